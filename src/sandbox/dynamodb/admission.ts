@@ -1,0 +1,85 @@
+import { validationError } from "../errors.ts";
+import { type Concern, concernsOf, indexActionsOf } from "./combinations.ts";
+import { internalFailure, inUse, oneIndexAtATime } from "./errors.ts";
+import { capacitiesOf, indexStatus, isAllocating } from "./lifecycle.ts";
+import type { UpdateTableRequest } from "./requests.ts";
+import type { Table } from "./state.ts";
+
+// Which writes a busy table takes. AWS decides this change by change, not by TableStatus.
+
+const ADMITTED_WHILE_UPDATING: readonly Concern[] = ["DeletionProtectionEnabled", "SSESpecification", "WarmThroughput"];
+const ADMITTED_WHILE_IMPAIRED: readonly Concern[] = ["DeletionProtectionEnabled", "StreamSpecification"];
+
+/** D1. */
+export function checkEstablished(table: Table, now: number): void {
+  if (table.goneAt !== undefined) throw inUse(`Table is being deleted: ${table.name}`);
+  if (now < table.activeAt) throw inUse(`Table is being created: ${table.name}`);
+}
+
+export function checkUnimpaired({ impairment, name }: Table): void {
+  if (impairment) throw validationError(`Table ${name} cannot be changed while it is in ${impairment.status} state`);
+}
+
+function checkNotUpdating(table: Table): void {
+  if (table.billingSwitch || table.capacity.change) {
+    throw inUse(`Table IOPS are currently being updated. Table: ${table.name}`);
+  }
+  if (table.streamChangingUntil !== undefined || table.classChange) {
+    throw inUse(`Table: ${table.name} is in the process of being updated.`);
+  }
+}
+
+function checkNotEncrypting(table: Table): void {
+  if (table.keyChange) throw inUse(`Server-Side Encryption is still being updated. Table: ${table.name}`);
+}
+
+/** D8. An index that is backfilling may be deleted, which cancels it. */
+function checkIndexWork(table: Table, request: UpdateTableRequest, now: number): void {
+  const changing = table.globalIndexes.find((index) => index.build || index.goneAt !== undefined);
+  if (!changing) return;
+  const { creates, deletes } = indexActionsOf(request);
+  const { IndexName } = changing.schema;
+  const where = `Table: ${table.name} Index: ${IndexName}`;
+  if (creates.length > 0 || deletes.some((action) => action.IndexName !== IndexName)) throw oneIndexAtATime();
+  if (changing.goneAt !== undefined) throw inUse(`Index is being deleted. ${where}`);
+  if (!isAllocating(changing, now)) return;
+  throw inUse(
+    deletes.length > 0
+      ? "Index creation is in resource allocation phase. Retry deletion during backfilling phase or when the index " +
+          `is active. ${where}`
+      : `Index is being created. ${where}`,
+  );
+}
+
+function checkIndexesNotUpdating(table: Table, request: UpdateTableRequest, switchesBilling: boolean): void {
+  const { updates, deletes } = indexActionsOf(request);
+  const touched = [...updates, ...deletes].map((action) => action.IndexName);
+  const updating = table.globalIndexes.find(
+    (index) => index.updatingUntil !== undefined && (switchesBilling || touched.includes(index.schema.IndexName)),
+  );
+  if (updating) throw inUse(`Index is being updated. Table: ${table.name} Index: ${updating.schema.IndexName}`);
+}
+
+export function checkUpdatable(table: Table, request: UpdateTableRequest, switchesBilling: boolean, now: number): void {
+  const concerns = concernsOf(request);
+  if (concerns.some((concern) => !ADMITTED_WHILE_IMPAIRED.includes(concern))) checkUnimpaired(table);
+  if (request.SSESpecification) checkNotEncrypting(table);
+  if (request.WarmThroughput && table.globalIndexes.some((index) => isAllocating(index, now))) throw internalFailure();
+  if (concerns.every((concern) => ADMITTED_WHILE_UPDATING.includes(concern))) return;
+  checkNotUpdating(table);
+  checkIndexWork(table, request, now);
+  checkIndexesNotUpdating(table, request, switchesBilling);
+}
+
+/** D2, D8, D21: any work at all holds off a delete, even under an ACTIVE table. */
+export function checkDeletable(table: Table, now: number): void {
+  checkNotUpdating(table);
+  if (table.globalIndexes.some((index) => indexStatus(table, index, now) !== "ACTIVE")) {
+    throw inUse("Cannot delete table while indexes are being created, updated, or deleted.");
+  }
+  checkNotEncrypting(table);
+  if (capacitiesOf(table).some((capacity) => capacity.warmChange) || table.impairment?.status === "ARCHIVING") {
+    throw inUse(`Table: ${table.name} is in the process of being updated.`);
+  }
+  if (table.tagWrite) throw inUse(`Table tags are being updated: ${table.name}`);
+}

@@ -1,0 +1,36 @@
+import { AwsError, validationError } from "../errors.ts";
+
+export function invalidParameter(detail: string): AwsError {
+  return validationError(`One or more parameter values were invalid: ${detail}`);
+}
+
+export function inUse(detail: string): AwsError {
+  return new AwsError("ResourceInUseException", `Attempt to change a resource which is still in use: ${detail}`);
+}
+
+export function limitExceeded(detail: string): AwsError {
+  return new AwsError("LimitExceededException", `Subscriber limit exceeded: ${detail}`);
+}
+
+export function notFound(detail: string): AwsError {
+  return new AwsError("ResourceNotFoundException", `Requested resource not found: ${detail}`);
+}
+
+export function tableNotFound(name: string): AwsError {
+  return notFound(`Table: ${name} not found`);
+}
+
+export function internalFailure(): AwsError {
+  const message = "The request processing has failed because of an unknown error, exception or failure.";
+  return new AwsError("InternalFailure", message, 500);
+}
+
+export function oneIndexAtATime(): AwsError {
+  return limitExceeded("Only 1 online index can be created or deleted simultaneously per table");
+}
+
+/** Accepting what the sandbox cannot carry out would let a test pass for the wrong reason. */
+export function refuseUnmodelled(input: Record<string, unknown>, members: readonly string[]): void {
+  const member = members.find((name) => (input[name] ?? undefined) !== undefined);
+  if (member) throw validationError(`The sandbox does not model ${member}`);
+}

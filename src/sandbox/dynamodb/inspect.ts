@@ -1,0 +1,54 @@
+import type { TableDescription } from "@aws-sdk/client-dynamodb";
+import type { Place } from "../names.ts";
+import type { Moment } from "../service.ts";
+import type { World } from "../world.ts";
+import { type Recovery, recoveryOf } from "./backups.ts";
+import { describe } from "./describe.ts";
+import type { Impairment } from "./state.ts";
+import { findTable } from "./store.ts";
+import { type TimeToLive, timeToLiveOf } from "./time-to-live.ts";
+
+/** All that is true of a table, in AWS's own shapes. */
+export interface TableState {
+  account: string;
+  region: string;
+  /** As DescribeTable sends it, so timestamps are seconds since the epoch although the SDK's type says Date. */
+  description: TableDescription;
+  tags: Record<string, string>;
+  timeToLive: TimeToLive;
+  pointInTimeRecovery: Recovery;
+}
+
+export function inspectTable(world: World, place: Place, name: string, moment: Moment): TableState | undefined {
+  const table = findTable(world, place, name, moment.now);
+  return (
+    table && {
+      account: place.account,
+      region: place.region,
+      description: JSON.parse(JSON.stringify(describe(table, moment))),
+      tags: Object.fromEntries(table.tags.map(({ Key, Value }) => [Key, Value])),
+      timeToLive: timeToLiveOf(table),
+      pointInTimeRecovery: recoveryOf(table),
+    }
+  );
+}
+
+export function inspectTables(world: World, moment: Moment): TableState[] {
+  return world.dynamodb.flatMap((region) => {
+    // The names are copied first, because looking at a table that has gone removes it.
+    const names = region.tables.map((table) => table.name);
+    return names.flatMap((name) => inspectTable(world, region, name, moment) ?? []);
+  });
+}
+
+export function impairTable(
+  world: World,
+  place: Place,
+  name: string,
+  status: Impairment | undefined,
+  { now }: Moment,
+): void {
+  const table = findTable(world, place, name, now);
+  if (!table) throw new Error(`The sandbox has no table ${name} in ${place.region} of account ${place.account}`);
+  table.impairment = status && { status, since: now };
+}

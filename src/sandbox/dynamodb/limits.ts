@@ -1,0 +1,61 @@
+import { DAY, HOUR, MINUTE, SECOND } from "../../model/clock.ts";
+import type { RateLimit } from "../rate-limits.ts";
+
+/** How long things take at speed 1. docs/sandbox.md lists them by rule. */
+export const DELAYS = {
+  create: 5 * SECOND,
+  createWithIndexes: 16 * SECOND,
+  delete: 5 * SECOND,
+  throughput: 2 * SECOND,
+  switchToProvisioned: 90 * SECOND,
+  switchToOnDemand: 3 * MINUTE,
+  warmThroughput: 6 * MINUTE,
+  stream: 5 * SECOND,
+  tableClass: 5 * SECOND,
+  encryption: 22 * SECOND,
+  indexAllocation: 40 * SECOND,
+  indexBackfill: 8 * MINUTE,
+  indexUpdate: 3 * SECOND,
+  indexDelete: 5 * SECOND,
+  backupsAfterActive: 3 * SECOND,
+  protectionCooldown: 15 * SECOND,
+  tagWrite: 2 * SECOND,
+} as const;
+
+export const LIMITS = {
+  globalIndexes: 20,
+  localIndexes: 5,
+  indexKeysPerType: 4,
+  projectedAttributes: 100,
+  capacityUnits: 40_000,
+  tags: 50,
+  tagsPerPage: 10,
+  tablesPerPage: 100,
+  recoveryDays: 35,
+  operationsAtOnce: 500,
+  indexedCreatesAtOnce: 250,
+} as const;
+
+export const QUOTAS = {
+  decreases: { free: 4, window: DAY, thenEvery: HOUR },
+  encryption: { free: 4, window: DAY, thenEvery: 6 * HOUR },
+  tableClass: { free: 2, window: 30 * DAY },
+  onDemandSwitches: { window: DAY },
+} as const;
+
+export const ON_DEMAND_WARM_THROUGHPUT = { read: 12_000, write: 4_000 } as const;
+
+const CONTROL_PLANE = {
+  code: "ThrottlingException",
+  message: "The rate of control plane requests made by this account is too high",
+};
+const READ = { code: "ThrottlingException", message: "Rate exceeded", perSecond: 10, burst: 10 };
+
+/** D21, D22. */
+export const RATES = {
+  mutations: { ...CONTROL_PLANE, bucket: "mutations", perSecond: 1, burst: 6 },
+  tagWrites: { ...CONTROL_PLANE, bucket: "tag writes", perSecond: 5, burst: 5 },
+  tagReads: { ...READ, bucket: "tag reads" },
+  timeToLiveReads: { ...READ, bucket: "TTL reads" },
+  backupReads: { ...READ, bucket: "backup reads" },
+} satisfies Record<string, RateLimit>;

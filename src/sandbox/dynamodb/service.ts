@@ -1,0 +1,24 @@
+import type { Service } from "../service.ts";
+import { describeContinuousBackups, updateContinuousBackups } from "./backups.ts";
+import { createTable } from "./create-table.ts";
+import { deleteTable } from "./delete-table.ts";
+import { RATES } from "./limits.ts";
+import { describeTable, listTables } from "./read-tables.ts";
+import { listTagsOfResource, tagResource, untagResource } from "./tags.ts";
+import { describeTimeToLive, updateTimeToLive } from "./time-to-live.ts";
+import { updateTable } from "./update-table.ts";
+
+export const dynamodb: Service = {
+  CreateTable: { write: true, rate: RATES.mutations, run: createTable },
+  UpdateTable: { write: true, rate: RATES.mutations, run: updateTable },
+  DeleteTable: { write: true, rate: RATES.mutations, run: deleteTable },
+  DescribeTable: { write: false, run: describeTable },
+  ListTables: { write: false, run: listTables },
+  UpdateTimeToLive: { write: true, rate: RATES.mutations, run: updateTimeToLive },
+  DescribeTimeToLive: { write: false, rate: RATES.timeToLiveReads, run: describeTimeToLive },
+  UpdateContinuousBackups: { write: true, rate: RATES.mutations, run: updateContinuousBackups },
+  DescribeContinuousBackups: { write: false, rate: RATES.backupReads, run: describeContinuousBackups },
+  TagResource: { write: true, rate: RATES.tagWrites, run: tagResource },
+  UntagResource: { write: true, rate: RATES.tagWrites, run: untagResource },
+  ListTagsOfResource: { write: false, rate: RATES.tagReads, run: listTagsOfResource },
+};

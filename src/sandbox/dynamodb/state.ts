@@ -1,0 +1,97 @@
+import { boolean, type Infer, integer, list, number, oneOf, struct, text } from "../shape.ts";
+import {
+  attributeDefinition,
+  billingMode,
+  indexSchema,
+  keyElement,
+  streamViewType,
+  tableClass,
+  tag,
+} from "./requests.ts";
+
+// What is stored about a table. It is declared as shapes, so that a snapshot is checked against the same definition.
+// Work in progress is a member with an `until`; lifecycle.ts completes it once that instant has passed.
+
+const instant = number;
+const units = struct({ read: integer(), write: integer() });
+const unitsChange = struct({ until: instant, to: units });
+
+/** Of a table or a global index. */
+const capacity = struct(
+  { provisioned: units, warm: units, onDemandCaps: struct({}, { read: integer(), write: integer() }) },
+  {
+    change: unitsChange,
+    warmChange: unitsChange,
+    lastIncreaseAt: instant,
+    decreases: struct({ lastAt: instant, countThatDay: integer() }),
+  },
+);
+
+const globalIndex = struct(
+  { schema: indexSchema, capacity },
+  {
+    /** Only for an index added to an existing table. */
+    build: struct({ backfillFrom: instant, until: instant }),
+    updatingUntil: instant,
+    goneAt: instant,
+  },
+);
+
+const impairment = oneOf("INACCESSIBLE_ENCRYPTION_CREDENTIALS", "ARCHIVING", "ARCHIVED", "REPLICATION_NOT_AUTHORIZED");
+
+const table = struct(
+  {
+    name: text(),
+    id: text(),
+    arn: text(),
+    createdAt: instant,
+    visibleAt: instant,
+    activeAt: instant,
+    keySchema: list(keyElement),
+    attributes: list(attributeDefinition),
+    localIndexes: list(indexSchema),
+    globalIndexes: list(globalIndex),
+    billingMode,
+    capacity,
+    deletionProtection: boolean,
+    tags: list(tag),
+    /** When the changes that count against each quota were made. */
+    spent: struct({ onDemandSwitches: list(instant), tableClass: list(instant), encryption: list(instant) }),
+  },
+  {
+    goneAt: instant,
+    impairment: struct({ status: impairment, since: instant }),
+    billingSwitch: struct({ until: instant, to: billingMode }),
+    lastOnDemandAt: instant,
+    /** The latest stream, which is off if it has no view type. */
+    stream: struct({ createdAt: instant }, { viewType: streamViewType }),
+    streamChangingUntil: instant,
+    keyArn: text(),
+    keyChange: struct({ until: instant }, { to: text() }),
+    tableClass: struct({ name: tableClass }, { changedAt: instant }),
+    classChange: struct({ until: instant, to: tableClass }),
+    protectionLockedUntil: instant,
+    timeToLiveAttribute: text(),
+    timeToLiveLockedUntil: instant,
+    recovery: struct({ since: instant, days: integer() }),
+    /** Until it ends, tags are locked and reads return those from before. */
+    tagWrite: struct({ until: instant, before: list(tag) }),
+  },
+);
+
+/** The tables of one account in one region. */
+export const tableRegionShape = struct({
+  account: text(),
+  region: text(),
+  /** Sorted by name, for binary search and paging. */
+  tables: list(table),
+  /** D22: the tables with an operation under way, kept apart so that counting them scans nothing else. */
+  busy: list(struct({ name: text(), until: instant, indexedCreate: boolean })),
+});
+
+export type Units = Infer<typeof units>;
+export type Capacity = Infer<typeof capacity>;
+export type GlobalIndex = Infer<typeof globalIndex>;
+export type Impairment = Infer<typeof impairment>;
+export type Table = Infer<typeof table>;
+export type TableRegion = Infer<typeof tableRegionShape>;

@@ -1,0 +1,57 @@
+import type { TimeToLiveStatus } from "@aws-sdk/client-dynamodb";
+import { validationError } from "../errors.ts";
+import { after, type Context } from "../service.ts";
+import { parse } from "../shape.ts";
+import { checkEstablished, checkUnimpaired } from "./admission.ts";
+import { tableStatus } from "./lifecycle.ts";
+import { tableRequest, updateTimeToLiveRequest } from "./requests.ts";
+import type { Table } from "./state.ts";
+import { requireTable, saveTable } from "./store.ts";
+
+export interface TimeToLive {
+  TimeToLiveStatus: TimeToLiveStatus;
+  AttributeName?: string;
+}
+
+export function timeToLiveOf({ timeToLiveAttribute: AttributeName }: Table): TimeToLive {
+  return AttributeName === undefined
+    ? { TimeToLiveStatus: "DISABLED" }
+    : { TimeToLiveStatus: "ENABLED", AttributeName };
+}
+
+/** D3. */
+export function describeTimeToLive(input: unknown, context: Context): object {
+  const table = requireTable(context, parse(tableRequest, input).TableName);
+  const status = tableStatus(table, context.now);
+  if (status === "CREATING" || status === "DELETING") {
+    throw validationError(
+      `Cannot describe time to live while table is in ${status} state: Current table state is ${status}`,
+    );
+  }
+  return { TimeToLiveDescription: timeToLiveOf(table) };
+}
+
+/** D6, D18. */
+export function updateTimeToLive(input: unknown, context: Context): object {
+  const { TableName, TimeToLiveSpecification } = parse(updateTimeToLiveRequest, input);
+  const { Enabled, AttributeName } = TimeToLiveSpecification;
+  const table = requireTable(context, TableName);
+  checkEstablished(table, context.now);
+  checkUnimpaired(table);
+  const active = table.timeToLiveAttribute;
+  if (active !== undefined && active !== AttributeName) {
+    throw validationError(`TimeToLive is active on a different AttributeName: current AttributeName is ${active}`);
+  }
+  if (Enabled === (active !== undefined)) {
+    throw validationError(`TimeToLive is already ${Enabled ? "enabled" : "disabled"}`);
+  }
+  if (context.now < (table.timeToLiveLockedUntil ?? context.now)) {
+    throw validationError("Time to live has been modified multiple times within a fixed interval");
+  }
+  saveTable(context, {
+    ...table,
+    timeToLiveAttribute: Enabled ? AttributeName : undefined,
+    timeToLiveLockedUntil: after(context, context.quirks.timeToLiveCooldown),
+  });
+  return { TimeToLiveSpecification };
+}

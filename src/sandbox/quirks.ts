@@ -1,0 +1,26 @@
+import { MINUTE } from "../model/clock.ts";
+
+/** The points on which AWS's documentation and recordings of AWS disagree. Durations are milliseconds at speed 1. */
+export interface Quirks {
+  /** D1: deleting a table that is already DELETING succeeds, as documented. */
+  repeatedDeleteSucceeds: boolean;
+  /** D3: how long DescribeTable denies that a new table exists. */
+  notFoundAfterCreate: number;
+  /** D12: switches to on-demand per rolling day. It used to be 1. */
+  onDemandSwitchesPerDay: number;
+  /** D18: how long one TTL change blocks the next. Documented as an hour. */
+  timeToLiveCooldown: number;
+  /** D22: only one table with indexes may be CREATING, as documented. */
+  oneIndexedCreateAtATime: boolean;
+}
+
+/** Fills the gaps with the recorded behaviour. */
+export function withDefaultQuirks(quirks: Partial<Quirks> = {}): Quirks {
+  return {
+    repeatedDeleteSucceeds: quirks.repeatedDeleteSucceeds ?? false,
+    notFoundAfterCreate: quirks.notFoundAfterCreate ?? 0,
+    onDemandSwitchesPerDay: quirks.onDemandSwitchesPerDay ?? 4,
+    timeToLiveCooldown: quirks.timeToLiveCooldown ?? 31 * MINUTE,
+    oneIndexedCreateAtATime: quirks.oneIndexedCreateAtATime ?? false,
+  };
+}

@@ -1,0 +1,34 @@
+import type { WireReply, WireRequest } from "./wire.ts";
+
+interface SdkRequest {
+  headers: Record<string, string>;
+  body?: unknown;
+}
+
+/** What an AWS SDK client takes as its `requestHandler`. */
+export type RequestHandler = {
+  handle(request: SdkRequest, options?: { abortSignal?: { aborted: boolean } }): Promise<{ response: WireReply }>;
+  updateHttpClientConfig(): void;
+  httpHandlerConfigs(): Record<string, never>;
+};
+
+function toWireRequest({ headers, body }: SdkRequest): WireRequest {
+  return {
+    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+    body: body instanceof Uint8Array ? new TextDecoder().decode(body) : String(body ?? ""),
+  };
+}
+
+export function createRequestHandler(receive: (request: WireRequest) => WireReply | undefined): RequestHandler {
+  return {
+    handle: async (request, options) => {
+      if (options?.abortSignal?.aborted) throw Object.assign(new Error("Request aborted"), { name: "AbortError" });
+      const response = receive(toWireRequest(request));
+      if (!response) throw Object.assign(new Error("socket hang up"), { code: "ECONNRESET" });
+      return { response };
+    },
+    // The SDK expects both, but there is no HTTP client to configure.
+    updateHttpClientConfig: () => undefined,
+    httpHandlerConfigs: () => ({}),
+  };
+}

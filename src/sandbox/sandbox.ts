@@ -1,0 +1,134 @@
+import type { Clock } from "../model/clock.ts";
+import type { Call } from "./call.ts";
+import { impairTable, inspectTable, inspectTables, type TableState } from "./dynamodb/inspect.ts";
+import type { Impairment } from "./dynamodb/state.ts";
+import { AwsError } from "./errors.ts";
+import { type Fault, FaultScript } from "./faults.ts";
+import { accountOf, DEFAULT_ACCOUNT } from "./names.ts";
+import { type Quirks, withDefaultQuirks } from "./quirks.ts";
+import { RateLimiter } from "./rate-limits.ts";
+import { createRequestHandler, type RequestHandler } from "./request-handler.ts";
+import type { Moment } from "./service.ts";
+import { findOperation } from "./services.ts";
+import {
+  credentialScope,
+  type Exchange,
+  missingCredentials,
+  openExchange,
+  type WireReply,
+  type WireRequest,
+} from "./wire.ts";
+import { emptyWorld, restoreWorld, type World } from "./world.ts";
+
+export interface SandboxOptions {
+  clock: Pick<Clock, "now">;
+  /** Divides every delay and quota window, and multiplies every rate. Infinity removes them all. */
+  speed?: number;
+  /** False switches off the per-second request rates, and nothing else. */
+  rateLimits?: boolean;
+  quirks?: Partial<Quirks>;
+  /** An earlier `snapshot()`. */
+  world?: unknown;
+}
+
+const READING_VERB = /^(Describe|List|Get)/;
+
+/** A strict local AWS. It has no timers: whatever is due has happened by the time anyone looks. */
+export class Sandbox {
+  readonly requestHandler: RequestHandler = createRequestHandler((request) => this.receive(request));
+  /** The log, oldest first. */
+  readonly calls: Call[] = [];
+  readonly #clock: Pick<Clock, "now">;
+  readonly #speed: number;
+  readonly #quirks: Quirks;
+  readonly #world: World;
+  readonly #rateLimiter: RateLimiter | undefined;
+  readonly #faults = new FaultScript();
+  #requestsReceived = 0;
+
+  constructor({ clock, speed = 1, rateLimits = true, quirks, world }: SandboxOptions) {
+    if (!(speed > 0)) throw new RangeError(`The sandbox's speed must be greater than 0, not ${speed}`);
+    this.#clock = clock;
+    this.#speed = speed;
+    this.#quirks = withDefaultQuirks(quirks);
+    this.#world = world === undefined ? emptyWorld() : restoreWorld(world);
+    this.#rateLimiter = rateLimits && Number.isFinite(speed) ? new RateLimiter(speed) : undefined;
+  }
+
+  /** Returns the function that removes the fault. */
+  addFault(fault: Fault): () => void {
+    return this.#faults.add(fault);
+  }
+
+  /** The world as JSON, without the log, the faults and the request-rate buckets. */
+  snapshot(): unknown {
+    return JSON.parse(JSON.stringify(this.#world));
+  }
+
+  /** The truth right now: unlogged, and without read lag. */
+  table(region: string, name: string, account: string = DEFAULT_ACCOUNT): TableState | undefined {
+    return inspectTable(this.#world, { account, region }, name, this.#moment());
+  }
+
+  tables(): TableState[] {
+    return inspectTables(this.#world, this.#moment());
+  }
+
+  /** Puts a table in a status that no API call leads to (D1). Undefined heals it. */
+  impairTable(region: string, name: string, status: Impairment | undefined, account: string = DEFAULT_ACCOUNT): void {
+    impairTable(this.#world, { account, region }, name, status, this.#moment());
+  }
+
+  /** Answers one HTTP request. Undefined means that the connection drops. */
+  receive(request: WireRequest): WireReply | undefined {
+    const exchange = openExchange(request, `sandbox-${++this.#requestsReceived}`);
+    const scope = credentialScope(request);
+    if (!scope) return exchange.fail(missingCredentials());
+    const { action, input = {} } = exchange;
+    const write = findOperation(scope.service, action)?.write ?? !READING_VERB.test(action);
+    const call: Call = { at: this.#clock.now(), account: accountOf(scope.accessKeyId), ...scope, action, write, input };
+    const effect = this.#faults.fire(call);
+    this.calls.push(call);
+    if (effect === "drop") {
+      call.error = { code: "ECONNRESET", message: "The connection dropped before the call arrived" };
+      return undefined;
+    }
+    const reply = this.#answer(call, exchange, effect);
+    return effect === "lose-reply" ? undefined : reply;
+  }
+
+  #answer(call: Call, exchange: Exchange, effect: Fault["effect"] | undefined): WireReply {
+    try {
+      if (typeof effect === "object") throw new AwsError(effect.error.code, effect.error.message, effect.error.status);
+      const changes: (() => void)[] = [];
+      const reply = exchange.succeed(this.#run(call, exchange, changes));
+      if (effect !== "ignore") for (const change of changes) change();
+      return reply;
+    } catch (error) {
+      if (!(error instanceof AwsError)) throw error;
+      call.error = { code: error.code, message: error.message };
+      return exchange.fail(error);
+    }
+  }
+
+  #run(call: Call, exchange: Exchange, changes: (() => void)[]): object {
+    const operation = findOperation(call.service, call.action);
+    if (!operation) {
+      throw new AwsError(exchange.unknownActionCode, `The sandbox has no operation ${call.service}:${call.action}`);
+    }
+    if (!exchange.input) throw new AwsError("SerializationException", "The request body is not a JSON object");
+    if (operation.rate) this.#rateLimiter?.admit(call, operation.rate);
+    return operation.run(exchange.input, {
+      ...this.#moment(call.at),
+      account: call.account,
+      region: call.region,
+      world: this.#world,
+      quirks: this.#quirks,
+      onSuccess: (change) => changes.push(change),
+    });
+  }
+
+  #moment(now: number = this.#clock.now()): Moment {
+    return { now, scaled: (milliseconds) => Math.ceil(milliseconds / this.#speed) };
+  }
+}

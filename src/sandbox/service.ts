@@ -1,0 +1,34 @@
+import type { Place } from "./names.ts";
+import type { Quirks } from "./quirks.ts";
+import type { RateLimit } from "./rate-limits.ts";
+import type { World } from "./world.ts";
+
+/** The instant of a call, and the pace at which the world moves. */
+export interface Moment {
+  readonly now: number;
+  /** What a duration of real AWS comes to at the sandbox's speed. */
+  scaled(milliseconds: number): number;
+}
+
+/** All that an operation may know and touch. */
+export interface Context extends Place, Moment {
+  readonly world: World;
+  readonly quirks: Quirks;
+  /** Defers a change until the call has succeeded, so that a refused or ignored call leaves no trace. */
+  onSuccess(change: () => void): void;
+}
+
+export interface Operation {
+  write: boolean;
+  rate?: RateLimit;
+  /** Returns the reply in wire form, or throws an AwsError. */
+  run(input: Record<string, unknown>, context: Context): object;
+}
+
+/** A service's operations, by action name. */
+export type Service = Readonly<Record<string, Operation>>;
+
+/** The instant at which something that takes real AWS this long will end. */
+export function after(moment: Moment, milliseconds: number): number {
+  return moment.now + moment.scaled(milliseconds);
+}

@@ -1,0 +1,12 @@
+import { dynamodb } from "./dynamodb/service.ts";
+import { iam, sts } from "./identity.ts";
+import { kms } from "./kms.ts";
+import type { Operation, Service } from "./service.ts";
+
+/** By signing name. */
+const SERVICES = new Map<string, Service>(Object.entries({ dynamodb, iam, kms, sts }));
+
+export function findOperation(serviceName: string, action: string): Operation | undefined {
+  const service = SERVICES.get(serviceName);
+  return service && Object.hasOwn(service, action) ? service[action] : undefined;
+}
