@@ -7,6 +7,8 @@ import type { Capacity, GlobalIndex, Table } from "./state.ts";
 
 // Replies in wire form. D15: a member that is undefined here is absent from the JSON, as it is at AWS.
 
+type IndexDescription = { IndexName: string } & Record<string, unknown>;
+
 export function epochSeconds(instant: number | undefined): number | undefined {
   return instant === undefined ? undefined : instant / SECOND;
 }
@@ -16,7 +18,7 @@ export function sortedBy<T>(items: readonly T[], key: (item: T) => string): T[] 
   return items.toSorted((a, b) => (key(a) < key(b) ? -1 : 1));
 }
 
-function describeIndexes<T extends { IndexName: string }>(indexes: readonly T[]): T[] | undefined {
+function orderIndexes(indexes: readonly IndexDescription[]): IndexDescription[] | undefined {
   return indexes.length === 0 ? undefined : sortedBy(indexes, (index) => index.IndexName).reverse();
 }
 
@@ -42,23 +44,24 @@ function describeCapacity(capacity: Capacity, moment: Moment): object {
   };
 }
 
-function describeIndex(table: Table, { IndexName, KeySchema, Projection }: IndexSchema): { IndexName: string } {
-  const details = {
+function describeIndex(table: Table, { IndexName, KeySchema, Projection }: IndexSchema): IndexDescription {
+  return {
+    IndexName,
     IndexArn: `${table.arn}/index/${IndexName}`,
     KeySchema,
     Projection: { ...Projection, NonKeyAttributes: Projection.NonKeyAttributes?.toSorted() },
     IndexSizeBytes: 0,
     ItemCount: 0,
   };
-  return { IndexName, ...details };
 }
 
-function describeGlobalIndex(table: Table, index: GlobalIndex, moment: Moment): { IndexName: string } {
-  const progress = {
+function describeGlobalIndex(table: Table, index: GlobalIndex, moment: Moment): IndexDescription {
+  return {
+    ...describeIndex(table, index.schema),
+    ...describeCapacity(index.capacity, moment),
     IndexStatus: indexStatus(table, index, moment.now),
     Backfilling: index.build && !isAllocating(index, moment.now),
   };
-  return { ...describeIndex(table, index.schema), ...progress, ...describeCapacity(index.capacity, moment) };
 }
 
 function describeStream({ stream, arn }: Table): object {
@@ -99,8 +102,8 @@ export function describe(table: Table, moment: Moment): object {
         ? undefined
         : { BillingMode: table.billingMode, LastUpdateToPayPerRequestDateTime: epochSeconds(lastOnDemandAt) },
     ...describeCapacity(table.capacity, moment),
-    LocalSecondaryIndexes: describeIndexes(table.localIndexes.map((index) => describeIndex(table, index))),
-    GlobalSecondaryIndexes: describeIndexes(table.globalIndexes.map((i) => describeGlobalIndex(table, i, moment))),
+    LocalSecondaryIndexes: orderIndexes(table.localIndexes.map((index) => describeIndex(table, index))),
+    GlobalSecondaryIndexes: orderIndexes(table.globalIndexes.map((i) => describeGlobalIndex(table, i, moment))),
     ...describeStream(table),
     SSEDescription: describeEncryption(table),
     TableClassSummary: tableClass && {

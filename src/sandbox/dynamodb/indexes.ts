@@ -11,11 +11,11 @@ function targetMode(table: Table): BillingMode {
   return table.billingSwitch?.to ?? table.billingMode;
 }
 
-function requireIndex(table: Table, name: string): GlobalIndex {
+function requireIndex(table: Table, name: string, verb: "update" | "delete"): GlobalIndex {
   const index = table.globalIndexes.find(({ schema }) => schema.IndexName === name);
   if (index) return index;
   if (table.localIndexes.some(({ IndexName }) => IndexName === name)) {
-    throw invalidParameter(`Index ${name} is a local secondary index, which cannot be changed`);
+    throw invalidParameter(`Cannot ${verb} an index that is not a GlobalSecondaryIndex: ${name}`);
   }
   throw notFound(`Index ${name} for table ${table.name}`);
 }
@@ -55,7 +55,7 @@ export function createIndex(
 
 export function updateIndex(table: Table, request: IndexUpdate, context: Context): void {
   const { IndexName: name, ...settings } = request;
-  const index = requireIndex(table, name);
+  const index = requireIndex(table, name, "update");
   if (Object.keys(settings).length === 0) {
     throw invalidParameter(
       `At least one of ProvisionedThroughput, OnDemandThroughput or WarmThroughput is required for index: ${name}`,
@@ -72,7 +72,7 @@ export function updateIndex(table: Table, request: IndexUpdate, context: Context
 }
 
 export function deleteIndex(table: Table, name: string, context: Context): void {
-  const index = requireIndex(table, name);
+  const index = requireIndex(table, name, "delete");
   delete index.build;
   index.goneAt = after(context, DELAYS.indexDelete);
 }
