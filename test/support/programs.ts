@@ -1,0 +1,97 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { mkdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+const TOOLS = fileURLToPath(new URL("../../.tools", import.meta.url));
+const LOCK_POLL_MILLISECONDS = 250;
+
+function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return true;
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+/**
+ * Returns the lock's path. A symbolic link appears together with its content, the holder's process id.
+ * A dead holder's lock is stepped over, not removed, because two waiters removing it could both get in.
+ */
+async function acquireLock(name: string): Promise<string> {
+  let generation = 0;
+  for (;;) {
+    const lock = join(TOOLS, `${name}.lock.${generation}`);
+    try {
+      await symlink(String(process.pid), lock);
+      return lock;
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") throw error;
+    }
+    const holder = await readlink(lock).catch(() => undefined);
+    if (holder !== undefined && !isRunning(Number(holder))) generation++;
+    else await sleep(LOCK_POLL_MILLISECONDS);
+  }
+}
+
+function findOnPath(program: string): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.map((folder) => join(folder, program)).find((path) => existsSync(path));
+}
+
+/**
+ * Returns a conda prefix that holds the packages, such as `opentofu=1.11.5`, and installs them on first use.
+ * Without micromamba it says what is skipped and returns undefined, except in CI, where a skip would hide a failure.
+ */
+export async function findPrograms(name: string, packages: string[]): Promise<string | undefined> {
+  const prefix = join(TOOLS, name);
+  // Written last, so that a half-finished install, or one of other versions, is started afresh.
+  const receipt = join(prefix, ".installed");
+  const wanted = packages.toSorted().join(" ");
+  const isInstalled = async (): Promise<boolean> => (await readFile(receipt, "utf8").catch(() => "")) === wanted;
+  if (await isInstalled()) return prefix;
+
+  const micromamba = findOnPath("micromamba");
+  if (!micromamba) {
+    const problem = `The ${name} tests need ${wanted} from conda-forge. Put micromamba on PATH and they install it.`;
+    if (process.env.CI === "true") throw new Error(problem);
+    process.stderr.write(`Skipped: ${problem}\n`);
+    return undefined;
+  }
+
+  await mkdir(TOOLS, { recursive: true });
+  const lock = await acquireLock(name);
+  try {
+    if (await isInstalled()) return prefix;
+    await rm(prefix, { recursive: true, force: true });
+    await promisify(execFile)(micromamba, ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages]);
+    await writeFile(receipt, wanted);
+    return prefix;
+  } finally {
+    await rm(lock);
+  }
+}
+
+/** The environment for a child process that must find no real credentials, instance metadata, proxy or update check. */
+export function loopbackEnvironment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^AWS_|_proxy$/i.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    AWS_ACCESS_KEY_ID: "test",
+    AWS_SECRET_ACCESS_KEY: "test",
+    AWS_EC2_METADATA_DISABLED: "true",
+    AWS_CONFIG_FILE: "/dev/null",
+    AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+    CHECKPOINT_DISABLE: "1",
+    ...extra,
+  };
+}
