@@ -1,0 +1,71 @@
+import type { Presence } from "../model/kind.ts";
+import type { Holding } from "../model/record.ts";
+import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
+import { mayStillAppear, standingOf, withReceipt } from "./ownership.ts";
+
+type Held =
+  | { readonly is: "ours"; readonly holding: Holding; readonly found: Presence }
+  | { readonly is: "unclear"; readonly holding: Holding; readonly waitingFor: string }
+  | { readonly is: "gone" }
+  | { readonly is: "foreign" };
+
+/** Looks for the very incarnation that a holding stands for. */
+export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held> {
+  const found = await observe(inquiry, holding.spec, holding, true);
+  const now = inquiry.runtime.clock.now();
+  if (found.state === "pending") {
+    return { is: "unclear", holding: withReceipt(holding, found.receipt), waitingFor: found.waitingFor };
+  }
+  if (found.state === "absent") {
+    if (!mayStillAppear(holding, now)) return { is: "gone" };
+    return { is: "unclear", holding, waitingFor: "a create that may not show in reads yet" };
+  }
+  const standing = standingOf(found, holding, inquiry.stackId, now);
+  if (standing.is === "foreign") return { is: "foreign" };
+  if (standing.is === "undecided") return { is: "unclear", holding, waitingFor: "its tags, to tell whose it is" };
+  return { is: "ours", found, holding: withReceipt({ ...holding, stage: "seen" }, found.receipt) };
+}
+
+/** Why the resource that a record holds must not be deleted, if there is a reason. */
+export function whyKept({ job, record }: Inquiry): string | undefined {
+  if (record.policies.protect) return "it has the annotation evenkeel.dev/protect";
+  if (!record.policies.delete) return "its deletionPolicy or managementPolicies keeps it";
+  return job.claimant && `${job.claimant} declares it too`;
+}
+
+/** An assessment with nothing left to do or wait for means that the record can go. */
+export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
+  const { runtime, job, record } = inquiry;
+  const { policies } = record;
+  if (!record.holding) return assessmentOf(undefined, { notes: ["it holds nothing in AWS, so only its record goes"] });
+  if (policies.paused || policies.protect) {
+    const cause = policies.paused ? "it is paused" : "it has the annotation evenkeel.dev/protect";
+    return blocked(record.holding, { cause, remedy: "Lift that in its manifest, and apply it, before removing it." });
+  }
+
+  const held = await findHeld(inquiry, record.holding);
+  if (held.is === "gone") return assessmentOf(undefined, { observation: { state: "absent" } });
+  if (held.is === "foreign") {
+    return assessmentOf(undefined, { notes: ["what has its name now is someone else's, so only its record goes"] });
+  }
+  const kept = whyKept(inquiry);
+  const action = kept === undefined ? "delete" : "none";
+  if (held.is === "unclear") return assessmentOf(held.holding, { action, waitingFor: held.waitingFor });
+
+  const { holding, found: observation } = held;
+  const request = { spec: holding.spec, live: observation.live, owned: holding.owned };
+  const mayUntag = policies.update && runtime.ownerTag && job.kind.taggable;
+  const release = (): ReturnType<typeof job.kind.planRelease> =>
+    mayUntag ? job.kind.planRelease(request) : { steps: [] };
+  const { steps, problems = [], notes = [], waitingFor } = kept ? release() : job.kind.planDeletion(request);
+  return {
+    action: problems.length > 0 ? "blocked" : kept && steps.length > 0 ? "update" : action,
+    steps,
+    changes: steps.flatMap((step) => step.changes),
+    problems,
+    notes: kept ? [`it stays in AWS: ${kept}`, ...notes] : notes,
+    waitingFor,
+    observation,
+    holding,
+  };
+}

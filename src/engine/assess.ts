@@ -1,0 +1,214 @@
+import { type Observation, OWNER_TAG, type Presence } from "../model/kind.ts";
+import type { Place } from "../model/place.ts";
+import type { Holding } from "../model/record.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Change, Plan, Problem, Step } from "../model/step.ts";
+import { assessRemoval, findHeld, whyKept } from "./assess-removal.ts";
+import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
+import { markOf, mayStillAppear, type Standing, standingOf, withReceipt } from "./ownership.ts";
+
+/** An inquiry about a resource that has a manifest. */
+interface Declared extends Inquiry {
+  readonly resource: Resource;
+  readonly place: Place;
+}
+
+/** Observes one resource and plans for it. It sends and stores nothing. */
+export async function assess(inquiry: Inquiry): Promise<Assessment> {
+  const { job, record } = inquiry;
+  const { resource, place } = job;
+  const { holding } = record;
+  if (job.refusal) return blocked(holding, job.refusal);
+  if (!resource || !place) return assessRemoval(inquiry);
+  if (record.policies.paused) return assessmentOf(holding, { notes: ["paused: nothing is read or written"] });
+
+  const declared: Declared = { ...inquiry, resource, place };
+  if (holding && holding.identity !== job.kind.identify(resource.spec)) return assessNewIdentity(declared, holding);
+  const relevant = holding?.creatingFrom === record.specDigest ? resource.initial : resource.spec;
+  return assessObserved(declared, holding, inquiry.observed ?? (await observe(inquiry, relevant, holding)));
+}
+
+function assessObserved(inquiry: Declared, holding: Holding | undefined, observation: Observation): Assessment {
+  if (observation.state === "pending") {
+    const { waitingFor, receipt } = observation;
+    return assessmentOf(holding && withReceipt(holding, receipt), { action: "create", observation, waitingFor });
+  }
+  if (observation.state === "absent") return { ...assessCreation(inquiry, holding), observation };
+  if (observation.readiness === "Deleting" && !inquiry.record.policies.observeOnly) {
+    return { ...assessCreation(inquiry, holding), observation, waitingFor: "the deletion to finish" };
+  }
+  return { ...assessExisting(inquiry, holding, observation), observation };
+}
+
+function newHolding(inquiry: Declared, stage: Holding["stage"], intentId: string): Holding {
+  const { runtime, job, resource, place } = inquiry;
+  return {
+    intentId,
+    stage,
+    since: runtime.clock.now(),
+    place,
+    identity: job.kind.identify(resource.spec),
+    spec: resource.spec,
+    marked: runtime.ownerTag && job.kind.taggable,
+    owned: [],
+    losses: 0,
+  };
+}
+
+function planFor(inquiry: Declared, holding: Holding | undefined, live: unknown): Plan {
+  const { runtime, stackId, job, record, resource } = inquiry;
+  const mayTag = runtime.ownerTag && job.kind.taggable && (record.policies.update || live === undefined);
+  return job.kind.plan({
+    spec: resource.spec,
+    initial: resource.initial,
+    live,
+    owned: holding?.owned ?? [],
+    memo: holding?.memo,
+    mark: holding && mayTag ? markOf(stackId, holding.intentId) : undefined,
+    fresh: holding?.creatingFrom === record.specDigest,
+    unresolved: resource.references,
+    now: runtime.clock.now(),
+  });
+}
+
+function changesOf(plan: Plan): Change[] {
+  return [...(plan.replace ?? []), ...plan.steps.flatMap((step) => step.changes)];
+}
+
+function nameOf({ job, resource }: Declared): string {
+  return job.kind.identify(resource.spec) ?? "the resource";
+}
+
+function assessCreation(inquiry: Declared, holding: Holding | undefined): Assessment {
+  const { runtime, record } = inquiry;
+  // While an earlier create is unaccounted for, its id stays: it is the idempotency token and is in the owner tag.
+  const intentId = holding && holding.stage !== "seen" ? holding.intentId : runtime.random.id();
+  const intent: Holding = {
+    ...newHolding(inquiry, "intended", intentId),
+    creatingFrom: record.specDigest,
+    unseen: holding?.unseen,
+  };
+  const plan = planFor(inquiry, intent, undefined);
+  const { steps, problems = [], notes = [] } = plan;
+  const changes = changesOf(plan);
+  if (!record.policies.create) {
+    const cause = `${nameOf(inquiry)} does not exist, and managementPolicies does not allow Create`;
+    return blocked(holding, { cause, remedy: "Check its name and region, or allow Create." }, { changes });
+  }
+  return {
+    action: steps.length > 0 ? "create" : "blocked",
+    steps,
+    changes,
+    problems,
+    notes,
+    waitingFor: mayStillAppear(holding, runtime.clock.now()) ? "the new resource to show in reads" : undefined,
+    holding,
+    intent,
+  };
+}
+
+function adoptionProblem(inquiry: Declared, standing: Extract<Standing, { is: "foreign" }>): Problem {
+  const [name, flag] = [nameOf(inquiry), `--adopt ${inquiry.job.address}`];
+  if (standing.history === "taken") {
+    return {
+      cause: `stack ${standing.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
+      remedy: `Remove the manifest, or take it back with ${flag}.`,
+    };
+  }
+  const whose = standing.stackId ? `belongs to stack ${standing.stackId}` : "was not made by this stack";
+  return {
+    cause: `${name} ${standing.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
+    remedy: `To manage it from here, pass ${flag} or set the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
+  };
+}
+
+function assessExisting(inquiry: Declared, stored: Holding | undefined, found: Presence): Assessment {
+  const { runtime, stackId, record, resource } = inquiry;
+  if (record.policies.observeOnly) return assessDifferences(inquiry, stored, found);
+
+  const standing = standingOf(found, stored, stackId, runtime.clock.now());
+  if (standing.is === "undecided") {
+    const action = stored ? "create" : "adopt";
+    return assessmentOf(stored, { action, waitingFor: "its tags, to tell whose it is" });
+  }
+  if (standing.is === "ours") {
+    const known = stored ?? newHolding(inquiry, "seen", standing.intentId);
+    const holding: Holding = { ...known, stage: "seen", intentId: standing.intentId, spec: resource.spec };
+    return assessDifferences(inquiry, withReceipt(holding, found.receipt), found);
+  }
+
+  const adopted = { ...newHolding(inquiry, "seen", runtime.random.id()), adoptedFrom: found.mark ?? undefined };
+  const differences = assessDifferences(inquiry, withReceipt(adopted, found.receipt), found);
+  // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
+  const allowed = inquiry.adopt || (resource.adopt && standing.history !== "taken");
+  const action = differences.action === "blocked" ? "blocked" : "adopt";
+  if (allowed) return { ...differences, action };
+  return { ...differences, action, holding: stored, unadopted: adoptionProblem(inquiry, standing) };
+}
+
+function assessDifferences(inquiry: Declared, held: Holding | undefined, found: Presence): Assessment {
+  const { policies, specDigest } = inquiry.record;
+  const plan = planFor(inquiry, held, found.live);
+  const { steps, problems = [], notes = [], waitingFor } = plan;
+  const changes = changesOf(plan);
+  if (!held || policies.observeOnly) return forbidden(held, changes, notes);
+  if (plan.replace?.length) return assessReplacement(inquiry, held, found, plan.replace);
+
+  // Settings that the create call cannot carry are still part of creation.
+  const creating = held.creatingFrom === specDigest && (steps.length > 0 || waitingFor !== undefined);
+  const holding = { ...held, owned: plan.owned ?? held.owned, creatingFrom: creating ? specDigest : undefined };
+  if (!policies.update && !creating) return forbidden(holding, changes, notes);
+  const action = steps.length > 0 ? "update" : problems.length > 0 ? "blocked" : "none";
+  return { action, steps, changes, problems, notes, waitingFor, holding };
+}
+
+function forbidden(holding: Holding | undefined, changes: Change[], notes: readonly string[]): Assessment {
+  const why = changes.length > 0 ? ["managementPolicies does not allow Update, so the differences stay"] : [];
+  return assessmentOf(holding, { changes, notes: [...notes, ...why] });
+}
+
+/** The old resource goes first, since the new one may need its name. */
+function assessReplacement(inquiry: Declared, holding: Holding, old: Presence, changes: readonly Change[]): Assessment {
+  const { job, record, resource } = inquiry;
+  const fields = changes.map((change) => change.path).join(", ");
+  const obstacle =
+    record.policies.create && record.policies.update ? whyKept(inquiry) : "managementPolicies forbids it";
+  if (obstacle !== undefined) {
+    const cause = `${fields} cannot change in place, and it cannot be replaced: ${obstacle}`;
+    return blocked(holding, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
+  }
+
+  const creation = assessCreation(inquiry, undefined);
+  const deletion = job.kind.planDeletion({
+    spec: holding.spec,
+    live: old.live,
+    owned: holding.owned,
+    successor: resource.initial,
+  });
+  const [problem] = [...creation.problems, ...(deletion.problems ?? [])];
+  if (problem) return blocked(holding, problem, { changes });
+
+  const after = deletion.steps.map((step) => step.id);
+  const steps: Step[] = [
+    ...deletion.steps.map((step) => (step.effect === "delete" ? { ...step, changes } : step)),
+    ...creation.steps.map((step) => ({ ...step, id: `new:${step.id}`, after })),
+  ];
+  const notes = [`${fields} cannot change in place`, ...creation.notes];
+  return assessmentOf(holding, { action: "replace", steps, changes, notes, waitingFor: deletion.waitingFor });
+}
+
+/** The manifest now names another resource than the one that its record holds. */
+async function assessNewIdentity(inquiry: Declared, holding: Holding): Promise<Assessment> {
+  const old = await findHeld(inquiry, holding);
+  if (old.is === "unclear") return assessmentOf(old.holding, { action: "replace", waitingFor: old.waitingFor });
+  const wanted = await observe(inquiry, inquiry.resource.spec, undefined);
+  if (old.is !== "ours") return assessObserved(inquiry, undefined, wanted);
+
+  const changes = [{ path: "externalName", from: holding.identity ?? null, to: nameOf(inquiry) }];
+  if (wanted.state !== "absent") {
+    const cause = `it holds ${holding.identity}, but now names ${nameOf(inquiry)}, which already exists`;
+    const remedy = "Put the name back, and declare the other one in a manifest of its own.";
+    return blocked(old.holding, { cause, remedy }, { changes, observation: old.found });
+  }
+  return { ...assessReplacement(inquiry, old.holding, old.found, changes), observation: old.found };
+}

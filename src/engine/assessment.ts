@@ -1,0 +1,70 @@
+import type { Observation } from "../model/kind.ts";
+import type { Holding, ResourceRecord } from "../model/record.ts";
+import type { Change, Problem, Step } from "../model/step.ts";
+import type { Job } from "./jobs.ts";
+import type { Runtime } from "./runtime.ts";
+
+export type Action = "none" | "create" | "adopt" | "update" | "replace" | "delete" | "blocked";
+
+/** What one look at a resource found, and what should be done about it. `plan` prints it and `apply` acts on it. */
+export interface Assessment {
+  readonly action: Action;
+  /** Every step to the end that the policies allow. */
+  readonly steps: readonly Step[];
+  /** Every difference, allowed or not. */
+  readonly changes: readonly Change[];
+  readonly problems: readonly Problem[];
+  readonly notes: readonly string[];
+  readonly waitingFor?: string;
+  readonly observation?: Observation;
+  /** The holding as it should now be stored. */
+  readonly holding?: Holding;
+  /** The holding to store when a create is sent. */
+  readonly intent?: Holding;
+  /** Set when the resource is someone else's and nobody has said to adopt it. No step may be sent. */
+  readonly unadopted?: Problem;
+}
+
+export interface Inquiry {
+  readonly runtime: Runtime;
+  readonly stackId: string;
+  readonly job: Job;
+  readonly record: ResourceRecord;
+  /** Whether the command line says to adopt it. */
+  readonly adopt: boolean;
+  /** The live state that this run last saw. */
+  readonly earlier?: unknown;
+  /** An observation made a moment ago, to use in place of a read. */
+  readonly observed?: Observation;
+}
+
+export function assessmentOf(holding: Holding | undefined, found: Partial<Assessment> = {}): Assessment {
+  return { action: "none", steps: [], changes: [], problems: [], notes: [], holding, ...found };
+}
+
+export function blocked(holding: Holding | undefined, problem: Problem, found: Partial<Assessment> = {}): Assessment {
+  return assessmentOf(holding, { ...found, action: "blocked", steps: [], problems: [problem] });
+}
+
+/** Reads the resource that `spec` names, with what `holding` knows of it. */
+export function observe(
+  inquiry: Inquiry,
+  spec: unknown,
+  holding: Holding | undefined,
+  removing = false,
+): Promise<Observation> {
+  const { runtime, job, record, earlier } = inquiry;
+  const seen = holding?.stage === "seen";
+  return job.kind.observe({
+    spec,
+    providerConfig: record.providerConfig,
+    externalName: holding?.externalName,
+    memo: holding?.memo,
+    owned: holding?.owned ?? [],
+    removing,
+    needsMark: !record.policies.observeOnly && (runtime.ownerTag || !seen),
+    intent: holding && !seen ? { id: holding.intentId, at: holding.since } : undefined,
+    earlier: seen && earlier !== undefined ? { live: earlier, touched: holding.sent?.touches ?? [] } : undefined,
+    signal: runtime.signal,
+  });
+}

@@ -1,0 +1,61 @@
+import { formatTime } from "../model/duration.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { ResourceRecord, StoredFailure } from "../model/record.ts";
+import type { Problem, Step } from "../model/step.ts";
+import type { Assessment } from "./assessment.ts";
+import { isRoutine } from "./backoff.ts";
+import { approvalDigestOf, type Consent, hasConsent } from "./consent.ts";
+import { futilityOf } from "./in-flight.ts";
+
+function consentProblem(record: ResourceRecord, assessment: Assessment, steps: readonly Step[]): Problem {
+  const annotation = `evenkeel.dev/approve: "${approvalDigestOf(assessment)}"`;
+  return {
+    cause: `consent is needed to ${steps.map((step) => `${step.summary} (loses ${step.loses})`).join(", and to ")}`,
+    remedy: `Pass --allow-destroy ${record.address}, or set the annotation ${annotation}.`,
+  };
+}
+
+function quotaOf(step: Step, now: number): StoredFailure | undefined {
+  if (!step.notBefore || step.notBefore.at <= now) return undefined;
+  const { at: notBefore, reason } = step.notBefore;
+  const message = `cannot ${step.summary} before ${formatTime(notBefore)}: ${reason}`;
+  return { class: "quota", message, attempts: 0, since: now, at: now, notBefore };
+}
+
+/** The outcome of a resource that can do nothing until a failure's time comes, or a person acts. */
+export function outcomeOfObstacles(failures: readonly StoredFailure[], lasting: readonly Problem[]): Outcome {
+  const [soonest] = failures.toSorted((a, b) => a.notBefore - b.notBefore);
+  if (!soonest) return lasting.length > 0 ? { type: "blocked", problems: lasting } : { type: "settled" };
+  if (isRoutine(soonest))
+    return { type: "waiting", until: soonest.notBefore, reason: `another try (${soonest.message})` };
+  const problems = [...failures.map(({ message, remedy }) => ({ cause: message, remedy })), ...lasting];
+  return { type: "retry", at: soonest.notBefore, class: soonest.class, since: soonest.since, problems };
+}
+
+/** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */
+export function gate(
+  record: ResourceRecord,
+  assessment: Assessment,
+  consent: Consent,
+  now: number,
+): { readonly step: Step } | { readonly outcome: Outcome } {
+  const { steps, action } = assessment;
+  const problems = [...assessment.problems];
+  const unconsented = steps.filter((step) => !hasConsent(step, record.holding, consent));
+  if (unconsented.length > 0) problems.push(consentProblem(record, assessment, unconsented));
+  // The steps that clear the way for a deletion make no sense without it.
+  const allOrNothing = action !== "update" && steps.some((step) => step.effect === "delete");
+  if (allOrNothing && problems.length > 0) return { outcome: { type: "blocked", problems } };
+
+  const failures: StoredFailure[] = [];
+  const planned = new Set(steps.map((step) => step.id));
+  for (const step of steps) {
+    if (unconsented.includes(step) || step.after?.some((id) => planned.has(id))) continue;
+    const futility = futilityOf(step, record.holding);
+    const failure = quotaOf(step, now) ?? record.failures[step.id];
+    if (futility) problems.push(futility);
+    else if (failure && failure.notBefore > now) failures.push(failure);
+    else return { step };
+  }
+  return { outcome: outcomeOfObstacles(failures, problems) };
+}

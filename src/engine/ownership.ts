@@ -1,0 +1,66 @@
+import { MINUTE, SECOND } from "../model/clock.ts";
+import type { Presence, Receipt } from "../model/kind.ts";
+import type { Holding } from "../model/record.ts";
+
+/** How long a new resource, or its tags, may be missing from reads. */
+const READ_LAG = 30 * SECOND;
+/** Allows for a slow request, and for our clock differing from the server's. */
+const CREATION_WINDOW = 15 * MINUTE;
+
+export function markOf(stackId: string, intentId: string): string {
+  return `${stackId}/${intentId}`;
+}
+
+function parseMark(mark: string | null | undefined): { stackId: string; intentId: string } | undefined {
+  if (!mark) return undefined;
+  const [stackId = "", intentId = ""] = mark.split("/");
+  return { stackId, intentId };
+}
+
+export type Standing =
+  | { readonly is: "ours"; readonly intentId: string }
+  /** Its owner tag cannot be read yet. */
+  | { readonly is: "undecided" }
+  | { readonly is: "foreign"; readonly stackId?: string; readonly history?: "taken" | "recreated" };
+
+/** Whose an existing resource is. A matching name proves nothing: only the record or our own tag does. */
+export function standingOf(found: Presence, holding: Holding | undefined, stackId: string, now: number): Standing {
+  const mark = parseMark(found.mark);
+  const otherStack = mark && mark.stackId !== stackId ? mark.stackId : undefined;
+
+  if (holding && holding.stage !== "intended") {
+    // A restored copy carries the old tags, so the tag cannot outrank the fingerprint.
+    if (holding.fingerprint !== undefined && holding.fingerprint !== found.receipt.fingerprint) {
+      return { is: "foreign", stackId: otherStack, history: "recreated" };
+    }
+    if (otherStack !== undefined && found.mark !== holding.adoptedFrom) {
+      return { is: "foreign", stackId: otherStack, history: "taken" };
+    }
+    return { is: "ours", intentId: holding.intentId };
+  }
+
+  if (otherStack !== undefined) return { is: "foreign", stackId: otherStack };
+  if (mark) return { is: "ours", intentId: mark.intentId };
+  if (found.mark === undefined && found.readiness === "Creating") return { is: "undecided" };
+  if (!holding) return { is: "foreign" };
+
+  // The reply to our create never came, and what stands there now has no owner tag.
+  if (holding.marked) return now < holding.since + 2 * READ_LAG ? { is: "undecided" } : { is: "foreign" };
+  const madeThen = found.createdAt === undefined || Math.abs(found.createdAt - holding.since) < CREATION_WINDOW;
+  return madeThen ? { is: "ours", intentId: holding.intentId } : { is: "foreign" };
+}
+
+/** Whether "not found" may only mean that reads have yet to catch up with our create. */
+export function mayStillAppear(holding: Holding | undefined, now: number): boolean {
+  if (holding?.sent) return holding.sent.effect === "create" && now < holding.sent.showBy;
+  return holding?.creatingFrom !== undefined && holding.losses === 0 && now < holding.since + READ_LAG;
+}
+
+export function withReceipt(holding: Holding, receipt: Receipt | undefined): Holding {
+  return {
+    ...holding,
+    externalName: receipt?.externalName ?? holding.externalName,
+    fingerprint: receipt?.fingerprint ?? holding.fingerprint,
+    memo: receipt?.memo === undefined ? holding.memo : receipt.memo,
+  };
+}

@@ -1,0 +1,160 @@
+import { detailsOf } from "../model/failure.ts";
+import type { Observation } from "../model/kind.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Step } from "../model/step.ts";
+import { assess } from "./assess.ts";
+import type { Assessment } from "./assessment.ts";
+import { isBrief, nextFailure, pollDelay } from "./backoff.ts";
+import { type Consent, trackApproval } from "./consent.ts";
+import type { RunEvent } from "./events.ts";
+import { gate, outcomeOfObstacles } from "./gate.ts";
+import { dropSettledCounts, followUp } from "./in-flight.ts";
+import type { Job } from "./jobs.ts";
+import type { Ledger } from "./ledger.ts";
+import { resourcePlanOf } from "./resource-plan.ts";
+import type { Runtime } from "./runtime.ts";
+import { statusOf } from "./status.ts";
+import { write } from "./write.ts";
+
+/** The key under which a failed read is kept among the failed steps. */
+const OBSERVE = "observe";
+/** Writes of one step, each seen to work, before we conclude that something undoes it as fast as we can send it. */
+const REPEAT_LIMIT = 10;
+
+/** What one run remembers about one resource between passes. Losing it costs only a read. */
+export interface Scratch {
+  earlier?: unknown;
+  observed?: Observation;
+  waitingSince?: number;
+  announced?: boolean;
+  accepted?: Map<string, number>;
+}
+
+export interface Pass {
+  readonly runtime: Runtime;
+  readonly ledger: Ledger;
+  readonly job: Job;
+  readonly adopt: boolean;
+  readonly readOnly: boolean;
+  readonly consent: Consent;
+  readonly scratch: Scratch;
+  emit(event: RunEvent): void;
+}
+
+/**
+ * Observes, plans, and sends at most one step. Returns undefined when it should run again at once: after a write,
+ * or when the run was stopped in the middle of a read.
+ */
+export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outcome | undefined> {
+  const { runtime, ledger, job, adopt, scratch } = pass;
+  const failures = Object.entries(stored.failures).filter(([, failure]) => failure.notBefore > runtime.clock.now());
+  const holdUps = failures.filter(([id, failure]) => id === OBSERVE || isBrief(failure)).map(([, failure]) => failure);
+  if (holdUps.length > 0) return conclude(pass, stored, undefined, outcomeOfObstacles(holdUps, []));
+
+  let assessment: Assessment;
+  const { earlier, observed } = scratch;
+  scratch.observed = undefined;
+  try {
+    assessment = await assess({ runtime, stackId: ledger.stackId, job, record: stored, adopt, earlier, observed });
+  } catch (error) {
+    if (runtime.signal.aborted) return undefined;
+    const failure = nextFailure(stored.failures[OBSERVE], detailsOf(error), runtime.clock.now(), runtime.random);
+    const record = { ...stored, failures: { ...stored.failures, [OBSERVE]: failure } };
+    return conclude(pass, record, undefined, outcomeOfObstacles([failure], []));
+  }
+  scratch.earlier = assessment.observation?.state === "present" ? assessment.observation.live : undefined;
+  if (!scratch.announced) {
+    scratch.announced = true;
+    pass.emit({ type: "planned", address: job.address, plan: resourcePlanOf(stored, assessment, runtime.clock.now()) });
+  }
+  return act(pass, absorb(pass, stored, assessment), assessment);
+}
+
+function goalOf({ job }: Pass, record: ResourceRecord): string {
+  return job.resource ? record.specDigest : "removal";
+}
+
+/** The record with all that the assessment has shown. */
+function absorb(pass: Pass, record: ResourceRecord, assessment: Assessment): ResourceRecord {
+  const planned = new Set(assessment.steps.map((step) => step.id));
+  const failures = Object.fromEntries(Object.entries(record.failures).filter(([id]) => planned.has(id)));
+  let { holding } = assessment;
+  if (holding && assessment.observation && !assessment.unadopted) {
+    holding = followUp(holding, assessment, goalOf(pass, record), pass.runtime.clock.now());
+    holding = trackApproval(dropSettledCounts(holding, assessment), assessment, pass.consent);
+    // While a write is on its way, a read that does not show its fields is no reason to let go of them.
+    if (holding.sent) holding = { ...holding, owned: record.holding?.owned ?? holding.owned };
+  }
+  return { ...record, holding, failures };
+}
+
+async function act(pass: Pass, record: ResourceRecord, assessment: Assessment): Promise<Outcome | undefined> {
+  const { runtime, job, consent, scratch } = pass;
+  const now = runtime.clock.now();
+  if (assessment.unadopted)
+    return conclude(pass, record, assessment, { type: "blocked", problems: [assessment.unadopted] });
+
+  const sent = assessment.observation && record.holding?.sent;
+  const reason = assessment.waitingFor ?? (sent && `the last write to show (${sent.summary})`);
+  if (reason !== undefined) {
+    scratch.waitingSince ??= now;
+    const poll = now + pollDelay(now - scratch.waitingSince);
+    const until = sent && sent.showBy > now ? Math.min(poll, sent.showBy) : poll;
+    return conclude(pass, record, assessment, { type: "waiting", until, reason });
+  }
+
+  const verdict = gate(record, assessment, consent, now);
+  if ("outcome" in verdict) {
+    if (job.resource || verdict.outcome.type !== "settled") return conclude(pass, record, assessment, verdict.outcome);
+    await pass.ledger.remove(job.address);
+    return verdict.outcome;
+  }
+  if (pass.readOnly) {
+    const problems = [{ cause: "it needs a write that the plan did not show", remedy: "Run the command again." }];
+    return conclude(pass, record, assessment, { type: "blocked", problems });
+  }
+  if ((scratch.accepted?.get(verdict.step.id) ?? 0) >= REPEAT_LIMIT) {
+    const cause = `the step "${verdict.step.summary}" has worked ${REPEAT_LIMIT} times in a row, and been undone each time`;
+    return conclude(pass, record, assessment, {
+      type: "blocked",
+      problems: [{ cause, remedy: "Find what else manages it." }],
+    });
+  }
+  if (!runtime.signal.aborted) await send(pass, record, assessment, verdict.step);
+  return undefined;
+}
+
+async function send(pass: Pass, absorbed: ResourceRecord, assessment: Assessment, step: Step): Promise<void> {
+  const { runtime, ledger, job, scratch, emit } = pass;
+  const { address } = job;
+  const holding = step.effect === "create" ? assessment.intent : absorbed.holding;
+  if (!holding) throw new Error(`${address}: step ${step.id} was planned for a resource that nothing holds`);
+
+  const now = runtime.clock.now();
+  const working: Outcome = { type: "waiting", until: now, reason: `${step.call} to ${step.summary}` };
+  // A retry keeps showing its error until it has worked.
+  const status = absorbed.failures[step.id] ? absorbed.status : statusOf(absorbed, assessment, working, now);
+  const record = { ...absorbed, status };
+  const progress = (text: string): void => emit({ type: "progress", address, text });
+  const entry = await write({ runtime, ledger, job, record, holding, goal: goalOf(pass, record), step, progress });
+  scratch.waitingSince = undefined;
+  if (entry.error === undefined) {
+    scratch.accepted ??= new Map();
+    scratch.accepted.set(step.id, (scratch.accepted.get(step.id) ?? 0) + 1);
+  } else {
+    // A refusal often means that what we read was out of date.
+    scratch.earlier = undefined;
+  }
+  emit({ type: "wrote", address, write: entry });
+}
+
+async function conclude(
+  { runtime, ledger }: Pass,
+  record: ResourceRecord,
+  assessment: Assessment | undefined,
+  outcome: Outcome,
+): Promise<Outcome> {
+  await ledger.save({ ...record, status: statusOf(record, assessment, outcome, runtime.clock.now()) });
+  return outcome;
+}

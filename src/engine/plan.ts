@@ -1,0 +1,73 @@
+import type { Address } from "../model/address.ts";
+import { detailsOf } from "../model/failure.ts";
+import type { Observation } from "../model/kind.ts";
+import type { Place } from "../model/place.ts";
+import type { StoredFailure } from "../model/record.ts";
+import type { StoreReader } from "../model/store.ts";
+import type { ApplyRequest } from "./apply.ts";
+import { assess } from "./assess.ts";
+import { type Assessment, blocked } from "./assessment.ts";
+import { isRoutine, nextFailure } from "./backoff.ts";
+import { declare, forgive } from "./declare.ts";
+import { assignJobs, placesOf } from "./jobs.ts";
+import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
+import type { Runtime } from "./runtime.ts";
+import { Scheduler } from "./scheduler.ts";
+
+const PASSING_ATTEMPTS = 4;
+/** Stands in owner tags until the first apply gives the stack an id. */
+const UNNAMED_STACK = "(new stack)";
+
+export type PlanRequest = Pick<ApplyRequest, "resources" | "remove" | "adopt" | "retryNow">;
+
+export interface StackPlan {
+  readonly resources: readonly ResourcePlan[];
+  readonly places: readonly Place[];
+  /** In the state, but not in the files. */
+  readonly leftAlone: readonly Address[];
+  /** For `ApplyRequest.observed`. */
+  readonly observed: ReadonlyMap<Address, Observation>;
+}
+
+/** The assessment that `apply` starts with, for every resource, with nothing sent and nothing stored. */
+export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
+  const { clock, random, signal } = runtime;
+  const stored = (await store.list()).map((entry) => entry.record);
+  const removing = (address: Address): boolean => request.remove?.has(address) ?? false;
+  const { jobs, records, renamed, leftAlone } = await assignJobs(runtime, request.resources, stored, removing);
+  const stackId = store.stackId ?? UNNAMED_STACK;
+  const jobAt = new Map(jobs.map((job) => [job.address, job]));
+  const failures = new Map<Address, StoredFailure>();
+  const plans = new Map<Address, ResourcePlan>();
+  const observed = new Map<Address, Observation>();
+
+  const scheduler: Scheduler = new Scheduler(clock, runtime.parallel, async (address) => {
+    const job = jobAt.get(address);
+    const declared = job?.resource ? declare(records.get(address), job.resource) : records.get(address);
+    if (!job || !declared) return;
+    const record = request.retryNow ? forgive(declared) : declared;
+    let assessment: Assessment;
+    try {
+      assessment = await assess({ runtime, stackId, job, record, adopt: request.adopt?.has(address) ?? false });
+    } catch (error) {
+      const failure = nextFailure(failures.get(address), detailsOf(error), clock.now(), random);
+      failures.set(address, failure);
+      if (isRoutine(failure) || (failure.class === "passing" && failure.attempts < PASSING_ATTEMPTS)) {
+        return scheduler.schedule(address, failure.notBefore);
+      }
+      assessment = blocked(record.holding, { cause: failure.message, remedy: failure.remedy });
+    }
+    const old = renamed.get(address);
+    if (old) assessment = { ...assessment, notes: [`takes over the record of ${old}`, ...assessment.notes] };
+    plans.set(address, resourcePlanOf(record, assessment, clock.now()));
+    if (assessment.action === "none" && assessment.observation) observed.set(address, assessment.observation);
+  });
+  for (const { address } of jobs) scheduler.schedule(address, clock.now());
+  await scheduler.run(signal);
+  return {
+    resources: jobs.flatMap((job) => plans.get(job.address) ?? []),
+    places: placesOf(jobs),
+    leftAlone,
+    observed,
+  };
+}

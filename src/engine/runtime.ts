@@ -1,0 +1,16 @@
+import type { Clock } from "../model/clock.ts";
+import type { Kind } from "../model/kind.ts";
+import type { Random } from "../model/random.ts";
+
+/** Everything from outside that the engine uses, but for the store. */
+export interface Runtime {
+  readonly kinds: readonly Kind[];
+  readonly clock: Clock;
+  readonly random: Random;
+  /** How many resources may be read or written at once. */
+  readonly parallel: number;
+  /** False in accounts that forbid extra tags. */
+  readonly ownerTag: boolean;
+  /** Asks the run to stop. Writes that have left are seen to their end and recorded. */
+  readonly signal: AbortSignal;
+}

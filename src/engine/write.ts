@@ -1,0 +1,82 @@
+import { detailsOf } from "../model/failure.ts";
+import type { Receipt } from "../model/kind.ts";
+import type { Holding, ResourceRecord, WriteEntry } from "../model/record.ts";
+import type { Step } from "../model/step.ts";
+import { StoreError } from "../model/store.ts";
+import { nextFailure } from "./backoff.ts";
+import { sentStepOf } from "./in-flight.ts";
+import type { Job } from "./jobs.ts";
+import type { Ledger } from "./ledger.ts";
+import { withReceipt } from "./ownership.ts";
+import type { Runtime } from "./runtime.ts";
+
+const HISTORY_LENGTH = 20;
+
+export interface Write {
+  readonly runtime: Runtime;
+  readonly ledger: Ledger;
+  readonly job: Job;
+  readonly record: ResourceRecord;
+  /** The holding that the step acts on: for a create, the intent. */
+  readonly holding: Holding;
+  readonly goal: string;
+  readonly step: Step;
+  progress(text: string): void;
+}
+
+/** Records the intent, sends one step, and records the result. Returns its entry in the history. */
+export async function write({
+  runtime,
+  ledger,
+  job,
+  record,
+  holding,
+  goal,
+  step,
+  progress,
+}: Write): Promise<WriteEntry> {
+  const { clock, random, signal } = runtime;
+  let sending: Holding = {
+    ...holding,
+    owned: [...new Set([...holding.owned, ...(step.claims ?? [])])].sort(),
+    losses: holding.losses + (step.loses === undefined ? 0 : 1),
+    sent: sentStepOf(step, goal, false, clock.now()),
+  };
+  await ledger.save({ ...record, holding: sending });
+
+  let checkpointed = false;
+  const checkpoint = (receipt: Receipt): Promise<void> => {
+    checkpointed = true;
+    sending = withReceipt(sending, receipt);
+    return ledger.save({ ...record, holding: sending });
+  };
+  const { spec, externalName, memo, intentId } = holding;
+  const { providerConfig } = record;
+  const { [step.id]: earlierFailure, ...otherFailures } = record.failures;
+  const { call, summary, changes } = step;
+  let entry: WriteEntry = { at: clock.now(), call, summary, changes };
+  let result: Pick<ResourceRecord, "holding" | "failures">;
+  try {
+    const context = { spec, providerConfig, externalName, memo, intentId, signal, checkpoint, progress };
+    const receipt = await job.kind.send(step, context);
+    const stage = step.effect === "create" ? "accepted" : sending.stage;
+    const sent = sentStepOf(step, goal, true, clock.now());
+    result = { holding: withReceipt({ ...sending, stage, sent }, receipt), failures: otherFailures };
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    const details = detailsOf(error);
+    entry = { ...entry, error: details.message, requestId: details.requestId };
+    // A refused write changed nothing, so it claims nothing either.
+    const refused = checkpointed ? { ...sending, sent: undefined } : record.holding;
+    result = {
+      holding: details.outcomeUnknown ? { ...sending, sent: sentStepOf(step, goal, false, clock.now()) } : refused,
+      failures: { ...otherFailures, [step.id]: nextFailure(earlierFailure, details, clock.now(), random) },
+    };
+  }
+  // Repeats of one refusal would otherwise push every real write out of the history.
+  const last = record.history.at(-1);
+  const repeat = entry.error !== undefined && last?.error === entry.error && last.summary === summary;
+  const history = [...record.history.slice(0, repeat ? -1 : undefined), entry].slice(-HISTORY_LENGTH);
+  await ledger.save({ ...record, ...result, history });
+  return entry;
+}

@@ -1,0 +1,44 @@
+import { messageOf } from "./user-error.ts";
+
+/**
+ * - `throttled`: the API wants fewer calls. Not the resource's fault.
+ * - `busy`: the resource is not in the state that was read. Read it again shortly.
+ * - `passing`: may well work next time.
+ * - `quota`: will not work before a known or estimated time.
+ * - `permanent`: will not work until a person changes something.
+ */
+export type FailureClass = "throttled" | "busy" | "passing" | "quota" | "permanent";
+
+export interface FailureDetails {
+  readonly class: FailureClass;
+  /** The same for every repeat of one fault: no request ids. */
+  readonly message: string;
+  readonly code?: string;
+  readonly remedy?: string;
+  /** The earliest time worth trying again. */
+  readonly retryAt?: number;
+  readonly requestId?: string;
+  /** True when a write may have taken effect all the same, as after a lost reply. */
+  readonly outcomeUnknown?: boolean;
+}
+
+/** What a kind throws. The engine alone decides when to try again. */
+export class Failure extends Error {
+  readonly details: FailureDetails;
+
+  constructor(details: FailureDetails) {
+    super(details.message);
+    this.details = details;
+  }
+}
+
+/** Anything else that a kind throws is a fault in that kind, and must stop only its own resource. */
+export function detailsOf(error: unknown): FailureDetails {
+  if (error instanceof Failure) return error.details;
+  return {
+    class: "permanent",
+    message: `unexpected error: ${messageOf(error)}`,
+    remedy: "This is a fault in evenkeel. Please report it.",
+    outcomeUnknown: true,
+  };
+}

@@ -1,0 +1,112 @@
+import type { Json, JsonObject } from "./json.ts";
+import type { Place } from "./place.ts";
+import type { Reference } from "./resource.ts";
+import type { Plan, Step } from "./step.ts";
+
+export const OWNER_TAG = "evenkeel.dev/owner";
+
+/** What a kind has learnt and must not lose. The engine stores it before anything else is read or sent. */
+export interface Receipt {
+  /** The name, or the id that the server chose. */
+  readonly externalName?: string;
+  /** Tells this resource from an earlier or later one of the same name. */
+  readonly fingerprint?: string;
+  /** The kind's own notes, such as the token of a request in progress. Replaces the stored ones. */
+  readonly memo?: Json;
+}
+
+export type Observation<Live = unknown> =
+  | { readonly state: "absent" }
+  /** An asynchronous request of ours is running, so there is nothing to read yet. */
+  | { readonly state: "pending"; readonly waitingFor: string; readonly receipt?: Receipt }
+  | Presence<Live>;
+
+export interface Presence<Live = unknown> {
+  readonly state: "present";
+  readonly live: Live;
+  readonly receipt: Receipt;
+  readonly readiness: "Available" | "Creating" | "Deleting" | "Unavailable";
+  /** The owner tag: null when there is none, undefined when it was not or could not be read. */
+  readonly mark: string | null | undefined;
+  readonly createdAt?: number;
+  /** For status. It should change only when the resource does. */
+  readonly atProvider: JsonObject;
+}
+
+/** What every read and write is told. */
+export interface Target<Spec> {
+  readonly spec: Spec;
+  readonly providerConfig: string;
+  /** From the receipts so far. */
+  readonly externalName?: string;
+  readonly memo?: Json;
+  /** Aborts when the run is asked to stop. A write that has left should still be seen to its end. */
+  readonly signal: AbortSignal;
+}
+
+export interface ObserveRequest<Spec, Live> extends Target<Spec> {
+  readonly owned: readonly string[];
+  /** True when it is read only in order to be deleted or released, so its settings do not matter. */
+  readonly removing: boolean;
+  /** Whether the owner tag matters to the caller. */
+  readonly needsMark: boolean;
+  /** Set while a create has been sent and its resource not yet seen: the kind may need to search for it. */
+  readonly intent?: { readonly id: string; readonly at: number };
+  /** The last observation of this run, and what our writes may have changed since. The rest may be reused. */
+  readonly earlier?: { readonly live: Live; readonly touched: readonly string[] };
+}
+
+export interface SendContext<Spec> extends Target<Spec> {
+  /** The idempotency token of a create. It stays the same for as long as the outcome is unknown. */
+  readonly intentId: string;
+  /** For a long write, such as a child process: stores a receipt at once, whatever happens afterwards. */
+  checkpoint(receipt: Receipt): Promise<void>;
+  /** For a long write: tells the user what is going on. */
+  progress(text: string): void;
+}
+
+export interface PlanRequest<Spec, Live> {
+  readonly spec: Spec;
+  /** `spec` with the values that apply only when something is first made. */
+  readonly initial: Spec;
+  /** Undefined when the resource does not exist. */
+  readonly live: Live | undefined;
+  readonly owned: readonly string[];
+  readonly memo?: Json;
+  /** The value that the owner tag should have. Undefined means leave it alone. */
+  readonly mark?: string;
+  /** True until a resource that we created first matches the spec it was created from. */
+  readonly fresh: boolean;
+  /** References that have no value. */
+  readonly unresolved: readonly Reference[];
+  readonly now: number;
+}
+
+export interface RemovalRequest<Spec, Live> {
+  readonly spec: Spec;
+  readonly live: Live;
+  readonly owned: readonly string[];
+  /** The spec of the resource that will take its place, if any. */
+  readonly successor?: Spec;
+}
+
+/**
+ * One type of resource. A kind never sleeps, retries or saves: it throws a `Failure` and the engine decides.
+ * The three planning functions are pure.
+ */
+export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
+  /** The first part of an address: `dynamodb.Table`. */
+  readonly name: string;
+  /** Whether creation can attach the owner tag. */
+  readonly taggable: boolean;
+  /** Where the credentials and the spec put the resource. */
+  locate(spec: Spec, providerConfig: string): Promise<Place>;
+  /** What the spec names within its place, in words: `table orders`. Undefined when the server chooses the id. */
+  identify(spec: Spec): string | undefined;
+  observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
+  plan(request: PlanRequest<Spec, Live>): Plan<Request>;
+  planDeletion(request: RemovalRequest<Spec, Live>): Plan<Request>;
+  /** Takes the owner tag off a resource that is to outlive its record. */
+  planRelease(request: RemovalRequest<Spec, Live>): Plan<Request>;
+  send(step: Step<Request>, context: SendContext<Spec>): Promise<Receipt>;
+}

@@ -1,0 +1,22 @@
+import type { FailureClass } from "./failure.ts";
+import type { Problem } from "./step.ts";
+
+/** How one pass over one resource ended. */
+export type Outcome =
+  | { readonly type: "settled" }
+  /** Not an error, and holds no worker. */
+  | { readonly type: "waiting"; readonly until: number; readonly reason: string }
+  | {
+      readonly type: "retry";
+      readonly at: number;
+      /** The class of the failure that is due first, and when it began. */
+      readonly class: FailureClass;
+      readonly since: number;
+      readonly problems: readonly Problem[];
+    }
+  | { readonly type: "blocked"; readonly problems: readonly Problem[] };
+
+export function describeProblems(problems: readonly Problem[]): string {
+  const sentence = (text: string): string => (/[.?!]$/.test(text) ? text : `${text}.`);
+  return problems.map(({ cause, remedy }) => (remedy ? `${sentence(cause)} ${remedy}` : sentence(cause))).join(" ");
+}

@@ -1,0 +1,14 @@
+import { randomBytes } from "node:crypto";
+
+/** The only source of chance. */
+export interface Random {
+  /** At least 0 and less than 1. */
+  fraction(): number;
+  /** Sixteen hexadecimal digits that nobody else will draw. */
+  id(): string;
+}
+
+export const systemRandom: Random = {
+  fraction: () => Math.random(),
+  id: () => randomBytes(8).toString("hex"),
+};

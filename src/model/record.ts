@@ -1,0 +1,110 @@
+import type { Address } from "./address.ts";
+import type { FailureClass } from "./failure.ts";
+import type { Json, JsonObject } from "./json.ts";
+import type { Place } from "./place.ts";
+import type { Manifest, Policies } from "./resource.ts";
+import type { Change } from "./step.ts";
+
+/** All that evenkeel remembers about one resource. Plain JSON; each record stands alone. */
+export interface ResourceRecord {
+  readonly address: Address;
+  readonly kind: string;
+  readonly manifest: Manifest;
+  readonly providerConfig: string;
+  readonly policies: Policies;
+  /** Of the declared spec and policies, in the kind's model: a change of dialect does not alter it. */
+  readonly specDigest: string;
+  readonly generation: number;
+  readonly holding?: Holding;
+  /** The last failure of each step that has yet to succeed, by step id. */
+  readonly failures: Readonly<Record<string, StoredFailure>>;
+  readonly status: Status;
+  /** The latest writes, oldest first. */
+  readonly history: readonly WriteEntry[];
+}
+
+/** The proof that one incarnation of a resource is ours. */
+export interface Holding {
+  readonly intentId: string;
+  /**
+   * - `intended`: a create is about to be sent, or its reply never came.
+   * - `accepted`: the create was accepted, and the resource has not been seen yet.
+   * - `seen`: it exists, or did.
+   */
+  readonly stage: "intended" | "accepted" | "seen";
+  readonly since: number;
+  readonly place: Place;
+  readonly identity?: string;
+  /** The last spec that named this incarnation, which is enough to find and delete it. */
+  readonly spec: unknown;
+  readonly externalName?: string;
+  readonly fingerprint?: string;
+  readonly memo?: Json;
+  /** Whether the create carried the owner tag. */
+  readonly marked: boolean;
+  /** The spec digest that it was created from, until it first matches that spec. */
+  readonly creatingFrom?: string;
+  /** The other stack's owner tag that adoption was allowed to overwrite. */
+  readonly adoptedFrom?: string;
+  /** Each field that evenkeel has set, or found as declared. */
+  readonly owned: readonly string[];
+  readonly sent?: SentStep;
+  /** For each change, how many accepted writes in a row have had no visible effect. */
+  readonly unseen?: Readonly<Record<string, number>>;
+  /** How many writes have lost data. It is part of each digest, so that no approval works twice. */
+  readonly losses: number;
+  /** An approval that is under way, and the changes that it still covers. */
+  readonly approval?: { readonly digest: string; readonly changes: readonly string[] };
+}
+
+/** A write that has left, or is about to, and has not been seen to take effect. */
+export interface SentStep {
+  readonly effect: "create" | "update" | "delete";
+  readonly summary: string;
+  readonly changes: readonly string[];
+  readonly touches: readonly string[];
+  /** What it was planned for: a spec digest, or removal. */
+  readonly goal: string;
+  readonly accepted: boolean;
+  /** It is not sent again before this time. */
+  readonly showBy: number;
+}
+
+export interface StoredFailure {
+  readonly class: FailureClass;
+  readonly message: string;
+  readonly remedy?: string;
+  readonly attempts: number;
+  readonly since: number;
+  readonly at: number;
+  readonly notBefore: number;
+}
+
+export interface WriteEntry {
+  readonly at: number;
+  readonly call: string;
+  readonly summary: string;
+  readonly changes: readonly Change[];
+  readonly error?: string;
+  readonly requestId?: string;
+}
+
+export interface Condition {
+  readonly type: "Ready" | "Synced";
+  readonly status: "True" | "False" | "Unknown";
+  readonly reason: string;
+  readonly message?: string;
+  readonly lastTransitionTime: string;
+  readonly observedGeneration: number;
+}
+
+/** The `status` of the Kubernetes object. */
+export interface Status {
+  readonly conditions: readonly Condition[];
+  readonly atProvider?: JsonObject;
+  /** Differences that remain. */
+  readonly drift?: readonly Change[];
+  /** What was left alone, or could not be checked. */
+  readonly notes?: readonly string[];
+  readonly retry?: { readonly attempts: number; readonly nextAttemptAt: string };
+}

@@ -1,0 +1,54 @@
+import type { Address } from "./address.ts";
+import type { JsonObject } from "./json.ts";
+
+/** A Kubernetes object as its author wrote it. */
+export interface Manifest {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+  };
+  readonly spec: JsonObject;
+}
+
+/** What evenkeel may do. It is kept in the store, so it holds after the manifest is gone. */
+export interface Policies {
+  readonly create: boolean;
+  readonly update: boolean;
+  /** False when the resource is to outlive its manifest. */
+  readonly delete: boolean;
+  readonly observeOnly: boolean;
+  readonly paused: boolean;
+  readonly protect: boolean;
+}
+
+/** A field that takes its value from another object. */
+export interface Reference {
+  /** The field as plans name it. */
+  readonly field: string;
+  /** For messages: `kms.Key/main`, or a selector. */
+  readonly target: string;
+}
+
+/** One validated declaration, in its kind's single model whatever the dialect. */
+export interface Resource<Spec = unknown> {
+  readonly address: Address;
+  readonly kind: string;
+  readonly manifest: Manifest;
+  /** `file:line`. Finding the line costs a second parse, so it is done only when asked. */
+  source(): string;
+  /** What is enforced. Plain JSON, since the store keeps it. */
+  readonly spec: Spec;
+  /** What creation uses: `spec` with its gaps filled from `initProvider`. */
+  readonly initial: Spec;
+  readonly references: readonly Reference[];
+  readonly providerConfig: string;
+  readonly policies: Policies;
+  /** Whether an existing resource may be taken over. */
+  readonly adopt: boolean;
+  /** The digest of the one loss of data that the author has agreed to. */
+  readonly approve?: string;
+}

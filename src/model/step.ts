@@ -1,0 +1,59 @@
+import type { Json } from "./json.ts";
+
+/** One field's difference. Null stands for "not set". */
+export interface Change {
+  readonly path: string;
+  readonly from: Json;
+  readonly to: Json;
+}
+
+/** Why something is not as declared, and what a person can do about it. */
+export interface Problem {
+  readonly cause: string;
+  readonly remedy?: string;
+}
+
+/** One write. */
+export interface Step<Request = unknown> {
+  /** Names the concern, and is the same in every plan of one resource: `capacity`, `index:by-email:create`. */
+  readonly id: string;
+  /** What the write does to the resource as a whole. */
+  readonly effect: "create" | "update" | "delete";
+  /** The API action. */
+  readonly call: string;
+  /** For people: `create index by-email`. */
+  readonly summary: string;
+  /** Handed back to the kind's `send`. It is never stored or shown, so it may hold secrets. */
+  readonly request: Request;
+  readonly changes: readonly Change[];
+  /** The fields that become ours by this write. */
+  readonly claims?: readonly string[];
+  /** What is lost, if anything. Such a step needs consent. */
+  readonly loses?: string;
+  /** The steps that must be done first. One that is held up stops only those that name it. */
+  readonly after?: readonly string[];
+  /** A quota that the live state shows to be spent. */
+  readonly notBefore?: { readonly at: number; readonly reason: string };
+  /** How long after it is accepted a read may still show no sign of it. */
+  readonly showsWithin: number;
+  /** The parts of an observation that it can change, in the kind's own words. */
+  readonly touches?: readonly string[];
+  /** Steps with the same key never overlap, whichever resource sends them. */
+  readonly exclusive?: string;
+}
+
+/** Everything between the live state and the declared one. */
+export interface Plan<Request = unknown> {
+  /** In an order that the API accepts. */
+  readonly steps: readonly Step<Request>[];
+  /** The ownership record, brought up to date with what was seen. Absent means unchanged. */
+  readonly owned?: readonly string[];
+  /** Differences that only a new resource can mend. */
+  readonly replace?: readonly Change[];
+  /** Work in progress on the resource. Nothing is sent until it ends. */
+  readonly waitingFor?: string;
+  /** Differences that no step can mend. The steps still go ahead. */
+  readonly problems?: readonly Problem[];
+  /** What was left alone, or could not be checked. */
+  readonly notes?: readonly string[];
+}

@@ -1,0 +1,31 @@
+import type { Address } from "./address.ts";
+import type { ResourceRecord } from "./record.ts";
+import { UserError } from "./user-error.ts";
+
+/** Opaque, like a Kubernetes `resourceVersion`. */
+export type Revision = string;
+
+export interface StoredRecord {
+  readonly record: ResourceRecord;
+  readonly revision: Revision;
+}
+
+/** What `plan`, `status` and `describe` need. It takes no lock. */
+export interface StoreReader {
+  /** The first half of every owner tag. Undefined when there is no state yet. */
+  readonly stackId: string | undefined;
+  list(): Promise<StoredRecord[]>;
+  close(): Promise<void>;
+}
+
+/**
+ * A write is durable when its promise resolves, and is conditional: unless the stored revision is `expected`
+ * (undefined for "no record"), it throws a `StoreError` and changes nothing. No write spans two records.
+ */
+export interface Store extends StoreReader {
+  readonly stackId: string;
+  put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision>;
+  remove(address: Address, expected: Revision): Promise<void>;
+}
+
+export class StoreError extends UserError {}
