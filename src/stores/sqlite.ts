@@ -1,0 +1,185 @@
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import Database from "libsql";
+import type { Address } from "../model/address.ts";
+import { isObject } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import { type Revision, type Store, type StoredRecord, StoreError, type StoreReader } from "../model/store.ts";
+import { messageOf } from "../model/user-error.ts";
+import { acquireLock } from "./file-lock.ts";
+
+/** Covers the tables and the records in them. Raising it needs a migration from every earlier version. */
+const FORMAT_VERSION = 1;
+/** "EVKL": tells our files from any other SQLite database. */
+const APPLICATION_ID = 0x45564b4c;
+
+type Connection = InstanceType<typeof Database>;
+type Statement = ReturnType<Connection["prepare"]>;
+
+export interface StackOptions {
+  /** From `--stack`. An existing state must agree with it. */
+  readonly stack?: string;
+}
+
+function explained(path: string, doing: string, error: unknown): StoreError {
+  if (error instanceof StoreError) return error;
+  const damaged = /not a database|malformed|JSON/i.test(messageOf(error));
+  const remedy = damaged
+    ? "Restore it from a backup, or choose another --state."
+    : "Check its permissions and the free space.";
+  return new StoreError(`Cannot ${doing} the state ${path}: ${messageOf(error)}. ${remedy}`);
+}
+
+// libsql aborts the process when given anything but an array of strings and numbers to bind.
+function rows(database: Connection, sql: string): unknown[][] {
+  return database.prepare(sql).raw().all([]) as unknown[][];
+}
+
+/** The stack's id, or undefined for a database that has nothing in it yet. Refuses any file that is not ours to use. */
+function identify(database: Connection, path: string, { stack }: StackOptions): string | undefined {
+  const single = (sql: string): unknown => rows(database, sql)[0]?.[0];
+  const version = Number(single("PRAGMA user_version"));
+  if (single("SELECT count(*) FROM sqlite_master") === 0) return undefined;
+  if (single("PRAGMA application_id") !== APPLICATION_ID) {
+    throw new StoreError(`${path} is a database, but not an evenkeel state. Choose another --state.`);
+  }
+  if (version > FORMAT_VERSION) {
+    throw new StoreError(
+      `The state ${path} has format ${version}, and this evenkeel reads up to ${FORMAT_VERSION}. Upgrade evenkeel.`,
+    );
+  }
+  const stackId = String(single("SELECT id FROM stack"));
+  if (stack !== undefined && stack !== stackId) {
+    throw new StoreError(
+      `The state ${path} belongs to stack "${stackId}", not "${stack}". Give each stack its own --state.`,
+    );
+  }
+  return stackId;
+}
+
+function listRecords(database: Connection, path: string): StoredRecord[] {
+  try {
+    return rows(database, "SELECT address, revision, record FROM resources ORDER BY address").map(
+      ([address, revision, text]) => {
+        const record: unknown = JSON.parse(String(text));
+        if (!isObject(record) || record.address !== address) throw new Error(`the record of ${address} is malformed`);
+        return { record: record as unknown as ResourceRecord, revision: String(revision) };
+      },
+    );
+  } catch (error) {
+    throw explained(path, "read", error);
+  }
+}
+
+function connect(path: string): Connection {
+  const database = new Database(resolve(path));
+  database.exec("PRAGMA busy_timeout = 5000");
+  return database;
+}
+
+/** Opens a state for reading, beside any writer. Where there is none, it is empty, and none is made. */
+export function readSqliteStore(path: string, options: StackOptions = {}): StoreReader {
+  try {
+    const database = existsSync(path) ? connect(path) : undefined;
+    const stackId = database && identify(database, path, options);
+    return {
+      stackId: stackId ?? options.stack,
+      list: async () => (database && stackId !== undefined ? listRecords(database, path) : []),
+      close: async () => void database?.close(),
+    };
+  } catch (error) {
+    throw explained(path, "read", error);
+  }
+}
+
+/** Opens a state for writing, making it if need be. It holds the lock until it is closed, or the process dies. */
+export function openSqliteStore(path: string, options: StackOptions & { readonly newStackId: string }): Store {
+  let release: (() => void) | undefined;
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // SQLite gives its journal the mode of the database, so the file must be private before SQLite sees it.
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+    release = acquireLock(realpathSync(path), path);
+    const database = connect(path);
+    const stackId = identify(database, path, options) ?? initialise(database, options.stack ?? options.newStackId);
+    // An intent must outlast a power cut, or the resource that it stands for is lost.
+    database.exec("PRAGMA synchronous = FULL");
+    return new SqliteStore(database, path, stackId, release);
+  } catch (error) {
+    release?.();
+    throw explained(path, "open", error);
+  }
+}
+
+function initialise(database: Connection, stackId: string): string {
+  // The write-ahead log lets `status` read during an apply.
+  database.exec("PRAGMA journal_mode = WAL");
+  database.exec(`
+    BEGIN;
+    PRAGMA application_id = ${APPLICATION_ID};
+    PRAGMA user_version = ${FORMAT_VERSION};
+    CREATE TABLE stack (id TEXT NOT NULL);
+    CREATE TABLE resources (address TEXT PRIMARY KEY, revision INTEGER NOT NULL, record TEXT NOT NULL);
+  `);
+  database.prepare("INSERT INTO stack VALUES (?)").run([stackId]);
+  database.exec("COMMIT");
+  return stackId;
+}
+
+class SqliteStore implements Store {
+  readonly stackId: string;
+  readonly #database: Connection;
+  readonly #path: string;
+  readonly #release: () => void;
+  readonly #insert: Statement;
+  readonly #update: Statement;
+  readonly #delete: Statement;
+
+  constructor(database: Connection, path: string, stackId: string, release: () => void) {
+    this.stackId = stackId;
+    this.#database = database;
+    this.#path = path;
+    this.#release = release;
+    this.#insert = database.prepare("INSERT OR IGNORE INTO resources (record, address, revision) VALUES (?, ?, 1)");
+    this.#update = database.prepare(
+      "UPDATE resources SET record = ?, revision = revision + 1 WHERE address = ? AND revision = ?",
+    );
+    this.#delete = database.prepare("DELETE FROM resources WHERE address = ? AND revision = ?");
+  }
+
+  async list(): Promise<StoredRecord[]> {
+    return listRecords(this.#database, this.#path);
+  }
+
+  async put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
+    const { address } = record;
+    if (expected === undefined) this.#change(address, this.#insert, [JSON.stringify(record), address]);
+    else this.#change(address, this.#update, [JSON.stringify(record), address, Number(expected)]);
+    return String(Number(expected ?? 0) + 1);
+  }
+
+  async remove(address: Address, expected: Revision): Promise<void> {
+    this.#change(address, this.#delete, [address, Number(expected)]);
+  }
+
+  async close(): Promise<void> {
+    try {
+      // Leaves the whole state in the one file, for whoever copies or caches it.
+      this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      this.#database.close();
+    } finally {
+      this.#release();
+    }
+  }
+
+  #change(address: Address, statement: Statement, values: (string | number)[]): void {
+    try {
+      if (statement.run(values).changes === 1) return;
+    } catch (error) {
+      throw explained(this.#path, "write to", error);
+    }
+    throw new StoreError(
+      `The record of ${address} in ${this.#path} was changed by someone else. Run the command again.`,
+    );
+  }
+}
