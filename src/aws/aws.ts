@@ -1,0 +1,203 @@
+import { GetCallerIdentityCommand, STSClient, type STSClientConfig } from "@aws-sdk/client-sts";
+import { defaultProvider } from "@aws-sdk/credential-provider-node";
+import { NodeHttpHandler } from "@smithy/node-http-handler";
+import { type Clock, SECOND } from "../model/clock.ts";
+import { Failure } from "../model/failure.ts";
+import type { Place } from "../model/place.ts";
+import { type AwsError, failureOf, responseOf, type Verdict } from "./errors.ts";
+import { partitionKeyOf } from "./region.ts";
+
+type ClientConfig = Pick<
+  STSClientConfig,
+  "region" | "credentials" | "profile" | "maxAttempts" | "requestHandler" | "cacheMiddleware"
+> & { readonly endpoint?: string };
+
+interface SdkClient {
+  readonly config: { serviceConfiguredEndpoint?(): Promise<string | undefined> };
+  destroy(): void;
+}
+
+/** How to reach one AWS service, and how to read its errors. */
+export interface Service<Client extends SdkClient> {
+  /** The IAM prefix. */
+  readonly name: string;
+  createClient(config: ClientConfig): Client;
+  classify?(error: AwsError, now: number): Verdict | undefined;
+}
+
+export interface AwsOptions {
+  readonly clock: Clock;
+  readonly profile?: string;
+  /** Covers every service. Without it the SDK's own settings apply, `AWS_ENDPOINT_URL` among them. */
+  readonly endpointUrl?: string;
+  /** Replace the SDK's credential chain and its HTTP transport. */
+  readonly credentials?: ClientConfig["credentials"];
+  readonly requestHandler?: ClientConfig["requestHandler"];
+}
+
+export interface Tally {
+  reads: number;
+  writes: number;
+  /** Those of the writes that ended in an error. */
+  failedWrites: number;
+}
+
+/** One service in one region. Each call is sent once, and throws only `Failure`. */
+export interface Channel<Client> {
+  read<Output>(action: string, signal: AbortSignal, send: (client: Client) => Promise<Output>): Promise<Output>;
+  /** Takes no signal: a write that has left is seen to its end, so that its result can be recorded. */
+  write<Output>(action: string, send: (client: Client) => Promise<Output>): Promise<Output>;
+}
+
+interface Connection<Client extends SdkClient> {
+  readonly service: Service<Client>;
+  readonly region: string;
+  readonly client: Client;
+  hasAnswered: boolean;
+}
+
+const STS: Service<STSClient> = { name: "sts", createClient: (config) => new STSClient(config) };
+const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(new Failure({ class: "passing", message: "the run was stopped" }));
+    if (signal.aborted) stop();
+    signal.addEventListener("abort", stop, { once: true });
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
+  });
+}
+
+/** The way to AWS for every kind: credentials, clients, error classes and the count of calls. */
+export class Aws {
+  readonly tally: Tally = { reads: 0, writes: 0, failedWrites: 0 };
+  readonly clock: Clock;
+  readonly #config: ClientConfig;
+  readonly #connections = new Map<string, Connection<SdkClient>>();
+  readonly #callers = new Map<string, Promise<Pick<Place, "partition" | "account">>>();
+
+  constructor({ clock, profile, endpointUrl: endpoint, credentials, requestHandler }: AwsOptions) {
+    this.clock = clock;
+    const timeouts = { connectionTimeout: 5 * SECOND, requestTimeout: 30 * SECOND, throwOnRequestTimeout: true };
+    this.#config = {
+      endpoint,
+      profile,
+      // The endpoint goes to the chain too, or a profile's AssumeRole would reach past it.
+      credentials: credentials ?? defaultProvider({ profile, clientConfig: endpoint ? { endpoint } : undefined }),
+      requestHandler: requestHandler ?? new NodeHttpHandler(timeouts),
+      // The engine paces every retry, and a hidden resend could create twice.
+      maxAttempts: 1,
+      cacheMiddleware: true,
+    };
+  }
+
+  channel<Client extends SdkClient>(service: Service<Client>, region: string): Channel<Client> {
+    const connection = this.#connect(service, region);
+    return {
+      read: (action, signal, send) => {
+        this.tally.reads++;
+        return untilAborted(this.#call(connection, action, send), signal);
+      },
+      write: async (action, send) => {
+        this.tally.writes++;
+        try {
+          return await this.#call(connection, action, send);
+        } catch (error) {
+          this.tally.failedWrites++;
+          throw error;
+        }
+      },
+    };
+  }
+
+  /** Where calls to this service and region end up. It costs one call for each partition. */
+  async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Place> {
+    const url = await this.clock.hold(this.#endpointOf(this.#connect(service, region)));
+    if (url !== undefined && !(/^https?:/.test(url) && URL.canParse(url))) {
+      const remedy = "Give --endpoint-url or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.";
+      throw new Failure({ class: "permanent", message: `The endpoint "${url}" is not an HTTP URL`, remedy });
+    }
+    const endpoint = url === undefined || AWS_HOST.test(new URL(url).hostname) ? "real" : "local";
+    const key = partitionKeyOf(region);
+    const caller = this.#callers.get(key) ?? this.#identifyCaller(region, endpoint);
+    this.#callers.set(key, caller);
+    try {
+      return { endpoint, ...(await caller), region };
+    } catch (error) {
+      this.#callers.delete(key);
+      throw error;
+    }
+  }
+
+  /** Ends idle connections and any read that was given up. */
+  close(): void {
+    for (const { client } of this.#connections.values()) client.destroy();
+  }
+
+  async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Pick<Place, "partition" | "account">> {
+    const sts = this.#connect(STS, region);
+    const remedy = "evenkeel asks STS which account it is in. Set AWS_ENDPOINT_URL_STS to a server that answers it.";
+    if (endpoint === "local" && (await this.clock.hold(this.#endpointOf(sts))) === undefined) {
+      throw new Failure({ class: "permanent", message: "The service has a local endpoint, but STS has none", remedy });
+    }
+    this.tally.reads++;
+    try {
+      const caller = await this.#call(sts, "GetCallerIdentity", (c) => c.send(new GetCallerIdentityCommand({})));
+      if (caller.Account) return { partition: caller.Arn?.split(":")[1], account: caller.Account };
+      throw new Failure({ class: "permanent", message: "GetCallerIdentity named no account" });
+    } catch (error) {
+      if (!(error instanceof Failure) || endpoint === "real" || !sts.hasAnswered) throw error;
+      throw new Failure({ remedy, ...error.details });
+    }
+  }
+
+  #connect<Client extends SdkClient>(service: Service<Client>, region: string): Connection<Client> {
+    const key = `${service.name}:${region}`;
+    let connection = this.#connections.get(key) as Connection<Client> | undefined;
+    if (!connection) {
+      connection = { service, region, client: service.createClient({ ...this.#config, region }), hasAnswered: false };
+      this.#connections.set(key, connection);
+    }
+    return connection;
+  }
+
+  async #endpointOf({ client }: Connection<SdkClient>): Promise<string | undefined> {
+    return this.#config.endpoint ?? ((await client.config.serviceConfiguredEndpoint?.()) || undefined);
+  }
+
+  async #call<Client extends SdkClient, Output>(
+    connection: Connection<Client>,
+    action: string,
+    send: (client: Client) => Promise<Output>,
+  ): Promise<Output> {
+    const { service, region, client } = connection;
+    try {
+      const output = await this.clock.hold(send(client));
+      connection.hasAnswered = true;
+      return output;
+    } catch (error) {
+      connection.hasAnswered ||= responseOf(error) !== undefined;
+      const url = await this.#endpointOf(connection);
+      throw new Failure(
+        failureOf(error, {
+          service: service.name,
+          action,
+          // The origin leaves out any password in the URL.
+          endpoint: url && URL.canParse(url) ? `the endpoint ${new URL(url).origin}` : `${service.name} in ${region}`,
+          hasAnswered: connection.hasAnswered,
+          classify: (answer) => service.classify?.(answer, this.clock.now()),
+        }),
+      );
+    }
+  }
+}
+
+/** Undefined in place of the errors with these codes, which mean that there is no such thing. */
+export async function unlessMissing<T>(read: Promise<T>, ...codes: string[]): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (error instanceof Failure && codes.includes(error.details.code ?? "")) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+import type { FailureDetails } from "../model/failure.ts";
+import { isObject } from "../model/json.ts";
+import { messageOf } from "../model/user-error.ts";
+
+/** An error that AWS answered with. One code can be passing or permanent, so rules look at the message too. */
+export interface AwsError {
+  readonly action: string;
+  readonly code: string;
+  readonly message: string;
+}
+
+export type Verdict = Pick<FailureDetails, "class" | "remedy" | "retryAt">;
+
+export interface CallContext {
+  /** The IAM prefix: `dynamodb`. */
+  readonly service: string;
+  readonly action: string;
+  /** For messages: the URL, or the service and region. */
+  readonly endpoint: string;
+  /** Whether this endpoint has answered at all in this process. If not, it is more likely wrong than down. */
+  readonly hasAnswered: boolean;
+  /** The service's own rules, which come before the general ones. */
+  classify?(error: AwsError): Verdict | undefined;
+}
+
+const THROTTLED = /^(Throttling|ThrottlingException|TooManyRequestsException|RequestLimitExceeded)$/;
+const DENIED = /^(AccessDenied|AccessDeniedException|UnauthorizedOperation)$/;
+const BAD_CREDENTIALS = /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|SignatureDoesNotMatch)/;
+// The SDK corrects its clock from the reply, so the next try is signed properly.
+const CLOCK_SKEW = /Signature (expired|not yet current)|RequestTimeTooSkewed|RequestExpired/;
+const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|EPROTO|.*CERT.*)$/;
+const REQUEST_ID = /[;,]? ?\(?Request ?I[Dd]: [\w-]+\)?/g;
+
+function generalVerdict({ code, message, action }: AwsError, status: number, service: string): Verdict {
+  if (THROTTLED.test(code) || status === 429) return { class: "throttled" };
+  if (status >= 500 || status < 400 || CLOCK_SKEW.test(`${code} ${message}`)) return { class: "passing" };
+  if (DENIED.test(code)) return { class: "permanent", remedy: `Allow ${service}:${action} for these credentials.` };
+  if (BAD_CREDENTIALS.test(code)) return { class: "permanent", remedy: "Renew the credentials, or check --profile." };
+  return { class: "permanent" };
+}
+
+function unanswered(error: unknown, { action, endpoint, hasAnswered }: CallContext): FailureDetails {
+  const { name, code } = isObject(error) ? error : { name: undefined, code: undefined };
+  if (name === "CredentialsProviderError" || name === "TokenProviderError") {
+    return {
+      class: hasAnswered ? "passing" : "permanent",
+      message: `No AWS credentials: ${messageOf(error)}`,
+      remedy: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
+    };
+  }
+  const cause = typeof code === "string" ? code : messageOf(error);
+  if (NEVER_CONNECTED.test(cause) || /did not establish a connection/.test(cause)) {
+    return {
+      class: hasAnswered ? "passing" : "permanent",
+      message: `Cannot reach ${endpoint} (${cause})`,
+      remedy: "Check the network, the region, and --endpoint-url or AWS_ENDPOINT_URL.",
+    };
+  }
+  return { class: "passing", message: `${action} got no reply from ${endpoint} (${cause})`, outcomeUnknown: true };
+}
+
+export function responseOf(error: unknown): { readonly status: number; readonly requestId?: string } | undefined {
+  const metadata = isObject(error) && isObject(error.$metadata) ? error.$metadata : {};
+  const { httpStatusCode: status, requestId } = metadata;
+  if (typeof status !== "number") return undefined;
+  return { status, requestId: typeof requestId === "string" ? requestId : undefined };
+}
+
+/** Turns whatever the SDK threw into a failure that the engine can pace. */
+export function failureOf(error: unknown, context: CallContext): FailureDetails {
+  const response = responseOf(error);
+  if (!response || !(error instanceof Error)) return unanswered(error, context);
+  const { status, requestId } = response;
+  const [message = ""] = error.message.replace(REQUEST_ID, "").split("\n");
+  const answer: AwsError = { action: context.action, code: error.name, message };
+  return {
+    ...(context.classify?.(answer) ?? generalVerdict(answer, status, context.service)),
+    code: answer.code,
+    message: `${context.action}: ${answer.code}: ${message}`,
+    requestId,
+    // A server fault, or a success that could not be read, says nothing of whether the write happened.
+    outcomeUnknown: status >= 500 || status < 400,
+  };
+}

@@ -1,0 +1,121 @@
+import {
+  CreateTableCommand,
+  type CreateTableInput,
+  DeleteTableCommand,
+  type DeleteTableInput,
+  DynamoDBClient,
+  type TableDescription,
+  TagResourceCommand,
+  type TagResourceInput,
+  UntagResourceCommand,
+  type UntagResourceInput,
+  UpdateContinuousBackupsCommand,
+  type UpdateContinuousBackupsInput,
+  UpdateTableCommand,
+  type UpdateTableInput,
+  UpdateTimeToLiveCommand,
+  type UpdateTimeToLiveInput,
+} from "@aws-sdk/client-dynamodb";
+import type { Channel, Service } from "../../aws/aws.ts";
+import type { AwsError, Verdict } from "../../aws/errors.ts";
+import { DAY, HOUR } from "../../model/clock.ts";
+
+export type DynamoDb = Channel<DynamoDBClient>;
+
+export type Write =
+  | { readonly action: "CreateTable"; readonly input: CreateTableInput }
+  | { readonly action: "UpdateTable"; readonly input: UpdateTableInput }
+  | { readonly action: "DeleteTable"; readonly input: DeleteTableInput }
+  | { readonly action: "UpdateTimeToLive"; readonly input: UpdateTimeToLiveInput }
+  | { readonly action: "UpdateContinuousBackups"; readonly input: UpdateContinuousBackupsInput }
+  | { readonly action: "TagResource"; readonly input: TagResourceInput }
+  | { readonly action: "UntagResource"; readonly input: UntagResourceInput };
+
+/** Each of these means that the table is not as we last read it (D1, D3, D6, D8, D19, D21). */
+const STALE_CODES = /^(ResourceInUse|ResourceNotFound|TableNotFound|ContinuousBackupsUnavailable)Exception$/;
+const STALE_MESSAGES = new RegExp(
+  [
+    "will not change",
+    "already has an enabled stream",
+    "has no stream to disable",
+    "is already encrypted",
+    "TimeToLive is already",
+    "Cannot describe time to live while",
+    "Only 1 online index",
+    "tags are being updated",
+    "modified within the previous",
+  ].join("|"),
+);
+
+/** Where the error names no time, the wait is the longest that the quota can need, or a day (D12 to D14, D18). */
+const QUOTAS: readonly { readonly message: RegExp; readonly wait: number; readonly rule: string }[] = [
+  { message: /Time to live has been modified/, wait: HOUR, rule: "one change of TTL an hour" },
+  { message: /decreases are limited/, wait: HOUR, rule: "four decreases a day, then one an hour" },
+  {
+    message: /Encryption mode changes/,
+    wait: 6 * HOUR,
+    rule: "four changes of encryption a day, then one in six hours",
+  },
+  { message: /TableClass are limited/, wait: DAY, rule: "two changes of class in 30 days" },
+  // The present wording of this one is unknown.
+  {
+    message: /(Pay.?Per.?Request|on.?demand|billing).*limited/i,
+    wait: 6 * HOUR,
+    rule: "four switches to on-demand a day",
+  },
+];
+
+/** The time at which a message says to try again. AWS writes it in three ways, always in UTC. */
+function nextTimeIn(message: string, now: number): number | undefined {
+  const text = /(?:can be made at|try again after) (.+?)\.?$/.exec(message)?.[1] ?? "";
+  const time = Date.parse(/^\d{4}-\d\d-\d\dT[\d:.]+$/.test(text) ? `${text}Z` : text.replace(" at ", " "));
+  return time > now ? time : undefined;
+}
+
+function classify({ code, message }: AwsError, now: number): Verdict | undefined {
+  if (STALE_CODES.test(code) || STALE_MESSAGES.test(message))
+    return { class: "busy", retryAt: nextTimeIn(message, now) };
+  const quota = QUOTAS.find((candidate) => candidate.message.test(message));
+  if (quota) {
+    return {
+      class: "quota",
+      retryAt: nextTimeIn(message, now) ?? now + quota.wait,
+      remedy: `AWS allows ${quota.rule}.`,
+    };
+  }
+  if (code === "LimitExceededException" && /simultaneously/.test(message)) return { class: "throttled" };
+  return undefined;
+}
+
+export const DYNAMODB: Service<DynamoDBClient> = {
+  name: "dynamodb",
+  createClient: (config) => new DynamoDBClient(config),
+  classify,
+};
+
+/** Returns the new table for a create. No other reply is worth reading: they show stale values (D7). */
+export function sendWrite(dynamodb: DynamoDb, write: Write): Promise<TableDescription | undefined> {
+  return dynamodb.write(write.action, async (client) => {
+    if (write.action === "CreateTable")
+      return (await client.send(new CreateTableCommand(write.input))).TableDescription;
+    await sendChange(client, write);
+    return undefined;
+  });
+}
+
+function sendChange(client: DynamoDBClient, write: Exclude<Write, { action: "CreateTable" }>): Promise<unknown> {
+  switch (write.action) {
+    case "UpdateTable":
+      return client.send(new UpdateTableCommand(write.input));
+    case "DeleteTable":
+      return client.send(new DeleteTableCommand(write.input));
+    case "UpdateTimeToLive":
+      return client.send(new UpdateTimeToLiveCommand(write.input));
+    case "UpdateContinuousBackups":
+      return client.send(new UpdateContinuousBackupsCommand(write.input));
+    case "TagResource":
+      return client.send(new TagResourceCommand(write.input));
+    case "UntagResource":
+      return client.send(new UntagResourceCommand(write.input));
+  }
+}

@@ -1,0 +1,161 @@
+import type {
+  GlobalSecondaryIndexDescription,
+  KeySchemaElement,
+  LocalSecondaryIndexDescription,
+  TableDescription,
+} from "@aws-sdk/client-dynamodb";
+import type { AliasTarget } from "../../../aws/kms.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { indexValue } from "./fields.ts";
+import {
+  type BillingMode,
+  byName,
+  type GlobalIndex,
+  type Index,
+  type Keys,
+  type TableSpec,
+  type Throughput,
+} from "./spec.ts";
+
+export interface LiveThroughput extends Throughput {
+  readonly decreasesToday?: number;
+  readonly lastDecreaseAt?: number;
+  readonly warming?: boolean;
+}
+
+export interface LiveIndex extends GlobalIndex, LiveThroughput {
+  readonly status: string;
+}
+
+/** What DescribeTable does not return. Each is undefined unless it was read. */
+export interface Settings extends Pick<TableSpec, "tags" | "ttl" | "recovery"> {
+  /** What the declared key alias points at. */
+  readonly alias?: AliasTarget;
+  readonly settingsReadAt?: number;
+}
+
+/** A table as AWS reports it, in the spec's own shape and with every default filled in (D15). */
+export interface LiveTable extends TableSpec, LiveThroughput, Settings {
+  readonly arn: string;
+  readonly status: string;
+  readonly billingMode: BillingMode;
+  readonly globalIndexes: readonly LiveIndex[];
+  readonly encrypting?: boolean;
+  readonly streamArn?: string;
+  readonly streamLabel?: string;
+}
+
+function keysFrom(schema: readonly KeySchemaElement[] = []): Keys {
+  const ofType = (type: string): string[] => schema.flatMap((key) => (key.KeyType === type && key.AttributeName) || []);
+  return { hash: ofType("HASH"), range: ofType("RANGE") };
+}
+
+function indexFrom({ IndexName = "", KeySchema, Projection }: LocalSecondaryIndexDescription): Index {
+  const attributes = (Projection?.NonKeyAttributes ?? []).toSorted();
+  return {
+    name: IndexName,
+    keys: keysFrom(KeySchema),
+    projection: { type: Projection?.ProjectionType ?? "ALL", attributes },
+  };
+}
+
+function throughputFrom(source: TableDescription | GlobalSecondaryIndexDescription, mode: BillingMode): LiveThroughput {
+  const { ProvisionedThroughput: capacity, OnDemandThroughput: caps, WarmThroughput: warm } = source;
+  const provisioned = mode === "PROVISIONED";
+  const cap = (units: number | undefined): number | null => (!provisioned && units && units > 0 ? units : null);
+  return {
+    readCapacity: provisioned ? capacity?.ReadCapacityUnits : undefined,
+    writeCapacity: provisioned ? capacity?.WriteCapacityUnits : undefined,
+    maxRead: cap(caps?.MaxReadRequestUnits),
+    maxWrite: cap(caps?.MaxWriteRequestUnits),
+    warmRead: warm?.ReadUnitsPerSecond,
+    warmWrite: warm?.WriteUnitsPerSecond,
+    warming: warm?.Status === "UPDATING",
+    decreasesToday: capacity?.NumberOfDecreasesToday,
+    lastDecreaseAt: capacity?.LastDecreaseDateTime?.getTime(),
+  };
+}
+
+export function liveTableFrom(table: TableDescription, region: string): LiveTable {
+  const billingMode = table.BillingModeSummary?.BillingMode ?? "PROVISIONED";
+  const streaming = table.StreamSpecification?.StreamEnabled === true;
+  const encryptionStatus = table.SSEDescription?.Status ?? "DISABLED";
+  const encrypted = !encryptionStatus.startsWith("DISABL");
+  return {
+    name: table.TableName ?? "",
+    region,
+    arn: table.TableArn ?? "",
+    status: table.TableStatus ?? "ACTIVE",
+    attributes: Object.fromEntries((table.AttributeDefinitions ?? []).map((a) => [a.AttributeName, a.AttributeType])),
+    keys: keysFrom(table.KeySchema),
+    billingMode,
+    ...throughputFrom(table, billingMode),
+    localIndexes: (table.LocalSecondaryIndexes ?? []).map(indexFrom).sort(byName),
+    globalIndexes: (table.GlobalSecondaryIndexes ?? [])
+      .map((index) => ({
+        ...indexFrom(index),
+        ...throughputFrom(index, billingMode),
+        status: index.IndexStatus ?? "ACTIVE",
+      }))
+      .sort(byName),
+    stream: { enabled: streaming, viewType: streaming ? table.StreamSpecification?.StreamViewType : undefined },
+    // The last stream's ARN lingers after it is switched off.
+    streamArn: streaming ? table.LatestStreamArn : undefined,
+    streamLabel: streaming ? table.LatestStreamLabel : undefined,
+    encryption: { enabled: encrypted, key: encrypted ? table.SSEDescription?.KMSMasterKeyArn : undefined },
+    encrypting: encryptionStatus.endsWith("ING"),
+    tableClass: table.TableClassSummary?.TableClass ?? "STANDARD",
+    deletionProtection: table.DeletionProtectionEnabled ?? false,
+  };
+}
+
+/** The ARN repeats when a table is made again; the id does not (D1). Some emulators have no id. */
+export function fingerprintOf(table: TableDescription): string | undefined {
+  return table.TableId ?? table.CreationDateTime?.toISOString();
+}
+
+/** `status.atProvider`, in the names of the manifest. */
+export function atProviderOf(table: LiveTable): JsonObject {
+  const { keys, ttl, recovery, encryption, stream } = table;
+  const structureOf = ({ name, keys, projection }: Index): JsonObject => ({
+    name,
+    ...indexValue({ name, keys, projection }),
+  });
+  const throughputOf = (t: Throughput): JsonObject => ({
+    readCapacity: t.readCapacity,
+    writeCapacity: t.writeCapacity,
+    onDemandThroughput:
+      t.maxRead || t.maxWrite
+        ? { maxReadRequestUnits: t.maxRead ?? undefined, maxWriteRequestUnits: t.maxWrite ?? undefined }
+        : undefined,
+    warmThroughput: t.warmRead ? { readUnitsPerSecond: t.warmRead, writeUnitsPerSecond: t.warmWrite } : undefined,
+  });
+  const listOf = (items: JsonObject[]): JsonObject[] | undefined => (items.length > 0 ? items : undefined);
+  return {
+    id: table.name,
+    arn: table.arn,
+    region: table.region,
+    tableStatus: table.status,
+    attribute: Object.keys(table.attributes)
+      .sort()
+      .map((name) => ({ name, type: table.attributes[name] })),
+    hashKey: keys?.hash[0],
+    rangeKey: keys?.range[0],
+    billingMode: table.billingMode,
+    ...throughputOf(table),
+    globalSecondaryIndex: listOf(
+      table.globalIndexes.map((index) => ({ ...structureOf(index), ...throughputOf(index) })),
+    ),
+    localSecondaryIndex: listOf(table.localIndexes.map(structureOf)),
+    streamEnabled: stream?.enabled,
+    streamViewType: stream?.viewType,
+    streamArn: table.streamArn,
+    streamLabel: table.streamLabel,
+    ttl: ttl && { enabled: ttl.enabled, attributeName: ttl.attribute },
+    pointInTimeRecovery: recovery && { enabled: recovery.enabled, recoveryPeriodInDays: recovery.days },
+    serverSideEncryption: encryption && { enabled: encryption.enabled, kmsKeyArn: encryption.key },
+    tableClass: table.tableClass,
+    deletionProtectionEnabled: table.deletionProtection,
+    tagsAll: table.tags,
+  };
+}

@@ -1,0 +1,102 @@
+import {
+  DescribeContinuousBackupsCommand,
+  DescribeTableCommand,
+  DescribeTimeToLiveCommand,
+  ListTagsOfResourceCommand,
+} from "@aws-sdk/client-dynamodb";
+import { type Aws, unlessMissing } from "../../../aws/aws.ts";
+import { isKeyAlias, resolveAlias } from "../../../aws/kms.ts";
+import { MINUTE } from "../../../model/clock.ts";
+import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
+import { ownsTags, type Tags } from "../../shared/tags.ts";
+import { DYNAMODB, type DynamoDb } from "../service.ts";
+import { activityOf, readinessOf } from "./activity.ts";
+import { atProviderOf, fingerprintOf, type LiveTable, liveTableFrom, type Settings } from "./live.ts";
+import type { TableSpec } from "./spec.ts";
+
+type Request = ObserveRequest<TableSpec, LiveTable>;
+
+/** How long settings that we have not written to are taken as read. */
+const SETTINGS_LIFE = MINUTE;
+
+async function readTags(dynamodb: DynamoDb, ResourceArn: string, signal: AbortSignal): Promise<Tags> {
+  const tags: [string, string][] = [];
+  let NextToken: string | undefined;
+  do {
+    const command = new ListTagsOfResourceCommand({ ResourceArn, NextToken });
+    const page = await dynamodb.read("ListTagsOfResource", signal, (client) => client.send(command));
+    for (const { Key = "", Value = "" } of page.Tags ?? []) tags.push([Key, Value]);
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return Object.fromEntries(tags);
+}
+
+async function readTtl(dynamodb: DynamoDb, TableName: string, signal: AbortSignal): Promise<TableSpec["ttl"]> {
+  const command = new DescribeTimeToLiveCommand({ TableName });
+  const { TimeToLiveDescription: ttl } = await dynamodb.read("DescribeTimeToLive", signal, (c) => c.send(command));
+  const enabled = ttl?.TimeToLiveStatus?.startsWith("ENABL") ?? false;
+  return { enabled, attribute: enabled ? ttl?.AttributeName : undefined };
+}
+
+async function readRecovery(
+  dynamodb: DynamoDb,
+  TableName: string,
+  signal: AbortSignal,
+): Promise<TableSpec["recovery"]> {
+  const command = new DescribeContinuousBackupsCommand({ TableName });
+  const reply = await dynamodb.read("DescribeContinuousBackups", signal, (client) => client.send(command));
+  // ContinuousBackupsStatus is ENABLED on every table (D19).
+  const recovery = reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
+  const enabled = recovery?.PointInTimeRecoveryStatus === "ENABLED";
+  return { enabled, days: enabled ? (recovery.RecoveryPeriodInDays ?? 35) : undefined };
+}
+
+/** Reads only the settings that the manifest or the ownership record makes relevant. */
+async function readSettings(aws: Aws, table: LiveTable, request: Request): Promise<Settings> {
+  const { spec, owned, earlier, signal } = request;
+  const readiness = readinessOf(table);
+  // None of these can be read until the table is ACTIVE (D3).
+  if (readiness === "Creating" || readiness === "Deleting") return {};
+
+  const dynamodb = aws.channel(DYNAMODB, table.region);
+  const now = aws.clock.now();
+  // Nothing is sent to a busy table, so its settings can wait until it is idle.
+  const recent = now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_LIFE || activityOf(table, () => false);
+  const known: Settings = earlier && recent ? earlier.live : {};
+  const reusable = <Part extends keyof Settings>(part: Part): Settings[Part] =>
+    earlier?.touched.includes(part) ? undefined : known[part];
+
+  const inUse = !request.removing && readiness === "Available";
+  const tags = request.needsMark || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || ownsTags(owned)));
+  const ttl = inUse && (spec.ttl !== undefined || owned.includes("ttl.enabled"));
+  const recovery = inUse && spec.recovery !== undefined;
+  const key = inUse && table.encryption?.enabled ? spec.encryption?.key : undefined;
+  const alias = key !== undefined && isKeyAlias(key) && key !== table.encryption?.key;
+  return {
+    settingsReadAt: known.settingsReadAt ?? now,
+    tags: tags ? (reusable("tags") ?? (await readTags(dynamodb, table.arn, signal))) : undefined,
+    ttl: ttl ? (reusable("ttl") ?? (await readTtl(dynamodb, table.name, signal))) : undefined,
+    recovery: recovery ? (reusable("recovery") ?? (await readRecovery(dynamodb, table.name, signal))) : undefined,
+    alias: alias ? (reusable("alias") ?? (await resolveAlias(aws, table.region, key, signal))) : undefined,
+  };
+}
+
+export async function observeTable(aws: Aws, request: Request): Promise<Observation<LiveTable>> {
+  const { spec, signal } = request;
+  const command = new DescribeTableCommand({ TableName: spec.name });
+  const describing = aws.channel(DYNAMODB, spec.region).read("DescribeTable", signal, (client) => client.send(command));
+  const description = (await unlessMissing(describing, "ResourceNotFoundException"))?.Table;
+  if (!description) return { state: "absent" };
+
+  const table = liveTableFrom(description, spec.region);
+  const live: LiveTable = { ...table, ...(await readSettings(aws, table, request)) };
+  return {
+    state: "present",
+    live,
+    receipt: { externalName: spec.name, fingerprint: fingerprintOf(description) },
+    readiness: readinessOf(live),
+    mark: live.tags && (live.tags[OWNER_TAG] ?? null),
+    createdAt: description.CreationDateTime?.getTime(),
+    atProvider: atProviderOf(live),
+  };
+}

@@ -1,0 +1,110 @@
+import type { CreateTableInput } from "@aws-sdk/client-dynamodb";
+import { SECOND } from "../../../model/clock.ts";
+import type { PlanRequest } from "../../../model/kind.ts";
+import type { Change, Problem } from "../../../model/step.ts";
+import { fieldsFrom } from "../../shared/comparison.ts";
+import { tagLimitProblem, withMark } from "../../shared/tags.ts";
+import { stepOf, type TableStep } from "./draft.ts";
+import { fieldsOf, globalIndexPath, indexValue, keyEntries, localIndexPath } from "./fields.ts";
+import type { LiveTable } from "./live.ts";
+import {
+  definitionsOf,
+  encryptionRequest,
+  globalIndexRequest,
+  hasCapacity,
+  indexRequest,
+  keySchemaOf,
+  tagList,
+  throughputMembers,
+} from "./requests.ts";
+import { attributesOf, type TableSpec } from "./spec.ts";
+
+type Request = PlanRequest<TableSpec, LiveTable>;
+
+/** DescribeTable may not find a table that has just been created (D3). */
+const SHOWS_WITHIN = 30 * SECOND;
+
+function orNothing<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+function createInput(table: TableSpec, mark: string | undefined): CreateTableInput {
+  const { keys, localIndexes, globalIndexes, stream, encryption, billingMode = "PROVISIONED" } = table;
+  // AWS wants exactly the key attributes defined, and no empty list of indexes (D9).
+  const keyAttributes = [keys, ...[...localIndexes, ...globalIndexes].map((index) => index.keys)].flatMap(attributesOf);
+  return {
+    TableName: table.name,
+    AttributeDefinitions: definitionsOf(keyAttributes, table.attributes),
+    KeySchema: keySchemaOf(keys),
+    BillingMode: billingMode,
+    ...throughputMembers(table, billingMode),
+    LocalSecondaryIndexes: orNothing(localIndexes.map(indexRequest)),
+    GlobalSecondaryIndexes: orNothing(globalIndexes.map((index) => globalIndexRequest(index, billingMode))),
+    StreamSpecification: stream?.enabled ? { StreamEnabled: true, StreamViewType: stream.viewType } : undefined,
+    SSESpecification: encryption?.enabled ? encryptionRequest(true, encryption.key) : undefined,
+    TableClass: table.tableClass,
+    DeletionProtectionEnabled: table.deletionProtection,
+    Tags: orNothing(tagList(withMark(table.tags ?? {}, mark))),
+  };
+}
+
+/** Without the settings that need calls of their own. */
+function carriedByCreate(table: TableSpec): TableSpec {
+  return { ...table, ttl: undefined, recovery: undefined };
+}
+
+function creationChanges(table: TableSpec): Change[] {
+  const fields = fieldsFrom([
+    ...keyEntries(table.keys),
+    ...fieldsOf({ ...carriedByCreate(table), localIndexes: [], globalIndexes: [] }),
+    ...table.localIndexes.map((index) => [localIndexPath(index.name), indexValue(index)] as const),
+    ...table.globalIndexes.map((index) => [globalIndexPath(index.name), indexValue(index)] as const),
+  ]);
+  return [...fields].filter(([, to]) => to !== null).map(([path, to]) => ({ path, from: null, to }));
+}
+
+export function creationProblems({ initial, mark, unresolved }: Request): Problem[] {
+  const problems: Problem[] = unresolved.map(({ field, target }) => ({
+    cause: `${field} is to come from ${target}, which has no value here`,
+    remedy: `Set ${field} itself.`,
+  }));
+  if (!initial.keys) problems.push({ cause: "a new table needs a hash key", remedy: "Declare its keys." });
+  if (initial.billingMode !== "PAY_PER_REQUEST") {
+    for (const part of [initial, ...initial.globalIndexes].filter((candidate) => !hasCapacity(candidate))) {
+      problems.push({
+        cause: `${part === initial ? "a new provisioned table" : `index ${part.name}`} needs read and write capacity`,
+        remedy: "Set both, in forProvider or initProvider, or set billingMode: PAY_PER_REQUEST.",
+      });
+    }
+  }
+  const tooManyTags = tagLimitProblem(Object.keys(withMark(initial.tags ?? {}, mark)).length);
+  return tooManyTags ? [...problems, tooManyTags] : problems;
+}
+
+export function createStep({ spec, initial, mark }: Request): TableStep {
+  return stepOf(
+    { action: "CreateTable", input: createInput(initial, mark) },
+    {
+      id: "create",
+      effect: "create",
+      summary: `create table ${initial.name} in ${initial.region}`,
+      changes: creationChanges(initial),
+      claims: [...fieldsOf(carriedByCreate(spec)).keys()],
+      showsWithin: SHOWS_WITHIN,
+    },
+  );
+}
+
+/** The table that `createStep` makes, from which the steps that follow it are planned. */
+export function tableAsCreated({ initial, mark }: Request): LiveTable {
+  return {
+    ...initial,
+    arn: "",
+    status: "ACTIVE",
+    billingMode: initial.billingMode ?? "PROVISIONED",
+    globalIndexes: initial.globalIndexes.map((index) => ({ ...index, status: "ACTIVE" })),
+    ttl: { enabled: false },
+    recovery: { enabled: false },
+    tags: withMark(initial.tags ?? {}, mark),
+  };
+}

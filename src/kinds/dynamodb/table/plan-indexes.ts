@@ -1,0 +1,127 @@
+import type { Change, Problem } from "../../../model/step.ts";
+import type { Draft } from "./draft.ts";
+import { fieldsOf, globalIndexPath, indexValue } from "./fields.ts";
+import { indexDifferences, retypings } from "./immutables.ts";
+import type { LiveIndex } from "./live.ts";
+import { definitionsOf, globalIndexRequest, hasCapacity } from "./requests.ts";
+import { attributesOf, type BillingMode, type GlobalIndex, named } from "./spec.ts";
+
+/** AWS's default quota. It only decides whether creations must wait for deletions. */
+const INDEX_LIMIT = 20;
+
+export interface IndexWork {
+  readonly drop: readonly {
+    readonly index: LiveIndex;
+    readonly changes: readonly Change[];
+    readonly rebuild: boolean;
+  }[];
+  /** With the values of `initProvider`, which apply to a new index as to a new table. */
+  readonly create: readonly GlobalIndex[];
+  /** The live indexes that stay, ours or not. */
+  readonly keep: readonly LiveIndex[];
+}
+
+export const dropStepId = (name: string): string => `index:${name}:delete`;
+
+function whyUnbuildable(
+  draft: Draft,
+  index: GlobalIndex,
+  mode: BillingMode,
+  staying: readonly LiveIndex[],
+): Problem | undefined {
+  const { live, request } = draft;
+  if (!index.keys || !index.projection) {
+    return { cause: `index ${index.name} cannot be built without keys and a projection`, remedy: "Declare them." };
+  }
+  if (mode === "PROVISIONED" && !hasCapacity(index)) {
+    const remedy = "Set its read and write capacity, in forProvider or initProvider.";
+    return { cause: `index ${index.name} cannot be built on a provisioned table without capacity`, remedy };
+  }
+  const retyped = new Set(retypings(index.keys, request.spec, live).map((change) => change.path));
+  const clash = staying.find((other) =>
+    retypings(other.keys, request.spec, live).some(({ path }) => retyped.has(path)),
+  );
+  if (!clash) return undefined;
+  return {
+    cause: `index ${index.name} needs a key attribute that index ${clash.name}, which is not ours, uses with another type`,
+    remedy: `Use the same type, or declare ${clash.name} too.`,
+  };
+}
+
+/** Which global indexes go, come and stay. Only those that we declared ever go. */
+export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
+  const { live, comparison } = draft;
+  const { spec, initial } = draft.request;
+  const present = live.globalIndexes.filter((index) => index.status !== "DELETING");
+  const removed = present.filter((index) => comparison.removed(globalIndexPath(index.name)));
+  const foreign = present.filter((index) => !removed.includes(index) && !named(spec.globalIndexes, index.name));
+
+  const drop: IndexWork["drop"][number][] = removed.map((index) => {
+    const from = indexValue({ name: index.name, keys: index.keys, projection: index.projection });
+    return { index, changes: [{ path: globalIndexPath(index.name), from, to: null }], rebuild: false };
+  });
+  const create: GlobalIndex[] = [];
+  for (const declared of spec.globalIndexes) {
+    const index = named(present, declared.name);
+    const changes = index ? indexDifferences(globalIndexPath(index.name), declared, index, spec, live) : [];
+    if (index && changes.length === 0) continue;
+    const complete = named(initial.globalIndexes, declared.name) ?? declared;
+    // An index is never dropped for a rebuild that could not be finished.
+    const problem = whyUnbuildable(draft, complete, mode, foreign);
+    if (problem) {
+      draft.problems.push(problem);
+      continue;
+    }
+    if (index) drop.push({ index, changes, rebuild: true });
+    create.push(complete);
+  }
+  return { drop, create, keep: present.filter((index) => !drop.some((dropped) => dropped.index === index)) };
+}
+
+/** One index to a call (D8). */
+export function planIndexDeletions(draft: Draft, { drop }: IndexWork): void {
+  for (const { index, changes, rebuild } of drop) {
+    draft.update(
+      { GlobalSecondaryIndexUpdates: [{ Delete: { IndexName: index.name } }] },
+      {
+        id: dropStepId(index.name),
+        summary: `delete index ${index.name}${rebuild ? " in order to rebuild it" : ""}`,
+        changes,
+        loses: rebuild ? `index ${index.name} until it is rebuilt` : `index ${index.name}`,
+      },
+    );
+  }
+}
+
+export function planIndexCreations(draft: Draft, { drop, create }: IndexWork, mode: BillingMode): void {
+  const { live } = draft;
+  const { spec } = draft.request;
+  const crowded = live.globalIndexes.length + create.length > INDEX_LIMIT;
+  const declaredPaths = [...fieldsOf(spec).keys()];
+  for (const index of create) {
+    const path = globalIndexPath(index.name);
+    const keyAttributes = attributesOf(index.keys);
+    const holdsOldType = (old: LiveIndex): boolean =>
+      attributesOf(old.keys).some(
+        (name) => keyAttributes.includes(name) && live.attributes[name] !== spec.attributes[name],
+      );
+    const inTheWay = drop.filter(({ index: old }) => crowded || old.name === index.name || holdsOldType(old));
+    const types = {
+      ...live.attributes,
+      ...Object.fromEntries(keyAttributes.map((name) => [name, spec.attributes[name] ?? "S"])),
+    };
+    draft.update(
+      {
+        AttributeDefinitions: definitionsOf(Object.keys(types), types),
+        GlobalSecondaryIndexUpdates: [{ Create: globalIndexRequest(index, mode) }],
+      },
+      {
+        id: `index:${index.name}:create`,
+        summary: `create index ${index.name}`,
+        changes: [{ path, from: null, to: indexValue(index) }],
+        claims: declaredPaths.filter((declared) => declared === path || declared.startsWith(`${path}.`)),
+        after: ["billing", ...inTheWay.map((dropped) => dropStepId(dropped.index.name))],
+      },
+    );
+  }
+}

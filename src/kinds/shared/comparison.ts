@@ -1,0 +1,59 @@
+import { type Json, sameJson } from "../../model/json.ts";
+import type { Change, Step } from "../../model/step.ts";
+
+/** A resource as a flat map from path to value. A path that is absent is not declared; null is "declared unset". */
+export type Fields = ReadonlyMap<string, Json>;
+
+export function fieldsFrom(entries: Iterable<readonly [string, Json | undefined]>): Fields {
+  const fields = new Map<string, Json>();
+  for (const [path, value] of entries) if (value !== undefined) fields.set(path, value);
+  return fields;
+}
+
+/** The ownership rule: declared fields are enforced, removed ones are undone, and all others are someone else's. */
+export class Comparison {
+  readonly #declared: Fields;
+  readonly #initial: Fields;
+  readonly #live: Fields;
+  readonly #owned: ReadonlySet<string>;
+
+  constructor(declared: Fields, initial: Fields, live: Fields, owned: readonly string[]) {
+    this.#declared = declared;
+    this.#initial = initial;
+    this.#live = live;
+    this.#owned = new Set(owned);
+  }
+
+  declares(path: string): boolean {
+    return this.#declared.has(path);
+  }
+
+  /** Ours, and gone from the manifest. A field that moved to `initProvider` is let go instead. */
+  removed(path: string): boolean {
+    return this.#owned.has(path) && !this.#declared.has(path) && !this.#initial.has(path);
+  }
+
+  /** The change that a field needs, if any. Without `resetTo`, a removed field is let go as it is. */
+  change(path: string, resetTo?: Json): Change | undefined {
+    const to = this.removed(path) ? resetTo : this.#declared.get(path);
+    const from = this.#live.get(path) ?? null;
+    return to === undefined || sameJson(from, to) ? undefined : { path, from, to };
+  }
+
+  changes(paths: readonly string[], resetTo?: Json): Change[] {
+    return paths.flatMap((path) => this.change(path, resetTo) ?? []);
+  }
+
+  /** The declared fields among these changes, which become ours when they are sent. */
+  claims(changes: readonly Change[]): string[] {
+    return changes.map((change) => change.path).filter((path) => this.declares(path));
+  }
+
+  /** The ownership record: declared fields that we set or found as declared, and removed ones still to be undone. */
+  ownedGiven(steps: readonly Step[]): string[] {
+    const pending = new Set(steps.flatMap((step) => step.changes.map((change) => change.path)));
+    const kept = [...this.#owned].filter((path) => this.declares(path) || (this.removed(path) && pending.has(path)));
+    const matching = [...this.#declared.keys()].filter((path) => !this.change(path));
+    return [...new Set([...kept, ...matching])].sort();
+  }
+}

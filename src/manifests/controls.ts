@@ -1,0 +1,80 @@
+import type { Policies, Resource } from "../model/resource.ts";
+import { closestTo } from "../model/suggest.ts";
+import { ADOPT, APPROVE, CROSSPLANES, OURS, PAUSED, PROTECT } from "./annotations.ts";
+import type { Report } from "./dialect.ts";
+import type { Envelope } from "./envelope.ts";
+
+/** Crossplane's fifteen valid sets, by the initials of Observe, Create, Update, Delete and LateInitialize. */
+const POLICY_SETS = new Set("*,,O,OL,OU,OUL,OD,OC,OCL,OCD,OCDL,OCU,OCUL,OCUD,OCUDL".split(","));
+
+function annotationPath(name: string): string[] {
+  return ["metadata", "annotations", name];
+}
+
+/** A misspelt control would otherwise fail silently, and that control may be what protects a table. */
+function checkAnnotationNames(annotations: Readonly<Record<string, string>>, report: Report): void {
+  const known = [...OURS, ...CROSSPLANES];
+  for (const name of Object.keys(annotations).filter((candidate) => !known.includes(candidate))) {
+    const meant = closestTo(name, known);
+    if (name.startsWith("evenkeel.")) {
+      report.error(
+        annotationPath(name),
+        `unknown annotation. ${meant ? `Did you mean "${meant}"?` : `Ours are ${OURS.join(", ")}.`}`,
+      );
+    } else if (meant) report.warn(annotationPath(name), `has no effect. Did you mean "${meant}"?`);
+  }
+}
+
+function readFlag(annotations: Readonly<Record<string, string>>, name: string, report: Report): boolean {
+  const value = annotations[name] ?? "false";
+  if (value !== "true" && value !== "false") {
+    // Crossplane accepts any value for its own annotation, and acts only on the exact one.
+    report[name === PAUSED ? "warn" : "error"](annotationPath(name), `must be exactly "true" or "false"`);
+  }
+  return value === "true";
+}
+
+function readManagement({ spec }: Envelope, report: Report): Omit<Policies, "protect"> {
+  const { managementPolicies: listed = ["*"], deletionPolicy } = spec;
+  const initials = [..."*OCUDL"].filter((initial) => listed.some((policy) => policy.startsWith(initial))).join("");
+  if (!POLICY_SETS.has(initials)) {
+    const rule = initials.includes("*")
+      ? '"*" must stand alone'
+      : initials.includes("O")
+        ? "add Create"
+        : "add Observe";
+    report.error(["spec", "managementPolicies"], `is not a combination that Crossplane allows: ${rule}`);
+  }
+  if (deletionPolicy === "Orphan" && initials.includes("D")) {
+    const message =
+      "is Orphan, but managementPolicies lists Delete. Crossplane would delete the resource; evenkeel keeps it";
+    report.warn(["spec", "deletionPolicy"], message);
+  }
+  const allows = (initial: string): boolean => initials === "*" || initials.includes(initial);
+  return {
+    create: allows("C"),
+    update: allows("U"),
+    delete: allows("D") && deletionPolicy !== "Orphan",
+    observeOnly: initials === "O" || initials === "OL",
+    paused: initials === "",
+  };
+}
+
+/** Reads what stands outside `forProvider`. `report` takes paths from the object's root. */
+export function readControls(envelope: Envelope, report: Report): Pick<Resource, "policies" | "adopt" | "approve"> {
+  const annotations = envelope.metadata.annotations ?? {};
+  checkAnnotationNames(annotations, report);
+  for (const field of ["writeConnectionSecretToRef", "publishConnectionDetailsTo"] as const) {
+    if (envelope.spec[field]) report.warn(["spec", field], "has no effect: the command line writes no Secrets");
+  }
+  const management = readManagement(envelope, report);
+  return {
+    policies: {
+      ...management,
+      paused: readFlag(annotations, PAUSED, report) || management.paused,
+      protect: readFlag(annotations, PROTECT, report),
+    },
+    adopt: readFlag(annotations, ADOPT, report),
+    approve: annotations[APPROVE],
+  };
+}

@@ -1,0 +1,21 @@
+export type FieldPath = readonly (string | number)[];
+
+/** Something wrong with, or worth knowing about, the input. */
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  readonly file: string;
+  readonly line?: number;
+  readonly field?: string;
+  /** What is wrong, and the remedy. */
+  readonly message: string;
+}
+
+export function formatPath(path: FieldPath): string {
+  const segment = (key: string | number): string =>
+    typeof key === "number" ? `[${key}]` : /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return path.map(segment).join("").replace(/^\./, "");
+}
+
+export function formatDiagnostic({ severity, file, line, field, message }: Diagnostic): string {
+  return [line === undefined ? file : `${file}:${line}`, severity, field, message].filter(Boolean).join(": ");
+}

@@ -1,0 +1,46 @@
+import type { z } from "zod";
+import type { Reference } from "../model/resource.ts";
+import type { FieldPath } from "./diagnostic.ts";
+
+/** Takes paths below `forProvider`, and finds the file and line. */
+export interface Report {
+  error(path: FieldPath, message: string): void;
+  warn(path: FieldPath, message: string): void;
+}
+
+/** The fields that stand beside `forProvider` differ by the provider that defined the kind. */
+export type Family = "upjet" | "upjet-namespaced" | "contrib" | "contrib-early" | "evenkeel";
+
+export interface Declaration<Parameters> {
+  readonly forProvider: Parameters;
+  /** `forProvider`, with its gaps filled from `initProvider`. */
+  readonly merged: Parameters;
+  /** The annotation `crossplane.io/external-name`. */
+  readonly externalName: string | undefined;
+  readonly objectName: string;
+  /** Whether the policies allow creation, and so whether the declaration must be complete. */
+  readonly mayCreate: boolean;
+  readonly report: Report;
+  /** For a fault in the name, whether it came from the annotation or from `metadata.name`. */
+  reportName(message: string): void;
+}
+
+export interface Translation<Spec> {
+  readonly spec: Spec;
+  readonly initial: Spec;
+  readonly references: readonly Reference[];
+}
+
+/** One spelling of a kind. All the dialects of a kind translate to one model. */
+export interface Dialect<Spec = unknown, Parameters = unknown> {
+  /** The kind that it translates to: `dynamodb.Table`. */
+  readonly target: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly family: Family;
+  /** The schema of `forProvider`. */
+  readonly parameters: z.ZodType<Parameters>;
+  /** The schema of `initProvider`, where there is one. */
+  readonly initialParameters?: z.ZodType;
+  translate(declaration: Declaration<Parameters>): Translation<Spec>;
+}

@@ -1,0 +1,69 @@
+import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from "js-yaml";
+import { isObject } from "../model/json.ts";
+import { messageOf } from "../model/user-error.ts";
+import { type Diagnostic, type FieldPath, formatPath } from "./diagnostic.ts";
+import { LineFinder } from "./lines.ts";
+import type { Source } from "./sources.ts";
+
+/** One Kubernetes object, or what should be one, and the way back to its text. */
+export interface Document {
+  readonly value: unknown;
+  /** `file:line`. */
+  source(): string;
+  diagnose(severity: Diagnostic["severity"], path: FieldPath, message: string): Diagnostic;
+}
+
+// YAML 1.2, since 1.1 reads the attribute type N as false.
+const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
+/** Far above real use, and low enough that a file of nested aliases is refused at once. */
+const MOST_VALUES = 20_000_000;
+const DEEPEST = 100;
+
+/** Copies a value without its nulls: to Kubernetes, `tags:` with nothing after it is no `tags` at all. */
+function pruned(value: unknown, budget: { left: number }, depth = 0): unknown {
+  if (--budget.left < 0 || depth > DEEPEST) throw new Error("its aliases expand too far, or refer to themselves");
+  if (Array.isArray(value)) return value.map((item) => pruned(item, budget, depth + 1));
+  if (!isObject(value)) return value;
+  const members = Object.entries(value).filter(([, member]) => member !== null);
+  return Object.fromEntries(members.map(([key, member]) => [key, pruned(member, budget, depth + 1)]));
+}
+
+function syntaxError({ file, text }: Source, error: unknown): Diagnostic {
+  if (!(error instanceof YAMLException)) return { severity: "error", file, message: messageOf(error) };
+  const line = error.mark && error.mark.line + 1;
+  const hint = /\{\{/.test(text) ? ". If it is a template, render it first" : "";
+  return { severity: "error", file, line, message: `not valid YAML: ${error.reason}${hint}` };
+}
+
+/** The objects in a YAML or JSON file. Lists are opened, and empty documents left out. */
+export function parseDocuments(source: Source): { documents: Document[]; diagnostics: Diagnostic[] } {
+  const { file, text } = source;
+  const lines = new LineFinder(text);
+  const documents: Document[] = [];
+
+  const add = (value: unknown, index: number, base: FieldPath): void => {
+    if (value === null || value === undefined) return;
+    const list = isObject(value) && typeof value.kind === "string" && value.kind.endsWith("List") && value.items;
+    const items = Array.isArray(value) ? value : Array.isArray(list) ? list : undefined;
+    if (items) {
+      for (const [at, item] of items.entries()) add(item, index, list ? [...base, "items", at] : [...base, at]);
+      return;
+    }
+    documents.push({
+      value,
+      source: () => `${file}:${lines.lineOf(index, base)}`,
+      diagnose: (severity, path, message) => {
+        const line = lines.lineOf(index, [...base, ...path]);
+        return { severity, file, line, field: formatPath(path) || undefined, message };
+      },
+    });
+  };
+
+  try {
+    const budget = { left: Math.min(MOST_VALUES, 100_000 + 50 * text.length) };
+    for (const [index, value] of loadAll(text, { schema: SCHEMA }).entries()) add(pruned(value, budget), index, []);
+    return { documents, diagnostics: [] };
+  } catch (error) {
+    return { documents: [], diagnostics: [syntaxError(source, error)] };
+  }
+}

@@ -1,0 +1,65 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { isObject } from "../model/json.ts";
+import { messageOf } from "../model/user-error.ts";
+import type { Diagnostic } from "./diagnostic.ts";
+
+export interface Source {
+  readonly file: string;
+  readonly text: string;
+}
+
+const STANDARD_INPUT = "(standard input)";
+const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+const LARGEST_FILE = 64 * 1024 * 1024;
+
+function decode(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  // Windows tools write UTF-16, with or without a byte order mark. YAML starts with ASCII, so a zero byte tells.
+  const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
+  return new TextDecoder(littleEndian ? "utf-16le" : bigEndian ? "utf-16be" : "utf-8", { fatal: true }).decode(bytes);
+}
+
+function explain(error: unknown): string {
+  switch (isObject(error) ? error.code : undefined) {
+    case "ENOENT":
+      return "there is no such file or folder";
+    case "EACCES":
+      return "permission to read it was denied";
+    case "ERR_ENCODING_INVALID_ENCODED_DATA":
+      return "is not UTF-8 or UTF-16 text; save it as UTF-8";
+    default:
+      return messageOf(error);
+  }
+}
+
+/** Reads files, folders (to any depth, in name order) and `-`. A file that is named twice is read once. */
+export function readSources(paths: readonly string[]): { sources: Source[]; diagnostics: Diagnostic[] } {
+  const sources: Source[] = [];
+  const diagnostics: Diagnostic[] = [];
+  const seen = new Set<string>();
+
+  const read = (path: string, named: boolean): void => {
+    const file = path === "-" ? STANDARD_INPUT : path;
+    try {
+      const stats = path === "-" ? undefined : statSync(path, { throwIfNoEntry: named || MANIFEST_NAME.test(path) });
+      if (!named && !stats?.isDirectory() && !MANIFEST_NAME.test(path)) return;
+      // A pipe, as from `<(helm template)`, has no real path.
+      const identity = stats?.isFile() || stats?.isDirectory() ? realpathSync(path) : path;
+      if (seen.has(identity)) return;
+      seen.add(identity);
+      if (stats?.isDirectory()) {
+        const names = readdirSync(path).filter((name) => !name.startsWith(".") && name !== "node_modules");
+        for (const name of names.sort()) read(join(path, name), false);
+        return;
+      }
+      if ((stats?.size ?? 0) > LARGEST_FILE) throw new Error("is larger than 64 MiB; split it");
+      sources.push({ file, text: decode(readFileSync(path === "-" ? 0 : path)) });
+    } catch (error) {
+      diagnostics.push({ severity: "error", file, message: explain(error) });
+    }
+  };
+  for (const path of paths) read(path, true);
+  return { sources, diagnostics };
+}
