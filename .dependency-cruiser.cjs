@@ -1,0 +1,46 @@
+// Imports point one way, toward src/model. Each layer lists the others that it may use.
+const LAYERS = {
+  model: [],
+  manifests: ["model"],
+  engine: ["model"],
+  aws: ["model"],
+  stores: ["model"],
+  kinds: ["model", "manifests", "aws"],
+  sandbox: ["model/clock"],
+  cli: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox"],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(LAYERS).map(([layer, allowed]) => ({
+      name: `layer-${layer}`,
+      severity: "error",
+      from: { path: `^src/${layer}/` },
+      to: { path: "^src/", pathNot: `^src/(${[layer, ...allowed].join("|")})[/.]` },
+    })),
+    {
+      name: "unlisted-layer",
+      severity: "error",
+      from: { path: "^src/", pathNot: `^src/(${Object.keys(LAYERS).join("|")})/` },
+      to: {},
+    },
+    {
+      name: "sdk-only-in-aws-and-kinds",
+      severity: "error",
+      from: { path: "^src/(model|manifests|engine|cli)/" },
+      to: { path: "node_modules/@(aws-sdk|smithy)/" },
+    },
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: { path: "^src/" },
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+    { name: "no-unresolved", severity: "error", from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

@@ -1,0 +1,24 @@
+import { chmodSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { evenkeel: "src/cli/main.ts" },
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  // Commands are separate chunks, so that each loads only what it needs.
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  // It has a native binding.
+  external: ["libsql"],
+  // Bundled CommonJS packages call `require` for Node's own modules.
+  banner: {
+    js: '#!/usr/bin/env node\nimport { createRequire as bundleRequire } from "node:module";\nconst require = bundleRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});
+chmodSync("dist/evenkeel.js", 0o755);

@@ -1,0 +1,52 @@
+import { resolveAddress } from "../../model/address.ts";
+import { formatTime } from "../../model/duration.ts";
+import { describePlace } from "../../model/place.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import { EXIT, type Options, statePathOf } from "../options.ts";
+import { formatChange } from "../render-plan.ts";
+import { objectOf, storedRecords } from "../stored.ts";
+import { columns, type Line, printJson, printResult } from "../terminal.ts";
+
+function section(title: string, lines: readonly string[] = []): Line[] {
+  return lines.length === 0 ? [] : ["", { text: `${title}:`, style: "bold" }, ...lines.map((line) => `  ${line}`)];
+}
+
+function describeLines({ address, manifest, policies, holding, status, history }: ResourceRecord): Line[] {
+  const facts = [
+    ["Address:", address],
+    ["Declared as:", `${manifest.apiVersion} ${manifest.kind}`],
+    ["External name:", holding?.externalName],
+    ["ARN:", status.atProvider?.arn],
+    ["Place:", holding && describePlace(holding.place)],
+    ["On removal:", policies.protect ? "protected" : policies.delete ? "deleted" : "kept"],
+    ["Next try:", status.retry?.nextAttemptAt],
+  ];
+  const conditions = status.conditions.map((c) => [c.type, c.status, c.reason, c.lastTransitionTime, c.message ?? ""]);
+  const writes = history.flatMap(({ at, call, summary, changes, error, requestId }) => [
+    `${formatTime(at)}  ${call}: ${summary}`,
+    ...(error === undefined
+      ? changes.map(formatChange)
+      : [`not accepted: ${error}${requestId ? ` (request ${requestId})` : ""}`]
+    ).map((detail) => `    ${detail}`),
+  ]);
+  return [
+    ...columns(facts.filter((fact): fact is string[] => typeof fact[1] === "string")),
+    ...section("Conditions", columns(conditions)),
+    ...section("Differences", status.drift?.map(formatChange)),
+    ...section("Notes", status.notes),
+    ...section("Fields that evenkeel owns", holding?.owned),
+    ...section("Recent writes", writes.length > 0 ? writes : ["none"]),
+  ];
+}
+
+export async function describe(text: string, options: Options): Promise<number> {
+  const records = await storedRecords(options);
+  const known = records.map((record) => record.address);
+  const address = resolveAddress(text, known, `in the state ${statePathOf(options)}`);
+  for (const record of records.filter((candidate) => candidate.address === address)) {
+    const writes = record.history.map((write) => ({ ...write, at: formatTime(write.at) }));
+    if (options.json) printJson({ address, ...objectOf(record), owned: record.holding?.owned ?? [], writes });
+    else printResult(describeLines(record));
+  }
+  return EXIT.done;
+}

@@ -1,0 +1,23 @@
+import { EXIT, type Options, statePathOf } from "../options.ts";
+import { conditionOf, objectOf, storedRecords } from "../stored.ts";
+import { columns, printJson, printResult } from "../terminal.ts";
+
+export async function status(options: Options): Promise<number> {
+  const records = await storedRecords(options);
+  const rows = records.map((record) => {
+    const [synced, ready] = [conditionOf(record, "Synced"), conditionOf(record, "Ready")];
+    const next = record.status.retry ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
+    const message = synced?.status === "False" ? (synced.message ?? synced.reason) + next : "";
+    return [
+      record.address,
+      synced?.status ?? "Unknown",
+      ready?.status ?? "Unknown",
+      record.holding?.externalName ?? "",
+      message,
+    ];
+  });
+  if (options.json) printJson({ apiVersion: "v1", kind: "List", items: records.map(objectOf) });
+  else if (records.length === 0) printResult([`There are no resources in the state ${statePathOf(options)}.`]);
+  else printResult(columns([["ADDRESS", "SYNCED", "READY", "EXTERNAL-NAME", "MESSAGE"], ...rows]));
+  return EXIT.done;
+}

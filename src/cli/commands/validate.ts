@@ -1,0 +1,18 @@
+import { readInput } from "../input.ts";
+import { EXIT, type Options } from "../options.ts";
+import { count, printJson, printResult } from "../terminal.ts";
+
+export function validate(options: Options): number {
+  const { resources, diagnostics, skipped } = readInput(options, "warn");
+  if (options.json) {
+    printJson({
+      resources: resources.map(({ address }) => ({ address })),
+      diagnostics,
+      skipped: Object.fromEntries(skipped),
+    });
+  } else {
+    const warnings = diagnostics.length > 0 ? `, with ${count(diagnostics.length, "warning")}` : "";
+    printResult([`${count(resources.length, "resource")} valid${warnings}.`]);
+  }
+  return EXIT.done;
+}

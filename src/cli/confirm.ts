@@ -1,0 +1,65 @@
+import { createInterface } from "node:readline/promises";
+import type { ApplyRequest } from "../engine/apply.ts";
+import { plan } from "../engine/plan.ts";
+import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { Address } from "../model/address.ts";
+import { UserError } from "../model/user-error.ts";
+import { placeLines, planLines } from "./render-plan.ts";
+import type { Session } from "./session.ts";
+import { printLog, printResult } from "./terminal.ts";
+
+async function ask(question: string, stop: AbortController): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  terminal.on("SIGINT", () => stop.abort("interrupted"));
+  try {
+    const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+    // Ctrl-D rejects the question on later versions of Node, and only closes the input on earlier ones.
+    const answer = terminal.question(question, { signal: stop.signal }).catch(() => "");
+    return (await Promise.race([answer, ended])).trim().toLowerCase();
+  } finally {
+    terminal.close();
+  }
+}
+
+function lacksConsent({ address, destructive, approvalDigest }: ResourcePlan, request: ApplyRequest): boolean {
+  if (!destructive || request.allowDestroy?.has(address)) return false;
+  return request.resources.find((resource) => resource.address === address)?.approve !== approvalDigest;
+}
+
+/** Shows the plan and asks about it. Returns the request with the consent that was given, or throws if refused. */
+export async function confirm(
+  { runtime, store, options, stop }: Session,
+  request: ApplyRequest,
+): Promise<ApplyRequest> {
+  const planned = await plan(runtime, store, request);
+  stop.signal.throwIfAborted();
+  printLog(placeLines(planned.places, options.sandbox));
+  (options.json ? printLog : printResult)(planLines(planned));
+
+  // Forgetting a record is a change too, though it makes no call.
+  const acts = ({ address, action, calls }: ResourcePlan): boolean =>
+    calls.length > 0 || (action !== "blocked" && (action !== "none" || (request.remove?.has(address) ?? false)));
+  const idle = planned.resources.filter((resource) => !acts(resource)).map(({ address }) => address);
+  const agreed: ApplyRequest = { ...request, observed: planned.observed, readOnly: new Set(idle) };
+  if (idle.length === planned.resources.length) return agreed;
+  if (!process.stdin.isTTY)
+    throw new UserError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.");
+
+  // Only the whole word will do where data is at stake.
+  const atStake = planned.resources.some((resource) => resource.destructive && !lacksConsent(resource, request));
+  const answer = await ask(atStake ? 'This loses data. Type "yes" to go ahead: ' : "Go ahead? [y/N] ", stop);
+  if (answer !== "yes" && (atStake || answer !== "y")) throw new UserError("Cancelled. Nothing was changed.");
+
+  const approvals = new Map<Address, string>();
+  for (const { address, steps, approvalDigest } of planned.resources.filter((resource) =>
+    lacksConsent(resource, request),
+  )) {
+    printLog(
+      steps.flatMap(({ loses }) => (loses ? { text: `${address} would lose ${loses}.`, style: "red" as const } : [])),
+    );
+    const consent = await ask('Type "yes" to consent, or anything else to go on without those steps: ', stop);
+    stop.signal.throwIfAborted();
+    if (consent === "yes" && approvalDigest !== undefined) approvals.set(address, approvalDigest);
+  }
+  return { ...agreed, approvals };
+}

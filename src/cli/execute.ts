@@ -1,0 +1,97 @@
+import { type ApplyRequest, type ApplyResult, apply } from "../engine/apply.ts";
+import type { RunEvent } from "../engine/events.ts";
+import type { Address } from "../model/address.ts";
+import { formatDuration, formatTime } from "../model/duration.ts";
+import type { Outcome } from "../model/outcome.ts";
+import { confirm } from "./confirm.ts";
+import { EXIT } from "./options.ts";
+import { showProgress } from "./progress.ts";
+import { isNotable, leftAloneLines, placeLines, problemLines, resourcePlanLines } from "./render-plan.ts";
+import type { Session } from "./session.ts";
+import { count, type Line, printJson, printLog, printResult } from "./terminal.ts";
+
+interface Report extends ApplyResult {
+  /** The accepted writes of each resource. */
+  readonly calls: ReadonlyMap<Address, readonly string[]>;
+  readonly elapsed: number;
+}
+
+async function run({ runtime, store, options, stop }: Session, request: ApplyRequest): Promise<Report> {
+  const { clock } = runtime;
+  const startedAt = clock.now();
+  const progress = await showProgress(clock);
+  const calls = new Map<Address, string[]>();
+  const onEvent = (event: RunEvent): void => {
+    if (event.type === "wrote" && event.write.error === undefined) {
+      calls.set(event.address, [...(calls.get(event.address) ?? []), event.write.call]);
+    }
+    // Without --yes the plan has been shown already.
+    if (event.type === "planned" && options.yes && !options.json && isNotable(event.plan)) {
+      progress.aside(() => printResult(resourcePlanLines({ ...event.plan, problems: [] })));
+    }
+    progress.onEvent(event);
+  };
+  const ended = new AbortController();
+  const onStart: ApplyRequest["onStart"] = ({ places }) => {
+    if (options.yes) progress.aside(() => printLog(placeLines(places, options.sandbox)));
+    if (options.timeout === undefined) return;
+    void clock.sleep(options.timeout, ended.signal).then(() => ended.signal.aborted || stop.abort("timed out"));
+  };
+  const onStop = (): void => progress.aside(() => printLog(["Stopping once the calls in progress have ended."]));
+  stop.signal.addEventListener("abort", onStop, { signal: ended.signal });
+  try {
+    const result = await apply(runtime, store, { ...request, onStart, onEvent });
+    return { ...result, calls, elapsed: clock.now() - startedAt };
+  } finally {
+    ended.abort();
+    progress.close();
+  }
+}
+
+function outcomeLines(address: Address, outcome: Outcome | undefined): Line[] {
+  if (outcome === undefined || outcome.type === "settled") return [];
+  if (outcome.type === "waiting") return [`${address}: still waiting for ${outcome.reason}`];
+  const state =
+    outcome.type === "blocked"
+      ? "blocked"
+      : outcome.class === "quota"
+        ? `can go on at ${formatTime(outcome.at)}`
+        : "failed";
+  return [{ text: `${address}: ${state}`, style: "red" }, ...problemLines(outcome.problems)];
+}
+
+function reportLines({ aws, options, stop }: Session, report: Report, verb: string): Line[] {
+  const outcomes = [...report.outcomes];
+  const settled = outcomes.filter(([, outcome]) => outcome?.type === "settled").length;
+  const { reads, writes, failedWrites } = aws.tally;
+  const time = `${formatDuration(report.elapsed)}${options.sandbox ? " of sandbox time" : ""}`;
+  const calls = `${count(reads, "read")}, ${count(writes, "write")}${failedWrites > 0 ? ` (${failedWrites} not accepted)` : ""}`;
+  return [
+    ...outcomes.flatMap(([address, outcome]) => outcomeLines(address, outcome)),
+    ...(stop.signal.aborted ? [`The run was ${stop.signal.reason}. Run the command again to go on from here.`] : []),
+    { text: `${settled} of ${count(outcomes.length, "resource")} ${verb} in ${time}: ${calls}.`, style: "bold" },
+  ];
+}
+
+function reportJson({ aws, stop }: Session, { outcomes, calls, leftAlone }: Report): unknown {
+  const resources = [...outcomes].map(([address, outcome]) => ({
+    address,
+    outcome: outcome?.type ?? "waiting",
+    calls: calls.get(address) ?? [],
+    waitingFor: outcome?.type === "waiting" ? outcome.reason : undefined,
+    problems: outcome && "problems" in outcome ? outcome.problems : [],
+    nextAttemptAt: outcome?.type === "retry" ? formatTime(outcome.at) : undefined,
+  }));
+  return { resources, leftAlone, ...aws.tally, stopped: stop.signal.reason };
+}
+
+/** Asks unless told not to, runs, and reports. `verb` says what became of the resources that settled. */
+export async function execute(session: Session, request: ApplyRequest, verb: "settled" | "removed"): Promise<number> {
+  const { options, stop } = session;
+  const report = await run(session, options.yes ? request : await confirm(session, request));
+  const leftAlone = verb === "settled" ? report.leftAlone : [];
+  if (options.json) printJson(reportJson(session, { ...report, leftAlone }));
+  else printResult([...leftAloneLines(leftAlone), ...reportLines(session, report, verb)]);
+  if (stop.signal.reason === "interrupted") return EXIT.interrupted;
+  return [...report.outcomes.values()].every((outcome) => outcome?.type === "settled") ? EXIT.done : EXIT.failed;
+}

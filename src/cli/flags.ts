@@ -1,0 +1,67 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../model/duration.ts";
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(least: number, most: number): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function positiveNumber(value: string): number {
+  if (Number(value) > 0) return Number(value);
+  throw new InvalidArgumentError("Give a number above 0.");
+}
+
+function duration(value: string): number {
+  const milliseconds = parseDuration(value);
+  if (milliseconds) return milliseconds;
+  throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m.");
+}
+
+/** It goes into a tag, in front of a slash. */
+function stackName(value: string): string {
+  if (/^[\w.-]{1,64}$/.test(value)) return value;
+  throw new InvalidArgumentError("Use up to 64 letters, digits, dots, hyphens and underscores.");
+}
+
+function filePath(value: string): string {
+  if (value !== "" && !/^[a-z]+:\/\//.test(value)) return value;
+  throw new InvalidArgumentError("Give the path of a local file.");
+}
+
+export function withFiles(command: Command): Command {
+  return command.requiredOption("-f, --file <path...>", "manifests: files, folders, or - for standard input");
+}
+
+export function withState(command: Command): Command {
+  return command
+    .optionsGroup("Common options:")
+    .option("--json", "print the result as JSON")
+    .option("--state <path>", "the state file (default: .evenkeel/state.db)", filePath)
+    .option("--stack <name>", "name the stack in owner tags (default: a random id)", stackName)
+    .option("--sandbox", "use a local stand-in for AWS, with its own state; needs no credentials");
+}
+
+export function withAws(command: Command): Command {
+  return withState(command)
+    .option("--profile <name>", "the AWS profile to use")
+    .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"))
+    .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
+    .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag");
+}
+
+export function withAdoption(command: Command): Command {
+  return command.option("--adopt <address>", "take over an existing resource; repeatable, takes *", repeated);
+}
+
+export function withRun(command: Command): Command {
+  return command
+    .option("-y, --yes", "do not ask before writing")
+    .option("--retry-now", "try again whatever is waiting on a quota, or was stopped for having no effect")
+    .option("--timeout <duration>", "stop after this long, such as 30m (default: none)", duration);
+}

@@ -1,0 +1,107 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { UserError } from "../model/user-error.ts";
+import {
+  positiveNumber,
+  repeated,
+  wholeNumber,
+  withAdoption,
+  withAws,
+  withFiles,
+  withRun,
+  withState,
+} from "./flags.ts";
+import { EXIT, type Options, type SandboxServerOptions } from "./options.ts";
+import { InvalidInput, printError, printJson } from "./terminal.ts";
+
+// The SDK is pinned and bundled, so its notice about future releases does not concern our users.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+// A reader that has gone, such as `head`, must not kill a run in the middle of a write.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+
+/** Each command is loaded only when it runs, which keeps `--help` and `--version` quick. */
+async function finish(options: { readonly json?: boolean }, command: () => Promise<number>): Promise<void> {
+  try {
+    process.exitCode = await command();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    printError(error.message);
+    if (options.json)
+      printJson({ error: error.message, diagnostics: error instanceof InvalidInput ? error.diagnostics : [] });
+    process.exitCode = EXIT.failed;
+  }
+}
+
+const program = new Command("evenkeel")
+  .description("Keeps AWS resources matching their Crossplane manifests, and stays quiet once they do.")
+  .version(manifest.version)
+  .showHelpAfterError("Add --help for usage.")
+  .addHelpText(
+    "after",
+    `
+Try it without AWS:
+  evenkeel apply -f table.yaml --sandbox
+
+An ADDRESS is dynamodb.Table/orders, or any unambiguous short form, such as table/orders.
+Exit status: 0 done; 1 invalid input, or something did not settle; 2 changes found; 130 interrupted.`,
+  );
+
+withFiles(program.command("validate"))
+  .description("check manifests, offline")
+  .option("--json", "print the result as JSON")
+  .option("--sandbox", "accept any providerConfigRef, as the sandbox does")
+  .action((options: Options) =>
+    finish(options, async () => (await import("./commands/validate.ts")).validate(options)),
+  );
+
+withAws(
+  withAdoption(withFiles(program.command("plan")))
+    .description("show what apply would change; only reads, and needs no state")
+    .option("--detailed-exitcode", "exit with 2 if there are changes"),
+).action((options: Options) => finish(options, async () => (await import("./commands/plan.ts")).showPlan(options)));
+
+withAws(
+  withRun(withAdoption(withFiles(program.command("apply"))))
+    .description("make AWS match the manifests")
+    .option("--allow-destroy <address>", "consent to steps that lose data; repeatable, takes *", repeated),
+)
+  .addHelpText("after", "\n--yes is not consent to lose data. Answer the prompt, or pass --allow-destroy.")
+  .action((options: Options) => finish(options, async () => (await import("./commands/apply.ts")).applyFiles(options)));
+
+withState(program.command("status"))
+  .description("list the resources in the state, with their conditions")
+  .action((options: Options) => finish(options, async () => (await import("./commands/status.ts")).status(options)));
+
+withState(program.command("describe"))
+  .description("show one resource's conditions, owned fields and recent writes")
+  .argument("<address>")
+  .action((address: string, options: Options) =>
+    finish(options, async () => (await import("./commands/describe.ts")).describe(address, options)),
+  );
+
+withAws(
+  withRun(program.command("destroy"))
+    .description("delete what the state holds, unless its policy keeps it")
+    .argument("[address...]", "what to delete; takes * (default: everything in the state)")
+    .option("-f, --file <path>", "only supplies credentials: it does not choose what to delete", repeated),
+).action((addresses: string[], options: Options) =>
+  finish(options, async () => (await import("./commands/destroy.ts")).destroy(addresses, options)),
+);
+
+program
+  .command("sandbox")
+  .description("serve a strict local AWS on loopback, for any client")
+  .option("--port <port>", "the port, or 0 for any free one", wholeNumber(0, 65535), 0)
+  .option(
+    "--speed <n>",
+    "divide every delay, and multiply every rate, by this; Infinity removes them",
+    positiveNumber,
+    1,
+  )
+  .option("--no-rate-limits", "never throttle")
+  .option("--json", "print the URL as JSON")
+  .action((options: SandboxServerOptions) =>
+    finish(options, async () => (await import("./commands/sandbox.ts")).serve(options)),
+  );
+
+await program.parseAsync();

@@ -1,0 +1,34 @@
+/** Every flag, as the parser hands it over. Each command reads those that it declares. */
+export interface Options {
+  readonly file?: readonly string[];
+  readonly json?: boolean;
+  readonly state?: string;
+  readonly stack?: string;
+  readonly profile?: string;
+  readonly endpointUrl?: string;
+  readonly parallel?: number;
+  readonly sandbox?: boolean;
+  readonly ownerTag?: boolean;
+  readonly yes?: boolean;
+  readonly adopt?: readonly string[];
+  readonly allowDestroy?: readonly string[];
+  readonly retryNow?: boolean;
+  /** In milliseconds. */
+  readonly timeout?: number;
+  readonly detailedExitcode?: boolean;
+}
+
+export interface SandboxServerOptions {
+  readonly port: number;
+  readonly speed: number;
+  readonly rateLimits: boolean;
+  readonly json?: boolean;
+}
+
+export const EXIT = { done: 0, failed: 1, changes: 2, interrupted: 130 } as const;
+
+export const SANDBOX_FOLDER = ".evenkeel/sandbox";
+
+export function statePathOf({ state, sandbox }: Options): string {
+  return state ?? (sandbox ? `${SANDBOX_FOLDER}/state.db` : ".evenkeel/state.db");
+}

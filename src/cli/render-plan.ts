@@ -1,0 +1,99 @@
+import type { Action } from "../engine/assessment.ts";
+import type { StackPlan } from "../engine/plan.ts";
+import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { Address } from "../model/address.ts";
+import { isObject, type Json } from "../model/json.ts";
+import { describePlace, type Place } from "../model/place.ts";
+import type { Change, Problem } from "../model/step.ts";
+import { count, type Line, type Style } from "./terminal.ts";
+
+const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
+  create: { sign: "+", style: "green" },
+  adopt: { sign: ">", style: "cyan" },
+  update: { sign: "~", style: "yellow" },
+  replace: { sign: "±", style: "red" },
+  delete: { sign: "-", style: "red" },
+  blocked: { sign: "!", style: "red" },
+  none: { sign: "=" },
+};
+
+function formatValue(value: Json | undefined): string {
+  if (value === null || value === undefined) return "(none)";
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);
+  return `{ ${members.join(", ")} }`;
+}
+
+export function formatChange({ path, from, to }: Change): string {
+  return `${path}: ${formatValue(from)} -> ${formatValue(to)}`;
+}
+
+export function problemLines(problems: readonly Problem[]): Line[] {
+  return problems.flatMap(({ cause, remedy }): Line[] => [
+    { text: `    ${cause}`, style: "red" },
+    ...(remedy ? [`      ${remedy}`] : []),
+  ]);
+}
+
+/** Whether there is anything to say about it at all. */
+export function isNotable({ action, changes, notes, waitingFor }: ResourcePlan): boolean {
+  return action !== "none" || changes.length > 0 || notes.length > 0 || waitingFor !== undefined;
+}
+
+export function resourcePlanLines(plan: ResourcePlan): Line[] {
+  const { address, action, changes, steps, waitingFor, problems, notes } = plan;
+  const { sign, style } = LOOKS[action];
+  return [
+    { text: `${sign} ${address}: ${action === "none" ? "no change" : action}`, style },
+    ...changes.map(
+      (change) => `    ${action === "create" ? `${change.path}: ${formatValue(change.to)}` : formatChange(change)}`,
+    ),
+    ...(waitingFor ? [`    waits for ${waitingFor}`] : []),
+    ...steps.map(({ call, summary, loses, notBefore }, at): Line => {
+      const text = `    ${at + 1}. ${call}: ${summary}${notBefore ? `, not before ${notBefore}` : ""}`;
+      return loses ? { text: `${text}. LOSES DATA: ${loses}`, style: "red" } : { text, style: "dim" };
+    }),
+    ...problemLines(problems),
+    ...notes.map((note) => `    note: ${note}`),
+    "",
+  ];
+}
+
+export function placeLines(places: readonly Place[], sandbox: boolean | undefined): Line[] {
+  if (sandbox) return [{ text: "In the sandbox. Nothing here reaches AWS.", style: "dim" }];
+  return places.map((place) => ({ text: `In ${describePlace(place)}.`, style: "dim" }));
+}
+
+export function leftAloneLines(addresses: readonly Address[]): Line[] {
+  if (addresses.length === 0) return [];
+  const shown = [...addresses.slice(0, 10), ...(addresses.length > 10 ? [`and ${addresses.length - 10} more`] : [])];
+  return [`In the state but not in the files, and left alone: ${shown.join(", ")}.`];
+}
+
+function summaryOf(plans: readonly ResourcePlan[]): string {
+  const parts = (Object.keys(LOOKS) as Action[]).flatMap((action) => {
+    const amount = plans.filter((plan) => plan.action === action).length;
+    const label = action === "none" ? "unchanged" : action === "blocked" ? "blocked" : `to ${action}`;
+    return amount > 0 ? `${amount} ${label}` : [];
+  });
+  return `Plan: ${parts.join(", ") || "nothing to do"}.`;
+}
+
+export function planLines({ resources }: StackPlan): Line[] {
+  return [...resources.filter(isNotable).flatMap(resourcePlanLines), { text: summaryOf(resources), style: "bold" }];
+}
+
+export function consentLines(plans: readonly ResourcePlan[]): Line[] {
+  const losing = plans.filter((plan) => plan.destructive);
+  if (losing.length === 0) return [];
+  return [
+    {
+      text: `${count(losing.length, "resource")} would lose data. Consent at apply's prompt, or with one of:`,
+      style: "red",
+    },
+    ...losing.map(
+      (plan) => `  --allow-destroy ${plan.address}   or the annotation evenkeel.dev/approve: "${plan.approvalDigest}"`,
+    ),
+  ];
+}

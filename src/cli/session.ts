@@ -1,0 +1,85 @@
+import { setMaxListeners } from "node:events";
+import { Aws } from "../aws/aws.ts";
+import type { Runtime } from "../engine/runtime.ts";
+import { createKinds } from "../kinds/registry.ts";
+import { systemClock } from "../model/clock.ts";
+import { systemRandom } from "../model/random.ts";
+import type { Store, StoreReader } from "../model/store.ts";
+import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
+import { EXIT, type Options, statePathOf } from "./options.ts";
+
+const DEFAULT_PARALLEL = 10;
+
+/** What a command that talks to AWS has to hand. */
+export interface Session<Access extends StoreReader = Store> {
+  readonly options: Options;
+  readonly runtime: Runtime;
+  readonly aws: Aws;
+  readonly store: Access;
+  /** Its reason is "interrupted" or "timed out". */
+  readonly stop: AbortController;
+}
+
+/** The first signal stops the run cleanly. A second ends it at once, which is safe too: intents are on disk. */
+function stopOnSignals(stop: AbortController): () => void {
+  const onSignal = (): void => (stop.signal.aborted ? process.exit(EXIT.interrupted) : stop.abort("interrupted"));
+  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  return () => void process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+}
+
+async function inSession<Access extends StoreReader>(
+  options: Options,
+  writing: boolean,
+  openStore: () => Access,
+  command: (session: Session<Access>) => Promise<number>,
+): Promise<number> {
+  const stop = new AbortController();
+  // Every read in progress listens to it.
+  setMaxListeners(0, stop.signal);
+  const cleanUps: (() => unknown)[] = [stopOnSignals(stop)];
+  try {
+    const store = openStore();
+    cleanUps.push(() => store.close());
+    const local = options.sandbox ? (await import("./local-sandbox.ts")).openLocalSandbox(writing) : undefined;
+    cleanUps.push(() => local?.close());
+    const clock = local?.clock ?? systemClock;
+    const aws = new Aws(
+      local
+        ? {
+            clock,
+            endpointUrl: "http://127.0.0.1",
+            credentials: { accessKeyId: "sandbox", secretAccessKey: "sandbox" },
+            requestHandler: local.sandbox.requestHandler,
+          }
+        : { clock, profile: options.profile, endpointUrl: options.endpointUrl },
+    );
+    cleanUps.push(() => aws.close());
+    const runtime: Runtime = {
+      kinds: createKinds(aws),
+      clock,
+      random: systemRandom,
+      parallel: options.parallel ?? DEFAULT_PARALLEL,
+      ownerTag: options.ownerTag ?? true,
+      signal: stop.signal,
+    };
+    return await command({ options, runtime, aws, store, stop });
+  } catch (error) {
+    if (stop.signal.reason === "interrupted") return EXIT.interrupted;
+    throw error;
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+export function reading(
+  options: Options,
+  command: (session: Session<StoreReader>) => Promise<number>,
+): Promise<number> {
+  return inSession(options, false, () => readSqliteStore(statePathOf(options), options), command);
+}
+
+export function writing(options: Options, command: (session: Session) => Promise<number>): Promise<number> {
+  const open = (): Store =>
+    openSqliteStore(statePathOf(options), { stack: options.stack, newStackId: systemRandom.id() });
+  return inSession(options, true, open, command);
+}
