@@ -1,3 +1,4 @@
+export type { ScalableTargetState, ScalingPolicyState } from "./autoscaling/inspect.ts";
 export type { Call } from "./call.ts";
 export type { TableState } from "./dynamodb/inspect.ts";
 export type { Impairment } from "./dynamodb/state.ts";

@@ -1,4 +1,4 @@
-import { MINUTE } from "../model/clock.ts";
+import { MINUTE, SECOND } from "../model/clock.ts";
 
 /** The points on which AWS's documentation and recordings of AWS disagree. Durations are milliseconds at speed 1. */
 export interface Quirks {
@@ -12,6 +12,8 @@ export interface Quirks {
   timeToLiveCooldown: number;
   /** D22: only one table with indexes may be CREATING, as documented. */
   oneIndexedCreateAtATime: boolean;
+  /** D27: how long a new replica is missing from `Replicas`. Once recorded as 149 s. */
+  replicaEntryDelay: number;
 }
 
 /** Fills the gaps with the recorded behaviour. */
@@ -22,5 +24,6 @@ export function withDefaultQuirks(quirks: Partial<Quirks> = {}): Quirks {
     onDemandSwitchesPerDay: quirks.onDemandSwitchesPerDay ?? 4,
     timeToLiveCooldown: quirks.timeToLiveCooldown ?? 31 * MINUTE,
     oneIndexedCreateAtATime: quirks.oneIndexedCreateAtATime ?? false,
+    replicaEntryDelay: quirks.replicaEntryDelay ?? 6 * SECOND,
   };
 }

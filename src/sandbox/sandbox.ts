@@ -1,14 +1,23 @@
 import type { Clock } from "../model/clock.ts";
+import { moveCapacity, runAdjustments } from "./autoscaling/autoscaler.ts";
+import {
+  inspectPolicies,
+  inspectTargets,
+  type ScalableTargetState,
+  type ScalingPolicyState,
+} from "./autoscaling/inspect.ts";
+import { compactScaling } from "./autoscaling/store.ts";
 import type { Call } from "./call.ts";
+import { doomReplica } from "./dynamodb/create-replica.ts";
 import { impairTable, inspectTable, inspectTables, type TableState } from "./dynamodb/inspect.ts";
 import type { Impairment } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
 import { type Fault, FaultScript } from "./faults.ts";
-import { accountOf, DEFAULT_ACCOUNT } from "./names.ts";
+import { accountOf, DEFAULT_ACCOUNT, type Place } from "./names.ts";
 import { type Quirks, withDefaultQuirks } from "./quirks.ts";
 import { RateLimiter } from "./rate-limits.ts";
 import { createRequestHandler, type RequestHandler } from "./request-handler.ts";
-import type { Moment } from "./service.ts";
+import type { Context, Moment } from "./service.ts";
 import { findOperation } from "./services.ts";
 import {
   credentialScope,
@@ -62,21 +71,48 @@ export class Sandbox {
 
   /** The world as JSON, without the log, the faults and the request-rate buckets. */
   snapshot(): unknown {
+    compactScaling(this.#world, this.#present().now);
     return JSON.parse(JSON.stringify(this.#world));
   }
 
   /** The truth right now: unlogged, and without read lag. */
   table(region: string, name: string, account: string = DEFAULT_ACCOUNT): TableState | undefined {
-    return inspectTable(this.#world, { account, region }, name, this.#moment());
+    return inspectTable(this.#world, { account, region }, name, this.#present());
   }
 
   tables(): TableState[] {
-    return inspectTables(this.#world, this.#moment());
+    return inspectTables(this.#world, this.#present());
   }
 
   /** Puts a table in a status that no API call leads to (D1). Undefined heals it. */
   impairTable(region: string, name: string, status: Impairment | undefined, account: string = DEFAULT_ACCOUNT): void {
-    impairTable(this.#world, { account, region }, name, status, this.#moment());
+    impairTable(this.#world, { account, region }, name, status, this.#present());
+  }
+
+  /** The next replica of the table created in `region` is accepted, and then vanishes instead of turning ACTIVE (D27). */
+  loseNextReplica(region: string, name: string, account: string = DEFAULT_ACCOUNT): void {
+    doomReplica(this.#world, { account, region }, name);
+  }
+
+  scalableTargets(): ScalableTargetState[] {
+    return inspectTargets(this.#world);
+  }
+
+  scalingPolicies(): ScalingPolicyState[] {
+    return inspectPolicies(this.#world);
+  }
+
+  /** Plays the autoscaler, unlogged: moves capacity towards `units`, within the target's range. False if nothing moves. */
+  scale(
+    region: string,
+    resourceId: string,
+    dimension: string,
+    units: number,
+    account: string = DEFAULT_ACCOUNT,
+  ): boolean {
+    if (!Number.isInteger(units)) throw new RangeError(`Capacity must be a whole number of units, not ${units}`);
+    const id = { ServiceNamespace: "dynamodb", ResourceId: resourceId, ScalableDimension: dimension };
+    return moveCapacity(this.#context({ account, region }, this.#present().now), id, units) === "moved";
   }
 
   /** Answers one HTTP request. Undefined means that the connection drops. */
@@ -86,7 +122,14 @@ export class Sandbox {
     if (!scope) return exchange.fail(missingCredentials());
     const { action, input = {} } = exchange;
     const write = findOperation(scope.service, action)?.write ?? !READING_VERB.test(action);
-    const call: Call = { at: this.#clock.now(), account: accountOf(scope.accessKeyId), ...scope, action, write, input };
+    const call: Call = {
+      at: this.#present().now,
+      account: accountOf(scope.accessKeyId),
+      ...scope,
+      action,
+      write,
+      input,
+    };
     const effect = this.#faults.fire(call);
     this.calls.push(call);
     if (effect === "drop") {
@@ -119,16 +162,31 @@ export class Sandbox {
     if (!exchange.input) throw new AwsError("SerializationException", "The request body is not a JSON object");
     if (operation.rate) this.#rateLimiter?.admit(call, operation.rate);
     return operation.run(exchange.input, {
-      ...this.#moment(call.at),
-      account: call.account,
-      region: call.region,
-      world: this.#world,
-      quirks: this.#quirks,
+      ...this.#context(call, call.at),
       onSuccess: (change) => changes.push(change),
     });
   }
 
-  #moment(now: number = this.#clock.now()): Moment {
+  /** For the sandbox's own work, whose changes take effect at once. */
+  #context({ account, region }: Place, now: number): Context {
+    return {
+      ...this.#moment(now),
+      account,
+      region,
+      world: this.#world,
+      quirks: this.#quirks,
+      onSuccess: (change) => change(),
+    };
+  }
+
+  /** Now, with the autoscaler's work up to now done. */
+  #present(): Moment {
+    const now = this.#clock.now();
+    runAdjustments(this.#world, now, (place, at) => this.#context(place, at));
+    return this.#moment(now);
+  }
+
+  #moment(now: number): Moment {
     return { now, scaled: (milliseconds) => Math.ceil(milliseconds / this.#speed) };
   }
 }

@@ -10,9 +10,13 @@ export interface Moment {
   scaled(milliseconds: number): number;
 }
 
-/** All that an operation may know and touch. */
-export interface Context extends Place, Moment {
+/** The world, as seen from one place at one moment. */
+export interface Site extends Place, Moment {
   readonly world: World;
+}
+
+/** All that an operation may know and touch. */
+export interface Context extends Site {
   readonly quirks: Quirks;
   /** Defers a change until the call has succeeded, so that a refused or ignored call leaves no trace. */
   onSuccess(change: () => void): void;
@@ -27,6 +31,11 @@ export interface Operation {
 
 /** A service's operations, by action name. */
 export type Service = Readonly<Record<string, Operation>>;
+
+/** The same call, at work in another region. */
+export function inRegion(context: Context, region: string): Context {
+  return { ...context, region };
+}
 
 /** The instant at which something that takes real AWS this long will end. */
 export function after(moment: Moment, milliseconds: number): number {

@@ -1,10 +1,13 @@
+import { autoScaling } from "./autoscaling/service.ts";
 import { dynamodb } from "./dynamodb/service.ts";
 import { iam, sts } from "./identity.ts";
 import { kms } from "./kms.ts";
 import type { Operation, Service } from "./service.ts";
 
 /** By signing name. */
-const SERVICES = new Map<string, Service>(Object.entries({ dynamodb, iam, kms, sts }));
+const SERVICES = new Map<string, Service>(
+  Object.entries({ "application-autoscaling": autoScaling, dynamodb, iam, kms, sts }),
+);
 
 export function findOperation(serviceName: string, action: string): Operation | undefined {
   const service = SERVICES.get(serviceName);

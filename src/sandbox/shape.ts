@@ -86,6 +86,18 @@ export function list<T>(member: Shape<T>, bounds: Bounds = {}): Shape<T[]> {
   };
 }
 
+export function dictionary<T>(key: Shape<string>, member: Shape<T>): Shape<Record<string, T>> {
+  return (value, path, violations) => {
+    if (!isRecord(value)) throw wrongType(path, "a map");
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [
+        key(name, path, violations),
+        member(item, `${path}.${name}`, violations),
+      ]),
+    );
+  };
+}
+
 /** As in AWS, null counts as absent and unknown members are dropped. */
 export function struct<Required extends Members, Optional extends Members = Record<never, never>>(
   required: Required,

@@ -1,16 +1,24 @@
+import { autoScalingShape } from "./autoscaling/state.ts";
 import { tableRegionShape } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
-import { type Infer, integer, isRecord, list, parse, struct } from "./shape.ts";
+import { type Infer, integer, isRecord, list, parse, struct, text } from "./shape.ts";
 
 const FORMAT_VERSION = 1;
 
 // A new service adds an optional member, so that earlier snapshots still load.
-const worldShape = struct({
-  version: integer({ min: 1 }),
-  /** How many ids have been handed out. It seeds the next one. */
-  idsIssued: integer({ min: 0 }),
-  dynamodb: list(tableRegionShape),
-});
+const worldShape = struct(
+  {
+    version: integer({ min: 1 }),
+    /** How many ids have been handed out. It seeds the next one. */
+    idsIssued: integer({ min: 0 }),
+    dynamodb: list(tableRegionShape),
+  },
+  {
+    autoScaling: autoScalingShape,
+    /** D27: the replicas whose next creation will come to nothing. */
+    doomedReplicas: list(struct({ account: text(), region: text(), name: text() })),
+  },
+);
 
 /** Everything that exists in the sandbox, as plain JSON. */
 export type World = Infer<typeof worldShape>;

@@ -69,7 +69,11 @@ describe("combined updates (D4, D5)", () => {
 
   it("refuses what it does not model, rather than ignore it", async () => {
     const bench = await Bench.withTable();
-    await expectRefusal(bench.update(REPLICA), INVALID, "does not model ReplicaUpdates");
+    await expectRefusal(
+      bench.update({ ...REPLICA, MultiRegionConsistency: "STRONG" }),
+      INVALID,
+      "does not model MultiRegionConsistency",
+    );
     await expectRefusal(bench.create({ ResourcePolicy: "{}" }), INVALID, "does not model ResourcePolicy");
   });
 });

@@ -1,6 +1,8 @@
 import { validationError } from "../errors.ts";
+import type { Site } from "../service.ts";
 import { type Concern, concernsOf, indexActionsOf } from "./combinations.ts";
 import { internalFailure, inUse, oneIndexAtATime } from "./errors.ts";
+import { checkTersely, type Member, peersOf } from "./group.ts";
 import { capacitiesOf, indexStatus, isAllocating } from "./lifecycle.ts";
 import type { UpdateTableRequest } from "./requests.ts";
 import type { Table } from "./state.ts";
@@ -24,7 +26,7 @@ function checkNotUpdating(table: Table): void {
   if (table.billingSwitch || table.capacity.change) {
     throw inUse(`Table IOPS are currently being updated. Table: ${table.name}`);
   }
-  if (table.streamChangingUntil !== undefined || table.classChange) {
+  if (table.streamChangingUntil !== undefined || table.classChange || table.replicatingUntil !== undefined) {
     throw inUse(`Table: ${table.name} is in the process of being updated.`);
   }
 }
@@ -60,7 +62,7 @@ function checkIndexesNotUpdating(table: Table, request: UpdateTableRequest, swit
   if (updating) throw inUse(`Index is being updated. Table: ${table.name} Index: ${updating.schema.IndexName}`);
 }
 
-export function checkUpdatable(table: Table, request: UpdateTableRequest, switchesBilling: boolean, now: number): void {
+function checkUpdatable(table: Table, request: UpdateTableRequest, switchesBilling: boolean, now: number): void {
   const concerns = concernsOf(request);
   if (concerns.some((concern) => !ADMITTED_WHILE_IMPAIRED.includes(concern))) checkUnimpaired(table);
   if (request.SSESpecification) checkNotEncrypting(table);
@@ -71,13 +73,45 @@ export function checkUpdatable(table: Table, request: UpdateTableRequest, switch
   checkIndexesNotUpdating(table, request, switchesBilling);
 }
 
-/** D2, D8, D21: any work at all holds off a delete, even under an ACTIVE table. */
-export function checkDeletable(table: Table, now: number): void {
+/** D2: every member must be able to take a change, except to protection, which is regional. */
+export function checkGroupUpdatable(
+  site: Site,
+  table: Table,
+  request: UpdateTableRequest,
+  switchesBilling: boolean,
+): void {
+  const peers = peersOf(site, table);
+  const affected = request.DeletionProtectionEnabled === undefined ? peers.map((peer) => peer.table) : [];
+  checkTersely(peers, () => {
+    for (const member of [table, ...affected]) {
+      checkEstablished(member, site.now);
+      checkUpdatable(member, request, switchesBilling, site.now);
+    }
+  });
+}
+
+/** D26: replicas change only while no member is busy. An impaired member can be removed, but not copied. */
+export function checkGroupIdle(table: Table, peers: readonly Member[], now: number, copiesTable: boolean): void {
+  if (copiesTable) checkUnimpaired(table);
+  checkTersely(peers, () => {
+    for (const member of [table, ...peers.map((peer) => peer.table)]) {
+      checkEstablished(member, now);
+      checkIdle(member, now, `Table: ${member.name} has indexes that are being created, updated, or deleted.`);
+    }
+  });
+}
+
+function checkIdle(table: Table, now: number, indexRefusal: string): void {
   checkNotUpdating(table);
   if (table.globalIndexes.some((index) => indexStatus(table, index, now) !== "ACTIVE")) {
-    throw inUse("Cannot delete table while indexes are being created, updated, or deleted.");
+    throw inUse(indexRefusal);
   }
   checkNotEncrypting(table);
+}
+
+/** D2, D8, D21: any work at all holds off a delete, even under an ACTIVE table. */
+export function checkDeletable(table: Table, now: number): void {
+  checkIdle(table, now, "Cannot delete table while indexes are being created, updated, or deleted.");
   if (capacitiesOf(table).some((capacity) => capacity.warmChange) || table.impairment?.status === "ARCHIVING") {
     throw inUse(`Table: ${table.name} is in the process of being updated.`);
   }

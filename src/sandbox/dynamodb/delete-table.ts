@@ -1,9 +1,11 @@
 import { validationError } from "../errors.ts";
 import { after, type Context } from "../service.ts";
 import { parse } from "../shape.ts";
-import { checkDeletable, checkEstablished } from "./admission.ts";
+import { checkDeletable, checkEstablished, checkGroupIdle } from "./admission.ts";
 import { describe } from "./describe.ts";
+import { checkTersely, peersOf } from "./group.ts";
 import { DELAYS } from "./limits.ts";
+import { leaving } from "./replicas.ts";
 import { tableRequest } from "./requests.ts";
 import { requireTable, startOperation } from "./store.ts";
 
@@ -17,9 +19,16 @@ export function deleteTable(input: unknown, context: Context): object {
       "Resource cannot be deleted as it is currently protected against deletion. Disable deletion protection first.",
     );
   }
-  checkEstablished(table, context.now);
-  checkDeletable(table, context.now);
-  const deleting = { ...table, goneAt: after(context, DELAYS.delete) };
+  const peers = peersOf(context, table);
+  checkTersely(peers, () => {
+    checkEstablished(table, context.now);
+    checkDeletable(table, context.now);
+  });
+  checkGroupIdle(table, peers, context.now, false);
+  const deleting =
+    peers.length > 0
+      ? leaving({ region: context.region, table }, peers, context)
+      : { ...table, goneAt: after(context, DELAYS.delete) };
   startOperation(context, deleting);
   return { TableDescription: describe(deleting, context) };
 }

@@ -1,7 +1,9 @@
 import { SECOND } from "../../model/clock.ts";
-import type { Moment } from "../service.ts";
+import type { Moment, Site } from "../service.ts";
+import { type Member, peersOf } from "./group.ts";
 import { indexStatus, isAllocating, tableStatus } from "./lifecycle.ts";
 import { decreasesToday } from "./quotas.ts";
+import { encryptionType } from "./replica-keys.ts";
 import type { IndexSchema } from "./requests.ts";
 import type { Capacity, GlobalIndex, Table } from "./state.ts";
 
@@ -85,13 +87,47 @@ function describeEncryption({ keyArn, keyChange, impairment }: Table): object | 
   };
 }
 
-export function describe(table: Table, moment: Moment): object {
+function describeOverrides({ readOverridden, capOverridden, provisioned, onDemandCaps }: Capacity): object {
+  return {
+    ProvisionedThroughputOverride: readOverridden ? { ReadCapacityUnits: provisioned.read } : undefined,
+    OnDemandThroughputOverride: capOverridden ? { MaxReadRequestUnits: onDemandCaps.read } : undefined,
+  };
+}
+
+function describeReplica({ region, table }: Member, now: number): object {
+  const status = tableStatus(table, now);
+  const hiddenWork = table.keyChange || table.globalIndexes.some((index) => index.updatingUntil !== undefined);
+  return {
+    RegionName: region,
+    ReplicaArn: table.arn,
+    ReplicaStatus: status === "ACTIVE" && hiddenWork ? "UPDATING" : status,
+    KMSMasterKeyId: encryptionType(table.keyArn) === "customer" ? table.keyArn : undefined,
+    ...describeOverrides(table.capacity),
+    GlobalSecondaryIndexes: orderIndexes(
+      table.globalIndexes.map(({ schema, capacity }) => ({
+        IndexName: schema.IndexName,
+        ...describeOverrides(capacity),
+      })),
+    ),
+    ReplicaTableClassSummary: table.classOverridden ? { TableClass: table.tableClass?.name ?? "STANDARD" } : undefined,
+  };
+}
+
+/** D16, D27: without the region asked, and without a replica that is too new. */
+function describeReplicas(table: Table, site: Site): object {
+  const listed = peersOf(site, table).filter((peer) => peer.table.visibleAt <= site.now);
+  if (listed.length === 0) return {};
+  const ordered = sortedBy(listed, (peer) => peer.region).reverse();
+  return { GlobalTableVersion: "2019.11.21", Replicas: ordered.map((peer) => describeReplica(peer, site.now)) };
+}
+
+export function describe(table: Table, site: Site): object {
   const { lastOnDemandAt, tableClass } = table;
   return {
     TableName: table.name,
     TableId: table.id,
     TableArn: table.arn,
-    TableStatus: tableStatus(table, moment.now),
+    TableStatus: tableStatus(table, site.now),
     CreationDateTime: epochSeconds(table.createdAt),
     KeySchema: table.keySchema,
     AttributeDefinitions: sortedBy(table.attributes, (attribute) => attribute.AttributeName),
@@ -101,10 +137,11 @@ export function describe(table: Table, moment: Moment): object {
       lastOnDemandAt === undefined
         ? undefined
         : { BillingMode: table.billingMode, LastUpdateToPayPerRequestDateTime: epochSeconds(lastOnDemandAt) },
-    ...describeCapacity(table.capacity, moment),
+    ...describeCapacity(table.capacity, site),
     LocalSecondaryIndexes: orderIndexes(table.localIndexes.map((index) => describeIndex(table, index))),
-    GlobalSecondaryIndexes: orderIndexes(table.globalIndexes.map((i) => describeGlobalIndex(table, i, moment))),
+    GlobalSecondaryIndexes: orderIndexes(table.globalIndexes.map((i) => describeGlobalIndex(table, i, site))),
     ...describeStream(table),
+    ...describeReplicas(table, site),
     SSEDescription: describeEncryption(table),
     TableClassSummary: tableClass && {
       TableClass: tableClass.name,

@@ -25,7 +25,9 @@ export function inspectTable(world: World, place: Place, name: string, moment: M
     table && {
       account: place.account,
       region: place.region,
-      description: JSON.parse(JSON.stringify(describe(table, moment))),
+      description: JSON.parse(
+        JSON.stringify(describe(table, { ...moment, account: place.account, region: place.region, world })),
+      ),
       tags: Object.fromEntries(table.tags.map(({ Key, Value }) => [Key, Value])),
       timeToLive: timeToLiveOf(table),
       pointInTimeRecovery: recoveryOf(table),

@@ -16,7 +16,7 @@ function isDue(instant: number | undefined, now: number): boolean {
 }
 
 export function isGone(resource: Table | GlobalIndex, now: number): boolean {
-  return isDue(resource.goneAt, now);
+  return isDue(resource.goneAt, now) || ("vanishesAt" in resource && isDue(resource.vanishesAt, now));
 }
 
 function settleCapacity(capacity: Capacity, now: number): void {
@@ -39,8 +39,10 @@ function settleBilling(table: Table, now: number): void {
   for (const capacity of capacitiesOf(table)) {
     if (table.billingMode === "PROVISIONED") {
       capacity.onDemandCaps = {};
+      delete capacity.capOverridden;
     } else {
       capacity.provisioned = { read: 0, write: 0 };
+      delete capacity.readOverridden;
       capacity.warm = highest(capacity.warm, ON_DEMAND_WARM_THROUGHPUT);
     }
   }
@@ -72,6 +74,7 @@ export function settle(table: Table, now: number): void {
     delete table.classChange;
   }
   if (isDue(table.streamChangingUntil, now)) delete table.streamChangingUntil;
+  if (isDue(table.replicatingUntil, now)) delete table.replicatingUntil;
   if (isDue(table.tagWrite?.until, now)) delete table.tagWrite;
 }
 
@@ -86,6 +89,7 @@ export function busyUntil(table: Table): number {
     table.billingSwitch?.until,
     table.capacity.change?.until,
     table.streamChangingUntil,
+    table.replicatingUntil,
     table.classChange?.until,
     ...table.globalIndexes.flatMap((index) => [index.build?.backfillFrom, index.goneAt]),
   ];

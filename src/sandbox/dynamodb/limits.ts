@@ -20,6 +20,12 @@ export const DELAYS = {
   backupsAfterActive: 3 * SECOND,
   protectionCooldown: 15 * SECOND,
   tagWrite: 2 * SECOND,
+  /** Counted from when the entry appears. */
+  replicaCreate: 24 * SECOND,
+  replicaDelete: 150 * SECOND,
+  /** How long a deleted replica's table outlasts its entry. */
+  replicaLinger: 30 * SECOND,
+  replicaSourceLock: DAY,
 } as const;
 
 export const LIMITS = {

@@ -1,4 +1,4 @@
-import { anything, boolean, type Infer, integer, list, oneOf, struct, text } from "../shape.ts";
+import { boolean, type Infer, integer, list, oneOf, struct, text } from "../shape.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Of a table or an index. */
@@ -31,6 +31,22 @@ const capacityRequest = struct({}, capacityMembers);
 const globalIndex = struct(indexMembers, capacityMembers);
 const indexUpdate = struct({ IndexName: resourceName }, capacityMembers);
 
+const overrideMembers = {
+  ProvisionedThroughputOverride: struct({}, { ReadCapacityUnits: integer({ min: 1 }) }),
+  OnDemandThroughputOverride: struct({}, { MaxReadRequestUnits: integer() }),
+};
+const overrides = struct({}, overrideMembers);
+const replica = struct(
+  { RegionName: text() },
+  {
+    ...overrideMembers,
+    KMSMasterKeyId: text(),
+    TableClassOverride: tableClass,
+    GlobalSecondaryIndexes: list(struct({ IndexName: resourceName }, overrideMembers), { min: 1 }),
+  },
+);
+const replicaUpdate = struct({}, { Create: replica, Update: replica, Delete: struct({ RegionName: text() }) });
+
 const tableMembers = {
   ...capacityMembers,
   BillingMode: billingMode,
@@ -62,7 +78,7 @@ export const updateTableRequest = struct(
     GlobalSecondaryIndexUpdates: list(
       struct({}, { Create: globalIndex, Update: indexUpdate, Delete: struct({ IndexName: resourceName }) }),
     ),
-    ReplicaUpdates: list(anything, { min: 1 }),
+    ReplicaUpdates: list(replicaUpdate, { min: 1 }),
   },
 );
 
@@ -99,6 +115,9 @@ export type IndexSchema = Infer<typeof indexSchema>;
 export type CapacityRequest = Infer<typeof capacityRequest>;
 export type GlobalIndexRequest = Infer<typeof globalIndex>;
 export type IndexUpdate = Infer<typeof indexUpdate>;
+export type OverrideRequest = Infer<typeof overrides>;
+export type ReplicaRequest = Infer<typeof replica>;
+export type ReplicaUpdate = Infer<typeof replicaUpdate>;
 export type StreamRequest = Infer<typeof tableMembers.StreamSpecification>;
 export type EncryptionRequest = Infer<typeof tableMembers.SSESpecification>;
 export type CreateTableRequest = Infer<typeof createTableRequest>;

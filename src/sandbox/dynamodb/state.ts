@@ -22,6 +22,9 @@ const capacity = struct(
   {
     change: unitsChange,
     warmChange: unitsChange,
+    /** D30: read capacity, or the cap on reads, was set for this replica alone. */
+    readOverridden: boolean,
+    capOverridden: boolean,
     lastIncreaseAt: instant,
     decreases: struct({ lastAt: instant, countThatDay: integer() }),
   },
@@ -70,6 +73,13 @@ const table = struct(
     keyChange: struct({ until: instant }, { to: text() }),
     tableClass: struct({ name: tableClass }, { changedAt: instant }),
     classChange: struct({ until: instant, to: tableClass }),
+    classOverridden: boolean,
+    /** Membership of a global table. A table keeps it when it is the last member left. */
+    replication: struct({ group: text() }, { sourceRegion: text(), leavesAt: instant }),
+    /** While a replica is being made from this table. */
+    replicatingUntil: instant,
+    /** D27: a replica that goes without ever having been ACTIVE or DELETING. */
+    vanishesAt: instant,
     protectionLockedUntil: instant,
     timeToLiveAttribute: text(),
     timeToLiveLockedUntil: instant,

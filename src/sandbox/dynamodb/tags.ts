@@ -4,6 +4,7 @@ import { parse } from "../shape.ts";
 import { checkEstablished } from "./admission.ts";
 import { sortedBy } from "./describe.ts";
 import { invalidParameter, limitExceeded, notFound } from "./errors.ts";
+import { checkTersely, peersOf } from "./group.ts";
 import { DELAYS, LIMITS } from "./limits.ts";
 import { listTagsRequest, type Tag, tagResourceRequest, untagResourceRequest } from "./requests.ts";
 import { firstDuplicate } from "./schema-rules.ts";
@@ -45,7 +46,7 @@ function requireTaggable(context: Context, arn: string): Table {
 
 /** D21. */
 function writeTags(context: Context, table: Table, tags: Tag[]): object {
-  checkEstablished(table, context.now);
+  checkTersely(peersOf(context, table), () => checkEstablished(table, context.now));
   if (table.tagWrite) throw limitExceeded(`Table tags are being updated: ${table.name}`);
   saveTable(context, { ...table, tags, tagWrite: { until: after(context, DELAYS.tagWrite), before: table.tags } });
   return {};

@@ -3,8 +3,10 @@ import { validationError } from "../errors.ts";
 import { after, type Context } from "../service.ts";
 import { parse } from "../shape.ts";
 import { checkEstablished, checkUnimpaired } from "./admission.ts";
+import { checkTersely, peersOf } from "./group.ts";
 import { tableStatus } from "./lifecycle.ts";
 import { tableRequest, updateTimeToLiveRequest } from "./requests.ts";
+import { shareSettings } from "./sharing.ts";
 import type { Table } from "./state.ts";
 import { requireTable, saveTable } from "./store.ts";
 
@@ -36,7 +38,7 @@ export function updateTimeToLive(input: unknown, context: Context): object {
   const { TableName, TimeToLiveSpecification } = parse(updateTimeToLiveRequest, input);
   const { Enabled, AttributeName } = TimeToLiveSpecification;
   const table = requireTable(context, TableName);
-  checkEstablished(table, context.now);
+  checkTersely(peersOf(context, table), () => checkEstablished(table, context.now));
   checkUnimpaired(table);
   const active = table.timeToLiveAttribute;
   if (active !== undefined && active !== AttributeName) {
@@ -48,10 +50,12 @@ export function updateTimeToLive(input: unknown, context: Context): object {
   if (context.now < (table.timeToLiveLockedUntil ?? context.now)) {
     throw validationError("Time to live has been modified multiple times within a fixed interval");
   }
-  saveTable(context, {
+  const updated = {
     ...table,
     timeToLiveAttribute: Enabled ? AttributeName : undefined,
     timeToLiveLockedUntil: after(context, context.quirks.timeToLiveCooldown),
-  });
+  };
+  shareSettings(context, table, updated);
+  saveTable(context, updated);
   return { TimeToLiveSpecification };
 }

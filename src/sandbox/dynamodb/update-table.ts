@@ -1,20 +1,24 @@
+import { scheduleUndo } from "../autoscaling/table-hooks.ts";
+import { validationError } from "../errors.ts";
 import { after, type Context } from "../service.ts";
 import { parse } from "../shape.ts";
-import { checkEstablished, checkUpdatable } from "./admission.ts";
+import { checkGroupUpdatable } from "./admission.ts";
 import { changeUnits, checkFitsMode, mergeCaps, raiseWarm, requestedUnits } from "./capacity.ts";
 import { checkCombination, concernsOf, indexActionsOf, withoutEmptyMembers } from "./combinations.ts";
 import { describe } from "./describe.ts";
 import { invalidParameter, refuseUnmodelled } from "./errors.ts";
+import { peersOf } from "./group.ts";
 import { createIndex, deleteIndex, updateIndex } from "./indexes.ts";
 import { DELAYS } from "./limits.ts";
 import { spendOnDemandSwitch } from "./quotas.ts";
+import { updateReplicas } from "./replicas.ts";
 import { type UpdateTableRequest, updateTableRequest } from "./requests.ts";
 import { changeClass, changeEncryption, changeProtection, changeStream } from "./settings.ts";
+import { shareSettings } from "./sharing.ts";
 import type { Table, Units } from "./state.ts";
 import { requireTable, startOperation } from "./store.ts";
 
 const UNMODELLED = [
-  "ReplicaUpdates",
   "MultiRegionConsistency",
   "GlobalTableWitnessUpdates",
   "GlobalTableSettingsReplicationMode",
@@ -83,20 +87,37 @@ function staleReply(table: Table, request: UpdateTableRequest, context: Context)
   return { TableDescription: { ...describe(table, context), ...(claimsUpdating && { TableStatus: "UPDATING" }) } };
 }
 
+function updateSettings(
+  before: Table,
+  table: Table,
+  request: UpdateTableRequest,
+  switchesBilling: boolean,
+  context: Context,
+): void {
+  if (request.StreamSpecification?.StreamEnabled === false && peersOf(context, before).length > 0) {
+    throw validationError("Disabling Stream is not allowed for a Global Table replica.");
+  }
+  checkGroupUpdatable(context, before, request, switchesBilling);
+  applyChanges(table, request, context);
+  shareSettings(context, before, table);
+  scheduleUndo(context, before, table);
+}
+
 export function updateTable(input: Record<string, unknown>, context: Context): object {
   const parsed = parse(updateTableRequest, input);
-  // Beside another change, ReplicaUpdates gets AWS's own refusal first (D4).
-  if (!parsed.ReplicaUpdates) refuseUnmodelled(input, UNMODELLED);
+  // Eventual consistency is the default, and the only kind modelled (D31).
+  refuseUnmodelled(
+    input,
+    UNMODELLED.filter((name) => name !== "MultiRegionConsistency" || input[name] !== "EVENTUAL"),
+  );
   const request = withoutEmptyMembers(parsed);
-  const table = structuredClone(requireTable(context, request.TableName));
+  const before = requireTable(context, request.TableName);
+  const table = structuredClone(before);
   const switchesBilling = (request.BillingMode ?? table.billingMode) !== table.billingMode;
   checkCombination(request, switchesBilling);
-  refuseUnmodelled(input, UNMODELLED);
-  checkEstablished(table, context.now);
-  if (!reversesSwitch(table, request)) {
-    checkUpdatable(table, request, switchesBilling, context.now);
-    applyChanges(table, request, context);
-    startOperation(context, table);
-  }
+  if (reversesSwitch(table, request)) return staleReply(table, request, context);
+  if (request.ReplicaUpdates) updateReplicas(table, request.ReplicaUpdates, context);
+  else updateSettings(before, table, request, switchesBilling, context);
+  startOperation(context, table);
   return staleReply(table, request, context);
 }

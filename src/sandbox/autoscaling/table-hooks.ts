@@ -1,0 +1,64 @@
+import { SECOND } from "../../model/clock.ts";
+import { peersOf } from "../dynamodb/group.ts";
+import type { Table } from "../dynamodb/state.ts";
+import { type Context, inRegion } from "../service.ts";
+import { capacityOf, type Dimension, dimensionsOf, targetIdOf } from "./dimensions.ts";
+import { newTargetIdentity, policyRecord } from "./records.ts";
+import type { Policy, Target } from "./state.ts";
+import { findTarget, hasVisiblePolicy, policiesOf, removePolicy, savePolicy, saveTarget, schedule } from "./store.ts";
+
+// Where tables and Auto Scaling affect each other.
+
+const UNDO_DELAY = 90 * SECOND;
+
+/** D25: the write dimensions that lack a policy which DynamoDB can already see. A policy implies a target. */
+export function unscaledWrites(context: Context, table: Table): Dimension[] {
+  return dimensionsOf(table).filter((d) => d.unit === "write" && !hasVisiblePolicy(context, targetIdOf(d)));
+}
+
+export function copyTarget(there: Context, { wire }: Target, replica: Table): void {
+  const existing = findTarget(there, wire);
+  const { ScalableTargetARN, CreationTime } = existing?.wire ?? newTargetIdentity(there, wire);
+  saveTarget(there, {
+    wire: { ...wire, ScalableTargetARN, CreationTime },
+    tags: existing?.tags ?? {},
+    tableId: replica.id,
+  });
+}
+
+/** S6: a DynamoDB target has room for one policy, so the copy displaces any other. */
+export function copyPolicy(there: Context, policy: Policy): void {
+  const present = policiesOf(there, policy);
+  const namesake = present.find((other) => other.PolicyName === policy.PolicyName);
+  for (const other of present) if (other !== namesake) removePolicy(there, other);
+  savePolicy(there, policyRecord(there, policy, namesake));
+}
+
+/** S7. */
+export function copyScaling(context: Context, there: Context, replica: Table): void {
+  for (const id of dimensionsOf(replica).map(targetIdOf)) {
+    const target = findTarget(context, id);
+    if (target) copyTarget(there, target, replica);
+    for (const policy of policiesOf(context, id)) copyPolicy(there, policy);
+  }
+}
+
+/** D30: the other members that a change to this dimension's scaling reaches. Read scaling is set region by region. */
+export function sharersOf(context: Context, table: Table, { unit }: Dimension): { there: Context; replica: Table }[] {
+  if (unit === "read") return [];
+  return peersOf(context, table)
+    .filter((peer) => peer.table.goneAt === undefined)
+    .map((peer) => ({ there: inRegion(context, peer.region), replica: peer.table }));
+}
+
+/** S3: a policy takes back what a client has just changed by hand. */
+export function scheduleUndo(context: Context, before: Table, updated: Table): void {
+  if (updated.billingSwitch) return;
+  for (const dimension of dimensionsOf(updated)) {
+    const old = capacityOf(before, dimension);
+    const to = capacityOf(updated, dimension)?.change?.to[dimension.unit];
+    if (!old || old.change || to === undefined || to === old.provisioned[dimension.unit]) continue;
+    const id = targetIdOf(dimension);
+    if (policiesOf(context, id).length > 0) schedule(context, UNDO_DELAY, id, old.provisioned[dimension.unit]);
+  }
+}

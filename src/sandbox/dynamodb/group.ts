@@ -1,0 +1,42 @@
+import { AwsError } from "../errors.ts";
+import type { Site } from "../service.ts";
+import type { Table } from "./state.ts";
+import { findTable } from "./store.ts";
+
+// A global table is the tables of one name, in one account, that carry the same group id.
+
+export interface Member {
+  region: string;
+  table: Table;
+}
+
+/** D28: a replica leaves its group a little before its table has gone. */
+function groupOf({ replication }: Table, now: number): string | undefined {
+  return now < (replication?.leavesAt ?? Infinity) ? replication?.group : undefined;
+}
+
+/** The other members, including those that `Replicas` does not list yet. */
+export function peersOf({ world, account, region, now }: Site, table: Table): Member[] {
+  const group = groupOf(table, now);
+  if (group === undefined) return [];
+  return world.dynamodb.flatMap((place) => {
+    if (place.account !== account || place.region === region) return [];
+    const peer = findTable(world, place, table.name, now);
+    return peer && groupOf(peer, now) === group ? { region: place.region, table: peer } : [];
+  });
+}
+
+export function groupInUse(): AwsError {
+  return new AwsError("ResourceInUseException", "The resource which you are attempting to change is in use.");
+}
+
+/** D2: runs the checks, but a replicated table does not say what it is busy with. */
+export function checkTersely(peers: readonly Member[], check: () => void): void {
+  try {
+    check();
+  } catch (error) {
+    throw peers.length > 0 && error instanceof AwsError && error.code === "ResourceInUseException"
+      ? groupInUse()
+      : error;
+  }
+}
