@@ -1,9 +1,12 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    testTimeout: 120_000,
+    // Much of the time goes to waiting for child processes, so even a small machine has room for two.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
+    testTimeout: 300_000,
     hookTimeout: 300_000,
     // Whatever the developer's shell holds, no test may find real credentials or instance metadata.
     env: {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { Aws } from "../aws/aws.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { createKinds } from "../kinds/registry.ts";
@@ -34,8 +33,6 @@ async function inSession<Access extends StoreReader>(
   command: (session: Session<Access>) => Promise<number>,
 ): Promise<number> {
   const stop = new AbortController();
-  // Every read in progress listens to it.
-  setMaxListeners(0, stop.signal);
   const cleanUps: (() => unknown)[] = [stopOnSignals(stop)];
   try {
     const store = openStore();

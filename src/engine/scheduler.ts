@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Heap } from "heap-js";
 import type { Clock } from "../model/clock.ts";
 
@@ -42,6 +43,8 @@ export class Scheduler {
   /** Ends when nothing is left, or, once the signal aborts or some work throws, when nothing is running. */
   async run(signal: AbortSignal): Promise<void> {
     const nudge = (): void => this.#nudge?.();
+    // Every running key may listen to it too.
+    setMaxListeners(0, signal);
     signal.addEventListener("abort", nudge);
     for (;;) {
       const nextDue = signal.aborted || this.#fault ? undefined : this.#startDue();

@@ -12,7 +12,7 @@ import { ownsTags, type Tags } from "../../shared/tags.ts";
 import { DYNAMODB, type DynamoDb } from "../service.ts";
 import { activityOf, readinessOf } from "./activity.ts";
 import { atProviderOf, fingerprintOf, type LiveTable, liveTableFrom, type Settings } from "./live.ts";
-import type { TableSpec } from "./spec.ts";
+import { named, type TableSpec } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
 
@@ -61,7 +61,8 @@ async function readSettings(aws: Aws, table: LiveTable, request: Request): Promi
   const dynamodb = aws.channel(DYNAMODB, table.region);
   const now = aws.clock.now();
   // Nothing is sent to a busy table, so its settings can wait until it is idle.
-  const recent = now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_LIFE || activityOf(table, () => false);
+  const busy = activityOf(table, (index) => named(spec.globalIndexes, index.name) !== undefined) !== undefined;
+  const recent = busy || now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_LIFE;
   const known: Settings = earlier && recent ? earlier.live : {};
   const reusable = <Part extends keyof Settings>(part: Part): Settings[Part] =>
     earlier?.touched.includes(part) ? undefined : known[part];

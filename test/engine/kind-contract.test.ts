@@ -1,0 +1,110 @@
+import { describe, expect, it } from "vitest";
+import { apply } from "../../src/engine/apply.ts";
+import { MINUTE, VirtualClock } from "../../src/model/clock.ts";
+import type { Kind } from "../../src/model/kind.ts";
+import type { Resource } from "../../src/model/resource.ts";
+import { StoreError } from "../../src/model/store.ts";
+import { MemoryStore } from "../support/memory-store.ts";
+
+/** A service unlike DynamoDB: creation takes a minute, the server chooses the id, and nothing can be tagged. */
+function ticketOffice() {
+  const clock = new VirtualClock(0);
+  const requests = new Map<string, { id: string; readyAt: number }>();
+  const step = {
+    id: "create",
+    effect: "create",
+    call: "Issue",
+    summary: "issue a ticket",
+    request: null,
+    changes: [],
+    showsWithin: MINUTE,
+  } as const;
+  const kind: Kind = {
+    name: "office.Ticket",
+    taggable: false,
+    locate: async () => ({ endpoint: "local" }),
+    identify: () => undefined,
+    observe: async ({ externalName, memo }) => {
+      if (externalName)
+        return {
+          state: "present",
+          live: {},
+          receipt: { externalName },
+          readiness: "Available",
+          mark: null,
+          atProvider: {},
+        };
+      const request = requests.get(String(memo));
+      if (!request) return { state: "absent" };
+      return {
+        state: "pending",
+        waitingFor: "the request",
+        receipt: clock.now() < request.readyAt ? {} : { externalName: request.id },
+      };
+    },
+    plan: ({ live }) => ({ steps: live ? [] : [step] }),
+    planDeletion: () => ({ steps: [] }),
+    planRelease: () => ({ steps: [] }),
+    send: async (_step, { intentId }) => {
+      if (!requests.has(intentId))
+        requests.set(intentId, { id: `ticket-${requests.size}`, readyAt: clock.now() + MINUTE });
+      return { memo: intentId };
+    },
+  };
+  const resourceNamed = (name: string): Resource => ({
+    address: `office.Ticket/${name}`,
+    kind: kind.name,
+    manifest: { apiVersion: "office/v1", kind: "Ticket", metadata: { name }, spec: {} },
+    source: () => "test",
+    spec: { name },
+    initial: { name },
+    references: [],
+    providerConfig: "default",
+    policies: { create: true, update: true, delete: true, observeOnly: false, paused: false, protect: false },
+    adopt: false,
+  });
+  let draws = 0;
+  const run = (store: MemoryStore, overrides: Partial<Kind> = {}, names = ["one"]) => {
+    const random = { id: () => `intent-${draws++}`, fraction: () => 0 };
+    const runtime = {
+      kinds: [{ ...kind, ...overrides }],
+      clock,
+      random,
+      parallel: 1,
+      ownerTag: true,
+      signal: new AbortController().signal,
+    };
+    return apply(runtime, store, { resources: names.map(resourceNamed) });
+  };
+  return { kind, requests, run };
+}
+
+describe("a kind whose creates are asynchronous, with ids that the server chooses", () => {
+  it.each([0, 1, 2, 3, 4, 5])("makes one resource and learns its id when store write %i fails", async (failing) => {
+    const { requests, run } = ticketOffice();
+    const store = new MemoryStore("stack");
+    const put = store.put.bind(store);
+    store.put = (record, expected) =>
+      store.writes === failing ? Promise.reject(new StoreError("killed")) : put(record, expected);
+    await run(store);
+    store.put = put;
+    const { outcomes } = await run(store);
+    expect([[...outcomes.values()], requests.size]).toEqual([[{ type: "settled" }], 1]);
+    expect(store.records()[0]?.holding?.externalName).toBe("ticket-0");
+  });
+});
+
+describe("a kind that throws in the middle of a long write", () => {
+  it("keeps what it had checkpointed, and stops no other resource", async () => {
+    const { kind, run } = ticketOffice();
+    const store = new MemoryStore("stack");
+    const send: Kind["send"] = async (step, context) => {
+      if (JSON.stringify(context.spec).includes("healthy")) return kind.send(step, context);
+      await context.checkpoint({ memo: "half of the work" });
+      throw new TypeError("a bug");
+    };
+    const { outcomes } = await run(store, { send }, ["broken", "healthy"]);
+    expect([...outcomes.values()].map((outcome) => outcome?.type)).toEqual(["retry", "settled"]);
+    expect(store.records()[0]?.holding?.memo).toBe("half of the work");
+  });
+});

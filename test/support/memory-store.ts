@@ -1,0 +1,40 @@
+import type { ResourceRecord } from "../../src/model/record.ts";
+import { type Store, StoreError } from "../../src/model/store.ts";
+
+/** Keeps records as text, as a real store does, so that nothing but JSON survives from one run to the next. */
+export class MemoryStore implements Store {
+  readonly stackId: string;
+  writes = 0;
+  readonly #rows = new Map<string, { text: string; revision: string }>();
+
+  constructor(stackId: string) {
+    this.stackId = stackId;
+  }
+
+  records(): ResourceRecord[] {
+    return [...this.#rows.values()].map(({ text }) => JSON.parse(text));
+  }
+
+  async list() {
+    return [...this.#rows.values()].map(({ text, revision }) => ({ record: JSON.parse(text), revision }));
+  }
+
+  async put(record: ResourceRecord, expected: string | undefined) {
+    this.#check(record.address, expected);
+    const revision = String(++this.writes);
+    this.#rows.set(record.address, { text: JSON.stringify(record), revision });
+    return revision;
+  }
+
+  async remove(address: string, expected: string) {
+    this.#check(address, expected);
+    this.writes++;
+    this.#rows.delete(address);
+  }
+
+  async close() {}
+
+  #check(address: string, expected: string | undefined) {
+    if (this.#rows.get(address)?.revision !== expected) throw new StoreError(`stale write to ${address}`);
+  }
+}
