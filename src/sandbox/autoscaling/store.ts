@@ -96,6 +96,17 @@ export function enqueue(world: World, adjustment: Adjustment): void {
   adjustments.splice(adjustments.findLastIndex(({ at }) => at <= adjustment.at) + 1, 0, adjustment);
 }
 
+export function isUndoPending({ world, account, region }: Site, id: TargetId): boolean {
+  return (world.autoScaling?.adjustments ?? []).some(
+    (due) =>
+      due.restore !== undefined &&
+      due.target.ResourceId === id.ResourceId &&
+      due.target.ScalableDimension === id.ScalableDimension &&
+      due.account === account &&
+      due.region === region,
+  );
+}
+
 export function schedule(context: Context, delay: number, id: TargetId, restore?: number): void {
   const { account, region } = context;
   context.onSuccess(() =>

@@ -5,7 +5,16 @@ import { type Context, inRegion } from "../service.ts";
 import { capacityOf, type Dimension, dimensionsOf, targetIdOf } from "./dimensions.ts";
 import { newTargetIdentity, policyRecord } from "./records.ts";
 import type { Policy, Target } from "./state.ts";
-import { findTarget, hasVisiblePolicy, policiesOf, removePolicy, savePolicy, saveTarget, schedule } from "./store.ts";
+import {
+  findTarget,
+  hasVisiblePolicy,
+  isUndoPending,
+  policiesOf,
+  removePolicy,
+  savePolicy,
+  saveTarget,
+  schedule,
+} from "./store.ts";
 
 // Where tables and Auto Scaling affect each other.
 
@@ -59,6 +68,7 @@ export function scheduleUndo(context: Context, before: Table, updated: Table): v
     const to = capacityOf(updated, dimension)?.change?.to[dimension.unit];
     if (!old || old.change || to === undefined || to === old.provisioned[dimension.unit]) continue;
     const id = targetIdOf(dimension);
-    if (policiesOf(context, id).length > 0) schedule(context, UNDO_DELAY, id, old.provisioned[dimension.unit]);
+    if (policiesOf(context, id).length === 0 || isUndoPending(context, id)) continue;
+    schedule(context, UNDO_DELAY, id, old.provisioned[dimension.unit]);
   }
 }
