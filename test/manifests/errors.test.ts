@@ -121,3 +121,12 @@ describe("what is not an error", () => {
     ]);
   });
 });
+
+describe("a key with no value is not silently dropped", () => {
+  it.each([
+    ["protect", annotated("evenkeel.dev/protect:"), "error", 6],
+    ["a tag", withField("tags:\n      team:"), expect.any(String), 14],
+  ])("when it is %s", (_name, text, severity, line) => {
+    expect(load(text).diagnostics).toMatchObject([{ severity, line }]);
+  });
+});
