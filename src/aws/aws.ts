@@ -4,6 +4,7 @@ import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
 import type { Place } from "../model/place.ts";
+import type { Problem } from "../model/step.ts";
 import { type AwsError, failureOf, responseOf, type Verdict } from "./errors.ts";
 import { partitionKeyOf } from "./region.ts";
 
@@ -13,7 +14,7 @@ type ClientConfig = Pick<
 > & { readonly endpoint?: string };
 
 interface SdkClient {
-  readonly config: { serviceConfiguredEndpoint?(): Promise<string | undefined> };
+  readonly config: { readonly serviceId?: string; serviceConfiguredEndpoint?(): Promise<string | undefined> };
   destroy(): void;
 }
 
@@ -73,6 +74,7 @@ export class Aws {
   readonly tally: Tally = { reads: 0, writes: 0, failedWrites: 0 };
   readonly clock: Clock;
   readonly #config: ClientConfig;
+  #isLocal = false;
   readonly #connections = new Map<string, Connection<SdkClient>>();
   readonly #callers = new Map<string, Promise<Pick<Place, "partition" | "account">>>();
 
@@ -118,6 +120,7 @@ export class Aws {
       throw new Failure({ class: "permanent", message: `The endpoint "${url}" is not an HTTP URL`, remedy });
     }
     const endpoint = url === undefined || AWS_HOST.test(new URL(url).hostname) ? "real" : "local";
+    this.#isLocal ||= endpoint === "local";
     const key = partitionKeyOf(region);
     const caller = this.#callers.get(key) ?? this.#identifyCaller(region, endpoint);
     this.#callers.set(key, caller);
@@ -137,9 +140,6 @@ export class Aws {
   async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Pick<Place, "partition" | "account">> {
     const sts = this.#connect(STS, region);
     const remedy = "evenkeel asks STS which account it is in. Set AWS_ENDPOINT_URL_STS to a server that answers it.";
-    if (endpoint === "local" && (await this.clock.hold(this.#endpointOf(sts))) === undefined) {
-      throw new Failure({ class: "permanent", message: "The service has a local endpoint, but STS has none", remedy });
-    }
     this.tally.reads++;
     try {
       const caller = await this.#call(sts, "GetCallerIdentity", (c) => c.send(new GetCallerIdentityCommand({})));
@@ -171,6 +171,15 @@ export class Aws {
     send: (client: Client) => Promise<Output>,
   ): Promise<Output> {
     const { service, region, client } = connection;
+    if (
+      this.#isLocal &&
+      !connection.hasAnswered &&
+      (await this.clock.hold(this.#endpointOf(connection))) === undefined
+    ) {
+      const variable = `AWS_ENDPOINT_URL_${client.config.serviceId?.toUpperCase().replaceAll(" ", "_")}`;
+      const message = `${action} was not sent: this run uses a local endpoint, and ${service.name} has none`;
+      throw new Failure({ class: "permanent", message, remedy: `Set ${variable}, so that nothing reaches AWS.` });
+    }
     try {
       const output = await this.clock.hold(send(client));
       connection.hasAnswered = true;
@@ -185,6 +194,7 @@ export class Aws {
           // The origin leaves out any password in the URL.
           endpoint: url && URL.canParse(url) ? `the endpoint ${new URL(url).origin}` : `${service.name} in ${region}`,
           hasAnswered: connection.hasAnswered,
+          profile: this.#config.profile ?? (process.env.AWS_PROFILE || undefined),
           classify: (answer) => service.classify?.(answer, this.clock.now()),
         }),
       );
@@ -199,5 +209,17 @@ export async function unlessMissing<T>(read: Promise<T>, ...codes: string[]): Pr
   } catch (error) {
     if (error instanceof Failure && codes.includes(error.details.code ?? "")) return undefined;
     throw error;
+  }
+}
+
+export type Asked<T> = { readonly answer: T } | { readonly refusal: Problem };
+
+/** For a read that the work can go on without. Only a lasting failure counts as a refusal. */
+export async function askIfAllowed<T>(read: Promise<T>): Promise<Asked<T>> {
+  try {
+    return { answer: await read };
+  } catch (error) {
+    if (!(error instanceof Failure) || error.details.class !== "permanent") throw error;
+    return { refusal: { cause: error.message, remedy: error.details.remedy } };
   }
 }

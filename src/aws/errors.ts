@@ -19,6 +19,7 @@ export interface CallContext {
   readonly endpoint: string;
   /** Whether this endpoint has answered at all in this process. If not, it is more likely wrong than down. */
   readonly hasAnswered: boolean;
+  readonly profile?: string;
   /** The service's own rules, which come before the general ones. */
   classify?(error: AwsError): Verdict | undefined;
 }
@@ -39,13 +40,15 @@ function generalVerdict({ code, message, action }: AwsError, status: number, ser
   return { class: "permanent" };
 }
 
-function unanswered(error: unknown, { action, endpoint, hasAnswered }: CallContext): FailureDetails {
+function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: CallContext): FailureDetails {
   const { name, code } = isObject(error) ? error : { name: undefined, code: undefined };
   if (name === "CredentialsProviderError" || name === "TokenProviderError") {
     return {
       class: hasAnswered ? "passing" : "permanent",
-      message: `No AWS credentials: ${messageOf(error)}`,
-      remedy: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
+      message: `No AWS credentials${profile ? ` for the profile "${profile}"` : ""}: ${messageOf(error)}`,
+      remedy: profile
+        ? "Check its name in the AWS config files, and log in again if it uses SSO."
+        : "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
     };
   }
   const cause = typeof code === "string" ? code : messageOf(error);

@@ -12,10 +12,12 @@ async function ask(question: string, stop: AbortController): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on("SIGINT", () => stop.abort("interrupted"));
   try {
-    const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+    const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("\n")));
     // Ctrl-D rejects the question on later versions of Node, and only closes the input on earlier ones.
-    const answer = terminal.question(question, { signal: stop.signal }).catch(() => "");
-    return (await Promise.race([answer, ended])).trim().toLowerCase();
+    const answer = terminal.question(question, { signal: stop.signal }).catch(() => "\n");
+    const typed = await Promise.race([answer, ended]);
+    if (typed === "\n") printLog([""]);
+    return typed.trim().toLowerCase();
   } finally {
     terminal.close();
   }
@@ -36,9 +38,10 @@ export async function confirm(
   printLog(placeLines(planned.places, options.sandbox));
   (options.json ? printLog : printResult)(planLines(planned));
 
-  // Forgetting a record is a change too, though it makes no call.
-  const acts = ({ address, action, calls }: ResourcePlan): boolean =>
-    calls.length > 0 || (action !== "blocked" && (action !== "none" || (request.remove?.has(address) ?? false)));
+  // Dropping a record is a change too, though it makes no call.
+  const declared = new Set(request.resources.map(({ address }) => address));
+  const acts = ({ address, action, calls, awaitsAdoption }: ResourcePlan): boolean =>
+    !awaitsAdoption && (calls.length > 0 || (action !== "blocked" && (action !== "none" || !declared.has(address))));
   const idle = planned.resources.filter((resource) => !acts(resource)).map(({ address }) => address);
   const agreed: ApplyRequest = { ...request, observed: planned.observed, readOnly: new Set(idle) };
   if (idle.length === planned.resources.length) return agreed;
@@ -51,8 +54,8 @@ export async function confirm(
   if (answer !== "yes" && (atStake || answer !== "y")) throw new UserError("Cancelled. Nothing was changed.");
 
   const approvals = new Map<Address, string>();
-  for (const { address, steps, approvalDigest } of planned.resources.filter((resource) =>
-    lacksConsent(resource, request),
+  for (const { address, steps, approvalDigest } of planned.resources.filter(
+    (resource) => acts(resource) && lacksConsent(resource, request),
   )) {
     printLog(
       steps.flatMap(({ loses }) => (loses ? { text: `${address} would lose ${loses}.`, style: "red" as const } : [])),

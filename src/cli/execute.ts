@@ -68,7 +68,11 @@ function reportLines({ aws, options, stop }: Session, report: Report, verb: stri
   const calls = `${count(reads, "read")}, ${count(writes, "write")}${failedWrites > 0 ? ` (${failedWrites} not accepted)` : ""}`;
   return [
     ...outcomes.flatMap(([address, outcome]) => outcomeLines(address, outcome)),
-    ...(stop.signal.aborted ? [`The run was ${stop.signal.reason}. Run the command again to go on from here.`] : []),
+    ...(stop.signal.aborted
+      ? [
+          `The run ${stop.signal.reason === "interrupted" ? "was interrupted" : "timed out"}. Run the command again to go on from here.`,
+        ]
+      : []),
     { text: `${settled} of ${count(outcomes.length, "resource")} ${verb} in ${time}: ${calls}.`, style: "bold" },
   ];
 }

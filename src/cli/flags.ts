@@ -55,8 +55,10 @@ export function withAws(command: Command): Command {
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag");
 }
 
-export function withAdoption(command: Command): Command {
-  return command.option("--adopt <address>", "take over an existing resource; repeatable, takes *", repeated);
+export function withOwnership(command: Command): Command {
+  return command
+    .option("--adopt <address>", "take over an existing resource; repeatable, takes *", repeated)
+    .option("--prune", "remove what is in the state but not in the files");
 }
 
 export function withRun(command: Command): Command {

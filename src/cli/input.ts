@@ -2,16 +2,29 @@ import { catalogue } from "../kinds/registry.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
 import { readSources } from "../manifests/sources.ts";
+import type { Resource } from "../model/resource.ts";
 import type { Options } from "./options.ts";
+import { storedRecords } from "./stored.ts";
 import { count, InvalidInput, printLog } from "./terminal.ts";
 
 /** Loads the `-f` paths, prints every warning and error, and throws if there was an error. */
-export function readInput(options: Options, otherProviderConfigs: LoadOptions["otherProviderConfigs"]): Loaded {
+export async function readInput(
+  options: Options,
+  otherProviderConfigs: LoadOptions["otherProviderConfigs"],
+): Promise<Loaded> {
   const read = readSources(options.file ?? []);
-  const loaded = loadManifests(read.sources, {
-    catalogue,
-    otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
-  });
+  const settings = { catalogue, otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs } as const;
+  let hadChoice = false;
+  const noteChoice = (): [] => {
+    hadChoice = true;
+    return [];
+  };
+  let loaded = loadManifests(read.sources, { ...settings, earlierDependencies: noteChoice });
+  // The state is read only when some selector has several matches, to keep the one that it took before.
+  if (hadChoice) {
+    const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
+    loaded = loadManifests(read.sources, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
+  }
   const diagnostics = [...read.diagnostics, ...loaded.diagnostics];
   printLog(diagnostics.map((d) => ({ text: formatDiagnostic(d), style: d.severity === "error" ? "red" : "yellow" })));
 
@@ -24,8 +37,9 @@ export function readInput(options: Options, otherProviderConfigs: LoadOptions["o
 }
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
-export function requireResources(loaded: Loaded, options: Options): Loaded {
-  if (loaded.resources.length > 0) return loaded;
+export async function readResources(options: Options): Promise<readonly Resource[]> {
+  const loaded = await readInput(options, "refuse");
+  if (loaded.resources.length > 0 || (options.prune && !options.file?.includes("-"))) return loaded.resources;
   throw new InvalidInput(
     `No resource that evenkeel serves was found in ${options.file?.join(", ")}.`,
     loaded.diagnostics,

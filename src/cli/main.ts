@@ -1,18 +1,18 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/user-error.ts";
 import {
   positiveNumber,
   repeated,
   wholeNumber,
-  withAdoption,
   withAws,
   withFiles,
+  withOwnership,
   withRun,
   withState,
 } from "./flags.ts";
 import { EXIT, type Options, type SandboxServerOptions } from "./options.ts";
-import { InvalidInput, printError, printJson } from "./terminal.ts";
+import { InvalidInput, printError, printJson, printLog } from "./terminal.ts";
 
 // The SDK is pinned and bundled, so its notice about future releases does not concern our users.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
@@ -35,6 +35,13 @@ async function finish(options: { readonly json?: boolean }, command: () => Promi
 const program = new Command("evenkeel")
   .description("Keeps AWS resources matching their Crossplane manifests, and stays quiet once they do.")
   .version(manifest.version)
+  .configureOutput({
+    outputError: (text) => {
+      const message = text.trimEnd();
+      printLog(message.split("\n"));
+      if (process.argv.includes("--json")) printJson({ error: message.replace(/^error: /, ""), diagnostics: [] });
+    },
+  })
   .showHelpAfterError("Add --help for usage.")
   .addHelpText(
     "after",
@@ -55,13 +62,19 @@ withFiles(program.command("validate"))
   );
 
 withAws(
-  withAdoption(withFiles(program.command("plan")))
+  withOwnership(withFiles(program.command("plan")))
     .description("show what apply would change; only reads, and needs no state")
-    .option("--detailed-exitcode", "exit with 2 if there are changes"),
+    .option("--detailed-exitcode", "exit with 2 if there are changes")
+    .addOption(
+      new Option("--graph", "print the dependency graph as Mermaid instead; offline").conflicts([
+        "json",
+        "detailedExitcode",
+      ]),
+    ),
 ).action((options: Options) => finish(options, async () => (await import("./commands/plan.ts")).showPlan(options)));
 
 withAws(
-  withRun(withAdoption(withFiles(program.command("apply"))))
+  withRun(withOwnership(withFiles(program.command("apply"))))
     .description("make AWS match the manifests")
     .option("--allow-destroy <address>", "consent to steps that lose data; repeatable, takes *", repeated),
 )
@@ -87,6 +100,21 @@ withAws(
 ).action((addresses: string[], options: Options) =>
   finish(options, async () => (await import("./commands/destroy.ts")).destroy(addresses, options)),
 );
+
+withState(program.command("forget"))
+  .description("drop resources from the state, and leave them as they are in AWS")
+  .argument("<address...>", "takes *")
+  .action((addresses: string[], options: Options) =>
+    finish(options, async () => (await import("./commands/edit-state.ts")).forgetResources(addresses, options)),
+  );
+
+withState(program.command("move"))
+  .description("give a resource in the state a new address, with no change in AWS")
+  .argument("<old>")
+  .argument("<new>")
+  .action((old: string, wanted: string, options: Options) =>
+    finish(options, async () => (await import("./commands/edit-state.ts")).moveResource(old, wanted, options)),
+  );
 
 program
   .command("sandbox")

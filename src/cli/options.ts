@@ -12,6 +12,8 @@ export interface Options {
   readonly yes?: boolean;
   readonly adopt?: readonly string[];
   readonly allowDestroy?: readonly string[];
+  readonly prune?: boolean;
+  readonly graph?: boolean;
   readonly retryNow?: boolean;
   /** In milliseconds. */
   readonly timeout?: number;

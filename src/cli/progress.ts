@@ -77,14 +77,15 @@ async function liveProgress(clock: Clock): Promise<Progress> {
   // Hiding the cursor would install exit hooks that take over Ctrl-C.
   const display = (await import("log-update")).createLogUpdate(stderr, { showCursor: true });
   const { active, track } = tracker(clock);
+  const fit = (row: string): string => (row.length < stderr.columns ? row : `${row.slice(0, stderr.columns - 2)}…`);
   const draw = (): void => {
     const room = Math.max(1, Math.min(20, (stderr.rows || 24) - 3));
     const rows = [...active].slice(0, room).map(([address, { startedAt, step, detail }]) => {
-      const doing = [step, detail].filter(Boolean).join(": ") || "reading";
+      const doing = [step, detail].filter(Boolean).join("; ") || "reading";
       return [formatDuration(clock.now() - startedAt).padStart(6), address, doing];
     });
     const more = active.size > room ? [`and ${active.size - room} more`] : [];
-    if (rows.length > 0) display(render([...columns(rows), ...more], stderr).trimEnd());
+    if (rows.length > 0) display(render([...columns(rows).map(fit), ...more], stderr).trimEnd());
     else display.clear();
   };
   const timer = setInterval(draw, FRAME_INTERVAL);

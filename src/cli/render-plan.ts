@@ -4,7 +4,7 @@ import type { ResourcePlan } from "../engine/resource-plan.ts";
 import type { Address } from "../model/address.ts";
 import { isObject, type Json } from "../model/json.ts";
 import { describePlace, type Place } from "../model/place.ts";
-import type { Change, Problem } from "../model/step.ts";
+import { type Change, KNOWN_LATER, type Problem } from "../model/step.ts";
 import { count, type Line, type Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -19,6 +19,7 @@ const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: S
 
 function formatValue(value: Json | undefined): string {
   if (value === null || value === undefined) return "(none)";
+  if (value === KNOWN_LATER) return KNOWN_LATER;
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);
@@ -42,13 +43,14 @@ export function isNotable({ action, changes, notes, waitingFor }: ResourcePlan):
 }
 
 export function resourcePlanLines(plan: ResourcePlan): Line[] {
-  const { address, action, changes, steps, waitingFor, problems, notes } = plan;
+  const { address, action, changes, steps, after, waitingFor, problems, notes } = plan;
   const { sign, style } = LOOKS[action];
   return [
     { text: `${sign} ${address}: ${action === "none" ? "no change" : action}`, style },
     ...changes.map(
       (change) => `    ${action === "create" ? `${change.path}: ${formatValue(change.to)}` : formatChange(change)}`,
     ),
+    ...(steps.length > 0 && after.length > 0 ? [`    after ${after.join(", ")}`] : []),
     ...(waitingFor ? [`    waits for ${waitingFor}`] : []),
     ...steps.map(({ call, summary, loses, notBefore }, at): Line => {
       const text = `    ${at + 1}. ${call}: ${summary}${notBefore ? `, not before ${notBefore}` : ""}`;

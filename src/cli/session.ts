@@ -57,6 +57,7 @@ async function inSession<Access extends StoreReader>(
       random: systemRandom,
       parallel: options.parallel ?? DEFAULT_PARALLEL,
       ownerTag: options.ownerTag ?? true,
+      stackIsNamed: options.stack !== undefined,
       signal: stop.signal,
     };
     return await command({ options, runtime, aws, store, stop });

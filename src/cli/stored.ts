@@ -1,7 +1,16 @@
+import { existsSync } from "node:fs";
 import { EXTERNAL_NAME } from "../manifests/annotations.ts";
 import type { Condition, ResourceRecord } from "../model/record.ts";
+import { UserError } from "../model/user-error.ts";
 import { readSqliteStore } from "../stores/sqlite.ts";
 import { type Options, statePathOf } from "./options.ts";
+
+/** For a command that has nothing to work on without a state. */
+export function existingStatePath(options: Options): string {
+  const path = statePathOf(options);
+  if (existsSync(path)) return path;
+  throw new UserError(`There is no state at ${path}. Check --state, and the folder that you are in.`);
+}
 
 export async function storedRecords(options: Options): Promise<ResourceRecord[]> {
   const store = readSqliteStore(statePathOf(options), options);

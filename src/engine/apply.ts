@@ -9,11 +9,14 @@ import { type Store, StoreError } from "../model/store.ts";
 import { PATIENCE } from "./backoff.ts";
 import { declare, forgive, hasten } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
-import { type Assignment, assignJobs, type Job, placesOf } from "./jobs.ts";
+import type { Handover } from "./handovers.ts";
+import { assignJobs, type Job, placesOf } from "./jobs.ts";
 import { Ledger } from "./ledger.ts";
 import { type Pass, runPass } from "./pass.ts";
+import { Peers } from "./peers.ts";
 import type { Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
+import { isReady } from "./status.ts";
 
 /** A quota that ends sooner than this is sat out. */
 const SHORT_QUOTA = 2 * MINUTE;
@@ -47,20 +50,18 @@ export interface ApplyResult {
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
   const ledger = await Ledger.open(store);
-  const removing = (address: Address): boolean => request.remove?.has(address) ?? false;
-  const assignment = await assignJobs(runtime, request.resources, ledger.all(), removing);
+  const assignment = await assignJobs(runtime, request.resources, ledger.all(), request.remove);
   request.onStart?.({ count: assignment.jobs.length, places: placesOf(assignment.jobs) });
-  await storeRenames(ledger, assignment);
+  await storeHandovers(ledger, assignment.handovers);
   const outcomes = await new Run(runtime, ledger, request, assignment.jobs).finish();
   return { outcomes, leftAlone: assignment.leftAlone };
 }
 
-/** The new record is written before the old one goes, so a kill in between loses nothing. */
-async function storeRenames(ledger: Ledger, { renamed, records }: Assignment): Promise<void> {
-  for (const [address, old] of renamed) {
-    const record = records.get(address);
-    if (record) await ledger.save(record);
-    await ledger.remove(old);
+/** The taker is written before the giver, so a kill in between loses nothing. */
+async function storeHandovers(ledger: Ledger, handovers: readonly Handover[]): Promise<void> {
+  for (const { from, giver, taker } of handovers) {
+    await ledger.save(taker);
+    await (giver ? ledger.save(giver) : ledger.remove(from));
   }
 }
 
@@ -70,8 +71,11 @@ class Run {
   readonly #request: ApplyRequest;
   readonly #jobs: ReadonlyMap<Address, Job>;
   readonly #passes = new Map<Address, Pass>();
+  readonly #finished = new Set<Address>();
+  readonly #written = new Set<Address>();
   readonly #outcomes: Map<Address, Outcome | undefined>;
   readonly #scheduler: Scheduler;
+  readonly #peers: Peers;
   readonly #startedAt: number;
   #lastProgressAt: number;
 
@@ -82,6 +86,8 @@ class Run {
     this.#jobs = new Map(jobs.map((job) => [job.address, job]));
     this.#outcomes = new Map(jobs.map((job) => [job.address, undefined]));
     this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address) => this.#work(address));
+    const wake = (address: Address): void => this.#scheduler.schedule(address, runtime.clock.now());
+    this.#peers = new Peers(jobs, (address) => ledger.get(address), wake);
     this.#startedAt = runtime.clock.now();
     this.#lastProgressAt = this.#startedAt;
   }
@@ -89,20 +95,44 @@ class Run {
   async finish(): Promise<ReadonlyMap<Address, Outcome | undefined>> {
     for (const address of this.#jobs.keys()) this.#scheduler.schedule(address, this.#startedAt);
     await this.#scheduler.run(this.#runtime.signal);
+    this.#revisitParents();
+    await this.#scheduler.run(this.#runtime.signal);
     return this.#outcomes;
+  }
+
+  /** A resource may have settled before its parts were written to. One more look makes its status say what they did. */
+  #revisitParents(): void {
+    const parts = [...this.#written].flatMap((address) => this.#jobs.get(address) ?? []);
+    for (const address of new Set(parts.flatMap(({ parents }) => parents))) {
+      const job = this.#jobs.get(address);
+      if (!job?.resource || job.parents.length > 0 || this.#outcomes.get(address)?.type !== "settled") continue;
+      this.#finished.delete(address);
+      this.#passes.set(address, { ...this.#newPass(job), scratch: { announced: true, lookedAt: 0 } });
+      this.#scheduler.schedule(address, this.#runtime.clock.now());
+    }
   }
 
   async #work(address: Address): Promise<void> {
     const job = this.#jobs.get(address);
-    if (!job) return;
+    if (!job || this.#finished.has(address)) return;
+    const predecessors = this.#passes.has(address) ? [] : this.#peers.predecessorsOf(job);
+    if (predecessors.length > 0) return this.#peers.await(address, predecessors, this.#peers.now());
+
     const outcome = await this.#advance(job);
     if (!outcome) return;
     this.#outcomes.set(address, outcome);
     if (outcome.type === "settled") this.#lastProgressAt = this.#runtime.clock.now();
     const next = this.#nextPassAt(outcome);
-    if (next === undefined) this.#passes.delete(address);
-    else this.#scheduler.schedule(address, next);
-    this.#request.onEvent?.({ type: "outcome", address, outcome, final: next === undefined });
+    const final = next === undefined && outcome.type !== "waiting";
+    this.#peers.noteOutcome(address, outcome, final, isReady(this.#ledger.get(address)));
+    if (next !== undefined) this.#scheduler.schedule(address, next);
+    if (outcome.type === "waiting" && outcome.on)
+      this.#peers.await(address, outcome.on, this.#passes.get(address)?.scratch.lookedAt ?? 0);
+    if (final) {
+      this.#passes.delete(address);
+      this.#finished.add(address);
+    }
+    this.#request.onEvent?.({ type: "outcome", address, outcome, final });
   }
 
   /** Runs passes for as long as each sends a step. */
@@ -124,8 +154,10 @@ class Run {
     }
   }
 
-  #recordOf({ address, resource }: Job, first: boolean): ResourceRecord | undefined {
+  #recordOf({ address, resource, refusal }: Job, first: boolean): ResourceRecord | undefined {
     const stored = this.#ledger.get(address);
+    // A manifest that is refused must not change the policies that protect what the record holds.
+    if (refusal && stored?.holding) return stored;
     const record = resource && (first || !stored) ? declare(stored, resource) : stored;
     if (!record || !first) return record;
     return this.#request.retryNow ? forgive(record) : hasten(record, this.#runtime.clock.now());
@@ -138,13 +170,17 @@ class Run {
     return {
       runtime: this.#runtime,
       ledger: this.#ledger,
+      peers: this.#peers,
       job,
       adopt: adopt?.has(address) ?? false,
       readOnly: readOnly?.has(address) ?? false,
       consent: { blanket: allowDestroy?.has(address) ?? false, digests },
-      scratch: { observed: observed?.get(address) },
+      scratch: { observed: observed?.get(address), lookedAt: 0 },
       emit: (event) => {
-        if (event.type === "wrote" && event.write.error === undefined) this.#lastProgressAt = this.#runtime.clock.now();
+        if (event.type === "wrote" && event.write.error === undefined) {
+          this.#lastProgressAt = this.#runtime.clock.now();
+          this.#written.add(address);
+        }
         onEvent?.(event);
       },
     };

@@ -20,7 +20,7 @@ export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held
     if (!mayStillAppear(holding, now)) return { is: "gone" };
     return { is: "unclear", holding, waitingFor: "a create that may not show in reads yet" };
   }
-  const standing = standingOf(found, holding, inquiry.stackId, now);
+  const standing = standingOf(found, holding, inquiry);
   if (standing.is === "foreign") return { is: "foreign" };
   if (standing.is === "undecided") return { is: "unclear", holding, waitingFor: "its tags, to tell whose it is" };
   return { is: "ours", found, holding: withReceipt({ ...holding, stage: "seen" }, found.receipt) };
@@ -30,7 +30,7 @@ export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held
 export function whyKept({ job, record }: Inquiry): string | undefined {
   if (record.policies.protect) return "it has the annotation evenkeel.dev/protect";
   if (!record.policies.delete) return "its deletionPolicy or managementPolicies keeps it";
-  return job.claimant && `${job.claimant} declares it too`;
+  return job.claimant && `${job.claimant} has it too`;
 }
 
 /** An assessment with nothing left to do or wait for means that the record can go. */
@@ -53,11 +53,14 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
   if (held.is === "unclear") return assessmentOf(held.holding, { action, waitingFor: held.waitingFor });
 
   const { holding, found: observation } = held;
-  const request = { spec: holding.spec, live: observation.live, owned: holding.owned };
-  const mayUntag = policies.update && runtime.ownerTag && job.kind.taggable;
-  const release = (): ReturnType<typeof job.kind.planRelease> =>
-    mayUntag ? job.kind.planRelease(request) : { steps: [] };
-  const { steps, problems = [], notes = [], waitingFor } = kept ? release() : job.kind.planDeletion(request);
+  const request = { spec: holding.spec, live: observation.live, owned: holding.owned, neighbours: job.neighbours };
+  if (!kept && job.neededBy) {
+    const cause = `${job.neededBy}, which is still in the files, is part of it`;
+    return blocked(holding, { cause, remedy: "Remove that manifest too, or put this one back." }, { observation });
+  }
+  const release = policies.update && runtime.ownerTag && !job.sharesHolding ? job.kind.planRelease : undefined;
+  const plan = kept ? (release?.(request) ?? { steps: [] }) : job.kind.planDeletion(request);
+  const { steps, problems = [], notes = [], waitingFor } = plan;
   return {
     action: problems.length > 0 ? "blocked" : kept && steps.length > 0 ? "update" : action,
     steps,

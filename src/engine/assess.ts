@@ -5,7 +5,8 @@ import type { Resource } from "../model/resource.ts";
 import type { Change, Plan, Problem, Step } from "../model/step.ts";
 import { assessRemoval, findHeld, whyKept } from "./assess-removal.ts";
 import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
-import { markOf, mayStillAppear, type Standing, standingOf, withReceipt } from "./ownership.ts";
+import { markOf, mayStillAppear, newHolding, type Standing, standingOf, withReceipt } from "./ownership.ts";
+import { providersOf } from "./peers.ts";
 
 /** An inquiry about a resource that has a manifest. */
 interface Declared extends Inquiry {
@@ -24,7 +25,7 @@ export async function assess(inquiry: Inquiry): Promise<Assessment> {
 
   const declared: Declared = { ...inquiry, resource, place };
   if (holding && holding.identity !== job.kind.identify(resource.spec)) return assessNewIdentity(declared, holding);
-  const relevant = holding?.creatingFrom === record.specDigest ? resource.initial : resource.spec;
+  const relevant = holding?.creating ? resource.initial : resource.spec;
   return assessObserved(declared, holding, inquiry.observed ?? (await observe(inquiry, relevant, holding)));
 }
 
@@ -33,62 +34,55 @@ function assessObserved(inquiry: Declared, holding: Holding | undefined, observa
     const { waitingFor, receipt } = observation;
     return assessmentOf(holding && withReceipt(holding, receipt), { action: "create", observation, waitingFor });
   }
-  if (observation.state === "absent") return { ...assessCreation(inquiry, holding), observation };
+  if (observation.state === "absent")
+    return { ...assessCreation(inquiry, holding, observation.surroundings), observation };
   if (observation.readiness === "Deleting" && !inquiry.record.policies.observeOnly) {
-    return { ...assessCreation(inquiry, holding), observation, waitingFor: "the deletion to finish" };
+    return { ...assessCreation(inquiry, holding, observation.live), observation, waitingFor: "the deletion to finish" };
   }
   return { ...assessExisting(inquiry, holding, observation), observation };
 }
 
-function newHolding(inquiry: Declared, stage: Holding["stage"], intentId: string): Holding {
-  const { runtime, job, resource, place } = inquiry;
-  return {
-    intentId,
-    stage,
-    since: runtime.clock.now(),
-    place,
-    identity: job.kind.identify(resource.spec),
-    spec: resource.spec,
-    marked: runtime.ownerTag && job.kind.taggable,
-    owned: [],
-    losses: 0,
-  };
+function holdingFor({ runtime, job, resource, place }: Declared, stage: Holding["stage"], intentId: string): Holding {
+  return newHolding(runtime, job.kind, resource, place, stage, intentId);
 }
 
-function planFor(inquiry: Declared, holding: Holding | undefined, live: unknown): Plan {
+function planFor(inquiry: Declared, holding: Holding | undefined, live: unknown, surroundings?: unknown): Plan {
   const { runtime, stackId, job, record, resource } = inquiry;
   const mayTag = runtime.ownerTag && job.kind.taggable && (record.policies.update || live === undefined);
   return job.kind.plan({
     spec: resource.spec,
     initial: resource.initial,
     live,
+    surroundings,
+    neighbours: job.neighbours,
+    parentComing: inquiry.parentComing,
     owned: holding?.owned ?? [],
     memo: holding?.memo,
     mark: holding && mayTag ? markOf(stackId, holding.intentId) : undefined,
-    fresh: holding?.creatingFrom === record.specDigest,
-    unresolved: resource.references,
+    createdAt: holding?.creating ? holding.since : undefined,
+    unresolved: resource.unresolved,
     now: runtime.clock.now(),
   });
 }
 
 function changesOf(plan: Plan): Change[] {
-  return [...(plan.replace ?? []), ...plan.steps.flatMap((step) => step.changes)];
+  return [...(plan.replace ?? []), ...(plan.unplanned ?? []), ...plan.steps.flatMap((step) => step.changes)];
 }
 
 function nameOf({ job, resource }: Declared): string {
   return job.kind.identify(resource.spec) ?? "the resource";
 }
 
-function assessCreation(inquiry: Declared, holding: Holding | undefined): Assessment {
+function assessCreation(inquiry: Declared, holding: Holding | undefined, surroundings: unknown): Assessment {
   const { runtime, record } = inquiry;
   // While an earlier create is unaccounted for, its id stays: it is the idempotency token and is in the owner tag.
   const intentId = holding && holding.stage !== "seen" ? holding.intentId : runtime.random.id();
   const intent: Holding = {
-    ...newHolding(inquiry, "intended", intentId),
-    creatingFrom: record.specDigest,
+    ...holdingFor(inquiry, "intended", intentId),
+    creating: true,
     unseen: holding?.unseen,
   };
-  const plan = planFor(inquiry, intent, undefined);
+  const plan = planFor(inquiry, intent, undefined, surroundings);
   const { steps, problems = [], notes = [] } = plan;
   const changes = changesOf(plan);
   if (!record.policies.create) {
@@ -96,12 +90,12 @@ function assessCreation(inquiry: Declared, holding: Holding | undefined): Assess
     return blocked(holding, { cause, remedy: "Check its name and region, or allow Create." }, { changes });
   }
   return {
-    action: steps.length > 0 ? "create" : "blocked",
+    action: steps.length > 0 || plan.waitingFor !== undefined ? "create" : "blocked",
     steps,
     changes,
     problems,
     notes,
-    waitingFor: mayStillAppear(holding, runtime.clock.now()) ? "the new resource to show in reads" : undefined,
+    waitingFor: mayStillAppear(holding, runtime.clock.now()) ? "the new resource to show in reads" : plan.waitingFor,
     holding,
     intent,
   };
@@ -123,21 +117,27 @@ function adoptionProblem(inquiry: Declared, standing: Extract<Standing, { is: "f
 }
 
 function assessExisting(inquiry: Declared, stored: Holding | undefined, found: Presence): Assessment {
-  const { runtime, stackId, record, resource } = inquiry;
+  const { runtime, record, resource } = inquiry;
   if (record.policies.observeOnly) return assessDifferences(inquiry, stored, found);
 
-  const standing = standingOf(found, stored, stackId, runtime.clock.now());
+  const standing = standingOf(found, stored, inquiry);
   if (standing.is === "undecided") {
     const action = stored ? "create" : "adopt";
     return assessmentOf(stored, { action, waitingFor: "its tags, to tell whose it is" });
   }
   if (standing.is === "ours") {
-    const known = stored ?? newHolding(inquiry, "seen", standing.intentId);
-    const holding: Holding = { ...known, stage: "seen", intentId: standing.intentId, spec: resource.spec };
+    const known = stored ?? holdingFor(inquiry, "seen", standing.intentId);
+    const holding: Holding = {
+      ...known,
+      stage: "seen",
+      intentId: standing.intentId,
+      spec: resource.spec,
+      links: resource.links,
+    };
     return assessDifferences(inquiry, withReceipt(holding, found.receipt), found);
   }
 
-  const adopted = { ...newHolding(inquiry, "seen", runtime.random.id()), adoptedFrom: found.mark ?? undefined };
+  const adopted = { ...holdingFor(inquiry, "seen", runtime.random.id()), adoptedFrom: found.mark ?? undefined };
   const differences = assessDifferences(inquiry, withReceipt(adopted, found.receipt), found);
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const allowed = inquiry.adopt || (resource.adopt && standing.history !== "taken");
@@ -147,28 +147,39 @@ function assessExisting(inquiry: Declared, stored: Holding | undefined, found: P
 }
 
 function assessDifferences(inquiry: Declared, held: Holding | undefined, found: Presence): Assessment {
-  const { policies, specDigest } = inquiry.record;
+  const { policies } = inquiry.record;
   const plan = planFor(inquiry, held, found.live);
-  const { steps, problems = [], notes = [], waitingFor } = plan;
+  const { problems = [], notes = [], waitingFor } = plan;
   const changes = changesOf(plan);
-  if (!held || policies.observeOnly) return forbidden(held, changes, notes);
-  if (plan.replace?.length) return assessReplacement(inquiry, held, found, plan.replace);
+  if (!held || policies.observeOnly) return forbidden(held, plan);
+  if (plan.replace?.length) return assessReplacement(inquiry, held, found, plan.replace, found.live);
 
-  // Settings that the create call cannot carry are still part of creation.
-  const creating = held.creatingFrom === specDigest && (steps.length > 0 || waitingFor !== undefined);
-  const holding = { ...held, owned: plan.owned ?? held.owned, creatingFrom: creating ? specDigest : undefined };
-  if (!policies.update && !creating) return forbidden(holding, changes, notes);
+  const completing = plan.steps.filter((step) => step.completesCreation);
+  const creating = held.creating && (completing.length > 0 || waitingFor !== undefined);
+  const holding = { ...held, owned: plan.owned ?? held.owned, creating: creating || undefined };
+  if (!policies.update && !creating) return forbidden(holding, plan);
+  const steps = policies.update ? plan.steps : completing;
   const action = steps.length > 0 ? "update" : problems.length > 0 ? "blocked" : "none";
   return { action, steps, changes, problems, notes, waitingFor, holding };
 }
 
-function forbidden(holding: Holding | undefined, changes: Change[], notes: readonly string[]): Assessment {
+/** What the policies forbid mending is shown, and is no failure. */
+function forbidden(holding: Holding | undefined, plan: Plan): Assessment {
+  const { problems = [], notes = [] } = plan;
+  const changes = changesOf(plan);
   const why = changes.length > 0 ? ["managementPolicies does not allow Update, so the differences stay"] : [];
-  return assessmentOf(holding, { changes, notes: [...notes, ...why] });
+  const causes = problems.map(({ cause }) => cause);
+  return assessmentOf(holding, { changes, tolerated: causes, notes: [...notes, ...causes, ...why] });
 }
 
 /** The old resource goes first, since the new one may need its name. */
-function assessReplacement(inquiry: Declared, holding: Holding, old: Presence, changes: readonly Change[]): Assessment {
+function assessReplacement(
+  inquiry: Declared,
+  holding: Holding,
+  old: Presence,
+  changes: readonly Change[],
+  surroundings?: unknown,
+): Assessment {
   const { job, record, resource } = inquiry;
   const fields = changes.map((change) => change.path).join(", ");
   const obstacle =
@@ -178,20 +189,28 @@ function assessReplacement(inquiry: Declared, holding: Holding, old: Presence, c
     return blocked(holding, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
   }
 
-  const creation = assessCreation(inquiry, undefined);
+  const creation = assessCreation(inquiry, undefined, surroundings);
   const deletion = job.kind.planDeletion({
     spec: holding.spec,
     live: old.live,
     owned: holding.owned,
-    successor: resource.initial,
+    neighbours: job.neighbours,
+    successor: holding.identity === job.kind.identify(resource.spec) ? resource.spec : undefined,
   });
-  const [problem] = [...creation.problems, ...(deletion.problems ?? [])];
+  const unmet = creation.steps
+    .flatMap((step) => step.needs ?? [])
+    .filter((need) => !need.gone && providersOf(job, need).length === 0);
+  const [problem] = [
+    ...creation.problems,
+    ...unmet.map(({ cause, remedy }) => ({ cause, remedy })),
+    ...(deletion.problems ?? []),
+  ];
   if (problem) return blocked(holding, problem, { changes });
 
   const after = deletion.steps.map((step) => step.id);
   const steps: Step[] = [
     ...deletion.steps.map((step) => (step.effect === "delete" ? { ...step, changes } : step)),
-    ...creation.steps.map((step) => ({ ...step, id: `new:${step.id}`, after })),
+    ...creation.steps.map((step) => ({ ...step, id: `new:${step.id}`, after, needs: [] })),
   ];
   const notes = [`${fields} cannot change in place`, ...creation.notes];
   return assessmentOf(holding, { action: "replace", steps, changes, notes, waitingFor: deletion.waitingFor });
@@ -207,8 +226,11 @@ async function assessNewIdentity(inquiry: Declared, holding: Holding): Promise<A
   const changes = [{ path: "externalName", from: holding.identity ?? null, to: nameOf(inquiry) }];
   if (wanted.state !== "absent") {
     const cause = `it holds ${holding.identity}, but now names ${nameOf(inquiry)}, which already exists`;
-    const remedy = "Put the name back, and declare the other one in a manifest of its own.";
+    const remedy = `Put the name back, or forget ${inquiry.job.address} and then adopt the other.`;
     return blocked(old.holding, { cause, remedy }, { changes, observation: old.found });
   }
-  return { ...assessReplacement(inquiry, old.holding, old.found, changes), observation: old.found };
+  return {
+    ...assessReplacement(inquiry, old.holding, old.found, changes, wanted.surroundings),
+    observation: old.found,
+  };
 }

@@ -14,6 +14,8 @@ export interface Assessment {
   /** Every difference, allowed or not. */
   readonly changes: readonly Change[];
   readonly problems: readonly Problem[];
+  /** Problems that the policies forbid doing anything about. */
+  readonly tolerated?: readonly string[];
   readonly notes: readonly string[];
   readonly waitingFor?: string;
   readonly observation?: Observation;
@@ -32,6 +34,7 @@ export interface Inquiry {
   readonly record: ResourceRecord;
   /** Whether the command line says to adopt it. */
   readonly adopt: boolean;
+  readonly parentComing: boolean;
   /** The live state that this run last saw. */
   readonly earlier?: unknown;
   /** An observation made a moment ago, to use in place of a read. */
@@ -61,8 +64,9 @@ export function observe(
     externalName: holding?.externalName,
     memo: holding?.memo,
     owned: holding?.owned ?? [],
+    neighbours: job.neighbours,
     removing,
-    needsMark: !record.policies.observeOnly && (runtime.ownerTag || !seen),
+    needsMark: !record.policies.observeOnly && (runtime.ownerTag || removing || !seen || holding.marked),
     intent: holding && !seen ? { id: holding.intentId, at: holding.since } : undefined,
     earlier: seen && earlier !== undefined ? { live: earlier, touched: holding.sent?.touches ?? [] } : undefined,
     signal: runtime.signal,

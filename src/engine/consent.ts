@@ -12,7 +12,7 @@ export interface Consent {
 }
 
 function lossKeyOf(step: Step): string {
-  return digestOf([step.id, step.changes]);
+  return digestOf([step.id, step.lossKey ?? step.changes]);
 }
 
 function lossKeysOf(assessment: Assessment): string[] {

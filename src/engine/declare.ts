@@ -4,11 +4,11 @@ import type { Resource } from "../model/resource.ts";
 
 /** The record brought up to date with its manifest. A changed spec deserves a fresh try of whatever had failed. */
 export function declare(record: ResourceRecord | undefined, resource: Resource): ResourceRecord {
-  const { address, kind, manifest, providerConfig, policies, spec, initial } = resource;
+  const { address, kind, manifest, providerConfig, policies, dependsOn, spec, initial } = resource;
   // Pausing or protecting a resource changes nothing about what it should be.
   const { paused: _paused, protect: _protect, ...management } = policies;
   const specDigest = digestOf([spec, initial, management, providerConfig]);
-  const declared = { address, kind, manifest, providerConfig, policies, specDigest };
+  const declared = { address, kind, manifest, providerConfig, policies, dependsOn, specDigest };
   if (!record) return { ...declared, generation: 1, failures: {}, status: { conditions: [] }, history: [] };
   if (record.specDigest === specDigest) return { ...record, ...declared };
   return { ...forgive(record), ...declared, generation: record.generation + 1 };

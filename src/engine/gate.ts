@@ -1,11 +1,12 @@
 import { formatTime } from "../model/duration.ts";
-import type { Outcome } from "../model/outcome.ts";
+import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
 import type { Problem, Step } from "../model/step.ts";
 import type { Assessment } from "./assessment.ts";
 import { isRoutine } from "./backoff.ts";
 import { approvalDigestOf, type Consent, hasConsent } from "./consent.ts";
 import { futilityOf } from "./in-flight.ts";
+import type { PeerWait } from "./peers.ts";
 
 function consentProblem(record: ResourceRecord, assessment: Assessment, steps: readonly Step[]): Problem {
   const annotation = `evenkeel.dev/approve: "${approvalDigestOf(assessment)}"`;
@@ -38,6 +39,7 @@ export function gate(
   assessment: Assessment,
   consent: Consent,
   now: number,
+  obstacleTo: (step: Step) => PeerWait | Problem | undefined,
 ): { readonly step: Step } | { readonly outcome: Outcome } {
   const { steps, action } = assessment;
   const problems = [...assessment.problems];
@@ -48,14 +50,21 @@ export function gate(
   if (allOrNothing && problems.length > 0) return { outcome: { type: "blocked", problems } };
 
   const failures: StoredFailure[] = [];
+  const waits: PeerWait[] = [];
   const planned = new Set(steps.map((step) => step.id));
   for (const step of steps) {
     if (unconsented.includes(step) || step.after?.some((id) => planned.has(id))) continue;
-    const futility = futilityOf(step, record.holding);
+    const obstacle = futilityOf(step, record.holding) ?? obstacleTo(step);
     const failure = quotaOf(step, now) ?? record.failures[step.id];
-    if (futility) problems.push(futility);
+    if (obstacle && "on" in obstacle) waits.push(obstacle);
+    else if (obstacle) problems.push(obstacle);
     else if (failure && failure.notBefore > now) failures.push(failure);
     else return { step };
   }
-  return { outcome: outcomeOfObstacles(failures, problems) };
+  const lasting = [...new Map(problems.map((problem) => [problem.cause, problem])).values()];
+  const outcome = outcomeOfObstacles(failures, lasting);
+  const [wait] = waits;
+  if (!wait) return { outcome };
+  const besides = "problems" in outcome ? `. Besides: ${describeProblems(outcome.problems)}` : "";
+  return { outcome: { type: "waiting", on: waits.flatMap(({ on }) => on), reason: wait.reason + besides } };
 }

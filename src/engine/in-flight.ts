@@ -15,8 +15,17 @@ export function changeKeysOf(step: Step): string[] {
 }
 
 export function sentStepOf(step: Step, goal: string, accepted: boolean, now: number): SentStep {
-  const { effect, summary, touches = [] } = step;
-  return { effect, summary, changes: changeKeysOf(step), touches, goal, accepted, showBy: now + step.showsWithin };
+  const { effect, summary, touches = [], exclusive } = step;
+  return {
+    effect,
+    summary,
+    changes: changeKeysOf(step),
+    touches,
+    exclusive,
+    goal,
+    accepted,
+    showBy: now + step.showsWithin,
+  };
 }
 
 /**

@@ -1,6 +1,10 @@
 import { MINUTE, SECOND } from "../model/clock.ts";
-import type { Presence, Receipt } from "../model/kind.ts";
+import type { Kind, Presence, Receipt } from "../model/kind.ts";
+import type { Place } from "../model/place.ts";
 import type { Holding } from "../model/record.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Inquiry } from "./assessment.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** How long a new resource, or its tags, may be missing from reads. */
 const READ_LAG = 30 * SECOND;
@@ -24,13 +28,19 @@ export type Standing =
   | { readonly is: "foreign"; readonly stackId?: string; readonly history?: "taken" | "recreated" };
 
 /** Whose an existing resource is. A matching name proves nothing: only the record or our own tag does. */
-export function standingOf(found: Presence, holding: Holding | undefined, stackId: string, now: number): Standing {
+export function standingOf(
+  found: Presence,
+  holding: Holding | undefined,
+  { runtime, stackId, job }: Inquiry,
+): Standing {
+  const now = runtime.clock.now();
   const mark = parseMark(found.mark);
   const otherStack = mark && mark.stackId !== stackId ? mark.stackId : undefined;
 
   if (holding && holding.stage !== "intended") {
     // A restored copy carries the old tags, so the tag cannot outrank the fingerprint.
-    if (holding.fingerprint !== undefined && holding.fingerprint !== found.receipt.fingerprint) {
+    const { fingerprint } = found.receipt;
+    if (holding.fingerprint !== undefined && fingerprint !== undefined && holding.fingerprint !== fingerprint) {
       return { is: "foreign", stackId: otherStack, history: "recreated" };
     }
     if (otherStack !== undefined && found.mark !== holding.adoptedFrom) {
@@ -40,7 +50,11 @@ export function standingOf(found: Presence, holding: Holding | undefined, stackI
   }
 
   if (otherStack !== undefined) return { is: "foreign", stackId: otherStack };
-  if (mark) return { is: "ours", intentId: mark.intentId };
+  if (mark) {
+    // With no intent to match, the tag is proof only for a named stack that has lost its state, and never for a copy.
+    const recoverable = (holding !== undefined || runtime.stackIsNamed) && !job.isAnothersIntent(mark.intentId);
+    return recoverable ? { is: "ours", intentId: mark.intentId } : { is: "foreign" };
+  }
   if (found.mark === undefined && found.readiness === "Creating") return { is: "undecided" };
   if (!holding) return { is: "foreign" };
 
@@ -53,7 +67,7 @@ export function standingOf(found: Presence, holding: Holding | undefined, stackI
 /** Whether "not found" may only mean that reads have yet to catch up with our create. */
 export function mayStillAppear(holding: Holding | undefined, now: number): boolean {
   if (holding?.sent) return holding.sent.effect === "create" && now < holding.sent.showBy;
-  return holding?.creatingFrom !== undefined && holding.losses === 0 && now < holding.since + READ_LAG;
+  return holding?.creating === true && holding.losses === 0 && now < holding.since + READ_LAG;
 }
 
 export function withReceipt(holding: Holding, receipt: Receipt | undefined): Holding {
@@ -63,4 +77,16 @@ export function withReceipt(holding: Holding, receipt: Receipt | undefined): Hol
     fingerprint: receipt?.fingerprint ?? holding.fingerprint,
     memo: receipt?.memo === undefined ? holding.memo : receipt.memo,
   };
+}
+
+export function newHolding(
+  runtime: Runtime,
+  kind: Kind,
+  { spec, links }: Resource,
+  place: Place,
+  stage: Holding["stage"],
+  intentId: string,
+): Holding {
+  const [since, marked] = [runtime.clock.now(), runtime.ownerTag && kind.taggable];
+  return { intentId, stage, since, place, identity: kind.identify(spec), spec, links, marked, owned: [], losses: 0 };
 }

@@ -12,9 +12,10 @@ import { gate, outcomeOfObstacles } from "./gate.ts";
 import { dropSettledCounts, followUp } from "./in-flight.ts";
 import type { Job } from "./jobs.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Peers } from "./peers.ts";
 import { resourcePlanOf } from "./resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
-import { statusOf } from "./status.ts";
+import { isReady, statusOf } from "./status.ts";
 import { write } from "./write.ts";
 
 /** The key under which a failed read is kept among the failed steps. */
@@ -28,12 +29,15 @@ export interface Scratch {
   observed?: Observation;
   waitingSince?: number;
   announced?: boolean;
+  /** The peers' tick when this pass began. */
+  lookedAt: number;
   accepted?: Map<string, number>;
 }
 
 export interface Pass {
   readonly runtime: Runtime;
   readonly ledger: Ledger;
+  readonly peers: Peers;
   readonly job: Job;
   readonly adopt: boolean;
   readonly readOnly: boolean;
@@ -47,7 +51,8 @@ export interface Pass {
  * or when the run was stopped in the middle of a read.
  */
 export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outcome | undefined> {
-  const { runtime, ledger, job, adopt, scratch } = pass;
+  const { runtime, ledger, peers, job, adopt, scratch } = pass;
+  scratch.lookedAt = peers.now();
   const failures = Object.entries(stored.failures).filter(([, failure]) => failure.notBefore > runtime.clock.now());
   const holdUps = failures.filter(([id, failure]) => id === OBSERVE || isBrief(failure)).map(([, failure]) => failure);
   if (holdUps.length > 0) return conclude(pass, stored, undefined, outcomeOfObstacles(holdUps, []));
@@ -56,7 +61,17 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
   const { earlier, observed } = scratch;
   scratch.observed = undefined;
   try {
-    assessment = await assess({ runtime, stackId: ledger.stackId, job, record: stored, adopt, earlier, observed });
+    const parentComing = peers.isParentComing(job);
+    assessment = await assess({
+      runtime,
+      stackId: ledger.stackId,
+      job,
+      record: stored,
+      adopt,
+      parentComing,
+      earlier,
+      observed,
+    });
   } catch (error) {
     if (runtime.signal.aborted) return undefined;
     const failure = nextFailure(stored.failures[OBSERVE], detailsOf(error), runtime.clock.now(), runtime.random);
@@ -64,9 +79,14 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
     return conclude(pass, record, undefined, outcomeOfObstacles([failure], []));
   }
   scratch.earlier = assessment.observation?.state === "present" ? assessment.observation.live : undefined;
+  peers.noteAssessment(job, assessment, isReady(stored, assessment));
   if (!scratch.announced) {
     scratch.announced = true;
-    pass.emit({ type: "planned", address: job.address, plan: resourcePlanOf(stored, assessment, runtime.clock.now()) });
+    pass.emit({
+      type: "planned",
+      address: job.address,
+      plan: resourcePlanOf(job, stored, assessment, runtime.clock.now()),
+    });
   }
   return act(pass, absorb(pass, stored, assessment), assessment);
 }
@@ -104,7 +124,7 @@ async function act(pass: Pass, record: ResourceRecord, assessment: Assessment): 
     return conclude(pass, record, assessment, { type: "waiting", until, reason });
   }
 
-  const verdict = gate(record, assessment, consent, now);
+  const verdict = gate(record, assessment, consent, now, (step) => pass.peers.obstacleTo(job, step, scratch.lookedAt));
   if ("outcome" in verdict) {
     if (job.resource || verdict.outcome.type !== "settled") return conclude(pass, record, assessment, verdict.outcome);
     await pass.ledger.remove(job.address);
@@ -131,6 +151,7 @@ async function send(pass: Pass, absorbed: ResourceRecord, assessment: Assessment
   const holding = step.effect === "create" ? assessment.intent : absorbed.holding;
   if (!holding) throw new Error(`${address}: step ${step.id} was planned for a resource that nothing holds`);
 
+  pass.peers.noteWrite(job, step);
   const now = runtime.clock.now();
   const working: Outcome = { type: "waiting", until: now, reason: `${step.call} to ${step.summary}` };
   // A retry keeps showing its error until it has worked.

@@ -9,7 +9,8 @@ import { assess } from "./assess.ts";
 import { type Assessment, blocked } from "./assessment.ts";
 import { isRoutine, nextFailure } from "./backoff.ts";
 import { declare, forgive } from "./declare.ts";
-import { assignJobs, placesOf } from "./jobs.ts";
+import { assignJobs, type Job, placesOf } from "./jobs.ts";
+import { isComing, keptWithParent } from "./peers.ts";
 import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -33,13 +34,18 @@ export interface StackPlan {
 export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
   const { clock, random, signal } = runtime;
   const stored = (await store.list()).map((entry) => entry.record);
-  const removing = (address: Address): boolean => request.remove?.has(address) ?? false;
-  const { jobs, records, renamed, leftAlone } = await assignJobs(runtime, request.resources, stored, removing);
+  const { jobs, records, leftAlone } = await assignJobs(runtime, request.resources, stored, request.remove);
   const stackId = store.stackId ?? UNNAMED_STACK;
   const jobAt = new Map(jobs.map((job) => [job.address, job]));
   const failures = new Map<Address, StoredFailure>();
   const plans = new Map<Address, ResourcePlan>();
   const observed = new Map<Address, Observation>();
+
+  const coming = new Set<Address>();
+  // A part is planned after what it belongs to, whose plan may change its own.
+  const isDue = (job: Job): boolean => job.parents.every((parent) => plans.has(parent));
+  const parts = new Map<Address, Job[]>(jobs.map((job) => [job.address, []]));
+  for (const job of jobs) for (const parent of job.parents) parts.get(parent)?.push(job);
 
   const scheduler: Scheduler = new Scheduler(clock, runtime.parallel, async (address) => {
     const job = jobAt.get(address);
@@ -48,7 +54,15 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
     const record = request.retryNow ? forgive(declared) : declared;
     let assessment: Assessment;
     try {
-      assessment = await assess({ runtime, stackId, job, record, adopt: request.adopt?.has(address) ?? false });
+      const parentComing = job.parents.some((parent) => coming.has(parent));
+      assessment = await assess({
+        runtime,
+        stackId,
+        job,
+        record,
+        parentComing,
+        adopt: request.adopt?.has(address) ?? false,
+      });
     } catch (error) {
       const failure = nextFailure(failures.get(address), detailsOf(error), clock.now(), random);
       failures.set(address, failure);
@@ -57,12 +71,14 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
       }
       assessment = blocked(record.holding, { cause: failure.message, remedy: failure.remedy });
     }
-    const old = renamed.get(address);
-    if (old) assessment = { ...assessment, notes: [`takes over the record of ${old}`, ...assessment.notes] };
-    plans.set(address, resourcePlanOf(record, assessment, clock.now()));
+    const stuck = job.resource ? undefined : job.parents.find((parent) => plans.get(parent)?.action === "blocked");
+    if (stuck && assessment.steps.length > 0) assessment = blocked(record.holding, keptWithParent(stuck));
+    plans.set(address, resourcePlanOf(job, record, assessment, clock.now()));
     if (assessment.action === "none" && assessment.observation) observed.set(address, assessment.observation);
+    if (job.resource && isComing(assessment)) coming.add(address);
+    for (const part of parts.get(address)?.filter(isDue) ?? []) scheduler.schedule(part.address, clock.now());
   });
-  for (const { address } of jobs) scheduler.schedule(address, clock.now());
+  for (const { address } of jobs.filter(isDue)) scheduler.schedule(address, clock.now());
   await scheduler.run(signal);
   return {
     resources: jobs.flatMap((job) => plans.get(job.address) ?? []),

@@ -5,6 +5,8 @@ import type { Change, Problem, Step } from "../model/step.ts";
 import type { Action, Assessment } from "./assessment.ts";
 import { approvalDigestOf } from "./consent.ts";
 import { futilityOf } from "./in-flight.ts";
+import type { Job } from "./jobs.ts";
+import { providersOf } from "./peers.ts";
 
 export interface PlannedStep {
   readonly call: string;
@@ -24,16 +26,31 @@ export interface ResourcePlan {
   readonly steps: readonly PlannedStep[];
   /** The value of `evenkeel.dev/approve` that consents to exactly these losses. */
   readonly approvalDigest?: string;
+  /** True when nothing is sent until the resource is adopted. */
+  readonly awaitsAdoption: boolean;
+  /** The resources whose own steps come first. */
+  readonly after: readonly Address[];
   readonly waitingFor?: string;
   readonly problems: readonly Problem[];
   readonly notes: readonly string[];
 }
 
-export function resourcePlanOf(record: ResourceRecord, assessment: Assessment, now: number): ResourcePlan {
+/** Leaves out the steps that could never be sent, and those that follow from them, and says why. */
+function feasibleSteps(job: Job, assessment: Assessment): { steps: Step[]; problems: Problem[] } {
+  const problems = new Map(assessment.problems.map((problem) => [problem.cause, problem]));
+  const dropped = new Set<string>();
+  for (const step of assessment.steps) {
+    const unmet = step.needs?.find((need) => providersOf(job, need).length === 0);
+    const problem = futilityOf(step, assessment.holding) ?? (unmet && { cause: unmet.cause, remedy: unmet.remedy });
+    if (problem) problems.set(problem.cause, problem);
+    if (problem || step.after?.some((id) => dropped.has(id))) dropped.add(step.id);
+  }
+  return { steps: assessment.steps.filter(({ id }) => !dropped.has(id)), problems: [...problems.values()] };
+}
+
+export function resourcePlanOf(job: Job, record: ResourceRecord, assessment: Assessment, now: number): ResourcePlan {
   const { action, changes, waitingFor, unadopted } = assessment;
-  const futilities = assessment.steps.map((step) => futilityOf(step, assessment.holding));
-  const steps = assessment.steps.filter((_, index) => !futilities[index]);
-  const problems = [...assessment.problems, ...futilities.filter((problem) => problem !== undefined)];
+  const { steps, problems } = feasibleSteps(job, assessment);
   const planned = ({ id, call, summary, loses, notBefore }: Step): PlannedStep => {
     const failure = record.failures[id];
     const at = Math.max(notBefore?.at ?? 0, failure?.class === "quota" ? failure.notBefore : 0);
@@ -49,9 +66,12 @@ export function resourcePlanOf(record: ResourceRecord, assessment: Assessment, n
     destructive: steps.some((step) => step.loses !== undefined),
     steps: steps.map(planned),
     approvalDigest: approvalDigestOf(assessment),
+    awaitsAdoption: unadopted !== undefined,
+    after: job.resource ? job.dependencies : job.dependants,
     waitingFor,
     problems,
     notes: [
+      ...(job.takesFrom ? [`it takes over from ${job.takesFrom}`] : []),
       ...(vanished ? ["it existed at the last run, and has been deleted since"] : []),
       ...(unadopted ? [`${unadopted.cause}. ${unadopted.remedy}`] : []),
       ...assessment.notes,

@@ -11,6 +11,8 @@ export interface Runtime {
   readonly parallel: number;
   /** False in accounts that forbid extra tags. */
   readonly ownerTag: boolean;
+  /** Whether the user named the stack, so that its owner tags may be older than its state. */
+  readonly stackIsNamed: boolean;
   /** Asks the run to stop. Writes that have left are seen to their end and recorded. */
   readonly signal: AbortSignal;
 }

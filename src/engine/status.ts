@@ -20,6 +20,10 @@ function readiness(record: ResourceRecord, assessment: Assessment | undefined): 
   return { status: observation.readiness === "Available" ? "True" : "False", reason: observation.readiness };
 }
 
+export function isReady(record: ResourceRecord | undefined, assessment?: Assessment): boolean {
+  return record !== undefined && readiness(record, assessment).status === "True";
+}
+
 function synchrony(record: ResourceRecord, assessment: Assessment | undefined, outcome: Outcome): Verdict {
   if (outcome.type === "waiting")
     return { status: "False", reason: "Reconciling", message: `waiting for ${outcome.reason}` };
@@ -28,8 +32,12 @@ function synchrony(record: ResourceRecord, assessment: Assessment | undefined, o
   }
   if (record.policies.paused) return { status: "False", reason: "ReconcilePaused" };
   const paths = assessment?.changes.map((change) => change.path) ?? [];
-  if (paths.length === 0) return { status: "True", reason: "ReconcileSuccess" };
-  return { status: "False", reason: "Drifted", message: `managementPolicies forbids updating ${paths.join(", ")}` };
+  const drift = [
+    ...(paths.length > 0 ? [`managementPolicies forbids updating ${paths.join(", ")}`] : []),
+    ...(assessment?.tolerated ?? []),
+  ];
+  if (drift.length === 0) return { status: "True", reason: "ReconcileSuccess" };
+  return { status: "False", reason: "Drifted", message: drift.join("; ") };
 }
 
 /** The status after a pass. `assessment` is undefined when the pass read nothing. */

@@ -2,11 +2,20 @@ import type { Aws } from "../aws/aws.ts";
 import type { Dialect } from "../manifests/dialect.ts";
 import type { Catalogue } from "../manifests/recognise.ts";
 import type { Kind } from "../model/kind.ts";
+import { policyKind } from "./appautoscaling/policy/kind.ts";
+import { policyDialects } from "./appautoscaling/policy/spec.ts";
+import { targetKind } from "./appautoscaling/target/kind.ts";
+import { targetDialects } from "./appautoscaling/target/spec.ts";
+import { tableReplicaKind } from "./dynamodb/replica/kind.ts";
+import { tableReplicaDialects } from "./dynamodb/replica/spec.ts";
 import { tableDialects } from "./dynamodb/table/dialects.ts";
 import { tableKind } from "./dynamodb/table/kind.ts";
 
 const KINDS: readonly { readonly create: (aws: Aws) => Kind; readonly dialects: readonly Dialect[] }[] = [
   { create: tableKind, dialects: tableDialects },
+  { create: tableReplicaKind, dialects: tableReplicaDialects },
+  { create: targetKind, dialects: targetDialects },
+  { create: policyKind, dialects: policyDialects },
 ];
 
 export function createKinds(aws: Aws): Kind[] {
@@ -24,11 +33,13 @@ export const catalogue: Catalogue = {
         "KinesisStreamingDestination",
         "ResourcePolicy",
         "TableItem",
-        "TableReplica",
+
         "Tag",
       ],
     },
     { group: /^dynamodb\.aws\.crossplane\.io$/, kinds: ["Backup", "GlobalTable"] },
+    { group: /^appautoscaling\.aws\.(m\.)?upbound\.io$/, kinds: ["ScheduledAction"] },
+    { group: /^autoscaling\.aws\.(m\.)?upbound\.io$/, kinds: ["Policy"] },
     { group: /^database\.aws\.crossplane\.io$/, kinds: ["DBSubnetGroup", "RDSInstance"] },
   ],
 };

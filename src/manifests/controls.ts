@@ -12,9 +12,9 @@ function annotationPath(name: string): string[] {
 }
 
 /** A misspelt control would otherwise fail silently, and that control may be what protects a table. */
-function checkAnnotationNames(annotations: Readonly<Record<string, string>>, report: Report): void {
+export function checkAnnotationNames(names: readonly string[], report: Report): void {
   const known = [...OURS, ...CROSSPLANES];
-  for (const name of Object.keys(annotations).filter((candidate) => !known.includes(candidate))) {
+  for (const name of names.filter((candidate) => !known.includes(candidate))) {
     const meant = closestTo(name, known);
     if (name.startsWith("evenkeel.")) {
       report.error(
@@ -63,7 +63,6 @@ function readManagement({ spec }: Envelope, report: Report): Omit<Policies, "pro
 /** Reads what stands outside `forProvider`. `report` takes paths from the object's root. */
 export function readControls(envelope: Envelope, report: Report): Pick<Resource, "policies" | "adopt" | "approve"> {
   const annotations = envelope.metadata.annotations ?? {};
-  checkAnnotationNames(annotations, report);
   for (const field of ["writeConnectionSecretToRef", "publishConnectionDetailsTo"] as const) {
     if (envelope.spec[field]) report.warn(["spec", field], "has no effect: the command line writes no Secrets");
   }

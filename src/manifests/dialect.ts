@@ -1,6 +1,7 @@
 import type { z } from "zod";
-import type { Reference } from "../model/resource.ts";
+import type { Resource } from "../model/resource.ts";
 import type { FieldPath } from "./diagnostic.ts";
+import type { Referring } from "./references.ts";
 
 /** Takes paths below `forProvider`, and finds the file and line. */
 export interface Report {
@@ -23,13 +24,14 @@ export interface Declaration<Parameters> {
   readonly report: Report;
   /** For a fault in the name, whether it came from the annotation or from `metadata.name`. */
   reportName(message: string): void;
+  /**
+   * The resource that a field's reference or selector leads to, which becomes a dependency. Undefined when the field has
+   * its own value. "invalid" means that an error has been reported, here or in that resource.
+   */
+  follow(field: string, kind: string, referring: Referring): Resource | "invalid" | undefined;
 }
 
-export interface Translation<Spec> {
-  readonly spec: Spec;
-  readonly initial: Spec;
-  readonly references: readonly Reference[];
-}
+export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links">;
 
 /** One spelling of a kind. All the dialects of a kind translate to one model. */
 export interface Dialect<Spec = unknown, Parameters = unknown> {
@@ -42,5 +44,6 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly parameters: z.ZodType<Parameters>;
   /** The schema of `initProvider`, where there is one. */
   readonly initialParameters?: z.ZodType;
-  translate(declaration: Declaration<Parameters>): Translation<Spec>;
+  /** Undefined only after an error has been reported. */
+  translate(declaration: Declaration<Parameters>): Translation<Spec> | undefined;
 }

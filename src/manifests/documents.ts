@@ -18,20 +18,30 @@ const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 /** Far above real use, and low enough that a file of nested aliases is refused at once. */
 const MOST_VALUES = 20_000_000;
 const DEEPEST = 100;
+/** In these, a key with no value is a slip, such as an empty template variable, and is kept so as to be reported. */
+const TEXT_MAPS = new Set(["annotations", "labels", "matchLabels", "tags"]);
 
 /** Copies a value without its nulls: to Kubernetes, `tags:` with nothing after it is no `tags` at all. */
-function pruned(value: unknown, budget: { left: number }, depth = 0): unknown {
+function pruned(value: unknown, budget: { left: number }, depth = 0, keepNulls = false): unknown {
   if (--budget.left < 0 || depth > DEEPEST) throw new Error("its aliases expand too far, or refer to themselves");
   if (Array.isArray(value)) return value.map((item) => pruned(item, budget, depth + 1));
   if (!isObject(value)) return value;
-  const members = Object.entries(value).filter(([, member]) => member !== null);
-  return Object.fromEntries(members.map(([key, member]) => [key, pruned(member, budget, depth + 1)]));
+  const members = Object.entries(value).filter(([, member]) => keepNulls || member !== null);
+  return Object.fromEntries(
+    members.map(([key, member]) => [key, pruned(member, budget, depth + 1, TEXT_MAPS.has(key))]),
+  );
 }
+
+const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/m, ". Remove the Markdown fence around it"],
+  [/\u00a0/, ". The file has no-break spaces: replace them with ordinary ones"],
+  [/\{\{/, ". If it is a template, render it first"],
+];
 
 function syntaxError({ file, text }: Source, error: unknown): Diagnostic {
   if (!(error instanceof YAMLException)) return { severity: "error", file, message: messageOf(error) };
   const line = error.mark && error.mark.line + 1;
-  const hint = /\{\{/.test(text) ? ". If it is a template, render it first" : "";
+  const hint = SYNTAX_HINTS.find(([sign]) => sign.test(text))?.[1] ?? "";
   return { severity: "error", file, line, message: `not valid YAML: ${error.reason}${hint}` };
 }
 

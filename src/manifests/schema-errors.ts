@@ -25,7 +25,7 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
 
 function childOf(schema: z.core.$ZodType | undefined, key: string | number): z.core.$ZodType | undefined {
   const inner = schema && unwrap(schema);
-  if (inner instanceof z.ZodArray) return inner.element;
+  if (inner instanceof z.ZodArray) return typeof key === "number" ? inner.element : undefined;
   return inner instanceof z.ZodObject && Object.hasOwn(inner.shape, key) ? inner.shape[key] : undefined;
 }
 
@@ -55,6 +55,7 @@ function describe(value: unknown): string {
 
 function wrongType(expected: string, value: unknown): string {
   if (value === undefined) return "is required";
+  if (value === null && expected === "string") return 'has no value. Give it one, or "" for empty text, or remove it.';
   const problem = `expected ${TYPE_NAMES[expected] ?? expected}, but found ${describe(value)}.`;
   const scalar = typeof value === "number" || typeof value === "boolean";
   if (expected === "string" && scalar) return `${problem} Put it in quotes.`;

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "./json.ts";
+import type { Neighbours } from "./links.ts";
 import type { Place } from "./place.ts";
 import type { Reference } from "./resource.ts";
 import type { Plan, Step } from "./step.ts";
@@ -16,7 +17,8 @@ export interface Receipt {
 }
 
 export type Observation<Live = unknown> =
-  | { readonly state: "absent" }
+  /** `surroundings` is whatever else was read in order to plan the creation. */
+  | { readonly state: "absent"; readonly surroundings?: Live }
   /** An asynchronous request of ours is running, so there is nothing to read yet. */
   | { readonly state: "pending"; readonly waitingFor: string; readonly receipt?: Receipt }
   | Presence<Live>;
@@ -46,6 +48,7 @@ export interface Target<Spec> {
 
 export interface ObserveRequest<Spec, Live> extends Target<Spec> {
   readonly owned: readonly string[];
+  readonly neighbours: Neighbours;
   /** True when it is read only in order to be deleted or released, so its settings do not matter. */
   readonly removing: boolean;
   /** Whether the owner tag matters to the caller. */
@@ -71,12 +74,16 @@ export interface PlanRequest<Spec, Live> {
   readonly initial: Spec;
   /** Undefined when the resource does not exist. */
   readonly live: Live | undefined;
+  readonly surroundings?: Live;
+  readonly neighbours: Neighbours;
+  /** Whether what it is part of is about to be made, or made again. */
+  readonly parentComing: boolean;
   readonly owned: readonly string[];
   readonly memo?: Json;
   /** The value that the owner tag should have. Undefined means leave it alone. */
   readonly mark?: string;
-  /** True until a resource that we created first matches the spec it was created from. */
-  readonly fresh: boolean;
+  /** When we created it, for as long as some step that completes its creation is still to be made. */
+  readonly createdAt?: number;
   /** References that have no value. */
   readonly unresolved: readonly Reference[];
   readonly now: number;
@@ -86,7 +93,8 @@ export interface RemovalRequest<Spec, Live> {
   readonly spec: Spec;
   readonly live: Live;
   readonly owned: readonly string[];
-  /** The spec of the resource that will take its place, if any. */
+  readonly neighbours: Neighbours;
+  /** What the manifest now enforces, when a new resource of the same identity is to take its place. */
   readonly successor?: Spec;
 }
 
@@ -107,6 +115,6 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   plan(request: PlanRequest<Spec, Live>): Plan<Request>;
   planDeletion(request: RemovalRequest<Spec, Live>): Plan<Request>;
   /** Takes the owner tag off a resource that is to outlive its record. */
-  planRelease(request: RemovalRequest<Spec, Live>): Plan<Request>;
+  planRelease?(request: RemovalRequest<Spec, Live>): Plan<Request>;
   send(step: Step<Request>, context: SendContext<Spec>): Promise<Receipt>;
 }

@@ -1,11 +1,12 @@
+import type { Address } from "./address.ts";
 import type { FailureClass } from "./failure.ts";
 import type { Problem } from "./step.ts";
 
 /** How one pass over one resource ended. */
 export type Outcome =
   | { readonly type: "settled" }
-  /** Not an error, and holds no worker. */
-  | { readonly type: "waiting"; readonly until: number; readonly reason: string }
+  /** Not an error, and holds no worker. It lasts until a time, or until a change in the resources that it is `on`. */
+  | { readonly type: "waiting"; readonly reason: string; readonly until?: number; readonly on?: readonly Address[] }
   | {
       readonly type: "retry";
       readonly at: number;

@@ -1,6 +1,7 @@
 import type { Address } from "./address.ts";
 import type { FailureClass } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { Links } from "./links.ts";
 import type { Place } from "./place.ts";
 import type { Manifest, Policies } from "./resource.ts";
 import type { Change } from "./step.ts";
@@ -12,6 +13,7 @@ export interface ResourceRecord {
   readonly manifest: Manifest;
   readonly providerConfig: string;
   readonly policies: Policies;
+  readonly dependsOn: readonly Address[];
   /** Of the declared spec and policies, in the kind's model: a change of dialect does not alter it. */
   readonly specDigest: string;
   readonly generation: number;
@@ -37,13 +39,14 @@ export interface Holding {
   readonly identity?: string;
   /** The last spec that named this incarnation, which is enough to find and delete it. */
   readonly spec: unknown;
+  readonly links: Links;
   readonly externalName?: string;
   readonly fingerprint?: string;
   readonly memo?: Json;
   /** Whether the create carried the owner tag. */
   readonly marked: boolean;
-  /** The spec digest that it was created from, until it first matches that spec. */
-  readonly creatingFrom?: string;
+  /** True from the create until every step that completes it has been made. */
+  readonly creating?: boolean;
   /** The other stack's owner tag that adoption was allowed to overwrite. */
   readonly adoptedFrom?: string;
   /** Each field that evenkeel has set, or found as declared. */
@@ -63,6 +66,7 @@ export interface SentStep {
   readonly summary: string;
   readonly changes: readonly string[];
   readonly touches: readonly string[];
+  readonly exclusive?: string;
   /** What it was planned for: a spec digest, or removal. */
   readonly goal: string;
   readonly accepted: boolean;

@@ -1,5 +1,6 @@
 import type { Address } from "./address.ts";
 import type { JsonObject } from "./json.ts";
+import type { Links } from "./links.ts";
 
 /** A Kubernetes object as its author wrote it. */
 export interface Manifest {
@@ -25,7 +26,7 @@ export interface Policies {
   readonly protect: boolean;
 }
 
-/** A field that takes its value from another object. */
+/** A field that is to take its value from an object of a kind that evenkeel does not serve. */
 export interface Reference {
   /** The field as plans name it. */
   readonly field: string;
@@ -44,7 +45,10 @@ export interface Resource<Spec = unknown> {
   readonly spec: Spec;
   /** What creation uses: `spec` with its gaps filled from `initProvider`. */
   readonly initial: Spec;
-  readonly references: readonly Reference[];
+  readonly unresolved: readonly Reference[];
+  readonly links: Links;
+  /** What it refers to, and what `evenkeel.dev/depends-on` names. */
+  readonly dependsOn: readonly Address[];
   readonly providerConfig: string;
   readonly policies: Policies;
   /** Whether an existing resource may be taken over. */

@@ -1,4 +1,5 @@
 import type { Json } from "./json.ts";
+import type { Need } from "./links.ts";
 
 /** One field's difference. Null stands for "not set". */
 export interface Change {
@@ -6,6 +7,9 @@ export interface Change {
   readonly from: Json;
   readonly to: Json;
 }
+
+/** Stands in a plan for a value that exists only once another resource does. */
+export const KNOWN_LATER = "(known later)";
 
 /** Why something is not as declared, and what a person can do about it. */
 export interface Problem {
@@ -30,8 +34,14 @@ export interface Step<Request = unknown> {
   readonly claims?: readonly string[];
   /** What is lost, if anything. Such a step needs consent. */
   readonly loses?: string;
+  /** What tells this loss from any other, where `changes` does not, or would differ from plan to plan. */
+  readonly lossKey?: Json;
+  /** Whether it sets something that the create call could not carry. The Create policy covers such a step. */
+  readonly completesCreation?: boolean;
   /** The steps that must be done first. One that is held up stops only those that name it. */
   readonly after?: readonly string[];
+  /** What other resources must see to first. */
+  readonly needs?: readonly Need[];
   /** A quota that the live state shows to be spent. */
   readonly notBefore?: { readonly at: number; readonly reason: string };
   /** How long after it is accepted a read may still show no sign of it. */
@@ -54,6 +64,8 @@ export interface Plan<Request = unknown> {
   readonly waitingFor?: string;
   /** Differences that no step can mend. The steps still go ahead. */
   readonly problems?: readonly Problem[];
+  /** The differences behind those problems. */
+  readonly unplanned?: readonly Change[];
   /** What was left alone, or could not be checked. */
   readonly notes?: readonly string[];
 }

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import Database from "libsql";
 import type { Address } from "../model/address.ts";
@@ -72,6 +72,8 @@ function listRecords(database: Connection, path: string): StoredRecord[] {
 }
 
 function connect(path: string): Connection {
+  if (statSync(path).isDirectory())
+    throw new StoreError(`The state ${path} is a folder. Give --state the path of a file.`);
   const database = new Database(resolve(path));
   database.exec("PRAGMA busy_timeout = 5000");
   return database;
@@ -99,8 +101,8 @@ export function openSqliteStore(path: string, options: StackOptions & { readonly
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     // SQLite gives its journal the mode of the database, so the file must be private before SQLite sees it.
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-    release = acquireLock(realpathSync(path), path);
     const database = connect(path);
+    release = acquireLock(realpathSync(path), path);
     const stackId = identify(database, path, options) ?? initialise(database, options.stack ?? options.newStackId);
     // An intent must outlast a power cut, or the resource that it stands for is lost.
     database.exec("PRAGMA synchronous = FULL");

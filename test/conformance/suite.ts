@@ -15,10 +15,13 @@ export interface Sample {
 
 /** Everything that exists in the sandbox, whoever made it. */
 function inventory(sandbox: Sandbox) {
-  return sandbox
-    .tables()
-    .map(({ description }) => description.TableArn)
-    .sort();
+  return [
+    ...sandbox.tables().map(({ description }) => description.TableArn),
+    ...sandbox
+      .scalableTargets()
+      .map(({ region, target }) => `${region} ${target.ResourceId} ${target.ScalableDimension}`),
+    ...sandbox.scalingPolicies().map(({ region, policy }) => `${region} ${policy.ResourceId} ${policy.PolicyName}`),
+  ].sort();
 }
 
 /** Runs `attempt` once for each point at which a process could die, until it lives to the end. */
@@ -73,7 +76,7 @@ export function conform({ name, versions, makes, options: given }: Sample) {
           rig.clock.advance(pause);
           const storeWrites = rig.store.writes;
           expect((await rig.settle(manifests, options)).calls.filter((call) => call.write)).toEqual([]);
-          if (pause === 0 && resources.length === 1) expect(rig.store.writes).toBe(storeWrites);
+          if (pause > 0 || load(manifests).length === 1) expect(rig.store.writes).toBe(storeWrites);
         }
         expect((await rig.plan(manifests, options)).map(({ action }) => action)).toEqual(
           load(manifests).map(() => "none"),

@@ -20,6 +20,11 @@ describe.each([
     { streamEnabled: true, streamViewType: "KEYS_ONLY" },
     { streamEnabled: true, streamViewType: "NEW_IMAGE" },
   ],
+  [
+    "shortening the recovery period",
+    { pointInTimeRecovery: { enabled: true } },
+    { pointInTimeRecovery: { enabled: true, recoveryPeriodInDays: 1 } },
+  ],
   ["changing a key", {}, { hashKey: "other" }],
   ["retyping a key", {}, { attribute: [{ name: "id", type: "N" }] }],
   [
@@ -74,6 +79,18 @@ describe("an approval digest", () => {
     expect((await rig.apply([table(ON_DEMAND, approval)])).writes).toEqual([]);
   });
 
+  it("covers both halves of a TTL rename, though the second must wait for a later run", async () => {
+    const rig = new Rig();
+    const expiring = (attributeName: string) => ({ ...ON_DEMAND, ttl: { enabled: true, attributeName } });
+    await rig.settle([table(expiring("a"))]);
+    const renamed = [table(expiring("b"), approving((await rig.plan([table(expiring("b"))]))[0]?.approvalDigest))];
+    for (let run = 0; run < 2; run++) {
+      rig.clock.advance(DAY);
+      await rig.apply(renamed);
+    }
+    expect(rig.table().timeToLive).toEqual({ TimeToLiveStatus: "ENABLED", AttributeName: "b" });
+  });
+
   it("does not cover a different change", async () => {
     const rig = new Rig();
     await rig.settle([table(withIndexes("a", "b"))]);
@@ -120,6 +137,24 @@ describe("a replacement", () => {
     expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("hashKey cannot change in place")]);
   });
 
+  it.each([
+    [
+      "initProvider",
+      table({ ...ON_DEMAND, hashKey: "other" }, { spec: { initProvider: { deletionProtectionEnabled: false } } }),
+    ],
+    [
+      "a manifest that has moved on to another table",
+      table(
+        { ...ON_DEMAND, deletionProtectionEnabled: false },
+        { annotations: { "crossplane.io/external-name": "scratch" } },
+      ),
+    ],
+  ])("does not lift deletion protection on the word of %s", async (_name, replacement) => {
+    const rig = new Rig();
+    await rig.settle([table({ ...ON_DEMAND, deletionProtectionEnabled: true })]);
+    expect((await rig.apply([replacement], { allowDestroy: "*" })).writes).toEqual([]);
+  });
+
   it("keeps the old table when the new one could not be made", async () => {
     const rig = new Rig();
     await rig.settle([table(capacity(1))]);
@@ -133,8 +168,16 @@ describe("TTL that a table was created with", () => {
     const rig = new Rig();
     const manifests = [table({ ...ON_DEMAND, ttl: { enabled: true, attributeName: "t" } })];
     await rig.apply(manifests, { killAfter: ({ action }) => action === "CreateTable" });
-    rig.clock.advance(DAY);
     expect((await rig.settle(manifests)).writes).toEqual(["UpdateTimeToLive"]);
+  });
+
+  it("does need it once the table has been in use", async () => {
+    const rig = new Rig();
+    const manifests = [table({ ...ON_DEMAND, ttl: { enabled: true, attributeName: "t" } })];
+    await rig.apply(manifests, { killAfter: ({ action }) => action === "CreateTable" });
+    rig.clock.advance(DAY);
+    const run = await rig.apply(manifests);
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("consent")]);
   });
 });
 

@@ -148,7 +148,7 @@ describe("our own table", () => {
   it("is recovered by a named stack that has lost its state", async () => {
     const rig = new Rig();
     await rig.settle([table()]);
-    expect((await rig.settle([table()], { store: new MemoryStore("stack-a") })).writes).toEqual([]);
+    expect((await rig.settle([table()], { store: new MemoryStore("stack-a"), stackIsNamed: true })).writes).toEqual([]);
   });
 
   it("is remembered under policies that lack LateInitialize", async () => {
@@ -235,5 +235,55 @@ describe("a resource missing from the files", () => {
     await rig.settle([table(), table(ON_DEMAND, { name: "other" })]);
     const run = await rig.settle([table()], { allowDestroy: "*" });
     expect([run.writes, run.leftAlone]).toEqual([[], ["dynamodb.Table/other"]]);
+  });
+});
+
+describe("our own owner tag, on a table that no record holds,", () => {
+  it("proves nothing on a restored copy, even to a named stack", async () => {
+    const rig = new Rig();
+    await rig.settle([table()]);
+    const Tags = Object.entries(rig.table().tags).map(([Key, Value]) => ({ Key, Value }));
+    await rig.outsider((aws) => aws.createTable(foreignTable({ TableName: "copy", Tags })));
+    const run = await rig.apply([table(), naming("copy", "copy", { tags: { a: "1" } })], { stackIsNamed: true });
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("--adopt")]);
+  });
+
+  it("proves nothing to a stack that has a random id", async () => {
+    const rig = new Rig();
+    await rig.settle([table()]);
+    expect((await rig.plan([table()], { store: new MemoryStore("stack-a") }))[0]?.action).toBe("adopt");
+  });
+});
+
+describe("what keeps a table from being destroyed", () => {
+  it("is not lifted by a manifest that was refused for being in another account", async () => {
+    const rig = new Rig();
+    await rig.settle([table(ON_DEMAND, { annotations: { "evenkeel.dev/protect": "true" } })]);
+    await rig.apply([table()], { account: "999999999999" });
+    expect((await rig.destroy()).writes).toEqual([]);
+  });
+
+  it("includes another stack's tag, even under --no-owner-tag", async () => {
+    const rig = new Rig();
+    await rig.settle([table()], { ownerTag: false });
+    await rig.settle([table()], { store: new MemoryStore("stack-b"), adopt: "*" });
+    expect((await rig.destroy({ ownerTag: false })).writes).toEqual([]);
+  });
+
+  it("includes the record that took it over, when a kill left the old one too", async () => {
+    const rig = new Rig();
+    await rig.settle([naming("old", "orders")]);
+    for (let killAt = 0; rig.store.records().length < 2; killAt++)
+      await rig.apply([naming("new", "orders")], { killAt });
+    expect((await rig.destroy({ only: "old" })).writes).toEqual([]);
+  });
+});
+
+describe("a chain of renames", () => {
+  it("leaves one record for each table", async () => {
+    const rig = new Rig();
+    await rig.settle([naming("a", "first"), naming("b", "second")]);
+    const run = await rig.settle([naming("a", "second"), naming("n", "first")], { prune: true, allowDestroy: "*" });
+    expect([run.writes, rig.record("a")?.holding?.externalName, rig.record("b")]).toEqual([[], "second", undefined]);
   });
 });

@@ -44,7 +44,6 @@ function ticketOffice() {
     },
     plan: ({ live }) => ({ steps: live ? [] : [step] }),
     planDeletion: () => ({ steps: [] }),
-    planRelease: () => ({ steps: [] }),
     send: async (_step, { intentId }) => {
       if (!requests.has(intentId))
         requests.set(intentId, { id: `ticket-${requests.size}`, readyAt: clock.now() + MINUTE });
@@ -58,7 +57,9 @@ function ticketOffice() {
     source: () => "test",
     spec: { name },
     initial: { name },
-    references: [],
+    unresolved: [],
+    links: { provides: [] },
+    dependsOn: [],
     providerConfig: "default",
     policies: { create: true, update: true, delete: true, observeOnly: false, paused: false, protect: false },
     adopt: false,
@@ -72,6 +73,7 @@ function ticketOffice() {
       random,
       parallel: 1,
       ownerTag: true,
+      stackIsNamed: false,
       signal: new AbortController().signal,
     };
     return apply(runtime, store, { resources: names.map(resourceNamed) });

@@ -85,6 +85,7 @@ describe("the same table", () => {
     expect(specs).toEqual([
       {
         name: "orders",
+        replicas: [],
         region,
         attributes: { id: "S", at: "N", customer: "B" },
         keys: { hash: ["id"], range: ["at"] },

@@ -81,3 +81,67 @@ export function foreignIndex(key: string, extra: object = {}) {
 export function indexNames(rig: Rig) {
   return (rig.table().description.GlobalSecondaryIndexes ?? []).map((index) => index.IndexName).sort();
 }
+
+export function replica(region: string, fields: object = {}, extras: Extras = {}) {
+  const forProvider = { region, globalTableArnRef: { name: "orders" }, ...fields };
+  return manifest("dynamodb.aws.upbound.io/v1beta1", "TableReplica", forProvider, {
+    name: `orders-${region}`,
+    ...extras,
+  });
+}
+
+type Unit = "Read" | "Write";
+
+/** The key of the target for one capacity dimension of `orders`, or of one of its indexes. */
+export function scaledBy(unit: Unit, indexName?: string) {
+  return {
+    ServiceNamespace: "dynamodb" as const,
+    ResourceId: indexName ? `table/orders/index/${indexName}` : "table/orders",
+    ScalableDimension: `dynamodb:${indexName ? "index" : "table"}:${unit}CapacityUnits` as const,
+  };
+}
+
+const scalingName = (unit: Unit, indexName?: string) => `${indexName ?? "orders"}-${unit.toLowerCase()}`;
+
+export function target(unit: Unit, indexName?: string, fields: object = {}, extras: Extras = {}) {
+  const { ResourceId: resourceId, ScalableDimension: scalableDimension } = scaledBy(unit, indexName);
+  const forProvider = {
+    region: REGION,
+    serviceNamespace: "dynamodb",
+    resourceId,
+    scalableDimension,
+    minCapacity: 1,
+    maxCapacity: 100,
+    ...fields,
+  };
+  return manifest("appautoscaling.aws.upbound.io/v1beta1", "Target", forProvider, {
+    name: scalingName(unit, indexName),
+    ...extras,
+  });
+}
+
+export function policyOn(targetName: string, fields: object, extras: Extras) {
+  const ref = { name: targetName };
+  const forProvider = {
+    region: REGION,
+    resourceIdRef: ref,
+    scalableDimensionRef: ref,
+    serviceNamespaceRef: ref,
+    ...fields,
+  };
+  return manifest("appautoscaling.aws.upbound.io/v1beta2", "Policy", forProvider, extras);
+}
+
+export function policy(unit: Unit, indexName?: string, configuration: object = {}, extras: Extras = {}) {
+  const predefinedMetricSpecification = { predefinedMetricType: `DynamoDB${unit}CapacityUtilization` };
+  const targetTrackingScalingPolicyConfiguration = { predefinedMetricSpecification, targetValue: 70, ...configuration };
+  const fields = { policyType: "TargetTrackingScaling", targetTrackingScalingPolicyConfiguration };
+  return policyOn(scalingName(unit, indexName), fields, {
+    name: `${scalingName(unit, indexName)}-tracking`,
+    ...extras,
+  });
+}
+
+export function autoscaling(unit: Unit, indexName?: string) {
+  return [target(unit, indexName), policy(unit, indexName)];
+}

@@ -25,6 +25,7 @@ export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" 
   allowDestroy?: string;
   prune?: boolean;
   ownerTag?: boolean;
+  stackIsNamed?: boolean;
   account?: string;
   store?: MemoryStore;
   stop?: AbortController;
@@ -65,7 +66,7 @@ export class Rig {
   destroy(options: RunOptions & { only?: string } = {}) {
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const remove = resolvePatterns([options.only ?? "*"], stored, "in the state");
-    return this.#run({ resources: [], remove, allowDestroy: remove }, options);
+    return this.#run({ resources: [], remove, allowDestroy: new Set(stored) }, options);
   }
 
   /** Applies, and fails the test unless everything settles. */
@@ -191,6 +192,7 @@ export class Rig {
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
       parallel: 10,
       ownerTag: options.ownerTag ?? true,
+      stackIsNamed: options.stackIsNamed ?? false,
       signal: stop.signal,
     };
     return { runtime, store, life };

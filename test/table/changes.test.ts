@@ -196,3 +196,29 @@ describe("a table whose key is inaccessible", () => {
     expect([rig.condition("Ready")?.status, rig.condition("Synced")?.status]).toEqual(["False", "False"]);
   });
 });
+
+describe("an index that must be rebuilt", () => {
+  it("is kept while the billing switch that its new form needs is refused", async () => {
+    const rig = new Rig({ quirks: { onDemandSwitchesPerDay: 1 } });
+    for (const fields of [capacity(1), ON_DEMAND]) await rig.settle([table(fields)]);
+    await rig.settle([table({ ...capacity(1), globalSecondaryIndex: [index("a", capacity(1))] })]);
+    await rig.apply(
+      [table({ ...ON_DEMAND, globalSecondaryIndex: [index("a", { projectionType: "KEYS_ONLY" })] })],
+      CONSENT,
+    );
+    expect(indexNames(rig)).toEqual(["by-a"]);
+  });
+});
+
+describe("a read that is refused", () => {
+  it("holds up its own setting and what loses data, and nothing else", async () => {
+    const rig = new Rig();
+    await rig.settle([table({ ...capacity(1), ...stream("KEYS_ONLY"), tags: { a: "1" } })]);
+    const effect = { error: { code: "AccessDeniedException", message: "no" } };
+    const heal = rig.sandbox.addFault({ match: { action: "ListTagsOfResource" }, times: Infinity, effect });
+    const run = await rig.apply([table(capacity(9))], CONSENT);
+    expect([run.writes, run.problems]).toEqual([["UpdateTable"], expect.stringContaining("ListTagsOfResource")]);
+    heal();
+    expect((await rig.settle([table(capacity(9))], CONSENT)).writes).toEqual(["UntagResource", "UpdateTable"]);
+  });
+});

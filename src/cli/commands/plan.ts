@@ -1,17 +1,20 @@
 import { plan } from "../../engine/plan.ts";
-import { resolvePatterns } from "../../model/address.ts";
-import { readInput, requireResources } from "../input.ts";
+import { readResources } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
+import { graphLines } from "../render-graph.ts";
 import { consentLines, leftAloneLines, placeLines, planLines } from "../render-plan.ts";
+import { requestOf } from "../request.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
-export function showPlan(options: Options): Promise<number> {
-  const { resources } = requireResources(readInput(options, "refuse"), options);
-  const declared = resources.map(({ address }) => address);
-  const adopt = resolvePatterns(options.adopt ?? [], declared, "in the files");
+export async function showPlan(options: Options): Promise<number> {
+  const resources = await readResources(options);
+  if (options.graph) {
+    printResult(graphLines(resources));
+    return EXIT.done;
+  }
   return reading(options, async ({ runtime, store, stop }) => {
-    const planned = await plan(runtime, store, { resources, adopt });
+    const planned = await plan(runtime, store, await requestOf(resources, store, options));
     stop.signal.throwIfAborted();
     printLog(placeLines(planned.places, options.sandbox));
     if (options.json) printJson({ resources: planned.resources, leftAlone: planned.leftAlone });

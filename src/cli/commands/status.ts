@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { EXIT, type Options, statePathOf } from "../options.ts";
 import { conditionOf, objectOf, storedRecords } from "../stored.ts";
 import { columns, printJson, printResult } from "../terminal.ts";
 
 export async function status(options: Options): Promise<number> {
   const records = await storedRecords(options);
+  const path = statePathOf(options);
   const rows = records.map((record) => {
     const [synced, ready] = [conditionOf(record, "Synced"), conditionOf(record, "Ready")];
     const next = record.status.retry ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
@@ -17,7 +19,12 @@ export async function status(options: Options): Promise<number> {
     ];
   });
   if (options.json) printJson({ apiVersion: "v1", kind: "List", items: records.map(objectOf) });
-  else if (records.length === 0) printResult([`There are no resources in the state ${statePathOf(options)}.`]);
+  else if (records.length === 0)
+    printResult([
+      existsSync(path)
+        ? `There are no resources in the state ${path}.`
+        : `There is no state at ${path}, and so no resources.`,
+    ]);
   else printResult(columns([["ADDRESS", "SYNCED", "READY", "EXTERNAL-NAME", "MESSAGE"], ...rows]));
   return EXIT.done;
 }

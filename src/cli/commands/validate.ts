@@ -2,8 +2,8 @@ import { readInput } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { count, printJson, printResult } from "../terminal.ts";
 
-export function validate(options: Options): number {
-  const { resources, diagnostics, skipped } = readInput(options, "warn");
+export async function validate(options: Options): Promise<number> {
+  const { resources, diagnostics, skipped } = await readInput(options, "warn");
   if (options.json) {
     printJson({
       resources: resources.map(({ address }) => ({ address })),

@@ -3,6 +3,7 @@ import {
   type CreateTableInput,
   DeleteTableCommand,
   type DeleteTableInput,
+  DescribeTableCommand,
   DynamoDBClient,
   type TableDescription,
   TagResourceCommand,
@@ -16,13 +17,14 @@ import {
   UpdateTimeToLiveCommand,
   type UpdateTimeToLiveInput,
 } from "@aws-sdk/client-dynamodb";
-import type { Channel, Service } from "../../aws/aws.ts";
+import { type Aws, type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../aws/errors.ts";
 import { DAY, HOUR } from "../../model/clock.ts";
+import { AUTO_SCALING, type ScalingWrite, sendScalingWrite } from "../appautoscaling/service.ts";
 
 export type DynamoDb = Channel<DynamoDBClient>;
 
-export type Write =
+type DynamoDbWrite =
   | { readonly action: "CreateTable"; readonly input: CreateTableInput }
   | { readonly action: "UpdateTable"; readonly input: UpdateTableInput }
   | { readonly action: "DeleteTable"; readonly input: DeleteTableInput }
@@ -30,6 +32,11 @@ export type Write =
   | { readonly action: "UpdateContinuousBackups"; readonly input: UpdateContinuousBackupsInput }
   | { readonly action: "TagResource"; readonly input: TagResourceInput }
   | { readonly action: "UntagResource"; readonly input: UntagResourceInput };
+
+/** A write goes to the resource's own region unless it names another. */
+export type Write = (DynamoDbWrite | Extract<ScalingWrite, { action: "DeregisterScalableTarget" }>) & {
+  readonly region?: string;
+};
 
 /** Each of these means that the table is not as we last read it (D1, D3, D6, D8, D19, D21). */
 const STALE_CODES = /^(ResourceInUse|ResourceNotFound|TableNotFound|ContinuousBackupsUnavailable)Exception$/;
@@ -44,6 +51,8 @@ const STALE_MESSAGES = new RegExp(
     "Only 1 online index",
     "tags are being updated",
     "modified within the previous",
+    "replicas already existed as tables",
+    "not part of the global table: ",
   ].join("|"),
 );
 
@@ -57,6 +66,11 @@ const QUOTAS: readonly { readonly message: RegExp; readonly wait: number; readon
     rule: "four changes of encryption a day, then one in six hours",
   },
   { message: /TableClass are limited/, wait: DAY, rule: "two changes of class in 30 days" },
+  {
+    message: /acted as a source region/,
+    wait: DAY,
+    rule: "the source of a replica to go only after that replica, or a day",
+  },
   // The present wording of this one is unknown.
   {
     message: /(Pay.?Per.?Request|on.?demand|billing).*limited/i,
@@ -83,6 +97,8 @@ function classify({ code, message }: AwsError, now: number): Verdict | undefined
       remedy: `AWS allows ${quota.rule}.`,
     };
   }
+  // Scaling that has just been set up may not show to DynamoDB yet (D25).
+  if (/Pay-Per-Request or AutoScaled/.test(message)) return { class: "passing" };
   if (code === "LimitExceededException" && /simultaneously/.test(message)) return { class: "throttled" };
   return undefined;
 }
@@ -93,17 +109,34 @@ export const DYNAMODB: Service<DynamoDBClient> = {
   classify,
 };
 
-/** Returns the new table for a create. No other reply is worth reading: they show stale values (D7). */
-export function sendWrite(dynamodb: DynamoDb, write: Write): Promise<TableDescription | undefined> {
-  return dynamodb.write(write.action, async (client) => {
-    if (write.action === "CreateTable")
-      return (await client.send(new CreateTableCommand(write.input))).TableDescription;
-    await sendChange(client, write);
-    return undefined;
-  });
+export async function describeTable(
+  aws: Aws,
+  region: string,
+  TableName: string,
+  signal: AbortSignal,
+): Promise<TableDescription | undefined> {
+  const command = new DescribeTableCommand({ TableName });
+  const describing = aws.channel(DYNAMODB, region).read("DescribeTable", signal, (client) => client.send(command));
+  return (await unlessMissing(describing, "ResourceNotFoundException"))?.Table;
 }
 
-function sendChange(client: DynamoDBClient, write: Exclude<Write, { action: "CreateTable" }>): Promise<unknown> {
+/** Returns the new table for a create. No other reply is worth reading: they show stale values (D7). */
+export async function sendWrite(aws: Aws, home: string, write: Write): Promise<TableDescription | undefined> {
+  const { region = home } = write;
+  const dynamodb = aws.channel(DYNAMODB, region);
+  if (write.action === "CreateTable") {
+    return (await dynamodb.write(write.action, (client) => client.send(new CreateTableCommand(write.input))))
+      .TableDescription;
+  }
+  if (write.action === "DeregisterScalableTarget") await sendScalingWrite(aws.channel(AUTO_SCALING, region), write);
+  else await dynamodb.write(write.action, (client) => sendChange(client, write));
+  return undefined;
+}
+
+function sendChange(
+  client: DynamoDBClient,
+  write: Exclude<DynamoDbWrite, { action: "CreateTable" }>,
+): Promise<unknown> {
   switch (write.action) {
     case "UpdateTable":
       return client.send(new UpdateTableCommand(write.input));

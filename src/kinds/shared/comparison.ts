@@ -10,6 +10,11 @@ export function fieldsFrom(entries: Iterable<readonly [string, Json | undefined]
   return fields;
 }
 
+/** The changes that make something new. */
+export function additionsOf(fields: Fields): Change[] {
+  return [...fields].filter(([, to]) => to !== null).map(([path, to]) => ({ path, from: null, to }));
+}
+
 /** The ownership rule: declared fields are enforced, removed ones are undone, and all others are someone else's. */
 export class Comparison {
   readonly #declared: Fields;
@@ -17,7 +22,11 @@ export class Comparison {
   readonly #live: Fields;
   readonly #owned: ReadonlySet<string>;
 
-  constructor(declared: Fields, initial: Fields, live: Fields, owned: readonly string[]) {
+  readonly #lasting: Fields;
+
+  /** `lasting` is less than `declared` while values from `initProvider`, which never become ours, are still to be set. */
+  constructor(declared: Fields, initial: Fields, live: Fields, owned: readonly string[], lasting = declared) {
+    this.#lasting = lasting;
     this.#declared = declared;
     this.#initial = initial;
     this.#live = live;
@@ -44,16 +53,22 @@ export class Comparison {
     return paths.flatMap((path) => this.change(path, resetTo) ?? []);
   }
 
-  /** The declared fields among these changes, which become ours when they are sent. */
+  ownable(paths: readonly string[]): string[] {
+    return paths.filter((path) => this.#lasting.has(path));
+  }
+
+  /** The fields among these changes that become ours when they are sent. */
   claims(changes: readonly Change[]): string[] {
-    return changes.map((change) => change.path).filter((path) => this.declares(path));
+    return this.ownable(changes.map((change) => change.path));
   }
 
   /** The ownership record: declared fields that we set or found as declared, and removed ones still to be undone. */
   ownedGiven(steps: readonly Step[]): string[] {
     const pending = new Set(steps.flatMap((step) => step.changes.map((change) => change.path)));
-    const kept = [...this.#owned].filter((path) => this.declares(path) || (this.removed(path) && pending.has(path)));
-    const matching = [...this.#declared.keys()].filter((path) => !this.change(path));
+    const kept = [...this.#owned].filter(
+      (path) => this.#lasting.has(path) || (this.removed(path) && pending.has(path)),
+    );
+    const matching = [...this.#lasting.keys()].filter((path) => !this.change(path));
     return [...new Set([...kept, ...matching])].sort();
   }
 }

@@ -1,7 +1,7 @@
 import type { Report } from "../../manifests/dialect.ts";
 import type { Json } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
-import type { Change, Problem } from "../../model/step.ts";
+import type { Plan, Problem, Step } from "../../model/step.ts";
 import type { Comparison } from "./comparison.ts";
 
 export type Tags = Readonly<Record<string, string>>;
@@ -40,6 +40,11 @@ export function readTags(tags: Tags | undefined, report: Report): Tags {
   return Object.fromEntries(usable);
 }
 
+/** Those of the usable tags that `forProvider` itself declares. */
+export function declaredTags(usable: Tags, given: Tags = {}): Tags {
+  return Object.fromEntries(Object.entries(usable).filter(([key]) => Object.hasOwn(given, key)));
+}
+
 export function tagLimitProblem(count: number): Problem | undefined {
   if (count <= TAG_LIMIT) return undefined;
   return {
@@ -48,16 +53,20 @@ export function tagLimitProblem(count: number): Problem | undefined {
   };
 }
 
-export interface TagChanges {
-  readonly remove: { readonly keys: string[]; readonly changes: Change[] };
-  readonly set: { readonly tags: Tags; readonly changes: Change[] };
-  /** Whether the new tags fit only once the old ones are gone. */
-  readonly needsRoom: boolean;
-  readonly problem?: Problem;
+export type TagStepDetails = Pick<Step, "id" | "summary" | "changes" | "claims" | "after" | "touches">;
+
+/** How one service's steps set and remove tags. */
+export interface Tagger<Request> {
+  set(tags: Tags, details: TagStepDetails): Step<Request>;
+  remove(keys: string[], details: TagStepDetails): Step<Request>;
 }
 
-/** Removes only tags that we set, and sets only those that differ. */
-export function diffTags(comparison: Comparison, declared: Tags, live: Tags, mark: string | undefined): TagChanges {
+/** Removes only tags that we set, and sets only those that differ. The two are separate calls (D21). */
+export function planTagChanges<Request>(
+  comparison: Comparison,
+  { declared = {}, live, mark }: { readonly declared?: Tags; readonly live: Tags; readonly mark?: string },
+  tagger: Tagger<Request>,
+): Plan<Request> {
   const removals = comparison.changes(
     Object.keys(live).flatMap((key) => (comparison.removed(PREFIX + key) ? PREFIX + key : [])),
     null,
@@ -69,15 +78,24 @@ export function diffTags(comparison: Comparison, declared: Tags, live: Tags, mar
 
   const count =
     Object.keys(live).filter((key) => !isReserved(key)).length + changes.filter((c) => c.from === null).length;
+  const problem = changes.length > 0 ? tagLimitProblem(count - removals.length) : undefined;
+  const touches = ["tags"];
+  const keys = removals.map(({ path }) => path.slice(PREFIX.length));
+  const remove = tagger.remove(keys, { id: "tags:remove", summary: "remove tags", changes: removals, touches });
+  const after = count > TAG_LIMIT ? [remove.id] : [];
+  const details = { id: "tags:set", summary: "set tags", changes, claims: comparison.claims(changes), after, touches };
+  const steps = problem ? [remove] : [remove, tagger.set(withMark(tags, remark ? mark : undefined), details)];
   return {
-    remove: { keys: removals.map(({ path }) => path.slice(PREFIX.length)), changes: removals },
-    set: { tags: withMark(tags, remark ? mark : undefined), changes },
-    needsRoom: count > TAG_LIMIT,
-    problem: changes.length > 0 ? tagLimitProblem(count - removals.length) : undefined,
+    steps: steps.filter((step) => step.changes.length > 0),
+    ...(problem && { problems: [problem], unplanned: changes }),
   };
 }
 
-/** The change that takes the owner tag off, if it is there. */
-export function markRemoval(live: Tags | undefined): Change | undefined {
-  return live?.[OWNER_TAG] === undefined ? undefined : { path: PREFIX + OWNER_TAG, from: THIS_STACK, to: null };
+/** Takes the owner tag off, if it is there. */
+export function planMarkRemoval<Request>(live: Tags | undefined, tagger: Tagger<Request>): Plan<Request> {
+  if (live?.[OWNER_TAG] === undefined) return { steps: [] };
+  const changes = [{ path: PREFIX + OWNER_TAG, from: THIS_STACK, to: null }];
+  return {
+    steps: [tagger.remove([OWNER_TAG], { id: "release", summary: "remove the owner tag", changes, touches: ["tags"] })],
+  };
 }

@@ -1,8 +1,9 @@
 import type { UpdateTableInput } from "@aws-sdk/client-dynamodb";
 import { SECOND } from "../../../model/clock.ts";
 import type { PlanRequest } from "../../../model/kind.ts";
-import type { Problem, Step } from "../../../model/step.ts";
+import type { Change, Plan, Problem, Step } from "../../../model/step.ts";
 import type { Comparison } from "../../shared/comparison.ts";
+import { tableKey } from "../../shared/link-keys.ts";
 import type { Write } from "../service.ts";
 import type { LiveTable } from "./live.ts";
 import type { TableSpec } from "./spec.ts";
@@ -17,11 +18,20 @@ export function stepOf(request: Write, details: StepDetails): TableStep {
   return { effect: "update", call: request.action, request, showsWithin: SHOWS_WITHIN, ...details };
 }
 
+/** Steps on one table never overlap, whichever resource or region sends them (D26). */
+export function onTable({ name, region }: Pick<TableSpec, "name" | "region">, plan: Plan<Write>): Plan<Write> {
+  return { ...plan, steps: plan.steps.map((step) => ({ ...step, exclusive: tableKey(region, name) })) };
+}
+
 /** A plan for an existing table, as each part of the planner adds to it. */
 export class Draft {
   readonly steps: TableStep[] = [];
   readonly problems: Problem[] = [];
+  readonly unplanned: Change[] = [];
   readonly notes: string[] = [];
+  /** Owned paths that the table's own comparison does not cover. */
+  readonly owned: string[] = [];
+  waitingFor: string | undefined;
   readonly request: PlanRequest<TableSpec, LiveTable>;
   readonly live: LiveTable;
   readonly comparison: Comparison;
@@ -34,6 +44,32 @@ export class Draft {
 
   add(request: Write, details: StepDetails): void {
     this.steps.push(stepOf(request, { claims: this.comparison.claims(details.changes), ...details }));
+  }
+
+  /** Notes a difference that no step can mend. */
+  refuse(problem: Problem, changes: readonly Change[]): void {
+    this.problems.push(problem);
+    this.unplanned.push(...changes);
+  }
+
+  merge({ steps, problems = [], unplanned = [], notes = [], owned = [], waitingFor }: Plan<Write>): void {
+    this.steps.push(...steps);
+    this.problems.push(...problems);
+    this.unplanned.push(...unplanned);
+    this.notes.push(...notes);
+    this.owned.push(...owned);
+    this.waitingFor ??= waitingFor;
+  }
+
+  /** Leaves out, as unplanned, each step that loses data or comes after one that does. */
+  stepsThatLoseNothing(): TableStep[] {
+    const withheld = new Set<string>();
+    for (const { id, loses, after = [], changes } of this.steps) {
+      if (loses === undefined && !after.some((earlier) => withheld.has(earlier))) continue;
+      withheld.add(id);
+      this.unplanned.push(...changes);
+    }
+    return this.steps.filter(({ id }) => !withheld.has(id));
   }
 
   /** One concern to a call: AWS refuses most combinations (D4). */

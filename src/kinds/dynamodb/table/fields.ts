@@ -19,6 +19,13 @@ export const KEY_PATH = "serverSideEncryption.kmsKeyArn";
 export const globalIndexPath = (name: string): string => `globalSecondaryIndex[${name}]`;
 export const localIndexPath = (name: string): string => `localSecondaryIndex[${name}]`;
 
+export const replicaPath = (region: string): string => `replica[${region}]`;
+
+/** The owned paths below one, without their prefix. */
+export function ownedWithin(owned: readonly string[], parent: string): string[] {
+  return owned.filter((path) => path.startsWith(`${parent}.`)).map((path) => path.slice(parent.length + 1));
+}
+
 type Entry = readonly [string, Json | undefined];
 
 function keyValue(names: readonly string[]): Json {
@@ -59,6 +66,7 @@ export function fieldsOf(table: TableSpec): Fields {
       const path = globalIndexPath(index.name);
       return [[path, true], ...throughputEntries(index).map(([member, value]): Entry => [`${path}.${member}`, value])];
     }),
+    ...table.replicas.map(({ region }): Entry => [replicaPath(region), true]),
     ["streamEnabled", table.stream?.enabled],
     ["streamViewType", table.stream?.viewType],
     ["ttl.enabled", table.ttl?.enabled],

@@ -3,10 +3,9 @@ import type { Kind } from "../../../model/kind.ts";
 import { DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
 import { observeTable } from "./observe.ts";
-import { planTable, planTableDeletion, planTableRelease } from "./plan.ts";
-import type { TableSpec } from "./spec.ts";
-
-export const TABLE = "dynamodb.Table";
+import { planTable } from "./plan.ts";
+import { planTableDeletion, planTableRelease } from "./plan-removal.ts";
+import { TABLE, type TableSpec } from "./spec.ts";
 
 export function tableKind(aws: Aws): Kind<TableSpec, LiveTable, Write> {
   return {
@@ -18,14 +17,14 @@ export function tableKind(aws: Aws): Kind<TableSpec, LiveTable, Write> {
     plan: planTable,
     planDeletion: planTableDeletion,
     planRelease: planTableRelease,
-    send: async ({ request }, { spec }) => {
-      const created = await sendWrite(aws.channel(DYNAMODB, spec.region), request);
+    send: async ({ id, request }, { spec }) => {
+      const created = await sendWrite(aws, spec.region, request);
       // Where KMS cannot be asked, the key that we last sent is all that shows whether an alias has been changed.
-      const encryption = "SSESpecification" in request.input ? request.input.SSESpecification : undefined;
+      const sendsKey = id === "create" || id === "encryption";
       return {
         externalName: spec.name,
         fingerprint: created && fingerprintOf(created),
-        memo: encryption && { key: encryption.KMSMasterKeyId ?? null },
+        memo: sendsKey ? { key: spec.encryption?.key ?? null } : undefined,
       };
     },
   };

@@ -3,13 +3,13 @@ import type { FieldPath } from "../../../manifests/diagnostic.ts";
 import type { Declaration, Dialect, Report, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields, text, units } from "../../../manifests/field-schemas.ts";
 import { region } from "../../shared/region.ts";
-import { TABLE } from "./kind.ts";
 import { type IndexParameters, keySchema, type TableParameters } from "./parameters.ts";
 import {
   ATTRIBUTE_TYPES,
   BILLING_MODES,
   PROJECTION_TYPES,
   STREAM_VIEW_TYPES,
+  TABLE,
   TABLE_CLASSES,
   type TableSpec,
 } from "./spec.ts";

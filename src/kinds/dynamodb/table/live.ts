@@ -4,8 +4,11 @@ import type {
   LocalSecondaryIndexDescription,
   TableDescription,
 } from "@aws-sdk/client-dynamodb";
+import type { Asked } from "../../../aws/aws.ts";
 import type { AliasTarget } from "../../../aws/kms.ts";
 import type { JsonObject } from "../../../model/json.ts";
+import type { Problem } from "../../../model/step.ts";
+import type { Member } from "../replica/member.ts";
 import { indexValue } from "./fields.ts";
 import {
   type BillingMode,
@@ -13,6 +16,7 @@ import {
   type GlobalIndex,
   type Index,
   type Keys,
+  type ReplicaSpec,
   type TableSpec,
   type Throughput,
 } from "./spec.ts";
@@ -27,11 +31,17 @@ export interface LiveIndex extends GlobalIndex, LiveThroughput {
   readonly status: string;
 }
 
+export interface ReplicaEntry extends ReplicaSpec {
+  readonly status: string;
+}
+
 /** What DescribeTable does not return. Each is undefined unless it was read. */
 export interface Settings extends Pick<TableSpec, "tags" | "ttl" | "recovery"> {
   /** What the declared key alias points at. */
   readonly alias?: AliasTarget;
   readonly settingsReadAt?: number;
+  /** The reads that were refused. */
+  readonly unread?: readonly Problem[];
 }
 
 /** A table as AWS reports it, in the spec's own shape and with every default filled in (D15). */
@@ -40,6 +50,15 @@ export interface LiveTable extends TableSpec, LiveThroughput, Settings {
   readonly status: string;
   readonly billingMode: BillingMode;
   readonly globalIndexes: readonly LiveIndex[];
+  readonly replicas: readonly ReplicaEntry[];
+  /** The regions of our inline replicas. */
+  readonly members?: Readonly<Record<string, Member>>;
+  /** The link keys of its scalable targets. Asked only when capacity differs. */
+  readonly scalers?: Asked<readonly string[]>;
+  /** The resource ids whose writes have a scaling policy. Asked only before adding a replica. */
+  readonly writeScaled?: Asked<readonly string[]>;
+  readonly fingerprint?: string;
+  readonly createdAt?: number;
   readonly encrypting?: boolean;
   readonly streamArn?: string;
   readonly streamLabel?: string;
@@ -98,6 +117,16 @@ export function liveTableFrom(table: TableDescription, region: string): LiveTabl
         status: index.IndexStatus ?? "ACTIVE",
       }))
       .sort(byName),
+    replicas: (table.Replicas ?? [])
+      .map((replica) => ({
+        region: replica.RegionName ?? "",
+        status: replica.ReplicaStatus ?? "ACTIVE",
+        tableClass: replica.ReplicaTableClassSummary?.TableClass,
+      }))
+      .filter((replica) => replica.region !== region)
+      .sort((a, b) => (a.region < b.region ? -1 : 1)),
+    fingerprint: fingerprintOf(table),
+    createdAt: table.CreationDateTime?.getTime(),
     stream: { enabled: streaming, viewType: streaming ? table.StreamSpecification?.StreamViewType : undefined },
     // The last stream's ARN lingers after it is switched off.
     streamArn: streaming ? table.LatestStreamArn : undefined,
@@ -147,6 +176,7 @@ export function atProviderOf(table: LiveTable): JsonObject {
       table.globalIndexes.map((index) => ({ ...structureOf(index), ...throughputOf(index) })),
     ),
     localSecondaryIndex: listOf(table.localIndexes.map(structureOf)),
+    replica: listOf(table.replicas.map(({ region, status }) => ({ regionName: region, replicaStatus: status }))),
     streamEnabled: stream?.enabled,
     streamViewType: stream?.viewType,
     streamArn: table.streamArn,

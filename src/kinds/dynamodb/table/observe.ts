@@ -1,103 +1,102 @@
-import {
-  DescribeContinuousBackupsCommand,
-  DescribeTableCommand,
-  DescribeTimeToLiveCommand,
-  ListTagsOfResourceCommand,
-} from "@aws-sdk/client-dynamodb";
-import { type Aws, unlessMissing } from "../../../aws/aws.ts";
-import { isKeyAlias, resolveAlias } from "../../../aws/kms.ts";
-import { MINUTE } from "../../../model/clock.ts";
+import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
-import { ownsTags, type Tags } from "../../shared/tags.ts";
-import { DYNAMODB, type DynamoDb } from "../service.ts";
+import { AUTO_SCALING, describeTargets } from "../../appautoscaling/service.ts";
+import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
+import { type Member, observeMember, observeWriteScaling } from "../replica/member.ts";
 import { activityOf, readinessOf } from "./activity.ts";
-import { atProviderOf, fingerprintOf, type LiveTable, liveTableFrom, type Settings } from "./live.ts";
-import { named, type TableSpec } from "./spec.ts";
+import { ownedWithin, replicaPath } from "./fields.ts";
+import { atProviderOf, type LiveTable } from "./live.ts";
+import { readTable } from "./read.ts";
+import { inRegion, named, type TableSpec, type Throughput } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
 
-/** How long settings that we have not written to are taken as read. */
-const SETTINGS_LIFE = MINUTE;
-
-async function readTags(dynamodb: DynamoDb, ResourceArn: string, signal: AbortSignal): Promise<Tags> {
-  const tags: [string, string][] = [];
-  let NextToken: string | undefined;
-  do {
-    const command = new ListTagsOfResourceCommand({ ResourceArn, NextToken });
-    const page = await dynamodb.read("ListTagsOfResource", signal, (client) => client.send(command));
-    for (const { Key = "", Value = "" } of page.Tags ?? []) tags.push([Key, Value]);
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return Object.fromEntries(tags);
-}
-
-async function readTtl(dynamodb: DynamoDb, TableName: string, signal: AbortSignal): Promise<TableSpec["ttl"]> {
-  const command = new DescribeTimeToLiveCommand({ TableName });
-  const { TimeToLiveDescription: ttl } = await dynamodb.read("DescribeTimeToLive", signal, (c) => c.send(command));
-  const enabled = ttl?.TimeToLiveStatus?.startsWith("ENABL") ?? false;
-  return { enabled, attribute: enabled ? ttl?.AttributeName : undefined };
-}
-
-async function readRecovery(
-  dynamodb: DynamoDb,
-  TableName: string,
-  signal: AbortSignal,
-): Promise<TableSpec["recovery"]> {
-  const command = new DescribeContinuousBackupsCommand({ TableName });
-  const reply = await dynamodb.read("DescribeContinuousBackups", signal, (client) => client.send(command));
-  // ContinuousBackupsStatus is ENABLED on every table (D19).
-  const recovery = reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
-  const enabled = recovery?.PointInTimeRecoveryStatus === "ENABLED";
-  return { enabled, days: enabled ? (recovery.RecoveryPeriodInDays ?? 35) : undefined };
-}
-
-/** Reads only the settings that the manifest or the ownership record makes relevant. */
-async function readSettings(aws: Aws, table: LiveTable, request: Request): Promise<Settings> {
-  const { spec, owned, earlier, signal } = request;
-  const readiness = readinessOf(table);
-  // None of these can be read until the table is ACTIVE (D3).
-  if (readiness === "Creating" || readiness === "Deleting") return {};
-
-  const dynamodb = aws.channel(DYNAMODB, table.region);
-  const now = aws.clock.now();
-  // Nothing is sent to a busy table, so its settings can wait until it is idle.
-  const busy = activityOf(table, (index) => named(spec.globalIndexes, index.name) !== undefined) !== undefined;
-  const recent = busy || now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_LIFE;
-  const known: Settings = earlier && recent ? earlier.live : {};
-  const reusable = <Part extends keyof Settings>(part: Part): Settings[Part] =>
-    earlier?.touched.includes(part) ? undefined : known[part];
-
-  const inUse = !request.removing && readiness === "Available";
-  const tags = request.needsMark || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || ownsTags(owned)));
-  const ttl = inUse && (spec.ttl !== undefined || owned.includes("ttl.enabled"));
-  const recovery = inUse && spec.recovery !== undefined;
-  const key = inUse && table.encryption?.enabled ? spec.encryption?.key : undefined;
-  const alias = key !== undefined && isKeyAlias(key) && key !== table.encryption?.key;
+/** Asks Auto Scaling only about capacity that differs, and that no Target in our own files accounts for. */
+async function observeScalers(
+  aws: Aws,
+  table: LiveTable,
+  { spec, neighbours, signal }: Request,
+): Promise<LiveTable["scalers"]> {
+  const differs = (declared: Throughput | undefined, live: Throughput, index?: string): boolean =>
+    (["Read", "Write"] as const).some((unit) => {
+      const member = unit === "Read" ? "readCapacity" : "writeCapacity";
+      if (declared?.[member] === undefined || live[member] === undefined || declared[member] === live[member])
+        return false;
+      const key = targetKey(table.region, scalingResourceId(table.name, index), scalingDimension(unit, index));
+      return !neighbours(key).some(({ fate }) => fate === "managed");
+    });
+  const indexes = table.globalIndexes.filter((index) =>
+    differs(named(spec.globalIndexes, index.name), index, index.name),
+  );
+  const ResourceIds = [...(differs(spec, table) ? [undefined] : []), ...indexes.map(({ name }) => name)].map((index) =>
+    scalingResourceId(table.name, index),
+  );
+  if (ResourceIds.length === 0) return undefined;
+  const asked = await askIfAllowed(
+    describeTargets(aws.channel(AUTO_SCALING, table.region), { ServiceNamespace: "dynamodb", ResourceIds }, signal),
+  );
+  if ("refusal" in asked) return asked;
   return {
-    settingsReadAt: known.settingsReadAt ?? now,
-    tags: tags ? (reusable("tags") ?? (await readTags(dynamodb, table.arn, signal))) : undefined,
-    ttl: ttl ? (reusable("ttl") ?? (await readTtl(dynamodb, table.name, signal))) : undefined,
-    recovery: recovery ? (reusable("recovery") ?? (await readRecovery(dynamodb, table.name, signal))) : undefined,
-    alias: alias ? (reusable("alias") ?? (await resolveAlias(aws, table.region, key, signal))) : undefined,
+    answer: asked.answer.map(({ ResourceId = "", ScalableDimension = "" }) =>
+      targetKey(table.region, ResourceId, ScalableDimension),
+    ),
+  };
+}
+
+/** Reads the regions of the replicas that the manifest or the ownership record names, and of no other. */
+async function observeMembers(aws: Aws, table: LiveTable, request: Request): Promise<Record<string, Member>> {
+  const { spec, owned, removing, earlier } = request;
+  const ownedRegions = owned.flatMap((path) => /^replica\[([^\]]+)\]$/.exec(path)?.[1] ?? []);
+  const members: Record<string, Member> = {};
+  for (const region of new Set([
+    ...(removing ? [] : spec.replicas.map((replica) => replica.region)),
+    ...ownedRegions,
+  ])) {
+    const declared = removing ? undefined : inRegion(spec.replicas, region);
+    const before = earlier?.live.members?.[region];
+    members[region] = await observeMember(aws, table, declared ?? { region }, {
+      ...request,
+      owned: ownedWithin(owned, replicaPath(region)),
+      removing: !declared,
+      earlier: earlier && before && { live: before, touched: earlier.touched },
+    });
+  }
+  return members;
+}
+
+async function withSurroundings(aws: Aws, table: LiveTable, request: Request): Promise<LiveTable> {
+  const { spec, removing, earlier, signal } = request;
+  if (readinessOf(table) === "Creating" || readinessOf(table) === "Deleting") return table;
+  const members = await observeMembers(aws, table, request);
+  if (removing) return { ...table, members };
+  // Nothing is sent to a busy table, so these can wait until it is idle.
+  const known = activityOf(table, spec) === undefined ? undefined : earlier?.live;
+  const adding = spec.replicas.some(({ region }) => !inRegion(table.replicas, region));
+  return {
+    ...table,
+    members,
+    scalers: known?.scalers ?? (await observeScalers(aws, table, request)),
+    writeScaled: adding ? (known?.writeScaled ?? (await observeWriteScaling(aws, table, signal))) : undefined,
   };
 }
 
 export async function observeTable(aws: Aws, request: Request): Promise<Observation<LiveTable>> {
-  const { spec, signal } = request;
-  const command = new DescribeTableCommand({ TableName: spec.name });
-  const describing = aws.channel(DYNAMODB, spec.region).read("DescribeTable", signal, (client) => client.send(command));
-  const description = (await unlessMissing(describing, "ResourceNotFoundException"))?.Table;
-  if (!description) return { state: "absent" };
-
-  const table = liveTableFrom(description, spec.region);
-  const live: LiveTable = { ...table, ...(await readSettings(aws, table, request)) };
+  const { spec, memo } = request;
+  const table = await readTable(aws, request);
+  if (!table) return { state: "absent" };
+  const live = await withSurroundings(aws, table, request);
   return {
     state: "present",
     live,
-    receipt: { externalName: spec.name, fingerprint: fingerprintOf(description) },
+    // The key first declared is noted like one that we sent, so that a later edit shows even if KMS cannot be asked.
+    receipt: {
+      externalName: spec.name,
+      fingerprint: live.fingerprint,
+      memo: memo ?? { key: spec.encryption?.key ?? null },
+    },
     readiness: readinessOf(live),
     mark: live.tags && (live.tags[OWNER_TAG] ?? null),
-    createdAt: description.CreationDateTime?.getTime(),
+    createdAt: live.createdAt,
     atProvider: atProviderOf(live),
   };
 }

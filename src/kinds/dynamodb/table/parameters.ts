@@ -10,6 +10,8 @@ import {
   text,
   units,
 } from "../../../manifests/field-schemas.ts";
+import type { ObjectRef, ObjectSelector } from "../../../manifests/references.ts";
+import { region } from "../../shared/region.ts";
 import {
   ATTRIBUTE_TYPES,
   type AttributeType,
@@ -50,6 +52,19 @@ export interface IndexParameters extends KeyParameters, ThroughputParameters {
   readonly nonKeyAttributes?: readonly string[];
 }
 
+export interface KeyReference {
+  readonly kmsKeyArn?: string;
+  readonly kmsKeyArnRef?: ObjectRef;
+  readonly kmsKeyArnSelector?: ObjectSelector;
+}
+
+export interface ReplicaParameters extends KeyReference {
+  readonly regionName?: string;
+  readonly pointInTimeRecovery?: boolean;
+  readonly deletionProtectionEnabled?: boolean;
+  readonly propagateTags?: boolean;
+}
+
 export interface TableParameters extends KeyParameters, ThroughputParameters {
   readonly region: string;
   readonly attribute?: readonly { readonly name?: string; readonly type?: AttributeType }[];
@@ -60,12 +75,8 @@ export interface TableParameters extends KeyParameters, ThroughputParameters {
   readonly streamViewType?: StreamViewType;
   readonly ttl?: { readonly enabled?: boolean; readonly attributeName?: string };
   readonly pointInTimeRecovery?: { readonly enabled?: boolean; readonly recoveryPeriodInDays?: number };
-  readonly serverSideEncryption?: {
-    readonly enabled?: boolean;
-    readonly kmsKeyArn?: string;
-    readonly kmsKeyArnRef?: z.infer<typeof objectRef>;
-    readonly kmsKeyArnSelector?: z.infer<typeof objectSelector>;
-  };
+  readonly serverSideEncryption?: { readonly enabled?: boolean } & KeyReference;
+  readonly replica?: readonly ReplicaParameters[];
   readonly tableClass?: TableClass;
   readonly deletionProtectionEnabled?: boolean;
   readonly tags?: Readonly<Record<string, string>>;
@@ -82,6 +93,20 @@ const recoveryDays = z
   .min(0, "must be from 1 to 35")
   .max(35, "must be from 1 to 35")
   .transform((value) => value || undefined);
+
+const keyReference = { kmsKeyArn: text, kmsKeyArnRef: objectRef, kmsKeyArnSelector: objectSelector };
+const NO_STRONG_CONSISTENCY = "evenkeel does not manage strongly consistent global tables";
+const replica = fields({
+  regionName: region,
+  consistencyMode: choice(["EVENTUAL", "STRONG"]).refine(
+    (mode) => mode !== "STRONG",
+    `STRONG is not supported: ${NO_STRONG_CONSISTENCY}`,
+  ),
+  pointInTimeRecovery: z.boolean(),
+  deletionProtectionEnabled: z.boolean(),
+  propagateTags: z.boolean(),
+  ...keyReference,
+});
 
 const NO_IMPORT = "import the data with the AWS CLI, then adopt the table";
 const NO_RESTORE = "restore the table with the AWS CLI, then adopt it";
@@ -112,14 +137,12 @@ export function tableFields(block: Block): z.ZodObject & z.ZodType<Omit<TablePar
     streamViewType: choice(STREAM_VIEW_TYPES),
     ttl: block(fields({ enabled: z.boolean(), attributeName: text })),
     pointInTimeRecovery: block(fields({ enabled: z.boolean(), recoveryPeriodInDays: recoveryDays })),
-    serverSideEncryption: block(
-      fields({ enabled: z.boolean(), kmsKeyArn: text, kmsKeyArnRef: objectRef, kmsKeyArnSelector: objectSelector }),
-    ),
+    serverSideEncryption: block(fields({ enabled: z.boolean(), ...keyReference })),
     tableClass: choice(TABLE_CLASSES),
     deletionProtectionEnabled: z.boolean(),
     tags: stringMap,
-    replica: refused("evenkeel does not manage replicas, and leaves existing ones alone"),
-    globalTableWitness: refused("evenkeel does not manage strongly consistent global tables"),
+    replica: z.array(replica),
+    globalTableWitness: refused(NO_STRONG_CONSISTENCY),
     importTable: refused(NO_IMPORT),
     restoreBackupArn: refused(NO_RESTORE),
     restoreDateTime: refused(NO_RESTORE),

@@ -2,11 +2,13 @@ import type { CreateTableInput } from "@aws-sdk/client-dynamodb";
 import { SECOND } from "../../../model/clock.ts";
 import type { PlanRequest } from "../../../model/kind.ts";
 import type { Change, Problem } from "../../../model/step.ts";
-import { fieldsFrom } from "../../shared/comparison.ts";
+import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
+import { unresolvedProblem } from "../../shared/dialects.ts";
 import { tagLimitProblem, withMark } from "../../shared/tags.ts";
 import { stepOf, type TableStep } from "./draft.ts";
-import { fieldsOf, globalIndexPath, indexValue, keyEntries, localIndexPath } from "./fields.ts";
+import { fieldsOf, globalIndexPath, indexValue, KEY_PATH, keyEntries, localIndexPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
+import { INDEX_LIMIT } from "./plan-indexes.ts";
 import {
   definitionsOf,
   encryptionRequest,
@@ -28,13 +30,16 @@ function orNothing<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
 }
 
+function keyAttributesOf({ keys, localIndexes, globalIndexes }: TableSpec): string[] {
+  return [keys, ...[...localIndexes, ...globalIndexes].map((index) => index.keys)].flatMap(attributesOf);
+}
+
 function createInput(table: TableSpec, mark: string | undefined): CreateTableInput {
   const { keys, localIndexes, globalIndexes, stream, encryption, billingMode = "PROVISIONED" } = table;
   // AWS wants exactly the key attributes defined, and no empty list of indexes (D9).
-  const keyAttributes = [keys, ...[...localIndexes, ...globalIndexes].map((index) => index.keys)].flatMap(attributesOf);
   return {
     TableName: table.name,
-    AttributeDefinitions: definitionsOf(keyAttributes, table.attributes),
+    AttributeDefinitions: definitionsOf(keyAttributesOf(table), table.attributes),
     KeySchema: keySchemaOf(keys),
     BillingMode: billingMode,
     ...throughputMembers(table, billingMode),
@@ -50,24 +55,29 @@ function createInput(table: TableSpec, mark: string | undefined): CreateTableInp
 
 /** Without the settings that need calls of their own. */
 function carriedByCreate(table: TableSpec): TableSpec {
-  return { ...table, ttl: undefined, recovery: undefined };
+  return { ...table, ttl: undefined, recovery: undefined, replicas: [] };
 }
 
 function creationChanges(table: TableSpec): Change[] {
   const fields = fieldsFrom([
     ...keyEntries(table.keys),
+    ...keyAttributesOf(table).map((name) => [`attribute[${name}].type`, table.attributes[name]] as const),
     ...fieldsOf({ ...carriedByCreate(table), localIndexes: [], globalIndexes: [] }),
     ...table.localIndexes.map((index) => [localIndexPath(index.name), indexValue(index)] as const),
     ...table.globalIndexes.map((index) => [globalIndexPath(index.name), indexValue(index)] as const),
   ]);
-  return [...fields].filter(([, to]) => to !== null).map(([path, to]) => ({ path, from: null, to }));
+  return additionsOf(fields);
 }
 
-export function creationProblems({ initial, mark, unresolved }: Request): Problem[] {
-  const problems: Problem[] = unresolved.map(({ field, target }) => ({
-    cause: `${field} is to come from ${target}, which has no value here`,
-    remedy: `Set ${field} itself.`,
-  }));
+export function creationProblems({ initial, mark, unresolved, surroundings: replaced }: Request): Problem[] {
+  const problems = unresolved.filter(({ field }) => field === KEY_PATH).map(unresolvedProblem);
+  // The quota can be raised, so it is worth a try, except where an old table would be deleted first.
+  if (replaced && initial.globalIndexes.length > Math.max(INDEX_LIMIT, replaced.globalIndexes.length)) {
+    problems.push({
+      cause: `AWS allows a new table ${INDEX_LIMIT} global indexes`,
+      remedy: "Add the others afterwards.",
+    });
+  }
   if (!initial.keys) problems.push({ cause: "a new table needs a hash key", remedy: "Declare its keys." });
   if (initial.billingMode !== "PAY_PER_REQUEST") {
     for (const part of [initial, ...initial.globalIndexes].filter((candidate) => !hasCapacity(candidate))) {
@@ -103,6 +113,7 @@ export function tableAsCreated({ initial, mark }: Request): LiveTable {
     status: "ACTIVE",
     billingMode: initial.billingMode ?? "PROVISIONED",
     globalIndexes: initial.globalIndexes.map((index) => ({ ...index, status: "ACTIVE" })),
+    replicas: [],
     ttl: { enabled: false },
     recovery: { enabled: false },
     tags: withMark(initial.tags ?? {}, mark),

@@ -6,8 +6,8 @@ import type { LiveIndex } from "./live.ts";
 import { definitionsOf, globalIndexRequest, hasCapacity } from "./requests.ts";
 import { attributesOf, type BillingMode, type GlobalIndex, named } from "./spec.ts";
 
-/** AWS's default quota. It only decides whether creations must wait for deletions. */
-const INDEX_LIMIT = 20;
+/** AWS's default quota, which an account can have raised. */
+export const INDEX_LIMIT = 20;
 
 export interface IndexWork {
   readonly drop: readonly {
@@ -69,7 +69,10 @@ export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
     // An index is never dropped for a rebuild that could not be finished.
     const problem = whyUnbuildable(draft, complete, mode, foreign);
     if (problem) {
-      draft.problems.push(problem);
+      draft.refuse(
+        problem,
+        index ? changes : [{ path: globalIndexPath(declared.name), from: null, to: indexValue(complete) }],
+      );
       continue;
     }
     if (index) drop.push({ index, changes, rebuild: true });
@@ -79,7 +82,7 @@ export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
 }
 
 /** One index to a call (D8). */
-export function planIndexDeletions(draft: Draft, { drop }: IndexWork): void {
+export function planIndexDeletions(draft: Draft, { drop }: IndexWork, afterBilling: boolean): void {
   for (const { index, changes, rebuild } of drop) {
     draft.update(
       { GlobalSecondaryIndexUpdates: [{ Delete: { IndexName: index.name } }] },
@@ -87,6 +90,7 @@ export function planIndexDeletions(draft: Draft, { drop }: IndexWork): void {
         id: dropStepId(index.name),
         summary: `delete index ${index.name}${rebuild ? " in order to rebuild it" : ""}`,
         changes,
+        after: rebuild && afterBilling ? ["billing"] : [],
         loses: rebuild ? `index ${index.name} until it is rebuilt` : `index ${index.name}`,
       },
     );

@@ -1,40 +1,22 @@
-import { isKeyAlias, namesKey } from "../../../aws/kms.ts";
-import { isObject } from "../../../model/json.ts";
-import type { Change } from "../../../model/step.ts";
-import { diffTags } from "../../shared/tags.ts";
+import { HOUR } from "../../../model/clock.ts";
+import { planTagChanges } from "../../shared/tags.ts";
+import type { Write } from "../service.ts";
 import type { Draft } from "./draft.ts";
-import { KEY_PATH } from "./fields.ts";
-import { encryptionRequest, tagList } from "./requests.ts";
+import { departuresOf } from "./plan-replicas.ts";
+import { recoveryWrite, taggerOf } from "./requests.ts";
 
 // Each function here plans one setting. A protection is never reset: removed from the manifest, it is let go.
 
 const DEFAULT_RECOVERY_DAYS = 35;
+/** For this long after we create a table, enabling TTL is part of creating it. Later it may hold items that would expire. */
+const NEW_TABLE_AGE = HOUR;
 
-/** Untagging and tagging are separate calls (D21). */
 export function planTags(draft: Draft): void {
   const { live, comparison, request } = draft;
-  if (!live.tags) return;
-  const { remove, set, needsRoom, problem } = diffTags(comparison, request.spec.tags ?? {}, live.tags, request.mark);
-  const ResourceArn = live.arn;
-  if (remove.keys.length > 0) {
-    draft.add(
-      { action: "UntagResource", input: { ResourceArn, TagKeys: remove.keys } },
-      { id: "tags:remove", summary: "remove tags", changes: remove.changes, touches: ["tags"] },
+  if (live.tags)
+    draft.merge(
+      planTagChanges(comparison, { declared: request.spec.tags, live: live.tags, mark: request.mark }, taggerOf(live)),
     );
-  }
-  if (problem) draft.problems.push(problem);
-  else if (set.changes.length > 0) {
-    draft.add(
-      { action: "TagResource", input: { ResourceArn, Tags: tagList(set.tags) } },
-      {
-        id: "tags:set",
-        summary: "set tags",
-        changes: set.changes,
-        touches: ["tags"],
-        after: needsRoom ? ["tags:remove"] : [],
-      },
-    );
-  }
 }
 
 export function planProtection(draft: Draft): void {
@@ -56,27 +38,41 @@ export function planStream(draft: Draft): void {
   const { live, comparison, request } = draft;
   const toggle = comparison.change("streamEnabled", false);
   const retype = comparison.change("streamViewType");
-  if (!toggle && !retype) return;
+  const change = toggle ?? retype;
+  if (!change) return;
   if (live.stream?.enabled) {
+    // AWS switches the stream on for replicas, and then refuses to end it (D24).
+    const departures = live.replicas.length > 0 || toggle ? departuresOf(draft) : {};
+    if (!departures) {
+      if (toggle) draft.notes.push("the stream stays on, for the table's replicas");
+      else
+        draft.refuse(
+          { cause: "streamViewType cannot change while the table has replicas", remedy: `Set it to ${change.from}.` },
+          [change],
+        );
+      return;
+    }
     draft.update(
       { StreamSpecification: { StreamEnabled: false } },
       {
         id: "stream:disable",
         summary: toggle ? "switch the stream off" : "switch the stream off in order to change its view type",
-        changes: toggle ? [toggle] : retype ? [retype] : [],
+        changes: [change],
         loses: "the stream, on whose ARN its consumers depend",
+        lossKey: [live.streamArn ?? null, change.to],
+        ...departures,
       },
     );
   }
-  const viewType = request.spec.stream?.viewType;
-  if (viewType === undefined) return;
+  if (!request.spec.stream?.enabled) return;
+  const viewType = request.initial.stream?.viewType;
   draft.update(
     { StreamSpecification: { StreamEnabled: true, StreamViewType: viewType } },
     {
       id: "stream:enable",
       summary: `start a ${viewType} stream`,
       changes: live.stream?.enabled ? [] : comparison.changes(["streamEnabled", "streamViewType"]),
-      claims: ["streamEnabled", "streamViewType"],
+      claims: comparison.ownable(["streamEnabled", "streamViewType"]),
       after: ["stream:disable"],
     },
   );
@@ -86,23 +82,21 @@ export function planStream(draft: Draft): void {
 export function planTtl(draft: Draft): void {
   const { live, comparison, request } = draft;
   const toggle = comparison.change("ttl.enabled", false);
-  const rename = comparison.change("ttl.attributeName");
-  if (!live.ttl || (!toggle && !rename)) return;
-  const write = (Enabled: boolean, AttributeName: string | undefined): Parameters<Draft["add"]>[0] => ({
+  const change = toggle ?? comparison.change("ttl.attributeName");
+  if (!live.ttl || !change) return;
+  const write = (Enabled: boolean, AttributeName: string | undefined): Write => ({
     action: "UpdateTimeToLive",
     input: { TableName: live.name, TimeToLiveSpecification: { Enabled, AttributeName } },
   });
-  const attribute = request.spec.ttl?.attribute;
-  const loses = request.fresh || attribute === undefined ? undefined : `items whose ${attribute} is in the past`;
+  const attribute = request.spec.ttl?.enabled ? request.initial.ttl?.attribute : undefined;
+  const { createdAt, now } = request;
+  const isNew = createdAt !== undefined && now - createdAt < NEW_TABLE_AGE;
+  // Both halves of a rename need the consent, since the first alone would leave the table with no expiry at all.
+  const loses = isNew || attribute === undefined ? undefined : `items whose ${attribute} is in the past`;
+  const common = { loses, lossKey: attribute, touches: ["ttl"] };
   if (live.ttl.enabled) {
-    draft.add(write(false, live.ttl.attribute), {
-      id: "ttl:disable",
-      summary: toggle ? "switch TTL off" : "switch TTL off in order to change its attribute",
-      changes: toggle ? [toggle] : rename ? [rename] : [],
-      // Half a rename would leave the table with no expiry at all.
-      loses,
-      touches: ["ttl"],
-    });
+    const summary = toggle ? "switch TTL off" : "switch TTL off in order to change its attribute";
+    draft.add(write(false, live.ttl.attribute), { id: "ttl:disable", summary, changes: [change], ...common });
   }
   if (attribute === undefined) return;
   if (live.ttl.enabled)
@@ -110,14 +104,11 @@ export function planTtl(draft: Draft): void {
   draft.add(write(true, attribute), {
     id: "ttl:enable",
     summary: `expire items by ${attribute}`,
-    changes: [
-      { path: "ttl.enabled", from: false, to: true },
-      { path: "ttl.attributeName", from: null, to: attribute },
-    ].filter(() => !live.ttl?.enabled),
-    claims: ["ttl.enabled", "ttl.attributeName"],
-    loses,
-    touches: ["ttl"],
+    changes: live.ttl.enabled ? [] : [change, { path: "ttl.attributeName", from: null, to: attribute }],
+    claims: comparison.ownable(["ttl.enabled", "ttl.attributeName"]),
     after: ["ttl:disable"],
+    completesCreation: createdAt !== undefined,
+    ...common,
   });
 }
 
@@ -130,59 +121,13 @@ export function planRecovery(draft: Draft): void {
     ? comparison.change("pointInTimeRecovery.recoveryPeriodInDays", DEFAULT_RECOVERY_DAYS)
     : undefined;
   if (!toggle && !period) return;
-  if (Number(period?.to) < Number(period?.from))
-    draft.notes.push("a shorter recovery period drops the older restore points");
-  const PointInTimeRecoverySpecification = {
-    PointInTimeRecoveryEnabled: enabled,
-    RecoveryPeriodInDays: period && Number(period.to),
-  };
-  draft.add(
-    { action: "UpdateContinuousBackups", input: { TableName: live.name, PointInTimeRecoverySpecification } },
-    {
-      id: "recovery",
-      summary: toggle ? `switch point-in-time recovery ${enabled ? "on" : "off"}` : "change the recovery period",
-      changes: [toggle, period].filter((change) => change !== undefined),
-      loses: enabled ? undefined : "every restore point",
-      touches: ["recovery"],
-    },
-  );
-}
-
-/** Sending the same key under another name would succeed, and spend one of the day's four changes (D14). */
-function keyChange(draft: Draft): Change | undefined {
-  const { live, comparison, request } = draft;
-  const change = comparison.change(KEY_PATH);
-  const key = request.spec.encryption?.key;
-  if (!change || key === undefined || !live.encryption?.enabled) return change;
-  if (!isKeyAlias(key)) return namesKey(key, live.encryption.key) ? undefined : change;
-  if (live.alias?.state === "found") return live.alias.keyArn === live.encryption.key ? undefined : change;
-  if (live.alias?.state === "missing") {
-    draft.problems.push({ cause: `the KMS key ${key} does not exist`, remedy: `Create it, or correct ${KEY_PATH}.` });
-    return undefined;
-  }
-  const lastSent = isObject(request.memo) ? request.memo.key : undefined;
-  if (lastSent !== undefined && lastSent !== key) return change;
-  if (live.alias)
-    draft.notes.push(`${KEY_PATH} is unverified, since the alias cannot be resolved: ${live.alias.reason}`);
-  return undefined;
-}
-
-export function planEncryption(draft: Draft): void {
-  const { comparison, request } = draft;
-  const toggle = comparison.change("serverSideEncryption.enabled");
-  const reference = request.unresolved.find(({ field }) => field === KEY_PATH);
-  if (reference) {
-    const cause = `${KEY_PATH} is to come from ${reference.target}, which has no value here`;
-    if (toggle) draft.problems.push({ cause, remedy: `Set ${KEY_PATH} itself.` });
-    else draft.notes.push(`${cause}, so it is unverified`);
-    return;
-  }
-  const changes = [toggle, keyChange(draft)].filter((change) => change !== undefined);
-  const { encryption } = request.spec;
-  if (!encryption || changes.length === 0) return;
-  const summary = `encrypt with ${encryption.enabled ? (encryption.key ?? "the AWS managed key") : "the AWS owned key"}`;
-  draft.update(
-    { SSESpecification: encryptionRequest(encryption.enabled, encryption.key) },
-    { id: "encryption", summary, changes },
-  );
+  const shorter = period?.from && Number(period.to) < Number(period.from);
+  draft.add(recoveryWrite(live.name, enabled, period && Number(period.to)), {
+    id: "recovery",
+    summary: toggle ? `switch point-in-time recovery ${enabled ? "on" : "off"}` : "change the recovery period",
+    changes: [toggle, period].filter((change) => change !== undefined),
+    loses: !enabled ? "every restore point" : shorter ? `the restore points older than ${period.to} days` : undefined,
+    touches: ["recovery"],
+    completesCreation: request.createdAt !== undefined,
+  });
 }

@@ -1,6 +1,8 @@
 import type { UpdateGlobalSecondaryIndexAction } from "@aws-sdk/client-dynamodb";
 import { DAY, HOUR } from "../../../model/clock.ts";
+import type { Need } from "../../../model/links.ts";
 import type { Change } from "../../../model/step.ts";
+import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
 import type { Draft, StepDetails, TableStep } from "./draft.ts";
 import { globalIndexPath, THROUGHPUT_PATHS } from "./fields.ts";
 import type { LiveIndex, LiveThroughput } from "./live.ts";
@@ -65,10 +67,11 @@ export function billingModeOf(draft: Draft): BillingMode {
   const staying = live.globalIndexes.filter((index) => !comparison.removed(globalIndexPath(index.name)));
   const lacking = partsOf(draft, staying).filter((part) => !hasCapacity(part.initial));
   if (lacking.length === 0) return wanted;
-  draft.problems.push({
+  const problem = {
     cause: `billingMode cannot become PROVISIONED without capacity for ${lacking.map((part) => part.label).join(" and ")}`,
     remedy: "Declare read and write capacity for the table and every global index, in forProvider or initProvider.",
-  });
+  };
+  draft.refuse(problem, [{ path: "billingMode", from: live.billingMode, to: wanted }]);
   return live.billingMode;
 }
 
@@ -109,8 +112,51 @@ function decreaseQuota({ decreasesToday = 0, lastDecreaseAt }: LiveThroughput, n
   return at > now ? { at, reason: "AWS allows four decreases a day, then one an hour" } : undefined;
 }
 
+/** The capacity changes that are ours to make. A scalable target holds its dimension, whoever registered it (S3). */
+function unscaledChanges(draft: Draft, { indexName, pathOf }: Part): { changes: Change[]; needs: Need[] } {
+  const { live, comparison, request } = draft;
+  const resourceId = scalingResourceId(live.name, indexName);
+  const result = { changes: [] as Change[], needs: [] as Need[] };
+  for (const [unit, member] of [
+    ["Read", "readCapacity"],
+    ["Write", "writeCapacity"],
+  ] as const) {
+    const change = comparison.change(pathOf(member));
+    if (!change) continue;
+    const key = targetKey(live.region, resourceId, scalingDimension(unit, indexName));
+    const owners = request.neighbours(key);
+    const registered = live.scalers !== undefined && "answer" in live.scalers && live.scalers.answer.includes(key);
+    const holder = owners.find(({ fate }) => fate === "managed" || (registered && fate !== "removing"));
+    if (holder || (registered && owners.length === 0)) {
+      draft.notes.push(
+        `${change.path} is left alone, for ${holder?.address ?? `the scalable target on ${resourceId}`}`,
+      );
+    } else if (live.scalers && "refusal" in live.scalers) {
+      const { cause, remedy } = live.scalers.refusal;
+      draft.refuse(
+        {
+          cause: `${change.path} is left alone, since Auto Scaling cannot be asked whether it holds it: ${cause}`,
+          remedy,
+        },
+        [change],
+      );
+    } else {
+      result.changes.push(change);
+      if (registered)
+        result.needs.push({
+          keys: [key],
+          gone: true,
+          cause: `${change.path} is still autoscaled`,
+          remedy: "Remove its target.",
+        });
+    }
+  }
+  return result;
+}
+
 function planCapacity(draft: Draft, part: Part): void {
   const [readPath, writePath] = [part.pathOf("readCapacity"), part.pathOf("writeCapacity")];
+  const { changes, needs } = unscaledChanges(draft, part);
   const send = (changes: Change[], details: Omit<StepDetails, "changes">): void => {
     if (changes.length === 0) return;
     // AWS demands both numbers, so the one that is not changing goes at its live value.
@@ -120,10 +166,9 @@ function planCapacity(draft: Draft, part: Part): void {
       draft,
       part,
       { ProvisionedThroughput: capacityOf({ readCapacity, writeCapacity }) },
-      { ...details, changes },
+      { ...details, changes, needs },
     );
   };
-  const changes = draft.comparison.changes([readPath, writePath]);
   const decreases = changes.filter(({ from, to }) => Number(to) < Number(from));
   const increases = changes.filter((change) => !decreases.includes(change));
   const notBefore = decreaseQuota(part.live, draft.request.now);

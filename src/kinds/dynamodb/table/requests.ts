@@ -7,7 +7,9 @@ import type {
   SSESpecification,
   Tag,
 } from "@aws-sdk/client-dynamodb";
-import type { Tags } from "../../shared/tags.ts";
+import type { Tagger, Tags } from "../../shared/tags.ts";
+import type { Write } from "../service.ts";
+import { stepOf } from "./draft.ts";
 import type { BillingMode, GlobalIndex, Index, Keys, TableSpec, Throughput } from "./spec.ts";
 
 // The parts that create and update requests share.
@@ -80,4 +82,23 @@ export function encryptionRequest(enabled: boolean, key: string | undefined): SS
 
 export function tagList(tags: Tags): Tag[] {
   return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+}
+
+export function recoveryWrite(TableName: string, enabled: boolean, days?: number): Write {
+  const PointInTimeRecoverySpecification = { PointInTimeRecoveryEnabled: enabled, RecoveryPeriodInDays: days };
+  return { action: "UpdateContinuousBackups", input: { TableName, PointInTimeRecoverySpecification } };
+}
+
+export function taggerOf({
+  arn: ResourceArn,
+  region,
+}: {
+  readonly arn?: string;
+  readonly region: string;
+}): Tagger<Write> {
+  return {
+    set: (tags, details) =>
+      stepOf({ action: "TagResource", region, input: { ResourceArn, Tags: tagList(tags) } }, details),
+    remove: (TagKeys, details) => stepOf({ action: "UntagResource", region, input: { ResourceArn, TagKeys } }, details),
+  };
 }

@@ -1,5 +1,7 @@
 import type { Tags } from "../../shared/tags.ts";
 
+export const TABLE = "dynamodb.Table";
+
 export const ATTRIBUTE_TYPES = ["S", "N", "B"] as const;
 export const BILLING_MODES = ["PROVISIONED", "PAY_PER_REQUEST"] as const;
 export const PROJECTION_TYPES = ["ALL", "KEYS_ONLY", "INCLUDE"] as const;
@@ -42,6 +44,16 @@ export interface Index {
 
 export interface GlobalIndex extends Index, Throughput {}
 
+/** What one region of a global table has for itself. */
+export interface ReplicaSpec {
+  readonly region: string;
+  readonly key?: string;
+  readonly tableClass?: TableClass;
+  readonly recovery?: boolean;
+  readonly deletionProtection?: boolean;
+  readonly tags?: Tags;
+}
+
 /** A table in every dialect. Whatever is undefined is not declared, and so not ours. */
 export interface TableSpec extends Throughput {
   readonly name: string;
@@ -50,6 +62,7 @@ export interface TableSpec extends Throughput {
   readonly keys?: Keys;
   readonly localIndexes: readonly Index[];
   readonly globalIndexes: readonly GlobalIndex[];
+  readonly replicas: readonly ReplicaSpec[];
   readonly billingMode?: BillingMode;
   readonly stream?: { readonly enabled: boolean; readonly viewType?: StreamViewType };
   readonly ttl?: { readonly enabled: boolean; readonly attribute?: string };
@@ -71,4 +84,8 @@ export function named<T extends Index>(indexes: readonly T[], name: string): T |
 
 export function byName(a: Index, b: Index): number {
   return a.name < b.name ? -1 : 1;
+}
+
+export function inRegion<T extends ReplicaSpec>(replicas: readonly T[], region: string): T | undefined {
+  return replicas.find((replica) => replica.region === region);
 }

@@ -1,14 +1,25 @@
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
+import type { Links } from "../../../model/links.ts";
 import type { Reference } from "../../../model/resource.ts";
-import { readTags, type Tags } from "../../shared/tags.ts";
-import { KEY_PATH } from "./fields.ts";
-import type { IndexParameters, KeyParameters, TableParameters, ThroughputParameters } from "./parameters.ts";
+import { unservedReference } from "../../shared/dialects.ts";
+import { capacityKey, replicaKey, scalingResourceId, tableKey } from "../../shared/link-keys.ts";
+import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
+import { KEY_PATH, replicaPath } from "./fields.ts";
+import type {
+  IndexParameters,
+  KeyParameters,
+  KeyReference,
+  ReplicaParameters,
+  TableParameters,
+  ThroughputParameters,
+} from "./parameters.ts";
 import {
   type BillingMode,
   byName,
   type GlobalIndex,
   type Index,
   type Keys,
+  type ReplicaSpec,
   type TableSpec,
   type Throughput,
 } from "./spec.ts";
@@ -65,6 +76,17 @@ function specOf(name: string, given: TableParameters, whole: TableParameters, ta
     ...indexOf(whole.globalSecondaryIndex?.[at] ?? index),
     ...throughputOf(index, billingMode),
   });
+  const replica = (entry: ReplicaParameters, at: number): ReplicaSpec[] => {
+    const {
+      regionName: region = whole.replica?.[at]?.regionName,
+      kmsKeyArn: key,
+      pointInTimeRecovery: recovery,
+    } = entry;
+    const propagated = entry.propagateTags ? declaredTags(tags, given.tags) : undefined;
+    return region === undefined
+      ? []
+      : [{ region, key, recovery, deletionProtection: entry.deletionProtectionEnabled, tags: propagated }];
+  };
   return {
     name,
     region: given.region,
@@ -76,22 +98,44 @@ function specOf(name: string, given: TableParameters, whole: TableParameters, ta
       .map((index, at) => localIndex(whole.localSecondaryIndex?.[at] ?? index))
       .sort(byName),
     globalIndexes: (given.globalSecondaryIndex ?? []).map(globalIndex).sort(byName),
+    replicas: (given.replica ?? []).flatMap(replica).sort((a, b) => (a.region < b.region ? -1 : 1)),
     billingMode,
     ...throughputOf(given, billingMode),
-    stream: switched(given.streamEnabled, { viewType: whole.streamViewType }),
-    ttl: switched(given.ttl?.enabled, { attribute: whole.ttl?.attributeName }),
+    stream: switched(given.streamEnabled, { viewType: given.streamViewType }),
+    ttl: switched(given.ttl?.enabled, { attribute: given.ttl?.attributeName }),
     recovery: switched(given.pointInTimeRecovery?.enabled, { days: given.pointInTimeRecovery?.recoveryPeriodInDays }),
     encryption: switched(given.serverSideEncryption?.enabled, { key: given.serverSideEncryption?.kmsKeyArn }),
     tableClass: given.tableClass,
     deletionProtection: given.deletionProtectionEnabled,
-    tags: Object.fromEntries(Object.entries(tags).filter(([key]) => Object.hasOwn(given.tags ?? {}, key))),
+    tags: declaredTags(tags, given.tags),
   };
 }
 
-function keyReferences({ serverSideEncryption: encryption }: TableParameters): Reference[] {
-  const { enabled, kmsKeyArn, kmsKeyArnRef: ref, kmsKeyArnSelector: selector } = encryption ?? {};
-  if (!enabled || kmsKeyArn !== undefined || (!ref && !selector)) return [];
-  return [{ field: KEY_PATH, target: ref ? `kms.Key/${ref.name}` : "a kms.Key chosen by labels" }];
+function keyReferences({ serverSideEncryption: encryption, replica = [] }: TableParameters): Reference[] {
+  const referenceOf = (field: string, key: KeyReference): Reference[] =>
+    unservedReference(field, "kms.Key", {
+      value: key.kmsKeyArn,
+      ref: key.kmsKeyArnRef,
+      selector: key.kmsKeyArnSelector,
+    });
+  return [
+    ...(encryption?.enabled ? referenceOf(KEY_PATH, encryption) : []),
+    ...replica.flatMap((entry) => referenceOf(`${replicaPath(entry.regionName ?? "")}.kmsKeyArn`, entry)),
+  ];
+}
+
+function linksOf(spec: TableSpec, { name, region, billingMode, globalIndexes, replicas }: TableSpec): Links {
+  const provisioned = billingMode === "PAY_PER_REQUEST" ? [] : [undefined, ...globalIndexes.map((index) => index.name)];
+  return {
+    provides: [
+      tableKey(region, name),
+      ...provisioned.map((index) => capacityKey(region, scalingResourceId(name, index))),
+      ...replicas.flatMap((replica) => [tableKey(replica.region, name), replicaKey(replica.region, name)]),
+    ],
+    embeds: Object.fromEntries(
+      spec.replicas.map((replica) => [replicaPath(replica.region), tableKey(replica.region, name)]),
+    ),
+  };
 }
 
 export function translateTable(declaration: Declaration<TableParameters>): Translation<TableSpec> {
@@ -101,9 +145,6 @@ export function translateTable(declaration: Declaration<TableParameters>): Trans
   validateTable(merged, mayCreate, report);
   const tags = readTags(merged.tags, report);
   const spec = specOf(name, forProvider, merged, tags);
-  return {
-    spec,
-    initial: merged === forProvider ? spec : specOf(name, merged, merged, tags),
-    references: keyReferences(merged),
-  };
+  const initial = merged === forProvider ? spec : specOf(name, merged, merged, tags);
+  return { spec, initial, unresolved: keyReferences(merged), links: linksOf(spec, initial) };
 }

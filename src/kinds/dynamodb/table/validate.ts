@@ -145,12 +145,42 @@ function checkSettings({ table, report }: Check): void {
   }
 }
 
+function checkReplicas({ table: { region, replica = [] }, report }: Check): void {
+  for (const [at, entry] of replica.entries()) {
+    const [path, { regionName }] = [["replica", at, "regionName"], entry];
+    // An empty entry is Crossplane's way to say "leave replicas alone", which evenkeel does anyway.
+    if (regionName === undefined && Object.keys(entry).length > 0) report.error(path, "is required");
+    if (regionName === region) report.error(path, "is the table's own region. A replica needs another.");
+    if (regionName !== undefined && replica.findIndex((other) => other.regionName === regionName) < at)
+      report.error(path, "is listed twice");
+  }
+}
+
+/** AWS would refuse these only after an old index or table had been deleted to make way. */
+function checkProjections({ table, report }: Check): void {
+  let total = 0;
+  for (const field of ["globalSecondaryIndex", "localSecondaryIndex"] as const) {
+    for (const [at, { nonKeyAttributes = [] }] of (table[field] ?? []).entries()) {
+      const { size } = new Set(nonKeyAttributes);
+      total += size;
+      if (size > 20 || (size > 0 && total > 100)) {
+        report.error(
+          [field, at, "nonKeyAttributes"],
+          "is too long: AWS allows 20 for an index, and 100 for a table. Use projectionType ALL.",
+        );
+      }
+    }
+  }
+}
+
 export function validateTable(table: TableParameters, complete: boolean, report: Report): void {
   const attributes = table.attribute ?? [];
   const defined = attributes.flatMap(({ name }) => name ?? []);
   const check: Check = { table, complete, report, defined, used: new Set() };
   checkStructure(check);
   checkSettings(check);
+  checkProjections(check);
+  checkReplicas(check);
   for (const [at, { name, type }] of attributes.entries()) {
     const path = ["attribute", at];
     if (name === undefined || type === undefined) report.error(path, "needs both a name and a type");

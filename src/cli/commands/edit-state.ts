@@ -1,0 +1,69 @@
+import { forget, move } from "../../engine/edit-records.ts";
+import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
+import { systemRandom } from "../../model/random.ts";
+import type { Store } from "../../model/store.ts";
+import { UserError } from "../../model/user-error.ts";
+import { openSqliteStore } from "../../stores/sqlite.ts";
+import { EXIT, type Options } from "../options.ts";
+import { existingStatePath } from "../stored.ts";
+import { printJson, printResult } from "../terminal.ts";
+
+async function editing(
+  options: Options,
+  edit: (store: Store, known: Address[], among: string) => Promise<void>,
+): Promise<number> {
+  const path = existingStatePath(options);
+  const store = openSqliteStore(path, { stack: options.stack, newStackId: systemRandom.id() });
+  try {
+    await edit(
+      store,
+      (await store.list()).map(({ record }) => record.address),
+      `in the state ${path}`,
+    );
+    return EXIT.done;
+  } finally {
+    await store.close();
+  }
+}
+
+export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
+  return editing(options, async (store, known, among) => {
+    const forgotten = [...resolvePatterns(patterns, known, among)];
+    await forget(store, forgotten);
+    if (options.json) printJson({ forgotten });
+    else
+      printResult([
+        ...forgotten.map((address) => `Forgot ${address}.`),
+        "Nothing in AWS was changed. Owner tags stay.",
+      ]);
+  });
+}
+
+/** The new address may leave out its service, or its kind too, since it keeps those of the old one. */
+function fullAddress(text: string, old: Address): Address {
+  const [kind = ""] = old.split("/");
+  const [first = "", ...rest] = text.split("/");
+  const namesKind =
+    rest.length > 0 &&
+    [kind, kind.slice(kind.indexOf(".") + 1)].some((form) => form.toLowerCase() === first.toLowerCase());
+  const otherKind = rest.length > 0 && !namesKind && /\.|^[A-Z]/.test(first);
+  const names = namesKind || otherKind ? rest : [first, ...rest];
+  if (names.length > 2 || !names.every((name) => /^[A-Za-z0-9][\w.-]*$/.test(name))) {
+    throw new UserError(`"${text}" is not an address. Give ${kind}/NAME, or ${kind}/NAMESPACE/NAME.`);
+  }
+  return [otherKind ? first : kind, ...names].join("/");
+}
+
+export function moveResource(old: string, wanted: string, options: Options): Promise<number> {
+  return editing(options, async (store, known, among) => {
+    const from = resolveAddress(old, known, among);
+    const to = fullAddress(wanted, from);
+    await move(store, from, to);
+    if (options.json) printJson({ from, to });
+    else
+      printResult([
+        `Moved ${from} to ${to}. Nothing in AWS was changed.`,
+        "Where its name in AWS is the old one, keep that in crossplane.io/external-name.",
+      ]);
+  });
+}

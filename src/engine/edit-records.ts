@@ -1,0 +1,34 @@
+import type { Address } from "../model/address.ts";
+import type { Store } from "../model/store.ts";
+import { UserError } from "../model/user-error.ts";
+import { Ledger } from "./ledger.ts";
+
+// Changes to the state alone. Neither makes any call.
+
+export async function forget(store: Store, addresses: Iterable<Address>): Promise<void> {
+  const ledger = await Ledger.open(store);
+  for (const address of addresses) await ledger.remove(address);
+}
+
+/** Gives a record another address. The new one is written before the old one goes, so a kill loses nothing. */
+export async function move(store: Store, from: Address, to: Address): Promise<void> {
+  const ledger = await Ledger.open(store);
+  const record = ledger.get(from);
+  if (!record) throw new UserError(`No resource "${from}" is in the state.`);
+  const [kind, ...names] = to.split("/");
+  const [name = "", namespace] = names.toReversed();
+  if (kind !== record.kind) throw new UserError(`${from} can only move to another ${record.kind}, not to ${to}.`);
+  const occupant = ledger.get(to)?.holding;
+  if (from === to || (occupant && occupant.intentId !== record.holding?.intentId)) {
+    throw new UserError(`${to} already holds a resource. Forget or destroy it first, or choose another address.`);
+  }
+  await ledger.save({
+    ...record,
+    address: to,
+    manifest: { ...record.manifest, metadata: { ...record.manifest.metadata, name, namespace } },
+  });
+  for (const other of ledger.all().filter(({ dependsOn }) => dependsOn.includes(from))) {
+    await ledger.save({ ...other, dependsOn: other.dependsOn.map((address) => (address === from ? to : address)) });
+  }
+  await ledger.remove(from);
+}

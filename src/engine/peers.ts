@@ -1,0 +1,162 @@
+import type { Address } from "../model/address.ts";
+import type { Need } from "../model/links.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Problem, Step } from "../model/step.ts";
+import type { Assessment } from "./assessment.ts";
+import { scopeOf } from "./claims.ts";
+import type { Job } from "./jobs.ts";
+
+/** A wait that other resources end, not time. */
+export interface PeerWait {
+  readonly on: readonly Address[];
+  readonly reason: string;
+}
+
+interface Peer {
+  /** `parked` is waiting for other resources; `settled` and `stuck` are final. */
+  phase: "new" | "working" | "parked" | "settled" | "stuck";
+  ready: boolean;
+  /** Whether it is about to be made, or made again. */
+  coming: boolean;
+  /** The tick of the last change that a waiter might care about. */
+  changedAt: number;
+  readonly waiters: Set<Address>;
+}
+
+/** The resources of this run that would meet a need. */
+export function providersOf(job: Job, { keys, gone }: Need): Address[] {
+  const fate = gone ? "removing" : "managed";
+  return keys.flatMap((key) => job.neighbours(key).flatMap((other) => (other.fate === fate ? other.address : [])));
+}
+
+export function isComing({ action, observation }: Assessment): boolean {
+  const arriving = observation?.state === "present" && observation.readiness === "Creating";
+  return action === "create" || action === "replace" || arriving;
+}
+
+export function keptWithParent(parent: Address): Problem {
+  return {
+    cause: `it is part of ${parent}, which cannot be removed`,
+    remedy: "Mend that, or destroy this one by its own address.",
+  };
+}
+
+/**
+ * What the resources of one run know of each other. One that waits for another sets no timer, and is woken by a change
+ * in that one. So a wait that nothing can end lets the run end too, and is reported.
+ */
+export class Peers {
+  readonly #peers = new Map<Address, Peer>();
+  /** For each exclusive key, who wrote under it last. They hold it for as long as they are working. */
+  readonly #writers = new Map<string, Address>();
+  readonly #wake: (address: Address) => void;
+  #tick = 0;
+
+  constructor(
+    jobs: readonly Job[],
+    recordOf: (address: Address) => ResourceRecord | undefined,
+    wake: (address: Address) => void,
+  ) {
+    this.#wake = wake;
+    for (const job of jobs) {
+      this.#peers.set(job.address, { phase: "new", ready: false, coming: false, changedAt: 0, waiters: new Set() });
+      // A write that an earlier run sent may not show yet, and must still keep the others off.
+      const key = this.#lockKey(job, recordOf(job.address)?.holding?.sent?.exclusive);
+      if (key !== undefined) this.#writers.set(key, job.address);
+    }
+  }
+
+  /** Taken before a resource is read, to tell afterwards whether the others have moved on meanwhile. */
+  now(): number {
+    return this.#tick;
+  }
+
+  /** Those that must be looked at before this job is. Nothing is taken off a resource until it is clear that it can go. */
+  predecessorsOf(job: Job): Address[] {
+    if (job.resource) return job.dependencies.filter((address) => this.#peer(address).phase === "new");
+    return job.parents.filter((address) => ["new", "working"].includes(this.#peer(address).phase));
+  }
+
+  isParentComing(job: Job): boolean {
+    return job.resource !== undefined && job.parents.some((address) => this.#peer(address).coming);
+  }
+
+  /** What keeps a step from being sent now, as far as other resources go. */
+  obstacleTo(job: Job, step: Step, since: number): PeerWait | Problem | undefined {
+    const stuckParent = job.resource ? undefined : job.parents.find((address) => this.#peer(address).phase === "stuck");
+    if (stuckParent) return keptWithParent(stuckParent);
+    const unready = job.dependencies.filter((address) => !this.#peer(address).ready);
+    if (unready.length > 0) return this.#waitFor(unready, "to be Ready");
+    const remaining = job.dependants.filter((address) => this.#peer(address).phase !== "settled");
+    if (remaining.length > 0) return this.#waitFor(remaining, "to be removed");
+
+    for (const need of step.needs ?? []) {
+      const providers = providersOf(job, need);
+      if (providers.length === 0) return { cause: need.cause, remedy: need.remedy };
+      // Once they have all settled, only a late read can hide the result, so the step is worth a try.
+      const unsettled = providers.filter(
+        (address) => this.#peer(address).phase !== "settled" || this.#peer(address).changedAt > since,
+      );
+      if (unsettled.length > 0) return this.#waitFor(unsettled, `since ${need.cause}`);
+    }
+
+    const writer = this.#writers.get(this.#lockKey(job, step.exclusive) ?? "");
+    if (writer === undefined || writer === job.address) return undefined;
+    const { phase, changedAt } = this.#peer(writer);
+    return phase === "new" || phase === "working" || changedAt > since
+      ? this.#waitFor([writer], "to finish its own change")
+      : undefined;
+  }
+
+  noteAssessment(job: Job, assessment: Assessment, ready: boolean): void {
+    const coming = isComing(assessment);
+    // A resource that is about to be replaced is no foundation, however healthy.
+    if (job.resource) this.#update(job.address, { ready: ready && !coming, coming });
+  }
+
+  noteWrite(job: Job, step: Step): void {
+    const key = this.#lockKey(job, step.exclusive);
+    if (key !== undefined) this.#writers.set(key, job.address);
+    this.#update(job.address, { phase: "working" });
+  }
+
+  noteOutcome(address: Address, outcome: Outcome, final: boolean, ready: boolean): void {
+    if (final) this.#update(address, { phase: outcome.type === "settled" ? "settled" : "stuck", ready, coming: false });
+    else this.#update(address, { phase: outcome.type === "waiting" && outcome.on ? "parked" : "working" });
+  }
+
+  /** Wakes `waiter` at the next change in any of these, or at once if there has been one since it looked. */
+  await(waiter: Address, on: readonly Address[], since: number): void {
+    if (on.some((address) => this.#peer(address).changedAt > since)) this.#wake(waiter);
+    else for (const address of on) this.#peer(address).waiters.add(waiter);
+  }
+
+  #waitFor(on: readonly Address[], purpose: string): PeerWait {
+    const names = [...new Set(on)].map(
+      (address) => address + (this.#peer(address).phase === "stuck" ? " (which did not settle)" : ""),
+    );
+    return { on, reason: `${names.join(", ")} ${purpose}` };
+  }
+
+  #update(address: Address, change: Partial<Peer>): void {
+    const peer = this.#peer(address);
+    const { phase = peer.phase, ready = peer.ready } = change;
+    const matters = (ready && !peer.ready) || (phase !== peer.phase && (peer.phase === "new" || phase !== "working"));
+    Object.assign(peer, change);
+    if (!matters) return;
+    peer.changedAt = ++this.#tick;
+    for (const waiter of peer.waiters) this.#wake(waiter);
+    peer.waiters.clear();
+  }
+
+  #lockKey({ place }: Job, exclusive: string | undefined): string | undefined {
+    return place && exclusive !== undefined ? `${scopeOf(place)} ${exclusive}` : undefined;
+  }
+
+  #peer(address: Address): Peer {
+    const peer = this.#peers.get(address);
+    if (!peer) throw new Error(`${address} has no job in this run`);
+    return peer;
+  }
+}

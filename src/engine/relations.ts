@@ -1,0 +1,103 @@
+import type { Address } from "../model/address.ts";
+import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
+import type { Neighbour, Neighbours } from "../model/links.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import { UserError } from "../model/user-error.ts";
+import { heldClaimOf, type Located, scopeOf } from "./claims.ts";
+
+/** One job's place among the others. */
+export interface Relations {
+  /** For a declared resource, those that must be Ready before it is written to. */
+  readonly dependencies: readonly Address[];
+  /** What it is part of, among the jobs that go the same way as its own. */
+  readonly parents: readonly Address[];
+  /** For a removal, the removals that must finish first. */
+  readonly dependants: readonly Address[];
+  /** For a removal, a declared resource that is part of it. */
+  readonly neededBy?: Address;
+  readonly neighbours: Neighbours;
+}
+
+type Node = GraphNode & Neighbour;
+
+const addressesOf = (nodes: readonly Node[]): Address[] => nodes.map(({ address }) => address);
+
+function isDeletable({ policies }: ResourceRecord): boolean {
+  return policies.delete && !policies.protect && !policies.paused;
+}
+
+function heldNode(record: ResourceRecord, fate: Neighbour["fate"]): Node[] {
+  const { address, holding, dependsOn } = record;
+  return holding
+    ? [{ address, scope: scopeOf(holding.place), links: holding.links, dependsOn, fate, spec: holding.spec }]
+    : [];
+}
+
+/** The records that were asked to go, and all that is part of one which will really be deleted. */
+export function withParts(undeclared: readonly ResourceRecord[], asked: ReadonlySet<Address>): Set<Address> {
+  const removing = new Set(undeclared.map(({ address }) => address).filter((address) => asked.has(address)));
+  const nodes = undeclared.flatMap((record) => heldNode(record, isDeletable(record) ? "removing" : "kept"));
+  const graph = new Graph(nodes);
+  for (let before = 0; before < removing.size; ) {
+    before = removing.size;
+    for (const node of nodes) {
+      if (graph.parentsOf(node).some(({ address, fate }) => fate === "removing" && removing.has(address)))
+        removing.add(node.address);
+    }
+  }
+  return removing;
+}
+
+/** Relates the manifests and the records of one run. */
+export function relate(
+  located: readonly Located[],
+  records: ReadonlyMap<Address, ResourceRecord>,
+  removing: ReadonlySet<Address>,
+): (address: Address) => Relations {
+  const declared = located.map(({ resource: { address, links, dependsOn, policies, initial }, place }): Node => {
+    return {
+      address,
+      scope: scopeOf(place),
+      links,
+      dependsOn,
+      fate: policies.observeOnly ? "observed" : "managed",
+      spec: initial,
+    };
+  });
+  const claims = new Map(located.map(({ resource, claim }) => [resource.address, claim]));
+  // What a record holds is a neighbour in its own right when no manifest names it, or its own has moved on.
+  const held = [...records.values()].flatMap((record) => {
+    const { address } = record;
+    if (claims.has(address) && claims.get(address) === heldClaimOf(record)) return [];
+    return heldNode(
+      record,
+      (claims.has(address) || removing.has(address)) && isDeletable(record) ? "removing" : "kept",
+    );
+  });
+  const leaving = held.filter(({ address }) => removing.has(address));
+  const [wanted, unwanted, everything] = [new Graph(declared), new Graph(leaving), new Graph([...declared, ...held])];
+  const cycle = wanted.findCycle();
+  if (cycle) throw new UserError(`Nothing was done, because ${describeCycle(cycle)}.`);
+
+  const dependants = new Map<Address, Address[]>(leaving.map(({ address }) => [address, []]));
+  for (const node of leaving)
+    for (const { address } of unwanted.dependenciesOf(node)) dependants.get(address)?.push(node.address);
+  const neededBy = new Map<Address, Address>();
+  for (const node of declared.filter(({ fate }) => fate === "managed")) {
+    for (const { address } of unwanted.parentsOf(node)) neededBy.set(address, node.address);
+  }
+
+  const nodes = new Map([...leaving, ...declared].map((node) => [node.address, node]));
+  return (address) => {
+    const node = nodes.get(address);
+    if (!node) return { dependencies: [], parents: [], dependants: [], neighbours: () => [] };
+    const isDeclared = claims.has(address);
+    return {
+      dependencies: isDeclared ? addressesOf(wanted.dependenciesOf(node)) : [],
+      parents: addressesOf((isDeclared ? wanted : unwanted).parentsOf(node)),
+      dependants: dependants.get(address) ?? [],
+      neededBy: neededBy.get(address),
+      neighbours: (key) => everything.providers(node, key),
+    };
+  };
+}

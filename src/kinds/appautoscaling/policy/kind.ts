@@ -1,0 +1,21 @@
+import type { Aws } from "../../../aws/aws.ts";
+import type { Kind } from "../../../model/kind.ts";
+import type { ScalingRequest } from "../scaled.ts";
+import { sendScaling } from "../send.ts";
+import { AUTO_SCALING } from "../service.ts";
+import { type LivePolicy, observePolicy } from "./observe.ts";
+import { planPolicy, planPolicyDeletion } from "./plan.ts";
+import { POLICY, type PolicySpec } from "./spec.ts";
+
+export function policyKind(aws: Aws): Kind<PolicySpec, LivePolicy, ScalingRequest> {
+  return {
+    name: POLICY,
+    taggable: false,
+    locate: (spec) => aws.locate(AUTO_SCALING, spec.region),
+    identify: (spec) => `policy ${spec.name} on ${spec.dimension} of ${spec.resourceId}`,
+    observe: (request) => observePolicy(aws, request),
+    plan: planPolicy,
+    planDeletion: planPolicyDeletion,
+    send: ({ request }, { spec }) => sendScaling(aws, spec.region, request),
+  };
+}

@@ -1,0 +1,79 @@
+import type { ScalingPolicy } from "@aws-sdk/client-application-auto-scaling";
+import type { Aws } from "../../../aws/aws.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { Observation, ObserveRequest } from "../../../model/kind.ts";
+import { observeScaledTable, requestKeyOf, type ScaledTable } from "../scaled.ts";
+import { AUTO_SCALING, describePolicies, describeTargets } from "../service.ts";
+import { fromApi } from "./configuration.ts";
+import { CONFIGURATIONS, type PolicyType } from "./parameters.ts";
+import type { PolicySpec } from "./spec.ts";
+
+export interface FoundPolicy {
+  readonly name: string;
+  readonly type: PolicyType;
+  readonly configuration: JsonObject;
+  readonly createdAt?: number;
+}
+
+export interface LivePolicy {
+  /** Undefined when it does not exist. */
+  readonly policy?: FoundPolicy;
+  /** The other policies on the same target. */
+  readonly siblings: readonly FoundPolicy[];
+  readonly hasTarget: boolean;
+  readonly table?: ScaledTable;
+}
+
+function policyFrom(policy: ScalingPolicy): FoundPolicy {
+  const configuration =
+    policy.TargetTrackingScalingPolicyConfiguration ??
+    policy.StepScalingPolicyConfiguration ??
+    policy.PredictiveScalingPolicyConfiguration;
+  return {
+    name: policy.PolicyName ?? "",
+    type: policy.PolicyType ?? "StepScaling",
+    configuration: fromApi(configuration),
+    createdAt: policy.CreationTime?.getTime(),
+  };
+}
+
+export async function observePolicy(
+  aws: Aws,
+  { spec, removing, signal }: ObserveRequest<PolicySpec, LivePolicy>,
+): Promise<Observation<LivePolicy>> {
+  const scaling = aws.channel(AUTO_SCALING, spec.region);
+  const policies = await describePolicies(scaling, requestKeyOf(spec), signal);
+  const found = policies.find(({ PolicyName }) => PolicyName === spec.name);
+  const siblings = policies.filter((other) => other !== found).map(policyFrom);
+  const table = removing ? undefined : await observeScaledTable(aws, spec, signal);
+  if (!found) {
+    const { ResourceId, ...key } = requestKeyOf(spec);
+    const hasTarget =
+      removing ||
+      siblings.length > 0 ||
+      (await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, signal)).length > 0;
+    return { state: "absent", surroundings: { siblings, hasTarget, table } };
+  }
+
+  const policy = policyFrom(found);
+  const { name, region, namespace: serviceNamespace, resourceId, dimension: scalableDimension } = spec;
+  return {
+    state: "present",
+    live: { policy, siblings, hasTarget: true, table },
+    receipt: { externalName: name, fingerprint: found.PolicyARN },
+    readiness: "Available",
+    mark: null,
+    createdAt: policy.createdAt,
+    atProvider: {
+      id: name,
+      arn: found.PolicyARN,
+      alarmArns: found.Alarms?.flatMap(({ AlarmARN }) => AlarmARN ?? []).sort(),
+      region,
+      serviceNamespace,
+      resourceId,
+      scalableDimension,
+      policyType: policy.type,
+      [CONFIGURATIONS[policy.type]]: policy.configuration,
+    },
+  };
+}

@@ -1,0 +1,118 @@
+import { type JsonObject, sameJson } from "../../../model/json.ts";
+import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
+import type { Need } from "../../../model/links.ts";
+import type { Plan } from "../../../model/step.ts";
+import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
+import { policyKey, targetKey } from "../../shared/link-keys.ts";
+import { idleNotes, predatesTable, requestKeyOf, type ScalingRequest, stepOf, tableNeeds, tableOf } from "../scaled.ts";
+import { DEFAULTS, toApi } from "./configuration.ts";
+import type { LivePolicy } from "./observe.ts";
+import { CONFIGURATIONS, type PolicyType } from "./parameters.ts";
+import type { PolicySpec } from "./spec.ts";
+
+type Request = PlanRequest<PolicySpec, LivePolicy>;
+
+const METRICS = ["predefinedMetricSpecification", "customizedMetricSpecification"];
+
+/** Each member of the configuration is one field, owned as a whole. */
+function fieldsOf({ type, configuration }: Pick<PolicySpec, "type" | "configuration">): Fields {
+  if (type === undefined) return new Map();
+  return fieldsFrom([
+    ["policyType", type],
+    ...Object.entries(configuration).map(([member, value]) => [`${CONFIGURATIONS[type]}.${member}`, value] as const),
+  ]);
+}
+
+function put(
+  spec: PolicySpec,
+  type: PolicyType,
+  configuration: JsonObject,
+  live: LivePolicy | undefined,
+): ScalingRequest {
+  const input = {
+    ...requestKeyOf(spec),
+    PolicyName: spec.name,
+    PolicyType: type,
+    ...(toApi({ [CONFIGURATIONS[type]]: configuration }) as object),
+  };
+  return { write: { action: "PutScalingPolicy", input }, tableId: live?.table?.id };
+}
+
+/** A target takes only one policy for each metric, so a renamed one must go before it comes (S6). */
+function needsOf(spec: PolicySpec, configuration: JsonObject, live: LivePolicy | undefined): Need[] {
+  const { region, resourceId, dimension } = spec;
+  const rivals = (live?.siblings ?? []).filter((other) =>
+    METRICS.some((metric) => configuration[metric] && sameJson(configuration[metric], other.configuration[metric])),
+  );
+  const noTarget: Need = {
+    keys: [targetKey(region, resourceId, dimension)],
+    cause: `${resourceId} has no scalable target for ${dimension} in ${region}`,
+    remedy: "Declare a Target for it.",
+  };
+  return [
+    ...(live?.hasTarget === false ? [noTarget] : []),
+    ...tableNeeds(spec, live?.table),
+    ...rivals.map(({ name }) => ({
+      keys: [policyKey(region, resourceId, dimension, name)],
+      gone: true,
+      cause: `the policy ${name} already tracks that metric`,
+      remedy: "Remove that one, with --prune if it is ours, or adopt it by giving its name as the external name.",
+    })),
+  ];
+}
+
+export function planPolicy(request: Request): Plan<ScalingRequest> {
+  const { spec, initial, live, surroundings, memo, parentComing } = request;
+  if (!live?.policy) {
+    const step = stepOf(put(spec, initial.type ?? "StepScaling", initial.configuration, surroundings), {
+      id: "create",
+      effect: "create",
+      summary: `put policy ${spec.name} on ${spec.dimension} of ${spec.resourceId}`,
+      changes: additionsOf(fieldsOf(initial)),
+      claims: [...fieldsOf(spec).keys()],
+      needs: needsOf(spec, initial.configuration, surroundings),
+    });
+    return { steps: [step] };
+  }
+
+  const { policy, table } = live;
+  const type = spec.type ?? policy.type;
+  const found = fieldsOf({ type: policy.type, configuration: { ...DEFAULTS, ...policy.configuration } });
+  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), found, request.owned);
+  const pathOf = (member: string): string => `${CONFIGURATIONS[type]}.${member}`;
+  const members = [...new Set([...Object.keys(spec.configuration), ...Object.keys(policy.configuration)])];
+  const changes = [
+    ...comparison.changes(["policyType"]),
+    ...members.flatMap((member) => comparison.change(pathOf(member), DEFAULTS[member] ?? null) ?? []),
+  ];
+  const stale = predatesTable(table, memo, policy.createdAt) || (parentComing && tableOf(spec) !== undefined);
+  if (changes.length === 0 && !stale) return { steps: [], notes: idleNotes(table), owned: comparison.ownedGiven([]) };
+
+  // A put replaces the whole configuration, so what others have set goes at its live value.
+  const newMetric = METRICS.some((metric) => spec.configuration[metric] !== undefined);
+  const theirs = Object.entries(policy.configuration).filter(
+    ([member]) => !comparison.removed(pathOf(member)) && !(newMetric && METRICS.includes(member)),
+  );
+  const configuration =
+    type === policy.type ? { ...Object.fromEntries(theirs), ...spec.configuration } : initial.configuration;
+  const step = stepOf(put(spec, type, configuration, live), {
+    id: "put",
+    summary: changes.length > 0 ? "change the policy" : "put it again, for the new table",
+    changes,
+    claims: comparison.claims(changes),
+    needs: needsOf(spec, configuration, live),
+  });
+  return { steps: [step], owned: comparison.ownedGiven([step]) };
+}
+
+export function planPolicyDeletion({ spec }: RemovalRequest<PolicySpec, LivePolicy>): Plan<ScalingRequest> {
+  const input = { ...requestKeyOf(spec), PolicyName: spec.name };
+  return {
+    steps: [
+      stepOf(
+        { write: { action: "DeleteScalingPolicy", input } },
+        { id: "delete", effect: "delete", summary: `delete policy ${spec.name}`, changes: [] },
+      ),
+    ],
+  };
+}

@@ -1,0 +1,139 @@
+import type { Declaration, Report, Translation } from "../../../manifests/dialect.ts";
+import { isObject, type JsonObject } from "../../../model/json.ts";
+import type { Links } from "../../../model/links.ts";
+import { upjetDialects } from "../../shared/dialects.ts";
+import { anyWriteScalingKey, policyKey, tableKey, targetKey, writeScalingKey } from "../../shared/link-keys.ts";
+import { checkScaled, type Scaled, tableOf } from "../scaled.ts";
+import { TARGET, type TargetSpec } from "../target/spec.ts";
+import { normalised } from "./configuration.ts";
+import {
+  CONFIGURATIONS,
+  type PolicyParameters,
+  type PolicyType,
+  policyFields,
+  type TargetField,
+} from "./parameters.ts";
+
+export const POLICY = "appautoscaling.Policy";
+
+export interface PolicySpec extends Scaled {
+  readonly name: string;
+  readonly type?: PolicyType;
+  readonly configuration: JsonObject;
+}
+
+const REQUIRED: Readonly<Record<PolicyType, readonly string[]>> = {
+  StepScaling: ["adjustmentType", "stepAdjustment"],
+  TargetTrackingScaling: ["targetValue"],
+  PredictiveScaling: ["metricSpecification"],
+};
+
+/** Each of the three fields may come from the spec of a Target, so none waits for AWS. */
+function scaledOf({ merged, follow, report }: Declaration<PolicyParameters>): Scaled | undefined {
+  const read = (field: TargetField, member: keyof Scaled): string | undefined => {
+    const target = follow(field, TARGET, {
+      value: merged[field],
+      ref: merged[`${field}Ref`],
+      selector: merged[`${field}Selector`],
+    });
+    if (target === "invalid") return undefined;
+    const value = target ? (target.spec as TargetSpec)[member] : merged[field];
+    if (value === undefined) report.error([field], `is required. Give it, or ${field}Ref, or ${field}Selector.`);
+    return value;
+  };
+  const [namespace, resourceId, dimension] = [
+    read("serviceNamespace", "namespace"),
+    read("resourceId", "resourceId"),
+    read("scalableDimension", "dimension"),
+  ];
+  return namespace && resourceId && dimension ? { region: merged.region, namespace, resourceId, dimension } : undefined;
+}
+
+/** DynamoDB takes only target tracking, on the dimension's own metric, at 20 to 90 per cent (S6). */
+function checkForTable({ type, dimension, configuration }: PolicySpec, report: Report): void {
+  const field = CONFIGURATIONS.TargetTrackingScaling;
+  const { targetValue, predefinedMetricSpecification: metric, customizedMetricSpecification: custom } = configuration;
+  const wanted = `DynamoDB${dimension.includes("Write") ? "Write" : "Read"}CapacityUtilization`;
+  if (type !== undefined && type !== "TargetTrackingScaling")
+    report.error(["policyType"], "must be TargetTrackingScaling for DynamoDB");
+  if (custom)
+    report.error(
+      [field, "customizedMetricSpecification"],
+      `is not allowed for DynamoDB. Use the predefined metric ${wanted}.`,
+    );
+  if (isObject(metric) && metric.predefinedMetricType !== wanted) {
+    report.error(
+      [field, "predefinedMetricSpecification", "predefinedMetricType"],
+      `must be ${wanted} for ${dimension}`,
+    );
+  }
+  if (Number(targetValue) < 20 || Number(targetValue) > 90)
+    report.error([field, "targetValue"], "must be from 20 to 90 for DynamoDB");
+}
+
+function checkConfiguration(
+  { merged, mayCreate, report }: Declaration<PolicyParameters>,
+  { type, configuration }: PolicySpec,
+): void {
+  if (type === undefined) return;
+  const field = CONFIGURATIONS[type];
+  const others = Object.entries(CONFIGURATIONS).filter(
+    ([other, name]) => other !== type && Object.keys(merged[name] ?? {}).length > 0,
+  );
+  for (const [other, name] of others)
+    report.error([name], `needs policyType: ${other}${merged.policyType ? "" : ", since the default is StepScaling"}`);
+  if (!mayCreate || others.length > 0) return;
+  for (const member of REQUIRED[type].filter((name) => configuration[name] === undefined))
+    report.error([field, member], "is required");
+  if (
+    type === "TargetTrackingScaling" &&
+    !configuration.predefinedMetricSpecification === !configuration.customizedMetricSpecification
+  ) {
+    report.error([field], "needs exactly one of predefinedMetricSpecification and customizedMetricSpecification");
+  }
+}
+
+function linksOf(spec: PolicySpec): Links {
+  const { region, resourceId, dimension, name } = spec;
+  const table = tableOf(spec)?.table;
+  const scalesWrites = table !== undefined && dimension.includes("Write");
+  return {
+    provides: [
+      policyKey(region, resourceId, dimension, name),
+      ...(scalesWrites ? [writeScalingKey(region, resourceId), anyWriteScalingKey(region, table)] : []),
+    ],
+    partOf: [targetKey(region, resourceId, dimension), ...(table === undefined ? [] : [tableKey(region, table)])],
+  };
+}
+
+function translate(declaration: Declaration<PolicyParameters>): Translation<PolicySpec> | undefined {
+  const { forProvider, merged, mayCreate, report } = declaration;
+  const scaled = scaledOf(declaration);
+  if (!scaled) return undefined;
+  checkScaled(scaled, report);
+  const name = declaration.externalName ?? declaration.objectName;
+  if (name.length > 256) declaration.reportName("is the policy's name, which may have at most 256 characters");
+
+  const configured = Object.values(CONFIGURATIONS).some((field) => merged[field] !== undefined);
+  const type = merged.policyType ?? (mayCreate || configured ? "StepScaling" : undefined);
+  const specOf = (given: PolicyParameters): PolicySpec => {
+    return {
+      ...scaled,
+      name,
+      type,
+      configuration: normalised((type && given[CONFIGURATIONS[type]]) ?? {}) as JsonObject,
+    };
+  };
+  const initial = specOf(merged);
+  checkConfiguration(declaration, initial);
+  if (scaled.namespace === "dynamodb" && (merged.policyType || !merged.targetTrackingScalingPolicyConfiguration))
+    checkForTable(initial, report);
+  return { spec: specOf(forProvider), initial, unresolved: [], links: linksOf(initial) };
+}
+
+export const policyDialects = upjetDialects<PolicySpec, PolicyParameters>({
+  target: POLICY,
+  versions: ["v1beta1", "v1beta2"],
+  fields: policyFields,
+  translate,
+});

@@ -1,0 +1,142 @@
+import { ScalableDimension, ServiceNamespace } from "@aws-sdk/client-application-auto-scaling";
+import type { Aws } from "../../aws/aws.ts";
+import type { Report } from "../../manifests/dialect.ts";
+import { MINUTE, SECOND } from "../../model/clock.ts";
+import { isObject, type Json } from "../../model/json.ts";
+import type { Need } from "../../model/links.ts";
+import type { Step } from "../../model/step.ts";
+import { closestTo } from "../../model/suggest.ts";
+import { describeTable } from "../dynamodb/service.ts";
+import { fingerprintOf } from "../dynamodb/table/live.ts";
+import { capacityKey, replicaKey } from "../shared/link-keys.ts";
+import type { ScalingWrite } from "./service.ts";
+
+// What a target and its policies have in common: the thing that they scale.
+
+export interface Scaled {
+  readonly region: string;
+  readonly namespace: string;
+  readonly resourceId: string;
+  readonly dimension: string;
+}
+
+/** The DynamoDB table behind a target, as it is now. */
+export interface ScaledTable {
+  /** Why it cannot be scaled yet, if it cannot (S2). */
+  readonly lacks?: string;
+  readonly id?: string;
+  readonly createdAt?: number;
+}
+
+/** A write, and the table that it puts to work. */
+export interface ScalingRequest {
+  readonly write: ScalingWrite;
+  readonly tableId?: string;
+}
+
+export type ScalingStep = Step<ScalingRequest>;
+
+export function stepOf(
+  request: ScalingRequest,
+  details: Pick<ScalingStep, "id" | "summary" | "changes"> & Partial<ScalingStep>,
+): ScalingStep {
+  // Writes show late (S5), and a second create would do the most harm.
+  const showsWithin = details.effect === "create" ? MINUTE : 30 * SECOND;
+  return { effect: "update", call: request.write.action, request, showsWithin, ...details };
+}
+
+export function requestKeyOf({ namespace, resourceId, dimension }: Scaled): {
+  ServiceNamespace: ServiceNamespace;
+  ResourceId: string;
+  ScalableDimension: ScalableDimension;
+} {
+  return {
+    ServiceNamespace: namespace as ServiceNamespace,
+    ResourceId: resourceId,
+    ScalableDimension: dimension as ScalableDimension,
+  };
+}
+
+export function tableOf({
+  namespace,
+  resourceId,
+}: Scaled): { readonly table: string; readonly index?: string } | undefined {
+  const [, table, index] = /^table\/([\w.-]+)(?:\/index\/([\w.-]+))?$/.exec(resourceId) ?? [];
+  return namespace === "dynamodb" && table !== undefined ? { table, index } : undefined;
+}
+
+/** AWS adds services, so a name that the SDK lacks is refused only when it looks like a slip. */
+export function checkScaled(scaled: Scaled, report: Report): void {
+  const { namespace, dimension } = scaled;
+  const lists = [
+    ["serviceNamespace", namespace, Object.values(ServiceNamespace)],
+    ["scalableDimension", dimension, Object.values(ScalableDimension)],
+  ] as const;
+  for (const [field, value, known] of lists.filter(([, name, names]) => !names.some((other) => other === name))) {
+    const meant = closestTo(value, known);
+    if (meant) report.error([field], `is not one that AWS has. Did you mean "${meant}"?`);
+    else report.warn([field], "is not one that this release knows. It is sent as it is.");
+  }
+  if (!dimension.startsWith(`${namespace}:`))
+    report.error(["scalableDimension"], `must start with its service namespace, "${namespace}:"`);
+  if (namespace !== "dynamodb") return;
+  const table = tableOf(scaled);
+  const level = table?.index === undefined ? "table" : "index";
+  if (!table) report.error(["resourceId"], "must be table/NAME or table/NAME/index/NAME");
+  else if (!dimension.startsWith(`dynamodb:${level}:`))
+    report.error(["scalableDimension"], `must start with "dynamodb:${level}:" for this resourceId`);
+}
+
+export async function observeScaledTable(
+  aws: Aws,
+  scaled: Scaled,
+  signal: AbortSignal,
+): Promise<ScaledTable | undefined> {
+  const names = tableOf(scaled);
+  if (!names) return undefined;
+  const table = await describeTable(aws, scaled.region, names.table, signal);
+  if (!table || table.TableStatus === "CREATING" || table.TableStatus === "DELETING")
+    return { lacks: `table ${names.table} does not exist` };
+  const index = table.GlobalSecondaryIndexes?.find(({ IndexName }) => IndexName === names.index);
+  const onDemand = table.BillingModeSummary?.BillingMode === "PAY_PER_REQUEST";
+  const noIndex = names.index !== undefined && index?.IndexStatus !== "ACTIVE" && index?.IndexStatus !== "UPDATING";
+  return {
+    lacks: onDemand
+      ? `table ${names.table} is on-demand`
+      : noIndex
+        ? `table ${names.table} has no finished index ${names.index}`
+        : undefined,
+    id: fingerprintOf(table),
+    createdAt: table.CreationDateTime?.getTime(),
+  };
+}
+
+export function tableNeeds(scaled: Scaled, table: ScaledTable | undefined): Need[] {
+  const name = tableOf(scaled)?.table;
+  if (name === undefined || table?.lacks === undefined) return [];
+  const keys = [capacityKey(scaled.region, scaled.resourceId), replicaKey(scaled.region, name)];
+  return [
+    {
+      keys,
+      cause: table.lacks,
+      remedy: `Only provisioned capacity can be scaled. Declare it in ${scaled.region}, or remove the scaling.`,
+    },
+  ];
+}
+
+/** Scaling outlives its table, and does nothing for a new table of that name until it is sent again (S7). */
+export function predatesTable(
+  table: ScaledTable | undefined,
+  memo: Json | undefined,
+  createdAt: number | undefined,
+): boolean {
+  if (table?.id === undefined || table.lacks !== undefined) return false;
+  const sentFor = isObject(memo) ? memo.tableId : undefined;
+  return sentFor === undefined
+    ? (createdAt ?? Number.POSITIVE_INFINITY) < (table.createdAt ?? 0)
+    : sentFor !== table.id;
+}
+
+export function idleNotes(table: ScaledTable | undefined): string[] {
+  return table?.lacks === undefined ? [] : [`it has no effect while ${table.lacks}`];
+}

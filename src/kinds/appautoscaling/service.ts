@@ -1,0 +1,116 @@
+import {
+  ApplicationAutoScalingClient,
+  DeleteScalingPolicyCommand,
+  type DeleteScalingPolicyRequest,
+  DeregisterScalableTargetCommand,
+  type DeregisterScalableTargetRequest,
+  DescribeScalableTargetsCommand,
+  type DescribeScalableTargetsRequest,
+  DescribeScalingPoliciesCommand,
+  type DescribeScalingPoliciesRequest,
+  PutScalingPolicyCommand,
+  type PutScalingPolicyRequest,
+  RegisterScalableTargetCommand,
+  type RegisterScalableTargetRequest,
+  type ScalableTarget,
+  type ScalingPolicy,
+  TagResourceCommand,
+  type TagResourceRequest,
+  UntagResourceCommand,
+  type UntagResourceRequest,
+} from "@aws-sdk/client-application-auto-scaling";
+import { type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
+import type { AwsError, Verdict } from "../../aws/errors.ts";
+
+export type AutoScaling = Channel<ApplicationAutoScalingClient>;
+
+export type ScalingWrite =
+  | { readonly action: "RegisterScalableTarget"; readonly input: RegisterScalableTargetRequest }
+  | { readonly action: "DeregisterScalableTarget"; readonly input: DeregisterScalableTargetRequest }
+  | { readonly action: "PutScalingPolicy"; readonly input: PutScalingPolicyRequest }
+  | { readonly action: "DeleteScalingPolicy"; readonly input: DeleteScalingPolicyRequest }
+  | { readonly action: "TagResource"; readonly input: TagResourceRequest }
+  | { readonly action: "UntagResource"; readonly input: UntagResourceRequest };
+
+const MOST_RESOURCE_IDS = 50;
+
+/** Writes show late, here and in the services that are scaled, so these errors usually pass (S2, S5). */
+function classify({ code, message }: AwsError): Verdict | undefined {
+  if (/^(ObjectNotFound|ResourceNotFound|ConcurrentUpdate)Exception$/.test(code)) return { class: "busy" };
+  const passing =
+    code === "FailedResourceAccessException" || /Unable to assume IAM role|table does not exist/.test(message);
+  return passing ? { class: "passing" } : undefined;
+}
+
+export const AUTO_SCALING: Service<ApplicationAutoScalingClient> = {
+  name: "application-autoscaling",
+  createClient: (config) => new ApplicationAutoScalingClient(config),
+  classify,
+};
+
+export async function describeTargets(
+  scaling: AutoScaling,
+  { ResourceIds = [], ...filter }: DescribeScalableTargetsRequest,
+  signal: AbortSignal,
+): Promise<ScalableTarget[]> {
+  const targets: ScalableTarget[] = [];
+  for (let from = 0; from < ResourceIds.length; from += MOST_RESOURCE_IDS) {
+    let NextToken: string | undefined;
+    do {
+      const input = { ...filter, ResourceIds: ResourceIds.slice(from, from + MOST_RESOURCE_IDS), NextToken };
+      const page = await scaling.read("DescribeScalableTargets", signal, (c) =>
+        c.send(new DescribeScalableTargetsCommand(input)),
+      );
+      targets.push(...(page.ScalableTargets ?? []));
+      NextToken = page.NextToken;
+    } while (NextToken);
+  }
+  // Not every server filters, and acting on another resource's target would be grave (S9).
+  const { ScalableDimension } = filter;
+  return targets.filter(
+    (t) =>
+      ResourceIds.includes(t.ResourceId ?? "") && (ScalableDimension ?? t.ScalableDimension) === t.ScalableDimension,
+  );
+}
+
+/** The policies of one target. */
+export async function describePolicies(
+  scaling: AutoScaling,
+  target: DescribeScalingPoliciesRequest,
+  signal: AbortSignal,
+): Promise<ScalingPolicy[]> {
+  const policies: ScalingPolicy[] = [];
+  let NextToken: string | undefined;
+  do {
+    const command = new DescribeScalingPoliciesCommand({ ...target, NextToken });
+    const page = await scaling.read("DescribeScalingPolicies", signal, (client) => client.send(command));
+    policies.push(...(page.ScalingPolicies ?? []));
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return policies.filter(
+    (policy) => policy.ResourceId === target.ResourceId && policy.ScalableDimension === target.ScalableDimension,
+  );
+}
+
+function dispatch(client: ApplicationAutoScalingClient, write: ScalingWrite): Promise<object> {
+  switch (write.action) {
+    case "RegisterScalableTarget":
+      return client.send(new RegisterScalableTargetCommand(write.input));
+    case "DeregisterScalableTarget":
+      return client.send(new DeregisterScalableTargetCommand(write.input));
+    case "PutScalingPolicy":
+      return client.send(new PutScalingPolicyCommand(write.input));
+    case "DeleteScalingPolicy":
+      return client.send(new DeleteScalingPolicyCommand(write.input));
+    case "TagResource":
+      return client.send(new TagResourceCommand(write.input));
+    case "UntagResource":
+      return client.send(new UntagResourceCommand(write.input));
+  }
+}
+
+export async function sendScalingWrite(scaling: AutoScaling, write: ScalingWrite): Promise<void> {
+  const sending = scaling.write(write.action, (client) => dispatch(client, write));
+  // Deleting what is already gone is success (S4).
+  await (/^De(lete|register)/.test(write.action) ? unlessMissing(sending, "ObjectNotFoundException") : sending);
+}

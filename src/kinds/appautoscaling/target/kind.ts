@@ -1,0 +1,22 @@
+import type { Aws } from "../../../aws/aws.ts";
+import type { Kind } from "../../../model/kind.ts";
+import type { ScalingRequest } from "../scaled.ts";
+import { sendScaling } from "../send.ts";
+import { AUTO_SCALING } from "../service.ts";
+import { type LiveTarget, observeTarget } from "./observe.ts";
+import { planTarget, planTargetDeletion, planTargetRelease } from "./plan.ts";
+import { TARGET, type TargetSpec } from "./spec.ts";
+
+export function targetKind(aws: Aws): Kind<TargetSpec, LiveTarget, ScalingRequest> {
+  return {
+    name: TARGET,
+    taggable: true,
+    locate: (spec) => aws.locate(AUTO_SCALING, spec.region),
+    identify: (spec) => `the scalable target for ${spec.dimension} of ${spec.resourceId}`,
+    observe: (request) => observeTarget(aws, request),
+    plan: planTarget,
+    planDeletion: planTargetDeletion,
+    planRelease: planTargetRelease,
+    send: ({ request }, { spec }) => sendScaling(aws, spec.region, request),
+  };
+}

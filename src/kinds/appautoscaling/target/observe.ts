@@ -1,0 +1,70 @@
+import { ListTagsForResourceCommand } from "@aws-sdk/client-application-auto-scaling";
+import type { Aws } from "../../../aws/aws.ts";
+import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
+import { ownsTags } from "../../shared/tags.ts";
+import { observeScaledTable, requestKeyOf, type ScaledTable } from "../scaled.ts";
+import { AUTO_SCALING, describePolicies, describeTargets } from "../service.ts";
+import type { TargetSpec } from "./spec.ts";
+
+export interface LiveTarget {
+  /** Undefined when it does not exist. */
+  readonly target?: TargetSpec & { readonly arn?: string; readonly createdAt?: number };
+  readonly table?: ScaledTable;
+  /** The names of its policies. They are read only before a removal. */
+  readonly policies?: readonly string[];
+}
+
+export async function observeTarget(
+  aws: Aws,
+  request: ObserveRequest<TargetSpec, LiveTarget>,
+): Promise<Observation<LiveTarget>> {
+  const { spec, removing, signal } = request;
+  const scaling = aws.channel(AUTO_SCALING, spec.region);
+  const { ResourceId, ...key } = requestKeyOf(spec);
+  const [found] = await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, signal);
+  const table = removing ? undefined : await observeScaledTable(aws, spec, signal);
+  if (!found) return { state: "absent", surroundings: { table } };
+
+  const { ScalableTargetARN: arn, SuspendedState: suspended } = found;
+  const readsTags =
+    arn !== undefined && (request.needsMark || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
+  const listing = new ListTagsForResourceCommand({ ResourceARN: arn });
+  const tags = readsTags
+    ? ((await scaling.read("ListTagsForResource", signal, (client) => client.send(listing))).Tags ?? {})
+    : undefined;
+  const settings = {
+    minCapacity: found.MinCapacity,
+    maxCapacity: found.MaxCapacity,
+    roleArn: found.RoleARN,
+    suspendedState: {
+      dynamicScalingInSuspended: suspended?.DynamicScalingInSuspended ?? false,
+      dynamicScalingOutSuspended: suspended?.DynamicScalingOutSuspended ?? false,
+      scheduledScalingSuspended: suspended?.ScheduledScalingSuspended ?? false,
+    },
+  };
+  const createdAt = found.CreationTime?.getTime();
+  const policies = removing ? await describePolicies(scaling, requestKeyOf(spec), signal) : undefined;
+  const { region, namespace: serviceNamespace, resourceId, dimension: scalableDimension } = spec;
+  return {
+    state: "present",
+    live: {
+      target: { ...spec, ...settings, tags, arn, createdAt },
+      table,
+      policies: policies?.map(({ PolicyName = "" }) => PolicyName),
+    },
+    receipt: { externalName: resourceId, fingerprint: `${arn} ${createdAt}` },
+    readiness: "Available",
+    mark: tags && (tags[OWNER_TAG] ?? null),
+    createdAt,
+    atProvider: {
+      id: resourceId,
+      arn,
+      region,
+      serviceNamespace,
+      resourceId,
+      scalableDimension,
+      ...settings,
+      tagsAll: tags,
+    },
+  };
+}

@@ -1,0 +1,154 @@
+import type { RegisterScalableTargetRequest } from "@aws-sdk/client-application-auto-scaling";
+import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
+import type { Plan, Problem } from "../../../model/step.ts";
+import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
+import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
+import { policyKey } from "../../shared/link-keys.ts";
+import { planMarkRemoval, planTagChanges, type Tagger, tagFields, withMark } from "../../shared/tags.ts";
+import {
+  idleNotes,
+  predatesTable,
+  requestKeyOf,
+  type ScalingRequest,
+  type ScalingStep,
+  stepOf,
+  tableNeeds,
+  tableOf,
+} from "../scaled.ts";
+import type { LiveTarget } from "./observe.ts";
+import type { TargetSpec } from "./spec.ts";
+
+type Request = PlanRequest<TargetSpec, LiveTarget>;
+
+const SUSPENSIONS = ["dynamicScalingInSuspended", "dynamicScalingOutSuspended", "scheduledScalingSuspended"] as const;
+
+function fieldsOf(target: TargetSpec): Fields {
+  return fieldsFrom([
+    ["minCapacity", target.minCapacity],
+    ["maxCapacity", target.maxCapacity],
+    ["roleArn", target.roleArn],
+    ...SUSPENSIONS.map((name) => [`suspendedState.${name}`, target.suspendedState?.[name]] as const),
+    ...tagFields(target.tags),
+  ]);
+}
+
+/** Whatever the request leaves out stays as it is (S1). */
+function registration(spec: TargetSpec, fields: Fields): RegisterScalableTargetRequest {
+  const [scaleIn, scaleOut, scheduled] = SUSPENSIONS.map(
+    (name) => fields.get(`suspendedState.${name}`) as boolean | undefined,
+  );
+  const suspends = [scaleIn, scaleOut, scheduled].some((flag) => flag !== undefined);
+  return {
+    ...requestKeyOf(spec),
+    MinCapacity: fields.get("minCapacity") as number | undefined,
+    MaxCapacity: fields.get("maxCapacity") as number | undefined,
+    RoleARN: fields.get("roleArn") as string | undefined,
+    SuspendedState: suspends
+      ? {
+          DynamicScalingInSuspended: scaleIn,
+          DynamicScalingOutSuspended: scaleOut,
+          ScheduledScalingSuspended: scheduled,
+        }
+      : undefined,
+  };
+}
+
+function planCreation({ spec, initial, surroundings, mark, unresolved }: Request): Plan<ScalingRequest> {
+  if (unresolved.length > 0) return { steps: [], problems: unresolved.map(unresolvedProblem) };
+  const tags = withMark(initial.tags ?? {}, mark);
+  const input = { ...registration(spec, fieldsOf(initial)), Tags: Object.keys(tags).length > 0 ? tags : undefined };
+  const step = stepOf(
+    { write: { action: "RegisterScalableTarget", input }, tableId: surroundings?.table?.id },
+    {
+      id: "create",
+      effect: "create",
+      summary: `register ${spec.dimension} of ${spec.resourceId}`,
+      changes: additionsOf(fieldsOf(initial)),
+      claims: [...fieldsOf(spec).keys()],
+      needs: tableNeeds(spec, surroundings?.table),
+    },
+  );
+  return { steps: [step] };
+}
+
+function taggerOf(ResourceARN: string | undefined): Tagger<ScalingRequest> {
+  return {
+    set: (Tags, details) => stepOf({ write: { action: "TagResource", input: { ResourceARN, Tags } } }, details),
+    remove: (TagKeys, details) =>
+      stepOf({ write: { action: "UntagResource", input: { ResourceARN, TagKeys } } }, details),
+  };
+}
+
+export function planTarget(request: Request): Plan<ScalingRequest> {
+  const { spec, initial, live, memo, parentComing, unresolved } = request;
+  if (!live?.target) return planCreation(request);
+  const { target, table } = live;
+  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), fieldsOf(target), request.owned);
+  const notes = [...idleNotes(table), ...unresolved.map(unresolvedNote)];
+  // Where a service has a linked role, AWS uses that whatever it is sent (S8).
+  const linked = target.roleArn?.includes(":role/aws-service-role/");
+  if (linked && comparison.change("roleArn")) notes.push("roleArn has no effect: AWS uses its service-linked role");
+  const changes = [
+    ...comparison.changes(["minCapacity", "maxCapacity", ...(linked ? [] : ["roleArn"])]),
+    ...comparison.changes(
+      SUSPENSIONS.map((name) => `suspendedState.${name}`),
+      false,
+    ),
+  ];
+
+  const tagging =
+    target.tags &&
+    planTagChanges(comparison, { declared: spec.tags, live: target.tags, mark: request.mark }, taggerOf(target.arn));
+  const steps = [...(tagging?.steps ?? [])];
+  if (changes.length > 0 || predatesTable(table, memo, target.createdAt) || (parentComing && tableOf(spec))) {
+    // The suspension flags travel together, so those that are not changing go at their live values.
+    const suspending = changes.some(({ path }) => path.startsWith("suspendedState"));
+    const unchanged = [...fieldsOf(target)].filter(([path]) => suspending && path.startsWith("suspendedState"));
+    const input = registration(spec, new Map([...unchanged, ...changes.map(({ path, to }) => [path, to] as const)]));
+    const summary = changes.length > 0 ? "change the target" : "register it again, for the new table";
+    const details = {
+      id: "register",
+      summary,
+      changes,
+      claims: comparison.claims(changes),
+      needs: tableNeeds(spec, table),
+    };
+    steps.push(stepOf({ write: { action: "RegisterScalableTarget", input }, tableId: table?.id }, details));
+  }
+  return { ...tagging, steps, notes, owned: comparison.ownedGiven(steps) };
+}
+
+/** Deregistering takes the target's policies with it (S4). */
+export function planTargetDeletion({
+  spec,
+  live,
+  neighbours,
+}: RemovalRequest<TargetSpec, LiveTarget>): Plan<ScalingRequest> {
+  const problems: Problem[] = [];
+  const foreign: string[] = [];
+  for (const name of live.policies ?? []) {
+    const owners = neighbours(policyKey(spec.region, spec.resourceId, spec.dimension, name));
+    const staying = owners.find(({ fate }) => fate !== "removing");
+    if (owners.length === 0) foreign.push(name);
+    if (staying)
+      problems.push({
+        cause: `deregistering it would delete ${staying.address}, which is to stay`,
+        remedy: "Keep both, or remove both.",
+      });
+  }
+  const step: ScalingStep = stepOf(
+    { write: { action: "DeregisterScalableTarget", input: requestKeyOf(spec) } },
+    {
+      id: "delete",
+      effect: "delete",
+      summary: `deregister ${spec.dimension} of ${spec.resourceId}`,
+      changes: [],
+      loses: foreign.length > 0 ? `the policies that others put on it: ${foreign.join(", ")}` : undefined,
+    },
+  );
+  return { steps: problems.length > 0 ? [] : [step], problems };
+}
+
+export function planTargetRelease({ live: { target } }: RemovalRequest<TargetSpec, LiveTarget>): Plan<ScalingRequest> {
+  return planMarkRemoval(target?.tags, taggerOf(target?.arn));
+}

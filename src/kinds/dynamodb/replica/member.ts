@@ -1,0 +1,100 @@
+import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
+import type { ObserveRequest } from "../../../model/kind.ts";
+import { AUTO_SCALING, describePolicies, describeTargets } from "../../appautoscaling/service.ts";
+import { scalingDimension, scalingResourceId } from "../../shared/link-keys.ts";
+import { ownsTags } from "../../shared/tags.ts";
+import type { LiveTable, ReplicaEntry } from "../table/live.ts";
+import { readTable } from "../table/read.ts";
+import { inRegion, type ReplicaSpec, type TableSpec } from "../table/spec.ts";
+
+/** One region of a global table, whether an inline entry or a TableReplica declares it. */
+export interface Member {
+  /** As the source table lists it. */
+  readonly entry?: ReplicaEntry;
+  /** The table of that name in the region, if it was read and exists. */
+  readonly table?: LiveTable;
+  /** The scalable targets there, which would outlive the replica (S7). They are read only before a removal. */
+  readonly targets?: readonly { readonly resourceId: string; readonly dimension: string }[];
+  readonly targetsRefusal?: string;
+}
+
+/** Enough of the source table to read a member by. */
+export type Source = Pick<LiveTable, "name" | "replicas" | "globalIndexes">;
+
+function resourceIdsOf({ name, globalIndexes }: Source): [string, string | undefined][] {
+  return [undefined, ...globalIndexes.map((index) => index.name)].map((index) => [
+    scalingResourceId(name, index),
+    index,
+  ]);
+}
+
+/** A replica is a table, so its regional settings are read like any table's (D30). */
+function asTable(name: string, { region, key, recovery, tags }: ReplicaSpec): TableSpec {
+  const settings = {
+    tags,
+    recovery: recovery === undefined ? undefined : { enabled: recovery },
+    encryption: { enabled: true, key },
+  };
+  return { name, region, attributes: {}, localIndexes: [], globalIndexes: [], replicas: [], ...settings };
+}
+
+export async function observeMember(
+  aws: Aws,
+  source: Source,
+  replica: ReplicaSpec,
+  request: Omit<ObserveRequest<unknown, Member>, "spec">,
+  alwaysReadTable = false,
+): Promise<Member> {
+  const { region, key, recovery, deletionProtection, tags = {} } = replica;
+  const { owned, removing, earlier, signal } = request;
+  const entry = inRegion(source.replicas, region);
+  const hasSettings =
+    [key, recovery, deletionProtection].some((setting) => setting !== undefined) ||
+    Object.keys(tags).length > 0 ||
+    ownsTags(owned);
+  // Before adding a replica, the region must be seen to have no table of that name (D28).
+  const relevant = alwaysReadTable || removing || hasSettings || entry?.status !== "ACTIVE";
+  const before = earlier?.live.table && { live: earlier.live.table, touched: earlier.touched };
+  // A region that has been switched off answers nothing.
+  const readable = relevant && entry?.status !== "REGION_DISABLED";
+  const table = readable
+    ? await readTable(aws, { ...request, spec: asTable(source.name, replica), needsMark: false, earlier: before })
+    : undefined;
+  if (!removing || !readable) return { entry, table };
+
+  const leaving = entry?.status === "DELETING" || table?.status === "DELETING";
+  if (leaving && earlier?.live.targets) return { entry, table, targets: earlier.live.targets };
+  const ResourceIds = resourceIdsOf(source).map(([resourceId]) => resourceId);
+  const asked = await askIfAllowed(
+    describeTargets(aws.channel(AUTO_SCALING, region), { ServiceNamespace: "dynamodb", ResourceIds }, signal),
+  );
+  if ("refusal" in asked) return { entry, table, targetsRefusal: asked.refusal.cause };
+  const targets = asked.answer.map(({ ResourceId = "", ScalableDimension = "" }) => ({
+    resourceId: ResourceId,
+    dimension: ScalableDimension,
+  }));
+  return { entry, table, targets };
+}
+
+/** The resource ids of a table and its indexes whose write capacity has a policy (D25). */
+export async function observeWriteScaling(
+  aws: Aws,
+  source: LiveTable,
+  signal: AbortSignal,
+): Promise<LiveTable["writeScaled"]> {
+  if (source.billingMode !== "PROVISIONED") return undefined;
+  const scaled: string[] = [];
+  for (const [ResourceId, index] of resourceIdsOf(source)) {
+    const ScalableDimension = scalingDimension("Write", index);
+    const asked = await askIfAllowed(
+      describePolicies(
+        aws.channel(AUTO_SCALING, source.region),
+        { ServiceNamespace: "dynamodb", ResourceId, ScalableDimension },
+        signal,
+      ),
+    );
+    if ("refusal" in asked) return asked;
+    if (asked.answer.length > 0) scaled.push(ResourceId);
+  }
+  return { answer: scaled };
+}

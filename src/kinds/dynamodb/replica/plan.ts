@@ -1,0 +1,125 @@
+import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
+import type { Need } from "../../../model/links.ts";
+import { KNOWN_LATER, type Plan, type Problem } from "../../../model/step.ts";
+import { additionsOf } from "../../shared/comparison.ts";
+import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
+import { tableKey } from "../../shared/link-keys.ts";
+import type { Write } from "../service.ts";
+import { activityOf, ailmentOf, backupsWarmUp } from "../table/activity.ts";
+import { onTable } from "../table/draft.ts";
+import type { LiveTable } from "../table/live.ts";
+import type { TableSpec } from "../table/spec.ts";
+import type { LiveReplica } from "./observe.ts";
+import {
+  additionStep,
+  memberActivity,
+  memberAilment,
+  planMemberRemoval,
+  removalStepId,
+  type SourceOutlook,
+  whyNoReplica,
+} from "./plan-membership.ts";
+import { planRegional, replicaFields } from "./plan-regional.ts";
+import type { TableReplicaSpec } from "./spec.ts";
+
+type Request = PlanRequest<TableReplicaSpec, LiveReplica>;
+
+/** What our own manifest declares for the source table outweighs what it is now. */
+function outlookOf({ spec: { source: name }, neighbours }: Request, live: LiveTable | undefined): SourceOutlook {
+  const manager = neighbours(tableKey(name.region, name.name)).find(({ fate }) => fate === "managed");
+  const declared: Partial<TableSpec> = manager?.spec ?? {};
+  const indexes = [...(live?.globalIndexes ?? []), ...(declared.globalIndexes ?? [])];
+  return {
+    ...name,
+    billingMode: declared.billingMode ?? live?.billingMode ?? "PAY_PER_REQUEST",
+    indexNames: [...new Set(indexes.map((index) => index.name))],
+    key: declared.encryption?.key,
+    writeScaled: live?.writeScaled,
+  };
+}
+
+function wrongAccount({ sourceAccount }: TableReplicaSpec, source: LiveTable | undefined): Problem | undefined {
+  if (sourceAccount === undefined || !source || source.arn.split(":")[4] === sourceAccount) return undefined;
+  return {
+    cause: `globalTableArn is in account ${sourceAccount}, but these credentials lead to ${source.arn}`,
+    remedy: "Check --profile.",
+  };
+}
+
+function planCreation(request: Request): Plan<Write> {
+  const { spec, initial, unresolved, surroundings } = request;
+  const { source, member = {} } = surroundings ?? {};
+  const outlook = outlookOf(request, source);
+  const obstacles = [wrongAccount(spec, source), source && ailmentOf(source), whyNoReplica(outlook, initial, member)];
+  const problems =
+    unresolved.length > 0 ? unresolved.map(unresolvedProblem) : obstacles.filter((problem) => problem !== undefined);
+  if (problems.length > 0) return { steps: [], problems };
+
+  const noSource: Need = {
+    keys: [tableKey(outlook.region, outlook.name)],
+    cause: `table ${outlook.name} does not exist in ${outlook.region}`,
+    remedy: "Declare it, or correct globalTableArn.",
+  };
+  const carried = ({ region, key, tableClass }: TableReplicaSpec): ReturnType<typeof replicaFields> =>
+    replicaFields({ region, key, tableClass });
+  const create = additionStep(outlook, initial, {
+    id: "create",
+    effect: "create",
+    changes: [{ path: "globalTableArn", from: null, to: source?.arn ?? KNOWN_LATER }, ...additionsOf(carried(initial))],
+    claims: [...carried(spec).keys()],
+    needs: source ? [] : [noSource],
+  });
+  const { steps } = planRegional({
+    source: spec.source,
+    spec,
+    initial,
+    member: {},
+    owned: [],
+    creating: true,
+    plansKey: true,
+  });
+  return {
+    steps: [create, ...steps.map((step) => ({ ...step, after: [create.id] }))],
+    waitingFor: memberActivity(spec.region, member) ?? (source && activityOf(source)),
+  };
+}
+
+function planChanges(request: Request, { source, member }: LiveReplica): Plan<Write> {
+  const { spec, initial, owned, createdAt, unresolved, now } = request;
+  const problem = wrongAccount(spec, source) ?? memberAilment(spec.region, member);
+  if (problem) return { steps: [], problems: [problem] };
+  const plan = planRegional({
+    source: spec.source,
+    spec,
+    initial,
+    member,
+    owned,
+    creating: createdAt !== undefined,
+    plansKey: true,
+  });
+  const busySource = source && plan.steps.length > 0 ? activityOf(source) : undefined;
+  const unseen = member.table ? undefined : `the table in ${spec.region} to show`;
+  return {
+    ...plan,
+    notes: [...(plan.notes ?? []), ...unresolved.map(unresolvedNote)],
+    waitingFor:
+      memberActivity(spec.region, member) ?? unseen ?? busySource ?? backupsWarmUp(plan.steps, member.table, now),
+  };
+}
+
+export function planReplica(request: Request): Plan<Write> {
+  return onTable(request.spec.source, request.live ? planChanges(request, request.live) : planCreation(request));
+}
+
+export function planReplicaDeletion({
+  spec,
+  live: { source, member },
+  neighbours,
+}: RemovalRequest<TableReplicaSpec, LiveReplica>): Plan<Write> {
+  const plan = planMemberRemoval(spec.source, spec.region, member, neighbours, []);
+  const steps = plan.steps.map((step) =>
+    step.id === removalStepId(spec.region) ? { ...step, effect: "delete" as const } : step,
+  );
+  const busySource = source && steps[0]?.effect === "delete" ? activityOf(source) : undefined;
+  return onTable(spec.source, { ...plan, steps, waitingFor: plan.waitingFor ?? busySource });
+}

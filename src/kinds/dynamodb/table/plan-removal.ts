@@ -1,0 +1,70 @@
+import type { RemovalRequest } from "../../../model/kind.ts";
+import type { Plan, Problem } from "../../../model/step.ts";
+import { planMarkRemoval } from "../../shared/tags.ts";
+import type { Write } from "../service.ts";
+import { activityOf } from "./activity.ts";
+import { onTable, stepOf, type TableStep } from "./draft.ts";
+import { replicaPath } from "./fields.ts";
+import type { LiveTable } from "./live.ts";
+import { planInlineRemoval, replicaOwner } from "./plan-replicas.ts";
+import { taggerOf } from "./requests.ts";
+import type { TableSpec } from "./spec.ts";
+
+type Request = RemovalRequest<TableSpec, LiveTable>;
+
+/** A replica that is not going too keeps its table: deleting the table would leave it holding the only copy. */
+function replicaProblems({ live, neighbours }: Request, ours: readonly string[]): Problem[] {
+  return live.replicas.flatMap(({ region, status }) => {
+    const owner = replicaOwner(live, region, neighbours);
+    if (ours.includes(region) || status === "DELETING" || owner?.fate === "removing") return [];
+    const whose = owner ? `that ${owner.address} keeps` : "that this stack did not make";
+    return {
+      cause: `table ${live.name} has a replica in ${region} ${whose}`,
+      remedy: "Remove that replica first, or forget the table.",
+    };
+  });
+}
+
+export function planTableDeletion(request: Request): Plan<Write> {
+  const { live, owned, neighbours, successor } = request;
+  if (live.status === "DELETING") return { steps: [], waitingFor: activityOf(live) };
+  const TableName = live.name;
+  const ours = Object.keys(live.members ?? {}).filter(
+    (region) => owned.includes(replicaPath(region)) && !replicaOwner(live, region, neighbours),
+  );
+  const replicas = ours.map((region) => planInlineRemoval(live, region, neighbours));
+  const problems = [...replicaProblems(request, ours), ...replicas.flatMap((plan) => plan.problems ?? [])];
+  // Never unprotect implicitly (D20): only this table's own manifest may.
+  if (live.deletionProtection && successor?.deletionProtection !== false) {
+    const remedy = "To lift it, apply the manifest with deletionProtectionEnabled: false.";
+    problems.push({ cause: `table ${TableName} has deletion protection on`, remedy });
+  }
+  if (problems.length > 0) return { steps: [], problems };
+
+  const steps: TableStep[] = replicas.flatMap((plan) => plan.steps);
+  if (live.deletionProtection) {
+    const changes = [{ path: "deletionProtectionEnabled", from: true, to: false }];
+    const input = { TableName, DeletionProtectionEnabled: false };
+    steps.push(
+      stepOf(
+        { action: "UpdateTable", input },
+        { id: "protection", summary: "switch deletion protection off", changes },
+      ),
+    );
+  }
+  const summary = `delete table ${TableName} in ${live.region}`;
+  const after = steps.map(({ id }) => id);
+  steps.push(
+    stepOf(
+      { action: "DeleteTable", input: { TableName } },
+      { id: "delete", effect: "delete", summary, changes: [], loses: "the table and every item in it", after },
+    ),
+  );
+  const waitingFor = activityOf(live) ?? replicas.find((plan) => plan.waitingFor)?.waitingFor;
+  return onTable(live, { steps, waitingFor, notes: replicas.flatMap((plan) => plan.notes ?? []) });
+}
+
+export function planTableRelease({ live }: Request): Plan<Write> {
+  if (live.status === "CREATING") return { steps: [], waitingFor: activityOf(live) };
+  return planMarkRemoval(live.tags, taggerOf(live));
+}

@@ -1,0 +1,141 @@
+import type { Need, Neighbour, Neighbours } from "../../../model/links.ts";
+import type { Plan } from "../../../model/step.ts";
+import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
+import { replicaKey } from "../../shared/link-keys.ts";
+import {
+  additionStep,
+  memberActivity,
+  memberAilment,
+  planMemberRemoval,
+  removalStepId,
+  type SourceOutlook,
+  whyNoReplica,
+} from "../replica/plan-membership.ts";
+import { planRegional, replicaFields } from "../replica/plan-regional.ts";
+import type { Write } from "../service.ts";
+import type { Draft } from "./draft.ts";
+import { ownedWithin, replicaPath } from "./fields.ts";
+import type { LiveTable } from "./live.ts";
+import { inRegion, type ReplicaSpec } from "./spec.ts";
+
+// The inline `replica` list. `Replicas` records no owner, so only our own record says which are ours (D27).
+
+/** The TableReplica that has a region, if one does. It outranks an inline entry. */
+export function replicaOwner({ name }: LiveTable, region: string, neighbours: Neighbours): Neighbour | undefined {
+  return neighbours(replicaKey(region, name))[0];
+}
+
+/** The inline entries that this table acts on. */
+export function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: Draft): ReplicaSpec[] {
+  const entries = createdAt === undefined ? spec.replicas : initial.replicas;
+  return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.fate !== "managed");
+}
+
+function removedRegions({ live, comparison, request }: Draft): string[] {
+  const removed = Object.keys(live.members ?? {}).filter((region) => comparison.removed(replicaPath(region)));
+  return removed.filter((region) => !replicaOwner(live, region, request.neighbours));
+}
+
+/** What a step that needs the table to have no replicas must wait for. Undefined when some will stay. */
+export function departuresOf(draft: Draft): { readonly after: string[]; readonly needs: Need[] } | undefined {
+  const { live, request } = draft;
+  const removed = removedRegions(draft);
+  const others = live.replicas.filter(({ region }) => !removed.includes(region));
+  const staying = others.some(({ region }) => replicaOwner(live, region, request.neighbours)?.fate !== "removing");
+  if (staying || inlineReplicas(draft).length > 0) return undefined;
+  const needs = others.map(({ region }) => ({
+    keys: [replicaKey(region, live.name)],
+    gone: true,
+    cause: `the table has a replica in ${region}`,
+    remedy: "Remove it.",
+  }));
+  return { after: removed.map(removalStepId), needs };
+}
+
+export function planInlineRemoval(live: LiveTable, region: string, neighbours: Neighbours): Plan<Write> {
+  const changes = [{ path: replicaPath(region), from: { regionName: region }, to: null }];
+  return planMemberRemoval(live, region, live.members?.[region] ?? {}, neighbours, changes);
+}
+
+export function planReplicaRemovals(draft: Draft): void {
+  for (const region of removedRegions(draft)) {
+    const plan = planInlineRemoval(draft.live, region, draft.request.neighbours);
+    const unfinished = plan.steps.length > 0 || plan.problems !== undefined || plan.waitingFor !== undefined;
+    draft.merge({ ...plan, owned: unfinished ? [replicaPath(region)] : [] });
+  }
+}
+
+function planSettings(draft: Draft, replica: ReplicaSpec, after: string[]): void {
+  const { live, request } = draft;
+  const { region } = replica;
+  const [prefix, member] = [`${replicaPath(region)}.`, live.members?.[region] ?? {}];
+  const spec = inRegion(request.spec.replicas, region) ?? { region };
+  const initial = inRegion(request.initial.replicas, region) ?? spec;
+  const unfinished = `${prefix}creating`;
+  const creating = member.entry === undefined || request.owned.includes(unfinished);
+  const plan = planRegional({
+    source: live,
+    spec,
+    initial,
+    member,
+    owned: ownedWithin(request.owned, replicaPath(region)),
+    creating,
+    plansKey: false,
+  });
+  const steps = plan.steps.map((step) => ({
+    ...step,
+    id: `replica:${region}:${step.id}`,
+    changes: step.changes.map((change) => ({ ...change, path: prefix + change.path })),
+    claims: step.claims?.map((path) => prefix + path),
+    after: [...after, ...(step.after ?? []).map((id) => `replica:${region}:${id}`)],
+    completesCreation: request.createdAt !== undefined,
+  }));
+  const waitingFor = memberActivity(region, member);
+  const owned = member.entry ? (plan.owned ?? []).map((path) => prefix + path) : [];
+  const stillCreating = member.entry && creating && (steps.length > 0 || waitingFor !== undefined);
+  draft.merge({ ...plan, steps, waitingFor, owned: stillCreating ? [...owned, unfinished] : owned });
+}
+
+/** A new replica copies the table as it is, so it comes after every change to the table's structure. */
+export function planReplicaAdditions(draft: Draft, outlook: SourceOutlook): void {
+  const { live, request } = draft;
+  const structural = draft.steps
+    .map(({ id }) => id)
+    .filter((id) => /^(billing|stream:enable|encryption|index:.*:create)$/.test(id));
+  for (const replica of inlineReplicas(draft)) {
+    const { region } = replica;
+    const [path, member] = [replicaPath(region), live.members?.[region] ?? {}];
+    const whole = inRegion(request.initial.replicas, region) ?? replica;
+    const reference = request.unresolved.find(({ field }) => field === `${path}.kmsKeyArn`);
+    const adding = !member.entry || member.entry.status === "DELETING";
+    const problem = adding
+      ? ((reference && unresolvedProblem(reference)) ?? whyNoReplica(outlook, whole, member))
+      : memberAilment(region, member);
+    const changes = [
+      {
+        path,
+        from: null,
+        to: { regionName: region, ...Object.fromEntries(replicaFields({ region, key: whole.key })) },
+      },
+    ];
+    if (problem) {
+      draft.refuse(problem, adding ? changes : []);
+      continue;
+    }
+    if (reference) draft.notes.push(unresolvedNote(reference));
+    const id = `replica:${region}:create`;
+    // The second claim marks the replica as unfinished, which is when `initProvider` applies to it.
+    const claims = [...draft.comparison.claims(changes), `${path}.creating`];
+    if (adding)
+      draft.steps.push(
+        additionStep(outlook, whole, {
+          id,
+          changes,
+          claims,
+          after: structural,
+          completesCreation: request.createdAt !== undefined,
+        }),
+      );
+    planSettings(draft, replica, [id]);
+  }
+}

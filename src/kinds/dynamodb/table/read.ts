@@ -1,0 +1,102 @@
+import {
+  DescribeContinuousBackupsCommand,
+  DescribeTimeToLiveCommand,
+  ListTagsOfResourceCommand,
+} from "@aws-sdk/client-dynamodb";
+import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
+import { isKeyAlias, resolveAlias } from "../../../aws/kms.ts";
+import { MINUTE } from "../../../model/clock.ts";
+import type { ObserveRequest } from "../../../model/kind.ts";
+import type { Problem } from "../../../model/step.ts";
+import { ownsTags, type Tags } from "../../shared/tags.ts";
+import { DYNAMODB, type DynamoDb, describeTable } from "../service.ts";
+import { activityOf, readinessOf } from "./activity.ts";
+import { type LiveTable, liveTableFrom, type Settings } from "./live.ts";
+import type { TableSpec } from "./spec.ts";
+
+type Request = ObserveRequest<TableSpec, LiveTable>;
+
+/** How long settings that we have not written to are taken as read. */
+const SETTINGS_LIFE = MINUTE;
+
+async function readTags(dynamodb: DynamoDb, ResourceArn: string, signal: AbortSignal): Promise<Tags> {
+  const tags: [string, string][] = [];
+  let NextToken: string | undefined;
+  do {
+    const command = new ListTagsOfResourceCommand({ ResourceArn, NextToken });
+    const page = await dynamodb.read("ListTagsOfResource", signal, (client) => client.send(command));
+    for (const { Key = "", Value = "" } of page.Tags ?? []) tags.push([Key, Value]);
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return Object.fromEntries(tags);
+}
+
+async function readTtl(dynamodb: DynamoDb, TableName: string, signal: AbortSignal): Promise<TableSpec["ttl"]> {
+  const command = new DescribeTimeToLiveCommand({ TableName });
+  const { TimeToLiveDescription: ttl } = await dynamodb.read("DescribeTimeToLive", signal, (c) => c.send(command));
+  const enabled = ttl?.TimeToLiveStatus?.startsWith("ENABL") ?? false;
+  return { enabled, attribute: enabled ? ttl?.AttributeName : undefined };
+}
+
+async function readRecovery(
+  dynamodb: DynamoDb,
+  TableName: string,
+  signal: AbortSignal,
+): Promise<TableSpec["recovery"]> {
+  const command = new DescribeContinuousBackupsCommand({ TableName });
+  const reply = await dynamodb.read("DescribeContinuousBackups", signal, (client) => client.send(command));
+  // ContinuousBackupsStatus is ENABLED on every table (D19).
+  const recovery = reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
+  const enabled = recovery?.PointInTimeRecoveryStatus === "ENABLED";
+  return { enabled, days: enabled ? (recovery.RecoveryPeriodInDays ?? 35) : undefined };
+}
+
+/** Reads only the settings that the manifest or the ownership record makes relevant. */
+async function readSettings(aws: Aws, table: LiveTable, request: Request): Promise<Settings> {
+  const { spec, owned, earlier, signal } = request;
+  const readiness = readinessOf(table);
+  // None of these can be read until the table is ACTIVE (D3).
+  if (readiness === "Creating" || readiness === "Deleting") return {};
+
+  const dynamodb = aws.channel(DYNAMODB, table.region);
+  const now = aws.clock.now();
+  // Nothing is sent to a busy table, so its settings can wait until it is idle.
+  const busy = activityOf(table, spec) !== undefined;
+  const recent = busy || now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_LIFE;
+  const known: Settings = earlier && recent ? earlier.live : {};
+  const unread: Problem[] = [];
+  // On a table that is known to be ours, a read that is refused holds up only its own setting.
+  const optional = request.externalName !== undefined && request.intent === undefined && !request.removing;
+  const obtain = async <Part extends keyof Settings>(
+    part: Part,
+    read: () => Promise<Settings[Part]>,
+  ): Promise<Settings[Part] | undefined> => {
+    if (known[part] !== undefined && !earlier?.touched.includes(part)) return known[part];
+    const asked = optional ? await askIfAllowed(read()) : { answer: await read() };
+    if ("refusal" in asked) unread.push(asked.refusal);
+    return "answer" in asked ? asked.answer : undefined;
+  };
+
+  const inUse = !request.removing && readiness === "Available";
+  const tags = request.needsMark || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || ownsTags(owned)));
+  const ttl = inUse && (spec.ttl !== undefined || owned.includes("ttl.enabled"));
+  const recovery = inUse && spec.recovery !== undefined;
+  const key = inUse && table.encryption?.enabled ? spec.encryption?.key : undefined;
+  const alias = key !== undefined && isKeyAlias(key) && key !== table.encryption?.key;
+  return {
+    settingsReadAt: known.settingsReadAt ?? now,
+    tags: tags ? await obtain("tags", () => readTags(dynamodb, table.arn, signal)) : undefined,
+    ttl: ttl ? await obtain("ttl", () => readTtl(dynamodb, table.name, signal)) : undefined,
+    recovery: recovery ? await obtain("recovery", () => readRecovery(dynamodb, table.name, signal)) : undefined,
+    alias: alias ? await obtain("alias", () => resolveAlias(aws, table.region, key, signal)) : undefined,
+    unread,
+  };
+}
+
+/** One table in one region, with its settings. */
+export async function readTable(aws: Aws, request: Request): Promise<LiveTable | undefined> {
+  const { spec, signal } = request;
+  const description = await describeTable(aws, spec.region, spec.name, signal);
+  const table = description && liveTableFrom(description, spec.region);
+  return table && { ...table, ...(await readSettings(aws, table, request)) };
+}

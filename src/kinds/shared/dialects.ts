@@ -1,0 +1,51 @@
+import type { z } from "zod";
+import type { Dialect, Family } from "../../manifests/dialect.ts";
+import { type Block, listBlock, mappingBlock } from "../../manifests/field-schemas.ts";
+import type { Referring } from "../../manifests/references.ts";
+import type { Reference } from "../../model/resource.ts";
+import type { Problem } from "../../model/step.ts";
+import { region } from "./region.ts";
+
+export interface UpjetKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
+  /** The cluster-scoped versions. Only v1beta1 writes blocks as lists. */
+  readonly versions: readonly ("v1beta1" | "v1beta2")[];
+  /** All of `forProvider` but the region, which `initProvider` lacks. */
+  fields(block: Block): z.ZodObject & z.ZodType<Omit<Parameters, "region">>;
+}
+
+/** A kind as Upjet's provider spells it, cluster-scoped and namespaced, and as evenkeel's own group does. */
+export function upjetDialects<Spec, Parameters>({
+  target,
+  versions,
+  fields,
+  translate,
+}: UpjetKind<Spec, Parameters>): Dialect<Spec>[] {
+  const [service, kind = ""] = target.split(".");
+  const dialect = (apiVersion: string, family: Family, block: Block): Dialect<Spec, Parameters> => {
+    const initialParameters = fields(block);
+    const parameters = initialParameters.extend({ region }) as z.ZodType as z.ZodType<Parameters>;
+    return { target, apiVersion, kind, family, parameters, initialParameters, translate };
+  };
+  return [
+    dialect(`${service}.evenkeel.dev/v1beta1`, "evenkeel", mappingBlock),
+    ...versions.map((version) =>
+      dialect(`${service}.aws.upbound.io/${version}`, "upjet", version === "v1beta1" ? listBlock : mappingBlock),
+    ),
+    dialect(`${service}.aws.m.upbound.io/v1beta1`, "upjet-namespaced", mappingBlock),
+  ];
+}
+
+/** A reference to a kind that evenkeel does not serve, unless the field has its own value or may go without. */
+export function unservedReference(field: string, kind: string, { value, ref, selector }: Referring): Reference[] {
+  const given = ref ?? selector;
+  if (value !== undefined || !given || given.policy?.resolution === "Optional") return [];
+  return [{ field, target: ref ? `${kind}/${ref.name}` : `a ${kind} chosen by labels` }];
+}
+
+export function unresolvedProblem({ field, target }: Reference): Problem {
+  return { cause: `${field} is to come from ${target}, which has no value here`, remedy: `Set ${field} itself.` };
+}
+
+export function unresolvedNote(reference: Reference): string {
+  return `${unresolvedProblem(reference).cause}, so it is unverified`;
+}

@@ -1,0 +1,32 @@
+// The keys by which tables, replicas and their scaling find each other. They are stored, so they never change.
+
+/** A table in one region, whether a Table or a replica. */
+export const tableKey = (region: string, table: string): string => `table/${region}/${table}`;
+
+export const replicaKey = (region: string, table: string): string => `replica/${region}/${table}`;
+
+/** Provisioned capacity, of a table or an index, by its Auto Scaling resource id. */
+export const capacityKey = (region: string, resourceId: string): string => `capacity/${region}/${resourceId}`;
+
+export const targetKey = (region: string, resourceId: string, dimension: string): string =>
+  `target/${region}/${dimension}/${resourceId}`;
+
+export const policyKey = (region: string, resourceId: string, dimension: string, name: string): string =>
+  `policy/${region}/${dimension}/${resourceId} ${name}`;
+
+/** A policy on the write capacity of one table or index. */
+export const writeScalingKey = (region: string, resourceId: string): string => `write-scaling/${region}/${resourceId}`;
+
+/** Any such policy on a table or its indexes. */
+export const anyWriteScalingKey = (region: string, table: string): string => `any-write-scaling/${region}/${table}`;
+
+export function scalingResourceId(table: string, index?: string): string {
+  return index === undefined ? `table/${table}` : `table/${table}/index/${index}`;
+}
+
+export function scalingDimension(
+  unit: "Read" | "Write",
+  index?: string,
+): `dynamodb:${"table" | "index"}:${typeof unit}CapacityUnits` {
+  return `dynamodb:${index === undefined ? "table" : "index"}:${unit}CapacityUnits`;
+}

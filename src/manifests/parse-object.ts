@@ -1,0 +1,68 @@
+import { addressOf } from "../model/address.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
+import type { Manifest } from "../model/resource.ts";
+import { checkAnnotationNames } from "./controls.ts";
+import type { Dialect, Report } from "./dialect.ts";
+import type { Document } from "./documents.ts";
+import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
+import type { Referent } from "./references.ts";
+import { check } from "./schema-errors.ts";
+
+/** An object of one of our kinds. `valid` is undefined if it failed its schema; references still find it. */
+export interface ParsedObject extends Referent {
+  readonly document: Document;
+  readonly dialect: Dialect;
+  /** Takes paths from the object's root. */
+  readonly report: Report;
+  readonly valid?: { readonly envelope: Envelope; readonly manifest: Manifest };
+}
+
+/** Holds a whole copy of the spec, and kubectl alone has a use for it. */
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+function member(value: unknown, key: string): Record<string, unknown> {
+  return isObject(value) && isObject(value[key]) ? value[key] : {};
+}
+
+function controllerOf(owners: unknown): string | undefined {
+  const owner: unknown = Array.isArray(owners)
+    ? owners.find((other) => isObject(other) && other.controller)
+    : undefined;
+  return isObject(owner) ? String(owner.uid ?? `${owner.kind}/${owner.name}`) : undefined;
+}
+
+export function parseObject(document: Document, dialect: Dialect, report: Report): ParsedObject {
+  const metadata = member(document.value, "metadata");
+  const namespaced = isNamespaced(dialect.family);
+  const namespace = namespaced && typeof metadata.namespace === "string" ? metadata.namespace : undefined;
+  const parsed: ParsedObject = {
+    address: addressOf(dialect.target, String(metadata.name), namespace),
+    kind: dialect.target,
+    namespace,
+    labels: member(metadata, "labels") as Record<string, string>,
+    controller: controllerOf(metadata.ownerReferences),
+    document,
+    dialect,
+    report,
+  };
+  checkAnnotationNames(Object.keys(member(metadata, "annotations")), report);
+  if (metadata.namespace !== undefined && !namespaced) {
+    report.warn(["metadata", "namespace"], `has no effect: ${dialect.apiVersion} is cluster-scoped`);
+  }
+
+  const checked = check(objectSchemaOf(dialect), document.value);
+  if ("errors" in checked) {
+    for (const { path, message } of checked.errors) report.error(path, message);
+    return parsed;
+  }
+  const envelope = checked.data;
+  const { name, labels, annotations: all } = envelope.metadata;
+  const { [LAST_APPLIED]: _lastApplied, ...annotations } = all ?? {};
+  const manifest: Manifest = {
+    apiVersion: dialect.apiVersion,
+    kind: dialect.kind,
+    metadata: { name, namespace, labels, annotations: all && annotations },
+    spec: member(document.value, "spec") as JsonObject,
+  };
+  return { ...parsed, valid: { envelope, manifest } };
+}

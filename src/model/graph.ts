@@ -1,0 +1,71 @@
+import type { Address } from "./address.ts";
+import type { Links } from "./links.ts";
+
+export interface GraphNode {
+  readonly address: Address;
+  /** Keys match only within one scope: one account. */
+  readonly scope: string;
+  readonly links: Links;
+  /** From references and `evenkeel.dev/depends-on`. */
+  readonly dependsOn: readonly Address[];
+}
+
+/** Who waits for whom: what the manifests say, and what they imply. */
+export class Graph<Node extends GraphNode = GraphNode> {
+  readonly #nodes: ReadonlyMap<Address, Node>;
+  readonly #providers = new Map<string, Node[]>();
+
+  constructor(nodes: readonly Node[]) {
+    this.#nodes = new Map(nodes.map((node) => [node.address, node]));
+    for (const node of nodes) {
+      for (const key of node.links.provides) {
+        const others = this.#providers.get(`${node.scope} ${key}`);
+        if (others) others.push(node);
+        else this.#providers.set(`${node.scope} ${key}`, [node]);
+      }
+    }
+  }
+
+  /** The other nodes that provide a key in this node's scope. */
+  providers({ address, scope }: Pick<GraphNode, "address" | "scope">, key: string): Node[] {
+    return (this.#providers.get(`${scope} ${key}`) ?? []).filter((node) => node.address !== address);
+  }
+
+  parentsOf(node: GraphNode): Node[] {
+    return [...new Set((node.links.partOf ?? []).flatMap((key) => this.providers(node, key)))];
+  }
+
+  dependenciesOf(node: GraphNode): Node[] {
+    const named = node.dependsOn.flatMap((address) => this.#nodes.get(address) ?? []);
+    const implied = (node.links.after ?? []).flatMap((key) => this.providers(node, key));
+    return [...new Set([...named, ...this.parentsOf(node), ...implied])];
+  }
+
+  /** A path that ends where it began, if there is one. It does not recurse, so no chain is too long. */
+  findCycle(): Node[] | undefined {
+    const done = new Set<Node>();
+    for (const start of this.#nodes.values()) {
+      const path = done.has(start) ? [] : [{ node: start, left: this.dependenciesOf(start) }];
+      const onPath = new Set([start]);
+      for (let top = path.at(-1); top; top = path.at(-1)) {
+        const next = top.left.pop();
+        if (!next) {
+          done.add(top.node);
+          onPath.delete(top.node);
+          path.pop();
+        } else if (onPath.has(next)) {
+          const nodes = path.map(({ node }) => node);
+          return [...nodes.slice(nodes.indexOf(next)), next];
+        } else if (!done.has(next)) {
+          onPath.add(next);
+          path.push({ node: next, left: this.dependenciesOf(next) });
+        }
+      }
+    }
+    return undefined;
+  }
+}
+
+export function describeCycle(cycle: readonly GraphNode[]): string {
+  return `these wait for each other: ${cycle.map(({ address }) => address).join(" -> ")}`;
+}

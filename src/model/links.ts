@@ -1,0 +1,37 @@
+import type { Address } from "./address.ts";
+
+/**
+ * How a resource relates to others without naming their manifests. Keys are the kinds' own, such as
+ * `table/eu-west-1/orders`, and mean the same within one account.
+ */
+export interface Links {
+  readonly provides: readonly string[];
+  /** What it belongs to. It is made after that, and is removed with it. */
+  readonly partOf?: readonly string[];
+  /** What it is made after, and removed before, where that is declared at all. */
+  readonly after?: readonly string[];
+  /** Its fields that could be resources of their own, each with the key that such a resource would provide. */
+  readonly embeds?: Readonly<Record<string, string>>;
+  /** The field of another resource that could declare it instead. */
+  readonly embeddedAs?: { readonly key: string; readonly field: string };
+}
+
+/** Another resource of the same stack. */
+export interface Neighbour {
+  readonly address: Address;
+  /** `removing` means that this run deletes it; `kept`, that it stays in AWS though no manifest declares it. */
+  readonly fate: "managed" | "observed" | "removing" | "kept";
+  readonly spec: unknown;
+}
+
+/** Finds the neighbours that provide a key. */
+export type Neighbours = (key: string) => readonly Neighbour[];
+
+/** A condition of a step that the live state does not meet yet. With no neighbour to meet it, it is a problem. */
+export interface Need {
+  /** Any neighbour that provides one of these will meet it, or with `gone`, will by being removed. */
+  readonly keys: readonly string[];
+  readonly gone?: boolean;
+  readonly cause: string;
+  readonly remedy: string;
+}

@@ -1,0 +1,5 @@
+import { replicaSamples } from "./replica.samples.ts";
+import { scalingSamples } from "./scaling.samples.ts";
+import { tableSamples } from "./table.samples.ts";
+
+export const SAMPLES = [...tableSamples, ...replicaSamples, ...scalingSamples];
