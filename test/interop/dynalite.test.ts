@@ -23,7 +23,11 @@ async function withDynalite(test: TestContext) {
     await new Promise((resolve) => server.close(resolve));
   });
   const { cli, url } = await withSandbox(test);
-  Object.assign(cli.environment, { AWS_ENDPOINT_URL: endpoint, AWS_ENDPOINT_URL_STS: url });
+  Object.assign(cli.environment, {
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ENDPOINT_URL_STS: url,
+    AWS_ENDPOINT_URL_APPLICATION_AUTO_SCALING: url,
+  });
   const read = async () => {
     const { Table } = await client.describeTable({ TableName: "orders" });
     const { Tags = [] } = await client.listTagsOfResource({ ResourceArn: Table?.TableArn });
