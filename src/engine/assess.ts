@@ -209,7 +209,11 @@ function assessReplacement(
 
   const after = deletion.steps.map((step) => step.id);
   const steps: Step[] = [
-    ...deletion.steps.map((step) => (step.effect === "delete" ? { ...step, changes } : step)),
+    ...deletion.steps.map((step) =>
+      step.effect === "delete"
+        ? { ...step, changes, loses: step.loses ?? "the old one, until its successor is made" }
+        : step,
+    ),
     ...creation.steps.map((step) => ({ ...step, id: `new:${step.id}`, after, needs: [] })),
   ];
   const notes = [`${fields} cannot change in place`, ...creation.notes];

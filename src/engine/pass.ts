@@ -27,7 +27,7 @@ const REPEAT_LIMIT = 10;
 export interface Scratch {
   earlier?: unknown;
   observed?: Observation;
-  waitingSince?: number;
+  waiting?: { readonly reason: string; readonly since: number };
   announced?: boolean;
   /** The peers' tick when this pass began. */
   lookedAt: number;
@@ -118,8 +118,8 @@ async function act(pass: Pass, record: ResourceRecord, assessment: Assessment): 
   const sent = assessment.observation && record.holding?.sent;
   const reason = assessment.waitingFor ?? (sent && `the last write to show (${sent.summary})`);
   if (reason !== undefined) {
-    scratch.waitingSince ??= now;
-    const poll = now + pollDelay(now - scratch.waitingSince);
+    if (scratch.waiting?.reason !== reason) scratch.waiting = { reason, since: now };
+    const poll = now + pollDelay(now - scratch.waiting.since);
     const until = sent && sent.showBy > now ? Math.min(poll, sent.showBy) : poll;
     return conclude(pass, record, assessment, { type: "waiting", until, reason });
   }
@@ -159,7 +159,7 @@ async function send(pass: Pass, absorbed: ResourceRecord, assessment: Assessment
   const record = { ...absorbed, status };
   const progress = (text: string): void => emit({ type: "progress", address, text });
   const entry = await write({ runtime, ledger, job, record, holding, goal: goalOf(pass, record), step, progress });
-  scratch.waitingSince = undefined;
+  scratch.waiting = undefined;
   if (entry.error === undefined) {
     scratch.accepted ??= new Map();
     scratch.accepted.set(step.id, (scratch.accepted.get(step.id) ?? 0) + 1);

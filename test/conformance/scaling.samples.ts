@@ -68,15 +68,18 @@ const predictive = policyOn(
 
 export const scalingSamples: Sample[] = [
   {
-    name: "an autoscaled table whose policy is renamed, and which is then replaced",
+    name: "an autoscaled table whose policy is renamed",
     versions: [
       [table(capacity(1)), ...autoscaling("Read")],
       [table(capacity(1)), target("Read"), policy("Read", undefined, { targetValue: 50 }, { name: "renamed" })],
-      [
-        table({ ...capacity(1), rangeKey: "at" }),
-        target("Read"),
-        policy("Read", undefined, { targetValue: 50 }, { name: "renamed" }),
-      ],
+    ],
+  },
+  {
+    name: "an autoscaled table that is replaced",
+    unverifiable: ["RegisterScalableTarget", "PutScalingPolicy"],
+    versions: [
+      [table(capacity(1)), ...autoscaling("Read")],
+      [table({ ...capacity(1), rangeKey: "at" }), ...autoscaling("Read")],
     ],
   },
   {

@@ -10,6 +10,8 @@ export interface Sample {
   versions: readonly Manifests[];
   /** How many things the last version makes in AWS, if that is not one for each manifest. */
   makes?: number;
+  /** Calls whose effect no read shows. One that a kill leaves in doubt has to be sent again. */
+  unverifiable?: readonly string[];
   options?: RunOptions;
 }
 
@@ -24,19 +26,35 @@ function inventory(sandbox: Sandbox) {
   ].sort();
 }
 
-/** Runs `attempt` once for each point at which a process could die, until it lives to the end. */
-async function atEveryKillPoint(attempt: (killAt: number) => Promise<boolean>) {
-  let killAt = 0;
-  while (await attempt(killAt)) killAt++;
-  expect(killAt).toBeGreaterThan(4);
+/**
+ * Kills a run at each point in turn, until one lives to the end, and hands each wreck to `check`. Neighbouring points
+ * often leave the very same store, world and time; the run is deterministic, so those are checked once.
+ */
+async function atEveryKillPoint<Run extends { killed: boolean }>(
+  start: Rig,
+  run: (rig: Rig, killAt: number) => Promise<Run>,
+  check: (rig: Rig, killed: Run, when: string) => Promise<void>,
+) {
+  const checked = new Set<string>();
+  for (let killAt = 0, killed = true; killed; killAt++) {
+    const rig = start.fork();
+    const result = await run(rig, killAt);
+    ({ killed } = result);
+    const wreck = [rig.store.writes, rig.sandbox.calls.filter((call) => call.write).length, rig.clock.now()].join();
+    if (!checked.has(wreck)) await check(rig, result, `killed at point ${killAt}`);
+    checked.add(wreck);
+  }
+  expect(checked.size).toBeGreaterThan(1);
 }
 
-export function conform({ name, versions, makes, options: given }: Sample) {
+export function conform({ name, versions, makes, unverifiable = [], options: given }: Sample) {
   const options = { allowDestroy: "*", prune: true, ...given };
   const last = versions.at(-1) ?? [];
   const resources = load(last);
   const expected = makes ?? resources.length;
   const kept = resources.filter(({ policies }) => !policies.delete).length;
+
+  const applying = (manifests: Manifests) => (rig: Rig, killAt: number) => rig.apply(manifests, { ...options, killAt });
 
   async function rigAt(version: number) {
     const rig = new Rig();
@@ -72,11 +90,12 @@ export function conform({ name, versions, makes, options: given }: Sample) {
         expect([...sent.values()]).toEqual(plans.map(({ calls }) => calls));
         expect(illegal(run.refused)).toEqual([]);
 
-        for (const pause of [0, DAY]) {
+        // Status may need one more run to catch up with what AWS shows late. After that the store is quiet too.
+        for (const [round, pause] of [0, DAY, DAY].entries()) {
           rig.clock.advance(pause);
           const storeWrites = rig.store.writes;
           expect((await rig.settle(manifests, options)).calls.filter((call) => call.write)).toEqual([]);
-          if (pause > 0 || load(manifests).length === 1) expect(rig.store.writes).toBe(storeWrites);
+          if (round === 2 || load(manifests).length === 1) expect(rig.store.writes).toBe(storeWrites);
         }
         expect((await rig.plan(manifests, options)).map(({ action }) => action)).toEqual(
           load(manifests).map(() => "none"),
@@ -88,39 +107,35 @@ export function conform({ name, versions, makes, options: given }: Sample) {
 
     it.each(versions.map((_, at) => at + 1))("ends the same wherever it is killed in version %i", async (version) => {
       const manifests = versions[version - 1] ?? [];
-      const unharmed = await rigAt(version - 1);
+      const start = await rigAt(version - 1);
+      const unharmed = start.fork();
       const { writes } = await unharmed.settle(manifests, options);
-      await atEveryKillPoint(async (killAt) => {
-        const rig = await rigAt(version - 1);
-        const first = await rig.apply(manifests, { ...options, killAt });
+      await atEveryKillPoint(start, applying(manifests), async (rig, first, when) => {
         const second = await rig.settle(manifests, options);
-        const when = `killed at point ${killAt}`;
         expect(inventory(rig.sandbox), when).toEqual(inventory(unharmed.sandbox));
-        expect([...first.writes, ...second.writes].sort(), when).toEqual(writes.toSorted());
+        const inDoubt = first.writes.filter((call) => unverifiable.includes(call) && second.writes.includes(call));
+        const certain = first.writes.filter((call) => !inDoubt.includes(call));
+        expect([...certain, ...second.writes].sort(), when).toEqual(writes.toSorted());
         expect(illegal(second.refused), when).toEqual([]);
         if (version === versions.length) await expectDestroyed(rig, kept, when);
-        return first.killed;
       });
     });
 
     it("can be planned and destroyed wherever its creation was killed", async () => {
-      await atEveryKillPoint(async (killAt) => {
-        const rig = new Rig();
-        const { killed } = await rig.apply(last, { ...options, killAt });
-        expect((await rig.plan(last, options)).flatMap(({ problems }) => problems)).toEqual([]);
-        await expectDestroyed(rig, kept === 0 ? 0 : undefined, `killed at point ${killAt}`);
-        return killed;
+      await atEveryKillPoint(new Rig(), applying(last), async (rig, _killed, when) => {
+        expect(
+          (await rig.plan(last, options)).flatMap(({ problems }) => problems),
+          when,
+        ).toEqual([]);
+        await expectDestroyed(rig, kept === 0 ? 0 : undefined, when);
       });
     });
 
     it("finishes a destroy wherever that was killed", async () => {
-      await atEveryKillPoint(async (killAt) => {
-        const rig = new Rig();
-        await rig.settle(last, options);
-        const { killed } = await rig.destroy({ ...options, killAt });
-        await expectDestroyed(rig, kept, `killed at point ${killAt}`);
-        return killed;
-      });
+      const start = new Rig();
+      await start.settle(last, options);
+      const destroying = (rig: Rig, killAt: number) => rig.destroy({ ...options, killAt });
+      await atEveryKillPoint(start, destroying, (rig, _killed, when) => expectDestroyed(rig, kept, when));
     });
   });
 }

@@ -11,6 +11,13 @@ export class MemoryStore implements Store {
     this.stackId = stackId;
   }
 
+  copy(): MemoryStore {
+    const copy = new MemoryStore(this.stackId);
+    copy.writes = this.writes;
+    for (const [address, row] of this.#rows) copy.#rows.set(address, row);
+    return copy;
+  }
+
   records(): ResourceRecord[] {
     return [...this.#rows.values()].map(({ text }) => JSON.parse(text));
   }

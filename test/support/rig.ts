@@ -45,13 +45,21 @@ export function load(manifests: Manifests) {
 
 /** The real engine, kinds and SDK, against the sandbox on a virtual clock. Each run is a process of its own. */
 export class Rig {
-  readonly clock = new VirtualClock(START);
-  readonly store = new MemoryStore("stack-a");
+  readonly clock: VirtualClock;
+  readonly store: MemoryStore;
   readonly sandbox: Sandbox;
-  #draws = 0;
+  #draws: number;
 
-  constructor(options: Partial<SandboxOptions> = {}) {
-    this.sandbox = new Sandbox({ clock: this.clock, ...options });
+  constructor(options: Partial<SandboxOptions> = {}, original?: Rig) {
+    this.clock = new VirtualClock(original?.clock.now() ?? START);
+    this.store = original?.store.copy() ?? new MemoryStore("stack-a");
+    this.sandbox = new Sandbox({ clock: this.clock, world: original?.sandbox.snapshot(), ...options });
+    this.#draws = original ? original.#draws : 0;
+  }
+
+  /** Another world that goes on from this moment. */
+  fork() {
+    return new Rig({}, this);
   }
 
   async plan(manifests: Manifests, options: RunOptions = {}) {
