@@ -9,6 +9,6 @@ export interface Call {
   write: boolean;
   input: Record<string, unknown>;
   /** Present when the call was refused or never arrived. A call whose reply was lost has none: it took effect. */
-  error?: { code: string; message: string };
+  error?: { code: string; message: string; reason?: string };
   accessKeyId: string;
 }

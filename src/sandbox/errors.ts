@@ -2,11 +2,14 @@
 export class AwsError extends Error {
   readonly code: string;
   readonly status: number;
+  /** The `Reason` member, by which Organizations tells refusals of one code apart. */
+  readonly reason: string | undefined;
 
-  constructor(code: string, message: string, status = 400) {
+  constructor(code: string, message: string, status = 400, reason?: string) {
     super(message);
     this.code = code;
     this.status = status;
+    this.reason = reason;
   }
 }
 

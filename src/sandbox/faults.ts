@@ -4,7 +4,11 @@ export interface Fault {
   match: { service?: string; action?: string; region?: string; when?: (call: Call) => boolean };
   /** How often it fires: once unless given. Infinity is allowed. */
   times?: number;
-  effect: { error: { code: string; message: string; status?: number } } | "lose-reply" | "drop" | "ignore";
+  effect:
+    | { error: { code: string; message: string; status?: number; reason?: string } }
+    | "lose-reply"
+    | "drop"
+    | "ignore";
 }
 
 function matches({ match }: Fault, call: Call): boolean {

@@ -14,6 +14,12 @@ export interface Quirks {
   oneIndexedCreateAtATime: boolean;
   /** D27: how long a new replica is missing from `Replicas`. Once recorded as 149 s. */
   replicaEntryDelay: number;
+  /** O4: how long a new organization refuses to create accounts. Documented as up to an hour. */
+  finalizingOrganization: number;
+  /** O9: which of an account's `State` and `Status` are reported. */
+  accountStateMembers: "both" | "State" | "Status";
+  /** O12: every Organizations list starts with an empty page that carries a token. */
+  emptyPages: boolean;
 }
 
 /** Fills the gaps with the recorded behaviour. */
@@ -25,5 +31,8 @@ export function withDefaultQuirks(quirks: Partial<Quirks> = {}): Quirks {
     timeToLiveCooldown: quirks.timeToLiveCooldown ?? 31 * MINUTE,
     oneIndexedCreateAtATime: quirks.oneIndexedCreateAtATime ?? false,
     replicaEntryDelay: quirks.replicaEntryDelay ?? 6 * SECOND,
+    finalizingOrganization: quirks.finalizingOrganization ?? 2 * MINUTE,
+    accountStateMembers: quirks.accountStateMembers ?? "both",
+    emptyPages: quirks.emptyPages ?? false,
   };
 }

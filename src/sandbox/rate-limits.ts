@@ -1,12 +1,15 @@
 import { SECOND } from "../model/clock.ts";
 import type { Call } from "./call.ts";
 import { AwsError } from "./errors.ts";
+import type { Site } from "./service.ts";
 
 /** A token bucket, kept per account and region. Operations that name the same bucket share it. */
 export interface RateLimit {
   bucket: string;
   perSecond: number;
   burst: number;
+  /** Who shares the bucket, if not the callers of one account and region. */
+  scope?: (site: Site) => string;
   code: string;
   message: string;
 }
@@ -23,8 +26,9 @@ export class RateLimiter {
   }
 
   /** Takes a token for the call, or throws the limit's error. */
-  admit(call: Call, limit: RateLimit): void {
-    const key = `${call.account}/${call.region}/${call.service}/${limit.bucket}`;
+  admit(call: Call, limit: RateLimit, site: Site): void {
+    const scope = limit.scope?.(site) ?? `${call.account}/${call.region}`;
+    const key = `${scope}/${call.service}/${limit.bucket}`;
     const last = this.#buckets.get(key) ?? { tokens: limit.burst, at: call.at };
     const refill = (Math.max(0, call.at - last.at) * limit.perSecond * this.#speed) / SECOND;
     const tokens = Math.min(limit.burst, last.tokens + refill);

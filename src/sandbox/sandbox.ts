@@ -14,6 +14,12 @@ import type { Impairment } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
 import { type Fault, FaultScript } from "./faults.ts";
 import { accountOf, DEFAULT_ACCOUNT, type Place } from "./names.ts";
+import {
+  failNextAccount,
+  inspectOrganization,
+  type OrganizationState,
+  setRemovalObstacle,
+} from "./organizations/inspect.ts";
 import { type Quirks, withDefaultQuirks } from "./quirks.ts";
 import { RateLimiter } from "./rate-limits.ts";
 import { createRequestHandler, type RequestHandler } from "./request-handler.ts";
@@ -41,6 +47,7 @@ export interface SandboxOptions {
 }
 
 const READING_VERB = /^(Describe|List|Get)/;
+const ORGANIZATIONS_REGION = "us-east-1";
 
 /** A strict local AWS. It has no timers: whatever is due has happened by the time anyone looks. */
 export class Sandbox {
@@ -115,6 +122,24 @@ export class Sandbox {
     return moveCapacity(this.#context({ account, region }, this.#present().now), id, units) === "moved";
   }
 
+  /** The organization that the account manages or belongs to, unlogged. The region only picks the partition. */
+  organization(
+    account: string = DEFAULT_ACCOUNT,
+    region: string = ORGANIZATIONS_REGION,
+  ): OrganizationState | undefined {
+    return inspectOrganization(this.#context({ account, region }, this.#present().now));
+  }
+
+  /** The next account creation is accepted, and ends FAILED with this reason (O2). */
+  failNextAccount(reason: string): void {
+    failNextAccount(this.#world, reason);
+  }
+
+  /** Sets the `Reason` for which a member account cannot be removed (O8). Undefined lets it go. */
+  setRemovalObstacle(account: string, reason: string | undefined, region: string = ORGANIZATIONS_REGION): void {
+    setRemovalObstacle(this.#context({ account, region }, this.#present().now), reason);
+  }
+
   /** Answers one HTTP request. Undefined means that the connection drops. */
   receive(request: WireRequest): WireReply | undefined {
     const exchange = openExchange(request, `sandbox-${++this.#requestsReceived}`);
@@ -142,7 +167,10 @@ export class Sandbox {
 
   #answer(call: Call, exchange: Exchange, effect: Fault["effect"] | undefined): WireReply {
     try {
-      if (typeof effect === "object") throw new AwsError(effect.error.code, effect.error.message, effect.error.status);
+      if (typeof effect === "object") {
+        const { code, message, status, reason } = effect.error;
+        throw new AwsError(code, message, status, reason);
+      }
       const changes: (() => void)[] = [];
       const reply = exchange.succeed(this.#run(call, exchange, changes));
       if (effect !== "ignore") for (const change of changes) change();
@@ -150,6 +178,7 @@ export class Sandbox {
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;
       call.error = { code: error.code, message: error.message };
+      if (error.reason !== undefined) call.error.reason = error.reason;
       return exchange.fail(error);
     }
   }
@@ -160,9 +189,10 @@ export class Sandbox {
       throw new AwsError(exchange.unknownActionCode, `The sandbox has no operation ${call.service}:${call.action}`);
     }
     if (!exchange.input) throw new AwsError("SerializationException", "The request body is not a JSON object");
-    if (operation.rate) this.#rateLimiter?.admit(call, operation.rate);
+    const context = this.#context(call, call.at);
+    if (operation.rate) this.#rateLimiter?.admit(call, operation.rate, context);
     return operation.run(exchange.input, {
-      ...this.#context(call, call.at),
+      ...context,
       onSuccess: (change) => changes.push(change),
     });
   }

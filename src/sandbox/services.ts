@@ -2,11 +2,12 @@ import { autoScaling } from "./autoscaling/service.ts";
 import { dynamodb } from "./dynamodb/service.ts";
 import { iam, sts } from "./identity.ts";
 import { kms } from "./kms.ts";
+import { organizations } from "./organizations/service.ts";
 import type { Operation, Service } from "./service.ts";
 
 /** By signing name. */
 const SERVICES = new Map<string, Service>(
-  Object.entries({ "application-autoscaling": autoScaling, dynamodb, iam, kms, sts }),
+  Object.entries({ "application-autoscaling": autoScaling, dynamodb, iam, kms, organizations, sts }),
 );
 
 export function findOperation(serviceName: string, action: string): Operation | undefined {

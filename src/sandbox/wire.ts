@@ -69,7 +69,7 @@ function jsonExchange(request: WireRequest, target: string, requestId: string): 
     input: parseJsonObject(request.body),
     unknownActionCode: "UnknownOperationException",
     succeed: (output) => answer(200, output),
-    fail: ({ status, code, message }) => answer(status, { __type: code, message }),
+    fail: ({ status, code, message, reason }) => answer(status, { __type: code, message, Reason: reason }),
   };
 }
 

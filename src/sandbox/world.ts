@@ -1,6 +1,7 @@
 import { autoScalingShape } from "./autoscaling/state.ts";
 import { tableRegionShape } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
+import { organizationsShape } from "./organizations/state.ts";
 import { type Infer, integer, isRecord, list, parse, struct, text } from "./shape.ts";
 
 const FORMAT_VERSION = 1;
@@ -17,6 +18,9 @@ const worldShape = struct(
     autoScaling: autoScalingShape,
     /** D27: the replicas whose next creation will come to nothing. */
     doomedReplicas: list(struct({ account: text(), region: text(), name: text() })),
+    organizations: organizationsShape,
+    /** O2: the reasons for which the next account creations will fail. */
+    accountFailures: list(text()),
   },
 );
 
