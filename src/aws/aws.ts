@@ -1,6 +1,7 @@
 import { GetCallerIdentityCommand, STSClient, type STSClientConfig } from "@aws-sdk/client-sts";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
+import type { Api, Caller } from "../model/api.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
 import type { Place } from "../model/place.ts";
@@ -22,7 +23,11 @@ interface SdkClient {
 export interface Service<Client extends SdkClient> {
   /** The IAM prefix. */
   readonly name: string;
+  /** True if one endpoint serves every region of a partition. */
+  readonly global?: boolean;
   createClient(config: ClientConfig): Client;
+  /** Where an action shares a limit, or AWS publishes one. */
+  limitsOf?(action: string): Pick<Api, "rate" | "queues">;
   classify?(error: AwsError, now: number): Verdict | undefined;
 }
 
@@ -45,8 +50,8 @@ export interface Tally {
 
 /** One service in one region. Each call is sent once, and throws only `Failure`. */
 export interface Channel<Client> {
-  read<Output>(action: string, signal: AbortSignal, send: (client: Client) => Promise<Output>): Promise<Output>;
-  /** Takes no signal: a write that has left is seen to its end, so that its result can be recorded. */
+  read<Output>(action: string, caller: Caller, send: (client: Client) => Promise<Output>): Promise<Output>;
+  /** Takes no caller: the engine has already waited for its budget, and sees a write that has left to its end. */
   write<Output>(action: string, send: (client: Client) => Promise<Output>): Promise<Output>;
 }
 
@@ -60,6 +65,10 @@ interface Connection<Client extends SdkClient> {
 const STS: Service<STSClient> = { name: "sts", createClient: (config) => new STSClient(config) };
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
 
+export function apiOf(service: Service<SdkClient>, region: string, action: string): Api {
+  return { service: service.name, action, region: service.global ? undefined : region, ...service.limitsOf?.(action) };
+}
+
 function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(new Failure({ class: "passing", message: "the run was stopped" }));
@@ -69,37 +78,52 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
+function configOf({ profile, endpointUrl: endpoint, credentials, requestHandler }: AwsOptions): ClientConfig {
+  // The endpoint goes to the chain too, or a profile's AssumeRole would reach past it.
+  const chain = { profile, ignoreCache: true, clientConfig: endpoint ? { endpoint } : undefined };
+  // The engine paces every retry, and a hidden resend could create twice.
+  return {
+    endpoint,
+    profile,
+    credentials: credentials ?? defaultProvider(chain),
+    requestHandler,
+    maxAttempts: 1,
+    cacheMiddleware: true,
+  };
+}
+
 /** The way to AWS for every kind: credentials, clients, error classes and the count of calls. */
 export class Aws {
   readonly tally: Tally = { reads: 0, writes: 0, failedWrites: 0 };
   readonly clock: Clock;
-  readonly #config: ClientConfig;
+  readonly #options: AwsOptions;
+  #config: ClientConfig;
   #isLocal = false;
   readonly #connections = new Map<string, Connection<SdkClient>>();
   readonly #callers = new Map<string, Promise<Pick<Place, "partition" | "account">>>();
 
-  constructor({ clock, profile, endpointUrl: endpoint, credentials, requestHandler }: AwsOptions) {
-    this.clock = clock;
+  constructor(options: AwsOptions) {
     const timeouts = { connectionTimeout: 5 * SECOND, requestTimeout: 30 * SECOND, throwOnRequestTimeout: true };
-    this.#config = {
-      endpoint,
-      profile,
-      // The endpoint goes to the chain too, or a profile's AssumeRole would reach past it.
-      credentials: credentials ?? defaultProvider({ profile, clientConfig: endpoint ? { endpoint } : undefined }),
-      requestHandler: requestHandler ?? new NodeHttpHandler(timeouts),
-      // The engine paces every retry, and a hidden resend could create twice.
-      maxAttempts: 1,
-      cacheMiddleware: true,
-    };
+    this.clock = options.clock;
+    this.#options = { ...options, requestHandler: options.requestHandler ?? new NodeHttpHandler(timeouts) };
+    this.#config = configOf(this.#options);
+  }
+
+  /** Reads the credentials afresh at the next call, and asks again whose they are. */
+  reloadCredentials(): void {
+    this.#config = configOf(this.#options);
+    this.#connections.clear();
+    this.#callers.clear();
   }
 
   channel<Client extends SdkClient>(service: Service<Client>, region: string): Channel<Client> {
     const connection = this.#connect(service, region);
     return {
-      read: (action, signal, send) => {
-        this.tally.reads++;
-        return untilAborted(this.#call(connection, action, send), signal);
-      },
+      read: (action, caller, send) =>
+        caller.read(apiOf(service, region, action), () => {
+          this.tally.reads++;
+          return untilAborted(this.#call(connection, action, send), caller.signal);
+        }),
       write: async (action, send) => {
         this.tally.writes++;
         try {
@@ -125,7 +149,7 @@ export class Aws {
     const caller = this.#callers.get(key) ?? this.#identifyCaller(region, endpoint);
     this.#callers.set(key, caller);
     try {
-      return { endpoint, ...(await caller), region };
+      return { endpoint, ...(await caller), region: service.global ? undefined : region };
     } catch (error) {
       this.#callers.delete(key);
       throw error;

@@ -7,6 +7,8 @@ export interface AwsError {
   readonly action: string;
   readonly code: string;
   readonly message: string;
+  /** Some services tell the cases of one code apart by this. */
+  readonly reason?: string;
 }
 
 export type Verdict = Pick<FailureDetails, "class" | "remedy" | "retryAt">;
@@ -75,7 +77,12 @@ export function failureOf(error: unknown, context: CallContext): FailureDetails 
   if (!response || !(error instanceof Error)) return unanswered(error, context);
   const { status, requestId } = response;
   const [message = ""] = error.message.replace(REQUEST_ID, "").split("\n");
-  const answer: AwsError = { action: context.action, code: error.name, message };
+  const answer: AwsError = {
+    action: context.action,
+    code: error.name,
+    message,
+    reason: "Reason" in error ? String(error.Reason) : undefined,
+  };
   return {
     ...(context.classify?.(answer) ?? generalVerdict(answer, status, context.service)),
     code: answer.code,

@@ -1,4 +1,5 @@
 import { DescribeKeyCommand, KMSClient } from "@aws-sdk/client-kms";
+import type { Caller } from "../model/api.ts";
 import { Failure } from "../model/failure.ts";
 import type { Aws, Service } from "./aws.ts";
 
@@ -19,11 +20,11 @@ export function namesKey(key: string, keyArn: string | undefined): boolean {
 }
 
 /** Services report a key by its ARN, so an alias can be compared only through KMS. */
-export async function resolveAlias(aws: Aws, region: string, alias: string, signal: AbortSignal): Promise<AliasTarget> {
+export async function resolveAlias(aws: Aws, region: string, alias: string, caller: Caller): Promise<AliasTarget> {
   try {
     const { KeyMetadata } = await aws
       .channel(KMS, region)
-      .read("DescribeKey", signal, (client) => client.send(new DescribeKeyCommand({ KeyId: alias })));
+      .read("DescribeKey", caller, (client) => client.send(new DescribeKeyCommand({ KeyId: alias })));
     return KeyMetadata?.Arn ? { state: "found", keyArn: KeyMetadata.Arn } : { state: "missing" };
   } catch (error) {
     if (!(error instanceof Failure) || error.details.class !== "permanent") throw error;

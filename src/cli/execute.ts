@@ -1,6 +1,7 @@
 import { type ApplyRequest, type ApplyResult, apply } from "../engine/apply.ts";
 import type { RunEvent } from "../engine/events.ts";
 import type { Address } from "../model/address.ts";
+import { NEVER } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { confirm } from "./confirm.ts";
@@ -48,15 +49,16 @@ async function run({ runtime, store, options, stop }: Session, request: ApplyReq
   }
 }
 
+function retryState({ at, class: kind, byUser }: Extract<Outcome, { type: "retry" }>): string {
+  if (at === NEVER) return "failed, and is not tried again until its spec changes, or with --retry-now";
+  if (kind === "quota") return `can go on at ${formatTime(at)}`;
+  return `failed; the next try is due at ${formatTime(at)}, or ${byUser ? "with --retry-now" : "at the next apply"}`;
+}
+
 function outcomeLines(address: Address, outcome: Outcome | undefined): Line[] {
   if (outcome === undefined || outcome.type === "settled") return [];
   if (outcome.type === "waiting") return [`${address}: still waiting for ${outcome.reason}`];
-  const state =
-    outcome.type === "blocked"
-      ? "blocked"
-      : outcome.class === "quota"
-        ? `can go on at ${formatTime(outcome.at)}`
-        : "failed";
+  const state = outcome.type === "blocked" ? "blocked" : retryState(outcome);
   return [{ text: `${address}: ${state}`, style: "red" }, ...problemLines(outcome.problems)];
 }
 
@@ -84,7 +86,7 @@ function reportJson({ aws, stop }: Session, { outcomes, calls, leftAlone }: Repo
     calls: calls.get(address) ?? [],
     waitingFor: outcome?.type === "waiting" ? outcome.reason : undefined,
     problems: outcome && "problems" in outcome ? outcome.problems : [],
-    nextAttemptAt: outcome?.type === "retry" ? formatTime(outcome.at) : undefined,
+    nextAttemptAt: outcome?.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined,
   }));
   return { resources, leftAlone, ...aws.tally, stopped: stop.signal.reason };
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { RateLimit } from "../model/api.ts";
 import { parseDuration } from "../model/duration.ts";
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
@@ -17,10 +18,16 @@ export function positiveNumber(value: string): number {
   throw new InvalidArgumentError("Give a number above 0.");
 }
 
-function duration(value: string): number {
+export function duration(value: string): number {
   const milliseconds = parseDuration(value);
   if (milliseconds) return milliseconds;
   throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m.");
+}
+
+function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit[] {
+  const [, service, action, rate] = /^([a-z][a-z\d-]*)(?::([A-Z][A-Za-z]*))?=([\d.]+)\/s$/.exec(value) ?? [];
+  if (service !== undefined && Number(rate) > 0) return [...earlier, { service, action, perSecond: Number(rate) }];
+  throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }
 
 /** It goes into a tag, in front of a slash. */
@@ -52,6 +59,7 @@ export function withAws(command: Command): Command {
     .option("--profile <name>", "the AWS profile to use")
     .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"))
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
+    .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag");
 }
 
@@ -64,6 +72,6 @@ export function withOwnership(command: Command): Command {
 export function withRun(command: Command): Command {
   return command
     .option("-y, --yes", "do not ask before writing")
-    .option("--retry-now", "try again whatever is waiting on a quota, or was stopped for having no effect")
+    .option("--retry-now", "try again at once whatever is waiting after a failure, or was stopped for having no effect")
     .option("--timeout <duration>", "stop after this long, such as 30m (default: none)", duration);
 }

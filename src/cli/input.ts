@@ -1,5 +1,5 @@
 import { catalogue } from "../kinds/registry.ts";
-import { formatDiagnostic } from "../manifests/diagnostic.ts";
+import { type Diagnostic, formatDiagnostic } from "../manifests/diagnostic.ts";
 import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
 import { readSources } from "../manifests/sources.ts";
 import type { Resource } from "../model/resource.ts";
@@ -7,10 +7,22 @@ import type { Options } from "./options.ts";
 import { storedRecords } from "./stored.ts";
 import { count, InvalidInput, printLog } from "./terminal.ts";
 
+export interface InputLog {
+  diagnostic(diagnostic: Diagnostic): void;
+  skipped(message: string): void;
+}
+
+const PLAIN_LOG: InputLog = {
+  diagnostic: (found) =>
+    printLog([{ text: formatDiagnostic(found), style: found.severity === "error" ? "red" : "yellow" }]),
+  skipped: (message) => printLog([message]),
+};
+
 /** Loads the `-f` paths, prints every warning and error, and throws if there was an error. */
 export async function readInput(
   options: Options,
   otherProviderConfigs: LoadOptions["otherProviderConfigs"],
+  log = PLAIN_LOG,
 ): Promise<Loaded> {
   const read = readSources(options.file ?? []);
   const settings = { catalogue, otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs } as const;
@@ -26,10 +38,10 @@ export async function readInput(
     loaded = loadManifests(read.sources, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
   }
   const diagnostics = [...read.diagnostics, ...loaded.diagnostics];
-  printLog(diagnostics.map((d) => ({ text: formatDiagnostic(d), style: d.severity === "error" ? "red" : "yellow" })));
+  for (const diagnostic of diagnostics) log.diagnostic(diagnostic);
 
   const skipped = [...loaded.skipped].map(([kind, amount]) => `${amount} ${kind}`);
-  if (skipped.length > 0) printLog([`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.`]);
+  if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.`);
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
   if (errors > 0)
     throw new InvalidInput(`The manifests have ${count(errors, "error")}. Nothing was done.`, diagnostics);
@@ -37,9 +49,10 @@ export async function readInput(
 }
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
-export async function readResources(options: Options): Promise<readonly Resource[]> {
-  const loaded = await readInput(options, "refuse");
-  if (loaded.resources.length > 0 || (options.prune && !options.file?.includes("-"))) return loaded.resources;
+export async function readResources(options: Options, log?: InputLog): Promise<readonly Resource[]> {
+  const loaded = await readInput(options, "refuse", log);
+  if (loaded.resources.length > 0 || (options.prune && !options.realTime && !options.file?.includes("-")))
+    return loaded.resources;
   throw new InvalidInput(
     `No resource that evenkeel serves was found in ${options.file?.join(", ")}.`,
     loaded.diagnostics,

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { VirtualClock } from "../model/clock.ts";
+import { type Clock, systemClock, VirtualClock } from "../model/clock.ts";
 import { isObject } from "../model/json.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
 import { Sandbox } from "../sandbox/index.ts";
@@ -11,13 +11,13 @@ const FORMAT_VERSION = 1;
 const WORLD_FILE = join(SANDBOX_FOLDER, "world.json");
 
 export interface LocalSandbox {
-  readonly clock: VirtualClock;
+  readonly clock: Clock;
   readonly sandbox: Sandbox;
   /** Saves the world, if it was opened for writing. */
   close(): void;
 }
 
-function restore(): Pick<LocalSandbox, "clock" | "sandbox"> {
+function restore(realTime: boolean): Pick<LocalSandbox, "clock" | "sandbox"> {
   const saved: unknown = existsSync(WORLD_FILE) ? JSON.parse(readFileSync(WORLD_FILE, "utf8")) : undefined;
   const { version, now, savedAt, world } = isObject(saved)
     ? saved
@@ -26,19 +26,21 @@ function restore(): Pick<LocalSandbox, "clock" | "sandbox"> {
     throw new Error(`it has format ${version}, and this evenkeel reads ${FORMAT_VERSION}`);
   if (typeof now !== "number" || typeof savedAt !== "number") throw new Error("it is malformed");
   // Virtual time runs ahead during a command, and keeps pace with real time between commands.
-  const clock = new VirtualClock(now + Math.max(0, Date.now() - savedAt));
+  const start = now + Math.max(0, Date.now() - savedAt);
+  const ahead = start - Date.now();
+  const clock = realTime ? { ...systemClock, now: () => Date.now() + ahead } : new VirtualClock(start);
   return { clock, sandbox: new Sandbox({ clock, world }) };
 }
 
 /** The in-process sandbox of `--sandbox`, whose world lasts from one command to the next. */
-export function openLocalSandbox(writing: boolean): LocalSandbox {
+export function openLocalSandbox(writing: boolean, realTime = false): LocalSandbox {
   let release: (() => void) | undefined;
   try {
     if (writing) {
       mkdirSync(SANDBOX_FOLDER, { recursive: true, mode: 0o700 });
       release = acquireLock(WORLD_FILE, SANDBOX_FOLDER);
     }
-    const { clock, sandbox } = restore();
+    const { clock, sandbox } = restore(realTime);
     const close = (): void => {
       if (!release) return;
       const saved = { version: FORMAT_VERSION, now: clock.now(), savedAt: Date.now(), world: sandbox.snapshot() };

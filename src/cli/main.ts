@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/user-error.ts";
 import {
+  duration,
   positiveNumber,
   repeated,
   wholeNumber,
@@ -80,6 +81,14 @@ withAws(
 )
   .addHelpText("after", "\n--yes is not consent to lose data. Answer the prompt, or pass --allow-destroy.")
   .action((options: Options) => finish(options, async () => (await import("./commands/apply.ts")).applyFiles(options)));
+
+withAws(
+  withFiles(program.command("watch"))
+    .description("apply, then keep it so; reloads the files when they change, and logs JSON lines")
+    .option("--poll <duration>", "how often to check each resource (default: 10m)", duration)
+    .option("--prune", "remove what is in the state but not in the files, where that loses no data")
+    .addOption(new Option("-y, --yes", "accepted, since watch never asks").hideHelp()),
+).action((options: Options) => finish(options, async () => (await import("./commands/watch.ts")).watch(options)));
 
 withState(program.command("status"))
   .description("list the resources in the state, with their conditions")

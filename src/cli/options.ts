@@ -1,3 +1,4 @@
+import type { RateLimit } from "../model/api.ts";
 /** Every flag, as the parser hands it over. Each command reads those that it declares. */
 export interface Options {
   readonly file?: readonly string[];
@@ -17,6 +18,10 @@ export interface Options {
   readonly retryNow?: boolean;
   /** In milliseconds. */
   readonly timeout?: number;
+  readonly poll?: number;
+  readonly rateLimit?: readonly RateLimit[];
+  /** Not a flag: a command that never ends runs even the sandbox on the real clock. */
+  readonly realTime?: boolean;
   readonly detailedExitcode?: boolean;
 }
 

@@ -1,9 +1,12 @@
 import { Aws } from "../aws/aws.ts";
+import { Budgets } from "../engine/budgets.ts";
 import type { Runtime } from "../engine/runtime.ts";
-import { createKinds } from "../kinds/registry.ts";
+import { createKinds, SERVICE_NAMES } from "../kinds/registry.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import type { Store, StoreReader } from "../model/store.ts";
+import { closestTo } from "../model/suggest.ts";
+import { UserError } from "../model/user-error.ts";
 import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
 import { EXIT, type Options, statePathOf } from "./options.ts";
 
@@ -15,15 +18,27 @@ export interface Session<Access extends StoreReader = Store> {
   readonly runtime: Runtime;
   readonly aws: Aws;
   readonly store: Access;
-  /** Its reason is "interrupted" or "timed out". */
+  /** Its reason is "interrupted" for Ctrl-C. */
   readonly stop: AbortController;
 }
 
 /** The first signal stops the run cleanly. A second ends it at once, which is safe too: intents are on disk. */
-function stopOnSignals(stop: AbortController): () => void {
-  const onSignal = (): void => (stop.signal.aborted ? process.exit(EXIT.interrupted) : stop.abort("interrupted"));
+function stopOnSignals(stop: AbortController, endless: boolean): () => void {
+  // For a command that never ends by itself, SIGTERM is the ordinary way to end.
+  const reasonOf = (signal: NodeJS.Signals): string => (endless && signal === "SIGTERM" ? "ended" : "interrupted");
+  const onSignal = (signal: NodeJS.Signals): void =>
+    stop.signal.aborted ? process.exit(EXIT.interrupted) : stop.abort(reasonOf(signal));
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
   return () => void process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+}
+
+function checkRateLimits({ rateLimit = [] }: Options): void {
+  const unknown = rateLimit.find(({ service }) => !SERVICE_NAMES.includes(service))?.service;
+  if (unknown === undefined) return;
+  const meant = closestTo(unknown, SERVICE_NAMES);
+  throw new UserError(
+    `--rate-limit names "${unknown}", which evenkeel never calls. ${meant ? `Did you mean "${meant}"?` : `It calls ${SERVICE_NAMES.join(", ")}.`}`,
+  );
 }
 
 async function inSession<Access extends StoreReader>(
@@ -32,12 +47,15 @@ async function inSession<Access extends StoreReader>(
   openStore: () => Access,
   command: (session: Session<Access>) => Promise<number>,
 ): Promise<number> {
+  checkRateLimits(options);
   const stop = new AbortController();
-  const cleanUps: (() => unknown)[] = [stopOnSignals(stop)];
+  const cleanUps: (() => unknown)[] = [stopOnSignals(stop, options.realTime ?? false)];
   try {
     const store = openStore();
     cleanUps.push(() => store.close());
-    const local = options.sandbox ? (await import("./local-sandbox.ts")).openLocalSandbox(writing) : undefined;
+    const local = options.sandbox
+      ? (await import("./local-sandbox.ts")).openLocalSandbox(writing, options.realTime)
+      : undefined;
     cleanUps.push(() => local?.close());
     const clock = local?.clock ?? systemClock;
     const aws = new Aws(
@@ -55,6 +73,7 @@ async function inSession<Access extends StoreReader>(
       kinds: createKinds(aws),
       clock,
       random: systemRandom,
+      budgets: new Budgets(clock, options.rateLimit),
       parallel: options.parallel ?? DEFAULT_PARALLEL,
       ownerTag: options.ownerTag ?? true,
       stackIsNamed: options.stack !== undefined,

@@ -16,6 +16,14 @@ interface Declared extends Inquiry {
 
 /** Observes one resource and plans for it. It sends and stores nothing. */
 export async function assess(inquiry: Inquiry): Promise<Assessment> {
+  const assessment = await assessAny(inquiry);
+  const { action, observation } = assessment;
+  const usable = observation?.state === "present" && action !== "replace";
+  if (observation) inquiry.job.publishName(usable ? observation.receipt.externalName : undefined);
+  return assessment;
+}
+
+async function assessAny(inquiry: Inquiry): Promise<Assessment> {
   const { job, record } = inquiry;
   const { resource, place } = job;
   const { holding } = record;
@@ -70,7 +78,7 @@ function changesOf(plan: Plan): Change[] {
 }
 
 function nameOf({ job, resource }: Declared): string {
-  return job.kind.identify(resource.spec) ?? "the resource";
+  return job.kind.identify(resource.spec) ?? "it";
 }
 
 function assessCreation(inquiry: Declared, holding: Holding | undefined, surroundings: unknown): Assessment {
@@ -140,7 +148,8 @@ function assessExisting(inquiry: Declared, stored: Holding | undefined, found: P
   const adopted = { ...holdingFor(inquiry, "seen", runtime.random.id()), adoptedFrom: found.mark ?? undefined };
   const differences = assessDifferences(inquiry, withReceipt(adopted, found.receipt), found);
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
-  const allowed = inquiry.adopt || (resource.adopt && standing.history !== "taken");
+  const namedById = !standing.stackId && found.receipt.externalName === inquiry.job.kind.chosenId?.(resource.spec);
+  const allowed = inquiry.adopt || namedById || (resource.adopt && standing.history !== "taken");
   const action = differences.action === "blocked" ? "blocked" : "adopt";
   if (allowed) return { ...differences, action };
   return { ...differences, action, holding: stored, unadopted: adoptionProblem(inquiry, standing) };

@@ -1,3 +1,4 @@
+import type { Caller } from "../model/api.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Holding, ResourceRecord } from "../model/record.ts";
 import type { Change, Problem, Step } from "../model/step.ts";
@@ -31,6 +32,7 @@ export interface Inquiry {
   readonly runtime: Runtime;
   readonly stackId: string;
   readonly job: Job;
+  readonly caller: Caller;
   readonly record: ResourceRecord;
   /** Whether the command line says to adopt it. */
   readonly adopt: boolean;
@@ -69,6 +71,6 @@ export function observe(
     needsMark: !record.policies.observeOnly && (runtime.ownerTag || removing || !seen || holding.marked),
     intent: holding && !seen ? { id: holding.intentId, at: holding.since } : undefined,
     earlier: seen && earlier !== undefined ? { live: earlier, touched: holding.sent?.touches ?? [] } : undefined,
-    signal: runtime.signal,
+    caller: inquiry.caller,
   });
 }

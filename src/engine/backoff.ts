@@ -1,7 +1,8 @@
-import { HOUR, MINUTE, SECOND } from "../model/clock.ts";
+import { HOUR, MINUTE, NEVER, SECOND } from "../model/clock.ts";
 import type { FailureClass, FailureDetails } from "../model/failure.ts";
 import type { Random } from "../model/random.ts";
 import type { StoredFailure } from "../model/record.ts";
+import type { Pace } from "../model/resource.ts";
 
 const DELAYS: Readonly<Record<FailureClass, { readonly first: number; readonly longest: number }>> = {
   throttled: { first: SECOND, longest: 30 * SECOND },
@@ -13,37 +14,68 @@ const DELAYS: Readonly<Record<FailureClass, { readonly first: number; readonly l
 
 /** How long a failure that should pass by itself is given to do so. */
 export const PATIENCE = 3 * MINUTE;
+/** Time spent in a queue does not make a few refusals an error. */
+const ROUTINE_ATTEMPTS = 5;
 
 export function nextFailure(
   previous: StoredFailure | undefined,
   details: FailureDetails,
   now: number,
   random: Random,
+  pace: Pace = {},
 ): StoredFailure {
-  const attempts = (previous?.attempts ?? 0) + 1;
+  const same = previous?.class === details.class ? previous : undefined;
+  // Throttling is not the resource's fault, so it does not lengthen the delay of a real failure.
+  const attempts = ((previous?.class === "throttled" ? same : previous)?.attempts ?? 0) + 1;
   const { first, longest } = DELAYS[details.class];
   // Jitter only ever adds, so a delay is also a guarantee.
-  const delay = Math.min(longest, first * 2 ** (attempts - 1)) * (1 + random.fraction() / 2);
+  const delay = Math.min(longest, first * 2 ** (attempts - 1)) * (1 + random.fraction() / 4);
+  // A time from the server's clock may already be past on ours.
+  const named = details.retryAt !== undefined && details.retryAt > now ? details.retryAt : undefined;
+  const ownDueAt = Math.ceil(named ?? now + delay);
+  const { message, remedy } = details;
+  const binding = named !== undefined || details.class === "quota";
+  return paced(
+    {
+      class: details.class,
+      message,
+      remedy,
+      attempts,
+      since: same?.since ?? now,
+      at: now,
+      ownDueAt,
+      binding,
+      notBefore: ownDueAt,
+    },
+    pace,
+  );
+}
+
+/** The failure with its not-before time set by the user's pace, where that has a say. */
+export function paced(failure: StoredFailure, { retryAfter, maxDelay }: Pace): StoredFailure {
+  const { at, ownDueAt, binding } = failure;
+  const capped = binding || maxDelay === undefined ? ownDueAt : Math.min(ownDueAt, at + maxDelay);
+  if (retryAfter === undefined || isRoutine(failure)) return { ...failure, notBefore: capped, byUser: undefined };
+  const floor = retryAfter === "never" ? NEVER : at + retryAfter;
+  // The hour for a permanent error is only a default, which the user's own interval replaces.
   return {
-    class: details.class,
-    message: details.message,
-    remedy: details.remedy,
-    attempts,
-    since: previous?.class === details.class ? previous.since : now,
-    at: now,
-    // A time from the server's clock may already be past on ours.
-    notBefore: Math.ceil(details.retryAt !== undefined && details.retryAt > now ? details.retryAt : now + delay),
+    ...failure,
+    notBefore: failure.class === "permanent" && !binding ? floor : Math.max(floor, capped),
+    byUser: true,
   };
 }
 
 /** Throttling and a busy resource are the ordinary course of things, unless they go on and on. */
-export function isRoutine(failure: StoredFailure): boolean {
-  return (failure.class === "throttled" || failure.class === "busy") && failure.at - failure.since < PATIENCE;
+export function isRoutine({ class: kind, attempts, at, since }: StoredFailure): boolean {
+  return (kind === "throttled" || kind === "busy") && (attempts <= ROUTINE_ATTEMPTS || at - since < PATIENCE);
 }
 
-/** A brief failure holds up the whole resource, which keeps steps in their planned order. A lasting one is set aside. */
-export function isBrief(failure: StoredFailure): boolean {
-  return isRoutine(failure) || failure.notBefore - failure.at <= 20 * SECOND;
+/**
+ * Whether nothing at all is done for the resource until the failure's time. A brief one keeps steps in their planned
+ * order that way, and the user's pace is for the whole resource. Any other holds up only its own step.
+ */
+export function holdsEverything(failure: StoredFailure): boolean {
+  return failure.byUser === true || isRoutine(failure) || failure.notBefore - failure.at <= 20 * SECOND;
 }
 
 /** The longer an operation has run, the less often it is polled. */

@@ -20,7 +20,7 @@ export function claimOf(place: Place, identity: string | undefined): string | un
 }
 
 export function heldClaimOf(record: ResourceRecord | undefined): string | undefined {
-  return record?.holding && claimOf(record.holding.place, record.holding.identity);
+  return record?.holding && claimOf(record.holding.place, record.holding.identity ?? record.holding.externalName);
 }
 
 /** The account that a place is in. */

@@ -1,17 +1,28 @@
 import { digestOf } from "../model/json.ts";
-import type { ResourceRecord } from "../model/record.ts";
+import type { ResourceRecord, StoredFailure } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
+import { paced } from "./backoff.ts";
 
-/** The record brought up to date with its manifest. A changed spec deserves a fresh try of whatever had failed. */
+function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {
+  return {
+    ...record,
+    failures: Object.fromEntries(Object.entries(record.failures).map(([id, failure]) => [id, change(failure)])),
+  };
+}
+
+/** The record brought up to date with its manifest. A changed spec, or a request, earns a fresh try of what had failed. */
 export function declare(record: ResourceRecord | undefined, resource: Resource): ResourceRecord {
-  const { address, kind, manifest, providerConfig, policies, dependsOn, spec, initial } = resource;
+  const { address, kind, manifest, providerConfig, policies, pace, dependsOn, spec, initial } = resource;
   // Pausing or protecting a resource changes nothing about what it should be.
   const { paused: _paused, protect: _protect, ...management } = policies;
   const specDigest = digestOf([spec, initial, management, providerConfig]);
-  const declared = { address, kind, manifest, providerConfig, policies, dependsOn, specDigest };
+  const declared = { address, kind, manifest, providerConfig, policies, pace, dependsOn, specDigest };
   if (!record) return { ...declared, generation: 1, failures: {}, status: { conditions: [] }, history: [] };
-  if (record.specDigest === specDigest) return { ...record, ...declared };
-  return { ...forgive(record), ...declared, generation: record.generation + 1 };
+  if (record.specDigest !== specDigest) return { ...forgive(record), ...declared, generation: record.generation + 1 };
+  if (pace.requestedAt !== undefined && pace.requestedAt !== record.pace.requestedAt)
+    return { ...forgive(record), ...declared };
+  const samePace = pace.retryAfter === record.pace.retryAfter && pace.maxDelay === record.pace.maxDelay;
+  return { ...(samePace ? record : withFailures(record, (failure) => paced(failure, pace))), ...declared };
 }
 
 /** Lifts every wait and every stop that earlier failures have earned. */
@@ -19,11 +30,9 @@ export function forgive(record: ResourceRecord): ResourceRecord {
   return { ...record, failures: {}, holding: record.holding && { ...record.holding, unseen: undefined } };
 }
 
-/** Makes failed steps due, since whoever starts a run may just have mended the cause. A quota cannot be mended. */
+/** Makes failed steps due, since their cause may just have been mended. A time that the user or the API set stands. */
 export function hasten(record: ResourceRecord, now: number): ResourceRecord {
-  const failures = Object.entries(record.failures).map(([id, failure]) => [
-    id,
-    failure.class === "quota" ? failure : { ...failure, notBefore: Math.min(failure.notBefore, now) },
-  ]);
-  return { ...record, failures: Object.fromEntries(failures) };
+  return withFailures(record, (failure) =>
+    failure.binding || failure.byUser ? failure : { ...failure, notBefore: Math.min(failure.notBefore, now) },
+  );
 }

@@ -20,7 +20,7 @@ function quotaOf(step: Step, now: number): StoredFailure | undefined {
   if (!step.notBefore || step.notBefore.at <= now) return undefined;
   const { at: notBefore, reason } = step.notBefore;
   const message = `cannot ${step.summary} before ${formatTime(notBefore)}: ${reason}`;
-  return { class: "quota", message, attempts: 0, since: now, at: now, notBefore };
+  return { class: "quota", message, attempts: 0, since: now, at: now, ownDueAt: notBefore, notBefore };
 }
 
 /** The outcome of a resource that can do nothing until a failure's time comes, or a person acts. */
@@ -30,7 +30,14 @@ export function outcomeOfObstacles(failures: readonly StoredFailure[], lasting: 
   if (isRoutine(soonest))
     return { type: "waiting", until: soonest.notBefore, reason: `another try (${soonest.message})` };
   const problems = [...failures.map(({ message, remedy }) => ({ cause: message, remedy })), ...lasting];
-  return { type: "retry", at: soonest.notBefore, class: soonest.class, since: soonest.since, problems };
+  return {
+    type: "retry",
+    at: soonest.notBefore,
+    class: soonest.class,
+    since: soonest.since,
+    byUser: soonest.byUser,
+    problems,
+  };
 }
 
 /** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */

@@ -7,10 +7,12 @@ import type { Resource } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
 import { UserError } from "../model/user-error.ts";
 import { nextFailure } from "./backoff.ts";
-import { claimOf, conflictsAmong, heldClaimOf, type Located, placeMismatch } from "./claims.ts";
+import { Spender } from "./budgets.ts";
+import { claimOf, conflictsAmong, heldClaimOf, type Located, placeMismatch, scopeOf } from "./claims.ts";
 import { type Handover, handOver } from "./handovers.ts";
 import { type Relations, relate, withParts } from "./relations.ts";
 import type { Runtime } from "./runtime.ts";
+import type { Scheduler } from "./scheduler.ts";
 
 /** One resource's part in a run. */
 export interface Job extends Relations {
@@ -27,6 +29,8 @@ export interface Job extends Relations {
   /** Whether another record that is staying holds the same thing, as after a kill in the middle of a handover. */
   readonly sharesHolding?: boolean;
   isAnothersIntent(intentId: string): boolean;
+  /** Tells its neighbours its name or id, or that it has none yet. */
+  publishName(name: string | undefined): void;
   /** Another manifest or record that names what this job's record holds, which is therefore never deleted. */
   readonly claimant?: Address;
 }
@@ -71,20 +75,22 @@ export async function assignJobs(
   stored: readonly ResourceRecord[],
   remove: ReadonlySet<Address> = new Set(),
 ): Promise<Assignment> {
+  const records = new Map(stored.map((record) => [record.address, record]));
   const located: Located[] = [];
   for (const resource of resources) {
     const kind = kindNamed(runtime, resource.kind);
     const place = await locate(runtime, kind, resource.spec, resource.providerConfig);
     const identity = kind.identify(resource.spec);
-    located.push({ resource, kind, place, identity, claim: claimOf(place, identity) });
+    const id = kind.chosenId?.(resource.spec) ?? records.get(resource.address)?.holding?.externalName;
+    located.push({ resource, kind, place, identity: identity ?? id, claim: claimOf(place, identity ?? id) });
   }
 
-  const records = new Map(stored.map((record) => [record.address, record]));
   const handovers = handOver(runtime, located, records);
   const declared = new Set(resources.map((resource) => resource.address));
   const undeclared = [...records.values()].filter((record) => !declared.has(record.address));
   const removing = withParts(undeclared, remove);
-  const relationsOf = relate(located, records, removing);
+  const externalNames = new Map([...records.values()].map(({ address, holding }) => [address, holding?.externalName]));
+  const relationsOf = relate(located, records, removing, externalNames);
   const conflicts = conflictsAmong(located, records);
   const namedBy = new Map(located.map(({ claim, resource }) => [claim, resource.address]));
 
@@ -111,6 +117,7 @@ export async function assignJobs(
       place,
       refusal: (place && placeMismatch(record, place)) ?? conflicts.get(address),
       claimant: [declarer, holder, embedder].find((other) => other !== undefined && other !== address),
+      publishName: (name) => externalNames.set(address, name),
       takesFrom: givers.get(address),
       sharesHolding: holder !== undefined && holder !== address,
       isAnothersIntent: (intentId) => (intents.get(intentId) ?? address) !== address,
@@ -129,4 +136,13 @@ export async function assignJobs(
 
 export function placesOf(jobs: readonly Job[]): Place[] {
   return [...new Map(jobs.flatMap(({ place }) => (place ? [[placeKey(place), place] as const] : []))).values()];
+}
+
+export function spenderFor({ budgets, signal }: Runtime, { place }: Job, scheduler: Scheduler): Spender {
+  return new Spender({
+    budgets,
+    signal,
+    scope: place ? scopeOf(place) : "",
+    idle: (waiting) => scheduler.idle(waiting),
+  });
 }

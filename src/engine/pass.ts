@@ -1,11 +1,13 @@
-import { detailsOf } from "../model/failure.ts";
+import { NEVER, SECOND } from "../model/clock.ts";
+import { detailsOf, type FailureDetails } from "../model/failure.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
 import { assess } from "./assess.ts";
 import type { Assessment } from "./assessment.ts";
-import { isBrief, nextFailure, pollDelay } from "./backoff.ts";
+import { holdsEverything, nextFailure, pollDelay } from "./backoff.ts";
+import type { Spender } from "./budgets.ts";
 import { type Consent, trackApproval } from "./consent.ts";
 import type { RunEvent } from "./events.ts";
 import { gate, outcomeOfObstacles } from "./gate.ts";
@@ -23,10 +25,16 @@ const OBSERVE = "observe";
 /** Writes of one step, each seen to work, before we conclude that something undoes it as fast as we can send it. */
 const REPEAT_LIMIT = 10;
 
+/** A write is not sent on the strength of an older read than this, unless that has just been repeated. */
+const STALE_READ = 5 * SECOND;
+
 /** What one run remembers about one resource between passes. Losing it costs only a read. */
 export interface Scratch {
   earlier?: unknown;
-  observed?: Observation;
+  /** Whether it has been found to need a write. */
+  hasWork?: boolean;
+  /** Whether it has just been read again, after a long wait for its budget. */
+  reread?: boolean;
   waiting?: { readonly reason: string; readonly since: number };
   announced?: boolean;
   /** The peers' tick when this pass began. */
@@ -38,10 +46,13 @@ export interface Pass {
   readonly runtime: Runtime;
   readonly ledger: Ledger;
   readonly peers: Peers;
+  readonly spender: Spender;
   readonly job: Job;
   readonly adopt: boolean;
   readonly readOnly: boolean;
   readonly consent: Consent;
+  /** An observation made a moment ago, to use in place of the first read. */
+  readonly observed?: Observation;
   readonly scratch: Scratch;
   emit(event: RunEvent): void;
 }
@@ -54,18 +65,22 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
   const { runtime, ledger, peers, job, adopt, scratch } = pass;
   scratch.lookedAt = peers.now();
   const failures = Object.entries(stored.failures).filter(([, failure]) => failure.notBefore > runtime.clock.now());
-  const holdUps = failures.filter(([id, failure]) => id === OBSERVE || isBrief(failure)).map(([, failure]) => failure);
+  const holdUps = failures
+    .filter(([id, failure]) => id === OBSERVE || holdsEverything(failure))
+    .map(([, failure]) => failure);
   if (holdUps.length > 0) return conclude(pass, stored, undefined, outcomeOfObstacles(holdUps, []));
 
   let assessment: Assessment;
-  const { earlier, observed } = scratch;
-  scratch.observed = undefined;
+  const { earlier } = scratch;
+  const observed = scratch.announced ? undefined : pass.observed;
+  const readAt = runtime.clock.now();
   try {
     const parentComing = peers.isParentComing(job);
     assessment = await assess({
       runtime,
       stackId: ledger.stackId,
       job,
+      caller: pass.spender,
       record: stored,
       adopt,
       parentComing,
@@ -74,9 +89,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
     });
   } catch (error) {
     if (runtime.signal.aborted) return undefined;
-    const failure = nextFailure(stored.failures[OBSERVE], detailsOf(error), runtime.clock.now(), runtime.random);
-    const record = { ...stored, failures: { ...stored.failures, [OBSERVE]: failure } };
-    return conclude(pass, record, undefined, outcomeOfObstacles([failure], []));
+    return fail(pass, stored, undefined, OBSERVE, detailsOf(error));
   }
   scratch.earlier = assessment.observation?.state === "present" ? assessment.observation.live : undefined;
   peers.noteAssessment(job, assessment, isReady(stored, assessment));
@@ -88,7 +101,42 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
       plan: resourcePlanOf(job, stored, assessment, runtime.clock.now()),
     });
   }
-  return act(pass, absorb(pass, stored, assessment), assessment);
+  const { observation, holding } = assessment;
+  if (observation?.state !== "pending" && isReady(stored, assessment)) pass.spender.finish();
+  if (observation?.state === "absent" && observation.failure && holding) {
+    // The intent stays, since an earlier request under it may have got through.
+    const intended = { ...holding, stage: "intended", memo: undefined, sent: undefined, creating: undefined } as const;
+    pass.spender.finish();
+    return fail(
+      pass,
+      { ...stored, holding: intended },
+      assessment,
+      assessment.steps[0]?.id ?? OBSERVE,
+      observation.failure,
+    );
+  }
+  return act(pass, absorb(pass, stored, assessment), assessment, readAt);
+}
+
+function fail(
+  pass: Pass,
+  record: ResourceRecord,
+  assessment: Assessment | undefined,
+  id: string,
+  details: FailureDetails,
+): Promise<Outcome> {
+  const { clock, random } = pass.runtime;
+  const failure = nextFailure(record.failures[id], details, clock.now(), random, record.pace);
+  return conclude(
+    pass,
+    { ...record, failures: { ...record.failures, [id]: failure } },
+    assessment,
+    outcomeOfObstacles([failure], []),
+  );
+}
+
+function lookAgainAtOf({ observation }: Assessment): number | undefined {
+  return observation && observation.state !== "absent" ? observation.receipt?.lookAgainAt : undefined;
 }
 
 function goalOf({ job }: Pass, record: ResourceRecord): string {
@@ -98,7 +146,10 @@ function goalOf({ job }: Pass, record: ResourceRecord): string {
 /** The record with all that the assessment has shown. */
 function absorb(pass: Pass, record: ResourceRecord, assessment: Assessment): ResourceRecord {
   const planned = new Set(assessment.steps.map((step) => step.id));
-  const failures = Object.fromEntries(Object.entries(record.failures).filter(([id]) => planned.has(id)));
+  const pending = assessment.observation?.state === "pending";
+  const failures = Object.fromEntries(
+    Object.entries(record.failures).filter(([id]) => planned.has(id) || (pending && id !== OBSERVE)),
+  );
   let { holding } = assessment;
   if (holding && assessment.observation && !assessment.unadopted) {
     holding = followUp(holding, assessment, goalOf(pass, record), pass.runtime.clock.now());
@@ -109,7 +160,12 @@ function absorb(pass: Pass, record: ResourceRecord, assessment: Assessment): Res
   return { ...record, holding, failures };
 }
 
-async function act(pass: Pass, record: ResourceRecord, assessment: Assessment): Promise<Outcome | undefined> {
+async function act(
+  pass: Pass,
+  record: ResourceRecord,
+  assessment: Assessment,
+  readAt: number,
+): Promise<Outcome | undefined> {
   const { runtime, job, consent, scratch } = pass;
   const now = runtime.clock.now();
   if (assessment.unadopted)
@@ -120,12 +176,16 @@ async function act(pass: Pass, record: ResourceRecord, assessment: Assessment): 
   if (reason !== undefined) {
     if (scratch.waiting?.reason !== reason) scratch.waiting = { reason, since: now };
     const poll = now + pollDelay(now - scratch.waiting.since);
-    const until = sent && sent.showBy > now ? Math.min(poll, sent.showBy) : poll;
+    const named = lookAgainAtOf(assessment);
+    const until =
+      named !== undefined && named !== NEVER ? named : sent && sent.showBy > now ? Math.min(poll, sent.showBy) : poll;
     return conclude(pass, record, assessment, { type: "waiting", until, reason });
   }
 
   const verdict = gate(record, assessment, consent, now, (step) => pass.peers.obstacleTo(job, step, scratch.lookedAt));
   if ("outcome" in verdict) {
+    if (job.resource && verdict.outcome.type === "settled")
+      return conclude(pass, record, assessment, { type: "settled", lookAgainAt: lookAgainAtOf(assessment) });
     if (job.resource || verdict.outcome.type !== "settled") return conclude(pass, record, assessment, verdict.outcome);
     await pass.ledger.remove(job.address);
     return verdict.outcome;
@@ -141,24 +201,55 @@ async function act(pass: Pass, record: ResourceRecord, assessment: Assessment): 
       problems: [{ cause, remedy: "Find what else manages it." }],
     });
   }
-  if (!runtime.signal.aborted) await send(pass, record, assessment, verdict.step);
-  return undefined;
+  return send(pass, record, assessment, verdict.step, readAt);
 }
 
-async function send(pass: Pass, absorbed: ResourceRecord, assessment: Assessment, step: Step): Promise<void> {
-  const { runtime, ledger, job, scratch, emit } = pass;
+async function send(
+  pass: Pass,
+  absorbed: ResourceRecord,
+  assessment: Assessment,
+  step: Step,
+  readAt: number,
+): Promise<Outcome | undefined> {
+  const { runtime, ledger, spender, job, scratch, emit } = pass;
   const { address } = job;
   const holding = step.effect === "create" ? assessment.intent : absorbed.holding;
   if (!holding) throw new Error(`${address}: step ${step.id} was planned for a resource that nothing holds`);
 
   pass.peers.noteWrite(job, step);
-  const now = runtime.clock.now();
-  const working: Outcome = { type: "waiting", until: now, reason: `${step.call} to ${step.summary}` };
-  // A retry keeps showing its error until it has worked.
-  const status = absorbed.failures[step.id] ? absorbed.status : statusOf(absorbed, assessment, working, now);
-  const record = { ...absorbed, status };
+  scratch.hasWork = true;
+  // Drift that a poll has found is changed work.
+  spender.standing = { ...spender.standing, urgent: spender.standing.healthySince !== undefined };
+  const working: Outcome = { type: "waiting", reason: `${step.call} to ${step.summary}` };
+  const record = { ...absorbed, status: statusOf(absorbed, assessment, working, runtime.clock.now()) };
   const progress = (text: string): void => emit({ type: "progress", address, text });
-  const entry = await write({ runtime, ledger, job, record, holding, goal: goalOf(pass, record), step, progress });
+  const api = job.kind.apiOf(step, holding.spec);
+  await spender.reserve(api, "slow", () => {
+    progress(`waiting for its turn to call ${step.call}`);
+    return ledger.save(record);
+  });
+  scratch.reread = !scratch.reread && runtime.clock.now() - readAt > STALE_READ;
+  if (scratch.reread) return ledger.save(record).then(() => undefined);
+  await spender.reserve(api, "quick");
+  if (runtime.signal.aborted) return undefined;
+  try {
+    spender.checkService(api);
+  } catch (error) {
+    return fail(pass, absorbed, assessment, step.id, detailsOf(error));
+  }
+
+  const { entry, lookAgainAt } = await write({
+    runtime,
+    ledger,
+    spender,
+    api,
+    job,
+    record,
+    holding,
+    goal: goalOf(pass, record),
+    step,
+    progress,
+  });
   scratch.waiting = undefined;
   if (entry.error === undefined) {
     scratch.accepted ??= new Map();
@@ -168,6 +259,10 @@ async function send(pass: Pass, absorbed: ResourceRecord, assessment: Assessment
     scratch.earlier = undefined;
   }
   emit({ type: "wrote", address, write: entry });
+  const pauses = lookAgainAt !== undefined && lookAgainAt !== NEVER && lookAgainAt > runtime.clock.now();
+  return pauses
+    ? { type: "waiting", until: lookAgainAt, reason: `the last write to show (${step.summary})` }
+    : undefined;
 }
 
 async function conclude(

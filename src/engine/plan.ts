@@ -9,7 +9,7 @@ import { assess } from "./assess.ts";
 import { type Assessment, blocked } from "./assessment.ts";
 import { isRoutine, nextFailure } from "./backoff.ts";
 import { declare, forgive } from "./declare.ts";
-import { assignJobs, type Job, placesOf } from "./jobs.ts";
+import { assignJobs, type Job, placesOf, spenderFor } from "./jobs.ts";
 import { isComing, keptWithParent } from "./peers.ts";
 import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
@@ -42,10 +42,11 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
   const observed = new Map<Address, Observation>();
 
   const coming = new Set<Address>();
-  // A part is planned after what it belongs to, whose plan may change its own.
-  const isDue = (job: Job): boolean => job.parents.every((parent) => plans.has(parent));
+  // A resource is planned after those whose plans, or ids, may change its own.
+  const predecessorsOf = (job: Job): readonly Address[] => (job.resource ? job.dependencies : job.parents);
+  const isDue = (job: Job): boolean => predecessorsOf(job).every((other) => plans.has(other));
   const parts = new Map<Address, Job[]>(jobs.map((job) => [job.address, []]));
-  for (const job of jobs) for (const parent of job.parents) parts.get(parent)?.push(job);
+  for (const job of jobs) for (const other of predecessorsOf(job)) parts.get(other)?.push(job);
 
   const scheduler: Scheduler = new Scheduler(clock, runtime.parallel, async (address) => {
     const job = jobAt.get(address);
@@ -59,6 +60,7 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
         runtime,
         stackId,
         job,
+        caller: spenderFor(runtime, job, scheduler),
         record,
         parentComing,
         adopt: request.adopt?.has(address) ?? false,

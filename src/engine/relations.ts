@@ -29,7 +29,17 @@ function isDeletable({ policies }: ResourceRecord): boolean {
 function heldNode(record: ResourceRecord, fate: Neighbour["fate"]): Node[] {
   const { address, holding, dependsOn } = record;
   return holding
-    ? [{ address, scope: scopeOf(holding.place), links: holding.links, dependsOn, fate, spec: holding.spec }]
+    ? [
+        {
+          address,
+          scope: scopeOf(holding.place),
+          links: holding.links,
+          dependsOn,
+          fate,
+          spec: holding.spec,
+          externalName: () => holding.externalName,
+        },
+      ]
     : [];
 }
 
@@ -53,6 +63,7 @@ export function relate(
   located: readonly Located[],
   records: ReadonlyMap<Address, ResourceRecord>,
   removing: ReadonlySet<Address>,
+  externalNames: ReadonlyMap<Address, string | undefined>,
 ): (address: Address) => Relations {
   const declared = located.map(({ resource: { address, links, dependsOn, policies, initial }, place }): Node => {
     return {
@@ -62,6 +73,7 @@ export function relate(
       dependsOn,
       fate: policies.observeOnly ? "observed" : "managed",
       spec: initial,
+      externalName: () => externalNames.get(address),
     };
   });
   const claims = new Map(located.map(({ resource, claim }) => [resource.address, claim]));

@@ -1,4 +1,5 @@
 import type { Address } from "../model/address.ts";
+import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Change, Problem, Step } from "../model/step.ts";
@@ -53,8 +54,8 @@ export function resourcePlanOf(job: Job, record: ResourceRecord, assessment: Ass
   const { steps, problems } = feasibleSteps(job, assessment);
   const planned = ({ id, call, summary, loses, notBefore }: Step): PlannedStep => {
     const failure = record.failures[id];
-    const at = Math.max(notBefore?.at ?? 0, failure?.class === "quota" ? failure.notBefore : 0);
-    return { call, summary, loses, notBefore: at > now ? formatTime(at) : undefined };
+    const at = Math.max(notBefore?.at ?? 0, failure?.binding || failure?.byUser ? failure.notBefore : 0);
+    return { call, summary, loses, notBefore: at === NEVER ? "never" : at > now ? formatTime(at) : undefined };
   };
   const vanished =
     action === "create" && assessment.observation?.state === "absent" && record.holding?.stage === "seen";

@@ -1,12 +1,14 @@
 import type { Clock } from "../model/clock.ts";
 import type { Kind } from "../model/kind.ts";
 import type { Random } from "../model/random.ts";
+import type { Budgets } from "./budgets.ts";
 
 /** Everything from outside that the engine uses, but for the store. */
 export interface Runtime {
   readonly kinds: readonly Kind[];
   readonly clock: Clock;
   readonly random: Random;
+  readonly budgets: Budgets;
   /** How many resources may be read or written at once. */
   readonly parallel: number;
   /** False in accounts that forbid extra tags. */

@@ -2,11 +2,17 @@ import { setMaxListeners } from "node:events";
 import { Heap } from "heap-js";
 import type { Clock } from "../model/clock.ts";
 
+/** Routine work gets one turn in this many while urgent work is due too. */
+const ROUTINE_SHARE = 4;
+
 interface Entry {
   readonly key: string;
   readonly at: number;
   readonly order: number;
+  readonly urgent: boolean;
 }
+
+const byTime = (a: Entry, b: Entry): number => a.at - b.at || a.order - b.order;
 
 /**
  * Runs keys when they are due, a bounded number at once. It knows time and concurrency, and nothing of resources.
@@ -15,29 +21,47 @@ interface Entry {
 export class Scheduler {
   readonly #clock: Clock;
   readonly #parallel: number;
-  readonly #work: (key: string) => Promise<void>;
-  readonly #heap = new Heap<Entry>((a, b) => a.at - b.at || a.order - b.order);
-  // The heap may hold superseded entries; this says which one counts.
+  readonly #work: (key: string, dueAt: number) => Promise<void>;
+  readonly #urgent = new Heap<Entry>(byTime);
+  readonly #routine = new Heap<Entry>(byTime);
+  // The heaps may hold superseded entries; this says which one counts.
   readonly #entries = new Map<string, Entry>();
   readonly #running = new Set<string>();
+  #idle = 0;
   #scheduled = 0;
+  #started = 0;
   #nudge: (() => void) | undefined;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(clock: Clock, parallel: number, work: (key: string) => Promise<void>) {
+  constructor(clock: Clock, parallel: number, work: (key: string, dueAt: number) => Promise<void>) {
     this.#clock = clock;
     this.#parallel = parallel;
     this.#work = work;
   }
 
   /** Keeps the earlier of this time and any that the key already has. */
-  schedule(key: string, at: number): void {
+  schedule(key: string, at: number, urgent = true): void {
     const existing = this.#entries.get(key);
     if (existing && existing.at <= at) return;
-    const entry: Entry = { key, at, order: this.#scheduled++ };
+    const entry: Entry = { key, at, urgent, order: this.#scheduled++ };
     this.#entries.set(key, entry);
-    if (!this.#running.has(key)) this.#heap.push(entry);
+    if (!this.#running.has(key)) this.#enqueue(entry);
     this.#nudge?.();
+  }
+
+  dueAt(key: string): number | undefined {
+    return this.#entries.get(key)?.at;
+  }
+
+  /** For running work that must wait for something: its worker is free meanwhile. */
+  async idle<T>(waiting: Promise<T>): Promise<T> {
+    this.#idle++;
+    this.#nudge?.();
+    try {
+      return await waiting;
+    } finally {
+      this.#idle--;
+    }
   }
 
   /** Ends when nothing is left, or, once the signal aborts or some work throws, when nothing is running. */
@@ -55,30 +79,45 @@ export class Scheduler {
     if (this.#fault) throw this.#fault.error;
   }
 
-  /** Returns when to look again, or undefined if only the end of running work can change anything. */
-  #startDue(): number | undefined {
-    while (this.#running.size < this.#parallel) {
-      const entry = this.#heap.peek();
-      if (!entry) return undefined;
-      const counts = this.#entries.get(entry.key) === entry;
-      if (counts && entry.at > this.#clock.now()) return entry.at;
-      this.#heap.pop();
-      if (counts) void this.#start(entry.key);
+  #enqueue(entry: Entry): void {
+    (entry.urgent ? this.#urgent : this.#routine).push(entry);
+  }
+
+  #firstOf(heap: Heap<Entry>): Entry | undefined {
+    for (let entry = heap.peek(); entry; entry = heap.peek()) {
+      if (this.#entries.get(entry.key) === entry) return entry;
+      heap.pop();
     }
     return undefined;
   }
 
-  async #start(key: string): Promise<void> {
+  /** Returns when to look again, or undefined if only a change in the running work can change anything. */
+  #startDue(): number | undefined {
+    while (this.#running.size - this.#idle < this.#parallel) {
+      const heaps =
+        this.#started % ROUTINE_SHARE === ROUTINE_SHARE - 1
+          ? [this.#routine, this.#urgent]
+          : [this.#urgent, this.#routine];
+      const times = heaps.map((heap) => this.#firstOf(heap)?.at ?? Number.POSITIVE_INFINITY);
+      const entry = heaps[times.findIndex((at) => at <= this.#clock.now())]?.pop();
+      if (!entry) return times.some(Number.isFinite) ? Math.min(...times) : undefined;
+      this.#started++;
+      void this.#start(entry);
+    }
+    return undefined;
+  }
+
+  async #start({ key, at }: Entry): Promise<void> {
     this.#entries.delete(key);
     this.#running.add(key);
     try {
-      await this.#work(key);
+      await this.#work(key, at);
     } catch (error) {
       this.#fault ??= { error };
     }
     this.#running.delete(key);
     const next = this.#entries.get(key);
-    if (next) this.#heap.push(next);
+    if (next) this.#enqueue(next);
     this.#nudge?.();
   }
 

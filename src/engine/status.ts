@@ -1,7 +1,9 @@
+import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import { describeProblems, type Outcome } from "../model/outcome.ts";
-import type { Condition, ResourceRecord, Status } from "../model/record.ts";
+import type { Condition, ResourceRecord, Status, StoredFailure } from "../model/record.ts";
 import type { Assessment } from "./assessment.ts";
+import { isRoutine } from "./backoff.ts";
 
 type Verdict = Pick<Condition, "status" | "reason" | "message">;
 
@@ -24,7 +26,33 @@ export function isReady(record: ResourceRecord | undefined, assessment?: Assessm
   return record !== undefined && readiness(record, assessment).status === "True";
 }
 
+function realFailures({ failures }: ResourceRecord): StoredFailure[] {
+  return Object.values(failures).filter((failure) => !isRoutine(failure));
+}
+
+function retryOf(record: ResourceRecord, outcome: Outcome, lastSyncFailedCondition: Condition): Status["retry"] {
+  const failures = realFailures(record);
+  if (outcome.type !== "retry" && (outcome.type !== "waiting" || failures.length === 0)) return undefined;
+  const next =
+    outcome.type === "retry"
+      ? outcome.at
+      : Math.max(outcome.until ?? 0, Math.min(...failures.map(({ notBefore }) => notBefore)));
+  return {
+    attempts: Math.max(0, ...failures.map(({ attempts }) => attempts)),
+    lastSyncFailed:
+      failures.length > 0
+        ? formatTime(Math.max(...failures.map(({ at }) => at)))
+        : lastSyncFailedCondition.lastTransitionTime,
+    lastSyncFailedCondition,
+    nextAttemptAt: next === NEVER ? undefined : formatTime(next),
+  };
+}
+
 function synchrony(record: ResourceRecord, assessment: Assessment | undefined, outcome: Outcome): Verdict {
+  const errors = realFailures(record).map(({ message, remedy }) => ({ cause: message, remedy }));
+  // Until a failed step has worked, its error says more than whatever is being waited for.
+  if (outcome.type === "waiting" && errors.length > 0)
+    return { status: "False", reason: "ReconcileError", message: describeProblems(errors) };
   if (outcome.type === "waiting")
     return { status: "False", reason: "Reconciling", message: `waiting for ${outcome.reason}` };
   if (outcome.type !== "settled") {
@@ -52,15 +80,13 @@ export function statusOf(
     const lastTransitionTime = before?.status === status ? before.lastTransitionTime : formatTime(now);
     return { type, status, reason, message, lastTransitionTime, observedGeneration: record.generation };
   };
-  const conditions = [
-    condition("Ready", readiness(record, assessment)),
-    condition("Synced", synchrony(record, assessment, outcome)),
-  ];
-  const attempts = Math.max(0, ...Object.values(record.failures).map((failure) => failure.attempts));
-  const retry = outcome.type === "retry" ? { attempts, nextAttemptAt: formatTime(outcome.at) } : undefined;
+  const synced = condition("Synced", synchrony(record, assessment, outcome));
+  const conditions = [condition("Ready", readiness(record, assessment)), synced];
+  const retry = retryOf(record, outcome, synced);
+  const lastHandledReconcileAt = record.pace.requestedAt;
 
   const observation = assessment?.observation;
-  if (!assessment || !observation) return { ...record.status, conditions, retry };
+  if (!assessment || !observation) return { ...record.status, conditions, retry, lastHandledReconcileAt };
   const present = observation.state === "present";
   return {
     conditions,
@@ -68,5 +94,6 @@ export function statusOf(
     drift: present && assessment.changes.length > 0 ? assessment.changes : undefined,
     notes: assessment.notes.length > 0 ? assessment.notes : undefined,
     retry,
+    lastHandledReconcileAt,
   };
 }

@@ -1,9 +1,11 @@
+import type { Api } from "../model/api.ts";
 import { detailsOf } from "../model/failure.ts";
 import type { Receipt } from "../model/kind.ts";
 import type { Holding, ResourceRecord, WriteEntry } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
 import { StoreError } from "../model/store.ts";
-import { nextFailure } from "./backoff.ts";
+import { isRoutine, nextFailure } from "./backoff.ts";
+import type { Spender } from "./budgets.ts";
 import { sentStepOf } from "./in-flight.ts";
 import type { Job } from "./jobs.ts";
 import type { Ledger } from "./ledger.ts";
@@ -15,6 +17,8 @@ const HISTORY_LENGTH = 20;
 export interface Write {
   readonly runtime: Runtime;
   readonly ledger: Ledger;
+  readonly spender: Spender;
+  readonly api: Api;
   readonly job: Job;
   readonly record: ResourceRecord;
   /** The holding that the step acts on: for a create, the intent. */
@@ -28,14 +32,16 @@ export interface Write {
 export async function write({
   runtime,
   ledger,
+  spender,
+  api,
   job,
   record,
   holding,
   goal,
   step,
   progress,
-}: Write): Promise<WriteEntry> {
-  const { clock, random, signal } = runtime;
+}: Write): Promise<{ readonly entry: WriteEntry; readonly lookAgainAt?: number }> {
+  const { clock, random } = runtime;
   let sending: Holding = {
     ...holding,
     owned: [...new Set([...holding.owned, ...(step.claims ?? [])])].sort(),
@@ -55,22 +61,29 @@ export async function write({
   const { [step.id]: earlierFailure, ...otherFailures } = record.failures;
   const { call, summary, changes } = step;
   let entry: WriteEntry = { at: clock.now(), call, summary, changes };
+  let lookAgainAt: number | undefined;
   let result: Pick<ResourceRecord, "holding" | "failures">;
   try {
-    const context = { spec, providerConfig, externalName, memo, intentId, signal, checkpoint, progress };
+    const context = { spec, providerConfig, externalName, memo, intentId, caller: spender, checkpoint, progress };
     const receipt = await job.kind.send(step, context);
+    spender.spend(api, undefined);
+    ({ lookAgainAt } = receipt);
     const stage = step.effect === "create" ? "accepted" : sending.stage;
     const sent = sentStepOf(step, goal, true, clock.now());
-    result = { holding: withReceipt({ ...sending, stage, sent }, receipt), failures: otherFailures };
+    // An accepted create may still fail later, so its count of attempts stands until the resource shows.
+    const failures =
+      step.effect === "create" && earlierFailure && !isRoutine(earlierFailure) ? record.failures : otherFailures;
+    result = { holding: withReceipt({ ...sending, stage, sent }, receipt), failures };
   } catch (error) {
     if (error instanceof StoreError) throw error;
     const details = detailsOf(error);
+    spender.spend(api, details);
     entry = { ...entry, error: details.message, requestId: details.requestId };
     // A refused write changed nothing, so it claims nothing either.
     const refused = checkpointed ? { ...sending, sent: undefined } : record.holding;
     result = {
       holding: details.outcomeUnknown ? { ...sending, sent: sentStepOf(step, goal, false, clock.now()) } : refused,
-      failures: { ...otherFailures, [step.id]: nextFailure(earlierFailure, details, clock.now(), random) },
+      failures: { ...otherFailures, [step.id]: nextFailure(earlierFailure, details, clock.now(), random, record.pace) },
     };
   }
   // Repeats of one refusal would otherwise push every real write out of the history.
@@ -78,5 +91,5 @@ export async function write({
   const repeat = entry.error !== undefined && last?.error === entry.error && last.summary === summary;
   const history = [...record.history.slice(0, repeat ? -1 : undefined), entry].slice(-HISTORY_LENGTH);
   await ledger.save({ ...record, ...result, history });
-  return entry;
+  return { entry, lookAgainAt };
 }

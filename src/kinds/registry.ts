@@ -43,3 +43,6 @@ export const catalogue: Catalogue = {
     { group: /^database\.aws\.crossplane\.io$/, kinds: ["DBSubnetGroup", "RDSInstance"] },
   ],
 };
+
+/** The services that `--rate-limit` can name. */
+export const SERVICE_NAMES = ["dynamodb", "application-autoscaling", "organizations", "kms"];

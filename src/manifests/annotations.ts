@@ -1,10 +1,15 @@
 export const EXTERNAL_NAME = "crossplane.io/external-name";
 export const PAUSED = "crossplane.io/paused";
 
+export const POLL_INTERVAL = "crossplane.io/poll-interval";
+export const RECONCILE_REQUESTED_AT = "crossplane.io/reconcile-requested-at";
+
+export const RETRY_AFTER = "evenkeel.dev/retry-after";
+export const RETRY_MAX_DELAY = "evenkeel.dev/retry-max-delay";
 export const ADOPT = "evenkeel.dev/adopt";
 export const APPROVE = "evenkeel.dev/approve";
 export const DEPENDS_ON = "evenkeel.dev/depends-on";
 export const PROTECT = "evenkeel.dev/protect";
 
-export const OURS = [ADOPT, APPROVE, DEPENDS_ON, PROTECT];
-export const CROSSPLANES = [EXTERNAL_NAME, PAUSED];
+export const OURS = [ADOPT, APPROVE, DEPENDS_ON, PROTECT, RETRY_AFTER, RETRY_MAX_DELAY];
+export const CROSSPLANES = [EXTERNAL_NAME, PAUSED, POLL_INTERVAL, RECONCILE_REQUESTED_AT];

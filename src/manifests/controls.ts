@@ -1,6 +1,19 @@
-import type { Policies, Resource } from "../model/resource.ts";
+import { SECOND } from "../model/clock.ts";
+import { parseDuration } from "../model/duration.ts";
+import type { Pace, Policies, Resource } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
-import { ADOPT, APPROVE, CROSSPLANES, OURS, PAUSED, PROTECT } from "./annotations.ts";
+import {
+  ADOPT,
+  APPROVE,
+  CROSSPLANES,
+  OURS,
+  PAUSED,
+  POLL_INTERVAL,
+  PROTECT,
+  RECONCILE_REQUESTED_AT,
+  RETRY_AFTER,
+  RETRY_MAX_DELAY,
+} from "./annotations.ts";
 import type { Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
 
@@ -34,6 +47,28 @@ function readFlag(annotations: Readonly<Record<string, string>>, name: string, r
   return value === "true";
 }
 
+function readPace(annotations: Readonly<Record<string, string>>, report: Report): Pace {
+  const duration = (name: string, severity: keyof Report, alternative = ""): number | undefined => {
+    const text = annotations[name];
+    const milliseconds = text === undefined ? undefined : parseDuration(text);
+    if (text === undefined || (milliseconds !== undefined && milliseconds >= SECOND)) return milliseconds;
+    report[severity](annotationPath(name), `must be a duration of at least 1s, such as 30m or 1h30m${alternative}`);
+    return undefined;
+  };
+  const retryAfter = annotations[RETRY_AFTER] === "never" ? "never" : duration(RETRY_AFTER, "error", ', or "never"');
+  const maxDelay = duration(RETRY_MAX_DELAY, "error");
+  if (maxDelay !== undefined && (retryAfter === "never" || maxDelay < (retryAfter ?? 0))) {
+    report.error(annotationPath(RETRY_MAX_DELAY), `cannot be shorter than ${RETRY_AFTER}`);
+  }
+  // Crossplane ignores a poll interval that it cannot read.
+  return {
+    retryAfter,
+    maxDelay,
+    pollInterval: duration(POLL_INTERVAL, "warn"),
+    requestedAt: annotations[RECONCILE_REQUESTED_AT],
+  };
+}
+
 function readManagement({ spec }: Envelope, report: Report): Omit<Policies, "protect"> {
   const { managementPolicies: listed = ["*"], deletionPolicy } = spec;
   const initials = [..."*OCUDL"].filter((initial) => listed.some((policy) => policy.startsWith(initial))).join("");
@@ -61,7 +96,10 @@ function readManagement({ spec }: Envelope, report: Report): Omit<Policies, "pro
 }
 
 /** Reads what stands outside `forProvider`. `report` takes paths from the object's root. */
-export function readControls(envelope: Envelope, report: Report): Pick<Resource, "policies" | "adopt" | "approve"> {
+export function readControls(
+  envelope: Envelope,
+  report: Report,
+): Pick<Resource, "policies" | "pace" | "adopt" | "approve"> {
   const annotations = envelope.metadata.annotations ?? {};
   for (const field of ["writeConnectionSecretToRef", "publishConnectionDetailsTo"] as const) {
     if (envelope.spec[field]) report.warn(["spec", field], "has no effect: the command line writes no Secrets");
@@ -73,6 +111,7 @@ export function readControls(envelope: Envelope, report: Report): Pick<Resource,
       paused: readFlag(annotations, PAUSED, report) || management.paused,
       protect: readFlag(annotations, PROTECT, report),
     },
+    pace: readPace(annotations, report),
     adopt: readFlag(annotations, ADOPT, report),
     approve: annotations[APPROVE],
   };

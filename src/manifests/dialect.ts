@@ -19,6 +19,8 @@ export interface Declaration<Parameters> {
   /** The annotation `crossplane.io/external-name`. */
   readonly externalName: string | undefined;
   readonly objectName: string;
+  readonly address: string;
+  readonly family: Family;
   /** Whether the policies allow creation, and so whether the declaration must be complete. */
   readonly mayCreate: boolean;
   readonly report: Report;
@@ -31,7 +33,10 @@ export interface Declaration<Parameters> {
   follow(field: string, kind: string, referring: Referring): Resource | "invalid" | undefined;
 }
 
-export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links">;
+export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links"> & {
+  /** True if a field of the kind's own says that the resource is to outlive its manifest. */
+  readonly keeps?: boolean;
+};
 
 /** One spelling of a kind. All the dialects of a kind translate to one model. */
 export interface Dialect<Spec = unknown, Parameters = unknown> {

@@ -79,6 +79,8 @@ export class Translator {
       merged: fillGaps(spec.forProvider, spec.initProvider),
       externalName,
       objectName: metadata.name,
+      address,
+      family: dialect.family,
       mayCreate: controls.policies.create,
       report: parameters,
       reportName: (message) =>
@@ -86,18 +88,20 @@ export class Translator {
       follow: this.#follower(object, parameters, dependsOn),
     });
     const providerConfig = readProviderConfig(envelope, this.#options, report);
-    return (
-      translation && {
-        address,
-        kind,
-        manifest,
-        source: document.source,
-        providerConfig,
-        dependsOn: [...dependsOn],
-        ...translation,
-        ...controls,
-      }
-    );
+    if (!translation) return undefined;
+    const { keeps, ...translated } = translation;
+    const policies = keeps ? { ...controls.policies, delete: false } : controls.policies;
+    return {
+      address,
+      kind,
+      manifest,
+      source: document.source,
+      providerConfig,
+      dependsOn: [...dependsOn],
+      ...translated,
+      ...controls,
+      policies,
+    };
   }
 
   #namedDependencies(object: ParsedObject, annotation = ""): Address[] {

@@ -5,6 +5,9 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+/** The last instant that a date can hold, which stands for "not at all". */
+export const NEVER = 8.64e15;
+
 /** The only source of time. Instants are milliseconds since the epoch. */
 export interface Clock {
   now(): number;

@@ -15,7 +15,7 @@ export interface FailureDetails {
   readonly message: string;
   readonly code?: string;
   readonly remedy?: string;
-  /** The earliest time worth trying again. */
+  /** The earliest time worth trying again, which no run brings forward. `NEVER` means do not retry. */
   readonly retryAt?: number;
   readonly requestId?: string;
   /** True when a write may have taken effect all the same, as after a lost reply. */

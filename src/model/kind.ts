@@ -1,3 +1,5 @@
+import type { Api, Caller } from "./api.ts";
+import type { FailureDetails } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Neighbours } from "./links.ts";
 import type { Place } from "./place.ts";
@@ -14,11 +16,18 @@ export interface Receipt {
   readonly fingerprint?: string;
   /** The kind's own notes, such as the token of a request in progress. Replaces the stored ones. */
   readonly memo?: Json;
+  /** The result's own delay: the resource is not read again before then. `NEVER` ends the polls of a settled one. */
+  readonly lookAgainAt?: number;
 }
 
 export type Observation<Live = unknown> =
-  /** `surroundings` is whatever else was read in order to plan the creation. */
-  | { readonly state: "absent"; readonly surroundings?: Live }
+  | {
+      readonly state: "absent";
+      /** Whatever else was read in order to plan the creation. */
+      readonly surroundings?: Live;
+      /** Why an asynchronous create of ours came to nothing. */
+      readonly failure?: FailureDetails;
+    }
   /** An asynchronous request of ours is running, so there is nothing to read yet. */
   | { readonly state: "pending"; readonly waitingFor: string; readonly receipt?: Receipt }
   | Presence<Live>;
@@ -42,8 +51,7 @@ export interface Target<Spec> {
   /** From the receipts so far. */
   readonly externalName?: string;
   readonly memo?: Json;
-  /** Aborts when the run is asked to stop. A write that has left should still be seen to its end. */
-  readonly signal: AbortSignal;
+  readonly caller: Caller;
 }
 
 export interface ObserveRequest<Spec, Live> extends Target<Spec> {
@@ -111,10 +119,14 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   locate(spec: Spec, providerConfig: string): Promise<Place>;
   /** What the spec names within its place, in words: `table orders`. Undefined when the server chooses the id. */
   identify(spec: Spec): string | undefined;
+  /** The id that the server chose, where the manifest gives one. Giving it is consent to adopt. */
+  chosenId?(spec: Spec): string | undefined;
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   plan(request: PlanRequest<Spec, Live>): Plan<Request>;
   planDeletion(request: RemovalRequest<Spec, Live>): Plan<Request>;
   /** Takes the owner tag off a resource that is to outlive its record. */
   planRelease?(request: RemovalRequest<Spec, Live>): Plan<Request>;
+  /** The budget that a step is sent under. */
+  apiOf(step: Step<Request>, spec: Spec): Api;
   send(step: Step<Request>, context: SendContext<Spec>): Promise<Receipt>;
 }

@@ -22,6 +22,8 @@ export interface Neighbour {
   /** `removing` means that this run deletes it; `kept`, that it stays in AWS though no manifest declares it. */
   readonly fate: "managed" | "observed" | "removing" | "kept";
   readonly spec: unknown;
+  /** Its name or id, as far as this run knows. Undefined while it is still to be made. */
+  externalName(): string | undefined;
 }
 
 /** Finds the neighbours that provide a key. */

@@ -4,7 +4,8 @@ import type { Problem } from "./step.ts";
 
 /** How one pass over one resource ended. */
 export type Outcome =
-  | { readonly type: "settled" }
+  /** `lookAgainAt` is the kind's own time for the next poll. */
+  | { readonly type: "settled"; readonly lookAgainAt?: number }
   /** Not an error, and holds no worker. It lasts until a time, or until a change in the resources that it is `on`. */
   | { readonly type: "waiting"; readonly reason: string; readonly until?: number; readonly on?: readonly Address[] }
   | {
@@ -13,6 +14,8 @@ export type Outcome =
       /** The class of the failure that is due first, and when it began. */
       readonly class: FailureClass;
       readonly since: number;
+      /** Whether the time was set by the user, with `retry-after`. */
+      readonly byUser?: boolean;
       readonly problems: readonly Problem[];
     }
   | { readonly type: "blocked"; readonly problems: readonly Problem[] };

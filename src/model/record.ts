@@ -3,7 +3,7 @@ import type { FailureClass } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Links } from "./links.ts";
 import type { Place } from "./place.ts";
-import type { Manifest, Policies } from "./resource.ts";
+import type { Manifest, Pace, Policies } from "./resource.ts";
 import type { Change } from "./step.ts";
 
 /** All that evenkeel remembers about one resource. Plain JSON; each record stands alone. */
@@ -13,6 +13,7 @@ export interface ResourceRecord {
   readonly manifest: Manifest;
   readonly providerConfig: string;
   readonly policies: Policies;
+  readonly pace: Pace;
   readonly dependsOn: readonly Address[];
   /** Of the declared spec and policies, in the kind's model: a change of dialect does not alter it. */
   readonly specDigest: string;
@@ -81,6 +82,12 @@ export interface StoredFailure {
   readonly attempts: number;
   readonly since: number;
   readonly at: number;
+  /** When it would be due by its class, or by the word of the API. */
+  readonly ownDueAt: number;
+  /** Whether that time is the API's, and so cannot be brought forward. */
+  readonly binding?: boolean;
+  /** Whether `retry-after` governs it. */
+  readonly byUser?: boolean;
   readonly notBefore: number;
 }
 
@@ -110,5 +117,14 @@ export interface Status {
   readonly drift?: readonly Change[];
   /** What was left alone, or could not be checked. */
   readonly notes?: readonly string[];
-  readonly retry?: { readonly attempts: number; readonly nextAttemptAt: string };
+  readonly retry?: {
+    readonly attempts: number;
+    /** The time of the last failure, and the Synced condition that it gave. */
+    readonly lastSyncFailed: string;
+    readonly lastSyncFailedCondition: Condition;
+    /** Absent when no retry is to be made. */
+    readonly nextAttemptAt?: string;
+  };
+  /** The last value of `crossplane.io/reconcile-requested-at` that was acted on. */
+  readonly lastHandledReconcileAt?: string;
 }

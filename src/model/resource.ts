@@ -26,6 +26,15 @@ export interface Policies {
   readonly protect: boolean;
 }
 
+/** How often the user wants a resource retried and checked. Durations are in milliseconds. */
+export interface Pace {
+  readonly retryAfter?: number | "never";
+  readonly maxDelay?: number;
+  readonly pollInterval?: number;
+  /** Each new value asks for a try at once. */
+  readonly requestedAt?: string;
+}
+
 /** A field that is to take its value from an object of a kind that evenkeel does not serve. */
 export interface Reference {
   /** The field as plans name it. */
@@ -51,6 +60,7 @@ export interface Resource<Spec = unknown> {
   readonly dependsOn: readonly Address[];
   readonly providerConfig: string;
   readonly policies: Policies;
+  readonly pace: Pace;
   /** Whether an existing resource may be taken over. */
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */

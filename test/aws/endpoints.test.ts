@@ -17,6 +17,9 @@ it("sends nothing to a service that has no endpoint while another has a local on
   const aws = new Aws({ clock, requestHandler, credentials: { accessKeyId: "test", secretAccessKey: "test" } });
 
   expect(await aws.locate(DYNAMODB, "eu-west-1")).toMatchObject({ endpoint: "local" });
-  const alias = await resolveAlias(aws, "eu-west-1", "alias/orders", new AbortController().signal);
+  const alias = await resolveAlias(aws, "eu-west-1", "alias/orders", {
+    signal: new AbortController().signal,
+    read: (_api, send) => send(),
+  });
   expect([alias.state, calls.map(({ service }) => service)]).toEqual(["unknown", ["sts"]]);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { apply } from "../../src/engine/apply.ts";
+import { Budgets } from "../../src/engine/budgets.ts";
 import { MINUTE, VirtualClock } from "../../src/model/clock.ts";
 import type { Kind } from "../../src/model/kind.ts";
 import type { Resource } from "../../src/model/resource.ts";
@@ -44,6 +45,7 @@ function ticketOffice() {
     },
     plan: ({ live }) => ({ steps: live ? [] : [step] }),
     planDeletion: () => ({ steps: [] }),
+    apiOf: () => ({ service: "office", action: "Issue" }),
     send: async (_step, { intentId }) => {
       if (!requests.has(intentId))
         requests.set(intentId, { id: `ticket-${requests.size}`, readyAt: clock.now() + MINUTE });
@@ -62,6 +64,7 @@ function ticketOffice() {
     dependsOn: [],
     providerConfig: "default",
     policies: { create: true, update: true, delete: true, observeOnly: false, paused: false, protect: false },
+    pace: {},
     adopt: false,
   });
   let draws = 0;
@@ -72,6 +75,7 @@ function ticketOffice() {
       clock,
       random,
       parallel: 1,
+      budgets: new Budgets(clock),
       ownerTag: true,
       stackIsNamed: false,
       signal: new AbortController().signal,

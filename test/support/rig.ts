@@ -1,13 +1,16 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { Aws } from "../../src/aws/aws.ts";
 import { type ApplyRequest, apply } from "../../src/engine/apply.ts";
+import { Budgets } from "../../src/engine/budgets.ts";
 import { plan } from "../../src/engine/plan.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
+import { Watcher } from "../../src/engine/watch.ts";
 import { catalogue, createKinds } from "../../src/kinds/registry.ts";
 import { formatDiagnostic } from "../../src/manifests/diagnostic.ts";
 import { loadManifests } from "../../src/manifests/load.ts";
 import { resolvePatterns } from "../../src/model/address.ts";
-import { HOUR, VirtualClock } from "../../src/model/clock.ts";
+import type { RateLimit } from "../../src/model/api.ts";
+import { HOUR, MINUTE, VirtualClock } from "../../src/model/clock.ts";
 import { digestOf } from "../../src/model/json.ts";
 import { describeProblems } from "../../src/model/outcome.ts";
 import { type Store, StoreError } from "../../src/model/store.ts";
@@ -26,6 +29,7 @@ export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" 
   prune?: boolean;
   ownerTag?: boolean;
   stackIsNamed?: boolean;
+  rateLimits?: RateLimit[];
   account?: string;
   store?: MemoryStore;
   stop?: AbortController;
@@ -75,6 +79,26 @@ export class Rig {
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const remove = resolvePatterns([options.only ?? "*"], stored, "in the state");
     return this.#run({ resources: [], remove, allowDestroy: new Set(stored) }, options);
+  }
+
+  /** Watches for as long as `during` takes. It may sleep on the clock, and hand the watcher new manifests. */
+  async watch(
+    manifests: Manifests,
+    during: (update: (next: Manifests, newCredentials?: boolean) => Promise<unknown>) => Promise<unknown>,
+    options: RunOptions = {},
+  ) {
+    const { runtime, store } = this.#process(options);
+    const faults: unknown[] = [];
+    const onEvent = options.onEvent ?? (() => undefined);
+    const watcher = await Watcher.open(runtime, store, {
+      poll: 10 * MINUTE,
+      prune: options.prune ?? false,
+      onEvent,
+      onFault: (error) => faults.push(error),
+    });
+    await watcher.update(load(manifests));
+    await during((next, newCredentials) => watcher.update(load(next), newCredentials)).finally(() => watcher.stop());
+    if (faults.length > 0) throw faults[0];
   }
 
   /** Applies, and fails the test unless everything settles. */
@@ -198,6 +222,7 @@ export class Rig {
       kinds: createKinds(aws),
       clock,
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
+      budgets: new Budgets(clock, options.rateLimits),
       parallel: 10,
       ownerTag: options.ownerTag ?? true,
       stackIsNamed: options.stackIsNamed ?? false,

@@ -8,7 +8,7 @@ export async function status(options: Options): Promise<number> {
   const path = statePathOf(options);
   const rows = records.map((record) => {
     const [synced, ready] = [conditionOf(record, "Synced"), conditionOf(record, "Ready")];
-    const next = record.status.retry ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
+    const next = record.status.retry?.nextAttemptAt ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
     const message = synced?.status === "False" ? (synced.message ?? synced.reason) + next : "";
     return [
       record.address,

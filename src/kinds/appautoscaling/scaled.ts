@@ -1,6 +1,7 @@
 import { ScalableDimension, ServiceNamespace } from "@aws-sdk/client-application-auto-scaling";
 import type { Aws } from "../../aws/aws.ts";
 import type { Report } from "../../manifests/dialect.ts";
+import type { Caller } from "../../model/api.ts";
 import { MINUTE, SECOND } from "../../model/clock.ts";
 import { isObject, type Json } from "../../model/json.ts";
 import type { Need } from "../../model/links.ts";
@@ -87,14 +88,10 @@ export function checkScaled(scaled: Scaled, report: Report): void {
     report.error(["scalableDimension"], `must start with "dynamodb:${level}:" for this resourceId`);
 }
 
-export async function observeScaledTable(
-  aws: Aws,
-  scaled: Scaled,
-  signal: AbortSignal,
-): Promise<ScaledTable | undefined> {
+export async function observeScaledTable(aws: Aws, scaled: Scaled, caller: Caller): Promise<ScaledTable | undefined> {
   const names = tableOf(scaled);
   if (!names) return undefined;
-  const table = await describeTable(aws, scaled.region, names.table, signal);
+  const table = await describeTable(aws, scaled.region, names.table, caller);
   if (!table || table.TableStatus === "CREATING" || table.TableStatus === "DELETING")
     return { lacks: `table ${names.table} does not exist` };
   const index = table.GlobalSecondaryIndexes?.find(({ IndexName }) => IndexName === names.index);

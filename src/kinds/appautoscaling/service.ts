@@ -21,6 +21,7 @@ import {
 } from "@aws-sdk/client-application-auto-scaling";
 import { type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../aws/errors.ts";
+import type { Caller } from "../../model/api.ts";
 
 export type AutoScaling = Channel<ApplicationAutoScalingClient>;
 
@@ -51,14 +52,14 @@ export const AUTO_SCALING: Service<ApplicationAutoScalingClient> = {
 export async function describeTargets(
   scaling: AutoScaling,
   { ResourceIds = [], ...filter }: DescribeScalableTargetsRequest,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<ScalableTarget[]> {
   const targets: ScalableTarget[] = [];
   for (let from = 0; from < ResourceIds.length; from += MOST_RESOURCE_IDS) {
     let NextToken: string | undefined;
     do {
       const input = { ...filter, ResourceIds: ResourceIds.slice(from, from + MOST_RESOURCE_IDS), NextToken };
-      const page = await scaling.read("DescribeScalableTargets", signal, (c) =>
+      const page = await scaling.read("DescribeScalableTargets", caller, (c) =>
         c.send(new DescribeScalableTargetsCommand(input)),
       );
       targets.push(...(page.ScalableTargets ?? []));
@@ -77,13 +78,13 @@ export async function describeTargets(
 export async function describePolicies(
   scaling: AutoScaling,
   target: DescribeScalingPoliciesRequest,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<ScalingPolicy[]> {
   const policies: ScalingPolicy[] = [];
   let NextToken: string | undefined;
   do {
     const command = new DescribeScalingPoliciesCommand({ ...target, NextToken });
-    const page = await scaling.read("DescribeScalingPolicies", signal, (client) => client.send(command));
+    const page = await scaling.read("DescribeScalingPolicies", caller, (client) => client.send(command));
     policies.push(...(page.ScalingPolicies ?? []));
     NextToken = page.NextToken;
   } while (NextToken);

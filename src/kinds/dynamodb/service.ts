@@ -17,8 +17,9 @@ import {
   UpdateTimeToLiveCommand,
   type UpdateTimeToLiveInput,
 } from "@aws-sdk/client-dynamodb";
-import { type Aws, type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
+import { type Aws, apiOf, type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../aws/errors.ts";
+import type { Api, Caller } from "../../model/api.ts";
 import { DAY, HOUR } from "../../model/clock.ts";
 import { AUTO_SCALING, type ScalingWrite, sendScalingWrite } from "../appautoscaling/service.ts";
 
@@ -107,16 +108,22 @@ export const DYNAMODB: Service<DynamoDBClient> = {
   name: "dynamodb",
   createClient: (config) => new DynamoDBClient(config),
   classify,
+  // Changes to tables share one rate in each account and region (D22).
+  limitsOf: (action) => (/^(Create|Update|Delete)/.test(action) ? { rate: { name: "table changes" } } : {}),
 };
+
+export function apiOfWrite({ action, region }: Write, home: string): Api {
+  return apiOf(action === "DeregisterScalableTarget" ? AUTO_SCALING : DYNAMODB, region ?? home, action);
+}
 
 export async function describeTable(
   aws: Aws,
   region: string,
   TableName: string,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<TableDescription | undefined> {
   const command = new DescribeTableCommand({ TableName });
-  const describing = aws.channel(DYNAMODB, region).read("DescribeTable", signal, (client) => client.send(command));
+  const describing = aws.channel(DYNAMODB, region).read("DescribeTable", caller, (client) => client.send(command));
   return (await unlessMissing(describing, "ResourceNotFoundException"))?.Table;
 }
 

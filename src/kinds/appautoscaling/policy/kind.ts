@@ -1,4 +1,4 @@
-import type { Aws } from "../../../aws/aws.ts";
+import { type Aws, apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
 import type { ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
@@ -16,6 +16,7 @@ export function policyKind(aws: Aws): Kind<PolicySpec, LivePolicy, ScalingReques
     observe: (request) => observePolicy(aws, request),
     plan: planPolicy,
     planDeletion: planPolicyDeletion,
+    apiOf: ({ call }, spec) => apiOf(AUTO_SCALING, spec.region, call),
     send: ({ request }, { spec }) => sendScaling(aws, spec.region, request),
   };
 }

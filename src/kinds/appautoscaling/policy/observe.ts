@@ -39,19 +39,19 @@ function policyFrom(policy: ScalingPolicy): FoundPolicy {
 
 export async function observePolicy(
   aws: Aws,
-  { spec, removing, signal }: ObserveRequest<PolicySpec, LivePolicy>,
+  { spec, removing, caller }: ObserveRequest<PolicySpec, LivePolicy>,
 ): Promise<Observation<LivePolicy>> {
   const scaling = aws.channel(AUTO_SCALING, spec.region);
-  const policies = await describePolicies(scaling, requestKeyOf(spec), signal);
+  const policies = await describePolicies(scaling, requestKeyOf(spec), caller);
   const found = policies.find(({ PolicyName }) => PolicyName === spec.name);
   const siblings = policies.filter((other) => other !== found).map(policyFrom);
-  const table = removing ? undefined : await observeScaledTable(aws, spec, signal);
+  const table = removing ? undefined : await observeScaledTable(aws, spec, caller);
   if (!found) {
     const { ResourceId, ...key } = requestKeyOf(spec);
     const hasTarget =
       removing ||
       siblings.length > 0 ||
-      (await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, signal)).length > 0;
+      (await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, caller)).length > 0;
     return { state: "absent", surroundings: { siblings, hasTarget, table } };
   }
 

@@ -1,4 +1,4 @@
-import type { Aws } from "../../../aws/aws.ts";
+import { type Aws, apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
 import type { ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
@@ -17,6 +17,7 @@ export function targetKind(aws: Aws): Kind<TargetSpec, LiveTarget, ScalingReques
     plan: planTarget,
     planDeletion: planTargetDeletion,
     planRelease: planTargetRelease,
+    apiOf: ({ call }, spec) => apiOf(AUTO_SCALING, spec.region, call),
     send: ({ request }, { spec }) => sendScaling(aws, spec.region, request),
   };
 }

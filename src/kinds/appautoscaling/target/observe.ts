@@ -18,11 +18,11 @@ export async function observeTarget(
   aws: Aws,
   request: ObserveRequest<TargetSpec, LiveTarget>,
 ): Promise<Observation<LiveTarget>> {
-  const { spec, removing, signal } = request;
+  const { spec, removing, caller } = request;
   const scaling = aws.channel(AUTO_SCALING, spec.region);
   const { ResourceId, ...key } = requestKeyOf(spec);
-  const [found] = await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, signal);
-  const table = removing ? undefined : await observeScaledTable(aws, spec, signal);
+  const [found] = await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, caller);
+  const table = removing ? undefined : await observeScaledTable(aws, spec, caller);
   if (!found) return { state: "absent", surroundings: { table } };
 
   const { ScalableTargetARN: arn, SuspendedState: suspended } = found;
@@ -30,7 +30,7 @@ export async function observeTarget(
     arn !== undefined && (request.needsMark || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
   const listing = new ListTagsForResourceCommand({ ResourceARN: arn });
   const tags = readsTags
-    ? ((await scaling.read("ListTagsForResource", signal, (client) => client.send(listing))).Tags ?? {})
+    ? ((await scaling.read("ListTagsForResource", caller, (client) => client.send(listing))).Tags ?? {})
     : undefined;
   const settings = {
     minCapacity: found.MinCapacity,
@@ -43,7 +43,7 @@ export async function observeTarget(
     },
   };
   const createdAt = found.CreationTime?.getTime();
-  const policies = removing ? await describePolicies(scaling, requestKeyOf(spec), signal) : undefined;
+  const policies = removing ? await describePolicies(scaling, requestKeyOf(spec), caller) : undefined;
   const { region, namespace: serviceNamespace, resourceId, dimension: scalableDimension } = spec;
   return {
     state: "present",

@@ -1,6 +1,6 @@
 import type { Aws } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
-import { DYNAMODB, sendWrite, type Write } from "../service.ts";
+import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { type LiveReplica, observeReplica } from "./observe.ts";
 import { planReplica, planReplicaDeletion } from "./plan.ts";
 import { externalNameOf, TABLE_REPLICA, type TableReplicaSpec } from "./spec.ts";
@@ -16,6 +16,7 @@ export function tableReplicaKind(aws: Aws): Kind<TableReplicaSpec, LiveReplica, 
     observe: (request) => observeReplica(aws, request),
     plan: planReplica,
     planDeletion: planReplicaDeletion,
+    apiOf: ({ request }, spec) => apiOfWrite(request, spec.region),
     send: async ({ request }, { spec }) => {
       await sendWrite(aws, spec.region, request);
       return { externalName: externalNameOf(spec.source) };

@@ -1,4 +1,5 @@
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
+import type { Caller } from "../../../model/api.ts";
 import type { ObserveRequest } from "../../../model/kind.ts";
 import { AUTO_SCALING, describePolicies, describeTargets } from "../../appautoscaling/service.ts";
 import { scalingDimension, scalingResourceId } from "../../shared/link-keys.ts";
@@ -46,7 +47,7 @@ export async function observeMember(
   alwaysReadTable = false,
 ): Promise<Member> {
   const { region, key, recovery, deletionProtection, tags = {} } = replica;
-  const { owned, removing, earlier, signal } = request;
+  const { owned, removing, earlier, caller } = request;
   const entry = inRegion(source.replicas, region);
   const hasSettings =
     [key, recovery, deletionProtection].some((setting) => setting !== undefined) ||
@@ -66,7 +67,7 @@ export async function observeMember(
   if (leaving && earlier?.live.targets) return { entry, table, targets: earlier.live.targets };
   const ResourceIds = resourceIdsOf(source).map(([resourceId]) => resourceId);
   const asked = await askIfAllowed(
-    describeTargets(aws.channel(AUTO_SCALING, region), { ServiceNamespace: "dynamodb", ResourceIds }, signal),
+    describeTargets(aws.channel(AUTO_SCALING, region), { ServiceNamespace: "dynamodb", ResourceIds }, caller),
   );
   if ("refusal" in asked) return { entry, table, targetsRefusal: asked.refusal.cause };
   const targets = asked.answer.map(({ ResourceId = "", ScalableDimension = "" }) => ({
@@ -80,7 +81,7 @@ export async function observeMember(
 export async function observeWriteScaling(
   aws: Aws,
   source: LiveTable,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<LiveTable["writeScaled"]> {
   if (source.billingMode !== "PROVISIONED") return undefined;
   const scaled: string[] = [];
@@ -90,7 +91,7 @@ export async function observeWriteScaling(
       describePolicies(
         aws.channel(AUTO_SCALING, source.region),
         { ServiceNamespace: "dynamodb", ResourceId, ScalableDimension },
-        signal,
+        caller,
       ),
     );
     if ("refusal" in asked) return asked;

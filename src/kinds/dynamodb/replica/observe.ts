@@ -23,9 +23,9 @@ export async function observeReplica(
   aws: Aws,
   request: ObserveRequest<TableReplicaSpec, LiveReplica>,
 ): Promise<Observation<LiveReplica>> {
-  const { spec, removing, earlier, neighbours, signal } = request;
+  const { spec, removing, earlier, neighbours, caller } = request;
   const { name, region } = spec.source;
-  const description = await describeTable(aws, region, name, signal);
+  const description = await describeTable(aws, region, name, caller);
   const source = description && liveTableFrom(description, region);
   const before = earlier && { live: earlier.live.member, touched: earlier.touched };
   const member = await observeMember(
@@ -41,7 +41,7 @@ export async function observeReplica(
   const lingering =
     removing && (table?.status === "DELETING" || leftoversOf(spec.region, member, neighbours).length > 0);
   if (!entry && !lingering) {
-    const writeScaled = source && !removing ? await observeWriteScaling(aws, source, signal) : undefined;
+    const writeScaled = source && !removing ? await observeWriteScaling(aws, source, caller) : undefined;
     return { state: "absent", surroundings: { source: source && { ...source, writeScaled }, member } };
   }
   return {

@@ -1,6 +1,6 @@
 import type { Aws } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
-import { DYNAMODB, sendWrite, type Write } from "../service.ts";
+import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
 import { observeTable } from "./observe.ts";
 import { planTable } from "./plan.ts";
@@ -17,6 +17,7 @@ export function tableKind(aws: Aws): Kind<TableSpec, LiveTable, Write> {
     plan: planTable,
     planDeletion: planTableDeletion,
     planRelease: planTableRelease,
+    apiOf: ({ request }, spec) => apiOfWrite(request, spec.region),
     send: async ({ id, request }, { spec }) => {
       const created = await sendWrite(aws, spec.region, request);
       // Where KMS cannot be asked, the key that we last sent is all that shows whether an alias has been changed.

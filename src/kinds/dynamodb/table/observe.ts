@@ -15,7 +15,7 @@ type Request = ObserveRequest<TableSpec, LiveTable>;
 async function observeScalers(
   aws: Aws,
   table: LiveTable,
-  { spec, neighbours, signal }: Request,
+  { spec, neighbours, caller }: Request,
 ): Promise<LiveTable["scalers"]> {
   const differs = (declared: Throughput | undefined, live: Throughput, index?: string): boolean =>
     (["Read", "Write"] as const).some((unit) => {
@@ -33,7 +33,7 @@ async function observeScalers(
   );
   if (ResourceIds.length === 0) return undefined;
   const asked = await askIfAllowed(
-    describeTargets(aws.channel(AUTO_SCALING, table.region), { ServiceNamespace: "dynamodb", ResourceIds }, signal),
+    describeTargets(aws.channel(AUTO_SCALING, table.region), { ServiceNamespace: "dynamodb", ResourceIds }, caller),
   );
   if ("refusal" in asked) return asked;
   return {
@@ -65,7 +65,7 @@ async function observeMembers(aws: Aws, table: LiveTable, request: Request): Pro
 }
 
 async function withSurroundings(aws: Aws, table: LiveTable, request: Request): Promise<LiveTable> {
-  const { spec, removing, earlier, signal } = request;
+  const { spec, removing, earlier, caller } = request;
   if (readinessOf(table) === "Creating" || readinessOf(table) === "Deleting") return table;
   const members = await observeMembers(aws, table, request);
   if (removing) return { ...table, members };
@@ -76,7 +76,7 @@ async function withSurroundings(aws: Aws, table: LiveTable, request: Request): P
     ...table,
     members,
     scalers: known?.scalers ?? (await observeScalers(aws, table, request)),
-    writeScaled: adding ? (known?.writeScaled ?? (await observeWriteScaling(aws, table, signal))) : undefined,
+    writeScaled: adding ? (known?.writeScaled ?? (await observeWriteScaling(aws, table, caller))) : undefined,
   };
 }
 

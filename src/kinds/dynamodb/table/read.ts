@@ -5,6 +5,7 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import { isKeyAlias, resolveAlias } from "../../../aws/kms.ts";
+import type { Caller } from "../../../model/api.ts";
 import { MINUTE } from "../../../model/clock.ts";
 import type { ObserveRequest } from "../../../model/kind.ts";
 import type { Problem } from "../../../model/step.ts";
@@ -19,32 +20,28 @@ type Request = ObserveRequest<TableSpec, LiveTable>;
 /** How long settings that we have not written to are taken as read. */
 const SETTINGS_LIFE = MINUTE;
 
-async function readTags(dynamodb: DynamoDb, ResourceArn: string, signal: AbortSignal): Promise<Tags> {
+async function readTags(dynamodb: DynamoDb, ResourceArn: string, caller: Caller): Promise<Tags> {
   const tags: [string, string][] = [];
   let NextToken: string | undefined;
   do {
     const command = new ListTagsOfResourceCommand({ ResourceArn, NextToken });
-    const page = await dynamodb.read("ListTagsOfResource", signal, (client) => client.send(command));
+    const page = await dynamodb.read("ListTagsOfResource", caller, (client) => client.send(command));
     for (const { Key = "", Value = "" } of page.Tags ?? []) tags.push([Key, Value]);
     NextToken = page.NextToken;
   } while (NextToken);
   return Object.fromEntries(tags);
 }
 
-async function readTtl(dynamodb: DynamoDb, TableName: string, signal: AbortSignal): Promise<TableSpec["ttl"]> {
+async function readTtl(dynamodb: DynamoDb, TableName: string, caller: Caller): Promise<TableSpec["ttl"]> {
   const command = new DescribeTimeToLiveCommand({ TableName });
-  const { TimeToLiveDescription: ttl } = await dynamodb.read("DescribeTimeToLive", signal, (c) => c.send(command));
+  const { TimeToLiveDescription: ttl } = await dynamodb.read("DescribeTimeToLive", caller, (c) => c.send(command));
   const enabled = ttl?.TimeToLiveStatus?.startsWith("ENABL") ?? false;
   return { enabled, attribute: enabled ? ttl?.AttributeName : undefined };
 }
 
-async function readRecovery(
-  dynamodb: DynamoDb,
-  TableName: string,
-  signal: AbortSignal,
-): Promise<TableSpec["recovery"]> {
+async function readRecovery(dynamodb: DynamoDb, TableName: string, caller: Caller): Promise<TableSpec["recovery"]> {
   const command = new DescribeContinuousBackupsCommand({ TableName });
-  const reply = await dynamodb.read("DescribeContinuousBackups", signal, (client) => client.send(command));
+  const reply = await dynamodb.read("DescribeContinuousBackups", caller, (client) => client.send(command));
   // ContinuousBackupsStatus is ENABLED on every table (D19).
   const recovery = reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
   const enabled = recovery?.PointInTimeRecoveryStatus === "ENABLED";
@@ -53,7 +50,7 @@ async function readRecovery(
 
 /** Reads only the settings that the manifest or the ownership record makes relevant. */
 async function readSettings(aws: Aws, table: LiveTable, request: Request): Promise<Settings> {
-  const { spec, owned, earlier, signal } = request;
+  const { spec, owned, earlier, caller } = request;
   const readiness = readinessOf(table);
   // None of these can be read until the table is ACTIVE (D3).
   if (readiness === "Creating" || readiness === "Deleting") return {};
@@ -85,18 +82,18 @@ async function readSettings(aws: Aws, table: LiveTable, request: Request): Promi
   const alias = key !== undefined && isKeyAlias(key) && key !== table.encryption?.key;
   return {
     settingsReadAt: known.settingsReadAt ?? now,
-    tags: tags ? await obtain("tags", () => readTags(dynamodb, table.arn, signal)) : undefined,
-    ttl: ttl ? await obtain("ttl", () => readTtl(dynamodb, table.name, signal)) : undefined,
-    recovery: recovery ? await obtain("recovery", () => readRecovery(dynamodb, table.name, signal)) : undefined,
-    alias: alias ? await obtain("alias", () => resolveAlias(aws, table.region, key, signal)) : undefined,
+    tags: tags ? await obtain("tags", () => readTags(dynamodb, table.arn, caller)) : undefined,
+    ttl: ttl ? await obtain("ttl", () => readTtl(dynamodb, table.name, caller)) : undefined,
+    recovery: recovery ? await obtain("recovery", () => readRecovery(dynamodb, table.name, caller)) : undefined,
+    alias: alias ? await obtain("alias", () => resolveAlias(aws, table.region, key, caller)) : undefined,
     unread,
   };
 }
 
 /** One table in one region, with its settings. */
 export async function readTable(aws: Aws, request: Request): Promise<LiveTable | undefined> {
-  const { spec, signal } = request;
-  const description = await describeTable(aws, spec.region, spec.name, signal);
+  const { spec, caller } = request;
+  const description = await describeTable(aws, spec.region, spec.name, caller);
   const table = description && liveTableFrom(description, spec.region);
   return table && { ...table, ...(await readSettings(aws, table, request)) };
 }

@@ -1,0 +1,122 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { RunEvent } from "../../engine/events.ts";
+import { Watcher } from "../../engine/watch.ts";
+import { formatDiagnostic } from "../../manifests/diagnostic.ts";
+import { readSources } from "../../manifests/sources.ts";
+import { MINUTE, NEVER, SECOND, systemClock } from "../../model/clock.ts";
+import { formatTime } from "../../model/duration.ts";
+import { digestOf, type JsonObject } from "../../model/json.ts";
+import { describeProblems } from "../../model/outcome.ts";
+import { UserError } from "../../model/user-error.ts";
+import { readResources } from "../input.ts";
+import { EXIT, type Options } from "../options.ts";
+import { type Session, writing } from "../session.ts";
+import { printLog } from "../terminal.ts";
+
+const DEFAULT_POLL = 10 * MINUTE;
+const FILE_CHECK_INTERVAL = SECOND;
+
+type Log = (level: "info" | "warn" | "error", event: string, fields?: JsonObject) => void;
+
+/** Logs each write, and each outcome that differs from the resource's last. A quiet poll logs nothing. */
+function eventLogger(log: Log): (event: RunEvent) => void {
+  const last = new Map<string, string>();
+  return (event) => {
+    const { address } = event;
+    if (event.type === "wrote") {
+      const { call, summary, changes, error, requestId } = event.write;
+      last.delete(address);
+      log(error === undefined ? "info" : "warn", "write", {
+        address,
+        call,
+        summary,
+        changes: changes.map((change) => ({ ...change })),
+        error,
+        requestId,
+      });
+    }
+    if (event.type !== "outcome") return;
+    const { outcome } = event;
+    const message =
+      outcome.type === "waiting"
+        ? outcome.reason
+        : "problems" in outcome
+          ? describeProblems(outcome.problems)
+          : undefined;
+    const nextAttemptAt = outcome.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined;
+    const digest = digestOf([outcome.type, message, nextAttemptAt]);
+    if (last.get(address) === digest) return;
+    last.set(address, digest);
+    log("problems" in outcome ? "error" : "info", outcome.type, { address, message, nextAttemptAt });
+  };
+}
+
+/** Contents are compared, not times, so that editors, Git and mounted volumes all work alike. */
+function inputsOf({ file = [] }: Options): { readonly manifests: string; readonly credentials: string } {
+  const { AWS_SHARED_CREDENTIALS_FILE, AWS_CONFIG_FILE } = process.env;
+  const files = [
+    AWS_SHARED_CREDENTIALS_FILE ?? join(homedir(), ".aws", "credentials"),
+    AWS_CONFIG_FILE ?? join(homedir(), ".aws", "config"),
+  ];
+  const credentials = files
+    .map((path) => statSync(path, { throwIfNoEntry: false }))
+    .map((stats) => (stats?.isFile() ? stats.mtimeMs : 0));
+  return { manifests: digestOf(readSources(file)), credentials: credentials.join() };
+}
+
+async function keepWatching({ options, runtime, aws, store, stop }: Session): Promise<number> {
+  const log: Log = (level, event, fields) =>
+    printLog([JSON.stringify({ time: new Date(runtime.clock.now()).toISOString(), level, event, ...fields })]);
+  let fault: { readonly error: unknown } | undefined;
+  const onFault = (error: unknown): void => {
+    fault ??= { error };
+    stop.abort("failed");
+  };
+  const watcher = await Watcher.open(runtime, store, {
+    poll: options.poll ?? DEFAULT_POLL,
+    prune: options.prune ?? false,
+    onEvent: eventLogger(log),
+    onFault,
+  });
+  const load = async (newCredentials: boolean): Promise<void> => {
+    const resources = await readResources(options, {
+      diagnostic: (found) =>
+        log(found.severity === "error" ? "error" : "warn", "diagnostic", { message: formatDiagnostic(found) }),
+      skipped: (message) => log("info", "skipped", { message }),
+    });
+    const { leftAlone } = await watcher.update(resources, newCredentials);
+    log("info", "loaded", { resources: resources.length, leftAlone });
+  };
+
+  try {
+    let loaded = inputsOf(options);
+    await load(false);
+    for (let seen = loaded; !stop.signal.aborted; ) {
+      await systemClock.sleep(FILE_CHECK_INTERVAL, stop.signal);
+      const before = seen;
+      seen = inputsOf(options);
+      // A change is taken only once it has held still, so that a file is not read half written.
+      if (stop.signal.aborted || digestOf(seen) !== digestOf(before) || digestOf(seen) === digestOf(loaded)) continue;
+      const newCredentials = seen.credentials !== loaded.credentials;
+      loaded = seen;
+      if (newCredentials) aws.reloadCredentials();
+      await load(newCredentials).catch((error: unknown) => {
+        if (!(error instanceof UserError)) throw error;
+        log("error", "not-loaded", { message: `${error.message} The last good set is still being kept.` });
+      });
+    }
+  } finally {
+    await watcher.stop();
+  }
+  if (fault) throw fault.error;
+  log("info", "stopped");
+  return stop.signal.reason === "interrupted" ? EXIT.interrupted : EXIT.done;
+}
+
+export function watch(options: Options): Promise<number> {
+  if (options.file?.includes("-"))
+    throw new UserError("watch reads its files again when they change, so it cannot take standard input.");
+  return writing({ ...options, realTime: true }, keepWatching);
+}

@@ -1,0 +1,142 @@
+import type { Limit } from "../model/api.ts";
+import { type Clock, MINUTE, SECOND } from "../model/clock.ts";
+
+const CUT = 0.7;
+const SLOWEST = 0.2;
+/** After this long without throttling, whatever was learnt is forgotten. */
+const MEMORY = 5 * MINUTE;
+/** Routine work gets one turn in this many while urgent work is waiting too. */
+const ROUTINE_SHARE = 4;
+
+/** Leave to make one call. */
+export interface Permit {
+  /** Ends the call. `unused` gives its turn back. */
+  release(result: "answered" | "throttled" | "unused"): void;
+}
+
+type Waiter = (permit: Permit) => void;
+
+/** A token bucket that learns its rate: it cuts back when throttled, and creeps up again while it is not. */
+export class Budget {
+  readonly #clock: Clock;
+  readonly #limit: Limit;
+  readonly #urgent = new Set<Waiter>();
+  readonly #routine = new Set<Waiter>();
+  #rate: number;
+  #tokens: number;
+  #refilledAt: number;
+  #inProgress = 0;
+  #urgentInARow = 0;
+  #cuts = 0;
+  #throttledAt = Number.NEGATIVE_INFINITY;
+  #recent = { since: 0, answered: 0 };
+  #timer: AbortController | undefined;
+
+  constructor(clock: Clock, limit: Limit) {
+    this.#clock = clock;
+    this.#limit = limit;
+    this.#rate = this.#ceiling;
+    this.#tokens = limit.burst ?? 1;
+    this.#refilledAt = clock.now();
+  }
+
+  /** A permit, if one is free and nobody is ahead. */
+  take(): Permit | undefined {
+    return this.#urgent.size + this.#routine.size === 0 && this.#delay() === 0 ? this.#grant() : undefined;
+  }
+
+  /** Queues for a permit. Undefined if the signal aborts first. */
+  wait(urgent: boolean, signal: AbortSignal): Promise<Permit | undefined> {
+    if (signal.aborted) return Promise.resolve(undefined);
+    const queue = urgent ? this.#urgent : this.#routine;
+    return new Promise((resolve) => {
+      const waiter = (permit?: Permit): void => {
+        queue.delete(waiter);
+        signal.removeEventListener("abort", leave);
+        resolve(permit);
+      };
+      const leave = (): void => {
+        waiter();
+        this.#serve();
+      };
+      signal.addEventListener("abort", leave);
+      queue.add(waiter);
+      this.#serve();
+    });
+  }
+
+  get #ceiling(): number {
+    return this.#limit.perSecond ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** How long until a call may start. Infinity means not until another has ended. */
+  #delay(): number {
+    const now = this.#clock.now();
+    const trusted = now - this.#throttledAt > MEMORY;
+    if (trusted) this.#rate = this.#ceiling;
+    const refill = Number.isFinite(this.#rate) ? ((now - this.#refilledAt) / SECOND) * this.#rate : 1;
+    this.#tokens = Math.min(trusted ? (this.#limit.burst ?? 1) : 1, this.#tokens + Math.max(0, refill));
+    this.#refilledAt = now;
+    if (this.#inProgress >= (this.#limit.concurrency ?? Number.POSITIVE_INFINITY)) return Number.POSITIVE_INFINITY;
+    return this.#tokens > 1 - 1e-9 ? 0 : Math.ceil(((1 - this.#tokens) / this.#rate) * SECOND);
+  }
+
+  #grant(): Permit {
+    this.#tokens--;
+    this.#inProgress++;
+    const cuts = this.#cuts;
+    let released = false;
+    return {
+      release: (result) => {
+        if (released) return;
+        released = true;
+        this.#inProgress--;
+        if (result === "unused") this.#tokens++;
+        else if (result === "answered") this.#recover();
+        // Calls that left before the last cut say nothing about the new rate.
+        else if (cuts === this.#cuts) this.#cutBack();
+        this.#serve();
+      },
+    };
+  }
+
+  #recover(): void {
+    const now = this.#clock.now();
+    if (now - this.#recent.since > SECOND) this.#recent = { since: now, answered: 0 };
+    this.#recent.answered++;
+    // Slow enough that feeling for the limit wastes only a few calls in a hundred.
+    this.#rate = Math.min(this.#ceiling, this.#rate * (1 + 0.015 / Math.sqrt(Math.max(1, this.#rate))));
+  }
+
+  #cutBack(): void {
+    const proven = Number.isFinite(this.#rate) ? this.#rate : Math.max(2, this.#recent.answered);
+    this.#rate = Math.max(Math.min(SLOWEST, this.#ceiling / 2), proven * CUT);
+    this.#cuts++;
+    this.#tokens = 0;
+    this.#throttledAt = this.#clock.now();
+    this.#refilledAt = this.#throttledAt;
+  }
+
+  #serve(): void {
+    this.#timer?.abort("served");
+    this.#timer = undefined;
+    while (this.#urgent.size + this.#routine.size > 0) {
+      const delay = this.#delay();
+      if (delay > 0) {
+        if (Number.isFinite(delay)) this.#serveAfter(delay);
+        return;
+      }
+      const routinesTurn =
+        this.#urgent.size === 0 || (this.#routine.size > 0 && this.#urgentInARow >= ROUTINE_SHARE - 1);
+      this.#urgentInARow = routinesTurn || this.#routine.size === 0 ? 0 : this.#urgentInARow + 1;
+      const [waiter] = routinesTurn ? this.#routine : this.#urgent;
+      waiter?.(this.#grant());
+    }
+  }
+
+  #serveAfter(delay: number): void {
+    const timer = new AbortController();
+    this.#timer = timer;
+    void this.#clock.sleep(delay, timer.signal).then(() => timer.signal.aborted || this.#serve());
+  }
+}

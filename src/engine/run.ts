@@ -1,0 +1,188 @@
+import type { Address } from "../model/address.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import { StoreError } from "../model/store.ts";
+import { declare } from "./declare.ts";
+import type { RunEvent } from "./events.ts";
+import type { Handover } from "./handovers.ts";
+import { type Job, spenderFor } from "./jobs.ts";
+import type { Ledger } from "./ledger.ts";
+import { type Pass, runPass } from "./pass.ts";
+import { Peers } from "./peers.ts";
+import type { Runtime } from "./runtime.ts";
+import { Scheduler } from "./scheduler.ts";
+import { isReady } from "./status.ts";
+
+/** What tells one front door's runs from another's. */
+export interface Conduct {
+  /** What the user has allowed this resource. */
+  permissionsOf(job: Job): Pick<Pass, "adopt" | "readOnly" | "consent" | "observed">;
+  /** The record as the run first takes it up. */
+  greet(record: ResourceRecord): ResourceRecord;
+  /** When to go on with a resource that has failed. Undefined gives it up for now. */
+  retryAt(outcome: Extract<Outcome, { type: "retry" }>): number | undefined;
+  /** When to look again at a resource that has nothing to do, or can do nothing. */
+  pollAt?(job: Job, outcome: Outcome): number | undefined;
+  onEvent(event: RunEvent): void;
+}
+
+/** The taker is written before the giver, so a kill in between loses nothing. */
+export async function storeHandovers(ledger: Ledger, handovers: readonly Handover[]): Promise<void> {
+  for (const { from, giver, taker } of handovers) {
+    await ledger.save(taker);
+    await (giver ? ledger.save(giver) : ledger.remove(from));
+  }
+}
+
+/** The one reconcile loop: runs passes over a fixed set of jobs until none is due any more, or it is stopped. */
+export class Run {
+  /** The last outcome of each job, in the order given. */
+  readonly outcomes: Map<Address, Outcome | undefined>;
+  readonly #runtime: Runtime;
+  readonly #ledger: Ledger;
+  readonly #conduct: Conduct;
+  readonly #jobs: ReadonlyMap<Address, Job>;
+  /** The jobs that are on their way to an outcome. */
+  readonly #passes = new Map<Address, Pass>();
+  readonly #greeted = new Set<Address>();
+  readonly #polls = new Set<Address>();
+  readonly #scheduler: Scheduler;
+  readonly #peers: Peers;
+
+  constructor(runtime: Runtime, ledger: Ledger, jobs: readonly Job[], conduct: Conduct) {
+    this.#runtime = runtime;
+    this.#ledger = ledger;
+    this.#conduct = conduct;
+    this.#jobs = new Map(jobs.map((job) => [job.address, job]));
+    this.outcomes = new Map(jobs.map((job) => [job.address, undefined]));
+    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address, dueAt) => this.#work(address, dueAt));
+    this.#peers = new Peers(
+      jobs,
+      (address) => ledger.get(address),
+      (address) => this.#wake(address),
+    );
+  }
+
+  /** Takes a job up now. It is urgent if it is new or has changed. */
+  start(job: Job): void {
+    const stored = this.#ledger.get(job.address);
+    const declared = job.resource && stored && declare(stored, job.resource);
+    const unchanged =
+      declared !== undefined &&
+      declared.generation === stored?.generation &&
+      declared.pace.requestedAt === stored.pace.requestedAt;
+    this.#schedule(job.address, this.#runtime.clock.now(), unchanged);
+  }
+
+  /** Carries over a job that an earlier run had finished with. */
+  resume({ address }: Job, outcome: Outcome, dueAt: number | undefined): void {
+    this.outcomes.set(address, outcome);
+    this.#peers.noteOutcome(address, outcome, true, isReady(this.#ledger.get(address)));
+    if (dueAt !== undefined) this.#schedule(address, dueAt, true);
+  }
+
+  /** What `resume` needs, for a job that this run has finished with. */
+  restOf(address: Address): { readonly outcome: Outcome; readonly dueAt: number | undefined } | undefined {
+    const outcome = this.outcomes.get(address);
+    return outcome && !this.#passes.has(address) ? { outcome, dueAt: this.#scheduler.dueAt(address) } : undefined;
+  }
+
+  drain(): Promise<void> {
+    return this.#scheduler.run(this.#runtime.signal);
+  }
+
+  /** Gives back what stopped or parked jobs still hold of the budgets. */
+  close(): void {
+    for (const { spender } of this.#passes.values()) spender.finish();
+  }
+
+  #schedule(address: Address, at: number, poll: boolean): void {
+    if (poll) this.#polls.add(address);
+    else this.#polls.delete(address);
+    this.#scheduler.schedule(address, at, !poll);
+  }
+
+  #wake(address: Address): void {
+    const waiting = this.#passes.has(address) || this.outcomes.get(address) === undefined;
+    if (waiting) this.#schedule(address, this.#runtime.clock.now(), false);
+  }
+
+  async #work(address: Address, dueAt: number): Promise<void> {
+    const job = this.#jobs.get(address);
+    if (!job) return;
+    const predecessors = this.#passes.has(address) ? [] : this.#peers.predecessorsOf(job);
+    if (predecessors.length > 0) return this.#peers.await(address, predecessors, this.#peers.now());
+
+    const pass = this.#passes.get(address) ?? this.#newPass(job);
+    this.#passes.set(address, pass);
+    const outcome = await this.#advance(pass, dueAt);
+    if (outcome) this.#conclude(pass, outcome);
+  }
+
+  /** Runs passes for as long as each sends a step. */
+  async #advance(pass: Pass, dueAt: number): Promise<Outcome | undefined> {
+    const { job, spender, scratch } = pass;
+    try {
+      while (!this.#runtime.signal.aborted) {
+        const record = this.#recordOf(job);
+        if (!record) return { type: "settled" };
+        const healthy = Object.values(record.failures).every(
+          (failure) => failure.class === "throttled" || failure.class === "busy",
+        );
+        const urgent = healthy && (scratch.hasWork === true || !this.#polls.has(job.address));
+        spender.standing = { urgent, healthySince: healthy ? dueAt : undefined };
+        const outcome = await runPass(pass, record);
+        if (outcome) return outcome;
+      }
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      this.#greeted.delete(job.address);
+      return { type: "blocked", problems: [{ cause: error.message }] };
+    } finally {
+      spender.giveBack();
+    }
+  }
+
+  #conclude({ job, spender, scratch }: Pass, outcome: Outcome): void {
+    const { address } = job;
+    this.outcomes.set(address, outcome);
+    const next =
+      outcome.type === "waiting"
+        ? outcome.until
+        : outcome.type === "retry"
+          ? this.#conduct.retryAt(outcome)
+          : undefined;
+    const final = next === undefined && outcome.type !== "waiting";
+    if (outcome.type !== "waiting") spender.finish();
+    if (final) this.#passes.delete(address);
+    this.#peers.noteOutcome(address, outcome, final, isReady(this.#ledger.get(address)));
+    const at = next ?? this.#conduct.pollAt?.(job, outcome);
+    if (at !== undefined) this.#schedule(address, at, next === undefined || outcome.type === "retry");
+    if (outcome.type === "waiting" && outcome.on) this.#peers.await(address, outcome.on, scratch.lookedAt);
+    this.#conduct.onEvent({ type: "outcome", address, outcome, final });
+  }
+
+  #recordOf({ address, resource, refusal }: Job): ResourceRecord | undefined {
+    const stored = this.#ledger.get(address);
+    // A manifest that is refused must not change the policies that protect what the record holds.
+    if (refusal && stored?.holding) return stored;
+    const record = resource ? declare(stored, resource) : stored;
+    if (!record || this.#greeted.has(address)) return record;
+    this.#greeted.add(address);
+    return this.#conduct.greet(record);
+  }
+
+  #newPass(job: Job): Pass {
+    return {
+      runtime: this.#runtime,
+      ledger: this.#ledger,
+      peers: this.#peers,
+      spender: spenderFor(this.#runtime, job, this.#scheduler),
+      job,
+      ...this.#conduct.permissionsOf(job),
+      scratch: { lookedAt: 0 },
+      emit: this.#conduct.onEvent,
+    };
+  }
+}

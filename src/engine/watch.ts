@@ -1,0 +1,125 @@
+import type { Address } from "../model/address.ts";
+import { NEVER } from "../model/clock.ts";
+import { sameJson } from "../model/json.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Store } from "../model/store.ts";
+import { declare, hasten } from "./declare.ts";
+import type { RunEvent } from "./events.ts";
+import { type Assignment, assignJobs, type Job } from "./jobs.ts";
+import { Ledger } from "./ledger.ts";
+import { type Conduct, Run, storeHandovers } from "./run.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface WatchOptions {
+  /** How often a resource that has nothing to do is checked, unless its manifest says otherwise. */
+  readonly poll: number;
+  readonly prune: boolean;
+  onEvent(event: RunEvent): void;
+  /** Something has gone wrong that is no one resource's fault, and the watch has stopped. */
+  onFault(error: unknown): void;
+}
+
+/** Keeps a set of resources reconciled. The set may be replaced at any time. */
+export class Watcher {
+  readonly #runtime: Runtime;
+  readonly #ledger: Ledger;
+  readonly #options: WatchOptions;
+  readonly #polled = new Set<Address>();
+  #current: { readonly run: Run; readonly stop: AbortController; readonly ended: Promise<void> } | undefined;
+  #resources: readonly Resource[] | undefined;
+
+  private constructor(runtime: Runtime, ledger: Ledger, options: WatchOptions) {
+    this.#runtime = runtime;
+    this.#ledger = ledger;
+    this.#options = options;
+  }
+
+  static async open(runtime: Runtime, store: Store, options: WatchOptions): Promise<Watcher> {
+    return new Watcher(runtime, await Ledger.open(store), options);
+  }
+
+  /**
+   * Goes on with these resources. What has not changed keeps its place in the schedule. If they cannot be taken up, it
+   * throws and goes on with the last ones. With new credentials, what had failed is tried again at once.
+   */
+  async update(resources: readonly Resource[], newCredentials = false): Promise<Pick<Assignment, "leftAlone">> {
+    // A trial first, while the last set is still being reconciled.
+    await this.#assign(resources);
+    const earlier = await this.stop();
+    try {
+      return await this.#begin(resources, earlier, newCredentials);
+    } catch (error) {
+      if (this.#resources) await this.#begin(this.#resources, earlier, false).catch(this.#options.onFault);
+      throw error;
+    }
+  }
+
+  /** Returns once every write that has left is recorded. */
+  async stop(): Promise<Run | undefined> {
+    const current = this.#current;
+    current?.stop.abort("stopped");
+    await current?.ended;
+    current?.run.close();
+    return current?.run;
+  }
+
+  #assign(resources: readonly Resource[]): Promise<Assignment> {
+    const records = this.#ledger.all();
+    return assignJobs(
+      this.#runtime,
+      resources,
+      records,
+      new Set(this.#options.prune ? records.map(({ address }) => address) : []),
+    );
+  }
+
+  async #begin(resources: readonly Resource[], earlier: Run | undefined, newCredentials: boolean): Promise<Assignment> {
+    const assignment = await this.#assign(resources);
+    await storeHandovers(this.#ledger, assignment.handovers);
+    const stop = new AbortController();
+    const runtime = { ...this.#runtime, signal: AbortSignal.any([this.#runtime.signal, stop.signal]) };
+    const run = new Run(runtime, this.#ledger, assignment.jobs, this.#conduct(newCredentials));
+    for (const job of assignment.jobs) {
+      const rest = earlier?.restOf(job.address);
+      if (rest?.outcome.type === "settled" && this.#isUnchanged(job)) run.resume(job, rest.outcome, rest.dueAt);
+      else run.start(job);
+    }
+    this.#resources = resources;
+    this.#current = { run, stop, ended: run.drain().catch(this.#options.onFault) };
+    return assignment;
+  }
+
+  #isUnchanged({ address, resource, refusal }: Job): boolean {
+    const stored = this.#ledger.get(address);
+    return resource !== undefined && refusal === undefined && sameJson(stored, declare(stored, resource));
+  }
+
+  /** The first interval is cut short at random, which spreads out resources that settled together. */
+  #nextPoll({ address, resource }: Job): number {
+    const { clock, random } = this.#runtime;
+    const share = this.#polled.has(address) ? 0.95 + random.fraction() / 10 : 0.1 + 0.9 * random.fraction();
+    this.#polled.add(address);
+    return Math.ceil(clock.now() + share * (resource?.pace.pollInterval ?? this.#options.poll));
+  }
+
+  #conduct(newCredentials: boolean): Conduct {
+    const { clock } = this.#runtime;
+    return {
+      // A long-running command takes no standing consent.
+      permissionsOf: ({ resource }) => ({
+        adopt: false,
+        readOnly: false,
+        consent: { blanket: false, digests: resource?.approve ? [resource.approve] : [] },
+      }),
+      greet: (record) => (newCredentials ? hasten(record, clock.now()) : record),
+      retryAt: ({ at, class: kind }) => (kind === "permanent" || kind === "quota" || at === NEVER ? undefined : at),
+      pollAt: (job, outcome) => {
+        if (!job.resource && outcome.type === "settled") return undefined;
+        if (outcome.type === "settled" && outcome.lookAgainAt === NEVER) return undefined;
+        if (outcome.type === "settled") return Math.max(this.#nextPoll(job), outcome.lookAgainAt ?? 0);
+        return Math.min(this.#nextPoll(job), outcome.type === "retry" ? outcome.at : NEVER);
+      },
+      onEvent: this.#options.onEvent,
+    };
+  }
+}

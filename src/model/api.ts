@@ -1,0 +1,38 @@
+/** A ceiling on calls, shared by every call with the same account, region, service and limit name. */
+export interface Limit {
+  readonly name: string;
+  /** A published rate, to start at and never exceed. Without one, calls go freely until the API throttles. */
+  readonly perSecond?: number;
+  readonly burst?: number;
+  /** How many calls may be in progress at once. */
+  readonly concurrency?: number;
+  /** Whether a call stays in progress until its resource is Ready, as an asynchronous create does. */
+  readonly untilReady?: boolean;
+}
+
+/** One action of one service, as budgets see it. */
+export interface Api {
+  readonly service: string;
+  readonly action: string;
+  /** Undefined for a service that has one endpoint for all regions. */
+  readonly region?: string;
+  /** The rate that it counts against. By default, one of its own. */
+  readonly rate?: Limit;
+  /** Other limits that it must queue for. */
+  readonly queues?: readonly Limit[];
+}
+
+/** The resource on whose behalf a kind reads. */
+export interface Caller {
+  /** Aborts when the run is asked to stop. A write that has left should still be seen to its end. */
+  readonly signal: AbortSignal;
+  /** Makes the read when its budget allows, and tells the budget how it went. */
+  read<Output>(api: Api, send: () => Promise<Output>): Promise<Output>;
+}
+
+/** From `--rate-limit`. Without an action, it covers all the calls to the service together. */
+export interface RateLimit {
+  readonly service: string;
+  readonly action?: string;
+  readonly perSecond: number;
+}
