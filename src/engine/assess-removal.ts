@@ -7,7 +7,7 @@ type Held =
   | { readonly is: "ours"; readonly holding: Holding; readonly found: Presence }
   | { readonly is: "unclear"; readonly holding: Holding; readonly waitingFor: string }
   | { readonly is: "gone" }
-  | { readonly is: "foreign" };
+  | { readonly is: "foreign"; readonly taken: boolean };
 
 /** Looks for the very incarnation that a holding stands for. */
 export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held> {
@@ -21,7 +21,7 @@ export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held
     return { is: "unclear", holding, waitingFor: "a create that may not show in reads yet" };
   }
   const standing = standingOf(found, holding, inquiry);
-  if (standing.is === "foreign") return { is: "foreign" };
+  if (standing.is === "foreign") return { is: "foreign", taken: standing.history === "taken" };
   if (standing.is === "undecided") return { is: "unclear", holding, waitingFor: "its tags, to tell whose it is" };
   return { is: "ours", found, holding: withReceipt({ ...holding, stage: "seen" }, found.receipt) };
 }
@@ -43,10 +43,20 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
     return blocked(record.holding, { cause, remedy: "Lift that in its manifest, and apply it, before removing it." });
   }
 
+  if (inquiry.parentDisowned) {
+    return assessmentOf(undefined, {
+      disowned: true,
+      notes: ["another stack has adopted what it is part of, so only its record goes"],
+    });
+  }
+
   const held = await findHeld(inquiry, record.holding);
   if (held.is === "gone") return assessmentOf(undefined, { observation: { state: "absent" } });
   if (held.is === "foreign") {
-    return assessmentOf(undefined, { notes: ["what has its name now is someone else's, so only its record goes"] });
+    return assessmentOf(undefined, {
+      disowned: held.taken,
+      notes: ["what has its name now is someone else's, so only its record goes"],
+    });
   }
   const kept = whyKept(inquiry);
   const action = kept === undefined ? "delete" : "none";

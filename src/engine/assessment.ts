@@ -20,6 +20,8 @@ export interface Assessment {
   readonly notes: readonly string[];
   readonly waitingFor?: string;
   readonly observation?: Observation;
+  /** On removal: it, or what it is part of, has been adopted by another stack. */
+  readonly disowned?: boolean;
   /** The holding as it should now be stored. */
   readonly holding?: Holding;
   /** The holding to store when a create is sent. */
@@ -37,6 +39,7 @@ export interface Inquiry {
   /** Whether the command line says to adopt it. */
   readonly adopt: boolean;
   readonly parentComing: boolean;
+  readonly parentDisowned: boolean;
   /** The live state that this run last saw. */
   readonly earlier?: unknown;
   /** An observation made a moment ago, to use in place of a read. */

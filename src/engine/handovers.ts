@@ -3,6 +3,7 @@ import type { ResourceRecord } from "../model/record.ts";
 import { heldClaimOf, type Located, scopeOf } from "./claims.ts";
 import { declare } from "./declare.ts";
 import { newHolding } from "./ownership.ts";
+import { isDeletable } from "./relations.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Ownership that passes from one record to another, with no change in AWS. */
@@ -67,7 +68,8 @@ function* demotions(located: readonly Located[], records: Records): Generator<Ha
     for (const key of Object.values(resource.links.embeds ?? {}))
       embedders.set(`${scopeOf(place)} ${key}`, resource.address);
   }
-  for (const { address, holding } of [...records.values()]) {
+  // A field has no policies of its own, so a record that guards its resource stays as it is.
+  for (const { address, holding } of [...records.values()].filter(isDeletable)) {
     const field = holding?.links.embeddedAs?.field;
     if (!holding || field === undefined || declared.has(address)) continue;
     const [to] = holding.links.provides.flatMap((key) => embedders.get(`${scopeOf(holding.place)} ${key}`) ?? []);

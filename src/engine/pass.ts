@@ -84,6 +84,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
       record: stored,
       adopt,
       parentComing,
+      parentDisowned: peers.isParentDisowned(job),
       earlier,
       observed,
     });
@@ -92,7 +93,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
     return fail(pass, stored, undefined, OBSERVE, detailsOf(error));
   }
   scratch.earlier = assessment.observation?.state === "present" ? assessment.observation.live : undefined;
-  peers.noteAssessment(job, assessment, isReady(stored, assessment));
+  peers.noteAssessment(job, assessment, isReady(job, stored, assessment));
   if (!scratch.announced) {
     scratch.announced = true;
     pass.emit({
@@ -102,7 +103,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
     });
   }
   const { observation, holding } = assessment;
-  if (observation?.state !== "pending" && isReady(stored, assessment)) pass.spender.finish();
+  if (observation?.state !== "pending" && isReady(job, stored, assessment)) pass.spender.finish();
   if (observation?.state === "absent" && observation.failure && holding) {
     // The intent stays, since an earlier request under it may have got through.
     const intended = { ...holding, stage: "intended", memo: undefined, sent: undefined, creating: undefined } as const;

@@ -19,6 +19,8 @@ interface Peer {
   ready: boolean;
   /** Whether it is about to be made, or made again. */
   coming: boolean;
+  /** Whether it turned out, on removal, to have become another stack's. */
+  disowned?: boolean;
   /** The tick of the last change that a waiter might care about. */
   changedAt: number;
   readonly waiters: Set<Address>;
@@ -35,10 +37,12 @@ export function isComing({ action, observation }: Assessment): boolean {
   return action === "create" || action === "replace" || arriving;
 }
 
+const KEPT_REMEDY = "Mend that, or destroy this one by its own address.";
+
 export function keptWithParent(parent: Address): Problem {
   return {
     cause: `it is part of ${parent}, which cannot be removed`,
-    remedy: "Mend that, or destroy this one by its own address.",
+    remedy: KEPT_REMEDY,
   };
 }
 
@@ -82,10 +86,19 @@ export class Peers {
     return job.resource !== undefined && job.parents.some((address) => this.#peer(address).coming);
   }
 
+  isParentDisowned(job: Job): boolean {
+    return job.parents.some((address) => this.#peer(address).disowned);
+  }
+
   /** What keeps a step from being sent now, as far as other resources go. */
   obstacleTo(job: Job, step: Step, since: number): PeerWait | Problem | undefined {
     const stuckParent = job.resource ? undefined : job.parents.find((address) => this.#peer(address).phase === "stuck");
     if (stuckParent) return keptWithParent(stuckParent);
+    const stuckSibling = job.siblings.find((address) => this.#peer(address).phase === "stuck");
+    if (stuckSibling)
+      return { cause: `what it is part of cannot be removed, because ${stuckSibling} cannot`, remedy: KEPT_REMEDY };
+    const unseen = job.siblings.filter((address) => this.#peer(address).phase === "new");
+    if (unseen.length > 0) return this.#waitFor(unseen, "to be looked at");
     const unready = job.dependencies.filter((address) => !this.#peer(address).ready);
     if (unready.length > 0) return this.#waitFor(unready, "to be Ready");
     const remaining = job.dependants.filter((address) => this.#peer(address).phase !== "settled");
@@ -112,7 +125,7 @@ export class Peers {
   noteAssessment(job: Job, assessment: Assessment, ready: boolean): void {
     const coming = isComing(assessment);
     // A resource that is about to be replaced is no foundation, however healthy.
-    if (job.resource) this.#update(job.address, { ready: ready && !coming, coming });
+    this.#update(job.address, job.resource ? { ready: ready && !coming, coming } : { disowned: assessment.disowned });
   }
 
   noteWrite(job: Job, step: Step): void {

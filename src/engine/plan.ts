@@ -41,6 +41,7 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
   const plans = new Map<Address, ResourcePlan>();
   const observed = new Map<Address, Observation>();
 
+  const disowned = new Set<Address>();
   const coming = new Set<Address>();
   // A resource is planned after those whose plans, or ids, may change its own.
   const predecessorsOf = (job: Job): readonly Address[] => (job.resource ? job.dependencies : job.parents);
@@ -63,6 +64,7 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
         caller: spenderFor(runtime, job, scheduler),
         record,
         parentComing,
+        parentDisowned: job.parents.some((parent) => disowned.has(parent)),
         adopt: request.adopt?.has(address) ?? false,
       });
     } catch (error) {
@@ -77,6 +79,7 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
     if (stuck && assessment.steps.length > 0) assessment = blocked(record.holding, keptWithParent(stuck));
     plans.set(address, resourcePlanOf(job, record, assessment, clock.now()));
     if (assessment.action === "none" && assessment.observation) observed.set(address, assessment.observation);
+    if (assessment.disowned) disowned.add(address);
     if (job.resource && isComing(assessment)) coming.add(address);
     for (const part of parts.get(address)?.filter(isDue) ?? []) scheduler.schedule(part.address, clock.now());
   });

@@ -13,6 +13,8 @@ export interface Relations {
   readonly parents: readonly Address[];
   /** For a removal, the removals that must finish first. */
   readonly dependants: readonly Address[];
+  /** For the removal of a part, the other parts of the same whole, when that is being deleted. */
+  readonly siblings: readonly Address[];
   /** For a removal, a declared resource that is part of it. */
   readonly neededBy?: Address;
   readonly neighbours: Neighbours;
@@ -22,7 +24,7 @@ type Node = GraphNode & Neighbour;
 
 const addressesOf = (nodes: readonly Node[]): Address[] => nodes.map(({ address }) => address);
 
-function isDeletable({ policies }: ResourceRecord): boolean {
+export function isDeletable({ policies }: ResourceRecord): boolean {
   return policies.delete && !policies.protect && !policies.paused;
 }
 
@@ -72,6 +74,7 @@ export function relate(
       links,
       dependsOn,
       fate: policies.observeOnly ? "observed" : "managed",
+      assured: policies.create && !policies.paused,
       spec: initial,
       externalName: () => externalNames.get(address),
     };
@@ -81,10 +84,8 @@ export function relate(
   const held = [...records.values()].flatMap((record) => {
     const { address } = record;
     if (claims.has(address) && claims.get(address) === heldClaimOf(record)) return [];
-    return heldNode(
-      record,
-      (claims.has(address) || removing.has(address)) && isDeletable(record) ? "removing" : "kept",
-    );
+    const fate = claims.has(address) ? "replacing" : removing.has(address) ? "removing" : "kept";
+    return heldNode(record, isDeletable(record) ? fate : "kept");
   });
   const leaving = held.filter(({ address }) => removing.has(address));
   const [wanted, unwanted, everything] = [new Graph(declared), new Graph(leaving), new Graph([...declared, ...held])];
@@ -94,6 +95,8 @@ export function relate(
   const dependants = new Map<Address, Address[]>(leaving.map(({ address }) => [address, []]));
   for (const node of leaving)
     for (const { address } of unwanted.dependenciesOf(node)) dependants.get(address)?.push(node.address);
+  const partsOf = new Map<Node, Address[]>(leaving.map((node) => [node, []]));
+  for (const node of leaving) for (const whole of unwanted.parentsOf(node)) partsOf.get(whole)?.push(node.address);
   const neededBy = new Map<Address, Address>();
   for (const node of declared.filter(({ fate }) => fate === "managed")) {
     for (const { address } of unwanted.parentsOf(node)) neededBy.set(address, node.address);
@@ -102,12 +105,14 @@ export function relate(
   const nodes = new Map([...leaving, ...declared].map((node) => [node.address, node]));
   return (address) => {
     const node = nodes.get(address);
-    if (!node) return { dependencies: [], parents: [], dependants: [], neighbours: () => [] };
+    if (!node) return { dependencies: [], parents: [], dependants: [], siblings: [], neighbours: () => [] };
     const isDeclared = claims.has(address);
+    const wholes = isDeclared ? [] : unwanted.parentsOf(node).filter(({ fate }) => fate === "removing");
     return {
       dependencies: isDeclared ? addressesOf(wanted.dependenciesOf(node)) : [],
       parents: addressesOf((isDeclared ? wanted : unwanted).parentsOf(node)),
       dependants: dependants.get(address) ?? [],
+      siblings: wholes.flatMap((whole) => partsOf.get(whole) ?? []).filter((other) => other !== address),
       neededBy: neededBy.get(address),
       neighbours: (key) => everything.providers(node, key),
     };

@@ -75,9 +75,10 @@ export class Run {
   }
 
   /** Carries over a job that an earlier run had finished with. */
-  resume({ address }: Job, outcome: Outcome, dueAt: number | undefined): void {
+  resume(job: Job, outcome: Outcome, dueAt: number | undefined): void {
+    const { address } = job;
     this.outcomes.set(address, outcome);
-    this.#peers.noteOutcome(address, outcome, true, isReady(this.#ledger.get(address)));
+    this.#peers.noteOutcome(address, outcome, true, isReady(job, this.#ledger.get(address)));
     if (dueAt !== undefined) this.#schedule(address, dueAt, true);
   }
 
@@ -156,7 +157,7 @@ export class Run {
     const final = next === undefined && outcome.type !== "waiting";
     if (outcome.type !== "waiting") spender.finish();
     if (final) this.#passes.delete(address);
-    this.#peers.noteOutcome(address, outcome, final, isReady(this.#ledger.get(address)));
+    this.#peers.noteOutcome(address, outcome, final, isReady(job, this.#ledger.get(address)));
     const at = next ?? this.#conduct.pollAt?.(job, outcome);
     if (at !== undefined) this.#schedule(address, at, next === undefined || outcome.type === "retry");
     if (outcome.type === "waiting" && outcome.on) this.#peers.await(address, outcome.on, scratch.lookedAt);

@@ -4,6 +4,7 @@ import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Condition, ResourceRecord, Status, StoredFailure } from "../model/record.ts";
 import type { Assessment } from "./assessment.ts";
 import { isRoutine } from "./backoff.ts";
+import type { Job } from "./jobs.ts";
 
 type Verdict = Pick<Condition, "status" | "reason" | "message">;
 
@@ -22,8 +23,16 @@ function readiness(record: ResourceRecord, assessment: Assessment | undefined): 
   return { status: observation.readiness === "Available" ? "True" : "False", reason: observation.readiness };
 }
 
-export function isReady(record: ResourceRecord | undefined, assessment?: Assessment): boolean {
-  return record !== undefined && readiness(record, assessment).status === "True";
+/** Whether others may build on it: it is Ready, and what is Ready is the very thing that its manifest names. */
+export function isReady(
+  { kind, resource, refusal }: Job,
+  record: ResourceRecord | undefined,
+  assessment?: Assessment,
+): boolean {
+  if (!record || refusal) return false;
+  const holding = assessment ? assessment.holding : record.holding;
+  const movedOn = resource && holding && holding.identity !== kind.identify(resource.spec);
+  return !movedOn && readiness(record, assessment).status === "True";
 }
 
 function realFailures({ failures }: ResourceRecord): StoredFailure[] {

@@ -19,8 +19,13 @@ export interface Links {
 /** Another resource of the same stack. */
 export interface Neighbour {
   readonly address: Address;
-  /** `removing` means that this run deletes it; `kept`, that it stays in AWS though no manifest declares it. */
-  readonly fate: "managed" | "observed" | "removing" | "kept";
+  /**
+   * `removing` means that this run deletes it; `replacing`, that its manifest now names something else; `kept`, that it
+   * stays in AWS though no manifest declares it.
+   */
+  readonly fate: "managed" | "observed" | "removing" | "replacing" | "kept";
+  /** Whether this run would create it, were it missing. */
+  readonly assured?: boolean;
   readonly spec: unknown;
   /** Its name or id, as far as this run knows. Undefined while it is still to be made. */
   externalName(): string | undefined;

@@ -186,3 +186,19 @@ describe("scaling", () => {
     expect((await rig.settle(manifests)).writes).toEqual(["RegisterScalableTarget", "PutScalingPolicy"]);
   });
 });
+
+describe("a Target that scales nothing", () => {
+  it("does not hold the dimension while it is paused and unregistered", async () => {
+    const rig = new Rig();
+    const paused = target("Read", undefined, {}, { annotations: { "crossplane.io/paused": "true" } });
+    for (const read of [1, 50]) await rig.settle([table(capacity(read, 1)), paused]);
+    expect(units(rig)).toEqual([50, 1]);
+  });
+
+  it("is not called synced once its table is on-demand", async () => {
+    const rig = new Rig();
+    await rig.settle([table(capacity(1)), target("Read")]);
+    await rig.apply([table(ON_DEMAND), target("Read")]);
+    expect((await rig.apply([table(ON_DEMAND), target("Read")])).problems).toContain("is on-demand");
+  });
+});

@@ -11,6 +11,7 @@ import {
   replica,
   table,
 } from "../support/manifests.ts";
+import { MemoryStore } from "../support/memory-store.ts";
 import { illegal, Rig } from "../support/rig.ts";
 
 const EAST = "us-east-1";
@@ -231,7 +232,7 @@ describe("destroying a table", () => {
     const run = await rig.destroy();
     expect([run.calls.filter((call) => call.write), run.problems]).toEqual([
       [],
-      expect.stringContaining("replica in us-west-2 that this stack did not make"),
+      expect.stringContaining("replica in us-west-2 that this stack does not manage"),
     ]);
   });
 
@@ -249,5 +250,84 @@ describe("destroying a table", () => {
       "DeleteScalingPolicy",
       "DeregisterScalableTarget",
     ]);
+  });
+});
+
+describe("a table's parts", () => {
+  const stack = [table(capacity(1)), replica(EAST), ...autoscaling("Write"), ...autoscaling("Read")];
+
+  it("are not destroyed once another stack has adopted the table", async () => {
+    const rig = new Rig();
+    await rig.settle(stack);
+    await rig.settle(stack, { store: new MemoryStore("stack-b"), adopt: "*" });
+    expect([(await rig.destroy({ only: "table/orders" })).writes, rig.store.records()]).toEqual([[], []]);
+  });
+
+  it("all stay when one of them cannot go", async () => {
+    const rig = new Rig();
+    await rig.settle([...stack, replica("us-west-2", { deletionProtectionEnabled: true })]);
+    expect((await rig.destroy()).writes).toEqual([]);
+  });
+
+  it("are not made on another account's table of that name, when ours is blocked there", async () => {
+    const rig = new Rig();
+    const elsewhere = { account: "999999999999" };
+    await rig.settle([table(capacity(1))]);
+    await rig.settle([table(capacity(1))], { ...elsewhere, store: new MemoryStore("stack-b") });
+    expect((await rig.apply(stack, elsewhere)).writes).toEqual([]);
+  });
+
+  it("are not made on someone else's table that the manifest has been pointed at", async () => {
+    const rig = new Rig();
+    await rig.outsider((aws) => aws.createTable(foreignTable({ TableName: "theirs" })));
+    await rig.settle([table()]);
+    const pointed = table(ON_DEMAND, { annotations: { "crossplane.io/external-name": "theirs" } });
+    expect((await rig.apply([pointed, replica(EAST)], CONSENT)).writes).toEqual([]);
+  });
+
+  it("leave no scaling behind for an index that was dropped earlier", async () => {
+    const rig = new Rig();
+    await rig.settle([
+      table({ ...capacity(1), globalSecondaryIndex: [index("a", capacity(1))] }),
+      ...stack.slice(1),
+      ...autoscaling("Write", "by-a"),
+    ]);
+    await rig.settle(stack, CONSENT);
+    await rig.destroy();
+    expect(rig.sandbox.scalableTargets()).toEqual([]);
+  });
+});
+
+describe("a separate replica", () => {
+  async function aged(extras = {}) {
+    const rig = new Rig();
+    await rig.settle([table(), replica(EAST, {}, extras)]);
+    rig.clock.advance(2 * DAY);
+    return rig;
+  }
+
+  it("that is pruned goes before its table is replaced", async () => {
+    const rig = await aged();
+    await rig.settle([table({ ...ON_DEMAND, hashKey: "other" })], CONSENT);
+    expect(regions(rig)).toEqual(["eu-west-1"]);
+  });
+
+  it("that stays keeps its table from being renamed", async () => {
+    const rig = await aged();
+    const renamed = table(ON_DEMAND, { annotations: { "crossplane.io/external-name": "orders-2" } });
+    expect((await rig.apply([renamed, replica(EAST)], CONSENT)).writes).toEqual([]);
+  });
+
+  it("is not forgotten when someone has deleted its source", async () => {
+    const rig = await aged();
+    await rig.outsider((aws) => aws.deleteTable({ TableName: "orders" }));
+    expect((await rig.destroy()).problems).toContain("only copy");
+    expect(rig.record("orders-us-east-1")).toBeDefined();
+  });
+
+  it("keeps its protection when it is moved inline", async () => {
+    const rig = await aged({ annotations: { "evenkeel.dev/protect": "true" } });
+    await rig.settle([table(inline())]);
+    expect((await rig.destroy()).writes).toEqual([]);
   });
 });

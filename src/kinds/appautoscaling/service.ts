@@ -51,26 +51,24 @@ export const AUTO_SCALING: Service<ApplicationAutoScalingClient> = {
 
 export async function describeTargets(
   scaling: AutoScaling,
-  { ResourceIds = [], ...filter }: DescribeScalableTargetsRequest,
+  filter: DescribeScalableTargetsRequest,
   caller: Caller,
 ): Promise<ScalableTarget[]> {
+  const { ResourceIds, ScalableDimension } = filter;
+  const narrowed = { ...filter, ResourceIds: (ResourceIds?.length ?? 0) > MOST_RESOURCE_IDS ? undefined : ResourceIds };
   const targets: ScalableTarget[] = [];
-  for (let from = 0; from < ResourceIds.length; from += MOST_RESOURCE_IDS) {
-    let NextToken: string | undefined;
-    do {
-      const input = { ...filter, ResourceIds: ResourceIds.slice(from, from + MOST_RESOURCE_IDS), NextToken };
-      const page = await scaling.read("DescribeScalableTargets", caller, (c) =>
-        c.send(new DescribeScalableTargetsCommand(input)),
-      );
-      targets.push(...(page.ScalableTargets ?? []));
-      NextToken = page.NextToken;
-    } while (NextToken);
-  }
+  let NextToken: string | undefined;
+  do {
+    const command = new DescribeScalableTargetsCommand({ ...narrowed, NextToken });
+    const page = await scaling.read("DescribeScalableTargets", caller, (client) => client.send(command));
+    targets.push(...(page.ScalableTargets ?? []));
+    NextToken = page.NextToken;
+  } while (NextToken);
   // Not every server filters, and acting on another resource's target would be grave (S9).
-  const { ScalableDimension } = filter;
   return targets.filter(
     (t) =>
-      ResourceIds.includes(t.ResourceId ?? "") && (ScalableDimension ?? t.ScalableDimension) === t.ScalableDimension,
+      (ResourceIds?.includes(t.ResourceId ?? "") ?? true) &&
+      (ScalableDimension ?? t.ScalableDimension) === t.ScalableDimension,
   );
 }
 

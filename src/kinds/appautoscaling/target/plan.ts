@@ -115,7 +115,11 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
     };
     steps.push(stepOf({ write: { action: "RegisterScalableTarget", input }, tableId: table?.id }, details));
   }
-  return { ...tagging, steps, notes, owned: comparison.ownedGiven(steps) };
+  const idle = tableNeeds(spec, table).filter(
+    ({ keys }) => !keys.some((key) => request.neighbours(key).some(({ assured }) => assured)),
+  );
+  const problems = [...(tagging?.problems ?? []), ...idle.map(({ cause, remedy }) => ({ cause, remedy }))];
+  return { ...tagging, steps, problems, notes, owned: comparison.ownedGiven(steps) };
 }
 
 /** Deregistering takes the target's policies with it (S4). */
@@ -128,7 +132,7 @@ export function planTargetDeletion({
   const foreign: string[] = [];
   for (const name of live.policies ?? []) {
     const owners = neighbours(policyKey(spec.region, spec.resourceId, spec.dimension, name));
-    const staying = owners.find(({ fate }) => fate !== "removing");
+    const staying = owners.find(({ fate }) => fate !== "removing" && fate !== "replacing");
     if (owners.length === 0) foreign.push(name);
     if (staying)
       problems.push({

@@ -65,15 +65,17 @@ export async function observeMember(
 
   const leaving = entry?.status === "DELETING" || table?.status === "DELETING";
   if (leaving && earlier?.live.targets) return { entry, table, targets: earlier.live.targets };
-  const ResourceIds = resourceIdsOf(source).map(([resourceId]) => resourceId);
+  // All the region's targets are listed, since those of indexes that were dropped long ago are there too.
   const asked = await askIfAllowed(
-    describeTargets(aws.channel(AUTO_SCALING, region), { ServiceNamespace: "dynamodb", ResourceIds }, caller),
+    describeTargets(aws.channel(AUTO_SCALING, region), { ServiceNamespace: "dynamodb" }, caller),
   );
   if ("refusal" in asked) return { entry, table, targetsRefusal: asked.refusal.cause };
-  const targets = asked.answer.map(({ ResourceId = "", ScalableDimension = "" }) => ({
-    resourceId: ResourceId,
-    dimension: ScalableDimension,
-  }));
+  const targets = asked.answer
+    .filter(({ ResourceId }) => `${ResourceId}/`.startsWith(`${scalingResourceId(source.name)}/`))
+    .map(({ ResourceId = "", ScalableDimension = "" }) => ({
+      resourceId: ResourceId,
+      dimension: ScalableDimension,
+    }));
   return { entry, table, targets };
 }
 

@@ -13,7 +13,8 @@ export interface LiveReplica {
 }
 
 function readinessOf({ entry, table }: Member): Presence["readiness"] {
-  if (!entry || entry.status === "DELETING") return "Deleting";
+  if (!entry) return table && table.status !== "DELETING" ? "Unavailable" : "Deleting";
+  if (entry.status === "DELETING") return "Deleting";
   if (entry.status === "CREATING") return "Creating";
   if (entry.status !== "ACTIVE" && entry.status !== "UPDATING") return "Unavailable";
   return table && table.status !== "CREATING" ? "Available" : "Creating";
@@ -40,7 +41,9 @@ export async function observeReplica(
   // A removal is not over until the regional table, and the scaling that outlives it, have gone too.
   const lingering =
     removing && (table?.status === "DELETING" || leftoversOf(spec.region, member, neighbours).length > 0);
-  if (!entry && !lingering) {
+  // With its source gone, the table that we made stands alone, and is still ours to account for.
+  const detached = removing && table !== undefined && request.intent === undefined;
+  if (!entry && !lingering && !detached) {
     const writeScaled = source && !removing ? await observeWriteScaling(aws, source, caller) : undefined;
     return { state: "absent", surroundings: { source: source && { ...source, writeScaled }, member } };
   }

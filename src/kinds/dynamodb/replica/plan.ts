@@ -116,6 +116,13 @@ export function planReplicaDeletion({
   live: { source, member },
   neighbours,
 }: RemovalRequest<TableReplicaSpec, LiveReplica>): Plan<Write> {
+  if (!member.entry && member.table && member.table.status !== "DELETING") {
+    const cause = `the table in ${spec.region} has lost its source, and may hold the only copy of the data`;
+    return {
+      steps: [],
+      problems: [{ cause, remedy: "Delete it in AWS if nobody needs it, or forget this resource." }],
+    };
+  }
   const plan = planMemberRemoval(spec.source, spec.region, member, neighbours, []);
   const steps = plan.steps.map((step) =>
     step.id === removalStepId(spec.region) ? { ...step, effect: "delete" as const } : step,

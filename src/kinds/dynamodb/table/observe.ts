@@ -23,7 +23,7 @@ async function observeScalers(
       if (declared?.[member] === undefined || live[member] === undefined || declared[member] === live[member])
         return false;
       const key = targetKey(table.region, scalingResourceId(table.name, index), scalingDimension(unit, index));
-      return !neighbours(key).some(({ fate }) => fate === "managed");
+      return !neighbours(key).some(({ assured }) => assured);
     });
   const indexes = table.globalIndexes.filter((index) =>
     differs(named(spec.globalIndexes, index.name), index, index.name),

@@ -1,5 +1,6 @@
 import type { RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
+import { replicaKey } from "../../shared/link-keys.ts";
 import { planMarkRemoval } from "../../shared/tags.ts";
 import type { Write } from "../service.ts";
 import { activityOf } from "./activity.ts";
@@ -17,7 +18,7 @@ function replicaProblems({ live, neighbours }: Request, ours: readonly string[])
   return live.replicas.flatMap(({ region, status }) => {
     const owner = replicaOwner(live, region, neighbours);
     if (ours.includes(region) || status === "DELETING" || owner?.fate === "removing") return [];
-    const whose = owner ? `that ${owner.address} keeps` : "that this stack did not make";
+    const whose = owner ? `that ${owner.address} keeps` : "that this stack does not manage";
     return {
       cause: `table ${live.name} has a replica in ${region} ${whose}`,
       remedy: "Remove that replica first, or forget the table.",
@@ -54,10 +55,18 @@ export function planTableDeletion(request: Request): Plan<Write> {
   }
   const summary = `delete table ${TableName} in ${live.region}`;
   const after = steps.map(({ id }) => id);
+  const needs = live.replicas
+    .filter(({ region }) => replicaOwner(live, region, neighbours))
+    .map(({ region }) => ({
+      keys: [replicaKey(region, TableName)],
+      gone: true,
+      cause: `the table has a replica in ${region}`,
+      remedy: "Remove it.",
+    }));
   steps.push(
     stepOf(
       { action: "DeleteTable", input: { TableName } },
-      { id: "delete", effect: "delete", summary, changes: [], loses: "the table and every item in it", after },
+      { id: "delete", effect: "delete", summary, changes: [], loses: "the table and every item in it", after, needs },
     ),
   );
   const waitingFor = activityOf(live) ?? replicas.find((plan) => plan.waitingFor)?.waitingFor;

@@ -126,7 +126,7 @@ function unscaledChanges(draft: Draft, { indexName, pathOf }: Part): { changes: 
     const key = targetKey(live.region, resourceId, scalingDimension(unit, indexName));
     const owners = request.neighbours(key);
     const registered = live.scalers !== undefined && "answer" in live.scalers && live.scalers.answer.includes(key);
-    const holder = owners.find(({ fate }) => fate === "managed" || (registered && fate !== "removing"));
+    const holder = owners.find(({ fate, assured }) => assured || (registered && fate !== "removing"));
     if (holder || (registered && owners.length === 0)) {
       draft.notes.push(
         `${change.path} is left alone, for ${holder?.address ?? `the scalable target on ${resourceId}`}`,
