@@ -96,6 +96,8 @@ function configOf({ profile, endpointUrl: endpoint, credentials, requestHandler 
 export class Aws {
   readonly tally: Tally = { reads: 0, writes: 0, failedWrites: 0 };
   readonly clock: Clock;
+  /** For a manifest that names no region. It only has to be in the right partition. */
+  readonly homeRegion = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || "us-east-1";
   readonly #options: AwsOptions;
   #config: ClientConfig;
   #isLocal = false;
@@ -227,11 +229,12 @@ export class Aws {
 }
 
 /** Undefined in place of the errors with these codes, which mean that there is no such thing. */
-export async function unlessMissing<T>(read: Promise<T>, ...codes: string[]): Promise<T | undefined> {
+export async function unlessMissing<T>(read: Promise<T>, ...codes: (string | RegExp)[]): Promise<T | undefined> {
   try {
     return await read;
   } catch (error) {
-    if (error instanceof Failure && codes.includes(error.details.code ?? "")) return undefined;
+    const { code = "" } = error instanceof Failure ? error.details : {};
+    if (codes.some((other) => (typeof other === "string" ? other === code : other.test(code)))) return undefined;
     throw error;
   }
 }

@@ -4,7 +4,8 @@ import type { ResourcePlan } from "../engine/resource-plan.ts";
 import type { Address } from "../model/address.ts";
 import { isObject, type Json } from "../model/json.ts";
 import { describePlace, type Place } from "../model/place.ts";
-import { type Change, KNOWN_LATER, type Problem } from "../model/step.ts";
+import type { Change, Problem } from "../model/step.ts";
+import { isStandIn } from "../model/values.ts";
 import { count, type Line, type Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -19,7 +20,7 @@ const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: S
 
 function formatValue(value: Json | undefined): string {
   if (value === null || value === undefined) return "(none)";
-  if (value === KNOWN_LATER) return KNOWN_LATER;
+  if (isStandIn(value)) return value;
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);

@@ -55,7 +55,7 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
         blanket: allowDestroy?.has(address) ?? false,
         digests: [approvals?.get(address), resource?.approve].filter((digest) => digest !== undefined),
       },
-      observed: announced.has(address) ? undefined : observed?.get(address),
+      observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
     }),
     greet: (record) => (retryNow ? forgive(record) : hasten(record, clock.now())),
     retryAt: ({ at, class: kind, since, byUser }) => {
@@ -79,11 +79,12 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
   const ledger = await Ledger.open(store);
-  const { jobs, handovers, leftAlone } = await assignJobs(runtime, request.resources, ledger.all(), request.remove);
+  const assignment = await assignJobs(runtime, request.resources, ledger.all(), request.remove);
+  const { jobs, handovers, leftAlone } = assignment;
   request.onStart?.({ places: placesOf(jobs) });
   await storeHandovers(ledger, handovers);
   const written = new Set<Address>();
-  const run = new Run(runtime, ledger, jobs, conductOf(runtime, request, written));
+  const run = new Run(runtime, ledger, assignment, conductOf(runtime, request, written));
   for (const job of jobs) run.start(job);
   await run.drain();
 

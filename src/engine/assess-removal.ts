@@ -29,8 +29,10 @@ export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held
 /** Why the resource that a record holds must not be deleted, if there is a reason. */
 export function whyKept({ job, record }: Inquiry): string | undefined {
   if (record.policies.protect) return "it has the annotation evenkeel.dev/protect";
-  if (!record.policies.delete) return "its deletionPolicy or managementPolicies keeps it";
-  return job.claimant && `${job.claimant} has it too`;
+  if (!record.policies.delete)
+    return record.policies.keptBecause ?? "its deletionPolicy or managementPolicies keeps it";
+  const claimant = job.claimant();
+  return claimant && `${claimant} has it too`;
 }
 
 /** An assessment with nothing left to do or wait for means that the record can go. */

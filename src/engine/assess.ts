@@ -5,6 +5,7 @@ import type { Resource } from "../model/resource.ts";
 import type { Change, Plan, Problem, Step } from "../model/step.ts";
 import { assessRemoval, findHeld, whyKept } from "./assess-removal.ts";
 import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
+import { hasMovedOn } from "./claims.ts";
 import { markOf, mayStillAppear, newHolding, type Standing, standingOf, withReceipt } from "./ownership.ts";
 import { providersOf } from "./peers.ts";
 
@@ -16,14 +17,6 @@ interface Declared extends Inquiry {
 
 /** Observes one resource and plans for it. It sends and stores nothing. */
 export async function assess(inquiry: Inquiry): Promise<Assessment> {
-  const assessment = await assessAny(inquiry);
-  const { action, observation } = assessment;
-  const usable = observation?.state === "present" && action !== "replace";
-  if (observation) inquiry.job.publishName(usable ? observation.receipt.externalName : undefined);
-  return assessment;
-}
-
-async function assessAny(inquiry: Inquiry): Promise<Assessment> {
   const { job, record } = inquiry;
   const { resource, place } = job;
   const { holding } = record;
@@ -31,8 +24,10 @@ async function assessAny(inquiry: Inquiry): Promise<Assessment> {
   if (!resource || !place) return assessRemoval(inquiry);
   if (record.policies.paused) return assessmentOf(holding, { notes: ["paused: nothing is read or written"] });
 
+  if (resource.fault) return blocked(holding, resource.fault);
+
   const declared: Declared = { ...inquiry, resource, place };
-  if (holding && holding.identity !== job.kind.identify(resource.spec)) return assessNewIdentity(declared, holding);
+  if (holding && hasMovedOn(job.kind, resource, holding)) return assessNewIdentity(declared, holding);
   const relevant = holding?.creating ? resource.initial : resource.spec;
   return assessObserved(declared, holding, inquiry.observed ?? (await observe(inquiry, relevant, holding)));
 }
@@ -40,7 +35,8 @@ async function assessAny(inquiry: Inquiry): Promise<Assessment> {
 function assessObserved(inquiry: Declared, holding: Holding | undefined, observation: Observation): Assessment {
   if (observation.state === "pending") {
     const { waitingFor, receipt } = observation;
-    return assessmentOf(holding && withReceipt(holding, receipt), { action: "create", observation, waitingFor });
+    const action = holding?.stage === "seen" ? "update" : "create";
+    return assessmentOf(holding && withReceipt(holding, receipt), { action, observation, waitingFor });
   }
   if (observation.state === "absent")
     return { ...assessCreation(inquiry, holding, observation.surroundings), observation };
@@ -78,7 +74,9 @@ function changesOf(plan: Plan): Change[] {
 }
 
 function nameOf({ job, resource }: Declared): string {
-  return job.kind.identify(resource.spec) ?? "it";
+  return (
+    job.kind.identify(resource.spec) ?? job.kind.chosenId?.(resource.spec) ?? job.kind.describe?.(resource.spec) ?? "it"
+  );
 }
 
 function assessCreation(inquiry: Declared, holding: Holding | undefined, surroundings: unknown): Assessment {
@@ -148,7 +146,8 @@ function assessExisting(inquiry: Declared, stored: Holding | undefined, found: P
   const adopted = { ...holdingFor(inquiry, "seen", runtime.random.id()), adoptedFrom: found.mark ?? undefined };
   const differences = assessDifferences(inquiry, withReceipt(adopted, found.receipt), found);
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
-  const namedById = !standing.stackId && found.receipt.externalName === inquiry.job.kind.chosenId?.(resource.spec);
+  const id = inquiry.job.kind.chosenId?.(resource.spec);
+  const namedById = !standing.stackId && id !== undefined && found.receipt.externalName === id;
   const allowed = inquiry.adopt || namedById || (resource.adopt && standing.history !== "taken");
   const action = differences.action === "blocked" ? "blocked" : "adopt";
   if (allowed) return { ...differences, action };
@@ -169,7 +168,16 @@ function assessDifferences(inquiry: Declared, held: Holding | undefined, found: 
   if (!policies.update && !creating) return forbidden(holding, plan);
   const steps = policies.update ? plan.steps : completing;
   const action = steps.length > 0 ? "update" : problems.length > 0 ? "blocked" : "none";
-  return { action, steps, changes, problems, notes, waitingFor, holding };
+  return {
+    action,
+    steps,
+    changes,
+    problems,
+    notes,
+    waitingFor,
+    holding,
+    changing: steps.length > 0 ? plan.changing : undefined,
+  };
 }
 
 /** What the policies forbid mending is shown, and is no failure. */
@@ -181,7 +189,7 @@ function forbidden(holding: Holding | undefined, plan: Plan): Assessment {
   return assessmentOf(holding, { changes, tolerated: causes, notes: [...notes, ...causes, ...why] });
 }
 
-/** The old resource goes first, since the new one may need its name. */
+/** The old resource goes first, since the new one may need its name, unless the kind says that both can stand. */
 function assessReplacement(
   inquiry: Declared,
   holding: Holding,
@@ -216,17 +224,25 @@ function assessReplacement(
   ];
   if (problem) return blocked(holding, problem, { changes });
 
-  const after = deletion.steps.map((step) => step.id);
-  const steps: Step[] = [
-    ...deletion.steps.map((step) =>
-      step.effect === "delete"
-        ? { ...step, changes, loses: step.loses ?? "the old one, until its successor is made" }
-        : step,
-    ),
-    ...creation.steps.map((step) => ({ ...step, id: `new:${step.id}`, after, needs: [] })),
+  const { allowsSuccessor: successorFirst } = deletion;
+  // Consent given to a plan must still hold once the values that it could not show are known.
+  const lossKey = resource.inputs.length > 0 ? [fields, resource.manifest.spec] : undefined;
+  const loses = successorFirst ? "the old one, once its successor is made" : "the old one, until its successor is made";
+  const deleting = deletion.steps.map((step) =>
+    step.effect === "delete"
+      ? { ...step, changes, loses: step.loses ?? loses, lossKey: step.lossKey ?? lossKey }
+      : step,
+  );
+  const following = (first: readonly Step[], then: readonly Step[], prefix: string): Step[] => [
+    ...first,
+    ...then.map((step) => ({ ...step, id: prefix + step.id, after: first.map(({ id }) => id), needs: [] })),
   ];
+  const steps = successorFirst
+    ? following(creation.steps, deleting, "old:")
+    : following(deleting, creation.steps, "new:");
   const notes = [`${fields} cannot change in place`, ...creation.notes];
-  return assessmentOf(holding, { action: "replace", steps, changes, notes, waitingFor: deletion.waitingFor });
+  const { waitingFor } = deletion;
+  return assessmentOf(holding, { action: "replace", steps, changes, notes, waitingFor, successorFirst });
 }
 
 /** The manifest now names another resource than the one that its record holds. */
@@ -236,9 +252,19 @@ async function assessNewIdentity(inquiry: Declared, holding: Holding): Promise<A
   const wanted = await observe(inquiry, inquiry.resource.spec, undefined);
   if (old.is !== "ours") return assessObserved(inquiry, undefined, wanted);
 
-  const changes = [{ path: "externalName", from: holding.identity ?? null, to: nameOf(inquiry) }];
+  const identity = inquiry.job.kind.identify(inquiry.resource.spec);
+  const { fingerprint } = old.found.receipt;
+  // It has been renamed by other means, and the manifest has followed.
+  if (wanted.state === "present" && fingerprint !== undefined && wanted.receipt.fingerprint === fingerprint)
+    return assessObserved(inquiry, { ...old.holding, identity }, wanted);
+
+  const [from = null, to = null] =
+    identity === holding.identity
+      ? [holding.externalName, inquiry.job.kind.chosenId?.(inquiry.resource.spec)]
+      : [holding.identity, identity];
+  const changes = [{ path: "externalName", from, to }];
   if (wanted.state !== "absent") {
-    const cause = `it holds ${holding.identity}, but now names ${nameOf(inquiry)}, which already exists`;
+    const cause = `it holds ${from}, but now names ${to}, which already exists`;
     const remedy = `Put the name back, or forget ${inquiry.job.address} and then adopt the other.`;
     return blocked(old.holding, { cause, remedy }, { changes, observation: old.found });
   }

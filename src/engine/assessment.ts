@@ -2,6 +2,7 @@ import type { Caller } from "../model/api.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Holding, ResourceRecord } from "../model/record.ts";
 import type { Change, Problem, Step } from "../model/step.ts";
+import { isKnown } from "../model/values.ts";
 import type { Job } from "./jobs.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -26,6 +27,9 @@ export interface Assessment {
   readonly holding?: Holding;
   /** The holding to store when a create is sent. */
   readonly intent?: Holding;
+  /** For a replacement: the successor is made first. */
+  readonly successorFirst?: boolean;
+  readonly changing?: readonly string[];
   /** Set when the resource is someone else's and nobody has said to adopt it. No step may be sent. */
   readonly unadopted?: Problem;
 }
@@ -62,6 +66,8 @@ export function observe(
   removing = false,
 ): Promise<Observation> {
   const { runtime, job, record, earlier } = inquiry;
+  // Only a plan gets here with a name that is not known yet, and nothing can have that name.
+  if (!isKnown([job.kind.identify(spec), job.kind.chosenId?.(spec)])) return Promise.resolve({ state: "absent" });
   const seen = holding?.stage === "seen";
   return job.kind.observe({
     spec,

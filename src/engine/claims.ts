@@ -1,9 +1,10 @@
 import type { Address } from "../model/address.ts";
 import type { Kind } from "../model/kind.ts";
 import { describePlace, type Place, placeKey } from "../model/place.ts";
-import type { ResourceRecord } from "../model/record.ts";
+import type { Holding, ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
+import { isKnown } from "../model/values.ts";
 
 // A claim is an identity in a place. Only one manifest may manage what it stands for.
 
@@ -17,6 +18,18 @@ export interface Located {
 
 export function claimOf(place: Place, identity: string | undefined): string | undefined {
   return identity === undefined ? undefined : `${placeKey(place)}:${identity}`;
+}
+
+/** What a manifest names: by its own words, or else by the id that it gives or that its record holds. */
+export function locatedAt(place: Place, kind: Kind, resource: Resource, record: ResourceRecord | undefined): Located {
+  const identity = kind.identify(resource.spec) ?? kind.chosenId?.(resource.spec) ?? record?.holding?.externalName;
+  return { resource, kind, place, identity, claim: isKnown(identity) ? claimOf(place, identity) : undefined };
+}
+
+/** Whether the manifest now names another resource than the one that its record holds. */
+export function hasMovedOn(kind: Kind, { spec }: Resource, { identity, externalName }: Holding): boolean {
+  const id = kind.chosenId?.(spec);
+  return identity !== kind.identify(spec) || (id !== undefined && externalName !== undefined && id !== externalName);
 }
 
 export function heldClaimOf(record: ResourceRecord | undefined): string | undefined {

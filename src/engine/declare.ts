@@ -2,6 +2,7 @@ import { digestOf } from "../model/json.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { paced } from "./backoff.ts";
+import { unknownInputs } from "./values.ts";
 
 function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {
   return {
@@ -15,7 +16,9 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   const { address, kind, manifest, providerConfig, policies, pace, dependsOn, spec, initial } = resource;
   // Pausing or protecting a resource changes nothing about what it should be.
   const { paused: _paused, protect: _protect, ...management } = policies;
-  const specDigest = digestOf([spec, initial, management, providerConfig]);
+  // A value that is missing for the moment is no change of mind.
+  const incomplete = resource.fault !== undefined || unknownInputs(resource).length > 0;
+  const specDigest = record && incomplete ? record.specDigest : digestOf([spec, initial, management, providerConfig]);
   const declared = { address, kind, manifest, providerConfig, policies, pace, dependsOn, specDigest };
   if (!record) return { ...declared, generation: 1, failures: {}, status: { conditions: [] }, history: [] };
   if (record.specDigest !== specDigest) return { ...forgive(record), ...declared, generation: record.generation + 1 };

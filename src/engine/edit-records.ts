@@ -27,8 +27,13 @@ export async function move(store: Store, from: Address, to: Address): Promise<vo
     address: to,
     manifest: { ...record.manifest, metadata: { ...record.manifest.metadata, name, namespace } },
   });
-  for (const other of ledger.all().filter(({ dependsOn }) => dependsOn.includes(from))) {
-    await ledger.save({ ...other, dependsOn: other.dependsOn.map((address) => (address === from ? to : address)) });
+  const moved = (address: Address): Address => (address === from ? to : address);
+  for (const other of ledger.all()) {
+    await ledger.save({
+      ...other,
+      dependsOn: other.dependsOn.map(moved),
+      replacedBy: other.replacedBy && moved(other.replacedBy),
+    });
   }
   await ledger.remove(from);
 }

@@ -4,6 +4,7 @@ import { heldClaimOf, type Located, scopeOf } from "./claims.ts";
 import { declare } from "./declare.ts";
 import { newHolding } from "./ownership.ts";
 import { isDeletable } from "./relations.ts";
+import { reinstatements } from "./retirement.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Ownership that passes from one record to another, with no change in AWS. */
@@ -32,7 +33,7 @@ function* renames(located: readonly Located[], records: Records): Generator<Hand
     // Holding the same claim already means that an earlier run was killed between the two writes of a handover.
     if (own?.holding && heldClaimOf(own) !== claim) continue;
     loose.delete(claim);
-    const taker = own?.holding ? own : { ...old, address: resource.address };
+    const taker = own?.holding ? own : { ...old, address: resource.address, replacedBy: undefined };
     yield { from: old.address, to: resource.address, giver: undefined, taker };
   }
 }
@@ -98,6 +99,7 @@ export function handOver(runtime: Runtime, located: readonly Located[], records:
     }
     return handovers.length > before;
   };
+  make(reinstatements(records));
   // One rename can free a manifest to take over another record.
   while (make(renames(located, records)));
   make(promotions(runtime, located, records));

@@ -6,20 +6,22 @@ import type { ResourceRecord, StoredFailure } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
 import { UserError } from "../model/user-error.ts";
+import { isKnown } from "../model/values.ts";
 import { nextFailure } from "./backoff.ts";
 import { Spender } from "./budgets.ts";
-import { claimOf, conflictsAmong, heldClaimOf, type Located, placeMismatch, scopeOf } from "./claims.ts";
+import { conflictsAmong, heldClaimOf, type Located, locatedAt, placeMismatch, scopeOf } from "./claims.ts";
 import { type Handover, handOver } from "./handovers.ts";
-import { type Relations, relate, withParts } from "./relations.ts";
+import { isDeletable, type Relations, relate, withParts } from "./relations.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Scheduler } from "./scheduler.ts";
+import { Values } from "./values.ts";
 
 /** One resource's part in a run. */
 export interface Job extends Relations {
   readonly address: Address;
   readonly kind: Kind;
-  /** Undefined when the job is to remove the resource. */
-  readonly resource?: Resource;
+  /** Undefined when the job is to remove the resource. It is bound afresh to its inputs before each pass. */
+  resource?: Resource;
   /** Where the credentials lead. Undefined when there is nothing to look for. */
   readonly place?: Place;
   /** Why it must not even be read. */
@@ -29,10 +31,12 @@ export interface Job extends Relations {
   /** Whether another record that is staying holds the same thing, as after a kill in the middle of a handover. */
   readonly sharesHolding?: boolean;
   isAnothersIntent(intentId: string): boolean;
-  /** Tells its neighbours its name or id, or that it has none yet. */
-  publishName(name: string | undefined): void;
   /** Another manifest or record that names what this job's record holds, which is therefore never deleted. */
-  readonly claimant?: Address;
+  claimant(): Address | undefined;
+  /** For a removal, the manifests of its kind that take their names from values which are not known yet. */
+  readonly unnamed: readonly Address[];
+  /** For the removal of an old incarnation, its successor. */
+  readonly successor?: Address;
 }
 
 export interface Assignment {
@@ -40,6 +44,7 @@ export interface Assignment {
   /** The records as they stand after the handovers. */
   readonly records: ReadonlyMap<Address, ResourceRecord>;
   readonly handovers: readonly Handover[];
+  readonly values: Values;
   /** Records that have no manifest and were not asked to go. */
   readonly leftAlone: readonly Address[];
 }
@@ -76,21 +81,30 @@ export async function assignJobs(
   remove: ReadonlySet<Address> = new Set(),
 ): Promise<Assignment> {
   const records = new Map(stored.map((record) => [record.address, record]));
-  const located: Located[] = [];
-  for (const resource of resources) {
-    const kind = kindNamed(runtime, resource.kind);
-    const place = await locate(runtime, kind, resource.spec, resource.providerConfig);
-    const identity = kind.identify(resource.spec);
-    const id = kind.chosenId?.(resource.spec) ?? records.get(resource.address)?.holding?.externalName;
-    located.push({ resource, kind, place, identity: identity ?? id, claim: claimOf(place, identity ?? id) });
+  const values = new Values(records);
+  const handovers: Handover[] = [];
+  let located: Located[] = [];
+  // A handover brings stored values with it, and those may tell what another manifest names.
+  for (let again = true; again; ) {
+    located = [];
+    for (const resource of resources.map((unbound) => values.bind(unbound))) {
+      const kind = kindNamed(runtime, resource.kind);
+      const place = await locate(runtime, kind, resource.spec, resource.providerConfig);
+      located.push(locatedAt(place, kind, resource, records.get(resource.address)));
+    }
+    const made = handOver(runtime, located, records);
+    handovers.push(...made);
+    again = made.length > 0;
   }
 
-  const handovers = handOver(runtime, located, records);
-  const declared = new Set(resources.map((resource) => resource.address));
+  const declared = new Map(resources.map((resource) => [resource.address, resource]));
   const undeclared = [...records.values()].filter((record) => !declared.has(record.address));
   const removing = withParts(undeclared, remove);
-  const externalNames = new Map([...records.values()].map(({ address, holding }) => [address, holding?.externalName]));
-  const relationsOf = relate(located, records, removing, externalNames);
+  for (const { address, replacedBy = "" } of undeclared) {
+    const successor = declared.get(replacedBy);
+    if (successor ? isDeletable(successor) : removing.has(replacedBy)) removing.add(address);
+  }
+  const relationsOf = relate(located, records, removing);
   const conflicts = conflictsAmong(located, records);
   const namedBy = new Map(located.map(({ claim, resource }) => [claim, resource.address]));
 
@@ -98,6 +112,13 @@ export async function assignJobs(
   const heldBy = new Map(staying.map((record) => [heldClaimOf(record), record.address]));
   const intents = new Map([...records.values()].map(({ address, holding }) => [holding?.intentId, address]));
   const givers = new Map(handovers.map(({ from, to }) => [to, from]));
+
+  const nameless = located.filter(({ identity }) => !isKnown(identity));
+  const lateClaimant = (claim: string | undefined): Address | undefined =>
+    nameless.find(({ place, kind, resource }) => {
+      const bound = values.bind(resource);
+      return claim !== undefined && locatedAt(place, kind, bound, undefined).claim === claim;
+    })?.resource.address;
 
   const jobOf = (address: Address, kind: Kind, place: Place | undefined, resource?: Resource): Job => {
     const record = records.get(address);
@@ -116,8 +137,10 @@ export async function assignJobs(
       resource,
       place,
       refusal: (place && placeMismatch(record, place)) ?? conflicts.get(address),
-      claimant: [declarer, holder, embedder].find((other) => other !== undefined && other !== address),
-      publishName: (name) => externalNames.set(address, name),
+      claimant: () =>
+        [declarer, holder, embedder, lateClaimant(claim)].find((other) => other !== undefined && other !== address),
+      unnamed: resource ? [] : nameless.flatMap((other) => (other.kind === kind ? other.resource.address : [])),
+      successor: record?.replacedBy !== undefined && declared.has(record.replacedBy) ? record.replacedBy : undefined,
       takesFrom: givers.get(address),
       sharesHolding: holder !== undefined && holder !== address,
       isAnothersIntent: (intentId) => (intents.get(intentId) ?? address) !== address,
@@ -131,7 +154,13 @@ export async function assignJobs(
     jobs.push(jobOf(address, kind, holding && (await locate(runtime, kind, holding.spec, providerConfig))));
   }
   const leftAlone = undeclared.map((record) => record.address).filter((address) => !removing.has(address));
-  return { jobs, records, handovers, leftAlone };
+  return { jobs, records, handovers, values, leftAlone };
+}
+
+/** The job that removes what `job` held, once its successor has settled. */
+export function retirementOf(job: Job, address: Address): Job {
+  const unrelated = { dependencies: [], parents: [], dependants: [], siblings: [], unnamed: [] };
+  return { ...job, ...unrelated, address, resource: undefined, takesFrom: undefined, successor: job.address };
 }
 
 export function placesOf(jobs: readonly Job[]): Place[] {

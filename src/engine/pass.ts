@@ -1,8 +1,9 @@
+import type { Address } from "../model/address.ts";
 import { NEVER, SECOND } from "../model/clock.ts";
 import { detailsOf, type FailureDetails } from "../model/failure.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Outcome } from "../model/outcome.ts";
-import type { ResourceRecord } from "../model/record.ts";
+import type { Holding, ResourceRecord } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
 import { assess } from "./assess.ts";
 import type { Assessment } from "./assessment.ts";
@@ -16,8 +17,10 @@ import type { Job } from "./jobs.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Peers } from "./peers.ts";
 import { resourcePlanOf } from "./resource-plan.ts";
+import { retiredRecordOf } from "./retirement.ts";
 import type { Runtime } from "./runtime.ts";
 import { isReady, statusOf } from "./status.ts";
+import { unknownInputs, type Values } from "./values.ts";
 import { write } from "./write.ts";
 
 /** The key under which a failed read is kept among the failed steps. */
@@ -54,7 +57,12 @@ export interface Pass {
   /** An observation made a moment ago, to use in place of the first read. */
   readonly observed?: Observation;
   readonly scratch: Scratch;
+  readonly values: Values;
   emit(event: RunEvent): void;
+  /** Says that what others may take from this resource has changed. */
+  onNewValues(): void;
+  /** Adds the removal of an old incarnation to the run. */
+  onRetired(address: Address): void;
 }
 
 /**
@@ -69,6 +77,13 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
     .filter(([id, failure]) => id === OBSERVE || holdsEverything(failure))
     .map(([, failure]) => failure);
   if (holdUps.length > 0) return conclude(pass, stored, undefined, outcomeOfObstacles(holdUps, []));
+
+  const unknown = job.refusal || stored.policies.paused ? [] : unknownInputs(job.resource);
+  if (unknown.length > 0) {
+    const wait = peers.sourceWait(unknown.map(({ from }) => from));
+    const problems = unknown.map((input) => pass.values.lackOf(input));
+    return conclude(pass, stored, undefined, wait ? { type: "waiting", ...wait } : { type: "blocked", problems });
+  }
 
   let assessment: Assessment;
   const { earlier } = scratch;
@@ -93,6 +108,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
     return fail(pass, stored, undefined, OBSERVE, detailsOf(error));
   }
   scratch.earlier = assessment.observation?.state === "present" ? assessment.observation.live : undefined;
+  if (job.resource && pass.values.learn(job.address, assessment)) pass.onNewValues();
   peers.noteAssessment(job, assessment, isReady(job, stored, assessment));
   if (!scratch.announced) {
     scratch.announced = true;
@@ -202,7 +218,18 @@ async function act(
       problems: [{ cause, remedy: "Find what else manages it." }],
     });
   }
+  if (assessment.successorFirst && record.holding) return retire(pass, record, record.holding);
   return send(pass, record, assessment, verdict.step, readAt);
+}
+
+/** Frees the record for a successor. The old one's record is written first, so a kill in between loses nothing. */
+async function retire(pass: Pass, record: ResourceRecord, holding: Holding): Promise<undefined> {
+  const retired = retiredRecordOf(record, holding);
+  await pass.ledger.save(retired);
+  await pass.ledger.save({ ...record, holding: undefined });
+  pass.scratch.hasWork = true;
+  pass.onRetired(retired.address);
+  return undefined;
 }
 
 async function send(

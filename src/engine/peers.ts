@@ -14,6 +14,7 @@ export interface PeerWait {
 }
 
 interface Peer {
+  readonly job: Job;
   /** `parked` is waiting for other resources; `settled` and `stuck` are final. */
   phase: "new" | "working" | "parked" | "settled" | "stuck";
   ready: boolean;
@@ -21,6 +22,8 @@ interface Peer {
   coming: boolean;
   /** Whether it turned out, on removal, to have become another stack's. */
   disowned?: boolean;
+  /** Whether its last pass ended in a failure that is to be tried again. */
+  failing?: boolean;
   /** The tick of the last change that a waiter might care about. */
   changedAt: number;
   readonly waiters: Set<Address>;
@@ -64,11 +67,26 @@ export class Peers {
   ) {
     this.#wake = wake;
     for (const job of jobs) {
-      this.#peers.set(job.address, { phase: "new", ready: false, coming: false, changedAt: 0, waiters: new Set() });
+      this.add(job);
       // A write that an earlier run sent may not show yet, and must still keep the others off.
       const key = this.#lockKey(job, recordOf(job.address)?.holding?.sent?.exclusive);
       if (key !== undefined) this.#writers.set(key, job.address);
     }
+  }
+
+  add(job: Job): void {
+    this.#peers.set(job.address, { job, phase: "new", ready: false, coming: false, changedAt: 0, waiters: new Set() });
+  }
+
+  /** Says that a job which had come to an end has more to do. */
+  reopen(address: Address): void {
+    if (["settled", "stuck"].includes(this.#peer(address).phase)) this.#update(address, { phase: "working" });
+  }
+
+  /** What a job must do about an input that has no value: wait for its source, unless that has settled without it. */
+  sourceWait(sources: readonly Address[]): PeerWait | undefined {
+    const unsettled = sources.filter((address) => this.#peer(address).phase !== "settled");
+    return unsettled.length > 0 ? this.#waitFor(unsettled, "to have the values that it needs") : undefined;
   }
 
   /** Taken before a resource is read, to tell afterwards whether the others have moved on meanwhile. */
@@ -79,7 +97,10 @@ export class Peers {
   /** Those that must be looked at before this job is. Nothing is taken off a resource until it is clear that it can go. */
   predecessorsOf(job: Job): Address[] {
     if (job.resource) return job.dependencies.filter((address) => this.#peer(address).phase === "new");
-    return job.parents.filter((address) => ["new", "working"].includes(this.#peer(address).phase));
+    return [
+      ...job.unnamed.filter((address) => this.#peer(address).phase === "new"),
+      ...job.parents.filter((address) => ["new", "working"].includes(this.#peer(address).phase)),
+    ];
   }
 
   isParentComing(job: Job): boolean {
@@ -101,6 +122,12 @@ export class Peers {
     if (unseen.length > 0) return this.#waitFor(unseen, "to be looked at");
     const unready = job.dependencies.filter((address) => !this.#peer(address).ready);
     if (unready.length > 0) return this.#waitFor(unready, "to be Ready");
+    const busy = (job.resource?.inputs ?? [])
+      .map(({ from }) => from)
+      .filter((from) => this.#peer(from).phase === "working" && !this.#peer(from).failing);
+    if (busy.length > 0) return this.#waitFor(busy, "to finish its own change");
+    const unmoved = this.#usersOf(job.successor).filter((address) => this.#peer(address).phase !== "settled");
+    if (unmoved.length > 0) return this.#waitFor(unmoved, "to settle, so that nothing uses the old one");
     const remaining = job.dependants.filter((address) => this.#peer(address).phase !== "settled");
     if (remaining.length > 0) return this.#waitFor(remaining, "to be removed");
 
@@ -136,13 +163,28 @@ export class Peers {
 
   noteOutcome(address: Address, outcome: Outcome, final: boolean, ready: boolean): void {
     if (final) this.#update(address, { phase: outcome.type === "settled" ? "settled" : "stuck", ready, coming: false });
-    else this.#update(address, { phase: outcome.type === "waiting" && outcome.on ? "parked" : "working" });
+    else
+      this.#update(address, {
+        phase: outcome.type === "waiting" && outcome.on ? "parked" : "working",
+        failing: outcome.type === "retry",
+      });
   }
 
   /** Wakes `waiter` at the next change in any of these, or at once if there has been one since it looked. */
   await(waiter: Address, on: readonly Address[], since: number): void {
     if (on.some((address) => this.#peer(address).changedAt > since)) this.#wake(waiter);
     else for (const address of on) this.#peer(address).waiters.add(waiter);
+  }
+
+  /** A successor, and all that build on it. */
+  #usersOf(successor: Address | undefined): Address[] {
+    if (successor === undefined) return [];
+    const users = [...this.#peers.values()].filter(({ job }) => job.dependencies.includes(successor));
+    // Their own old incarnations still point at the old one.
+    const retired = [...this.#peers.values()].filter(({ job }) =>
+      users.some((user) => user.job.address === job.successor),
+    );
+    return [successor, ...[...users, ...retired].map(({ job }) => job.address)];
   }
 
   #waitFor(on: readonly Address[], purpose: string): PeerWait {
@@ -154,8 +196,11 @@ export class Peers {
 
   #update(address: Address, change: Partial<Peer>): void {
     const peer = this.#peer(address);
-    const { phase = peer.phase, ready = peer.ready } = change;
-    const matters = (ready && !peer.ready) || (phase !== peer.phase && (peer.phase === "new" || phase !== "working"));
+    const { phase = peer.phase, ready = peer.ready, failing } = change;
+    const matters =
+      (ready && !peer.ready) ||
+      (failing && !peer.failing) ||
+      (phase !== peer.phase && (peer.phase === "new" || phase !== "working"));
     Object.assign(peer, change);
     if (!matters) return;
     peer.changedAt = ++this.#tick;

@@ -14,6 +14,7 @@ import { isComing, keptWithParent } from "./peers.ts";
 import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
+import { unknownInputs } from "./values.ts";
 
 const PASSING_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
@@ -34,7 +35,7 @@ export interface StackPlan {
 export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
   const { clock, random, signal } = runtime;
   const stored = (await store.list()).map((entry) => entry.record);
-  const { jobs, records, leftAlone } = await assignJobs(runtime, request.resources, stored, request.remove);
+  const { jobs, records, values, leftAlone } = await assignJobs(runtime, request.resources, stored, request.remove);
   const stackId = store.stackId ?? UNNAMED_STACK;
   const jobAt = new Map(jobs.map((job) => [job.address, job]));
   const failures = new Map<Address, StoredFailure>();
@@ -44,29 +45,37 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
   const disowned = new Set<Address>();
   const coming = new Set<Address>();
   // A resource is planned after those whose plans, or ids, may change its own.
-  const predecessorsOf = (job: Job): readonly Address[] => (job.resource ? job.dependencies : job.parents);
+  const predecessorsOf = (job: Job): readonly Address[] =>
+    job.resource ? job.dependencies : [...job.parents, ...job.unnamed];
   const isDue = (job: Job): boolean => predecessorsOf(job).every((other) => plans.has(other));
   const parts = new Map<Address, Job[]>(jobs.map((job) => [job.address, []]));
   for (const job of jobs) for (const other of predecessorsOf(job)) parts.get(other)?.push(job);
 
   const scheduler: Scheduler = new Scheduler(clock, runtime.parallel, async (address) => {
     const job = jobAt.get(address);
+    if (job?.resource) job.resource = values.bind(job.resource);
     const declared = job?.resource ? declare(records.get(address), job.resource) : records.get(address);
     if (!job || !declared) return;
     const record = request.retryNow ? forgive(declared) : declared;
     let assessment: Assessment;
+    const lacking = unknownInputs(job.resource).find(
+      ({ from }) => plans.get(from)?.action === "none" && !coming.has(from),
+    );
     try {
       const parentComing = job.parents.some((parent) => coming.has(parent));
-      assessment = await assess({
-        runtime,
-        stackId,
-        job,
-        caller: spenderFor(runtime, job, scheduler),
-        record,
-        parentComing,
-        parentDisowned: job.parents.some((parent) => disowned.has(parent)),
-        adopt: request.adopt?.has(address) ?? false,
-      });
+      assessment =
+        lacking && !record.policies.paused
+          ? blocked(record.holding, values.lackOf(lacking))
+          : await assess({
+              runtime,
+              stackId,
+              job,
+              caller: spenderFor(runtime, job, scheduler),
+              record,
+              parentComing,
+              parentDisowned: job.parents.some((parent) => disowned.has(parent)),
+              adopt: request.adopt?.has(address) ?? false,
+            });
     } catch (error) {
       const failure = nextFailure(failures.get(address), detailsOf(error), clock.now(), random);
       failures.set(address, failure);
@@ -79,6 +88,8 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
     if (stuck && assessment.steps.length > 0) assessment = blocked(record.holding, keptWithParent(stuck));
     plans.set(address, resourcePlanOf(job, record, assessment, clock.now()));
     if (assessment.action === "none" && assessment.observation) observed.set(address, assessment.observation);
+    values.learn(address, assessment);
+    values.expectChange(address, assessment.changing ?? []);
     if (assessment.disowned) disowned.add(address);
     if (job.resource && isComing(assessment)) coming.add(address);
     for (const part of parts.get(address)?.filter(isDue) ?? []) scheduler.schedule(part.address, clock.now());

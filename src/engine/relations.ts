@@ -24,24 +24,14 @@ type Node = GraphNode & Neighbour;
 
 const addressesOf = (nodes: readonly Node[]): Address[] => nodes.map(({ address }) => address);
 
-export function isDeletable({ policies }: ResourceRecord): boolean {
+export function isDeletable({ policies }: Pick<ResourceRecord, "policies">): boolean {
   return policies.delete && !policies.protect && !policies.paused;
 }
 
 function heldNode(record: ResourceRecord, fate: Neighbour["fate"]): Node[] {
   const { address, holding, dependsOn } = record;
   return holding
-    ? [
-        {
-          address,
-          scope: scopeOf(holding.place),
-          links: holding.links,
-          dependsOn,
-          fate,
-          spec: holding.spec,
-          externalName: () => holding.externalName,
-        },
-      ]
+    ? [{ address, scope: scopeOf(holding.place), links: holding.links, dependsOn, fate, spec: holding.spec }]
     : [];
 }
 
@@ -65,7 +55,6 @@ export function relate(
   located: readonly Located[],
   records: ReadonlyMap<Address, ResourceRecord>,
   removing: ReadonlySet<Address>,
-  externalNames: ReadonlyMap<Address, string | undefined>,
 ): (address: Address) => Relations {
   const declared = located.map(({ resource: { address, links, dependsOn, policies, initial }, place }): Node => {
     return {
@@ -76,7 +65,6 @@ export function relate(
       fate: policies.observeOnly ? "observed" : "managed",
       assured: policies.create && !policies.paused,
       spec: initial,
-      externalName: () => externalNames.get(address),
     };
   });
   const claims = new Map(located.map(({ resource, claim }) => [resource.address, claim]));

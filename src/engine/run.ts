@@ -5,13 +5,14 @@ import { StoreError } from "../model/store.ts";
 import { declare } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
 import type { Handover } from "./handovers.ts";
-import { type Job, spenderFor } from "./jobs.ts";
+import { type Assignment, type Job, retirementOf, spenderFor } from "./jobs.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Pass, runPass } from "./pass.ts";
 import { Peers } from "./peers.ts";
 import type { Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
 import { isReady } from "./status.ts";
+import type { Values } from "./values.ts";
 
 /** What tells one front door's runs from another's. */
 export interface Conduct {
@@ -41,7 +42,10 @@ export class Run {
   readonly #runtime: Runtime;
   readonly #ledger: Ledger;
   readonly #conduct: Conduct;
-  readonly #jobs: ReadonlyMap<Address, Job>;
+  readonly #jobs: Map<Address, Job>;
+  readonly #values: Values;
+  /** For each resource, those that take values from it. */
+  readonly #consumers = new Map<Address, Set<Job>>();
   /** The jobs that are on their way to an outcome. */
   readonly #passes = new Map<Address, Pass>();
   readonly #greeted = new Set<Address>();
@@ -49,7 +53,11 @@ export class Run {
   readonly #scheduler: Scheduler;
   readonly #peers: Peers;
 
-  constructor(runtime: Runtime, ledger: Ledger, jobs: readonly Job[], conduct: Conduct) {
+  constructor(runtime: Runtime, ledger: Ledger, { jobs, values }: Assignment, conduct: Conduct) {
+    this.#values = values;
+    for (const job of jobs)
+      for (const { from } of job.resource?.inputs ?? [])
+        this.#consumers.set(from, (this.#consumers.get(from) ?? new Set()).add(job));
     this.#runtime = runtime;
     this.#ledger = ledger;
     this.#conduct = conduct;
@@ -125,6 +133,7 @@ export class Run {
     const { job, spender, scratch } = pass;
     try {
       while (!this.#runtime.signal.aborted) {
+        job.resource &&= this.#values.bind(job.resource);
         const record = this.#recordOf(job);
         if (!record) return { type: "settled" };
         const healthy = Object.values(record.failures).every(
@@ -182,8 +191,28 @@ export class Run {
       spender: spenderFor(this.#runtime, job, this.#scheduler),
       job,
       ...this.#conduct.permissionsOf(job),
+      // The consent to replace it was given before it was set aside.
+      ...(this.#ledger.get(job.address)?.replacedBy && { consent: { blanket: true, digests: [] } }),
       scratch: { lookedAt: 0 },
+      values: this.#values,
       emit: this.#conduct.onEvent,
+      onNewValues: () => this.#wakeConsumers(job.address),
+      onRetired: (address) => this.#add(retirementOf(job, address)),
     };
+  }
+
+  #wakeConsumers(source: Address): void {
+    for (const { address, resource } of this.#consumers.get(source) ?? []) {
+      if (resource && this.#values.bind(resource) === resource) continue;
+      this.#peers.reopen(address);
+      this.#schedule(address, this.#runtime.clock.now(), false);
+    }
+  }
+
+  #add(job: Job): void {
+    this.#jobs.set(job.address, job);
+    this.outcomes.set(job.address, undefined);
+    this.#peers.add(job);
+    this.start(job);
   }
 }

@@ -4,12 +4,19 @@ import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Condition, ResourceRecord, Status, StoredFailure } from "../model/record.ts";
 import type { Assessment } from "./assessment.ts";
 import { isRoutine } from "./backoff.ts";
+import { hasMovedOn } from "./claims.ts";
 import type { Job } from "./jobs.ts";
 
 type Verdict = Pick<Condition, "status" | "reason" | "message">;
 
+/** A request that is changing an existing resource says nothing new about it. */
+function observationOf(assessment: Assessment | undefined): Assessment["observation"] {
+  const { observation, holding } = assessment ?? {};
+  return observation?.state === "pending" && holding?.stage === "seen" ? undefined : observation;
+}
+
 function readiness(record: ResourceRecord, assessment: Assessment | undefined): Verdict {
-  const observation = assessment?.observation;
+  const observation = observationOf(assessment);
   if (!assessment || !observation) {
     // Nothing was read, so what was last seen still stands.
     return (
@@ -31,7 +38,7 @@ export function isReady(
 ): boolean {
   if (!record || refusal) return false;
   const holding = assessment ? assessment.holding : record.holding;
-  const movedOn = resource && holding && holding.identity !== kind.identify(resource.spec);
+  const movedOn = resource && holding && hasMovedOn(kind, resource, holding);
   return !movedOn && readiness(record, assessment).status === "True";
 }
 
@@ -94,7 +101,7 @@ export function statusOf(
   const retry = retryOf(record, outcome, synced);
   const lastHandledReconcileAt = record.pace.requestedAt;
 
-  const observation = assessment?.observation;
+  const observation = observationOf(assessment);
   if (!assessment || !observation) return { ...record.status, conditions, retry, lastHandledReconcileAt };
   const present = observation.state === "present";
   return {

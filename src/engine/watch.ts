@@ -78,7 +78,7 @@ export class Watcher {
     await storeHandovers(this.#ledger, assignment.handovers);
     const stop = new AbortController();
     const runtime = { ...this.#runtime, signal: AbortSignal.any([this.#runtime.signal, stop.signal]) };
-    const run = new Run(runtime, this.#ledger, assignment.jobs, this.#conduct(newCredentials));
+    const run = new Run(runtime, this.#ledger, assignment, this.#conduct(newCredentials));
     for (const job of assignment.jobs) {
       const rest = earlier?.restOf(job.address);
       if (rest?.outcome.type === "settled" && this.#isUnchanged(job)) run.resume(job, rest.outcome, rest.dueAt);

@@ -10,12 +10,27 @@ import { tableReplicaKind } from "./dynamodb/replica/kind.ts";
 import { tableReplicaDialects } from "./dynamodb/replica/spec.ts";
 import { tableDialects } from "./dynamodb/table/dialects.ts";
 import { tableKind } from "./dynamodb/table/kind.ts";
+import { accountKind } from "./organizations/account/kind.ts";
+import { accountDialects } from "./organizations/account/spec.ts";
+import { attachmentKind } from "./organizations/attachment/kind.ts";
+import { attachmentDialects } from "./organizations/attachment/spec.ts";
+import { organizationKind } from "./organizations/organization/kind.ts";
+import { organizationDialects } from "./organizations/organization/spec.ts";
+import { organizationPolicyKind } from "./organizations/policy/kind.ts";
+import { organizationPolicyDialects } from "./organizations/policy/spec.ts";
+import { unitKind } from "./organizations/unit/kind.ts";
+import { unitDialects } from "./organizations/unit/spec.ts";
 
 const KINDS: readonly { readonly create: (aws: Aws) => Kind; readonly dialects: readonly Dialect[] }[] = [
   { create: tableKind, dialects: tableDialects },
   { create: tableReplicaKind, dialects: tableReplicaDialects },
   { create: targetKind, dialects: targetDialects },
   { create: policyKind, dialects: policyDialects },
+  { create: organizationKind, dialects: organizationDialects },
+  { create: unitKind, dialects: unitDialects },
+  { create: accountKind, dialects: accountDialects },
+  { create: organizationPolicyKind, dialects: organizationPolicyDialects },
+  { create: attachmentKind, dialects: attachmentDialects },
 ];
 
 export function createKinds(aws: Aws): Kind[] {
@@ -33,13 +48,13 @@ export const catalogue: Catalogue = {
         "KinesisStreamingDestination",
         "ResourcePolicy",
         "TableItem",
-
         "Tag",
       ],
     },
     { group: /^dynamodb\.aws\.crossplane\.io$/, kinds: ["Backup", "GlobalTable"] },
     { group: /^appautoscaling\.aws\.(m\.)?upbound\.io$/, kinds: ["ScheduledAction"] },
     { group: /^autoscaling\.aws\.(m\.)?upbound\.io$/, kinds: ["Policy"] },
+    { group: /^organizations\.aws\.(m\.)?upbound\.io$/, kinds: ["DelegatedAdministrator", "ResourcePolicy", "Tag"] },
     { group: /^database\.aws\.crossplane\.io$/, kinds: ["DBSubnetGroup", "RDSInstance"] },
   ],
 };

@@ -31,11 +31,16 @@ export interface Declaration<Parameters> {
    * its own value. "invalid" means that an error has been reported, here or in that resource.
    */
   follow(field: string, kind: string, referring: Referring): Resource | "invalid" | undefined;
+  /**
+   * The field's own value, or else the id that AWS chose for the resource that its reference or selector leads to, which
+   * may be a stand-in. `paths` says, for each kind that it may lead to, where in `atProvider` that id is.
+   */
+  idOf(field: string, paths: Readonly<Record<string, string>>, referring: Referring): string | undefined;
 }
 
 export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links"> & {
-  /** True if a field of the kind's own says that the resource is to outlive its manifest. */
-  readonly keeps?: boolean;
+  /** Set where a field of the kind's own says that the resource is to outlive its manifest: `skipDestroy is set`. */
+  readonly keptBecause?: string;
 };
 
 /** One spelling of a kind. All the dialects of a kind translate to one model. */

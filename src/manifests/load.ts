@@ -7,6 +7,7 @@ import type { Report } from "./dialect.ts";
 import { parseDocuments } from "./documents.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { type Catalogue, recognise } from "./recognise.ts";
+import { Directory } from "./references.ts";
 import type { Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
@@ -39,10 +40,9 @@ function checkTogether(resources: readonly Resource[], reportOf: (address: Addre
   const cycle = graph.findCycle();
   const culprit = cycle?.find(({ manifest }) => manifest.metadata.annotations?.[DEPENDS_ON]) ?? cycle?.[0];
   if (cycle && culprit) {
-    reportOf(culprit.address)?.error(
-      ["metadata", "annotations", DEPENDS_ON],
-      `${describeCycle(cycle)}. Remove one link.`,
-    );
+    const named = culprit.manifest.metadata.annotations?.[DEPENDS_ON];
+    const path = named ? ["metadata", "annotations", DEPENDS_ON] : ["spec", "forProvider"];
+    reportOf(culprit.address)?.error(path, `${describeCycle(cycle)}. Remove one link.`);
   }
   for (const node of nodes.filter(({ policies }) => !policies.observeOnly)) {
     for (const [field, key] of Object.entries(node.links.embeds ?? {})) {
@@ -93,7 +93,7 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
     }
   }
 
-  const translator = new Translator(objects, options);
+  const translator = new Translator(new Directory(objects.values()), options);
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   checkTogether(resources, (address) => objects.get(address)?.report);
   return { resources, diagnostics: findings.flat(), skipped };

@@ -1,12 +1,13 @@
 import { addressOf } from "../model/address.ts";
 import { isObject, type JsonObject } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
+import { checkFilled } from "./check-filled.ts";
 import { checkAnnotationNames } from "./controls.ts";
 import type { Dialect, Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";
 import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
 import type { Referent } from "./references.ts";
-import { check } from "./schema-errors.ts";
+import { fill, type Template, templatesIn } from "./templates.ts";
 
 /** An object of one of our kinds. `valid` is undefined if it failed its schema; references still find it. */
 export interface ParsedObject extends Referent {
@@ -14,6 +15,7 @@ export interface ParsedObject extends Referent {
   readonly dialect: Dialect;
   /** Takes paths from the object's root. */
   readonly report: Report;
+  readonly templates: readonly Template[];
   readonly valid?: { readonly envelope: Envelope; readonly manifest: Manifest };
 }
 
@@ -44,19 +46,22 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     document,
     dialect,
     report,
+    templates: templatesIn(document.value, dialect.family === "evenkeel", report),
   };
   checkAnnotationNames(Object.keys(member(metadata, "annotations")), report);
   if (metadata.namespace !== undefined && !namespaced) {
     report.warn(["metadata", "namespace"], `has no effect: ${dialect.apiVersion} is cluster-scoped`);
   }
 
-  const checked = check(objectSchemaOf(dialect), document.value);
+  const standIns = parsed.templates.map((template) => ({ at: template.at, value: fill(template, () => undefined) }));
+  const checked = checkFilled(objectSchemaOf(dialect), document.value, standIns);
   if ("errors" in checked) {
     for (const { path, message } of checked.errors) report.error(path, message);
     return parsed;
   }
   const envelope = checked.data;
-  const { name, labels, annotations: all } = envelope.metadata;
+  const { name, labels } = envelope.metadata;
+  const all = metadata.annotations as Manifest["metadata"]["annotations"];
   const { [LAST_APPLIED]: _lastApplied, ...annotations } = all ?? {};
   const manifest: Manifest = {
     apiVersion: dialect.apiVersion,

@@ -34,27 +34,36 @@ function activeOf({ value, ref, selector }: Referring): { ref: ObjectRef } | { s
 }
 
 /** The objects of one set of manifests, as references see them. */
-export class Directory {
-  readonly #byAddress = new Map<Address, Referent>();
-  readonly #byKind = new Map<string, Referent[]>();
+export class Directory<Entry extends Referent = Referent> {
+  readonly #byAddress = new Map<Address, Entry>();
+  readonly #byKind = new Map<string, Entry[]>();
 
-  add(referent: Referent): void {
-    this.#byAddress.set(referent.address, referent);
-    const ofKind = this.#byKind.get(referent.kind);
-    if (ofKind) ofKind.push(referent);
-    else this.#byKind.set(referent.kind, [referent]);
+  constructor(entries: Iterable<Entry>) {
+    for (const entry of entries) {
+      this.#byAddress.set(entry.address, entry);
+      const ofKind = this.#byKind.get(entry.kind);
+      if (ofKind) ofKind.push(entry);
+      else this.#byKind.set(entry.kind, [entry]);
+    }
+  }
+
+  get(address: Address): Entry | undefined {
+    return this.#byAddress.get(address);
   }
 
   /** Undefined when the field has its own value. `missing` says what is wrong when a required target is not there. */
-  lookUp(from: Referent, kind: string, referring: Referring): Lookup {
+  lookUp(from: Referent, kinds: readonly string[], referring: Referring): Lookup {
     const active = activeOf(referring);
     if (!active) return undefined;
     const { namespace = from.namespace, policy } = "ref" in active ? active.ref : active.selector;
     const required = policy?.resolution !== "Optional";
-    const ofKind = this.#byKind.get(kind) ?? [];
+    const ofKind = kinds.flatMap((kind) => this.#byKind.get(kind) ?? []);
     if ("ref" in active) {
-      const address = addressOf(kind, active.ref.name, namespace);
-      if (this.#byAddress.has(address)) return { suffix: "Ref", matches: [address] };
+      const wanted = kinds.map((kind) => addressOf(kind, active.ref.name, namespace));
+      const matches = wanted.filter((address) => this.#byAddress.has(address));
+      if (matches.length === 1) return { suffix: "Ref", matches };
+      if (matches.length > 1)
+        return { suffix: "Ref", matches: [], missing: `could mean ${matches.join(" or ")}. Give its kind.` };
       const known = ofKind.map((other) => other.address);
       const meant =
         known.find((other) => other.endsWith(`/${active.ref.name}`)) ??
@@ -62,7 +71,7 @@ export class Directory {
           active.ref.name,
           known.map((other) => other.slice(other.lastIndexOf("/") + 1)),
         );
-      const missing = `${from.address} -> ${address}, which is not in the files. ${meant ? `Did you mean "${meant}"?` : "Add it, or give the value itself."}`;
+      const missing = `${from.address} -> ${wanted.join(" or ")}, which is not in the files. ${meant ? `Did you mean "${meant}"?` : "Add it, or give the value itself."}`;
       return { suffix: "Ref", matches: [], missing: required ? missing : undefined };
     }
     const { matchLabels = {}, matchControllerRef } = active.selector;
@@ -73,12 +82,16 @@ export class Directory {
       .map((other) => other.address)
       .sort();
     const wanted = labels.map(([key, value]) => `${key}=${value}`).join(",");
-    const missing = `${from.address} -> a ${kind} with the labels {${wanted}}, and there is none in the files. Add it, or give the value itself.`;
+    const missing = `${from.address} -> a ${kinds.join(" or ")} with the labels {${wanted}}, and there is none in the files. Add it, or give the value itself.`;
     return { suffix: "Selector", matches, missing: required && matches.length === 0 ? missing : undefined };
   }
 
-  /** The address that an entry of `evenkeel.dev/depends-on` means. A short form prefers the object's own namespace. */
-  resolve(from: Referent, text: string): { readonly address: Address } | { readonly error: string } {
+  /** The address that a text means. A short form prefers the object's own namespace. */
+  resolve(
+    from: Referent,
+    text: string,
+    alternative: string,
+  ): { readonly address: Address } | { readonly error: string } {
     if (this.#byAddress.has(text)) return { address: text };
     const known = [...this.#byAddress.keys()];
     const all = candidatesFor(text, known);
@@ -89,7 +102,7 @@ export class Directory {
       return { error: `"${text}" could mean ${[address, ...others].join(" or ")}. Give the full address.` };
     const meant = closestTo(text, known);
     return {
-      error: `${from.address} -> ${text}, which is not in the files. ${meant ? `Did you mean "${meant}"?` : "Add it, or remove this entry."}`,
+      error: `${from.address} -> ${text}, which is not in the files. ${meant ? `Did you mean "${meant}"?` : `Add it, or ${alternative}.`}`,
     };
   }
 }

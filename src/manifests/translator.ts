@@ -1,14 +1,16 @@
 import type { Address } from "../model/address.ts";
 import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
+import { knownLater, type ValueSource } from "../model/values.ts";
 import { DEPENDS_ON, EXTERNAL_NAME } from "./annotations.ts";
 import { readControls } from "./controls.ts";
-import type { FieldPath } from "./diagnostic.ts";
-import type { Declaration, Report } from "./dialect.ts";
+import { type FieldPath, formatDiagnostic } from "./diagnostic.ts";
+import type { Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
 import { fillGaps } from "./init-provider.ts";
+import { Intake } from "./inputs.ts";
 import type { ParsedObject } from "./parse-object.ts";
-import { Directory } from "./references.ts";
+import type { Directory, Referring } from "./references.ts";
 
 export interface TranslateOptions {
   /** What to do with a `providerConfigRef` other than `default`, whose credentials cannot be honoured. */
@@ -43,37 +45,71 @@ function parameterReport({ spec }: Envelope, report: Report): Report {
   };
 }
 
+const NO_VALUES: ValueSource = () => undefined;
+
 /** Turns parsed objects into resources, each after those that it refers to. */
 export class Translator {
-  readonly #objects: ReadonlyMap<Address, ParsedObject>;
+  readonly #directory: Directory<ParsedObject>;
   readonly #options: TranslateOptions;
-  readonly #directory = new Directory();
+  readonly #values: ValueSource;
+  readonly #reportOf: (object: ParsedObject) => Report;
   readonly #resources = new Map<ParsedObject, Resource | undefined>();
 
-  constructor(objects: ReadonlyMap<Address, ParsedObject>, options: TranslateOptions) {
-    this.#objects = objects;
+  constructor(
+    directory: Directory<ParsedObject>,
+    options: TranslateOptions,
+    values = NO_VALUES,
+    reportOf = (object: ParsedObject): Report => object.report,
+  ) {
+    this.#directory = directory;
     this.#options = options;
-    for (const object of objects.values()) this.#directory.add(object);
+    this.#values = values;
+    this.#reportOf = reportOf;
   }
 
   resourceOf(object: ParsedObject): Resource | undefined {
     if (!this.#resources.has(object)) {
       // Marked first, so that references which go round end here. The cycle is reported once all are translated.
       this.#resources.set(object, undefined);
-      this.#resources.set(object, this.#translate(object));
+      const resource = this.#translate(object);
+      this.#resources.set(object, resource?.inputs.length ? this.#bindable(object, resource) : resource);
     }
     return this.#resources.get(object);
   }
 
+  /** Values go through the same checks as the manifest's own text, by translating it again. */
+  #bindable(object: ParsedObject, unbound: Resource): Resource {
+    const bind = (values: ValueSource): Resource => {
+      const errors: string[] = [];
+      const reportOf = ({ document }: ParsedObject): Report => ({
+        error: (path, message) => errors.push(formatDiagnostic(document.diagnose("error", path, message))),
+        warn: () => undefined,
+      });
+      const bound = new Translator(this.#directory, this.#options, values, reportOf).resourceOf(object);
+      if (bound && errors.length === 0) return { ...bound, bind };
+      const cause = `a value from another resource does not fit: ${errors.join("; ")}`;
+      const inputs = unbound.inputs.map((input) => ({ ...input, value: values(input.from, input.path) }));
+      return { ...unbound, inputs, bind, fault: { cause } };
+    };
+    return { ...unbound, bind };
+  }
+
   #translate(object: ParsedObject): Resource | undefined {
-    const { address, kind, dialect, document, report, valid } = object;
-    if (!valid) return undefined;
-    const { envelope, manifest } = valid;
+    const { address, kind, dialect, document, valid } = object;
+    const intake = new Intake(object, this.#values, this.#reportOf(object));
+    const envelope = valid && intake.envelope(this.#directory);
+    if (!valid || !envelope) return undefined;
+    const { report, inputs } = intake;
     const { metadata, spec } = envelope;
     const controls = readControls(envelope, report);
-    const dependsOn = new Set(this.#namedDependencies(object, metadata.annotations?.[DEPENDS_ON]));
+    const dependsOn = new Set(this.#namedDependencies(object, report, metadata.annotations?.[DEPENDS_ON]));
     const externalName = metadata.annotations?.[EXTERNAL_NAME] || undefined;
     const parameters = parameterReport(envelope, report);
+    const choose = (field: string, kinds: string[], referring: Referring): ParsedObject | "invalid" | undefined => {
+      const target = this.#choose(object, parameters, field, kinds, referring);
+      if (typeof target === "object") dependsOn.add(target.address);
+      return target;
+    };
     const translation = dialect.translate({
       forProvider: spec.forProvider,
       merged: fillGaps(spec.forProvider, spec.initProvider),
@@ -85,49 +121,66 @@ export class Translator {
       report: parameters,
       reportName: (message) =>
         report.error(externalName ? ["metadata", "annotations", EXTERNAL_NAME] : ["metadata", "name"], message),
-      follow: this.#follower(object, parameters, dependsOn),
+      follow: (field, wanted, referring) => {
+        const target = choose(field, [wanted], referring);
+        const followed = typeof target === "object" ? (this.resourceOf(target) ?? "invalid") : target;
+        if (typeof followed === "object") inputs.push(...followed.inputs.map((input) => ({ ...input, field })));
+        return followed;
+      },
+      idOf: (field, paths, referring) => {
+        const target = choose(field, Object.keys(paths), referring);
+        if (target === "invalid") return knownLater();
+        return target ? intake.id(target.address, paths[target.kind] ?? "id", field) : referring.value;
+      },
     });
     const providerConfig = readProviderConfig(envelope, this.#options, report);
-    if (!translation) return undefined;
-    const { keeps, ...translated } = translation;
-    const policies = keeps ? { ...controls.policies, delete: false } : controls.policies;
+    if (!translation) {
+      intake.reportHeldBack();
+      return undefined;
+    }
+    const { keptBecause, ...translated } = translation;
+    const policies = keptBecause ? { ...controls.policies, delete: false, keptBecause } : controls.policies;
     return {
       address,
       kind,
-      manifest,
+      manifest: valid.manifest,
       source: document.source,
       providerConfig,
-      dependsOn: [...dependsOn],
+      inputs,
+      dependsOn: [...new Set([...dependsOn, ...inputs.map(({ from }) => from)])],
       ...translated,
       ...controls,
       policies,
     };
   }
 
-  #namedDependencies(object: ParsedObject, annotation = ""): Address[] {
+  #namedDependencies(object: ParsedObject, report: Report, annotation = ""): Address[] {
     return annotation
       .split(/[\s,]+/)
       .filter(Boolean)
       .flatMap((text) => {
-        const found = this.#directory.resolve(object, text);
-        if ("error" in found) object.report.error(["metadata", "annotations", DEPENDS_ON], found.error);
+        const found = this.#directory.resolve(object, text, "remove this entry");
+        if ("error" in found) report.error(["metadata", "annotations", DEPENDS_ON], found.error);
         return "address" in found ? found.address : [];
       });
   }
 
-  #follower(object: ParsedObject, report: Report, dependsOn: Set<Address>): Declaration<unknown>["follow"] {
-    return (field, kind, referring) => {
-      const found = this.#directory.lookUp(object, kind, referring);
-      if (!found) return undefined;
-      const { suffix, matches, missing } = found;
-      if (missing !== undefined) report.error([field + suffix], missing);
-      const earlier = matches.length > 1 ? this.#options.earlierDependencies?.(object.address) : undefined;
-      const address = matches.find((match) => earlier?.includes(match)) ?? matches[0];
-      if (address === undefined) return missing === undefined ? undefined : "invalid";
-      if (matches.length > 1) report.warn([field + suffix], `matches ${matches.join(", ")}. It takes ${address}.`);
-      dependsOn.add(address);
-      const target = this.#objects.get(address);
-      return (target && this.resourceOf(target)) ?? "invalid";
-    };
+  /** The object that a field's reference or selector leads to. */
+  #choose(
+    object: ParsedObject,
+    report: Report,
+    field: string,
+    kinds: readonly string[],
+    referring: Referring,
+  ): ParsedObject | "invalid" | undefined {
+    const found = this.#directory.lookUp(object, kinds, referring);
+    if (!found) return undefined;
+    const { suffix, matches, missing } = found;
+    if (missing !== undefined) report.error([field + suffix], missing);
+    const earlier = matches.length > 1 ? this.#options.earlierDependencies?.(object.address) : undefined;
+    const address = matches.find((match) => earlier?.includes(match)) ?? matches[0];
+    if (address === undefined) return missing === undefined ? undefined : "invalid";
+    if (matches.length > 1) report.warn([field + suffix], `matches ${matches.join(", ")}. It takes ${address}.`);
+    return this.#directory.get(address);
   }
 }

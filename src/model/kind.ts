@@ -121,6 +121,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   identify(spec: Spec): string | undefined;
   /** The id that the server chose, where the manifest gives one. Giving it is consent to adopt. */
   chosenId?(spec: Spec): string | undefined;
+  /** For messages, where there is no identity: `the unit apps`. */
+  describe?(spec: Spec): string;
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   plan(request: PlanRequest<Spec, Live>): Plan<Request>;
   planDeletion(request: RemovalRequest<Spec, Live>): Plan<Request>;

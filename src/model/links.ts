@@ -27,8 +27,6 @@ export interface Neighbour {
   /** Whether this run would create it, were it missing. */
   readonly assured?: boolean;
   readonly spec: unknown;
-  /** Its name or id, as far as this run knows. Undefined while it is still to be made. */
-  externalName(): string | undefined;
 }
 
 /** Finds the neighbours that provide a key. */

@@ -19,6 +19,8 @@ export interface ResourceRecord {
   readonly specDigest: string;
   readonly generation: number;
   readonly holding?: Holding;
+  /** Set on an old incarnation that is to be deleted once its successor, at this address, has settled. */
+  readonly replacedBy?: Address;
   /** The last failure of each step that has yet to succeed, by step id. */
   readonly failures: Readonly<Record<string, StoredFailure>>;
   readonly status: Status;

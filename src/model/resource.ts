@@ -1,6 +1,8 @@
 import type { Address } from "./address.ts";
 import type { JsonObject } from "./json.ts";
 import type { Links } from "./links.ts";
+import type { Problem } from "./step.ts";
+import type { Input, ValueSource } from "./values.ts";
 
 /** A Kubernetes object as its author wrote it. */
 export interface Manifest {
@@ -21,6 +23,8 @@ export interface Policies {
   readonly update: boolean;
   /** False when the resource is to outlive its manifest. */
   readonly delete: boolean;
+  /** Why, where a field of the kind's own says so. */
+  readonly keptBecause?: string;
   readonly observeOnly: boolean;
   readonly paused: boolean;
   readonly protect: boolean;
@@ -55,6 +59,12 @@ export interface Resource<Spec = unknown> {
   /** What creation uses: `spec` with its gaps filled from `initProvider`. */
   readonly initial: Spec;
   readonly unresolved: readonly Reference[];
+  /** What it takes from other resources. The spec has a stand-in, or a gap, for each that has no value. */
+  readonly inputs: readonly Input[];
+  /** The same declaration with other values for its inputs. */
+  bind?(values: ValueSource): Resource<Spec>;
+  /** Why the values that it was offered make it invalid. The spec then has none of them. */
+  readonly fault?: Problem;
   readonly links: Links;
   /** What it refers to, and what `evenkeel.dev/depends-on` names. */
   readonly dependsOn: readonly Address[];

@@ -8,9 +8,6 @@ export interface Change {
   readonly to: Json;
 }
 
-/** Stands in a plan for a value that exists only once another resource does. */
-export const KNOWN_LATER = "(known later)";
-
 /** Why something is not as declared, and what a person can do about it. */
 export interface Problem {
   readonly cause: string;
@@ -60,6 +57,10 @@ export interface Plan<Request = unknown> {
   readonly owned?: readonly string[];
   /** Differences that only a new resource can mend. */
   readonly replace?: readonly Change[];
+  /** In the plan of a deletion: a successor can stand beside it, and is therefore made first. */
+  readonly allowsSuccessor?: boolean;
+  /** The paths in `atProvider` that the steps will change, so that no plan builds on their present values. */
+  readonly changing?: readonly string[];
   /** Work in progress on the resource. Nothing is sent until it ends. */
   readonly waitingFor?: string;
   /** Differences that no step can mend. The steps still go ahead. */

@@ -1,6 +1,7 @@
 import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Need } from "../../../model/links.ts";
-import { KNOWN_LATER, type Plan, type Problem } from "../../../model/step.ts";
+import type { Plan, Problem } from "../../../model/step.ts";
+import { knownLater } from "../../../model/values.ts";
 import { additionsOf } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { tableKey } from "../../shared/link-keys.ts";
@@ -65,7 +66,10 @@ function planCreation(request: Request): Plan<Write> {
   const create = additionStep(outlook, initial, {
     id: "create",
     effect: "create",
-    changes: [{ path: "globalTableArn", from: null, to: source?.arn ?? KNOWN_LATER }, ...additionsOf(carried(initial))],
+    changes: [
+      { path: "globalTableArn", from: null, to: source?.arn ?? knownLater() },
+      ...additionsOf(carried(initial)),
+    ],
     claims: [...carried(spec).keys()],
     needs: source ? [] : [noSource],
   });

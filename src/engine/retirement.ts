@@ -1,0 +1,28 @@
+import type { Address } from "../model/address.ts";
+import type { Holding, ResourceRecord } from "../model/record.ts";
+import type { Handover } from "./handovers.ts";
+
+// When a successor is made first, the old incarnation gets a record of its own, and is removed like any other.
+
+/** No name can hold a tilde, so no manifest has this address. */
+export function retiredRecordOf(record: ResourceRecord, holding: Holding): ResourceRecord {
+  const address = `${record.address}~${holding.intentId.slice(0, 8)}`;
+  return { ...record, address, holding, replacedBy: record.address, failures: {}, history: [] };
+}
+
+/** Whether a read has shown that every create under this intent came to nothing. */
+function cameToNothing({ stage, sent, externalName, memo }: Holding): boolean {
+  return stage === "intended" && !sent && externalName === undefined && !memo;
+}
+
+/** An old incarnation whose successor was never made goes back to its manifest, which may since have been put back. */
+export function* reinstatements(records: ReadonlyMap<Address, ResourceRecord>): Generator<Handover> {
+  for (const { address, holding, replacedBy, status } of [...records.values()]) {
+    const main = replacedBy === undefined ? undefined : records.get(replacedBy);
+    if (!main || !holding) continue;
+    // The same intent in both means a kill between the two writes.
+    if (main.holding && main.holding.intentId !== holding.intentId && !cameToNothing(main.holding)) continue;
+    const taker = { ...main, holding, status: { ...main.status, atProvider: status.atProvider } };
+    yield { from: address, to: main.address, giver: undefined, taker };
+  }
+}

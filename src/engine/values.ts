@@ -1,0 +1,63 @@
+import type { Address } from "../model/address.ts";
+import { type Json, type JsonObject, sameJson } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Problem } from "../model/step.ts";
+import { type Input, keysNear, parseValuePath, valueAt } from "../model/values.ts";
+import type { Assessment } from "./assessment.ts";
+
+export function unknownInputs(resource: Resource | undefined): Input[] {
+  return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
+}
+
+/** What the resources of one run have been seen to be, for those that take values from them. */
+export class Values {
+  readonly #records: ReadonlyMap<Address, ResourceRecord>;
+  readonly #seen = new Map<Address, JsonObject | undefined>();
+  readonly #changing = new Map<Address, readonly string[]>();
+
+  /** Until a resource has been read, its stored status stands. */
+  constructor(records: ReadonlyMap<Address, ResourceRecord>) {
+    this.#records = records;
+  }
+
+  /** Notes what an assessment shows, and says whether that is news. */
+  learn(address: Address, { action, observation, holding }: Assessment): boolean {
+    if (!observation || (observation.state === "pending" && holding?.stage === "seen")) return false;
+    const lasts = observation.state === "present" && observation.readiness !== "Deleting" && action !== "replace";
+    const [before, after] = [this.#of(address), lasts ? observation.atProvider : undefined];
+    this.#seen.set(address, after);
+    return !sameJson(before, after);
+  }
+
+  /** For a plan: hides the values that the planned steps would change. */
+  expectChange(address: Address, paths: readonly string[]): void {
+    this.#changing.set(address, paths);
+  }
+
+  /** The resource with its inputs as they now stand. */
+  bind(resource: Resource): Resource {
+    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.#at(from, path)));
+    return current ? resource : (resource.bind?.((from, path) => this.#at(from, path)) ?? resource);
+  }
+
+  /** For an input whose source has settled without it. */
+  lackOf({ from, path, field }: Input): Problem {
+    const keys = keysNear(this.#of(from), parseValuePath(path) ?? []);
+    return {
+      cause: `${field} is to come from ${path} of ${from}, which has no such value`,
+      remedy: keys.length > 0 ? `Choose among ${keys.join(", ")}.` : `See "evenkeel describe ${from}".`,
+    };
+  }
+
+  #of(address: Address): JsonObject | undefined {
+    return this.#seen.has(address) ? this.#seen.get(address) : this.#records.get(address)?.status.atProvider;
+  }
+
+  #at(from: Address, path: string): Json | undefined {
+    const keys = parseValuePath(path) ?? [];
+    const overlaps = (other: string): boolean =>
+      (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);
+    return this.#changing.get(from)?.some(overlaps) ? undefined : valueAt(this.#of(from), keys);
+  }
+}

@@ -1,0 +1,118 @@
+import type { Account } from "@aws-sdk/client-organizations";
+import { MINUTE } from "../../../model/clock.ts";
+import type { FailureDetails } from "../../../model/failure.ts";
+import { isObject } from "../../../model/json.ts";
+import { type Observation, type ObserveRequest, OWNER_TAG, type Presence } from "../../../model/kind.ts";
+import type { Tags } from "../../shared/tags.ts";
+import type { Reader } from "../service.ts";
+import { readTagsIfNeeded } from "../steps.ts";
+import { isRoot, readParent, readRoot } from "../tree.ts";
+import { describeAccount, findByEmail, isBeingCreated, nextCreationPoll, stateOf } from "./search.ts";
+import type { AccountSpec } from "./spec.ts";
+
+export interface LiveAccount {
+  /** Undefined when it does not exist. */
+  readonly account?: AccountSpec & { readonly id: string; readonly state: string; readonly readTags?: Tags };
+  /** Read only when the account may have to move there. */
+  readonly rootId?: string;
+  /** The id of a closed account that has the email. */
+  readonly closed?: string;
+}
+
+type Request = ObserveRequest<AccountSpec, LiveAccount>;
+type Seen = Observation<LiveAccount>;
+
+/** How long an account that AWS says it has made may be missing from reads. */
+const LONGEST_LAG = 30 * MINUTE;
+const PASSING_REASONS = ["INTERNAL_FAILURE", "CONCURRENT_ACCOUNT_MODIFICATION"];
+const REMEDIES: Readonly<Record<string, string>> = {
+  EMAIL_ALREADY_EXISTS: "Some AWS account has, or had, this email. Choose another.",
+  INVALID_EMAIL: "Correct the email.",
+  ACCOUNT_LIMIT_EXCEEDED: "Ask AWS to raise the quota of accounts. Closed ones count for 90 days.",
+};
+const READINESS: Readonly<Record<string, Presence["readiness"]>> = {
+  ACTIVE: "Available",
+  PENDING_ACTIVATION: "Creating",
+  PENDING_CLOSURE: "Deleting",
+};
+
+function failureOf(reason = "INTERNAL_FAILURE"): FailureDetails {
+  const message = `CreateAccount failed: ${reason}`;
+  if (PASSING_REASONS.includes(reason)) return { class: "passing", code: reason, message };
+  const remedy = REMEDIES[reason] ?? "Mend that in the management account, then apply again.";
+  return { class: "permanent", code: reason, message, remedy };
+}
+
+async function presence(reader: Reader, request: Request, found: Account): Promise<Seen> {
+  const { Id: id = "", Name: name, Email: email } = found;
+  const { spec, owned, removing } = request;
+  const state = stateOf(found);
+  if (state === "CLOSED") return { state: "absent", surroundings: { closed: id } };
+  const parentId = await readParent(reader, id);
+  const tags = await readTagsIfNeeded(reader, id, request);
+  const leavesUnit = !isRoot(parentId) && (removing || (spec.parentId === undefined && owned.includes("parentId")));
+  const rootId = leavesUnit ? (await readRoot(reader))?.Id : undefined;
+  return {
+    state: "present",
+    live: { account: { id, name, email, parentId, state, tags: tags ?? {}, readTags: tags }, rootId },
+    receipt: { externalName: id, fingerprint: id, memo: null },
+    readiness: READINESS[state] ?? "Unavailable",
+    mark: tags && (tags[OWNER_TAG] ?? null),
+    createdAt: found.JoinedTimestamp?.getTime(),
+    atProvider: {
+      id,
+      arn: found.Arn,
+      name,
+      email,
+      parentId,
+      state,
+      status: found.Status,
+      joinedMethod: found.JoinedMethod,
+      joinedTimestamp: found.JoinedTimestamp?.toISOString(),
+      tagsAll: tags,
+    },
+  };
+}
+
+/** Follows a create of ours, by its request id if the reply came, and otherwise as O5 says. */
+async function observeCreation(reader: Reader, request: Request, since: number): Promise<Seen> {
+  const { spec, memo, externalName } = request;
+  const now = (): number => reader.aws.clock.now();
+  const pending = (waitingFor: string): Seen => ({
+    state: "pending",
+    waitingFor,
+    receipt: { lookAgainAt: nextCreationPoll(now(), since) },
+  });
+  if (externalName !== undefined) {
+    const made = await describeAccount(reader, externalName);
+    if (made) return presence(reader, request, made);
+    if (now() < since + LONGEST_LAG) return pending("the new account to show in reads");
+  }
+
+  const CreateAccountRequestId = isObject(memo) && !externalName ? String(memo.requestId) : undefined;
+  const { CreateAccountStatus: status } =
+    (CreateAccountRequestId &&
+      (await reader.find("DescribeCreateAccountStatus", (client) =>
+        client.describeCreateAccountStatus({ CreateAccountRequestId }),
+      ))) ||
+    {};
+  if (status?.State === "IN_PROGRESS") return pending("AWS to create the account");
+  if (status?.State === "SUCCEEDED" && status.AccountId) {
+    const receipt = { externalName: status.AccountId, lookAgainAt: now() };
+    return { state: "pending", waitingFor: "the new account to show in reads", receipt };
+  }
+
+  if (await isBeingCreated(reader, spec.name))
+    return pending("a request for an account of this name, which may be ours");
+  const found = await findByEmail(reader, spec.email ?? "", true);
+  if (found) return presence(reader, request, found);
+  return { state: "absent", failure: status?.State === "FAILED" ? failureOf(status.FailureReason) : undefined };
+}
+
+export async function observeAccount(reader: Reader, request: Request): Promise<Seen> {
+  const { spec, intent, externalName: id = spec.id } = request;
+  if (intent) return observeCreation(reader, request, intent.at);
+  const found =
+    id === undefined ? await findByEmail(reader, spec.email ?? "", false) : await describeAccount(reader, id);
+  return found ? presence(reader, request, found) : { state: "absent" };
+}

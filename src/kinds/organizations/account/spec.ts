@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Declaration, Translation } from "../../../manifests/dialect.ts";
+import { choice, fields, refused, stringMap, text } from "../../../manifests/field-schemas.ts";
+import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
+import { ACCOUNT, chosenIdOf, organizationsDialects, parentFields, parentsOf, requireFields } from "../dialects.ts";
+import type { Regional } from "../service.ts";
+import { accountKey, ORGANIZATION_KEY } from "../tree.ts";
+
+export interface AccountSpec extends Regional {
+  readonly id?: string;
+  readonly email?: string;
+  readonly name?: string;
+  readonly parentId?: string;
+  /** These two apply at creation, and cannot be read back (O9). */
+  readonly roleName?: string;
+  readonly iamUserAccessToBilling?: "ALLOW" | "DENY";
+  readonly tags: Tags;
+}
+
+const accountFields = fields({
+  name: text,
+  email: text,
+  parentId: text,
+  ...parentFields,
+  roleName: text,
+  iamUserAccessToBilling: choice(["ALLOW", "DENY"]),
+  closeOnDeletion: z.boolean(),
+  createGovcloud: refused("evenkeel does not make GovCloud twins of accounts"),
+  tags: stringMap,
+});
+
+type Parameters = z.infer<typeof accountFields> & Regional;
+
+const FORMS = [
+  ["email", /^(?=.{6,64}$)[^\s@]+@[^\s@]+\.[^\s@]+$/, "an email address of at most 64 characters"],
+  ["name", /^[ -~]{1,50}$/, "1 to 50 plain ASCII characters"],
+  ["roleName", /^[\w+=,.@-]{1,64}$/, "1 to 64 letters, digits and any of _+=,.@-"],
+] as const;
+
+function translate(declaration: Declaration<Parameters>): Translation<AccountSpec> {
+  const { forProvider, merged, mayCreate, report } = declaration;
+  requireFields(declaration, mayCreate ? ["email", "name"] : ["email"]);
+  for (const [field, form, wanted] of FORMS) {
+    const value = merged[field];
+    if (value !== undefined && !form.test(value)) report.error([field], `expected ${wanted}, but found "${value}"`);
+  }
+  const parents = parentsOf(declaration);
+  const tags = readTags(merged.tags, report);
+  const { region, email, roleName, iamUserAccessToBilling } = merged;
+  const identity = { region, id: chosenIdOf(declaration, "account"), email };
+  return {
+    spec: {
+      ...identity,
+      name: forProvider.name,
+      parentId: parents.declared,
+      tags: declaredTags(tags, forProvider.tags),
+    },
+    initial: { ...identity, name: merged.name, parentId: parents.initial, roleName, iamUserAccessToBilling, tags },
+    unresolved: [],
+    links: { provides: email === undefined ? [] : [accountKey(email)], after: [ORGANIZATION_KEY] },
+    keptBecause: merged.closeOnDeletion ? undefined : "closeOnDeletion is not set",
+  };
+}
+
+export const accountDialects = organizationsDialects<AccountSpec, Parameters>({
+  target: ACCOUNT,
+  fields: accountFields,
+  additions: ["roleName", "parentIdRef", "parentIdSelector"],
+  translate,
+});

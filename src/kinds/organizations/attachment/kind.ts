@@ -1,0 +1,79 @@
+import type { PolicyType } from "@aws-sdk/client-organizations";
+import type { Aws } from "../../../aws/aws.ts";
+import type { Kind, Observation, PlanRequest, RemovalRequest } from "../../../model/kind.ts";
+import type { Plan } from "../../../model/step.ts";
+import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
+import { ATTACHMENT } from "../dialects.ts";
+import { describePolicy } from "../policy/observe.ts";
+import { Reader } from "../service.ts";
+import { common, stepOf, type Write } from "../steps.ts";
+import { ORGANIZATION_KEY } from "../tree.ts";
+import type { AttachmentSpec } from "./spec.ts";
+
+type Attached = true;
+
+/** `types` spares a slow read for each attachment, since the type of a policy never changes. */
+async function observe(
+  reader: Reader,
+  spec: AttachmentSpec,
+  types: Map<string, PolicyType>,
+): Promise<Observation<Attached>> {
+  const { policyId, targetId } = spec;
+  const Filter = types.get(policyId) ?? (await describePolicy(reader, policyId))?.PolicySummary?.Type;
+  if (Filter === undefined) return { state: "absent" };
+  types.set(policyId, Filter);
+  const attached = await reader.list(
+    "ListPoliciesForTarget",
+    (client, NextToken) => client.listPoliciesForTarget({ TargetId: targetId, Filter, NextToken }),
+    (page) => page.Policies,
+  );
+  if (!attached.some(({ Id }) => Id === policyId)) return { state: "absent" };
+  const id = `${targetId}:${policyId}`;
+  const atProvider = { id, policyId, targetId };
+  return {
+    state: "present",
+    live: true,
+    receipt: { externalName: id },
+    readiness: "Available",
+    mark: null,
+    atProvider,
+  };
+}
+
+function plan({ spec: { policyId, targetId }, live, neighbours }: PlanRequest<AttachmentSpec, Attached>): Plan<Write> {
+  if (live) return { steps: [] };
+  const enablesTypes = neighbours(ORGANIZATION_KEY).some(({ fate }) => fate === "managed");
+  const need = { keys: [ORGANIZATION_KEY], cause: "it may enable the policy's type", remedy: "" };
+  const step = stepOf("AttachPolicy", (client) => client.attachPolicy({ PolicyId: policyId, TargetId: targetId }), {
+    id: "create",
+    effect: "create",
+    summary: `attach ${policyId} to ${targetId}`,
+    changes: additionsOf(fieldsFrom(Object.entries({ policyId, targetId }))),
+    needs: enablesTypes ? [need] : [],
+  });
+  return { steps: [step] };
+}
+
+function planDeletion({ spec: { policyId, targetId } }: RemovalRequest<AttachmentSpec, Attached>): Plan<Write> {
+  const step = stepOf("DetachPolicy", (client) => client.detachPolicy({ PolicyId: policyId, TargetId: targetId }), {
+    id: "delete",
+    effect: "delete",
+    summary: `detach ${policyId} from ${targetId}`,
+    changes: [],
+  });
+  // A target must never be without a service control policy (O11).
+  return { steps: [step], allowsSuccessor: true };
+}
+
+export function attachmentKind(aws: Aws): Kind<AttachmentSpec, Attached, Write> {
+  const types = new Map<string, PolicyType>();
+  return {
+    ...common(aws),
+    name: ATTACHMENT,
+    taggable: false,
+    identify: ({ policyId, targetId }) => `the attachment of ${policyId} to ${targetId}`,
+    observe: ({ spec, caller }) => observe(new Reader(aws, spec, caller), spec, types),
+    plan,
+    planDeletion,
+  };
+}

@@ -1,0 +1,21 @@
+import type { Aws } from "../../../aws/aws.ts";
+import type { Kind } from "../../../model/kind.ts";
+import { ORGANIZATION } from "../dialects.ts";
+import { Reader } from "../service.ts";
+import { common, type Write } from "../steps.ts";
+import { type LiveOrganization, observeOrganization } from "./observe.ts";
+import { planOrganization, planOrganizationDeletion } from "./plan.ts";
+import type { OrganizationSpec } from "./spec.ts";
+
+export function organizationKind(aws: Aws): Kind<OrganizationSpec, LiveOrganization, Write> {
+  return {
+    ...common(aws),
+    name: ORGANIZATION,
+    taggable: false,
+    identify: () => "the organization",
+    chosenId: ({ id }) => id,
+    observe: (request) => observeOrganization(new Reader(aws, request.spec, request.caller), request),
+    plan: planOrganization,
+    planDeletion: planOrganizationDeletion,
+  };
+}

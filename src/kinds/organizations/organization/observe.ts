@@ -1,0 +1,60 @@
+import type { Observation, ObserveRequest } from "../../../model/kind.ts";
+import type { Reader } from "../service.ts";
+import { readRoot } from "../tree.ts";
+import type { OrganizationSettings, OrganizationSpec } from "./spec.ts";
+
+export interface LiveOrganization extends OrganizationSettings {
+  readonly id: string;
+  readonly rootId: string;
+  /** A policy type that is being switched on or off. */
+  readonly switching?: string;
+}
+
+export async function observeOrganization(
+  reader: Reader,
+  { spec, owned, removing }: ObserveRequest<OrganizationSpec, LiveOrganization>,
+): Promise<Observation<LiveOrganization>> {
+  const found = (await reader.find("DescribeOrganization", (client) => client.describeOrganization({})))?.Organization;
+  const root = found && (spec.id ?? found.Id) === found.Id ? await readRoot(reader) : undefined;
+  if (!found || !root) return { state: "absent" };
+
+  const { Id: id = "", FeatureSet: featureSet } = found;
+  const concerned =
+    spec.awsServiceAccessPrincipals.length > 0 || owned.some((path) => path.startsWith("awsServiceAccessPrincipals"));
+  const principals =
+    concerned && featureSet === "ALL" && !removing
+      ? await reader.list(
+          "ListAWSServiceAccessForOrganization",
+          (client, NextToken) => client.listAWSServiceAccessForOrganization({ NextToken }),
+          (page) => page.EnabledServicePrincipals?.map(({ ServicePrincipal = "" }) => ServicePrincipal),
+        )
+      : undefined;
+  const policyTypes = (root.PolicyTypes ?? []).map(({ Type = "", Status }) => ({ type: Type, status: Status }));
+  const enabledPolicyTypes = policyTypes.filter(({ status }) => status !== "PENDING_DISABLE").map(({ type }) => type);
+  const switching = policyTypes.find(({ status }) => status !== "ENABLED")?.type;
+  return {
+    state: "present",
+    live: {
+      id,
+      rootId: root.Id ?? "",
+      featureSet,
+      awsServiceAccessPrincipals: principals ?? [],
+      enabledPolicyTypes,
+      switching,
+    },
+    receipt: { externalName: id, fingerprint: id },
+    readiness: "Available",
+    mark: null,
+    atProvider: {
+      id,
+      arn: found.Arn,
+      featureSet,
+      masterAccountArn: found.MasterAccountArn,
+      masterAccountEmail: found.MasterAccountEmail,
+      masterAccountId: found.MasterAccountId,
+      awsServiceAccessPrincipals: principals?.toSorted(),
+      enabledPolicyTypes,
+      roots: [{ id: root.Id, arn: root.Arn, name: root.Name, policyTypes }],
+    },
+  };
+}

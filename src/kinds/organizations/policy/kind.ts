@@ -1,0 +1,24 @@
+import type { Aws } from "../../../aws/aws.ts";
+import type { Kind } from "../../../model/kind.ts";
+import { planMarkRemoval } from "../../shared/tags.ts";
+import { POLICY } from "../dialects.ts";
+import { Reader } from "../service.ts";
+import { common, taggerOf, type Write } from "../steps.ts";
+import { type LivePolicy, observePolicy } from "./observe.ts";
+import { planPolicy, planPolicyDeletion } from "./plan.ts";
+import type { OrganizationPolicySpec } from "./spec.ts";
+
+export function organizationPolicyKind(aws: Aws): Kind<OrganizationPolicySpec, LivePolicy, Write> {
+  return {
+    ...common(aws),
+    name: POLICY,
+    taggable: true,
+    identify: () => undefined,
+    chosenId: ({ id }) => id,
+    describe: ({ sought }) => `the policy ${sought.name}`,
+    observe: (request) => observePolicy(new Reader(aws, request.spec, request.caller), request),
+    plan: planPolicy,
+    planDeletion: planPolicyDeletion,
+    planRelease: ({ live }) => planMarkRemoval(live.tags, taggerOf(live.id)),
+  };
+}

@@ -1,0 +1,79 @@
+import { PolicyType } from "@aws-sdk/client-organizations";
+import { z } from "zod";
+import type { Declaration, Report, Translation } from "../../../manifests/dialect.ts";
+import { choice, fields, stringMap, text } from "../../../manifests/field-schemas.ts";
+import { isObject, type Json } from "../../../model/json.ts";
+import { messageOf } from "../../../model/user-error.ts";
+import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
+import { chosenIdOf, organizationsDialects, POLICY, requireFields } from "../dialects.ts";
+import type { Regional } from "../service.ts";
+import { ORGANIZATION_KEY } from "../tree.ts";
+
+export interface PolicySettings {
+  readonly name?: string;
+  readonly type?: PolicyType;
+  readonly description?: string;
+  /** Parsed, so that layout is no difference (O11). */
+  readonly content?: Json;
+  readonly tags?: Tags;
+}
+
+export interface OrganizationPolicySpec extends Regional, PolicySettings {
+  readonly id?: string;
+  /** What to look for while it has no id. */
+  readonly sought: { readonly name?: string; readonly type: PolicyType };
+  readonly tags: Tags;
+}
+
+const policyFields = fields({
+  name: text,
+  content: text,
+  description: z.string().max(512, "may have at most 512 characters"),
+  type: choice(Object.values(PolicyType)),
+  skipDestroy: z.boolean(),
+  tags: stringMap,
+});
+
+type Parameters = z.infer<typeof policyFields> & Regional;
+
+function parseContent(content: string | undefined, report: Report): Json | undefined {
+  if (content === undefined) return undefined;
+  try {
+    const parsed: Json = JSON.parse(content);
+    if (!isObject(parsed)) report.error(["content"], "must be a JSON object");
+    return parsed;
+  } catch (error) {
+    report.error(["content"], `is not JSON: ${messageOf(error)}`);
+    return content;
+  }
+}
+
+function translate(declaration: Declaration<Parameters>): Translation<OrganizationPolicySpec> {
+  const { forProvider, merged, mayCreate, report } = declaration;
+  requireFields(declaration, mayCreate ? ["name", "content"] : ["name"]);
+  const { region, name, description, type = "SERVICE_CONTROL_POLICY" } = merged;
+  if (name && name.length > 128) report.error(["name"], "may have at most 128 characters");
+  const content = parseContent(merged.content, report);
+  const tags = readTags(merged.tags, report);
+  const identity = { region, id: chosenIdOf(declaration, "policy"), sought: { name, type } };
+  return {
+    spec: {
+      ...identity,
+      name: forProvider.name,
+      type: forProvider.type,
+      description: forProvider.description,
+      content: forProvider.content && content,
+      tags: declaredTags(tags, forProvider.tags),
+    },
+    initial: { ...identity, name, type, description, content, tags },
+    unresolved: [],
+    links: { provides: [], after: [ORGANIZATION_KEY] },
+    keptBecause: merged.skipDestroy ? "skipDestroy is set" : undefined,
+  };
+}
+
+export const organizationPolicyDialects = organizationsDialects<OrganizationPolicySpec, Parameters>({
+  target: POLICY,
+  fields: policyFields,
+  translate,
+});

@@ -1,0 +1,111 @@
+import { Organizations } from "@aws-sdk/client-organizations";
+import { type Aws, apiOf, type Service, unlessMissing } from "../../aws/aws.ts";
+import type { AwsError, Verdict } from "../../aws/errors.ts";
+import type { Api, Caller, Limit } from "../../model/api.ts";
+import { DAY, MINUTE } from "../../model/clock.ts";
+
+/** Calls a second, and burst (O13). */
+const PUBLISHED_RATES: readonly (readonly [RegExp, number, number])[] = [
+  [/^CreateAccount$/, 0.1, 3],
+  [/^CloseAccount$/, 0.05, 1],
+  [/^(CreateOrganizationalUnit|ListRoots|DescribeOrganization)$/, 1, 2],
+  [/^Describe(CreateAccountStatus|OrganizationalUnit|Policy)$/, 2, 2],
+  [/^(MoveAccount|(Create|Update|Delete|Attach|Detach)Policy)$/, 2, 3],
+  [/^(Tag|Untag)Resource$/, 4, 6],
+  [/^List(Parents|CreateAccountStatus)$/, 5, 8],
+  [/^ListAccounts$/, 8, 12],
+  [/^DescribeAccount$/, 20, 30],
+];
+/** Calls that leave evenly spaced do not arrive so. */
+const MARGIN = 0.97;
+
+/** An organization takes one write at a time, and is busy for a moment after each (O4). */
+const WRITES: Limit = { name: "writes", concurrency: 1, perSecond: 4 };
+const CREATIONS: Limit = { name: "creations", concurrency: 5, untilReady: true };
+
+function limitsOf(action: string): Pick<Api, "rate" | "queues"> {
+  const [, perSecond, burst] = PUBLISHED_RATES.find(([actions]) => actions.test(action)) ?? [];
+  return {
+    rate: perSecond === undefined ? undefined : { name: action, perSecond: perSecond * MARGIN, burst },
+    queues: /^(List|Describe)/.test(action) ? [] : action === "CreateAccount" ? [CREATIONS, WRITES] : [WRITES],
+  };
+}
+
+/** Each of these means that what was read is out of date, or that someone else is writing. */
+const BUSY =
+  /^(ConcurrentModification|PolicyChangesInProgress|SourceParentNotFound|PolicyNotAttached|AlreadyInOrganization|AccountAlreadyClosed|PolicyTypeAlreadyEnabled|Duplicate(Account|OrganizationalUnit|Policy|PolicyAttachment))Exception$/;
+
+const REMEDIES: Readonly<Record<string, string>> = {
+  ACCOUNT_NUMBER_LIMIT_EXCEEDED: "Ask AWS to raise the quota of accounts. Closed ones count for 90 days.",
+  MIN_POLICY_TYPE_ATTACHMENT_LIMIT_EXCEEDED: "Attach another service control policy to the target first.",
+  PolicyTypeNotEnabledException: "List the policy's type in enabledPolicyTypes of an Organization.",
+  AWSOrganizationsNotInUseException: "Declare an Organization, or use the management account's credentials.",
+  OrganizationNotEmptyException: "Its accounts must go first, and a closed one stays for 90 days.",
+};
+
+function classify({ code, reason = "" }: AwsError, now: number): Verdict | undefined {
+  if (BUSY.test(code) || /^(ACCOUNT_CREATION_RATE|CLOSE_ACCOUNT_REQUESTS)_LIMIT_EXCEEDED$/.test(reason))
+    return { class: "busy" };
+  // A quota that ends this soon is sat out, however often it is renewed.
+  if (code === "FinalizingOrganizationException") return { class: "quota", retryAt: now + MINUTE };
+  if (reason === "CLOSE_ACCOUNT_QUOTA_EXCEEDED") return { class: "quota", retryAt: now + DAY };
+  const remedy = REMEDIES[reason] ?? REMEDIES[code];
+  return remedy === undefined ? undefined : { class: "permanent", remedy };
+}
+
+export const ORGANIZATIONS: Service<Organizations> = {
+  name: "organizations",
+  global: true,
+  createClient: (config) => new Organizations(config),
+  limitsOf,
+  classify,
+};
+
+export const NO_ORGANIZATION = "AWSOrganizationsNotInUseException";
+
+/** A region only says which partition is meant (O14). */
+export interface Regional {
+  readonly region?: string;
+}
+
+export function organizationsApi(action: string): Api {
+  return apiOf(ORGANIZATIONS, "", action);
+}
+
+/** Reads one organization on behalf of one resource. */
+export class Reader {
+  readonly aws: Aws;
+  readonly region: string;
+  readonly #caller: Caller;
+
+  constructor(aws: Aws, { region = aws.homeRegion }: Regional, caller: Caller) {
+    this.aws = aws;
+    this.region = region;
+    this.#caller = caller;
+  }
+
+  read<Output>(action: string, send: (client: Organizations) => Promise<Output>): Promise<Output> {
+    return this.aws.channel(ORGANIZATIONS, this.region).read(action, this.#caller, send);
+  }
+
+  /** Undefined if there is no such thing, or no organization at all. */
+  find<Output>(action: string, send: (client: Organizations) => Promise<Output>): Promise<Output | undefined> {
+    return unlessMissing(this.read(action, send), NO_ORGANIZATION, /NotFoundException$/);
+  }
+
+  /** Every page, since an empty one need not be the last (O12). Empty if what it lists under is missing. */
+  async list<Page extends { NextToken?: string }, Item>(
+    action: string,
+    send: (client: Organizations, NextToken: string | undefined) => Promise<Page>,
+    itemsOf: (page: Page) => readonly Item[] | undefined,
+  ): Promise<Item[]> {
+    const items: Item[] = [];
+    let token: string | undefined;
+    do {
+      const page: Page | undefined = await this.find(action, (client) => send(client, token));
+      items.push(...((page && itemsOf(page)) ?? []));
+      token = page?.NextToken;
+    } while (token);
+    return items;
+  }
+}

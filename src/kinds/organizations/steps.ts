@@ -1,0 +1,87 @@
+import type { Organizations, Tag } from "@aws-sdk/client-organizations";
+import type { Aws } from "../../aws/aws.ts";
+import { SECOND } from "../../model/clock.ts";
+import type { Kind, ObserveRequest, Receipt } from "../../model/kind.ts";
+import type { Plan, Step } from "../../model/step.ts";
+import type { Comparison } from "../shared/comparison.ts";
+import { ownsTags, planTagChanges, type Tagger, type Tags, tagLimitProblem, withMark } from "../shared/tags.ts";
+import { ORGANIZATIONS, organizationsApi, type Reader, type Regional } from "./service.ts";
+import { readOrganizationTags } from "./tree.ts";
+
+/** One call. A create resolves to what must be remembered of it. */
+export type Write = (client: Organizations) => Promise<{ readonly receipt?: Receipt; readonly $metadata?: unknown }>;
+
+type StepDetails = Omit<Step, "call" | "request" | "effect" | "showsWithin"> & Partial<Pick<Step, "effect">>;
+
+const READ_LAG = 30 * SECOND;
+
+export function stepOf(call: string, request: Write, details: StepDetails): Step<Write> {
+  return { effect: "update", showsWithin: READ_LAG, call, request, ...details };
+}
+
+/** What the five kinds do alike. */
+export function common<Spec extends Regional>(aws: Aws): Pick<Kind<Spec, never, Write>, "locate" | "apiOf" | "send"> {
+  const regionOf = ({ region = aws.homeRegion }: Regional): string => region;
+  return {
+    locate: (spec) => aws.locate(ORGANIZATIONS, regionOf(spec)),
+    apiOf: ({ call }) => organizationsApi(call),
+    send: async ({ call, request }, { spec }) =>
+      (await aws.channel(ORGANIZATIONS, regionOf(spec)).write(call, request)).receipt ?? {},
+  };
+}
+
+export function tagList(tags: Tags): Tag[] | undefined {
+  const list = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+  return list.length > 0 ? list : undefined;
+}
+
+export function taggerOf(ResourceId: string): Tagger<Write> {
+  return {
+    set: (tags, details) =>
+      stepOf("TagResource", (client) => client.tagResource({ ResourceId, Tags: tagList(tags) }), details),
+    remove: (TagKeys, details) =>
+      stepOf("UntagResource", (client) => client.untagResource({ ResourceId, TagKeys }), details),
+  };
+}
+
+export async function readTagsIfNeeded(
+  reader: Reader,
+  id: string,
+  { spec, owned, needsMark }: Pick<ObserveRequest<{ readonly tags: Tags }, unknown>, "spec" | "owned" | "needsMark">,
+): Promise<Tags | undefined> {
+  const needed = needsMark || Object.keys(spec.tags).length > 0 || ownsTags(owned);
+  return needed ? readOrganizationTags(reader, id) : undefined;
+}
+
+/** A plan of these steps, and of those that the tags need. */
+export function withTagSteps(
+  plan: Plan<Write>,
+  comparison: Comparison,
+  { spec, mark }: { readonly spec: { readonly tags: Tags }; readonly mark?: string },
+  { id, tags: live }: { readonly id: string; readonly tags?: Tags },
+): Plan<Write> {
+  const tagging = live && planTagChanges(comparison, { declared: spec.tags, live, mark }, taggerOf(id));
+  const steps = [...(tagging?.steps ?? []), ...plan.steps];
+  return {
+    ...plan,
+    steps,
+    problems: [...(plan.problems ?? []), ...(tagging?.problems ?? [])],
+    unplanned: [...(plan.unplanned ?? []), ...(tagging?.unplanned ?? [])],
+    owned: comparison.ownedGiven(steps),
+  };
+}
+
+/** Why something cannot be made, whatever its kind. */
+export function refusedCreation(
+  { id, tags = {} }: { readonly id?: string; readonly tags?: Tags },
+  mark?: string,
+): Plan<Write> | undefined {
+  const problem =
+    id === undefined
+      ? tagLimitProblem(Object.keys(withMark(tags, mark)).length)
+      : {
+          cause: `its external name is ${id}, and a new one would have another id`,
+          remedy: "Check the id and the credentials, or remove crossplane.io/external-name to have a new one made.",
+        };
+  return problem && { steps: [], problems: [problem] };
+}

@@ -1,0 +1,66 @@
+import type { Address } from "./address.ts";
+import { isObject, type Json } from "./json.ts";
+
+const OPENING = "(known later";
+
+/** Stands in a plan for a value that exists only once another resource does. */
+export function knownLater(source?: string): string {
+  return source === undefined ? `${OPENING})` : `${OPENING}: ${source})`;
+}
+
+/** False for text that is, or holds, such a stand-in, and for a structure that holds such text. */
+export function isKnown(value: unknown): boolean {
+  return !(typeof value === "string" ? value : JSON.stringify(value ?? null)).includes(OPENING);
+}
+
+export function isStandIn(value: unknown): value is string {
+  return typeof value === "string" && value.startsWith(OPENING) && value.indexOf(")") === value.length - 1;
+}
+
+/** A value that one resource takes from the `status.atProvider` of another. */
+export interface Input {
+  readonly from: Address;
+  /** Within `atProvider`: `roots[0].id`. */
+  readonly path: string;
+  /** The field that takes it. */
+  readonly field: string;
+  /** Undefined while there is none. */
+  readonly value?: Json;
+}
+
+export type ValueSource = (from: Address, path: string) => Json | undefined;
+
+const KEY = /(?:^|\.)([^.[\]"\s]+)|\[(\d+)\]|\["([^"]*)"\]/g;
+
+/** The keys of `a.b[0]["c.d"]`. Undefined if it is no such path. */
+export function parseValuePath(path: string): (string | number)[] | undefined {
+  const keys = [...path.matchAll(KEY)];
+  if (keys.length === 0 || keys.map(([text]) => text).join("") !== path) return undefined;
+  return keys.map(([, name, index, quoted]) => name ?? quoted ?? Number(index));
+}
+
+function opened(value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Text that holds JSON is looked into, since some providers publish whole documents that way. */
+export function valueAt(root: unknown, keys: readonly (string | number)[]): Json | undefined {
+  const found = keys.reduce((outer: unknown, key) => {
+    const holder = opened(outer);
+    const has = typeof key === "number" ? Array.isArray(holder) : isObject(holder) && Object.hasOwn(holder, key);
+    return has ? Reflect.get(holder as object, key) : undefined;
+  }, root);
+  return (found ?? undefined) as Json | undefined;
+}
+
+/** The keys at the deepest place that a path does reach. */
+export function keysNear(root: unknown, keys: readonly (string | number)[]): string[] {
+  const holder = opened(valueAt(root, keys));
+  if (isObject(holder)) return Object.keys(holder).filter((key) => holder[key] !== undefined);
+  return keys.length > 0 ? keysNear(root, keys.slice(0, -1)) : [];
+}
