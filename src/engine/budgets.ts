@@ -16,12 +16,25 @@ export class Budgets {
     this.#overrides = overrides;
   }
 
-  rateOf({ service, action, rate }: Api): Limit {
+  rateOf(api: Api): Limit {
+    return this.#given(api, "given") ?? api.rate ?? { name: api.action };
+  }
+
+  /**
+   * What a call passes at the last moment. A write may leave well after its turn came, so a rate that the user gave is
+   * kept a second time here, or such writes would bunch up.
+   */
+  gatesOf(api: Api): Limit[] {
+    const spacing = this.#given(api, "spacing");
+    return [...(api.queues ?? []).filter((limit) => !limit.untilReady), ...(spacing ? [spacing] : [])];
+  }
+
+  #given({ service, action }: Api, purpose: string): Limit | undefined {
     const ofService = this.#overrides.filter((override) => override.service === service);
     const override =
       ofService.findLast((other) => other.action === action) ??
       ofService.findLast((other) => other.action === undefined);
-    return override ? { name: `given:${override.action}`, perSecond: override.perSecond } : (rate ?? { name: action });
+    return override && { name: `${purpose}:${override.action}`, perSecond: override.perSecond };
   }
 
   budget(scope: string, { service, region }: Api, limit: Limit): Budget {
@@ -76,7 +89,12 @@ export class Spender implements Caller {
     const { budgets, scope } = this.#options;
     const budget = budgets.budget(scope, api, budgets.rateOf(api));
     const permit = budget.take() ?? (await this.#wait(budget));
-    if (!permit) throw new Failure(STOPPED);
+    for (const gate of budgets.gatesOf(api).map((limit) => budgets.budget(scope, api, limit)))
+      (gate.take() ?? (await this.#wait(gate)))?.release("answered");
+    if (!permit || this.signal.aborted) {
+      permit?.release("unused");
+      throw new Failure(STOPPED);
+    }
     try {
       const output = await send();
       this.#note(api, permit, undefined);
@@ -102,9 +120,7 @@ export class Spender implements Caller {
     const { budgets, scope } = this.#options;
     const { queues = [] } = api;
     const limits =
-      part === "slow"
-        ? [...queues.filter((limit) => limit.untilReady), budgets.rateOf(api)]
-        : queues.filter((limit) => !limit.untilReady);
+      part === "slow" ? [...queues.filter((limit) => limit.untilReady), budgets.rateOf(api)] : budgets.gatesOf(api);
     for (const budget of limits.map((limit) => budgets.budget(scope, api, limit))) {
       if (this.#reserved.has(budget)) continue;
       let permit = budget.take();
@@ -123,7 +139,7 @@ export class Spender implements Caller {
       this.#reserved.delete(budget);
       return permit;
     };
-    for (const limit of api.queues ?? []) {
+    for (const limit of new Set([...(api.queues ?? []), ...budgets.gatesOf(api)])) {
       const permit = take(limit);
       if (permit && limit.untilReady && (!failure || failure.outcomeUnknown)) this.#lasting.push(permit);
       else permit?.release("answered");

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { DAY } from "../../src/model/clock.ts";
 import type { Sandbox } from "../../src/sandbox/index.ts";
+import { treeOf } from "../support/organizations.ts";
 import { illegal, load, type Manifests, Rig, type RunOptions } from "../support/rig.ts";
 
 /** All that a kind must supply. */
@@ -16,8 +17,11 @@ export interface Sample {
 }
 
 /** Everything that exists in the sandbox, whoever made it. */
-function inventory(sandbox: Sandbox) {
+function everythingIn(sandbox: Sandbox, account?: string) {
   return [
+    ...treeOf(sandbox, account),
+    // The default account has its organization from the start.
+    ...(account && sandbox.organization(account) ? ["organization"] : []),
     ...sandbox.tables().map(({ description }) => description.TableArn),
     ...sandbox
       .scalableTargets()
@@ -54,6 +58,7 @@ export function conform({ name, versions, makes, unverifiable = [], options: giv
   const expected = makes ?? resources.length;
   const kept = resources.filter(({ policies }) => !policies.delete).length;
 
+  const inventory = (sandbox: Sandbox) => everythingIn(sandbox, options.account);
   const applying = (manifests: Manifests) => (rig: Rig, killAt: number) => rig.apply(manifests, { ...options, killAt });
 
   async function rigAt(version: number) {
@@ -84,7 +89,9 @@ export function conform({ name, versions, makes, unverifiable = [], options: giv
         const run = await rig.settle(manifests, {
           ...options,
           onEvent: (event) =>
-            event.type === "wrote" && !event.write.error && sent.get(event.address)?.push(event.write.call),
+            event.type === "wrote" &&
+            !event.write.error &&
+            sent.get(event.address.replace(/~.*/, ""))?.push(event.write.call),
         });
         expect(run.writes.toSorted()).toEqual(plans.flatMap(({ calls }) => calls).sort());
         expect([...sent.values()]).toEqual(plans.map(({ calls }) => calls));

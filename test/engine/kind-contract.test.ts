@@ -59,7 +59,7 @@ function ticketOffice() {
     source: () => "test",
     spec: { name },
     initial: { name },
-    unresolved: [],
+    unresolved: [], inputs: [],
     links: { provides: [] },
     dependsOn: [],
     providerConfig: "default",

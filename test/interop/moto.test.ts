@@ -2,8 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
+import { Organizations } from "@aws-sdk/client-organizations";
 import { beforeAll, describe, expect, it } from "vitest";
 import { eventually, REGION, table, unusedPort, Workspace } from "../support/cli.ts";
+import { account, attachment, denying, organization, policy, under, unit } from "../support/organizations.ts";
 import { findPrograms, loopbackEnvironment } from "../support/programs.ts";
 
 const prefix = await findPrograms("moto", ["moto=5.1.22"]);
@@ -146,5 +148,44 @@ describe.skipIf(!prefix).concurrent("on moto", () => {
       });
     }
     expect(await read("archive")).not.toHaveProperty("TableClassSummary");
+  });
+
+  it("builds, changes and takes down an organization, and is quiet in between", async (test) => {
+    const cli = new Workspace(test, endpoint);
+    const organizations = new Organizations({ endpoint, region: REGION });
+    test.onTestFinished(() => organizations.destroy());
+    // Moto has no rates to keep to.
+    const flags = ["--allow-destroy", "*", "--rate-limit", "organizations=100/s"];
+    const main = organization(
+      { enabledPolicyTypes: ["SERVICE_CONTROL_POLICY"] },
+      { spec: { deletionPolicy: "Orphan" } },
+    );
+    const rest = [main, unit("apps"), unit("prod", under("apps")), attachment("guard", "prod")];
+    for (const [parent, action] of [
+      ["prod", "s3:*"],
+      ["apps", "ec2:*"],
+    ] as const) {
+      cli.declare(
+        ...rest,
+        account("shop", { ...under(parent), tags: { in: parent } }),
+        policy("guard", { content: denying(action) }),
+      );
+      await cli.apply(...flags);
+      expect(JSON.parse((await cli.apply("--json", ...flags)).stdout).writes).toBe(0);
+    }
+    const shop = async () => (await organizations.listAccounts({})).Accounts?.find(({ Name }) => Name === "shop");
+    const ownPolicies = async () =>
+      (await organizations.listPolicies({ Filter: "SERVICE_CONTROL_POLICY" })).Policies?.filter(
+        ({ AwsManaged }) => !AwsManaged,
+      );
+    const { Parents: [parent] = [] } = await organizations.listParents({ ChildId: (await shop())?.Id });
+    const { OrganizationalUnit } = await organizations.describeOrganizationalUnit({ OrganizationalUnitId: parent?.Id });
+    const { Policy } = await organizations.describePolicy({ PolicyId: (await ownPolicies())?.[0]?.Id });
+    expect([OrganizationalUnit?.Name, Policy?.Content]).toEqual(["apps", expect.stringContaining("ec2:*")]);
+
+    await cli.ok("destroy", "--yes", ...flags.slice(2));
+    const { Roots: [root] = [] } = await organizations.listRoots({});
+    const { OrganizationalUnits } = await organizations.listOrganizationalUnitsForParent({ ParentId: root?.Id });
+    expect([(await shop())?.Status, OrganizationalUnits, await ownPolicies()]).toEqual(["SUSPENDED", [], []]);
   });
 });

@@ -11,6 +11,11 @@ export class MemoryStore implements Store {
     this.stackId = stackId;
   }
 
+  /** The same stack, after it has lost its state. */
+  emptied() {
+    return new MemoryStore(this.stackId);
+  }
+
   copy(): MemoryStore {
     const copy = new MemoryStore(this.stackId);
     copy.writes = this.writes;

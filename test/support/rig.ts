@@ -235,7 +235,7 @@ export class Rig {
 /** The refusals that a correct client never earns: all but those that timing alone can cause. */
 export function illegal(refused: readonly Call[]) {
   const timing =
-    /rate of control plane|Rate exceeded|tags are being updated|within the previous 15000|Backups are being enabled/;
+    /rate of control plane|Rate exceeded|tags are being updated|within the previous 15000|Backups are being enabled|another request is already in progress|conflicts with another attempt|can be in progress at a time/;
   return refused
     .filter((call) => !timing.test(call.error?.message ?? ""))
     .map((call) => `${call.action}: ${call.error?.message}`);
