@@ -33,7 +33,7 @@ function limitsOf(action: string): Pick<Api, "rate" | "queues"> {
 
 /** Each of these means that what was read is out of date, or that someone else is writing. */
 const BUSY =
-  /^(ConcurrentModification|PolicyChangesInProgress|SourceParentNotFound|PolicyNotAttached|AlreadyInOrganization|AccountAlreadyClosed|PolicyTypeAlreadyEnabled|Duplicate(Account|OrganizationalUnit|Policy|PolicyAttachment))Exception$/;
+  /^(ConcurrentModification|PolicyChangesInProgress|SourceParentNotFound|PolicyNotAttached|AlreadyInOrganization|PolicyTypeAlreadyEnabled|Duplicate(Account|OrganizationalUnit|Policy|PolicyAttachment))Exception$/;
 
 const REMEDIES: Readonly<Record<string, string>> = {
   ACCOUNT_NUMBER_LIMIT_EXCEEDED: "Ask AWS to raise the quota of accounts. Closed ones count for 90 days.",

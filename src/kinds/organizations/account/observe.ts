@@ -22,6 +22,9 @@ export interface LiveAccount {
 type Request = ObserveRequest<AccountSpec, LiveAccount>;
 type Seen = Observation<LiveAccount>;
 
+/** The memo of an account whose closure AWS has accepted. */
+export const CLOSING = "closing";
+
 /** How long an account that AWS says it has made may be missing from reads. */
 const LONGEST_LAG = 30 * MINUTE;
 const PASSING_REASONS = ["INTERNAL_FAILURE", "CONCURRENT_ACCOUNT_MODIFICATION"];
@@ -47,7 +50,8 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
   const { Id: id = "", Name: name, Email: email } = found;
   const { spec, owned, removing } = request;
   const state = stateOf(found);
-  if (state === "CLOSED") return { state: "absent", surroundings: { closed: id } };
+  // Some servers still call a closed account SUSPENDED. Only one that we closed is taken for such.
+  if (state === "CLOSED" || (state === "SUSPENDED" && request.memo === CLOSING)) return { state: "absent", surroundings: { closed: id } };
   const parentId = await readParent(reader, id);
   const tags = await readTagsIfNeeded(reader, id, request);
   const leavesUnit = !isRoot(parentId) && (removing || (spec.parentId === undefined && owned.includes("parentId")));
@@ -55,7 +59,7 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
   return {
     state: "present",
     live: { account: { id, name, email, parentId, state, tags: tags ?? {}, readTags: tags }, rootId },
-    receipt: { externalName: id, fingerprint: id, memo: null },
+    receipt: { externalName: id, fingerprint: id, memo: request.intent && null },
     readiness: READINESS[state] ?? "Unavailable",
     mark: tags && (tags[OWNER_TAG] ?? null),
     createdAt: found.JoinedTimestamp?.getTime(),

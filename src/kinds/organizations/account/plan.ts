@@ -1,3 +1,4 @@
+import { AccountAlreadyClosedException } from "@aws-sdk/client-organizations";
 import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
@@ -5,7 +6,7 @@ import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/c
 import { tagFields, withMark } from "../../shared/tags.ts";
 import { refusedCreation, stepOf, tagList, type Write, withTagSteps } from "../steps.ts";
 import { isRoot } from "../tree.ts";
-import type { LiveAccount } from "./observe.ts";
+import { CLOSING, type LiveAccount } from "./observe.ts";
 import type { AccountSpec } from "./spec.ts";
 
 type Request = PlanRequest<AccountSpec, LiveAccount>;
@@ -86,7 +87,13 @@ export function planAccountClosure({
   if (!account) return { steps: [] };
   if (account.state === "PENDING_CLOSURE") return { steps: [], waitingFor: "the account to close" };
   const moves = rootId === undefined ? [] : [move(account.id, account.parentId, rootId, { id: "leave" })];
-  const close = stepOf("CloseAccount", (client) => client.closeAccount({ AccountId: account.id }), {
+  const request: Write = async (client) => {
+    await client.closeAccount({ AccountId: account.id }).catch((error: unknown) => {
+      if (!(error instanceof AccountAlreadyClosedException)) throw error;
+    });
+    return { receipt: { memo: CLOSING } };
+  };
+  const close = stepOf("CloseAccount", request, {
     id: "close",
     effect: "delete",
     summary: `close the account ${account.id}`,
