@@ -1,0 +1,83 @@
+import type { JsonObject } from "../../../model/json.ts";
+import { OWNER_TAG } from "../../../model/kind.ts";
+import type { Change } from "../../../model/step.ts";
+import { pathsTo } from "../schema/paths.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
+import type { Difference } from "./outcome.ts";
+import { declaredPaths, Ownership } from "./ownership.ts";
+import { type PatchOperation, patchBetween } from "./patch.ts";
+import type { Readings } from "./readings.ts";
+import { compareValue } from "./values.ts";
+
+export interface StateInput {
+  readonly schema: TypeSchema;
+  readonly desired: JsonObject;
+  /** From `readingsOf`, for this same desired state. */
+  readonly readings: Readings;
+  readonly live: JsonObject;
+  /** The paths that evenkeel set earlier. */
+  readonly owned: Iterable<string>;
+  /** Applied at creation, and neither enforced nor removed. */
+  readonly initial?: JsonObject;
+  /** The hashes of the write-only values last sent. */
+  readonly hashes: Readonly<Record<string, string>>;
+  readonly salt: string;
+  /** Exempts a path and all inside it. */
+  readonly leaveAlone?: (path: string) => boolean;
+}
+
+export interface StateComparison {
+  /** Every difference, those in `replace` and `conditional` included. No write-only value shows. */
+  readonly changes: readonly Change[];
+  /** The changes to create-only paths, which no patch carries. */
+  readonly replace: readonly Change[];
+  /** The changes that the type's handler may refuse to make in place. */
+  readonly conditional: readonly Change[];
+  readonly leftAlone: readonly Change[];
+  /** Declared paths that the read cannot confirm or refute. */
+  readonly unverified: readonly string[];
+  /** The record once every change is made. It lets go of removed paths, so that a removal is sent only once. */
+  readonly owned: readonly string[];
+  /** The record once only these changes are made. Removals not yet sent stay in it. */
+  ownedAfter(sent: readonly Change[]): string[];
+  /** The patch for some changes, or for all. The owner tag is kept, unless `ownerTag` sets it or (null) removes it. */
+  patchFor(subset?: readonly Change[], options?: { readonly ownerTag?: string | null }): PatchOperation[];
+}
+
+export function compareState(input: StateInput): StateComparison {
+  const { schema, desired, readings, live, initial = {}, hashes, salt, leaveAlone = () => false } = input;
+  const recorded = [...input.owned];
+  const ownership = new Ownership(recorded, declaredPaths(schema, initial));
+  const context = { readings, ownership, secrets: { hashes, salt }, leaveAlone, compare: compareValue };
+  const outcome = compareValue({ shape: schema.root, path: "", pointer: "" }, desired, live, context);
+
+  const changesWhere = (test: (difference: Difference) => boolean): Change[] =>
+    outcome.differences.filter(test).map(({ change }) => change);
+  const changes = changesWhere(() => true);
+  const patchable = changesWhere(({ createOnly }) => !createOnly);
+  const owned = [...new Set([...declaredPaths(schema, desired), ...outcome.aliases])].sort();
+
+  return {
+    changes,
+    replace: changesWhere(({ createOnly }) => createOnly),
+    conditional: changesWhere(({ createOnly, conditional }) => conditional && !createOnly),
+    leftAlone: outcome.leftAlone,
+    unverified: outcome.unverified,
+    owned,
+    ownedAfter(sent) {
+      const done = new Set(sent.map(({ path }) => path));
+      const pending = new Set(changes.map(({ path }) => path).filter((path) => !done.has(path)));
+      const isPending = (path: string): boolean => pathsTo(path).some((prefix) => pending.has(prefix));
+      return [...owned.filter((path) => !isPending(path)), ...recorded.filter(isPending)].sort();
+    },
+    patchFor(subset = changes, { ownerTag } = {}) {
+      const asked = new Set(subset.map(({ path }) => path));
+      const chosen = new Set(patchable.map(({ path }) => path).filter((path) => asked.has(path)));
+      const liveMark = schema.tagsOf(live)[OWNER_TAG] ?? null;
+      const mark = ownerTag === undefined || !schema.tagging?.updatable ? liveMark : ownerTag;
+      if (chosen.size === 0 && mark === liveMark) return [];
+      const target = outcome.mend((path) => chosen.has(path)) as JsonObject;
+      return patchBetween(schema.root, live, schema.withTag(target, OWNER_TAG, mark), desired);
+    },
+  };
+}

@@ -1,0 +1,114 @@
+import type { Json, JsonObject } from "../../../model/json.ts";
+import { coerce } from "../schema/coerce.ts";
+import { isKeyed } from "../schema/lists.ts";
+import { isReservedTag } from "../schema/paths.ts";
+import { documentIn, entriesOf, fieldOf, isList, isMap, isPolicy, isScalar } from "../schema/values.ts";
+import { compareKeyedList } from "./keyed-lists.ts";
+import { mayBeOmitted } from "./omissions.ts";
+import {
+  type Context,
+  changed,
+  isSettled,
+  kept,
+  type Outcome,
+  propertySite,
+  type Site,
+  unlessLeftAlone,
+  unverified,
+} from "./outcome.ts";
+import { samePolicy } from "./policies.ts";
+import type { Reading } from "./readings.ts";
+import { assemble, type Part, undeclaredParts } from "./removals.ts";
+import { isResolvedAlias, sameScalar } from "./scalars.ts";
+import { compareWholeList } from "./whole-lists.ts";
+import { compareWriteOnly } from "./write-only.ts";
+
+/** Compares one declared value, and all inside it, with the live one. */
+export function compareValue(site: Site, declared: Json, live: Json | undefined, context: Context): Outcome {
+  if (site.shape.is("readOnly")) return kept(live);
+  if (site.shape.is("writeOnly"))
+    return unlessLeftAlone(site, compareWriteOnly(site, declared, live, context), context);
+
+  const outcome = compareAsGiven(site, declared, live ?? undefined, context);
+  if (isSettled(outcome)) return outcome;
+  const readsAs = ({ value, pattern }: Reading): boolean =>
+    (typeof live === "string" && pattern?.test(live)) || isSettled(compareAsGiven(site, value, live, context));
+  if (context.readings.get(site.pointer)?.some(readsAs)) return kept(outcome.mend(() => false));
+  return unlessLeftAlone(site, outcome, context);
+}
+
+function compareAsGiven(site: Site, declared: Json, live: Json | undefined, context: Context): Outcome {
+  if (live === undefined) return compareAbsent(site, declared, context);
+  const verdict = (isSame: boolean): Outcome => (isSame ? kept(live) : changed(site, live, declared));
+
+  const [ours, theirs] = [documentIn(declared) ?? declared, documentIn(live) ?? live];
+  if (isPolicy(ours)) return verdict(samePolicy(ours, theirs));
+  if (ours !== declared || theirs !== live) {
+    // A tag's value or an environment variable is text even when it holds JSON, so nobody else has a share in it.
+    const isText = isScalar(declared) && isScalar(live) && /^(Value)?$/.test(site.shape.name);
+    const pairs: [Json, Json][] = isText
+      ? [
+          [ours, theirs],
+          [theirs, ours],
+        ]
+      : [[ours, theirs]];
+    return verdict(pairs.every(([a, b]) => isSettled(compareAsGiven(site, a, b, context))));
+  }
+
+  if (isMap(declared) && isMap(live)) {
+    return isOtherChoice(site, declared, live) ? verdict(false) : compareObject(site, declared, live, context);
+  }
+  if (isList(declared) && isList(live)) {
+    if (
+      declared.length === 0 &&
+      site.shape.correction.filledWhenEmpty &&
+      !context.ownership.reaches(`${site.path}[#0]`)
+    ) {
+      return kept(live);
+    }
+    return (isKeyed(site.shape, declared) ? compareKeyedList : compareWholeList)(site, declared, live, context);
+  }
+  if (!isScalar(declared) || !isScalar(live)) return verdict(declared === live);
+  return isResolvedAlias(declared, live) ? unverified(site, live) : verdict(sameScalar(site.shape, declared, live));
+}
+
+function compareObject(site: Site, declared: JsonObject, live: JsonObject, context: Context): Outcome {
+  const fields = entriesOf(declared).filter(([name]) => !isReservedTag(site.shape, name));
+  const names = new Set(fields.map(([name]) => name));
+  const ours = fields.map(([name, value]): Part => {
+    return [name, compareValue(propertySite(site, name), value, fieldOf(live, name), context)];
+  });
+  const others = entriesOf(live).filter(([name]) => !names.has(name));
+  return assemble([...ours, ...undeclaredParts(site, others, context)]);
+}
+
+/** `{Allow: {}}` against `{Block: {}}`: an empty object that names a choice, where another was made. */
+function isOtherChoice({ shape, path }: Site, declared: JsonObject, live: JsonObject): boolean {
+  const [ours, theirs] = [entriesOf(declared), entriesOf(live)];
+  const [[name, value] = ["", null]] = ours;
+  const [[liveName, liveValue] = ["", null]] = theirs;
+  if (path === "" || ours.length !== 1 || theirs.length !== 1 || name === liveName) return false;
+  return shape.propertyNames.includes(name) && isMap(value) && entriesOf(value).length === 0 && isMap(liveValue);
+}
+
+/** What a read leaves out has been removed, unless something explains it. */
+function compareAbsent(site: Site, declared: Json, context: Context): Outcome {
+  const { shape } = site;
+  if (declared === null) return kept(undefined);
+  const holdsSecret = shape.holds(declared, (inner) => inner.is("writeOnly") && !inner.is("createOnly"));
+  if (!holdsSecret && mayBeOmitted(shape, declared)) return unverified(site, undefined);
+
+  if (isList(declared) && isKeyed(shape, declared)) {
+    const outcome = compareKeyedList(site, declared, [], context);
+    const isWanted = (chosen: (path: string) => boolean): boolean =>
+      outcome.differences.some(({ change }) => chosen(change.path));
+    return { ...outcome, mend: (chosen) => (isWanted(chosen) ? outcome.mend(chosen) : undefined) };
+  }
+  if (!isMap(declared) || isPolicy(declared) || entriesOf(declared).length === 0) {
+    return changed(site, undefined, declared);
+  }
+  // An object is added whole, since a part of it may not be valid.
+  const inside = compareObject(site, declared, {}, context);
+  if (!isSettled(inside)) return changed(site, undefined, declared, inside.differences);
+  return { ...inside, mend: () => (holdsSecret ? coerce(shape, declared) : undefined) };
+}

@@ -1,0 +1,64 @@
+import type { Json } from "../../../model/json.ts";
+import { labelOf, listRuleOf } from "../schema/lists.ts";
+import { memberPaths } from "../schema/paths.ts";
+import { entriesOf, fieldOf, isMap } from "../schema/values.ts";
+import {
+  type Context,
+  changed,
+  EVERYTHING,
+  findingsOf,
+  isSettled,
+  memberSite,
+  type Outcome,
+  propertySite,
+  type Site,
+} from "./outcome.ts";
+import { fits, pairMembers } from "./pairing.ts";
+
+/** Compares a list that is one value. What others set inside its members is still kept. */
+export function compareWholeList(
+  site: Site,
+  declared: readonly Json[],
+  live: readonly Json[],
+  context: Context,
+): Outcome {
+  const { ordered, keys } = listRuleOf(site.shape);
+  const sites = memberPaths(site.shape, site.path, declared).map((path, index) => memberSite(site, path, index));
+  const member = (index: number): [Site, Json] => [sites[index] as Site, declared[index] ?? null];
+
+  const isMatch = (index: number, at: number): boolean => fits(...member(index), live[at], context);
+  const isNamesake = (index: number, at: number): boolean => {
+    const label = labelOf(declared[index], keys);
+    return label !== undefined && label === labelOf(live[at], keys);
+  };
+  const partners = pairMembers(declared.length, live.length, [
+    (index, at) => ordered && index === at && isMatch(index, at),
+    isMatch,
+    isNamesake,
+    (index, at) => resembles(...member(index), live[at], context),
+  ]);
+
+  const parts = partners.map((at, index) => {
+    const [place, value] = member(index);
+    return at === undefined ? changed(place, undefined, value) : context.compare(place, value, live[at], context);
+  });
+  const extras = live.flatMap((value, at) =>
+    partners.includes(at) ? [] : changed(memberSite(site, site.path, at), value, undefined),
+  );
+  const inside = findingsOf([...parts, ...extras]);
+  const asItIs = (): Json => live.map((value, at) => parts[partners.indexOf(at)]?.mend(() => false) ?? value);
+  const isInOrder = !ordered || partners.every((at, index) => at === index);
+  if (isSettled(inside) && isInOrder) return { ...inside, mend: asItIs };
+
+  const wanted = parts.map((part) => part.mend(EVERYTHING) ?? null);
+  const { differences } = changed(site, live, wanted, inside.differences);
+  return { ...inside, differences, mend: (chosen) => (chosen(site.path) ? wanted : asItIs()) };
+}
+
+/** A member with no name is taken for an edited one when most of what it declares is still there. */
+function resembles(site: Site, declared: Json, live: Json | undefined, context: Context): boolean {
+  if (!isMap(declared) || !isMap(live)) return false;
+  const fields = entriesOf(declared);
+  const same = fields.filter(([name, value]) => fits(propertySite(site, name), value, fieldOf(live, name), context));
+  return same.length * 2 > fields.length;
+}

@@ -1,0 +1,70 @@
+import type { ValidateFunction } from "ajv";
+import { isObject, type JsonObject } from "../../../model/json.ts";
+import { KNOWN_LATER } from "../../../model/step.ts";
+import { coerce } from "./coerce.ts";
+import { CORRECTIONS } from "./corrections.ts";
+import { namesIn, type SchemaDocument } from "./document.ts";
+import { redact, secretsOf, writeOnlyHashes } from "./secrets.ts";
+import { Shape } from "./shape.ts";
+import { type Tagging, TagProperty } from "./tags.ts";
+import { compileValidator } from "./validator.ts";
+import { isScalar, valueAt } from "./values.ts";
+import { type Violation, violationsOf } from "./violations.ts";
+
+export type Handler = "create" | "read" | "update" | "delete" | "list";
+const HANDLERS: readonly Handler[] = ["create", "read", "update", "delete", "list"];
+
+/** One resource type, as its registry schema describes it. */
+export interface TypeSchema {
+  readonly typeName: string;
+  readonly root: Shape;
+  /** Undefined when the document does not say. */
+  readonly handlers: ReadonlySet<Handler> | undefined;
+  /** Undefined when the type takes no tags. */
+  readonly tagging: Tagging | undefined;
+  identifierOf(state: JsonObject): string | undefined;
+  tagsOf(state: JsonObject): Record<string, string>;
+  /** Null takes the tag off. An untaggable type's state comes back unchanged. */
+  withTag(state: JsonObject, key: string, value: string | null): JsonObject;
+  validate(state: JsonObject, options: { readonly complete: boolean }): Violation[];
+  /** The state as `validate` judges it, and as it should be sent: `"5"` for an integer becomes `5`. */
+  coerce(state: JsonObject): JsonObject;
+  redact(state: JsonObject): JsonObject;
+  secretsOf(state: JsonObject): string[];
+  writeOnlyHashes(state: JsonObject, salt: string): Record<string, string>;
+}
+
+function isSchemaDocument(document: unknown): document is SchemaDocument {
+  return isObject(document) && typeof document.typeName === "string" && isObject(document.properties);
+}
+
+export function compileSchema(document: unknown, options: { readonly corrections?: boolean } = {}): TypeSchema {
+  if (!isSchemaDocument(document)) throw new Error("A resource schema needs a typeName and properties.");
+  const { typeName, handlers, primaryIdentifier = [] } = document;
+  const root = Shape.of(document, options.corrections === false ? {} : (CORRECTIONS[typeName] ?? {}));
+  const tags = TagProperty.of(document, root);
+  const validators = new Map<boolean, ValidateFunction>();
+
+  return {
+    typeName,
+    root,
+    handlers: handlers && new Set(HANDLERS.filter((name) => name in handlers)),
+    tagging: tags?.tagging,
+    identifierOf(state) {
+      const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
+      const isKnown = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "" && part !== KNOWN_LATER);
+      return isKnown ? parts.join("|") : undefined;
+    },
+    tagsOf: (state) => tags?.read(state) ?? {},
+    withTag: (state, key, value) => tags?.write(state, key, value) ?? state,
+    validate(state, { complete }) {
+      const validator = validators.get(complete) ?? compileValidator(document, complete);
+      validators.set(complete, validator);
+      return violationsOf(root, validator, state);
+    },
+    coerce: (state) => coerce(root, state) as JsonObject,
+    redact: (state) => redact(root, state) as JsonObject,
+    secretsOf: (state) => secretsOf(root, state),
+    writeOnlyHashes: (state, salt) => writeOnlyHashes(root, state, salt),
+  };
+}
