@@ -64,13 +64,13 @@ export function compareState(input: StateInput): StateComparison {
     leftAlone: outcome.leftAlone,
     unverified: outcome.unverified,
     owned,
-    ownedAfter(sent) {
+    ownedAfter(sent): string[] {
       const done = new Set(sent.map(({ path }) => path));
       const pending = new Set(changes.map(({ path }) => path).filter((path) => !done.has(path)));
       const isPending = (path: string): boolean => pathsTo(path).some((prefix) => pending.has(prefix));
       return [...owned.filter((path) => !isPending(path)), ...recorded.filter(isPending)].sort();
     },
-    patchFor(subset = changes, { ownerTag } = {}) {
+    patchFor(subset = changes, { ownerTag } = {}): PatchOperation[] {
       const asked = new Set(subset.map(({ path }) => path));
       const chosen = new Set(patchable.map(({ path }) => path).filter((path) => asked.has(path)));
       const liveMark = schema.tagsOf(live)[OWNER_TAG] ?? null;

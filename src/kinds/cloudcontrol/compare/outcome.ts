@@ -29,6 +29,8 @@ export interface Context {
   readonly ownership: Ownership;
   /** Undefined while members are only being paired, when write-only values say nothing. */
   readonly secrets: { readonly hashes: Readonly<Record<string, string>>; readonly salt: string } | undefined;
+  /** Whether this is the inside of a write-only value that the read returned all the same. */
+  readonly inWriteOnly?: boolean;
   readonly leaveAlone: (path: string) => boolean;
   /** The way back to the top of the recursion. */
   readonly compare: (site: Site, declared: Json, live: Json | undefined, context: Context) => Outcome;

@@ -21,13 +21,15 @@ import type { Reading } from "./readings.ts";
 import { assemble, type Part, undeclaredParts } from "./removals.ts";
 import { isResolvedAlias, sameScalar } from "./scalars.ts";
 import { compareWholeList } from "./whole-lists.ts";
-import { compareWriteOnly } from "./write-only.ts";
+import { compareWriteOnly, isTrustworthy } from "./write-only.ts";
 
 /** Compares one declared value, and all inside it, with the live one. */
 export function compareValue(site: Site, declared: Json, live: Json | undefined, context: Context): Outcome {
   if (site.shape.is("readOnly")) return kept(live);
-  if (site.shape.is("writeOnly"))
-    return unlessLeftAlone(site, compareWriteOnly(site, declared, live, context), context);
+  if (site.shape.is("writeOnly")) {
+    if (!context.inWriteOnly) return unlessLeftAlone(site, compareWriteOnly(site, declared, live, context), context);
+    if (!isTrustworthy(site.shape, live)) return kept(live);
+  }
 
   const outcome = compareAsGiven(site, declared, live ?? undefined, context);
   if (isSettled(outcome)) return outcome;

@@ -13,6 +13,7 @@ export interface Correction {
 }
 
 const PORTS = ["IpProtocol", "FromPort", "ToPort", "CidrIp", "CidrIpv6"];
+const OPTIONS: Correction = { keys: ["Namespace", "OptionName", "ResourceName"] };
 /** Other resource types attach members to these lists. */
 const ATTACHMENTS: Correction = { keys: [] };
 
@@ -26,10 +27,14 @@ export const CORRECTIONS: Readonly<Record<string, Readonly<Record<string, Correc
     },
     SecurityGroupEgress: { keys: [...PORTS, "DestinationPrefixListId", "DestinationSecurityGroupId"] },
   },
-  "AWS::ElasticBeanstalk::ConfigurationTemplate": {
-    OptionSettings: { keys: ["Namespace", "OptionName", "ResourceName"] },
-  },
+  "AWS::ElasticBeanstalk::ConfigurationTemplate": { OptionSettings: OPTIONS },
+  "AWS::ElasticBeanstalk::Environment": { OptionSettings: OPTIONS },
+  // These short names read back as their long ones.
+  "AWS::GuardDuty::Filter": Object.fromEntries(
+    ["Eq", "Neq", "Gt", "Gte", "Lt", "Lte"].map((name) => [`FindingCriteria/Criterion/${name}`, { unreturned: true }]),
+  ),
   "AWS::IAM::Group": { ManagedPolicyArns: ATTACHMENTS },
   "AWS::IAM::Role": { ManagedPolicyArns: ATTACHMENTS },
   "AWS::IAM::User": { ManagedPolicyArns: ATTACHMENTS, Groups: ATTACHMENTS },
+  "AWS::MemoryDB::User": { AccessString: { readsAs: '$replace(AccessString, " +", " -@all +", 1)' } },
 };

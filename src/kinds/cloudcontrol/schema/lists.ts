@@ -10,7 +10,7 @@ export interface ListRule {
 }
 
 const SEQUENCE_NAME =
-  /(Commands?|Cmd|Entry[Pp]oint|Args|Arguments|Order|Ordered\w+|Sequence|Steps|Stages|Layers|Behaviors|Columns|KeySchema|PartitionKeys|Path|Chain|Priorities|Preferences?|Policies(?<=TerminationPolicies)|Transformations|Processors)$/;
+  /(Commands?|Cmd|Entry[Pp]oint|Args|Arguments|Order|Ordered\w+|Sequence|Steps|Stages|Layers|Behaviors|Columns|KeySchema|PartitionKeys|Path|Chain|Priorities|Preferences?|TerminationPolicies|Transformations|Processors)$/;
 const SEQUENCE_TEXT =
   /\bordered\b|\border (of|in which|matters|that|they|you|listed|specified)|\b(in|priority|preference) order\b(?! (to|for))/i;
 /** A member that states its own rank does not need its position. */

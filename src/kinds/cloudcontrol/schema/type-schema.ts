@@ -50,14 +50,14 @@ export function compileSchema(document: unknown, options: { readonly corrections
     root,
     handlers: handlers && new Set(HANDLERS.filter((name) => name in handlers)),
     tagging: tags?.tagging,
-    identifierOf(state) {
+    identifierOf(state): string | undefined {
       const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
       const isKnown = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "" && part !== KNOWN_LATER);
       return isKnown ? parts.join("|") : undefined;
     },
     tagsOf: (state) => tags?.read(state) ?? {},
     withTag: (state, key, value) => tags?.write(state, key, value) ?? state,
-    validate(state, { complete }) {
+    validate(state, { complete }): Violation[] {
       const validator = validators.get(complete) ?? compileValidator(document, complete);
       validators.set(complete, validator);
       return violationsOf(root, validator, state);
