@@ -13,8 +13,8 @@ await build({
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
-  // It has a native binding.
-  external: ["libsql"],
+  // The first has a native binding. The second reads a large file beside it, and only the sandbox ever loads it.
+  external: ["libsql", "@aws-cdk/aws-service-spec"],
   // Bundled CommonJS packages call `require` for Node's own modules.
   banner: {
     js: '#!/usr/bin/env node\nimport { createRequire as bundleRequire } from "node:module";\nconst require = bundleRequire(import.meta.url);',

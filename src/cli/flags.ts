@@ -1,3 +1,4 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { RateLimit } from "../model/api.ts";
 import { parseDuration } from "../model/duration.ts";
@@ -41,6 +42,18 @@ function filePath(value: string): string {
   throw new InvalidArgumentError("Give the path of a local file.");
 }
 
+function schemaFolder(value: string): string {
+  const isFolder = existsSync(value) && statSync(value).isDirectory();
+  if (isFolder && readdirSync(value).some((name) => name.endsWith(".json"))) return value;
+  throw new InvalidArgumentError("Give a folder of CloudFormation registry schemas, one .json file for each type.");
+}
+
+export function schemasOption(): Option {
+  return new Option("--schemas <dir>", "the sandbox's Cloud Control types: a folder of registry schemas").argParser(
+    schemaFolder,
+  );
+}
+
 export function withFiles(command: Command): Command {
   return command.requiredOption("-f, --file <path...>", "manifests: files, folders, or - for standard input");
 }
@@ -58,6 +71,7 @@ export function withAws(command: Command): Command {
   return withState(command)
     .option("--profile <name>", "the AWS profile to use")
     .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"))
+    .addOption(schemasOption())
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag");

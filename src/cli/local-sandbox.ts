@@ -17,7 +17,7 @@ export interface LocalSandbox {
   close(): void;
 }
 
-function restore(realTime: boolean): Pick<LocalSandbox, "clock" | "sandbox"> {
+function restore(realTime: boolean, schemas: string | undefined): Pick<LocalSandbox, "clock" | "sandbox"> {
   const saved: unknown = existsSync(WORLD_FILE) ? JSON.parse(readFileSync(WORLD_FILE, "utf8")) : undefined;
   const { version, now, savedAt, world } = isObject(saved)
     ? saved
@@ -29,18 +29,18 @@ function restore(realTime: boolean): Pick<LocalSandbox, "clock" | "sandbox"> {
   const start = now + Math.max(0, Date.now() - savedAt);
   const ahead = start - Date.now();
   const clock = realTime ? { ...systemClock, now: () => Date.now() + ahead } : new VirtualClock(start);
-  return { clock, sandbox: new Sandbox({ clock, world }) };
+  return { clock, sandbox: new Sandbox({ clock, world, schemas }) };
 }
 
 /** The in-process sandbox of `--sandbox`, whose world lasts from one command to the next. */
-export function openLocalSandbox(writing: boolean, realTime = false): LocalSandbox {
+export function openLocalSandbox(writing: boolean, realTime = false, schemas?: string): LocalSandbox {
   let release: (() => void) | undefined;
   try {
     if (writing) {
       mkdirSync(SANDBOX_FOLDER, { recursive: true, mode: 0o700 });
       release = acquireLock(WORLD_FILE, SANDBOX_FOLDER);
     }
-    const { clock, sandbox } = restore(realTime);
+    const { clock, sandbox } = restore(realTime, schemas);
     const close = (): void => {
       if (!release) return;
       const saved = { version: FORMAT_VERSION, now: clock.now(), savedAt: Date.now(), world: sandbox.snapshot() };

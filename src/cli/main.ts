@@ -5,6 +5,7 @@ import {
   duration,
   positiveNumber,
   repeated,
+  schemasOption,
   wholeNumber,
   withAws,
   withFiles,
@@ -136,6 +137,7 @@ program
     1,
   )
   .option("--no-rate-limits", "never throttle")
+  .addOption(schemasOption())
   .option("--json", "print the URL as JSON")
   .action((options: SandboxServerOptions) =>
     finish(options, async () => (await import("./commands/sandbox.ts")).serve(options)),

@@ -9,6 +9,7 @@ export interface Options {
   readonly endpointUrl?: string;
   readonly parallel?: number;
   readonly sandbox?: boolean;
+  readonly schemas?: string;
   readonly ownerTag?: boolean;
   readonly yes?: boolean;
   readonly adopt?: readonly string[];
@@ -29,6 +30,7 @@ export interface SandboxServerOptions {
   readonly port: number;
   readonly speed: number;
   readonly rateLimits: boolean;
+  readonly schemas?: string;
   readonly json?: boolean;
 }
 

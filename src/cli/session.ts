@@ -54,7 +54,7 @@ async function inSession<Access extends StoreReader>(
     const store = openStore();
     cleanUps.push(() => store.close());
     const local = options.sandbox
-      ? (await import("./local-sandbox.ts")).openLocalSandbox(writing, options.realTime)
+      ? (await import("./local-sandbox.ts")).openLocalSandbox(writing, options.realTime, options.schemas)
       : undefined;
     cleanUps.push(() => local?.close());
     const clock = local?.clock ?? systemClock;

@@ -1,5 +1,7 @@
 export type { ScalableTargetState, ScalingPolicyState } from "./autoscaling/inspect.ts";
 export type { Call } from "./call.ts";
+export type { CloudRequestState } from "./cloudcontrol/inspect.ts";
+export type { CloudResource, ScriptedFailure } from "./cloudcontrol/state.ts";
 export type { TableState } from "./dynamodb/inspect.ts";
 export type { Impairment } from "./dynamodb/state.ts";
 export type { Fault } from "./faults.ts";

@@ -20,6 +20,10 @@ export interface Quirks {
   accountStateMembers: "both" | "State" | "Status";
   /** O12: every Organizations list starts with an empty page that carries a token. */
   emptyPages: boolean;
+  /** C8: how long Cloud Control denies a resource after its creation has succeeded. */
+  notFoundAfterCloudControlCreate: number;
+  /** C25: Cloud Control gives up on a new account with NotStabilized, and the account still arrives. */
+  accountCreationNotStabilized: boolean;
 }
 
 /** Fills the gaps with the recorded behaviour. */
@@ -34,5 +38,7 @@ export function withDefaultQuirks(quirks: Partial<Quirks> = {}): Quirks {
     finalizingOrganization: quirks.finalizingOrganization ?? 2 * MINUTE,
     accountStateMembers: quirks.accountStateMembers ?? "both",
     emptyPages: quirks.emptyPages ?? false,
+    notFoundAfterCloudControlCreate: quirks.notFoundAfterCloudControlCreate ?? 0,
+    accountCreationNotStabilized: quirks.accountCreationNotStabilized ?? false,
   };
 }

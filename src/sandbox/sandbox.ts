@@ -8,6 +8,18 @@ import {
 } from "./autoscaling/inspect.ts";
 import { compactScaling } from "./autoscaling/store.ts";
 import type { Call } from "./call.ts";
+import {
+  addSchema,
+  type CloudRequestState,
+  editResource,
+  failNextRequest,
+  inspectRequests,
+  inspectResources,
+  setUnreadable,
+} from "./cloudcontrol/inspect.ts";
+import { nextJobAt, runNextJob } from "./cloudcontrol/runner.ts";
+import { SchemaRegistry } from "./cloudcontrol/schemas/registry.ts";
+import type { CloudResource, Model, ScriptedFailure } from "./cloudcontrol/state.ts";
 import { doomReplica } from "./dynamodb/create-replica.ts";
 import { impairTable, inspectTable, inspectTables, type TableState } from "./dynamodb/inspect.ts";
 import type { Impairment } from "./dynamodb/state.ts";
@@ -44,6 +56,8 @@ export interface SandboxOptions {
   quirks?: Partial<Quirks>;
   /** An earlier `snapshot()`. */
   world?: unknown;
+  /** A directory of CloudFormation registry schemas, in place of those derived from `@aws-cdk/aws-service-spec`. */
+  schemas?: string;
 }
 
 const READING_VERB = /^(Describe|List|Get)/;
@@ -59,15 +73,17 @@ export class Sandbox {
   readonly #quirks: Quirks;
   readonly #world: World;
   readonly #rateLimiter: RateLimiter | undefined;
+  readonly #schemas: SchemaRegistry;
   readonly #faults = new FaultScript();
   #requestsReceived = 0;
 
-  constructor({ clock, speed = 1, rateLimits = true, quirks, world }: SandboxOptions) {
+  constructor({ clock, speed = 1, rateLimits = true, quirks, world, schemas }: SandboxOptions) {
     if (!(speed > 0)) throw new RangeError(`The sandbox's speed must be greater than 0, not ${speed}`);
     this.#clock = clock;
     this.#speed = speed;
     this.#quirks = withDefaultQuirks(quirks);
     this.#world = world === undefined ? emptyWorld() : restoreWorld(world);
+    this.#schemas = new SchemaRegistry(schemas);
     this.#rateLimiter = rateLimits && Number.isFinite(speed) ? new RateLimiter(speed) : undefined;
   }
 
@@ -98,15 +114,15 @@ export class Sandbox {
 
   /** The next replica of the table created in `region` is accepted, and then vanishes instead of turning ACTIVE (D27). */
   loseNextReplica(region: string, name: string, account: string = DEFAULT_ACCOUNT): void {
-    doomReplica(this.#world, { account, region }, name);
+    doomReplica(this.#presentWorld(), { account, region }, name);
   }
 
   scalableTargets(): ScalableTargetState[] {
-    return inspectTargets(this.#world);
+    return inspectTargets(this.#presentWorld());
   }
 
   scalingPolicies(): ScalingPolicyState[] {
-    return inspectPolicies(this.#world);
+    return inspectPolicies(this.#presentWorld());
   }
 
   /** Plays the autoscaler, unlogged: moves capacity towards `units`, within the target's range. False if nothing moves. */
@@ -132,12 +148,42 @@ export class Sandbox {
 
   /** The next account creation is accepted, and ends FAILED with this reason (O2). */
   failNextAccount(reason: string): void {
-    failNextAccount(this.#world, reason);
+    failNextAccount(this.#presentWorld(), reason);
   }
 
   /** Sets the `Reason` for which a member account cannot be removed (O8). Undefined lets it go. */
   setRemovalObstacle(account: string, reason: string | undefined, region: string = ORGANIZATIONS_REGION): void {
     setRemovalObstacle(this.#context({ account, region }, this.#present().now), reason);
+  }
+
+  /** Registers a resource type, in place of any other schema of that name. */
+  addSchema(document: object): void {
+    addSchema(this.#presentWorld(), document);
+  }
+
+  /** Every Cloud Control read of the type answers NotFound, until it is called with false. */
+  makeUnreadable(typeName: string, unreadable = true): void {
+    setUnreadable(this.#world, typeName, unreadable);
+  }
+
+  /** The next matching Cloud Control request is accepted, and ends FAILED: after its work if `halfBuilt`, else before. */
+  failNextRequest(failure: ScriptedFailure): void {
+    failNextRequest(this.#world, failure);
+  }
+
+  /** The resources that are modelled from a schema, as written: with write-only values, and without defaults. */
+  cloudResources(typeName?: string): CloudResource[] {
+    return inspectResources(this.#presentWorld(), typeName);
+  }
+
+  /** Plays someone else, unlogged and unchecked: `edit` changes a modelled resource's properties in place. */
+  editCloudResource(typeName: string, identifier: string, edit: (properties: Model) => void): void {
+    editResource(this.#presentWorld(), typeName, identifier, edit);
+  }
+
+  /** The Cloud Control requests of the last seven days, oldest first. A replay adds none. */
+  cloudRequests(): CloudRequestState[] {
+    return inspectRequests(this.#world, this.#present().now);
   }
 
   /** Answers one HTTP request. Undefined means that the connection drops. */
@@ -205,15 +251,27 @@ export class Sandbox {
       region,
       world: this.#world,
       quirks: this.#quirks,
+      schemas: this.#schemas,
+      rateLimiter: this.#rateLimiter,
       onSuccess: (change) => change(),
     };
   }
 
-  /** Now, with the autoscaler's work up to now done. */
+  /** Now, with the work of the autoscaler and of Cloud Control's handlers up to now done, in the order it was due. */
   #present(): Moment {
     const now = this.#clock.now();
-    runAdjustments(this.#world, now, (place, at) => this.#context(place, at));
+    const contextAt = (place: Place, at: number): Context => this.#context(place, at);
+    while (nextJobAt(this.#world) <= now) {
+      runAdjustments(this.#world, nextJobAt(this.#world), contextAt);
+      runNextJob(this.#world, contextAt);
+    }
+    runAdjustments(this.#world, now, contextAt);
     return this.#moment(now);
+  }
+
+  #presentWorld(): World {
+    this.#present();
+    return this.#world;
   }
 
   #moment(now: number): Moment {

@@ -1,6 +1,7 @@
+import type { SchemaRegistry } from "./cloudcontrol/schemas/registry.ts";
 import type { Place } from "./names.ts";
 import type { Quirks } from "./quirks.ts";
-import type { RateLimit } from "./rate-limits.ts";
+import type { RateLimit, RateLimiter } from "./rate-limits.ts";
 import type { World } from "./world.ts";
 
 /** The instant of a call, and the pace at which the world moves. */
@@ -18,6 +19,9 @@ export interface Site extends Place, Moment {
 /** All that an operation may know and touch. */
 export interface Context extends Site {
   readonly quirks: Quirks;
+  readonly schemas: SchemaRegistry;
+  /** For an operation that calls another service. Undefined when there are no rates. */
+  readonly rateLimiter: RateLimiter | undefined;
   /** Defers a change until the call has succeeded, so that a refused or ignored call leaves no trace. */
   onSuccess(change: () => void): void;
 }

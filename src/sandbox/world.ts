@@ -1,4 +1,5 @@
 import { autoScalingShape } from "./autoscaling/state.ts";
+import { cloudControlShape } from "./cloudcontrol/state.ts";
 import { tableRegionShape } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
 import { organizationsShape } from "./organizations/state.ts";
@@ -21,6 +22,7 @@ const worldShape = struct(
     organizations: organizationsShape,
     /** O2: the reasons for which the next account creations will fail. */
     accountFailures: list(text()),
+    cloudControl: cloudControlShape,
   },
 );
 

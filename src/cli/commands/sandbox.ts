@@ -4,8 +4,8 @@ import { Sandbox, serveSandbox } from "../../sandbox/index.ts";
 import { EXIT, type SandboxServerOptions } from "../options.ts";
 import { printResult } from "../terminal.ts";
 
-export async function serve({ port, speed, rateLimits, json }: SandboxServerOptions): Promise<number> {
-  const server = await serveSandbox(new Sandbox({ clock: systemClock, speed, rateLimits }), port).catch(
+export async function serve({ port, speed, rateLimits, schemas, json }: SandboxServerOptions): Promise<number> {
+  const server = await serveSandbox(new Sandbox({ clock: systemClock, speed, rateLimits, schemas }), port).catch(
     (error: unknown) => {
       throw new UserError(`Cannot listen on port ${port}: ${messageOf(error)}. Choose another, or --port 0.`);
     },

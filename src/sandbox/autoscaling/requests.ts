@@ -31,7 +31,9 @@ export function namespaceOf(dimension: string): string {
   return dimension.slice(0, dimension.indexOf(":"));
 }
 
-const ServiceNamespace = oneOf(...new Set(DIMENSIONS.map(namespaceOf)));
+export const NAMESPACES = [...new Set(DIMENSIONS.map(namespaceOf))];
+
+const ServiceNamespace = oneOf(...NAMESPACES);
 const ScalableDimension = oneOf(...DIMENSIONS);
 const ResourceId = text({ min: 1, max: 1600 });
 const PolicyName = text({ min: 1, max: 256, pattern: "[ -~]+" });

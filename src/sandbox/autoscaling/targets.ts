@@ -21,7 +21,7 @@ import { copyTarget, sharersOf } from "./table-hooks.ts";
 import { mergeTags } from "./tags.ts";
 
 const PULL_DELAY = SECOND;
-const NOT_SUSPENDED = {
+export const NOT_SUSPENDED = {
   DynamicScalingInSuspended: false,
   DynamicScalingOutSuspended: false,
   ScheduledScalingSuspended: false,
