@@ -68,14 +68,17 @@ export function compareState(input: StateInput): StateComparison {
       const done = new Set(sent.map(({ path }) => path));
       const pending = new Set(changes.map(({ path }) => path).filter((path) => !done.has(path)));
       const isPending = (path: string): boolean => pathsTo(path).some((prefix) => pending.has(prefix));
-      return [...owned.filter((path) => !isPending(path)), ...recorded.filter(isPending)].sort();
+      const leadingToPending = new Set([...pending].flatMap(pathsTo));
+      const unfinished = recorded.filter((path) => isPending(path) || leadingToPending.has(path));
+      return [...new Set([...owned.filter((path) => !isPending(path)), ...unfinished])].sort();
     },
     patchFor(subset = changes, { ownerTag } = {}): PatchOperation[] {
       const asked = new Set(subset.map(({ path }) => path));
       const chosen = new Set(patchable.map(({ path }) => path).filter((path) => asked.has(path)));
-      const liveMark = schema.tagsOf(live)[OWNER_TAG] ?? null;
-      const mark = ownerTag === undefined || !schema.tagging?.updatable ? liveMark : ownerTag;
-      if (chosen.size === 0 && mark === liveMark) return [];
+      const isHidden = schema.tagging?.readable === false;
+      const present = schema.tagsOf(live)[OWNER_TAG] ?? (isHidden ? schema.tagsOf(desired)[OWNER_TAG] : null) ?? null;
+      const mark = ownerTag === undefined || !schema.tagging?.updatable ? present : ownerTag;
+      if (chosen.size === 0 && (mark === present || isHidden)) return [];
       const target = outcome.mend((path) => chosen.has(path)) as JsonObject;
       return patchBetween(schema.root, live, schema.withTag(target, OWNER_TAG, mark), desired);
     },

@@ -22,6 +22,7 @@ export function compareKeyedList(
   context: Context,
 ): Outcome {
   const { keys = [] } = listRuleOf(site.shape);
+  const { ownership } = context;
   const liveLabels = live.map((member) => labelOf(member, keys));
   const members = declared
     .map((value, index) => {
@@ -47,14 +48,16 @@ export function compareKeyedList(
 
   const present = live.map((value, at) => {
     const label = liveLabels[at];
-    if (label === undefined || isReservedTag(site.shape, label)) return kept(value);
-    const path = memberPath(site.path, label);
+    if (isReservedTag(site.shape, label)) return kept(value);
+    const path = memberPath(site.path, label ?? at);
     const ours = members[partners.indexOf(at)];
     if (ours) {
       const outcome = context.compare(ours.site, ours.value, value, context);
       return label === ours.label ? outcome : { ...outcome, aliases: [...outcome.aliases, path] };
     }
-    const isRemoved = context.ownership.holds(path) && !members.some((member) => member.label === label);
+    // A list that we last set as one value is ours throughout.
+    const isRemoved =
+      ownership.holds(site.path) || (ownership.holds(path) && !members.some((one) => one.label === label));
     const gone = memberSite(site, path, at);
     return isRemoved ? unlessLeftAlone(gone, changed(gone, value, undefined), context) : kept(value);
   });

@@ -2,21 +2,30 @@ import { canonicalJson, type Json, sameJson } from "../../../model/json.ts";
 import { entriesOf, fieldOf, isList, isMap } from "../schema/values.ts";
 
 const ACCOUNT_ROOT = /^arn:[^:]+:iam::(\d{12}):root$/;
+/** API Gateway's shorthand for the API that a policy is on, and what it expands to. */
+const THIS_API = "execute-api:/";
+const API_ARN = /^arn:[^:]+:execute-api:[^:]*:\d{12}:\w+\//;
 
 /** Whether two IAM policies say the same. Unlike elsewhere, an addition counts: it changes who may do what. */
 export function samePolicy(declared: Json, live: Json): boolean {
   // AWS fills in the labels that a policy leaves out.
   const unsaid = ["Version", "Id"].filter((name) => fieldOf(declared, name) === undefined);
   const usesSids = asList(fieldOf(declared, "Statement") ?? []).some((statement) => fieldOf(statement, "Sid"));
+  const expandsApi = canonicalJson(declared).includes(`"${THIS_API}`);
+  const resourceOf = (resource: Json): string =>
+    expandsApi ? textOf(resource).replace(API_ARN, THIS_API) : textOf(resource);
   const normal = (policy: Json): Json =>
     mapEntries(policy, (name, value) => {
       if (unsaid.includes(name)) return undefined;
-      return [name, name === "Statement" ? setOf(value, (statement) => normalStatement(statement, usesSids)) : value];
+      return [
+        name,
+        name === "Statement" ? setOf(value, (statement) => normalStatement(statement, usesSids, resourceOf)) : value,
+      ];
     });
   return sameJson(normal(declared), normal(live));
 }
 
-function normalStatement(statement: Json, usesSids: boolean): Json {
+function normalStatement(statement: Json, usesSids: boolean, resourceOf: (resource: Json) => string): Json {
   return mapEntries(statement, (name, value) => {
     switch (name) {
       case "Sid":
@@ -26,7 +35,7 @@ function normalStatement(statement: Json, usesSids: boolean): Json {
         return [name, setOf(value, (action) => textOf(action).toLowerCase())];
       case "Resource":
       case "NotResource":
-        return [name, setOf(value, textOf)];
+        return [name, setOf(value, resourceOf)];
       case "Principal":
       case "NotPrincipal":
         return [name, normalPrincipal(value)];

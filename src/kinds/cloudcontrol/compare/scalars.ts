@@ -5,7 +5,7 @@ import type { Scalar } from "../schema/values.ts";
 /** Text that AWS stores as given, so that every character counts. */
 const FREE_TEXT = /^$|(Value|Description|Comment|Text|Message)$|^(Tag)?Key$/i;
 const KEYWORD = /(Protocol|Type|Engine|Mode|Window|DayOfWeek)$/;
-const LOWERCASED = /(GroupName|Domain|DomainName|Identifier|Header\/Name|Headers)$/;
+const LOWERCASED = /(GroupName|Domain|DomainName|Identifier|(Header|QueryArgument)\/Name|Headers)$/;
 const SAYS_CASELESS = /stored as a lower ?case|(not|n't) case[- ]sensitive|case[- ]insensitive/i;
 const DNS_NAME = /^([\w*-]+\.)+[a-z]{2,}\.?$/i;
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?$/;

@@ -2,7 +2,8 @@ import type { Json, JsonObject } from "../../../model/json.ts";
 import { coerce } from "../schema/coerce.ts";
 import { isKeyed } from "../schema/lists.ts";
 import { isReservedTag } from "../schema/paths.ts";
-import { documentIn, entriesOf, fieldOf, isList, isMap, isPolicy, isScalar } from "../schema/values.ts";
+import { entriesOf, fieldOf, isList, isMap, isPolicy, isScalar } from "../schema/values.ts";
+import { contentOf } from "./documents.ts";
 import { compareKeyedList } from "./keyed-lists.ts";
 import { mayBeOmitted } from "./omissions.ts";
 import {
@@ -43,7 +44,7 @@ function compareAsGiven(site: Site, declared: Json, live: Json | undefined, cont
   if (live === undefined) return compareAbsent(site, declared, context);
   const verdict = (isSame: boolean): Outcome => (isSame ? kept(live) : changed(site, live, declared));
 
-  const [ours, theirs] = [documentIn(declared) ?? declared, documentIn(live) ?? live];
+  const [ours, theirs] = [contentOf(declared, live), contentOf(live, declared)];
   if (isPolicy(ours)) return verdict(samePolicy(ours, theirs));
   if (ours !== declared || theirs !== live) {
     // A tag's value or an environment variable is text even when it holds JSON, so nobody else has a share in it.
@@ -61,13 +62,6 @@ function compareAsGiven(site: Site, declared: Json, live: Json | undefined, cont
     return isOtherChoice(site, declared, live) ? verdict(false) : compareObject(site, declared, live, context);
   }
   if (isList(declared) && isList(live)) {
-    if (
-      declared.length === 0 &&
-      site.shape.correction.filledWhenEmpty &&
-      !context.ownership.reaches(`${site.path}[#0]`)
-    ) {
-      return kept(live);
-    }
     return (isKeyed(site.shape, declared) ? compareKeyedList : compareWholeList)(site, declared, live, context);
   }
   if (!isScalar(declared) || !isScalar(live)) return verdict(declared === live);

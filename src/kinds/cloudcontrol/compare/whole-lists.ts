@@ -1,6 +1,6 @@
 import type { Json } from "../../../model/json.ts";
 import { labelOf, listRuleOf } from "../schema/lists.ts";
-import { memberPaths } from "../schema/paths.ts";
+import { memberPath, memberPaths } from "../schema/paths.ts";
 import { entriesOf, fieldOf, isMap } from "../schema/values.ts";
 import {
   type Context,
@@ -42,8 +42,10 @@ export function compareWholeList(
     const [place, value] = member(index);
     return at === undefined ? changed(place, undefined, value) : context.compare(place, value, live[at], context);
   });
+  const hasShrunk = context.ownership.reaches(memberPath(site.path, declared.length));
+  const isFilled = !hasShrunk && live.length <= (site.shape.correction.filledTo ?? 0);
   const extras = live.flatMap((value, at) =>
-    partners.includes(at) ? [] : changed(memberSite(site, site.path, at), value, undefined),
+    isFilled || partners.includes(at) ? [] : changed(memberSite(site, site.path, at), value, undefined),
   );
   const inside = findingsOf([...parts, ...extras]);
   const asItIs = (): Json => live.map((value, at) => parts[partners.indexOf(at)]?.mend(() => false) ?? value);

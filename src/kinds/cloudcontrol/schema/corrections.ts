@@ -8,25 +8,28 @@ export interface Correction {
   readonly readsAs?: string;
   /** A read may leave it out although it is set. */
   readonly unreturned?: true;
-  /** AWS answers an empty list with members of its own. */
-  readonly filledWhenEmpty?: true;
+  /** AWS adds members of its own to a list that is shorter than this. */
+  readonly filledTo?: number;
 }
 
 const PORTS = ["IpProtocol", "FromPort", "ToPort", "CidrIp", "CidrIpv6"];
 const OPTIONS: Correction = { keys: ["Namespace", "OptionName", "ResourceName"] };
+const ACCESS_RULES: Correction = { readsAs: '$replace(AccessString, " +", " -@all +", 1)' };
 /** Other resource types attach members to these lists. */
 const ATTACHMENTS: Correction = { keys: [] };
 
 /** By type, then by property names joined with `/`. */
 export const CORRECTIONS: Readonly<Record<string, Readonly<Record<string, Correction>>>> = {
   "AWS::AutoScaling::AutoScalingGroup": { TargetGroupARNs: ATTACHMENTS },
-  "AWS::CloudTrail::Trail": { EventSelectors: { filledWhenEmpty: true } },
+  "AWS::CloudTrail::Trail": { EventSelectors: { filledTo: 1 } },
   "AWS::EC2::SecurityGroup": {
     SecurityGroupIngress: {
       keys: [...PORTS, "SourcePrefixListId", "SourceSecurityGroupId", "SourceSecurityGroupName"],
     },
     SecurityGroupEgress: { keys: [...PORTS, "DestinationPrefixListId", "DestinationSecurityGroupId"] },
   },
+  "AWS::EC2::VPNConnection": { VpnTunnelOptionsSpecifications: { filledTo: 2 } },
+  "AWS::ElastiCache::User": { AccessString: ACCESS_RULES },
   "AWS::ElasticBeanstalk::ConfigurationTemplate": { OptionSettings: OPTIONS },
   "AWS::ElasticBeanstalk::Environment": { OptionSettings: OPTIONS },
   // These short names read back as their long ones.
@@ -36,5 +39,7 @@ export const CORRECTIONS: Readonly<Record<string, Readonly<Record<string, Correc
   "AWS::IAM::Group": { ManagedPolicyArns: ATTACHMENTS },
   "AWS::IAM::Role": { ManagedPolicyArns: ATTACHMENTS },
   "AWS::IAM::User": { ManagedPolicyArns: ATTACHMENTS, Groups: ATTACHMENTS },
-  "AWS::MemoryDB::User": { AccessString: { readsAs: '$replace(AccessString, " +", " -@all +", 1)' } },
+  "AWS::IoT::ThingType": { "ThingTypeProperties/SearchableAttributes": { ordered: false } },
+  "AWS::MemoryDB::User": { AccessString: ACCESS_RULES },
+  "AWS::Redshift::Cluster": { Port: { unreturned: true } },
 };

@@ -38,10 +38,10 @@ function inferRule(list: Shape): ListRule {
 function isSequence(list: Shape): boolean {
   if (!list.keyword("items") && list.keyword("insertionOrder") === undefined) return true;
   if (list.items.propertyNames.some((name) => RANK.test(name))) return false;
-  return (
-    list.keyword("insertionOrder") ??
-    (SEQUENCE_NAME.test(list.name) || SEQUENCE_TEXT.test(list.keyword("description") ?? ""))
-  );
+  const soundsOrdered = SEQUENCE_NAME.test(list.name) || SEQUENCE_TEXT.test(list.keyword("description") ?? "");
+  const stated = list.keyword("insertionOrder");
+  // Members that each have an id are stored by it, even where the schema claims an order.
+  return stated === undefined || (stated && list.items.required.includes("Id")) ? soundsOrdered : stated;
 }
 
 /** The two properties of a member like `{Key, Value}` or `{ParameterName, ParameterValue}`. */

@@ -1,0 +1,88 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import jsonata from "jsonata";
+import { beforeAll, describe, expect, it } from "vitest";
+import { CORRECTIONS } from "../../../src/kinds/cloudcontrol/schema/corrections.ts";
+import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
+import { findThirdPartyData } from "../../support/third-party-data.ts";
+import { declaredScalars, isHeldOut, loadRecordings, withScalarChanged } from "./recordings.ts";
+import { patched } from "./widget.ts";
+
+const folder = findThirdPartyData("cloudformation-schemas");
+const file = findThirdPartyData("cloudcontrol-recordings.jsonl");
+const documentIn = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
+const report = (line) => process.stdout.write(`${line}\n`);
+
+describe.skipIf(!folder)("the registry's schemas", () => {
+  it("all compile, validate and carry a tag", () => {
+    const names = readdirSync(folder).filter((name) => name.endsWith(".json"));
+    expect(names).toHaveLength(1489);
+    for (const name of names) {
+      const schema = compileSchema(documentIn(name));
+      expect(schema.validate({ NoSuchProperty: 1 }, { complete: true }), name).not.toEqual([]);
+      if (schema.tagging) expect(schema.tagsOf(schema.withTag({}, "a", "b")), name).toEqual({ a: "b" });
+    }
+  });
+
+  it("have every property that the table corrects", () => {
+    for (const [typeName, corrections] of Object.entries(CORRECTIONS)) {
+      const { root } = compileSchema(documentIn(`${typeName.replaceAll("::", "_")}.json`));
+      for (const [route, { readsAs }] of Object.entries(corrections)) {
+        const child = (shape, name) =>
+          (shape.keyword("patternProperties") ? shape.property("a") : shape).property(name);
+        expect(route.split("/").reduce(child, root).isDescribed, `${typeName} ${route}`).toBe(true);
+        if (readsAs) expect(() => jsonata(readsAs)).not.toThrow();
+      }
+    }
+  });
+});
+
+describe.skipIf(!folder || !file)("the recordings", () => {
+  let corrected;
+  beforeAll(async () => {
+    corrected = await loadRecordings(file, folder, true);
+  });
+  const isClean = (recording) => recording.drifted.length === 0;
+  const drifts = (recording) => recording.observe(recording.live).changes.length > 0;
+
+  it.each([
+    ["with", true, 0.02],
+    ["without", false, 0.03],
+  ])("rarely show false drift %s the table, and show every real one", async (word, corrections, limit) => {
+    const recordings = corrections ? corrected : await loadRecordings(file, folder, false);
+    const clean = recordings.filter(isClean);
+    const wrong = clean.filter(drifts);
+    const third = (some) => some.filter(({ typeName }) => isHeldOut(typeName)).length;
+    report(
+      `False drift ${word} the table: ${wrong.length} of ${clean.length} (set aside: ${third(wrong)} of ${third(clean)})`,
+    );
+    expect(clean).toHaveLength(521);
+    expect(wrong.length / clean.length).toBeLessThanOrEqual(limit);
+
+    const drifted = recordings.filter((recording) => !isClean(recording));
+    expect(drifted).toHaveLength(8);
+    // The recordings number list members, and a change names them.
+    const withoutMembers = (path) => path.replace(/\[[^\]]*\]|\.\d+/g, "");
+    for (const { observe, live, drifted: paths } of drifted) {
+      const found = observe(live).changes.map(({ path }) => withoutMembers(path));
+      expect(found.sort()).toEqual(paths.map(withoutMembers).sort());
+    }
+  });
+
+  it("show a change to any one declared scalar, and the patch mends it", () => {
+    let [tries, found] = [0, 0];
+    for (const { declared, live, observe, typeName } of corrected.filter((recording) => !drifts(recording))) {
+      for (const path of declaredScalars(declared, live)) {
+        const changed = withScalarChanged(live, path);
+        const { changes, replace, patchFor } = observe(changed);
+        tries++;
+        if (changes.length > 0) found++;
+        if (replace.length === 0)
+          expect(observe(patched(changed, patchFor())).changes, `${typeName} ${path}`).toEqual([]);
+      }
+    }
+    report(`Changed scalars found: ${found} of ${tries}`);
+    expect(tries).toBeGreaterThan(3000);
+    expect(found / tries).toBeGreaterThanOrEqual(0.99);
+  });
+});
