@@ -48,6 +48,9 @@ async function inSession<Access extends StoreReader>(
   command: (session: Session<Access>) => Promise<number>,
 ): Promise<number> {
   checkRateLimits(options);
+  if (options.schemas !== undefined && !options.sandbox) {
+    throw new UserError("--schemas needs --sandbox. AWS supplies its own schemas.");
+  }
   const stop = new AbortController();
   const cleanUps: (() => unknown)[] = [stopOnSignals(stop, options.realTime ?? false)];
   try {

@@ -26,22 +26,23 @@ export function expand(
 }
 
 function memberNodes(nodes: readonly PropertySchema[], name: string): PropertySchema[] {
-  return nodes.flatMap(({ properties = {}, patternProperties = {}, additionalProperties }) => {
+  return nodes.flatMap<PropertySchema>(({ properties = {}, patternProperties = {}, additionalProperties }) => {
     if (Object.hasOwn(properties, name)) return properties[name] ?? [];
     return [...Object.values(patternProperties), ...(isRecord(additionalProperties) ? [additionalProperties] : [])];
   });
 }
 
 function itemNodes(nodes: readonly PropertySchema[]): PropertySchema[] {
-  return nodes.flatMap(({ items }) => items ?? []);
+  return nodes.flatMap<PropertySchema>(({ items }) => items ?? []);
 }
 
 /** What the schema says of one property. */
 export function nodesAt(schema: ResourceSchema, pointer: string): PropertySchema[] {
-  return namesIn(pointer).reduce<PropertySchema[]>(
-    (nodes, name) => expand(schema, memberNodes([...nodes, ...expand(schema, itemNodes(nodes))], name)),
-    [schema],
-  );
+  let nodes: PropertySchema[] = [schema];
+  for (const name of namesIn(pointer)) {
+    nodes = expand(schema, memberNodes([...nodes, ...expand(schema, itemNodes(nodes))], name));
+  }
+  return nodes;
 }
 
 function defaultsOf(schema: ResourceSchema, nodes: readonly PropertySchema[]): Model {

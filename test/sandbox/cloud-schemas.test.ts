@@ -1,0 +1,80 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { findThirdPartyData } from "../support/third-party-data.ts";
+import { CloudBench, failed, SUCCESS, set, WIDGET_SCHEMA } from "./cloud-harness.ts";
+import { expectRefusal, INVALID } from "./harness.ts";
+
+const QUEUE = "AWS::SQS::Queue";
+const schemas = findThirdPartyData("cloudformation-schemas");
+
+function folderOf(files: Record<string, string>): string {
+  const folder = mkdtempSync(join(tmpdir(), "evenkeel-schemas-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  return folder;
+}
+
+describe("the default schemas", () => {
+  it("model a queue", async () => {
+    const queues = new CloudBench().type(QUEUE);
+    const url = await queues.created({ QueueName: "jobs", Tags: [{ Key: "a", Value: "1" }] });
+    expect(url).toBe("https://sqs.us-east-1.amazonaws.com/123456789012/jobs");
+    expect(await queues.update(url, set("/DelaySeconds", 5))).toMatchObject(SUCCESS);
+    expect(await queues.read(url)).toMatchObject({ DelaySeconds: 5, Arn: expect.stringMatching(/^arn:aws:sqs:/) });
+    expect(await queues.create({ QueueName: "jobs" })).toMatchObject(failed("AlreadyExists"));
+    await expectRefusal(queues.update(url, set("/FifoQueue", true)), "NotUpdatableException", "FifoQueue");
+    await expectRefusal(queues.start({ Delay: 5 }), INVALID, "extraneous key [Delay]");
+  });
+
+  it("know which types do not exist, and one that cannot be provisioned", async () => {
+    const bench = new CloudBench();
+    await expectRefusal(bench.type("AWS::SQS::queue").start({}), "TypeNotFoundException", "cannot be found");
+    await expectRefusal(bench.describeType("AWS::SQS::Stack"), "TypeNotFoundException", "cannot be found", 404);
+    await expectRefusal(bench.type("AWS::AppMesh::Mesh").start({}), "UnsupportedActionException", "CREATE");
+  });
+});
+
+describe("a directory of schemas", () => {
+  it("replaces the defaults, except for the types with a service behind them", async () => {
+    const typeName = "Test::Shop::Gadget";
+    const bench = new CloudBench({
+      schemas: folderOf({ "Test_Shop_Gadget.json": JSON.stringify({ ...WIDGET_SCHEMA, typeName }) }),
+    });
+    expect(await bench.type(typeName).created({ Name: "a" })).toBe("a");
+    expect((await bench.describeType("AWS::DynamoDB::Table")).ProvisioningType).toBe("FULLY_MUTABLE");
+    await expectRefusal(bench.type(QUEUE).start({}), "TypeNotFoundException", QUEUE);
+  });
+
+  it("is refused when it is empty, and names a file that is broken", async () => {
+    expect(() => new CloudBench({ schemas: folderOf({}) })).toThrow("holds no .json files");
+    const bench = new CloudBench({ schemas: folderOf({ "aws-sqs-queue.json": "{" }) });
+    await expectRefusal(bench.type(QUEUE).start({}), "InternalFailure", "aws-sqs-queue.json", 500);
+  });
+});
+
+describe.skipIf(!schemas)("the registry's own schemas", () => {
+  it("are each served intact, and each either refuse an empty model or carry it through its life", async () => {
+    const bench = new CloudBench({ schemas, speed: Number.POSITIVE_INFINITY });
+    let lived = 0;
+    for (const file of readdirSync(schemas ?? "")) {
+      const document = JSON.parse(readFileSync(join(schemas ?? "", file), "utf8"));
+      const { Schema, ProvisioningType } = await bench.describeType(document.typeName);
+      expect(Schema === JSON.stringify(document), file).toBe(true);
+      if (ProvisioningType === "NON_PROVISIONABLE") continue;
+      const type = bench.type(document.typeName);
+      const event = await type.create({}).catch((error: Error) => {
+        expect(error.message, file).toContain("Model validation failed");
+      });
+      if (!event) continue;
+      const { Identifier = "" } = event;
+      expect(event, file).toMatchObject(SUCCESS);
+      await type.read(Identifier);
+      if (ProvisioningType === "FULLY_MUTABLE") expect(await type.update(Identifier), file).toMatchObject(SUCCESS);
+      expect(await type.delete(Identifier), file).toMatchObject(SUCCESS);
+      lived++;
+    }
+    expect(lived).toBeGreaterThan(100);
+  });
+});
