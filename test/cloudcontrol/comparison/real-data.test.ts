@@ -38,7 +38,7 @@ describe.skipIf(!folder)("the registry's schemas", () => {
 });
 
 describe.skipIf(!folder || !file)("the recordings", () => {
-  let corrected;
+  let corrected = [];
   beforeAll(async () => {
     corrected = await loadRecordings(file, folder, true);
   });
