@@ -29,6 +29,8 @@ describe("a compiled schema", () => {
     const mapped = withProperties({ Labels: { type: "object" } }, { tagging: { tagProperty: "/properties/Labels" } });
     expect(mapped.withTag({}, "a", "1")).toEqual({ Labels: { a: "1" } });
     expect(mapped.tagsOf({ Labels: { a: 1 } })).toEqual({ a: "1" });
+    const wrapped = withProperties({ Tags: object({ Items: list(object({ Key: text, Value: text })) }) });
+    expect(wrapped.withTag({}, "a", "1")).toEqual({ Tags: { Items: tags({ a: "1" }) } });
     const tag = object({ TagKey: text, TagValue: text, Spread: { type: "boolean" } }, ["Spread"]);
     expect(withProperties({ Tags: list(tag) }).withTag({}, "a", "1")).toEqual({
       Tags: [{ TagKey: "a", TagValue: "1", Spread: false }],

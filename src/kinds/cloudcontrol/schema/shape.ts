@@ -74,7 +74,7 @@ export class Shape {
     const isMember = parent?.route === route;
     this.correction = (isMember ? undefined : source.corrections.get(route)) ?? {};
     this.transform = isMember ? undefined : (this.correction.readsAs ?? source.transforms.get(route));
-    this.holdsTags = !isMember && route === source.tagRoute;
+    this.holdsTags = !isMember && (route === source.tagRoute || (name === "Items" && parent?.holdsTags === true));
   }
 
   /** Traits pass down to everything inside. */

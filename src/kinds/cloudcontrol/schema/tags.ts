@@ -21,8 +21,11 @@ export class TagProperty {
   /** Undefined for an untaggable type, and for tags inside a list, which have no one place. */
   static of(document: SchemaDocument, root: Shape): TagProperty | undefined {
     const { taggable = document.taggable ?? true, tagProperty = "Tags" } = document.tagging ?? {};
-    const names = namesIn(tagProperty);
-    const shape = names.reduce((at, name) => at.property(name), root);
+    const stated = namesIn(tagProperty);
+    const shapeAt = (path: readonly string[]): Shape => path.reduce((at, name) => at.property(name), root);
+    // CloudFront wraps its lists.
+    const names = shapeAt(stated).propertyNames.includes("Items") ? [...stated, "Items"] : stated;
+    const shape = shapeAt(names);
     if (!taggable || !shape.isDescribed || shape.is("readOnly")) return undefined;
     return new TagProperty(document, names, shape);
   }
