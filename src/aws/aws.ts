@@ -21,8 +21,10 @@ interface SdkClient {
 
 /** How to reach one AWS service, and how to read its errors. */
 export interface Service<Client extends SdkClient> {
-  /** The IAM prefix. */
+  /** As budgets and `--rate-limit` name it. */
   readonly name: string;
+  /** Where that is not its name. */
+  readonly iamPrefix?: string;
   /** True if one endpoint serves every region of a partition. */
   readonly global?: boolean;
   createClient(config: ClientConfig): Client;
@@ -140,7 +142,7 @@ export class Aws {
 
   /** Where calls to this service and region end up. It costs one call for each partition. */
   async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Place> {
-    const url = await this.clock.hold(this.#endpointOf(this.#connect(service, region)));
+    const url = await this.endpointOf(service, region);
     if (url !== undefined && !(/^https?:/.test(url) && URL.canParse(url))) {
       const remedy = "Give --endpoint-url or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.";
       throw new Failure({ class: "permanent", message: `The endpoint "${url}" is not an HTTP URL`, remedy });
@@ -156,6 +158,11 @@ export class Aws {
       this.#callers.delete(key);
       throw error;
     }
+  }
+
+  /** Undefined for AWS's own. */
+  endpointOf<Client extends SdkClient>(service: Service<Client>, region: string): Promise<string | undefined> {
+    return this.clock.hold(this.#endpointOf(this.#connect(service, region)));
   }
 
   /** Ends idle connections and any read that was given up. */
@@ -215,7 +222,7 @@ export class Aws {
       const url = await this.#endpointOf(connection);
       throw new Failure(
         failureOf(error, {
-          service: service.name,
+          service: service.iamPrefix ?? service.name,
           action,
           // The origin leaves out any password in the URL.
           endpoint: url && URL.canParse(url) ? `the endpoint ${new URL(url).origin}` : `${service.name} in ${region}`,

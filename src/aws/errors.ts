@@ -32,7 +32,13 @@ const BAD_CREDENTIALS = /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|
 // The SDK corrects its clock from the reply, so the next try is signed properly.
 const CLOCK_SKEW = /Signature (expired|not yet current)|RequestTimeTooSkewed|RequestExpired/;
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|EPROTO|.*CERT.*)$/;
-const REQUEST_ID = /[;,]? ?\(?Request ?I[Dd]: [\w-]+\)?/g;
+const ONE_OFF = String.raw`(?:(?:Extended )?Request ?I[Dd]|RequestToken|SDK Attempt Count): [\w+/=-]+`;
+const ONE_OFFS = new RegExp(String.raw` ?\(${ONE_OFF}\)|[;,]? ?${ONE_OFF}`, "g");
+
+/** The first line, without what differs from one try to the next. */
+export function stableMessage(message: string): string {
+  return message.replace(ONE_OFFS, "").split("\n")[0] ?? "";
+}
 
 function generalVerdict({ code, message, action }: AwsError, status: number, service: string): Verdict {
   if (THROTTLED.test(code) || status === 429) return { class: "throttled" };
@@ -76,7 +82,7 @@ export function failureOf(error: unknown, context: CallContext): FailureDetails 
   const response = responseOf(error);
   if (!response || !(error instanceof Error)) return unanswered(error, context);
   const { status, requestId } = response;
-  const [message = ""] = error.message.replace(REQUEST_ID, "").split("\n");
+  const message = stableMessage(error.message);
   const answer: AwsError = {
     action: context.action,
     code: error.name,

@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import type { RateLimit } from "../model/api.ts";
 /** Every flag, as the parser hands it over. Each command reads those that it declares. */
 export interface Options {
@@ -40,4 +42,9 @@ export const SANDBOX_FOLDER = ".evenkeel/sandbox";
 
 export function statePathOf({ state, sandbox }: Options): string {
   return state ?? (sandbox ? `${SANDBOX_FOLDER}/state.db` : ".evenkeel/state.db");
+}
+
+/** For what can be fetched again. */
+export function cacheFolder(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "evenkeel");
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { Aws } from "../aws/aws.ts";
 import { Budgets } from "../engine/budgets.ts";
 import type { Runtime } from "../engine/runtime.ts";
@@ -8,7 +9,7 @@ import type { Store, StoreReader } from "../model/store.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
-import { EXIT, type Options, statePathOf } from "./options.ts";
+import { cacheFolder, EXIT, type Options, statePathOf } from "./options.ts";
 
 const DEFAULT_PARALLEL = 10;
 
@@ -73,7 +74,7 @@ async function inSession<Access extends StoreReader>(
     );
     cleanUps.push(() => aws.close());
     const runtime: Runtime = {
-      kinds: createKinds(aws),
+      kinds: createKinds(aws, { schemaCache: local ? undefined : join(cacheFolder(), "schemas") }),
       clock,
       random: systemRandom,
       budgets: new Budgets(clock, options.rateLimit),

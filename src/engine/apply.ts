@@ -78,7 +78,7 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
 
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
-  const ledger = await Ledger.open(store);
+  const ledger = await Ledger.open(store, runtime.kinds);
   const assignment = await assignJobs(runtime, request.resources, ledger.all(), request.remove);
   const { jobs, handovers, leftAlone } = assignment;
   request.onStart?.({ places: placesOf(jobs) });

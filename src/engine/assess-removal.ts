@@ -1,20 +1,26 @@
-import type { Presence } from "../model/kind.ts";
+import type { Observation, Presence } from "../model/kind.ts";
 import type { Holding } from "../model/record.ts";
 import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
 import { mayStillAppear, standingOf, withReceipt } from "./ownership.ts";
 
 type Held =
   | { readonly is: "ours"; readonly holding: Holding; readonly found: Presence }
-  | { readonly is: "unclear"; readonly holding: Holding; readonly waitingFor: string }
+  | { readonly is: "unclear"; readonly holding: Holding; readonly waitingFor: string; readonly pending?: Observation }
   | { readonly is: "gone" }
   | { readonly is: "foreign"; readonly taken: boolean };
 
 /** Looks for the very incarnation that a holding stands for. */
 export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held> {
+  await inquiry.job.kind.prepare?.(holding.spec, inquiry.caller);
   const found = await observe(inquiry, holding.spec, holding, true);
   const now = inquiry.runtime.clock.now();
   if (found.state === "pending") {
-    return { is: "unclear", holding: withReceipt(holding, found.receipt), waitingFor: found.waitingFor };
+    return {
+      is: "unclear",
+      holding: withReceipt(holding, found.receipt),
+      waitingFor: found.waitingFor,
+      pending: found,
+    };
   }
   if (found.state === "absent") {
     if (!mayStillAppear(holding, now)) return { is: "gone" };
@@ -62,7 +68,8 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
   }
   const kept = whyKept(inquiry);
   const action = kept === undefined ? "delete" : "none";
-  if (held.is === "unclear") return assessmentOf(held.holding, { action, waitingFor: held.waitingFor });
+  if (held.is === "unclear")
+    return assessmentOf(held.holding, { action, waitingFor: held.waitingFor, observation: held.pending });
 
   const { holding, found: observation } = held;
   const request = { spec: holding.spec, live: observation.live, owned: holding.owned, neighbours: job.neighbours };

@@ -21,8 +21,10 @@ export async function assess(inquiry: Inquiry): Promise<Assessment> {
   const { resource, place } = job;
   const { holding } = record;
   if (job.refusal) return blocked(holding, job.refusal);
+  if (resource && record.policies.paused)
+    return assessmentOf(holding, { notes: ["paused: nothing is read or written"] });
   if (!resource || !place) return assessRemoval(inquiry);
-  if (record.policies.paused) return assessmentOf(holding, { notes: ["paused: nothing is read or written"] });
+  await job.kind.prepare?.(resource.spec, inquiry.caller);
 
   if (resource.fault) return blocked(holding, resource.fault);
 
@@ -43,7 +45,12 @@ function assessObserved(inquiry: Declared, holding: Holding | undefined, observa
   if (observation.readiness === "Deleting" && !inquiry.record.policies.observeOnly) {
     return { ...assessCreation(inquiry, holding, observation.live), observation, waitingFor: "the deletion to finish" };
   }
-  return { ...assessExisting(inquiry, holding, observation), observation };
+  const existing = assessExisting(inquiry, holding, observation);
+  return {
+    ...existing,
+    notes: [...existing.notes, ...(observation.unverified ? [observation.unverified] : [])],
+    observation,
+  };
 }
 
 function holdingFor({ runtime, job, resource, place }: Declared, stage: Holding["stage"], intentId: string): Holding {
@@ -52,7 +59,8 @@ function holdingFor({ runtime, job, resource, place }: Declared, stage: Holding[
 
 function planFor(inquiry: Declared, holding: Holding | undefined, live: unknown, surroundings?: unknown): Plan {
   const { runtime, stackId, job, record, resource } = inquiry;
-  const mayTag = runtime.ownerTag && job.kind.taggable && (record.policies.update || live === undefined);
+  const mayTag =
+    runtime.ownerTag && job.kind.isTaggable(resource.spec) && (record.policies.update || live === undefined);
   return job.kind.plan({
     spec: resource.spec,
     initial: resource.initial,
@@ -62,6 +70,8 @@ function planFor(inquiry: Declared, holding: Holding | undefined, live: unknown,
     parentComing: inquiry.parentComing,
     owned: holding?.owned ?? [],
     memo: holding?.memo,
+    intentId: holding?.intentId,
+    source: resource.source,
     mark: holding && mayTag ? markOf(stackId, holding.intentId) : undefined,
     createdAt: holding?.creating ? holding.since : undefined,
     unresolved: resource.unresolved,
@@ -213,6 +223,7 @@ function assessReplacement(
     owned: holding.owned,
     neighbours: job.neighbours,
     successor: holding.identity === job.kind.identify(resource.spec) ? resource.spec : undefined,
+    replacement: resource.spec,
   });
   const unmet = creation.steps
     .flatMap((step) => step.needs ?? [])
@@ -226,7 +237,10 @@ function assessReplacement(
 
   const { allowsSuccessor: successorFirst } = deletion;
   // Consent given to a plan must still hold once the values that it could not show are known.
-  const lossKey = resource.inputs.length > 0 ? [fields, resource.manifest.spec] : undefined;
+  const lossKey =
+    resource.inputs.length > 0
+      ? [fields, (job.kind.conceal?.manifest(resource.manifest) ?? resource.manifest).spec]
+      : undefined;
   const loses = successorFirst ? "the old one, once its successor is made" : "the old one, until its successor is made";
   const deleting = deletion.steps.map((step) =>
     step.effect === "delete"
@@ -248,20 +262,24 @@ function assessReplacement(
 /** The manifest now names another resource than the one that its record holds. */
 async function assessNewIdentity(inquiry: Declared, holding: Holding): Promise<Assessment> {
   const old = await findHeld(inquiry, holding);
-  if (old.is === "unclear") return assessmentOf(old.holding, { action: "replace", waitingFor: old.waitingFor });
+  if (old.is === "unclear")
+    return assessmentOf(old.holding, { action: "replace", waitingFor: old.waitingFor, observation: old.pending });
   const wanted = await observe(inquiry, inquiry.resource.spec, undefined);
   if (old.is !== "ours") return assessObserved(inquiry, undefined, wanted);
 
   const identity = inquiry.job.kind.identify(inquiry.resource.spec);
-  const { fingerprint } = old.found.receipt;
-  // It has been renamed by other means, and the manifest has followed.
-  if (wanted.state === "present" && fingerprint !== undefined && wanted.receipt.fingerprint === fingerprint)
+  const keyOf = ({ receipt }: Presence): string | undefined => receipt.claim ?? receipt.fingerprint;
+  // The manifest has found another way to name the same thing.
+  if (wanted.state === "present" && keyOf(wanted) !== undefined && keyOf(wanted) === keyOf(old.found))
     return assessObserved(inquiry, { ...old.holding, identity }, wanted);
 
-  const [from = null, to = null] =
-    identity === holding.identity
-      ? [holding.externalName, inquiry.job.kind.chosenId?.(inquiry.resource.spec)]
-      : [holding.identity, identity];
+  const { kind } = inquiry.job;
+  const namings = [
+    [kind.sortOf?.(holding.spec), kind.sortOf?.(inquiry.resource.spec)],
+    [holding.identity ?? holding.externalName, identity],
+    [holding.externalName, kind.chosenId?.(inquiry.resource.spec)],
+  ];
+  const [from = null, to = null] = namings.find(([held, named]) => named !== undefined && named !== held) ?? [];
   const changes = [{ path: "externalName", from, to }];
   if (wanted.state !== "absent") {
     const cause = `it holds ${from}, but now names ${to}, which already exists`;

@@ -12,6 +12,9 @@ const DELAYS: Readonly<Record<FailureClass, { readonly first: number; readonly l
   permanent: { first: HOUR, longest: HOUR },
 };
 
+/** The key under which a failed read is kept among the failed steps. */
+export const OBSERVE = "observe";
+
 /** How long a failure that should pass by itself is given to do so. */
 export const PATIENCE = 3 * MINUTE;
 /** Time spent in a queue does not make a few refusals an error. */

@@ -12,6 +12,16 @@ const ROUTINE_SHARE = 4;
 export interface Permit {
   /** Ends the call. `unused` gives its turn back. */
   release(result: "answered" | "throttled" | "unused"): void;
+  /** Says that a call which was answered has turned out to be throttled. */
+  retract(): void;
+}
+
+/** The calls that left between two cuts. */
+interface Stretch {
+  sent: number;
+  retracted: number;
+  /** The rate that it was cut to. */
+  cutTo?: number;
 }
 
 type Waiter = (permit: Permit) => void;
@@ -27,7 +37,7 @@ export class Budget {
   #refilledAt: number;
   #inProgress = 0;
   #urgentInARow = 0;
-  #cuts = 0;
+  #stretch: Stretch = { sent: 0, retracted: 0 };
   #throttledAt = Number.NEGATIVE_INFINITY;
   #recent = { since: 0, answered: 0 };
   #timer: AbortController | undefined;
@@ -69,6 +79,10 @@ export class Budget {
     return this.#limit.perSecond ?? Number.POSITIVE_INFINITY;
   }
 
+  get #floor(): number {
+    return Math.min(SLOWEST, this.#ceiling / 2);
+  }
+
   /** How long until a call may start. Infinity means not until another has ended. */
   #delay(): number {
     const now = this.#clock.now();
@@ -84,9 +98,16 @@ export class Budget {
   #grant(): Permit {
     this.#tokens--;
     this.#inProgress++;
-    const cuts = this.#cuts;
+    const stretch = this.#stretch;
+    stretch.sent++;
     let released = false;
     return {
+      retract: () => {
+        if (stretch === this.#stretch) this.#cutBack();
+        // They were all counted as answered, so the cut was made from too high a rate.
+        const share = 1 - ++stretch.retracted / (stretch.sent + 1);
+        this.#rate = Math.max(this.#floor, Math.min(this.#rate, (stretch.cutTo ?? this.#rate) * share));
+      },
       release: (result) => {
         if (released) return;
         released = true;
@@ -94,7 +115,7 @@ export class Budget {
         if (result === "unused") this.#tokens++;
         else if (result === "answered") this.#recover();
         // Calls that left before the last cut say nothing about the new rate.
-        else if (cuts === this.#cuts) this.#cutBack();
+        else if (stretch === this.#stretch) this.#cutBack();
         this.#serve();
       },
     };
@@ -110,8 +131,9 @@ export class Budget {
 
   #cutBack(): void {
     const proven = Number.isFinite(this.#rate) ? this.#rate : Math.max(2, this.#recent.answered);
-    this.#rate = Math.max(Math.min(SLOWEST, this.#ceiling / 2), proven * CUT);
-    this.#cuts++;
+    this.#rate = Math.max(this.#floor, proven * CUT);
+    this.#stretch.cutTo = this.#rate;
+    this.#stretch = { sent: 0, retracted: 0 };
     this.#tokens = 0;
     this.#throttledAt = this.#clock.now();
     this.#refilledAt = this.#throttledAt;

@@ -29,16 +29,22 @@ export class Budgets {
     return [...(api.queues ?? []).filter((limit) => !limit.untilReady), ...(spacing ? [spacing] : [])];
   }
 
-  #given({ service, action }: Api, purpose: string): Limit | undefined {
-    const ofService = this.#overrides.filter((override) => override.service === service);
-    const override =
-      ofService.findLast((other) => other.action === action) ??
-      ofService.findLast((other) => other.action === undefined);
-    return override && { name: `${purpose}:${override.action}`, perSecond: override.perSecond };
+  #given(api: Api, purpose: string): Limit | undefined {
+    const [override] = [api, ...(api.via ? [api.via] : [])].flatMap(({ service, action }) => {
+      const ofService = this.#overrides.filter((other) => other.service === service);
+      return (
+        ofService.findLast((other) => other.action === action) ??
+        ofService.findLast((other) => other.action === undefined) ??
+        []
+      );
+    });
+    return (
+      override && { name: `${purpose}:${override.action}`, service: override.service, perSecond: override.perSecond }
+    );
   }
 
   budget(scope: string, { service, region }: Api, limit: Limit): Budget {
-    const key = `${scope} ${region} ${service} ${limit.name}`;
+    const key = `${scope} ${region} ${limit.service ?? service} ${limit.name}`;
     const budget = this.#budgets.get(key) ?? new Budget(this.clock, limit);
     this.#budgets.set(key, budget);
     return budget;
@@ -78,6 +84,7 @@ export class Spender implements Caller {
   readonly #reserved = new Map<Budget, Permit>();
   /** Those of writes that are in progress until the resource is Ready. */
   readonly #lasting: Permit[] = [];
+  #lastWrite: Permit | undefined;
 
   constructor(options: SpenderOptions) {
     this.signal = options.signal;
@@ -144,8 +151,14 @@ export class Spender implements Caller {
       if (permit && limit.untilReady && (!failure || failure.outcomeUnknown)) this.#lasting.push(permit);
       else permit?.release("answered");
     }
-    this.#note(api, take(budgets.rateOf(api)), failure);
+    this.#lastWrite = take(budgets.rateOf(api));
+    this.#note(api, this.#lastWrite, failure);
     this.giveBack();
+  }
+
+  /** For throttling that arrives in the result of the last write, not in its reply. */
+  noteLateThrottling(): void {
+    this.#lastWrite?.retract();
   }
 
   /** Returns the permits of a write that was not sent after all. */

@@ -22,18 +22,30 @@ export function claimOf(place: Place, identity: string | undefined): string | un
 
 /** What a manifest names: by its own words, or else by the id that it gives or that its record holds. */
 export function locatedAt(place: Place, kind: Kind, resource: Resource, record: ResourceRecord | undefined): Located {
-  const identity = kind.identify(resource.spec) ?? kind.chosenId?.(resource.spec) ?? record?.holding?.externalName;
+  const { spec } = resource;
+  const id = kind.chosenId?.(spec);
+  const identity =
+    kind.identify(spec) ?? (id === undefined ? heldIdentityOf(record?.holding) : (kind.claimOf?.(spec, id) ?? id));
   return { resource, kind, place, identity, claim: isKnown(identity) ? claimOf(place, identity) : undefined };
 }
 
 /** Whether the manifest now names another resource than the one that its record holds. */
-export function hasMovedOn(kind: Kind, { spec }: Resource, { identity, externalName }: Holding): boolean {
-  const id = kind.chosenId?.(spec);
-  return identity !== kind.identify(spec) || (id !== undefined && externalName !== undefined && id !== externalName);
+export function hasMovedOn(kind: Kind, { spec }: Resource, holding: Holding): boolean {
+  const differs = (named: string | undefined, held: string | undefined): boolean =>
+    named !== undefined && named !== held;
+  return (
+    differs(kind.identify(spec), holding.identity) ||
+    differs(kind.sortOf?.(spec), kind.sortOf?.(holding.spec)) ||
+    (holding.externalName !== undefined && differs(kind.chosenId?.(spec), holding.externalName))
+  );
+}
+
+function heldIdentityOf(holding: Holding | undefined): string | undefined {
+  return holding?.identity ?? holding?.claim ?? holding?.externalName;
 }
 
 export function heldClaimOf(record: ResourceRecord | undefined): string | undefined {
-  return record?.holding && claimOf(record.holding.place, record.holding.identity ?? record.holding.externalName);
+  return record?.holding && claimOf(record.holding.place, heldIdentityOf(record.holding));
 }
 
 /** The account that a place is in. */

@@ -15,8 +15,9 @@ export function changeKeysOf(step: Step): string[] {
 }
 
 export function sentStepOf(step: Step, goal: string, accepted: boolean, now: number): SentStep {
-  const { effect, summary, touches = [], exclusive } = step;
+  const { id, effect, summary, touches = [], exclusive } = step;
   return {
+    id,
     effect,
     summary,
     changes: changeKeysOf(step),
@@ -35,6 +36,11 @@ export function sentStepOf(step: Step, goal: string, accepted: boolean, now: num
 export function followUp(holding: Holding, assessment: Assessment, goal: string, now: number): Holding {
   const { sent } = holding;
   if (!sent) return holding;
+  const { observation } = assessment;
+  if (observation?.state === "pending") {
+    const lag = observation.receipt?.showsWithin;
+    return lag === undefined ? holding : { ...holding, sent: { ...sent, showBy: now + lag } };
+  }
   if (sent.effect === "create" && holding.stage === "seen") return { ...holding, sent: undefined, unseen: undefined };
 
   const planned = new Set(assessment.steps.flatMap(changeKeysOf));

@@ -1,5 +1,6 @@
 import type { Address } from "../model/address.ts";
 import { sameJson } from "../model/json.ts";
+import type { Kind } from "../model/kind.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Store, StoredRecord } from "../model/store.ts";
 
@@ -8,13 +9,17 @@ export class Ledger {
   readonly #store: Store;
   readonly #stored: Map<Address, StoredRecord>;
 
-  private constructor(store: Store, stored: readonly StoredRecord[]) {
+  readonly #kinds: readonly Kind[];
+
+  private constructor(store: Store, stored: readonly StoredRecord[], kinds: readonly Kind[]) {
     this.#store = store;
     this.#stored = new Map(stored.map((entry) => [entry.record.address, entry]));
+    this.#kinds = kinds;
   }
 
-  static async open(store: Store): Promise<Ledger> {
-    return new Ledger(store, await store.list());
+  /** The kinds are needed only for saving what comes from manifests. */
+  static async open(store: Store, kinds: readonly Kind[] = []): Promise<Ledger> {
+    return new Ledger(store, await store.list(), kinds);
   }
 
   get stackId(): string {
@@ -29,7 +34,13 @@ export class Ledger {
     return [...this.#stored.values()].map((entry) => entry.record);
   }
 
-  async save(record: ResourceRecord): Promise<void> {
+  /** Whether saving it would change nothing. */
+  has(record: ResourceRecord): boolean {
+    return sameJson(this.get(record.address), this.#concealed(record));
+  }
+
+  async save(given: ResourceRecord): Promise<void> {
+    const record = this.#concealed(given);
     const stored = this.#stored.get(record.address);
     if (stored && sameJson(stored.record, record)) return;
     this.#stored.set(record.address, { record, revision: await this.#store.put(record, stored?.revision) });
@@ -40,5 +51,17 @@ export class Ledger {
     if (!stored) return;
     await this.#store.remove(address, stored.revision);
     this.#stored.delete(address);
+  }
+
+  /** Every record passes here on its way to the store, so no secret can take another. */
+  #concealed(record: ResourceRecord): ResourceRecord {
+    const conceal = this.#kinds.find(({ name }) => name === record.kind)?.conceal;
+    if (!conceal) return record;
+    const { manifest, holding } = record;
+    return {
+      ...record,
+      manifest: conceal.manifest(manifest),
+      holding: holding && { ...holding, spec: conceal.spec(holding.spec) },
+    };
   }
 }

@@ -28,15 +28,13 @@ export type Standing =
   | { readonly is: "foreign"; readonly stackId?: string; readonly history?: "taken" | "recreated" };
 
 /** Whose an existing resource is. A matching name proves nothing: only the record or our own tag does. */
-export function standingOf(
-  found: Presence,
-  holding: Holding | undefined,
-  { runtime, stackId, job }: Inquiry,
-): Standing {
+export function standingOf(found: Presence, holding: Holding | undefined, inquiry: Inquiry): Standing {
+  const { runtime, stackId, job } = inquiry;
   const now = runtime.clock.now();
   const mark = parseMark(found.mark);
   const otherStack = mark && mark.stackId !== stackId ? mark.stackId : undefined;
 
+  if (found.someoneElses) return standingOf({ ...found, someoneElses: false }, undefined, inquiry);
   if (holding && holding.stage !== "intended") {
     // A restored copy carries the old tags, so the tag cannot outrank the fingerprint.
     const { fingerprint } = found.receipt;
@@ -74,6 +72,9 @@ export function withReceipt(holding: Holding, receipt: Receipt | undefined): Hol
   return {
     ...holding,
     externalName: receipt?.externalName ?? holding.externalName,
+    claim: receipt?.claim ?? holding.claim,
+    stage: receipt?.accepted && holding.stage === "intended" ? "accepted" : holding.stage,
+    owned: holding.owned.filter((path) => !receipt?.released?.includes(path)),
     fingerprint: receipt?.fingerprint ?? holding.fingerprint,
     memo: receipt?.memo === undefined ? holding.memo : receipt.memo,
   };
@@ -87,6 +88,6 @@ export function newHolding(
   stage: Holding["stage"],
   intentId: string,
 ): Holding {
-  const [since, marked] = [runtime.clock.now(), runtime.ownerTag && kind.taggable];
+  const [since, marked] = [runtime.clock.now(), runtime.ownerTag && kind.isTaggable(spec)];
   return { intentId, stage, since, place, identity: kind.identify(spec), spec, links, marked, owned: [], losses: 0 };
 }

@@ -7,7 +7,7 @@ import type { Holding, ResourceRecord } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
 import { assess } from "./assess.ts";
 import type { Assessment } from "./assessment.ts";
-import { holdsEverything, nextFailure, pollDelay } from "./backoff.ts";
+import { holdsEverything, nextFailure, OBSERVE, pollDelay } from "./backoff.ts";
 import type { Spender } from "./budgets.ts";
 import { type Consent, trackApproval } from "./consent.ts";
 import type { RunEvent } from "./events.ts";
@@ -21,10 +21,8 @@ import { retiredRecordOf } from "./retirement.ts";
 import type { Runtime } from "./runtime.ts";
 import { isReady, statusOf } from "./status.ts";
 import { unknownInputs, type Values } from "./values.ts";
-import { write } from "./write.ts";
+import { withLateError, write } from "./write.ts";
 
-/** The key under which a failed read is kept among the failed steps. */
-const OBSERVE = "observe";
 /** Writes of one step, each seen to work, before we conclude that something undoes it as fast as we can send it. */
 const REPEAT_LIMIT = 10;
 
@@ -120,18 +118,8 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
   }
   const { observation, holding } = assessment;
   if (observation?.state !== "pending" && isReady(job, stored, assessment)) pass.spender.finish();
-  if (observation?.state === "absent" && observation.failure && holding) {
-    // The intent stays, since an earlier request under it may have got through.
-    const intended = { ...holding, stage: "intended", memo: undefined, sent: undefined, creating: undefined } as const;
-    pass.spender.finish();
-    return fail(
-      pass,
-      { ...stored, holding: intended },
-      assessment,
-      assessment.steps[0]?.id ?? OBSERVE,
-      observation.failure,
-    );
-  }
+  const failure = observation?.state === "present" ? undefined : observation?.failure;
+  if (failure && holding) return failLate(pass, stored, assessment, holding, failure);
   return act(pass, absorb(pass, stored, assessment), assessment, readAt);
 }
 
@@ -150,6 +138,25 @@ function fail(
     assessment,
     outcomeOfObstacles([failure], []),
   );
+}
+
+/** For a write that was accepted, and has failed since. */
+function failLate(
+  pass: Pass,
+  record: ResourceRecord,
+  assessment: Assessment,
+  held: Holding,
+  details: FailureDetails,
+): Promise<Outcome> {
+  const id = held.sent?.id ?? assessment.steps[0]?.id ?? OBSERVE;
+  pass.spender.finish();
+  if (details.class === "throttled") pass.spender.noteLateThrottling();
+  pass.scratch.accepted?.delete(id);
+  const intent = { ...held, stage: "intended", memo: undefined, sent: undefined, creating: undefined } as const;
+  const nothingMade = details.outcomeUnknown ? intent : undefined;
+  const holding = assessment.observation?.state === "absent" ? nothingMade : { ...held, sent: undefined };
+  const history = withLateError(record.history, details);
+  return fail(pass, { ...record, holding, history }, assessment, id, details);
 }
 
 function lookAgainAtOf({ observation }: Assessment): number | undefined {
@@ -172,7 +179,7 @@ function absorb(pass: Pass, record: ResourceRecord, assessment: Assessment): Res
     holding = followUp(holding, assessment, goalOf(pass, record), pass.runtime.clock.now());
     holding = trackApproval(dropSettledCounts(holding, assessment), assessment, pass.consent);
     // While a write is on its way, a read that does not show its fields is no reason to let go of them.
-    if (holding.sent) holding = { ...holding, owned: record.holding?.owned ?? holding.owned };
+    if (holding.sent && !pending) holding = { ...holding, owned: record.holding?.owned ?? holding.owned };
   }
   return { ...record, holding, failures };
 }

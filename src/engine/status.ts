@@ -80,6 +80,8 @@ function synchrony(record: ResourceRecord, assessment: Assessment | undefined, o
     ...(paths.length > 0 ? [`managementPolicies forbids updating ${paths.join(", ")}`] : []),
     ...(assessment?.tolerated ?? []),
   ];
+  const unverified = assessment?.observation?.state === "present" ? assessment.observation.unverified : undefined;
+  if (drift.length === 0 && unverified) return { status: "Unknown", reason: "Unverified", message: unverified };
   if (drift.length === 0) return { status: "True", reason: "ReconcileSuccess" };
   return { status: "False", reason: "Drifted", message: drift.join("; ") };
 }

@@ -1,6 +1,5 @@
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
-import { sameJson } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
 import { declare, hasten } from "./declare.ts";
@@ -35,7 +34,7 @@ export class Watcher {
   }
 
   static async open(runtime: Runtime, store: Store, options: WatchOptions): Promise<Watcher> {
-    return new Watcher(runtime, await Ledger.open(store), options);
+    return new Watcher(runtime, await Ledger.open(store, runtime.kinds), options);
   }
 
   /**
@@ -91,7 +90,7 @@ export class Watcher {
 
   #isUnchanged({ address, resource, refusal }: Job): boolean {
     const stored = this.#ledger.get(address);
-    return resource !== undefined && refusal === undefined && sameJson(stored, declare(stored, resource));
+    return resource !== undefined && refusal === undefined && this.#ledger.has(declare(stored, resource));
   }
 
   /** The first interval is cut short at random, which spreads out resources that settled together. */

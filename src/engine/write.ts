@@ -1,5 +1,5 @@
 import type { Api } from "../model/api.ts";
-import { detailsOf } from "../model/failure.ts";
+import { detailsOf, type FailureDetails } from "../model/failure.ts";
 import type { Receipt } from "../model/kind.ts";
 import type { Holding, ResourceRecord, WriteEntry } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
@@ -13,6 +13,14 @@ import { withReceipt } from "./ownership.ts";
 import type { Runtime } from "./runtime.ts";
 
 const HISTORY_LENGTH = 20;
+
+/** Puts an error on the last write, which had seemed to work. */
+export function withLateError(history: readonly WriteEntry[], { message, requestId }: FailureDetails): WriteEntry[] {
+  const [before, last] = [history.at(-2), history.at(-1)];
+  if (!last || last.error !== undefined) return [...history];
+  const repeat = before?.error === message && before.summary === last.summary;
+  return [...history.slice(0, repeat ? -2 : -1), { ...last, error: message, requestId }];
+}
 
 export interface Write {
   readonly runtime: Runtime;
@@ -44,6 +52,7 @@ export async function write({
   const { clock, random } = runtime;
   let sending: Holding = {
     ...holding,
+    memo: step.memo ?? holding.memo,
     owned: [...new Set([...holding.owned, ...(step.claims ?? [])])].sort(),
     losses: holding.losses + (step.loses === undefined ? 0 : 1),
     sent: sentStepOf(step, goal, false, clock.now()),
@@ -56,7 +65,7 @@ export async function write({
     sending = withReceipt(sending, receipt);
     return ledger.save({ ...record, holding: sending });
   };
-  const { spec, externalName, memo, intentId } = holding;
+  const { spec, externalName, memo, intentId } = sending;
   const { providerConfig } = record;
   const { [step.id]: earlierFailure, ...otherFailures } = record.failures;
   const { call, summary, changes } = step;
@@ -71,8 +80,8 @@ export async function write({
     const stage = step.effect === "create" ? "accepted" : sending.stage;
     const sent = sentStepOf(step, goal, true, clock.now());
     // An accepted create may still fail later, so its count of attempts stands until the resource shows.
-    const failures =
-      step.effect === "create" && earlierFailure && !isRoutine(earlierFailure) ? record.failures : otherFailures;
+    const stands = step.asynchronous || (step.effect === "create" && earlierFailure && !isRoutine(earlierFailure));
+    const failures = stands ? record.failures : otherFailures;
     result = { holding: withReceipt({ ...sending, stage, sent }, receipt), failures };
   } catch (error) {
     if (error instanceof StoreError) throw error;

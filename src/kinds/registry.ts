@@ -6,6 +6,8 @@ import { policyKind } from "./appautoscaling/policy/kind.ts";
 import { policyDialects } from "./appautoscaling/policy/spec.ts";
 import { targetKind } from "./appautoscaling/target/kind.ts";
 import { targetDialects } from "./appautoscaling/target/spec.ts";
+import { resourceKind } from "./cloudcontrol/kind.ts";
+import { resourceDialects } from "./cloudcontrol/spec.ts";
 import { tableReplicaKind } from "./dynamodb/replica/kind.ts";
 import { tableReplicaDialects } from "./dynamodb/replica/spec.ts";
 import { tableDialects } from "./dynamodb/table/dialects.ts";
@@ -21,7 +23,15 @@ import { organizationPolicyDialects } from "./organizations/policy/spec.ts";
 import { unitKind } from "./organizations/unit/kind.ts";
 import { unitDialects } from "./organizations/unit/spec.ts";
 
-const KINDS: readonly { readonly create: (aws: Aws) => Kind; readonly dialects: readonly Dialect[] }[] = [
+export interface KindOptions {
+  /** The folder for copies of Cloud Control's schemas. Without one they are kept in memory only. */
+  readonly schemaCache?: string;
+}
+
+const KINDS: readonly {
+  readonly create: (aws: Aws, options: KindOptions) => Kind;
+  readonly dialects: readonly Dialect[];
+}[] = [
   { create: tableKind, dialects: tableDialects },
   { create: tableReplicaKind, dialects: tableReplicaDialects },
   { create: targetKind, dialects: targetDialects },
@@ -31,10 +41,11 @@ const KINDS: readonly { readonly create: (aws: Aws) => Kind; readonly dialects: 
   { create: accountKind, dialects: accountDialects },
   { create: organizationPolicyKind, dialects: organizationPolicyDialects },
   { create: attachmentKind, dialects: attachmentDialects },
+  { create: resourceKind, dialects: resourceDialects },
 ];
 
-export function createKinds(aws: Aws): Kind[] {
-  return KINDS.map(({ create }) => create(aws));
+export function createKinds(aws: Aws, options: KindOptions = {}): Kind[] {
+  return KINDS.map(({ create }) => create(aws, options));
 }
 
 export const catalogue: Catalogue = {
@@ -60,4 +71,11 @@ export const catalogue: Catalogue = {
 };
 
 /** The services that `--rate-limit` can name. */
-export const SERVICE_NAMES = ["dynamodb", "application-autoscaling", "organizations", "kms"];
+export const SERVICE_NAMES = [
+  "dynamodb",
+  "application-autoscaling",
+  "organizations",
+  "cloudcontrol",
+  "cloudformation",
+  "kms",
+];

@@ -14,6 +14,7 @@ export type Family = "upjet" | "upjet-namespaced" | "contrib" | "contrib-early" 
 
 export interface Declaration<Parameters> {
   readonly forProvider: Parameters;
+  readonly initProvider: Partial<Parameters> | undefined;
   /** `forProvider`, with its gaps filled from `initProvider`. */
   readonly merged: Parameters;
   /** The annotation `crossplane.io/external-name`. */

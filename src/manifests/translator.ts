@@ -112,6 +112,7 @@ export class Translator {
     };
     const translation = dialect.translate({
       forProvider: spec.forProvider,
+      initProvider: spec.initProvider as object | undefined,
       merged: fillGaps(spec.forProvider, spec.initProvider),
       externalName,
       objectName: metadata.name,

@@ -1,6 +1,8 @@
 /** A ceiling on calls, shared by every call with the same account, region, service and limit name. */
 export interface Limit {
   readonly name: string;
+  /** The service whose calls share it, if that is not the one that is called. */
+  readonly service?: string;
   /** A published rate, to start at and never exceed. Without one, calls go freely until the API throttles. */
   readonly perSecond?: number;
   readonly burst?: number;
@@ -16,6 +18,8 @@ export interface Api {
   readonly action: string;
   /** Undefined for a service that has one endpoint for all regions. */
   readonly region?: string;
+  /** The front door that the call goes through, which `--rate-limit` may name as well. */
+  readonly via?: Pick<Api, "service" | "action">;
   /** The rate that it counts against. By default, one of its own. */
   readonly rate?: Limit;
   /** Other limits that it must queue for. */

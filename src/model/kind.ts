@@ -3,7 +3,7 @@ import type { FailureDetails } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Neighbours } from "./links.ts";
 import type { Place } from "./place.ts";
-import type { Reference } from "./resource.ts";
+import type { Manifest, Reference } from "./resource.ts";
 import type { Plan, Step } from "./step.ts";
 
 export const OWNER_TAG = "evenkeel.dev/owner";
@@ -12,10 +12,18 @@ export const OWNER_TAG = "evenkeel.dev/owner";
 export interface Receipt {
   /** The name, or the id that the server chose. */
   readonly externalName?: string;
+  /** What `claimOf` makes of that id. */
+  readonly claim?: string;
   /** Tells this resource from an earlier or later one of the same name. */
   readonly fingerprint?: string;
   /** The kind's own notes, such as the token of a request in progress. Replaces the stored ones. */
   readonly memo?: Json;
+  /** Owned fields whose removal has been carried out. They are let go, whatever reads show. */
+  readonly released?: readonly string[];
+  /** For a request that has just ended: how long its effect may still take to show. */
+  readonly showsWithin?: number;
+  /** True on proof that a create whose reply was lost did make the resource. */
+  readonly accepted?: boolean;
   /** The result's own delay: the resource is not read again before then. `NEVER` ends the polls of a settled one. */
   readonly lookAgainAt?: number;
 }
@@ -25,11 +33,16 @@ export type Observation<Live = unknown> =
       readonly state: "absent";
       /** Whatever else was read in order to plan the creation. */
       readonly surroundings?: Live;
-      /** Why an asynchronous create of ours came to nothing. */
+      /** Why an asynchronous create of ours came to nothing. Its intent is dropped, unless the outcome is unknown. */
       readonly failure?: FailureDetails;
     }
-  /** An asynchronous request of ours is running, so there is nothing to read yet. */
-  | { readonly state: "pending"; readonly waitingFor: string; readonly receipt?: Receipt }
+  /** An asynchronous request of ours is running, or has just ended, so there is nothing to read yet. */
+  | {
+      readonly state: "pending";
+      readonly waitingFor: string;
+      readonly receipt?: Receipt;
+      readonly failure?: FailureDetails;
+    }
   | Presence<Live>;
 
 export interface Presence<Live = unknown> {
@@ -40,6 +53,10 @@ export interface Presence<Live = unknown> {
   /** The owner tag: null when there is none, undefined when it was not or could not be read. */
   readonly mark: string | null | undefined;
   readonly createdAt?: number;
+  /** True if it is known not to be what our create made, whatever the record says. */
+  readonly someoneElses?: boolean;
+  /** Why it cannot be compared with its manifest, if it cannot. */
+  readonly unverified?: string;
   /** For status. It should change only when the resource does. */
   readonly atProvider: JsonObject;
 }
@@ -88,6 +105,10 @@ export interface PlanRequest<Spec, Live> {
   readonly parentComing: boolean;
   readonly owned: readonly string[];
   readonly memo?: Json;
+  /** The id of this incarnation, or of the one that would be made. */
+  readonly intentId?: string;
+  /** `file:line` of the manifest. */
+  source(): string;
   /** The value that the owner tag should have. Undefined means leave it alone. */
   readonly mark?: string;
   /** When we created it, for as long as some step that completes its creation is still to be made. */
@@ -104,6 +125,8 @@ export interface RemovalRequest<Spec, Live> {
   readonly neighbours: Neighbours;
   /** What the manifest now enforces, when a new resource of the same identity is to take its place. */
   readonly successor?: Spec;
+  /** The same, whatever the identity of the new one. */
+  readonly replacement?: Spec;
 }
 
 /**
@@ -114,13 +137,21 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   /** The first part of an address: `dynamodb.Table`. */
   readonly name: string;
   /** Whether creation can attach the owner tag. */
-  readonly taggable: boolean;
+  isTaggable(spec: Spec): boolean;
   /** Where the credentials and the spec put the resource. */
   locate(spec: Spec, providerConfig: string): Promise<Place>;
+  /** Loads what the kind must know before it can identify, observe or plan this spec. */
+  prepare?(spec: Spec, caller: Caller): Promise<void>;
   /** What the spec names within its place, in words: `table orders`. Undefined when the server chooses the id. */
   identify(spec: Spec): string | undefined;
   /** The id that the server chose, where the manifest gives one. Giving it is consent to adopt. */
   chosenId?(spec: Spec): string | undefined;
+  /** What an id stands for within its place, where the id alone could be another sort's too. */
+  claimOf?(spec: Spec, id: string): string;
+  /** For a kind that covers several sorts of thing. A change of sort is a replacement. */
+  sortOf?(spec: Spec): string;
+  /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
+  readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
   /** For messages, where there is no identity: `the unit apps`. */
   describe?(spec: Spec): string;
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;

@@ -44,6 +44,8 @@ export interface Holding {
   readonly spec: unknown;
   readonly links: Links;
   readonly externalName?: string;
+  /** What the external name stands for, where that is more than the name itself. */
+  readonly claim?: string;
   readonly fingerprint?: string;
   readonly memo?: Json;
   /** Whether the create carried the owner tag. */
@@ -65,6 +67,7 @@ export interface Holding {
 
 /** A write that has left, or is about to, and has not been seen to take effect. */
 export interface SentStep {
+  readonly id: string;
   readonly effect: "create" | "update" | "delete";
   readonly summary: string;
   readonly changes: readonly string[];

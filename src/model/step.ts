@@ -43,6 +43,10 @@ export interface Step<Request = unknown> {
   readonly notBefore?: { readonly at: number; readonly reason: string };
   /** How long after it is accepted a read may still show no sign of it. */
   readonly showsWithin: number;
+  /** True if being accepted is not yet success. An earlier failure then stands until the effect shows. */
+  readonly asynchronous?: boolean;
+  /** The kind's notes, to be stored before it leaves, and put back if it is refused. */
+  readonly memo?: Json;
   /** The parts of an observation that it can change, in the kind's own words. */
   readonly touches?: readonly string[];
   /** Steps with the same key never overlap, whichever resource sends them. */

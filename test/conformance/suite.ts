@@ -13,6 +13,10 @@ export interface Sample {
   makes?: number;
   /** Calls whose effect no read shows. One that a kill leaves in doubt has to be sent again. */
   unverifiable?: readonly string[];
+  /** How many of those outlive a destroy, if that is not one for each manifest that is kept by policy. */
+  keeps?: number;
+  /** Cloud Control types that the sandbox does not have by itself. */
+  schemas?: readonly object[];
   options?: RunOptions;
 }
 
@@ -20,6 +24,7 @@ export interface Sample {
 function everythingIn(sandbox: Sandbox, account?: string) {
   return [
     ...treeOf(sandbox, account),
+    ...sandbox.cloudResources().map(({ typeName, properties }) => `${typeName} ${properties.Name ?? properties.Zone}`),
     // The default account has its organization from the start.
     ...(account && sandbox.organization(account) ? ["organization"] : []),
     ...sandbox.tables().map(({ description }) => description.TableArn),
@@ -51,18 +56,24 @@ async function atEveryKillPoint<Run extends { killed: boolean }>(
   expect(checked.size).toBeGreaterThan(1);
 }
 
-export function conform({ name, versions, makes, unverifiable = [], options: given }: Sample) {
+export function conform({ name, versions, makes, keeps, schemas = [], unverifiable = [], options: given }: Sample) {
   const options = { allowDestroy: "*", prune: true, ...given };
   const last = versions.at(-1) ?? [];
   const resources = load(last);
   const expected = makes ?? resources.length;
-  const kept = resources.filter(({ policies }) => !policies.delete).length;
+  const kept = keeps ?? resources.filter(({ policies }) => !policies.delete).length;
 
   const inventory = (sandbox: Sandbox) => everythingIn(sandbox, options.account);
   const applying = (manifests: Manifests) => (rig: Rig, killAt: number) => rig.apply(manifests, { ...options, killAt });
 
-  async function rigAt(version: number) {
+  function newRig() {
     const rig = new Rig();
+    for (const schema of schemas) rig.sandbox.addSchema(schema);
+    return rig;
+  }
+
+  async function rigAt(version: number) {
+    const rig = newRig();
     for (const manifests of versions.slice(0, version)) {
       await rig.settle(manifests, options);
       rig.clock.advance(DAY);
@@ -79,7 +90,7 @@ export function conform({ name, versions, makes, unverifiable = [], options: giv
 
   describe(name, () => {
     it("converges by the writes that plan listed, has none refused, and then only reads", async () => {
-      const rig = new Rig();
+      const rig = newRig();
       for (const manifests of versions) {
         const before = rig.sandbox.calls.length;
         const plans = await rig.plan(manifests, options);
@@ -129,7 +140,7 @@ export function conform({ name, versions, makes, unverifiable = [], options: giv
     });
 
     it("can be planned and destroyed wherever its creation was killed", async () => {
-      await atEveryKillPoint(new Rig(), applying(last), async (rig, _killed, when) => {
+      await atEveryKillPoint(newRig(), applying(last), async (rig, _killed, when) => {
         expect(
           (await rig.plan(last, options)).flatMap(({ problems }) => problems),
           when,
@@ -139,7 +150,7 @@ export function conform({ name, versions, makes, unverifiable = [], options: giv
     });
 
     it("finishes a destroy wherever that was killed", async () => {
-      const start = new Rig();
+      const start = newRig();
       await start.settle(last, options);
       const destroying = (rig: Rig, killAt: number) => rig.destroy({ ...options, killAt });
       await atEveryKillPoint(start, destroying, (rig, _killed, when) => expectDestroyed(rig, kept, when));

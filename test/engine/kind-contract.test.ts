@@ -22,7 +22,7 @@ function ticketOffice() {
   } as const;
   const kind: Kind = {
     name: "office.Ticket",
-    taggable: false,
+    isTaggable: () => false,
     locate: async () => ({ endpoint: "local" }),
     identify: () => undefined,
     observe: async ({ externalName, memo }) => {
@@ -59,7 +59,8 @@ function ticketOffice() {
     source: () => "test",
     spec: { name },
     initial: { name },
-    unresolved: [], inputs: [],
+    unresolved: [],
+    inputs: [],
     links: { provides: [] },
     dependsOn: [],
     providerConfig: "default",

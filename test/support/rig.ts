@@ -2,6 +2,7 @@ import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { Aws } from "../../src/aws/aws.ts";
 import { type ApplyRequest, apply } from "../../src/engine/apply.ts";
 import { Budgets } from "../../src/engine/budgets.ts";
+import { forget } from "../../src/engine/edit-records.ts";
 import { plan } from "../../src/engine/plan.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
 import { Watcher } from "../../src/engine/watch.ts";
@@ -79,6 +80,10 @@ export class Rig {
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const remove = resolvePatterns([options.only ?? "*"], stored, "in the state");
     return this.#run({ resources: [], remove, allowDestroy: new Set(stored) }, options);
+  }
+
+  forget(address: string) {
+    return forget(this.store, [address]);
   }
 
   /** Watches for as long as `during` takes. It may sleep on the clock, and hand the watcher new manifests. */
@@ -235,7 +240,7 @@ export class Rig {
 /** The refusals that a correct client never earns: all but those that timing alone can cause. */
 export function illegal(refused: readonly Call[]) {
   const timing =
-    /rate of control plane|Rate exceeded|tags are being updated|within the previous 15000|Backups are being enabled|another request is already in progress|conflicts with another attempt|can be in progress at a time/;
+    /rate of control plane|Rate exceeded|tags are being updated|within the previous 15000|Backups are being enabled|another request is already in progress|conflicts with another attempt|can be in progress at a time|Concurrent operation found/;
   return refused
     .filter((call) => !timing.test(call.error?.message ?? ""))
     .map((call) => `${call.action}: ${call.error?.message}`);

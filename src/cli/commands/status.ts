@@ -9,7 +9,7 @@ export async function status(options: Options): Promise<number> {
   const rows = records.map((record) => {
     const [synced, ready] = [conditionOf(record, "Synced"), conditionOf(record, "Ready")];
     const next = record.status.retry?.nextAttemptAt ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
-    const message = synced?.status === "False" ? (synced.message ?? synced.reason) + next : "";
+    const message = synced && synced.status !== "True" ? (synced.message ?? synced.reason) + next : "";
     return [
       record.address,
       synced?.status ?? "Unknown",

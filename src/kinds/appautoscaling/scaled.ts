@@ -46,6 +46,14 @@ export function stepOf(
   return { effect: "update", call: request.write.action, request, showsWithin, ...details };
 }
 
+export function identifyTarget({ dimension, resourceId }: Scaled): string {
+  return `the scalable target for ${dimension} of ${resourceId}`;
+}
+
+export function identifyPolicy({ name, dimension, resourceId }: Scaled & { readonly name: string }): string {
+  return `policy ${name} on ${dimension} of ${resourceId}`;
+}
+
 export function requestKeyOf({ namespace, resourceId, dimension }: Scaled): {
   ServiceNamespace: ServiceNamespace;
   ResourceId: string;

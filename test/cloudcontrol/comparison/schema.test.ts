@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/ownership.ts";
 import { memberOf } from "../../../src/kinds/cloudcontrol/schema/paths.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
-import { KNOWN_LATER } from "../../../src/model/step.ts";
+import { knownLater } from "../../../src/model/values.ts";
 import { list, object, tags, text, WIDGET, widget } from "./widget.ts";
 
 const withProperties = (properties, more = {}) => compileSchema({ typeName: "A::B::C", properties, ...more });
@@ -21,7 +21,7 @@ describe("a compiled schema", () => {
   it("gives an identifier only when every part is known", () => {
     expect(widget.identifierOf({ Zone: "z", Name: "a" })).toBe("a|z");
     expect(widget.identifierOf({ Name: "a" })).toBeUndefined();
-    expect(widget.identifierOf({ Name: "a", Zone: KNOWN_LATER })).toBeUndefined();
+    expect(widget.identifierOf({ Name: "a", Zone: knownLater() })).toBeUndefined();
   });
 
   it("writes tags in the type's own form", () => {
@@ -103,7 +103,7 @@ describe("validation", () => {
   });
 
   it("passes over a value that is not known yet", () => {
-    expect(faults({ Name: KNOWN_LATER, Size: KNOWN_LATER })).toEqual([]);
+    expect(faults({ Name: knownLater(), Size: knownLater() })).toEqual([]);
   });
 
   it("skips a pattern that JavaScript cannot read, and keeps the others", () => {

@@ -1,6 +1,6 @@
 import { type Aws, apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
-import type { ScalingRequest } from "../scaled.ts";
+import { identifyPolicy, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
 import { type LivePolicy, observePolicy } from "./observe.ts";
@@ -10,9 +10,9 @@ import { POLICY, type PolicySpec } from "./spec.ts";
 export function policyKind(aws: Aws): Kind<PolicySpec, LivePolicy, ScalingRequest> {
   return {
     name: POLICY,
-    taggable: false,
+    isTaggable: () => false,
     locate: (spec) => aws.locate(AUTO_SCALING, spec.region),
-    identify: (spec) => `policy ${spec.name} on ${spec.dimension} of ${spec.resourceId}`,
+    identify: identifyPolicy,
     observe: (request) => observePolicy(aws, request),
     plan: planPolicy,
     planDeletion: planPolicyDeletion,

@@ -1,9 +1,8 @@
 import type { Declaration, Report, Translation } from "../../../manifests/dialect.ts";
 import { isObject, type JsonObject } from "../../../model/json.ts";
-import type { Links } from "../../../model/links.ts";
 import { upjetDialects } from "../../shared/dialects.ts";
-import { anyWriteScalingKey, policyKey, tableKey, targetKey, writeScalingKey } from "../../shared/link-keys.ts";
-import { checkScaled, type Scaled, tableOf } from "../scaled.ts";
+import { policyLinks } from "../links.ts";
+import { checkScaled, type Scaled } from "../scaled.ts";
 import { TARGET, type TargetSpec } from "../target/spec.ts";
 import { normalised } from "./configuration.ts";
 import {
@@ -93,19 +92,6 @@ function checkConfiguration(
   }
 }
 
-function linksOf(spec: PolicySpec): Links {
-  const { region, resourceId, dimension, name } = spec;
-  const table = tableOf(spec)?.table;
-  const scalesWrites = table !== undefined && dimension.includes("Write");
-  return {
-    provides: [
-      policyKey(region, resourceId, dimension, name),
-      ...(scalesWrites ? [writeScalingKey(region, resourceId), anyWriteScalingKey(region, table)] : []),
-    ],
-    partOf: [targetKey(region, resourceId, dimension), ...(table === undefined ? [] : [tableKey(region, table)])],
-  };
-}
-
 function translate(declaration: Declaration<PolicyParameters>): Translation<PolicySpec> | undefined {
   const { forProvider, merged, mayCreate, report } = declaration;
   const scaled = scaledOf(declaration);
@@ -128,7 +114,7 @@ function translate(declaration: Declaration<PolicyParameters>): Translation<Poli
   checkConfiguration(declaration, initial);
   if (scaled.namespace === "dynamodb" && (merged.policyType || !merged.targetTrackingScalingPolicyConfiguration))
     checkForTable(initial, report);
-  return { spec: specOf(forProvider), initial, unresolved: [], links: linksOf(initial) };
+  return { spec: specOf(forProvider), initial, unresolved: [], links: policyLinks(initial) };
 }
 
 export const policyDialects = upjetDialects<PolicySpec, PolicyParameters>({

@@ -1,6 +1,6 @@
 import { type Aws, apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
-import type { ScalingRequest } from "../scaled.ts";
+import { identifyTarget, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
 import { type LiveTarget, observeTarget } from "./observe.ts";
@@ -10,9 +10,9 @@ import { TARGET, type TargetSpec } from "./spec.ts";
 export function targetKind(aws: Aws): Kind<TargetSpec, LiveTarget, ScalingRequest> {
   return {
     name: TARGET,
-    taggable: true,
+    isTaggable: () => true,
     locate: (spec) => aws.locate(AUTO_SCALING, spec.region),
-    identify: (spec) => `the scalable target for ${spec.dimension} of ${spec.resourceId}`,
+    identify: identifyTarget,
     observe: (request) => observeTarget(aws, request),
     plan: planTarget,
     planDeletion: planTargetDeletion,

@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { fields, objectRef, objectSelector, stringMap, text } from "../../../manifests/field-schemas.ts";
 import { unservedReference, upjetDialects } from "../../shared/dialects.ts";
-import { tableKey, targetKey } from "../../shared/link-keys.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
-import { checkScaled, type Scaled, tableOf } from "../scaled.ts";
+import { targetLinks } from "../links.ts";
+import { checkScaled, type Scaled } from "../scaled.ts";
 
 export const TARGET = "appautoscaling.Target";
 
@@ -69,7 +69,6 @@ function translate(declaration: Declaration<Parameters>): Translation<TargetSpec
   const specOf = ({ minCapacity, maxCapacity, roleArn, suspendedState, tags: given }: Parameters): TargetSpec => {
     return { ...scaled, minCapacity, maxCapacity, roleArn, suspendedState, tags: declaredTags(tags, given) };
   };
-  const table = tableOf(scaled)?.table;
   return {
     spec: specOf(forProvider),
     initial: specOf(merged),
@@ -78,10 +77,7 @@ function translate(declaration: Declaration<Parameters>): Translation<TargetSpec
       ref: merged.roleArnRef,
       selector: merged.roleArnSelector,
     }),
-    links: {
-      provides: [targetKey(region, resourceId, dimension)],
-      partOf: table === undefined ? [] : [tableKey(region, table)],
-    },
+    links: targetLinks(scaled),
   };
 }
 

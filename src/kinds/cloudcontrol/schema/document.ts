@@ -30,6 +30,7 @@ export interface SchemaDocument extends SchemaNode {
   readonly deprecatedProperties?: readonly string[];
   readonly propertyTransform?: Readonly<Record<string, string>>;
   readonly handlers?: Readonly<Record<string, unknown>>;
+  readonly replacementStrategy?: string;
   /** The older form of `tagging.taggable`. */
   readonly taggable?: boolean;
   readonly tagging?: {

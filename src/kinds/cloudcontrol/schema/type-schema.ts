@@ -1,6 +1,6 @@
 import type { ValidateFunction } from "ajv";
 import { isObject, type JsonObject } from "../../../model/json.ts";
-import { KNOWN_LATER } from "../../../model/step.ts";
+import { isKnown } from "../../../model/values.ts";
 import { coerce } from "./coerce.ts";
 import { CORRECTIONS } from "./corrections.ts";
 import { namesIn, type SchemaDocument } from "./document.ts";
@@ -22,7 +22,11 @@ export interface TypeSchema {
   readonly handlers: ReadonlySet<Handler> | undefined;
   /** Undefined when the type takes no tags. */
   readonly tagging: Tagging | undefined;
-  identifierOf(state: JsonObject): string | undefined;
+  /** Whether AWS chooses some part of the identifier. */
+  readonly identifierIsGenerated: boolean;
+  /** Whether the schema says that an old one must go before its successor is made. */
+  readonly isDeletedFirst: boolean;
+  identifierOf(state: JsonObject, options?: { readonly withStandIns?: boolean }): string | undefined;
   tagsOf(state: JsonObject): Record<string, string>;
   /** Null takes the tag off. An untaggable type's state comes back unchanged. */
   withTag(state: JsonObject, key: string, value: string | null): JsonObject;
@@ -50,10 +54,16 @@ export function compileSchema(document: unknown, options: { readonly corrections
     root,
     handlers: handlers && new Set(HANDLERS.filter((name) => name in handlers)),
     tagging: tags?.tagging,
-    identifierOf(state): string | undefined {
+    identifierIsGenerated: primaryIdentifier.some((pointer) =>
+      namesIn(pointer)
+        .reduce((at, name) => at.property(name), root)
+        .is("readOnly"),
+    ),
+    isDeletedFirst: document.replacementStrategy === "delete_then_create",
+    identifierOf(state, { withStandIns = false } = {}): string | undefined {
       const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
-      const isKnown = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "" && part !== KNOWN_LATER);
-      return isKnown ? parts.join("|") : undefined;
+      const isGiven = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "");
+      return isGiven && (withStandIns || isKnown(parts)) ? parts.join("|") : undefined;
     },
     tagsOf: (state) => tags?.read(state) ?? {},
     withTag: (state, key, value) => tags?.write(state, key, value) ?? state,

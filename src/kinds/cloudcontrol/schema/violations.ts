@@ -1,7 +1,7 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import type { Json, JsonObject } from "../../../model/json.ts";
-import { KNOWN_LATER } from "../../../model/step.ts";
 import { closestTo } from "../../../model/suggest.ts";
+import { isKnown } from "../../../model/values.ts";
 import { coerce } from "./coerce.ts";
 import { labelOf, listRuleOf } from "./lists.ts";
 import type { Shape } from "./shape.ts";
@@ -41,7 +41,7 @@ function misuses(shape: Shape, value: Json, path: Path): Violation[] {
   if (!isList(value)) return [];
   const tagKeys = shape.holdsTags ? value.map((tag) => labelOf(tag, listRuleOf(shape).keys)) : [];
   return value.flatMap((member, index) =>
-    tagKeys[index] !== undefined && tagKeys[index] !== KNOWN_LATER && tagKeys.indexOf(tagKeys[index]) < index
+    tagKeys[index] !== undefined && isKnown(tagKeys[index]) && tagKeys.indexOf(tagKeys[index]) < index
       ? [{ path: [...path, index], message: "repeats an earlier tag's key", remedy: "Keep one of the two." }]
       : misuses(shape.items, member, [...path, index]),
   );
@@ -53,7 +53,7 @@ function explainAll(root: Shape, state: Json, errors: readonly ErrorObject[]): V
   const places = new Set(errors.map((error) => error.instancePath));
   return [...places].flatMap((place) => {
     const here = errors.filter((error) => error.instancePath === place);
-    if (here[0]?.data === KNOWN_LATER) return [];
+    if (typeof here[0]?.data === "string" && !isKnown(here[0].data)) return [];
     const { path, shape } = locate(root, state, place);
     const faults = here.filter((error) => !isChoice(error)).map((error) => explain(error, shape, path));
     if (!here.some(isChoice)) return faults;

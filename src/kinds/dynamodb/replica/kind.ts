@@ -9,7 +9,7 @@ export function tableReplicaKind(aws: Aws): Kind<TableReplicaSpec, LiveReplica, 
   return {
     name: TABLE_REPLICA,
     // The call that makes a replica takes no tags.
-    taggable: false,
+    isTaggable: () => false,
     locate: (spec) => aws.locate(DYNAMODB, spec.region),
     // A replica is a table in its own region, so it conflicts with a Table of that name there.
     identify: (spec) => `table ${spec.source.name}`,

@@ -10,7 +10,7 @@ import { TABLE, type TableSpec } from "./spec.ts";
 export function tableKind(aws: Aws): Kind<TableSpec, LiveTable, Write> {
   return {
     name: TABLE,
-    taggable: true,
+    isTaggable: () => true,
     locate: (spec) => aws.locate(DYNAMODB, spec.region),
     identify: (spec) => `table ${spec.name}`,
     observe: (request) => observeTable(aws, request),

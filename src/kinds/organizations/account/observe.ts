@@ -51,7 +51,8 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
   const { spec, owned, removing } = request;
   const state = stateOf(found);
   // Some servers still call a closed account SUSPENDED. Only one that we closed is taken for such.
-  if (state === "CLOSED" || (state === "SUSPENDED" && request.memo === CLOSING)) return { state: "absent", surroundings: { closed: id } };
+  if (state === "CLOSED" || (state === "SUSPENDED" && request.memo === CLOSING))
+    return { state: "absent", surroundings: { closed: id } };
   const parentId = await readParent(reader, id);
   const tags = await readTagsIfNeeded(reader, id, request);
   const leavesUnit = !isRoot(parentId) && (removing || (spec.parentId === undefined && owned.includes("parentId")));

@@ -15,7 +15,12 @@ function fieldsOf({ name, email, parentId, tags }: AccountSpec): Fields {
   return fieldsFrom([["name", name], ["email", email?.toLowerCase()], ["parentId", parentId], ...tagFields(tags)]);
 }
 
-function move(AccountId: string, from: string | undefined, to: string, details: Partial<Step> = {}): Step<Write> {
+export function move(
+  AccountId: string,
+  from: string | undefined,
+  to: string,
+  details: Partial<Step> = {},
+): Step<Write> {
   const input = { AccountId, SourceParentId: from, DestinationParentId: to };
   return stepOf("MoveAccount", (client) => client.moveAccount(input), {
     id: "move",

@@ -12,6 +12,10 @@ interface Listing {
 const SHARED_FOR = 10 * SECOND;
 const listings = new WeakMap<Aws, Map<string, Listing>>();
 
+export function identifyAccount(email: string | undefined): string | undefined {
+  return email && `the account of ${email.toLowerCase()}`;
+}
+
 /** Emails are unique, and names are not (O5). `fresh` is for when a create of ours may have just ended. */
 export async function findByEmail(reader: Reader, email: string, fresh: boolean): Promise<Account | undefined> {
   const { aws, region } = reader;

@@ -70,7 +70,7 @@ export function attachmentKind(aws: Aws): Kind<AttachmentSpec, Attached, Write> 
   return {
     ...common(aws),
     name: ATTACHMENT,
-    taggable: false,
+    isTaggable: () => false,
     identify: ({ policyId, targetId }) => `the attachment of ${policyId} to ${targetId}`,
     observe: ({ spec, caller }) => observe(new Reader(aws, spec, caller), spec, types),
     plan,

@@ -11,7 +11,7 @@ export function organizationKind(aws: Aws): Kind<OrganizationSpec, LiveOrganizat
   return {
     ...common(aws),
     name: ORGANIZATION,
-    taggable: false,
+    isTaggable: () => false,
     identify: () => "the organization",
     chosenId: ({ id }) => id,
     observe: (request) => observeOrganization(new Reader(aws, request.spec, request.caller), request),

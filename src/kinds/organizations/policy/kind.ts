@@ -12,7 +12,7 @@ export function organizationPolicyKind(aws: Aws): Kind<OrganizationPolicySpec, L
   return {
     ...common(aws),
     name: POLICY,
-    taggable: true,
+    isTaggable: () => true,
     identify: () => undefined,
     chosenId: ({ id }) => id,
     describe: ({ sought }) => `the policy ${sought.name}`,

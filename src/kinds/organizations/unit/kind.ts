@@ -12,7 +12,7 @@ export function unitKind(aws: Aws): Kind<UnitSpec, LiveUnit, Write> {
   return {
     ...common(aws),
     name: UNIT,
-    taggable: true,
+    isTaggable: () => true,
     identify: () => undefined,
     chosenId: ({ id }) => id,
     describe: ({ place }) => `the unit ${place.name}`,

@@ -1,0 +1,58 @@
+import type { Aws } from "../../aws/aws.ts";
+import type { Caller } from "../../model/api.ts";
+import { Failure } from "../../model/failure.ts";
+import type { Kind } from "../../model/kind.ts";
+import { claimOf, identityOf } from "./identity.ts";
+import { type LiveResource, observeResource } from "./observe.ts";
+import { planResource } from "./plan.ts";
+import { isTaggable } from "./plan-creation.ts";
+import { planResourceDeletion, planResourceRelease } from "./plan-removal.ts";
+import type { TypeSchema } from "./schema/type-schema.ts";
+import { Schemas } from "./schemas.ts";
+import { concealer } from "./secrets.ts";
+import { CLOUD_CONTROL } from "./service.ts";
+import { Site } from "./site.ts";
+import { RESOURCE, type ResourceSpec, wholeStateOf } from "./spec.ts";
+import type { Write } from "./types/profile.ts";
+import { profileOf } from "./types/registry.ts";
+
+async function prepare(schemas: Schemas, spec: ResourceSpec, caller: Caller): Promise<void> {
+  const { schema, provisionable, fromDisk } = await schemas.load(spec, caller);
+  if (!provisionable) {
+    const message = `Cloud Control cannot provision ${spec.typeName}`;
+    throw new Failure({ class: "permanent", message, remedy: "Manage it by other means, such as a Workspace." });
+  }
+  // What looks like a fault may be a property that AWS has added since the copy was made.
+  if (fromDisk && !spec.concealed && schema.validate(wholeStateOf(spec), { complete: false }).length > 0)
+    await schemas.load(spec, caller, true);
+}
+
+export function resourceKind(
+  aws: Aws,
+  { schemaCache }: { readonly schemaCache?: string },
+): Kind<ResourceSpec, LiveResource, Write> {
+  const schemas = new Schemas(aws, schemaCache);
+  const schemaOf = (spec: ResourceSpec): TypeSchema => schemas.require(spec).schema;
+  return {
+    name: RESOURCE,
+    isTaggable: (spec) => isTaggable(spec, schemaOf(spec)),
+    locate: async ({ region, typeName }) => {
+      const place = await aws.locate(CLOUD_CONTROL, region);
+      return profileOf(typeName).global ? { ...place, region: undefined } : place;
+    },
+    prepare: (spec, caller) => prepare(schemas, spec, caller),
+    identify: (spec) => identityOf(spec, schemas.known(spec)?.schema),
+    // A name that the user chose proves nothing, even as the external name.
+    chosenId: (spec) => (schemas.known(spec)?.schema.identifierIsGenerated ? spec.identifier : undefined),
+    claimOf: ({ typeName }, id) => claimOf(typeName, id),
+    sortOf: ({ typeName }) => typeName,
+    describe: ({ typeName }) => `the ${typeName}`,
+    conceal: concealer(schemas),
+    observe: (request) => observeResource(new Site(aws, request.caller, request.spec, schemaOf(request.spec)), request),
+    plan: (request) => planResource(request, schemaOf(request.spec)),
+    planDeletion: (request) => planResourceDeletion(request, schemaOf(request.spec)),
+    planRelease: (request) => planResourceRelease(request, schemaOf(request.spec)),
+    apiOf: ({ request }) => request.api,
+    send: ({ request }, context) => request.send(aws, context),
+  };
+}

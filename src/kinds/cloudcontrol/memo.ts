@@ -1,0 +1,35 @@
+import { isObject, type JsonObject } from "../../model/json.ts";
+
+export type Hashes = Readonly<Record<string, string>>;
+
+/** What becomes true if a request succeeds. */
+export type Promised = { readonly hashes?: Hashes; readonly released?: readonly string[]; readonly marked?: boolean };
+
+/** What is stored between passes. Its names are part of the state's format. */
+export type Memo = {
+  /** A create has left under this client token, and its reply has not been stored. */
+  readonly unanswered?: { readonly token: string; readonly at: number };
+  /** The request in progress. `other` is one that stood in the way of ours. */
+  readonly request?: Promised & {
+    readonly token: string;
+    readonly operation: "create" | "update" | "delete" | "other";
+    readonly at: number;
+  };
+  /** When a create ended with something made. */
+  readonly madeAt?: number;
+  /** The state that was sent, without its write-only values, until the resource has been read once. */
+  readonly sent?: JsonObject;
+  /** Why the create failed after making something. */
+  readonly halfBuilt?: string;
+  /** What a create of the state with this digest found in its way (C7). */
+  readonly conflict?: { readonly identifier: string; readonly digest: string };
+  readonly salt?: string;
+  /** Of the write-only values last sent, by path. */
+  readonly hashes?: Hashes;
+  /** Whether the owner tag has been sent. Some types never show it. */
+  readonly marked?: boolean;
+};
+
+export function memoOf(stored: unknown): Memo {
+  return isObject(stored) ? (stored as Memo) : {};
+}

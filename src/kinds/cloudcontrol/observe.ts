@@ -1,0 +1,120 @@
+import { HOUR } from "../../model/clock.ts";
+import { digestOf } from "../../model/json.ts";
+import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
+import { type Readings, readingsOf } from "./compare/readings.ts";
+import { conflictDigestOf, followRequest, READ_LAG } from "./follow-request.ts";
+import { claimOf } from "./identity.ts";
+import { type Memo, memoOf } from "./memo.ts";
+import { recover } from "./recover.ts";
+import type { Site } from "./site.ts";
+import type { ResourceSpec } from "./spec.ts";
+import type { Found, Inspection } from "./types/profile.ts";
+
+export interface LiveResource {
+  /** Undefined when it does not exist. */
+  readonly found?: Found;
+  readonly readings?: Readings;
+  readonly inspection?: Inspection;
+  /** Cloud Control made it and denies it, so `found` holds only what was sent. */
+  readonly unreadable?: boolean;
+  /** A create to send again under its own token, which will tell what became of it (C3). */
+  readonly resume?: Memo["unanswered"];
+}
+
+type Request = ObserveRequest<ResourceSpec, LiveResource>;
+
+/** A client token lasts 36 hours (C3). */
+const TOKEN_LIFETIME = 35 * HOUR;
+
+/** Write-only values that were never sent, as after an adoption, are taken to be in place, so that a later change shows. */
+function withBaseline({ schema, spec, aws }: Site, { owned, removing }: Request, memo: Memo, found: Found): Memo {
+  const salt = memo.salt ?? digestOf([found.identifier, aws.clock.now()]);
+  const declared = removing ? {} : schema.writeOnlyHashes(spec.state, salt);
+  const assumed = Object.entries(declared).filter(([path]) => owned.length === 0 || owned.includes(path));
+  return assumed.length === 0 ? memo : { ...memo, salt, hashes: { ...Object.fromEntries(assumed), ...memo.hashes } };
+}
+
+async function presence(
+  site: Site,
+  request: Request,
+  memo: Memo,
+  found: Found,
+  unreadable = false,
+): Promise<Presence<LiveResource>> {
+  const { schema, spec, profile } = site;
+  const { identifier, properties } = found;
+  const inspection = unreadable ? undefined : await profile.inspect?.(site, found, request);
+  const read = { ...memo, request: undefined, unanswered: undefined, sent: unreadable ? memo.sent : undefined };
+  const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
+  return {
+    state: "present",
+    live: {
+      found,
+      inspection,
+      unreadable,
+      readings: request.removing ? undefined : await readingsOf(schema, spec.state),
+    },
+    receipt: {
+      externalName: identifier,
+      claim: claimOf(spec.typeName, identifier),
+      fingerprint,
+      memo: withBaseline(site, request, read, found),
+    },
+    readiness: inspection?.readiness ?? "Available",
+    mark: site.markOf(found),
+    // With no better word, it is known to be no younger than this.
+    createdAt: inspection?.createdAt ?? found.createdAt ?? site.now(),
+    unverified: unreadable ? "Cloud Control made it and cannot read it, so it cannot be verified" : undefined,
+    atProvider: {
+      id: identifier,
+      typeName: spec.typeName,
+      region: spec.region,
+      properties: unreadable ? undefined : JSON.stringify(schema.redact(properties)),
+    },
+  };
+}
+
+async function observeHeld(
+  site: Site,
+  request: Request,
+  memo: Memo,
+  identifier: string,
+): Promise<Observation<LiveResource> | undefined> {
+  const found = await site.read(identifier);
+  if (found) {
+    const seen = await presence(site, request, memo, found);
+    // The end of that create was never seen, and may have been AlreadyExists.
+    const doubtful = memo.request?.operation === "create" && memo.marked;
+    return { ...seen, someoneElses: doubtful && !seen.mark?.endsWith(`/${request.intent?.id}`) };
+  }
+  if (memo.madeAt === undefined) return undefined;
+  if (site.now() < memo.madeAt + READ_LAG) return { state: "pending", waitingFor: "the new resource to show in reads" };
+  // A read that has never worked is no evidence against a create that did.
+  if (!memo.sent || memo.halfBuilt || site.profile.fallback) return undefined;
+  return presence(site, request, memo, { identifier, properties: memo.sent }, true);
+}
+
+export async function observeResource(site: Site, request: Request): Promise<Observation<LiveResource>> {
+  const { intent, removing, externalName } = request;
+  const memo = memoOf(request.memo);
+  const { unanswered, conflict } = memo;
+  const followed = memo.request && (await followRequest(site, memo, memo.request, intent?.id));
+  if (followed) return followed;
+  if (unanswered && intent) {
+    if (!removing && site.now() < unanswered.at + TOKEN_LIFETIME)
+      return { state: "absent", surroundings: { resume: unanswered } };
+    const recovered = await recover(site, memo, unanswered.at, intent.id);
+    if (recovered) return recovered;
+  }
+  if (conflict && removing) return { state: "absent" };
+
+  const held = externalName !== undefined && !conflict && (await observeHeld(site, request, memo, externalName));
+  if (held) return held;
+  const inTheWay = conflict?.digest === conflictDigestOf(site) ? conflict.identifier : undefined;
+  const named =
+    removing && externalName ? undefined : (inTheWay ?? site.spec.identifier ?? (await site.identifierByName()));
+  const found = named !== undefined && (named !== externalName || conflict) ? await site.read(named) : undefined;
+  if (!found) return { state: "absent" };
+  const someoneElses = conflict !== undefined || externalName !== undefined;
+  return { ...(await presence(site, request, someoneElses ? {} : memo, found)), someoneElses };
+}

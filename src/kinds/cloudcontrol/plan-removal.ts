@@ -1,0 +1,63 @@
+import { OWNER_TAG, type RemovalRequest } from "../../model/kind.ts";
+import type { Plan } from "../../model/step.ts";
+import { compareState } from "./compare/compare-state.ts";
+import { canCoexist } from "./identity.ts";
+import type { LiveResource } from "./observe.ts";
+import type { TypeSchema } from "./schema/type-schema.ts";
+import type { ResourceSpec } from "./spec.ts";
+import type { Write } from "./types/profile.ts";
+import { profileOf } from "./types/registry.ts";
+import { deletion, update } from "./writes.ts";
+
+type Request = RemovalRequest<ResourceSpec, LiveResource>;
+
+/** A schema does not say what a type holds, so every deletion counts as a loss. */
+export function planResourceDeletion(
+  { spec, live, neighbours, replacement }: Request,
+  schema: TypeSchema,
+): Plan<Write> {
+  const { found, inspection = {} } = live;
+  if (!found) return { steps: [] };
+  const { fallback, removal } = profileOf(spec.typeName);
+  const {
+    before = [],
+    problems = [],
+    ...details
+  } = removal?.({ region: spec.region, found, inspection, neighbours }) ?? {};
+  const step = {
+    ...(found.native && fallback ? fallback.delete(spec.region, found) : deletion({ spec, schema }, found.identifier)),
+    id: "delete",
+    summary: `delete the ${spec.typeName} ${found.identifier}`,
+    changes: [],
+    loses: "the resource and whatever it holds",
+    after: before.map(({ id }) => id),
+    exclusive: inspection.exclusive,
+    ...details,
+  };
+  return {
+    steps: problems.length > 0 ? [] : [...before, step],
+    problems,
+    waitingFor: inspection.busyWith,
+    allowsSuccessor: replacement !== undefined && canCoexist(schema, spec, replacement),
+  };
+}
+
+export function planResourceRelease({ spec, live: { found, unreadable } }: Request, schema: TypeSchema): Plan<Write> {
+  if (!found || unreadable || schema.tagsOf(found.properties)[OWNER_TAG] === undefined) return { steps: [] };
+  // Any patch loses the write-only values that it leaves out (C12), and they are not stored.
+  if (spec.concealed || !schema.tagging?.updatable || schema.handlers?.has("update") === false)
+    return { steps: [], notes: [`its ${OWNER_TAG} tag stays, since it cannot be taken off safely`] };
+  const nothing = { schema, desired: {}, readings: new Map(), live: found.properties, owned: [], hashes: {}, salt: "" };
+  const patch = compareState(nothing).patchFor([], { ownerTag: null });
+  const changes = [{ path: `Tags[${OWNER_TAG}]`, from: "(this stack)", to: null }];
+  return {
+    steps: [
+      {
+        ...update({ spec, schema }, found.identifier, patch, {}),
+        id: "release",
+        summary: "remove the owner tag",
+        changes,
+      },
+    ],
+  };
+}

@@ -1,0 +1,131 @@
+import { OWNER_TAG } from "../../model/kind.ts";
+import type { Change, Plan, Step } from "../../model/step.ts";
+import { unresolvedProblem } from "../shared/dialects.ts";
+import { compareState, type StateComparison } from "./compare/compare-state.ts";
+import { type Memo, memoOf } from "./memo.ts";
+import type { LiveResource } from "./observe.ts";
+import { planCreation, type Request, UNFINISHED, violationsOf } from "./plan-creation.ts";
+import type { TypeSchema } from "./schema/type-schema.ts";
+import type { Draft, Edit, Edits, Found, Write } from "./types/profile.ts";
+import { profileOf } from "./types/registry.ts";
+import { update } from "./writes.ts";
+
+const pathsOf = (changes: readonly Change[]): string => changes.map(({ path }) => path).join(", ");
+
+/** One patch, since a handler may need its parts together. */
+function plainEdits({ compare }: Draft): Edits {
+  const comparison = compare();
+  const { changes, conditional, replace } = comparison;
+  const loses = conditional.length > 0 ? `whatever AWS drops in order to change ${pathsOf(conditional)}` : undefined;
+  return {
+    comparison,
+    replace,
+    edits: changes.length > 0 ? [{ id: "update", summary: "update it", changes, loses }] : [],
+  };
+}
+
+function stepFor(
+  { spec, memo: stored }: Request,
+  schema: TypeSchema,
+  found: Found,
+  edit: Edit,
+  comparison: StateComparison,
+  ownerTag?: string,
+): Step<Write> {
+  const { comparison: own = comparison, amend, changing: _changing, ...described } = edit;
+  const minimal = own.patchFor(ownerTag === undefined ? edit.changes : [], { ownerTag });
+  const patch = amend?.(minimal) ?? minimal;
+  const [before, after] = [own.ownedAfter([]), own.ownedAfter(edit.changes)];
+  const claims = after.filter((path) => !before.includes(path));
+  const released = edit.comparison ? [] : before.filter((path) => !after.includes(path));
+  const { fallback } = profileOf(spec.typeName);
+  if (found.native && fallback)
+    return { ...fallback.update(spec.region, found, patch, released), ...described, claims };
+  const { salt = "", hashes } = memoOf(stored);
+  // Every patch carries all the write-only values (C12).
+  const promised = {
+    hashes: { ...hashes, ...schema.writeOnlyHashes(spec.state, salt) },
+    released,
+    marked: ownerTag ? true : undefined,
+  };
+  return { ...update({ spec, schema }, found.identifier, patch, promised), ...described, claims };
+}
+
+/** A tag that was sent and does not show is not sent again, since some types accept tags that they never return. */
+function markEdit({ mark }: Request, schema: TypeSchema, found: Found, { marked }: Memo): Edit | undefined {
+  const from = schema.tagsOf(found.properties)[OWNER_TAG] ?? null;
+  if (mark === undefined || from === mark || !schema.tagging?.updatable || (marked && from === null)) return undefined;
+  const changes = [{ path: `Tags[${OWNER_TAG}]`, from, to: "(this stack)" }];
+  return { id: "mark", summary: "set the owner tag", changes };
+}
+
+function notesOf({ comparison, notes = [] }: Edits, { halfBuilt }: Memo): string[] {
+  const { unverified } = comparison;
+  return [
+    ...notes,
+    ...(halfBuilt ? [`it remains from a create that failed: ${halfBuilt}`] : []),
+    ...(unverified.length > 0 ? [`reads do not show these, so they are unverified: ${unverified.join(", ")}`] : []),
+  ];
+}
+
+function planChanges(request: Request, schema: TypeSchema, live: LiveResource, found: Found): Plan<Write> {
+  const { spec, owned, neighbours, unresolved } = request;
+  const memo = memoOf(request.memo);
+  const { hashes = {}, salt = "" } = memo;
+  const { readings = new Map(), inspection = {} } = live;
+  const input = {
+    schema,
+    desired: spec.state,
+    initial: spec.initialState,
+    readings,
+    live: found.properties,
+    owned,
+    hashes,
+    salt,
+  };
+  const compare: Draft["compare"] = (overrides) => compareState({ ...input, ...overrides });
+  const draft = { region: spec.region, desired: spec.state, found, inspection, owned, neighbours, compare };
+  const planned = (profileOf(spec.typeName).edit ?? plainEdits)(draft);
+  const { comparison, edits, replace, problems = [], unplanned = [] } = planned;
+  const changes = edits.flatMap((edit) => edit.changes);
+  const base = { notes: notesOf(planned, memo), owned: comparison.ownedAfter([]), waitingFor: inspection.busyWith };
+
+  const faults = [...unresolved.map(unresolvedProblem), ...violationsOf(request, schema, false)];
+  const updatable = schema.handlers?.has("update") !== false || found.native;
+  const replacing = updatable ? replace : comparison.changes;
+  if (faults.length === 0 && replacing.length > 0) return { ...base, steps: [], replace: replacing };
+  if (live.unreadable && changes.length > 0) {
+    const cause = `${pathsOf(changes)} cannot be changed, since Cloud Control patches only what it can read`;
+    faults.push({ cause, remedy: "Undo the change, or destroy the resource and apply again." });
+  }
+  if (faults.length > 0)
+    return {
+      ...base,
+      steps: [],
+      problems: [...faults, ...problems],
+      unplanned: [...new Set([...replace, ...changes, ...unplanned])],
+    };
+
+  const marking = updatable && !live.unreadable ? markEdit(request, schema, found, memo) : undefined;
+  const steps = [
+    ...(marking ? [stepFor(request, schema, found, marking, comparison, request.mark)] : []),
+    ...edits.map((edit) => stepFor(request, schema, found, edit, comparison)),
+  ].map((step) => ({
+    ...step,
+    exclusive: inspection.exclusive,
+    completesCreation: request.createdAt !== undefined && memo.madeAt !== undefined,
+  }));
+  const changing = [
+    ...changes.map(({ path }) => path.replace(/[.[].*/, "")),
+    ...edits.flatMap((edit) => edit.changing ?? []),
+  ];
+  return { ...base, steps, problems, unplanned, changing: changing.map((name) => `properties.${name}`) };
+}
+
+export function planResource(request: Request, schema: TypeSchema): Plan<Write> {
+  const { spec, live } = request;
+  if (!live?.found) return planCreation(request, schema);
+  if (!spec.unfinished) return planChanges(request, schema, live, live.found);
+  const shaped = update({ spec, schema }, live.found.identifier, [], {});
+  return { steps: [{ ...shaped, id: "update", summary: "update it, if that proves needed", changes: [UNFINISHED] }] };
+}

@@ -1,0 +1,74 @@
+import { CloudControl, type ProgressEvent } from "@aws-sdk/client-cloudcontrol";
+import type { Service } from "../../aws/aws.ts";
+import { type AwsError, stableMessage, type Verdict } from "../../aws/errors.ts";
+import type { Api } from "../../model/api.ts";
+import type { FailureDetails } from "../../model/failure.ts";
+import type { ResourceSpec } from "./spec.ts";
+import type { Operation } from "./types/profile.ts";
+import { profileOf } from "./types/registry.ts";
+
+export const ACTIONS: Readonly<Record<Operation, string>> = {
+  create: "CreateResource",
+  read: "GetResource",
+  update: "UpdateResource",
+  delete: "DeleteResource",
+};
+
+/** By handler error code (C6). Any other code, a new one included, needs a person. */
+const VERDICTS: Readonly<Record<string, Verdict>> = {
+  Throttling: { class: "throttled" },
+  ResourceConflict: { class: "busy" },
+  ConcurrentOperation: { class: "busy" },
+  ConcurrentModification: { class: "busy" },
+  ServiceInternalError: { class: "passing" },
+  NetworkFailure: { class: "passing" },
+  ServiceTimeout: { class: "passing" },
+  AccessDenied: {
+    class: "permanent",
+    remedy: "Allow the action that the message names, for these credentials or roleArn.",
+  },
+  UnauthorizedTaggingOperation: { class: "permanent", remedy: "Allow tagging, or pass --no-owner-tag." },
+  NotUpdatable: { class: "permanent", remedy: "Undo the change, or destroy the resource and apply again." },
+};
+
+function classify({ action, code, message }: AwsError): Verdict | undefined {
+  // An update reads the resource first, and that read can lag as any other (C8).
+  if (action === ACTIONS.update && code === "ResourceNotFoundException") return { class: "busy" };
+  const isOwnRefusal = code === "AccessDeniedException" && !message.includes("Handler returned");
+  return isOwnRefusal ? undefined : VERDICTS[code.replace(/Exception$/, "")];
+}
+
+export const CLOUD_CONTROL: Service<CloudControl> = {
+  name: "cloudcontrol",
+  iamPrefix: "cloudformation",
+  createClient: (config) => new CloudControl(config),
+  classify,
+};
+
+/** The limits that count are those of the service behind the type (C17). */
+export function apiFor({ typeName, region }: ResourceSpec, operation: Operation): Api {
+  const action = ACTIONS[operation];
+  const behind = profileOf(typeName).api?.(operation, region);
+  const [, service = typeName] = typeName.toLowerCase().split("::");
+  return { ...(behind ?? { service, action, region }), via: { service: CLOUD_CONTROL.name, action } };
+}
+
+/** A handler's failure, which arrives inside a reply that succeeded (C1). */
+export function failureIn(event: ProgressEvent, typeName: string, operation: Operation, now: number): FailureDetails {
+  const code = event.ErrorCode ?? (event.OperationStatus === "CANCEL_COMPLETE" ? "Cancelled" : "Failed");
+  const message = stableMessage(event.StatusMessage ?? "no reason was given");
+  const action = ACTIONS[operation];
+  const verdict = profileOf(typeName).classify?.({ action, code, message }, now) ?? VERDICTS[code];
+  return {
+    class: "permanent",
+    ...verdict,
+    code,
+    message: `${action}: ${code}: ${message}`,
+    requestId: event.RequestToken,
+  };
+}
+
+/** The request that a conflict names (C3, C10). */
+export function requestTokenIn(message: string): string | undefined {
+  return /RequestToken:? '?([-\w+/=]+)/.exec(message)?.[1];
+}

@@ -1,0 +1,61 @@
+import type { CloudControl } from "@aws-sdk/client-cloudcontrol";
+import { type Aws, unlessMissing } from "../../aws/aws.ts";
+import type { Caller } from "../../model/api.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { OWNER_TAG } from "../../model/kind.ts";
+import { isKnown } from "../../model/values.ts";
+import type { TypeSchema } from "./schema/type-schema.ts";
+import { ACTIONS, apiFor, CLOUD_CONTROL } from "./service.ts";
+import { type ResourceSpec, wholeStateOf } from "./spec.ts";
+import type { Found, Profile, Vantage } from "./types/profile.ts";
+import { profileOf } from "./types/registry.ts";
+
+/** One resource's reads of Cloud Control. */
+export class Site implements Vantage {
+  readonly aws: Aws;
+  readonly caller: Caller;
+  readonly spec: ResourceSpec;
+  readonly schema: TypeSchema;
+  readonly profile: Profile;
+  readonly region: string;
+  readonly state: JsonObject;
+
+  constructor(aws: Aws, caller: Caller, spec: ResourceSpec, schema: TypeSchema) {
+    this.aws = aws;
+    this.caller = caller;
+    this.spec = spec;
+    this.schema = schema;
+    this.profile = profileOf(spec.typeName);
+    this.region = spec.region;
+    this.state = wholeStateOf(spec);
+  }
+
+  now(): number {
+    return this.aws.clock.now();
+  }
+
+  ask<Output>(action: string, send: (client: CloudControl) => Promise<Output>, caller = this.caller): Promise<Output> {
+    return this.aws.channel(CLOUD_CONTROL, this.region).read(action, caller, send);
+  }
+
+  /** By Cloud Control, or natively where that denies what exists (C18). */
+  async read(identifier: string): Promise<Found | undefined> {
+    const { typeName: TypeName, typeVersionId: TypeVersionId, roleArn } = this.spec;
+    const input = { TypeName, TypeVersionId, RoleArn: isKnown(roleArn) ? roleArn : undefined, Identifier: identifier };
+    const { signal } = this.caller;
+    const behind: Caller = { signal, read: (_api, send) => this.caller.read(apiFor(this.spec, "read"), send) };
+    const reading = this.ask(ACTIONS.read, (client) => client.getResource(input), behind);
+    const { ResourceDescription: found } = (await unlessMissing(reading, "ResourceNotFoundException")) ?? {};
+    if (found) return { identifier: found.Identifier ?? identifier, properties: JSON.parse(found.Properties ?? "{}") };
+    return this.profile.fallback?.read(this, identifier);
+  }
+
+  /** What the manifest names, where that can be told without a create. */
+  async identifierByName(): Promise<string | undefined> {
+    return this.schema.identifierOf(this.state) ?? (isKnown(this.state) ? this.profile.find?.(this) : undefined);
+  }
+
+  markOf({ properties }: Found): string | null {
+    return this.schema.tagsOf(properties)[OWNER_TAG] ?? null;
+  }
+}

@@ -1,0 +1,111 @@
+import { z } from "zod";
+import type { Declaration, Report, Translation } from "../../manifests/dialect.ts";
+import { fields, objectRef, objectSelector, refused, text } from "../../manifests/field-schemas.ts";
+import { fillGaps } from "../../manifests/init-provider.ts";
+import { isObject, type JsonObject } from "../../model/json.ts";
+import { messageOf } from "../../model/user-error.ts";
+import { isKnown } from "../../model/values.ts";
+import { unservedReference, upjetDialects } from "../shared/dialects.ts";
+import { profileOf } from "./types/registry.ts";
+
+export const RESOURCE = "cloudcontrol.Resource";
+
+export interface ResourceSpec {
+  readonly region: string;
+  readonly typeName: string;
+  readonly typeVersionId?: string;
+  readonly roleArn?: string;
+  /** The external name: a Cloud Control identifier. */
+  readonly identifier?: string;
+  /** What is enforced. */
+  readonly state: JsonObject;
+  /** What creation uses, where `initProvider` adds to the state. */
+  readonly initialState?: JsonObject;
+  /** True while the text of the state cannot be parsed, for want of a value from another resource. */
+  readonly unfinished?: boolean;
+  /** True in a stored spec whose write-only values have been taken out. */
+  readonly concealed?: boolean;
+}
+
+export function wholeStateOf({ state, initialState }: ResourceSpec): JsonObject {
+  return initialState ?? state;
+}
+
+const resourceFields = fields({
+  typeName: text,
+  typeVersionId: text,
+  // No message may quote it, since it may hold a password.
+  desiredState: z.custom<string | JsonObject>(
+    (value) => typeof value === "string" || isObject(value),
+    "expected a JSON object, as text or as a mapping",
+  ),
+  roleArn: text,
+  roleArnRef: objectRef,
+  roleArnSelector: objectSelector,
+  schemaSecretRef: refused("evenkeel takes every schema from CloudFormation's DescribeType"),
+});
+
+type Parameters = z.infer<typeof resourceFields> & { readonly region: string };
+
+function placeOfFault(json: string, error: unknown): string {
+  const position = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
+  if (Number.isNaN(position)) return "";
+  const lines = json.slice(0, position).split("\n");
+  return ` at its line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+}
+
+/** Undefined when it is not given, and null when it cannot be read. */
+function parseState(given: unknown, allowsMapping: boolean, report: Report): JsonObject | undefined | null {
+  const refuse = (message: string): null => {
+    report.error(["desiredState"], message);
+    return null;
+  };
+  if (given === undefined) return undefined;
+  if (typeof given !== "string") {
+    const remedy = "Write it as JSON text, or use apiVersion cloudcontrol.evenkeel.dev/v1beta1.";
+    return allowsMapping ? (given as JsonObject) : refuse(`is a mapping, which Crossplane does not take. ${remedy}`);
+  }
+  try {
+    const parsed: unknown = JSON.parse(given);
+    return isObject(parsed) ? (parsed as JsonObject) : refuse("must be a JSON object of the type's properties");
+  } catch (error) {
+    return refuse(`is not valid JSON${placeOfFault(given, error)}. Look for a missing quote or an extra comma.`);
+  }
+}
+
+function translate(declaration: Declaration<Parameters>): Translation<ResourceSpec> | undefined {
+  const { forProvider, initProvider, merged, externalName: identifier, family, mayCreate, report } = declaration;
+  const { region, typeName, typeVersionId, roleArn } = merged;
+  const texts = [forProvider.desiredState, initProvider?.desiredState];
+  const [declared, initial] = texts.map((given) => parseState(given, family === "evenkeel", report));
+  if (merged.desiredState === undefined && (mayCreate || identifier === undefined))
+    report.error(["desiredState"], "is required");
+  if (typeName === undefined || !/^\w+::\w+::\w+$/.test(typeName)) {
+    report.error(["typeName"], typeName ? "expected a type name, such as AWS::SQS::Queue" : "is required");
+    return undefined;
+  }
+  const spec: ResourceSpec = {
+    region,
+    typeName,
+    typeVersionId,
+    roleArn,
+    identifier,
+    state: declared ?? {},
+    initialState: initial ? (fillGaps(declared ?? {}, initial) as JsonObject) : undefined,
+    unfinished: ([declared, initial].includes(null) && !isKnown(texts)) || undefined,
+  };
+  const role = { value: roleArn, ref: merged.roleArnRef, selector: merged.roleArnSelector };
+  return {
+    spec,
+    initial: spec,
+    unresolved: unservedReference("roleArn", "iam.Role", role),
+    links: profileOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] },
+  };
+}
+
+export const resourceDialects = upjetDialects<ResourceSpec, Parameters>({
+  target: RESOURCE,
+  versions: ["v1beta1"],
+  fields: () => resourceFields,
+  translate,
+});

@@ -1,0 +1,103 @@
+import type { Step } from "../../../model/step.ts";
+import { move } from "../../organizations/account/plan.ts";
+import { findByEmail, identifyAccount, isBeingCreated, stateOf } from "../../organizations/account/search.ts";
+import { ORGANIZATIONS, organizationsApi, Reader } from "../../organizations/service.ts";
+import { accountKey, isRoot, ORGANIZATION_KEY, readRoot, unitKey } from "../../organizations/tree.ts";
+import {
+  type Draft,
+  type Edits,
+  type Existing,
+  type Found,
+  type Profile,
+  type Removal,
+  textIn,
+  type Vantage,
+  type Write,
+} from "./profile.ts";
+
+const FIXED = ["AccountName", "Email", "RoleName"];
+
+const readerOf = ({ aws, region, caller }: Vantage): Reader => new Reader(aws, { region }, caller);
+
+function parentOf({ properties: { ParentIds } }: Found): string | undefined {
+  return Array.isArray(ParentIds) ? ParentIds[0] : undefined;
+}
+
+const common = (actions: Readonly<Record<string, string>>): Profile => ({
+  global: true,
+  api: (operation) => organizationsApi(actions[operation] ?? ""),
+  // The handler reports every constraint as a lasting limit, even these passing ones (C25).
+  classify: ({ message }, now) => {
+    if (/in progress at a time|close at a time/i.test(message)) return { class: "busy" };
+    const starting = /still initializing|hasn.t finished initializing/i.test(message);
+    return starting
+      ? ORGANIZATIONS.classify?.({ action: "", code: "FinalizingOrganizationException", message }, now)
+      : undefined;
+  },
+});
+
+/** The schema does not say that these cannot change (C22, C25). */
+function editAccount({ compare }: Draft): Edits {
+  const comparison = compare();
+  const unplanned = comparison.changes.filter(({ path }) => FIXED.includes(path));
+  const changes = comparison.changes.filter((change) => !unplanned.includes(change));
+  const problems = unplanned.map(({ path }) => ({
+    cause: `its ${path} differs, and Organizations cannot change that`,
+    remedy: "Change it in the account's own settings, or put the value back.",
+  }));
+  // Every patch carries the role, so a changed one would spoil any.
+  const spoilt = unplanned.some(({ path }) => path === "RoleName");
+  const edits = changes.length > 0 && !spoilt ? [{ id: "update", summary: "update it", changes }] : [];
+  return { comparison, edits, replace: [], problems, unplanned: spoilt ? comparison.changes : unplanned };
+}
+
+/** A closed account stays listed for 90 days (O7), so it leaves its unit first, or the unit could not go. */
+function closure({ region, found, inspection: { rootId } }: Existing): Removal {
+  const moves = rootId === undefined ? [] : [move(found.identifier, parentOf(found), rootId, { id: "leave" })];
+  const before = moves.map((step): Step<Write> => {
+    const send: Write["send"] = (aws) =>
+      aws
+        .channel(ORGANIZATIONS, region)
+        .write(step.call, step.request)
+        .then(() => ({}));
+    return { ...step, request: { api: organizationsApi(step.call), send } };
+  });
+  return { before, summary: `close the account ${found.identifier}`, loses: "the account and all that is in it" };
+}
+
+export const accountProfile: Profile = {
+  ...common({ create: "CreateAccount", read: "ListParents", update: "MoveAccount", delete: "CloseAccount" }),
+  identify: (state) => identifyAccount(textIn(state, "Email")),
+  claimOf: (identifier) => identifier,
+  links: (_region, state) => {
+    const email = textIn(state, "Email");
+    return { provides: email === undefined ? [] : [accountKey(email)], after: [ORGANIZATION_KEY] };
+  },
+  find: async (vantage, fresh = false) => {
+    const account = await findByEmail(readerOf(vantage), textIn(vantage.state, "Email") ?? "", fresh);
+    return account && stateOf(account) === "ACTIVE" ? account.Id : undefined;
+  },
+  isBeingMade: (vantage) => isBeingCreated(readerOf(vantage), textIn(vantage.state, "AccountName")),
+  inspect: async (vantage, found, { removing }) => ({
+    rootId: removing && !isRoot(parentOf(found)) ? (await readRoot(readerOf(vantage)))?.Id : undefined,
+    createdAt: Date.parse(textIn(found.properties, "JoinedTimestamp") ?? "") || undefined,
+  }),
+  edit: editAccount,
+  removal: closure,
+};
+
+export const unitProfile: Profile = {
+  ...common({
+    create: "CreateOrganizationalUnit",
+    read: "DescribeOrganizationalUnit",
+    update: "UpdateOrganizationalUnit",
+    delete: "DeleteOrganizationalUnit",
+  }),
+  claimOf: (identifier) => identifier,
+  links: (_region, state) => ({
+    provides: [unitKey(textIn(state, "ParentId"), textIn(state, "Name") ?? "")],
+    after: [ORGANIZATION_KEY],
+  }),
+  // Only siblings cannot share a name (O10).
+  coexists: () => true,
+};

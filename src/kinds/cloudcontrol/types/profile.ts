@@ -1,0 +1,120 @@
+import type { Asked, Aws } from "../../../aws/aws.ts";
+import type { AwsError, Verdict } from "../../../aws/errors.ts";
+import type { Api, Caller } from "../../../model/api.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { ObserveRequest, Presence, Receipt, SendContext } from "../../../model/kind.ts";
+import type { Links, Neighbours } from "../../../model/links.ts";
+import type { Change, Problem, Step } from "../../../model/step.ts";
+import type { StateComparison, StateInput } from "../compare/compare-state.ts";
+import type { PatchOperation } from "../compare/patch.ts";
+
+export type Operation = "create" | "read" | "update" | "delete";
+
+export interface Write {
+  readonly api: Api;
+  send(aws: Aws, context: SendContext<unknown>): Promise<Receipt>;
+}
+
+export type NativeWrite = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin">;
+
+/** From where a profile reads. `state` is the whole declared state. */
+export interface Vantage {
+  readonly aws: Aws;
+  readonly caller: Caller;
+  readonly region: string;
+  readonly state: JsonObject;
+}
+
+export interface Found {
+  readonly identifier: string;
+  readonly properties: JsonObject;
+  /** True if only the service's own API could read it, and so only that can be trusted to change it. */
+  readonly native?: boolean;
+  readonly createdAt?: number;
+}
+
+/** What the service's own API knows and Cloud Control does not tell. */
+export interface Inspection extends Partial<Pick<Presence, "readiness" | "createdAt">> {
+  readonly fingerprint?: string;
+  readonly busyWith?: string;
+  readonly exclusive?: string;
+  readonly replicas?: readonly string[];
+  /** The link keys of the scalable targets on it. */
+  readonly scalers?: Asked<readonly string[]>;
+  readonly rootId?: string;
+}
+
+export interface Existing {
+  readonly region: string;
+  readonly found: Found;
+  readonly inspection: Inspection;
+  readonly neighbours: Neighbours;
+}
+
+export interface Draft extends Existing {
+  readonly desired: JsonObject;
+  readonly owned: readonly string[];
+  compare(overrides?: Partial<Pick<StateInput, "desired" | "initial" | "owned" | "leaveAlone">>): StateComparison;
+}
+
+/** The changes that one patch makes. */
+export interface Edit extends Pick<Step, "id" | "summary" | "changes" | "loses" | "after"> {
+  /** Where they come from, if that is not the plan's own comparison. */
+  readonly comparison?: StateComparison;
+  /** For what the service demands beyond these changes. */
+  amend?(patch: readonly PatchOperation[]): PatchOperation[];
+  /** The read-only properties that it changes. */
+  readonly changing?: readonly string[];
+}
+
+export interface Edits {
+  readonly comparison: StateComparison;
+  readonly edits: readonly Edit[];
+  readonly replace: readonly Change[];
+  readonly problems?: readonly Problem[];
+  readonly unplanned?: readonly Change[];
+  readonly notes?: readonly string[];
+}
+
+export interface Removal extends Partial<Pick<Step, "summary" | "loses" | "needs">> {
+  readonly before?: readonly Step<Write>[];
+  readonly problems?: readonly Problem[];
+}
+
+/** Stands in for Cloud Control where its read of a type is broken. */
+export interface Fallback {
+  read(vantage: Vantage, identifier: string): Promise<Found | undefined>;
+  /** `released` goes into the receipt. */
+  update(region: string, found: Found, patch: readonly PatchOperation[], released: readonly string[]): NativeWrite;
+  delete(region: string, found: Found): NativeWrite;
+}
+
+/** What evenkeel knows of a type beyond its schema, so that it keeps the same promises as the native kind. */
+export interface Profile {
+  /** True if the region plays no part in where it lives. */
+  readonly global?: boolean;
+  /** Both in the native kind's words. */
+  identify?(state: JsonObject): string | undefined;
+  claimOf?(identifier: string): string | undefined;
+  links?(region: string, state: JsonObject): Links;
+  api?(operation: Operation, region: string): Api;
+  classify?(error: AwsError, now: number): Verdict | undefined;
+  /** The identifier of what the state names, where AWS chooses it. `fresh` is for when a create may have just ended. */
+  find?(vantage: Vantage, fresh?: boolean): Promise<string | undefined>;
+  /** Whether the service is still at work on a create that Cloud Control no longer follows. */
+  isBeingMade?(vantage: Vantage): Promise<boolean>;
+  inspect?(
+    vantage: Vantage,
+    found: Found,
+    request: Pick<ObserveRequest<unknown, unknown>, "needsMark" | "owned" | "removing" | "neighbours">,
+  ): Promise<Inspection>;
+  edit?(draft: Draft): Edits;
+  removal?(existing: Existing): Removal;
+  coexists?(old: JsonObject, successor: JsonObject): boolean;
+  readonly fallback?: Fallback;
+}
+
+export function textIn(state: JsonObject, name: string): string | undefined {
+  const value = state[name];
+  return typeof value === "string" ? value : undefined;
+}

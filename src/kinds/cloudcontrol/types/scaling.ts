@@ -1,0 +1,114 @@
+import type { PutScalingPolicyRequest } from "@aws-sdk/client-application-auto-scaling";
+import jsonPatch from "fast-json-patch";
+import { apiOf } from "../../../aws/aws.ts";
+import { SECOND } from "../../../model/clock.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { Receipt } from "../../../model/kind.ts";
+import { policyLinks, targetLinks } from "../../appautoscaling/links.ts";
+import { identifyPolicy, identifyTarget, requestKeyOf, type Scaled } from "../../appautoscaling/scaled.ts";
+import { AUTO_SCALING, describePolicies, type ScalingWrite, sendScalingWrite } from "../../appautoscaling/service.ts";
+import { type Fallback, type Found, type NativeWrite, type Profile, textIn, type Vantage } from "./profile.ts";
+
+const POLICY_ARN = /:resource\/([^/]+)\/(.+?):policyName\/(.+)\|([^|]+)$/;
+const SHOWS_WITHIN = 30 * SECOND;
+
+/** A policy may name its target by that one's identifier (C20, C21). */
+function scaledIn(region: string, state: JsonObject): Scaled | undefined {
+  const [resourceId, dimension, namespace] =
+    textIn(state, "ScalingTargetId")?.split("|") ??
+    ["ResourceId", "ScalableDimension", "ServiceNamespace"].map((name) => textIn(state, name));
+  return resourceId && dimension && namespace ? { region, namespace, resourceId, dimension } : undefined;
+}
+
+function policyIn(region: string, identifier: string): (Scaled & { readonly name: string }) | undefined {
+  const [, namespace, resourceId, name, dimension] = POLICY_ARN.exec(identifier) ?? [];
+  return namespace && resourceId && name && dimension ? { region, namespace, resourceId, dimension, name } : undefined;
+}
+
+async function readPolicy(
+  { aws, caller }: Vantage,
+  wanted: Scaled & { readonly name?: string },
+): Promise<Found | undefined> {
+  const policies = await describePolicies(aws.channel(AUTO_SCALING, wanted.region), requestKeyOf(wanted), caller);
+  const policy = policies.find(({ PolicyName }) => PolicyName === wanted.name);
+  if (!policy) return undefined;
+  const { PolicyARN: Arn, Alarms: _alarms, CreationTime, ...settings } = policy;
+  const properties = JSON.parse(JSON.stringify({ ...settings, Arn }));
+  return { identifier: `${Arn}|${wanted.dimension}`, properties, native: true, createdAt: CreationTime?.getTime() };
+}
+
+function nativeWrite(region: string, write: ScalingWrite, receipt: Receipt = {}): NativeWrite {
+  const request: NativeWrite["request"] = {
+    api: apiOf(AUTO_SCALING, region, write.action),
+    send: (aws) => sendScalingWrite(aws.channel(AUTO_SCALING, region), write).then(() => receipt),
+  };
+  const effect = write.action === "DeleteScalingPolicy" ? "delete" : "update";
+  return { effect, call: write.action, request, showsWithin: SHOWS_WITHIN };
+}
+
+/** Cloud Control cannot read a policy whose name holds a colon or a slash, as AWS's own names do (C18). */
+const policyFallback: Fallback = {
+  read: async (vantage, identifier) => {
+    const named = policyIn(vantage.region, identifier);
+    const found = named && (await readPolicy(vantage, named));
+    return found?.identifier === identifier ? found : undefined;
+  },
+  update: (region, { properties }, patch, released) => {
+    const input = jsonPatch.applyPatch(structuredClone(properties), patch as jsonPatch.Operation[]).newDocument;
+    return nativeWrite(
+      region,
+      { action: "PutScalingPolicy", input: input as unknown as PutScalingPolicyRequest },
+      { released },
+    );
+  },
+  delete: (region, { properties }) => {
+    const { PolicyName, ServiceNamespace, ResourceId, ScalableDimension } =
+      properties as unknown as PutScalingPolicyRequest;
+    const input = { PolicyName, ServiceNamespace, ResourceId, ScalableDimension };
+    return nativeWrite(region, { action: "DeleteScalingPolicy", input });
+  },
+};
+
+const common = (actions: Readonly<Record<string, string>>): Profile => ({
+  api: (operation, region) => apiOf(AUTO_SCALING, region, actions[operation] ?? actions.write ?? ""),
+  // A target shows late to the policy that follows it (S5).
+  classify: (error, now) =>
+    /No scalable target registered/.test(error.message) ? { class: "passing" } : AUTO_SCALING.classify?.(error, now),
+});
+
+export const scalableTargetProfile: Profile = {
+  ...common({ read: "DescribeScalableTargets", write: "RegisterScalableTarget", delete: "DeregisterScalableTarget" }),
+  claimOf: (identifier) => {
+    const scaled = scaledIn("", { ScalingTargetId: identifier });
+    return scaled && identifyTarget(scaled);
+  },
+  links: (region, state) => {
+    const scaled = scaledIn(region, state);
+    return scaled ? targetLinks(scaled) : { provides: [] };
+  },
+  removal: () => ({ loses: "the target and every policy on it" }),
+};
+
+export const scalingPolicyProfile: Profile = {
+  ...common({ read: "DescribeScalingPolicies", write: "PutScalingPolicy", delete: "DeleteScalingPolicy" }),
+  identify: (state) => {
+    const [scaled, name] = [scaledIn("", state), textIn(state, "PolicyName")];
+    return scaled && name && identifyPolicy({ ...scaled, name });
+  },
+  claimOf: (identifier) => {
+    const named = policyIn("", identifier);
+    return named && identifyPolicy(named);
+  },
+  links: (region, state) => {
+    const [scaled, name] = [scaledIn(region, state), textIn(state, "PolicyName")];
+    return scaled && name ? policyLinks({ ...scaled, name }) : { provides: [] };
+  },
+  find: async (vantage) => {
+    const scaled = scaledIn(vantage.region, vantage.state);
+    return (scaled && (await readPolicy(vantage, { ...scaled, name: textIn(vantage.state, "PolicyName") })))
+      ?.identifier;
+  },
+  // A target takes only one policy for each metric (S6).
+  coexists: () => false,
+  fallback: policyFallback,
+};

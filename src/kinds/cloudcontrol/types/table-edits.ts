@@ -1,0 +1,208 @@
+import { isObject, type Json, type JsonObject } from "../../../model/json.ts";
+import type { Change } from "../../../model/step.ts";
+import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
+import type { PatchOperation } from "../compare/patch.ts";
+import { memberOf, memberPath } from "../schema/paths.ts";
+import { isList, isMap, valueAt } from "../schema/values.ts";
+import type { Draft, Edit, Edits } from "./profile.ts";
+
+const INDEXES = "GlobalSecondaryIndexes";
+const THROUGHPUT = "ProvisionedThroughput";
+
+interface Capacity {
+  readonly path: string;
+  readonly units: number;
+  readonly resourceId: string;
+  /** The link key of a scalable target that would hold it. */
+  readonly key: string;
+}
+
+const mapsIn = (list: Json | undefined): JsonObject[] => (isList(list) ? list.filter(isMap) : []);
+const isWithin = (path: string, outer: string): boolean =>
+  path === outer || /^[.[]/.test(path.startsWith(outer) ? path.slice(outer.length) : "");
+
+export function indexesIn(state: JsonObject): Map<string, JsonObject> {
+  return new Map(mapsIn(state[INDEXES]).map((index) => [String(index.IndexName), index]));
+}
+
+export function capacitiesIn(region: string, table: string, state: JsonObject): Capacity[] {
+  const holders = [[undefined, state] as const, ...indexesIn(state)];
+  return holders.flatMap(([index, holder]) =>
+    (["Read", "Write"] as const).flatMap((unit) => {
+      const units = valueAt(holder, [THROUGHPUT, `${unit}CapacityUnits`]);
+      const path = `${index === undefined ? "" : `${memberPath(INDEXES, index)}.`}${THROUGHPUT}.${unit}CapacityUnits`;
+      const resourceId = scalingResourceId(table, index);
+      return units === undefined
+        ? []
+        : { path, units: Number(units), resourceId, key: targetKey(region, resourceId, scalingDimension(unit, index)) };
+    }),
+  );
+}
+
+/** The paths of the definitions of the attributes that a table or an index is keyed by. */
+function attributesOf(holder: JsonObject | undefined): string[] {
+  return mapsIn(holder?.KeySchema).map(({ AttributeName }) =>
+    memberPath("AttributeDefinitions", String(AttributeName)),
+  );
+}
+
+/** A scalable target owns its dimension (S3). If Auto Scaling cannot be asked, any dimension may have one. */
+function scaledPaths({ region, found, inspection: { scalers }, neighbours }: Draft): string[] {
+  const isScaled = ({ key }: Capacity): boolean =>
+    neighbours(key).some(({ assured }) => assured) ||
+    (scalers !== undefined && ("refusal" in scalers || scalers.answer.includes(key)));
+  return capacitiesIn(region, found.identifier, found.properties)
+    .filter((one) => one.units > 0 && isScaled(one))
+    .map(({ path }) => path);
+}
+
+/** The settings whose change may lose data go by themselves, so that the rest need not wait for consent. */
+function lossyEdits(changes: readonly Change[], { desired, found: { properties: live } }: Draft): Edit[] {
+  const isOn = (state: JsonObject, ...names: string[]): boolean => String(valueAt(state, names)) === "true";
+  const recovery = ["PointInTimeRecoverySpecification", "PointInTimeRecoveryEnabled"];
+  const shortens = changes.some(
+    ({ path, from, to }) => path.endsWith("RecoveryPeriodInDays") && to !== null && Number(to) < Number(from),
+  );
+  const edit = (id: string, property: string, loses: string | false, changing?: string[]): Edit => {
+    const own = changes.filter(({ path }) => isWithin(path, property));
+    return { id, summary: `change ${property}`, changes: own, loses: loses || undefined, changing };
+  };
+  const retypes = changes.some(({ path }) => /^StreamSpecification(\.StreamViewType)?$/.test(path));
+  return [
+    edit(
+      "stream",
+      "StreamSpecification",
+      retypes && isObject(live.StreamSpecification) && "the stream and its unread records",
+      ["StreamArn"],
+    ),
+    edit(
+      "recovery",
+      recovery[0] ?? "",
+      isOn(live, ...recovery) && (shortens || String(valueAt(desired, recovery)) === "false") && "recovery points",
+    ),
+    edit(
+      "ttl",
+      "TimeToLiveSpecification",
+      isOn(desired, "TimeToLiveSpecification", "Enabled") && "items whose time has passed",
+    ),
+  ];
+}
+
+/** One patch may add or drop only one index (D8), and its attribute definitions go with it (D9). */
+function indexEdits(
+  changes: readonly Change[],
+  draft: Draft,
+  rebuilt: readonly string[],
+): { drops: Edit[]; builds: Edit[] } {
+  const { desired, found, owned, compare } = draft;
+  const [live, wanted] = [indexesIn(found.properties), indexesIn(desired)];
+  const changesTo = (paths: readonly string[], all = changes): Change[] =>
+    all.filter((change) => paths.some((path) => isWithin(change.path, path)));
+  const drop = (name: string): Edit => {
+    const path = memberPath(INDEXES, name);
+    const others = [
+      found.properties,
+      ...mapsIn(found.properties.LocalSecondaryIndexes),
+      ...[...live].filter(([other]) => other !== name).map(([, index]) => index),
+    ];
+    const freed = attributesOf(live.get(name)).filter((attribute) => !others.flatMap(attributesOf).includes(attribute));
+    const comparison = compare({
+      desired: {},
+      initial: {},
+      owned: [...owned.filter((other) => other === path), path, ...freed],
+    });
+    const summary = `delete index ${name}`;
+    return {
+      id: `index:${name}:delete`,
+      summary,
+      changes: changesTo([path, ...freed], comparison.changes),
+      loses: `index ${name}`,
+      comparison,
+    };
+  };
+  const removed = [...live.keys()].filter(
+    (name) => !wanted.has(name) && changesTo([memberPath(INDEXES, name)]).length > 0,
+  );
+  const build = (name: string): Edit => ({
+    id: `index:${name}:create`,
+    summary: `create index ${name}`,
+    changes: changesTo([memberPath(INDEXES, name), ...attributesOf(wanted.get(name))]).filter(({ to }) => to !== null),
+    after: [
+      "update",
+      ...[...removed, ...rebuilt].map((other) => `index:${other}:delete`).filter((id) => id === `index:${name}:delete`),
+    ],
+  });
+  return {
+    drops: [...removed, ...rebuilt].map(drop),
+    builds: [...wanted.keys()].filter((name) => !live.has(name) || rebuilt.includes(name)).map(build),
+  };
+}
+
+/** Going on-demand forbids any capacity (D11), whoever set it. */
+function withoutCapacity(live: JsonObject): Edit["amend"] {
+  return (patch) => {
+    const isAbout =
+      (name: string) =>
+      ({ path }: PatchOperation): boolean =>
+        path.split("/")[1] === name;
+    const listed = patch.find(isAbout(INDEXES));
+    const indexes = mapsIn(listed && "value" in listed ? listed.value : live[INDEXES]);
+    const value = indexes.map(({ [THROUGHPUT]: _capacity, ...index }) => index);
+    return [
+      ...patch.filter((operation) => !isAbout(THROUGHPUT)(operation) && !isAbout(INDEXES)(operation)),
+      ...(live[THROUGHPUT] ? [{ op: "remove", path: `/${THROUGHPUT}` } as const] : []),
+      ...(indexes.length > 0 ? [{ op: "replace", path: `/${INDEXES}`, value } as const] : []),
+    ];
+  };
+}
+
+export function editTable(draft: Draft): Edits {
+  const { desired, found, inspection, compare } = draft;
+  const live = found.properties;
+  const leaving = desired.BillingMode === "PAY_PER_REQUEST" && live.BillingMode !== "PAY_PER_REQUEST";
+  const scaled = leaving ? [] : scaledPaths(draft);
+  const comparison = compare({ leaveAlone: (path) => scaled.includes(path) });
+  const { changes, leftAlone } = comparison;
+
+  const retyped = changes.filter(({ path }) => /^AttributeDefinitions\[.*\]\.AttributeType$/.test(path));
+  const retypes = (holder: JsonObject): Change[] =>
+    retyped.filter(({ path }) => attributesOf(holder).includes(memberOf(path) ?? ""));
+  const fixed = changes.filter(({ path }) => /^(KeySchema|LocalSecondaryIndexes)\b/.test(path));
+  const replace = [
+    ...new Set([...comparison.replace, ...fixed, ...[live, ...mapsIn(live.LocalSecondaryIndexes)].flatMap(retypes)]),
+  ];
+  const reshaped = (name: string): boolean =>
+    ["KeySchema", "Projection"].some((part) =>
+      changes.some(({ path }) => isWithin(path, `${memberPath(INDEXES, name)}.${part}`)),
+    );
+  const rebuilt = [...indexesIn(live)]
+    .filter(([name, index]) => indexesIn(desired).has(name) && (reshaped(name) || retypes(index).length > 0))
+    .map(([name]) => name);
+
+  const { drops, builds } = indexEdits(changes, draft, rebuilt);
+  const lossy = lossyEdits(changes, draft);
+  const taken = [...drops, ...builds, ...lossy].flatMap((edit) => edit.changes.map(({ path }) => path));
+  const rest = changes.filter(
+    ({ path }) => !path.startsWith("AttributeDefinitions") && !taken.some((other) => isWithin(path, other)),
+  );
+  const edits = [
+    ...drops,
+    { id: "update", summary: "update it", changes: rest, amend: leaving ? withoutCapacity(live) : undefined },
+    ...lossy,
+    ...builds,
+  ];
+  const unasked =
+    inspection.scalers && "refusal" in inspection.scalers && leftAlone.length > 0
+      ? inspection.scalers.refusal
+      : undefined;
+  return {
+    comparison,
+    replace,
+    edits: edits.filter((edit) => edit.changes.length > 0),
+    problems: unasked && [
+      { ...unasked, cause: `capacity differs, and Auto Scaling cannot be asked whether it holds it: ${unasked.cause}` },
+    ],
+    unplanned: unasked && leftAlone,
+    notes: unasked ? [] : leftAlone.map(({ path }) => `${path} is left alone, for the scalable target that holds it`),
+  };
+}

@@ -1,0 +1,93 @@
+import type { CloudControl, ProgressEvent } from "@aws-sdk/client-cloudcontrol";
+import { SECOND } from "../../model/clock.ts";
+import { Failure } from "../../model/failure.ts";
+import { digestOf, type JsonObject } from "../../model/json.ts";
+import type { Step } from "../../model/step.ts";
+import type { PatchOperation } from "./compare/patch.ts";
+import { nextPoll } from "./follow-request.ts";
+import { type Memo, memoOf, type Promised } from "./memo.ts";
+import type { TypeSchema } from "./schema/type-schema.ts";
+import { scrubbed } from "./secrets.ts";
+import { ACTIONS, apiFor, CLOUD_CONTROL, requestTokenIn } from "./service.ts";
+import { type ResourceSpec, wholeStateOf } from "./spec.ts";
+import type { Write } from "./types/profile.ts";
+
+type Mutation = "create" | "update" | "delete";
+type Submit = (
+  client: CloudControl,
+  common: { TypeName: string; ClientToken: string },
+) => Promise<{ ProgressEvent?: ProgressEvent }>;
+type Shaped = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin" | "asynchronous" | "memo">;
+
+/** The time for a request whose reply was lost to show. One that is answered is followed to its end. */
+const ARRIVES_WITHIN = 5 * SECOND;
+
+export interface Subject {
+  readonly spec: ResourceSpec;
+  readonly schema: TypeSchema;
+}
+
+function mutation(
+  { spec, schema }: Subject,
+  operation: Mutation,
+  submit: Submit,
+  promised: Promised = {},
+  token?: string,
+): Shaped {
+  const call = ACTIONS[operation];
+  const send: Write["send"] = async (aws, context) => {
+    const at = aws.clock.now();
+    const memo: Memo = { ...memoOf(context.memo), unanswered: undefined };
+    // An update or a deletion is planned afresh after a lost reply, so its token is never needed again.
+    const ClientToken = token ?? digestOf([context.intentId, operation, at]);
+    const common = { TypeName: spec.typeName, TypeVersionId: spec.typeVersionId, RoleArn: spec.roleArn, ClientToken };
+    try {
+      const { ProgressEvent: event } = await aws
+        .channel(CLOUD_CONTROL, spec.region)
+        .write(call, (client) => submit(client, common));
+      if (!event?.RequestToken)
+        throw new Failure({ class: "passing", message: `${call} gave no request token`, outcomeUnknown: true });
+      return {
+        externalName: operation === "create" && event.OperationStatus !== "FAILED" ? event.Identifier : undefined,
+        memo: { ...memo, request: { ...promised, token: event.RequestToken, operation, at } },
+        lookAgainAt: nextPoll(event, at, aws.clock.now()),
+      };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      const { code, message } = error.details;
+      const named = requestTokenIn(message);
+      // The manifest has changed since the first sending, which did arrive (C3). Its write-only values are not known.
+      if (named && code === "ClientTokenConflictException") {
+        const hashes = Object.fromEntries(Object.keys(memo.hashes ?? {}).map((path) => [path, ""]));
+        return { memo: { ...memo, hashes, request: { token: named, operation, at } } };
+      }
+      if (named && operation !== "create")
+        await context.checkpoint({ memo: { ...memo, request: { token: named, operation: "other", at } } });
+      const stable = named ? message.replace(/,? ?(with )?RequestToken.*/, "") : message;
+      throw new Failure(scrubbed({ ...error.details, message: stable }, schema, wholeStateOf(spec)));
+    }
+  };
+  const request = { api: apiFor(spec, operation), send };
+  return { effect: operation, call, request, showsWithin: ARRIVES_WITHIN, asynchronous: true };
+}
+
+/** The token is stored with the intent, before the call leaves. */
+export function creation(subject: Subject, state: JsonObject, memo: Memo & Required<Pick<Memo, "unanswered">>): Shaped {
+  const submit: Submit = (client, common) => client.createResource({ ...common, DesiredState: JSON.stringify(state) });
+  return { ...mutation(subject, "create", submit, {}, memo.unanswered.token), memo };
+}
+
+export function update(
+  subject: Subject,
+  Identifier: string,
+  patch: readonly PatchOperation[],
+  promised: Promised,
+): Shaped {
+  const submit: Submit = (client, common) =>
+    client.updateResource({ ...common, Identifier, PatchDocument: JSON.stringify(patch) });
+  return mutation(subject, "update", submit, promised);
+}
+
+export function deletion(subject: Subject, Identifier: string): Shaped {
+  return mutation(subject, "delete", (client, common) => client.deleteResource({ ...common, Identifier }));
+}

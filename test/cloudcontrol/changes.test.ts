@@ -1,0 +1,202 @@
+import { describe, expect, it } from "vitest";
+import { load } from "../manifests/load.ts";
+import { DATABASE, database, LINK, link, propertiesOf, ref, resource, rigWithTypes } from "../support/cloud-control.ts";
+import { manifest, OWNER } from "../support/manifests.ts";
+import { REGION } from "../support/rig.ts";
+
+const crossplane = (desiredState: unknown, group = "aws") =>
+  manifest(
+    `cloudcontrol.${group}.upbound.io/v1beta1`,
+    "Resource",
+    { region: REGION, typeName: DATABASE.typeName, desiredState },
+    { name: "db" },
+  );
+
+describe("a manifest", () => {
+  it("means the same in every dialect, and under a new object name", async () => {
+    const rig = rigWithTypes();
+    const text = '{"Name": "shop", "Engine": "pg"}';
+    await rig.settle([crossplane(text)]);
+    for (const next of [crossplane(text, "aws.m"), database(), database({}, { name: "renamed" })])
+      expect((await rig.settle([next], { prune: true, allowDestroy: "*" })).writes).toEqual([]);
+  });
+
+  it.each([
+    [database({ Sise: 1 }), /test.yaml:1: desiredState.Sise .*Size/],
+    [database({ Tags: [{ Key: "a" }] }), /desiredState.Tags\[0\]/],
+    [database({ Arn: "x" }), /desiredState.Arn is read-only/],
+    [resource("db", "Test::Data::Databas", {}), /no type Test::Data::Databas in eu-west-1/],
+    [resource("db", "AWS::AppMesh::Mesh", {}), /cannot provision AWS::AppMesh::Mesh/],
+  ])("that its schema refuses is blocked in the plan, and stops no other: %#", async (bad, message) => {
+    const rig = rigWithTypes();
+    const [planned] = await rig.plan([bad, link()]);
+    expect([planned?.action, planned?.problems.map(({ cause, remedy }) => `${cause} ${remedy}`)]).toEqual([
+      "blocked",
+      [expect.stringMatching(message)],
+    ]);
+    expect((await rig.apply([bad, link()])).accepted.map(({ input }) => input.TypeName)).toEqual([LINK.typeName]);
+  });
+
+  it.each([
+    [crossplane('{\n "Password": "hunter2"\n "Name": 1}'), /desiredState: is not valid JSON at its line 3, column 2/],
+    [crossplane({ Name: "shop" }), /desiredState: is a mapping/],
+    [crossplane(["hunter2"]), /desiredState: expected a JSON object/],
+    [resource("db", "Database", {}), /typeName: expected a type name/],
+  ])("is checked offline, without quoting the state: %#", (bad, message) => {
+    expect(load(bad).messages).toEqual([expect.stringMatching(message)]);
+    expect(load(bad).messages.join()).not.toContain("hunter2");
+  });
+
+  it("conflicts with another that names the same resource", async () => {
+    const run = await rigWithTypes().apply([database(), database({}, { name: "twin" })]);
+    expect([run.writes, run.problems]).toEqual([
+      ["CreateResource"],
+      expect.stringContaining("both declare Test::Data::Database shop"),
+    ]);
+  });
+
+  it("may take a number into its JSON text from another resource", async () => {
+    const rig = rigWithTypes();
+    const manifests = [
+      database({ Size: 7 }),
+      resource("copy", DATABASE.typeName, `{"Name": "copy", "Engine": "pg", "Size": ${ref("db#properties.Size")}}`),
+    ];
+    expect((await rig.plan(manifests)).map(({ action }) => action)).toEqual(["create", "create"]);
+    await rig.settle(manifests);
+    expect(propertiesOf(rig).map(({ Size }) => Size)).toEqual([7, 7]);
+  });
+});
+
+describe("drift", () => {
+  it("is mended, what others added is kept, and what left the manifest is removed once", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Size: 1, Tags: [{ Key: "old", Value: "1" }] })]);
+    rig.sandbox.editCloudResource(DATABASE.typeName, "shop", (live) => {
+      Object.assign(live, {
+        Size: 9,
+        Storage: "theirs",
+        Tags: [...(live.Tags as object[]), { Key: "theirs", Value: "1" }],
+      });
+    });
+    const manifests = [database({ Size: 1 })];
+    expect([(await rig.settle(manifests)).writes, (await rig.settle(manifests)).writes]).toEqual([
+      ["UpdateResource"],
+      [],
+    ]);
+    const [{ Size, Storage, Tags }] = propertiesOf(rig) as [{ Size: number; Storage: string; Tags: { Key: string }[] }];
+    expect([Size, Storage, Tags.map(({ Key }) => Key).sort()]).toEqual([1, "theirs", [OWNER, "theirs"]]);
+  });
+
+  it("is only shown for an observe-only resource", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Size: 1 })], { store: rig.store.emptied() });
+    const observing = [database({ Size: 2 }, { spec: { managementPolicies: ["Observe"] } })];
+    expect((await rig.plan(observing))[0]).toMatchObject({
+      action: "none",
+      changes: [{ path: "Size", from: 1, to: 2 }],
+    });
+    expect((await rig.settle(observing)).writes).toEqual([]);
+  });
+
+  it("is not a value from initProvider that has changed since", async () => {
+    const rig = rigWithTypes();
+    const manifests = [database({}, { spec: { initProvider: { desiredState: '{"Size": 3}' } } })];
+    await rig.settle(manifests);
+    expect(propertiesOf(rig)[0]?.Size).toBe(3);
+    rig.sandbox.editCloudResource(DATABASE.typeName, "shop", (live) => Object.assign(live, { Size: 4 }));
+    expect((await rig.settle(manifests)).writes).toEqual([]);
+  });
+});
+
+describe("a write-only value", () => {
+  it("is sent when it changes, rides along in other patches, and is never stored or shown", async () => {
+    const rig = rigWithTypes();
+    const seen: unknown[] = [];
+    const step = async (state: object) => {
+      const manifests = [crossplane(JSON.stringify({ Name: "shop", Engine: "pg", ...state }))];
+      seen.push(await rig.plan(manifests));
+      const run = await rig.apply(manifests, { onEvent: (event) => seen.push(event, rig.store.records()) });
+      return [run.writes.length, propertiesOf(rig)[0]?.Password];
+    };
+    expect(await step({ Password: "hunter2-a" })).toEqual([1, "hunter2-a"]);
+    expect(await step({ Password: "hunter2-a" })).toEqual([0, "hunter2-a"]);
+    expect(await step({ Password: "hunter2-a", Size: 2 })).toEqual([1, "hunter2-a"]);
+    rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: "hunter2-b is too weak" });
+    expect(await step({ Password: "hunter2-b", Size: 2 })).toEqual([1, "hunter2-a"]);
+    expect(await step({ Password: "hunter2-b", Size: 2 })).toEqual([1, "hunter2-b"]);
+    expect(JSON.stringify(seen)).toContain("(write-only) is too weak");
+    expect(JSON.stringify(seen)).not.toContain("hunter2");
+  });
+
+  it("is not stored when the schema cannot be had", async () => {
+    const rig = rigWithTypes();
+    const error = { code: "AccessDenied", message: "no" };
+    rig.sandbox.addFault({ match: { action: "DescribeType" }, times: Infinity, effect: { error } });
+    expect((await rig.apply([database({ Password: "hunter2" })])).problems).toContain(
+      "Allow cloudformation:DescribeType",
+    );
+    expect(JSON.stringify(rig.store.records())).toMatch(/^(?!.*hunter2).*withheld/);
+  });
+
+  it("survives the release of its resource", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Password: "hunter2" }, { spec: { deletionPolicy: "Orphan" } })]);
+    expect([(await rig.destroy()).writes, propertiesOf(rig)[0]?.Password]).toEqual([[], "hunter2"]);
+  });
+});
+
+describe("consent", () => {
+  it.each([
+    ["a create-only change", [database({ Engine: "mysql" })]],
+    ["a conditionally create-only change", [database({ Storage: "fast" })]],
+    ["a change of type", [link({}, "db")]],
+    ["any deletion", []],
+  ])("is needed for %s", async (_, manifests) => {
+    const rig = rigWithTypes();
+    await rig.settle([database()]);
+    const run = await rig.apply(manifests, { prune: true });
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("consent is needed")]);
+    await rig.settle(manifests, { prune: true, allowDestroy: "*" });
+    expect(rig.sandbox.cloudResources().map(({ properties }) => properties)).toMatchObject(
+      manifests.map(({ spec }) => Reflect.get(spec.forProvider, "desiredState")),
+    );
+  });
+});
+
+describe("a replacement", () => {
+  const pointing = link({ Target: ref("db#properties.Arn") });
+
+  it("with a new name creates first, repoints its dependants, and deletes last", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database(), pointing]);
+    const run = await rig.settle([database({ Name: "store" }), pointing], { allowDestroy: "db" });
+    expect(run.writes).toEqual(["CreateResource", "UpdateResource", "DeleteResource"]);
+    expect(propertiesOf(rig).map(({ Arn }) => Arn)).toEqual([propertiesOf(rig, LINK)[0]?.Target]);
+  });
+
+  it("keeps the old one for as long as a dependant cannot be repointed", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database(), pointing]);
+    rig.sandbox.failNextRequest({ operation: "UPDATE", errorCode: "AccessDenied" });
+    await rig.apply([database({ Name: "store" }), pointing], { allowDestroy: "db" });
+    expect(propertiesOf(rig)).toHaveLength(2);
+    await rig.settle([database({ Name: "store" }), pointing]);
+    expect(propertiesOf(rig).map(({ Name }) => Name)).toEqual(["store"]);
+  });
+
+  it("under the same name deletes first", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database()]);
+    expect((await rig.settle([database({ Engine: "mysql" })], { allowDestroy: "db" })).writes).toEqual([
+      "DeleteResource",
+      "CreateResource",
+    ]);
+  });
+
+  it("is not caused by leaving the name out afterwards, nor by adding the one that AWS chose", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Name: undefined })]);
+    for (const Name of [propertiesOf(rig)[0]?.Name, undefined])
+      expect((await rig.settle([database({ Name })])).writes).toEqual([]);
+  });
+});

@@ -1,0 +1,190 @@
+import { CloudControl } from "@aws-sdk/client-cloudcontrol";
+import { describe, expect, it } from "vitest";
+import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
+import type { Call } from "../../src/sandbox/index.ts";
+import { DATABASE, database, LINK, link, propertiesOf, resource, rigWithTypes } from "../support/cloud-control.ts";
+import type { Rig } from "../support/rig.ts";
+
+const isCreate = ({ action }: Call) => action === "CreateResource";
+const tokensOf = (rig: Rig) => rig.sandbox.calls.filter(isCreate).map(({ input }) => input.ClientToken);
+
+async function madeByOutsider(rig: Rig, TypeName: string, state: object) {
+  await new CloudControl(rig.outsiderConfig()).createResource({ TypeName, DesiredState: JSON.stringify(state) });
+  rig.clock.advance(MINUTE);
+}
+
+describe("a create whose reply is lost", () => {
+  it("is sent again under its token, and makes one resource", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.addFault({ match: { action: "CreateResource" }, effect: "lose-reply" });
+    await rig.settle([link()]);
+    expect([propertiesOf(rig, LINK).length, tokensOf(rig).length, new Set(tokensOf(rig)).size]).toEqual([1, 2, 1]);
+  });
+
+  it("is taken up even if the manifest has changed meanwhile", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([link({ Target: "old" })], { killAfter: isCreate });
+    await rig.settle([link({ Target: "new" })]);
+    expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
+  });
+
+  it("is found among the requests once its token has expired, and is not confused with another's", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([link({ Target: "ours" })], { killAfter: isCreate });
+    await madeByOutsider(rig, LINK.typeName, { Zone: "a", Target: "theirs" });
+    rig.clock.advance(2 * DAY);
+    expect((await rig.settle([link({ Target: "ours" })])).writes).toEqual([]);
+    await rig.destroy();
+    expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "theirs" })]);
+  });
+});
+
+describe("a request in progress", () => {
+  it("is resumed after a restart, and polled no earlier than it says", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([link()], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
+    await rig.settle([link()]);
+    const [created, polled] = rig.sandbox.calls.filter(({ action }) =>
+      /^(CreateResource|GetResourceRequest)/.test(action),
+    );
+    expect([tokensOf(rig).length, (polled?.at ?? 0) - (created?.at ?? 0)]).toEqual([1, 2 * SECOND]);
+  });
+
+  it("that Cloud Control has forgotten is judged by a read", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([database()], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
+    rig.clock.advance(8 * DAY);
+    expect((await rig.settle([database()])).writes).toEqual([]);
+  });
+
+  it("of someone else is waited for", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Size: 1 })]);
+    const PatchDocument = JSON.stringify([{ op: "add", path: "/Storage", value: "theirs" }]);
+    await new CloudControl(rig.outsiderConfig()).updateResource({
+      TypeName: DATABASE.typeName,
+      Identifier: "shop",
+      PatchDocument,
+    });
+    const run = await rig.settle([database({ Size: 2 })]);
+    expect([run.refused.length, propertiesOf(rig)]).toEqual([
+      1,
+      [expect.objectContaining({ Size: 2, Storage: "theirs" })],
+    ]);
+  });
+});
+
+describe("a read that fails after success", () => {
+  it("for a moment causes no second create", async () => {
+    const rig = rigWithTypes({ quirks: { notFoundAfterCloudControlCreate: 20 * SECOND } });
+    expect((await rig.settle([link()])).writes).toEqual(["CreateResource"]);
+    expect(rig.condition("Synced", "link")?.status).toBe("True");
+  });
+
+  it("for good leaves the resource tracked, unverified and deletable", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.makeUnreadable(LINK.typeName);
+    expect((await rig.settle([link()])).writes).toEqual(["CreateResource"]);
+    rig.clock.advance(30 * DAY);
+    expect((await rig.settle([link()])).writes).toEqual([]);
+    expect(rig.condition("Synced", "link")).toMatchObject({
+      status: "Unknown",
+      message: expect.stringContaining("cannot be verified"),
+    });
+    const changed = await rig.apply([link({ Target: "x" })]);
+    expect([changed.writes, changed.problems]).toEqual([[], expect.stringContaining("Target cannot be changed")]);
+    expect([(await rig.destroy()).settled, propertiesOf(rig, LINK)]).toEqual([true, []]);
+  });
+});
+
+describe("a request that fails", () => {
+  it.each(["Throttling", "ResourceConflict", "ServiceInternalError", "NetworkFailure"])(
+    "with %s is sent again under a new token",
+    async (errorCode) => {
+      const rig = rigWithTypes();
+      for (const [operation, run] of [
+        ["CREATE", () => rig.settle([database({ Size: 1 })])],
+        ["UPDATE", () => rig.settle([database({ Size: 2 })])],
+        ["DELETE", () => rig.destroy()],
+      ] as const) {
+        rig.sandbox.failNextRequest({ operation, errorCode });
+        const { accepted, settled } = await run();
+        expect([settled, new Set(accepted.map(({ input }) => input.ClientToken)).size]).toEqual([true, 2]);
+      }
+      expect(propertiesOf(rig)).toEqual([]);
+    },
+  );
+
+  it("for a lasting reason is reported, with a stable message, and tried at most hourly", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Size: 1 })]);
+    for (let n = 0; n < 9; n++)
+      rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: `too big (Service: X, Request ID: r-${n})` });
+    await rig.watch([database({ Size: 2 })], () => rig.clock.sleep(3 * HOUR));
+    expect(rig.sandbox.cloudRequests().filter(({ operation }) => operation === "UPDATE")).toHaveLength(3);
+    expect([
+      rig.condition("Ready", "db")?.status,
+      rig.condition("Synced", "db")?.message,
+      rig.record("db")?.status.retry?.attempts,
+    ]).toEqual(["True", "UpdateResource: InvalidRequest: too big (Service: X).", 3]);
+  });
+
+  it("again and again for a passing reason backs off, and apply gives it up", async () => {
+    const rig = rigWithTypes();
+    for (let n = 0; n < 50; n++) rig.sandbox.failNextRequest({ errorCode: "ServiceInternalError" });
+    const run = await rig.apply([link()]);
+    expect([run.outcome?.type, run.writes.length < 10]).toEqual(["retry", true]);
+  });
+
+  it.each([database(), link()])("after making something leaves $metadata.name tracked", async (manifest) => {
+    const rig = rigWithTypes();
+    rig.sandbox.failNextRequest({ errorCode: "NotStabilized", halfBuilt: true });
+    expect((await rig.apply([manifest])).problems).toContain("NotStabilized");
+    const later = rig.fork();
+    expect((await later.settle([manifest])).writes).toEqual([]);
+    expect([rig.sandbox.cloudResources().length, (await rig.destroy()).settled, rig.sandbox.cloudResources()]).toEqual([
+      1,
+      true,
+      [],
+    ]);
+  });
+});
+
+describe("what exists already", () => {
+  it("under the same name is not taken, even by its external name, until it is adopted", async () => {
+    const rig = rigWithTypes();
+    await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg", Password: "same-secret" });
+    const manifests = [
+      database({ Password: "same-secret" }, { annotations: { "crossplane.io/external-name": "shop" } }),
+    ];
+    expect([(await rig.apply(manifests)).writes, (await rig.destroy()).writes]).toEqual([[], []]);
+    expect((await rig.settle(manifests, { adopt: "db" })).writes).toEqual(["UpdateResource"]);
+    await rig.settle([database({ Password: "other-secret" })]);
+    expect(propertiesOf(rig)).toEqual([
+      expect.objectContaining({ Password: "other-secret", Tags: [expect.anything()] }),
+    ]);
+  });
+
+  it("is adopted by an identifier that AWS chose", async () => {
+    const rig = rigWithTypes();
+    await madeByOutsider(rig, LINK.typeName, { Zone: "a" });
+    const annotations = { "crossplane.io/external-name": String(propertiesOf(rig, LINK)[0]?.Id) };
+    await rig.settle([resource("link", LINK.typeName, { Zone: "a", Target: "x" }, { annotations })]);
+    expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "x" })]);
+  });
+
+  it("and shows only by AlreadyExists is a conflict: never deleted, not created again, adopted on request", async () => {
+    const rig = rigWithTypes();
+    await madeByOutsider(rig, "AWS::SQS::Queue", { QueueName: "jobs" });
+    const manifests = [resource("jobs", "AWS::SQS::Queue", { QueueName: "jobs", DelaySeconds: 5 })];
+    expect((await rig.apply(manifests)).problems).toMatch(/already exists.*--adopt/);
+    rig.clock.advance(8 * DAY);
+    expect((await rig.apply(manifests)).writes).toEqual([]);
+    const destroyed = rig.fork();
+    expect([(await destroyed.destroy()).writes, destroyed.store.records()]).toEqual([[], []]);
+    await rig.settle(manifests, { adopt: "jobs" });
+    expect(rig.sandbox.cloudResources().map(({ properties }) => properties.DelaySeconds)).toEqual([5]);
+    await rig.destroy();
+    expect(rig.sandbox.cloudResources()).toEqual([]);
+  });
+});

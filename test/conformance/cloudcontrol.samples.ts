@@ -1,0 +1,47 @@
+import { cloudAccount, DATABASE, database, LINK, link, ref, resource } from "../support/cloud-control.ts";
+import { example } from "../support/manifests.ts";
+import { organization } from "../support/organizations.ts";
+import type { Sample } from "./suite.ts";
+
+/** A create whose reply was lost is sent again under its token. An update or a deletion is asked for again, and refused. */
+const unverifiable = ["CreateResource", "UpdateResource", "DeleteResource"];
+const schemas = [DATABASE, LINK];
+const pointing = link({ Target: ref("db#properties.Arn") });
+const observed = organization({}, { spec: { managementPolicies: ["Observe"] } });
+
+export const cloudControlSamples: Sample[] = [
+  {
+    name: "scaling policies that Cloud Control cannot read",
+    versions: [example("unreadable-policy.yaml")],
+    unverifiable,
+  },
+  {
+    name: "a Cloud Control resource that is changed, then replaced with its dependant repointed",
+    schemas,
+    unverifiable,
+    versions: [
+      [database({ Password: "first-secret", Size: 1 }), pointing],
+      [database({ Password: "second-secret", Tags: [{ Key: "a", Value: "1" }] }), pointing],
+      [database({ Name: "store", Password: "second-secret" }), pointing],
+    ],
+  },
+  {
+    name: "an untaggable Cloud Control resource that AWS names",
+    schemas,
+    unverifiable,
+    versions: [[link()], [link({ Zone: "b" })]],
+  },
+  {
+    name: "an account in a unit, through Cloud Control",
+    unverifiable,
+    makes: 2,
+    keeps: 0,
+    versions: [
+      [
+        observed,
+        resource("apps", "AWS::Organizations::OrganizationalUnit", { Name: "apps", ParentId: ref("main#roots[0].id") }),
+        cloudAccount("shop", { ParentIds: [ref("apps#id")] }),
+      ],
+    ],
+  },
+];
