@@ -93,7 +93,7 @@ describe("a table through Cloud Control", () => {
     expect([indexesOf(rig), failedRequests(rig)]).toEqual([[], []]);
   });
 
-  it("keeps an index that someone else added, and switches billing both ways", async () => {
+  it("keeps an index that someone else added when it goes on-demand", async () => {
     const rig = new Rig();
     await rig.settle([cloudTable(units(1))]);
     const AttributeDefinitions = [{ AttributeName: "theirs", AttributeType: "S" as const }];

@@ -3,8 +3,8 @@ import { example } from "../support/manifests.ts";
 import { organization } from "../support/organizations.ts";
 import type { Sample } from "./suite.ts";
 
-/** A create whose reply was lost is sent again under its token. An update or a deletion is asked for again, and refused. */
-const unverifiable = ["CreateResource", "UpdateResource", "DeleteResource"];
+/** Where the reply was lost, no read shows whether a write-only value arrived. */
+const unverifiable = ["UpdateResource"];
 const schemas = [DATABASE, LINK];
 const pointing = link({ Target: ref("db#properties.Arn") });
 const observed = organization({}, { spec: { managementPolicies: ["Observe"] } });
@@ -13,7 +13,6 @@ export const cloudControlSamples: Sample[] = [
   {
     name: "scaling policies that Cloud Control cannot read",
     versions: [example("unreadable-policy.yaml")],
-    unverifiable,
   },
   {
     name: "a Cloud Control resource that is changed, then replaced with its dependant repointed",
@@ -28,12 +27,10 @@ export const cloudControlSamples: Sample[] = [
   {
     name: "an untaggable Cloud Control resource that AWS names",
     schemas,
-    unverifiable,
     versions: [[link()], [link({ Zone: "b" })]],
   },
   {
     name: "an account in a unit, through Cloud Control",
-    unverifiable,
     makes: 2,
     keeps: 0,
     versions: [

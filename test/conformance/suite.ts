@@ -131,9 +131,18 @@ export function conform({ name, versions, makes, keeps, schemas = [], unverifiab
       await atEveryKillPoint(start, applying(manifests), async (rig, first, when) => {
         const second = await rig.settle(manifests, options);
         expect(inventory(rig.sandbox), when).toEqual(inventory(unharmed.sandbox));
-        const inDoubt = first.writes.filter((call) => unverifiable.includes(call) && second.writes.includes(call));
-        const certain = first.writes.filter((call) => !inDoubt.includes(call));
-        expect([...certain, ...second.writes].sort(), when).toEqual(writes.toSorted());
+        // A call that is sent again under its token has no second effect.
+        const effects = new Map(
+          [...first.accepted, ...second.accepted].map((call) => [call.input.ClientToken ?? call, call.action]),
+        );
+        const extra = [...effects.values()];
+        for (const call of writes) expect(extra.splice(extra.indexOf(call) >>> 0, 1), when).toEqual([call]);
+        const inDoubt = (call: string) => unverifiable.includes(call) && first.writes.includes(call);
+        expect(
+          extra.filter((call) => !inDoubt(call)),
+          when,
+        ).toEqual([]);
+        expect(extra.length, when).toBeLessThanOrEqual(first.writes.filter(inDoubt).length);
         expect(illegal(second.refused), when).toEqual([]);
         if (version === versions.length) await expectDestroyed(rig, kept, when);
       });
