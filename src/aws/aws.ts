@@ -67,6 +67,10 @@ interface Connection<Client extends SdkClient> {
 const STS: Service<STSClient> = { name: "sts", createClient: (config) => new STSClient(config) };
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
 
+export function endpointKindOf(url: string | undefined): Place["endpoint"] {
+  return !url || (URL.canParse(url) && AWS_HOST.test(new URL(url).hostname)) ? "real" : "local";
+}
+
 export function apiOf(service: Service<SdkClient>, region: string, action: string): Api {
   return { service: service.name, action, region: service.global ? undefined : region, ...service.limitsOf?.(action) };
 }
@@ -147,7 +151,7 @@ export class Aws {
       const remedy = "Give --endpoint-url or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.";
       throw new Failure({ class: "permanent", message: `The endpoint "${url}" is not an HTTP URL`, remedy });
     }
-    const endpoint = url === undefined || AWS_HOST.test(new URL(url).hostname) ? "real" : "local";
+    const endpoint = endpointKindOf(url);
     this.#isLocal ||= endpoint === "local";
     const key = partitionKeyOf(region);
     const caller = this.#callers.get(key) ?? this.#identifyCaller(region, endpoint);

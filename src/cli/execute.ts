@@ -56,7 +56,8 @@ function retryState({ at, class: kind, byUser }: Extract<Outcome, { type: "retry
 }
 
 function outcomeLines(address: Address, outcome: Outcome | undefined): Line[] {
-  if (outcome === undefined || outcome.type === "settled") return [];
+  if (outcome === undefined) return [];
+  if (outcome.type === "settled") return outcome.note ? [`${address}: ${outcome.note}.`] : [];
   if (outcome.type === "waiting") return [`${address}: still waiting for ${outcome.reason}`];
   const state = outcome.type === "blocked" ? "blocked" : retryState(outcome);
   return [{ text: `${address}: ${state}`, style: "red" }, ...problemLines(outcome.problems)];
@@ -86,6 +87,7 @@ function reportJson({ aws, stop }: Session, { outcomes, calls, leftAlone }: Repo
     calls: calls.get(address) ?? [],
     waitingFor: outcome?.type === "waiting" ? outcome.reason : undefined,
     problems: outcome && "problems" in outcome ? outcome.problems : [],
+    note: outcome?.type === "settled" ? outcome.note : undefined,
     nextAttemptAt: outcome?.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined,
   }));
   return { resources, leftAlone, ...aws.tally, stopped: stop.signal.reason };

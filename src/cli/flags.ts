@@ -74,7 +74,10 @@ export function withAws(command: Command): Command {
     .addOption(schemasOption())
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
-    .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag");
+    .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
+    .option("--no-workspaces", "refuse Workspaces, which run their authors' code even when planning")
+    .option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)")
+    .option("--parallel-workspaces <n>", "Workspaces to run at once (default: 4)", wholeNumber(1, 100));
 }
 
 export function withOwnership(command: Command): Command {

@@ -1,8 +1,8 @@
 import { catalogue } from "../kinds/registry.ts";
+import { WORKSPACE } from "../kinds/workspace/spec.ts";
 import { type Diagnostic, formatDiagnostic } from "../manifests/diagnostic.ts";
 import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
 import { readSources } from "../manifests/sources.ts";
-import type { Resource } from "../model/resource.ts";
 import type { Options } from "./options.ts";
 import { storedRecords } from "./stored.ts";
 import { count, InvalidInput, printLog } from "./terminal.ts";
@@ -25,7 +25,12 @@ export async function readInput(
   log = PLAIN_LOG,
 ): Promise<Loaded> {
   const read = readSources(options.file ?? []);
-  const settings = { catalogue, otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs } as const;
+  const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
+  const settings = {
+    catalogue,
+    refused,
+    otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
+  } as const;
   let hadChoice = false;
   const noteChoice = (): [] => {
     hadChoice = true;
@@ -49,10 +54,10 @@ export async function readInput(
 }
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
-export async function readResources(options: Options, log?: InputLog): Promise<readonly Resource[]> {
+export async function readResources(options: Options, log?: InputLog): Promise<Loaded> {
   const loaded = await readInput(options, "refuse", log);
   if (loaded.resources.length > 0 || (options.prune && !options.realTime && !options.file?.includes("-")))
-    return loaded.resources;
+    return loaded;
   throw new InvalidInput(
     `No resource that evenkeel serves was found in ${options.file?.join(", ")}.`,
     loaded.diagnostics,

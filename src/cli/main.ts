@@ -59,6 +59,7 @@ withFiles(program.command("validate"))
   .description("check manifests, offline")
   .option("--json", "print the result as JSON")
   .option("--sandbox", "accept any providerConfigRef, as the sandbox does")
+  .option("--no-workspaces", "refuse Workspaces")
   .action((options: Options) =>
     finish(options, async () => (await import("./commands/validate.ts")).validate(options)),
   );

@@ -13,6 +13,9 @@ export interface Options {
   readonly sandbox?: boolean;
   readonly schemas?: string;
   readonly ownerTag?: boolean;
+  readonly workspaces?: boolean;
+  readonly tofuBinary?: string;
+  readonly parallelWorkspaces?: number;
   readonly yes?: boolean;
   readonly adopt?: readonly string[];
   readonly allowDestroy?: readonly string[];

@@ -65,7 +65,9 @@ export function resourcePlanLines(plan: ResourcePlan): Line[] {
 
 export function placeLines(places: readonly Place[], sandbox: boolean | undefined): Line[] {
   if (sandbox) return [{ text: "In the sandbox. Nothing here reaches AWS.", style: "dim" }];
-  return places.map((place) => ({ text: `In ${describePlace(place)}.`, style: "dim" }));
+  return places
+    .filter(({ account }) => account !== undefined)
+    .map((place) => ({ text: `In ${describePlace(place)}.`, style: "dim" }));
 }
 
 export function leftAloneLines(addresses: readonly Address[]): Line[] {

@@ -3,6 +3,7 @@ import { Aws } from "../aws/aws.ts";
 import { Budgets } from "../engine/budgets.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { createKinds, SERVICE_NAMES } from "../kinds/registry.ts";
+import type { Companions } from "../manifests/companions.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import type { Store, StoreReader } from "../model/store.ts";
@@ -10,6 +11,7 @@ import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
 import { cacheFolder, EXIT, type Options, statePathOf } from "./options.ts";
+import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
 
@@ -19,6 +21,8 @@ export interface Session<Access extends StoreReader = Store> {
   readonly runtime: Runtime;
   readonly aws: Aws;
   readonly store: Access;
+  /** Takes the ProviderConfigs and Secrets of a new set of manifests. */
+  supply(companions: Companions): void;
   /** Its reason is "interrupted" for Ctrl-C. */
   readonly stop: AbortController;
 }
@@ -44,6 +48,7 @@ function checkRateLimits({ rateLimit = [] }: Options): void {
 
 async function inSession<Access extends StoreReader>(
   options: Options,
+  supplied: Companions | undefined,
   writing: boolean,
   openStore: () => Access,
   command: (session: Session<Access>) => Promise<number>,
@@ -73,8 +78,20 @@ async function inSession<Access extends StoreReader>(
         : { clock, profile: options.profile, endpointUrl: options.endpointUrl },
     );
     cleanUps.push(() => aws.close());
+    let companions = supplied;
+    const supply = (next: Companions): void => {
+      companions = next;
+    };
+    const host = workspaceHostOf(options, writing, {
+      signal: stop.signal,
+      secret: (ref) => companions?.text("Secret", ref),
+    });
+    cleanUps.push(host.close);
     const runtime: Runtime = {
-      kinds: createKinds(aws, { schemaCache: local ? undefined : join(cacheFolder(), "schemas") }),
+      kinds: createKinds(aws, {
+        schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
+        workspaces: options.workspaces === false ? undefined : host,
+      }),
       clock,
       random: systemRandom,
       budgets: new Budgets(clock, options.rateLimit),
@@ -83,7 +100,7 @@ async function inSession<Access extends StoreReader>(
       stackIsNamed: options.stack !== undefined,
       signal: stop.signal,
     };
-    return await command({ options, runtime, aws, store, stop });
+    return await command({ options, runtime, aws, store, stop, supply });
   } catch (error) {
     if (stop.signal.reason === "interrupted") return EXIT.interrupted;
     throw error;
@@ -94,13 +111,18 @@ async function inSession<Access extends StoreReader>(
 
 export function reading(
   options: Options,
+  companions: Companions,
   command: (session: Session<StoreReader>) => Promise<number>,
 ): Promise<number> {
-  return inSession(options, false, () => readSqliteStore(statePathOf(options), options), command);
+  return inSession(options, companions, false, () => readSqliteStore(statePathOf(options), options), command);
 }
 
-export function writing(options: Options, command: (session: Session) => Promise<number>): Promise<number> {
+export function writing(
+  options: Options,
+  companions: Companions | undefined,
+  command: (session: Session) => Promise<number>,
+): Promise<number> {
   const open = (): Store =>
     openSqliteStore(statePathOf(options), { stack: options.stack, newStackId: systemRandom.id() });
-  return inSession(options, true, open, command);
+  return inSession(options, companions, true, open, command);
 }

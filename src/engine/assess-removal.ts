@@ -10,9 +10,9 @@ type Held =
   | { readonly is: "foreign"; readonly taken: boolean };
 
 /** Looks for the very incarnation that a holding stands for. */
-export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held> {
+export async function findHeld(inquiry: Inquiry, holding: Holding, kept = false): Promise<Held> {
   await inquiry.job.kind.prepare?.(holding.spec, inquiry.caller);
-  const found = await observe(inquiry, holding.spec, holding, true);
+  const found = await observe(inquiry, holding.spec, holding, true, kept);
   const now = inquiry.runtime.clock.now();
   if (found.state === "pending") {
     return {
@@ -23,7 +23,7 @@ export async function findHeld(inquiry: Inquiry, holding: Holding): Promise<Held
     };
   }
   if (found.state === "absent") {
-    if (!mayStillAppear(holding, now)) return { is: "gone" };
+    if (found.certain || !mayStillAppear(holding, now)) return { is: "gone" };
     return { is: "unclear", holding, waitingFor: "a create that may not show in reads yet" };
   }
   const standing = standingOf(found, holding, inquiry);
@@ -58,7 +58,7 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
     });
   }
 
-  const held = await findHeld(inquiry, record.holding);
+  const held = await findHeld(inquiry, record.holding, whyKept(inquiry) !== undefined);
   if (held.is === "gone") return assessmentOf(undefined, { observation: { state: "absent" } });
   if (held.is === "foreign") {
     return assessmentOf(undefined, {

@@ -41,7 +41,7 @@ function assessObserved(inquiry: Declared, holding: Holding | undefined, observa
     return assessmentOf(holding && withReceipt(holding, receipt), { action, observation, waitingFor });
   }
   if (observation.state === "absent")
-    return { ...assessCreation(inquiry, holding, observation.surroundings), observation };
+    return { ...assessCreation(inquiry, holding, observation.surroundings, observation.certain), observation };
   if (observation.readiness === "Deleting" && !inquiry.record.policies.observeOnly) {
     return { ...assessCreation(inquiry, holding, observation.live), observation, waitingFor: "the deletion to finish" };
   }
@@ -89,7 +89,12 @@ function nameOf({ job, resource }: Declared): string {
   );
 }
 
-function assessCreation(inquiry: Declared, holding: Holding | undefined, surroundings: unknown): Assessment {
+function assessCreation(
+  inquiry: Declared,
+  holding: Holding | undefined,
+  surroundings: unknown,
+  certain = false,
+): Assessment {
   const { runtime, record } = inquiry;
   // While an earlier create is unaccounted for, its id stays: it is the idempotency token and is in the owner tag.
   const intentId = holding && holding.stage !== "seen" ? holding.intentId : runtime.random.id();
@@ -111,7 +116,8 @@ function assessCreation(inquiry: Declared, holding: Holding | undefined, surroun
     changes,
     problems,
     notes,
-    waitingFor: mayStillAppear(holding, runtime.clock.now()) ? "the new resource to show in reads" : plan.waitingFor,
+    waitingFor:
+      !certain && mayStillAppear(holding, runtime.clock.now()) ? "the new resource to show in reads" : plan.waitingFor,
     holding,
     intent,
   };
@@ -158,8 +164,8 @@ function assessExisting(inquiry: Declared, stored: Holding | undefined, found: P
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const id = inquiry.job.kind.chosenId?.(resource.spec);
   const namedById = !standing.stackId && id !== undefined && found.receipt.externalName === id;
-  const allowed = inquiry.adopt || namedById || (resource.adopt && standing.history !== "taken");
-  const action = differences.action === "blocked" ? "blocked" : "adopt";
+  const allowed = inquiry.adopt || found.unowned || namedById || (resource.adopt && standing.history !== "taken");
+  const action = differences.action === "blocked" || found.unowned ? differences.action : "adopt";
   if (allowed) return { ...differences, action };
   return { ...differences, action, holding: stored, unadopted: adoptionProblem(inquiry, standing) };
 }

@@ -64,6 +64,7 @@ export function observe(
   spec: unknown,
   holding: Holding | undefined,
   removing = false,
+  kept = false,
 ): Promise<Observation> {
   const { runtime, job, record, earlier } = inquiry;
   // Only a plan gets here with a name that is not known yet, and nothing can have that name.
@@ -77,6 +78,8 @@ export function observe(
     owned: holding?.owned ?? [],
     neighbours: job.neighbours,
     removing,
+    kept,
+    address: job.address,
     needsMark: !record.policies.observeOnly && (runtime.ownerTag || removing || !seen || holding.marked),
     intent: holding && !seen ? { id: holding.intentId, at: holding.since } : undefined,
     earlier: seen && earlier !== undefined ? { live: earlier, touched: holding.sent?.touches ?? [] } : undefined,

@@ -36,7 +36,7 @@ export function nextFailure(
   // A time from the server's clock may already be past on ours.
   const named = details.retryAt !== undefined && details.retryAt > now ? details.retryAt : undefined;
   const ownDueAt = Math.ceil(named ?? now + delay);
-  const { message, remedy } = details;
+  const { message, remedy, holdsAll } = details;
   const binding = named !== undefined || details.class === "quota";
   return paced(
     {
@@ -48,6 +48,7 @@ export function nextFailure(
       at: now,
       ownDueAt,
       binding,
+      holdsAll,
       notBefore: ownDueAt,
     },
     pace,
@@ -78,7 +79,12 @@ export function isRoutine({ class: kind, attempts, at, since }: StoredFailure): 
  * order that way, and the user's pace is for the whole resource. Any other holds up only its own step.
  */
 export function holdsEverything(failure: StoredFailure): boolean {
-  return failure.byUser === true || isRoutine(failure) || failure.notBefore - failure.at <= 20 * SECOND;
+  return (
+    failure.byUser === true ||
+    failure.holdsAll === true ||
+    isRoutine(failure) ||
+    failure.notBefore - failure.at <= 20 * SECOND
+  );
 }
 
 /** The longer an operation has run, the less often it is polled. */

@@ -71,6 +71,8 @@ export interface SpenderOptions {
   readonly signal: AbortSignal;
   /** Waits without holding a worker. */
   idle<T>(waiting: Promise<T>): Promise<T>;
+  /** The same, for work that may last long. */
+  away?<T>(work: Promise<T>): Promise<T>;
 }
 
 const STOPPED: FailureDetails = { class: "passing", message: "the run was stopped" };
@@ -110,6 +112,10 @@ export class Spender implements Caller {
       this.#note(api, permit, detailsOf(error));
       throw error;
     }
+  }
+
+  idle<T>(work: Promise<T>): Promise<T> {
+    return this.#options.away?.(work) ?? this.#options.idle(work);
   }
 
   /** Throws instead of letting a call go to a service that is down. */
@@ -179,6 +185,6 @@ export class Spender implements Caller {
   #note(api: Api, permit: Permit | undefined, failure: FailureDetails | undefined): void {
     const { budgets, scope } = this.#options;
     permit?.release(failure?.class === "throttled" ? "throttled" : "answered");
-    if (!this.signal.aborted) budgets.breaker(scope, api).note(failure, budgets.clock.now());
+    if (!this.signal.aborted && !api.isLocal) budgets.breaker(scope, api).note(failure, budgets.clock.now());
   }
 }

@@ -1,13 +1,25 @@
 import type { Address } from "../model/address.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import type { Store } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
 import { Ledger } from "./ledger.ts";
 
 // Changes to the state alone. Neither makes any call.
 
-export async function forget(store: Store, addresses: Iterable<Address>): Promise<void> {
+/** `bequeath` saves what must outlast a record, and says where. Returns what it said, by address. */
+export async function forget(
+  store: Store,
+  addresses: Iterable<Address>,
+  bequeath?: (record: ResourceRecord) => Promise<string | undefined>,
+): Promise<Map<Address, string | undefined>> {
   const ledger = await Ledger.open(store);
-  for (const address of addresses) await ledger.remove(address);
+  const notes = new Map<Address, string | undefined>();
+  for (const address of addresses) {
+    const record = ledger.get(address);
+    notes.set(address, record && (await bequeath?.(record)));
+    await ledger.remove(address);
+  }
+  return notes;
 }
 
 /** Gives a record another address. The new one is written before the old one goes, so a kill loses nothing. */

@@ -38,6 +38,24 @@ function* renames(located: readonly Located[], records: Records): Generator<Hand
   }
 }
 
+/** The same for a kind whose names may be shared, where just one record and one manifest are in question. */
+function* aliasRenames(located: readonly Located[], records: Records): Generator<Handover> {
+  const declared = new Set(located.map(({ resource }) => resource.address));
+  const seekers = located.filter(
+    ({ kind, resource }) => kind.aliasOf && !records.get(resource.address)?.holding && !resource.policies.observeOnly,
+  );
+  for (const { kind, resource } of seekers) {
+    const isAlike = (name: string, spec: unknown): boolean =>
+      name === kind.name && kind.aliasOf?.(spec) === kind.aliasOf?.(resource.spec);
+    const [old, ...others] = [...records.values()].filter(
+      (record) => !declared.has(record.address) && record.holding && isAlike(record.kind, record.holding.spec),
+    );
+    const rivals = seekers.filter((other) => isAlike(other.kind.name, other.resource.spec));
+    if (old && others.length === 0 && rivals.length === 1)
+      yield { from: old.address, to: resource.address, giver: undefined, taker: { ...old, address: resource.address } };
+  }
+}
+
 function isWithin(path: string, field: string): boolean {
   return path === field || path.startsWith(`${field}.`);
 }
@@ -102,6 +120,7 @@ export function handOver(runtime: Runtime, located: readonly Located[], records:
   make(reinstatements(records));
   // One rename can free a manifest to take over another record.
   while (make(renames(located, records)));
+  make(aliasRenames(located, records));
   make(promotions(runtime, located, records));
   make(demotions(located, records));
   return handovers;

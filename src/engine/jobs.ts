@@ -8,7 +8,7 @@ import type { Problem } from "../model/step.ts";
 import { UserError } from "../model/user-error.ts";
 import { isKnown } from "../model/values.ts";
 import { nextFailure, OBSERVE } from "./backoff.ts";
-import { Spender } from "./budgets.ts";
+import { Spender, type SpenderOptions } from "./budgets.ts";
 import { conflictsAmong, heldClaimOf, type Located, locatedAt, placeMismatch, scopeOf } from "./claims.ts";
 import { type Handover, handOver } from "./handovers.ts";
 import { isDeletable, type Relations, relate, withParts } from "./relations.ts";
@@ -203,11 +203,17 @@ export function placesOf(jobs: readonly Job[]): Place[] {
   return [...new Map(jobs.flatMap(({ place }) => (place ? [[placeKey(place), place] as const] : []))).values()];
 }
 
-export function spenderFor({ budgets, signal }: Runtime, { place }: Job, scheduler: Scheduler): Spender {
+export function spenderFor(
+  { budgets, signal }: Runtime,
+  { place }: Job,
+  scheduler: Scheduler,
+  away?: SpenderOptions["away"],
+): Spender {
   return new Spender({
     budgets,
     signal,
     scope: place ? scopeOf(place) : "",
     idle: (waiting) => scheduler.idle(waiting),
+    away,
   });
 }

@@ -86,7 +86,6 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
   let assessment: Assessment;
   const { earlier } = scratch;
   const observed = scratch.announced ? undefined : pass.observed;
-  const readAt = runtime.clock.now();
   try {
     const parentComing = peers.isParentComing(job);
     assessment = await assess({
@@ -120,7 +119,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
   if (observation?.state !== "pending" && isReady(job, stored, assessment)) pass.spender.finish();
   const failure = observation?.state === "present" ? undefined : observation?.failure;
   if (failure && holding) return failLate(pass, stored, assessment, holding, failure);
-  return act(pass, absorb(pass, stored, assessment), assessment, readAt);
+  return act(pass, absorb(pass, stored, assessment), assessment, runtime.clock.now());
 }
 
 function fail(
@@ -211,8 +210,9 @@ async function act(
     if (job.resource && verdict.outcome.type === "settled")
       return conclude(pass, record, assessment, { type: "settled", lookAgainAt: lookAgainAtOf(assessment) });
     if (job.resource || verdict.outcome.type !== "settled") return conclude(pass, record, assessment, verdict.outcome);
+    const note = record.holding && (await job.kind.bequeath?.(job.address, record.holding.memo));
     await pass.ledger.remove(job.address);
-    return verdict.outcome;
+    return { type: "settled", note };
   }
   if (pass.readOnly) {
     const problems = [{ cause: "it needs a write that the plan did not show", remedy: "Run the command again." }];

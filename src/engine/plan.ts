@@ -1,8 +1,11 @@
 import type { Address } from "../model/address.ts";
+import { NEVER } from "../model/clock.ts";
+import { formatTime } from "../model/duration.ts";
 import { detailsOf } from "../model/failure.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Place } from "../model/place.ts";
-import type { StoredFailure } from "../model/record.ts";
+import type { ResourceRecord, StoredFailure } from "../model/record.ts";
+import type { Problem } from "../model/step.ts";
 import type { StoreReader } from "../model/store.ts";
 import type { ApplyRequest } from "./apply.ts";
 import { assess } from "./assess.ts";
@@ -29,6 +32,19 @@ export interface StackPlan {
   readonly leftAlone: readonly Address[];
   /** For `ApplyRequest.observed`. */
   readonly observed: ReadonlyMap<Address, Observation>;
+}
+
+/** Where a read is as unwelcome as a write, a plan keeps to the user's pace too. */
+function restOf({ failures, policies }: ResourceRecord, now: number): Problem | undefined {
+  const failure = Object.values(failures).find(
+    (one) => one.holdsAll && (one.byUser || one.binding) && one.notBefore > now,
+  );
+  if (!failure || policies.paused) return undefined;
+  const until = failure.notBefore === NEVER ? "" : ` before ${formatTime(failure.notBefore)}`;
+  return {
+    cause: failure.message,
+    remedy: `Nothing is run for it${until}, unless its spec changes, or with apply --retry-now.`,
+  };
 }
 
 /** The assessment that `apply` starts with, for every resource, with nothing sent and nothing stored. */
@@ -61,10 +77,12 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
     const lacking = unknownInputs(job.resource).find(
       ({ from }) => plans.get(from)?.action === "none" && !coming.has(from),
     );
+    const resting = restOf(record, clock.now());
     try {
       const parentComing = job.parents.some((parent) => coming.has(parent));
-      assessment =
-        lacking && !record.policies.paused
+      assessment = resting
+        ? blocked(record.holding, resting)
+        : lacking && !record.policies.paused
           ? blocked(record.holding, values.lackOf(lacking))
           : await assess({
               runtime,

@@ -2,6 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { StoreError } from "../model/store.ts";
+import { Activity } from "./activity.ts";
 import { declare } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
 import type { Handover } from "./handovers.ts";
@@ -24,6 +25,8 @@ export interface Conduct {
   retryAt(outcome: Extract<Outcome, { type: "retry" }>): number | undefined;
   /** When to look again at a resource that has nothing to do, or can do nothing. */
   pollAt?(job: Job, outcome: Outcome): number | undefined;
+  /** Work on a resource that an earlier run began, and that must end before this one looks at it. */
+  unfinished?(address: Address): Promise<void> | undefined;
   onEvent(event: RunEvent): void;
 }
 
@@ -50,6 +53,7 @@ export class Run {
   readonly #passes = new Map<Address, Pass>();
   readonly #greeted = new Set<Address>();
   readonly #polls = new Set<Address>();
+  readonly #activity = new Activity();
   readonly #scheduler: Scheduler;
   readonly #peers: Peers;
 
@@ -63,7 +67,9 @@ export class Run {
     this.#conduct = conduct;
     this.#jobs = new Map(jobs.map((job) => [job.address, job]));
     this.outcomes = new Map(jobs.map((job) => [job.address, undefined]));
-    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address, dueAt) => this.#work(address, dueAt));
+    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address, dueAt) =>
+      this.#activity.track(address, this.#work(address, dueAt)),
+    );
     this.#peers = new Peers(
       jobs,
       (address) => ledger.get(address),
@@ -100,6 +106,11 @@ export class Run {
     return this.#scheduler.run(this.#runtime.signal);
   }
 
+  /** For a run that has been stopped: waits for all but its long work, and returns that. */
+  windDown(): Promise<ReadonlyMap<Address, Promise<void>>> {
+    return this.#activity.allButLong();
+  }
+
   /** Gives back what stopped or parked jobs still hold of the budgets. */
   close(): void {
     for (const { spender } of this.#passes.values()) spender.finish();
@@ -119,6 +130,8 @@ export class Run {
   async #work(address: Address, dueAt: number): Promise<void> {
     const job = this.#jobs.get(address);
     if (!job) return;
+    const unfinished = this.#conduct.unfinished?.(address);
+    if (unfinished) await this.#away(address, unfinished);
     const predecessors = this.#passes.has(address) ? [] : this.#peers.predecessorsOf(job);
     if (predecessors.length > 0) return this.#peers.await(address, predecessors, this.#peers.now());
 
@@ -188,7 +201,7 @@ export class Run {
       runtime: this.#runtime,
       ledger: this.#ledger,
       peers: this.#peers,
-      spender: spenderFor(this.#runtime, job, this.#scheduler),
+      spender: spenderFor(this.#runtime, job, this.#scheduler, (work) => this.#away(job.address, work)),
       job,
       ...this.#conduct.permissionsOf(job),
       // The consent to replace it was given before it was set aside.
@@ -199,6 +212,10 @@ export class Run {
       onNewValues: () => this.#wakeConsumers(job.address),
       onRetired: (address) => this.#add(retirementOf(job, address)),
     };
+  }
+
+  #away<T>(address: Address, work: Promise<T>): Promise<T> {
+    return this.#scheduler.idle(this.#activity.long(address, work));
   }
 
   #wakeConsumers(source: Address): void {

@@ -24,7 +24,11 @@ export class Watcher {
   readonly #ledger: Ledger;
   readonly #options: WatchOptions;
   readonly #polled = new Set<Address>();
-  #current: { readonly run: Run; readonly stop: AbortController; readonly ended: Promise<void> } | undefined;
+  /** Long work that has outlasted its run. */
+  readonly #unfinished = new Map<Address, Promise<void>>();
+  readonly #endings = new Set<Promise<unknown>>();
+  #current: { readonly run: Run; readonly stop: AbortController } | undefined;
+  #hasNewCredentials = false;
   #resources: readonly Resource[] | undefined;
 
   private constructor(runtime: Runtime, ledger: Ledger, options: WatchOptions) {
@@ -39,27 +43,48 @@ export class Watcher {
 
   /**
    * Goes on with these resources. What has not changed keeps its place in the schedule. If they cannot be taken up, it
-   * throws and goes on with the last ones. With new credentials, what had failed is tried again at once.
+   * throws and goes on with the last ones.
    */
-  async update(resources: readonly Resource[], newCredentials = false): Promise<Pick<Assignment, "leftAlone">> {
+  async update(resources: readonly Resource[]): Promise<Pick<Assignment, "leftAlone">> {
     // A trial first, while the last set is still being reconciled.
     await this.#assign(resources);
-    const earlier = await this.stop();
+    await this.#pause();
     try {
-      return await this.#begin(resources, earlier, newCredentials);
+      return await this.#begin(resources);
     } catch (error) {
-      if (this.#resources) await this.#begin(this.#resources, earlier, false).catch(this.#options.onFault);
+      if (this.#resources) await this.#begin(this.#resources).catch(this.#options.onFault);
       throw error;
     }
   }
 
+  /**
+   * The same, after a change that may lead to other accounts. Nothing runs from `change` until every resource has been
+   * located again, so if this throws, the watch stands still until the next update. What had failed is tried at once.
+   */
+  async updateCredentials(change: () => void, resources: readonly Resource[]): Promise<Pick<Assignment, "leftAlone">> {
+    await this.#pause();
+    this.#resources = undefined;
+    this.#hasNewCredentials = true;
+    change();
+    return this.#begin(resources);
+  }
+
   /** Returns once every write that has left is recorded. */
-  async stop(): Promise<Run | undefined> {
+  async stop(): Promise<void> {
+    await this.#pause();
+    await Promise.all(this.#endings);
+  }
+
+  async #pause(): Promise<void> {
     const current = this.#current;
     current?.stop.abort("stopped");
-    await current?.ended;
+    for (const [address, work] of (await current?.run.windDown()) ?? []) {
+      const ended: Promise<void> = work.then(() => {
+        if (this.#unfinished.get(address) === ended) this.#unfinished.delete(address);
+      });
+      this.#unfinished.set(address, ended);
+    }
     current?.run.close();
-    return current?.run;
   }
 
   #assign(resources: readonly Resource[]): Promise<Assignment> {
@@ -72,9 +97,15 @@ export class Watcher {
     );
   }
 
-  async #begin(resources: readonly Resource[], earlier: Run | undefined, newCredentials: boolean): Promise<Assignment> {
+  async #begin(resources: readonly Resource[]): Promise<Assignment> {
     const assignment = await this.#assign(resources);
+    const moving = assignment.handovers.flatMap(({ from, to }) =>
+      [from, to].flatMap((address) => this.#unfinished.get(address) ?? []),
+    );
+    if (moving.length > 0) return Promise.all(moving).then(() => this.#begin(resources));
     await storeHandovers(this.#ledger, assignment.handovers);
+    const [earlier, newCredentials] = [this.#current?.run, this.#hasNewCredentials];
+    this.#hasNewCredentials = false;
     const stop = new AbortController();
     const runtime = { ...this.#runtime, signal: AbortSignal.any([this.#runtime.signal, stop.signal]) };
     const run = new Run(runtime, this.#ledger, assignment, this.#conduct(newCredentials));
@@ -84,7 +115,12 @@ export class Watcher {
       else run.start(job);
     }
     this.#resources = resources;
-    this.#current = { run, stop, ended: run.drain().catch(this.#options.onFault) };
+    this.#current = { run, stop };
+    const ending: Promise<unknown> = run
+      .drain()
+      .catch(this.#options.onFault)
+      .finally(() => this.#endings.delete(ending));
+    this.#endings.add(ending);
     return assignment;
   }
 
@@ -118,6 +154,7 @@ export class Watcher {
         if (outcome.type === "settled") return Math.max(this.#nextPoll(job), outcome.lookAgainAt ?? 0);
         return Math.min(this.#nextPoll(job), outcome.type === "retry" ? outcome.at : NEVER);
       },
+      unfinished: (address) => this.#unfinished.get(address),
       onEvent: this.#options.onEvent,
     };
   }

@@ -73,7 +73,17 @@ export async function write({
   let lookAgainAt: number | undefined;
   let result: Pick<ResourceRecord, "holding" | "failures">;
   try {
-    const context = { spec, providerConfig, externalName, memo, intentId, caller: spender, checkpoint, progress };
+    const context = {
+      address: job.address,
+      spec,
+      providerConfig,
+      externalName,
+      memo,
+      intentId,
+      caller: spender,
+      checkpoint,
+      progress,
+    };
     const receipt = await job.kind.send(step, context);
     spender.spend(api, undefined);
     ({ lookAgainAt } = receipt);

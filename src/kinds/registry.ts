@@ -22,10 +22,15 @@ import { organizationPolicyKind } from "./organizations/policy/kind.ts";
 import { organizationPolicyDialects } from "./organizations/policy/spec.ts";
 import { unitKind } from "./organizations/unit/kind.ts";
 import { unitDialects } from "./organizations/unit/spec.ts";
+import type { WorkspaceHost } from "./workspace/host.ts";
+import { workspaceKind } from "./workspace/kind.ts";
+import { workspaceConfigDialects } from "./workspace/parameters.ts";
+import { workspaceDialects } from "./workspace/spec.ts";
 
 export interface KindOptions {
   /** The folder for copies of Cloud Control's schemas. Without one they are kept in memory only. */
   readonly schemaCache?: string;
+  readonly workspaces?: WorkspaceHost;
 }
 
 const KINDS: readonly {
@@ -42,6 +47,7 @@ const KINDS: readonly {
   { create: organizationPolicyKind, dialects: organizationPolicyDialects },
   { create: attachmentKind, dialects: attachmentDialects },
   { create: resourceKind, dialects: resourceDialects },
+  { create: workspaceKind, dialects: workspaceDialects },
 ];
 
 export function createKinds(aws: Aws, options: KindOptions = {}): Kind[] {
@@ -50,7 +56,9 @@ export function createKinds(aws: Aws, options: KindOptions = {}): Kind[] {
 
 export const catalogue: Catalogue = {
   dialects: KINDS.flatMap(({ dialects }) => dialects),
+  configs: workspaceConfigDialects,
   neighbours: [
+    { group: /\.(upbound|crossplane)\.io$/, kinds: ["ProviderConfigUsage", "StoreConfig"] },
     {
       group: /^dynamodb\.aws\.(m\.)?upbound\.io$/,
       kinds: [

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import type { Resource } from "../model/resource.ts";
+import type { Pace, Resource } from "../model/resource.ts";
+import type { Companions, Provider, ProviderConfig } from "./companions.ts";
 import type { FieldPath } from "./diagnostic.ts";
 import type { Referring } from "./references.ts";
 
@@ -20,7 +21,11 @@ export interface Declaration<Parameters> {
   /** The annotation `crossplane.io/external-name`. */
   readonly externalName: string | undefined;
   readonly objectName: string;
+  readonly namespace: string | undefined;
   readonly address: string;
+  /** The one that it names, if that is in the files. */
+  readonly config: ProviderConfig | undefined;
+  readonly companions: Companions;
   readonly family: Family;
   /** Whether the policies allow creation, and so whether the declaration must be complete. */
   readonly mayCreate: boolean;
@@ -42,6 +47,8 @@ export interface Declaration<Parameters> {
 export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links"> & {
   /** Set where a field of the kind's own says that the resource is to outlive its manifest: `skipDestroy is set`. */
   readonly keptBecause?: string;
+  /** From a field of the kind's own that means the same as the annotation. */
+  readonly retryAfter?: Pace["retryAfter"];
 };
 
 /** One spelling of a kind. All the dialects of a kind translate to one model. */
@@ -51,6 +58,8 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly apiVersion: string;
   readonly kind: string;
   readonly family: Family;
+  /** By default, AWS. */
+  readonly provider?: Provider;
   /** The schema of `forProvider`. */
   readonly parameters: z.ZodType<Parameters>;
   /** The schema of `initProvider`, where there is one. */

@@ -27,7 +27,7 @@ const SERVER_FIELDS = [
   "selfLink",
 ];
 
-const metadata = z.strictObject({
+export const metadataSchema = z.strictObject({
   name: objectName,
   namespace: objectName.optional(),
   labels: stringMap.optional(),
@@ -60,7 +60,7 @@ const LACKING: Readonly<Record<Family, Partial<Record<keyof typeof specFields, t
 };
 
 export interface Envelope {
-  readonly metadata: Pick<z.infer<typeof metadata>, "name" | "namespace" | "labels" | "annotations">;
+  readonly metadata: Pick<z.infer<typeof metadataSchema>, "name" | "namespace" | "labels" | "annotations">;
   readonly spec: z.infer<z.ZodObject<typeof specFields>> & {
     readonly forProvider: unknown;
     readonly initProvider?: unknown;
@@ -86,7 +86,7 @@ export function objectSchemaOf(dialect: Dialect): z.ZodType<Envelope> {
   const schema = z.strictObject({
     apiVersion: z.string(),
     kind: z.string(),
-    metadata,
+    metadata: metadataSchema,
     spec,
     status: z.unknown().optional(),
   });

@@ -2,6 +2,7 @@ import type { Address } from "../model/address.ts";
 import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
 import type { Resource } from "../model/resource.ts";
 import { DEPENDS_ON } from "./annotations.ts";
+import { Companions } from "./companions.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { parseDocuments } from "./documents.ts";
@@ -11,12 +12,15 @@ import { Directory } from "./references.ts";
 import type { Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends TranslateOptions {
+export interface LoadOptions extends Omit<TranslateOptions, "companions"> {
   readonly catalogue: Catalogue;
+  /** Kinds that are errors here, each with the reason. */
+  readonly refused?: ReadonlyMap<string, string>;
 }
 
 export interface Loaded {
   readonly resources: readonly Resource[];
+  readonly companions: Companions;
   /** Every error and warning, in the order of the files. */
   readonly diagnostics: readonly Diagnostic[];
   /** How many objects of each kind that evenkeel does not serve. */
@@ -60,6 +64,7 @@ function checkTogether(resources: readonly Resource[], reportOf: (address: Addre
 /** Text to validated resources. If any diagnostic is an error, the resources are incomplete and must not be used. */
 export function loadManifests(sources: readonly Source[], options: LoadOptions): Loaded {
   const objects = new Map<Address, ParsedObject>();
+  const companions = new Companions();
   // A list for each document, since its faults are found in several rounds.
   const findings: Diagnostic[][] = [];
   const skipped = new Map<string, number>();
@@ -80,7 +85,11 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
         : recognise(document.value, options.catalogue);
       if ("error" in what) report.error(what.error.path, what.error.message);
       if ("foreign" in what) skip(what.foreign);
+      if ("config" in what) companions.addConfig(document, what.config, report);
+      if ("holder" in what) companions.addHolder(what.holder, document.value as Record<string, unknown>);
       if (!("dialect" in what)) continue;
+      const refusal = options.refused?.get(what.dialect.target);
+      if (refusal !== undefined) report.error(["kind"], refusal);
       const object = parseObject(document, what.dialect, report);
       const twin = objects.get(object.address);
       if (!twin) objects.set(object.address, object);
@@ -93,8 +102,8 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
     }
   }
 
-  const translator = new Translator(new Directory(objects.values()), options);
+  const translator = new Translator(new Directory(objects.values()), { ...options, companions });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   checkTogether(resources, (address) => objects.get(address)?.report);
-  return { resources, diagnostics: findings.flat(), skipped };
+  return { resources, companions, diagnostics: findings.flat(), skipped };
 }

@@ -1,16 +1,23 @@
 import { distance } from "fastest-levenshtein";
 import { isObject } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
+import type { ConfigDialect, KeyHolder } from "./companions.ts";
 import type { Dialect } from "./dialect.ts";
 import type { FieldError } from "./schema-errors.ts";
 
 export interface Catalogue {
   readonly dialects: readonly Dialect[];
+  readonly configs: readonly ConfigDialect[];
   /** Real kinds that share a group with ours, or have a group so like one of ours that it might pass for a typo. */
   readonly neighbours: readonly { readonly group: RegExp; readonly kinds: readonly string[] }[];
 }
 
-export type Recognition = { readonly dialect: Dialect } | { readonly foreign: string } | { readonly error: FieldError };
+export type Recognition =
+  | { readonly dialect: Dialect }
+  | { readonly config: ConfigDialect }
+  | { readonly holder: KeyHolder }
+  | { readonly foreign: string }
+  | { readonly error: FieldError };
 
 const groupOf = (apiVersion: string): string => apiVersion.split("/")[0] ?? "";
 
@@ -19,7 +26,7 @@ function unique(items: readonly string[]): string[] {
 }
 
 /** Tells our kinds from other people's, which are skipped, and both from a misspelling of ours, which is an error. */
-export function recognise(value: unknown, { dialects, neighbours }: Catalogue): Recognition {
+export function recognise(value: unknown, catalogue: Catalogue): Recognition {
   const fault = (field: string, message: string): Recognition => ({ error: { path: field ? [field] : [], message } });
   if (!isObject(value)) return fault("", "expected a Kubernetes object, with apiVersion, kind, metadata and spec");
   const { apiVersion, kind } = value;
@@ -31,8 +38,15 @@ export function recognise(value: unknown, { dialects, neighbours }: Catalogue): 
     );
     return meant ? fault(meant, `unknown field. Did you mean "${missing}"?`) : fault(missing, "is required, as text");
   }
-  const dialect = dialects.find((candidate) => candidate.apiVersion === apiVersion && candidate.kind === kind);
+  const isIt = (candidate: Dialect | ConfigDialect): boolean =>
+    candidate.apiVersion === apiVersion && candidate.kind === kind;
+  const dialect = catalogue.dialects.find(isIt);
   if (dialect) return { dialect };
+  const config = catalogue.configs.find(isIt);
+  if (config) return { config };
+  if (apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap")) return { holder: kind };
+  const { neighbours } = catalogue;
+  const dialects = [...catalogue.dialects, ...catalogue.configs];
 
   const group = groupOf(apiVersion);
   if (neighbours.some((other) => other.group.test(group) && other.kinds.includes(kind))) return { foreign: kind };
@@ -59,6 +73,8 @@ export function recognise(value: unknown, { dialects, neighbours }: Catalogue): 
   const [meant] = candidates.sort((a, b) => distance(a, apiVersion) - distance(b, apiVersion));
   if (meant) return fault("apiVersion", `unknown API group. Did you mean "${meant}"?`);
   if (!group.includes("evenkeel")) return { foreign: kind };
-  const ours = unique(dialects.filter(({ family }) => family === "evenkeel").map((candidate) => candidate.apiVersion));
+  const ours = unique(
+    dialects.map((candidate) => candidate.apiVersion).filter((version) => version.includes("evenkeel")),
+  );
   return fault("apiVersion", `unknown API group. evenkeel's own are ${ours.join(", ")}.`);
 }

@@ -2,7 +2,8 @@ import type { Address } from "../model/address.ts";
 import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
-import { DEPENDS_ON, EXTERNAL_NAME } from "./annotations.ts";
+import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
+import type { Companions, ProviderConfig } from "./companions.ts";
 import { readControls } from "./controls.ts";
 import { type FieldPath, formatDiagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
@@ -13,22 +14,28 @@ import type { ParsedObject } from "./parse-object.ts";
 import type { Directory, Referring } from "./references.ts";
 
 export interface TranslateOptions {
-  /** What to do with a `providerConfigRef` other than `default`, whose credentials cannot be honoured. */
+  /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
   readonly otherProviderConfigs: "refuse" | "warn" | "accept";
+  readonly companions: Companions;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
 }
 
-function readProviderConfig({ spec }: Envelope, { otherProviderConfigs }: TranslateOptions, report: Report): string {
+function readProviderConfig(
+  { dialect, namespace }: ParsedObject,
+  { spec }: Envelope,
+  { otherProviderConfigs, companions }: TranslateOptions,
+  report: Report,
+): { readonly key: string; readonly config?: ProviderConfig } {
   const field = spec.providerRef ? "providerRef" : "providerConfigRef";
-  const name = spec[field]?.name ?? "default";
-  if (name !== "default" && otherProviderConfigs !== "accept") {
-    const message =
-      `"${name}" is not supported: ProviderConfigs are not read, and other credentials might reach the wrong account. ` +
-      'Use "default" with --profile, or try it with --sandbox';
+  const { name = "default" } = spec[field] ?? {};
+  const ref = { name, kind: spec.providerConfigRef?.kind, namespace, apiVersion: dialect.apiVersion };
+  const config = companions.config(dialect.provider ?? "aws", ref);
+  if (!config && name !== "default" && otherProviderConfigs !== "accept") {
+    const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not in the files. Add it, or try it with --sandbox`;
     report[otherProviderConfigs === "refuse" ? "error" : "warn"](["spec", field, "name"], message);
   }
-  return name;
+  return { key: config?.namespace ? `${config.namespace}/${name}` : name, config };
 }
 
 /** Takes paths below `forProvider`, and points at `initProvider` for a field that only it has. */
@@ -110,7 +117,11 @@ export class Translator {
       if (typeof target === "object") dependsOn.add(target.address);
       return target;
     };
+    const { key: providerConfig, config } = readProviderConfig(object, envelope, this.#options, report);
     const translation = dialect.translate({
+      config,
+      companions: this.#options.companions,
+      namespace: object.namespace,
       forProvider: spec.forProvider,
       initProvider: spec.initProvider as object | undefined,
       merged: fillGaps(spec.forProvider, spec.initProvider),
@@ -134,12 +145,13 @@ export class Translator {
         return target ? intake.id(target.address, paths[target.kind] ?? "id", field) : referring.value;
       },
     });
-    const providerConfig = readProviderConfig(envelope, this.#options, report);
     if (!translation) {
       intake.reportHeldBack();
       return undefined;
     }
-    const { keptBecause, ...translated } = translation;
+    const { keptBecause, retryAfter = controls.pace.retryAfter, ...translated } = translation;
+    if ((controls.pace.retryAfter ?? retryAfter) !== retryAfter)
+      parameters.error(["retryAfter"], `differs from the annotation ${RETRY_AFTER}. Keep one of them.`);
     const policies = keptBecause ? { ...controls.policies, delete: false, keptBecause } : controls.policies;
     return {
       address,
@@ -151,6 +163,7 @@ export class Translator {
       dependsOn: [...new Set([...dependsOn, ...inputs.map(({ from }) => from)])],
       ...translated,
       ...controls,
+      pace: { ...controls.pace, retryAfter },
       policies,
     };
   }

@@ -18,6 +18,8 @@ export interface Api {
   readonly action: string;
   /** Undefined for a service that has one endpoint for all regions. */
   readonly region?: string;
+  /** True if it is no service, so that one resource's failures say nothing of another's. */
+  readonly isLocal?: boolean;
   /** The front door that the call goes through, which `--rate-limit` may name as well. */
   readonly via?: Pick<Api, "service" | "action">;
   /** The rate that it counts against. By default, one of its own. */
@@ -30,6 +32,8 @@ export interface Api {
 export interface Caller {
   /** Aborts when the run is asked to stop. A write that has left should still be seen to its end. */
   readonly signal: AbortSignal;
+  /** For long work, such as a child process. It holds no worker meanwhile, and no reload waits for it. */
+  idle<T>(work: Promise<T>): Promise<T>;
   /** Makes the read when its budget allows, and tells the budget how it went. */
   read<Output>(api: Api, send: () => Promise<Output>): Promise<Output>;
 }

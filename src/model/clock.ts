@@ -15,6 +15,8 @@ export interface Clock {
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
   /** Marks work that waits on the outside world, so that a virtual clock stands still until it ends. */
   hold<T>(work: Promise<T>): Promise<T>;
+  /** Marks long work in the outside world, during which a virtual clock keeps to real time. */
+  pace<T>(work: Promise<T>): Promise<T>;
 }
 
 // Node fires a longer timer at once.
@@ -47,7 +49,10 @@ export const systemClock: Clock = {
       return () => clearTimeout(timer);
     }),
   hold: (work) => work,
+  pace: (work) => work,
 };
+
+const PACE = 20;
 
 interface Sleeper {
   readonly at: number;
@@ -59,6 +64,8 @@ interface Sleeper {
 export class VirtualClock implements Clock {
   #now: number;
   #holds = 0;
+  #paced = 0;
+  #ticker: NodeJS.Timeout | undefined;
   #sleepsStarted = 0;
   #jumpQueued = false;
   readonly #sleepers = new Heap<Sleeper>((a, b) => a.at - b.at || a.order - b.order);
@@ -97,20 +104,42 @@ export class VirtualClock implements Clock {
     }
   }
 
+  async pace<T>(work: Promise<T>): Promise<T> {
+    this.#paced++;
+    this.#ticker ??= setInterval(() => {
+      this.#now += PACE;
+      this.#queueJump();
+    }, PACE);
+    try {
+      return await work;
+    } finally {
+      if (--this.#paced === 0) {
+        clearInterval(this.#ticker);
+        this.#ticker = undefined;
+      }
+      this.#queueJump();
+    }
+  }
+
+  #mayWake(): boolean {
+    const next = this.#sleepers.peek();
+    return next !== undefined && this.#holds === 0 && (this.#paced === 0 || !next.wake || next.at <= this.#now);
+  }
+
   // An immediate runs only after every ready promise has, which is how "nothing else can run" is known.
   #queueJump(): void {
-    if (this.#jumpQueued || this.#holds > 0 || this.#sleepers.isEmpty()) return;
+    if (this.#jumpQueued || !this.#mayWake()) return;
     this.#jumpQueued = true;
     setImmediate(() => {
       this.#jumpQueued = false;
-      if (this.#holds === 0) this.#wakeNext();
+      while (this.#sleepers.peek()?.wake === undefined && !this.#sleepers.isEmpty()) this.#sleepers.pop();
+      if (this.#mayWake()) this.#wakeNext();
       this.#queueJump();
     });
   }
 
   #wakeNext(): void {
-    let next = this.#sleepers.pop();
-    while (next && !next.wake) next = this.#sleepers.pop();
+    const next = this.#sleepers.pop();
     if (!next) return;
     this.#now = Math.max(this.#now, next.at);
     next.wake?.();

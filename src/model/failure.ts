@@ -17,6 +17,8 @@ export interface FailureDetails {
   readonly remedy?: string;
   /** The earliest time worth trying again, which no run brings forward. `NEVER` means do not retry. */
   readonly retryAt?: number;
+  /** True if nothing at all may be read or sent for the resource until its next try. */
+  readonly holdsAll?: boolean;
   readonly requestId?: string;
   /** True when a write may have taken effect all the same, as after a lost reply. */
   readonly outcomeUnknown?: boolean;

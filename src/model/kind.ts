@@ -1,3 +1,4 @@
+import type { Address } from "./address.ts";
 import type { Api, Caller } from "./api.ts";
 import type { FailureDetails } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
@@ -31,6 +32,8 @@ export interface Receipt {
 export type Observation<Live = unknown> =
   | {
       readonly state: "absent";
+      /** True if reads do not lag, so that nothing of ours can still appear. */
+      readonly certain?: boolean;
       /** Whatever else was read in order to plan the creation. */
       readonly surroundings?: Live;
       /** Why an asynchronous create of ours came to nothing. Its intent is dropped, unless the outcome is unknown. */
@@ -55,6 +58,8 @@ export interface Presence<Live = unknown> {
   readonly createdAt?: number;
   /** True if it is known not to be what our create made, whatever the record says. */
   readonly someoneElses?: boolean;
+  /** True if there is nothing of it that could be anyone's, so that it needs no adoption. */
+  readonly unowned?: boolean;
   /** Why it cannot be compared with its manifest, if it cannot. */
   readonly unverified?: string;
   /** For status. It should change only when the resource does. */
@@ -63,6 +68,7 @@ export interface Presence<Live = unknown> {
 
 /** What every read and write is told. */
 export interface Target<Spec> {
+  readonly address: Address;
   readonly spec: Spec;
   readonly providerConfig: string;
   /** From the receipts so far. */
@@ -76,6 +82,8 @@ export interface ObserveRequest<Spec, Live> extends Target<Spec> {
   readonly neighbours: Neighbours;
   /** True when it is read only in order to be deleted or released, so its settings do not matter. */
   readonly removing: boolean;
+  /** True when it is being removed, and is to stay as it is. */
+  readonly kept: boolean;
   /** Whether the owner tag matters to the caller. */
   readonly needsMark: boolean;
   /** Set while a create has been sent and its resource not yet seen: the kind may need to search for it. */
@@ -148,6 +156,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   chosenId?(spec: Spec): string | undefined;
   /** What an id stands for within its place, where the id alone could be another sort's too. */
   claimOf?(spec: Spec, id: string): string;
+  /** A name that others may share, by which a renamed object finds its record when there is no doubt. */
+  aliasOf?(spec: Spec): string;
   /** For a kind that covers several sorts of thing. A change of sort is a replacement. */
   sortOf?(spec: Spec): string;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
@@ -159,6 +169,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   planDeletion(request: RemovalRequest<Spec, Live>): Plan<Request>;
   /** Takes the owner tag off a resource that is to outlive its record. */
   planRelease?(request: RemovalRequest<Spec, Live>): Plan<Request>;
+  /** Saves what the memo holds of a resource that is to outlive its record, and says where. */
+  bequeath?(address: Address, memo: Json | undefined): Promise<string | undefined>;
   /** The budget that a step is sent under. */
   apiOf(step: Step<Request>, spec: Spec): Api;
   send(step: Step<Request>, context: SendContext<Spec>): Promise<Receipt>;

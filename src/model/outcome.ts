@@ -4,8 +4,8 @@ import type { Problem } from "./step.ts";
 
 /** How one pass over one resource ended. */
 export type Outcome =
-  /** `lookAgainAt` is the kind's own time for the next poll. */
-  | { readonly type: "settled"; readonly lookAgainAt?: number }
+  /** `lookAgainAt` is the kind's own time for the next poll. `note` is what must be said, since its record has gone. */
+  | { readonly type: "settled"; readonly lookAgainAt?: number; readonly note?: string }
   /** Not an error, and holds no worker. It lasts until a time, or until a change in the resources that it is `on`. */
   | { readonly type: "waiting"; readonly reason: string; readonly until?: number; readonly on?: readonly Address[] }
   | {

@@ -91,6 +91,7 @@ export interface StoredFailure {
   readonly ownDueAt: number;
   /** Whether that time is the API's, and so cannot be brought forward. */
   readonly binding?: boolean;
+  readonly holdsAll?: boolean;
   /** Whether `retry-after` governs it. */
   readonly byUser?: boolean;
   readonly notBefore: number;

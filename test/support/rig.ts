@@ -102,7 +102,9 @@ export class Rig {
       onFault: (error) => faults.push(error),
     });
     await watcher.update(load(manifests));
-    await during((next, newCredentials) => watcher.update(load(next), newCredentials)).finally(() => watcher.stop());
+    await during((next, newCredentials) =>
+      newCredentials ? watcher.updateCredentials(() => undefined, load(next)) : watcher.update(load(next)),
+    ).finally(() => watcher.stop());
     if (faults.length > 0) throw faults[0];
   }
 

@@ -5,8 +5,8 @@ import { requestOf } from "../request.ts";
 import { writing } from "../session.ts";
 
 export async function applyFiles(options: Options): Promise<number> {
-  const resources = await readResources(options);
-  return writing(options, async (session) =>
+  const { resources, companions } = await readResources(options);
+  return writing(options, companions, async (session) =>
     execute(session, await requestOf(resources, session.store, options), "settled"),
   );
 }

@@ -32,9 +32,9 @@ function refuseUnappliedSafeguards(files: readonly Resource[], records: readonly
 }
 
 export async function destroy(patterns: readonly string[], options: Options): Promise<number> {
-  const files = (await readInput(options, "refuse")).resources;
+  const { resources: files, companions } = await readInput(options, "refuse");
   const path = existingStatePath(options);
-  return writing(options, async (session) => {
+  return writing(options, companions, async (session) => {
     const records = (await session.store.list()).map(({ record }) => record);
     const stored = records.map(({ address }) => address);
     if (patterns.length === 0) refuseMistakenScope(files, records);

@@ -1,4 +1,6 @@
 import { forget, move } from "../../engine/edit-records.ts";
+import { bequeathState } from "../../kinds/workspace/kind.ts";
+import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
 import { systemRandom } from "../../model/random.ts";
 import type { Store } from "../../model/store.ts";
@@ -7,6 +9,7 @@ import { openSqliteStore } from "../../stores/sqlite.ts";
 import { EXIT, type Options } from "../options.ts";
 import { existingStatePath } from "../stored.ts";
 import { printJson, printResult } from "../terminal.ts";
+import { stateKeeper } from "../workspaces.ts";
 
 async function editing(
   options: Options,
@@ -29,11 +32,13 @@ async function editing(
 export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
   return editing(options, async (store, known, among) => {
     const forgotten = [...resolvePatterns(patterns, known, among)];
-    await forget(store, forgotten);
-    if (options.json) printJson({ forgotten });
+    const notes = await forget(store, forgotten, async ({ address, kind, holding }) =>
+      kind === WORKSPACE ? bequeathState(stateKeeper(options), address, holding?.memo) : undefined,
+    );
+    if (options.json) printJson({ forgotten, notes: Object.fromEntries(notes) });
     else
       printResult([
-        ...forgotten.map((address) => `Forgot ${address}.`),
+        ...[...notes].map(([address, note]) => `Forgot ${address}${note ? `: ${note}` : ""}.`),
         "Nothing in AWS was changed. Owner tags stay.",
       ]);
   });

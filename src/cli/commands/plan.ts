@@ -8,12 +8,12 @@ import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
 export async function showPlan(options: Options): Promise<number> {
-  const resources = await readResources(options);
+  const { resources, companions } = await readResources(options);
   if (options.graph) {
     printResult(graphLines(resources));
     return EXIT.done;
   }
-  return reading(options, async ({ runtime, store, stop }) => {
+  return reading(options, companions, async ({ runtime, store, stop }) => {
     const planned = await plan(runtime, store, await requestOf(resources, store, options));
     stop.signal.throwIfAborted();
     printLog(placeLines(planned.places, options.sandbox));

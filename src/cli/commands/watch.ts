@@ -4,19 +4,23 @@ import { join } from "node:path";
 import type { RunEvent } from "../../engine/events.ts";
 import { Watcher } from "../../engine/watch.ts";
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
+import type { Loaded } from "../../manifests/load.ts";
 import { readSources } from "../../manifests/sources.ts";
 import { MINUTE, NEVER, SECOND, systemClock } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
 import { digestOf, type JsonObject } from "../../model/json.ts";
 import { describeProblems } from "../../model/outcome.ts";
 import { UserError } from "../../model/user-error.ts";
-import { readResources } from "../input.ts";
+import { type InputLog, readResources } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { type Session, writing } from "../session.ts";
 import { printLog } from "../terminal.ts";
 
 const DEFAULT_POLL = 10 * MINUTE;
 const FILE_CHECK_INTERVAL = SECOND;
+const RELOAD_RETRY = 30 * SECOND;
+const KEPT = "The last good set is still being kept.";
+const STANDING_STILL = "Nothing is done until it is known whose the new credentials are.";
 
 type Log = (level: "info" | "warn" | "error", event: string, fields?: JsonObject) => void;
 
@@ -37,6 +41,7 @@ function eventLogger(log: Log): (event: RunEvent) => void {
         requestId,
       });
     }
+    if (event.type === "progress") log("info", "progress", { address, message: event.text });
     if (event.type !== "outcome") return;
     const { outcome } = event;
     const message =
@@ -44,7 +49,7 @@ function eventLogger(log: Log): (event: RunEvent) => void {
         ? outcome.reason
         : "problems" in outcome
           ? describeProblems(outcome.problems)
-          : undefined;
+          : outcome.note;
     const nextAttemptAt = outcome.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined;
     const digest = digestOf([outcome.type, message, nextAttemptAt]);
     if (last.get(address) === digest) return;
@@ -66,7 +71,7 @@ function inputsOf({ file = [] }: Options): { readonly manifests: string; readonl
   return { manifests: digestOf(readSources(file)), credentials: credentials.join() };
 }
 
-async function keepWatching({ options, runtime, aws, store, stop }: Session): Promise<number> {
+async function keepWatching({ options, runtime, aws, store, stop, supply }: Session): Promise<number> {
   const log: Log = (level, event, fields) =>
     printLog([JSON.stringify({ time: new Date(runtime.clock.now()).toISOString(), level, event, ...fields })]);
   let fault: { readonly error: unknown } | undefined;
@@ -80,32 +85,46 @@ async function keepWatching({ options, runtime, aws, store, stop }: Session): Pr
     onEvent: eventLogger(log),
     onFault,
   });
-  const load = async (newCredentials: boolean): Promise<void> => {
-    const resources = await readResources(options, {
-      diagnostic: (found) =>
-        log(found.severity === "error" ? "error" : "warn", "diagnostic", { message: formatDiagnostic(found) }),
-      skipped: (message) => log("info", "skipped", { message }),
+  const inputLog: InputLog = {
+    diagnostic: (found) =>
+      log(found.severity === "error" ? "error" : "warn", "diagnostic", { message: formatDiagnostic(found) }),
+    skipped: (message) => log("info", "skipped", { message }),
+  };
+  const unlessRefused = <T>(work: Promise<T>, consequence: string): Promise<T | undefined> =>
+    work.catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      log("error", "not-loaded", { message: `${error.message} ${consequence}` });
+      return undefined;
     });
-    const { leftAlone } = await watcher.update(resources, newCredentials);
+  const takeUp = async ({ resources, companions }: Loaded, newCredentials: boolean): Promise<true> => {
+    supply(companions);
+    const { leftAlone } = await (newCredentials
+      ? watcher.updateCredentials(() => aws.reloadCredentials(), resources)
+      : watcher.update(resources));
     log("info", "loaded", { resources: resources.length, leftAlone });
+    return true;
   };
 
   try {
-    let loaded = inputsOf(options);
-    await load(false);
-    for (let seen = loaded; !stop.signal.aborted; ) {
+    let read = inputsOf(options);
+    let good = await readResources(options, inputLog);
+    await takeUp(good, false);
+    let taken = { good, credentials: read.credentials };
+    for (let seen = read, retryAt = 0; !stop.signal.aborted; ) {
       await systemClock.sleep(FILE_CHECK_INTERVAL, stop.signal);
       const before = seen;
       seen = inputsOf(options);
       // A change is taken only once it has held still, so that a file is not read half written.
-      if (stop.signal.aborted || digestOf(seen) !== digestOf(before) || digestOf(seen) === digestOf(loaded)) continue;
-      const newCredentials = seen.credentials !== loaded.credentials;
-      loaded = seen;
-      if (newCredentials) aws.reloadCredentials();
-      await load(newCredentials).catch((error: unknown) => {
-        if (!(error instanceof UserError)) throw error;
-        log("error", "not-loaded", { message: `${error.message} The last good set is still being kept.` });
-      });
+      if (stop.signal.aborted || digestOf(seen) !== digestOf(before)) continue;
+      if (seen.manifests !== read.manifests)
+        good = (await unlessRefused(readResources(options, inputLog), KEPT)) ?? good;
+      if (digestOf(seen) !== digestOf(read)) retryAt = 0;
+      read = seen;
+      const newCredentials = read.credentials !== taken.credentials;
+      if ((good === taken.good && !newCredentials) || systemClock.now() < retryAt) continue;
+      if (await unlessRefused(takeUp(good, newCredentials), newCredentials ? STANDING_STILL : KEPT))
+        taken = { good, credentials: read.credentials };
+      else retryAt = systemClock.now() + RELOAD_RETRY;
     }
   } finally {
     await watcher.stop();
@@ -118,5 +137,5 @@ async function keepWatching({ options, runtime, aws, store, stop }: Session): Pr
 export function watch(options: Options): Promise<number> {
   if (options.file?.includes("-"))
     throw new UserError("watch reads its files again when they change, so it cannot take standard input.");
-  return writing({ ...options, realTime: true }, keepWatching);
+  return writing({ ...options, realTime: true }, undefined, keepWatching);
 }

@@ -43,7 +43,11 @@ export class Site implements Vantage {
     const { typeName: TypeName, typeVersionId: TypeVersionId, roleArn } = this.spec;
     const input = { TypeName, TypeVersionId, RoleArn: isKnown(roleArn) ? roleArn : undefined, Identifier: identifier };
     const { signal } = this.caller;
-    const behind: Caller = { signal, read: (_api, send) => this.caller.read(apiFor(this.spec, "read"), send) };
+    const behind: Caller = {
+      signal,
+      idle: (work) => this.caller.idle(work),
+      read: (_api, send) => this.caller.read(apiFor(this.spec, "read"), send),
+    };
     const reading = this.ask(ACTIONS.read, (client) => client.getResource(input), behind);
     const { ResourceDescription: found } = (await unlessMissing(reading, "ResourceNotFoundException")) ?? {};
     if (found) return { identifier: found.Identifier ?? identifier, properties: JSON.parse(found.Properties ?? "{}") };

@@ -1,0 +1,231 @@
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { Failure } from "../../model/failure.ts";
+import { digestOf, isObject } from "../../model/json.ts";
+import { checkOut } from "./checkout.ts";
+import { ask, type Command, follow } from "./child.ts";
+import { environmentOf, findTool, textOf } from "./environment.ts";
+import type { Folder } from "./folder.ts";
+import { Gate } from "./gate.ts";
+import type { WorkspaceHost } from "./host.ts";
+import type { Memo } from "./memo.ts";
+import { Scrubber } from "./scrubber.ts";
+import type { WorkspaceSpec } from "./spec.ts";
+import { readIfThere } from "./state-file.ts";
+import { Transcript } from "./transcript.ts";
+
+export const LOCK_FILE = ".terraform.lock.hcl";
+/** Two at once can corrupt the plugin cache. */
+const INITS = new Gate(1);
+
+export interface Result {
+  readonly code: number | null;
+  readonly transcript: Transcript;
+}
+
+/** A Workspace laid out in its folder, with the tool ready to run there. Secrets are on disk only until `tidy`. */
+export class Bench {
+  readonly scrubber: Scrubber;
+  readonly folder: Folder;
+  readonly spec: WorkspaceSpec;
+  readonly #host: WorkspaceHost;
+  readonly #signal: AbortSignal;
+  readonly #program: string;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #secretFiles: string[] = [];
+
+  constructor(
+    host: WorkspaceHost,
+    folder: Folder,
+    spec: WorkspaceSpec,
+    signal: AbortSignal,
+    scrubber = new Scrubber(),
+  ) {
+    this.scrubber = scrubber;
+    this.folder = folder;
+    this.spec = spec;
+    this.#host = host;
+    this.#signal = signal;
+    this.#program = findTool(host, spec);
+    this.#env = { ...environmentOf(host, spec, scrubber), TF_DATA_DIR: folder.data };
+  }
+
+  get toolName(): string {
+    return basename(this.#program);
+  }
+
+  get entry(): string {
+    return join(this.folder.module, this.spec.entrypoint);
+  }
+
+  get variableArguments(): string[] {
+    const { varFiles, vars } = this.spec;
+    return [
+      ...vars.map((pair) => `-var=${pair}`),
+      ...varFiles.map(({ name }) => `-var-file=${join(this.folder.scratch, name)}`),
+    ];
+  }
+
+  /** The type of the backend that `init` found. Undefined when the state is a file of this folder, which evenkeel keeps. */
+  get backend(): string | undefined {
+    const { type = "local" } = this.#backendRecord();
+    return type === "local" && this.folder.contains(this.#localStateFile()) ? undefined : String(type);
+  }
+
+  /** With a backend, this is where the tool leaves a state that it could not save. */
+  get stateFile(): string {
+    return this.backend === undefined ? this.#localStateFile() : join(this.entry, "errored.tfstate");
+  }
+
+  /** `fetch` is the ref to bring a remote module to. Without one, a copy that is there will do. */
+  async layOut(memo: Memo, fetch?: string): Promise<void> {
+    const { folder, spec } = this;
+    folder.make();
+    this.#supplyGitCredentials();
+    const source = digestOf([spec.git?.url, spec.git?.ref]);
+    const isNew = folder.notes.source !== source;
+    for (const file of folder.notes.written ?? []) rmSync(file, { force: true });
+    folder.clearState(this.#localStateFile(), memo.state);
+    if (isNew) rmSync(folder.module, { recursive: true, force: true });
+    folder.make();
+    if (spec.git && (isNew || fetch !== undefined || !existsSync(join(folder.module, ".git")))) {
+      const where = { cwd: folder.module, env: this.#env, signal: this.#signal };
+      folder.note({ commit: await checkOut({ ...spec.git, ref: fetch ?? spec.git.ref }, where, this.scrubber.scrub) });
+    }
+    const entry = folder.entry(spec.entrypoint, spec.git !== undefined);
+    folder.note({
+      source,
+      written: spec.files.map(({ name }) => join(entry, name)),
+      ...(isNew && { initialised: undefined }),
+    });
+
+    for (const [files, parent] of [
+      [spec.files, entry],
+      [spec.varFiles, folder.scratch],
+    ] as const) {
+      for (const { name, content } of files) {
+        if (!("text" in content)) this.#secretFiles.push(join(parent, name));
+        folder.write(join(parent, name), textOf(content, this.#host, this.scrubber));
+      }
+    }
+    if (spec.files.some(({ name }) => name === ".terraformrc"))
+      this.#env.TF_CLI_CONFIG_FILE = join(entry, ".terraformrc");
+    if (memo.lock && !existsSync(join(entry, LOCK_FILE))) folder.write(join(entry, LOCK_FILE), memo.lock);
+  }
+
+  /** Runs `init` if anything that it reads has changed since it last ran here, then puts the stored state in place. */
+  async initialise(memo: Memo, force = false): Promise<void> {
+    const { folder, spec } = this;
+    const sources = spec.files.filter(({ name }) => /\.(tf|tofu)(\.json)?$/.test(name));
+    const inputs = digestOf([
+      this.#program,
+      spec.git && folder.notes.commit,
+      spec.entrypoint,
+      sources,
+      spec.backendFile,
+      spec.arguments.init,
+    ]);
+    if (force || folder.notes.initialised !== inputs) {
+      folder.note({ initialised: undefined });
+      // The tool would offer to move a state that it finds lying here.
+      folder.clearState(this.#localStateFile(), memo.state);
+      await INITS.through(() => this.#init());
+      folder.note({ initialised: inputs });
+    }
+    folder.clearState(this.stateFile, memo.state);
+    if (this.backend === undefined && memo.state !== undefined) folder.write(this.stateFile, memo.state);
+  }
+
+  /** `stored` is the state that the store is known to hold. */
+  tidy(stored: string | undefined): void {
+    for (const file of this.#secretFiles) rmSync(file, { force: true });
+    if (existsSync(this.folder.module)) this.folder.clearState(this.stateFile, stored);
+  }
+
+  async run(args: readonly string[], onProgress?: (text: string) => void): Promise<Result> {
+    const transcript = new Transcript(this.scrubber.scrub);
+    const { code } = await follow(this.#command(args), this.folder.log, (line) => {
+      const progress = transcript.note(line);
+      if (progress) onProgress?.(progress);
+    });
+    return { code, transcript };
+  }
+
+  async ask(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await ask(this.#command(args));
+    const transcript = new Transcript(this.scrubber.scrub);
+    for (const line of stderr.split("\n")) transcript.note(line);
+    if (code !== 0)
+      throw this.failure(args.filter((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-")).join(" "), {
+        code,
+        transcript,
+      });
+    return stdout;
+  }
+
+  failure(command: string, { code, transcript }: Result): Failure {
+    const name = `${this.toolName} ${command}`;
+    if (this.#signal.aborted) return new Failure({ class: "busy", message: `${name} was interrupted` });
+    const ending = code === null ? "it was killed" : transcript.complaint || `it exited with ${code}`;
+    const remedy = transcript.lock && `If whoever holds it has gone, release it with ${this.toolName} force-unlock.`;
+    return new Failure({
+      class: transcript.lock ? "passing" : "permanent",
+      message: `${name} failed: ${ending}`,
+      remedy,
+      holdsAll: true,
+    });
+  }
+
+  async #init(): Promise<void> {
+    const { folder, spec } = this;
+    if (this.#env.TF_PLUGIN_CACHE_DIR) mkdirSync(this.#env.TF_PLUGIN_CACHE_DIR, { recursive: true });
+    const backendFile = join(folder.scratch, "backend.tfbackend");
+    if (spec.backendFile) folder.write(backendFile, spec.backendFile);
+    // The record of a backend that has since been taken out would otherwise stand.
+    rmSync(join(folder.data, "terraform.tfstate"), { force: true });
+    const backend = spec.backendFile ? [`-backend-config=${backendFile}`] : [];
+    const args = ["init", "-input=false", "-no-color", ...backend, ...this.variableArguments, ...spec.arguments.init];
+    let result = await this.run(args);
+    // The lock file of an inline module is evenkeel's own, and must follow a changed constraint.
+    if (result.code !== 0 && !spec.git && result.transcript.complaint.includes("-upgrade"))
+      result = await this.run([...args, "-upgrade"]);
+    if (result.code !== 0) throw this.failure("init", result);
+  }
+
+  #command(args: readonly string[]): Command {
+    // Some backends refuse to initialise for a workspace that they do not have yet.
+    const env = args[0] === "init" ? this.#env : { ...this.#env, TF_WORKSPACE: this.spec.name };
+    return { program: this.#program, args, cwd: this.entry, env, signal: this.#signal };
+  }
+
+  #backendRecord(): { readonly type?: unknown; readonly config?: Record<string, unknown> } {
+    const record: unknown = JSON.parse(readIfThere(join(this.folder.data, "terraform.tfstate")) || "{}");
+    return isObject(record) && isObject(record.backend) ? record.backend : {};
+  }
+
+  #localStateFile(): string {
+    const { type, config } = this.#backendRecord();
+    const { path, workspace_dir: parent } = (type === "local" && config) || {};
+    const { name } = this.spec;
+    const file =
+      name === "default"
+        ? String(path ?? "terraform.tfstate")
+        : join(String(parent ?? "terraform.tfstate.d"), name, "terraform.tfstate");
+    return resolve(this.entry, file);
+  }
+
+  /** Git's `store` helper reads this place, for the module itself and for those that the tool fetches. */
+  #supplyGitCredentials(): void {
+    const file = this.spec.files.find(({ name }) => name === ".git-credentials");
+    if (!file) return;
+    const home = join(this.folder.scratch, "config");
+    this.#secretFiles.push(join(home, "git", "credentials"));
+    this.folder.write(join(home, "git", "credentials"), textOf(file.content, this.#host, this.scrubber));
+    Object.assign(this.#env, {
+      XDG_CONFIG_HOME: home,
+      GIT_CONFIG_COUNT: "1",
+      GIT_CONFIG_KEY_0: "credential.helper",
+      GIT_CONFIG_VALUE_0: "store",
+    });
+  }
+}

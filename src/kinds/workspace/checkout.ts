@@ -1,0 +1,52 @@
+import { existsSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Failure } from "../../model/failure.ts";
+import { ask, type Command } from "./child.ts";
+import { findProgram } from "./environment.ts";
+import type { GitSource } from "./git-source.ts";
+
+/** Leaves out `ext`, which runs a command. */
+const PROTOCOLS = "https:http:ssh:git:file";
+
+/** Brings a folder to a ref of a repository, and returns the commit. Files that the module wrote there stay. */
+export async function checkOut(
+  { url: given, ref = "HEAD" }: GitSource,
+  where: Omit<Command, "program" | "args">,
+  scrub: (text: string) => string,
+): Promise<string> {
+  const program = findProgram("git", where.env);
+  if (!program)
+    throw new Failure({
+      class: "permanent",
+      message: "git is not on PATH",
+      remedy: "Install it: a Remote module needs it.",
+    });
+  const inherited = Object.entries(where.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
+  const env = { ...Object.fromEntries(inherited), GIT_ALLOW_PROTOCOL: where.env.GIT_ALLOW_PROTOCOL ?? PROTOCOLS };
+  const git = async (...args: string[]): Promise<string> => {
+    const { code, stdout, stderr } = await ask({ ...where, env, program, args });
+    if (code === 0) return stdout.trim();
+    const message = scrub(`Cannot fetch ${given}: ${stderr.replace(/\s+/g, " ").trim()}`);
+    throw new Failure({ class: "permanent", message, remedy: "Check the URL, the ref and the credentials." });
+  };
+
+  const url = given.startsWith(".") ? resolve(given) : given;
+  await git("init", "--quiet");
+  // A kill may have left it, and nothing else uses this repository.
+  rmSync(join(where.cwd, ".git", "index.lock"), { force: true });
+  // A server gives out a commit by a short id only with its whole history.
+  const target = await git("fetch", "--quiet", "--depth=1", "--", url, ref).then(
+    () => "FETCH_HEAD",
+    async (error: unknown) => {
+      if (!/^[\da-f]{7,40}$/.test(ref)) throw error;
+      await git("fetch", "--quiet", "--depth=2147483647", "--", url, "+refs/*:refs/fetched/*");
+      return ref;
+    },
+  );
+  await git("checkout", "--quiet", "--force", "--detach", target, "--");
+  if (existsSync(join(where.cwd, ".gitmodules"))) {
+    await git("config", "remote.origin.url", url);
+    await git("submodule", "update", "--quiet", "--init", "--recursive");
+  }
+  return git("rev-parse", "HEAD");
+}

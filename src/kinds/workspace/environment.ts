@@ -1,0 +1,100 @@
+import { accessSync, constants, readFileSync, statSync } from "node:fs";
+import { devNull } from "node:os";
+import { delimiter, resolve } from "node:path";
+import { describeKey } from "../../manifests/companions.ts";
+import { Failure } from "../../model/failure.ts";
+import { messageOf } from "../../model/user-error.ts";
+import type { WorkspaceHost } from "./host.ts";
+import type { Scrubber } from "./scrubber.ts";
+import type { Content, WorkspaceSpec } from "./spec.ts";
+
+const DUMMY = "sandbox";
+const SANDBOXED: NodeJS.ProcessEnv = {
+  AWS_ACCESS_KEY_ID: DUMMY,
+  AWS_SECRET_ACCESS_KEY: DUMMY,
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+  AWS_EC2_METADATA_DISABLED: "true",
+  // Nothing can listen here.
+  AWS_ENDPOINT_URL: "http://127.0.0.1:0",
+};
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function findProgram(name: string, { PATH = "" }: NodeJS.ProcessEnv): string | undefined {
+  const folders = /[/\\]/.test(name) ? ["."] : PATH.split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(folder, name)).find(isProgram);
+}
+
+export function findTool({ binary, environment }: WorkspaceHost, { prefers }: WorkspaceSpec): string {
+  const [found] = (binary === undefined ? [prefers, "tofu", "terraform"] : [binary]).flatMap(
+    (name) => findProgram(name, environment) ?? [],
+  );
+  if (found !== undefined) return found;
+  const message =
+    binary === undefined ? "Neither tofu nor terraform is on PATH" : `${binary} is not a program that can be run`;
+  throw new Failure({
+    class: "permanent",
+    message,
+    remedy: "Install OpenTofu or Terraform, or give its path with --tofu-binary.",
+  });
+}
+
+function secretIn(content: Exclude<Content, { text: string }>, host: WorkspaceHost): string {
+  const lacking = (what: string, remedy: string): never => {
+    throw new Failure({ class: "permanent", message: `It needs ${what}`, remedy });
+  };
+  const addIt = "Add that to the manifests. destroy takes them with -f.";
+  if ("missing" in content) return lacking(content.missing, addIt);
+  if ("secret" in content) return host.secret(content.secret) ?? lacking(describeKey("Secret", content.secret), addIt);
+  if ("variable" in content)
+    return host.environment[content.variable] ?? lacking(`the variable ${content.variable}`, "Set it.");
+  try {
+    return readFileSync(content.path, "utf8");
+  } catch (error) {
+    return lacking(`the file ${content.path} (${messageOf(error)})`, "Check the path in its ProviderConfig.");
+  }
+}
+
+export function textOf(content: Content, host: WorkspaceHost, scrubber: Scrubber): string {
+  if ("text" in content) return content.text;
+  const text = secretIn(content, host);
+  scrubber.addText(text);
+  const holdsAwsKeys = /^\s*(aws_secret_access_key|credential_process|web_identity_token_file|sso_\w+)\s*=/im.test(
+    text,
+  );
+  return host.sandboxed && holdsAwsKeys
+    ? `[default]\naws_access_key_id = ${DUMMY}\naws_secret_access_key = ${DUMMY}\n`
+    : text;
+}
+
+export function environmentOf(host: WorkspaceHost, spec: WorkspaceSpec, scrubber: Scrubber): NodeJS.ProcessEnv {
+  const inherited = Object.entries(host.environment).filter(
+    ([name]) => !/^TF_(WORKSPACE|CLI_ARGS.*|LOG.*)$/.test(name),
+  );
+  for (const [name, value] of inherited)
+    if (/^AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)$/.test(name) && Number(value?.length) > 16) scrubber.addValue(value);
+  const declared = spec.env.map(({ name, content }) => [name, textOf(content, host, scrubber)] as const);
+  const allowed = [...inherited, ...declared].filter(
+    ([name]) => !host.sandboxed || !/^AWS_(?!(DEFAULT_)?REGION$)/.test(name),
+  );
+  const cache = spec.pluginCache ? (host.environment.TF_PLUGIN_CACHE_DIR ?? host.pluginCache) : undefined;
+  return {
+    ...Object.fromEntries(allowed),
+    ...(host.sandboxed && SANDBOXED),
+    TF_PLUGIN_CACHE_DIR: cache,
+    // Otherwise a module with no lock file downloads every provider again.
+    TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: cache && "true",
+    TF_IN_AUTOMATION: "true",
+    TF_INPUT: "false",
+    CHECKPOINT_DISABLE: "1",
+    GIT_TERMINAL_PROMPT: "0",
+  };
+}

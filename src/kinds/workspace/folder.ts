@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { Address } from "../../model/address.ts";
+import { Failure } from "../../model/failure.ts";
+import { digestOf } from "../../model/json.ts";
+import { parseState, readIfThere } from "./state-file.ts";
+
+/** What the folder remembers between runs. Losing it costs a download and an `init`. */
+interface Notes {
+  /** The files that evenkeel put beside the module, so that those no longer wanted can be taken away. */
+  readonly written?: readonly string[];
+  readonly source?: string;
+  readonly commit?: string;
+  readonly initialised?: string;
+}
+
+function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return !isAbsolute(way) && way.split(/[/\\]/)[0] !== "..";
+}
+
+/** One Workspace's private folder. */
+export class Folder {
+  readonly root: string;
+  /** The module, or its repository. */
+  readonly module: string;
+  /** The tool's own data: providers and child modules. */
+  readonly data: string;
+  /** Variables, the saved plan and the log. Every run that changes something names a file in here. */
+  readonly scratch: string;
+  readonly log: string;
+  readonly plan: string;
+
+  constructor(root: string) {
+    this.root = root;
+    this.module = join(root, "module");
+    this.data = join(root, "data");
+    this.scratch = join(root, "scratch");
+    this.log = join(this.scratch, "log");
+    this.plan = join(this.scratch, "saved.tfplan");
+  }
+
+  static of(parent: string, address: Address): Folder {
+    return new Folder(resolve(parent, `${address.split("/").at(-1)?.slice(0, 40)}-${digestOf(address)}`));
+  }
+
+  make(): void {
+    for (const folder of [this.module, this.data, this.scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+
+  remove(): void {
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  get notes(): Notes {
+    try {
+      return JSON.parse(readIfThere(join(this.root, "notes.json")) ?? "{}");
+    } catch {
+      return {};
+    }
+  }
+
+  note(news: Notes): void {
+    writeFileSync(join(this.root, "notes.json"), JSON.stringify({ ...this.notes, ...news }));
+  }
+
+  /** A repository's links may lead anywhere, so the nearest folder that exists is judged by its real path. */
+  contains(path: string): boolean {
+    return existsSync(path) ? isInside(realpathSync(path), realpathSync(this.module)) : this.contains(dirname(path));
+  }
+
+  entry(entrypoint: string, mustExist: boolean): string {
+    const path = join(this.module, entrypoint);
+    if (!this.contains(path) || (mustExist && !existsSync(path))) {
+      const message = `The repository has no folder ${entrypoint} of its own`;
+      throw new Failure({ class: "permanent", message, remedy: "Check entrypoint, and the ref." });
+    }
+    mkdirSync(path, { recursive: true });
+    return path;
+  }
+
+  /** Replaces whatever is there, and never writes through a link. */
+  write(path: string, content: string): void {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    rmSync(path, { force: true });
+    writeFileSync(path, content, { flag: "wx", mode: 0o600 });
+  }
+
+  /** Takes a state file away. One that may know more than the store does is kept beside the folder. */
+  clearState(file: string, stored: string | undefined): void {
+    // A local backend that points elsewhere is the user's own.
+    if (!this.contains(file)) return;
+    const text = readIfThere(file);
+    const [found, known] = [parseState(text), parseState(stored)];
+    const superseded = !found || (found.lineage === known?.lineage && found.serial <= (known?.serial ?? 0));
+    if (!superseded) renameSync(file, `${this.root}.${digestOf(text)}.tfstate`);
+    for (const path of [file, `${file}.backup`]) rmSync(path, { force: true });
+  }
+}

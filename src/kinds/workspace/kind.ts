@@ -1,0 +1,121 @@
+import { hostname } from "node:os";
+import { endpointKindOf } from "../../aws/aws.ts";
+import type { Address } from "../../model/address.ts";
+import type { Caller } from "../../model/api.ts";
+import type { Clock } from "../../model/clock.ts";
+import { Failure } from "../../model/failure.ts";
+import type { Kind, Observation, Receipt, SendContext } from "../../model/kind.ts";
+import { UserError } from "../../model/user-error.ts";
+import { isKnown } from "../../model/values.ts";
+import { Bench } from "./bench.ts";
+import { Folder } from "./folder.ts";
+import { Gate } from "./gate.ts";
+import type { WorkspaceHost } from "./host.ts";
+import { type Memo, memoOf } from "./memo.ts";
+import { claimOf, type LiveWorkspace, observeFromMemo, observeWithTool, type Request } from "./observe.ts";
+import { planDestruction, planWorkspace, type Write } from "./plan.ts";
+import { afterRun, isStillRunning, recover } from "./recover.ts";
+import { runOperation } from "./run.ts";
+import { Scrubber } from "./scrubber.ts";
+import { WORKSPACE, type WorkspaceSpec } from "./spec.ts";
+
+const REFUSAL = {
+  class: "permanent",
+  message: "Workspaces are switched off here",
+  remedy: "They run their authors' code, so they must be allowed.",
+} as const;
+
+/** Keeps the state of a Workspace that is to outlive its record, and says where it is. */
+export async function bequeathState(
+  keep: WorkspaceHost["keep"],
+  address: Address,
+  stored: unknown,
+): Promise<string | undefined> {
+  const { running } = memoOf(stored);
+  const here = running?.host === hostname() ? running : undefined;
+  if (here && isStillRunning(here)) throw new UserError(`An apply of ${address} is still running. Wait for it to end.`);
+  const { state, backend } = here ? afterRun(memoOf(stored), here) : memoOf(stored);
+  if (state !== undefined) return `its state is kept in ${await keep(address, state)}`;
+  return backend && `its state stays in its ${backend} backend`;
+}
+
+/** Runs the tool for all the Workspaces of one process. */
+class Workshop {
+  readonly #host: WorkspaceHost;
+  readonly #clock: Clock;
+  readonly #tools: Gate;
+
+  constructor(host: WorkspaceHost, clock: Clock) {
+    this.#host = host;
+    this.#clock = clock;
+    this.#tools = new Gate(host.concurrency);
+  }
+
+  async observe(request: Request): Promise<Observation<LiveWorkspace>> {
+    const { address, spec, caller, kept } = request;
+    const memo = memoOf(request.memo);
+    if (memo.running) return recover(memo, memo.running, this.#scrubberFor(spec), this.#clock.now());
+    if (kept || !isKnown(spec) || (request.removing && request.memo === undefined))
+      return observeFromMemo(request, memo);
+    return this.#outside(caller, async () => {
+      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), spec, caller.signal);
+      const observation = await observeWithTool(bench, request, memo).finally(() => bench.tidy(memo.state));
+      if (request.removing && observation.state === "absent") bench.folder.remove();
+      return observation;
+    });
+  }
+
+  send({ operation, scrubber }: Write, context: SendContext<WorkspaceSpec>): Promise<Receipt> {
+    const { address, spec, caller } = context;
+    return this.#outside(caller, async () => {
+      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), spec, this.#host.signal, scrubber);
+      let stored = memoOf(context.memo);
+      const save = async (memo: Memo): Promise<void> => {
+        await context.checkpoint({ externalName: spec.name, claim: claimOf(address), memo, accepted: true });
+        stored = memo;
+      };
+      // A state that could not be stored stays where the next run will look for it.
+      return runOperation(bench, operation, stored, save, context).finally(
+        () => stored.running || bench.tidy(stored.state),
+      );
+    });
+  }
+
+  /** After any failure nothing more is run for the Workspace until its next try, not even a plan. */
+  #outside<T>(caller: Caller, work: () => Promise<T>): Promise<T> {
+    return caller.idle(this.#clock.pace(this.#tools.through(work))).catch((error: unknown) => {
+      throw error instanceof Failure ? new Failure({ ...error.details, holdsAll: true }) : error;
+    });
+  }
+
+  #scrubberFor({ files, varFiles, env }: WorkspaceSpec): Scrubber {
+    const scrubber = new Scrubber();
+    for (const { content } of [...files, ...varFiles, ...env])
+      if ("secret" in content) scrubber.addText(this.#host.secret(content.secret) ?? "");
+    return scrubber;
+  }
+}
+
+/** Without a host, every Workspace is refused. */
+export function workspaceKind(
+  { clock }: { readonly clock: Clock },
+  { workspaces: host }: { readonly workspaces?: WorkspaceHost },
+): Kind<WorkspaceSpec, LiveWorkspace, Write> {
+  const workshop = host && new Workshop(host, clock);
+  const refuse = (): Promise<never> => Promise.reject(new Failure(REFUSAL));
+  return {
+    name: WORKSPACE,
+    isTaggable: () => false,
+    locate: async () => ({ endpoint: host?.sandboxed ? "local" : endpointKindOf(host?.environment.AWS_ENDPOINT_URL) }),
+    // Two Workspaces may share a name, each with a state of its own.
+    identify: () => undefined,
+    aliasOf: ({ name }) => name,
+    describe: ({ name }) => `the state of the workspace ${name}`,
+    observe: (request) => workshop?.observe(request) ?? refuse(),
+    plan: planWorkspace,
+    planDeletion: planDestruction,
+    bequeath: async (address, memo) => host && bequeathState(host.keep, address, memo),
+    apiOf: ({ call }) => ({ service: "workspace", action: call, isLocal: true }),
+    send: ({ request }, context) => workshop?.send(request, context) ?? refuse(),
+  };
+}

@@ -1,0 +1,40 @@
+import { isObject, type JsonObject } from "../../model/json.ts";
+
+/** An apply or a destroy that has been started, and has not been seen to end. */
+export type Running = {
+  readonly host: string;
+  readonly folder: string;
+  /** Where the tool writes the state that evenkeel keeps, or one that its backend would not take. */
+  readonly stateFile: string;
+  readonly startedAt: number;
+  /** Whether the user has been told that it was on another machine. */
+  readonly reported?: boolean;
+};
+
+/** What tells the lock of a run that died from any other. Times are the machine's own. */
+export type DeadRun = { readonly who: string; readonly from: number; readonly to: number };
+
+/** What is stored between passes. Its names are part of the state's format. */
+export type Memo = {
+  /** The tool's state file, while no backend holds it. */
+  readonly state?: string;
+  /** The lineage of the state when it last had resources in it. */
+  readonly lineage?: string;
+  /** The type of the backend that holds the state, if one does. */
+  readonly backend?: string;
+  /** The dependency lock file, so that another machine picks the same providers. */
+  readonly lock?: string;
+  readonly commit?: string;
+  /** Whether an apply has ever ended well. */
+  readonly applied?: boolean;
+  /** Whether the last run ended in any other way. */
+  readonly failed?: boolean;
+  /** Those last read that may be shown. */
+  readonly outputs?: JsonObject;
+  readonly running?: Running;
+  readonly dead?: DeadRun;
+};
+
+export function memoOf(stored: unknown): Memo {
+  return isObject(stored) ? (stored as Memo) : {};
+}

@@ -1,0 +1,72 @@
+import type { PlanRequest, RemovalRequest } from "../../model/kind.ts";
+import type { Plan, Step } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
+import { memoOf } from "./memo.ts";
+import type { LiveWorkspace } from "./observe.ts";
+import type { Operation } from "./run.ts";
+import type { Scrubber } from "./scrubber.ts";
+import type { WorkspaceSpec } from "./spec.ts";
+
+export interface Write {
+  readonly operation: Operation;
+  readonly scrubber?: Scrubber;
+}
+
+const MOST_NAMED = 10;
+
+function listed(names: readonly string[]): string {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+  return names.slice(0, MOST_NAMED).join(", ") + more;
+}
+
+function stepOf({ toolName, scrubber }: LiveWorkspace, operation: Operation): Omit<Step<Write>, "summary"> {
+  const call = `${toolName} ${operation === "push" ? "state push" : operation}`;
+  return { id: operation, effect: "update", call, request: { operation, scrubber }, changes: [], showsWithin: 0 };
+}
+
+function planPush(live: LiveWorkspace): Plan<Write> {
+  const step = { ...stepOf(live, "push"), summary: `give the ${live.pushTo} backend the state that evenkeel holds` };
+  return { steps: [step], notes: ["the module is planned once its backend has the state"] };
+}
+
+export function planWorkspace({
+  spec,
+  live: present,
+  surroundings,
+  memo,
+}: PlanRequest<WorkspaceSpec, LiveWorkspace>): Plan<Write> {
+  const live = present ?? surroundings;
+  if (live?.pushTo) return planPush(live);
+  const { saved, withheld = [] } = live ?? {};
+  const notes =
+    withheld.length > 0 ? [`these outputs hold a secret, so they are not shown: ${withheld.join(", ")}`] : [];
+  if (!live || !saved) return { steps: [], notes };
+  const destroyed = Object.keys(saved.destroys);
+  const step: Step<Write> = {
+    ...stepOf(live, "apply"),
+    effect: present ? "update" : "create",
+    summary: `apply its plan: ${saved.summary}`,
+    changes: saved.changes,
+    loses: destroyed.length > 0 ? listed(destroyed) : undefined,
+    lossKey: saved.destroys,
+    completesCreation: !memoOf(memo).applied,
+  };
+  return {
+    steps: [step],
+    notes,
+    changing: isKnown(spec) ? saved.outputs.map((name) => `outputs.${name}`) : ["outputs"],
+  };
+}
+
+export function planDestruction({ live }: RemovalRequest<WorkspaceSpec, LiveWorkspace>): Plan<Write> {
+  if (live.pushTo) return planPush(live);
+  const { resources } = live;
+  const step: Step<Write> = {
+    ...stepOf(live, "destroy"),
+    effect: "delete",
+    summary: "destroy all that is in its state",
+    changes: resources.map((path) => ({ path, from: "(as it is)", to: null })),
+    loses: resources.length > 0 ? listed(resources) : undefined,
+  };
+  return { steps: [step] };
+}

@@ -1,0 +1,95 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { hostname, userInfo } from "node:os";
+import { NEVER, SECOND } from "../../model/clock.ts";
+import type { FailureDetails } from "../../model/failure.ts";
+import type { Observation } from "../../model/kind.ts";
+import { Folder } from "./folder.ts";
+import type { DeadRun, Memo, Running } from "./memo.ts";
+import type { Scrubber } from "./scrubber.ts";
+import { newerState, parseState, readIfThere } from "./state-file.ts";
+import { Transcript } from "./transcript.ts";
+
+function commandLines(): string[] {
+  if (!existsSync("/proc/self/cmdline"))
+    return execFileSync("ps", ["-axww", "-o", "command"], { encoding: "utf8" }).split("\n");
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .map((id) => {
+      try {
+        return readIfThere(`/proc/${id}/cmdline`) ?? "";
+      } catch {
+        return "";
+      }
+    });
+}
+
+/** Told by its command line, not by a process id: an id is known only after the start, and may be reused. */
+export function isStillRunning({ folder }: Running): boolean {
+  const { scratch } = new Folder(folder);
+  return commandLines().some((line) => line.includes(scratch) && /[\0 ]apply[\0 ]/.test(line));
+}
+
+/** A run that had the lock, and ended without a word, cannot have given it back. */
+export function deadRunOf({ folder, startedAt }: Running, transcript: Transcript): DeadRun | undefined {
+  if (!transcript.began || transcript.hasErrors || transcript.completed) return undefined;
+  return { who: `${userInfo().username}@${hostname()}`, from: startedAt, to: statSync(new Folder(folder).log).mtimeMs };
+}
+
+/** The memo once a run has ended, with whatever state it left. */
+export function afterRun(memo: Memo, running: Running): Memo {
+  const state = newerState(running.stateFile, memo.state);
+  const { lineage, resources } = parseState(state) ?? {};
+  return {
+    ...memo,
+    running: undefined,
+    state,
+    lineage: resources ? (resources.length > 0 ? lineage : undefined) : memo.lineage,
+  };
+}
+
+/** Sees to an apply that an earlier evenkeel started, and was killed before it could see to its end. */
+export function recover(memo: Memo, running: Running, scrubber: Scrubber, now: number): Observation<never> {
+  const pending = (next: Memo, failure?: FailureDetails): Observation<never> => {
+    return {
+      state: "pending",
+      waitingFor: "the state of an earlier apply",
+      receipt: { memo: next, lookAgainAt: now },
+      failure,
+    };
+  };
+  if (running.host !== hostname()) {
+    if (running.reported) return pending({ ...memo, running: undefined });
+    return pending(
+      { ...memo, running: { ...running, reported: true } },
+      {
+        class: "permanent",
+        holdsAll: true,
+        retryAt: NEVER,
+        message: `An apply on ${running.host} was never seen to end. It may still be running, or have left a newer state in ${running.stateFile}`,
+        remedy:
+          "Ask for a retry (--retry-now) on that machine to recover it, or on this one to go on from the last state that was saved.",
+      },
+    );
+  }
+  if (isStillRunning(running))
+    return {
+      state: "pending",
+      waitingFor: "an apply that an earlier run left running",
+      receipt: { lookAgainAt: now + SECOND },
+    };
+
+  const transcript = new Transcript(scrubber.scrub);
+  for (const line of readIfThere(new Folder(running.folder).log)?.split("\n") ?? []) transcript.note(line);
+  const next = {
+    ...afterRun(memo, running),
+    dead: deadRunOf(running, transcript) ?? memo.dead,
+    failed: !transcript.completed,
+    applied: memo.applied || transcript.completed,
+  };
+  const failed = transcript.hasErrors && !transcript.interrupted;
+  return pending(
+    next,
+    failed ? { class: "permanent", holdsAll: true, message: `An apply failed: ${transcript.complaint}` } : undefined,
+  );
+}

@@ -1,0 +1,125 @@
+import { rmSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { SECOND } from "../../model/clock.ts";
+import type { Receipt, SendContext } from "../../model/kind.ts";
+import { type Bench, LOCK_FILE, type Result } from "./bench.ts";
+import type { Memo, Running } from "./memo.ts";
+import { afterRun, deadRunOf } from "./recover.ts";
+import { newerState, readIfThere } from "./state-file.ts";
+
+export type Operation = "apply" | "destroy" | "push";
+
+/** The tool writes its state as it goes. Saving that too limits what is lost with the machine. */
+const SAVE_INTERVAL = 5 * SECOND;
+const MOST_PROGRESS_LINES = 20;
+
+/** Passes on at most a few lines a second, so that a noisy provisioner cannot flood the log. */
+function throttled(progress: (text: string) => void): (text: string) => void {
+  let [second, lines] = [0, 0];
+  return (text) => {
+    const now = Math.floor(Date.now() / SECOND);
+    [second, lines] = [now, now === second ? lines + 1 : 0];
+    if (lines < MOST_PROGRESS_LINES) progress(text);
+  };
+}
+
+async function runUnlocking(
+  bench: Bench,
+  args: readonly string[],
+  { dead }: Memo,
+  progress: (text: string) => void,
+): Promise<Result> {
+  const result = await bench.run(args, progress);
+  const { lock } = result.transcript;
+  const isOursAndDead =
+    lock && dead && lock.who === dead.who && lock.createdAt >= dead.from && lock.createdAt <= dead.to;
+  if (!isOursAndDead || !/^\w[\w-]*$/.test(lock.id)) return result;
+  progress(`releasing the lock ${lock.id}, which an apply of ours left when it was killed`);
+  await bench.ask("force-unlock", "-force", lock.id);
+  return bench.run(args, progress);
+}
+
+async function perform(
+  bench: Bench,
+  operation: "apply" | "destroy",
+  memo: Memo,
+  progress: (text: string) => void,
+): Promise<Result> {
+  const { folder, spec } = bench;
+  const apply = ["apply", "-json", "-input=false"];
+  if (operation === "apply")
+    return runUnlocking(bench, [...apply, ...spec.arguments.apply, folder.plan], memo, progress);
+
+  // An empty file of variables puts the folder on the command line, which is how a survivor is found.
+  const marker = join(folder.scratch, "destroy.tfvars.json");
+  folder.write(marker, "{}");
+  const args = [
+    ...apply,
+    "-destroy",
+    "-auto-approve",
+    ...bench.variableArguments,
+    `-var-file=${marker}`,
+    ...spec.arguments.destroy,
+  ];
+  const result = await runUnlocking(bench, args, memo, progress);
+  // A data source that has gone fails the refresh, and must not keep the rest from being destroyed.
+  const failedEarly = result.code === 1 && !result.transcript.began && !result.transcript.lock;
+  return failedEarly ? bench.run([...args, "-refresh=false"], progress) : result;
+}
+
+async function push(bench: Bench, memo: Memo): Promise<Receipt> {
+  const file = join(bench.folder.scratch, "pushed.tfstate");
+  bench.folder.write(file, memo.state ?? "");
+  await bench.ask("state", "push", file).finally(() => rmSync(file));
+  return {};
+}
+
+/** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
+export async function runOperation(
+  bench: Bench,
+  operation: Operation,
+  before: Memo,
+  save: (memo: Memo) => Promise<void>,
+  { progress }: Pick<SendContext<unknown>, "progress">,
+): Promise<Receipt> {
+  const { folder } = bench;
+  await bench.layOut(before);
+  await bench.initialise(before);
+  if (operation === "push") return push(bench, before);
+
+  rmSync(folder.log, { force: true });
+  const running: Running = { host: hostname(), folder: folder.root, stateFile: bench.stateFile, startedAt: Date.now() };
+  const lock = readIfThere(join(bench.entry, LOCK_FILE));
+  let memo: Memo = { ...before, running, lock, backend: bench.backend, commit: folder.notes.commit };
+  let saving = save(memo);
+  await saving;
+  const timer = setInterval(() => {
+    const state = newerState(running.stateFile, memo.state);
+    if (state === memo.state) return;
+    memo = { ...memo, state };
+    // If this fails, so will the last one, which is reported.
+    saving = saving.then(() => save(memo)).catch(() => undefined);
+  }, SAVE_INTERVAL);
+
+  let result: Result | undefined;
+  try {
+    result = await perform(bench, operation, memo, throttled(progress));
+  } finally {
+    clearInterval(timer);
+    await saving;
+    const succeeded = result?.code === 0;
+    const dead = succeeded
+      ? undefined
+      : ((result?.code === null ? deadRunOf(running, result.transcript) : undefined) ?? memo.dead);
+    await save({
+      ...afterRun(memo, running),
+      dead,
+      failed: !succeeded,
+      applied: memo.applied || (succeeded && operation === "apply"),
+    });
+    for (const file of [folder.plan, folder.log]) rmSync(file, { force: true });
+  }
+  if (result.code !== 0) throw bench.failure(operation, result);
+  return {};
+}

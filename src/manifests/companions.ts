@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { isObject } from "../model/json.ts";
+import type { Report } from "./dialect.ts";
+import type { Document } from "./documents.ts";
+import { metadataSchema } from "./envelope.ts";
+import { check } from "./schema-errors.ts";
+
+// The objects that manage nothing themselves, and that resources take their settings from.
+
+/** Whose ProviderConfigs a kind uses. */
+export type Provider = "aws" | "tf";
+
+/** One spelling of ProviderConfig or ClusterProviderConfig. */
+export interface ConfigDialect<Spec = unknown> {
+  readonly provider: Provider;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespaced: boolean;
+  readonly spec: z.ZodType<Spec>;
+}
+
+export interface ProviderConfig<Spec = unknown> {
+  readonly dialect: ConfigDialect<Spec>;
+  readonly name: string;
+  /** Undefined when it is cluster-scoped. A namespaced one that names none has the empty namespace. */
+  readonly namespace?: string;
+  readonly spec: Spec;
+  source(): string;
+}
+
+export interface ConfigRef {
+  readonly name: string;
+  readonly kind?: string;
+  /** Those of the object that refers to it. */
+  readonly namespace?: string;
+  readonly apiVersion?: string;
+}
+
+export interface KeyRef {
+  readonly namespace?: string;
+  readonly name: string;
+  readonly key: string;
+}
+
+export type KeyHolder = "Secret" | "ConfigMap";
+
+export function describeKey(kind: KeyHolder, { namespace, name, key }: KeyRef): string {
+  return `the key ${key} of the ${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+/** `tf.m.upbound.io/v1beta1` and `tf.upbound.io/v1beta1` are one provider's. */
+const originOf = (apiVersion = ""): string =>
+  apiVersion.replace(/\/.*/, "").replace(".m.", ".").split(".").slice(-3).join(".");
+
+/** The ProviderConfigs, Secrets and ConfigMaps of one set of manifests. */
+export class Companions {
+  readonly configs: ProviderConfig[] = [];
+  readonly #holders = new Map<string, Record<string, unknown>>();
+
+  /** A Secret or a ConfigMap may be anyone's, so it is looked into only when it is asked for. */
+  addHolder(kind: KeyHolder, object: Record<string, unknown>): void {
+    const { namespace = "", name } = isObject(object.metadata) ? object.metadata : { name: undefined };
+    this.#holders.set([kind, namespace, name].join("/"), object);
+  }
+
+  addConfig(document: Document, dialect: ConfigDialect, report: Report): void {
+    const whole = {
+      apiVersion: z.string(),
+      kind: z.string(),
+      metadata: metadataSchema,
+      status: z.unknown().optional(),
+    };
+    const checked = check(z.strictObject({ ...whole, spec: dialect.spec }), {
+      spec: {},
+      ...(document.value as object),
+    });
+    if ("errors" in checked) {
+      for (const { path, message } of checked.errors) report.error(path, message);
+      return;
+    }
+    const { name, namespace: given = "" } = checked.data.metadata;
+    const namespace = dialect.namespaced ? given : undefined;
+    const twin = this.configs.find(
+      (other) => other.dialect === dialect && other.name === name && other.namespace === namespace,
+    );
+    if (twin) report.error(["metadata", "name"], `is already declared at ${twin.source()}. Rename one of them.`);
+    else this.configs.push({ dialect, name, namespace, spec: checked.data.spec, source: document.source });
+  }
+
+  /** With no kind given, the object's own namespace comes first. Among equals, its own provider's does. */
+  config(provider: Provider, { name, kind, namespace, apiVersion }: ConfigRef): ProviderConfig | undefined {
+    const named = this.configs.filter((config) => config.dialect.provider === provider && config.name === name);
+    const near = named.filter((config) => config.namespace === (namespace ?? ""));
+    const wide = named.filter((config) => config.namespace === undefined);
+    const wanted = kind === "ProviderConfig" ? near : kind === undefined && near.length > 0 ? near : wide;
+    const sameGroup = wanted.find(({ dialect }) => apiVersion?.endsWith(dialect.apiVersion));
+    return (
+      sameGroup ?? wanted.find(({ dialect }) => originOf(dialect.apiVersion) === originOf(apiVersion)) ?? wanted[0]
+    );
+  }
+
+  /** An object that names no namespace stands for any, as it does to `kubectl apply -n`. */
+  text(kind: KeyHolder, { namespace = "default", name, key }: KeyRef): string | undefined {
+    const holder =
+      this.#holders.get([kind, namespace, name].join("/")) ?? this.#holders.get([kind, "", name].join("/"));
+    const [plain, encoded] = (kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"]).map((field) => {
+      const entries = holder?.[field];
+      return isObject(entries) && Object.hasOwn(entries, key) ? String(entries[key]) : undefined;
+    });
+    return plain ?? (encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString());
+  }
+}
