@@ -57,6 +57,8 @@ export interface Channel<Client> {
   write<Output>(action: string, send: (client: Client) => Promise<Output>): Promise<Output>;
 }
 
+type Identity = Pick<Place, "partition" | "account" | "principal">;
+
 interface Connection<Client extends SdkClient> {
   readonly service: Service<Client>;
   readonly region: string;
@@ -108,7 +110,7 @@ export class Aws {
   #config: ClientConfig;
   #isLocal = false;
   readonly #connections = new Map<string, Connection<SdkClient>>();
-  readonly #callers = new Map<string, Promise<Pick<Place, "partition" | "account">>>();
+  readonly #callers = new Map<string, Promise<Identity>>();
 
   constructor(options: AwsOptions) {
     const timeouts = { connectionTimeout: 5 * SECOND, requestTimeout: 30 * SECOND, throwOnRequestTimeout: true };
@@ -174,13 +176,18 @@ export class Aws {
     for (const { client } of this.#connections.values()) client.destroy();
   }
 
-  async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Pick<Place, "partition" | "account">> {
+  async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Identity> {
     const sts = this.#connect(STS, region);
     const remedy = "evenkeel asks STS which account it is in. Set AWS_ENDPOINT_URL_STS to a server that answers it.";
     this.tally.reads++;
     try {
       const caller = await this.#call(sts, "GetCallerIdentity", (c) => c.send(new GetCallerIdentityCommand({})));
-      if (caller.Account) return { partition: caller.Arn?.split(":")[1], account: caller.Account };
+      // A role's session name changes by itself.
+      const principal = caller.Arn?.split(":")
+        .slice(5)
+        .join(":")
+        .replace(/^assumed-(role\/[^/]+).*/, "$1");
+      if (caller.Account) return { partition: caller.Arn?.split(":")[1], account: caller.Account, principal };
       throw new Failure({ class: "permanent", message: "GetCallerIdentity named no account" });
     } catch (error) {
       if (!(error instanceof Failure) || endpoint === "real" || !sts.hasAnswered) throw error;

@@ -11,7 +11,7 @@ export interface AwsError {
   readonly reason?: string;
 }
 
-export type Verdict = Pick<FailureDetails, "class" | "remedy" | "retryAt">;
+export type Verdict = Pick<FailureDetails, "class" | "remedy" | "retryAt" | "needsLogin">;
 
 export interface CallContext {
   /** The IAM prefix: `dynamodb`. */
@@ -44,7 +44,8 @@ function generalVerdict({ code, message, action }: AwsError, status: number, ser
   if (THROTTLED.test(code) || status === 429) return { class: "throttled" };
   if (status >= 500 || status < 400 || CLOCK_SKEW.test(`${code} ${message}`)) return { class: "passing" };
   if (DENIED.test(code)) return { class: "permanent", remedy: `Allow ${service}:${action} for these credentials.` };
-  if (BAD_CREDENTIALS.test(code)) return { class: "permanent", remedy: "Renew the credentials, or check --profile." };
+  if (BAD_CREDENTIALS.test(code))
+    return { class: "permanent", remedy: "Renew the credentials, or check --profile.", needsLogin: true };
   return { class: "permanent" };
 }
 

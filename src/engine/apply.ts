@@ -48,11 +48,11 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
   const announced = new Set<Address>();
   let lastProgressAt = startedAt;
   return {
-    permissionsOf: ({ address, resource }) => ({
+    permissionsOf: ({ address, resource, successor = address }) => ({
       adopt: adopt?.has(address) ?? false,
       readOnly: readOnly?.has(address) ?? false,
       consent: {
-        blanket: allowDestroy?.has(address) ?? false,
+        blanket: [address, successor].some((one) => allowDestroy?.has(one)),
         digests: [approvals?.get(address), resource?.approve].filter((digest) => digest !== undefined),
       },
       observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),

@@ -176,7 +176,10 @@ function assessDifferences(inquiry: Declared, held: Holding | undefined, found: 
   const { problems = [], notes = [], waitingFor } = plan;
   const changes = changesOf(plan);
   if (!held || policies.observeOnly) return forbidden(held, plan);
-  if (plan.replace?.length) return assessReplacement(inquiry, held, found, plan.replace, found.live);
+  // The spec that calls for a replacement describes the successor, not what is held.
+  const { spec, links } = inquiry.record.holding?.intentId === held.intentId ? inquiry.record.holding : held;
+  if (plan.replace?.length)
+    return assessReplacement(inquiry, { ...held, spec, links }, found, plan.replace, found.live);
 
   const completing = plan.steps.filter((step) => step.completesCreation);
   const creating = held.creating && (completing.length > 0 || waitingFor !== undefined);

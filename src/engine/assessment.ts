@@ -80,8 +80,9 @@ export function observe(
     removing,
     kept,
     address: job.address,
+    isHeld: job.isHeld,
     needsMark: !record.policies.observeOnly && (runtime.ownerTag || removing || !seen || holding.marked),
-    intent: holding && !seen ? { id: holding.intentId, at: holding.since } : undefined,
+    intent: holding && !seen ? { id: holding.intentId, at: holding.since, marked: holding.marked } : undefined,
     earlier: seen && earlier !== undefined ? { live: earlier, touched: holding.sent?.touches ?? [] } : undefined,
     caller: inquiry.caller,
   });

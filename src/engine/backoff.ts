@@ -20,6 +20,14 @@ export const PATIENCE = 3 * MINUTE;
 /** Time spent in a queue does not make a few refusals an error. */
 const ROUTINE_ATTEMPTS = 5;
 
+const isBrief = (kind: FailureClass | undefined): boolean =>
+  kind === "throttled" || kind === "busy" || kind === "passing";
+
+/** Whether it says nothing against the resource itself. */
+export function isBlameless({ class: kind, heldBack }: StoredFailure): boolean {
+  return kind === "throttled" || kind === "busy" || heldBack === true;
+}
+
 export function nextFailure(
   previous: StoredFailure | undefined,
   details: FailureDetails,
@@ -27,12 +35,17 @@ export function nextFailure(
   random: Random,
   pace: Pace = {},
 ): StoredFailure {
-  const same = previous?.class === details.class ? previous : undefined;
+  // Errors that take turns are one run of trouble, or nothing would ever give up on them.
+  const continues =
+    previous && (previous.class === details.class || (isBrief(previous.class) && isBrief(details.class)));
+  const earlier = continues || !isBrief(previous?.class) ? previous : undefined;
+  const attempts = (earlier?.attempts ?? 0) + 1;
+  const throttles = (earlier?.throttles ?? 0) + (details.class === "throttled" ? 1 : 0);
   // Throttling is not the resource's fault, so it does not lengthen the delay of a real failure.
-  const attempts = ((previous?.class === "throttled" ? same : previous)?.attempts ?? 0) + 1;
+  const doublings = (details.class === "throttled" ? throttles : attempts - throttles) - 1;
   const { first, longest } = DELAYS[details.class];
   // Jitter only ever adds, so a delay is also a guarantee.
-  const delay = Math.min(longest, first * 2 ** (attempts - 1)) * (1 + random.fraction() / 4);
+  const delay = Math.min(longest, first * 2 ** doublings) * (1 + random.fraction() / 4);
   // A time from the server's clock may already be past on ours.
   const named = details.retryAt !== undefined && details.retryAt > now ? details.retryAt : undefined;
   const ownDueAt = Math.ceil(named ?? now + delay);
@@ -44,7 +57,10 @@ export function nextFailure(
       message,
       remedy,
       attempts,
-      since: same?.since ?? now,
+      throttles: throttles || undefined,
+      heldBack: (details.heldBack && (!previous || isBlameless(previous))) || undefined,
+      needsLogin: details.needsLogin,
+      since: continues ? previous.since : now,
       at: now,
       ownDueAt,
       binding,
@@ -59,7 +75,8 @@ export function nextFailure(
 export function paced(failure: StoredFailure, { retryAfter, maxDelay }: Pace): StoredFailure {
   const { at, ownDueAt, binding } = failure;
   const capped = binding || maxDelay === undefined ? ownDueAt : Math.min(ownDueAt, at + maxDelay);
-  if (retryAfter === undefined || isRoutine(failure)) return { ...failure, notBefore: capped, byUser: undefined };
+  if (retryAfter === undefined || failure.heldBack || isRoutine(failure))
+    return { ...failure, notBefore: capped, byUser: undefined };
   const floor = retryAfter === "never" ? NEVER : at + retryAfter;
   // The hour for a permanent error is only a default, which the user's own interval replaces.
   return {

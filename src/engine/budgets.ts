@@ -61,8 +61,8 @@ export class Budgets {
 export interface Standing {
   /** New and changed work goes ahead of polls and retries. */
   readonly urgent: boolean;
-  /** When it became due, if it has no failure of its own. */
-  readonly healthySince?: number;
+  /** Whether it has no failure of its own. */
+  readonly healthy: boolean;
 }
 
 export interface SpenderOptions {
@@ -80,7 +80,7 @@ const STOPPED: FailureDetails = { class: "passing", message: "the run was stoppe
 /** One resource's use of the budgets. */
 export class Spender implements Caller {
   readonly signal: AbortSignal;
-  standing: Standing = { urgent: true };
+  standing: Standing = { urgent: false, healthy: true };
   readonly #options: SpenderOptions;
   /** The permits taken for the next write, by limit. */
   readonly #reserved = new Map<Budget, Permit>();
@@ -121,7 +121,7 @@ export class Spender implements Caller {
   /** Throws instead of letting a call go to a service that is down. */
   checkService(api: Api): void {
     const { budgets, scope } = this.#options;
-    const refusal = budgets.breaker(scope, api).refusal(api.service, budgets.clock.now(), this.standing.healthySince);
+    const refusal = budgets.breaker(scope, api).refusal(api.service, budgets.clock.now(), this.standing);
     if (refusal) throw new Failure(refusal);
   }
 

@@ -21,11 +21,17 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   const specDigest = record && incomplete ? record.specDigest : digestOf([spec, initial, management, providerConfig]);
   const declared = { address, kind, manifest, providerConfig, policies, pace, dependsOn, specDigest };
   if (!record) return { ...declared, generation: 1, failures: {}, status: { conditions: [] }, history: [] };
+  if (record.removing) return declare({ ...forgive(record), removing: undefined }, resource);
   if (record.specDigest !== specDigest) return { ...forgive(record), ...declared, generation: record.generation + 1 };
   if (pace.requestedAt !== undefined && pace.requestedAt !== record.pace.requestedAt)
     return { ...forgive(record), ...declared };
   const samePace = pace.retryAfter === record.pace.retryAfter && pace.maxDelay === record.pace.maxDelay;
   return { ...(samePace ? record : withFailures(record, (failure) => paced(failure, pace))), ...declared };
+}
+
+/** What failed while the resource was wanted says nothing about removing it. */
+export function declareRemoval(record: ResourceRecord): ResourceRecord {
+  return record.removing ? record : { ...forgive(record), removing: true };
 }
 
 /** Lifts every wait and every stop that earlier failures have earned. */
@@ -34,8 +40,14 @@ export function forgive(record: ResourceRecord): ResourceRecord {
 }
 
 /** Makes failed steps due, since their cause may just have been mended. A time that the user or the API set stands. */
-export function hasten(record: ResourceRecord, now: number): ResourceRecord {
+export function hasten(
+  record: ResourceRecord,
+  now: number,
+  which: (failure: StoredFailure) => boolean = () => true,
+): ResourceRecord {
   return withFailures(record, (failure) =>
-    failure.binding || failure.byUser ? failure : { ...failure, notBefore: Math.min(failure.notBefore, now) },
+    failure.binding || failure.byUser || !which(failure)
+      ? failure
+      : { ...failure, notBefore: Math.min(failure.notBefore, now) },
   );
 }

@@ -9,7 +9,7 @@ import { UserError } from "../model/user-error.ts";
 import { isKnown } from "../model/values.ts";
 import { nextFailure, OBSERVE } from "./backoff.ts";
 import { Spender, type SpenderOptions } from "./budgets.ts";
-import { conflictsAmong, heldClaimOf, type Located, locatedAt, placeMismatch, scopeOf } from "./claims.ts";
+import { claimOf, conflictsAmong, heldClaimOf, type Located, locatedAt, placeMismatch, scopeOf } from "./claims.ts";
 import { type Handover, handOver } from "./handovers.ts";
 import { isDeletable, type Relations, relate, withParts } from "./relations.ts";
 import type { Runtime } from "./runtime.ts";
@@ -31,6 +31,7 @@ export interface Job extends Relations {
   /** Whether another record that is staying holds the same thing, as after a kill in the middle of a handover. */
   readonly sharesHolding?: boolean;
   isAnothersIntent(intentId: string): boolean;
+  isHeld(identity: string): boolean;
   /** Another manifest or record that names what this job's record holds, which is therefore never deleted. */
   claimant(): Address | undefined;
   /** For a removal, the manifests of its kind that take their names from values which are not known yet. */
@@ -146,6 +147,7 @@ export async function assignJobs(
 
   const staying = [...records.values()].filter(({ address }) => !removing.has(address));
   const heldBy = new Map(staying.map((record) => [heldClaimOf(record), record.address]));
+  const allHeld = new Map([...records.values()].map((record) => [heldClaimOf(record), record.address]));
   const intents = new Map([...records.values()].map(({ address, holding }) => [holding?.intentId, address]));
   const givers = new Map(handovers.map(({ from, to }) => [to, from]));
 
@@ -179,6 +181,7 @@ export async function assignJobs(
       successor: record?.replacedBy !== undefined && declared.has(record.replacedBy) ? record.replacedBy : undefined,
       takesFrom: givers.get(address),
       sharesHolding: holder !== undefined && holder !== address,
+      isHeld: (identity) => place !== undefined && (allHeld.get(claimOf(place, identity)) ?? address) !== address,
       isAnothersIntent: (intentId) => (intents.get(intentId) ?? address) !== address,
     };
   };

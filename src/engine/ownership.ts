@@ -89,5 +89,16 @@ export function newHolding(
   intentId: string,
 ): Holding {
   const [since, marked] = [runtime.clock.now(), runtime.ownerTag && kind.isTaggable(spec)];
-  return { intentId, stage, since, place, identity: kind.identify(spec), spec, links, marked, owned: [], losses: 0 };
+  return {
+    intentId,
+    stage,
+    since,
+    place: { ...place, principal: undefined },
+    identity: kind.identify(spec),
+    spec,
+    links,
+    marked,
+    owned: [],
+    losses: 0,
+  };
 }

@@ -17,7 +17,7 @@ import type { Job } from "./jobs.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Peers } from "./peers.ts";
 import { resourcePlanOf } from "./resource-plan.ts";
-import { retiredRecordOf } from "./retirement.ts";
+import { isDeletionAgreed, retiredRecordOf } from "./retirement.ts";
 import type { Runtime } from "./runtime.ts";
 import { isReady, statusOf } from "./status.ts";
 import { unknownInputs, type Values } from "./values.ts";
@@ -152,8 +152,9 @@ function failLate(
   if (details.class === "throttled") pass.spender.noteLateThrottling();
   pass.scratch.accepted?.delete(id);
   const intent = { ...held, stage: "intended", memo: undefined, sent: undefined, creating: undefined } as const;
+  const halfBuilt = held.halfBuilt || (held.stage !== "seen" && details.class === "permanent") || undefined;
   const nothingMade = details.outcomeUnknown ? intent : undefined;
-  const holding = assessment.observation?.state === "absent" ? nothingMade : { ...held, sent: undefined };
+  const holding = assessment.observation?.state === "absent" ? nothingMade : { ...held, sent: undefined, halfBuilt };
   const history = withLateError(record.history, details);
   return fail(pass, { ...record, holding, history }, assessment, id, details);
 }
@@ -189,7 +190,9 @@ async function act(
   assessment: Assessment,
   readAt: number,
 ): Promise<Outcome | undefined> {
-  const { runtime, job, consent, scratch } = pass;
+  const { runtime, job, scratch } = pass;
+  const agreed = record.replacedBy !== undefined && isDeletionAgreed(record, pass.ledger.get(record.replacedBy));
+  const consent = agreed ? { ...pass.consent, blanket: true } : pass.consent;
   const now = runtime.clock.now();
   if (assessment.unadopted)
     return conclude(pass, record, assessment, { type: "blocked", problems: [assessment.unadopted] });
@@ -254,7 +257,7 @@ async function send(
   pass.peers.noteWrite(job, step);
   scratch.hasWork = true;
   // Drift that a poll has found is changed work.
-  spender.standing = { ...spender.standing, urgent: spender.standing.healthySince !== undefined };
+  spender.standing = { ...spender.standing, urgent: spender.standing.healthy };
   const working: Outcome = { type: "waiting", reason: `${step.call} to ${step.summary}` };
   const record = { ...absorbed, status: statusOf(absorbed, assessment, working, runtime.clock.now()) };
   const progress = (text: string): void => emit({ type: "progress", address, text });

@@ -11,7 +11,7 @@ import type { ApplyRequest } from "./apply.ts";
 import { assess } from "./assess.ts";
 import { type Assessment, blocked } from "./assessment.ts";
 import { isRoutine, nextFailure } from "./backoff.ts";
-import { declare, forgive } from "./declare.ts";
+import { declare, declareRemoval, forgive } from "./declare.ts";
 import { assignJobs, type Job, placesOf, spenderFor } from "./jobs.ts";
 import { isComing, keptWithParent } from "./peers.ts";
 import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
@@ -70,7 +70,8 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
   const scheduler: Scheduler = new Scheduler(clock, runtime.parallel, async (address) => {
     const job = jobAt.get(address);
     if (job?.resource) job.resource = values.bind(job.resource);
-    const declared = job?.resource ? declare(records.get(address), job.resource) : records.get(address);
+    const stored = records.get(address);
+    const declared = job?.resource ? declare(stored, job.resource) : stored && declareRemoval(stored);
     if (!job || !declared) return;
     const record = request.retryNow ? forgive(declared) : declared;
     let assessment: Assessment;

@@ -11,8 +11,13 @@ export function retiredRecordOf(record: ResourceRecord, holding: Holding): Resou
 }
 
 /** Whether a read has shown that every create under this intent came to nothing. */
-function cameToNothing({ stage, sent, externalName, memo }: Holding): boolean {
-  return stage === "intended" && !sent && externalName === undefined && !memo;
+function cameToNothing({ stage, sent, memo }: Holding): boolean {
+  return stage === "intended" && !sent && !memo;
+}
+
+/** The consent to a replacement covers the old one's deletion, if the successor is the one agreed to, and was made well. */
+export function isDeletionAgreed(retired: ResourceRecord, successor: ResourceRecord | undefined): boolean {
+  return successor?.specDigest === retired.specDigest && !successor.holding?.halfBuilt;
 }
 
 /** An old incarnation whose successor was never made goes back to its manifest, which may since have been put back. */

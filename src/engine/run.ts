@@ -3,7 +3,8 @@ import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { StoreError } from "../model/store.ts";
 import { Activity } from "./activity.ts";
-import { declare } from "./declare.ts";
+import { isBlameless } from "./backoff.ts";
+import { declare, declareRemoval, hasten } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
 import type { Handover } from "./handovers.ts";
 import { type Assignment, type Job, retirementOf, spenderFor } from "./jobs.ts";
@@ -67,8 +68,8 @@ export class Run {
     this.#conduct = conduct;
     this.#jobs = new Map(jobs.map((job) => [job.address, job]));
     this.outcomes = new Map(jobs.map((job) => [job.address, undefined]));
-    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address, dueAt) =>
-      this.#activity.track(address, this.#work(address, dueAt)),
+    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address) =>
+      this.#activity.track(address, this.#work(address)),
     );
     this.#peers = new Peers(
       jobs,
@@ -127,7 +128,7 @@ export class Run {
     if (waiting) this.#schedule(address, this.#runtime.clock.now(), false);
   }
 
-  async #work(address: Address, dueAt: number): Promise<void> {
+  async #work(address: Address): Promise<void> {
     const job = this.#jobs.get(address);
     if (!job) return;
     const unfinished = this.#conduct.unfinished?.(address);
@@ -137,23 +138,21 @@ export class Run {
 
     const pass = this.#passes.get(address) ?? this.#newPass(job);
     this.#passes.set(address, pass);
-    const outcome = await this.#advance(pass, dueAt);
+    const outcome = await this.#advance(pass);
     if (outcome) this.#conclude(pass, outcome);
   }
 
   /** Runs passes for as long as each sends a step. */
-  async #advance(pass: Pass, dueAt: number): Promise<Outcome | undefined> {
+  async #advance(pass: Pass): Promise<Outcome | undefined> {
     const { job, spender, scratch } = pass;
     try {
       while (!this.#runtime.signal.aborted) {
         job.resource &&= this.#values.bind(job.resource);
         const record = this.#recordOf(job);
         if (!record) return { type: "settled" };
-        const healthy = Object.values(record.failures).every(
-          (failure) => failure.class === "throttled" || failure.class === "busy",
-        );
+        const healthy = Object.values(record.failures).every(isBlameless);
         const urgent = healthy && (scratch.hasWork === true || !this.#polls.has(job.address));
-        spender.standing = { urgent, healthySince: healthy ? dueAt : undefined };
+        spender.standing = { urgent, healthy };
         const outcome = await runPass(pass, record);
         if (outcome) return outcome;
       }
@@ -186,14 +185,16 @@ export class Run {
     this.#conduct.onEvent({ type: "outcome", address, outcome, final });
   }
 
-  #recordOf({ address, resource, refusal }: Job): ResourceRecord | undefined {
+  #recordOf({ address, resource, refusal, place }: Job): ResourceRecord | undefined {
     const stored = this.#ledger.get(address);
     // A manifest that is refused must not change the policies that protect what the record holds.
     if (refusal && stored?.holding) return stored;
-    const record = resource ? declare(stored, resource) : stored;
+    const record = resource ? declare(stored, resource) : stored && declareRemoval(stored);
     if (!record || this.#greeted.has(address)) return record;
     this.#greeted.add(address);
-    return this.#conduct.greet(record);
+    const { principal = record.principal } = place ?? {};
+    const isNewcomer = record.principal !== undefined && principal !== record.principal;
+    return this.#conduct.greet({ ...(isNewcomer ? hasten(record, this.#runtime.clock.now()) : record), principal });
   }
 
   #newPass(job: Job): Pass {
@@ -204,8 +205,6 @@ export class Run {
       spender: spenderFor(this.#runtime, job, this.#scheduler, (work) => this.#away(job.address, work)),
       job,
       ...this.#conduct.permissionsOf(job),
-      // The consent to replace it was given before it was set aside.
-      ...(this.#ledger.get(job.address)?.replacedBy && { consent: { blanket: true, digests: [] } }),
       scratch: { lookedAt: 0 },
       values: this.#values,
       emit: this.#conduct.onEvent,

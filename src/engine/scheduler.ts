@@ -21,7 +21,7 @@ const byTime = (a: Entry, b: Entry): number => a.at - b.at || a.order - b.order;
 export class Scheduler {
   readonly #clock: Clock;
   readonly #parallel: number;
-  readonly #work: (key: string, dueAt: number) => Promise<void>;
+  readonly #work: (key: string) => Promise<void>;
   readonly #urgent = new Heap<Entry>(byTime);
   readonly #routine = new Heap<Entry>(byTime);
   // The heaps may hold superseded entries; this says which one counts.
@@ -33,7 +33,7 @@ export class Scheduler {
   #nudge: (() => void) | undefined;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(clock: Clock, parallel: number, work: (key: string, dueAt: number) => Promise<void>) {
+  constructor(clock: Clock, parallel: number, work: (key: string) => Promise<void>) {
     this.#clock = clock;
     this.#parallel = parallel;
     this.#work = work;
@@ -107,11 +107,11 @@ export class Scheduler {
     return undefined;
   }
 
-  async #start({ key, at }: Entry): Promise<void> {
+  async #start({ key }: Entry): Promise<void> {
     this.#entries.delete(key);
     this.#running.add(key);
     try {
-      await this.#work(key, at);
+      await this.#work(key);
     } catch (error) {
       this.#fault ??= { error };
     }

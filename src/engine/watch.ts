@@ -146,7 +146,8 @@ export class Watcher {
         readOnly: false,
         consent: { blanket: false, digests: resource?.approve ? [resource.approve] : [] },
       }),
-      greet: (record) => (newCredentials ? hasten(record, clock.now()) : record),
+      // The credentials have just served to locate it, so any that were refused have been renewed.
+      greet: (record) => hasten(record, clock.now(), ({ needsLogin = false }) => newCredentials || needsLogin),
       retryAt: ({ at, class: kind }) => (kind === "permanent" || kind === "quota" || at === NEVER ? undefined : at),
       pollAt: (job, outcome) => {
         if (!job.resource && outcome.type === "settled") return undefined;

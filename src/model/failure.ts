@@ -17,6 +17,10 @@ export interface FailureDetails {
   readonly remedy?: string;
   /** The earliest time worth trying again, which no run brings forward. `NEVER` means do not retry. */
   readonly retryAt?: number;
+  /** True if no call was made, because the service seems to be down. */
+  readonly heldBack?: boolean;
+  /** True if the credentials themselves were refused. */
+  readonly needsLogin?: boolean;
   /** True if nothing at all may be read or sent for the resource until its next try. */
   readonly holdsAll?: boolean;
   readonly requestId?: string;

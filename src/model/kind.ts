@@ -87,7 +87,9 @@ export interface ObserveRequest<Spec, Live> extends Target<Spec> {
   /** Whether the owner tag matters to the caller. */
   readonly needsMark: boolean;
   /** Set while a create has been sent and its resource not yet seen: the kind may need to search for it. */
-  readonly intent?: { readonly id: string; readonly at: number };
+  readonly intent?: { readonly id: string; readonly at: number; readonly marked: boolean };
+  /** Whether another record holds what has this identity or claim. */
+  isHeld(identity: string): boolean;
   /** The last observation of this run, and what our writes may have changed since. The rest may be reused. */
   readonly earlier?: { readonly live: Live; readonly touched: readonly string[] };
 }

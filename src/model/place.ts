@@ -5,6 +5,8 @@ export interface Place {
   readonly partition?: string;
   readonly account?: string;
   readonly region?: string;
+  /** The user or role that the credentials stand for. It is no part of identity. */
+  readonly principal?: string;
 }
 
 export function describePlace({ endpoint, partition, account, region }: Place): string {

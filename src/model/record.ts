@@ -21,6 +21,10 @@ export interface ResourceRecord {
   readonly holding?: Holding;
   /** Set on an old incarnation that is to be deleted once its successor, at this address, has settled. */
   readonly replacedBy?: Address;
+  /** True once its removal has begun. */
+  readonly removing?: boolean;
+  /** Whose credentials it was last worked on with. */
+  readonly principal?: string;
   /** The last failure of each step that has yet to succeed, by step id. */
   readonly failures: Readonly<Record<string, StoredFailure>>;
   readonly status: Status;
@@ -52,6 +56,8 @@ export interface Holding {
   readonly marked: boolean;
   /** True from the create until every step that completes it has been made. */
   readonly creating?: boolean;
+  /** True if its create failed after making it. */
+  readonly halfBuilt?: boolean;
   /** The other stack's owner tag that adoption was allowed to overwrite. */
   readonly adoptedFrom?: string;
   /** Each field that evenkeel has set, or found as declared. */
@@ -85,6 +91,10 @@ export interface StoredFailure {
   readonly message: string;
   readonly remedy?: string;
   readonly attempts: number;
+  /** How many of those were throttled. */
+  readonly throttles?: number;
+  readonly heldBack?: boolean;
+  readonly needsLogin?: boolean;
   readonly since: number;
   readonly at: number;
   /** When it would be due by its class, or by the word of the API. */

@@ -33,3 +33,22 @@ it("watch logs JSON lines, follows edits, keeps the last good set, and ends clea
   ).toEqual(["CreateTable", "CreateTable"]);
   await cli.ok("destroy", "--yes");
 });
+
+it("watch writes nothing to another account when the credentials change beside a broken manifest", async (test) => {
+  const { cli, sandbox } = await withSandbox(test);
+  const useAccount = (id: string) =>
+    cli.write("credentials", `[default]\naws_access_key_id=${id}\naws_secret_access_key=x\n`);
+  Object.assign(cli.environment, {
+    AWS_ACCESS_KEY_ID: undefined,
+    AWS_SECRET_ACCESS_KEY: undefined,
+    AWS_SHARED_CREDENTIALS_FILE: "credentials",
+  });
+  useAccount("111111111111");
+  cli.declare(table("orders"));
+  const { output } = cli.start(["watch", "-f", "tables.yaml", "--poll", "1s"]);
+  await eventually(() => expect(output.stderr).toContain('"settled"'));
+  cli.write("tables.yaml", "{");
+  useAccount("222222222222");
+  await eventually(() => expect(output.stderr).toContain("would look for it in account 222222222222"));
+  expect(sandbox.calls.filter(({ write }) => write).map(({ account }) => account)).toEqual(["111111111111"]);
+});

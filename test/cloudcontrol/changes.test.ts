@@ -128,6 +128,25 @@ describe("a write-only value", () => {
     expect(JSON.stringify(seen)).not.toContain("hunter2");
   });
 
+  it("is neither shown nor stored when its name is misspelt", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database()]);
+    const manifests = [database({ password: "hunter2" })];
+    const seen = [await rig.plan(manifests), await rig.apply(manifests), rig.store.records()];
+    expect(JSON.stringify(seen)).toMatch(/^(?!.*hunter2).*Password/);
+  });
+
+  it("of an earlier manifest is not quoted by the failure of its request", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: "hunter2 is too weak" });
+    await rig.apply([database({ Password: "hunter2" })], {
+      killAfter: ({ action }) => action === "GetResourceRequestStatus",
+    });
+    rig.clock.advance(60_000);
+    const { problems } = await rig.apply([database({ Password: "much-stronger" })]);
+    expect(problems + JSON.stringify(rig.store.records())).toMatch(/^(?!.*hunter2).*InvalidRequest/);
+  });
+
   it("is not stored when the schema cannot be had", async () => {
     const rig = rigWithTypes();
     const error = { code: "AccessDenied", message: "no" };
@@ -182,6 +201,49 @@ describe("a replacement", () => {
     expect(propertiesOf(rig)).toHaveLength(2);
     await rig.settle([database({ Name: "store" }), pointing]);
     expect(propertiesOf(rig).map(({ Name }) => Name)).toEqual(["store"]);
+  });
+
+  it("of a queue, whose identifier AWS derives from its name, creates first", async () => {
+    const rig = rigWithTypes();
+    const queue = (QueueName: string) => [resource("jobs", "AWS::SQS::Queue", { QueueName })];
+    await rig.settle(queue("old"));
+    expect((await rig.settle(queue("new"), { allowDestroy: "jobs" })).writes).toEqual([
+      "CreateResource",
+      "DeleteResource",
+    ]);
+  });
+
+  it.each([undefined, "shop"])("that fails, and is undone, leaves the original named %s as it was", async (Name) => {
+    const rig = rigWithTypes();
+    await rig.settle([database({ Name })]);
+    rig.sandbox.failNextRequest({ operation: "CREATE", errorCode: "InvalidRequest" });
+    await rig.apply([database({ Name: "store" })], { allowDestroy: "db" });
+    expect([(await rig.settle([database({ Name })])).writes, rig.store.records().length]).toEqual([[], 1]);
+  });
+
+  it("that is killed, and undone without consent, never deletes the original", async () => {
+    const start = rigWithTypes();
+    await start.settle([link()]);
+    const [original] = propertiesOf(start, LINK);
+    for (let killAt = 0, wreck = start; propertiesOf(wreck, LINK).length < 2; killAt++) {
+      wreck = start.fork();
+      await wreck.apply([link({ Zone: "b" })], { allowDestroy: "*", killAt });
+      await wreck.apply([link()]);
+      expect(propertiesOf(wreck, LINK), `killed at ${killAt}`).toContainEqual(original);
+    }
+  });
+
+  it("whose successor is only half built keeps the original until consent is given again", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database()]);
+    rig.sandbox.failNextRequest({ operation: "CREATE", errorCode: "NotStabilized", halfBuilt: true });
+    await rig.apply([database({ Name: "store" })], { allowDestroy: "db" });
+    expect([(await rig.apply([database({ Name: "store" })])).problems, propertiesOf(rig).length]).toEqual([
+      expect.stringContaining("consent"),
+      2,
+    ]);
+    await rig.settle([database({ Name: "store" })], { allowDestroy: "db" });
+    expect(propertiesOf(rig)).toHaveLength(1);
   });
 
   it("under the same name deletes first", async () => {

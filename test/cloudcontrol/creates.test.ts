@@ -2,7 +2,16 @@ import { CloudControl } from "@aws-sdk/client-cloudcontrol";
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
-import { DATABASE, database, LINK, link, propertiesOf, resource, rigWithTypes } from "../support/cloud-control.ts";
+import {
+  cloudAccount,
+  DATABASE,
+  database,
+  LINK,
+  link,
+  propertiesOf,
+  resource,
+  rigWithTypes,
+} from "../support/cloud-control.ts";
 import type { Rig } from "../support/rig.ts";
 
 const isCreate = ({ action }: Call) => action === "CreateResource";
@@ -28,6 +37,36 @@ describe("a create whose reply is lost", () => {
     expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
   });
 
+  it("is found by its tag after Cloud Control has forgotten the request, and without one is left to a person", async () => {
+    const rig = rigWithTypes();
+    const manifests = [database({ Name: undefined }), link()];
+    for (const manifest of manifests) await rig.apply([manifest], { killAfter: isCreate });
+    rig.clock.advance(8 * DAY);
+    const run = await rig.apply(manifests);
+    expect([run.writes, run.problems, rig.condition("Synced", "db")?.status]).toEqual([
+      [],
+      expect.stringContaining("may have made a Test::Data::Link"),
+      "True",
+    ]);
+  });
+
+  it("keeps its record through a destroy, if what it may have made cannot be read", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.makeUnreadable(LINK.typeName);
+    await rig.apply([link()], { killAfter: isCreate });
+    expect([(await rig.destroy()).problems, rig.store.records().length]).toEqual([
+      expect.stringContaining(String(propertiesOf(rig, LINK)[0]?.Id)),
+      1,
+    ]);
+  });
+
+  it("is not replaced for a create-only secret that has not changed", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.addSchema({ ...DATABASE, createOnlyProperties: ["/properties/Name", "/properties/Password"] });
+    await rig.apply([database({ Password: "hunter2", Size: 1 })], { killAfter: isCreate });
+    expect((await rig.settle([database({ Password: "hunter2", Size: 2 })])).writes).toEqual(["UpdateResource"]);
+  });
+
   it("is found among the requests once its token has expired, and is not confused with another's", async () => {
     const rig = rigWithTypes();
     await rig.apply([link({ Target: "ours" })], { killAfter: isCreate });
@@ -36,6 +75,39 @@ describe("a create whose reply is lost", () => {
     expect((await rig.settle([link({ Target: "ours" })])).writes).toEqual([]);
     await rig.destroy();
     expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "theirs" })]);
+  });
+});
+
+describe("a create that was stored and never sent", () => {
+  async function killedBeforeSending(rig: Rig, manifests: object[]) {
+    for (let killAt = 0; ; killAt++) {
+      const wreck = rig.fork();
+      await wreck.apply(manifests, { killAt });
+      if (JSON.stringify(wreck.store.records()).includes('"unanswered":{')) return wreck;
+    }
+  }
+
+  it.each([
+    { ours: database(), theirs: { Name: "shop", Engine: "pg" }, later: MINUTE },
+    { ours: database({ Name: undefined }), theirs: { Engine: "pg" }, later: MINUTE },
+    { ours: link(), theirs: { Zone: "a" }, later: 3 * DAY },
+    { ours: cloudAccount("shop"), theirs: { AccountName: "shop", Email: "aws+shop@example.com" }, later: DAY },
+  ])(
+    "gives no claim to a like $ours.spec.forProvider.typeName that someone else makes",
+    async ({ ours, theirs, later }) => {
+      const rig = await killedBeforeSending(rigWithTypes(), [ours]);
+      rig.clock.advance(later);
+      await madeByOutsider(rig, Reflect.get(ours.spec.forProvider, "typeName"), theirs);
+      const run = await rig.destroy();
+      expect([run.writes, run.problems, rig.store.records()]).toEqual([[], "", []]);
+    },
+  );
+
+  it("gives no claim to what another manifest holds", async () => {
+    const start = rigWithTypes();
+    await start.settle([link({}, "twin")]);
+    const rig = await killedBeforeSending(start, [link({}, "twin"), link()]);
+    expect((await rig.settle([link({}, "twin")], { prune: true, allowDestroy: "*" })).writes).toEqual([]);
   });
 });
 
@@ -150,7 +222,54 @@ describe("a request that fails", () => {
   });
 });
 
+describe("what cannot be read", () => {
+  it("and is half built stays tracked, is not Ready, and is not made twice", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.makeUnreadable(LINK.typeName);
+    rig.sandbox.failNextRequest({ errorCode: "ServiceInternalError", halfBuilt: true });
+    expect([(await rig.apply([link()])).writes, rig.condition("Ready", "link")?.status]).toEqual([
+      ["CreateResource"],
+      "False",
+    ]);
+    expect([(await rig.destroy()).settled, propertiesOf(rig, LINK)]).toEqual([true, []]);
+  });
+
+  it("nor listed does not pass for settled, and can be destroyed", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([database()], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
+    rig.clock.advance(HOUR);
+    await new CloudControl(rig.outsiderConfig()).deleteResource({ TypeName: DATABASE.typeName, Identifier: "shop" });
+    rig.clock.advance(HOUR);
+    expect([(await rig.apply([database()])).problems, (await rig.destroy()).settled]).toEqual([
+      expect.stringContaining("neither read nor list"),
+      true,
+    ]);
+  });
+});
+
 describe("what exists already", () => {
+  it("under the name of a create that failed unseen is not taken for half built", async () => {
+    const rig = rigWithTypes();
+    rig.sandbox.failNextRequest({ errorCode: "AccessDenied" });
+    await rig.apply([database({ Size: 1 })], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
+    rig.clock.advance(DAY);
+    await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg", Size: 99 });
+    for (const _ of [1, 2]) expect((await rig.apply([database({ Size: 1 })])).writes).toEqual([]);
+    expect((await rig.destroy()).writes).toEqual([]);
+  });
+
+  it("in place of ours, without the tag, is not deleted", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database()]);
+    await new CloudControl(rig.outsiderConfig()).deleteResource({ TypeName: DATABASE.typeName, Identifier: "shop" });
+    rig.clock.advance(DAY);
+    await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg" });
+    expect([(await rig.apply([database()])).problems, (await rig.destroy()).writes]).toEqual([
+      expect.stringContaining("--adopt"),
+      [],
+    ]);
+  });
+
   it("under the same name is not taken, even by its external name, until it is adopted", async () => {
     const rig = rigWithTypes();
     await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg", Password: "same-secret" });
@@ -158,11 +277,10 @@ describe("what exists already", () => {
       database({ Password: "same-secret" }, { annotations: { "crossplane.io/external-name": "shop" } }),
     ];
     expect([(await rig.apply(manifests)).writes, (await rig.destroy()).writes]).toEqual([[], []]);
-    expect((await rig.settle(manifests, { adopt: "db" })).writes).toEqual(["UpdateResource"]);
+    // A patch for the tag alone would overwrite the password.
+    expect((await rig.settle(manifests, { adopt: "db" })).writes).toEqual([]);
     await rig.settle([database({ Password: "other-secret" })]);
-    expect(propertiesOf(rig)).toEqual([
-      expect.objectContaining({ Password: "other-secret", Tags: [expect.anything()] }),
-    ]);
+    expect(propertiesOf(rig)).toEqual([expect.objectContaining({ Password: "other-secret" })]);
   });
 
   it("is adopted by an identifier that AWS chose", async () => {

@@ -33,6 +33,14 @@ describe("a scaling policy that Cloud Control cannot read", () => {
     ]);
   });
 
+  it("takes a changed write-only value in one write", async () => {
+    const rig = new Rig();
+    const labelled = (label: string) =>
+      SCENARIO.replace('"PredefinedMetricType"', `"ResourceLabel": "${label}", "PredefinedMetricType"`);
+    await rig.settle(labelled("first"));
+    expect((await rig.settle(labelled("second"))).writes).toEqual(["PutScalingPolicy"]);
+  });
+
   it("that another tool orphaned is recovered by --adopt", async () => {
     const rig = new Rig();
     await rig.settle(SCENARIO);

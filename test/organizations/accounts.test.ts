@@ -153,6 +153,26 @@ describe("an account that someone else made", () => {
     return { rig, id: accountsOf(rig)[0]?.id ?? "" };
   }
 
+  it.each([true, false])("at the same moment is not taken for ours, owner tag %s", async (ownerTag) => {
+    const rig = new Rig();
+    await new Organizations(rig.outsiderConfig("us-east-1")).createAccount({
+      AccountName: "shop",
+      Email: emailOf("shop"),
+    });
+    rig.clock.advance(20 * SECOND);
+    expect((await rig.apply([account("shop")], { ownerTag })).problems).toContain("--adopt");
+    expect([(await rig.destroy({ ownerTag })).writes, accountsOf(rig)[0]?.tags]).toEqual([[], {}]);
+  });
+
+  it("after our own request failed unseen is not taken for ours", async () => {
+    const rig = new Rig();
+    rig.sandbox.failNextAccount("ACCOUNT_LIMIT_EXCEEDED");
+    await rig.apply([account("shop")], { killAfter: ({ action }) => action === "DescribeCreateAccountStatus" });
+    rig.clock.advance(DAY);
+    await byOutsider(rig, (client) => client.createAccount({ AccountName: "theirs", Email: emailOf("shop") }));
+    expect([(await rig.fork().apply([account("shop")])).writes, (await rig.destroy()).writes]).toEqual([[], []]);
+  });
+
   it("is not taken for its email alone", async () => {
     const { rig } = await rigWithTheirs();
     const run = await rig.apply([account("shop")]);
@@ -177,6 +197,18 @@ describe("an account that someone else made", () => {
 });
 
 describe("a changed manifest", () => {
+  it("keeps the account open if the one that is to replace it cannot be made", async () => {
+    const rig = new Rig();
+    await rig.settle([account("shop")]);
+    rig.sandbox.failNextAccount("EMAIL_ALREADY_EXISTS");
+    const run = await rig.apply([account("shop", { email: emailOf("taken") })], { allowDestroy: "*" });
+    expect([run.writes, (await rig.settle([account("shop")])).writes, treeOf(rig.sandbox)]).toEqual([
+      ["CreateAccount"],
+      [],
+      ["account /shop"],
+    ]);
+  });
+
   it("moves the account back to the root when its parent is removed", async () => {
     const rig = new Rig();
     await rig.settle([unit("apps"), account("shop", under("apps"))]);

@@ -128,6 +128,25 @@ describe("a policy", () => {
     expect(stateOf(rig).policies[0]?.tags).not.toHaveProperty([OWNER]);
   });
 
+  it("is not pruned from a target until those declared for it are attached", async () => {
+    const rig = new Rig();
+    const guarded = (name: string) => [
+      unit("apps"),
+      policy(name),
+      { ...attachment(name, "apps"), metadata: { name: `guard-${name}` } },
+    ];
+    await rig.settle(guarded("a"));
+    const error = { code: "MalformedPolicyDocumentException", message: "bad" };
+    rig.sandbox.addFault({ match: { action: "CreatePolicy" }, effect: { error } });
+    expect((await rig.apply(guarded("b"), { prune: true })).writes).toEqual([]);
+    expect((await rig.settle(guarded("b"), { prune: true })).writes).toEqual([
+      "CreatePolicy",
+      "AttachPolicy",
+      "DetachPolicy",
+      "DeletePolicy",
+    ]);
+  });
+
   it("is attached before the one that it replaces is detached", async () => {
     const rig = new Rig();
     const rest = [unit("apps"), policy("a"), policy("b")];

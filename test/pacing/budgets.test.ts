@@ -69,18 +69,54 @@ describe("beside 1,000 resources that retry a passing error", () => {
 });
 
 describe("a service that is down altogether", () => {
-  it("gets a few probes, and all is mended once it is back", async () => {
+  it.each([
+    { work: "polls", settled: true, firstTries: 0 },
+    { work: "new resources", settled: false, firstTries: 100 },
+  ])("gets a few probes for 100 $work, and all is mended once it is back", async ({ settled, firstTries }) => {
     const rig = new Rig({ rateLimits: false });
-    const start = rig.clock.now();
+    if (settled) await rig.settle(tables(100));
+    const before = rig.sandbox.calls.length;
     const mend = rig.sandbox.addFault({ match: { service: "dynamodb" }, times: Infinity, effect: BROKEN });
     await rig.watch(tables(100), async () => {
       await rig.clock.sleep(30 * MINUTE);
-      expect(since(rig, start).length).toBeLessThan(60);
+      expect(rig.sandbox.calls.length - before).toBeLessThan(firstTries + 60);
       expect(rig.condition("Synced", "table-99")?.message).toContain("InternalServerError");
       mend();
       await rig.clock.sleep(15 * MINUTE);
     });
-    expect(rig.sandbox.tables()).toHaveLength(100);
+    expect([rig.sandbox.tables().length, rig.condition("Synced", "table-99")?.status]).toEqual([100, "True"]);
+  });
+
+  it("is not concluded from 30 broken resources, for one that is new", async () => {
+    const rig = new Rig();
+    rig.sandbox.addFault({
+      match: { action: "DescribeTable", when: (call) => !isHealthy(call) },
+      times: Infinity,
+      effect: BROKEN,
+    });
+    await rig.apply([...tables(30), table(ON_DEMAND, { name: "healthy" })]);
+    expect(rig.sandbox.tables().map(({ description }) => description.TableName)).toEqual(["healthy"]);
+  });
+
+  it("does not spend the one try of a resource whose call was held back", async () => {
+    const rig = new Rig({ rateLimits: false });
+    const manifests = [
+      ...tables(30),
+      table(ON_DEMAND, { name: "healthy", annotations: { "evenkeel.dev/retry-after": "never" } }),
+    ];
+    await rig.settle(manifests);
+    const mend = rig.sandbox.addFault({
+      match: { service: "dynamodb", when: (call) => !isHealthy(call) },
+      times: Infinity,
+      effect: BROKEN,
+    });
+    await rig.watch(manifests, async () => {
+      await rig.clock.sleep(SECOND / 2);
+      expect(rig.condition("Synced", "healthy")?.message).toContain("held back");
+      mend();
+      await rig.clock.sleep(10 * MINUTE);
+    });
+    expect(rig.condition("Synced", "healthy")?.status).toBe("True");
   });
 });
 

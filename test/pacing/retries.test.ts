@@ -45,7 +45,48 @@ describe("a permanent error", () => {
   });
 });
 
+describe("a restart of watch", () => {
+  it.each([
+    ["ExpiredTokenException", 2],
+    ["AccessDeniedException", 1],
+  ])("after %s makes %i tries in all", async (code, expected) => {
+    const { rig, tries } = failing({ error: { code, message: "no" } });
+    for (const _ of [1, 2]) await rig.watch([table()], () => rig.clock.sleep(MINUTE));
+    expect(tries()).toHaveLength(expected);
+  });
+});
+
+describe("errors that take turns", () => {
+  it.each([BROKEN.error, { code: "ResourceInUseException", message: "busy" }])(
+    "throttling and $code end apply, with an error shown",
+    async (error) => {
+      const rig = new Rig();
+      let turn = 0;
+      const throttled = { code: "ThrottlingException", message: "Rate exceeded" };
+      rig.sandbox.addFault({
+        match: { action: "CreateTable", when: () => turn++ % 2 === 0 },
+        times: Infinity,
+        effect: { error: throttled },
+      });
+      rig.sandbox.addFault({ match: { action: "CreateTable" }, times: Infinity, effect: { error } });
+      const run = await rig.apply([table()]);
+      expect([run.elapsed < 10 * MINUTE, run.refused.length < 40, rig.condition("Synced")?.reason]).toEqual([
+        true,
+        true,
+        "ReconcileError",
+      ]);
+    },
+  );
+});
+
 describe("retry-after", () => {
+  it("on a failed update does not hold up a destroy", async () => {
+    const { rig } = failing(DENIED, "UpdateTable");
+    await rig.settle([table(capacity(1))]);
+    await rig.apply(paced({ "evenkeel.dev/retry-after": "never" }, capacity(2)));
+    expect((await rig.destroy()).writes).toEqual(["DeleteTable"]);
+  });
+
   const slow = { "evenkeel.dev/retry-after": "30m" };
 
   it.each([DENIED, BROKEN])(

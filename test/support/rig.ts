@@ -7,6 +7,7 @@ import { plan } from "../../src/engine/plan.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { catalogue, createKinds } from "../../src/kinds/registry.ts";
+import type { WorkspaceHost } from "../../src/kinds/workspace/host.ts";
 import { formatDiagnostic } from "../../src/manifests/diagnostic.ts";
 import { loadManifests } from "../../src/manifests/load.ts";
 import { resolvePatterns } from "../../src/model/address.ts";
@@ -32,6 +33,7 @@ export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" 
   stackIsNamed?: boolean;
   rateLimits?: RateLimit[];
   account?: string;
+  workspaces?: Omit<WorkspaceHost, "signal">;
   store?: MemoryStore;
   stop?: AbortController;
   /** Dies at this point. There is one before and one after every call and every store write. */
@@ -226,7 +228,7 @@ export class Rig {
     });
     const id = () => digestOf(this.#draws++);
     const runtime: Runtime = {
-      kinds: createKinds(aws),
+      kinds: createKinds(aws, { workspaces: options.workspaces && { ...options.workspaces, signal: stop.signal } }),
       clock,
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
       budgets: new Budgets(clock, options.rateLimits),

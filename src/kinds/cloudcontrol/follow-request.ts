@@ -18,6 +18,7 @@ export const READ_LAG = 30 * SECOND;
 const OPEN = ["PENDING", "IN_PROGRESS", "CANCEL_IN_PROGRESS"];
 /** A time to poll that is further off than this is taken for a wrong clock. */
 const LONGEST_PAUSE = 10 * MINUTE;
+const JUST_NOW = 5 * MINUTE;
 
 export function isOpen({ OperationStatus }: ProgressEvent): boolean {
   return OPEN.includes(OperationStatus ?? "PENDING");
@@ -54,7 +55,7 @@ async function afterAlreadyExists(
     const remedy = "Choose another name, or give its identifier in crossplane.io/external-name and adopt it.";
     return { state: "absent", failure: { ...failure, remedy } };
   }
-  if (site.markOf(found)?.endsWith(`/${intentId}`)) return storing(site, { externalName: found.identifier, memo });
+  if (site.hasMarkOf(found, intentId)) return storing(site, { externalName: found.identifier, memo });
   return storing(site, { memo: { conflict: { identifier: found.identifier, digest: conflictDigestOf(site) } } });
 }
 
@@ -65,6 +66,7 @@ async function afterFailedCreate(
   failure: FailureDetails,
   memo: Memo,
   since: number,
+  intentId?: string,
 ): Promise<Unread> {
   const now = site.now();
   const mayGoOn = /^(NotStabilized|ServiceTimeout)$/.test(failure.code ?? "");
@@ -74,9 +76,16 @@ async function afterFailedCreate(
   }
   const named = site.schema.identifierOf(site.state);
   const identifier = event.Identifier ?? named ?? (mayGoOn ? await site.profile.find?.(site, true) : undefined);
-  // An identifier that AWS chose shows that something was made, whatever a read says just now.
-  const exists = identifier !== undefined && (identifier !== named || (await site.read(identifier)) !== undefined);
-  if (!exists) return { state: "absent", failure: { ...failure, outcomeUnknown: mayGoOn || identifier !== undefined } };
+  // An identifier that AWS chose shows that something was made. A name may since have become anyone's.
+  const chosen = event.Identifier !== undefined && event.Identifier !== named;
+  const found = identifier !== undefined && !chosen ? await site.read(identifier) : undefined;
+  const recent = now < (event.EventTime?.getTime() ?? since) + JUST_NOW;
+  const ours = chosen || (found !== undefined && (memo.marked ? site.hasMarkOf(found, intentId) : recent));
+  if (!ours)
+    return {
+      state: "absent",
+      failure: { ...failure, outcomeUnknown: !found && recent && (mayGoOn || named !== undefined) },
+    };
   const receipt = { externalName: identifier, memo: { ...memo, madeAt: now, halfBuilt: failure.message } };
   const arrived = mayGoOn && event.Identifier === undefined && site.profile.isBeingMade !== undefined;
   return arrived ? storing(site, { ...receipt, memo: { ...memo, madeAt: now } }) : storing(site, receipt, failure);
@@ -113,15 +122,18 @@ export async function followRequest(
   const memo = { ...stored, request: undefined };
   if (operation === "other") return storing(site, { memo });
   if (event.OperationStatus === "SUCCESS") return afterSuccess(site, event, request, memo);
-  const failure = scrubbed(failureIn(event, site.spec.typeName, operation, site.now()), site.schema, site.state);
+  const reported = failureIn(event, site.spec.typeName, operation, site.now());
+  const sentHashes = operation === "delete" ? {} : (request.hashes ?? stored.hashes);
+  const failure = scrubbed(reported, site.schema, site.state, { salt: stored.salt, hashes: sentHashes });
   if (operation === "create") {
     return failure.code === "AlreadyExists"
       ? afterAlreadyExists(site, event, failure, memo, intentId)
-      : afterFailedCreate(site, event, failure, memo, at);
+      : afterFailedCreate(site, event, failure, memo, at, intentId);
   }
   if (operation !== "delete" || failure.code !== "NotFound") return storing(site, { memo }, failure);
   // That is success (C8), unless it rests on a read that has never worked.
-  if (!memo.sent || memo.halfBuilt || site.profile.fallback) return { state: "absent" };
+  if (!memo.sent || memo.halfBuilt || site.profile.fallback || (await site.isListed(event.Identifier ?? "")) === false)
+    return { state: "absent" };
   const remedy = "Cloud Control could never read it, so it may still exist. Check by other means, then forget it.";
   return storing(site, { memo }, { ...failure, remedy });
 }

@@ -28,6 +28,8 @@ export type Memo = {
   readonly hashes?: Hashes;
   /** Whether the owner tag has been sent. Some types never show it. */
   readonly marked?: boolean;
+  /** Whether a read has shown an owner tag. */
+  readonly markShown?: boolean;
 };
 
 export function memoOf(stored: unknown): Memo {

@@ -1,6 +1,7 @@
 import { HOUR } from "../../model/clock.ts";
 import { digestOf } from "../../model/json.ts";
 import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
+import type { Problem } from "../../model/step.ts";
 import { type Readings, readingsOf } from "./compare/readings.ts";
 import { conflictDigestOf, followRequest, READ_LAG } from "./follow-request.ts";
 import { claimOf } from "./identity.ts";
@@ -17,8 +18,10 @@ export interface LiveResource {
   readonly inspection?: Inspection;
   /** Cloud Control made it and denies it, so `found` holds only what was sent. */
   readonly unreadable?: boolean;
+  /** Why an unreadable one cannot even be taken to work. */
+  readonly doubt?: Problem;
   /** A create to send again under its own token, which will tell what became of it (C3). */
-  readonly resume?: Memo["unanswered"];
+  readonly resume?: Memo;
 }
 
 type Request = ObserveRequest<ResourceSpec, LiveResource>;
@@ -44,7 +47,13 @@ async function presence(
   const { schema, spec, profile } = site;
   const { identifier, properties } = found;
   const inspection = unreadable ? undefined : await profile.inspect?.(site, found, request);
-  const read = { ...memo, request: undefined, unanswered: undefined, sent: unreadable ? memo.sent : undefined };
+  const read = {
+    ...memo,
+    request: undefined,
+    unanswered: undefined,
+    sent: unreadable ? memo.sent : undefined,
+    markShown: site.markOf(found) !== null || undefined,
+  };
   const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
   return {
     state: "present",
@@ -69,7 +78,7 @@ async function presence(
       id: identifier,
       typeName: spec.typeName,
       region: spec.region,
-      properties: unreadable ? undefined : JSON.stringify(schema.redact(properties)),
+      properties: unreadable ? undefined : JSON.stringify(schema.redact(properties, false)),
     },
   };
 }
@@ -85,13 +94,24 @@ async function observeHeld(
     const seen = await presence(site, request, memo, found);
     // The end of that create was never seen, and may have been AlreadyExists.
     const doubtful = memo.request?.operation === "create" && memo.marked;
-    return { ...seen, someoneElses: doubtful && !seen.mark?.endsWith(`/${request.intent?.id}`) };
+    // Where nothing else tells one incarnation from the next, a tag that has gone does.
+    const unmarked = memo.markShown && seen.mark === null && seen.receipt.fingerprint === undefined;
+    if (!unmarked && !(doubtful && !site.hasMarkOf(found, request.intent?.id))) return seen;
+    return { ...(await presence(site, request, {}, found)), someoneElses: true };
   }
   if (memo.madeAt === undefined) return undefined;
   if (site.now() < memo.madeAt + READ_LAG) return { state: "pending", waitingFor: "the new resource to show in reads" };
   // A read that has never worked is no evidence against a create that did.
-  if (!memo.sent || memo.halfBuilt || site.profile.fallback) return undefined;
-  return presence(site, request, memo, { identifier, properties: memo.sent }, true);
+  if (!memo.sent || site.profile.fallback) return undefined;
+  const listed = await site.isListed(identifier);
+  if (memo.halfBuilt && listed === false) return undefined;
+  const seen = await presence(site, request, memo, { identifier, properties: memo.sent }, true);
+  if (!memo.halfBuilt && listed !== false) return seen;
+  const cause = memo.halfBuilt
+    ? "its create failed, and what that left cannot be read"
+    : "Cloud Control made it, and can neither read nor list it";
+  const doubt = { cause, remedy: "Destroy it and apply again, to have a new one made." };
+  return { ...seen, readiness: "Unavailable", live: { ...seen.live, doubt } };
 }
 
 export async function observeResource(site: Site, request: Request): Promise<Observation<LiveResource>> {
@@ -102,8 +122,8 @@ export async function observeResource(site: Site, request: Request): Promise<Obs
   if (followed) return followed;
   if (unanswered && intent) {
     if (!removing && site.now() < unanswered.at + TOKEN_LIFETIME)
-      return { state: "absent", surroundings: { resume: unanswered } };
-    const recovered = await recover(site, memo, unanswered.at, intent.id);
+      return { state: "absent", surroundings: { resume: memo } };
+    const recovered = await recover(site, memo, unanswered.at, { intentId: intent.id, isHeld: request.isHeld });
     if (recovered) return recovered;
   }
   if (conflict && removing) return { state: "absent" };

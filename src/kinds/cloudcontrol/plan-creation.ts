@@ -56,12 +56,13 @@ export function planCreation(request: Request, schema: TypeSchema): Plan<Write> 
 
   const state = schema.coerce(wholeStateOf(spec));
   const sent = schema.redact(state);
-  const unanswered = surroundings?.resume ?? { token: `${salt}-${digestOf(now)}`, at: now };
+  const resumed = surroundings?.resume;
+  const unanswered = resumed?.unanswered ?? { token: `${salt}-${digestOf(now)}`, at: now };
   const memo = { unanswered, sent, salt, hashes: schema.writeOnlyHashes(state, salt), marked: mark !== undefined };
   const step = {
-    ...creation({ spec, schema }, mark === undefined ? state : schema.withTag(state, OWNER_TAG, mark), memo),
+    ...creation({ spec, schema }, mark === undefined ? state : schema.withTag(state, OWNER_TAG, mark), memo, resumed),
     id: "create",
-    summary: `${surroundings?.resume ? "go on creating" : "create"} the ${spec.typeName}`,
+    summary: `${resumed ? "go on creating" : "create"} the ${spec.typeName}`,
     changes: spec.unfinished ? [UNFINISHED] : additionsOf(fieldsFrom(Object.entries(sent))),
     claims: declaredPaths(schema, spec.state),
   };

@@ -38,14 +38,16 @@ export function planResourceDeletion(
     steps: problems.length > 0 ? [] : [...before, step],
     problems,
     waitingFor: inspection.busyWith,
-    allowsSuccessor: replacement !== undefined && canCoexist(schema, spec, replacement),
+    allowsSuccessor:
+      replacement !== undefined &&
+      canCoexist(schema, { ...spec, state: found.properties, initialState: undefined }, replacement),
   };
 }
 
 export function planResourceRelease({ spec, live: { found, unreadable } }: Request, schema: TypeSchema): Plan<Write> {
   if (!found || unreadable || schema.tagsOf(found.properties)[OWNER_TAG] === undefined) return { steps: [] };
   // Any patch loses the write-only values that it leaves out (C12), and they are not stored.
-  if (spec.concealed || !schema.tagging?.updatable || schema.handlers?.has("update") === false)
+  if (schema.hasFragileValues || !schema.tagging?.updatable || schema.handlers?.has("update") === false)
     return { steps: [], notes: [`its ${OWNER_TAG} tag stays, since it cannot be taken off safely`] };
   const nothing = { schema, desired: {}, readings: new Map(), live: found.properties, owned: [], hashes: {}, salt: "" };
   const patch = compareState(nothing).patchFor([], { ownerTag: null });

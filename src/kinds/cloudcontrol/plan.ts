@@ -6,6 +6,7 @@ import { type Memo, memoOf } from "./memo.ts";
 import type { LiveResource } from "./observe.ts";
 import { planCreation, type Request, UNFINISHED, violationsOf } from "./plan-creation.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
+import type { ResourceSpec } from "./spec.ts";
 import type { Draft, Edit, Edits, Found, Write } from "./types/profile.ts";
 import { profileOf } from "./types/registry.ts";
 import { update } from "./writes.ts";
@@ -39,24 +40,50 @@ function stepFor(
   const claims = after.filter((path) => !before.includes(path));
   const released = edit.comparison ? [] : before.filter((path) => !after.includes(path));
   const { fallback } = profileOf(spec.typeName);
-  if (found.native && fallback)
-    return { ...fallback.update(spec.region, found, patch, released), ...described, claims };
-  const { salt = "", hashes } = memoOf(stored);
+  const memo = memoOf(stored);
+  const { salt = "", hashes } = memo;
   // Every patch carries all the write-only values (C12).
   const promised = {
     hashes: { ...hashes, ...schema.writeOnlyHashes(spec.state, salt) },
     released,
     marked: ownerTag ? true : undefined,
   };
+  if (found.native && fallback) {
+    const receipt = { released, memo: { ...memo, hashes: promised.hashes } };
+    return { ...fallback.update(spec.region, found, patch, receipt), ...described, claims };
+  }
   return { ...update({ spec, schema }, found.identifier, patch, promised), ...described, claims };
 }
 
-/** A tag that was sent and does not show is not sent again, since some types accept tags that they never return. */
+/**
+ * A tag that was sent and does not show is not sent again, since some types accept tags that they never return. Nor is
+ * a tag worth a patch that would overwrite or lose a write-only value.
+ */
 function markEdit({ mark }: Request, schema: TypeSchema, found: Found, { marked }: Memo): Edit | undefined {
   const from = schema.tagsOf(found.properties)[OWNER_TAG] ?? null;
-  if (mark === undefined || from === mark || !schema.tagging?.updatable || (marked && from === null)) return undefined;
+  if (
+    mark === undefined ||
+    from === mark ||
+    !schema.tagging?.updatable ||
+    schema.hasFragileValues ||
+    (marked && from === null)
+  )
+    return undefined;
   const changes = [{ path: `Tags[${OWNER_TAG}]`, from, to: "(this stack)" }];
   return { id: "mark", summary: "set the owner tag", changes };
+}
+
+/** No read shows them, so what a patch does to write-only values must be said (C12). */
+function patchNotes({ state, initialState = state }: ResourceSpec, schema: TypeSchema): string[] {
+  if (!schema.hasFragileValues) return [];
+  const [sent = [], all = []] = [state, initialState].map((one) => Object.keys(schema.writeOnlyHashes(one, "")));
+  const initial = all.filter((path) => !sent.includes(path));
+  return [
+    ...(sent.length > 0 ? [`the patch also sends these write-only values, as declared: ${sent.join(", ")}`] : []),
+    ...(initial.length > 0
+      ? [`the patch leaves out these write-only values of initProvider, and AWS may lose them: ${initial.join(", ")}`]
+      : []),
+  ];
 }
 
 function notesOf({ comparison, notes = [] }: Edits, { halfBuilt }: Memo): string[] {
@@ -94,6 +121,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   const updatable = schema.handlers?.has("update") !== false || found.native;
   const replacing = updatable ? replace : comparison.changes;
   if (faults.length === 0 && replacing.length > 0) return { ...base, steps: [], replace: replacing };
+  if (live.doubt) faults.push(live.doubt);
   if (live.unreadable && changes.length > 0) {
     const cause = `${pathsOf(changes)} cannot be changed, since Cloud Control patches only what it can read`;
     faults.push({ cause, remedy: "Undo the change, or destroy the resource and apply again." });
@@ -119,7 +147,8 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
     ...changes.map(({ path }) => path.replace(/[.[].*/, "")),
     ...edits.flatMap((edit) => edit.changing ?? []),
   ];
-  return { ...base, steps, problems, unplanned, changing: changing.map((name) => `properties.${name}`) };
+  const notes = [...base.notes, ...(steps.length > 0 ? patchNotes(spec, schema) : [])];
+  return { ...base, notes, steps, problems, unplanned, changing: changing.map((name) => `properties.${name}`) };
 }
 
 export function planResource(request: Request, schema: TypeSchema): Plan<Write> {

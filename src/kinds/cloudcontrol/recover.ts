@@ -1,16 +1,24 @@
 import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
 import { askIfAllowed } from "../../aws/aws.ts";
-import { MINUTE } from "../../model/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
-import type { Observation } from "../../model/kind.ts";
+import type { Observation, ObserveRequest } from "../../model/kind.ts";
 import { compareState } from "./compare/compare-state.ts";
 import { readingsOf } from "./compare/readings.ts";
 import { isOpen, nextPoll, READ_LAG, storing } from "./follow-request.ts";
+import { claimOf } from "./identity.ts";
 import type { Memo } from "./memo.ts";
 import type { Site } from "./site.ts";
+import type { Found } from "./types/profile.ts";
+
+type Asker = Pick<ObserveRequest<unknown, unknown>, "isHeld"> & { readonly intentId: string };
 
 /** Allows for our clock differing from the server's. */
 const SKEW = 5 * MINUTE;
+/** A request is listed by the time of its last event, and a handler has two hours unless its schema says otherwise. */
+const LONGEST_CREATE = 2 * HOUR;
+/** Requests are kept seven days (C5). */
+const REQUESTS_KEPT = 7 * DAY - HOUR;
 
 async function createsSince(site: Site, since: number): Promise<ProgressEvent[]> {
   const events: ProgressEvent[] = [];
@@ -29,31 +37,47 @@ async function createsSince(site: Site, since: number): Promise<ProgressEvent[]>
   );
 }
 
-/** Our tag proves it. Without tags, the proof is that it is the one new resource that is just as we declared. */
-async function pickOurs(site: Site, identifiers: readonly string[], memo: Memo, intentId: string): Promise<string[]> {
+function inDoubt(site: Site, identifiers: readonly string[]): Failure {
+  const what = identifiers.length > 0 ? identifiers.join(" or ") : `a ${site.spec.typeName}`;
+  const remedy =
+    "Check by other means. Then forget this resource, and give what it made in crossplane.io/external-name.";
+  return new Failure({ class: "permanent", message: `A create whose reply was lost may have made ${what}`, remedy });
+}
+
+/** Our tag proves it. Without tags, the proof is that it is the one resource made just then that is as we declared. */
+async function pickOurs(
+  site: Site,
+  candidates: readonly string[],
+  memo: Memo,
+  intentId: string,
+  unreadableCounts: boolean,
+): Promise<string | undefined> {
   const { schema, state: desired } = site;
   const readings = await readingsOf(schema, desired);
-  const ours: string[] = [];
-  for (const identifier of identifiers) {
-    const found = await site.read(identifier);
-    if (!found) continue;
+  const isOurs = (found: Found): boolean => {
+    if (memo.marked) return site.hasMarkOf(found, intentId);
     const comparison = { schema, desired, readings, live: found.properties, owned: [], hashes: {}, salt: "" };
-    const mark = site.markOf(found);
-    if (memo.marked ? mark?.endsWith(`/${intentId}`) : !mark && compareState(comparison).changes.length === 0)
-      ours.push(identifier);
+    return site.markOf(found) === null && compareState(comparison).changes.length === 0;
+  };
+  const [ours, unreadable]: [string[], string[]] = [[], []];
+  for (const identifier of candidates) {
+    const found = await site.read(identifier);
+    if (found && isOurs(found)) ours.push(identifier);
+    if (!found && unreadableCounts && (await site.isListed(identifier)) !== false) unreadable.push(identifier);
   }
-  return ours;
+  if (ours.length > 1 || (ours.length === 0 && unreadable.length > 0)) throw inDoubt(site, [...ours, ...unreadable]);
+  return ours[0];
 }
 
 /**
  * Finds what became of a create whose reply was lost, when it may not be sent again: the resource is to go, or the
- * token has expired. Undefined means that only its name is left to go by.
+ * token has expired. Undefined means that nothing was found that is provably ours.
  */
 export async function recover(
   site: Site,
   memo: Memo,
   at: number,
-  intentId: string,
+  { intentId, isHeld }: Asker,
 ): Promise<Observation<never> | undefined> {
   const named = site.schema.identifierOf(site.state);
   const findable = named !== undefined || site.profile.find !== undefined;
@@ -66,18 +90,18 @@ export async function recover(
     return { state: "pending", waitingFor: "a create whose reply was lost", receipt };
   }
 
-  const identifiers = [...new Set(events.flatMap(({ Identifier }) => Identifier ?? []))];
-  const byName = findable ? (named ?? (await site.profile.find?.(site, true))) : undefined;
-  const ours = findable ? identifiers.filter((id) => id === byName) : await pickOurs(site, identifiers, memo, intentId);
-  if (ours.length > 1) {
-    const message = `A create whose reply was lost may have made any of ${ours.join(", ")}`;
-    throw new Failure({
-      class: "permanent",
-      message,
-      remedy: "Delete the extra one by other means, or forget this resource.",
-    });
+  const timely = events.filter(({ EventTime }) => memo.marked || (EventTime?.getTime() ?? at) < at + LONGEST_CREATE);
+  let candidates = timely.flatMap(({ Identifier }) => Identifier ?? []);
+  if (findable) {
+    const byName = named ?? (await site.profile.find?.(site, true));
+    candidates = byName !== undefined && (memo.marked || candidates.includes(byName)) ? [byName] : [];
+  } else if (now > at + REQUESTS_KEPT) {
+    const all = memo.marked ? await site.list() : undefined;
+    if (!all) throw inDoubt(site, []);
+    candidates = all;
   }
-  const [externalName] = ours;
+  const free = [...new Set(candidates)].filter((identifier) => !isHeld(claimOf(site.spec.typeName, identifier)));
+  const externalName = await pickOurs(site, free, memo, intentId, !findable || timely.length > 0);
   if (externalName === undefined) return undefined;
   return storing(site, { externalName, accepted: true, memo: { ...memo, unanswered: undefined, madeAt: now } });
 }

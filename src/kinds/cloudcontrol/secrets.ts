@@ -1,6 +1,7 @@
 import type { FailureDetails } from "../../model/failure.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
+import type { Memo } from "./memo.ts";
 import { WRITE_ONLY } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import type { Schemas } from "./schemas.ts";
@@ -10,8 +11,16 @@ import type { ResourceSpec } from "./spec.ts";
 const SHORTEST_SECRET = 4;
 const WITHHELD = "(withheld, since it may hold write-only values)";
 
-/** Handlers quote what they refuse. */
-export function scrubbed(failure: FailureDetails, schema: TypeSchema, state: JsonObject): FailureDetails {
+/** Handlers quote what they refuse. `sent` tells whether the request had values that the state no longer has. */
+export function scrubbed(
+  failure: FailureDetails,
+  schema: TypeSchema,
+  state: JsonObject,
+  sent: Pick<Memo, "salt" | "hashes"> = {},
+): FailureDetails {
+  const current = schema.writeOnlyHashes(state, sent.salt ?? "");
+  if (Object.entries(sent.hashes ?? {}).some(([path, hash]) => current[path] !== hash))
+    return { ...failure, message: `A request for an earlier manifest failed: ${failure.code} ${WITHHELD}` };
   const secrets = schema.secretsOf(state).filter(({ length }) => length >= SHORTEST_SECRET);
   // Only the first line of a message is kept, so each line of a secret is looked for too.
   const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), ...secret.split("\n")]);

@@ -1,5 +1,5 @@
 import type { CloudControl } from "@aws-sdk/client-cloudcontrol";
-import { type Aws, unlessMissing } from "../../aws/aws.ts";
+import { type Aws, askIfAllowed, unlessMissing } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
@@ -57,6 +57,30 @@ export class Site implements Vantage {
   /** What the manifest names, where that can be told without a create. */
   async identifierByName(): Promise<string | undefined> {
     return this.schema.identifierOf(this.state) ?? (isKnown(this.state) ? this.profile.find?.(this) : undefined);
+  }
+
+  /** Every identifier of the type. Undefined where it cannot be listed as a whole (C15). */
+  async list(): Promise<string[] | undefined> {
+    const { typeName: TypeName, typeVersionId: TypeVersionId, roleArn: RoleArn } = this.spec;
+    const identifiers: string[] = [];
+    let NextToken: string | undefined;
+    do {
+      const input = { TypeName, TypeVersionId, RoleArn, NextToken };
+      const asked = await askIfAllowed(this.ask("ListResources", (client) => client.listResources(input)));
+      if ("refusal" in asked) return undefined;
+      identifiers.push(...(asked.answer.ResourceDescriptions ?? []).flatMap(({ Identifier }) => Identifier ?? []));
+      ({ NextToken } = asked.answer);
+    } while (NextToken);
+    return identifiers;
+  }
+
+  /** A second witness, for what cannot be read. */
+  async isListed(identifier: string): Promise<boolean | undefined> {
+    return (await this.list())?.includes(identifier);
+  }
+
+  hasMarkOf(found: Found, intentId: string | undefined): boolean {
+    return this.markOf(found)?.endsWith(`/${intentId}`) ?? false;
   }
 
   markOf({ properties }: Found): string | null {

@@ -32,14 +32,14 @@ function mutation(
   operation: Mutation,
   submit: Submit,
   promised: Promised = {},
-  token?: string,
+  creating?: Memo,
 ): Shaped {
   const call = ACTIONS[operation];
   const send: Write["send"] = async (aws, context) => {
     const at = aws.clock.now();
     const memo: Memo = { ...memoOf(context.memo), unanswered: undefined };
     // An update or a deletion is planned afresh after a lost reply, so its token is never needed again.
-    const ClientToken = token ?? digestOf([context.intentId, operation, at]);
+    const ClientToken = creating?.unanswered?.token ?? digestOf([context.intentId, operation, at]);
     const common = { TypeName: spec.typeName, TypeVersionId: spec.typeVersionId, RoleArn: spec.roleArn, ClientToken };
     try {
       const { ProgressEvent: event } = await aws
@@ -49,18 +49,21 @@ function mutation(
         throw new Failure({ class: "passing", message: `${call} gave no request token`, outcomeUnknown: true });
       return {
         externalName: operation === "create" && event.OperationStatus !== "FAILED" ? event.Identifier : undefined,
-        memo: { ...memo, request: { ...promised, token: event.RequestToken, operation, at } },
+        memo: {
+          ...memo,
+          ...creating,
+          unanswered: undefined,
+          request: { ...promised, token: event.RequestToken, operation, at },
+        },
         lookAgainAt: nextPoll(event, at, aws.clock.now()),
       };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       const { code, message } = error.details;
       const named = requestTokenIn(message);
-      // The manifest has changed since the first sending, which did arrive (C3). Its write-only values are not known.
-      if (named && code === "ClientTokenConflictException") {
-        const hashes = Object.fromEntries(Object.keys(memo.hashes ?? {}).map((path) => [path, ""]));
-        return { memo: { ...memo, hashes, request: { token: named, operation, at } } };
-      }
+      // The manifest has changed since the first sending, which did arrive (C3).
+      if (named && code === "ClientTokenConflictException")
+        return { memo: { ...memo, request: { token: named, operation, at } } };
       if (named && operation !== "create")
         await context.checkpoint({ memo: { ...memo, request: { token: named, operation: "other", at } } });
       const stable = named ? message.replace(/,? ?(with )?RequestToken.*/, "") : message;
@@ -71,10 +74,10 @@ function mutation(
   return { effect: operation, call, request, showsWithin: ARRIVES_WITHIN, asynchronous: true };
 }
 
-/** The token is stored with the intent, before the call leaves. */
-export function creation(subject: Subject, state: JsonObject, memo: Memo & Required<Pick<Memo, "unanswered">>): Shaped {
+/** The token is stored with the intent, before the call leaves. What an earlier sending noted stands until the reply. */
+export function creation(subject: Subject, state: JsonObject, memo: Memo, earlier?: Memo): Shaped {
   const submit: Submit = (client, common) => client.createResource({ ...common, DesiredState: JSON.stringify(state) });
-  return { ...mutation(subject, "create", submit, {}, memo.unanswered.token), memo };
+  return { ...mutation(subject, "create", submit, {}, memo), memo: earlier ?? memo };
 }
 
 export function update(

@@ -12,6 +12,8 @@ export const unitKey = (parentId: string | undefined, name: string): string =>
   `unit/${isRoot(parentId) ? "root" : parentId}/${name}`;
 export const attachmentKey = (policyId: string, targetId: string): string => `attachment/${policyId}/${targetId}`;
 
+export const anyAttachmentKey = (targetId: string): string => `any-attachment/${targetId}`;
+
 export const NEEDS_ORGANIZATION: Need = {
   keys: [ORGANIZATION_KEY],
   cause: "this account has no organization",

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { endpointKindOf } from "../../aws/aws.ts";
+import { type Aws, endpointKindOf, type Tally } from "../../aws/aws.ts";
 import type { Address } from "../../model/address.ts";
 import type { Caller } from "../../model/api.ts";
 import type { Clock } from "../../model/clock.ts";
@@ -43,9 +43,11 @@ export async function bequeathState(
 class Workshop {
   readonly #host: WorkspaceHost;
   readonly #clock: Clock;
+  readonly #tally: Tally;
   readonly #tools: Gate;
 
-  constructor(host: WorkspaceHost, clock: Clock) {
+  constructor(host: WorkspaceHost, clock: Clock, tally: Tally) {
+    this.#tally = tally;
     this.#host = host;
     this.#clock = clock;
     this.#tools = new Gate(host.concurrency);
@@ -57,6 +59,7 @@ class Workshop {
     if (memo.running) return recover(memo, memo.running, this.#scrubberFor(spec), this.#clock.now());
     if (kept || !isKnown(spec) || (request.removing && request.memo === undefined))
       return observeFromMemo(request, memo);
+    this.#tally.reads++;
     return this.#outside(caller, async () => {
       const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), spec, caller.signal);
       const observation = await observeWithTool(bench, request, memo).finally(() => bench.tidy(memo.state));
@@ -67,7 +70,8 @@ class Workshop {
 
   send({ operation, scrubber }: Write, context: SendContext<WorkspaceSpec>): Promise<Receipt> {
     const { address, spec, caller } = context;
-    return this.#outside(caller, async () => {
+    this.#tally.writes++;
+    const running = this.#outside(caller, async () => {
       const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), spec, this.#host.signal, scrubber);
       let stored = memoOf(context.memo);
       const save = async (memo: Memo): Promise<void> => {
@@ -79,6 +83,8 @@ class Workshop {
         () => stored.running || bench.tidy(stored.state),
       );
     });
+    running.catch(() => this.#tally.failedWrites++);
+    return running;
   }
 
   /** After any failure nothing more is run for the Workspace until its next try, not even a plan. */
@@ -98,10 +104,10 @@ class Workshop {
 
 /** Without a host, every Workspace is refused. */
 export function workspaceKind(
-  { clock }: { readonly clock: Clock },
+  { clock, tally }: Pick<Aws, "clock" | "tally">,
   { workspaces: host }: { readonly workspaces?: WorkspaceHost },
 ): Kind<WorkspaceSpec, LiveWorkspace, Write> {
-  const workshop = host && new Workshop(host, clock);
+  const workshop = host && new Workshop(host, clock, tally);
   const refuse = (): Promise<never> => Promise.reject(new Failure(REFUSAL));
   return {
     name: WORKSPACE,

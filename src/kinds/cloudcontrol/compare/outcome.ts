@@ -92,7 +92,7 @@ export function changed(
       ? shape.is(trait) || causes.some((cause) => cause[trait])
       : [from, to].some((value) => shape.holds(value, (inner) => inner.is(trait)));
   const sent = to === undefined ? undefined : coerce(shape, to);
-  const change = { path, from: redact(shape, from ?? null), to: redact(shape, to ?? null) };
+  const change = { path, from: redact(shape, from ?? null, false), to: redact(shape, to ?? null) };
   return {
     ...kept(from),
     differences: [{ change, createOnly: touches("createOnly"), conditional: touches("conditional") }],

@@ -7,13 +7,18 @@ import { entriesOf, isList, isMap } from "./values.ts";
 
 /** Stands for a write-only value wherever one would be shown or stored. */
 export const WRITE_ONLY = "(write-only)";
+const NOT_SHOWN = "(not shown)";
 
-export function redact(shape: Shape, value: Json): Json {
+/** In a declared state, a property that the type does not have may be a misspelt secret. */
+export function redact(shape: Shape, value: Json, isDeclared = true): Json {
   if (value === null) return null;
   if (shape.is("writeOnly")) return WRITE_ONLY;
-  if (isList(value)) return value.map((member) => redact(shape.items, member));
+  if (isDeclared && shape.isStray) return NOT_SHOWN;
+  if (isList(value)) return value.map((member) => redact(shape.items, member, isDeclared));
   if (!isMap(value)) return value;
-  return Object.fromEntries(entriesOf(value).map(([name, inner]) => [name, redact(shape.property(name), inner)]));
+  return Object.fromEntries(
+    entriesOf(value).map(([name, inner]) => [name, redact(shape.property(name), inner, isDeclared)]),
+  );
 }
 
 /** Longest first, so that scrubbing one never leaves part of another. */

@@ -34,6 +34,8 @@ export class Shape {
   readonly transform: string | undefined;
   readonly correction: Correction;
   readonly holdsTags: boolean;
+  /** True for a property that its object, which has named ones, does not have. */
+  readonly isStray: boolean;
 
   readonly #source: Source;
   readonly #nodes: readonly SchemaNode[];
@@ -74,6 +76,7 @@ export class Shape {
     const isMember = parent?.route === route;
     this.correction = (isMember ? undefined : source.corrections.get(route)) ?? {};
     this.transform = isMember ? undefined : (this.correction.readsAs ?? source.transforms.get(route));
+    this.isStray = !isMember && nodes.length === 0 && (parent?.propertyNames.length ?? 0) > 0;
     this.holdsTags = !isMember && (route === source.tagRoute || (name === "Items" && parent?.holdsTags === true));
   }
 

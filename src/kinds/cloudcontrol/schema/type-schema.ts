@@ -33,7 +33,9 @@ export interface TypeSchema {
   validate(state: JsonObject, options: { readonly complete: boolean }): Violation[];
   /** The state as `validate` judges it, and as it should be sent: `"5"` for an integer becomes `5`. */
   coerce(state: JsonObject): JsonObject;
-  redact(state: JsonObject): JsonObject;
+  /** Whether it has write-only values that a patch loses unless it repeats them (C12). */
+  readonly hasFragileValues: boolean;
+  redact(state: JsonObject, isDeclared?: boolean): JsonObject;
   secretsOf(state: JsonObject): string[];
   writeOnlyHashes(state: JsonObject, salt: string): Record<string, string>;
 }
@@ -47,6 +49,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
   const { typeName, handlers, primaryIdentifier = [] } = document;
   const root = Shape.of(document, options.corrections === false ? {} : (CORRECTIONS[typeName] ?? {}));
   const tags = TagProperty.of(document, root);
+  const shapeAt = (pointer: string): Shape => namesIn(pointer).reduce((at, name) => at.property(name), root);
   const validators = new Map<boolean, ValidateFunction>();
 
   return {
@@ -54,11 +57,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
     root,
     handlers: handlers && new Set(HANDLERS.filter((name) => name in handlers)),
     tagging: tags?.tagging,
-    identifierIsGenerated: primaryIdentifier.some((pointer) =>
-      namesIn(pointer)
-        .reduce((at, name) => at.property(name), root)
-        .is("readOnly"),
-    ),
+    identifierIsGenerated: primaryIdentifier.some((pointer) => shapeAt(pointer).is("readOnly")),
     isDeletedFirst: document.replacementStrategy === "delete_then_create",
     identifierOf(state, { withStandIns = false } = {}): string | undefined {
       const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
@@ -73,7 +72,8 @@ export function compileSchema(document: unknown, options: { readonly corrections
       return violationsOf(root, validator, state);
     },
     coerce: (state) => coerce(root, state) as JsonObject,
-    redact: (state) => redact(root, state) as JsonObject,
+    hasFragileValues: (document.writeOnlyProperties ?? []).some((pointer) => !shapeAt(pointer).is("createOnly")),
+    redact: (state, isDeclared) => redact(root, state, isDeclared) as JsonObject,
     secretsOf: (state) => secretsOf(root, state),
     writeOnlyHashes: (state, salt) => writeOnlyHashes(root, state, salt),
   };

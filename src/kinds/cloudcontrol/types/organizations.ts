@@ -82,6 +82,7 @@ export const accountProfile: Profile = {
     rootId: removing && !isRoot(parentOf(found)) ? (await readRoot(readerOf(vantage)))?.Id : undefined,
     createdAt: Date.parse(textIn(found.properties, "JoinedTimestamp") ?? "") || undefined,
   }),
+  coexists: () => true,
   edit: editAccount,
   removal: closure,
 };

@@ -84,8 +84,7 @@ export interface Removal extends Partial<Pick<Step, "summary" | "loses" | "needs
 /** Stands in for Cloud Control where its read of a type is broken. */
 export interface Fallback {
   read(vantage: Vantage, identifier: string): Promise<Found | undefined>;
-  /** `released` goes into the receipt. */
-  update(region: string, found: Found, patch: readonly PatchOperation[], released: readonly string[]): NativeWrite;
+  update(region: string, found: Found, patch: readonly PatchOperation[], receipt: Receipt): NativeWrite;
   delete(region: string, found: Found): NativeWrite;
 }
 

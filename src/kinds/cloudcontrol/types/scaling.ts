@@ -53,12 +53,12 @@ const policyFallback: Fallback = {
     const found = named && (await readPolicy(vantage, named));
     return found?.identifier === identifier ? found : undefined;
   },
-  update: (region, { properties }, patch, released) => {
+  update: (region, { properties }, patch, receipt) => {
     const input = jsonPatch.applyPatch(structuredClone(properties), patch as jsonPatch.Operation[]).newDocument;
     return nativeWrite(
       region,
       { action: "PutScalingPolicy", input: input as unknown as PutScalingPolicyRequest },
-      { released },
+      receipt,
     );
   },
   delete: (region, { properties }) => {

@@ -110,8 +110,15 @@ async function observeCreation(reader: Reader, request: Request, since: number):
   if (await isBeingCreated(reader, spec.name))
     return pending("a request for an account of this name, which may be ours");
   const found = await findByEmail(reader, spec.email ?? "", true);
-  if (found) return presence(reader, request, found);
-  return { state: "absent", failure: status?.State === "FAILED" ? failureOf(status.FailureReason) : undefined };
+  const seen = found && (await presence(reader, request, found));
+  const failure = status?.State === "FAILED" ? failureOf(status.FailureReason) : undefined;
+  if (seen?.state !== "present")
+    return { state: "absent", surroundings: seen?.state === "absent" ? seen.surroundings : undefined, failure };
+  // The email is unique, but anyone may have used it. Without our tag, only the time speaks for us.
+  const timely = !failure && Math.abs((seen.createdAt ?? since) - since) < LONGEST_LAG;
+  const ours = request.intent?.marked ? seen.mark?.endsWith(`/${request.intent.id}`) : timely;
+  if (ours) return seen;
+  return failure ? { state: "absent", failure } : { ...seen, someoneElses: true };
 }
 
 export async function observeAccount(reader: Reader, request: Request): Promise<Seen> {

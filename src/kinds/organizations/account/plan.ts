@@ -106,5 +106,5 @@ export function planAccountClosure({
     loses: "the account and all that is in it",
     after: moves.map(({ id }) => id),
   });
-  return { steps: [...moves, close] };
+  return { steps: [...moves, close], allowsSuccessor: true };
 }

@@ -7,7 +7,7 @@ import { ATTACHMENT } from "../dialects.ts";
 import { describePolicy } from "../policy/observe.ts";
 import { Reader } from "../service.ts";
 import { common, stepOf, type Write } from "../steps.ts";
-import { ORGANIZATION_KEY } from "../tree.ts";
+import { anyAttachmentKey, ORGANIZATION_KEY } from "../tree.ts";
 import type { AttachmentSpec } from "./spec.ts";
 
 type Attached = true;
@@ -54,14 +54,20 @@ function plan({ spec: { policyId, targetId }, live, neighbours }: PlanRequest<At
   return { steps: [step] };
 }
 
-function planDeletion({ spec: { policyId, targetId } }: RemovalRequest<AttachmentSpec, Attached>): Plan<Write> {
+/** A target must never be left unguarded (O11), so whatever is to be attached to it comes first. */
+function planDeletion({
+  spec: { policyId, targetId },
+  neighbours,
+}: RemovalRequest<AttachmentSpec, Attached>): Plan<Write> {
+  const keys = [anyAttachmentKey(targetId)];
+  const others = keys.flatMap(neighbours).some(({ fate }) => fate === "managed");
   const step = stepOf("DetachPolicy", (client) => client.detachPolicy({ PolicyId: policyId, TargetId: targetId }), {
     id: "delete",
     effect: "delete",
     summary: `detach ${policyId} from ${targetId}`,
     changes: [],
+    needs: others ? [{ keys, cause: "the target's other policies are attached first", remedy: "" }] : [],
   });
-  // A target must never be without a service control policy (O11).
   return { steps: [step], allowsSuccessor: true };
 }
 

@@ -4,7 +4,7 @@ import { fields, objectRef, objectSelector, text } from "../../../manifests/fiel
 import { isKnown } from "../../../model/values.ts";
 import { ATTACHMENT, checkId, ID_PATHS, organizationsDialects, POLICY } from "../dialects.ts";
 import type { Regional } from "../service.ts";
-import { attachmentKey, ORGANIZATION_KEY } from "../tree.ts";
+import { anyAttachmentKey, attachmentKey, ORGANIZATION_KEY } from "../tree.ts";
 
 export interface AttachmentSpec extends Regional {
   readonly policyId: string;
@@ -51,7 +51,7 @@ function translate(declaration: Declaration<Parameters>): Translation<Attachment
     spec,
     initial: spec,
     unresolved: [],
-    links: { provides: [attachmentKey(policyId, targetId)], after: [ORGANIZATION_KEY] },
+    links: { provides: [attachmentKey(policyId, targetId), anyAttachmentKey(targetId)], after: [ORGANIZATION_KEY] },
     keptBecause: merged.skipDestroy ? "skipDestroy is set" : undefined,
   };
 }

@@ -1,0 +1,194 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { describe, expect, it, type TestContext } from "vitest";
+import { HOUR, MINUTE } from "../../src/model/clock.ts";
+import { eventually, table, withSandbox } from "../support/cli.ts";
+import { Rig } from "../support/rig.ts";
+import { bedOf, HOLD, prefix, providerConfig, traced, workspace } from "./bed.ts";
+
+const TWO_STEPS = traced("a") + traced("b", HOLD, "depends_on = [terraform_data.a]");
+const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
+const DEFAULT = { annotations: { "crossplane.io/external-name": "default" } };
+
+/** The tool's `http` backend, whose lock outlives its holder as a real one does. */
+async function httpBackend({ onTestFinished }: TestContext) {
+  const held: { state?: string; lock?: string; refusing?: boolean } = {};
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    if (request.method === "LOCK" && held.lock) return response.writeHead(423).end(held.lock);
+    if (request.method === "POST" && held.refusing) return response.writeHead(403).end();
+    if (request.method === "LOCK" || request.method === "UNLOCK")
+      held.lock = request.method === "LOCK" ? body : undefined;
+    if (request.method === "POST") held.state = body;
+    response
+      .writeHead(request.method === "GET" && !held.state ? 404 : 200)
+      .end(request.method === "GET" ? held.state : "");
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const url = `"http://127.0.0.1:${(server.address() as AddressInfo).port}"`;
+  const backendFile = ["address", "lock_address", "unlock_address"].map((name) => `${name} = ${url}`).join("\n");
+  return { held, config: providerConfig({ configuration: 'terraform {\n backend "http" {}\n}', backendFile }) };
+}
+
+describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
+  it.for(["SIGTERM", "SIGINT", "--timeout"] as const)(
+    "%s interrupts the tool, and what it had made is kept",
+    async (how, test) => {
+      const { cli, trace, letGo, lastProcess } = bedOf(test);
+      cli.declare(workspace(TWO_STEPS, { retryAfter: "1h" }));
+      const { child, ended } = cli.start(how === "--timeout" ? [...APPLY, how, "15s"] : APPLY);
+      await eventually(() => expect(trace()).toContain("+b"));
+      if (how !== "--timeout") child.kill(how);
+      expect((await ended).code).toBe(how === "--timeout" ? 1 : 130);
+      expect(() => process.kill(lastProcess(), 0)).toThrow("ESRCH");
+      letGo();
+      await cli.apply();
+      expect(trace()).toEqual(["+a", "+b", "+b"]);
+    },
+  );
+
+  it("SIGKILL leaves the tool to finish: no second one starts beside it, and its state is recovered", async (test) => {
+    const { cli, trace, letGo, runs } = bedOf(test);
+    cli.declare(workspace(TWO_STEPS));
+    const first = cli.start(APPLY);
+    await eventually(() => expect(trace()).toContain("+b"));
+    first.child.kill("SIGKILL");
+    await first.ended;
+    expect((await cli.exits(1, "forget", "app")).stderr).toContain("still running");
+    const before = runs();
+    const second = cli.start(APPLY);
+    await eventually(() => expect(second.output.stderr).toContain("an earlier run left running"));
+    expect(runs()).toEqual(before);
+    letGo();
+    expect((await second.ended).code).toBe(0);
+    await cli.ok("destroy", "--yes");
+    expect(trace()).toEqual(["+a", "+b", "-b", "-a"]);
+  });
+
+  it("a reload of watch neither interrupts the tool nor waits for it", async (test) => {
+    const { url, tableNames } = await withSandbox(test);
+    const { cli, trace, letGo } = bedOf(test, url);
+    cli.declare(workspace(TWO_STEPS));
+    const { output } = cli.start(["watch", "-f", "tables.yaml"]);
+    await eventually(() => expect(trace()).toContain("+b"));
+    cli.declare(workspace(TWO_STEPS + traced("c")), table("orders"));
+    await eventually(() => expect(tableNames()).toEqual(["orders"]));
+    expect(trace()).toEqual(["+a", "+b"]);
+    letGo();
+    await eventually(() => expect(output.stderr).toContain('"settled","address":"tf.Workspace/app"'));
+    expect(trace()).toEqual(["+a", "+b", "+c"]);
+  });
+});
+
+describe.skipIf(!prefix).concurrent("with a backend", () => {
+  it.for(["ours", "someone else's"])(
+    "after the tool is killed too, a lock that is %s is released only if ours",
+    async (whose, test) => {
+      const { cli, trace, letGo, lastProcess } = bedOf(test);
+      const { held, config } = await httpBackend(test);
+      cli.declare(workspace(TWO_STEPS, {}, DEFAULT), config);
+      const first = cli.start(APPLY);
+      await eventually(() => expect(trace()).toContain("+b"));
+      first.child.kill("SIGKILL");
+      process.kill(-lastProcess(), "SIGKILL");
+      await first.ended;
+      letGo();
+      expect(held.lock).toBeDefined();
+      if (whose === "ours") {
+        await cli.apply();
+        expect(held.lock).toBeUndefined();
+        return;
+      }
+      // The same user on the same machine, a little later.
+      const theirs = JSON.stringify({
+        ...JSON.parse(held.lock ?? ""),
+        ID: "theirs",
+        Created: new Date(Date.now() + 1000),
+      });
+      held.lock = theirs;
+      const { output } = cli.start(APPLY);
+      await eventually(() => expect(output.stderr).toMatch(/state lock.*next try/));
+      expect(held.lock).toBe(theirs);
+    },
+  );
+
+  it("a state that it holds is adopted only on request, and is not started afresh when the backend is taken out", async (test) => {
+    const { cli, trace, fails } = bedOf(test);
+    const { config } = await httpBackend(test);
+    cli.declare(workspace(traced("a"), {}, DEFAULT), config);
+    await cli.apply();
+    expect((await cli.ok("forget", "app")).stdout).toContain("stays in its http backend");
+    expect((await fails()).stdout).toContain("--adopt");
+    await cli.apply("--adopt", "app");
+    cli.declare(workspace(traced("a"), {}, DEFAULT));
+    expect([(await fails()).stdout, trace()]).toEqual([
+      expect.stringContaining("Its state was in the http backend"),
+      ["+a"],
+    ]);
+  });
+
+  it.for(["added later", "that refused to save"])(
+    "one %s is given the state that evenkeel holds",
+    async (how, test) => {
+      const { cli, trace, fails } = bedOf(test);
+      const { held, config } = await httpBackend(test);
+      held.refusing = how !== "added later";
+      cli.declare(workspace(traced("a"), {}, DEFAULT), ...(held.refusing ? [config] : []));
+      await (held.refusing ? fails() : cli.apply());
+      held.refusing = false;
+      cli.declare(workspace(traced("a"), {}, DEFAULT), config);
+      await cli.apply();
+      expect([JSON.parse(held.state ?? "").resources[0].name, trace()]).toEqual(["a", ["+a"]]);
+    },
+  );
+});
+
+describe.skipIf(!prefix)("on the virtual clock", () => {
+  function hostOf(test: TestContext) {
+    const { cli, ...bed } = bedOf(test);
+    const folder = () => join(cli.folder, "workspaces");
+    return {
+      ...bed,
+      workspaces: {
+        folder,
+        concurrency: 1,
+        environment: cli.environment,
+        sandboxed: false,
+        secret: () => undefined,
+        keep: async () => "",
+      },
+    };
+  }
+
+  it("nothing is made twice or lost, whichever store write the run dies at", async (test) => {
+    for (let killAt = 0, killed = true; killed; killAt++) {
+      const [rig, { workspaces, trace }] = [new Rig(), hostOf(test)];
+      ({ killed } = await rig.apply([workspace(traced("a"))], { workspaces, killAt }));
+      if (killAt % 2 === 0) await rig.settle([workspace(traced("a"))], { workspaces });
+      expect((await rig.destroy({ workspaces })).settled).toBe(true);
+      expect(["", "+a,-a"], `killed at ${killAt}`).toContain(trace().join());
+    }
+  });
+
+  it.for([
+    { retryAfter: "10m", during: 35 * MINUTE },
+    { retryAfter: undefined, during: 3.9 * HOUR },
+  ])("with retryAfter $retryAfter, no process starts between the tries", async ({ retryAfter, during }, test) => {
+    const [rig, { workspaces, runs }] = [new Rig(), hostOf(test)];
+    const failing = workspace(
+      traced("a", "false"),
+      { retryAfter },
+      { annotations: { "crossplane.io/poll-interval": "1m" } },
+    );
+    await rig.watch([failing], () => rig.clock.sleep(during), { workspaces });
+    expect(
+      runs()
+        .filter((run) => run === "plan" || run === "apply")
+        .join(),
+    ).toBe(Array(4).fill("plan,apply").join());
+  });
+});
