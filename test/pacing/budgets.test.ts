@@ -63,7 +63,7 @@ describe("beside 1,000 resources that retry a passing error", () => {
         .slice(1)
         .map((gap, index) => gap - (gapsOf(alone)[index] ?? 0));
       expect(Math.max(...delays)).toBeLessThanOrEqual(2 * SECOND);
-      expect(since(rig, addedAt, action).filter((call) => !isHealthy(call)).length).toBeGreaterThan(0);
+      expect(rig.store.records().filter(({ status }) => status.retry)).toHaveLength(1000);
     },
   );
 });

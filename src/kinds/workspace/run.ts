@@ -72,7 +72,8 @@ async function push(bench: Bench, memo: Memo): Promise<Receipt> {
   const file = join(bench.folder.scratch, "pushed.tfstate");
   bench.folder.write(file, memo.state ?? "");
   await bench.ask("state", "push", file).finally(() => rmSync(file));
-  return {};
+  // A backend that was empty gives the state a lineage of its own.
+  return { memo: { ...memo, state: undefined, lineage: undefined } };
 }
 
 /** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */

@@ -62,9 +62,9 @@ export class Transcript {
       this.#plain.splice(0, this.#plain.length - PLAIN_LINES);
       return undefined;
     }
-    const { type, diagnostic, changes } = event;
+    const { type, diagnostic, changes, hook } = event;
     this.interrupted ||= type === "log" && String(event["@message"]).includes("Interrupt received");
-    this.began ||= type === "apply_start";
+    this.began ||= type === "apply_start" && isObject(hook) && hook.action !== "read";
     this.completed ||= type === "change_summary" && isObject(changes) && changes.operation !== "plan";
     if (isObject(diagnostic) && diagnostic.severity === "error") this.#noteError(diagnostic);
     return PROGRESS.test(String(type)) ? clipped(this.#tidy(String(event["@message"]))) : undefined;
