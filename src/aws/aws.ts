@@ -1,8 +1,7 @@
 import { GetCallerIdentityCommand, STSClient, type STSClientConfig } from "@aws-sdk/client-sts";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
-import { NodeHttpHandler } from "@smithy/node-http-handler";
 import type { Api, Caller } from "../model/api.ts";
-import { type Clock, SECOND } from "../model/clock.ts";
+import type { Clock } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
 import type { Place } from "../model/place.ts";
 import type { Problem } from "../model/step.ts";
@@ -25,6 +24,8 @@ export interface Service<Client extends SdkClient> {
   readonly name: string;
   /** Where that is not its name. */
   readonly iamPrefix?: string;
+  /** The first part of its host name, where that is not its name. */
+  readonly hostPrefix?: string;
   /** True if one endpoint serves every region of a partition. */
   readonly global?: boolean;
   createClient(config: ClientConfig): Client;
@@ -38,9 +39,12 @@ export interface AwsOptions {
   readonly profile?: string;
   /** Covers every service. Without it the SDK's own settings apply, `AWS_ENDPOINT_URL` among them. */
   readonly endpointUrl?: string;
-  /** Replace the SDK's credential chain and its HTTP transport. */
+  /** Gives each service `PROTOCOL://SERVICE.REGION.HOST`. */
+  readonly endpointPattern?: { readonly protocol: string; readonly host: string };
+  /** Replaces the SDK's credential chain. */
   readonly credentials?: ClientConfig["credentials"];
-  readonly requestHandler?: ClientConfig["requestHandler"];
+  readonly requestHandler: ClientConfig["requestHandler"];
+  readonly tally: Tally;
 }
 
 export interface Tally {
@@ -62,11 +66,12 @@ type Identity = Pick<Place, "partition" | "account" | "principal">;
 interface Connection<Client extends SdkClient> {
   readonly service: Service<Client>;
   readonly region: string;
+  readonly endpoint?: string;
   readonly client: Client;
   hasAnswered: boolean;
 }
 
-const STS: Service<STSClient> = { name: "sts", createClient: (config) => new STSClient(config) };
+export const STS: Service<STSClient> = { name: "sts", createClient: (config) => new STSClient(config) };
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
 
 export function endpointKindOf(url: string | undefined): Place["endpoint"] {
@@ -100,30 +105,38 @@ function configOf({ profile, endpointUrl: endpoint, credentials, requestHandler 
   };
 }
 
-/** The way to AWS for every kind: credentials, clients, error classes and the count of calls. */
+/** One set of credentials: its clients, and their errors in classes. */
 export class Aws {
-  readonly tally: Tally = { reads: 0, writes: 0, failedWrites: 0 };
+  readonly tally: Tally;
   readonly clock: Clock;
   /** For a manifest that names no region. It only has to be in the right partition. */
   readonly homeRegion = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || "us-east-1";
   readonly #options: AwsOptions;
-  #config: ClientConfig;
+  readonly #config: ClientConfig;
   #isLocal = false;
   readonly #connections = new Map<string, Connection<SdkClient>>();
   readonly #callers = new Map<string, Promise<Identity>>();
 
   constructor(options: AwsOptions) {
-    const timeouts = { connectionTimeout: 5 * SECOND, requestTimeout: 30 * SECOND, throwOnRequestTimeout: true };
     this.clock = options.clock;
-    this.#options = { ...options, requestHandler: options.requestHandler ?? new NodeHttpHandler(timeouts) };
-    this.#config = configOf(this.#options);
+    this.tally = options.tally;
+    this.#options = options;
+    this.#config = configOf(options);
   }
 
-  /** Reads the credentials afresh at the next call, and asks again whose they are. */
-  reloadCredentials(): void {
-    this.#config = configOf(this.#options);
-    this.#connections.clear();
-    this.#callers.clear();
+  async keys(): Promise<{ accessKeyId: string; secretAccessKey: string; sessionToken?: string; expiration?: Date }> {
+    return this.#connect(STS, this.homeRegion).client.config.credentials();
+  }
+
+  /** A read that is made for no one resource, and so under no budget. */
+  callOnce<Client extends SdkClient, Output>(
+    service: Service<Client>,
+    region: string,
+    action: string,
+    send: (client: Client) => Promise<Output>,
+  ): Promise<Output> {
+    this.tally.reads++;
+    return this.#call(this.#connect(service, region), action, send);
   }
 
   channel<Client extends SdkClient>(service: Service<Client>, region: string): Channel<Client> {
@@ -171,11 +184,6 @@ export class Aws {
     return this.clock.hold(this.#endpointOf(this.#connect(service, region)));
   }
 
-  /** Ends idle connections and any read that was given up. */
-  close(): void {
-    for (const { client } of this.#connections.values()) client.destroy();
-  }
-
   async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Identity> {
     const sts = this.#connect(STS, region);
     const remedy = "evenkeel asks STS which account it is in. Set AWS_ENDPOINT_URL_STS to a server that answers it.";
@@ -199,14 +207,27 @@ export class Aws {
     const key = `${service.name}:${region}`;
     let connection = this.#connections.get(key) as Connection<Client> | undefined;
     if (!connection) {
-      connection = { service, region, client: service.createClient({ ...this.#config, region }), hasAnswered: false };
+      const endpoint = this.#config.endpoint ?? this.#patternedUrl(service, region);
+      connection = {
+        service,
+        region,
+        endpoint,
+        client: service.createClient({ ...this.#config, region, endpoint }),
+        hasAnswered: false,
+      };
       this.#connections.set(key, connection);
     }
     return connection;
   }
 
-  async #endpointOf({ client }: Connection<SdkClient>): Promise<string | undefined> {
-    return this.#config.endpoint ?? ((await client.config.serviceConfiguredEndpoint?.()) || undefined);
+  /** On AWS's own domain the SDK knows better, since a global service has no host in most regions. */
+  #patternedUrl({ name, hostPrefix = name }: Service<SdkClient>, region: string): string | undefined {
+    const { protocol, host = "amazonaws.com" } = this.#options.endpointPattern ?? {};
+    return /^amazonaws\.com(\.cn)?$/.test(host) ? undefined : `${protocol}://${hostPrefix}.${region}.${host}`;
+  }
+
+  async #endpointOf({ client, endpoint }: Connection<SdkClient>): Promise<string | undefined> {
+    return endpoint ?? ((await client.config.serviceConfiguredEndpoint?.()) || undefined);
   }
 
   async #call<Client extends SdkClient, Output>(
@@ -229,6 +250,9 @@ export class Aws {
       connection.hasAnswered = true;
       return output;
     } catch (error) {
+      // The credentials could not be had, and have said why. The call itself never left.
+      if (error instanceof Failure)
+        throw new Failure({ ...error.details, code: undefined, outcomeUnknown: false, needsLogin: true });
       connection.hasAnswered ||= responseOf(error) !== undefined;
       const url = await this.#endpointOf(connection);
       throw new Failure(

@@ -63,10 +63,10 @@ function outcomeLines(address: Address, outcome: Outcome | undefined): Line[] {
   return [{ text: `${address}: ${state}`, style: "red" }, ...problemLines(outcome.problems)];
 }
 
-function reportLines({ aws, options, stop }: Session, report: Report, verb: string): Line[] {
+function reportLines({ accounts, options, stop }: Session, report: Report, verb: string): Line[] {
   const outcomes = [...report.outcomes];
   const settled = outcomes.filter(([, outcome]) => outcome?.type === "settled").length;
-  const { reads, writes, failedWrites } = aws.tally;
+  const { reads, writes, failedWrites } = accounts.tally;
   const time = `${formatDuration(report.elapsed)}${options.sandbox ? " of sandbox time" : ""}`;
   const calls = `${count(reads, "read")}, ${count(writes, "write")}${failedWrites > 0 ? ` (${failedWrites} not accepted)` : ""}`;
   return [
@@ -80,7 +80,7 @@ function reportLines({ aws, options, stop }: Session, report: Report, verb: stri
   ];
 }
 
-function reportJson({ aws, stop }: Session, { outcomes, calls, leftAlone }: Report): unknown {
+function reportJson({ accounts, stop }: Session, { outcomes, calls, leftAlone }: Report): unknown {
   const resources = [...outcomes].map(([address, outcome]) => ({
     address,
     outcome: outcome?.type ?? "waiting",
@@ -90,7 +90,7 @@ function reportJson({ aws, stop }: Session, { outcomes, calls, leftAlone }: Repo
     note: outcome?.type === "settled" ? outcome.note : undefined,
     nextAttemptAt: outcome?.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined,
   }));
-  return { resources, leftAlone, ...aws.tally, stopped: stop.signal.reason };
+  return { resources, leftAlone, ...accounts.tally, stopped: stop.signal.reason };
 }
 
 /** Asks unless told not to, runs, and reports. `verb` says what became of the resources that settled. */

@@ -31,6 +31,12 @@ function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit
   throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }
 
+function standIn(value: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  const [, name, profile] = /^([^=]+)=(.+)$/.exec(value) ?? [];
+  if (name && profile) return new Map([...earlier, [name, profile]]);
+  throw new InvalidArgumentError("Give NAME=PROFILE, such as production=prod-read-only.");
+}
+
 /** It goes into a tag, in front of a slash. */
 function stackName(value: string): string {
   if (/^[\w.-]{1,64}$/.test(value)) return value;
@@ -55,7 +61,9 @@ export function schemasOption(): Option {
 }
 
 export function withFiles(command: Command): Command {
-  return command.requiredOption("-f, --file <path...>", "manifests: files, folders, or - for standard input");
+  return command
+    .requiredOption("-f, --file <path...>", "manifests: files, folders, or - for standard input")
+    .option("--strict", "refuse kinds that evenkeel does not serve, in place of skipping them");
 }
 
 export function withState(command: Command): Command {
@@ -71,6 +79,11 @@ export function withAws(command: Command): Command {
   return withState(command)
     .option("--profile <name>", "the AWS profile to use")
     .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"))
+    .option(
+      "--provider-config <name=profile>",
+      "use that profile in place of a ProviderConfig's identity; repeatable",
+      standIn,
+    )
     .addOption(schemasOption())
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)

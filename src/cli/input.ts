@@ -29,6 +29,8 @@ export async function readInput(
   const settings = {
     catalogue,
     refused,
+    strict: options.strict,
+    standIns: [...(options.providerConfig?.keys() ?? [])],
     otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
   } as const;
   let hadChoice = false;

@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { UserError } from "../model/user-error.ts";
+import { finish } from "./finish.ts";
 import {
   duration,
   positiveNumber,
@@ -13,26 +13,13 @@ import {
   withRun,
   withState,
 } from "./flags.ts";
-import { EXIT, type Options, type SandboxServerOptions } from "./options.ts";
-import { InvalidInput, printError, printJson, printLog } from "./terminal.ts";
+import type { Options, SandboxServerOptions } from "./options.ts";
+import { printJson, printLog } from "./terminal.ts";
 
 // The SDK is pinned and bundled, so its notice about future releases does not concern our users.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 // A reader that has gone, such as `head`, must not kill a run in the middle of a write.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-
-/** Each command is loaded only when it runs, which keeps `--help` and `--version` quick. */
-async function finish(options: { readonly json?: boolean }, command: () => Promise<number>): Promise<void> {
-  try {
-    process.exitCode = await command();
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    printError(error.message);
-    if (options.json)
-      printJson({ error: error.message, diagnostics: error instanceof InvalidInput ? error.diagnostics : [] });
-    process.exitCode = EXIT.failed;
-  }
-}
 
 const program = new Command("evenkeel")
   .description("Keeps AWS resources matching their Crossplane manifests, and stays quiet once they do.")

@@ -8,6 +8,10 @@ export interface Options {
   readonly state?: string;
   readonly stack?: string;
   readonly profile?: string;
+  /** The profile that stands in for each ProviderConfig, by its name. */
+  readonly providerConfig?: ReadonlyMap<string, string>;
+  readonly strict?: boolean;
+  readonly markdown?: boolean;
   readonly endpointUrl?: string;
   readonly parallel?: number;
   readonly sandbox?: boolean;

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { Aws } from "../aws/aws.ts";
+import { Accounts } from "../aws/accounts.ts";
 import { Budgets } from "../engine/budgets.ts";
 import type { Runtime } from "../engine/runtime.ts";
+import { findAccess } from "../kinds/aws-config/access.ts";
 import { createKinds, SERVICE_NAMES } from "../kinds/registry.ts";
-import type { Companions } from "../manifests/companions.ts";
+import { Companions } from "../manifests/companions.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import type { Store, StoreReader } from "../model/store.ts";
@@ -19,7 +20,7 @@ const DEFAULT_PARALLEL = 10;
 export interface Session<Access extends StoreReader = Store> {
   readonly options: Options;
   readonly runtime: Runtime;
-  readonly aws: Aws;
+  readonly accounts: Accounts;
   readonly store: Access;
   /** Takes the ProviderConfigs and Secrets of a new set of manifests. */
   supply(companions: Companions): void;
@@ -67,28 +68,29 @@ async function inSession<Access extends StoreReader>(
       : undefined;
     cleanUps.push(() => local?.close());
     const clock = local?.clock ?? systemClock;
-    const aws = new Aws(
-      local
-        ? {
-            clock,
-            endpointUrl: "http://127.0.0.1",
-            credentials: { accessKeyId: "sandbox", secretAccessKey: "sandbox" },
-            requestHandler: local.sandbox.requestHandler,
-          }
-        : { clock, profile: options.profile, endpointUrl: options.endpointUrl },
-    );
-    cleanUps.push(() => aws.close());
-    let companions = supplied;
+    let companions = supplied ?? new Companions();
+    const credentials = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
+    const accounts = local
+      ? new Accounts({
+          clock,
+          endpointUrl: "http://127.0.0.1",
+          credentials,
+          requestHandler: local.sandbox.requestHandler,
+        })
+      : new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl }, (key) =>
+          findAccess(key, companions, options.providerConfig),
+        );
+    cleanUps.push(() => accounts.close());
     const supply = (next: Companions): void => {
       companions = next;
     };
     const host = workspaceHostOf(options, writing, {
       signal: stop.signal,
-      secret: (ref) => companions?.text("Secret", ref),
+      secret: (ref) => companions.text("Secret", ref),
     });
     cleanUps.push(host.close);
     const runtime: Runtime = {
-      kinds: createKinds(aws, {
+      kinds: createKinds(accounts, {
         schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
         workspaces: options.workspaces === false ? undefined : host,
       }),
@@ -100,7 +102,7 @@ async function inSession<Access extends StoreReader>(
       stackIsNamed: options.stack !== undefined,
       signal: stop.signal,
     };
-    return await command({ options, runtime, aws, store, stop, supply });
+    return await command({ options, runtime, accounts, store, stop, supply });
   } catch (error) {
     if (stop.signal.reason === "interrupted") return EXIT.interrupted;
     throw error;

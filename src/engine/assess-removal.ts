@@ -11,7 +11,7 @@ type Held =
 
 /** Looks for the very incarnation that a holding stands for. */
 export async function findHeld(inquiry: Inquiry, holding: Holding, kept = false): Promise<Held> {
-  await inquiry.job.kind.prepare?.(holding.spec, inquiry.caller);
+  await inquiry.job.kind.prepare?.(holding.spec, inquiry.record.providerConfig, inquiry.caller);
   const found = await observe(inquiry, holding.spec, holding, true, kept);
   const now = inquiry.runtime.clock.now();
   if (found.state === "pending") {

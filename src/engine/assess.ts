@@ -24,7 +24,7 @@ export async function assess(inquiry: Inquiry): Promise<Assessment> {
   if (resource && record.policies.paused)
     return assessmentOf(holding, { notes: ["paused: nothing is read or written"] });
   if (!resource || !place) return assessRemoval(inquiry);
-  await job.kind.prepare?.(resource.spec, inquiry.caller);
+  await job.kind.prepare?.(resource.spec, record.providerConfig, inquiry.caller);
 
   if (resource.fault) return blocked(holding, resource.fault);
 
@@ -79,8 +79,10 @@ function planFor(inquiry: Declared, holding: Holding | undefined, live: unknown,
   });
 }
 
+/** The owner tag is evenkeel's own bookkeeping, and no difference from the manifest. */
 function changesOf(plan: Plan): Change[] {
-  return [...(plan.replace ?? []), ...(plan.unplanned ?? []), ...plan.steps.flatMap((step) => step.changes)];
+  const all = [...(plan.replace ?? []), ...(plan.unplanned ?? []), ...plan.steps.flatMap((step) => step.changes)];
+  return all.filter(({ path }) => !path.includes(OWNER_TAG));
 }
 
 function nameOf({ job, resource }: Declared): string {
@@ -160,7 +162,8 @@ function assessExisting(inquiry: Declared, stored: Holding | undefined, found: P
   }
 
   const adopted = { ...holdingFor(inquiry, "seen", runtime.random.id()), adoptedFrom: found.mark ?? undefined };
-  const differences = assessDifferences(inquiry, withReceipt(adopted, found.receipt), found);
+  const assessed = assessDifferences(inquiry, withReceipt(adopted, found.receipt), found);
+  const differences = { ...assessed, notes: [...(found.rival ? [found.rival] : []), ...assessed.notes] };
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const id = inquiry.job.kind.chosenId?.(resource.spec);
   const namedById = !standing.stackId && id !== undefined && found.receipt.externalName === id;

@@ -72,9 +72,14 @@ export function nextFailure(
 }
 
 /** The failure with its not-before time set by the user's pace, where that has a say. */
-export function paced(failure: StoredFailure, { retryAfter, maxDelay }: Pace): StoredFailure {
+export function paced(failure: StoredFailure, { retryAfter, baseDelay, maxDelay }: Pace): StoredFailure {
   const { at, ownDueAt, binding } = failure;
   const capped = binding || maxDelay === undefined ? ownDueAt : Math.min(ownDueAt, at + maxDelay);
+  if (baseDelay !== undefined && !failure.heldBack && !isRoutine(failure)) {
+    const delay = Math.min(maxDelay ?? Math.max(baseDelay, HOUR), baseDelay * 2 ** (failure.attempts - 1));
+    // A short one only shapes the backoff. A long one is a wish to be left alone, which further runs respect.
+    return { ...failure, notBefore: Math.max(capped, at + delay), byUser: baseDelay >= MINUTE || undefined };
+  }
   if (retryAfter === undefined || failure.heldBack || isRoutine(failure))
     return { ...failure, notBefore: capped, byUser: undefined };
   const floor = retryAfter === "never" ? NEVER : at + retryAfter;

@@ -25,7 +25,7 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   if (record.specDigest !== specDigest) return { ...forgive(record), ...declared, generation: record.generation + 1 };
   if (pace.requestedAt !== undefined && pace.requestedAt !== record.pace.requestedAt)
     return { ...forgive(record), ...declared };
-  const samePace = pace.retryAfter === record.pace.retryAfter && pace.maxDelay === record.pace.maxDelay;
+  const samePace = (["retryAfter", "baseDelay", "maxDelay"] as const).every((part) => pace[part] === record.pace[part]);
   return { ...(samePace ? record : withFailures(record, (failure) => paced(failure, pace))), ...declared };
 }
 

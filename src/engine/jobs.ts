@@ -102,7 +102,9 @@ async function prepareAll(
     const resting = policies.paused || (records.get(address)?.failures[OBSERVE]?.notBefore ?? 0) > clock.now();
     const caller = new Spender({ budgets, signal, scope: scopeOf(place), idle: (waiting) => waiting });
     const tried =
-      !resting && !failedSorts.has(sort) && (await insist(runtime, async () => kind.prepare?.(spec, caller)));
+      !resting &&
+      !failedSorts.has(sort) &&
+      (await insist(runtime, async () => kind.prepare?.(spec, providerConfig, caller)));
     if (tried && "failure" in tried) failedSorts.add(sort);
     if (!tried || "failure" in tried) unprepared.add(address);
   }

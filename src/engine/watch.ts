@@ -1,10 +1,11 @@
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
+import type { Place } from "../model/place.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
 import { declare, hasten } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
-import { type Assignment, assignJobs, type Job } from "./jobs.ts";
+import { type Assignment, assignJobs, type Job, placesOf } from "./jobs.ts";
 import { Ledger } from "./ledger.ts";
 import { type Conduct, Run, storeHandovers } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
@@ -16,6 +17,11 @@ export interface WatchOptions {
   onEvent(event: RunEvent): void;
   /** Something has gone wrong that is no one resource's fault, and the watch has stopped. */
   onFault(error: unknown): void;
+}
+
+interface Uptake {
+  readonly leftAlone: readonly Address[];
+  readonly places: readonly Place[];
 }
 
 /** Keeps a set of resources reconciled. The set may be replaced at any time. */
@@ -45,7 +51,7 @@ export class Watcher {
    * Goes on with these resources. What has not changed keeps its place in the schedule. If they cannot be taken up, it
    * throws and goes on with the last ones.
    */
-  async update(resources: readonly Resource[]): Promise<Pick<Assignment, "leftAlone">> {
+  async update(resources: readonly Resource[]): Promise<Uptake> {
     // A trial first, while the last set is still being reconciled.
     await this.#assign(resources);
     await this.#pause();
@@ -61,7 +67,7 @@ export class Watcher {
    * The same, after a change that may lead to other accounts. Nothing runs from `change` until every resource has been
    * located again, so if this throws, the watch stands still until the next update. What had failed is tried at once.
    */
-  async updateCredentials(change: () => void, resources: readonly Resource[]): Promise<Pick<Assignment, "leftAlone">> {
+  async updateCredentials(change: () => void, resources: readonly Resource[]): Promise<Uptake> {
     await this.#pause();
     this.#resources = undefined;
     this.#hasNewCredentials = true;
@@ -97,7 +103,7 @@ export class Watcher {
     );
   }
 
-  async #begin(resources: readonly Resource[]): Promise<Assignment> {
+  async #begin(resources: readonly Resource[]): Promise<Uptake> {
     const assignment = await this.#assign(resources);
     const moving = assignment.handovers.flatMap(({ from, to }) =>
       [from, to].flatMap((address) => this.#unfinished.get(address) ?? []),
@@ -121,7 +127,7 @@ export class Watcher {
       .catch(this.#options.onFault)
       .finally(() => this.#endings.delete(ending));
     this.#endings.add(ending);
-    return assignment;
+    return { leftAlone: assignment.leftAlone, places: placesOf(assignment.jobs) };
   }
 
   #isUnchanged({ address, resource, refusal }: Job): boolean {

@@ -1,4 +1,4 @@
-import type { Aws } from "../aws/aws.ts";
+import type { Accounts } from "../aws/accounts.ts";
 import type { Dialect } from "../manifests/dialect.ts";
 import type { Catalogue } from "../manifests/recognise.ts";
 import type { Kind } from "../model/kind.ts";
@@ -6,6 +6,7 @@ import { policyKind } from "./appautoscaling/policy/kind.ts";
 import { policyDialects } from "./appautoscaling/policy/spec.ts";
 import { targetKind } from "./appautoscaling/target/kind.ts";
 import { targetDialects } from "./appautoscaling/target/spec.ts";
+import { awsConfigDialects } from "./aws-config/dialects.ts";
 import { resourceKind } from "./cloudcontrol/kind.ts";
 import { resourceDialects } from "./cloudcontrol/spec.ts";
 import { tableReplicaKind } from "./dynamodb/replica/kind.ts";
@@ -34,7 +35,7 @@ export interface KindOptions {
 }
 
 const KINDS: readonly {
-  readonly create: (aws: Aws, options: KindOptions) => Kind;
+  readonly create: (accounts: Accounts, options: KindOptions) => Kind;
   readonly dialects: readonly Dialect[];
 }[] = [
   { create: tableKind, dialects: tableDialects },
@@ -50,14 +51,22 @@ const KINDS: readonly {
   { create: workspaceKind, dialects: workspaceDialects },
 ];
 
-export function createKinds(aws: Aws, options: KindOptions = {}): Kind[] {
-  return KINDS.map(({ create }) => create(aws, options));
+export function createKinds(accounts: Accounts, options: KindOptions = {}): Kind[] {
+  return KINDS.map(({ create }) => create(accounts, options));
 }
 
 export const catalogue: Catalogue = {
   dialects: KINDS.flatMap(({ dialects }) => dialects),
-  configs: workspaceConfigDialects,
+  configs: [...awsConfigDialects, ...workspaceConfigDialects],
+  foreignFields: [
+    { field: "kmsKeyArn", group: /^kms\.aws\./, kind: "Key", from: "arn" },
+    { field: "roleArn", group: /^iam\.aws\./, kind: "Role", from: "arn" },
+  ],
   neighbours: [
+    {
+      group: /^(?!aws\.|tf\.|opentofu\.)[a-z]+\.(m\.)?(upbound|crossplane)\.io$/,
+      kinds: ["ProviderConfig", "ClusterProviderConfig"],
+    },
     { group: /\.(upbound|crossplane)\.io$/, kinds: ["ProviderConfigUsage", "StoreConfig"] },
     {
       group: /^dynamodb\.aws\.(m\.)?upbound\.io$/,

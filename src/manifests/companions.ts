@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isObject } from "../model/json.ts";
+import type { Pace } from "../model/resource.ts";
 import type { Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";
 import { metadataSchema } from "./envelope.ts";
@@ -17,6 +18,8 @@ export interface ConfigDialect<Spec = unknown> {
   readonly kind: string;
   readonly namespaced: boolean;
   readonly spec: z.ZodType<Spec>;
+  /** The pace of the resources that use it and set none of their own. */
+  paceOf?(spec: Spec): Pick<Pace, "baseDelay" | "maxDelay">;
 }
 
 export interface ProviderConfig<Spec = unknown> {
@@ -51,6 +54,17 @@ export function describeKey(kind: KeyHolder, { namespace, name, key }: KeyRef): 
 /** `tf.m.upbound.io/v1beta1` and `tf.upbound.io/v1beta1` are one provider's. */
 const originOf = (apiVersion = ""): string =>
   apiVersion.replace(/\/.*/, "").replace(".m.", ".").split(".").slice(-3).join(".");
+
+/** `[NAMESPACE/]NAME@GROUP`. It is stored, so that a resource finds its ProviderConfig after its manifest has gone. */
+export function keyOf({ dialect, name, namespace }: ProviderConfig): string {
+  return `${namespace === undefined ? "" : `${namespace}/`}${name}@${dialect.apiVersion.replace(/\/.*/, "")}`;
+}
+
+/** A ProviderConfig that was not in the files has only its name for a key. */
+export function nameIn(key: string): Pick<ProviderConfig, "name" | "namespace"> {
+  const [name = "", namespace] = key.replace(/@.*/, "").split("/").reverse();
+  return { name, namespace };
+}
 
 /** The ProviderConfigs, Secrets and ConfigMaps of one set of manifests. */
 export class Companions {
@@ -97,6 +111,15 @@ export class Companions {
     return (
       sameGroup ?? wanted.find(({ dialect }) => originOf(dialect.apiVersion) === originOf(apiVersion)) ?? wanted[0]
     );
+  }
+
+  /** The one that a key names, or else its namesake in another group. */
+  configAt(provider: Provider, key: string): ProviderConfig | undefined {
+    const { name, namespace } = nameIn(key);
+    const named = this.configs.filter(
+      (config) => config.dialect.provider === provider && config.name === name && config.namespace === namespace,
+    );
+    return named.find((config) => keyOf(config) === key) ?? named[0];
   }
 
   /** An object that names no namespace stands for any, as it does to `kubectl apply -n`. */

@@ -29,6 +29,7 @@ export interface Declaration<Parameters> {
   readonly family: Family;
   /** Whether the policies allow creation, and so whether the declaration must be complete. */
   readonly mayCreate: boolean;
+  readonly mayDelete: boolean;
   readonly report: Report;
   /** For a fault in the name, whether it came from the annotation or from `metadata.name`. */
   reportName(message: string): void;

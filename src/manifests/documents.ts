@@ -1,4 +1,13 @@
-import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from "js-yaml";
+import {
+  CORE_SCHEMA,
+  floatCoreTag,
+  intCoreTag,
+  loadAll,
+  mergeTag,
+  NOT_RESOLVED,
+  type ScalarTagDefinition,
+  YAMLException,
+} from "js-yaml";
 import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import { type Diagnostic, type FieldPath, formatPath } from "./diagnostic.ts";
@@ -13,8 +22,16 @@ export interface Document {
   diagnose(severity: Diagnostic["severity"], path: FieldPath, message: string): Diagnostic;
 }
 
+/** An unquoted account id would lose its leading zeros, and name another account. No number is written that way. */
+function sparingAccountIds(tag: ScalarTagDefinition<number>): ScalarTagDefinition<number> {
+  return {
+    ...tag,
+    resolve: (source, ...rest) => (/^0\d{11}$/.test(source) ? NOT_RESOLVED : tag.resolve(source, ...rest)),
+  };
+}
+
 // YAML 1.2, since 1.1 reads the attribute type N as false.
-const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
+const SCHEMA = CORE_SCHEMA.withTags(mergeTag, sparingAccountIds(intCoreTag), sparingAccountIds(floatCoreTag));
 /** Far above real use, and low enough that a file of nested aliases is refused at once. */
 const MOST_VALUES = 20_000_000;
 const DEEPEST = 100;

@@ -1,19 +1,23 @@
 import type { Address } from "../model/address.ts";
 import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
+import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { DEPENDS_ON } from "./annotations.ts";
 import { Companions } from "./companions.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { parseDocuments } from "./documents.ts";
+import { ForeignValues } from "./foreign-values.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { type Catalogue, recognise } from "./recognise.ts";
 import { Directory } from "./references.ts";
 import type { Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends Omit<TranslateOptions, "companions"> {
+export interface LoadOptions extends Omit<TranslateOptions, "companions" | "foreignValues"> {
   readonly catalogue: Catalogue;
+  /** Whether an object of a kind that evenkeel does not serve is an error. */
+  readonly strict?: boolean;
   /** Kinds that are errors here, each with the reason. */
   readonly refused?: ReadonlyMap<string, string>;
 }
@@ -29,6 +33,13 @@ export interface Loaded {
 
 /** Kustomize lets this one file go without apiVersion and kind. */
 const KUSTOMIZATION = /(^|[/\\])kustomization\.ya?ml$/;
+
+/** A folder may hold Helm values, patches and settings. What has no mark of a Kubernetes object is none of ours, unless named. */
+function otherThan({ file, inFolder }: Source, value: unknown): string | undefined {
+  if (KUSTOMIZATION.test(file)) return "Kustomization";
+  const looksLikeOne = isObject(value) && ["kind", "metadata", "spec"].some((key) => key in value);
+  return inFolder && !looksLikeOne ? "other document" : undefined;
+}
 
 export type ResourceNode = Resource & GraphNode;
 
@@ -65,6 +76,7 @@ function checkTogether(resources: readonly Resource[], reportOf: (address: Addre
 export function loadManifests(sources: readonly Source[], options: LoadOptions): Loaded {
   const objects = new Map<Address, ParsedObject>();
   const companions = new Companions();
+  const foreignValues = new ForeignValues(options.catalogue.foreignFields);
   // A list for each document, since its faults are found in several rounds.
   const findings: Diagnostic[][] = [];
   const skipped = new Map<string, number>();
@@ -80,11 +92,18 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
         error: (path, message) => found.push(document.diagnose("error", path, message)),
         warn: (path, message) => found.push(document.diagnose("warning", path, message)),
       };
-      const what = KUSTOMIZATION.test(source.file)
-        ? { foreign: "Kustomization" }
-        : recognise(document.value, options.catalogue);
+      const other = otherThan(source, document.value);
+      const what = other ? { foreign: other } : recognise(document.value, options.catalogue);
       if ("error" in what) report.error(what.error.path, what.error.message);
-      if ("foreign" in what) skip(what.foreign);
+      if ("foreign" in what) {
+        skip(what.foreign);
+        foreignValues.add(document.value);
+        if (options.strict)
+          report.error(
+            other ? [] : ["kind"],
+            `evenkeel does not serve this ${what.foreign}. Take it out, or drop --strict.`,
+          );
+      }
       if ("config" in what) companions.addConfig(document, what.config, report);
       if ("holder" in what) companions.addHolder(what.holder, document.value as Record<string, unknown>);
       if (!("dialect" in what)) continue;
@@ -102,7 +121,7 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
     }
   }
 
-  const translator = new Translator(new Directory(objects.values()), { ...options, companions });
+  const translator = new Translator(new Directory(objects.values()), { ...options, companions, foreignValues });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   checkTogether(resources, (address) => objects.get(address)?.report);
   return { resources, companions, diagnostics: findings.flat(), skipped };

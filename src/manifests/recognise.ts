@@ -3,11 +3,13 @@ import { isObject } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { ConfigDialect, KeyHolder } from "./companions.ts";
 import type { Dialect } from "./dialect.ts";
+import type { ForeignField } from "./foreign-values.ts";
 import type { FieldError } from "./schema-errors.ts";
 
 export interface Catalogue {
   readonly dialects: readonly Dialect[];
   readonly configs: readonly ConfigDialect[];
+  readonly foreignFields: readonly ForeignField[];
   /** Real kinds that share a group with ours, or have a group so like one of ours that it might pass for a typo. */
   readonly neighbours: readonly { readonly group: RegExp; readonly kinds: readonly string[] }[];
 }

@@ -7,6 +7,8 @@ import type { Diagnostic } from "./diagnostic.ts";
 export interface Source {
   readonly file: string;
   readonly text: string;
+  /** True if it was found in a folder, and not named itself. */
+  readonly inFolder?: boolean;
 }
 
 const STANDARD_INPUT = "(standard input)";
@@ -55,7 +57,7 @@ export function readSources(paths: readonly string[]): { sources: Source[]; diag
         return;
       }
       if ((stats?.size ?? 0) > LARGEST_FILE) throw new Error("is larger than 64 MiB; split it");
-      sources.push({ file, text: decode(readFileSync(path === "-" ? 0 : path)) });
+      sources.push({ file, inFolder: !named, text: decode(readFileSync(path === "-" ? 0 : path)) });
     } catch (error) {
       diagnostics.push({ severity: "error", file, message: explain(error) });
     }

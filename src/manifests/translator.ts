@@ -3,11 +3,12 @@ import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
-import type { Companions, ProviderConfig } from "./companions.ts";
+import { type Companions, keyOf, type ProviderConfig } from "./companions.ts";
 import { readControls } from "./controls.ts";
 import { type FieldPath, formatDiagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
+import type { ForeignValues } from "./foreign-values.ts";
 import { fillGaps } from "./init-provider.ts";
 import { Intake } from "./inputs.ts";
 import type { ParsedObject } from "./parse-object.ts";
@@ -16,7 +17,10 @@ import type { Directory, Referring } from "./references.ts";
 export interface TranslateOptions {
   /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
   readonly otherProviderConfigs: "refuse" | "warn" | "accept";
+  /** The names of ProviderConfigs that need not be in the files, since something stands in for them. */
+  readonly standIns?: readonly string[];
   readonly companions: Companions;
+  readonly foreignValues: ForeignValues;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
 }
@@ -24,18 +28,20 @@ export interface TranslateOptions {
 function readProviderConfig(
   { dialect, namespace }: ParsedObject,
   { spec }: Envelope,
-  { otherProviderConfigs, companions }: TranslateOptions,
+  { otherProviderConfigs, companions, standIns }: TranslateOptions,
   report: Report,
 ): { readonly key: string; readonly config?: ProviderConfig } {
   const field = spec.providerRef ? "providerRef" : "providerConfigRef";
   const { name = "default" } = spec[field] ?? {};
   const ref = { name, kind: spec.providerConfigRef?.kind, namespace, apiVersion: dialect.apiVersion };
   const config = companions.config(dialect.provider ?? "aws", ref);
-  if (!config && name !== "default" && otherProviderConfigs !== "accept") {
-    const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not in the files. Add it, or try it with --sandbox`;
+  const isAws = dialect.provider === undefined;
+  if (!config && name !== "default" && otherProviderConfigs !== "accept" && !(isAws && standIns?.includes(name))) {
+    const alternative = isAws ? `stand in for it with --provider-config ${name}=PROFILE` : "take this out";
+    const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not in the files. Add it, or ${alternative}`;
     report[otherProviderConfigs === "refuse" ? "error" : "warn"](["spec", field, "name"], message);
   }
-  return { key: config?.namespace ? `${config.namespace}/${name}` : name, config };
+  return { key: config ? keyOf(config) : name, config };
 }
 
 /** Takes paths below `forProvider`, and points at `initProvider` for a field that only it has. */
@@ -107,7 +113,8 @@ export class Translator {
     const envelope = valid && intake.envelope(this.#directory);
     if (!valid || !envelope) return undefined;
     const { report, inputs } = intake;
-    const { metadata, spec } = envelope;
+    const { metadata } = envelope;
+    const spec = this.#options.foreignValues.fill(envelope.spec, object.namespace);
     const controls = readControls(envelope, report);
     const dependsOn = new Set(this.#namedDependencies(object, report, metadata.annotations?.[DEPENDS_ON]));
     const externalName = metadata.annotations?.[EXTERNAL_NAME] || undefined;
@@ -129,6 +136,7 @@ export class Translator {
       objectName: metadata.name,
       address,
       family: dialect.family,
+      mayDelete: controls.policies.delete,
       mayCreate: controls.policies.create,
       report: parameters,
       reportName: (message) =>
@@ -152,7 +160,11 @@ export class Translator {
     const { keptBecause, retryAfter = controls.pace.retryAfter, ...translated } = translation;
     if ((controls.pace.retryAfter ?? retryAfter) !== retryAfter)
       parameters.error(["retryAfter"], `differs from the annotation ${RETRY_AFTER}. Keep one of them.`);
-    const policies = keptBecause ? { ...controls.policies, delete: false, keptBecause } : controls.policies;
+    const ownPace = retryAfter !== undefined || controls.pace.maxDelay !== undefined;
+    const policies =
+      keptBecause && controls.policies.delete
+        ? { ...controls.policies, delete: false, keptBecause }
+        : controls.policies;
     return {
       address,
       kind,
@@ -163,7 +175,7 @@ export class Translator {
       dependsOn: [...new Set([...dependsOn, ...inputs.map(({ from }) => from)])],
       ...translated,
       ...controls,
-      pace: { ...controls.pace, retryAfter },
+      pace: { ...controls.pace, retryAfter, ...(ownPace ? {} : config?.dialect.paceOf?.(config.spec)) },
       policies,
     };
   }

@@ -60,6 +60,8 @@ export interface Presence<Live = unknown> {
   readonly someoneElses?: boolean;
   /** True if there is nothing of it that could be anyone's, so that it needs no adoption. */
   readonly unowned?: boolean;
+  /** A sign that another tool manages it, to be shown before it is adopted. */
+  readonly rival?: string;
   /** Why it cannot be compared with its manifest, if it cannot. */
   readonly unverified?: string;
   /** For status. It should change only when the resource does. */
@@ -151,7 +153,7 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   /** Where the credentials and the spec put the resource. */
   locate(spec: Spec, providerConfig: string): Promise<Place>;
   /** Loads what the kind must know before it can identify, observe or plan this spec. */
-  prepare?(spec: Spec, caller: Caller): Promise<void>;
+  prepare?(spec: Spec, providerConfig: string, caller: Caller): Promise<void>;
   /** What the spec names within its place, in words: `table orders`. Undefined when the server chooses the id. */
   identify(spec: Spec): string | undefined;
   /** The id that the server chose, where the manifest gives one. Giving it is consent to adopt. */

@@ -33,6 +33,8 @@ export interface Policies {
 /** How often the user wants a resource retried and checked. Durations are in milliseconds. */
 export interface Pace {
   readonly retryAfter?: number | "never";
+  /** The least delay after a first failure, which doubles with each further one. */
+  readonly baseDelay?: number;
   readonly maxDelay?: number;
   readonly pollInterval?: number;
   /** Each new value asks for a try at once. */

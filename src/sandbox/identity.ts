@@ -1,5 +1,7 @@
-import { type Place, partitionOf } from "./names.ts";
-import type { Service } from "./service.ts";
+import { HOUR } from "../model/clock.ts";
+import { AwsError } from "./errors.ts";
+import { type Place, parseArn, partitionOf } from "./names.ts";
+import type { Operation, Service } from "./service.ts";
 
 const USER_NAME = "sandbox";
 
@@ -8,7 +10,22 @@ function userOf({ account, region }: Place): { UserId: string; Arn: string } {
   return { UserId: `AIDASANDB${account}`, Arn: `arn:${partitionOf(region)}:iam::${account}:user/${USER_NAME}` };
 }
 
+/** Any role can be assumed. Its keys name its account, and last an hour. */
+const assumeRole: Operation = {
+  write: false,
+  run: (input, { now }): object => {
+    const arn = String(Reflect.get(Object(input), "RoleArn"));
+    const { account, resource } = parseArn(arn) ?? {};
+    if (!resource?.startsWith("role/")) throw new AwsError("ValidationError", `${arn} is invalid`);
+    const AccessKeyId = `ASIA${account}-${resource.split("/").at(-1)}`;
+    const Expiration = new Date(now + HOUR).toISOString();
+    return { Credentials: { AccessKeyId, SecretAccessKey: USER_NAME, SessionToken: USER_NAME, Expiration } };
+  },
+};
+
 export const sts: Service = {
+  AssumeRole: assumeRole,
+  AssumeRoleWithWebIdentity: assumeRole,
   GetCallerIdentity: { write: false, run: (_, context): object => ({ ...userOf(context), Account: context.account }) },
 };
 

@@ -29,7 +29,7 @@ export function partitionOf(region: string): string {
 }
 
 export function accountOf(accessKeyId: string): string {
-  return /^\d{12}$/.test(accessKeyId) ? accessKeyId : DEFAULT_ACCOUNT;
+  return /^(?:ASIA)?(\d{12})(?:-.*)?$/.exec(accessKeyId)?.[1] ?? DEFAULT_ACCOUNT;
 }
 
 export function formatArn(service: string, { account, region }: Place, resource: string): string {

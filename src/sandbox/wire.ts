@@ -30,7 +30,11 @@ export interface Exchange {
 }
 
 /** The signature itself is not checked: the sandbox knows no secrets. */
-export function credentialScope({ headers }: WireRequest): CredentialScope | undefined {
+export function credentialScope(request: WireRequest): CredentialScope | undefined {
+  const { headers } = request;
+  // The one call that is not signed.
+  if (!headers.authorization && openExchange(request, "").action === "AssumeRoleWithWebIdentity")
+    return { accessKeyId: "anonymous", region: "us-east-1", service: "sts" };
   const scope = /Credential=([^/\s]+)\/\d{8}\/([^/\s]+)\/([^/\s]+)\/aws4_request/.exec(headers.authorization ?? "");
   const [, accessKeyId, region, service] = scope ?? [];
   return accessKeyId && region && service ? { accessKeyId, region, service } : undefined;

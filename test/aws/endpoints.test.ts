@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from "vitest";
-import { Aws } from "../../src/aws/aws.ts";
+import { Accounts } from "../../src/aws/accounts.ts";
 import { resolveAlias } from "../../src/aws/kms.ts";
 import { DYNAMODB } from "../../src/kinds/dynamodb/service.ts";
 import { VirtualClock } from "../../src/model/clock.ts";
@@ -14,7 +14,11 @@ it("sends nothing to a service that has no endpoint while another has a local on
   for (const service of ["DYNAMODB", "STS"]) vi.stubEnv(`AWS_ENDPOINT_URL_${service}`, "http://127.0.0.1");
   const clock = new VirtualClock(0);
   const { requestHandler, calls } = new Sandbox({ clock });
-  const aws = new Aws({ clock, requestHandler, credentials: { accessKeyId: "test", secretAccessKey: "test" } });
+  const aws = new Accounts({
+    clock,
+    requestHandler,
+    credentials: { accessKeyId: "test", secretAccessKey: "test" },
+  }).of();
 
   expect(await aws.locate(DYNAMODB, "eu-west-1")).toMatchObject({ endpoint: "local" });
   const alias = await resolveAlias(aws, "eu-west-1", "alias/orders", {

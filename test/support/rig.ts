@@ -1,5 +1,5 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
-import { Aws } from "../../src/aws/aws.ts";
+import { Accounts } from "../../src/aws/accounts.ts";
 import { type ApplyRequest, apply } from "../../src/engine/apply.ts";
 import { Budgets } from "../../src/engine/budgets.ts";
 import { forget } from "../../src/engine/edit-records.ts";
@@ -217,7 +217,7 @@ export class Rig {
       close: () => real.close(),
     };
     const isFatal = () => sandbox.calls.slice(-1).some((call) => options.killAfter?.(call));
-    const aws = new Aws({
+    const accounts = new Accounts({
       clock,
       endpointUrl: ENDPOINT,
       credentials: { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" },
@@ -228,7 +228,9 @@ export class Rig {
     });
     const id = () => digestOf(this.#draws++);
     const runtime: Runtime = {
-      kinds: createKinds(aws, { workspaces: options.workspaces && { ...options.workspaces, signal: stop.signal } }),
+      kinds: createKinds(accounts, {
+        workspaces: options.workspaces && { ...options.workspaces, signal: stop.signal },
+      }),
       clock,
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
       budgets: new Budgets(clock, options.rateLimits),

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { RunEvent } from "../../engine/events.ts";
 import { Watcher } from "../../engine/watch.ts";
+import { accessDigestOf } from "../../kinds/aws-config/access.ts";
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
 import type { Loaded } from "../../manifests/load.ts";
 import { readSources } from "../../manifests/sources.ts";
@@ -71,7 +72,7 @@ function inputsOf({ file = [] }: Options): { readonly manifests: string; readonl
   return { manifests: digestOf(readSources(file)), credentials: credentials.join() };
 }
 
-async function keepWatching({ options, runtime, aws, store, stop, supply }: Session): Promise<number> {
+async function keepWatching({ options, runtime, accounts, store, stop, supply }: Session): Promise<number> {
   const log: Log = (level, event, fields) =>
     printLog([JSON.stringify({ time: new Date(runtime.clock.now()).toISOString(), level, event, ...fields })]);
   let fault: { readonly error: unknown } | undefined;
@@ -97,11 +98,16 @@ async function keepWatching({ options, runtime, aws, store, stop, supply }: Sess
       return undefined;
     });
   const takeUp = async ({ resources, companions }: Loaded, newCredentials: boolean): Promise<true> => {
-    supply(companions);
-    const { leftAlone } = await (newCredentials
-      ? watcher.updateCredentials(() => aws.reloadCredentials(), resources)
+    const change = (): void => {
+      supply(companions);
+      accounts.reload();
+    };
+    if (!newCredentials) supply(companions);
+    const { leftAlone, places } = await (newCredentials
+      ? watcher.updateCredentials(change, resources)
       : watcher.update(resources));
-    log("info", "loaded", { resources: resources.length, leftAlone });
+    const reached = [...new Set(places.flatMap(({ account }) => account ?? []))];
+    log("info", "loaded", { resources: resources.length, accounts: reached, leftAlone });
     return true;
   };
 
@@ -110,7 +116,7 @@ async function keepWatching({ options, runtime, aws, store, stop, supply }: Sess
     let good = await readResources(options, inputLog);
     await takeUp(good, false);
     let taken = { good, credentials: read.credentials };
-    for (let seen = read, retryAt = 0; !stop.signal.aborted; ) {
+    for (let seen = read, retryAt = 0, stalled = false; !stop.signal.aborted; ) {
       await systemClock.sleep(FILE_CHECK_INTERVAL, stop.signal);
       const before = seen;
       seen = inputsOf(options);
@@ -120,10 +126,16 @@ async function keepWatching({ options, runtime, aws, store, stop, supply }: Sess
         good = (await unlessRefused(readResources(options, inputLog), KEPT)) ?? good;
       if (digestOf(seen) !== digestOf(read)) retryAt = 0;
       read = seen;
-      const newCredentials = read.credentials !== taken.credentials;
+      const newAccess =
+        good !== taken.good && accessDigestOf(good.companions) !== accessDigestOf(taken.good.companions);
+      const newCredentials: boolean = stalled || newAccess || read.credentials !== taken.credentials;
       if ((good === taken.good && !newCredentials) || systemClock.now() < retryAt) continue;
-      if (await unlessRefused(takeUp(good, newCredentials), newCredentials ? STANDING_STILL : KEPT))
-        taken = { good, credentials: read.credentials };
+      const worked: true | undefined = await unlessRefused(
+        takeUp(good, newCredentials),
+        newCredentials ? STANDING_STILL : KEPT,
+      );
+      stalled = newCredentials && !worked;
+      if (worked) taken = { good, credentials: read.credentials };
       else retryAt = systemClock.now() + RELOAD_RETRY;
     }
   } finally {

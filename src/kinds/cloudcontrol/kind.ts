@@ -1,3 +1,4 @@
+import type { Accounts } from "../../aws/accounts.ts";
 import type { Aws } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";
 import { Failure } from "../../model/failure.ts";
@@ -16,31 +17,31 @@ import { RESOURCE, type ResourceSpec, wholeStateOf } from "./spec.ts";
 import type { Write } from "./types/profile.ts";
 import { profileOf } from "./types/registry.ts";
 
-async function prepare(schemas: Schemas, spec: ResourceSpec, caller: Caller): Promise<void> {
-  const { schema, provisionable, fromDisk } = await schemas.load(spec, caller);
+async function prepare(schemas: Schemas, aws: Aws, spec: ResourceSpec, caller: Caller): Promise<void> {
+  const { schema, provisionable, fromDisk } = await schemas.load(aws, spec, caller);
   if (!provisionable) {
     const message = `Cloud Control cannot provision ${spec.typeName}`;
     throw new Failure({ class: "permanent", message, remedy: "Manage it by other means, such as a Workspace." });
   }
   // What looks like a fault may be a property that AWS has added since the copy was made.
   if (fromDisk && !spec.concealed && schema.validate(wholeStateOf(spec), { complete: false }).length > 0)
-    await schemas.load(spec, caller, true);
+    await schemas.load(aws, spec, caller, true);
 }
 
 export function resourceKind(
-  aws: Aws,
+  accounts: Accounts,
   { schemaCache }: { readonly schemaCache?: string },
 ): Kind<ResourceSpec, LiveResource, Write> {
-  const schemas = new Schemas(aws, schemaCache);
+  const schemas = new Schemas(schemaCache);
   const schemaOf = (spec: ResourceSpec): TypeSchema => schemas.require(spec).schema;
   return {
     name: RESOURCE,
     isTaggable: (spec) => isTaggable(spec, schemaOf(spec)),
-    locate: async ({ region, typeName }) => {
-      const place = await aws.locate(CLOUD_CONTROL, region);
+    locate: async ({ region, typeName }, config) => {
+      const place = await accounts.of(config).locate(CLOUD_CONTROL, region);
       return profileOf(typeName).global ? { ...place, region: undefined } : place;
     },
-    prepare: (spec, caller) => prepare(schemas, spec, caller),
+    prepare: (spec, config, caller) => prepare(schemas, accounts.of(config), spec, caller),
     identify: (spec) => identityOf(spec, schemas.known(spec)?.schema),
     // A name that the user chose proves nothing, even as the external name.
     chosenId: (spec) => (schemas.known(spec)?.schema.identifierIsGenerated ? spec.identifier : undefined),
@@ -48,11 +49,15 @@ export function resourceKind(
     sortOf: ({ typeName }) => typeName,
     describe: ({ typeName }) => `the ${typeName}`,
     conceal: concealer(schemas),
-    observe: (request) => observeResource(new Site(aws, request.caller, request.spec, schemaOf(request.spec)), request),
+    observe: (request) =>
+      observeResource(
+        new Site(accounts.of(request.providerConfig), request.caller, request.spec, schemaOf(request.spec)),
+        request,
+      ),
     plan: (request) => planResource(request, schemaOf(request.spec)),
     planDeletion: (request) => planResourceDeletion(request, schemaOf(request.spec)),
     planRelease: (request) => planResourceRelease(request, schemaOf(request.spec)),
     apiOf: ({ request }) => request.api,
-    send: ({ request }, context) => request.send(aws, context),
+    send: ({ request }, context) => request.send(accounts.of(context.providerConfig), context),
   };
 }

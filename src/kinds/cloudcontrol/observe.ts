@@ -2,6 +2,7 @@ import { HOUR } from "../../model/clock.ts";
 import { digestOf } from "../../model/json.ts";
 import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
+import { signsIn } from "../shared/tags.ts";
 import { type Readings, readingsOf } from "./compare/readings.ts";
 import { conflictDigestOf, followRequest, READ_LAG } from "./follow-request.ts";
 import { claimOf } from "./identity.ts";
@@ -70,7 +71,7 @@ async function presence(
       memo: withBaseline(site, request, read, found),
     },
     readiness: inspection?.readiness ?? "Available",
-    mark: site.markOf(found),
+    ...signsIn(schema.tagsOf(properties)),
     // With no better word, it is known to be no younger than this.
     createdAt: inspection?.createdAt ?? found.createdAt ?? site.now(),
     unverified: unreadable ? "Cloud Control made it and cannot read it, so it cannot be verified" : undefined,

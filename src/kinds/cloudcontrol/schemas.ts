@@ -39,13 +39,11 @@ function compiled({ schema, provisioningType, fetchedAt }: Described, fromDisk: 
 
 /** The registry's schemas, kept for a day in memory and on disk. Only successes are kept (C16). */
 export class Schemas {
-  readonly #aws: Aws;
   readonly #folder: string | undefined;
   readonly #types = new Map<string, ResourceType>();
   readonly #loading = new Map<string, Promise<ResourceType>>();
 
-  constructor(aws: Aws, folder?: string) {
-    this.#aws = aws;
+  constructor(folder?: string) {
     this.#folder = folder;
   }
 
@@ -60,50 +58,47 @@ export class Schemas {
     return type;
   }
 
-  async load(key: TypeKey, caller: Caller, skipDisk = false): Promise<ResourceType> {
+  async load(aws: Aws, key: TypeKey, caller: Caller, skipDisk = false): Promise<ResourceType> {
     const name = keyOf(key);
     const known = this.#types.get(name);
-    if (known && this.#isFresh(known) && !(skipDisk && known.fromDisk)) return known;
+    if (known && this.#isFresh(aws, known) && !(skipDisk && known.fromDisk)) return known;
     const loading =
-      this.#loading.get(name) ?? this.#obtain(key, caller, skipDisk).finally(() => this.#loading.delete(name));
+      this.#loading.get(name) ?? this.#obtain(aws, key, caller, skipDisk).finally(() => this.#loading.delete(name));
     this.#loading.set(name, loading);
     const type = await loading;
     this.#types.set(name, type);
     return type;
   }
 
-  #isFresh({ fetchedAt }: ResourceType): boolean {
-    return Math.abs(this.#aws.clock.now() - fetchedAt) < DAY;
+  #isFresh(aws: Aws, { fetchedAt }: ResourceType): boolean {
+    return Math.abs(aws.clock.now() - fetchedAt) < DAY;
   }
 
-  async #obtain(key: TypeKey, caller: Caller, skipDisk: boolean): Promise<ResourceType> {
-    const file = await this.#fileOf(key);
+  async #obtain(aws: Aws, key: TypeKey, caller: Caller, skipDisk: boolean): Promise<ResourceType> {
+    const file = await this.#fileOf(aws, key);
     const stored = skipDisk ? undefined : this.#read(file);
-    if (stored && this.#isFresh(stored)) return stored;
-    const described = await this.#describe(key, caller);
+    if (stored && this.#isFresh(aws, stored)) return stored;
+    const described = await this.#describe(aws, key, caller);
     const type = compiled(described, false);
     this.#write(file, described);
     return type;
   }
 
-  async #describe({ region, typeName, typeVersionId }: TypeKey, caller: Caller): Promise<Described> {
+  async #describe(aws: Aws, { region, typeName, typeVersionId }: TypeKey, caller: Caller): Promise<Described> {
     const command = new DescribeTypeCommand({ Type: "RESOURCE", TypeName: typeName, VersionId: typeVersionId });
-    const reading = this.#aws.channel(CLOUD_FORMATION, region).read("DescribeType", caller, (c) => c.send(command));
+    const reading = aws.channel(CLOUD_FORMATION, region).read("DescribeType", caller, (c) => c.send(command));
     const reply = await unlessMissing(reading, "TypeNotFoundException");
     if (reply?.Schema === undefined) {
       const remedy = "Check its spelling, which is case-sensitive, and that the region offers it.";
       throw new Failure({ class: "permanent", message: `There is no type ${typeName} in ${region}`, remedy });
     }
-    return { schema: reply.Schema, provisioningType: reply.ProvisioningType, fetchedAt: this.#aws.clock.now() };
+    return { schema: reply.Schema, provisioningType: reply.ProvisioningType, fetchedAt: aws.clock.now() };
   }
 
   /** Private types differ by account, and an emulator's schemas are not AWS's. */
-  async #fileOf({ region, typeName, typeVersionId }: TypeKey): Promise<string | undefined> {
+  async #fileOf(aws: Aws, { region, typeName, typeVersionId }: TypeKey): Promise<string | undefined> {
     if (this.#folder === undefined) return undefined;
-    const where = [
-      await this.#aws.locate(CLOUD_FORMATION, region),
-      await this.#aws.endpointOf(CLOUD_FORMATION, region),
-    ];
+    const where = [await aws.locate(CLOUD_FORMATION, region), await aws.endpointOf(CLOUD_FORMATION, region)];
     return join(this.#folder, `${typeName.replaceAll("::", "-")}-${digestOf([where, typeVersionId])}.json`);
   }
 

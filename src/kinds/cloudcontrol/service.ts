@@ -41,6 +41,7 @@ function classify({ action, code, message }: AwsError): Verdict | undefined {
 export const CLOUD_CONTROL: Service<CloudControl> = {
   name: "cloudcontrol",
   iamPrefix: "cloudformation",
+  hostPrefix: "cloudcontrolapi",
   createClient: (config) => new CloudControl(config),
   classify,
 };

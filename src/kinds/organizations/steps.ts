@@ -1,5 +1,5 @@
 import type { Organizations, Tag } from "@aws-sdk/client-organizations";
-import type { Aws } from "../../aws/aws.ts";
+import type { Accounts } from "../../aws/accounts.ts";
 import { SECOND } from "../../model/clock.ts";
 import type { Kind, ObserveRequest, Receipt } from "../../model/kind.ts";
 import type { Plan, Step } from "../../model/step.ts";
@@ -20,13 +20,16 @@ export function stepOf(call: string, request: Write, details: StepDetails): Step
 }
 
 /** What the five kinds do alike. */
-export function common<Spec extends Regional>(aws: Aws): Pick<Kind<Spec, never, Write>, "locate" | "apiOf" | "send"> {
-  const regionOf = ({ region = aws.homeRegion }: Regional): string => region;
+export function common<Spec extends Regional>(
+  accounts: Accounts,
+): Pick<Kind<Spec, never, Write>, "locate" | "apiOf" | "send"> {
   return {
-    locate: (spec) => aws.locate(ORGANIZATIONS, regionOf(spec)),
+    locate: ({ region }, config) => accounts.of(config).locate(ORGANIZATIONS, region ?? accounts.of(config).homeRegion),
     apiOf: ({ call }) => organizationsApi(call),
-    send: async ({ call, request }, { spec }) =>
-      (await aws.channel(ORGANIZATIONS, regionOf(spec)).write(call, request)).receipt ?? {},
+    send: async ({ call, request }, { spec, providerConfig }) => {
+      const aws = accounts.of(providerConfig);
+      return (await aws.channel(ORGANIZATIONS, spec.region ?? aws.homeRegion).write(call, request)).receipt ?? {};
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Report } from "../../manifests/dialect.ts";
 import type { Json } from "../../model/json.ts";
-import { OWNER_TAG } from "../../model/kind.ts";
+import { OWNER_TAG, type Presence } from "../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
 import type { Comparison } from "./comparison.ts";
 
@@ -23,6 +23,13 @@ export function ownsTags(owned: readonly string[]): boolean {
 
 export function withMark(tags: Tags, mark: string | undefined): Tags {
   return mark === undefined ? tags : { ...tags, [OWNER_TAG]: mark };
+}
+
+/** What a resource's tags say of whose it is. */
+export function signsIn(tags: Tags | undefined): Pick<Presence, "mark" | "rival"> {
+  const name = tags?.["crossplane-name"];
+  const rival = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
+  return { mark: tags && (tags[OWNER_TAG] ?? null), rival: name === undefined ? undefined : rival };
 }
 
 /** The tags that evenkeel can manage, of those that a manifest declares. */

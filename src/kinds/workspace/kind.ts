@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
-import { type Aws, endpointKindOf, type Tally } from "../../aws/aws.ts";
+import type { Accounts } from "../../aws/accounts.ts";
+import { endpointKindOf, type Tally } from "../../aws/aws.ts";
 import type { Address } from "../../model/address.ts";
 import type { Caller } from "../../model/api.ts";
 import type { Clock } from "../../model/clock.ts";
@@ -104,7 +105,7 @@ class Workshop {
 
 /** Without a host, every Workspace is refused. */
 export function workspaceKind(
-  { clock, tally }: Pick<Aws, "clock" | "tally">,
+  { clock, tally }: Accounts,
   { workspaces: host }: { readonly workspaces?: WorkspaceHost },
 ): Kind<WorkspaceSpec, LiveWorkspace, Write> {
   const workshop = host && new Workshop(host, clock, tally);

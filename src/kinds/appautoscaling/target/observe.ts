@@ -1,7 +1,7 @@
 import { ListTagsForResourceCommand } from "@aws-sdk/client-application-auto-scaling";
 import type { Aws } from "../../../aws/aws.ts";
-import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
-import { ownsTags } from "../../shared/tags.ts";
+import type { Observation, ObserveRequest } from "../../../model/kind.ts";
+import { ownsTags, signsIn } from "../../shared/tags.ts";
 import { observeScaledTable, requestKeyOf, type ScaledTable } from "../scaled.ts";
 import { AUTO_SCALING, describePolicies, describeTargets } from "../service.ts";
 import type { TargetSpec } from "./spec.ts";
@@ -54,7 +54,7 @@ export async function observeTarget(
     },
     receipt: { externalName: resourceId, fingerprint: `${arn} ${createdAt}` },
     readiness: "Available",
-    mark: tags && (tags[OWNER_TAG] ?? null),
+    ...signsIn(tags),
     createdAt,
     atProvider: {
       id: resourceId,

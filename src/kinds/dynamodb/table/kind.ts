@@ -1,4 +1,4 @@
-import type { Aws } from "../../../aws/aws.ts";
+import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
@@ -7,19 +7,19 @@ import { planTable } from "./plan.ts";
 import { planTableDeletion, planTableRelease } from "./plan-removal.ts";
 import { TABLE, type TableSpec } from "./spec.ts";
 
-export function tableKind(aws: Aws): Kind<TableSpec, LiveTable, Write> {
+export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable, Write> {
   return {
     name: TABLE,
     isTaggable: () => true,
-    locate: (spec) => aws.locate(DYNAMODB, spec.region),
+    locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     identify: (spec) => `table ${spec.name}`,
-    observe: (request) => observeTable(aws, request),
+    observe: (request) => observeTable(accounts.of(request.providerConfig), request),
     plan: planTable,
     planDeletion: planTableDeletion,
     planRelease: planTableRelease,
     apiOf: ({ request }, spec) => apiOfWrite(request, spec.region),
-    send: async ({ id, request }, { spec }) => {
-      const created = await sendWrite(aws, spec.region, request);
+    send: async ({ id, request }, { spec, providerConfig }) => {
+      const created = await sendWrite(accounts.of(providerConfig), spec.region, request);
       // Where KMS cannot be asked, the key that we last sent is all that shows whether an alias has been changed.
       const sendsKey = id === "create" || id === "encryption";
       return {

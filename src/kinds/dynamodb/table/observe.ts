@@ -1,7 +1,8 @@
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
-import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
+import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { AUTO_SCALING, describeTargets } from "../../appautoscaling/service.ts";
 import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
+import { signsIn } from "../../shared/tags.ts";
 import { type Member, observeMember, observeWriteScaling } from "../replica/member.ts";
 import { activityOf, readinessOf } from "./activity.ts";
 import { ownedWithin, replicaPath } from "./fields.ts";
@@ -95,7 +96,7 @@ export async function observeTable(aws: Aws, request: Request): Promise<Observat
       memo: memo ?? { key: spec.encryption?.key ?? null },
     },
     readiness: readinessOf(live),
-    mark: live.tags && (live.tags[OWNER_TAG] ?? null),
+    ...signsIn(live.tags),
     createdAt: live.createdAt,
     atProvider: atProviderOf(live),
   };

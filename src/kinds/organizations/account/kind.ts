@@ -1,23 +1,26 @@
-import type { Aws } from "../../../aws/aws.ts";
+import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
+import { planMarkRemoval } from "../../shared/tags.ts";
 import { ACCOUNT } from "../dialects.ts";
 import { Reader } from "../service.ts";
-import { common, type Write } from "../steps.ts";
+import { common, taggerOf, type Write } from "../steps.ts";
 import { type LiveAccount, observeAccount } from "./observe.ts";
 import { planAccount, planAccountClosure } from "./plan.ts";
 import { identifyAccount } from "./search.ts";
 import type { AccountSpec } from "./spec.ts";
 
-/** It has no release: an account that is to stay is left untouched, owner tag and all. */
-export function accountKind(aws: Aws): Kind<AccountSpec, LiveAccount, Write> {
+export function accountKind(accounts: Accounts): Kind<AccountSpec, LiveAccount, Write> {
   return {
-    ...common(aws),
+    ...common(accounts),
     name: ACCOUNT,
     isTaggable: () => true,
     identify: ({ email }) => identifyAccount(email),
     chosenId: ({ id }) => id,
-    observe: (request) => observeAccount(new Reader(aws, request.spec, request.caller), request),
+    observe: (request) =>
+      observeAccount(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: planAccount,
     planDeletion: planAccountClosure,
+    planRelease: ({ spec, live: { account } }) =>
+      planMarkRemoval(spec.untouched ? undefined : account?.readTags, taggerOf(account?.id ?? "")),
   };
 }

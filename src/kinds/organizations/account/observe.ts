@@ -2,8 +2,9 @@ import type { Account } from "@aws-sdk/client-organizations";
 import { MINUTE } from "../../../model/clock.ts";
 import type { FailureDetails } from "../../../model/failure.ts";
 import { isObject } from "../../../model/json.ts";
-import { type Observation, type ObserveRequest, OWNER_TAG, type Presence } from "../../../model/kind.ts";
+import type { Observation, ObserveRequest, Presence } from "../../../model/kind.ts";
 import type { Tags } from "../../shared/tags.ts";
+import { signsIn } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import { isRoot, readParent, readRoot } from "../tree.ts";
@@ -62,7 +63,7 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
     live: { account: { id, name, email, parentId, state, tags: tags ?? {}, readTags: tags }, rootId },
     receipt: { externalName: id, fingerprint: id, memo: request.intent && null },
     readiness: READINESS[state] ?? "Unavailable",
-    mark: tags && (tags[OWNER_TAG] ?? null),
+    ...signsIn(tags),
     createdAt: found.JoinedTimestamp?.getTime(),
     atProvider: {
       id,

@@ -15,6 +15,8 @@ export interface AccountSpec extends Regional {
   readonly roleName?: string;
   readonly iamUserAccessToBilling?: "ALLOW" | "DENY";
   readonly tags: Tags;
+  /** True if only the want of `closeOnDeletion` keeps it. */
+  readonly untouched?: boolean;
 }
 
 const accountFields = fields({
@@ -47,7 +49,12 @@ function translate(declaration: Declaration<Parameters>): Translation<AccountSpe
   const parents = parentsOf(declaration);
   const tags = readTags(merged.tags, report);
   const { region, email, roleName, iamUserAccessToBilling } = merged;
-  const identity = { region, id: chosenIdOf(declaration, "account"), email };
+  const identity = {
+    region,
+    id: chosenIdOf(declaration, "account"),
+    email,
+    untouched: (declaration.mayDelete && !merged.closeOnDeletion) || undefined,
+  };
   return {
     spec: {
       ...identity,

@@ -1,5 +1,5 @@
 import type { PolicyType } from "@aws-sdk/client-organizations";
-import type { Aws } from "../../../aws/aws.ts";
+import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind, Observation, PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Plan } from "../../../model/step.ts";
 import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
@@ -71,14 +71,15 @@ function planDeletion({
   return { steps: [step], allowsSuccessor: true };
 }
 
-export function attachmentKind(aws: Aws): Kind<AttachmentSpec, Attached, Write> {
+export function attachmentKind(accounts: Accounts): Kind<AttachmentSpec, Attached, Write> {
   const types = new Map<string, PolicyType>();
   return {
-    ...common(aws),
+    ...common(accounts),
     name: ATTACHMENT,
     isTaggable: () => false,
     identify: ({ policyId, targetId }) => `the attachment of ${policyId} to ${targetId}`,
-    observe: ({ spec, caller }) => observe(new Reader(aws, spec, caller), spec, types),
+    observe: ({ spec, caller, providerConfig }) =>
+      observe(new Reader(accounts.of(providerConfig), spec, caller), spec, types),
     plan,
     planDeletion,
   };

@@ -1,4 +1,4 @@
-import type { Aws } from "../../../aws/aws.ts";
+import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { ORGANIZATION } from "../dialects.ts";
 import { Reader } from "../service.ts";
@@ -7,14 +7,15 @@ import { type LiveOrganization, observeOrganization } from "./observe.ts";
 import { planOrganization, planOrganizationDeletion } from "./plan.ts";
 import type { OrganizationSpec } from "./spec.ts";
 
-export function organizationKind(aws: Aws): Kind<OrganizationSpec, LiveOrganization, Write> {
+export function organizationKind(accounts: Accounts): Kind<OrganizationSpec, LiveOrganization, Write> {
   return {
-    ...common(aws),
+    ...common(accounts),
     name: ORGANIZATION,
     isTaggable: () => false,
     identify: () => "the organization",
     chosenId: ({ id }) => id,
-    observe: (request) => observeOrganization(new Reader(aws, request.spec, request.caller), request),
+    observe: (request) =>
+      observeOrganization(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: planOrganization,
     planDeletion: planOrganizationDeletion,
   };

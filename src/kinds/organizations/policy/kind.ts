@@ -1,4 +1,4 @@
-import type { Aws } from "../../../aws/aws.ts";
+import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { planMarkRemoval } from "../../shared/tags.ts";
 import { POLICY } from "../dialects.ts";
@@ -8,15 +8,16 @@ import { type LivePolicy, observePolicy } from "./observe.ts";
 import { planPolicy, planPolicyDeletion } from "./plan.ts";
 import type { OrganizationPolicySpec } from "./spec.ts";
 
-export function organizationPolicyKind(aws: Aws): Kind<OrganizationPolicySpec, LivePolicy, Write> {
+export function organizationPolicyKind(accounts: Accounts): Kind<OrganizationPolicySpec, LivePolicy, Write> {
   return {
-    ...common(aws),
+    ...common(accounts),
     name: POLICY,
     isTaggable: () => true,
     identify: () => undefined,
     chosenId: ({ id }) => id,
     describe: ({ sought }) => `the policy ${sought.name}`,
-    observe: (request) => observePolicy(new Reader(aws, request.spec, request.caller), request),
+    observe: (request) =>
+      observePolicy(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: planPolicy,
     planDeletion: planPolicyDeletion,
     planRelease: ({ live }) => planMarkRemoval(live.tags, taggerOf(live.id)),

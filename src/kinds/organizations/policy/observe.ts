@@ -1,7 +1,8 @@
 import type { Policy } from "@aws-sdk/client-organizations";
 import type { Json } from "../../../model/json.ts";
-import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
+import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
+import { signsIn } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import type { OrganizationPolicySpec, PolicySettings } from "./spec.ts";
@@ -63,7 +64,7 @@ export async function observePolicy(
     live: { id, name, type, description, content: parsed(found.Content), tags, awsManaged, targets },
     receipt: { externalName: id, fingerprint: id },
     readiness: "Available",
-    mark: tags && (tags[OWNER_TAG] ?? null),
+    ...signsIn(tags),
     atProvider: { id, arn, name, type, description, content: found.Content, tagsAll: tags },
   };
 }

@@ -1,7 +1,8 @@
 import type { OrganizationalUnit } from "@aws-sdk/client-organizations";
-import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
+import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
 import type { Tags } from "../../shared/tags.ts";
+import { signsIn } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import { accountKey, isRoot, readParent, readRoot, unitKey } from "../tree.ts";
@@ -80,7 +81,7 @@ export async function observeUnit(
     live: { unit: { id, name, parentId, tags }, rootId, children },
     receipt: { externalName: id, fingerprint: id },
     readiness: "Available",
-    mark: tags && (tags[OWNER_TAG] ?? null),
+    ...signsIn(tags),
     atProvider: { id, arn, name, parentId, tagsAll: tags },
   };
 }

@@ -1,0 +1,190 @@
+import {
+  AssumeRoleCommand,
+  AssumeRoleWithWebIdentityCommand,
+  GetCallerIdentityCommand,
+  type Credentials as StsCredentials,
+} from "@aws-sdk/client-sts";
+import { type Clock, MINUTE } from "../model/clock.ts";
+import { Failure } from "../model/failure.ts";
+import { Aws, type AwsOptions, STS } from "./aws.ts";
+
+export interface Role {
+  readonly arn: string;
+  readonly externalId?: string;
+  readonly tags?: readonly { readonly key: string; readonly value: string }[];
+  readonly transitiveTagKeys?: readonly string[];
+}
+
+/** Texts are read again at each refresh, since tokens and mounted Secrets rotate. */
+export type Identity =
+  | { readonly from: "sdk" }
+  | { readonly from: "profile"; readonly profile: string }
+  | { readonly from: "ini"; read(): string }
+  | { readonly from: "web"; readonly roleArn: string; readonly sessionName?: string; read(): string }
+  | { readonly from: "nothing" };
+
+/** How to reach one account. */
+export interface Access extends Pick<AwsOptions, "endpointUrl" | "endpointPattern"> {
+  /** For messages: `the ProviderConfig "production"`. */
+  readonly name: string;
+  readonly identity: Identity;
+  /** Assumed in turn. */
+  readonly roles: readonly Role[];
+}
+
+interface Keys {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+  readonly expiration?: Date;
+}
+
+type Provider = () => Promise<Keys>;
+
+const SESSION_NAME = "evenkeel";
+const RENEW_BEFORE = 5 * MINUTE;
+/** Keys with no end are read again this often. */
+const REREAD = 15 * MINUTE;
+const STS_REGIONS: Readonly<Record<string, string>> = { "aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1" };
+
+/** One fetch serves every client until shortly before the keys end. A failure is not kept. */
+function cached(clock: Clock, fetch: Provider): Provider {
+  let current: { readonly keys: Promise<Keys>; renewAt: number } | undefined;
+  return () => {
+    if (current && clock.now() < current.renewAt) return current.keys;
+    const entry = { keys: fetch(), renewAt: Number.POSITIVE_INFINITY };
+    current = entry;
+    entry.keys.then(
+      ({ expiration }) => {
+        entry.renewAt = expiration ? expiration.getTime() - RENEW_BEFORE : clock.now() + REREAD;
+      },
+      () => {
+        entry.renewAt = 0;
+      },
+    );
+    return entry.keys;
+  };
+}
+
+/** The profile `default`, as Crossplane reads it. */
+function keysIn(ini: string, name: string): Keys {
+  const section = ini.split(/^\s*(?=\[)/m).find((part) => /^\[\s*default\s*\]/.test(part)) ?? "";
+  const setting = (key: string): string | undefined =>
+    new RegExp(`^\\s*${key}\\s*=\\s*["']?([^\\s"']+)`, "m").exec(section)?.[1];
+  const [accessKeyId, secretAccessKey] = [setting("aws_access_key_id"), setting("aws_secret_access_key")];
+  if (accessKeyId && secretAccessKey)
+    return { accessKeyId, secretAccessKey, sessionToken: setting("aws_session_token") };
+  const remedy = "Give INI text with [default], aws_access_key_id and aws_secret_access_key.";
+  throw new Failure({ class: "permanent", message: `The credentials of ${name} hold no keys`, remedy });
+}
+
+function keysOf({
+  AccessKeyId = "",
+  SecretAccessKey = "",
+  SessionToken,
+  Expiration,
+}: Partial<StsCredentials> = {}): Keys {
+  return {
+    accessKeyId: AccessKeyId,
+    secretAccessKey: SecretAccessKey,
+    sessionToken: SessionToken,
+    expiration: Expiration,
+  };
+}
+
+function stsRegionOf(aws: Aws, roleArn: string): string {
+  return STS_REGIONS[roleArn.split(":")[1] ?? ""] ?? aws.homeRegion;
+}
+
+function explained(name: string, roleArn: string, error: unknown): unknown {
+  if (!(error instanceof Failure)) return error;
+  const remedy = `Check the role's trust policy, or stand in for ${name} with --provider-config NAME=PROFILE.`;
+  const { details } = error;
+  return new Failure({
+    ...details,
+    message: `Cannot assume ${roleArn} for ${name}: ${details.message}`,
+    remedy: details.code ? remedy : details.remedy,
+  });
+}
+
+function firstProvider({ identity, name, endpointUrl }: Access, options: AwsOptions): Provider | undefined {
+  if (identity.from === "ini") return async () => keysIn(identity.read(), name);
+  if (identity.from === "nothing") {
+    // An emulator takes any keys, and a request must be signed with some.
+    if (endpointUrl ?? options.endpointUrl) return async () => ({ accessKeyId: "none", secretAccessKey: "none" });
+    const remedy = "Give it a source, or stand in for it with --provider-config NAME=PROFILE.";
+    return () => Promise.reject(new Failure({ class: "permanent", message: `${name} has no credentials`, remedy }));
+  }
+  if (identity.from !== "web") return undefined;
+  const { roleArn: RoleArn, sessionName: RoleSessionName = SESSION_NAME } = identity;
+  // The call is not signed.
+  const anonymous = new Aws({ ...options, credentials: { accessKeyId: "none", secretAccessKey: "none" } });
+  return async () => {
+    const command = new AssumeRoleWithWebIdentityCommand({
+      RoleArn,
+      RoleSessionName,
+      WebIdentityToken: identity.read().trim(),
+    });
+    const reply = await anonymous
+      .callOnce(STS, stsRegionOf(anonymous, RoleArn), "AssumeRoleWithWebIdentity", (client) => client.send(command))
+      .catch((error: unknown) => {
+        throw explained(name, RoleArn, error);
+      });
+    return keysOf(reply.Credentials);
+  };
+}
+
+function assuming(from: Aws, { arn, externalId, tags, transitiveTagKeys }: Role, name: string): Provider {
+  const Tags = tags?.map(({ key, value }) => ({ Key: key, Value: value }));
+  const input = {
+    RoleArn: arn,
+    RoleSessionName: SESSION_NAME,
+    ExternalId: externalId,
+    Tags,
+    TransitiveTagKeys: transitiveTagKeys?.slice(),
+  };
+  return async () => {
+    const reply = await from
+      .callOnce(STS, stsRegionOf(from, arn), "AssumeRole", (client) => client.send(new AssumeRoleCommand(input)))
+      .catch((error: unknown) => {
+        throw explained(name, arn, error);
+      });
+    return keysOf(reply.Credentials);
+  };
+}
+
+/** A profile that stands in for a cluster may be unable to follow its roles, and yet be in the account that they lead to. */
+function orAsItIs(chain: Provider, own: Aws, { arn }: Role): Provider {
+  return () =>
+    chain().catch(async (error: unknown) => {
+      if (!(error instanceof Failure) || !error.message.includes("AccessDenied")) throw error;
+      const asking = new GetCallerIdentityCommand({});
+      const { Account } = await own.callOnce(STS, stsRegionOf(own, arn), "GetCallerIdentity", (client) =>
+        client.send(asking),
+      );
+      if (Account !== arn.split(":")[4]) throw error;
+      return own.keys();
+    });
+}
+
+/** The endpoint covers every service, STS included, so that nothing goes past it. The command line's own outranks it. */
+export function connect(access: Access, base: AwsOptions): Aws {
+  const { identity, roles, name } = access;
+  const options: AwsOptions = {
+    ...base,
+    endpointUrl: base.endpointUrl ?? access.endpointUrl,
+    endpointPattern: access.endpointPattern,
+    profile: identity.from === "profile" ? identity.profile : base.profile,
+  };
+  const using = (provider: Provider | undefined): Aws =>
+    new Aws({ ...options, credentials: provider ? cached(base.clock, provider) : base.credentials });
+  const own = using(firstProvider(access, options));
+  const last = roles.at(-1);
+  if (!last) return own;
+  const chain = assuming(
+    roles.slice(0, -1).reduce((from, role) => using(assuming(from, role, name)), own),
+    last,
+    name,
+  );
+  return using(identity.from === "profile" ? orAsItIs(chain, own, last) : chain);
+}
