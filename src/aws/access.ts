@@ -97,7 +97,7 @@ function stsRegionOf(aws: Aws, roleArn: string): string {
 }
 
 function explained(name: string, roleArn: string, error: unknown): unknown {
-  if (!(error instanceof Failure)) return error;
+  if (!(error instanceof Failure) || error.message.startsWith("Cannot assume")) return error;
   const remedy = `Check the role's trust policy, or stand in for ${name} with --provider-config NAME=PROFILE.`;
   const { details } = error;
   return new Failure({

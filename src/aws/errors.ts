@@ -83,10 +83,15 @@ export function failureOf(error: unknown, context: CallContext): FailureDetails 
   const response = responseOf(error);
   if (!response || !(error instanceof Error)) return unanswered(error, context);
   const { status, requestId } = response;
-  const message = stableMessage(error.message);
+  // Some servers answer a JSON request with an XML error, which the SDK cannot read.
+  const body = "$responseBodyText" in error ? String(error.$responseBodyText) : "";
+  const [code = error.name, text = error.message] = ["Code", "Message"].map(
+    (name) => new RegExp(`<${name}>([^<]*)<`).exec(body)?.[1],
+  );
+  const message = stableMessage(text);
   const answer: AwsError = {
     action: context.action,
-    code: error.name,
+    code,
     message,
     reason: "Reason" in error ? String(error.Reason) : undefined,
   };

@@ -2,6 +2,7 @@ import { createInterface } from "node:readline/promises";
 import type { ApplyRequest } from "../engine/apply.ts";
 import { plan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/resource-plan.ts";
+import { WORKSPACE } from "../kinds/workspace/spec.ts";
 import type { Address } from "../model/address.ts";
 import { UserError } from "../model/user-error.ts";
 import { placeLines, planLines } from "./render-plan.ts";
@@ -43,7 +44,13 @@ export async function confirm(
   const acts = ({ address, action, calls, awaitsAdoption }: ResourcePlan): boolean =>
     !awaitsAdoption && (calls.length > 0 || (action !== "blocked" && (action !== "none" || !declared.has(address))));
   const idle = planned.resources.filter((resource) => !acts(resource)).map(({ address }) => address);
-  const agreed: ApplyRequest = { ...request, observed: planned.observed, readOnly: new Set(idle) };
+  // A module can change while the question stands. One that waits for a value could not be planned yet.
+  const modules = request.resources
+    .filter(({ kind, inputs }) => kind === WORKSPACE && inputs.length === 0)
+    .map(({ address }) => address);
+  const pinned = planned.resources.filter(({ address, changes }) => modules.includes(address) && changes.length > 0);
+  const shown = new Map(pinned.map(({ address, changes }) => [address, new Set(changes.map(({ path }) => path))]));
+  const agreed: ApplyRequest = { ...request, shown, observed: planned.observed, readOnly: new Set(idle) };
   if (idle.length === planned.resources.length) return agreed;
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.");

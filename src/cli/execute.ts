@@ -52,7 +52,7 @@ async function run({ runtime, store, options, stop }: Session, request: ApplyReq
 function retryState({ at, class: kind, byUser }: Extract<Outcome, { type: "retry" }>): string {
   if (at === NEVER) return "failed, and is not tried again until its spec changes, or with --retry-now";
   if (kind === "quota") return `can go on at ${formatTime(at)}`;
-  return `failed; the next try is due at ${formatTime(at)}, or ${byUser ? "with --retry-now" : "at the next apply"}`;
+  return `failed; the next try is due at ${formatTime(at)}, or ${byUser ? "with --retry-now" : "at the next run"}`;
 }
 
 function outcomeLines(address: Address, outcome: Outcome | undefined): Line[] {

@@ -54,6 +54,7 @@ withFiles(program.command("validate"))
 withAws(
   withOwnership(withFiles(program.command("plan")))
     .description("show what apply would change; only reads, and needs no state")
+    .addOption(new Option("--markdown", "print the plan as a comment for a pull request").conflicts(["json", "graph"]))
     .option("--detailed-exitcode", "exit with 2 if there are changes")
     .addOption(
       new Option("--graph", "print the dependency graph as Mermaid instead; offline").conflicts([
@@ -130,5 +131,18 @@ program
   .action((options: SandboxServerOptions) =>
     finish(options, async () => (await import("./commands/sandbox.ts")).serve(options)),
   );
+
+withAws(
+  withFiles(program.command("iam-policy"))
+    .description("print an IAM policy with the actions that the manifests need; offline but for Cloud Control schemas")
+    .option("--read-only", "only what plan needs"),
+).action((options: Options) =>
+  finish(options, async () => (await import("./commands/iam-policy.ts")).iamPolicy(options)),
+);
+
+program
+  .command("schema")
+  .description("print a JSON Schema of every manifest that evenkeel reads, for editors")
+  .action(() => finish({}, async () => (await import("./commands/schema.ts")).printSchema()));
 
 await program.parseAsync();

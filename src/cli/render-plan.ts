@@ -76,7 +76,7 @@ export function leftAloneLines(addresses: readonly Address[]): Line[] {
   return [`In the state but not in the files, and left alone: ${shown.join(", ")}.`];
 }
 
-function summaryOf(plans: readonly ResourcePlan[]): string {
+export function summaryOf(plans: readonly ResourcePlan[]): string {
   const parts = (Object.keys(LOOKS) as Action[]).flatMap((action) => {
     const amount = plans.filter((plan) => plan.action === action).length;
     const label = action === "none" ? "unchanged" : action === "blocked" ? "blocked" : `to ${action}`;

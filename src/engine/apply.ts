@@ -27,6 +27,8 @@ export interface ApplyRequest {
   readonly approvals?: ReadonlyMap<Address, string>;
   /** Resources for which the user was shown no write, and which therefore get none. */
   readonly readOnly?: ReadonlySet<Address>;
+  /** For resources that must change nothing but what the user was shown, the paths of that. */
+  readonly shown?: ReadonlyMap<Address, ReadonlySet<string>>;
   /** Lifts stored waits and stops. */
   readonly retryNow?: boolean;
   /** What a plan has just seen of resources that need no write, which spares reading them again. */
@@ -50,6 +52,7 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
   return {
     permissionsOf: ({ address, resource, successor = address }) => ({
       adopt: adopt?.has(address) ?? false,
+      shown: request.shown?.get(address),
       readOnly: readOnly?.has(address) ?? false,
       consent: {
         blanket: [address, successor].some((one) => allowDestroy?.has(one)),

@@ -38,7 +38,7 @@ function* renames(located: readonly Located[], records: Records): Generator<Hand
   }
 }
 
-/** The same for a kind whose names may be shared, where just one record and one manifest are in question. */
+/** The same for a kind that has no identity, where just one record and one manifest are in question. */
 function* aliasRenames(located: readonly Located[], records: Records): Generator<Handover> {
   const declared = new Set(located.map(({ resource }) => resource.address));
   const seekers = located.filter(
@@ -48,7 +48,11 @@ function* aliasRenames(located: readonly Located[], records: Records): Generator
     const isAlike = (name: string, spec: unknown): boolean =>
       name === kind.name && kind.aliasOf?.(spec) === kind.aliasOf?.(resource.spec);
     const [old, ...others] = [...records.values()].filter(
-      (record) => !declared.has(record.address) && record.holding && isAlike(record.kind, record.holding.spec),
+      (record) =>
+        !declared.has(record.address) &&
+        record.holding &&
+        record.manifest.metadata.namespace === resource.manifest.metadata.namespace &&
+        isAlike(record.kind, record.holding.spec),
     );
     const rivals = seekers.filter((other) => isAlike(other.kind.name, other.resource.spec));
     if (old && others.length === 0 && rivals.length === 1)

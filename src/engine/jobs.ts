@@ -1,16 +1,14 @@
 import type { Address } from "../model/address.ts";
-import { detailsOf } from "../model/failure.ts";
 import type { Kind } from "../model/kind.ts";
 import { type Place, placeKey } from "../model/place.ts";
-import type { ResourceRecord, StoredFailure } from "../model/record.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
-import { UserError } from "../model/user-error.ts";
 import { isKnown } from "../model/values.ts";
-import { nextFailure, OBSERVE } from "./backoff.ts";
 import { Spender, type SpenderOptions } from "./budgets.ts";
 import { claimOf, conflictsAmong, heldClaimOf, type Located, locatedAt, placeMismatch, scopeOf } from "./claims.ts";
 import { type Handover, handOver } from "./handovers.ts";
+import { kindNamed, locate, prepareAll } from "./preparation.ts";
 import { isDeletable, type Relations, relate, withParts } from "./relations.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -48,67 +46,6 @@ export interface Assignment {
   readonly values: Values;
   /** Records that have no manifest and were not asked to go. */
   readonly leftAlone: readonly Address[];
-}
-
-const ATTEMPTS = 4;
-
-function kindNamed(runtime: Runtime, name: string): Kind {
-  const kind = runtime.kinds.find((candidate) => candidate.name === name);
-  if (kind) return kind;
-  throw new UserError(`The state holds a ${name}, a kind that this evenkeel does not know. Use the one that wrote it.`);
-}
-
-/** Makes a few tries at what a run needs before it can start. Returns the last failure in place of throwing it. */
-async function insist<T>(
-  runtime: Runtime,
-  attempt: () => Promise<T>,
-): Promise<{ value: T } | { failure: StoredFailure }> {
-  let failure: StoredFailure | undefined;
-  for (;;) {
-    try {
-      return { value: await attempt() };
-    } catch (error) {
-      failure = nextFailure(failure, detailsOf(error), runtime.clock.now(), runtime.random);
-      if (failure.class === "permanent" || failure.attempts >= ATTEMPTS || runtime.signal.aborted) return { failure };
-      await runtime.clock.sleep(failure.notBefore - failure.at, runtime.signal);
-    }
-  }
-}
-
-/** Without credentials or an endpoint nothing can work, so this fails the whole run, and soon. */
-async function locate(runtime: Runtime, kind: Kind, spec: unknown, providerConfig: string): Promise<Place> {
-  const result = await insist(runtime, () => kind.locate(spec, providerConfig));
-  if ("value" in result) return result.value;
-  throw new UserError([result.failure.message, result.failure.remedy].filter(Boolean).join("\n"));
-}
-
-/**
- * Lets kinds load what they need in order to say what their manifests name. Returns those for which that failed: each
- * reports it in its own first pass. One that is paused, or waiting after a failure, causes no call.
- */
-async function prepareAll(
-  runtime: Runtime,
-  resources: readonly Resource[],
-  records: ReadonlyMap<Address, ResourceRecord>,
-): Promise<Set<Address>> {
-  const { budgets, signal, clock } = runtime;
-  const unprepared = new Set<Address>();
-  const failedSorts = new Set<string>();
-  for (const { address, spec, providerConfig, policies, kind: name } of resources) {
-    const kind = kindNamed(runtime, name);
-    if (!kind.prepare) continue;
-    const place = await locate(runtime, kind, spec, providerConfig);
-    const sort = [placeKey(place), name, kind.sortOf?.(spec)].join();
-    const resting = policies.paused || (records.get(address)?.failures[OBSERVE]?.notBefore ?? 0) > clock.now();
-    const caller = new Spender({ budgets, signal, scope: scopeOf(place), idle: (waiting) => waiting });
-    const tried =
-      !resting &&
-      !failedSorts.has(sort) &&
-      (await insist(runtime, async () => kind.prepare?.(spec, providerConfig, caller)));
-    if (tried && "failure" in tried) failedSorts.add(sort);
-    if (!tried || "failure" in tried) unprepared.add(address);
-  }
-  return unprepared;
 }
 
 /** Works out what a run has to do: a job for each manifest, and for each record that has none and is to go. */

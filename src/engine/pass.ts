@@ -51,6 +51,8 @@ export interface Pass {
   readonly job: Job;
   readonly adopt: boolean;
   readonly readOnly: boolean;
+  /** The paths of the changes that the user was shown, where its first write may make no others. */
+  readonly shown?: ReadonlySet<string>;
   readonly consent: Consent;
   /** An observation made a moment ago, to use in place of the first read. */
   readonly observed?: Observation;
@@ -217,7 +219,8 @@ async function act(
     await pass.ledger.remove(job.address);
     return { type: "settled", note };
   }
-  if (pass.readOnly) {
+  const unshown = pass.shown && !scratch.hasWork && assessment.changes.some(({ path }) => !pass.shown?.has(path));
+  if (pass.readOnly || unshown) {
     const problems = [{ cause: "it needs a write that the plan did not show", remedy: "Run the command again." }];
     return conclude(pass, record, assessment, { type: "blocked", problems });
   }

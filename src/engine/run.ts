@@ -19,7 +19,7 @@ import type { Values } from "./values.ts";
 /** What tells one front door's runs from another's. */
 export interface Conduct {
   /** What the user has allowed this resource. */
-  permissionsOf(job: Job): Pick<Pass, "adopt" | "readOnly" | "consent" | "observed">;
+  permissionsOf(job: Job): Pick<Pass, "adopt" | "readOnly" | "shown" | "consent" | "observed">;
   /** The record as the run first takes it up. */
   greet(record: ResourceRecord): ResourceRecord;
   /** When to go on with a resource that has failed. Undefined gives it up for now. */

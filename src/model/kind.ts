@@ -68,6 +68,12 @@ export interface Presence<Live = unknown> {
   readonly atProvider: JsonObject;
 }
 
+/** IAM actions, such as `dynamodb:DescribeTable`. */
+export interface Permissions {
+  readonly read: readonly string[];
+  readonly write: readonly string[];
+}
+
 /** What every read and write is told. */
 export interface Target<Spec> {
   readonly address: Address;
@@ -160,7 +166,7 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   chosenId?(spec: Spec): string | undefined;
   /** What an id stands for within its place, where the id alone could be another sort's too. */
   claimOf?(spec: Spec, id: string): string;
-  /** A name that others may share, by which a renamed object finds its record when there is no doubt. */
+  /** Where there is no identity: what a renamed object must have in common with its old record to take it over. */
   aliasOf?(spec: Spec): string;
   /** For a kind that covers several sorts of thing. A change of sort is a replacement. */
   sortOf?(spec: Spec): string;
@@ -175,6 +181,7 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   planRelease?(request: RemovalRequest<Spec, Live>): Plan<Request>;
   /** Saves what the memo holds of a resource that is to outlive its record, and says where. */
   bequeath?(address: Address, memo: Json | undefined): Promise<string | undefined>;
+  permissionsOf?(spec: Spec): Permissions;
   /** The budget that a step is sent under. */
   apiOf(step: Step<Request>, spec: Spec): Api;
   send(step: Step<Request>, context: SendContext<Spec>): Promise<Receipt>;

@@ -1,6 +1,6 @@
 import { HOUR } from "../model/clock.ts";
 import { AwsError } from "./errors.ts";
-import { type Place, parseArn, partitionOf } from "./names.ts";
+import { type Place, partitionOf } from "./names.ts";
 import type { Operation, Service } from "./service.ts";
 
 const USER_NAME = "sandbox";
@@ -15,9 +15,9 @@ const assumeRole: Operation = {
   write: false,
   run: (input, { now }): object => {
     const arn = String(Reflect.get(Object(input), "RoleArn"));
-    const { account, resource } = parseArn(arn) ?? {};
-    if (!resource?.startsWith("role/")) throw new AwsError("ValidationError", `${arn} is invalid`);
-    const AccessKeyId = `ASIA${account}-${resource.split("/").at(-1)}`;
+    const [, account, name] = /^arn:[\w-]+:iam::(\d{12}):role\/(?:.*\/)?([\w+=,.@-]+)$/.exec(arn) ?? [];
+    if (!account) throw new AwsError("ValidationError", `${arn} is invalid`);
+    const AccessKeyId = `ASIA${account}-${name}`;
     const Expiration = new Date(now + HOUR).toISOString();
     return { Credentials: { AccessKeyId, SecretAccessKey: USER_NAME, SessionToken: USER_NAME, Expiration } };
   },

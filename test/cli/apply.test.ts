@@ -114,7 +114,7 @@ describe.concurrent("apply", () => {
     expect(writes()).toEqual(["CreateTable"]);
   });
 
-  it("refuses a providerConfigRef other than default, except under --sandbox", async (test) => {
+  it("refuses a providerConfigRef that is not in the files, except under --sandbox", async (test) => {
     const { cli, sandbox } = await withSandbox(test);
     cli.declare(table("orders", {}, { spec: { providerConfigRef: { name: "production" } } }));
     expect((await cli.ok("validate", "-f", "tables.yaml")).stderr).toContain("warning: spec.providerConfigRef");

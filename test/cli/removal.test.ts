@@ -37,6 +37,7 @@ describe.concurrent("forget", () => {
     const calls = sandbox.calls.length;
     expect(JSON.parse((await cli.ok("forget", "table/orders", "--json")).stdout)).toEqual({
       forgotten: ["dynamodb.Table/orders"],
+      notes: {},
     });
     await cli.ok("destroy", "--yes");
     expect([sandbox.calls.length, tableNames()]).toEqual([calls, ["orders"]]);

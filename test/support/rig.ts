@@ -6,8 +6,10 @@ import { forget } from "../../src/engine/edit-records.ts";
 import { plan } from "../../src/engine/plan.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
 import { Watcher } from "../../src/engine/watch.ts";
+import { findAccess } from "../../src/kinds/aws-config/access.ts";
 import { catalogue, createKinds } from "../../src/kinds/registry.ts";
 import type { WorkspaceHost } from "../../src/kinds/workspace/host.ts";
+import { Companions } from "../../src/manifests/companions.ts";
 import { formatDiagnostic } from "../../src/manifests/diagnostic.ts";
 import { loadManifests } from "../../src/manifests/load.ts";
 import { resolvePatterns } from "../../src/model/address.ts";
@@ -15,6 +17,7 @@ import type { RateLimit } from "../../src/model/api.ts";
 import { HOUR, MINUTE, VirtualClock } from "../../src/model/clock.ts";
 import { digestOf } from "../../src/model/json.ts";
 import { describeProblems } from "../../src/model/outcome.ts";
+import type { Resource } from "../../src/model/resource.ts";
 import { type Store, StoreError } from "../../src/model/store.ts";
 import { type Call, Sandbox, type SandboxOptions } from "../../src/sandbox/index.ts";
 import { MemoryStore } from "./memory-store.ts";
@@ -42,12 +45,14 @@ export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" 
   killAfter?: (call: Call) => boolean;
 }
 
-export function load(manifests: Manifests) {
+export const load = (manifests: Manifests) => loadAll(manifests).resources;
+
+function loadAll(manifests: Manifests) {
   const text = typeof manifests === "string" ? manifests : JSON.stringify(manifests);
   const loaded = loadManifests([{ file: "test.yaml", text }], { catalogue, otherProviderConfigs: "accept" });
   const errors = loaded.diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) throw new Error(errors.map(formatDiagnostic).join("\n"));
-  return loaded.resources;
+  return loaded;
 }
 
 /** The real engine, kinds and SDK, against the sandbox on a virtual clock. Each run is a process of its own. */
@@ -56,11 +61,14 @@ export class Rig {
   readonly store: MemoryStore;
   readonly sandbox: Sandbox;
   #draws: number;
+  #companions = new Companions();
+  readonly #allowed: Set<string>;
 
   constructor(options: Partial<SandboxOptions> = {}, original?: Rig) {
     this.clock = new VirtualClock(original?.clock.now() ?? START);
     this.store = original?.store.copy() ?? new MemoryStore("stack-a");
     this.sandbox = new Sandbox({ clock: this.clock, world: original?.sandbox.snapshot(), ...options });
+    this.#allowed = new Set(original ? original.#allowed : []);
     this.#draws = original ? original.#draws : 0;
   }
 
@@ -70,8 +78,9 @@ export class Rig {
   }
 
   async plan(manifests: Manifests, options: RunOptions = {}) {
+    const request = this.#request(manifests, options);
     const { runtime, store } = this.#process(options);
-    return (await plan(runtime, store, this.#request(manifests, options))).resources;
+    return (await plan(runtime, store, request)).resources;
   }
 
   apply(manifests: Manifests, options: RunOptions = {}) {
@@ -95,6 +104,7 @@ export class Rig {
     options: RunOptions = {},
   ) {
     const { runtime, store } = this.#process(options);
+    this.#companions = loadAll(manifests).companions;
     const faults: unknown[] = [];
     const onEvent = options.onEvent ?? (() => undefined);
     const watcher = await Watcher.open(runtime, store, {
@@ -145,7 +155,8 @@ export class Rig {
   }
 
   #request(manifests: Manifests, options: RunOptions): ApplyRequest {
-    const resources = load(manifests);
+    const { resources, companions } = loadAll(manifests);
+    this.#companions = companions;
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const known = [...new Set([...resources.map(({ address }) => address), ...stored])];
     const named = (pattern?: string) => resolvePatterns(pattern ? [pattern] : [], known, "known");
@@ -170,6 +181,7 @@ export class Rig {
     });
     const outcomes = [...(result?.outcomes.values() ?? [])];
     const calls = this.sandbox.calls.slice(firstCall).filter((call) => call.accessKeyId !== "outsider");
+    await this.#checkPermissions(runtime, request.resources, calls);
     const accepted = calls.filter((call) => call.write && !call.error);
     return {
       killed: life.dead,
@@ -188,6 +200,27 @@ export class Rig {
       writes: accepted.map((call) => call.action),
       refused: calls.filter((call) => call.write && call.error),
     };
+  }
+
+  /** Every call of every run must be one that `iam-policy` lists, for these manifests or for earlier ones. */
+  async #checkPermissions({ kinds }: Runtime, resources: readonly Resource[], calls: readonly Call[]) {
+    for (const { kind: name, initial, policies } of resources) {
+      const kind = kinds.find((other) => other.name === name);
+      // Without its schema, a Cloud Control resource has asked only for that.
+      const needed = await Promise.resolve()
+        .then(() => kind?.permissionsOf?.(initial))
+        .catch(() => ({ read: ["cloudformation:DescribeType"], write: [] }));
+      for (const action of needed?.read ?? []) this.#allowed.add(`read ${action}`);
+      for (const action of policies.observeOnly ? [] : (needed?.write ?? [])) this.#allowed.add(`write ${action}`);
+    }
+    const made = calls
+      .filter(({ service }) => service !== "sts")
+      .map(
+        ({ service, action, write }) =>
+          `${write ? "write" : "read"} ${service.replace("cloudcontrolapi", "cloudformation")}:${action}`,
+      );
+    const unlisted = new Set(made.filter((call) => !this.#allowed.has(call)));
+    if (unlisted.size > 0) throw new Error(`iam-policy does not list ${[...unlisted].join(", ")}`);
   }
 
   #process(options: RunOptions) {
@@ -217,15 +250,18 @@ export class Rig {
       close: () => real.close(),
     };
     const isFatal = () => sandbox.calls.slice(-1).some((call) => options.killAfter?.(call));
-    const accounts = new Accounts({
-      clock,
-      endpointUrl: ENDPOINT,
-      credentials: { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" },
-      requestHandler: {
-        ...sandbox.requestHandler,
-        handle: (request: never) => mortal(() => sandbox.requestHandler.handle(request), isFatal),
+    const accounts = new Accounts(
+      {
+        clock,
+        endpointUrl: ENDPOINT,
+        credentials: { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" },
+        requestHandler: {
+          ...sandbox.requestHandler,
+          handle: (request: never) => mortal(() => sandbox.requestHandler.handle(request), isFatal),
+        },
       },
-    });
+      (key) => (this.#companions.configAt("aws", key) ? findAccess(key, this.#companions) : undefined),
+    );
     const id = () => digestOf(this.#draws++);
     const runtime: Runtime = {
       kinds: createKinds(accounts, {

@@ -37,6 +37,8 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
     cli.declare(workspace(traced("a") + traced("b", "true", "depends_on = [terraform_data.a]")));
     await cli.apply();
     const renamed = { name: "renamed", annotations: { "crossplane.io/external-name": "app" } };
+    cli.declare(workspace(traced("a") + traced("b", "true", "depends_on = [terraform_data.a]"), {}, renamed));
+    await cli.apply("--prune");
     cli.declare(workspace(traced("a") + traced("c"), {}, renamed));
     expect((await fails("--prune")).stdout).toContain("loses terraform_data.b");
     expect(trace()).toEqual(["+a", "+b"]);
@@ -46,12 +48,31 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
     expect(trace()).toEqual(["+a", "+b", "+c"]);
   });
 
+  it("never takes the state of a namesake, and is destroyed with the module that was applied", async (test) => {
+    const { cli, fails, trace } = bedOf(test);
+    const inNamespace = (namespace: string, module: string) =>
+      cli.declare({ ...workspace(module), metadata: { name: "app", namespace } });
+    for (const namespace of ["prod", "staging"]) {
+      inNamespace(namespace, traced("a"));
+      await cli.apply();
+    }
+    inNamespace("staging", "");
+    await fails();
+    await cli.ok("destroy", "--yes", "staging/app");
+    expect([trace(), (await cli.ok("status")).stdout]).toEqual([
+      ["+a", "+a", "-a"],
+      expect.stringContaining("prod/app"),
+    ]);
+  });
+
   it("takes Secrets, ConfigMaps and its ProviderConfig, and shows no secret", async (test) => {
     const { cli, outputs, fails, plan } = bedOf(test);
     const module = (command: string) => `
       variable "token" {}
       variable "password" {}
       variable "colour" {}
+      variable "listed" {}
+      output "member" { value = var.listed[1] }
       variable "sizes" {}
       resource "terraform_data" "a" {
         input = [var.password, file("key.txt"), "${command}"]
@@ -74,7 +95,11 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
     };
     const credentials = [{ filename: "key.txt", source: "Secret", secretRef: { name: "keys", key: "file" } }];
     const companions = [
-      secret("keys", { token: "hush-token", vars: 'password = "hush-password"', file: "hush-file" }),
+      secret("keys", {
+        token: "hush-token",
+        vars: 'password = "hush-password"\nlisted = ["hush-token-a", "hush-token-b"]',
+        file: "hush-file",
+      }),
       { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" }, data: { vars: '{"colour": "red"}' } },
       providerConfig({ configuration: "locals { configured = true }", credentials }),
     ];

@@ -1,4 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { renameSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -7,10 +9,14 @@ import { describe, expect, it, type TestContext } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { eventually, table, withSandbox } from "../support/cli.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, HOLD, prefix, providerConfig, traced, workspace } from "./bed.ts";
+import { bedOf, HOLD, linesOf, prefix, providerConfig, traced, workspace } from "./bed.ts";
 
 const TWO_STEPS = traced("a") + traced("b", HOLD, "depends_on = [terraform_data.a]");
 const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
+// A process that nobody has reaped yet still has its id, and no command line.
+const isRunning = (id: number) =>
+  spawnSync("ps", ["-o", "command=", "-p", String(id)], { encoding: "utf8" }).stdout?.includes(" apply ") ??
+  linesOf(`/proc/${id}/cmdline`).length > 0;
 const DEFAULT = { annotations: { "crossplane.io/external-name": "default" } };
 
 /** The tool's `http` backend, whose lock outlives its holder as a real one does. */
@@ -69,6 +75,19 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
     expect(trace()).toEqual(["+a", "+b", "-b", "-a"]);
   });
 
+  it("SIGKILL loses nothing though the project's folder is moved before the next run", async (test) => {
+    const { cli, trace, letGo, lastProcess } = bedOf(test);
+    cli.declare(workspace(TWO_STEPS));
+    const first = cli.start([...APPLY, "--state", "old/state.db"]);
+    await eventually(() => expect(trace()).toContain("+b"));
+    first.child.kill("SIGKILL");
+    letGo();
+    await eventually(() => expect(isRunning(lastProcess())).toBe(false));
+    renameSync(join(cli.folder, "old"), join(cli.folder, "new"));
+    await cli.apply("--state", "new/state.db");
+    expect(trace()).toEqual(["+a", "+b"]);
+  });
+
   it("a reload of watch neither interrupts the tool nor waits for it", async (test) => {
     const { url, tableNames } = await withSandbox(test);
     const { cli, trace, letGo } = bedOf(test, url);
@@ -85,6 +104,53 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
 });
 
 describe.skipIf(!prefix).concurrent("with a backend", () => {
+  const onDisk = (folder: string) =>
+    providerConfig({ configuration: `terraform {\n backend "local" { workspace_dir = "${folder}/states" }\n}` });
+  const named = (name: string, object = "app") => ({
+    name: object,
+    annotations: { "crossplane.io/external-name": name },
+  });
+
+  it("a new name after a failed first apply makes nothing twice", async (test) => {
+    const { cli, trace, fails } = bedOf(test);
+    const module = traced("a") + traced("b", "false", "depends_on = [terraform_data.a]");
+    for (const name of ["first", "second"]) {
+      cli.declare(workspace(module, {}, named(name)), onDisk(cli.folder));
+      await fails();
+    }
+    expect(trace()).toEqual(["+a", "+b"]);
+  });
+
+  it("another Workspace's state is not taken by a change of name", async (test) => {
+    const { cli, trace, fails } = bedOf(test);
+    const theirs = workspace(traced("a"), {}, named("theirs", "other"));
+    cli.declare(theirs, workspace("", {}, named("ours")), onDisk(cli.folder));
+    await cli.apply();
+    cli.declare(theirs, workspace("", {}, named("theirs")), onDisk(cli.folder));
+    expect((await fails("--allow-destroy", "*")).stdout).toContain("--adopt");
+    await cli.ok("destroy", "--yes", "app");
+    expect(trace()).toEqual(["+a"]);
+  });
+
+  it("added to an encrypted state, nothing is made twice", async (test) => {
+    const { cli, trace } = bedOf(test);
+    const encryption = `terraform {
+      encryption {
+        key_provider "pbkdf2" "k" { passphrase = "sixteen-characters-or-more" }
+        method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+        state { method = method.aes_gcm.m }
+      }
+    }`;
+    cli.declare(workspace(encryption + traced("a")));
+    await cli.apply();
+    cli.declare(workspace(encryption + traced("a")), onDisk(cli.folder));
+    await cli.run(...APPLY);
+    expect([trace(), (await cli.ok("state", "export")).stdout]).toEqual([
+      ["+a"],
+      expect.stringMatching(/encrypted_data|"backend": ?"local"/),
+    ]);
+  });
+
   it.for(["ours", "someone else's"])(
     "after the tool is killed too, a lock that is %s is released only if ours",
     async (whose, test) => {

@@ -2,6 +2,7 @@ import { plan } from "../../engine/plan.ts";
 import { readResources } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { graphLines } from "../render-graph.ts";
+import { markdownLines } from "../render-markdown.ts";
 import { consentLines, leftAloneLines, placeLines, planLines } from "../render-plan.ts";
 import { requestOf } from "../request.ts";
 import { reading } from "../session.ts";
@@ -18,6 +19,7 @@ export async function showPlan(options: Options): Promise<number> {
     stop.signal.throwIfAborted();
     printLog(placeLines(planned.places, options.sandbox));
     if (options.json) printJson({ resources: planned.resources, leftAlone: planned.leftAlone });
+    else if (options.markdown) printResult(markdownLines(planned, options.sandbox));
     else printResult([...planLines(planned), ...consentLines(planned.resources), ...leftAloneLines(planned.leftAlone)]);
 
     if (planned.resources.some(({ action }) => action === "blocked")) return EXIT.failed;

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import { Failure } from "../../model/failure.ts";
 import { digestOf, isObject } from "../../model/json.ts";
 import { checkOut } from "./checkout.ts";
@@ -72,6 +72,11 @@ export class Bench {
     return type === "local" && this.folder.contains(this.#localStateFile()) ? undefined : String(type);
   }
 
+  /** Tells one place for a state from another. */
+  get location(): string {
+    return digestOf(this.backend === undefined ? null : [this.#backendRecord(), this.spec.name]);
+  }
+
   /** With a backend, this is where the tool leaves a state that it could not save. */
   get stateFile(): string {
     return this.backend === undefined ? this.#localStateFile() : join(this.entry, "errored.tfstate");
@@ -132,13 +137,17 @@ export class Bench {
       await INITS.through(() => this.#init());
       folder.note({ initialised: inputs });
     }
+    if (this.backend === "local" && !isAbsolute(this.#localStatePath())) {
+      const message = `The local backend's path, ${this.#localStatePath()}, leads out of the module, where nothing would keep it`;
+      throw new Failure({ class: "permanent", message, remedy: "Give an absolute path, or take the backend out." });
+    }
     folder.clearState(this.stateFile, memo.state);
     if (this.backend === undefined && memo.state !== undefined) folder.write(this.stateFile, memo.state);
   }
 
   /** `stored` is the state that the store is known to hold. */
   tidy(stored: string | undefined): void {
-    for (const file of this.#secretFiles) rmSync(file, { force: true });
+    for (const file of [...this.#secretFiles, this.folder.plan, this.folder.log]) rmSync(file, { force: true });
     if (existsSync(this.folder.module)) this.folder.clearState(this.stateFile, stored);
   }
 
@@ -203,15 +212,17 @@ export class Bench {
     return isObject(record) && isObject(record.backend) ? record.backend : {};
   }
 
-  #localStateFile(): string {
+  #localStatePath(): string {
     const { type, config } = this.#backendRecord();
     const { path, workspace_dir: parent } = (type === "local" && config) || {};
     const { name } = this.spec;
-    const file =
-      name === "default"
-        ? String(path ?? "terraform.tfstate")
-        : join(String(parent ?? "terraform.tfstate.d"), name, "terraform.tfstate");
-    return resolve(this.entry, file);
+    return name === "default"
+      ? String(path ?? "terraform.tfstate")
+      : join(String(parent ?? "terraform.tfstate.d"), name, "terraform.tfstate");
+  }
+
+  #localStateFile(): string {
+    return resolve(this.entry, this.#localStatePath());
   }
 
   /** Git's `store` helper reads this place, for the module itself and for those that the tool fetches. */

@@ -9,6 +9,8 @@ import type { Scrubber } from "./scrubber.ts";
 import type { Content, WorkspaceSpec } from "./spec.ts";
 
 const DUMMY = "sandbox";
+/** A variable that hands keys to the provider by another way. */
+const KEY_NAME = /^TF_VAR_\w*(access_key|secret_key|session_token)/i;
 const SANDBOXED: NodeJS.ProcessEnv = {
   AWS_ACCESS_KEY_ID: DUMMY,
   AWS_SECRET_ACCESS_KEY: DUMMY,
@@ -67,12 +69,11 @@ export function textOf(content: Content, host: WorkspaceHost, scrubber: Scrubber
   if ("text" in content) return content.text;
   const text = secretIn(content, host);
   scrubber.addText(text);
-  const holdsAwsKeys = /^\s*(aws_secret_access_key|credential_process|web_identity_token_file|sso_\w+)\s*=/im.test(
-    text,
-  );
-  return host.sandboxed && holdsAwsKeys
-    ? `[default]\naws_access_key_id = ${DUMMY}\naws_secret_access_key = ${DUMMY}\n`
-    : text;
+  if (!host.sandboxed) return text;
+  const namesKeys = /^\s*(aws_secret_access_key|credential_process|web_identity_token_file|sso_\w+)\s*=/im.test(text);
+  if (namesKeys && /^\s*\[/m.test(text))
+    return `[default]\naws_access_key_id = ${DUMMY}\naws_secret_access_key = ${DUMMY}\n`;
+  return text.replace(/((?:access_key|secret_key|session_token)\w*"?\s*[=:]\s*")[^"]*/gi, `$1${DUMMY}`);
 }
 
 export function environmentOf(host: WorkspaceHost, spec: WorkspaceSpec, scrubber: Scrubber): NodeJS.ProcessEnv {
@@ -87,7 +88,9 @@ export function environmentOf(host: WorkspaceHost, spec: WorkspaceSpec, scrubber
   );
   const cache = spec.pluginCache ? (host.environment.TF_PLUGIN_CACHE_DIR ?? host.pluginCache) : undefined;
   return {
-    ...Object.fromEntries(allowed),
+    ...Object.fromEntries(
+      allowed.map(([name, value]) => [name, host.sandboxed && KEY_NAME.test(name) ? DUMMY : value]),
+    ),
     ...(host.sandboxed && SANDBOXED),
     TF_PLUGIN_CACHE_DIR: cache,
     // Otherwise a module with no lock file downloads every provider again.

@@ -1,9 +1,20 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Address } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import { parseState, readIfThere } from "./state-file.ts";
+import type { LeftState } from "./host.ts";
+import { isEmpty, parseState, readIfThere } from "./state-file.ts";
 
 /** What the folder remembers between runs. Losing it costs a download and an `init`. */
 interface Notes {
@@ -80,10 +91,18 @@ export class Folder {
   }
 
   /** Replaces whatever is there, and never writes through a link. */
-  write(path: string, content: string): void {
+  write(path: string, content: string | Uint8Array): void {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     rmSync(path, { force: true });
     writeFileSync(path, content, { flag: "wx", mode: 0o600 });
+  }
+
+  /** A state that was found here with no record to account for it. */
+  setAside(): LeftState | undefined {
+    const [parent, prefix] = [dirname(this.root), `${basename(this.root)}.`];
+    const files = readdirSync(parent).filter((name) => name.startsWith(prefix) && name.endsWith(".tfstate"));
+    const [where] = files.map((name) => join(parent, name)).sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+    return where === undefined ? undefined : { where, state: readFileSync(where, "utf8") };
   }
 
   /** Takes a state file away. One that may know more than the store does is kept beside the folder. */
@@ -92,7 +111,8 @@ export class Folder {
     if (!this.contains(file)) return;
     const text = readIfThere(file);
     const [found, known] = [parseState(text), parseState(stored)];
-    const superseded = !found || (found.lineage === known?.lineage && found.serial <= (known?.serial ?? 0));
+    const superseded =
+      !found || isEmpty(found) || (found.lineage === known?.lineage && found.serial <= (known?.serial ?? 0));
     if (!superseded) renameSync(file, `${this.root}.${digestOf(text)}.tfstate`);
     for (const path of [file, `${file}.backup`]) rmSync(path, { force: true });
   }

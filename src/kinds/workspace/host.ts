@@ -1,6 +1,11 @@
 import type { KeyRef } from "../../manifests/companions.ts";
 import type { Address } from "../../model/address.ts";
 
+export interface LeftState {
+  readonly where: string;
+  readonly state: string;
+}
+
 /** What Workspaces need of the front door that runs them. */
 export interface WorkspaceHost {
   /** Where their private folders go. It is asked for only when one runs. */
@@ -19,4 +24,8 @@ export interface WorkspaceHost {
   secret(ref: KeyRef): string | undefined;
   /** Puts a state where it will outlast its record, and says where that is. */
   keep(address: Address, state: string): Promise<string>;
+  /** The latest state that was kept for this address. */
+  findKept?(address: Address): Promise<LeftState | undefined>;
+  /** Drops one, once a record holds it again. */
+  dropKept?(where: string): Promise<void>;
 }

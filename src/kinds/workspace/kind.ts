@@ -5,20 +5,24 @@ import type { Address } from "../../model/address.ts";
 import type { Caller } from "../../model/api.ts";
 import type { Clock } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
+import { digestOf } from "../../model/json.ts";
 import type { Kind, Observation, Receipt, SendContext } from "../../model/kind.ts";
 import { UserError } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
 import { Bench } from "./bench.ts";
+import { textOf } from "./environment.ts";
 import { Folder } from "./folder.ts";
 import { Gate } from "./gate.ts";
-import type { WorkspaceHost } from "./host.ts";
-import { type Memo, memoOf } from "./memo.ts";
-import { claimOf, type LiveWorkspace, observeFromMemo, observeWithTool, type Request } from "./observe.ts";
+import type { LeftState, WorkspaceHost } from "./host.ts";
+import { type Memo, memoOf, specToDestroyWith } from "./memo.ts";
+import { type LiveWorkspace, observeFromMemo, observeWithTool, type Request } from "./observe.ts";
 import { planDestruction, planWorkspace, type Write } from "./plan.ts";
-import { afterRun, isStillRunning, recover } from "./recover.ts";
+import { afterRun, isStillRunning, recover, relocated } from "./recover.ts";
 import { runOperation } from "./run.ts";
 import { Scrubber } from "./scrubber.ts";
 import { WORKSPACE, type WorkspaceSpec } from "./spec.ts";
+import { isEmpty, NO_STATE, parseState } from "./state-file.ts";
+import { claimOf } from "./whose-state.ts";
 
 const REFUSAL = {
   class: "permanent",
@@ -36,7 +40,8 @@ export async function bequeathState(
   const here = running?.host === hostname() ? running : undefined;
   if (here && isStillRunning(here)) throw new UserError(`An apply of ${address} is still running. Wait for it to end.`);
   const { state, backend } = here ? afterRun(memoOf(stored), here) : memoOf(stored);
-  if (state !== undefined) return `its state is kept in ${await keep(address, state)}`;
+  if (state !== undefined && !isEmpty(parseState(state) ?? NO_STATE))
+    return `its state is kept in ${await keep(address, state)}`;
   return backend && `its state stays in its ${backend} backend`;
 }
 
@@ -57,30 +62,48 @@ class Workshop {
   async observe(request: Request): Promise<Observation<LiveWorkspace>> {
     const { address, spec, caller, kept } = request;
     const memo = memoOf(request.memo);
-    if (memo.running) return recover(memo, memo.running, this.#scrubberFor(spec), this.#clock.now());
+    if (memo.running)
+      return recover(memo, relocated(memo.running, this.#host.folder()), this.#scrubberFor(spec), this.#clock.now());
     if (kept || !isKnown(spec) || (request.removing && request.memo === undefined))
       return observeFromMemo(request, memo);
     this.#tally.reads++;
     return this.#outside(caller, async () => {
-      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), spec, caller.signal);
-      const observation = await observeWithTool(bench, request, memo).finally(() => bench.tidy(memo.state));
+      const folder = Folder.of(this.#host.folder(), address);
+      const bench = new Bench(
+        this.#host,
+        folder,
+        request.removing ? specToDestroyWith(memo, spec) : spec,
+        caller.signal,
+      );
+      let left: LeftState | undefined;
+      const findLeft = async (): Promise<LeftState | undefined> => {
+        left = folder.setAside() ?? (await this.#host.findKept?.(address));
+        return left;
+      };
+      const observation = await observeWithTool(bench, request, memo, findLeft).finally(() =>
+        bench.tidy(left?.state ?? memo.state),
+      );
       if (request.removing && observation.state === "absent") bench.folder.remove();
       return observation;
     });
   }
 
-  send({ operation, scrubber }: Write, context: SendContext<WorkspaceSpec>): Promise<Receipt> {
+  send({ operation, scrubber, plan }: Write, context: SendContext<WorkspaceSpec>): Promise<Receipt> {
     const { address, spec, caller } = context;
     this.#tally.writes++;
     const running = this.#outside(caller, async () => {
-      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), spec, this.#host.signal, scrubber);
       let stored = memoOf(context.memo);
+      const wanted = operation === "destroy" ? specToDestroyWith(stored, spec) : spec;
+      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), wanted, this.#host.signal, scrubber);
+      // From here on the copy that it was restored from is out of date, and must never be offered again.
+      if (stored.restoredFrom !== undefined) await this.#host.dropKept?.(stored.restoredFrom);
+      stored = { ...stored, restoredFrom: undefined };
       const save = async (memo: Memo): Promise<void> => {
-        await context.checkpoint({ externalName: spec.name, claim: claimOf(address), memo, accepted: true });
+        await context.checkpoint({ externalName: spec.name, claim: claimOf(address, memo), memo, accepted: true });
         stored = memo;
       };
       // A state that could not be stored stays where the next run will look for it.
-      return runOperation(bench, operation, stored, save, context).finally(
+      return runOperation(bench, operation, stored, save, { ...context, plan }).finally(
         () => stored.running || bench.tidy(stored.state),
       );
     });
@@ -97,8 +120,13 @@ class Workshop {
 
   #scrubberFor({ files, varFiles, env }: WorkspaceSpec): Scrubber {
     const scrubber = new Scrubber();
-    for (const { content } of [...files, ...varFiles, ...env])
-      if ("secret" in content) scrubber.addText(this.#host.secret(content.secret) ?? "");
+    for (const { content } of [...files, ...varFiles, ...env]) {
+      try {
+        textOf(content, this.#host, scrubber);
+      } catch {
+        // One that has gone since cannot be looked for, and must not keep the state from being recovered.
+      }
+    }
     return scrubber;
   }
 }
@@ -116,7 +144,7 @@ export function workspaceKind(
     locate: async () => ({ endpoint: host?.sandboxed ? "local" : endpointKindOf(host?.environment.AWS_ENDPOINT_URL) }),
     // Two Workspaces may share a name, each with a state of its own.
     identify: () => undefined,
-    aliasOf: ({ name }) => name,
+    aliasOf: digestOf,
     describe: ({ name }) => `the state of the workspace ${name}`,
     observe: (request) => workshop?.observe(request) ?? refuse(),
     plan: planWorkspace,

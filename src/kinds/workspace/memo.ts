@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../model/json.ts";
+import type { WorkspaceSpec } from "./spec.ts";
 
 /** An apply or a destroy that has been started, and has not been seen to end. */
 export type Running = {
@@ -18,8 +19,14 @@ export type DeadRun = { readonly who: string; readonly from: number; readonly to
 export type Memo = {
   /** The tool's state file, while no backend holds it. */
   readonly state?: string;
-  /** The lineage of the state when it last had resources in it. */
+  /** The lineage of the state, unless that was empty when it was last read. */
   readonly lineage?: string;
+  /** A digest of where the last run put its state, until that has been read. */
+  readonly location?: string;
+  /** The spec that the state was last brought to, which is the one to destroy it with. */
+  readonly spec?: JsonObject;
+  /** Where the state that it adopted was found. */
+  readonly restoredFrom?: string;
   /** The type of the backend that holds the state, if one does. */
   readonly backend?: string;
   /** The dependency lock file, so that another machine picks the same providers. */
@@ -37,4 +44,13 @@ export type Memo = {
 
 export function memoOf(stored: unknown): Memo {
   return isObject(stored) ? (stored as Memo) : {};
+}
+
+export function storable(spec: WorkspaceSpec): JsonObject {
+  return JSON.parse(JSON.stringify(spec));
+}
+
+/** A manifest may have changed, or broken, since its last apply. */
+export function specToDestroyWith({ spec }: Memo, latest: WorkspaceSpec): WorkspaceSpec {
+  return (spec as WorkspaceSpec | undefined) ?? latest;
 }

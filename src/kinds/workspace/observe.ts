@@ -1,14 +1,16 @@
-import { rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { Failure } from "../../model/failure.ts";
-import { type JsonObject, sameJson } from "../../model/json.ts";
+import type { JsonObject } from "../../model/json.ts";
 import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
 import { isKnown, knownLater } from "../../model/values.ts";
 import type { Bench } from "./bench.ts";
-import type { Memo } from "./memo.ts";
+import type { LeftState } from "./host.ts";
+import { type Memo, storable } from "./memo.ts";
 import { readSavedPlan, type SavedPlan } from "./saved-plan.ts";
 import type { Scrubber } from "./scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
 import { isEmpty, NO_STATE, parseState, type State } from "./state-file.ts";
+import { claimOf, isForeign } from "./whose-state.ts";
 
 export interface LiveWorkspace {
   readonly toolName: string;
@@ -32,14 +34,11 @@ const UNPLANNED: SavedPlan = {
   outputs: [],
 };
 
-/** A name may be many Workspaces', so it is no claim. */
-export const claimOf = (address: string): string => `the workspace of ${address}`;
-
 function presence({ spec, address }: Request, live: LiveWorkspace, memo: Memo): Presence<LiveWorkspace> {
   return {
     state: "present",
     live,
-    receipt: { externalName: spec.name, claim: claimOf(address), memo },
+    receipt: { externalName: spec.name, claim: claimOf(address, memo), memo },
     readiness: memo.applied ? "Available" : "Creating",
     mark: null,
     atProvider: { outputs: memo.outputs ?? {}, backend: memo.backend, commit: memo.commit },
@@ -52,17 +51,6 @@ export function observeFromMemo(request: Request, memo: Memo): Observation<LiveW
   return request.memo === undefined
     ? { state: "absent", surroundings: live, certain: true }
     : presence(request, live, memo);
-}
-
-/** Starting afresh beside a state that has resources would make them all twice. */
-function checkLineage(found: State, { lineage, backend, state }: Memo, bench: Bench): void {
-  if (lineage === undefined || found.lineage === lineage || (state !== undefined && isEmpty(found))) return;
-  const [was, is] = [backend, bench.backend].map((type) => (type ? `the ${type} backend` : "evenkeel's own store"));
-  throw new Failure({
-    class: "permanent",
-    message: `Its state was in ${was}, and ${is} has ${isEmpty(found) ? "none" : "another one"} for the workspace ${bench.spec.name}`,
-    remedy: "Put the backend and the name back, or move the state there. To start afresh, forget the Workspace.",
-  });
 }
 
 async function makePlan(bench: Bench, memo: Memo): Promise<SavedPlan | undefined> {
@@ -83,11 +71,10 @@ async function makePlan(bench: Bench, memo: Memo): Promise<SavedPlan | undefined
     await bench.initialise(memo, true);
     result = await bench.run(args);
   }
-  if (result.code === 2)
-    return readSavedPlan(await bench.ask("show", "-json", folder.plan), bench.scrubber, memo.failed ?? false);
-  rmSync(folder.plan, { force: true });
-  if (result.code !== 0) throw bench.failure("plan", result);
-  return undefined;
+  if (result.code === 0) return undefined;
+  if (result.code !== 2) throw bench.failure("plan", result);
+  const json = await bench.ask("show", "-json", folder.plan);
+  return { ...readSavedPlan(json, bench.scrubber, memo.failed ?? false), file: readFileSync(folder.plan) };
 }
 
 async function readState(bench: Bench, memo: Memo): Promise<State> {
@@ -105,7 +92,7 @@ async function readState(bench: Bench, memo: Memo): Promise<State> {
 
 function shownOutputs({ outputs }: State, scrubber: Scrubber): { shown: JsonObject; withheld: string[] } {
   const open = Object.entries(outputs).filter(([, { sensitive }]) => !sensitive);
-  const withheld = open.filter(([, { value }]) => !sameJson(scrubber.scrubValue(value), value)).map(([name]) => name);
+  const withheld = open.filter(([, { value }]) => scrubber.holdsGivenSecret(value)).map(([name]) => name);
   return {
     shown: Object.fromEntries(
       open.filter(([name]) => !withheld.includes(name)).map(([name, { value }]) => [name, value]),
@@ -114,23 +101,30 @@ function shownOutputs({ outputs }: State, scrubber: Scrubber): { shown: JsonObje
   };
 }
 
-export async function observeWithTool(bench: Bench, request: Request, memo: Memo): Promise<Observation<LiveWorkspace>> {
-  const { spec, removing, earlier } = request;
-  // A destroy uses the commit that made the resources. Within one run, the module is not fetched twice.
-  const fetched = bench.folder.notes.commit;
-  const wanted = removing
-    ? memo.commit === fetched
-      ? undefined
-      : memo.commit
-    : earlier || spec.git?.once
-      ? undefined
-      : (spec.git?.ref ?? "HEAD");
-  await bench.layOut(memo, wanted);
-  await bench.initialise(memo);
-  const state = await readState(bench, memo);
-  checkLineage(state, memo, bench);
+/** A destroy uses the commit that made the resources. Within one run, the module is not fetched twice. */
+function refToFetch({ spec, folder }: Bench, { removing, earlier }: Request, { commit }: Memo): string | undefined {
+  if (removing) return commit === folder.notes.commit ? undefined : commit;
+  return earlier || spec.git?.once ? undefined : (spec.git?.ref ?? "HEAD");
+}
 
-  const { backend, toolName, scrubber } = bench;
+/** `findLeft` looks for a state that an earlier record of this address left behind. */
+export async function observeWithTool(
+  bench: Bench,
+  request: Request,
+  stored: Memo,
+  findLeft: () => Promise<LeftState | undefined>,
+): Promise<Observation<LiveWorkspace>> {
+  const { removing } = request;
+  const isNew = request.memo === undefined;
+  await bench.layOut(stored, refToFetch(bench, request, stored));
+  await bench.initialise(stored);
+  const { backend, toolName, scrubber, folder } = bench;
+  const left = isNew && backend === undefined ? await findLeft() : undefined;
+  const memo: Memo = left ? { state: left.state, restoredFrom: left.where } : stored;
+  if (left) await bench.initialise(memo);
+  const state = await readState(bench, memo);
+  const someoneElses = isForeign(state, memo, bench);
+
   const held = backend === undefined ? undefined : parseState(memo.state);
   if (held && (isEmpty(state) ? !isEmpty(held) : state.lineage === held.lineage && state.serial < held.serial))
     return presence(request, { toolName, resources: held.resources, pushTo: backend }, memo);
@@ -138,17 +132,19 @@ export async function observeWithTool(bench: Bench, request: Request, memo: Memo
   const saved = removing ? undefined : await makePlan(bench, memo);
   const { shown: outputs, withheld } = shownOutputs(state, scrubber);
   const live = { toolName, saved, resources: state.resources, withheld, scrubber };
-  if (isEmpty(state) && (removing || (request.memo === undefined && saved)))
-    return { state: "absent", surroundings: live, certain: true };
+  if (isEmpty(state) && (removing || (isNew && saved))) return { state: "absent", surroundings: live, certain: true };
+  const matches = !saved && !removing;
   const next: Memo = {
     ...memo,
     backend,
     outputs,
     state: backend === undefined ? memo.state : undefined,
-    lineage: state.resources.length > 0 ? state.lineage : undefined,
-    applied: memo.applied || !saved || request.memo === undefined,
-    commit: saved ? memo.commit : bench.folder.notes.commit,
+    lineage: isEmpty(state) ? undefined : state.lineage,
+    location: undefined,
+    applied: memo.applied || matches || isNew,
+    ...(matches && { commit: folder.notes.commit, spec: storable(bench.spec) }),
   };
+  const rival = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
   // A module that makes nothing is nobody's, so there is nothing to adopt.
-  return { ...presence(request, live, next), unowned: isEmpty(state) };
+  return { ...presence(request, live, next), unowned: isEmpty(state), someoneElses, rival };
 }

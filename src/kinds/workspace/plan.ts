@@ -10,6 +10,7 @@ import type { WorkspaceSpec } from "./spec.ts";
 export interface Write {
   readonly operation: Operation;
   readonly scrubber?: Scrubber;
+  readonly plan?: Uint8Array;
 }
 
 const MOST_NAMED = 10;
@@ -19,9 +20,16 @@ function listed(names: readonly string[]): string {
   return names.slice(0, MOST_NAMED).join(", ") + more;
 }
 
-function stepOf({ toolName, scrubber }: LiveWorkspace, operation: Operation): Omit<Step<Write>, "summary"> {
+function stepOf({ toolName, scrubber, saved }: LiveWorkspace, operation: Operation): Omit<Step<Write>, "summary"> {
   const call = `${toolName} ${operation === "push" ? "state push" : operation}`;
-  return { id: operation, effect: "update", call, request: { operation, scrubber }, changes: [], showsWithin: 0 };
+  return {
+    id: operation,
+    effect: "update",
+    call,
+    request: { operation, scrubber, plan: saved?.file },
+    changes: [],
+    showsWithin: 0,
+  };
 }
 
 function planPush(live: LiveWorkspace): Plan<Write> {

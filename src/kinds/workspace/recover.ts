@@ -1,13 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
+import { basename, join, relative, resolve } from "node:path";
 import { NEVER, SECOND } from "../../model/clock.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import type { Observation } from "../../model/kind.ts";
 import { Folder } from "./folder.ts";
 import type { DeadRun, Memo, Running } from "./memo.ts";
 import type { Scrubber } from "./scrubber.ts";
-import { newerState, parseState, readIfThere } from "./state-file.ts";
+import { isEmpty, newerState, parseState, readIfThere } from "./state-file.ts";
 import { Transcript } from "./transcript.ts";
 
 function commandLines(): string[] {
@@ -39,13 +40,20 @@ export function deadRunOf({ folder, startedAt }: Running, transcript: Transcript
 /** The memo once a run has ended, with whatever state it left. */
 export function afterRun(memo: Memo, running: Running): Memo {
   const state = newerState(running.stateFile, memo.state);
-  const { lineage, resources } = parseState(state) ?? {};
+  const found = parseState(state);
   return {
     ...memo,
     running: undefined,
     state,
-    lineage: resources ? (resources.length > 0 ? lineage : undefined) : memo.lineage,
+    lineage: found ? (isEmpty(found) ? undefined : found.lineage) : memo.lineage,
   };
+}
+
+/** The run as it is to be found now, if the project's folder has moved since. */
+export function relocated(running: Running, parent: string): Running {
+  const folder = resolve(parent, basename(running.folder));
+  if (existsSync(running.folder) || !existsSync(folder)) return running;
+  return { ...running, folder, stateFile: join(folder, relative(running.folder, running.stateFile)) };
 }
 
 /** Sees to an apply that an earlier evenkeel started, and was killed before it could see to its end. */
@@ -58,7 +66,7 @@ export function recover(memo: Memo, running: Running, scrubber: Scrubber, now: n
       failure,
     };
   };
-  if (running.host !== hostname()) {
+  if (running.host !== hostname() || !existsSync(running.folder)) {
     if (running.reported) return pending({ ...memo, running: undefined });
     return pending(
       { ...memo, running: { ...running, reported: true } },
@@ -68,7 +76,7 @@ export function recover(memo: Memo, running: Running, scrubber: Scrubber, now: n
         retryAt: NEVER,
         message: `An apply on ${running.host} was never seen to end. It may still be running, or have left a newer state in ${running.stateFile}`,
         remedy:
-          "Ask for a retry (--retry-now) on that machine to recover it, or on this one to go on from the last state that was saved.",
+          "Ask for a retry (--retry-now) where that file is to recover it, or here to go on from the last state that was saved.",
       },
     );
   }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { SECOND } from "../../model/clock.ts";
 import type { Receipt, SendContext } from "../../model/kind.ts";
 import { type Bench, LOCK_FILE, type Result } from "./bench.ts";
-import type { Memo, Running } from "./memo.ts";
+import { type Memo, type Running, storable } from "./memo.ts";
 import { afterRun, deadRunOf } from "./recover.ts";
 import { newerState, readIfThere } from "./state-file.ts";
 
@@ -73,7 +73,7 @@ async function push(bench: Bench, memo: Memo): Promise<Receipt> {
   bench.folder.write(file, memo.state ?? "");
   await bench.ask("state", "push", file).finally(() => rmSync(file));
   // A backend that was empty gives the state a lineage of its own.
-  return { memo: { ...memo, state: undefined, lineage: undefined } };
+  return { memo: { ...memo, state: undefined, lineage: undefined, location: bench.location } };
 }
 
 /** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
@@ -82,17 +82,19 @@ export async function runOperation(
   operation: Operation,
   before: Memo,
   save: (memo: Memo) => Promise<void>,
-  { progress }: Pick<SendContext<unknown>, "progress">,
+  { progress, plan }: Pick<SendContext<unknown>, "progress"> & { readonly plan?: Uint8Array },
 ): Promise<Receipt> {
   const { folder } = bench;
   await bench.layOut(before);
   await bench.initialise(before);
   if (operation === "push") return push(bench, before);
 
+  if (plan) folder.write(folder.plan, plan);
   rmSync(folder.log, { force: true });
   const running: Running = { host: hostname(), folder: folder.root, stateFile: bench.stateFile, startedAt: Date.now() };
   const lock = readIfThere(join(bench.entry, LOCK_FILE));
-  let memo: Memo = { ...before, running, lock, backend: bench.backend, commit: folder.notes.commit };
+  const { backend, location, spec } = bench;
+  let memo: Memo = { ...before, running, lock, backend, location, spec: storable(spec), commit: folder.notes.commit };
   let saving = save(memo);
   await saving;
   const timer = setInterval(() => {
@@ -119,7 +121,6 @@ export async function runOperation(
       failed: !succeeded,
       applied: memo.applied || (succeeded && operation === "apply"),
     });
-    for (const file of [folder.plan, folder.log]) rmSync(file, { force: true });
   }
   if (result.code !== 0) throw bench.failure(operation, result);
   return {};

@@ -38,6 +38,8 @@ export interface SavedPlan {
   readonly destroys: Readonly<Record<string, Json>>;
   readonly summary: string;
   readonly outputs: readonly string[];
+  /** The plan itself. It holds secrets, so it waits for its apply in memory. */
+  readonly file?: Uint8Array;
 }
 
 const LONGEST_VALUE = 500;

@@ -4,7 +4,7 @@ import { isObject, type Json } from "../../model/json.ts";
 export interface State {
   readonly lineage?: string;
   readonly serial: number;
-  /** The addresses of its managed resources. An encrypted file shows none. */
+  /** The addresses of its managed resources. An encrypted file shows none, and is taken to have some. */
   readonly resources: readonly string[];
   readonly outputs: Readonly<Record<string, { readonly value: Json; readonly sensitive?: boolean }>>;
 }
@@ -16,9 +16,10 @@ export function parseState(text: string | undefined): State | undefined {
   try {
     const parsed = JSON.parse(text ?? "");
     if (!isObject(parsed) || typeof parsed.serial !== "number") return undefined;
-    const resources = (Array.isArray(parsed.resources) ? parsed.resources : [])
+    const listed = (Array.isArray(parsed.resources) ? parsed.resources : [])
       .filter(({ mode, instances }) => mode === "managed" && instances?.length > 0)
       .map(({ module, type, name }) => [module, type, name].filter(Boolean).join("."));
+    const resources = "encrypted_data" in parsed ? ["(encrypted)"] : listed;
     return {
       lineage: String(parsed.lineage),
       serial: parsed.serial,

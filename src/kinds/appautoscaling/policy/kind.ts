@@ -1,6 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
+import { policyPermissions } from "../permissions.ts";
 import { identifyPolicy, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
@@ -12,6 +13,7 @@ export function policyKind(accounts: Accounts): Kind<PolicySpec, LivePolicy, Sca
   return {
     name: POLICY,
     isTaggable: () => false,
+    permissionsOf: policyPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
     identify: identifyPolicy,
     observe: (request) => observePolicy(accounts.of(request.providerConfig), request),

@@ -1,6 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
+import { targetPermissions } from "../permissions.ts";
 import { identifyTarget, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
@@ -12,6 +13,7 @@ export function targetKind(accounts: Accounts): Kind<TargetSpec, LiveTarget, Sca
   return {
     name: TARGET,
     isTaggable: () => true,
+    permissionsOf: targetPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
     identify: identifyTarget,
     observe: (request) => observeTarget(accounts.of(request.providerConfig), request),

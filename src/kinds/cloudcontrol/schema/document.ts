@@ -29,7 +29,7 @@ export interface SchemaDocument extends SchemaNode {
   readonly conditionalCreateOnlyProperties?: readonly string[];
   readonly deprecatedProperties?: readonly string[];
   readonly propertyTransform?: Readonly<Record<string, string>>;
-  readonly handlers?: Readonly<Record<string, unknown>>;
+  readonly handlers?: Readonly<Record<string, { readonly permissions?: readonly string[] }>>;
   readonly replacementStrategy?: string;
   /** The older form of `tagging.taggable`. */
   readonly taggable?: boolean;

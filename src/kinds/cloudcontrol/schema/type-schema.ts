@@ -1,5 +1,6 @@
 import type { ValidateFunction } from "ajv";
 import { isObject, type JsonObject } from "../../../model/json.ts";
+import type { Permissions } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
 import { coerce } from "./coerce.ts";
 import { CORRECTIONS } from "./corrections.ts";
@@ -20,6 +21,8 @@ export interface TypeSchema {
   readonly root: Shape;
   /** Undefined when the document does not say. */
   readonly handlers: ReadonlySet<Handler> | undefined;
+  /** What its handlers need of the caller. */
+  readonly permissions: Permissions;
   /** Undefined when the type takes no tags. */
   readonly tagging: Tagging | undefined;
   /** Whether AWS chooses some part of the identifier. */
@@ -50,12 +53,15 @@ export function compileSchema(document: unknown, options: { readonly corrections
   const root = Shape.of(document, options.corrections === false ? {} : (CORRECTIONS[typeName] ?? {}));
   const tags = TagProperty.of(document, root);
   const shapeAt = (pointer: string): Shape => namesIn(pointer).reduce((at, name) => at.property(name), root);
+  const needs = (...names: Handler[]): string[] =>
+    names.flatMap((name) => handlers?.[name]?.permissions ?? []).filter(Boolean);
   const validators = new Map<boolean, ValidateFunction>();
 
   return {
     typeName,
     root,
     handlers: handlers && new Set(HANDLERS.filter((name) => name in handlers)),
+    permissions: { read: needs("read", "list"), write: needs("create", "update", "delete") },
     tagging: tags?.tagging,
     identifierIsGenerated: primaryIdentifier.some((pointer) => shapeAt(pointer).is("readOnly")),
     isDeletedFirst: document.replacementStrategy === "delete_then_create",

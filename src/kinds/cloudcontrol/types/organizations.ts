@@ -3,6 +3,7 @@ import { move } from "../../organizations/account/plan.ts";
 import { findByEmail, identifyAccount, isBeingCreated, stateOf } from "../../organizations/account/search.ts";
 import { ORGANIZATIONS, organizationsApi, Reader } from "../../organizations/service.ts";
 import { accountKey, isRoot, ORGANIZATION_KEY, readRoot, unitKey } from "../../organizations/tree.ts";
+import { actionsOf } from "../../shared/permissions.ts";
 import {
   type Draft,
   type Edits,
@@ -83,6 +84,7 @@ export const accountProfile: Profile = {
     createdAt: Date.parse(textIn(found.properties, "JoinedTimestamp") ?? "") || undefined,
   }),
   coexists: () => true,
+  permissions: actionsOf("organizations", "ListAccounts ListCreateAccountStatus ListRoots", "MoveAccount"),
   edit: editAccount,
   removal: closure,
 };

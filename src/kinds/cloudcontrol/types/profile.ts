@@ -2,7 +2,7 @@ import type { Asked, Aws } from "../../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../../aws/errors.ts";
 import type { Api, Caller } from "../../../model/api.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import type { ObserveRequest, Presence, Receipt, SendContext } from "../../../model/kind.ts";
+import type { ObserveRequest, Permissions, Presence, Receipt, SendContext } from "../../../model/kind.ts";
 import type { Links, Neighbours } from "../../../model/links.ts";
 import type { Change, Problem, Step } from "../../../model/step.ts";
 import type { StateComparison, StateInput } from "../compare/compare-state.ts";
@@ -111,6 +111,8 @@ export interface Profile {
   removal?(existing: Existing): Removal;
   coexists?(old: JsonObject, successor: JsonObject): boolean;
   readonly fallback?: Fallback;
+  /** For the calls that go to the service itself. */
+  readonly permissions?: Permissions;
 }
 
 export function textIn(state: JsonObject, name: string): string | undefined {

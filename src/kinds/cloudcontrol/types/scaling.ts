@@ -5,6 +5,7 @@ import { SECOND } from "../../../model/clock.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Receipt } from "../../../model/kind.ts";
 import { policyLinks, targetLinks } from "../../appautoscaling/links.ts";
+import { policyPermissions } from "../../appautoscaling/permissions.ts";
 import { identifyPolicy, identifyTarget, requestKeyOf, type Scaled } from "../../appautoscaling/scaled.ts";
 import { AUTO_SCALING, describePolicies, type ScalingWrite, sendScalingWrite } from "../../appautoscaling/service.ts";
 import { type Fallback, type Found, type NativeWrite, type Profile, textIn, type Vantage } from "./profile.ts";
@@ -111,4 +112,5 @@ export const scalingPolicyProfile: Profile = {
   // A target takes only one policy for each metric (S6).
   coexists: () => false,
   fallback: policyFallback,
+  permissions: policyPermissions({ namespace: "" }),
 };

@@ -1,9 +1,11 @@
 import { apiOf, askIfAllowed } from "../../../aws/aws.ts";
+import { SCALING_READS } from "../../appautoscaling/permissions.ts";
 import { AUTO_SCALING, describeTargets } from "../../appautoscaling/service.ts";
 import { DYNAMODB, describeTable } from "../../dynamodb/service.ts";
 import { activityOf, readinessOf } from "../../dynamodb/table/activity.ts";
 import { fingerprintOf, liveTableFrom } from "../../dynamodb/table/live.ts";
 import { capacityKey, replicaKey, scalingResourceId, tableKey, targetKey } from "../../shared/link-keys.ts";
+import { actionsOf, together } from "../../shared/permissions.ts";
 import { type Existing, type Inspection, type Profile, type Removal, textIn, type Vantage } from "./profile.ts";
 import { capacitiesIn, editTable, indexesIn } from "./table-edits.ts";
 
@@ -81,6 +83,7 @@ export const tableProfile: Profile = {
   },
   api: (operation, region) => apiOf(DYNAMODB, region, ACTIONS[operation]),
   classify: (error, now) => DYNAMODB.classify?.(error, now),
+  permissions: together(actionsOf("dynamodb", "DescribeTable"), SCALING_READS),
   inspect,
   edit: editTable,
   removal,

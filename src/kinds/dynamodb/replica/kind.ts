@@ -1,5 +1,6 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
+import { tablePermissions } from "../permissions.ts";
 import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { type LiveReplica, observeReplica } from "./observe.ts";
 import { planReplica, planReplicaDeletion } from "./plan.ts";
@@ -10,6 +11,7 @@ export function tableReplicaKind(accounts: Accounts): Kind<TableReplicaSpec, Liv
     name: TABLE_REPLICA,
     // The call that makes a replica takes no tags.
     isTaggable: () => false,
+    permissionsOf: ({ key }) => tablePermissions({ replicated: true, encrypted: key !== undefined }),
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     // A replica is a table in its own region, so it conflicts with a Table of that name there.
     identify: (spec) => `table ${spec.source.name}`,

@@ -2,6 +2,7 @@ import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { planMarkRemoval } from "../../shared/tags.ts";
 import { ACCOUNT } from "../dialects.ts";
+import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, taggerOf, type Write } from "../steps.ts";
 import { type LiveAccount, observeAccount } from "./observe.ts";
@@ -14,6 +15,7 @@ export function accountKind(accounts: Accounts): Kind<AccountSpec, LiveAccount, 
     ...common(accounts),
     name: ACCOUNT,
     isTaggable: () => true,
+    permissionsOf: () => PERMISSIONS.account,
     identify: ({ email }) => identifyAccount(email),
     chosenId: ({ id }) => id,
     observe: (request) =>

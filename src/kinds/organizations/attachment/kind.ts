@@ -4,6 +4,7 @@ import type { Kind, Observation, PlanRequest, RemovalRequest } from "../../../mo
 import type { Plan } from "../../../model/step.ts";
 import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
 import { ATTACHMENT } from "../dialects.ts";
+import { PERMISSIONS } from "../permissions.ts";
 import { describePolicy } from "../policy/observe.ts";
 import { Reader } from "../service.ts";
 import { common, stepOf, type Write } from "../steps.ts";
@@ -77,6 +78,7 @@ export function attachmentKind(accounts: Accounts): Kind<AttachmentSpec, Attache
     ...common(accounts),
     name: ATTACHMENT,
     isTaggable: () => false,
+    permissionsOf: () => PERMISSIONS.attachment,
     identify: ({ policyId, targetId }) => `the attachment of ${policyId} to ${targetId}`,
     observe: ({ spec, caller, providerConfig }) =>
       observe(new Reader(accounts.of(providerConfig), spec, caller), spec, types),

@@ -1,6 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { ORGANIZATION } from "../dialects.ts";
+import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, type Write } from "../steps.ts";
 import { type LiveOrganization, observeOrganization } from "./observe.ts";
@@ -12,6 +13,7 @@ export function organizationKind(accounts: Accounts): Kind<OrganizationSpec, Liv
     ...common(accounts),
     name: ORGANIZATION,
     isTaggable: () => false,
+    permissionsOf: () => PERMISSIONS.organization,
     identify: () => "the organization",
     chosenId: ({ id }) => id,
     observe: (request) =>

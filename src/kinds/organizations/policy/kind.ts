@@ -2,6 +2,7 @@ import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { planMarkRemoval } from "../../shared/tags.ts";
 import { POLICY } from "../dialects.ts";
+import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, taggerOf, type Write } from "../steps.ts";
 import { type LivePolicy, observePolicy } from "./observe.ts";
@@ -13,6 +14,7 @@ export function organizationPolicyKind(accounts: Accounts): Kind<OrganizationPol
     ...common(accounts),
     name: POLICY,
     isTaggable: () => true,
+    permissionsOf: () => PERMISSIONS.policy,
     identify: () => undefined,
     chosenId: ({ id }) => id,
     describe: ({ sought }) => `the policy ${sought.name}`,

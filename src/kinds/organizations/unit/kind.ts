@@ -2,6 +2,7 @@ import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { planMarkRemoval } from "../../shared/tags.ts";
 import { UNIT } from "../dialects.ts";
+import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, taggerOf, type Write } from "../steps.ts";
 import { type LiveUnit, observeUnit } from "./observe.ts";
@@ -13,6 +14,7 @@ export function unitKind(accounts: Accounts): Kind<UnitSpec, LiveUnit, Write> {
     ...common(accounts),
     name: UNIT,
     isTaggable: () => true,
+    permissionsOf: () => PERMISSIONS.unit,
     identify: () => undefined,
     chosenId: ({ id }) => id,
     describe: ({ place }) => `the unit ${place.name}`,

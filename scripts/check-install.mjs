@@ -1,0 +1,52 @@
+// Installs evenkeel outside the checkout, from the packed tarball and from a git URL, and runs its main job each way.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+const checkout = resolve(import.meta.dirname, "..");
+const scratch = mkdtempSync(join(tmpdir(), "evenkeel-install-"));
+const run = (cwd, program, ...args) =>
+  execFileSync(program, args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
+const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
+
+function check(name, source) {
+  const project = join(scratch, name);
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+  run(project, "npm", "install", "--no-audit", "--no-fund", "--loglevel=error", source);
+
+  const locked = readJson(checkout, "package-lock.json").packages;
+  for (const [path, { version }] of Object.entries(readJson(project, "package-lock.json").packages)) {
+    if (path !== "" && path !== "node_modules/evenkeel")
+      assert.equal(version, locked[path]?.version, `${path} is not pinned`);
+  }
+
+  const files = ["orders.yaml", "unreadable-policy.yaml"].map((file) => join("node_modules/evenkeel/examples", file));
+  const apply = () =>
+    JSON.parse(
+      run(
+        project,
+        join(project, "node_modules/.bin/evenkeel"),
+        "apply",
+        "--sandbox",
+        "--yes",
+        "--json",
+        "-f",
+        ...files,
+      ),
+    );
+  assert.ok(apply().writes > 0);
+  assert.equal(apply().writes, 0);
+  console.log(`Installed from ${name}: it applies the examples, and is then quiet.`);
+}
+
+try {
+  const tarball = run(checkout, "npm", "pack", "--silent", "--pack-destination", scratch).trim().split("\n").at(-1);
+  check("the-tarball", join(scratch, tarball));
+  check("a-git-url", `git+${pathToFileURL(checkout)}`);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

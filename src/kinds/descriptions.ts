@@ -1,0 +1,145 @@
+import type { Describer } from "../manifests/json-schema.ts";
+
+// What editors and `kubectl explain` say. A key is a kind, a field's name, or that name after its parent's or its kind's.
+
+const REFUSED = "Not supported: refused unless it is empty.";
+
+const DESCRIPTIONS: Readonly<Record<string, string>> = {
+  "dynamodb.Table": "A DynamoDB table. Its name is crossplane.io/external-name, or else the object's name.",
+  "dynamodb.TableReplica": "One replica of a DynamoDB table, which the table itself then leaves alone.",
+  "appautoscaling.Target": "A scalable target, which owns the capacity dimension that it scales.",
+  "appautoscaling.Policy": "A scaling policy on a scalable target.",
+  "organizations.Organization": "The organization of the account that the credentials lead to.",
+  "organizations.OrganizationalUnit": "A unit of an organization.",
+  "organizations.Account": "A member account of an organization.",
+  "organizations.Policy": "A policy of an organization, by default a service control policy.",
+  "organizations.PolicyAttachment": "The attachment of a policy to an account, a unit or the root.",
+  "cloudcontrol.Resource": "A resource of any type that AWS Cloud Control can provision.",
+  "tf.Workspace": "An OpenTofu or Terraform module, with its state. It runs its author's code.",
+  "aws.ProviderConfig": "The credentials and endpoint that resources use to reach AWS.",
+  "tf.ProviderConfig": "The configuration, backend and credential files that Workspaces share.",
+
+  forProvider: "What is declared, and kept so. A field that is left out is someone else's.",
+  initProvider: "Values that apply at creation, and are then let go.",
+  deletionPolicy: "Orphan leaves the resource in place when its object is deleted.",
+  managementPolicies: "What evenkeel may do. [Observe] only reads, and an empty list pauses.",
+  providerConfigRef: "The ProviderConfig to use, by default the one named default.",
+  writeConnectionSecretToRef: "The Secret to which the operator writes its connection details.",
+  region: "The AWS region, such as eu-west-1.",
+  tags: "Tags to set. Those that others set are left alone.",
+  kmsKeyArn: "The KMS key, by ARN, id or alias.",
+  roleArn: "The IAM role that the service acts as.",
+  skipDestroy: "Leaves it in place when its object is deleted.",
+  parentId: "The id of the unit or root that it is in.",
+
+  attribute: "The type of each attribute that is a key of the table or of an index.",
+  "attribute.type": "S for text, N for a number, B for binary.",
+  hashKey: "The partition key. Changing it makes a new table or index.",
+  rangeKey: "The sort key. Changing it makes a new table or index.",
+  keySchema: "The index's keys, in place of hashKey and rangeKey.",
+  billingMode: "PROVISIONED, the default, or PAY_PER_REQUEST.",
+  readCapacity: "Provisioned read units. Left alone while a scalable target holds them.",
+  writeCapacity: "Provisioned write units. Left alone while a scalable target holds them.",
+  onDemandThroughput: "Caps on on-demand requests. -1 means none.",
+  warmThroughput: "The least warm throughput. AWS never lowers it.",
+  globalSecondaryIndex: "Global indexes. Those that others add are left alone.",
+  localSecondaryIndex: "Local indexes. Changing them makes a new table.",
+  projectionType: "Which attributes the index holds. Changing it rebuilds the index.",
+  nonKeyAttributes: "The attributes that INCLUDE adds.",
+  streamEnabled: "Whether the table has a stream. Switching it off needs consent.",
+  streamViewType: "What each stream record holds. Changing it needs consent.",
+  ttl: "Expiry of items. Switching it on for an existing table needs consent.",
+  pointInTimeRecovery: "Continuous backups. Switched off only by saying so, with consent.",
+  recoveryPeriodInDays: "How far back the table can be restored, from 1 to 35 days.",
+  serverSideEncryption: "Encryption with a KMS key of the account, in place of one that AWS owns.",
+  tableClass: "STANDARD or STANDARD_INFREQUENT_ACCESS.",
+  tableClassOverride: "The class of this replica, where it differs from the table's.",
+  deletionProtectionEnabled: "Makes AWS refuse to delete it. Switched off only by saying so.",
+  replica: "Replicas in other regions. Those that others add are left alone.",
+  propagateTags: "Gives the replica the table's tags.",
+  globalTableArn: "The ARN of the table to replicate.",
+  ...Object.fromEntries(
+    [
+      "globalTableWitness",
+      "importTable",
+      "createGovcloud",
+      "schemaSecretRef",
+      "restoreBackupArn",
+      "restoreDateTime",
+      "restoreSourceName",
+      "restoreSourceTableArn",
+      "restoreToLatestTime",
+    ].map((name) => [name, REFUSED]),
+  ),
+
+  serviceNamespace: "The service that is scaled, such as dynamodb.",
+  resourceId: "What is scaled, such as table/orders or table/orders/index/by-email.",
+  scalableDimension: "The dimension, such as dynamodb:table:ReadCapacityUnits.",
+  minCapacity: "The least that scaling may set.",
+  maxCapacity: "The most that scaling may set.",
+  suspendedState: "Which kinds of scaling are suspended.",
+  policyType: "The type of policy, by default StepScaling. DynamoDB takes only TargetTrackingScaling.",
+  stepScalingPolicyConfiguration: "The settings of a StepScaling policy.",
+  targetTrackingScalingPolicyConfiguration: "The settings of a TargetTrackingScaling policy.",
+  predictiveScalingPolicyConfiguration: "The settings of a PredictiveScaling policy.",
+  targetValue: "The value of the metric to keep to. DynamoDB takes 20 to 90.",
+  scaleInCooldown: "Seconds after scaling in before it may scale in again.",
+  scaleOutCooldown: "Seconds after scaling out before it may scale out again.",
+
+  featureSet: "ALL, the default, or CONSOLIDATED_BILLING. It is not changed after creation.",
+  awsServiceAccessPrincipals: "Services to give trusted access. Those that others enable are left alone.",
+  enabledPolicyTypes: "Policy types to enable on the root. Those that others enable are left alone.",
+  returnOrganizationOnly: "Has no effect: the status never lists accounts.",
+  "OrganizationalUnit.name": "Its name, which no sibling may share.",
+  "Account.name": "Its name, which Organizations cannot change.",
+  email: "The email of its root user, which no other AWS account may have had.",
+  roleName: "The role that the management account can assume in it. It applies at creation.",
+  iamUserAccessToBilling: "Whether its IAM users may see billing. It applies at creation.",
+  closeOnDeletion: "Closes the account when its object is deleted. Otherwise it is left untouched.",
+  "Policy.name": "Its name, which no policy of its type may share.",
+  "Policy.type": "Its type, by default SERVICE_CONTROL_POLICY.",
+  description: "What it is for.",
+  content: "The policy, as JSON text.",
+  policyId: "The id of the policy.",
+  targetId: "The id of the account, unit or root.",
+
+  typeName: "The type, such as AWS::SQS::Queue.",
+  typeVersionId: "The version of a private type.",
+  desiredState: "Its properties, as JSON text or, in cloudcontrol.evenkeel.dev, as a mapping.",
+
+  "Workspace.source": "Inline if module is the module's text, Remote if it is a Git address.",
+  module: "The module's text, or its Git address.",
+  entrypoint: "The folder of the repository to run in.",
+  inlineFormat: "HCL, the default, or JSON.",
+  remotePullPolicy: "Always fetches at each poll. IfNotPresent fetches once.",
+  vars: "Variables, as text.",
+  varmap: "Variables, of any type.",
+  varFiles: "Files of variables, from ConfigMaps and Secrets.",
+  "Workspace.env": "The tool's environment variables.",
+  initArgs: "Further options for init.",
+  planArgs: "Further options for plan.",
+  applyArgs: "Further options for apply.",
+  destroyArgs: "Further options for destroy.",
+  retryAfter: "How long to leave it alone after a failure, such as 30m, or never.",
+  enableTerraformCLILogging: "Has no effect: progress is always logged.",
+  enableTofuCLILogging: "Has no effect: progress is always logged.",
+  configuration: "HCL to put beside each module, such as providers and a backend.",
+  backendFile: "The settings of a backend that the configuration leaves open.",
+  pluginCache: "Whether providers are downloaded once for all Workspaces, as by default.",
+
+  credentials: "Where the credentials come from.",
+  assumeRoleChain: "Roles to assume in turn.",
+  endpoint: "An endpoint for every service, in place of AWS's own.",
+  reconciliationPolicy: "The pace of retries, for resources that set none of their own.",
+};
+
+export const describeField: Describer = (kind, path) => {
+  const [name, parent] = path.toReversed();
+  if (name === undefined) return DESCRIPTIONS[kind];
+  const holder = parent === "forProvider" || parent === "initProvider" ? kind.split(".")[1] : parent;
+  const [, field, how] = /^(.+)(Ref|Selector)$/.exec(name) ?? [];
+  const reference =
+    field &&
+    `The object that ${field.replace(/Key$/, "")} is to come from, by its ${how === "Ref" ? "name" : "labels"}.`;
+  return DESCRIPTIONS[`${holder}.${name}`] ?? DESCRIPTIONS[name] ?? reference;
+};
