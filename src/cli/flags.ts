@@ -2,6 +2,8 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { RateLimit } from "../model/api.ts";
 import { parseDuration } from "../model/duration.ts";
+import { messageOf } from "../model/user-error.ts";
+import { STACK_NAME, sharedLocationOf } from "../stores/location.ts";
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
@@ -37,15 +39,19 @@ function standIn(value: string, earlier: ReadonlyMap<string, string> = new Map()
   throw new InvalidArgumentError("Give NAME=PROFILE, such as production=prod-read-only.");
 }
 
-/** It goes into a tag, in front of a slash. */
 function stackName(value: string): string {
-  if (/^[\w.-]{1,64}$/.test(value)) return value;
+  if (STACK_NAME.test(value)) return value;
   throw new InvalidArgumentError("Use up to 64 letters, digits, dots, hyphens and underscores.");
 }
 
-function filePath(value: string): string {
-  if (value !== "" && !/^[a-z]+:\/\//.test(value)) return value;
-  throw new InvalidArgumentError("Give the path of a local file.");
+function stateLocation(value: string): string {
+  if (value === "") throw new InvalidArgumentError("Give the path of a local file, or dynamodb://TABLE/STACK.");
+  try {
+    sharedLocationOf(value);
+    return value;
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }
 
 function schemaFolder(value: string): string {
@@ -70,15 +76,15 @@ export function withState(command: Command): Command {
   return command
     .optionsGroup("Common options:")
     .option("--json", "print the result as JSON")
-    .option("--state <path>", "the state file (default: .evenkeel/state.db)", filePath)
+    .option("--state <path>", "a file, or dynamodb://TABLE/STACK (default: .evenkeel/state.db)", stateLocation)
     .option("--stack <name>", "name the stack in owner tags (default: a random id)", stackName)
-    .option("--sandbox", "use a local stand-in for AWS, with its own state; needs no credentials");
+    .option("--sandbox", "use a local stand-in for AWS, with its own state; needs no credentials")
+    .option("--profile <name>", "the AWS profile to use")
+    .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"));
 }
 
 export function withAws(command: Command): Command {
   return withState(command)
-    .option("--profile <name>", "the AWS profile to use")
-    .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"))
     .option(
       "--provider-config <name=profile>",
       "use that profile in place of a ProviderConfig's identity; repeatable",

@@ -1,6 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { RateLimit } from "../model/api.ts";
+import { nameOf, sharedLocationOf } from "../stores/location.ts";
+
 /** Every flag, as the parser hands it over. Each command reads those that it declares. */
 export interface Options {
   readonly file?: readonly string[];
@@ -47,8 +49,15 @@ export const EXIT = { done: 0, failed: 1, changes: 2, interrupted: 130 } as cons
 
 export const SANDBOX_FOLDER = ".evenkeel/sandbox";
 
+/** The path of a file, or the URL of a shared state. */
 export function statePathOf({ state, sandbox }: Options): string {
   return state ?? (sandbox ? `${SANDBOX_FOLDER}/state.db` : ".evenkeel/state.db");
+}
+
+/** The state, as messages name it. */
+export function stateNameOf(options: Options): string {
+  const shared = sharedLocationOf(statePathOf(options));
+  return shared ? nameOf(shared) : statePathOf(options);
 }
 
 /** For what can be fetched again. */

@@ -9,9 +9,10 @@ import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { closestTo } from "../model/suggest.ts";
-import { UserError } from "../model/user-error.ts";
-import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
-import { cacheFolder, EXIT, type Options, statePathOf } from "./options.ts";
+import { messageOf, UserError } from "../model/user-error.ts";
+import { openState, readState, stackNameOf } from "./open-state.ts";
+import { cacheFolder, EXIT, type Options } from "./options.ts";
+import { printError } from "./terminal.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
@@ -47,11 +48,21 @@ function checkRateLimits({ rateLimit = [] }: Options): void {
   );
 }
 
-async function inSession<Access extends StoreReader>(
+/** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported apart. */
+function haltSignal(stop: AbortController, lost: AbortSignal | undefined, endless: boolean): AbortSignal {
+  if (!lost) return stop.signal;
+  const halt = new AbortController();
+  stop.signal.addEventListener("abort", () => halt.abort(stop.signal.reason));
+  lost.addEventListener("abort", () => (endless ? stop : halt).abort("failed"));
+  if (stop.signal.aborted) halt.abort(stop.signal.reason);
+  return halt.signal;
+}
+
+async function inSession<Access extends StoreReader & Pick<Store, "lost" | "instanceId">>(
   options: Options,
   supplied: Companions | undefined,
   writing: boolean,
-  openStore: () => Access,
+  openStore: () => Promise<Access>,
   command: (session: Session<Access>) => Promise<number>,
 ): Promise<number> {
   checkRateLimits(options);
@@ -61,8 +72,9 @@ async function inSession<Access extends StoreReader>(
   const stop = new AbortController();
   const cleanUps: (() => unknown)[] = [stopOnSignals(stop, options.realTime ?? false)];
   try {
-    const store = openStore();
+    const store = await openStore();
     cleanUps.push(() => store.close());
+    const signal = haltSignal(stop, store.lost, options.realTime ?? false);
     const local = options.sandbox
       ? (await import("./local-sandbox.ts")).openLocalSandbox(writing, options.realTime, options.schemas)
       : undefined;
@@ -84,10 +96,15 @@ async function inSession<Access extends StoreReader>(
     const supply = (next: Companions): void => {
       companions = next;
     };
-    const host = workspaceHostOf(options, writing, {
-      signal: stop.signal,
-      secret: (ref) => companions.text("Secret", ref),
-    });
+    const host = workspaceHostOf(
+      options,
+      writing,
+      {
+        signal,
+        secret: (ref) => companions.text("Secret", ref),
+      },
+      store.instanceId,
+    );
     cleanUps.push(host.close);
     const runtime: Runtime = {
       kinds: createKinds(accounts, {
@@ -99,10 +116,14 @@ async function inSession<Access extends StoreReader>(
       budgets: new Budgets(clock, options.rateLimit),
       parallel: options.parallel ?? DEFAULT_PARALLEL,
       ownerTag: options.ownerTag ?? true,
-      stackIsNamed: options.stack !== undefined,
-      signal: stop.signal,
+      stackIsNamed: store.stackId !== undefined && store.stackId === stackNameOf(options),
+      signal,
     };
-    return await command({ options, runtime, accounts, store, stop, supply });
+    const status = await command({ options, runtime, accounts, store, stop, supply });
+    if (!store.lost?.aborted) return status;
+    // Not thrown, because the command has printed its result and --json promises one document.
+    printError(messageOf(store.lost.reason));
+    return EXIT.failed;
   } catch (error) {
     if (stop.signal.reason === "interrupted") return EXIT.interrupted;
     throw error;
@@ -116,7 +137,7 @@ export function reading(
   companions: Companions,
   command: (session: Session<StoreReader>) => Promise<number>,
 ): Promise<number> {
-  return inSession(options, companions, false, () => readSqliteStore(statePathOf(options), options), command);
+  return inSession(options, companions, false, () => readState(options), command);
 }
 
 export function writing(
@@ -124,7 +145,5 @@ export function writing(
   companions: Companions | undefined,
   command: (session: Session) => Promise<number>,
 ): Promise<number> {
-  const open = (): Store =>
-    openSqliteStore(statePathOf(options), { stack: options.stack, newStackId: systemRandom.id() });
-  return inSession(options, companions, true, open, command);
+  return inSession(options, companions, true, () => openState(options), command);
 }

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
 import { digestOf } from "../model/json.ts";
+import { sharedLocationOf } from "../stores/location.ts";
 import { cacheFolder, type Options, statePathOf } from "./options.ts";
 
 const DEFAULT_CONCURRENCY = 4;
@@ -11,6 +12,8 @@ const DEFAULT_CONCURRENCY = 4;
 /** `.evenkeel/state.db` has `.evenkeel/state.workspaces`, so that two stacks in one folder share nothing. */
 function folderBeside(options: Options, name: string): string {
   const state = statePathOf(options);
+  const shared = sharedLocationOf(state);
+  if (shared) return join(".evenkeel", `dynamodb-${shared.stack}.${name}`);
   return join(dirname(state), `${basename(state).replace(/\.db$/, "")}.${name}`);
 }
 
@@ -32,11 +35,13 @@ export function workspaceHostOf(
   options: Options,
   writing: boolean,
   parts: Pick<WorkspaceHost, "signal" | "secret">,
+  instanceId?: string,
 ): WorkspaceHost & { close(): void } {
   const { profile, endpointUrl } = options;
   let temporary: string | undefined;
   const folder = (): string => {
-    if (writing) return folderBeside(options, "workspaces");
+    // One URL names other states in other accounts, and none may find what a killed run of another has left.
+    if (writing) return join(folderBeside(options, "workspaces"), instanceId ?? "");
     temporary ??= mkdtempSync(join(tmpdir(), "evenkeel-plan-"));
     return temporary;
   };

@@ -14,6 +14,7 @@ export interface StoredRecord {
 export interface StoreReader {
   /** The first half of every owner tag. Undefined when there is no state yet. */
   readonly stackId: string | undefined;
+  /** Throws a `StoreError` that names the address of any record that is malformed. */
   list(): Promise<StoredRecord[]>;
   close(): Promise<void>;
 }
@@ -24,6 +25,10 @@ export interface StoreReader {
  */
 export interface Store extends StoreReader {
   readonly stackId: string;
+  /** Tells this state from any other of the same name, for a store that has no folder of its own on this machine. */
+  readonly instanceId?: string;
+  /** For a store whose right to write can lapse. It aborts with the `StoreError` that every later write throws. */
+  readonly lost?: AbortSignal;
   put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision>;
   remove(address: Address, expected: Revision): Promise<void>;
 }

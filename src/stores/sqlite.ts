@@ -2,11 +2,12 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } fr
 import { dirname, resolve } from "node:path";
 import Database from "libsql";
 import type { Address } from "../model/address.ts";
-import { isObject } from "../model/json.ts";
 import type { ResourceRecord } from "../model/record.ts";
-import { type Revision, type Store, type StoredRecord, StoreError, type StoreReader } from "../model/store.ts";
+import { parseRecord } from "../model/record-shape.ts";
+import { type Revision, type Store, type StoredRecord, StoreError } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
 import { acquireLock } from "./file-lock.ts";
+import { changedByAnother, newerFormat, RESTORE, type StateReader, type WriterOptions } from "./opening.ts";
 
 /** Covers the tables and the records in them. Raising it needs a migration from every earlier version. */
 const FORMAT_VERSION = 1;
@@ -23,10 +24,8 @@ export interface StackOptions {
 
 function explained(path: string, doing: string, error: unknown): StoreError {
   if (error instanceof StoreError) return error;
-  const damaged = /not a database|malformed|JSON/i.test(messageOf(error));
-  const remedy = damaged
-    ? "Restore it from a backup, or choose another --state."
-    : "Check its permissions and the free space.";
+  const damaged = /not a database|malformed|no such (table|column)/i.test(messageOf(error));
+  const remedy = damaged ? RESTORE : "Check its permissions and the free space.";
   return new StoreError(`Cannot ${doing} the state ${path}: ${messageOf(error)}. ${remedy}`);
 }
 
@@ -43,12 +42,9 @@ function identify(database: Connection, path: string, { stack }: StackOptions): 
   if (single("PRAGMA application_id") !== APPLICATION_ID) {
     throw new StoreError(`${path} is a database, but not an evenkeel state. Choose another --state.`);
   }
-  if (version > FORMAT_VERSION) {
-    throw new StoreError(
-      `The state ${path} has format ${version}, and this evenkeel reads up to ${FORMAT_VERSION}. Upgrade evenkeel.`,
-    );
-  }
-  const stackId = String(single("SELECT id FROM stack"));
+  if (version > FORMAT_VERSION) throw newerFormat(`The state ${path}`, version, FORMAT_VERSION);
+  const stackId = single("SELECT id FROM stack");
+  if (typeof stackId !== "string") throw new Error("its stack id is malformed");
   if (stack !== undefined && stack !== stackId) {
     throw new StoreError(
       `The state ${path} belongs to stack "${stackId}", not "${stack}". Give each stack its own --state.`,
@@ -60,11 +56,10 @@ function identify(database: Connection, path: string, { stack }: StackOptions): 
 function listRecords(database: Connection, path: string): StoredRecord[] {
   try {
     return rows(database, "SELECT address, revision, record FROM resources ORDER BY address").map(
-      ([address, revision, text]) => {
-        const record: unknown = JSON.parse(String(text));
-        if (!isObject(record) || record.address !== address) throw new Error(`the record of ${address} is malformed`);
-        return { record: record as unknown as ResourceRecord, revision: String(revision) };
-      },
+      ([address, revision, text]) => ({
+        record: parseRecord(String(text), String(address)),
+        revision: String(revision),
+      }),
     );
   } catch (error) {
     throw explained(path, "read", error);
@@ -80,11 +75,12 @@ function connect(path: string): Connection {
 }
 
 /** Opens a state for reading, beside any writer. Where there is none, it is empty, and none is made. */
-export function readSqliteStore(path: string, options: StackOptions = {}): StoreReader {
+export function readSqliteStore(path: string, options: StackOptions = {}): StateReader {
   try {
     const database = existsSync(path) ? connect(path) : undefined;
     const stackId = database && identify(database, path, options);
     return {
+      exists: stackId !== undefined,
       stackId: stackId ?? options.stack,
       list: async () => (database && stackId !== undefined ? listRecords(database, path) : []),
       close: async () => void database?.close(),
@@ -95,7 +91,7 @@ export function readSqliteStore(path: string, options: StackOptions = {}): Store
 }
 
 /** Opens a state for writing, making it if need be. It holds the lock until it is closed, or the process dies. */
-export function openSqliteStore(path: string, options: StackOptions & { readonly newStackId: string }): Store {
+export function openSqliteStore(path: string, options: StackOptions & WriterOptions): Store {
   let release: (() => void) | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -103,7 +99,7 @@ export function openSqliteStore(path: string, options: StackOptions & { readonly
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     const database = connect(path);
     release = acquireLock(realpathSync(path), path);
-    const stackId = identify(database, path, options) ?? initialise(database, options.stack ?? options.newStackId);
+    const stackId = claim(database, path, options);
     // An intent must outlast a power cut, or the resource that it stands for is lost.
     database.exec("PRAGMA synchronous = FULL");
     return new SqliteStore(database, path, stackId, release);
@@ -111,6 +107,16 @@ export function openSqliteStore(path: string, options: StackOptions & { readonly
     release?.();
     throw explained(path, "open", error);
   }
+}
+
+function claim(database: Connection, path: string, options: StackOptions & WriterOptions): string {
+  const { stack, newStackId, renameIfEmpty } = options;
+  const found = identify(database, path, renameIfEmpty ? {} : options);
+  if (found === undefined) return initialise(database, stack ?? newStackId);
+  const stackId = renameIfEmpty && rows(database, "SELECT 1 FROM resources LIMIT 1").length === 0 ? newStackId : found;
+  // Even when it changes nothing, this is refused by a file that cannot be written.
+  database.prepare("UPDATE stack SET id = ? WHERE id <> ?").run([stackId, stackId]);
+  return stackId;
 }
 
 function initialise(database: Connection, stackId: string): string {
@@ -180,8 +186,6 @@ class SqliteStore implements Store {
     } catch (error) {
       throw explained(this.#path, "write to", error);
     }
-    throw new StoreError(
-      `The record of ${address} in ${this.#path} was changed by someone else. Run the command again.`,
-    );
+    throw changedByAnother(address, this.#path);
   }
 }

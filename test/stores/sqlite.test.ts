@@ -14,12 +14,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import Database from "libsql";
 import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import type { ResourceRecord } from "../../src/model/record.ts";
-import { StoreError } from "../../src/model/store.ts";
 import { openSqliteStore, readSqliteStore } from "../../src/stores/sqlite.ts";
 import { eventually, table, withStalledSandbox } from "../support/cli.ts";
-
-const ADDRESS = "dynamodb.Table/orders";
+import { ADDRESS, record } from "./records.ts";
 
 let folder: string;
 let path: string;
@@ -29,21 +26,6 @@ beforeEach(() => {
   path = join(folder, "state.db");
   return () => rmSync(folder, { recursive: true, force: true });
 });
-
-function record(generation: number, address = ADDRESS): ResourceRecord {
-  return {
-    address,
-    kind: "dynamodb.Table",
-    manifest: { apiVersion: "v1", kind: "Table", metadata: { name: "orders" }, spec: { text: "é'\"\u0000😀" } },
-    providerConfig: "default",
-    policies: { create: true, update: true, delete: true, observeOnly: false, paused: false, protect: false },
-    specDigest: "digest",
-    generation,
-    failures: {},
-    status: { conditions: [] },
-    history: [],
-  };
-}
 
 const open = (at = path, stack?: string) => openSqliteStore(at, { newStackId: "first", stack });
 
@@ -65,21 +47,6 @@ function execute(sql: string) {
 }
 
 describe("writes", () => {
-  it("change nothing unless the revision is the expected one", async () => {
-    const store = open();
-    const first = await store.put(record(1), undefined);
-    await expect(store.put(record(9), undefined)).rejects.toThrow(StoreError);
-    const second = await store.put(record(2), first);
-    await expect(store.put(record(9), first)).rejects.toThrow(StoreError);
-    await expect(store.remove(ADDRESS, first)).rejects.toThrow(StoreError);
-    expect(await store.list()).toEqual([{ record: record(2), revision: second }]);
-
-    await store.remove(ADDRESS, second);
-    await expect(store.put(record(9), second)).rejects.toThrow(StoreError);
-    expect(await store.list()).toEqual([]);
-    await store.close();
-  });
-
   it("are all in the one file once it is closed, with the stack's id", async () => {
     await makeState();
     const copy = join(folder, "copy.db");

@@ -2,7 +2,7 @@ import { resolveAddress } from "../../model/address.ts";
 import { formatTime } from "../../model/duration.ts";
 import { describePlace } from "../../model/place.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { EXIT, type Options, statePathOf } from "../options.ts";
+import { EXIT, type Options, stateNameOf } from "../options.ts";
 import { formatChange } from "../render-plan.ts";
 import { objectOf, storedRecords } from "../stored.ts";
 import { columns, type Line, printJson, printResult } from "../terminal.ts";
@@ -42,7 +42,7 @@ function describeLines({ address, manifest, policies, holding, status, history }
 export async function describe(text: string, options: Options): Promise<number> {
   const records = await storedRecords(options);
   const known = records.map((record) => record.address);
-  const address = resolveAddress(text, known, `in the state ${statePathOf(options)}`);
+  const address = resolveAddress(text, known, `in the state ${stateNameOf(options)}`);
   for (const record of records.filter((candidate) => candidate.address === address)) {
     const writes = record.history.map((write) => ({ ...write, at: formatTime(write.at) }));
     if (options.json) printJson({ address, ...objectOf(record), owned: record.holding?.owned ?? [], writes });

@@ -6,7 +6,7 @@ import { execute } from "../execute.ts";
 import { readInput } from "../input.ts";
 import type { Options } from "../options.ts";
 import { writing } from "../session.ts";
-import { existingStatePath } from "../stored.ts";
+import { existingState } from "../stored.ts";
 
 /** `kubectl delete -f` deletes what is in the files. Someone who expects that here must not lose everything else. */
 function refuseMistakenScope(files: readonly Resource[], records: readonly ResourceRecord[]): void {
@@ -33,7 +33,7 @@ function refuseUnappliedSafeguards(files: readonly Resource[], records: readonly
 
 export async function destroy(patterns: readonly string[], options: Options): Promise<number> {
   const { resources: files, companions } = await readInput(options, "refuse");
-  const path = existingStatePath(options);
+  const path = await existingState(options);
   return writing(options, companions, async (session) => {
     const records = (await session.store.list()).map(({ record }) => record);
     const stored = records.map(({ address }) => address);

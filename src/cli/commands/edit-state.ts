@@ -2,12 +2,11 @@ import { forget, move } from "../../engine/edit-records.ts";
 import { bequeathState } from "../../kinds/workspace/kind.ts";
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
-import { systemRandom } from "../../model/random.ts";
 import type { Store } from "../../model/store.ts";
 import { UserError } from "../../model/user-error.ts";
-import { openSqliteStore } from "../../stores/sqlite.ts";
+import { openState } from "../open-state.ts";
 import { EXIT, type Options } from "../options.ts";
-import { existingStatePath } from "../stored.ts";
+import { existingState } from "../stored.ts";
 import { printJson, printResult } from "../terminal.ts";
 import { stateKeeper } from "../workspaces.ts";
 
@@ -15,8 +14,8 @@ async function editing(
   options: Options,
   edit: (store: Store, known: Address[], among: string) => Promise<void>,
 ): Promise<number> {
-  const path = existingStatePath(options);
-  const store = openSqliteStore(path, { stack: options.stack, newStackId: systemRandom.id() });
+  const path = await existingState(options);
+  const store = await openState(options);
   try {
     await edit(
       store,

@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
-import { EXIT, type Options, statePathOf } from "../options.ts";
-import { conditionOf, objectOf, storedRecords } from "../stored.ts";
+import { EXIT, type Options, stateNameOf } from "../options.ts";
+import { conditionOf, objectOf, storedState } from "../stored.ts";
 import { columns, printJson, printResult } from "../terminal.ts";
 
 export async function status(options: Options): Promise<number> {
-  const records = await storedRecords(options);
-  const path = statePathOf(options);
+  const { stackId, records } = await storedState(options);
+  const path = stateNameOf(options);
   const rows = records.map((record) => {
     const [synced, ready] = [conditionOf(record, "Synced"), conditionOf(record, "Ready")];
     const next = record.status.retry?.nextAttemptAt ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
@@ -21,7 +20,7 @@ export async function status(options: Options): Promise<number> {
   if (options.json) printJson({ apiVersion: "v1", kind: "List", items: records.map(objectOf) });
   else if (records.length === 0)
     printResult([
-      existsSync(path)
+      stackId !== undefined
         ? `There are no resources in the state ${path}.`
         : `There is no state at ${path}, and so no resources.`,
     ]);

@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { systemRandom } from "../model/random.ts";
+import type { Store } from "../model/store.ts";
+import { UserError } from "../model/user-error.ts";
+import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/location.ts";
+import type { StateReader } from "../stores/opening.ts";
+import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
+import { type Options, statePathOf } from "./options.ts";
+import { printLog } from "./terminal.ts";
+
+function sharedStateOf(options: Options): SharedLocation | undefined {
+  const shared = sharedLocationOf(statePathOf(options));
+  if (shared && options.sandbox)
+    throw new UserError(`--sandbox opens no connection, so it cannot use ${nameOf(shared)}. Leave out one of the two.`);
+  if (shared && options.stack !== undefined && options.stack !== shared.stack)
+    throw new UserError(
+      `${nameOf(shared)} names the stack "${shared.stack}", not "${options.stack}". Leave out --stack.`,
+    );
+  return shared;
+}
+
+/** The name that the user gave the stack, by either flag. */
+export function stackNameOf(options: Options): string | undefined {
+  return sharedStateOf(options)?.stack ?? options.stack;
+}
+
+export async function readState(options: Options): Promise<StateReader> {
+  const shared = sharedStateOf(options);
+  if (!shared) return readSqliteStore(statePathOf(options), options);
+  return (await import("../stores/dynamodb/open.ts")).readDynamoStore(shared, options);
+}
+
+function warnOfLoss(path: string, { realTime }: Options): void {
+  const message =
+    `Starting a new state at ${path}, which may not outlast this CI job. Without it, the next run will not know ` +
+    "what this one made. Use --state dynamodb://TABLE/STACK, or keep the file between jobs.";
+  // A command that never ends logs JSON lines.
+  const entry = { time: new Date().toISOString(), level: "warn", event: "new-state", message };
+  printLog([realTime ? JSON.stringify(entry) : { text: `warning: ${message}`, style: "yellow" }]);
+}
+
+/** Takes the lock or the lease. `importedId` is the stack id of an export, which a state with no records takes on. */
+export async function openState(options: Options, importedId?: string): Promise<Store> {
+  const shared = sharedStateOf(options);
+  const newStackId = importedId ?? stackNameOf(options) ?? systemRandom.id();
+  const opening = { ...options, newStackId, renameIfEmpty: importedId !== undefined };
+  if (shared) return (await import("../stores/dynamodb/open.ts")).openDynamoStore(shared, opening);
+  if (options.stack !== undefined && options.stack !== newStackId)
+    throw new UserError(`The export is of stack "${newStackId}", not "${options.stack}". Leave out --stack.`);
+  const path = statePathOf(options);
+  const isNew = !existsSync(path);
+  const store = openSqliteStore(path, opening);
+  if (isNew && !options.sandbox && /^(true|1)$/i.test(process.env.CI ?? "")) warnOfLoss(path, options);
+  return store;
+}

@@ -1,0 +1,95 @@
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { defaultProvider } from "@aws-sdk/credential-provider-node";
+import { SECOND } from "../../model/clock.ts";
+import { isObject } from "../../model/json.ts";
+import { MalformedRecord } from "../../model/record-shape.ts";
+import { StoreError } from "../../model/store.ts";
+import { messageOf } from "../../model/user-error.ts";
+import { isHttpUrl, nameOf, type SharedLocation } from "../location.ts";
+import { RESTORE } from "../opening.ts";
+import { DYNAMODB_STATE_ACTIONS } from "../permissions.ts";
+
+/** Short enough that a renewal which hangs can be sent again within the lease. */
+const TIMEOUTS = { connectionTimeout: 5 * SECOND, requestTimeout: 10 * SECOND, throwOnRequestTimeout: true };
+const ATTEMPTS = 6;
+
+/** From `--profile` and `--endpoint-url`. The state's own settings outrank them. */
+export interface ClientOptions {
+  readonly profile?: string;
+  readonly endpointUrl?: string;
+}
+
+async function configuredRegion(profile: string | undefined): Promise<string | undefined> {
+  const fromEnvironment = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+  if (fromEnvironment) return fromEnvironment;
+  const probe = new DynamoDBClient({ profile });
+  const region = await probe.config.region().catch(() => undefined);
+  probe.destroy();
+  return region;
+}
+
+/** Unlike a kind's client it retries by itself, because every write to the state is safe to send twice. */
+export async function clientFor(location: SharedLocation, options: ClientOptions): Promise<DynamoDBClient> {
+  const { profile = options.profile, endpoint = options.endpointUrl } = location;
+  const region = location.region ?? (await configuredRegion(profile));
+  const name = nameOf(location);
+  // A guess would start a second, empty state in another region.
+  if (!region) throw new StoreError(`The state ${name} has no region. Add ?region=REGION to it, or set AWS_REGION.`);
+  if (endpoint !== undefined && !isHttpUrl(endpoint))
+    throw new StoreError(
+      `The endpoint "${endpoint}" is not an HTTP URL. Give it in full, such as http://127.0.0.1:4566.`,
+    );
+  // `--endpoint-url` covers a profile's AssumeRole too. The state's own endpoint is DynamoDB's alone.
+  const clientConfig = options.endpointUrl ? { endpoint: options.endpointUrl } : undefined;
+  const credentials = defaultProvider({ profile, clientConfig });
+  return new DynamoDBClient({
+    region,
+    profile,
+    endpoint,
+    credentials,
+    maxAttempts: ATTEMPTS,
+    requestHandler: TIMEOUTS,
+  });
+}
+
+export function isNamed(error: unknown, name: string): boolean {
+  return error instanceof Error && error.name === name;
+}
+
+function metadataOf(error: unknown): { readonly httpStatusCode?: number; readonly attempts?: number } {
+  return isObject(error) && isObject(error.$metadata) ? error.$metadata : {};
+}
+
+export function wasResent(error: unknown): boolean {
+  return (metadataOf(error).attempts ?? 1) > 1;
+}
+
+/** Whether DynamoDB said no, as opposed to saying nothing of whether the write happened. */
+export function wasRefused(error: unknown): boolean {
+  const { httpStatusCode = 0 } = metadataOf(error);
+  return httpStatusCode >= 400 && httpStatusCode < 500;
+}
+
+export type Doing = "read" | "write to" | "make the table of";
+
+function remedyFor(error: unknown, doing: Doing): string {
+  const { read, write, create } = DYNAMODB_STATE_ACTIONS;
+  const name = error instanceof Error ? error.name : "";
+  if (error instanceof MalformedRecord) return RESTORE;
+  if (name.startsWith("AccessDenied")) {
+    const actions = { read, "write to": [...read, ...write], "make the table of": create }[doing];
+    return `Allow ${actions.join(", ")} on the table.`;
+  }
+  if (/ProviderError|ExpiredToken|UnrecognizedClient|InvalidSignature/.test(name))
+    return "Renew the credentials, or check --profile.";
+  if (/Throttling|ThroughputExceeded|RequestLimit/.test(name)) return "Give the table more capacity.";
+  return "Check the network, and the state's table, region and endpoint.";
+}
+
+export function explained(state: string, doing: Doing, error: unknown): StoreError {
+  if (error instanceof StoreError) return error;
+  // A refused connection to a host with two addresses has a code and no message.
+  const message = messageOf(error) || String(isObject(error) && error.code);
+  const cause = wasRefused(error) && error instanceof Error ? `${error.name}: ${message}` : message;
+  return new StoreError(`Cannot ${doing} the state ${state}: ${cause.replace(/\.$/, "")}. ${remedyFor(error, doing)}`);
+}

@@ -1,0 +1,42 @@
+import { StoreError } from "../../model/store.ts";
+import { newerFormat, RESTORE } from "../opening.ts";
+import type { Partition } from "./partition.ts";
+import { HEAD } from "./records.ts";
+
+const KEY = "meta";
+/** Covers the items and the records in them. Raising it needs a migration from every earlier version. */
+const FORMAT_VERSION = 1;
+
+export interface Meta {
+  /** The name in the URL, unless an import brought another. */
+  readonly stackId: string;
+  readonly instanceId: string;
+}
+
+export async function hasRecords(items: Partition): Promise<boolean> {
+  return (await items.startingWith(HEAD, "#key")).length > 0;
+}
+
+/** Undefined for a stack that has no state yet. Refuses one that is not ours to use. */
+export async function readMeta(items: Partition): Promise<Meta | undefined> {
+  const first = await items.get(KEY);
+  if (!first && !(await hasRecords(items))) return undefined;
+  // A writer may have begun the state between those two reads.
+  const item = first ?? (await items.get(KEY));
+  const [format, stackId, instanceId = ""] = [Number(item?.format?.N), item?.stackId?.S, item?.instanceId?.S];
+  if (format > FORMAT_VERSION) throw newerFormat(`The state ${items.name}`, format, FORMAT_VERSION);
+  if (format === FORMAT_VERSION && stackId && /^\w+$/.test(instanceId)) return { stackId, instanceId };
+  throw new StoreError(`Cannot read the state ${items.name}: its "${KEY}" item is missing or malformed. ${RESTORE}`);
+}
+
+export async function writeMeta(items: Partition, meta: Meta, previous: Meta | undefined): Promise<void> {
+  const expected = previous ? "#instanceId = :previous" : "attribute_not_exists(#key)";
+  await items.put(
+    KEY,
+    { format: FORMAT_VERSION, ...meta },
+    {
+      expression: `${expected} OR #instanceId = :next`,
+      values: { previous: previous?.instanceId, next: meta.instanceId },
+    },
+  );
+}

@@ -1,0 +1,72 @@
+import { systemRandom } from "../../model/random.ts";
+import type { Store } from "../../model/store.ts";
+import type { SharedLocation } from "../location.ts";
+import type { StateReader, WriterOptions } from "../opening.ts";
+import { type ClientOptions, clientFor, explained } from "./client.ts";
+import { Lease, type LeaseClock, systemLeaseClock } from "./lease.ts";
+import { hasRecords, type Meta, readMeta, writeMeta } from "./meta.ts";
+import { Partition } from "./partition.ts";
+import { listRecords } from "./records.ts";
+import { DynamoStore } from "./store.ts";
+import { createTable, tableStatus, untilReady } from "./table.ts";
+import { fence, sweep } from "./takeover.ts";
+
+/** Opens a state for reading, beside any writer. Where there is none, it is empty, and none is made. */
+export async function readDynamoStore(location: SharedLocation, options: ClientOptions = {}): Promise<StateReader> {
+  const client = await clientFor(location, options);
+  const items = new Partition(client, location);
+  try {
+    const meta = (await tableStatus(client, location.table)) === "ready" ? await readMeta(items) : undefined;
+    return {
+      exists: meta !== undefined,
+      stackId: meta?.stackId ?? location.stack,
+      list: async () => (meta ? listRecords(items) : []),
+      close: async () => items.close(),
+    };
+  } catch (error) {
+    items.close();
+    throw explained(items.name, "read", error);
+  }
+}
+
+async function prepare(items: Partition, lease: Lease, { newStackId, renameIfEmpty }: WriterOptions): Promise<Meta> {
+  const found = await readMeta(items);
+  if (lease.takenOver) {
+    await fence(items, lease.epoch);
+    await sweep(items, lease.epoch);
+  }
+  if (found && (!renameIfEmpty || found.stackId === newStackId || (await hasRecords(items)))) return found;
+  const meta = { stackId: newStackId, instanceId: systemRandom.id() };
+  lease.check();
+  await writeMeta(items, meta, found);
+  return meta;
+}
+
+/** Opens a state for writing, making it and its table if need be. It holds the lease until it is closed. */
+export async function openDynamoStore(
+  location: SharedLocation,
+  options: ClientOptions & WriterOptions & { readonly clock?: LeaseClock },
+): Promise<Store> {
+  const client = await clientFor(location, options);
+  const items = new Partition(client, location);
+  let lease: Lease | undefined;
+  try {
+    const status = await tableStatus(client, location.table);
+    if (status === "missing") {
+      await createTable(client, location.table).catch((error: unknown) => {
+        throw explained(items.name, "make the table of", error);
+      });
+    }
+    if (status !== "ready") await untilReady(client, location.table);
+    // A newer format may have another kind of lease, so it is refused before that is touched.
+    await readMeta(items);
+    lease = await Lease.acquire(items, options.clock ?? systemLeaseClock);
+    const meta = await prepare(items, lease, options);
+    lease.check();
+    return new DynamoStore(items, lease, meta);
+  } catch (error) {
+    await lease?.release(false);
+    items.close();
+    throw explained(items.name, "write to", error);
+  }
+}

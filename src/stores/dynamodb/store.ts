@@ -1,0 +1,95 @@
+import type { Address } from "../../model/address.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import type { Revision, Store, StoredRecord } from "../../model/store.ts";
+import { messageOf } from "../../model/user-error.ts";
+import { changedByAnother } from "../opening.ts";
+import { explained, wasRefused, wasResent } from "./client.ts";
+import type { Lease } from "./lease.ts";
+import type { Meta } from "./meta.ts";
+import { failedCondition, type Partition } from "./partition.ts";
+import { chunkKeysOf, HEAD, listRecords, pack } from "./records.ts";
+
+export class DynamoStore implements Store {
+  readonly stackId: string;
+  readonly instanceId: string;
+  readonly lost: AbortSignal;
+  readonly #items: Partition;
+  readonly #lease: Lease;
+  /** False once a chunk may have been left with no head. */
+  #tidy = true;
+
+  constructor(items: Partition, lease: Lease, { stackId, instanceId }: Meta) {
+    this.stackId = stackId;
+    this.instanceId = instanceId;
+    this.lost = lease.lost;
+    this.#items = items;
+    this.#lease = lease;
+  }
+
+  list(): Promise<StoredRecord[]> {
+    return listRecords(this.#items);
+  }
+
+  put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
+    const { address } = record;
+    const { epoch } = this.#lease;
+    return this.#underLease(address, async (items) => {
+      const { revision, first, chunks } = await pack(record);
+      const firstOf = expected === undefined ? address : undefined;
+      for (const [key, data] of chunks) {
+        await items.put(key, { data, epoch, firstOf });
+        this.#lease.check();
+      }
+      // The new revision meets the condition too, so that a write whose reply was lost can be sent again.
+      const expression =
+        expected === undefined
+          ? "attribute_not_exists(#key) OR (#revision = :revision AND #epoch <= :epoch)"
+          : "#revision IN (:expected, :revision) AND #epoch <= :epoch";
+      const condition = { expression, values: { expected, revision, epoch } };
+      await items.put(HEAD + address, { revision, epoch, data: first }, condition);
+      await this.#dropChunks(items, expected);
+      return revision;
+    });
+  }
+
+  remove(address: Address, expected: Revision): Promise<void> {
+    const expression = "#revision = :expected AND #epoch <= :epoch";
+    return this.#underLease(address, async (items) => {
+      try {
+        await items.delete(HEAD + address, { expression, values: { expected, epoch: this.#lease.epoch } });
+      } catch (error) {
+        const doneBefore = failedCondition(error) && wasResent(error) && !(await items.get(HEAD + address));
+        if (!doneBefore) throw error;
+      }
+      await this.#dropChunks(items, expected);
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#lease.release(this.#tidy);
+    this.#items.close();
+  }
+
+  /** The check afterwards is what keeps a holder that stalled in mid-write from going on to write to AWS. */
+  async #underLease<T>(address: Address, write: (items: Partition) => Promise<T>): Promise<T> {
+    const { name } = this.#items;
+    this.#lease.check();
+    try {
+      const result = await write(this.#items.until(this.lost));
+      this.#lease.check();
+      return result;
+    } catch (error) {
+      this.#tidy = false;
+      // It may land at any time from now on, so no revision that this process holds can be trusted.
+      if (!wasRefused(error)) this.#lease.forfeit(`the write of ${address} got no answer (${messageOf(error)})`);
+      this.#lease.check();
+      throw failedCondition(error) ? changedByAnother(address, name) : explained(name, "write to", error);
+    }
+  }
+
+  /** The write has succeeded by now, so what cannot be deleted is left to the next holder. */
+  async #dropChunks(items: Partition, revision: Revision | undefined): Promise<void> {
+    const results = await Promise.allSettled(chunkKeysOf(revision).map((key) => items.delete(key)));
+    if (results.some(({ status }) => status === "rejected")) this.#tidy = false;
+  }
+}
