@@ -14,6 +14,7 @@ import {
   withState,
 } from "./flags.ts";
 import type { Options, SandboxServerOptions } from "./options.ts";
+import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog } from "./terminal.ts";
 
 // The SDK is pinned and bundled, so its notice about future releases does not concern our users.
@@ -114,6 +115,8 @@ withState(program.command("move"))
   .action((old: string, wanted: string, options: Options) =>
     finish(options, async () => (await import("./commands/edit-state.ts")).moveResource(old, wanted, options)),
   );
+
+addStateCommands(program);
 
 program
   .command("sandbox")
