@@ -1,8 +1,10 @@
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { withStateTable } from "../stores/dynalite.ts";
 import { eventually, REGION, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
+import { bedOf, prefix, traced, workspace } from "../workspace/bed.ts";
 
 const applying = (state: string) => ["apply", "-f", "tables.yaml", "--yes", "--state", state];
 
@@ -94,6 +96,18 @@ describe("a shared state", () => {
     expect((await cli.ok("describe", "sales", ...flags)).stdout).toContain("CreateTable");
     await cli.ok("destroy", "--yes", "--state", state.url);
     expect(tableNames()).toEqual(["users"]);
+  });
+
+  it.skipIf(!prefix)("carries a Workspace's state, larger than an item, to another machine", async (test) => {
+    const state = await withStateTable(test);
+    const [here, there] = [bedOf(test), bedOf(test)];
+    here.cli.write("payload", randomBytes(500_000).toString("base64"));
+    here.cli.declare(workspace(traced("a", "true", `input = file("${join(here.cli.folder, "payload")}")`)));
+    await here.cli.apply("--state", state.url);
+    expect(await state.keys()).toContainEqual(expect.stringMatching(/^chunk#/));
+    expect(existsSync(join(here.cli.folder, ".evenkeel/dynamodb-shop.workspaces"))).toBe(true);
+    await there.cli.ok("destroy", "--yes", "--state", state.url);
+    expect([here.trace(), there.trace(), await state.keys()]).toEqual([["+a"], ["-a"], ["lease", "meta"]]);
   });
 
   it.for([
