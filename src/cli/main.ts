@@ -13,6 +13,7 @@ import {
   withRun,
   withState,
 } from "./flags.ts";
+import { addImportCommand } from "./import-command.ts";
 import type { Options, SandboxServerOptions } from "./options.ts";
 import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog } from "./terminal.ts";
@@ -80,6 +81,8 @@ withAws(
     .option("--prune", "remove what is in the state but not in the files, where that loses no data")
     .addOption(new Option("-y, --yes", "accepted, since watch never asks").hideHelp()),
 ).action((options: Options) => finish(options, async () => (await import("./commands/watch.ts")).watch(options)));
+
+addImportCommand(program);
 
 withState(program.command("status"))
   .description("list the resources in the state, with their conditions")

@@ -16,7 +16,7 @@ function spellingsOf(address: Address): string[] {
   return [...kinds.flatMap((prefix) => names.map((name) => `${prefix}/${name}`)), ...names];
 }
 
-function matchesWildcards(pattern: string, text: string): boolean {
+export function matchesWildcards(pattern: string, text: string): boolean {
   const [first = "", ...middle] = pattern.split("*");
   const last = middle.pop();
   if (last === undefined) return pattern === text;

@@ -24,7 +24,7 @@ export interface LivePolicy {
   readonly table?: ScaledTable;
 }
 
-function policyFrom(policy: ScalingPolicy): FoundPolicy {
+export function policyFrom(policy: ScalingPolicy): FoundPolicy {
   const configuration =
     policy.TargetTrackingScalingPolicyConfiguration ??
     policy.StepScalingPolicyConfiguration ??

@@ -38,6 +38,7 @@ export interface TypeSchema {
   coerce(state: JsonObject): JsonObject;
   /** Whether it has write-only values that a patch loses unless it repeats them (C12). */
   readonly hasFragileValues: boolean;
+  readonly writeOnlyPaths: readonly string[];
   redact(state: JsonObject, isDeclared?: boolean): JsonObject;
   secretsOf(state: JsonObject): string[];
   writeOnlyHashes(state: JsonObject, salt: string): Record<string, string>;
@@ -79,6 +80,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
     },
     coerce: (state) => coerce(root, state) as JsonObject,
     hasFragileValues: (document.writeOnlyProperties ?? []).some((pointer) => !shapeAt(pointer).is("createOnly")),
+    writeOnlyPaths: (document.writeOnlyProperties ?? []).map((pointer) => namesIn(pointer).join(".")),
     redact: (state, isDeclared) => redact(root, state, isDeclared) as JsonObject,
     secretsOf: (state) => secretsOf(root, state),
     writeOnlyHashes: (state, salt) => writeOnlyHashes(root, state, salt),

@@ -20,7 +20,7 @@ type Request = ObserveRequest<TableSpec, LiveTable>;
 /** How long settings that we have not written to are taken as read. */
 const SETTINGS_LIFE = MINUTE;
 
-async function readTags(dynamodb: DynamoDb, ResourceArn: string, caller: Caller): Promise<Tags> {
+export async function readTags(dynamodb: DynamoDb, ResourceArn: string, caller: Caller): Promise<Tags> {
   const tags: [string, string][] = [];
   let NextToken: string | undefined;
   do {
@@ -32,14 +32,18 @@ async function readTags(dynamodb: DynamoDb, ResourceArn: string, caller: Caller)
   return Object.fromEntries(tags);
 }
 
-async function readTtl(dynamodb: DynamoDb, TableName: string, caller: Caller): Promise<TableSpec["ttl"]> {
+export async function readTtl(dynamodb: DynamoDb, TableName: string, caller: Caller): Promise<TableSpec["ttl"]> {
   const command = new DescribeTimeToLiveCommand({ TableName });
   const { TimeToLiveDescription: ttl } = await dynamodb.read("DescribeTimeToLive", caller, (c) => c.send(command));
   const enabled = ttl?.TimeToLiveStatus?.startsWith("ENABL") ?? false;
   return { enabled, attribute: enabled ? ttl?.AttributeName : undefined };
 }
 
-async function readRecovery(dynamodb: DynamoDb, TableName: string, caller: Caller): Promise<TableSpec["recovery"]> {
+export async function readRecovery(
+  dynamodb: DynamoDb,
+  TableName: string,
+  caller: Caller,
+): Promise<TableSpec["recovery"]> {
   const command = new DescribeContinuousBackupsCommand({ TableName });
   const reply = await dynamodb.read("DescribeContinuousBackups", caller, (client) => client.send(command));
   // ContinuousBackupsStatus is ENABLED on every table (D19).

@@ -22,7 +22,7 @@ export interface LiveUnit {
   readonly children?: readonly Child[];
 }
 
-function listUnits(reader: Reader, ParentId: string): Promise<OrganizationalUnit[]> {
+export function listUnits(reader: Reader, ParentId: string): Promise<OrganizationalUnit[]> {
   return reader.list(
     "ListOrganizationalUnitsForParent",
     (client, NextToken) => client.listOrganizationalUnitsForParent({ ParentId, NextToken }),

@@ -1,0 +1,89 @@
+import { resourcesSource } from "../../kinds/cloudcontrol/import/resources.ts";
+import { tablesSource } from "../../kinds/dynamodb/import/tables.ts";
+import { organizationSource } from "../../kinds/organizations/import/organization.ts";
+import { manifestsOf } from "../../kinds/shared/import/manifests.ts";
+import type { Source } from "../../kinds/shared/import/survey.ts";
+import { Companions } from "../../manifests/companions.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { closestTo } from "../../model/suggest.ts";
+import { UserError } from "../../model/user-error.ts";
+import { checkNewFile, faultsIn, writeNewFile, yamlOf } from "../import/output.ts";
+import { readLive } from "../import/read-live.ts";
+import type { ImportOptions } from "../import-command.ts";
+import { EXIT } from "../options.ts";
+import { placeLines } from "../render-plan.ts";
+import { reading } from "../session.ts";
+import { count, type Line, printJson, printLog } from "../terminal.ts";
+
+const SOURCES: ReadonlyMap<string, Source> = new Map([
+  ["tables", tablesSource],
+  ["organization", organizationSource],
+]);
+
+function sourceOf(what: string, { listInput }: ImportOptions): Source {
+  if (/^\w+::\w+::\w+$/.test(what)) return resourcesSource(what, listInput);
+  const source = SOURCES.get(what);
+  if (source && listInput) throw new UserError("--list-input is only for a Cloud Control type.");
+  if (source) return source;
+  const meant = closestTo(what, [...SOURCES.keys()]);
+  const choices = "Give tables, organization, or a Cloud Control type such as AWS::SQS::Queue.";
+  throw new UserError(`Cannot import "${what}". ${meant ? `Did you mean "${meant}"?` : choices}`);
+}
+
+function quoted(word: string): string {
+  return /^[\w./@:=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function summaryLines(manifests: readonly JsonObject[], options: ImportOptions): Line[] {
+  const { output, observeOnly, sandbox, profile } = options;
+  const kinds = manifests.map(({ kind }) => kind);
+  const counts = [...new Set(kinds)].map((kind) => `${kinds.filter((other) => other === kind).length} ${kind}`);
+  // The next command must reach the same place. An endpoint's URL may hold a password, so it is not repeated.
+  const flags = [
+    `-f ${quoted(output ?? "FILE")}`,
+    ...(sandbox ? ["--sandbox"] : []),
+    ...(profile ? [`--profile ${quoted(profile)}`] : []),
+    ...(options.endpointUrl ? ["--endpoint-url URL"] : []),
+  ].join(" ");
+  return [
+    `Wrote ${count(manifests.length, "manifest")}${output ? ` to ${output}` : ""}: ${counts.join(", ")}. Nothing was changed in AWS.`,
+    `Check them: evenkeel plan ${flags}`,
+    ...(observeOnly ? [] : [`Adopt them: evenkeel apply ${flags} --adopt '*'`]),
+  ];
+}
+
+export async function importLive(what: string, options: ImportOptions): Promise<number> {
+  const { output, name: names = [], tag: tags = [] } = options;
+  const source = sourceOf(what, options);
+  if (options.namespace !== undefined && options.dialect === "crossplane")
+    throw new UserError(
+      "--dialect crossplane has no namespaces. Use --dialect crossplane-v2, or leave --namespace out.",
+    );
+  if (output !== undefined) checkNewFile(output);
+
+  return reading(options, new Companions(), async ({ runtime, accounts }) => {
+    const aws = accounts.of();
+    const region = options.region ?? aws.homeRegion;
+    const { place, sketches, warnings, ...found } = await readLive(runtime, aws, source, {
+      region,
+      filter: { names, tags },
+    });
+    const items = manifestsOf(sketches, options);
+    const text = yamlOf(items);
+    const failures = [...found.failures, ...faultsIn(text, output ?? "output")];
+    if (output !== undefined && items.length > 0) writeNewFile(output, text);
+    if (options.json) printJson({ apiVersion: "v1", kind: "List", items, warnings, failures });
+    // YAML has its own escapes, and the terminal's would change a value that holds a tab.
+    else if (output === undefined) process.stdout.write(text);
+
+    const nothing = `Found nothing to import${place.region ? ` in ${place.region}` : ""}, so nothing was written.`;
+    printLog([
+      ...placeLines([place], options.sandbox),
+      ...warnings.map(({ subject, message }): Line => ({ text: `warning: ${subject}: ${message}`, style: "yellow" })),
+      ...failures.map(({ subject, message }): Line => ({ text: `error: ${subject}: ${message}`, style: "red" })),
+      ...(items.length > 0 ? summaryLines(items, options) : [nothing]),
+      ...(failures.length > 0 ? [`The import is incomplete: ${count(failures.length, "error")}.`] : []),
+    ]);
+    return failures.length > 0 ? EXIT.failed : EXIT.done;
+  });
+}

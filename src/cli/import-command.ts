@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { isRegion } from "../aws/region.ts";
+import type { Style } from "../kinds/shared/import/manifests.ts";
+import type { Filter } from "../kinds/shared/import/survey.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
+import { finish } from "./finish.ts";
+import { repeated, withAws } from "./flags.ts";
+import type { Options } from "./options.ts";
+
+export interface ImportOptions extends Options, Style {
+  readonly region?: string;
+  readonly name?: Filter["names"];
+  readonly tag?: Filter["tags"];
+  readonly listInput?: JsonObject;
+  readonly output?: string;
+}
+
+function region(value: string): string {
+  if (isRegion(value)) return value;
+  throw new InvalidArgumentError("Give an AWS region, such as eu-west-1.");
+}
+
+function tag(text: string, earlier: Filter["tags"] = []): Filter["tags"] {
+  const [, key, value] = /^([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
+  if (key !== undefined) return [...earlier, { key, value }];
+  throw new InvalidArgumentError("Give KEY or KEY=VALUE, such as team=shop.");
+}
+
+function namespace(value: string): string {
+  if (/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(value)) return value;
+  throw new InvalidArgumentError("Use up to 63 lower-case letters, digits and hyphens.");
+}
+
+function jsonObject(text: string): JsonObject {
+  const refusal = new InvalidArgumentError(`Give a JSON object, such as '{"ServiceNamespace":"dynamodb"}'.`);
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isObject(value)) return value as JsonObject;
+  } catch {
+    throw refusal;
+  }
+  throw refusal;
+}
+
+export function addImportCommand(program: Command): void {
+  const command = program
+    .command("import")
+    .description("write manifests for what is in AWS already; only reads, and needs no state")
+    .argument("<what>", "tables, organization, or a Cloud Control type such as AWS::SQS::Queue")
+    .option("--region <region>", "where to look (default: AWS_REGION, or us-east-1)", region)
+    .option("--name <pattern>", "only what has one of these names; repeatable, takes *", repeated)
+    .option("--tag <key[=value]>", "only what has all these tags; repeatable", tag)
+    .addOption(
+      new Option("--dialect <dialect>", "the API groups to write")
+        .choices(["evenkeel", "crossplane", "crossplane-v2"])
+        .default("evenkeel"),
+    )
+    .option("--namespace <name>", "put the objects in this namespace", namespace)
+    .option("--observe-only", "write manifests that never change or claim anything")
+    .option("--list-input <json>", "the properties that Cloud Control needs in order to list the type", jsonObject)
+    .option("-o, --output <file>", "write to this new file (default: standard output)");
+  withAws(command).action((what: string, options: ImportOptions) =>
+    finish(options, async () => (await import("./commands/import.ts")).importLive(what, options)),
+  );
+}

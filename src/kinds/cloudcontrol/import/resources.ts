@@ -1,0 +1,90 @@
+import { Failure } from "../../../model/failure.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { Sketch } from "../../shared/import/manifests.ts";
+import type { Source, Survey } from "../../shared/import/survey.ts";
+import { Schemas } from "../schemas.ts";
+import { CLOUD_CONTROL } from "../service.ts";
+import { Site } from "../site.ts";
+import { RESOURCE } from "../spec.ts";
+import { type Found, textIn } from "../types/profile.ts";
+import { desiredStateOf } from "./desired-state.ts";
+import { withoutTableDefaults } from "./table-defaults.ts";
+
+const LIST_INPUT_REMEDY = `Give what the listing needs with --list-input, such as '{"ServiceNamespace":"dynamodb"}'.`;
+
+async function listIdentifiers(site: Site, model: JsonObject | undefined): Promise<string[]> {
+  const identifiers = new Set<string>();
+  let NextToken: string | undefined;
+  try {
+    do {
+      const input = { TypeName: site.spec.typeName, ResourceModel: model && JSON.stringify(model), NextToken };
+      const page = await site.ask("ListResources", (client) => client.listResources(input));
+      for (const { Identifier } of page.ResourceDescriptions ?? []) if (Identifier) identifiers.add(Identifier);
+      ({ NextToken } = page);
+    } while (NextToken);
+  } catch (error) {
+    const lacksInput = error instanceof Failure && error.details.code === "InvalidRequestException";
+    throw lacksInput ? new Failure({ ...error.details, remedy: LIST_INPUT_REMEDY }) : error;
+  }
+  return [...identifiers].sort();
+}
+
+/** An id that AWS chose tells a reader nothing, so the resource's own name is better: `QueueName` for a Queue. */
+function nameOf({ schema }: Site, { identifier, properties }: Found): string {
+  if (!schema.identifierIsGenerated) return identifier;
+  const noun = schema.typeName.split("::").at(-1) ?? "";
+  const property = Object.keys(properties).find((name) => name.endsWith("Name") && noun.endsWith(name.slice(0, -4)));
+  return (property && textIn(properties, property)) || schema.tagsOf(properties).Name || identifier;
+}
+
+async function sketchResource(survey: Survey, site: Site, listed: string, subject: string): Promise<Sketch[]> {
+  const { schema, region } = site;
+  const { typeName } = schema;
+  const found = await site.read(listed);
+  if (!found)
+    throw new Failure({ class: "permanent", message: "Cloud Control lists it, and answers NotFound to a read" });
+  const { identifier, properties } = found;
+  const [label, tags] = [nameOf(site, found), schema.tagsOf(properties)];
+  if (!survey.wantsName(identifier, label) || !survey.wantsTags(tags)) return [];
+
+  const own = survey.ownTags(subject, tags) ?? {};
+  const others = Object.keys(tags).filter((key) => !Object.hasOwn(own, key));
+  const live = others.reduce((state, key) => schema.withTag(state, key, null), properties);
+  const plain = typeName === "AWS::DynamoDB::Table" ? withoutTableDefaults(live) : live;
+  const state = desiredStateOf(schema, plain, (message) => survey.warn(subject, message));
+  const body: Sketch["body"] = ({ isOurs }) => ({
+    externalName: isOurs && schema.identifierOf(state) === identifier ? undefined : identifier,
+    forProvider: { region, typeName, desiredState: isOurs ? state : `${JSON.stringify(state, null, 2)}\n` },
+  });
+  return [{ kind: RESOURCE, id: identifier, label: `${typeName.split("::").at(-1)}-${label}`, body }];
+}
+
+async function read(survey: Survey, typeName: string, listInput: JsonObject | undefined): Promise<Sketch[]> {
+  const { aws, caller, region } = survey;
+  const { schema, provisionable } = await new Schemas().load(aws, { region, typeName }, caller);
+  if (!provisionable || schema.handlers?.has("list") === false)
+    throw new Failure({
+      class: "permanent",
+      message: `Cloud Control cannot ${provisionable ? "list" : "provision"} ${typeName}`,
+    });
+  const site = new Site(aws, caller, { region, typeName, state: {} }, schema);
+  const identifiers = await listIdentifiers(site, listInput);
+  const sketches = await survey.each(
+    identifiers.filter((identifier) => schema.identifierIsGenerated || survey.wantsName(identifier)),
+    (identifier) => `${typeName} ${identifier}`,
+    (identifier, subject) => sketchResource(survey, site, identifier, subject),
+  );
+  if (sketches.length > 0 && schema.writeOnlyPaths.length > 0) {
+    const paths = schema.writeOnlyPaths.join(", ");
+    survey.warn(typeName, `no read shows these, so add any that are in use before you change a resource: ${paths}`);
+  }
+  return sketches;
+}
+
+/** Every resource of one type. `listInput` is for a type that is listed under a parent (C15). */
+export function resourcesSource(typeName: string, listInput?: JsonObject): Source {
+  return {
+    locate: (aws, region) => aws.locate(CLOUD_CONTROL, region),
+    read: (survey) => read(survey, typeName, listInput),
+  };
+}

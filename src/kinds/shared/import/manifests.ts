@@ -1,0 +1,75 @@
+import { EXTERNAL_NAME } from "../../../manifests/annotations.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { type Nameable, nameKey, objectNamesOf } from "./names.ts";
+
+export type ImportDialect = "evenkeel" | "crossplane" | "crossplane-v2";
+
+export interface Style {
+  readonly dialect: ImportDialect;
+  readonly namespace?: string;
+  readonly observeOnly?: boolean;
+}
+
+/** What is known only once everything has been read. */
+export interface Setting {
+  /** False in Crossplane's dialects. */
+  readonly isOurs: boolean;
+  /** Undefined if that resource is not among the manifests. */
+  nameOf(kind: string, id: string): string | undefined;
+}
+
+export interface Body {
+  /** It is left out where the object's name says the same. */
+  readonly externalName?: string;
+  readonly forProvider: JsonObject;
+  readonly initProvider?: JsonObject;
+}
+
+/** One live resource, on its way to being a manifest. */
+export interface Sketch extends Nameable {
+  /** True if its cluster-scoped v1beta1 writes blocks as lists, so that v1beta2 is the one to use. */
+  readonly hasBlocks?: boolean;
+  body(setting: Setting): Body;
+}
+
+function apiVersionOf(service: string, { hasBlocks }: Sketch, dialect: ImportDialect): string {
+  if (dialect === "evenkeel") return `${service}.evenkeel.dev/v1beta1`;
+  if (dialect === "crossplane-v2") return `${service}.aws.m.upbound.io/v1beta1`;
+  return `${service}.aws.upbound.io/${hasBlocks ? "v1beta2" : "v1beta1"}`;
+}
+
+/** Nothing that was imported is deleted until someone edits its manifest. */
+function policiesOf({ dialect, observeOnly }: Style): JsonObject {
+  if (observeOnly) return { managementPolicies: ["Observe"] };
+  if (dialect === "crossplane-v2") return { managementPolicies: ["Observe", "Create", "Update"] };
+  return { deletionPolicy: "Orphan" };
+}
+
+/** A live text that looks like a reference must stay text. */
+function escapingReferences(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? value.replace(/\$\{ref:[^}]*\}?/g, (sign) => `$${sign}`) : value;
+}
+
+export function manifestsOf(sketches: readonly Sketch[], style: Style): JsonObject[] {
+  const names = objectNamesOf(sketches);
+  const setting: Setting = { isOurs: style.dialect === "evenkeel", nameOf: (kind, id) => names.get(nameKey(kind, id)) };
+  return sketches.map((sketch) => {
+    const [service = "", kind] = sketch.kind.split(".");
+    const name = setting.nameOf(sketch.kind, sketch.id);
+    const { externalName = name, forProvider, initProvider } = sketch.body(setting);
+    const annotations = externalName === name ? undefined : { [EXTERNAL_NAME]: externalName };
+    const manifest = {
+      apiVersion: apiVersionOf(service, sketch, style.dialect),
+      kind,
+      metadata: { name, namespace: style.namespace, annotations },
+      spec: { ...policiesOf(style), forProvider, initProvider },
+    };
+    // Through JSON, which drops the members that are undefined.
+    return JSON.parse(JSON.stringify(manifest, setting.isOurs ? escapingReferences : undefined));
+  });
+}
+
+/** Undefined in place of a list or a block that holds nothing. */
+export function unlessEmpty<Value extends object>(value: Value): Value | undefined {
+  return Object.values(value).some((member) => member !== undefined) ? value : undefined;
+}
