@@ -76,7 +76,7 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     // YAML has its own escapes, and the terminal's would change a value that holds a tab.
     else if (output === undefined) process.stdout.write(text);
 
-    const nothing = `Found nothing to import${place.region ? ` in ${place.region}` : ""}, so nothing was written.`;
+    const nothing = failures.length > 0 ? "Nothing was written." : "Found nothing to import, so nothing was written.";
     printLog([
       ...placeLines([place], options.sandbox),
       ...warnings.map(({ subject, message }): Line => ({ text: `warning: ${subject}: ${message}`, style: "yellow" })),

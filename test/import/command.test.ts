@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, type TestContext } from "vitest";
+import { REGION, table, Workspace, withSandbox } from "../support/cli.ts";
+import { DENIED } from "./support.ts";
+
+const TABLES = ["import", "tables", "--region", REGION];
+
+/** Two tables that another folder made, and an empty folder to import them in. */
+async function withTables(test: TestContext) {
+  const bed = await withSandbox(test);
+  bed.cli.declare(table("orders", { tags: { team: "shop" } }), table("users"));
+  await bed.cli.apply("--no-owner-tag");
+  return { ...bed, cli: new Workspace(test, bed.url) };
+}
+
+describe("evenkeel import", () => {
+  it("prints manifests that plan reads, and leaves no file behind", async (test) => {
+    const { cli, writes } = await withTables(test);
+    const { stdout, stderr } = await cli.ok(...TABLES, "--tag", "team=shop", "--dialect", "crossplane-v2");
+    expect(stderr).toContain(`In account 123456789012, ${REGION}`);
+    expect(stderr).toContain("evenkeel apply -f FILE --adopt '*'");
+    const planned = await cli.start(["plan", "-f", "-", "--json"], stdout).ended;
+    expect(JSON.parse(planned.stdout).resources).toMatchObject([
+      { address: "dynamodb.Table/orders", action: "adopt", changes: [] },
+    ]);
+    expect(readdirSync(cli.folder)).toEqual([]);
+    expect(writes()).toEqual(["CreateTable", "CreateTable"]);
+  });
+
+  it("writes a new file, and never overwrites one", async (test) => {
+    const { cli, sandbox } = await withTables(test);
+    expect((await cli.ok(...TABLES, "--name", "u*", "-o", "out.yaml")).stdout).toBe("");
+    const calls = sandbox.calls.length;
+    expect((await cli.exits(1, ...TABLES, "-o", "out.yaml")).stderr).toContain("never overwrites");
+    expect(readFileSync(join(cli.folder, "out.yaml"), "utf8").match(/^ {2}name: .*/gm)).toEqual(["  name: users"]);
+    expect(sandbox.calls).toHaveLength(calls);
+  });
+
+  it("exits with 1 when a table cannot be read, and still gives the rest", async (test) => {
+    const { cli, sandbox } = await withTables(test);
+    sandbox.addFault({ match: { action: "DescribeTable" }, effect: DENIED });
+    const { stdout, stderr } = await cli.exits(1, ...TABLES, "--parallel", "1", "--json");
+    expect(JSON.parse(stdout)).toMatchObject({
+      kind: "List",
+      items: [{ metadata: { name: "users" } }],
+      failures: [{ subject: "table orders", message: expect.stringContaining("dynamodb:DescribeTable") }],
+    });
+    expect(stderr).toContain("error: table orders: ");
+  });
+
+  it("makes no file when it finds nothing", async (test) => {
+    const cli = new Workspace(test);
+    expect((await cli.ok(...TABLES, "--sandbox", "-o", "out.yaml")).stderr).toContain("Found nothing to import");
+    expect(readdirSync(cli.folder)).toEqual([]);
+  });
+
+  it.for([
+    [["table"], 'Did you mean "tables"?'],
+    [["tables", "--region", "europe"], "Give an AWS region"],
+    [["tables", "--list-input", "{}"], "only for a Cloud Control type"],
+    [["AWS::SQS::Queue", "--list-input", "[]"], "Give a JSON object"],
+    [["tables", "--dialect", "crossplane", "--namespace", "a"], "has no namespaces"],
+    [["tables", "-o", "missing/out.yaml"], "there is no folder missing"],
+    [["AWS::SQS::Kew"], "There is no type AWS::SQS::Kew"],
+  ] as const)("refuses %j", async ([args, message], test) => {
+    expect((await new Workspace(test).exits(1, "import", ...args, "--sandbox")).stderr).toContain(message);
+  });
+});
