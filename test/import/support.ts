@@ -30,19 +30,15 @@ export async function existing(rig: Rig, manifests: Manifests) {
   return rig;
 }
 
-export async function importFrom(
-  rig: Rig,
-  source: Source,
-  options: Partial<Style & Filter & { parallel: number }> = {},
-) {
+export async function importFrom(rig: Rig, source: Source, options: Partial<Style & Filter> = {}) {
   const { clock, sandbox } = rig;
-  const { names = [], tags = [], parallel = 10 } = options;
+  const { names = [], tags = [] } = options;
   const credentials = { accessKeyId: "import", secretAccessKey: "test" };
   const { requestHandler } = sandbox;
   const aws = new Accounts({ clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler }).of();
   const pacing = {
     clock,
-    parallel,
+    parallel: 10,
     budgets: new Budgets(clock),
     random: systemRandom,
     signal: new AbortController().signal,
@@ -77,7 +73,7 @@ export async function expectCleanAdoption(rig: Rig, imported: Awaited<ReturnType
   for (const { action, input } of adoption.accepted) {
     const { Tags, PatchDocument } = input as { Tags?: object; PatchDocument?: string };
     expect(action).toBe(PatchDocument ? "UpdateResource" : "TagResource");
-    if (PatchDocument) expect(JSON.parse(PatchDocument)).toEqual([expect.objectContaining({ op: "add" })]);
+    if (PatchDocument) expect(JSON.parse(PatchDocument)).toEqual([expect.objectContaining({ path: "/Tags" })]);
     else expect(Object.keys(Tags ?? {})).toHaveLength(1);
     expect(JSON.stringify(input).replaceAll("~1", "/")).toContain(OWNER_TAG);
   }
