@@ -1,9 +1,19 @@
+import { buffer } from "node:stream/consumers";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { type Access, connect } from "./access.ts";
 import { Aws, type AwsOptions, type Tally } from "./aws.ts";
 
 const TIMEOUTS = { connectionTimeout: 5 * SECOND, requestTimeout: 30 * SECOND, throwOnRequestTimeout: true };
+
+/** Keeps the body of an error, which the SDK would use up even when it cannot read it. */
+class HttpHandler extends NodeHttpHandler {
+  override async handle(...request: Parameters<NodeHttpHandler["handle"]>): ReturnType<NodeHttpHandler["handle"]> {
+    const { response } = await super.handle(...request);
+    if (response.statusCode >= 400) response.body = await buffer(response.body);
+    return { response };
+  }
+}
 
 /** Undefined stands for the SDK's own chain. It throws a `Failure` for a name that it does not know. */
 export type AccessFinder = (providerConfig: string) => Access | undefined;
@@ -22,7 +32,7 @@ export class Accounts {
     find: AccessFinder = () => undefined,
   ) {
     this.clock = options.clock;
-    this.#ownHandler = options.requestHandler ? undefined : new NodeHttpHandler(TIMEOUTS);
+    this.#ownHandler = options.requestHandler ? undefined : new HttpHandler(TIMEOUTS);
     this.#options = { ...options, tally: this.tally, requestHandler: options.requestHandler ?? this.#ownHandler };
     this.#find = find;
   }

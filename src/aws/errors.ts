@@ -84,9 +84,10 @@ export function failureOf(error: unknown, context: CallContext): FailureDetails 
   if (!response || !(error instanceof Error)) return unanswered(error, context);
   const { status, requestId } = response;
   // Some servers answer a JSON request with an XML error, which the SDK cannot read.
-  const body = "$responseBodyText" in error ? String(error.$responseBodyText) : "";
+  const raw = error instanceof SyntaxError && "$response" in error && isObject(error.$response) && error.$response.body;
+  const body = raw instanceof Uint8Array ? Buffer.from(raw).toString() : "";
   const [code = error.name, text = error.message] = ["Code", "Message"].map(
-    (name) => new RegExp(`<${name}>([^<]*)<`).exec(body)?.[1],
+    (name) => new RegExp(`<${name}>(?:<!\\[CDATA\\[)?([^<\\]]*)`).exec(body)?.[1],
   );
   const message = stableMessage(text);
   const answer: AwsError = {

@@ -3,7 +3,7 @@ import type { Caller } from "../model/api.ts";
 import { Failure } from "../model/failure.ts";
 import type { Aws, Service } from "./aws.ts";
 
-const KMS: Service<KMSClient> = { name: "kms", createClient: (config) => new KMSClient(config) };
+export const KMS: Service<KMSClient> = { name: "kms", createClient: (config) => new KMSClient(config) };
 
 export type AliasTarget =
   | { readonly state: "found"; readonly keyArn: string }

@@ -3,7 +3,8 @@ import { Accounts } from "../aws/accounts.ts";
 import { Budgets } from "../engine/budgets.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
-import { createKinds, SERVICE_NAMES } from "../kinds/registry.ts";
+import { actionsCalledOn, SERVICE_NAMES } from "../kinds/known-calls.ts";
+import { createKinds } from "../kinds/registry.ts";
 import { Companions } from "../manifests/companions.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
@@ -40,12 +41,17 @@ function stopOnSignals(stop: AbortController, endless: boolean): () => void {
 }
 
 function checkRateLimits({ rateLimit = [] }: Options): void {
-  const unknown = rateLimit.find(({ service }) => !SERVICE_NAMES.includes(service))?.service;
-  if (unknown === undefined) return;
-  const meant = closestTo(unknown, SERVICE_NAMES);
-  throw new UserError(
-    `--rate-limit names "${unknown}", which evenkeel never calls. ${meant ? `Did you mean "${meant}"?` : `It calls ${SERVICE_NAMES.join(", ")}.`}`,
-  );
+  const check = (name: string, known: readonly string[]): void => {
+    if (known.includes(name)) return;
+    const meant = closestTo(name, known);
+    throw new UserError(
+      `--rate-limit names "${name}", which evenkeel never calls. ${meant ? `Did you mean "${meant}"?` : `It calls ${known.join(", ")}.`}`,
+    );
+  };
+  for (const { service, action } of rateLimit) {
+    check(service, SERVICE_NAMES);
+    if (action !== undefined) check(action, actionsCalledOn(service));
+  }
 }
 
 /** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported apart. */

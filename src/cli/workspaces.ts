@@ -1,7 +1,16 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import type { WorkspaceHost } from "../kinds/workspace/host.ts";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { LeftState, WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
 import { digestOf } from "../model/json.ts";
 import { sharedLocationOf } from "../stores/location.ts";
@@ -17,17 +26,23 @@ function folderBeside(options: Options, name: string): string {
   return join(dirname(state), `${basename(state).replace(/\.db$/, "")}.${name}`);
 }
 
-/** The name has a digest, so that no kept state ever overwrites another. */
+const keptPrefixOf = (address: Address): string => `${address.split("/").at(-1)}-${digestOf(address).slice(0, 8)}-`;
+
+/** The name has a digest of the state, so that no kept state ever overwrites another. */
 export function stateKeeper(options: Options): WorkspaceHost["keep"] {
   return async (address: Address, state: string) => {
-    const file = join(
-      folderBeside(options, "kept"),
-      `${address.split("/").at(-1)}-${digestOf(state).slice(0, 8)}.tfstate`,
-    );
+    const file = join(folderBeside(options, "kept"), `${keptPrefixOf(address)}${digestOf(state).slice(0, 8)}.tfstate`);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(file, state, { mode: 0o600, flush: true });
     return file;
   };
+}
+
+function latestKept(options: Options, address: Address): LeftState | undefined {
+  const folder = folderBeside(options, "kept");
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(keptPrefixOf(address))) : [];
+  const [where] = names.map((name) => join(folder, name)).sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  return where === undefined ? undefined : { where, state: readFileSync(where, "utf8") };
 }
 
 /** A command that only reads works in a temporary folder: it must leave nothing, and may run beside an apply. */
@@ -62,6 +77,14 @@ export function workspaceHostOf(
     },
     sandboxed: options.sandbox ?? false,
     keep: stateKeeper(options),
+    findKept: async (address) => latestKept(options, address),
+    // A record can come from an export, so its word alone never gets any other file removed.
+    dropKept: async (where) => {
+      const ours = ["kept", "workspaces"].some((name) =>
+        resolve(where).startsWith(resolve(folderBeside(options, name)) + sep),
+      );
+      if (ours) rmSync(where, { force: true });
+    },
     close: () => temporary && rmSync(temporary, { recursive: true, force: true }),
   };
 }

@@ -86,13 +86,3 @@ export const catalogue: Catalogue = {
     { group: /^database\.aws\.crossplane\.io$/, kinds: ["DBSubnetGroup", "RDSInstance"] },
   ],
 };
-
-/** The services that `--rate-limit` can name. */
-export const SERVICE_NAMES = [
-  "dynamodb",
-  "application-autoscaling",
-  "organizations",
-  "cloudcontrol",
-  "cloudformation",
-  "kms",
-];

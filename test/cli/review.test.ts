@@ -41,6 +41,14 @@ describe.concurrent("iam-policy", () => {
   const actionsOf = async (cli: Workspace, ...args: string[]) =>
     JSON.parse((await cli.ok("iam-policy", ...args)).stdout).Statement.flatMap(({ Action }) => Action);
 
+  it("adds what a shared state needs, on its table alone", async (test) => {
+    const args = ["iam-policy", "-f", example("orders.yaml"), "--state", "dynamodb://states/shop"];
+    expect(JSON.parse((await new Workspace(test).ok(...args)).stdout).Statement.at(-1)).toMatchObject({
+      Action: expect.arrayContaining(["dynamodb:Query", "dynamodb:PutItem"]),
+      Resource: "arn:*:dynamodb:*:*:table/states",
+    });
+  });
+
   it("lists offline what plan calls, with no write under --read-only or for what is only observed", async (test) => {
     const { cli, sandbox } = await withSandbox(test);
     const files = ["-f", example("autoscaled-global-table.yaml"), example("accounts.yaml")];
@@ -92,4 +100,9 @@ it("the schema for editors passes the examples and other kinds, and catches a mi
       isValid(JSON.parse(JSON.stringify(object))),
     ),
   ).toEqual([false, false]);
+});
+
+it("refuses a --rate-limit on an action that is never called", async (test) => {
+  const args = ["plan", "-f", example("orders.yaml"), "--rate-limit", "dynamodb:CreateTables=1/s"];
+  expect((await new Workspace(test).exits(1, ...args)).stderr).toContain('Did you mean "CreateTable"?');
 });

@@ -82,7 +82,9 @@ export async function findPrograms(name: string, packages: string[]): Promise<st
 
 /** The environment for a child process that must find no real credentials, instance metadata, proxy or update check. */
 export function loopbackEnvironment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS|TF)_|^XDG_CACHE_HOME$|_proxy$/i.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(AWS|TF)_|^(XDG_CACHE_HOME|CI|KUBECONFIG)$|_proxy$/i.test(name),
+  );
   return {
     ...Object.fromEntries(inherited),
     AWS_ACCESS_KEY_ID: "test",

@@ -88,6 +88,18 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
     expect(trace()).toEqual(["+a", "+b"]);
   });
 
+  it("a forgotten Workspace takes its state up again, once it is adopted", async (test) => {
+    const { cli, trace, fails } = bedOf(test);
+    cli.declare(workspace(traced("a")));
+    await cli.apply();
+    await cli.ok("forget", "app");
+    expect((await fails()).stdout).toContain("--adopt");
+    await cli.apply("--adopt", "app");
+    await cli.ok("destroy", "--yes");
+    await cli.apply();
+    expect(trace()).toEqual(["+a", "-a", "+a"]);
+  });
+
   it("a reload of watch neither interrupts the tool nor waits for it", async (test) => {
     const { url, tableNames } = await withSandbox(test);
     const { cli, trace, letGo } = bedOf(test, url);

@@ -1,9 +1,8 @@
-import { DescribeKeyCommand, KMSClient } from "@aws-sdk/client-kms";
-import { askIfAllowed, type Service } from "../../../aws/aws.ts";
+import { DescribeKeyCommand } from "@aws-sdk/client-kms";
+import { askIfAllowed } from "../../../aws/aws.ts";
+import { KMS } from "../../../aws/kms.ts";
 import type { Survey } from "../../shared/import/survey.ts";
 import type { LiveTable } from "../table/live.ts";
-
-const KMS: Service<KMSClient> = { name: "kms", createClient: (config) => new KMSClient(config) };
 
 /**
  * The table's key, unless it is the one that AWS manages, which is the default. KMS is asked by ARN, because asking
