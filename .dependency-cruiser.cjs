@@ -7,7 +7,8 @@ const LAYERS = {
   stores: ["model"],
   kinds: ["model", "manifests", "aws"],
   sandbox: ["model/clock"],
-  cli: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox"],
+  operator: ["model", "manifests", "engine", "aws", "kinds"],
+  cli: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox", "operator"],
 };
 
 module.exports = {
