@@ -51,9 +51,10 @@ export class Accounts {
     return aws;
   }
 
-  /** Reads the credentials afresh at the next call, and asks again whose they are. */
-  reload(): void {
-    this.#connected.clear();
+  /** Reads the credentials of one ProviderConfig, or of all, afresh at the next call, and asks again whose they are. */
+  reload(providerConfig?: string): void {
+    if (providerConfig === undefined) this.#connected.clear();
+    else this.#connected.delete(providerConfig);
   }
 
   /** Ends idle connections and any read that was given up. */

@@ -1,23 +1,24 @@
 import type { Address } from "../model/address.ts";
 
-/** The work that one run has in hand, so that a reload can wait for the calls and not for a child process. */
+/** The work that a run has in hand, so that a reload can wait for the calls and not for a child process. */
 export class Activity {
-  readonly #working = new Map<Address, Promise<void>>();
+  readonly #working = new Set<Address>();
   readonly #long = new Set<Address>();
-  #onChange: (() => void) | undefined;
+  readonly #listeners: (() => void)[] = [];
 
   track(address: Address, work: Promise<void>): Promise<void> {
     const ended = (): void => {
       this.#working.delete(address);
-      this.#onChange?.();
+      this.#changed();
     };
-    this.#working.set(address, work.then(ended, ended));
+    this.#working.add(address);
+    work.then(ended, ended);
     return work;
   }
 
   async long<T>(address: Address, work: Promise<T>): Promise<T> {
     this.#long.add(address);
-    this.#onChange?.();
+    this.#changed();
     try {
       return await work;
     } finally {
@@ -25,12 +26,19 @@ export class Activity {
     }
   }
 
-  async allButLong(): Promise<ReadonlyMap<Address, Promise<void>>> {
-    while (this.#working.size > this.#long.size) {
-      await new Promise<void>((resolve) => {
-        this.#onChange = resolve;
-      });
+  isBusy(address: Address): boolean {
+    return this.#working.has(address);
+  }
+
+  /** Waits until none of these is being worked on, or with `butLong`, until all that are have gone on to long work. */
+  async quiet(addresses: Iterable<Address>, butLong: boolean): Promise<void> {
+    for (const address of addresses) {
+      while (this.#working.has(address) && !(butLong && this.#long.has(address)))
+        await new Promise<void>((resolve) => this.#listeners.push(resolve));
     }
-    return new Map(this.#working);
+  }
+
+  #changed(): void {
+    for (const listener of this.#listeners.splice(0)) listener();
   }
 }

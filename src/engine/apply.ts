@@ -82,12 +82,12 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
   const ledger = await Ledger.open(store, runtime.kinds);
-  const assignment = await assignJobs(runtime, request.resources, ledger.all(), request.remove);
-  const { jobs, handovers, leftAlone } = assignment;
+  const { jobs, handovers, leftAlone } = await assignJobs(runtime, request.resources, ledger.all(), request);
   request.onStart?.({ places: placesOf(jobs) });
   await storeHandovers(ledger, handovers);
   const written = new Set<Address>();
-  const run = new Run(runtime, ledger, assignment, conductOf(runtime, request, written));
+  const run = new Run(runtime, ledger, conductOf(runtime, request, written));
+  for (const job of jobs) run.put(job);
   for (const job of jobs) run.start(job);
   await run.drain();
 

@@ -11,6 +11,9 @@ export class Budgets {
   readonly #budgets = new Map<string, Budget>();
   readonly #breakers = new Map<string, Breaker>();
 
+  /** Told of every call that was made under them. */
+  onCall: ((api: Api, failure: FailureDetails | undefined) => void) | undefined;
+
   constructor(clock: Clock, overrides: readonly RateLimit[] = []) {
     this.clock = clock;
     this.#overrides = overrides;
@@ -185,6 +188,7 @@ export class Spender implements Caller {
   #note(api: Api, permit: Permit | undefined, failure: FailureDetails | undefined): void {
     const { budgets, scope } = this.#options;
     permit?.release(failure?.class === "throttled" ? "throttled" : "answered");
+    budgets.onCall?.(api, failure);
     if (!this.signal.aborted && !api.isLocal) budgets.breaker(scope, api).note(failure, budgets.clock.now());
   }
 }

@@ -9,6 +9,10 @@ export interface Consent {
   readonly blanket: boolean;
   /** From the prompt or the annotation: one exact loss each. */
   readonly digests: readonly string[];
+  /** Asks for blanket consent, once it is clear that data would be lost without any. */
+  ask?(): Promise<boolean>;
+  /** How the user can agree to the loss with this digest. */
+  remedy?(digest: string): string;
 }
 
 function lossKeyOf(step: Step): string {

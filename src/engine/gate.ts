@@ -8,11 +8,19 @@ import { approvalDigestOf, type Consent, hasConsent } from "./consent.ts";
 import { futilityOf } from "./in-flight.ts";
 import type { PeerWait } from "./peers.ts";
 
-function consentProblem(record: ResourceRecord, assessment: Assessment, steps: readonly Step[]): Problem {
-  const annotation = `evenkeel.dev/approve: "${approvalDigestOf(assessment)}"`;
+function consentProblem(
+  record: ResourceRecord,
+  assessment: Assessment,
+  steps: readonly Step[],
+  consent: Consent,
+): Problem {
+  const digest = approvalDigestOf(assessment) ?? "";
   return {
     cause: `consent is needed to ${steps.map((step) => `${step.summary} (loses ${step.loses})`).join(", and to ")}`,
-    remedy: `Pass --allow-destroy ${record.address}, or set the annotation ${annotation}.`,
+    remedy:
+      consent.remedy?.(digest) ??
+      `Pass --allow-destroy ${record.address}, or set the annotation evenkeel.dev/approve: "${digest}".`,
+    approvalDigest: digest,
   };
 }
 
@@ -51,7 +59,7 @@ export function gate(
   const { steps, action } = assessment;
   const problems = [...assessment.problems];
   const unconsented = steps.filter((step) => !hasConsent(step, record.holding, consent));
-  if (unconsented.length > 0) problems.push(consentProblem(record, assessment, unconsented));
+  if (unconsented.length > 0) problems.push(consentProblem(record, assessment, unconsented, consent));
   // The steps that clear the way for a deletion make no sense without it.
   const allOrNothing = action !== "update" && steps.some((step) => step.effect === "delete");
   if (allOrNothing && problems.length > 0) return { outcome: { type: "blocked", problems } };

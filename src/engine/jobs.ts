@@ -48,14 +48,25 @@ export interface Assignment {
   readonly leftAlone: readonly Address[];
 }
 
+export interface Circumstances {
+  /** Records with no manifest whose resources are to go. */
+  readonly remove?: ReadonlySet<Address>;
+  /** Records whose manifests cannot be used for now. Nothing takes them over, and nothing takes them along. */
+  readonly frozen?: ReadonlySet<Address>;
+  /** Those that have been found already. */
+  readonly places?: ReadonlyMap<Address, Place>;
+}
+
 /** Works out what a run has to do: a job for each manifest, and for each record that has none and is to go. */
 export async function assignJobs(
   runtime: Runtime,
   resources: readonly Resource[],
   stored: readonly ResourceRecord[],
-  remove: ReadonlySet<Address> = new Set(),
+  { remove = new Set(), frozen = new Set(), places }: Circumstances = {},
 ): Promise<Assignment> {
-  const records = new Map(stored.map((record) => [record.address, record]));
+  const records = new Map(
+    stored.filter(({ address }) => !frozen.has(address)).map((record) => [record.address, record]),
+  );
   const unprepared = await prepareAll(runtime, resources, records);
   const values = new Values(records);
   const handovers: Handover[] = [];
@@ -65,7 +76,8 @@ export async function assignJobs(
     located = [];
     for (const resource of resources.map((unbound) => values.bind(unbound))) {
       const kind = kindNamed(runtime, resource.kind);
-      const place = await locate(runtime, kind, resource.spec, resource.providerConfig);
+      const place =
+        places?.get(resource.address) ?? (await locate(runtime, kind, resource.spec, resource.providerConfig));
       located.push(locatedAt(place, kind, resource, records.get(resource.address)));
     }
     const made = handOver(runtime, located, records);
@@ -80,6 +92,7 @@ export async function assignJobs(
     const successor = declared.get(replacedBy);
     if (successor ? isDeletable(successor) : removing.has(replacedBy)) removing.add(address);
   }
+  for (const record of stored) if (frozen.has(record.address)) records.set(record.address, record);
   const relationsOf = relate(located, records, removing);
   const conflicts = conflictsAmong(located, records);
   const namedBy = new Map(located.map(({ claim, resource }) => [claim, resource.address]));
@@ -129,7 +142,13 @@ export async function assignJobs(
     removing.has(record.address),
   )) {
     const kind = kindNamed(runtime, name);
-    jobs.push(jobOf(address, kind, holding && (await locate(runtime, kind, holding.spec, providerConfig))));
+    jobs.push(
+      jobOf(
+        address,
+        kind,
+        holding && (places?.get(address) ?? (await locate(runtime, kind, holding.spec, providerConfig))),
+      ),
+    );
   }
   const leftAlone = undeclared.map((record) => record.address).filter((address) => !removing.has(address));
   return { jobs, records, handovers, values, leftAlone };

@@ -11,7 +11,15 @@ export class Ledger {
 
   readonly #kinds: readonly Kind[];
 
-  private constructor(store: Store, stored: readonly StoredRecord[], kinds: readonly Kind[]) {
+  readonly #onChange: ((address: Address) => void) | undefined;
+
+  constructor(
+    store: Store,
+    stored: readonly StoredRecord[],
+    kinds: readonly Kind[],
+    onChange?: (address: Address) => void,
+  ) {
+    this.#onChange = onChange;
     this.#store = store;
     this.#stored = new Map(stored.map((entry) => [entry.record.address, entry]));
     this.#kinds = kinds;
@@ -44,6 +52,7 @@ export class Ledger {
     const stored = this.#stored.get(record.address);
     if (stored && sameJson(stored.record, record)) return;
     this.#stored.set(record.address, { record, revision: await this.#store.put(record, stored?.revision) });
+    this.#onChange?.(record.address);
   }
 
   async remove(address: Address): Promise<void> {
@@ -51,6 +60,13 @@ export class Ledger {
     if (!stored) return;
     await this.#store.remove(address, stored.revision);
     this.#stored.delete(address);
+    this.#onChange?.(address);
+  }
+
+  /** For a store that others write to as well: takes what has just been read from it, or lets a record out of memory. */
+  refresh(address: Address, stored: StoredRecord | undefined): void {
+    if (stored) this.#stored.set(address, stored);
+    else this.#stored.delete(address);
   }
 
   /** Every record passes here on its way to the store, so no secret can take another. */

@@ -1,7 +1,7 @@
 import type { Address } from "../model/address.ts";
 import { NEVER, SECOND } from "../model/clock.ts";
 import { detailsOf, type FailureDetails } from "../model/failure.ts";
-import type { Observation } from "../model/kind.ts";
+import type { Observation, Presence } from "../model/kind.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Holding, ResourceRecord } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
@@ -9,7 +9,7 @@ import { assess } from "./assess.ts";
 import type { Assessment } from "./assessment.ts";
 import { holdsEverything, nextFailure, OBSERVE, pollDelay } from "./backoff.ts";
 import type { Spender } from "./budgets.ts";
-import { type Consent, trackApproval } from "./consent.ts";
+import { type Consent, hasConsent, trackApproval } from "./consent.ts";
 import type { RunEvent } from "./events.ts";
 import { gate, outcomeOfObstacles } from "./gate.ts";
 import { dropSettledCounts, followUp } from "./in-flight.ts";
@@ -59,6 +59,8 @@ export interface Pass {
   readonly scratch: Scratch;
   readonly values: Values;
   emit(event: RunEvent): void;
+  /** Apart from the events, since these may be secret. */
+  onConnection?(address: Address, found: Pick<Presence, "atProvider" | "connection">): void;
   /** Says that what others may take from this resource has changed. */
   onNewValues(): void;
   /** Adds the removal of an old incarnation to the run. */
@@ -119,6 +121,8 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
   }
   const { observation, holding } = assessment;
   if (observation?.state !== "pending" && isReady(job, stored, assessment)) pass.spender.finish();
+  if (job.resource && observation?.state === "present" && !assessment.unadopted)
+    pass.onConnection?.(job.address, observation);
   const failure = observation?.state === "present" ? undefined : observation?.failure;
   if (failure && holding) return failLate(pass, stored, assessment, holding, failure);
   return act(pass, absorb(pass, stored, assessment), assessment, runtime.clock.now());
@@ -194,7 +198,13 @@ async function act(
 ): Promise<Outcome | undefined> {
   const { runtime, job, scratch } = pass;
   const agreed = record.replacedBy !== undefined && isDeletionAgreed(record, pass.ledger.get(record.replacedBy));
-  const consent = agreed ? { ...pass.consent, blanket: true } : pass.consent;
+  const lacksConsent =
+    !agreed &&
+    !assessment.unadopted &&
+    assessment.problems.length === 0 &&
+    assessment.steps.some((step) => !hasConsent(step, record.holding, pass.consent));
+  const consent =
+    agreed || (lacksConsent && (await pass.consent.ask?.())) ? { ...pass.consent, blanket: true } : pass.consent;
   const now = runtime.clock.now();
   if (assessment.unadopted)
     return conclude(pass, record, assessment, { type: "blocked", problems: [assessment.unadopted] });

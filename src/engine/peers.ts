@@ -14,7 +14,7 @@ export interface PeerWait {
 }
 
 interface Peer {
-  readonly job: Job;
+  job: Job;
   /** `parked` is waiting for other resources; `settled` and `stuck` are final. */
   phase: "new" | "working" | "parked" | "settled" | "stuck";
   ready: boolean;
@@ -28,6 +28,8 @@ interface Peer {
   changedAt: number;
   readonly waiters: Set<Address>;
 }
+
+const UNSEEN = { phase: "new", ready: false, coming: false, disowned: false, failing: false } as const;
 
 /** The resources of this run that would meet a need. */
 export function providersOf(job: Job, { keys, gone }: Need): Address[] {
@@ -58,24 +60,36 @@ export class Peers {
   /** For each exclusive key, who wrote under it last. They hold it for as long as they are working. */
   readonly #writers = new Map<string, Address>();
   readonly #wake: (address: Address) => void;
+  readonly #recordOf: (address: Address) => ResourceRecord | undefined;
   #tick = 0;
+  #lastDrop = 0;
 
-  constructor(
-    jobs: readonly Job[],
-    recordOf: (address: Address) => ResourceRecord | undefined,
-    wake: (address: Address) => void,
-  ) {
+  constructor(recordOf: (address: Address) => ResourceRecord | undefined, wake: (address: Address) => void) {
+    this.#recordOf = recordOf;
     this.#wake = wake;
-    for (const job of jobs) {
-      this.add(job);
-      // A write that an earlier run sent may not show yet, and must still keep the others off.
-      const key = this.#lockKey(job, recordOf(job.address)?.holding?.sent?.exclusive);
-      if (key !== undefined) this.#writers.set(key, job.address);
-    }
   }
 
+  /** What is known of a job that it has already stands. */
   add(job: Job): void {
-    this.#peers.set(job.address, { job, phase: "new", ready: false, coming: false, changedAt: 0, waiters: new Set() });
+    const known = this.#peers.get(job.address);
+    if (known) known.job = job;
+    else this.#peers.set(job.address, { job, ...UNSEEN, changedAt: 0, waiters: new Set() });
+    // A write that an earlier run sent may not show yet, and must still keep the others off.
+    const key = !known && this.#lockKey(job, this.#recordOf(job.address)?.holding?.sent?.exclusive);
+    if (key) this.#writers.set(key, job.address);
+  }
+
+  /** Makes a job one that has yet to be looked at. */
+  reset(address: Address): void {
+    Object.assign(this.#peer(address), UNSEEN);
+  }
+
+  drop(address: Address): void {
+    const { waiters } = this.#peer(address);
+    this.#peers.delete(address);
+    this.#lastDrop = ++this.#tick;
+    for (const [key, writer] of this.#writers) if (writer === address) this.#writers.delete(key);
+    for (const waiter of waiters) this.#wake(waiter);
   }
 
   /** Says that a job which had come to an end has more to do. */
@@ -212,9 +226,8 @@ export class Peers {
     return place && exclusive !== undefined ? `${scopeOf(place)} ${exclusive}` : undefined;
   }
 
-  #peer(address: Address): Peer {
-    const peer = this.#peers.get(address);
-    if (!peer) throw new Error(`${address} has no job in this run`);
-    return peer;
+  /** A pass that is under way may still ask about a job that has been dropped. It is made to wait, and to look again. */
+  #peer(address: Address): Omit<Peer, "job"> {
+    return this.#peers.get(address) ?? { ...UNSEEN, changedAt: this.#lastDrop, waiters: new Set() };
   }
 }

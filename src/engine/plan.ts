@@ -51,7 +51,7 @@ function restOf({ failures, policies }: ResourceRecord, now: number): Problem | 
 export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
   const { clock, random, signal } = runtime;
   const stored = (await store.list()).map((entry) => entry.record);
-  const { jobs, records, values, leftAlone } = await assignJobs(runtime, request.resources, stored, request.remove);
+  const { jobs, records, values, leftAlone } = await assignJobs(runtime, request.resources, stored, request);
   const stackId = store.stackId ?? UNNAMED_STACK;
   const jobAt = new Map(jobs.map((job) => [job.address, job]));
   const failures = new Map<Address, StoredFailure>();

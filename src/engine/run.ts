@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Address } from "../model/address.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
@@ -7,14 +8,14 @@ import { isBlameless } from "./backoff.ts";
 import { declare, declareRemoval, hasten } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
 import type { Handover } from "./handovers.ts";
-import { type Assignment, type Job, retirementOf, spenderFor } from "./jobs.ts";
+import { type Job, retirementOf, spenderFor } from "./jobs.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Pass, runPass } from "./pass.ts";
 import { Peers } from "./peers.ts";
 import type { Runtime } from "./runtime.ts";
-import { Scheduler } from "./scheduler.ts";
+import { type Backlog, Scheduler } from "./scheduler.ts";
 import { isReady } from "./status.ts";
-import type { Values } from "./values.ts";
+import { Values } from "./values.ts";
 
 /** What tells one front door's runs from another's. */
 export interface Conduct {
@@ -26,8 +27,7 @@ export interface Conduct {
   retryAt(outcome: Extract<Outcome, { type: "retry" }>): number | undefined;
   /** When to look again at a resource that has nothing to do, or can do nothing. */
   pollAt?(job: Job, outcome: Outcome): number | undefined;
-  /** Work on a resource that an earlier run began, and that must end before this one looks at it. */
-  unfinished?(address: Address): Promise<void> | undefined;
+  readonly onConnection?: Pass["onConnection"];
   onEvent(event: RunEvent): void;
 }
 
@@ -39,43 +39,67 @@ export async function storeHandovers(ledger: Ledger, handovers: readonly Handove
   }
 }
 
-/** The one reconcile loop: runs passes over a fixed set of jobs until none is due any more, or it is stopped. */
+/** A job that the run has finished with. */
+export interface Rest {
+  readonly outcome: Outcome;
+  readonly dueAt: number | undefined;
+}
+
+/** The one reconcile loop: runs passes over its jobs until none is due any more, or it is stopped. */
 export class Run {
   /** The last outcome of each job, in the order given. */
-  readonly outcomes: Map<Address, Outcome | undefined>;
+  readonly outcomes = new Map<Address, Outcome | undefined>();
+  readonly activity = new Activity();
   readonly #runtime: Runtime;
   readonly #ledger: Ledger;
   readonly #conduct: Conduct;
-  readonly #jobs: Map<Address, Job>;
+  readonly #jobs = new Map<Address, Job>();
   readonly #values: Values;
   /** For each resource, those that take values from it. */
-  readonly #consumers = new Map<Address, Set<Job>>();
+  readonly #consumers = new Map<Address, Set<Address>>();
   /** The jobs that are on their way to an outcome. */
-  readonly #passes = new Map<Address, Pass>();
+  readonly #passes = new Map<Address, { readonly pass: Pass; readonly stop: AbortController }>();
+  /** Those that must not run, with the times at which they were due. */
+  readonly #suspended = new Map<Address, number | undefined>();
   readonly #greeted = new Set<Address>();
   readonly #polls = new Set<Address>();
-  readonly #activity = new Activity();
   readonly #scheduler: Scheduler;
   readonly #peers: Peers;
 
-  constructor(runtime: Runtime, ledger: Ledger, { jobs, values }: Assignment, conduct: Conduct) {
-    this.#values = values;
-    for (const job of jobs)
-      for (const { from } of job.resource?.inputs ?? [])
-        this.#consumers.set(from, (this.#consumers.get(from) ?? new Set()).add(job));
+  constructor(runtime: Runtime, ledger: Ledger, conduct: Conduct) {
+    this.#values = new Values(ledger);
     this.#runtime = runtime;
     this.#ledger = ledger;
     this.#conduct = conduct;
-    this.#jobs = new Map(jobs.map((job) => [job.address, job]));
-    this.outcomes = new Map(jobs.map((job) => [job.address, undefined]));
     this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address) =>
-      this.#activity.track(address, this.#work(address)),
+      this.activity.track(address, this.#work(address)),
     );
     this.#peers = new Peers(
-      jobs,
       (address) => ledger.get(address),
       (address) => this.#wake(address),
     );
+  }
+
+  get jobs(): ReadonlyMap<Address, Job> {
+    return this.#jobs;
+  }
+
+  /** Adds a job, or gives one its new relations for its next pass. It starts nothing. */
+  put(job: Job): void {
+    const { address, resource } = job;
+    this.#jobs.set(address, job);
+    this.outcomes.set(address, this.outcomes.get(address));
+    this.#peers.add(job);
+    for (const { from } of resource?.inputs ?? [])
+      this.#consumers.set(from, (this.#consumers.get(from) ?? new Set()).add(address));
+  }
+
+  drop(address: Address): void {
+    this.suspend(address);
+    for (const { from } of this.#jobs.get(address)?.resource?.inputs ?? []) this.#consumers.get(from)?.delete(address);
+    for (const kept of [this.#jobs, this.outcomes, this.#suspended, this.#greeted, this.#polls]) kept.delete(address);
+    this.#values.forget(address);
+    this.#peers.drop(address);
   }
 
   /** Takes a job up now. It is urgent if it is new or has changed. */
@@ -89,37 +113,76 @@ export class Run {
     this.#schedule(job.address, this.#runtime.clock.now(), unchanged);
   }
 
-  /** Carries over a job that an earlier run had finished with. */
-  resume(job: Job, outcome: Outcome, dueAt: number | undefined): void {
+  /** The same, as if the run had never seen it. */
+  restart(job: Job): void {
     const { address } = job;
+    this.suspend(address);
+    this.#suspended.delete(address);
+    this.#greeted.delete(address);
+    this.outcomes.set(address, undefined);
+    this.#peers.reset(address);
+    this.start(job);
+  }
+
+  /** Stops work on a job until it is restarted or resumed. A write that has left is still seen to its end. */
+  suspend(address: Address): void {
+    if (this.#suspended.has(address) || !this.#jobs.has(address)) return;
+    this.#suspended.set(address, this.#scheduler.cancel(address));
+    const running = this.#passes.get(address);
+    if (!running) return;
+    this.#passes.delete(address);
+    this.outcomes.set(address, undefined);
+    running.stop.abort("suspended");
+    running.pass.spender.finish();
+  }
+
+  isSuspended(address: Address): boolean {
+    return this.#suspended.has(address);
+  }
+
+  /** Takes a job for finished, with no look at it. */
+  resume(job: Job, { outcome, dueAt }: Rest): void {
+    const { address } = job;
+    this.#suspended.delete(address);
     this.outcomes.set(address, outcome);
     this.#peers.noteOutcome(address, outcome, true, isReady(job, this.#ledger.get(address)));
     if (dueAt !== undefined) this.#schedule(address, dueAt, true);
   }
 
-  /** What `resume` needs, for a job that this run has finished with. */
-  restOf(address: Address): { readonly outcome: Outcome; readonly dueAt: number | undefined } | undefined {
+  restOf(address: Address): Rest | undefined {
     const outcome = this.outcomes.get(address);
-    return outcome && !this.#passes.has(address) ? { outcome, dueAt: this.#scheduler.dueAt(address) } : undefined;
+    const dueAt = this.#suspended.get(address) ?? this.#scheduler.dueAt(address);
+    return outcome && !this.#passes.has(address) ? { outcome, dueAt } : undefined;
   }
 
-  drain(): Promise<void> {
-    return this.#scheduler.run(this.#runtime.signal);
+  /** Brings the next look at a job forward. */
+  revisit(address: Address, at: number): void {
+    this.#schedule(address, at, true);
   }
 
-  /** For a run that has been stopped: waits for all but its long work, and returns that. */
-  windDown(): Promise<ReadonlyMap<Address, Promise<void>>> {
-    return this.#activity.allButLong();
+  backlog(): Backlog {
+    return this.#scheduler.backlog();
+  }
+
+  async drain(endless = false): Promise<void> {
+    const { signal } = this.#runtime;
+    const stopAll = (): void => {
+      for (const { stop } of this.#passes.values()) stop.abort(signal.reason);
+    };
+    signal.addEventListener("abort", stopAll);
+    await this.#scheduler.run(signal, endless).finally(() => signal.removeEventListener("abort", stopAll));
   }
 
   /** Gives back what stopped or parked jobs still hold of the budgets. */
   close(): void {
-    for (const { spender } of this.#passes.values()) spender.finish();
+    for (const { pass } of this.#passes.values()) pass.spender.finish();
   }
 
   #schedule(address: Address, at: number, poll: boolean): void {
-    if (poll) this.#polls.add(address);
-    else this.#polls.delete(address);
+    if (this.#suspended.has(address)) this.outcomes.set(address, undefined);
+    if (this.#suspended.has(address) || !this.#jobs.has(address)) return;
+    if (!poll) this.#polls.delete(address);
+    else if (this.#scheduler.dueAt(address) === undefined) this.#polls.add(address);
     this.#scheduler.schedule(address, at, !poll);
   }
 
@@ -131,43 +194,44 @@ export class Run {
   async #work(address: Address): Promise<void> {
     const job = this.#jobs.get(address);
     if (!job) return;
-    const unfinished = this.#conduct.unfinished?.(address);
-    if (unfinished) await this.#away(address, unfinished);
     const predecessors = this.#passes.has(address) ? [] : this.#peers.predecessorsOf(job);
     if (predecessors.length > 0) return this.#peers.await(address, predecessors, this.#peers.now());
 
-    const pass = this.#passes.get(address) ?? this.#newPass(job);
-    this.#passes.set(address, pass);
-    const outcome = await this.#advance(pass);
-    if (outcome) this.#conclude(pass, outcome);
+    const running = this.#passes.get(address) ?? this.#newPass(job);
+    this.#passes.set(address, running);
+    const outcome = await this.#advance(running.pass);
+    if (this.#passes.get(address) !== running) running.pass.spender.finish();
+    else if (outcome) this.#conclude(running.pass, outcome);
   }
 
   /** Runs passes for as long as each sends a step. */
   async #advance(pass: Pass): Promise<Outcome | undefined> {
-    const { job, spender, scratch } = pass;
+    const { runtime, spender, scratch } = pass;
     try {
-      while (!this.#runtime.signal.aborted) {
+      while (!runtime.signal.aborted) {
+        const job = this.#jobs.get(pass.job.address) ?? pass.job;
         job.resource &&= this.#values.bind(job.resource);
         const record = this.#recordOf(job);
         if (!record) return { type: "settled" };
         const healthy = Object.values(record.failures).every(isBlameless);
         const urgent = healthy && (scratch.hasWork === true || !this.#polls.has(job.address));
         spender.standing = { urgent, healthy };
-        const outcome = await runPass(pass, record);
+        const outcome = await runPass({ ...pass, job }, record);
         if (outcome) return outcome;
       }
       return undefined;
     } catch (error) {
       if (!(error instanceof StoreError)) throw error;
-      this.#greeted.delete(job.address);
+      this.#greeted.delete(pass.job.address);
       return { type: "blocked", problems: [{ cause: error.message }] };
     } finally {
       spender.giveBack();
     }
   }
 
-  #conclude({ job, spender, scratch }: Pass, outcome: Outcome): void {
-    const { address } = job;
+  #conclude({ job: first, spender, scratch }: Pass, outcome: Outcome): void {
+    const { address } = first;
+    const job = this.#jobs.get(address) ?? first;
     this.outcomes.set(address, outcome);
     const next =
       outcome.type === "waiting"
@@ -197,38 +261,40 @@ export class Run {
     return this.#conduct.greet({ ...(isNewcomer ? hasten(record, this.#runtime.clock.now()) : record), principal });
   }
 
-  #newPass(job: Job): Pass {
-    return {
-      runtime: this.#runtime,
+  #newPass(job: Job): { readonly pass: Pass; readonly stop: AbortController } {
+    const { address } = job;
+    const stop = new AbortController();
+    // One observation may make many reads at once.
+    setMaxListeners(0, stop.signal);
+    const runtime = { ...this.#runtime, signal: stop.signal };
+    const away = <T>(work: Promise<T>): Promise<T> => this.#scheduler.idle(this.activity.long(address, work));
+    const pass: Pass = {
+      runtime,
       ledger: this.#ledger,
       peers: this.#peers,
-      spender: spenderFor(this.#runtime, job, this.#scheduler, (work) => this.#away(job.address, work)),
+      spender: spenderFor(runtime, job, this.#scheduler, away),
       job,
       ...this.#conduct.permissionsOf(job),
       scratch: { lookedAt: 0 },
       values: this.#values,
       emit: this.#conduct.onEvent,
-      onNewValues: () => this.#wakeConsumers(job.address),
-      onRetired: (address) => this.#add(retirementOf(job, address)),
+      onConnection: this.#conduct.onConnection,
+      onNewValues: () => this.#wakeConsumers(address),
+      onRetired: (retired) => {
+        const removal = retirementOf(this.#jobs.get(address) ?? job, retired);
+        this.put(removal);
+        this.restart(removal);
+      },
     };
-  }
-
-  #away<T>(address: Address, work: Promise<T>): Promise<T> {
-    return this.#scheduler.idle(this.#activity.long(address, work));
+    return { pass, stop };
   }
 
   #wakeConsumers(source: Address): void {
-    for (const { address, resource } of this.#consumers.get(source) ?? []) {
-      if (resource && this.#values.bind(resource) === resource) continue;
+    for (const address of this.#consumers.get(source) ?? []) {
+      const resource = this.#jobs.get(address)?.resource;
+      if (!resource || this.#values.bind(resource) === resource) continue;
       this.#peers.reopen(address);
       this.#schedule(address, this.#runtime.clock.now(), false);
     }
-  }
-
-  #add(job: Job): void {
-    this.#jobs.set(job.address, job);
-    this.outcomes.set(job.address, undefined);
-    this.#peers.add(job);
-    this.start(job);
   }
 }

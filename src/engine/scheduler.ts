@@ -12,6 +12,13 @@ interface Entry {
   readonly urgent: boolean;
 }
 
+export interface Backlog {
+  /** How many keys are due, or are waiting in the middle of their work. */
+  readonly depth: number;
+  /** For how long the oldest has been due. */
+  readonly lag: number;
+}
+
 const byTime = (a: Entry, b: Entry): number => a.at - b.at || a.order - b.order;
 
 /**
@@ -53,6 +60,19 @@ export class Scheduler {
     return this.#entries.get(key)?.at;
   }
 
+  /** Returns when it was due. */
+  cancel(key: string): number | undefined {
+    const at = this.dueAt(key);
+    this.#entries.delete(key);
+    return at;
+  }
+
+  backlog(): Backlog {
+    const now = this.#clock.now();
+    const due = [...this.#entries.values()].filter(({ at }) => at <= now);
+    return { depth: due.length + this.#idle, lag: due.reduce((most, { at }) => Math.max(most, now - at), 0) };
+  }
+
   /** For running work that must wait for something: its worker is free meanwhile. */
   async idle<T>(waiting: Promise<T>): Promise<T> {
     this.#idle++;
@@ -64,15 +84,16 @@ export class Scheduler {
     }
   }
 
-  /** Ends when nothing is left, or, once the signal aborts or some work throws, when nothing is running. */
-  async run(signal: AbortSignal): Promise<void> {
+  /** Ends when nothing is left, unless it is endless, or, once the signal aborts or some work throws, when nothing is running. */
+  async run(signal: AbortSignal, endless = false): Promise<void> {
     const nudge = (): void => this.#nudge?.();
     // Every running key may listen to it too.
     setMaxListeners(0, signal);
     signal.addEventListener("abort", nudge);
     for (;;) {
-      const nextDue = signal.aborted || this.#fault ? undefined : this.#startDue();
-      if (nextDue === undefined && this.#running.size === 0) break;
+      const stopped = signal.aborted || this.#fault !== undefined;
+      const nextDue = stopped ? undefined : this.#startDue();
+      if (nextDue === undefined && this.#running.size === 0 && (stopped || !endless)) break;
       await this.#pauseUntil(nextDue);
     }
     signal.removeEventListener("abort", nudge);

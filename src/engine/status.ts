@@ -112,6 +112,8 @@ export function statusOf(
     drift: present && assessment.changes.length > 0 ? assessment.changes : undefined,
     notes: assessment.notes.length > 0 ? assessment.notes : undefined,
     retry,
+    approvalDigest:
+      "problems" in outcome ? outcome.problems.find((one) => one.approvalDigest)?.approvalDigest : undefined,
     lastHandledReconcileAt,
   };
 }

@@ -10,14 +10,16 @@ export function unknownInputs(resource: Resource | undefined): Input[] {
   return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
 }
 
+type Records = Pick<ReadonlyMap<Address, ResourceRecord>, "get">;
+
 /** What the resources of one run have been seen to be, for those that take values from them. */
 export class Values {
-  readonly #records: ReadonlyMap<Address, ResourceRecord>;
+  readonly #records: Records;
   readonly #seen = new Map<Address, JsonObject | undefined>();
   readonly #changing = new Map<Address, readonly string[]>();
 
   /** Until a resource has been read, its stored status stands. */
-  constructor(records: ReadonlyMap<Address, ResourceRecord>) {
+  constructor(records: Records) {
     this.#records = records;
   }
 
@@ -28,6 +30,10 @@ export class Values {
     const [before, after] = [this.#of(address), lasts ? observation.atProvider : undefined];
     this.#seen.set(address, after);
     return !sameJson(before, after);
+  }
+
+  forget(address: Address): void {
+    this.#seen.delete(address);
   }
 
   /** For a plan: hides the values that the planned steps would change. */

@@ -66,7 +66,11 @@ export interface Presence<Live = unknown> {
   readonly unverified?: string;
   /** For status. It should change only when the resource does. */
   readonly atProvider: JsonObject;
+  /** For a connection Secret, besides the `id` and `arn` of `atProvider`. They are never stored or shown. */
+  readonly connection?: ConnectionDetails;
 }
+
+export type ConnectionDetails = Readonly<Record<string, string | undefined>>;
 
 /** IAM actions, such as `dynamodb:DescribeTable`. */
 export interface Permissions {

@@ -141,6 +141,8 @@ export interface Status {
     /** Absent when no retry is to be made. */
     readonly nextAttemptAt?: string;
   };
+  /** The value of `evenkeel.dev/approve` that it is waiting for. */
+  readonly approvalDigest?: string;
   /** The last value of `crossplane.io/reconcile-requested-at` that was acted on. */
   readonly lastHandledReconcileAt?: string;
 }

@@ -12,6 +12,8 @@ export interface Change {
 export interface Problem {
   readonly cause: string;
   readonly remedy?: string;
+  /** For a lack of consent, the value of `evenkeel.dev/approve` that gives it. */
+  readonly approvalDigest?: string;
 }
 
 /** One write. */

@@ -3,6 +3,7 @@ import { Accounts } from "../../src/aws/accounts.ts";
 import { type ApplyRequest, apply } from "../../src/engine/apply.ts";
 import { Budgets } from "../../src/engine/budgets.ts";
 import { forget } from "../../src/engine/edit-records.ts";
+import { Ledger } from "../../src/engine/ledger.ts";
 import { plan } from "../../src/engine/plan.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
 import { Watcher } from "../../src/engine/watch.ts";
@@ -107,16 +108,21 @@ export class Rig {
     this.#companions = loadAll(manifests).companions;
     const faults: unknown[] = [];
     const onEvent = options.onEvent ?? (() => undefined);
-    const watcher = await Watcher.open(runtime, store, {
+    const watcher = new Watcher(runtime, await Ledger.open(store, runtime.kinds), {
       poll: 10 * MINUTE,
       prune: options.prune ?? false,
       onEvent,
       onFault: (error) => faults.push(error),
     });
-    await watcher.update(load(manifests));
-    await during((next, newCredentials) =>
-      newCredentials ? watcher.updateCredentials(() => undefined, load(next)) : watcher.update(load(next)),
-    ).finally(() => watcher.stop());
+    await watcher.update({ resources: load(manifests) });
+    await during(async (next, newCredentials) => {
+      const resources = load(next);
+      if (newCredentials) await watcher.suspend();
+      return watcher.update({
+        resources,
+        renewed: new Set(newCredentials ? resources.map(({ address }) => address) : []),
+      });
+    }).finally(() => watcher.stop());
     if (faults.length > 0) throw faults[0];
   }
 

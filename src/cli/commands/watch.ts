@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { RunEvent } from "../../engine/events.ts";
+import { Ledger } from "../../engine/ledger.ts";
 import { Watcher } from "../../engine/watch.ts";
 import { accessDigestOf } from "../../kinds/aws-config/access.ts";
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
@@ -80,7 +81,7 @@ async function keepWatching({ options, runtime, accounts, store, stop, supply }:
     fault ??= { error };
     stop.abort("failed");
   };
-  const watcher = await Watcher.open(runtime, store, {
+  const watcher = new Watcher(runtime, await Ledger.open(store, runtime.kinds), {
     poll: options.poll ?? DEFAULT_POLL,
     prune: options.prune ?? false,
     onEvent: eventLogger(log),
@@ -98,14 +99,12 @@ async function keepWatching({ options, runtime, accounts, store, stop, supply }:
       return undefined;
     });
   const takeUp = async ({ resources, companions }: Loaded, newCredentials: boolean): Promise<true> => {
-    const change = (): void => {
-      supply(companions);
-      accounts.reload();
-    };
-    if (!newCredentials) supply(companions);
-    const { leftAlone, places } = await (newCredentials
-      ? watcher.updateCredentials(change, resources)
-      : watcher.update(resources));
+    // New credentials may lead to other accounts, so nothing runs until every resource has been located again.
+    if (newCredentials) await watcher.suspend();
+    supply(companions);
+    if (newCredentials) accounts.reload();
+    const renewed = new Set(newCredentials ? resources.map(({ address }) => address) : []);
+    const { leftAlone, places } = await watcher.update({ resources, renewed });
     const reached = [...new Set(places.flatMap(({ account }) => account ?? []))];
     log("info", "loaded", { resources: resources.length, accounts: reached, leftAlone });
     return true;

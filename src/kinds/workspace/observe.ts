@@ -145,6 +145,12 @@ export async function observeWithTool(
     ...(matches && { commit: folder.notes.commit, spec: storable(bench.spec) }),
   };
   const rival = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
+  const connection = Object.fromEntries(
+    Object.entries(state.outputs).map(([name, { value }]) => [
+      name,
+      typeof value === "string" ? value : JSON.stringify(value),
+    ]),
+  );
   // A module that makes nothing is nobody's, so there is nothing to adopt.
-  return { ...presence(request, live, next), unowned: isEmpty(state), someoneElses, rival };
+  return { ...presence(request, live, next), unowned: isEmpty(state), someoneElses, rival, connection };
 }

@@ -99,5 +99,11 @@ export async function observeTable(aws: Aws, request: Request): Promise<Observat
     ...signsIn(live.tags),
     createdAt: live.createdAt,
     atProvider: atProviderOf(live),
+    connection: {
+      tableName: live.name,
+      tableArn: live.arn,
+      latestStreamArn: live.streamArn,
+      latestStreamLabel: live.streamLabel,
+    },
   };
 }
