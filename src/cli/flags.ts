@@ -72,31 +72,57 @@ export function withFiles(command: Command): Command {
     .option("--strict", "refuse kinds that evenkeel does not serve, in place of skipping them");
 }
 
-export function withState(command: Command): Command {
+export function namespaceName(value: string): string {
+  if (/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(value)) return value;
+  throw new InvalidArgumentError("Use up to 63 lower-case letters, digits and hyphens.");
+}
+
+export function withCluster(command: Command): Command {
   return command
-    .optionsGroup("Common options:")
-    .option("--json", "print the result as JSON")
-    .option("--state <path>", "a file, or dynamodb://TABLE/STACK (default: .evenkeel/state.db)", stateLocation)
+    .option("--kubeconfig <path>", "(default: as kubectl, or the pod's ServiceAccount)")
+    .option("--context <name>", "the kubeconfig's context to use")
+    .option(
+      "--operator-namespace <name>",
+      "where the operator keeps its records (default: evenkeel-system)",
+      namespaceName,
+    );
+}
+
+export function withIdentity(command: Command): Command {
+  return command
     .option("--stack <name>", "name the stack in owner tags (default: a random id)", stackName)
-    .option("--sandbox", "use a local stand-in for AWS, with its own state; needs no credentials")
     .option("--profile <name>", "the AWS profile to use")
     .addOption(new Option("--endpoint-url <url>", "send every call here (also AWS_ENDPOINT_URL)").conflicts("sandbox"));
 }
 
+export function withState(command: Command): Command {
+  return withIdentity(
+    command
+      .optionsGroup("Common options:")
+      .option("--json", "print the result as JSON")
+      .option("--state <path>", "a file, or dynamodb://TABLE/STACK (default: .evenkeel/state.db)", stateLocation)
+      .option("--sandbox", "use a local stand-in for AWS, with its own state; needs no credentials"),
+  );
+}
+
+export function withEngine(command: Command): Command {
+  return command
+    .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
+    .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
+    .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
+    .option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)")
+    .option("--parallel-workspaces <n>", "Workspaces to run at once (default: 4)", wholeNumber(1, 100));
+}
+
 export function withAws(command: Command): Command {
-  return withState(command)
+  return withEngine(withState(command))
     .option(
       "--provider-config <name=profile>",
       "use that profile in place of a ProviderConfig's identity; repeatable",
       standIn,
     )
     .addOption(schemasOption())
-    .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
-    .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
-    .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
-    .option("--no-workspaces", "refuse Workspaces, which run their authors' code even when planning")
-    .option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)")
-    .option("--parallel-workspaces <n>", "Workspaces to run at once (default: 4)", wholeNumber(1, 100));
+    .option("--no-workspaces", "refuse Workspaces, which run their authors' code even when planning");
 }
 
 export function withOwnership(command: Command): Command {

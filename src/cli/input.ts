@@ -30,6 +30,8 @@ export async function readInput(
     catalogue,
     refused,
     strict: options.strict,
+    inCluster: options.cluster,
+    namespace: options.cluster ? (await import("./cluster.ts")).contextNamespaceOf(options) : undefined,
     standIns: [...(options.providerConfig?.keys() ?? [])],
     otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
   } as const;

@@ -8,12 +8,14 @@ import {
   schemasOption,
   wholeNumber,
   withAws,
+  withCluster,
   withFiles,
   withOwnership,
   withRun,
   withState,
 } from "./flags.ts";
 import { addImportCommand } from "./import-command.ts";
+import { addOperatorCommand } from "./operator-command.ts";
 import type { Options, SandboxServerOptions } from "./options.ts";
 import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog } from "./terminal.ts";
@@ -54,8 +56,18 @@ withFiles(program.command("validate"))
   );
 
 withAws(
-  withOwnership(withFiles(program.command("plan")))
-    .description("show what apply would change; only reads, and needs no state")
+  withCluster(
+    withOwnership(withFiles(program.command("plan")))
+      .description("show what apply would change; only reads, and needs no state")
+      .addOption(
+        new Option("--cluster", "plan against the operator's records").conflicts([
+          "state",
+          "stack",
+          "sandbox",
+          "prune",
+        ]),
+      ),
+  )
     .addOption(new Option("--markdown", "print the plan as a comment for a pull request").conflicts(["json", "graph"]))
     .option("--detailed-exitcode", "exit with 2 if there are changes")
     .addOption(
@@ -120,6 +132,7 @@ withState(program.command("move"))
   );
 
 addStateCommands(program);
+addOperatorCommand(program);
 
 program
   .command("sandbox")

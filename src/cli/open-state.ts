@@ -25,6 +25,7 @@ export function stackNameOf(options: Options): string | undefined {
 }
 
 export async function readState(options: Options): Promise<StateReader> {
+  if (options.cluster) return { ...(await (await import("./cluster.ts")).readClusterState(options)), exists: true };
   const shared = sharedStateOf(options);
   if (!shared) return readSqliteStore(statePathOf(options), options);
   return (await import("../stores/dynamodb/open.ts")).readDynamoStore(shared, options);

@@ -35,6 +35,11 @@ export interface Options {
   /** Not a flag: a command that never ends runs even the sandbox on the real clock. */
   readonly realTime?: boolean;
   readonly detailedExitcode?: boolean;
+  /** Whether the state is an operator's. */
+  readonly cluster?: boolean;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly operatorNamespace?: string;
 }
 
 export interface SandboxServerOptions {
@@ -46,6 +51,8 @@ export interface SandboxServerOptions {
 }
 
 export const EXIT = { done: 0, failed: 1, changes: 2, interrupted: 130 } as const;
+
+export const DEFAULT_POLL = 10 * 60_000;
 
 export const SANDBOX_FOLDER = ".evenkeel/sandbox";
 

@@ -31,7 +31,7 @@ export interface Session<Access extends StoreReader = Store> {
 }
 
 /** The first signal stops the run cleanly. A second ends it at once, which is safe too: intents are on disk. */
-function stopOnSignals(stop: AbortController, endless: boolean): () => void {
+export function stopOnSignals(stop: AbortController, endless: boolean): () => void {
   // For a command that never ends by itself, SIGTERM is the ordinary way to end.
   const reasonOf = (signal: NodeJS.Signals): string => (endless && signal === "SIGTERM" ? "ended" : "interrupted");
   const onSignal = (signal: NodeJS.Signals): void =>
@@ -40,7 +40,7 @@ function stopOnSignals(stop: AbortController, endless: boolean): () => void {
   return () => void process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
 }
 
-function checkRateLimits({ rateLimit = [] }: Options): void {
+export function checkRateLimits({ rateLimit = [] }: Options): void {
   const check = (name: string, known: readonly string[]): void => {
     if (known.includes(name)) return;
     const meant = closestTo(name, known);
@@ -52,6 +52,15 @@ function checkRateLimits({ rateLimit = [] }: Options): void {
     check(service, SERVICE_NAMES);
     if (action !== undefined) check(action, actionsCalledOn(service));
   }
+}
+
+export function runtimeOf(options: Options, parts: Omit<Runtime, "random" | "parallel" | "ownerTag">): Runtime {
+  return {
+    ...parts,
+    random: systemRandom,
+    parallel: options.parallel ?? DEFAULT_PARALLEL,
+    ownerTag: options.ownerTag ?? true,
+  };
 }
 
 /** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported apart. */
@@ -112,19 +121,16 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
       store.instanceId,
     );
     cleanUps.push(host.close);
-    const runtime: Runtime = {
+    const runtime = runtimeOf(options, {
       kinds: createKinds(accounts, {
         schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
         workspaces: options.workspaces === false ? undefined : host,
       }),
       clock,
-      random: systemRandom,
       budgets: new Budgets(clock, options.rateLimit),
-      parallel: options.parallel ?? DEFAULT_PARALLEL,
-      ownerTag: options.ownerTag ?? true,
       stackIsNamed: store.stackId !== undefined && store.stackId === stackNameOf(options),
       signal,
-    };
+    });
     const status = await command({ options, runtime, accounts, store, stop, supply });
     if (!store.lost?.aborted) return status;
     // Not thrown, because the command has printed its result and --json promises one document.

@@ -45,28 +45,15 @@ function latestKept(options: Options, address: Address): LeftState | undefined {
   return where === undefined ? undefined : { where, state: readFileSync(where, "utf8") };
 }
 
-/** A command that only reads works in a temporary folder: it must leave nothing, and may run beside an apply. */
-export function workspaceHostOf(
+export function toolSettingsOf(
   options: Options,
-  writing: boolean,
-  parts: Pick<WorkspaceHost, "signal" | "secret">,
-  instanceId?: string,
-): WorkspaceHost & { close(): void } {
+): Pick<WorkspaceHost, "pluginCache" | "binary" | "concurrency" | "environment"> {
   const { profile, endpointUrl } = options;
-  let temporary: string | undefined;
-  const folder = (): string => {
-    // One URL names other states in other accounts, and none may find what a killed run of another has left.
-    if (writing) return join(folderBeside(options, "workspaces"), instanceId ?? "");
-    temporary ??= mkdtempSync(join(tmpdir(), "evenkeel-plan-"));
-    return temporary;
-  };
   // To the tool, keys in the environment would outrank the profile.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !profile || !/^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)$/.test(name),
   );
   return {
-    ...parts,
-    folder,
     pluginCache: join(cacheFolder(), "plugins"),
     binary: options.tofuBinary,
     concurrency: options.parallelWorkspaces ?? DEFAULT_CONCURRENCY,
@@ -75,6 +62,27 @@ export function workspaceHostOf(
       ...(profile && { AWS_PROFILE: profile }),
       ...(endpointUrl && { AWS_ENDPOINT_URL: endpointUrl }),
     },
+  };
+}
+
+/** A command that only reads works in a temporary folder: it must leave nothing, and may run beside an apply. */
+export function workspaceHostOf(
+  options: Options,
+  writing: boolean,
+  parts: Pick<WorkspaceHost, "signal" | "secret">,
+  instanceId?: string,
+): WorkspaceHost & { close(): void } {
+  let temporary: string | undefined;
+  const folder = (): string => {
+    // One URL names other states in other accounts, and none may find what a killed run of another has left.
+    if (writing) return join(folderBeside(options, "workspaces"), instanceId ?? "");
+    temporary ??= mkdtempSync(join(tmpdir(), "evenkeel-plan-"));
+    return temporary;
+  };
+  return {
+    ...parts,
+    ...toolSettingsOf(options),
+    folder,
     sandboxed: options.sandbox ?? false,
     keep: stateKeeper(options),
     findKept: async (address) => latestKept(options, address),

@@ -309,7 +309,7 @@ async function send(
     // A refusal often means that what we read was out of date.
     scratch.earlier = undefined;
   }
-  emit({ type: "wrote", address, write: entry });
+  emit({ type: "wrote", address, write: entry, effect: step.effect });
   const pauses = lookAgainAt !== undefined && lookAgainAt !== NEVER && lookAgainAt > runtime.clock.now();
   return pauses
     ? { type: "waiting", until: lookAgainAt, reason: `the last write to show (${step.summary})` }

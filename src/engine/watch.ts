@@ -185,10 +185,9 @@ export class Watcher {
 
   #isStoredAsSettled({ address, resource, refusal }: Job): boolean {
     const stored = this.#ledger.get(address);
-    const settled = stored?.status.conditions.every(({ status }) => status === "True") && !stored.holding?.sent;
-    return (
-      resource !== undefined && refusal === undefined && settled === true && this.#ledger.has(declare(stored, resource))
-    );
+    const settled =
+      stored?.status.conditions.filter(({ status }) => status === "True").length === 2 && !stored.holding?.sent;
+    return resource !== undefined && refusal === undefined && settled && this.#ledger.has(declare(stored, resource));
   }
 
   /** The first interval is cut short at random, which spreads out resources that settled together. */

@@ -11,5 +11,10 @@ export const APPROVE = "evenkeel.dev/approve";
 export const DEPENDS_ON = "evenkeel.dev/depends-on";
 export const PROTECT = "evenkeel.dev/protect";
 
+/** The operator's copy of what an object holds. */
+export const IDENTITY = "evenkeel.dev/identity";
+/** Holds a whole copy of the spec, and kubectl alone has a use for it. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
 export const OURS = [ADOPT, APPROVE, DEPENDS_ON, PROTECT, RETRY_AFTER, RETRY_MAX_DELAY];
 export const CROSSPLANES = [EXTERNAL_NAME, PAUSED, POLL_INTERVAL, RECONCILE_REQUESTED_AT];

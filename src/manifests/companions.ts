@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isObject } from "../model/json.ts";
 import type { Pace } from "../model/resource.ts";
+import type { FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";
 import { metadataSchema } from "./envelope.ts";
@@ -20,6 +21,8 @@ export interface ConfigDialect<Spec = unknown> {
   readonly spec: z.ZodType<Spec>;
   /** The pace of the resources that use it and set none of their own. */
   paceOf?(spec: Spec): Pick<Pace, "baseDelay" | "maxDelay">;
+  /** The field, if any, by which it uses the identity, the environment or the files of the process. */
+  hostAccessOf?(spec: Spec): FieldPath | undefined;
 }
 
 export interface ProviderConfig<Spec = unknown> {
@@ -28,6 +31,8 @@ export interface ProviderConfig<Spec = unknown> {
   /** Undefined when it is cluster-scoped. A namespaced one that names none has the empty namespace. */
   readonly namespace?: string;
   readonly spec: Spec;
+  /** Why it cannot be used. It then has no spec. */
+  readonly fault?: string;
   source(): string;
 }
 
@@ -77,7 +82,7 @@ export class Companions {
     this.#holders.set([kind, namespace, name].join("/"), object);
   }
 
-  addConfig(document: Document, dialect: ConfigDialect, report: Report): void {
+  addConfig(document: Document, dialect: ConfigDialect, report: Report): ProviderConfig | undefined {
     const whole = {
       apiVersion: z.string(),
       kind: z.string(),
@@ -90,7 +95,7 @@ export class Companions {
     });
     if ("errors" in checked) {
       for (const { path, message } of checked.errors) report.error(path, message);
-      return;
+      return undefined;
     }
     const { name, namespace: given = "" } = checked.data.metadata;
     const namespace = dialect.namespaced ? given : undefined;
@@ -99,6 +104,7 @@ export class Companions {
     );
     if (twin) report.error(["metadata", "name"], `is already declared at ${twin.source()}. Rename one of them.`);
     else this.configs.push({ dialect, name, namespace, spec: checked.data.spec, source: document.source });
+    return twin ? undefined : this.configs.at(-1);
   }
 
   /** With no kind given, the object's own namespace comes first. Among equals, its own provider's does. */

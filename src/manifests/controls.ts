@@ -95,15 +95,25 @@ function readManagement({ spec }: Envelope, report: Report): Omit<Policies, "pro
   };
 }
 
+export function checkConnectionSecret({ metadata, spec }: Envelope, inCluster: boolean, report: Report): void {
+  const ref = spec.writeConnectionSecretToRef;
+  const at = ["spec", "writeConnectionSecretToRef"];
+  if (spec.publishConnectionDetailsTo)
+    report.warn(["spec", "publishConnectionDetailsTo"], "has no effect: use writeConnectionSecretToRef");
+  if (!ref) return;
+  if (!inCluster) report.warn(at, "has no effect: the command line writes no Secrets");
+  else if (metadata.namespace === undefined && !ref.namespace)
+    report.error([...at, "namespace"], "is required, since the object is cluster-scoped");
+  else if (metadata.namespace !== undefined && (ref.namespace ?? metadata.namespace) !== metadata.namespace)
+    report.error([...at, "namespace"], "must be the object's own. Take it out");
+}
+
 /** Reads what stands outside `forProvider`. `report` takes paths from the object's root. */
 export function readControls(
   envelope: Envelope,
   report: Report,
 ): Pick<Resource, "policies" | "pace" | "adopt" | "approve"> {
   const annotations = envelope.metadata.annotations ?? {};
-  for (const field of ["writeConnectionSecretToRef", "publishConnectionDetailsTo"] as const) {
-    if (envelope.spec[field]) report.warn(["spec", field], "has no effect: the command line writes no Secrets");
-  }
   const management = readManagement(envelope, report);
   return {
     policies: {

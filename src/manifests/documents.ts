@@ -49,6 +49,14 @@ function pruned(value: unknown, budget: { left: number }, depth = 0, keepNulls =
   );
 }
 
+export function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, member]) => (member === null ? [] : [[key, withoutNulls(member)]])),
+  );
+}
+
 const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
   [/^\s*```/m, ". Remove the Markdown fence around it"],
   [/\u00a0/, ". The file has no-break spaces: replace them with ordinary ones"],

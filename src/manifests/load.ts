@@ -6,7 +6,8 @@ import { DEPENDS_ON } from "./annotations.ts";
 import { Companions } from "./companions.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
-import { parseDocuments } from "./documents.ts";
+import { type Document, parseDocuments } from "./documents.ts";
+import { isNamespaced } from "./envelope.ts";
 import { ForeignValues } from "./foreign-values.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { type Catalogue, recognise } from "./recognise.ts";
@@ -18,6 +19,8 @@ export interface LoadOptions extends Omit<TranslateOptions, "companions" | "fore
   readonly catalogue: Catalogue;
   /** Whether an object of a kind that evenkeel does not serve is an error. */
   readonly strict?: boolean;
+  /** For objects of namespaced kinds that name none. */
+  readonly namespace?: string;
   /** Kinds that are errors here, each with the reason. */
   readonly refused?: ReadonlyMap<string, string>;
 }
@@ -41,6 +44,12 @@ function otherThan({ file, inFolder }: Source, value: unknown): string | undefin
   return inFolder && !looksLikeOne ? "other document" : undefined;
 }
 
+function inNamespace(document: Document, namespaced: boolean, namespace: string | undefined): Document {
+  const { value } = document;
+  if (namespace === undefined || !namespaced || !isObject(value) || !isObject(value.metadata)) return document;
+  return { ...document, value: { ...value, metadata: { namespace, ...value.metadata } } };
+}
+
 export type ResourceNode = Resource & GraphNode;
 
 /** Offline, the provider config is all that tells one account from another. */
@@ -49,16 +58,22 @@ export function graphOf(resources: readonly Resource[]): { nodes: ResourceNode[]
   return { nodes, graph: new Graph(nodes) };
 }
 
-/** The faults that show only when the resources are taken together. */
-function checkTogether(resources: readonly Resource[], reportOf: (address: Address) => Report | undefined): void {
-  const { nodes, graph } = graphOf(resources);
-  const cycle = graph.findCycle();
+type ReportFinder = (address: Address) => Report | undefined;
+
+function checkCycles(resources: readonly Resource[], reportOf: ReportFinder): void {
+  const cycle = graphOf(resources).graph.findCycle();
   const culprit = cycle?.find(({ manifest }) => manifest.metadata.annotations?.[DEPENDS_ON]) ?? cycle?.[0];
   if (cycle && culprit) {
     const named = culprit.manifest.metadata.annotations?.[DEPENDS_ON];
     const path = named ? ["metadata", "annotations", DEPENDS_ON] : ["spec", "forProvider"];
     reportOf(culprit.address)?.error(path, `${describeCycle(cycle)}. Remove one link.`);
   }
+}
+
+/** Finds what is declared both as a field and as a resource. */
+export function checkEmbeddings(resources: readonly Resource[], reportOf: ReportFinder): void {
+  if (resources.every(({ links }) => Object.keys(links.embeds ?? {}).length === 0)) return;
+  const { nodes, graph } = graphOf(resources);
   for (const node of nodes.filter(({ policies }) => !policies.observeOnly)) {
     for (const [field, key] of Object.entries(node.links.embeds ?? {})) {
       const [path, report] = [["spec", "forProvider", field.replace(/\[.*/, "")], reportOf(node.address)];
@@ -104,12 +119,17 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
             `evenkeel does not serve this ${what.foreign}. Take it out, or drop --strict.`,
           );
       }
-      if ("config" in what) companions.addConfig(document, what.config, report);
+      if ("config" in what)
+        companions.addConfig(inNamespace(document, what.config.namespaced, options.namespace), what.config, report);
       if ("holder" in what) companions.addHolder(what.holder, document.value as Record<string, unknown>);
       if (!("dialect" in what)) continue;
       const refusal = options.refused?.get(what.dialect.target);
       if (refusal !== undefined) report.error(["kind"], refusal);
-      const object = parseObject(document, what.dialect, report);
+      const object = parseObject(
+        inNamespace(document, isNamespaced(what.dialect.family), options.namespace),
+        what.dialect,
+        report,
+      );
       const twin = objects.get(object.address);
       if (!twin) objects.set(object.address, object);
       else if (object.valid) {
@@ -123,6 +143,6 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
 
   const translator = new Translator(new Directory(objects.values()), { ...options, companions, foreignValues });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
-  checkTogether(resources, (address) => objects.get(address)?.report);
+  for (const check of [checkCycles, checkEmbeddings]) check(resources, (address) => objects.get(address)?.report);
   return { resources, companions, diagnostics: findings.flat(), skipped };
 }

@@ -1,6 +1,7 @@
 import { addressOf } from "../model/address.ts";
 import { isObject, type JsonObject } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
+import { IDENTITY, LAST_APPLIED } from "./annotations.ts";
 import { checkFilled } from "./check-filled.ts";
 import { checkAnnotationNames } from "./controls.ts";
 import type { Dialect, Report } from "./dialect.ts";
@@ -18,9 +19,6 @@ export interface ParsedObject extends Referent {
   readonly templates: readonly Template[];
   readonly valid?: { readonly envelope: Envelope; readonly manifest: Manifest };
 }
-
-/** Holds a whole copy of the spec, and kubectl alone has a use for it. */
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 function member(value: unknown, key: string): Record<string, unknown> {
   return isObject(value) && isObject(value[key]) ? value[key] : {};
@@ -48,7 +46,10 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     report,
     templates: templatesIn(document.value, dialect.family === "evenkeel", report),
   };
-  checkAnnotationNames(Object.keys(member(metadata, "annotations")), report);
+  checkAnnotationNames(
+    Object.keys(member(metadata, "annotations")).filter((name) => name !== IDENTITY),
+    report,
+  );
   if (metadata.namespace !== undefined && !namespaced) {
     report.warn(["metadata", "namespace"], `has no effect: ${dialect.apiVersion} is cluster-scoped`);
   }
@@ -62,7 +63,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
   const envelope = checked.data;
   const { name, labels } = envelope.metadata;
   const all = metadata.annotations as Manifest["metadata"]["annotations"];
-  const { [LAST_APPLIED]: _lastApplied, ...annotations } = all ?? {};
+  const { [LAST_APPLIED]: _lastApplied, [IDENTITY]: _identity, ...annotations } = all ?? {};
   const manifest: Manifest = {
     apiVersion: dialect.apiVersion,
     kind: dialect.kind,

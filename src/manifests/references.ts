@@ -57,14 +57,14 @@ export class Directory<Entry extends Referent = Referent> {
     if (!active) return undefined;
     const { namespace = from.namespace, policy } = "ref" in active ? active.ref : active.selector;
     const required = policy?.resolution !== "Optional";
-    const ofKind = kinds.flatMap((kind) => this.#byKind.get(kind) ?? []);
+    const ofKind = (): Entry[] => kinds.flatMap((kind) => this.#byKind.get(kind) ?? []);
     if ("ref" in active) {
       const wanted = kinds.map((kind) => addressOf(kind, active.ref.name, namespace));
       const matches = wanted.filter((address) => this.#byAddress.has(address));
       if (matches.length === 1) return { suffix: "Ref", matches };
       if (matches.length > 1)
         return { suffix: "Ref", matches: [], missing: `could mean ${matches.join(" or ")}. Give its kind.` };
-      const known = ofKind.map((other) => other.address);
+      const known = ofKind().map((other) => other.address);
       const meant =
         known.find((other) => other.endsWith(`/${active.ref.name}`)) ??
         closestTo(
@@ -76,7 +76,7 @@ export class Directory<Entry extends Referent = Referent> {
     }
     const { matchLabels = {}, matchControllerRef } = active.selector;
     const labels = Object.entries(matchLabels);
-    const matches = ofKind
+    const matches = ofKind()
       .filter((other) => other.namespace === namespace && labels.every(([key, value]) => other.labels[key] === value))
       .filter((other) => !matchControllerRef || other.controller === from.controller)
       .map((other) => other.address)

@@ -4,7 +4,7 @@ import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
 import { type Companions, keyOf, type ProviderConfig } from "./companions.ts";
-import { readControls } from "./controls.ts";
+import { checkConnectionSecret, readControls } from "./controls.ts";
 import { type FieldPath, formatDiagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
@@ -19,16 +19,18 @@ export interface TranslateOptions {
   readonly otherProviderConfigs: "refuse" | "warn" | "accept";
   /** The names of ProviderConfigs that need not be in the files, since something stands in for them. */
   readonly standIns?: readonly string[];
+  /** Whether the objects are, or are meant for, an operator's. */
+  readonly inCluster?: boolean;
   readonly companions: Companions;
   readonly foreignValues: ForeignValues;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
 }
 
-function readProviderConfig(
-  { dialect, namespace }: ParsedObject,
+export function readProviderConfig(
+  { dialect, namespace }: Pick<ParsedObject, "dialect" | "namespace">,
   { spec }: Envelope,
-  { otherProviderConfigs, companions, standIns }: TranslateOptions,
+  { otherProviderConfigs, companions, standIns, inCluster }: Omit<TranslateOptions, "foreignValues">,
   report: Report,
 ): { readonly key: string; readonly config?: ProviderConfig } {
   const field = spec.providerRef ? "providerRef" : "providerConfigRef";
@@ -36,7 +38,13 @@ function readProviderConfig(
   const ref = { name, kind: spec.providerConfigRef?.kind, namespace, apiVersion: dialect.apiVersion };
   const config = companions.config(dialect.provider ?? "aws", ref);
   const isAws = dialect.provider === undefined;
-  if (!config && name !== "default" && otherProviderConfigs !== "accept" && !(isAws && standIns?.includes(name))) {
+  if (config?.fault !== undefined) {
+    report.error(["spec", field], `the ${config.dialect.kind} "${name}" is invalid: ${config.fault}`);
+    return { key: keyOf(config) };
+  }
+  // In a cluster, the SDK's chain is the operator's own identity, which no namespace's ProviderConfig stands for.
+  const mayBeMissing = name === "default" && !(inCluster && ref.kind === "ProviderConfig");
+  if (!config && !mayBeMissing && otherProviderConfigs !== "accept" && !(isAws && standIns?.includes(name))) {
     const alternative = isAws ? `stand in for it with --provider-config ${name}=PROFILE` : "take this out";
     const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not in the files. Add it, or ${alternative}`;
     report[otherProviderConfigs === "refuse" ? "error" : "warn"](["spec", field, "name"], message);
@@ -116,6 +124,7 @@ export class Translator {
     const { metadata } = envelope;
     const spec = this.#options.foreignValues.fill(envelope.spec, object.namespace);
     const controls = readControls(envelope, report);
+    checkConnectionSecret(envelope, this.#options.inCluster ?? false, report);
     const dependsOn = new Set(this.#namedDependencies(object, report, metadata.annotations?.[DEPENDS_ON]));
     const externalName = metadata.annotations?.[EXTERNAL_NAME] || undefined;
     const parameters = parameterReport(envelope, report);

@@ -1,64 +1,24 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { RunEvent } from "../../engine/events.ts";
 import { Ledger } from "../../engine/ledger.ts";
 import { Watcher } from "../../engine/watch.ts";
 import { accessDigestOf } from "../../kinds/aws-config/access.ts";
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
 import type { Loaded } from "../../manifests/load.ts";
 import { readSources } from "../../manifests/sources.ts";
-import { MINUTE, NEVER, SECOND, systemClock } from "../../model/clock.ts";
-import { formatTime } from "../../model/duration.ts";
-import { digestOf, type JsonObject } from "../../model/json.ts";
-import { describeProblems } from "../../model/outcome.ts";
+import { SECOND, systemClock } from "../../model/clock.ts";
+import { digestOf } from "../../model/json.ts";
 import { UserError } from "../../model/user-error.ts";
 import { type InputLog, readResources } from "../input.ts";
-import { EXIT, type Options } from "../options.ts";
+import { eventLogger, jsonLog } from "../json-log.ts";
+import { DEFAULT_POLL, EXIT, type Options } from "../options.ts";
 import { type Session, writing } from "../session.ts";
-import { printLog } from "../terminal.ts";
 
-const DEFAULT_POLL = 10 * MINUTE;
 const FILE_CHECK_INTERVAL = SECOND;
 const RELOAD_RETRY = 30 * SECOND;
 const KEPT = "The last good set is still being kept.";
 const STANDING_STILL = "Nothing is done until it is known whose the new credentials are.";
-
-type Log = (level: "info" | "warn" | "error", event: string, fields?: JsonObject) => void;
-
-/** Logs each write, and each outcome that differs from the resource's last. A quiet poll logs nothing. */
-function eventLogger(log: Log): (event: RunEvent) => void {
-  const last = new Map<string, string>();
-  return (event) => {
-    const { address } = event;
-    if (event.type === "wrote") {
-      const { call, summary, changes, error, requestId } = event.write;
-      last.delete(address);
-      log(error === undefined ? "info" : "warn", "write", {
-        address,
-        call,
-        summary,
-        changes: changes.map((change) => ({ ...change })),
-        error,
-        requestId,
-      });
-    }
-    if (event.type === "progress") log("info", "progress", { address, message: event.text });
-    if (event.type !== "outcome") return;
-    const { outcome } = event;
-    const message =
-      outcome.type === "waiting"
-        ? outcome.reason
-        : "problems" in outcome
-          ? describeProblems(outcome.problems)
-          : outcome.note;
-    const nextAttemptAt = outcome.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined;
-    const digest = digestOf([outcome.type, message, nextAttemptAt]);
-    if (last.get(address) === digest) return;
-    last.set(address, digest);
-    log("problems" in outcome ? "error" : "info", outcome.type, { address, message, nextAttemptAt });
-  };
-}
 
 /** Contents are compared, not times, so that editors, Git and mounted volumes all work alike. */
 function inputsOf({ file = [] }: Options): { readonly manifests: string; readonly credentials: string } {
@@ -74,8 +34,7 @@ function inputsOf({ file = [] }: Options): { readonly manifests: string; readonl
 }
 
 async function keepWatching({ options, runtime, accounts, store, stop, supply }: Session): Promise<number> {
-  const log: Log = (level, event, fields) =>
-    printLog([JSON.stringify({ time: new Date(runtime.clock.now()).toISOString(), level, event, ...fields })]);
+  const log = jsonLog(runtime.clock);
   let fault: { readonly error: unknown } | undefined;
   const onFault = (error: unknown): void => {
     fault ??= { error };

@@ -128,9 +128,10 @@ export function findAccess(
   };
 }
 
-/** Changes whenever the manifests may lead to other credentials. */
-export function accessDigestOf(companions: Companions): string {
-  const configs = companions.configs.filter(({ dialect }) => dialect.provider === "aws") as Config[];
+/** Changes whenever the manifests may lead to other credentials, for one `providerConfig` or for any. */
+export function accessDigestOf(companions: Companions, key?: string): string {
+  const named = key === undefined ? companions.configs : [companions.configAt("aws", key)];
+  const configs = named.filter((config) => config?.dialect.provider === "aws") as Config[];
   return digestOf(
     configs.map((config) => {
       const { secretRef, webIdentity, upbound } = config.spec.credentials;

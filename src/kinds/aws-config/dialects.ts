@@ -113,6 +113,11 @@ export type AwsConfig = Pick<
 > &
   Omit<z.infer<typeof legacy>, "credentials" | "endpoint">;
 
+function hostAccessOf({ credentials: { source, webIdentity: web } }: AwsConfig): string[] | undefined {
+  if (source !== "WebIdentity") return source === "Secret" || source === "None" ? undefined : ["credentials", "source"];
+  return web?.tokenConfig?.source === "Secret" ? undefined : ["credentials", "webIdentity", "tokenConfig"];
+}
+
 function dialect(
   group: string,
   kind: string,
@@ -125,6 +130,7 @@ function dialect(
     kind,
     namespaced,
     spec,
+    hostAccessOf,
     paceOf: ({ reconciliationPolicy }) => reconciliationPolicy?.exponentialFailureRateLimiter ?? {},
   };
 }

@@ -82,6 +82,10 @@ export const workspaceConfigDialects = GROUPS.flatMap(({ group, family }) =>
       kind,
       namespaced: family !== "upjet" && kind === "ProviderConfig",
       spec: configSpec,
+      hostAccessOf: ({ credentials = [] }) => {
+        const at = credentials.findIndex(({ source }) => source === "Environment" || source === "Filesystem");
+        return at < 0 ? undefined : ["credentials", at, "source"];
+      },
     }),
   ),
 );

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { Accounts } from "../../aws/accounts.ts";
+import { Budgets } from "../../engine/budgets.ts";
+import { catalogue, createKinds } from "../../kinds/registry.ts";
+import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
+import { Kube } from "../../operator/kube/client.ts";
+import type { Engine } from "../../operator/leader.ts";
+import { operate } from "../../operator/operate.ts";
+import { servedOf } from "../../operator/served.ts";
+import type { Log, Settings } from "../../operator/settings.ts";
+import { homeOf } from "../cluster.ts";
+import { eventLogger, jsonLog } from "../json-log.ts";
+import type { OperatorOptions } from "../operator-command.ts";
+import { DEFAULT_POLL, EXIT } from "../options.ts";
+import { checkRateLimits, runtimeOf, stopOnSignals } from "../session.ts";
+import { toolSettingsOf } from "../workspaces.ts";
+
+function settingsOf(options: OperatorOptions, log: Log): Settings {
+  const { deletionBrake = { deletions: 5, window: 10 * MINUTE } } = options;
+  return {
+    catalogue,
+    served: servedOf(catalogue, options.serve),
+    home: homeOf(options),
+    namespaces: [...new Set(options.namespace)],
+    selector: options.selector,
+    stack: options.stack,
+    poll: options.poll ?? DEFAULT_POLL,
+    leaseDuration: options.leaseDuration ?? 30 * SECOND,
+    brake: deletionBrake === "off" ? undefined : deletionBrake,
+    workspaces: options.enableWorkspaces
+      ? { ...toolSettingsOf(options), folder: () => join(".evenkeel", "operator.workspaces") }
+      : undefined,
+    log,
+  };
+}
+
+export async function runOperator(options: OperatorOptions): Promise<number> {
+  checkRateLimits(options);
+  const log = jsonLog(clock);
+  const settings = settingsOf(options, log);
+  const budgets = new Budgets(clock, options.rateLimit);
+  const engine: Engine = {
+    open: (find, workspaces, signal) => {
+      const accounts = new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl }, find);
+      const kinds = createKinds(accounts, { workspaces });
+      // Another shard's resources carry the same stack's name, so the owner tag alone must prove nothing.
+      return { accounts, runtime: runtimeOf(options, { kinds, clock, budgets, signal, stackIsNamed: false }) };
+    },
+    onEvent: eventLogger(log),
+  };
+  const [kube, stop] = [new Kube(options), new AbortController()];
+  const restoreSignals = stopOnSignals(stop, true);
+  try {
+    await operate(settings, engine, kube, options.listen ?? { host: "127.0.0.1", port: 8080 }, stop.signal);
+  } finally {
+    restoreSignals();
+    kube.close();
+  }
+  return stop.signal.reason === "interrupted" ? EXIT.interrupted : EXIT.done;
+}

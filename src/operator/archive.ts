@@ -1,0 +1,74 @@
+import { Ledger } from "../engine/ledger.ts";
+import type { Address } from "../model/address.ts";
+import type { Kind } from "../model/kind.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import { type StoredRecord, StoreError } from "../model/store.ts";
+import type { ClusterStore } from "./store/cluster-store.ts";
+import { objectAddressOf } from "./store/packing.ts";
+
+const READS_AT_ONCE = 16;
+
+/** Keeps in the ledger the records of one shard's objects, and no others: what the engine cannot see, it cannot take over. */
+export class Archive {
+  readonly ledger: Ledger;
+  readonly #store: ClusterStore;
+  readonly #loaded = new Set<Address>();
+  /** For each object, the addresses of its old incarnations. Some may have gone. */
+  readonly #retired = new Map<Address, Set<Address>>();
+  #hasScanned = false;
+
+  constructor(store: ClusterStore, kinds: readonly Kind[], onChange: (object: Address) => void) {
+    this.#store = store;
+    this.ledger = new Ledger(store, [], kinds, (address) => {
+      this.#index(address);
+      onChange(objectAddressOf(address));
+    });
+  }
+
+  /** The object's own record first. */
+  of(object: Address): ResourceRecord[] {
+    return [object, ...(this.#retired.get(object) ?? [])].flatMap((address) => this.ledger.get(address) ?? []);
+  }
+
+  loaded(): Address[] {
+    return [...this.#loaded];
+  }
+
+  /** Reads the records of those that are new to it. Returns why, for each whose records cannot be read. */
+  async load(objects: readonly Address[]): Promise<Map<Address, string>> {
+    const wanted = new Set(objects.filter((object) => !this.#loaded.has(object)));
+    const faults = new Map<Address, string>();
+    const take = (object: Address, found: readonly StoredRecord[] | StoreError = []): void => {
+      if (found instanceof StoreError) return void faults.set(object, found.message);
+      this.#loaded.add(object);
+      for (const stored of found) {
+        this.ledger.refresh(stored.record.address, stored);
+        this.#index(stored.record.address);
+      }
+    };
+    if (this.#hasScanned) {
+      const queue = wanted.values();
+      const work = async (): Promise<void> => {
+        for (const object of queue) take(object, await this.#store.recordsOf(object));
+      };
+      await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+    } else {
+      const found = await this.#store.scan((object) => wanted.has(object));
+      for (const object of wanted) take(object, found.get(object));
+      this.#hasScanned = true;
+    }
+    return faults;
+  }
+
+  /** Takes an object's records out of memory. They stay in the cluster. */
+  unload(object: Address): void {
+    for (const { address } of this.of(object)) this.ledger.refresh(address, undefined);
+    this.#retired.delete(object);
+    this.#loaded.delete(object);
+  }
+
+  #index(address: Address): void {
+    const object = objectAddressOf(address);
+    if (object !== address) this.#retired.set(object, (this.#retired.get(object) ?? new Set()).add(address));
+  }
+}

@@ -1,0 +1,95 @@
+import type { Removal } from "../engine/watch.ts";
+import type { Companions } from "../manifests/companions.ts";
+import { readControls } from "../manifests/controls.ts";
+import type { Envelope } from "../manifests/envelope.ts";
+import { readProviderConfig } from "../manifests/translator.ts";
+import type { Address } from "../model/address.ts";
+import { sameJson } from "../model/json.ts";
+import type { Kind } from "../model/kind.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Manifest, Resource } from "../model/resource.ts";
+import { Findings } from "./findings.ts";
+import type { ManagedObject } from "./managed-object.ts";
+
+// The rules for objects that are being deleted.
+
+export const isTerminating = ({ deletedAt }: ManagedObject): boolean => deletedAt !== undefined;
+
+export function namesSameConfig(a: Pick<Manifest, "spec">, b: Pick<Manifest, "spec">): boolean {
+  return ["providerConfigRef", "providerRef"].every((field) => sameJson(a.spec[field], b.spec[field]));
+}
+
+/**
+ * The terms on which an object is removed, or why they cannot be read. They are the object's own, to the last moment, even
+ * where the rest of it is invalid, as it is once its ProviderConfig has gone.
+ */
+export function removalOf(
+  object: ManagedObject,
+  record: ResourceRecord,
+  resource: Resource | undefined,
+  companions: Companions,
+): Removal | string {
+  const { report, errors } = new Findings();
+  // The API server has checked the fields that are read here.
+  const envelope = object.written as unknown as Envelope;
+  const controls = resource ?? readControls(envelope, report);
+  const { keptBecause } = record.policies;
+  const policies = !resource && keptBecause ? { ...controls.policies, delete: false, keptBecause } : controls.policies;
+  const [dialect] = object.api.dialects;
+  const isRedirected = dialect && policies.delete && !namesSameConfig(object.written, record.manifest);
+  const options = { companions, otherProviderConfigs: "refuse", inCluster: true } as const;
+  const providerConfig = isRedirected
+    ? readProviderConfig({ dialect, namespace: object.namespace }, envelope, options, report).key
+    : record.providerConfig;
+  const pace = resource?.pace ?? { ...record.pace, requestedAt: controls.pace.requestedAt };
+  return errors.length > 0
+    ? errors.join(" ")
+    : { approve: controls.approve, terms: { policies, pace, providerConfig } };
+}
+
+/**
+ * Whether its settings were changed too late for the engine to see, or after the deletion. They are then applied first,
+ * since they may be what allows it, such as switching off a protection.
+ */
+export function hasLastWords({ manifest, policies }: Resource, record: ResourceRecord, kind: Kind): boolean {
+  const { forProvider } = (kind.conceal?.manifest(manifest) ?? manifest).spec;
+  const isFree = policies.delete && !policies.protect && !policies.paused;
+  return isFree && !sameJson(forProvider, record.manifest.spec.forProvider);
+}
+
+export function canStay(record: ResourceRecord | undefined): boolean {
+  return record?.holding !== undefined && record.holding.sent?.effect !== "delete";
+}
+
+/**
+ * For each object that is being deleted, those that were built on it and are staying. Another namespace's object holds
+ * nothing up.
+ */
+export function usersOf(
+  objects: ReadonlyMap<Address, ManagedObject>,
+  staying: readonly ManagedObject[],
+  recordOf: (address: Address) => ResourceRecord | undefined,
+): Map<Address, Address[]> {
+  const users = new Map<Address, Address[]>();
+  const queue = new Set(staying);
+  for (const user of queue) {
+    const record = recordOf(user.address);
+    for (const used of (record?.holding ? record.dependsOn : []).flatMap((address) => objects.get(address) ?? [])) {
+      const mayHold = user.namespace === undefined || user.namespace === used.namespace;
+      if (!isTerminating(used) || !mayHold || !canStay(recordOf(used.address))) continue;
+      users.set(used.address, [...(users.get(used.address) ?? []), user.address]);
+      queue.add(used);
+    }
+  }
+  return users;
+}
+
+/** One that stays only for the time being is kept as it is, and never made again. */
+export function lingering(resource: Resource): Resource {
+  const { bind } = resource;
+  return {
+    ...resource,
+    policies: { ...resource.policies, create: false },
+    bind: bind && ((values) => lingering(bind(values))),
+  };
+}

@@ -1,0 +1,23 @@
+/** Why an object is not Synced, where the engine is not the one to say. */
+export interface Notice {
+  readonly reason: "ReconcileError" | "Reconciling";
+  readonly message: string;
+}
+
+/** What has been decided for one version of one object. */
+export interface Fate {
+  readonly digest: string;
+  /**
+   * - `declared`: the engine keeps it as it says.
+   * - `removing`: the engine removes it, and then its finalizer goes.
+   * - `released`: its finalizer goes at once.
+   * - `aside`: nothing is read or written for it.
+   * - `twin`: the same, and the record at its address is another object's.
+   */
+  readonly role: "declared" | "removing" | "released" | "aside" | "twin";
+  readonly notice?: Notice;
+  readonly warnings?: readonly string[];
+}
+
+export const failing = (message: string): Notice => ({ reason: "ReconcileError", message });
+export const waiting = (message: string): Notice => ({ reason: "Reconciling", message });

@@ -1,0 +1,87 @@
+import type { Dialect } from "../manifests/dialect.ts";
+import type { Address } from "../model/address.ts";
+import type { Kube } from "./kube/client.ts";
+import { Informer } from "./kube/informer.ts";
+import { type KubeObject, pathOf } from "./kube/objects.ts";
+import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
+import type { ApiKind } from "./served.ts";
+import { type Settings, scopesOf } from "./settings.ts";
+
+export type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined) => void;
+
+/** The managed objects of one shard, as last seen. */
+export class Inventory {
+  readonly #objects = new Map<string, ManagedObject>();
+  readonly #uids = new Map<Address, readonly string[]>();
+  readonly #onChange: OnObjectChange;
+
+  constructor(onChange: OnObjectChange) {
+    this.#onChange = onChange;
+  }
+
+  /** Resolves once every kind has been listed. Cluster-scoped objects are in no namespace's shard. */
+  async follow(kube: Kube, settings: Settings, signal: AbortSignal): Promise<void> {
+    const { served, namespaces, selector, log } = settings;
+    const kinds = served.managed.filter(({ namespaced }) => namespaced || namespaces.length === 0);
+    const informers = kinds.flatMap((api) =>
+      scopesOf(settings, api).map(
+        (namespace) =>
+          new Informer(kube, {
+            path: pathOf(api, namespace),
+            query: { labelSelector: selector },
+            signal,
+            onObject: (object, isListed) => this.#take(api, object, isListed),
+            onGone: (uid) => this.#drop(uid),
+            onError: ({ message }) => log("warn", "watch-failed", { kind: `${api.kind}.${api.group}`, message }),
+          }),
+      ),
+    );
+    await Promise.all(informers.map(({ listed }) => listed));
+  }
+
+  get(uid: string): ManagedObject | undefined {
+    return this.#objects.get(uid);
+  }
+
+  all(): ManagedObject[] {
+    return [...this.#objects.values()];
+  }
+
+  /** Two spellings of one kind may have objects of the same name. */
+  at(address: Address): ManagedObject[] {
+    return (this.#uids.get(address) ?? []).flatMap((uid) => this.#objects.get(uid) ?? []);
+  }
+
+  addresses(): Address[] {
+    return [...this.#uids.keys()];
+  }
+
+  /** Takes the reply to one of our own writes, so that nothing is written twice while the watch catches up. */
+  noteReply(object: KubeObject): void {
+    const known = this.#objects.get(object.metadata.uid);
+    if (known) this.#take(known.api, object, false);
+  }
+
+  #take(api: ApiKind<Dialect>, object: KubeObject, isListed: boolean): void {
+    const { uid, resourceVersion } = object.metadata;
+    const before = this.#objects.get(uid);
+    if (before?.resourceVersion === resourceVersion) return;
+    if (before && !isListed && Number(resourceVersion) < Number(before.resourceVersion)) return;
+    const now = managedObjectOf(api, object, before);
+    // A list can bring an object that was made again before it shows that the old one has gone.
+    for (const old of before ? [] : this.at(now.address)) if (old.api === api) this.#drop(old.uid);
+    this.#objects.set(uid, now);
+    if (!before) this.#uids.set(now.address, [...(this.#uids.get(now.address) ?? []), uid]);
+    this.#onChange(now, before);
+  }
+
+  #drop(uid: string): void {
+    const before = this.#objects.get(uid);
+    if (!before) return;
+    this.#objects.delete(uid);
+    const others = this.#uids.get(before.address)?.filter((other) => other !== uid) ?? [];
+    if (others.length > 0) this.#uids.set(before.address, others);
+    else this.#uids.delete(before.address);
+    this.#onChange(undefined, before);
+  }
+}

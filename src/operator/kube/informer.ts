@@ -1,0 +1,98 @@
+import { SECOND, systemClock } from "../../model/clock.ts";
+import { hasStatus, type Kube, KubeError } from "./client.ts";
+import { type KubeObject, listEach, type Query, withQuery } from "./objects.ts";
+import { retryDelay } from "./retry.ts";
+
+const WATCH_SECONDS = 300;
+/** A watch that ends sooner than this counts as a failure, or a server that keeps closing it would be hammered. */
+const SHORT_WATCH = 5 * SECOND;
+
+export interface Following {
+  readonly path: string;
+  readonly query?: Query;
+  readonly signal: AbortSignal;
+  /** What comes from a list is the truth, even if it seems older than what is known. */
+  onObject(object: KubeObject, isListed: boolean): void;
+  onGone(uid: string): void;
+  onError(error: KubeError): void;
+}
+
+type WatchEvent =
+  | { readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; readonly object: KubeObject }
+  | { readonly type: "ERROR"; readonly object: { readonly code: number; readonly message: string } };
+
+/** Lists, then watches, until the signal aborts. A kind that is not installed has no objects. */
+export class Informer {
+  /** Resolves at the end of the first whole list, or when it is stopped. */
+  readonly listed: Promise<void>;
+  readonly #kube: Kube;
+  readonly #following: Following;
+  #present = new Set<string>();
+  #version: string | undefined;
+
+  constructor(kube: Kube, following: Following) {
+    this.#kube = kube;
+    this.#following = following;
+    this.listed = new Promise((resolve) => void this.#follow(resolve).then(resolve));
+  }
+
+  async #follow(onListed: () => void): Promise<void> {
+    const { signal, onError } = this.#following;
+    for (let failures = 0; !signal.aborted; failures++) {
+      const startedAt = Date.now();
+      try {
+        this.#version ??= await this.#list();
+        onListed();
+        if (this.#version !== undefined) await this.#watch(this.#version);
+      } catch (error) {
+        if (!(error instanceof KubeError)) throw error;
+        // Where the server has refused the version, only a new list can tell what was missed.
+        if (error.status !== undefined && error.status !== 429) this.#version = undefined;
+        if (!signal.aborted && error.status !== 410) onError(error);
+      }
+      if (Date.now() - startedAt > SHORT_WATCH) failures = 0;
+      await systemClock.sleep(retryDelay(failures), signal);
+    }
+  }
+
+  async #list(): Promise<string | undefined> {
+    const { path, query = {}, signal, onObject, onGone } = this.#following;
+    const found = new Set<string>();
+    const take = (object: KubeObject): void => {
+      for (const uids of [found, this.#present]) uids.add(object.metadata.uid);
+      onObject(object, true);
+    };
+    const version = await listEach(this.#kube, path, query, take, signal).catch((error: unknown) => {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    });
+    for (const uid of this.#present) if (!found.has(uid)) onGone(uid);
+    this.#present = found;
+    return version;
+  }
+
+  #watch(resourceVersion: string): Promise<void> {
+    const { path, query, signal, onObject, onGone } = this.#following;
+    const seconds = Math.ceil(WATCH_SECONDS * (1 + Math.random()));
+    const watching = {
+      ...query,
+      watch: "true",
+      allowWatchBookmarks: "true",
+      resourceVersion,
+      timeoutSeconds: String(seconds),
+    };
+    const sending = { signal, timeout: (seconds + 30) * SECOND };
+    return this.#kube.stream<WatchEvent>(withQuery(path, watching), sending, ({ type, object }) => {
+      if (type === "ERROR") throw new KubeError(`Kubernetes ended a watch: ${object.message}`, object.code);
+      const { uid, resourceVersion: version } = object.metadata;
+      this.#version = version;
+      if (type === "DELETED") {
+        this.#present.delete(uid);
+        onGone(uid);
+      } else if (type !== "BOOKMARK") {
+        this.#present.add(uid);
+        onObject(object, false);
+      }
+    });
+  }
+}

@@ -1,0 +1,143 @@
+import { SECOND, systemClock } from "../../model/clock.ts";
+import { StoreError } from "../../model/store.ts";
+import { hasStatus, type Kube, KubeError } from "./client.ts";
+import { type KubeObject, LEASES, pathOf } from "./objects.ts";
+
+const STANDBY_CHECK = SECOND;
+/** The leader stops after this share of the duration, and the others wait for all of it. The rest is the margin. */
+const TRUSTED_SHARE = 2 / 3;
+const RENEWALS_PER_DURATION = 6;
+
+interface Lease extends KubeObject {
+  readonly spec: {
+    readonly holderIdentity?: string;
+    readonly leaseDurationSeconds?: number;
+    readonly acquireTime?: string;
+    readonly leaseTransitions?: number;
+  };
+}
+
+export interface ElectionOptions {
+  readonly namespace: string;
+  readonly name: string;
+  /** Unique to this process. */
+  readonly identity: string;
+  readonly duration: number;
+  /** Told of each request: undefined when it was answered. */
+  onContact(error: KubeError | undefined): void;
+}
+
+/** One unbroken time as the leader. */
+export interface Term {
+  /** Aborts when another may be the leader. */
+  readonly lost: AbortSignal;
+  /** Throws unless the term certainly lasts. It reads the clock, since no timer has run in a process that was frozen. */
+  check(): void;
+  /** Lets the next leader in at once. */
+  resign(): Promise<void>;
+}
+
+const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
+
+/** Leader election by a Lease. No two machines' clocks are compared: each times the Lease from when it saw it change. */
+export class Election {
+  readonly #kube: Kube;
+  readonly #options: ElectionOptions;
+  readonly #path: string;
+  #seen: { readonly version: string; readonly at: number } | undefined;
+
+  constructor(kube: Kube, options: ElectionOptions) {
+    this.#kube = kube;
+    this.#options = options;
+    this.#path = pathOf(LEASES, options.namespace, options.name);
+  }
+
+  /** Waits to become the leader. Undefined if it is stopped first. */
+  async win(signal: AbortSignal): Promise<Term | undefined> {
+    while (!signal.aborted) {
+      const askedAt = performance.now();
+      if ((await this.#claim(true, signal)) === "held") return this.#hold(askedAt);
+      await systemClock.sleep(STANDBY_CHECK, signal);
+    }
+    return undefined;
+  }
+
+  #hold(since: number): Term {
+    const { duration } = this.#options;
+    const ended = new AbortController();
+    let until = since + duration * TRUSTED_SHARE;
+    const lose = (): void => ended.abort(new StoreError("This operator is no longer the leader."));
+    const lasts = (): boolean => {
+      if (performance.now() >= until) lose();
+      return !ended.signal.aborted;
+    };
+    const watchdog = setInterval(lasts, duration / 30);
+    const renewing = (async (): Promise<void> => {
+      for (;;) {
+        await systemClock.sleep(duration / RENEWALS_PER_DURATION, ended.signal);
+        const askedAt = performance.now();
+        if (!lasts()) return clearInterval(watchdog);
+        const result = await this.#claim(false, ended.signal);
+        if (result === "another's") lose();
+        if (result === "held" && lasts()) until = askedAt + duration * TRUSTED_SHARE;
+      }
+    })();
+    return {
+      lost: ended.signal,
+      check: () => void (lasts() || ended.signal.throwIfAborted()),
+      resign: async () => {
+        lose();
+        await renewing;
+        // If this fails, the Lease runs out by itself.
+        await this.#release().catch(() => undefined);
+      },
+    };
+  }
+
+  async #claim(mayTakeOver: boolean, signal: AbortSignal): Promise<"held" | "another's" | "unknown"> {
+    const { namespace, name, identity, duration, onContact } = this.#options;
+    const sending = { signal, timeout: duration / 3 };
+    try {
+      const lease = await this.#kube.find<Lease>(this.#path, sending);
+      const isOurs = lease?.spec.holderIdentity === identity;
+      if (!isOurs && (!mayTakeOver || !this.#isFree(lease))) {
+        onContact(undefined);
+        return "another's";
+      }
+      const spec = {
+        holderIdentity: identity,
+        leaseDurationSeconds: Math.ceil(duration / SECOND),
+        acquireTime: isOurs ? lease.spec.acquireTime : microTime(),
+        renewTime: microTime(),
+        leaseTransitions: (lease?.spec.leaseTransitions ?? 0) + (isOurs || !lease ? 0 : 1),
+      };
+      if (lease) await this.#kube.send("PUT", this.#path, { ...sending, body: { ...lease, spec } });
+      else await this.#kube.send("POST", pathOf(LEASES, namespace), { ...sending, body: { metadata: { name }, spec } });
+      onContact(undefined);
+      return "held";
+    } catch (error) {
+      if (!(error instanceof KubeError)) throw error;
+      if (!hasStatus(error, 409) && !signal.aborted) onContact(error);
+      return "unknown";
+    }
+  }
+
+  /** A Lease that has been deleted may still have a holder who believes in it, so it has to run out too. */
+  #isFree(lease: Lease | undefined): boolean {
+    const [version = "", now] = [lease?.metadata.resourceVersion, performance.now()];
+    if (lease ? !lease.spec.holderIdentity : !this.#seen) return true;
+    if (this.#seen?.version !== version) this.#seen = { version, at: now };
+    const seconds = lease?.spec.leaseDurationSeconds;
+    return now - this.#seen.at >= (seconds === undefined ? this.#options.duration : seconds * SECOND);
+  }
+
+  async #release(): Promise<void> {
+    const timeout = 2 * SECOND;
+    const lease = await this.#kube.find<Lease>(this.#path, { timeout });
+    if (lease?.spec.holderIdentity !== this.#options.identity) return;
+    await this.#kube.send("PUT", this.#path, {
+      timeout,
+      body: { ...lease, spec: { ...lease.spec, holderIdentity: "" } },
+    });
+  }
+}

@@ -1,0 +1,220 @@
+import { setMaxListeners } from "node:events";
+import type { AccessFinder, Accounts } from "../aws/accounts.ts";
+import type { RunEvent } from "../engine/events.ts";
+import type { Runtime } from "../engine/runtime.ts";
+import { Scheduler } from "../engine/scheduler.ts";
+import type { WorkspaceHost } from "../kinds/workspace/host.ts";
+import type { Address } from "../model/address.ts";
+import { MINUTE, systemClock } from "../model/clock.ts";
+import type { StoreError } from "../model/store.ts";
+import { UserError } from "../model/user-error.ts";
+import { Archive } from "./archive.ts";
+import { secretDataOf } from "./connection-secret.ts";
+import { Credentials } from "./credentials.ts";
+import { isTerminating } from "./departures.ts";
+import { EventRecorder } from "./event-recorder.ts";
+import { Inventory } from "./inventory.ts";
+import type { Kube } from "./kube/client.ts";
+import { retryDelay } from "./kube/retry.ts";
+import type { ManagedObject } from "./managed-object.ts";
+import type { Census, Metrics } from "./metrics.ts";
+import { Publisher } from "./publisher.ts";
+import { Reconciler } from "./reconciler.ts";
+import type { Settings } from "./settings.ts";
+import { ClusterStore } from "./store/cluster-store.ts";
+import { keptStates } from "./store/kept-states.ts";
+import { Conflict, type Shelf } from "./store/shelf.ts";
+import { Surroundings } from "./surroundings.ts";
+
+/** Lets the objects of one `kubectl apply` or `delete` be taken up together. */
+const GATHERING = 250;
+/** Taking up goes through every object, so in a large and busy cluster it is held to this share of the time. */
+const SYNC_SHARE = 1 / 5;
+
+/** How the front door makes an engine. Each term has one of its own. */
+export interface Engine {
+  open(
+    find: AccessFinder,
+    workspaces: WorkspaceHost | undefined,
+    signal: AbortSignal,
+  ): { readonly runtime: Runtime; readonly accounts: Accounts };
+  onEvent(event: RunEvent): void;
+}
+
+export interface Post {
+  readonly settings: Settings;
+  readonly engine: Engine;
+  readonly kube: Kube;
+  readonly metrics: Metrics;
+}
+
+/** All that runs for one term of leadership, and how its parts tell each other of changes. */
+export class Leader {
+  /** True once it has taken up all the objects. */
+  hasBegun = false;
+  readonly #post: Post;
+  readonly #ended = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #accounts: Accounts;
+  readonly #archive: Archive;
+  readonly #inventory = new Inventory((now, before) => this.#onObject(now, before));
+  readonly #surroundings: Surroundings;
+  readonly #credentials: Credentials;
+  readonly #reconciler: Reconciler;
+  readonly #events: EventRecorder;
+  readonly #publisher: Publisher;
+  readonly #syncs = new Scheduler(systemClock, 1, () => this.#sync());
+  readonly #lastInSync = new Map<Address, number>();
+  #restUntil = 0;
+  #failedSyncs = 0;
+  #fault: { readonly error: unknown } | undefined;
+
+  constructor(post: Post, shelf: Shelf, stackId: string, stop: AbortSignal) {
+    const { settings, engine, kube } = post;
+    const signal = AbortSignal.any([stop, this.#ended.signal]);
+    setMaxListeners(0, signal);
+    this.#post = post;
+    this.#signal = signal;
+    const surroundings = new Surroundings(kube, settings, signal, () => this.#requestSync());
+    const credentials = new Credentials(
+      (key) => this.#accounts.reload(key),
+      () => this.#requestSync(),
+    );
+    const workspaces: WorkspaceHost | undefined = settings.workspaces && {
+      ...settings.workspaces,
+      ...keptStates(shelf),
+      sandboxed: false,
+      signal,
+      secret: (ref) => surroundings.companions.text("Secret", ref),
+    };
+    const { runtime, accounts } = engine.open((key) => credentials.find(key), workspaces, signal);
+    runtime.budgets.onCall = (api, failure) => post.metrics.noteCall(api, failure);
+    const store = new ClusterStore(shelf, stackId);
+    store.onWrite = (address, error) => this.#onStoreWrite(address, error);
+    const archive = new Archive(store, runtime.kinds, (address) => this.#onProgress(address));
+    const parts = { settings, kube, shelf, runtime, archive, inventory: this.#inventory, surroundings, credentials };
+    this.#reconciler = new Reconciler({
+      ...parts,
+      onFate: (uid) => this.#publisher.request(uid),
+      onEvent: (event) => this.#onEvent(event),
+      onConnection: (address, found) =>
+        this.#withObject(address, (object) => this.#publisher.publishSecret(object, secretDataOf(found))),
+      onFault: (error) => this.#fail(error),
+    });
+    this.#events = new EventRecorder(kube, settings.log);
+    this.#publisher = new Publisher({
+      ...parts,
+      reconciler: this.#reconciler,
+      events: this.#events,
+      log: settings.log,
+    });
+    [this.#accounts, this.#archive, this.#surroundings, this.#credentials] = [
+      accounts,
+      archive,
+      surroundings,
+      credentials,
+    ];
+  }
+
+  /** Ends once it has been stopped, and every write that had left is recorded or can no longer be. */
+  async run(): Promise<void> {
+    const [{ kube, settings }, signal] = [this.#post, this.#signal];
+    await Promise.all([this.#inventory.follow(kube, settings, signal), this.#surroundings.follow()]);
+    this.#requestSync();
+    const loops = [this.#syncs.run(signal, true), this.#publisher.run(signal), this.#events.run(signal)];
+    await Promise.all(loops.map((loop) => loop.catch((error: unknown) => this.#fail(error))));
+    await this.#reconciler.watcher.stop();
+    this.#credentials.close();
+    this.#accounts.close();
+    if (this.#fault) throw this.#fault.error;
+  }
+
+  census(): Census {
+    const [objects, { watcher }] = [this.#inventory.all(), this.#reconciler];
+    const isBlocked = (object: ManagedObject): boolean => {
+      const outcome = watcher.outcomeOf(object.address);
+      const needsPerson = outcome?.type === "blocked" || (outcome?.type === "retry" && outcome.class === "permanent");
+      return needsPerson || this.#reconciler.fateOf(object)?.notice?.reason === "ReconcileError";
+    };
+    const isHeld = (object: ManagedObject): boolean =>
+      isTerminating(object) && this.#archive.of(object.address).some(({ status }) => status.approvalDigest);
+    return {
+      ...watcher.backlog(),
+      objects,
+      blocked: objects.filter(isBlocked).length,
+      held: objects.filter(isHeld).length,
+    };
+  }
+
+  #requestSync(delay = GATHERING): void {
+    this.#syncs.schedule("all", Math.max(Date.now() + delay, this.#restUntil));
+  }
+
+  async #sync(): Promise<void> {
+    if (Date.now() < this.#restUntil) return this.#requestSync(0);
+    const cpu = process.cpuUsage();
+    let isWhole = false;
+    try {
+      isWhole = await this.#reconciler.sync();
+      if (!this.hasBegun) this.#post.settings.log("info", "loaded", { objects: this.#inventory.all().length });
+      this.hasBegun = true;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      if (!this.#signal.aborted) this.#post.settings.log("error", "not-loaded", { message: error.message });
+    }
+    this.#restUntil = Date.now() + Math.min(MINUTE / 2, process.cpuUsage(cpu).user / 1000 / SYNC_SHARE);
+    this.#failedSyncs = isWhole ? 0 : this.#failedSyncs + 1;
+    if (!isWhole) this.#requestSync(retryDelay(this.#failedSyncs, MINUTE));
+  }
+
+  #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
+    this.#post.metrics.noteChange(now, before);
+    const object = now ?? before;
+    if (!object) return;
+    const isNews = now?.digest !== before?.digest;
+    if (isNews) this.#lastInSync.delete(object.address);
+    // One that is set aside may be waiting for its finalizer, or for its annotation to be mended.
+    const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
+    if (isNews || (isOursChanged && this.#reconciler.fateOf(object)?.role !== "declared")) this.#requestSync();
+    this.#publisher.request(object.uid);
+  }
+
+  #onProgress(address: Address): void {
+    this.#withObject(address, ({ uid }) => this.#publisher.request(uid));
+  }
+
+  #onEvent(event: RunEvent): void {
+    const { address } = event;
+    this.#post.engine.onEvent(event);
+    if (event.type === "outcome") {
+      if (event.outcome.type === "settled" && this.#archive.ledger.get(address))
+        this.#lastInSync.set(address, Date.now());
+      if (this.#reconciler.isPivotal(address)) this.#requestSync();
+      this.#onProgress(address);
+    }
+    if (event.type !== "wrote") return;
+    const lastInSync = this.#lastInSync.get(address);
+    this.#lastInSync.delete(address);
+    this.#withObject(address, (object) => {
+      this.#events.recordWrite(object, event);
+      if (lastInSync !== undefined) this.#post.metrics.noteDrift(object, lastInSync);
+    });
+  }
+
+  #onStoreWrite(address: Address, error: StoreError | undefined): void {
+    if (error instanceof Conflict) {
+      this.#reconciler.doubt(address);
+      this.#requestSync();
+    } else this.#withObject(address, (object) => this.#publisher.noteStoreFault(object, error?.message));
+  }
+
+  #withObject(address: Address, use: (object: ManagedObject) => void): void {
+    const object = this.#reconciler.objectAt(address);
+    if (object) use(object);
+  }
+
+  #fail(error: unknown): void {
+    this.#fault ??= { error };
+    this.#ended.abort("failed");
+  }
+}

@@ -1,0 +1,68 @@
+import { hostname } from "node:os";
+import { systemRandom } from "../model/random.ts";
+import { UserError } from "../model/user-error.ts";
+import { checkDefinitions } from "./definitions.ts";
+import type { Kube } from "./kube/client.ts";
+import { Election } from "./kube/lease.ts";
+import { type Engine, Leader, type Post } from "./leader.ts";
+import { Metrics } from "./metrics.ts";
+import { type Listen, serveProbes } from "./probes.ts";
+import { type Settings, shardNameOf } from "./settings.ts";
+import { claimStackId } from "./store/notes.ts";
+import { Shelf } from "./store/shelf.ts";
+
+async function stackIdOf(shelf: Shelf, { stack, home }: Settings): Promise<string> {
+  const stackId = await claimStackId(shelf, stack ?? systemRandom.id());
+  if (stack === undefined || stack === stackId) return stackId;
+  throw new UserError(
+    `The records in the namespace ${home} are those of stack "${stackId}", not "${stack}". Leave out --stack.`,
+  );
+}
+
+/** Runs until the signal aborts. Having lost the Lease, it becomes a standby again, with nothing kept from its term. */
+export async function operate(
+  settings: Settings,
+  engine: Engine,
+  kube: Kube,
+  listen: Listen,
+  signal: AbortSignal,
+): Promise<void> {
+  const { home: namespace, leaseDuration: duration, served, log } = settings;
+  await checkDefinitions(kube, served);
+  const stackId = await stackIdOf(new Shelf(kube, namespace), settings);
+  const post: Post = { settings, engine, kube, metrics: new Metrics(served.managed) };
+  let leader: Leader | undefined;
+  let fault: string | undefined = "It has not reached its Lease yet.";
+  const [name, identity] = [shardNameOf(settings), `${hostname()}_${systemRandom.id()}`];
+  const election = new Election(kube, {
+    namespace,
+    name,
+    identity,
+    duration,
+    onContact: (error) => {
+      if (error && error.message !== fault) log("warn", "lease-failed", { message: error.message });
+      fault = error?.message;
+    },
+  });
+  const probes = await serveProbes(listen, {
+    whyNotReady: () => fault ?? (leader?.hasBegun === false ? "It is reading the objects." : undefined),
+    metrics: () => post.metrics.render(leader?.census()),
+  });
+  log("info", "started", { url: probes.url, lease: `${namespace}/${name}`, identity, stack: stackId });
+  try {
+    for (let term = await election.win(signal); term; term = await election.win(signal)) {
+      log("info", "leading");
+      try {
+        leader = new Leader(post, new Shelf(kube, namespace, term), stackId, AbortSignal.any([signal, term.lost]));
+        await leader.run();
+        if (term.lost.aborted) log("warn", "deposed");
+      } finally {
+        leader = undefined;
+        await term.resign();
+      }
+    }
+  } finally {
+    probes.close();
+  }
+  log("info", "stopped");
+}

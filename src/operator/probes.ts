@@ -1,0 +1,40 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { messageOf, UserError } from "../model/user-error.ts";
+
+export interface Listen {
+  readonly host: string;
+  readonly port: number;
+}
+
+interface Answers {
+  /** Undefined when it is ready. */
+  whyNotReady(): string | undefined;
+  metrics(): Promise<{ readonly type: string; readonly text: string }>;
+}
+
+/** Serves `/healthz`, `/readyz` and `/metrics`. A lost API server makes it unready, not unhealthy: a restart would mend nothing. */
+export async function serveProbes(
+  { host, port }: Listen,
+  answers: Answers,
+): Promise<{ readonly url: string; close(): void }> {
+  const server = createServer((request, response) => {
+    const reply = (status: number, text: string, type = "text/plain"): void =>
+      void response.writeHead(status, { "content-type": type }).end(text);
+    const [path, why] = [request.url?.replace(/\?.*/, ""), answers.whyNotReady()];
+    if (path === "/healthz") reply(200, "ok\n");
+    else if (path === "/readyz") reply(why === undefined ? 200 : 503, `${why ?? "ok"}\n`);
+    else if (path !== "/metrics") reply(404, "Try /healthz, /readyz or /metrics.\n");
+    else
+      answers.metrics().then(
+        ({ type, text }) => reply(200, text, type),
+        (error: unknown) => reply(500, `${messageOf(error)}\n`),
+      );
+  });
+  await once(server.listen(port, host), "listening").catch((error: unknown) => {
+    throw new UserError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Give another --listen.`);
+  });
+  const url = `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  return { url, close: () => server.close().closeAllConnections() };
+}

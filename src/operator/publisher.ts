@@ -1,0 +1,189 @@
+import { kindNamed } from "../engine/preparation.ts";
+import type { Runtime } from "../engine/runtime.ts";
+import { Scheduler } from "../engine/scheduler.ts";
+import { EXTERNAL_NAME, IDENTITY } from "../manifests/annotations.ts";
+import { MINUTE, systemClock } from "../model/clock.ts";
+import { digestOf, sameJson } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Archive } from "./archive.ts";
+import { connectionSecretOf, type SecretData, writeConnectionSecret } from "./connection-secret.ts";
+import { isTerminating } from "./departures.ts";
+import type { EventRecorder } from "./event-recorder.ts";
+import { type Fate, failing } from "./fate.ts";
+import { identityOf } from "./identity.ts";
+import type { Inventory } from "./inventory.ts";
+import { hasStatus, type Kube, KubeError } from "./kube/client.ts";
+import { JSON_PATCH, type KubeObject, MERGE_PATCH } from "./kube/objects.ts";
+import { retryDelay } from "./kube/retry.ts";
+import { FINALIZER, type ManagedObject, objectPathOf } from "./managed-object.ts";
+import { objectStatusOf, syncedOf } from "./object-status.ts";
+import type { Reconciler } from "./reconciler.ts";
+import type { Log } from "./settings.ts";
+
+const WRITES_AT_ONCE = 8;
+/** Lets the several saves of one step come to one write. */
+const GATHERING = 100;
+/** Left on an object by the provider whose place the operator has taken. */
+const CROSSPLANES_FINALIZER = "finalizer.managedresource.crossplane.io";
+
+interface Parts {
+  readonly kube: Kube;
+  readonly runtime: Runtime;
+  readonly archive: Archive;
+  readonly inventory: Inventory;
+  readonly reconciler: Reconciler;
+  readonly events: EventRecorder;
+  readonly log: Log;
+}
+
+/** What is pending for one object, and cannot be worked out again from its record. */
+interface Pending {
+  failures?: number;
+  secret?: SecretData;
+  secretFault?: string;
+  storeFault?: string;
+}
+
+/** Brings each object's finalizer, annotations, status and connection Secret up to date. It writes only what differs. */
+export class Publisher {
+  readonly #parts: Parts;
+  readonly #pending = new Map<string, Pending>();
+  readonly #queue = new Scheduler(systemClock, WRITES_AT_ONCE, (uid) => this.#try(uid));
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  run(signal: AbortSignal): Promise<void> {
+    return this.#queue.run(signal, true);
+  }
+
+  request(uid: string): void {
+    this.#queue.schedule(uid, Date.now() + GATHERING);
+  }
+
+  publishSecret(object: ManagedObject, secret: SecretData): void {
+    if (connectionSecretOf(object) && Object.keys(secret).length > 0) this.#note(object.uid, { secret });
+  }
+
+  /** A record that cannot be written cannot say so itself. */
+  noteStoreFault({ uid }: ManagedObject, storeFault: string | undefined): void {
+    if (storeFault !== this.#pending.get(uid)?.storeFault) this.#note(uid, { storeFault });
+  }
+
+  #note(uid: string, change: Pending): void {
+    this.#pending.set(uid, Object.assign(this.#pending.get(uid) ?? {}, change));
+    this.request(uid);
+  }
+
+  async #try(uid: string): Promise<void> {
+    const pending = this.#pending.get(uid) ?? {};
+    this.#pending.set(uid, pending);
+    let isDone = false;
+    try {
+      isDone = await this.#publish(uid, pending);
+    } catch (error) {
+      if (!(error instanceof KubeError)) throw error;
+      if (!hasStatus(error, 404, 409))
+        this.#parts.log("warn", "not-published", {
+          address: this.#parts.inventory.get(uid)?.address,
+          message: error.message,
+        });
+    }
+    pending.failures = isDone ? undefined : (pending.failures ?? 0) + 1;
+    if (pending.failures) this.#queue.schedule(uid, Date.now() + retryDelay(pending.failures, MINUTE), false);
+    else if (!this.#parts.inventory.get(uid) || Object.values(pending).every((part) => part === undefined))
+      this.#pending.delete(uid);
+  }
+
+  /** Returns false if something is left for later. */
+  async #publish(uid: string, pending: Pending): Promise<boolean> {
+    const { inventory, reconciler, archive } = this.#parts;
+    const object = inventory.get(uid);
+    if (!object) return true;
+    if (!isTerminating(object) && !object.finalizers.includes(FINALIZER))
+      return this.#patchMetadata(object, { finalizers: [...object.finalizers, FINALIZER] });
+    const fate = reconciler.fateOf(object);
+    if (!fate) return true;
+    const records = fate.role === "twin" ? [] : archive.of(object.address);
+    if (fate.role === "released") return this.#release(object);
+    if (fate.role === "removing" && records.length === 0)
+      return !reconciler.watcher.isBusy(object.address) && this.#release(object);
+
+    const record = archive.ledger.get(object.address);
+    const isAnswered = fate.role !== "aside" && fate.role !== "twin" && this.#isAnswered(object, record);
+    const annotations =
+      isAnswered && record && fate.role === "declared" ? this.#annotationsOf(object, record) : undefined;
+    // Before Ready, so that whoever waits for that finds them.
+    if (annotations) return this.#patchMetadata(object, { annotations });
+    await this.#writeSecret(object, pending);
+    const fault = pending.storeFault ?? pending.secretFault;
+    const notice = fate.notice ?? (fault === undefined ? undefined : failing(fault));
+    if (notice || isAnswered) await this.#writeStatus(object, { ...fate, notice }, records);
+    return pending.secretFault === undefined;
+  }
+
+  /** Whether the record's status is about the object as it now is. */
+  #isAnswered({ address, written }: ManagedObject, record: ResourceRecord | undefined): boolean {
+    if (this.#parts.reconciler.watcher.outcomeOf(address)) return true;
+    return (
+      record !== undefined &&
+      syncedOf(record.status)?.status === "False" &&
+      sameJson(record.manifest.spec, written.spec)
+    );
+  }
+
+  #annotationsOf(object: ManagedObject, record: ResourceRecord): Record<string, string | null> | undefined {
+    const { runtime, archive } = this.#parts;
+    const isGiven = object.written.metadata.annotations?.[EXTERNAL_NAME] !== undefined;
+    const wrote = isGiven ? undefined : record.holding?.externalName;
+    const identity = identityOf(record, kindNamed(runtime, record.kind), archive.ledger.stackId, wrote);
+    const externalName = isGiven ? object.externalName : identity && wrote;
+    if (identity === object.identity && externalName === object.externalName) return undefined;
+    return { [IDENTITY]: identity ?? null, ...(!isGiven && { [EXTERNAL_NAME]: externalName ?? null }) };
+  }
+
+  async #writeSecret(object: ManagedObject, pending: Pending): Promise<void> {
+    const { secret } = pending;
+    try {
+      if (secret) await writeConnectionSecret(this.#parts.kube, object, secret);
+      pending.secretFault = undefined;
+      if (pending.secret === secret) pending.secret = undefined;
+    } catch (error) {
+      if (!(error instanceof KubeError) || error.isPassing || error.status === 409) throw error;
+      pending.secretFault = `Cannot write its connection Secret. ${error.message}`;
+    }
+  }
+
+  async #writeStatus(object: ManagedObject, fate: Fate, records: readonly ResourceRecord[]): Promise<void> {
+    const status = objectStatusOf(object, fate, records);
+    if (digestOf(status) === object.statusDigest) return;
+    const body = [
+      { op: "test", path: "/metadata/uid", value: object.uid },
+      { op: "add", path: "/status", value: status },
+    ];
+    const { kube, inventory, events } = this.#parts;
+    inventory.noteReply(await kube.send("PATCH", `${objectPathOf(object)}/status`, { body, contentType: JSON_PATCH }));
+    const { reason, message } = syncedOf(status) ?? {};
+    if (reason === "ReconcilePaused" && object.synced?.reason !== reason)
+      events.record(object, "Normal", "ReconciliationPaused", "nothing is read or written");
+    if ((reason === "ReconcileError" || reason === "Drifted") && message && message !== object.synced?.message)
+      events.record(object, "Warning", status.approvalDigest ? "AwaitingApproval" : reason, message);
+  }
+
+  async #release(object: ManagedObject): Promise<boolean> {
+    const finalizers = object.finalizers.filter((name) => name !== FINALIZER && name !== CROSSPLANES_FINALIZER);
+    return finalizers.length === object.finalizers.length || this.#patchMetadata(object, { finalizers });
+  }
+
+  /** It holds only for the version that was read. The reply is a change like any other, which brings the object back here. */
+  async #patchMetadata(object: ManagedObject, metadata: object): Promise<true> {
+    const body = { metadata: { ...metadata, resourceVersion: object.resourceVersion } };
+    const reply = await this.#parts.kube.send<KubeObject>("PATCH", objectPathOf(object), {
+      body,
+      contentType: MERGE_PATCH,
+    });
+    this.#parts.inventory.noteReply(reply);
+    return true;
+  }
+}

@@ -1,0 +1,77 @@
+import { createHash, randomBytes } from "node:crypto";
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { Address } from "../../model/address.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import { parseRecord } from "../../model/record-shape.ts";
+import { StoreError } from "../../model/store.ts";
+import { messageOf } from "../../model/user-error.ts";
+import type { KubeObject } from "../kube/objects.ts";
+
+// How a record is laid out in Secrets. All of these names are part of the stored format.
+
+export const FORMAT = "1";
+export const FORMAT_KEY = "evenkeel.dev/format";
+/** On the first Secret of each record. Its value is the same for all the records of one object. */
+export const RECORD_LABEL = "evenkeel.dev/record";
+export const SECRET_TYPE = "evenkeel.dev/state";
+const ADDRESS_KEY = "evenkeel.dev/address";
+/** The names of the Secrets that hold the rest, in order. */
+const PARTS_KEY = "evenkeel.dev/parts";
+/** A Secret holds at most 1 MiB. */
+const PART_SIZE = 900 * 1024;
+
+export interface SecretBody {
+  readonly type: string;
+  readonly metadata: Pick<KubeObject["metadata"], "name" | "labels" | "annotations">;
+  readonly data: Readonly<Record<string, string>>;
+}
+
+const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
+
+/** An old incarnation's record belongs to its successor's object. */
+export const objectAddressOf = (address: Address): Address => address.replace(/~.*/, "");
+export const secretNameOf = (address: Address): string => `evenkeel-record-${hashOf(address)}`;
+export const labelOf = (address: Address): string => hashOf(objectAddressOf(address));
+export const addressIn = ({ metadata }: KubeObject): Address => metadata.annotations?.[ADDRESS_KEY] ?? metadata.name;
+export const partsOf = ({ metadata }: Pick<SecretBody, "metadata">): string[] =>
+  metadata.annotations?.[PARTS_KEY]?.split(",") ?? [];
+
+/** Parts get new names each time, so that the one conditional write of the head switches to them all at once. */
+export function pack(record: ResourceRecord): { readonly head: SecretBody; readonly parts: readonly SecretBody[] } {
+  const [bytes, name] = [gzipSync(JSON.stringify(record)), secretNameOf(record.address)];
+  const annotations = { [FORMAT_KEY]: FORMAT, [ADDRESS_KEY]: record.address };
+  const dataAt = (index: number): SecretBody["data"] => ({
+    "record.json.gz": bytes.toString("base64", index * PART_SIZE, (index + 1) * PART_SIZE),
+  });
+  const parts = Array.from({ length: Math.ceil(bytes.length / PART_SIZE) - 1 }, (_, index) => ({
+    type: SECRET_TYPE,
+    metadata: { name: `${name}-${randomBytes(6).toString("hex")}`, annotations },
+    data: dataAt(index + 1),
+  }));
+  const listed = parts.length > 0 && { [PARTS_KEY]: parts.map(({ metadata }) => metadata.name).join() };
+  const metadata = {
+    name,
+    labels: { [RECORD_LABEL]: labelOf(record.address) },
+    annotations: { ...annotations, ...listed },
+  };
+  return { head: { type: SECRET_TYPE, metadata, data: dataAt(0) }, parts };
+}
+
+export function checkFormat({ metadata: { annotations, namespace, name } }: KubeObject): void {
+  const format = annotations?.[FORMAT_KEY];
+  if (format === FORMAT) return;
+  throw new StoreError(
+    `The Secret ${namespace}/${name} has format ${format ?? "(none)"}, and this evenkeel reads format ${FORMAT}. Use the evenkeel that wrote it, or a later one.`,
+  );
+}
+
+export function unpack(head: KubeObject, parts: readonly (KubeObject | undefined)[]): ResourceRecord {
+  checkFormat(head);
+  try {
+    const pieces = [head, ...parts].map((secret) => Buffer.from(secret?.data?.["record.json.gz"] ?? "", "base64"));
+    return parseRecord(gunzipSync(Buffer.concat(pieces)).toString(), addressIn(head));
+  } catch (error) {
+    const { namespace, name } = head.metadata;
+    throw new StoreError(`The Secret ${namespace}/${name} is damaged: ${messageOf(error)}. Restore it from a backup.`);
+  }
+}

@@ -1,0 +1,168 @@
+import { Companions, type ConfigDialect, type KeyHolder, type KeyRef } from "../manifests/companions.ts";
+import { withoutNulls } from "../manifests/documents.ts";
+import { SECOND, systemClock } from "../model/clock.ts";
+import { sameJson } from "../model/json.ts";
+import { documentOf, Findings } from "./findings.ts";
+import type { Kube } from "./kube/client.ts";
+import { type Following, Informer } from "./kube/informer.ts";
+import { CONFIG_MAPS, type KubeObject, pathOf, SECRETS } from "./kube/objects.ts";
+import { type Settings, scopesOf } from "./settings.ts";
+
+/** For how long the other objects wait for a Secret that cannot be listed. */
+const FIRST_READ = 5 * SECOND;
+
+/** Adds itself to a new set. */
+type Item = { readonly content: unknown; addTo(companions: Companions): void };
+
+/** Says which Secrets and ConfigMaps are asked for. */
+class WatchedCompanions extends Companions {
+  readonly asked = new Set<string>();
+  readonly #onAsked: (kind: KeyHolder, namespace: string, name: string) => string;
+
+  constructor(onAsked: (kind: KeyHolder, namespace: string, name: string) => string) {
+    super();
+    this.#onAsked = onAsked;
+  }
+
+  override text(kind: KeyHolder, ref: KeyRef): string | undefined {
+    this.asked.add(this.#onAsked(kind, ref.namespace ?? "default", ref.name));
+    return super.text(kind, ref);
+  }
+}
+
+/** A faulty one stays in the set, so that its users stop and do not fall back on another identity. */
+function configItem(dialect: ConfigDialect, { metadata: { name, namespace }, spec }: KubeObject): Item {
+  const document = documentOf({
+    apiVersion: dialect.apiVersion,
+    kind: dialect.kind,
+    metadata: { name, namespace },
+    spec: withoutNulls(spec ?? {}),
+  });
+  const addTo = (companions: Companions): void => {
+    const { report, errors } = new Findings();
+    const config = companions.addConfig(document, dialect, report);
+    const borrowed = config && dialect.namespaced ? dialect.hostAccessOf?.(config.spec) : undefined;
+    if (borrowed)
+      report.error(
+        ["spec", ...borrowed],
+        "would use the operator's own identity or files, which only a ClusterProviderConfig may. Use a Secret.",
+      );
+    if (errors.length === 0) return;
+    if (config) companions.configs.pop();
+    companions.configs.push({
+      dialect,
+      name,
+      namespace,
+      spec: undefined,
+      source: document.source,
+      fault: errors.join(" "),
+    });
+  };
+  return { content: document.value, addTo };
+}
+
+/** The ProviderConfigs, and just those Secrets and ConfigMaps that something names. No other Secret is ever read. */
+export class Surroundings {
+  readonly #kube: Kube;
+  readonly #settings: Settings;
+  readonly #signal: AbortSignal;
+  readonly #onChange: () => void;
+  /** By uid. */
+  readonly #items = new Map<string, Item>();
+  readonly #watches = new Map<string, () => void>();
+  readonly #arriving: Promise<void>[] = [];
+  #current: WatchedCompanions | undefined;
+
+  constructor(kube: Kube, settings: Settings, signal: AbortSignal, onChange: () => void) {
+    this.#kube = kube;
+    this.#settings = settings;
+    this.#signal = signal;
+    this.#onChange = onChange;
+    signal.addEventListener("abort", () => {
+      for (const stop of this.#watches.values()) stop();
+    });
+  }
+
+  /** Resolves once every kind of ProviderConfig has been listed. */
+  async follow(): Promise<void> {
+    const lists = this.#settings.served.configs.flatMap(({ dialects: [dialect], ...api }) =>
+      scopesOf(this.#settings, api).map(
+        (namespace) =>
+          dialect &&
+          this.#inform({ path: pathOf(api, namespace), signal: this.#signal }, (object) => configItem(dialect, object)),
+      ),
+    );
+    await Promise.all(lists);
+  }
+
+  /** A set that never changes. It is the same one for as long as nothing in it has. */
+  get companions(): Companions {
+    if (this.#current) return this.#current;
+    this.#current = new WatchedCompanions((...holder) => this.#watch(...holder));
+    for (const { addTo } of this.#items.values()) addTo(this.#current);
+    return this.#current;
+  }
+
+  /** Waits for what has been asked for the first time, and says whether there was any. */
+  async arrivals(): Promise<boolean> {
+    const arriving = this.#arriving.splice(0);
+    if (arriving.length === 0) return false;
+    const waited = new AbortController();
+    await Promise.race([Promise.all(arriving), systemClock.sleep(FIRST_READ, waited.signal)]);
+    waited.abort();
+    return true;
+  }
+
+  /** To be called once every object has been read with this set. */
+  dropUnasked(used: Companions): void {
+    const current = this.#current;
+    if (current !== used) return;
+    for (const [key, stop] of this.#watches) {
+      if (current.asked.has(key)) continue;
+      stop();
+      this.#watches.delete(key);
+    }
+  }
+
+  #watch(kind: KeyHolder, namespace: string, name: string): string {
+    const key = [kind, namespace, name].join("/");
+    if (this.#watches.has(key) || this.#signal.aborted) return key;
+    const [stop, uids] = [new AbortController(), new Set<string>()];
+    this.#watches.set(key, () => {
+      stop.abort();
+      for (const uid of uids) this.#set(uid, undefined);
+    });
+    const following = {
+      path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
+      query: { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` },
+      signal: stop.signal,
+    };
+    const listed = this.#inform(following, ({ metadata, data, binaryData }) => {
+      const content = { metadata: { name, namespace }, data, binaryData };
+      uids.add(metadata.uid);
+      return { content, addTo: (companions) => companions.addHolder(kind, content) };
+    });
+    this.#arriving.push(listed);
+    return key;
+  }
+
+  #inform(
+    following: Pick<Following, "path" | "query" | "signal">,
+    itemOf: (object: KubeObject) => Item,
+  ): Promise<void> {
+    return new Informer(this.#kube, {
+      ...following,
+      onObject: (object) => this.#set(object.metadata.uid, itemOf(object)),
+      onGone: (uid) => this.#set(uid, undefined),
+      onError: ({ message }) => this.#settings.log("warn", "watch-failed", { path: following.path, message }),
+    }).listed;
+  }
+
+  #set(uid: string, item: Item | undefined): void {
+    if (sameJson(this.#items.get(uid)?.content, item?.content)) return;
+    if (item) this.#items.set(uid, item);
+    else this.#items.delete(uid);
+    this.#current = undefined;
+    this.#onChange();
+  }
+}
