@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
@@ -13,7 +13,41 @@ export interface Source {
 
 const STANDARD_INPUT = "(standard input)";
 const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+const PIPE_POLL_MILLISECONDS = 5;
 const LARGEST_FILE = 64 * 1024 * 1024;
+
+function readPiece(descriptor: number, piece: Buffer): number {
+  for (;;) {
+    try {
+      return readSync(descriptor, piece);
+    } catch (error) {
+      const code = isObject(error) ? error.code : undefined;
+      // Windows ends a pipe with an error.
+      if (code === "EOF") return 0;
+      if (code !== "EAGAIN") throw error;
+      // Node has made standard input non-blocking, and the command before the pipe is still at work.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PIPE_POLL_MILLISECONDS);
+    }
+  }
+}
+
+/** A pipe has no size to ask for, and may have no end. */
+function readBounded(path: string): Uint8Array {
+  const descriptor = path === "-" ? 0 : openSync(path, "r");
+  const piece = Buffer.allocUnsafe(64 * 1024);
+  const pieces: Buffer[] = [];
+  try {
+    for (let total = 0; total <= LARGEST_FILE; ) {
+      const length = readPiece(descriptor, piece);
+      if (length === 0) return Buffer.concat(pieces);
+      pieces.push(Buffer.from(piece.subarray(0, length)));
+      total += length;
+    }
+    throw new Error("is larger than 64 MiB; split it");
+  } finally {
+    if (path !== "-") closeSync(descriptor);
+  }
+}
 
 function decode(bytes: Uint8Array): string {
   const [first, second] = bytes;
@@ -56,8 +90,7 @@ export function readSources(paths: readonly string[]): { sources: Source[]; diag
         for (const name of names.sort()) read(join(path, name), false);
         return;
       }
-      if ((stats?.size ?? 0) > LARGEST_FILE) throw new Error("is larger than 64 MiB; split it");
-      sources.push({ file, inFolder: !named, text: decode(readFileSync(path === "-" ? 0 : path)) });
+      sources.push({ file, inFolder: !named, text: decode(readBounded(path)) });
     } catch (error) {
       diagnostics.push({ severity: "error", file, message: explain(error) });
     }

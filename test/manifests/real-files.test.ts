@@ -1,5 +1,9 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { table as cliTable, Workspace } from "../support/cli.ts";
 import { manifest, ON_DEMAND, table } from "../support/manifests.ts";
@@ -147,4 +151,21 @@ describe("an account id with leading zeros", () => {
       load(ORDERS.replace("PAY_PER_REQUEST", "PROVISIONED\n    readCapacity: 10\n    writeCapacity: 1")).specs,
     ).toMatchObject([{ readCapacity: 10 }]);
   });
+});
+
+it("holds standard input to the size limit of a file", async (test) => {
+  const { code, stderr } = await new Workspace(test).start(["validate", "-f", "-"], "#".repeat(65 * 2 ** 20)).ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining("(standard input): error: is larger than 64 MiB")]);
+});
+
+it("waits for a slow command before the pipe", async (test) => {
+  const { folder: cwd, environment: env } = new Workspace(test);
+  const program = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
+  const child = spawn(process.execPath, [program, "validate", "-f", "-"], { cwd, env });
+  const ended = once(child, "close");
+  // More than a pipe holds, so that the program is reading by the time that this is through.
+  await new Promise((written) => child.stdin.on("error", written).write(`${"#".repeat(2 ** 20)}\n`, written));
+  await sleep(200);
+  child.stdin.end(JSON.stringify(cliTable("orders")));
+  expect(await ended).toEqual([0, null]);
 });
