@@ -156,6 +156,26 @@ describe.concurrent("a ProviderConfig", () => {
     expect(sandbox.tables()).toEqual([]);
   });
 
+  it.for([
+    [{ assumeRoleChain: [{ roleARN: role(HUB, "a") }, { roleARN: "" }] }, "aws.upbound.io", "assumeRoleChain[1]"],
+    [{ assumeRoleChain: [{ roleARN: null }] }, "aws.upbound.io", "assumeRoleChain[0]"],
+    [{ assumeRole: { externalID: "ours" } }, "aws.crossplane.io", "assumeRole"],
+  ] as const)("with a blank role is refused, and not used without it: %j", async ([spec, group, field], test) => {
+    const { cli, sandbox } = await bed(test);
+    cli.declare(cliTable("orders", {}, USES_PROD), config({ credentials: SECRET, ...spec }, group), secret(HUB));
+    const { stderr } = await cli.exits(1, "apply", "-f", "tables.yaml", "-y");
+    expect([stderr, sandbox.calls]).toEqual([expect.stringContaining(`spec.${field}.roleARN: is required`), []]);
+  });
+
+  it("never takes the next line of its credentials for a blank value", async (test) => {
+    const { cli, sandbox } = await bed(test);
+    cli.write("keys.ini", "[default]\naws_access_key_id =\naws_secret_access_key=hush-hush\n");
+    const credentials = { source: "Filesystem", fs: { path: "keys.ini" } };
+    cli.declare(cliTable("orders", {}, USES_PROD), config({ credentials }));
+    const { stderr } = await cli.exits(1, "plan", "-f", "tables.yaml");
+    expect([stderr, sandbox.calls]).toEqual([expect.stringContaining("hold no keys"), []]);
+  });
+
   it("is overridden by --sandbox", async (test) => {
     const { cli, sandbox } = await bed(test);
     cli.declare(cliTable("orders", {}, USES_PROD), config({ credentials: SECRET }));

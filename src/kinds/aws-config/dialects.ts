@@ -18,6 +18,8 @@ const role = fields({
   tags: z.array(z.strictObject({ key: z.string(), value: z.string() })),
   transitiveTagKeys: z.array(z.string()),
 });
+/** To pass over a role that a template left blank would be to work in the account before it. */
+const chainedRole = role.refine(({ roleARN }) => roleARN !== undefined, { path: ["roleARN"], message: "is required" });
 const duration = z
   .string()
   .refine((given) => parseDuration(given) !== undefined, "must be a duration, such as 30s or 5m")
@@ -92,7 +94,7 @@ const SWITCHES = [
 ];
 
 const current = fields({
-  assumeRoleChain: z.array(role),
+  assumeRoleChain: z.array(chainedRole),
   endpoint,
   reconciliationPolicy: fields({ exponentialFailureRateLimiter: fields({ baseDelay: duration, maxDelay: duration }) }),
   ...Object.fromEntries(SWITCHES.map((name) => [name, z.boolean()])),
@@ -105,7 +107,12 @@ const legacy = fields({
   assumeRoleWithWebIdentity: webIdentity,
   endpoint,
   region: text,
-}).extend({ credentials });
+})
+  .extend({ credentials })
+  .refine(({ assumeRole, assumeRoleARN }) => !assumeRole || (assumeRole.roleARN ?? assumeRoleARN) !== undefined, {
+    path: ["assumeRole", "roleARN"],
+    message: "is required",
+  });
 
 export type AwsConfig = Pick<
   z.infer<typeof current>,
