@@ -91,9 +91,13 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
+const regionInEnvironment = (): string | undefined => process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+
 function configOf({ profile, endpointUrl: endpoint, credentials, requestHandler }: AwsOptions): ClientConfig {
+  // The SDK takes a profile that was asked for by name for a stray AWS_PROFILE, and warns of it at length.
+  const logger = profile ? { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} } : undefined;
   // The endpoint goes to the chain too, or a profile's AssumeRole would reach past it.
-  const chain = { profile, ignoreCache: true, clientConfig: endpoint ? { endpoint } : undefined };
+  const chain = { profile, logger, ignoreCache: true, clientConfig: endpoint ? { endpoint } : undefined };
   // The engine paces every retry, and a hidden resend could create twice.
   return {
     endpoint,
@@ -110,7 +114,7 @@ export class Aws {
   readonly tally: Tally;
   readonly clock: Clock;
   /** For a manifest that names no region. It only has to be in the right partition. */
-  readonly homeRegion = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || "us-east-1";
+  readonly homeRegion = regionInEnvironment() || "us-east-1";
   readonly #options: AwsOptions;
   readonly #config: ClientConfig;
   #isLocal = false;
@@ -126,6 +130,15 @@ export class Aws {
 
   async keys(): Promise<{ accessKeyId: string; secretAccessKey: string; sessionToken?: string; expiration?: Date }> {
     return this.#connect(STS, this.homeRegion).client.config.credentials();
+  }
+
+  /** The region that the AWS command line would use: the environment's, the profile's or the instance's. */
+  async configuredRegion(): Promise<string> {
+    if (regionInEnvironment()) return this.homeRegion;
+    const probe = new STSClient({ profile: this.#options.profile });
+    const region = await this.clock.hold(probe.config.region().catch(() => this.homeRegion));
+    probe.destroy();
+    return region;
   }
 
   /** A read that is made for no one resource, and so under no budget. */

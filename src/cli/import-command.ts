@@ -47,7 +47,7 @@ export function addImportCommand(program: Command): void {
     .command("import")
     .description("write manifests for what is in AWS already; only reads, and needs no state")
     .argument("<what>", "tables, organization, or a Cloud Control type such as AWS::SQS::Queue")
-    .option("--region <region>", "where to look (default: AWS_REGION, or us-east-1)", region)
+    .option("--region <region>", "where to look (default: AWS_REGION, the profile's region, or us-east-1)", region)
     .option("--name <pattern>", "only what has one of these names; repeatable, takes *", repeated)
     .option("--tag <key[=value]>", "only what has all these tags; repeatable", tag)
     .addOption(

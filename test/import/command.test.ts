@@ -28,6 +28,17 @@ describe("evenkeel import", () => {
     expect(writes()).toEqual(["CreateTable", "CreateTable"]);
   });
 
+  it("looks in the profile's region unless the environment names one, with no warning from the SDK", async (test) => {
+    const { cli } = await withTables(test);
+    cli.write("config", `[profile ops]\nregion=${REGION}\naws_access_key_id=test\naws_secret_access_key=test\n`);
+    Object.assign(cli.environment, { AWS_CONFIG_FILE: "config", AWS_REGION: undefined, AWS_DEFAULT_REGION: undefined });
+    const { stdout, stderr } = await cli.ok("import", "tables", "--profile", "ops");
+    expect(stdout).toContain("name: orders");
+    expect(stderr).toMatch(/^In account 123456789012, eu-west-1/);
+    cli.environment.AWS_REGION = "us-west-2";
+    expect((await cli.ok("import", "tables", "--profile", "ops")).stderr).toContain("us-west-2");
+  });
+
   it("writes a new file, and never overwrites one", async (test) => {
     const { cli, sandbox } = await withTables(test);
     expect((await cli.ok(...TABLES, "--name", "u*", "-o", "out.yaml")).stdout).toBe("");
@@ -61,6 +72,7 @@ describe("evenkeel import", () => {
     [["tables", "--list-input", "{}"], "only for a Cloud Control type"],
     [["AWS::SQS::Queue", "--list-input", "[]"], "Give a JSON object"],
     [["tables", "--dialect", "crossplane", "--namespace", "a"], "has no namespaces"],
+    [["tables", "--provider-config", "default=ops"], "Use --profile"],
     [["tables", "-o", "missing/out.yaml"], "there is no folder missing"],
     [["AWS::SQS::Kew"], "There is no type AWS::SQS::Kew"],
   ] as const)("refuses %j", async ([args, message], test) => {

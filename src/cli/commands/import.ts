@@ -59,11 +59,14 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     throw new UserError(
       "--dialect crossplane has no namespaces. Use --dialect crossplane-v2, or leave --namespace out.",
     );
+  if (options.providerConfig)
+    throw new UserError("import reads no ProviderConfig, so --provider-config does nothing here. Use --profile.");
   if (output !== undefined) checkNewFile(output);
 
   return reading(options, new Companions(), async ({ runtime, accounts }) => {
     const aws = accounts.of();
-    const region = options.region ?? aws.homeRegion;
+    // Looking the region up may ask the instance, and the sandbox opens no connection.
+    const region = options.region ?? (options.sandbox ? aws.homeRegion : await aws.configuredRegion());
     const { place, sketches, warnings, ...found } = await readLive(runtime, aws, source, {
       region,
       filter: { names, tags },

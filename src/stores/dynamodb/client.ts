@@ -41,7 +41,9 @@ export async function clientFor(location: SharedLocation, options: ClientOptions
     );
   // `--endpoint-url` covers a profile's AssumeRole too. The state's own endpoint is DynamoDB's alone.
   const clientConfig = options.endpointUrl ? { endpoint: options.endpointUrl } : undefined;
-  const credentials = defaultProvider({ profile, clientConfig });
+  // With keys in the environment too, the SDK would warn of a profile that the user chose on purpose.
+  const logger = profile ? { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} } : undefined;
+  const credentials = defaultProvider({ profile, logger, clientConfig });
   return new DynamoDBClient({
     region,
     profile,
