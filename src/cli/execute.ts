@@ -80,7 +80,7 @@ function reportLines({ accounts, options, stop }: Session, report: Report, verb:
   ];
 }
 
-function reportJson({ accounts, stop }: Session, { outcomes, calls, leftAlone }: Report): unknown {
+function reportJson({ accounts, stop, store }: Session, { outcomes, calls, leftAlone }: Report): unknown {
   const resources = [...outcomes].map(([address, outcome]) => ({
     address,
     outcome: outcome?.type ?? "waiting",
@@ -90,7 +90,8 @@ function reportJson({ accounts, stop }: Session, { outcomes, calls, leftAlone }:
     note: outcome?.type === "settled" ? outcome.note : undefined,
     nextAttemptAt: outcome?.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined,
   }));
-  return { resources, leftAlone, ...accounts.tally, stopped: stop.signal.reason };
+  const stopped = store.lost?.aborted ? "lease lost" : stop.signal.reason;
+  return { resources, leftAlone, ...accounts.tally, stopped };
 }
 
 /** Asks unless told not to, runs, and reports. `verb` says what became of the resources that settled. */

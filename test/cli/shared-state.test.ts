@@ -1,12 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { withStateTable } from "../stores/dynalite.ts";
 import { eventually, REGION, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
 import { bedOf, prefix, traced, workspace } from "../workspace/bed.ts";
 
 const applying = (state: string) => ["apply", "-f", "tables.yaml", "--yes", "--state", state];
+
+/** Puts a process's wall clock a minute ahead from the moment that its folder holds the file `later`. */
+const SKIPPING_CLOCK = `const now = Date.now;
+Date.now = () => now() + (require("node:fs").existsSync("later") ? 60_000 : 0);`;
 
 describe("a shared state", () => {
   it("lets only one of two applies write, when they start together on different machines", async (test) => {
@@ -33,15 +37,20 @@ describe("a shared state", () => {
   it("stops an apply that stalled past its lease from writing after another has taken over", async (test) => {
     const { cli, url, writes, tableNames } = await withSandbox(test);
     const state = await withStateTable(test);
+    const other = new Workspace(test, url);
+    for (const machine of [cli, other]) {
+      machine.write("clock.cjs", SKIPPING_CLOCK);
+      machine.environment.NODE_OPTIONS = "--require ./clock.cjs";
+    }
     cli.declare(table("stalled"));
     const held = state.holdNext(({ key }) => key.startsWith("record#"));
     const stalled = cli.start([...applying(state.url), "--json"]);
     const resume = await held;
     stalled.child.kill("SIGSTOP");
 
-    const other = new Workspace(test, url);
     other.declare(table("next"));
-    await vi.waitFor(() => other.ok(...applying(state.url)), { timeout: 120_000, interval: 5000 });
+    for (const machine of [cli, other]) machine.write("later", "");
+    await other.ok(...applying(state.url));
     resume();
     stalled.child.kill("SIGCONT");
     const { code, stdout, stderr } = await stalled.ended;
@@ -49,7 +58,7 @@ describe("a shared state", () => {
       1,
       expect.stringContaining("error: The lease on the state dynamodb://states/shop"),
     ]);
-    expect(JSON.parse(stdout).writes).toBe(0);
+    expect(JSON.parse(stdout)).toMatchObject({ writes: 0, stopped: "lease lost" });
     expect([writes(), tableNames()]).toEqual([["CreateTable"], ["next"]]);
   });
 
