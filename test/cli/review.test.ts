@@ -25,6 +25,14 @@ describe.concurrent("plan --markdown", () => {
     expect([outside.includes("mine"), writes()]).toEqual([false, before]);
   });
 
+  it("shows the new value of a long change where there is room", async (test) => {
+    const { cli } = await withSandbox(test);
+    cli.declare(table("orders", { tags: { note: "a".repeat(250) } }));
+    await cli.apply();
+    cli.declare(table("orders", { tags: { note: `${"a".repeat(240)}changed` } }));
+    expect((await cli.ok("plan", "-f", "tables.yaml", "--markdown")).stdout).toContain('changed"');
+  });
+
   it("fits in a comment, and makes no state", async (test) => {
     const { cli } = await withSandbox(test);
     cli.declare(...Array.from({ length: 400 }, (_, at) => table(`table-${at}`)));
