@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addCrdsCommand } from "./crds-command.ts";
 import { finish } from "./finish.ts";
 import {
   duration,
@@ -158,6 +159,8 @@ withAws(
 ).action((options: Options) =>
   finish(options, async () => (await import("./commands/iam-policy.ts")).iamPolicy(options)),
 );
+
+addCrdsCommand(program);
 
 program
   .command("schema")

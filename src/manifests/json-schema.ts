@@ -54,12 +54,16 @@ export function specSchemaOf(dialect: Dialect | ConfigDialect, describe: Describ
   });
 }
 
-const TEMPLATE = { type: "string", pattern: "\\$\\{ref:" };
+export const TEMPLATE = { type: "string", pattern: "\\$\\{ref:" };
 
-function allowingTemplates(node: SchemaNode, [block, field]: readonly string[]): SchemaNode {
-  const isParameter = field !== undefined && (block === "forProvider" || block === "initProvider");
+/** Whether a path from `spec` leads to where evenkeel's own groups take templates. */
+export function isParameter([block, field]: readonly string[]): boolean {
+  return field !== undefined && (block === "forProvider" || block === "initProvider");
+}
+
+function allowingTemplates(node: SchemaNode, path: readonly string[]): SchemaNode {
   const takesAnyText = node.type === undefined || (node.type === "string" && !node.enum);
-  return isParameter && !takesAnyText ? { description: node.description, if: TEMPLATE, else: node } : node;
+  return isParameter(path) && !takesAnyText ? { description: node.description, if: TEMPLATE, else: node } : node;
 }
 
 /** One schema for editors, which checks each object of our kinds by its apiVersion and kind, and passes all others. */
