@@ -240,7 +240,7 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   "fs.path": "The file's path.",
   webIdentity: "A role to assume with a web identity token.",
   assumeRoleWithWebIdentity: "A role to assume with a web identity token.",
-  upbound: "For the source Upbound, which works only where Upbound hosts Crossplane.",
+  upbound: "The role to assume with the token that Upbound provides.",
   tokenConfig: "Where the token comes from, by default AWS_WEB_IDENTITY_TOKEN_FILE.",
   "tokenConfig.source": "Whether the token is in a Secret or a file.",
   assumeRole: "A role to assume.",

@@ -1,0 +1,127 @@
+{{/* As YAML: the groups that are served, and those whose configs they can name. */}}
+{{- define "evenkeel.groups" -}}
+{{- $kinds := .Files.Get "kinds.yaml" | fromYaml }}
+{{- $known := merge (dict) $kinds.own $kinds.crossplane (deepCopy .Values.extraGroups) }}
+{{- $served := dict }}
+{{- range concat (keys $kinds.own .Values.extraGroups) .Values.serve }}
+  {{- if not (hasKey $known .) }}
+    {{- fail (printf "evenkeel cannot serve %q. It can serve %s." . (keys $kinds.crossplane | sortAlpha | join ", ")) }}
+  {{- end }}
+  {{- $_ := set $served . (get $known .) }}
+{{- end }}
+{{- $read := dict }}
+{{- range $group, $plurals := $known }}
+  {{- range keys $served }}
+    {{- if hasSuffix (printf ".%s" $group) (printf ".%s" .) }}
+      {{- $_ := set $read $group $plurals }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- toYaml (dict "served" $served "read" $read) }}
+{{- end }}
+
+{{/* Takes groups, and the key of the plurals in each. */}}
+{{- define "evenkeel.managedRules" -}}
+{{- range $group, $plurals := .groups }}
+{{- with get $plurals $.key }}
+- apiGroups: [{{ $group | quote }}]
+  resources: {{ toJson . }}
+  verbs: [list, watch, patch]
+- apiGroups: [{{ $group | quote }}]
+  resources: [{{ join "/status, " . }}/status]
+  verbs: [patch]
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "evenkeel.configRules" -}}
+{{- range $group, $plurals := .groups }}
+{{- with get $plurals $.key }}
+- apiGroups: [{{ $group | quote }}]
+  resources: {{ toJson . }}
+  verbs: [list, watch]
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* What it needs in each namespace that it watches. */}}
+{{- define "evenkeel.watchedRules" -}}
+{{- $groups := include "evenkeel.groups" . | fromYaml -}}
+# Credentials, and connection details.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, watch, create, update]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+{{- if .Values.workspaces.enabled }}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+{{- end }}
+{{- include "evenkeel.managedRules" (dict "groups" $groups.served "key" "managed") }}
+{{- include "evenkeel.configRules" (dict "groups" $groups.read "key" "configs") }}
+{{- with .Values.extraRules }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* What no Role can grant. */}}
+{{- define "evenkeel.clusterRules" -}}
+{{- $groups := include "evenkeel.groups" . | fromYaml -}}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get]
+  resourceNames:
+  {{- range $group, $lists := $groups.served }}
+  {{- range $plurals := $lists }}
+  {{- range $plurals }}
+    - {{ . }}.{{ $group }}
+  {{- end }}
+  {{- end }}
+  {{- end }}
+{{- include "evenkeel.configRules" (dict "groups" $groups.read "key" "clusterConfigs") }}
+{{- if not .Values.namespaces }}
+{{- include "evenkeel.managedRules" (dict "groups" $groups.served "key" "clusterManaged") }}
+{{- end }}
+{{- end }}
+
+{{/* A role and its binding. Takes root, name, rules and, unless it is a ClusterRole, namespace. */}}
+{{- define "evenkeel.grant" -}}
+{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $metadata := dict "name" .name "labels" (include "evenkeel.labels" .root | fromYaml) }}
+{{- with .namespace }}
+  {{- $_ := set $metadata "namespace" . }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  {{- .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .name | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .root.Release.Name | quote }}
+    namespace: {{ .root.Release.Namespace | quote }}
+{{- end }}
+
+{{/* What it needs in its own namespace. */}}
+{{- define "evenkeel.ownRules" -}}
+# Its own state, and that of Workspaces.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, create, update]
+{{- end }}

@@ -1,0 +1,218 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { load, loadAll } from "js-yaml";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import { describeField } from "../../src/kinds/descriptions.ts";
+import { catalogue } from "../../src/kinds/registry.ts";
+import { definitionsOf } from "../../src/operator/crds.ts";
+import { definitionNameOf, groupOf, servedOf } from "../../src/operator/served.ts";
+import { eventually } from "../support/cli.ts";
+import { Cluster, prefix } from "./cluster.ts";
+
+const CHART = fileURLToPath(new URL("../../charts/evenkeel", import.meta.url));
+const GROUPS = [...new Set([...catalogue.dialects, ...catalogue.configs].map(groupOf))];
+const CROSSPLANES = GROUPS.filter((group) => !group.endsWith(".evenkeel.dev"));
+const chartFile = (name) => load(readFileSync(join(CHART, name), "utf8"));
+
+/** One line for each verb on each resource. `*` is the whole cluster. */
+const lines = (where, group, resource, verbs, name = "") =>
+  verbs.map((verb) => `${where} ${verb} ${resource}.${group} ${name}`.trim());
+
+function grantedBy(objects) {
+  const roles = objects.filter(({ kind }) => kind.endsWith("Role"));
+  const granted = roles.flatMap(({ metadata, rules }) =>
+    rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [""] }) =>
+      apiGroups.flatMap((group) =>
+        resources.flatMap((resource) =>
+          resourceNames.flatMap((name) => lines(metadata.namespace ?? "*", group, resource, verbs, name)),
+        ),
+      ),
+    ),
+  );
+  return granted.sort();
+}
+
+function neededFor({ serve = [], namespaces, workspaces }) {
+  const { managed, configs, defined } = servedOf(catalogue, serve);
+  const watched = namespaces ?? ["*"];
+  return [
+    ...managed.flatMap(({ group, plural, namespaced }) =>
+      (namespaced || !namespaces ? watched : []).flatMap((where) => [
+        ...lines(where, group, plural, ["list", "watch", "patch"]),
+        ...lines(where, group, `${plural}/status`, ["patch"]),
+      ]),
+    ),
+    ...configs.flatMap(({ group, plural, namespaced }) =>
+      (namespaced ? watched : ["*"]).flatMap((where) => lines(where, group, plural, ["list", "watch"])),
+    ),
+    ...defined.flatMap((kind) =>
+      lines("*", "apiextensions.k8s.io", "customresourcedefinitions", ["get"], definitionNameOf(kind)),
+    ),
+    ...watched.flatMap((where) => [
+      ...lines(where, "", "secrets", ["get", "list", "watch", "create", "update"]),
+      ...lines(where, "", "events", ["create", "patch"]),
+      ...lines(where, "", "configmaps", workspaces ? ["list", "watch"] : []),
+    ]),
+    ...lines("ops", "", "secrets", ["get", "list", "watch", "create", "update", "delete"]),
+    ...lines("ops", "coordination.k8s.io", "leases", ["get", "create", "update"]),
+  ].sort();
+}
+
+describe("the chart's files", () => {
+  it("list exactly the kinds that the operator can serve", () => {
+    const { managed, configs } = servedOf(catalogue, GROUPS);
+    const expected = { own: {}, crossplane: {} };
+    for (const kind of [...managed, ...configs]) {
+      const groups = CROSSPLANES.includes(kind.group) ? expected.crossplane : expected.own;
+      const keys = managed.includes(kind) ? ["managed", "clusterManaged"] : ["configs", "clusterConfigs"];
+      const key = keys[kind.namespaced ? 0 : 1];
+      groups[kind.group] = { ...groups[kind.group], [key]: [...(groups[kind.group]?.[key] ?? []), kind.plural] };
+    }
+    expect(chartFile("kinds.yaml")).toEqual(expected);
+  });
+
+  it("have the package's version", () => {
+    expect(chartFile("Chart.yaml")).toMatchObject({ version: manifest.version, appVersion: manifest.version });
+  });
+});
+
+describe.skipIf(!prefix)("the chart", () => {
+  let cluster: Cluster;
+
+  beforeAll(async () => {
+    cluster = await Cluster.start();
+    const items = definitionsOf(servedOf(catalogue).defined, describeField);
+    await cluster.kubectl(["create", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+    const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+    for (const name of ["ops", "other-ops", "shop", "bank"])
+      await cluster.request("POST", "/api/v1/namespaces", { metadata: { name, labels } });
+  });
+  afterAll(() => cluster?.stop());
+
+  const helm = (command, release, namespace, values) =>
+    cluster.helm(
+      [command, release, CHART, "-n", namespace, "-f", "-"],
+      typeof values === "string" ? values : JSON.stringify(values),
+    );
+  const render = async (values) => loadAll(await helm("template", "evenkeel", "ops", values)).filter(Boolean);
+  const podOf = async (values) => (await render(values)).find(({ kind }) => kind === "Deployment").spec.template.spec;
+
+  it("passes helm lint", async () => {
+    const monitoring = "--set=serviceMonitor.enabled=true,prometheusRule.enabled=true";
+    expect(await cluster.helm(["lint", "--strict", CHART, monitoring])).toContain("0 chart(s) failed");
+  });
+
+  it.for([
+    {},
+    { workspaces: { enabled: true } },
+    { serve: ["dynamodb.aws.upbound.io"] },
+    { serve: ["dynamodb.aws.m.upbound.io", "database.aws.crossplane.io"], namespaces: ["shop"] },
+    { serve: CROSSPLANES },
+    { serve: CROSSPLANES, namespaces: ["shop", "ops"], workspaces: { enabled: true } },
+  ])("grants exactly what the operator needs with %j", async (values) => {
+    expect(grantedBy(await render(values))).toEqual(neededFor(values));
+  });
+
+  it("grants a plugin's kinds the same, and adds extra rules", async () => {
+    const granted = grantedBy(
+      await render({
+        namespaces: ["shop"],
+        extraGroups: { "queues.example.com": { managed: ["queues"] } },
+        extraRules: [{ apiGroups: [""], resources: ["services"], verbs: ["get"] }],
+      }),
+    );
+    const usual = neededFor({ namespaces: ["shop"] });
+    expect(granted.filter((line) => !usual.includes(line))).toEqual([
+      "* get customresourcedefinitions.apiextensions.k8s.io queues.queues.example.com",
+      "shop get services.",
+      "shop list queues.queues.example.com",
+      "shop patch queues.queues.example.com",
+      "shop patch queues/status.queues.example.com",
+      "shop watch queues.queues.example.com",
+    ]);
+  });
+
+  it("turns values into arguments", async () => {
+    const pod = await podOf({
+      namespaces: ["shop", "bank"],
+      selector: "account=prod",
+      serve: ["tf.m.upbound.io"],
+      workspaces: { enabled: true },
+      poll: "1h30m",
+      stack: "prod",
+      extraArgs: ["--parallel", "4"],
+    });
+    expect(pod.containers[0].args.join(" ")).toBe(
+      "operator --listen 0.0.0.0:8080 --operator-namespace ops --namespace shop --namespace bank " +
+        "--selector account=prod --serve tf.m.upbound.io --enable-workspaces --poll 1h30m --deletion-brake 5/10m " +
+        "--stack prod --parallel 4",
+    );
+    expect(pod.terminationGracePeriodSeconds).toBe(1800);
+  });
+
+  it("switches the brake off only when told to, with or without quotes", async () => {
+    const argumentsOf = async (values) => (await podOf(values)).containers[0].args.join(" ");
+    expect(await argumentsOf("deletionBrake: off")).toContain("--deletion-brake off");
+    expect(await argumentsOf('deletionBrake: "off"')).toContain("--deletion-brake off");
+    expect(await argumentsOf("deletionBrake: null")).not.toContain("--deletion-brake");
+  });
+
+  it.for([
+    [{ namespace: ["shop"] }, "namespace"],
+    [{ poll: "often" }, "poll"],
+    [{ deletionBrake: "5" }, "deletionBrake"],
+    [{ serve: ["s3.aws.upbound.io"] }, 'cannot serve "s3.aws.upbound.io"'],
+  ])("refuses %j", async ([values, words]) => {
+    await expect(render(values)).rejects.toThrow(new RegExp(`Error:.*${words}`, "s"));
+  });
+
+  it("has alerts that read only their own release's metrics", async () => {
+    const objects = await render({ prometheusRule: { enabled: true } });
+    const { rules } = objects.find(({ kind }) => kind === "PrometheusRule").spec.groups[0];
+    const selectors = rules.flatMap(({ expr }) => expr.match(/(evenkeel|crossplane)_\w+(\{.*?\})?/g));
+    expect(selectors.length).toBeGreaterThan(8);
+    for (const selector of selectors) expect(selector).toContain('{job="evenkeel-metrics",namespace="ops"');
+  });
+
+  it("installs several shards side by side, each held to its own namespaces", async () => {
+    const annotations = { "eks.amazonaws.com/role-arn": "arn:aws:iam::111122223333:role/evenkeel" };
+    await helm("install", "evenkeel", "ops", { namespaces: ["shop"], serviceAccount: { annotations } });
+    await helm("install", "second", "ops", { namespaces: ["shop", "ops"], selector: "shard=2" });
+    await helm("install", "evenkeel", "other-ops", {});
+    const get = async (path) => (await cluster.request("GET", path)).body;
+    expect((await get("/api/v1/namespaces/ops/serviceaccounts/evenkeel")).metadata).toMatchObject({ annotations });
+
+    const { template } = (await get("/apis/apps/v1/namespaces/ops/deployments/evenkeel")).spec;
+    const pod = { ...template, metadata: { name: "restricted" } };
+    expect(await cluster.request("POST", "/api/v1/namespaces/ops/pods?dryRun=All", pod)).toMatchObject({ status: 201 });
+
+    const [shard, whole] = [
+      await cluster.kubeconfigFor("ops", "evenkeel"),
+      await cluster.kubeconfigFor("other-ops", "evenkeel"),
+    ];
+    const can = (kubeconfig, question) =>
+      cluster.kubectl(["--kubeconfig", kubeconfig, "auth", "can-i", ...question.split(" ")]).then(
+        () => true,
+        (error) => (/^no\b/m.test(error.message) ? false : Promise.reject(error)),
+      );
+    const tables = "tables.dynamodb.evenkeel.dev";
+    await eventually(async () => expect(await can(whole, `watch ${tables} -A`)).toBe(true));
+    for (const account of [shard, whole]) {
+      expect(await can(account, `patch ${tables} --subresource=status -n shop`)).toBe(true);
+      expect(await can(account, "get secrets -n shop")).toBe(true);
+      expect(await can(account, "update leases")).toBe(true);
+      expect(await can(account, `get customresourcedefinitions/${tables}`)).toBe(true);
+      expect(await can(account, `delete ${tables} -n shop`)).toBe(false);
+      expect(await can(account, "delete secrets -n shop")).toBe(false);
+      expect(await can(account, "create customresourcedefinitions")).toBe(false);
+    }
+    expect(await can(shard, "get secrets -n bank")).toBe(false);
+    expect(await can(shard, `list ${tables} -n bank`)).toBe(false);
+
+    await cluster.helm(["uninstall", "evenkeel", "-n", "other-ops"]);
+    expect(await cluster.kubectl(["get", "customresourcedefinitions", tables])).toContain(tables);
+    expect(await can(shard, "list clusterproviderconfigs.aws.evenkeel.dev -A")).toBe(true);
+  });
+});
