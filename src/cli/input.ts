@@ -1,8 +1,11 @@
 import { catalogue } from "../kinds/registry.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
+import { keyOf, nameIn } from "../manifests/companions.ts";
 import { type Diagnostic, formatDiagnostic } from "../manifests/diagnostic.ts";
 import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
 import { readSources } from "../manifests/sources.ts";
+import { closestTo } from "../model/suggest.ts";
+import { UserError } from "../model/user-error.ts";
 import type { Options } from "./options.ts";
 import { storedRecords } from "./stored.ts";
 import { count, InvalidInput, printLog } from "./terminal.ts";
@@ -17,6 +20,24 @@ const PLAIN_LOG: InputLog = {
     printLog([{ text: formatDiagnostic(found), style: found.severity === "error" ? "red" : "yellow" }]),
   skipped: (message) => printLog([message]),
 };
+
+/** A misspelt name would leave its resources with the wrong credentials. */
+async function checkStandIns(options: Options, { resources, companions }: Loaded): Promise<void> {
+  const namesOf = (key: string): string[] => [key.replace(/@.*/, ""), nameIn(key).name];
+  const known = [...resources.map(({ providerConfig }) => providerConfig), ...companions.configs.map(keyOf)].flatMap(
+    namesOf,
+  );
+  const unknown = (): string | undefined =>
+    [...(options.providerConfig?.keys() ?? [])].find((name) => !known.includes(name));
+  if (unknown() !== undefined)
+    known.push(...(await storedRecords(options)).flatMap(({ providerConfig }) => namesOf(providerConfig)));
+  const name = unknown();
+  if (name === undefined) return;
+  const meant = closestTo(name, known);
+  throw new UserError(
+    `--provider-config names "${name}", which nothing uses. ${meant ? `Did you mean "${meant}"?` : "Leave it out."}`,
+  );
+}
 
 /** Loads the `-f` paths, prints every warning and error, and throws if there was an error. */
 export async function readInput(
@@ -52,8 +73,12 @@ export async function readInput(
   const skipped = [...loaded.skipped].map(([kind, amount]) => `${amount} ${kind}`);
   if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.`);
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+  const hint = skipped.some((entry) => entry.endsWith(" Kustomization"))
+    ? ' If some are patches, pipe "kustomize build" into -f - instead.'
+    : "";
   if (errors > 0)
-    throw new InvalidInput(`The manifests have ${count(errors, "error")}. Nothing was done.`, diagnostics);
+    throw new InvalidInput(`The manifests have ${count(errors, "error")}. Nothing was done.${hint}`, diagnostics);
+  await checkStandIns(options, loaded);
   return { ...loaded, diagnostics };
 }
 

@@ -31,7 +31,8 @@ const program = new Command("evenkeel")
   .version(manifest.version)
   .configureOutput({
     outputError: (text) => {
-      const message = text.trimEnd();
+      // It quotes the argument, which may be a URL with a password.
+      const message = text.trimEnd().replace(/\/\/[^/\s]*@/g, "//…@");
       printLog(message.split("\n"));
       if (process.argv.includes("--json")) printJson({ error: message.replace(/^error: /, ""), diagnostics: [] });
     },

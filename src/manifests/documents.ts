@@ -67,7 +67,12 @@ function syntaxError({ file, text }: Source, error: unknown): Diagnostic {
   if (!(error instanceof YAMLException)) return { severity: "error", file, message: messageOf(error) };
   const line = error.mark && error.mark.line + 1;
   const hint = SYNTAX_HINTS.find(([sign]) => sign.test(text))?.[1] ?? "";
-  return { severity: "error", file, line, message: `not valid YAML: ${error.reason}${hint}` };
+  return {
+    severity: "error",
+    file,
+    line,
+    message: `not valid YAML: ${error.reason.replace(/(alias|tag) ["!].*/, "$1. Quote a value that begins with * or !")}${hint}`,
+  };
 }
 
 /** The objects in a YAML or JSON file. Lists are opened, and empty documents left out. */

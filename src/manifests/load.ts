@@ -12,7 +12,7 @@ import { ForeignValues } from "./foreign-values.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { type Catalogue, recognise } from "./recognise.ts";
 import { Directory } from "./references.ts";
-import type { Source } from "./sources.ts";
+import { mayConcernUs, type Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
 export interface LoadOptions extends Omit<TranslateOptions, "companions" | "foreignValues"> {
@@ -99,7 +99,10 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
 
   for (const source of sources) {
     const { documents, diagnostics } = parseDocuments(source);
-    findings.push(diagnostics);
+    // A folder may hold templates, and other tools' flavours of YAML.
+    if (diagnostics.length > 0 && source.inFolder && !options.strict && !mayConcernUs(source.text))
+      skip("unreadable file");
+    else findings.push(diagnostics);
     for (const document of documents) {
       const found: Diagnostic[] = [];
       findings.push(found);

@@ -49,12 +49,20 @@ function readBounded(path: string): Uint8Array {
   }
 }
 
-function decode(bytes: Uint8Array): string {
+/** Whether a text could hold anything that evenkeel reads. */
+export function mayConcernUs(text: string): boolean {
+  return /upbound\.io|crossplane\.io|evenkeel|forProvider/.test(text);
+}
+
+function decode(bytes: Uint8Array, named: boolean): string {
   const [first, second] = bytes;
   // Windows tools write UTF-16, with or without a byte order mark. YAML starts with ASCII, so a zero byte tells.
   const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
   const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  return new TextDecoder(littleEndian ? "utf-16le" : bigEndian ? "utf-16be" : "utf-8", { fatal: true }).decode(bytes);
+  const decoded = (fatal: boolean): string =>
+    new TextDecoder(littleEndian ? "utf-16le" : bigEndian ? "utf-16be" : "utf-8", { fatal }).decode(bytes);
+  const text = decoded(false);
+  return text.includes("\ufffd") && (named || mayConcernUs(text)) ? decoded(true) : text;
 }
 
 function explain(error: unknown): string {
@@ -90,7 +98,7 @@ export function readSources(paths: readonly string[]): { sources: Source[]; diag
         for (const name of names.sort()) read(join(path, name), false);
         return;
       }
-      sources.push({ file, inFolder: !named, text: decode(readBounded(path)) });
+      sources.push({ file, inFolder: !named, text: decode(readBounded(path), named) });
     } catch (error) {
       diagnostics.push({ severity: "error", file, message: explain(error) });
     }

@@ -39,7 +39,10 @@ export class Archive {
     const wanted = new Set(objects.filter((object) => !this.#loaded.has(object)));
     const faults = new Map<Address, string>();
     const take = (object: Address, found: readonly StoredRecord[] | StoreError = []): void => {
-      if (found instanceof StoreError) return void faults.set(object, found.message);
+      if (found instanceof StoreError) {
+        faults.set(object, found.message);
+        return;
+      }
       this.#loaded.add(object);
       for (const stored of found) {
         this.ledger.refresh(stored.record.address, stored);

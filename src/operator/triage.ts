@@ -126,9 +126,11 @@ export class Triage {
     const { resource, fault } = readings.get(object.address) ?? {};
     const record = archive.ledger.get(object.address);
     const refusal = fault ?? (resource && record && this.#lostConfigOf(object, resource, record));
-    if (!resource || refusal) return this.#decide(object, "aside", notice ?? failing(refusal ?? ""));
     // Nothing is made until its deletion could not go unnoticed.
-    if (!record && !object.finalizers.includes(FINALIZER)) return this.#decide(object, "aside");
+    if (!resource || refusal || (!record && !object.finalizers.includes(FINALIZER))) {
+      this.#decide(object, "aside", notice ?? (refusal ? failing(refusal) : undefined));
+      return;
+    }
     this.#resources.set(object.address, isTerminating(object) ? lingering(resource) : resource);
     this.#decide(object, "declared", notice);
     this.#seek(object, resource, resource.spec);
@@ -154,10 +156,14 @@ export class Triage {
     const records = archive.of(object.address);
     const [record] = records;
     const removal = record && removalOf(object, record, readings.get(object.address)?.resource, companions);
-    if (typeof removal === "string") return this.#decide(object, "aside", failing(removal));
+    if (typeof removal === "string") this.#decide(object, "aside", failing(removal));
+    else if (removal && isKept(removal) && hasTried(object, "removing")) this.#abandon(object);
+    else this.#startRemoval(object, records, removal);
+  }
+
+  #startRemoval(object: ManagedObject, records: readonly ResourceRecord[], removal: Removal | undefined): void {
     this.#decide(object, "removing");
     if (!removal) return;
-    if (isKept(removal) && hasTried(object, "removing")) return this.#abandon(object);
     for (const { address, kind, holding } of records) {
       this.#removals.set(address, removal);
       if (holding) this.#seek(object, { address, kind, providerConfig: removal.terms.providerConfig }, holding.spec);

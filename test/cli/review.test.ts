@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { loadAll } from "js-yaml";
@@ -113,4 +113,38 @@ it("the schema for editors passes the examples and other kinds, and catches a mi
 it("refuses a --rate-limit on an action that is never called", async (test) => {
   const args = ["plan", "-f", example("orders.yaml"), "--rate-limit", "dynamodb:CreateTables=1/s"];
   expect((await new Workspace(test).exits(1, ...args)).stderr).toContain('Did you mean "CreateTable"?');
+});
+
+it("skips an unreadable file in a folder unless it may be ours, and quotes no secret from it", async (test) => {
+  const cli = new Workspace(test);
+  cli.declare(table("orders"));
+  cli.write("deployment.yaml", "kind: Deployment\n{{- if .Values.on }}\nspec: [");
+  cli.write("stack.yaml", "Value: !Ref Bucket");
+  writeFileSync(join(cli.folder, "latin.yaml"), Buffer.from("owner: Zo\u00eb", "latin1"));
+  expect((await cli.ok("validate", "-f", ".")).stderr).toContain("2 unreadable file");
+  await cli.exits(1, "validate", "-f", ".", "--strict");
+  cli.write("ours.yaml", "apiVersion: aws.upbound.io/v1beta1\npassword: *hunter2");
+  const { stderr } = await cli.exits(1, "validate", "-f", ".");
+  expect([stderr.includes("ours.yaml:2"), stderr.includes("hunter2")]).toEqual([true, false]);
+});
+
+it("refuses a stand-in for a ProviderConfig that nothing uses", async (test) => {
+  const args = ["plan", "-f", example("orders.yaml"), "--provider-config", "defualt=laptop"];
+  expect((await new Workspace(test).exits(1, ...args)).stderr).toContain('Did you mean "default"?');
+});
+
+it("does not destroy with other credentials what was made with a default ProviderConfig", async (test) => {
+  const { cli, url, tableNames } = await withSandbox(test);
+  const spec = { credentials: { source: "IRSA" }, endpoint: { url: { type: "Static", static: url } } };
+  cli.declare(table("orders"), {
+    apiVersion: "aws.upbound.io/v1beta1",
+    kind: "ProviderConfig",
+    metadata: { name: "default" },
+    spec,
+  });
+  await cli.apply();
+  expect([(await cli.exits(1, "destroy", "--yes")).stderr, tableNames()]).toEqual([
+    expect.stringContaining("Supply it with -f"),
+    ["orders"],
+  ]);
 });

@@ -113,7 +113,8 @@ export function findAccess(
   const { name, namespace } = nameIn(key);
   const profile = standIns.get(`${namespace}/${name}`) ?? standIns.get(name);
   if (!config && profile === undefined) {
-    if (name === "default") return undefined;
+    // A stored key with a group says that there was such a ProviderConfig, which may have led elsewhere.
+    if (key === "default") return undefined;
     const remedy = `Supply it with -f, or stand in for it with --provider-config ${name}=PROFILE.`;
     throw new Failure({ class: "permanent", message: `The ProviderConfig "${name}" is not in the files`, remedy });
   }

@@ -1,0 +1,275 @@
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { DynamoDB } from "@aws-sdk/client-dynamodb";
+import { describe, expect, it } from "vitest";
+import { Kube } from "../../src/operator/kube/client.ts";
+import { ClusterStore } from "../../src/operator/store/cluster-store.ts";
+import { claimStackId, readStackId } from "../../src/operator/store/notes.ts";
+import { labelOf, secretNameOf } from "../../src/operator/store/packing.ts";
+import { Shelf } from "../../src/operator/store/shelf.ts";
+import { storeContract } from "../stores/contract.ts";
+import { eventually, REGION } from "../support/cli.ts";
+import { conditionOf, object, PROGRAM, table, withCluster } from "./bed.ts";
+import { prefix } from "./cluster.ts";
+
+const POLLING = ["--poll", "1s"];
+const ACCOUNTS = "organizations/accounts";
+const UNITS = "organizations/organizationalunits";
+
+describe.skipIf(!prefix)("the operator", () => {
+  const bedOf = withCluster();
+  const outsider = ({ environment }) => new DynamoDB({ endpoint: environment.AWS_ENDPOINT_URL, region: REGION });
+
+  describe.concurrent("keeps an object", () => {
+    it("settled with no write to AWS or Kubernetes, though it is applied again and the operator restarts", async (test) => {
+      const bed = await bedOf(test);
+      const orders = table(
+        "orders",
+        {},
+        { labels: { team: "shop" }, spec: { writeConnectionSecretToRef: { name: "orders" } } },
+      );
+      const first = bed.start(POLLING);
+      await bed.apply(orders);
+      const found = await bed.settled("orders");
+      expect([found.spec, found.metadata.labels]).toEqual([orders.spec, { team: "shop" }]);
+      expect(found.status.conditions.map(({ observedGeneration }) => observedGeneration)).toEqual([1, 1]);
+      expect(await bed.kubectl("get tables")).toMatch(
+        /SYNCED +READY +EXTERNAL-NAME +NEXT-ATTEMPT +AGE\norders +True +True +orders/,
+      );
+      expect(await bed.kubectl("get secret orders -o jsonpath={.data.tableArn}")).toBe(
+        btoa(found.status.atProvider.arn),
+      );
+      await bed.polled();
+
+      const record = `secret/${secretNameOf(`dynamodb.Table/${bed.namespace}/orders`)}`;
+      const versions = async () => [
+        await bed.kubectl("get tables,secrets,events -o jsonpath={..metadata.resourceVersion}"),
+        await bed.kubectl(`-n evenkeel-system get ${record} -o jsonpath={.metadata.resourceVersion}`),
+      ];
+      const before = await versions();
+      await bed.apply(orders);
+      await bed.polled();
+      expect(await first.stop()).toBe(0);
+      bed.start(POLLING);
+      await bed.polled();
+      expect([await versions(), bed.writes()]).toEqual([before, ["CreateTable"]]);
+    });
+
+    it("unread at a restart, until its turn in the poll comes", async (test) => {
+      const bed = await bedOf(test);
+      const first = bed.start();
+      await bed.apply(table("orders"));
+      await bed.settled("orders");
+      await first.stop();
+      const from = bed.sandbox.calls.length;
+      await bed.start().logs("loaded");
+      await bed.apply(table("later"));
+      await bed.settled("later");
+      expect(JSON.stringify(bed.sandbox.calls.slice(from))).not.toContain("orders");
+    });
+
+    it("as declared, with one counted Event that names the field that drifted", async (test) => {
+      const bed = await bedOf(test);
+      const operator = bed.start(POLLING);
+      await bed.apply(table("orders", { tags: { team: "shop" } }));
+      const { arn } = (await bed.settled("orders")).status.atProvider;
+      for (const count of [1, 2]) {
+        await outsider(bed).tagResource({ ResourceArn: arn, Tags: [{ Key: "team", Value: "other" }] });
+        await eventually(async () =>
+          expect((await bed.events()).filter(({ reason }) => reason === "UpdatedExternalResource")).toMatchObject([
+            { count, message: expect.stringMatching(/tags.*team.*"other" -> "shop"/) },
+          ]),
+        );
+        await bed.settled("orders");
+      }
+      const metrics = await (await operator.fetch("/metrics")).text();
+      for (const line of [
+        'crossplane_managed_resource_ready{gvk="dynamodb.evenkeel.dev/v1beta1, Kind=Table"} 1',
+        'crossplane_managed_resource_first_time_to_readiness_seconds_count{gvk="dynamodb.evenkeel.dev/v1beta1, Kind=Table"} 1',
+        "crossplane_managed_resource_drift_seconds_count",
+        'evenkeel_calls_total{service="dynamodb",action="TagResource",result="ok"} 2',
+        'evenkeel_throttles_total{service="dynamodb"} 0',
+        "evenkeel_blocked_resources 0",
+        "evenkeel_leader 1",
+      ])
+        expect(metrics).toContain(line);
+      expect([(await operator.fetch("/healthz")).status, (await operator.fetch("/readyz")).status]).toEqual([200, 200]);
+    });
+
+    it("whole until a loss of data is approved, by the very command in its status", async (test) => {
+      const bed = await bedOf(test);
+      bed.start();
+      await bed.apply(table("orders"));
+      await bed.settled("orders");
+      await bed.apply(table("orders", { hashKey: "key", attribute: [{ name: "key", type: "S" }] }));
+      const [, command] = (await bed.says("orders", "To approve")).match(/kubectl (.*--overwrite)/);
+      expect(bed.writes()).toEqual(["CreateTable"]);
+      await bed.kubectl(command);
+      await bed.settled("orders");
+      expect(bed.writes()).toEqual(["CreateTable", "DeleteTable", "CreateTable"]);
+    });
+
+    it("that plan --cluster can preview a change to", async (test) => {
+      const bed = await bedOf(test);
+      bed.start();
+      await bed.apply(table("orders", { tags: { old: "yes" } }));
+      await bed.settled("orders");
+      writeFileSync(
+        join(bed.folder, "next.json"),
+        JSON.stringify(table("orders", { readCapacity: 3 }, { namespace: bed.namespace })),
+      );
+      const args = [PROGRAM, "plan", "--cluster", "--json", "-f", "next.json"];
+      const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: bed.folder, env: bed.environment });
+      const [{ action, calls }] = JSON.parse(stdout).resources;
+      expect([action, calls.sort(), bed.writes()]).toEqual([
+        "update",
+        ["UntagResource", "UpdateTable"],
+        ["CreateTable"],
+      ]);
+    });
+  });
+
+  describe.concurrent("still knows what it made", () => {
+    const account = object("organizations", "Account", "shop", { name: "shop", email: "shop@example.com" });
+
+    it("after a kubectl replace while it is down", async (test) => {
+      const bed = await bedOf(test);
+      const first = bed.start();
+      await bed.apply(table("orders", { tags: { old: "yes" } }), account);
+      const [, { metadata }] = [await bed.settled("orders"), await bed.settled("shop", ACCOUNTS)];
+      await first.stop();
+      await bed.kubectl("replace -f -", [table("orders"), account]);
+      bed.start();
+      await bed.settled("orders");
+      await eventually(async () =>
+        expect((await bed.get("shop", ACCOUNTS)).metadata).toMatchObject({
+          finalizers: metadata.finalizers,
+          annotations: metadata.annotations,
+        }),
+      );
+      expect(bed.writes().sort()).toEqual(["CreateAccount", "CreateTable", "UntagResource"]);
+    });
+
+    it.for(["with", "without"])(
+      "after a restore that drops status and changes uids, %s its records",
+      async (records, test) => {
+        const bed = await bedOf(test);
+        const first = bed.start();
+        await bed.apply(table("orders", { tags: { old: "yes" } }), account);
+        const saved = [await bed.settled("orders"), await bed.settled("shop", ACCOUNTS)];
+        await first.stop();
+        for (const [name, kind] of [["orders"], ["shop", ACCOUNTS]]) {
+          await bed.patch(name, { metadata: { finalizers: null } }, kind);
+          await bed.remove(name, kind);
+        }
+        const labels = [`dynamodb.Table/${bed.namespace}/orders`, `organizations.Account/${bed.namespace}/shop`].map(
+          labelOf,
+        );
+        if (records === "without")
+          await bed.cluster.kubectl([
+            "-n",
+            "evenkeel-system",
+            "delete",
+            "secrets",
+            "-l",
+            `evenkeel.dev/record in (${labels})`,
+          ]);
+        const [orders, shop] = saved.map(({ status, metadata: { name, annotations }, ...rest }) => ({
+          ...rest,
+          metadata: { name, annotations },
+        }));
+        const copy = { ...orders, metadata: { ...orders.metadata, name: "copy" } };
+        await bed.kubectl("create -f -", [{ ...orders, spec: table("orders").spec }, shop, copy]);
+        bed.start();
+        const [, restored] = [
+          await bed.settled("orders"),
+          await bed.settled("shop", ACCOUNTS),
+          await bed.settled("copy"),
+        ];
+        expect(restored.status.atProvider.id).toBe(saved[1].status.atProvider.id);
+        expect(bed.writes().sort()).toEqual(["CreateAccount", "CreateTable", "CreateTable", "UntagResource"]);
+        await bed.remove("orders");
+        await bed.gone("orders");
+        expect(bed.tableNames()).toEqual(["copy"]);
+      },
+    );
+
+    it("when an object moves from one shard to another, and back", async (test) => {
+      const bed = await bedOf(test);
+      const shards = ["a", "b"].map((shard) => bed.start(["--selector", `shard=${shard}`]));
+      const leases = await Promise.all(shards.map(async (shard) => (await shard.logs("started")).lease));
+      for (const [at, shard] of ["a", "b", "a"].entries()) {
+        await bed.apply(table("orders", { readCapacity: at + 1 }, { labels: { shard } }));
+        await bed.settled("orders");
+      }
+      expect([new Set(leases).size, shards.map((shard) => shard.entries("write").length)]).toEqual([2, [2, 1]]);
+      expect(bed.writes()).toEqual(["CreateTable", "UpdateTable", "UpdateTable"]);
+    });
+
+    it("and stops only the one object whose record is from a later evenkeel", async (test) => {
+      const bed = await bedOf(test);
+      const first = bed.start();
+      await bed.apply(table("orders"));
+      await bed.settled("orders");
+      await first.stop();
+      await bed.kubectl(
+        `-n evenkeel-system annotate secret ${secretNameOf(`dynamodb.Table/${bed.namespace}/orders`)} evenkeel.dev/format=2 --overwrite`,
+      );
+      await bed.apply(table("other"));
+      await bed.remove("orders");
+      bed.start();
+      await Promise.all([bed.says("orders", "has format 2"), bed.settled("other")]);
+      expect(bed.tableNames()).toEqual(["orders", "other"]);
+    });
+  });
+
+  describe.concurrent("when an object is deleted", () => {
+    it("heeds what is changed on it afterwards: a protection, and its policy", async (test) => {
+      const bed = await bedOf(test);
+      bed.start();
+      const guarded = { annotations: { "evenkeel.dev/protect": "true" } };
+      await bed.apply(table("locked", { deletionProtectionEnabled: true }), table("guarded", {}, guarded));
+      for (const name of ["locked", "guarded"]) await bed.settled(name).then(() => bed.remove(name));
+      await Promise.all([bed.says("locked", "rotection"), bed.says("guarded", "Lift that, and")]);
+      expect(bed.tableNames()).toEqual(["guarded", "locked"]);
+      await bed.patch("locked", { spec: { forProvider: { deletionProtectionEnabled: false } } });
+      await bed.patch("guarded", {
+        metadata: { annotations: { "evenkeel.dev/protect": null } },
+        spec: { deletionPolicy: "Orphan" },
+      });
+      await Promise.all([bed.gone("locked"), bed.gone("guarded")]);
+      expect([bed.tableNames(), bed.sandbox.table(REGION, "guarded")?.tags]).toEqual([["guarded"], {}]);
+    });
+
+    it("waits for the objects that use it, and says which", async (test) => {
+      const bed = await bedOf(test);
+      bed.start();
+      const unit = (name: string, rest = {}) => object("organizations", "OrganizationalUnit", name, { name, ...rest });
+      await bed.apply(unit("apps"), unit("prod", { parentIdRef: { name: "apps" } }));
+      await bed.settled("prod", UNITS);
+      await bed.remove("apps", UNITS);
+      await bed.says("apps", `waits for organizations.OrganizationalUnit/${bed.namespace}/prod`, UNITS);
+      expect(conditionOf(await bed.get("prod", UNITS), "Synced").status).toBe("True");
+      await bed.remove("prod", UNITS);
+      await bed.gone("apps", UNITS);
+      expect(bed.writes()).toEqual(["Create", "Create", "Delete", "Delete"].map((verb) => `${verb}OrganizationalUnit`));
+    });
+  });
+
+  storeContract(
+    "its store in the cluster",
+    async (test) => {
+      const { cluster, namespace } = await bedOf(test);
+      const kube = new Kube({ kubeconfig: cluster.kubeconfig });
+      test.onTestFinished(() => kube.close());
+      const shelf = new Shelf(kube, namespace);
+      return {
+        open: async (newStackId) => new ClusterStore(shelf, await claimStackId(shelf, newStackId)),
+        read: async () => new ClusterStore(shelf, (await readStackId(shelf)) ?? ""),
+      };
+    },
+    { exclusive: false },
+  );
+});
