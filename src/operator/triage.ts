@@ -129,6 +129,8 @@ export class Triage {
     // Nothing is made until its deletion could not go unnoticed.
     if (!resource || refusal || (!record && !object.finalizers.includes(FINALIZER))) {
       this.#decide(object, "aside", notice ?? (refusal ? failing(refusal) : undefined));
+      // Its connection stays open, for the deletion that follows when a whole namespace goes.
+      if (record?.holding) this.#seek(object, record, record.holding.spec);
       return;
     }
     this.#resources.set(object.address, isTerminating(object) ? lingering(resource) : resource);
@@ -181,7 +183,7 @@ export class Triage {
 
   #strand(object: ManagedObject, address: Address, fault: string): void {
     const removal = this.#removals.get(address);
-    if (!removal && address !== object.address) return;
+    if (!removal && !this.#resources.has(address)) return;
     if (fault === UNANSWERED) this.#setAside(object, waiting(fault));
     else if (removal && isKept(removal)) this.#abandon(object);
     else if (removal) this.#setAside(object, failing(`${fault} ${wayOut(object)}`));

@@ -1,0 +1,32 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import type { Call } from "../src/sandbox/index.ts";
+
+export const PROGRAM = fileURLToPath(new URL("../dist/evenkeel.js", import.meta.url));
+
+/** The most memory that a running process has held, in MiB. It needs Linux. */
+export function peakMemoryOf({ pid }: ChildProcess): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+}
+
+export interface SandboxProcess {
+  readonly url: string;
+  calls(): Promise<Call[]>;
+  stop(): void;
+}
+
+/** With no delays and no rate limits, in a process of its own. */
+export async function startSandbox(): Promise<SandboxProcess> {
+  const child = spawn(process.execPath, [PROGRAM, "sandbox", "--speed", "Infinity", "--no-rate-limits"], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const [line] = await once(child.stdout, "data");
+  const url = String(line).trim().replace("listening on ", "");
+  return {
+    url,
+    calls: async () => (await fetch(`${url}/_sandbox/calls`)).json() as Promise<Call[]>,
+    stop: () => void child.kill(),
+  };
+}

@@ -1,0 +1,176 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { eventually, example } from "../support/cli.ts";
+import { illegal } from "../support/rig.ts";
+import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/bed.ts";
+import { conditionOf, object, withCluster } from "./bed.ts";
+import { prefix } from "./cluster.ts";
+
+const SCENARIOS = ["quiet-table", "table-with-replica", "unreadable-policy", "accounts", "failing-workspace"];
+const SERVED = [
+  "database.aws.crossplane.io",
+  "dynamodb.aws.upbound.io",
+  "cloudcontrol.aws.upbound.io",
+  "tf.upbound.io",
+];
+const WORKSPACES = ["--enable-workspaces", "--tofu-binary", TOFU];
+
+describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
+  const bedOf = withCluster({ serve: SERVED });
+
+  it("gives each scenario its right result, and on deletion leaves only what the policies keep", async (test) => {
+    const { sandbox, kubectl, cluster, namespace, ...bed } = await bedOf(test, { speed: 100 });
+    const limits = ["organizations", "dynamodb", "cloudcontrol"].flatMap((service) => [
+      "--rate-limit",
+      `${service}=50/s`,
+    ]);
+    const flags = [...WORKSPACES, ...limits, "--poll", "2s", "--deletion-brake", "off"];
+    const files = (names: string[]) => ["-n", namespace, ...names.flatMap((name) => ["-f", example(`${name}.yaml`)])];
+    const first = bed.start(flags, []);
+    await cluster.kubectl(["apply", "--server-side", ...files(SCENARIOS)]);
+    for (const type of ["Ready", "Synced"])
+      await cluster.kubectl(["wait", `--for=condition=${type}`, "--timeout=120s", ...files(SCENARIOS.slice(0, -1))]);
+    const failing = async () => JSON.parse(await kubectl("get workspaces.tf.upbound.io fragile-api -o json"));
+    await eventually(async () =>
+      expect(conditionOf(await failing(), "Synced")).toMatchObject({
+        status: "False",
+        message: expect.stringContaining("the API said no"),
+      }),
+    );
+    const { retry } = (await failing()).status;
+    expect(Date.parse(retry.nextAttemptAt) - Date.parse(retry.lastSyncFailed)).toBeGreaterThanOrEqual(600_000);
+    await bed.polled();
+
+    const versions = () => cluster.kubectl(["get", ...files(SCENARIOS), "-o", "jsonpath={..metadata.resourceVersion}"]);
+    const [before, written] = [await versions(), bed.writes()];
+    await first.stop();
+    const second = bed.start(flags, []);
+    await cluster.kubectl(["apply", "--server-side", ...files(SCENARIOS)]);
+    await bed.polled();
+    expect([await versions(), bed.writes(), second.entries("write"), second.entries("progress")]).toEqual([
+      before,
+      written,
+      [],
+      [],
+    ]);
+    const writes = sandbox.calls.filter(({ write }) => write);
+    const on = (name: string) => writes.filter(({ input, error }) => !error && input.TableName === name);
+    expect(on("audit-log").map(({ action }) => action)).toEqual(["CreateTable"]);
+    expect(on("global-profiles").flatMap(({ input }) => input.ReplicaUpdates ?? [])).toMatchObject([
+      { Create: { RegionName: "us-east-1" } },
+    ]);
+    expect([sandbox.scalableTargets().length, sandbox.scalingPolicies().length]).toEqual([2, 2]);
+    const production = sandbox.organization()?.units.find(({ name }) => name === "production");
+    expect(sandbox.organization()?.accounts.map(({ parentId }) => parentId)).toEqual(Array(5).fill(production?.id));
+    expect(illegal(writes.filter(({ error }) => error))).toEqual([]);
+
+    await kubectl(
+      "patch tables.v1beta2.dynamodb.aws.upbound.io profiles --type=merge -p " +
+        JSON.stringify({ spec: { initProvider: { replica: [{}] } } }),
+    );
+    await eventually(async () =>
+      expect(
+        await kubectl("get tables.dynamodb.aws.upbound.io profiles -o jsonpath={.status.observedGeneration}"),
+      ).toBe("2"),
+    );
+    expect(bed.writes()).toEqual(written);
+
+    await cluster.kubectl(["delete", "--timeout=120s", ...files(SCENARIOS)]);
+    expect([
+      bed.tableNames(),
+      sandbox.scalableTargets(),
+      sandbox.scalingPolicies(),
+      sandbox.organization()?.units,
+    ]).toEqual([["audit-log"], [], [], []]);
+    expect(sandbox.organization()?.accounts.filter(({ state }) => state === "ACTIVE")).toEqual([]);
+    expect(await kubectl("-n evenkeel-system get secrets -l evenkeel.dev/record -o name")).toBe("");
+    await second.stop();
+  });
+
+  describe.concurrent("besides", () => {
+    it("reads an older version's shape, and hands the table to our own group with no write", async (test) => {
+      const bed = await bedOf(test);
+      const operator = bed.start(["--selector", "older"], []);
+      const keys = {
+        region: "eu-west-1",
+        hashKey: "id",
+        attribute: [{ name: "id", type: "S" }],
+        billingMode: "PAY_PER_REQUEST",
+      };
+      const older = {
+        apiVersion: "dynamodb.aws.upbound.io/v1beta1",
+        kind: "Table",
+        metadata: { name: "orders", labels: { older: "" } },
+      };
+      await bed.apply({
+        ...older,
+        spec: { deletionPolicy: "Orphan", forProvider: { ...keys, ttl: [{ attributeName: "until", enabled: true }] } },
+      });
+      await bed.kubectl("wait --for=condition=Synced tables.dynamodb.aws.upbound.io/orders");
+      const written = bed.writes();
+      expect(written).toEqual(["CreateTable", "UpdateTimeToLive"]);
+      const ours = object("dynamodb", "Table", "orders", { ...keys, ttl: { attributeName: "until", enabled: true } });
+      await bed.apply({ ...ours, metadata: older.metadata });
+      await bed.says("orders", "both declare");
+      await bed.kubectl("delete tables.dynamodb.aws.upbound.io/orders");
+      await bed.settled("orders");
+      expect([bed.writes(), await operator.stop()]).toEqual([written, 0]);
+    });
+
+    it("keeps a Workspace's state in its own namespace, and puts every output in the connection Secret", async (test) => {
+      const bed = await bedOf(test);
+      const [trace, kind] = [join(bed.folder, "trace"), "tf/workspaces"];
+      bed.environment.TRACE = trace;
+      const module = `${traced("a")}\nvariable "word" {}\noutput "open" { value = [1] }\noutput "shut" {\n value = var.word\n sensitive = true\n}`;
+      const env = [{ name: "TF_VAR_word", secretKeyRef: { name: "words", key: "word" } }];
+      const app = object("tf", "Workspace", "app", { source: "Inline", module, env });
+      const words = (word: string) => ({
+        apiVersion: "v1",
+        kind: "Secret",
+        metadata: { name: "words" },
+        stringData: { word },
+      });
+      await bed.apply(words("hush-first"), {
+        ...app,
+        spec: { ...app.spec, writeConnectionSecretToRef: { name: "app" } },
+      });
+      const refusing = bed.start();
+      await bed.says("app", "--enable-workspaces", kind);
+      await refusing.stop();
+
+      const first = bed.start(WORKSPACES);
+      const shows = (word: string) =>
+        eventually(async () =>
+          expect(JSON.parse(await bed.kubectl("get secret app -o json")).data).toEqual({
+            open: btoa("[1]"),
+            shut: btoa(word),
+          }),
+        );
+      await shows("hush-first");
+      await bed.apply(words("hush-second"));
+      await shows("hush-second");
+      expect(JSON.stringify([await bed.settled("app", kind), await bed.events(), first.log])).not.toContain("hush-");
+      await first.stop();
+      rmSync(join(bed.folder, ".evenkeel"), { recursive: true });
+      bed.start(WORKSPACES);
+      await bed.remove("app", kind);
+      await bed.gone("app", kind);
+      expect(linesOf(trace)).toEqual(["+a", "-a"]);
+    });
+  });
+
+  it("refuses a group whose definitions belong to a Crossplane package", async (test) => {
+    const bed = await bedOf(test);
+    const ownerReferences = [
+      { apiVersion: "pkg.crossplane.io/v1", kind: "ProviderRevision", name: "provider-aws-dynamodb-1", uid: "1" },
+    ];
+    const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/tables.dynamodb.aws.upbound.io";
+    await bed.cluster.request("PATCH", path, { metadata: { ownerReferences } });
+    const operator = bed.start();
+    expect([await operator.ended, operator.log]).toEqual([
+      1,
+      expect.stringMatching(/provider-aws-dynamodb-1.*\n.*Leave out --serve dynamodb.aws.upbound.io/),
+    ]);
+  });
+});
