@@ -48,7 +48,7 @@ export class Informer {
         if (!(error instanceof KubeError)) throw error;
         // Where the server has refused the version, only a new list can tell what was missed.
         if (error.status !== undefined && error.status !== 429) this.#version = undefined;
-        if (!signal.aborted && error.status !== 410) onError(error);
+        if (!signal.aborted && !hasStatus(error, 410, 429)) onError(error);
       }
       if (Date.now() - startedAt > SHORT_WATCH) failures = 0;
       await systemClock.sleep(retryDelay(failures), signal);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { SECOND, systemClock } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";
 import { hasStatus, type Kube, KubeError } from "./client.ts";
@@ -65,6 +66,8 @@ export class Election {
   #hold(since: number): Term {
     const { duration } = this.#options;
     const ended = new AbortController();
+    // Every write to a record listens to it.
+    setMaxListeners(0, ended.signal);
     let until = since + duration * TRUSTED_SHARE;
     const lose = (): void => ended.abort(new StoreError("This operator is no longer the leader."));
     const lasts = (): boolean => {
