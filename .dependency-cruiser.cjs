@@ -8,7 +8,11 @@ const LAYERS = {
   kinds: ["model", "manifests", "aws"],
   sandbox: ["model/clock"],
   operator: ["model", "manifests", "engine", "aws", "kinds"],
-  cli: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox", "operator"],
+  program: ["model", "manifests"],
+  stack: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox", "program"],
+  library: ["model", "manifests", "engine", "kinds", "program", "stack"],
+  testing: ["model", "manifests", "engine", "aws", "kinds", "sandbox", "program", "library"],
+  cli: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox", "operator", "stack"],
 };
 
 module.exports = {
@@ -22,13 +26,13 @@ module.exports = {
     {
       name: "unlisted-layer",
       severity: "error",
-      from: { path: "^src/", pathNot: `^src/(${Object.keys(LAYERS).join("|")})/` },
+      from: { path: "^src/", pathNot: `^src/(index\\.ts$|(${Object.keys(LAYERS).join("|")})/)` },
       to: {},
     },
     {
       name: "sdk-only-in-aws-and-kinds",
       severity: "error",
-      from: { path: "^src/(model|manifests|engine|cli)/" },
+      from: { path: "^src/(model|manifests|engine|cli|operator|program|stack|library)/" },
       to: { path: "node_modules/@(aws-sdk|smithy)/" },
     },
     {

@@ -4,6 +4,15 @@ import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 
+/** A manifest that a program has made, and the line that made it. */
+export interface Described {
+  readonly value: unknown;
+  readonly file: string;
+  readonly line?: number;
+  /** Where in it the program's own fields begin. */
+  readonly fieldsAt: readonly string[];
+}
+
 export interface Source {
   readonly file: string;
   readonly text: string;

@@ -1,0 +1,41 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { isAbsolute, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Described } from "../manifests/sources.ts";
+import type { JsonObject } from "../model/json.ts";
+
+/** On the global object, so that a program may import another copy of evenkeel than the one that runs it. */
+const CURRENT = Symbol.for("evenkeel.program");
+if (!Reflect.has(globalThis, CURRENT)) Reflect.set(globalThis, CURRENT, new AsyncLocalStorage());
+const current: AsyncLocalStorage<Described[]> = Reflect.get(globalThis, CURRENT);
+
+/** This file is one folder below the root of the source, and of the bundle. */
+const OWN_FOLDER = fileURLToPath(new URL("..", import.meta.url));
+const FRAME = /(?:\(|at (?:async )?)((?:file:\/\/|\/|[A-Z]:\\).+?):(\d+):\d+\)?$/gm;
+
+export function shownPath(path: string): string {
+  const near = relative(process.cwd(), path);
+  return near.startsWith("..") || isAbsolute(near) ? path : near;
+}
+
+/** The innermost line of a stack that the user wrote. */
+export function placeIn(stack = ""): Pick<Described, "file" | "line"> | undefined {
+  for (const [, location = "", line] of stack.matchAll(FRAME)) {
+    const path = location.startsWith("file:") ? fileURLToPath(location) : location;
+    if (!path.startsWith(OWN_FOLDER) && !/[/\\]node_modules[/\\]/.test(path))
+      return { file: shownPath(path), line: Number(line) };
+  }
+  return undefined;
+}
+
+/** Outside a program, as in a unit test, it does nothing. */
+export function describe(value: JsonObject, fieldsAt: readonly string[]): void {
+  current.getStore()?.push({ value, fieldsAt, ...(placeIn(new Error().stack) ?? { file: "(program)" }) });
+}
+
+/** Runs a program, and returns the manifests that it described. */
+export async function collect(program: () => unknown): Promise<Described[]> {
+  const described: Described[] = [];
+  await current.run(described, program);
+  return described;
+}

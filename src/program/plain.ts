@@ -1,0 +1,42 @@
+import { formatPath } from "../manifests/diagnostic.ts";
+import type { Json } from "../model/json.ts";
+import { holdsOutput, ProgramError, templateOf, textOfOutput } from "./tokens.ts";
+
+const DEEPEST = 100;
+/** Marks what a constructor returns, in any copy of evenkeel. */
+export const DECLARED: unique symbol = Symbol.for("evenkeel.declared");
+
+function nameOf(value: unknown): string {
+  if (typeof value === "number") return String(value);
+  if (typeof value !== "object") return `a ${typeof value}`;
+  if (value && DECLARED in value) return "a whole resource. Give one of its outputs, such as its id";
+  return value instanceof Promise ? "a Promise. Await it first" : `a ${value?.constructor.name}. Give plain data`;
+}
+
+/** A program's value as it would stand in a manifest. `withOutputs` is false where only plain text will do. */
+export function plain(value: unknown, withOutputs: boolean, path: readonly (string | number)[] = []): Json {
+  const field = formatPath(path) || "The argument";
+  const text = textOfOutput(value) ?? value;
+  if (typeof text === "string") {
+    if (withOutputs) return templateOf(text, field);
+    if (holdsOutput(text))
+      throw new ProgramError(`${field} cannot come from an output, since it is needed at once. Give the value itself.`);
+    return text;
+  }
+  if (value === null || typeof value === "boolean" || Number.isFinite(value)) return value as Json;
+  if (path.length > DEEPEST) throw new ProgramError(`${formatPath(path.slice(0, 3))} contains itself.`);
+  if (Array.isArray(value)) return Array.from(value, (item, at) => plain(item, withOutputs, [...path, at]));
+  if (
+    typeof value !== "object" ||
+    DECLARED in value ||
+    ![null, Object.prototype].includes(Object.getPrototypeOf(value))
+  )
+    throw new ProgramError(`${field} is ${value === undefined ? "undefined" : nameOf(value)}.`);
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  if (members.some(([key]) => holdsOutput(key)))
+    throw new ProgramError(`${field} has an output for a key. Only values can come from other resources.`);
+  const slip = members.find(([, member]) => typeof member === "string" && member.includes("[object Object]"));
+  if (slip)
+    throw new ProgramError(`${formatPath([...path, slip[0]])} holds "[object Object]": an object was used as text.`);
+  return Object.fromEntries(members.map(([key, member]) => [key, plain(member, withOutputs, [...path, key])]));
+}

@@ -1,0 +1,67 @@
+// While a program runs, an output stands in text as a token. Each becomes a `${ref:…}` once its resource is declared.
+
+const TOKEN = /\u27e6EvenkeelOutput (\S+?#[^\u27e7]+)\u27e7/;
+/** What is left of a token that has been cut, encoded or put in another case. */
+const REMAINS = /evenkeeloutput|\u27e7/i;
+const SIGN = "${ref:";
+/** Shared with any other copy of evenkeel in the process. */
+const TARGET = Symbol.for("evenkeel.output");
+
+/** A mistake in a program. Its message says how to mend it. */
+export class ProgramError extends Error {}
+
+const tokenOf = (target: string): string => `\u27e6EvenkeelOutput ${target}\u27e7`;
+
+function stepTo(key: string): string {
+  if (/^\d+$/.test(key)) return `[${key}]`;
+  if (/["}\u27e7]/.test(key)) throw new ProgramError(`An output cannot have the key ${JSON.stringify(key)}.`);
+  return /^[\w-]+$/.test(key) ? `.${key}` : `["${key}"]`;
+}
+
+/** The output at a path of a resource's `atProvider`. Its properties are outputs too. */
+export function outputAt(address: string, keys: readonly string[]): object {
+  const pathOf = (path: readonly string[]): string => `${address}#${path.map(stepTo).join("").replace(/^\./, "")}`;
+  const refuse = (use: string, path = keys): never => {
+    throw new ProgramError(
+      `${pathOf(path)} is an output, which has no value while the program runs, so ${use}. Give it whole, or in a template string.`,
+    );
+  };
+  return new Proxy(() => undefined, {
+    apply: () => refuse(`it has no ${keys.at(-1)}()`, keys.slice(0, -1)),
+    get: (_, key) => {
+      if (key === TARGET) return pathOf(keys);
+      if (key === Symbol.toPrimitive)
+        return (hint: string) => (hint === "string" ? tokenOf(pathOf(keys)) : refuse("it cannot be added or compared"));
+      if (key === "toJSON") return () => tokenOf(pathOf(keys));
+      if (key === Symbol.iterator || key === "length") refuse("it has no length and no items to go through");
+      return typeof key === "symbol" || key === "then" ? undefined : outputAt(address, [...keys, key]);
+    },
+  });
+}
+
+/** The text that stands for an output. Undefined for any other value. */
+export function textOfOutput(value: unknown): string | undefined {
+  const target: unknown = typeof value === "function" ? Reflect.get(value, TARGET) : undefined;
+  return typeof target === "string" ? tokenOf(target) : undefined;
+}
+
+export function holdsOutput(text: string): boolean {
+  return REMAINS.test(text);
+}
+
+/** The same text in a manifest's notation. */
+export function templateOf(text: string, field: string): string {
+  const pieces = text.split(TOKEN).map((piece, at, all) => {
+    if (at % 2 === 1) return `${SIGN}${piece}}`;
+    if (holdsOutput(piece))
+      throw new ProgramError(
+        `${field} holds an output that has been changed as text. It has no value while the program runs, so leave it whole.`,
+      );
+    if (piece.endsWith("$") && at < all.length - 1)
+      throw new ProgramError(
+        `${field} has a $ just before an output, which a manifest cannot say. Put something between them.`,
+      );
+    return piece.replaceAll(SIGN, () => `$${SIGN}`);
+  });
+  return pieces.join("");
+}
