@@ -1,9 +1,9 @@
-import type { StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
 import { Kube } from "../operator/kube/client.ts";
 import { ClusterStore } from "../operator/store/cluster-store.ts";
 import { readStackId } from "../operator/store/notes.ts";
 import { Shelf } from "../operator/store/shelf.ts";
+import type { StateReader } from "../stores/opening.ts";
 import type { Options } from "./options.ts";
 
 const USUAL_HOME = "evenkeel-system";
@@ -12,19 +12,18 @@ export function homeOf({ operatorNamespace = USUAL_HOME }: Options): string {
   return operatorNamespace;
 }
 
-/** The namespace that kubectl would put an object in. */
-export function contextNamespaceOf(options: Options): string {
-  return new Kube(options).namespace ?? "default";
-}
-
-export async function readClusterState(options: Options): Promise<StoreReader> {
-  const kube = new Kube(options);
-  const shelf = new Shelf(kube, homeOf(options));
-  const stackId = await readStackId(shelf);
-  if (stackId === undefined)
-    throw new UserError(
-      `No operator has run in the namespace ${shelf.namespace}. Check --operator-namespace and --context.`,
-    );
-  const store = new ClusterStore(shelf, stackId);
-  return { stackId, list: () => store.list(), close: async () => kube.close() };
+/** The records of the operator, and the namespace that kubectl would put an object in. */
+export function operatorStateOf(options: Options): Options["operator"] {
+  const read = async (): Promise<StateReader> => {
+    const kube = new Kube(options);
+    const shelf = new Shelf(kube, homeOf(options));
+    const stackId = await readStackId(shelf);
+    if (stackId === undefined)
+      throw new UserError(
+        `No operator has run in the namespace ${shelf.namespace}. Check --operator-namespace and --context.`,
+      );
+    const store = new ClusterStore(shelf, stackId);
+    return { stackId, exists: true, list: () => store.list(), close: async () => kube.close() };
+  };
+  return { namespace: new Kube(options).namespace ?? "default", read };
 }

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { finish } from "./finish.ts";
-import { repeated } from "./flags.ts";
+import { pluginOption, repeated } from "./flags.ts";
 
 export interface CrdsOptions {
   readonly serve?: readonly string[];
+  readonly plugin?: readonly string[];
   readonly json?: boolean;
 }
 
@@ -12,6 +13,7 @@ export function addCrdsCommand(program: Command): void {
     .command("crds")
     .description("print the CustomResourceDefinitions that the operator needs; offline")
     .option("--serve <group>", "also define this group of Crossplane's, in its provider's place; repeatable", repeated)
+    .addOption(pluginOption())
     .option("--json", "print them as a List in JSON")
     .addHelpText("after", "\nInstall or upgrade them:\n  evenkeel crds | kubectl apply --server-side -f -")
     .action((options: CrdsOptions) =>

@@ -1,9 +1,10 @@
-import { type ApplyRequest, type ApplyResult, apply } from "../engine/apply.ts";
+import type { ApplyRequest } from "../engine/apply.ts";
 import type { RunEvent } from "../engine/events.ts";
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
+import { applyAndReport, type Report, summaryOf } from "../stack/results.ts";
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
@@ -11,21 +12,14 @@ import { isNotable, leftAloneLines, placeLines, problemLines, resourcePlanLines 
 import type { Session } from "./session.ts";
 import { count, type Line, printJson, printLog, printResult } from "./terminal.ts";
 
-interface Report extends ApplyResult {
-  /** The accepted writes of each resource. */
-  readonly calls: ReadonlyMap<Address, readonly string[]>;
-  readonly elapsed: number;
-}
+type Timed = Report & { readonly elapsed: number };
 
-async function run({ runtime, store, options, stop }: Session, request: ApplyRequest): Promise<Report> {
+async function run(session: Session, request: ApplyRequest): Promise<Timed> {
+  const { runtime, options, stop } = session;
   const { clock } = runtime;
   const startedAt = clock.now();
   const progress = await showProgress(clock);
-  const calls = new Map<Address, string[]>();
   const onEvent = (event: RunEvent): void => {
-    if (event.type === "wrote" && event.write.error === undefined) {
-      calls.set(event.address, [...(calls.get(event.address) ?? []), event.write.call]);
-    }
     // Without --yes the plan has been shown already.
     if (event.type === "planned" && options.yes && !options.json && isNotable(event.plan)) {
       progress.aside(() => printResult(resourcePlanLines({ ...event.plan, problems: [] })));
@@ -41,8 +35,8 @@ async function run({ runtime, store, options, stop }: Session, request: ApplyReq
   const onStop = (): void => progress.aside(() => printLog(["Stopping once the calls in progress have ended."]));
   stop.signal.addEventListener("abort", onStop, { signal: ended.signal });
   try {
-    const result = await apply(runtime, store, { ...request, onStart, onEvent });
-    return { ...result, calls, elapsed: clock.now() - startedAt };
+    const result = await applyAndReport(session, { ...request, onStart, onEvent });
+    return { ...result, elapsed: clock.now() - startedAt };
   } finally {
     ended.abort();
     progress.close();
@@ -63,7 +57,7 @@ function outcomeLines(address: Address, outcome: Outcome | undefined): Line[] {
   return [{ text: `${address}: ${state}`, style: "red" }, ...problemLines(outcome.problems)];
 }
 
-function reportLines({ accounts, options, stop }: Session, report: Report, verb: string): Line[] {
+function reportLines({ accounts, options, stop }: Session, report: Timed, verb: string): Line[] {
   const outcomes = [...report.outcomes];
   const settled = outcomes.filter(([, outcome]) => outcome?.type === "settled").length;
   const { reads, writes, failedWrites } = accounts.tally;
@@ -80,26 +74,12 @@ function reportLines({ accounts, options, stop }: Session, report: Report, verb:
   ];
 }
 
-function reportJson({ accounts, stop, store }: Session, { outcomes, calls, leftAlone }: Report): unknown {
-  const resources = [...outcomes].map(([address, outcome]) => ({
-    address,
-    outcome: outcome?.type ?? "waiting",
-    calls: calls.get(address) ?? [],
-    waitingFor: outcome?.type === "waiting" ? outcome.reason : undefined,
-    problems: outcome && "problems" in outcome ? outcome.problems : [],
-    note: outcome?.type === "settled" ? outcome.note : undefined,
-    nextAttemptAt: outcome?.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined,
-  }));
-  const stopped = store.lost?.aborted ? "lease lost" : stop.signal.reason;
-  return { resources, leftAlone, ...accounts.tally, stopped };
-}
-
 /** Asks unless told not to, runs, and reports. `verb` says what became of the resources that settled. */
 export async function execute(session: Session, request: ApplyRequest, verb: "settled" | "removed"): Promise<number> {
   const { options, stop } = session;
   const report = await run(session, options.yes ? request : await confirm(session, request));
   const leftAlone = verb === "settled" ? report.leftAlone : [];
-  if (options.json) printJson(reportJson(session, { ...report, leftAlone }));
+  if (options.json) printJson(summaryOf(session, { ...report, leftAlone }));
   else printResult([...leftAloneLines(leftAlone), ...reportLines(session, report, verb)]);
   if (stop.signal.reason === "interrupted") return EXIT.interrupted;
   return [...report.outcomes.values()].every((outcome) => outcome?.type === "settled") ? EXIT.done : EXIT.failed;

@@ -1,6 +1,7 @@
+import { InvalidInput } from "../manifests/diagnostic.ts";
 import { UserError } from "../model/user-error.ts";
 import { EXIT } from "./options.ts";
-import { InvalidInput, printError, printJson } from "./terminal.ts";
+import { printError, printJson } from "./terminal.ts";
 
 /** Each command is loaded only when it runs, which keeps `--help` and `--version` quick. */
 export async function finish(options: { readonly json?: boolean }, command: () => Promise<number>): Promise<void> {

@@ -28,7 +28,7 @@ export function duration(value: string): number {
 }
 
 function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit[] {
-  const [, service, action, rate] = /^([a-z][a-z\d-]*)(?::([A-Z][A-Za-z]*))?=([\d.]+)\/s$/.exec(value) ?? [];
+  const [, service, action, rate] = /^([a-z][a-z\d.-]*)(?::([A-Z][A-Za-z]*))?=([\d.]+)\/s$/.exec(value) ?? [];
   if (service !== undefined && Number(rate) > 0) return [...earlier, { service, action, perSecond: Number(rate) }];
   throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }
@@ -66,9 +66,13 @@ export function schemasOption(): Option {
   );
 }
 
+export function pluginOption(): Option {
+  return new Option("--plugin <module>", "add the kinds that this module exports; repeatable").argParser(repeated);
+}
+
 export function withFiles(command: Command): Command {
   return command
-    .requiredOption("-f, --file <path...>", "manifests: files, folders, or - for standard input")
+    .requiredOption("-f, --file <path...>", "manifests, folders of them, programs (.ts, .js), or - for standard input")
     .option("--strict", "refuse kinds that evenkeel does not serve, in place of skipping them");
 }
 
@@ -107,6 +111,7 @@ export function withState(command: Command): Command {
 
 export function withEngine(command: Command): Command {
   return command
+    .addOption(pluginOption())
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")

@@ -1,94 +1,22 @@
-import { catalogue } from "../kinds/registry.ts";
-import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import { keyOf, nameIn } from "../manifests/companions.ts";
-import { type Diagnostic, formatDiagnostic } from "../manifests/diagnostic.ts";
-import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
-import { readSources } from "../manifests/sources.ts";
-import { closestTo } from "../model/suggest.ts";
-import { UserError } from "../model/user-error.ts";
+import { formatDiagnostic } from "../manifests/diagnostic.ts";
+import type { Loaded, LoadOptions } from "../manifests/load.ts";
+import * as stack from "../stack/input.ts";
 import type { Options } from "./options.ts";
-import { storedRecords } from "./stored.ts";
-import { count, InvalidInput, printLog } from "./terminal.ts";
+import { printLog } from "./terminal.ts";
 
-export interface InputLog {
-  diagnostic(diagnostic: Diagnostic): void;
-  skipped(message: string): void;
-}
-
-const PLAIN_LOG: InputLog = {
+const PLAIN_LOG: stack.InputLog = {
   diagnostic: (found) =>
     printLog([{ text: formatDiagnostic(found), style: found.severity === "error" ? "red" : "yellow" }]),
   skipped: (message) => printLog([message]),
 };
 
-/** A misspelt name would leave its resources with the wrong credentials. */
-async function checkStandIns(options: Options, { resources, companions }: Loaded): Promise<void> {
-  const namesOf = (key: string): string[] => [key.replace(/@.*/, ""), nameIn(key).name];
-  const known = [...resources.map(({ providerConfig }) => providerConfig), ...companions.configs.map(keyOf)].flatMap(
-    namesOf,
-  );
-  const unknown = (): string | undefined =>
-    [...(options.providerConfig?.keys() ?? [])].find((name) => !known.includes(name));
-  if (unknown() !== undefined)
-    known.push(...(await storedRecords(options)).flatMap(({ providerConfig }) => namesOf(providerConfig)));
-  const name = unknown();
-  if (name === undefined) return;
-  const meant = closestTo(name, known);
-  throw new UserError(
-    `--provider-config names "${name}", which nothing uses. ${meant ? `Did you mean "${meant}"?` : "Leave it out."}`,
-  );
-}
-
-/** Loads the `-f` paths, prints every warning and error, and throws if there was an error. */
-export async function readInput(
+export function readInput(
   options: Options,
   otherProviderConfigs: LoadOptions["otherProviderConfigs"],
-  log = PLAIN_LOG,
-): Promise<Loaded> {
-  const read = readSources(options.file ?? []);
-  const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
-  const settings = {
-    catalogue,
-    refused,
-    strict: options.strict,
-    inCluster: options.cluster,
-    namespace: options.cluster ? (await import("./cluster.ts")).contextNamespaceOf(options) : undefined,
-    standIns: [...(options.providerConfig?.keys() ?? [])],
-    otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
-  } as const;
-  let hadChoice = false;
-  const noteChoice = (): [] => {
-    hadChoice = true;
-    return [];
-  };
-  let loaded = loadManifests(read.sources, { ...settings, earlierDependencies: noteChoice });
-  // The state is read only when some selector has several matches, to keep the one that it took before.
-  if (hadChoice) {
-    const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
-    loaded = loadManifests(read.sources, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
-  }
-  const diagnostics = [...read.diagnostics, ...loaded.diagnostics];
-  for (const diagnostic of diagnostics) log.diagnostic(diagnostic);
-
-  const skipped = [...loaded.skipped].map(([kind, amount]) => `${amount} ${kind}`);
-  if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.`);
-  const errors = diagnostics.filter(({ severity }) => severity === "error").length;
-  const hint = skipped.some((entry) => entry.endsWith(" Kustomization"))
-    ? ' If some are patches, pipe "kustomize build" into -f - instead.'
-    : "";
-  if (errors > 0)
-    throw new InvalidInput(`The manifests have ${count(errors, "error")}. Nothing was done.${hint}`, diagnostics);
-  await checkStandIns(options, loaded);
-  return { ...loaded, diagnostics };
+): ReturnType<typeof stack.readInput> {
+  return stack.readInput(options, otherProviderConfigs, PLAIN_LOG);
 }
 
-/** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
-export async function readResources(options: Options, log?: InputLog): Promise<Loaded> {
-  const loaded = await readInput(options, "refuse", log);
-  if (loaded.resources.length > 0 || (options.prune && !options.realTime && !options.file?.includes("-")))
-    return loaded;
-  throw new InvalidInput(
-    `No resource that evenkeel serves was found in ${options.file?.join(", ")}.`,
-    loaded.diagnostics,
-  );
+export function readResources(options: Options): Promise<Loaded> {
+  return stack.readResources(options, PLAIN_LOG);
 }

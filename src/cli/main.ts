@@ -4,6 +4,7 @@ import { addCrdsCommand } from "./crds-command.ts";
 import { finish } from "./finish.ts";
 import {
   duration,
+  pluginOption,
   positiveNumber,
   repeated,
   schemasOption,
@@ -53,6 +54,7 @@ withFiles(program.command("validate"))
   .option("--json", "print the result as JSON")
   .option("--sandbox", "accept any providerConfigRef, as the sandbox does")
   .option("--no-workspaces", "refuse Workspaces")
+  .addOption(pluginOption())
   .action((options: Options) =>
     finish(options, async () => (await import("./commands/validate.ts")).validate(options)),
   );
@@ -166,6 +168,15 @@ addCrdsCommand(program);
 program
   .command("schema")
   .description("print a JSON Schema of every manifest that evenkeel reads, for editors")
-  .action(() => finish({}, async () => (await import("./commands/schema.ts")).printSchema()));
+  .addOption(pluginOption())
+  .action((options: Options) =>
+    finish(options, async () => (await import("./commands/schema.ts")).printSchema(options)),
+  );
+
+withFiles(program.command("synth"))
+  .description("print a program as manifests, for GitOps and the operator; offline")
+  .option("--json", "print them as a List in JSON")
+  .addOption(pluginOption())
+  .action((options: Options) => finish(options, async () => (await import("./commands/synth.ts")).synth(options)));
 
 await program.parseAsync();

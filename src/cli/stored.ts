@@ -1,40 +1,5 @@
 import { EXTERNAL_NAME } from "../manifests/annotations.ts";
 import type { Condition, ResourceRecord } from "../model/record.ts";
-import { UserError } from "../model/user-error.ts";
-import { sharedLocationOf } from "../stores/location.ts";
-import { readState } from "./open-state.ts";
-import { type Options, stateNameOf } from "./options.ts";
-
-export function noState(options: Options): UserError {
-  const name = stateNameOf(options);
-  const where = sharedLocationOf(name) ? "the account and the region" : "and the folder that you are in";
-  return new UserError(`There is no state at ${name}. Check --state, ${where}.`);
-}
-
-/** For a command that has nothing to work on without a state, and so must not make one. Returns its name. */
-export async function existingState(options: Options): Promise<string> {
-  const store = await readState(options);
-  await store.close();
-  if (!store.exists) throw noState(options);
-  return stateNameOf(options);
-}
-
-/** The stack id is undefined where there is no state. */
-export async function storedState(
-  options: Options,
-): Promise<{ readonly stackId: string | undefined; readonly records: ResourceRecord[] }> {
-  const store = await readState(options);
-  try {
-    const records = (await store.list()).map(({ record }) => record);
-    return { stackId: store.exists ? store.stackId : undefined, records };
-  } finally {
-    await store.close();
-  }
-}
-
-export async function storedRecords(options: Options): Promise<ResourceRecord[]> {
-  return (await storedState(options)).records;
-}
 
 export function conditionOf(record: ResourceRecord, type: Condition["type"]): Condition | undefined {
   return record.status.conditions.find((condition) => condition.type === type);

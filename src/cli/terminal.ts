@@ -1,6 +1,3 @@
-import type { Diagnostic } from "../manifests/diagnostic.ts";
-import { UserError } from "../model/user-error.ts";
-
 /** Controls, and the marks that reorder text: either could make a plan look like something that it is not. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
@@ -9,15 +6,6 @@ export type Style = keyof typeof STYLES;
 
 /** One line of output. Its text may come from a manifest or from AWS, so it is escaped when printed. */
 export type Line = string | { readonly text: string; readonly style?: Style };
-
-export class InvalidInput extends UserError {
-  readonly diagnostics: readonly Diagnostic[];
-
-  constructor(message: string, diagnostics: readonly Diagnostic[]) {
-    super(message);
-    this.diagnostics = diagnostics;
-  }
-}
 
 function escaped(text: string): string {
   return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -56,7 +56,9 @@ export function scopeOf(place: Place): string {
 export function placeMismatch(record: ResourceRecord | undefined, place: Place): Problem | undefined {
   const held = record?.holding?.place;
   if (!held || placeKey(held) === placeKey(place)) return undefined;
-  const [was, is] = [held, place].map((p) => describePlace(p) + (p.endpoint === "real" ? " on AWS" : ""));
+  const [was, is] = [held, place].map(
+    (p) => describePlace(p) + (p.endpoint === "real" && p.partition ? " on AWS" : ""),
+  );
   return {
     cause: `it was made in ${was}, but this run would look for it in ${is}`,
     remedy:

@@ -15,7 +15,9 @@ const ATTEMPTS = 4;
 export function kindNamed(runtime: Runtime, name: string): Kind {
   const kind = runtime.kinds.find((candidate) => candidate.name === name);
   if (kind) return kind;
-  throw new UserError(`The state holds a ${name}, a kind that this evenkeel does not know. Use the one that wrote it.`);
+  throw new UserError(
+    `The state holds a ${name}, a kind that this evenkeel does not know. Use the one that wrote it, or name its module with --plugin.`,
+  );
 }
 
 /** Makes a few tries at what a run needs before it can start. Returns the last failure in place of throwing it. */

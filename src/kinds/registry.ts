@@ -2,6 +2,9 @@ import type { Accounts } from "../aws/accounts.ts";
 import type { Dialect } from "../manifests/dialect.ts";
 import type { Catalogue } from "../manifests/recognise.ts";
 import type { Kind } from "../model/kind.ts";
+import { UserError } from "../model/user-error.ts";
+import type { CustomKind } from "../program/custom-kind.ts";
+import { type Definition, definitionOf } from "../program/marks.ts";
 import { policyKind } from "./appautoscaling/policy/kind.ts";
 import { policyDialects } from "./appautoscaling/policy/spec.ts";
 import { targetKind } from "./appautoscaling/target/kind.ts";
@@ -9,6 +12,8 @@ import { targetDialects } from "./appautoscaling/target/spec.ts";
 import { awsConfigDialects } from "./aws-config/dialects.ts";
 import { resourceKind } from "./cloudcontrol/kind.ts";
 import { resourceDialects } from "./cloudcontrol/spec.ts";
+import { customDialect } from "./custom/dialect.ts";
+import { customKind } from "./custom/kind.ts";
 import { tableReplicaKind } from "./dynamodb/replica/kind.ts";
 import { tableReplicaDialects } from "./dynamodb/replica/spec.ts";
 import { tableDialects } from "./dynamodb/table/dialects.ts";
@@ -32,6 +37,7 @@ export interface KindOptions {
   /** The folder for copies of Cloud Control's schemas. Without one they are kept in memory only. */
   readonly schemaCache?: string;
   readonly workspaces?: WorkspaceHost;
+  readonly custom?: readonly CustomKind[];
 }
 
 const KINDS: readonly {
@@ -51,8 +57,14 @@ const KINDS: readonly {
   { create: workspaceKind, dialects: workspaceDialects },
 ];
 
+const definitionsOf = (custom: readonly CustomKind[] = []): Definition[] =>
+  custom.flatMap((kind) => definitionOf(kind) ?? []);
+
 export function createKinds(accounts: Accounts, options: KindOptions = {}): Kind[] {
-  return KINDS.map(({ create }) => create(accounts, options));
+  return [
+    ...KINDS.map(({ create }) => create(accounts, options)),
+    ...definitionsOf(options.custom).map((definition) => customKind(definition, accounts)),
+  ];
 }
 
 export const catalogue: Catalogue = {
@@ -86,3 +98,16 @@ export const catalogue: Catalogue = {
     { group: /^database\.aws\.crossplane\.io$/, kinds: ["DBSubnetGroup", "RDSInstance"] },
   ],
 };
+
+export function catalogueWith(custom: readonly CustomKind[]): Catalogue {
+  const dialects = [...catalogue.dialects];
+  for (const dialect of definitionsOf(custom).map(customDialect)) {
+    const twin = dialects.find(({ target }) => target === dialect.target);
+    if (twin)
+      throw new UserError(
+        `Two kinds would have the address ${dialect.target}: that of ${dialect.apiVersion} and that of ${twin.apiVersion}. Rename one.`,
+      );
+    dialects.push(dialect);
+  }
+  return { ...catalogue, dialects };
+}

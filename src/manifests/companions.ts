@@ -9,8 +9,8 @@ import { check } from "./schema-errors.ts";
 
 // The objects that manage nothing themselves, and that resources take their settings from.
 
-/** Whose ProviderConfigs a kind uses. */
-export type Provider = "aws" | "tf";
+/** Whose ProviderConfigs a kind uses. A custom kind finds its own credentials. */
+export type Provider = "aws" | "tf" | "none";
 
 /** One spelling of ProviderConfig or ClusterProviderConfig. */
 export interface ConfigDialect<Spec = unknown> {

@@ -1,3 +1,5 @@
+import { UserError } from "../model/user-error.ts";
+
 export type FieldPath = readonly (string | number)[];
 
 /** Something wrong with, or worth knowing about, the input. */
@@ -18,4 +20,13 @@ export function formatPath(path: FieldPath): string {
 
 export function formatDiagnostic({ severity, file, line, field, message }: Diagnostic): string {
   return [line === undefined ? file : `${file}:${line}`, severity, field, message].filter(Boolean).join(": ");
+}
+
+export class InvalidInput extends UserError {
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(message: string, diagnostics: readonly Diagnostic[]) {
+    super(message);
+    this.diagnostics = diagnostics;
+  }
 }

@@ -61,6 +61,8 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly family: Family;
   /** By default, AWS. */
   readonly provider?: Provider;
+  /** Where it brings its own. */
+  readonly description?: string;
   /** The schema of `forProvider`. */
   readonly parameters: z.ZodType<Parameters>;
   /** The schema of `initProvider`, where there is one. */

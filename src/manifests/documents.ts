@@ -12,7 +12,7 @@ import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import { type Diagnostic, type FieldPath, formatPath } from "./diagnostic.ts";
 import { LineFinder } from "./lines.ts";
-import type { Source } from "./sources.ts";
+import type { Described, Source } from "./sources.ts";
 
 /** One Kubernetes object, or what should be one, and the way back to its text. */
 export interface Document {
@@ -75,8 +75,26 @@ function syntaxError({ file, text }: Source, error: unknown): Diagnostic {
   };
 }
 
+/** Fields are named as the program has them. */
+function describedDocument({ value, file, line, fieldsAt = [] }: Described): Document {
+  const own = (path: FieldPath): FieldPath =>
+    fieldsAt.every((key, depth) => path[depth] === key) ? path.slice(fieldsAt.length) : path;
+  return {
+    value: pruned(JSON.parse(JSON.stringify(value ?? null)), { left: MOST_VALUES }),
+    source: () => (line === undefined ? file : `${file}:${line}`),
+    diagnose: (severity, path, message) => ({
+      severity,
+      file,
+      line,
+      field: formatPath(own(path)) || undefined,
+      message,
+    }),
+  };
+}
+
 /** The objects in a YAML or JSON file. Lists are opened, and empty documents left out. */
 export function parseDocuments(source: Source): { documents: Document[]; diagnostics: Diagnostic[] } {
+  if (source.described) return { documents: source.described.map(describedDocument), diagnostics: [] };
   const { file, text } = source;
   const lines = new LineFinder(text);
   const documents: Document[] = [];

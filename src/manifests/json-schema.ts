@@ -50,7 +50,8 @@ export function specSchemaOf(dialect: Dialect | ConfigDialect, describe: Describ
             kind,
             path.filter((name) => name !== "*"),
           );
-    return description === undefined ? node : { description, ...node };
+    const own = path.length === 0 && "target" in dialect ? dialect.description : undefined;
+    return (own ?? description) === undefined ? node : { description: own ?? description, ...node };
   });
 }
 

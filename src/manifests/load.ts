@@ -116,7 +116,9 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
       if ("foreign" in what) {
         skip(what.foreign);
         foreignValues.add(document.value);
-        if (options.strict)
+        if (source.described?.[0]?.fieldsAt)
+          report.error([], `${what.foreign} is a custom kind. Name its module with --plugin.`);
+        else if (options.strict)
           report.error(
             other ? [] : ["kind"],
             `evenkeel does not serve this ${what.foreign}. Take it out, or drop --strict.`,

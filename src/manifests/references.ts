@@ -93,6 +93,8 @@ export class Directory<Entry extends Referent = Referent> {
     alternative: string,
   ): { readonly address: Address } | { readonly error: string } {
     if (this.#byAddress.has(text)) return { address: text };
+    const nearby = text.replace("/", `/${from.namespace}/`);
+    if (this.#byAddress.has(nearby)) return { address: nearby };
     const known = [...this.#byAddress.keys()];
     const all = candidatesFor(text, known);
     const near = all.filter((address) => this.#byAddress.get(address)?.namespace === from.namespace);

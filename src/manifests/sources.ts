@@ -10,12 +10,14 @@ export interface Described {
   readonly file: string;
   readonly line?: number;
   /** Where in it the program's own fields begin. */
-  readonly fieldsAt: readonly string[];
+  readonly fieldsAt?: readonly string[];
 }
 
 export interface Source {
   readonly file: string;
   readonly text: string;
+  /** In place of the text. */
+  readonly described?: readonly Described[];
   /** True if it was found in a folder, and not named itself. */
   readonly inFolder?: boolean;
 }

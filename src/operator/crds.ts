@@ -26,7 +26,7 @@ function categoriesOf(kind: ApiKind): string[] {
     "evenkeel",
     ...(isCrossplanes ? ["crossplane"] : []),
     ...(isManaged(kind) ? ["managed"] : []),
-    ...(dialects[0]?.provider === "tf" ? tools : ["aws"]),
+    ...{ aws: ["aws"], tf: tools, none: [] }[dialects[0]?.provider ?? "aws"],
   ];
 }
 

@@ -1,1 +1,16 @@
-export {};
+import { resolve } from "node:path";
+import { parentPort, workerData } from "node:worker_threads";
+import { collect } from "./collect.ts";
+import { diagnosticOf, importModule } from "./modules.ts";
+import type { ProgramResult } from "./run.ts";
+
+const file = String(workerData);
+const send = (result: ProgramResult): void => parentPort?.postMessage(result);
+const fail = (error: unknown): void => send({ failure: diagnosticOf(error, file) });
+
+process.on("uncaughtException", fail).on("unhandledRejection", fail);
+collect(() => importModule(resolve(file))).then(
+  // Work that the program did not await may still declare more, and --prune would delete whatever was missed.
+  (described) => process.once("beforeExit", () => send({ described })),
+  fail,
+);

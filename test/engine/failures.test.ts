@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import { StoreError } from "../../src/model/store.ts";
 import type { Call } from "../../src/sandbox/index.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { capacity, index, ON_DEMAND, table } from "../support/manifests.ts";
-import { MemoryStore } from "../support/memory-store.ts";
 import { Rig } from "../support/rig.ts";
 
 const tables = (amount: number) => Array.from({ length: amount }, (_, at) => table(ON_DEMAND, { name: `table-${at}` }));

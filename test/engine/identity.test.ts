@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { SECOND } from "../../src/model/clock.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { foreignTable, ON_DEMAND, OWNER, table } from "../support/manifests.ts";
-import { MemoryStore } from "../support/memory-store.ts";
 import { Rig } from "../support/rig.ts";
 
 const naming = (name: string, externalName: string, fields: object = {}) =>

@@ -5,7 +5,7 @@ import { MINUTE, VirtualClock } from "../../src/model/clock.ts";
 import type { Kind } from "../../src/model/kind.ts";
 import type { Resource } from "../../src/model/resource.ts";
 import { StoreError } from "../../src/model/store.ts";
-import { MemoryStore } from "../support/memory-store.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 
 /** A service unlike DynamoDB: creation takes a minute, the server chooses the id, and nothing can be tagged. */
 function ticketOffice() {

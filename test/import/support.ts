@@ -9,7 +9,7 @@ import { HOUR } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
 import { OWNER_TAG } from "../../src/model/kind.ts";
 import { systemRandom } from "../../src/model/random.ts";
-import { MemoryStore } from "../support/memory-store.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { type Manifests, REGION, type Rig } from "../support/rig.ts";
 
 export const DIALECTS = ["evenkeel", "crossplane", "crossplane-v2"] as const;

@@ -3,8 +3,8 @@ import { load as parseYaml, YAML11_SCHEMA } from "js-yaml";
 import { beforeAll, describe, expect, it } from "vitest";
 import { tablesSource } from "../../src/kinds/dynamodb/import/tables.ts";
 import { HOUR } from "../../src/model/clock.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { manifest, table } from "../support/manifests.ts";
-import { MemoryStore } from "../support/memory-store.ts";
 import { REGION, Rig } from "../support/rig.ts";
 import { DENIED, DIALECTS, existing, expectCleanAdoption, importFrom } from "./support.ts";
 

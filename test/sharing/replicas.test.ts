@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 import {
   autoscaling,
   capacity,
@@ -11,7 +12,6 @@ import {
   replica,
   table,
 } from "../support/manifests.ts";
-import { MemoryStore } from "../support/memory-store.ts";
 import { illegal, Rig } from "../support/rig.ts";
 
 const EAST = "us-east-1";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSqliteStore, readSqliteStore } from "../../src/stores/sqlite.ts";
-import { MemoryStore } from "../support/memory-store.ts";
+import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { storeContract } from "./contract.ts";
 import { withStateTable } from "./dynalite.ts";
 

@@ -22,23 +22,7 @@ export const policy = (name: string, fields: object = {}, extras?: Extras) =>
 export const attachment = (policyName: string, target: string, fields: object = {}) =>
   ours("PolicyAttachment", "guard", { policyIdRef: { name: policyName }, targetIdRef: { name: target }, ...fields });
 
-/** The organization in words that do not depend on ids: `account /apps/shop`. Closed accounts are left out. */
-export function treeOf(sandbox: Sandbox, manager?: string) {
-  const found = sandbox.organization(manager);
-  if (!found) return [];
-  const pathOf = (id: string): string => {
-    const node = [...found.units, ...found.accounts].find((other) => other.id === id);
-    return node ? `${pathOf(node.parentId)}/${node.name}` : "";
-  };
-  return [
-    ...found.units.map(({ id }) => `unit ${pathOf(id)}`),
-    ...found.accounts.filter(({ state }) => state !== "CLOSED").map(({ id }) => `account ${pathOf(id)}`),
-    ...found.policies.flatMap(({ name, targets }) => [
-      `policy ${name}`,
-      ...targets.map((id) => `attachment ${name} ${pathOf(id) || "/"}`),
-    ]),
-  ].sort();
-}
+export { treeOf } from "../../src/testing/inventory.ts";
 
 /** Someone else's call, with a pause on each side so that it meets no limit. */
 export async function byOutsider<T>(rig: Rig, act: (client: Organizations) => Promise<T>) {

@@ -1,7 +1,7 @@
+import { requestOf } from "../../stack/request.ts";
 import { execute } from "../execute.ts";
 import { readResources } from "../input.ts";
 import type { Options } from "../options.ts";
-import { requestOf } from "../request.ts";
 import { writing } from "../session.ts";
 
 export async function applyFiles(options: Options): Promise<number> {

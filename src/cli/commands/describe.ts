@@ -2,9 +2,11 @@ import { resolveAddress } from "../../model/address.ts";
 import { formatTime } from "../../model/duration.ts";
 import { describePlace } from "../../model/place.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { EXIT, type Options, stateNameOf } from "../options.ts";
+import { stateNameOf } from "../../stack/settings.ts";
+import { storedRecords } from "../../stack/stored.ts";
+import { EXIT, type Options } from "../options.ts";
 import { formatChange } from "../render-plan.ts";
-import { objectOf, storedRecords } from "../stored.ts";
+import { objectOf } from "../stored.ts";
 import { columns, type Line, printJson, printResult } from "../terminal.ts";
 
 function section(title: string, lines: readonly string[] = []): Line[] {

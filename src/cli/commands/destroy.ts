@@ -1,50 +1,14 @@
-import { resolvePatterns } from "../../model/address.ts";
-import type { ResourceRecord } from "../../model/record.ts";
-import type { Resource } from "../../model/resource.ts";
-import { UserError } from "../../model/user-error.ts";
+import { destructionOf } from "../../stack/destruction.ts";
+import { existingState } from "../../stack/stored.ts";
 import { execute } from "../execute.ts";
 import { readInput } from "../input.ts";
 import type { Options } from "../options.ts";
 import { writing } from "../session.ts";
-import { existingState } from "../stored.ts";
-
-/** `kubectl delete -f` deletes what is in the files. Someone who expects that here must not lose everything else. */
-function refuseMistakenScope(files: readonly Resource[], records: readonly ResourceRecord[]): void {
-  const declared = new Set(files.map(({ address }) => address));
-  const others = records.map(({ address }) => address).filter((address) => !declared.has(address));
-  if (declared.size === 0 || others.length === 0) return;
-  throw new UserError(
-    `-f does not choose what to destroy, and the state also holds ${others.slice(0, 5).join(", ")}. ` +
-      "Name the addresses to destroy, or '*' for all of them.",
-  );
-}
-
-/** The policies in the state decide. A safeguard that is only in the files must not be passed over in silence. */
-function refuseUnappliedSafeguards(files: readonly Resource[], records: readonly ResourceRecord[]): void {
-  const keeps = ({ policies }: Resource | ResourceRecord): boolean =>
-    policies.protect || policies.paused || !policies.delete;
-  const exposed = new Set(records.filter((record) => !keeps(record)).map(({ address }) => address));
-  const guarded = files.find((resource) => keeps(resource) && exposed.has(resource.address));
-  if (!guarded) return;
-  throw new UserError(
-    `${guarded.source()} keeps ${guarded.address} from deletion, but that has not been applied. Apply it first.`,
-  );
-}
 
 export async function destroy(patterns: readonly string[], options: Options): Promise<number> {
   const { resources: files, companions } = await readInput(options, "refuse");
-  const path = await existingState(options);
-  return writing(options, companions, async (session) => {
-    const records = (await session.store.list()).map(({ record }) => record);
-    const stored = records.map(({ address }) => address);
-    if (patterns.length === 0) refuseMistakenScope(files, records);
-    refuseUnappliedSafeguards(files, records);
-    const remove = patterns.length > 0 ? resolvePatterns(patterns, stored, `in the state ${path}`) : new Set(stored);
-    // The command itself is the consent, for what it names and for the parts of that.
-    return execute(
-      session,
-      { resources: [], remove, allowDestroy: new Set(stored), retryNow: options.retryNow },
-      "removed",
-    );
-  });
+  await existingState(options);
+  return writing(options, companions, async (session) =>
+    execute(session, await destructionOf(patterns, files, session), "removed"),
+  );
 }

@@ -4,11 +4,11 @@ import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
 import type { Store } from "../../model/store.ts";
 import { UserError } from "../../model/user-error.ts";
-import { openState } from "../open-state.ts";
+import { openState } from "../../stack/open-state.ts";
+import { existingState } from "../../stack/stored.ts";
+import { stateKeeper } from "../../stack/workspaces.ts";
 import { EXIT, type Options } from "../options.ts";
-import { existingState } from "../stored.ts";
 import { printJson, printResult } from "../terminal.ts";
-import { stateKeeper } from "../workspaces.ts";
 
 async function editing(
   options: Options,

@@ -1,21 +1,25 @@
 import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
 import { Budgets } from "../../engine/budgets.ts";
-import { catalogue, createKinds } from "../../kinds/registry.ts";
+import { catalogueWith, createKinds } from "../../kinds/registry.ts";
+import type { Catalogue } from "../../manifests/recognise.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
 import { Kube } from "../../operator/kube/client.ts";
 import type { Engine } from "../../operator/leader.ts";
 import { operate } from "../../operator/operate.ts";
 import { servedOf } from "../../operator/served.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
+import { customKindsOf } from "../../stack/plugins.ts";
+import { checkRateLimits, runtimeOf } from "../../stack/session.ts";
+import { DEFAULT_POLL } from "../../stack/settings.ts";
+import { toolSettingsOf } from "../../stack/workspaces.ts";
 import { homeOf } from "../cluster.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
 import type { OperatorOptions } from "../operator-command.ts";
-import { DEFAULT_POLL, EXIT } from "../options.ts";
-import { checkRateLimits, runtimeOf, stopOnSignals } from "../session.ts";
-import { toolSettingsOf } from "../workspaces.ts";
+import { EXIT } from "../options.ts";
+import { stopOnSignals } from "../session.ts";
 
-function settingsOf(options: OperatorOptions, log: Log): Settings {
+function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): Settings {
   const { deletionBrake = { deletions: 5, window: 10 * MINUTE } } = options;
   return {
     catalogue,
@@ -35,14 +39,15 @@ function settingsOf(options: OperatorOptions, log: Log): Settings {
 }
 
 export async function runOperator(options: OperatorOptions): Promise<number> {
-  checkRateLimits(options);
+  const custom = await customKindsOf(options);
+  checkRateLimits(options, custom);
   const log = jsonLog(clock);
-  const settings = settingsOf(options, log);
+  const settings = settingsOf(options, catalogueWith(custom), log);
   const budgets = new Budgets(clock, options.rateLimit);
   const engine: Engine = {
     open: (find, workspaces, signal) => {
       const accounts = new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl }, find);
-      const kinds = createKinds(accounts, { workspaces });
+      const kinds = createKinds(accounts, { workspaces, custom });
       // Another shard's resources carry the same stack's name, so the owner tag alone must prove nothing.
       return { accounts, runtime: runtimeOf(options, { kinds, clock, budgets, signal, stackIsNamed: false }) };
     },

@@ -1,14 +1,17 @@
 import { plan } from "../../engine/plan.ts";
+import { requestOf } from "../../stack/request.ts";
 import { readResources } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { graphLines } from "../render-graph.ts";
 import { markdownLines } from "../render-markdown.ts";
 import { consentLines, leftAloneLines, placeLines, planLines } from "../render-plan.ts";
-import { requestOf } from "../request.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
-export async function showPlan(options: Options): Promise<number> {
+export async function showPlan(flags: Options): Promise<number> {
+  const options = flags.cluster
+    ? { ...flags, operator: (await import("../cluster.ts")).operatorStateOf(flags) }
+    : flags;
   const { resources, companions } = await readResources(options);
   if (options.graph) {
     printResult(graphLines(resources));

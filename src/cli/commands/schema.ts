@@ -1,10 +1,12 @@
 import { describeField } from "../../kinds/descriptions.ts";
-import { catalogue } from "../../kinds/registry.ts";
+import { catalogueWith } from "../../kinds/registry.ts";
 import { editorSchemaOf } from "../../manifests/json-schema.ts";
-import { EXIT } from "../options.ts";
+import { customKindsOf } from "../../stack/plugins.ts";
+import { EXIT, type Options } from "../options.ts";
 import { printJson } from "../terminal.ts";
 
-export async function printSchema(): Promise<number> {
+export async function printSchema(options: Options): Promise<number> {
+  const catalogue = catalogueWith(await customKindsOf(options));
   printJson(editorSchemaOf([...catalogue.dialects, ...catalogue.configs], describeField));
   return EXIT.done;
 }

@@ -2,10 +2,12 @@ import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, w
 import { buffer } from "node:stream/consumers";
 import { systemRandom } from "../../model/random.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
+import { openState } from "../../stack/open-state.ts";
+import { stateNameOf, statePathOf } from "../../stack/settings.ts";
+import { noState, storedState } from "../../stack/stored.ts";
 import { exportOf, importInto, parseExport } from "../../stores/transfer.ts";
-import { openState } from "../open-state.ts";
-import { EXIT, type Options, stateNameOf, statePathOf } from "../options.ts";
-import { noState, storedState } from "../stored.ts";
+import { EXIT, type Options } from "../options.ts";
+import { warningOfFragileState } from "../session.ts";
 import { count, printJson, printResult } from "../terminal.ts";
 
 /** A new file takes the old one's place, so that it is private from the start and a failure spoils no backup. */
@@ -54,7 +56,7 @@ export async function importState(file: string, options: Options): Promise<numbe
   const exported = parseExport(await readText(file), file === "-" ? "standard input" : file);
   const { stackId, records } = exported;
   const state = stateNameOf(options);
-  const store = await openState(options, stackId);
+  const store = await openState(warningOfFragileState(options), stackId);
   const written = await importInto(store, exported, state).finally(() => store.close());
   const earlier = written < records.length ? `; ${records.length - written} had been imported before` : "";
   if (options.json) printJson({ stackId, records: records.length, written });

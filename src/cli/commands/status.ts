@@ -1,5 +1,7 @@
-import { EXIT, type Options, stateNameOf } from "../options.ts";
-import { conditionOf, objectOf, storedState } from "../stored.ts";
+import { stateNameOf } from "../../stack/settings.ts";
+import { storedState } from "../../stack/stored.ts";
+import { EXIT, type Options } from "../options.ts";
+import { conditionOf, objectOf } from "../stored.ts";
 import { columns, printJson, printResult } from "../terminal.ts";
 
 export async function status(options: Options): Promise<number> {

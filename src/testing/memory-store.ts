@@ -1,5 +1,5 @@
-import type { ResourceRecord } from "../../src/model/record.ts";
-import { type Store, StoreError } from "../../src/model/store.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import { type Store, type StoredRecord, StoreError } from "../model/store.ts";
 
 /** Keeps records as text, as a real store does, so that nothing but JSON survives from one run to the next. */
 export class MemoryStore implements Store {
@@ -12,7 +12,7 @@ export class MemoryStore implements Store {
   }
 
   /** The same stack, after it has lost its state. */
-  emptied() {
+  emptied(): MemoryStore {
     return new MemoryStore(this.stackId);
   }
 
@@ -27,26 +27,26 @@ export class MemoryStore implements Store {
     return [...this.#rows.values()].map(({ text }) => JSON.parse(text));
   }
 
-  async list() {
+  async list(): Promise<StoredRecord[]> {
     return [...this.#rows.values()].map(({ text, revision }) => ({ record: JSON.parse(text), revision }));
   }
 
-  async put(record: ResourceRecord, expected: string | undefined) {
+  async put(record: ResourceRecord, expected: string | undefined): Promise<string> {
     this.#check(record.address, expected);
     const revision = String(++this.writes);
     this.#rows.set(record.address, { text: JSON.stringify(record), revision });
     return revision;
   }
 
-  async remove(address: string, expected: string) {
+  async remove(address: string, expected: string): Promise<void> {
     this.#check(address, expected);
     this.writes++;
     this.#rows.delete(address);
   }
 
-  async close() {}
+  async close(): Promise<void> {}
 
-  #check(address: string, expected: string | undefined) {
+  #check(address: string, expected: string | undefined): void {
     if (this.#rows.get(address)?.revision !== expected) throw new StoreError(`stale write to ${address}`);
   }
 }

@@ -5,10 +5,9 @@ import { UserError } from "../model/user-error.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/location.ts";
 import type { StateReader } from "../stores/opening.ts";
 import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
-import { type Options, statePathOf } from "./options.ts";
-import { printLog } from "./terminal.ts";
+import { type Settings, statePathOf } from "./settings.ts";
 
-function sharedStateOf(options: Options): SharedLocation | undefined {
+function sharedStateOf(options: Settings): SharedLocation | undefined {
   const shared = sharedLocationOf(statePathOf(options));
   if (shared && options.sandbox)
     throw new UserError(`--sandbox opens no connection, so it cannot use ${nameOf(shared)}. Leave out one of the two.`);
@@ -20,28 +19,23 @@ function sharedStateOf(options: Options): SharedLocation | undefined {
 }
 
 /** The name that the user gave the stack, by either flag. */
-export function stackNameOf(options: Options): string | undefined {
+export function stackNameOf(options: Settings): string | undefined {
   return sharedStateOf(options)?.stack ?? options.stack;
 }
 
-export async function readState(options: Options): Promise<StateReader> {
-  if (options.cluster) return { ...(await (await import("./cluster.ts")).readClusterState(options)), exists: true };
+export async function readState(options: Settings): Promise<StateReader> {
+  if (options.operator) return options.operator.read();
   const shared = sharedStateOf(options);
   if (!shared) return readSqliteStore(statePathOf(options), options);
   return (await import("../stores/dynamodb/open.ts")).readDynamoStore(shared, options);
 }
 
-function warnOfLoss(path: string, { realTime }: Options): void {
-  const message =
-    `Starting a new state at ${path}, which may not outlast this CI job. Without it, the next run will not know ` +
-    "what this one made. Use --state dynamodb://TABLE/STACK, or keep the file between jobs.";
-  // A command that never ends logs JSON lines.
-  const entry = { time: new Date().toISOString(), level: "warn", event: "new-state", message };
-  printLog([realTime ? JSON.stringify(entry) : { text: `warning: ${message}`, style: "yellow" }]);
-}
+const fragility = (path: string): string =>
+  `Starting a new state at ${path}, which may not outlast this CI job. Without it, the next run will not know ` +
+  "what this one made. Use --state dynamodb://TABLE/STACK, or keep the file between jobs.";
 
 /** Takes the lock or the lease. `importedId` is the stack id of an export, which a state with no records takes on. */
-export async function openState(options: Options, importedId?: string): Promise<Store> {
+export async function openState(options: Settings, importedId?: string): Promise<Store> {
   const shared = sharedStateOf(options);
   const newStackId = importedId ?? stackNameOf(options) ?? systemRandom.id();
   const opening = { ...options, newStackId, renameIfEmpty: importedId !== undefined };
@@ -51,6 +45,6 @@ export async function openState(options: Options, importedId?: string): Promise<
   const path = statePathOf(options);
   const isNew = !existsSync(path);
   const store = openSqliteStore(path, opening);
-  if (isNew && !options.sandbox && /^(true|1)$/i.test(process.env.CI ?? "")) warnOfLoss(path, options);
+  if (isNew && !options.sandbox && /^(true|1)$/i.test(process.env.CI ?? "")) options.onFragileState?.(fragility(path));
   return store;
 }

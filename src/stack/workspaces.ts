@@ -14,12 +14,12 @@ import type { LeftState, WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
 import { digestOf } from "../model/json.ts";
 import { sharedLocationOf } from "../stores/location.ts";
-import { cacheFolder, type Options, statePathOf } from "./options.ts";
+import { cacheFolder, type Settings, statePathOf } from "./settings.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 
 /** `.evenkeel/state.db` has `.evenkeel/state.workspaces`, so that two stacks in one folder share nothing. */
-function folderBeside(options: Options, name: string): string {
+function folderBeside(options: Settings, name: string): string {
   const state = statePathOf(options);
   const shared = sharedLocationOf(state);
   if (shared) return join(".evenkeel", `dynamodb-${shared.stack}.${name}`);
@@ -29,7 +29,7 @@ function folderBeside(options: Options, name: string): string {
 const keptPrefixOf = (address: Address): string => `${address.split("/").at(-1)}-${digestOf(address).slice(0, 8)}-`;
 
 /** The name has a digest of the state, so that no kept state ever overwrites another. */
-export function stateKeeper(options: Options): WorkspaceHost["keep"] {
+export function stateKeeper(options: Settings): WorkspaceHost["keep"] {
   return async (address: Address, state: string) => {
     const file = join(folderBeside(options, "kept"), `${keptPrefixOf(address)}${digestOf(state).slice(0, 8)}.tfstate`);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -38,7 +38,7 @@ export function stateKeeper(options: Options): WorkspaceHost["keep"] {
   };
 }
 
-function latestKept(options: Options, address: Address): LeftState | undefined {
+function latestKept(options: Settings, address: Address): LeftState | undefined {
   const folder = folderBeside(options, "kept");
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(keptPrefixOf(address))) : [];
   const [where] = names.map((name) => join(folder, name)).sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
@@ -46,7 +46,7 @@ function latestKept(options: Options, address: Address): LeftState | undefined {
 }
 
 export function toolSettingsOf(
-  options: Options,
+  options: Settings,
 ): Pick<WorkspaceHost, "pluginCache" | "binary" | "concurrency" | "environment"> {
   const { profile, endpointUrl } = options;
   // To the tool, keys in the environment would outrank the profile.
@@ -67,7 +67,7 @@ export function toolSettingsOf(
 
 /** A command that only reads works in a temporary folder: it must leave nothing, and may run beside an apply. */
 export function workspaceHostOf(
-  options: Options,
+  options: Settings,
   writing: boolean,
   parts: Pick<WorkspaceHost, "signal" | "secret">,
   instanceId?: string,

@@ -5,7 +5,7 @@ import { isObject } from "../model/json.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
 import { Sandbox } from "../sandbox/index.ts";
 import { acquireLock } from "../stores/file-lock.ts";
-import { SANDBOX_FOLDER } from "./options.ts";
+import { SANDBOX_FOLDER } from "./settings.ts";
 
 const FORMAT_VERSION = 1;
 const WORLD_FILE = join(SANDBOX_FOLDER, "world.json");

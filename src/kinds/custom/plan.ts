@@ -1,0 +1,101 @@
+import { SECOND } from "../../model/clock.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
+import type { Change, Plan, Step } from "../../model/step.ts";
+import type { Found } from "../../program/custom-kind.ts";
+import type { Definition } from "../../program/marks.ts";
+import { additionsOf, Comparison, type Fields, fieldsFrom } from "../shared/comparison.ts";
+import type { CustomSpec } from "./dialect.ts";
+
+export type Live = Found<JsonObject, JsonObject>;
+/** Takes the idempotency token. A create resolves to the id. */
+export type Write = (token: string) => Promise<string | undefined>;
+
+const fieldsOf = (values: JsonObject): Fields => fieldsFrom(Object.entries(values));
+
+function stepOf(
+  { showsWithin = 10 * SECOND }: Definition,
+  step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "request">,
+): Step<Write> {
+  return { id: step.effect, call: step.effect, showsWithin, ...step };
+}
+
+function updateOf(
+  definition: Definition,
+  live: Live,
+  changes: readonly Change[],
+  owner: string | null | undefined,
+  claims: string[] = [],
+): Step<Write>[] {
+  const marking =
+    owner === undefined || owner === (live.owner ?? null)
+      ? []
+      : [{ path: OWNER_TAG, from: live.owner ?? null, to: owner }];
+  if (changes.length + marking.length === 0) return [];
+  const changed = Object.fromEntries(changes.map(({ path, to }) => [path, to]));
+  const request: Write = async () =>
+    void (await definition.update({ id: live.id, changes: changed, current: live.fields, owner: marking[0]?.to }));
+  const summary =
+    changes.length > 0 ? `set ${Object.keys(changed).join(", ")}` : `${owner === null ? "take off" : "set"} its owner`;
+  return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...marking], claims, request })];
+}
+
+export function planCustom(
+  definition: Definition,
+  { spec, initial, live, owned, mark }: PlanRequest<CustomSpec, Live>,
+): Plan<Write> {
+  const { kind, fields } = definition;
+  if (!live && spec.id !== undefined)
+    return {
+      steps: [],
+      problems: [
+        {
+          cause: `there is no ${kind} with the id ${spec.id}`,
+          remedy: "Correct the external name, or take it out to make a new one.",
+        },
+      ],
+    };
+  if (!live) {
+    const request: Write = async (token) =>
+      (await definition.create({ name: spec.name, fields: initial.fields, token, owner: mark })).id;
+    const [changes, claims] = [additionsOf(fieldsOf(initial.fields)), Object.keys(spec.fields)];
+    return {
+      steps: [
+        stepOf(definition, { effect: "create", summary: `create the ${kind} ${spec.name}`, changes, claims, request }),
+      ],
+    };
+  }
+  const defaults = Object.fromEntries(
+    Object.entries(fields).map(([name, field]) => [name, field.default as Json | undefined]),
+  );
+  const found = new Map([...fieldsOf(defaults), ...fieldsOf(live.fields)]);
+  const comparison = new Comparison(fieldsOf(spec.fields), fieldsOf(initial.fields), found, owned);
+  const changesTo = (immutable: boolean): Change[] =>
+    Object.entries(fields).flatMap(
+      ([name, field]) =>
+        ((field.immutable ?? false) === immutable && comparison.change(name, immutable ? undefined : defaults[name])) ||
+        [],
+    );
+  const changes = changesTo(false);
+  const steps = updateOf(definition, live, changes, mark, comparison.claims(changes));
+  return {
+    steps,
+    owned: comparison.ownedGiven(steps),
+    replace: changesTo(true),
+    changing: changes.map(({ path }) => path),
+    waitingFor: live.busy ? "its API to finish" : undefined,
+  };
+}
+
+export function planCustomDeletion(definition: Definition, { id, busy }: Live): Plan<Write> {
+  const { kind, loses } = definition;
+  const request: Write = async () => void (await definition.delete({ id }));
+  return {
+    steps: [stepOf(definition, { effect: "delete", summary: `delete the ${kind} ${id}`, changes: [], loses, request })],
+    waitingFor: busy ? "its API to finish" : undefined,
+  };
+}
+
+export function planCustomRelease(definition: Definition, live: Live): Plan<Write> {
+  return { steps: definition.storesOwner ? updateOf(definition, live, [], null) : [] };
+}

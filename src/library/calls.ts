@@ -1,0 +1,131 @@
+import type { ApplyRequest } from "../engine/apply.ts";
+import type { RunEvent } from "../engine/events.ts";
+import { plan as planStack } from "../engine/plan.ts";
+import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
+import { UserError } from "../model/user-error.ts";
+import { destructionOf } from "../stack/destruction.ts";
+import { readInput, readResources } from "../stack/input.ts";
+import { requestOf } from "../stack/request.ts";
+import { applyAndReport, summaryOf, summaryOfOutcome } from "../stack/results.ts";
+import { reading, type Session, writing } from "../stack/session.ts";
+import type { Settings } from "../stack/settings.ts";
+import { existingState } from "../stack/stored.ts";
+import { keepWatching, type WatchLog } from "../stack/watching.ts";
+import { EvenkeelError } from "./error.ts";
+import { settingsOf } from "./options.ts";
+import type {
+  ApplyOptions,
+  ApplyResult,
+  DestroyOptions,
+  PlanOptions,
+  PlanResult,
+  StackEvent,
+  StackOptions,
+  WatchOptions,
+} from "./types.ts";
+
+// The SDK is pinned and bundled, so its notice about future releases does not concern our users.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+interface Call {
+  readonly settings: Settings;
+  readonly log: WatchLog;
+  readonly stop: AbortController;
+}
+
+function eventOf(event: RunEvent): StackEvent {
+  const { address } = event;
+  if (event.type === "planned") return event;
+  if (event.type === "progress") return { type: "progress", address, message: event.text };
+  if (event.type === "outcome") return { type: "outcome", address, ...summaryOfOutcome(event.outcome) };
+  const { call, summary, changes, error } = event.write;
+  return { type: "write", address, call, summary, changes, error };
+}
+
+/** Ties the caller's signal and listener to one run, and gives its errors their public class. */
+async function run<T>(options: StackOptions, work: (call: Call) => Promise<T>): Promise<T> {
+  const stop = new AbortController();
+  const abort = (): void => stop.abort("aborted");
+  let thrown: { readonly error: unknown } | undefined;
+  const emit = (event: StackEvent): void => {
+    try {
+      // A copy, since the engine goes on using what it is made of.
+      options.onEvent?.(structuredClone(event));
+    } catch (error) {
+      thrown ??= { error };
+      abort();
+    }
+  };
+  const warn = (message: string): void => emit({ type: "warning", message });
+  const log: WatchLog = {
+    diagnostic: (diagnostic) => emit({ type: "diagnostic", diagnostic }),
+    skipped: warn,
+    notLoaded: warn,
+    loaded: ({ resources }) => emit({ type: "loaded", resources }),
+    onEvent: (event) => emit(eventOf(event)),
+  };
+  try {
+    const settings = { ...(await settingsOf(options)), onFragileState: warn };
+    options.signal?.throwIfAborted();
+    options.signal?.addEventListener("abort", abort);
+    const result = await work({ settings, log, stop });
+    if (thrown) throw thrown.error;
+    return result;
+  } catch (error) {
+    if (thrown) throw thrown.error;
+    if (!(error instanceof UserError)) throw error;
+    options.signal?.throwIfAborted();
+    const diagnostics = error instanceof InvalidInput ? error.diagnostics : [];
+    const errors = diagnostics.filter(({ severity }) => severity === "error").map(formatDiagnostic);
+    throw new EvenkeelError([error.message, ...errors].join("\n"), diagnostics);
+  } finally {
+    options?.signal?.removeEventListener?.("abort", abort);
+  }
+}
+
+async function execute(session: Session, request: ApplyRequest, { onEvent }: WatchLog): Promise<ApplyResult> {
+  const summary = summaryOf(session, await applyAndReport(session, { ...request, onEvent }));
+  return { ...summary, settled: summary.resources.every(({ outcome }) => outcome === "settled") };
+}
+
+export function plan(options: PlanOptions): Promise<PlanResult> {
+  return run(options, async ({ settings, log, stop }) => {
+    const { resources, companions } = await readResources(settings, log, stop.signal);
+    return reading(settings, companions, stop, async ({ runtime, store }) => {
+      const planned = await planStack(runtime, store, await requestOf(resources, store, settings));
+      options.signal?.throwIfAborted();
+      return { resources: planned.resources, leftAlone: planned.leftAlone };
+    });
+  });
+}
+
+export function apply(options: ApplyOptions): Promise<ApplyResult> {
+  return run(options, async ({ settings, log, stop }) => {
+    const { resources, companions } = await readResources(settings, log, stop.signal);
+    const approvals = new Map(Object.entries(options.approvals ?? {}));
+    return writing(settings, companions, stop, async (session) =>
+      execute(session, { ...(await requestOf(resources, session.store, settings)), approvals }, log),
+    );
+  });
+}
+
+export function destroy(options: DestroyOptions): Promise<ApplyResult> {
+  return run(options, async ({ settings, log, stop }) => {
+    if (!options.addresses?.length) throw new UserError('destroy needs addresses. ["*"] is all that the state holds.');
+    const { resources, companions } = await readInput(settings, "refuse", log, stop.signal);
+    await existingState(settings);
+    return writing(settings, companions, stop, async (session) => ({
+      ...(await execute(session, await destructionOf(options.addresses, resources, session), log)),
+      leftAlone: [],
+    }));
+  });
+}
+
+export function watch(options: WatchOptions): Promise<void> {
+  return run(options, ({ settings, log, stop }) =>
+    writing({ ...settings, realTime: true }, undefined, stop, async (session) => {
+      await keepWatching(session, log);
+      session.store.lost?.throwIfAborted();
+    }),
+  );
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { formatPath } from "../manifests/diagnostic.ts";
+import { check } from "../manifests/schema-errors.ts";
+import { parseDuration } from "../model/duration.ts";
+import { UserError } from "../model/user-error.ts";
+import { collect } from "../program/collect.ts";
+import type { Settings } from "../stack/settings.ts";
+import { STACK_NAME } from "../stores/location.ts";
+import type { ApplyOptions, Declaration, WatchOptions } from "./types.ts";
+
+const texts = z.array(z.string());
+const callback = z.custom((value) => typeof value === "function", "must be a function");
+
+const common = {
+  files: texts,
+  program: callback,
+  manifests: z.array(z.unknown()),
+  kinds: z.array(z.unknown()),
+  state: z.string().min(1),
+  stack: z.string().regex(STACK_NAME, "may hold up to 64 letters, digits, dots, hyphens and underscores"),
+  profile: z.string(),
+  endpointUrl: z.string(),
+  sandbox: z.boolean(),
+  parallel: z.int().min(1),
+  rateLimits: z.array(
+    z.strictObject({ service: z.string(), action: z.string().optional(), perSecond: z.number().positive() }),
+  ),
+  ownerTag: z.boolean(),
+  workspaces: z.boolean(),
+  signal: z.instanceof(AbortSignal),
+  onEvent: callback,
+  // These are taken by every call, so that one object can serve for several.
+  adopt: texts,
+  prune: z.boolean(),
+  allowDestroy: texts,
+  approvals: z.record(z.string(), z.string()),
+  retryNow: z.boolean(),
+  poll: z.string().refine((text) => (parseDuration(text) ?? 0) > 0, "must be a duration, such as 90s or 10m"),
+  addresses: texts,
+};
+const schema = z.strictObject(common).partial();
+
+export async function describedBy({ program, manifests }: Declaration): Promise<Settings["described"]> {
+  if (!program && !manifests) return undefined;
+  const given = (manifests ?? []).map((value, at) => ({ value, file: `manifests[${at}]` }));
+  return [...given, ...(program ? await collect(program) : [])];
+}
+
+/** A misspelt `sandbox` would reach real AWS, and JavaScript has no compiler to catch it. */
+export async function settingsOf(options: ApplyOptions & WatchOptions): Promise<Settings> {
+  const checked = check(schema, options);
+  if ("errors" in checked)
+    throw new UserError(
+      checked.errors.map(({ path, message }) => `${formatPath(["options", ...path])}: ${message}`).join("\n"),
+    );
+  const { files: file, rateLimits: rateLimit, poll, ...rest } = options;
+  return {
+    ...rest,
+    file,
+    rateLimit,
+    poll: poll === undefined ? undefined : parseDuration(poll),
+    described: await describedBy(options),
+  };
+}

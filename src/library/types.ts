@@ -1,0 +1,150 @@
+import type { CustomKind } from "../program/custom-kind.ts";
+
+export type JsonValue =
+  string | number | boolean | null | readonly JsonValue[] | { readonly [key: string]: JsonValue | undefined };
+
+/** Something wrong with the input, or worth knowing about it. */
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  readonly file: string;
+  readonly line?: number;
+  readonly field?: string;
+  readonly message: string;
+}
+
+/** One field's difference. Null stands for "not set". */
+export interface Change {
+  readonly path: string;
+  readonly from: JsonValue;
+  readonly to: JsonValue;
+}
+
+export interface Problem {
+  readonly cause: string;
+  readonly remedy?: string;
+}
+
+/** One entry of `plan --json`. */
+export interface ResourcePlan {
+  readonly address: string;
+  readonly action: "none" | "create" | "adopt" | "update" | "replace" | "delete" | "blocked";
+  readonly changes: readonly Change[];
+  readonly calls: readonly string[];
+  /** Whether some step loses data, and so needs consent. */
+  readonly destructive: boolean;
+  readonly steps: readonly {
+    readonly call: string;
+    readonly summary: string;
+    readonly loses?: string;
+    readonly notBefore?: string;
+  }[];
+  /** Consents to exactly these losses, in `approvals`. */
+  readonly approvalDigest?: string;
+  readonly awaitsAdoption: boolean;
+  /** The resources whose own steps come first. */
+  readonly after: readonly string[];
+  readonly waitingFor?: string;
+  readonly problems: readonly Problem[];
+  readonly notes: readonly string[];
+}
+
+export interface PlanResult {
+  readonly resources: readonly ResourcePlan[];
+  /** In the state, and no longer declared. */
+  readonly leftAlone: readonly string[];
+}
+
+export interface ResourceOutcome {
+  readonly address: string;
+  readonly outcome: "settled" | "waiting" | "retry" | "blocked";
+  readonly waitingFor?: string;
+  readonly problems: readonly Problem[];
+  readonly note?: string;
+  readonly nextAttemptAt?: string;
+}
+
+export interface ApplyResult {
+  /** Whether every resource has settled. One that has not is no reason to throw. */
+  readonly settled: boolean;
+  readonly resources: readonly (ResourceOutcome & { readonly calls: readonly string[] })[];
+  readonly leftAlone: readonly string[];
+  readonly reads: number;
+  readonly writes: number;
+  readonly failedWrites: number;
+  /** Set if the run was cut short: `aborted` or `lease lost`. */
+  readonly stopped?: string;
+}
+
+/** Later versions may add types, so ignore those that you do not know. */
+export type StackEvent =
+  | { readonly type: "diagnostic"; readonly diagnostic: Diagnostic }
+  | { readonly type: "warning"; readonly message: string }
+  /** A watch has taken up a set of resources. */
+  | { readonly type: "loaded"; readonly resources: number }
+  | { readonly type: "planned"; readonly address: string; readonly plan: ResourcePlan }
+  | { readonly type: "progress"; readonly address: string; readonly message: string }
+  /** A write has been sent. With an `error`, it was not accepted. */
+  | {
+      readonly type: "write";
+      readonly address: string;
+      readonly call: string;
+      readonly summary: string;
+      readonly changes: readonly Change[];
+      readonly error?: string;
+    }
+  | ({ readonly type: "outcome" } & ResourceOutcome);
+
+/** What is declared. Any of the three may be combined. */
+export interface Declaration {
+  /** Manifests, folders and programs, as after `-f`. */
+  readonly files?: readonly string[];
+  /** Calls constructors. It is run once, and must await whatever declares a resource. */
+  readonly program?: () => unknown;
+  /** Kubernetes objects. */
+  readonly manifests?: readonly object[];
+  /** Your own kinds, as `--plugin` gives them. */
+  readonly kinds?: readonly CustomKind[];
+}
+
+/** Each means what the flag of the same name does. */
+export interface StackOptions extends Declaration {
+  readonly state?: string;
+  readonly stack?: string;
+  readonly profile?: string;
+  readonly endpointUrl?: string;
+  readonly sandbox?: boolean;
+  readonly parallel?: number;
+  readonly rateLimits?: readonly { readonly service: string; readonly action?: string; readonly perSecond: number }[];
+  readonly ownerTag?: boolean;
+  readonly workspaces?: boolean;
+  /** Stops the run, once the writes that have left are recorded. */
+  readonly signal?: AbortSignal;
+  /** If this throws, the run stops in the same way, and rejects with that error. */
+  onEvent?(event: StackEvent): void;
+}
+
+export interface PlanOptions extends StackOptions {
+  /** Addresses, short forms or `*` patterns. */
+  readonly adopt?: readonly string[];
+  readonly prune?: boolean;
+}
+
+export interface ApplyOptions extends PlanOptions {
+  /** Consents to any loss of data on these. */
+  readonly allowDestroy?: readonly string[];
+  /** Consents to what a plan showed: its `approvalDigest`, by address. */
+  readonly approvals?: Readonly<Record<string, string>>;
+  readonly retryNow?: boolean;
+}
+
+export interface WatchOptions extends StackOptions {
+  /** How often each resource is checked, such as `10m`. */
+  readonly poll?: string;
+  readonly prune?: boolean;
+}
+
+/** What is declared only supplies credentials. */
+export interface DestroyOptions extends StackOptions {
+  /** What to delete. `["*"]` is all that the state holds. */
+  readonly addresses: readonly string[];
+}

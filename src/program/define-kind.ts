@@ -1,0 +1,32 @@
+import { resourceClass } from "./constructors.ts";
+import type { CustomClass, KindDefinition } from "./custom-kind.ts";
+import { DEFINITION } from "./marks.ts";
+import { ProgramError } from "./tokens.ts";
+
+const TAKEN_GROUPS = /(^|\.)(evenkeel\.dev|upbound\.io|crossplane\.io|k8s\.io)$/;
+const RESERVED_FIELDS = ["id", "address"];
+
+function faultOf({ group, kind, fields, ...rest }: KindDefinition<object, object>): string | undefined {
+  if (!/^[a-z][a-z\d-]*(\.[a-z\d-]+)+$/.test(group) || TAKEN_GROUPS.test(group))
+    return "group must be a domain of your own, such as flags.example.com";
+  if (!/^[A-Z][A-Za-z\d]*$/.test(kind ?? "")) return "kind must be one word that begins with a capital, such as Flag";
+  if (typeof fields !== "object") return "fields must give a JSON Schema for each field";
+  const reserved = RESERVED_FIELDS.find((name) => name in fields);
+  if (reserved) return `no field can be called ${reserved}, which every resource has`;
+  const missing = (["read", "create", "update", "delete"] as const).find((name) => typeof rest[name] !== "function");
+  return missing && `${missing} must be a function`;
+}
+
+/** Adds a kind for your own API. Export the result from a module, and name that module with `--plugin`. */
+export function defineKind<Fields extends object, Outputs extends object = object>(
+  definition: KindDefinition<Fields, Outputs>,
+): CustomClass<Fields, Outputs> {
+  const fault = faultOf(definition as KindDefinition<object, object>);
+  if (fault) throw new ProgramError(`defineKind: ${fault}.`);
+  const [apiVersion, { kind }] = [`${definition.group}/v1beta1`, definition];
+  return Object.assign(resourceClass(apiVersion, kind), {
+    apiVersion,
+    kind,
+    [DEFINITION]: definition,
+  }) as unknown as CustomClass<Fields, Outputs>;
+}

@@ -1,0 +1,46 @@
+import type { ApplyRequest } from "../engine/apply.ts";
+import { resolvePatterns } from "../model/address.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Resource } from "../model/resource.ts";
+import { UserError } from "../model/user-error.ts";
+import type { Session } from "./session.ts";
+import { stateNameOf } from "./settings.ts";
+
+/** `kubectl delete -f` deletes what is in the files. Someone who expects that here must not lose everything else. */
+function refuseMistakenScope(files: readonly Resource[], records: readonly ResourceRecord[]): void {
+  const declared = new Set(files.map(({ address }) => address));
+  const others = records.map(({ address }) => address).filter((address) => !declared.has(address));
+  if (declared.size === 0 || others.length === 0) return;
+  throw new UserError(
+    `-f does not choose what to destroy, and the state also holds ${others.slice(0, 5).join(", ")}. ` +
+      "Name the addresses to destroy, or '*' for all of them.",
+  );
+}
+
+/** The policies in the state decide. A safeguard that is only in the files must not be passed over in silence. */
+function refuseUnappliedSafeguards(files: readonly Resource[], records: readonly ResourceRecord[]): void {
+  const keeps = ({ policies }: Resource | ResourceRecord): boolean =>
+    policies.protect || policies.paused || !policies.delete;
+  const exposed = new Set(records.filter((record) => !keeps(record)).map(({ address }) => address));
+  const guarded = files.find((resource) => keeps(resource) && exposed.has(resource.address));
+  if (!guarded) return;
+  throw new UserError(
+    `${guarded.source()} keeps ${guarded.address} from deletion, but that has not been applied. Apply it first.`,
+  );
+}
+
+/** With no patterns, everything in the state. */
+export async function destructionOf(
+  patterns: readonly string[],
+  files: readonly Resource[],
+  { store, options }: Session,
+): Promise<ApplyRequest> {
+  const records = (await store.list()).map(({ record }) => record);
+  const stored = records.map(({ address }) => address);
+  if (patterns.length === 0) refuseMistakenScope(files, records);
+  refuseUnappliedSafeguards(files, records);
+  const remove =
+    patterns.length > 0 ? resolvePatterns(patterns, stored, `in the state ${stateNameOf(options)}`) : new Set(stored);
+  // The command itself is the consent, for what it names and for the parts of that.
+  return { resources: [], remove, allowDestroy: new Set(stored), retryNow: options.retryNow };
+}

@@ -1,0 +1,60 @@
+import type { Tally } from "../aws/aws.ts";
+import { type ApplyRequest, type ApplyResult, apply } from "../engine/apply.ts";
+import type { Address } from "../model/address.ts";
+import { NEVER } from "../model/clock.ts";
+import { formatTime } from "../model/duration.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { Problem } from "../model/step.ts";
+import type { Session } from "./session.ts";
+
+export interface Report extends ApplyResult {
+  /** The accepted writes of each resource. */
+  readonly calls: ReadonlyMap<Address, readonly string[]>;
+}
+
+interface OutcomeSummary {
+  readonly outcome: Outcome["type"];
+  readonly waitingFor?: string;
+  readonly problems: readonly Problem[];
+  readonly note?: string;
+  readonly nextAttemptAt?: string;
+}
+
+/** `apply --json`, and the library's result. Programs depend on these names. */
+export interface Summary extends Tally {
+  readonly resources: readonly (OutcomeSummary & { readonly address: Address; readonly calls: readonly string[] })[];
+  readonly leftAlone: readonly Address[];
+  readonly stopped?: string;
+}
+
+export async function applyAndReport({ runtime, store }: Session, request: ApplyRequest): Promise<Report> {
+  const calls = new Map<Address, string[]>();
+  const result = await apply(runtime, store, {
+    ...request,
+    onEvent: (event) => {
+      if (event.type === "wrote" && event.write.error === undefined)
+        calls.set(event.address, [...(calls.get(event.address) ?? []), event.write.call]);
+      request.onEvent?.(event);
+    },
+  });
+  return { ...result, calls };
+}
+
+export function summaryOfOutcome(outcome: Outcome | undefined): OutcomeSummary {
+  return {
+    outcome: outcome?.type ?? "waiting",
+    waitingFor: outcome?.type === "waiting" ? outcome.reason : undefined,
+    problems: outcome && "problems" in outcome ? outcome.problems : [],
+    note: outcome?.type === "settled" ? outcome.note : undefined,
+    nextAttemptAt: outcome?.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined,
+  };
+}
+
+export function summaryOf({ accounts, stop, store }: Session, { outcomes, calls, leftAlone }: Report): Summary {
+  const resources = [...outcomes].map(([address, outcome]) => ({
+    address,
+    calls: calls.get(address) ?? [],
+    ...summaryOfOutcome(outcome),
+  }));
+  return { resources, leftAlone, ...accounts.tally, stopped: store.lost?.aborted ? "lease lost" : stop.signal.reason };
+}

@@ -1,0 +1,152 @@
+import { join } from "node:path";
+import { Accounts } from "../aws/accounts.ts";
+import { Budgets } from "../engine/budgets.ts";
+import type { Runtime } from "../engine/runtime.ts";
+import { findAccess } from "../kinds/aws-config/access.ts";
+import { actionsCalledOn, SERVICE_NAMES } from "../kinds/known-calls.ts";
+import { createKinds } from "../kinds/registry.ts";
+import { Companions } from "../manifests/companions.ts";
+import { systemClock } from "../model/clock.ts";
+import { systemRandom } from "../model/random.ts";
+import type { Store, StoreReader } from "../model/store.ts";
+import { closestTo } from "../model/suggest.ts";
+import { UserError } from "../model/user-error.ts";
+import type { CustomKind } from "../program/custom-kind.ts";
+import { openState, readState, stackNameOf } from "./open-state.ts";
+import { customKindsOf } from "./plugins.ts";
+import { cacheFolder, type Settings } from "./settings.ts";
+import { workspaceHostOf } from "./workspaces.ts";
+
+const DEFAULT_PARALLEL = 10;
+
+/** What a command that talks to AWS has to hand. */
+export interface Session<Access extends StoreReader = Store> {
+  readonly options: Settings;
+  readonly runtime: Runtime;
+  readonly accounts: Accounts;
+  readonly store: Access;
+  /** Takes the ProviderConfigs and Secrets of a new set of manifests. */
+  supply(companions: Companions): void;
+  /** Its reason is "interrupted" for Ctrl-C. */
+  readonly stop: AbortController;
+}
+
+export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly CustomKind[]): void {
+  const groups = custom.map(({ apiVersion }) => apiVersion.replace(/\/.*/, ""));
+  const check = (name: string, known: readonly string[]): void => {
+    if (known.includes(name)) return;
+    const meant = closestTo(name, known);
+    throw new UserError(
+      `--rate-limit names "${name}", which evenkeel never calls. ${meant ? `Did you mean "${meant}"?` : `It calls ${known.join(", ")}.`}`,
+    );
+  };
+  for (const { service, action } of rateLimit) {
+    check(service, [...SERVICE_NAMES, ...groups]);
+    if (action !== undefined) check(action, actionsCalledOn(service));
+  }
+}
+
+export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "parallel" | "ownerTag">): Runtime {
+  return {
+    ...parts,
+    random: systemRandom,
+    parallel: options.parallel ?? DEFAULT_PARALLEL,
+    ownerTag: options.ownerTag ?? true,
+  };
+}
+
+/** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported apart. */
+function haltSignal(stop: AbortController, lost: AbortSignal | undefined, endless: boolean): AbortSignal {
+  if (!lost) return stop.signal;
+  const halt = new AbortController();
+  stop.signal.addEventListener("abort", () => halt.abort(stop.signal.reason));
+  lost.addEventListener("abort", () => (endless ? stop : halt).abort("failed"));
+  if (stop.signal.aborted) halt.abort(stop.signal.reason);
+  return halt.signal;
+}
+
+async function inSession<Access extends StoreReader & Pick<Store, "lost" | "instanceId">, Result>(
+  options: Settings,
+  supplied: Companions | undefined,
+  stop: AbortController,
+  writing: boolean,
+  openStore: () => Promise<Access>,
+  command: (session: Session<Access>) => Promise<Result>,
+): Promise<Result> {
+  const custom = await customKindsOf(options);
+  checkRateLimits(options, custom);
+  if (options.schemas !== undefined && !options.sandbox) {
+    throw new UserError("--schemas needs --sandbox. AWS supplies its own schemas.");
+  }
+  // A custom kind's API is real even under the sandbox, and so must its waits be.
+  const realTime = options.realTime || custom.length > 0;
+  const cleanUps: (() => unknown)[] = [];
+  try {
+    const store = await openStore();
+    cleanUps.push(() => store.close());
+    const signal = haltSignal(stop, store.lost, options.realTime ?? false);
+    const local = options.sandbox
+      ? (await import("./local-sandbox.ts")).openLocalSandbox(writing, realTime, options.schemas)
+      : undefined;
+    cleanUps.push(() => local?.close());
+    const clock = local?.clock ?? systemClock;
+    let companions = supplied ?? new Companions();
+    const credentials = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
+    const accounts = local
+      ? new Accounts({
+          clock,
+          endpointUrl: "http://127.0.0.1",
+          credentials,
+          requestHandler: local.sandbox.requestHandler,
+        })
+      : new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl }, (key) =>
+          findAccess(key, companions, options.providerConfig),
+        );
+    cleanUps.push(() => accounts.close());
+    const supply = (next: Companions): void => {
+      companions = next;
+    };
+    const host = workspaceHostOf(
+      options,
+      writing,
+      {
+        signal,
+        secret: (ref) => companions.text("Secret", ref),
+      },
+      store.instanceId,
+    );
+    cleanUps.push(host.close);
+    const runtime = runtimeOf(options, {
+      kinds: createKinds(accounts, {
+        schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
+        workspaces: options.workspaces === false ? undefined : host,
+        custom,
+      }),
+      clock,
+      budgets: new Budgets(clock, options.rateLimit),
+      stackIsNamed: store.stackId !== undefined && store.stackId === stackNameOf(options),
+      signal,
+    });
+    return await command({ options, runtime, accounts, store, stop, supply });
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+export function reading<Result>(
+  options: Settings,
+  companions: Companions,
+  stop: AbortController,
+  command: (session: Session<StoreReader>) => Promise<Result>,
+): Promise<Result> {
+  return inSession(options, companions, stop, false, () => readState(options), command);
+}
+
+export function writing<Result>(
+  options: Settings,
+  companions: Companions | undefined,
+  stop: AbortController,
+  command: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  return inSession(options, companions, stop, true, () => openState(options), command);
+}

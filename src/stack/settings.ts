@@ -1,0 +1,65 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Described } from "../manifests/sources.ts";
+import type { RateLimit } from "../model/api.ts";
+import { MINUTE } from "../model/clock.ts";
+import type { CustomKind } from "../program/custom-kind.ts";
+import { nameOf, sharedLocationOf } from "../stores/location.ts";
+import type { StateReader } from "../stores/opening.ts";
+
+/** What the command line and the library both say of a stack. The names are those of the flags. */
+export interface Settings {
+  readonly file?: readonly string[];
+  /** Manifests that are in no file. */
+  readonly described?: readonly Described[];
+  /** Modules that export kinds. */
+  readonly plugin?: readonly string[];
+  readonly kinds?: readonly CustomKind[];
+  readonly state?: string;
+  /** For a state that is an operator's: how to read it, and the namespace of objects that name none. */
+  readonly operator?: { readonly namespace: string; read(): Promise<StateReader> };
+  readonly stack?: string;
+  readonly profile?: string;
+  /** The profile that stands in for each ProviderConfig, by its name. */
+  readonly providerConfig?: ReadonlyMap<string, string>;
+  readonly strict?: boolean;
+  readonly endpointUrl?: string;
+  readonly parallel?: number;
+  readonly sandbox?: boolean;
+  readonly schemas?: string;
+  readonly ownerTag?: boolean;
+  readonly workspaces?: boolean;
+  readonly tofuBinary?: string;
+  readonly parallelWorkspaces?: number;
+  readonly adopt?: readonly string[];
+  readonly allowDestroy?: readonly string[];
+  readonly prune?: boolean;
+  readonly retryNow?: boolean;
+  /** In milliseconds. */
+  readonly poll?: number;
+  readonly rateLimit?: readonly RateLimit[];
+  /** A run that never ends has even the sandbox on the real clock. */
+  readonly realTime?: boolean;
+  /** Told that a new local state may not last. */
+  onFragileState?(message: string): void;
+}
+
+export const DEFAULT_POLL = 10 * MINUTE;
+
+export const SANDBOX_FOLDER = ".evenkeel/sandbox";
+
+/** The path of a file, or the URL of a shared state. */
+export function statePathOf({ state, sandbox }: Settings): string {
+  return state ?? (sandbox ? `${SANDBOX_FOLDER}/state.db` : ".evenkeel/state.db");
+}
+
+/** The state, as messages name it. */
+export function stateNameOf(options: Settings): string {
+  const shared = sharedLocationOf(statePathOf(options));
+  return shared ? nameOf(shared) : statePathOf(options);
+}
+
+/** For what can be fetched again. */
+export function cacheFolder(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "evenkeel");
+}
