@@ -1,4 +1,5 @@
 // An organization from a tree. Nothing says what comes first: using a unit's id is enough.
+// Outside this repository, first run: npm install js-yaml
 import { readFileSync } from "node:fs";
 import { type Input, organizations } from "evenkeel";
 import { load } from "js-yaml";

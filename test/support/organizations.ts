@@ -1,6 +1,5 @@
 import { Organizations } from "@aws-sdk/client-organizations";
 import { SECOND } from "../../src/model/clock.ts";
-import type { Sandbox } from "../../src/sandbox/index.ts";
 import { type Extras, manifest } from "./manifests.ts";
 import type { Rig } from "./rig.ts";
 
