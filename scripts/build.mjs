@@ -1,24 +1,45 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { evenkeel: "src/cli/main.ts" },
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
-  // Commands are separate chunks, so that each loads only what it needs.
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  mainFields: ["module", "main"],
-  // The first has a native binding. The second reads a large file beside it, and only the sandbox ever loads it.
-  external: ["libsql", "@aws-cdk/aws-service-spec"],
-  // Bundled CommonJS packages call `require` for Node's own modules.
-  banner: {
-    js: '#!/usr/bin/env node\nimport { createRequire as bundleRequire } from "node:module";\nconst require = bundleRequire(import.meta.url);',
-  },
-  logLevel: "warning",
-});
-chmodSync("dist/evenkeel.js", 0o755);
+const NODE = { bundle: true, format: "esm", platform: "node", target: "node20", logLevel: "warning" };
+
+async function bundle() {
+  await build({
+    ...NODE,
+    entryPoints: {
+      evenkeel: "src/cli/main.ts",
+      testing: "src/testing/index.ts",
+      worker: "src/program/worker.ts",
+      // The generated modules import these two.
+      "chunks/library": "src/index.ts",
+      "chunks/constructors": "src/program/constructors.ts",
+      // It finds the root from its own place. As an entry, it cannot be folded into one that is a folder higher.
+      "chunks/collect": "src/program/collect.ts",
+    },
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    // Commands are separate chunks, so that each loads only what it needs.
+    splitting: true,
+    mainFields: ["module", "main"],
+    // The first has a native binding. The others read large files beside them.
+    external: ["libsql", "@aws-cdk/aws-service-spec", "jiti"],
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: {
+      js: '#!/usr/bin/env node\nimport { createRequire as bundleRequire } from "node:module";\nconst require = bundleRequire(import.meta.url);',
+    },
+  });
+  chmodSync("dist/evenkeel.js", 0o755);
+}
+
+/** Through esbuild, since on a fresh clone jiti takes seconds over the kinds. */
+async function generate() {
+  const outfile = "dist/generate.mjs";
+  await build({ ...NODE, entryPoints: ["scripts/typings/generate.ts"], outfile, packages: "external" });
+  await import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
+}
+
+mkdirSync("dist", { recursive: true });
+// dist/aws is slow to make, and is replaced only when its inputs change.
+for (const name of readdirSync("dist")) if (name !== "aws") rmSync(`dist/${name}`, { recursive: true, force: true });
+await Promise.all([bundle(), generate()]);

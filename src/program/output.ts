@@ -6,12 +6,20 @@ export interface Reference<T> {
   readonly [VALUE]: T;
 }
 
+/** An output has the shape of the field that it echoes, less the outputs that the field would take. */
+type Part<T> = JsonInput extends T ? UntypedOutput : Output<Exclude<T, Reference<unknown> | null | undefined>>;
+
+/** The first few are named, so that `noUncheckedIndexedAccess` does not take them for missing. */
+type Items<Item> = { readonly [Index in 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9]: Part<Item> } & {
+  readonly [index: number]: Part<Item>;
+};
+
 type Parts<T> = 0 extends 1 & T
   ? unknown
   : [T] extends [readonly (infer Item)[]]
-    ? { readonly [index: number]: Output<Item> }
+    ? Items<Item>
     : [T] extends [object]
-      ? { readonly [Key in keyof T & string]-?: Output<NonNullable<T[Key]>> }
+      ? { readonly [Key in keyof T]-?: Part<T[Key]> }
       : unknown;
 
 /**

@@ -43,7 +43,7 @@ export interface ResourceOptions<Fields = never> extends ObjectOptions {
   /** Consents to the one loss of data for which a plan printed this digest. */
   readonly approve?: string;
   /** Values that apply at creation, and are then let go. */
-  readonly initial?: Partial<Fields>;
+  readonly initial?: Partial<Omit<Fields, "region">>;
 }
 
 /** The options of a Cloud Control type, whose own properties have no region. */

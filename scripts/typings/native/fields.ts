@@ -1,0 +1,34 @@
+// Which of a manifest's fields a program is offered.
+
+import { describeField } from "../../../src/kinds/descriptions.ts";
+import { catalogue } from "../../../src/kinds/registry.ts";
+import type { ConfigDialect } from "../../../src/manifests/companions.ts";
+import type { Dialect } from "../../../src/manifests/dialect.ts";
+import { mapSchema, type SchemaNode, specSchemaOf } from "../../../src/manifests/json-schema.ts";
+
+const IDLE = /^Not supported|has no effect/i;
+/** The schemas take these only to refuse them with a reason, but for the empty one, which means unset. */
+const REFUSED_VALUES: readonly unknown[] = ["", "Flux", "STRONG"];
+
+function isOffered(name: string, { description = "" }: SchemaNode, siblings: object): boolean {
+  const [, field = ""] = /^(.+)(?:Ref|Selector)$/.exec(name) ?? [];
+  // No output can stand for a Secret's key, nor for a key or a role that Crossplane manages.
+  const outputsServe = field in siblings && !catalogue.foreignFields?.some((foreign) => foreign.field === field);
+  return !outputsServe && !IDLE.test(description);
+}
+
+function offered(node: SchemaNode): SchemaNode {
+  const { properties, enum: values } = node;
+  if (Array.isArray(values)) return { ...node, enum: values.filter((value) => !REFUSED_VALUES.includes(value)) };
+  if (!properties) return node;
+  const kept = Object.entries(properties).filter(([name, child]) => isOffered(name, child, properties));
+  return { ...node, properties: Object.fromEntries(kept) };
+}
+
+/** The schema of a constructor's second argument. */
+export function fieldsOf(dialect: Dialect | ConfigDialect): SchemaNode {
+  const spec = specSchemaOf(dialect, describeField);
+  const fields = mapSchema(spec.properties?.forProvider ?? spec, offered);
+  const { properties = {}, required = [] } = fields;
+  return "typeName" in properties ? { ...fields, required: [...required, "typeName"] } : fields;
+}
