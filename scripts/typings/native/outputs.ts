@@ -114,9 +114,12 @@ const OUTPUTS: Readonly<Record<string, (echo: Echo) => Shape>> = {
   }),
 };
 
-function withoutReferences({ properties, ...node }: SchemaNode): SchemaNode {
+/** References are not read back, and a predictive policy's `dimension` is read back in the plural. */
+function asReadBack({ properties, ...node }: SchemaNode): SchemaNode {
   if (!properties) return node;
-  const values = Object.entries(properties).filter(([name]) => !/(Ref|Selector)$/.test(name));
+  const values = Object.entries(properties)
+    .filter(([name]) => !/(Ref|Selector)$/.test(name))
+    .map(([name, child]) => [name === "dimension" ? "dimensions" : name, child]);
   return { ...node, properties: Object.fromEntries(values) };
 }
 
@@ -124,7 +127,7 @@ export function outputsOf(kind: string, fields: SchemaNode): Shape {
   const echoOf = (name: string): SchemaNode => {
     const field = fields.properties?.[name];
     if (!field) throw new Error(`${kind} has no field ${name} for an output to echo`);
-    return mapSchema(field, withoutReferences);
+    return mapSchema(field, asReadBack);
   };
   const outputs = OUTPUTS[kind];
   if (!outputs) throw new Error(`List the outputs of ${kind} in scripts/typings/native/outputs.ts`);

@@ -1,7 +1,7 @@
 // From JSON Schema to TypeScript.
 
 import type { SchemaNode } from "../../../src/manifests/json-schema.ts";
-import { listOf, literalsOf, type Member, mapOf, objectOf } from "../syntax.ts";
+import { listOf, literalsOf, type Member, mapOf, objectOf, unionOf } from "../syntax.ts";
 
 /** What is needed before anything is read, and so cannot come from an output. */
 const NEEDED_AT_ONCE = ["region", "typeName"];
@@ -22,7 +22,8 @@ function typeOf(node: SchemaNode, path: Path, style: Style): string {
   if (items) return style.wrap(listOf(inner(items)), path);
   if (properties) return style.wrap(style.object(node, path), path);
   if (typeof others === "object") return style.wrap(mapOf(`${inner(others)} | undefined`), path);
-  return style.wrap(type === "integer" ? "number" : type, path);
+  // A field that takes text or a number has a list of types.
+  return style.wrap(unionOf([type].flat().map((name) => (name === "integer" ? "number" : name))), path);
 }
 
 function membersOf({ properties = {}, required = [] }: SchemaNode, path: Path, style: Style): Member[] {
