@@ -10,10 +10,15 @@ const IDLE = /^Not supported|has no effect/i;
 /** The schemas take these only to refuse them with a reason, but for the empty one, which means unset. */
 const REFUSED_VALUES: readonly unknown[] = ["", "Flux", "STRONG"];
 
+/** What a plan needs before anything is read, and so cannot come from an output. */
+export const NEEDED_AT_ONCE = ["region", "typeName", "globalTableArn"];
+/** No output can stand for a key or a role that Crossplane manages. */
+const KEEPING_REFERENCES = [...NEEDED_AT_ONCE, ...(catalogue.foreignFields ?? []).map(({ field }) => field)];
+
 function isOffered(name: string, { description = "" }: SchemaNode, siblings: object): boolean {
   const [, field = ""] = /^(.+)(?:Ref|Selector)$/.exec(name) ?? [];
-  // No output can stand for a Secret's key, nor for a key or a role that Crossplane manages.
-  const outputsServe = field in siblings && !catalogue.foreignFields?.some((foreign) => foreign.field === field);
+  // One with no such sibling leads to a Secret or a ConfigMap.
+  const outputsServe = field in siblings && !KEEPING_REFERENCES.includes(field);
   return !outputsServe && !IDLE.test(description);
 }
 

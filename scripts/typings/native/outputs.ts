@@ -32,9 +32,13 @@ const OUTPUTS: Readonly<Record<string, (echo: Echo) => Shape>> = {
     streamArn: text("The ARN of its stream, while it has one."),
     streamLabel: text("The label of its stream, while it has one."),
     ...echo("region", "attribute", "hashKey", "rangeKey", "billingMode", "readCapacity", "writeCapacity"),
-    ...echo("onDemandThroughput", "warmThroughput", "globalSecondaryIndex", "localSecondaryIndex"),
+    ...echo("onDemandThroughput", "warmThroughput", "globalSecondaryIndex"),
     ...echo("streamEnabled", "streamViewType", "ttl", "pointInTimeRecovery", "serverSideEncryption"),
     ...echo("tableClass", "deletionProtectionEnabled"),
+    localSecondaryIndex: list("Its local indexes, in order of name.", {
+      ...echo("localSecondaryIndex").localSecondaryIndex?.items?.properties,
+      ...echo("hashKey"),
+    }),
     replica: list("Its replicas, in order of region.", { regionName: text("The replica's region."), replicaStatus }),
     tagsAll,
   }),
@@ -114,11 +118,11 @@ const OUTPUTS: Readonly<Record<string, (echo: Echo) => Shape>> = {
   }),
 };
 
-/** References are not read back, and a predictive policy's `dimension` is read back in the plural. */
+/** An index's keys are read back as hashKey and rangeKey, and a predictive policy's `dimension` in the plural. */
 function asReadBack({ properties, ...node }: SchemaNode): SchemaNode {
   if (!properties) return node;
   const values = Object.entries(properties)
-    .filter(([name]) => !/(Ref|Selector)$/.test(name))
+    .filter(([name]) => !/(Ref|Selector|^keySchema)$/.test(name))
     .map(([name, child]) => [name === "dimension" ? "dimensions" : name, child]);
   return { ...node, properties: Object.fromEntries(values) };
 }

@@ -2,9 +2,7 @@
 
 import type { SchemaNode } from "../../../src/manifests/json-schema.ts";
 import { listOf, literalsOf, type Member, mapOf, objectOf, unionOf } from "../syntax.ts";
-
-/** What is needed before anything is read, and so cannot come from an output. */
-const NEEDED_AT_ONCE = ["region", "typeName"];
+import { NEEDED_AT_ONCE } from "./fields.ts";
 
 type Path = readonly string[];
 
@@ -34,6 +32,10 @@ function membersOf({ properties = {}, required = [] }: SchemaNode, path: Path, s
   });
 }
 
+function isNeededAtOnce(path: Path): boolean {
+  return NEEDED_AT_ONCE.includes(path.join(".")) || path.some((key) => /(Ref|Selector)$/.test(key));
+}
+
 export interface FieldTypes {
   readonly members: readonly Member[];
   /** The interfaces that the members name, for the namespace of their class. */
@@ -44,7 +46,7 @@ export function fieldTypesOf(owner: string, fields: SchemaNode, takesOutputs: bo
   const bodies = new Map<string, string>();
   const style: Style = {
     freeForm: "JsonInput",
-    wrap: (type, path) => (takesOutputs && !NEEDED_AT_ONCE.includes(path.join(".")) ? `Input<${type}>` : type),
+    wrap: (type, path) => (takesOutputs && !isNeededAtOnce(path) ? `Input<${type}>` : type),
     // Named after its field, and after as many parents as it takes to tell it from another shape.
     object(node, path) {
       const body = objectOf(membersOf(node, path, style));
