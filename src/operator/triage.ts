@@ -12,6 +12,7 @@ import { type Seeker, UNANSWERED } from "./credentials.ts";
 import { canStay, hasLastWords, isTerminating, lingering, namesSameConfig, removalOf, usersOf } from "./departures.ts";
 import { type Fate, failing, type Notice, waiting } from "./fate.ts";
 import { findUnfounded } from "./foundations.ts";
+import { mayInherit, type Newcomer } from "./heirs.ts";
 import { restoredRecord } from "./identity.ts";
 import { FINALIZER, kubectlNameOf, type ManagedObject } from "./managed-object.ts";
 import type { Reading } from "./reader.ts";
@@ -92,6 +93,7 @@ export class Triage {
             : this.#lackOf(why.lacks),
         );
     }
+    if (this.#removals.size > 0) this.#awaitHeirs();
     return restored;
   }
 
@@ -208,6 +210,26 @@ export class Triage {
       else if (record) restored.push(record);
     }
     return restored;
+  }
+
+  /** An identity that any object claims is never deleted, though that object cannot be reconciled yet. */
+  #awaitHeirs(): void {
+    const { objects, readings, archive, runtime } = this.#facts;
+    const newcomers = [...objects.values()].flatMap((object): Newcomer[] => {
+      const { role, notice } = this.fates.get(object.address) ?? {};
+      if (role !== "aside" || isTerminating(object) || archive.ledger.get(object.address)?.holding) return [];
+      const isOnItsWay = !notice || notice.message === UNANSWERED;
+      return [{ object, resource: readings.get(object.address)?.resource, isOnItsWay }];
+    });
+    for (const [address, removal] of this.#removals) {
+      const [object, { kind, holding } = {}] = [objects.get(address), archive.ledger.get(address)];
+      if (!object || !kind || !holding || holding.sent?.effect === "delete") continue;
+      const heir = newcomers.find(
+        (one) => (one.isOnItsWay || !isKept(removal)) && mayInherit(one, object, kindNamed(runtime, kind), holding),
+      );
+      const hold = `Its deletion waits for ${heir?.object.address}, which may name the same resource and is not reconciled yet. See that object's status, or delete it too.`;
+      if (heir) this.#setAside(object, waiting(hold));
+    }
   }
 
   #lackOf(address: Address): Notice | undefined {

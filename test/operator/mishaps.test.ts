@@ -1,0 +1,87 @@
+import { describe, expect, it } from "vitest";
+import { secretNameOf } from "../../src/operator/store/packing.ts";
+import { eventually, REGION } from "../support/cli.ts";
+import { object, table, withCluster } from "./bed.ts";
+import { prefix } from "./cluster.ts";
+
+const named = (name: string) => ({ annotations: { "crossplane.io/external-name": name } });
+const secret = (name: string, stringData: object = {}) => ({
+  apiVersion: "v1",
+  kind: "Secret",
+  metadata: { name },
+  stringData,
+});
+const rule = (group: string, resource: string, ...verbs: string[]) => ({
+  apiGroups: [group],
+  resources: [resource],
+  verbs,
+});
+
+describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
+  const bedOf = withCluster();
+
+  /** Starts an operator at home in the test's namespace, with these rights there and those that any operator needs. */
+  async function startWith(bed, rules: object[]) {
+    const { namespace, cluster } = bed;
+    const apiVersion = "rbac.authorization.k8s.io/v1";
+    const subjects = [{ kind: "ServiceAccount", name: "narrow", namespace }];
+    const grant = (kind: string, granted: object[]) => [
+      { apiVersion, kind, metadata: { name: namespace }, rules: granted },
+      {
+        apiVersion,
+        kind: `${kind}Binding`,
+        metadata: { name: namespace },
+        roleRef: { kind, name: namespace },
+        subjects,
+      },
+    ];
+    await bed.apply(
+      { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "narrow" } },
+      ...grant("ClusterRole", [
+        rule("apiextensions.k8s.io", "*", "get"),
+        rule("*", "clusterproviderconfigs", "list", "watch"),
+      ]),
+      ...grant("Role", [rule("coordination.k8s.io", "leases", "*"), rule("", "events", "*"), ...rules]),
+    );
+    return bed.start([
+      "--kubeconfig",
+      await cluster.kubeconfigFor(namespace, "narrow"),
+      "--operator-namespace",
+      namespace,
+    ]);
+  }
+  const reading = ["dynamodb", "appautoscaling", "organizations", "cloudcontrol", "tf", "aws"].map((service) =>
+    rule(`${service}.evenkeel.dev`, "*", "list", "watch"),
+  );
+  const writing = rule("dynamodb.evenkeel.dev", "*", "patch");
+
+  it("keeps a table whose new object cannot be reconciled yet when the old one is deleted", async (test) => {
+    const bed = await bedOf(test);
+    bed.start();
+    await bed.apply(table("orders"));
+    await bed.settled("orders");
+    await bed.apply(table("renamed", { hashKey: "typo" }, named("orders")));
+    await bed.remove("orders");
+    await bed.says("orders", "renamed");
+    await bed.apply(table("renamed", {}, named("orders")));
+    await Promise.all([bed.gone("orders"), bed.settled("renamed")]);
+    expect(bed.writes()).toEqual(["CreateTable"]);
+  });
+
+  it("keeps the tables that were renamed while it was down", async (test) => {
+    const bed = await bedOf(test);
+    const first = bed.start();
+    await bed.apply(table("orders"));
+    await bed.settled("orders");
+    await first.stop();
+    // The others keep the new object waiting for its finalizer.
+    const paused = { annotations: { "crossplane.io/paused": "true" } };
+    await bed.apply(...Array.from({ length: 60 }, (_, at) => table(`other-${at}`, {}, paused)));
+    await bed.apply(table("renamed", {}, named("orders")));
+    await bed.remove("orders");
+    bed.start();
+    await bed.gone("orders");
+    expect(bed.writes()).toEqual(["CreateTable"]);
+    await bed.settled("renamed");
+  });
+});
