@@ -55,8 +55,11 @@ export function managedObjectOf(
   } = metadata;
   const { [LAST_APPLIED]: _lastApplied, [IDENTITY]: identity, ...given } = metadata.annotations ?? {};
   const { [EXTERNAL_NAME]: externalName, ...others } = given;
+  const address = earlier?.address ?? addressOf(api.dialects[0]?.target ?? "", name, namespace);
   // A name that the operator wrote tells what is there now. Read back, it would forbid making a successor.
-  const annotations = externalName === parseIdentity(identity)?.wrote ? others : given;
+  // On a copy under another name it is the author's, like the rest of the copy.
+  const copy = parseIdentity(identity);
+  const annotations = copy?.address === address && externalName === copy.wrote ? others : given;
   const written = {
     apiVersion: `${api.group}/${api.version}`,
     kind: api.kind,
@@ -67,7 +70,7 @@ export function managedObjectOf(
   const conditions = (isObject(status) && Array.isArray(status.conditions) ? status.conditions : []) as Condition[];
   return {
     api,
-    address: earlier?.address ?? addressOf(api.dialects[0]?.target ?? "", name, namespace),
+    address,
     uid,
     name,
     namespace,

@@ -180,7 +180,8 @@ describe.skipIf(!prefix)("the operator", () => {
           ...rest,
           metadata: { name, annotations },
         }));
-        const copy = { ...orders, metadata: { ...orders.metadata, name: "copy" } };
+        const { "crossplane.io/external-name": _name, ...annotations } = orders.metadata.annotations;
+        const copy = { ...orders, metadata: { name: "copy", annotations } };
         await bed.kubectl("create -f -", [{ ...orders, spec: table("orders").spec }, shop, copy]);
         bed.start();
         const [, restored] = [

@@ -84,4 +84,16 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     expect(bed.writes()).toEqual(["CreateTable"]);
     await bed.settled("renamed");
   });
+
+  it("heeds the external name on a copy of an object, and so renames it", async (test) => {
+    const bed = await bedOf(test);
+    bed.start();
+    await bed.apply(table("orders"));
+    const { annotations } = (await bed.settled("orders")).metadata;
+    await bed.apply(table("renamed", {}, { annotations }));
+    await bed.says("renamed", "both declare");
+    await bed.remove("orders");
+    await Promise.all([bed.gone("orders"), bed.settled("renamed")]);
+    expect(bed.writes()).toEqual(["CreateTable"]);
+  });
 });
