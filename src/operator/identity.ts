@@ -5,6 +5,7 @@ import { markOf } from "../engine/ownership.ts";
 import { IDENTITY } from "../manifests/annotations.ts";
 import { canonicalJson, isObject } from "../model/json.ts";
 import type { Kind } from "../model/kind.ts";
+import { describePlace, type Place, placeKey } from "../model/place.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 
@@ -65,12 +66,13 @@ export function identityOf(
 
 /**
  * The record that an annotation stands for, or why its object must wait. Whoever can write the annotation can ask for
- * adoption too, so it is trusted that far and no further: never for what another record holds.
+ * adoption too, so it is trusted that far and no further: never for what another record holds, or beyond its credentials.
  */
 export function restoredRecord(
   text: string,
   resource: Resource,
   kind: Kind,
+  place: Place,
   isTaken: (claim: string | undefined, intentId: string) => boolean,
 ): ResourceRecord | string | undefined {
   const [raw, found] = [parseJson(text), parseIdentity(text)];
@@ -81,6 +83,8 @@ export function restoredRecord(
   const lost = "Its record is missing from the operator's namespace";
   const afresh = `Restore that namespace's Secrets, or remove the annotation ${IDENTITY} to start afresh.`;
   if (found.needsRecord || kind.bequeath) return `${lost}, and its state with it. ${afresh}`;
+  if (placeKey(found.holding.place) !== placeKey(place))
+    return `${lost}, and it was made in ${describePlace(found.holding.place)}, not in ${describePlace(place)}. ${afresh}`;
   const { spec, links } = resource;
   const named = kind.identify(spec);
   if (found.sort !== kind.sortOf?.(spec) || (named !== undefined && isKnown(named) && named !== found.holding.identity))

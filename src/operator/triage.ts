@@ -203,9 +203,9 @@ export class Triage {
       return found;
     };
     for (const [address, resource] of this.#resources) {
-      const object = objects.get(address);
-      if (object?.identity === undefined || archive.ledger.get(address)) continue;
-      const record = restoredRecord(object.identity, resource, kindNamed(runtime, resource.kind), isTaken);
+      const [object, place] = [objects.get(address), this.#places.get(address)];
+      if (object?.identity === undefined || !place || archive.ledger.get(address)) continue;
+      const record = restoredRecord(object.identity, resource, kindNamed(runtime, resource.kind), place, isTaken);
       if (typeof record === "string") this.#setAside(object, failing(record));
       else if (record) restored.push(record);
     }

@@ -96,4 +96,19 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     await Promise.all([bed.gone("orders"), bed.settled("renamed")]);
     expect(bed.writes()).toEqual(["CreateTable"]);
   });
+
+  it("makes no record from an identity that is in another account than the object's credentials", async (test) => {
+    const bed = await bedOf(test);
+    bed.start();
+    const place = { endpoint: "local", partition: "aws", account: "222222222222", region: REGION };
+    const holding = { intentId: "1", stage: "seen", since: 0, place, identity: "table orders", marked: true };
+    const address = `dynamodb.Table/${bed.namespace}/orders`;
+    const identity = { format: 1, address, stack: "other", holding: { ...holding, owned: [], losses: 0 } };
+    await bed.apply(table("orders", {}, { annotations: { "evenkeel.dev/identity": JSON.stringify(identity) } }));
+    await bed.says("orders", "to start afresh");
+    expect(await bed.kubectl(`-n evenkeel-system get secret ${secretNameOf(address)} --ignore-not-found`)).toBe("");
+    await bed.kubectl("annotate table orders evenkeel.dev/identity-");
+    await bed.settled("orders");
+    expect(bed.writes()).toEqual(["CreateTable"]);
+  });
 });
