@@ -3,7 +3,6 @@ import type { Companions } from "../manifests/companions.ts";
 import { ForeignValues } from "../manifests/foreign-values.ts";
 import { checkEmbeddings } from "../manifests/load.ts";
 import { type ParsedObject, parseObject } from "../manifests/parse-object.ts";
-import { Directory } from "../manifests/references.ts";
 import { Translator } from "../manifests/translator.ts";
 import type { Address } from "../model/address.ts";
 import type { Resource } from "../model/resource.ts";
@@ -11,6 +10,7 @@ import { messageOf } from "../model/user-error.ts";
 import { documentOf, Findings } from "./findings.ts";
 import type { ManagedObject } from "./managed-object.ts";
 import type { Settings } from "./settings.ts";
+import { TenantDirectory } from "./tenant-directory.ts";
 
 /** One object as a resource, or why it is none. */
 export interface Reading {
@@ -75,7 +75,7 @@ export class Reader {
       return found;
     };
     const translator = new Translator(
-      new Directory(all.map(({ object }) => object)),
+      new TenantDirectory(all.map(({ object }) => object)),
       {
         otherProviderConfigs: "refuse",
         inCluster: true,

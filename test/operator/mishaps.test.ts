@@ -111,4 +111,24 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     await bed.settled("orders");
     expect(bed.writes()).toEqual(["CreateTable"]);
   });
+
+  it("takes no value from another namespace, and names none of its objects", async (test) => {
+    const [bed, other] = [await bedOf(test), await bedOf(test)];
+    bed.start(["--namespace", other.namespace]);
+    await other.apply(table("orders", {}, named("theirs")));
+    await other.settled("orders");
+    const taking = (name: string, from: string) => table(name, { tags: { from: `\${ref:${from}:arn}` } });
+    await bed.apply(
+      taking("early", "table/orders"),
+      taking("prying", `dynamodb.Table/${other.namespace}/orders`),
+      object("dynamodb", "TableReplica", "guessing", { region: "us-east-1", globalTableArnRef: { name: "orders" } }),
+    );
+    await bed.says("prying", "own namespace");
+    for (const [name, kind] of [["early"], ["guessing", "dynamodb/tablereplicas"]])
+      expect(await bed.says(name, "is not among", kind)).not.toContain(other.namespace);
+    await bed.apply(table("orders"));
+    await bed.settled("early");
+    expect(bed.tableNames()).toEqual(["early", "orders", "theirs"]);
+    expect(bed.sandbox.table(REGION, "early")?.tags.from).toMatch(/table\/orders$/);
+  });
 });
