@@ -8,6 +8,7 @@ import type { Companions } from "../manifests/companions.ts";
 import type { Address } from "../model/address.ts";
 import { formatDuration } from "../model/duration.ts";
 import { sameJson } from "../model/json.ts";
+import { StoreError } from "../model/store.ts";
 import type { Archive } from "./archive.ts";
 import { Brake } from "./brake.ts";
 import { Credentials } from "./credentials.ts";
@@ -117,9 +118,17 @@ export class Reconciler {
       if (fault !== undefined && (!triage.isRemoval(address) || typeof located.get(address) === "string"))
         located.set(address, fault);
     }
-    for (const record of triage.narrow(located)) await archive.ledger.save(record);
+    // An object whose record cannot be written stops alone.
+    let isWhole = unreadable.size === 0;
+    const attempt = (address: Address, write: Promise<void>): Promise<void> =>
+      write.catch((error: unknown) => {
+        if (!(error instanceof StoreError)) throw error;
+        isWhole = false;
+        triage.refuse(address, error.message);
+      });
+    for (const record of triage.narrow(located)) await attempt(record.address, archive.ledger.save(record));
     await this.watcher.update({ ...triage.wish(), renewed });
-    for (const address of triage.abandoned) await this.#abandon(address);
+    for (const address of triage.abandoned) await attempt(address, this.#abandon(address));
 
     for (const [address, fate] of triage.fates) fates.set(objects.get(address)?.uid ?? "", fate);
     const earlier = this.#fates;
@@ -134,7 +143,7 @@ export class Reconciler {
       isTerminating(object) &&
       fates.get(object.uid)?.role === "aside" &&
       earlier.get(object.uid)?.digest !== object.digest;
-    return unreadable.size === 0 && ![...objects.values()].some(isStuck);
+    return isWhole && ![...objects.values()].some(isStuck);
   }
 
   async #loadRecords(groups: ReadonlyMap<Address, readonly ManagedObject[]>): Promise<Map<Address, string>> {

@@ -83,6 +83,20 @@ export class Triage {
       else if (object) this.#strand(object, address, place);
     }
     const restored = this.#restore();
+    this.#setAsideUnfounded();
+    if (this.#removals.size > 0) this.#awaitHeirs();
+    return restored;
+  }
+
+  /** Sets aside one whose record cannot be written. */
+  refuse(address: Address, fault: string): void {
+    const object = this.#facts.objects.get(address);
+    const wasDeclared = this.#resources.has(address);
+    if (object) this.#setAside(object, failing(fault));
+    if (wasDeclared) this.#setAsideUnfounded();
+  }
+
+  #setAsideUnfounded(): void {
     for (const [address, why] of findUnfounded(this.#resources, this.#places)) {
       const object = this.#facts.objects.get(address);
       if (object)
@@ -93,8 +107,6 @@ export class Triage {
             : this.#lackOf(why.lacks),
         );
     }
-    if (this.#removals.size > 0) this.#awaitHeirs();
-    return restored;
   }
 
   isRemoval(address: Address): boolean {

@@ -131,4 +131,16 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     expect(bed.tableNames()).toEqual(["early", "orders", "theirs"]);
     expect(bed.sandbox.table(REGION, "early")?.tags.from).toMatch(/table\/orders$/);
   });
+
+  it("goes on with the other objects when it may not delete one's record", async (test) => {
+    const bed = await bedOf(test);
+    await startWith(bed, [...reading, writing, rule("", "secrets", "get", "list", "create", "update")]);
+    await bed.apply(table("kept", {}, { spec: { deletionPolicy: "Orphan" } }));
+    await bed.settled("kept");
+    await bed.remove("kept");
+    await bed.says("kept", "cannot delete resource");
+    await bed.apply(table("later"));
+    await bed.settled("later");
+    expect(bed.tableNames()).toEqual(["kept", "later"]);
+  });
 });
