@@ -12,6 +12,7 @@ const READS_AT_ONCE = 16;
 export class Archive {
   readonly ledger: Ledger;
   readonly #store: ClusterStore;
+  readonly #onChange: (object: Address) => void;
   readonly #loaded = new Set<Address>();
   /** For each object, the addresses of its old incarnations. Some may have gone. */
   readonly #retired = new Map<Address, Set<Address>>();
@@ -19,6 +20,7 @@ export class Archive {
 
   constructor(store: ClusterStore, kinds: readonly Kind[], onChange: (object: Address) => void) {
     this.#store = store;
+    this.#onChange = onChange;
     this.ledger = new Ledger(store, [], kinds, (address) => {
       this.#index(address);
       onChange(objectAddressOf(address));
@@ -28,6 +30,11 @@ export class Archive {
   /** The object's own record first. */
   of(object: Address): ResourceRecord[] {
     return [object, ...(this.#retired.get(object) ?? [])].flatMap((address) => this.ledger.get(address) ?? []);
+  }
+
+  /** Until then, an object that has no records here may still have some. */
+  isLoaded(object: Address): boolean {
+    return this.#loaded.has(object);
   }
 
   loaded(): Address[] {
@@ -48,6 +55,7 @@ export class Archive {
         this.ledger.refresh(stored.record.address, stored);
         this.#index(stored.record.address);
       }
+      this.#onChange(object);
     };
     if (this.#hasScanned) {
       const queue = wanted.values();

@@ -108,7 +108,7 @@ export class Publisher {
     const records = fate.role === "twin" ? [] : archive.of(object.address);
     if (fate.role === "released") return this.#release(object);
     if (fate.role === "removing" && records.length === 0)
-      return !reconciler.watcher.isBusy(object.address) && this.#release(object);
+      return archive.isLoaded(object.address) && !reconciler.watcher.isBusy(object.address) && this.#release(object);
 
     const record = archive.ledger.get(object.address);
     const isAnswered = fate.role !== "aside" && fate.role !== "twin" && this.#isAnswered(object, record);

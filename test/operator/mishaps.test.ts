@@ -143,4 +143,18 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     await bed.settled("later");
     expect(bed.tableNames()).toEqual(["kept", "later"]);
   });
+
+  it("lets an object go whose record was removed while its deletion was blocked", async (test) => {
+    const bed = await bedOf(test);
+    bed.start(["--poll", "1s"]);
+    await bed.apply(table("orders", { deletionProtectionEnabled: true }));
+    const { arn } = (await bed.settled("orders")).status.atProvider;
+    await bed.remove("orders");
+    await bed.says("orders", "rotection");
+    await bed.kubectl(`-n evenkeel-system delete secret ${secretNameOf(`dynamodb.Table/${bed.namespace}/orders`)}`);
+    const error = { code: "AccessDeniedException", message: "not you" };
+    bed.sandbox.addFault({ match: { action: "DescribeTable" }, effect: { error } });
+    await bed.gone("orders");
+    expect(bed.sandbox.tables().map(({ description }) => description.TableArn)).toEqual([arn]);
+  });
 });
