@@ -116,8 +116,11 @@ export class Publisher {
       isAnswered && record && fate.role === "declared" ? this.#annotationsOf(object, record) : undefined;
     // Before Ready, so that whoever waits for that finds them.
     if (annotations) return this.#patchMetadata(object, { annotations });
+    if (fate.role === "removing") pending.secret = undefined;
     await this.#writeSecret(object, pending);
-    const fault = pending.storeFault ?? pending.secretFault;
+    // What AWS refuses, or a step that waits for approval, matters more than the connection Secret.
+    const isFailing = records.some(({ status }) => syncedOf(status)?.reason === "ReconcileError");
+    const fault = pending.storeFault ?? (isFailing ? undefined : pending.secretFault);
     const notice = fate.notice ?? (fault === undefined ? undefined : failing(fault));
     if (notice || isAnswered) await this.#writeStatus(object, { ...fate, notice }, records);
     return pending.secretFault === undefined;

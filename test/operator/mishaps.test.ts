@@ -157,4 +157,16 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     await bed.gone("orders");
     expect(bed.sandbox.tables().map(({ description }) => description.TableArn)).toEqual([arn]);
   });
+
+  it("prints the approval command though the connection Secret cannot be written", async (test) => {
+    const bed = await bedOf(test);
+    bed.start(["--deletion-brake", "0/1m"]);
+    await bed.apply(secret("taken"), table("orders", {}, { spec: { writeConnectionSecretToRef: { name: "taken" } } }));
+    await bed.says("orders", "belongs to something else");
+    await bed.remove("orders");
+    const [, command] = (await bed.says("orders", "It is held")).match(/kubectl (.*--overwrite)/);
+    await bed.kubectl(command);
+    await bed.gone("orders");
+    expect(bed.tableNames()).toEqual([]);
+  });
 });
