@@ -101,8 +101,7 @@ export class Publisher {
     const { inventory, reconciler, archive } = this.#parts;
     const object = inventory.get(uid);
     if (!object) return true;
-    if (!isTerminating(object) && !object.finalizers.includes(FINALIZER))
-      return this.#patchMetadata(object, { finalizers: [...object.finalizers, FINALIZER] });
+    if (!isTerminating(object) && !object.finalizers.includes(FINALIZER)) return this.#addFinalizer(object);
     const fate = reconciler.fateOf(object);
     if (!fate) return true;
     const records = fate.role === "twin" ? [] : archive.of(object.address);
@@ -158,7 +157,11 @@ export class Publisher {
     }
   }
 
-  async #writeStatus(object: ManagedObject, fate: Fate, records: readonly ResourceRecord[]): Promise<void> {
+  async #writeStatus(
+    object: ManagedObject,
+    fate: Pick<Fate, "notice" | "warnings">,
+    records: readonly ResourceRecord[],
+  ): Promise<void> {
     const status = objectStatusOf(object, fate, records);
     if (digestOf(status) === object.statusDigest) return;
     const body = [
@@ -172,6 +175,17 @@ export class Publisher {
       events.record(object, "Normal", "ReconciliationPaused", "nothing is read or written");
     if ((reason === "ReconcileError" || reason === "Drifted") && message && message !== object.synced?.message)
       events.record(object, "Warning", status.approvalDigest ? "AwaitingApproval" : reason, message);
+  }
+
+  async #addFinalizer(object: ManagedObject): Promise<boolean> {
+    try {
+      return await this.#patchMetadata(object, { finalizers: [...object.finalizers, FINALIZER] });
+    } catch (error) {
+      if (!(error instanceof KubeError) || error.isPassing || hasStatus(error, 404, 409)) throw error;
+      const notice = failing(`Cannot add the finalizer ${FINALIZER}. ${error.message}`);
+      await this.#writeStatus(object, { notice }, this.#parts.archive.of(object.address));
+      throw error;
+    }
   }
 
   async #release(object: ManagedObject): Promise<boolean> {

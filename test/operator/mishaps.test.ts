@@ -169,4 +169,16 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     await bed.gone("orders");
     expect(bed.tableNames()).toEqual([]);
   });
+
+  it("says why it makes nothing when it may not add its finalizer", async (test) => {
+    const bed = await bedOf(test);
+    await startWith(bed, [
+      ...reading,
+      rule("", "secrets", "*"),
+      rule("dynamodb.evenkeel.dev", "tables/status", "patch"),
+    ]);
+    await bed.apply(table("orders"));
+    await bed.says("orders", "cannot patch resource");
+    expect(bed.writes()).toEqual([]);
+  });
 });
