@@ -1,19 +1,34 @@
 import type { Dialect } from "../manifests/dialect.ts";
 import type { Address } from "../model/address.ts";
-import type { Kube } from "./kube/client.ts";
+import { messageOf, UserError } from "../model/user-error.ts";
+import { hasStatus, type Kube } from "./kube/client.ts";
 import { Informer } from "./kube/informer.ts";
-import { type KubeObject, pathOf } from "./kube/objects.ts";
+import { type KubeObject, pathOf, withQuery } from "./kube/objects.ts";
 import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
 import type { ApiKind } from "./served.ts";
 import { type Settings, scopesOf } from "./settings.ts";
 
 export type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined) => void;
 
+/** Any other failure may pass, and is left to the watches. */
+export async function checkSelector(kube: Kube, settings: Settings): Promise<void> {
+  const { served, selector } = settings;
+  const api = served.managed.find(({ namespaced }) => namespaced);
+  if (!api || selector === undefined) return;
+  const path = withQuery(pathOf(api, scopesOf(settings, api)[0]), { labelSelector: selector, limit: "1" });
+  await kube.send("GET", path).catch((error: unknown) => {
+    if (hasStatus(error, 400))
+      throw new UserError(`--selector "${selector}" is no label selector, such as account=prod. ${messageOf(error)}`);
+  });
+}
+
 /** The managed objects of one shard, as last seen. */
 export class Inventory {
   readonly #objects = new Map<string, ManagedObject>();
   readonly #uids = new Map<Address, readonly string[]>();
   readonly #onChange: OnObjectChange;
+  /** By path. */
+  readonly #refusals = new Map<string, string>();
 
   constructor(onChange: OnObjectChange) {
     this.#onChange = onChange;
@@ -32,11 +47,20 @@ export class Inventory {
             signal,
             onObject: (object, isListed) => this.#take(api, object, isListed),
             onGone: (uid) => this.#drop(uid),
+            onList: (error) => {
+              if (error) this.#refusals.set(pathOf(api, namespace), error.message);
+              else this.#refusals.delete(pathOf(api, namespace));
+            },
             onError: ({ message }) => log("warn", "watch-failed", { kind: `${api.kind}.${api.group}`, message }),
           }),
       ),
     );
     await Promise.all(informers.map(({ listed }) => listed));
+  }
+
+  /** Why some kind cannot be listed, if that is so. */
+  refusal(): string | undefined {
+    return [...this.#refusals.values()][0];
   }
 
   get(uid: string): ManagedObject | undefined {

@@ -50,8 +50,6 @@ export interface Post {
 
 /** All that runs for one term of leadership, and how its parts tell each other of changes. */
 export class Leader {
-  /** True once it has taken up all the objects. */
-  hasBegun = false;
   readonly #post: Post;
   readonly #ended = new AbortController();
   readonly #signal: AbortSignal;
@@ -65,6 +63,8 @@ export class Leader {
   readonly #publisher: Publisher;
   readonly #syncs = new Scheduler(systemClock, 1, () => this.#sync());
   readonly #lastInSync = new Map<Address, number>();
+  /** True once it has taken up all the objects. */
+  #hasBegun = false;
   #restUntil = 0;
   #failedSyncs = 0;
   #fault: { readonly error: unknown } | undefined;
@@ -129,6 +129,10 @@ export class Leader {
     if (this.#fault) throw this.#fault.error;
   }
 
+  whyNotReady(): string | undefined {
+    return this.#inventory.refusal() ?? (this.#hasBegun ? undefined : "It is reading the objects.");
+  }
+
   census(): Census {
     const [objects, { watcher }] = [this.#inventory.all(), this.#reconciler];
     const isBlocked = (object: ManagedObject): boolean => {
@@ -156,8 +160,8 @@ export class Leader {
     let isWhole = false;
     try {
       isWhole = await this.#reconciler.sync();
-      if (!this.hasBegun) this.#post.settings.log("info", "loaded", { objects: this.#inventory.all().length });
-      this.hasBegun = true;
+      if (!this.#hasBegun) this.#post.settings.log("info", "loaded", { objects: this.#inventory.all().length });
+      this.#hasBegun = true;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       if (!this.#signal.aborted) this.#post.settings.log("error", "not-loaded", { message: error.message });

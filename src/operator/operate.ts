@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
 import { checkDefinitions } from "./definitions.ts";
+import { checkSelector } from "./inventory.ts";
 import type { Kube } from "./kube/client.ts";
 import { Election } from "./kube/lease.ts";
 import { type Engine, Leader, type Post } from "./leader.ts";
@@ -29,6 +30,7 @@ export async function operate(
 ): Promise<void> {
   const { home: namespace, leaseDuration: duration, served, log } = settings;
   await checkDefinitions(kube, served);
+  await checkSelector(kube, settings);
   const stackId = await stackIdOf(new Shelf(kube, namespace), settings);
   const post: Post = { settings, engine, kube, metrics: new Metrics(served.managed) };
   let leader: Leader | undefined;
@@ -45,7 +47,7 @@ export async function operate(
     },
   });
   const probes = await serveProbes(listen, {
-    whyNotReady: () => fault ?? (leader?.hasBegun === false ? "It is reading the objects." : undefined),
+    whyNotReady: () => fault ?? leader?.whyNotReady(),
     metrics: () => post.metrics.render(leader?.census()),
   });
   log("info", "started", { url: probes.url, lease: `${namespace}/${name}`, identity, stack: stackId });

@@ -130,7 +130,10 @@ export class Reconciler {
     await this.watcher.update({ ...triage.wish(), renewed });
     for (const address of triage.abandoned) await attempt(address, this.#abandon(address));
 
-    for (const [address, fate] of triage.fates) fates.set(objects.get(address)?.uid ?? "", fate);
+    for (const [address, fate] of triage.fates) {
+      const notice = fate.notice && { ...fate.notice, message: surroundings.explain(fate.notice.message) };
+      fates.set(objects.get(address)?.uid ?? "", notice ? { ...fate, notice } : fate);
+    }
     const earlier = this.#fates;
     this.#fates = fates;
     this.#pivotal = triage.pivotal;

@@ -70,6 +70,8 @@ export class Surroundings {
   /** By uid. */
   readonly #items = new Map<string, Item>();
   readonly #watches = new Map<string, () => void>();
+  /** Why one cannot be read, by how messages name it. */
+  readonly #refusals = new Map<string, string>();
   readonly #arriving: Promise<void>[] = [];
   #current: WatchedCompanions | undefined;
 
@@ -113,6 +115,14 @@ export class Surroundings {
     return true;
   }
 
+  /** To the rest of evenkeel, one that may not be read looks like one that is missing. */
+  explain(message: string): string {
+    const [holder = ""] = /(Secret|ConfigMap) [a-z\d-]+\/[a-z\d.-]*[a-z\d]/.exec(message) ?? [];
+    const refusal = this.#refusals.get(holder);
+    if (refusal === undefined) return message;
+    return `${message.replace(/ ?(Add|Create) that Secret[^.]*\./, "")} The operator cannot read that ${holder}. ${refusal}`;
+  }
+
   /** To be called once every object has been read with this set. */
   dropUnasked(used: Companions): void {
     const current = this.#current;
@@ -128,14 +138,22 @@ export class Surroundings {
     const key = [kind, namespace, name].join("/");
     if (this.#watches.has(key) || this.#signal.aborted) return key;
     const [stop, uids] = [new AbortController(), new Set<string>()];
+    const holder = `${kind} ${namespace}/${name}`;
     this.#watches.set(key, () => {
       stop.abort();
+      this.#refusals.delete(holder);
       for (const uid of uids) this.#set(uid, undefined);
     });
     const following = {
       path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
       query: { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` },
       signal: stop.signal,
+      onList: (error: Error | undefined): void => {
+        if (error?.message === this.#refusals.get(holder)) return;
+        if (error) this.#refusals.set(holder, error.message);
+        else this.#refusals.delete(holder);
+        this.#onChange();
+      },
     };
     const listed = this.#inform(following, ({ metadata, data, binaryData }) => {
       const content = { metadata: { name, namespace }, data, binaryData };
@@ -147,7 +165,7 @@ export class Surroundings {
   }
 
   #inform(
-    following: Pick<Following, "path" | "query" | "signal">,
+    following: Pick<Following, "path" | "query" | "signal" | "onList">,
     itemOf: (object: KubeObject) => Item,
   ): Promise<void> {
     return new Informer(this.#kube, {

@@ -181,4 +181,26 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     await bed.says("orders", "cannot patch resource");
     expect(bed.writes()).toEqual([]);
   });
+
+  it("says that it may not read a Secret, and not that there is none", async (test) => {
+    const [bed, other] = [await bedOf(test), await bedOf(test)];
+    const credentials = { source: "Secret", secretRef: { namespace: other.namespace, name: "keys", key: "ini" } };
+    const config = { apiVersion: "aws.evenkeel.dev/v1beta1", kind: "ClusterProviderConfig", spec: { credentials } };
+    await other.apply(secret("keys", { ini: "" }), { ...config, metadata: { name: "far" } });
+    await startWith(bed, [...reading, writing, rule("", "secrets", "*")]);
+    await bed.apply(table("orders", {}, { spec: { providerConfigRef: { name: "far", kind: config.kind } } }));
+    expect(await bed.says("orders", "cannot list resource")).not.toContain("Create that Secret");
+    expect(bed.sandbox.calls).toEqual([]);
+  });
+
+  it("says at /readyz which kind it may not list", async (test) => {
+    const bed = await bedOf(test);
+    const operator = await startWith(bed, [...reading.slice(1), rule("", "secrets", "*")]);
+    await eventually(async () => expect(await (await operator.fetch("/readyz")).text()).toContain("cannot list"));
+  });
+
+  it("stops at a selector that Kubernetes cannot read", async (test) => {
+    const operator = (await bedOf(test)).start(["--selector", "account: prod"]);
+    expect([await operator.ended, operator.log]).toEqual([1, expect.stringContaining("--selector")]);
+  });
 });

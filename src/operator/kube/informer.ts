@@ -15,6 +15,8 @@ export interface Following {
   onObject(object: KubeObject, isListed: boolean): void;
   onGone(uid: string): void;
   onError(error: KubeError): void;
+  /** Told how each list went: undefined when it was whole. */
+  onList?(error: KubeError | undefined): void;
 }
 
 type WatchEvent =
@@ -56,7 +58,7 @@ export class Informer {
   }
 
   async #list(): Promise<string | undefined> {
-    const { path, query = {}, signal, onObject, onGone } = this.#following;
+    const { path, query = {}, signal, onObject, onGone, onList } = this.#following;
     const found = new Set<string>();
     const take = (object: KubeObject): void => {
       for (const uids of [found, this.#present]) uids.add(object.metadata.uid);
@@ -64,8 +66,10 @@ export class Informer {
     };
     const version = await listEach(this.#kube, path, query, take, signal).catch((error: unknown) => {
       if (hasStatus(error, 404)) return undefined;
+      if (error instanceof KubeError && !signal.aborted) onList?.(error);
       throw error;
     });
+    onList?.(undefined);
     for (const uid of this.#present) if (!found.has(uid)) onGone(uid);
     this.#present = found;
     return version;
