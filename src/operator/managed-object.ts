@@ -10,6 +10,7 @@ import { type KubeObject, type OwnerReference, pathOf } from "./kube/objects.ts"
 import { type ApiKind, definitionNameOf } from "./served.ts";
 
 export const FINALIZER = "evenkeel.dev/finalizer";
+export const DEEPEST = 100;
 
 /** What is kept in memory of one version of one object. Its status is not, since the record has that. */
 export interface ManagedObject {
@@ -25,6 +26,8 @@ export interface ManagedObject {
   readonly finalizers: readonly string[];
   /** What its authors wrote. It stays the very same value for as long as `digest` does. */
   readonly written: Manifest & { readonly metadata: { readonly ownerReferences?: readonly OwnerReference[] } };
+  /** The members of `spec` that are left out of `written`, since going through them would overflow the stack. */
+  readonly tooDeep: readonly string[] | undefined;
   /** Changes with all that the engine must be told of. */
   readonly digest: string;
   /** The two annotations that the operator writes, as they stand. */
@@ -37,6 +40,11 @@ export interface ManagedObject {
 
 const orNothing = <T extends object>(map: T | undefined): T | undefined =>
   Object.keys(map ?? {}).length > 0 ? map : undefined;
+
+function isTooDeep(value: unknown, levelsLeft = DEEPEST): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levelsLeft === 0 || Object.values(value).some((member) => isTooDeep(member, levelsLeft - 1));
+}
 
 export function managedObjectOf(
   api: ApiKind<Dialect>,
@@ -60,11 +68,13 @@ export function managedObjectOf(
   // On a copy under another name it is the author's, like the rest of the copy.
   const copy = parseIdentity(identity);
   const annotations = copy?.address === address && externalName === copy.wrote ? others : given;
+  const members = Object.entries(spec ?? {});
+  const tooDeep = members.flatMap(([key, member]) => (isTooDeep(member) ? key : []));
   const written = {
     apiVersion: `${api.group}/${api.version}`,
     kind: api.kind,
     metadata: { name, namespace, labels: orNothing(labels), annotations: orNothing(annotations), ownerReferences },
-    spec: withoutNulls(spec ?? {}) as JsonObject,
+    spec: withoutNulls(Object.fromEntries(members.filter(([key]) => !tooDeep.includes(key)))) as JsonObject,
   };
   const digest = digestOf([written, generation, deletionTimestamp]);
   const conditions = (isObject(status) && Array.isArray(status.conditions) ? status.conditions : []) as Condition[];
@@ -80,10 +90,11 @@ export function managedObjectOf(
     deletedAt: deletionTimestamp === undefined ? undefined : Date.parse(deletionTimestamp),
     finalizers: metadata.finalizers ?? [],
     written: earlier?.digest === digest ? earlier.written : written,
+    tooDeep: orNothing(tooDeep),
     digest,
     identity,
     externalName,
-    statusDigest: digestOf(status),
+    statusDigest: isTooDeep(status) ? "" : digestOf(status),
     synced: conditions.find(({ type }) => type === "Synced"),
     isReady: conditions.some((condition) => condition.type === "Ready" && condition.status === "True"),
   };

@@ -8,7 +8,7 @@ import type { Address } from "../model/address.ts";
 import type { Resource } from "../model/resource.ts";
 import { messageOf } from "../model/user-error.ts";
 import { documentOf, Findings } from "./findings.ts";
-import type { ManagedObject } from "./managed-object.ts";
+import { DEEPEST, type ManagedObject } from "./managed-object.ts";
 import type { Settings } from "./settings.ts";
 import { TenantDirectory } from "./tenant-directory.ts";
 
@@ -33,9 +33,10 @@ const REFERRING = /(Ref|Selector)":|\$\{ref:|depends-on/;
 const NONE: readonly string[] = [];
 
 /** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
-function parse({ api, written, deletedAt }: ManagedObject, workspacesOn: boolean): Parsed {
+function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
   const tries = api.dialects.map((dialect) => {
     const { report, errors, warnings } = new Findings();
+    for (const member of tooDeep) report.error(["spec", member], `is nested more than ${DEEPEST} levels deep`);
     if (dialect.target === WORKSPACE && !workspacesOn)
       report.error(
         ["kind"],

@@ -203,4 +203,21 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     const operator = (await bedOf(test)).start(["--selector", "account: prod"]);
     expect([await operator.ended, operator.log]).toEqual([1, expect.stringContaining("--selector")]);
   });
+
+  it("outlives an object that is nested too deeply to be read", async (test) => {
+    const bed = await bedOf(test);
+    const deep = object("cloudcontrol", "Resource", "deep", {
+      region: REGION,
+      typeName: "AWS::EC2::VPC",
+      desiredState: 0,
+    });
+    const body = JSON.stringify(deep).replace(":0", `:${'{"a":'.repeat(4000)}1${"}".repeat(4000)}`);
+    const path = `/apis/cloudcontrol.evenkeel.dev/v1beta1/namespaces/${bed.namespace}/resources`;
+    expect((await bed.cluster.request("POST", path, body)).status).toBe(201);
+    bed.start();
+    await bed.apply(table("orders"));
+    await bed.settled("orders");
+    await bed.says("deep", "nested", "cloudcontrol/resources");
+    expect(bed.writes()).toEqual(["CreateTable"]);
+  });
 });
