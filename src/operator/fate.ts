@@ -16,6 +16,8 @@ export interface Fate {
    */
   readonly role: "declared" | "removing" | "released" | "aside" | "twin";
   readonly notice?: Notice;
+  /** Set aside only because its record could not be removed. AWS need not be asked again. */
+  readonly isAbandoned?: boolean;
   readonly warnings?: readonly string[];
 }
 

@@ -215,6 +215,7 @@ export class Reconciler {
 
   #hasTried(object: ManagedObject, role: Fate["role"]): boolean {
     const [fate, outcome] = [this.fateOf(object), this.watcher.outcomeOf(object.address)];
+    if (fate?.isAbandoned) return true;
     if (role === "declared" && (fate?.role === "removing" || fate?.role === "aside")) return true;
     const isAtAnEnd =
       outcome !== undefined && (outcome.type !== "waiting" || (role === "declared" && outcome.on !== undefined));

@@ -93,6 +93,8 @@ export class Triage {
     const object = this.#facts.objects.get(address);
     const wasDeclared = this.#resources.has(address);
     if (object) this.#setAside(object, failing(fault));
+    const fate = this.fates.get(address);
+    if (fate && this.abandoned.includes(address)) this.fates.set(address, { ...fate, isAbandoned: true });
     if (wasDeclared) this.#setAsideUnfounded();
   }
 

@@ -117,7 +117,7 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     bed.start(["--namespace", other.namespace]);
     await other.apply(table("orders", {}, named("theirs")));
     await other.settled("orders");
-    const taking = (name: string, from: string) => table(name, { tags: { from: `\${ref:${from}:arn}` } });
+    const taking = (name: string, from: string) => table(name, { tags: { from: `\${ref:${from}#arn}` } });
     await bed.apply(
       taking("early", "table/orders"),
       taking("prying", `dynamodb.Table/${other.namespace}/orders`),
@@ -132,16 +132,21 @@ describe.skipIf(!prefix).concurrent("after a mishap, the operator", () => {
     expect(bed.sandbox.table(REGION, "early")?.tags.from).toMatch(/table\/orders$/);
   });
 
-  it("goes on with the other objects when it may not delete one's record", async (test) => {
+  it("goes on with the others, and leaves AWS alone, when it may not delete one object's record", async (test) => {
     const bed = await bedOf(test);
     await startWith(bed, [...reading, writing, rule("", "secrets", "get", "list", "create", "update")]);
     await bed.apply(table("kept", {}, { spec: { deletionPolicy: "Orphan" } }));
     await bed.settled("kept");
     await bed.remove("kept");
     await bed.says("kept", "cannot delete resource");
-    await bed.apply(table("later"));
-    await bed.settled("later");
-    expect(bed.tableNames()).toEqual(["kept", "later"]);
+    const callsAfter = async (name: string) => {
+      await bed.apply(table(name));
+      await bed.settled(name);
+      return bed.sandbox.calls.filter(({ input }) => input.TableName === "kept").length;
+    };
+    await callsAfter("one");
+    expect(await callsAfter("two")).toBe(await callsAfter("three"));
+    expect(bed.tableNames()).toEqual(["kept", "one", "three", "two"]);
   });
 
   it("lets an object go whose record was removed while its deletion was blocked", async (test) => {
