@@ -54,7 +54,13 @@ describe("the example's kind", async () => {
       method === "POST" && arrivals.push(rig.clock.now()) < 3 ? 420 : 0,
     );
     process.env.FLAGS_URL = url;
-    await rig.apply([flag({ key: "one" })], { kinds: [Flag], killAt: 8 });
+    const stop = new AbortController();
+    await rig.apply([flag({ key: "one" })], {
+      kinds: [Flag],
+      stop,
+      onEvent: ({ type }) => type === "outcome" && stop.abort(),
+    });
+    expect([arrivals.length, rig.clock.now()]).toEqual([1, arrivals[0]]);
     await rig.settle([flag({ key: "one" })], { kinds: [Flag] });
     expect([flags.size, arrivals[1] - arrivals[0], arrivals[2] - arrivals[1]]).toEqual([1, 7 * MINUTE, 7 * MINUTE]);
   });

@@ -40,10 +40,10 @@ describe.concurrent("the example programs", () => {
     );
   });
 
-  it.for([LEASES, ORGANIZATION])(
+  it.for(["lease-table", "organization"])(
     "%s plans as its manifests do, and each finds the other's work done",
-    async (program, test) => {
-      const cli = new Workspace(test);
+    async (name, test) => {
+      const [cli, program] = [new Workspace(test), example(`${name}/infra.ts`)];
       cli.write("made.yaml", await synth(cli, program));
       const json = async (...args: string[]) => JSON.parse((await cli.ok(...args, "--sandbox", "--json")).stdout);
       const planned = await json("plan", "-f", program);
