@@ -14,8 +14,14 @@ export async function isBeingUninstalled(kube: Kube, api: ApiKind): Promise<bool
   return !definition || definition.metadata.deletionTimestamp !== undefined;
 }
 
+/** What makes `evenkeel crds` print that group. */
+function flagFor(group: string): string {
+  if (group.endsWith(".evenkeel.dev")) return "";
+  return /\.(upbound|crossplane)\.io$/.test(group) ? ` --serve ${group}` : " --plugin PATH";
+}
+
 function faultOf(api: ApiKind, definition: KubeObject | undefined): string | undefined {
-  const [name, flag] = [definitionNameOf(api), api.group.endsWith(".evenkeel.dev") ? "" : ` --serve ${api.group}`];
+  const [name, flag] = [definitionNameOf(api), flagFor(api.group)];
   const install = `evenkeel crds${flag} | kubectl apply --server-side --force-conflicts -f -`;
   if (!definition) return `The CustomResourceDefinition ${name} is not installed. Run: ${install}`;
   const { ownerReferences = [], labels } = definition.metadata;

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { MINUTE } from "../model/clock.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
 
 export interface Listen {
@@ -32,6 +33,8 @@ export async function serveProbes(
         (error: unknown) => reply(500, `${messageOf(error)}\n`),
       );
   });
+  // Longer than any scrape interval, so that a kept connection is never closed just as it is used.
+  server.keepAliveTimeout = 5 * MINUTE;
   await once(server.listen(port, host), "listening").catch((error: unknown) => {
     throw new UserError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Give another --listen.`);
   });

@@ -1,5 +1,4 @@
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
-import type { Catalogue } from "../manifests/recognise.ts";
 import { digestOf, type JsonObject } from "../model/json.ts";
 import type { Served } from "./served.ts";
 
@@ -12,7 +11,6 @@ export interface BrakeSetting {
 
 /** What one operator has been told to do. Durations are in milliseconds. */
 export interface Settings {
-  readonly catalogue: Catalogue;
   readonly served: Served;
   /** Where the Lease and the records are. */
   readonly home: string;

@@ -76,7 +76,7 @@ export class Operator {
 }
 
 /** A cluster for one file of tests, with the definitions and the chart installed. Operators run on the chart's account. */
-export function withCluster({ serve = [] as string[], controllers = false } = {}) {
+export function withCluster({ serve = [] as string[], controllers = false, values = [] as string[] } = {}) {
   const shared = {} as { cluster: Cluster; account: string; definitions: string };
   const serving = serve.flatMap((group) => ["--serve", group]);
   let beds = 0;
@@ -86,11 +86,16 @@ export function withCluster({ serve = [] as string[], controllers = false } = {}
     const printing = spawn(process.execPath, [PROGRAM, "crds", ...serving]);
     shared.definitions = (await printing.stdout.setEncoding("utf8").toArray()).join("");
     await cluster.kubectl(["apply", "--server-side", "-f", "-"], shared.definitions);
-    const values = ["workspaces.enabled=true", ...(serve.length > 0 ? [`serve={${serve}}`] : [])].flatMap((value) => [
-      "--set",
-      value,
+    const settings = ["workspaces.enabled=true", ...values, ...(serve.length > 0 ? [`serve={${serve}}`] : [])];
+    await cluster.helm([
+      "install",
+      "evenkeel",
+      CHART,
+      "-n",
+      HOME,
+      "--create-namespace",
+      ...settings.flatMap((value) => ["--set", value]),
     ]);
-    await cluster.helm(["install", "evenkeel", CHART, "-n", HOME, "--create-namespace", ...values]);
     await cluster.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
     shared.account = await cluster.kubeconfigFor(HOME, "evenkeel");
   });

@@ -22,7 +22,6 @@ import { stopOnSignals } from "../session.ts";
 function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): Settings {
   const { deletionBrake = { deletions: 5, window: 10 * MINUTE } } = options;
   return {
-    catalogue,
     served: servedOf(catalogue, options.serve),
     home: homeOf(options),
     namespaces: [...new Set(options.namespace)],
