@@ -10,6 +10,7 @@ const checkout = resolve(import.meta.dirname, "..");
 const scratch = mkdtempSync(join(tmpdir(), "evenkeel-install-"));
 const run = (cwd, program, ...args) =>
   execFileSync(program, args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
+const commandIn = (project) => join(project, "node_modules/.bin/evenkeel");
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 
 function check(name, source) {
@@ -26,26 +27,41 @@ function check(name, source) {
 
   const files = ["orders.yaml", "unreadable-policy.yaml"].map((file) => join("node_modules/evenkeel/examples", file));
   const apply = () =>
-    JSON.parse(
-      run(
-        project,
-        join(project, "node_modules/.bin/evenkeel"),
-        "apply",
-        "--sandbox",
-        "--yes",
-        "--json",
-        "-f",
-        ...files,
-      ),
-    );
+    JSON.parse(run(project, commandIn(project), "apply", "--sandbox", "--yes", "--json", "-f", ...files));
   assert.ok(apply().writes > 0);
   assert.equal(apply().writes, 0);
   console.log(`Installed from ${name}: it applies the examples, and is then quiet.`);
+  return project;
+}
+
+/** The first code in each of these pages must compile as a user would copy it. */
+const PAGES = { "infra.ts": "programs.md", "main.ts": "library.md", "plugin.ts": "writing-a-kind.md" };
+
+function checkPrograms(project) {
+  for (const [file, page] of Object.entries(PAGES)) {
+    const [, code] = /```ts\n(.*?)```/s.exec(readFileSync(join(project, "node_modules/evenkeel/docs", page), "utf8"));
+    writeFileSync(join(project, file), code);
+  }
+  const compiler = [join(checkout, "node_modules/typescript/bin/tsc"), "--strict", "--module", "nodenext"];
+  const nodeTypes = ["--typeRoots", join(checkout, "node_modules/@types"), "--types", "node"];
+  run(project, process.execPath, ...compiler, ...nodeTypes, "--outDir", "out", ...Object.keys(PAGES));
+
+  rmSync(join(project, ".evenkeel"), { recursive: true });
+  const flags = ["--sandbox", "--yes", "--json", "--plugin", "plugin.ts"];
+  const applied = JSON.parse(run(project, commandIn(project), "apply", "-f", "infra.ts", ...flags));
+  assert.deepEqual(
+    applied.resources.flatMap(({ calls }) => calls),
+    ["CreateTable", "CreateResource"],
+  );
+
+  rmSync(join(project, ".evenkeel"), { recursive: true });
+  assert.match(run(project, process.execPath, "out/main.js"), /^true 1$/m);
+  console.log("A program, a plugin and a use of the library type-check and run.");
 }
 
 try {
   const tarball = run(checkout, "npm", "pack", "--silent", "--pack-destination", scratch).trim().split("\n").at(-1);
-  check("the-tarball", join(scratch, tarball));
+  checkPrograms(check("the-tarball", join(scratch, tarball)));
   check("a-git-url", `git+${pathToFileURL(checkout)}`);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
