@@ -14,6 +14,7 @@ import { checkRateLimits, runtimeOf } from "../../stack/session.ts";
 import { DEFAULT_POLL } from "../../stack/settings.ts";
 import { toolSettingsOf } from "../../stack/workspaces.ts";
 import { homeOf } from "../cluster.ts";
+import { collectGarbageSooner } from "../heap.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
 import type { OperatorOptions } from "../operator-command.ts";
 import { EXIT } from "../options.ts";
@@ -38,6 +39,7 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
 }
 
 export async function runOperator(options: OperatorOptions): Promise<number> {
+  collectGarbageSooner();
   const custom = await customKindsOf(options);
   checkRateLimits(options, custom);
   const log = jsonLog(clock);
