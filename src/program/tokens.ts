@@ -1,8 +1,19 @@
 // While a program runs, an output stands in text as a token. Each becomes a `${ref:…}` once its resource is declared.
+import { createHash } from "node:crypto";
 
-const TOKEN = /\u27e6EvenkeelOutput (\S+?#[^\u27e7]+)\u27e7/;
-/** What is left of a token that has been cut, encoded or put in another case. */
-const REMAINS = /evenkeeloutput|\u27e7/i;
+const OPENING = "\u27e6EvenkeelOutput ";
+/** Splitting an ARN at its colons must give remains, and not undefined, which would leave a field out. */
+const CLOSING = `${":\u27e6".repeat(7)}\u27e7`;
+const TOKEN = new RegExp(`(${OPENING}[^\u27e6\u27e7]+${CLOSING})`);
+/** What is left of a token that has been cut, escaped or put in another case. */
+const REMAINS = /evenkeeloutput|[\u27e6\u27e7]/i;
+/** The opening in hex, and in base64 at each of the three places where it may begin. */
+const ENCODED = [
+  Buffer.from(OPENING).toString("hex"),
+  ...[1, 2, 3].map((from) => Buffer.from(OPENING.slice(from)).toString("base64").slice(0, 16)),
+];
+/** Stands for a quotation mark, which JSON.stringify would escape. */
+const QUOTE = "\u27e8";
 const SIGN = "${ref:";
 /** Shared with any other copy of evenkeel in the process. */
 const TARGET = Symbol.for("evenkeel.output");
@@ -10,11 +21,20 @@ const TARGET = Symbol.for("evenkeel.output");
 /** A mistake in a program. Its message says how to mend it. */
 export class ProgramError extends Error {}
 
-const tokenOf = (target: string): string => `\u27e6EvenkeelOutput ${target}\u27e7`;
+/** The checksum keeps a `replace` on the text from turning it into some other output. */
+function tokenOf(target: string): string {
+  const checksum = createHash("sha256").update(target).digest("hex").slice(0, 8);
+  return `${OPENING}${target.replaceAll('"', QUOTE)} ${checksum}${CLOSING}`;
+}
+
+function targetOf(token: string): string | undefined {
+  const target = token.slice(OPENING.length, token.lastIndexOf(" ")).replaceAll(QUOTE, '"');
+  return tokenOf(target) === token ? target : undefined;
+}
 
 function stepTo(key: string): string {
   if (/^\d+$/.test(key)) return `[${key}]`;
-  if (/["}\u27e7]/.test(key)) throw new ProgramError(`An output cannot have the key ${JSON.stringify(key)}.`);
+  if (/["}\\\u27e6-\u27e8]/.test(key)) throw new ProgramError(`An output cannot have the key ${JSON.stringify(key)}.`);
   return /^[\w-]+$/.test(key) ? `.${key}` : `["${key}"]`;
 }
 
@@ -46,13 +66,14 @@ export function textOfOutput(value: unknown): string | undefined {
 }
 
 export function holdsOutput(text: string): boolean {
-  return REMAINS.test(text);
+  return REMAINS.test(text) || ENCODED.some((opening) => text.includes(opening));
 }
 
 /** The same text in a manifest's notation. */
 export function templateOf(text: string, field: string): string {
   const pieces = text.split(TOKEN).map((piece, at, all) => {
-    if (at % 2 === 1) return `${SIGN}${piece}}`;
+    const target = at % 2 === 1 ? targetOf(piece) : undefined;
+    if (target !== undefined) return `${SIGN}${target}}`;
     if (holdsOutput(piece))
       throw new ProgramError(
         `${field} holds an output that has been changed as text. It has no value while the program runs, so leave it whole.`,

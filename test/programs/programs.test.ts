@@ -34,6 +34,14 @@ describe.concurrent("a program", () => {
     ["a length", tagged("orders.arn.length"), "has no length"],
     ["another case", tagged("String(orders.arn).toUpperCase()"), "tags.note holds an output that has been changed"],
     ["encoding", tagged("encodeURIComponent(orders.arn)"), "has been changed as text"],
+    ["cutting it short", tagged("String(orders.id).slice(0, 8)"), "has been changed as text"],
+    ["splitting it", tagged('String(orders.arn).split(":")[4]'), "has been changed as text"],
+    ["replacing in it", tagged('String(orders.arn).replace("arn", "id")'), "has been changed as text"],
+    ...["", "a", "ab"].map((before) => [
+      `base64 after "${before}"`,
+      tagged(`Buffer.from(["${before}", orders.arn].join("")).toString("base64")`),
+      "has been changed as text",
+    ]),
     ["a whole resource", tagged("orders"), "a whole resource"],
     ["a resource in text", tagged("String(orders)"), "a whole resource"],
     ["an object in text", tagged("String({})"), "an object was used as text"],
@@ -60,6 +68,15 @@ describe.concurrent("a program", () => {
     const { stderr } = await cli.exits(1, "apply", "-f", "infra.ts", "--yes");
     expect([stderr.split("\n")[0], sandbox.calls]).toEqual([expect.stringMatching(/^infra\.ts:4: error: /), []]);
     expect(stderr).toContain(message);
+  });
+
+  it("keeps an output whole within JSON, whatever its key", async (test) => {
+    const cli = new Workspace(test);
+    cli.write("infra.ts", PRELUDE + tagged('JSON.stringify({ team: orders.tags["example.com/team"] })'));
+    const { items } = JSON.parse((await cli.ok("synth", "-f", "infra.ts", "--json")).stdout);
+    expect(items[1].spec.forProvider.tags.note).toBe(
+      `{"team":"\${ref:dynamodb.Table/orders#tags["example.com/team"]}"}`,
+    );
   });
 
   it("is not applied if it ends early or declares nothing, and is whole if it forgets to await", async (test) => {
