@@ -1,5 +1,6 @@
 // While a program runs, an output stands in text as a token. Each becomes a `${ref:…}` once its resource is declared.
 import { createHash } from "node:crypto";
+import { inspect } from "node:util";
 
 const OPENING = "\u27e6EvenkeelOutput ";
 /** Splitting an ARN at its colons must give remains, and not undefined, which would leave a field out. */
@@ -46,8 +47,11 @@ export function outputAt(address: string, keys: readonly string[]): object {
       `${pathOf(path)} is an output, which has no value while the program runs, so ${use}. Give it whole, or in a template string.`,
     );
   };
-  return new Proxy(() => undefined, {
+  // console.log looks behind the proxy.
+  const shown = Object.assign(() => undefined, { [inspect.custom]: () => `[output ${pathOf(keys)}]` });
+  return new Proxy(shown, {
     apply: () => refuse(`it has no ${keys.at(-1)}()`, keys.slice(0, -1)),
+    ownKeys: () => refuse("it has no keys to go through or spread"),
     get: (_, key) => {
       if (key === TARGET) return pathOf(keys);
       if (key === Symbol.toPrimitive)

@@ -42,6 +42,7 @@ describe.concurrent("a program", () => {
       tagged(`Buffer.from(["${before}", orders.arn].join("")).toString("base64")`),
       "has been changed as text",
     ]),
+    ["spreading", 'new dynamodb.Table("other", { ...keys, tags: { ...orders.tags, a: "b" } });', "has no keys"],
     ["a whole resource", tagged("orders"), "a whole resource"],
     ["a resource in text", tagged("String(orders)"), "a whole resource"],
     ["an object in text", tagged("String({})"), "an object was used as text"],
@@ -68,6 +69,12 @@ describe.concurrent("a program", () => {
     const { stderr } = await cli.exits(1, "apply", "-f", "infra.ts", "--yes");
     expect([stderr.split("\n")[0], sandbox.calls]).toEqual([expect.stringMatching(/^infra\.ts:4: error: /), []]);
     expect(stderr).toContain(message);
+  });
+
+  it("can log an output, which shows as its name", async (test) => {
+    const cli = new Workspace(test);
+    cli.write("infra.ts", `${PRELUDE}console.log(orders.arn);`);
+    expect((await cli.ok("synth", "-f", "infra.ts")).stderr).toContain("[output dynamodb.Table/orders#arn]");
   });
 
   it("keeps an output whole within JSON, whatever its key", async (test) => {
