@@ -18,6 +18,8 @@ export function plain(value: unknown, withOutputs: boolean, path: readonly (stri
   const field = formatPath(path) || "The argument";
   const text = textOfOutput(value) ?? value;
   if (typeof text === "string") {
+    const [slip] = /\[object (?:Object|Promise)\]/.exec(text) ?? [];
+    if (slip) throw new ProgramError(`${field} holds "${slip}": an object was used as text.`);
     if (withOutputs) return templateOf(text, field);
     if (holdsOutput(text))
       throw new ProgramError(`${field} cannot come from an output, since it is needed at once. Give the value itself.`);
@@ -35,8 +37,5 @@ export function plain(value: unknown, withOutputs: boolean, path: readonly (stri
   const members = Object.entries(value).filter(([, member]) => member !== undefined);
   if (members.some(([key]) => holdsOutput(key)))
     throw new ProgramError(`${field} has an output for a key. Only values can come from other resources.`);
-  const slip = members.find(([, member]) => typeof member === "string" && member.includes("[object Object]"));
-  if (slip)
-    throw new ProgramError(`${formatPath([...path, slip[0]])} holds "[object Object]": an object was used as text.`);
   return Object.fromEntries(members.map(([key, member]) => [key, plain(member, withOutputs, [...path, key])]));
 }
