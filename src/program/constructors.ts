@@ -44,6 +44,9 @@ function checkArguments(name: unknown, fields: unknown, options: unknown, known:
       );
     if (SWITCHES.includes(key) && typeof (value ?? false) !== "boolean")
       throw new ProgramError(`The option ${key} must be true or false.`);
+    // An unset variable would otherwise mean another resource, or the default credentials.
+    if (!SWITCHES.includes(key) && value !== undefined && !value)
+      throw new ProgramError(`The option ${key} is ${JSON.stringify(value)}. Give it a value, or leave it out.`);
   }
 }
 

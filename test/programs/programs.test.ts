@@ -45,6 +45,8 @@ describe.concurrent("a program", () => {
     ["spreading", 'new dynamodb.Table("other", { ...keys, tags: { ...orders.tags, a: "b" } });', "has no keys"],
     ["an object in a list's text", 'new dynamodb.Table("other", { ...keys, list: [String({})] });', "list[0] holds"],
     ["a promise in text", tagged('String(Promise.resolve("a"))'), "an object was used as text"],
+    ["an empty external name", optioned('{ externalName: "" }'), 'The option externalName is ""'],
+    ["a null ProviderConfig", optioned("{ providerConfig: null }"), "The option providerConfig is null"],
     ["a whole resource", tagged("orders"), "a whole resource"],
     ["a resource in text", tagged("String(orders)"), "a whole resource"],
     ["an object in text", tagged("String({})"), "an object was used as text"],
