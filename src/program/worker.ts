@@ -11,6 +11,9 @@ const fail = (error: unknown): void => send({ failure: diagnosticOf(error, file)
 process.on("uncaughtException", fail).on("unhandledRejection", fail);
 collect(() => importModule(resolve(file))).then(
   // Work that the program did not await may still declare more, and --prune would delete whatever was missed.
-  (described) => process.once("beforeExit", () => send({ described })),
+  (described) =>
+    process.once("beforeExit", (code) =>
+      code ? fail(`it set the exit code ${code}, so some resources may be missing.`) : send({ described }),
+    ),
   fail,
 );

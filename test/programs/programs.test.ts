@@ -90,11 +90,16 @@ describe.concurrent("a program", () => {
     );
   });
 
-  it("is not applied if it ends early or declares nothing, and is whole if it forgets to await", async (test) => {
+  it("is not applied if it ends early, sets an exit code or declares nothing, and is whole if it forgets to await", async (test) => {
     const { cli, tableNames } = await withSandbox(test);
     cli.write("infra.ts", `${PRELUDE}setTimeout(() => { ${optioned("{}")} }, 50);`);
     await cli.ok("apply", "-f", "infra.ts", "--yes");
-    for (const text of [`${PRELUDE}process.exit(0);`, `${PRELUDE}await new Promise(() => {});`, "export {};"]) {
+    for (const text of [
+      `${PRELUDE}process.exit(0);`,
+      `${PRELUDE}process.exitCode = 1;`,
+      `${PRELUDE}await new Promise(() => {});`,
+      "export {};",
+    ]) {
       cli.write("infra.ts", text);
       await cli.exits(1, "apply", "-f", "infra.ts", "--yes", "--prune", "--allow-destroy", "*");
     }
