@@ -75,6 +75,14 @@ describe.concurrent("a program", () => {
     expect(stderr).toContain(message);
   });
 
+  it("does not have its resources pruned when only its folder is named", async (test) => {
+    const { cli, tableNames } = await withSandbox(test);
+    cli.write("infra.ts", PRELUDE);
+    await cli.ok("apply", "-f", "infra.ts", "--yes");
+    const { stderr } = await cli.exits(1, "apply", "-f", ".", "--yes", "--prune", "--allow-destroy", "*");
+    expect([stderr, tableNames()]).toEqual([expect.stringContaining("infra.ts: error: was not run"), ["orders"]]);
+  });
+
   it("can log an output, which shows as its name", async (test) => {
     const cli = new Workspace(test);
     cli.write("infra.ts", `${PRELUDE}console.log(orders.arn);`);
