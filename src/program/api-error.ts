@@ -13,7 +13,7 @@ export interface ApiErrorOptions {
   readonly retryAfter?: number | "never";
   /** What a person can do about it. */
   readonly remedy?: string;
-  /** Whether a write may have taken effect all the same. */
+  /** Whether a write may have taken effect all the same. Unless given, that is assumed of a `passing` error. */
   readonly outcomeUnknown?: boolean;
 }
 
@@ -53,7 +53,6 @@ export class ApiError extends Error {
     return new ApiError(message ?? `HTTP ${status} ${statusText}`.trim(), {
       class: classOf(status),
       retryAfter: delayIn(headers.get("retry-after")),
-      outcomeUnknown: status >= 500,
     });
   }
 }

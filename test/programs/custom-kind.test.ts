@@ -154,3 +154,34 @@ describe("the conformance suite", () => {
     ["is refused", { delete: () => Promise.reject(new ApiError("no", { class: "permanent" })) }, "destroy finishes"],
   ])("fails one that %s", async ([, change, fault]) => expect(await faultsOf(change)).toContain(fault));
 });
+
+describe("a kind whose server chooses the ids", () => {
+  /** The first create takes effect, and then ends as `first` does. */
+  async function applied(first: (id: string) => unknown) {
+    const made = new Map();
+    const find = (id?: string) => (made.has(id) ? { id, fields: {} } : undefined);
+    const Thing = defineKind({
+      group: "things.example.com",
+      kind: "Thing",
+      fields: {},
+      read: async ({ id }) => find(id),
+      findCreated: async ({ token }) => find([...made.keys()].find((id) => made.get(id) === token)),
+      create: async ({ token }) => {
+        const id = String(made.size + 1);
+        made.set(id, token);
+        return id === "1" ? first(id) : { id };
+      },
+      update: async () => undefined,
+      delete: async ({ id }) => made.delete(id),
+    });
+    const thing = { ...flag({}), apiVersion: Thing.apiVersion, kind: "Thing" };
+    const { problems } = await new Rig().apply([thing], { kinds: [Thing] });
+    return { ids: [...made.keys()], problems };
+  }
+
+  it("makes no duplicate after a passing error", async () =>
+    expect(await applied(() => Promise.reject(new ApiError("timed out", { class: "passing" })))).toEqual({
+      ids: ["1"],
+      problems: "",
+    }));
+});

@@ -22,6 +22,8 @@ function detailsOf(error: unknown, action: string, now: number): FailureDetails 
   const { retryAfter, ...details } = (error as unknown as ApiError).options;
   return {
     ...details,
+    // A create that is taken for refused is sent again under a new token, and nobody looks for what the first one made.
+    outcomeUnknown: details.outcomeUnknown ?? details.class === "passing",
     message,
     retryAt: retryAfter === "never" ? NEVER : retryAfter && Math.min(NEVER, now + retryAfter),
   };
