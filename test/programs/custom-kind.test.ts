@@ -184,4 +184,7 @@ describe("a kind whose server chooses the ids", () => {
       ids: ["1"],
       problems: "",
     }));
+
+  it("makes no duplicate when the id is a number", async () =>
+    expect(await applied((id) => ({ id: Number(id) }))).toEqual({ ids: ["1"], problems: "" }));
 });

@@ -8,7 +8,7 @@ import { messageOf } from "../../model/user-error.ts";
 import type { ApiError } from "../../program/api-error.ts";
 import type { Definition } from "../../program/marks.ts";
 import { type CustomSpec, kindNameOf } from "./dialect.ts";
-import { type Live, planCustom, planCustomDeletion, planCustomRelease, type Write } from "./plan.ts";
+import { idOf, type Live, planCustom, planCustomDeletion, planCustomRelease, type Write } from "./plan.ts";
 
 /** A call that never ends would hold a worker for good. */
 const LONGEST_CALL = 2 * MINUTE;
@@ -75,13 +75,14 @@ export function customKind(
         return call("read", look, signal);
       }));
     if (found === undefined) return { state: "absent" };
-    if (typeof found?.id !== "string" || !isObject(found.fields))
+    const foundId = idOf(found);
+    if (foundId === undefined || !isObject(found.fields))
       throw new Failure({
         class: "permanent",
         message: `read of ${kindNameOf(definition)} must resolve to { id, fields }, or to undefined`,
         remedy: "Mend the plugin.",
       });
-    const live: Live = JSON.parse(JSON.stringify(found));
+    const live: Live = JSON.parse(JSON.stringify({ ...found, id: foundId }));
     return {
       state: "present",
       live,

@@ -1,5 +1,5 @@
 import { SECOND } from "../../model/clock.ts";
-import type { Json, JsonObject } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
 import type { Found } from "../../program/custom-kind.ts";
@@ -12,6 +12,12 @@ export type Live = Found<JsonObject, JsonObject>;
 export type Write = (token: string) => Promise<string | undefined>;
 
 const fieldsOf = (values: JsonObject): Fields => fieldsFrom(Object.entries(values));
+
+/** Many APIs number their things. Without an id, what a create made is found as after a lost reply. */
+export function idOf(reply: unknown): string | undefined {
+  const id = isObject(reply) ? reply.id : undefined;
+  return typeof id === "number" || (typeof id === "string" && id !== "") ? String(id) : undefined;
+}
 
 function stepOf(
   { showsWithin = 10 * SECOND }: Definition,
@@ -57,7 +63,7 @@ export function planCustom(
     };
   if (!live) {
     const request: Write = async (token) =>
-      (await definition.create({ name: spec.name, fields: initial.fields, token, owner: mark })).id;
+      idOf(await definition.create({ name: spec.name, fields: initial.fields, token, owner: mark }));
     const [changes, claims] = [additionsOf(fieldsOf(initial.fields)), Object.keys(spec.fields)];
     return {
       steps: [
