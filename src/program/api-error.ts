@@ -1,3 +1,5 @@
+import { API_ERROR } from "./marks.ts";
+
 /**
  * - `throttled`: the API wants fewer calls. All calls to it slow down.
  * - `busy`: the resource is not as it was read. It is read again shortly.
@@ -16,6 +18,8 @@ export interface ApiErrorOptions {
   /** Whether a write may have taken effect all the same. Unless given, that is assumed of a `passing` error. */
   readonly outcomeUnknown?: boolean;
 }
+
+const CLASSES: readonly ErrorClass[] = ["throttled", "busy", "passing", "quota", "permanent"];
 
 function classOf(status: number): ErrorClass {
   if (status === 429) return "throttled";
@@ -37,6 +41,12 @@ export class ApiError extends Error {
   /** The message is shown in status, so it should hold no secret, and be the same each time. */
   constructor(message: string, options: ApiErrorOptions) {
     super(message);
+    if (!CLASSES.includes(options?.class))
+      throw new TypeError(`An ApiError needs a class, one of ${CLASSES.join(", ")}. Its message was: ${message}`);
+    const { retryAfter = 0 } = options;
+    if (retryAfter !== "never" && typeof retryAfter !== "number")
+      throw new TypeError(`An ApiError's retryAfter must be milliseconds, or "never". Its message was: ${message}`);
+    Object.defineProperty(this, API_ERROR, { value: true });
     this.options = options;
   }
 

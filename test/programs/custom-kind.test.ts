@@ -187,4 +187,18 @@ describe("a kind whose server chooses the ids", () => {
 
   it("makes no duplicate when the id is a number", async () =>
     expect(await applied((id) => ({ id: Number(id) }))).toEqual({ ids: ["1"], problems: "" }));
+
+  it("is not stopped by an ApiError with no such class", async () =>
+    expect(await applied(() => Promise.reject(new ApiError("slow down", { class: "throttle" })))).toEqual({
+      ids: ["1"],
+      problems: "",
+    }));
+
+  it("goes by the class of an ApiError that has a name of its own", async () => {
+    class Forbidden extends ApiError {
+      override name = "Forbidden";
+    }
+    const { problems } = await applied(() => Promise.reject(new Forbidden("not yours", { class: "permanent" })));
+    expect(problems).toContain("not yours");
+  });
 });

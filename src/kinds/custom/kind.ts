@@ -6,7 +6,7 @@ import { digestOf, isObject } from "../../model/json.ts";
 import type { Kind, Observation, ObserveRequest } from "../../model/kind.ts";
 import { messageOf } from "../../model/user-error.ts";
 import type { ApiError } from "../../program/api-error.ts";
-import type { Definition } from "../../program/marks.ts";
+import { API_ERROR, type Definition } from "../../program/marks.ts";
 import { type CustomSpec, kindNameOf } from "./dialect.ts";
 import { idOf, type Live, planCustom, planCustomDeletion, planCustomRelease, type Write } from "./plan.ts";
 
@@ -16,16 +16,14 @@ const LONGEST_CALL = 2 * MINUTE;
 function detailsOf(error: unknown, action: string, now: number): FailureDetails {
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : "";
   const message = `${action}: ${messageOf(error)}${cause}`;
-  // By name, since a plugin may have its own copy of the class.
-  if (!isObject(error) || error.name !== "ApiError" || !isObject(error.options))
-    return { class: "passing", message, outcomeUnknown: true };
+  if (!isObject(error) || !(API_ERROR in error)) return { class: "passing", message, outcomeUnknown: true };
   const { retryAfter, ...details } = (error as unknown as ApiError).options;
   return {
     ...details,
     // A create that is taken for refused is sent again under a new token, and nobody looks for what the first one made.
     outcomeUnknown: details.outcomeUnknown ?? details.class === "passing",
     message,
-    retryAt: retryAfter === "never" ? NEVER : retryAfter && Math.min(NEVER, now + retryAfter),
+    retryAt: retryAfter === "never" ? NEVER : retryAfter ? Math.min(NEVER, now + retryAfter) : undefined,
   };
 }
 
