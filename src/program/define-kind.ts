@@ -1,3 +1,5 @@
+import { isObject } from "../model/json.ts";
+import { closestTo } from "../model/suggest.ts";
 import { resourceClass } from "./constructors.ts";
 import type { CustomClass, KindDefinition } from "./custom-kind.ts";
 import { DEFINITION } from "./marks.ts";
@@ -5,16 +7,47 @@ import { ProgramError } from "./tokens.ts";
 
 const TAKEN_GROUPS = /(^|\.)(evenkeel\.dev|upbound\.io|crossplane\.io|k8s\.io)$/;
 const RESERVED_FIELDS = ["id", "address"];
+const SETTINGS = [
+  "description",
+  "loses",
+  "storesOwner",
+  "callsPerSecond",
+  "showsWithin",
+  "account",
+  "read",
+  "findCreated",
+  "create",
+  "update",
+  "delete",
+] satisfies (keyof KindDefinition<object, object>)[];
+const KEYWORDS = ["mandatory", "immutable"];
+
+/** Nothing checks a plugin's types, and a misspelt `loses` or `findCreated` would cost data or make duplicates. */
+function slipIn(settings: object, fields: object): string | undefined {
+  const unknown = Object.keys(settings).find((key) => !SETTINGS.some((known) => known === key));
+  if (unknown !== undefined) {
+    const meant = closestTo(unknown, SETTINGS);
+    return `there is no setting "${unknown}"${meant ? `; write "${meant}"` : ""}`;
+  }
+  for (const [name, field] of Object.entries(fields)) {
+    if (!isObject(field)) return `fields.${name} must be a JSON Schema, such as { type: "string" }`;
+    for (const [key, value] of Object.entries(field)) {
+      const meant = key === "required" && value === true ? "mandatory" : closestTo(key, KEYWORDS);
+      if (meant && meant !== key) return `fields.${name} has "${key}"; write "${meant}"`;
+    }
+  }
+  return undefined;
+}
 
 function faultOf({ group, kind, fields, ...rest }: KindDefinition<object, object>): string | undefined {
   if (!/^[a-z][a-z\d-]*(\.[a-z\d-]+)+$/.test(group) || TAKEN_GROUPS.test(group))
     return "group must be a domain of your own, such as flags.example.com";
   if (!/^[A-Z][A-Za-z\d]*$/.test(kind ?? "")) return "kind must be one word that begins with a capital, such as Flag";
-  if (typeof fields !== "object") return "fields must give a JSON Schema for each field";
+  if (!isObject(fields)) return "fields must give a JSON Schema for each field";
   const reserved = RESERVED_FIELDS.find((name) => name in fields);
   if (reserved) return `no field can be called ${reserved}, which every resource has`;
   const missing = (["read", "create", "update", "delete"] as const).find((name) => typeof rest[name] !== "function");
-  return missing && `${missing} must be a function`;
+  return missing ? `${missing} must be a function` : slipIn(rest, fields);
 }
 
 /** Adds a kind for your own API. Export the result from a module, and name that module with `--plugin`. */

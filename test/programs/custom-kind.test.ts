@@ -132,6 +132,16 @@ describe("the conformance suite", () => {
     return faults.join("\n");
   };
 
+  it.for([
+    [{ lose: "its data" }, 'write "loses"'],
+    [{ findCreate: async () => undefined }, 'write "findCreated"'],
+    [{ fields: { size: { imutable: true } } }, 'write "immutable"'],
+    [{ fields: { size: { required: true } } }, 'write "mandatory"'],
+    [{ fields: { size: "integer" } }, "must be a JSON Schema"],
+  ])("is not given a kind with a slip in its definition: %j", ([change, fault]) =>
+    expect(() => defineKind({ ...sound, ...change })).toThrow(fault),
+  );
+
   it("passes a sound kind whose names the user chooses", async () => expect(await faultsOf({})).toBe(""));
 
   it.for([
