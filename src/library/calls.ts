@@ -12,7 +12,7 @@ import type { Settings } from "../stack/settings.ts";
 import { existingState } from "../stack/stored.ts";
 import { keepWatching, type WatchLog } from "../stack/watching.ts";
 import { EvenkeelError } from "./error.ts";
-import { settingsOf } from "./options.ts";
+import { type CallName, settingsOf } from "./options.ts";
 import type {
   ApplyOptions,
   ApplyResult,
@@ -43,7 +43,7 @@ function eventOf(event: RunEvent): StackEvent {
 }
 
 /** Ties the caller's signal and listener to one run, and gives its errors their public class. */
-async function run<T>(options: StackOptions, work: (call: Call) => Promise<T>): Promise<T> {
+async function run<T>(name: CallName, options: StackOptions, work: (call: Call) => Promise<T>): Promise<T> {
   const stop = new AbortController();
   const abort = (): void => stop.abort("aborted");
   let thrown: { readonly error: unknown } | undefined;
@@ -65,7 +65,7 @@ async function run<T>(options: StackOptions, work: (call: Call) => Promise<T>): 
     onEvent: (event) => emit(eventOf(event)),
   };
   try {
-    const settings = { ...(await settingsOf(options)), onFragileState: warn };
+    const settings = { ...(await settingsOf(name, options)), onFragileState: warn };
     options.signal?.throwIfAborted();
     options.signal?.addEventListener("abort", abort);
     const result = await work({ settings, log, stop });
@@ -89,7 +89,7 @@ async function execute(session: Session, request: ApplyRequest, { onEvent }: Wat
 }
 
 export function plan(options: PlanOptions): Promise<PlanResult> {
-  return run(options, async ({ settings, log, stop }) => {
+  return run("plan", options, async ({ settings, log, stop }) => {
     const { resources, companions } = await readResources(settings, log, stop.signal);
     return reading(settings, companions, stop, async ({ runtime, store }) => {
       const planned = await planStack(runtime, store, await requestOf(resources, store, settings));
@@ -100,7 +100,7 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
 }
 
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
-  return run(options, async ({ settings, log, stop }) => {
+  return run("apply", options, async ({ settings, log, stop }) => {
     const { resources, companions } = await readResources(settings, log, stop.signal);
     const approvals = new Map(Object.entries(options.approvals ?? {}));
     return writing(settings, companions, stop, async (session) =>
@@ -110,7 +110,7 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
 }
 
 export function destroy(options: DestroyOptions): Promise<ApplyResult> {
-  return run(options, async ({ settings, log, stop }) => {
+  return run("destroy", options, async ({ settings, log, stop }) => {
     if (!options.addresses?.length) throw new UserError('destroy needs addresses. ["*"] is all that the state holds.');
     const { resources, companions } = await readInput(settings, "refuse", log, stop.signal);
     await existingState(settings);
@@ -122,7 +122,7 @@ export function destroy(options: DestroyOptions): Promise<ApplyResult> {
 }
 
 export function watch(options: WatchOptions): Promise<void> {
-  return run(options, ({ settings, log, stop }) =>
+  return run("watch", options, ({ settings, log, stop }) =>
     writing({ ...settings, realTime: true }, undefined, stop, async (session) => {
       await keepWatching(session, log);
       session.store.lost?.throwIfAborted();

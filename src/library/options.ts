@@ -18,8 +18,9 @@ const common = {
   kinds: z.array(z.unknown()),
   state: z.string().min(1),
   stack: z.string().regex(STACK_NAME, "may hold up to 64 letters, digits, dots, hyphens and underscores"),
-  profile: z.string(),
-  endpointUrl: z.string(),
+  // An empty one, as from an unset variable, would mean the default account in real AWS.
+  profile: z.string().min(1),
+  endpointUrl: z.string().min(1),
   sandbox: z.boolean(),
   parallel: z.int().min(1),
   rateLimits: z.array(
@@ -29,7 +30,7 @@ const common = {
   workspaces: z.boolean(),
   signal: z.instanceof(AbortSignal),
   onEvent: callback,
-  // These are taken by every call, so that one object can serve for several.
+  // One object can serve for several calls, so each takes these unless MISLEADING lists them.
   adopt: texts,
   prune: z.boolean(),
   allowDestroy: texts,
@@ -40,6 +41,18 @@ const common = {
 };
 const schema = z.strictObject(common).partial();
 
+export type CallName = "plan" | "apply" | "watch" | "destroy";
+
+const FOR_DESTROY = { addresses: "only destroy takes it; this call acts on all that is declared" };
+const NOT_STANDING = "watch takes no standing consent. Give it to apply";
+/** Options that a call would pass over, while its caller relies on them. */
+const MISLEADING: Record<CallName, Readonly<Record<string, string>>> = {
+  plan: FOR_DESTROY,
+  apply: FOR_DESTROY,
+  watch: { ...FOR_DESTROY, adopt: NOT_STANDING, allowDestroy: NOT_STANDING, approvals: NOT_STANDING },
+  destroy: {},
+};
+
 export async function describedBy({ program, manifests }: Declaration): Promise<Settings["described"]> {
   if (!program && !manifests) return undefined;
   const given = (manifests ?? []).map((value, at) => ({ value, file: `manifests[${at}]` }));
@@ -47,12 +60,16 @@ export async function describedBy({ program, manifests }: Declaration): Promise<
 }
 
 /** A misspelt `sandbox` would reach real AWS, and JavaScript has no compiler to catch it. */
-export async function settingsOf(options: ApplyOptions & WatchOptions): Promise<Settings> {
+export async function settingsOf(name: CallName, options: ApplyOptions & WatchOptions): Promise<Settings> {
   const checked = check(schema, options);
   if ("errors" in checked)
     throw new UserError(
       checked.errors.map(({ path, message }) => `${formatPath(["options", ...path])}: ${message}`).join("\n"),
     );
+  for (const [key, reason] of Object.entries(MISLEADING[name]))
+    if (Reflect.get(options, key) !== undefined) throw new UserError(`options.${key}: ${reason}.`);
+  if (options.sandbox && options.endpointUrl !== undefined)
+    throw new UserError("options.endpointUrl: sandbox opens no connection. Leave out one of the two.");
   const { files: file, rateLimits: rateLimit, poll, ...rest } = options;
   return {
     ...rest,

@@ -106,6 +106,16 @@ describe.concurrent("the library", () => {
     expect(sandbox.calls).toEqual([]);
   });
 
+  it("refuses an option that the call would pass over", async (test) => {
+    const { sandbox, stack } = await bed(test);
+    const options = { ...stack, ...declaring("orders") };
+    await expect(apply({ ...options, addresses: ["carts"] })).rejects.toThrow("only destroy takes it");
+    await expect(watch({ ...options, allowDestroy: ["*"] })).rejects.toThrow("no standing consent");
+    await expect(plan({ ...options, sandbox: true })).rejects.toThrow("Leave out one of the two");
+    await expect(plan({ ...options, sandbox: true, endpointUrl: "" })).rejects.toThrow("empty");
+    expect(sandbox.calls).toEqual([]);
+  });
+
   it("prints nothing, and leaves nothing that keeps the process alive", async (test) => {
     const { folder, environment } = new Workspace(test);
     const script = `const { apply } = await import(${JSON.stringify(new URL("../../dist/index.js", import.meta.url))});
