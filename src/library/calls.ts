@@ -47,13 +47,16 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
   const stop = new AbortController();
   const abort = (): void => stop.abort("aborted");
   let thrown: { readonly error: unknown } | undefined;
+  const fail = (error: unknown): void => {
+    thrown ??= { error };
+    abort();
+  };
   const emit = (event: StackEvent): void => {
     try {
       // A copy, since the engine goes on using what it is made of.
       options.onEvent?.(structuredClone(event));
     } catch (error) {
-      thrown ??= { error };
-      abort();
+      fail(error);
     }
   };
   const warn = (message: string): void => emit({ type: "warning", message });
@@ -65,7 +68,7 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
     onEvent: (event) => emit(eventOf(event)),
   };
   try {
-    const settings = { ...(await settingsOf(name, options)), onFragileState: warn };
+    const settings = { ...(await settingsOf(name, options, fail)), onFragileState: warn };
     options.signal?.throwIfAborted();
     options.signal?.addEventListener("abort", abort);
     const result = await work({ settings, log, stop });

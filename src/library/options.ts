@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { formatPath } from "../manifests/diagnostic.ts";
+import { formatDiagnostic, formatPath } from "../manifests/diagnostic.ts";
 import { check } from "../manifests/schema-errors.ts";
+import type { Described } from "../manifests/sources.ts";
 import { parseDuration } from "../model/duration.ts";
 import { UserError } from "../model/user-error.ts";
 import { collect } from "../program/collect.ts";
 import type { Settings } from "../stack/settings.ts";
 import { STACK_NAME } from "../stores/location.ts";
+import { EvenkeelError } from "./error.ts";
 import type { ApplyOptions, Declaration, WatchOptions } from "./types.ts";
 
 const texts = z.array(z.string());
@@ -53,14 +55,29 @@ const MISLEADING: Record<CallName, Readonly<Record<string, string>>> = {
   destroy: {},
 };
 
-export async function describedBy({ program, manifests }: Declaration): Promise<Settings["described"]> {
+/** Ends a call that is under way. */
+type Fail = (error: unknown) => void;
+
+function mistakeAt({ file, line }: Pick<Described, "file" | "line">, message: string): EvenkeelError {
+  const diagnostic = { severity: "error", file, line, message } as const;
+  return new EvenkeelError(formatDiagnostic(diagnostic), [diagnostic]);
+}
+
+/** A run that went on without a resource that is declared late might prune it. */
+function declaredBy(program: () => unknown, fail: Fail): Promise<Described[]> {
+  return collect(program, (late) =>
+    fail(mistakeAt(late, "this was declared after the program had returned. Await whatever declares a resource.")),
+  );
+}
+
+async function describedBy({ program, manifests }: Declaration, fail: Fail): Promise<Settings["described"]> {
   if (!program && !manifests) return undefined;
   const given = (manifests ?? []).map((value, at) => ({ value, file: `manifests[${at}]` }));
-  return [...given, ...(program ? await collect(program) : [])];
+  return [...given, ...(program ? await declaredBy(program, fail) : [])];
 }
 
 /** A misspelt `sandbox` would reach real AWS, and JavaScript has no compiler to catch it. */
-export async function settingsOf(name: CallName, options: ApplyOptions & WatchOptions): Promise<Settings> {
+export async function settingsOf(name: CallName, options: ApplyOptions & WatchOptions, fail: Fail): Promise<Settings> {
   const checked = check(schema, options);
   if ("errors" in checked)
     throw new UserError(
@@ -76,6 +93,6 @@ export async function settingsOf(name: CallName, options: ApplyOptions & WatchOp
     file,
     rateLimit,
     poll: poll === undefined ? undefined : parseDuration(poll),
-    described: await describedBy(options),
+    described: await describedBy(options, fail),
   };
 }

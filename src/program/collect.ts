@@ -7,7 +7,7 @@ import type { JsonObject } from "../model/json.ts";
 /** On the global object, so that a program may import another copy of evenkeel than the one that runs it. */
 const CURRENT = Symbol.for("evenkeel.program");
 if (!Reflect.has(globalThis, CURRENT)) Reflect.set(globalThis, CURRENT, new AsyncLocalStorage());
-const current: AsyncLocalStorage<Described[]> = Reflect.get(globalThis, CURRENT);
+const current: AsyncLocalStorage<{ push(described: Described): void }> = Reflect.get(globalThis, CURRENT);
 
 /** This file is one folder below the root of the source, and of the bundle. */
 const OWN_FOLDER = fileURLToPath(new URL("..", import.meta.url));
@@ -33,9 +33,12 @@ export function describe(value: JsonObject, fieldsAt: readonly string[]): void {
   current.getStore()?.push({ value, fieldsAt, ...(placeIn(new Error().stack) ?? { file: "(program)" }) });
 }
 
-/** Runs a program, and returns the manifests that it described. */
-export async function collect(program: () => unknown): Promise<Described[]> {
+/** Runs a program, and returns the manifests that it described. Any that come after its end go to `onLate`, or join the list. */
+export async function collect(program: () => unknown, onLate?: (late: Described) => void): Promise<Described[]> {
   const described: Described[] = [];
-  await current.run(described, program);
+  let ended = false;
+  const push = (one: Described): void => void (ended && onLate ? onLate(one) : described.push(one));
+  await current.run({ push }, program);
+  ended = true;
   return described;
 }

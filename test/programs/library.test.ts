@@ -116,6 +116,17 @@ describe.concurrent("the library", () => {
     expect(sandbox.calls).toEqual([]);
   });
 
+  it("stops when its program declares something late, and does not go on to prune it", async (test) => {
+    const { stack, writes } = await bed(test);
+    const [orders, carts] = [declaring("orders").program, declaring("carts").program];
+    await apply({ ...stack, program: () => [orders(), carts()] });
+    const program = () => [orders(), setImmediate(carts)];
+    await expect(apply({ ...stack, program, prune: true, allowDestroy: ["*"] })).rejects.toThrow(
+      /library.test.ts:\d+: error: this was declared after/,
+    );
+    expect(writes()).not.toContain("DeleteTable");
+  });
+
   it("prints nothing, and leaves nothing that keeps the process alive", async (test) => {
     const { folder, environment } = new Workspace(test);
     const script = `const { apply } = await import(${JSON.stringify(new URL("../../dist/index.js", import.meta.url))});
