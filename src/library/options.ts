@@ -4,7 +4,8 @@ import { check } from "../manifests/schema-errors.ts";
 import type { Described } from "../manifests/sources.ts";
 import { parseDuration } from "../model/duration.ts";
 import { UserError } from "../model/user-error.ts";
-import { collect } from "../program/collect.ts";
+import { collect, placeIn } from "../program/collect.ts";
+import { ProgramError } from "../program/tokens.ts";
 import type { Settings } from "../stack/settings.ts";
 import { STACK_NAME } from "../stores/location.ts";
 import { EvenkeelError } from "./error.ts";
@@ -67,7 +68,11 @@ function mistakeAt({ file, line }: Pick<Described, "file" | "line">, message: st
 function declaredBy(program: () => unknown, fail: Fail): Promise<Described[]> {
   return collect(program, (late) =>
     fail(mistakeAt(late, "this was declared after the program had returned. Await whatever declares a resource.")),
-  );
+  ).catch((error: unknown) => {
+    throw error instanceof ProgramError
+      ? mistakeAt(placeIn(error.stack) ?? { file: "(program)" }, error.message)
+      : error;
+  });
 }
 
 async function describedBy({ program, manifests }: Declaration, fail: Fail): Promise<Settings["described"]> {

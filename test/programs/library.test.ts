@@ -127,6 +127,16 @@ describe.concurrent("the library", () => {
     expect(writes()).not.toContain("DeleteTable");
   });
 
+  it("rejects a misused output as invalid input, at the program's line", async (test) => {
+    const { stack } = await bed(test);
+    const program = () => declaring("orders").program().arn.toUpperCase();
+    const error = await plan({ ...stack, program }).catch((thrown) => thrown);
+    expect([error instanceof EvenkeelError, error.diagnostics]).toMatchObject([
+      true,
+      [{ file: expect.stringContaining("library.test.ts"), message: expect.stringContaining("toUpperCase") }],
+    ]);
+  });
+
   it("prints nothing, and leaves nothing that keeps the process alive", async (test) => {
     const { folder, environment } = new Workspace(test);
     const script = `const { apply } = await import(${JSON.stringify(new URL("../../dist/index.js", import.meta.url))});
