@@ -33,6 +33,8 @@ export function describe(value: JsonObject, fieldsAt: readonly string[]): void {
   current.getStore()?.push({ value, fieldsAt, ...(placeIn(new Error().stack) ?? { file: "(program)" }) });
 }
 
+export const isInProgram = (): boolean => current.getStore() !== undefined;
+
 /** Runs a program, and returns the manifests that it described. Any that come after its end go to `onLate`, or join the list. */
 export async function collect(program: () => unknown, onLate?: (late: Described) => void): Promise<Described[]> {
   const described: Described[] = [];

@@ -47,6 +47,11 @@ describe.concurrent("a program", () => {
     ["a promise in text", tagged('String(Promise.resolve("a"))'), "an object was used as text"],
     ["an empty external name", optioned('{ externalName: "" }'), 'The option externalName is ""'],
     ["a null ProviderConfig", optioned("{ providerConfig: null }"), "The option providerConfig is null"],
+    [
+      "a call to the library",
+      'await (await import("evenkeel")).apply({ program: () => new dynamodb.Table("other", keys) });',
+      "cannot call the library",
+    ],
     ["a whole resource", tagged("orders"), "a whole resource"],
     ["a resource in text", tagged("String(orders)"), "a whole resource"],
     ["an object in text", tagged("String({})"), "an object was used as text"],
