@@ -29,6 +29,9 @@ function slipIn(settings: object, fields: object): string | undefined {
     const meant = closestTo(unknown, SETTINGS);
     return `there is no setting "${unknown}"${meant ? `; write "${meant}"` : ""}`;
   }
+  const { showsWithin = 0, callsPerSecond = 1 }: Record<string, unknown> = { ...settings };
+  if (typeof showsWithin !== "number" || !(showsWithin >= 0)) return "showsWithin must be a number of milliseconds";
+  if (typeof callsPerSecond !== "number" || !(callsPerSecond > 0)) return "callsPerSecond must be a number above 0";
   for (const [name, field] of Object.entries(fields)) {
     if (!isObject(field)) return `fields.${name} must be a JSON Schema, such as { type: "string" }`;
     for (const [key, value] of Object.entries(field)) {

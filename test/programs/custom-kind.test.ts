@@ -137,6 +137,8 @@ describe("the conformance suite", () => {
     [{ findCreate: async () => undefined }, 'write "findCreated"'],
     [{ fields: { size: { imutable: true } } }, 'write "immutable"'],
     [{ fields: { size: { required: true } } }, 'write "mandatory"'],
+    [{ showsWithin: "30s" }, "milliseconds"],
+    [{ callsPerSecond: 0 }, "above 0"],
     [{ fields: { size: "integer" } }, "must be a JSON Schema"],
   ])("is not given a kind with a slip in its definition: %j", ([change, fault]) =>
     expect(() => defineKind({ ...sound, ...change })).toThrow(fault),
