@@ -77,7 +77,7 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
   } catch (error) {
     if (thrown) throw thrown.error;
     if (!(error instanceof UserError)) throw error;
-    options.signal?.throwIfAborted();
+    options?.signal?.throwIfAborted?.();
     const diagnostics = error instanceof InvalidInput ? error.diagnostics : [];
     const errors = diagnostics.filter(({ severity }) => severity === "error").map(formatDiagnostic);
     throw new EvenkeelError([error.message, ...errors].join("\n"), diagnostics);

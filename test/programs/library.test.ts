@@ -102,6 +102,8 @@ describe.concurrent("the library", () => {
       expect.stringContaining("library.test.ts"),
     ]);
     await expect(apply({ ...stack, ...declaring("orders"), sandbx: true })).rejects.toThrow('Did you mean "sandbox"?');
+    await expect(plan()).rejects.toThrow(EvenkeelError);
+    await expect(plan({ ...stack, signal: new AbortController() })).rejects.toThrow("options.signal");
     await expect(destroy(stack)).rejects.toThrow("needs addresses");
     expect(sandbox.calls).toEqual([]);
   });
