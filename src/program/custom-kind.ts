@@ -62,7 +62,7 @@ export interface KindDefinition<Fields, Outputs> {
     readonly fields: Fields;
     readonly signal: AbortSignal;
   }): Promise<Found<Fields, Outputs> | undefined>;
-  /** `name` is the external name, or else the object's. `token` is the same for each try at one creation. */
+  /** `name` is the external name, or else the object's. `token` stays the same for as long as an earlier try may have worked. */
   create(request: {
     readonly name: string;
     readonly fields: Fields;
