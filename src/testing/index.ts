@@ -4,9 +4,17 @@ import { serveSandbox, Sandbox as World } from "../sandbox/index.ts";
 import { suiteOf, type Trial } from "./checks.ts";
 import { everythingIn } from "./inventory.ts";
 import { type Manifests, Rig } from "./rig.ts";
-import type { ConformanceTest, Sample, Sandbox, SandboxOptions } from "./types.ts";
+import type { ConformanceOptions, ConformanceTest, Sandbox, SandboxOptions } from "./types.ts";
 
-export type { ConformanceTest, Sample, Sandbox, SandboxCall, SandboxFault, SandboxOptions, TestApi } from "./types.ts";
+export type {
+  ConformanceOptions,
+  ConformanceTest,
+  Sandbox,
+  SandboxCall,
+  SandboxFault,
+  SandboxOptions,
+  TestApi,
+} from "./types.ts";
 
 export async function startSandbox({
   speed = Number.POSITIVE_INFINITY,
@@ -27,8 +35,8 @@ export async function startSandbox({
  * The suite that evenkeel's own kinds pass. It checks that a kind converges and is then quiet. Then it kills the run before
  * and after every call and every write to the state, and checks that the next run ends the same. Time is virtual.
  */
-export function conformance({ kinds, api, versions }: Sample): ConformanceTest[] {
-  const manifestsOf = async (version: Sample["versions"][number]): Promise<Manifests> =>
+export function conformance({ kinds, api, versions }: ConformanceOptions): ConformanceTest[] {
+  const manifestsOf = async (version: ConformanceOptions["versions"][number]): Promise<Manifests> =>
     typeof version === "function" ? (await collect(version)).map(({ value }) => value) : version;
   const trialOf = async (): Promise<Trial> => ({
     versions: await Promise.all(versions.map(manifestsOf)),

@@ -60,7 +60,7 @@ export interface TestApi {
   list(): readonly string[] | Promise<readonly string[]>;
 }
 
-export interface Sample {
+export interface ConformanceOptions {
   readonly kinds: readonly CustomKind[];
   readonly api: TestApi;
   /** Programs, or lists of manifests. They are applied in turn, with consent, and each must change something. */
@@ -69,6 +69,6 @@ export interface Sample {
 
 export interface ConformanceTest {
   readonly name: string;
-  /** Rejects at the first fault. The tests of one sample share its API, so they must not run at once. */
+  /** Rejects at the first fault. The tests of one suite share its API, so they must not run at once. */
   run(): Promise<void>;
 }
