@@ -1,11 +1,14 @@
 import { z } from "zod";
-import { formatPath } from "../manifests/diagnostic.ts";
+import { formatDiagnostic, formatPath } from "../manifests/diagnostic.ts";
 import { check } from "../manifests/schema-errors.ts";
+import type { Described } from "../manifests/sources.ts";
 import { parseDuration } from "../model/duration.ts";
 import { UserError } from "../model/user-error.ts";
-import { collect } from "../program/collect.ts";
+import { collect, placeIn } from "../program/collect.ts";
+import { ProgramError } from "../program/tokens.ts";
 import type { Settings } from "../stack/settings.ts";
 import { STACK_NAME } from "../stores/location.ts";
+import { EvenkeelError } from "./error.ts";
 import type { ApplyOptions, Declaration, WatchOptions } from "./types.ts";
 
 const texts = z.array(z.string());
@@ -18,8 +21,9 @@ const common = {
   kinds: z.array(z.unknown()),
   state: z.string().min(1),
   stack: z.string().regex(STACK_NAME, "may hold up to 64 letters, digits, dots, hyphens and underscores"),
-  profile: z.string(),
-  endpointUrl: z.string(),
+  // An empty one, as from an unset variable, would mean the default account in real AWS.
+  profile: z.string().min(1),
+  endpointUrl: z.string().min(1),
   sandbox: z.boolean(),
   parallel: z.int().min(1),
   rateLimits: z.array(
@@ -29,7 +33,7 @@ const common = {
   workspaces: z.boolean(),
   signal: z.instanceof(AbortSignal),
   onEvent: callback,
-  // These are taken by every call, so that one object can serve for several.
+  // One object can serve for several calls, so each takes these unless MISLEADING lists them.
   adopt: texts,
   prune: z.boolean(),
   allowDestroy: texts,
@@ -40,25 +44,60 @@ const common = {
 };
 const schema = z.strictObject(common).partial();
 
-export async function describedBy({ program, manifests }: Declaration): Promise<Settings["described"]> {
+export type CallName = "plan" | "apply" | "watch" | "destroy";
+
+const FOR_DESTROY = { addresses: "only destroy takes it; this call acts on all that is declared" };
+const NOT_STANDING = "watch takes no standing consent. Give it to apply";
+/** Options that a call would pass over, while its caller relies on them. */
+const MISLEADING: Record<CallName, Readonly<Record<string, string>>> = {
+  plan: FOR_DESTROY,
+  apply: FOR_DESTROY,
+  watch: { ...FOR_DESTROY, adopt: NOT_STANDING, allowDestroy: NOT_STANDING, approvals: NOT_STANDING },
+  destroy: {},
+};
+
+/** Ends a call that is under way. */
+type Fail = (error: unknown) => void;
+
+function mistakeAt({ file, line }: Pick<Described, "file" | "line">, message: string): EvenkeelError {
+  const diagnostic = { severity: "error", file, line, message } as const;
+  return new EvenkeelError(formatDiagnostic(diagnostic), [diagnostic]);
+}
+
+/** A run that went on without a resource that is declared late might prune it. */
+function declaredBy(program: () => unknown, fail: Fail): Promise<Described[]> {
+  return collect(program, (late) =>
+    fail(mistakeAt(late, "this was declared after the program had returned. Await whatever declares a resource.")),
+  ).catch((error: unknown) => {
+    throw error instanceof ProgramError
+      ? mistakeAt(placeIn(error.stack) ?? { file: "(program)" }, error.message)
+      : error;
+  });
+}
+
+async function describedBy({ program, manifests }: Declaration, fail: Fail): Promise<Settings["described"]> {
   if (!program && !manifests) return undefined;
   const given = (manifests ?? []).map((value, at) => ({ value, file: `manifests[${at}]` }));
-  return [...given, ...(program ? await collect(program) : [])];
+  return [...given, ...(program ? await declaredBy(program, fail) : [])];
 }
 
 /** A misspelt `sandbox` would reach real AWS, and JavaScript has no compiler to catch it. */
-export async function settingsOf(options: ApplyOptions & WatchOptions): Promise<Settings> {
+export async function settingsOf(name: CallName, options: ApplyOptions & WatchOptions, fail: Fail): Promise<Settings> {
   const checked = check(schema, options);
   if ("errors" in checked)
     throw new UserError(
       checked.errors.map(({ path, message }) => `${formatPath(["options", ...path])}: ${message}`).join("\n"),
     );
+  for (const [key, reason] of Object.entries(MISLEADING[name]))
+    if (Reflect.get(options, key) !== undefined) throw new UserError(`options.${key}: ${reason}.`);
+  if (options.sandbox && options.endpointUrl !== undefined)
+    throw new UserError("options.endpointUrl: sandbox opens no connection. Leave out one of the two.");
   const { files: file, rateLimits: rateLimit, poll, ...rest } = options;
   return {
     ...rest,
     file,
     rateLimit,
     poll: poll === undefined ? undefined : parseDuration(poll),
-    described: await describedBy(options),
+    described: await describedBy(options, fail),
   };
 }

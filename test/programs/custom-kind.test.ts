@@ -132,6 +132,18 @@ describe("the conformance suite", () => {
     return faults.join("\n");
   };
 
+  it.for([
+    [{ lose: "its data" }, 'write "loses"'],
+    [{ findCreate: async () => undefined }, 'write "findCreated"'],
+    [{ fields: { size: { imutable: true } } }, 'write "immutable"'],
+    [{ fields: { size: { required: true } } }, 'write "mandatory"'],
+    [{ showsWithin: "30s" }, "milliseconds"],
+    [{ callsPerSecond: 0 }, "above 0"],
+    [{ fields: { size: "integer" } }, "must be a JSON Schema"],
+  ])("is not given a kind with a slip in its definition: %j", ([change, fault]) =>
+    expect(() => defineKind({ ...sound, ...change })).toThrow(fault),
+  );
+
   it("passes a sound kind whose names the user chooses", async () => expect(await faultsOf({})).toBe(""));
 
   it.for([
@@ -153,4 +165,52 @@ describe("the conformance suite", () => {
     ],
     ["is refused", { delete: () => Promise.reject(new ApiError("no", { class: "permanent" })) }, "destroy finishes"],
   ])("fails one that %s", async ([, change, fault]) => expect(await faultsOf(change)).toContain(fault));
+});
+
+describe("a kind whose server chooses the ids", () => {
+  /** The first create takes effect, and then ends as `first` does. */
+  async function applied(first: (id: string) => unknown) {
+    const made = new Map();
+    const find = (id?: string) => (made.has(id) ? { id, fields: {} } : undefined);
+    const Thing = defineKind({
+      group: "things.example.com",
+      kind: "Thing",
+      fields: {},
+      read: async ({ id }) => find(id),
+      findCreated: async ({ token }) => find([...made.keys()].find((id) => made.get(id) === token)),
+      create: async ({ token }) => {
+        const id = String(made.size + 1);
+        made.set(id, token);
+        return id === "1" ? first(id) : { id };
+      },
+      update: async () => undefined,
+      delete: async ({ id }) => made.delete(id),
+    });
+    const thing = { ...flag({}), apiVersion: Thing.apiVersion, kind: "Thing" };
+    const { problems } = await new Rig().apply([thing], { kinds: [Thing] });
+    return { ids: [...made.keys()], problems };
+  }
+
+  it("makes no duplicate after a passing error", async () =>
+    expect(await applied(() => Promise.reject(new ApiError("timed out", { class: "passing" })))).toEqual({
+      ids: ["1"],
+      problems: "",
+    }));
+
+  it("makes no duplicate when the id is a number", async () =>
+    expect(await applied((id) => ({ id: Number(id) }))).toEqual({ ids: ["1"], problems: "" }));
+
+  it("is not stopped by an ApiError with no such class", async () =>
+    expect(await applied(() => Promise.reject(new ApiError("slow down", { class: "throttle" })))).toEqual({
+      ids: ["1"],
+      problems: "",
+    }));
+
+  it("goes by the class of an ApiError that has a name of its own", async () => {
+    class Forbidden extends ApiError {
+      override name = "Forbidden";
+    }
+    const { problems } = await applied(() => Promise.reject(new Forbidden("not yours", { class: "permanent" })));
+    expect(problems).toContain("not yours");
+  });
 });

@@ -102,8 +102,41 @@ describe.concurrent("the library", () => {
       expect.stringContaining("library.test.ts"),
     ]);
     await expect(apply({ ...stack, ...declaring("orders"), sandbx: true })).rejects.toThrow('Did you mean "sandbox"?');
+    await expect(plan()).rejects.toThrow(EvenkeelError);
+    await expect(plan({ ...stack, signal: new AbortController() })).rejects.toThrow("options.signal");
     await expect(destroy(stack)).rejects.toThrow("needs addresses");
     expect(sandbox.calls).toEqual([]);
+  });
+
+  it("refuses an option that the call would pass over", async (test) => {
+    const { sandbox, stack } = await bed(test);
+    const options = { ...stack, ...declaring("orders") };
+    await expect(apply({ ...options, addresses: ["carts"] })).rejects.toThrow("only destroy takes it");
+    await expect(watch({ ...options, allowDestroy: ["*"] })).rejects.toThrow("no standing consent");
+    await expect(plan({ ...options, sandbox: true })).rejects.toThrow("Leave out one of the two");
+    await expect(plan({ ...options, sandbox: true, endpointUrl: "" })).rejects.toThrow("empty");
+    expect(sandbox.calls).toEqual([]);
+  });
+
+  it("stops when its program declares something late, and does not go on to prune it", async (test) => {
+    const { stack, writes } = await bed(test);
+    const [orders, carts] = [declaring("orders").program, declaring("carts").program];
+    await apply({ ...stack, program: () => [orders(), carts()] });
+    const program = () => [orders(), setImmediate(carts)];
+    await expect(apply({ ...stack, program, prune: true, allowDestroy: ["*"] })).rejects.toThrow(
+      /library.test.ts:\d+: error: this was declared after/,
+    );
+    expect(writes()).not.toContain("DeleteTable");
+  });
+
+  it("rejects a misused output as invalid input, at the program's line", async (test) => {
+    const { stack } = await bed(test);
+    const program = () => declaring("orders").program().arn.toUpperCase();
+    const error = await plan({ ...stack, program }).catch((thrown) => thrown);
+    expect([error instanceof EvenkeelError, error.diagnostics]).toMatchObject([
+      true,
+      [{ file: expect.stringContaining("library.test.ts"), message: expect.stringContaining("toUpperCase") }],
+    ]);
   });
 
   it("prints nothing, and leaves nothing that keeps the process alive", async (test) => {

@@ -34,6 +34,24 @@ describe.concurrent("a program", () => {
     ["a length", tagged("orders.arn.length"), "has no length"],
     ["another case", tagged("String(orders.arn).toUpperCase()"), "tags.note holds an output that has been changed"],
     ["encoding", tagged("encodeURIComponent(orders.arn)"), "has been changed as text"],
+    ["cutting it short", tagged("String(orders.id).slice(0, 8)"), "has been changed as text"],
+    ["splitting it", tagged('String(orders.arn).split(":")[4]'), "has been changed as text"],
+    ["replacing in it", tagged('String(orders.arn).replace("arn", "id")'), "has been changed as text"],
+    ...["", "a", "ab"].map((before) => [
+      `base64 after "${before}"`,
+      tagged(`Buffer.from(["${before}", orders.arn].join("")).toString("base64")`),
+      "has been changed as text",
+    ]),
+    ["spreading", 'new dynamodb.Table("other", { ...keys, tags: { ...orders.tags, a: "b" } });', "has no keys"],
+    ["an object in a list's text", 'new dynamodb.Table("other", { ...keys, list: [String({})] });', "list[0] holds"],
+    ["a promise in text", tagged('String(Promise.resolve("a"))'), "an object was used as text"],
+    ["an empty external name", optioned('{ externalName: "" }'), 'The option externalName is ""'],
+    ["a null ProviderConfig", optioned("{ providerConfig: null }"), "The option providerConfig is null"],
+    [
+      "a call to the library",
+      'await (await import("evenkeel")).apply({ program: () => new dynamodb.Table("other", keys) });',
+      "cannot call the library",
+    ],
     ["a whole resource", tagged("orders"), "a whole resource"],
     ["a resource in text", tagged("String(orders)"), "a whole resource"],
     ["an object in text", tagged("String({})"), "an object was used as text"],
@@ -62,11 +80,39 @@ describe.concurrent("a program", () => {
     expect(stderr).toContain(message);
   });
 
-  it("is not applied if it ends early or declares nothing, and is whole if it forgets to await", async (test) => {
+  it("does not have its resources pruned when only its folder is named", async (test) => {
+    const { cli, tableNames } = await withSandbox(test);
+    cli.write("infra.ts", PRELUDE);
+    await cli.ok("apply", "-f", "infra.ts", "--yes");
+    const { stderr } = await cli.exits(1, "apply", "-f", ".", "--yes", "--prune", "--allow-destroy", "*");
+    expect([stderr, tableNames()]).toEqual([expect.stringContaining("infra.ts: error: was not run"), ["orders"]]);
+  });
+
+  it("can log an output, which shows as its name", async (test) => {
+    const cli = new Workspace(test);
+    cli.write("infra.ts", `${PRELUDE}console.log(orders.arn);`);
+    expect((await cli.ok("synth", "-f", "infra.ts")).stderr).toContain("[output dynamodb.Table/orders#arn]");
+  });
+
+  it("keeps an output whole within JSON, whatever its key", async (test) => {
+    const cli = new Workspace(test);
+    cli.write("infra.ts", PRELUDE + tagged('JSON.stringify({ team: orders.tags["example.com/team"] })'));
+    const { items } = JSON.parse((await cli.ok("synth", "-f", "infra.ts", "--json")).stdout);
+    expect(items[1].spec.forProvider.tags.note).toBe(
+      `{"team":"\${ref:dynamodb.Table/orders#tags["example.com/team"]}"}`,
+    );
+  });
+
+  it("is not applied if it ends early, sets an exit code or declares nothing, and is whole if it forgets to await", async (test) => {
     const { cli, tableNames } = await withSandbox(test);
     cli.write("infra.ts", `${PRELUDE}setTimeout(() => { ${optioned("{}")} }, 50);`);
     await cli.ok("apply", "-f", "infra.ts", "--yes");
-    for (const text of [`${PRELUDE}process.exit(0);`, `${PRELUDE}await new Promise(() => {});`, "export {};"]) {
+    for (const text of [
+      `${PRELUDE}process.exit(0);`,
+      `${PRELUDE}process.exitCode = 1;`,
+      `${PRELUDE}await new Promise(() => {});`,
+      "export {};",
+    ]) {
       cli.write("infra.ts", text);
       await cli.exits(1, "apply", "-f", "infra.ts", "--yes", "--prune", "--allow-destroy", "*");
     }
