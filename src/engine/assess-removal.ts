@@ -33,11 +33,11 @@ export async function findHeld(inquiry: Inquiry, holding: Holding, kept = false)
 }
 
 /** Why the resource that a record holds must not be deleted, if there is a reason. */
-export function whyKept({ job, record }: Inquiry): string | undefined {
+export function whyKept({ job, record, values }: Inquiry): string | undefined {
   if (record.policies.protect) return "it has the annotation evenkeel.dev/protect";
   if (!record.policies.delete)
     return record.policies.keptBecause ?? "its deletionPolicy or managementPolicies keeps it";
-  const claimant = job.claimant();
+  const claimant = job.claimant(values);
   return claimant && `${claimant} has it too`;
 }
 

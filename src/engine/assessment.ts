@@ -5,6 +5,7 @@ import type { Change, Problem, Step } from "../model/step.ts";
 import { isKnown } from "../model/values.ts";
 import type { Job } from "./jobs.ts";
 import type { Runtime } from "./runtime.ts";
+import type { Values } from "./values.ts";
 
 export type Action = "none" | "create" | "adopt" | "update" | "replace" | "delete" | "blocked";
 
@@ -38,6 +39,7 @@ export interface Inquiry {
   readonly runtime: Runtime;
   readonly stackId: string;
   readonly job: Job;
+  readonly values: Values;
   readonly caller: Caller;
   readonly record: ResourceRecord;
   /** Whether the command line says to adopt it. */

@@ -30,8 +30,11 @@ export interface Job extends Relations {
   readonly sharesHolding?: boolean;
   isAnothersIntent(intentId: string): boolean;
   isHeld(identity: string): boolean;
-  /** Another manifest or record that names what this job's record holds, which is therefore never deleted. */
-  claimant(): Address | undefined;
+  /**
+   * Another manifest or record that names what this job's record holds, which is therefore never deleted. What a manifest
+   * names may depend on values, so a run gives those that it has learnt since.
+   */
+  claimant(learnt?: Values): Address | undefined;
   /** For a removal, the manifests of its kind that take their names from values which are not known yet. */
   readonly unnamed: readonly Address[];
   /** For the removal of an old incarnation, its successor. */
@@ -104,9 +107,9 @@ export async function assignJobs(
   const givers = new Map(handovers.map(({ from, to }) => [to, from]));
 
   const nameless = located.filter(({ identity, resource }) => !isKnown(identity) || unprepared.has(resource.address));
-  const lateClaimant = (claim: string | undefined): Address | undefined =>
+  const lateClaimant = (claim: string | undefined, learnt: Values): Address | undefined =>
     nameless.find(({ place, kind, resource }) => {
-      const bound = values.bind(resource);
+      const bound = learnt.bind(resource);
       return claim !== undefined && locatedAt(place, kind, bound, undefined).claim === claim;
     })?.resource.address;
 
@@ -127,8 +130,10 @@ export async function assignJobs(
       resource,
       place,
       refusal: (place && placeMismatch(record, place)) ?? conflicts.get(address),
-      claimant: () =>
-        [declarer, holder, embedder, lateClaimant(claim)].find((other) => other !== undefined && other !== address),
+      claimant: (learnt = values) =>
+        [declarer, holder, embedder, lateClaimant(claim, learnt)].find(
+          (other) => other !== undefined && other !== address,
+        ),
       unnamed: resource ? [] : nameless.flatMap((other) => (other.kind === kind ? other.resource.address : [])),
       successor: record?.replacedBy !== undefined && declared.has(record.replacedBy) ? record.replacedBy : undefined,
       takesFrom: givers.get(address),

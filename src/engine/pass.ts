@@ -96,6 +96,7 @@ export async function runPass(pass: Pass, stored: ResourceRecord): Promise<Outco
       runtime,
       stackId: ledger.stackId,
       job,
+      values: pass.values,
       caller: pass.spender,
       record: stored,
       adopt,

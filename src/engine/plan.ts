@@ -89,6 +89,7 @@ export async function plan(runtime: Runtime, store: StoreReader, request: PlanRe
               runtime,
               stackId,
               job,
+              values,
               caller: spenderFor(runtime, job, scheduler),
               record,
               parentComing,
