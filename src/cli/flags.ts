@@ -28,7 +28,7 @@ export function duration(value: string): number {
 }
 
 function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit[] {
-  const [, service, action, rate] = /^([a-z][a-z\d.-]*)(?::([A-Z][A-Za-z]*))?=([\d.]+)\/s$/.exec(value) ?? [];
+  const [, service, action, rate] = /^([a-z][a-z\d.-]*)(?::([A-Za-z]+))?=([\d.]+)\/s$/.exec(value) ?? [];
   if (service !== undefined && Number(rate) > 0) return [...earlier, { service, action, perSecond: Number(rate) }];
   throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }

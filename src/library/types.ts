@@ -22,6 +22,8 @@ export interface Change {
 export interface Problem {
   readonly cause: string;
   readonly remedy?: string;
+  /** There if the problem is a lack of consent. It goes in `approvals`. */
+  readonly approvalDigest?: string;
 }
 
 /** One entry of `plan --json`. */

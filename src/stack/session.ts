@@ -18,6 +18,7 @@ import { cacheFolder, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
+const CUSTOM_ACTIONS = ["read", "create", "update", "delete"];
 
 /** What a command that talks to AWS has to hand. */
 export interface Session<Access extends StoreReader = Store> {
@@ -42,7 +43,7 @@ export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly C
   };
   for (const { service, action } of rateLimit) {
     check(service, [...SERVICE_NAMES, ...groups]);
-    if (action !== undefined) check(action, actionsCalledOn(service));
+    if (action !== undefined) check(action, groups.includes(service) ? CUSTOM_ACTIONS : actionsCalledOn(service));
   }
 }
 

@@ -96,7 +96,16 @@ describe.concurrent("--plugin", () => {
       /percent.*100.*\n.*Did you mean "note"/,
     );
     cli.declare(flag({ key: "one" }));
-    await cli.apply(...PLUGIN);
+    const limited = (action: string) => [
+      "-f",
+      "tables.yaml",
+      "--yes",
+      ...PLUGIN,
+      "--rate-limit",
+      `flags.example.com:${action}=5/s`,
+    ];
+    expect((await cli.exits(1, "apply", ...limited("creat"))).stderr).toContain('Did you mean "create"?');
+    await cli.ok("apply", ...limited("create"));
     cli.environment.FLAGS_URL = other.url;
     expect([(await cli.exits(1, "apply", "-f", "tables.yaml", "--yes", ...PLUGIN)).stdout, other.flags.size]).toEqual([
       expect.stringContaining("was made in"),
