@@ -16,8 +16,21 @@ export function canonicalJson(value: unknown): string {
   );
 }
 
+const isWritten = (member: unknown): boolean => member !== undefined && typeof member !== "function";
+const isPlain = (value: unknown): value is Record<string, unknown> =>
+  isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
+const sameMember = (a: unknown, b: unknown): boolean =>
+  isWritten(a) && isWritten(b) ? sameJson(a, b) : isWritten(a) === isWritten(b);
+
+/** Whether two values would be written as the same JSON. It avoids writing them, since every pass asks it of a whole record. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || canonicalJson(a) === canonicalJson(b);
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
+  if (!isPlain(a) || !isPlain(b)) return canonicalJson([a]) === canonicalJson([b]);
+  for (const key in a) if (!sameMember(a[key], Object.hasOwn(b, key) ? b[key] : undefined)) return false;
+  for (const key in b) if (!Object.hasOwn(a, key) && isWritten(b[key])) return false;
+  return true;
 }
 
 export function digestOf(value: unknown): string {
