@@ -6,6 +6,9 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Much of the time goes to waiting for child processes, so even a small machine has room for two.
     maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Loading the SDK and the kinds afresh for each file would take a third of the time.
+    isolate: false,
+    unstubEnvs: true,
     testTimeout: 300_000,
     hookTimeout: 300_000,
     // Whatever the developer's shell holds, no test may find real credentials or instance metadata.

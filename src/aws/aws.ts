@@ -6,6 +6,7 @@ import { Failure } from "../model/failure.ts";
 import type { Place } from "../model/place.ts";
 import type { Problem } from "../model/step.ts";
 import { type AwsError, failureOf, responseOf, type Verdict } from "./errors.ts";
+import { IN_PROCESS_SETTINGS } from "./in-process.ts";
 import { partitionKeyOf } from "./region.ts";
 
 type ClientConfig = Pick<
@@ -44,6 +45,8 @@ export interface AwsOptions {
   /** Replaces the SDK's credential chain. */
   readonly credentials?: ClientConfig["credentials"];
   readonly requestHandler: ClientConfig["requestHandler"];
+  /** True if that handler is a sandbox in this process. */
+  readonly inProcess?: boolean;
   readonly tally: Tally;
 }
 
@@ -93,13 +96,20 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 const regionInEnvironment = (): string | undefined => process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
 
-function configOf({ profile, endpointUrl: endpoint, credentials, requestHandler }: AwsOptions): ClientConfig {
+function configOf({
+  profile,
+  endpointUrl: endpoint,
+  credentials,
+  requestHandler,
+  inProcess,
+}: AwsOptions): ClientConfig {
   // The SDK takes a profile that was asked for by name for a stray AWS_PROFILE, and warns of it at length.
   const logger = profile ? { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} } : undefined;
   // The endpoint goes to the chain too, or a profile's AssumeRole would reach past it.
   const chain = { profile, logger, ignoreCache: true, clientConfig: endpoint ? { endpoint } : undefined };
   // The engine paces every retry, and a hidden resend could create twice.
   return {
+    ...(inProcess && IN_PROCESS_SETTINGS),
     endpoint,
     profile,
     credentials: credentials ?? defaultProvider(chain),

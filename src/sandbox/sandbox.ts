@@ -75,6 +75,7 @@ export class Sandbox {
   readonly #rateLimiter: RateLimiter | undefined;
   readonly #schemas: SchemaRegistry;
   readonly #faults = new FaultScript();
+  readonly #scaled: Moment["scaled"] = (milliseconds) => Math.ceil(milliseconds / this.#speed);
   #requestsReceived = 0;
 
   constructor({ clock, speed = 1, rateLimits = true, quirks, world, schemas }: SandboxOptions) {
@@ -246,7 +247,8 @@ export class Sandbox {
   /** For the sandbox's own work, whose changes take effect at once. */
   #context({ account, region }: Place, now: number): Context {
     return {
-      ...this.#moment(now),
+      now,
+      scaled: this.#scaled,
       account,
       region,
       world: this.#world,
@@ -266,15 +268,11 @@ export class Sandbox {
       runNextJob(this.#world, contextAt);
     }
     runAdjustments(this.#world, now, contextAt);
-    return this.#moment(now);
+    return { now, scaled: this.#scaled };
   }
 
   #presentWorld(): World {
     this.#present();
     return this.#world;
-  }
-
-  #moment(now: number): Moment {
-    return { now, scaled: (milliseconds) => Math.ceil(milliseconds / this.#speed) };
   }
 }

@@ -99,6 +99,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
           endpointUrl: "http://127.0.0.1",
           credentials,
           requestHandler: local.sandbox.requestHandler,
+          inProcess: true,
         })
       : new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl }, (key) =>
           findAccess(key, companions, options.providerConfig),

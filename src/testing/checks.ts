@@ -116,7 +116,7 @@ export class Checks {
   }
 
   async finishesKilledDestroy(): Promise<void> {
-    const destroying = (rig: Rig, killAt: number): Promise<RunResult> => rig.destroy({ ...this.#options, killAt });
+    const destroying = (rig: Rig, fate: Fate): Promise<RunResult> => rig.destroy({ ...this.#options, ...fate });
     await atEveryKillPoint(await this.#after([this.#last], 0), destroying, (rig, _killed, when) =>
       this.#destroys(rig, this.#kept, when),
     );
@@ -173,8 +173,8 @@ export class Checks {
     return async () => original.fork();
   }
 
-  #applying(manifests: Manifests): (rig: Rig, killAt: number) => Promise<RunResult> {
-    return (rig, killAt) => rig.apply(manifests, { ...this.#options, killAt });
+  #applying(manifests: Manifests): (rig: Rig, fate: Fate) => Promise<RunResult> {
+    return (rig, fate) => rig.apply(manifests, { ...this.#options, ...fate });
   }
 
   async #inventory({ sandbox }: Rig): Promise<string[]> {
@@ -186,25 +186,29 @@ export class Checks {
   }
 }
 
+type Fate = Pick<RunOptions, "killAt" | "onPoint">;
+
 /**
- * Kills a run at each point in turn, until one lives to the end, and hands each wreck to `check`. Neighbouring points
- * often leave the very same store, world and time, and those are checked once.
+ * Kills a run at each point in turn, and hands each wreck to `check`, as well as a run that lives. Neighbouring points
+ * often have the very same store, world and time, and one of those stands for the rest.
  */
 async function atEveryKillPoint(
   start: () => Promise<Rig>,
-  run: (rig: Rig, killAt: number) => Promise<RunResult>,
+  run: (rig: Rig, fate: Fate) => Promise<RunResult>,
   check: (rig: Rig, killed: RunResult, when: string) => Promise<void>,
 ): Promise<void> {
-  const checked = new Set<string>();
-  for (let killAt = 0, killed = true; killed; killAt++) {
+  const points = new Map<string, number>();
+  const unharmed = await start();
+  const onPoint = (point: number): void => {
+    const situation = [unharmed.store.writes, writesIn(unharmed), unharmed.clock.now()].join();
+    if (!points.has(situation)) points.set(situation, point);
+  };
+  await check(unharmed, await run(unharmed, { onPoint }), "with no kill");
+  assert.ok(points.size > 1, "each version must change something");
+  for (const killAt of points.values()) {
     const rig = await start();
-    const result = await run(rig, killAt);
-    ({ killed } = result);
-    const wreck = [rig.store.writes, writesIn(rig), rig.clock.now()].join();
-    if (!checked.has(wreck)) await check(rig, result, `killed at point ${killAt}`);
-    checked.add(wreck);
+    await check(rig, await run(rig, { killAt }), `killed at point ${killAt}`);
   }
-  assert.ok(checked.size > 1, "each version must change something");
 }
 
 /** The suite, as tests for any runner. Its trial is made only when one of them runs. */

@@ -6,8 +6,10 @@ export class Life {
   isOver = false;
   readonly #stop: AbortController;
   readonly #killAt: number | undefined;
+  readonly #onPoint: ((point: number) => void) | undefined;
 
-  constructor(stop: AbortController, killAt: number | undefined) {
+  constructor(stop: AbortController, killAt: number | undefined, onPoint?: (point: number) => void) {
+    this.#onPoint = onPoint;
     this.#stop = stop;
     this.#killAt = killAt;
   }
@@ -23,6 +25,7 @@ export class Life {
   }
 
   #point(fatal = false): void {
+    this.#onPoint?.(this.points);
     this.isOver ||= this.points++ === this.#killAt || fatal;
     if (!this.isOver) return;
     this.#stop.abort();

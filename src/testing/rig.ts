@@ -41,6 +41,7 @@ export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" 
   readonly stop?: AbortController;
   /** Dies at this point. There is one before and one after every call and every store write. */
   readonly killAt?: number;
+  onPoint?(point: number): void;
   /** Dies just after the first call for which this is true. */
   killAfter?(call: Call): boolean;
 }
@@ -123,7 +124,7 @@ export class Rig {
   protected process(options: RunOptions): { readonly runtime: Runtime; readonly store: Store; readonly life: Life } {
     const { sandbox, clock } = this;
     const { stop = new AbortController(), store: real = this.store } = options;
-    const life = new Life(stop, options.killAt);
+    const life = new Life(stop, options.killAt, options.onPoint);
     const store: Store = {
       stackId: real.stackId,
       list: () => real.list(),
@@ -137,7 +138,7 @@ export class Rig {
       life.during(() => requestHandler.handle(request), isFatal);
     const credentials = { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" };
     const accounts = new Accounts(
-      { clock, endpointUrl: ENDPOINT, credentials, requestHandler: { ...requestHandler, handle } },
+      { clock, endpointUrl: ENDPOINT, credentials, requestHandler: { ...requestHandler, handle }, inProcess: true },
       (key) => (this.companions.configAt("aws", key) ? findAccess(key, this.companions) : undefined),
     );
     const id = (): string => digestOf(this.#draws++);

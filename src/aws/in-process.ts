@@ -1,0 +1,38 @@
+interface Scope {
+  readonly region: string;
+  readonly service: string;
+  credentials(): Promise<{ readonly accessKeyId: string }>;
+}
+
+/** The sandbox knows no secrets, and reads only whose call it is. */
+class ScopeSigner {
+  readonly #scope: Scope;
+
+  constructor(scope: Scope) {
+    this.#scope = scope;
+  }
+
+  async sign<Request extends { readonly headers: Record<string, string> }>(request: Request): Promise<Request> {
+    const { credentials, region, service } = this.#scope;
+    const { accessKeyId } = await credentials();
+    request.headers.authorization = `AWS4-HMAC-SHA256 Credential=${accessKeyId}/20260101/${region}/${service}/aws4_request`;
+    return request;
+  }
+}
+
+/**
+ * For clients whose calls go to a sandbox in this process. The SDK then reads nothing from the user's environment or
+ * files, which could only make it fail, and does a quarter less work.
+ */
+export const IN_PROCESS_SETTINGS: object = {
+  signerConstructor: ScopeSigner,
+  defaultsMode: "standard",
+  retryMode: "standard",
+  useDualstackEndpoint: false,
+  useFipsEndpoint: false,
+  disableClockSkewCorrection: true,
+  accountIdEndpointMode: "disabled",
+  authSchemePreference: [],
+  userAgentAppId: "sandbox",
+  defaultUserAgentProvider: async () => [],
+};
