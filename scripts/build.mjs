@@ -21,6 +21,10 @@ async function bundle() {
     chunkNames: "chunks/[name]-[hash]",
     // Commands are separate chunks, so that each loads only what it needs.
     splitting: true,
+    // Node compiles all that it loads at every start. Names are kept, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     mainFields: ["module", "main"],
     // The first has a native binding. The others read large files beside them.
     external: ["libsql", "@aws-cdk/aws-service-spec", "jiti"],

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatDiagnostic, formatPath } from "../manifests/diagnostic.ts";
 import { check } from "../manifests/schema-errors.ts";
 import type { Described } from "../manifests/sources.ts";

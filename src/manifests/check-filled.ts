@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { isObject, type Json } from "../model/json.ts";
 import { isKnown } from "../model/values.ts";
 import type { FieldPath } from "./diagnostic.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../model/json.ts";
 import type { Pace } from "../model/resource.ts";
 import type { FieldPath } from "./diagnostic.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Pace, Resource } from "../model/resource.ts";
 import type { Companions, Provider, ProviderConfig } from "./companions.ts";
 import type { FieldPath } from "./diagnostic.ts";

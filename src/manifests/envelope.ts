@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Dialect, Family } from "./dialect.ts";
 import { referencePolicy, stringMap } from "./field-schemas.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../model/json.ts";
 import type { ConfigDialect } from "./companions.ts";
 import type { Dialect } from "./dialect.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type Address, addressOf, candidatesFor } from "../model/address.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { objectRef, objectSelector } from "./field-schemas.ts";

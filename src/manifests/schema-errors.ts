@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { FieldPath } from "./diagnostic.ts";

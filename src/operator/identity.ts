@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { heldClaimOf } from "../engine/claims.ts";
 import { declare } from "../engine/declare.ts";
 import { markOf } from "../engine/ownership.ts";

@@ -31,8 +31,12 @@ export interface ResourceType extends Pick<Described, "fetchedAt"> {
 
 const keyOf = ({ region, typeName, typeVersionId }: TypeKey): string => [region, typeName, typeVersionId].join();
 
+/** By their text, which is nearly always the same in every region and from one day to the next. */
+const compilations = new Map<string, TypeSchema>();
+
 function compiled({ schema, provisioningType, fetchedAt }: Described, fromDisk: boolean): ResourceType {
-  const parsed = compileSchema(JSON.parse(schema));
+  const parsed = compilations.get(schema) ?? compileSchema(JSON.parse(schema));
+  compilations.set(schema, parsed);
   const provisionable = provisioningType !== "NON_PROVISIONABLE" && parsed.handlers?.has("create") !== false;
   return { schema: parsed, provisionable, fetchedAt, fromDisk };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Report, Translation } from "../../manifests/dialect.ts";
 import { fields, objectRef, objectSelector, refused, text } from "../../manifests/field-schemas.ts";
 import { fillGaps } from "../../manifests/init-provider.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Dialect } from "../../manifests/dialect.ts";
 import { mapSchema, type SchemaNode } from "../../manifests/json-schema.ts";
 import type { JsonObject } from "../../model/json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Dialect, Family } from "../../manifests/dialect.ts";
 import { objectRef, objectSelector } from "../../manifests/field-schemas.ts";
 import { region } from "../shared/region.ts";

@@ -1,7 +1,8 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Dialect, Family } from "../../manifests/dialect.ts";
 import { type Block, listBlock, mappingBlock } from "../../manifests/field-schemas.ts";
 import type { Referring } from "../../manifests/references.ts";
+import { once } from "../../model/once.ts";
 import type { Reference } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { region } from "./region.ts";
@@ -22,9 +23,22 @@ export function upjetDialects<Spec, Parameters>({
 }: UpjetKind<Spec, Parameters>): Dialect<Spec>[] {
   const [service, kind = ""] = target.split(".");
   const dialect = (apiVersion: string, family: Family, block: Block): Dialect<Spec, Parameters> => {
-    const initialParameters = fields(block);
-    const parameters = initialParameters.extend({ region }) as z.ZodType as z.ZodType<Parameters>;
-    return { target, apiVersion, kind, family, parameters, initialParameters, translate };
+    // Built at first use, since a run needs few of the dialects, and all of them would slow its start.
+    const initial = once(() => fields(block));
+    const whole = once(() => initial().extend({ region }) as z.ZodType as z.ZodType<Parameters>);
+    return {
+      target,
+      apiVersion,
+      kind,
+      family,
+      translate,
+      get parameters(): z.ZodType<Parameters> {
+        return whole();
+      },
+      get initialParameters(): z.ZodType {
+        return initial();
+      },
+    };
   };
   return [
     dialect(`${service}.evenkeel.dev/v1beta1`, "evenkeel", mappingBlock),

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigDialect } from "../../manifests/companions.ts";
 import { choice, fields, text } from "../../manifests/field-schemas.ts";
 import type { JsonObject } from "../../model/json.ts";

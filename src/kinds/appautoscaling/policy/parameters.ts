@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Block, choice, fields, objectRef, objectSelector, text } from "../../../manifests/field-schemas.ts";
 import type { ObjectRef, ObjectSelector } from "../../../manifests/references.ts";
 import type { JsonObject } from "../../../model/json.ts";

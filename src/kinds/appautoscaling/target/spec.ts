@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { fields, objectRef, objectSelector, stringMap, text } from "../../../manifests/field-schemas.ts";
 import { unservedReference, upjetDialects } from "../../shared/dialects.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isRegion } from "../../../aws/region.ts";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields, objectRef, objectSelector, stringMap, text } from "../../../manifests/field-schemas.ts";

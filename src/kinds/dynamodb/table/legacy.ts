@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { FieldPath } from "../../../manifests/diagnostic.ts";
 import type { Declaration, Dialect, Report, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields, text, units } from "../../../manifests/field-schemas.ts";

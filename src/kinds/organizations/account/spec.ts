@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields, refused, stringMap, text } from "../../../manifests/field-schemas.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";

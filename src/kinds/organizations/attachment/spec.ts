@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { fields, objectRef, objectSelector, text } from "../../../manifests/field-schemas.ts";
 import { isKnown } from "../../../model/values.ts";

@@ -1,5 +1,5 @@
 import { PolicyType } from "@aws-sdk/client-organizations";
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields } from "../../../manifests/field-schemas.ts";
 import { chosenIdOf, ORGANIZATION, organizationsDialects } from "../dialects.ts";

@@ -1,5 +1,5 @@
 import { PolicyType } from "@aws-sdk/client-organizations";
-import { z } from "zod";
+import * as z from "zod";
 import type { Declaration, Report, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields, stringMap, text } from "../../../manifests/field-schemas.ts";
 import { isObject, type Json } from "../../../model/json.ts";

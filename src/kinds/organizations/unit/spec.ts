@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { fields, stringMap, text } from "../../../manifests/field-schemas.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
