@@ -4,8 +4,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    // Much of the time goes to waiting for child processes, so even a small machine has room for two.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Much of the time goes to waiting for child processes, so even a small machine has room for three.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     // Loading the SDK and the kinds afresh for each file would take a third of the time.
     isolate: false,
     unstubEnvs: true,

@@ -1,12 +1,7 @@
-import { execFile } from "node:child_process";
-import { join } from "node:path";
-import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import { REGION, withSandbox } from "../support/cli.ts";
+import { prefix, startOpenTofu } from "../support/opentofu.ts";
 import { denying } from "../support/organizations.ts";
-import { findPrograms } from "../support/programs.ts";
-
-const prefix = await findPrograms("opentofu", ["opentofu=1.11.5", "terraform-provider-aws=6.46.0"]);
 
 const SERVICES = ["dynamodb", "sts", "iam", "kms", "organizations", "appautoscaling"];
 
@@ -98,17 +93,9 @@ resource "aws_organizations_policy_attachment" "guard" {
 describe.skipIf(!prefix)("what OpenTofu made on the sandbox", () => {
   it("is imported, planned with no change, adopted, and handed back unharmed", async (test) => {
     const { cli, sandbox, url } = await withSandbox(test);
-    const env = { ...cli.environment, TF_CLI_CONFIG_FILE: join(cli.folder, "tofurc") };
-    const tofu = (...args: string[]) =>
-      promisify(execFile)(join(prefix ?? "", "bin", "tofu"), [...args, "-no-color", "-input=false"], {
-        cwd: cli.folder,
-        env,
-        timeout: 110_000,
-      });
-    const mirror = JSON.stringify(join(prefix ?? "", "plugins"));
-    cli.write("tofurc", `provider_installation {\n filesystem_mirror {\n path = ${mirror}\n }\n}\n`);
+    const { tofu, stop } = await startOpenTofu(cli.folder, cli.environment);
+    test.onTestFinished(stop);
     cli.write("main.tf", configuration(url));
-    await tofu("init");
     await tofu("apply", "-auto-approve");
 
     let seen = sandbox.calls.length;

@@ -1,19 +1,15 @@
-import { execFile } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { systemClock } from "../../src/model/clock.ts";
 import { Sandbox, type SandboxServer, serveSandbox } from "../../src/sandbox/index.ts";
-import { findPrograms, loopbackEnvironment } from "../support/programs.ts";
-
-const prefix = await findPrograms("opentofu", ["opentofu=1.11.5", "terraform-provider-aws=6.46.0"]);
+import { prefix, startOpenTofu } from "../support/opentofu.ts";
+import { loopbackEnvironment } from "../support/programs.ts";
 
 const REGION = "eu-west-1";
 const KEY_ARN = `arn:aws:kms:${REGION}:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab`;
 const SERVICES = ["dynamodb", "sts", "iam", "kms", "organizations", "appautoscaling"];
-const COMMAND_TIMEOUT = 110_000;
 
 // Fast enough for a test, slow enough that the provider meets tables that are still busy.
 const SPEED = 100;
@@ -53,12 +49,7 @@ describe.skipIf(!prefix)("OpenTofu's AWS provider, on the sandbox", () => {
   const sandbox = new Sandbox({ clock: systemClock, speed: SPEED });
   let server: SandboxServer;
   let folder: string;
-
-  async function tofu(...args: string[]): Promise<void> {
-    const env = loopbackEnvironment({ TF_CLI_CONFIG_FILE: join(folder, "tofurc"), AWS_ENDPOINT_URL: server.url });
-    const options = { cwd: folder, env, timeout: COMMAND_TIMEOUT };
-    await promisify(execFile)(join(prefix ?? "", "bin", "tofu"), [...args, "-no-color", "-input=false"], options);
-  }
+  let openTofu: Awaited<ReturnType<typeof startOpenTofu>>;
 
   async function declare(table: object): Promise<void> {
     const aws = {
@@ -78,7 +69,7 @@ describe.skipIf(!prefix)("OpenTofu's AWS provider, on the sandbox", () => {
   /** Returns the writes that the sandbox accepted meanwhile. */
   async function writesOf(...args: string[]): Promise<string[]> {
     const from = sandbox.calls.length;
-    await tofu(...args);
+    await openTofu.tofu(...args);
     return sandbox.calls
       .slice(from)
       .filter((call) => call.write && !call.error)
@@ -88,16 +79,12 @@ describe.skipIf(!prefix)("OpenTofu's AWS provider, on the sandbox", () => {
   beforeAll(async () => {
     server = await serveSandbox(sandbox, 0);
     folder = await mkdtemp(join(tmpdir(), "evenkeel-opentofu-"));
-    const mirror = JSON.stringify(join(prefix ?? "", "plugins"));
-    await writeFile(
-      join(folder, "tofurc"),
-      `provider_installation {\n filesystem_mirror {\n path = ${mirror}\n }\n}\n`,
-    );
+    openTofu = await startOpenTofu(folder, loopbackEnvironment({ AWS_ENDPOINT_URL: server.url }));
     await declare(CREATED);
-    await tofu("init");
   });
 
   afterAll(async () => {
+    openTofu.stop();
     await server.close();
     await rm(folder, { recursive: true, force: true });
   });

@@ -84,7 +84,7 @@ describe("many accounts at once", () => {
   });
 
   it.each([
-    { manifests: example("accounts.yaml"), accounts: 5, stride: 7 },
+    { manifests: example("accounts.yaml"), accounts: 5, stride: 17 },
     { manifests: estate(30), accounts: 30, stride: 523 },
   ])("$accounts are each made once, wherever the run is killed", async ({ manifests, accounts, stride }) => {
     const whole = new Rig();

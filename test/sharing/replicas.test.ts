@@ -41,10 +41,13 @@ describe("a Table that says nothing of replicas, beside a TableReplica", () => {
     const rig = new Rig();
     await rig.settle(manifests);
     const settledAfter = rig.sandbox.calls.length;
-    for (let poll = 0; poll < (7 * DAY) / (10 * MINUTE); poll++) {
-      rig.clock.advance(10 * MINUTE);
+    for (let day = 0; day < 7; day++) {
+      await rig.watch(manifests, () => rig.clock.sleep(DAY));
+      // A watch has no consent, so only this would send a wrong delete.
       await rig.settle(manifests, { allowDestroy: "*" });
     }
+    const polls = rig.sandbox.calls.filter(({ action }) => action === "DescribeContinuousBackups");
+    expect(polls.length).toBeGreaterThan((7 * DAY) / (11 * MINUTE));
     expect(replicaUpdates(rig.sandbox.calls)).toEqual(["Create"]);
     expect(rig.sandbox.calls.slice(settledAfter).filter((call) => call.write)).toEqual([]);
     expect(rig.table("global-profiles", EAST).pointInTimeRecovery.PointInTimeRecoveryStatus).toBe("ENABLED");

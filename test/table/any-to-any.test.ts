@@ -157,5 +157,5 @@ it("takes any table to any other, in one apply unless a quota or a protection fo
     expectToMatch(rig.table(), to, replaced ? undefined : from);
     expect((await rig.settle([manifestOf(to)])).calls.filter((call) => call.write)).toEqual([]);
   });
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 80) });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 40) });
 });

@@ -3,9 +3,9 @@ import { delimiter, join } from "node:path";
 import type { TestContext } from "vitest";
 import { Workspace } from "../support/cli.ts";
 import { type Extras, manifest } from "../support/manifests.ts";
-import { findPrograms } from "../support/programs.ts";
+import { prefix } from "../support/opentofu.ts";
 
-export const prefix = await findPrograms("opentofu", ["opentofu=1.11.5", "terraform-provider-aws=6.46.0"]);
+export { prefix };
 export const TOFU = join(prefix ?? "", "bin", "tofu");
 
 export const workspace = (module: string, fields: object = {}, extras: Extras = {}) =>
