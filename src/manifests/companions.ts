@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../model/json.ts";
+import { asText, isObject } from "../model/json.ts";
 import type { Pace } from "../model/resource.ts";
 import type { FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
@@ -79,7 +79,7 @@ export class Companions {
   /** A Secret or a ConfigMap may be anyone's, so it is looked into only when it is asked for. */
   addHolder(kind: KeyHolder, object: Record<string, unknown>): void {
     const { namespace = "", name } = isObject(object.metadata) ? object.metadata : { name: undefined };
-    this.#holders.set([kind, namespace, name].join("/"), object);
+    this.#holders.set([kind, namespace, name].map(asText).join("/"), object);
   }
 
   addConfig(document: Document, dialect: ConfigDialect, report: Report): ProviderConfig | undefined {
@@ -134,7 +134,7 @@ export class Companions {
       this.#holders.get([kind, namespace, name].join("/")) ?? this.#holders.get([kind, "", name].join("/"));
     const [plain, encoded] = (kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"]).map((field) => {
       const entries = holder?.[field];
-      return isObject(entries) && Object.hasOwn(entries, key) ? String(entries[key]) : undefined;
+      return isObject(entries) && Object.hasOwn(entries, key) ? asText(entries[key]) : undefined;
     });
     return plain ?? (encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString());
   }

@@ -1,4 +1,4 @@
-import { isObject } from "../model/json.ts";
+import { asText, isObject } from "../model/json.ts";
 
 /** A field that may refer to an object of a kind that evenkeel skips. */
 export interface ForeignField {
@@ -29,7 +29,7 @@ export class ForeignValues {
 
   add(object: unknown): void {
     const { kind, apiVersion } = isObject(object) ? object : { kind: undefined, apiVersion: undefined };
-    for (const rule of this.#rules.filter((other) => other.kind === kind && other.group.test(String(apiVersion)))) {
+    for (const rule of this.#rules.filter((other) => other.kind === kind && other.group.test(asText(apiVersion)))) {
       const value = member(member(object, "status"), "atProvider")[rule.from];
       this.#objects.push({
         rule,

@@ -1,5 +1,5 @@
 import { addressOf } from "../model/address.ts";
-import { isObject, type JsonObject } from "../model/json.ts";
+import { asText, isObject, type JsonObject } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
 import { IDENTITY, LAST_APPLIED } from "./annotations.ts";
 import { checkFilled } from "./check-filled.ts";
@@ -28,7 +28,7 @@ function controllerOf(owners: unknown): string | undefined {
   const owner: unknown = Array.isArray(owners)
     ? owners.find((other) => isObject(other) && other.controller)
     : undefined;
-  return isObject(owner) ? String(owner.uid ?? `${owner.kind}/${owner.name}`) : undefined;
+  return isObject(owner) ? asText(owner.uid ?? `${asText(owner.kind)}/${asText(owner.name)}`) : undefined;
 }
 
 export function parseObject(document: Document, dialect: Dialect, report: Report): ParsedObject {
@@ -36,7 +36,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
   const namespaced = isNamespaced(dialect.family);
   const namespace = namespaced && typeof metadata.namespace === "string" ? metadata.namespace : undefined;
   const parsed: ParsedObject = {
-    address: addressOf(dialect.target, String(metadata.name), namespace),
+    address: addressOf(dialect.target, asText(metadata.name), namespace),
     kind: dialect.target,
     namespace,
     labels: member(metadata, "labels") as Record<string, string>,

@@ -36,3 +36,8 @@ export function sameJson(a: unknown, b: unknown): boolean {
 export function digestOf(value: unknown): string {
   return createHash("sha256").update(canonicalJson(value)).digest("hex").slice(0, 16);
 }
+
+/** For a value that has not been checked yet. `String` throws on a mapping that has the key `toString`. */
+export function asText(value: unknown): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
