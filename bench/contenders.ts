@@ -1,0 +1,101 @@
+// The same tagged tables, as each tool declares them.
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { loopbackEnvironment } from "../test/support/programs.ts";
+import type { Command } from "./measure.ts";
+import { PROGRAM } from "./processes.ts";
+
+const PARALLEL = 10;
+const REGION = "eu-west-1";
+/** An account has at most 2,500 tables in one region. */
+export const REGIONS = [REGION, "eu-west-2", "us-east-1", "us-east-2", "us-west-2"];
+
+export interface Estate {
+  readonly scratch: string;
+  readonly endpoint: string;
+  readonly names: readonly string[];
+}
+
+export interface Contender {
+  readonly plan: Command;
+  readonly apply: Command;
+}
+
+export const namesOf = (prefix: string, count: number): string[] =>
+  Array.from({ length: count }, (_, at) => `${prefix}-${at}`);
+
+export function tableYaml(name: string, region: string = REGION): string {
+  return `apiVersion: dynamodb.aws.upbound.io/v1beta2
+kind: Table
+metadata:
+  name: ${name}
+spec:
+  forProvider:
+    region: ${region}
+    hashKey: id
+    attribute:
+      - name: id
+        type: S
+    billingMode: PAY_PER_REQUEST
+    tags:
+      team: shop
+`;
+}
+
+export function evenkeel({ scratch, endpoint, names }: Estate, regions: readonly string[] = [REGION]): Contender {
+  const cwd = mkdtempSync(join(scratch, "evenkeel-"));
+  writeFileSync(
+    join(cwd, "tables.yaml"),
+    names.map((name, at) => tableYaml(name, regions[at % regions.length])).join("---\n"),
+  );
+  const command = (...args: string[]): Command => ({
+    program: process.execPath,
+    args: [PROGRAM, ...args, "-f", "tables.yaml", "--parallel", String(PARALLEL)],
+    cwd,
+    env: loopbackEnvironment({ AWS_ENDPOINT_URL: endpoint }),
+  });
+  return { plan: command("plan", "--detailed-exitcode"), apply: command("apply", "--yes") };
+}
+
+/** With `exist`, its apply imports the tables. */
+export function openTofu(
+  { scratch, endpoint, names }: Estate,
+  prefix: string,
+  exist: boolean,
+): Contender & { readonly init: Command } {
+  const cwd = mkdtempSync(join(scratch, "opentofu-"));
+  const aws = {
+    region: REGION,
+    skip_metadata_api_check: true,
+    skip_credentials_validation: true,
+    ignore_tags: { keys: ["evenkeel.dev/owner"] },
+    endpoints: Object.fromEntries(["dynamodb", "sts", "iam", "kms"].map((service) => [service, endpoint])),
+  };
+  const table = {
+    hash_key: "id",
+    attribute: [{ name: "id", type: "S" }],
+    billing_mode: "PAY_PER_REQUEST",
+    tags: { team: "shop" },
+  };
+  const configuration = {
+    terraform: { required_providers: { aws: { source: "registry.terraform.io/hashicorp/aws" } } },
+    provider: { aws },
+    resource: { aws_dynamodb_table: Object.fromEntries(names.map((name) => [name, { name, ...table }])) },
+    import: exist ? names.map((name) => ({ to: `aws_dynamodb_table.${name}`, id: name })) : undefined,
+  };
+  writeFileSync(join(cwd, "main.tf.json"), JSON.stringify(configuration));
+  const mirror = JSON.stringify(join(prefix, "plugins"));
+  writeFileSync(join(cwd, "tofurc"), `provider_installation {\n filesystem_mirror {\n path = ${mirror}\n }\n}\n`);
+  const command = (...args: string[]): Command => ({
+    program: join(prefix, "bin", "tofu"),
+    args: [...args, "-no-color", "-input=false"],
+    cwd,
+    env: loopbackEnvironment({ TF_CLI_CONFIG_FILE: join(cwd, "tofurc"), AWS_ENDPOINT_URL: endpoint }),
+  });
+  const parallel = `-parallelism=${PARALLEL}`;
+  return {
+    init: command("init"),
+    plan: command("plan", "-detailed-exitcode", parallel),
+    apply: command("apply", "-auto-approve", parallel),
+  };
+}
