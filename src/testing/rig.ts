@@ -17,7 +17,7 @@ import { digestOf } from "../model/json.ts";
 import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Store } from "../model/store.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
-import { type Call, Sandbox, type SandboxOptions } from "../sandbox/index.ts";
+import { type Call, type RequestHandler, Sandbox, type SandboxOptions } from "../sandbox/index.ts";
 import { Life } from "./life.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { witnessed } from "./witness.ts";
@@ -28,7 +28,7 @@ const START = Date.UTC(2026, 2, 2, 9);
 export type Manifests = string | readonly unknown[];
 
 export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" | "onEvent"> {
-  readonly adopt?: string;
+  readonly adopt?: string | readonly string[];
   readonly allowDestroy?: string;
   readonly prune?: boolean;
   readonly ownerTag?: boolean;
@@ -115,11 +115,21 @@ export class Rig {
   destroy(options: RunOptions & { readonly only?: string } = {}): Promise<RunResult> {
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const remove = resolvePatterns([options.only ?? "*"], stored, "in the state");
-    return this.#run({ resources: [], remove, allowDestroy: new Set(stored) }, options);
+    return this.#run({ resources: [], remove, allowDestroy: new Set(stored), onEvent: options.onEvent }, options);
   }
 
   /** For further checks on each run. */
   protected async inspect(_runtime: Runtime, _request: ApplyRequest, _calls: readonly Call[]): Promise<void> {}
+
+  /** Every call to AWS passes here. */
+  protected transmit(request: Parameters<RequestHandler["handle"]>[0]): ReturnType<RequestHandler["handle"]> {
+    return this.sandbox.requestHandler.handle(request);
+  }
+
+  /** Every write to the store passes here. */
+  protected persist<Result>(write: () => Promise<Result>): Promise<Result> {
+    return write();
+  }
 
   protected process(options: RunOptions): { readonly runtime: Runtime; readonly store: Store; readonly life: Life } {
     const { sandbox, clock } = this;
@@ -128,14 +138,13 @@ export class Rig {
     const store: Store = {
       stackId: real.stackId,
       list: () => real.list(),
-      put: (record, expected) => life.during(() => real.put(record, expected)),
-      remove: (address, expected) => life.during(() => real.remove(address, expected)),
+      put: (record, expected) => life.during(() => this.persist(() => real.put(record, expected))),
+      remove: (address, expected) => life.during(() => this.persist(() => real.remove(address, expected))),
       close: () => real.close(),
     };
     const isFatal = (): boolean => sandbox.calls.slice(-1).some((call) => options.killAfter?.(call));
     const { requestHandler } = sandbox;
-    const handle: typeof requestHandler.handle = (request) =>
-      life.during(() => requestHandler.handle(request), isFatal);
+    const handle: RequestHandler["handle"] = (request) => life.during(() => this.transmit(request), isFatal);
     const credentials = { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" };
     const accounts = new Accounts(
       { clock, endpointUrl: ENDPOINT, credentials, requestHandler: { ...requestHandler, handle }, inProcess: true },
@@ -163,7 +172,8 @@ export class Rig {
     this.companions = companions;
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const known = [...new Set([...resources.map(({ address }) => address), ...stored])];
-    const named = (pattern?: string): Set<Address> => resolvePatterns(pattern ? [pattern] : [], known, "known");
+    const named = (patterns: RunOptions["adopt"] = []): Set<Address> =>
+      resolvePatterns([patterns].flat(), known, "known");
     const { approvals, retryNow, onEvent } = options;
     const remove = new Set(options.prune ? stored : []);
     return {

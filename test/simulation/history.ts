@@ -1,0 +1,99 @@
+// What the user and the outsider have done so far, from which the judges know what evenkeel may do.
+import type { Sandbox } from "../../src/sandbox/index.ts";
+import { type Declared, declaredBy } from "./declared.ts";
+import { type Facts, factsOf, slotOf } from "./facts.ts";
+import { meddle } from "./outsider.ts";
+import type { Act, Slot, Stack } from "./scenario.ts";
+
+export class History {
+  stack: Stack = {};
+  declared: Declared[] = [];
+  consent = false;
+  prune = false;
+  /** The outsider's own facts, each with its value and the incarnation that it is on. */
+  readonly foreign = new Map<string, { value: unknown; on: unknown }>();
+  /** By the sandbox's clock. */
+  readonly meddledAt = new Map<Slot, number>();
+  /** The policies that a slot's record may hold. A run that was cut short may or may not have stored its own. */
+  readonly policies = new Map<Slot, Set<string>>();
+  /** Those that a policy may have let go of. They need adopting, and what they had then is no longer evenkeel's. */
+  readonly released = new Set<Slot>();
+  /** Those whose present settings some run had consent for. */
+  readonly agreed = new Set<Slot>();
+  /** The tables that AWS may have given a stream, for their replicas. */
+  readonly replicated = new Set<Slot>();
+
+  declare(stack: Stack) {
+    for (const slot of this.agreed)
+      if (JSON.stringify(stack[slot]) !== JSON.stringify(this.stack[slot])) this.agreed.delete(slot);
+    [this.stack, this.declared] = [stack, declaredBy(stack)];
+    for (const slot of this.slots())
+      this.policies.set(slot, new Set([...(this.policies.get(slot) ?? []), this.#policyOf(slot)]));
+  }
+
+  beginRun(consent: boolean, prune: boolean) {
+    [this.consent, this.prune] = [consent, prune];
+    for (const slot of consent ? this.slots() : []) this.agreed.add(slot);
+    for (const [slot, policies] of this.policies)
+      if (prune && !this.stack[slot] && policies.has("retain")) this.released.add(slot);
+  }
+
+  /** After a run that nothing disturbed. */
+  noteStored() {
+    for (const slot of this.slots()) this.policies.set(slot, new Set([this.#policyOf(slot)]));
+  }
+
+  slots() {
+    return Object.keys(this.stack) as Slot[];
+  }
+
+  wanted() {
+    return new Map(this.declared.flatMap(({ facts }) => Object.entries(facts)));
+  }
+
+  mayBeKept(slot: Slot) {
+    return this.released.has(slot) || ["retain", "protect"].some((policy) => this.policies.get(slot)?.has(policy));
+  }
+
+  mustBeKept(slot: Slot) {
+    return [...(this.policies.get(slot) ?? ["manage"])].every((policy) => policy === "retain" || policy === "protect");
+  }
+
+  has(foreign: string) {
+    return [...this.foreign.keys()].some((fact) => fact.startsWith(foreign));
+  }
+
+  /** Forgets what was on a thing that has since gone. */
+  prunePast(facts: Facts) {
+    for (const [fact, { on }] of this.foreign)
+      if (on !== undefined && bearerOf(fact, facts) !== on) this.foreign.delete(fact);
+  }
+
+  /** A database has no id by which to tell one incarnation from the next, so its deletion is noted instead. */
+  forgetDatabase(thing: string) {
+    for (const fact of this.foreign.keys()) if (fact.startsWith(`${thing} `)) this.foreign.delete(fact);
+  }
+
+  meddle(sandbox: Sandbox, act: Act, now: number) {
+    this.meddledAt.set(act.slot, now);
+    const fact = meddle(sandbox, act, factsOf(sandbox));
+    const facts = factsOf(sandbox);
+    if (act.act === "replicate") this.replicated.add(act.slot);
+    // The outsider may delete what is its own.
+    if (act.act === "delete")
+      for (const own of this.foreign.keys())
+        if (slotOf(own) === act.slot && (!facts.has(own) || act.slot === "database")) this.foreign.delete(own);
+    if (fact) this.foreign.set(fact, { value: facts.get(fact), on: bearerOf(fact, facts) });
+  }
+
+  #policyOf(slot: Slot): string {
+    const { policy = "manage", closes = true } = this.stack[slot] as { policy?: string; closes?: boolean };
+    return slot === "organization" || (!closes && policy !== "protect") ? "retain" : policy;
+  }
+}
+
+/** The incarnation that a tag, an index or a property goes with. Anything else must outlast whatever evenkeel does. */
+function bearerOf(fact: string, facts: Facts) {
+  const thing = /^(.*) (tag|index) \w+$/.exec(fact)?.[1];
+  return thing === undefined || slotOf(fact) === "database" ? undefined : (facts.get(`${thing} id`) ?? "gone");
+}

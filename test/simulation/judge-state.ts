@@ -1,0 +1,127 @@
+// The rules for what stands in the sandbox after a run.
+import type { ResourceRecord } from "../../src/model/record.ts";
+import { AWAY, type Declared, HOME } from "./declared.ts";
+import { type Facts, slotOf } from "./facts.ts";
+import type { History } from "./history.ts";
+import { THEIR_REGION } from "./outsider.ts";
+import { type Slot, TABLES } from "./scenario.ts";
+import { Violation } from "./violation.ts";
+
+const isTable = (slot: string) => TABLES.some((table) => table === slot);
+
+function differencesOf({ slot, facts: wanted }: Declared, facts: Facts, history: History): string[] {
+  const isExcused = (fact: string) => {
+    const unit = / (Read|Write)$/.exec(fact)?.[1];
+    const target = `${slot} scaling ${HOME} table ${unit}`;
+    if (fact === `${slot} ${unit}`) return facts.has(target) || history.wanted().has(target);
+    // A link follows the database that stands, which may be one that cannot be replaced.
+    if (fact === "link target")
+      return (
+        history.stack.database && facts.has(`database ${facts.get(fact)}`) && !facts.has(`database ${wanted[fact]}`)
+      );
+    if (wanted[fact] !== undefined) return false;
+    return history.released.has(slot) || (fact.endsWith(" stream") && history.replicated.has(slot));
+  };
+  return Object.entries(wanted)
+    .filter(([fact, value]) => facts.get(fact) !== value && !isExcused(fact))
+    .map(([fact, value]) => `${fact} is ${facts.get(fact)}, not ${value}`);
+}
+
+export function judgeForeign(facts: Facts, history: History) {
+  history.prunePast(facts);
+  for (const [fact, { value }] of history.foreign)
+    if (facts.get(fact) !== value)
+      throw new Violation("neighbourly", `someone else's ${fact} is now ${facts.get(fact)}`);
+}
+
+/** Slots that were meddled with since `readSince` are left out, since no read need have shown that. */
+export function judgeStatus(records: ResourceRecord[], facts: Facts, history: History, readSince: number) {
+  for (const declared of history.declared) {
+    const { conditions = [] } = records.find(({ address }) => address === declared.address)?.status ?? {};
+    const isSynced = conditions.some(({ type, status }) => type === "Synced" && status === "True");
+    const [difference] = differencesOf(declared, facts, history);
+    if (isSynced && difference && (history.meddledAt.get(declared.slot) ?? 0) < readSince)
+      throw new Violation("honest", `${declared.address} is Synced, but ${difference}`);
+  }
+}
+
+/** Why AWS or a policy forbids deleting what stands in a slot. */
+function whyItStays(slot: Slot, facts: Facts, history: History): string | undefined {
+  if (history.foreign.has(`${slot} id`)) return "someone else has the name";
+  if (history.mayBeKept(slot)) return "a policy keeps it";
+  if (facts.has(`${slot} locked`)) return "it has deletion protection";
+  if (history.has(`${slot} copy`)) return "someone else has a replica of it";
+  if (history.has(`${slot} child`)) return "someone else has a unit in it";
+  const inside = (["shop", "audit", "apps"] as const).filter(
+    (one) => facts.get(`${one} parent`) === slot || [one, `${one} twin`].some((unit) => facts.get(unit) === `/${slot}`),
+  );
+  return inside.some((one) => one !== slot && whyItStays(one, facts, history)) ? "something in it stays" : undefined;
+}
+
+/** Why a slot cannot become what the files say, if there is a reason that is no fault of evenkeel's. */
+export function excuseOf(slot: Slot, facts: Facts, history: History): string | undefined {
+  const [settings, wanted] = [history.stack[slot], history.wanted()];
+  if (!settings) return whyItStays(slot, facts, history);
+  const { policy = "manage", parent, target } = settings as Record<string, string | undefined>;
+  if (policy === "no-update") return "a policy forbids updates";
+  if (history.foreign.has(`${slot} id`)) return "someone else has the name";
+  if (facts.has(`${slot} closed`)) return "its email is spent";
+  const above = slot === "link" ? "database" : (parent ?? target);
+  if (above && history.stack[above] && excuseOf(above as Slot, facts, history))
+    return "what it builds on cannot settle";
+  if (isTable(slot)) {
+    if ([...wanted.keys()].some((fact) => slotOf(fact) === slot && history.foreign.has(fact)))
+      return "someone else has its target";
+    const goesProvisioned =
+      wanted.get(`${slot} billing`) === "PROVISIONED" && facts.get(`${slot} billing`) === "PAY_PER_REQUEST";
+    if (goesProvisioned && (history.has(`${slot} index`) || history.has(`${slot} copy`)))
+      return "someone else's part has no capacity";
+    if (
+      wanted.has(`${slot} replica ${AWAY}`) &&
+      history.has(`${slot} index`) &&
+      facts.get(`${slot} billing`) === "PROVISIONED"
+    )
+      return "someone else's index does not scale";
+  }
+  const things = slot === "database" ? ["database one", "database two"] : [slot];
+  const isOutdated = things.some(
+    (thing) => facts.has(`${thing} twin`) || (facts.has(thing) && facts.get(thing) !== wanted.get(thing)),
+  );
+  if (!isOutdated || slot === "guard") return undefined;
+  if (settings.replica === "separate" && facts.has(`${slot} replica ${AWAY}`)) return "a TableReplica keeps it";
+  const unlocked = new Map([...facts].filter(([fact]) => fact !== `${slot} locked` || wanted.get(fact)));
+  return whyItStays(slot, unlocked, history);
+}
+
+/** What exists in a slot, and is neither declared nor the outsider's, nor a mere property of something that is. */
+function straysOf(slot: Slot, facts: Facts, history: History): string[] {
+  const wanted = history.wanted();
+  const isThing = (fact: string) => /^\w+$|^database \w+$| (twin|copy|scaling|on|access)\b/.test(fact);
+  const isAccountedFor = (fact: string) =>
+    wanted.get(fact) !== undefined ||
+    history.foreign.has(fact) ||
+    // AWS copies a table, and its scaling, into each replica's region.
+    (fact.includes(AWAY) && wanted.has(`${slot} replica ${AWAY}`)) ||
+    (fact.includes(THEIR_REGION) && history.has(`${slot} copy`));
+  return [...facts.keys()].filter((fact) => slotOf(fact) === slot && isThing(fact) && !isAccountedFor(fact));
+}
+
+/** Once nothing disturbs it any more. Returns the slots that could not converge, with the reasons. */
+export function judgeEnd(facts: Facts, history: History, unsettled: Map<string, string>): Map<Slot, string> {
+  const excused = new Map<Slot, string>();
+  for (const slot of history.policies.keys()) {
+    const declared = history.declared.filter((one) => one.slot === slot);
+    const [difference] = declared.flatMap((one) => differencesOf(one, facts, history));
+    const [stray] = history.released.has(slot) ? [] : straysOf(slot, facts, history);
+    const [problem] = [...unsettled].filter(([address]) => address.includes(`/${slot}`));
+    if (!difference && !stray && !problem) continue;
+    const excuse = excuseOf(slot, facts, history);
+    if (excuse) excused.set(slot, excuse);
+    else if (problem && /already exists|AlreadyExists/.test(problem[1]))
+      throw new Violation("accountable", problem.join(": "));
+    else if (problem || difference)
+      throw new Violation("converges", [difference, ...(problem ?? [])].filter(Boolean).join(": "));
+    else throw new Violation("accountable", `${stray} is left, and nothing declares it`);
+  }
+  return excused;
+}

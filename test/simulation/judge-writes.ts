@@ -1,0 +1,144 @@
+// The rules that every single write must keep.
+import { HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
+import type { Call } from "../../src/sandbox/index.ts";
+import { AWAY, HOME, RETRY_AFTER_MINUTES } from "./declared.ts";
+import type { Facts } from "./facts.ts";
+import type { History } from "./history.ts";
+import type { Slot } from "./scenario.ts";
+import type { Sent } from "./troubled-rig.ts";
+import { Violation } from "./violation.ts";
+
+/** No API lets a write be conditional on what was read, so one that closely follows an outsider's may undo it. */
+const RACE = 10 * SECOND;
+
+function slotIn({ input }: Call, facts: Facts): Slot | undefined {
+  const text = JSON.stringify(input);
+  const named = /orders|carts|ledger|Database|Link/.exec(text)?.[0].toLowerCase();
+  const id = input.PolicyId ?? input.AccountId ?? input.OrganizationalUnitId ?? input.ResourceId;
+  const holder = [...facts].find(([fact, value]) => value === id && fact.endsWith(" id"))?.[0].split(" ")[0];
+  return (named ?? holder ?? input.AccountName ?? input.Name) as Slot | undefined;
+}
+
+function lossesOfPatch(slot: Slot, patch: { op: string; path: string; value }[], facts: Facts): string[] {
+  const indexes = [...facts.keys()].filter((fact) => fact.startsWith(`${slot} index `));
+  return patch.flatMap(({ op, path, value }) => {
+    if (path === "/GlobalSecondaryIndexes")
+      return indexes.filter((fact) => !JSON.stringify(value ?? []).includes(`by-${fact.at(-1)}`));
+    if (/^\/GlobalSecondaryIndexes\/\d+$/.test(path) && op === "remove") return [`${slot} index`];
+    if (path === "/StreamSpecification" && op === "remove") return [`${slot} stream`];
+    return path.startsWith("/PointInTime") && /false/.test(JSON.stringify(value)) ? [`${slot} recovery`] : [];
+  });
+}
+
+/** The facts that stand for the data which a write would lose. */
+function lossesOf({ action, input }: Call & { input }, slot: Slot, facts: Facts): string[] {
+  switch (action) {
+    case "DeleteTable":
+    case "CloseAccount":
+      return [slot];
+    case "DeleteResource":
+      if (/Scal/.test(input.TypeName)) return [];
+      return [slot === "database" ? `${slot} ${input.Identifier}` : slot];
+    case "UpdateResource":
+      return lossesOfPatch(slot, JSON.parse(input.PatchDocument), facts);
+    case "UpdateContinuousBackups":
+      return input.PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled ? [] : [`${slot} recovery`];
+    case "UpdateTable":
+      return [
+        ...(input.GlobalSecondaryIndexUpdates ?? []).flatMap(({ Delete }) =>
+          Delete ? `${slot} index ${Delete.IndexName.slice(3)}` : [],
+        ),
+        ...(input.ReplicaUpdates ?? []).flatMap(({ Delete }) => (Delete ? `${slot} replica ${Delete.RegionName}` : [])),
+        ...(input.StreamSpecification?.StreamEnabled === false ? [`${slot} stream`] : []),
+      ];
+    default:
+      return [];
+  }
+}
+
+export class WriteJudge {
+  readonly #history: History;
+  /** By the write itself: when it may be sent again, and whether that holds for a later run too. */
+  readonly #failures = new Map<string, { slot: Slot; until: number; lasts: boolean }>();
+
+  constructor(history: History) {
+    this.#history = history;
+  }
+
+  /** A new run tries once more, and after a troubled one, a failure may not have been stored. */
+  endRun(wasStored: boolean) {
+    for (const [key, { lasts }] of this.#failures) if (!lasts || !wasStored) this.#failures.delete(key);
+  }
+
+  noteEdit(slot: Slot) {
+    for (const [key, failure] of this.#failures)
+      if (failure.slot === slot || !/^(orders|carts|ledger)$/.test(slot)) this.#failures.delete(key);
+  }
+
+  judge(sent: Sent) {
+    const { call, facts } = sent;
+    const slot = slotIn(call, facts);
+    if (!slot) return;
+    const history = this.#history;
+    const isRacing = call.at - (history.meddledAt.get(slot) ?? 0) < RACE;
+    if (/Replica/.test(JSON.stringify(call.input))) history.replicated.add(slot);
+    this.#judgePace(sent, slot);
+    if (/will not change|already (en|dis)abled/.test(call.error?.message ?? "") && !isRacing && !this.excusesRepeats)
+      throw new Violation("quiet", `${call.action} would have changed nothing on ${slot}`);
+    if (call.error) return;
+    const isOfTable = call.service === "dynamodb" && call.region === HOME;
+    if (isOfTable && !isRacing && history.foreign.has(`${slot} id`) && facts.has(slot))
+      throw new Violation("neighbourly", `${call.action} was sent to someone else's ${slot}`);
+    if (isOfTable && !history.stack[slot] && !history.prune)
+      throw new Violation("neighbourly", `${call.action} was sent to ${slot}, which is not in the files`);
+    if (!isRacing) this.#judgeCapacity(sent, slot);
+    for (const fact of lossesOf(call, slot, facts)) this.#judgeLoss(fact, slot, facts);
+  }
+
+  /** Set once a stale read or a jump of the clock has hidden that a write worked. */
+  excusesRepeats = false;
+
+  #judgePace({ call, at, fault }: Sent, slot: Slot) {
+    const key = JSON.stringify([call.region, call.action, call.input], (name, value) =>
+      name === "ClientToken" ? undefined : value,
+    );
+    const { until = 0 } = this.#failures.get(key) ?? {};
+    if (at < until)
+      throw new Violation("polite", `${call.action} on ${slot} was tried again ${(until - at) / SECOND} s early`);
+    this.#failures.delete(key);
+    const isSlow = (this.#history.stack[slot] as { slow?: boolean } | undefined)?.slow === true;
+    const lasts = isSlow && (fault === "deny" || fault === "fail");
+    const wait = lasts ? RETRY_AFTER_MINUTES * MINUTE : fault === "deny" && this.#history.stack[slot] ? HOUR : SECOND;
+    if (call.error) this.#failures.set(key, { slot, until: at + wait, lasts });
+  }
+
+  #judgeCapacity({ call: { action, input }, facts }: Sent, slot: Slot) {
+    if (action !== "UpdateTable" || input.BillingMode || !input.ProvisionedThroughput) return;
+    for (const unit of ["Read", "Write"]) {
+      const target = `${slot} scaling ${HOME} table ${unit}`;
+      const isHeld = facts.has(target) && (this.#history.foreign.has(target) || this.#history.wanted().has(target));
+      if (isHeld && input.ProvisionedThroughput[`${unit}CapacityUnits`] !== facts.get(`${slot} ${unit}`))
+        throw new Violation("neighbourly", `the ${unit} capacity of ${slot} was changed under its autoscaler`);
+    }
+  }
+
+  #judgeLoss(fact: string, slot: Slot, facts: Facts) {
+    const history = this.#history;
+    const wanted = history.wanted();
+    // Consent to a replacement that creates first also covers the old one's deletion, in whichever run that comes.
+    const isSuperseded = (slot === "link" || slot === "database") && history.agreed.has(slot);
+    if (!history.consent && !isSuperseded) throw new Violation("consent", `${fact} was lost without consent`);
+    const isWhole = fact === slot || slot === "database";
+    if (isWhole && !isSuperseded && history.mustBeKept(slot))
+      throw new Violation("consent", `${fact} was deleted against its policy`);
+    if (slot === "database") history.forgetDatabase(fact);
+    const isReplaced = wanted.get(slot) !== facts.get(slot) && (fact === slot || fact === `${slot} replica ${AWAY}`);
+    if (
+      wanted.get(fact) !== undefined &&
+      wanted.get(fact) === facts.get(fact) &&
+      !isReplaced &&
+      !facts.has(`${fact} twin`)
+    )
+      throw new Violation("neighbourly", `${fact} was deleted, though it is as the files declare it`);
+  }
+}

@@ -1,0 +1,124 @@
+// Someone else in the same account, and the autoscaler. AWS may refuse what they try, and then nothing has happened.
+import type { Sandbox } from "../../src/sandbox/index.ts";
+import { DATABASE } from "../support/cloud-control.ts";
+import { foreignIndex, foreignTable } from "../support/manifests.ts";
+import { denying } from "../support/organizations.ts";
+import { HOME } from "./declared.ts";
+import type { Facts } from "./facts.ts";
+import { type Act, type Slot, TABLES } from "./scenario.ts";
+
+export const OUTSIDER = "outsider";
+export const THEIR_REGION = "ap-south-1";
+
+/** Each returns the fact that is now the outsider's own, if there is one. */
+type Acts = Partial<Record<Act["act"], () => string | false | undefined>>;
+
+const THEIR_TAG = [{ Key: "audit", Value: "theirs" }];
+const nothing = () => undefined;
+
+function clientOf(sandbox: Sandbox, service: string, region = HOME) {
+  const authorization = `AWS4-HMAC-SHA256 Credential=${OUTSIDER}/20260302/${region}/${service}/aws4_request`;
+  return (action: string, input: object) =>
+    sandbox.receive({ headers: { authorization, "x-amz-target": action }, body: JSON.stringify(input) })?.statusCode ===
+    200;
+}
+
+function tableActs(sandbox: Sandbox, TableName: Slot, facts: Facts): Acts {
+  const [call, scaling] = [clientOf(sandbox, "dynamodb"), clientOf(sandbox, "application-autoscaling")];
+  const ResourceArn = sandbox.table(HOME, TableName)?.description.TableArn;
+  const provisioned = facts.get(`${TableName} billing`) === "PROVISIONED";
+  const ProvisionedThroughput = provisioned ? { ReadCapacityUnits: 4, WriteCapacityUnits: 4 } : undefined;
+  const [ResourceId, dimension] = [`table/${TableName}`, (unit: string) => `dynamodb:table:${unit}CapacityUnits`];
+  const target = `${TableName} scaling ${HOME} table Read`;
+  const range = {
+    ServiceNamespace: "dynamodb",
+    ResourceId,
+    ScalableDimension: dimension("Read"),
+    MinCapacity: 1,
+    MaxCapacity: 99,
+  };
+  return {
+    tag: () => call("TagResource", { ResourceArn, Tags: THEIR_TAG }) && `${TableName} tag audit`,
+    add: () =>
+      call("UpdateTable", { ...foreignIndex("z", { ProvisionedThroughput }), TableName }) && `${TableName} index z`,
+    drift: () => void call("UpdateTable", { TableName, ProvisionedThroughput }),
+    strip: () => {
+      call("UntagResource", { ResourceArn, TagKeys: ["a"] });
+      call("UpdateTable", { TableName, GlobalSecondaryIndexUpdates: [{ Delete: { IndexName: "by-x" } }] });
+    },
+    delete: () => void call("DeleteTable", { TableName }),
+    squat: () => call("CreateTable", foreignTable({ TableName })) && `${TableName} id`,
+    replicate: () =>
+      !provisioned &&
+      call("UpdateTable", { TableName, ReplicaUpdates: [{ Create: { RegionName: THEIR_REGION } }] }) &&
+      `${TableName} copy ${THEIR_REGION}`,
+    register: () => !facts.has(target) && scaling("RegisterScalableTarget", range) && target,
+    autoscale: () => {
+      for (const unit of ["Read", "Write"])
+        sandbox.scale(HOME, ResourceId, dimension(unit), Number(facts.get(`${TableName} ${unit}`) ?? 0) + 7);
+    },
+  };
+}
+
+function databaseActs(sandbox: Sandbox): Acts {
+  const name = sandbox.cloudResources(DATABASE.typeName)[0]?.identifier;
+  const edit = (change: (properties) => unknown) => {
+    if (name) sandbox.editCloudResource(DATABASE.typeName, name, change);
+    return name !== undefined;
+  };
+  const without = (tags = [], key: string) => tags.filter(({ Key }) => Key !== key);
+  return {
+    tag: () =>
+      edit((db) => Object.assign(db, { Tags: [...without(db.Tags, "audit"), ...THEIR_TAG] })) &&
+      `database ${name} tag audit`,
+    add: () => edit((db) => Object.assign(db, { Storage: "theirs" })) && `database ${name} storage`,
+    strip: () => void edit((db) => Object.assign(db, { Tags: without(db.Tags, "a") })),
+    delete: () =>
+      void clientOf(sandbox, "cloudcontrolapi")("DeleteResource", { TypeName: DATABASE.typeName, Identifier: name }),
+  };
+}
+
+function organizationActs(sandbox: Sandbox, slot: Slot, facts: Facts): Acts {
+  const call = clientOf(sandbox, "organizations", "us-east-1");
+  const { rootId, accounts = [], policies = [] } = sandbox.organization() ?? {};
+  const id = facts.get(`${slot} id`);
+  const tagging = {
+    tag: () => call("TagResource", { ResourceId: id, Tags: THEIR_TAG }) && `${slot} tag audit`,
+    strip: () => void call("UntagResource", { ResourceId: id, TagKeys: ["a"] }),
+  };
+  if (slot === "organization")
+    return {
+      add: () => call("EnableAWSServiceAccess", { ServicePrincipal: "ram.amazonaws.com" }) && `${slot} access ram`,
+    };
+  if (slot === "top" || slot === "apps") {
+    return {
+      ...tagging,
+      add: () => call("CreateOrganizationalUnit", { ParentId: id, Name: "theirs" }) && `${slot} child id`,
+      delete: () => void call("DeleteOrganizationalUnit", { OrganizationalUnitId: id }),
+      squat: () => slot === "top" && call("CreateOrganizationalUnit", { ParentId: rootId, Name: slot }) && `${slot} id`,
+    };
+  }
+  if (slot === "guard") {
+    return {
+      ...tagging,
+      drift: () => void call("UpdatePolicy", { PolicyId: id, Content: denying("iam:*") }),
+      strip: () => void call("DetachPolicy", { PolicyId: id, TargetId: policies[0]?.targets[0] }),
+      delete: () => void call("DeletePolicy", { PolicyId: id }),
+    };
+  }
+  const SourceParentId = accounts.find((account) => account.id === id)?.parentId;
+  return {
+    ...tagging,
+    drift: () => void call("MoveAccount", { AccountId: id, SourceParentId, DestinationParentId: rootId }),
+  };
+}
+
+export function meddle(sandbox: Sandbox, { slot, act }: Act, facts: Facts): string | undefined {
+  if (slot === "link") return undefined;
+  const acts = TABLES.some((table) => table === slot)
+    ? tableActs(sandbox, slot, facts)
+    : slot === "database"
+      ? databaseActs(sandbox)
+      : organizationActs(sandbox, slot, facts);
+  return (acts[act] ?? nothing)() || undefined;
+}

@@ -1,0 +1,152 @@
+import type { BrokenPromise } from "./violation.ts";
+
+export interface Plant {
+  fault: string;
+  breaks: BrokenPromise;
+  /** The search starts here. It is the first seed that was seen to catch the fault, which keeps the test quick. */
+  from: number;
+  /** A file below `src`, a text that it has once, and what replaces that. */
+  edits: [file: string, from: string, to: string][];
+}
+
+/** The first five are the failures that evenkeel exists to end. */
+export const PLANTS: Plant[] = [
+  {
+    fault: "a healthy table's throughput is sent again",
+    breaks: "quiet",
+    from: 1,
+    edits: [
+      [
+        "kinds/dynamodb/table/plan-throughput.ts",
+        "const change = comparison.change(pathOf(member));",
+        "const change = comparison.change(pathOf(member)) ?? (!indexName && live[member] ? { path: pathOf(member), from: 0, to: live[member] } : undefined);",
+      ],
+      [
+        "kinds/dynamodb/table/observe.ts",
+        "if (ResourceIds.length === 0) return undefined;",
+        "if (ResourceIds.length === 0) return { answer: [] };",
+      ],
+    ],
+  },
+  {
+    fault: "a Table deletes a TableReplica's replica",
+    breaks: "neighbourly",
+    from: 6,
+    edits: [
+      [
+        "kinds/dynamodb/table/plan-replicas.ts",
+        "return removed.filter((region) => !replicaOwner(live, region, request.neighbours));",
+        "return Object.keys(live.members ?? {}).filter((region) => !inRegion(request.spec.replicas, region));",
+      ],
+      [
+        "kinds/dynamodb/table/observe.ts",
+        "...ownedRegions,",
+        "...ownedRegions, ...table.replicas.map((one) => one.region).filter((one) => one === 'us-east-1'),",
+      ],
+    ],
+  },
+  {
+    fault: "what was made is forgotten when the next read fails",
+    breaks: "accountable",
+    from: 4,
+    edits: [
+      [
+        "engine/pass.ts",
+        "return fail(pass, stored, undefined, OBSERVE,",
+        'return fail(pass, stored.holding?.stage === "accepted" ? { ...stored, holding: undefined } : stored, undefined, OBSERVE,',
+      ],
+    ],
+  },
+  {
+    fault: "a failure is retried at once",
+    breaks: "polite",
+    from: 1,
+    edits: [["engine/backoff.ts", "Math.ceil(named ?? now + delay)", "now + 10"]],
+  },
+  {
+    fault: "a change that is skipped counts as Synced",
+    breaks: "honest",
+    from: 11,
+    edits: [
+      ["engine/status.ts", 'if (drift.length === 0) return { status: "True"', 'if (drift) return { status: "True"'],
+    ],
+  },
+  {
+    fault: "a new run shortens retry-after",
+    breaks: "polite",
+    from: 116,
+    edits: [["engine/declare.ts", "failure.binding || failure.byUser ||", "failure.binding ||"]],
+  },
+  {
+    fault: "an index is dropped without consent",
+    breaks: "consent",
+    from: 8,
+    edits: [
+      [
+        "engine/consent.ts",
+        "step.loses === undefined || consent.blanket",
+        'step.loses === undefined || step.id.startsWith("index") || consent.blanket',
+      ],
+    ],
+  },
+  {
+    fault: "protect is ignored",
+    breaks: "consent",
+    from: 7,
+    edits: [
+      [
+        "engine/declare.ts",
+        "manifest, providerConfig, policies, pace, dependsOn, specDigest }",
+        "manifest, providerConfig, policies: { ...policies, protect: false }, pace, dependsOn, specDigest }",
+      ],
+    ],
+  },
+  {
+    fault: "other people's tags are removed",
+    breaks: "neighbourly",
+    from: 3,
+    edits: [
+      [
+        "kinds/shared/comparison.ts",
+        "return this.#owned.has(path) &&",
+        "return (this.#owned.has(path) || /^tags\\.\\w+$/.test(path)) &&",
+      ],
+    ],
+  },
+  {
+    fault: "a table fights its autoscaler",
+    breaks: "neighbourly",
+    from: 1,
+    edits: [
+      [
+        "kinds/dynamodb/table/plan-throughput.ts",
+        "const owners = request.neighbours(key);",
+        "const owners = []; result.changes.push(change); if (owners) continue;",
+      ],
+    ],
+  },
+  {
+    fault: "a matching name is taken for ownership",
+    breaks: "neighbourly",
+    from: 1,
+    edits: [["engine/assess.ts", "const allowed = inquiry.adopt ||", "const allowed = true ||"]],
+  },
+  {
+    fault: "a create is sent before its intent is stored",
+    breaks: "accountable",
+    from: 11,
+    edits: [["engine/write.ts", "  await ledger.save({ ...record, holding: sending });\n\n", ""]],
+  },
+  {
+    fault: "an empty page ends a list",
+    breaks: "converges",
+    from: 7,
+    edits: [
+      [
+        "kinds/organizations/service.ts",
+        "token = page?.NextToken;",
+        "token = page && itemsOf(page)?.length ? page.NextToken : undefined;",
+      ],
+    ],
+  },
+];

@@ -1,0 +1,221 @@
+// Plays one scenario with the real engine, kinds and SDK, and throws at the first broken promise.
+import type { RunEvent } from "../../src/engine/events.ts";
+import { DAY, MINUTE, SECOND } from "../../src/model/clock.ts";
+import { describeProblems } from "../../src/model/outcome.ts";
+import { UserError } from "../../src/model/user-error.ts";
+import type { RunOptions } from "../support/rig.ts";
+import { factsOf } from "./facts.ts";
+import { History } from "./history.ts";
+import { judgeEnd, judgeForeign, judgeStatus } from "./judge-state.ts";
+import { WriteJudge } from "./judge-writes.ts";
+import { edited, type Round, type Scenario, type Stack } from "./scenario.ts";
+import { STALENESS, TroubledRig } from "./troubled-rig.ts";
+import { Violation } from "./violation.ts";
+
+const WATCHED_FOR = 15 * MINUTE;
+/** The longest that any quota here can hold a step up is a day. */
+const DAYS_TO_SETTLE = 4;
+/** A run that makes more calls than this will never end. */
+const MOST_CALLS = 20_000;
+
+export class Play {
+  readonly rig: TroubledRig;
+  /** What happened, for people. */
+  readonly story: { call: number; text: string }[] = [];
+  /** How each slot ended: `converged`, or the reason why it could not. */
+  readonly endings: string[] = [];
+  readonly #scenario: Scenario;
+  readonly #history = new History();
+  readonly #judge = new WriteJudge(this.#history);
+  /** What has not settled in this run, with its problems. */
+  readonly #unsettled = new Map<string, string>();
+  #violation: unknown;
+  #stop = new AbortController();
+
+  constructor(scenario: Scenario) {
+    this.#scenario = scenario;
+    this.rig = new TroubledRig(scenario.quirks);
+    this.rig.onWrite = (sent) => this.#judging(() => this.#judge.judge(sent));
+    const isEndless = () => {
+      if (this.rig.sandbox.calls.length > MOST_CALLS)
+        this.#judging(() => raise(new Violation("polite", "the calls never end")));
+      return false;
+    };
+    this.rig.sandbox.addFault({ match: { when: isEndless }, effect: "drop" });
+  }
+
+  async run() {
+    const { first, rounds } = this.#scenario;
+    for (const [number, round] of rounds.entries())
+      await this.#playRound(number === 0 ? { ...round, edits: [...first, ...round.edits] } : round);
+    const excused = await this.#converge("apply, with nothing going wrong");
+    this.endings.push(...[...this.#history.policies.keys()].map((slot) => excused.get(slot) ?? "converged"));
+    await this.#stayQuiet(excused.size === 0);
+    this.#declare({});
+    await this.#converge("destroy");
+  }
+
+  #tell(text: string) {
+    this.story.push({ call: this.rig.sandbox.calls.length, text });
+  }
+
+  /** What is thrown inside a call would be taken for the network's fault, so it is kept, and the run is stopped. */
+  #judging(judge: () => void) {
+    try {
+      judge();
+    } catch (error) {
+      this.#violation ??= error;
+      this.#stop.abort();
+    }
+  }
+
+  #declare(stack: Stack) {
+    const before = this.#history.stack;
+    for (const slot of [...this.#history.slots(), ...(Object.keys(stack) as (keyof Stack)[])])
+      if (JSON.stringify(before[slot]) !== JSON.stringify(stack[slot])) this.#judge.noteEdit(slot);
+    this.#history.declare(stack);
+    this.#tell(`the files say ${JSON.stringify(stack)}`);
+    return this.#manifests();
+  }
+
+  #manifests() {
+    return this.#history.declared.map(({ manifest }) => manifest);
+  }
+
+  #meddle(act: Round["meddling"][number]) {
+    // Two outsiders who both take a name that evenkeel is about to use cannot be told apart without its tag.
+    if (!this.#scenario.ownerTag && (act.act === "squat" || act.act === "register")) return;
+    this.#tell(`the outsider tries: ${act.act} ${act.slot}`);
+    this.rig.note(`outsider: ${act.act}`);
+    this.#judging(() => judgeForeign(factsOf(this.rig.sandbox), this.#history));
+    this.#history.meddle(this.rig.sandbox, act, this.rig.trueTime());
+  }
+
+  #begin(name: string, round: Partial<Round>): RunOptions {
+    const [{ rig }, history] = [this, this.#history];
+    const { consent = false, prune = false, crash } = round;
+    this.#tell(`${name}${consent ? ", with consent" : ""}${prune ? ", pruning" : ""}`);
+    this.#stop = new AbortController();
+    this.#unsettled.clear();
+    rig.beginRun(round);
+    history.beginRun(consent, prune);
+    this.#judge.excusesRepeats ||= round.faults?.some(({ type }) => /stale|clock/.test(type)) ?? false;
+    const released = history.declared.filter(
+      ({ slot }) => history.released.has(slot) && !history.foreign.has(`${slot} id`),
+    );
+    const isOwn = ({ facts }) => !Object.keys(facts).some((fact) => history.foreign.has(fact));
+    return {
+      stop: this.#stop,
+      prune,
+      ownerTag: this.#scenario.ownerTag,
+      allowDestroy: consent && history.declared.length + rig.store.records().length > 0 ? "*" : undefined,
+      adopt: released.filter(isOwn).map(({ address }) => address),
+      killAt: crash?.point,
+      killAfter: ({ write }) => write && rig.writes - 1 === crash?.afterWrite,
+      onEvent: (event) => this.#hear(event),
+    };
+  }
+
+  #hear(event: RunEvent) {
+    if (event.type !== "outcome") return;
+    const { address, outcome } = event;
+    const problems =
+      "problems" in outcome ? describeProblems(outcome.problems) : "reason" in outcome ? outcome.reason : "";
+    if (outcome.type === "settled") this.#unsettled.delete(address);
+    else this.#unsettled.set(address, problems);
+    if (outcome.type !== "waiting" || outcome.until === undefined)
+      this.#tell(`${address}: ${outcome.type} ${problems}`);
+  }
+
+  /** Whether the run got to its end. Only a dead process, or a failure of the whole run that it reports, ends it sooner. */
+  async #ended(running: Promise<unknown>) {
+    const isWhole = await running.then(
+      () => !this.#stop.signal.aborted,
+      (error) => {
+        if (!(error instanceof UserError && this.rig.isTroubled) && !this.#stop.signal.aborted) throw error;
+        return false;
+      },
+    );
+    if (this.#violation) throw this.#violation;
+    if (this.#stop.signal.aborted) this.rig.note("crash");
+    if (!isWhole) this.#tell("it was cut short");
+    return isWhole;
+  }
+
+  async #playRound(round: Round) {
+    const [{ rig }, history] = [this, this.#history];
+    rig.clock.advance(round.pause);
+    for (const act of round.meddling) this.#meddle(act);
+    rig.clock.advance(10 * SECOND);
+    const [stack, startedAt, over] = [edited(history.stack, round.edits), rig.trueTime(), new AbortController()];
+    const [delay, act] = round.meanwhile ?? [];
+    if (act) void rig.clock.sleep(delay, over.signal).then(() => over.signal.aborted || this.#meddle(act));
+
+    const running = round.watch === undefined ? this.#apply(stack, round) : this.#watch(stack, round);
+    const isWhole = await this.#ended(running.finally(() => over.abort()));
+    const facts = factsOf(rig.sandbox);
+    judgeForeign(facts, history);
+    if (isWhole && !rig.hasStoreFailed) judgeStatus(rig.store.records(), facts, history, startedAt - STALENESS);
+    if (isWhole && !rig.isTroubled) history.noteStored();
+    this.#judge.endRun(isWhole && !rig.hasStoreFailed);
+  }
+
+  #apply(stack: Stack, round: Round) {
+    const manifests = this.#declare(stack);
+    return this.rig.apply(manifests, this.#begin("apply", round));
+  }
+
+  #watch(stack: Stack, round: Round) {
+    const options = this.#begin("watch", { ...round, consent: false });
+    const pause = (milliseconds: number) => this.rig.clock.sleep(milliseconds, options.stop?.signal);
+    const during = async (update: (manifests: object[]) => Promise<unknown>) => {
+      await pause(round.watch ?? 0);
+      if (options.stop?.signal.aborted) return;
+      const manifests = this.#declare(stack);
+      this.#history.beginRun(false, round.prune);
+      await update(manifests);
+      await pause(WATCHED_FOR);
+    };
+    return this.rig.watch(this.#manifests(), during, options);
+  }
+
+  async #converge(name: string) {
+    const [{ rig }, history] = [this, this.#history];
+    for (let day = 0; day < DAYS_TO_SETTLE; day++) {
+      rig.clock.advance(DAY + MINUTE);
+      const options = this.#begin(name, { consent: true, prune: true });
+      const isEmpty = rig.store.records().length === 0;
+      const running = name === "destroy" && !isEmpty ? rig.destroy(options) : rig.apply(this.#manifests(), options);
+      await this.#ended(running);
+      history.noteStored();
+      this.#judge.endRun(true);
+      const facts = factsOf(rig.sandbox);
+      judgeForeign(facts, history);
+      judgeStatus(rig.store.records(), facts, history, Number.POSITIVE_INFINITY);
+      const { outcomes } = await running;
+      if (this.#unsettled.size === 0 || (rig.writes === 0 && !outcomes.some((outcome) => outcome?.type === "retry")))
+        break;
+    }
+    return judgeEnd(factsOf(rig.sandbox), history, this.#unsettled);
+  }
+
+  async #stayQuiet(hasConverged: boolean) {
+    const { rig } = this;
+    rig.clock.advance(DAY);
+    const before = JSON.stringify([...factsOf(rig.sandbox)]);
+    const running = rig.apply(this.#manifests(), this.#begin("apply again", { consent: true, prune: true }));
+    await this.#ended(running);
+    const { accepted, refused } = await running;
+    // What cannot converge may be tried again, and refused. Cloud Control refuses only after it has accepted.
+    const [write] = hasConverged
+      ? [...accepted, ...refused]
+      : accepted.filter(({ action }) => !action.endsWith("Resource"));
+    if (write || JSON.stringify([...factsOf(rig.sandbox)]) !== before)
+      throw new Violation("quiet", `${(write ?? accepted[0])?.action} was sent after all had settled`);
+    this.#judge.endRun(false);
+  }
+}
+
+function raise(error: Error): never {
+  throw error;
+}

@@ -1,0 +1,131 @@
+// The rig, with a round's faults between the engine and both the sandbox and the store.
+import { MINUTE, SECOND } from "../../src/model/clock.ts";
+import { StoreError } from "../../src/model/store.ts";
+import type { Call, Fault as SandboxFault } from "../../src/sandbox/index.ts";
+import { DATABASE, LINK } from "../support/cloud-control.ts";
+import { Rig } from "../support/rig.ts";
+import { type Facts, factsOf } from "./facts.ts";
+import type { Fault, Round, Scenario } from "./scenario.ts";
+
+/** The oldest reply that a stale read brings back. */
+export const STALENESS = 3 * SECOND;
+const CLOCK_JUMP = 4 * MINUTE;
+
+const error = (code: string, status: number) => ({ error: { code, status, message: "injected" } });
+const EFFECTS: Partial<Record<Fault["type"], SandboxFault["effect"]>> = {
+  throttle: error("ThrottlingException", 400),
+  fail: error("InternalServerError", 500),
+  deny: error("AccessDeniedException", 400),
+  expire: error("ExpiredTokenException", 400),
+  "lose-reply": "lose-reply",
+  drop: "drop",
+};
+const SERVER_FAULT = { statusCode: 503, headers: {}, body: Buffer.from('{"__type":"ServiceUnavailable"}') };
+
+export interface Sent {
+  call: Call;
+  /** By the engine's clock, which may have jumped. */
+  at: number;
+  fault: Fault["type"] | undefined;
+  /** What was true just before it. */
+  facts: Facts;
+}
+
+export class TroubledRig extends Rig {
+  onWrite: (sent: Sent) => void = () => undefined;
+  /** How many times each sort of trouble has struck. */
+  readonly struck = new Map<string, number>();
+  /** Writes to AWS in this run. */
+  writes = 0;
+  /** Whether anything has gone wrong for this run. */
+  isTroubled = false;
+  hasStoreFailed = false;
+  readonly #skew: { ahead: number };
+  readonly #replies = new Map<string, { at: number; reply: object }>();
+  #faults: Fault[] = [];
+  #storeFault: Round["storeFault"];
+  #reads = 0;
+  #storeWrites = 0;
+
+  constructor(quirks: Scenario["quirks"]) {
+    const skew = { ahead: 0 };
+    super({ quirks, clock: { now: () => this.clock.now() - skew.ahead } });
+    this.#skew = skew;
+    for (const schema of [DATABASE, LINK]) this.sandbox.addSchema(schema);
+  }
+
+  beginRun({ faults = [], storeFault }: Partial<Round> = {}) {
+    this.#faults = faults.map((fault) => ({ ...fault }));
+    this.#storeFault = storeFault;
+    [this.writes, this.#reads, this.#storeWrites] = [0, 0, 0];
+    [this.isTroubled, this.hasStoreFailed] = [false, false];
+  }
+
+  /** The sandbox's time, which never jumps back. */
+  trueTime() {
+    return this.clock.now() - this.#skew.ahead;
+  }
+
+  note(trouble: string) {
+    this.struck.set(trouble, (this.struck.get(trouble) ?? 0) + 1);
+  }
+
+  protected override async inspect() {}
+
+  protected override async persist<Result>(write: () => Promise<Result>) {
+    if (this.#storeWrites++ !== this.#storeFault?.at) return write();
+    [this.isTroubled, this.hasStoreFailed] = [true, true];
+    this.note("failed store write");
+    if (this.#storeFault.lands) await write();
+    throw new StoreError("the disk has failed");
+  }
+
+  protected override async transmit(request) {
+    const target = request.headers["x-amz-target"] ?? ".Get";
+    const isWrite = !/\.(Describe|List|Get)/.test(target);
+    const fault = this.#faultFor(isWrite);
+    const facts = isWrite ? factsOf(this.sandbox) : undefined;
+    this.#prepare(fault, target);
+    const answering = super.transmit(request);
+    const call = this.sandbox.calls.at(-1);
+    if (call && facts) this.onWrite({ call, at: this.clock.now(), fault, facts });
+    const reply = await answering;
+    if (fault === "fail-after") return { response: SERVER_FAULT };
+    return call && !isWrite ? this.#perhapsStale(call, reply, fault) : reply;
+  }
+
+  #faultFor(isWrite: boolean) {
+    const [sort, number] = isWrite ? ["write", this.writes++] : ["read", this.#reads++];
+    // Expired credentials fail every call, of either sort, for the rest of the run.
+    const fault = this.#faults.find(({ from, times }) => times < 0 || (times > 0 && from[sort] <= number));
+    if (!fault) return undefined;
+    fault.times = fault.type === "expire" ? -1 : fault.times - 1;
+    this.isTroubled = true;
+    this.note(fault.type);
+    return fault.type;
+  }
+
+  #prepare(fault: Fault["type"] | undefined, target: string) {
+    const effect = fault && EFFECTS[fault];
+    if (effect) this.sandbox.addFault({ match: {}, effect });
+    if (fault === "clock-ahead" || fault === "clock-back") {
+      const jump = fault === "clock-ahead" ? CLOCK_JUMP : -CLOCK_JUMP;
+      this.clock.advance(jump);
+      this.#skew.ahead += jump;
+    }
+    if (fault !== "fail-late" && fault !== "half-build") return;
+    if (target.endsWith(".CreateAccount")) this.sandbox.failNextAccount("INTERNAL_FAILURE");
+    if (/\.(Create|Update|Delete)Resource$/.test(target)) {
+      const halfBuilt = fault === "half-build";
+      this.sandbox.failNextRequest({ errorCode: halfBuilt ? "ServiceInternalError" : "Throttling", halfBuilt });
+    }
+  }
+
+  #perhapsStale({ at, region, action, input }: Call, reply, fault: Fault["type"] | undefined) {
+    const key = JSON.stringify([region, action, input]);
+    const earlier = this.#replies.get(key);
+    if (fault === "stale" && earlier && at - earlier.at <= STALENESS) return earlier.reply;
+    if (!fault) this.#replies.set(key, { at, reply });
+    return reply;
+  }
+}
