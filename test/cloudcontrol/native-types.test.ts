@@ -77,6 +77,16 @@ describe("a table through Cloud Control", () => {
     expect(rig.record()?.status.notes?.join()).toContain("ReadCapacityUnits is left alone");
   });
 
+  it("takes its capacity back in the run that prunes its target, and only once that has gone", async () => {
+    const rig = new Rig();
+    await rig.settle([cloudTable(units(1)), ...autoscaling("Read")]);
+    rig.sandbox.scale(REGION, "table/orders", "dynamodb:table:ReadCapacityUnits", 7);
+    rig.clock.advance(DAY);
+    const { writes } = await rig.settle([cloudTable(units(1))], { prune: true });
+    expect(writes).toEqual(["DeleteScalingPolicy", "DeregisterScalableTarget", "UpdateResource"]);
+    expect(rig.table().description.ProvisionedThroughput).toMatchObject(units(1).ProvisionedThroughput);
+  });
+
   it("takes several index changes one at a time, with consent for those that lose data", async () => {
     const rig = new Rig();
     const indexed = (...GlobalSecondaryIndexes: ReturnType<typeof cloudIndex>[]) => [

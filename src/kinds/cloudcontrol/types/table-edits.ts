@@ -46,14 +46,44 @@ function attributesOf(holder: JsonObject | undefined): string[] {
   );
 }
 
+/** The dimensions whose targets this run removes. Each is ours again once that is done. */
+function freedCapacities({ region, found, inspection: { scalers }, neighbours }: Draft): Capacity[] {
+  const isLeaving = ({ key }: Capacity): boolean =>
+    neighbours(key).length > 0 && neighbours(key).every(({ fate }) => fate === "removing");
+  const registered = scalers && "answer" in scalers ? scalers.answer : [];
+  return capacitiesIn(region, found.identifier, found.properties).filter(
+    (one) => registered.includes(one.key) && isLeaving(one),
+  );
+}
+
 /** A scalable target owns its dimension (S3). If Auto Scaling cannot be asked, any dimension may have one. */
-function scaledPaths({ region, found, inspection: { scalers }, neighbours }: Draft): string[] {
+function scaledPaths(draft: Draft, freed: readonly Capacity[]): string[] {
+  const {
+    region,
+    found,
+    inspection: { scalers },
+    neighbours,
+  } = draft;
   const isScaled = ({ key }: Capacity): boolean =>
     neighbours(key).some(({ assured }) => assured) ||
     (scalers !== undefined && ("refusal" in scalers || scalers.answer.includes(key)));
   return capacitiesIn(region, found.identifier, found.properties)
-    .filter((one) => one.units > 0 && isScaled(one))
+    .filter((one) => one.units > 0 && isScaled(one) && !freed.some(({ key }) => key === one.key))
     .map(({ path }) => path);
+}
+
+function freedEdit(changes: readonly Change[], freed: readonly Capacity[]): Edit {
+  return {
+    id: "capacity",
+    summary: "set the capacity that was autoscaled",
+    changes: changes.filter((change) => freed.some(({ path }) => path === change.path)),
+    needs: freed.map(({ key, path }) => ({
+      keys: [key],
+      gone: true,
+      cause: `${path} is still autoscaled`,
+      remedy: "Remove its target.",
+    })),
+  };
 }
 
 /** The settings whose change may lose data go by themselves, so that the rest need not wait for consent. */
@@ -160,7 +190,8 @@ export function editTable(draft: Draft): Edits {
   const { desired, found, inspection, compare } = draft;
   const live = found.properties;
   const leaving = desired.BillingMode === "PAY_PER_REQUEST" && live.BillingMode !== "PAY_PER_REQUEST";
-  const scaled = leaving ? [] : scaledPaths(draft);
+  const freed = leaving ? [] : freedCapacities(draft);
+  const scaled = leaving ? [] : scaledPaths(draft, freed);
   const comparison = compare({ leaveAlone: (path) => scaled.includes(path) });
   const { changes, leftAlone } = comparison;
 
@@ -180,15 +211,15 @@ export function editTable(draft: Draft): Edits {
     .map(([name]) => name);
 
   const { drops, builds } = indexEdits(changes, draft, rebuilt);
-  const lossy = lossyEdits(changes, draft);
-  const taken = [...drops, ...builds, ...lossy].flatMap((edit) => edit.changes.map(({ path }) => path));
+  const apart = [...lossyEdits(changes, draft), freedEdit(changes, freed)];
+  const taken = [...drops, ...builds, ...apart].flatMap((edit) => edit.changes.map(({ path }) => path));
   const rest = changes.filter(
     ({ path }) => !path.startsWith("AttributeDefinitions") && !taken.some((other) => isWithin(path, other)),
   );
   const edits = [
     ...drops,
     { id: "update", summary: "update it", changes: rest, amend: leaving ? withoutCapacity(live) : undefined },
-    ...lossy,
+    ...apart,
     ...builds,
   ];
   const unasked =
