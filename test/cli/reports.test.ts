@@ -169,3 +169,9 @@ describe.concurrent("evenkeel sandbox", () => {
     expect((await cli.exits(1, "sandbox", "--port", port)).stderr).toContain(`Cannot listen on port ${port}`);
   });
 });
+
+it.for(["--version", "--help"])("ends well with %s, though its reader has gone", async (flag, test) => {
+  const { child, ended } = new Workspace(test).start([flag]);
+  child.stdout?.destroy();
+  expect(await ended).toMatchObject({ code: 0, stderr: "" });
+});
