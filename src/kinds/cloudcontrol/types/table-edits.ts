@@ -46,30 +46,25 @@ function attributesOf(holder: JsonObject | undefined): string[] {
   );
 }
 
-/** The dimensions whose targets this run removes. Each is ours again once that is done. */
-function freedCapacities({ region, found, inspection: { scalers }, neighbours }: Draft): Capacity[] {
-  const isLeaving = ({ key }: Capacity): boolean =>
-    neighbours(key).length > 0 && neighbours(key).every(({ fate }) => fate === "removing");
-  const registered = scalers && "answer" in scalers ? scalers.answer : [];
-  return capacitiesIn(region, found.identifier, found.properties).filter(
-    (one) => registered.includes(one.key) && isLeaving(one),
-  );
+interface Scaling {
+  /** The paths of the dimensions that a scalable target holds. */
+  readonly scaled: readonly string[];
+  /** Those whose targets this run removes. Each is ours again once that is done. */
+  readonly freed: readonly Capacity[];
 }
 
 /** A scalable target owns its dimension (S3). If Auto Scaling cannot be asked, any dimension may have one. */
-function scaledPaths(draft: Draft, freed: readonly Capacity[]): string[] {
-  const {
-    region,
-    found,
-    inspection: { scalers },
-    neighbours,
-  } = draft;
-  const isScaled = ({ key }: Capacity): boolean =>
-    neighbours(key).some(({ assured }) => assured) ||
-    (scalers !== undefined && ("refusal" in scalers || scalers.answer.includes(key)));
-  return capacitiesIn(region, found.identifier, found.properties)
-    .filter((one) => one.units > 0 && isScaled(one) && !freed.some(({ key }) => key === one.key))
-    .map(({ path }) => path);
+function scalingOf({ region, found, inspection: { scalers }, neighbours }: Draft): Scaling {
+  const [scaled, freed]: [string[], Capacity[]] = [[], []];
+  const unasked = scalers !== undefined && "refusal" in scalers;
+  const registered = scalers && "answer" in scalers ? scalers.answer : [];
+  for (const capacity of capacitiesIn(region, found.identifier, found.properties)) {
+    const [owners, isRegistered] = [neighbours(capacity.key), registered.includes(capacity.key)];
+    if (isRegistered && owners.length > 0 && owners.every(({ fate }) => fate === "removing")) freed.push(capacity);
+    else if (capacity.units > 0 && (isRegistered || unasked || owners.some(({ assured }) => assured)))
+      scaled.push(capacity.path);
+  }
+  return { scaled, freed };
 }
 
 function freedEdit(changes: readonly Change[], freed: readonly Capacity[]): Edit {
@@ -190,8 +185,7 @@ export function editTable(draft: Draft): Edits {
   const { desired, found, inspection, compare } = draft;
   const live = found.properties;
   const leaving = desired.BillingMode === "PAY_PER_REQUEST" && live.BillingMode !== "PAY_PER_REQUEST";
-  const freed = leaving ? [] : freedCapacities(draft);
-  const scaled = leaving ? [] : scaledPaths(draft, freed);
+  const { scaled, freed }: Scaling = leaving ? { scaled: [], freed: [] } : scalingOf(draft);
   const comparison = compare({ leaveAlone: (path) => scaled.includes(path) });
   const { changes, leftAlone } = comparison;
 
