@@ -8,7 +8,7 @@ import {
   type ScalarTagDefinition,
   YAMLException,
 } from "js-yaml";
-import { isObject } from "../model/json.ts";
+import { DEEPEST, isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import { type Diagnostic, type FieldPath, formatPath } from "./diagnostic.ts";
 import { LineFinder } from "./lines.ts";
@@ -34,7 +34,6 @@ function sparingAccountIds(tag: ScalarTagDefinition<number>): ScalarTagDefinitio
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag, sparingAccountIds(intCoreTag), sparingAccountIds(floatCoreTag));
 /** Far above real use, and low enough that a file of nested aliases is refused at once. */
 const MOST_VALUES = 20_000_000;
-const DEEPEST = 100;
 /** In these, a key with no value is a slip, such as an empty template variable, and is kept so as to be reported. */
 const TEXT_MAPS = new Set(["annotations", "labels", "matchLabels", "tags"]);
 

@@ -1,4 +1,4 @@
-import { asText, isObject } from "../model/json.ts";
+import { asText, isObject, mappingIn } from "../model/json.ts";
 
 /** A field that may refer to an object of a kind that evenkeel skips. */
 export interface ForeignField {
@@ -15,9 +15,6 @@ interface Exported {
   readonly value: string | undefined;
 }
 
-const member = (outer: unknown, key: string): Record<string, unknown> =>
-  isObject(outer) && isObject(outer[key]) ? outer[key] : {};
-
 /** What skipped objects say of themselves, as in the output of `kubectl get`. */
 export class ForeignValues {
   readonly #rules: readonly ForeignField[];
@@ -30,10 +27,10 @@ export class ForeignValues {
   add(object: unknown): void {
     const { kind, apiVersion } = isObject(object) ? object : { kind: undefined, apiVersion: undefined };
     for (const rule of this.#rules.filter((other) => other.kind === kind && other.group.test(asText(apiVersion)))) {
-      const value = member(member(object, "status"), "atProvider")[rule.from];
+      const value = mappingIn(mappingIn(object, "status"), "atProvider")[rule.from];
       this.#objects.push({
         rule,
-        metadata: member(object, "metadata"),
+        metadata: mappingIn(object, "metadata"),
         value: typeof value === "string" ? value : undefined,
       });
     }
@@ -59,14 +56,14 @@ export class ForeignValues {
     const [ref, selector] = [holder[`${rule.field}Ref`], holder[`${rule.field}Selector`]];
     const wanted = ref ?? selector;
     if (!isObject(wanted)) return undefined;
-    const labels = Object.entries(member(wanted, "matchLabels"));
+    const labels = Object.entries(mappingIn(wanted, "matchLabels"));
     const [only, ...others] = this.#objects.filter(
       ({ rule: other, metadata }) =>
         other === rule &&
         (metadata.namespace === undefined || metadata.namespace === (wanted.namespace ?? own)) &&
         (ref
           ? metadata.name === wanted.name
-          : labels.every(([key, value]) => member(metadata, "labels")[key] === value)),
+          : labels.every(([key, value]) => mappingIn(metadata, "labels")[key] === value)),
     );
     return others.length === 0 ? only?.value : undefined;
   }

@@ -1,5 +1,5 @@
 import { addressOf } from "../model/address.ts";
-import { asText, isObject, type JsonObject } from "../model/json.ts";
+import { asText, isObject, type JsonObject, mappingIn } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
 import { IDENTITY, LAST_APPLIED } from "./annotations.ts";
 import { checkFilled } from "./check-filled.ts";
@@ -20,10 +20,6 @@ export interface ParsedObject extends Referent {
   readonly valid?: { readonly envelope: Envelope; readonly manifest: Manifest };
 }
 
-function member(value: unknown, key: string): Record<string, unknown> {
-  return isObject(value) && isObject(value[key]) ? value[key] : {};
-}
-
 function controllerOf(owners: unknown): string | undefined {
   const owner: unknown = Array.isArray(owners)
     ? owners.find((other) => isObject(other) && other.controller)
@@ -32,14 +28,14 @@ function controllerOf(owners: unknown): string | undefined {
 }
 
 export function parseObject(document: Document, dialect: Dialect, report: Report): ParsedObject {
-  const metadata = member(document.value, "metadata");
+  const metadata = mappingIn(document.value, "metadata");
   const namespaced = isNamespaced(dialect.family);
   const namespace = namespaced && typeof metadata.namespace === "string" ? metadata.namespace : undefined;
   const parsed: ParsedObject = {
     address: addressOf(dialect.target, asText(metadata.name), namespace),
     kind: dialect.target,
     namespace,
-    labels: member(metadata, "labels") as Record<string, string>,
+    labels: mappingIn(metadata, "labels") as Record<string, string>,
     controller: controllerOf(metadata.ownerReferences),
     document,
     dialect,
@@ -47,7 +43,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     templates: templatesIn(document.value, dialect.family === "evenkeel", report),
   };
   checkAnnotationNames(
-    Object.keys(member(metadata, "annotations")).filter((name) => name !== IDENTITY),
+    Object.keys(mappingIn(metadata, "annotations")).filter((name) => name !== IDENTITY),
     report,
   );
   if (metadata.namespace !== undefined && !namespaced) {
@@ -68,7 +64,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     apiVersion: dialect.apiVersion,
     kind: dialect.kind,
     metadata: { name, namespace, labels, annotations: all && annotations },
-    spec: member(document.value, "spec") as JsonObject,
+    spec: mappingIn(document.value, "spec") as JsonObject,
   };
   return { ...parsed, valid: { envelope, manifest } };
 }

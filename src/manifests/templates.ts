@@ -16,7 +16,7 @@ export interface Template {
   readonly parts: readonly (string | Slot)[];
 }
 
-const SIGN = "${ref:";
+export const SIGN = "${ref:";
 const SLOT = /(\$?\$\{ref:[^}]*\}?)/;
 const FORM = /^\$\{ref:\s*([^#\s]+)#(.+?)\s*\}$/;
 

@@ -5,8 +5,16 @@ export interface JsonObject {
   readonly [key: string]: Json | undefined;
 }
 
+/** How deeply a manifest may be nested, however it arrives. */
+export const DEEPEST = 100;
+
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The mapping under a key of a value that has not been checked yet, or else an empty one. */
+export function mappingIn(outer: unknown, key: string): Record<string, unknown> {
+  return isObject(outer) && isObject(outer[key]) ? outer[key] : {};
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */

@@ -2,7 +2,7 @@ import { EXTERNAL_NAME, IDENTITY, LAST_APPLIED } from "../manifests/annotations.
 import type { Dialect } from "../manifests/dialect.ts";
 import { withoutNulls } from "../manifests/documents.ts";
 import { type Address, addressOf } from "../model/address.ts";
-import { digestOf, isObject, type JsonObject } from "../model/json.ts";
+import { DEEPEST, digestOf, isObject, type JsonObject } from "../model/json.ts";
 import type { Condition } from "../model/record.ts";
 import type { Manifest } from "../model/resource.ts";
 import { parseIdentity } from "./identity.ts";
@@ -10,7 +10,6 @@ import { type KubeObject, type OwnerReference, pathOf } from "./kube/objects.ts"
 import { type ApiKind, definitionNameOf } from "./served.ts";
 
 export const FINALIZER = "evenkeel.dev/finalizer";
-export const DEEPEST = 100;
 
 /** What is kept in memory of one version of one object. Its status is not, since the record has that. */
 export interface ManagedObject {

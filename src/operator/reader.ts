@@ -5,10 +5,11 @@ import { checkEmbeddings } from "../manifests/load.ts";
 import { type ParsedObject, parseObject } from "../manifests/parse-object.ts";
 import { Translator } from "../manifests/translator.ts";
 import type { Address } from "../model/address.ts";
+import { DEEPEST } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { messageOf } from "../model/user-error.ts";
 import { documentOf, Findings } from "./findings.ts";
-import { DEEPEST, type ManagedObject } from "./managed-object.ts";
+import type { ManagedObject } from "./managed-object.ts";
 import type { Settings } from "./settings.ts";
 import { TenantDirectory } from "./tenant-directory.ts";
 

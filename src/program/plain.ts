@@ -1,8 +1,7 @@
 import { formatPath } from "../manifests/diagnostic.ts";
-import type { Json } from "../model/json.ts";
+import { DEEPEST, type Json } from "../model/json.ts";
 import { holdsOutput, ProgramError, templateOf, textOfOutput } from "./tokens.ts";
 
-const DEEPEST = 100;
 /** Marks what a constructor returns, in any copy of evenkeel. */
 export const DECLARED: unique symbol = Symbol.for("evenkeel.declared");
 

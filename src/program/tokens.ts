@@ -1,6 +1,8 @@
 // While a program runs, an output stands in text as a token. Each becomes a `${ref:…}` once its resource is declared.
+
 import { createHash } from "node:crypto";
 import { inspect } from "node:util";
+import { SIGN } from "../manifests/templates.ts";
 
 const OPENING = "\u27e6EvenkeelOutput ";
 /** Splitting an ARN at its colons must give remains, and not undefined, which would leave a field out. */
@@ -15,7 +17,6 @@ const ENCODED = [
 ];
 /** Stands for a quotation mark, which JSON.stringify would escape. */
 const QUOTE = "\u27e8";
-const SIGN = "${ref:";
 /** Shared with any other copy of evenkeel in the process. */
 const TARGET = Symbol.for("evenkeel.output");
 
