@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import type { Call } from "../src/sandbox/index.ts";
-import type { SandboxProcess } from "./processes.ts";
+import { peakMemoryOf, type SandboxProcess } from "./processes.ts";
 
 const SAMPLE_EVERY = 25;
 
@@ -23,7 +23,7 @@ export interface Measurement {
 /** The most that a process and its descendants have each held, added up, in MiB. It needs Linux. */
 function peakOfTree(pid: number | string): number {
   try {
-    const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+    const own = peakMemoryOf(pid) || 0;
     const children = readdirSync(`/proc/${pid}/task`).flatMap((task) =>
       readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" ").filter(Boolean),
     );

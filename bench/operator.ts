@@ -1,4 +1,5 @@
 // One operator, a real API server and many tables: how long until all are Ready, in how much memory, and is it then quiet?
+
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -6,12 +7,11 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster } from "../test/operator/cluster.ts";
 import { loopbackEnvironment } from "../test/support/programs.ts";
+import { REGIONS } from "./contenders.ts";
 import { PROGRAM, peakMemoryOf, startSandbox } from "./processes.ts";
 
 const TABLES = Number(process.argv[2] ?? 10_000);
 const POLL_SECONDS = Math.max(10, TABLES / 40);
-/** An account has at most 2,500 tables in one region. */
-const REGIONS = ["eu-west-1", "eu-west-2", "us-east-1", "us-east-2", "us-west-2"];
 const PATH = "/apis/dynamodb.evenkeel.dev/v1beta1/namespaces/default/tables";
 
 function tableOf(number: number): object {
@@ -73,7 +73,7 @@ try {
   const gauge = (name: string): RegExp => new RegExp(`^crossplane_managed_resource_${name}.*Kind=Table"} (\\d+)`, "m");
   for (const name of ["ready", "synced"]) await operator.until(gauge(name), () => TABLES);
   console.log(
-    `${TABLES} tables were Ready after ${Math.round((Date.now() - startedAt) / 1000)} s, in ${Math.round(peakMemoryOf(operator.child))} MiB.`,
+    `${TABLES} tables were Ready after ${Math.round((Date.now() - startedAt) / 1000)} s, in ${Math.round(peakMemoryOf(operator.child.pid))} MiB.`,
   );
 
   const versions = (): Promise<string> =>
@@ -86,13 +86,13 @@ try {
   console.log(
     `In the next poll, ${read.size} were read, with ${calls.length} calls and ${writes} writes. Objects and records ${before === after ? "did not change" : "CHANGED"}.`,
   );
-  console.log(`Peak memory: ${Math.round(peakMemoryOf(operator.child))} MiB.`);
+  console.log(`Peak memory: ${Math.round(peakMemoryOf(operator.child.pid))} MiB.`);
   operator.child.kill();
   await once(operator.child, "close");
 
   const successor = await startOperator(cluster, sandbox.url);
   await successor.until(/action="DescribeTable",result="ok"} (\d+)/, () => TABLES / 10);
-  console.log(`After a restart, and a tenth of a poll: ${Math.round(peakMemoryOf(successor.child))} MiB.`);
+  console.log(`After a restart, and a tenth of a poll: ${Math.round(peakMemoryOf(successor.child.pid))} MiB.`);
   successor.child.kill();
   assert.deepEqual([read.size, writes, before === after], [TABLES, 0, true]);
 } finally {

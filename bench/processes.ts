@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -7,7 +7,7 @@ import type { Call } from "../src/sandbox/index.ts";
 export const PROGRAM = fileURLToPath(new URL("../dist/evenkeel.js", import.meta.url));
 
 /** The most memory that a running process has held, in MiB. It needs Linux. */
-export function peakMemoryOf({ pid }: ChildProcess): number {
+export function peakMemoryOf(pid: number | string | undefined): number {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
 

@@ -1,12 +1,13 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { BUNDLING } from "./bundling.mjs";
 
 const NODE = { bundle: true, format: "esm", platform: "node", target: "node20", logLevel: "warning" };
 
 async function bundle() {
   await build({
-    ...NODE,
+    ...BUNDLING,
     entryPoints: {
       evenkeel: "src/cli/main.ts",
       testing: "src/testing/index.ts",
@@ -25,13 +26,6 @@ async function bundle() {
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    mainFields: ["module", "main"],
-    // The first has a native binding. The others read large files beside them.
-    external: ["libsql", "@aws-cdk/aws-service-spec", "jiti"],
-    // Bundled CommonJS packages call `require` for Node's own modules.
-    banner: {
-      js: '#!/usr/bin/env node\nimport { createRequire as bundleRequire } from "node:module";\nconst require = bundleRequire(import.meta.url);',
-    },
   });
   chmodSync("dist/evenkeel.js", 0o755);
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { BUNDLING } from "../../scripts/bundling.mjs";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -25,14 +26,7 @@ export async function bundleSimulation(name, edits = []) {
   await build({
     entryPoints: [join(ROOT, "test/simulation/main.ts")],
     outfile,
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    mainFields: ["module", "main"],
-    external: ["libsql", "@aws-cdk/aws-service-spec", "jiti"],
-    banner: {
-      js: 'import { createRequire as bundleRequire } from "node:module";\nconst require = bundleRequire(import.meta.url);',
-    },
+    ...BUNDLING,
     plugins: edits.length > 0 ? [planting(edits)] : [],
     logLevel: "silent",
   });

@@ -4,10 +4,8 @@ import { AWAY, type Declared, HOME } from "./declared.ts";
 import { type Facts, slotOf } from "./facts.ts";
 import type { History } from "./history.ts";
 import { THEIR_REGION } from "./outsider.ts";
-import { type Slot, TABLES } from "./scenario.ts";
+import { isTable, type Slot } from "./scenario.ts";
 import { Violation } from "./violation.ts";
-
-const isTable = (slot: string) => TABLES.some((table) => table === slot);
 
 function differencesOf({ slot, facts: wanted }: Declared, facts: Facts, history: History): string[] {
   const isExcused = (fact: string) => {

@@ -4,7 +4,7 @@ import type { Call } from "../../src/sandbox/index.ts";
 import { AWAY, HOME, RETRY_AFTER_MINUTES } from "./declared.ts";
 import type { Facts } from "./facts.ts";
 import type { History } from "./history.ts";
-import type { Slot } from "./scenario.ts";
+import { isTable, type Slot } from "./scenario.ts";
 import type { Sent } from "./troubled-rig.ts";
 import { Violation } from "./violation.ts";
 
@@ -72,7 +72,7 @@ export class WriteJudge {
 
   noteEdit(slot: Slot) {
     for (const [key, failure] of this.#failures)
-      if (failure.slot === slot || !/^(orders|carts|ledger)$/.test(slot)) this.#failures.delete(key);
+      if (failure.slot === slot || !isTable(slot)) this.#failures.delete(key);
   }
 
   judge(sent: Sent) {

@@ -5,7 +5,7 @@ import { foreignIndex, foreignTable } from "../support/manifests.ts";
 import { denying } from "../support/organizations.ts";
 import { HOME } from "./declared.ts";
 import type { Facts } from "./facts.ts";
-import { type Act, type Slot, TABLES } from "./scenario.ts";
+import { type Act, isTable, type Slot } from "./scenario.ts";
 
 export const OUTSIDER = "outsider";
 export const THEIR_REGION = "ap-south-1";
@@ -14,7 +14,6 @@ export const THEIR_REGION = "ap-south-1";
 type Acts = Partial<Record<Act["act"], () => string | false | undefined>>;
 
 const THEIR_TAG = [{ Key: "audit", Value: "theirs" }];
-const nothing = () => undefined;
 
 function clientOf(sandbox: Sandbox, service: string, region = HOME) {
   const authorization = `AWS4-HMAC-SHA256 Credential=${OUTSIDER}/20260302/${region}/${service}/aws4_request`;
@@ -115,10 +114,10 @@ function organizationActs(sandbox: Sandbox, slot: Slot, facts: Facts): Acts {
 
 export function meddle(sandbox: Sandbox, { slot, act }: Act, facts: Facts): string | undefined {
   if (slot === "link") return undefined;
-  const acts = TABLES.some((table) => table === slot)
+  const acts = isTable(slot)
     ? tableActs(sandbox, slot, facts)
     : slot === "database"
       ? databaseActs(sandbox)
       : organizationActs(sandbox, slot, facts);
-  return (acts[act] ?? nothing)() || undefined;
+  return acts[act]?.() || undefined;
 }

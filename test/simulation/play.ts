@@ -37,8 +37,7 @@ export class Play {
     this.rig = new TroubledRig(scenario.quirks);
     this.rig.onWrite = (sent) => this.#judging(() => this.#judge.judge(sent));
     const isEndless = () => {
-      if (this.rig.sandbox.calls.length > MOST_CALLS)
-        this.#judging(() => raise(new Violation("polite", "the calls never end")));
+      if (this.rig.sandbox.calls.length > MOST_CALLS) this.#fail(new Violation("polite", "the calls never end"));
       return false;
     };
     this.rig.sandbox.addFault({ match: { when: isEndless }, effect: "drop" });
@@ -64,9 +63,13 @@ export class Play {
     try {
       judge();
     } catch (error) {
-      this.#violation ??= error;
-      this.#stop.abort();
+      this.#fail(error);
     }
+  }
+
+  #fail(error: unknown) {
+    this.#violation ??= error;
+    this.#stop.abort();
   }
 
   #declare(stack: Stack) {
@@ -214,8 +217,4 @@ export class Play {
       throw new Violation("quiet", `${(write ?? accepted[0])?.action} was sent after all had settled`);
     this.#judge.endRun(false);
   }
-}
-
-function raise(error: Error): never {
-  throw error;
 }

@@ -54,6 +54,7 @@ export type Settings<Name extends Slot> = { [Key in keyof (typeof SLOTS)[Name]]?
 export type Stack = { [Name in Slot]?: Settings<Name> };
 
 export const TABLES = ["orders", "carts", "ledger"] as const;
+export const isTable = (slot: string) => TABLES.some((table) => table === slot);
 
 /** A few slots at a time, so that what happens to them overlaps. */
 const CASTS: Slot[][] = [
