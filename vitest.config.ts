@@ -6,7 +6,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Much of the time goes to waiting for child processes, so even a small machine has room for three.
     maxWorkers: Math.max(3, availableParallelism() - 1),
-    // Loading the SDK and the kinds afresh for each file would take a third of the time.
+    // Loading the SDK and the kinds afresh for each file would take minutes.
     isolate: false,
     unstubEnvs: true,
     testTimeout: 300_000,

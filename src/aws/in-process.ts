@@ -20,10 +20,7 @@ class ScopeSigner {
   }
 }
 
-/**
- * For clients whose calls go to a sandbox in this process. The SDK then reads nothing from the user's environment or
- * files, which could only make it fail, and does a quarter less work.
- */
+/** For clients whose calls go to a sandbox in this process. The SDK then neither signs, nor looks these settings up. */
 export const IN_PROCESS_SETTINGS: object = {
   signerConstructor: ScopeSigner,
   defaultsMode: "standard",
