@@ -8,7 +8,7 @@ export const AWAY = "us-east-1";
 export const RETRY_AFTER_MINUTES = 30;
 
 /** Undefined says that the fact must be absent. */
-export type Wanted = Record<string, string | number | undefined>;
+type Wanted = Record<string, string | number | undefined>;
 
 export interface Declared {
   slot: Slot;

@@ -35,7 +35,7 @@ function tableFacts({ description: live, tags, timeToLive, pointInTimeRecovery }
   ];
 }
 
-export function scalingFactOf(region: string, { ResourceId = "", ScalableDimension = "" }) {
+function scalingFactOf(region: string, { ResourceId = "", ScalableDimension = "" }) {
   const [, table, , index] = ResourceId.split("/");
   return `${table} scaling ${region} ${index?.slice(3) ?? "table"} ${/Read|Write/.exec(ScalableDimension)}`;
 }

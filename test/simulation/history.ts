@@ -23,9 +23,16 @@ export class History {
   /** The tables that AWS may have given a stream, for their replicas. */
   readonly replicated = new Set<Slot>();
 
+  /** Those in which the outsider has deleted something. */
+  readonly deleted = new Set<Slot>();
+
+  /** Set once a create with no owner tag may have failed after making something. */
+  hasUnmarkedRemains = false;
+
   declare(stack: Stack) {
-    for (const slot of this.agreed)
-      if (JSON.stringify(stack[slot]) !== JSON.stringify(this.stack[slot])) this.agreed.delete(slot);
+    const specOf = (settings?: object) =>
+      settings && JSON.stringify({ ...settings, slow: undefined, dialect: undefined });
+    for (const slot of this.agreed) if (specOf(stack[slot]) !== specOf(this.stack[slot])) this.agreed.delete(slot);
     [this.stack, this.declared] = [stack, declaredBy(stack)];
     for (const slot of this.slots())
       this.policies.set(slot, new Set([...(this.policies.get(slot) ?? []), this.#policyOf(slot)]));
@@ -79,6 +86,7 @@ export class History {
     const fact = meddle(sandbox, act, factsOf(sandbox));
     const facts = factsOf(sandbox);
     if (act.act === "replicate") this.replicated.add(act.slot);
+    if (act.act === "delete") this.deleted.add(act.slot);
     // The outsider may delete what is its own.
     if (act.act === "delete")
       for (const own of this.foreign.keys())

@@ -57,7 +57,7 @@ function whyItStays(slot: Slot, facts: Facts, history: History): string | undefi
 }
 
 /** Why a slot cannot become what the files say, if there is a reason that is no fault of evenkeel's. */
-export function excuseOf(slot: Slot, facts: Facts, history: History): string | undefined {
+function excuseOf(slot: Slot, facts: Facts, history: History): string | undefined {
   const [settings, wanted] = [history.stack[slot], history.wanted()];
   if (!settings) return whyItStays(slot, facts, history);
   const { policy = "manage", parent, target } = settings as Record<string, string | undefined>;
@@ -72,13 +72,10 @@ export function excuseOf(slot: Slot, facts: Facts, history: History): string | u
       return "someone else has its target";
     const goesProvisioned =
       wanted.get(`${slot} billing`) === "PROVISIONED" && facts.get(`${slot} billing`) === "PAY_PER_REQUEST";
-    if (goesProvisioned && (history.has(`${slot} index`) || history.has(`${slot} copy`)))
-      return "someone else's part has no capacity";
-    if (
-      wanted.has(`${slot} replica ${AWAY}`) &&
-      history.has(`${slot} index`) &&
-      facts.get(`${slot} billing`) === "PROVISIONED"
-    )
+    const wasLetGo = (fact: string) => history.released.has(slot) && facts.has(fact) && wanted.get(fact) === undefined;
+    const hasTheirIndex = history.has(`${slot} index`) || [`${slot} index x`, `${slot} index y`].some(wasLetGo);
+    if (goesProvisioned && (hasTheirIndex || history.has(`${slot} copy`))) return "someone else's part has no capacity";
+    if (wanted.has(`${slot} replica ${AWAY}`) && hasTheirIndex && facts.get(`${slot} billing`) === "PROVISIONED")
       return "someone else's index does not scale";
   }
   const things = slot === "database" ? ["database one", "database two"] : [slot];
@@ -104,6 +101,16 @@ function straysOf(slot: Slot, facts: Facts, history: History): string[] {
   return [...facts.keys()].filter((fact) => slotOf(fact) === slot && isThing(fact) && !isAccountedFor(fact));
 }
 
+/** Where the evidence has gone, the docs say that evenkeel stops and asks. */
+function excuseOfDoubt(slot: Slot, problems: string, facts: Facts, history: History): string | undefined {
+  if (history.hasUnmarkedRemains && /ledger|database/.test(slot) && /^$|already exists/.test(problems))
+    return "a create failed unseen, and what it left has no tag";
+  if (!history.deleted.has(slot)) return undefined;
+  if (slot === "database" && /neither read nor list/.test(problems)) return "it was deleted before it was ever read";
+  const standsAlone = facts.has(`${slot} copy ${AWAY}`) && !facts.has(`${slot} replica ${AWAY}`);
+  return standsAlone ? "someone deleted the source of its replica" : undefined;
+}
+
 /** Once nothing disturbs it any more. Returns the slots that could not converge, with the reasons. */
 export function judgeEnd(facts: Facts, history: History, unsettled: Map<string, string>): Map<Slot, string> {
   const excused = new Map<Slot, string>();
@@ -111,9 +118,11 @@ export function judgeEnd(facts: Facts, history: History, unsettled: Map<string, 
     const declared = history.declared.filter((one) => one.slot === slot);
     const [difference] = declared.flatMap((one) => differencesOf(one, facts, history));
     const [stray] = history.released.has(slot) ? [] : straysOf(slot, facts, history);
-    const [problem] = [...unsettled].filter(([address]) => address.includes(`/${slot}`));
+    const problemsOf = (one: Slot) => [...unsettled].filter(([address]) => address.includes(`/${one}`));
+    const [problem] = problemsOf(slot);
     if (!difference && !stray && !problem) continue;
-    const excuse = excuseOf(slot, facts, history);
+    const root = slot === "link" ? "database" : slot;
+    const excuse = excuseOf(slot, facts, history) ?? excuseOfDoubt(root, problemsOf(root).join(), facts, history);
     if (excuse) excused.set(slot, excuse);
     else if (problem && /already exists|AlreadyExists/.test(problem[1]))
       throw new Violation("accountable", problem.join(": "));

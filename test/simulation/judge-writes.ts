@@ -106,10 +106,20 @@ export class WriteJudge {
     if (at < until)
       throw new Violation("polite", `${call.action} on ${slot} was tried again ${(until - at) / SECOND} s early`);
     this.#failures.delete(key);
-    const isSlow = (this.#history.stack[slot] as { slow?: boolean } | undefined)?.slow === true;
+    // A part that has left the files keeps the pace that it had.
+    const isOfPart = /Deregister|DeleteScalingPolicy|DetachPolicy|"Delete":\{"RegionName|DeleteResource.*Scal/.test(
+      key,
+    );
+    const isSlow = !isOfPart && (this.#history.stack[slot] as { slow?: boolean } | undefined)?.slow === true;
     const lasts = isSlow && (fault === "deny" || fault === "fail");
-    const wait = lasts ? RETRY_AFTER_MINUTES * MINUTE : fault === "deny" && this.#history.stack[slot] ? HOUR : SECOND;
-    if (call.error) this.#failures.set(key, { slot, until: at + wait, lasts });
+    const wait = lasts
+      ? RETRY_AFTER_MINUTES * MINUTE
+      : fault === "deny" && !isOfPart && this.#history.stack[slot]
+        ? HOUR
+        : SECOND;
+    // That a token is taken is the answer that a repeated create asks for, and no failure.
+    if (call.error && call.error.code !== "ClientTokenConflictException")
+      this.#failures.set(key, { slot, until: at + wait, lasts });
   }
 
   #judgeCapacity({ call: { action, input }, facts }: Sent, slot: Slot) {

@@ -24,7 +24,7 @@ async function playShare({ from, to, step }: Share) {
 
 async function replay(seed: number, { reads = false, whole = false }) {
   const first = await attempt(scenarioOf(seed));
-  const scenario = first.error && !whole ? await shrink(seed, first.error) : scenarioOf(seed);
+  const scenario = first.error && !whole ? await shrink(scenarioOf(seed), first.error) : scenarioOf(seed);
   const { play, error } = await attempt(scenario);
   console.log([JSON.stringify(scenario), ...transcriptOf(play, reads)].join("\n"));
   console.log(

@@ -7,7 +7,7 @@ import { HOME } from "./declared.ts";
 import type { Facts } from "./facts.ts";
 import { type Act, isTable, type Slot } from "./scenario.ts";
 
-export const OUTSIDER = "outsider";
+const OUTSIDER = "outsider";
 export const THEIR_REGION = "ap-south-1";
 
 /** Each returns the fact that is now the outsider's own, if there is one. */
@@ -62,8 +62,13 @@ function tableActs(sandbox: Sandbox, TableName: Slot, facts: Facts): Acts {
 function databaseActs(sandbox: Sandbox): Acts {
   const name = sandbox.cloudResources(DATABASE.typeName)[0]?.identifier;
   const edit = (change: (properties) => unknown) => {
-    if (name) sandbox.editCloudResource(DATABASE.typeName, name, change);
-    return name !== undefined;
+    // Cloud Control takes one request at a time.
+    const isBusy = sandbox
+      .cloudRequests()
+      .some(({ identifier, status }) => identifier === name && /PENDING|IN_PROGRESS/.test(status));
+    if (name === undefined || isBusy) return false;
+    sandbox.editCloudResource(DATABASE.typeName, name, change);
+    return true;
   };
   const without = (tags = [], key: string) => tags.filter(({ Key }) => Key !== key);
   return {

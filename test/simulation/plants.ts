@@ -1,6 +1,6 @@
 import type { BrokenPromise } from "./violation.ts";
 
-export interface Plant {
+interface Plant {
   fault: string;
   breaks: BrokenPromise;
   /** The search starts here. It is the first seed that was seen to catch the fault, which keeps the test quick. */
@@ -20,11 +20,6 @@ export const PLANTS: Plant[] = [
         "kinds/dynamodb/table/plan-throughput.ts",
         "const change = comparison.change(pathOf(member));",
         "const change = comparison.change(pathOf(member)) ?? (!indexName && live[member] ? { path: pathOf(member), from: 0, to: live[member] } : undefined);",
-      ],
-      [
-        "kinds/dynamodb/table/observe.ts",
-        "if (ResourceIds.length === 0) return undefined;",
-        "if (ResourceIds.length === 0) return { answer: [] };",
       ],
     ],
   },
@@ -120,8 +115,8 @@ export const PLANTS: Plant[] = [
     edits: [
       [
         "kinds/dynamodb/table/plan-throughput.ts",
-        "const owners = request.neighbours(key);",
-        "const owners = []; result.changes.push(change); if (owners) continue;",
+        'if (hold.is === "held") draft.notes.push(hold.note);',
+        'if (hold.is === "held") result.changes.push(change);',
       ],
     ],
   },
@@ -143,7 +138,7 @@ export const PLANTS: Plant[] = [
     from: 7,
     edits: [
       [
-        "kinds/organizations/service.ts",
+        "aws/paging.ts",
         "token = page?.NextToken;",
         "token = page && itemsOf(page)?.length ? page.NextToken : undefined;",
       ],

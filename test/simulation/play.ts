@@ -18,6 +18,8 @@ const DAYS_TO_SETTLE = 4;
 /** A run that makes more calls than this will never end. */
 const MOST_CALLS = 20_000;
 
+const isHalfBuilt = ({ operation, errorCode }) => operation === "CREATE" && errorCode === "ServiceInternalError";
+
 export class Play {
   readonly rig: TroubledRig;
   /** What happened, for people. */
@@ -199,6 +201,7 @@ export class Play {
       if (this.#unsettled.size === 0 || (rig.writes === 0 && !outcomes.some((outcome) => outcome?.type === "retry")))
         break;
     }
+    history.hasUnmarkedRemains = !this.#scenario.ownerTag && rig.sandbox.cloudRequests().some(isHalfBuilt);
     return judgeEnd(factsOf(rig.sandbox), history, this.#unsettled);
   }
 

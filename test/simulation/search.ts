@@ -1,11 +1,10 @@
 import fc from "fast-check";
+import { SECOND } from "../../src/model/clock.ts";
 import { Play } from "./play.ts";
 import { anyScenario, type Scenario } from "./scenario.ts";
 import { Violation } from "./violation.ts";
 
-const once = (seed: number) => ({ seed, numRuns: 1, unbiased: true });
-
-export const scenarioOf = (seed: number): Scenario => fc.sample(anyScenario, once(seed))[0];
+export const scenarioOf = (seed: number): Scenario => fc.sample(anyScenario, { seed, numRuns: 1, unbiased: true })[0];
 
 export async function attempt(scenario: Scenario): Promise<{ play: Play; error?: Error }> {
   const play = new Play(scenario);
@@ -17,11 +16,38 @@ export async function attempt(scenario: Scenario): Promise<{ play: Play; error?:
 
 const sortOf = (error?: Error) => (error instanceof Violation ? error.promise : error?.name);
 
-/** The smallest scenario that could be found which breaks the same promise as this seed's. */
-export async function shrink(seed: number, error: Error): Promise<Scenario> {
-  const holds = async (scenario: Scenario) => sortOf((await attempt(scenario)).error) !== sortOf(error);
-  const { counterexample } = await fc.check(fc.asyncProperty(anyScenario, holds), once(seed));
-  return counterexample?.[0] ?? scenarioOf(seed);
+const PLAINEST = { pause: 10 * SECOND, times: 1, consent: false, prune: false, ownerTag: true };
+const OPTIONAL = /^(watch|meanwhile|crash|storeFault)$/;
+
+/** Each value that is one step simpler than this one, those that drop the most first. */
+function* simplerThan(value, name = "") {
+  if (name in PLAINEST && value !== PLAINEST[name]) yield PLAINEST[name];
+  if (OPTIONAL.test(name) && value !== undefined) yield undefined;
+  else if (Array.isArray(value)) {
+    for (let at = value.length - 1; at >= (name === "rounds" && value.length === 1 ? 1 : 0); at--)
+      yield value.toSpliced(at, 1);
+    for (const [at, item] of value.entries()) for (const simpler of simplerThan(item)) yield value.with(at, simpler);
+  } else if (typeof value === "object" && value !== null) {
+    for (const [key, member] of Object.entries(value).toReversed()) {
+      if (name === "quirks") yield Object.fromEntries(Object.entries(value).filter(([other]) => other !== key));
+      for (const simpler of simplerThan(member, key)) yield { ...value, [key]: simpler };
+    }
+  }
+}
+
+/**
+ * A scenario that breaks the same promise, and from which no one thing can be dropped. fast-check's own shrinker
+ * starts afresh after each success, which takes minutes here.
+ */
+export async function shrink(scenario: Scenario, error: Error): Promise<Scenario> {
+  let smallest = scenario;
+  for (let at = 0, sinceSuccess = 0; ; ) {
+    const candidates: Scenario[] = [...simplerThan(smallest)];
+    if (sinceSuccess >= candidates.length) return smallest;
+    const candidate = candidates[at % candidates.length];
+    if (sortOf((await attempt(candidate)).error) === sortOf(error)) [smallest, sinceSuccess] = [candidate, 0];
+    else [at, sinceSuccess] = [(at + 1) % candidates.length, sinceSuccess + 1];
+  }
 }
 
 /** The story of a play, with its calls. Reads are left out unless they failed, or are asked for. */

@@ -10,6 +10,8 @@ import type { Fault, Round, Scenario } from "./scenario.ts";
 /** The oldest reply that a stale read brings back. */
 export const STALENESS = 3 * SECOND;
 const CLOCK_JUMP = 4 * MINUTE;
+/** The docs ask for a clock within 15 minutes of AWS's, so one that is this far out jumps the other way. */
+const WIDEST_SKEW = 3 * CLOCK_JUMP;
 
 const error = (code: string, status: number) => ({ error: { code, status, message: "injected" } });
 const EFFECTS: Partial<Record<Fault["type"], SandboxFault["effect"]>> = {
@@ -24,7 +26,7 @@ const SERVER_FAULT = { statusCode: 503, headers: {}, body: Buffer.from('{"__type
 
 export interface Sent {
   call: Call;
-  /** By the engine's clock, which may have jumped. */
+  /** By a clock that has made each of the engine's jumps ahead, and none of those back. */
   at: number;
   fault: Fault["type"] | undefined;
   /** What was true just before it. */
@@ -44,6 +46,7 @@ export class TroubledRig extends Rig {
   readonly #replies = new Map<string, { at: number; reply: object }>();
   #faults: Fault[] = [];
   #storeFault: Round["storeFault"];
+  #jumpedAhead = 0;
   #reads = 0;
   #storeWrites = 0;
 
@@ -88,7 +91,7 @@ export class TroubledRig extends Rig {
     this.#prepare(fault, target);
     const answering = super.transmit(request);
     const call = this.sandbox.calls.at(-1);
-    if (call && facts) this.onWrite({ call, at: this.clock.now(), fault, facts });
+    if (call && facts) this.onWrite({ call, at: this.trueTime() + this.#jumpedAhead, fault, facts });
     const reply = await answering;
     if (fault === "fail-after") return { response: SERVER_FAULT };
     return call && !isWrite ? this.#perhapsStale(call, reply, fault) : reply;
@@ -109,9 +112,11 @@ export class TroubledRig extends Rig {
     const effect = fault && EFFECTS[fault];
     if (effect) this.sandbox.addFault({ match: {}, effect });
     if (fault === "clock-ahead" || fault === "clock-back") {
-      const jump = fault === "clock-ahead" ? CLOCK_JUMP : -CLOCK_JUMP;
+      const wanted = fault === "clock-ahead" ? CLOCK_JUMP : -CLOCK_JUMP;
+      const jump = Math.abs(this.#skew.ahead + wanted) > WIDEST_SKEW ? -wanted : wanted;
       this.clock.advance(jump);
       this.#skew.ahead += jump;
+      this.#jumpedAhead += Math.max(0, jump);
     }
     if (fault !== "fail-late" && fault !== "half-build") return;
     if (target.endsWith(".CreateAccount")) this.sandbox.failNextAccount("INTERNAL_FAILURE");
