@@ -16,7 +16,7 @@ export interface Estate {
   readonly names: readonly string[];
 }
 
-export interface Contender {
+interface Contender {
   readonly plan: Command;
   readonly apply: Command;
 }

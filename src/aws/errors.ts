@@ -13,7 +13,7 @@ export interface AwsError {
 
 export type Verdict = Pick<FailureDetails, "class" | "remedy" | "retryAt" | "needsLogin">;
 
-export interface CallContext {
+interface CallContext {
   /** The IAM prefix: `dynamodb`. */
   readonly service: string;
   readonly action: string;

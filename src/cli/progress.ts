@@ -13,7 +13,7 @@ interface Activity {
 }
 
 /** Shows a run on standard error: a live table on a terminal, and plain lines anywhere else. */
-export interface Progress {
+interface Progress {
   onEvent(event: RunEvent): void;
   /** Runs `print` with the live table out of the way. */
   aside(print: () => void): void;

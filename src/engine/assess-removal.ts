@@ -54,6 +54,7 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
   if (inquiry.parentDisowned) {
     return assessmentOf(undefined, {
       disowned: true,
+      foreign: true,
       notes: ["another stack has adopted what it is part of, so only its record goes"],
     });
   }
@@ -63,6 +64,7 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
   if (held.is === "foreign") {
     return assessmentOf(undefined, {
       disowned: held.taken,
+      foreign: true,
       notes: ["what has its name now is someone else's, so only its record goes"],
     });
   }

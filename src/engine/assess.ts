@@ -1,3 +1,4 @@
+import { digestOf } from "../model/json.ts";
 import { type Observation, OWNER_TAG, type Presence } from "../model/kind.ts";
 import type { Place } from "../model/place.ts";
 import type { Holding } from "../model/record.ts";
@@ -30,8 +31,21 @@ export async function assess(inquiry: Inquiry): Promise<Assessment> {
 
   const declared: Declared = { ...inquiry, resource, place };
   if (holding && hasMovedOn(job.kind, resource, holding)) return assessNewIdentity(declared, holding);
-  const relevant = holding?.creating ? resource.initial : resource.spec;
-  return assessObserved(declared, holding, inquiry.observed ?? (await observe(inquiry, relevant, holding)));
+  const sought = holding && isSoughtByOldSpec(resource, holding) ? await findHeld(inquiry, holding) : undefined;
+  if (sought?.is === "unclear")
+    return assessmentOf(sought.holding, {
+      action: "create",
+      waitingFor: sought.waitingFor,
+      observation: sought.pending,
+    });
+  const held = sought?.is === "ours" ? sought.holding : holding;
+  const relevant = held?.creating ? resource.initial : resource.spec;
+  return assessObserved(declared, held, inquiry.observed ?? (await observe(inquiry, relevant, held)));
+}
+
+/** A create whose reply was lost, with nothing to find it by but what it was sent with, which the manifest has changed. */
+function isSoughtByOldSpec({ spec }: Resource, { stage, identity, externalName, memo, spec: sent }: Holding): boolean {
+  return stage === "intended" && (identity ?? externalName ?? memo) === undefined && digestOf(spec) !== digestOf(sent);
 }
 
 function assessObserved(inquiry: Declared, holding: Holding | undefined, observation: Observation): Assessment {
@@ -99,10 +113,12 @@ function assessCreation(
 ): Assessment {
   const { runtime, record } = inquiry;
   // While an earlier create is unaccounted for, its id stays: it is the idempotency token and is in the owner tag.
-  const intentId = holding && holding.stage !== "seen" ? holding.intentId : runtime.random.id();
+  const earlier = holding?.stage === "seen" ? undefined : holding;
   const intent: Holding = {
-    ...holdingFor(inquiry, "intended", intentId),
+    ...holdingFor(inquiry, "intended", earlier?.intentId ?? runtime.random.id()),
     creating: true,
+    // It may yet prove to have worked, with fields that the manifest has since dropped.
+    owned: earlier?.owned ?? [],
     unseen: holding?.unseen,
   };
   const plan = planFor(inquiry, intent, undefined, surroundings);

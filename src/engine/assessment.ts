@@ -24,6 +24,8 @@ export interface Assessment {
   readonly observation?: Observation;
   /** On removal: it, or what it is part of, has been adopted by another stack. */
   readonly disowned?: boolean;
+  /** On removal: what stands there is not ours, and stays. */
+  readonly foreign?: boolean;
   /** The holding as it should now be stored. */
   readonly holding?: Holding;
   /** The holding to store when a create is sent. */

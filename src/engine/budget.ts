@@ -6,7 +6,7 @@ const SLOWEST = 0.2;
 /** After this long without throttling, whatever was learnt is forgotten. */
 const MEMORY = 5 * MINUTE;
 /** Routine work gets one turn in this many while urgent work is waiting too. */
-const ROUTINE_SHARE = 4;
+export const ROUTINE_SHARE = 4;
 
 /** Leave to make one call. */
 export interface Permit {

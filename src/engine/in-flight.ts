@@ -10,7 +10,7 @@ function keyOf(step: Step, change?: Change): string {
 }
 
 /** One key for each change that a step makes. They stay the same from plan to plan until the change is made. */
-export function changeKeysOf(step: Step): string[] {
+function changeKeysOf(step: Step): string[] {
   return step.effect === "update" && step.changes.length > 0 ? step.changes.map((c) => keyOf(step, c)) : [keyOf(step)];
 }
 

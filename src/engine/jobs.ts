@@ -60,23 +60,18 @@ export interface Circumstances {
   readonly places?: ReadonlyMap<Address, Place>;
 }
 
-/** Works out what a run has to do: a job for each manifest, and for each record that has none and is to go. */
-export async function assignJobs(
+/** Finds where each manifest leads, and makes the handovers in `records`. */
+async function locateAll(
   runtime: Runtime,
   resources: readonly Resource[],
-  stored: readonly ResourceRecord[],
-  { remove = new Set(), frozen = new Set(), places }: Circumstances = {},
-): Promise<Assignment> {
-  const records = new Map(
-    stored.filter(({ address }) => !frozen.has(address)).map((record) => [record.address, record]),
-  );
-  const unprepared = await prepareAll(runtime, resources, records);
-  const values = new Values(records);
+  records: Map<Address, ResourceRecord>,
+  values: Values,
+  places: Circumstances["places"],
+): Promise<{ readonly located: readonly Located[]; readonly handovers: readonly Handover[] }> {
   const handovers: Handover[] = [];
-  let located: Located[] = [];
   // A handover brings stored values with it, and those may tell what another manifest names.
-  for (let again = true; again; ) {
-    located = [];
+  for (;;) {
+    const located: Located[] = [];
     for (const resource of resources.map((unbound) => values.bind(unbound))) {
       const kind = kindNamed(runtime, resource.kind);
       const place =
@@ -84,36 +79,39 @@ export async function assignJobs(
       located.push(locatedAt(place, kind, resource, records.get(resource.address)));
     }
     const made = handOver(runtime, located, records);
+    if (made.length === 0) return { located, handovers };
     handovers.push(...made);
-    again = made.length > 0;
   }
+}
 
-  const declared = new Map(resources.map((resource) => [resource.address, resource]));
-  const undeclared = [...records.values()].filter((record) => !declared.has(record.address));
-  const removing = withParts(undeclared, remove);
-  for (const { address, replacedBy = "" } of undeclared) {
-    const successor = declared.get(replacedBy);
-    if (successor ? isDeletable(successor) : removing.has(replacedBy)) removing.add(address);
-  }
-  for (const record of stored) if (frozen.has(record.address)) records.set(record.address, record);
+interface Cast extends Pick<Assignment, "records" | "handovers" | "values"> {
+  readonly located: readonly Located[];
+  readonly removing: ReadonlySet<Address>;
+  /** The manifests whose identity is not known yet. */
+  readonly nameless: readonly Located[];
+}
+
+type JobMaker = (address: Address, kind: Kind, place: Place | undefined, resource?: Resource) => Job;
+
+/** Indexes the whole run once, so that each job knows of the others. */
+function jobMaker({ located, records, removing, handovers, values, nameless }: Cast): JobMaker {
   const relationsOf = relate(located, records, removing);
   const conflicts = conflictsAmong(located, records);
+  const declared = new Set(located.map(({ resource }) => resource.address));
   const namedBy = new Map(located.map(({ claim, resource }) => [claim, resource.address]));
-
   const staying = [...records.values()].filter(({ address }) => !removing.has(address));
   const heldBy = new Map(staying.map((record) => [heldClaimOf(record), record.address]));
   const allHeld = new Map([...records.values()].map((record) => [heldClaimOf(record), record.address]));
   const intents = new Map([...records.values()].map(({ address, holding }) => [holding?.intentId, address]));
   const givers = new Map(handovers.map(({ from, to }) => [to, from]));
 
-  const nameless = located.filter(({ identity, resource }) => !isKnown(identity) || unprepared.has(resource.address));
   const lateClaimant = (claim: string | undefined, learnt: Values): Address | undefined =>
     nameless.find(({ place, kind, resource }) => {
       const bound = learnt.bind(resource);
       return claim !== undefined && locatedAt(place, kind, bound, undefined).claim === claim;
     })?.resource.address;
 
-  const jobOf = (address: Address, kind: Kind, place: Place | undefined, resource?: Resource): Job => {
+  return (address, kind, place, resource) => {
     const record = records.get(address);
     const relations = relationsOf(address);
     const claim = heldClaimOf(record);
@@ -124,7 +122,6 @@ export async function assignJobs(
       claim === undefined ? undefined : holders.get(claim),
     );
     return {
-      ...relations,
       address,
       kind,
       resource,
@@ -140,20 +137,42 @@ export async function assignJobs(
       sharesHolding: holder !== undefined && holder !== address,
       isHeld: (identity) => place !== undefined && (allHeld.get(claimOf(place, identity)) ?? address) !== address,
       isAnothersIntent: (intentId) => (intents.get(intentId) ?? address) !== address,
+      ...relations,
     };
   };
+}
+
+/** Works out what a run has to do: a job for each manifest, and for each record that has none and is to go. */
+export async function assignJobs(
+  runtime: Runtime,
+  resources: readonly Resource[],
+  stored: readonly ResourceRecord[],
+  { remove = new Set(), frozen = new Set(), places }: Circumstances = {},
+): Promise<Assignment> {
+  const records = new Map(
+    stored.filter(({ address }) => !frozen.has(address)).map((record) => [record.address, record]),
+  );
+  const unprepared = await prepareAll(runtime, resources, records);
+  const values = new Values(records);
+  const { located, handovers } = await locateAll(runtime, resources, records, values, places);
+
+  const declared = new Map(resources.map((resource) => [resource.address, resource]));
+  const undeclared = [...records.values()].filter((record) => !declared.has(record.address));
+  const removing = withParts(undeclared, remove);
+  for (const { address, replacedBy = "" } of undeclared) {
+    const successor = declared.get(replacedBy);
+    if (successor ? isDeletable(successor) : removing.has(replacedBy)) removing.add(address);
+  }
+  for (const record of stored) if (frozen.has(record.address)) records.set(record.address, record);
+  const nameless = located.filter(({ identity, resource }) => !isKnown(identity) || unprepared.has(resource.address));
+  const jobOf = jobMaker({ located, records, removing, handovers, values, nameless });
+
   const jobs = located.map(({ resource, kind, place }) => jobOf(resource.address, kind, place, resource));
-  for (const { address, holding, providerConfig, kind: name } of undeclared.filter((record) =>
-    removing.has(record.address),
-  )) {
+  for (const { address, holding, providerConfig, kind: name } of undeclared) {
+    if (!removing.has(address)) continue;
     const kind = kindNamed(runtime, name);
-    jobs.push(
-      jobOf(
-        address,
-        kind,
-        holding && (places?.get(address) ?? (await locate(runtime, kind, holding.spec, providerConfig))),
-      ),
-    );
+    const place = holding && (places?.get(address) ?? (await locate(runtime, kind, holding.spec, providerConfig)));
+    jobs.push(jobOf(address, kind, place));
   }
   const leftAlone = undeclared.map((record) => record.address).filter((address) => !removing.has(address));
   return { jobs, records, handovers, values, leftAlone };

@@ -1,5 +1,5 @@
-import { MINUTE, SECOND } from "../model/clock.ts";
-import type { Kind, Presence, Receipt } from "../model/kind.ts";
+import { SECOND } from "../model/clock.ts";
+import { CREATION_WINDOW, type Kind, type Presence, type Receipt } from "../model/kind.ts";
 import type { Place } from "../model/place.ts";
 import type { Holding } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
@@ -8,8 +8,6 @@ import type { Runtime } from "./runtime.ts";
 
 /** How long a new resource, or its tags, may be missing from reads. */
 const READ_LAG = 30 * SECOND;
-/** Allows for a slow request, and for our clock differing from the server's. */
-const CREATION_WINDOW = 15 * MINUTE;
 
 export function markOf(stackId: string, intentId: string): string {
   return `${stackId}/${intentId}`;

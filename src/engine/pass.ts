@@ -30,7 +30,7 @@ const REPEAT_LIMIT = 10;
 const STALE_READ = 5 * SECOND;
 
 /** What one run remembers about one resource between passes. Losing it costs only a read. */
-export interface Scratch {
+interface Scratch {
   earlier?: unknown;
   /** Whether it has been found to need a write. */
   hasWork?: boolean;

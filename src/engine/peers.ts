@@ -22,6 +22,8 @@ interface Peer {
   coming: boolean;
   /** Whether it turned out, on removal, to have become another stack's. */
   disowned?: boolean;
+  /** Whether it turned out, on removal, to be someone else's in any way, and so stays. */
+  foreign?: boolean;
   /** Whether its last pass ended in a failure that is to be tried again. */
   failing?: boolean;
   /** The tick of the last change that a waiter might care about. */
@@ -29,7 +31,7 @@ interface Peer {
   readonly waiters: Set<Address>;
 }
 
-const UNSEEN = { phase: "new", ready: false, coming: false, disowned: false, failing: false } as const;
+const UNSEEN = { phase: "new", ready: false, coming: false, disowned: false, foreign: false, failing: false } as const;
 
 /** The resources of this run that would meet a need. */
 export function providersOf(job: Job, { keys, gone }: Need): Address[] {
@@ -146,7 +148,7 @@ export class Peers {
     if (remaining.length > 0) return this.#waitFor(remaining, "to be removed");
 
     for (const need of step.needs ?? []) {
-      const providers = providersOf(job, need);
+      const providers = providersOf(job, need).filter((address) => !this.#peer(address).foreign);
       if (providers.length === 0) return { cause: need.cause, remedy: need.remedy };
       // Once they have all settled, only a late read can hide the result, so the step is worth a try.
       const unsettled = providers.filter(
@@ -164,9 +166,9 @@ export class Peers {
   }
 
   noteAssessment(job: Job, assessment: Assessment, ready: boolean): void {
-    const coming = isComing(assessment);
+    const [coming, { disowned, foreign }] = [isComing(assessment), assessment];
     // A resource that is about to be replaced is no foundation, however healthy.
-    this.#update(job.address, job.resource ? { ready: ready && !coming, coming } : { disowned: assessment.disowned });
+    this.#update(job.address, job.resource ? { ready: ready && !coming, coming } : { disowned, foreign });
   }
 
   noteWrite(job: Job, step: Step): void {

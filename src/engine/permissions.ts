@@ -4,11 +4,11 @@ import { UserError } from "../model/user-error.ts";
 import { kindNamed, prepare } from "./preparation.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** What may only be done to a resource whose policies allow its deletion. */
-const ENDINGS = /:(DeleteTable|CloseAccount|DeleteOrganization(alUnit)?|DeletePolicy|DeleteResource)$/;
-
 /** The actions that these resources need. One that is only observed needs no write. */
-export async function permissionsFor(runtime: Runtime, resources: readonly Resource[]): Promise<Permissions> {
+export async function permissionsFor(
+  runtime: Runtime,
+  resources: readonly Resource[],
+): Promise<Pick<Permissions, "read" | "write">> {
   const [read, write] = [new Set<string>(), new Set<string>()];
   for (const resource of resources) {
     const kind = kindNamed(runtime, resource.kind);
@@ -16,10 +16,10 @@ export async function permissionsFor(runtime: Runtime, resources: readonly Resou
     if (failure)
       throw new UserError([`${resource.address}: ${failure.message}`, failure.remedy].filter(Boolean).join("\n"));
     const needed = kind.permissionsOf?.(resource.initial);
+    if (!needed) continue;
     const { observeOnly, delete: deletes } = resource.policies;
-    for (const action of needed?.read ?? []) read.add(action);
-    for (const action of observeOnly ? [] : (needed?.write ?? []))
-      if (deletes || !ENDINGS.test(action)) write.add(action);
+    for (const action of needed.read) read.add(action);
+    for (const action of observeOnly ? [] : [...needed.write, ...(deletes ? needed.delete : [])]) write.add(action);
   }
   return { read: [...read].sort(), write: [...write].filter((action) => !read.has(action)).sort() };
 }

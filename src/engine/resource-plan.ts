@@ -9,7 +9,7 @@ import { futilityOf } from "./in-flight.ts";
 import type { Job } from "./jobs.ts";
 import { providersOf } from "./peers.ts";
 
-export interface PlannedStep {
+interface PlannedStep {
   readonly call: string;
   readonly summary: string;
   readonly loses?: string;

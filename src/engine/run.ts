@@ -40,7 +40,7 @@ export async function storeHandovers(ledger: Ledger, handovers: readonly Handove
 }
 
 /** A job that the run has finished with. */
-export interface Rest {
+interface Rest {
   readonly outcome: Outcome;
   readonly dueAt: number | undefined;
 }

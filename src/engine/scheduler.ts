@@ -1,9 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { Heap } from "heap-js";
 import type { Clock } from "../model/clock.ts";
-
-/** Routine work gets one turn in this many while urgent work is due too. */
-const ROUTINE_SHARE = 4;
+import { ROUTINE_SHARE } from "./budget.ts";
 
 interface Entry {
   readonly key: string;

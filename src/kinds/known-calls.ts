@@ -13,7 +13,7 @@ export const SERVICE_NAMES = [
   "kms",
 ];
 
-const { read, write } = together(
+const CALLS = together(
   tablePermissions({ replicated: false, encrypted: true }),
   targetPermissions({ namespace: "dynamodb" }),
   policyPermissions({ namespace: "dynamodb" }),
@@ -28,7 +28,8 @@ const { read, write } = together(
 );
 
 export function actionsCalledOn(service: string): string[] {
-  return [...read, ...write]
+  return Object.values(CALLS)
+    .flat()
     .filter((name) => name.startsWith(`${service}:`))
     .map((name) => name.slice(service.length + 1));
 }

@@ -33,7 +33,7 @@ import { workspaceKind } from "./workspace/kind.ts";
 import { workspaceConfigDialects } from "./workspace/parameters.ts";
 import { workspaceDialects } from "./workspace/spec.ts";
 
-export interface KindOptions {
+interface KindOptions {
   /** The folder for copies of Cloud Control's schemas. Without one they are kept in memory only. */
   readonly schemaCache?: string;
   readonly workspaces?: WorkspaceHost;

@@ -5,7 +5,7 @@ import type { FieldPath } from "./diagnostic.ts";
 import { check, type FieldError } from "./schema-errors.ts";
 
 /** What a template has come to. */
-export interface Filling {
+interface Filling {
   readonly at: FieldPath;
   readonly value: Json | undefined;
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { asText, isObject } from "../model/json.ts";
 import type { Pace } from "../model/resource.ts";
+import { groupOf } from "../model/resource.ts";
 import type { FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";
@@ -36,7 +37,7 @@ export interface ProviderConfig<Spec = unknown> {
   source(): string;
 }
 
-export interface ConfigRef {
+interface ConfigRef {
   readonly name: string;
   readonly kind?: string;
   /** Those of the object that refers to it. */
@@ -57,12 +58,11 @@ export function describeKey(kind: KeyHolder, { namespace, name, key }: KeyRef): 
 }
 
 /** `tf.m.upbound.io/v1beta1` and `tf.upbound.io/v1beta1` are one provider's. */
-const originOf = (apiVersion = ""): string =>
-  apiVersion.replace(/\/.*/, "").replace(".m.", ".").split(".").slice(-3).join(".");
+const originOf = (apiVersion = ""): string => groupOf(apiVersion).replace(".m.", ".").split(".").slice(-3).join(".");
 
 /** `[NAMESPACE/]NAME@GROUP`. It is stored, so that a resource finds its ProviderConfig after its manifest has gone. */
 export function keyOf({ dialect, name, namespace }: ProviderConfig): string {
-  return `${namespace === undefined ? "" : `${namespace}/`}${name}@${dialect.apiVersion.replace(/\/.*/, "")}`;
+  return `${namespace === undefined ? "" : `${namespace}/`}${name}@${groupOf(dialect.apiVersion)}`;
 }
 
 /** A ProviderConfig that was not in the files has only its name for a key. */

@@ -50,7 +50,7 @@ function inNamespace(document: Document, namespaced: boolean, namespace: string 
   return { ...document, value: { ...value, metadata: { namespace, ...value.metadata } } };
 }
 
-export type ResourceNode = Resource & GraphNode;
+type ResourceNode = Resource & GraphNode;
 
 /** Offline, the provider config is all that tells one account from another. */
 export function graphOf(resources: readonly Resource[]): { nodes: ResourceNode[]; graph: Graph<ResourceNode> } {

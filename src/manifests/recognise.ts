@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { isObject } from "../model/json.ts";
+import { groupOf } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { ConfigDialect, KeyHolder } from "./companions.ts";
 import type { Dialect } from "./dialect.ts";
@@ -14,14 +15,12 @@ export interface Catalogue {
   readonly neighbours: readonly { readonly group: RegExp; readonly kinds: readonly string[] }[];
 }
 
-export type Recognition =
+type Recognition =
   | { readonly dialect: Dialect }
   | { readonly config: ConfigDialect }
   | { readonly holder: KeyHolder }
   | { readonly foreign: string }
   | { readonly error: FieldError };
-
-const groupOf = (apiVersion: string): string => apiVersion.split("/")[0] ?? "";
 
 function unique(items: readonly string[]): string[] {
   return [...new Set(items)];

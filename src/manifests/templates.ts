@@ -5,7 +5,7 @@ import type { FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 
 /** One `${ref:TARGET#PATH}`. */
-export interface Slot {
+interface Slot {
   readonly target: string;
   readonly path: string;
 }

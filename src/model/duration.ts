@@ -41,3 +41,9 @@ export function formatDuration(milliseconds: number): string {
 export function formatTime(instant: number): string {
   return new Date(Math.ceil(instant / SECOND) * SECOND).toISOString().replace(".000", "");
 }
+
+/** For settings in code, which may be a number of milliseconds or a duration such as `30s`. Undefined for anything else. */
+export function millisecondsOf(given: unknown): number | undefined {
+  const milliseconds = typeof given === "string" ? parseDuration(given) : given;
+  return typeof milliseconds === "number" && milliseconds >= 0 ? milliseconds : undefined;
+}

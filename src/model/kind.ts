@@ -1,5 +1,6 @@
 import type { Address } from "./address.ts";
 import type { Api, Caller } from "./api.ts";
+import { MINUTE } from "./clock.ts";
 import type { FailureDetails } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Neighbours } from "./links.ts";
@@ -8,6 +9,12 @@ import type { Manifest, Reference } from "./resource.ts";
 import type { Plan, Step } from "./step.ts";
 
 export const OWNER_TAG = "evenkeel.dev/owner";
+
+/**
+ * With no owner tag, how far from our create a resource may have been made and still be ours. It allows for a slow
+ * request, and for our clock differing from the server's.
+ */
+export const CREATION_WINDOW = 15 * MINUTE;
 
 /** What a kind has learnt and must not lose. The engine stores it before anything else is read or sent. */
 export interface Receipt {
@@ -70,12 +77,14 @@ export interface Presence<Live = unknown> {
   readonly connection?: ConnectionDetails;
 }
 
-export type ConnectionDetails = Readonly<Record<string, string | undefined>>;
+type ConnectionDetails = Readonly<Record<string, string | undefined>>;
 
 /** IAM actions, such as `dynamodb:DescribeTable`. */
 export interface Permissions {
   readonly read: readonly string[];
   readonly write: readonly string[];
+  /** The writes that only its own deletion needs. A resource that is kept goes without them. */
+  readonly delete: readonly string[];
 }
 
 /** What every read and write is told. */

@@ -78,3 +78,5 @@ export interface Resource<Spec = unknown> {
   /** The digest of the one loss of data that the author has agreed to. */
   readonly approve?: string;
 }
+
+export const groupOf = (apiVersion: string): string => apiVersion.replace(/\/.*/, "");

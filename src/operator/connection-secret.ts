@@ -1,9 +1,9 @@
 import { isObject, sameJson } from "../model/json.ts";
 import type { Presence } from "../model/kind.ts";
+import { groupOf } from "../model/resource.ts";
 import { type Kube, KubeError } from "./kube/client.ts";
 import { type KubeObject, pathOf, SECRETS, toBase64 } from "./kube/objects.ts";
 import { type ManagedObject, referenceTo } from "./managed-object.ts";
-import { groupOf } from "./served.ts";
 
 const TYPE = "connection.crossplane.io/v1alpha1";
 
@@ -42,7 +42,8 @@ export async function writeConnectionSecret(kube: Kube, object: ManagedObject, d
   // A restore changes the uid, or drops the reference.
   const owner = found.metadata.ownerReferences?.find(({ controller }) => controller);
   const isOurs =
-    !owner || (owner.name === object.name && owner.kind === object.api.kind && groupOf(owner) === object.api.group);
+    !owner ||
+    (owner.name === object.name && owner.kind === object.api.kind && groupOf(owner.apiVersion) === object.api.group);
   if (found.type !== TYPE || !isOurs)
     throw new KubeError(
       `The Secret ${namespace}/${name} belongs to something else. Give another name in writeConnectionSecretToRef.`,

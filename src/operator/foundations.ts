@@ -5,7 +5,7 @@ import type { Place } from "../model/place.ts";
 import type { Resource } from "../model/resource.ts";
 
 /** Why a resource cannot be worked on, given the others. */
-export type Unfounded = { readonly lacks: Address } | { readonly cycle: string };
+type Unfounded = { readonly lacks: Address } | { readonly cycle: string };
 
 /** Finds the resources that wait for each other, or build on one that is not among them. */
 export function findUnfounded(

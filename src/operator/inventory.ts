@@ -8,7 +8,7 @@ import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
 import type { ApiKind } from "./served.ts";
 import { type Settings, scopesOf } from "./settings.ts";
 
-export type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined) => void;
+type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined) => void;
 
 /** Any other failure may pass, and is left to the watches. */
 export async function checkSelector(kube: Kube, settings: Settings): Promise<void> {

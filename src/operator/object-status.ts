@@ -4,7 +4,7 @@ import type { Fate, Notice } from "./fate.ts";
 import type { ManagedObject } from "./managed-object.ts";
 import { forCluster } from "./wording.ts";
 
-export type ObjectStatus = Status & { readonly observedGeneration: number };
+type ObjectStatus = Status & { readonly observedGeneration: number };
 
 export function syncedOf({ conditions }: Status): Condition | undefined {
   return conditions.find(({ type }) => type === "Synced");

@@ -26,7 +26,7 @@ import type { Surroundings } from "./surroundings.ts";
 import { Triage } from "./triage.ts";
 import { fateOfTwin, foremostOf } from "./twins.ts";
 
-export interface Parts extends Pick<WatchOptions, "onEvent" | "onConnection" | "onFault"> {
+interface Parts extends Pick<WatchOptions, "onEvent" | "onConnection" | "onFault"> {
   readonly settings: Settings;
   readonly kube: Kube;
   readonly shelf: Shelf;

@@ -2,6 +2,7 @@ import type { ConfigDialect } from "../manifests/companions.ts";
 import type { Dialect } from "../manifests/dialect.ts";
 import { isNamespaced } from "../manifests/envelope.ts";
 import type { Catalogue } from "../manifests/recognise.ts";
+import { groupOf } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 
@@ -28,7 +29,6 @@ export interface Served {
 /** Every definition that `evenkeel crds` prints has this label, with the value `evenkeel`. */
 export const DEFINED_BY = "app.kubernetes.io/managed-by";
 
-export const groupOf = ({ apiVersion }: { readonly apiVersion: string }): string => apiVersion.replace(/\/.*/, "");
 export const definitionNameOf = ({ plural, group }: ApiKind): string => `${plural}.${group}`;
 
 function pluralOf(kind: string): string {
@@ -39,8 +39,8 @@ function pluralOf(kind: string): string {
 function apiKindsOf<Spelling extends Dialect | ConfigDialect>(all: readonly Spelling[]): ApiKind<Spelling>[] {
   const newestFirst = all.toSorted((a, b) => b.apiVersion.localeCompare(a.apiVersion));
   return all.flatMap((dialect) => {
-    const [group, { kind, apiVersion }] = [groupOf(dialect), dialect];
-    const dialects = newestFirst.filter((other) => groupOf(other) === group && other.kind === kind);
+    const [group, { kind, apiVersion }] = [groupOf(dialect.apiVersion), dialect];
+    const dialects = newestFirst.filter((other) => groupOf(other.apiVersion) === group && other.kind === kind);
     if (dialects[0] !== dialect) return [];
     const namespaced = "family" in dialect ? isNamespaced(dialect.family) : dialect.namespaced;
     return { group, kind, plural: pluralOf(kind), namespaced, version: apiVersion.slice(group.length + 1), dialects };
@@ -50,10 +50,14 @@ function apiKindsOf<Spelling extends Dialect | ConfigDialect>(all: readonly Spel
 /** evenkeel's own groups, and those of Crossplane's that are asked for. */
 export function servedOf(catalogue: Catalogue, asked: readonly string[] = []): Served {
   const own = [
-    ...catalogue.dialects.filter(({ family }) => family === "evenkeel").map(groupOf),
-    ...catalogue.configs.map(groupOf).filter((group) => group.endsWith(".evenkeel.dev")),
+    ...catalogue.dialects.filter(({ family }) => family === "evenkeel").map(({ apiVersion }) => groupOf(apiVersion)),
+    ...catalogue.configs
+      .map(({ apiVersion }) => groupOf(apiVersion))
+      .filter((group) => group.endsWith(".evenkeel.dev")),
   ];
-  const known = [...new Set([...catalogue.dialects, ...catalogue.configs].map(groupOf))];
+  const known = [
+    ...new Set([...catalogue.dialects, ...catalogue.configs].map(({ apiVersion }) => groupOf(apiVersion))),
+  ];
   for (const group of asked.filter((one) => !known.includes(one))) {
     const meant = closestTo(group, known);
     const choice = known.filter((one) => !own.includes(one)).join(", ");

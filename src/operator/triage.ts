@@ -18,7 +18,7 @@ import { FINALIZER, kubectlNameOf, type ManagedObject } from "./managed-object.t
 import type { Reading } from "./reader.ts";
 import { objectAddressOf } from "./store/packing.ts";
 
-export interface Facts {
+interface Facts {
   readonly runtime: Runtime;
   readonly archive: Archive;
   readonly companions: Companions;

@@ -1,8 +1,8 @@
 import type { ResourceRecord } from "../model/record.ts";
+import { groupOf } from "../model/resource.ts";
 import { isTerminating } from "./departures.ts";
 import { type Fate, failing } from "./fate.ts";
 import { kubectlNameOf, type ManagedObject } from "./managed-object.ts";
-import { groupOf } from "./served.ts";
 
 /**
  * Among objects of one address in several API groups, the one that stands for it. One that stays outranks one that is being
@@ -13,7 +13,7 @@ export function foremostOf(
   record: ResourceRecord | undefined,
 ): ManagedObject | undefined {
   const isIncumbent = ({ api }: ManagedObject): boolean =>
-    record !== undefined && api.group === groupOf(record.manifest);
+    record !== undefined && api.group === groupOf(record.manifest.apiVersion);
   const rank = (object: ManagedObject): number => (isTerminating(object) ? 2 : 0) + (isIncumbent(object) ? 0 : 1);
   return twins.toSorted((a, b) => rank(a) - rank(b) || a.createdAt - b.createdAt)[0];
 }

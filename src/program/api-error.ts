@@ -1,3 +1,4 @@
+import { millisecondsOf } from "../model/duration.ts";
 import { API_ERROR } from "./marks.ts";
 
 /**
@@ -11,8 +12,8 @@ export type ErrorClass = "throttled" | "busy" | "passing" | "quota" | "permanent
 
 export interface ApiErrorOptions {
   readonly class: ErrorClass;
-  /** The least time until the next try, in milliseconds. */
-  readonly retryAfter?: number | "never";
+  /** The least time until the next try: a duration such as `10m`, a number of milliseconds, or `never`. */
+  readonly retryAfter?: string | number;
   /** What a person can do about it. */
   readonly remedy?: string;
   /** Whether a write may have taken effect all the same. Unless given, that is assumed of a `passing` error. */
@@ -44,8 +45,10 @@ export class ApiError extends Error {
     if (!CLASSES.includes(options?.class))
       throw new TypeError(`An ApiError needs a class, one of ${CLASSES.join(", ")}. Its message was: ${message}`);
     const { retryAfter = 0 } = options;
-    if (retryAfter !== "never" && typeof retryAfter !== "number")
-      throw new TypeError(`An ApiError's retryAfter must be milliseconds, or "never". Its message was: ${message}`);
+    if (retryAfter !== "never" && typeof retryAfter !== "number" && millisecondsOf(retryAfter) === undefined)
+      throw new TypeError(
+        `An ApiError's retryAfter must be a duration such as "10m", milliseconds, or "never". Its message was: ${message}`,
+      );
     Object.defineProperty(this, API_ERROR, { value: true });
     this.options = options;
   }

@@ -50,8 +50,8 @@ export interface KindDefinition<Fields, Outputs> {
   readonly storesOwner?: boolean;
   /** A published ceiling on all calls together. Without one they go freely until the API throttles. */
   readonly callsPerSecond?: number;
-  /** For how many milliseconds a read may still not show a write. The default is 10 seconds. */
-  readonly showsWithin?: number;
+  /** For how long a read may still not show a write: a duration, or a number of milliseconds. The default is `10s`. */
+  readonly showsWithin?: string | number;
   /** Names the server or tenant that calls now go to. If that changes, resources are blocked, and not taken for gone. */
   account?(): string | Promise<string>;
   /** Resolves to undefined only when the API says that there is no such thing. */

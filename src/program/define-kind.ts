@@ -1,3 +1,4 @@
+import { millisecondsOf } from "../model/duration.ts";
 import { isObject } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import { resourceClass } from "./constructors.ts";
@@ -30,7 +31,7 @@ function slipIn(settings: object, fields: object): string | undefined {
     return `there is no setting "${unknown}"${meant ? `; write "${meant}"` : ""}`;
   }
   const { showsWithin = 0, callsPerSecond = 1 }: Record<string, unknown> = { ...settings };
-  if (typeof showsWithin !== "number" || !(showsWithin >= 0)) return "showsWithin must be a number of milliseconds";
+  if (millisecondsOf(showsWithin) === undefined) return 'showsWithin must be a duration such as "30s", or milliseconds';
   if (typeof callsPerSecond !== "number" || !(callsPerSecond > 0)) return "callsPerSecond must be a number above 0";
   for (const [name, field] of Object.entries(fields)) {
     if (!isObject(field)) return `fields.${name} must be a JSON Schema, such as { type: "string" }`;

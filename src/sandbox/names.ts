@@ -8,7 +8,7 @@ export interface Place {
   region: string;
 }
 
-export interface Arn extends Place {
+interface Arn extends Place {
   partition: string;
   service: string;
   resource: string;

@@ -13,7 +13,7 @@ export interface WireReply {
   body: Buffer;
 }
 
-export interface CredentialScope {
+interface CredentialScope {
   accessKeyId: string;
   region: string;
   service: string;

@@ -10,7 +10,7 @@ import { SANDBOX_FOLDER } from "./settings.ts";
 const FORMAT_VERSION = 1;
 const WORLD_FILE = join(SANDBOX_FOLDER, "world.json");
 
-export interface LocalSandbox {
+interface LocalSandbox {
   readonly clock: Clock;
   readonly sandbox: Sandbox;
   /** Saves the world, if it was opened for writing. */

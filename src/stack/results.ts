@@ -21,7 +21,7 @@ interface OutcomeSummary {
 }
 
 /** `apply --json`, and the library's result. Programs depend on these names. */
-export interface Summary extends Tally {
+interface Summary extends Tally {
   readonly resources: readonly (OutcomeSummary & { readonly address: Address; readonly calls: readonly string[] })[];
   readonly leftAlone: readonly Address[];
   readonly stopped?: string;

@@ -8,6 +8,7 @@ import { createKinds } from "../kinds/registry.ts";
 import { Companions } from "../manifests/companions.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
+import { groupOf } from "../model/resource.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
@@ -33,7 +34,7 @@ export interface Session<Access extends StoreReader = Store> {
 }
 
 export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly CustomKind[]): void {
-  const groups = custom.map(({ apiVersion }) => apiVersion.replace(/\/.*/, ""));
+  const groups = custom.map(({ apiVersion }) => groupOf(apiVersion));
   const check = (name: string, known: readonly string[]): void => {
     if (known.includes(name)) return;
     const meant = closestTo(name, known);

@@ -11,7 +11,7 @@ const KIND = "evenkeel-state";
 const FORMAT_VERSION = 1;
 
 /** A whole stack, in a form that no store has a part in. */
-export interface StateExport {
+interface StateExport {
   readonly kind: typeof KIND;
   readonly format: number;
   readonly stackId: string;

@@ -28,7 +28,7 @@ function same(actual: unknown, expected: unknown, claim: string): void {
 const writesIn = (rig: Rig): number => [...rig.sandbox.calls, ...rig.customCalls].filter(({ write }) => write).length;
 
 /** What every kind must do. Each method throws at the first fault. */
-export class Checks {
+class Checks {
   readonly #trial: Trial;
   readonly #options: RunOptions;
   readonly #last: Manifests;

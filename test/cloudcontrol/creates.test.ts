@@ -4,6 +4,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
 import {
   cloudAccount,
+  cloudTable,
   DATABASE,
   database,
   LINK,
@@ -12,6 +13,7 @@ import {
   resource,
   rigWithTypes,
 } from "../support/cloud-control.ts";
+import { foreignTable } from "../support/manifests.ts";
 import type { Rig } from "../support/rig.ts";
 
 const isCreate = ({ action }: Call) => action === "CreateResource";
@@ -35,6 +37,30 @@ describe("a create whose reply is lost", () => {
     await rig.apply([link({ Target: "old" })], { killAfter: isCreate });
     await rig.settle([link({ Target: "new" })]);
     expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
+  });
+
+  it("owns what it first declared, and removes that once the manifest has dropped it", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([link({ Target: "old" })], { killAfter: isCreate });
+    await rig.settle([link()]);
+    expect(propertiesOf(rig, LINK)).toEqual([{ Id: expect.any(String), Zone: "a" }]);
+  });
+
+  it("is known by what was sent, when its token has expired and the manifest has changed", async () => {
+    const rig = rigWithTypes();
+    await rig.apply([link({ Target: "old" })], { killAfter: isCreate });
+    rig.clock.advance(2 * DAY);
+    await rig.settle([link({ Target: "new" })]);
+    expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
+  });
+
+  it("is found though our clock is ten minutes ahead of AWS's", async () => {
+    const clock = { now: () => 0 };
+    const rig = rigWithTypes({ clock });
+    clock.now = () => rig.clock.now() - 10 * MINUTE;
+    await rig.apply([link()], { killAfter: isCreate });
+    rig.clock.advance(2 * DAY);
+    expect((await rig.settle([link()])).writes).toEqual([]);
   });
 
   it("is found by its tag after Cloud Control has forgotten the request, and without one is left to a person", async () => {
@@ -108,6 +134,39 @@ describe("a create that was stored and never sent", () => {
     await start.settle([link({}, "twin")]);
     const rig = await killedBeforeSending(start, [link({}, "twin"), link()]);
     expect((await rig.settle([link({}, "twin")], { prune: true, allowDestroy: "*" })).writes).toEqual([]);
+  });
+});
+
+describe("a resource that someone deletes before it was ever read", () => {
+  const table = cloudTable({ BillingMode: "PAY_PER_REQUEST" });
+  async function madeAndDeleted(manifest: object, TypeName: string, Identifier: string) {
+    const rig = rigWithTypes();
+    await rig.apply([manifest], { killAfter: isCreate });
+    rig.clock.advance(MINUTE);
+    await new CloudControl(rig.outsiderConfig()).deleteResource({ TypeName, Identifier });
+    rig.clock.advance(HOUR);
+    return rig;
+  }
+
+  it("is made again if it is a table, since those can always be read", async () => {
+    const rig = await madeAndDeleted(table, "AWS::DynamoDB::Table", "orders");
+    await rig.settle([table]);
+    expect(rig.table().description.TableStatus).toBe("ACTIVE");
+  });
+
+  it("gives no claim to a younger table of its name", async () => {
+    const rig = await madeAndDeleted(table, "AWS::DynamoDB::Table", "orders");
+    await rig.outsider((aws) => aws.createTable(foreignTable()));
+    expect((await rig.apply([table])).problems).toContain("--adopt");
+    await rig.destroy();
+    expect([rig.sandbox.tables().length, rig.table().tags]).toEqual([1, {}]);
+  });
+
+  it("gives no claim to what takes its name once it has been missed", async () => {
+    const rig = await madeAndDeleted(database(), DATABASE.typeName, "shop");
+    expect((await rig.apply([database()])).problems).toContain("neither read nor list");
+    await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg" });
+    expect([(await rig.destroy()).writes, propertiesOf(rig).length]).toEqual([[], 1]);
   });
 });
 

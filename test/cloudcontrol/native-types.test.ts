@@ -164,6 +164,32 @@ describe("a table through Cloud Control", () => {
     expect([rig.table().description.TableId, rig.store.records().length]).toEqual([TableId, 1]);
   });
 
+  it("is replaced while protected only if its manifest switches the protection off", async () => {
+    const rig = new Rig();
+    const keyed = (AttributeType: string, DeletionProtectionEnabled?: boolean) => [
+      cloudTable({
+        ...PER_REQUEST,
+        AttributeDefinitions: [{ AttributeName: "id", AttributeType }],
+        DeletionProtectionEnabled,
+      }),
+    ];
+    await rig.settle(keyed("S", true));
+    const refused = await rig.apply(keyed("N"), { allowDestroy: "*" });
+    expect([refused.writes, refused.problems]).toEqual([[], expect.stringContaining("deletion protection")]);
+    expect((await rig.apply(keyed("N", false))).writes).toEqual([]);
+    const { writes } = await rig.settle(keyed("N", false), { allowDestroy: "*" });
+    expect(writes).toEqual(["UpdateResource", "DeleteResource", "CreateResource"]);
+  });
+
+  it("keeps a stream that its manifest has dropped while someone else's replica needs it", async () => {
+    const rig = new Rig();
+    await rig.settle([cloudTable({ ...PER_REQUEST, StreamSpecification: { StreamViewType: "NEW_AND_OLD_IMAGES" } })]);
+    await rig.outsider((aws) =>
+      aws.updateTable({ TableName: "orders", ReplicaUpdates: [{ Create: { RegionName: "us-east-1" } }] }),
+    );
+    expect((await rig.settle([cloudTable(PER_REQUEST)], { allowDestroy: "*" })).writes).toEqual([]);
+  });
+
   it("is not deleted while someone else's replica remains", async () => {
     const rig = new Rig();
     await rig.settle([cloudTable(PER_REQUEST)]);

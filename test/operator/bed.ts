@@ -34,7 +34,7 @@ export const isSettled = (found) =>
   ["Ready", "Synced"].every((type) => conditionOf(found, type)?.status === "True");
 
 /** One process of the built operator. */
-export class Operator {
+class Operator {
   readonly child: ChildProcess;
   readonly ended: Promise<number | null>;
   log = "";

@@ -23,7 +23,7 @@ const START_MILLISECONDS = 180_000;
 
 type Server = "etcd" | "kube-apiserver" | "kube-controller-manager";
 
-export interface Reply {
+interface Reply {
   readonly status: number;
   /** Parsed if it is JSON, or else text. */
   readonly body: ReturnType<typeof JSON.parse>;

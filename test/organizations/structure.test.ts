@@ -30,6 +30,17 @@ describe("a unit", () => {
     expect(treeOf(rig.sandbox)).toEqual(["unit /products"]);
   });
 
+  it.each([
+    [unit("apps", { name: "products" }), "unit /products"],
+    [unit("apps", under("top")), "unit /top/apps"],
+  ])("whose create was never answered is not made twice when its manifest changes: %#", async (changed, expected) => {
+    const rig = new Rig();
+    await rig.settle([unit("top")]);
+    await rig.apply([unit("top"), unit("apps")], { killAfter: ({ write }) => write });
+    await rig.settle([unit("top"), changed], { allowDestroy: "*" });
+    expect(treeOf(rig.sandbox).sort()).toEqual([expected, "unit /top"].sort());
+  });
+
   it("is not taken from a sibling of the same name", async () => {
     const rig = new Rig();
     await byOutsider(rig, (client) => client.createOrganizationalUnit({ Name: "apps", ParentId: stateOf(rig).rootId }));

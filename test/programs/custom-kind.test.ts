@@ -146,7 +146,7 @@ describe("the conformance suite", () => {
     [{ findCreate: async () => undefined }, 'write "findCreated"'],
     [{ fields: { size: { imutable: true } } }, 'write "immutable"'],
     [{ fields: { size: { required: true } } }, 'write "mandatory"'],
-    [{ showsWithin: "30s" }, "milliseconds"],
+    [{ showsWithin: "30 seconds" }, 'such as "30s"'],
     [{ callsPerSecond: 0 }, "above 0"],
     [{ fields: { size: "integer" } }, "must be a JSON Schema"],
   ])("is not given a kind with a slip in its definition: %j", ([change, fault]) =>
@@ -196,24 +196,31 @@ describe("a kind whose server chooses the ids", () => {
       delete: async ({ id }) => made.delete(id),
     });
     const thing = { ...flag({}), apiVersion: Thing.apiVersion, kind: "Thing" };
-    const { problems } = await new Rig().apply([thing], { kinds: [Thing] });
-    return { ids: [...made.keys()], problems };
+    return { ...(await new Rig().apply([thing], { kinds: [Thing] })), ids: [...made.keys()] };
   }
 
   it("makes no duplicate after a passing error", async () =>
-    expect(await applied(() => Promise.reject(new ApiError("timed out", { class: "passing" })))).toEqual({
+    expect(await applied(() => Promise.reject(new ApiError("timed out", { class: "passing" })))).toMatchObject({
       ids: ["1"],
       problems: "",
     }));
 
   it("makes no duplicate when the id is a number", async () =>
-    expect(await applied((id) => ({ id: Number(id) }))).toEqual({ ids: ["1"], problems: "" }));
+    expect(await applied((id) => ({ id: Number(id) }))).toMatchObject({ ids: ["1"], problems: "" }));
 
   it("is not stopped by an ApiError with no such class", async () =>
-    expect(await applied(() => Promise.reject(new ApiError("slow down", { class: "throttle" })))).toEqual({
+    expect(await applied(() => Promise.reject(new ApiError("slow down", { class: "throttle" })))).toMatchObject({
       ids: ["1"],
       problems: "",
     }));
+
+  it.for([
+    ["2h", "11:00"],
+    [3_600_000, "10:00"],
+  ])("waits for an ApiError's retryAfter of %s", async ([retryAfter, due]) => {
+    const { outcome } = await applied(() => Promise.reject(new ApiError("spent", { class: "quota", retryAfter })));
+    expect(new Date(outcome.at).toISOString()).toContain(`T${due}`);
+  });
 
   it("goes by the class of an ApiError that has a name of its own", async () => {
     class Forbidden extends ApiError {

@@ -44,7 +44,7 @@ export const failed = (ErrorCode: string, fragment = "") => ({
 export const SUCCESS = { OperationStatus: "SUCCESS" };
 
 /** Cloud Control, for one type at a time. */
-export class TypeClient {
+class TypeClient {
   readonly bench: CloudBench;
   readonly TypeName: string;
 

@@ -104,6 +104,17 @@ describe("a scalable target", () => {
     ]);
   });
 
+  it("keeps its dimension if the one that we prune has been replaced by someone else's", async () => {
+    const rig = new Rig();
+    await rig.settle([table(capacity(1)), target("Read")]);
+    const { ServiceNamespace, ResourceId, ScalableDimension } = rig.sandbox.scalableTargets()[0].target;
+    await elsewhere(rig, (aws) => aws.deregisterScalableTarget({ ServiceNamespace, ResourceId, ScalableDimension }));
+    await register(rig, scaledBy("Read"));
+    scale(rig, scaledBy("Read"), 30);
+    const { writes } = await rig.apply([table(capacity(1))], { prune: true });
+    expect([writes, (await rig.settle([table(capacity(1))])).writes, units(rig)]).toEqual([[], [], [30, 1]]);
+  });
+
   it("that is someone else's is not overwritten, nor is their policy", async () => {
     const rig = new Rig();
     await rig.settle([table(capacity(1))]);

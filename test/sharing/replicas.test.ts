@@ -1,3 +1,4 @@
+import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
@@ -326,6 +327,13 @@ describe("a separate replica", () => {
     await rig.outsider((aws) => aws.deleteTable({ TableName: "orders" }));
     expect((await rig.destroy()).problems).toContain("only copy");
     expect(rig.record("orders-us-east-1")).toBeDefined();
+  });
+
+  it("is not Synced while someone is deleting its source", async () => {
+    const rig = await aged();
+    await new DynamoDB(rig.outsiderConfig()).deleteTable({ TableName: "orders" });
+    await rig.apply([table(), replica(EAST)]);
+    expect(rig.condition("Synced", "orders-us-east-1")?.message).toContain("is not a replica");
   });
 
   it("keeps its protection when it is moved inline", async () => {

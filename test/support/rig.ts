@@ -94,9 +94,10 @@ export class Rig extends BareRig {
       // Without its schema, a Cloud Control resource has asked only for that.
       const needed = await Promise.resolve()
         .then(() => kind?.permissionsOf?.(initial))
-        .catch(() => ({ read: ["cloudformation:DescribeType"], write: [] }));
+        .catch(() => ({ read: ["cloudformation:DescribeType"], write: [], delete: [] }));
       for (const action of needed?.read ?? []) this.#allowed.add(`read ${action}`);
-      for (const action of policies.observeOnly ? [] : (needed?.write ?? [])) this.#allowed.add(`write ${action}`);
+      const writes = [...(needed?.write ?? []), ...(policies.delete ? (needed?.delete ?? []) : [])];
+      for (const action of policies.observeOnly ? [] : writes) this.#allowed.add(`write ${action}`);
     }
     const made = calls
       .filter(({ service }) => service !== "sts")

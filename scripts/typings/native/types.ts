@@ -36,7 +36,7 @@ function isNeededAtOnce(path: Path): boolean {
   return NEEDED_AT_ONCE.includes(path.join(".")) || path.some((key) => /(Ref|Selector)$/.test(key));
 }
 
-export interface FieldTypes {
+interface FieldTypes {
   readonly members: readonly Member[];
   /** The interfaces that the members name, for the namespace of their class. */
   readonly nested: readonly string[];

@@ -14,7 +14,8 @@ export function targetPermissions({ namespace }: { readonly namespace: string })
   const own = actionsOf(
     PREFIX,
     "ListTagsForResource",
-    "RegisterScalableTarget DeregisterScalableTarget TagResource UntagResource",
+    "RegisterScalableTarget TagResource UntagResource",
+    "DeregisterScalableTarget",
   );
   return together(SCALING_READS, own, actionsOf("iam", "", "CreateServiceLinkedRole"), onBehalf(namespace));
 }
@@ -23,7 +24,7 @@ export function policyPermissions({ namespace }: { readonly namespace: string })
   const alarms = actionsOf("cloudwatch", "", "DescribeAlarms PutMetricAlarm DeleteAlarms");
   return together(
     SCALING_READS,
-    actionsOf(PREFIX, "", "PutScalingPolicy DeleteScalingPolicy"),
+    actionsOf(PREFIX, "", "PutScalingPolicy", "DeleteScalingPolicy"),
     alarms,
     onBehalf(namespace),
   );

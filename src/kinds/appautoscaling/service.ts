@@ -21,6 +21,7 @@ import {
 } from "@aws-sdk/client-application-auto-scaling";
 import { type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../aws/errors.ts";
+import { allPages } from "../../aws/paging.ts";
 import type { Caller } from "../../model/api.ts";
 
 export type AutoScaling = Channel<ApplicationAutoScalingClient>;
@@ -56,14 +57,13 @@ export async function describeTargets(
 ): Promise<ScalableTarget[]> {
   const { ResourceIds, ScalableDimension } = filter;
   const narrowed = { ...filter, ResourceIds: (ResourceIds?.length ?? 0) > MOST_RESOURCE_IDS ? undefined : ResourceIds };
-  const targets: ScalableTarget[] = [];
-  let NextToken: string | undefined;
-  do {
-    const command = new DescribeScalableTargetsCommand({ ...narrowed, NextToken });
-    const page = await scaling.read("DescribeScalableTargets", caller, (client) => client.send(command));
-    targets.push(...(page.ScalableTargets ?? []));
-    NextToken = page.NextToken;
-  } while (NextToken);
+  const targets = await allPages(
+    (NextToken) =>
+      scaling.read("DescribeScalableTargets", caller, (client) =>
+        client.send(new DescribeScalableTargetsCommand({ ...narrowed, NextToken })),
+      ),
+    (page) => page.ScalableTargets,
+  );
   // Not every server filters, and acting on another resource's target would be grave (S9).
   return targets.filter(
     (t) =>
@@ -78,14 +78,13 @@ export async function describePolicies(
   target: DescribeScalingPoliciesRequest,
   caller: Caller,
 ): Promise<ScalingPolicy[]> {
-  const policies: ScalingPolicy[] = [];
-  let NextToken: string | undefined;
-  do {
-    const command = new DescribeScalingPoliciesCommand({ ...target, NextToken });
-    const page = await scaling.read("DescribeScalingPolicies", caller, (client) => client.send(command));
-    policies.push(...(page.ScalingPolicies ?? []));
-    NextToken = page.NextToken;
-  } while (NextToken);
+  const policies = await allPages(
+    (NextToken) =>
+      scaling.read("DescribeScalingPolicies", caller, (client) =>
+        client.send(new DescribeScalingPoliciesCommand({ ...target, NextToken })),
+      ),
+    (page) => page.ScalingPolicies,
+  );
   return policies.filter(
     (policy) => policy.ResourceId === target.ResourceId && policy.ScalableDimension === target.ScalableDimension,
   );

@@ -3,7 +3,7 @@ import { unlessMissing } from "../../aws/aws.ts";
 import { MINUTE, SECOND } from "../../model/clock.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Observation, Receipt } from "../../model/kind.ts";
+import { CREATION_WINDOW, type Observation, type Receipt } from "../../model/kind.ts";
 import { claimOf } from "./identity.ts";
 import type { Memo } from "./memo.ts";
 import { scrubbed } from "./secrets.ts";
@@ -18,7 +18,6 @@ export const READ_LAG = 30 * SECOND;
 const OPEN = ["PENDING", "IN_PROGRESS", "CANCEL_IN_PROGRESS"];
 /** A time to poll that is further off than this is taken for a wrong clock. */
 const LONGEST_PAUSE = 10 * MINUTE;
-const JUST_NOW = 5 * MINUTE;
 
 export function isOpen({ OperationStatus }: ProgressEvent): boolean {
   return OPEN.includes(OperationStatus ?? "PENDING");
@@ -79,7 +78,7 @@ async function afterFailedCreate(
   // An identifier that AWS chose shows that something was made. A name may since have become anyone's.
   const chosen = event.Identifier !== undefined && event.Identifier !== named;
   const found = identifier !== undefined && !chosen ? await site.read(identifier) : undefined;
-  const recent = now < (event.EventTime?.getTime() ?? since) + JUST_NOW;
+  const recent = now < (event.EventTime?.getTime() ?? since) + CREATION_WINDOW;
   const ours = chosen || (found !== undefined && (memo.marked ? site.hasMarkOf(found, intentId) : recent));
   if (!ours)
     return {
@@ -95,7 +94,10 @@ function afterSuccess(site: Site, event: ProgressEvent, request: Request, memo: 
   const { operation, hashes = memo.hashes, marked = memo.marked, released } = request;
   if (operation === "delete") return { state: "absent" };
   if (operation === "create")
-    return storing(site, { externalName: event.Identifier, memo: { ...memo, madeAt: site.now() } });
+    return storing(site, {
+      externalName: event.Identifier,
+      memo: { ...memo, madeAt: site.now(), endedAt: event.EventTime?.getTime() },
+    });
   return storing(site, { memo: { ...memo, hashes, marked }, released, showsWithin: READ_LAG });
 }
 

@@ -34,7 +34,8 @@ function permissionsOf({ typeName, roleArn }: ResourceSpec, schema: TypeSchema):
   const own = actionsOf(
     "cloudformation",
     "DescribeType GetResource ListResources GetResourceRequestStatus ListResourceRequests",
-    "CreateResource UpdateResource DeleteResource",
+    "CreateResource UpdateResource",
+    "DeleteResource",
   );
   const handlers = roleArn === undefined ? schema.permissions : actionsOf("iam", "PassRole");
   return together(own, handlers, profileOf(typeName).permissions ?? together());

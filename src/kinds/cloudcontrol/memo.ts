@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../model/json.ts";
 
-export type Hashes = Readonly<Record<string, string>>;
+type Hashes = Readonly<Record<string, string>>;
 
 /** What becomes true if a request succeeds. */
 export type Promised = { readonly hashes?: Hashes; readonly released?: readonly string[]; readonly marked?: boolean };
@@ -17,6 +17,10 @@ export type Memo = {
   };
   /** When a create ended with something made. */
   readonly madeAt?: number;
+  /** When that was by the server's clock, until the resource has been read once. */
+  readonly endedAt?: number;
+  /** True once neither a read nor a list has shown what was made. */
+  readonly missed?: boolean;
   /** The state that was sent, without its write-only values, until the resource has been read once. */
   readonly sent?: JsonObject;
   /** Why the create failed after making something. */

@@ -1,4 +1,4 @@
-import { HOUR } from "../../model/clock.ts";
+import { HOUR, SECOND } from "../../model/clock.ts";
 import { digestOf } from "../../model/json.ts";
 import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
@@ -52,7 +52,7 @@ async function presence(
     ...memo,
     request: undefined,
     unanswered: undefined,
-    sent: unreadable ? memo.sent : undefined,
+    ...(!unreadable && { sent: undefined, endedAt: undefined, missed: undefined }),
     markShown: site.markOf(found) !== null || undefined,
   };
   const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
@@ -84,6 +84,18 @@ async function presence(
   };
 }
 
+/** Whether what stands under our identifier may be another incarnation, which the engine's fingerprint would miss. */
+function isAnothers(site: Site, memo: Memo, seen: Presence<LiveResource>, found: Found, intentId?: string): boolean {
+  // The end of that create was never seen, and may have been AlreadyExists.
+  if (memo.request?.operation === "create" && memo.marked) return !site.hasMarkOf(found, intentId);
+  if (seen.mark !== null) return false;
+  // Where nothing else tells one incarnation from the next, a tag that has gone does.
+  if (memo.markShown && seen.receipt.fingerprint === undefined) return true;
+  // Ours may have been deleted before it was ever read, and its name taken.
+  const isYounger = (seen.live.inspection?.createdAt ?? 0) > (memo.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
+  return isYounger || (memo.missed === true && !site.schema.identifierIsGenerated);
+}
+
 async function observeHeld(
   site: Site,
   request: Request,
@@ -93,11 +105,7 @@ async function observeHeld(
   const found = await site.read(identifier);
   if (found) {
     const seen = await presence(site, request, memo, found);
-    // The end of that create was never seen, and may have been AlreadyExists.
-    const doubtful = memo.request?.operation === "create" && memo.marked;
-    // Where nothing else tells one incarnation from the next, a tag that has gone does.
-    const unmarked = memo.markShown && seen.mark === null && seen.receipt.fingerprint === undefined;
-    if (!unmarked && !(doubtful && !site.hasMarkOf(found, request.intent?.id))) return seen;
+    if (!isAnothers(site, memo, seen, found, request.intent?.id)) return seen;
     return { ...(await presence(site, request, {}, found)), someoneElses: true };
   }
   if (memo.madeAt === undefined) return undefined;
@@ -105,8 +113,9 @@ async function observeHeld(
   // A read that has never worked is no evidence against a create that did.
   if (!memo.sent || site.profile.fallback) return undefined;
   const listed = await site.isListed(identifier);
-  if (memo.halfBuilt && listed === false) return undefined;
-  const seen = await presence(site, request, memo, { identifier, properties: memo.sent }, true);
+  if (listed === false && (memo.halfBuilt || site.profile.readable)) return undefined;
+  const missed = memo.missed || listed === false || undefined;
+  const seen = await presence(site, request, { ...memo, missed }, { identifier, properties: memo.sent }, true);
   if (!memo.halfBuilt && listed !== false) return seen;
   const cause = memo.halfBuilt
     ? "its create failed, and what that left cannot be read"

@@ -1,5 +1,5 @@
 import { OWNER_TAG, type RemovalRequest } from "../../model/kind.ts";
-import type { Plan } from "../../model/step.ts";
+import type { Plan, Step } from "../../model/step.ts";
 import { compareState } from "./compare/compare-state.ts";
 import { canCoexist } from "./identity.ts";
 import type { LiveResource } from "./observe.ts";
@@ -7,9 +7,18 @@ import type { TypeSchema } from "./schema/type-schema.ts";
 import type { ResourceSpec } from "./spec.ts";
 import type { Write } from "./types/profile.ts";
 import { profileOf } from "./types/registry.ts";
-import { deletion, update } from "./writes.ts";
+import { deletion, type Subject, update } from "./writes.ts";
 
 type Request = RemovalRequest<ResourceSpec, LiveResource>;
+
+function unprotection(subject: Subject, identifier: string, property: string): Step<Write> {
+  return {
+    ...update(subject, identifier, [{ op: "replace", path: `/${property}`, value: false }], {}),
+    id: "protection",
+    summary: `switch ${property} off`,
+    changes: [{ path: property, from: true, to: false }],
+  };
+}
 
 /** A schema does not say what a type holds, so every deletion counts as a loss. */
 export function planResourceDeletion(
@@ -20,10 +29,12 @@ export function planResourceDeletion(
   if (!found) return { steps: [] };
   const { fallback, removal } = profileOf(spec.typeName);
   const {
-    before = [],
+    before: native = [],
+    unprotects,
     problems = [],
     ...details
-  } = removal?.({ region: spec.region, found, inspection, neighbours }) ?? {};
+  } = removal?.({ region: spec.region, found, inspection, neighbours }, replacement?.state) ?? {};
+  const before = unprotects ? [...native, unprotection({ spec, schema }, found.identifier, unprotects)] : native;
   const step = {
     ...(found.native && fallback ? fallback.delete(spec.region, found) : deletion({ spec, schema }, found.identifier)),
     id: "delete",

@@ -1,8 +1,9 @@
 import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
 import { askIfAllowed } from "../../aws/aws.ts";
-import { DAY, HOUR, MINUTE } from "../../model/clock.ts";
+import { allPages } from "../../aws/paging.ts";
+import { DAY, HOUR } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
-import type { Observation, ObserveRequest } from "../../model/kind.ts";
+import { CREATION_WINDOW, type Observation, type ObserveRequest } from "../../model/kind.ts";
 import { compareState } from "./compare/compare-state.ts";
 import { readingsOf } from "./compare/readings.ts";
 import { isOpen, nextPoll, READ_LAG, storing } from "./follow-request.ts";
@@ -13,27 +14,25 @@ import type { Found } from "./types/profile.ts";
 
 type Asker = Pick<ObserveRequest<unknown, unknown>, "isHeld"> & { readonly intentId: string };
 
-/** Allows for our clock differing from the server's. */
-const SKEW = 5 * MINUTE;
 /** A request is listed by the time of its last event, and a handler has two hours unless its schema says otherwise. */
 const LONGEST_CREATE = 2 * HOUR;
 /** Requests are kept seven days (C5). */
 const REQUESTS_KEPT = 7 * DAY - HOUR;
 
 async function createsSince(site: Site, since: number): Promise<ProgressEvent[]> {
-  const events: ProgressEvent[] = [];
-  let NextToken: string | undefined;
-  do {
-    const input = { ResourceRequestStatusFilter: { Operations: ["CREATE" as const] }, NextToken };
-    const page = await site.ask("ListResourceRequests", (client) => client.listResourceRequests(input));
-    events.push(...(page.ResourceRequestStatusSummaries ?? []));
-    ({ NextToken } = page);
-  } while (NextToken);
+  const ResourceRequestStatusFilter = { Operations: ["CREATE" as const] };
+  const events = await allPages(
+    (NextToken) =>
+      site.ask("ListResourceRequests", (client) =>
+        client.listResourceRequests({ ResourceRequestStatusFilter, NextToken }),
+      ),
+    (page) => page.ResourceRequestStatusSummaries,
+  );
   return events.filter(
     ({ TypeName, EventTime, ErrorCode }) =>
       TypeName === site.spec.typeName &&
       ErrorCode !== "AlreadyExists" &&
-      (EventTime?.getTime() ?? since) > since - SKEW,
+      (EventTime?.getTime() ?? since) > since - CREATION_WINDOW,
   );
 }
 
@@ -52,12 +51,19 @@ async function pickOurs(
   intentId: string,
   unreadableCounts: boolean,
 ): Promise<string | undefined> {
-  const { schema, state: desired } = site;
-  const readings = await readingsOf(schema, desired);
+  const { schema } = site;
+  // The manifest may have changed since the create was first sent.
+  const states = memo.sent ? [memo.sent, site.state] : [site.state];
+  const asDeclared = await Promise.all(
+    states.map(async (desired) => ({ desired, readings: await readingsOf(schema, desired) })),
+  );
   const isOurs = (found: Found): boolean => {
     if (memo.marked) return site.hasMarkOf(found, intentId);
-    const comparison = { schema, desired, readings, live: found.properties, owned: [], hashes: {}, salt: "" };
-    return site.markOf(found) === null && compareState(comparison).changes.length === 0;
+    const comparison = { schema, live: found.properties, owned: [], hashes: {}, salt: "" };
+    return (
+      site.markOf(found) === null &&
+      asDeclared.some((one) => compareState({ ...comparison, ...one }).changes.length === 0)
+    );
   };
   const [ours, unreadable]: [string[], string[]] = [[], []];
   for (const identifier of candidates) {

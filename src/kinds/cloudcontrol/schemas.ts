@@ -22,7 +22,7 @@ interface Described {
   readonly fetchedAt: number;
 }
 
-export interface ResourceType extends Pick<Described, "fetchedAt"> {
+interface ResourceType extends Pick<Described, "fetchedAt"> {
   readonly schema: TypeSchema;
   /** False for a type that Cloud Control cannot make (C15). */
   readonly provisionable: boolean;

@@ -1,5 +1,6 @@
 import type { CloudControl } from "@aws-sdk/client-cloudcontrol";
 import { type Aws, askIfAllowed, unlessMissing } from "../../aws/aws.ts";
+import { allPages } from "../../aws/paging.ts";
 import type { Caller } from "../../model/api.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
@@ -59,19 +60,21 @@ export class Site implements Vantage {
     return this.schema.identifierOf(this.state) ?? (isKnown(this.state) ? this.profile.find?.(this) : undefined);
   }
 
-  /** Every identifier of the type. Undefined where it cannot be listed as a whole (C15). */
-  async list(): Promise<string[] | undefined> {
+  /** Every identifier of the type. Some types are listed only within what `model` names (C15). */
+  async listAll(model?: JsonObject): Promise<string[]> {
     const { typeName: TypeName, typeVersionId: TypeVersionId, roleArn: RoleArn } = this.spec;
-    const identifiers: string[] = [];
-    let NextToken: string | undefined;
-    do {
-      const input = { TypeName, TypeVersionId, RoleArn, NextToken };
-      const asked = await askIfAllowed(this.ask("ListResources", (client) => client.listResources(input)));
-      if ("refusal" in asked) return undefined;
-      identifiers.push(...(asked.answer.ResourceDescriptions ?? []).flatMap(({ Identifier }) => Identifier ?? []));
-      ({ NextToken } = asked.answer);
-    } while (NextToken);
-    return identifiers;
+    const input = { TypeName, TypeVersionId, RoleArn, ResourceModel: model && JSON.stringify(model) };
+    const listed = await allPages(
+      (NextToken) => this.ask("ListResources", (client) => client.listResources({ ...input, NextToken })),
+      (page) => page.ResourceDescriptions,
+    );
+    return listed.flatMap(({ Identifier }) => Identifier ?? []);
+  }
+
+  /** Undefined where the type cannot be listed as a whole. */
+  async list(): Promise<string[] | undefined> {
+    const asked = await askIfAllowed(this.listAll());
+    return "answer" in asked ? asked.answer : undefined;
   }
 
   /** A second witness, for what cannot be read. */

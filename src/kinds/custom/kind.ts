@@ -1,6 +1,7 @@
 import type { Tally } from "../../aws/aws.ts";
 import type { Api } from "../../model/api.ts";
 import { type Clock, MINUTE, NEVER, systemClock } from "../../model/clock.ts";
+import { millisecondsOf } from "../../model/duration.ts";
 import { Failure, type FailureDetails } from "../../model/failure.ts";
 import { digestOf, isObject } from "../../model/json.ts";
 import type { Kind, Observation, ObserveRequest } from "../../model/kind.ts";
@@ -18,13 +19,36 @@ function detailsOf(error: unknown, action: string, now: number): FailureDetails 
   const message = `${action}: ${messageOf(error)}${cause}`;
   if (!isObject(error) || !(API_ERROR in error)) return { class: "passing", message, outcomeUnknown: true };
   const { retryAfter, ...details } = (error as unknown as ApiError).options;
+  const delay = retryAfter === "never" ? NEVER : millisecondsOf(retryAfter);
   return {
     ...details,
     // A create that is taken for refused is sent again under a new token, and nobody looks for what the first one made.
     outcomeUnknown: details.outcomeUnknown ?? details.class === "passing",
     message,
-    retryAt: retryAfter === "never" ? NEVER : retryAfter ? Math.min(NEVER, now + retryAfter) : undefined,
+    retryAt: delay ? Math.min(NEVER, now + delay) : undefined,
   };
+}
+
+async function callPlugin<T>(
+  clock: Clock,
+  action: string,
+  work: () => T | Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const ended = new AbortController();
+  const end = (): void => ended.abort();
+  signal?.addEventListener("abort", end);
+  const givenUp = systemClock
+    .sleep(LONGEST_CALL, ended.signal)
+    .then(() => Promise.reject(new Error("no answer came in time")));
+  try {
+    return await clock.hold(Promise.race([Promise.resolve().then(work), givenUp]));
+  } catch (error) {
+    throw new Failure(detailsOf(error, action, clock.now()));
+  } finally {
+    signal?.removeEventListener("abort", end);
+    end();
+  }
 }
 
 /** Gives a user's four functions all that the engine's own contract asks for. */
@@ -36,23 +60,6 @@ export function customKind(
   const apiOf = (action: string): Api => ({ service: group, action, rate: { name: "all", perSecond } });
 
   const claimOf = (id: string): string => `the ${kindNameOf(definition)} ${id}`;
-
-  async function call<T>(action: string, work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-    const ended = new AbortController();
-    const end = (): void => ended.abort();
-    signal?.addEventListener("abort", end);
-    const givenUp = systemClock
-      .sleep(LONGEST_CALL, ended.signal)
-      .then(() => Promise.reject(new Error("no answer came in time")));
-    try {
-      return await clock.hold(Promise.race([Promise.resolve().then(work), givenUp]));
-    } catch (error) {
-      throw new Failure(detailsOf(error, action, clock.now()));
-    } finally {
-      signal?.removeEventListener("abort", end);
-      end();
-    }
-  }
 
   async function observe({
     spec,
@@ -70,7 +77,7 @@ export function customKind(
     const found = await (look &&
       caller.read(apiOf("read"), () => {
         tally.reads++;
-        return call("read", look, signal);
+        return callPlugin(clock, "read", look, signal);
       }));
     if (found === undefined) return { state: "absent" };
     const foundId = idOf(found);
@@ -94,7 +101,10 @@ export function customKind(
   return {
     name: kindNameOf(definition),
     isTaggable: () => storesOwner,
-    locate: async () => ({ endpoint: "real", account: await call("account", () => definition.account?.()) }),
+    locate: async () => ({
+      endpoint: "real",
+      account: await callPlugin(clock, "account", () => definition.account?.()),
+    }),
     identify: ({ name }) => (findCreated ? undefined : claimOf(name)),
     chosenId: ({ id }) => id,
     claimOf: (_, id) => claimOf(id),
@@ -108,7 +118,7 @@ export function customKind(
     send: async ({ call: action, request }, { intentId }) => {
       tally.writes++;
       try {
-        return { externalName: await call(action, () => request(intentId)) };
+        return { externalName: await callPlugin(clock, action, () => request(intentId)) };
       } catch (error) {
         tally.failedWrites++;
         throw error;

@@ -1,4 +1,5 @@
 import { SECOND } from "../../model/clock.ts";
+import { millisecondsOf } from "../../model/duration.ts";
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
@@ -20,10 +21,10 @@ export function idOf(reply: unknown): string | undefined {
 }
 
 function stepOf(
-  { showsWithin = 10 * SECOND }: Definition,
+  { showsWithin }: Definition,
   step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "request">,
 ): Step<Write> {
-  return { id: step.effect, call: step.effect, showsWithin, ...step };
+  return { id: step.effect, call: step.effect, showsWithin: millisecondsOf(showsWithin) ?? 10 * SECOND, ...step };
 }
 
 function updateOf(

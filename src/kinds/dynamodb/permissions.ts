@@ -6,7 +6,8 @@ import { actionsOf, together } from "../shared/permissions.ts";
 const SETTINGS = actionsOf(
   "dynamodb",
   "DescribeTable DescribeTimeToLive DescribeContinuousBackups ListTagsOfResource",
-  "CreateTable UpdateTable DeleteTable UpdateTimeToLive UpdateContinuousBackups TagResource UntagResource",
+  "CreateTable UpdateTable UpdateTimeToLive UpdateContinuousBackups TagResource UntagResource",
+  "DeleteTable",
 );
 
 /** DynamoDB asks whoever adds a replica for the right to read and write its items. */

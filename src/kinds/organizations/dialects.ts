@@ -57,7 +57,7 @@ export function requireFields<Parameters>(
   for (const name of names) if (merged[name] === undefined) report.error([name], "is required");
 }
 
-export interface OrganizationsKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
+interface OrganizationsKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
   /** The fields of evenkeel's own group. */
   readonly fields: z.ZodObject & z.ZodType<Omit<Parameters, "region">>;
   /** Those of them that Crossplane lacks. */

@@ -1,7 +1,8 @@
 import type { Permissions } from "../../model/kind.ts";
 import { actionsOf, together } from "../shared/permissions.ts";
 
-const of = (read: string, write: string): Permissions => actionsOf("organizations", read, write);
+const of = (read: string, write: string, deletion?: string): Permissions =>
+  actionsOf("organizations", read, write, deletion);
 const TAGS = of("ListTagsForResource", "TagResource UntagResource");
 const TREE = of("ListRoots ListParents", "");
 const LINKED_ROLE = actionsOf("iam", "", "CreateServiceLinkedRole");
@@ -11,7 +12,8 @@ export const PERMISSIONS = {
     LINKED_ROLE,
     of(
       "DescribeOrganization ListRoots ListAWSServiceAccessForOrganization",
-      "CreateOrganization DeleteOrganization EnablePolicyType DisablePolicyType EnableAWSServiceAccess DisableAWSServiceAccess",
+      "CreateOrganization EnablePolicyType DisablePolicyType EnableAWSServiceAccess DisableAWSServiceAccess",
+      "DeleteOrganization",
     ),
   ),
   unit: together(
@@ -19,7 +21,8 @@ export const PERMISSIONS = {
     TREE,
     of(
       "DescribeOrganizationalUnit ListOrganizationalUnitsForParent ListAccountsForParent",
-      "CreateOrganizationalUnit UpdateOrganizationalUnit DeleteOrganizationalUnit",
+      "CreateOrganizationalUnit UpdateOrganizationalUnit",
+      "DeleteOrganizationalUnit",
     ),
   ),
   account: together(
@@ -28,12 +31,13 @@ export const PERMISSIONS = {
     LINKED_ROLE,
     of(
       "DescribeAccount ListAccounts DescribeCreateAccountStatus ListCreateAccountStatus",
-      "CreateAccount MoveAccount CloseAccount",
+      "CreateAccount MoveAccount",
+      "CloseAccount",
     ),
   ),
   policy: together(
     TAGS,
-    of("DescribePolicy ListPolicies ListTargetsForPolicy", "CreatePolicy UpdatePolicy DeletePolicy"),
+    of("DescribePolicy ListPolicies ListTargetsForPolicy", "CreatePolicy UpdatePolicy", "DeletePolicy"),
   ),
-  attachment: of("DescribePolicy ListPoliciesForTarget", "AttachPolicy DetachPolicy"),
+  attachment: of("DescribePolicy ListPoliciesForTarget", "AttachPolicy", "DetachPolicy"),
 };

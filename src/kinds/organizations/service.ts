@@ -1,6 +1,7 @@
 import { Organizations } from "@aws-sdk/client-organizations";
 import { type Aws, apiOf, type Service, unlessMissing } from "../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../aws/errors.ts";
+import { allPages } from "../../aws/paging.ts";
 import type { Api, Caller, Limit } from "../../model/api.ts";
 import { DAY, MINUTE } from "../../model/clock.ts";
 
@@ -61,7 +62,7 @@ export const ORGANIZATIONS: Service<Organizations> = {
   classify,
 };
 
-export const NO_ORGANIZATION = "AWSOrganizationsNotInUseException";
+const NO_ORGANIZATION = "AWSOrganizationsNotInUseException";
 
 /** A region only says which partition is meant (O14). */
 export interface Regional {
@@ -93,19 +94,12 @@ export class Reader {
     return unlessMissing(this.read(action, send), NO_ORGANIZATION, /NotFoundException$/);
   }
 
-  /** Every page, since an empty one need not be the last (O12). Empty if what it lists under is missing. */
-  async list<Page extends { NextToken?: string }, Item>(
+  /** Every page. Empty if what it lists under is missing. */
+  list<Page extends { NextToken?: string }, Item>(
     action: string,
     send: (client: Organizations, NextToken: string | undefined) => Promise<Page>,
     itemsOf: (page: Page) => readonly Item[] | undefined,
   ): Promise<Item[]> {
-    const items: Item[] = [];
-    let token: string | undefined;
-    do {
-      const page: Page | undefined = await this.find(action, (client) => send(client, token));
-      items.push(...((page && itemsOf(page)) ?? []));
-      token = page?.NextToken;
-    } while (token);
-    return items;
+    return allPages((token) => this.find(action, (client) => send(client, token)), itemsOf);
   }
 }

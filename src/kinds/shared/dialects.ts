@@ -7,7 +7,7 @@ import type { Reference } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { region } from "./region.ts";
 
-export interface UpjetKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
+interface UpjetKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
   /** The cluster-scoped versions. Only v1beta1 writes blocks as lists. */
   readonly versions: readonly ("v1beta1" | "v1beta2")[];
   /** All of `forProvider` but the region, which `initProvider` lacks. */

@@ -6,7 +6,7 @@ import type { Comparison } from "./comparison.ts";
 
 export type Tags = Readonly<Record<string, string>>;
 
-export const TAG_LIMIT = 50;
+const TAG_LIMIT = 50;
 const PREFIX = "tags.";
 /** Stands for the owner tag's value in plans, which would otherwise differ from run to run. */
 const THIS_STACK = "(this stack)";
@@ -60,7 +60,7 @@ export function tagLimitProblem(count: number): Problem | undefined {
   };
 }
 
-export type TagStepDetails = Pick<Step, "id" | "summary" | "changes" | "claims" | "after" | "touches">;
+type TagStepDetails = Pick<Step, "id" | "summary" | "changes" | "claims" | "after" | "touches">;
 
 /** How one service's steps set and remove tags. */
 export interface Tagger<Request> {

@@ -14,7 +14,7 @@ export interface Command {
   readonly signal: AbortSignal;
 }
 
-export interface Ending {
+interface Ending {
   /** Null if a signal ended it. */
   readonly code: number | null;
 }

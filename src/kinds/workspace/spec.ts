@@ -20,7 +20,7 @@ export type Content =
   | { readonly path: string }
   | { readonly missing: string };
 
-export interface Named {
+interface Named {
   readonly name: string;
   readonly content: Content;
 }

@@ -6,7 +6,7 @@ const LONGEST_ERROR = 2000;
 const PLAIN_LINES = 30;
 const PROGRESS = /^(apply|provision)_(start|progress|complete|errored)$/;
 
-export interface LockInfo {
+interface LockInfo {
   readonly id: string;
   readonly who: string;
   readonly createdAt: number;

@@ -30,7 +30,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof KubeError && statuses.includes(error.status ?? 0);
 }
 
-export interface Connection {
+interface Connection {
   readonly kubeconfig?: string;
   readonly context?: string;
 }

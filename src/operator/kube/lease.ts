@@ -18,7 +18,7 @@ interface Lease extends KubeObject {
   };
 }
 
-export interface ElectionOptions {
+interface ElectionOptions {
   readonly namespace: string;
   readonly name: string;
   /** Unique to this process. */

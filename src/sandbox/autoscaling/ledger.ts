@@ -4,7 +4,7 @@ import { list, number, type Shape, struct, text } from "../shape.ts";
 /** S5: how long reads lag behind a write, at speed 1. */
 export const READ_LAG = 3 * SECOND;
 
-export interface Entry<T> {
+interface Entry<T> {
   key: string;
   /** Absent once deleted. */
   value?: T;

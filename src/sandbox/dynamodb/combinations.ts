@@ -15,7 +15,7 @@ const SOLITARY = [
 /** A member of UpdateTable that asks for a change. */
 export type Concern = Exclude<keyof UpdateTableRequest, "TableName" | "AttributeDefinitions">;
 
-export interface IndexActions {
+interface IndexActions {
   creates: GlobalIndexRequest[];
   updates: IndexUpdate[];
   deletes: { IndexName: string }[];

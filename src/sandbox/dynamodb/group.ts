@@ -26,7 +26,7 @@ export function peersOf({ world, account, region, now }: Site, table: Table): Me
   });
 }
 
-export function groupInUse(): AwsError {
+function groupInUse(): AwsError {
   return new AwsError("ResourceInUseException", "The resource which you are attempting to change is in use.");
 }
 

@@ -3,7 +3,7 @@ import { ON_DEMAND_WARM_THROUGHPUT } from "./limits.ts";
 import { keyAttributeNames } from "./schema-rules.ts";
 import type { Capacity, GlobalIndex, Table, Units } from "./state.ts";
 
-export function highest(a: Units, b: Units): Units {
+function highest(a: Units, b: Units): Units {
   return { read: Math.max(a.read, b.read), write: Math.max(a.write, b.write) };
 }
 

@@ -72,7 +72,7 @@ export function wasRefused(error: unknown): boolean {
   return httpStatusCode >= 400 && httpStatusCode < 500;
 }
 
-export type Doing = "read" | "write to" | "make the table of";
+type Doing = "read" | "write to" | "make the table of";
 
 function remedyFor(error: unknown, doing: Doing): string {
   const { read, write, create } = DYNAMODB_STATE_ACTIONS;

@@ -17,7 +17,7 @@ const PIECE_BYTES = 350_000;
 /** The id of the write, and the number of its chunks. */
 const REVISION = /^[\da-f]+\.(\d{1,5})$/;
 
-export interface Packed {
+interface Packed {
   readonly revision: Revision;
   readonly first: Uint8Array;
   /** By key. */

@@ -50,7 +50,7 @@ export interface Findings {
   readonly aliases: readonly string[];
 }
 
-export type Choice = (path: string) => boolean;
+type Choice = (path: string) => boolean;
 export const EVERYTHING: Choice = () => true;
 
 /** What comparing one place found. */

@@ -26,7 +26,7 @@ function mustStay(shape: Shape): boolean {
 }
 
 /** Takes what we set out of a live value that is no longer declared, and leaves the rest. */
-export function compareUndeclared(site: Site, live: Json, context: Context): Outcome {
+function compareUndeclared(site: Site, live: Json, context: Context): Outcome {
   if (!context.ownership.reaches(site.path) || mustStay(site.shape)) return kept(live);
   return unlessLeftAlone(site, withoutOurs(site, live, context), context);
 }

@@ -13,20 +13,12 @@ import { withoutTableDefaults } from "./table-defaults.ts";
 const LIST_INPUT_REMEDY = `Give what the listing needs with --list-input, such as '{"ServiceNamespace":"dynamodb"}'.`;
 
 async function listIdentifiers(site: Site, model: JsonObject | undefined): Promise<string[]> {
-  const identifiers = new Set<string>();
-  let NextToken: string | undefined;
   try {
-    do {
-      const input = { TypeName: site.spec.typeName, ResourceModel: model && JSON.stringify(model), NextToken };
-      const page = await site.ask("ListResources", (client) => client.listResources(input));
-      for (const { Identifier } of page.ResourceDescriptions ?? []) if (Identifier) identifiers.add(Identifier);
-      ({ NextToken } = page);
-    } while (NextToken);
+    return [...new Set(await site.listAll(model))].sort();
   } catch (error) {
     const lacksInput = error instanceof Failure && error.details.code === "InvalidRequestException";
     throw lacksInput ? new Failure({ ...error.details, remedy: LIST_INPUT_REMEDY }) : error;
   }
-  return [...identifiers].sort();
 }
 
 /** An id that AWS chose tells a reader nothing, so the resource's own name is better: `QueueName` for a Queue. */

@@ -3,7 +3,7 @@ import type { Shape } from "./shape.ts";
 import { fieldOf, isScalar } from "./values.ts";
 
 /** How the members of a list are told apart. */
-export interface ListRule {
+interface ListRule {
   readonly ordered: boolean;
   /** The properties that name a member. With none, a member is its own name. Undefined if members have no names. */
   readonly keys: readonly string[] | undefined;

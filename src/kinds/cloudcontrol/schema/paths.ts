@@ -38,7 +38,7 @@ export function isReservedTag(holder: Shape, key: string | undefined): boolean {
   return holder.holdsTags && key !== undefined && (key === OWNER_TAG || key.startsWith("aws:"));
 }
 
-export interface Field {
+interface Field {
   readonly path: string;
   readonly shape: Shape;
   readonly value: Json;

@@ -1,4 +1,4 @@
-export interface Pattern {
+interface Pattern {
   test(text: string): boolean;
 }
 

@@ -62,7 +62,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
     typeName,
     root,
     handlers: handlers && new Set(HANDLERS.filter((name) => name in handlers)),
-    permissions: { read: needs("read", "list"), write: needs("create", "update", "delete") },
+    permissions: { read: needs("read", "list"), write: needs("create", "update"), delete: needs("delete") },
     tagging: tags?.tagging,
     identifierIsGenerated: primaryIdentifier.some((pointer) => shapeAt(pointer).is("readOnly")),
     isDeletedFirst: document.replacementStrategy === "delete_then_create",

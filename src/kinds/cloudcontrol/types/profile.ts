@@ -1,10 +1,11 @@
-import type { Asked, Aws } from "../../../aws/aws.ts";
+import type { Aws } from "../../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../../aws/errors.ts";
 import type { Api, Caller } from "../../../model/api.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { ObserveRequest, Permissions, Presence, Receipt, SendContext } from "../../../model/kind.ts";
 import type { Links, Neighbours } from "../../../model/links.ts";
 import type { Change, Problem, Step } from "../../../model/step.ts";
+import type { Scalers } from "../../appautoscaling/held-capacity.ts";
 import type { StateComparison, StateInput } from "../compare/compare-state.ts";
 import type { PatchOperation } from "../compare/patch.ts";
 
@@ -39,8 +40,7 @@ export interface Inspection extends Partial<Pick<Presence, "readiness" | "create
   readonly busyWith?: string;
   readonly exclusive?: string;
   readonly replicas?: readonly string[];
-  /** The link keys of the scalable targets on it. */
-  readonly scalers?: Asked<readonly string[]>;
+  readonly scalers?: Scalers;
   readonly rootId?: string;
 }
 
@@ -78,6 +78,8 @@ export interface Edits {
 
 export interface Removal extends Partial<Pick<Step, "summary" | "loses" | "needs">> {
   readonly before?: readonly Step<Write>[];
+  /** A protection that is switched off first, because the manifest says so. */
+  readonly unprotects?: string;
   readonly problems?: readonly Problem[];
 }
 
@@ -92,6 +94,8 @@ export interface Fallback {
 export interface Profile {
   /** True if the region plays no part in where it lives. */
   readonly global?: boolean;
+  /** True if Cloud Control is known to read every resource of the type. */
+  readonly readable?: boolean;
   /** Both in the native kind's words. */
   identify?(state: JsonObject): string | undefined;
   claimOf?(identifier: string): string | undefined;
@@ -108,7 +112,8 @@ export interface Profile {
     request: Pick<ObserveRequest<unknown, unknown>, "needsMark" | "owned" | "removing" | "neighbours">,
   ): Promise<Inspection>;
   edit?(draft: Draft): Edits;
-  removal?(existing: Existing): Removal;
+  /** `successor` is the declared state of what will replace it. */
+  removal?(existing: Existing, successor?: JsonObject): Removal;
   coexists?(old: JsonObject, successor: JsonObject): boolean;
   readonly fallback?: Fallback;
   /** For the calls that go to the service itself. */

@@ -1,20 +1,19 @@
 import { isObject, type Json, type JsonObject } from "../../../model/json.ts";
-import type { Change } from "../../../model/step.ts";
-import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
+import type { Need } from "../../../model/links.ts";
+import type { Change, Problem } from "../../../model/step.ts";
+import { type Dimension, dimensionOf, type Hold, holdOn } from "../../appautoscaling/held-capacity.ts";
 import type { PatchOperation } from "../compare/patch.ts";
 import { memberOf, memberPath } from "../schema/paths.ts";
 import { isList, isMap, valueAt } from "../schema/values.ts";
 import type { Draft, Edit, Edits } from "./profile.ts";
 
 const INDEXES = "GlobalSecondaryIndexes";
+const STREAM = "StreamSpecification";
 const THROUGHPUT = "ProvisionedThroughput";
 
-interface Capacity {
+interface Capacity extends Dimension {
   readonly path: string;
   readonly units: number;
-  readonly resourceId: string;
-  /** The link key of a scalable target that would hold it. */
-  readonly key: string;
 }
 
 const mapsIn = (list: Json | undefined): JsonObject[] => (isList(list) ? list.filter(isMap) : []);
@@ -31,10 +30,7 @@ export function capacitiesIn(region: string, table: string, state: JsonObject): 
     (["Read", "Write"] as const).flatMap((unit) => {
       const units = valueAt(holder, [THROUGHPUT, `${unit}CapacityUnits`]);
       const path = `${index === undefined ? "" : `${memberPath(INDEXES, index)}.`}${THROUGHPUT}.${unit}CapacityUnits`;
-      const resourceId = scalingResourceId(table, index);
-      return units === undefined
-        ? []
-        : { path, units: Number(units), resourceId, key: targetKey(region, resourceId, scalingDimension(unit, index)) };
+      return units === undefined ? [] : { path, units: Number(units), ...dimensionOf(region, table, unit, index) };
     }),
   );
 }
@@ -46,39 +42,40 @@ function attributesOf(holder: JsonObject | undefined): string[] {
   );
 }
 
-interface Scaling {
-  /** The paths of the dimensions that a scalable target holds. */
-  readonly scaled: readonly string[];
-  /** Those whose targets this run removes. Each is ours again once that is done. */
-  readonly freed: readonly Capacity[];
+/** By path, for each dimension that has capacity now. */
+function holdsIn({ region, found, inspection, neighbours }: Draft): Map<string, Hold> {
+  const provisioned = capacitiesIn(region, found.identifier, found.properties).filter(({ units }) => units > 0);
+  return new Map(provisioned.map((one) => [one.path, holdOn(one.path, one, inspection.scalers, neighbours)]));
 }
 
-/** A scalable target owns its dimension (S3). If Auto Scaling cannot be asked, any dimension may have one. */
-function scalingOf({ region, found, inspection: { scalers }, neighbours }: Draft): Scaling {
-  const [scaled, freed]: [string[], Capacity[]] = [[], []];
-  const unasked = scalers !== undefined && "refusal" in scalers;
-  const registered = scalers && "answer" in scalers ? scalers.answer : [];
-  for (const capacity of capacitiesIn(region, found.identifier, found.properties)) {
-    const [owners, isRegistered] = [neighbours(capacity.key), registered.includes(capacity.key)];
-    if (isRegistered && owners.length > 0 && owners.every(({ fate }) => fate === "removing")) freed.push(capacity);
-    else if (capacity.units > 0 && (isRegistered || unasked || owners.some(({ assured }) => assured)))
-      scaled.push(capacity.path);
-  }
-  return { scaled, freed };
-}
-
-function freedEdit(changes: readonly Change[], freed: readonly Capacity[]): Edit {
+/** Capacity whose target this run removes is ours again once that is done. */
+function freedEdit(changes: readonly Change[], holds: ReadonlyMap<string, Hold>): Edit {
+  const needsOf = ({ path }: Change): readonly Need[] => {
+    const hold = holds.get(path);
+    return hold?.is === "free" ? hold.needs : [];
+  };
+  const freed = changes.filter((change) => needsOf(change).length > 0);
   return {
     id: "capacity",
     summary: "set the capacity that was autoscaled",
-    changes: changes.filter((change) => freed.some(({ path }) => path === change.path)),
-    needs: freed.map(({ key, path }) => ({
-      keys: [key],
-      gone: true,
-      cause: `${path} is still autoscaled`,
-      remedy: "Remove its target.",
-    })),
+    changes: freed,
+    needs: freed.flatMap(needsOf),
   };
+}
+
+function reportLeftAlone(
+  leftAlone: readonly Change[],
+  holds: ReadonlyMap<string, Hold>,
+): Pick<Edits, "problems" | "unplanned" | "notes"> {
+  const [problems, unplanned, notes]: [Problem[], Change[], string[]] = [[], [], []];
+  for (const change of leftAlone) {
+    const hold = holds.get(change.path);
+    if (hold?.is === "held") notes.push(hold.note);
+    if (hold?.is !== "unknown") continue;
+    problems.push(hold.problem);
+    unplanned.push(change);
+  }
+  return { problems, unplanned, notes };
 }
 
 /** The settings whose change may lose data go by themselves, so that the rest need not wait for consent. */
@@ -94,12 +91,9 @@ function lossyEdits(changes: readonly Change[], { desired, found: { properties: 
   };
   const retypes = changes.some(({ path }) => /^StreamSpecification(\.StreamViewType)?$/.test(path));
   return [
-    edit(
-      "stream",
-      "StreamSpecification",
-      retypes && isObject(live.StreamSpecification) && "the stream and its unread records",
-      ["StreamArn"],
-    ),
+    edit("stream", STREAM, retypes && isObject(live.StreamSpecification) && "the stream and its unread records", [
+      "StreamArn",
+    ]),
     edit(
       "recovery",
       recovery[0] ?? "",
@@ -185,8 +179,10 @@ export function editTable(draft: Draft): Edits {
   const { desired, found, inspection, compare } = draft;
   const live = found.properties;
   const leaving = desired.BillingMode === "PAY_PER_REQUEST" && live.BillingMode !== "PAY_PER_REQUEST";
-  const { scaled, freed }: Scaling = leaving ? { scaled: [], freed: [] } : scalingOf(draft);
-  const comparison = compare({ leaveAlone: (path) => scaled.includes(path) });
+  const holds = leaving ? new Map<string, Hold>() : holdsIn(draft);
+  if (inspection.replicas?.length && desired[STREAM] === undefined)
+    holds.set(STREAM, { is: "held", note: "the stream stays, since the table's replicas need it" });
+  const comparison = compare({ leaveAlone: (path) => (holds.get(path)?.is ?? "free") !== "free" });
   const { changes, leftAlone } = comparison;
 
   const retyped = changes.filter(({ path }) => /^AttributeDefinitions\[.*\]\.AttributeType$/.test(path));
@@ -205,7 +201,7 @@ export function editTable(draft: Draft): Edits {
     .map(([name]) => name);
 
   const { drops, builds } = indexEdits(changes, draft, rebuilt);
-  const apart = [...lossyEdits(changes, draft), freedEdit(changes, freed)];
+  const apart = [...lossyEdits(changes, draft), freedEdit(changes, holds)];
   const taken = [...drops, ...builds, ...apart].flatMap((edit) => edit.changes.map(({ path }) => path));
   const rest = changes.filter(
     ({ path }) => !path.startsWith("AttributeDefinitions") && !taken.some((other) => isWithin(path, other)),
@@ -216,18 +212,10 @@ export function editTable(draft: Draft): Edits {
     ...apart,
     ...builds,
   ];
-  const unasked =
-    inspection.scalers && "refusal" in inspection.scalers && leftAlone.length > 0
-      ? inspection.scalers.refusal
-      : undefined;
   return {
     comparison,
     replace,
     edits: edits.filter((edit) => edit.changes.length > 0),
-    problems: unasked && [
-      { ...unasked, cause: `capacity differs, and Auto Scaling cannot be asked whether it holds it: ${unasked.cause}` },
-    ],
-    unplanned: unasked && leftAlone,
-    notes: unasked ? [] : leftAlone.map(({ path }) => `${path} is left alone, for the scalable target that holds it`),
+    ...reportLeftAlone(leftAlone, holds),
   };
 }

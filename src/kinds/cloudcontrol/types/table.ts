@@ -1,39 +1,28 @@
 import { apiOf, askIfAllowed } from "../../../aws/aws.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { readScalers } from "../../appautoscaling/held-capacity.ts";
 import { SCALING_READS } from "../../appautoscaling/permissions.ts";
-import { AUTO_SCALING, describeTargets } from "../../appautoscaling/service.ts";
 import { DYNAMODB, describeTable } from "../../dynamodb/service.ts";
 import { activityOf, readinessOf } from "../../dynamodb/table/activity.ts";
 import { fingerprintOf, liveTableFrom } from "../../dynamodb/table/live.ts";
-import { capacityKey, replicaKey, scalingResourceId, tableKey, targetKey } from "../../shared/link-keys.ts";
+import { capacityKey, replicaKey, scalingResourceId, tableKey } from "../../shared/link-keys.ts";
 import { actionsOf, together } from "../../shared/permissions.ts";
-import { type Existing, type Inspection, type Profile, type Removal, textIn, type Vantage } from "./profile.ts";
+import { type Existing, type Profile, type Removal, textIn } from "./profile.ts";
 import { capacitiesIn, editTable, indexesIn } from "./table-edits.ts";
 
+const PROTECTION = "DeletionProtectionEnabled";
 const ACTIONS = { create: "CreateTable", read: "DescribeTable", update: "UpdateTable", delete: "DeleteTable" };
 
-async function readScalers({ aws, region, caller }: Vantage, ResourceIds: string[]): Promise<Inspection["scalers"]> {
-  const filter = { ServiceNamespace: "dynamodb" as const, ResourceIds: [...new Set(ResourceIds)] };
-  const asked = await askIfAllowed(describeTargets(aws.channel(AUTO_SCALING, region), filter, caller));
-  if ("refusal" in asked) return asked;
-  return {
-    answer: asked.answer.map((target) => targetKey(region, target.ResourceId ?? "", target.ScalableDimension ?? "")),
-  };
-}
-
-const inspect: Profile["inspect"] = async (vantage, { identifier: name, properties }, request) => {
-  const { aws, region, caller, state } = vantage;
+const inspect: Profile["inspect"] = async (
+  { aws, region, caller, state },
+  { identifier: name, properties },
+  request,
+) => {
   const live = new Map(capacitiesIn(region, name, properties).map(({ path, units }) => [path, units]));
-  const unexplained = capacitiesIn(region, name, state).filter(
-    ({ path, units, key }) =>
-      live.get(path) && live.get(path) !== units && !request.neighbours(key).some(({ assured }) => assured),
+  const differing = capacitiesIn(region, name, state).filter(
+    ({ path, units }) => live.get(path) && live.get(path) !== units,
   );
-  const scalers =
-    unexplained.length > 0 && !request.removing
-      ? await readScalers(
-          vantage,
-          unexplained.map(({ resourceId }) => resourceId),
-        )
-      : undefined;
+  const scalers = request.removing ? undefined : await readScalers(aws, region, differing, { ...request, caller });
   // Only a table that may be written to needs more than Cloud Control tells.
   const managed = request.needsMark || request.owned.length > 0;
   const asked = managed ? await askIfAllowed(describeTable(aws, region, name, caller)) : undefined;
@@ -51,14 +40,21 @@ const inspect: Profile["inspect"] = async (vantage, { identifier: name, properti
   };
 };
 
-function removal({ found: { identifier: name, properties }, inspection }: Existing): Removal {
+function removal(
+  { found: { identifier: name, properties }, inspection }: Existing,
+  successor: JsonObject = {},
+): Removal {
   const protection = {
     cause: `table ${name} has deletion protection on`,
-    remedy: "To lift it, apply the manifest with DeletionProtectionEnabled: false.",
+    remedy: `To lift it, apply the manifest with ${PROTECTION}: false.`,
   };
+  const isProtected = String(properties[PROTECTION]) === "true";
+  // Never unprotect implicitly (D20): only this table's own manifest may.
+  const isLifted = successor.TableName === name && String(successor[PROTECTION]) === "false";
   return {
     loses: "the table and every item in it",
-    problems: String(properties.DeletionProtectionEnabled) === "true" ? [protection] : [],
+    problems: isProtected && !isLifted ? [protection] : [],
+    unprotects: isProtected ? PROTECTION : undefined,
     needs: inspection.replicas?.map((region) => ({
       keys: [replicaKey(region, name)],
       gone: true,
@@ -69,6 +65,7 @@ function removal({ found: { identifier: name, properties }, inspection }: Existi
 }
 
 export const tableProfile: Profile = {
+  readable: true,
   claimOf: (name) => `table ${name}`,
   links: (region, state) => {
     const name = textIn(state, "TableName");

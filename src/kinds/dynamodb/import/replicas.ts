@@ -10,7 +10,7 @@ import { TABLE } from "../table/spec.ts";
 import { customersKeyOf } from "./keys.ts";
 import type { TableScaling, TableScalings } from "./table-scaling.ts";
 
-export interface Origin {
+interface Origin {
   readonly description: TableDescription;
   readonly table: LiveTable;
   readonly scaling: readonly TableScaling[];

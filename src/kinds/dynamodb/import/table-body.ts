@@ -3,11 +3,10 @@ import { type Body, unlessEmpty } from "../../shared/import/manifests.ts";
 import type { LiveTable } from "../table/live.ts";
 import { warmBaseline } from "../table/requests.ts";
 import type { Index, Keys, Throughput } from "../table/spec.ts";
+import { DEFAULT_RECOVERY_DAYS } from "../table/spec.ts";
 
 /** Whether a scalable target holds that capacity of the table, or of one index. */
 export type IsScaled = (unit: "Read" | "Write", index?: string) => boolean;
-
-const DEFAULT_RECOVERY_DAYS = 35;
 
 function keysOf({ hash, range }: Keys = { hash: [], range: [] }): JsonObject {
   if (hash.length <= 1 && range.length <= 1) return { hashKey: hash[0], rangeKey: range[0] };

@@ -1,4 +1,5 @@
 import { ListTablesCommand, type TableDescription } from "@aws-sdk/client-dynamodb";
+import { allPages } from "../../../aws/paging.ts";
 import { Failure } from "../../../model/failure.ts";
 import type { Sketch } from "../../shared/import/manifests.ts";
 import type { Source, Survey } from "../../shared/import/survey.ts";
@@ -16,14 +17,12 @@ const NOT_READ =
   "resource policies, Kinesis destinations, Contributor Insights and scheduled scaling actions are not read, and stay as they are";
 
 async function listTables({ aws, region, caller }: Survey): Promise<string[]> {
-  const names: string[] = [];
-  let ExclusiveStartTableName: string | undefined;
-  do {
+  const read = async (ExclusiveStartTableName?: string): Promise<{ names?: string[]; NextToken?: string }> => {
     const command = new ListTablesCommand({ ExclusiveStartTableName });
     const page = await aws.channel(DYNAMODB, region).read("ListTables", caller, (client) => client.send(command));
-    names.push(...(page.TableNames ?? []));
-    ExclusiveStartTableName = page.LastEvaluatedTableName;
-  } while (ExclusiveStartTableName);
+    return { names: page.TableNames, NextToken: page.LastEvaluatedTableName };
+  };
+  const names = await allPages(read, (page) => page.names);
   return names.sort();
 }
 

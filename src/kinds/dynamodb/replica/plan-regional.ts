@@ -23,7 +23,7 @@ export function replicaFields({ key, tableClass, recovery, deletionProtection, t
 }
 
 /** The settings of a replica that has just been made. Its create call carries only the key and the class. */
-export function asCreated({ region, key, tableClass }: ReplicaSpec): ReplicaSpec {
+function asCreated({ region, key, tableClass }: ReplicaSpec): ReplicaSpec {
   return { region, key, tableClass, recovery: false, deletionProtection: false, tags: {} };
 }
 
@@ -46,7 +46,7 @@ function settingsOf(declared: ReplicaSpec, { entry, table }: Member): ReplicaSpe
   };
 }
 
-export interface RegionalRequest {
+interface RegionalRequest {
   readonly source: SourceName;
   readonly spec: ReplicaSpec;
   readonly initial: ReplicaSpec;
@@ -58,40 +58,18 @@ export interface RegionalRequest {
   readonly plansKey: boolean;
 }
 
-/** Paths and step ids are the replica's own; an inline entry puts its prefix on them. */
-export function planRegional({
-  source,
-  spec,
-  initial,
-  member,
-  owned,
-  creating,
-  plansKey,
-}: RegionalRequest): Plan<Write> {
-  const wanted = creating ? initial : spec;
-  const { region } = spec;
-  const live = settingsOf(wanted, member);
-  const comparison = new Comparison(
-    replicaFields(wanted),
-    replicaFields(initial),
-    replicaFields(live),
-    owned,
-    replicaFields(spec),
-  );
-  const TableName = source.name;
-  const tagging: Plan<Write> = live.tags
-    ? planTagChanges(
-        comparison,
-        { declared: wanted.tags, live: live.tags },
-        taggerOf({ arn: member.table?.arn, region }),
-      )
-    : { steps: [] };
-  const steps: TableStep[] = tagging.steps.map((step) => ({ ...step, summary: `${step.summary} in ${region}` }));
+function settingSteps(
+  { source, plansKey }: RegionalRequest,
+  comparison: Comparison,
+  wanted: ReplicaSpec,
+  live: ReplicaSpec,
+): TableStep[] {
+  const [TableName, steps]: [string, TableStep[]] = [source.name, []];
   const add = (change: Change | undefined, write: Write, details: Omit<StepDetails, "changes">): void => {
     if (change) steps.push(stepOf(write, { ...details, changes: [change], claims: comparison.claims([change]) }));
   };
 
-  const { deletionProtection: DeletionProtectionEnabled, recovery, key, tableClass } = wanted;
+  const { region, deletionProtection: DeletionProtectionEnabled, recovery, key, tableClass } = wanted;
   add(
     comparison.change("deletionProtectionEnabled"),
     { action: "UpdateTable", region, input: { TableName, DeletionProtectionEnabled } },
@@ -126,12 +104,39 @@ export function planRegional({
       id: "key",
       summary: `encrypt with ${key} in ${region}`,
     });
+  return steps;
+}
+
+/** Paths and step ids are the replica's own; an inline entry puts its prefix on them. */
+export function planRegional(request: RegionalRequest): Plan<Write> {
+  const { spec, initial, member, owned, creating } = request;
+  const wanted = creating ? initial : spec;
+  const { region } = spec;
+  const live = settingsOf(wanted, member);
+  const comparison = new Comparison(
+    replicaFields(wanted),
+    replicaFields(initial),
+    replicaFields(live),
+    owned,
+    replicaFields(spec),
+  );
+  const tagging: Plan<Write> = live.tags
+    ? planTagChanges(
+        comparison,
+        { declared: wanted.tags, live: live.tags },
+        taggerOf({ arn: member.table?.arn, region }),
+      )
+    : { steps: [] };
+  const steps: TableStep[] = [
+    ...tagging.steps.map((step) => ({ ...step, summary: `${step.summary} in ${region}` })),
+    ...settingSteps(request, comparison, wanted, live),
+  ];
 
   const { alias, unread = [] } = member.table ?? {};
   const problems: Problem[] = [...unread, ...(tagging.problems ?? [])];
   if (alias?.state === "missing")
     problems.push({
-      cause: `the KMS key ${key} does not exist in ${region}`,
+      cause: `the KMS key ${wanted.key} does not exist in ${region}`,
       remedy: "Create it, or correct kmsKeyArn.",
     });
   const notes =

@@ -101,7 +101,8 @@ function planChanges(request: Request, { source, member }: LiveReplica): Plan<Wr
     creating: createdAt !== undefined,
     plansKey: true,
   });
-  const busySource = source && plan.steps.length > 0 ? activityOf(source) : undefined;
+  // A table that is being deleted lists its replicas to the last, and then leaves them standing alone.
+  const busySource = source && (plan.steps.length > 0 || source.status === "DELETING") ? activityOf(source) : undefined;
   const unseen = member.table ? undefined : `the table in ${spec.region} to show`;
   return {
     ...plan,

@@ -80,3 +80,8 @@ export function fieldsOf(table: TableSpec): Fields {
     ...tagFields(table.tags),
   ]);
 }
+
+export const CAPACITY_MEMBERS = [
+  ["Read", "readCapacity"],
+  ["Write", "writeCapacity"],
+] as const;

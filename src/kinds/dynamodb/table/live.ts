@@ -8,6 +8,7 @@ import type { Asked } from "../../../aws/aws.ts";
 import type { AliasTarget } from "../../../aws/kms.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Problem } from "../../../model/step.ts";
+import type { Scalers } from "../../appautoscaling/held-capacity.ts";
 import type { Member } from "../replica/member.ts";
 import { indexValue } from "./fields.ts";
 import {
@@ -53,8 +54,7 @@ export interface LiveTable extends TableSpec, LiveThroughput, Settings {
   readonly replicas: readonly ReplicaEntry[];
   /** The regions of our inline replicas. */
   readonly members?: Readonly<Record<string, Member>>;
-  /** The link keys of its scalable targets. Asked only when capacity differs. */
-  readonly scalers?: Asked<readonly string[]>;
+  readonly scalers?: Scalers;
   /** The resource ids whose writes have a scaling policy. Asked only before adding a replica. */
   readonly writeScaled?: Asked<readonly string[]>;
   readonly fingerprint?: string;

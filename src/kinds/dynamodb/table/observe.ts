@@ -1,47 +1,26 @@
-import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
+import type { Aws } from "../../../aws/aws.ts";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
-import { AUTO_SCALING, describeTargets } from "../../appautoscaling/service.ts";
-import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
+import { type Dimension, dimensionOf, readScalers } from "../../appautoscaling/held-capacity.ts";
 import { signsIn } from "../../shared/tags.ts";
 import { type Member, observeMember, observeWriteScaling } from "../replica/member.ts";
 import { activityOf, readinessOf } from "./activity.ts";
-import { ownedWithin, replicaPath } from "./fields.ts";
+import { CAPACITY_MEMBERS, ownedWithin, replicaPath } from "./fields.ts";
 import { atProviderOf, type LiveTable } from "./live.ts";
 import { readTable } from "./read.ts";
 import { inRegion, named, type TableSpec, type Throughput } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
 
-/** Asks Auto Scaling only about capacity that differs, and that no Target in our own files accounts for. */
-async function observeScalers(
-  aws: Aws,
-  table: LiveTable,
-  { spec, neighbours, caller }: Request,
-): Promise<LiveTable["scalers"]> {
-  const differs = (declared: Throughput | undefined, live: Throughput, index?: string): boolean =>
-    (["Read", "Write"] as const).some((unit) => {
-      const member = unit === "Read" ? "readCapacity" : "writeCapacity";
-      if (declared?.[member] === undefined || live[member] === undefined || declared[member] === live[member])
-        return false;
-      const key = targetKey(table.region, scalingResourceId(table.name, index), scalingDimension(unit, index));
-      return !neighbours(key).some(({ assured }) => assured);
-    });
-  const indexes = table.globalIndexes.filter((index) =>
-    differs(named(spec.globalIndexes, index.name), index, index.name),
-  );
-  const ResourceIds = [...(differs(spec, table) ? [undefined] : []), ...indexes.map(({ name }) => name)].map((index) =>
-    scalingResourceId(table.name, index),
-  );
-  if (ResourceIds.length === 0) return undefined;
-  const asked = await askIfAllowed(
-    describeTargets(aws.channel(AUTO_SCALING, table.region), { ServiceNamespace: "dynamodb", ResourceIds }, caller),
-  );
-  if ("refusal" in asked) return asked;
-  return {
-    answer: asked.answer.map(({ ResourceId = "", ScalableDimension = "" }) =>
-      targetKey(table.region, ResourceId, ScalableDimension),
-    ),
-  };
+function differingCapacity(table: LiveTable, spec: TableSpec): Dimension[] {
+  const within = (declared: Throughput | undefined, live: Throughput, index?: string): Dimension[] =>
+    CAPACITY_MEMBERS.filter(
+      ([, member]) =>
+        declared?.[member] !== undefined && live[member] !== undefined && declared[member] !== live[member],
+    ).map(([unit]) => dimensionOf(table.region, table.name, unit, index));
+  return [
+    ...within(spec, table),
+    ...table.globalIndexes.flatMap((index) => within(named(spec.globalIndexes, index.name), index, index.name)),
+  ];
 }
 
 /** Reads the regions of the replicas that the manifest or the ownership record names, and of no other. */
@@ -76,7 +55,7 @@ async function withSurroundings(aws: Aws, table: LiveTable, request: Request): P
   return {
     ...table,
     members,
-    scalers: known?.scalers ?? (await observeScalers(aws, table, request)),
+    scalers: known?.scalers ?? (await readScalers(aws, table.region, differingCapacity(table, spec), request)),
     writeScaled: adding ? (known?.writeScaled ?? (await observeWriteScaling(aws, table, caller))) : undefined,
   };
 }

@@ -26,7 +26,7 @@ export function replicaOwner({ name }: LiveTable, region: string, neighbours: Ne
 }
 
 /** The inline entries that this table acts on. */
-export function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: Draft): ReplicaSpec[] {
+function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: Draft): ReplicaSpec[] {
   const entries = createdAt === undefined ? spec.replicas : initial.replicas;
   return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.fate !== "managed");
 }

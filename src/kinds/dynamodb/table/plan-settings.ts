@@ -4,10 +4,10 @@ import type { Write } from "../service.ts";
 import type { Draft } from "./draft.ts";
 import { departuresOf } from "./plan-replicas.ts";
 import { recoveryWrite, taggerOf } from "./requests.ts";
+import { DEFAULT_RECOVERY_DAYS } from "./spec.ts";
 
 // Each function here plans one setting. A protection is never reset: removed from the manifest, it is let go.
 
-const DEFAULT_RECOVERY_DAYS = 35;
 /** For this long after we create a table, enabling TTL is part of creating it. Later it may hold items that would expire. */
 const NEW_TABLE_AGE = HOUR;
 

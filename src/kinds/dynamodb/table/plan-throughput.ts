@@ -2,9 +2,9 @@ import type { UpdateGlobalSecondaryIndexAction } from "@aws-sdk/client-dynamodb"
 import { DAY, HOUR } from "../../../model/clock.ts";
 import type { Need } from "../../../model/links.ts";
 import type { Change } from "../../../model/step.ts";
-import { scalingDimension, scalingResourceId, targetKey } from "../../shared/link-keys.ts";
+import { dimensionOf, holdOn } from "../../appautoscaling/held-capacity.ts";
 import type { Draft, StepDetails, TableStep } from "./draft.ts";
-import { globalIndexPath, THROUGHPUT_PATHS } from "./fields.ts";
+import { CAPACITY_MEMBERS, globalIndexPath, THROUGHPUT_PATHS } from "./fields.ts";
 import type { LiveIndex, LiveThroughput } from "./live.ts";
 import { dropStepId, type IndexWork } from "./plan-indexes.ts";
 import { capacityOf, hasCapacity, warmBaseline } from "./requests.ts";
@@ -112,43 +112,20 @@ function decreaseQuota({ decreasesToday = 0, lastDecreaseAt }: LiveThroughput, n
   return at > now ? { at, reason: "AWS allows four decreases a day, then one an hour" } : undefined;
 }
 
-/** The capacity changes that are ours to make. A scalable target holds its dimension, whoever registered it (S3). */
+/** The capacity changes that are ours to make. */
 function unscaledChanges(draft: Draft, { indexName, pathOf }: Part): { changes: Change[]; needs: Need[] } {
   const { live, comparison, request } = draft;
-  const resourceId = scalingResourceId(live.name, indexName);
   const result = { changes: [] as Change[], needs: [] as Need[] };
-  for (const [unit, member] of [
-    ["Read", "readCapacity"],
-    ["Write", "writeCapacity"],
-  ] as const) {
+  for (const [unit, member] of CAPACITY_MEMBERS) {
     const change = comparison.change(pathOf(member));
     if (!change) continue;
-    const key = targetKey(live.region, resourceId, scalingDimension(unit, indexName));
-    const owners = request.neighbours(key);
-    const registered = live.scalers !== undefined && "answer" in live.scalers && live.scalers.answer.includes(key);
-    const holder = owners.find(({ fate, assured }) => assured || (registered && fate !== "removing"));
-    if (holder || (registered && owners.length === 0)) {
-      draft.notes.push(
-        `${change.path} is left alone, for ${holder?.address ?? `the scalable target on ${resourceId}`}`,
-      );
-    } else if (live.scalers && "refusal" in live.scalers) {
-      const { cause, remedy } = live.scalers.refusal;
-      draft.refuse(
-        {
-          cause: `${change.path} is left alone, since Auto Scaling cannot be asked whether it holds it: ${cause}`,
-          remedy,
-        },
-        [change],
-      );
-    } else {
+    const dimension = dimensionOf(live.region, live.name, unit, indexName);
+    const hold = holdOn(change.path, dimension, live.scalers, request.neighbours);
+    if (hold.is === "held") draft.notes.push(hold.note);
+    else if (hold.is === "unknown") draft.refuse(hold.problem, [change]);
+    else {
       result.changes.push(change);
-      if (registered)
-        result.needs.push({
-          keys: [key],
-          gone: true,
-          cause: `${change.path} is still autoscaled`,
-          remedy: "Remove its target.",
-        });
+      result.needs.push(...hold.needs);
     }
   }
   return result;

@@ -5,6 +5,7 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import { isKeyAlias, resolveAlias } from "../../../aws/kms.ts";
+import { allPages } from "../../../aws/paging.ts";
 import type { Caller } from "../../../model/api.ts";
 import { MINUTE } from "../../../model/clock.ts";
 import type { ObserveRequest } from "../../../model/kind.ts";
@@ -13,7 +14,7 @@ import { ownsTags, type Tags } from "../../shared/tags.ts";
 import { DYNAMODB, type DynamoDb, describeTable } from "../service.ts";
 import { activityOf, readinessOf } from "./activity.ts";
 import { type LiveTable, liveTableFrom, type Settings } from "./live.ts";
-import type { TableSpec } from "./spec.ts";
+import { DEFAULT_RECOVERY_DAYS, type TableSpec } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
 
@@ -21,15 +22,14 @@ type Request = ObserveRequest<TableSpec, LiveTable>;
 const SETTINGS_LIFE = MINUTE;
 
 export async function readTags(dynamodb: DynamoDb, ResourceArn: string, caller: Caller): Promise<Tags> {
-  const tags: [string, string][] = [];
-  let NextToken: string | undefined;
-  do {
-    const command = new ListTagsOfResourceCommand({ ResourceArn, NextToken });
-    const page = await dynamodb.read("ListTagsOfResource", caller, (client) => client.send(command));
-    for (const { Key = "", Value = "" } of page.Tags ?? []) tags.push([Key, Value]);
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return Object.fromEntries(tags);
+  const tags = await allPages(
+    (NextToken) =>
+      dynamodb.read("ListTagsOfResource", caller, (client) =>
+        client.send(new ListTagsOfResourceCommand({ ResourceArn, NextToken })),
+      ),
+    (page) => page.Tags,
+  );
+  return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 
 export async function readTtl(dynamodb: DynamoDb, TableName: string, caller: Caller): Promise<TableSpec["ttl"]> {
@@ -49,7 +49,7 @@ export async function readRecovery(
   // ContinuousBackupsStatus is ENABLED on every table (D19).
   const recovery = reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
   const enabled = recovery?.PointInTimeRecoveryStatus === "ENABLED";
-  return { enabled, days: enabled ? (recovery.RecoveryPeriodInDays ?? 35) : undefined };
+  return { enabled, days: enabled ? (recovery.RecoveryPeriodInDays ?? DEFAULT_RECOVERY_DAYS) : undefined };
 }
 
 /** Reads only the settings that the manifest or the ownership record makes relevant. */

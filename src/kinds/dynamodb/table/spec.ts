@@ -89,3 +89,5 @@ export function byName(a: Index, b: Index): number {
 export function inRegion<T extends ReplicaSpec>(replicas: readonly T[], region: string): T | undefined {
   return replicas.find((replica) => replica.region === region);
 }
+
+export const DEFAULT_RECOVERY_DAYS = 35;

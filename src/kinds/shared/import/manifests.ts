@@ -2,7 +2,7 @@ import { EXTERNAL_NAME } from "../../../manifests/annotations.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { type Nameable, nameKey, objectNamesOf } from "./names.ts";
 
-export type ImportDialect = "evenkeel" | "crossplane" | "crossplane-v2";
+type ImportDialect = "evenkeel" | "crossplane" | "crossplane-v2";
 
 export interface Style {
   readonly dialect: ImportDialect;

@@ -26,7 +26,7 @@ export interface Source {
   read(survey: Survey): Promise<Sketch[]>;
 }
 
-export interface SurveyOptions {
+interface SurveyOptions {
   readonly aws: Aws;
   readonly caller: Caller;
   readonly region: string;

@@ -26,7 +26,7 @@ function translated({ code, message, status }: AwsError, service: string): Handl
 }
 
 /** The reply is in wire form: `Reply` says what the caller knows of it. */
-export type NativeCall = <Reply = unknown>(context: Context, action: string, input: object) => Reply;
+type NativeCall = <Reply = unknown>(context: Context, action: string, input: object) => Reply;
 
 /** A handler's calls meet the service's rules and share its clients' rates, but are neither logged nor faulted. */
 function caller(service: string, operations: Service): NativeCall {
