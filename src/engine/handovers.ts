@@ -4,7 +4,7 @@ import { heldClaimOf, type Located, scopeOf } from "./claims.ts";
 import { declare } from "./declare.ts";
 import { newHolding } from "./ownership.ts";
 import { isDeletable } from "./relations.ts";
-import { reinstatements } from "./retirement.ts";
+import { reinstatements, reversals } from "./retirement.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Ownership that passes from one record to another, with no change in AWS. */
@@ -122,6 +122,7 @@ export function handOver(runtime: Runtime, located: readonly Located[], records:
     return handovers.length > before;
   };
   make(reinstatements(records));
+  make(reversals(located, records));
   // One rename can free a manifest to take over another record.
   while (make(renames(located, records)));
   make(aliasRenames(located, records));

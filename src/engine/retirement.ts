@@ -1,5 +1,6 @@
 import type { Address } from "../model/address.ts";
 import type { Holding, ResourceRecord } from "../model/record.ts";
+import { heldClaimOf, type Located } from "./claims.ts";
 import type { Handover } from "./handovers.ts";
 
 // When a successor is made first, the old incarnation gets a record of its own, and is removed like any other.
@@ -29,5 +30,24 @@ export function* reinstatements(records: ReadonlyMap<Address, ResourceRecord>): 
     if (main.holding && main.holding.intentId !== holding.intentId && !cameToNothing(main.holding)) continue;
     const taker = { ...main, holding, status: { ...main.status, atProvider: status.atProvider } };
     yield { from: address, to: main.address, giver: undefined, taker };
+  }
+}
+
+/**
+ * A manifest that names its old incarnation again, after the successor was made, sets the successor aside. That frees
+ * its record to take the old one back.
+ */
+export function* reversals(
+  located: readonly Located[],
+  records: ReadonlyMap<Address, ResourceRecord>,
+): Generator<Handover> {
+  const retired = [...records.values()].filter(({ replacedBy }) => replacedBy !== undefined);
+  for (const { resource, claim } of located) {
+    const main = records.get(resource.address);
+    if (!main?.holding || claim === undefined || heldClaimOf(main) === claim) continue;
+    if (!retired.some((old) => old.replacedBy === main.address && heldClaimOf(old) === claim)) continue;
+    // Nobody has agreed to this one's deletion, so its digest must match no spec.
+    const taker = { ...retiredRecordOf(main, main.holding), specDigest: "" };
+    yield { from: main.address, to: taker.address, giver: { ...main, holding: undefined }, taker };
   }
 }

@@ -233,6 +233,26 @@ describe("a replacement", () => {
     }
   });
 
+  it("that is undone while both stand keeps the original, wherever it is killed, and deletes the other only with consent", async () => {
+    const start = rigWithTypes();
+    await start.settle([database()]);
+    const [original] = propertiesOf(start);
+    const effect = { error: { code: "AccessDeniedException", message: "no" } };
+    const mend = start.sandbox.addFault({ match: { action: "DeleteResource" }, effect });
+    await start.apply([database({ Name: "store" })], { allowDestroy: "*" });
+    mend();
+    for (let killAt = 0, killed = true; killed; killAt++) {
+      const rig = start.fork();
+      ({ killed } = await rig.apply([database()], { killAt }));
+      expect([(await rig.apply([database()])).problems, propertiesOf(rig).length]).toEqual([
+        expect.stringContaining("consent"),
+        2,
+      ]);
+      await rig.settle([database()], { allowDestroy: "*" });
+      expect(propertiesOf(rig), `killed at ${killAt}`).toEqual([original]);
+    }
+  });
+
   it("whose successor is only half built keeps the original until consent is given again", async () => {
     const rig = rigWithTypes();
     await rig.settle([database()]);

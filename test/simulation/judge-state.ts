@@ -50,6 +50,8 @@ function whyItStays(slot: Slot, facts: Facts, history: History): string | undefi
   if (facts.has(`${slot} locked`)) return "it has deletion protection";
   if (history.has(`${slot} copy`)) return "someone else has a replica of it";
   if (history.has(`${slot} child`)) return "someone else has a unit in it";
+  // An old unit waits in line as its manifest says, though that may be about its successor.
+  if (slot === "top" && history.has("apps child")) return "something in it stays";
   const inside = (["shop", "audit", "apps"] as const).filter(
     (one) => facts.get(`${one} parent`) === slot || [one, `${one} twin`].some((unit) => facts.get(unit) === `/${slot}`),
   );
