@@ -198,7 +198,7 @@ async function act(
   readAt: number,
 ): Promise<Outcome | undefined> {
   const { runtime, job, scratch } = pass;
-  const agreed = record.replacedBy !== undefined && isDeletionAgreed(record, pass.ledger.get(record.replacedBy));
+  const agreed = job.successor !== undefined && isDeletionAgreed(record, pass.ledger.get(job.successor));
   const lacksConsent =
     !agreed &&
     !assessment.unadopted &&

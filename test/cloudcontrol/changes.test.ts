@@ -253,6 +253,13 @@ describe("a replacement", () => {
     }
   });
 
+  it("that is cut short, and then pruned, keeps the original until consent is given again", async () => {
+    const rig = rigWithTypes();
+    await rig.settle([database()]);
+    await rig.apply([database({ Name: "store" })], { allowDestroy: "*", killAfter: ({ write }) => write });
+    expect([(await rig.apply([], { prune: true })).writes, propertiesOf(rig).length]).toEqual([[], 2]);
+  });
+
   it("whose successor is only half built keeps the original until consent is given again", async () => {
     const rig = rigWithTypes();
     await rig.settle([database()]);

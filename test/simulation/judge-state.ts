@@ -50,8 +50,6 @@ function whyItStays(slot: Slot, facts: Facts, history: History): string | undefi
   if (facts.has(`${slot} locked`)) return "it has deletion protection";
   if (history.has(`${slot} copy`)) return "someone else has a replica of it";
   if (history.has(`${slot} child`)) return "someone else has a unit in it";
-  // An old unit waits in line as its manifest says, though that may be about its successor.
-  if (slot === "top" && history.has("apps child")) return "something in it stays";
   const inside = (["shop", "audit", "apps"] as const).filter(
     (one) => facts.get(`${one} parent`) === slot || [one, `${one} twin`].some((unit) => facts.get(unit) === `/${slot}`),
   );
@@ -85,6 +83,8 @@ function excuseOf(slot: Slot, facts: Facts, history: History): string | undefine
     (thing) => facts.has(`${thing} twin`) || (facts.has(thing) && facts.get(thing) !== wanted.get(thing)),
   );
   if (!isOutdated || slot === "guard") return undefined;
+  const isPinned = (account: "shop" | "audit") => history.stack[account]?.policy === "no-update" && facts.get(`${account} parent`) === slot;
+  if (isPinned("shop") || isPinned("audit")) return "a policy forbids moving its account";
   if (settings.replica === "separate" && facts.has(`${slot} replica ${AWAY}`)) return "a TableReplica keeps it";
   const unlocked = new Map([...facts].filter(([fact]) => fact !== `${slot} locked` || wanted.get(fact)));
   return whyItStays(slot, unlocked, history);
@@ -105,6 +105,9 @@ function straysOf(slot: Slot, facts: Facts, history: History): string[] {
 
 /** Where the evidence has gone, the docs say that evenkeel stops and asks. */
 function excuseOfDoubt(slot: Slot, problems: string, facts: Facts, history: History): string | undefined {
+  // A unit goes before the parent that its manifest last named, even if it was never made there.
+  if (slot === "top" && /apps\S* \(which did not/.test(problems) && whyItStays("apps", facts, history))
+    return "something in it stays";
   if (history.hasUnmarkedRemains && /ledger|database/.test(slot) && /^$|already exists/.test(problems))
     return "a create failed unseen, and what it left has no tag";
   if (!history.deleted.has(slot)) return undefined;
