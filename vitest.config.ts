@@ -8,6 +8,8 @@ export default defineConfig({
     maxWorkers: Math.max(3, availableParallelism() - 1),
     // Loading the SDK and the kinds afresh for each file would take minutes.
     isolate: false,
+    // Nearly all that a run allocates dies young.
+    execArgv: ["--max-semi-space-size=64"],
     unstubEnvs: true,
     testTimeout: 300_000,
     hookTimeout: 300_000,

@@ -6,7 +6,7 @@ import { Failure } from "../model/failure.ts";
 import type { Place } from "../model/place.ts";
 import type { Problem } from "../model/step.ts";
 import { type AwsError, failureOf, responseOf, type Verdict } from "./errors.ts";
-import { IN_PROCESS_SETTINGS } from "./in-process.ts";
+import { IN_PROCESS_IDLE_STEPS, IN_PROCESS_SETTINGS } from "./in-process.ts";
 import { partitionKeyOf } from "./region.ts";
 
 type ClientConfig = Pick<
@@ -16,6 +16,7 @@ type ClientConfig = Pick<
 
 interface SdkClient {
   readonly config: { readonly serviceId?: string; serviceConfiguredEndpoint?(): Promise<string | undefined> };
+  readonly middlewareStack: { remove(name: string): boolean };
   destroy(): void;
 }
 
@@ -231,13 +232,9 @@ export class Aws {
     let connection = this.#connections.get(key) as Connection<Client> | undefined;
     if (!connection) {
       const endpoint = this.#config.endpoint ?? this.#patternedUrl(service, region);
-      connection = {
-        service,
-        region,
-        endpoint,
-        client: service.createClient({ ...this.#config, region, endpoint }),
-        hasAnswered: false,
-      };
+      const client = service.createClient({ ...this.#config, region, endpoint });
+      for (const name of this.#options.inProcess ? IN_PROCESS_IDLE_STEPS : []) client.middlewareStack.remove(name);
+      connection = { service, region, endpoint, client, hasAnswered: false };
       this.#connections.set(key, connection);
     }
     return connection;

@@ -1,3 +1,11 @@
+/** A sandbox in this process reads none of the headers that these steps of the SDK add. */
+export const IN_PROCESS_IDLE_STEPS = [
+  "getUserAgentMiddleware",
+  "recursionDetectionMiddleware",
+  "contentLengthMiddleware",
+  "hostHeaderMiddleware",
+];
+
 interface Scope {
   readonly region: string;
   readonly service: string;
@@ -30,6 +38,4 @@ export const IN_PROCESS_SETTINGS: object = {
   disableClockSkewCorrection: true,
   accountIdEndpointMode: "disabled",
   authSchemePreference: [],
-  userAgentAppId: "sandbox",
-  defaultUserAgentProvider: async () => [],
 };

@@ -83,7 +83,8 @@ function excuseOf(slot: Slot, facts: Facts, history: History): string | undefine
     (thing) => facts.has(`${thing} twin`) || (facts.has(thing) && facts.get(thing) !== wanted.get(thing)),
   );
   if (!isOutdated || slot === "guard") return undefined;
-  const isPinned = (account: "shop" | "audit") => history.stack[account]?.policy === "no-update" && facts.get(`${account} parent`) === slot;
+  const isPinned = (account: "shop" | "audit") =>
+    history.stack[account]?.policy === "no-update" && facts.get(`${account} parent`) === slot;
   if (isPinned("shop") || isPinned("audit")) return "a policy forbids moving its account";
   if (settings.replica === "separate" && facts.has(`${slot} replica ${AWAY}`)) return "a TableReplica keeps it";
   const unlocked = new Map([...facts].filter(([fact]) => fact !== `${slot} locked` || wanted.get(fact)));

@@ -2,7 +2,8 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
-import { attempt, scenarioOf, shrink, transcriptOf } from "./search.ts";
+import { scenarioOf } from "./scenario.ts";
+import { attempt, shrink, transcriptOf } from "./search.ts";
 
 interface Share {
   from: number;

@@ -118,7 +118,7 @@ function roundOf(cast: Slot[]) {
   });
 }
 
-function scenarioOf(cast: Slot[]) {
+function scenariosOf(cast: Slot[]) {
   return fc.record({
     ownerTag: pick(true, true, true, true, false),
     quirks: fc.record(
@@ -135,7 +135,9 @@ function scenarioOf(cast: Slot[]) {
   });
 }
 
-export const anyScenario = fc.oneof(...CASTS.map(scenarioOf));
+const anyScenario = fc.oneof(...CASTS.map(scenariosOf));
+
+export const scenarioOf = (seed: number): Scenario => fc.sample(anyScenario, { seed, numRuns: 1, unbiased: true })[0];
 
 export type Scenario = ValueOf<typeof anyScenario>;
 export type Round = Scenario["rounds"][number];

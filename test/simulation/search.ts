@@ -1,10 +1,7 @@
-import fc from "fast-check";
 import { SECOND } from "../../src/model/clock.ts";
 import { Play } from "./play.ts";
-import { anyScenario, type Scenario } from "./scenario.ts";
+import type { Scenario } from "./scenario.ts";
 import { Violation } from "./violation.ts";
-
-export const scenarioOf = (seed: number): Scenario => fc.sample(anyScenario, { seed, numRuns: 1, unbiased: true })[0];
 
 export async function attempt(scenario: Scenario): Promise<{ play: Play; error?: Error }> {
   const play = new Play(scenario);

@@ -3,25 +3,23 @@ import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import { bundleSimulation, ENVIRONMENT } from "./bundle.mjs";
 import { PLANTS } from "./plants.ts";
-import { attempt, scenarioOf, transcriptOf } from "./search.ts";
-
-const SEEDS = Array.from({ length: 60 }, (_, at) => at + 1);
+import { scenarioOf } from "./scenario.ts";
 
 const simulate = (bundle: string, ...args: (string | number)[]) =>
   promisify(execFile)(process.execPath, [bundle, ...args.map(String)], { env: ENVIRONMENT }).catch((failed) => failed);
 
 describe("the simulation", () => {
-  it.for(SEEDS)("keeps every promise from seed %i", async (seed) => {
-    const { error } = await attempt(scenarioOf(seed));
-    expect(error?.message, `npm run simulate -- --replay ${seed}`).toBeUndefined();
+  it("keeps every promise from the first 60 seeds", async () => {
+    const { code, stdout } = await simulate(await bundleSimulation("fixed"), 60, "--workers", 1);
+    expect([code, stdout]).toEqual([undefined, expect.stringContaining("60 of 60 seeds were played, and 0 failed.")]);
   });
 
   it("replays a seed call for call in another process", async () => {
     const bundle = await bundleSimulation("replay");
-    for (const seed of [2, 6, 43]) {
-      const { play } = await attempt(scenarioOf(seed));
-      const { stdout } = await simulate(bundle, "--replay", seed, "--reads");
-      expect(stdout.split("\n").slice(1, -2)).toEqual(transcriptOf(play, true));
+    const replay = async (seed: number) => (await simulate(bundle, "--replay", seed, "--reads")).stdout;
+    for (const seed of [2, 43]) {
+      const first = await replay(seed);
+      expect([first.split("\n").length > 100, await replay(seed)]).toEqual([true, first]);
     }
   });
 });

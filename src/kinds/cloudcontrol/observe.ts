@@ -3,11 +3,11 @@ import { digestOf } from "../../model/json.ts";
 import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
 import { signsIn } from "../shared/tags.ts";
-import { type Readings, readingsOf } from "./compare/readings.ts";
 import { conflictDigestOf, followRequest, READ_LAG } from "./follow-request.ts";
 import { claimOf } from "./identity.ts";
 import { type Memo, memoOf } from "./memo.ts";
 import { recover } from "./recover.ts";
+import type { Readings } from "./schema/readings.ts";
 import type { Site } from "./site.ts";
 import type { ResourceSpec } from "./spec.ts";
 import type { Found, Inspection } from "./types/profile.ts";
@@ -62,7 +62,7 @@ async function presence(
       found,
       inspection,
       unreadable,
-      readings: request.removing ? undefined : await readingsOf(schema, spec.state),
+      readings: request.removing ? undefined : await schema.readingsOf(spec.state),
     },
     receipt: {
       externalName: identifier,

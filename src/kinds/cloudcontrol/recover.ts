@@ -5,7 +5,6 @@ import { DAY, HOUR } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { CREATION_WINDOW, type Observation, type ObserveRequest } from "../../model/kind.ts";
 import { compareState } from "./compare/compare-state.ts";
-import { readingsOf } from "./compare/readings.ts";
 import { isOpen, nextPoll, READ_LAG, storing } from "./follow-request.ts";
 import { claimOf } from "./identity.ts";
 import type { Memo } from "./memo.ts";
@@ -55,7 +54,7 @@ async function pickOurs(
   // The manifest may have changed since the create was first sent.
   const states = memo.sent ? [memo.sent, site.state] : [site.state];
   const asDeclared = await Promise.all(
-    states.map(async (desired) => ({ desired, readings: await readingsOf(schema, desired) })),
+    states.map(async (desired) => ({ desired, readings: await schema.readingsOf(desired) })),
   );
   const isOurs = (found: Found): boolean => {
     if (memo.marked) return site.hasMarkOf(found, intentId);

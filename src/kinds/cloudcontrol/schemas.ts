@@ -6,7 +6,8 @@ import type { Caller } from "../../model/api.ts";
 import { DAY } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import { compileSchema, type TypeSchema } from "./schema/type-schema.ts";
+import { once } from "../../model/once.ts";
+import type { TypeSchema } from "./schema/type-schema.ts";
 import type { ResourceSpec } from "./spec.ts";
 
 const CLOUD_FORMATION: Service<CloudFormationClient> = {
@@ -34,7 +35,15 @@ const keyOf = ({ region, typeName, typeVersionId }: TypeKey): string => [region,
 /** By their text, which is nearly always the same in every region and from one day to the next. */
 const compilations = new Map<string, TypeSchema>();
 
-function compiled({ schema, provisioningType, fetchedAt }: Described, fromDisk: boolean): ResourceType {
+type Compiler = typeof import("./schema/type-schema.ts");
+/** It brings Ajv and JSONata, which a run with no Cloud Control resource need not load. */
+const loadCompiler = once((): Promise<Compiler> => import("./schema/type-schema.ts"));
+
+function compiled(
+  { compileSchema }: Compiler,
+  { schema, provisioningType, fetchedAt }: Described,
+  fromDisk: boolean,
+): ResourceType {
   const parsed = compilations.get(schema) ?? compileSchema(JSON.parse(schema));
   compilations.set(schema, parsed);
   const provisionable = provisioningType !== "NON_PROVISIONABLE" && parsed.handlers?.has("create") !== false;
@@ -79,11 +88,12 @@ export class Schemas {
   }
 
   async #obtain(aws: Aws, key: TypeKey, caller: Caller, skipDisk: boolean): Promise<ResourceType> {
+    const compiler = await aws.clock.hold(loadCompiler());
     const file = await this.#fileOf(aws, key);
-    const stored = skipDisk ? undefined : this.#read(file);
+    const stored = skipDisk ? undefined : this.#read(compiler, file);
     if (stored && this.#isFresh(aws, stored)) return stored;
     const described = await this.#describe(aws, key, caller);
-    const type = compiled(described, false);
+    const type = compiled(compiler, described, false);
     this.#write(file, described);
     return type;
   }
@@ -106,9 +116,9 @@ export class Schemas {
     return join(this.#folder, `${typeName.replaceAll("::", "-")}-${digestOf([where, typeVersionId])}.json`);
   }
 
-  #read(file: string | undefined): ResourceType | undefined {
+  #read(compiler: Compiler, file: string | undefined): ResourceType | undefined {
     try {
-      return file === undefined ? undefined : compiled(JSON.parse(readFileSync(file, "utf8")), true);
+      return file === undefined ? undefined : compiled(compiler, JSON.parse(readFileSync(file, "utf8")), true);
     } catch {
       // A missing or damaged copy is only a miss.
       return undefined;

@@ -104,9 +104,17 @@ function classify({ code, message }: AwsError, now: number): Verdict | undefined
   return undefined;
 }
 
+/** The SDK works the endpoint out afresh for each table, in case it is another account's. Ours never is. */
+function withOneEndpoint(client: DynamoDBClient): DynamoDBClient {
+  const { endpointProvider } = client.config;
+  client.config.endpointProvider = (parameters, context) =>
+    endpointProvider({ ...parameters, ResourceArn: undefined }, context);
+  return client;
+}
+
 export const DYNAMODB: Service<DynamoDBClient> = {
   name: "dynamodb",
-  createClient: (config) => new DynamoDBClient(config),
+  createClient: (config) => withOneEndpoint(new DynamoDBClient(config)),
   classify,
   // Changes to tables share one rate in each account and region (D22).
   limitsOf: (action) => (/^(Create|Update|Delete)/.test(action) ? { rate: { name: "table changes" } } : {}),

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareState } from "../../../src/kinds/cloudcontrol/compare/compare-state.ts";
-import { readingsOf } from "../../../src/kinds/cloudcontrol/compare/readings.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 
 /** A seeded third of the types, which the general rules were first written without. */
@@ -22,7 +21,7 @@ export async function loadRecordings(file, schemaFolder, corrections) {
       schemas.set(typeName, compileSchema(JSON.parse(text), { corrections }));
     }
     const schema = schemas.get(typeName);
-    const readings = await readingsOf(schema, desired);
+    const readings = await schema.readingsOf(desired);
     const observe = (live, more = {}) =>
       compareState({ schema, desired, readings, live, owned: [], hashes: {}, salt: "salt", ...more });
     recordings.push({ ...recording, schema, observe });

@@ -1,7 +1,6 @@
 import jsonPatch from "fast-json-patch";
 import { compareState } from "../../../src/kinds/cloudcontrol/compare/compare-state.ts";
 import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/ownership.ts";
-import { readingsOf } from "../../../src/kinds/cloudcontrol/compare/readings.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 
 export const text = { type: "string" };
@@ -68,7 +67,7 @@ export const widget = compileSchema(WIDGET);
 /** `before` is the desired state that was last applied. Without it the comparison only observes. */
 export async function compare(desired, live, { before = {}, schema = widget, ...more } = {}) {
   const [owned, hashes] = [declaredPaths(schema, before), schema.writeOnlyHashes(before, "salt")];
-  const readings = await readingsOf(schema, desired);
+  const readings = await schema.readingsOf(desired);
   return compareState({ schema, desired, readings, live, owned, hashes, salt: "salt", ...more });
 }
 

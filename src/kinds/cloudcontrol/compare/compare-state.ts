@@ -2,11 +2,11 @@ import type { JsonObject } from "../../../model/json.ts";
 import { OWNER_TAG } from "../../../model/kind.ts";
 import type { Change } from "../../../model/step.ts";
 import { pathsTo } from "../schema/paths.ts";
+import type { Readings } from "../schema/readings.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";
 import type { Difference } from "./outcome.ts";
 import { declaredPaths, Ownership } from "./ownership.ts";
 import { type PatchOperation, patchBetween } from "./patch.ts";
-import type { Readings } from "./readings.ts";
 import { compareValue } from "./values.ts";
 
 export interface StateInput {

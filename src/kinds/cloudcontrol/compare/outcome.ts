@@ -1,11 +1,11 @@
 import type { Json } from "../../../model/json.ts";
 import type { Change } from "../../../model/step.ts";
 import { coerce } from "../schema/coerce.ts";
-import { propertyPath } from "../schema/paths.ts";
+import { pointerTo, propertyPath } from "../schema/paths.ts";
+import type { Readings } from "../schema/readings.ts";
 import { redact } from "../schema/secrets.ts";
 import type { Shape, Trait } from "../schema/shape.ts";
 import type { Ownership } from "./ownership.ts";
-import { pointerTo, type Readings } from "./readings.ts";
 
 /** One place in a state. */
 export interface Site {

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, sameJson } from "../../../model/json.ts";
+import { pointerTo } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { fieldOf, isList, isMap, isPolicy } from "../schema/values.ts";
-import { pointerTo } from "./readings.ts";
 
 /** An RFC 6902 operation. It may hold secrets. */
 export type PatchOperation =

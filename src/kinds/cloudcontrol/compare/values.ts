@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../../../model/json.ts";
 import { coerce } from "../schema/coerce.ts";
 import { isKeyed } from "../schema/lists.ts";
 import { isReservedTag } from "../schema/paths.ts";
+import type { Reading } from "../schema/readings.ts";
 import { entriesOf, fieldOf, isList, isMap, isPolicy, isScalar } from "../schema/values.ts";
 import { contentOf } from "./documents.ts";
 import { compareKeyedList } from "./keyed-lists.ts";
@@ -18,7 +19,6 @@ import {
   unverified,
 } from "./outcome.ts";
 import { samePolicy } from "./policies.ts";
-import type { Reading } from "./readings.ts";
 import { assemble, type Part, undeclaredParts } from "./removals.ts";
 import { isResolvedAlias, sameScalar } from "./scalars.ts";
 import { compareWholeList } from "./whole-lists.ts";

@@ -69,3 +69,7 @@ export function fieldsOf(root: Shape, state: JsonObject): Field[] {
   visit(root, "", state, false);
   return fields;
 }
+
+export function pointerTo(parent: string, name: string | number): string {
+  return `${parent}/${String(name).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+}

@@ -5,6 +5,7 @@ import { isKnown } from "../../../model/values.ts";
 import { coerce } from "./coerce.ts";
 import { CORRECTIONS } from "./corrections.ts";
 import { namesIn, type SchemaDocument } from "./document.ts";
+import { type Readings, readingsOf } from "./readings.ts";
 import { redact, secretsOf, writeOnlyHashes } from "./secrets.ts";
 import { Shape } from "./shape.ts";
 import { type Tagging, TagProperty } from "./tags.ts";
@@ -30,6 +31,7 @@ export interface TypeSchema {
   /** Whether the schema says that an old one must go before its successor is made. */
   readonly isDeletedFirst: boolean;
   identifierOf(state: JsonObject, options?: { readonly withStandIns?: boolean }): string | undefined;
+  readingsOf(state: JsonObject): Promise<Readings>;
   tagsOf(state: JsonObject): Record<string, string>;
   /** Null takes the tag off. An untaggable type's state comes back unchanged. */
   withTag(state: JsonObject, key: string, value: string | null): JsonObject;
@@ -71,6 +73,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
       const isGiven = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "");
       return isGiven && (withStandIns || isKnown(parts)) ? parts.join("|") : undefined;
     },
+    readingsOf: (state) => readingsOf(root, coerce(root, state) as JsonObject),
     tagsOf: (state) => tags?.read(state) ?? {},
     withTag: (state, key, value) => tags?.write(state, key, value) ?? state,
     validate(state, { complete }): Violation[] {

@@ -1,9 +1,9 @@
 import jsonata from "jsonata";
 import type { Json, JsonObject } from "../../../model/json.ts";
-import { tryRegExp } from "../schema/patterns.ts";
-import type { Shape } from "../schema/shape.ts";
-import type { TypeSchema } from "../schema/type-schema.ts";
-import { entriesOf, isList, isMap } from "../schema/values.ts";
+import { pointerTo } from "./paths.ts";
+import { tryRegExp } from "./patterns.ts";
+import type { Shape } from "./shape.ts";
+import { entriesOf, isList, isMap } from "./values.ts";
 
 /** Another form in which a declared value may read back. A null value means that it may be left out. */
 export interface Reading {
@@ -20,14 +20,10 @@ const PATTERN_SYNTAX = /[*+^[{]/;
 
 const expressions = new Map<string, jsonata.Expression>();
 
-export function pointerTo(parent: string, name: string | number): string {
-  return `${parent}/${String(name).replaceAll("~", "~0").replaceAll("/", "~1")}`;
-}
-
 /** Evaluates `propertyTransform` for all that is declared. JSONata is asynchronous, and comparison is not. */
-export async function readingsOf(schema: TypeSchema, desired: JsonObject): Promise<Readings> {
+export async function readingsOf(root: Shape, desired: JsonObject): Promise<Readings> {
   const readings = new Map<string, Reading[]>();
-  for (const { pointer, transform, value, scope } of transformed(schema.root, schema.coerce(desired), "", {})) {
+  for (const { pointer, transform, value, scope } of transformed(root, desired, "", {})) {
     const found: Reading[] = [];
     for (const source of transform.split("$OR")) {
       const result = await evaluate(source, scope);
