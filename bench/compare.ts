@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Call } from "../src/sandbox/index.ts";
 import { prefix } from "../test/support/opentofu.ts";
 import { loopbackEnvironment } from "../test/support/programs.ts";
-import { type Estate, evenkeel, namesOf, openTofu, REGIONS } from "./contenders.ts";
+import { bareSdk, type Estate, evenkeel, namesOf, openTofu, REGIONS } from "./contenders.ts";
 import { type Command, type Measurement, type Medians, measure, median, mediansOf } from "./measure.ts";
 import { PROGRAM, type SandboxProcess, startSandbox } from "./processes.ts";
 import { reportQuotas } from "./quotas.ts";
@@ -72,6 +72,9 @@ function plan(tables: number): Promise<void> {
     await measure(own.apply);
     await measure(other.apply);
     await inTurn(`No-change plan, ${tables} tables`, sandbox, async () => [own.plan, other.plan]);
+    const [bare, floors]: [Command, Measurement[]] = [bareSdk(estate), []];
+    for (let run = 0; run < RUNS; run++) floors.push(await measure(bare, sandbox));
+    console.log(`  SDK alone ${describe(mediansOf(floors))}`);
   });
 }
 

@@ -1,6 +1,9 @@
 // The same tagged tables, as each tool declares them.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type BuildOptions, buildSync } from "esbuild";
+import { BUNDLING } from "../scripts/bundling.mjs";
 import { loopbackEnvironment } from "../test/support/programs.ts";
 import type { Command } from "./measure.ts";
 import { PROGRAM } from "./processes.ts";
@@ -55,6 +58,18 @@ export function evenkeel({ scratch, endpoint, names }: Estate, regions: readonly
     env: loopbackEnvironment({ AWS_ENDPOINT_URL: endpoint }),
   });
   return { plan: command("plan", "--detailed-exitcode"), apply: command("apply", "--yes") };
+}
+
+/** Bundled as the command is, so that it starts as fast. */
+export function bareSdk({ scratch, endpoint, names }: Estate): Command {
+  const outfile = join(scratch, "bare-sdk.mjs");
+  buildSync({
+    ...(BUNDLING as BuildOptions),
+    entryPoints: [fileURLToPath(new URL("bare-sdk.mjs", import.meta.url))],
+    outfile,
+  });
+  const env = loopbackEnvironment({ AWS_ENDPOINT_URL: endpoint });
+  return { program: process.execPath, args: [outfile, REGION, String(PARALLEL), ...names], cwd: scratch, env };
 }
 
 /** With `exist`, its apply imports the tables. */
