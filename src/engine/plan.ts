@@ -12,7 +12,7 @@ import { assess } from "./assess.ts";
 import { type Assessment, blocked } from "./assessment.ts";
 import { isRoutine, nextFailure } from "./backoff.ts";
 import { declare, declareRemoval, forgive } from "./declare.ts";
-import { assignJobs, type Job, placesOf, spenderFor } from "./jobs.ts";
+import { type Assignment, assignJobs, type Job, placesOf, spenderFor } from "./jobs.ts";
 import { isComing, keptWithParent } from "./peers.ts";
 import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
@@ -47,79 +47,119 @@ function restOf({ failures, policies }: ResourceRecord, now: number): Problem | 
   };
 }
 
-/** The assessment that `apply` starts with, for every resource, with nothing sent and nothing stored. */
-export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
-  const { clock, random, signal } = runtime;
-  const stored = (await store.list()).map((entry) => entry.record);
-  const { jobs, records, values, leftAlone } = await assignJobs(runtime, request.resources, stored, request);
-  const stackId = store.stackId ?? UNNAMED_STACK;
-  const jobAt = new Map(jobs.map((job) => [job.address, job]));
-  const failures = new Map<Address, StoredFailure>();
-  const plans = new Map<Address, ResourcePlan>();
-  const observed = new Map<Address, Observation>();
+/** A resource is planned after those whose plans, or ids, may change its own. */
+const predecessorsOf = (job: Job): readonly Address[] =>
+  job.resource ? job.dependencies : [...job.parents, ...job.unnamed];
 
-  const disowned = new Set<Address>();
-  const coming = new Set<Address>();
-  // A resource is planned after those whose plans, or ids, may change its own.
-  const predecessorsOf = (job: Job): readonly Address[] =>
-    job.resource ? job.dependencies : [...job.parents, ...job.unnamed];
-  const isDue = (job: Job): boolean => predecessorsOf(job).every((other) => plans.has(other));
-  const parts = new Map<Address, Job[]>(jobs.map((job) => [job.address, []]));
-  for (const job of jobs) for (const other of predecessorsOf(job)) parts.get(other)?.push(job);
+class Planner {
+  readonly #runtime: Runtime;
+  readonly #stackId: string;
+  readonly #request: PlanRequest;
+  readonly #assignment: Assignment;
+  readonly #jobAt: ReadonlyMap<Address, Job>;
+  readonly #followers: ReadonlyMap<Address, Job[]>;
+  readonly #scheduler: Scheduler;
+  readonly #failures = new Map<Address, StoredFailure>();
+  readonly #plans = new Map<Address, ResourcePlan>();
+  readonly #observed = new Map<Address, Observation>();
+  readonly #disowned = new Set<Address>();
+  readonly #coming = new Set<Address>();
 
-  const scheduler: Scheduler = new Scheduler(clock, runtime.parallel, async (address) => {
-    const job = jobAt.get(address);
+  constructor(runtime: Runtime, stackId: string, request: PlanRequest, assignment: Assignment) {
+    const { jobs } = assignment;
+    this.#runtime = runtime;
+    this.#stackId = stackId;
+    this.#request = request;
+    this.#assignment = assignment;
+    this.#jobAt = new Map(jobs.map((job) => [job.address, job]));
+    this.#followers = new Map(jobs.map((job) => [job.address, []]));
+    for (const job of jobs) for (const other of predecessorsOf(job)) this.#followers.get(other)?.push(job);
+    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address) => this.#plan(address));
+  }
+
+  async run(): Promise<StackPlan> {
+    const { jobs, leftAlone } = this.#assignment;
+    this.#scheduleDue(jobs);
+    await this.#scheduler.run(this.#runtime.signal);
+    return {
+      resources: jobs.flatMap((job) => this.#plans.get(job.address) ?? []),
+      places: placesOf(jobs),
+      leftAlone,
+      observed: this.#observed,
+    };
+  }
+
+  #scheduleDue(jobs: readonly Job[]): void {
+    for (const job of jobs) {
+      const isDue = predecessorsOf(job).every((other) => this.#plans.has(other));
+      if (isDue) this.#scheduler.schedule(job.address, this.#runtime.clock.now());
+    }
+  }
+
+  async #plan(address: Address): Promise<void> {
+    const { clock, random } = this.#runtime;
+    const { records, values } = this.#assignment;
+    const job = this.#jobAt.get(address);
     if (job?.resource) job.resource = values.bind(job.resource);
     const stored = records.get(address);
     const declared = job?.resource ? declare(stored, job.resource) : stored && declareRemoval(stored);
     if (!job || !declared) return;
-    const record = request.retryNow ? forgive(declared) : declared;
+    const record = this.#request.retryNow ? forgive(declared) : declared;
     let assessment: Assessment;
-    const lacking = unknownInputs(job.resource).find(
-      ({ from }) => plans.get(from)?.action === "none" && !coming.has(from),
-    );
-    const resting = restOf(record, clock.now());
     try {
-      const parentComing = job.parents.some((parent) => coming.has(parent));
-      assessment = resting
-        ? blocked(record.holding, resting)
-        : lacking && !record.policies.paused
-          ? blocked(record.holding, values.lackOf(lacking))
-          : await assess({
-              runtime,
-              stackId,
-              job,
-              values,
-              caller: spenderFor(runtime, job, scheduler),
-              record,
-              parentComing,
-              parentDisowned: job.parents.some((parent) => disowned.has(parent)),
-              adopt: request.adopt?.has(address) ?? false,
-            });
+      assessment = await this.#assess(job, record);
     } catch (error) {
-      const failure = nextFailure(failures.get(address), detailsOf(error), clock.now(), random);
-      failures.set(address, failure);
+      const failure = nextFailure(this.#failures.get(address), detailsOf(error), clock.now(), random);
+      this.#failures.set(address, failure);
       if (isRoutine(failure) || (failure.class === "passing" && failure.attempts < PASSING_ATTEMPTS)) {
-        return scheduler.schedule(address, failure.notBefore);
+        return this.#scheduler.schedule(address, failure.notBefore);
       }
       assessment = blocked(record.holding, { cause: failure.message, remedy: failure.remedy });
     }
-    const stuck = job.resource ? undefined : job.parents.find((parent) => plans.get(parent)?.action === "blocked");
+    const stuck = job.resource
+      ? undefined
+      : job.parents.find((parent) => this.#plans.get(parent)?.action === "blocked");
     if (stuck && assessment.steps.length > 0) assessment = blocked(record.holding, keptWithParent(stuck));
-    plans.set(address, resourcePlanOf(job, record, assessment, clock.now()));
-    if (assessment.action === "none" && assessment.observation) observed.set(address, assessment.observation);
+    this.#conclude(job, record, assessment);
+  }
+
+  #assess(job: Job, record: ResourceRecord): Assessment | Promise<Assessment> {
+    const { values } = this.#assignment;
+    const resting = restOf(record, this.#runtime.clock.now());
+    if (resting) return blocked(record.holding, resting);
+    const lacking = unknownInputs(job.resource).find(
+      ({ from }) => this.#plans.get(from)?.action === "none" && !this.#coming.has(from),
+    );
+    if (lacking && !record.policies.paused) return blocked(record.holding, values.lackOf(lacking));
+    return assess({
+      runtime: this.#runtime,
+      stackId: this.#stackId,
+      job,
+      values,
+      caller: spenderFor(this.#runtime, job, this.#scheduler),
+      record,
+      parentComing: job.parents.some((parent) => this.#coming.has(parent)),
+      parentDisowned: job.parents.some((parent) => this.#disowned.has(parent)),
+      adopt: this.#request.adopt?.has(job.address) ?? false,
+    });
+  }
+
+  #conclude(job: Job, record: ResourceRecord, assessment: Assessment): void {
+    const { address } = job;
+    const { values } = this.#assignment;
+    this.#plans.set(address, resourcePlanOf(job, record, assessment, this.#runtime.clock.now()));
+    if (assessment.action === "none" && assessment.observation) this.#observed.set(address, assessment.observation);
     values.learn(address, assessment);
     values.expectChange(address, assessment.changing ?? []);
-    if (assessment.disowned) disowned.add(address);
-    if (job.resource && isComing(assessment)) coming.add(address);
-    for (const part of parts.get(address)?.filter(isDue) ?? []) scheduler.schedule(part.address, clock.now());
-  });
-  for (const { address } of jobs.filter(isDue)) scheduler.schedule(address, clock.now());
-  await scheduler.run(signal);
-  return {
-    resources: jobs.flatMap((job) => plans.get(job.address) ?? []),
-    places: placesOf(jobs),
-    leftAlone,
-    observed,
-  };
+    if (assessment.disowned) this.#disowned.add(address);
+    if (job.resource && isComing(assessment)) this.#coming.add(address);
+    this.#scheduleDue(this.#followers.get(address) ?? []);
+  }
+}
+
+/** The assessment that `apply` starts with, for every resource, with nothing sent and nothing stored. */
+export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
+  const stored = (await store.list()).map((entry) => entry.record);
+  const assignment = await assignJobs(runtime, request.resources, stored, request);
+  return new Planner(runtime, store.stackId ?? UNNAMED_STACK, request, assignment).run();
 }
