@@ -104,7 +104,7 @@ function explained(name: string, roleArn: string, error: unknown): unknown {
   return new Failure({
     ...details,
     message: `Cannot assume ${roleArn} for ${name}: ${details.message}`,
-    remedy: details.code ? remedy : details.remedy,
+    remedy: details.code && details.class === "permanent" ? remedy : details.remedy,
   });
 }
 

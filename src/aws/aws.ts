@@ -75,7 +75,12 @@ interface Connection<Client extends SdkClient> {
   hasAnswered: boolean;
 }
 
-export const STS: Service<STSClient> = { name: "sts", createClient: (config) => new STSClient(config) };
+export const STS: Service<STSClient> = {
+  name: "sts",
+  createClient: (config) => new STSClient(config),
+  // STS could not reach the identity provider, though it answers with a 400.
+  classify: ({ code }) => (code.startsWith("IDPCommunicationError") ? { class: "passing" } : undefined),
+};
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
 
 export function endpointKindOf(url: string | undefined): Place["endpoint"] {

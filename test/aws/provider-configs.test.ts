@@ -93,6 +93,21 @@ describe.concurrent("a ProviderConfig", () => {
     },
   );
 
+  it("asks again when STS cannot reach the identity provider", async (test) => {
+    const { cli, sandbox, accounts, calls } = await bed(test);
+    const error = { code: "IDPCommunicationError", message: "no reply" };
+    sandbox.addFault({ match: { action: "AssumeRoleWithWebIdentity" }, effect: { error } });
+    cli.write("token", "from-file");
+    cli.environment.AWS_WEB_IDENTITY_TOKEN_FILE = "token";
+    const credentials = { source: "WebIdentity", webIdentity: { roleARN: role(HUB, "a") } };
+    cli.declare(cliTable("orders", {}, USES_PROD), config({ credentials }));
+    await cli.apply();
+    expect([accounts(), calls(/WebIdentity/).map((call) => call.error?.code)]).toEqual([
+      [HUB],
+      [error.code, undefined],
+    ]);
+  });
+
   it("assumes its roles in turn, once for all calls, and sends everything to its own endpoint", async (test) => {
     const { cli, url, calls, accounts } = await bed(test);
     cli.environment.AWS_ENDPOINT_URL = `http://127.0.0.1:${await unusedPort()}`;

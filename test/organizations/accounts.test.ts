@@ -253,6 +253,15 @@ describe("removal", () => {
     expect(accountsOf(rig).map(({ state, parentId }) => [state, parentId])).toEqual(Array(6).fill(["CLOSED", rootId]));
   });
 
+  it("waits out a conflict with the account's state, and closes it", async () => {
+    const rig = new Rig();
+    await rig.settle([account("shop")]);
+    rig.clock.advance(DAY);
+    const error = { code: "ConflictException", message: "in use", status: 409 };
+    rig.sandbox.addFault({ match: { action: "CloseAccount" }, times: 2, effect: { error } });
+    expect([(await rig.destroy()).settled, accountsOf(rig).map(({ state }) => state)]).toEqual([true, ["CLOSED"]]);
+  });
+
   it("leaves an account without closeOnDeletion untouched, and says that it keeps its unit", async () => {
     const rig = new Rig();
     await rig.settle([unit("apps"), account("shop", { ...under("apps"), closeOnDeletion: false })]);

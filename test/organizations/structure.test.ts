@@ -41,6 +41,20 @@ describe("a unit", () => {
     expect(treeOf(rig.sandbox).sort()).toEqual([expected, "unit /top"].sort());
   });
 
+  it.each([
+    ["ListParents", "ChildNotFoundException"],
+    ["ListTagsForResource", "TargetNotFoundException"],
+  ])("is left as it is when %s lags behind the read before it", async (action, code) => {
+    const rig = new Rig({ rateLimits: false });
+    const manifests = [unit("top"), unit("apps", { ...under("top"), tags: { team: "shop" } })];
+    await rig.settle(manifests);
+    const id = stateOf(rig).units.find(({ name }) => name === "apps")?.id ?? "none";
+    const when = ({ input }: { input: unknown }) => JSON.stringify(input).includes(id);
+    rig.sandbox.addFault({ match: { action, when }, effect: { error: { code, message: "not yet" } } });
+    const run = await rig.settle(manifests, { allowDestroy: "*" });
+    expect([run.writes, run.calls.flatMap(({ error }) => error?.code ?? [])]).toEqual([[], [code]]);
+  });
+
   it("is not taken from a sibling of the same name", async () => {
     const rig = new Rig();
     await byOutsider(rig, (client) => client.createOrganizationalUnit({ Name: "apps", ParentId: stateOf(rig).rootId }));
@@ -181,6 +195,22 @@ describe("an organization", () => {
     expect(stateOf(rig).enabledPolicyTypes).toEqual(["SERVICE_CONTROL_POLICY"]);
   });
 
+  it("gives a service access before its policy type is enabled, and takes it away after", async () => {
+    const rig = new Rig();
+    const fields = {
+      awsServiceAccessPrincipals: ["securityhub.amazonaws.com"],
+      enabledPolicyTypes: ["SECURITYHUB_POLICY"],
+    };
+    const on = await rig.settle([organization(fields)], { adopt: "main" });
+    expect((await rig.apply([organization()])).writes).toEqual([]);
+    const off = await rig.settle([organization()], { allowDestroy: "main" });
+    expect([on.writes, off.writes, [...on.refused, ...off.refused]]).toEqual([
+      ["EnableAWSServiceAccess", "EnablePolicyType"],
+      ["DisablePolicyType", "DisableAWSServiceAccess"],
+      [],
+    ]);
+  });
+
   it("that is new is given time to start before its first account", async () => {
     const rig = new Rig();
     await rig.settle([organization(), unit("apps"), account("shop", under("apps"))], { account: "222222222222" });
@@ -206,6 +236,11 @@ describe("dialects", () => {
       expect((await rig.settle([next])).writes).toEqual([]);
   });
 
+  it("take any email for an account that exists already", () => {
+    const annotations = { "crossplane.io/external-name": "111111111111" };
+    expect(loadText(account("a", { email: "o'brien@example.com" }, { annotations })).messages).toEqual([]);
+  });
+
   it.each([
     [
       crossplane("Account", "a", { name: "a", email: "a@example.com", roleName: "x" }),
@@ -215,6 +250,9 @@ describe("dialects", () => {
     [unit("a", { parentId: "<parent-id>" }), /a.yaml:\d+: error: spec.forProvider.parentId: expected a root id/],
     [unit("a", under("b")), /parentIdRef: .*not in the files/],
     [account("a", { email: "nobody" }), /email: expected an email address/],
+    [account("a", { email: "o'brien@example.com" }), /email: expected an email address .* none of/],
+    [account("a", { email: ".a@example.com" }), /email: expected an email address .* no leading dot/],
+    [account("a", { email: "a@example.com>" }), /email: expected an email address/],
     [account("a", { createGovcloud: true }), /createGovcloud: is not supported/],
     [policy("a", { content: "{" }), /content: is not JSON/],
     [[unit("x"), account("x"), policy("p"), attachment("p", "x")], /targetIdRef: could mean .* Give its kind/],

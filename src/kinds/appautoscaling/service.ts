@@ -39,9 +39,9 @@ const MOST_RESOURCE_IDS = 50;
 /** Writes show late, here and in the services that are scaled, so these errors usually pass (S2, S5). */
 function classify({ code, message }: AwsError): Verdict | undefined {
   if (/^(ObjectNotFound|ResourceNotFound|ConcurrentUpdate)Exception$/.test(code)) return { class: "busy" };
-  const passing =
-    code === "FailedResourceAccessException" || /Unable to assume IAM role|table does not exist/.test(message);
-  return passing ? { class: "passing" } : undefined;
+  if (code === "FailedResourceAccessException")
+    return { class: "passing", remedy: "If it goes on, allow cloudwatch:DescribeAlarms for the target's role." };
+  return /Unable to assume IAM role|table does not exist/.test(message) ? { class: "passing" } : undefined;
 }
 
 export const AUTO_SCALING: Service<ApplicationAutoScalingClient> = {

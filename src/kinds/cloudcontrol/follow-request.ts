@@ -93,6 +93,7 @@ async function afterFailedCreate(
 function afterSuccess(site: Site, event: ProgressEvent, request: Request, memo: Memo): Unread {
   const { operation, hashes = memo.hashes, marked = memo.marked, released } = request;
   if (operation === "delete") return { state: "absent" };
+  // AWS documents EventTime as the start of the request, but in real replies it moves with the status.
   if (operation === "create")
     return storing(site, {
       externalName: event.Identifier,

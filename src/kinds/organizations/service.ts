@@ -34,7 +34,7 @@ function limitsOf(action: string): Pick<Api, "rate" | "queues"> {
 
 /** Each of these means that what was read is out of date, or that someone else is writing. */
 const BUSY =
-  /^(ConcurrentModification|PolicyChangesInProgress|SourceParentNotFound|PolicyNotAttached|AlreadyInOrganization|PolicyTypeAlreadyEnabled|Duplicate(Account|OrganizationalUnit|Policy|PolicyAttachment))Exception$/;
+  /^(ConcurrentModification|Conflict|PolicyChangesInProgress|SourceParentNotFound|PolicyNotAttached|AlreadyInOrganization|PolicyTypeAlreadyEnabled|Duplicate(Account|OrganizationalUnit|Policy|PolicyAttachment))Exception$/;
 
 const REMEDIES: Readonly<Record<string, string>> = {
   ACCOUNT_NUMBER_LIMIT_EXCEEDED: "Ask AWS to raise the quota of accounts. Closed ones count for 90 days.",
@@ -44,7 +44,11 @@ const REMEDIES: Readonly<Record<string, string>> = {
   OrganizationNotEmptyException: "Its accounts must go first, and a closed one stays for 90 days.",
 };
 
-function classify({ code, reason = "" }: AwsError, now: number): Verdict | undefined {
+/** These are asked only about what another read has just shown. */
+const FOLLOW_UP_READS = /^List(Parents|TagsForResource)$/;
+
+function classify({ action, code, reason = "" }: AwsError, now: number): Verdict | undefined {
+  if (FOLLOW_UP_READS.test(action) && code.endsWith("NotFoundException")) return { class: "busy" };
   if (BUSY.test(code) || /^(ACCOUNT_CREATION_RATE|CLOSE_ACCOUNT_REQUESTS)_LIMIT_EXCEEDED$/.test(reason))
     return { class: "busy" };
   // A quota that ends this soon is sat out, however often it is renewed.
@@ -101,5 +105,14 @@ export class Reader {
     itemsOf: (page: Page) => readonly Item[] | undefined,
   ): Promise<Item[]> {
     return allPages((token) => this.find(action, (client) => send(client, token)), itemsOf);
+  }
+
+  /** Every page, of something that was just seen. If it is missing now, an empty list would be a false answer. */
+  listOfKnown<Page extends { NextToken?: string }, Item>(
+    action: string,
+    send: (client: Organizations, NextToken: string | undefined) => Promise<Page>,
+    itemsOf: (page: Page) => readonly Item[] | undefined,
+  ): Promise<Item[]> {
+    return allPages((token) => this.read(action, (client) => send(client, token)), itemsOf);
   }
 }

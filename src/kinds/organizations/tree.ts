@@ -35,7 +35,7 @@ export async function readRoot(reader: Reader): Promise<Root | undefined> {
 }
 
 export async function readParent(reader: Reader, ChildId: string): Promise<Parent["Id"]> {
-  const parents = await reader.list(
+  const parents = await reader.listOfKnown(
     "ListParents",
     (client, NextToken) => client.listParents({ ChildId, NextToken }),
     (page) => page.Parents,
@@ -44,7 +44,7 @@ export async function readParent(reader: Reader, ChildId: string): Promise<Paren
 }
 
 export async function readOrganizationTags(reader: Reader, ResourceId: string): Promise<Tags> {
-  const tags = await reader.list(
+  const tags = await reader.listOfKnown(
     "ListTagsForResource",
     (client, NextToken) => client.listTagsForResource({ ResourceId, NextToken }),
     (page) => page.Tags,

@@ -30,11 +30,14 @@ export function invalidRequest(message: string): HandlerFailure {
   return new HandlerFailure("InvalidRequest", `Invalid request provided: ${message}`);
 }
 
-const EXCEPTIONS: Readonly<Record<string, string>> = {
-  NotFound: "ResourceNotFoundException",
-  Throttling: "ThrottlingException",
-  InvalidRequest: "InvalidRequestException",
-  AccessDenied: "AccessDeniedException",
+const EXCEPTIONS: Readonly<Record<string, readonly [code: string, status?: number]>> = {
+  NotFound: ["ResourceNotFoundException"],
+  Throttling: ["ThrottlingException"],
+  InvalidRequest: ["InvalidRequestException"],
+  AccessDenied: ["AccessDeniedException"],
+  ServiceLimitExceeded: ["ServiceLimitExceededException"],
+  ResourceConflict: ["ResourceConflictException", 409],
+  ServiceInternalError: ["ServiceInternalErrorException", 502],
 };
 
 /** C8: runs a handler while the client waits. */
@@ -44,10 +47,12 @@ export function answering<T>(typeName: string, handle: () => T): T {
   } catch (error) {
     if (!(error instanceof HandlerFailure)) throw error;
     const { errorCode, message } = error;
+    const [code, status] = EXCEPTIONS[errorCode] ?? ["GeneralServiceException"];
     throw new AwsError(
-      EXCEPTIONS[errorCode] ?? "GeneralServiceException",
+      code,
       `${typeName} Handler returned status FAILED: ${message} ` +
         `(HandlerErrorCode: ${errorCode}, RequestToken: ${uuidFrom(message)})`,
+      status,
     );
   }
 }

@@ -6,7 +6,7 @@ import { constraintViolation, invalidInput } from "./errors.ts";
 import { arnOf } from "./ids.ts";
 import { callersOrganization, commit, reading, writing } from "./operation.ts";
 import { page } from "./paging.ts";
-import { noInput, pageInput, parseInput } from "./requests.ts";
+import { noInput, pageInput, parseInput, SERVICE_OF_POLICY_TYPE } from "./requests.ts";
 import { type Organization, SERVICE_CONTROL } from "./state.ts";
 import { findOrganization, newOrganization } from "./store.ts";
 
@@ -81,6 +81,8 @@ export const enableServiceAccess = writing(accessInput, ({ ServicePrincipal }, o
 
 export const disableServiceAccess = writing(accessInput, ({ ServicePrincipal }, organization) => {
   checkServiceAccess(organization, ServicePrincipal);
+  if (organization.policyTypes.some(({ type }) => SERVICE_OF_POLICY_TYPE[type] === ServicePrincipal))
+    throw constraintViolation("POLICY_TYPE_ENABLED_FOR_THIS_SERVICE", "Disable the service's policy type first.");
   organization.serviceAccess = organization.serviceAccess.filter(({ principal }) => principal !== ServicePrincipal);
   return {};
 });

@@ -2,10 +2,11 @@ import { SECOND } from "../../model/clock.ts";
 import { AwsError } from "../errors.ts";
 import { after } from "../service.ts";
 import { struct } from "../shape.ts";
+import { constraintViolation } from "./errors.ts";
 import { arnOf } from "./ids.ts";
 import { reading, writing } from "./operation.ts";
 import { page } from "./paging.ts";
-import { pageInput, policyType, rootId } from "./requests.ts";
+import { pageInput, policyType, rootId, SERVICE_OF_POLICY_TYPE } from "./requests.ts";
 import type { Organization } from "./state.ts";
 import { requireIn, targetsOf } from "./tree.ts";
 
@@ -57,6 +58,9 @@ export const enablePolicyType = writing(switchInput, ({ RootId, PolicyType }, or
   if (organization.policyTypes.some(({ type }) => type === PolicyType)) {
     throw new AwsError("PolicyTypeAlreadyEnabledException", "The specified policy type is already enabled.");
   }
+  const service = SERVICE_OF_POLICY_TYPE[PolicyType];
+  if (service && !organization.serviceAccess.some(({ principal }) => principal === service))
+    throw constraintViolation("SERVICE_ACCESS_NOT_ENABLED", "Enable the service's access first.");
   const settlesAt = after(context, SWITCH_DURATION);
   organization.policyTypes.push({ type: PolicyType, status: "PENDING_ENABLE", settlesAt });
   const fullAccess = organization.policies.find(({ type, awsManaged }) => awsManaged && type === PolicyType);

@@ -66,3 +66,8 @@ export function parseInput<T>(shape: Shape<T>, input: unknown): T {
     throw invalidInput(broken?.[1] ?? "INVALID_PATTERN", message);
   }
 }
+
+/** A policy type that needs a service's access. This is the one that AWS's documentation names. */
+export const SERVICE_OF_POLICY_TYPE: Readonly<Record<string, string>> = {
+  SECURITYHUB_POLICY: "securityhub.amazonaws.com",
+};

@@ -14,7 +14,7 @@ import { type IsScaled, tableBodyOf } from "./table-body.ts";
 import { TableScalings } from "./table-scaling.ts";
 
 const NOT_READ =
-  "resource policies, Kinesis destinations, Contributor Insights and scheduled scaling actions are not read, and stay as they are";
+  "vector indexes, resource policies, Kinesis destinations, Contributor Insights and scheduled scaling actions are not read, and stay as they are";
 
 async function listTables({ aws, region, caller }: Survey): Promise<string[]> {
   const read = async (ExclusiveStartTableName?: string): Promise<{ names?: string[]; NextToken?: string }> => {

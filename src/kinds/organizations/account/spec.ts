@@ -33,16 +33,31 @@ const accountFields = fields({
 
 type Parameters = z.infer<typeof accountFields> & Regional;
 
-const FORMS = [
-  ["email", /^(?=.{6,64}$)[^\s@]+@[^\s@]+\.[^\s@]+$/, "an email address of at most 64 characters"],
+const NAME_FORMS = [
   ["name", /^[ -~]{1,50}$/, "1 to 50 plain ASCII characters"],
   ["roleName", /^[\w+=,.@-]{1,64}$/, "1 to 64 letters, digits and any of _+=,.@-"],
+] as const;
+
+const FORMS = [
+  ["email", /^(?=.{6,64}$)[^\s@]+@[^\s@]+\.[^\s@]+$/, "an email address of at most 64 characters"],
+  ...NAME_FORMS,
+] as const;
+
+/** AWS warns that an account made with any other address can never be signed in to or removed. */
+const FORMS_TO_CREATE = [
+  [
+    "email",
+    /^(?=.{6,64}$)(?!\.)[\w!#$*+./=?^`{}~-]+@(?![.-])[a-z\d.-]+\.[a-z\d.-]*[a-z\d]$/i,
+    `an email address of at most 64 ASCII characters, with no leading dot and none of "'()<>[]:;,\\|%&`,
+  ],
+  ...NAME_FORMS,
 ] as const;
 
 function translate(declaration: Declaration<Parameters>): Translation<AccountSpec> {
   const { forProvider, merged, mayCreate, report } = declaration;
   requireFields(declaration, mayCreate ? ["email", "name"] : ["email"]);
-  for (const [field, form, wanted] of FORMS) {
+  const id = chosenIdOf(declaration, "account");
+  for (const [field, form, wanted] of mayCreate && id === undefined ? FORMS_TO_CREATE : FORMS) {
     const value = merged[field];
     if (value !== undefined && !form.test(value)) report.error([field], `expected ${wanted}, but found "${value}"`);
   }
@@ -51,7 +66,7 @@ function translate(declaration: Declaration<Parameters>): Translation<AccountSpe
   const { region, email, roleName, iamUserAccessToBilling } = merged;
   const identity = {
     region,
-    id: chosenIdOf(declaration, "account"),
+    id,
     email,
     untouched: (declaration.mayDelete && !merged.closeOnDeletion) || undefined,
   };

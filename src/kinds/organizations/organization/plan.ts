@@ -17,6 +17,8 @@ function fieldsOf(settings: OrganizationSettings): Fields {
   return fieldsFrom([["featureSet", settings.featureSet], ...entries]);
 }
 
+const leaves = (list: (typeof LISTS)[number], { path, to }: Change): boolean => path.startsWith(list) && to === null;
+
 function switchStep(
   change: Change,
   RootId: string,
@@ -72,9 +74,17 @@ export function planOrganization(request: Request): Plan<Write> {
       "Every member must agree to all features, and there is no way back. Use the AWS console, or declare that value.",
   }));
   const paths = [...new Set([...wanted.keys(), ...owned])].filter((path) => path !== "featureSet");
-  const steps = comparison
-    .changes(paths, null)
-    .map((change) => switchStep(change, live.rootId, { claims: comparison.claims([change]), completesCreation }));
+  const changes = comparison.changes(paths, null);
+  // AWS keeps a service's access for as long as its policy type is enabled.
+  const typesGoing = changes.filter((change) => leaves("enabledPolicyTypes", change)).map(({ path }) => path);
+  const accessGoing = changes.filter((change) => leaves("awsServiceAccessPrincipals", change));
+  const steps = [...changes.filter((change) => !accessGoing.includes(change)), ...accessGoing].map((change) =>
+    switchStep(change, live.rootId, {
+      claims: comparison.claims([change]),
+      after: accessGoing.includes(change) ? typesGoing : undefined,
+      completesCreation,
+    }),
+  );
   const waitingFor = live.switching && `the policy type ${live.switching} to be switched`;
   return { steps, problems, unplanned, waitingFor, owned: comparison.ownedGiven(steps) };
 }
