@@ -6,6 +6,8 @@ import { namesOf, tableYaml } from "./contenders.ts";
 
 const TABLES = 1000;
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 const leastFor = ({ burst, perSecond }: { burst: number; perSecond: number }): number =>
   ((TABLES - burst) / perSecond) * SECOND;
 
