@@ -3,6 +3,9 @@ import { DescribeTableCommand, DynamoDBClient, ListTagsOfResourceCommand } from 
 
 const [region, parallel, ...names] = process.argv.slice(2);
 const client = new DynamoDBClient({ region, maxAttempts: 1, cacheMiddleware: true });
+// As the product does, so that the SDK's cache of endpoints is not keyed by table.
+const { endpointProvider } = client.config;
+client.config.endpointProvider = (parameters) => endpointProvider({ ...parameters, ResourceArn: undefined });
 const remaining = names.values();
 
 async function work() {

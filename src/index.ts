@@ -6,7 +6,6 @@ export type {
   ApplyOptions,
   ApplyResult,
   Change,
-  Declaration,
   DestroyOptions,
   Diagnostic,
   PlanOptions,
@@ -16,6 +15,7 @@ export type {
   ResourcePlan,
   StackEvent,
   StackOptions,
+  StackSources,
   WatchOptions,
 } from "./library/types.ts";
 export { ApiError, type ApiErrorOptions, type ErrorClass } from "./program/api-error.ts";

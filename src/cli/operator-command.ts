@@ -11,7 +11,7 @@ export interface OperatorOptions extends Options {
   readonly namespace?: readonly string[];
   readonly selector?: string;
   readonly serve?: readonly string[];
-  readonly enableWorkspaces?: boolean;
+  readonly workspaces?: boolean;
   readonly deletionBrake?: BrakeSetting | "off";
   readonly leaseDuration?: number;
   readonly listen?: Listen;
@@ -45,7 +45,7 @@ export function addOperatorCommand(program: Command): void {
     )
     .option("--selector <labels>", "only the objects with these labels, such as account=prod")
     .option("--serve <group>", "serve a Crossplane group too, in its provider's place; repeatable", repeated)
-    .option("--enable-workspaces", "run Workspaces, and so their authors' code, as the operator")
+    .option("--workspaces", "run Workspaces, and so their authors' code, as the operator")
     .option("--poll <duration>", "how often to check each resource (default: 10m)", duration)
     .option(
       "--deletion-brake <count/duration>",

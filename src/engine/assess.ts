@@ -1,5 +1,5 @@
 import { digestOf } from "../model/json.ts";
-import { type Observation, OWNER_TAG, type Presence } from "../model/kind.ts";
+import { CREATION_WINDOW, type Observation, OWNER_TAG, type Presence } from "../model/kind.ts";
 import type { Place } from "../model/place.ts";
 import type { Holding } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
@@ -31,21 +31,40 @@ export async function assess(inquiry: Inquiry): Promise<Assessment> {
 
   const declared: Declared = { ...inquiry, resource, place };
   if (holding && hasMovedOn(job.kind, resource, holding)) return assessNewIdentity(declared, holding);
-  const sought = holding && isSoughtByOldSpec(resource, holding) ? await findHeld(inquiry, holding) : undefined;
-  if (sought?.is === "unclear")
-    return assessmentOf(sought.holding, {
-      action: "create",
-      waitingFor: sought.waitingFor,
-      observation: sought.pending,
-    });
-  const held = sought?.is === "ours" ? sought.holding : holding;
-  const relevant = held?.creating ? resource.initial : resource.spec;
-  return assessObserved(declared, held, inquiry.observed ?? (await observe(inquiry, relevant, held)));
+  if (holding && isSoughtByOldSpec(resource, holding)) return assessLostCreation(declared, holding);
+  return assessHeld(declared, holding);
+}
+
+async function assessHeld(inquiry: Declared, holding: Holding | undefined): Promise<Assessment> {
+  const relevant = holding?.creating ? inquiry.resource.initial : inquiry.resource.spec;
+  return assessObserved(inquiry, holding, inquiry.observed ?? (await observe(inquiry, relevant, holding)));
 }
 
 /** A create whose reply was lost, with nothing to find it by but what it was sent with, which the manifest has changed. */
 function isSoughtByOldSpec({ spec }: Resource, { stage, identity, externalName, memo, spec: sent }: Holding): boolean {
   return stage === "intended" && (identity ?? externalName ?? memo) === undefined && digestOf(spec) !== digestOf(sent);
+}
+
+async function assessLostCreation(inquiry: Declared, intent: Holding): Promise<Assessment> {
+  const { runtime, job, resource } = inquiry;
+  const sought = await findHeld(inquiry, intent);
+  if (sought.is === "unclear") {
+    const { holding, waitingFor, pending: observation } = sought;
+    return assessmentOf(holding, { action: "create", waitingFor, observation });
+  }
+  if (sought.is !== "ours") return assessHeld(inquiry, intent);
+
+  // A name that the manifest has given up is weak evidence, and weaker the longer others have had to take it.
+  const { found, holding } = sought;
+  const isProven = found.mark || found.createdAt !== undefined || runtime.clock.now() < intent.since + CREATION_WINDOW;
+  if (!isProven && !inquiry.adopt && !resource.adopt) {
+    const name = job.kind.describe?.(intent.spec) ?? holding.externalName;
+    return blocked(intent, {
+      cause: `a create that was never answered may have made ${name}, which has no owner tag`,
+      remedy: `If it did, pass --adopt ${job.address} or set the annotation evenkeel.dev/adopt: "true". If not, forget ${job.address}.`,
+    });
+  }
+  return (hasMovedOn(job.kind, resource, holding) ? assessNewIdentity : assessHeld)(inquiry, holding);
 }
 
 function assessObserved(inquiry: Declared, holding: Holding | undefined, observation: Observation): Assessment {
@@ -117,11 +136,10 @@ function assessCreation(
   const intent: Holding = {
     ...holdingFor(inquiry, "intended", earlier?.intentId ?? runtime.random.id()),
     creating: true,
-    // It may yet prove to have worked, with fields that the manifest has since dropped.
-    owned: earlier?.owned ?? [],
     unseen: holding?.unseen,
   };
-  const plan = planFor(inquiry, intent, undefined, surroundings);
+  // A kind that resumes the earlier create claims what that one set.
+  const plan = planFor(inquiry, { ...intent, owned: earlier?.owned ?? [] }, undefined, surroundings);
   const { steps, problems = [], notes = [] } = plan;
   const changes = changesOf(plan);
   if (!record.policies.create) {

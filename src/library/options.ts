@@ -9,7 +9,7 @@ import { ProgramError } from "../program/tokens.ts";
 import type { Settings } from "../stack/settings.ts";
 import { STACK_NAME } from "../stores/location.ts";
 import { EvenkeelError } from "./error.ts";
-import type { ApplyOptions, Declaration, WatchOptions } from "./types.ts";
+import type { ApplyOptions, StackSources, WatchOptions } from "./types.ts";
 
 const texts = z.array(z.string());
 const callback = z.custom((value) => typeof value === "function", "must be a function");
@@ -75,7 +75,7 @@ function declaredBy(program: () => unknown, fail: Fail): Promise<Described[]> {
   });
 }
 
-async function describedBy({ program, manifests }: Declaration, fail: Fail): Promise<Settings["described"]> {
+async function describedBy({ program, manifests }: StackSources, fail: Fail): Promise<Settings["described"]> {
   if (!program && !manifests) return undefined;
   const given = (manifests ?? []).map((value, at) => ({ value, file: `manifests[${at}]` }));
   return [...given, ...(program ? await declaredBy(program, fail) : [])];

@@ -97,7 +97,7 @@ export type StackEvent =
   | ({ readonly type: "outcome" } & ResourceOutcome);
 
 /** What is declared. Any of the three may be combined. */
-export interface Declaration {
+export interface StackSources {
   /** Manifests, folders and programs, as after `-f`. */
   readonly files?: readonly string[];
   /** Calls constructors. It is run once, and must await whatever declares a resource. */
@@ -109,7 +109,7 @@ export interface Declaration {
 }
 
 /** Each means what the flag of the same name does. */
-export interface StackOptions extends Declaration {
+export interface StackOptions extends StackSources {
   readonly state?: string;
   readonly stack?: string;
   readonly profile?: string;

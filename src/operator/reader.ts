@@ -41,7 +41,7 @@ function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspa
     if (dialect.target === WORKSPACE && !workspacesOn)
       report.error(
         ["kind"],
-        "Workspaces are off, since they run their authors' code. Start the operator with --enable-workspaces.",
+        "Workspaces are off, since they run their authors' code. Start the operator with --workspaces.",
       );
     const parsed = parseObject(documentOf({ ...written, apiVersion: dialect.apiVersion }), dialect, report);
     const refers = REFERRING.test(

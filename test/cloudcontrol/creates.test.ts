@@ -1,5 +1,5 @@
 import { CloudControl } from "@aws-sdk/client-cloudcontrol";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
 import {
@@ -14,7 +14,7 @@ import {
   rigWithTypes,
 } from "../support/cloud-control.ts";
 import { foreignTable } from "../support/manifests.ts";
-import type { Rig } from "../support/rig.ts";
+import { dropAndDie, type Rig } from "../support/rig.ts";
 
 const isCreate = ({ action }: Call) => action === "CreateResource";
 const tokensOf = (rig: Rig) => rig.sandbox.calls.filter(isCreate).map(({ input }) => input.ClientToken);
@@ -54,13 +54,14 @@ describe("a create whose reply is lost", () => {
     expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
   });
 
-  it("is found though our clock is ten minutes ahead of AWS's", async () => {
+  it("is left to a person, and not made twice, if our clock was ten minutes ahead of AWS's", async () => {
     const clock = { now: () => 0 };
     const rig = rigWithTypes({ clock });
     clock.now = () => rig.clock.now() - 10 * MINUTE;
     await rig.apply([link()], { killAfter: isCreate });
     rig.clock.advance(2 * DAY);
-    expect((await rig.settle([link()])).writes).toEqual([]);
+    const { writes, problems } = await rig.apply([link()]);
+    expect([writes, problems]).toEqual([[], expect.stringContaining("may have made")]);
   });
 
   it("is found by its tag after Cloud Control has forgotten the request, and without one is left to a person", async () => {
@@ -134,6 +135,49 @@ describe("a create that was stored and never sent", () => {
     await start.settle([link({}, "twin")]);
     const rig = await killedBeforeSending(start, [link({}, "twin"), link()]);
     expect((await rig.settle([link({}, "twin")], { prune: true, allowDestroy: "*" })).writes).toEqual([]);
+  });
+});
+
+describe("a create that never arrived", () => {
+  it("gives no claim to a like resource that someone made twelve minutes before", async () => {
+    const rig = rigWithTypes();
+    await madeByOutsider(rig, LINK.typeName, { Zone: "a", Target: "theirs" });
+    rig.clock.advance(11 * MINUTE);
+    await dropAndDie(rig, "CreateResource", [link()]);
+    expect([(await rig.destroy()).writes, propertiesOf(rig, LINK).length]).toEqual([[], 1]);
+  });
+
+  it("leaves no claim to its fields on the resource that is made later", async () => {
+    const rig = rigWithTypes();
+    await dropAndDie(rig, "CreateResource", [database({ Size: 1 })]);
+    rig.clock.advance(2 * DAY);
+    await rig.apply([database()], { killAfter: isCreate });
+    rig.clock.advance(HOUR);
+    rig.sandbox.editCloudResource(DATABASE.typeName, "shop", (properties) => Object.assign(properties, { Size: 9 }));
+    await rig.settle([database()]);
+    expect(propertiesOf(rig)).toEqual([expect.objectContaining({ Size: 9 })]);
+  });
+});
+
+describe("an untaggable resource that reads and lists miss at first", () => {
+  it("is still ours once it shows", async () => {
+    const rig = rigWithTypes({ quirks: { notFoundAfterCloudControlCreate: 45 * SECOND } });
+    const { Tags, ...properties } = DATABASE.properties;
+    const plain = { ...DATABASE, typeName: "Test::Data::Plain", properties, tagging: { taggable: false } };
+    rig.sandbox.addSchema(plain);
+    const manifests = [resource("plain", plain.typeName, { Name: "shop", Engine: "pg" })];
+    const transmit = rig.transmit.bind(rig);
+    const empty = { response: { statusCode: 200, headers: {}, body: Buffer.from('{"ResourceDescriptions":[]}') } };
+    const lagging = vi
+      .spyOn(rig, "transmit")
+      .mockImplementation(async (sent) =>
+        /ListResources$/.test(sent.headers["x-amz-target"]) ? empty : transmit(sent),
+      );
+    expect((await rig.apply(manifests)).problems).toContain("neither read nor list");
+    lagging.mockRestore();
+    rig.clock.advance(HOUR);
+    await rig.settle(manifests);
+    expect([(await rig.destroy()).writes, propertiesOf(rig, plain)]).toEqual([["DeleteResource"], []]);
   });
 });
 

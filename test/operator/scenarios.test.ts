@@ -14,7 +14,7 @@ const SERVED = [
   "cloudcontrol.aws.upbound.io",
   "tf.upbound.io",
 ];
-const WORKSPACES = ["--enable-workspaces", "--tofu-binary", TOFU];
+const WORKSPACES = ["--workspaces", "--tofu-binary", TOFU];
 
 describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
   const bedOf = withCluster({ serve: SERVED });
@@ -136,7 +136,7 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
         spec: { ...app.spec, writeConnectionSecretToRef: { name: "app" } },
       });
       const refusing = bed.start();
-      await bed.says("app", "--enable-workspaces", kind);
+      await bed.says("app", "--workspaces", kind);
       await refusing.stop();
 
       const first = bed.start(WORKSPACES);

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { DAY } from "../../src/model/clock.ts";
 import { load as loadText } from "../manifests/load.ts";
 import { manifest, OWNER } from "../support/manifests.ts";
 import {
@@ -12,7 +13,7 @@ import {
   under,
   unit,
 } from "../support/organizations.ts";
-import { Rig } from "../support/rig.ts";
+import { dropAndDie, Rig } from "../support/rig.ts";
 
 const crossplane = (kind: string, name: string, fields: object, group = "aws") =>
   manifest(`organizations.${group}.upbound.io/v1beta1`, kind, fields, { name });
@@ -53,6 +54,17 @@ describe("a unit", () => {
     rig.sandbox.addFault({ match: { action, when }, effect: { error: { code, message: "not yet" } } });
     const run = await rig.settle(manifests, { allowDestroy: "*" });
     expect([run.writes, run.calls.flatMap(({ error }) => error?.code ?? [])]).toEqual([[], [code]]);
+  });
+
+  it("whose create was never answered is not written to once its manifest names another", async () => {
+    const rig = new Rig();
+    await rig.apply([unit("apps")], { killAfter: ({ write }) => write });
+    const { OrganizationalUnit: other } = await byOutsider(rig, (client) =>
+      client.createOrganizationalUnit({ Name: "legacy", ParentId: stateOf(rig).rootId }),
+    );
+    const annotations = { "crossplane.io/external-name": other?.Id };
+    const run = await rig.apply([unit("apps", { name: "products" }, { annotations })]);
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("now names")]);
   });
 
   it("is not taken from a sibling of the same name", async () => {
@@ -127,6 +139,24 @@ describe("a policy", () => {
     await byOutsider(rig, (client) => client.updatePolicy({ PolicyId, Content: denying("iam:*") }));
     expect((await rig.settle([policy("guard")])).writes).toEqual(["UpdatePolicy"]);
     expect(stateOf(rig).policies[0]?.content).toContain("s3:*");
+  });
+
+  it("that has a name which our lost create once had is taken, with no owner tag, only on request", async () => {
+    const rig = new Rig();
+    await dropAndDie(rig, "CreatePolicy", [policy("guard")], { ownerTag: false });
+    rig.clock.advance(30 * DAY);
+    await byOutsider(rig, (client) =>
+      client.createPolicy({
+        Name: "guard",
+        Description: "",
+        Type: "SERVICE_CONTROL_POLICY",
+        Content: denying("iam:*"),
+      }),
+    );
+    const renamed = [policy("guard", { name: "our-guard" })];
+    const run = await rig.apply(renamed, { ownerTag: false });
+    expect([run.writes, run.problems]).toEqual([[], expect.stringMatching(/may have made the policy guard.*--adopt/)]);
+    expect((await rig.settle(renamed, { ownerTag: false, adopt: "guard" })).writes).toEqual(["UpdatePolicy"]);
   });
 
   it("is not deleted, nor detached, while someone else's attachment remains", async () => {

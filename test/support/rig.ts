@@ -109,3 +109,10 @@ export class Rig extends BareRig {
     if (unlisted.size > 0) throw new Error(`iam-policy does not list ${[...unlisted].join(", ")}`);
   }
 }
+
+/** Applies until the first `action` has been sent and lost on its way, and dies there. */
+export async function dropAndDie(rig: Rig, action: string, manifests: object[], options: RunOptions = {}) {
+  const stop = new AbortController();
+  rig.sandbox.addFault({ match: { action }, effect: "drop" });
+  await rig.apply(manifests, { ...options, stop, onEvent: ({ type }) => type === "wrote" && stop.abort() });
+}

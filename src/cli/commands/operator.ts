@@ -31,7 +31,7 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
     poll: options.poll ?? DEFAULT_POLL,
     leaseDuration: options.leaseDuration ?? 30 * SECOND,
     brake: deletionBrake === "off" ? undefined : deletionBrake,
-    workspaces: options.enableWorkspaces
+    workspaces: options.workspaces
       ? { ...toolSettingsOf(options), folder: () => join(".evenkeel", "operator.workspaces") }
       : undefined,
     log,

@@ -1,6 +1,6 @@
 import { HOUR, SECOND } from "../../model/clock.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
+import { CREATION_WINDOW, type Observation, type ObserveRequest, type Presence } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
 import { signsIn } from "../shared/tags.ts";
 import { conflictDigestOf, followRequest, READ_LAG } from "./follow-request.ts";
@@ -114,7 +114,9 @@ async function observeHeld(
   if (!memo.sent || site.profile.fallback) return undefined;
   const listed = await site.isListed(identifier);
   if (listed === false && (memo.halfBuilt || site.profile.readable)) return undefined;
-  const missed = memo.missed || listed === false || undefined;
+  // Lists lag too. With no tag to tell by, only a long absence shows that what has the name later is another.
+  const isOverdue = memo.marked || site.now() > (memo.endedAt ?? memo.madeAt) + CREATION_WINDOW;
+  const missed = memo.missed || (listed === false && isOverdue) || undefined;
   const seen = await presence(site, request, { ...memo, missed }, { identifier, properties: memo.sent }, true);
   if (!memo.halfBuilt && listed !== false) return seen;
   const cause = memo.halfBuilt

@@ -46,7 +46,7 @@ function namingProblems(spec: ResourceSpec, schema: TypeSchema): Problem[] {
 }
 
 export function planCreation(request: Request, schema: TypeSchema): Plan<Write> {
-  const { spec, mark, intentId: salt = "", now, surroundings, unresolved } = request;
+  const { spec, mark, intentId: salt = "", now, surroundings, unresolved, owned } = request;
   const problems = [
     ...unresolved.map(unresolvedProblem),
     ...namingProblems(spec, schema),
@@ -64,7 +64,8 @@ export function planCreation(request: Request, schema: TypeSchema): Plan<Write> 
     id: "create",
     summary: `${resumed ? "go on creating" : "create"} the ${spec.typeName}`,
     changes: spec.unfinished ? [UNFINISHED] : additionsOf(fieldsFrom(Object.entries(sent))),
-    claims: declaredPaths(schema, spec.state),
+    // The first send may prove to have worked, with fields that the manifest has since dropped.
+    claims: [...declaredPaths(schema, spec.state), ...(resumed ? owned : [])],
   };
   return { steps: [step] };
 }

@@ -1,7 +1,7 @@
 import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
 import { askIfAllowed } from "../../aws/aws.ts";
 import { allPages } from "../../aws/paging.ts";
-import { DAY, HOUR } from "../../model/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { CREATION_WINDOW, type Observation, type ObserveRequest } from "../../model/kind.ts";
 import { compareState } from "./compare/compare-state.ts";
@@ -13,6 +13,8 @@ import type { Found } from "./types/profile.ts";
 
 type Asker = Pick<ObserveRequest<unknown, unknown>, "isHeld"> & { readonly intentId: string };
 
+/** What seems older than our create by more than this may be someone else's, or a sign that our clock is wrong. */
+const USUAL_SKEW = 5 * MINUTE;
 /** A request is listed by the time of its last event, and a handler has two hours unless its schema says otherwise. */
 const LONGEST_CREATE = 2 * HOUR;
 /** Requests are kept seven days (C5). */
@@ -108,5 +110,8 @@ export async function recover(
   const free = [...new Set(candidates)].filter((identifier) => !isHeld(claimOf(site.spec.typeName, identifier)));
   const externalName = await pickOurs(site, free, memo, intentId, !findable || timely.length > 0);
   if (externalName === undefined) return undefined;
+  const seemsOlder = ({ Identifier, EventTime }: ProgressEvent): boolean =>
+    Identifier === externalName && (EventTime?.getTime() ?? at) < at - USUAL_SKEW;
+  if (!memo.marked && !findable && timely.some(seemsOlder)) throw inDoubt(site, [externalName]);
   return storing(site, { externalName, accepted: true, memo: { ...memo, unanswered: undefined, madeAt: now } });
 }
