@@ -30,6 +30,21 @@ const replicaUpdates = (calls: readonly Call[]) =>
 const addForeignReplica = (rig: Rig, RegionName: string) =>
   rig.outsider((aws) => aws.updateTable({ TableName: "orders", ReplicaUpdates: [{ Create: { RegionName } }] }));
 
+describe("a TableReplica", () => {
+  it("is not made while its table's stream has yet to change, since it would fix the old view type", async () => {
+    const rig = new Rig();
+    const streaming = (streamViewType: string) => table({ ...ON_DEMAND, streamEnabled: true, streamViewType });
+    await rig.settle([streaming("KEYS_ONLY")]);
+    const manifests = [streaming("NEW_IMAGE"), replica(EAST)];
+    expect((await rig.apply(manifests)).writes).toEqual([]);
+    await rig.settle(manifests, CONSENT);
+    expect([rig.table().description.StreamSpecification?.StreamViewType, regions(rig)]).toEqual([
+      "NEW_IMAGE",
+      ["eu-west-1", EAST],
+    ]);
+  });
+});
+
 describe("a Table that says nothing of replicas, beside a TableReplica", () => {
   const plain = example("table-with-replica.yaml");
   const workaround = plain.replace("  forProvider:\n", "  initProvider:\n    replica: [{}]\n  forProvider:\n");

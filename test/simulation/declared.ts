@@ -45,6 +45,10 @@ function declareInCloud(slot: Slot, name: string, typeName: string, state: objec
 const tagFacts = (thing: string, tags = {}) => ({ [`${thing} tag a`]: tags.a, [`${thing} tag b`]: tags.b });
 const tagList = (tags = {}) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 
+/** Replicas need both images. */
+const streamOf = (slot: string, { stream, replica }: Table) =>
+  stream ? (replica && slot !== "ledger" ? "NEW_AND_OLD_IMAGES" : stream) : undefined;
+
 function tableFacts(name: string, table: Table): Wanted {
   const { onDemand, read = 1, write = 1, indexes = {} } = table;
   return {
@@ -53,7 +57,7 @@ function tableFacts(name: string, table: Table): Wanted {
     ...(!onDemand && { [`${name} Read`]: read, [`${name} Write`]: write }),
     [`${name} index x`]: indexes.x,
     [`${name} index y`]: indexes.y,
-    [`${name} stream`]: table.stream ? "on" : undefined,
+    [`${name} stream`]: streamOf(name, table),
     [`${name} ttl`]: table.ttl ? "on" : undefined,
     ...(table.recovery !== undefined && { [`${name} recovery`]: table.recovery ? "on" : undefined }),
     [`${name} locked`]: table.locked ? "on" : undefined,
@@ -147,7 +151,7 @@ function nativeTable(slot: Slot, table: Table): Declared[] {
       projectionType,
       ...(!onDemand && { readCapacity: 1, writeCapacity: 1 }),
     })),
-    ...(table.stream && { streamEnabled: true, streamViewType: "NEW_AND_OLD_IMAGES" }),
+    ...(table.stream && { streamEnabled: true, streamViewType: streamOf(slot, table) }),
     ttl: table.ttl ? { enabled: true, attributeName: "expires" } : undefined,
     pointInTimeRecovery: table.recovery === undefined ? undefined : { enabled: table.recovery },
     deletionProtectionEnabled: table.locked ?? false,
@@ -180,7 +184,7 @@ function cloudTable(slot: Slot, table: Table): Declared[] {
     BillingMode: onDemand ? "PAY_PER_REQUEST" : "PROVISIONED",
     ...(!onDemand && units(read, write)),
     GlobalSecondaryIndexes: indexes.length > 0 ? indexes : undefined,
-    StreamSpecification: table.stream ? { StreamViewType: "NEW_AND_OLD_IMAGES" } : undefined,
+    StreamSpecification: table.stream ? { StreamViewType: table.stream } : undefined,
     TimeToLiveSpecification: table.ttl ? { Enabled: true, AttributeName: "expires" } : undefined,
     PointInTimeRecoverySpecification:
       table.recovery === undefined ? undefined : { PointInTimeRecoveryEnabled: table.recovery },

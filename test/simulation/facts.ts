@@ -10,6 +10,9 @@ type Fact = [string, string | number | undefined];
 
 export const slotOf = (fact: string) => fact.split(" ")[0] as Slot;
 
+/** The facts that stand for a slot's resource itself. */
+export const thingsOf = (slot: Slot) => (slot === "database" ? ["database one", "database two"] : [slot]);
+
 const on = (isOn: unknown) => (isOn ? "on" : undefined);
 const tagsOf = (thing: string, tags: object): Fact[] =>
   Object.entries(tags).flatMap(([key, value]) => (key.startsWith("evenkeel") ? [] : [[`${thing} tag ${key}`, value]]));
@@ -27,7 +30,7 @@ function tableFacts({ description: live, tags, timeToLive, pointInTimeRecovery }
     [`${name} Write`, live.ProvisionedThroughput?.WriteCapacityUnits],
     ...indexes.map((index): Fact => [`${name} index ${index.IndexName?.slice(3)}`, index.Projection?.ProjectionType]),
     ...replicas.map(({ RegionName }): Fact => [`${name} replica ${RegionName}`, "on"]),
-    [`${name} stream`, on(live.StreamSpecification?.StreamEnabled)],
+    [`${name} stream`, live.StreamSpecification?.StreamEnabled ? live.StreamSpecification.StreamViewType : undefined],
     [`${name} ttl`, on(timeToLive.TimeToLiveStatus?.startsWith("ENABL"))],
     [`${name} recovery`, on(pointInTimeRecovery.PointInTimeRecoveryStatus === "ENABLED")],
     [`${name} locked`, on(live.DeletionProtectionEnabled)],

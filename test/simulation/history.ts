@@ -1,7 +1,7 @@
 // What the user and the outsider have done so far, from which the judges know what evenkeel may do.
 import type { Sandbox } from "../../src/sandbox/index.ts";
 import { type Declared, declaredBy } from "./declared.ts";
-import { type Facts, factsOf, slotOf } from "./facts.ts";
+import { type Facts, factsOf, slotOf, thingsOf } from "./facts.ts";
 import { meddle } from "./outsider.ts";
 import type { Act, Slot, Stack } from "./scenario.ts";
 
@@ -20,11 +20,18 @@ export class History {
   readonly released = new Set<Slot>();
   /** Those whose present settings some run had consent for. */
   readonly agreed = new Set<Slot>();
+  /** Those whose replacement began with consent, under a policy that allowed it. A later policy is the successor's. */
+  readonly beingReplaced = new Set<Slot>();
+  /** The ids of the tables that have settled at least once. */
+  readonly inService = new Set<unknown>();
   /** The tables that AWS may have given a stream, for their replicas. */
   readonly replicated = new Set<Slot>();
 
   /** Those in which the outsider has deleted something. */
   readonly deleted = new Set<Slot>();
+
+  /** Set once the engine's clock has been so far ahead that its own create may look like an older one. */
+  wasFarAhead = false;
 
   /** Set once a create with no owner tag may have failed after making something. */
   hasUnmarkedRemains = false;
@@ -43,6 +50,19 @@ export class History {
     for (const slot of consent ? this.slots() : []) this.agreed.add(slot);
     for (const [slot, policies] of this.policies)
       if (prune && !this.stack[slot] && policies.has("retain")) this.released.add(slot);
+  }
+
+  endRun(facts: Facts) {
+    if (!this.isOutdated("database", facts)) this.beingReplaced.delete("database");
+    else if (this.consent && !this.mustBeKept("database")) this.beingReplaced.add("database");
+  }
+
+  /** Whether something stands in the slot that only a replacement could make into what is declared. */
+  isOutdated(slot: Slot, facts: Facts) {
+    const wanted = this.wanted();
+    return thingsOf(slot).some(
+      (thing) => facts.has(`${thing} twin`) || (facts.has(thing) && facts.get(thing) !== wanted.get(thing)),
+    );
   }
 
   /** After a run that nothing disturbed. */

@@ -1,7 +1,7 @@
 // The rules for what stands in the sandbox after a run.
 import type { ResourceRecord } from "../../src/model/record.ts";
 import { AWAY, type Declared, HOME } from "./declared.ts";
-import { type Facts, slotOf } from "./facts.ts";
+import { type Facts, slotOf, thingsOf } from "./facts.ts";
 import type { History } from "./history.ts";
 import { THEIR_REGION } from "./outsider.ts";
 import { isTable, type Slot } from "./scenario.ts";
@@ -61,7 +61,8 @@ function excuseOf(slot: Slot, facts: Facts, history: History): string | undefine
   const [settings, wanted] = [history.stack[slot], history.wanted()];
   if (!settings) return whyItStays(slot, facts, history);
   const { policy = "manage", parent, target } = settings as Record<string, string | undefined>;
-  if (policy === "no-update") return "a policy forbids updates";
+  const standing = thingsOf(slot).flatMap((thing) => [thing, `${thing} twin`].filter((one) => facts.has(one)));
+  if (policy === "no-update" && standing.length === 1) return "a policy forbids updates";
   if (history.foreign.has(`${slot} id`)) return "someone else has the name";
   if (facts.has(`${slot} closed`)) return "its email is spent";
   const above = slot === "link" ? "database" : (parent ?? target);
@@ -70,6 +71,9 @@ function excuseOf(slot: Slot, facts: Facts, history: History): string | undefine
   if (isTable(slot)) {
     if ([...wanted.keys()].some((fact) => slotOf(fact) === slot && history.foreign.has(fact)))
       return "someone else has its target";
+    const [stream, wantedStream] = [facts, wanted].map((all) => all.get(`${slot} stream`));
+    if (wantedStream && stream !== wantedStream && history.has(`${slot} copy`))
+      return "someone else's replica needs its stream";
     const goesProvisioned =
       wanted.get(`${slot} billing`) === "PROVISIONED" && facts.get(`${slot} billing`) === "PAY_PER_REQUEST";
     const wasLetGo = (fact: string) => history.released.has(slot) && facts.has(fact) && wanted.get(fact) === undefined;
@@ -78,11 +82,7 @@ function excuseOf(slot: Slot, facts: Facts, history: History): string | undefine
     if (wanted.has(`${slot} replica ${AWAY}`) && hasTheirIndex && facts.get(`${slot} billing`) === "PROVISIONED")
       return "someone else's index does not scale";
   }
-  const things = slot === "database" ? ["database one", "database two"] : [slot];
-  const isOutdated = things.some(
-    (thing) => facts.has(`${thing} twin`) || (facts.has(thing) && facts.get(thing) !== wanted.get(thing)),
-  );
-  if (!isOutdated || slot === "guard") return undefined;
+  if (!history.isOutdated(slot, facts) || slot === "guard") return undefined;
   const isPinned = (account: "shop" | "audit") =>
     history.stack[account]?.policy === "no-update" && facts.get(`${account} parent`) === slot;
   if (isPinned("shop") || isPinned("audit")) return "a policy forbids moving its account";
@@ -111,6 +111,8 @@ function excuseOfDoubt(slot: Slot, problems: string, facts: Facts, history: Hist
     return "something in it stays";
   if (history.hasUnmarkedRemains && /ledger|database/.test(slot) && /^$|already exists/.test(problems))
     return "a create failed unseen, and what it left has no tag";
+  if (history.wasFarAhead && /reply was lost may have made/.test(problems))
+    return "a reply was lost while the clock was far ahead";
   if (!history.deleted.has(slot)) return undefined;
   if (slot === "database" && /neither read nor list/.test(problems)) return "it was deleted before it was ever read";
   const standsAlone = facts.has(`${slot} copy ${AWAY}`) && !facts.has(`${slot} replica ${AWAY}`);
@@ -128,7 +130,8 @@ export function judgeEnd(facts: Facts, history: History, unsettled: Map<string, 
     const [problem] = problemsOf(slot);
     if (!difference && !stray && !problem) continue;
     const root = slot === "link" ? "database" : slot;
-    const excuse = excuseOf(slot, facts, history) ?? excuseOfDoubt(root, problemsOf(root).join(), facts, history);
+    const related = (root === "database" ? (["database", "link"] as const) : [root]).flatMap(problemsOf);
+    const excuse = excuseOf(slot, facts, history) ?? excuseOfDoubt(root, related.join(), facts, history);
     if (excuse) excused.set(slot, excuse);
     else if (problem && /already exists|AlreadyExists/.test(problem[1]))
       throw new Violation("accountable", problem.join(": "));

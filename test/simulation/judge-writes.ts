@@ -11,7 +11,7 @@ import { Violation } from "./violation.ts";
 /** No API lets a write be conditional on what was read, so one that closely follows an outsider's may undo it. */
 const RACE = 10 * SECOND;
 
-function slotIn({ input }: Call, facts: Facts): Slot | undefined {
+export function slotIn({ input }: Call, facts: Facts): Slot | undefined {
   const text = JSON.stringify(input);
   const named = /orders|carts|ledger|Database|Link/.exec(text)?.[0].toLowerCase();
   const id = input.PolicyId ?? input.AccountId ?? input.OrganizationalUnitId ?? input.ResourceId;
@@ -25,7 +25,9 @@ function lossesOfPatch(slot: Slot, patch: { op: string; path: string; value }[],
     if (path === "/GlobalSecondaryIndexes")
       return indexes.filter((fact) => !JSON.stringify(value ?? []).includes(`by-${fact.at(-1)}`));
     if (/^\/GlobalSecondaryIndexes\/\d+$/.test(path) && op === "remove") return [`${slot} index`];
-    if (path === "/StreamSpecification" && op === "remove") return [`${slot} stream`];
+    if (path.startsWith("/StreamSpecification") && facts.has(`${slot} stream`)) return [`${slot} stream`];
+    if (path.startsWith("/TimeToLive") && /true/.test(JSON.stringify(value)) && !facts.has(`${slot} ttl`))
+      return [`${slot} ttl`];
     return path.startsWith("/PointInTime") && /false/.test(JSON.stringify(value)) ? [`${slot} recovery`] : [];
   });
 }
@@ -43,6 +45,8 @@ function lossesOf({ action, input }: Call & { input }, slot: Slot, facts: Facts)
       return lossesOfPatch(slot, JSON.parse(input.PatchDocument), facts);
     case "UpdateContinuousBackups":
       return input.PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled ? [] : [`${slot} recovery`];
+    case "UpdateTimeToLive":
+      return input.TimeToLiveSpecification.Enabled ? [`${slot} ttl`] : [];
     case "UpdateTable":
       return [
         ...(input.GlobalSecondaryIndexUpdates ?? []).flatMap(({ Delete }) =>
@@ -83,7 +87,7 @@ export class WriteJudge {
     const isRacing = call.at - (history.meddledAt.get(slot) ?? 0) < RACE;
     if (/Replica/.test(JSON.stringify(call.input))) history.replicated.add(slot);
     this.#judgePace(sent, slot);
-    if (/will not change|already (en|dis)abled/.test(call.error?.message ?? "") && !isRacing && !this.excusesRepeats)
+    if (/will not change|already (en|dis)abled/.test(call.error?.message ?? "") && !isRacing && !sent.isMisled)
       throw new Violation("quiet", `${call.action} would have changed nothing on ${slot}`);
     if (call.error) return;
     const isOfTable = call.service === "dynamodb" && call.region === HOME;
@@ -94,9 +98,6 @@ export class WriteJudge {
     if (!isRacing) this.#judgeCapacity(sent, slot);
     for (const fact of lossesOf(call, slot, facts)) this.#judgeLoss(fact, slot, facts);
   }
-
-  /** Set once a stale read or a jump of the clock has hidden that a write worked. */
-  excusesRepeats = false;
 
   #judgePace({ call, at, fault }: Sent, slot: Slot) {
     const key = JSON.stringify([call.region, call.action, call.input], (name, value) =>
@@ -135,11 +136,13 @@ export class WriteJudge {
   #judgeLoss(fact: string, slot: Slot, facts: Facts) {
     const history = this.#history;
     const wanted = history.wanted();
+    // Expiry on a table that is still being made has nothing to expire.
+    if (fact.endsWith(" ttl") && !history.inService.has(facts.get(`${slot} id`))) return;
     // Consent to a replacement that creates first also covers the old one's deletion, in whichever run that comes.
     const isSuperseded = (slot === "link" || slot === "database") && history.agreed.has(slot);
     if (!history.consent && !isSuperseded) throw new Violation("consent", `${fact} was lost without consent`);
     const isWhole = fact === slot || slot === "database";
-    if (isWhole && !isSuperseded && history.mustBeKept(slot))
+    if (isWhole && !history.beingReplaced.has(slot) && history.mustBeKept(slot))
       throw new Violation("consent", `${fact} was deleted against its policy`);
     if (slot === "database") history.forgetDatabase(fact);
     const isReplaced = wanted.get(slot) !== facts.get(slot) && (fact === slot || fact === `${slot} replica ${AWAY}`);

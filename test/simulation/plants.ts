@@ -97,6 +97,30 @@ export const PLANTS: Plant[] = [
     ],
   },
   {
+    fault: "expiry is switched on without consent",
+    breaks: "consent",
+    from: 63,
+    edits: [
+      [
+        "engine/consent.ts",
+        "step.loses === undefined || consent.blanket",
+        'step.loses === undefined || step.call === "UpdateTimeToLive" || consent.blanket',
+      ],
+    ],
+  },
+  {
+    fault: "what a policy keeps is replaced",
+    breaks: "consent",
+    from: 71,
+    edits: [
+      [
+        "engine/assess.ts",
+        "record.policies.update ? whyKept(inquiry) :",
+        'record.policies.update ? (job.kind.name.startsWith("cloudcontrol") ? undefined : whyKept(inquiry)) :',
+      ],
+    ],
+  },
+  {
     fault: "other people's tags are removed",
     breaks: "neighbourly",
     from: 3,

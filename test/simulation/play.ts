@@ -3,12 +3,14 @@ import type { RunEvent } from "../../src/engine/events.ts";
 import { DAY, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { describeProblems } from "../../src/model/outcome.ts";
 import { UserError } from "../../src/model/user-error.ts";
+import type { Call } from "../../src/sandbox/index.ts";
 import type { RunOptions } from "../support/rig.ts";
+import { HOME } from "./declared.ts";
 import { factsOf } from "./facts.ts";
 import { History } from "./history.ts";
 import { judgeEnd, judgeForeign, judgeStatus } from "./judge-state.ts";
-import { WriteJudge } from "./judge-writes.ts";
-import { edited, type Round, type Scenario, type Stack } from "./scenario.ts";
+import { slotIn, WriteJudge } from "./judge-writes.ts";
+import { edited, type Round, type Scenario, type Slot, type Stack } from "./scenario.ts";
 import { STALENESS, TroubledRig } from "./troubled-rig.ts";
 import { Violation } from "./violation.ts";
 
@@ -51,7 +53,7 @@ export class Play {
       await this.#playRound(number === 0 ? { ...round, edits: [...first, ...round.edits] } : round);
     const excused = await this.#converge("apply, with nothing going wrong");
     this.endings.push(...[...this.#history.policies.keys()].map((slot) => excused.get(slot) ?? "converged"));
-    await this.#stayQuiet(excused.size === 0);
+    await this.#stayQuiet(new Set(excused.keys()));
     this.#declare({});
     await this.#converge("destroy");
   }
@@ -101,10 +103,11 @@ export class Play {
     const { consent = false, prune = false, crash } = round;
     this.#tell(`${name}${consent ? ", with consent" : ""}${prune ? ", pruning" : ""}`);
     this.#stop = new AbortController();
+    // The user knows that nobody else has made these, and does as the last run's remedy says.
+    const vouchedFor = this.#unanswered();
     this.#unsettled.clear();
     rig.beginRun(round);
     history.beginRun(consent, prune);
-    this.#judge.excusesRepeats ||= round.faults?.some(({ type }) => /stale|clock/.test(type)) ?? false;
     const released = history.declared.filter(
       ({ slot }) => history.released.has(slot) && !history.foreign.has(`${slot} id`),
     );
@@ -114,11 +117,17 @@ export class Play {
       prune,
       ownerTag: this.#scenario.ownerTag,
       allowDestroy: consent && history.declared.length + rig.store.records().length > 0 ? "*" : undefined,
-      adopt: released.filter(isOwn).map(({ address }) => address),
+      adopt: history.declared
+        .filter((one) => (released.includes(one) && isOwn(one)) || vouchedFor.includes(one.address))
+        .map(({ address }) => address),
       killAt: crash?.point,
       killAfter: ({ write }) => write && rig.writes - 1 === crash?.afterWrite,
       onEvent: (event) => this.#hear(event),
     };
+  }
+
+  #unanswered() {
+    return [...this.#unsettled].flatMap(([address, problems]) => (/never answered may/.test(problems) ? address : []));
   }
 
   #hear(event: RunEvent) {
@@ -128,6 +137,9 @@ export class Play {
       "problems" in outcome ? describeProblems(outcome.problems) : "reason" in outcome ? outcome.reason : "";
     if (outcome.type === "settled") this.#unsettled.delete(address);
     else this.#unsettled.set(address, problems);
+    const table = /\/(orders|carts|ledger)(-renamed)?$/.exec(address)?.[1];
+    if (table && outcome.type === "settled" && !/Replica/.test(address) && !this.rig.hasStoreFailed)
+      this.#history.inService.add(this.rig.sandbox.table(HOME, table)?.description.TableId);
     if (outcome.type !== "waiting" || outcome.until === undefined)
       this.#tell(`${address}: ${outcome.type} ${problems}`);
   }
@@ -161,6 +173,7 @@ export class Play {
     const facts = factsOf(rig.sandbox);
     judgeForeign(facts, history);
     if (isWhole && !rig.hasStoreFailed) judgeStatus(rig.store.records(), facts, history, startedAt - STALENESS);
+    history.endRun(facts);
     if (isWhole && !rig.isTroubled) history.noteStored();
     this.#judge.endRun(isWhole && !rig.hasStoreFailed);
   }
@@ -196,16 +209,23 @@ export class Play {
       this.#judge.endRun(true);
       const facts = factsOf(rig.sandbox);
       judgeForeign(facts, history);
+      history.endRun(facts);
       judgeStatus(rig.store.records(), facts, history, Number.POSITIVE_INFINITY);
       const { outcomes } = await running;
-      if (this.#unsettled.size === 0 || (rig.writes === 0 && !outcomes.some((outcome) => outcome?.type === "retry")))
-        break;
+      const mayMove = rig.writes > 0 || outcomes.some((outcome) => outcome?.type === "retry");
+      if (this.#unsettled.size === 0 || !(mayMove || this.#unanswered().length > 0)) break;
     }
+    history.wasFarAhead = rig.furthestAhead > 5 * MINUTE;
     history.hasUnmarkedRemains = !this.#scenario.ownerTag && rig.sandbox.cloudRequests().some(isHalfBuilt);
-    return judgeEnd(factsOf(rig.sandbox), history, this.#unsettled);
+    // A doubt that a policy forbids acting on is no failure, and shows only in the status.
+    const doubts = rig.store.records().flatMap(({ address, status }) => {
+      const doubt = status.conditions.find(({ message }) => /neither read nor list/.test(message ?? ""));
+      return doubt ? [[address, doubt.message] as const] : [];
+    });
+    return judgeEnd(factsOf(rig.sandbox), history, new Map([...doubts, ...this.#unsettled]));
   }
 
-  async #stayQuiet(hasConverged: boolean) {
+  async #stayQuiet(excused: Set<Slot | undefined>) {
     const { rig } = this;
     rig.clock.advance(DAY);
     const before = JSON.stringify([...factsOf(rig.sandbox)]);
@@ -213,10 +233,11 @@ export class Play {
     await this.#ended(running);
     const { accepted, refused } = await running;
     // What cannot converge may be tried again, and refused. Cloud Control refuses only after it has accepted.
-    const [write] = hasConverged
-      ? [...accepted, ...refused]
-      : accepted.filter(({ action }) => !action.endsWith("Resource"));
-    if (write || JSON.stringify([...factsOf(rig.sandbox)]) !== before)
+    const facts = factsOf(rig.sandbox);
+    const isExcused = (call: Call) =>
+      excused.has(slotIn(call, facts)) && (call.error || call.action.endsWith("Resource"));
+    const write = [...accepted, ...refused].find((call) => !isExcused(call));
+    if (write || JSON.stringify([...facts]) !== before)
       throw new Violation("quiet", `${(write ?? accepted[0])?.action} was sent after all had settled`);
     this.#judge.endRun(false);
   }

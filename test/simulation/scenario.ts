@@ -21,7 +21,7 @@ const TABLE = {
   write: pick(1, 2, 3),
   rangeKey: fc.boolean(),
   indexes: fc.dictionary(pick("x", "y"), pick("ALL", "KEYS_ONLY"), { noNullPrototype: true }),
-  stream: fc.boolean(),
+  stream: pick("", "NEW_AND_OLD_IMAGES", "KEYS_ONLY"),
   ttl: fc.boolean(),
   recovery: fc.boolean(),
   locked: pick(false, false, true),

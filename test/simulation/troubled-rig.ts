@@ -10,6 +10,8 @@ import type { Fault, Round, Scenario } from "./scenario.ts";
 /** The oldest reply that a stale read brings back. */
 export const STALENESS = 3 * SECOND;
 const CLOCK_JUMP = 4 * MINUTE;
+/** A write that a stale read or a jump has prompted is sent within this. */
+const MISLED_FOR = MINUTE;
 /** The docs ask for a clock within 15 minutes of AWS's, so one that is this far out jumps the other way. */
 const WIDEST_SKEW = 3 * CLOCK_JUMP;
 
@@ -22,13 +24,22 @@ const EFFECTS: Partial<Record<Fault["type"], SandboxFault["effect"]>> = {
   "lose-reply": "lose-reply",
   drop: "drop",
 };
+/** These wait for a call that they can change. Any other strikes the next. */
+const STRIKES_ONLY: Partial<Record<Fault["type"], RegExp>> = {
+  "fail-late": /\.(CreateAccount|(Create|Update|Delete)Resource)$/,
+  "half-build": /\.CreateResource$/,
+};
 const SERVER_FAULT = { statusCode: 503, headers: {}, body: Buffer.from('{"__type":"ServiceUnavailable"}') };
+
+const bodyOf = ({ response }) => Buffer.from(response.body).toString();
 
 export interface Sent {
   call: Call;
   /** By a clock that has made each of the engine's jumps ahead, and none of those back. */
   at: number;
   fault: Fault["type"] | undefined;
+  /** Whether a stale read or a jump of the clock may just have hidden that an earlier write worked. */
+  isMisled: boolean;
   /** What was true just before it. */
   facts: Facts;
 }
@@ -42,11 +53,14 @@ export class TroubledRig extends Rig {
   /** Whether anything has gone wrong for this run. */
   isTroubled = false;
   hasStoreFailed = false;
+  /** The furthest that the engine's clock has been ahead of AWS's. */
+  furthestAhead = 0;
   readonly #skew: { ahead: number };
   readonly #replies = new Map<string, { at: number; reply: object }>();
   #faults: Fault[] = [];
   #storeFault: Round["storeFault"];
   #jumpedAhead = 0;
+  #misledAt = Number.NEGATIVE_INFINITY;
   #reads = 0;
   #storeWrites = 0;
 
@@ -86,24 +100,38 @@ export class TroubledRig extends Rig {
   protected override async transmit(request) {
     const target = request.headers["x-amz-target"] ?? ".Get";
     const isWrite = !/\.(Describe|List|Get)/.test(target);
-    const fault = this.#faultFor(isWrite);
+    const [sort, number] = isWrite ? (["write", this.writes++] as const) : (["read", this.#reads++] as const);
+    const fault = this.#faultFor(sort, number, target);
     const facts = isWrite ? factsOf(this.sandbox) : undefined;
     this.#prepare(fault, target);
     const answering = super.transmit(request);
     const call = this.sandbox.calls.at(-1);
-    if (call && facts) this.onWrite({ call, at: this.trueTime() + this.#jumpedAhead, fault, facts });
+    const isMisled = this.trueTime() < this.#misledAt + MISLED_FOR;
+    if (call && facts) this.onWrite({ call, at: this.trueTime() + this.#jumpedAhead, fault, isMisled, facts });
     const reply = await answering;
     if (fault === "fail-after") return { response: SERVER_FAULT };
-    return call && !isWrite ? this.#perhapsStale(call, reply, fault) : reply;
+    return call && !isWrite && !fault ? this.#perhapsStale(call, reply) : reply;
   }
 
-  #faultFor(isWrite: boolean) {
-    const [sort, number] = isWrite ? ["write", this.writes++] : ["read", this.#reads++];
-    // Expired credentials fail every call, of either sort, for the rest of the run.
-    const fault = this.#faults.find(({ from, times }) => times < 0 || (times > 0 && from[sort] <= number));
-    if (!fault) return undefined;
+  #faultFor(sort: "read" | "write", number: number, target: string) {
+    const isDue = (fault: Fault) => {
+      const only = STRIKES_ONLY[fault.type];
+      if (only) return this.#hasBegun(fault) && only.test(target);
+      // Expired credentials fail every call, of either sort, for the rest of the run.
+      return fault.type !== "stale" && (fault.times < 0 || (fault.times > 0 && fault.from[sort] <= number));
+    };
+    const fault = this.#faults.find(isDue);
+    return fault && this.#strike(fault);
+  }
+
+  #hasBegun({ from, times }: Fault) {
+    return times > 0 && (from.write < this.writes || from.read < this.#reads);
+  }
+
+  #strike(fault: Fault) {
     fault.times = fault.type === "expire" ? -1 : fault.times - 1;
     this.isTroubled = true;
+    if (/stale|clock/.test(fault.type)) this.#misledAt = this.trueTime();
     this.note(fault.type);
     return fault.type;
   }
@@ -116,21 +144,24 @@ export class TroubledRig extends Rig {
       const jump = Math.abs(this.#skew.ahead + wanted) > WIDEST_SKEW ? -wanted : wanted;
       this.clock.advance(jump);
       this.#skew.ahead += jump;
+      this.furthestAhead = Math.max(this.furthestAhead, this.#skew.ahead);
       this.#jumpedAhead += Math.max(0, jump);
     }
     if (fault !== "fail-late" && fault !== "half-build") return;
+    const halfBuilt = fault === "half-build";
     if (target.endsWith(".CreateAccount")) this.sandbox.failNextAccount("INTERNAL_FAILURE");
-    if (/\.(Create|Update|Delete)Resource$/.test(target)) {
-      const halfBuilt = fault === "half-build";
-      this.sandbox.failNextRequest({ errorCode: halfBuilt ? "ServiceInternalError" : "Throttling", halfBuilt });
-    }
+    else this.sandbox.failNextRequest({ errorCode: halfBuilt ? "ServiceInternalError" : "Throttling", halfBuilt });
   }
 
-  #perhapsStale({ at, region, action, input }: Call, reply, fault: Fault["type"] | undefined) {
+  #perhapsStale({ at, region, action, input }: Call, reply) {
     const key = JSON.stringify([region, action, input]);
     const earlier = this.#replies.get(key);
-    if (fault === "stale" && earlier && at - earlier.at <= STALENESS) return earlier.reply;
-    if (!fault) this.#replies.set(key, { at, reply });
+    const fault = this.#faults.find((one) => one.type === "stale" && this.#hasBegun(one));
+    if (fault && earlier && at - earlier.at <= STALENESS && bodyOf(earlier.reply) !== bodyOf(reply)) {
+      this.#strike(fault);
+      return earlier.reply;
+    }
+    this.#replies.set(key, { at, reply });
     return reply;
   }
 }

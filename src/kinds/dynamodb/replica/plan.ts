@@ -25,13 +25,16 @@ import type { TableReplicaSpec } from "./spec.ts";
 
 type Request = PlanRequest<TableReplicaSpec, LiveReplica>;
 
+function declaredSourceOf({ spec: { source }, neighbours }: Request): Partial<TableSpec> {
+  return neighbours(tableKey(source.region, source.name)).find(({ fate }) => fate === "managed")?.spec ?? {};
+}
+
 /** What our own manifest declares for the source table outweighs what it is now. */
-function outlookOf({ spec: { source: name }, neighbours }: Request, live: LiveTable | undefined): SourceOutlook {
-  const manager = neighbours(tableKey(name.region, name.name)).find(({ fate }) => fate === "managed");
-  const declared: Partial<TableSpec> = manager?.spec ?? {};
+function outlookOf(request: Request, live: LiveTable | undefined): SourceOutlook {
+  const declared = declaredSourceOf(request);
   const indexes = [...(live?.globalIndexes ?? []), ...(declared.globalIndexes ?? [])];
   return {
-    ...name,
+    ...request.spec.source,
     billingMode: declared.billingMode ?? live?.billingMode ?? "PAY_PER_REQUEST",
     indexNames: [...new Set(indexes.map((index) => index.name))],
     key: declared.encryption?.key,
@@ -47,6 +50,19 @@ function wrongAccount({ sourceAccount }: TableReplicaSpec, source: LiveTable | u
   };
 }
 
+function sourceNeeds(request: Request, live: LiveTable | undefined): Need[] {
+  const { region, name } = request.spec.source;
+  const keys = [tableKey(region, name)];
+  if (!live)
+    return [
+      { keys, cause: `table ${name} does not exist in ${region}`, remedy: "Declare it, or correct globalTableArn." },
+    ];
+  // The first replica fixes the stream's view type for as long as there is one (D24).
+  const viewType = declaredSourceOf(request).stream?.viewType;
+  if (viewType === undefined || viewType === live.stream?.viewType || live.replicas.length > 0) return [];
+  return [{ keys, cause: `table ${name} has no ${viewType} stream yet`, remedy: "Let its Table make that change." }];
+}
+
 function planCreation(request: Request): Plan<Write> {
   const { spec, initial, unresolved, surroundings } = request;
   const { source, member = {} } = surroundings ?? {};
@@ -56,11 +72,6 @@ function planCreation(request: Request): Plan<Write> {
     unresolved.length > 0 ? unresolved.map(unresolvedProblem) : obstacles.filter((problem) => problem !== undefined);
   if (problems.length > 0) return { steps: [], problems };
 
-  const noSource: Need = {
-    keys: [tableKey(outlook.region, outlook.name)],
-    cause: `table ${outlook.name} does not exist in ${outlook.region}`,
-    remedy: "Declare it, or correct globalTableArn.",
-  };
   const carried = ({ region, key, tableClass }: TableReplicaSpec): ReturnType<typeof replicaFields> =>
     replicaFields({ region, key, tableClass });
   const create = additionStep(outlook, initial, {
@@ -71,7 +82,7 @@ function planCreation(request: Request): Plan<Write> {
       ...additionsOf(carried(initial)),
     ],
     claims: [...carried(spec).keys()],
-    needs: source ? [] : [noSource],
+    needs: sourceNeeds(request, source),
   });
   const { steps } = planRegional({
     source: spec.source,
