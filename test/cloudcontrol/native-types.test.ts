@@ -190,6 +190,23 @@ describe("a table through Cloud Control", () => {
     expect((await rig.settle([cloudTable(PER_REQUEST)], { allowDestroy: "*" })).writes).toEqual([]);
   });
 
+  it("makes its other changes, and says why its stream's view type cannot change, while it has a replica", async () => {
+    const rig = new Rig();
+    const streaming = (StreamViewType: string, more = {}) => [
+      cloudTable({ ...PER_REQUEST, StreamSpecification: { StreamViewType }, ...more }),
+    ];
+    await rig.settle(streaming("KEYS_ONLY"));
+    await rig.outsider((aws) =>
+      aws.updateTable({ TableName: "orders", ReplicaUpdates: [{ Create: { RegionName: "us-east-1" } }] }),
+    );
+    const run = await rig.apply(streaming("NEW_IMAGE", { DeletionProtectionEnabled: true }), { allowDestroy: "*" });
+    expect([run.writes, run.problems, rig.table().description.DeletionProtectionEnabled]).toEqual([
+      ["UpdateResource"],
+      expect.stringContaining("Set it to KEYS_ONLY"),
+      true,
+    ]);
+  });
+
   it("is not deleted while someone else's replica remains", async () => {
     const rig = new Rig();
     await rig.settle([cloudTable(PER_REQUEST)]);

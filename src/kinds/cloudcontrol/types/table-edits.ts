@@ -48,6 +48,18 @@ function holdsIn({ region, found, inspection, neighbours }: Draft): Map<string, 
   return new Map(provisioned.map((one) => [one.path, holdOn(one.path, one, inspection.scalers, neighbours)]));
 }
 
+/** AWS will not end the stream of a table that has replicas, not even to change its view type (D24). */
+function streamHolds({ desired, found, inspection }: Draft): [string, Hold][] {
+  if (!inspection.replicas?.length) return [];
+  if (desired[STREAM] === undefined)
+    return [[STREAM, { is: "held", note: "the stream stays, since the table's replicas need it" }]];
+  const problem = {
+    cause: "StreamViewType cannot change while the table has replicas",
+    remedy: `Set it to ${valueAt(found.properties, [STREAM, "StreamViewType"])}.`,
+  };
+  return [[`${STREAM}.StreamViewType`, { is: "unknown", problem }]];
+}
+
 /** Capacity whose target this run removes is ours again once that is done. */
 function freedEdit(changes: readonly Change[], holds: ReadonlyMap<string, Hold>): Edit {
   const needsOf = ({ path }: Change): readonly Need[] => {
@@ -176,12 +188,10 @@ function withoutCapacity(live: JsonObject): Edit["amend"] {
 }
 
 export function editTable(draft: Draft): Edits {
-  const { desired, found, inspection, compare } = draft;
+  const { desired, found, compare } = draft;
   const live = found.properties;
   const leaving = desired.BillingMode === "PAY_PER_REQUEST" && live.BillingMode !== "PAY_PER_REQUEST";
-  const holds = leaving ? new Map<string, Hold>() : holdsIn(draft);
-  if (inspection.replicas?.length && desired[STREAM] === undefined)
-    holds.set(STREAM, { is: "held", note: "the stream stays, since the table's replicas need it" });
+  const holds = new Map([...(leaving ? [] : holdsIn(draft)), ...streamHolds(draft)]);
   const comparison = compare({ leaveAlone: (path) => (holds.get(path)?.is ?? "free") !== "free" });
   const { changes, leftAlone } = comparison;
 
