@@ -1,10 +1,12 @@
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
 import { keepWatching } from "../../stack/watching.ts";
+import { collectGarbageSooner } from "../heap.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
 import { EXIT, type Options } from "../options.ts";
 import { writing } from "../session.ts";
 
 export function watch(options: Options): Promise<number> {
+  collectGarbageSooner();
   return writing({ ...options, realTime: true }, undefined, async (session) => {
     const log = jsonLog(session.runtime.clock);
     await keepWatching(session, {
