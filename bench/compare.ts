@@ -11,6 +11,8 @@ import { PROGRAM, type SandboxProcess, startSandbox } from "./processes.ts";
 import { reportQuotas } from "./quotas.ts";
 
 const RUNS = 3;
+/** Plans are short, so a noisy machine moves them more. */
+const PLAN_RUNS = 7;
 const scratch = mkdtempSync(join(tmpdir(), "evenkeel-bench-"));
 
 const describe = ({ seconds, mebibytes, calls }: Medians): string =>
@@ -50,10 +52,11 @@ function waitingOf({ calls }: Measurement): number {
 async function inTurn(
   work: string,
   sandbox: SandboxProcess,
+  runs: number,
   commandsOf: (run: number) => Promise<[Command, Command]>,
 ): Promise<void> {
   const [ours, theirs]: [Measurement[], Measurement[]] = [[], []];
-  for (let run = 0; run < RUNS; run++) {
+  for (let run = 0; run < runs; run++) {
     const [own, other] = await commandsOf(run);
     ours.push(await measure(own, sandbox));
     theirs.push(await measure(other, sandbox));
@@ -71,16 +74,16 @@ function plan(tables: number): Promise<void> {
     const [own, other] = [evenkeel(estate), await initialisedTofu(estate, true)];
     await measure(own.apply);
     await measure(other.apply);
-    await inTurn(`No-change plan, ${tables} tables`, sandbox, async () => [own.plan, other.plan]);
+    await inTurn(`No-change plan, ${tables} tables`, sandbox, PLAN_RUNS, async () => [own.plan, other.plan]);
     const [bare, floors]: [Command, Measurement[]] = [bareSdk(estate), []];
-    for (let run = 0; run < RUNS; run++) floors.push(await measure(bare, sandbox));
+    for (let run = 0; run < PLAN_RUNS; run++) floors.push(await measure(bare, sandbox));
     console.log(`  SDK alone ${describe(mediansOf(floors))}`);
   });
 }
 
 function create(tables: number): Promise<void> {
   return withSandbox((sandbox, estateOf) =>
-    inTurn(`Create ${tables} tables`, sandbox, async (run) => [
+    inTurn(`Create ${tables} tables`, sandbox, RUNS, async (run) => [
       evenkeel(estateOf(namesOf(`own-${run}`, tables))).apply,
       (await initialisedTofu(estateOf(namesOf(`other-${run}`, tables)), false)).apply,
     ]),
