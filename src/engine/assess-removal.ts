@@ -1,7 +1,7 @@
 import type { Observation, Presence } from "../model/kind.ts";
 import type { Holding } from "../model/record.ts";
 import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
-import { mayStillAppear, standingOf, withReceipt } from "./ownership.ts";
+import { doubtAbout, mayStillAppear, standingOf, withReceipt } from "./ownership.ts";
 
 type Held =
   | { readonly is: "ours"; readonly holding: Holding; readonly found: Presence }
@@ -74,6 +74,10 @@ export async function assessRemoval(inquiry: Inquiry): Promise<Assessment> {
     return assessmentOf(held.holding, { action, waitingFor: held.waitingFor, observation: held.pending });
 
   const { holding, found: observation } = held;
+  if (!kept && record.holding.doubted && record.holding.stage === "intended") {
+    const remedy = `If it did, apply its manifest with --adopt ${job.address} first. If not, forget ${job.address}.`;
+    return blocked(record.holding, { cause: doubtAbout(job.kind, holding), remedy });
+  }
   const request = { spec: holding.spec, live: observation.live, owned: holding.owned, neighbours: job.neighbours };
   if (!kept && job.neededBy) {
     const cause = `${job.neededBy}, which is still in the files, is part of it`;

@@ -7,7 +7,7 @@ import type { Change, Plan, Problem, Step } from "../model/step.ts";
 import { assessRemoval, findHeld, whyKept } from "./assess-removal.ts";
 import { type Assessment, assessmentOf, blocked, type Inquiry, observe } from "./assessment.ts";
 import { hasMovedOn } from "./claims.ts";
-import { markOf, mayStillAppear, newHolding, type Standing, standingOf, withReceipt } from "./ownership.ts";
+import { doubtAbout, markOf, mayStillAppear, newHolding, type Standing, standingOf, withReceipt } from "./ownership.ts";
 import { providersOf } from "./peers.ts";
 
 /** An inquiry about a resource that has a manifest. */
@@ -52,17 +52,18 @@ async function assessLostCreation(inquiry: Declared, intent: Holding): Promise<A
     const { holding, waitingFor, pending: observation } = sought;
     return assessmentOf(holding, { action: "create", waitingFor, observation });
   }
-  if (sought.is !== "ours") return assessHeld(inquiry, intent);
+  if (sought.is !== "ours") {
+    const wanted = await observe(inquiry, resource.initial, intent);
+    // The intent is no claim on what has a name that was never sent.
+    return assessObserved(inquiry, wanted.state === "present" && !wanted.mark ? undefined : intent, wanted);
+  }
 
   // A name that the manifest has given up is weak evidence, and weaker the longer others have had to take it.
   const { found, holding } = sought;
   const isProven = found.mark || found.createdAt !== undefined || runtime.clock.now() < intent.since + CREATION_WINDOW;
   if (!isProven && !inquiry.adopt && !resource.adopt) {
-    const name = job.kind.describe?.(intent.spec) ?? holding.externalName;
-    return blocked(intent, {
-      cause: `a create that was never answered may have made ${name}, which has no owner tag`,
-      remedy: `If it did, pass --adopt ${job.address} or set the annotation evenkeel.dev/adopt: "true". If not, forget ${job.address}.`,
-    });
+    const remedy = `If it did, pass --adopt ${job.address} or set the annotation evenkeel.dev/adopt: "true". If not, forget ${job.address}.`;
+    return blocked({ ...intent, doubted: true }, { cause: doubtAbout(job.kind, holding), remedy });
   }
   return (hasMovedOn(job.kind, resource, holding) ? assessNewIdentity : assessHeld)(inquiry, holding);
 }

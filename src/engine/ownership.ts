@@ -60,6 +60,10 @@ export function standingOf(found: Presence, holding: Holding | undefined, inquir
   return madeThen ? { is: "ours", intentId: holding.intentId } : { is: "foreign" };
 }
 
+export function doubtAbout(kind: Kind, { spec, externalName }: Holding): string {
+  return `a create that was never answered may have made ${kind.describe?.(spec) ?? externalName}, which has no owner tag`;
+}
+
 /** Whether "not found" may only mean that reads have yet to catch up with our create. */
 export function mayStillAppear(holding: Holding | undefined, now: number): boolean {
   if (holding?.sent) return holding.sent.effect === "create" && now < holding.sent.showBy;

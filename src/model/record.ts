@@ -58,6 +58,8 @@ export interface Holding {
   readonly creating?: boolean;
   /** True if its create failed after making it. */
   readonly halfBuilt?: boolean;
+  /** True once the user has been asked whether what has the name of this intent came from it. */
+  readonly doubted?: boolean;
   /** The other stack's owner tag that adoption was allowed to overwrite. */
   readonly adoptedFrom?: string;
   /** Each field that evenkeel has set, or found as declared. */

@@ -160,7 +160,7 @@ describe("a create that never arrived", () => {
 });
 
 describe("an untaggable resource that reads and lists miss at first", () => {
-  it("is still ours once it shows", async () => {
+  async function missed() {
     const rig = rigWithTypes({ quirks: { notFoundAfterCloudControlCreate: 45 * SECOND } });
     const { Tags, ...properties } = DATABASE.properties;
     const plain = { ...DATABASE, typeName: "Test::Data::Plain", properties, tagging: { taggable: false } };
@@ -175,9 +175,22 @@ describe("an untaggable resource that reads and lists miss at first", () => {
       );
     expect((await rig.apply(manifests)).problems).toContain("neither read nor list");
     lagging.mockRestore();
-    rig.clock.advance(HOUR);
+    return { rig, manifests, count: () => propertiesOf(rig, plain).length };
+  }
+
+  it("is still ours if it shows soon", async () => {
+    const { rig, manifests, count } = await missed();
+    rig.clock.advance(5 * MINUTE);
     await rig.settle(manifests);
-    expect([(await rig.destroy()).writes, propertiesOf(rig, plain)]).toEqual([["DeleteResource"], []]);
+    expect([(await rig.destroy()).writes, count()]).toEqual([["DeleteResource"], 0]);
+  });
+
+  it("is neither deleted nor forgotten if it is next seen much later", async () => {
+    const { rig, count } = await missed();
+    rig.clock.advance(DAY);
+    const { writes, problems } = await rig.destroy();
+    expect([writes, count(), rig.store.records().length]).toEqual([[], 1, 1]);
+    expect(problems).toContain("may be someone else's");
   });
 });
 

@@ -156,7 +156,25 @@ describe("a policy", () => {
     const renamed = [policy("guard", { name: "our-guard" })];
     const run = await rig.apply(renamed, { ownerTag: false });
     expect([run.writes, run.problems]).toEqual([[], expect.stringMatching(/may have made the policy guard.*--adopt/)]);
+    const removal = await rig.fork().destroy({ ownerTag: false });
+    expect([removal.writes, removal.problems]).toEqual([[], expect.stringContaining("may have made")]);
     expect((await rig.settle(renamed, { ownerTag: false, adopt: "guard" })).writes).toEqual(["UpdatePolicy"]);
+  });
+
+  it("of someone else's is not taken by a lost create that was sent under another name", async () => {
+    const rig = new Rig();
+    await byOutsider(rig, (client) =>
+      client.createPolicy({
+        Name: "legacy",
+        Description: "",
+        Type: "SERVICE_CONTROL_POLICY",
+        Content: denying("iam:*"),
+      }),
+    );
+    await dropAndDie(rig, "CreatePolicy", [policy("guard")], { ownerTag: false });
+    const run = await rig.apply([policy("guard", { name: "legacy" })], { ownerTag: false });
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("was not made by this stack")]);
+    expect((await rig.destroy({ ownerTag: false })).writes).toEqual([]);
   });
 
   it("is not deleted, nor detached, while someone else's attachment remains", async () => {

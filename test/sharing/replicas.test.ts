@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
+import { cloudTable } from "../support/cloud-control.ts";
 import {
   autoscaling,
   capacity,
@@ -31,18 +32,28 @@ const addForeignReplica = (rig: Rig, RegionName: string) =>
   rig.outsider((aws) => aws.updateTable({ TableName: "orders", ReplicaUpdates: [{ Create: { RegionName } }] }));
 
 describe("a TableReplica", () => {
-  it("is not made while its table's stream has yet to change, since it would fix the old view type", async () => {
-    const rig = new Rig();
-    const streaming = (streamViewType: string) => table({ ...ON_DEMAND, streamEnabled: true, streamViewType });
-    await rig.settle([streaming("KEYS_ONLY")]);
-    const manifests = [streaming("NEW_IMAGE"), replica(EAST)];
-    expect((await rig.apply(manifests)).writes).toEqual([]);
-    await rig.settle(manifests, CONSENT);
-    expect([rig.table().description.StreamSpecification?.StreamViewType, regions(rig)]).toEqual([
-      "NEW_IMAGE",
-      ["eu-west-1", EAST],
-    ]);
-  });
+  it.each([
+    ["Table", (streamViewType: string) => table({ ...ON_DEMAND, streamEnabled: true, streamViewType })],
+    [
+      "Cloud Control table",
+      (StreamViewType: string) =>
+        cloudTable({ BillingMode: "PAY_PER_REQUEST", StreamSpecification: { StreamViewType } }),
+    ],
+  ])(
+    "is not made while the stream of its %s has yet to change, since it would fix the old type",
+    async (_, streaming) => {
+      const rig = new Rig();
+      await rig.settle([streaming("KEYS_ONLY")]);
+      const byArn = { globalTableArnRef: undefined, globalTableArn: rig.table().description.TableArn };
+      const manifests = [streaming("NEW_IMAGE"), replica(EAST, byArn)];
+      expect((await rig.apply(manifests)).writes).toEqual([]);
+      await rig.settle(manifests, CONSENT);
+      expect([rig.table().description.StreamSpecification?.StreamViewType, regions(rig)]).toEqual([
+        "NEW_IMAGE",
+        ["eu-west-1", EAST],
+      ]);
+    },
+  );
 });
 
 describe("a Table that says nothing of replicas, beside a TableReplica", () => {

@@ -1,4 +1,5 @@
 import { HOUR, SECOND } from "../../model/clock.ts";
+import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { CREATION_WINDOW, type Observation, type ObserveRequest, type Presence } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
@@ -93,7 +94,15 @@ function isAnothers(site: Site, memo: Memo, seen: Presence<LiveResource>, found:
   if (memo.markShown && seen.receipt.fingerprint === undefined) return true;
   // Ours may have been deleted before it was ever read, and its name taken.
   const isYounger = (seen.live.inspection?.createdAt ?? 0) > (memo.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
-  return isYounger || (memo.missed === true && !site.schema.identifierIsGenerated);
+  if (isYounger || !memo.missed || site.schema.identifierIsGenerated) return isYounger;
+  if (memo.marked) return true;
+  // Lists lag too, but not for long. After that, with no tag to tell by, nobody can say.
+  if (site.now() < (memo.madeAt ?? 0) + CREATION_WINDOW) return false;
+  throw new Failure({
+    class: "permanent",
+    message: `What evenkeel made as ${found.identifier} went missing, and what has that name now may be someone else's`,
+    remedy: "Check by other means. Then forget this resource, and adopt it if it is yours.",
+  });
 }
 
 async function observeHeld(
@@ -114,9 +123,7 @@ async function observeHeld(
   if (!memo.sent || site.profile.fallback) return undefined;
   const listed = await site.isListed(identifier);
   if (listed === false && (memo.halfBuilt || site.profile.readable)) return undefined;
-  // Lists lag too. With no tag to tell by, only a long absence shows that what has the name later is another.
-  const isOverdue = memo.marked || site.now() > (memo.endedAt ?? memo.madeAt) + CREATION_WINDOW;
-  const missed = memo.missed || (listed === false && isOverdue) || undefined;
+  const missed = memo.missed || listed === false || undefined;
   const seen = await presence(site, request, { ...memo, missed }, { identifier, properties: memo.sent }, true);
   if (!memo.halfBuilt && listed !== false) return seen;
   const cause = memo.halfBuilt

@@ -5,6 +5,9 @@ export const tableKey = (region: string, table: string): string => `table/${regi
 
 export const replicaKey = (region: string, table: string): string => `replica/${region}/${table}`;
 
+export const streamKey = (region: string, table: string, viewType: string): string =>
+  `stream/${region}/${table}/${viewType}`;
+
 /** Provisioned capacity, of a table or an index, by its Auto Scaling resource id. */
 export const capacityKey = (region: string, resourceId: string): string => `capacity/${region}/${resourceId}`;
 

@@ -5,8 +5,9 @@ import { SCALING_READS } from "../../appautoscaling/permissions.ts";
 import { DYNAMODB, describeTable } from "../../dynamodb/service.ts";
 import { activityOf, readinessOf } from "../../dynamodb/table/activity.ts";
 import { fingerprintOf, liveTableFrom } from "../../dynamodb/table/live.ts";
-import { capacityKey, replicaKey, scalingResourceId, tableKey } from "../../shared/link-keys.ts";
+import { capacityKey, replicaKey, scalingResourceId, streamKey, tableKey } from "../../shared/link-keys.ts";
 import { actionsOf, together } from "../../shared/permissions.ts";
+import { valueAt } from "../schema/values.ts";
 import { type Existing, type Profile, type Removal, textIn } from "./profile.ts";
 import { capacitiesIn, editTable, indexesIn } from "./table-edits.ts";
 
@@ -71,9 +72,11 @@ export const tableProfile: Profile = {
     const name = textIn(state, "TableName");
     if (name === undefined) return { provides: [] };
     const provisioned = state.BillingMode === "PAY_PER_REQUEST" ? [] : [undefined, ...indexesIn(state).keys()];
+    const viewType = valueAt(state, ["StreamSpecification", "StreamViewType"]);
     return {
       provides: [
         tableKey(region, name),
+        ...(typeof viewType === "string" ? [streamKey(region, name, viewType)] : []),
         ...provisioned.map((index) => capacityKey(region, scalingResourceId(name, index))),
       ],
     };

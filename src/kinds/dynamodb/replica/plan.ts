@@ -4,12 +4,12 @@ import type { Plan, Problem } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
 import { additionsOf } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
-import { tableKey } from "../../shared/link-keys.ts";
+import { streamKey, tableKey } from "../../shared/link-keys.ts";
 import type { Write } from "../service.ts";
 import { activityOf, ailmentOf, backupsWarmUp } from "../table/activity.ts";
 import { onTable } from "../table/draft.ts";
 import type { LiveTable } from "../table/live.ts";
-import type { TableSpec } from "../table/spec.ts";
+import { STREAM_VIEW_TYPES, type TableSpec } from "../table/spec.ts";
 import type { LiveReplica } from "./observe.ts";
 import {
   additionStep,
@@ -25,16 +25,13 @@ import type { TableReplicaSpec } from "./spec.ts";
 
 type Request = PlanRequest<TableReplicaSpec, LiveReplica>;
 
-function declaredSourceOf({ spec: { source }, neighbours }: Request): Partial<TableSpec> {
-  return neighbours(tableKey(source.region, source.name)).find(({ fate }) => fate === "managed")?.spec ?? {};
-}
-
 /** What our own manifest declares for the source table outweighs what it is now. */
-function outlookOf(request: Request, live: LiveTable | undefined): SourceOutlook {
-  const declared = declaredSourceOf(request);
+function outlookOf({ spec: { source: name }, neighbours }: Request, live: LiveTable | undefined): SourceOutlook {
+  const manager = neighbours(tableKey(name.region, name.name)).find(({ fate }) => fate === "managed");
+  const declared: Partial<TableSpec> = manager?.spec ?? {};
   const indexes = [...(live?.globalIndexes ?? []), ...(declared.globalIndexes ?? [])];
   return {
-    ...request.spec.source,
+    ...name,
     billingMode: declared.billingMode ?? live?.billingMode ?? "PAY_PER_REQUEST",
     indexNames: [...new Set(indexes.map((index) => index.name))],
     key: declared.encryption?.key,
@@ -50,17 +47,19 @@ function wrongAccount({ sourceAccount }: TableReplicaSpec, source: LiveTable | u
   };
 }
 
-function sourceNeeds(request: Request, live: LiveTable | undefined): Need[] {
-  const { region, name } = request.spec.source;
-  const keys = [tableKey(region, name)];
-  if (!live)
-    return [
-      { keys, cause: `table ${name} does not exist in ${region}`, remedy: "Declare it, or correct globalTableArn." },
-    ];
+function sourceNeeds({ spec, neighbours }: Request, live: LiveTable | undefined): Need[] {
+  const { region, name } = spec.source;
+  if (!live) {
+    const cause = `table ${name} does not exist in ${region}`;
+    return [{ keys: [tableKey(region, name)], cause, remedy: "Declare it, or correct globalTableArn." }];
+  }
   // The first replica fixes the stream's view type for as long as there is one (D24).
-  const viewType = declaredSourceOf(request).stream?.viewType;
-  if (viewType === undefined || viewType === live.stream?.viewType || live.replicas.length > 0) return [];
-  return [{ keys, cause: `table ${name} has no ${viewType} stream yet`, remedy: "Let its Table make that change." }];
+  const others = live.replicas.length > 0 ? [] : STREAM_VIEW_TYPES.filter((type) => type !== live.stream?.viewType);
+  return others.flatMap((type) => {
+    const key = streamKey(region, name, type);
+    if (!neighbours(key).some(({ fate }) => fate === "managed")) return [];
+    return { keys: [key], cause: `table ${name} has no ${type} stream yet`, remedy: "Make that change first." };
+  });
 }
 
 function planCreation(request: Request): Plan<Write> {

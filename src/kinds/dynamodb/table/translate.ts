@@ -2,7 +2,7 @@ import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import type { Links } from "../../../model/links.ts";
 import type { Reference } from "../../../model/resource.ts";
 import { unservedReference } from "../../shared/dialects.ts";
-import { capacityKey, replicaKey, scalingResourceId, tableKey } from "../../shared/link-keys.ts";
+import { capacityKey, replicaKey, scalingResourceId, streamKey, tableKey } from "../../shared/link-keys.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
 import { KEY_PATH, replicaPath } from "./fields.ts";
 import type {
@@ -129,6 +129,7 @@ function linksOf(spec: TableSpec, { name, region, billingMode, globalIndexes, re
   return {
     provides: [
       tableKey(region, name),
+      ...(spec.stream?.viewType ? [streamKey(region, name, spec.stream.viewType)] : []),
       ...provisioned.map((index) => capacityKey(region, scalingResourceId(name, index))),
       ...replicas.flatMap((replica) => [tableKey(replica.region, name), replicaKey(replica.region, name)]),
     ],
