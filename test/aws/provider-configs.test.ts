@@ -1,7 +1,8 @@
 import { describe, expect, it, type TestContext } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
-import { table as cliTable, unusedPort, withSandbox } from "../support/cli.ts";
+import { table as cliTable, withSandbox } from "../support/cli.ts";
 import { ON_DEMAND, table } from "../support/manifests.ts";
+import { unusedPort } from "../support/ports.ts";
 import { Rig } from "../support/rig.ts";
 
 const [HUB, PROD, OTHER] = ["111111111111", "222222222222", "333333333333"];

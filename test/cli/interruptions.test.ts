@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { eventually, table, unusedPort, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
+import { eventually, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
+import { unusedPort } from "../support/ports.ts";
 
 const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
 

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { Organizations } from "@aws-sdk/client-organizations";
 import { beforeAll, describe, expect, it } from "vitest";
-import { eventually, REGION, table, unusedPort, Workspace } from "../support/cli.ts";
+import { eventually, REGION, table, Workspace } from "../support/cli.ts";
 import { account, attachment, denying, organization, policy, under, unit } from "../support/organizations.ts";
+import { unusedPort } from "../support/ports.ts";
 import { findPrograms, loopbackEnvironment } from "../support/programs.ts";
 
 const prefix = await findPrograms("moto", ["moto=5.1.22"]);

@@ -3,11 +3,11 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { Agent, request } from "node:https";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { unusedPort } from "../support/ports.ts";
 import { findPrograms, loopbackEnvironment } from "../support/programs.ts";
 
 // Nothing here imports vitest, so that a benchmark can use it too.
@@ -27,15 +27,6 @@ interface Reply {
   readonly status: number;
   /** Parsed if it is JSON, or else text. */
   readonly body: ReturnType<typeof JSON.parse>;
-}
-
-/** Held open together, so that no two are the same. */
-async function unusedPorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
 }
 
 const hasEnded = (child: ChildProcess): boolean => child.exitCode !== null || child.signalCode !== null;
@@ -63,7 +54,7 @@ export class Cluster {
 
   /** `controllers` adds garbage collection and the deletion of namespaces. */
   static async start({ controllers = false }: { controllers?: boolean } = {}): Promise<Cluster> {
-    const cluster = new Cluster(await unusedPorts(3));
+    const cluster = new Cluster(await Promise.all([unusedPort(), unusedPort(), unusedPort()]));
     try {
       cluster.#writeKeys();
       cluster.#startEtcd();
@@ -85,9 +76,13 @@ export class Cluster {
 
   /** Kills it, and returns once another is ready at the same address, with the same data. */
   async restartApiServer(): Promise<void> {
+    // The controllers exit if the API server goes while they are starting, so they are restarted with it.
+    await this.#kill("kube-controller-manager");
+    const hadControllers = this.#servers.delete("kube-controller-manager");
     await this.#kill("kube-apiserver");
     this.#agent?.destroy();
     await this.#startApiServer();
+    if (hadControllers) this.#startControllers();
   }
 
   kubectl(args: readonly string[], input?: string): Promise<string> {
