@@ -1,4 +1,4 @@
-import { digestOf } from "../model/json.ts";
+import { sameJson } from "../model/json.ts";
 import { CREATION_WINDOW, type Observation, OWNER_TAG, type Presence } from "../model/kind.ts";
 import type { Place } from "../model/place.ts";
 import type { Holding } from "../model/record.ts";
@@ -42,7 +42,7 @@ async function assessHeld(inquiry: Declared, holding: Holding | undefined): Prom
 
 /** A create whose reply was lost, with nothing to find it by but what it was sent with, which the manifest has changed. */
 function isSoughtByOldSpec({ spec }: Resource, { stage, identity, externalName, memo, spec: sent }: Holding): boolean {
-  return stage === "intended" && (identity ?? externalName ?? memo) === undefined && digestOf(spec) !== digestOf(sent);
+  return stage === "intended" && (identity ?? externalName ?? memo) === undefined && !sameJson(spec, sent);
 }
 
 async function assessLostCreation(inquiry: Declared, intent: Holding): Promise<Assessment> {
@@ -65,7 +65,7 @@ async function assessLostCreation(inquiry: Declared, intent: Holding): Promise<A
     const remedy = `If it did, pass --adopt ${job.address} or set the annotation evenkeel.dev/adopt: "true". If not, forget ${job.address}.`;
     return blocked({ ...intent, doubted: true }, { cause: doubtAbout(job.kind, holding), remedy });
   }
-  return (hasMovedOn(job.kind, resource, holding) ? assessNewIdentity : assessHeld)(inquiry, holding);
+  return hasMovedOn(job.kind, resource, holding) ? assessNewIdentity(inquiry, holding) : assessHeld(inquiry, holding);
 }
 
 function assessObserved(inquiry: Declared, holding: Holding | undefined, observation: Observation): Assessment {

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { asText, isObject } from "../model/json.ts";
-import type { Pace } from "../model/resource.ts";
-import { groupOf } from "../model/resource.ts";
+import { groupOf, type Pace } from "../model/resource.ts";
 import type { FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";

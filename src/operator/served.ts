@@ -29,6 +29,10 @@ export interface Served {
 /** Every definition that `evenkeel crds` prints has this label, with the value `evenkeel`. */
 export const DEFINED_BY = "app.kubernetes.io/managed-by";
 
+export const groupsOf = (spellings: readonly { readonly apiVersion: string }[]): string[] => [
+  ...new Set(spellings.map(({ apiVersion }) => groupOf(apiVersion))),
+];
+
 export const definitionNameOf = ({ plural, group }: ApiKind): string => `${plural}.${group}`;
 
 function pluralOf(kind: string): string {
@@ -50,14 +54,10 @@ function apiKindsOf<Spelling extends Dialect | ConfigDialect>(all: readonly Spel
 /** evenkeel's own groups, and those of Crossplane's that are asked for. */
 export function servedOf(catalogue: Catalogue, asked: readonly string[] = []): Served {
   const own = [
-    ...catalogue.dialects.filter(({ family }) => family === "evenkeel").map(({ apiVersion }) => groupOf(apiVersion)),
-    ...catalogue.configs
-      .map(({ apiVersion }) => groupOf(apiVersion))
-      .filter((group) => group.endsWith(".evenkeel.dev")),
+    ...groupsOf(catalogue.dialects.filter(({ family }) => family === "evenkeel")),
+    ...groupsOf(catalogue.configs).filter((group) => group.endsWith(".evenkeel.dev")),
   ];
-  const known = [
-    ...new Set([...catalogue.dialects, ...catalogue.configs].map(({ apiVersion }) => groupOf(apiVersion))),
-  ];
+  const known = groupsOf([...catalogue.dialects, ...catalogue.configs]);
   for (const group of asked.filter((one) => !known.includes(one))) {
     const meant = closestTo(group, known);
     const choice = known.filter((one) => !own.includes(one)).join(", ");

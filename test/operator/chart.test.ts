@@ -6,14 +6,13 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { describeField } from "../../src/kinds/descriptions.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { groupOf } from "../../src/model/resource.ts";
 import { definitionsOf } from "../../src/operator/crds.ts";
-import { definitionNameOf, servedOf } from "../../src/operator/served.ts";
+import { definitionNameOf, groupsOf, servedOf } from "../../src/operator/served.ts";
 import { eventually } from "../support/cli.ts";
 import { Cluster, prefix } from "./cluster.ts";
 
 const CHART = fileURLToPath(new URL("../../charts/evenkeel", import.meta.url));
-const GROUPS = [...new Set([...catalogue.dialects, ...catalogue.configs].map(({ apiVersion }) => groupOf(apiVersion)))];
+const GROUPS = groupsOf([...catalogue.dialects, ...catalogue.configs]);
 const CROSSPLANES = GROUPS.filter((group) => !group.endsWith(".evenkeel.dev"));
 const chartFile = (name) => load(readFileSync(join(CHART, name), "utf8"));
 

@@ -5,14 +5,13 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { describeField } from "../../src/kinds/descriptions.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
 import { mapSchema } from "../../src/manifests/json-schema.ts";
-import { groupOf } from "../../src/model/resource.ts";
 import { definitionsOf } from "../../src/operator/crds.ts";
-import { servedOf } from "../../src/operator/served.ts";
+import { groupsOf, servedOf } from "../../src/operator/served.ts";
 import { eventually, example, Workspace } from "../support/cli.ts";
 import { findThirdPartyData } from "../support/third-party-data.ts";
 import { Cluster, prefix } from "./cluster.ts";
 
-const GROUPS = [...new Set([...catalogue.dialects, ...catalogue.configs].map(({ apiVersion }) => groupOf(apiVersion)))];
+const GROUPS = groupsOf([...catalogue.dialects, ...catalogue.configs]);
 const { defined } = servedOf(catalogue, GROUPS);
 const definitions = definitionsOf(defined, describeField);
 const crossplaneExamples = findThirdPartyData("crossplane-examples");

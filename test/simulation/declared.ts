@@ -45,7 +45,7 @@ function declareInCloud(slot: Slot, name: string, typeName: string, state: objec
 const tagFacts = (thing: string, tags = {}) => ({ [`${thing} tag a`]: tags.a, [`${thing} tag b`]: tags.b });
 const tagList = (tags = {}) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 
-/** Replicas need both images. */
+/** Declaring a replica changes the view type too, so that the order of the two is put to the test. */
 const streamOf = (slot: string, { stream, replica }: Table) =>
   stream ? (replica && slot !== "ledger" ? "NEW_AND_OLD_IMAGES" : stream) : undefined;
 

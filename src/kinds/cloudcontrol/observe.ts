@@ -94,7 +94,8 @@ function isAnothers(site: Site, memo: Memo, seen: Presence<LiveResource>, found:
   if (memo.markShown && seen.receipt.fingerprint === undefined) return true;
   // Ours may have been deleted before it was ever read, and its name taken.
   const isYounger = (seen.live.inspection?.createdAt ?? 0) > (memo.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
-  if (isYounger || !memo.missed || site.schema.identifierIsGenerated) return isYounger;
+  if (isYounger) return true;
+  if (!memo.missed || site.schema.identifierIsGenerated) return false;
   if (memo.marked) return true;
   // Lists lag too, but not for long. After that, with no tag to tell by, nobody can say.
   if (site.now() < (memo.madeAt ?? 0) + CREATION_WINDOW) return false;

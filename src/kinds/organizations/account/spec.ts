@@ -33,31 +33,25 @@ const accountFields = fields({
 
 type Parameters = z.infer<typeof accountFields> & Regional;
 
+const ANY_EMAIL = [/^(?=.{6,64}$)[^\s@]+@[^\s@]+\.[^\s@]+$/, "an email address of at most 64 characters"] as const;
+
+/** AWS warns that an account made with any other address can never be signed in to or removed. */
+const NEW_EMAIL = [
+  /^(?=.{6,64}$)(?!\.)[\w!#$*+./=?^`{}~-]+@(?![.-])[a-z\d.-]+\.[a-z\d.-]*[a-z\d]$/i,
+  `an email address of at most 64 ASCII characters, with no leading dot and none of "'()<>[]:;,\\|%&`,
+] as const;
+
 const NAME_FORMS = [
   ["name", /^[ -~]{1,50}$/, "1 to 50 plain ASCII characters"],
   ["roleName", /^[\w+=,.@-]{1,64}$/, "1 to 64 letters, digits and any of _+=,.@-"],
-] as const;
-
-const FORMS = [
-  ["email", /^(?=.{6,64}$)[^\s@]+@[^\s@]+\.[^\s@]+$/, "an email address of at most 64 characters"],
-  ...NAME_FORMS,
-] as const;
-
-/** AWS warns that an account made with any other address can never be signed in to or removed. */
-const FORMS_TO_CREATE = [
-  [
-    "email",
-    /^(?=.{6,64}$)(?!\.)[\w!#$*+./=?^`{}~-]+@(?![.-])[a-z\d.-]+\.[a-z\d.-]*[a-z\d]$/i,
-    `an email address of at most 64 ASCII characters, with no leading dot and none of "'()<>[]:;,\\|%&`,
-  ],
-  ...NAME_FORMS,
 ] as const;
 
 function translate(declaration: Declaration<Parameters>): Translation<AccountSpec> {
   const { forProvider, merged, mayCreate, report } = declaration;
   requireFields(declaration, mayCreate ? ["email", "name"] : ["email"]);
   const id = chosenIdOf(declaration, "account");
-  for (const [field, form, wanted] of mayCreate && id === undefined ? FORMS_TO_CREATE : FORMS) {
+  const emailForm = ["email", ...(mayCreate && id === undefined ? NEW_EMAIL : ANY_EMAIL)] as const;
+  for (const [field, form, wanted] of [emailForm, ...NAME_FORMS]) {
     const value = merged[field];
     if (value !== undefined && !form.test(value)) report.error([field], `expected ${wanted}, but found "${value}"`);
   }
