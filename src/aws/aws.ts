@@ -361,12 +361,12 @@ export async function unlessMissing<T>(read: Promise<T>, ...codes: (string | Reg
 
 export type Asked<T> = { readonly answer: T } | { readonly refusal: Problem };
 
-/** For a read that the work can go on without. Only a lasting failure counts as a refusal. */
+/** For a read that the work can go on without. Only a lasting failure counts as a refusal, and expired credentials do not. */
 export async function askIfAllowed<T>(read: Promise<T>): Promise<Asked<T>> {
   try {
     return { answer: await read };
   } catch (error) {
-    if (!(error instanceof Failure) || error.details.class !== "permanent") throw error;
+    if (!(error instanceof Failure) || error.details.class !== "permanent" || error.details.needsLogin) throw error;
     return { refusal: { cause: error.message, remedy: error.details.remedy } };
   }
 }

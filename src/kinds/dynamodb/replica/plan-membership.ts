@@ -169,7 +169,7 @@ export function planMemberRemoval(
       },
     ),
   );
-  const unchecked = present ? targetsRefusal : refusal?.cause;
+  const unchecked = targetsRefusal ?? (present ? undefined : refusal?.cause);
   return {
     steps: [...(present ? [deletion] : []), ...clearing],
     waitingFor: entry || table?.status === "DELETING" ? memberActivity(region, member) : undefined,
