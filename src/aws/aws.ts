@@ -7,7 +7,7 @@ import {
 import type { Api, Caller } from "../model/api.ts";
 import type { Clock } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
 import type { Problem } from "../model/step.ts";
 import { credentialChain } from "./credential-chain.ts";
 import { withDeadline } from "./deadline.ts";
@@ -77,7 +77,7 @@ export interface Channel<Client> {
   write<Output>(action: string, send: (client: Client) => Promise<Output>): Promise<Output>;
 }
 
-type Identity = Pick<Place, "partition" | "account" | "principal">;
+type Identity = Pick<Location, "partition" | "account" | "principal">;
 
 interface Connection<Client extends SdkClient> {
   readonly service: Service<Client>;
@@ -91,7 +91,7 @@ export const STS: Service<STSClient> = {
   name: "sts",
   createClient: (config) => new STSClient(config),
   // STS could not reach the identity provider, though it answers with a 400.
-  classify: ({ code }) => (code.startsWith("IDPCommunicationError") ? { class: "passing" } : undefined),
+  classify: ({ code }) => (code.startsWith("IDPCommunicationError") ? { class: "transient" } : undefined),
 };
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
 
@@ -99,7 +99,7 @@ export function getCallerIdentity(client: STSClient): Promise<GetCallerIdentityR
   return client.send(new GetCallerIdentityCommand({}));
 }
 
-export function endpointKindOf(url: string | undefined): Place["endpoint"] {
+export function endpointKindOf(url: string | undefined): Location["endpoint"] {
   return !url || (URL.canParse(url) && AWS_HOST.test(new URL(url).hostname)) ? "real" : "local";
 }
 
@@ -109,7 +109,7 @@ export function apiOf(service: Service<SdkClient>, region: string, action: strin
 
 function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const stop = (): void => reject(new Failure({ class: "passing", message: "the run was stopped" }));
+    const stop = (): void => reject(new Failure({ class: "transient", message: "the run was stopped" }));
     if (signal.aborted) stop();
     signal.addEventListener("abort", stop, { once: true });
     void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
@@ -224,7 +224,7 @@ export class Aws {
   }
 
   /** Where calls to this service and region end up. It costs one call for each partition. */
-  async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Place> {
+  async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Location> {
     const url = await this.endpointOf(service, region);
     if (url !== undefined && !(/^https?:/.test(url) && URL.canParse(url))) {
       const remedy = "Give --endpoint-url or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.";
@@ -253,7 +253,7 @@ export class Aws {
     return partitionKeyOf(this.homeRegion) === "aws" && !isOptIn(this.homeRegion) ? this.homeRegion : DEFAULT_REGION;
   }
 
-  async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Identity> {
+  async #identifyCaller(region: string, endpoint: Location["endpoint"]): Promise<Identity> {
     const sts = this.#connect(STS, region);
     const remedy = "evenkeel asks STS which account it is in. Set AWS_ENDPOINT_URL_STS to a server that answers it.";
     try {
@@ -328,7 +328,11 @@ export class Aws {
         throw new Failure({ ...error.details, code: undefined, outcomeUnknown: false, needsLogin: true });
       if (error instanceof NetworkError) {
         const { message, remedy, isTransient } = error;
-        throw new Failure({ class: isTransient || connection.hasAnswered ? "passing" : "permanent", message, remedy });
+        throw new Failure({
+          class: isTransient || connection.hasAnswered ? "transient" : "permanent",
+          message,
+          remedy,
+        });
       }
       connection.hasAnswered ||= responseOf(error) !== undefined;
       const url = await this.#endpointOf(connection);

@@ -38,7 +38,7 @@ const SERVER_FAULT =
   /^(Internal(Service|ServerError|Failure|Error)|KMSInternal|Service(Unavailable)?|(Dependency|Request)Timeout)(Exception)?$/;
 /** STS denies a role that is seconds old as it does one that does not trust the caller. Every run waits for this. */
 const ROLE_DENIED: Verdict = {
-  class: "passing",
+  class: "transient",
   transientFor: 25 * SECOND,
   remedy: "Check that the role exists, and that its trust policy allows these credentials.",
 };
@@ -62,7 +62,7 @@ function mayHaveWorked(code: string, status: number): boolean {
 
 function generalVerdict({ code, message, action }: AwsError, status: number, service: string): Verdict {
   if (THROTTLED.test(code) || status === 429 || /Rate exceeded/.test(message)) return { class: "throttled" };
-  if (mayHaveWorked(code, status) || CLOCK_SKEW.test(`${code} ${message}`)) return { class: "passing" };
+  if (mayHaveWorked(code, status) || CLOCK_SKEW.test(`${code} ${message}`)) return { class: "transient" };
   // A profile's role is assumed inside whichever call comes first.
   if (DENIED.test(code) && (action.startsWith("AssumeRole") || /perform: sts:AssumeRole/.test(message)))
     return ROLE_DENIED;
@@ -85,11 +85,11 @@ function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: 
   const { name, code } = isObject(error) ? error : { name: undefined, code: undefined };
   if (error instanceof CredentialsTimeout) {
     const remedy = "Check the profile's credential_process or SSO, or the container's or instance's metadata service.";
-    return { class: "passing", message: error.message, remedy };
+    return { class: "transient", message: error.message, remedy };
   }
   if (name === "CredentialsProviderError" || name === "TokenProviderError") {
     return {
-      class: hasAnswered ? "passing" : "permanent",
+      class: hasAnswered ? "transient" : "permanent",
       message: `No AWS credentials${profile ? ` for the profile "${profile}"` : ""}: ${messageOf(error)}`,
       remedy: profile
         ? "Check its name in the AWS config files, and log in again if it uses SSO."
@@ -99,12 +99,12 @@ function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: 
   const cause = typeof code === "string" ? code : messageOf(error);
   if (NEVER_CONNECTED.test(cause) || /did not establish a connection/.test(cause)) {
     return {
-      class: hasAnswered ? "passing" : "permanent",
+      class: hasAnswered ? "transient" : "permanent",
       message: `Cannot reach ${endpoint} (${cause})`,
       remedy: "Check the network, the region, and --endpoint-url or AWS_ENDPOINT_URL.",
     };
   }
-  return { class: "passing", message: `${action} got no reply from ${endpoint} (${cause})`, outcomeUnknown: true };
+  return { class: "transient", message: `${action} got no reply from ${endpoint} (${cause})`, outcomeUnknown: true };
 }
 
 /** A proxy may have passed the request on, whatever it answers. */
@@ -114,7 +114,7 @@ function invalid({ message, status }: InvalidReply, { action, isFirstContact }: 
   const isMisdirected = isFirstContact && status >= 300 && status < 500 && status !== 408;
   return {
     ...details,
-    class: isMisdirected ? "permanent" : "passing",
+    class: isMisdirected ? "permanent" : "transient",
     remedy: "Check any proxy or firewall on the way to AWS, and --endpoint-url or AWS_ENDPOINT_URL.",
     outcomeUnknown: true,
   };

@@ -4,7 +4,7 @@ import type { Verdict } from "./errors.ts";
 
 /** For a refusal that a recent change elsewhere may cause. The remedy is for when it does not pass. */
 export function notVisibleYet(remedy: string): Verdict {
-  return { class: "passing", transientFor: PROPAGATION_TIME, remedy };
+  return { class: "transient", transientFor: PROPAGATION_TIME, remedy };
 }
 
 /** For a refusal which says that the resource is not as it was just read. */

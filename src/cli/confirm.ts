@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import type { ApplyRequest } from "../engine/apply.ts";
 import { plan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
 import type { Address } from "../model/address.ts";
 import { UserError } from "../model/user-error.ts";
@@ -32,7 +32,7 @@ export async function confirm(
   const planned = await plan(runtime, store, request);
   stop.signal.throwIfAborted();
   started();
-  printLog(placeLines(planned.places, options.sandbox));
+  printLog(placeLines(planned.locations, options.sandbox));
   (options.json ? printLog : printResult)(planLines(planned));
 
   // Dropping a record is a change too, though it makes no call.

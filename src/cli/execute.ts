@@ -27,9 +27,9 @@ async function run(session: Session, request: ApplyRequest): Promise<Timed> {
     progress.onEvent(event);
   };
   const ended = new AbortController();
-  const onStart: ApplyRequest["onStart"] = ({ places }) => {
+  const onStart: ApplyRequest["onStart"] = ({ locations }) => {
     session.started();
-    if (options.yes) progress.aside(() => printLog(placeLines(places, options.sandbox)));
+    if (options.yes) progress.aside(() => printLog(placeLines(locations, options.sandbox)));
     if (options.timeout === undefined) return;
     void clock.sleep(options.timeout, ended.signal).then(() => ended.signal.aborted || stop.abort("timed out"));
   };

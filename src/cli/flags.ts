@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { RateLimit } from "../model/api.ts";
 import { parseDuration } from "../model/duration.ts";
 import { messageOf } from "../model/user-error.ts";
-import { STACK_NAME, sharedLocationOf } from "../stores/location.ts";
+import { STACK_NAME, sharedLocationOf } from "../stores/state-url.ts";
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];

@@ -1,5 +1,5 @@
 import type { StackPlan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
@@ -66,7 +66,7 @@ const gravityOf = ({ destructive, action }: ResourcePlan): number => (destructiv
 
 /** A plan for a pull request. What loses data or is blocked comes first, so that it is never what is cut. */
 export function markdownLines(
-  { resources, places, leftAlone }: StackPlan,
+  { resources, locations, leftAlone }: StackPlan,
   findings: InputFindings,
   sandbox: boolean | undefined,
 ): string[] {
@@ -95,7 +95,7 @@ export function markdownLines(
       : []),
     ...asides,
     ...fenced([
-      ...placeLines(places, sandbox)
+      ...placeLines(locations, sandbox)
         .slice(0, 10)
         .map((line) => clipped(textOf(line))),
       ...leftAloneLines(leftAlone).map((line) => clipped(textOf(line), 3000)),

@@ -1,9 +1,9 @@
-import type { Action } from "../engine/assessment.ts";
 import type { StackPlan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { Action } from "../engine/reconcile/diff.ts";
+import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Address } from "../model/address.ts";
 import { isObject, type Json } from "../model/json.ts";
-import { describePlace, type Place } from "../model/place.ts";
+import { describeLocation, type Location } from "../model/location.ts";
 import type { Change, Problem } from "../model/step.ts";
 import { isStandIn } from "../model/values.ts";
 import { count, type Line, type Style } from "./terminal.ts";
@@ -63,11 +63,11 @@ export function resourcePlanLines(plan: ResourcePlan): Line[] {
   ];
 }
 
-export function placeLines(places: readonly Place[], sandbox: boolean | undefined): Line[] {
+export function placeLines(locations: readonly Location[], sandbox: boolean | undefined): Line[] {
   if (sandbox) return [{ text: "In the sandbox. Nothing here reaches AWS.", style: "dim" }];
-  return places
+  return locations
     .filter(({ account }) => account !== undefined)
-    .map((place) => ({ text: `In ${describePlace(place)}.`, style: "dim" }));
+    .map((location) => ({ text: `In ${describeLocation(location)}.`, style: "dim" }));
 }
 
 export function leftAloneLines(addresses: readonly Address[]): Line[] {

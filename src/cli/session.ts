@@ -1,4 +1,4 @@
-import type { Companions } from "../manifests/companions.ts";
+import type { ConfigSources } from "../manifests/config-sources.ts";
 import { systemClock } from "../model/clock.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
@@ -59,21 +59,21 @@ export function warningOfFragileState(options: Options): Options {
 
 export function reading(
   options: Options,
-  companions: Companions,
+  configSources: ConfigSources,
   command: (session: Session<StoreReader>) => Promise<number>,
 ): Promise<number> {
   return untilSignalled(options, (stop, started) =>
-    stack.reading(options, companions, stop, (session) => command({ ...session, options, started })),
+    stack.reading(options, configSources, stop, (session) => command({ ...session, options, started })),
   );
 }
 
 export function writing(
   options: Options,
-  companions: Companions | undefined,
+  configSources: ConfigSources | undefined,
   command: (session: Session) => Promise<number>,
 ): Promise<number> {
   return untilSignalled(options, (stop, started) =>
-    stack.writing(warningOfFragileState(options), companions, stop, async (session) => {
+    stack.writing(warningOfFragileState(options), configSources, stop, async (session) => {
       const status = await command({ ...session, options, started });
       if (!session.store.lost?.aborted) return status;
       // Not thrown, because the command has printed its result and --json promises one document.

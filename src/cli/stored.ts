@@ -6,10 +6,10 @@ export function conditionOf(record: ResourceRecord, type: Condition["type"]): Co
 }
 
 /** The record as the Kubernetes object that Crossplane's users would expect to see. */
-export function objectOf({ manifest, holding, generation, status }: ResourceRecord): object {
+export function objectOf({ manifest, external, generation, status }: ResourceRecord): object {
   const { metadata } = manifest;
-  const annotations = holding?.externalName
-    ? { ...metadata.annotations, [EXTERNAL_NAME]: holding.externalName }
+  const annotations = external?.externalName
+    ? { ...metadata.annotations, [EXTERNAL_NAME]: external.externalName }
     : metadata.annotations;
   return {
     ...manifest,

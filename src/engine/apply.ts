@@ -1,18 +1,18 @@
 import type { Address } from "../model/address.ts";
 import { MINUTE } from "../model/clock.ts";
 import type { Observation } from "../model/kind.ts";
+import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
-import type { Place } from "../model/place.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
-import { PATIENCE } from "./backoff.ts";
-import { UsedConsent } from "./consent.ts";
-import { forgive, hasten } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
-import { assignJobs, placesOf } from "./jobs.ts";
-import { Ledger } from "./ledger.ts";
+import { assignJobs, locationsOf } from "./jobs.ts";
+import { makeDue, resetBackoff } from "./lifecycle/declare.ts";
+import { PATIENCE } from "./pacing/backoff.ts";
+import { UsedConsent } from "./reconcile/consent.ts";
 import { type Conduct, Run, storeHandovers } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
+import { StateCache } from "./state-cache.ts";
 
 /** A quota that ends sooner than this is sat out. */
 const SHORT_QUOTA = 2 * MINUTE;
@@ -35,7 +35,7 @@ export interface ApplyRequest {
   /** What a plan has just seen of resources that need no write, which spares reading them again. */
   readonly observed?: ReadonlyMap<Address, Observation>;
   /** Called once, before anything is read. */
-  onStart?(jobs: { readonly places: readonly Place[] }): void;
+  onStart?(jobs: { readonly locations: readonly Location[] }): void;
   onEvent?(event: RunEvent): void;
 }
 
@@ -65,13 +65,13 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
       },
       observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
     }),
-    greet: (record) => (retryNow ? forgive(record) : hasten(record, clock.now())),
+    greet: (record) => (retryNow ? resetBackoff(record) : makeDue(record, clock.now())),
     retryAt: ({ at, class: kind, since, byUser }) => {
       if (byUser || kind === "permanent") return undefined;
       if (kind === "quota") return at - clock.now() <= SHORT_QUOTA ? at : undefined;
       // Throttling is worth waiting out for as long as others are getting through.
-      const from = Math.max(since, kind === "passing" ? startedAt : lastProgressAt);
-      return at - from <= (kind === "passing" ? PATIENCE : 2 * PATIENCE) ? at : undefined;
+      const from = Math.max(since, kind === "transient" ? startedAt : lastProgressAt);
+      return at - from <= (kind === "transient" ? PATIENCE : 2 * PATIENCE) ? at : undefined;
     },
     onEvent: (event) => {
       const accepted = event.type === "wrote" && event.write.error === undefined;
@@ -86,10 +86,10 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
 
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
-  const ledger = await Ledger.open(store, runtime.kinds);
-  const { jobs, handovers, leftAlone } = await assignJobs(runtime, request.resources, ledger.all(), request);
-  request.onStart?.({ places: placesOf(jobs) });
-  await storeHandovers(ledger, handovers);
+  const ledger = await StateCache.open(store, runtime.kinds);
+  const { jobs, moves, leftAlone } = await assignJobs(runtime, request.resources, ledger.all(), request);
+  request.onStart?.({ locations: locationsOf(jobs) });
+  await storeHandovers(ledger, moves);
   const written = new Set<Address>();
   const run = new Run(runtime, ledger, conductOf(runtime, request, written));
   for (const job of jobs) run.put(job);

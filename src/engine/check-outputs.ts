@@ -3,9 +3,9 @@ import type { Kind } from "../model/kind.ts";
 import { checkOutput, type DescribesOutputs } from "../model/outputs.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
+import { unknownInputs, Values } from "./graph/values.ts";
 import { kindNamed, prepareAll } from "./preparation.ts";
 import type { Runtime } from "./runtime.ts";
-import { unknownInputs, Values } from "./values.ts";
 
 const kindOf = (runtime: Runtime, { kind }: Resource): Kind & Partial<DescribesOutputs> => kindNamed(runtime, kind);
 
@@ -29,6 +29,7 @@ export async function storedOutputErrors(
   readRecords: () => Promise<ReadonlyMap<Address, ResourceRecord>>,
 ): Promise<string[]> {
   const wanted = new Set(resources.flatMap(({ inputs }) => inputs.map(({ from }) => from)));
+  await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
   const sources = resources.filter((resource) => wanted.has(resource.address) && kindOf(runtime, resource).outputsOf);
   if (sources.length === 0) return [];
   const records = await readRecords();

@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Store } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import { Ledger } from "./ledger.ts";
+import { StateCache } from "./state-cache.ts";
 
 // Changes to the state alone. Neither makes any call.
 
@@ -10,13 +10,13 @@ import { Ledger } from "./ledger.ts";
 export async function forget(
   store: Store,
   addresses: Iterable<Address>,
-  bequeath?: (record: ResourceRecord) => Promise<string | undefined>,
+  exportState?: (record: ResourceRecord) => Promise<string | undefined>,
 ): Promise<Map<Address, string | undefined>> {
-  const ledger = await Ledger.open(store);
+  const ledger = await StateCache.open(store);
   const notes = new Map<Address, string | undefined>();
   for (const address of addresses) {
     const record = ledger.get(address);
-    notes.set(address, record && (await bequeath?.(record)));
+    notes.set(address, record && (await exportState?.(record)));
     await ledger.remove(address);
   }
   return notes;
@@ -24,14 +24,14 @@ export async function forget(
 
 /** Gives a record another address. The new one is written before the old one goes, so a kill loses nothing. */
 export async function move(store: Store, from: Address, to: Address): Promise<void> {
-  const ledger = await Ledger.open(store);
+  const ledger = await StateCache.open(store);
   const record = ledger.get(from);
   if (!record) throw new UserError(`No resource "${from}" is in the state.`);
   const [kind, ...names] = to.split("/");
   const [name = "", namespace] = names.toReversed();
   if (kind !== record.kind) throw new UserError(`${from} can only move to another ${record.kind}, not to ${to}.`);
-  const occupant = ledger.get(to)?.holding;
-  if (from === to || (occupant && occupant.intentId !== record.holding?.intentId)) {
+  const occupant = ledger.get(to)?.external;
+  if (from === to || (occupant && occupant.intentId !== record.external?.intentId)) {
     throw new UserError(`${to} already holds a resource. Forget or destroy it first, or choose another address.`);
   }
   await ledger.save({

@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { WriteEntry } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
-import type { ResourcePlan } from "./resource-plan.ts";
+import type { ResourcePlan } from "./reconcile/resource-plan.ts";
 
 /** What a run tells its front door as it goes. */
 export type RunEvent = { readonly address: Address } & (

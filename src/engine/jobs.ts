@@ -1,24 +1,32 @@
 import type { Address } from "../model/address.ts";
 import { append } from "../model/collections.ts";
 import type { Kind } from "../model/kind.ts";
-import { type Place, placeKey } from "../model/place.ts";
+import { type Location, locationKey } from "../model/location.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
 import { isKnown } from "../model/values.ts";
-import type { Spender, SpenderOptions } from "./budgets.ts";
-import { claimOf, conflictsAmong, heldClaimOf, type Located, locatedAt, placeMismatch, scopeOf } from "./claims.ts";
-import { guardedResource } from "./deletion-guard.ts";
-import { type Handover, handOver } from "./handovers.ts";
+import {
+  claimOf,
+  conflictsAmong,
+  heldClaimOf,
+  type Located,
+  locatedAt,
+  locationMismatch,
+  scopeOf,
+} from "./graph/claims.ts";
+import { handOver, type Move } from "./graph/moves.ts";
+import { Values } from "./graph/values.ts";
 import { LateClaims, type PendingName } from "./late-claims.ts";
+import { guardedResource } from "./lifecycle/deletion-guard.ts";
+import type { CallerOptions, RateLimitedCaller } from "./pacing/caller.ts";
+import type { Scheduler } from "./pacing/scheduler.ts";
+import { TimedCaller } from "./pacing/timed-caller.ts";
 import { possibleRenames } from "./possible-renames.ts";
 import { kindNamed, locate, locateEach, type Preparation, prepareAll } from "./preparation.ts";
 import { isDeletable, type Relations, relate, withParts } from "./relations.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Scheduler } from "./scheduler.ts";
-import { TimedSpender } from "./timed-spender.ts";
 import { UniqueNames } from "./unique-names.ts";
-import { Values } from "./values.ts";
 
 /** One resource's part in a run. */
 export interface Job extends Relations {
@@ -27,7 +35,7 @@ export interface Job extends Relations {
   /** Undefined when the job is to remove the resource. It is bound afresh to its inputs before each pass. */
   resource?: Resource;
   /** Where the credentials lead. Undefined when there is nothing to look for. */
-  readonly place?: Place;
+  readonly location?: Location;
   /** Why it must not even be read. */
   readonly refusal?: Problem;
   /** The record that it has just taken ownership from. */
@@ -60,7 +68,7 @@ export interface Assignment {
   readonly jobs: readonly Job[];
   /** The records as they stand after the handovers. */
   readonly records: ReadonlyMap<Address, ResourceRecord>;
-  readonly handovers: readonly Handover[];
+  readonly moves: readonly Move[];
   readonly values: Values;
   /** Records that have no manifest and were not asked to go. */
   readonly leftAlone: readonly Address[];
@@ -83,32 +91,32 @@ async function locateAll(
   resources: readonly Resource[],
   records: Map<Address, ResourceRecord>,
   values: Values,
-  { places, multiTenant }: Circumstances,
-): Promise<Pick<Cast, "located" | "handovers" | "names">> {
-  const handovers: Handover[] = [];
+  { locations, multiTenant }: Circumstances,
+): Promise<Pick<Cast, "located" | "moves" | "names">> {
+  const moves: Move[] = [];
   // A handover brings stored values with it, and those may tell what another manifest names.
   for (;;) {
     const located: Located[] = [];
     const bound = resources.map((unbound) => values.bind(unbound));
-    const found = await locateEach(runtime, bound, places);
+    const found = await locateEach(runtime, bound, locations);
     const names = new UniqueNames(runtime.kinds, bound, records);
     for (const resource of bound) {
-      const [kind, place] = [kindNamed(runtime, resource.kind), found.get(resource.address)];
-      if (!place) throw new Error(`${resource.address} was not located`);
-      located.push(locatedAt(place, kind, resource, records.get(resource.address), names));
+      const [kind, location] = [kindNamed(runtime, resource.kind), found.get(resource.address)];
+      if (!location) throw new Error(`${resource.address} was not located`);
+      located.push(locatedAt(location, kind, resource, records.get(resource.address), names));
     }
     const made = handOver(runtime, located, records, multiTenant);
-    for (const handover of made) handovers.push(handover);
+    for (const move of made) moves.push(move);
     if (made.length > 0) continue;
     const guarded = located.map((entry) => ({
       ...entry,
       resource: guardedResource(entry.resource, records.get(entry.resource.address)),
     }));
-    return { located: guarded, handovers, names };
+    return { located: guarded, moves, names };
   }
 }
 
-interface Cast extends Pick<Assignment, "records" | "handovers" | "values"> {
+interface Cast extends Pick<Assignment, "records" | "moves" | "values"> {
   readonly located: readonly Located[];
   readonly removing: ReadonlySet<Address>;
   /** The manifests whose identity is not known yet. */
@@ -116,13 +124,10 @@ interface Cast extends Pick<Assignment, "records" | "handovers" | "values"> {
   readonly names: UniqueNames;
 }
 
-type JobMaker = (address: Address, kind: Kind, place: Place | undefined, resource?: Resource) => Job;
+type JobMaker = (address: Address, kind: Kind, location: Location | undefined, resource?: Resource) => Job;
 
 /** Indexes the whole run once, so that each job knows of the others. */
-function jobMaker(
-  { located, records, removing, handovers, values, nameless, names }: Cast,
-  multiTenant = false,
-): JobMaker {
+function jobMaker({ located, records, removing, moves, values, nameless, names }: Cast, multiTenant = false): JobMaker {
   const relationsOf = relate(located, records, removing);
   const conflicts = conflictsAmong(located, records);
   const declared = new Set(located.map(({ resource }) => resource.address));
@@ -130,8 +135,8 @@ function jobMaker(
   const staying = [...records.values()].filter(({ address }) => !removing.has(address));
   const heldBy = new Map(staying.map((record) => [heldClaimOf(record), record.address]));
   const allHeld = new Map([...records.values()].map((record) => [heldClaimOf(record), record.address]));
-  const intents = new Map([...records.values()].map(({ address, holding }) => [holding?.intentId, address]));
-  const givers = new Map(handovers.flatMap(({ from, to }) => (from === to ? [] : [[to, from]])));
+  const intents = new Map([...records.values()].map(({ address, external }) => [external?.intentId, address]));
+  const givers = new Map(moves.flatMap(({ from, to }) => (from === to ? [] : [[to, from]])));
   const lateClaims = new LateClaims(nameless, names);
   // In a cluster, one object's failure must not hold up the deletion of another.
   const renamesOf = possibleRenames(multiTenant ? [] : located, records);
@@ -139,13 +144,17 @@ function jobMaker(
   const unnamed = new Map<Kind, Address[]>();
   for (const { kind, resource } of nameless) append(unnamed, kind, resource.address);
 
-  return (address, kind, place, resource) => {
+  return (address, kind, location, resource) => {
     const record = records.get(address);
     const relations = relationsOf(address);
     const claim = heldClaimOf(record);
     const embedders =
-      record?.holding?.links.embeddedAs && !resource ? record.holding.links.provides.flatMap(relations.neighbours) : [];
-    const embedder = embedders.find(({ fate }) => fate === "managed" || fate === "observed")?.address;
+      record?.external?.links.embeddedAs && !resource
+        ? record.external.links.provides.flatMap(relations.neighbours)
+        : [];
+    const embedder = embedders.find(
+      ({ disposition }) => disposition === "managed" || disposition === "observed",
+    )?.address;
     const [declarer, holder] = [namedBy, heldBy].map((holders) =>
       claim === undefined ? undefined : holders.get(claim),
     );
@@ -153,31 +162,31 @@ function jobMaker(
       address,
       kind,
       resource,
-      place,
-      refusal: (place && placeMismatch(record, place)) ?? conflicts.get(address),
+      location,
+      refusal: (location && locationMismatch(record, location)) ?? conflicts.get(address),
       claimant: (learnt = values) =>
         [declarer, holder, embedder, lateClaims.claimantOf(claim, learnt)].find(
           (other) => other !== undefined && other !== address,
         ),
       missedHandover: (learnt) => {
         if (!resource) return multiTenant ? undefined : lateClaims.claimantOf(claim, learnt);
-        if (!place || !isNameless.has(address) || resource.policies.observeOnly) return undefined;
+        if (!location || !isNameless.has(address) || resource.policies.observeOnly) return undefined;
         const bound = learnt.bind(resource);
-        const named = locatedAt(place, kind, bound, undefined, names).claim;
+        const named = locatedAt(location, kind, bound, undefined, names).claim;
         // A create that has yet to return an id is known only by its name.
-        const creating = names.holdingOf(kind, bound.spec, place, undefined);
+        const creating = names.holdingOf(kind, bound.spec, location, undefined);
         const holder =
           (named === undefined ? undefined : allHeld.get(named)) ?? (creating && intents.get(creating.intentId));
         return holder === address ? undefined : holder;
       },
       unnamed: resource ? [] : (unnamed.get(kind) ?? []),
       pendingName: (learnt) =>
-        record?.holding && !resource ? lateClaims.pendingNameFor(kind, record.holding, learnt) : undefined,
-      possibleRenames: record?.holding && !resource && !record.replacedBy ? renamesOf(kind, record.holding) : [],
+        record?.external && !resource ? lateClaims.pendingNameFor(kind, record.external, learnt) : undefined,
+      possibleRenames: record?.external && !resource && !record.replacedBy ? renamesOf(kind, record.external) : [],
       successor: record?.replacedBy !== undefined && declared.has(record.replacedBy) ? record.replacedBy : undefined,
       takesFrom: givers.get(address),
       sharesHolding: holder !== undefined && holder !== address,
-      isHeld: (identity) => place !== undefined && (allHeld.get(claimOf(place, identity)) ?? address) !== address,
+      isHeld: (identity) => location !== undefined && (allHeld.get(claimOf(location, identity)) ?? address) !== address,
       isAnothersIntent: (intentId) => (intents.get(intentId) ?? address) !== address,
       ...relations,
     };
@@ -191,13 +200,14 @@ export async function assignJobs(
   stored: readonly ResourceRecord[],
   circumstances: Circumstances = {},
 ): Promise<Assignment> {
-  const { remove = new Set(), frozen = new Set(), places } = circumstances;
+  const { remove = new Set(), frozen = new Set(), locations } = circumstances;
   const records = new Map(
     stored.filter(({ address }) => !frozen.has(address)).map((record) => [record.address, record]),
   );
+  await runtime.clock.hold(runtime.kinds.load([...resources, ...stored].map(({ kind }) => kind)));
   const { unprepared, preparing } = await prepareAll(runtime, resources, records, circumstances);
   const values = new Values(records);
-  const { located, handovers, names } = await locateAll(runtime, resources, records, values, circumstances);
+  const { located, moves, names } = await locateAll(runtime, resources, records, values, circumstances);
 
   const declared = new Map(resources.map((resource) => [resource.address, resource]));
   const undeclared = [...records.values()].filter((record) => !declared.has(record.address));
@@ -208,17 +218,18 @@ export async function assignJobs(
   }
   for (const record of stored) if (frozen.has(record.address)) records.set(record.address, record);
   const nameless = located.filter(({ identity, resource }) => !isKnown(identity) || unprepared.has(resource.address));
-  const jobOf = jobMaker({ located, records, removing, handovers, values, nameless, names }, circumstances.multiTenant);
+  const jobOf = jobMaker({ located, records, removing, moves, values, nameless, names }, circumstances.multiTenant);
 
-  const jobs = located.map(({ resource, kind, place }) => jobOf(resource.address, kind, place, resource));
-  for (const { address, holding, providerConfig, kind: name } of undeclared) {
+  const jobs = located.map(({ resource, kind, location }) => jobOf(resource.address, kind, location, resource));
+  for (const { address, external, providerConfig, kind: name } of undeclared) {
     if (!removing.has(address)) continue;
     const kind = kindNamed(runtime, name);
-    const place = holding && (places?.get(address) ?? (await locate(runtime, kind, holding.spec, providerConfig)));
-    jobs.push(jobOf(address, kind, place));
+    const location =
+      external && (locations?.get(address) ?? (await locate(runtime, kind, external.spec, providerConfig)));
+    jobs.push(jobOf(address, kind, location));
   }
   const leftAlone = undeclared.map((record) => record.address).filter((address) => !removing.has(address));
-  return { jobs, records, handovers, values, leftAlone, preparing };
+  return { jobs, records, moves, values, leftAlone, preparing };
 }
 
 /** The job that removes what `job` held, once its successor has settled. */
@@ -235,22 +246,24 @@ export function retirementOf(job: Job, address: Address): Job {
   };
 }
 
-export function placesOf(jobs: readonly Job[]): Place[] {
-  return [...new Map(jobs.flatMap(({ place }) => (place ? [[placeKey(place), place] as const] : []))).values()];
+export function locationsOf(jobs: readonly Job[]): Location[] {
+  return [
+    ...new Map(jobs.flatMap(({ location }) => (location ? [[locationKey(location), location] as const] : []))).values(),
+  ];
 }
 
-export function spenderFor(
-  { budgets, signal }: Runtime,
-  { address, place }: Job,
+export function callerFor(
+  { rateLimiters, signal }: Runtime,
+  { address, location }: Job,
   scheduler: Scheduler,
-  away?: SpenderOptions["away"],
-): Spender {
-  const options: SpenderOptions = {
-    budgets,
+  away?: CallerOptions["away"],
+): RateLimitedCaller {
+  const options: CallerOptions = {
+    rateLimiters,
     signal,
-    scope: place ? scopeOf(place) : "",
+    scope: location ? scopeOf(location) : "",
     idle: (waiting) => scheduler.idle(waiting),
     away,
   };
-  return new TimedSpender(options, (waiting) => scheduler.untimed(address, waiting));
+  return new TimedCaller(options, (waiting) => scheduler.untimed(address, waiting));
 }

@@ -1,13 +1,13 @@
 import type { Address } from "../model/address.ts";
 import { append } from "../model/collections.ts";
 import type { Kind } from "../model/kind.ts";
-import { placeKey } from "../model/place.ts";
-import type { Holding } from "../model/record.ts";
+import { locationKey } from "../model/location.ts";
+import type { ExternalResource } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { isKnown } from "../model/values.ts";
-import { type Located, locatedAt } from "./claims.ts";
+import { type Located, locatedAt } from "./graph/claims.ts";
+import { unknownInputs, type Values } from "./graph/values.ts";
 import type { UniqueNames } from "./unique-names.ts";
-import { unknownInputs, type Values } from "./values.ts";
 
 /** Manifests of one sort that take the same values, so that their names become known together. */
 interface Group {
@@ -35,10 +35,11 @@ export class LateClaims {
     this.#names = names;
     const groups = new Map<string, Located[]>();
     for (const entry of nameless) {
-      const { kind, resource, place } = entry;
+      const { kind, resource, location } = entry;
       const inputs = resource.inputs.map(({ from, path }) => [from, path]);
       // One with no inputs waits for its kind to be prepared.
-      const key = inputs.length > 0 ? [kind.name, kind.sortOf?.(resource.spec), place, inputs] : resource.address;
+      const key =
+        inputs.length > 0 ? [kind.name, kind.identify(resource.spec).type, location, inputs] : resource.address;
       append(groups, JSON.stringify(key), entry);
     }
     this.#groups = [...groups.values()].map((members) => ({ members, claims: new Map() }));
@@ -54,12 +55,12 @@ export class LateClaims {
   }
 
   /** A manifest that may yet turn out to name what this holding of this kind stands for. */
-  pendingNameFor(kind: Kind, { spec, place }: Holding, learnt: Values): PendingName | undefined {
+  pendingNameFor(kind: Kind, { spec, location }: ExternalResource, learnt: Values): PendingName | undefined {
     for (const group of this.#groups) {
       this.#refresh(group, learnt);
       const { pending } = group;
-      if (pending?.kind !== kind || placeKey(pending.place) !== placeKey(place)) continue;
-      if (kind.sortOf?.(pending.resource.spec) !== kind.sortOf?.(spec)) continue;
+      if (pending?.kind !== kind || locationKey(pending.location) !== locationKey(location)) continue;
+      if (kind.identify(pending.resource.spec).type !== kind.identify(spec).type) continue;
       return { address: pending.resource.address, sources: unknownInputs(pending.resource).map(({ from }) => from) };
     }
     return undefined;
@@ -70,12 +71,12 @@ export class LateClaims {
     const [first] = members;
     if (!first) return;
     const resource = learnt.bind(sample?.resource ?? first.resource);
-    const identity = first.kind.identify(resource.spec);
+    const identity = first.kind.identify(resource.spec).name;
     if (resource === sample?.resource && identity === sample.identity && resource.inputs.length > 0) return;
     group.sample = { resource, identity };
-    const located = members.map(({ place, kind, resource: unbound }) => {
+    const located = members.map(({ location, kind, resource: unbound }) => {
       const bound = unbound === first.resource ? resource : learnt.bind(unbound);
-      return locatedAt(place, kind, bound, undefined, this.#names);
+      return locatedAt(location, kind, bound, undefined, this.#names);
     });
     group.claims = new Map(located.map(({ claim, resource: { address } }) => [claim, address] as const).reverse());
     group.pending = located.find((one) => !isKnown(one.identity) && unknownInputs(one.resource).length > 0);

@@ -14,6 +14,7 @@ interface Needed {
 
 export async function permissionsFor(runtime: Runtime, resources: readonly Resource[]): Promise<Needed> {
   const [toPlan, toApply, toDelete] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
   for (const resource of resources) {
     const kind = kindNamed(runtime, resource.kind);
     const failure = await prepare(runtime, resource);

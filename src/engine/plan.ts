@@ -3,26 +3,26 @@ import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import { detailsOf } from "../model/failure.ts";
 import type { Observation } from "../model/kind.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
 import type { Problem } from "../model/step.ts";
 import type { StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
 import type { ApplyRequest } from "./apply.ts";
-import { assess } from "./assess.ts";
-import { type Assessment, blocked } from "./assessment.ts";
-import { isRoutine, nextFailure } from "./backoff.ts";
 import { outputErrors, storedOutputErrors } from "./check-outputs.ts";
-import { declare, declareRemoval, forgive } from "./declare.ts";
-import { type Assignment, assignJobs, type Job, placesOf, spenderFor } from "./jobs.ts";
-import { isComing, keptWithParent } from "./peers.ts";
-import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
+import { isComing, keptWithParent } from "./graph/dependency-tracker.ts";
+import { suggestMoves } from "./graph/suggest-moves.ts";
+import { unknownInputs } from "./graph/values.ts";
+import { type Assignment, assignJobs, callerFor, type Job, locationsOf } from "./jobs.ts";
+import { declare, declareRemoval, resetBackoff } from "./lifecycle/declare.ts";
+import { isRoutine, nextFailure } from "./pacing/backoff.ts";
+import { Scheduler } from "./pacing/scheduler.ts";
+import { assess } from "./reconcile/assess.ts";
+import { blocked, type Diff } from "./reconcile/diff.ts";
+import { type ResourcePlan, resourcePlanOf } from "./reconcile/resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
-import { Scheduler } from "./scheduler.ts";
-import { suggestMoves } from "./suggest-moves.ts";
-import { unknownInputs } from "./values.ts";
 
-const PASSING_ATTEMPTS = 4;
+const TRANSIENT_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
 const UNNAMED_STACK = "(new stack)";
 
@@ -35,7 +35,7 @@ export interface PlanRequest extends Pick<ApplyRequest, "resources" | "remove" |
 
 export interface StackPlan {
   readonly resources: readonly ResourcePlan[];
-  readonly places: readonly Place[];
+  readonly locations: readonly Location[];
   /** In the state, but not in the files. */
   readonly leftAlone: readonly Address[];
   /** For `ApplyRequest.observed`. */
@@ -103,7 +103,7 @@ class Planner {
     };
     return {
       resources: jobs.flatMap((job) => this.#plans.get(job.address) ?? []).map(withMove),
-      places: placesOf(jobs),
+      locations: locationsOf(jobs),
       leftAlone,
       observed: this.#observed,
     };
@@ -121,39 +121,39 @@ class Planner {
     const stored = records.get(address);
     const declared = job?.resource ? declare(stored, job.resource) : stored && declareRemoval(stored);
     if (!job || !declared) return;
-    const record = this.#request.retryNow ? forgive(declared) : declared;
-    let assessment: Assessment;
+    const record = this.#request.retryNow ? resetBackoff(declared) : declared;
+    let diff: Diff;
     try {
-      assessment = await this.#assess(job, record);
+      diff = await this.#assess(job, record);
     } catch (error) {
       const failure = nextFailure(this.#failures.get(address), detailsOf(error), clock.now(), random);
       this.#failures.set(address, failure);
-      if (isRoutine(failure) || (failure.class === "passing" && failure.attempts < PASSING_ATTEMPTS)) {
+      if (isRoutine(failure) || (failure.class === "transient" && failure.attempts < TRANSIENT_ATTEMPTS)) {
         return this.#scheduler.schedule(address, failure.notBefore);
       }
-      assessment = blocked(record.holding, { cause: failure.message, remedy: failure.remedy });
+      diff = blocked(record.external, { cause: failure.message, remedy: failure.remedy });
     }
     const stuck = job.resource
       ? undefined
       : job.parents.find((parent) => this.#plans.get(parent)?.action === "blocked");
-    if (stuck && assessment.steps.length > 0) assessment = blocked(record.holding, keptWithParent(stuck));
-    this.#conclude(job, record, assessment);
+    if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
+    this.#conclude(job, record, diff);
   }
 
-  #assess(job: Job, record: ResourceRecord): Assessment | Promise<Assessment> {
+  #assess(job: Job, record: ResourceRecord): Diff | Promise<Diff> {
     const { values } = this.#assignment;
     const resting = restOf(record, this.#runtime.clock.now());
-    if (resting) return blocked(record.holding, resting);
+    if (resting) return blocked(record.external, resting);
     const lacking = unknownInputs(job.resource).find(
       ({ from }) => this.#plans.get(from)?.action === "none" && !this.#coming.has(from),
     );
-    if (lacking && !record.policies.paused) return blocked(record.holding, values.lackOf(lacking));
+    if (lacking && !record.policies.paused) return blocked(record.external, values.lackOf(lacking));
     return assess({
       runtime: this.#runtime,
       stackId: this.#stackId,
       job,
       values,
-      caller: spenderFor(this.#runtime, job, this.#scheduler),
+      caller: callerFor(this.#runtime, job, this.#scheduler),
       record,
       recordOf: (address) => this.#assignment.records.get(address),
       parentComing: job.parents.some((parent) => this.#coming.has(parent)),
@@ -162,15 +162,15 @@ class Planner {
     });
   }
 
-  #conclude(job: Job, record: ResourceRecord, assessment: Assessment): void {
+  #conclude(job: Job, record: ResourceRecord, diff: Diff): void {
     const { address } = job;
     const { values } = this.#assignment;
-    this.#plans.set(address, resourcePlanOf(job, record, assessment, this.#runtime.clock.now()));
-    if (assessment.action === "none" && assessment.observation) this.#observed.set(address, assessment.observation);
-    values.learn(address, assessment);
-    values.expectChange(address, assessment.changing ?? []);
-    if (assessment.disowned) this.#disowned.add(address);
-    if (job.resource && isComing(assessment)) this.#coming.add(address);
+    this.#plans.set(address, resourcePlanOf(job, record, diff, this.#runtime.clock.now()));
+    if (diff.action === "none" && diff.observation) this.#observed.set(address, diff.observation);
+    values.learn(address, diff);
+    values.expectChange(address, diff.changing ?? []);
+    if (diff.disowned) this.#disowned.add(address);
+    if (job.resource && isComing(diff)) this.#coming.add(address);
     for (const follower of this.#followers.get(address) ?? []) {
       this.#unplanned.set(follower.address, (this.#unplanned.get(follower.address) ?? 0) - 1);
       this.#scheduleIfDue(follower.address);

@@ -2,24 +2,20 @@ import type { Address } from "../model/address.ts";
 import { append } from "../model/collections.ts";
 import { detailsOf } from "../model/failure.ts";
 import type { Kind } from "../model/kind.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { UserError } from "../model/user-error.ts";
 import type { Background } from "./background.ts";
-import { nextFailure, OBSERVE } from "./backoff.ts";
-import { Spender } from "./budgets.ts";
-import { scopeOf } from "./claims.ts";
+import { scopeOf } from "./graph/claims.ts";
+import { nextFailure, OBSERVE } from "./pacing/backoff.ts";
+import { RateLimitedCaller } from "./pacing/caller.ts";
 import type { Runtime } from "./runtime.ts";
 
 const ATTEMPTS = 4;
 
 export function kindNamed(runtime: Runtime, name: string): Kind {
-  const kind = runtime.kinds.find((candidate) => candidate.name === name);
-  if (kind) return kind;
-  throw new UserError(
-    `The state holds a ${name}, a kind that this evenkeel does not know. Use the one that wrote it, or name its module with --plugin.`,
-  );
+  return runtime.kinds.require(name);
 }
 
 /** Makes a few tries at what a run needs before it can start. Returns the last failure in place of throwing it. */
@@ -40,7 +36,7 @@ async function insist<T>(
 }
 
 /** Without credentials or an endpoint nothing can work, so this fails the whole run, and soon. */
-export async function locate(runtime: Runtime, kind: Kind, spec: unknown, providerConfig: string): Promise<Place> {
+export async function locate(runtime: Runtime, kind: Kind, spec: unknown, providerConfig: string): Promise<Location> {
   const result = await insist(runtime, () => kind.locate(spec, providerConfig));
   if ("value" in result) return result.value;
   throw new UserError([result.failure.message, result.failure.remedy].filter(Boolean).join("\n"));
@@ -57,31 +53,31 @@ async function together(works: readonly Promise<void>[]): Promise<void> {
 export async function locateEach(
   runtime: Runtime,
   wanted: readonly Locatable[],
-  known: ReadonlyMap<Address, Place> = new Map(),
-): Promise<Map<Address, Place>> {
-  const places = new Map(known);
+  known: ReadonlyMap<Address, Location> = new Map(),
+): Promise<Map<Address, Location>> {
+  const locations = new Map(known);
   const groups = new Map<string, Locatable[]>();
   for (const one of wanted) if (!known.has(one.address)) append(groups, `${one.providerConfig} ${one.kind}`, one);
   await together(
     [...groups.values()].map(async (group) => {
       for (const { address, kind, spec, providerConfig } of group)
-        places.set(address, await locate(runtime, kindNamed(runtime, kind), spec, providerConfig));
+        locations.set(address, await locate(runtime, kindNamed(runtime, kind), spec, providerConfig));
     }),
   );
-  return places;
+  return locations;
 }
 
 /** Lets a kind load what it needs for one resource. Returns why it could not. */
 export async function prepare(
   runtime: Runtime,
   { kind: name, spec, providerConfig }: Resource,
-  place?: Place,
+  location?: Location,
 ): Promise<StoredFailure | undefined> {
   const kind = kindNamed(runtime, name);
   if (!kind.prepare) return undefined;
-  const { budgets, signal } = runtime;
-  const scope = scopeOf(place ?? (await locate(runtime, kind, spec, providerConfig)));
-  const caller = new Spender({ budgets, signal, scope, idle: (waiting) => waiting });
+  const { rateLimiters, signal } = runtime;
+  const scope = scopeOf(location ?? (await locate(runtime, kind, spec, providerConfig)));
+  const caller = new RateLimitedCaller({ rateLimiters, signal, scope, idle: (waiting) => waiting });
   const result = await insist(runtime, async () => kind.prepare?.(spec, providerConfig, caller));
   return "failure" in result ? result.failure : undefined;
 }
@@ -94,19 +90,19 @@ export interface Prepared {
 
 export interface Preparation {
   /** Those that have been found already. */
-  readonly places?: ReadonlyMap<Address, Place>;
+  readonly locations?: ReadonlyMap<Address, Location>;
   /** With this, a sort whose preparation is slow is not waited for. */
   readonly background?: Background<Prepared>;
 }
 
-async function prepareSort(runtime: Runtime, sort: readonly Resource[], { places }: Preparation): Promise<Prepared> {
+async function prepareSort(runtime: Runtime, sort: readonly Resource[], { locations }: Preparation): Promise<Prepared> {
   const done = new Set<Address>();
   const failedIn = new Set<string | undefined>();
   for (const resource of sort) {
     const { address, kind, spec, providerConfig } = resource;
-    const place = places?.get(address) ?? (await locate(runtime, kindNamed(runtime, kind), spec, providerConfig));
-    if (failedIn.has(place.region)) continue;
-    if (await prepare(runtime, resource, place)) failedIn.add(place.region);
+    const location = locations?.get(address) ?? (await locate(runtime, kindNamed(runtime, kind), spec, providerConfig));
+    if (failedIn.has(location.region)) continue;
+    if (await prepare(runtime, resource, location)) failedIn.add(location.region);
     else done.add(address);
   }
   return { done, hasFailed: failedIn.size > 0 };
@@ -130,7 +126,7 @@ export async function prepareAll(
     if (!kind.prepare) continue;
     const resting = policies.paused || (records.get(address)?.failures[OBSERVE]?.notBefore ?? 0) > runtime.clock.now();
     if (resting) unprepared.add(address);
-    else append(sorts, [providerConfig, kind.name, kind.sortOf?.(spec)].join(), resource);
+    else append(sorts, [providerConfig, kind.name, kind.identify(spec).type].join(), resource);
   }
   const { background } = preparation;
   await together(

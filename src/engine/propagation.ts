@@ -1,6 +1,6 @@
 import type { ResourceRecord } from "../model/record.ts";
 import type { Job } from "./jobs.ts";
-import type { Ledger } from "./ledger.ts";
+import type { StateCache } from "./state-cache.ts";
 
 /** A create may end long after it was accepted, so becoming Ready counts too. */
 function lastChangeOf(record: ResourceRecord | undefined): number[] {
@@ -11,7 +11,7 @@ function lastChangeOf(record: ResourceRecord | undefined): number[] {
 }
 
 /** When evenkeel last made or changed something that this job depends on. It is read from the state, so it survives a kill. */
-export function lastDependencyChange({ dependencies }: Job, ledger: Ledger): number | undefined {
+export function lastDependencyChange({ dependencies }: Job, ledger: StateCache): number | undefined {
   const times = dependencies.flatMap((address) => lastChangeOf(ledger.get(address)));
   return times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : undefined;
 }

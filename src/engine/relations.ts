@@ -4,7 +4,7 @@ import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
 import type { Neighbour, Neighbours } from "../model/links.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { UserError } from "../model/user-error.ts";
-import { heldClaimOf, type Located, scopeOf } from "./claims.ts";
+import { heldClaimOf, type Located, scopeOf } from "./graph/claims.ts";
 
 /** One job's place among the others. */
 export interface Relations {
@@ -29,12 +29,21 @@ export function isDeletable({ policies }: Pick<ResourceRecord, "policies">): boo
   return policies.delete && !policies.protect && !policies.paused;
 }
 
-function heldNode(record: ResourceRecord, fate: Neighbour["fate"]): Node[] {
-  const { address, holding } = record;
+function heldNode(record: ResourceRecord, disposition: Neighbour["disposition"]): Node[] {
+  const { address, external } = record;
   // A dependency that only its planned replacement has does not keep this resource's removal waiting.
-  const dependsOn = record.dependsOn.filter((other) => holding?.dependsOn?.includes(other) ?? true);
-  return holding
-    ? [{ address, scope: scopeOf(holding.place), links: holding.links, dependsOn, fate, spec: holding.spec }]
+  const dependsOn = record.dependsOn.filter((other) => external?.dependsOn?.includes(other) ?? true);
+  return external
+    ? [
+        {
+          address,
+          scope: scopeOf(external.location),
+          links: external.links,
+          dependsOn,
+          disposition,
+          spec: external.spec,
+        },
+      ]
     : [];
 }
 
@@ -45,8 +54,8 @@ export function withParts(undeclared: readonly ResourceRecord[], asked: Readonly
   const graph = new Graph(nodes);
   const parts = new Map<Address, Address[]>();
   for (const node of nodes)
-    for (const { address, fate } of graph.parentsOf(node))
-      if (fate === "removing") append(parts, address, node.address);
+    for (const { address, disposition } of graph.parentsOf(node))
+      if (disposition === "removing") append(parts, address, node.address);
   // A set's iterator also visits what is added meanwhile.
   for (const whole of removing) for (const part of parts.get(whole) ?? []) removing.add(part);
   return removing;
@@ -58,13 +67,13 @@ export function relate(
   records: ReadonlyMap<Address, ResourceRecord>,
   removing: ReadonlySet<Address>,
 ): (address: Address) => Relations {
-  const declared = located.map(({ resource: { address, links, dependsOn, policies, initial }, place }): Node => {
+  const declared = located.map(({ resource: { address, links, dependsOn, policies, initial }, location }): Node => {
     return {
       address,
-      scope: scopeOf(place),
+      scope: scopeOf(location),
       links,
       dependsOn,
-      fate: policies.observeOnly ? "observed" : "managed",
+      disposition: policies.observeOnly ? "observed" : "managed",
       assured: policies.create && !policies.paused,
       updatable: policies.update && !policies.paused,
       spec: initial,
@@ -75,8 +84,8 @@ export function relate(
   const held = [...records.values()].flatMap((record) => {
     const { address } = record;
     if (claims.has(address) && claims.get(address) === heldClaimOf(record)) return [];
-    const fate = claims.has(address) ? "replacing" : removing.has(address) ? "removing" : "kept";
-    return heldNode(record, isDeletable(record) ? fate : "kept");
+    const disposition = claims.has(address) ? "replacing" : removing.has(address) ? "removing" : "kept";
+    return heldNode(record, isDeletable(record) ? disposition : "kept");
   });
   const leaving = held.filter(({ address }) => removing.has(address));
   const [wanted, unwanted, everything] = [new Graph(declared), new Graph(leaving), new Graph([...declared, ...held])];
@@ -89,7 +98,7 @@ export function relate(
   const partsOf = new Map<Node, Address[]>(leaving.map((node) => [node, []]));
   for (const node of leaving) for (const whole of unwanted.parentsOf(node)) partsOf.get(whole)?.push(node.address);
   const neededBy = new Map<Address, Address>();
-  for (const node of declared.filter(({ fate }) => fate === "managed")) {
+  for (const node of declared.filter(({ disposition }) => disposition === "managed")) {
     for (const { address } of unwanted.parentsOf(node)) neededBy.set(address, node.address);
   }
 
@@ -98,7 +107,7 @@ export function relate(
     const node = nodes.get(address);
     if (!node) return { dependencies: [], parents: [], dependants: [], siblings: [], neighbours: () => [] };
     const isDeclared = claims.has(address);
-    const wholes = isDeclared ? [] : unwanted.parentsOf(node).filter(({ fate }) => fate === "removing");
+    const wholes = isDeclared ? [] : unwanted.parentsOf(node).filter(({ disposition }) => disposition === "removing");
     return {
       dependencies: isDeclared ? addressesOf(wanted.dependenciesOf(node)) : [],
       parents: addressesOf((isDeclared ? wanted : unwanted).parentsOf(node)),

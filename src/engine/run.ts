@@ -4,18 +4,18 @@ import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { StoreError } from "../model/store.ts";
 import { Activity } from "./activity.ts";
-import { isBlameless } from "./backoff.ts";
-import { declare, declareRemoval, hasten } from "./declare.ts";
 import type { RunEvent } from "./events.ts";
-import type { Handover } from "./handovers.ts";
-import { type Job, retirementOf, spenderFor } from "./jobs.ts";
-import type { Ledger } from "./ledger.ts";
-import { type Pass, runPass } from "./pass.ts";
-import { Peers } from "./peers.ts";
+import { Peers } from "./graph/dependency-tracker.ts";
+import type { Move } from "./graph/moves.ts";
+import { Values } from "./graph/values.ts";
+import { callerFor, type Job, retirementOf } from "./jobs.ts";
+import { declare, declareRemoval, makeDue } from "./lifecycle/declare.ts";
+import { isBlameless } from "./pacing/backoff.ts";
+import { type Backlog, Scheduler } from "./pacing/scheduler.ts";
+import { type Pass, runPass } from "./reconcile/pass.ts";
+import { isReady } from "./reconcile/status.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Backlog, Scheduler } from "./scheduler.ts";
-import { isReady } from "./status.ts";
-import { Values } from "./values.ts";
+import type { StateCache } from "./state-cache.ts";
 
 /** What tells one front door's runs from another's. */
 export interface Conduct {
@@ -32,8 +32,8 @@ export interface Conduct {
 }
 
 /** The taker is written before the giver, so a kill in between loses nothing. */
-export async function storeHandovers(ledger: Ledger, handovers: readonly Handover[]): Promise<void> {
-  for (const { from, giver, taker } of handovers) {
+export async function storeHandovers(ledger: StateCache, moves: readonly Move[]): Promise<void> {
+  for (const { from, giver, taker } of moves) {
     await ledger.save(taker);
     await (giver ? ledger.save(giver) : ledger.remove(from));
   }
@@ -51,7 +51,7 @@ export class Run {
   readonly outcomes = new Map<Address, Outcome | undefined>();
   readonly activity = new Activity();
   readonly #runtime: Runtime;
-  readonly #ledger: Ledger;
+  readonly #ledger: StateCache;
   readonly #conduct: Conduct;
   readonly #jobs = new Map<Address, Job>();
   readonly #values: Values;
@@ -66,7 +66,7 @@ export class Run {
   readonly #scheduler: Scheduler;
   readonly #peers: Peers;
 
-  constructor(runtime: Runtime, ledger: Ledger, conduct: Conduct) {
+  constructor(runtime: Runtime, ledger: StateCache, conduct: Conduct) {
     this.#values = new Values(ledger);
     this.#runtime = runtime;
     this.#ledger = ledger;
@@ -109,7 +109,7 @@ export class Run {
     const unchanged =
       declared !== undefined &&
       declared.generation === stored?.generation &&
-      declared.pace.requestedAt === stored.pace.requestedAt;
+      declared.retryPolicy.requestedAt === stored.retryPolicy.requestedAt;
     this.#schedule(job.address, this.#runtime.clock.now(), unchanged);
   }
 
@@ -133,7 +133,7 @@ export class Run {
     this.#passes.delete(address);
     this.outcomes.set(address, undefined);
     running.stop.abort("suspended");
-    running.pass.spender.finish();
+    running.pass.caller.finish();
   }
 
   isSuspended(address: Address): boolean {
@@ -175,7 +175,7 @@ export class Run {
 
   /** Gives back what stopped or parked jobs still hold of the budgets. */
   close(): void {
-    for (const { pass } of this.#passes.values()) pass.spender.finish();
+    for (const { pass } of this.#passes.values()) pass.caller.finish();
   }
 
   #schedule(address: Address, at: number, poll: boolean): void {
@@ -200,13 +200,13 @@ export class Run {
     const running = this.#passes.get(address) ?? this.#newPass(job);
     this.#passes.set(address, running);
     const outcome = await this.#advance(running.pass);
-    if (this.#passes.get(address) !== running) running.pass.spender.finish();
+    if (this.#passes.get(address) !== running) running.pass.caller.finish();
     else if (outcome) this.#conclude(running.pass, outcome);
   }
 
   /** Runs passes for as long as each sends a step. */
   async #advance(pass: Pass): Promise<Outcome | undefined> {
-    const { runtime, spender, scratch } = pass;
+    const { runtime, caller, scratch } = pass;
     try {
       while (!runtime.signal.aborted) {
         const job = this.#jobs.get(pass.job.address) ?? pass.job;
@@ -215,7 +215,7 @@ export class Run {
         if (!record) return { type: "settled" };
         const healthy = Object.values(record.failures).every(isBlameless);
         const urgent = healthy && (scratch.hasWork === true || !this.#polls.has(job.address));
-        spender.standing = { urgent, healthy };
+        caller.standing = { urgent, healthy };
         const outcome = await runPass({ ...pass, job }, record);
         if (outcome) return outcome;
       }
@@ -225,11 +225,11 @@ export class Run {
       this.#greeted.delete(pass.job.address);
       return { type: "blocked", problems: [{ cause: error.message }] };
     } finally {
-      spender.giveBack();
+      caller.giveBack();
     }
   }
 
-  #conclude({ job: first, spender, scratch }: Pass, outcome: Outcome): void {
+  #conclude({ job: first, caller, scratch }: Pass, outcome: Outcome): void {
     const { address } = first;
     const job = this.#jobs.get(address) ?? first;
     this.outcomes.set(address, outcome);
@@ -240,7 +240,7 @@ export class Run {
           ? this.#conduct.retryAt(outcome)
           : undefined;
     const final = next === undefined && outcome.type !== "waiting";
-    if (outcome.type !== "waiting") spender.finish();
+    if (outcome.type !== "waiting") caller.finish();
     if (final) this.#passes.delete(address);
     this.#peers.noteOutcome(address, outcome, final, isReady(job, this.#ledger.get(address)));
     const at = next ?? this.#conduct.pollAt?.(job, outcome);
@@ -249,17 +249,17 @@ export class Run {
     this.#conduct.onEvent({ type: "outcome", address, outcome, final });
   }
 
-  #recordOf({ address, resource, refusal, place, successor }: Job): ResourceRecord | undefined {
+  #recordOf({ address, resource, refusal, location, successor }: Job): ResourceRecord | undefined {
     const stored = this.#ledger.get(address);
     // A manifest that is refused must not change the policies that protect what the record holds.
-    if (refusal && stored?.holding) return stored;
+    if (refusal && stored?.external) return stored;
     const replacement = successor === undefined ? undefined : this.#jobs.get(successor)?.resource;
-    const record = resource ? declare(stored, resource) : stored && declareRemoval(stored, replacement?.pace);
+    const record = resource ? declare(stored, resource) : stored && declareRemoval(stored, replacement?.retryPolicy);
     if (!record || this.#greeted.has(address)) return record;
     this.#greeted.add(address);
-    const { principal = record.principal } = place ?? {};
+    const { principal = record.principal } = location ?? {};
     const isNewcomer = record.principal !== undefined && principal !== record.principal;
-    return this.#conduct.greet({ ...(isNewcomer ? hasten(record, this.#runtime.clock.now()) : record), principal });
+    return this.#conduct.greet({ ...(isNewcomer ? makeDue(record, this.#runtime.clock.now()) : record), principal });
   }
 
   #newPass(job: Job): { readonly pass: Pass; readonly stop: AbortController } {
@@ -273,7 +273,7 @@ export class Run {
       runtime,
       ledger: this.#ledger,
       peers: this.#peers,
-      spender: spenderFor(runtime, job, this.#scheduler, away),
+      caller: callerFor(runtime, job, this.#scheduler, away),
       job,
       ...this.#conduct.permissionsOf(job),
       scratch: { lookedAt: 0 },

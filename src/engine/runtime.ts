@@ -1,18 +1,18 @@
 import type { Clock } from "../model/clock.ts";
-import type { Kind } from "../model/kind.ts";
+import type { KindRegistry } from "../model/kind-registry.ts";
 import type { Random } from "../model/random.ts";
-import type { Budgets } from "./budgets.ts";
+import type { RateLimiters } from "./pacing/caller.ts";
 
 /** Everything from outside that the engine uses, but for the store. */
 export interface Runtime {
-  readonly kinds: readonly Kind[];
+  readonly kinds: KindRegistry;
   readonly clock: Clock;
   readonly random: Random;
-  readonly budgets: Budgets;
+  readonly rateLimiters: RateLimiters;
   /** How many resources may be read or written at once. */
   readonly parallel: number;
   /** False in accounts that forbid extra tags. */
-  readonly ownerTag: boolean;
+  readonly useOwnerTag: boolean;
   /** Whether the user named the stack, so that its owner tags may be older than its state. */
   readonly stackIsNamed: boolean;
   /** Asks the run to stop. Writes that have left are seen to their end and recorded. */

@@ -1,21 +1,21 @@
 import type { Address } from "../model/address.ts";
 import { MINUTE, NEVER } from "../model/clock.ts";
 import { digestOf, sameJson } from "../model/json.ts";
+import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
-import type { Place } from "../model/place.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { UserError } from "../model/user-error.ts";
 import { Background, endsWithin, GRACE } from "./background.ts";
-import type { Consent } from "./consent.ts";
-import { declare, forgive, hasten } from "./declare.ts";
-import { withCounterparts } from "./handovers.ts";
-import { type Assignment, assignJobs, type Circumstances, type Job, placesOf } from "./jobs.ts";
-import type { Ledger } from "./ledger.ts";
+import { withCounterparts } from "./graph/moves.ts";
+import { type Assignment, assignJobs, type Circumstances, type Job, locationsOf } from "./jobs.ts";
+import { declare, makeDue, resetBackoff } from "./lifecycle/declare.ts";
+import type { Backlog } from "./pacing/scheduler.ts";
 import type { Prepared } from "./preparation.ts";
+import type { Consent } from "./reconcile/consent.ts";
 import { type Conduct, Run, storeHandovers } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Backlog } from "./scheduler.ts";
+import type { StateCache } from "./state-cache.ts";
 
 /** What is blocked may be freed by any change in its neighbours. In a busy set, it is not read more often than this. */
 const SECOND_LOOK = MINUTE;
@@ -35,7 +35,7 @@ export interface WatchOptions extends Pick<Conduct, "onEvent" | "onConnection"> 
 
 /** What an object that is being deleted still says. It outranks the record. */
 export interface Removal extends Pick<Resource, "approve"> {
-  readonly terms: Pick<ResourceRecord, "policies" | "pace" | "providerConfig">;
+  readonly terms: Pick<ResourceRecord, "policies" | "retryPolicy" | "providerConfig">;
 }
 
 export interface Wish extends Omit<Circumstances, "remove" | "background"> {
@@ -47,7 +47,7 @@ export interface Wish extends Omit<Circumstances, "remove" | "background"> {
 
 interface Uptake {
   readonly leftAlone: readonly Address[];
-  readonly places: readonly Place[];
+  readonly locations: readonly Location[];
 }
 
 /** Many removals share one list. */
@@ -64,7 +64,7 @@ function situationOf(job: Job): unknown {
 /** Keeps a set of resources reconciled. The set may be replaced at any time, which disturbs only what has changed. */
 export class Watcher {
   readonly #runtime: Runtime;
-  readonly #ledger: Ledger;
+  readonly #ledger: StateCache;
   readonly #options: WatchOptions;
   readonly #run: Run;
   readonly #stop = new AbortController();
@@ -83,7 +83,7 @@ export class Watcher {
   #wish: Wish | undefined;
   #updating: Promise<unknown> = Promise.resolve();
 
-  constructor(runtime: Runtime, ledger: Ledger, options: WatchOptions) {
+  constructor(runtime: Runtime, ledger: StateCache, options: WatchOptions) {
     this.#runtime = { ...runtime, signal: AbortSignal.any([runtime.signal, this.#stop.signal]) };
     this.#ledger = ledger;
     this.#options = options;
@@ -131,7 +131,7 @@ export class Watcher {
       this.#removals = wish.removals;
       for (const address of wish.renewed ?? []) this.#renewed.add(address);
       this.#takeUp(assignment.jobs, changed);
-      return { leftAlone: assignment.leftAlone, places: placesOf(assignment.jobs) };
+      return { leftAlone: assignment.leftAlone, locations: locationsOf(assignment.jobs) };
     } catch (error) {
       for (const [address, job] of run.jobs) if (running.has(address) && run.isSuspended(address)) run.restart(job);
       throw error;
@@ -209,9 +209,9 @@ export class Watcher {
       const records = this.#ledger.all().map((record) => ({ ...record, ...wish.removals?.get(record.address)?.terms }));
       const remove = new Set(this.#options.prune ? records.map(({ address }) => address) : wish.removals?.keys());
       const assignment = await assignJobs(this.#runtime, wish.resources, records, { ...wish, remove, background });
-      const moving = assignment.handovers.flatMap(({ from, to }) => [from, to]).filter((party) => !still.has(party));
+      const moving = assignment.moves.flatMap(({ from, to }) => [from, to]).filter((party) => !still.has(party));
       if (moving.length === 0) {
-        await this.#store(assignment.handovers, deferred);
+        await this.#store(assignment.moves, deferred);
         return assignment;
       }
       for (const party of moving) for (const set of [still, changed]) set.add(party);
@@ -219,9 +219,9 @@ export class Watcher {
     }
   }
 
-  async #store(handovers: Assignment["handovers"], deferred: Set<Address>): Promise<void> {
-    for (const party of withCounterparts(deferred, handovers)) deferred.add(party);
-    const ready = handovers.filter(({ to }) => !deferred.has(to));
+  async #store(moves: Assignment["moves"], deferred: Set<Address>): Promise<void> {
+    for (const party of withCounterparts(deferred, moves)) deferred.add(party);
+    const ready = moves.filter(({ to }) => !deferred.has(to));
     if (ready.length === 0) return;
     const storing = storeHandovers(this.#ledger, ready);
     if (await endsWithin(this.#runtime.clock, GRACE, storing)) return;
@@ -275,7 +275,7 @@ export class Watcher {
   #isStoredAsSettled({ address, resource, refusal }: Job): boolean {
     const stored = this.#ledger.get(address);
     const settled =
-      stored?.status.conditions.filter(({ status }) => status === "True").length === 2 && !stored.holding?.sent;
+      stored?.status.conditions.filter(({ status }) => status === "True").length === 2 && !stored.external?.sent;
     return resource !== undefined && refusal === undefined && settled && this.#ledger.has(declare(stored, resource));
   }
 
@@ -284,16 +284,17 @@ export class Watcher {
     const { clock, random } = this.#runtime;
     const share = this.#polled.has(address) ? 0.95 + random.fraction() / 10 : 0.1 + 0.9 * random.fraction();
     this.#polled.add(address);
-    return Math.ceil(clock.now() + share * (resource?.pace.pollInterval ?? this.#options.poll));
+    return Math.ceil(clock.now() + share * (resource?.retryPolicy.pollInterval ?? this.#options.poll));
   }
 
   #greet(record: ResourceRecord): ResourceRecord {
-    const { policies, pace, providerConfig } = record;
+    const { policies, retryPolicy, providerConfig } = record;
     const terms = this.#removals?.get(record.address)?.terms;
-    if (terms && !sameJson(terms, { policies, pace, providerConfig })) return forgive({ ...record, ...terms });
+    if (terms && !sameJson(terms, { policies, retryPolicy, providerConfig }))
+      return resetBackoff({ ...record, ...terms });
     const renewed = this.#renewed.delete(record.address);
     // The credentials have just served to locate it, so any that were refused have been renewed.
-    return hasten(record, this.#runtime.clock.now(), ({ needsLogin = false }) => renewed || needsLogin);
+    return makeDue(record, this.#runtime.clock.now(), ({ needsLogin = false }) => renewed || needsLogin);
   }
 
   #conduct(): Conduct {

@@ -2,6 +2,7 @@ import type { Accounts } from "../aws/accounts.ts";
 import type { Dialect } from "../manifests/dialect.ts";
 import type { Catalogue } from "../manifests/recognise.ts";
 import type { Kind } from "../model/kind.ts";
+import { KindRegistry } from "../model/kind-registry.ts";
 import { UserError } from "../model/user-error.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { type Definition, definitionOf } from "../program/marks.ts";
@@ -62,11 +63,12 @@ const KINDS: readonly {
 const definitionsOf = (custom: readonly CustomKind[] = []): Definition[] =>
   custom.flatMap((kind) => definitionOf(kind) ?? []);
 
-export function createKinds(accounts: Accounts, options: KindOptions = {}): Kind[] {
-  return [
+export function createKinds(accounts: Accounts, options: KindOptions = {}): KindRegistry {
+  const kinds = [
     ...KINDS.map(({ create }) => create(accounts, options)),
     ...definitionsOf(options.custom).map((definition) => customKind(definition, accounts)),
   ];
+  return new KindRegistry(async (name) => kinds.find((kind) => kind.name === name));
 }
 
 export const catalogue: Catalogue = {

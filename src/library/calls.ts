@@ -95,8 +95,8 @@ async function execute(session: Session, request: ApplyRequest, { onEvent }: Wat
 
 export function plan(options: PlanOptions): Promise<PlanResult> {
   return run("plan", options, async ({ settings, log, stop }) => {
-    const { resources, companions } = await readResources(settings, log, stop.signal);
-    return reading(settings, companions, stop, async ({ runtime, store }) => {
+    const { resources, configSources } = await readResources(settings, log, stop.signal);
+    return reading(settings, configSources, stop, async ({ runtime, store }) => {
       const planned = await planStack(runtime, store, await requestOf(resources, store, settings));
       options.signal?.throwIfAborted();
       return { resources: planned.resources, leftAlone: planned.leftAlone };
@@ -106,9 +106,9 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
 
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return run("apply", options, async ({ settings, log, stop }) => {
-    const { resources, companions } = await readResources(settings, log, stop.signal);
+    const { resources, configSources } = await readResources(settings, log, stop.signal);
     const approvals = new Map(Object.entries(options.approvals ?? {}));
-    return writing(settings, companions, stop, async (session) =>
+    return writing(settings, configSources, stop, async (session) =>
       execute(session, { ...(await requestOf(resources, session.store, settings)), approvals }, log),
     );
   });
@@ -117,9 +117,9 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
 export function destroy(options: DestroyOptions): Promise<ApplyResult> {
   return run("destroy", options, async ({ settings, log, stop }) => {
     if (!options.addresses?.length) throw new UserError('destroy needs addresses. ["*"] is all that the state holds.');
-    const { resources, companions } = await readInput(settings, "refuse", log, stop.signal);
+    const { resources, configSources } = await readInput(settings, "refuse", log, stop.signal);
     await existingState(settings);
-    return writing(settings, companions, stop, async (session) => ({
+    return writing(settings, configSources, stop, async (session) => ({
       ...(await execute(session, await destructionOf(options.addresses, resources, session), log)),
       leftAlone: [],
     }));

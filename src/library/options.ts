@@ -7,7 +7,7 @@ import { UserError } from "../model/user-error.ts";
 import { collect, placeIn } from "../program/collect.ts";
 import { ProgramError } from "../program/tokens.ts";
 import type { Settings } from "../stack/settings.ts";
-import { STACK_NAME } from "../stores/location.ts";
+import { STACK_NAME } from "../stores/state-url.ts";
 import { EvenkeelError } from "./error.ts";
 import type { ApplyOptions, StackSources, WatchOptions } from "./types.ts";
 

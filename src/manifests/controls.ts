@@ -1,6 +1,6 @@
 import { SECOND } from "../model/clock.ts";
 import { parseDuration } from "../model/duration.ts";
-import type { Pace, Policies, Resource } from "../model/resource.ts";
+import type { Policies, Resource, RetryPolicy } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
 import {
   ADOPT,
@@ -47,7 +47,7 @@ function readFlag(annotations: Readonly<Record<string, string>>, name: string, r
   return value === "true";
 }
 
-function readPace(annotations: Readonly<Record<string, string>>, report: Report): Pace {
+function readRetryPolicy(annotations: Readonly<Record<string, string>>, report: Report): RetryPolicy {
   const duration = (name: string, severity: keyof Report, alternative = ""): number | undefined => {
     const text = annotations[name];
     const milliseconds = text === undefined ? undefined : parseDuration(text);
@@ -112,7 +112,7 @@ export function checkConnectionSecret({ metadata, spec }: Envelope, inCluster: b
 export function readControls(
   envelope: Envelope,
   report: Report,
-): Pick<Resource, "policies" | "pace" | "adopt" | "approve"> {
+): Pick<Resource, "policies" | "retryPolicy" | "adopt" | "approve"> {
   const annotations = envelope.metadata.annotations ?? {};
   const management = readManagement(envelope, report);
   return {
@@ -121,7 +121,7 @@ export function readControls(
       paused: readFlag(annotations, PAUSED, report) || management.paused,
       protect: readFlag(annotations, PROTECT, report),
     },
-    pace: readPace(annotations, report),
+    retryPolicy: readRetryPolicy(annotations, report),
     adopt: readFlag(annotations, ADOPT, report),
     approve: annotations[APPROVE],
   };

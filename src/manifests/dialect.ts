@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { OutputShape } from "../model/outputs.ts";
-import type { Pace, Resource } from "../model/resource.ts";
-import type { Companions, Provider, ProviderConfig } from "./companions.ts";
+import type { Resource, RetryPolicy } from "../model/resource.ts";
+import type { ConfigSources, Provider, ProviderConfig } from "./config-sources.ts";
 import type { FieldPath } from "./diagnostic.ts";
 import type { Referring } from "./references.ts";
 
@@ -26,7 +26,7 @@ export interface Declaration<Parameters> {
   readonly address: string;
   /** The one that it names, if that is in the files. */
   readonly config: ProviderConfig | undefined;
-  readonly companions: Companions;
+  readonly configSources: ConfigSources;
   readonly family: Family;
   /** Whether the policies allow creation, and so whether the declaration must be complete. */
   readonly mayCreate: boolean;
@@ -50,7 +50,7 @@ export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unres
   /** Set where a field of the kind's own says that the resource is to outlive its manifest: `skipDestroy is set`. */
   readonly keptBecause?: string;
   /** From a field of the kind's own that means the same as the annotation. */
-  readonly retryAfter?: Pace["retryAfter"];
+  readonly retryAfter?: RetryPolicy["retryAfter"];
 };
 
 /** One spelling of a kind. All the dialects of a kind translate to one model. */

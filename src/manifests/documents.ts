@@ -135,7 +135,7 @@ function checkExpansion(value: unknown, most: number, file: Size, aliases: Alias
     return `with its aliases, the file ${describeExcess(excess, FILE_LIMIT)}. ${SPLIT}`;
   if (excess)
     return allowed === most ? `with its aliases, ${tooLarge(most)}` : "its aliases expand too far. Use fewer of them.";
-  for (const budget of [file, aliases]) budget.values -= allowed - left.values;
+  for (const limiter of [file, aliases]) limiter.values -= allowed - left.values;
   file.characters = left.characters;
   return undefined;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isObject } from "../model/json.ts";
-import type { ConfigDialect } from "./companions.ts";
+import type { ConfigDialect } from "./config-sources.ts";
 import type { Dialect } from "./dialect.ts";
 import { objectSchemaOf } from "./envelope.ts";
 

@@ -3,7 +3,7 @@ import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
 import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { DEPENDS_ON } from "./annotations.ts";
-import { Companions } from "./companions.ts";
+import { ConfigSources } from "./config-sources.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
@@ -17,7 +17,7 @@ import { type SkippedKind, SkippedKinds } from "./skipped.ts";
 import { mayConcernUs, type Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends Omit<TranslateOptions, "companions" | "foreignValues"> {
+export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "foreignValues"> {
   readonly catalogue: Catalogue;
   /** Whether an object of a kind that evenkeel does not serve is an error. */
   readonly strict?: boolean;
@@ -29,7 +29,7 @@ export interface LoadOptions extends Omit<TranslateOptions, "companions" | "fore
 
 export interface Loaded {
   readonly resources: readonly Resource[];
-  readonly companions: Companions;
+  readonly configSources: ConfigSources;
   /** Every error and warning, in the order of the files. */
   readonly diagnostics: readonly Diagnostic[];
   /** How many objects of each kind that evenkeel does not serve. */
@@ -128,7 +128,7 @@ export function checkEmbeddings(resources: readonly Resource[], reportOf: Report
 /** Text to validated resources. If any diagnostic is an error, the resources are incomplete and must not be used. */
 export function loadManifests(sources: readonly Source[], options: LoadOptions): Loaded {
   const objects = new Map<Address, ParsedObject>();
-  const companions = new Companions();
+  const configSources = new ConfigSources();
   const foreignValues = new ForeignValues(options.catalogue.foreignFields);
   // A list for each document, since its faults are found in several rounds.
   const findings: Diagnostic[][] = [];
@@ -165,8 +165,8 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
           );
       }
       if ("config" in what)
-        companions.addConfig(inNamespace(document, what.config.namespaced, options.namespace), what.config, report);
-      if ("holder" in what) companions.addHolder(what.holder, document.value as Record<string, unknown>);
+        configSources.addConfig(inNamespace(document, what.config.namespaced, options.namespace), what.config, report);
+      if ("holder" in what) configSources.addHolder(what.holder, document.value as Record<string, unknown>);
       if (!("dialect" in what)) continue;
       const refusal = options.refused?.get(what.dialect.target);
       if (refusal !== undefined) report.error(["kind"], refusal);
@@ -186,12 +186,12 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
     }
   }
 
-  const translator = new Translator(new Directory(objects.values()), { ...options, companions, foreignValues });
+  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, foreignValues });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   for (const check of [checkCycles, checkEmbeddings]) check(resources, (address) => objects.get(address)?.report);
   return {
     resources,
-    companions,
+    configSources,
     diagnostics: findings.flat(),
     skipped: skipped.byKind(),
     skippedKinds: skipped.sorted(),

@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import { isObject } from "../model/json.ts";
 import { groupOf } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
-import type { ConfigDialect, KeyHolder } from "./companions.ts";
+import type { ConfigDialect, KeyHolder } from "./config-sources.ts";
 import type { Dialect } from "./dialect.ts";
 import type { ForeignField } from "./foreign-values.ts";
 import type { FieldError } from "./schema-errors.ts";

@@ -4,7 +4,7 @@ import { checkOutput, type OutputShape } from "../model/outputs.ts";
 import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
-import { type Companions, keyOf, type ProviderConfig } from "./companions.ts";
+import { type ConfigSources, keyOf, type ProviderConfig } from "./config-sources.ts";
 import { checkConnectionSecret, readControls } from "./controls.ts";
 import { formatDiagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
@@ -23,7 +23,7 @@ export interface TranslateOptions {
   readonly standIns?: readonly string[];
   /** Whether the objects are, or are meant for, an operator's. */
   readonly inCluster?: boolean;
-  readonly companions: Companions;
+  readonly configSources: ConfigSources;
   readonly foreignValues: ForeignValues;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
@@ -32,13 +32,13 @@ export interface TranslateOptions {
 export function readProviderConfig(
   { dialect, namespace }: Pick<ParsedObject, "dialect" | "namespace">,
   { spec }: Envelope,
-  { otherProviderConfigs, companions, standIns, inCluster }: Omit<TranslateOptions, "foreignValues">,
+  { otherProviderConfigs, configSources, standIns, inCluster }: Omit<TranslateOptions, "foreignValues">,
   report: Report,
 ): { readonly key: string; readonly config?: ProviderConfig } {
   const field = spec.providerRef ? "providerRef" : "providerConfigRef";
   const { name = "default" } = spec[field] ?? {};
   const ref = { name, kind: spec.providerConfigRef?.kind, namespace, apiVersion: dialect.apiVersion };
-  const config = companions.config(dialect.provider ?? "aws", ref);
+  const config = configSources.config(dialect.provider ?? "aws", ref);
   const isAws = dialect.provider === undefined;
   if (config?.fault !== undefined) {
     report.error(["spec", field], `the ${config.dialect.kind} "${name}" is invalid: ${config.fault}`);
@@ -132,7 +132,7 @@ export class Translator {
     const { key: providerConfig, config } = readProviderConfig(object, envelope, this.#options, report);
     const translation = dialect.translate({
       config,
-      companions: this.#options.companions,
+      configSources: this.#options.configSources,
       namespace: object.namespace,
       forProvider: spec.forProvider,
       initProvider: spec.initProvider as object | undefined,
@@ -168,10 +168,10 @@ export class Translator {
       intake.reportHeldBack();
       return undefined;
     }
-    const { keptBecause, retryAfter = controls.pace.retryAfter, ...translated } = translation;
-    if ((controls.pace.retryAfter ?? retryAfter) !== retryAfter)
+    const { keptBecause, retryAfter = controls.retryPolicy.retryAfter, ...translated } = translation;
+    if ((controls.retryPolicy.retryAfter ?? retryAfter) !== retryAfter)
       parameters.error(["retryAfter"], `differs from the annotation ${RETRY_AFTER}. Keep one of them.`);
-    const ownPace = retryAfter !== undefined || controls.pace.maxDelay !== undefined;
+    const ownRetryPolicy = retryAfter !== undefined || controls.retryPolicy.maxDelay !== undefined;
     const policies =
       keptBecause && controls.policies.delete
         ? { ...controls.policies, delete: false, keptBecause }
@@ -186,7 +186,11 @@ export class Translator {
       dependsOn: [...new Set([...dependsOn, ...inputs.map(({ from }) => from)])],
       ...translated,
       ...controls,
-      pace: { ...controls.pace, retryAfter, ...(ownPace ? {} : config?.dialect.paceOf?.(config.spec)) },
+      retryPolicy: {
+        ...controls.retryPolicy,
+        retryAfter,
+        ...(ownRetryPolicy ? {} : config?.dialect.retryPolicyOf?.(config.spec)),
+      },
       policies,
     };
   }

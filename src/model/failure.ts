@@ -4,11 +4,11 @@ import { messageOf } from "./user-error.ts";
 /**
  * - `throttled`: the API wants fewer calls. Not the resource's fault.
  * - `busy`: the resource is not in the state that was read. Read it again shortly.
- * - `passing`: may well work next time.
+ * - `transient`: may well work next time.
  * - `quota`: will not work before a known or estimated time.
  * - `permanent`: will not work until a person changes something.
  */
-export type FailureClass = "throttled" | "busy" | "passing" | "quota" | "permanent";
+export type FailureClass = "throttled" | "busy" | "transient" | "quota" | "permanent";
 
 /** How long a change, such as a new IAM role, may take to show in other services. */
 export const PROPAGATION_TIME = 2 * MINUTE;
@@ -23,7 +23,7 @@ export interface FailureDetails {
   readonly remedy?: string;
   /** The earliest time worth trying again, which no run brings forward. `NEVER` means do not retry. */
   readonly retryAt?: number;
-  /** For a `passing` or `busy` failure that a person must mend if it lasts: after this many milliseconds it is `permanent`. */
+  /** For a `transient` or `busy` failure that a person must mend if it lasts: after this many milliseconds it is `permanent`. */
   readonly transientFor?: number;
   /** True if a `permanent` failure is not worth an early try, even just after a dependency was made. */
   readonly isFinal?: boolean;

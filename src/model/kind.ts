@@ -4,7 +4,7 @@ import { MINUTE } from "./clock.ts";
 import type { FailureDetails } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Neighbours } from "./links.ts";
-import type { Place } from "./place.ts";
+import type { Location } from "./location.ts";
 import type { Manifest, Reference } from "./resource.ts";
 import type { SideEffect } from "./side-effect.ts";
 import type { Change, Plan, Step } from "./step.ts";
@@ -26,7 +26,7 @@ export interface Receipt {
   /** Tells this resource from an earlier or later one of the same name. */
   readonly fingerprint?: string;
   /** The kind's own notes, such as the token of a request in progress. Replaces the stored ones. */
-  readonly memo?: Json;
+  readonly privateState?: Json;
   /** Owned fields whose removal has been carried out. They are let go, whatever reads show. */
   readonly released?: readonly string[];
   /** For a request that has just ended: how long its effect may still take to show. */
@@ -47,9 +47,9 @@ export type Observation<Live = unknown> =
       /** The writes that remove what is ours and stands in the way of a create. */
       readonly clearing?: readonly Step[];
       /** For an earlier create that is now known to have made nothing. */
-      readonly receipt?: Pick<Receipt, "memo">;
+      readonly receipt?: Pick<Receipt, "privateState">;
       /** Whatever else was read in order to plan the creation. */
-      readonly surroundings?: Live;
+      readonly creationContext?: Live;
       /** Why an asynchronous create of ours came to nothing. Its intent is dropped, unless the outcome is unknown. */
       readonly failure?: FailureDetails;
     }
@@ -68,7 +68,7 @@ export interface Presence<Live = unknown> {
   readonly receipt: Receipt;
   readonly readiness: "Available" | "Creating" | "Deleting" | "Unavailable";
   /** The owner tag: null when there is none, undefined when it was not or could not be read. */
-  readonly mark: string | null | undefined;
+  readonly ownerTag: string | null | undefined;
   readonly createdAt?: number;
   /** True if it is known not to be what our create made, whatever the record says. */
   readonly someoneElses?: boolean;
@@ -105,7 +105,7 @@ export interface Target<Spec> {
   readonly providerConfig: string;
   /** From the receipts so far. */
   readonly externalName?: string;
-  readonly memo?: Json;
+  readonly privateState?: Json;
   readonly caller: Caller;
 }
 
@@ -121,7 +121,7 @@ export interface ObserveRequest<Spec, Live> extends Target<Spec> {
   /** True when it is being removed, and is to stay as it is. */
   readonly kept: boolean;
   /** Whether the owner tag matters to the caller. */
-  readonly needsMark: boolean;
+  readonly needsOwnerTag: boolean;
   /** Set while a create has been sent and its resource not yet seen: the kind may need to search for it. */
   readonly intent?: { readonly id: string; readonly at: number; readonly marked: boolean };
   /** Whether another record holds what has this identity or claim. */
@@ -145,18 +145,18 @@ export interface PlanRequest<Spec, Live> {
   readonly initial: Spec;
   /** Undefined when the resource does not exist. */
   readonly live: Live | undefined;
-  readonly surroundings?: Live;
+  readonly creationContext?: Live;
   readonly neighbours: Neighbours;
   /** Whether what it is part of is about to be made, or made again. */
   readonly parentComing: boolean;
   readonly owned: readonly string[];
-  readonly memo?: Json;
+  readonly privateState?: Json;
   /** The id of this incarnation, or of the one that would be made. */
   readonly intentId?: string;
   /** `file:line` of the manifest. */
   source(): string;
   /** The value that the owner tag should have. Undefined means leave it alone. */
-  readonly mark?: string;
+  readonly ownerTag?: string;
   /** When we created it, for as long as some step that completes its creation is still to be made. */
   readonly createdAt?: number;
   /** References that have no value. */
@@ -177,6 +177,26 @@ export interface RemovalRequest<Spec, Live> {
   readonly replacement?: Spec;
 }
 
+/** Which external resource a spec stands for, within its location. */
+export interface Identity {
+  /** For a kind that covers several resource types. A change of type is a replacement. */
+  readonly type?: string;
+  /** What the spec names, in words: `table orders`. Undefined when the server chooses the id. */
+  readonly name?: string;
+  /** The id that the server chose, where the manifest gives one. Giving it is consent to adopt. */
+  readonly id?: string;
+  /** What that id stands for, where the id alone could be another type's too. */
+  readonly idClaim?: string;
+  /** Where the server chooses the id: a declared name that no other resource in the location can have. */
+  readonly uniqueName?: { readonly name: string; readonly text: string; readonly updatable: boolean };
+  /** True if the server may refuse a second resource like it, even where the kind knows of no unique name. */
+  readonly mayConflict?: boolean;
+  /** With no name of either sort: what a renamed object must have in common with its old record to take it over. */
+  readonly alias?: string;
+  /** For messages, where there is no name: `the unit apps`. */
+  readonly description?: string;
+}
+
 /**
  * One type of resource. A kind never sleeps, retries or saves: it throws a `Failure` and the engine decides.
  * The three planning functions are pure.
@@ -187,25 +207,12 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   /** Whether creation can attach the owner tag. */
   isTaggable(spec: Spec): boolean;
   /** Where the credentials and the spec put the resource. */
-  locate(spec: Spec, providerConfig: string): Promise<Place>;
+  locate(spec: Spec, providerConfig: string): Promise<Location>;
   /** Loads what the kind must know before it can identify, observe or plan this spec. */
   prepare?(spec: Spec, providerConfig: string, caller: Caller): Promise<void>;
-  /** What the spec names within its place, in words: `table orders`. Undefined when the server chooses the id. */
-  identify(spec: Spec): string | undefined;
-  /** The id that the server chose, where the manifest gives one. Giving it is consent to adopt. */
-  chosenId?(spec: Spec): string | undefined;
-  /** What an id stands for within its place, where the id alone could be another sort's too. */
-  claimOf?(spec: Spec, id: string): string;
-  /** Where there is no identity: what a renamed object must have in common with its old record to take it over. */
-  aliasOf?(spec: Spec): string;
-  /** Where the server chooses the id: a declared name that no other resource in its place can have, in words. */
-  uniqueNameOf?(spec: Spec): { readonly name: string; readonly text: string; readonly updatable: boolean } | undefined;
-  /** For a kind that covers several sorts of thing. A change of sort is a replacement. */
-  sortOf?(spec: Spec): string;
+  identify(spec: Spec): Identity;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
-  /** For messages, where there is no identity: `the unit apps`. */
-  describe?(spec: Spec): string;
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   plan(request: PlanRequest<Spec, Live>): Plan<Request>;
   planDeletion(request: RemovalRequest<Spec, Live>): Plan<Request>;
@@ -217,7 +224,7 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   /** Takes the owner tag off a resource that is to outlive its record. */
   planRelease?(request: RemovalRequest<Spec, Live>): Plan<Request>;
   /** Saves what the memo holds of a resource that is to outlive its record, and says where. */
-  bequeath?(address: Address, memo: Json | undefined): Promise<string | undefined>;
+  exportState?(address: Address, privateState: Json | undefined): Promise<string | undefined>;
   permissionsOf?(spec: Spec): Permissions;
   /** The budget that a step is sent under. */
   apiOf(step: Step<Request>, spec: Spec): Api;

@@ -26,7 +26,7 @@ export interface Neighbour {
    * `removing` means that this run deletes it; `replacing`, that its manifest now names something else; `kept`, that it
    * stays in AWS though no manifest declares it.
    */
-  readonly fate: "managed" | "observed" | "removing" | "replacing" | "kept";
+  readonly disposition: "managed" | "observed" | "removing" | "replacing" | "kept";
   /** Whether this run would create it, were it missing. */
   readonly assured?: boolean;
   /** Whether this run may change it. */

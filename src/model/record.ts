@@ -2,8 +2,8 @@ import type { Address } from "./address.ts";
 import type { FailureClass } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Links } from "./links.ts";
-import type { Place } from "./place.ts";
-import type { Manifest, Pace, Policies } from "./resource.ts";
+import type { Location } from "./location.ts";
+import type { Manifest, Policies, RetryPolicy } from "./resource.ts";
 import type { SideEffect } from "./side-effect.ts";
 import type { Change } from "./step.ts";
 
@@ -14,12 +14,12 @@ export interface ResourceRecord {
   readonly manifest: Manifest;
   readonly providerConfig: string;
   readonly policies: Policies;
-  readonly pace: Pace;
+  readonly retryPolicy: RetryPolicy;
   readonly dependsOn: readonly Address[];
   /** Of the declared spec and policies, in the kind's model: a change of dialect does not alter it. */
   readonly specDigest: string;
   readonly generation: number;
-  readonly holding?: Holding;
+  readonly external?: ExternalResource;
   /** Set on an old incarnation that is to be deleted once its successor, at this address, has settled. */
   readonly replacedBy?: Address;
   /** True once its removal has begun. */
@@ -34,7 +34,7 @@ export interface ResourceRecord {
 }
 
 /** The proof that one incarnation of a resource is ours. */
-export interface Holding {
+export interface ExternalResource {
   readonly intentId: string;
   /**
    * - `intended`: a create is about to be sent, or its reply never came.
@@ -43,7 +43,7 @@ export interface Holding {
    */
   readonly stage: "intended" | "accepted" | "seen";
   readonly since: number;
-  readonly place: Place;
+  readonly location: Location;
   readonly identity?: string;
   /** The last spec that named this incarnation, which is enough to find and delete it. */
   readonly spec: unknown;
@@ -52,7 +52,7 @@ export interface Holding {
   /** What the external name stands for, where that is more than the name itself. */
   readonly claim?: string;
   readonly fingerprint?: string;
-  readonly memo?: Json;
+  readonly privateState?: Json;
   /** Whether the create carried the owner tag. */
   readonly marked: boolean;
   /** True from the create until every step that completes it has been made. */

@@ -31,7 +31,7 @@ export interface Policies {
 }
 
 /** How often the user wants a resource retried and checked. Durations are in milliseconds. */
-export interface Pace {
+export interface RetryPolicy {
   readonly retryAfter?: number | "never";
   /** The least delay after a first failure, which doubles with each further one. */
   readonly baseDelay?: number;
@@ -72,7 +72,7 @@ export interface Resource<Spec = unknown> {
   readonly dependsOn: readonly Address[];
   readonly providerConfig: string;
   readonly policies: Policies;
-  readonly pace: Pace;
+  readonly retryPolicy: RetryPolicy;
   /** Whether an existing resource may be taken over. */
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */

@@ -54,7 +54,7 @@ export interface Step<Request = unknown> {
   /** The paths of its changes that are known to have survived a write that succeeded. They alone are not sent again. */
   readonly survivedWrite?: { readonly paths: readonly string[]; readonly remedy: string };
   /** The kind's notes, to be stored before it leaves, and put back if it is refused. */
-  readonly memo?: Json;
+  readonly privateState?: Json;
   /** What the server makes by itself because of it, in the kind's own words. It is stored before the step leaves. */
   readonly sideEffect?: JsonObject;
   /** The parts of an observation that it can change, in the kind's own words. */

@@ -1,8 +1,8 @@
 import { endsWithin, GRACE } from "../engine/background.ts";
-import { Ledger } from "../engine/ledger.ts";
+import { StateCache } from "../engine/state-cache.ts";
 import type { Address } from "../model/address.ts";
 import { systemClock } from "../model/clock.ts";
-import type { Kind } from "../model/kind.ts";
+import type { KindRegistry } from "../model/kind-registry.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { type StoredRecord, StoreError } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
@@ -13,7 +13,7 @@ const READS_AT_ONCE = 16;
 
 /** Keeps in the ledger the records of one shard's objects, and no others: what the engine cannot see, it cannot take over. */
 export class Archive {
-  readonly ledger: Ledger;
+  readonly ledger: StateCache;
   readonly #store: ClusterStore;
   readonly #onChange: (object: Address) => void;
   readonly #loaded = new Set<Address>();
@@ -24,16 +24,11 @@ export class Archive {
   /** Reads that have been started and not yet taken up, with their results once they have ended. */
   readonly #reads = new Map<Address, StoredRecord[] | StoreError | undefined>();
 
-  constructor(
-    store: ClusterStore,
-    kinds: readonly Kind[],
-    onChange: (object: Address) => void,
-    onLateRead: () => void,
-  ) {
+  constructor(store: ClusterStore, kinds: KindRegistry, onChange: (object: Address) => void, onLateRead: () => void) {
     this.#onLateRead = onLateRead;
     this.#store = store;
     this.#onChange = onChange;
-    this.ledger = new Ledger(store, [], kinds, (address) => {
+    this.ledger = new StateCache(store, [], kinds, (address) => {
       this.#index(address);
       onChange(objectAddressOf(address));
     });

@@ -1,15 +1,15 @@
 import type { Access } from "../aws/access.ts";
 import { endsWithin, GRACE } from "../engine/background.ts";
 import { accessDigestOf, findAccess } from "../kinds/aws-config/access.ts";
-import { Companions, nameIn } from "../manifests/companions.ts";
+import { ConfigSources, nameIn } from "../manifests/config-sources.ts";
 import type { Address } from "../model/address.ts";
 import { HOUR, MINUTE, SECOND, systemClock } from "../model/clock.ts";
 import { append } from "../model/collections.ts";
 import { detailsOf, Failure } from "../model/failure.ts";
 import { isObject, sameJson } from "../model/json.ts";
 import type { Kind } from "../model/kind.ts";
+import type { Location } from "../model/location.ts";
 import { describeProblems } from "../model/outcome.ts";
-import type { Place } from "../model/place.ts";
 
 const FIRST_RETRY = 2 * SECOND;
 
@@ -30,7 +30,7 @@ interface Probe {
   fault: string | undefined;
   isTransient?: boolean;
   /** The last answer for each resource. It stands while a later question is unanswered. */
-  answers: Map<Address, { readonly spec: unknown; readonly place: Place | string }>;
+  answers: Map<Address, { readonly spec: unknown; readonly location: Location | string }>;
   isLocating?: boolean;
   isWanted?: boolean;
 }
@@ -45,14 +45,14 @@ function probeKeyOf({ kind, spec, providerConfig }: Seeker): string {
 }
 
 /** Only the bare name `default` stands for the operator's own identity, never a ProviderConfig that has gone. */
-function accessOf(key: string, companions: Companions): Access | undefined {
-  const [config, { name, namespace }] = [companions.configAt("aws", key), nameIn(key)];
+function accessOf(key: string, configSources: ConfigSources): Access | undefined {
+  const [config, { name, namespace }] = [configSources.configAt("aws", key), nameIn(key)];
   const which = `The ProviderConfig ${namespace ? `${namespace}/` : ""}${name}`;
   if (config?.fault !== undefined)
     throw new Failure({ class: "permanent", message: `${which} is invalid: ${config.fault}` });
   if (!config && key !== "default")
     throw new Failure({ class: "permanent", message: `${which} is gone`, remedy: "Put it back." });
-  return findAccess(key, companions);
+  return findAccess(key, configSources);
 }
 
 /** Finds where each resource is, so that credentials which are broken or slow hold up only their own users. */
@@ -61,7 +61,7 @@ export class Credentials {
   readonly #reload: (providerConfig: string) => void;
   readonly #digests = new Map<string, string>();
   readonly #probes = new Map<string, Probe>();
-  #companions = new Companions();
+  #configSources = new ConfigSources();
   #inUse: ReadonlySet<string> = new Set();
 
   constructor(reload: (providerConfig: string) => void, onNews: () => void) {
@@ -70,13 +70,13 @@ export class Credentials {
   }
 
   find(providerConfig: string): Access | undefined {
-    return accessOf(providerConfig, this.#companions);
+    return accessOf(providerConfig, this.#configSources);
   }
 
   /** Why a ProviderConfig gives no credentials, if it does not. */
-  static faultOf(providerConfig: string, companions: Companions): string | undefined {
+  static faultOf(providerConfig: string, configSources: ConfigSources): string | undefined {
     try {
-      const identity = accessOf(providerConfig, companions)?.identity;
+      const identity = accessOf(providerConfig, configSources)?.identity;
       if (identity && "read" in identity) identity.read();
       return undefined;
     } catch (error) {
@@ -92,12 +92,12 @@ export class Credentials {
    */
   async use(
     inUse: ReadonlySet<string>,
-    companions: Companions,
+    configSources: ConfigSources,
     suspend: (changed: ReadonlySet<string>) => Promise<Iterable<string>>,
   ): Promise<Map<string, string | undefined>> {
-    const faults = new Map([...inUse].map((key) => [key, Credentials.faultOf(key, companions)]));
+    const faults = new Map([...inUse].map((key) => [key, Credentials.faultOf(key, configSources)]));
     const usable = [...inUse].filter((key) => faults.get(key) === undefined);
-    const digests = new Map(usable.map((key) => [key, accessDigestOf(companions, key)]));
+    const digests = new Map(usable.map((key) => [key, accessDigestOf(configSources, key)]));
     const changed = new Set(usable.filter((key) => this.#digests.get(key) !== digests.get(key)));
     const renewed = new Set(
       [...changed].filter(
@@ -108,7 +108,7 @@ export class Credentials {
       changed.delete(busy);
       digests.delete(busy);
     }
-    this.#companions = companions;
+    this.#configSources = configSources;
     for (const key of [...changed, ...[...this.#inUse].filter((known) => !inUse.has(known))]) this.#forget(key);
     this.#inUse = inUse;
     for (const [key, digest] of digests) this.#digests.set(key, digest);
@@ -116,7 +116,7 @@ export class Credentials {
   }
 
   /** Each one's place, or why that is not known. */
-  async locate(seekers: ReadonlyMap<Address, Seeker>): Promise<Map<Address, Place | string>> {
+  async locate(seekers: ReadonlyMap<Address, Seeker>): Promise<Map<Address, Location | string>> {
     const groups = new Map<string, [Address, Seeker][]>();
     for (const entry of seekers) append(groups, probeKeyOf(entry[1]), entry);
     for (const key of this.#probes.keys()) if (!groups.has(key)) this.#endProbe(key);
@@ -127,7 +127,7 @@ export class Credentials {
       [...seekers].map(([address, seeker]) => {
         const probe = this.#probes.get(probeKeyOf(seeker));
         const answer = probe?.answers.get(address);
-        return [address, probe?.fault ?? (answer && sameJson(answer.spec, seeker.spec) ? answer.place : UNANSWERED)];
+        return [address, probe?.fault ?? (answer && sameJson(answer.spec, seeker.spec) ? answer.location : UNANSWERED)];
       }),
     );
   }
@@ -155,7 +155,7 @@ export class Credentials {
     const answers: Probe["answers"] = new Map();
     let hasChanged = false;
     for (const [address, { kind, spec, providerConfig }] of group) {
-      const answer = { spec, place: await kind.locate(spec, providerConfig).catch(sentenceOf) };
+      const answer = { spec, location: await kind.locate(spec, providerConfig).catch(sentenceOf) };
       hasChanged ||= !sameJson(probe.answers.get(address), answer);
       for (const kept of [answers, probe.answers]) kept.set(address, answer);
     }

@@ -1,6 +1,6 @@
-import { guardedPolicies, guardedSince, unguardedPolicies } from "../engine/deletion-guard.ts";
+import { guardedPolicies, guardedSince, unguardedPolicies } from "../engine/lifecycle/deletion-guard.ts";
 import type { Removal } from "../engine/watch.ts";
-import type { Companions } from "../manifests/companions.ts";
+import type { ConfigSources } from "../manifests/config-sources.ts";
 import { readControls } from "../manifests/controls.ts";
 import type { Envelope } from "../manifests/envelope.ts";
 import { readProviderConfig } from "../manifests/translator.ts";
@@ -39,15 +39,15 @@ export function namesSameConfig(a: Pick<Manifest, "spec">, b: Pick<Manifest, "sp
 
 /** Whether the record holds something only in name: it has been taken over or adopted, and has never been made to match. */
 export function isUnmanaged({ api }: ManagedObject, record: ResourceRecord): boolean {
-  const { holding, history, status, manifest } = record;
-  if (!holding) return false;
+  const { external, history, status, manifest } = record;
+  if (!external) return false;
   if (guardedSince(record) !== undefined || groupOf(manifest.apiVersion) !== api.group) return true;
   // Its removal began without a guard. From then on `drift` shows what the removal changes.
   if (record.removing) return false;
   // A create or an apply that failed may have made a part of it.
   const hasWritten =
-    history.some(({ error }) => error === undefined) || holding.creating || holding.halfBuilt || hasRunModule(record);
-  return holding.stage === "seen" && holding.owned.length === 0 && !hasWritten && status.drift !== undefined;
+    history.some(({ error }) => error === undefined) || external.creating || external.halfBuilt || hasRunModule(record);
+  return external.stage === "seen" && external.owned.length === 0 && !hasWritten && status.drift !== undefined;
 }
 
 /**
@@ -58,7 +58,7 @@ export function removalOf(
   object: ManagedObject,
   record: ResourceRecord,
   resource: Resource | undefined,
-  companions: Companions,
+  configSources: ConfigSources,
 ): Removal | string {
   const { report, errors } = new Findings();
   // The API server has checked the fields that are read here.
@@ -69,14 +69,14 @@ export function removalOf(
   const policies = isUnmanaged(object, record) ? guardedPolicies(own, object.address, guardedSince(record) ?? 0) : own;
   const [dialect] = object.api.dialects;
   const isRedirected = dialect && policies.delete && !namesSameConfig(object.written, record.manifest);
-  const options = { companions, otherProviderConfigs: "refuse", inCluster: true } as const;
+  const options = { configSources, otherProviderConfigs: "refuse", inCluster: true } as const;
   const providerConfig = isRedirected
     ? readProviderConfig({ dialect, namespace: object.namespace }, envelope, options, report).key
     : record.providerConfig;
-  const pace = resource?.pace ?? { ...record.pace, requestedAt: controls.pace.requestedAt };
+  const retryPolicy = resource?.retryPolicy ?? { ...record.retryPolicy, requestedAt: controls.retryPolicy.requestedAt };
   return errors.length > 0
     ? errors.join(" ")
-    : { approve: controls.approve, terms: { policies, pace, providerConfig } };
+    : { approve: controls.approve, terms: { policies, retryPolicy, providerConfig } };
 }
 
 /**
@@ -90,7 +90,7 @@ export function hasLastWords({ manifest, policies }: Resource, record: ResourceR
 }
 
 export function canStay(record: ResourceRecord | undefined): boolean {
-  return record?.holding !== undefined && record.holding.sent?.effect !== "delete";
+  return record?.external !== undefined && record.external.sent?.effect !== "delete";
 }
 
 /**
@@ -106,7 +106,7 @@ export function usersOf(
   const queue = new Set(staying);
   for (const user of queue) {
     const record = recordOf(user.address);
-    for (const used of (record?.holding ? record.dependsOn : []).flatMap((address) => objects.get(address) ?? [])) {
+    for (const used of (record?.external ? record.dependsOn : []).flatMap((address) => objects.get(address) ?? [])) {
       const mayHold = user.namespace === undefined || user.namespace === used.namespace;
       if (!isTerminating(used) || !mayHold || !canStay(recordOf(used.address))) continue;
       append(users, used.address, user.address);

@@ -1,5 +1,5 @@
 import type { RunEvent } from "../engine/events.ts";
-import { Scheduler } from "../engine/scheduler.ts";
+import { Scheduler } from "../engine/pacing/scheduler.ts";
 import { systemClock } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import { digestOf } from "../model/json.ts";

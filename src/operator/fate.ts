@@ -7,7 +7,7 @@ export interface Notice {
 }
 
 /** What has been decided for one version of one object. */
-export interface Fate {
+export interface Disposition {
   readonly digest: string;
   /**
    * - `declared`: the engine keeps it as it says.

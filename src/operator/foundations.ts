@@ -1,7 +1,7 @@
-import { scopeOf } from "../engine/claims.ts";
+import { scopeOf } from "../engine/graph/claims.ts";
 import type { Address } from "../model/address.ts";
 import { describeCycle, Graph } from "../model/graph.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
 import type { Resource } from "../model/resource.ts";
 
 /** Why a resource cannot be worked on, given the others. */
@@ -10,7 +10,7 @@ type Unfounded = { readonly lacks: Address } | { readonly cycle: string };
 /** Finds the resources that wait for each other, or build on one that is not among them. */
 export function findUnfounded(
   resources: ReadonlyMap<Address, Resource>,
-  places: ReadonlyMap<Address, Place>,
+  locations: ReadonlyMap<Address, Location>,
 ): Map<Address, Unfounded> {
   const found = new Map<Address, Unfounded>();
   const dependants = new Map<Address, Address[]>();
@@ -24,8 +24,8 @@ export function findUnfounded(
     for (const lacks of found.keys())
       for (const address of dependants.get(lacks) ?? []) if (!found.has(address)) found.set(address, { lacks });
     const nodes = [...resources.values()].flatMap(({ address, links, dependsOn }) => {
-      const place = places.get(address);
-      return found.has(address) || !place ? [] : { address, links, dependsOn, scope: scopeOf(place) };
+      const location = locations.get(address);
+      return found.has(address) || !location ? [] : { address, links, dependsOn, scope: scopeOf(location) };
     });
     const before = found.size;
     for (const cycle of new Graph(nodes).cycles()) {

@@ -1,4 +1,4 @@
-import type { Backlog } from "../engine/scheduler.ts";
+import type { Backlog } from "../engine/pacing/scheduler.ts";
 import type { Address } from "../model/address.ts";
 import { MINUTE, SECOND, systemClock } from "../model/clock.ts";
 import { formatDuration } from "../model/duration.ts";

@@ -1,7 +1,7 @@
 import { EXTERNAL_NAME } from "../manifests/annotations.ts";
 import { append } from "../model/collections.ts";
 import type { Kind } from "../model/kind.ts";
-import type { Holding } from "../model/record.ts";
+import type { ExternalResource } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { isKnown } from "../model/values.ts";
 import type { ManagedObject } from "./managed-object.ts";
@@ -29,14 +29,14 @@ export class Heirs {
     // Those that are on their way come first, so that the first under a key is the one that counts.
     for (const newcomer of newcomers.toSorted((a, b) => Number(b.isOnItsWay) - Number(a.isOnItsWay))) {
       const { object, kind, resource, isOnItsWay } = newcomer;
-      const identity = resource && kind.identify(resource.spec);
+      const identity = resource && kind.identify(resource.spec).name;
       const isNamed = identity !== undefined && isKnown(identity);
       const name = isNamed
         ? `identity ${identity}`
         : `name ${object.written.metadata.annotations?.[EXTERNAL_NAME] ?? object.name}`;
       // One namespace's mistake must not hold up another's deletion.
       const near = object.namespace === undefined ? [ANY] : [object.namespace, ""];
-      const unique = resource && kind.uniqueNameOf?.(resource.spec)?.text;
+      const unique = resource && kind.identify(resource.spec).uniqueName?.text;
       this.#kinds.set(kind.name, kind);
       for (const key of unique === undefined ? [name] : [name, `unique ${unique}`])
         for (const scope of isOnItsWay ? [ANY] : near) append(this.#index, `${kind.name} ${scope} ${key}`, newcomer);
@@ -46,9 +46,14 @@ export class Heirs {
   }
 
   /** A resource that is to be kept waits only for a newcomer that is on its way. */
-  of({ namespace = "" }: ManagedObject, kind: string, holding: Holding, isKept: boolean): ManagedObject | undefined {
-    const unique = this.#kinds.get(kind)?.uniqueNameOf?.(holding.spec)?.text;
-    const names = [`identity ${holding.identity}`, `name ${holding.externalName}`, `unique ${unique}`, ANY];
+  of(
+    { namespace = "" }: ManagedObject,
+    kind: string,
+    external: ExternalResource,
+    isKept: boolean,
+  ): ManagedObject | undefined {
+    const unique = this.#kinds.get(kind)?.identify(external.spec).uniqueName?.text;
+    const names = [`identity ${external.identity}`, `name ${external.externalName}`, `unique ${unique}`, ANY];
     return [namespace, ANY]
       .flatMap((scope) => names.flatMap((name) => this.#index.get(`${kind} ${scope} ${name}`)?.[0] ?? []))
       .find(({ isOnItsWay }) => isOnItsWay || !isKept)?.object;

@@ -1,14 +1,15 @@
 import * as z from "zod";
-import { heldClaimOf } from "../engine/claims.ts";
-import { declare } from "../engine/declare.ts";
-import { markOf } from "../engine/ownership.ts";
-import { memoOf } from "../kinds/cloudcontrol/memo.ts";
+import { heldClaimOf } from "../engine/graph/claims.ts";
+import { declare } from "../engine/lifecycle/declare.ts";
+import { ownerTagOf } from "../engine/lifecycle/ownership.ts";
+import { privateStateOf } from "../kinds/cloudcontrol/private-state.ts";
 import { RESOURCE } from "../kinds/cloudcontrol/spec.ts";
 import { IDENTITY } from "../manifests/annotations.ts";
 import { canonicalJson, isObject } from "../model/json.ts";
 import type { Kind } from "../model/kind.ts";
-import { describePlace, type Place, placeKey } from "../model/place.ts";
-import type { ResourceRecord } from "../model/record.ts";
+import { describeLocation, type Location, locationKey } from "../model/location.ts";
+import type { ExternalResource, ResourceRecord } from "../model/record.ts";
+import { decodeExternal, encodeExternal } from "../model/record-format.ts";
 import type { Resource } from "../model/resource.ts";
 import { isKnown } from "../model/values.ts";
 import { notedVersionOf, stateVersion } from "./workspace-records.ts";
@@ -63,12 +64,15 @@ function parseJson(text: string | undefined): unknown {
   }
 }
 
-export function parseIdentity(text: string | undefined): z.infer<typeof copy> | undefined {
-  return text === undefined ? undefined : copy.safeParse(parseJson(text)).data;
+type Identity = Omit<z.infer<typeof copy>, "holding"> & { readonly external: ExternalResource };
+
+export function parseIdentity(text: string | undefined): Identity | undefined {
+  const found = text === undefined ? undefined : copy.safeParse(parseJson(text)).data;
+  return found && { ...found, external: decodeExternal(found.holding) };
 }
 
-function readBackOf({ kind, holding }: ResourceRecord): z.infer<typeof readBack> | undefined {
-  const { rewritten, unreturned } = memoOf(kind === RESOURCE ? holding?.memo : undefined);
+function readBackOf({ kind, external }: ResourceRecord): z.infer<typeof readBack> | undefined {
+  const { rewritten, unreturned } = privateStateOf(kind === RESOURCE ? external?.privateState : undefined);
   return rewritten || unreturned ? readBack.parse({ rewritten, unreturned }) : undefined;
 }
 
@@ -79,16 +83,16 @@ export function identityOf(
   stack: string,
   wrote: string | undefined,
 ): string | undefined {
-  const { address, holding } = record;
-  if (holding?.externalName === undefined || holding.stage === "intended") return undefined;
-  const [sort, needsRecord] = [kind.sortOf?.(holding.spec), kind.bequeath && true];
-  const [state, held] = [notedVersionOf(record), { ...holding, memo: readBackOf(record) }];
+  const { address, external } = record;
+  if (external?.externalName === undefined || external.stage === "intended") return undefined;
+  const [sort, needsRecord] = [kind.identify(external.spec).type, kind.exportState && true];
+  const [state, held] = [notedVersionOf(record), encodeExternal({ ...external, privateState: readBackOf(record) })];
   return canonicalJson(copy.parse({ format: FORMAT, address, stack, wrote, sort, needsRecord, state, holding: held }));
 }
 
 /** Marks that the deletion has begun, so that a record which cannot be restored is not missed once it has rightly gone. */
 export function identityInRemoval(text: string | undefined): string | undefined {
-  const found = parseIdentity(text);
+  const found = copy.safeParse(parseJson(text)).data;
   return found?.needsRecord ? canonicalJson({ ...found, removing: true }) : text;
 }
 
@@ -100,7 +104,7 @@ export function restoredRecord(
   text: string,
   resource: Resource,
   kind: Kind,
-  place: Place,
+  location: Location,
   isTaken: (claim: string | undefined, intentId: string) => boolean,
 ): ResourceRecord | string | undefined {
   const [raw, found] = [parseJson(text), parseIdentity(text)];
@@ -110,15 +114,18 @@ export function restoredRecord(
   if (found?.address !== resource.address) return undefined;
   const lost = "Its record is missing from the operator's namespace";
   const afresh = `Restore that namespace's Secrets, or remove the annotation ${IDENTITY} to start afresh.`;
-  if (found.needsRecord || kind.bequeath) return `${lost}, and its state with it. ${afresh}`;
-  if (placeKey(found.holding.place) !== placeKey(place))
-    return `${lost}, and it was made in ${describePlace(found.holding.place)}, not in ${describePlace(place)}. ${afresh}`;
+  if (found.needsRecord || kind.exportState) return `${lost}, and its state with it. ${afresh}`;
+  if (locationKey(found.external.location) !== locationKey(location))
+    return `${lost}, and it was made in ${describeLocation(found.external.location)}, not in ${describeLocation(location)}. ${afresh}`;
   const { spec, links } = resource;
-  const named = kind.identify(spec);
-  if (found.sort !== kind.sortOf?.(spec) || (named !== undefined && isKnown(named) && named !== found.holding.identity))
-    return `${lost}, and it now names something else than ${found.holding.identity ?? found.holding.externalName}. ${afresh}`;
+  const named = kind.identify(spec).name;
+  if (
+    found.sort !== kind.identify(spec).type ||
+    (named !== undefined && isKnown(named) && named !== found.external.identity)
+  )
+    return `${lost}, and it now names something else than ${found.external.identity ?? found.external.externalName}. ${afresh}`;
   // Its owner tag is rewritten, which tells the operator that it was restored from to let go.
-  const holding = { ...found.holding, spec, links, adoptedFrom: markOf(found.stack, found.holding.intentId) };
-  const record = { ...declare(undefined, resource), holding };
-  return isTaken(heldClaimOf(record), holding.intentId) ? undefined : record;
+  const external = { ...found.external, spec, links, adoptedFrom: ownerTagOf(found.stack, found.external.intentId) };
+  const record = { ...declare(undefined, resource), external };
+  return isTaken(heldClaimOf(record), external.intentId) ? undefined : record;
 }

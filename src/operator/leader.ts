@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { AccessFinder, Accounts } from "../aws/accounts.ts";
 import type { RunEvent } from "../engine/events.ts";
+import { Scheduler } from "../engine/pacing/scheduler.ts";
 import type { Runtime } from "../engine/runtime.ts";
-import { Scheduler } from "../engine/scheduler.ts";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
 import { MINUTE, systemClock } from "../model/clock.ts";
@@ -58,6 +58,7 @@ export class Leader {
   readonly #ended = new AbortController();
   readonly #signal: AbortSignal;
   readonly #accounts: Accounts;
+  readonly #kinds: Runtime["kinds"];
   readonly #archive: Archive;
   readonly #inventory = new Inventory((now, before) => this.#onObject(now, before));
   readonly #surroundings: Surroundings;
@@ -96,7 +97,8 @@ export class Leader {
       secret: (ref) => this.#reconciler.secretOf(ref),
     };
     const { runtime, accounts } = engine.open((key) => credentials.find(key), workspaces, signal);
-    runtime.budgets.onCall = (api, failure) => post.metrics.noteCall(api, failure);
+    runtime.rateLimiters.onCall = (api, failure) => post.metrics.noteCall(api, failure);
+    this.#kinds = runtime.kinds;
     const store = new ClusterStore(shelf, stackId);
     store.onWrite = (address, error) => this.#onStoreWrite(address, error);
     const archive = new Archive(
@@ -126,7 +128,7 @@ export class Leader {
     const parts = { settings, kube, shelf, runtime, archive, inventory: this.#inventory, surroundings, credentials };
     this.#reconciler = new Reconciler({
       ...parts,
-      onFate: (uid) => this.#publisher.request(uid),
+      onDisposition: (uid) => this.#publisher.request(uid),
       onEvent: (event) => this.#onEvent(event),
       onConnection: (address, found) =>
         this.#withObject(address, (object) => this.#publisher.publishSecret(object, secretDataOf(found))),
@@ -152,6 +154,7 @@ export class Leader {
   async run(): Promise<void> {
     const [{ kube, settings }, signal] = [this.#post, this.#signal];
     await Promise.all([
+      this.#kinds.load(settings.served.managed.flatMap(({ dialects }) => dialects.map(({ target }) => target))),
       this.#inventory.follow(kube, settings, signal),
       this.#surroundings.follow(),
       this.#records.follow(signal),
@@ -197,7 +200,7 @@ export class Leader {
     const isBlocked = (object: ManagedObject): boolean => {
       const outcome = watcher.outcomeOf(object.address);
       const needsPerson = outcome?.type === "blocked" || (outcome?.type === "retry" && outcome.class === "permanent");
-      return needsPerson || this.#reconciler.fateOf(object)?.notice?.reason === "ReconcileError";
+      return needsPerson || this.#reconciler.dispositionOf(object)?.notice?.reason === "ReconcileError";
     };
     const isHeld = (object: ManagedObject): boolean =>
       isTerminating(object) && this.#archive.of(object.address).some(({ status }) => status.approvalDigest);
@@ -244,16 +247,16 @@ export class Leader {
     if (isNews) this.#lastInSync.delete(object.address);
     // One that is set aside may be waiting for its finalizer, or for its annotation to be mended.
     const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
-    if (isNews || (isOursChanged && this.#reconciler.fateOf(object)?.role !== "declared")) this.#requestSync();
+    if (isNews || (isOursChanged && this.#reconciler.dispositionOf(object)?.role !== "declared")) this.#requestSync();
     this.#publisher.request(object.uid);
   }
 
   /** An object that goes while its record holds something has had its finalizer removed by someone else. */
   #onGone(object: ManagedObject): void {
-    const [record, role] = [this.#archive.ledger.get(object.address), this.#reconciler.fateOf(object)?.role];
+    const [record, role] = [this.#archive.ledger.get(object.address), this.#reconciler.dispositionOf(object)?.role];
     // One that no longer matches the selector has only moved to another shard.
     const isDeleted = isTerminating(object) || this.#post.settings.selector === undefined;
-    if (!record?.holding || !isDeleted || role === "released" || this.#inventory.at(object.address).length > 0) return;
+    if (!record?.external || !isDeleted || role === "released" || this.#inventory.at(object.address).length > 0) return;
     const why = "it stays in AWS, with its record, since the object was removed without its finalizer";
     this.#leftBehind.announce(object, `${heldNameOf(record)}: ${why}`);
   }

@@ -8,8 +8,8 @@ import type { Log } from "./settings.ts";
 /** The engine's notes on a removal that keeps its resource. */
 const STAYS = /^(it stays in AWS|whatever its create made stays):/;
 
-export function heldNameOf({ holding }: ResourceRecord): string {
-  return holding?.identity ?? holding?.externalName ?? "its resource";
+export function heldNameOf({ external }: ResourceRecord): string {
+  return external?.identity ?? external?.externalName ?? "its resource";
 }
 
 /** Says, in an Event and in the log, that an object has gone and its resource has not. */

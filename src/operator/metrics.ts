@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Backlog } from "../engine/scheduler.ts";
+import type { Backlog } from "../engine/pacing/scheduler.ts";
 import type { Api } from "../model/api.ts";
 import { SECOND } from "../model/clock.ts";
 import type { FailureDetails } from "../model/failure.ts";

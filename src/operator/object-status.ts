@@ -1,6 +1,6 @@
 import { formatTime } from "../model/duration.ts";
 import type { Condition, ResourceRecord, Status } from "../model/record.ts";
-import type { Fate, Notice } from "./fate.ts";
+import type { Disposition, Notice } from "./fate.ts";
 import type { ManagedObject } from "./managed-object.ts";
 import { isStalled, type Progress, progressOf } from "./progress.ts";
 import { forCluster } from "./wording.ts";
@@ -35,7 +35,7 @@ function notesOf(warnings: readonly string[], notes: readonly string[] = []): st
 /** The record's status, in the object's generation, with whatever the operator has to add. */
 export function objectStatusOf(
   object: ManagedObject,
-  { notice: given, warnings = [] }: Pick<Fate, "notice" | "warnings">,
+  { notice: given, warnings = [] }: Pick<Disposition, "notice" | "warnings">,
   records: readonly ResourceRecord[],
 ): ObjectStatus {
   const { generation: observedGeneration, synced: shown } = object;

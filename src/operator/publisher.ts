@@ -1,6 +1,6 @@
+import { type Backlog, Scheduler } from "../engine/pacing/scheduler.ts";
 import { kindNamed } from "../engine/preparation.ts";
 import type { Runtime } from "../engine/runtime.ts";
-import { type Backlog, Scheduler } from "../engine/scheduler.ts";
 import { EXTERNAL_NAME, IDENTITY } from "../manifests/annotations.ts";
 import { MINUTE, systemClock } from "../model/clock.ts";
 import { digestOf, sameJson } from "../model/json.ts";
@@ -9,7 +9,7 @@ import type { Archive } from "./archive.ts";
 import { connectionSecretOf, type SecretData, writeConnectionSecret } from "./connection-secret.ts";
 import { isTerminating, isUnmanaged } from "./departures.ts";
 import type { EventRecorder } from "./event-recorder.ts";
-import { type Fate, failing, type Notice, retrying } from "./fate.ts";
+import { type Disposition, failing, type Notice, retrying } from "./fate.ts";
 import { identityInRemoval, identityOf } from "./identity.ts";
 import type { Inventory } from "./inventory.ts";
 import { hasStatus, type Kube, KubeError } from "./kube/client.ts";
@@ -115,30 +115,34 @@ export class Publisher {
     const object = inventory.get(uid);
     if (!object) return true;
     if (!isTerminating(object) && !object.finalizers.includes(FINALIZER)) return this.#addFinalizer(object);
-    const fate = reconciler.fateOf(object);
-    if (!fate) return true;
-    const records = fate.role === "twin" ? [] : archive.of(object.address);
-    if (fate.role === "released") return this.#release(object);
-    if (fate.role === "removing" && records.length === 0)
+    const disposition = reconciler.dispositionOf(object);
+    if (!disposition) return true;
+    const records = disposition.role === "twin" ? [] : archive.of(object.address);
+    if (disposition.role === "released") return this.#release(object);
+    if (disposition.role === "removing" && records.length === 0)
       return archive.isLoaded(object.address) && !reconciler.watcher.isBusy(object.address) && this.#release(object);
 
     const record = archive.ledger.get(object.address);
-    const isAnswered = fate.role !== "aside" && fate.role !== "twin" && this.#isAnswered(object, record);
+    const isAnswered = disposition.role !== "aside" && disposition.role !== "twin" && this.#isAnswered(object, record);
     const annotations =
-      isAnswered && record && fate.role === "declared" ? this.#annotationsOf(object, record) : undefined;
+      isAnswered && record && disposition.role === "declared" ? this.#annotationsOf(object, record) : undefined;
     // Before Ready, so that whoever waits for that finds them.
     if (annotations) return this.#patchMetadata(object, { annotations });
     const identity =
-      record?.removing && fate.role === "removing" ? identityInRemoval(object.identity) : object.identity;
+      record?.removing && disposition.role === "removing" ? identityInRemoval(object.identity) : object.identity;
     if (identity !== object.identity) return this.#patchMetadata(object, { annotations: { [IDENTITY]: identity } });
-    if (fate.role === "removing") pending.secret = undefined;
+    if (disposition.role === "removing") pending.secret = undefined;
     await this.#writeSecret(object, pending);
     // What AWS refuses, or a step that waits for approval, matters more than the connection Secret.
     const isFailing = records.some(({ status }) => syncedOf(status)?.reason === "ReconcileError");
     const fault = pending.storeFault ?? pending.stall;
     const secretNotice = isFailing ? undefined : pending.secretFault;
-    const notice = this.#aged(uid, pending, fate.notice ?? (fault === undefined ? secretNotice : retrying(fault)));
-    if (notice || isAnswered) await this.#writeStatus(object, { ...fate, notice }, records);
+    const notice = this.#aged(
+      uid,
+      pending,
+      disposition.notice ?? (fault === undefined ? secretNotice : retrying(fault)),
+    );
+    if (notice || isAnswered) await this.#writeStatus(object, { ...disposition, notice }, records);
     return pending.secretFault === undefined;
   }
 
@@ -167,7 +171,7 @@ export class Publisher {
     const isGiven = object.written.metadata.annotations?.[EXTERNAL_NAME] !== undefined;
     // A record made from the annotation would have no guard.
     if (isUnmanaged(object, record)) return undefined;
-    const wrote = isGiven ? undefined : record.holding?.externalName;
+    const wrote = isGiven ? undefined : record.external?.externalName;
     const identity = identityOf(record, kindNamed(runtime, record.kind), archive.ledger.stackId, wrote);
     const externalName = isGiven ? object.externalName : identity && wrote;
     if (identity === object.identity && externalName === object.externalName) return undefined;
@@ -182,12 +186,12 @@ export class Publisher {
       if (pending.secret === secret) pending.secret = undefined;
     } catch (error) {
       // A fault that has not passed at the first try must not keep the status from being written.
-      if (!(error instanceof KubeError) || ((error.isPassing || error.status === 409) && !pending.failures))
+      if (!(error instanceof KubeError) || ((error.isTransient || error.status === 409) && !pending.failures))
         throw error;
       // The object's own deletion is about to follow that of its Secret.
       const isMoot = object.namespace !== undefined && error.message.includes("being terminated");
       if (isMoot) pending.secret = undefined;
-      const isTransient = error.isPassing || error.status === 409;
+      const isTransient = error.isTransient || error.status === 409;
       const notice = { ...failing(`Cannot write its connection Secret. ${error.message}`), isTransient };
       pending.secretFault = isMoot ? undefined : notice;
     }
@@ -195,10 +199,10 @@ export class Publisher {
 
   async #writeStatus(
     object: ManagedObject,
-    fate: Pick<Fate, "notice" | "warnings">,
+    disposition: Pick<Disposition, "notice" | "warnings">,
     records: readonly ResourceRecord[],
   ): Promise<void> {
-    const status = objectStatusOf(object, fate, records);
+    const status = objectStatusOf(object, disposition, records);
     if (digestOf(status) === object.statusDigest) return;
     const body = [
       { op: "test", path: "/metadata/uid", value: object.uid },
@@ -217,7 +221,7 @@ export class Publisher {
     try {
       return await this.#patchMetadata(object, { finalizers: [...object.finalizers, FINALIZER] });
     } catch (error) {
-      if (!(error instanceof KubeError) || error.isPassing || hasStatus(error, 404, 409)) throw error;
+      if (!(error instanceof KubeError) || error.isTransient || hasStatus(error, 404, 409)) throw error;
       const notice = failing(`Cannot add the finalizer ${FINALIZER}. ${error.message}`);
       await this.#writeStatus(object, { notice }, this.#parts.archive.of(object.address));
       throw error;

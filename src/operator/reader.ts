@@ -1,5 +1,5 @@
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import type { Companions } from "../manifests/companions.ts";
+import type { ConfigSources } from "../manifests/config-sources.ts";
 import { ForeignValues } from "../manifests/foreign-values.ts";
 import { checkEmbeddings } from "../manifests/load.ts";
 import { type ParsedObject, parseObject } from "../manifests/parse-object.ts";
@@ -27,7 +27,7 @@ interface Parsed {
   /** Whether it can mean something else when other objects change. */
   readonly refers: boolean;
   /** Kept for one that does not, for as long as these are the companions. */
-  last?: { readonly companions: Companions; readonly reading: Reading };
+  last?: { readonly configSources: ConfigSources; readonly reading: Reading };
 }
 
 const REFERRING = /(Ref|Selector)":|\$\{ref:|depends-on/;
@@ -64,7 +64,7 @@ export class Reader {
     this.#earlierDependencies = earlierDependencies;
   }
 
-  read(objects: readonly ManagedObject[], companions: Companions): Map<Address, Reading> {
+  read(objects: readonly ManagedObject[], configSources: ConfigSources): Map<Address, Reading> {
     const all = objects.map((object) => {
       const parsed = this.#parsed.get(object.written) ?? parse(object, this.#settings.workspaces !== undefined);
       this.#parsed.set(object.written, parsed);
@@ -81,7 +81,7 @@ export class Reader {
       {
         otherProviderConfigs: "refuse",
         inCluster: true,
-        companions,
+        configSources,
         foreignValues: new ForeignValues([]),
         earlierDependencies: this.#earlierDependencies,
       },
@@ -105,8 +105,8 @@ export class Reader {
     };
     const readings = new Map<Address, Reading>();
     for (const parsed of all) {
-      const reading = parsed.last?.companions === companions ? parsed.last.reading : translate(parsed);
-      if (!parsed.refers) parsed.last = { companions, reading };
+      const reading = parsed.last?.configSources === configSources ? parsed.last.reading : translate(parsed);
+      if (!parsed.refers) parsed.last = { configSources, reading };
       readings.set(parsed.object.address, reading);
     }
     return withEmbeddingsChecked(readings);

@@ -1,10 +1,10 @@
-import type { Consent } from "../engine/consent.ts";
 import type { Job } from "../engine/jobs.ts";
 import { kindNamed } from "../engine/preparation.ts";
+import type { Consent } from "../engine/reconcile/consent.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { Watcher, type WatchOptions } from "../engine/watch.ts";
 import { APPROVE } from "../manifests/annotations.ts";
-import type { Companions, KeyRef } from "../manifests/companions.ts";
+import type { ConfigSources, KeyRef } from "../manifests/config-sources.ts";
 import type { Address } from "../model/address.ts";
 import { formatDuration } from "../model/duration.ts";
 import { sameJson } from "../model/json.ts";
@@ -13,7 +13,7 @@ import type { Archive } from "./archive.ts";
 import { Brake } from "./brake.ts";
 import { Credentials } from "./credentials.ts";
 import { isTerminating } from "./departures.ts";
-import { type Fate, type Notice, retrying } from "./fate.ts";
+import { type Disposition, type Notice, retrying } from "./fate.ts";
 import type { Inventory } from "./inventory.ts";
 import type { Kube } from "./kube/client.ts";
 import { heldNameOf, type LeftBehind } from "./left-behind.ts";
@@ -39,7 +39,7 @@ interface Parts extends Pick<WatchOptions, "onEvent" | "onConnection" | "onFault
   readonly surroundings: Surroundings;
   readonly credentials: Credentials;
   readonly leftBehind: LeftBehind;
-  onFate(uid: string): void;
+  onDisposition(uid: string): void;
   onUpdateDue(): void;
 }
 
@@ -54,7 +54,7 @@ export class Reconciler {
   /** Objects whose records someone else has written. */
   readonly #stale = new Set<Address>();
   /** By uid. */
-  #fates = new Map<string, Fate>();
+  #dispositions = new Map<string, Disposition>();
   #pivotal: ReadonlySet<Address> = new Set();
   /** Objects whose records the engine has been given since they were read. */
   readonly #trusted = new Set<Address>();
@@ -82,9 +82,9 @@ export class Reconciler {
   }
 
   /** Undefined until this version of the object has been taken up. */
-  fateOf({ uid, digest }: ManagedObject): Fate | undefined {
-    const fate = this.#fates.get(uid);
-    return fate?.digest === digest ? fate : undefined;
+  dispositionOf({ uid, digest }: ManagedObject): Disposition | undefined {
+    const disposition = this.#dispositions.get(uid);
+    return disposition?.digest === digest ? disposition : undefined;
   }
 
   /** The object that a record belongs to. */
@@ -102,7 +102,7 @@ export class Reconciler {
     const { surroundings } = this.#parts;
     return this.#secretsToDestroy.has(secretKeyOf(ref))
       ? surroundings.lastSecret(ref)
-      : surroundings.companions.text("Secret", ref);
+      : surroundings.configSources.text("Secret", ref);
   }
 
   doubt(address: Address): void {
@@ -114,31 +114,31 @@ export class Reconciler {
     const { runtime, archive, inventory, surroundings, credentials } = this.#parts;
     const groups = new Map(inventory.addresses().map((address) => [address, inventory.at(address)]));
     const unreadable = await this.#loadRecords(groups);
-    const fates = new Map<string, Fate>();
+    const dispositions = new Map<string, Disposition>();
     const undecidable = new Map<Address, Notice | undefined>();
     for (const address of groups.keys()) {
       const fault = unreadable.get(address);
       if (!archive.isLoaded(address) || this.#writes.isRunning(address) || this.#stale.has(address))
         undecidable.set(address, fault === undefined ? undefined : retrying(fault));
     }
-    const objects = await this.#choose(groups, fates, undecidable);
-    const { companions, readings } = await this.#read([...objects.values()]);
+    const objects = await this.#choose(groups, dispositions, undecidable);
+    const { configSources, readings } = await this.#read([...objects.values()]);
     const triage = new Triage({
       runtime,
       archive,
-      companions,
+      configSources,
       objects,
       readings,
       undecidable,
       isRecordTrusted: ({ address }) => this.#trusted.has(address),
-      lastFateOf: ({ uid }) => this.#fates.get(uid),
+      lastDispositionOf: ({ uid }) => this.#dispositions.get(uid),
       hasSecret: (ref) => surroundings.lastSecret(ref) !== undefined,
       isCatchingUp: (object) => this.#isCatchingUp(object),
       hasTried: (object, role) => this.#hasTried(object, role),
     });
 
     const renewed = new Set<Address>();
-    const lacking = await credentials.use(new Set(triage.configs.values()), companions, async (changed) => {
+    const lacking = await credentials.use(new Set(triage.configs.values()), configSources, async (changed) => {
       const users = [...triage.configs].filter(([, key]) => changed.has(key));
       const slow = await this.watcher.suspendBriefly(users.map(([address]) => address));
       const busy = new Set(users.flatMap(([address, key]) => (slow.has(address) ? key : [])));
@@ -163,32 +163,32 @@ export class Reconciler {
     triage.refuse(unremoved);
     const isWhole = [undecidable, unrestored, unremoved].every((faults) => ![...faults.values()].some(Boolean));
 
-    for (const [address, fate] of triage.fates) {
-      const notice = fate.notice && {
-        ...fate.notice,
-        ...(credentials.isTransient(fate.notice.message) && { isTransient: true }),
-        message: surroundings.explain(fate.notice.message),
+    for (const [address, disposition] of triage.dispositions) {
+      const notice = disposition.notice && {
+        ...disposition.notice,
+        ...(credentials.isTransient(disposition.notice.message) && { isTransient: true }),
+        message: surroundings.explain(disposition.notice.message),
       };
-      fates.set(objects.get(address)?.uid ?? "", notice ? { ...fate, notice } : fate);
-      if (fate.role === "declared" || fate.role === "removing") this.#trusted.add(address);
+      dispositions.set(objects.get(address)?.uid ?? "", notice ? { ...disposition, notice } : disposition);
+      if (disposition.role === "declared" || disposition.role === "removing") this.#trusted.add(address);
     }
-    const earlier = this.#fates;
-    this.#fates = fates;
+    const earlier = this.#dispositions;
+    this.#dispositions = dispositions;
     this.#pivotal = triage.pivotal;
-    for (const [uid, fate] of fates) {
+    for (const [uid, disposition] of dispositions) {
       const [before, object] = [earlier.get(uid), inventory.get(uid)];
-      if (object && fate.leftBehind && fate.role !== before?.role)
-        this.#parts.leftBehind.announce(object, fate.leftBehind);
-      if (!sameJson(fate, before)) this.#parts.onFate(uid);
+      if (object && disposition.leftBehind && disposition.role !== before?.role)
+        this.#parts.leftBehind.announce(object, disposition.leftBehind);
+      if (!sameJson(disposition, before)) this.#parts.onDisposition(uid);
     }
     for (const address of archive.loaded())
       if (!objects.has(address) && !this.watcher.isBusy(address) && !this.#writes.isRunning(address))
         this.#unload(address);
-    surroundings.dropUnasked(companions);
+    surroundings.dropUnasked(configSources);
     // Last changes that cannot be applied must not keep an object from being removed.
     const isStuck = (object: ManagedObject): boolean =>
       isTerminating(object) &&
-      fates.get(object.uid)?.role === "aside" &&
+      dispositions.get(object.uid)?.role === "aside" &&
       earlier.get(object.uid)?.digest !== object.digest;
     // One that is being deleted is removed only at the sync after its record was restored.
     return isWhole && restored.length === 0 && ![...objects.values()].some(isStuck);
@@ -214,7 +214,7 @@ export class Reconciler {
     this.#stale.clear();
     // What has just been deleted must stand still, or it could be made after its record was found to hold nothing.
     const leaving = [...groups].filter(([, twins]) =>
-      twins.some((object) => isTerminating(object) && !this.fateOf(object)),
+      twins.some((object) => isTerminating(object) && !this.dispositionOf(object)),
     );
     const stopped = [...stale, ...leaving.map(([address]) => address)];
     const slow = await this.watcher.suspendBriefly(
@@ -231,7 +231,7 @@ export class Reconciler {
   /** One object for each address. The fates of the others are decided here. */
   async #choose(
     groups: ReadonlyMap<Address, readonly ManagedObject[]>,
-    fates: Map<string, Fate>,
+    dispositions: Map<string, Disposition>,
     undecidable: Map<Address, Notice | undefined>,
   ): Promise<Map<Address, ManagedObject>> {
     const { archive } = this.#parts;
@@ -243,15 +243,16 @@ export class Reconciler {
       if (!foremost) continue;
       const answer = isTerminating(foremost) && uninstalled.get(foremost.uid);
       // A deletion that was found to be the user's own goes on though the definition cannot be read now.
-      if (typeof answer !== "boolean" && this.fateOf(foremost)?.role !== "removing") undecidable.set(address, answer);
+      if (typeof answer !== "boolean" && this.dispositionOf(foremost)?.role !== "removing")
+        undecidable.set(address, answer);
       if (answer === true) {
         // The record stays, so that the object is known again once it is put back.
         const leftBehind =
-          record?.holding &&
+          record?.external &&
           `${heldNameOf(record)}: it stays in AWS, with its record, since the kind's definition was deleted`;
-        fates.set(foremost.uid, { digest: foremost.digest, role: "released", leftBehind });
+        dispositions.set(foremost.uid, { digest: foremost.digest, role: "released", leftBehind });
       } else objects.set(address, foremost);
-      for (const twin of twins) if (twin !== foremost) fates.set(twin.uid, fateOfTwin(twin, foremost));
+      for (const twin of twins) if (twin !== foremost) dispositions.set(twin.uid, fateOfTwin(twin, foremost));
     }
     return objects;
   }
@@ -259,46 +260,46 @@ export class Reconciler {
   /** Reading shows which Secrets are wanted, and is done again once those have arrived. */
   async #read(
     objects: readonly ManagedObject[],
-  ): Promise<{ readonly companions: Companions; readonly readings: Map<Address, Reading> }> {
+  ): Promise<{ readonly configSources: ConfigSources; readonly readings: Map<Address, Reading> }> {
     const { surroundings, archive } = this.#parts;
     for (;;) {
-      const { companions } = surroundings;
-      const readings = this.#reader.read(objects, companions);
+      const { configSources } = surroundings;
+      const readings = this.#reader.read(objects, configSources);
       const configs = objects.flatMap(({ address }) =>
         [readings.get(address)?.resource, ...archive.of(address)].map((one) => one?.providerConfig ?? "default"),
       );
-      for (const key of new Set(configs)) Credentials.faultOf(key, companions);
+      for (const key of new Set(configs)) Credentials.faultOf(key, configSources);
       for (const { address } of objects)
-        for (const ref of archive.of(address).flatMap(secretsToDestroy)) companions.text("Secret", ref);
-      if (!(await surroundings.arrivals())) return { companions, readings };
+        for (const ref of archive.of(address).flatMap(secretsToDestroy)) configSources.text("Secret", ref);
+      if (!(await surroundings.arrivals())) return { configSources, readings };
     }
   }
 
   #isCatchingUp(object: ManagedObject): boolean {
-    const fate = this.fateOf(object);
-    return fate?.role === "declared" && !fate.notice;
+    const disposition = this.dispositionOf(object);
+    return disposition?.role === "declared" && !disposition.notice;
   }
 
-  #hasTried(object: ManagedObject, role: Fate["role"]): boolean {
-    const [fate, outcome] = [this.fateOf(object), this.watcher.outcomeOf(object.address)];
-    if (fate?.isAbandoned) return true;
-    if (fate?.isPostponed) return false;
-    if (role === "declared" && (fate?.role === "removing" || fate?.role === "aside")) return true;
+  #hasTried(object: ManagedObject, role: Disposition["role"]): boolean {
+    const [disposition, outcome] = [this.dispositionOf(object), this.watcher.outcomeOf(object.address)];
+    if (disposition?.isAbandoned) return true;
+    if (disposition?.isPostponed) return false;
+    if (role === "declared" && (disposition?.role === "removing" || disposition?.role === "aside")) return true;
     const isAtAnEnd =
       outcome !== undefined && (outcome.type !== "waiting" || (role === "declared" && outcome.on !== undefined));
-    return fate?.role === role && isAtAnEnd;
+    return disposition?.role === role && isAtAnEnd;
   }
 
   async #abandon(object: Address): Promise<void> {
     const { archive, runtime, settings } = this.#parts;
     const owner = this.objectAt(object);
     for (const record of archive.of(object)) {
-      const { address, kind, holding } = record;
-      const note = holding && (await kindNamed(runtime, kind).bequeath?.(address, holding.memo));
+      const { address, kind, external } = record;
+      const note = external && (await kindNamed(runtime, kind).exportState?.(address, external.privateState));
       await archive.ledger.remove(address);
       const message = note ?? "it stays in AWS, and its owner tag could not be taken off";
       settings.log("warn", "abandoned", { address, message });
-      if (owner && holding) this.#parts.leftBehind.announce(owner, `${heldNameOf(record)}: ${message}`, address);
+      if (owner && external) this.#parts.leftBehind.announce(owner, `${heldNameOf(record)}: ${message}`, address);
     }
   }
 

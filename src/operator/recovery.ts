@@ -1,8 +1,8 @@
-import { heldClaimOf } from "../engine/claims.ts";
+import { heldClaimOf } from "../engine/graph/claims.ts";
 import { IDENTITY } from "../manifests/annotations.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { howToOrphan, isKept, isTerminating, policiesOf } from "./departures.ts";
-import { type Fate, failing } from "./fate.ts";
+import { type Disposition, failing } from "./fate.ts";
 import { parseIdentity } from "./identity.ts";
 import type { ManagedObject } from "./managed-object.ts";
 import type { Reading } from "./reader.ts";
@@ -11,7 +11,7 @@ import { stateShortfall, untrackedSince } from "./workspace-records.ts";
 
 // The identity annotation is written after the record. So a record that knows less than it has been lost or rolled back.
 
-type Decision = Omit<Fate, "digest">;
+type Decision = Omit<Disposition, "digest">;
 
 const RECORD_LOST = "its record is missing, so whatever it made stays in AWS";
 
@@ -34,7 +34,7 @@ export function recoveryOf(
   object: ManagedObject,
   record: ResourceRecord | undefined,
   { resource, fault = "" }: Partial<Reading>,
-  last: Fate | undefined,
+  last: Disposition | undefined,
 ): "restore" | Decision | undefined {
   const isLeavingBare = isTerminating(object) && !record;
   // Its removal has ended, or had nothing to do.
@@ -74,11 +74,11 @@ function compare(
     const remedy = `Restore ${secret}, or remove the annotation ${IDENTITY} to start afresh.`;
     return { message: `Its record is missing, and its state with it.${untrackedSince(copy.state)} ${remedy}` };
   }
-  const { holding } = record;
-  const isSame = holding?.intentId === copy.holding.intentId;
-  if (holding && !isSame && holding.since >= copy.holding.since) return undefined;
+  const { external } = record;
+  const isSame = external?.intentId === copy.external.intentId;
+  if (external && !isSame && external.since >= copy.external.since) return undefined;
   if (!copy.needsRecord) {
-    const isBehind = !holding || !isSame || holding.stage === "intended" || holding.losses < copy.holding.losses;
+    const isBehind = !external || !isSame || external.stage === "intended" || external.losses < copy.external.losses;
     return isBehind ? "restorable" : undefined;
   }
   const shortfall = copy.state && stateShortfall(record, copy.state);
@@ -92,7 +92,7 @@ export function claimRegister(
   records: readonly ResourceRecord[],
 ): (address: string, claim: string | undefined, intentId: string) => boolean {
   const holders = new Map(
-    records.flatMap((record) => [heldClaimOf(record), record.holding?.intentId].map((key) => [key, record.address])),
+    records.flatMap((record) => [heldClaimOf(record), record.external?.intentId].map((key) => [key, record.address])),
   );
   return (address, claim, intentId) => {
     const keys = [claim, intentId].filter((key) => key !== undefined);

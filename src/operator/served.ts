@@ -1,4 +1,4 @@
-import type { ConfigDialect } from "../manifests/companions.ts";
+import type { ConfigDialect } from "../manifests/config-sources.ts";
 import type { Dialect } from "../manifests/dialect.ts";
 import { isNamespaced } from "../manifests/envelope.ts";
 import type { Catalogue } from "../manifests/recognise.ts";

@@ -1,4 +1,4 @@
-import { Companions, type ConfigDialect, type KeyHolder, type KeyRef } from "../manifests/companions.ts";
+import { type ConfigDialect, ConfigSources, type KeyHolder, type KeyRef } from "../manifests/config-sources.ts";
 import { withoutNulls } from "../manifests/documents.ts";
 import { SECOND, systemClock } from "../model/clock.ts";
 import { sameJson } from "../model/json.ts";
@@ -12,10 +12,10 @@ import { type Settings, scopesOf } from "./settings.ts";
 const FIRST_READ = 5 * SECOND;
 
 /** Adds itself to a new set. */
-type Item = { readonly content: unknown; addTo(companions: Companions): void };
+type Item = { readonly content: unknown; addTo(configSources: ConfigSources): void };
 
 /** Says which Secrets and ConfigMaps are asked for. */
-class WatchedCompanions extends Companions {
+class WatchedConfigSources extends ConfigSources {
   readonly asked = new Set<string>();
   readonly #onAsked: (kind: KeyHolder, namespace: string, name: string) => string;
 
@@ -38,9 +38,9 @@ function configItem(dialect: ConfigDialect, { metadata: { name, namespace }, spe
     metadata: { name, namespace },
     spec: withoutNulls(spec ?? {}),
   });
-  const addTo = (companions: Companions): void => {
+  const addTo = (configSources: ConfigSources): void => {
     const { report, errors } = new Findings();
-    const config = companions.addConfig(document, dialect, report);
+    const config = configSources.addConfig(document, dialect, report);
     const borrowed = config && dialect.namespaced ? dialect.hostAccessOf?.(config.spec) : undefined;
     if (borrowed)
       report.error(
@@ -48,8 +48,8 @@ function configItem(dialect: ConfigDialect, { metadata: { name, namespace }, spe
         "would use the operator's own identity or files, which only a ClusterProviderConfig may. Use a Secret.",
       );
     if (errors.length === 0) return;
-    if (config) companions.configs.pop();
-    companions.configs.push({
+    if (config) configSources.configs.pop();
+    configSources.configs.push({
       dialect,
       name,
       namespace,
@@ -75,7 +75,7 @@ export class Surroundings {
   readonly #arriving: Promise<void>[] = [];
   /** The last content of each Secret that has been deleted, for as long as something names it. */
   readonly #deleted = new Map<string, Item>();
-  #current: WatchedCompanions | undefined;
+  #current: WatchedConfigSources | undefined;
 
   constructor(kube: Kube, settings: Settings, signal: AbortSignal, onChange: () => void) {
     this.#kube = kube;
@@ -100,18 +100,18 @@ export class Surroundings {
   }
 
   /** A set that never changes. It is the same one for as long as nothing in it has. */
-  get companions(): Companions {
+  get configSources(): ConfigSources {
     if (this.#current) return this.#current;
-    this.#current = new WatchedCompanions((...holder) => this.#watch(...holder));
+    this.#current = new WatchedConfigSources((...holder) => this.#watch(...holder));
     for (const { addTo } of this.#items.values()) addTo(this.#current);
     return this.#current;
   }
 
   /** A Secret's value, or the last that it had. A namespace's deletion takes its Secrets before its objects have finished. */
   lastSecret(ref: KeyRef): string | undefined {
-    const current = this.companions.text("Secret", ref);
+    const current = this.configSources.text("Secret", ref);
     if (current !== undefined) return current;
-    const last = new Companions();
+    const last = new ConfigSources();
     this.#deleted.get(["Secret", ref.namespace ?? "default", ref.name].join("/"))?.addTo(last);
     return last.text("Secret", ref);
   }
@@ -135,7 +135,7 @@ export class Surroundings {
   }
 
   /** To be called once every object has been read with this set. */
-  dropUnasked(used: Companions): void {
+  dropUnasked(used: ConfigSources): void {
     const current = this.#current;
     if (current !== used) return;
     for (const [key, stop] of this.#watches) {
@@ -172,7 +172,7 @@ export class Surroundings {
       const content = { metadata: { name, namespace }, data, binaryData };
       uids.add(metadata.uid);
       this.#deleted.delete(key);
-      return { content, addTo: (companions) => companions.addHolder(kind, content) };
+      return { content, addTo: (configSources) => configSources.addHolder(kind, content) };
     });
     this.#arriving.push(listed);
     return key;

@@ -1,10 +1,10 @@
 import { kindNamed } from "../engine/preparation.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import type { Removal, Wish } from "../engine/watch.ts";
-import { type Companions, describeKey, type KeyRef } from "../manifests/companions.ts";
+import { type ConfigSources, describeKey, type KeyRef } from "../manifests/config-sources.ts";
 import type { Address } from "../model/address.ts";
 import { abridged } from "../model/collections.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Archive } from "./archive.ts";
@@ -20,7 +20,7 @@ import {
   removalOf,
   usersOf,
 } from "./departures.ts";
-import { type Fate, failing, type Notice, waiting } from "./fate.ts";
+import { type Disposition, failing, type Notice, waiting } from "./fate.ts";
 import { findUnfounded } from "./foundations.ts";
 import { Heirs, type Newcomer } from "./heirs.ts";
 import { restoredRecord } from "./identity.ts";
@@ -33,7 +33,7 @@ import { secretsToDestroy } from "./workspace-records.ts";
 interface Facts {
   readonly runtime: Runtime;
   readonly archive: Archive;
-  readonly companions: Companions;
+  readonly configSources: ConfigSources;
   /** One for each address. */
   readonly objects: ReadonlyMap<Address, ManagedObject>;
   readonly readings: ReadonlyMap<Address, Reading>;
@@ -42,12 +42,12 @@ interface Facts {
   /** Whether the engine has worked with the object's record since that was read, so that it cannot be out of date. */
   isRecordTrusted(object: ManagedObject): boolean;
   /** The last decision for the object, in whatever version. */
-  lastFateOf(object: ManagedObject): Fate | undefined;
+  lastDispositionOf(object: ManagedObject): Disposition | undefined;
   hasSecret(ref: KeyRef): boolean;
   /** Whether it is being deleted, and the engine has been given its last changes to apply first. */
   isCatchingUp(object: ManagedObject): boolean;
   /** Whether the engine has done all that it can for the object as it now is, in this role. */
-  hasTried(object: ManagedObject, role: Fate["role"]): boolean;
+  hasTried(object: ManagedObject, role: Disposition["role"]): boolean;
 }
 
 function wayOut(object: ManagedObject): string {
@@ -59,7 +59,7 @@ function wayOut(object: ManagedObject): string {
 
 /** Sorts the objects of one moment into those that the engine is to keep, those that it is to remove, and the rest. */
 export class Triage {
-  readonly fates = new Map<Address, Fate>();
+  readonly dispositions = new Map<Address, Disposition>();
   /** Objects whose resources stay in AWS and cannot be reached. Only their records go. */
   readonly abandoned = new Set<Address>();
   /** The Secrets that the removals of Workspaces read. */
@@ -72,7 +72,7 @@ export class Triage {
   readonly #facts: Facts;
   readonly #resources = new Map<Address, Resource>();
   readonly #removals = new Map<Address, Removal>();
-  readonly #places = new Map<Address, Place>();
+  readonly #locations = new Map<Address, Location>();
   /** Those whose records are to be made from their annotations. */
   readonly #restoring = new Map<Address, Resource>();
 
@@ -96,11 +96,11 @@ export class Triage {
   }
 
   /** Sets aside what could not be located, and what builds on that. Returns the records to make from annotations. */
-  narrow(located: ReadonlyMap<Address, Place | string>): ResourceRecord[] {
-    for (const [address, place] of located) {
+  narrow(located: ReadonlyMap<Address, Location | string>): ResourceRecord[] {
+    for (const [address, location] of located) {
       const object = this.#facts.objects.get(objectAddressOf(address));
-      if (typeof place !== "string") this.#places.set(address, place);
-      else if (object) this.#strand(object, address, place);
+      if (typeof location !== "string") this.#locations.set(address, location);
+      else if (object) this.#strand(object, address, location);
     }
     const restored = this.#restore();
     this.#setAsideUnfounded();
@@ -114,14 +114,15 @@ export class Triage {
     for (const [address, notice] of faults) {
       const object = this.#facts.objects.get(address);
       if (object) this.#setAside(object, notice);
-      const fate = this.fates.get(address);
-      if (fate && this.abandoned.has(address)) this.fates.set(address, { ...fate, isAbandoned: true });
+      const disposition = this.dispositions.get(address);
+      if (disposition && this.abandoned.has(address))
+        this.dispositions.set(address, { ...disposition, isAbandoned: true });
     }
     if (this.#resources.size < declared) this.#setAsideUnfounded();
   }
 
   #setAsideUnfounded(): void {
-    for (const [address, why] of findUnfounded(this.#resources, this.#places)) {
+    for (const [address, why] of findUnfounded(this.#resources, this.#locations)) {
       const object = this.#facts.objects.get(address);
       if (object)
         this.#setAside(
@@ -138,10 +139,10 @@ export class Triage {
   }
 
   wish(): Wish {
-    const isGiven = ({ address, holding }: ResourceRecord): boolean =>
+    const isGiven = ({ address, external }: ResourceRecord): boolean =>
       this.#resources.has(address) ||
       this.#removals.has(address) ||
-      (this.#resources.has(objectAddressOf(address)) && (!holding || this.#places.has(address)));
+      (this.#resources.has(objectAddressOf(address)) && (!external || this.#locations.has(address)));
     const frozen = this.#facts.archive.ledger.all().filter((record) => !isGiven(record));
     // The first record of one that is set aside may be stored at any moment, by a write that has already left.
     const aside = [...this.#facts.objects.keys()].filter(
@@ -150,7 +151,7 @@ export class Triage {
     return {
       resources: [...this.#resources.values()],
       removals: this.#removals,
-      places: this.#places,
+      locations: this.#locations,
       multiTenant: true,
       frozen: new Set([...frozen.map(({ address }) => address), ...aside]),
     };
@@ -161,15 +162,15 @@ export class Triage {
     this.#exclude(object, { role: "aside", notice: undecidable.get(object.address), isPostponed: true });
     // Its connection stays open, as that of an invalid object does.
     for (const record of archive.of(object.address))
-      if (record.holding) this.#seek(object, record, record.holding.spec);
+      if (record.external) this.#seek(object, record, record.external.spec);
   }
 
   /** Deals with a record that is missing or out of date. Returns true if that has decided the object's fate. */
   #recover(object: ManagedObject): boolean {
-    const { archive, readings, isRecordTrusted, lastFateOf } = this.#facts;
+    const { archive, readings, isRecordTrusted, lastDispositionOf } = this.#facts;
     const [record, reading = {}] = [archive.ledger.get(object.address), readings.get(object.address)];
     const recovery =
-      record && isRecordTrusted(object) ? undefined : recoveryOf(object, record, reading, lastFateOf(object));
+      record && isRecordTrusted(object) ? undefined : recoveryOf(object, record, reading, lastDispositionOf(object));
     if (typeof recovery === "object") this.#exclude(object, recovery);
     const resource = readings.get(object.address)?.resource;
     if (recovery !== "restore" || !resource) return typeof recovery === "object";
@@ -182,9 +183,13 @@ export class Triage {
   }
 
   /** Keeps an object from the engine, with this fate. */
-  #exclude(object: ManagedObject, decision: Omit<Fate, "digest">): void {
+  #exclude(object: ManagedObject, decision: Omit<Disposition, "digest">): void {
     this.#setAside(object);
-    this.fates.set(object.address, { digest: object.digest, ...this.fates.get(object.address), ...decision });
+    this.dispositions.set(object.address, {
+      digest: object.digest,
+      ...this.dispositions.get(object.address),
+      ...decision,
+    });
   }
 
   #catchesUp(object: ManagedObject): boolean {
@@ -204,14 +209,14 @@ export class Triage {
     if (!resource || refusal || (!record && !object.finalizers.includes(FINALIZER))) {
       this.#decide(object, "aside", notice ?? (refusal ? failing(refusal) : undefined));
       // Its connection stays open, for the deletion that follows when a whole namespace goes.
-      if (record?.holding) this.#seek(object, record, record.holding.spec);
+      if (record?.external) this.#seek(object, record, record.external.spec);
       return;
     }
     this.#resources.set(object.address, isTerminating(object) ? lingering(resource) : resource);
     this.#decide(object, "declared", notice);
     this.#seek(object, resource, resource.spec);
     for (const old of archive.of(object.address))
-      if (old !== record && old.holding) this.#seek(object, old, old.holding.spec);
+      if (old !== record && old.external) this.#seek(object, old, old.external.spec);
   }
 
   /** An unchanged `default` that no longer finds its ProviderConfig must not slip over to a wider identity. */
@@ -228,10 +233,10 @@ export class Triage {
   }
 
   #remove(object: ManagedObject): void {
-    const { archive, readings, companions, hasTried } = this.#facts;
+    const { archive, readings, configSources, hasTried } = this.#facts;
     const records = archive.of(object.address);
     const [record] = records;
-    const removal = record && removalOf(object, record, readings.get(object.address)?.resource, companions);
+    const removal = record && removalOf(object, record, readings.get(object.address)?.resource, configSources);
     if (typeof removal === "string") this.#decide(object, "aside", failing(removal));
     else if (removal && isKept(removal.terms.policies) && hasTried(object, "removing")) this.#abandon(object);
     else if (!removal?.terms.policies.delete || this.#hasSecrets(object, records))
@@ -258,9 +263,9 @@ export class Triage {
   #startRemoval(object: ManagedObject, records: readonly ResourceRecord[], removal: Removal | undefined): void {
     this.#decide(object, "removing");
     if (!removal) return;
-    for (const { address, kind, holding } of records) {
+    for (const { address, kind, external } of records) {
       this.#removals.set(address, removal);
-      if (holding) this.#seek(object, { address, kind, providerConfig: removal.terms.providerConfig }, holding.spec);
+      if (external) this.#seek(object, { address, kind, providerConfig: removal.terms.providerConfig }, external.spec);
     }
   }
 
@@ -295,13 +300,19 @@ export class Triage {
       ([address]) => this.#restoring.has(address) || !archive.ledger.get(address),
     );
     for (const [address, resource] of new Map([...staying, ...this.#restoring])) {
-      const [object, place] = [objects.get(address), this.#places.get(address)];
-      if (object?.identity === undefined || !place || !(isTerminating(object) || this.#resources.has(address)))
+      const [object, location] = [objects.get(address), this.#locations.get(address)];
+      if (object?.identity === undefined || !location || !(isTerminating(object) || this.#resources.has(address)))
         continue;
-      const record = restoredRecord(object.identity, resource, kindNamed(runtime, resource.kind), place, (...keys) => {
-        register ??= claimRegister(archive.ledger.all());
-        return register(address, ...keys);
-      });
+      const record = restoredRecord(
+        object.identity,
+        resource,
+        kindNamed(runtime, resource.kind),
+        location,
+        (...keys) => {
+          register ??= claimRegister(archive.ledger.all());
+          return register(address, ...keys);
+        },
+      );
       if (typeof record === "object") restored.push(record);
       else if (record !== undefined && !archive.ledger.get(address))
         this.#exclude(object, unrecoverable(object, record));
@@ -314,27 +325,29 @@ export class Triage {
   #awaitHeirs(): void {
     const { objects, readings, archive, runtime } = this.#facts;
     const newcomers = [...objects.values()].flatMap((object): Newcomer[] => {
-      const { role, notice } = this.fates.get(object.address) ?? {};
-      if (role !== "aside" || isTerminating(object) || archive.ledger.get(object.address)?.holding) return [];
+      const { role, notice } = this.dispositions.get(object.address) ?? {};
+      if (role !== "aside" || isTerminating(object) || archive.ledger.get(object.address)?.external) return [];
       const isOnItsWay = !notice || notice.message === UNANSWERED;
       const kind = kindNamed(runtime, object.api.dialects[0]?.target ?? "");
       return [{ object, kind, resource: readings.get(object.address)?.resource, isOnItsWay }];
     });
     const heirs = new Heirs(newcomers);
     for (const [address, removal] of this.#removals) {
-      const [object, { kind, holding } = {}] = [objects.get(address), archive.ledger.get(address)];
-      if (!object || !kind || !holding || holding.sent?.effect === "delete") continue;
-      const heir = heirs.of(object, kind, holding, isKept(removal.terms.policies));
+      const [object, { kind, external } = {}] = [objects.get(address), archive.ledger.get(address)];
+      if (!object || !kind || !external || external.sent?.effect === "delete") continue;
+      const heir = heirs.of(object, kind, external, isKept(removal.terms.policies));
       const hold = `Its deletion waits for ${heir?.address}, which may name the same resource and is not reconciled yet. See that object's status, or delete it too.`;
       if (heir) this.#setAside(object, waiting(hold));
     }
   }
 
   #lackOf(address: Address): Notice | undefined {
-    const [other, fate] = [this.#facts.objects.get(address), this.fates.get(address)];
+    const [other, disposition] = [this.#facts.objects.get(address), this.dispositions.get(address)];
     if (other && isTerminating(other))
       return failing(`It refers to ${address}, which is being deleted. Point it elsewhere, or make that again.`);
-    return fate?.notice && waiting(`It waits for ${address}, which cannot be reconciled. See that object's status.`);
+    return (
+      disposition?.notice && waiting(`It waits for ${address}, which cannot be reconciled. See that object's status.`)
+    );
   }
 
   #abandon(object: ManagedObject): void {
@@ -349,7 +362,7 @@ export class Triage {
     this.#decide(object, "aside", notice);
   }
 
-  #decide({ address, digest }: ManagedObject, role: Fate["role"], notice?: Notice): void {
-    this.fates.set(address, { digest, role, notice, warnings: this.#facts.readings.get(address)?.warnings });
+  #decide({ address, digest }: ManagedObject, role: Disposition["role"], notice?: Notice): void {
+    this.dispositions.set(address, { digest, role, notice, warnings: this.#facts.readings.get(address)?.warnings });
   }
 }

@@ -1,7 +1,7 @@
 import type { ResourceRecord } from "../model/record.ts";
 import { groupOf } from "../model/resource.ts";
 import { isTerminating } from "./departures.ts";
-import { type Fate, failing } from "./fate.ts";
+import { type Disposition, failing } from "./fate.ts";
 import { kubectlNameOf, type ManagedObject } from "./managed-object.ts";
 
 /**
@@ -18,7 +18,7 @@ export function foremostOf(
   return twins.toSorted((a, b) => rank(a) - rank(b) || a.createdAt - b.createdAt)[0];
 }
 
-export function fateOfTwin(twin: ManagedObject, foremost: ManagedObject): Fate {
+export function fateOfTwin(twin: ManagedObject, foremost: ManagedObject): Disposition {
   const { digest } = twin;
   if (isTerminating(twin)) return { digest, role: "released" };
   const message = `${twin.address} is already declared by ${kubectlNameOf(foremost)}. Delete that one to hand the resource over to this, or rename this one.`;

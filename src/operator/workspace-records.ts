@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { memoOf, specToDestroyWith } from "../kinds/workspace/memo.ts";
+import { privateStateOf, specToDestroyWith } from "../kinds/workspace/private-state.ts";
 import { WORKSPACE, type WorkspaceSpec } from "../kinds/workspace/spec.ts";
 import { parseState } from "../kinds/workspace/state-file.ts";
 import { type StateVersion, versionOf } from "../kinds/workspace/state-version.ts";
-import type { KeyRef } from "../manifests/companions.ts";
+import type { KeyRef } from "../manifests/config-sources.ts";
 import { abridged } from "../model/collections.ts";
 import type { ResourceRecord } from "../model/record.ts";
 
@@ -19,8 +19,8 @@ export const stateVersion: z.ZodType<StateVersion> = z.object({
 });
 
 /** Undefined for any other kind, and where a backend holds the state. */
-function stateVersionOf({ kind, holding }: ResourceRecord): StateVersion | undefined {
-  const state = kind === WORKSPACE ? parseState(memoOf(holding?.memo).state) : undefined;
+function stateVersionOf({ kind, external }: ResourceRecord): StateVersion | undefined {
+  const state = kind === WORKSPACE ? parseState(privateStateOf(external?.privateState).state) : undefined;
   return state && versionOf(state);
 }
 
@@ -42,7 +42,7 @@ export function untrackedSince(last: StateVersion | undefined, found?: StateVers
 /** How the record's state falls short of the last that was seen, if it does. */
 export function stateShortfall(record: ResourceRecord, last: StateVersion): string | undefined {
   const found = stateVersionOf(record);
-  if (!found && memoOf(record.holding?.memo).backend !== undefined) return undefined;
+  if (!found && privateStateOf(record.external?.privateState).backend !== undefined) return undefined;
   const [isSameLineage, untracked] = [found?.lineage === last.lineage, untrackedSince(last, found)];
   if (found && isSameLineage ? found.serial >= last.serial : untracked === "") return undefined;
   const has = !found ? "no state" : isSameLineage ? `serial ${found.serial}` : "another lineage";
@@ -50,13 +50,16 @@ export function stateShortfall(record: ResourceRecord, last: StateVersion): stri
 }
 
 /** Whether it is a Workspace that has begun an apply, or has once matched its state. A Workspace owns no fields to tell by. */
-export function hasRunModule({ kind, holding }: ResourceRecord): boolean {
-  return kind === WORKSPACE && memoOf(holding?.memo).spec !== undefined;
+export function hasRunModule({ kind, external }: ResourceRecord): boolean {
+  return kind === WORKSPACE && privateStateOf(external?.privateState).spec !== undefined;
 }
 
 /** The Secrets that `tofu destroy` would read. They are those of the last apply, whatever the object now says. */
-export function secretsToDestroy({ kind, holding }: ResourceRecord): KeyRef[] {
-  if (kind !== WORKSPACE || holding?.memo === undefined) return [];
-  const { files, varFiles, env } = specToDestroyWith(memoOf(holding.memo), holding.spec as WorkspaceSpec);
+export function secretsToDestroy({ kind, external }: ResourceRecord): KeyRef[] {
+  if (kind !== WORKSPACE || external?.privateState === undefined) return [];
+  const { files, varFiles, env } = specToDestroyWith(
+    privateStateOf(external.privateState),
+    external.spec as WorkspaceSpec,
+  );
   return [...files, ...varFiles, ...env].flatMap(({ content }) => ("secret" in content ? content.secret : []));
 }

@@ -4,11 +4,11 @@ import { API_ERROR } from "./marks.ts";
 /**
  * - `throttled`: the API wants fewer calls. All calls to it slow down.
  * - `busy`: the resource is not as it was read. It is read again shortly.
- * - `passing`: it may well work next time. Tries back off.
+ * - `transient`: it may well work next time. Tries back off. `passing` means the same.
  * - `quota`: it will not work before `retryAfter`.
  * - `permanent`: it will not work until a person changes something. It is tried once an hour.
  */
-export type ErrorClass = "throttled" | "busy" | "passing" | "quota" | "permanent";
+export type ErrorClass = "throttled" | "busy" | "passing" | "quota" | "permanent" | "transient";
 
 export interface ApiErrorOptions {
   readonly class: ErrorClass;
@@ -16,11 +16,11 @@ export interface ApiErrorOptions {
   readonly retryAfter?: string | number;
   /** What a person can do about it. */
   readonly remedy?: string;
-  /** Whether a write may have taken effect all the same. Unless given, that is assumed of a `passing` error. */
+  /** Whether a write may have taken effect all the same. Unless given, that is assumed of a `transient` error. */
   readonly outcomeUnknown?: boolean;
 }
 
-const CLASSES: readonly ErrorClass[] = ["throttled", "busy", "passing", "quota", "permanent"];
+const CLASSES: readonly ErrorClass[] = ["throttled", "busy", "transient", "passing", "quota", "permanent"];
 
 function classOf(status: number): ErrorClass {
   if (status === 429) return "throttled";

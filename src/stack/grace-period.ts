@@ -1,6 +1,6 @@
-import type { Ledger } from "../engine/ledger.ts";
 import { withParts } from "../engine/relations.ts";
 import type { Runtime } from "../engine/runtime.ts";
+import type { StateCache } from "../engine/state-cache.ts";
 import type { Removal, Watcher, Wish } from "../engine/watch.ts";
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
@@ -62,13 +62,13 @@ function missingFields(before: Manifest, after: Manifest): string[] {
  */
 export class GracePeriod {
   readonly #watcher: Watcher;
-  readonly #ledger: Ledger;
+  readonly #ledger: StateCache;
   readonly #runtime: Runtime;
   readonly #options: GraceOptions;
   #absences = new Map<Address, Absence>();
   #updatedAt = 0;
 
-  constructor(watcher: Watcher, ledger: Ledger, runtime: Runtime, options: GraceOptions) {
+  constructor(watcher: Watcher, ledger: StateCache, runtime: Runtime, options: GraceOptions) {
     this.#watcher = watcher;
     this.#ledger = ledger;
     this.#runtime = runtime;
@@ -88,6 +88,7 @@ export class GracePeriod {
   }
 
   async update({ resources, renewed }: Pick<Wish, "resources" | "renewed">): ReturnType<Watcher["update"]> {
+    await this.#runtime.clock.hold(this.#runtime.kinds.load(resources.map(({ kind }) => kind)));
     const now = this.#runtime.clock.now();
     const absences = new Map<Address, Absence>();
     for (const resource of resources) {
@@ -111,8 +112,8 @@ export class GracePeriod {
 
   #missingFieldsOf({ address, kind, manifest }: Resource): string[] {
     const record = this.#ledger.get(address);
-    if (!record?.holding) return [];
-    const conceal = this.#runtime.kinds.find(({ name }) => name === kind)?.conceal;
+    if (!record?.external) return [];
+    const conceal = this.#runtime.kinds.get(kind)?.conceal;
     return missingFields(record.manifest, conceal?.manifest(manifest) ?? manifest);
   }
 
@@ -141,9 +142,9 @@ export class GracePeriod {
     // A removal takes its undeclared parts along, so it waits until their periods have ended too.
     if (withParts(records, new Set(due.map(({ address }) => address))).size > due.length) return new Map();
     return new Map(
-      due.map(({ address, policies, pace, providerConfig }) => [
+      due.map(({ address, policies, retryPolicy, providerConfig }) => [
         address,
-        { terms: { policies, pace, providerConfig } },
+        { terms: { policies, retryPolicy, providerConfig } },
       ]),
     );
   }

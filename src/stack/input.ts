@@ -1,6 +1,6 @@
 import { catalogueWith } from "../kinds/registry.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import { keyOf, nameIn } from "../manifests/companions.ts";
+import { keyOf, nameIn } from "../manifests/config-sources.ts";
 import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
 import { formatSkipped, type SkippedKind } from "../manifests/skipped.ts";
@@ -21,9 +21,9 @@ export interface InputLog {
 }
 
 /** A misspelt name would leave its resources with the wrong credentials. */
-async function checkStandIns(options: Settings, { resources, companions }: Loaded): Promise<void> {
+async function checkStandIns(options: Settings, { resources, configSources }: Loaded): Promise<void> {
   const namesOf = (key: string): string[] => [key.replace(/@.*/, ""), nameIn(key).name];
-  const known = [...resources.map(({ providerConfig }) => providerConfig), ...companions.configs.map(keyOf)].flatMap(
+  const known = [...resources.map(({ providerConfig }) => providerConfig), ...configSources.configs.map(keyOf)].flatMap(
     namesOf,
   );
   const unknown = (): string | undefined =>

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { systemRandom } from "../model/random.ts";
 import type { Store } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/location.ts";
 import type { StateReader } from "../stores/opening.ts";
 import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
+import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
 import { type Settings, statePathOf } from "./settings.ts";
 
 function sharedStateOf(options: Settings): SharedLocation | undefined {

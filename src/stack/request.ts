@@ -3,7 +3,7 @@ import type { PlanRequest } from "../engine/plan.ts";
 import { resolvePatterns } from "../model/address.ts";
 import type { Resource } from "../model/resource.ts";
 import type { StoreReader } from "../model/store.ts";
-import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/location.ts";
+import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
 import type { Settings } from "./settings.ts";
 
 /** For a person to paste into a POSIX shell. */

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { Accounts } from "../aws/accounts.ts";
-import { Budgets } from "../engine/budgets.ts";
+import { RateLimiters } from "../engine/pacing/caller.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
 import { actionsCalledOn, SERVICE_NAMES } from "../kinds/known-calls.ts";
 import { createKinds } from "../kinds/registry.ts";
-import { Companions } from "../manifests/companions.ts";
+import { ConfigSources } from "../manifests/config-sources.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import { groupOf } from "../model/resource.ts";
@@ -28,7 +28,7 @@ export interface Session<Access extends StoreReader = Store> {
   readonly accounts: Accounts;
   readonly store: Access;
   /** Takes the ProviderConfigs and Secrets of a new set of manifests. */
-  supply(companions: Companions): void;
+  supply(configSources: ConfigSources): void;
   /** Its reason is "interrupted" for Ctrl-C. */
   readonly stop: AbortController;
 }
@@ -48,12 +48,12 @@ export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly C
   }
 }
 
-export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "parallel" | "ownerTag">): Runtime {
+export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "parallel" | "useOwnerTag">): Runtime {
   return {
     ...parts,
     random: systemRandom,
     parallel: options.parallel ?? DEFAULT_PARALLEL,
-    ownerTag: options.ownerTag ?? true,
+    useOwnerTag: options.ownerTag ?? true,
   };
 }
 
@@ -79,7 +79,7 @@ async function cleanUpAll([first, ...rest]: readonly (() => unknown)[]): Promise
 
 async function inSession<Access extends StoreReader & Pick<Store, "lost" | "instanceId">, Result>(
   options: Settings,
-  supplied: Companions | undefined,
+  supplied: ConfigSources | undefined,
   stop: AbortController,
   writing: boolean,
   openStore: () => Promise<Access>,
@@ -102,7 +102,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
       : undefined;
     cleanUps.push(() => local?.close());
     const clock = local?.clock ?? systemClock;
-    let companions = supplied ?? new Companions();
+    let configSources = supplied ?? new ConfigSources();
     const credentials = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
     const accounts = local
       ? new Accounts({
@@ -113,18 +113,18 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
           inProcess: true,
         })
       : new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal }, (key) =>
-          findAccess(key, companions, options.providerConfig),
+          findAccess(key, configSources, options.providerConfig),
         );
     cleanUps.push(() => accounts.close());
-    const supply = (next: Companions): void => {
-      companions = next;
+    const supply = (next: ConfigSources): void => {
+      configSources = next;
     };
     const host = workspaceHostOf(
       options,
       writing,
       {
         signal,
-        secret: (ref) => companions.text("Secret", ref),
+        secret: (ref) => configSources.text("Secret", ref),
       },
       store.instanceId,
     );
@@ -136,7 +136,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
         custom,
       }),
       clock,
-      budgets: new Budgets(clock, options.rateLimit),
+      rateLimiters: new RateLimiters(clock, options.rateLimit),
       stackIsNamed: store.stackId !== undefined && store.stackId === stackNameOf(options),
       signal,
     });
@@ -148,18 +148,18 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
 
 export function reading<Result>(
   options: Settings,
-  companions: Companions,
+  configSources: ConfigSources,
   stop: AbortController,
   command: (session: Session<StoreReader>) => Promise<Result>,
 ): Promise<Result> {
-  return inSession(options, companions, stop, false, () => readState(options, stop.signal), command);
+  return inSession(options, configSources, stop, false, () => readState(options, stop.signal), command);
 }
 
 export function writing<Result>(
   options: Settings,
-  companions: Companions | undefined,
+  configSources: ConfigSources | undefined,
   stop: AbortController,
   command: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  return inSession(options, companions, stop, true, () => openState(options, undefined, stop.signal), command);
+  return inSession(options, configSources, stop, true, () => openState(options, undefined, stop.signal), command);
 }

@@ -4,8 +4,8 @@ import type { Described } from "../manifests/sources.ts";
 import type { RateLimit } from "../model/api.ts";
 import { MINUTE } from "../model/clock.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
-import { nameOf, sharedLocationOf } from "../stores/location.ts";
 import type { StateReader } from "../stores/opening.ts";
+import { nameOf, sharedLocationOf } from "../stores/state-url.ts";
 
 /** What the command line and the library both say of a stack. The names are those of the flags. */
 export interface Settings {

@@ -1,6 +1,6 @@
 import type { ResourceRecord } from "../model/record.ts";
 import { UserError } from "../model/user-error.ts";
-import { sharedLocationOf } from "../stores/location.ts";
+import { sharedLocationOf } from "../stores/state-url.ts";
 import { readState } from "./open-state.ts";
 import { type Settings, stateNameOf } from "./settings.ts";
 

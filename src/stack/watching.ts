@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { RunEvent } from "../engine/events.ts";
-import { Ledger } from "../engine/ledger.ts";
+import { StateCache } from "../engine/state-cache.ts";
 import { Watcher } from "../engine/watch.ts";
 import { accessDigestOf } from "../kinds/aws-config/access.ts";
 import type { Loaded } from "../manifests/load.ts";
@@ -58,7 +58,7 @@ export async function keepWatching(
     fault ??= { error };
     stop.abort("failed");
   };
-  const ledger = await Ledger.open(store, runtime.kinds);
+  const ledger = await StateCache.open(store, runtime.kinds);
   // The watcher prunes nothing by itself: it is given each removal once its grace period has ended.
   const watcher = new Watcher(runtime, ledger, {
     poll: options.poll ?? DEFAULT_POLL,
@@ -78,14 +78,14 @@ export async function keepWatching(
       log.notLoaded(`${error.message} ${consequence}`);
       return undefined;
     });
-  const takeUp = async ({ resources, companions }: Loaded, newCredentials: boolean): Promise<true> => {
+  const takeUp = async ({ resources, configSources }: Loaded, newCredentials: boolean): Promise<true> => {
     // New credentials may lead to other accounts, so nothing runs until every resource has been located again.
     if (newCredentials) await watcher.suspend();
-    supply(companions);
+    supply(configSources);
     if (newCredentials) accounts.reload();
     const renewed = new Set(newCredentials ? resources.map(({ address }) => address) : []);
-    const { leftAlone, places } = await grace.update({ resources, renewed });
-    const reached = [...new Set(places.flatMap(({ account }) => account ?? []))];
+    const { leftAlone, locations } = await grace.update({ resources, renewed });
+    const reached = [...new Set(locations.flatMap(({ account }) => account ?? []))];
     log.loaded({ resources: resources.length, accounts: reached, leftAlone });
     return true;
   };
@@ -109,7 +109,7 @@ export async function keepWatching(
       if (digestOf(seen) !== digestOf(read)) retryAt = 0;
       read = seen;
       const newAccess =
-        good !== taken.good && accessDigestOf(good.companions) !== accessDigestOf(taken.good.companions);
+        good !== taken.good && accessDigestOf(good.configSources) !== accessDigestOf(taken.good.configSources);
       const newCredentials: boolean = stalled || newAccess || read.credentials !== taken.credentials;
       if ((good === taken.good && !newCredentials && !grace.isDue) || systemClock.now() < retryAt) continue;
       const worked: true | undefined = await unlessRefused(

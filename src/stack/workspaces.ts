@@ -14,7 +14,7 @@ import { caBundlePathOf } from "../aws/profile.ts";
 import type { LeftState, WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
 import { digestOf } from "../model/json.ts";
-import { sharedLocationOf } from "../stores/location.ts";
+import { sharedLocationOf } from "../stores/state-url.ts";
 import { cacheFolder, type Settings, statePathOf } from "./settings.ts";
 import { StateVersionFiles } from "./state-versions.ts";
 

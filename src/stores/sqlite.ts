@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import Database from "libsql";
 import type { Address } from "../model/address.ts";
 import type { ResourceRecord } from "../model/record.ts";
-import { parseRecord } from "../model/record-shape.ts";
+import { parseRecord, serializeRecord } from "../model/record-format.ts";
 import { type Revision, type Store, type StoredRecord, StoreError } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
 import { acquireLock } from "./file-lock.ts";
@@ -166,8 +166,8 @@ class SqliteStore implements Store {
 
   async put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
     const { address } = record;
-    if (expected === undefined) this.#change(address, this.#insert, [JSON.stringify(record), address]);
-    else this.#change(address, this.#update, [JSON.stringify(record), address, Number(expected)]);
+    if (expected === undefined) this.#change(address, this.#insert, [serializeRecord(record), address]);
+    else this.#change(address, this.#update, [serializeRecord(record), address, Number(expected)]);
     return String(Number(expected ?? 0) + 1);
   }
 

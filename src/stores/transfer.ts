@@ -1,10 +1,10 @@
 import { isObject, sameJson } from "../model/json.ts";
 import type { ResourceRecord } from "../model/record.ts";
-import { checkedRecord } from "../model/record-shape.ts";
+import { decodeRecord, encodeRecord } from "../model/record-format.ts";
 import { type Store, StoreError } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
-import { STACK_NAME } from "./location.ts";
 import { newerFormat } from "./opening.ts";
+import { STACK_NAME } from "./state-url.ts";
 
 const KIND = "evenkeel-state";
 /** Covers the envelope and the records in it. */
@@ -12,14 +12,12 @@ const FORMAT_VERSION = 1;
 
 /** A whole stack, in a form that no store has a part in. */
 interface StateExport {
-  readonly kind: typeof KIND;
-  readonly format: number;
   readonly stackId: string;
   readonly records: readonly ResourceRecord[];
 }
 
-export function exportOf(stackId: string, records: readonly ResourceRecord[]): StateExport {
-  return { kind: KIND, format: FORMAT_VERSION, stackId, records };
+export function exportOf(stackId: string, records: readonly ResourceRecord[]): object {
+  return { kind: KIND, format: FORMAT_VERSION, stackId, records: records.map(encodeRecord) };
 }
 
 function jsonOf(text: string): unknown {
@@ -45,12 +43,12 @@ export function parseExport(text: string, file: string): StateExport {
     const address = isObject(record) && typeof record.address === "string" ? record.address : `entry ${at + 1}`;
     if (byAddress.has(address)) throw refusal(`it holds ${address} twice`);
     try {
-      byAddress.set(address, checkedRecord(record, address));
+      byAddress.set(address, decodeRecord(record, address));
     } catch (error) {
       throw refusal(messageOf(error));
     }
   }
-  return exportOf(stackId, [...byAddress.values()]);
+  return { stackId, records: [...byAddress.values()] };
 }
 
 /** The store may hold nothing but a part of this same export. Returns how many records were written. */

@@ -116,7 +116,8 @@ class Checks {
   }
 
   async finishesKilledDestroy(): Promise<void> {
-    const destroying = (rig: Rig, fate: Fate): Promise<RunResult> => rig.destroy({ ...this.#options, ...fate });
+    const destroying = (rig: Rig, disposition: Disposition): Promise<RunResult> =>
+      rig.destroy({ ...this.#options, ...disposition });
     await atEveryKillPoint(await this.#after([this.#last], 0), destroying, (rig, _killed, when) =>
       this.#destroys(rig, this.#kept, when),
     );
@@ -173,8 +174,8 @@ class Checks {
     return async () => original.fork();
   }
 
-  #applying(manifests: Manifests): (rig: Rig, fate: Fate) => Promise<RunResult> {
-    return (rig, fate) => rig.apply(manifests, { ...this.#options, ...fate });
+  #applying(manifests: Manifests): (rig: Rig, disposition: Disposition) => Promise<RunResult> {
+    return (rig, disposition) => rig.apply(manifests, { ...this.#options, ...disposition });
   }
 
   async #inventory({ sandbox }: Rig): Promise<string[]> {
@@ -186,7 +187,7 @@ class Checks {
   }
 }
 
-type Fate = Pick<RunOptions, "killAt" | "onPoint">;
+type Disposition = Pick<RunOptions, "killAt" | "onPoint">;
 
 /**
  * Kills a run at each point in turn, and hands each wreck to `check`, as well as a run that lives. Neighbouring points
@@ -194,7 +195,7 @@ type Fate = Pick<RunOptions, "killAt" | "onPoint">;
  */
 async function atEveryKillPoint(
   start: () => Promise<Rig>,
-  run: (rig: Rig, fate: Fate) => Promise<RunResult>,
+  run: (rig: Rig, disposition: Disposition) => Promise<RunResult>,
   check: (rig: Rig, killed: RunResult, when: string) => Promise<void>,
 ): Promise<void> {
   const points = new Map<string, number>();

@@ -1,4 +1,5 @@
 import type { ResourceRecord } from "../model/record.ts";
+import { parseRecord, serializeRecord } from "../model/record-format.ts";
 import { type Store, type StoredRecord, StoreError } from "../model/store.ts";
 
 /** Keeps records as text, as a real store does, so that nothing but JSON survives from one run to the next. */
@@ -24,22 +25,22 @@ export class MemoryStore implements Store {
   }
 
   records(): ResourceRecord[] {
-    return [...this.#rows.values()].map(({ text }) => JSON.parse(text));
+    return [...this.#rows.entries()].map(([address, { text }]) => parseRecord(text, address));
   }
 
   record(address: string): ResourceRecord | undefined {
     const row = this.#rows.get(address);
-    return row && JSON.parse(row.text);
+    return row && parseRecord(row.text, address);
   }
 
   async list(): Promise<StoredRecord[]> {
-    return [...this.#rows.values()].map(({ text, revision }) => ({ record: JSON.parse(text), revision }));
+    return [...this.#rows].map(([address, { text, revision }]) => ({ record: parseRecord(text, address), revision }));
   }
 
   async put(record: ResourceRecord, expected: string | undefined): Promise<string> {
     this.#check(record.address, expected);
     const revision = String(++this.writes);
-    this.#rows.set(record.address, { text: JSON.stringify(record), revision });
+    this.#rows.set(record.address, { text: serializeRecord(record), revision });
     return revision;
   }
 

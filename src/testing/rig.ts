@@ -1,13 +1,13 @@
 import { Accounts } from "../aws/accounts.ts";
 import { type ApplyRequest, apply } from "../engine/apply.ts";
-import { Budgets } from "../engine/budgets.ts";
+import { RateLimiters } from "../engine/pacing/caller.ts";
 import { plan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
 import { catalogueWith, createKinds } from "../kinds/registry.ts";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
-import { Companions } from "../manifests/companions.ts";
+import { ConfigSources } from "../manifests/config-sources.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { type Loaded, loadManifests } from "../manifests/load.ts";
 import { type Address, resolvePatterns } from "../model/address.ts";
@@ -80,7 +80,7 @@ export class Rig {
   readonly sandbox: Sandbox;
   /** Those of custom kinds. The sandbox logs its own. */
   readonly customCalls: Call[] = [];
-  protected companions = new Companions();
+  protected configSources = new ConfigSources();
   #draws: number;
 
   constructor(options: Partial<SandboxOptions> = {}, original?: Rig) {
@@ -148,7 +148,7 @@ export class Rig {
     const credentials = { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" };
     const accounts = new Accounts(
       { clock, endpointUrl: ENDPOINT, credentials, requestHandler: { ...requestHandler, handle }, inProcess: true },
-      (key) => (this.companions.configAt("aws", key) ? findAccess(key, this.companions) : undefined),
+      (key) => (this.configSources.configAt("aws", key) ? findAccess(key, this.configSources) : undefined),
     );
     const id = (): string => digestOf(this.#draws++);
     const runtime: Runtime = {
@@ -158,9 +158,9 @@ export class Rig {
       }),
       clock,
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
-      budgets: new Budgets(clock, options.rateLimits),
+      rateLimiters: new RateLimiters(clock, options.rateLimits),
       parallel: 10,
-      ownerTag: options.ownerTag ?? true,
+      useOwnerTag: options.ownerTag ?? true,
       stackIsNamed: options.stackIsNamed ?? false,
       signal: stop.signal,
     };
@@ -168,8 +168,8 @@ export class Rig {
   }
 
   #request(manifests: Manifests, options: RunOptions): ApplyRequest {
-    const { resources, companions } = loadAll(manifests, options.kinds);
-    this.companions = companions;
+    const { resources, configSources } = loadAll(manifests, options.kinds);
+    this.configSources = configSources;
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const known = [...new Set([...resources.map(({ address }) => address), ...stored])];
     const named = (patterns: RunOptions["adopt"] = []): Set<Address> =>

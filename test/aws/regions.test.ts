@@ -125,11 +125,11 @@ describe("the home region", () => {
     const variables = { AWS_REGION: "", AWS_DEFAULT_REGION: "", KEYS: `[default]\n${keys}`, ...environment };
     for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
     const sandbox = new Sandbox({ clock: systemClock, quirks });
-    const { companions, resources } = loadAll([providerConfig(spec ?? {}), tableIn(REGION, "orders", USES_PROD)]);
+    const { configSources, resources } = loadAll([providerConfig(spec ?? {}), tableIn(REGION, "orders", USES_PROD)]);
     const key = resources[0]?.providerConfig ?? "";
     const standIns = new Map(standIn ? [["prod", standIn]] : []);
     const options = { clock: systemClock, profile, endpointUrl: ENDPOINT, requestHandler: sandbox.requestHandler };
-    const aws = new Accounts(options, () => findAccess(key, companions, standIns)).of(spec && key);
+    const aws = new Accounts(options, () => findAccess(key, configSources, standIns)).of(spec && key);
     const answered = () => sandbox.calls.filter(({ error }) => !error).map((call) => `${call.action} ${call.region}`);
     return { aws, sandbox, answered };
   }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Ledger } from "../../src/engine/ledger.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
@@ -17,7 +17,7 @@ class WatchingRig extends Rig {
   /** Runs one watch, in which the files hold each set for its time. Undefined is files that cannot be loaded. */
   async watchSets(...sets: [manifests: object[] | undefined, time: number][]) {
     const { runtime, store } = this.process({});
-    const [ledger, from] = [await Ledger.open(store, runtime.kinds), this.sandbox.calls.length];
+    const [ledger, from] = [await StateCache.open(store, runtime.kinds), this.sandbox.calls.length];
     const onFault = (error: unknown) => expect.unreachable(String(error));
     const watcher = new Watcher(runtime, ledger, { poll: 20 * SECOND, prune: false, onEvent: () => {}, onFault });
     const onPending = (removal: PendingRemoval) => this.pending.push(removal);
@@ -94,7 +94,7 @@ describe("under watch, the grace period", () => {
     const rig = await settled(SCALED.slice(0, 2));
     const renamed = [table(capacity(1)), target("Read", undefined, {}, { name: "renamed" })];
     expect(await rig.watchSets([SCALED.slice(0, 1), PERIOD / 2], [renamed, 2 * MINUTE])).toEqual([]);
-    expect(rig.record("renamed")?.holding).toBeDefined();
+    expect(rig.record("renamed")?.external).toBeDefined();
   });
 
   it("stands still while the files cannot be loaded", async () => {

@@ -77,7 +77,7 @@ describe.concurrent("a plan", () => {
     };
     const [planned] = await new Rig().plan([table("orders")]);
     const resources = many.flatMap((address) => (planned ? { ...planned, address } : []));
-    const stackPlan = { resources, places: [], leftAlone: many, observed: new Map() };
+    const stackPlan = { resources, locations: [], leftAlone: many, observed: new Map() };
     for (const lines of [markdownErrorLines("Failed.", findings), markdownLines(stackPlan, findings, false)]) {
       expect(lines.join("\n").length).toBeLessThan(65_536);
       expect(lines).toEqual(expect.arrayContaining(["**3000 warnings:**", expect.stringMatching(/^\*\*3000 objects/)]));

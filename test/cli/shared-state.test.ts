@@ -124,7 +124,8 @@ describe("a shared state", () => {
     ["newer", ({ set }) => set("meta", "format", { N: "2" }), /format 2.*Upgrade evenkeel/],
     [
       "unwritable",
-      ({ network }) => Object.assign(network, { fateOf: ({ action }) => (action === "PutItem" ? "deny" : undefined) }),
+      ({ network }) =>
+        Object.assign(network, { dispositionOf: ({ action }) => (action === "PutItem" ? "deny" : undefined) }),
       /Cannot write to the state.*Allow .*dynamodb:PutItem/,
     ],
   ])("is an error before any write to AWS when it is %s", async ([, spoil, message], test) => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Ledger } from "../../src/engine/ledger.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { arnOf } from "../../src/kinds/cloudcontrol/arn.ts";
 import { compileSchema } from "../../src/kinds/cloudcontrol/schema/type-schema.ts";
@@ -14,7 +14,7 @@ class PublishingRig extends Rig {
   async published(manifests: Manifests): Promise<SecretData | undefined> {
     const { runtime, store } = this.process({});
     let data: SecretData | undefined;
-    const watcher = new Watcher(runtime, await Ledger.open(store, runtime.kinds), {
+    const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), {
       poll: 10 * MINUTE,
       prune: false,
       onEvent: () => undefined,

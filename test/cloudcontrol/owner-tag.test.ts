@@ -103,7 +103,7 @@ describe("an instance that serves its tags as metadata", () => {
   it("is adopted after one refused patch, which is not sent again", async () => {
     const rig = await rigWithTemplate();
     await rig.settle([instance(FROM_TEMPLATE)], { ownerTag: false });
-    const annotations = { "crossplane.io/external-name": rig.record("web")?.holding?.externalName };
+    const annotations = { "crossplane.io/external-name": rig.record("web")?.external?.externalName };
     await rig.forget("cloudcontrol.Resource/web");
     for (const _ of [1, 2]) await rig.settle([resource("web", INSTANCE.typeName, { Tags }, { annotations })]);
     expect([requests(rig), notesOf(rig, "web")]).toEqual([["CREATE SUCCESS", "UPDATE FAILED"], [untagged(REFUSAL)]]);

@@ -134,9 +134,9 @@ describe("a unique name", () => {
     rig.sandbox.addSchema({ ...BADGE, typeName: "AWS::CodeBuild::Fleet", createOnlyProperties: [] });
     const fleet = (name: string, Name: string) => resource(name, "AWS::CodeBuild::Fleet", { Name });
     await rig.settle([fleet("a", "blue")]);
-    const held = rig.record("a")?.holding?.externalName;
+    const held = rig.record("a")?.external?.externalName;
     await rig.apply([fleet("a", "green"), fleet("b", "blue")], ALL);
-    expect(rig.record("a")?.holding?.externalName).toBe(held);
+    expect(rig.record("a")?.external?.externalName).toBe(held);
     expect(rig.sandbox.cloudResources()[0]?.properties.Name).toBe("green");
   });
 
@@ -158,7 +158,7 @@ describe("a unique name", () => {
     rig.sandbox.failNextRequest({ errorCode: "AlreadyExists" });
     expect((await rig.apply([queue("jobs")])).problems).toContain("--adopt");
     await rig.settle([queue("jobs")], { adopt: "jobs" });
-    expect(rig.record("jobs")?.holding?.externalName).toMatch(/\/jobs$/);
+    expect(rig.record("jobs")?.external?.externalName).toMatch(/\/jobs$/);
     expect(rig.sandbox.cloudResources().map(({ identifier }) => identifier)).toEqual(before);
   });
 

@@ -41,7 +41,7 @@ describe("a permanent error", () => {
       expect(rig.condition("Synced", "table-0")?.message).toBe("CreateTable: ValidationException: not so.");
     }
     expect(rig.record("table-0")?.history).toEqual([expect.objectContaining({ requestId: expect.any(String) })]);
-    expect(rig.record("table-0")?.holding).toBeUndefined();
+    expect(rig.record("table-0")?.external).toBeUndefined();
   });
 });
 

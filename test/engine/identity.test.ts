@@ -195,7 +195,7 @@ describe("a place that is not the record's", () => {
     const rig = new Rig();
     await rig.settle([table()]);
     for (const { record, revision } of await rig.store.list()) {
-      record.holding.place.endpoint = "real";
+      record.external.location.endpoint = "real";
       await rig.store.put(record, revision);
     }
     expect((await rig.destroy()).writes).toEqual([]);
@@ -284,6 +284,6 @@ describe("a chain of renames", () => {
     const rig = new Rig();
     await rig.settle([naming("a", "first"), naming("b", "second")]);
     const run = await rig.settle([naming("a", "second"), naming("n", "first")], { prune: true, allowDestroy: "*" });
-    expect([run.writes, rig.record("a")?.holding?.externalName, rig.record("b")]).toEqual([[], "second", undefined]);
+    expect([run.writes, rig.record("a")?.external?.externalName, rig.record("b")]).toEqual([[], "second", undefined]);
   });
 });

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { apply } from "../../src/engine/apply.ts";
-import { Budgets } from "../../src/engine/budgets.ts";
+import { RateLimiters } from "../../src/engine/pacing/caller.ts";
 import { MINUTE, VirtualClock } from "../../src/model/clock.ts";
 import type { Kind } from "../../src/model/kind.ts";
+import { KindRegistry } from "../../src/model/kind-registry.ts";
 import type { Resource } from "../../src/model/resource.ts";
 import { StoreError } from "../../src/model/store.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
@@ -24,18 +25,18 @@ function ticketOffice() {
     name: "office.Ticket",
     isTaggable: () => false,
     locate: async () => ({ endpoint: "local" }),
-    identify: () => undefined,
-    observe: async ({ externalName, memo }) => {
+    identify: () => ({}),
+    observe: async ({ externalName, privateState }) => {
       if (externalName)
         return {
           state: "present",
           live: {},
           receipt: { externalName },
           readiness: "Available",
-          mark: null,
+          ownerTag: null,
           atProvider: {},
         };
-      const request = requests.get(String(memo));
+      const request = requests.get(String(privateState));
       if (!request) return { state: "absent" };
       return {
         state: "pending",
@@ -49,7 +50,7 @@ function ticketOffice() {
     send: async (_step, { intentId }) => {
       if (!requests.has(intentId))
         requests.set(intentId, { id: `ticket-${requests.size}`, readyAt: clock.now() + MINUTE });
-      return { memo: intentId };
+      return { privateState: intentId };
     },
   };
   const resourceNamed = (name: string): Resource => ({
@@ -65,19 +66,19 @@ function ticketOffice() {
     dependsOn: [],
     providerConfig: "default",
     policies: { create: true, update: true, delete: true, observeOnly: false, paused: false, protect: false },
-    pace: {},
+    retryPolicy: {},
     adopt: false,
   });
   let draws = 0;
   const run = (store: MemoryStore, overrides: Partial<Kind> = {}, names = ["one"]) => {
     const random = { id: () => `intent-${draws++}`, fraction: () => 0 };
     const runtime = {
-      kinds: [{ ...kind, ...overrides }],
+      kinds: new KindRegistry(async () => ({ ...kind, ...overrides })),
       clock,
       random,
       parallel: 1,
-      budgets: new Budgets(clock),
-      ownerTag: true,
+      rateLimiters: new RateLimiters(clock),
+      useOwnerTag: true,
       stackIsNamed: false,
       signal: new AbortController().signal,
     };
@@ -97,7 +98,7 @@ describe("a kind whose creates are asynchronous, with ids that the server choose
     store.put = put;
     const { outcomes } = await run(store);
     expect([[...outcomes.values()], requests.size]).toEqual([[{ type: "settled" }], 1]);
-    expect(store.records()[0]?.holding?.externalName).toBe("ticket-0");
+    expect(store.records()[0]?.external?.externalName).toBe("ticket-0");
   });
 });
 
@@ -107,11 +108,11 @@ describe("a kind that throws in the middle of a long write", () => {
     const store = new MemoryStore("stack");
     const send: Kind["send"] = async (step, context) => {
       if (JSON.stringify(context.spec).includes("healthy")) return kind.send(step, context);
-      await context.checkpoint({ memo: "half of the work" });
+      await context.checkpoint({ privateState: "half of the work" });
       throw new TypeError("a bug");
     };
     const { outcomes } = await run(store, { send }, ["broken", "healthy"]);
     expect([...outcomes.values()].map((outcome) => outcome?.type)).toEqual(["retry", "settled"]);
-    expect(store.records()[0]?.holding?.memo).toBe("half of the work");
+    expect(store.records()[0]?.external?.privateState).toBe("half of the work");
   });
 });

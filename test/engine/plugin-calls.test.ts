@@ -45,7 +45,10 @@ describe("a credential in a plugin's account", () => {
     const [rig, { calls, kinds }] = [new Rig(), thingsApi(() => ({ account: () => account }))];
     await rig.settle([thing()], { kinds });
     const [{ record, revision }] = await rig.store.list();
-    await rig.store.put({ ...record, holding: { ...record.holding, place: { endpoint: "real", account } } }, revision);
+    await rig.store.put(
+      { ...record, external: { ...record.external, location: { endpoint: "real", account } } },
+      revision,
+    );
     await rig.settle([thing()], { kinds });
     expect([calls, JSON.stringify(rig.store.records()).includes("hunter2")]).toEqual([["create t-1"], false]);
   });

@@ -41,7 +41,7 @@ describe.each([
     await rig.settle([table(capacity(1))]);
     const runs = [await rig.settle([table(capacity(2), extras)]), await rig.destroy()];
     expect(runs.flatMap(({ calls }) => calls.filter(({ service }) => service !== "sts"))).toEqual([]);
-    expect(rig.record()?.holding).toBeDefined();
+    expect(rig.record()?.external).toBeDefined();
   });
 });
 

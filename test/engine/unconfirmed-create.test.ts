@@ -90,7 +90,7 @@ describe("a create that no read has confirmed", () => {
     await rig.apply([thing()], { kinds });
     expect((await rig.apply([], { kinds, prune: true })).problems).toContain("consent is needed");
     expect((await rig.destroy({ kinds })).problems).toMatch(/no such thing.*forget/);
-    expect(rig.record("one")?.holding?.externalName).toBe("t-1");
+    expect(rig.record("one")?.external?.externalName).toBe("t-1");
   });
 
   it("is not deleted when a policy keeps it", async () => {

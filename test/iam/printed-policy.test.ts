@@ -4,6 +4,7 @@ import { ScalableDimension } from "@aws-sdk/client-application-auto-scaling";
 import { describe, expect, it } from "vitest";
 import { resourcePermissions } from "../../src/kinds/cloudcontrol/permissions.ts";
 import { compileSchema } from "../../src/kinds/cloudcontrol/schema/type-schema.ts";
+import { KindRegistry } from "../../src/model/kind-registry.ts";
 import { Policies } from "../../src/sandbox/iam/policy.ts";
 import { policyFor, sizeOf, splitPolicy } from "../../src/stack/iam-policy.ts";
 import { cloudAccount, cloudTable, DATABASE, ref, resource, units } from "../support/cloud-control.ts";
@@ -203,10 +204,11 @@ describe.skipIf(!schemas)("for each of AWS's schemas", () => {
       const { typeName, handlers = {}, tagging } = whole;
       // DescribeType is left out for speed: the kind is given the schema that it would have returned.
       const needed = resourcePermissions({ region: REGION, typeName, state: {} }, compileSchema(whole));
-      const kinds = runtime.kinds.filter(({ name }) => name === template.kind);
+      await runtime.kinds.load([template.kind]);
+      const kind = runtime.kinds.require(template.kind);
       const given = {
         ...runtime,
-        kinds: kinds.map((kind) => ({ ...kind, prepare: undefined, permissionsOf: () => needed })),
+        kinds: new KindRegistry(async () => ({ ...kind, prepare: undefined, permissionsOf: () => needed })),
       };
       const actionsOf = async (readOnly: boolean) =>
         (await policyFor(given, [template], { readOnly })).document.Statement.flatMap(({ Action }) => Action);

@@ -55,7 +55,7 @@ describe("where reads withhold tags for want of a permission", () => {
       what === "destroy" ? rig.destroy() : rig.apply([database({ Name: "other" })], { allowDestroy: "*" });
     rig.sandbox.setPolicies(WITHHOLDING);
     expect(await run()).toMatchObject({ writes: [], settled: false, problems: NAMED });
-    expect(rig.record("db")?.holding?.externalName).toBe("shop");
+    expect(rig.record("db")?.external?.externalName).toBe("shop");
     rig.sandbox.setPolicies(undefined);
     expect(await run()).toMatchObject({ writes: expect.arrayContaining(["DeleteResource"]), settled: true });
   });

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { Accounts } from "../../src/aws/accounts.ts";
 import { faultsIn, yamlOf } from "../../src/cli/import/output.ts";
 import { readLive } from "../../src/cli/import/read-live.ts";
-import { Budgets } from "../../src/engine/budgets.ts";
+import { RateLimiters } from "../../src/engine/pacing/caller.ts";
 import { manifestsOf, type Style } from "../../src/kinds/shared/import/manifests.ts";
 import type { Filter, Remark, Source } from "../../src/kinds/shared/import/survey.ts";
 import { HOUR } from "../../src/model/clock.ts";
@@ -39,7 +39,7 @@ export async function importFrom(rig: Rig, source: Source, options: Partial<Styl
   const pacing = {
     clock,
     parallel: 10,
-    budgets: new Budgets(clock),
+    rateLimiters: new RateLimiters(clock),
     random: systemRandom,
     signal: new AbortController().signal,
   };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { Companions } from "../../src/manifests/companions.ts";
+import { ConfigSources } from "../../src/manifests/config-sources.ts";
 import { valueAt } from "../../src/model/values.ts";
 import { managedObjectOf } from "../../src/operator/managed-object.ts";
 import { Reader } from "../../src/operator/reader.ts";
@@ -53,7 +53,7 @@ describe("a document within a text", () => {
     const dialects = catalogue.dialects.filter(({ apiVersion }) => apiVersion === "cloudcontrol.evenkeel.dev/v1beta1");
     const api = { group: "cloudcontrol.evenkeel.dev", version: "v1beta1", kind: "Resource", dialects };
     const objects = [queue(nested(5000)), link()].map((object) => managedObjectOf(api, object));
-    const readings = new Reader({}, () => []).read(objects, new Companions());
+    const readings = new Reader({}, () => []).read(objects, new ConfigSources());
     expect([...readings.values()].map(({ fault }) => fault)).toEqual([expect.stringContaining("is nested"), undefined]);
   });
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { Ledger } from "../../src/engine/ledger.ts";
-import { kindNamed } from "../../src/engine/preparation.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { MINUTE } from "../../src/model/clock.ts";
+import { KindRegistry } from "../../src/model/kind-registry.ts";
 import { isUnmanaged } from "../../src/operator/departures.ts";
 import { findUnfounded } from "../../src/operator/foundations.ts";
 import { identityOf, parseIdentity, restoredRecord } from "../../src/operator/identity.ts";
@@ -44,15 +44,19 @@ class WatchRig extends Rig {
 
   async watching(during: (update: (manifests: object[]) => Promise<void>, watcher: Watcher) => Promise<void>) {
     const { runtime: real, store } = this.process({});
-    const kinds = real.kinds.map((kind) => ({
-      ...kind,
-      observe: (request) => this.#stall(`observe ${request.address}`).then(() => kind.observe(request)),
-      prepare: kind.prepare && ((...given) => this.#stall("prepare").then(() => kind.prepare(...given))),
-    }));
+    const kinds = new KindRegistry(async (name) => {
+      await real.kinds.load([name]);
+      const kind = real.kinds.require(name);
+      return {
+        ...kind,
+        observe: (request) => this.#stall(`observe ${request.address}`).then(() => kind.observe(request)),
+        prepare: kind.prepare && ((...given) => this.#stall("prepare").then(() => kind.prepare(...given))),
+      };
+    });
     const runtime = { ...real, kinds };
     const faults: unknown[] = [];
     const options = { poll: 10 * MINUTE, prune: true, onEvent: () => undefined, onFault: faults.push.bind(faults) };
-    const watcher = new Watcher(runtime, await Ledger.open(store, runtime.kinds), options);
+    const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), options);
     const update = async (manifests: object[]) => {
       await Promise.race([watcher.update({ resources: load(manifests), multiTenant: true }), this.clock.sleep(MINUTE)]);
       await this.clock.sleep(15 * MINUTE);
@@ -93,10 +97,10 @@ describe.skipIf(!tofu)("a Workspace has managed its resources, so its deletion d
     const [rig, { workspaces }] = [new Rig(), hostOf(test)];
     const unmanaged = (record = rig.record("app")) => isUnmanaged({ api: { group: "tf.evenkeel.dev" } }, record);
     for (const _ of [1, 2]) await rig.apply([workspace(traced("a", "false"))], { workspaces, retryNow: true });
-    expect([rig.record("app").holding.stage, unmanaged()]).toEqual(["seen", false]);
+    expect([rig.record("app").external.stage, unmanaged()]).toEqual(["seen", false]);
     const adopted = () => {
       const record = rig.record("app");
-      return { ...record, holding: { ...record.holding, creating: undefined, memo: undefined } };
+      return { ...record, external: { ...record.external, creating: undefined, privateState: undefined } };
     };
     expect(unmanaged(adopted())).toBe(true);
     expect((await rig.apply([], { workspaces, prune: true })).problems).toContain("consent");
@@ -112,7 +116,10 @@ describe("among tenants", () => {
       const annotations = { "evenkeel.dev/adopt": String(adopt) };
       await update([within("b", named("new", { tags: { team: "b" } }, { annotations }))]);
     });
-    expect([rig.record("new")?.holding !== undefined, rig.table().tags.team]).toEqual([adopt, adopt ? "b" : undefined]);
+    expect([rig.record("new")?.external !== undefined, rig.table().tags.team]).toEqual([
+      adopt,
+      adopt ? "b" : undefined,
+    ]);
   });
 
   it("an inline replica does not pass to another namespace's TableReplica", async () => {
@@ -122,7 +129,7 @@ describe("among tenants", () => {
       const byArn = { globalTableArnRef: undefined, globalTableArn: rig.table().description.TableArn };
       await update([within("a", table()), within("b", replica("us-east-1", byArn))]);
     });
-    expect(rig.record("orders-us-east-1")?.holding).toBeUndefined();
+    expect(rig.record("orders-us-east-1")?.external).toBeUndefined();
     expect(rig.condition("Synced", "orders-us-east-1")?.message).toContain("adopt");
   });
 });
@@ -165,10 +172,12 @@ describe("a record that is made again from the identity annotation", () => {
   class RestoringRig extends Rig {
     async restore(manifests: object[]) {
       const [[resource], [{ record, revision }]] = [load(manifests), await this.store.list()];
-      const kind = kindNamed(this.process({}).runtime, record.kind);
+      const { kinds } = this.process({}).runtime;
+      await kinds.load([record.kind]);
+      const kind = kinds.require(record.kind);
       const identity = identityOf(record, kind, this.store.stackId, undefined);
       await this.store.put(
-        restoredRecord(identity, resource, kind, record.holding.place, () => false),
+        restoredRecord(identity, resource, kind, record.external.location, () => false),
         revision,
       );
     }
@@ -209,7 +218,8 @@ describe("what the operator writes on an object", () => {
     const rig = new Rig();
     await rig.settle([table({ ...ON_DEMAND, readCapacity: 1 })]);
     const warnings = ["spec.forProvider.readCapacity: has no effect while billingMode is PAY_PER_REQUEST"];
-    const notesWith = (fate: object) => objectStatusOf({ generation: 1, createdAt: 0 }, fate, [rig.record()]).notes;
+    const notesWith = (disposition: object) =>
+      objectStatusOf({ generation: 1, createdAt: 0 }, disposition, [rig.record()]).notes;
     expect([notesWith({ warnings }), notesWith({})]).toEqual([warnings, [expect.stringContaining("readCapacity")]]);
   });
 
@@ -221,12 +231,21 @@ describe("what the operator writes on an object", () => {
         name: `attachment_of_the_service_${at}`,
         instances: [{ attributes: { id: `${serial}` } }],
       }));
-      const memo = { state: JSON.stringify({ version: 4, lineage: "one", serial, resources }) };
-      const place = { endpoint: "local" };
-      const holding = { intentId: "1", stage: "seen", since: 0, place, marked: false, owned: [], losses: 0 };
-      return { address: "tf.Workspace/app", kind: "tf.Workspace", holding: { ...holding, externalName: "app", memo } };
+      const privateState = { state: JSON.stringify({ version: 4, lineage: "one", serial, resources }) };
+      const location = { endpoint: "local" };
+      const external = { intentId: "1", stage: "seen", since: 0, location, marked: false, owned: [], losses: 0 };
+      return {
+        address: "tf.Workspace/app",
+        kind: "tf.Workspace",
+        external: { ...external, externalName: "app", privateState },
+      };
     };
-    const identity = identityOf(recordOf(2), { bequeath: async () => undefined }, "stack", undefined);
+    const identity = identityOf(
+      recordOf(2),
+      { identify: () => ({}), exportState: async () => undefined },
+      "stack",
+      undefined,
+    );
     expect(identity.length).toBeLessThan(32 * 1024);
     const { state } = parseIdentity(identity);
     expect([stateShortfall(recordOf(2), state), stateShortfall(recordOf(1), state)]).toEqual([
@@ -273,10 +292,10 @@ describe("the cost of many related resources", () => {
       const resources = new Map(
         range(size).map((at) => [`${at}`, { ...sample, address: `${at}`, dependsOn: [`${next(at, size)}`] }]),
       );
-      const places = new Map(range(size).map((at) => [`${at}`, { endpoint: "local" }]));
+      const locations = new Map(range(size).map((at) => [`${at}`, { endpoint: "local" }]));
       let found = new Map();
       const calls = await callsDuring(() => {
-        found = findUnfounded(resources, places);
+        found = findUnfounded(resources, locations);
       });
       expect(found.size).toBe(size);
       return calls + JSON.stringify([...found]).length / 100;

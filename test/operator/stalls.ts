@@ -54,7 +54,7 @@ export function describeStalls(bedOf: BedOf) {
         // A watch with no events is no fault.
         if (path !== "/empty") calls.push(kube.stream(path, {}, () => undefined));
         for (const error of await Promise.all(calls.map((call) => call.catch((thrown) => thrown)))) {
-          expect(error).toMatchObject({ isPassing: true, status: undefined, message: expect.stringMatching(why) });
+          expect(error).toMatchObject({ isTransient: true, status: undefined, message: expect.stringMatching(why) });
           expect(error.message).toContain(origin + path);
         }
         kube.close();

@@ -30,7 +30,7 @@ async function settled(manifests: object[]) {
   return rig;
 }
 
-const idOf = (rig: Rig, name: string) => rig.record(name)?.holding?.externalName;
+const idOf = (rig: Rig, name: string) => rig.record(name)?.external?.externalName;
 const attachmentWrites = ({ writes }: { writes: readonly string[] }) =>
   writes.filter((call) => /tachPolicy/.test(call));
 

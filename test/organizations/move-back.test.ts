@@ -4,7 +4,7 @@ import { organization, under, unit } from "../support/organizations.ts";
 import { Rig } from "../support/rig.ts";
 
 const PARENTS = [organization(), unit("a"), unit("b")];
-const idIn = (rig: Rig) => rig.record("team")?.holding?.externalName ?? "";
+const idIn = (rig: Rig) => rig.record("team")?.external?.externalName ?? "";
 
 describe("a unit whose old parent is put back before the old unit has gone", () => {
   let moved: Rig;

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { Budget } from "../../src/engine/budget.ts";
+import { RateLimiter } from "../../src/engine/pacing/rate-limiter.ts";
 import { SECOND, VirtualClock } from "../../src/model/clock.ts";
 
 /** Ten callers make the calls against a token bucket, which is taken away after `lasts` seconds. */
 async function against(perSecond: number, calls: number, lasts = Number.POSITIVE_INFINITY) {
   const clock = new VirtualClock(0);
-  const budget = new Budget(clock, { name: "calls" });
+  const limiter = new RateLimiter(clock, { name: "calls" });
   const { signal } = new AbortController();
   let [tokens, refilledAt, left, throttled] = [perSecond, 0, calls, 0];
   const isAdmitted = (): boolean => {
@@ -16,7 +16,7 @@ async function against(perSecond: number, calls: number, lasts = Number.POSITIVE
     return true;
   };
   const call = async (): Promise<void> => {
-    const permit = await budget.wait(false, signal);
+    const permit = await limiter.wait(false, signal);
     const admitted = isAdmitted();
     await clock.sleep(20);
     permit?.release(admitted ? "answered" : "throttled");

@@ -7,7 +7,7 @@ import { paginateListTables, type TableDescription } from "@aws-sdk/client-dynam
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import { CloudResource, LOG_GROUP, OPEN_STATUSES } from "./cloud-resource.ts";
 import type { Clients } from "./connection.ts";
-import { describeError, isDenial, isPassing, isThrottle, refusalOf, unlessMissing } from "./errors.ts";
+import { describeError, isDenial, isThrottle, isTransient, refusalOf, unlessMissing } from "./errors.ts";
 import type { Guard } from "./guard.ts";
 import type { Call, Session } from "./session.ts";
 import { Table } from "./table.ts";
@@ -42,7 +42,7 @@ function nextStep(table: Table, description: TableDescription, isHome: boolean):
     } catch (error) {
       const refusal = refusalOf(error);
       // The next round tries again, unless waiting cannot help.
-      if (!refusal || isPassing(refusal) || isThrottle(refusal)) throw error;
+      if (!refusal || isTransient(refusal) || isThrottle(refusal)) throw error;
     }
     await table.delete();
   };

@@ -34,7 +34,7 @@ const PASSING = [
 ];
 
 /** The resource is busy, or an earlier write has not shown yet. */
-export function isPassing({ code, message, status }: Refusal): boolean {
+export function isTransient({ code, message, status }: Refusal): boolean {
   return status >= 500 || PASSING.some((pattern) => pattern.test(`${code}: ${message}`));
 }
 

@@ -1,6 +1,6 @@
 import { inspect, isDeepStrictEqual } from "node:util";
 import { SECOND } from "../../src/model/clock.ts";
-import { describeError, isDenial, isPassing, isThrottle, type Refusal, refusalOf } from "./errors.ts";
+import { describeError, isDenial, isThrottle, isTransient, type Refusal, refusalOf } from "./errors.ts";
 import { type Call, LONG_WAIT, type Session, SHORT_WAIT } from "./session.ts";
 import { isIdle, Table, type TableSettings } from "./table.ts";
 
@@ -125,7 +125,7 @@ export class Probe {
   ): Promise<Refusal | undefined> {
     const timed = this.#timed(call);
     const inTurn = (): Promise<Refusal | undefined> => this.session.turn().then(() => refusalTo(timed));
-    const isFinal = (seen: Refusal | undefined): boolean => !seen || fits(seen, expected) || !isPassing(seen);
+    const isFinal = (seen: Refusal | undefined): boolean => !seen || fits(seen, expected) || !isTransient(seen);
     // A call in a window cannot wait for its turn, and there a busy resource is the point.
     const seen = await (window ? refusalTo(timed) : this.session.poll(inTurn, isFinal, 90 * SECOND));
     // The expected refusal is its own proof of having been in time. An acceptance is not.

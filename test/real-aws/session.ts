@@ -3,7 +3,7 @@ import { type Clock, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { formatDuration } from "../../src/model/duration.ts";
 import type { Settings } from "./arguments.ts";
 import type { Clients, Connection } from "./connection.ts";
-import { isPassing, isThrottle, refusalOf } from "./errors.ts";
+import { isThrottle, isTransient, refusalOf } from "./errors.ts";
 import { GuardRefusal } from "./guard.ts";
 
 export type Call<T = unknown> = () => Promise<T>;
@@ -78,7 +78,7 @@ export class Session {
         return await call();
       } catch (error) {
         const refusal = refusalOf(error);
-        if (!refusal || !isPassing(refusal) || this.clock.now() - start >= SHORT_WAIT) throw error;
+        if (!refusal || !isTransient(refusal) || this.clock.now() - start >= SHORT_WAIT) throw error;
       }
       await this.pause(3 * SECOND);
     }

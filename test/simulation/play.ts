@@ -157,7 +157,7 @@ export class Play {
   #askedAbout() {
     return this.rig.store
       .records()
-      .flatMap(({ address, holding }) => (holding?.doubted && holding.stage !== "seen" ? address : []));
+      .flatMap(({ address, external }) => (external?.doubted && external.stage !== "seen" ? address : []));
   }
 
   #judgeQuestions(isWhole: boolean) {

@@ -15,7 +15,7 @@ export interface Call {
 }
 
 /** What becomes of a call. Undefined lets it through. */
-export type Fate = "deny" | "lose the reply" | "empty" | "stall" | "forbidden page" | undefined;
+export type Disposition = "deny" | "lose the reply" | "empty" | "stall" | "forbidden page" | undefined;
 
 async function listen(server: Server, test: TestContext) {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -30,23 +30,23 @@ async function listen(server: Server, test: TestContext) {
 export async function withStateTable(test: TestContext) {
   const direct = await listen(dynalite({ createTableMs: 20 }), test);
   const calls: Call[] = [];
-  const network = { fateOf: (_call: Call): Fate | Promise<Fate> => undefined };
+  const network = { dispositionOf: (_call: Call): Disposition | Promise<Disposition> => undefined };
   const relay = createServer(async (incoming, outgoing) => {
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;
     const { Key, Item } = JSON.parse(body.toString());
     const call = { action: String(incoming.headers["x-amz-target"]).split(".")[1], key: (Key ?? Item)?.key?.S ?? "" };
     calls.push(call);
-    const fate = await network.fateOf(call);
-    if (fate === "empty") return outgoing.end();
-    if (fate === "stall") return outgoing.writeHead(200).flushHeaders();
-    if (fate === "forbidden page") return outgoing.writeHead(403).end("<html>Forbidden</html>");
-    if (fate === "deny") {
+    const disposition = await network.dispositionOf(call);
+    if (disposition === "empty") return outgoing.end();
+    if (disposition === "stall") return outgoing.writeHead(200).flushHeaders();
+    if (disposition === "forbidden page") return outgoing.writeHead(403).end("<html>Forbidden</html>");
+    if (disposition === "deny") {
       outgoing.writeHead(400, { "content-type": "application/x-amz-json-1.0" });
       return outgoing.end(JSON.stringify({ __type: "AccessDeniedException", message: `no ${call.action}` }));
     }
     request(direct, { method: "POST", headers: incoming.headers }, (reply) => {
-      if (fate === undefined) return reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
+      if (disposition === undefined) return reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
       reply.resume();
       outgoing.destroy();
     })
@@ -84,9 +84,9 @@ export async function withStateTable(test: TestContext) {
     /** Holds up the next call that matches. It resolves, once that has come, to the function that lets it go on. */
     holdNext: (matches: (call: Call) => boolean) =>
       new Promise<() => void>((arrived) => {
-        network.fateOf = (call) => {
+        network.dispositionOf = (call) => {
           if (!matches(call)) return undefined;
-          network.fateOf = () => undefined;
+          network.dispositionOf = () => undefined;
           return new Promise((resume) => arrived(() => resume(undefined)));
         };
       }),

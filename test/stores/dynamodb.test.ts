@@ -88,7 +88,7 @@ describe("a write whose reply is lost", () => {
   it("is no conflict when it is sent again", async (test) => {
     const { open, network, keys, writes } = await withStateTable(test);
     const lost = new Set<string>();
-    network.fateOf = ({ action, key }) => {
+    network.dispositionOf = ({ action, key }) => {
       if (!/^(Put|Delete)Item|^Create/.test(action) || lost.delete(action + key)) return undefined;
       lost.add(action + key);
       return "lose the reply";
@@ -105,7 +105,7 @@ describe("a write whose reply is lost", () => {
   it("ends the lease if no reply ever comes", async (test) => {
     const { open, network } = await withStateTable(test);
     const store = await open();
-    network.fateOf = ({ key }) => (key === HEAD ? "lose the reply" : undefined);
+    network.dispositionOf = ({ key }) => (key === HEAD ? "lose the reply" : undefined);
     await expect(store.put(record(1), undefined)).rejects.toThrow(`the write of ${ADDRESS} got no answer`);
     expect(store.lost.aborted).toBe(true);
     await store.close();

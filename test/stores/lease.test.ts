@@ -49,10 +49,10 @@ describe("a lease", () => {
     const { open, network } = await withStateTable(test);
     const clock = clockAt();
     const store = await open({ clock });
-    network.fateOf = () => "deny";
+    network.dispositionOf = () => "deny";
     await clock.run(10);
     await clock.untilAsleepFor(1);
-    network.fateOf = () => undefined;
+    network.dispositionOf = () => undefined;
     for (const delay of [1, 10, 10, 10]) await clock.run(delay);
     await clock.untilAsleepFor(10);
     await expect(open({ clock: clockAt(70) })).rejects.toThrow("Another evenkeel");
@@ -127,9 +127,9 @@ describe("a stalled holder", () => {
     const { open, network } = await withStateTable(test);
     const stalled = await open({ clock: clockAt() });
     const revision = await stalled.put(record(1), undefined);
-    network.fateOf = ({ action }) => (action === "UpdateItem" ? "deny" : undefined);
+    network.dispositionOf = ({ action }) => (action === "UpdateItem" ? "deny" : undefined);
     await expect(open({ clock: clockAt(31) })).rejects.toThrow("dynamodb:UpdateItem");
-    network.fateOf = () => undefined;
+    network.dispositionOf = () => undefined;
     await open({ clock: clockAt(32) });
     await expect(stalled.put(record(9), revision)).rejects.toThrow("changed by someone else");
   });

@@ -6,11 +6,11 @@ import type { ResourceRecord } from "../../src/model/record.ts";
 import { readDynamoStore } from "../../src/stores/dynamodb/open.ts";
 import { openSqliteStore, readSqliteStore } from "../../src/stores/sqlite.ts";
 import { eventually } from "../support/cli.ts";
-import { type Fate, withStateTable } from "./dynalite.ts";
+import { type Disposition, withStateTable } from "./dynalite.ts";
 import { record } from "./records.ts";
 
 /** The record that is stored just before a create is sent. */
-const INTENT = { ...record(1, "dynamodb.Table/users"), holding: { sent: { accepted: false } } } as ResourceRecord;
+const INTENT = { ...record(1, "dynamodb.Table/users"), external: { sent: { accepted: false } } } as ResourceRecord;
 
 describe("a SQLite state", () => {
   async function opened(test: TestContext) {
@@ -87,29 +87,30 @@ describe("a DynamoDB state", () => {
     test.onTestFinished(() => store.close());
     await store.put(record(1), undefined);
     const struck = new Set<string>();
-    network.fateOf = ({ action, key }) => (struck.has(action + key) ? undefined : struck.add(action + key) && "empty");
+    network.dispositionOf = ({ action, key }) =>
+      struck.has(action + key) ? undefined : struck.add(action + key) && "empty";
     const reader = await readDynamoStore(location, { callTimeout: 1000 });
     expect(await reader.list()).toHaveLength(1);
     await expect(open()).rejects.toThrow("Another evenkeel");
-    const fates: Fate[] = ["stall"];
-    network.fateOf = ({ action }) => (action === "Query" ? fates.pop() : undefined);
+    const dispositions: Disposition[] = ["stall"];
+    network.dispositionOf = ({ action }) => (action === "Query" ? dispositions.pop() : undefined);
     expect(await reader.list().finally(() => reader.close())).toHaveLength(1);
-    expect(fates).toEqual([]);
+    expect(dispositions).toEqual([]);
   });
 
   it("does not take a proxy's empty 200 for a write that was stored", async (test) => {
     const { open, network } = await withStateTable(test);
     const store = await open();
     test.onTestFinished(() => store.close());
-    const fates: Fate[] = ["empty"];
-    network.fateOf = () => fates.pop();
+    const dispositions: Disposition[] = ["empty"];
+    network.dispositionOf = () => dispositions.pop();
     await store.put(record(1), undefined);
     expect(await store.list()).toHaveLength(1);
   });
 
   it("names the status and the endpoint of a proxy's page", async (test) => {
     const { read, network, location } = await withStateTable(test);
-    network.fateOf = () => "forbidden page";
+    network.dispositionOf = () => "forbidden page";
     await expect(read()).rejects.toThrow(`${location.endpoint} answered HTTP 403 with an HTML page. Check any proxy`);
   });
 });

@@ -10,7 +10,7 @@ export function record(generation: number, address = ADDRESS, text = "é'\"\u000
     manifest: { apiVersion: "v1", kind: "Table", metadata: { name: "orders" }, spec: { text } },
     providerConfig: "default",
     policies: { create: true, update: true, delete: true, observeOnly: false, paused: false, protect: false },
-    pace: {},
+    retryPolicy: {},
     dependsOn: [],
     specDigest: "digest",
     generation,

@@ -1,8 +1,8 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import type { ApplyRequest } from "../../src/engine/apply.ts";
 import { forget } from "../../src/engine/edit-records.ts";
-import { Ledger } from "../../src/engine/ledger.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import type { Call, SandboxOptions } from "../../src/sandbox/index.ts";
@@ -39,10 +39,10 @@ export class Rig extends BareRig {
     options: RunOptions = {},
   ) {
     const { runtime, store } = this.process(options);
-    this.companions = loadAll(manifests).companions;
+    this.configSources = loadAll(manifests).configSources;
     const faults: unknown[] = [];
     const onEvent = options.onEvent ?? (() => undefined);
-    const watcher = new Watcher(runtime, await Ledger.open(store, runtime.kinds), {
+    const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), {
       poll: 10 * MINUTE,
       prune: options.prune ?? false,
       onEvent,
@@ -90,7 +90,7 @@ export class Rig extends BareRig {
   /** Every call of every run must be one that `iam-policy` lists, for these manifests or for earlier ones. */
   protected override async inspect({ kinds }: Runtime, { resources }: ApplyRequest, calls: readonly Call[]) {
     for (const { kind: name, initial, policies } of resources) {
-      const kind = kinds.find((other) => other.name === name);
+      const kind = kinds.get(name);
       // Without its schema, a Cloud Control resource has asked only for that.
       const needed = await Promise.resolve()
         .then(() => kind?.permissionsOf?.(initial))

@@ -93,7 +93,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
       ],
     };
     const credentials = [{ filename: "key.txt", source: "Secret", secretRef: { name: "keys", key: "file" } }];
-    const companions = [
+    const configSources = [
       secret("keys", {
         token: "hush-token",
         vars: 'password = "hush-password"\nlisted = ["hush-token-a", "hush-token-b"]',
@@ -102,9 +102,9 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
       { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" }, data: { vars: '{"colour": "red"}' } },
       providerConfig({ configuration: "locals { configured = true }", credentials }),
     ];
-    cli.declare(workspace(module("false"), fields), ...companions);
+    cli.declare(workspace(module("false"), fields), ...configSources);
     const shown = [await plan(), await fails(), await cli.ok("describe", "app", "--json")];
-    cli.declare(workspace(module("true"), fields), ...companions);
+    cli.declare(workspace(module("true"), fields), ...configSources);
     shown.push(await cli.apply(), await plan());
     expect(await outputs()).toEqual({ plain: ["red", [1, 2], true, 10, 9] });
     expect(JSON.stringify([shown, await outputs()])).not.toMatch(/hush-(token|password|file|red)/);

@@ -15,11 +15,11 @@ async function applied(test: TestContext, manifests: object[], secrets: Record<s
 }
 
 /** A copy of the rig whose only record has been edited. */
-async function withMemo(rig: Rig, edit: (memo: { salt: string; state: string }) => void) {
+async function withPrivateState(rig: Rig, edit: (privateState: { salt: string; state: string }) => void) {
   const copy = rig.fork();
   const [stored] = await copy.store.list();
   const record = JSON.parse(JSON.stringify(stored?.record));
-  edit(record.holding.memo);
+  edit(record.external.privateState);
   await copy.store.put(record, stored?.revision);
   return copy;
 }
@@ -64,8 +64,8 @@ describe.skipIf(!prefix).concurrent("a Workspace's approval digest", () => {
     const second = await digestOf(app);
 
     // Someone who knows everything but the salt, and has guessed right.
-    const guesser = await withMemo(rig, (memo) => {
-      memo.salt = "guessed";
+    const guesser = await withPrivateState(rig, (privateState) => {
+      privateState.salt = "guessed";
     });
     expect(await digestOf(app, guesser)).not.toBe(second);
     secrets.word = "third";
@@ -75,10 +75,10 @@ describe.skipIf(!prefix).concurrent("a Workspace's approval digest", () => {
   it("for its destruction does not cover other instances", async (test) => {
     const app = [workspace('resource "terraform_data" "a" { count = 2 }')];
     const { rig, digestOf } = await applied(test, app);
-    const fewer = await withMemo(rig, (memo) => {
-      const state = JSON.parse(memo.state);
+    const fewer = await withPrivateState(rig, (privateState) => {
+      const state = JSON.parse(privateState.state);
       state.resources[0].instances.pop();
-      memo.state = JSON.stringify(state);
+      privateState.state = JSON.stringify(state);
     });
     expect(await digestOf([], fewer)).not.toBe(await digestOf([]));
   });

@@ -2,7 +2,7 @@
 
 import { describeField } from "../../../src/kinds/descriptions.ts";
 import { catalogue } from "../../../src/kinds/registry.ts";
-import type { ConfigDialect } from "../../../src/manifests/companions.ts";
+import type { ConfigDialect } from "../../../src/manifests/config-sources.ts";
 import type { Dialect } from "../../../src/manifests/dialect.ts";
 import { mapSchema, type SchemaNode, specSchemaOf } from "../../../src/manifests/json-schema.ts";
 

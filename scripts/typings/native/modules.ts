@@ -3,7 +3,7 @@
 import { describeField } from "../../../src/kinds/descriptions.ts";
 import { outputsOf } from "../../../src/kinds/outputs.ts";
 import { catalogue } from "../../../src/kinds/registry.ts";
-import type { ConfigDialect } from "../../../src/manifests/companions.ts";
+import type { ConfigDialect } from "../../../src/manifests/config-sources.ts";
 import type { Dialect } from "../../../src/manifests/dialect.ts";
 import type { Files } from "../files.ts";
 import { ADDRESS, block, type ClassDeclaration, classOf, documented, namespaceOf, objectOf } from "../syntax.ts";

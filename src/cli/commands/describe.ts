@@ -1,6 +1,6 @@
 import { resolveAddress } from "../../model/address.ts";
 import { formatTime } from "../../model/duration.ts";
-import { describePlace } from "../../model/place.ts";
+import { describeLocation } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { stateNameOf } from "../../stack/settings.ts";
 import { storedRecords } from "../../stack/stored.ts";
@@ -13,13 +13,13 @@ function section(title: string, lines: readonly string[] = []): Line[] {
   return lines.length === 0 ? [] : ["", { text: `${title}:`, style: "bold" }, ...lines.map((line) => `  ${line}`)];
 }
 
-function describeLines({ address, manifest, policies, holding, status, history }: ResourceRecord): Line[] {
+function describeLines({ address, manifest, policies, external, status, history }: ResourceRecord): Line[] {
   const facts = [
     ["Address:", address],
     ["Declared as:", `${manifest.apiVersion} ${manifest.kind}`],
-    ["External name:", holding?.externalName],
+    ["External name:", external?.externalName],
     ["ARN:", status.atProvider?.arn],
-    ["Place:", holding && describePlace(holding.place)],
+    ["Place:", external && describeLocation(external.location)],
     ["On removal:", policies.protect ? "protected" : policies.delete ? "deleted" : "kept"],
     ["Next try:", status.retry?.nextAttemptAt],
   ];
@@ -36,7 +36,7 @@ function describeLines({ address, manifest, policies, holding, status, history }
     ...section("Conditions", columns(conditions)),
     ...section("Differences", status.drift?.map(formatChange)),
     ...section("Notes", status.notes),
-    ...section("Fields that evenkeel owns", holding?.owned),
+    ...section("Fields that evenkeel owns", external?.owned),
     ...section("Recent writes", writes.length > 0 ? writes : ["none"]),
   ];
 }
@@ -47,7 +47,7 @@ export async function describe(text: string, options: Options): Promise<number> 
   const address = resolveAddress(text, known, `in the state ${stateNameOf(options)}`);
   for (const record of records.filter((candidate) => candidate.address === address)) {
     const writes = record.history.map((write) => ({ ...write, at: formatTime(write.at) }));
-    if (options.json) printJson({ address, ...objectOf(record), owned: record.holding?.owned ?? [], writes });
+    if (options.json) printJson({ address, ...objectOf(record), owned: record.external?.owned ?? [], writes });
     else printResult(describeLines(record));
   }
   return EXIT.done;

@@ -6,9 +6,9 @@ import type { Options } from "../options.ts";
 import { writing } from "../session.ts";
 
 export async function destroy(patterns: readonly string[], options: Options): Promise<number> {
-  const { resources: files, companions } = await readInput(options, "refuse");
+  const { resources: files, configSources } = await readInput(options, "refuse");
   await existingState(options);
-  return writing(options, companions, async (session) =>
+  return writing(options, configSources, async (session) =>
     execute(session, await destructionOf(patterns, files, session), "removed"),
   );
 }

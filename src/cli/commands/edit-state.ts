@@ -1,5 +1,5 @@
 import { forget, move } from "../../engine/edit-records.ts";
-import { bequeathState } from "../../kinds/workspace/kind.ts";
+import { exportWorkspaceState } from "../../kinds/workspace/kind.ts";
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
 import type { Store } from "../../model/store.ts";
@@ -31,8 +31,8 @@ async function editing(
 export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
   return editing(options, async (store, known, among) => {
     const forgotten = [...resolvePatterns(patterns, known, among)];
-    const notes = await forget(store, forgotten, async ({ address, kind, holding }) =>
-      kind === WORKSPACE ? bequeathState(stateKeeper(options), address, holding?.memo) : undefined,
+    const notes = await forget(store, forgotten, async ({ address, kind, external }) =>
+      kind === WORKSPACE ? exportWorkspaceState(stateKeeper(options), address, external?.privateState) : undefined,
     );
     if (options.json) printJson({ forgotten, notes: Object.fromEntries(notes) });
     else

@@ -1,6 +1,6 @@
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { MANAGED_POLICY_SIZE, type PolicyDocument, policyFor, sizeOf, splitPolicy } from "../../stack/iam-policy.ts";
-import { sharedLocationOf } from "../../stores/location.ts";
+import { sharedLocationOf } from "../../stores/state-url.ts";
 import { readInput } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { reading } from "../session.ts";
@@ -20,9 +20,9 @@ function warnIfTooLarge(document: PolicyDocument): void {
 }
 
 export async function iamPolicy(options: PolicyFlags): Promise<number> {
-  const { resources, companions } = await readInput(options, "accept");
+  const { resources, configSources } = await readInput(options, "accept");
   // The state plays no part, and may not be readable until this policy is in place.
-  return reading({ ...options, state: undefined, stack: undefined }, companions, async ({ runtime }) => {
+  return reading({ ...options, state: undefined, stack: undefined }, configSources, async ({ runtime }) => {
     const stateTable = sharedLocationOf(options.state ?? "")?.table;
     const { document, leftOut, risks } = await policyFor(runtime, resources, {
       readOnly: options.readOnly,

@@ -3,7 +3,7 @@ import { tablesSource } from "../../kinds/dynamodb/import/tables.ts";
 import { organizationSource } from "../../kinds/organizations/import/organization.ts";
 import { manifestsOf } from "../../kinds/shared/import/manifests.ts";
 import type { Source } from "../../kinds/shared/import/survey.ts";
-import { Companions } from "../../manifests/companions.ts";
+import { ConfigSources } from "../../manifests/config-sources.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
@@ -63,11 +63,11 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     throw new UserError("import reads no ProviderConfig, so --provider-config does nothing here. Use --profile.");
   if (output !== undefined) checkNewFile(output);
 
-  return reading(options, new Companions(), async ({ runtime, accounts }) => {
+  return reading(options, new ConfigSources(), async ({ runtime, accounts }) => {
     const aws = accounts.of();
     // Looking the region up may ask the instance, and the sandbox opens no connection.
     const region = options.region ?? (options.sandbox ? aws.homeRegion : await aws.configuredRegion());
-    const { place, sketches, warnings, ...found } = await readLive(runtime, aws, source, {
+    const { location, sketches, warnings, ...found } = await readLive(runtime, aws, source, {
       region,
       filter: { names, tags },
     });
@@ -81,7 +81,7 @@ export async function importLive(what: string, options: ImportOptions): Promise<
 
     const nothing = failures.length > 0 ? "Nothing was written." : "Found nothing to import, so nothing was written.";
     printLog([
-      ...placeLines([place], options.sandbox),
+      ...placeLines([location], options.sandbox),
       ...warnings.map(({ subject, message }): Line => ({ text: `warning: ${subject}: ${message}`, style: "yellow" })),
       ...failures.map(({ subject, message }): Line => ({ text: `error: ${subject}: ${message}`, style: "red" })),
       ...(items.length > 0 ? summaryLines(items, options) : [nothing]),

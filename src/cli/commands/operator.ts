@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
-import { Budgets } from "../../engine/budgets.ts";
+import { RateLimiters } from "../../engine/pacing/caller.ts";
 import { catalogueWith, createKinds } from "../../kinds/registry.ts";
 import type { Catalogue } from "../../manifests/recognise.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
@@ -44,7 +44,7 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
   checkRateLimits(options, custom);
   const log = jsonLog(clock);
   const settings = settingsOf(options, catalogueWith(custom), log);
-  const budgets = new Budgets(clock, options.rateLimit);
+  const rateLimiters = new RateLimiters(clock, options.rateLimit);
   const engine: Engine = {
     open: (find, workspaces, signal) => {
       const accounts = new Accounts(
@@ -53,7 +53,7 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
       );
       const kinds = createKinds(accounts, { workspaces, custom });
       // Another shard's resources carry the same stack's name, so the owner tag alone must prove nothing.
-      return { accounts, runtime: runtimeOf(options, { kinds, clock, budgets, signal, stackIsNamed: false }) };
+      return { accounts, runtime: runtimeOf(options, { kinds, clock, rateLimiters, signal, stackIsNamed: false }) };
     },
     onEvent: eventLogger(log),
   };

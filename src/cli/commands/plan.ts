@@ -14,15 +14,15 @@ async function printPlan(flags: Options, findings: InputFindings): Promise<numbe
     ? { ...flags, operator: (await import("../cluster.ts")).operatorStateOf(flags) }
     : flags;
   const loaded = await readResources(options, findings);
-  const { resources, companions } = loaded;
+  const { resources, configSources } = loaded;
   if (options.graph) {
     printResult(graphLines(resources));
     return EXIT.done;
   }
-  return reading(options, companions, async ({ runtime, store, stop }) => {
+  return reading(options, configSources, async ({ runtime, store, stop }) => {
     const planned = await plan(runtime, store, await requestOf(resources, store, options));
     stop.signal.throwIfAborted();
-    printLog(placeLines(planned.places, options.sandbox));
+    printLog(placeLines(planned.locations, options.sandbox));
     if (options.json)
       printJson({ resources: planned.resources, leftAlone: planned.leftAlone, ...inputSummaryOf(loaded) });
     else if (options.markdown) printResult(markdownLines(planned, findings, options.sandbox));

@@ -17,7 +17,7 @@ export async function status(options: Options): Promise<number> {
       record.address,
       synced?.status ?? "Unknown",
       ready?.status ?? "Unknown",
-      record.holding?.externalName ?? "",
+      record.external?.externalName ?? "",
       message,
     ];
   });

@@ -56,7 +56,7 @@ export async function readScalers(
 export function holdOn(path: string, { key, resourceId }: Dimension, scalers: Scalers, neighbours: Neighbours): Hold {
   const owners = neighbours(key);
   const registered = scalers !== undefined && "answer" in scalers && scalers.answer.includes(key);
-  const holder = owners.find(({ fate, assured }) => assured || (registered && fate !== "removing"));
+  const holder = owners.find(({ disposition, assured }) => assured || (registered && disposition !== "removing"));
   if (holder || (registered && owners.length === 0))
     return {
       is: "held",

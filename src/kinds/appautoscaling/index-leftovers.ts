@@ -26,9 +26,9 @@ export async function indexLeftoverSteps(
     const scaled = indexWritesOf(region, table, index);
     const managers = [
       ...managersOf(scaled, neighbours),
-      ...neighbours(writeScalingKey(region, scaled.resourceId)).filter(({ fate }) => fate !== "removing"),
+      ...neighbours(writeScalingKey(region, scaled.resourceId)).filter(({ disposition }) => disposition !== "removing"),
     ];
-    if (managers.some(({ fate, held }) => held || fate !== "managed")) continue;
+    if (managers.some(({ disposition, held }) => held || disposition !== "managed")) continue;
     const ofIndex = causes.filter((cause) => cause.index === index);
     const asked = await askIfAllowed(causeAmong(ofIndex, aws, scaled, request));
     if (!("answer" in asked && asked.answer) || (await mayBeAdopted(aws, scaled, request))) continue;

@@ -37,7 +37,9 @@ export function indexKeysOf({
 /** Whether a table in the files declares the index, and has yet to build it that way. */
 function isToBeBuilt({ region, resourceId }: Scaled, table: ScaledTable | undefined, neighbours: Neighbours): boolean {
   const isDeclared = (digest?: string): boolean =>
-    neighbours(indexKey(region, resourceId, digest)).some(({ fate, assured }) => fate === "managed" && assured);
+    neighbours(indexKey(region, resourceId, digest)).some(
+      ({ disposition, assured }) => disposition === "managed" && assured,
+    );
   return table?.index !== undefined && isDeclared() && !isDeclared(table.index);
 }
 
@@ -51,31 +53,31 @@ export function indexNeeds(scaled: Scaled, table: ScaledTable | undefined, neigh
  * What to remember of the index for which scaling is sent. `outdated` means that its table declares another and has not
  * built it, as under a policy that forbids updates. The scaling is then not sent over and over.
  */
-export function indexMemoOf(scaled: Scaled, table: ScaledTable | undefined, neighbours: Neighbours): JsonObject {
+export function indexStateOf(scaled: Scaled, table: ScaledTable | undefined, neighbours: Neighbours): JsonObject {
   return { index: table?.index, outdated: isToBeBuilt(scaled, table, neighbours) || undefined };
 }
 
 export function predatesIndex(
-  { spec, memo, neighbours }: Pick<ObserveRequest<Scaled, unknown>, "spec" | "memo" | "neighbours">,
+  { spec, privateState, neighbours }: Pick<ObserveRequest<Scaled, unknown>, "spec" | "privateState" | "neighbours">,
   table: ScaledTable | undefined,
 ): boolean {
-  if (table?.index === undefined || !isObject(memo) || memo.index === undefined) return false;
-  if (isToBeBuilt(spec, table, neighbours)) return table.index === NO_INDEX || !memo.outdated;
-  return table.index !== NO_INDEX && memo.index !== table.index;
+  if (table?.index === undefined || !isObject(privateState) || privateState.index === undefined) return false;
+  if (isToBeBuilt(spec, table, neighbours)) return table.index === NO_INDEX || !privateState.outdated;
+  return table.index !== NO_INDEX && privateState.index !== table.index;
 }
 
 /** Keeps the memo up to date. Scaling that is first seen with an index is taken to have been sent for that one. */
 export function rememberingIndex<Live extends { readonly table?: ScaledTable }>(
   observation: Observation<Live>,
-  { spec, memo: stored, neighbours, intent }: ObserveRequest<Scaled, Live>,
+  { spec, privateState: stored, neighbours, intent }: ObserveRequest<Scaled, Live>,
 ): Observation<Live> {
   if (observation.state !== "present" || observation.live.table?.index === undefined) return observation;
   const { receipt, live } = observation;
-  const memo = [receipt.memo, stored].find((one): one is JsonObject => isObject(one)) ?? {};
-  const now = indexMemoOf(spec, live.table, neighbours);
-  const isKept = memo.index !== undefined && now.index !== NO_INDEX;
+  const privateState = [receipt.privateState, stored].find((one): one is JsonObject => isObject(one)) ?? {};
+  const now = indexStateOf(spec, live.table, neighbours);
+  const isKept = privateState.index !== undefined && now.index !== NO_INDEX;
   // A create waits for a rebuild that is due, so one whose reply was lost was sent before this one was declared.
   const first = intent ? { index: now.index } : now;
-  const noted = isKept ? { outdated: now.outdated && memo.outdated } : first;
-  return { ...observation, receipt: { ...receipt, memo: { ...memo, ...noted } } };
+  const noted = isKept ? { outdated: now.outdated && privateState.outdated } : first;
+  return { ...observation, receipt: { ...receipt, privateState: { ...privateState, ...noted } } };
 }

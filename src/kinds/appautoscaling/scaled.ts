@@ -13,7 +13,7 @@ import { isKnown } from "../../model/values.ts";
 import { describeTable } from "../dynamodb/service.ts";
 import { fingerprintOf, indexFrom } from "../dynamodb/table/live.ts";
 import { capacityKey, replicaKey } from "../shared/link-keys.ts";
-import { definitionDigestOf, indexMemoOf, indexNeeds, NO_INDEX, predatesIndex } from "./rebuilt-index.ts";
+import { definitionDigestOf, indexNeeds, indexStateOf, NO_INDEX, predatesIndex } from "./rebuilt-index.ts";
 import type { ScalingWrite } from "./service.ts";
 
 // What a target and its policies have in common: the thing that they scale.
@@ -42,7 +42,7 @@ export interface ScaledTable {
 /** A write, and the table that it puts to work. */
 export interface ScalingRequest {
   readonly write: ScalingWrite;
-  readonly memo?: JsonObject;
+  readonly privateState?: JsonObject;
 }
 
 export type ScalingStep = Step<ScalingRequest>;
@@ -161,9 +161,13 @@ export function tableNeeds(scaled: Scaled, table: ScaledTable | undefined): Need
 }
 
 /** Scaling outlives its table, and does nothing for a new table of that name until it is sent again (S7). */
-function predatesTable(table: ScaledTable | undefined, memo: Json | undefined, createdAt: number | undefined): boolean {
+function predatesTable(
+  table: ScaledTable | undefined,
+  privateState: Json | undefined,
+  createdAt: number | undefined,
+): boolean {
   if (table?.id === undefined) return false;
-  const sentFor = isObject(memo) ? memo.tableId : undefined;
+  const sentFor = isObject(privateState) ? privateState.tableId : undefined;
   return sentFor === undefined
     ? (createdAt ?? Number.POSITIVE_INFINITY) < (table.createdAt ?? 0)
     : sentFor !== table.id;
@@ -177,12 +181,12 @@ export function successorOf(
   table: ScaledTable | undefined,
   createdAt?: number,
 ): "table" | "index" | undefined {
-  const { spec, memo, parentComing, neighbours } = request;
+  const { spec, privateState, parentComing, neighbours } = request;
   // A table that has no capacity to scale yet counts only if this run is to give it some.
   const willScale = tableNeeds(spec, table).every(({ keys }) =>
     keys.flatMap(neighbours).some(({ assured }) => assured),
   );
-  if ((willScale && predatesTable(table, memo, createdAt)) || (parentComing && tableOf(spec))) return "table";
+  if ((willScale && predatesTable(table, privateState, createdAt)) || (parentComing && tableOf(spec))) return "table";
   return predatesIndex(request, table) ? "index" : undefined;
 }
 
@@ -192,8 +196,8 @@ export function sendingNeeds({ spec, neighbours }: Request, table: ScaledTable |
 }
 
 /** Notes which incarnation of a table, and of its index, a write is for. */
-export function memoFor({ spec, neighbours }: Request, table: ScaledTable | undefined): JsonObject | undefined {
-  return table?.id === undefined ? undefined : { tableId: table.id, ...indexMemoOf(spec, table, neighbours) };
+export function privateStateFor({ spec, neighbours }: Request, table: ScaledTable | undefined): JsonObject | undefined {
+  return table?.id === undefined ? undefined : { tableId: table.id, ...indexStateOf(spec, table, neighbours) };
 }
 
 export function idleNotes(table: ScaledTable | undefined): string[] {

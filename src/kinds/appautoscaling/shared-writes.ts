@@ -18,7 +18,7 @@ export function regionConflictOf<Spec extends Scaling>(
   const regions = isSharedByReplicas(spec) ? (table?.replicas ?? []) : [];
   for (const other of regions.flatMap((region) => managersOf({ ...spec, region }, neighbours))) {
     // A Cloud Control resource has a spec of another shape.
-    const isComparable = other.fate === "managed" && (other.spec as Partial<Spec>).dimension !== undefined;
+    const isComparable = other.disposition === "managed" && (other.spec as Partial<Spec>).dimension !== undefined;
     const change =
       isComparable && changes.find(({ path, to }) => !sameJson(fieldsOf(other.spec as Spec).get(path) ?? to, to));
     if (!change) continue;

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import type { Access, Identity, Role } from "../../aws/access.ts";
 import {
-  type Companions,
+  type ConfigSources,
   describeKey,
   type KeyRef,
   keyOf,
   nameIn,
   type ProviderConfig,
-} from "../../manifests/companions.ts";
+} from "../../manifests/config-sources.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { messageOf } from "../../model/user-error.ts";
@@ -32,7 +32,7 @@ const within = ({ namespace }: Config, ref: KeyRef): KeyRef => ({ ...ref, namesp
 
 function reader(
   config: Config,
-  companions: Companions,
+  configSources: ConfigSources,
   from: { secretRef?: KeyRef; variable?: string; path?: string },
 ): () => string {
   const { secretRef, variable, path } = from;
@@ -40,7 +40,7 @@ function reader(
     const ref = secretRef && within(config, secretRef);
     if (ref)
       return (
-        companions.text("Secret", ref) ??
+        configSources.text("Secret", ref) ??
         lacking(config, describeKey("Secret", ref), "Add that Secret to the manifests")
       );
     if (variable !== undefined) return process.env[variable] ?? lacking(config, `the variable ${variable}`, "Set it");
@@ -55,7 +55,7 @@ function reader(
 
 function webIdentityOf(
   config: Config,
-  companions: Companions,
+  configSources: ConfigSources,
   web: WebIdentity | undefined,
   path: string | undefined,
 ): Identity {
@@ -66,28 +66,28 @@ function webIdentityOf(
   } = web ?? {};
   const from =
     tokenConfig?.source === "Secret" ? { secretRef: tokenConfig.secretRef } : { path: tokenConfig?.fs?.path ?? path };
-  return { from: "web", roleArn, sessionName: roleSessionName, read: reader(config, companions, from) };
+  return { from: "web", roleArn, sessionName: roleSessionName, read: reader(config, configSources, from) };
 }
 
-function identityOf(config: Config, companions: Companions): Identity {
+function identityOf(config: Config, configSources: ConfigSources): Identity {
   const { credentials, assumeRoleWithWebIdentity: legacyWeb } = config.spec;
   const { source, secretRef, env, fs, webIdentity, upbound } = credentials;
   const tokenFile = process.env.AWS_WEB_IDENTITY_TOKEN_FILE;
   switch (source) {
     case "Secret":
-      return { from: "ini", read: reader(config, companions, { secretRef }) };
+      return { from: "ini", read: reader(config, configSources, { secretRef }) };
     case "Environment":
-      return { from: "ini", read: reader(config, companions, { variable: env?.name }) };
+      return { from: "ini", read: reader(config, configSources, { variable: env?.name }) };
     case "Filesystem":
-      return { from: "ini", read: reader(config, companions, { path: fs?.path }) };
+      return { from: "ini", read: reader(config, configSources, { path: fs?.path }) };
     case "WebIdentity":
-      return webIdentityOf(config, companions, webIdentity, tokenFile);
+      return webIdentityOf(config, configSources, webIdentity, tokenFile);
     case "Upbound":
-      return webIdentityOf(config, companions, upbound?.webIdentity, UPBOUND_TOKEN);
+      return webIdentityOf(config, configSources, upbound?.webIdentity, UPBOUND_TOKEN);
     case "None":
       return { from: "nothing" };
     default:
-      return legacyWeb ? webIdentityOf(config, companions, legacyWeb, tokenFile) : { from: "sdk" };
+      return legacyWeb ? webIdentityOf(config, configSources, legacyWeb, tokenFile) : { from: "sdk" };
   }
 }
 
@@ -106,10 +106,10 @@ function rolesOf({ assumeRoleChain, assumeRole, assumeRoleARN, externalID }: Aws
  */
 export function findAccess(
   key: string,
-  companions: Companions,
+  configSources: ConfigSources,
   standIns: ReadonlyMap<string, string> = new Map(),
 ): Access | undefined {
-  const config = companions.configAt("aws", key) as Config | undefined;
+  const config = configSources.configAt("aws", key) as Config | undefined;
   const { name, namespace } = nameIn(key);
   const profile = standIns.get(`${namespace}/${name}`) ?? standIns.get(name);
   if (!config && profile === undefined) {
@@ -122,7 +122,11 @@ export function findAccess(
   return {
     name: `the ProviderConfig "${name}"`,
     identity:
-      profile !== undefined ? { from: "profile", profile } : config ? identityOf(config, companions) : { from: "sdk" },
+      profile !== undefined
+        ? { from: "profile", profile }
+        : config
+          ? identityOf(config, configSources)
+          : { from: "sdk" },
     roles: config ? rolesOf(config.spec) : [],
     endpointUrl: url?.type === "Static" ? url.static : undefined,
     endpointPattern: url?.type === "Dynamic" ? url.dynamic : undefined,
@@ -130,14 +134,14 @@ export function findAccess(
 }
 
 /** Changes whenever the manifests may lead to other credentials, for one `providerConfig` or for any. */
-export function accessDigestOf(companions: Companions, key?: string): string {
-  const named = key === undefined ? companions.configs : [companions.configAt("aws", key)];
+export function accessDigestOf(configSources: ConfigSources, key?: string): string {
+  const named = key === undefined ? configSources.configs : [configSources.configAt("aws", key)];
   const configs = named.filter((config) => config?.dialect.provider === "aws") as Config[];
   return digestOf(
     configs.map((config) => {
       const { secretRef, webIdentity, upbound } = config.spec.credentials;
       const refs = [secretRef, ...[webIdentity, upbound?.webIdentity].map((web) => web?.tokenConfig?.secretRef)];
-      return [keyOf(config), config.spec, refs.map((ref) => ref && companions.text("Secret", within(config, ref)))];
+      return [keyOf(config), config.spec, refs.map((ref) => ref && configSources.text("Secret", within(config, ref)))];
     }),
   );
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ConfigDialect } from "../../manifests/companions.ts";
+import type { ConfigDialect } from "../../manifests/config-sources.ts";
 import { choice, fields, text } from "../../manifests/field-schemas.ts";
 import { SECOND } from "../../model/clock.ts";
 import { parseDuration } from "../../model/duration.ts";
@@ -138,7 +138,7 @@ function dialect(
     namespaced,
     spec,
     hostAccessOf,
-    paceOf: ({ reconciliationPolicy }) => reconciliationPolicy?.exponentialFailureRateLimiter ?? {},
+    retryPolicyOf: ({ reconciliationPolicy }) => reconciliationPolicy?.exponentialFailureRateLimiter ?? {},
   };
 }
 

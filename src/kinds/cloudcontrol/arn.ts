@@ -1,5 +1,5 @@
 import type { TypeSchema } from "./schema/type-schema.ts";
-import type { Found } from "./types/profile.ts";
+import type { Found } from "./types/overrides.ts";
 
 /** Where the name of the property does not follow from the type's. */
 const ARN_PROPERTIES: Readonly<Record<string, string>> = {

@@ -5,11 +5,11 @@ import { compareState, type StateInput } from "./compare/compare-state.ts";
 import { createOnlyDigests, digestOfChange } from "./compare/unreturned.ts";
 import { isMasked } from "./compare/write-only.ts";
 import { READ_LAG } from "./follow-request.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
+import type { ResourceClient } from "./resource-client.ts";
 import { overlaps, propertyOf } from "./schema/paths.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { fieldOf } from "./schema/values.ts";
-import type { Site } from "./site.ts";
 
 // Records which differences between a manifest and a read are only the way that the type reads back.
 
@@ -29,7 +29,7 @@ export function propertyDigests(schema: TypeSchema, state: JsonObject): Digests 
 }
 
 /** What our create is known to have carried, until the resource has been read once. */
-function createdState({ sent, madeAt, resentWithChanges = [] }: Memo): JsonObject | undefined {
+function createdState({ sent, madeAt, resentWithChanges = [] }: PrivateState): JsonObject | undefined {
   if (!sent || madeAt === undefined) return undefined;
   return Object.fromEntries(Object.entries(sent).filter(([name]) => !resentWithChanges.includes(name)));
 }
@@ -40,18 +40,19 @@ function rewrittenPaths(input: StateInput, createdWith: Digests): string[] | und
   return paths.length > 0 ? paths : undefined;
 }
 
-function isAdopted({ owned }: StateInput, { madeAt }: Memo): boolean {
+function isAdopted({ owned }: StateInput, { madeAt }: PrivateState): boolean {
   return [...owned].length === 0 && madeAt === undefined;
 }
 
 /** Adds the declared create-only values that the read does not contradict. */
-function withConfirmed(input: StateInput, memo: Memo, known: Digests | undefined): Digests {
+function withConfirmed(input: StateInput, privateState: PrivateState, known: Digests | undefined): Digests {
   const owned = new Set(input.owned);
   const declared = Object.entries(createOnlyDigests(input.schema, input.desired));
   const unknown = declared.filter(([path, digest]) => fieldOf(known, path) !== digest);
   if (unknown.length === 0) return known ?? {};
   // Without a record of the create, a value that reads omit is taken to be as declared, unless it is new in the manifest.
-  const assumed = known ?? Object.fromEntries(declared.filter(([path]) => isAdopted(input, memo) || owned.has(path)));
+  const assumed =
+    known ?? Object.fromEntries(declared.filter(([path]) => isAdopted(input, privateState) || owned.has(path)));
   const { changes, replace } = compareState({ ...input, createdWith: assumed });
   if (known && replace.length > 0) return known;
   const confirmed = unknown.filter(([path]) => !changes.some((change) => overlaps(path, change.path)));
@@ -79,13 +80,18 @@ function isOmitted({ path, from }: Change, live: JsonObject): boolean {
 }
 
 /** The differences that have survived a write of ours. One that a read no longer shows is dropped. */
-function survivingDifferences(site: Site, input: StateInput, memo: Memo, created?: JsonObject): Digests | undefined {
-  const { unreturned: known = {}, patched } = memo;
-  if (site.profile.readable || (!created && !memo.unreturned)) return undefined;
+function survivingDifferences(
+  resourceClient: ResourceClient,
+  input: StateInput,
+  privateState: PrivateState,
+  created?: JsonObject,
+): Digests | undefined {
+  const { unreturned: known = {}, patched } = privateState;
+  if (resourceClient.overrides.readable || (!created && !privateState.unreturned)) return undefined;
   const { readDifferences, replace } = compareState({ ...input, unreturned: undefined });
-  const written = created ? propertyDigests(site.schema, created) : patched?.properties;
-  const declared = written && propertyDigests(site.schema, site.state);
-  const isFresh = site.now() < ((created ? memo.endedAt : patched?.at) ?? 0) + JUST_WRITTEN;
+  const written = created ? propertyDigests(resourceClient.schema, created) : patched?.properties;
+  const declared = written && propertyDigests(resourceClient.schema, resourceClient.state);
+  const isFresh = resourceClient.now() < ((created ? privateState.endedAt : patched?.at) ?? 0) + JUST_WRITTEN;
   const knownProperties = new Set(Object.keys(known).map(propertyOf));
 
   const entryFor = (change: Change): string | undefined => {
@@ -102,7 +108,7 @@ function survivingDifferences(site: Site, input: StateInput, memo: Memo, created
       return isFresh && isExpected ? digestOfChange(change) : entry;
     }
     if (replace.includes(change)) return digestOfChange(change);
-    if (memo.halfBuilt) return undefined;
+    if (privateState.halfBuilt) return undefined;
     return isFresh && omitted ? digestOfChange(change) : UNCONFIRMED;
   };
   const entries = readDifferences.flatMap((change) => {
@@ -116,17 +122,22 @@ function survivingDifferences(site: Site, input: StateInput, memo: Memo, created
  * Sorts the differences that the last patch has not removed. That is decided once reads have had the time to show it,
  * and only while nobody else is likely to have undone it.
  */
-function afterPatch(site: Site, input: StateInput, memo: Memo): Pick<Memo, "unreturned" | "survived" | "patched"> {
+function afterPatch(
+  resourceClient: ResourceClient,
+  input: StateInput,
+  privateState: PrivateState,
+): Pick<PrivateState, "unreturned" | "survived" | "patched"> {
   const { unreturned } = input;
-  if (site.profile.readable || (!memo.patched && !memo.survived)) return { unreturned, patched: undefined };
+  if (resourceClient.overrides.readable || (!privateState.patched && !privateState.survived))
+    return { unreturned, patched: undefined };
   const { readDifferences, replace } = compareState(input);
-  const now = site.now();
+  const now = resourceClient.now();
   // After an interruption, someone else may have undone it unseen.
-  const watched = now > (memo.patched?.readBy ?? now) ? undefined : memo.patched;
+  const watched = now > (privateState.patched?.readBy ?? now) ? undefined : privateState.patched;
   // The server's clock may be ahead of ours.
   const patched = watched && { properties: watched.properties, at: Math.min(watched.at, now) };
   const age = now - (patched?.at ?? 0);
-  const declared = propertyDigests(site.schema, site.state);
+  const declared = propertyDigests(resourceClient.schema, resourceClient.state);
   const remaining = readDifferences.filter((change) => {
     const written = fieldOf(patched?.properties, propertyOf(change.path));
     const isAsWritten = written !== undefined && written === fieldOf(declared, propertyOf(change.path));
@@ -134,7 +145,9 @@ function afterPatch(site: Site, input: StateInput, memo: Memo): Pick<Memo, "unre
   });
   const proven = age < SHOWN_BY ? [] : remaining;
   const hidden = proven.filter((change) => isOmitted(change, input.live) || isRespelled(change, hasPart));
-  const known = readDifferences.filter((change) => fieldOf(memo.survived, change.path) === digestOfChange(change));
+  const known = readDifferences.filter(
+    (change) => fieldOf(privateState.survived, change.path) === digestOfChange(change),
+  );
   const digestsOf = (changes: readonly Change[], others?: Digests): Digests | undefined =>
     changes.length === 0
       ? others
@@ -154,17 +167,18 @@ function contradictedAtAdoption(input: StateInput, confirmed: Digests): Digests 
 
 /** What one read adds to the memo. `input` is undefined when the read is made only to remove the resource. */
 export function baselineAfterRead(
-  site: Site,
-  memo: Memo,
+  resourceClient: ResourceClient,
+  privateState: PrivateState,
   input: StateInput | undefined,
-): Pick<Memo, "createdWith" | "rewritten" | "adoptedWith" | "unreturned" | "survived" | "patched"> {
-  const created = createdState(memo);
-  const known = created ? createOnlyDigests(site.schema, created) : memo.createdWith;
+): Pick<PrivateState, "createdWith" | "rewritten" | "adoptedWith" | "unreturned" | "survived" | "patched"> {
+  const created = createdState(privateState);
+  const known = created ? createOnlyDigests(resourceClient.schema, created) : privateState.createdWith;
   if (!input) return { createdWith: known, patched: undefined };
-  const rewritten = created && known ? rewrittenPaths(input, known) : memo.rewritten;
-  const createdWith = withConfirmed({ ...input, rewritten }, memo, known);
-  const unreturned = survivingDifferences(site, { ...input, createdWith, rewritten }, memo, created);
-  const adoptedWith = !known && isAdopted(input, memo) ? contradictedAtAdoption(input, createdWith) : memo.adoptedWith;
-  const patch = afterPatch(site, { ...input, createdWith, rewritten, unreturned }, memo);
+  const rewritten = created && known ? rewrittenPaths(input, known) : privateState.rewritten;
+  const createdWith = withConfirmed({ ...input, rewritten }, privateState, known);
+  const unreturned = survivingDifferences(resourceClient, { ...input, createdWith, rewritten }, privateState, created);
+  const adoptedWith =
+    !known && isAdopted(input, privateState) ? contradictedAtAdoption(input, createdWith) : privateState.adoptedWith;
+  const patch = afterPatch(resourceClient, { ...input, createdWith, rewritten, unreturned }, privateState);
   return { createdWith, rewritten, adoptedWith, ...patch };
 }

@@ -1,14 +1,14 @@
 import type { StateInput } from "./compare/compare-state.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import { pathsTo } from "./schema/paths.ts";
 import type { Readings } from "./schema/readings.ts";
-import type { Found } from "./types/profile.ts";
+import type { Found } from "./types/overrides.ts";
 import type { Subject } from "./writes.ts";
 
 /** Observing and planning must compare alike, or a difference that one records would not be the one that the other finds. */
 export function comparisonInput(
   { spec, schema }: Subject,
-  { hashes = {}, leafHashes, salt = "", createdWith, rewritten, unreturned }: Memo,
+  { hashes = {}, leafHashes, salt = "", createdWith, rewritten, unreturned }: PrivateState,
   owned: readonly string[],
   { properties: live }: Found,
   readings: Readings,

@@ -1,22 +1,22 @@
 import { uniqueNameIn } from "./identity.ts";
+import type { ResourceClient } from "./resource-client.ts";
 import { valueAt } from "./schema/values.ts";
-import type { Site } from "./site.ts";
-import type { Found } from "./types/profile.ts";
+import type { Found } from "./types/overrides.ts";
 
 /** Each candidate costs a read, so a large account is not searched in full. */
 const MOST_READS = 50;
 
 /** The resource that has the declared unique name, where its identifier is something else. */
-export async function findByUniqueName(site: Site): Promise<Found | undefined> {
-  const { schema, state } = site;
+export async function findByUniqueName(resourceClient: ResourceClient): Promise<Found | undefined> {
+  const { schema, state } = resourceClient;
   const wanted = uniqueNameIn(schema, state);
   if (wanted === undefined) return undefined;
   const name = String(valueAt(state, schema.uniqueName?.[0]?.split("/") ?? []));
-  const listed = (await site.list()) ?? [];
+  const listed = (await resourceClient.list()) ?? [];
   // Most ARNs and URLs hold the name.
   const rank = (identifier: string): number => Number(identifier.includes(name)) + Number(identifier.endsWith(name));
   for (const identifier of listed.sort((a, b) => rank(b) - rank(a)).slice(0, MOST_READS)) {
-    const found = await site.read(identifier);
+    const found = await resourceClient.read(identifier);
     if (found && uniqueNameIn(schema, found.properties) === wanted) return found;
   }
   return undefined;

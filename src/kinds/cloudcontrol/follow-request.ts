@@ -6,13 +6,13 @@ import { digestOf } from "../../model/json.ts";
 import { CREATION_WINDOW, type Observation, type Receipt } from "../../model/kind.ts";
 import { findByUniqueName } from "./find-by-name.ts";
 import { claimOf } from "./identity.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
+import type { ResourceClient } from "./resource-client.ts";
 import { scrubbed } from "./secrets.ts";
 import { failureIn } from "./service.ts";
-import type { Site } from "./site.ts";
 import { contradicts, mayGoOnAfter, wasLeftBy, wasMadeBy } from "./untagged-create.ts";
 
-type Request = NonNullable<Memo["request"]>;
+type Request = NonNullable<PrivateState["request"]>;
 type Unread = Observation<never>;
 
 /** How long after a request has succeeded a read may still show no sign of it (C8). */
@@ -33,88 +33,107 @@ export function nextPoll(event: ProgressEvent | undefined, since: number, now: n
   return Math.max(own, Math.min(event?.RetryAfter?.getTime() ?? 0, now + LONGEST_PAUSE));
 }
 
-export function conflictDigestOf({ spec }: Site): string {
+export function conflictDigestOf({ spec }: ResourceClient): string {
   return digestOf([spec.typeName, spec.state, spec.initialState]);
 }
 
 /** Has the engine store what was learnt before anything more is read. */
-export function storing(site: Site, receipt: Receipt, failure?: FailureDetails): Unread {
-  const claim = receipt.externalName && claimOf(site.spec.typeName, receipt.externalName);
+export function storing(resourceClient: ResourceClient, receipt: Receipt, failure?: FailureDetails): Unread {
+  const claim = receipt.externalName && claimOf(resourceClient.spec.typeName, receipt.externalName);
   const waitingFor = "the result of its request";
-  return { state: "pending", waitingFor, receipt: { ...receipt, claim, lookAgainAt: site.now() }, failure };
+  return { state: "pending", waitingFor, receipt: { ...receipt, claim, lookAgainAt: resourceClient.now() }, failure };
 }
 
 /** The identifier names what was there before, which is ours only if our tag says so (C7). */
 async function afterAlreadyExists(
-  site: Site,
+  resourceClient: ResourceClient,
   event: ProgressEvent,
   failure: FailureDetails,
-  memo: Memo,
+  privateState: PrivateState,
   intentId?: string,
 ): Promise<Unread> {
-  const identifier = event.Identifier ?? (await site.identifierByName());
-  const found = (identifier === undefined ? undefined : await site.read(identifier)) ?? (await findByUniqueName(site));
+  const identifier = event.Identifier ?? (await resourceClient.identifierByName());
+  const found =
+    (identifier === undefined ? undefined : await resourceClient.read(identifier)) ??
+    (await findByUniqueName(resourceClient));
   if (!found) {
     const remedy = "Choose another name, or give its identifier in crossplane.io/external-name and adopt it.";
     return { state: "absent", failure: { ...failure, remedy } };
   }
-  if (site.hasMarkOf(found, intentId)) return storing(site, { externalName: found.identifier, memo });
-  return storing(site, { memo: { conflict: { identifier: found.identifier, digest: conflictDigestOf(site) } } });
+  if (resourceClient.hasOwnerTagOf(found, intentId))
+    return storing(resourceClient, { externalName: found.identifier, privateState });
+  return storing(resourceClient, {
+    privateState: { conflict: { identifier: found.identifier, digest: conflictDigestOf(resourceClient) } },
+  });
 }
 
 /** A create that failed may have left something behind (C7), or even be going on (C25). */
 async function afterFailedCreate(
-  site: Site,
+  resourceClient: ResourceClient,
   event: ProgressEvent,
   failure: FailureDetails,
-  memo: Memo,
+  privateState: PrivateState,
   since: number,
   intentId?: string,
 ): Promise<Unread> {
-  const now = site.now();
+  const now = resourceClient.now();
   const mayGoOn = mayGoOnAfter(failure.code);
-  if (mayGoOn && event.Identifier === undefined && (await site.profile.isBeingMade?.(site))) {
+  if (mayGoOn && event.Identifier === undefined && (await resourceClient.overrides.isBeingMade?.(resourceClient))) {
     const receipt = { lookAgainAt: nextPoll(undefined, since, now) };
     return { state: "pending", waitingFor: "AWS to finish what its request began", receipt };
   }
-  const named = site.schema.identifierOf(site.state);
-  const identifier = event.Identifier ?? named ?? (mayGoOn ? await site.profile.find?.(site, true) : undefined);
+  const named = resourceClient.schema.identifierOf(resourceClient.state);
+  const identifier =
+    event.Identifier ?? named ?? (mayGoOn ? await resourceClient.overrides.find?.(resourceClient, true) : undefined);
   // An identifier that AWS chose shows that something was made. A name may since have become anyone's.
   const chosen = event.Identifier !== undefined && event.Identifier !== named;
-  const found = identifier !== undefined && !chosen ? await site.read(identifier) : undefined;
+  const found = identifier !== undefined && !chosen ? await resourceClient.read(identifier) : undefined;
   const endedAt = event.EventTime?.getTime() ?? since;
   const recent = now < endedAt + CREATION_WINDOW;
   const isOursByTime = event.EventTime && !mayGoOn ? wasLeftBy : wasMadeBy;
   const ours =
     chosen ||
-    (found !== undefined && (memo.marked ? site.hasMarkOf(found, intentId) : await isOursByTime(site, found, endedAt)));
+    (found !== undefined &&
+      (privateState.marked
+        ? resourceClient.hasOwnerTagOf(found, intentId)
+        : await isOursByTime(resourceClient, found, endedAt)));
   if (ours === false)
     return {
       state: "absent",
       failure: { ...failure, outcomeUnknown: !found && recent && (mayGoOn || named !== undefined) },
     };
   // A create that is refused for its tag has seldom made anything, so its time alone is too little proof.
-  const isDoubted = memo.tagRefusal !== undefined && found !== undefined && (await contradicts(site, found, memo.sent));
-  const made = { ...memo, madeAt: now, unproven: ours === undefined || isDoubted || undefined };
-  const receipt = { externalName: identifier, memo: { ...made, halfBuilt: failure.message } };
-  const arrived = mayGoOn && event.Identifier === undefined && site.profile.isBeingMade !== undefined;
-  return arrived ? storing(site, { ...receipt, memo: made }) : storing(site, receipt, failure);
+  const isDoubted =
+    privateState.tagRefusal !== undefined &&
+    found !== undefined &&
+    (await contradicts(resourceClient, found, privateState.sent));
+  const made = { ...privateState, madeAt: now, unproven: ours === undefined || isDoubted || undefined };
+  const receipt = { externalName: identifier, privateState: { ...made, halfBuilt: failure.message } };
+  const arrived = mayGoOn && event.Identifier === undefined && resourceClient.overrides.isBeingMade !== undefined;
+  return arrived
+    ? storing(resourceClient, { ...receipt, privateState: made })
+    : storing(resourceClient, receipt, failure);
 }
 
-function afterSuccess(site: Site, event: ProgressEvent, request: Request, memo: Memo): Unread {
-  const { operation, hashes = memo.hashes, marked = memo.marked, released, properties } = request;
-  const { leafHashes = memo.leafHashes, unsent = memo.unsent } = request;
+function afterSuccess(
+  resourceClient: ResourceClient,
+  event: ProgressEvent,
+  request: Request,
+  privateState: PrivateState,
+): Unread {
+  const { operation, hashes = privateState.hashes, marked = privateState.marked, released, properties } = request;
+  const { leafHashes = privateState.leafHashes, unsent = privateState.unsent } = request;
   if (operation === "delete") return { state: "absent" };
   // AWS documents EventTime as the start of the request, but in real replies it moves with the status.
   if (operation === "create")
-    return storing(site, {
+    return storing(resourceClient, {
       externalName: event.Identifier,
-      memo: { ...memo, madeAt: site.now(), endedAt: event.EventTime?.getTime() },
+      privateState: { ...privateState, madeAt: resourceClient.now(), endedAt: event.EventTime?.getTime() },
     });
   const at = Math.max(request.at, (event.EventTime?.getTime() ?? 0) + (request.clockOffset ?? 0));
   const patched = properties && { properties, at, readBy: nextPoll(undefined, request.at, at) + POLL_SLACK };
-  return storing(site, {
-    memo: { ...memo, hashes, leafHashes, unsent, marked, patched },
+  return storing(resourceClient, {
+    privateState: { ...privateState, hashes, leafHashes, unsent, marked, patched },
     released,
     showsWithin: READ_LAG,
   });
@@ -122,39 +141,49 @@ function afterSuccess(site: Site, event: ProgressEvent, request: Request, memo: 
 
 /** How a request stands. Undefined when Cloud Control has forgotten it (C5). */
 export async function followRequest(
-  site: Site,
-  stored: Memo,
+  resourceClient: ResourceClient,
+  stored: PrivateState,
   request: Request,
   intentId?: string,
 ): Promise<Unread | undefined> {
   const { token: RequestToken, operation, at } = request;
-  const asking = site.ask("GetResourceRequestStatus", (client) => client.getResourceRequestStatus({ RequestToken }));
+  const asking = resourceClient.ask("GetResourceRequestStatus", (client) =>
+    client.getResourceRequestStatus({ RequestToken }),
+  );
   const { ProgressEvent: event } = (await unlessMissing(asking, "RequestTokenNotFoundException")) ?? {};
   if (!event) return undefined;
   if (isOpen(event)) {
     const receipt = {
       externalName: operation === "create" ? event.Identifier : undefined,
-      lookAgainAt: nextPoll(event, at, site.now()),
+      lookAgainAt: nextPoll(event, at, resourceClient.now()),
     };
     const waitingFor = operation === "other" ? "another request on it to end" : `Cloud Control to ${operation} it`;
     return { state: "pending", waitingFor, receipt };
   }
 
-  const memo = { ...stored, request: undefined };
-  if (operation === "other") return storing(site, { memo });
-  if (event.OperationStatus === "SUCCESS") return afterSuccess(site, event, request, memo);
-  const reported = failureIn(event, site.spec.typeName, operation, site.now());
+  const privateState = { ...stored, request: undefined };
+  if (operation === "other") return storing(resourceClient, { privateState });
+  if (event.OperationStatus === "SUCCESS") return afterSuccess(resourceClient, event, request, privateState);
+  const reported = failureIn(event, resourceClient.spec.typeName, operation, resourceClient.now());
   const sentHashes = operation === "delete" ? {} : (request.hashes ?? stored.hashes);
-  const failure = scrubbed(reported, site.schema, site.state, { salt: stored.salt, hashes: sentHashes });
+  const failure = scrubbed(reported, resourceClient.schema, resourceClient.state, {
+    salt: stored.salt,
+    hashes: sentHashes,
+  });
   if (operation === "create") {
     return failure.code === "AlreadyExists"
-      ? afterAlreadyExists(site, event, failure, memo, intentId)
-      : afterFailedCreate(site, event, failure, memo, at, intentId);
+      ? afterAlreadyExists(resourceClient, event, failure, privateState, intentId)
+      : afterFailedCreate(resourceClient, event, failure, privateState, at, intentId);
   }
-  if (operation !== "delete" || failure.code !== "NotFound") return storing(site, { memo }, failure);
+  if (operation !== "delete" || failure.code !== "NotFound") return storing(resourceClient, { privateState }, failure);
   // That is success (C8), unless it rests on a read that has never worked.
-  if (!memo.sent || memo.halfBuilt || site.profile.fallback || (await site.isListed(event.Identifier ?? "")) === false)
+  if (
+    !privateState.sent ||
+    privateState.halfBuilt ||
+    resourceClient.overrides.fallback ||
+    (await resourceClient.isListed(event.Identifier ?? "")) === false
+  )
     return { state: "absent" };
   const remedy = "Cloud Control could never read it, so it may still exist. Check by other means, then forget it.";
-  return storing(site, { memo }, { ...failure, remedy });
+  return storing(resourceClient, { privateState }, { ...failure, remedy });
 }

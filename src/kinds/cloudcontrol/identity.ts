@@ -1,20 +1,20 @@
 import { canonicalJson, type JsonObject } from "../../model/json.ts";
-import type { Kind } from "../../model/kind.ts";
+import type { Identity } from "../../model/kind.ts";
 import { isKnown } from "../../model/values.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { isOwnName } from "./schema/unique-names.ts";
 import { isScalar, valueAt } from "./schema/values.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import { profileOf } from "./types/registry.ts";
+import { overridesOf } from "./types/registry.ts";
 
 /** What an identifier stands for, in the words of the native kind where there is one, so that the two never both hold it. */
 export function claimOf(typeName: string, identifier: string): string {
-  return profileOf(typeName).claimOf?.(identifier) ?? `${typeName} ${identifier}`;
+  return overridesOf(typeName).claimOf?.(identifier) ?? `${typeName} ${identifier}`;
 }
 
-export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | undefined {
+function nameOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | undefined {
   const state = wholeStateOf(spec);
-  const native = profileOf(spec.typeName).identify?.(state);
+  const native = overridesOf(spec.typeName).identify?.(state);
   if (native !== undefined || !schema || schema.identifierIsGenerated) return native;
   const identifier = schema.identifierOf(state, { withStandIns: true }) ?? spec.identifier;
   return identifier === undefined ? undefined : claimOf(spec.typeName, identifier);
@@ -28,15 +28,27 @@ export function uniqueNameIn({ typeName, uniqueName = [] }: TypeSchema, state: J
   return `${typeName} named ${canonicalJson(String(name.value))}${scope.length > 0 ? ` with ${scope.join(", ")}` : ""}`;
 }
 
-export function uniqueNameOf(
-  spec: ResourceSpec,
-  schema: TypeSchema | undefined,
-): ReturnType<NonNullable<Kind["uniqueNameOf"]>> {
+function uniqueNameOf(spec: ResourceSpec, schema: TypeSchema | undefined): Identity["uniqueName"] {
   const text = schema && uniqueNameIn(schema, wholeStateOf(spec));
   if (!schema || text === undefined) return undefined;
   const names = schema.uniqueName?.[0]?.split("/") ?? [];
   const name = String(valueAt(wholeStateOf(spec), names));
   return { name, text, updatable: !names.reduce((shape, name) => shape.property(name), schema.root).is("createOnly") };
+}
+
+export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): Identity {
+  const { typeName } = spec;
+  // A name that the user chose proves nothing, even as the external name.
+  const id = schema?.identifierIsGenerated ? spec.identifier : undefined;
+  return {
+    type: typeName,
+    name: nameOf(spec, schema),
+    id,
+    idClaim: id === undefined ? undefined : claimOf(typeName, id),
+    uniqueName: uniqueNameOf(spec, schema),
+    mayConflict: true,
+    description: `the ${typeName}`,
+  };
 }
 
 /** Whether the two can stand side by side. Two of a kind usually can, unless they are to have the same name. */
@@ -54,5 +66,5 @@ export function canCoexist(schema: TypeSchema, old: ResourceSpec, successor: Res
   const keepsName = Object.keys(after).some(
     (name) => isOwnName(old.typeName, name) && isKnown(after[name]) && after[name] === before[name],
   );
-  return profileOf(old.typeName).coexists?.(before, after) ?? (identifier !== undefined || !keepsName);
+  return overridesOf(old.typeName).coexists?.(before, after) ?? (identifier !== undefined || !keepsName);
 }

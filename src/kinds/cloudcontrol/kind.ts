@@ -3,21 +3,21 @@ import type { Aws } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";
 import { Failure } from "../../model/failure.ts";
 import type { Kind } from "../../model/kind.ts";
-import { claimOf, identityOf, uniqueNameOf } from "./identity.ts";
+import { identityOf } from "./identity.ts";
 import { type LiveResource, observeResource } from "./observe.ts";
 import { outputsFrom } from "./outputs.ts";
 import { resourcePermissions } from "./permissions.ts";
 import { planResource } from "./plan.ts";
 import { isTaggable } from "./plan-creation.ts";
 import { planResourceDeletion, planResourceRelease } from "./plan-removal.ts";
+import { ResourceClient } from "./resource-client.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { Schemas } from "./schemas.ts";
 import { concealer } from "./secrets.ts";
 import { CLOUD_CONTROL } from "./service.ts";
-import { Site } from "./site.ts";
 import { RESOURCE, type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Write } from "./types/profile.ts";
-import { profileOf } from "./types/registry.ts";
+import type { Write } from "./types/overrides.ts";
+import { overridesOf } from "./types/registry.ts";
 
 async function prepare(schemas: Schemas, aws: Aws, spec: ResourceSpec, caller: Caller): Promise<void> {
   const { schema, provisionable, fromDisk } = await schemas.load(aws, spec, caller);
@@ -41,22 +41,16 @@ export function resourceKind(
     isTaggable: (spec) => isTaggable(spec, schemaOf(spec)),
     permissionsOf: (spec) => resourcePermissions(spec, schemaOf(spec)),
     locate: async ({ region, typeName }, config) => {
-      const place = await accounts.of(config).locate(CLOUD_CONTROL, region);
-      return profileOf(typeName).global ? { ...place, region: undefined } : place;
+      const location = await accounts.of(config).locate(CLOUD_CONTROL, region);
+      return overridesOf(typeName).global ? { ...location, region: undefined } : location;
     },
     prepare: (spec, config, caller) => prepare(schemas, accounts.of(config), spec, caller),
     identify: (spec) => identityOf(spec, schemas.known(spec)?.schema),
-    // A name that the user chose proves nothing, even as the external name.
-    chosenId: (spec) => (schemas.known(spec)?.schema.identifierIsGenerated ? spec.identifier : undefined),
-    claimOf: ({ typeName }, id) => claimOf(typeName, id),
-    uniqueNameOf: (spec) => uniqueNameOf(spec, schemas.known(spec)?.schema),
-    sortOf: ({ typeName }) => typeName,
-    describe: ({ typeName }) => `the ${typeName}`,
     conceal: concealer(schemas),
     ...outputsFrom(schemas),
     observe: (request) =>
       observeResource(
-        new Site(accounts.of(request.providerConfig), request.caller, request.spec, schemaOf(request.spec)),
+        new ResourceClient(accounts.of(request.providerConfig), request.caller, request.spec, schemaOf(request.spec)),
         request,
       ),
     plan: (request) => planResource(request, schemaOf(request.spec)),

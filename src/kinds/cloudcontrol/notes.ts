@@ -2,13 +2,13 @@ import { formatPath } from "../../manifests/diagnostic.ts";
 import { Failure } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { UndeclaredMember } from "./compare/outcome.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import { isReservedKey } from "./schema/paths.ts";
 import { writeOnlyLeaves } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import type { Violation } from "./schema/violations.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Edits, Found } from "./types/profile.ts";
+import type { Edits, Found } from "./types/overrides.ts";
 import { unpatchableValues } from "./unpatchable.ts";
 
 // What plan and status say of the things that a comparison left alone or could not check.
@@ -48,7 +48,7 @@ function undeclaredNotes(members: readonly UndeclaredMember[]): string[] {
 function writeOnlyNotes(
   schema: TypeSchema,
   state: JsonObject,
-  { unsent = [] }: Memo,
+  { unsent = [] }: PrivateState,
   { comparison, edits }: Edits,
 ): string[] {
   const unpatchable = unpatchableValues(schema, state).map(({ path }) => path);
@@ -80,13 +80,18 @@ function writeOnlyNotes(
   ];
 }
 
-export function comparisonNotes(schema: TypeSchema, { state }: ResourceSpec, memo: Memo, planned: Edits): string[] {
+export function comparisonNotes(
+  schema: TypeSchema,
+  { state }: ResourceSpec,
+  privateState: PrivateState,
+  planned: Edits,
+): string[] {
   const { comparison, notes = [] } = planned;
   return [
     ...notes,
-    ...(memo.halfBuilt ? [`it remains from a create that failed: ${memo.halfBuilt}`] : []),
+    ...(privateState.halfBuilt ? [`it remains from a create that failed: ${privateState.halfBuilt}`] : []),
     ...naming("reads do not show these as declared, so they are unverified", comparison.unverified),
-    ...writeOnlyNotes(schema, state, memo, planned),
+    ...writeOnlyNotes(schema, state, privateState, planned),
     ...naming("these tags are reserved, so they are ignored", Object.keys(schema.tagsOf(state)).filter(isReservedKey)),
     ...undeclaredNotes(comparison.undeclared),
   ];

@@ -10,13 +10,13 @@ import { comparisonInput } from "./comparison-input.ts";
 import { conflictDigestOf, READ_LAG } from "./follow-request.ts";
 import { followWithTagRefusal } from "./follow-tag-refusal.ts";
 import { claimOf } from "./identity.ts";
-import { type Memo, memoOf } from "./memo.ts";
 import { checkTagsAreReadable, withheldTagsNote } from "./notes.ts";
+import { type PrivateState, privateStateOf } from "./private-state.ts";
 import { recover } from "./recover.ts";
+import type { ResourceClient } from "./resource-client.ts";
 import type { Readings } from "./schema/readings.ts";
-import type { Site } from "./site.ts";
 import type { ResourceSpec } from "./spec.ts";
-import type { Found, Inspection } from "./types/profile.ts";
+import type { Found, Inspection } from "./types/overrides.ts";
 import { wasMadeBy } from "./untagged-create.ts";
 import { recordAfterRead } from "./write-only-record.ts";
 
@@ -32,9 +32,9 @@ export interface LiveResource {
   /** Why an unreadable one cannot even be taken to work. */
   readonly doubt?: Problem;
   /** A create to send again under its own token, which will tell what became of it (C3). */
-  readonly resume?: Memo;
+  readonly resume?: PrivateState;
   /** What an earlier create has learnt. */
-  readonly tagRefusal?: Memo["tagRefusal"];
+  readonly tagRefusal?: PrivateState["tagRefusal"];
 }
 
 type Request = ObserveRequest<ResourceSpec, LiveResource>;
@@ -43,24 +43,27 @@ type Request = ObserveRequest<ResourceSpec, LiveResource>;
 const TOKEN_LIFETIME = 35 * HOUR;
 
 async function presence(
-  site: Site,
+  resourceClient: ResourceClient,
   request: Request,
-  memo: Memo,
+  privateState: PrivateState,
   found: Found,
   unreadable = false,
 ): Promise<Presence<LiveResource>> {
-  const { schema, spec, profile } = site;
+  const { schema, spec, overrides } = resourceClient;
   const { identifier, properties } = found;
-  const inspection = unreadable ? undefined : await profile.inspect?.(site, found, request);
+  const inspection = unreadable ? undefined : await overrides.inspect?.(resourceClient, found, request);
   const readings = request.removing ? undefined : await schema.readingsOf(spec.state);
-  const salt = memo.salt ?? digestOf([identifier, site.now()]);
-  const hashed = { ...memo, ...(!request.removing && recordAfterRead(schema, spec.state, memo, request.owned, salt)) };
+  const salt = privateState.salt ?? digestOf([identifier, resourceClient.now()]);
+  const hashed = {
+    ...privateState,
+    ...(!request.removing && recordAfterRead(schema, spec.state, privateState, request.owned, salt)),
+  };
   const input =
-    readings && !spec.unfinished ? comparisonInput(site, hashed, request.owned, found, readings) : undefined;
+    readings && !spec.unfinished ? comparisonInput(resourceClient, hashed, request.owned, found, readings) : undefined;
   const read = {
     ...hashed,
     ...(!unreadable && {
-      ...baselineAfterRead(site, memo, input),
+      ...baselineAfterRead(resourceClient, privateState, input),
       resentWithChanges: undefined,
       resentAs: undefined,
     }),
@@ -69,7 +72,7 @@ async function presence(
     // The engine stores this only once the resource counts as ours.
     unproven: undefined,
     ...(!unreadable && { sent: undefined, endedAt: undefined, missed: undefined }),
-    markShown: site.markOf(found) !== null || undefined,
+    markShown: resourceClient.ownerTagOf(found) !== null || undefined,
   };
   const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
   return {
@@ -85,15 +88,15 @@ async function presence(
       externalName: identifier,
       claim: claimOf(spec.typeName, identifier),
       fingerprint,
-      memo: read,
+      privateState: read,
     },
     readiness: inspection?.readiness ?? "Available",
-    unproven: memo.unproven,
+    unproven: privateState.unproven,
     isSideEffect: inspection?.isSideEffect,
     ...signsIn(schema.tagsOf(properties)),
-    ...(found.problem && { mark: undefined }),
+    ...(found.problem && { ownerTag: undefined }),
     // With no better word, it is known to be no younger than this.
-    createdAt: inspection?.createdAt ?? found.createdAt ?? site.now(),
+    createdAt: inspection?.createdAt ?? found.createdAt ?? resourceClient.now(),
     unverified: unreadable ? "Cloud Control made it and cannot read it, so it cannot be verified" : undefined,
     connection: { arn: arnOf(schema, found) },
     atProvider: {
@@ -106,19 +109,27 @@ async function presence(
 }
 
 /** Whether what stands under our identifier may be another incarnation, which the engine's fingerprint would miss. */
-function isAnothers(site: Site, memo: Memo, seen: Presence<LiveResource>, found: Found, intentId?: string): boolean {
+function isAnothers(
+  resourceClient: ResourceClient,
+  privateState: PrivateState,
+  seen: Presence<LiveResource>,
+  found: Found,
+  intentId?: string,
+): boolean {
   // The end of that create was never seen, and may have been AlreadyExists.
-  if (memo.request?.operation === "create" && memo.marked) return !site.hasMarkOf(found, intentId);
-  if (seen.mark !== null) return false;
+  if (privateState.request?.operation === "create" && privateState.marked)
+    return !resourceClient.hasOwnerTagOf(found, intentId);
+  if (seen.ownerTag !== null) return false;
   // Where nothing else tells one incarnation from the next, a tag that has gone does.
-  if (memo.markShown && !memo.tagRefusal && seen.receipt.fingerprint === undefined) return true;
+  if (privateState.markShown && !privateState.tagRefusal && seen.receipt.fingerprint === undefined) return true;
   // Ours may have been deleted before it was ever read, and its name taken.
-  const isYounger = (seen.live.inspection?.createdAt ?? 0) > (memo.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
+  const isYounger =
+    (seen.live.inspection?.createdAt ?? 0) > (privateState.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
   if (isYounger) return true;
-  if (!memo.missed || site.schema.identifierIsGenerated) return false;
-  if (memo.marked) return true;
+  if (!privateState.missed || resourceClient.schema.identifierIsGenerated) return false;
+  if (privateState.marked) return true;
   // Lists lag too, but not for long. After that, with no tag to tell by, nobody can say.
-  if (site.now() < (memo.madeAt ?? 0) + CREATION_WINDOW) return false;
+  if (resourceClient.now() < (privateState.madeAt ?? 0) + CREATION_WINDOW) return false;
   throw new Failure({
     class: "permanent",
     message: `What evenkeel made as ${found.identifier} went missing, and what has that name now may be someone else's`,
@@ -127,84 +138,105 @@ function isAnothers(site: Site, memo: Memo, seen: Presence<LiveResource>, found:
 }
 
 async function observeHeld(
-  site: Site,
+  resourceClient: ResourceClient,
   request: Request,
-  memo: Memo,
+  privateState: PrivateState,
   identifier: string,
 ): Promise<Observation<LiveResource> | undefined> {
-  const found = await site.read(identifier);
+  const found = await resourceClient.read(identifier);
   if (found) {
-    const seen = await presence(site, request, memo, found);
-    if (!isAnothers(site, memo, seen, found, request.intent?.id)) return seen;
+    const seen = await presence(resourceClient, request, privateState, found);
+    if (!isAnothers(resourceClient, privateState, seen, found, request.intent?.id)) return seen;
     // A creation time tells incarnations apart without any tag.
     if (request.removing && !request.kept && seen.live.inspection?.createdAt === undefined)
-      checkTagsAreReadable(site.schema, found);
-    const rival = seen.rival ?? withheldTagsNote(site.schema, found);
-    return { ...(await presence(site, request, {}, found)), rival, someoneElses: true };
+      checkTagsAreReadable(resourceClient.schema, found);
+    const rival = seen.rival ?? withheldTagsNote(resourceClient.schema, found);
+    return { ...(await presence(resourceClient, request, {}, found)), rival, someoneElses: true };
   }
-  if (memo.madeAt === undefined || memo.unproven) return undefined;
-  if (site.now() < memo.madeAt + READ_LAG) return { state: "pending", waitingFor: "the new resource to show in reads" };
+  if (privateState.madeAt === undefined || privateState.unproven) return undefined;
+  if (resourceClient.now() < privateState.madeAt + READ_LAG)
+    return { state: "pending", waitingFor: "the new resource to show in reads" };
   // A read that has never worked is no evidence against a create that did.
-  if (!memo.sent || site.profile.fallback?.update) return undefined;
-  const listed = await site.isListed(identifier);
-  if (listed === false && (memo.halfBuilt || site.profile.readable)) return undefined;
-  const missed = memo.missed || listed === false || undefined;
-  const seen = await presence(site, request, { ...memo, missed }, { identifier, properties: memo.sent }, true);
-  if (!memo.halfBuilt && listed !== false) return seen;
-  const cause = memo.halfBuilt
+  if (!privateState.sent || resourceClient.overrides.fallback?.update) return undefined;
+  const listed = await resourceClient.isListed(identifier);
+  if (listed === false && (privateState.halfBuilt || resourceClient.overrides.readable)) return undefined;
+  const missed = privateState.missed || listed === false || undefined;
+  const seen = await presence(
+    resourceClient,
+    request,
+    { ...privateState, missed },
+    { identifier, properties: privateState.sent },
+    true,
+  );
+  if (!privateState.halfBuilt && listed !== false) return seen;
+  const cause = privateState.halfBuilt
     ? "its create failed, and what that left cannot be read"
     : "Cloud Control made it, and can neither read nor list it";
   const doubt = { cause, remedy: "Destroy it and apply again, to have a new one made." };
   return { ...seen, readiness: "Unavailable", live: { ...seen.live, doubt } };
 }
 
-async function observeIncarnation(site: Site, request: Request): Promise<Observation<LiveResource>> {
+async function observeInstance(resourceClient: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
   const { intent, removing, externalName } = request;
-  const memo = memoOf(request.memo);
-  const { unanswered, conflict, tagRefusal } = memo;
-  const followed = memo.request && (await followWithTagRefusal(site, memo, memo.request, intent?.id));
+  const privateState = privateStateOf(request.privateState);
+  const { unanswered, conflict, tagRefusal } = privateState;
+  const followed =
+    privateState.request &&
+    (await followWithTagRefusal(resourceClient, privateState, privateState.request, intent?.id));
   if (followed) return followed;
   if (unanswered && intent) {
-    if (!removing && site.now() < unanswered.at + TOKEN_LIFETIME)
-      return { state: "absent", surroundings: { resume: memo } };
-    const recovered = await recover(site, memo, unanswered.at, { intentId: intent.id, isHeld: request.isHeld });
+    if (!removing && resourceClient.now() < unanswered.at + TOKEN_LIFETIME)
+      return { state: "absent", creationContext: { resume: privateState } };
+    const recovered = await recover(resourceClient, privateState, unanswered.at, {
+      intentId: intent.id,
+      isHeld: request.isHeld,
+    });
     if (recovered) return recovered;
   }
   if (conflict && removing) return { state: "absent" };
 
-  const held = externalName !== undefined && !conflict && (await observeHeld(site, request, memo, externalName));
+  const held =
+    externalName !== undefined && !conflict && (await observeHeld(resourceClient, request, privateState, externalName));
   if (held) return held;
-  const inTheWay = conflict?.digest === conflictDigestOf(site) ? conflict.identifier : undefined;
+  const inTheWay = conflict?.digest === conflictDigestOf(resourceClient) ? conflict.identifier : undefined;
   const named =
-    removing && externalName ? undefined : (inTheWay ?? site.spec.identifier ?? (await site.identifierByName()));
-  const found = named !== undefined && (named !== externalName || conflict) ? await site.read(named) : undefined;
+    removing && externalName
+      ? undefined
+      : (inTheWay ?? resourceClient.spec.identifier ?? (await resourceClient.identifierByName()));
+  const found =
+    named !== undefined && (named !== externalName || conflict) ? await resourceClient.read(named) : undefined;
   // What recovery has ruled out must not be in doubt again once Cloud Control has dropped its list of requests.
   if (!found)
     return {
       state: "absent",
-      receipt: unanswered && intent && { memo: {} },
-      surroundings: tagRefusal && { tagRefusal },
+      receipt: unanswered && intent && { privateState: {} },
+      creationContext: tagRefusal && { tagRefusal },
     };
-  if (conflict && request.isHeld(claimOf(site.spec.typeName, found.identifier))) {
+  if (conflict && request.isHeld(claimOf(resourceClient.spec.typeName, found.identifier))) {
     // As a failed create it holds nothing, so `move` can give it the other record.
     const message = `Another object in this stack already manages ${found.identifier}, which has the declared name`;
     const remedy = 'If this object takes its place, run "evenkeel move". Otherwise give it another name.';
     return { state: "absent", failure: { class: "permanent", message, remedy } };
   }
   const someoneElses = conflict !== undefined || externalName !== undefined;
-  const seen = { ...(await presence(site, request, someoneElses ? {} : memo, found)), someoneElses };
+  const seen = { ...(await presence(resourceClient, request, someoneElses ? {} : privateState, found)), someoneElses };
   // An intent with no memo is that of a create which failed, and may have left what reads did not show yet.
-  if (!intent || intent.marked || request.memo !== undefined) return seen;
-  const ours = await wasMadeBy(site, found, intent.at);
+  if (!intent || intent.marked || request.privateState !== undefined) return seen;
+  const ours = await wasMadeBy(resourceClient, found, intent.at);
   return { ...seen, unproven: ours === undefined, createdAt: ours ? intent.at : seen.createdAt };
 }
 
-export async function observeResource(site: Site, request: Request): Promise<Observation<LiveResource>> {
+export async function observeResource(
+  resourceClient: ResourceClient,
+  request: Request,
+): Promise<Observation<LiveResource>> {
   const { removing, kept, externalName, intent } = request;
-  const seen = await observeIncarnation(site, request);
+  const seen = await observeInstance(resourceClient, request);
   const observation =
-    seen.state === "absent" ? { ...seen, ...(await site.profile.inspectAbsent?.(site, request)) } : seen;
+    seen.state === "absent"
+      ? { ...seen, ...(await resourceClient.overrides.inspectAbsent?.(resourceClient, request)) }
+      : seen;
   if (observation.state !== "absent" || !removing || kept || intent || externalName === undefined) return observation;
-  const remains = await site.profile.remainsOf?.(site, externalName);
-  return remains ? presence(site, request, {}, remains) : observation;
+  const remains = await resourceClient.overrides.remainsOf?.(resourceClient, externalName);
+  return remains ? presence(resourceClient, request, {}, remains) : observation;
 }

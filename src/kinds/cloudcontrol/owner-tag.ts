@@ -1,14 +1,14 @@
 import type { FailureDetails } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { valueAt } from "./schema/values.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
 
 // Decides when a resource must go without the owner tag.
 
-export type TagRefusal = NonNullable<Memo["tagRefusal"]>;
+export type TagRefusal = NonNullable<PrivateState["tagRefusal"]>;
 
 const ABOUT_A_TAG =
   /\btags?[ ._]?(key|value)s?\b|[/'"]tags[/.']|(too ?many|number of) ?tags|\binvalid ?tag|\btags? (is|are) (invalid|not valid)/i;

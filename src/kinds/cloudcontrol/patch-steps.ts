@@ -3,16 +3,16 @@ import { OWNER_TAG } from "../../model/kind.ts";
 import type { Change, Step } from "../../model/step.ts";
 import { propertyDigests } from "./baseline.ts";
 import { digestOfChange } from "./compare/unreturned.ts";
-import { type Memo, memoOf } from "./memo.ts";
 import type { TagRefusal } from "./owner-tag.ts";
 import type { Request } from "./plan-creation.ts";
+import { type PrivateState, privateStateOf } from "./private-state.ts";
 import { propertyOf } from "./schema/paths.ts";
 import { WRITE_ONLY } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { fieldOf } from "./schema/values.ts";
 import { wholeStateOf } from "./spec.ts";
-import type { Edit, Edits, Found, Write } from "./types/profile.ts";
-import { profileOf } from "./types/registry.ts";
+import type { Edit, Edits, Found, Write } from "./types/overrides.ts";
+import { overridesOf } from "./types/registry.ts";
 import { canPatchTagsAlone } from "./unpatchable.ts";
 import { recordAfterPatch } from "./write-only-record.ts";
 import { update } from "./writes.ts";
@@ -22,7 +22,7 @@ import { update } from "./writes.ts";
 const SURVIVED_REMEDY =
   "If AWS stores the value in another form, declare the form that reads show. Otherwise find out what ignores or undoes the write, and run again with --retry-now.";
 
-function survivedWrite({ changes }: Edit, { survived }: Memo): Step["survivedWrite"] {
+function survivedWrite({ changes }: Edit, { survived }: PrivateState): Step["survivedWrite"] {
   const known = changes.filter((change) => fieldOf(survived, change.path) === digestOfChange(change));
   return known.length > 0 ? { paths: known.map(({ path }) => path), remedy: SURVIVED_REMEDY } : undefined;
 }
@@ -30,15 +30,15 @@ function survivedWrite({ changes }: Edit, { survived }: Memo): Step["survivedWri
 /** Undefined unless the changes conceal a write-only value. */
 export function hashesBehind(
   changes: readonly Change[],
-  { spec, memo }: Request,
+  { spec, privateState }: Request,
   schema: TypeSchema,
 ): Json | undefined {
   const conceals = JSON.stringify(changes).includes(WRITE_ONLY);
-  return conceals ? schema.writeOnlyHashes(spec.state, memoOf(memo).salt ?? "") : undefined;
+  return conceals ? schema.writeOnlyHashes(spec.state, privateStateOf(privateState).salt ?? "") : undefined;
 }
 
 export function stepFor(
-  { spec, memo: stored }: Request,
+  { spec, privateState: stored }: Request,
   schema: TypeSchema,
   found: Found,
   edit: Edit,
@@ -51,9 +51,9 @@ export function stepFor(
   const [before, after] = [own.ownedAfter([]), own.ownedAfter(edit.changes)];
   const claims = after.filter((path) => !before.includes(path));
   const released = edit.comparison ? [] : before.filter((path) => !after.includes(path));
-  const { fallback } = profileOf(spec.typeName);
-  const memo = memoOf(stored);
-  const writeOnly = recordAfterPatch(schema, spec.state, memo, withholds);
+  const { fallback } = overridesOf(spec.typeName);
+  const privateState = privateStateOf(stored);
+  const writeOnly = recordAfterPatch(schema, spec.state, privateState, withholds);
   const propertiesIn = (changes: readonly Change[]): string[] => changes.map(({ path }) => propertyOf(path));
   const touched = ownerTag === undefined ? propertiesIn(edit.changes) : [];
   // A difference that waits for another patch has not survived this one.
@@ -68,14 +68,14 @@ export function stepFor(
     marked: ownerTag ? true : undefined,
   };
   if (found.native && fallback?.update) {
-    const receipt = { released, memo: { ...memo, ...writeOnly } };
+    const receipt = { released, privateState: { ...privateState, ...writeOnly } };
     return { ...fallback.update(spec.region, found, patch, receipt), ...described, claims };
   }
   return {
     ...update({ spec, schema }, found.identifier, patch, promised),
     ...described,
     claims,
-    survivedWrite: survivedWrite(edit, memo),
+    survivedWrite: survivedWrite(edit, privateState),
   };
 }
 
@@ -90,17 +90,22 @@ export function ownerTagStep(
   planned: Edits,
   tagRefusal: TagRefusal | undefined,
 ): Step<Write> | undefined {
-  const { mark } = request;
-  const memo = memoOf(request.memo);
+  const { ownerTag } = request;
+  const privateState = privateStateOf(request.privateState);
   const [path, from] = [`Tags[${OWNER_TAG}]`, schema.tagsOf(found.properties)[OWNER_TAG] ?? null];
   if (tagRefusal) {
     if (from === null || planned.edits.length === 0 || !schema.tagging?.updatable) return undefined;
     const edit = { id: "unmark", summary: "remove the owner tag", changes: [{ path, from, to: null }] };
     // Stored before the patch leaves, or the missing tag would suggest another resource of the same name.
-    return { ...stepFor(request, schema, found, edit, planned, null), memo: { ...memo, tagRefusal } };
+    return { ...stepFor(request, schema, found, edit, planned, null), privateState: { ...privateState, tagRefusal } };
   }
-  if (mark === undefined || from === mark || !canPatchTagsAlone(schema) || (memo.marked && from === null))
+  if (
+    ownerTag === undefined ||
+    from === ownerTag ||
+    !canPatchTagsAlone(schema) ||
+    (privateState.marked && from === null)
+  )
     return undefined;
   const edit = { id: "mark", summary: "set the owner tag", changes: [{ path, from, to: "(this stack)" }] };
-  return stepFor(request, schema, found, edit, planned, mark);
+  return stepFor(request, schema, found, edit, planned, ownerTag);
 }

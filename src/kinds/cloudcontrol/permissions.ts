@@ -5,8 +5,8 @@ import { INDEX_SCALING_CLEANUP, KEY_PERMISSIONS } from "../dynamodb/permissions.
 import { actionsOf, isRead, passRole, together } from "../shared/permissions.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import { textIn } from "./types/profile.ts";
-import { profileOf } from "./types/registry.ts";
+import { textIn } from "./types/overrides.ts";
+import { overridesOf } from "./types/registry.ts";
 
 const CLOUD_CONTROL = actionsOf(
   "cloudformation",
@@ -35,7 +35,7 @@ function handlerPermissions(spec: ResourceSpec, { permissions, tagPermissions }:
 /** For the calls that go to the service itself, as the caller even where there is a role. */
 function directPermissions(spec: ResourceSpec): Permissions {
   const state = wholeStateOf(spec);
-  const listed = profileOf(spec.typeName).permissions ?? together();
+  const listed = overridesOf(spec.typeName).permissions ?? together();
   if (spec.typeName === "AWS::DynamoDB::Table") return together(listed, INDEX_SCALING_CLEANUP);
   if (spec.typeName !== "AWS::ApplicationAutoScaling::ScalingPolicy") return listed;
   return together(listed, policyPermissions({ namespace: namespaceIn(state), type: textIn(state, "PolicyType") }));

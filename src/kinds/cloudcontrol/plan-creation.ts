@@ -11,7 +11,7 @@ import { expectedRefusal, refusedStateDigest, type TagRefusal, untaggedNotes } f
 import type { TypeSchema } from "./schema/type-schema.ts";
 import type { Violation } from "./schema/violations.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Write } from "./types/profile.ts";
+import type { Write } from "./types/overrides.ts";
 import { recordOfCreate } from "./write-only-record.ts";
 import { creation } from "./writes.ts";
 
@@ -39,15 +39,15 @@ function namingProblems(spec: ResourceSpec, schema: TypeSchema): Problem[] {
 }
 
 /** AWS's refusal holds for the state that it refused, since an edit may have removed the cause. */
-function tagRefusalFor({ spec, mark, surroundings }: Request, schema: TypeSchema): TagRefusal | undefined {
-  const { resume, tagRefusal } = surroundings ?? {};
+function tagRefusalFor({ spec, ownerTag, creationContext }: Request, schema: TypeSchema): TagRefusal | undefined {
+  const { resume, tagRefusal } = creationContext ?? {};
   if (resume?.tagRefusal) return resume.tagRefusal;
   if (tagRefusal && tagRefusal.state === refusedStateDigest(spec, schema)) return tagRefusal;
-  return mark === undefined ? expectedRefusal(spec, schema) : undefined;
+  return ownerTag === undefined ? expectedRefusal(spec, schema) : undefined;
 }
 
 export function planCreation(request: Request, schema: TypeSchema): Plan<Write> {
-  const { spec, intentId: salt = "", now, surroundings, unresolved, owned } = request;
+  const { spec, intentId: salt = "", now, creationContext, unresolved, owned } = request;
   const problems = [
     ...unresolved.map(unresolvedProblem),
     ...namingProblems(spec, schema),
@@ -57,13 +57,24 @@ export function planCreation(request: Request, schema: TypeSchema): Plan<Write> 
 
   const state = schema.coerce(wholeStateOf(spec));
   const sent = schema.redact(state);
-  const resumed = surroundings?.resume;
+  const resumed = creationContext?.resume;
   const unanswered = resumed?.unanswered ?? { token: `${salt}-${digestOf(now)}`, at: now };
   const tagRefusal = tagRefusalFor(request, schema);
-  const mark = tagRefusal ? undefined : request.mark;
-  const memo = { unanswered, sent, tagRefusal, ...recordOfCreate(schema, state, salt), marked: mark !== undefined };
+  const ownerTag = tagRefusal ? undefined : request.ownerTag;
+  const privateState = {
+    unanswered,
+    sent,
+    tagRefusal,
+    ...recordOfCreate(schema, state, salt),
+    marked: ownerTag !== undefined,
+  };
   const step = {
-    ...creation({ spec, schema }, mark === undefined ? state : schema.withTag(state, OWNER_TAG, mark), memo, resumed),
+    ...creation(
+      { spec, schema },
+      ownerTag === undefined ? state : schema.withTag(state, OWNER_TAG, ownerTag),
+      privateState,
+      resumed,
+    ),
     id: "create",
     summary: `${resumed ? "go on creating" : "create"} the ${spec.typeName}`,
     changes: spec.unfinished ? [UNFINISHED] : additionsOf(fieldsFrom(Object.entries(sent))),

@@ -5,8 +5,8 @@ import { canCoexist } from "./identity.ts";
 import type { LiveResource } from "./observe.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Write } from "./types/profile.ts";
-import { profileOf } from "./types/registry.ts";
+import type { Write } from "./types/overrides.ts";
+import { overridesOf } from "./types/registry.ts";
 import { canPatchTagsAlone } from "./unpatchable.ts";
 import { deletion, type Subject, update } from "./writes.ts";
 
@@ -28,7 +28,7 @@ export function planResourceDeletion(
 ): Plan<Write> {
   const { found, inspection = {} } = live;
   if (!found) return { steps: [] };
-  const { fallback, removal } = profileOf(spec.typeName);
+  const { fallback, removal } = overridesOf(spec.typeName);
   const {
     afterwards = [],
     unprotects,

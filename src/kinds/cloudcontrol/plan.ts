@@ -4,16 +4,16 @@ import { unresolvedProblem } from "../shared/dialects.ts";
 import { compareState } from "./compare/compare-state.ts";
 import { isHeldByAws } from "./compare/refusals.ts";
 import { comparisonInput } from "./comparison-input.ts";
-import { memoOf } from "./memo.ts";
 import { comparisonNotes, patchNotes, staleSchemaNotes, withheldTagsNote } from "./notes.ts";
 import type { LiveResource } from "./observe.ts";
 import { expectedRefusal, type TagRefusal, untaggedNotes } from "./owner-tag.ts";
 import { hashesBehind, ownerTagStep, stepFor } from "./patch-steps.ts";
 import { planCreation, problemsOf, type Request, UNFINISHED } from "./plan-creation.ts";
+import { privateStateOf } from "./private-state.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { wholeStateOf } from "./spec.ts";
-import type { Draft, Edits, Found, Write } from "./types/profile.ts";
-import { profileOf } from "./types/registry.ts";
+import type { Draft, Edits, Found, Write } from "./types/overrides.ts";
+import { overridesOf } from "./types/registry.ts";
 import { uneditedChanges, uneditedProblems } from "./unedited.ts";
 import { type Unpatchable, unpatchableProblems, unpatchableValues } from "./unpatchable.ts";
 import { update } from "./writes.ts";
@@ -53,8 +53,9 @@ function withLoss(step: Step<Write>, unpatchable: readonly Unpatchable[]): Step<
   return { ...step, loses: step.loses === undefined ? loss : `${step.loses}, and ${loss}` };
 }
 
-function tagNotes({ spec, memo }: Request, schema: TypeSchema, found: Found, refusal?: TagRefusal): string[] {
-  const expectsTags = (memoOf(memo).marked && !refusal) || Object.keys(schema.tagsOf(spec.state)).length > 0;
+function tagNotes({ spec, privateState }: Request, schema: TypeSchema, found: Found, refusal?: TagRefusal): string[] {
+  const expectsTags =
+    (privateStateOf(privateState).marked && !refusal) || Object.keys(schema.tagsOf(spec.state)).length > 0;
   const withheld = expectsTags ? withheldTagsNote(schema, found) : undefined;
   const isTagged = schema.tagsOf(found.properties)[OWNER_TAG] !== undefined;
   return [...(withheld ? [withheld] : []), ...untaggedNotes(isTagged ? undefined : refusal)];
@@ -62,19 +63,19 @@ function tagNotes({ spec, memo }: Request, schema: TypeSchema, found: Found, ref
 
 function planChanges(request: Request, schema: TypeSchema, live: LiveResource, found: Found): Plan<Write> {
   if (found.problem) return { steps: [], problems: [found.problem] };
-  const { spec, owned, neighbours, unresolved, mark } = request;
-  const memo = memoOf(request.memo);
-  const profile = profileOf(spec.typeName);
+  const { spec, owned, neighbours, unresolved, ownerTag } = request;
+  const privateState = privateStateOf(request.privateState);
+  const overrides = overridesOf(spec.typeName);
   const { readings = new Map(), inspection = {} } = live;
-  const input = comparisonInput({ spec, schema }, memo, owned, found, readings);
-  const compare: Draft["compare"] = (overrides) => compareState({ ...input, ...overrides });
+  const input = comparisonInput({ spec, schema }, privateState, owned, found, readings);
+  const compare: Draft["compare"] = (options) => compareState({ ...input, ...options });
   const draft = { region: spec.region, desired: spec.state, found, inspection, owned, neighbours, compare };
-  const drafted = (profile.edit ?? plainEdits)(draft, plainEdits);
+  const drafted = (overrides.edit ?? plainEdits)(draft, plainEdits);
   const { comparison } = drafted;
 
   const updatable = schema.handlers?.has("update") !== false || found.native;
   const replacing = updatable ? drafted.replace : comparison.changes;
-  const unedited = profile.readable ? [] : uneditedChanges(schema, spec.state, memo, replacing, comparison);
+  const unedited = overrides.readable ? [] : uneditedChanges(schema, spec.state, privateState, replacing, comparison);
   const planned = without(drafted, unedited);
   const { edits, replace, problems = [], unplanned = [] } = planned;
   const changes = edits.flatMap((edit) => edit.changes);
@@ -83,10 +84,10 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   const held = live.unreadable
     ? []
     : violations.filter((violation) => isHeldByAws(violation, schema, spec.state, found.properties, comparison));
-  const tagRefusal = memo.tagRefusal ?? (mark === undefined ? expectedRefusal(spec, schema) : undefined);
+  const tagRefusal = privateState.tagRefusal ?? (ownerTag === undefined ? expectedRefusal(spec, schema) : undefined);
   const base = {
     notes: [
-      ...comparisonNotes(schema, spec, memo, planned),
+      ...comparisonNotes(schema, spec, privateState, planned),
       ...staleSchemaNotes(held),
       ...(live.unreadable ? [] : tagNotes(request, schema, found, tagRefusal)),
     ],
@@ -125,7 +126,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
     ...step,
     lossValues: step.loses === undefined ? undefined : hashesBehind(step.changes, request, schema),
     exclusive: inspection.exclusive,
-    completesCreation: request.createdAt !== undefined && memo.madeAt !== undefined,
+    completesCreation: request.createdAt !== undefined && privateState.madeAt !== undefined,
   }));
   const changing = [
     ...changes.map(({ path }) => path.replace(/[.[].*/, "")),

@@ -1,7 +1,7 @@
 import type { FailureDetails } from "../../model/failure.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import { WRITE_ONLY } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import type { Schemas } from "./schemas.ts";
@@ -16,7 +16,7 @@ export function scrubbed(
   failure: FailureDetails,
   schema: TypeSchema,
   state: JsonObject,
-  sent: Pick<Memo, "salt" | "hashes"> = {},
+  sent: Pick<PrivateState, "salt" | "hashes"> = {},
 ): FailureDetails {
   const current = schema.writeOnlyHashes(state, sent.salt ?? "");
   if (Object.entries(sent.hashes ?? {}).some(([path, hash]) => current[path] !== hash))

@@ -5,8 +5,8 @@ import { notVisibleYet, ROLE_NOT_ASSUMED, verdictOfMessage } from "../../aws/tra
 import type { Api } from "../../model/api.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import type { ResourceSpec } from "./spec.ts";
-import type { Operation } from "./types/profile.ts";
-import { profileOf } from "./types/registry.ts";
+import type { Operation } from "./types/overrides.ts";
+import { overridesOf } from "./types/registry.ts";
 
 export const ACTIONS: Readonly<Record<Operation, string>> = {
   create: "CreateResource",
@@ -21,9 +21,9 @@ const VERDICTS: Readonly<Record<string, Verdict>> = {
   ResourceConflict: { class: "busy" },
   ConcurrentOperation: { class: "busy" },
   ConcurrentModification: { class: "busy" },
-  ServiceInternalError: { class: "passing" },
-  NetworkFailure: { class: "passing" },
-  ServiceTimeout: { class: "passing" },
+  ServiceInternalError: { class: "transient" },
+  NetworkFailure: { class: "transient" },
+  ServiceTimeout: { class: "transient" },
   AccessDenied: {
     class: "permanent",
     remedy: "Allow the action that the message names, for these credentials or roleArn.",
@@ -69,7 +69,7 @@ export const CLOUD_CONTROL: Service<CloudControl> = {
 /** The limits that count are those of the service behind the type (C17). */
 export function apiFor({ typeName, region }: ResourceSpec, operation: Operation): Api {
   const action = ACTIONS[operation];
-  const behind = profileOf(typeName).api?.(operation, region);
+  const behind = overridesOf(typeName).api?.(operation, region);
   const [, service = typeName] = typeName.toLowerCase().split("::");
   return { ...(behind ?? { service, action, region }), via: { service: CLOUD_CONTROL.name, action } };
 }
@@ -80,7 +80,7 @@ export function failureIn(event: ProgressEvent, typeName: string, operation: Ope
   const message = stableMessage(event.StatusMessage ?? "no reason was given");
   const action = ACTIONS[operation];
   const error = { action, code, message };
-  const verdict = profileOf(typeName).classify?.(error, now) ?? verdictOfHandler(error);
+  const verdict = overridesOf(typeName).classify?.(error, now) ?? verdictOfHandler(error);
   return {
     class: "permanent",
     ...verdict,

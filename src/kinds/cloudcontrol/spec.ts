@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from "../../model/json.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
 import { unservedReference, upjetDialects } from "../shared/dialects.ts";
-import { profileOf } from "./types/registry.ts";
+import { overridesOf } from "./types/registry.ts";
 
 export const RESOURCE = "cloudcontrol.Resource";
 
@@ -99,7 +99,7 @@ function translate(declaration: Declaration<Parameters>): Translation<ResourceSp
     spec,
     initial: spec,
     unresolved: unservedReference("roleArn", "iam.Role", role),
-    links: profileOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] },
+    links: overridesOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] },
   };
 }
 

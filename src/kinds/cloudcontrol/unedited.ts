@@ -2,7 +2,7 @@ import type { JsonObject } from "../../model/json.ts";
 import type { Change, Problem } from "../../model/step.ts";
 import type { StateComparison } from "./compare/compare-state.ts";
 import { createOnlyDigests } from "./compare/unreturned.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import { overlaps } from "./schema/paths.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 
@@ -13,7 +13,7 @@ import type { TypeSchema } from "./schema/type-schema.ts";
 export function uneditedChanges(
   schema: TypeSchema,
   state: JsonObject,
-  { createdWith, adoptedWith }: Memo,
+  { createdWith, adoptedWith }: PrivateState,
   changes: readonly Change[],
   { readDifferences }: StateComparison,
 ): Change[] {

@@ -1,11 +1,11 @@
 import type { JsonObject } from "../../model/json.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import { leafHashesOf, writeOnlyLeaves } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 
 // Keeps the memo's account of write-only values: their hashes, and which of them evenkeel has never sent.
 
-type WriteOnlyRecord = Pick<Memo, "salt" | "hashes" | "leafHashes" | "unsent">;
+type WriteOnlyRecord = Pick<PrivateState, "salt" | "hashes" | "leafHashes" | "unsent">;
 
 function unlessEmpty<Value extends object>(value: Value): Value | undefined {
   return Object.keys(value).length > 0 ? value : undefined;
@@ -23,32 +23,32 @@ export function recordOfCreate(schema: TypeSchema, state: JsonObject, salt: stri
 export function recordAfterRead(
   schema: TypeSchema,
   state: JsonObject,
-  memo: Memo,
+  privateState: PrivateState,
   owned: readonly string[],
   salt: string,
 ): WriteOnlyRecord {
   const leaves = writeOnlyLeaves(schema.root, state);
   if (leaves.length === 0) return {};
-  const isFirstRead = memo.createdWith === undefined;
+  const isFirstRead = privateState.createdWith === undefined;
   const assumed = leaves.filter(
     ({ root }) =>
-      memo.hashes?.[root.path] === undefined &&
+      privateState.hashes?.[root.path] === undefined &&
       (root.shape.is("createOnly") || (isFirstRead && (owned.length === 0 || owned.includes(root.path)))),
   );
   const declared = schema.writeOnlyHashes(state, salt);
-  const hashes = { ...memo.hashes };
+  const hashes = { ...privateState.hashes };
   for (const { root } of assumed) hashes[root.path] = declared[root.path] ?? "";
   // An object that has only one hash gets those of its leaves once it is seen unchanged.
   const unchanged = Object.entries(leafHashesOf(schema.root, state, salt)).filter(
     ([path]) => hashes[path] === declared[path],
   );
-  const wasAdopted = isFirstRead && memo.madeAt === undefined && !memo.marked && !memo.sent;
+  const wasAdopted = isFirstRead && privateState.madeAt === undefined && !privateState.marked && !privateState.sent;
   const unsent = (wasAdopted ? leaves : assumed).map(({ path }) => path);
   return {
     salt,
     hashes,
-    leafHashes: unlessEmpty({ ...Object.fromEntries(unchanged), ...memo.leafHashes }),
-    unsent: unlessEmpty([...new Set([...(memo.unsent ?? []), ...unsent])]),
+    leafHashes: unlessEmpty({ ...Object.fromEntries(unchanged), ...privateState.leafHashes }),
+    unsent: unlessEmpty([...new Set([...(privateState.unsent ?? []), ...unsent])]),
   };
 }
 
@@ -56,7 +56,7 @@ export function recordAfterRead(
 export function recordAfterPatch(
   schema: TypeSchema,
   state: JsonObject,
-  { salt = "", hashes = {}, leafHashes = {}, unsent = [] }: Memo,
+  { salt = "", hashes = {}, leafHashes = {}, unsent = [] }: PrivateState,
   withholds?: (path: string) => boolean,
 ): Required<Omit<WriteOnlyRecord, "salt">> {
   const declared = schema.writeOnlyHashes(state, salt);

@@ -5,13 +5,13 @@ import { digestOf, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Step } from "../../model/step.ts";
 import type { PatchOperation } from "./compare/patch.ts";
 import { nextPoll } from "./follow-request.ts";
-import { type Memo, memoOf, type Promised } from "./memo.ts";
 import { refusalIn, withPromptRetry } from "./owner-tag.ts";
+import { type PrivateState, type Promised, privateStateOf } from "./private-state.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { scrubbed } from "./secrets.ts";
 import { ACTIONS, apiFor, CLOUD_CONTROL, requestTokenIn } from "./service.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Write } from "./types/profile.ts";
+import type { Write } from "./types/overrides.ts";
 import { withUnpatchableRemedy } from "./unpatchable.ts";
 
 type Mutation = "create" | "update" | "delete";
@@ -19,7 +19,7 @@ type Submit = (
   client: CloudControl,
   common: { TypeName: string; ClientToken: string },
 ) => Promise<{ ProgressEvent?: ProgressEvent }>;
-type Shaped = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin" | "asynchronous" | "memo">;
+type Shaped = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin" | "asynchronous" | "privateState">;
 
 /** The time for a request whose reply was lost to show. One that is answered is followed to its end. */
 const ARRIVES_WITHIN = 5 * SECOND;
@@ -30,11 +30,11 @@ export interface Subject {
 }
 
 /** Cloud Control has refused this state for the token. If it was the only other one sent, the first is what counted. */
-function withoutSending(memo: Memo, refused: Memo | undefined): Memo {
-  const resentAs = memo.resentAs?.filter((digest) => digest !== digestOf(refused?.sent));
+function withoutSending(privateState: PrivateState, refused: PrivateState | undefined): PrivateState {
+  const resentAs = privateState.resentAs?.filter((digest) => digest !== digestOf(refused?.sent));
   return resentAs?.length === 0
-    ? { ...memo, resentWithChanges: undefined, resentAs: undefined }
-    : { ...memo, resentAs };
+    ? { ...privateState, resentWithChanges: undefined, resentAs: undefined }
+    : { ...privateState, resentAs };
 }
 
 function mutation(
@@ -42,12 +42,12 @@ function mutation(
   operation: Mutation,
   submit: Submit,
   promised: Promised = {},
-  creating?: Memo,
+  creating?: PrivateState,
 ): Shaped {
   const call = ACTIONS[operation];
   const send: Write["send"] = async (aws, context) => {
     const at = aws.clock.now();
-    const memo: Memo = { ...memoOf(context.memo), unanswered: undefined };
+    const privateState: PrivateState = { ...privateStateOf(context.privateState), unanswered: undefined };
     // An update or a deletion is planned afresh after a lost reply, so its token is never needed again.
     const ClientToken = creating?.unanswered?.token ?? digestOf([context.intentId, operation, at]);
     const common = { TypeName: spec.typeName, TypeVersionId: spec.typeVersionId, RoleArn: spec.roleArn, ClientToken };
@@ -56,13 +56,13 @@ function mutation(
         .channel(CLOUD_CONTROL, spec.region)
         .write(call, (client) => submit(client, common));
       if (!event?.RequestToken)
-        throw new Failure({ class: "passing", message: `${call} gave no request token`, outcomeUnknown: true });
+        throw new Failure({ class: "transient", message: `${call} gave no request token`, outcomeUnknown: true });
       const clockOffset =
         operation === "update" && event.EventTime ? aws.clock.now() - event.EventTime.getTime() : undefined;
       return {
         externalName: operation === "create" && event.OperationStatus !== "FAILED" ? event.Identifier : undefined,
-        memo: {
-          ...memo,
+        privateState: {
+          ...privateState,
           ...creating,
           unanswered: undefined,
           // Cloud Control has taken this very state, whatever was sent before.
@@ -77,17 +77,23 @@ function mutation(
       const named = requestTokenIn(message);
       // The manifest has changed since the first sending, which did arrive (C3).
       if (named && code === "ClientTokenConflictException")
-        return { memo: { ...withoutSending(memo, creating), request: { token: named, operation, at } } };
+        return {
+          privateState: { ...withoutSending(privateState, creating), request: { token: named, operation, at } },
+        };
       if (named && operation !== "create")
-        await context.checkpoint({ memo: { ...memo, request: { token: named, operation: "other", at } } });
+        await context.checkpoint({
+          privateState: { ...privateState, request: { token: named, operation: "other", at } },
+        });
       const stable = named ? message.replace(/,? ?(with )?RequestToken.*/, "") : message;
       const failure = scrubbed({ ...error.details, message: stable }, schema, wholeStateOf(spec));
       // An earlier sending of another state may have arrived, so its token must stay.
-      const isNews = creating ? creating.marked && !memo.resentWithChanges : operation === "update" && !memo.tagRefusal;
+      const isNews = creating
+        ? creating.marked && !privateState.resentWithChanges
+        : operation === "update" && !privateState.tagRefusal;
       const addsTag = (creating ?? promised).marked === true;
       const tagRefusal = isNews && !failure.outcomeUnknown && refusalIn(failure, addsTag, spec, schema);
       if (!tagRefusal) throw new Failure(operation === "update" ? withUnpatchableRemedy(failure, schema) : failure);
-      await context.checkpoint({ memo: { ...(!creating && memo), tagRefusal } });
+      await context.checkpoint({ privateState: { ...(!creating && privateState), tagRefusal } });
       throw new Failure(withPromptRetry(failure));
     }
   };
@@ -96,13 +102,24 @@ function mutation(
 }
 
 /** The token is stored with the intent, before the call leaves. What an earlier sending noted stands until the reply. */
-export function creation(subject: Subject, state: JsonObject, memo: Memo, earlier?: Memo): Shaped {
+export function creation(
+  subject: Subject,
+  state: JsonObject,
+  privateState: PrivateState,
+  earlier?: PrivateState,
+): Shaped {
   const submit: Submit = (client, common) => client.createResource({ ...common, DesiredState: JSON.stringify(state) });
-  const edited = Object.keys(earlier?.sent ?? {}).filter((name) => !sameJson(earlier?.sent?.[name], memo.sent?.[name]));
+  const edited = Object.keys(earlier?.sent ?? {}).filter(
+    (name) => !sameJson(earlier?.sent?.[name], privateState.sent?.[name]),
+  );
   const names = [...new Set([...(earlier?.resentWithChanges ?? []), ...edited])];
-  const resentAs = [...new Set([...(earlier?.resentAs ?? []), ...(edited.length > 0 ? [digestOf(memo.sent)] : [])])];
-  const stored = earlier ? { ...earlier, ...(names.length > 0 && { resentWithChanges: names, resentAs }) } : memo;
-  return { ...mutation(subject, "create", submit, {}, memo), memo: stored };
+  const resentAs = [
+    ...new Set([...(earlier?.resentAs ?? []), ...(edited.length > 0 ? [digestOf(privateState.sent)] : [])]),
+  ];
+  const stored = earlier
+    ? { ...earlier, ...(names.length > 0 && { resentWithChanges: names, resentAs }) }
+    : privateState;
+  return { ...mutation(subject, "create", submit, {}, privateState), privateState: stored };
 }
 
 export function update(

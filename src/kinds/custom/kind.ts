@@ -18,13 +18,14 @@ const LONGEST_CALL = 2 * MINUTE;
 function detailsOf(error: unknown, action: string, now: number): FailureDetails {
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : "";
   const message = withoutCredentials(`${action}: ${messageOf(error)}${cause}`);
-  if (!isObject(error) || !(API_ERROR in error)) return { class: "passing", message, outcomeUnknown: true };
-  const { retryAfter, ...details } = (error as unknown as ApiError).options;
+  if (!isObject(error) || !(API_ERROR in error)) return { class: "transient", message, outcomeUnknown: true };
+  const { retryAfter, ...given } = (error as unknown as ApiError).options;
+  const details = { ...given, class: given.class === "passing" ? "transient" : given.class };
   const delay = retryAfter === "never" ? NEVER : millisecondsOf(retryAfter);
   return {
     ...details,
     // A create that is taken for refused is sent again under a new token, and nobody looks for what the first one made.
-    outcomeUnknown: details.outcomeUnknown ?? details.class === "passing",
+    outcomeUnknown: details.outcomeUnknown ?? details.class === "transient",
     message,
     remedy: details.remedy && withoutCredentials(details.remedy),
     retryAt: delay ? Math.min(NEVER, now + delay) : undefined,
@@ -111,7 +112,7 @@ export function customKind(
       live,
       receipt: { externalName: live.id, claim: claimOf(live.id), accepted: created !== undefined },
       readiness: live.busy ? (intent && !removing ? "Creating" : "Unavailable") : "Available",
-      mark: storesOwner ? (live.owner ?? null) : null,
+      ownerTag: storesOwner ? (live.owner ?? null) : null,
       atProvider: { ...live.fields, ...live.outputs, id: live.id },
     };
   }
@@ -123,11 +124,12 @@ export function customKind(
       const account = await callPlugin(clock, "account", () => definition.account?.());
       return { endpoint: "real", account: account && withoutCredentials(String(account)) };
     },
-    identify: ({ name }) => (findCreated ? undefined : claimOf(name)),
-    chosenId: ({ id }) => id,
-    claimOf: (_, id) => claimOf(id),
-    aliasOf: findCreated && (({ fields }) => digestOf(fields)),
-    describe: ({ name }) => `the ${kind} ${name}`,
+    identify: ({ name, id, fields }) => ({
+      ...(findCreated ? { alias: digestOf(fields) } : { name: claimOf(name) }),
+      id,
+      idClaim: id === undefined ? undefined : claimOf(id),
+      description: `the ${kind} ${name}`,
+    }),
     observe,
     plan: (request) => planCustom(definition, request),
     planDeletion: ({ live }) => planCustomDeletion(definition, live),

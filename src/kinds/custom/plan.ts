@@ -55,7 +55,7 @@ function updateOf(
 
 export function planCustom(
   definition: Definition,
-  { spec, initial, live, owned, mark, survivedCreation }: PlanRequest<CustomSpec, Live>,
+  { spec, initial, live, owned, ownerTag, survivedCreation }: PlanRequest<CustomSpec, Live>,
 ): Plan<Write> {
   const { kind, fields } = definition;
   if (!live && spec.id !== undefined)
@@ -70,7 +70,7 @@ export function planCustom(
     };
   if (!live) {
     const request: Write = async (token, signal) =>
-      idOf(await definition.create({ name: spec.name, fields: initial.fields, token, owner: mark, signal }));
+      idOf(await definition.create({ name: spec.name, fields: initial.fields, token, owner: ownerTag, signal }));
     const [changes, claims] = [additionsOf(fieldsOf(initial.fields)), Object.keys(spec.fields)];
     return {
       steps: [
@@ -90,7 +90,7 @@ export function planCustom(
         [],
     );
   const changes = changesTo(false);
-  const steps = updateOf(definition, live, changes, mark, comparison.claims(changes));
+  const steps = updateOf(definition, live, changes, ownerTag, comparison.claims(changes));
   const unverified = changesTo(true).flatMap((change) => (survivedCreation(change) ? change.path : []));
   return {
     steps,

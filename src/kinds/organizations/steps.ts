@@ -4,7 +4,7 @@ import { SECOND } from "../../model/clock.ts";
 import type { Kind, ObserveRequest, Receipt } from "../../model/kind.ts";
 import type { Plan, Step } from "../../model/step.ts";
 import type { Comparison } from "../shared/comparison.ts";
-import { ownsTags, planTagChanges, type Tagger, type Tags, tagLimitProblem, withMark } from "../shared/tags.ts";
+import { ownsTags, planTagChanges, type Tagger, type Tags, tagLimitProblem, withOwnerTag } from "../shared/tags.ts";
 import { ORGANIZATIONS, organizationsApi, type Reader, type Regional } from "./service.ts";
 import { readOrganizationTags } from "./tree.ts";
 
@@ -50,9 +50,13 @@ export function taggerOf(ResourceId: string): Tagger<Write> {
 export async function readTagsIfNeeded(
   reader: Reader,
   id: string,
-  { spec, owned, needsMark }: Pick<ObserveRequest<{ readonly tags: Tags }, unknown>, "spec" | "owned" | "needsMark">,
+  {
+    spec,
+    owned,
+    needsOwnerTag,
+  }: Pick<ObserveRequest<{ readonly tags: Tags }, unknown>, "spec" | "owned" | "needsOwnerTag">,
 ): Promise<Tags | undefined> {
-  const needed = needsMark || Object.keys(spec.tags).length > 0 || ownsTags(owned);
+  const needed = needsOwnerTag || Object.keys(spec.tags).length > 0 || ownsTags(owned);
   return needed ? readOrganizationTags(reader, id) : undefined;
 }
 
@@ -60,10 +64,10 @@ export async function readTagsIfNeeded(
 export function withTagSteps(
   plan: Plan<Write>,
   comparison: Comparison,
-  { spec, mark }: { readonly spec: { readonly tags: Tags }; readonly mark?: string },
+  { spec, ownerTag }: { readonly spec: { readonly tags: Tags }; readonly ownerTag?: string },
   { id, tags: live }: { readonly id: string; readonly tags?: Tags },
 ): Plan<Write> {
-  const tagging = live && planTagChanges(comparison, { declared: spec.tags, live, mark }, taggerOf(id));
+  const tagging = live && planTagChanges(comparison, { declared: spec.tags, live, ownerTag }, taggerOf(id));
   const steps = [...(tagging?.steps ?? []), ...plan.steps];
   return {
     ...plan,
@@ -78,11 +82,11 @@ export function withTagSteps(
 /** Why something cannot be made, whatever its kind. */
 export function refusedCreation(
   { id, tags = {} }: { readonly id?: string; readonly tags?: Tags },
-  mark?: string,
+  ownerTag?: string,
 ): Plan<Write> | undefined {
   const problem =
     id === undefined
-      ? tagLimitProblem(Object.keys(withMark(tags, mark)).length)
+      ? tagLimitProblem(Object.keys(withOwnerTag(tags, ownerTag)).length)
       : {
           cause: `its external name is ${id}, and a new one would have another id`,
           remedy: "Check the id and the credentials, or remove crossplane.io/external-name to have a new one made.",

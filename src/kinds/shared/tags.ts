@@ -22,15 +22,15 @@ export function ownsTags(owned: readonly string[]): boolean {
   return owned.some((path) => path.startsWith(PREFIX));
 }
 
-export function withMark(tags: Tags, mark: string | undefined): Tags {
-  return mark === undefined ? tags : { ...tags, [OWNER_TAG]: mark };
+export function withOwnerTag(tags: Tags, ownerTag: string | undefined): Tags {
+  return ownerTag === undefined ? tags : { ...tags, [OWNER_TAG]: ownerTag };
 }
 
 /** What a resource's tags say of whose it is. */
-export function signsIn(tags: Tags | undefined): Pick<Presence, "mark" | "rival"> {
+export function signsIn(tags: Tags | undefined): Pick<Presence, "ownerTag" | "rival"> {
   const name = tags?.["crossplane-name"];
   const rival = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
-  return { mark: tags && (tags[OWNER_TAG] ?? null), rival: name === undefined ? undefined : rival };
+  return { ownerTag: tags && (tags[OWNER_TAG] ?? null), rival: name === undefined ? undefined : rival };
 }
 
 /** The tags that evenkeel can manage, of those that a manifest declares. */
@@ -72,7 +72,7 @@ export interface Tagger<Request> {
 interface TagSides {
   readonly declared?: Tags;
   readonly live: Tags;
-  readonly mark?: string;
+  readonly ownerTag?: string;
   /** For notes, where the tags are a replica's. */
   readonly region?: string;
 }
@@ -80,7 +80,7 @@ interface TagSides {
 /** Removes only tags that we set, and sets only those that differ. The two are separate calls (D21). */
 export function planTagChanges<Request>(
   comparison: Comparison,
-  { declared = {}, live, mark, region }: TagSides,
+  { declared = {}, live, ownerTag, region }: TagSides,
   tagger: Tagger<Request>,
 ): Plan<Request> {
   const removals = comparison.changes(
@@ -89,7 +89,7 @@ export function planTagChanges<Request>(
   );
   const changes = comparison.changes(Object.keys(declared).map((key) => PREFIX + key));
   const tags = Object.fromEntries(changes.map(({ path, to }) => [path.slice(PREFIX.length), String(to)]));
-  const remark = mark !== undefined && live[OWNER_TAG] !== mark;
+  const remark = ownerTag !== undefined && live[OWNER_TAG] !== ownerTag;
   if (remark) changes.push({ path: PREFIX + OWNER_TAG, from: live[OWNER_TAG] ?? null, to: THIS_STACK });
 
   const count =
@@ -100,7 +100,7 @@ export function planTagChanges<Request>(
   const remove = tagger.remove(keys, { id: "tags:remove", summary: "remove tags", changes: removals, touches });
   const after = count > TAG_LIMIT ? [remove.id] : [];
   const details = { id: "tags:set", summary: "set tags", changes, claims: comparison.claims(changes), after, touches };
-  const steps = problem ? [remove] : [remove, tagger.set(withMark(tags, remark ? mark : undefined), details)];
+  const steps = problem ? [remove] : [remove, tagger.set(withOwnerTag(tags, remark ? ownerTag : undefined), details)];
   const foreign = Object.keys(live).filter((key) => key !== OWNER_TAG && comparison.isForeign(PREFIX + key));
   return {
     steps: steps.filter((step) => step.changes.length > 0),
@@ -110,7 +110,7 @@ export function planTagChanges<Request>(
 }
 
 /** Takes the owner tag off, if it is there. */
-export function planMarkRemoval<Request>(live: Tags | undefined, tagger: Tagger<Request>): Plan<Request> {
+export function planOwnerTagRemoval<Request>(live: Tags | undefined, tagger: Tagger<Request>): Plan<Request> {
   if (live?.[OWNER_TAG] === undefined) return { steps: [] };
   const changes = [{ path: PREFIX + OWNER_TAG, from: THIS_STACK, to: null }];
   return {

@@ -1,6 +1,6 @@
 import { scryptSync } from "node:crypto";
 import { canonicalJson } from "../../model/json.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import type { State } from "./state-file.ts";
 
 /**
@@ -8,6 +8,6 @@ import type { State } from "./state-file.ts";
  * salt is never shown: nobody can test a guess at a secret against it. Until an apply has given the record a salt, its state
  * serves as one.
  */
-export function lossKeyOf(change: unknown, { salt, state }: Memo, { lineage }: State): string {
+export function lossKeyOf(change: unknown, { salt, state }: PrivateState, { lineage }: State): string {
   return scryptSync(canonicalJson(change), canonicalJson(salt ?? [state, lineage]), 16).toString("hex");
 }

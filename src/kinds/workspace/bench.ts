@@ -12,8 +12,8 @@ import { Gate } from "./gate.ts";
 import type { WorkspaceHost } from "./host.ts";
 import { removeSecretsOfInit } from "./init-secrets.ts";
 import { conflictsIn, LOCK_FILE, LockFile, pins } from "./lock-file.ts";
-import type { Memo } from "./memo.ts";
 import { withTrusted } from "./network.ts";
+import type { PrivateState } from "./private-state.ts";
 import { References } from "./references.ts";
 import { Scrubber } from "./scrubber.ts";
 import { variablesIn } from "./secret-values.ts";
@@ -92,16 +92,16 @@ export class Bench {
   }
 
   /** `fetch` is the ref to bring a remote module to. Without one, a copy that is there will do. */
-  async layOut(memo: Memo, fetch?: string): Promise<void> {
+  async layOut(privateState: PrivateState, fetch?: string): Promise<void> {
     const { folder, spec } = this;
-    for (const reference of memo.derived ?? []) this.scrubber.formerlyDerived.add(reference);
+    for (const reference of privateState.derived ?? []) this.scrubber.formerlyDerived.add(reference);
     folder.make();
     this.#supplyGitCredentials();
     await this.#supplyCaBundle();
     const source = digestOf([spec.git?.url, spec.git?.ref]);
     const isNew = folder.notes.source !== source;
     for (const file of folder.notes.written ?? []) rmSync(file, { force: true });
-    folder.clearState(this.#localStateFile(), memo.state);
+    folder.clearState(this.#localStateFile(), privateState.state);
     if (isNew) rmSync(folder.module, { recursive: true, force: true });
     folder.make();
     if (spec.git && (isNew || fetch !== undefined || !existsSync(join(folder.module, ".git")))) {
@@ -130,7 +130,7 @@ export class Bench {
   }
 
   /** Runs `init` if anything that it reads has changed since it last ran here, then puts the stored state in place. */
-  async initialise(memo: Memo, force = false): Promise<void> {
+  async initialise(privateState: PrivateState, force = false): Promise<void> {
     const { folder, spec } = this;
     const sources = spec.files.filter(({ name }) => /\.(tf|tofu)(\.json)?$/.test(name));
     const inputs = digestOf([
@@ -143,7 +143,7 @@ export class Bench {
     ]);
     // A ProviderConfig may supply the lock file, which `layOut` has then written.
     const given = spec.files.some(({ name }) => name === LOCK_FILE) ? this.lock : undefined;
-    const lock = new LockFile(folder, this.entry, memo.lock);
+    const lock = new LockFile(folder, this.entry, privateState.lock);
     const wanted = given === undefined ? inputs : digestOf([inputs, given]);
     const isLocked = lock.restore(wanted);
     if (force || !isLocked || folder.notes.initialised !== wanted) {
@@ -153,7 +153,7 @@ export class Bench {
         (spec.git && (await restoreFile(spec.git, LOCK_FILE, this.tool.forGit(this.entry), this.scrubber.scrub)));
       if (!lock.restore(wanted)) lock.reset(shipped, /-lockfile[= ]readonly/.test(spec.arguments.init.join(" ")));
       // The tool would offer to move a state that it finds lying here.
-      folder.clearState(this.#localStateFile(), memo.state);
+      folder.clearState(this.#localStateFile(), privateState.state);
       const init = (usesCache: boolean): Promise<void> => this.#init(usesCache, lock, shipped);
       const withoutCache = { after: CACHE_WAIT, work: () => init(false) };
       this.#references = undefined;
@@ -165,8 +165,9 @@ export class Bench {
       const message = `The local backend's path, ${this.#localStatePath()}, leads out of the module, where nothing would keep it`;
       throw new Failure({ class: "permanent", message, remedy: "Give an absolute path, or take the backend out." });
     }
-    folder.clearState(this.stateFile, memo.state);
-    if (this.backend === undefined && memo.state !== undefined) folder.write(this.stateFile, memo.state);
+    folder.clearState(this.stateFile, privateState.state);
+    if (this.backend === undefined && privateState.state !== undefined)
+      folder.write(this.stateFile, privateState.state);
     if (!this.scrubber.hasSecrets) return;
     for (const reference of this.references.derivedFrom(this.secretVariables)) this.scrubber.derived.add(reference);
   }

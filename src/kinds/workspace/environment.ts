@@ -1,7 +1,7 @@
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, isAbsolute, normalize, resolve } from "node:path";
-import { describeKey } from "../../manifests/companions.ts";
+import { describeKey } from "../../manifests/config-sources.ts";
 import { Failure } from "../../model/failure.ts";
 import { messageOf } from "../../model/user-error.ts";
 import type { WorkspaceHost } from "./host.ts";

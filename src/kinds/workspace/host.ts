@@ -1,4 +1,4 @@
-import type { KeyRef } from "../../manifests/companions.ts";
+import type { KeyRef } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
 import type { NotedVersion, StateVersion } from "./state-version.ts";
 

@@ -16,9 +16,16 @@ import { Folder } from "./folder.ts";
 import { Gate } from "./gate.ts";
 import { serverOf } from "./git-source.ts";
 import type { LeftState, WorkspaceHost } from "./host.ts";
-import { type Memo, memoOf, specToDestroyWith } from "./memo.ts";
-import { goalOf, type LiveWorkspace, observeFromMemo, observeWithTool, type Request, refToFetch } from "./observe.ts";
+import {
+  goalOf,
+  type LiveWorkspace,
+  observeFromPrivateState,
+  observeWithTool,
+  type Request,
+  refToFetch,
+} from "./observe.ts";
 import { planDestruction, planWorkspace, type Write } from "./plan.ts";
+import { type PrivateState, privateStateOf, specToDestroyWith } from "./private-state.ts";
 import { afterRun, isStillRunning, recover, relocated } from "./recover.ts";
 import { runOperation } from "./run.ts";
 import { Scrubber } from "./scrubber.ts";
@@ -35,15 +42,15 @@ const REFUSAL = {
 } as const;
 
 /** Keeps the state of a Workspace that is to outlive its record, and says where it is. */
-export async function bequeathState(
+export async function exportWorkspaceState(
   keep: WorkspaceHost["keep"],
   address: Address,
   stored: unknown,
 ): Promise<string | undefined> {
-  const { running } = memoOf(stored);
+  const { running } = privateStateOf(stored);
   const here = running?.host === hostname() ? running : undefined;
   if (here && isStillRunning(here)) throw new UserError(`An apply of ${address} is still running. Wait for it to end.`);
-  const { state, backend } = here ? afterRun(memoOf(stored), here) : memoOf(stored);
+  const { state, backend } = here ? afterRun(privateStateOf(stored), here) : privateStateOf(stored);
   if (state !== undefined && !isEmpty(parseState(state) ?? NO_STATE))
     return `its state is kept in ${await keep(address, state)}`;
   return backend && `its state stays in its ${backend} backend`;
@@ -67,27 +74,29 @@ class Workshop {
 
   async observe(request: Request): Promise<Observation<LiveWorkspace>> {
     const { spec, kept } = request;
-    const memo = memoOf(request.memo);
-    if (memo.running) {
-      const running = relocated(memo.running, this.#host.folder());
-      return recover(memo, running, this.#scrubberFor(spec, memo), goalOf(request), this.#clock.now());
+    const privateState = privateStateOf(request.privateState);
+    if (privateState.running) {
+      const running = relocated(privateState.running, this.#host.folder());
+      return recover(privateState, running, this.#scrubberFor(spec, privateState), goalOf(request), this.#clock.now());
     }
-    if (kept || !isKnown(spec) || (request.removing && request.memo === undefined))
-      return observeFromMemo(request, memo);
+    if (kept || !isKnown(spec) || (request.removing && request.privateState === undefined))
+      return observeFromPrivateState(request, privateState);
     this.#tally.reads++;
-    return this.#observeWithTool(request, memo).catch((error: unknown) =>
-      withReportWithdrawn(memo, goalOf(request), error),
+    return this.#observeWithTool(request, privateState).catch((error: unknown) =>
+      withReportWithdrawn(privateState, goalOf(request), error),
     );
   }
 
-  async #observeWithTool(request: Request, memo: Memo): Promise<Observation<LiveWorkspace>> {
+  async #observeWithTool(request: Request, privateState: PrivateState): Promise<Observation<LiveWorkspace>> {
     const { address, spec, caller } = request;
     const folder = Folder.of(this.#host.folder(), address);
-    const wanted = request.removing ? specToDestroyWith(memo, spec) : spec;
+    const wanted = request.removing ? specToDestroyWith(privateState, spec) : spec;
     if (wanted.git)
       await this.#outside(caller, this.#fetchesFrom(serverOf(wanted.git)), () => {
         const bench = new Bench(this.#host, folder, wanted, caller.signal);
-        return bench.layOut(memo, refToFetch(bench, request, memo)).finally(() => bench.tidy(memo.state));
+        return bench
+          .layOut(privateState, refToFetch(bench, request, privateState))
+          .finally(() => bench.tidy(privateState.state));
       });
     return this.#outside(caller, this.#tools, async () => {
       const bench = new Bench(this.#host, folder, wanted, caller.signal);
@@ -96,8 +105,8 @@ class Workshop {
         left = folder.setAside() ?? (await this.#host.findKept?.(address));
         return left;
       };
-      const observation = await observeWithTool(bench, request, memo, findLeft, this.#host.versions).finally(() =>
-        bench.tidy(left?.state ?? memo.state),
+      const observation = await observeWithTool(bench, request, privateState, findLeft, this.#host.versions).finally(
+        () => bench.tidy(left?.state ?? privateState.state),
       );
       if (request.removing && observation.state === "absent") bench.folder.remove();
       return observation;
@@ -108,17 +117,22 @@ class Workshop {
     const { address, spec, caller } = context;
     this.#tally.writes++;
     const running = this.#outside(caller, this.#tools, async () => {
-      let stored = memoOf(context.memo);
+      let stored = privateStateOf(context.privateState);
       const wanted = operation === "destroy" ? specToDestroyWith(stored, spec) : spec;
       const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), wanted, this.#host.signal, scrubber);
       // From here on the copy that it was restored from is out of date, and must never be offered again.
       if (stored.restoredFrom !== undefined) await this.#host.dropKept?.(stored.restoredFrom);
       stored = { ...stored, restoredFrom: undefined };
-      const save = async (memo: Memo): Promise<void> => {
-        await context.checkpoint({ externalName: spec.name, claim: claimOf(address, memo), memo, accepted: true });
-        stored = memo;
-        const saved = memo.running ? undefined : parseState(memo.state);
-        if (saved) this.#host.versions?.note(address, versionOf(saved), memo.backend === undefined);
+      const save = async (privateState: PrivateState): Promise<void> => {
+        await context.checkpoint({
+          externalName: spec.name,
+          claim: claimOf(address, privateState),
+          privateState,
+          accepted: true,
+        });
+        stored = privateState;
+        const saved = privateState.running ? undefined : parseState(privateState.state);
+        if (saved) this.#host.versions?.note(address, versionOf(saved), privateState.backend === undefined);
       };
       // A state that could not be stored stays where the next run will look for it.
       return runOperation(bench, operation, stored, save, { ...context, plan, creates }).finally(
@@ -131,7 +145,7 @@ class Workshop {
 
   /** After any failure nothing more is run for the Workspace until its next try, not even a plan. */
   #outside<T>(caller: Caller, gate: Gate, work: () => Promise<T>): Promise<T> {
-    return caller.idle(this.#clock.pace(gate.through(work))).catch((error: unknown) => {
+    return caller.idle(this.#clock.retryPolicy(gate.through(work))).catch((error: unknown) => {
       throw error instanceof Failure ? new Failure({ ...error.details, holdsAll: true }) : error;
     });
   }
@@ -142,7 +156,7 @@ class Workshop {
     return gate;
   }
 
-  #scrubberFor(spec: WorkspaceSpec, { derived = [] }: Memo): Scrubber {
+  #scrubberFor(spec: WorkspaceSpec, { derived = [] }: PrivateState): Scrubber {
     const [scrubber, { files, varFiles, env }] = [new Scrubber(), spec];
     addDeclaredCredentials(spec, scrubber);
     for (const reference of derived) scrubber.formerlyDerived.add(reference);
@@ -169,14 +183,12 @@ export function workspaceKind(
     isTaggable: () => false,
     locate: async () => ({ endpoint: host?.sandboxed ? "local" : endpointKindOf(host?.environment.AWS_ENDPOINT_URL) }),
     // Two Workspaces may share a name, each with a state of its own.
-    identify: () => undefined,
-    aliasOf: digestOf,
+    identify: (spec) => ({ alias: digestOf(spec), description: `the state of the workspace ${spec.name}` }),
     conceal: { manifest: concealManifest, spec: (spec) => spec },
-    describe: ({ name }) => `the state of the workspace ${name}`,
     observe: (request) => workshop?.observe(request) ?? refuse(),
     plan: planWorkspace,
     planDeletion: planDestruction,
-    bequeath: async (address, memo) => host && bequeathState(host.keep, address, memo),
+    exportState: async (address, privateState) => host && exportWorkspaceState(host.keep, address, privateState),
     apiOf: ({ call }) => ({ service: "workspace", action: call, isLocal: true }),
     send: ({ request }, context) => workshop?.send(request, context) ?? refuse(),
   };

@@ -6,8 +6,8 @@ import { isKnown, knownLater } from "../../model/values.ts";
 import { lossKeyOf } from "./approval.ts";
 import type { Bench } from "./bench.ts";
 import type { LeftState, StateVersions } from "./host.ts";
-import { type Memo, storable } from "./memo.ts";
 import { outputsOf } from "./outputs.ts";
+import { type PrivateState, storable } from "./private-state.ts";
 import { readSavedPlan, type SavedPlan } from "./saved-plan.ts";
 import type { Scrubber } from "./scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
@@ -46,47 +46,51 @@ const UNPLANNED: SavedPlan = {
   outputs: [],
 };
 
-function presence({ spec, address }: Request, live: LiveWorkspace, memo: Memo): Presence<LiveWorkspace> {
+function presence(
+  { spec, address }: Request,
+  live: LiveWorkspace,
+  privateState: PrivateState,
+): Presence<LiveWorkspace> {
   return {
     state: "present",
     live,
-    receipt: { externalName: spec.name, claim: claimOf(address, memo), memo },
-    readiness: memo.applied ? "Available" : "Creating",
-    mark: null,
-    atProvider: { outputs: memo.outputs ?? {}, backend: memo.backend, commit: memo.commit },
+    receipt: { externalName: spec.name, claim: claimOf(address, privateState), privateState },
+    readiness: privateState.applied ? "Available" : "Creating",
+    ownerTag: null,
+    atProvider: { outputs: privateState.outputs ?? {}, backend: privateState.backend, commit: privateState.commit },
   };
 }
 
 /** What can be said without running anything. */
-export function observeFromMemo(request: Request, memo: Memo): Observation<LiveWorkspace> {
+export function observeFromPrivateState(request: Request, privateState: PrivateState): Observation<LiveWorkspace> {
   const live = { toolName: request.spec.prefers, resources: [], saved: isKnown(request.spec) ? undefined : UNPLANNED };
-  return request.memo === undefined
-    ? { state: "absent", surroundings: live, certain: true }
-    : presence(request, live, memo);
+  return request.privateState === undefined
+    ? { state: "absent", creationContext: live, certain: true }
+    : presence(request, live, privateState);
 }
 
-async function makePlan(bench: Bench, memo: Memo, state: State): Promise<SavedPlan | undefined> {
+async function makePlan(bench: Bench, privateState: PrivateState, state: State): Promise<SavedPlan | undefined> {
   const { folder, spec } = bench;
   const [, options] = partitionValues(spec.arguments.plan);
   // The apply takes the lock, and refuses a plan whose state has changed since.
   const args = ["-json", "-input=false", "-lock=false", "-detailed-exitcode", `-out=${folder.plan}`, ...options];
   let result = await bench.tool.run("plan", args);
   if (result.code === 1 && /(tofu|terraform) init|initialization required/i.test(result.transcript.complaint)) {
-    await bench.initialise(memo, true);
+    await bench.initialise(privateState, true);
     result = await bench.tool.run("plan", args);
   }
   if (result.code === 0) return undefined;
   if (result.code !== 2) throw bench.tool.failure("plan", result);
   const json = await bench.tool.ask("show", "-json", folder.plan);
-  return { ...readSavedPlan(json, bench, memo, state), file: readFileSync(folder.plan) };
+  return { ...readSavedPlan(json, bench, privateState, state), file: readFileSync(folder.plan) };
 }
 
-async function readState(bench: Bench, memo: Memo): Promise<State> {
-  if (bench.backend === undefined && memo.state === undefined) return NO_STATE;
+async function readState(bench: Bench, privateState: PrivateState): Promise<State> {
+  if (bench.backend === undefined && privateState.state === undefined) return NO_STATE;
   const pulling = bench.tool.ask("state pull").catch(async (error: unknown) => {
     if (!(error instanceof Failure) || !/(tofu|terraform) init|initialization required/i.test(error.message))
       throw error;
-    await bench.initialise(memo, true);
+    await bench.initialise(privateState, true);
     return bench.tool.ask("state pull");
   });
   const state = parseState(await pulling) ?? NO_STATE;
@@ -98,7 +102,7 @@ async function readState(bench: Bench, memo: Memo): Promise<State> {
 export function refToFetch(
   { spec, folder }: Bench,
   { removing, earlier }: Request,
-  { commit }: Memo,
+  { commit }: PrivateState,
 ): string | undefined {
   if (removing) return commit === folder.notes.commit ? undefined : commit;
   return earlier || spec.git?.once ? undefined : (spec.git?.ref ?? "HEAD");
@@ -108,55 +112,56 @@ export function refToFetch(
 export async function observeWithTool(
   bench: Bench,
   request: Request,
-  stored: Memo,
+  stored: PrivateState,
   findLeft: () => Promise<LeftState | undefined>,
   versions: StateVersions | undefined,
 ): Promise<Observation<LiveWorkspace>> {
   const { address, removing } = request;
-  const isNew = request.memo === undefined;
+  const isNew = request.privateState === undefined;
   await bench.layOut(stored);
   await bench.initialise(stored);
   const { backend, toolName, scrubber, folder } = bench;
   const left = isNew && backend === undefined ? await findLeft() : undefined;
-  const memo: Memo = left ? { state: left.state, restoredFrom: left.where } : stored;
-  if (left) await bench.initialise(memo);
-  const state = await readState(bench, memo);
-  const someoneElses = isForeign(state, memo, bench);
+  const privateState: PrivateState = left ? { state: left.state, restoredFrom: left.where } : stored;
+  if (left) await bench.initialise(privateState);
+  const state = await readState(bench, privateState);
+  const someoneElses = isForeign(state, privateState, bench);
 
-  const held = backend === undefined ? undefined : parseState(memo.state);
+  const held = backend === undefined ? undefined : parseState(privateState.state);
   const isToBePushed =
     held && (isEmpty(state) ? !isEmpty(held) : state.lineage === held.lineage && state.serial < held.serial);
   const [latest, isInRecord] = isToBePushed ? [held, true] : [state, backend === undefined];
   const version = versionOf(latest, isInRecord ? undefined : bench.location);
   checkIsLatest(version, isInRecord, versions?.find(address, version.lineage) ?? []);
-  if (isToBePushed) return presence(request, { toolName, resources: held.resources, pushTo: backend }, memo);
+  if (isToBePushed) return presence(request, { toolName, resources: held.resources, pushTo: backend }, privateState);
   if (!isNew && !someoneElses) versions?.note(address, version, isInRecord);
 
-  const saved = removing ? undefined : await makePlan(bench, memo, state);
+  const saved = removing ? undefined : await makePlan(bench, privateState, state);
   const imports = new Set(saved?.imports);
-  const missing = notInState(memo.untracked?.resources ?? [], state);
+  const missing = notInState(privateState.untracked?.resources ?? [], state);
   const untracked = missing.filter(({ key }) => !imports.has(key));
-  if (untracked.length > 0 && memo.untracked?.reportedFor !== goalOf(request))
-    return reportUntracked(memo, missing, untracked, goalOf(request));
+  if (untracked.length > 0 && privateState.untracked?.reportedFor !== goalOf(request))
+    return reportUntracked(privateState, missing, untracked, goalOf(request));
   const importing = missing.filter(({ key }) => imports.has(key));
 
   // With no plan to say which outputs are out of date, any may be.
   const changing = removing ? Object.keys(state.outputs) : (saved?.outputs ?? []);
-  const { shown: outputs, withheld, digests } = outputsOf(state, changing, memo, scrubber);
-  const destructionKey = removing ? lossKeyOf(state.instances, memo, state) : undefined;
+  const { shown: outputs, withheld, digests } = outputsOf(state, changing, privateState, scrubber);
+  const destructionKey = removing ? lossKeyOf(state.instances, privateState, state) : undefined;
   const live = { toolName, saved, resources: state.resources, destructionKey, withheld, scrubber };
-  if (isEmpty(state) && (removing || (isNew && saved))) return { state: "absent", surroundings: live, certain: true };
+  if (isEmpty(state) && (removing || (isNew && saved)))
+    return { state: "absent", creationContext: live, certain: true };
   const matches = !saved && !removing;
-  const next: Memo = {
-    ...memo,
+  const next: PrivateState = {
+    ...privateState,
     backend,
     outputs,
     withheld: digests,
     untracked: importing.length > 0 ? { resources: importing } : undefined,
-    state: backend === undefined ? memo.state : undefined,
+    state: backend === undefined ? privateState.state : undefined,
     lineage: isEmpty(state) ? undefined : state.lineage,
     location: undefined,
-    applied: memo.applied || matches || isNew,
+    applied: privateState.applied || matches || isNew,
     ...(matches && { commit: folder.notes.commit, spec: storable(bench.spec), lock: bench.lock }),
   };
   const rival = left && `its state was left in ${left.where}. To start afresh instead, remove that`;

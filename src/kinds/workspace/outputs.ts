@@ -1,13 +1,20 @@
 import { digestOf, type Json, type JsonObject, sameJson } from "../../model/json.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import type { Scrubber } from "./scrubber.ts";
 import type { State } from "./state-file.ts";
 
 /** Whether the value that an output has in the state must not be shown. */
-export function isWithheld(name: string, value: Json, isChanging: boolean, memo: Memo, scrubber: Scrubber): boolean {
+export function isWithheld(
+  name: string,
+  value: Json,
+  isChanging: boolean,
+  privateState: PrivateState,
+  scrubber: Scrubber,
+): boolean {
   if (scrubber.holdsGivenSecret(value)) return true;
-  if (scrubber.derived.has(`output.${name}`) && memo.withheld?.includes(digestOf([memo.salt, value]))) return true;
-  if (sameJson(memo.outputs?.[name], value)) return false;
+  if (scrubber.derived.has(`output.${name}`) && privateState.withheld?.includes(digestOf([privateState.salt, value])))
+    return true;
+  if (sameJson(privateState.outputs?.[name], value)) return false;
   // One that is about to change may hold the secret from before a rotation, which is no longer known.
   return (isChanging && scrubber.hasSecrets) || scrubber.revealsSecret(name, value);
 }
@@ -21,15 +28,22 @@ export interface Outputs {
 }
 
 /** `changing` names those that the plan changes. */
-export function outputsOf({ outputs }: State, changing: readonly string[], memo: Memo, scrubber: Scrubber): Outputs {
+export function outputsOf(
+  { outputs }: State,
+  changing: readonly string[],
+  privateState: PrivateState,
+  scrubber: Scrubber,
+): Outputs {
   const open = Object.entries(outputs).filter(([, { sensitive }]) => !sensitive);
-  const secret = open.filter(([name, { value }]) => isWithheld(name, value, false, memo, scrubber));
-  const shown = open.filter(([name, { value }]) => !isWithheld(name, value, changing.includes(name), memo, scrubber));
+  const secret = open.filter(([name, { value }]) => isWithheld(name, value, false, privateState, scrubber));
+  const shown = open.filter(
+    ([name, { value }]) => !isWithheld(name, value, changing.includes(name), privateState, scrubber),
+  );
   // A record gets its salt at an apply, so that an upgrade alone rewrites none.
-  const isNoted = memo.salt !== undefined && secret.length > 0;
+  const isNoted = privateState.salt !== undefined && secret.length > 0;
   return {
     shown: Object.fromEntries(shown.map(([name, { value }]) => [name, value])),
     withheld: secret.map(([name]) => name),
-    digests: isNoted ? secret.map(([, { value }]) => digestOf([memo.salt, value])) : undefined,
+    digests: isNoted ? secret.map(([, { value }]) => digestOf([privateState.salt, value])) : undefined,
   };
 }

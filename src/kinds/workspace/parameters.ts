@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ConfigDialect } from "../../manifests/companions.ts";
+import type { ConfigDialect } from "../../manifests/config-sources.ts";
 import { choice, fields, text } from "../../manifests/field-schemas.ts";
 import type { JsonObject } from "../../model/json.ts";
 

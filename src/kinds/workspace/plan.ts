@@ -2,8 +2,8 @@ import { abridged } from "../../model/collections.ts";
 import type { PlanRequest, RemovalRequest } from "../../model/kind.ts";
 import type { Plan, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { type Creation, memoOf } from "./memo.ts";
 import type { LiveWorkspace } from "./observe.ts";
+import { type Creation, privateStateOf } from "./private-state.ts";
 import type { Operation } from "./run.ts";
 import type { Scrubber } from "./scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
@@ -35,10 +35,10 @@ function planPush(live: LiveWorkspace): Plan<Write> {
 export function planWorkspace({
   spec,
   live: present,
-  surroundings,
-  memo,
+  creationContext,
+  privateState,
 }: PlanRequest<WorkspaceSpec, LiveWorkspace>): Plan<Write> {
-  const live = present ?? surroundings;
+  const live = present ?? creationContext;
   if (live?.pushTo) return planPush(live);
   const { saved, withheld = [] } = live ?? {};
   const notes =
@@ -51,7 +51,7 @@ export function planWorkspace({
     changes: saved.changes,
     loses: saved.destroys.length > 0 ? abridged(saved.destroys) : undefined,
     lossKey: saved.lossKey,
-    completesCreation: !memoOf(memo).applied,
+    completesCreation: !privateStateOf(privateState).applied,
   };
   return {
     steps: [step],

@@ -6,7 +6,7 @@ import { NEVER, SECOND } from "../../model/clock.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import type { Observation } from "../../model/kind.ts";
 import { Folder } from "./folder.ts";
-import type { DeadRun, Memo, Running } from "./memo.ts";
+import type { DeadRun, PrivateState, Running } from "./private-state.ts";
 import type { Scrubber } from "./scrubber.ts";
 import { isEmpty, newerState, parseState, readIfThere } from "./state-file.ts";
 import { Transcript } from "./transcript.ts";
@@ -39,14 +39,14 @@ export function deadRunOf({ folder, startedAt }: Running, transcript: Transcript
 }
 
 /** The memo once a run has ended, with whatever state it left. */
-export function afterRun(memo: Memo, running: Running): Memo {
-  const state = newerState(running.stateFile, memo.state);
+export function afterRun(privateState: PrivateState, running: Running): PrivateState {
+  const state = newerState(running.stateFile, privateState.state);
   const found = parseState(state);
   return {
-    ...memo,
+    ...privateState,
     running: undefined,
     state,
-    lineage: found ? (isEmpty(found) ? undefined : found.lineage) : memo.lineage,
+    lineage: found ? (isEmpty(found) ? undefined : found.lineage) : privateState.lineage,
   };
 }
 
@@ -59,29 +59,29 @@ export function relocated(running: Running, parent: string): Running {
 
 /** Sees to an apply that an earlier evenkeel started, and was killed before it could see to its end. */
 export function recover(
-  memo: Memo,
+  privateState: PrivateState,
   running: Running,
   scrubber: Scrubber,
   goal: string,
   now: number,
 ): Observation<never> {
-  const pending = (next: Memo, failure?: FailureDetails): Observation<never> => {
+  const pending = (next: PrivateState, failure?: FailureDetails): Observation<never> => {
     const resources = next.untracked?.resources ?? next.running?.creates ?? [];
     const atRisk = resources.length > 0 ? `, which may have left these untracked: ${namesOf(resources)}` : "";
     return {
       state: "pending",
       waitingFor: `the state of an earlier apply${atRisk}`,
-      receipt: { memo: next, lookAgainAt: now },
+      receipt: { privateState: next, lookAgainAt: now },
       failure,
     };
   };
   if (running.host !== hostname() || !existsSync(running.folder)) {
     const { reported, reportedFor, creates: resources = [] } = running;
     const untracked = resources.length > 0 ? { resources, reportedFor } : undefined;
-    if (reported) return pending({ ...memo, running: undefined, untracked });
+    if (reported) return pending({ ...privateState, running: undefined, untracked });
     const atRisk = untracked ? `. These resources may exist, untracked: ${namesOf(resources)}` : "";
     return pending(
-      { ...memo, running: { ...running, reported: true, reportedFor: goal } },
+      { ...privateState, running: { ...running, reported: true, reportedFor: goal } },
       {
         class: "permanent",
         holdsAll: true,
@@ -103,11 +103,11 @@ export function recover(
   for (const line of log?.split("\n") ?? []) transcript.note(line);
   const wasKilled = log !== undefined && !transcript.completed && !transcript.hasErrors;
   const next = {
-    ...afterRun(memo, running),
-    dead: deadRunOf(running, transcript) ?? memo.dead,
+    ...afterRun(privateState, running),
+    dead: deadRunOf(running, transcript) ?? privateState.dead,
     untracked: wasKilled ? creationsBegun(running, transcript, transcript.started) : undefined,
     failed: !transcript.completed,
-    applied: memo.applied || transcript.completed,
+    applied: privateState.applied || transcript.completed,
   };
   const failed = transcript.hasErrors && !transcript.interrupted;
   return pending(

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { SECOND } from "../../model/clock.ts";
 import type { Receipt, SendContext } from "../../model/kind.ts";
 import type { Bench } from "./bench.ts";
-import { type Memo, type Running, storable } from "./memo.ts";
 import type { Write } from "./plan.ts";
+import { type PrivateState, type Running, storable } from "./private-state.ts";
 import { afterRun, deadRunOf } from "./recover.ts";
 import { newerState } from "./state-file.ts";
 import type { Result, RunOptions } from "./tool.ts";
@@ -32,7 +32,7 @@ function throttled(progress: (text: string) => void): (text: string) => void {
 async function runUnlocking(
   bench: Bench,
   args: readonly string[],
-  { dead }: Memo,
+  { dead }: PrivateState,
   options: RunOptions,
 ): Promise<Result> {
   const result = await bench.tool.run("apply", args, options);
@@ -48,40 +48,40 @@ async function runUnlocking(
 async function perform(
   bench: Bench,
   operation: "apply" | "destroy",
-  memo: Memo,
+  privateState: PrivateState,
   onProgress: (text: string) => void,
 ): Promise<Result> {
   const { folder, spec } = bench;
   const apply = ["-json", "-input=false"];
   if (operation === "apply")
-    return runUnlocking(bench, [...apply, ...spec.arguments.apply, folder.plan], memo, { onProgress });
+    return runUnlocking(bench, [...apply, ...spec.arguments.apply, folder.plan], privateState, { onProgress });
 
   // An empty file of variables puts the folder on the command line, which is how a survivor is found.
   const marker = join(folder.scratch, "destroy.tfvars.json");
   folder.write(marker, "{}");
   const [values, options] = partitionValues(spec.arguments.destroy);
   const args = [...apply, "-destroy", "-auto-approve", `-var-file=${marker}`, ...options];
-  const result = await runUnlocking(bench, args, memo, { values, onProgress });
+  const result = await runUnlocking(bench, args, privateState, { values, onProgress });
   // A data source that has gone fails the refresh, and must not keep the rest from being destroyed.
   const failedEarly =
     result.code === 1 && result.timedOutAfter === undefined && !result.transcript.began && !result.transcript.lock;
   return failedEarly ? bench.tool.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
 }
 
-async function push(bench: Bench, memo: Memo): Promise<Receipt> {
+async function push(bench: Bench, privateState: PrivateState): Promise<Receipt> {
   const file = join(bench.folder.scratch, "pushed.tfstate");
-  bench.folder.write(file, memo.state ?? "");
+  bench.folder.write(file, privateState.state ?? "");
   await bench.tool.ask("state push", file).finally(() => rmSync(file));
   // A backend that was empty gives the state a lineage of its own.
-  return { memo: { ...memo, state: undefined, lineage: undefined, location: bench.location } };
+  return { privateState: { ...privateState, state: undefined, lineage: undefined, location: bench.location } };
 }
 
 /** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
 export async function runOperation(
   bench: Bench,
   operation: Operation,
-  before: Memo,
-  save: (memo: Memo) => Promise<void>,
+  before: PrivateState,
+  save: (privateState: PrivateState) => Promise<void>,
   { progress, plan, creates }: Pick<SendContext<unknown>, "progress"> & Pick<Write, "plan" | "creates">,
 ): Promise<Receipt> {
   const { folder, scrubber } = bench;
@@ -100,7 +100,7 @@ export async function runOperation(
   };
   const { backend, location, spec, lock } = bench;
   const derived = [...new Set([...scrubber.formerlyDerived, ...scrubber.derived])];
-  let memo: Memo = {
+  let privateState: PrivateState = {
     ...before,
     derived,
     running,
@@ -110,35 +110,35 @@ export async function runOperation(
     spec: storable(spec),
     commit: folder.notes.commit,
   };
-  let saving = save(memo);
+  let saving = save(privateState);
   await saving;
   const timer = setInterval(() => {
-    const state = newerState(running.stateFile, memo.state);
-    if (state === memo.state) return;
-    memo = { ...memo, state };
+    const state = newerState(running.stateFile, privateState.state);
+    if (state === privateState.state) return;
+    privateState = { ...privateState, state };
     // If this fails, so will the last one, which is reported.
-    saving = saving.then(() => save(memo)).catch(() => undefined);
+    saving = saving.then(() => save(privateState)).catch(() => undefined);
   }, SAVE_INTERVAL);
 
   let result: Result | undefined;
   try {
-    result = await perform(bench, operation, memo, throttled(progress));
+    result = await perform(bench, operation, privateState, throttled(progress));
   } finally {
     clearInterval(timer);
     await saving;
     const succeeded = result?.code === 0;
     const dead = succeeded
       ? undefined
-      : ((result?.code === null ? deadRunOf(running, result.transcript) : undefined) ?? memo.dead);
+      : ((result?.code === null ? deadRunOf(running, result.transcript) : undefined) ?? privateState.dead);
     await save({
-      ...afterRun(memo, running),
+      ...afterRun(privateState, running),
       dead,
       // The tool saves its state before it exits with 0 or 1.
       untracked:
         result && result.code !== 0 && result.code !== 1 ? creationsBegun(running, result.transcript, true) : undefined,
-      ...(succeeded && { derived: [...scrubber.derived], salt: memo.salt ?? randomUUID() }),
+      ...(succeeded && { derived: [...scrubber.derived], salt: privateState.salt ?? randomUUID() }),
       failed: !succeeded,
-      applied: memo.applied || (succeeded && operation === "apply"),
+      applied: privateState.applied || (succeeded && operation === "apply"),
     });
   }
   if (result.code !== 0) throw bench.tool.failure(operation, result);

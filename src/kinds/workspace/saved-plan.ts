@@ -3,8 +3,8 @@ import type { Change } from "../../model/step.ts";
 import { knownLater } from "../../model/values.ts";
 import { lossKeyOf } from "./approval.ts";
 import type { Bench } from "./bench.ts";
-import type { Creation, Memo } from "./memo.ts";
 import { isWithheld } from "./outputs.ts";
+import type { Creation, PrivateState } from "./private-state.ts";
 import { type Scrubber, SENSITIVE } from "./scrubber.ts";
 import { leavesOf } from "./secret-values.ts";
 import { type State, withoutKeys } from "./state-file.ts";
@@ -193,7 +193,7 @@ function exactChangeOf(resources: readonly ResourceChange[], { variables }: Plan
   return [writes, expressions];
 }
 
-export function readSavedPlan(json: string, bench: Bench, memo: Memo, state: State): SavedPlan {
+export function readSavedPlan(json: string, bench: Bench, privateState: PrivateState, state: State): SavedPlan {
   const plan: PlanJson = JSON.parse(json);
   const { scrubber, secretVariables } = bench;
   learnFrom(plan, bench);
@@ -211,16 +211,16 @@ export function readSavedPlan(json: string, bench: Bench, memo: Memo, state: Sta
     const before = change.before ?? undefined;
     const isSecret =
       scrubber.revealsSecret(name, change.after) ||
-      (before !== undefined && isWithheld(name, before, true, memo, scrubber));
+      (before !== undefined && isWithheld(name, before, true, privateState, scrubber));
     return changesWithin(`outputs.${name}`, isSecret ? allSensitive(change) : change, scrubber);
   });
   // What our own last apply failed to finish is no loss.
-  const unfinished = new Set(memo.failed ? taintedIn(plan.prior_state?.values?.root_module) : []);
+  const unfinished = new Set(privateState.failed ? taintedIn(plan.prior_state?.values?.root_module) : []);
   const destroys = having("delete").filter(({ address }) => !unfinished.has(address));
   return {
     changes: [...resources.flatMap((resource) => changesOf(resource, scrubber)), ...outputChanges],
     destroys: destroys.map(({ address }) => scrubber.scrubAddress(address)),
-    lossKey: destroys.length > 0 ? lossKeyOf(exactChangeOf(resources, plan, bench), memo, state) : undefined,
+    lossKey: destroys.length > 0 ? lossKeyOf(exactChangeOf(resources, plan, bench), privateState, state) : undefined,
     creates: having("create").map(({ address, change }) => ({
       key: digestOf(address),
       name: scrubber.scrubAddress(address),

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
-import { describeKey, type KeyRef, type ProviderConfig } from "../../manifests/companions.ts";
+import { describeKey, type KeyRef, type ProviderConfig } from "../../manifests/config-sources.ts";
 import type { FieldPath } from "../../manifests/diagnostic.ts";
 import type { Declaration, Dialect, Translation } from "../../manifests/dialect.ts";
 import { SECOND } from "../../model/clock.ts";
 import { parseDuration } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Pace } from "../../model/resource.ts";
+import type { RetryPolicy } from "../../model/resource.ts";
 import { type Arguments, readArguments } from "./arguments.ts";
 import { type GitSource, parseGitSource } from "./git-source.ts";
 import { GROUPS, type WorkspaceConfig, type WorkspaceParameters, workspaceFields } from "./parameters.ts";
@@ -50,7 +50,7 @@ const OUR_VARIABLES = /^TF_(DATA_DIR|WORKSPACE|CLI_ARGS.*)$/;
 
 /** An object in a namespace reads only from that namespace. */
 function contentOf(
-  { companions, namespace, report }: Declared,
+  { configSources, namespace, report }: Declared,
   at: FieldPath,
   refs: { configMapKeyRef?: KeyRef; secretKeyRef?: KeyRef },
 ): Content {
@@ -60,7 +60,7 @@ function contentOf(
   if (namespace !== undefined && (given.namespace ?? namespace) !== namespace)
     report.error(at, `cannot read from the namespace ${given.namespace}. Put the ${kind} in ${namespace}.`);
   const ref = { ...given, namespace: namespace ?? given.namespace };
-  const text = companions.text(kind, ref);
+  const text = configSources.text(kind, ref);
   if (text === undefined)
     report.warn(at, `${describeKey(kind, ref)} is not in the files, and the Workspace cannot run without it`);
   if (kind === "Secret") return { secret: ref };
@@ -112,7 +112,7 @@ function sourceOf({ forProvider, report }: Declared): Pick<WorkspaceSpec, "git" 
   return { git, entrypoint, files: source === "Inline" ? [{ name, content: { text: module } }] : [] };
 }
 
-function retryAfterOf({ forProvider: { retryAfter }, report }: Declared): Pace["retryAfter"] {
+function retryAfterOf({ forProvider: { retryAfter }, report }: Declared): RetryPolicy["retryAfter"] {
   if (retryAfter === undefined || retryAfter === "never") return retryAfter;
   const milliseconds = parseDuration(retryAfter);
   if ((milliseconds ?? 0) < SECOND)
@@ -121,7 +121,7 @@ function retryAfterOf({ forProvider: { retryAfter }, report }: Declared): Pace["
 }
 
 function translate(declaration: Declared, prefers: WorkspaceSpec["prefers"]): Translation<WorkspaceSpec> {
-  const { forProvider, companions, report, externalName, objectName } = declaration;
+  const { forProvider, configSources, report, externalName, objectName } = declaration;
   const config = declaration.config as ProviderConfig<WorkspaceConfig> | undefined;
   const name = externalName ?? objectName;
   if (!/^\w[\w.-]*$/.test(name))
@@ -129,7 +129,7 @@ function translate(declaration: Declared, prefers: WorkspaceSpec["prefers"]): Tr
   const source = sourceOf(declaration);
   const [files, varFiles, env] = [[...source.files, ...filesOf(config)], varFilesOf(declaration), envOf(declaration)];
   const secrets = [...files, ...varFiles, ...env].flatMap(({ content }) =>
-    "secret" in content ? [companions.text("Secret", content.secret)] : [],
+    "secret" in content ? [configSources.text("Secret", content.secret)] : [],
   );
   const spec: WorkspaceSpec = {
     name,

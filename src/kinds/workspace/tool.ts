@@ -98,7 +98,7 @@ export class Tool {
     const ending = code === null ? "it was killed" : transcript.complaint || `it exited with ${code}`;
     const remedy = transcript.lock && `If whoever holds it has gone, release it with ${this.name} force-unlock.`;
     return new Failure({
-      class: transcript.lock ? "passing" : "permanent",
+      class: transcript.lock ? "transient" : "permanent",
       message: `${name} failed: ${ending}`,
       remedy,
       holdsAll: true,

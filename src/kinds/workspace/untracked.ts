@@ -3,7 +3,7 @@ import { abridged } from "../../model/collections.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import type { Observation } from "../../model/kind.ts";
-import type { Creation, Memo, Running } from "./memo.ts";
+import type { Creation, PrivateState, Running } from "./private-state.ts";
 import type { State } from "./state-file.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -12,7 +12,11 @@ import type { Transcript } from "./transcript.ts";
 export const namesOf = (creations: readonly Creation[]): string => abridged(creations.map(({ name }) => name));
 
 /** What a killed run had begun to create. Where its log is not whole, that is all that it had planned to. */
-export function creationsBegun({ creates = [] }: Running, transcript: Transcript, isWhole: boolean): Memo["untracked"] {
+export function creationsBegun(
+  { creates = [] }: Running,
+  transcript: Transcript,
+  isWhole: boolean,
+): PrivateState["untracked"] {
   const planned = new Map(creates.map((creation) => [creation.key, creation]));
   const begun = [...transcript.creating].map(([key, name]) => planned.get(key) ?? { key, name });
   const resources = isWhole || creates.length === 0 ? begun : creates;
@@ -30,7 +34,7 @@ export function notInState(creations: readonly Creation[], { instances }: State)
  * made again unless `goal`, a digest of what is being asked for, is the one that it was last made for.
  */
 export function reportUntracked(
-  memo: Memo,
+  privateState: PrivateState,
   resources: readonly Creation[],
   unimported: readonly Creation[],
   goal: string,
@@ -39,7 +43,7 @@ export function reportUntracked(
   return {
     state: "pending",
     waitingFor: `a decision on what a killed apply may have left untracked: ${names}`,
-    receipt: { memo: { ...memo, untracked: { resources, reportedFor: goal } } },
+    receipt: { privateState: { ...privateState, untracked: { resources, reportedFor: goal } } },
     failure: {
       class: "permanent",
       holdsAll: true,
@@ -52,13 +56,13 @@ export function reportUntracked(
 }
 
 /** For an edit that fails before the report can be made again. Undoing that edit must not count as a retry. */
-export function withReportWithdrawn(memo: Memo, goal: string, error: unknown): Observation<never> {
-  const { resources = [], reportedFor = goal } = memo.untracked ?? {};
+export function withReportWithdrawn(privateState: PrivateState, goal: string, error: unknown): Observation<never> {
+  const { resources = [], reportedFor = goal } = privateState.untracked ?? {};
   if (reportedFor === goal || !(error instanceof Failure)) throw error;
   return {
     state: "pending",
     waitingFor: `a module that can be planned (${error.message})`,
-    receipt: { memo: { ...memo, untracked: { resources } } },
+    receipt: { privateState: { ...privateState, untracked: { resources } } },
     failure: error.details,
   };
 }

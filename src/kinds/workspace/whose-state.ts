@@ -1,11 +1,11 @@
 import type { Address } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
 import type { Bench } from "./bench.ts";
-import type { Memo } from "./memo.ts";
+import type { PrivateState } from "./private-state.ts";
 import { isEmpty, type State } from "./state-file.ts";
 
 /** A name may be many Workspaces', so the claim is the state itself, where a backend lets others reach it. */
-export function claimOf(address: Address, { backend, lineage }: Memo): string {
+export function claimOf(address: Address, { backend, lineage }: PrivateState): string {
   return backend !== undefined && lineage !== undefined ? `the state ${lineage}` : `the workspace of ${address}`;
 }
 
@@ -13,7 +13,7 @@ export function claimOf(address: Address, { backend, lineage }: Memo): string {
  * Whether the state that was found is not one that this Workspace wrote. It throws if that one should be there and is not,
  * since starting afresh would make every resource twice.
  */
-export function isForeign(found: State, { lineage, location, backend, state }: Memo, bench: Bench): boolean {
+export function isForeign(found: State, { lineage, location, backend, state }: PrivateState, bench: Bench): boolean {
   const isToBePushed = state !== undefined && isEmpty(found);
   // A run's lineage is learnt only at the next read. Until then, the place that it ran in stands for it.
   const isThere = lineage === undefined ? (location ?? bench.location) === bench.location : found.lineage === lineage;

@@ -14,7 +14,7 @@ export class KubeError extends UserError {
   }
 
   /** Whether the same request may work later. A write may then have taken effect already. */
-  get isPassing(): boolean {
+  get isTransient(): boolean {
     return this.status === undefined || this.status === 401 || this.status === 429 || this.status >= 500;
   }
 }

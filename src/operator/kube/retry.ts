@@ -17,7 +17,7 @@ export async function persist<T>(signal: AbortSignal, attempt: (isRepeat: boolea
     try {
       return await attempt(failures > 0);
     } catch (error) {
-      if (!(error instanceof KubeError) || !error.isPassing || signal.aborted || Date.now() > until) throw error;
+      if (!(error instanceof KubeError) || !error.isTransient || signal.aborted || Date.now() > until) throw error;
       await systemClock.sleep(retryDelay(failures, 2 * SECOND), signal);
     }
   }

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Address } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { parseRecord } from "../../model/record-shape.ts";
+import { parseRecord, serializeRecord } from "../../model/record-format.ts";
 import { StoreError } from "../../model/store.ts";
 import { messageOf } from "../../model/user-error.ts";
 import type { KubeObject } from "../kube/objects.ts";
@@ -44,7 +44,7 @@ export function pack(
   record: ResourceRecord,
   serial = 0,
 ): { readonly head: SecretBody; readonly parts: readonly SecretBody[] } {
-  const [bytes, name] = [gzipSync(JSON.stringify(record)), secretNameOf(record.address)];
+  const [bytes, name] = [gzipSync(serializeRecord(record)), secretNameOf(record.address)];
   const annotations = { [FORMAT_KEY]: FORMAT, [ADDRESS_KEY]: record.address };
   const dataAt = (index: number): SecretBody["data"] => ({
     "record.json.gz": bytes.toString("base64", index * PART_SIZE, (index + 1) * PART_SIZE),

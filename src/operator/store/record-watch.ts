@@ -1,4 +1,4 @@
-import { Scheduler } from "../../engine/scheduler.ts";
+import { Scheduler } from "../../engine/pacing/scheduler.ts";
 import type { Address } from "../../model/address.ts";
 import { MINUTE, systemClock } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";

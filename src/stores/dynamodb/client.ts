@@ -6,12 +6,12 @@ import { isOptIn, isUnknownToken } from "../../aws/region.ts";
 import { Transport } from "../../aws/transport.ts";
 import { SECOND, systemClock } from "../../model/clock.ts";
 import { isObject } from "../../model/json.ts";
-import { MalformedRecord } from "../../model/record-shape.ts";
+import { MalformedRecord } from "../../model/record-format.ts";
 import { StoreError } from "../../model/store.ts";
 import { messageOf } from "../../model/user-error.ts";
-import { isHttpUrl, nameOf, type SharedLocation } from "../location.ts";
 import { RESTORE } from "../opening.ts";
 import { DYNAMODB_STATE_ACTIONS } from "../permissions.ts";
+import { isHttpUrl, nameOf, type SharedLocation } from "../state-url.ts";
 
 /** Short enough that a renewal which hangs can be sent again within the lease. */
 const CALL_TIMEOUT = 10 * SECOND;

@@ -1,7 +1,7 @@
 import { systemRandom } from "../../model/random.ts";
 import type { Store } from "../../model/store.ts";
-import type { SharedLocation } from "../location.ts";
 import type { StateReader, WriterOptions } from "../opening.ts";
+import type { SharedLocation } from "../state-url.ts";
 import { type ClientOptions, clientFor, explained } from "./client.ts";
 import { Lease, type LeaseClock, systemLeaseClock } from "./lease.ts";
 import { hasRecords, type Meta, readMeta, writeMeta } from "./meta.ts";

@@ -7,7 +7,7 @@ import {
   QueryCommand,
   UpdateItemCommand,
 } from "@aws-sdk/client-dynamodb";
-import { nameOf, type SharedLocation } from "../location.ts";
+import { nameOf, type SharedLocation } from "../state-url.ts";
 import { isNamed } from "./client.ts";
 
 export type Item = Record<string, AttributeValue>;

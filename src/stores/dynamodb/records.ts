@@ -3,7 +3,7 @@ import { gunzip, gzip } from "node:zlib";
 import type { Address } from "../../model/address.ts";
 import { systemRandom } from "../../model/random.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { MalformedRecord, parseRecord } from "../../model/record-shape.ts";
+import { MalformedRecord, parseRecord, serializeRecord } from "../../model/record-format.ts";
 import type { Revision, StoredRecord } from "../../model/store.ts";
 import { explained } from "./client.ts";
 import type { Item, Partition } from "./partition.ts";
@@ -30,7 +30,7 @@ export function chunkKeysOf(revision: Revision | undefined): string[] {
 }
 
 export async function pack(record: ResourceRecord): Promise<Packed> {
-  const bytes = await promisify(gzip)(JSON.stringify(record));
+  const bytes = await promisify(gzip)(serializeRecord(record));
   const piece = (at: number): Uint8Array => bytes.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES);
   const revision = `${systemRandom.id()}.${Math.ceil(bytes.length / PIECE_BYTES) - 1}`;
   return { revision, first: piece(0), chunks: new Map(chunkKeysOf(revision).map((key, at) => [key, piece(at + 1)])) };

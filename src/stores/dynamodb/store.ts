@@ -35,7 +35,7 @@ export class DynamoStore implements Store {
     const { epoch } = this.#lease;
     return this.#underLease(address, async (items) => {
       // A write to AWS follows this one. A new record has no item whose condition could show that the state has gone.
-      if (record.holding?.sent?.accepted === false) {
+      if (record.external?.sent?.accepted === false) {
         await Promise.all([this.#verifyMeta(items), this.#lease.verify(items)]);
         this.#lease.check();
       }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type ApplyRequest, apply } from "../../../src/engine/apply.ts";
-import type { KeyRef } from "../../../src/manifests/companions.ts";
+import type { KeyRef } from "../../../src/manifests/config-sources.ts";
 import type { Store } from "../../../src/model/store.ts";
 import type { CustomKind } from "../../../src/program/custom-kind.ts";
 import { loadAll, Rig } from "../../../src/testing/rig.ts";
@@ -27,14 +27,14 @@ export class UpgradeRig extends Rig {
     manifests: readonly Manifest[],
     changes: Partial<ApplyRequest> = {},
   ): Promise<Record<string, unknown>> {
-    const { resources, companions } = loadAll(manifests, kinds);
-    this.companions = companions;
+    const { resources, configSources } = loadAll(manifests, kinds);
+    this.configSources = configSources;
     const workspaces = {
       folder: () => join(folder, "workspaces"),
       concurrency: 4,
       environment,
       sandboxed: false,
-      secret: (ref: KeyRef) => companions.text("Secret", ref),
+      secret: (ref: KeyRef) => configSources.text("Secret", ref),
       keep: () => Promise.reject(new Error("No Workspace here is orphaned.")),
     };
     // The access key is the release's, since other credentials would lift the stored delays.

@@ -16,7 +16,7 @@ export function policyKind(accounts: Accounts): Kind<PolicySpec, LivePolicy, Sca
     isTaggable: () => false,
     permissionsOf: policyPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
-    identify: identifyPolicy,
+    identify: (spec) => ({ name: identifyPolicy(spec) }),
     observe: async (request) =>
       rememberingIndex(await observePolicy(accounts.of(request.providerConfig), request), request),
     plan: planPolicy,

@@ -58,7 +58,7 @@ export async function observePolicy(
     const steps = removing ? [] : await clearingSteps(aws, spec, policies, request);
     const staying = siblings.filter(({ name }) => !steps.some((step) => step.request.input.PolicyName === name));
     const clearing = steps.map((step) => ({ ...step, request: { write: step.request } }));
-    return { state: "absent", clearing, surroundings: { siblings: staying, hasTarget, table } };
+    return { state: "absent", clearing, creationContext: { siblings: staying, hasTarget, table } };
   }
 
   const policy = policyFrom(found);
@@ -69,7 +69,7 @@ export async function observePolicy(
     live: { policy, siblings, hasTarget: true, table },
     receipt: { externalName: name, fingerprint: found.PolicyARN },
     readiness: "Available",
-    mark: null,
+    ownerTag: null,
     isSideEffect: isNew && (await isSideEffect(aws, spec, request)),
     createdAt: policy.createdAt,
     atProvider: {

@@ -5,7 +5,15 @@ import type { Plan } from "../../../model/step.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
 import { policyKey, targetKey } from "../../shared/link-keys.ts";
 import { NO_INDEX } from "../rebuilt-index.ts";
-import { idleNotes, memoFor, requestKeyOf, type ScalingRequest, sendingNeeds, stepOf, successorOf } from "../scaled.ts";
+import {
+  idleNotes,
+  privateStateFor,
+  requestKeyOf,
+  type ScalingRequest,
+  sendingNeeds,
+  stepOf,
+  successorOf,
+} from "../scaled.ts";
 import { regionConflictOf } from "../shared-writes.ts";
 import { DEFAULTS, toApi } from "./configuration.ts";
 import type { LivePolicy } from "./observe.ts";
@@ -38,7 +46,7 @@ function put(
     PolicyType: type,
     ...(toApi({ [CONFIGURATIONS[type]]: configuration }) as object),
   };
-  return { write: { action: "PutScalingPolicy", input }, memo: memoFor(request, live?.table) };
+  return { write: { action: "PutScalingPolicy", input }, privateState: privateStateFor(request, live?.table) };
 }
 
 /** A target takes only one policy for each metric, so a renamed one must go before it comes (S6). */
@@ -65,17 +73,17 @@ function needsOf(request: Request, configuration: JsonObject, live: LivePolicy |
 }
 
 export function planPolicy(request: Request): Plan<ScalingRequest> {
-  const { initial, live, surroundings } = request;
+  const { initial, live, creationContext } = request;
   const creating = request.createdAt !== undefined;
   const spec = creating && live?.policy ? initial : request.spec;
   if (!live?.policy) {
-    const step = stepOf(put(request, initial.type ?? "StepScaling", initial.configuration, surroundings), {
+    const step = stepOf(put(request, initial.type ?? "StepScaling", initial.configuration, creationContext), {
       id: "create",
       effect: "create",
       summary: `put policy ${spec.name} on ${spec.dimension} of ${spec.resourceId}`,
       changes: additionsOf(fieldsOf(initial)),
       claims: [...fieldsOf(spec).keys()],
-      needs: needsOf(request, initial.configuration, surroundings),
+      needs: needsOf(request, initial.configuration, creationContext),
     });
     return { steps: [step] };
   }

@@ -17,7 +17,7 @@ export function targetKind(accounts: Accounts): Kind<TargetSpec, LiveTarget, Sca
     isTaggable: () => true,
     permissionsOf: targetPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
-    identify: identifyTarget,
+    identify: (spec) => ({ name: identifyTarget(spec) }),
     observe: async (request) =>
       rememberingIndex(await observeTarget(accounts.of(request.providerConfig), request), request),
     plan: notingIgnored(planTarget),

@@ -34,11 +34,11 @@ export async function observeTarget(
   const { ResourceId, ...key } = requestKeyOf(spec);
   const [found] = await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, caller);
   const table = removing ? undefined : await observeScaledTable(aws, spec, caller);
-  if (!found) return { state: "absent", surroundings: { table } };
+  if (!found) return { state: "absent", creationContext: { table } };
 
   const { ScalableTargetARN: arn, SuspendedState: suspended } = found;
   const readsTags =
-    arn !== undefined && (request.needsMark || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
+    arn !== undefined && (request.needsOwnerTag || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
   const tags = readsTags ? await listTags(scaling, arn, caller) : undefined;
   const settings = {
     minCapacity: found.MinCapacity,
@@ -52,7 +52,7 @@ export async function observeTarget(
   };
   const createdAt = found.CreationTime?.getTime();
   const fingerprint = `${arn} ${createdAt}`;
-  const isNew = request.needsMark && !removing && request.fingerprint !== fingerprint;
+  const isNew = request.needsOwnerTag && !removing && request.fingerprint !== fingerprint;
   const { region, namespace: serviceNamespace, resourceId, dimension: scalableDimension } = spec;
   return {
     state: "present",

@@ -4,11 +4,11 @@ import type { Plan, Problem } from "../../../model/step.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { policyKey } from "../../shared/link-keys.ts";
-import { planMarkRemoval, planTagChanges, type Tagger, tagFields, withMark } from "../../shared/tags.ts";
+import { planOwnerTagRemoval, planTagChanges, type Tagger, tagFields, withOwnerTag } from "../../shared/tags.ts";
 import {
   identifyTarget,
   idleNotes,
-  memoFor,
+  privateStateFor,
   requestKeyOf,
   type ScalingRequest,
   type ScalingStep,
@@ -62,22 +62,25 @@ function switchOf(live: LiveTarget | undefined): string | undefined {
 }
 
 function planCreation(request: Request): Plan<ScalingRequest> {
-  const { spec, initial, surroundings, mark, unresolved } = request;
+  const { spec, initial, creationContext, ownerTag, unresolved } = request;
   if (unresolved.length > 0) return { steps: [], problems: unresolved.map(unresolvedProblem) };
-  const tags = withMark(initial.tags ?? {}, mark);
+  const tags = withOwnerTag(initial.tags ?? {}, ownerTag);
   const input = { ...registration(spec, fieldsOf(initial)), Tags: Object.keys(tags).length > 0 ? tags : undefined };
   const step = stepOf(
-    { write: { action: "RegisterScalableTarget", input }, memo: memoFor(request, surroundings?.table) },
+    {
+      write: { action: "RegisterScalableTarget", input },
+      privateState: privateStateFor(request, creationContext?.table),
+    },
     {
       id: "create",
       effect: "create",
       summary: `register ${spec.dimension} of ${spec.resourceId}`,
       changes: additionsOf(fieldsOf(initial)),
       claims: [...fieldsOf(spec).keys()],
-      needs: sendingNeeds(request, surroundings?.table),
+      needs: sendingNeeds(request, creationContext?.table),
     },
   );
-  return { steps: [step], waitingFor: switchOf(surroundings) };
+  return { steps: [step], waitingFor: switchOf(creationContext) };
 }
 
 function taggerOf(ResourceARN: string | undefined): Tagger<ScalingRequest> {
@@ -115,7 +118,11 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
 
   const tagging =
     target.tags &&
-    planTagChanges(comparison, { declared: wanted.tags, live: target.tags, mark: request.mark }, taggerOf(target.arn));
+    planTagChanges(
+      comparison,
+      { declared: wanted.tags, live: target.tags, ownerTag: request.ownerTag },
+      taggerOf(target.arn),
+    );
   const steps = [...(tagging?.steps ?? [])];
   notes.push(...(tagging?.notes ?? []));
   if (!target.tags && Object.keys(spec.tags ?? {}).length > 0)
@@ -135,7 +142,12 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
       claims: comparison.claims(changes),
       needs: sendingNeeds(request, table),
     };
-    steps.push(stepOf({ write: { action: "RegisterScalableTarget", input }, memo: memoFor(request, table) }, details));
+    steps.push(
+      stepOf(
+        { write: { action: "RegisterScalableTarget", input }, privateState: privateStateFor(request, table) },
+        details,
+      ),
+    );
   }
   const idle = tableNeeds(spec, table).filter(
     ({ keys }) => !keys.some((key) => request.neighbours(key).some(({ assured }) => assured)),
@@ -167,7 +179,7 @@ export function planTargetDeletion({
   const foreign: string[] = [];
   for (const name of live.policies ?? []) {
     const owners = neighbours(policyKey(spec.region, spec.resourceId, spec.dimension, name));
-    const staying = owners.find(({ fate }) => fate !== "removing" && fate !== "replacing");
+    const staying = owners.find(({ disposition }) => disposition !== "removing" && disposition !== "replacing");
     if (owners.length === 0) foreign.push(name);
     if (staying)
       problems.push({
@@ -190,5 +202,5 @@ export function planTargetDeletion({
 }
 
 export function planTargetRelease({ live: { target } }: RemovalRequest<TargetSpec, LiveTarget>): Plan<ScalingRequest> {
-  return planMarkRemoval(target?.tags, taggerOf(target?.arn));
+  return planOwnerTagRemoval(target?.tags, taggerOf(target?.arn));
 }

@@ -2,19 +2,19 @@ import { Failure } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Sketch } from "../../shared/import/manifests.ts";
 import type { Source, Survey } from "../../shared/import/survey.ts";
+import { ResourceClient } from "../resource-client.ts";
 import { Schemas } from "../schemas.ts";
 import { CLOUD_CONTROL } from "../service.ts";
-import { Site } from "../site.ts";
 import { RESOURCE } from "../spec.ts";
-import { type Found, textIn } from "../types/profile.ts";
+import { type Found, textIn } from "../types/overrides.ts";
 import { desiredStateOf } from "./desired-state.ts";
 import { withoutTableDefaults } from "./table-defaults.ts";
 
 const LIST_INPUT_REMEDY = `Give what the listing needs with --list-input, such as '{"ServiceNamespace":"dynamodb"}'.`;
 
-async function listIdentifiers(site: Site, model: JsonObject | undefined): Promise<string[]> {
+async function listIdentifiers(resourceClient: ResourceClient, model: JsonObject | undefined): Promise<string[]> {
   try {
-    return [...new Set(await site.listAll(model))].sort();
+    return [...new Set(await resourceClient.listAll(model))].sort();
   } catch (error) {
     const lacksInput = error instanceof Failure && error.details.code === "InvalidRequestException";
     throw lacksInput ? new Failure({ ...error.details, remedy: LIST_INPUT_REMEDY }) : error;
@@ -22,23 +22,28 @@ async function listIdentifiers(site: Site, model: JsonObject | undefined): Promi
 }
 
 /** An id that AWS chose tells a reader nothing, so the resource's own name is better: `QueueName` for a Queue. */
-function nameOf({ schema }: Site, { identifier, properties }: Found): string {
+function nameOf({ schema }: ResourceClient, { identifier, properties }: Found): string {
   if (!schema.identifierIsGenerated) return identifier;
   const noun = schema.typeName.split("::").at(-1) ?? "";
   const property = Object.keys(properties).find((name) => name.endsWith("Name") && noun.endsWith(name.slice(0, -4)));
   return (property && textIn(properties, property)) || schema.tagsOf(properties).Name || identifier;
 }
 
-async function sketchResource(survey: Survey, site: Site, listed: string, subject: string): Promise<Sketch[]> {
-  const { schema, region } = site;
+async function sketchResource(
+  survey: Survey,
+  resourceClient: ResourceClient,
+  listed: string,
+  subject: string,
+): Promise<Sketch[]> {
+  const { schema, region } = resourceClient;
   const { typeName } = schema;
-  const found = await site.read(listed);
+  const found = await resourceClient.read(listed);
   if (!found)
     throw new Failure({ class: "permanent", message: "Cloud Control lists it, and answers NotFound to a read" });
   if (found.problem)
     throw new Failure({ class: "permanent", message: found.problem.cause, remedy: found.problem.remedy });
   const { identifier, properties } = found;
-  const [label, tags] = [nameOf(site, found), schema.tagsOf(properties)];
+  const [label, tags] = [nameOf(resourceClient, found), schema.tagsOf(properties)];
   if (!survey.wantsName(identifier, label) || !survey.wantsTags(tags)) return [];
 
   const own = survey.ownTags(subject, tags) ?? {};
@@ -61,12 +66,12 @@ async function read(survey: Survey, typeName: string, listInput: JsonObject | un
       class: "permanent",
       message: `Cloud Control cannot ${provisionable ? "list" : "provision"} ${typeName}`,
     });
-  const site = new Site(aws, caller, { region, typeName, state: {} }, schema);
-  const identifiers = await listIdentifiers(site, listInput);
+  const resourceClient = new ResourceClient(aws, caller, { region, typeName, state: {} }, schema);
+  const identifiers = await listIdentifiers(resourceClient, listInput);
   const sketches = await survey.each(
     identifiers.filter((identifier) => schema.identifierIsGenerated || survey.wantsName(identifier)),
     (identifier) => `${typeName} ${identifier}`,
-    (identifier, subject) => sketchResource(survey, site, identifier, subject),
+    (identifier, subject) => sketchResource(survey, resourceClient, identifier, subject),
   );
   if (sketches.length > 0 && schema.writeOnlyPaths.length > 0) {
     const paths = schema.writeOnlyPaths.join(", ");

@@ -44,18 +44,18 @@ export function writeOnlyHashes(root: Shape, state: JsonObject, salt: string): R
   return Object.fromEntries(fields.map(({ shape, path, value }) => [path, hashOf(shape, path, value, salt)]));
 }
 
-type Place = Pick<Field, "path" | "shape">;
+type Location = Pick<Field, "path" | "shape">;
 type Hashes = Readonly<Record<string, string>>;
 
 interface Leaf extends Field {
   /** From the outermost write-only property, with names joined by `/`. Empty for that property itself. */
   readonly route: string;
-  readonly root: Place;
+  readonly root: Location;
 }
 
 /** Only the schema's own property names are followed: the keys of a free-form map may be secret too. */
-export function leavesOf(root: Place, whole: Json): Leaf[] {
-  const visit = ({ path, shape }: Place, names: readonly string[], value: Json): Leaf[] => {
+export function leavesOf(root: Location, whole: Json): Leaf[] {
+  const visit = ({ path, shape }: Location, names: readonly string[], value: Json): Leaf[] => {
     const entries = isMap(value) ? entriesOf(value) : [];
     if (entries.length === 0 || !entries.every(([name]) => shape.propertyNames.includes(name)))
       return [{ path, shape, value, route: names.join("/"), root }];

@@ -8,7 +8,7 @@ import { scalableKey } from "../../shared/link-keys.ts";
 import type { PatchOperation } from "../compare/patch.ts";
 import { pathsTo } from "../schema/paths.ts";
 import { valueAt, withValueAt } from "../schema/values.ts";
-import type { Draft, Edit, Edits, Profile } from "./profile.ts";
+import type { Draft, Edit, Edits, TypeOverrides } from "./overrides.ts";
 import { SCALABLE_PROPERTIES } from "./scalable-properties.ts";
 import { type DimensionProperty, type ScaledField, scaledFieldsIn } from "./scaled-fields.ts";
 
@@ -33,7 +33,7 @@ function fieldsAtRisk(
   });
 }
 
-function inspector(properties: Properties): Profile["inspect"] {
+function inspector(properties: Properties): TypeOverrides["inspect"] {
   const namespace = properties[0]?.dimension.split(":")[0];
   return async ({ aws, caller, region, state }, found, { owned, removing, neighbours }) => {
     const fields = removing ? [] : fieldsAtRisk(properties, region, { live: found.properties, desired: state, owned });
@@ -82,7 +82,7 @@ function keepingScaled(fields: readonly ScaledField[], live: JsonObject): NonNul
 function comparedState(verdicts: readonly Verdict[], { found, neighbours }: Draft): JsonObject {
   return verdicts.reduce((live, field) => {
     const value = field.property.shownAs === undefined ? undefined : presentValue(field, live);
-    const isFreed = neighbours(field.key).some(({ fate }) => fate === "removing");
+    const isFreed = neighbours(field.key).some(({ disposition }) => disposition === "removing");
     return value !== undefined && isFreed ? withValueAt(live, field.path.split("."), value) : live;
   }, found.properties);
 }
@@ -101,7 +101,7 @@ function notesOf(verdicts: readonly Verdict[], { comparison, edits, replace }: E
   return [...new Set(notes)];
 }
 
-function editor(properties: Properties): Profile["edit"] {
+function editor(properties: Properties): TypeOverrides["edit"] {
   return (draft, plain) => {
     const { region, found, desired, owned } = draft;
     const fields = fieldsAtRisk(properties, region, { live: found.properties, desired, owned });
@@ -111,7 +111,7 @@ function editor(properties: Properties): Profile["edit"] {
     const live = comparedState(verdicts, draft);
     const planned = plain({
       ...draft,
-      compare: (overrides) => draft.compare({ leaveAlone: isHeld, live, ...overrides }),
+      compare: (options) => draft.compare({ leaveAlone: isHeld, live, ...options }),
     });
 
     const needsAt = (path: string): Need[] =>
@@ -140,7 +140,7 @@ function editor(properties: Properties): Profile["edit"] {
   };
 }
 
-function autoscaledProfile(properties: Properties): Profile {
+function autoscaledProfile(properties: Properties): TypeOverrides {
   return {
     links: (region, state) => ({
       provides: [...new Set(scaledFieldsIn(properties, region, state).map(({ key }) => scalableKey(key)))],
@@ -151,7 +151,7 @@ function autoscaledProfile(properties: Properties): Profile {
   };
 }
 
-export function autoscaledProfiles(): [typeName: string, profile: Profile][] {
+export function autoscaledProfiles(): [typeName: string, overrides: TypeOverrides][] {
   const all = Object.entries(SCALABLE_PROPERTIES).flatMap(([dimension, properties]) =>
     properties.map((property) => ({ ...property, dimension })),
   );

@@ -10,22 +10,22 @@ import {
   type Edits,
   type Existing,
   type Found,
-  type Profile,
+  type ReadContext,
   type Removal,
+  type TypeOverrides,
   textIn,
-  type Vantage,
   type Write,
-} from "./profile.ts";
+} from "./overrides.ts";
 
 const FIXED = ["AccountName", "Email", "RoleName"];
 
-const readerOf = ({ aws, region, caller }: Vantage): Reader => new Reader(aws, { region }, caller);
+const readerOf = ({ aws, region, caller }: ReadContext): Reader => new Reader(aws, { region }, caller);
 
 function parentOf({ properties: { ParentIds } }: Found): string | undefined {
   return Array.isArray(ParentIds) ? ParentIds[0] : undefined;
 }
 
-const common = (actions: Readonly<Record<string, string>>): Profile => ({
+const common = (actions: Readonly<Record<string, string>>): TypeOverrides => ({
   global: true,
   api: (operation) => organizationsApi(actions[operation] ?? ""),
   // The handler reports every constraint as a lasting limit, even these passing ones (C25).
@@ -72,7 +72,7 @@ function closure({ region, found, inspection: { rootId } }: Existing): Removal {
 }
 
 /** Cloud Control denies a closed account. */
-async function closedInUnit(vantage: Vantage, identifier: string): Promise<Found | undefined> {
+async function closedInUnit(vantage: ReadContext, identifier: string): Promise<Found | undefined> {
   const reader = readerOf(vantage);
   const account = await findByEmail(reader, textIn(vantage.state, "Email") ?? "", true);
   if (account?.Id !== identifier || stateOf(account) === "ACTIVE") return undefined;
@@ -82,7 +82,7 @@ async function closedInUnit(vantage: Vantage, identifier: string): Promise<Found
   return isRoot(parentId) ? undefined : { identifier, properties: { ParentIds: [parentId ?? ""] }, isDeleted: true };
 }
 
-export const accountProfile: Profile = {
+export const accountProfile: TypeOverrides = {
   ...common({ create: "CreateAccount", read: "ListParents", update: "MoveAccount", delete: "CloseAccount" }),
   identify: (state) => identifyAccount(textIn(state, "Email")),
   claimOf: (identifier) => identifier,
@@ -106,7 +106,7 @@ export const accountProfile: Profile = {
   remainsOf: closedInUnit,
 };
 
-export const unitProfile: Profile = {
+export const unitProfile: TypeOverrides = {
   ...common({
     create: "CreateOrganizationalUnit",
     read: "DescribeOrganizationalUnit",

@@ -1,10 +1,10 @@
 import { autoscaledProfiles } from "./autoscaled.ts";
 import { accountProfile, unitProfile } from "./organizations.ts";
-import type { Profile } from "./profile.ts";
+import type { TypeOverrides } from "./overrides.ts";
 import { scalableTargetProfile, scalingPolicyProfile } from "./scaling.ts";
 import { tableProfile } from "./table.ts";
 
-const PROFILES: ReadonlyMap<string, Profile> = new Map([
+const PROFILES: ReadonlyMap<string, TypeOverrides> = new Map([
   ...autoscaledProfiles(),
   ["AWS::DynamoDB::Table", tableProfile],
   ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetProfile],
@@ -14,6 +14,6 @@ const PROFILES: ReadonlyMap<string, Profile> = new Map([
 ]);
 
 /** Any other type is handled by its schema alone. */
-export function profileOf(typeName: string): Profile {
+export function overridesOf(typeName: string): TypeOverrides {
   return PROFILES.get(typeName) ?? {};
 }

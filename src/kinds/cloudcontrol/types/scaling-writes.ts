@@ -4,7 +4,7 @@ import type { ObserveRequest, Receipt } from "../../../model/kind.ts";
 import type { Step } from "../../../model/step.ts";
 import { indexLeftoverSteps } from "../../appautoscaling/index-leftovers.ts";
 import { AUTO_SCALING, type ScalingWrite, sendScalingWrite } from "../../appautoscaling/service.ts";
-import type { NativeWrite, Vantage, Write } from "./profile.ts";
+import type { NativeWrite, ReadContext, Write } from "./overrides.ts";
 
 // The writes that go to Auto Scaling itself, and not through Cloud Control.
 
@@ -26,7 +26,7 @@ export function nativeSteps(region: string, steps: readonly Step<ScalingWrite>[]
 /** The part of a table's profile that removes the scaling which DynamoDB made for the indexes that we added. */
 export const indexScalingCleanup = {
   inspectAbsent: async (
-    { aws, region }: Vantage,
+    { aws, region }: ReadContext,
     request: ObserveRequest<unknown, unknown>,
   ): Promise<{ readonly cleanup?: Step<Write>[] }> => {
     const { externalName: name } = request;

@@ -9,7 +9,7 @@ import { clearingSteps } from "../../appautoscaling/policy/clearing.ts";
 import { identifyPolicy, identifyTarget, requestKeyOf, type Scaled, tableOf } from "../../appautoscaling/scaled.ts";
 import { AUTO_SCALING, describePolicies, describeTargets } from "../../appautoscaling/service.ts";
 import { isSideEffect, type Scaling } from "../../appautoscaling/side-effects.ts";
-import { type Fallback, type Found, type Profile, textIn, type Vantage } from "./profile.ts";
+import { type Fallback, type Found, type ReadContext, type TypeOverrides, textIn } from "./overrides.ts";
 import { nativeSteps, nativeWrite } from "./scaling-writes.ts";
 
 const POLICY_ARN = /:resource\/([^/]+)\/(.+?):policyName\/(.+)\|([^|]+)$/;
@@ -28,7 +28,7 @@ function policyIn(region: string, identifier: string): (Scaled & { readonly name
 }
 
 async function readPolicy(
-  { aws, caller }: Vantage,
+  { aws, caller }: ReadContext,
   wanted: Scaled & { readonly name?: string },
 ): Promise<Found | undefined> {
   const policies = await describePolicies(aws.channel(AUTO_SCALING, wanted.region), requestKeyOf(wanted), caller);
@@ -62,14 +62,17 @@ const policyFallback: Fallback = {
   },
 };
 
-const common = (actions: Readonly<Record<string, string>>): Profile => ({
+const common = (actions: Readonly<Record<string, string>>): TypeOverrides => ({
   api: (operation, region) => apiOf(AUTO_SCALING, region, actions[operation] ?? actions.write ?? ""),
   // A target shows late to the policy that follows it (S5).
   classify: (error, now) =>
-    /No scalable target registered/.test(error.message) ? { class: "passing" } : AUTO_SCALING.classify?.(error, now),
+    /No scalable target registered/.test(error.message) ? { class: "transient" } : AUTO_SCALING.classify?.(error, now),
 });
 
-async function targetCreationTime({ aws, region, caller }: Vantage, identifier: string): Promise<number | undefined> {
+async function targetCreationTime(
+  { aws, region, caller }: ReadContext,
+  identifier: string,
+): Promise<number | undefined> {
   const scaled = scaledIn(region, { ScalingTargetId: identifier });
   if (!scaled) return undefined;
   const { ResourceId, ...key } = requestKeyOf(scaled);
@@ -79,17 +82,17 @@ async function targetCreationTime({ aws, region, caller }: Vantage, identifier: 
 }
 
 async function isNewSideEffect(
-  { aws, caller }: Vantage,
+  { aws, caller }: ReadContext,
   scaling: Scaling | undefined,
   fingerprint: string,
-  { removing, neighbours, fingerprint: held }: Parameters<NonNullable<Profile["inspect"]>>[2],
+  { removing, neighbours, fingerprint: held }: Parameters<NonNullable<TypeOverrides["inspect"]>>[2],
 ): Promise<boolean> {
   return (
     scaling !== undefined && !removing && fingerprint !== held && isSideEffect(aws, scaling, { neighbours, caller })
   );
 }
 
-export const scalableTargetProfile: Profile = {
+export const scalableTargetProfile: TypeOverrides = {
   ...common({ read: "DescribeScalableTargets", write: "RegisterScalableTarget", delete: "DeregisterScalableTarget" }),
   claimOf: (identifier) => {
     const scaled = scaledIn("", { ScalingTargetId: identifier });
@@ -102,8 +105,8 @@ export const scalableTargetProfile: Profile = {
   creationTimeOf: targetCreationTime,
   // Nothing that Cloud Control returns tells one registration from the next.
   inspect: async (vantage, { identifier }, request) => {
-    const { needsMark, owned } = request;
-    const createdAt = needsMark || owned.length > 0 ? await targetCreationTime(vantage, identifier) : undefined;
+    const { needsOwnerTag, owned } = request;
+    const createdAt = needsOwnerTag || owned.length > 0 ? await targetCreationTime(vantage, identifier) : undefined;
     if (createdAt === undefined) return {};
     const fingerprint = `${identifier} ${createdAt}`;
     const scaled = scaledIn(vantage.region, { ScalingTargetId: identifier });
@@ -113,7 +116,7 @@ export const scalableTargetProfile: Profile = {
   removal: () => ({ loses: "the target and every policy on it" }),
 };
 
-export const scalingPolicyProfile: Profile = {
+export const scalingPolicyProfile: TypeOverrides = {
   ...common({ read: "DescribeScalingPolicies", write: "PutScalingPolicy", delete: "DeleteScalingPolicy" }),
   identify: (state) => {
     const [scaled, name] = [scaledIn("", state), textIn(state, "PolicyName")];

@@ -9,7 +9,7 @@ import { named } from "../../dynamodb/table/spec.ts";
 import type { PatchOperation } from "../compare/patch.ts";
 import { memberOf, memberPath } from "../schema/paths.ts";
 import { valueAt } from "../schema/values.ts";
-import type { Draft, Edit, Edits } from "./profile.ts";
+import type { Draft, Edit, Edits } from "./overrides.ts";
 import { capacitiesIn, INDEXES, indexesIn, mapsIn, structureOf, THROUGHPUT } from "./table-state.ts";
 
 const STREAM = "StreamSpecification";

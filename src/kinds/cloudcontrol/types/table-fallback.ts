@@ -4,7 +4,7 @@ import type { Receipt } from "../../../model/kind.ts";
 import { apiOfWrite, describeTable, sendWrite, type Write } from "../../dynamodb/service.ts";
 import { ailmentOf } from "../../dynamodb/table/activity.ts";
 import { liveTableFrom } from "../../dynamodb/table/live.ts";
-import type { Fallback } from "./profile.ts";
+import type { Fallback } from "./overrides.ts";
 
 /** Cloud Control reads a table's tags and backups too, and for an archived table those answer not-found (D32). */
 export const tableFallback: Fallback = {

@@ -17,10 +17,10 @@ import {
   type Edits,
   type Existing,
   type Inspection,
-  type Profile,
   type Removal,
+  type TypeOverrides,
   textIn,
-} from "./profile.ts";
+} from "./overrides.ts";
 import { indexScalingCleanup } from "./scaling-writes.ts";
 import { editTable } from "./table-edits.ts";
 import { tableFallback } from "./table-fallback.ts";
@@ -33,7 +33,7 @@ interface TableInspection extends Inspection {
   readonly ailment?: Problem;
 }
 
-const inspect: Profile["inspect"] = async (
+const inspect: TypeOverrides["inspect"] = async (
   { aws, region, caller, state },
   { identifier: name, properties },
   request,
@@ -44,7 +44,7 @@ const inspect: Profile["inspect"] = async (
   );
   const scalers = request.removing ? undefined : await readScalers(aws, region, differing, { ...request, caller });
   // Only a table that may be written to needs more than Cloud Control tells.
-  const managed = request.needsMark || request.owned.length > 0;
+  const managed = request.needsOwnerTag || request.owned.length > 0;
   const asked = managed ? await askIfAllowed(describeTable(aws, region, name, caller)) : undefined;
   const description = asked && "answer" in asked ? asked.answer : undefined;
   if (!description) return { scalers };
@@ -99,7 +99,7 @@ function removal(
   };
 }
 
-export const tableProfile: Profile = {
+export const tableProfile: TypeOverrides = {
   readable: true,
   claimOf: (name) => `table ${name}`,
   links: (region, state) => {

@@ -15,7 +15,7 @@ export function tableReplicaKind(accounts: Accounts): Kind<TableReplicaSpec, Liv
     permissionsOf: replicaPermissions,
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     // A replica is a table in its own region, so it conflicts with a Table of that name there.
-    identify: (spec) => `table ${spec.source.name}`,
+    identify: (spec) => ({ name: `table ${spec.source.name}` }),
     observe: (request) => observeReplica(accounts.of(request.providerConfig), request),
     plan: notingIgnored(planReplica),
     planDeletion: planReplicaDeletion,

@@ -67,7 +67,7 @@ export async function observeMember(
   // A region that has been switched off answers nothing.
   const readable = relevant && entry?.status !== "REGION_DISABLED";
   const table = readable
-    ? await readTable(aws, { ...request, spec: asTable(source.name, replica), needsMark: false, earlier: before })
+    ? await readTable(aws, { ...request, spec: asTable(source.name, replica), needsOwnerTag: false, earlier: before })
     : undefined;
   if (!readable) return { entry, table };
   if (!removing) {

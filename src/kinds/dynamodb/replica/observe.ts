@@ -75,14 +75,14 @@ export async function observeReplica(
   const detached = removing && table !== undefined && request.intent === undefined;
   if (!entry && !lingering && !detached) {
     const writeScaled = source && !removing ? await observeWriteScaling(aws, source, caller) : undefined;
-    return { state: "absent", surroundings: { source: source && { ...source, writeScaled }, member } };
+    return { state: "absent", creationContext: { source: source && { ...source, writeScaled }, member } };
   }
   return {
     state: "present",
     live: { source, member },
     receipt: { externalName: externalNameOf(spec.source), fingerprint: table?.fingerprint },
     readiness: readinessOf(member),
-    mark: null,
+    ownerTag: null,
     createdAt: table?.createdAt,
     atProvider: {
       id: externalNameOf(spec.source),

@@ -60,7 +60,7 @@ function sourceNeeds({ spec, neighbours }: Request, live: LiveTable | undefined)
   const others = live.replicas.length > 0 ? [] : STREAM_VIEW_TYPES.filter((type) => type !== live.stream?.viewType);
   return others.flatMap((type) => {
     const key = streamKey(region, name, type);
-    if (!neighbours(key).some(({ fate }) => fate === "managed")) return [];
+    if (!neighbours(key).some(({ disposition }) => disposition === "managed")) return [];
     return { keys: [key], cause: `table ${name} has no ${type} stream yet`, remedy: "Make that change first." };
   });
 }
@@ -89,8 +89,8 @@ function planKey(
 }
 
 function planCreation(request: Request): Plan<Write> {
-  const { spec, initial, unresolved, surroundings } = request;
-  const { source, member = {} } = surroundings ?? {};
+  const { spec, initial, unresolved, creationContext } = request;
+  const { source, member = {} } = creationContext ?? {};
   const outlook = outlookOf(request, source);
   const obstacles = [wrongAccount(spec, source), source && ailmentOf(source), whyNoReplica(outlook, initial, member)];
   const problems =

@@ -58,7 +58,9 @@ function sourceOf(
 
 /** What this stack declares for the source table, if it manages that. */
 export function declaredSource({ source }: TableReplicaSpec, neighbours: Neighbours): Partial<TableSpec> {
-  return neighbours(tableKey(source.region, source.name)).find(({ fate }) => fate === "managed")?.spec ?? {};
+  return (
+    neighbours(tableKey(source.region, source.name)).find(({ disposition }) => disposition === "managed")?.spec ?? {}
+  );
 }
 
 export function externalNameOf({ name, region }: SourceName): string {

@@ -19,7 +19,7 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable, Write>
         encrypted: encryption?.enabled === true || replicas.some(({ key }) => key !== undefined),
       }),
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
-    identify: (spec) => `table ${spec.name}`,
+    identify: (spec) => ({ name: `table ${spec.name}` }),
     observe: (request) => observeTable(accounts.of(request.providerConfig), request),
     plan: notingIgnored(planTable),
     planDeletion: planTableDeletion,
@@ -32,7 +32,7 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable, Write>
       return {
         externalName: spec.name,
         fingerprint: created && fingerprintOf(created),
-        memo: sendsKey ? { key: spec.encryption?.key ?? null } : undefined,
+        privateState: sendsKey ? { key: spec.encryption?.key ?? null } : undefined,
       };
     },
   };

@@ -8,7 +8,7 @@ export function noteWhatIsLeftAlone({ live, comparison, request, notes }: Draft)
   const isForeign = (path: string): boolean => !comparison.declares(path) && !comparison.removed(path);
   for (const { region } of live.replicas) {
     const owner = replicaOwner(live, region, request.neighbours);
-    if (owner?.fate === "managed" || isForeign(replicaPath(region))) {
+    if (owner?.disposition === "managed" || isForeign(replicaPath(region))) {
       notes.push(`the replica in ${region} is left alone, for ${owner?.address ?? "whoever added it"}`);
     }
   }

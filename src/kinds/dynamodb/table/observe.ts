@@ -85,7 +85,7 @@ async function withKeys(aws: Aws, table: LiveTable, { spec, caller, neighbours }
   return { ...live, declaredKey, replicaKeys };
 }
 
-async function withSurroundings(aws: Aws, table: LiveTable, request: Request): Promise<LiveTable> {
+async function withRelatedState(aws: Aws, table: LiveTable, request: Request): Promise<LiveTable> {
   const { spec, removing, earlier, caller } = request;
   if (readinessOf(table) === "Creating" || readinessOf(table) === "Deleting") return table;
   const members = await observeMembers(aws, table, request);
@@ -107,13 +107,13 @@ async function withSurroundings(aws: Aws, table: LiveTable, request: Request): P
 }
 
 export async function observeTable(aws: Aws, request: Request): Promise<Observation<LiveTable>> {
-  const { spec, memo } = request;
+  const { spec, privateState } = request;
   const table = await readTable(aws, request);
   if (!table) {
     const cleanup = [...(await leftoverSteps(aws, request)), ...(await indexLeftoverSteps(aws, spec, request))];
     return { state: "absent", cleanup };
   }
-  const live = await withSurroundings(aws, table, request);
+  const live = await withRelatedState(aws, table, request);
   return {
     state: "present",
     live,
@@ -121,7 +121,7 @@ export async function observeTable(aws: Aws, request: Request): Promise<Observat
     receipt: {
       externalName: spec.name,
       fingerprint: live.fingerprint,
-      memo: memo ?? { key: spec.encryption?.key ?? null },
+      privateState: privateState ?? { key: spec.encryption?.key ?? null },
     },
     readiness: readinessOf(live),
     ...signsIn(live.tags),

@@ -4,7 +4,7 @@ import type { PlanRequest } from "../../../model/kind.ts";
 import type { Change, Problem } from "../../../model/step.ts";
 import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
 import { unresolvedProblem } from "../../shared/dialects.ts";
-import { tagLimitProblem, withMark } from "../../shared/tags.ts";
+import { tagLimitProblem, withOwnerTag } from "../../shared/tags.ts";
 import { unusableKeyProblem } from "../keys.ts";
 import { stepOf, type TableStep } from "./draft.ts";
 import { fieldsOf, globalIndexPath, indexValue, KEY_PATH, keyEntries, localIndexPath } from "./fields.ts";
@@ -35,7 +35,7 @@ function keyAttributesOf({ keys, localIndexes, globalIndexes }: TableSpec): stri
   return [keys, ...[...localIndexes, ...globalIndexes].map((index) => index.keys)].flatMap(attributesOf);
 }
 
-function createInput(table: TableSpec, mark: string | undefined): CreateTableInput {
+function createInput(table: TableSpec, ownerTag: string | undefined): CreateTableInput {
   const { keys, localIndexes, globalIndexes, stream, encryption, billingMode = "PROVISIONED" } = table;
   // AWS wants exactly the key attributes defined, and no empty list of indexes (D9).
   return {
@@ -50,7 +50,7 @@ function createInput(table: TableSpec, mark: string | undefined): CreateTableInp
     SSESpecification: encryption?.enabled ? encryptionRequest(true, encryption.key) : undefined,
     TableClass: table.tableClass,
     DeletionProtectionEnabled: table.deletionProtection,
-    Tags: orNothing(tagList(withMark(table.tags ?? {}, mark))),
+    Tags: orNothing(tagList(withOwnerTag(table.tags ?? {}, ownerTag))),
   };
 }
 
@@ -77,7 +77,7 @@ function whyKeyWillFail(key: string | undefined, { declaredKey, alias }: LiveTab
     : unusableKeyProblem(key, declaredKey);
 }
 
-export function creationProblems({ initial, mark, unresolved, surroundings: replaced }: Request): Problem[] {
+export function creationProblems({ initial, ownerTag, unresolved, creationContext: replaced }: Request): Problem[] {
   const problems = unresolved.filter(({ field }) => field === KEY_PATH).map(unresolvedProblem);
   // The quota can be raised, so it is worth a try, except where an old table would be deleted first.
   if (replaced && initial.globalIndexes.length > Math.max(INDEX_LIMIT, replaced.globalIndexes.length)) {
@@ -97,13 +97,13 @@ export function creationProblems({ initial, mark, unresolved, surroundings: repl
       });
     }
   }
-  const tooManyTags = tagLimitProblem(Object.keys(withMark(initial.tags ?? {}, mark)).length);
+  const tooManyTags = tagLimitProblem(Object.keys(withOwnerTag(initial.tags ?? {}, ownerTag)).length);
   return tooManyTags ? [...problems, tooManyTags] : problems;
 }
 
-export function createStep({ spec, initial, mark }: Request): TableStep {
+export function createStep({ spec, initial, ownerTag }: Request): TableStep {
   return stepOf(
-    { action: "CreateTable", input: createInput(initial, mark) },
+    { action: "CreateTable", input: createInput(initial, ownerTag) },
     {
       id: "create",
       effect: "create",
@@ -116,7 +116,7 @@ export function createStep({ spec, initial, mark }: Request): TableStep {
 }
 
 /** The table that `createStep` makes, from which the steps that follow it are planned. */
-export function tableAsCreated({ initial, mark }: Request): LiveTable {
+export function tableAsCreated({ initial, ownerTag }: Request): LiveTable {
   return {
     ...initial,
     arn: "",
@@ -126,6 +126,6 @@ export function tableAsCreated({ initial, mark }: Request): LiveTable {
     replicas: [],
     ttl: { enabled: false },
     recovery: { enabled: false },
-    tags: withMark(initial.tags ?? {}, mark),
+    tags: withOwnerTag(initial.tags ?? {}, ownerTag),
   };
 }

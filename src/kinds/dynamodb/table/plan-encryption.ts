@@ -26,7 +26,7 @@ function keyChange(draft: Draft): Change | undefined {
     ]);
     return undefined;
   }
-  const lastSent = isObject(request.memo) ? request.memo.key : undefined;
+  const lastSent = isObject(request.privateState) ? request.privateState.key : undefined;
   if (lastSent !== undefined && lastSent !== key) return change;
   if (live.alias)
     draft.notes.push(`${KEY_PATH} is unverified, since the alias cannot be resolved: ${live.alias.reason}`);
@@ -78,7 +78,7 @@ function planRegionalKeys(draft: Draft, own: KeyChange | undefined, leavesCustom
   for (const region of keyless) {
     const owner = replicaOwner(live, region, request.neighbours);
     if (leaving.includes(region)) keys.delete(region);
-    else if (owner?.fate === "managed" || owner?.fate === "observed") {
+    else if (owner?.disposition === "managed" || owner?.disposition === "observed") {
       keys.set(region, (owner.spec as ReplicaSpec).key);
       problems.push(whyNotRekeyed(owner, live.replicaKeys?.[region]));
     }

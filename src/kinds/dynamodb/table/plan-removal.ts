@@ -1,7 +1,7 @@
 import type { RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
 import { replicaKey } from "../../shared/link-keys.ts";
-import { planMarkRemoval } from "../../shared/tags.ts";
+import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import type { Write } from "../service.ts";
 import { activityOf, isArchived } from "./activity.ts";
 import { onTable, stepOf, type TableStep } from "./draft.ts";
@@ -17,7 +17,7 @@ type Request = RemovalRequest<TableSpec, LiveTable>;
 function replicaProblems({ live, neighbours }: Request, ours: readonly string[]): Problem[] {
   return live.replicas.flatMap(({ region, status }) => {
     const owner = replicaOwner(live, region, neighbours);
-    if (ours.includes(region) || status === "DELETING" || owner?.fate === "removing") return [];
+    if (ours.includes(region) || status === "DELETING" || owner?.disposition === "removing") return [];
     const whose = owner ? `that ${owner.address} keeps` : "that this stack does not manage";
     return {
       cause: `table ${live.name} has a replica in ${region} ${whose}`,
@@ -78,5 +78,5 @@ export function planTableDeletion(request: Request): Plan<Write> {
 export function planTableRelease({ live }: Request): Plan<Write> {
   if (live.status === "CREATING") return { steps: [], waitingFor: activityOf(live) };
   if (isArchived(live)) return { steps: [], notes: [`any owner tag stays, since the table is ${live.status}`] };
-  return planMarkRemoval(live.tags, taggerOf(live));
+  return planOwnerTagRemoval(live.tags, taggerOf(live));
 }

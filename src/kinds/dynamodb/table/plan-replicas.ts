@@ -27,7 +27,7 @@ export function replicaOwner({ name }: LiveTable, region: string, neighbours: Ne
 /** The inline entries that this table acts on. */
 function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: Draft): ReplicaSpec[] {
   const entries = createdAt === undefined ? spec.replicas : initial.replicas;
-  return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.fate !== "managed");
+  return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.disposition !== "managed");
 }
 
 function removedRegions({ live, comparison, request }: Draft): string[] {
@@ -44,7 +44,7 @@ interface Departures {
 export function departuresFrom(draft: Draft, among: readonly string[]): Departures & { readonly regions: string[] } {
   const { live, request } = draft;
   const inline = removedRegions(draft).filter((region) => among.includes(region));
-  const separate = among.filter((region) => replicaOwner(live, region, request.neighbours)?.fate === "removing");
+  const separate = among.filter((region) => replicaOwner(live, region, request.neighbours)?.disposition === "removing");
   const needs = separate.map((region) => ({
     keys: [replicaKey(region, live.name)],
     gone: true,

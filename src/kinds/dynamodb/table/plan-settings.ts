@@ -15,7 +15,11 @@ export function planTags(draft: Draft): void {
   const { live, comparison, request } = draft;
   if (live.tags)
     draft.merge(
-      planTagChanges(comparison, { declared: request.spec.tags, live: live.tags, mark: request.mark }, taggerOf(live)),
+      planTagChanges(
+        comparison,
+        { declared: request.spec.tags, live: live.tags, ownerTag: request.ownerTag },
+        taggerOf(live),
+      ),
     );
 }
 

@@ -31,7 +31,7 @@ export function planTable(request: Request): Plan<Write> {
 function planChanges(given: Request, found: LiveTable): Plan<Write> {
   // A TableReplica outranks an inline entry, which then counts as never declared.
   const replicas = given.spec.replicas.filter(
-    ({ region }) => replicaOwner(found, region, given.neighbours)?.fate !== "managed",
+    ({ region }) => replicaOwner(found, region, given.neighbours)?.disposition !== "managed",
   );
   const declared: TableSpec = { ...given.spec, replicas };
   // These two need calls of their own, so for them `initProvider` applies until creation is complete.

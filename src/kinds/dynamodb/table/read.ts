@@ -96,7 +96,7 @@ async function readSettings(aws: Aws, table: LiveTable, request: Request): Promi
   };
 
   const inUse = !request.removing && readiness === "Available";
-  const tags = request.needsMark || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || ownsTags(owned)));
+  const tags = request.needsOwnerTag || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || ownsTags(owned)));
   const ttl = inUse && (spec.ttl !== undefined || owned.includes("ttl.enabled"));
   const recovery = inUse && spec.recovery !== undefined;
   const key = inUse && table.encryption?.enabled ? spec.encryption?.key : undefined;

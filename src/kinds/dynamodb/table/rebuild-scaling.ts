@@ -41,7 +41,7 @@ export function rebuildObstacles(
   staying: readonly string[],
   neighbours: Neighbours,
 ): RebuildObstacles {
-  const isRemoving = (key: string): boolean => neighbours(key)[0]?.fate === "removing";
+  const isRemoving = (key: string): boolean => neighbours(key)[0]?.disposition === "removing";
   // Where Auto Scaling cannot be asked, DynamoDB's own answer will have to tell.
   const scaled = isOnDemand ? [] : writeScaled && "answer" in writeScaled ? writeScaled.answer : undefined;
   if (!scaled || replicaRegions.every((other) => isRemoving(replicaKey(other, name)))) return {};

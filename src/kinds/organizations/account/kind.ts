@@ -1,7 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { planMarkRemoval } from "../../shared/tags.ts";
+import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import { ACCOUNT } from "../dialects.ts";
 import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
@@ -17,13 +17,12 @@ export function accountKind(accounts: Accounts): Kind<AccountSpec, LiveAccount, 
     name: ACCOUNT,
     isTaggable: () => true,
     permissionsOf: () => PERMISSIONS.account,
-    identify: ({ email }) => identifyAccount(email),
-    chosenId: ({ id }) => id,
+    identify: ({ email, id }) => ({ name: identifyAccount(email), id }),
     observe: (request) =>
       observeAccount(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: notingIgnored(planAccount),
     planDeletion: planAccountClosure,
     planRelease: ({ spec, live: { account } }) =>
-      planMarkRemoval(spec.untouched ? undefined : account?.readTags, taggerOf(account?.id ?? "")),
+      planOwnerTagRemoval(spec.untouched ? undefined : account?.readTags, taggerOf(account?.id ?? "")),
   };
 }

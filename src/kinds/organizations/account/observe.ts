@@ -42,7 +42,7 @@ const READINESS: Readonly<Record<string, Presence["readiness"]>> = {
 
 function failureOf(reason = "INTERNAL_FAILURE"): FailureDetails {
   const message = `CreateAccount failed: ${reason}`;
-  if (PASSING_REASONS.includes(reason)) return { class: "passing", code: reason, message };
+  if (PASSING_REASONS.includes(reason)) return { class: "transient", code: reason, message };
   const remedy = REMEDIES[reason] ?? "Mend that in the management account, then apply again.";
   // No reason is about a dependency, and AWS keeps a record of every failed request.
   return { class: "permanent", code: reason, message, remedy, isFinal: true };
@@ -51,12 +51,12 @@ function failureOf(reason = "INTERNAL_FAILURE"): FailureDetails {
 async function presence(reader: Reader, request: Request, found: Account): Promise<Seen> {
   const { Id: id = "", Name: name, Email: email } = found;
   const { spec, owned, removing } = request;
-  const isOurClosure = request.memo === CLOSING;
+  const isOurClosure = request.privateState === CLOSING;
   // Some servers still call a closed account SUSPENDED. Only one that we closed is taken for such.
   const state = isOurClosure && stateOf(found) === "SUSPENDED" ? "CLOSED" : stateOf(found);
   const mustLeaveUnit = isOurClosure && removing && !request.kept;
   const parentId = state !== "CLOSED" || mustLeaveUnit ? await readParent(reader, id) : undefined;
-  if (state === "CLOSED" && isRoot(parentId)) return { state: "absent", surroundings: { closed: id } };
+  if (state === "CLOSED" && isRoot(parentId)) return { state: "absent", creationContext: { closed: id } };
   const isReopened = isOurClosure && !removing && state === "ACTIVE";
   const tags = await readTagsIfNeeded(reader, id, request);
   const leavesUnit = !isRoot(parentId) && (removing || (spec.parentId === undefined && owned.includes("parentId")));
@@ -64,7 +64,7 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
   return {
     state: "present",
     live: { account: { id, name, email, parentId, state, tags: tags ?? {}, readTags: tags }, rootId },
-    receipt: { externalName: id, fingerprint: id, memo: request.intent || isReopened ? null : undefined },
+    receipt: { externalName: id, fingerprint: id, privateState: request.intent || isReopened ? null : undefined },
     readiness: READINESS[state] ?? "Unavailable",
     ...signsIn(tags),
     createdAt: found.JoinedTimestamp?.getTime(),
@@ -85,7 +85,7 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
 
 /** Follows a create of ours, by its request id if the reply came, and otherwise as O5 says. */
 async function observeCreation(reader: Reader, request: Request, since: number): Promise<Seen> {
-  const { spec, memo, externalName } = request;
+  const { spec, privateState, externalName } = request;
   const now = (): number => reader.aws.clock.now();
   const pending = (waitingFor: string): Seen => ({
     state: "pending",
@@ -98,7 +98,7 @@ async function observeCreation(reader: Reader, request: Request, since: number):
     if (now() < since + LONGEST_LAG) return pending("the new account to show in reads");
   }
 
-  const CreateAccountRequestId = isObject(memo) && !externalName ? String(memo.requestId) : undefined;
+  const CreateAccountRequestId = isObject(privateState) && !externalName ? String(privateState.requestId) : undefined;
   const { CreateAccountStatus: status } =
     (CreateAccountRequestId &&
       (await reader.find("DescribeCreateAccountStatus", (client) =>
@@ -117,10 +117,10 @@ async function observeCreation(reader: Reader, request: Request, since: number):
   const seen = found && (await presence(reader, request, found));
   const failure = status?.State === "FAILED" ? failureOf(status.FailureReason) : undefined;
   if (seen?.state !== "present")
-    return { state: "absent", surroundings: seen?.state === "absent" ? seen.surroundings : undefined, failure };
+    return { state: "absent", creationContext: seen?.state === "absent" ? seen.creationContext : undefined, failure };
   // The email is unique, but anyone may have used it. Without our tag, only the time speaks for us.
   const timely = !failure && Math.abs((seen.createdAt ?? since) - since) < LONGEST_LAG;
-  const ours = request.intent?.marked ? seen.mark?.endsWith(`/${request.intent.id}`) : timely;
+  const ours = request.intent?.marked ? seen.ownerTag?.endsWith(`/${request.intent.id}`) : timely;
   if (ours) return seen;
   return failure ? { state: "absent", failure } : { ...seen, someoneElses: true };
 }

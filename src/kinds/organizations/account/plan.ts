@@ -3,7 +3,7 @@ import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
-import { tagFields, withMark } from "../../shared/tags.ts";
+import { tagFields, withOwnerTag } from "../../shared/tags.ts";
 import { refusedCreation, stepOf, tagList, type Write, withTagSteps } from "../steps.ts";
 import { isRoot } from "../tree.ts";
 import { CLOSING, type LiveAccount } from "./observe.ts";
@@ -30,9 +30,9 @@ export function move(
   });
 }
 
-function planCreation({ spec, initial, mark, surroundings }: Request): Plan<Write> {
-  if (surroundings?.closed) {
-    const cause = `${spec.email ?? "it"} is the closed account ${surroundings.closed}, and AWS never reuses an email`;
+function planCreation({ spec, initial, ownerTag, creationContext }: Request): Plan<Write> {
+  if (creationContext?.closed) {
+    const cause = `${spec.email ?? "it"} is the closed account ${creationContext.closed}, and AWS never reuses an email`;
     return { steps: [], problems: [{ cause, remedy: "Choose another email, or ask AWS Support to reopen it." }] };
   }
   const { name, email, parentId, roleName, iamUserAccessToBilling, tags } = initial;
@@ -41,11 +41,11 @@ function planCreation({ spec, initial, mark, surroundings }: Request): Plan<Writ
     Email: email,
     RoleName: roleName,
     IamUserAccessToBilling: iamUserAccessToBilling,
-    Tags: tagList(withMark(tags, mark)),
+    Tags: tagList(withOwnerTag(tags, ownerTag)),
   };
   const request: Write = async (client) => {
     const { CreateAccountStatus: status } = await client.createAccount(input);
-    return { receipt: { memo: status?.Id === undefined ? null : { requestId: status.Id } } };
+    return { receipt: { privateState: status?.Id === undefined ? null : { requestId: status.Id } } };
   };
   const sent = fieldsFrom(Object.entries({ name, email, roleName, iamUserAccessToBilling }));
   const create = stepOf("CreateAccount", request, {
@@ -57,7 +57,7 @@ function planCreation({ spec, initial, mark, surroundings }: Request): Plan<Writ
   });
   // Every new account lands under the root (O1).
   const moves = parentId && !isRoot(parentId) ? [move(knownLater(), undefined, parentId, { after: [create.id] })] : [];
-  return refusedCreation(initial, mark) ?? { steps: [create, ...moves] };
+  return refusedCreation(initial, ownerTag) ?? { steps: [create, ...moves] };
 }
 
 /** No read shows these, so an edit to one, or another value in an adopted account, would go unseen (O9). */
@@ -122,7 +122,7 @@ export function planAccountClosure({
     summary: `close the account ${account.id}`,
     changes: [],
     loses: "the account and all that is in it",
-    memo: CLOSING,
+    privateState: CLOSING,
   });
   return { steps: [close, ...moves], allowsSuccessor: true };
 }

@@ -16,7 +16,7 @@ export function attachmentKind(accounts: Accounts): Kind<AttachmentSpec, TargetP
     name: ATTACHMENT,
     isTaggable: () => false,
     permissionsOf: () => PERMISSIONS.attachment,
-    identify: ({ policyId, targetId }) => `the attachment of ${policyId} to ${targetId}`,
+    identify: ({ policyId, targetId }) => ({ name: `the attachment of ${policyId} to ${targetId}` }),
     observe: ({ spec, caller, providerConfig }) =>
       observeAttachment(new Reader(accounts.of(providerConfig), spec, caller), spec, types),
     plan: planAttachment,

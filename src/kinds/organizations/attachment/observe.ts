@@ -28,8 +28,8 @@ export async function observeAttachment(
   const idsOf = (managed: boolean): string[] =>
     attached.flatMap(({ Id = "", AwsManaged = false }) => (AwsManaged === managed ? [Id] : [])).sort();
   const live = { type, ids: [...idsOf(false), ...idsOf(true)] };
-  if (!live.ids.includes(policyId)) return { state: "absent", surroundings: live };
+  if (!live.ids.includes(policyId)) return { state: "absent", creationContext: live };
   const id = `${targetId}:${policyId}`;
   const atProvider = { id, policyId, targetId };
-  return { state: "present", live, receipt: { externalName: id }, readiness: "Available", mark: null, atProvider };
+  return { state: "present", live, receipt: { externalName: id }, readiness: "Available", ownerTag: null, atProvider };
 }

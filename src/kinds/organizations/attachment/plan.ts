@@ -24,7 +24,7 @@ const roomIn = ({ type, ids }: TargetPolicies): number => (MOST_ATTACHED[type] ?
 /** How many declared attachments the target may still lack. Those of other types count too. */
 function countComing(targetId: string, { ids }: TargetPolicies, neighbours: Neighbours): number {
   return neighbours(anyAttachmentKey(targetId)).filter(
-    ({ fate, spec }) => fate === "managed" && !ids.includes((spec as AttachmentSpec).policyId),
+    ({ disposition, spec }) => disposition === "managed" && !ids.includes((spec as AttachmentSpec).policyId),
   ).length;
 }
 
@@ -33,17 +33,17 @@ function needForRoom(targetId: string, target: TargetPolicies, neighbours: Neigh
   if (roomIn(target) > 0) return undefined;
   const leaving = target.ids
     .map((id) => attachmentKey(id, targetId))
-    .find((key) => neighbours(key).some(({ fate }) => fate === "removing"));
+    .find((key) => neighbours(key).some(({ disposition }) => disposition === "removing"));
   if (leaving === undefined) return undefined;
   const cause = `${targetId} has all the policies of that type that it may have`;
   return { keys: [leaving], gone: true, cause, remedy: "Detach another first." };
 }
 
 export function planAttachment(request: PlanRequest<AttachmentSpec, TargetPolicies>): Plan<Write> {
-  const { spec, live, surroundings: target, neighbours } = request;
+  const { spec, live, creationContext: target, neighbours } = request;
   if (live) return { steps: [] };
   const { policyId, targetId } = spec;
-  const enablesTypes = neighbours(ORGANIZATION_KEY).some(({ fate }) => fate === "managed");
+  const enablesTypes = neighbours(ORGANIZATION_KEY).some(({ disposition }) => disposition === "managed");
   const needs: Need[] = enablesTypes
     ? [{ keys: [ORGANIZATION_KEY], cause: "it may enable the policy's type", remedy: "" }]
     : [];
@@ -67,7 +67,7 @@ export function planDetachment(request: RemovalRequest<AttachmentSpec, TargetPol
   const { policyId, targetId } = spec;
   const keys = [anyAttachmentKey(targetId)];
   const isLast = live.type === "SERVICE_CONTROL_POLICY" && live.ids.length === 1;
-  const others = keys.flatMap(neighbours).some(({ fate }) => fate === "managed");
+  const others = keys.flatMap(neighbours).some(({ disposition }) => disposition === "managed");
   const cause = isLast
     ? `it is the last service control policy of ${targetId}`
     : "the target's other policies are attached first";

@@ -15,8 +15,7 @@ export function organizationKind(accounts: Accounts): Kind<OrganizationSpec, Liv
     name: ORGANIZATION,
     isTaggable: () => false,
     permissionsOf: () => PERMISSIONS.organization,
-    identify: () => "the organization",
-    chosenId: ({ id }) => id,
+    identify: ({ id }) => ({ name: "the organization", id }),
     observe: (request) =>
       observeOrganization(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: notingIgnored(planOrganization),

@@ -51,7 +51,7 @@ export async function observeOrganization(
     },
     receipt: { externalName: id, fingerprint: id },
     readiness: "Available",
-    mark: null,
+    ownerTag: null,
     atProvider: {
       id,
       arn: found.Arn,

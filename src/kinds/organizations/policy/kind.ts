@@ -1,7 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { planMarkRemoval } from "../../shared/tags.ts";
+import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import { POLICY } from "../dialects.ts";
 import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
@@ -16,13 +16,11 @@ export function organizationPolicyKind(accounts: Accounts): Kind<OrganizationPol
     name: POLICY,
     isTaggable: () => true,
     permissionsOf: () => PERMISSIONS.policy,
-    identify: () => undefined,
-    chosenId: ({ id }) => id,
-    describe: ({ sought }) => `the policy ${sought.name}`,
+    identify: ({ id, sought }) => ({ id, description: `the policy ${sought.name}` }),
     observe: (request) =>
       observePolicy(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: notingIgnored(planPolicy),
     planDeletion: planPolicyDeletion,
-    planRelease: ({ live }) => planMarkRemoval(live.tags, taggerOf(live.id)),
+    planRelease: ({ live }) => planOwnerTagRemoval(live.tags, taggerOf(live.id)),
   };
 }

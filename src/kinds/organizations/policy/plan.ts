@@ -1,7 +1,7 @@
 import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Plan } from "../../../model/step.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
-import { tagFields, withMark } from "../../shared/tags.ts";
+import { tagFields, withOwnerTag } from "../../shared/tags.ts";
 import { refusedCreation, stepOf, tagList, type Write, withTagSteps } from "../steps.ts";
 import { attachmentKey } from "../tree.ts";
 import type { LivePolicy } from "./observe.ts";
@@ -18,12 +18,12 @@ function fieldsOf({ name, type, description, content, tags }: PolicySettings): F
   return fieldsFrom([...Object.entries({ name, type, description, content }), ...tagFields(tags)]);
 }
 
-function planCreation({ spec, initial, mark }: Request): Plan<Write> {
+function planCreation({ spec, initial, ownerTag }: Request): Plan<Write> {
   const { name, type, description = "", content, tags } = initial;
   // Whitespace counts against the size of a policy (O11), so none is sent.
   const input = { Name: name, Type: type, Description: description, Content: JSON.stringify(content) };
   const request: Write = async (client) => {
-    const { Policy: made } = await client.createPolicy({ ...input, Tags: tagList(withMark(tags, mark)) });
+    const { Policy: made } = await client.createPolicy({ ...input, Tags: tagList(withOwnerTag(tags, ownerTag)) });
     return { receipt: { externalName: made?.PolicySummary?.Id, fingerprint: made?.PolicySummary?.Id } };
   };
   const step = stepOf("CreatePolicy", request, {
@@ -33,17 +33,17 @@ function planCreation({ spec, initial, mark }: Request): Plan<Write> {
     changes: additionsOf(fieldsOf(initial)),
     claims: [...fieldsOf(spec).keys()],
   });
-  return refusedCreation(initial, mark) ?? { steps: [step] };
+  return refusedCreation(initial, ownerTag) ?? { steps: [step] };
 }
 
 export function planPolicy(request: Request): Plan<Write> {
-  const { spec, initial, live, owned, mark } = request;
+  const { spec, initial, live, owned, ownerTag } = request;
   if (!live) return planCreation(request);
   const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), fieldsOf(live), owned);
   const changes = [...comparison.changes(["name", "content"]), ...comparison.changes(["description"], "")];
   if (live.awsManaged) {
     const unplanned = [...changes, ...comparison.changes(["type", ...tagFields(spec.tags).map(([path]) => path)])];
-    return unplanned.length > 0 || mark ? { ...AWS_MANAGED, unplanned } : { steps: [] };
+    return unplanned.length > 0 || ownerTag ? { ...AWS_MANAGED, unplanned } : { steps: [] };
   }
 
   const sent = new Map(changes.map(({ path, to }) => [path, typeof to === "string" ? to : JSON.stringify(to)]));

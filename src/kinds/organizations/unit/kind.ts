@@ -1,7 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { planMarkRemoval } from "../../shared/tags.ts";
+import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import { UNIT } from "../dialects.ts";
 import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
@@ -16,13 +16,11 @@ export function unitKind(accounts: Accounts): Kind<UnitSpec, LiveUnit, Write> {
     name: UNIT,
     isTaggable: () => true,
     permissionsOf: () => PERMISSIONS.unit,
-    identify: () => undefined,
-    chosenId: ({ id }) => id,
-    describe: ({ place }) => `the unit ${place.name}`,
+    identify: ({ id, place }) => ({ id, description: `the unit ${place.name}` }),
     observe: (request) =>
       observeUnit(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),
     plan: notingIgnored(planUnit),
     planDeletion: planUnitDeletion,
-    planRelease: ({ live: { unit } }) => planMarkRemoval(unit?.tags, taggerOf(unit?.id ?? "")),
+    planRelease: ({ live: { unit } }) => planOwnerTagRemoval(unit?.tags, taggerOf(unit?.id ?? "")),
   };
 }

@@ -68,9 +68,10 @@ export async function observeUnit(
   if (!found && spec.id === undefined && isKnown(place) && !(removing && OrganizationalUnitId)) {
     parentId = place.parentId ?? (await readRoot(reader))?.Id;
     found = parentId ? (await listUnits(reader, parentId)).find(({ Name }) => Name === place.name) : undefined;
-    if (!found) return { state: "absent", surroundings: { rootId: place.parentId ? undefined : (parentId ?? null) } };
+    if (!found)
+      return { state: "absent", creationContext: { rootId: place.parentId ? undefined : (parentId ?? null) } };
   }
-  if (!found) return { state: "absent", surroundings: { rootId: await readRootId() } };
+  if (!found) return { state: "absent", creationContext: { rootId: await readRootId() } };
 
   const { Id: id = "", Name: name, Arn: arn } = found;
   const tags = await readTagsIfNeeded(reader, id, request);

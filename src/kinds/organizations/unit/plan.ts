@@ -3,7 +3,7 @@ import type { Need, Neighbours } from "../../../model/links.ts";
 import type { Plan } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
-import { type Tags, tagFields, withMark } from "../../shared/tags.ts";
+import { type Tags, tagFields, withOwnerTag } from "../../shared/tags.ts";
 import { refusedCreation, stepOf, tagList, type Write, withTagSteps } from "../steps.ts";
 import { NEEDS_ORGANIZATION } from "../tree.ts";
 import type { Child, LiveUnit } from "./observe.ts";
@@ -15,9 +15,9 @@ function fieldsOf({ name, parentId, tags }: { name?: string; parentId?: string; 
   return fieldsFrom([["name", name], ["parentId", parentId], ...tagFields(tags)]);
 }
 
-function planCreation({ spec, initial, mark, surroundings }: Request): Plan<Write> {
-  const { name, parentId = surroundings?.rootId ?? knownLater(), tags } = initial;
-  const input = { Name: name, ParentId: parentId, Tags: tagList(withMark(tags, mark)) };
+function planCreation({ spec, initial, ownerTag, creationContext }: Request): Plan<Write> {
+  const { name, parentId = creationContext?.rootId ?? knownLater(), tags } = initial;
+  const input = { Name: name, ParentId: parentId, Tags: tagList(withOwnerTag(tags, ownerTag)) };
   const request: Write = async (client) => {
     const { OrganizationalUnit: made } = await client.createOrganizationalUnit(input);
     return { receipt: { externalName: made?.Id, fingerprint: made?.Id } };
@@ -28,9 +28,9 @@ function planCreation({ spec, initial, mark, surroundings }: Request): Plan<Writ
     summary: `create the unit ${name}`,
     changes: additionsOf(fieldsOf({ name, parentId, tags })),
     claims: [...fieldsOf(spec).keys()],
-    needs: surroundings?.rootId === null ? [NEEDS_ORGANIZATION] : [],
+    needs: creationContext?.rootId === null ? [NEEDS_ORGANIZATION] : [],
   });
-  return refusedCreation(initial, mark) ?? { steps: [step] };
+  return refusedCreation(initial, ownerTag) ?? { steps: [step] };
 }
 
 export function planUnit(request: Request): Plan<Write> {
@@ -55,8 +55,8 @@ export function planUnit(request: Request): Plan<Write> {
 /** A child leaves by being removed, or by a manifest that puts it elsewhere. */
 function needToLeave({ key, description }: Child, unitId: string, neighbours: Neighbours): Need {
   const parentOf = (spec: unknown): string | undefined => (spec as Pick<UnitSpec, "parentId">).parentId;
-  const moves = neighbours(key).some(({ fate, spec }) => fate === "managed" && parentOf(spec) !== unitId);
-  const keeper = neighbours(key).find(({ fate }) => fate !== "removing");
+  const moves = neighbours(key).some(({ disposition, spec }) => disposition === "managed" && parentOf(spec) !== unitId);
+  const keeper = neighbours(key).find(({ disposition }) => disposition !== "removing");
   return {
     keys: [key],
     gone: !moves,

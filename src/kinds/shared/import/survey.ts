@@ -3,7 +3,7 @@ import { matchesWildcards } from "../../../model/address.ts";
 import type { Caller } from "../../../model/api.ts";
 import { detailsOf } from "../../../model/failure.ts";
 import { OWNER_TAG } from "../../../model/kind.ts";
-import type { Place } from "../../../model/place.ts";
+import type { Location } from "../../../model/location.ts";
 import { signsIn, type Tags } from "../tags.ts";
 import type { Sketch } from "./manifests.ts";
 
@@ -21,7 +21,7 @@ export interface Remark {
 
 /** Something that can be imported. */
 export interface Source {
-  locate(aws: Aws, region: string): Promise<Place>;
+  locate(aws: Aws, region: string): Promise<Location>;
   /** Throws a `Failure` if it cannot even be listed. */
   read(survey: Survey): Promise<Sketch[]>;
 }
@@ -72,10 +72,10 @@ export class Survey {
 
   /** The tags that belong in a manifest, in order. It warns of those that point to another manager. */
   ownTags(subject: string, tags: Tags): Tags | undefined {
-    const { mark, rival } = signsIn(tags);
+    const { ownerTag, rival } = signsIn(tags);
     const keys = Object.keys(tags).sort();
     const crossplanes = keys.filter((key) => key.startsWith("crossplane-"));
-    if (mark) this.warn(subject, `the stack ${mark.split("/")[0]} manages it, as its ${OWNER_TAG} tag shows`);
+    if (ownerTag) this.warn(subject, `the stack ${ownerTag.split("/")[0]} manages it, as its ${OWNER_TAG} tag shows`);
     if (crossplanes.length > 0)
       this.warn(subject, `${rival ?? "Crossplane may manage it"}. These tags are left out: ${crossplanes.join(", ")}`);
     const own = keys.filter((key) => !key.startsWith("aws:") && key !== OWNER_TAG && !crossplanes.includes(key));

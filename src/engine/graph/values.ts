@@ -1,0 +1,88 @@
+import type { Address } from "../../model/address.ts";
+import { type Json, type JsonObject, sameJson } from "../../model/json.ts";
+import { describeChoices } from "../../model/outputs.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Problem } from "../../model/step.ts";
+import { type Input, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
+import type { Diff } from "../reconcile/diff.ts";
+
+export function unknownInputs(resource: Resource | undefined): Input[] {
+  return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
+}
+
+/** What a kind publishes in place of a write-only value that its API returns. */
+const WRITE_ONLY = "(write-only)";
+
+type Records = Pick<ReadonlyMap<Address, ResourceRecord>, "get">;
+
+/** What the resources of one run have been seen to be, for those that take values from them. */
+export class Values {
+  readonly #records: Records;
+  readonly #seen = new Map<Address, JsonObject | undefined>();
+  readonly #changing = new Map<Address, readonly string[]>();
+
+  /** Until a resource has been read, its stored status stands. */
+  constructor(records: Records) {
+    this.#records = records;
+  }
+
+  /** Notes what an assessment shows, and says whether that is news. */
+  learn(address: Address, { action, observation, external }: Diff): boolean {
+    if (!observation || (observation.state === "pending" && external?.stage === "seen")) return false;
+    const lasts = observation.state === "present" && observation.readiness !== "Deleting" && action !== "replace";
+    const [before, after] = [this.#of(address), lasts ? observation.atProvider : undefined];
+    this.#seen.set(address, after);
+    return !sameJson(before, after);
+  }
+
+  forget(address: Address): void {
+    this.#seen.delete(address);
+  }
+
+  /** For a plan: hides the values that the planned steps would change. */
+  expectChange(address: Address, paths: readonly string[]): void {
+    this.#changing.set(address, paths);
+  }
+
+  /** The resource with its inputs as they now stand. */
+  bind(resource: Resource): Resource {
+    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.#at(from, path)));
+    return current ? resource : (resource.bind?.((from, path) => this.#at(from, path)) ?? resource);
+  }
+
+  /** Like `bind`, but only `inputs` is brought up to date, which spares translating the manifest again. */
+  withInputs(resource: Resource): Resource {
+    return {
+      ...resource,
+      inputs: resource.inputs.map((input) => ({ ...input, value: this.#at(input.from, input.path) })),
+    };
+  }
+
+  /** For an input whose source has settled without it. */
+  lackOf({ from, path, field }: Input): Problem {
+    const { wanted, names } = keysNear(this.#of(from), parseValuePath(path) ?? []);
+    return {
+      cause: `${field} is to come from ${path} of ${from}, which has no such value`,
+      remedy:
+        names.length > 0
+          ? describeChoices(
+              wanted,
+              names.filter((name) => name !== wanted),
+            )
+          : `See "evenkeel describe ${from}".`,
+    };
+  }
+
+  #of(address: Address): JsonObject | undefined {
+    return this.#seen.has(address) ? this.#seen.get(address) : this.#records.get(address)?.status.atProvider;
+  }
+
+  #at(from: Address, path: string): Json | undefined {
+    const keys = parseValuePath(path) ?? [];
+    const overlaps = (other: string): boolean =>
+      (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);
+    const value = this.#changing.get(from)?.some(overlaps) ? undefined : valueAt(this.#of(from), keys);
+    return value === WRITE_ONLY ? undefined : value;
+  }
+}

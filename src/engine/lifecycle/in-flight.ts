@@ -1,0 +1,93 @@
+import { digestOf } from "../../model/json.ts";
+import type { ExternalResource, SentStep } from "../../model/record.ts";
+import type { Change, Problem, Step } from "../../model/step.ts";
+import type { Diff } from "../reconcile/diff.ts";
+
+const UNSEEN_LIMIT = 3;
+
+function keyOf(step: Step, change?: Change): string {
+  return digestOf([step.id, change?.path, change?.to]);
+}
+
+/** One key for each change that a step makes. They stay the same from plan to plan until the change is made. */
+function changeKeysOf(step: Step): string[] {
+  return step.effect === "update" && step.changes.length > 0 ? step.changes.map((c) => keyOf(step, c)) : [keyOf(step)];
+}
+
+export function sentStepOf(step: Step, goal: string, accepted: boolean, now: number): SentStep {
+  const { id, effect, summary, touches = [], exclusive } = step;
+  return {
+    id,
+    effect,
+    summary,
+    changes: changeKeysOf(step),
+    touches,
+    exclusive,
+    goal,
+    accepted,
+    showBy: now + step.showsWithin,
+  };
+}
+
+/**
+ * Follows up the last write. Until it shows, or its time to show has passed, it stays in the holding and nothing
+ * else is sent.
+ */
+export function followUp(external: ExternalResource, diff: Diff, goal: string, now: number): ExternalResource {
+  const { sent } = external;
+  if (!sent) return external;
+  const { observation } = diff;
+  if (observation?.state === "pending") {
+    const lag = observation.receipt?.showsWithin;
+    return lag === undefined ? external : { ...external, sent: { ...sent, showBy: now + lag } };
+  }
+  if (sent.effect === "create" && external.stage === "seen") return { ...external, sent: undefined, unseen: undefined };
+
+  const planned = new Set(diff.steps.flatMap(changeKeysOf));
+  const lingering = sent.changes.filter((key) => planned.has(key));
+  // A plan for another goal says nothing about whether the write has shown.
+  const unproven = lingering.length > 0 || sent.goal !== goal || sent.effect === "create";
+  if (unproven && now < sent.showBy) return external;
+  if (lingering.length > 0 && diff.waitingFor !== undefined) return external;
+
+  const unseen = { ...external.unseen };
+  for (const key of sent.changes) {
+    if (!lingering.includes(key)) delete unseen[key];
+    else if (sent.accepted) unseen[key] = (unseen[key] ?? 0) + 1;
+  }
+  return { ...external, sent: undefined, unseen: Object.keys(unseen).length > 0 ? unseen : undefined };
+}
+
+/** Drops the counts of differences that have gone, so that one which comes back is tried afresh. */
+export function dropSettledCounts(external: ExternalResource, diff: Diff): ExternalResource {
+  if (!external.unseen || diff.waitingFor !== undefined) return external;
+  const planned = new Set(diff.steps.flatMap(changeKeysOf));
+  const counts = Object.entries(external.unseen).filter(([key]) => planned.has(key));
+  return { ...external, unseen: counts.length > 0 ? Object.fromEntries(counts) : undefined };
+}
+
+/**
+ * The stop on a difference that survives its writes. One write is enough where the kind knows that it succeeded and
+ * was not undone. Such a difference does not hold up the step's other changes.
+ */
+export function futilityOf(step: Step, external: ExternalResource | undefined): Problem | undefined {
+  const unseen = external?.unseen;
+  if (!unseen) return undefined;
+  const { call, changes, survivedWrite } = step;
+  const survivors = changes.filter(
+    (change) => survivedWrite?.paths.includes(change.path) && unseen[keyOf(step, change)],
+  );
+  if (survivedWrite && survivors.length === changes.length) {
+    const cause = `${call} succeeded, yet ${survivedWrite.paths.join(", ")} did not change to the declared value`;
+    return { cause, remedy: survivedWrite.remedy };
+  }
+
+  const excused = survivors.map((change) => keyOf(step, change));
+  const futile = (key: string): boolean => (unseen[key] ?? 0) >= UNSEEN_LIMIT && !excused.includes(key);
+  if (!changeKeysOf(step).some(futile)) return undefined;
+  const paths = changes.filter((change) => futile(keyOf(step, change))).map((change) => change.path);
+  return {
+    cause: `${step.call} was accepted ${UNSEEN_LIMIT} times, yet ${paths.length > 0 ? `${paths.join(", ")} did not change` : `failed to ${step.summary}`}`,
+    remedy: "Find out what ignores or undoes the write. Then change the spec, or run again with --retry-now.",
+  };
+}

@@ -1,0 +1,177 @@
+import { setMaxListeners } from "node:events";
+import { Heap } from "heap-js";
+import type { Clock } from "../../model/clock.ts";
+import { ROUTINE_SHARE } from "./rate-limiter.ts";
+
+interface Entry {
+  readonly key: string;
+  readonly at: number;
+  readonly order: number;
+  readonly urgent: boolean;
+}
+
+export interface Backlog {
+  /** How many keys are due, or are waiting in the middle of their work. */
+  readonly depth: number;
+  /** For how long the oldest has been due, or has been running without an end. */
+  readonly lag: number;
+  /** For how long each key has been running, unless it is waiting for a budget or a child process. */
+  readonly running: ReadonlyMap<string, number>;
+}
+
+const byTime = (a: Entry, b: Entry): number => a.at - b.at || a.order - b.order;
+
+/**
+ * Runs keys when they are due, a bounded number at once. It knows time and concurrency, and nothing of resources.
+ * A key has at most one entry and is never run twice at once; a key that waits holds no worker.
+ */
+export class Scheduler {
+  readonly #clock: Clock;
+  readonly #parallel: number;
+  readonly #work: (key: string) => Promise<void>;
+  readonly #urgent = new Heap<Entry>(byTime);
+  readonly #routine = new Heap<Entry>(byTime);
+  // The heaps may hold superseded entries; this says which one counts.
+  readonly #entries = new Map<string, Entry>();
+  /** When each began or last ended an untimed wait, and how many such waits it is in. */
+  readonly #running = new Map<string, { since: number; waits: number }>();
+  #idle = 0;
+  #scheduled = 0;
+  #started = 0;
+  #nudge: (() => void) | undefined;
+  #fault: { readonly error: unknown } | undefined;
+
+  constructor(clock: Clock, parallel: number, work: (key: string) => Promise<void>) {
+    this.#clock = clock;
+    this.#parallel = parallel;
+    this.#work = work;
+  }
+
+  /** Keeps the earlier of this time and any that the key already has. */
+  schedule(key: string, at: number, urgent = true): void {
+    const existing = this.#entries.get(key);
+    if (existing && existing.at <= at) return;
+    const entry: Entry = { key, at, urgent, order: this.#scheduled++ };
+    this.#entries.set(key, entry);
+    if (!this.#running.has(key)) this.#enqueue(entry);
+    this.#nudge?.();
+  }
+
+  dueAt(key: string): number | undefined {
+    return this.#entries.get(key)?.at;
+  }
+
+  /** Returns when it was due. */
+  cancel(key: string): number | undefined {
+    const at = this.dueAt(key);
+    this.#entries.delete(key);
+    return at;
+  }
+
+  backlog(): Backlog {
+    const now = this.#clock.now();
+    const due = [...this.#entries.values()].filter(({ at }) => at <= now);
+    const running = new Map<string, number>();
+    let lag = due.reduce((most, { at }) => Math.max(most, now - at), 0);
+    for (const [key, { since, waits }] of this.#running) {
+      if (waits > 0) continue;
+      running.set(key, now - since);
+      lag = Math.max(lag, now - since);
+    }
+    return { depth: due.length + this.#idle, lag, running };
+  }
+
+  /** For a wait that may rightly be long, and so is no sign that the key is stuck. */
+  async untimed<T>(key: string, waiting: Promise<T>): Promise<T> {
+    const timing = this.#running.get(key) ?? { since: 0, waits: 0 };
+    timing.waits++;
+    try {
+      return await waiting;
+    } finally {
+      timing.waits--;
+      timing.since = this.#clock.now();
+    }
+  }
+
+  /** For running work that must wait for something: its worker is free meanwhile. */
+  async idle<T>(waiting: Promise<T>): Promise<T> {
+    this.#idle++;
+    this.#nudge?.();
+    try {
+      return await waiting;
+    } finally {
+      this.#idle--;
+    }
+  }
+
+  /** Ends when nothing is left, unless it is endless, or, once the signal aborts or some work throws, when nothing is running. */
+  async run(signal: AbortSignal, endless = false): Promise<void> {
+    const nudge = (): void => this.#nudge?.();
+    // Every running key may listen to it too.
+    setMaxListeners(0, signal);
+    signal.addEventListener("abort", nudge);
+    for (;;) {
+      const stopped = signal.aborted || this.#fault !== undefined;
+      const nextDue = stopped ? undefined : this.#startDue();
+      if (nextDue === undefined && this.#running.size === 0 && (stopped || !endless)) break;
+      await this.#pauseUntil(nextDue);
+    }
+    signal.removeEventListener("abort", nudge);
+    if (this.#fault) throw this.#fault.error;
+  }
+
+  #enqueue(entry: Entry): void {
+    (entry.urgent ? this.#urgent : this.#routine).push(entry);
+  }
+
+  #firstOf(heap: Heap<Entry>): Entry | undefined {
+    for (let entry = heap.peek(); entry; entry = heap.peek()) {
+      if (this.#entries.get(entry.key) === entry) return entry;
+      heap.pop();
+    }
+    return undefined;
+  }
+
+  /** Returns when to look again, or undefined if only a change in the running work can change anything. */
+  #startDue(): number | undefined {
+    while (this.#running.size - this.#idle < this.#parallel) {
+      const heaps =
+        this.#started % ROUTINE_SHARE === ROUTINE_SHARE - 1
+          ? [this.#routine, this.#urgent]
+          : [this.#urgent, this.#routine];
+      const times = heaps.map((heap) => this.#firstOf(heap)?.at ?? Number.POSITIVE_INFINITY);
+      const entry = heaps[times.findIndex((at) => at <= this.#clock.now())]?.pop();
+      if (!entry) return times.some(Number.isFinite) ? Math.min(...times) : undefined;
+      this.#started++;
+      void this.#start(entry);
+    }
+    return undefined;
+  }
+
+  async #start({ key }: Entry): Promise<void> {
+    this.#entries.delete(key);
+    this.#running.set(key, { since: this.#clock.now(), waits: 0 });
+    try {
+      await this.#work(key);
+    } catch (error) {
+      this.#fault ??= { error };
+    }
+    this.#running.delete(key);
+    const next = this.#entries.get(key);
+    if (next) this.#enqueue(next);
+    this.#nudge?.();
+  }
+
+  async #pauseUntil(time: number | undefined): Promise<void> {
+    if (time === undefined) {
+      await new Promise<void>((resolve) => {
+        this.#nudge = resolve;
+      });
+    } else {
+      const pause = new AbortController();
+      this.#nudge = () => pause.abort("nudged");
+      await this.#clock.sleep(time - this.#clock.now(), pause.signal);
+    }
+    this.#nudge = undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import { OWNER_TAG } from "../../model/kind.ts";
+import type { Location } from "../../model/location.ts";
+import type { ExternalResource } from "../../model/record.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Change, Plan } from "../../model/step.ts";
+import { newHolding, ownerTagOf } from "../lifecycle/ownership.ts";
+import { survivedCreation } from "../lifecycle/perpetual-diff.ts";
+import type { DiffContext } from "./diff.ts";
+
+/** An inquiry about a resource that has a manifest. */
+export interface Declared extends DiffContext {
+  readonly resource: Resource;
+  readonly location: Location;
+}
+
+export function holdingFor(
+  { runtime, job, resource, location }: Declared,
+  stage: ExternalResource["stage"],
+  intentId: string,
+): ExternalResource {
+  return newHolding(runtime, job.kind, resource, location, stage, intentId);
+}
+
+export function planFor(
+  inquiry: Declared,
+  external: ExternalResource | undefined,
+  live: unknown,
+  creationContext?: unknown,
+): Plan {
+  const { runtime, stackId, job, record, resource } = inquiry;
+  const mayTag =
+    runtime.useOwnerTag && job.kind.isTaggable(resource.spec) && (record.policies.update || live === undefined);
+  return job.kind.plan({
+    spec: resource.spec,
+    initial: resource.initial,
+    live,
+    creationContext,
+    neighbours: job.neighbours,
+    parentComing: inquiry.parentComing,
+    owned: external?.owned ?? [],
+    privateState: external?.privateState,
+    intentId: external?.intentId,
+    source: resource.source,
+    ownerTag: external && mayTag ? ownerTagOf(stackId, external.intentId) : undefined,
+    createdAt: external?.creating ? external.since : undefined,
+    unresolved: resource.unresolved,
+    survivedCreation: (change) => survivedCreation(external, change),
+    now: runtime.clock.now(),
+  });
+}
+
+/** The owner tag is evenkeel's own bookkeeping, and no difference from the manifest. */
+export function changesOf(plan: Plan): Change[] {
+  const all = [...(plan.replace ?? []), ...(plan.unplanned ?? []), ...plan.steps.flatMap((step) => step.changes)];
+  return all.filter(({ path }) => !path.includes(OWNER_TAG));
+}
+
+export function nameOf({ job, resource }: Declared): string {
+  return (
+    job.kind.identify(resource.spec).name ??
+    job.kind.identify(resource.spec).id ??
+    job.kind.identify(resource.spec).description ??
+    "it"
+  );
+}

@@ -1,0 +1,137 @@
+import type { Observation, Presence } from "../../model/kind.ts";
+import type { ExternalResource } from "../../model/record.ts";
+import type { Step } from "../../model/step.ts";
+import { missedHandoverProblem } from "../graph/claims.ts";
+import { mayStillAppear, removalDoubtProblem, standingOf, withReceipt } from "../lifecycle/ownership.ts";
+import { isUnconfirmed, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
+import { blocked, type Diff, type DiffContext, diffOf, observe } from "./diff.ts";
+
+type Held =
+  | { readonly is: "ours"; readonly external: ExternalResource; readonly found: Presence }
+  | {
+      readonly is: "unclear";
+      readonly external: ExternalResource;
+      readonly waitingFor: string;
+      readonly pending?: Observation;
+    }
+  | { readonly is: "gone"; readonly cleanup?: readonly Step[] }
+  /** Its create was accepted, and no read has found it. */
+  | { readonly is: "unconfirmed" }
+  /** It exists, and nothing shows whether our create made it. */
+  | { readonly is: "unproven"; readonly external: ExternalResource }
+  | { readonly is: "foreign"; readonly taken: boolean };
+
+/** Looks for the very incarnation that a holding stands for. */
+export async function findHeld(inquiry: DiffContext, external: ExternalResource, kept = false): Promise<Held> {
+  await inquiry.job.kind.prepare?.(external.spec, inquiry.record.providerConfig, inquiry.caller);
+  const found = await observe(inquiry, external.spec, external, true, kept);
+  const now = inquiry.runtime.clock.now();
+  if (found.state === "pending") {
+    return {
+      is: "unclear",
+      external: withReceipt(external, found.receipt),
+      waitingFor: found.waitingFor,
+      pending: found,
+    };
+  }
+  if (found.state === "absent") {
+    if (found.certain || !mayStillAppear(external, now))
+      return isUnconfirmed(inquiry.job.kind, external) ? { is: "unconfirmed" } : { is: "gone", cleanup: found.cleanup };
+    return { is: "unclear", external, waitingFor: "a create that may not show in reads yet" };
+  }
+  const standing = standingOf(found, external, inquiry);
+  if (standing.is === "foreign" && standing.doubted) return { is: "unproven", external: standing.doubted };
+  if (standing.is === "foreign") return { is: "foreign", taken: standing.history === "taken" };
+  if (standing.is === "undecided") return { is: "unclear", external, waitingFor: "its tags, to tell whose it is" };
+  return { is: "ours", found, external: withReceipt({ ...external, stage: "seen" }, found.receipt) };
+}
+
+/** Why the resource that a record holds must not be deleted, if there is a reason. */
+export function whyKept({ job, record, values }: DiffContext): string | undefined {
+  if (record.policies.protect) return "it has the annotation evenkeel.dev/protect";
+  if (!record.policies.delete)
+    return record.policies.keptBecause ?? "its deletionPolicy or managementPolicies keeps it";
+  const claimant = job.claimant(values);
+  return claimant && `${claimant} has it too`;
+}
+
+function assessUnconfirmedRemoval(inquiry: DiffContext, external: ExternalResource): Diff {
+  const observation = { state: "absent" } as const;
+  const plan = inquiry.job.kind.planUnconfirmedDeletion?.(external.spec, external.externalName);
+  if (!plan) return blocked(external, unconfirmedProblem(inquiry, external), { observation });
+  const notes = ["no read has found it, so it is deleted by the id that its create returned"];
+  return diffOf(external, { action: "delete", steps: plan.steps, notes, observation });
+}
+
+/** An assessment with nothing left to do or wait for means that the record can go. */
+export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
+  const { runtime, job, record } = inquiry;
+  const { policies } = record;
+  if (!record.external) return diffOf(undefined, { notes: ["it holds nothing in AWS, so only its record goes"] });
+  if (policies.paused || policies.protect) {
+    const cause = policies.paused ? "it is paused" : "it has the annotation evenkeel.dev/protect";
+    return blocked(record.external, { cause, remedy: "Lift that in its manifest, and apply it, before removing it." });
+  }
+
+  if (inquiry.parentDisowned) {
+    return diffOf(undefined, {
+      disowned: true,
+      foreign: true,
+      notes: ["another stack has adopted what it is part of, so only its record goes"],
+    });
+  }
+
+  const held = await findHeld(inquiry, record.external, whyKept(inquiry) !== undefined);
+  if (held.is === "gone") {
+    const [observation, cleanup = []] = [{ state: "absent" } as const, whyKept(inquiry) ? [] : held.cleanup];
+    const isRefused = cleanup.some(({ id, optional }) => optional && record.failures[id]?.class === "permanent");
+    const steps = cleanup.filter(({ optional }) => !(optional && isRefused));
+    if (steps.length === 0) return diffOf(undefined, { observation });
+    return diffOf(record.external, { action: "delete", steps, observation });
+  }
+  if (held.is === "foreign") {
+    return diffOf(undefined, {
+      disowned: held.taken,
+      foreign: true,
+      notes: ["what has its name now is someone else's, so only its record goes"],
+    });
+  }
+  const taker = job.missedHandover(inquiry.values);
+  if (taker !== undefined) return blocked(record.external, missedHandoverProblem(job.address, taker));
+  const kept = whyKept(inquiry);
+  if (held.is === "unconfirmed" || held.is === "unproven") {
+    if (kept) return diffOf(undefined, { notes: [`whatever its create made stays: ${kept}`] });
+    if (held.is === "unproven") return blocked(held.external, removalDoubtProblem(job, held.external));
+    return assessUnconfirmedRemoval(inquiry, record.external);
+  }
+  const action = kept === undefined ? "delete" : "none";
+  if (held.is === "unclear")
+    return diffOf(held.external, { action, waitingFor: held.waitingFor, observation: held.pending });
+
+  const { external, found: observation } = held;
+  if (!kept && record.external.doubted && record.external.stage === "intended")
+    return blocked(record.external, removalDoubtProblem(job, external));
+  const request = { spec: external.spec, live: observation.live, owned: external.owned, neighbours: job.neighbours };
+  if (!kept && job.neededBy) {
+    const cause = `${job.neededBy}, which is still in the files, is part of it`;
+    return blocked(external, { cause, remedy: "Remove that manifest too, or put this one back." }, { observation });
+  }
+  const release = policies.update && runtime.useOwnerTag && !job.sharesHolding ? job.kind.planRelease : undefined;
+  const plan = kept ? (release?.(request) ?? { steps: [] }) : job.kind.planDeletion(request);
+  const { steps, problems = [], notes = [], waitingFor } = plan;
+  const pendingName = kept ? undefined : job.pendingName(inquiry.values);
+  const unless = pendingName
+    ? [`it stays if ${pendingName.address}, whose name is not known yet, turns out to name it`]
+    : [];
+  return {
+    pendingName,
+    action: problems.length > 0 ? "blocked" : kept && steps.length > 0 ? "update" : action,
+    steps,
+    changes: steps.flatMap((step) => step.changes),
+    problems,
+    notes: kept ? [`it stays in AWS: ${kept}`, ...notes] : [...unless, ...notes],
+    waitingFor,
+    observation,
+    external,
+  };
+}

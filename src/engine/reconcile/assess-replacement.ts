@@ -1,0 +1,74 @@
+import type { Json } from "../../model/json.ts";
+import type { Presence } from "../../model/kind.ts";
+import type { ExternalResource } from "../../model/record.ts";
+import type { Change, Step } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
+import { providersOf } from "../graph/dependency-tracker.ts";
+import { unknownInputs } from "../graph/values.ts";
+import { assessCreation } from "./assess-creation.ts";
+import type { Declared } from "./assess-declared.ts";
+import { whyKept } from "./assess-removal.ts";
+import { blocked, type Diff, diffOf } from "./diff.ts";
+
+/** The old resource goes first, since the new one may need its name, unless the kind says that both can stand. */
+export function assessReplacement(
+  inquiry: Declared,
+  external: ExternalResource,
+  old: Presence,
+  changes: readonly Change[],
+  creationContext?: unknown,
+  hashes?: Json,
+): Diff {
+  const { job, record, resource } = inquiry;
+  const fields = changes.map((change) => change.path).join(", ");
+  const obstacle =
+    record.policies.create && record.policies.update ? whyKept(inquiry) : "managementPolicies forbids it";
+  if (obstacle !== undefined) {
+    const cause = `${fields} cannot change in place, and it cannot be replaced: ${obstacle}`;
+    return blocked(external, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
+  }
+
+  const creation = assessCreation(inquiry, undefined, creationContext);
+  const deletion = job.kind.planDeletion({
+    spec: external.spec,
+    live: old.live,
+    owned: external.owned,
+    neighbours: job.neighbours,
+    successor: external.identity === job.kind.identify(resource.spec).name ? resource.spec : undefined,
+    replacement: resource.spec,
+  });
+  const unmet = creation.steps
+    .flatMap((step) => step.needs ?? [])
+    .filter((need) => !need.gone && providersOf(job, need).length === 0);
+  const [problem] = [
+    ...creation.problems,
+    ...unmet.map(({ cause, remedy }) => ({ cause, remedy })),
+    ...(deletion.problems ?? []),
+  ];
+  if (problem) return blocked(external, problem, { changes });
+
+  const { allowsSuccessor: successorFirst } = deletion;
+  // Consent given to a plan must still hold once the values that it could not show are known.
+  const lossKey =
+    resource.inputs.length > 0
+      ? [fields, (job.kind.conceal?.manifest(resource.manifest) ?? resource.manifest).spec]
+      : undefined;
+  const isExact = hashes === undefined ? lossKey && isKnown(changes) : unknownInputs(resource).length === 0;
+  const lossValues = isExact ? [changes, hashes] : undefined;
+  const loses = successorFirst ? "the old one, once its successor is made" : "the old one, until its successor is made";
+  const deleting = deletion.steps.map((step) =>
+    step.effect === "delete"
+      ? { ...step, changes, loses: step.loses ?? loses, lossKey: step.lossKey ?? lossKey, lossValues }
+      : step,
+  );
+  const following = (first: readonly Step[], then: readonly Step[], prefix: string): Step[] => [
+    ...first,
+    ...then.map((step) => ({ ...step, id: prefix + step.id, after: first.map(({ id }) => id), needs: [] })),
+  ];
+  const steps = successorFirst
+    ? following(creation.steps, deleting, "old:")
+    : following(deleting, creation.steps, "new:");
+  const notes = [`${fields} cannot change in place`, ...creation.notes];
+  const { waitingFor } = deletion;
+  return diffOf(external, { action: "replace", steps, changes, notes, waitingFor, successorFirst });
+}

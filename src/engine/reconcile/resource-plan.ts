@@ -1,0 +1,80 @@
+import type { Address } from "../../model/address.ts";
+import { NEVER } from "../../model/clock.ts";
+import { formatTime } from "../../model/duration.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import type { Change, Problem, Step } from "../../model/step.ts";
+import { providersOf } from "../graph/dependency-tracker.ts";
+import type { Job } from "../jobs.ts";
+import { futilityOf } from "../lifecycle/in-flight.ts";
+import { approvalDigestOf } from "./consent.ts";
+import type { Action, Diff } from "./diff.ts";
+
+interface PlannedStep {
+  readonly call: string;
+  readonly summary: string;
+  readonly loses?: string;
+  /** When a quota next allows it. */
+  readonly notBefore?: string;
+}
+
+/** One entry of `plan --json`. Programs depend on these names. */
+export interface ResourcePlan {
+  readonly address: Address;
+  readonly action: Action;
+  readonly changes: readonly Change[];
+  readonly calls: readonly string[];
+  readonly destructive: boolean;
+  readonly steps: readonly PlannedStep[];
+  /** The value of `evenkeel.dev/approve` that consents to exactly these losses. */
+  readonly approvalDigest?: string;
+  /** True when nothing is sent until the resource is adopted. */
+  readonly awaitsAdoption: boolean;
+  /** The resources whose own steps come first. */
+  readonly after: readonly Address[];
+  readonly waitingFor?: string;
+  readonly problems: readonly Problem[];
+  readonly notes: readonly string[];
+}
+
+/** Leaves out the steps that could never be sent, and those that follow from them, and says why. */
+function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: Problem[] } {
+  const problems = new Map(diff.problems.map((problem) => [problem.cause, problem]));
+  const dropped = new Set<string>();
+  for (const step of diff.steps) {
+    const unmet = step.needs?.find((need) => providersOf(job, need).length === 0);
+    const problem = futilityOf(step, diff.external) ?? (unmet && { cause: unmet.cause, remedy: unmet.remedy });
+    if (problem) problems.set(problem.cause, problem);
+    if (problem || step.after?.some((id) => dropped.has(id))) dropped.add(step.id);
+  }
+  return { steps: diff.steps.filter(({ id }) => !dropped.has(id)), problems: [...problems.values()] };
+}
+
+export function resourcePlanOf(job: Job, record: ResourceRecord, diff: Diff, now: number): ResourcePlan {
+  const { action, changes, waitingFor, unadopted } = diff;
+  const { steps, problems } = feasibleSteps(job, diff);
+  const planned = ({ id, call, summary, loses, notBefore }: Step): PlannedStep => {
+    const failure = record.failures[id];
+    const at = Math.max(notBefore?.at ?? 0, failure?.binding || failure?.byUser ? failure.notBefore : 0);
+    return { call, summary, loses, notBefore: at === NEVER ? "never" : at > now ? formatTime(at) : undefined };
+  };
+  const vanished = action === "create" && diff.observation?.state === "absent" && record.external?.stage === "seen";
+  return {
+    address: record.address,
+    action: steps.length === 0 && problems.length > 0 ? "blocked" : action,
+    changes,
+    calls: steps.map((step) => step.call),
+    destructive: steps.some((step) => step.loses !== undefined),
+    steps: steps.map(planned),
+    approvalDigest: approvalDigestOf(diff),
+    awaitsAdoption: unadopted !== undefined,
+    after: job.resource ? job.dependencies : job.dependants,
+    waitingFor,
+    problems,
+    notes: [
+      ...(job.takesFrom ? [`it takes over from ${job.takesFrom}`] : []),
+      ...(vanished ? ["it existed at the last run, and has been deleted since"] : []),
+      ...(unadopted ? [`${unadopted.cause}. ${unadopted.remedy}`] : []),
+      ...diff.notes,
+    ],
+  };
+}
