@@ -35,7 +35,11 @@ function check(name, source) {
 }
 
 /** The first code in each of these pages must compile as a user would copy it. */
-const PAGES = { "infra.ts": "programs.md", "main.ts": "library.md", "plugin.ts": "writing-a-kind.md" };
+const PAGES = {
+  "infra.ts": "reference/programs.md",
+  "main.ts": "reference/library.md",
+  "plugin.ts": "how-to/write-a-plugin.md",
+};
 
 function checkPrograms(project) {
   for (const [file, page] of Object.entries(PAGES)) {

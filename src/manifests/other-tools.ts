@@ -1,7 +1,7 @@
 // Says what a file is, when it is given to -f and is no manifest. It is asked only about files that cannot be used.
 
 const IMPORT = 'To take over what it made, see "evenkeel import --help".';
-const REWRITE = `Declare its resources in manifests, or in a program that imports "evenkeel" (docs/programs.md). ${IMPORT}`;
+const REWRITE = `Declare its resources in manifests, or in a program that imports "evenkeel" (docs/reference/programs.md). ${IMPORT}`;
 const RENDERED = 'Pipe its output into "-f -".';
 
 interface Format {
@@ -14,7 +14,7 @@ interface Format {
 
 /** A key at the left margin of YAML, or anywhere in JSON. */
 const key = (name: string): RegExp => new RegExp(`(^(${name})|"(${name})")[ \\t]*:`, "m");
-const WORKSPACE = "Put the module in a Workspace, inline or by its Git URL (docs/workspaces.md).";
+const WORKSPACE = "Put the module in a Workspace, inline or by its Git URL (docs/reference/workspaces.md).";
 
 /** The first that fits is taken, so the more particular come first. */
 const FORMATS: readonly Format[] = [
@@ -33,7 +33,7 @@ const FORMATS: readonly Format[] = [
   {
     name: /\.tfvars(\.json)?$/,
     is: "a file of Terraform variables",
-    remedy: "Give them to a Workspace, as vars or varFiles (docs/workspaces.md).",
+    remedy: "Give them to a Workspace, as vars or varFiles (docs/reference/workspaces.md).",
   },
   { name: /\.(tf|tofu)(\.json)?$|\.hcl$/, is: "Terraform or OpenTofu configuration", remedy: WORKSPACE },
   {
@@ -53,7 +53,7 @@ const FORMATS: readonly Format[] = [
   {
     text: [key("AWSTemplateFormatVersion|Resources"), /AWS::|AWSTemplateFormatVersion/],
     is: "a CloudFormation template",
-    remedy: `Declare each of its Resources as a Cloud Control Resource, with Type as typeName and Properties as desiredState (docs/cloud-control.md). ${IMPORT}`,
+    remedy: `Declare each of its Resources as a Cloud Control Resource, with Type as typeName and Properties as desiredState (docs/reference/cloud-control.md). ${IMPORT}`,
   },
   { name: /^(Chart|values([.-].+)?)\.ya?ml$/, is: "part of a Helm chart", remedy: `Run "helm template". ${RENDERED}` },
   { name: /^(docker-)?compose\.ya?ml$/, is: "a Docker Compose file", remedy: "Give -f manifests instead." },

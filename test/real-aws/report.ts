@@ -9,7 +9,7 @@ const RULE_ROW = /^\| ((?:[A-Z]\d+(?:, )?)+) +\| ([^|]*[^| ])/gm;
 
 /** Each rule's subject, from the page that defines the rules, so that one with no probe is still reported. */
 function documentedRules(): Map<string, string> {
-  const page = readFileSync(new URL("../../docs/sandbox.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../docs/reference/sandbox.md", import.meta.url), "utf8");
   const rows = [...page.matchAll(RULE_ROW)];
   return new Map(rows.flatMap(([, rules = "", subject = ""]) => rules.split(", ").map((rule) => [rule, subject])));
 }

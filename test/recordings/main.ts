@@ -1,4 +1,4 @@
-// Compares the sandbox with other projects' recordings of AWS. See docs/sandbox-evidence.md.
+// Compares the sandbox with other projects' recordings of AWS. See docs/reference/sandbox-evidence.md.
 import { parseArgs } from "node:util";
 import { compareWithLocalstack } from "./localstack.ts";
 import { compareWithPlacebo } from "./placebo.ts";

@@ -36,7 +36,7 @@ describe("the simulation", () => {
   });
 
   it("names every excuse and each ceiling in its page", () => {
-    const page = readFileSync(new URL("../../docs/simulation.md", import.meta.url), "utf8");
+    const page = readFileSync(new URL("../../docs/explanation/simulation.md", import.meta.url), "utf8");
     const names = [...Object.values(ENDINGS).flat(), ...ALLOWANCES, ...Object.values(CEILINGS).map((one) => `${one}%`)];
     expect(names.filter((name) => !page.includes(name))).toEqual([]);
   });

@@ -1,7 +1,7 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../model/clock.ts";
 import type { RateLimit } from "../rate-limits.ts";
 
-/** How long things take at speed 1. docs/sandbox.md lists them by rule. */
+/** How long things take at speed 1. docs/reference/sandbox.md lists them by rule. */
 export const DELAYS = {
   create: 5 * SECOND,
   createWithIndexes: 16 * SECOND,
