@@ -2,7 +2,7 @@ import { UserError } from "../model/user-error.ts";
 import { Kube } from "../operator/kube/client.ts";
 import { ClusterStore } from "../operator/store/cluster-store.ts";
 import { readStackId } from "../operator/store/notes.ts";
-import { Shelf } from "../operator/store/shelf.ts";
+import { SecretClient } from "../operator/store/secret-client.ts";
 import type { StateReader } from "../stores/opening.ts";
 import type { Options } from "./options.ts";
 
@@ -16,13 +16,13 @@ export function homeOf({ operatorNamespace = USUAL_HOME }: Options): string {
 export function operatorStateOf(options: Options): Options["operator"] {
   const read = async (): Promise<StateReader> => {
     const kube = new Kube(options);
-    const shelf = new Shelf(kube, homeOf(options));
-    const stackId = await readStackId(shelf);
+    const secrets = new SecretClient(kube, homeOf(options));
+    const stackId = await readStackId(secrets);
     if (stackId === undefined)
       throw new UserError(
-        `No operator has run in the namespace ${shelf.namespace}. Check --operator-namespace and --context.`,
+        `No operator has run in the namespace ${secrets.namespace}. Check --operator-namespace and --context.`,
       );
-    const store = new ClusterStore(shelf, stackId);
+    const store = new ClusterStore(secrets, stackId);
     return { stackId, exists: true, list: () => store.list(), close: async () => kube.close() };
   };
   return { namespace: new Kube(options).namespace ?? "default", read };

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { SECOND } from "../model/clock.ts";
 import { parseDuration } from "../model/duration.ts";
-import type { Listen } from "../operator/probes.ts";
-import type { BrakeSetting } from "../operator/settings.ts";
+import type { Listen } from "../operator/monitoring/probes.ts";
+import type { DeletionLimitSetting } from "../operator/settings.ts";
 import { finish } from "./finish.ts";
 import { duration, namespaceName, repeated, withCluster, withEngine, withIdentity } from "./flags.ts";
 import type { Options } from "./options.ts";
@@ -12,12 +12,12 @@ export interface OperatorOptions extends Options {
   readonly selector?: string;
   readonly serve?: readonly string[];
   readonly workspaces?: boolean;
-  readonly deletionBrake?: BrakeSetting | "off";
+  readonly deletionBrake?: DeletionLimitSetting | "off";
   readonly leaseDuration?: number;
   readonly listen?: Listen;
 }
 
-function brake(value: string): BrakeSetting | "off" {
+function brake(value: string): DeletionLimitSetting | "off" {
   const [, deletions, period = ""] = /^(\d+)\/(.+)$/.exec(value) ?? [];
   const window = parseDuration(period);
   if (value === "off") return value;

@@ -8,27 +8,27 @@ import type { Address } from "../model/address.ts";
 import { MINUTE, systemClock } from "../model/clock.ts";
 import type { StoreError } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import { Archive } from "./archive.ts";
-import { secretDataOf } from "./connection-secret.ts";
-import { Credentials } from "./credentials.ts";
-import { isTerminating } from "./departures.ts";
-import { EventRecorder } from "./event-recorder.ts";
-import { type Health, healthOf, reportStalls, stallLimitOf } from "./health.ts";
-import { Inventory } from "./inventory.ts";
 import type { Kube } from "./kube/client.ts";
 import { retryDelay } from "./kube/retry.ts";
-import { heldNameOf, LeftBehind } from "./left-behind.ts";
-import type { ManagedObject } from "./managed-object.ts";
-import type { Census, Metrics } from "./metrics.ts";
-import { Publisher } from "./publisher.ts";
-import { Reconciler } from "./reconciler.ts";
+import { type Health, healthOf, reportStalls, stallLimitOf } from "./monitoring/health.ts";
+import type { LeaderStats, Metrics } from "./monitoring/metrics.ts";
+import { ConfigWatcher } from "./objects/config-watcher.ts";
+import type { ManagedObject } from "./objects/managed-object.ts";
+import { ObjectCache } from "./objects/object-cache.ts";
 import type { Settings } from "./settings.ts";
+import { secretDataOf } from "./status/connection-secret.ts";
+import { EventRecorder } from "./status/event-recorder.ts";
+import { heldNameOf, LeftBehind } from "./status/left-behind.ts";
+import { Publisher } from "./status/publisher.ts";
 import { ClusterStore } from "./store/cluster-store.ts";
 import { keptStates } from "./store/kept-states.ts";
 import { objectAddressOf } from "./store/packing.ts";
 import { RecordWatch } from "./store/record-watch.ts";
-import { Conflict, type Shelf } from "./store/shelf.ts";
-import { Surroundings } from "./surroundings.ts";
+import { Conflict, type SecretClient } from "./store/secret-client.ts";
+import { ShardRecords } from "./store/shard-records.ts";
+import { Credentials } from "./sync/credentials.ts";
+import { isTerminating } from "./sync/deletion.ts";
+import { Reconciler } from "./sync/reconciler.ts";
 
 /** Lets the objects of one `kubectl apply` or `delete` be taken up together. */
 const GATHERING = 250;
@@ -59,9 +59,9 @@ export class Leader {
   readonly #signal: AbortSignal;
   readonly #accounts: Accounts;
   readonly #kinds: Runtime["kinds"];
-  readonly #archive: Archive;
-  readonly #inventory = new Inventory((now, before) => this.#onObject(now, before));
-  readonly #surroundings: Surroundings;
+  readonly #shard: ShardRecords;
+  readonly #cache = new ObjectCache((now, before) => this.#onObject(now, before));
+  readonly #configWatcher: ConfigWatcher;
   readonly #credentials: Credentials;
   readonly #reconciler: Reconciler;
   readonly #events: EventRecorder;
@@ -78,20 +78,20 @@ export class Leader {
   #failure: { readonly since: number; readonly message: string } | undefined;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(post: Post, shelf: Shelf, stackId: string, stop: AbortSignal) {
+  constructor(post: Post, secrets: SecretClient, stackId: string, stop: AbortSignal) {
     const { settings, engine, kube } = post;
     const signal = AbortSignal.any([stop, this.#ended.signal]);
     setMaxListeners(0, signal);
     this.#post = post;
     this.#signal = signal;
-    const surroundings = new Surroundings(kube, settings, signal, () => this.#requestSync());
+    const configWatcher = new ConfigWatcher(kube, settings, signal, () => this.#requestSync());
     const credentials = new Credentials(
       (key) => this.#accounts.reload(key),
       () => this.#requestSync(),
     );
     const workspaces: WorkspaceHost | undefined = settings.workspaces && {
       ...settings.workspaces,
-      ...keptStates(shelf),
+      ...keptStates(secrets),
       sandboxed: false,
       signal,
       secret: (ref) => this.#reconciler.secretOf(ref),
@@ -99,17 +99,16 @@ export class Leader {
     const { runtime, accounts } = engine.open((key) => credentials.find(key), workspaces, signal);
     runtime.rateLimiters.onCall = (api, failure) => post.metrics.noteCall(api, failure);
     this.#kinds = runtime.kinds;
-    const store = new ClusterStore(shelf, stackId);
+    const store = new ClusterStore(secrets, stackId);
     store.onWrite = (address, error) => this.#onStoreWrite(address, error);
-    const archive = new Archive(
+    const shard = new ShardRecords(
       store,
       runtime.kinds,
       (address) => this.#onProgress(address),
       () => this.#requestSync(),
     );
     store.keeper = {
-      keeps: (address) =>
-        archive.isLoaded(objectAddressOf(address)) && this.#reconciler.objectAt(address) !== undefined,
+      keeps: (address) => shard.isLoaded(objectAddressOf(address)) && this.#reconciler.objectAt(address) !== undefined,
       onRewrite: (address, how) => {
         const message = `Its record's Secret was ${how}, and has been written again from the operator's memory.`;
         settings.log("warn", "record-rewritten", { address, message });
@@ -118,14 +117,14 @@ export class Leader {
     };
     this.#records = new RecordWatch({
       kube,
-      shelf,
+      secrets,
       store,
       log: settings.log,
       onChanged: (address) => this.#doubt(address),
     });
     this.#events = new EventRecorder(kube, settings.log);
     this.#leftBehind = new LeftBehind(this.#events, settings.log);
-    const parts = { settings, kube, shelf, runtime, archive, inventory: this.#inventory, surroundings, credentials };
+    const parts = { settings, kube, secrets, runtime, shard, cache: this.#cache, configWatcher, credentials };
     this.#reconciler = new Reconciler({
       ...parts,
       onDisposition: (uid) => this.#publisher.request(uid),
@@ -142,10 +141,10 @@ export class Leader {
       events: this.#events,
       log: settings.log,
     });
-    [this.#accounts, this.#archive, this.#surroundings, this.#credentials] = [
+    [this.#accounts, this.#shard, this.#configWatcher, this.#credentials] = [
       accounts,
-      archive,
-      surroundings,
+      shard,
+      configWatcher,
       credentials,
     ];
   }
@@ -155,8 +154,8 @@ export class Leader {
     const [{ kube, settings }, signal] = [this.#post, this.#signal];
     await Promise.all([
       this.#kinds.load(settings.served.managed.flatMap(({ dialects }) => dialects.map(({ target }) => target))),
-      this.#inventory.follow(kube, settings, signal),
-      this.#surroundings.follow(),
+      this.#cache.follow(kube, settings, signal),
+      this.#configWatcher.follow(),
       this.#records.follow(signal),
     ]);
     this.#requestSync();
@@ -180,7 +179,7 @@ export class Leader {
   }
 
   whyNotReady(): string | undefined {
-    const refusal = this.#inventory.refusal() ?? this.#failure?.message;
+    const refusal = this.#cache.refusal() ?? this.#failure?.message;
     return refusal ?? (this.#hasBegun ? this.health().whyNotReady : "It is reading the objects.");
   }
 
@@ -189,21 +188,21 @@ export class Leader {
       [
         [this.#reconciler.watcher.backlog(), (address) => `The check of ${address}`],
         [this.#syncs.backlog(), () => "The sync of the cluster's objects"],
-        [this.#publisher.backlog(), (uid) => `The status update of ${this.#inventory.get(uid)?.address ?? uid}`],
+        [this.#publisher.backlog(), (uid) => `The status update of ${this.#cache.get(uid)?.address ?? uid}`],
       ],
       stallLimitOf(this.#post.settings),
     );
   }
 
-  census(): Census {
-    const [objects, { watcher }] = [this.#inventory.all(), this.#reconciler];
+  stats(): LeaderStats {
+    const [objects, { watcher }] = [this.#cache.all(), this.#reconciler];
     const isBlocked = (object: ManagedObject): boolean => {
       const outcome = watcher.outcomeOf(object.address);
       const needsPerson = outcome?.type === "blocked" || (outcome?.type === "retry" && outcome.class === "permanent");
       return needsPerson || this.#reconciler.dispositionOf(object)?.notice?.reason === "ReconcileError";
     };
     const isHeld = (object: ManagedObject): boolean =>
-      isTerminating(object) && this.#archive.of(object.address).some(({ status }) => status.approvalDigest);
+      isTerminating(object) && this.#shard.of(object.address).some(({ status }) => status.approvalDigest);
     const { depth, lag } = watcher.backlog();
     const failingFor = Date.now() - (this.#failure?.since ?? Date.now());
     return {
@@ -225,7 +224,7 @@ export class Leader {
     let isWhole = false;
     try {
       isWhole = await this.#reconciler.sync();
-      if (!this.#hasBegun) this.#post.settings.log("info", "loaded", { objects: this.#inventory.all().length });
+      if (!this.#hasBegun) this.#post.settings.log("info", "loaded", { objects: this.#cache.all().length });
       this.#hasBegun = true;
       this.#failure = undefined;
     } catch (error) {
@@ -253,10 +252,10 @@ export class Leader {
 
   /** An object that goes while its record holds something has had its finalizer removed by someone else. */
   #onGone(object: ManagedObject): void {
-    const [record, role] = [this.#archive.ledger.get(object.address), this.#reconciler.dispositionOf(object)?.role];
+    const [record, role] = [this.#shard.ledger.get(object.address), this.#reconciler.dispositionOf(object)?.role];
     // One that no longer matches the selector has only moved to another shard.
     const isDeleted = isTerminating(object) || this.#post.settings.selector === undefined;
-    if (!record?.external || !isDeleted || role === "released" || this.#inventory.at(object.address).length > 0) return;
+    if (!record?.external || !isDeleted || role === "released" || this.#cache.at(object.address).length > 0) return;
     const why = "it stays in AWS, with its record, since the object was removed without its finalizer";
     this.#leftBehind.announce(object, `${heldNameOf(record)}: ${why}`);
   }
@@ -268,9 +267,9 @@ export class Leader {
   #onEvent(event: RunEvent): void {
     const { address } = event;
     this.#post.engine.onEvent(event);
-    this.#withObject(address, (object) => this.#leftBehind.noteEvent(event, object, this.#archive.ledger.get(address)));
+    this.#withObject(address, (object) => this.#leftBehind.noteEvent(event, object, this.#shard.ledger.get(address)));
     if (event.type === "outcome") {
-      if (event.outcome.type === "settled" && this.#archive.ledger.get(address))
+      if (event.outcome.type === "settled" && this.#shard.ledger.get(address))
         this.#lastInSync.set(address, Date.now());
       if (this.#reconciler.isPivotal(address)) this.#requestSync();
       this.#onProgress(address);

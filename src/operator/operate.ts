@@ -1,19 +1,19 @@
 import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
-import { checkDefinitions } from "./definitions.ts";
-import { checkSelector } from "./inventory.ts";
+import { checkDefinitions } from "./crds/definitions.ts";
 import type { Kube } from "./kube/client.ts";
 import { LeaseThread } from "./kube/lease-thread.ts";
 import { type Engine, Leader, type Post } from "./leader.ts";
-import { Metrics } from "./metrics.ts";
-import { type Listen, serveProbes } from "./probes.ts";
+import { Metrics } from "./monitoring/metrics.ts";
+import { type Listen, serveProbes } from "./monitoring/probes.ts";
+import { checkSelector } from "./objects/object-cache.ts";
 import { type Settings, shardNameOf } from "./settings.ts";
 import { claimStackId } from "./store/notes.ts";
-import { Shelf } from "./store/shelf.ts";
+import { SecretClient } from "./store/secret-client.ts";
 
-async function stackIdOf(shelf: Shelf, { stack, home }: Settings): Promise<string> {
-  const stackId = await claimStackId(shelf, stack ?? systemRandom.id());
+async function stackIdOf(secrets: SecretClient, { stack, home }: Settings): Promise<string> {
+  const stackId = await claimStackId(secrets, stack ?? systemRandom.id());
   if (stack === undefined || stack === stackId) return stackId;
   throw new UserError(
     `The records in the namespace ${home} are those of stack "${stackId}", not "${stack}". Leave out --stack.`,
@@ -31,7 +31,7 @@ export async function operate(
   const { home: namespace, leaseDuration: duration, served, log } = settings;
   await checkDefinitions(kube, served);
   await checkSelector(kube, settings);
-  const stackId = await stackIdOf(new Shelf(kube, namespace), settings);
+  const stackId = await stackIdOf(new SecretClient(kube, namespace), settings);
   const post: Post = { settings, engine, kube, metrics: new Metrics(served.managed) };
   let leader: Leader | undefined;
   let fault: string | undefined = "It has not reached its Lease yet.";
@@ -39,7 +39,7 @@ export async function operate(
   const probes = await serveProbes(listen, {
     whyNotReady: () => fault ?? leader?.whyNotReady(),
     whyNotHealthy: () => leader?.health().whyNotHealthy,
-    metrics: () => post.metrics.render(leader?.census()),
+    metrics: () => post.metrics.render(leader?.stats()),
   });
   const election = new LeaseThread(kube.connection, { namespace, name, identity, duration }, (message) => {
     if (message !== undefined && message !== fault) log("warn", "lease-failed", { message });
@@ -50,7 +50,12 @@ export async function operate(
     for (let term = await election.win(signal); term; term = await election.win(signal)) {
       log("info", "leading");
       try {
-        leader = new Leader(post, new Shelf(kube, namespace, term), stackId, AbortSignal.any([signal, term.lost]));
+        leader = new Leader(
+          post,
+          new SecretClient(kube, namespace, term),
+          stackId,
+          AbortSignal.any([signal, term.lost]),
+        );
         await leader.run();
         if (term.lost.aborted) log("warn", "deposed");
       } finally {

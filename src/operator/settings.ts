@@ -1,10 +1,10 @@
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
 import { digestOf, type JsonObject } from "../model/json.ts";
-import type { Served } from "./served.ts";
+import type { Served } from "./crds/served.ts";
 
 export type Log = (level: "info" | "warn" | "error", event: string, fields?: JsonObject) => void;
 
-export interface BrakeSetting {
+export interface DeletionLimitSetting {
   readonly deletions: number;
   readonly window: number;
 }
@@ -20,7 +20,7 @@ export interface Settings {
   readonly stack?: string;
   readonly poll: number;
   readonly leaseDuration: number;
-  readonly brake?: BrakeSetting;
+  readonly brake?: DeletionLimitSetting;
   /** Undefined while Workspaces are off. */
   readonly workspaces?: Pick<WorkspaceHost, "folder" | "pluginCache" | "binary" | "concurrency" | "environment">;
   readonly log: Log;

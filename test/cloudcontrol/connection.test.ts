@@ -4,8 +4,8 @@ import { Watcher } from "../../src/engine/watch.ts";
 import { arnOf } from "../../src/kinds/cloudcontrol/arn.ts";
 import { compileSchema } from "../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { MINUTE } from "../../src/model/clock.ts";
-import { type SecretData, secretDataOf } from "../../src/operator/connection-secret.ts";
 import { toBase64 } from "../../src/operator/kube/objects.ts";
+import { type SecretData, secretDataOf } from "../../src/operator/status/connection-secret.ts";
 import { resource } from "../support/cloud-control.ts";
 import { load, type Manifests, Rig } from "../support/rig.ts";
 

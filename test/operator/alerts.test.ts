@@ -8,8 +8,8 @@ import { dump, load } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { catalogue } from "../../src/kinds/registry.ts";
 import { MINUTE } from "../../src/model/clock.ts";
-import { Metrics } from "../../src/operator/metrics.ts";
-import { servedOf } from "../../src/operator/served.ts";
+import { servedOf } from "../../src/operator/crds/served.ts";
+import { Metrics } from "../../src/operator/monitoring/metrics.ts";
 import { findPromtool, loopbackEnvironment } from "../support/programs.ts";
 import { prefix as kubernetes } from "./cluster.ts";
 
@@ -50,10 +50,10 @@ async function history(): Promise<Map<string, (string | undefined)[]>> {
           result === "ok" ? undefined : { class: result },
         );
     const objects = [{ api: kinds[0], isReady: isWell, synced: { status: isWell ? "True" : "False" } }];
-    const census = isWell
+    const stats = isWell
       ? { objects, depth: 500, lag: 10 * MINUTE, blocked: 0, held: 0 }
       : { objects, depth: 501, lag: 11 * MINUTE, blocked: 1, held: 1 };
-    const replicas = { first: await first.render(minute < LEADER_LOST ? census : undefined), standby };
+    const replicas = { first: await first.render(minute < LEADER_LOST ? stats : undefined), standby };
     for (const [pod, { text }] of Object.entries(replicas))
       for (const [, name, own, value] of text.matchAll(/^((?:evenkeel|crossplane)\w+)(?:\{(.*)\})? (\S+)$/gm)) {
         const key = `${name}{${[`job="evenkeel-metrics",namespace="ops",pod="${pod}"`, own ?? []].flat()}}`;

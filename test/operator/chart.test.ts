@@ -6,8 +6,8 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { describeField } from "../../src/kinds/descriptions.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { definitionsOf } from "../../src/operator/crds.ts";
-import { definitionNameOf, groupsOf, servedOf } from "../../src/operator/served.ts";
+import { definitionsOf } from "../../src/operator/crds/crds.ts";
+import { definitionNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually } from "../support/cli.ts";
 import { Cluster, prefix } from "./cluster.ts";
 

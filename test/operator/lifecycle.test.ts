@@ -8,7 +8,7 @@ import { Kube } from "../../src/operator/kube/client.ts";
 import { ClusterStore } from "../../src/operator/store/cluster-store.ts";
 import { claimStackId, readStackId } from "../../src/operator/store/notes.ts";
 import { labelOf, secretNameOf } from "../../src/operator/store/packing.ts";
-import { Shelf } from "../../src/operator/store/shelf.ts";
+import { SecretClient } from "../../src/operator/store/secret-client.ts";
 import { storeContract } from "../stores/contract.ts";
 import { eventually, REGION } from "../support/cli.ts";
 import { conditionOf, object, PROGRAM, table, withCluster } from "./bed.ts";
@@ -275,10 +275,10 @@ describe.skipIf(!prefix)("the operator", () => {
       const { cluster, namespace } = await bedOf(test);
       const kube = new Kube({ kubeconfig: cluster.kubeconfig });
       test.onTestFinished(() => kube.close());
-      const shelf = new Shelf(kube, namespace);
+      const secrets = new SecretClient(kube, namespace);
       return {
-        open: async (newStackId) => new ClusterStore(shelf, await claimStackId(shelf, newStackId)),
-        read: async () => new ClusterStore(shelf, (await readStackId(shelf)) ?? ""),
+        open: async (newStackId) => new ClusterStore(secrets, await claimStackId(secrets, newStackId)),
+        read: async () => new ClusterStore(secrets, (await readStackId(secrets)) ?? ""),
       };
     },
     { exclusive: false },

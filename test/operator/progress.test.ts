@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
-import { isStalled } from "../../src/operator/progress.ts";
+import { isStalled } from "../../src/operator/status/progress.ts";
 import { table } from "../support/cli.ts";
 import { Rig } from "../support/rig.ts";
 

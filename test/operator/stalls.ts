@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { healthOf } from "../../src/operator/health.ts";
 import { Kube } from "../../src/operator/kube/client.ts";
 import { listEach } from "../../src/operator/kube/objects.ts";
+import { healthOf } from "../../src/operator/monitoring/health.ts";
 import { eventually } from "../support/cli.ts";
 import { type BedOf, table } from "./bed.ts";
 

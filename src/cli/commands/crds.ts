@@ -1,8 +1,8 @@
 import { describeField } from "../../kinds/descriptions.ts";
 import { catalogueWith } from "../../kinds/registry.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { definitionsOf } from "../../operator/crds.ts";
-import { servedOf } from "../../operator/served.ts";
+import { definitionsOf } from "../../operator/crds/crds.ts";
+import { servedOf } from "../../operator/crds/served.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
 import type { CrdsOptions } from "../crds-command.ts";
 import { yamlOf } from "../import/output.ts";

@@ -15,7 +15,7 @@ import {
   serialOf,
   unpack,
 } from "./packing.ts";
-import { Conflict, type Shelf } from "./shelf.ts";
+import { Conflict, type SecretClient } from "./secret-client.ts";
 
 /** The records of each object, or why they cannot be read. */
 export type Found = Map<Address, StoredRecord[] | StoreError>;
@@ -50,13 +50,13 @@ export class ClusterStore implements Store {
   /** Told how each write went. */
   onWrite: ((address: Address, error: StoreError | undefined) => void) | undefined;
   keeper: Keeper | undefined;
-  readonly #shelf: Shelf;
+  readonly #secrets: SecretClient;
   readonly #known = new Map<Address, Known>();
   /** The last work that was queued for each record. */
   readonly #turns = new Map<Address, Promise<unknown>>();
 
-  constructor(shelf: Shelf, stackId: string) {
-    this.#shelf = shelf;
+  constructor(secrets: SecretClient, stackId: string) {
+    this.#secrets = secrets;
     this.stackId = stackId;
   }
 
@@ -70,7 +70,7 @@ export class ClusterStore implements Store {
   /** Goes through all the records, which may be many shards', and keeps those of the objects that are wanted. */
   async scan(isWanted: (object: Address) => boolean, selector = RECORD_LABEL): Promise<Found> {
     const found: Found = new Map();
-    await this.#shelf.each(selector, async (secret) => {
+    await this.#secrets.each(selector, async (secret) => {
       const [address, object] = [addressIn(secret), objectAddressOf(addressIn(secret))];
       const earlier = found.get(object) ?? [];
       if (!isWanted(object) || earlier instanceof StoreError) return;
@@ -88,7 +88,7 @@ export class ClusterStore implements Store {
 
   /** A search by label reads every Secret on the server's side, so it is not made for an object that is new. */
   async recordsOf(object: Address): Promise<StoredRecord[] | StoreError> {
-    if (!(await this.#shelf.find(secretNameOf(object)))) return [];
+    if (!(await this.#secrets.find(secretNameOf(object)))) return [];
     return (await this.scan(() => true, `${RECORD_LABEL}=${labelOf(object)}`)).get(object) ?? [];
   }
 
@@ -98,7 +98,7 @@ export class ClusterStore implements Store {
 
   remove(address: Address, expected: Revision): Promise<void> {
     return this.#change(address, expected, async (version) => {
-      if (version !== undefined) await this.#shelf.remove(secretNameOf(address), version);
+      if (version !== undefined) await this.#secrets.remove(secretNameOf(address), version);
       const parts = this.#known.get(address)?.parts ?? [];
       this.#known.delete(address);
       await this.#sweep(parts);
@@ -121,7 +121,7 @@ export class ClusterStore implements Store {
       const known = this.#known.get(address);
       const isInQuestion = seen === undefined ? known && this.keeper?.keeps(address) : this.isNews(address, seen);
       if (!isInQuestion) return "current";
-      const head = await this.#shelf.find(secretNameOf(address));
+      const head = await this.#secrets.find(secretNameOf(address));
       const loss = known && (await this.#lossOf(known, head));
       if (!loss) return head?.metadata.resourceVersion === known?.version ? "current" : "changed";
       await this.#write(known.record, loss.version, known.revision);
@@ -134,7 +134,7 @@ export class ClusterStore implements Store {
 
   async #open(head: KubeObject): Promise<StoredRecord> {
     const [parts, version] = [partsOf(head), head.metadata.resourceVersion];
-    const record = unpack(head, await Promise.all(parts.map((name) => this.#shelf.find(name))));
+    const record = unpack(head, await Promise.all(parts.map((name) => this.#secrets.find(name))));
     this.#known.set(record.address, { record, revision: version, version, serial: serialOf(head), parts });
     return { record, revision: version };
   }
@@ -144,8 +144,8 @@ export class ClusterStore implements Store {
     const old = this.#known.get(record.address);
     const serial = Math.max(Date.now(), (old?.serial ?? 0) + 1);
     const { head, parts } = pack(record, serial);
-    for (const part of parts) await this.#shelf.write(part, undefined);
-    const version = await this.#shelf.write(head, expected).catch(async (error: unknown) => {
+    for (const part of parts) await this.#secrets.write(part, undefined);
+    const version = await this.#secrets.write(head, expected).catch(async (error: unknown) => {
       if (error instanceof Conflict) await this.#sweep(partsOf(head));
       throw error;
     });
@@ -167,7 +167,7 @@ export class ClusterStore implements Store {
         return await make(known.version);
       } catch (error) {
         if (!(error instanceof Conflict) || !this.keeper?.keeps(address)) throw error;
-        const loss = await this.#lossOf(known, await this.#shelf.find(secretNameOf(address)));
+        const loss = await this.#lossOf(known, await this.#secrets.find(secretNameOf(address)));
         if (!loss) throw error;
         const result = await make(loss.version);
         this.keeper.onRewrite(address, loss.how);
@@ -184,7 +184,7 @@ export class ClusterStore implements Store {
       const isOlder = serialOf(head) < serial && annotations?.[FORMAT_KEY] === FORMAT;
       return isOlder ? { how: "replaced by an older copy", version: resourceVersion } : undefined;
     }
-    const found = await Promise.all(parts.map((name) => this.#shelf.find(name)));
+    const found = await Promise.all(parts.map((name) => this.#secrets.find(name)));
     return found.includes(undefined) ? { how: "deleted", version } : undefined;
   }
 
@@ -197,7 +197,7 @@ export class ClusterStore implements Store {
   }
 
   async #sweep(names: readonly string[]): Promise<void> {
-    for (const name of names) await this.#shelf.remove(name);
+    for (const name of names) await this.#secrets.remove(name);
   }
 
   async #reported<T>(address: Address, write: () => Promise<T>): Promise<T> {

@@ -10,13 +10,13 @@ import type { Log } from "../settings.ts";
 import type { ClusterStore } from "./cluster-store.ts";
 import { claimStackId, STACK } from "./notes.ts";
 import { addressIn, SECRET_TYPE, secretNameOf } from "./packing.ts";
-import type { Shelf } from "./shelf.ts";
+import type { SecretClient } from "./secret-client.ts";
 
 const CHECKS_AT_ONCE = 8;
 
 interface Parts {
   readonly kube: Kube;
-  readonly shelf: Shelf;
+  readonly secrets: SecretClient;
   readonly store: ClusterStore;
   readonly log: Log;
   /** Someone else has stored a record that is not older than the one in memory. */
@@ -38,8 +38,8 @@ export class RecordWatch {
 
   /** Resolves at the end of the first list. No record may be read before that, or its deletion could be missed. */
   follow(signal: AbortSignal): Promise<void> {
-    const { kube, shelf, store, log } = this.#parts;
-    const path = pathOf(SECRETS, shelf.namespace);
+    const { kube, secrets, store, log } = this.#parts;
+    const path = pathOf(SECRETS, secrets.namespace);
     return new Informer(kube, {
       path,
       query: { fieldSelector: `type=${SECRET_TYPE}` },
@@ -72,11 +72,11 @@ export class RecordWatch {
   }
 
   async #check(address: Address): Promise<void> {
-    const { shelf, store, log, onChanged } = this.#parts;
+    const { secrets, store, log, onChanged } = this.#parts;
     const { version, failures = 0 } = this.#due.get(address) ?? {};
     this.#due.delete(address);
     try {
-      if (address === STACK) await claimStackId(shelf, store.stackId);
+      if (address === STACK) await claimStackId(secrets, store.stackId);
       else if ((await store.verify(address, version)) === "changed") onChanged(address);
     } catch (error) {
       if (!(error instanceof StoreError)) throw error;

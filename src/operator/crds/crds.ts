@@ -1,0 +1,85 @@
+import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
+import { type Describer, type SchemaNode, specSchemaOf } from "../../manifests/json-schema.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { type ApiKind, DEFINED_BY, definitionNameOf } from "./served.ts";
+import { CONFIG_STATUS, MANAGED_STATUS } from "./status-schema.ts";
+import { admittingTemplates, eitherOf, structuralSchemaOf } from "./structural-schema.ts";
+
+const COLUMNS = [
+  { name: "SYNCED", type: "string", jsonPath: ".status.conditions[?(@.type=='Synced')].status" },
+  { name: "READY", type: "string", jsonPath: ".status.conditions[?(@.type=='Ready')].status" },
+  { name: "EXTERNAL-NAME", type: "string", jsonPath: `.metadata.annotations.${EXTERNAL_NAME.replaceAll(".", "\\.")}` },
+  // As a date, a time in the future would be shown as <invalid>.
+  { name: "NEXT-ATTEMPT", type: "string", jsonPath: ".status.retry.nextAttemptAt" },
+  { name: "AGE", type: "date", jsonPath: ".metadata.creationTimestamp" },
+];
+
+const isManaged = ({ dialects }: ApiKind): boolean => dialects.some((dialect) => "target" in dialect);
+const takesTemplates = ({ dialects }: ApiKind): boolean =>
+  dialects.some((dialect) => "family" in dialect && dialect.family === "evenkeel");
+
+function categoriesOf(kind: ApiKind): string[] {
+  const { group, dialects } = kind;
+  const isCrossplanes = /\.(upbound|crossplane)\.io$/.test(group);
+  const tools = isCrossplanes ? [group.startsWith("opentofu.") ? "opentofu" : "terraform"] : ["terraform", "opentofu"];
+  return [
+    "evenkeel",
+    ...(isCrossplanes ? ["crossplane"] : []),
+    ...(isManaged(kind) ? ["managed"] : []),
+    ...{ aws: ["aws"], tf: tools, none: [] }[dialects[0]?.provider ?? "aws"],
+  ];
+}
+
+/** The same for every version, since the API server prunes by both the one that is asked for and the stored one. */
+function schemaOf(kind: ApiKind, describe: Describer): SchemaNode {
+  const typed = kind.dialects.map((dialect) => structuralSchemaOf(specSchemaOf(dialect, describe))).reduce(eitherOf);
+  const spec = takesTemplates(kind) ? admittingTemplates(typed) : typed;
+  return {
+    description: spec.description,
+    type: "object",
+    required: spec.required?.length ? ["spec"] : undefined,
+    properties: {
+      spec: { ...spec, description: "What is declared. evenkeel never writes to it." },
+      status: isManaged(kind) ? MANAGED_STATUS : CONFIG_STATUS,
+    },
+  };
+}
+
+function definitionOf(kind: ApiKind, describe: Describer): JsonObject {
+  const schema = { openAPIV3Schema: schemaOf(kind, describe) };
+  const versions = kind.dialects.map(({ apiVersion }) => apiVersion.slice(kind.group.length + 1));
+  const definition = {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: definitionNameOf(kind), labels: { [DEFINED_BY]: "evenkeel" } },
+    spec: {
+      group: kind.group,
+      scope: kind.namespaced ? "Namespaced" : "Cluster",
+      names: {
+        kind: kind.kind,
+        listKind: `${kind.kind}List`,
+        singular: kind.kind.toLowerCase(),
+        plural: kind.plural,
+        categories: categoriesOf(kind),
+      },
+      // Said outright, so that applying over a definition of Crossplane's does not leave its webhook in place.
+      conversion: { strategy: "None" },
+      versions: versions.map((name) => ({
+        name,
+        served: true,
+        storage: name === kind.version,
+        // On a config too, so that a status written by others does not count as a change of it.
+        subresources: { status: {} },
+        additionalPrinterColumns: isManaged(kind) ? COLUMNS : undefined,
+        schema,
+      })),
+    },
+  };
+  // Drops the keys that have no value.
+  return JSON.parse(JSON.stringify(definition)) as JsonObject;
+}
+
+/** A CustomResourceDefinition for each kind. */
+export function definitionsOf(kinds: readonly ApiKind[], describe: Describer): JsonObject[] {
+  return kinds.map((kind) => definitionOf(kind, describe));
+}

@@ -1,0 +1,90 @@
+import { formatTime } from "../../model/duration.ts";
+import type { Condition, ResourceRecord, Status } from "../../model/record.ts";
+import type { ManagedObject } from "../objects/managed-object.ts";
+import type { Disposition, Notice } from "../sync/disposition.ts";
+import { isStalled, type Progress, progressOf } from "./progress.ts";
+import { forCluster } from "./wording.ts";
+
+interface ObjectStatus extends Omit<Status, "conditions"> {
+  readonly conditions: readonly (Condition | Progress)[];
+  readonly observedGeneration: number;
+}
+
+export function syncedOf({ conditions }: Pick<ObjectStatus, "conditions">): Condition | undefined {
+  return conditions.find((condition): condition is Condition => condition.type === "Synced");
+}
+
+/** An old incarnation has no object of its own, so what keeps it from going is said on its successor. */
+function troubleOf(retired: readonly ResourceRecord[]): Notice | undefined {
+  const failed = retired.find(({ status }) => syncedOf(status)?.reason === "ReconcileError");
+  return (
+    failed && {
+      reason: "ReconcileError",
+      message: `The resource that it has replaced is still there: ${syncedOf(failed.status)?.message}`,
+      isTransient: !isStalled(failed),
+    }
+  );
+}
+
+/** An ignored field is both a warning, `spec.forProvider.FIELD: REASON`, and a note of the record's, `FIELD REASON`. */
+function notesOf(warnings: readonly string[], notes: readonly string[] = []): string[] {
+  const warned = new Set(warnings.map((warning) => warning.replace(/^spec\.\w+\.(.*?): /, "$1 ")));
+  return [...warnings, ...notes.filter((note) => !warned.has(note))];
+}
+
+/** The record's status, in the object's generation, with whatever the operator has to add. */
+export function objectStatusOf(
+  object: ManagedObject,
+  { notice: given, warnings = [] }: Pick<Disposition, "notice" | "warnings">,
+  records: readonly ResourceRecord[],
+): ObjectStatus {
+  const { generation: observedGeneration, synced: shown } = object;
+  const retired = records.filter(({ replacedBy }) => replacedBy !== undefined);
+  const record = records.find(({ replacedBy }) => replacedBy === undefined);
+  const status: Status = record?.status ?? { conditions: [] };
+  const now = formatTime(Date.now());
+  const notice = given ?? troubleOf(retired);
+  const unseen = {
+    type: "Ready",
+    status: "Unknown",
+    reason: "NotObserved",
+    lastTransitionTime: formatTime(object.createdAt),
+  } as const;
+  const ready = status.conditions.find(({ type }) => type === "Ready") ?? unseen;
+  const synced = notice
+    ? ({
+        type: "Synced",
+        status: "False",
+        reason: notice.reason,
+        message: notice.message,
+        lastTransitionTime: now,
+      } as const)
+    : syncedOf(status);
+  const stamped = (condition: Omit<Condition, "observedGeneration">): Condition => ({
+    ...condition,
+    message: condition.message && forCluster(condition.message),
+    // A notice is in no record, so the object alone knows since when it has been shown.
+    lastTransitionTime:
+      condition.type === "Synced" && shown?.status === condition.status
+        ? shown.lastTransitionTime
+        : condition.lastTransitionTime,
+    observedGeneration,
+  });
+  const stalled = notice
+    ? notice.reason === "ReconcileError" && !notice.isTransient
+    : record !== undefined && isStalled(record);
+  const own = { ready: stamped(ready), synced: synced && stamped(synced) };
+  const progress = progressOf({ ...own, stalled }, object, now);
+  const notes = notesOf(warnings, status.notes).map(forCluster);
+  const { retry } = status;
+  return {
+    ...status,
+    conditions: [own.ready, own.synced, progress].filter((condition) => condition !== undefined),
+    notes: notes.length > 0 ? notes : undefined,
+    retry: retry && !given ? { ...retry, lastSyncFailedCondition: stamped(retry.lastSyncFailedCondition) } : undefined,
+    approvalDigest: given
+      ? undefined
+      : [status, ...retired.map((record) => record.status)].find((one) => one.approvalDigest)?.approvalDigest,
+    observedGeneration,
+  };
+}
