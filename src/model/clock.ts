@@ -20,7 +20,7 @@ export interface Clock {
   /** Suspends the `hold` that it is called within, for a wait that only the passing of time can end. */
   release<T>(waiting: Promise<T>): Promise<T>;
   /** Marks long work in the outside world, during which a virtual clock keeps to real time. */
-  retryPolicy<T>(work: Promise<T>): Promise<T>;
+  inRealTime<T>(work: Promise<T>): Promise<T>;
 }
 
 // Node fires a longer timer at once.
@@ -56,10 +56,10 @@ export const systemClock: Clock = {
   setTimer: setSystemTimer,
   hold: (work) => work,
   release: (waiting) => waiting,
-  retryPolicy: (work) => work,
+  inRealTime: (work) => work,
 };
 
-const PACE = 20;
+const TICK = 20;
 
 interface Sleeper {
   readonly at: number;
@@ -71,7 +71,7 @@ interface Sleeper {
 export class VirtualClock implements Clock {
   #now: number;
   #holds = 0;
-  #withUserDelay = 0;
+  #realTimeWork = 0;
   #ticker: NodeJS.Timeout | undefined;
   #sleepsStarted = 0;
   #jumpQueued = false;
@@ -124,16 +124,16 @@ export class VirtualClock implements Clock {
     }
   }
 
-  async retryPolicy<T>(work: Promise<T>): Promise<T> {
-    this.#withUserDelay++;
+  async inRealTime<T>(work: Promise<T>): Promise<T> {
+    this.#realTimeWork++;
     this.#ticker ??= setInterval(() => {
-      this.#now += PACE;
+      this.#now += TICK;
       this.#queueJump();
-    }, PACE);
+    }, TICK);
     try {
       return await work;
     } finally {
-      if (--this.#withUserDelay === 0) {
+      if (--this.#realTimeWork === 0) {
         clearInterval(this.#ticker);
         this.#ticker = undefined;
       }
@@ -143,7 +143,7 @@ export class VirtualClock implements Clock {
 
   #mayWake(): boolean {
     const next = this.#sleepers.peek();
-    return next !== undefined && this.#holds === 0 && (this.#withUserDelay === 0 || !next.wake || next.at <= this.#now);
+    return next !== undefined && this.#holds === 0 && (this.#realTimeWork === 0 || !next.wake || next.at <= this.#now);
   }
 
   // An immediate runs only after every ready promise has, which is how "nothing else can run" is known.

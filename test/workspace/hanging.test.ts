@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { describe, expect, it, type TestContext } from "vitest";
 import { ask } from "../../src/kinds/workspace/child.ts";
-import { Gate } from "../../src/kinds/workspace/gate.ts";
+import { withPluginCache } from "../../src/kinds/workspace/plugin-cache.ts";
+import { SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { eventually } from "../support/cli.ts";
 import { loopbackEnvironment } from "../support/programs.ts";
 import { Rig } from "../support/rig.ts";
@@ -75,11 +76,15 @@ it("a child that ignores the interrupt is killed after its grace period", async 
   expect(ending).toMatchObject({ code: null, timedOutAfter: 200 });
 });
 
-it("work that has waited too long for a gate takes its fallback, and leaves no turn behind", async () => {
-  const [gate, stop] = [new Gate(1), new AbortController()];
-  const hanging = gate.through(() => once(stop.signal, "abort"));
-  expect(await gate.through(async () => "turn", { after: 1, work: async () => "fallback" })).toBe("fallback");
+it("an init that has waited too long for the plugin cache runs without it, once, and leaves the lock free", async () => {
+  const [clock, stop] = [new VirtualClock(0), new AbortController()];
+  const runs: boolean[] = [];
+  const init = async (usesCache: boolean): Promise<number> => runs.push(usesCache);
+  const hanging = withPluginCache(clock, () => once(stop.signal, "abort"));
+  await withPluginCache(clock, init);
+  expect([runs, clock.now()]).toEqual([[false], 15 * SECOND]);
   stop.abort();
   await hanging;
-  expect(await gate.through(async () => "turn")).toBe("turn");
+  await withPluginCache(clock, init);
+  expect(runs).toEqual([false, true]);
 });

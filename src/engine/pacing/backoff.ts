@@ -1,10 +1,11 @@
 import { HOUR, MINUTE, NEVER, SECOND } from "../../model/clock.ts";
+import { type BackoffRange, exponentialBackoff } from "../../model/exponential-backoff.ts";
 import { type FailureClass, type FailureDetails, PROPAGATION_TIME } from "../../model/failure.ts";
 import type { Random } from "../../model/random.ts";
 import type { StoredFailure } from "../../model/record.ts";
 import type { RetryPolicy } from "../../model/resource.ts";
 
-const DELAYS: Readonly<Record<FailureClass, { readonly first: number; readonly longest: number }>> = {
+const DELAYS: Readonly<Record<FailureClass, BackoffRange>> = {
   throttled: { first: SECOND, longest: 30 * SECOND },
   busy: { first: SECOND, longest: 15 * SECOND },
   transient: { first: SECOND, longest: 5 * MINUTE },
@@ -74,9 +75,9 @@ export function nextFailure(
   // Throttling is not the resource's fault, so it does not lengthen the delay of a real failure.
   const doublings = (details.class === "throttled" ? throttles : attempts - throttles) - 1;
   const isPropagation = deadline !== undefined && details.class === "transient";
-  const { first, longest } = isPropagation ? PROPAGATION_DELAYS : DELAYS[details.class];
+  const range = isPropagation ? PROPAGATION_DELAYS : DELAYS[details.class];
   // Jitter only ever adds, so a delay is also a guarantee.
-  const backoff = Math.min(longest, first * 2 ** doublings) * (1 + random.fraction() / 4);
+  const backoff = exponentialBackoff(range, doublings) * (1 + random.fraction() / 4);
   // The last try is at the deadline, so that `apply` ends with the permanent error.
   const delay = isPropagation ? Math.min(backoff, Math.max(SECOND, deadline - now)) : backoff;
   // A time from the server's clock may already be past on ours.
@@ -109,7 +110,8 @@ export function withUserDelay(failure: StoredFailure, { retryAfter, baseDelay, m
   const { at, ownDueAt, binding } = failure;
   const capped = binding || maxDelay === undefined ? ownDueAt : Math.min(ownDueAt, at + maxDelay);
   if (baseDelay !== undefined && !failure.heldBack && !isRoutine(failure)) {
-    const delay = Math.min(maxDelay ?? Math.max(baseDelay, HOUR), baseDelay * 2 ** (failure.attempts - 1));
+    const range = { first: baseDelay, longest: maxDelay ?? Math.max(baseDelay, HOUR) };
+    const delay = exponentialBackoff(range, failure.attempts - 1);
     // A short one only shapes the backoff. A long one is a wish to be left alone, which further runs respect.
     return { ...failure, notBefore: Math.max(capped, at + delay), byUser: baseDelay >= MINUTE || undefined };
   }

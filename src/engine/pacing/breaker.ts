@@ -1,9 +1,11 @@
 import { MINUTE, SECOND } from "../../model/clock.ts";
+import { exponentialBackoff } from "../../model/exponential-backoff.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import type { Standing } from "./caller.ts";
 
 /** Passing failures in a row, with no answer of any kind between them, after which a service counts as down. */
 const FAILURES_TO_OPEN = 10;
+const PROBE_DELAYS = { first: 2 * SECOND, longest: MINUTE };
 
 /** Keeps polls and retries away from a service that is down altogether, but for a few probes. */
 export class Breaker {
@@ -33,7 +35,7 @@ export class Breaker {
       return { class: "transient", message, remedy: this.#last?.remedy, heldBack: true };
     }
     this.#healthyWaits = false;
-    this.#nextProbeAt = now + Math.min(MINUTE, 2 * SECOND * 2 ** this.#probes++);
+    this.#nextProbeAt = now + exponentialBackoff(PROBE_DELAYS, this.#probes++);
     return undefined;
   }
 

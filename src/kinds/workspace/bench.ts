@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
-import { SECOND } from "../../model/clock.ts";
+import type { Clock } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { backendRecordIn, localStatePath } from "./backend.ts";
@@ -8,11 +8,11 @@ import { checkOut, configuredCaFiles, restoreFile } from "./checkout.ts";
 import { addDeclaredCredentials } from "./conceal.ts";
 import { caBundleOf, textOf } from "./environment.ts";
 import type { Folder } from "./folder.ts";
-import { Gate } from "./gate.ts";
 import type { WorkspaceHost } from "./host.ts";
 import { removeSecretsOfInit } from "./init-secrets.ts";
 import { conflictsIn, LOCK_FILE, LockFile, pins } from "./lock-file.ts";
 import { withTrusted } from "./network.ts";
+import { withPluginCache } from "./plugin-cache.ts";
 import type { PrivateState } from "./private-state.ts";
 import { References } from "./references.ts";
 import { Scrubber } from "./scrubber.ts";
@@ -22,14 +22,10 @@ import { readIfThere } from "./state-file.ts";
 import { Tool } from "./tool.ts";
 import { partitionValues } from "./variables.ts";
 
-/** Two at once can corrupt the plugin cache. */
-const INITS = new Gate(1);
-/** After this long, an `init` goes on without the cache, so that one that hangs holds up no other. */
-const CACHE_WAIT = 15 * SECOND;
-
 /** A Workspace laid out in its folder, with the tool ready to run there. Secrets are on disk only until `tidy`. */
 export class Bench {
   readonly scrubber: Scrubber;
+  readonly clock: Clock;
   readonly folder: Folder;
   readonly spec: WorkspaceSpec;
   readonly tool: Tool;
@@ -41,12 +37,14 @@ export class Bench {
 
   constructor(
     host: WorkspaceHost,
+    clock: Clock,
     folder: Folder,
     spec: WorkspaceSpec,
     signal: AbortSignal,
     scrubber = new Scrubber(),
   ) {
     this.scrubber = scrubber;
+    this.clock = clock;
     this.folder = folder;
     this.spec = spec;
     this.#host = host;
@@ -155,9 +153,8 @@ export class Bench {
       // The tool would offer to move a state that it finds lying here.
       folder.clearState(this.#localStateFile(), privateState.state);
       const init = (usesCache: boolean): Promise<void> => this.#init(usesCache, lock, shipped);
-      const withoutCache = { after: CACHE_WAIT, work: () => init(false) };
       this.#references = undefined;
-      await (this.tool.env.TF_PLUGIN_CACHE_DIR ? INITS.through(() => init(true), withoutCache) : init(false));
+      await (this.tool.env.TF_PLUGIN_CACHE_DIR ? withPluginCache(this.clock, init) : init(false));
       lock.note(wanted);
       folder.note({ initialised: wanted });
     }

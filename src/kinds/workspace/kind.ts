@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Accounts } from "../../aws/accounts.ts";
 import { endpointKindOf, type Tally } from "../../aws/aws.ts";
 import type { Address } from "../../model/address.ts";
@@ -13,7 +14,6 @@ import { Bench } from "./bench.ts";
 import { addDeclaredCredentials, concealManifest } from "./conceal.ts";
 import { textOf } from "./environment.ts";
 import { Folder } from "./folder.ts";
-import { Gate } from "./gate.ts";
 import { serverOf } from "./git-source.ts";
 import type { LeftState, WorkspaceHost } from "./host.ts";
 import {
@@ -61,15 +61,15 @@ class Workshop {
   readonly #host: WorkspaceHost;
   readonly #clock: Clock;
   readonly #tally: Tally;
-  readonly #tools: Gate;
+  readonly #tools: LimitFunction;
   /** One for each Git server, so that a server which hangs holds up only its own modules. */
-  readonly #fetches = new Map<string, Gate>();
+  readonly #fetches = new Map<string, LimitFunction>();
 
   constructor(host: WorkspaceHost, clock: Clock, tally: Tally) {
     this.#tally = tally;
     this.#host = host;
     this.#clock = clock;
-    this.#tools = new Gate(host.concurrency);
+    this.#tools = pLimit(host.concurrency);
   }
 
   async observe(request: Request): Promise<Observation<LiveWorkspace>> {
@@ -93,13 +93,13 @@ class Workshop {
     const wanted = request.removing ? specToDestroyWith(privateState, spec) : spec;
     if (wanted.git)
       await this.#outside(caller, this.#fetchesFrom(serverOf(wanted.git)), () => {
-        const bench = new Bench(this.#host, folder, wanted, caller.signal);
+        const bench = new Bench(this.#host, this.#clock, folder, wanted, caller.signal);
         return bench
           .layOut(privateState, refToFetch(bench, request, privateState))
           .finally(() => bench.tidy(privateState.state));
       });
     return this.#outside(caller, this.#tools, async () => {
-      const bench = new Bench(this.#host, folder, wanted, caller.signal);
+      const bench = new Bench(this.#host, this.#clock, folder, wanted, caller.signal);
       let left: LeftState | undefined;
       const findLeft = async (): Promise<LeftState | undefined> => {
         left = folder.setAside() ?? (await this.#host.findKept?.(address));
@@ -119,7 +119,14 @@ class Workshop {
     const running = this.#outside(caller, this.#tools, async () => {
       let stored = privateStateOf(context.privateState);
       const wanted = operation === "destroy" ? specToDestroyWith(stored, spec) : spec;
-      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), wanted, this.#host.signal, scrubber);
+      const bench = new Bench(
+        this.#host,
+        this.#clock,
+        Folder.of(this.#host.folder(), address),
+        wanted,
+        this.#host.signal,
+        scrubber,
+      );
       // From here on the copy that it was restored from is out of date, and must never be offered again.
       if (stored.restoredFrom !== undefined) await this.#host.dropKept?.(stored.restoredFrom);
       stored = { ...stored, restoredFrom: undefined };
@@ -144,16 +151,16 @@ class Workshop {
   }
 
   /** After any failure nothing more is run for the Workspace until its next try, not even a plan. */
-  #outside<T>(caller: Caller, gate: Gate, work: () => Promise<T>): Promise<T> {
-    return caller.idle(this.#clock.retryPolicy(gate.through(work))).catch((error: unknown) => {
+  #outside<T>(caller: Caller, limit: LimitFunction, work: () => Promise<T>): Promise<T> {
+    return caller.idle(this.#clock.inRealTime(limit(work))).catch((error: unknown) => {
       throw error instanceof Failure ? new Failure({ ...error.details, holdsAll: true }) : error;
     });
   }
 
-  #fetchesFrom(server: string): Gate {
-    const gate = this.#fetches.get(server) ?? new Gate(this.#host.concurrency);
-    this.#fetches.set(server, gate);
-    return gate;
+  #fetchesFrom(server: string): LimitFunction {
+    const limit = this.#fetches.get(server) ?? pLimit(this.#host.concurrency);
+    this.#fetches.set(server, limit);
+    return limit;
   }
 
   #scrubberFor(spec: WorkspaceSpec, { derived = [] }: PrivateState): Scrubber {

@@ -5,6 +5,7 @@ import {
   type TableDescription,
 } from "@aws-sdk/client-dynamodb";
 import { MINUTE, SECOND, systemClock } from "../../model/clock.ts";
+import { exponentialBackoff } from "../../model/exponential-backoff.ts";
 import { StoreError } from "../../model/store.ts";
 import { isNamed } from "./client.ts";
 
@@ -13,6 +14,7 @@ const KEYS = [
   { AttributeName: "key", KeyType: "RANGE" },
 ] as const;
 const CREATION_LIMIT = 5 * MINUTE;
+const POLL_DELAYS = { first: 50, longest: 2 * SECOND };
 
 function hasOurKeys({ KeySchema = [], AttributeDefinitions = [] }: TableDescription): boolean {
   return KEYS.every(
@@ -59,9 +61,9 @@ export async function createTable(client: DynamoDBClient, table: string): Promis
 
 export async function untilReady(client: DynamoDBClient, table: string): Promise<void> {
   const deadline = systemClock.now() + CREATION_LIMIT;
-  for (let pause = 50; (await tableStatus(client, table)) !== "ready"; pause = Math.min(2 * pause, 2 * SECOND)) {
+  for (let polls = 0; (await tableStatus(client, table)) !== "ready"; polls++) {
     if (systemClock.now() > deadline)
       throw new StoreError(`The table ${table} is still being made. Run the command again when it is active.`);
-    await systemClock.sleep(pause);
+    await systemClock.sleep(exponentialBackoff(POLL_DELAYS, polls));
   }
 }

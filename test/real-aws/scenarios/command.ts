@@ -62,7 +62,7 @@ export class Evenkeel {
     const kill = (): void => void child.kill("SIGKILL");
     stop.addEventListener("abort", kill);
     const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-    const [stdout, stderr] = await clock.retryPolicy(ended).finally(() => stop.removeEventListener("abort", kill));
+    const [stdout, stderr] = await clock.inRealTime(ended).finally(() => stop.removeEventListener("abort", kill));
     stop.throwIfAborted();
     const { resources }: { resources?: Outcome[] } = stdout.startsWith("{") ? JSON.parse(stdout) : {};
     if (resources) return resources;
