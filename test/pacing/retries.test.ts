@@ -5,7 +5,7 @@ import { Rig } from "../support/rig.ts";
 
 const DENIED = { error: { code: "AccessDeniedException", message: "not you (Request ID: ABC123)" } };
 const BROKEN = { error: { code: "InternalServerError", message: "oops", status: 500 } };
-const withUserDelay = (annotations: Record<string, string>, fields: object = ON_DEMAND) => [
+const withRetrySettings = (annotations: Record<string, string>, fields: object = ON_DEMAND) => [
   table({ ...fields }, { annotations }),
 ];
 
@@ -83,7 +83,7 @@ describe("retry-after", () => {
   it("on a failed update does not hold up a destroy", async () => {
     const { rig } = failing(DENIED, "UpdateTable");
     await rig.settle([table(capacity(1))]);
-    await rig.apply(withUserDelay({ "evenkeel.dev/retry-after": "never" }, capacity(2)));
+    await rig.apply(withRetrySettings({ "evenkeel.dev/retry-after": "never" }, capacity(2)));
     expect((await rig.destroy()).writes).toEqual(["DeleteTable"]);
   });
 
@@ -93,7 +93,7 @@ describe("retry-after", () => {
     "leaves no shorter gap, across polls, restarts and applies: $error.code",
     async (effect) => {
       const { rig, gaps } = failing(effect);
-      const manifests = withUserDelay({ ...slow, "crossplane.io/poll-interval": "1m" });
+      const manifests = withRetrySettings({ ...slow, "crossplane.io/poll-interval": "1m" });
       for (let round = 0; round < 30; round++) {
         await rig.watch(manifests, () => rig.clock.sleep(7 * MINUTE));
         expect((await rig.apply(manifests)).elapsed).toBeLessThan(MINUTE);
@@ -106,12 +106,12 @@ describe("retry-after", () => {
 
   it("is lifted by a changed spec, by each new reconcile request and by --retry-now", async () => {
     const { rig, tries } = failing(DENIED);
-    const requested = withUserDelay({ ...slow, "crossplane.io/reconcile-requested-at": "1" }, capacity(1));
+    const requested = withRetrySettings({ ...slow, "crossplane.io/reconcile-requested-at": "1" }, capacity(1));
     const counts = [];
     for (const [manifests, retryNow] of [
-      [withUserDelay(slow)],
-      [withUserDelay(slow)],
-      [withUserDelay(slow, capacity(1))],
+      [withRetrySettings(slow)],
+      [withRetrySettings(slow)],
+      [withRetrySettings(slow, capacity(1))],
       [requested],
       [requested],
       [requested, true],
@@ -125,14 +125,14 @@ describe("retry-after", () => {
 
   it("never means one try", async () => {
     const { rig, tries } = failing(BROKEN);
-    await rig.watch(withUserDelay({ "evenkeel.dev/retry-after": "never" }), () => rig.clock.sleep(DAY));
+    await rig.watch(withRetrySettings({ "evenkeel.dev/retry-after": "never" }), () => rig.clock.sleep(DAY));
     expect([tries().length, rig.record()?.status.retry?.nextAttemptAt]).toEqual([1, undefined]);
   });
 
   it("keeps the real error and the true readiness in the status while it waits", async () => {
     const { rig, mend, tries } = failing(DENIED, "UpdateTable");
     await rig.settle([table(capacity(1))]);
-    await rig.watch(withUserDelay(slow, capacity(2)), async () => {
+    await rig.watch(withRetrySettings(slow, capacity(2)), async () => {
       await rig.clock.sleep(HOUR + MINUTE);
       const writes = rig.store.writes;
       await rig.clock.sleep(25 * MINUTE);
@@ -165,7 +165,7 @@ describe("retry-after", () => {
 describe("retry-max-delay", () => {
   it.each([DENIED, BROKEN])("caps the gap after $error.code", async (effect) => {
     const { rig, gaps } = failing(effect);
-    await rig.watch(withUserDelay({ "evenkeel.dev/retry-max-delay": "2m" }), () => rig.clock.sleep(HOUR));
+    await rig.watch(withRetrySettings({ "evenkeel.dev/retry-max-delay": "2m" }), () => rig.clock.sleep(HOUR));
     expect(Math.max(...gaps())).toBe(120 * SECOND);
   });
 });
