@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import type { StateVersions } from "../kinds/workspace/host.ts";
-import type { NotedVersion, StateVersion } from "../kinds/workspace/state-version.ts";
+import type { NotedVersion, StateVersion } from "../kinds/workspace/state/state-version.ts";
 import type { Address } from "../model/address.ts";
 import { canonicalJson, digestOf } from "../model/json.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { describe, expect, it, type TestContext } from "vitest";
-import { ask } from "../../src/kinds/workspace/child.ts";
-import { withPluginCache } from "../../src/kinds/workspace/plugin-cache.ts";
+import { ask } from "../../src/kinds/workspace/tofu/child.ts";
+import { withPluginCache } from "../../src/kinds/workspace/working-dir/plugin-cache.ts";
 import { SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { eventually } from "../support/cli.ts";
 import { loopbackEnvironment } from "../support/programs.ts";

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
-import { Folder } from "../../src/kinds/workspace/folder.ts";
-import { LOCK_FILE, LockFile } from "../../src/kinds/workspace/lock-file.ts";
+import { Folder } from "../../src/kinds/workspace/working-dir/folder.ts";
+import { LOCK_FILE, LockFile } from "../../src/kinds/workspace/working-dir/lock-file.ts";
 import { findPrograms } from "../support/programs.ts";
 import { Rig } from "../support/rig.ts";
 import { hostOf, linesOf, prefix, repositoryIn, workspace } from "./bed.ts";

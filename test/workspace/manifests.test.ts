@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { parseGitSource } from "../../src/kinds/workspace/git-source.ts";
+import { parseGitSource } from "../../src/kinds/workspace/working-dir/git-source.ts";
 import { loadManifests } from "../../src/manifests/load.ts";
 import { load } from "../manifests/load.ts";
 import { manifest } from "../support/manifests.ts";

@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, it, type TestContext } from "vitest";
-import { proxyVariables } from "../../src/kinds/workspace/network.ts";
+import { proxyVariables } from "../../src/kinds/workspace/tofu/network.ts";
 import { Rig } from "../support/rig.ts";
 import { DEFAULT, hostOf, prefix, repositoryIn, traced, workspace } from "./bed.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { Scrubber } from "../../src/kinds/workspace/scrubber.ts";
-import { Transcript } from "../../src/kinds/workspace/transcript.ts";
+import { Scrubber } from "../../src/kinds/workspace/secrets/scrubber.ts";
+import { Transcript } from "../../src/kinds/workspace/tofu/transcript.ts";
 import { Rig } from "../support/rig.ts";
 import { bedOf, hostOf, prefix, providerConfig, secret, workspace } from "./bed.ts";
 

@@ -1,7 +1,7 @@
 import { scryptSync } from "node:crypto";
 import { canonicalJson } from "../../model/json.ts";
 import type { PrivateState } from "./private-state.ts";
-import type { State } from "./state-file.ts";
+import type { State } from "./state/state-file.ts";
 
 /**
  * What an approval digest covers of a change, which may hold secrets. The digest is public, so the hash is slow, and its

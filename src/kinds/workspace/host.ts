@@ -1,6 +1,6 @@
 import type { KeyRef } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
-import type { NotedVersion, StateVersion } from "./state-version.ts";
+import type { NotedVersion, StateVersion } from "./state/state-version.ts";
 
 export interface LeftState {
   readonly where: string;

@@ -10,11 +10,6 @@ import { digestOf } from "../../model/json.ts";
 import type { Kind, Observation, Receipt, SendContext } from "../../model/kind.ts";
 import { UserError } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
-import { Bench } from "./bench.ts";
-import { addDeclaredCredentials, concealManifest } from "./conceal.ts";
-import { textOf } from "./environment.ts";
-import { Folder } from "./folder.ts";
-import { serverOf } from "./git-source.ts";
 import type { LeftState, WorkspaceHost } from "./host.ts";
 import {
   goalOf,
@@ -26,14 +21,19 @@ import {
 } from "./observe.ts";
 import { planDestruction, planWorkspace, type Write } from "./plan.ts";
 import { type PrivateState, privateStateOf, specToDestroyWith } from "./private-state.ts";
-import { afterRun, isStillRunning, recover, relocated } from "./recover.ts";
 import { runOperation } from "./run.ts";
-import { Scrubber } from "./scrubber.ts";
+import { addDeclaredCredentials, concealManifest } from "./secrets/conceal.ts";
+import { Scrubber } from "./secrets/scrubber.ts";
 import { WORKSPACE, type WorkspaceSpec } from "./spec.ts";
-import { isEmpty, NO_STATE, parseState } from "./state-file.ts";
-import { versionOf } from "./state-version.ts";
-import { withReportWithdrawn } from "./untracked.ts";
+import { afterRun, isStillRunning, recover, relocated } from "./state/recover.ts";
+import { isEmpty, NO_STATE, parseState } from "./state/state-file.ts";
+import { versionOf } from "./state/state-version.ts";
+import { withReportWithdrawn } from "./state/untracked.ts";
+import { textOf } from "./tofu/environment.ts";
 import { claimOf } from "./whose-state.ts";
+import { Folder } from "./working-dir/folder.ts";
+import { serverOf } from "./working-dir/git-source.ts";
+import { WorkingDir } from "./working-dir/working-dir.ts";
 
 const REFUSAL = {
   class: "permanent",
@@ -57,7 +57,7 @@ export async function exportWorkspaceState(
 }
 
 /** Runs the tool for all the Workspaces of one process. */
-class Workshop {
+class TofuRunner {
   readonly #host: WorkspaceHost;
   readonly #clock: Clock;
   readonly #tally: Tally;
@@ -93,22 +93,22 @@ class Workshop {
     const wanted = request.removing ? specToDestroyWith(privateState, spec) : spec;
     if (wanted.git)
       await this.#outside(caller, this.#fetchesFrom(serverOf(wanted.git)), () => {
-        const bench = new Bench(this.#host, this.#clock, folder, wanted, caller.signal);
-        return bench
-          .layOut(privateState, refToFetch(bench, request, privateState))
-          .finally(() => bench.tidy(privateState.state));
+        const dir = new WorkingDir(this.#host, this.#clock, folder, wanted, caller.signal);
+        return dir
+          .layOut(privateState, refToFetch(dir, request, privateState))
+          .finally(() => dir.tidy(privateState.state));
       });
     return this.#outside(caller, this.#tools, async () => {
-      const bench = new Bench(this.#host, this.#clock, folder, wanted, caller.signal);
+      const dir = new WorkingDir(this.#host, this.#clock, folder, wanted, caller.signal);
       let left: LeftState | undefined;
       const findLeft = async (): Promise<LeftState | undefined> => {
         left = folder.setAside() ?? (await this.#host.findKept?.(address));
         return left;
       };
-      const observation = await observeWithTool(bench, request, privateState, findLeft, this.#host.versions).finally(
-        () => bench.tidy(left?.state ?? privateState.state),
+      const observation = await observeWithTool(dir, request, privateState, findLeft, this.#host.versions).finally(() =>
+        dir.tidy(left?.state ?? privateState.state),
       );
-      if (request.removing && observation.state === "absent") bench.folder.remove();
+      if (request.removing && observation.state === "absent") dir.folder.remove();
       return observation;
     });
   }
@@ -119,7 +119,7 @@ class Workshop {
     const running = this.#outside(caller, this.#tools, async () => {
       let stored = privateStateOf(context.privateState);
       const wanted = operation === "destroy" ? specToDestroyWith(stored, spec) : spec;
-      const bench = new Bench(
+      const dir = new WorkingDir(
         this.#host,
         this.#clock,
         Folder.of(this.#host.folder(), address),
@@ -142,8 +142,8 @@ class Workshop {
         if (saved) this.#host.versions?.note(address, versionOf(saved), privateState.backend === undefined);
       };
       // A state that could not be stored stays where the next run will look for it.
-      return runOperation(bench, operation, stored, save, { ...context, plan, creates }).finally(
-        () => stored.running || bench.tidy(stored.state),
+      return runOperation(dir, operation, stored, save, { ...context, plan, creates }).finally(
+        () => stored.running || dir.tidy(stored.state),
       );
     });
     running.catch(() => this.#tally.failedWrites++);
@@ -183,7 +183,7 @@ export function workspaceKind(
   { clock, tally }: Accounts,
   { workspaces: host }: { readonly workspaces?: WorkspaceHost },
 ): Kind<WorkspaceSpec, LiveWorkspace, Write> {
-  const workshop = host && new Workshop(host, clock, tally);
+  const runner = host && new TofuRunner(host, clock, tally);
   const refuse = (): Promise<never> => Promise.reject(new Failure(REFUSAL));
   return {
     name: WORKSPACE,
@@ -192,11 +192,11 @@ export function workspaceKind(
     // Two Workspaces may share a name, each with a state of its own.
     identify: (spec) => ({ alias: digestOf(spec), description: `the state of the workspace ${spec.name}` }),
     conceal: { manifest: concealManifest, spec: (spec) => spec },
-    observe: (request) => workshop?.observe(request) ?? refuse(),
+    observe: (request) => runner?.observe(request) ?? refuse(),
     plan: planWorkspace,
     planDeletion: planDestruction,
     exportState: async (address, privateState) => host && exportWorkspaceState(host.keep, address, privateState),
     apiOf: ({ call }) => ({ service: "workspace", action: call, isLocal: true }),
-    send: ({ request }, context) => workshop?.send(request, context) ?? refuse(),
+    send: ({ request }, context) => runner?.send(request, context) ?? refuse(),
   };
 }

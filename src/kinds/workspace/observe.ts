@@ -4,18 +4,18 @@ import { digestOf } from "../../model/json.ts";
 import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
 import { isKnown, knownLater } from "../../model/values.ts";
 import { lossKeyOf } from "./approval.ts";
-import type { Bench } from "./bench.ts";
 import type { LeftState, StateVersions } from "./host.ts";
 import { outputsOf } from "./outputs.ts";
 import { type PrivateState, storable } from "./private-state.ts";
-import { readSavedPlan, type SavedPlan } from "./saved-plan.ts";
-import type { Scrubber } from "./scrubber.ts";
+import type { Scrubber } from "./secrets/scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
-import { isEmpty, NO_STATE, parseState, type State } from "./state-file.ts";
-import { checkIsLatest, versionOf } from "./state-version.ts";
-import { notInState, reportUntracked } from "./untracked.ts";
-import { partitionValues } from "./variables.ts";
+import { isEmpty, NO_STATE, parseState, type State } from "./state/state-file.ts";
+import { checkIsLatest, versionOf } from "./state/state-version.ts";
+import { notInState, reportUntracked } from "./state/untracked.ts";
+import { readSavedPlan, type SavedPlan } from "./tofu/saved-plan.ts";
+import { partitionValues } from "./tofu/variables.ts";
 import { claimOf, isForeign } from "./whose-state.ts";
+import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 export interface LiveWorkspace {
   readonly toolName: string;
@@ -69,38 +69,38 @@ export function observeFromPrivateState(request: Request, privateState: PrivateS
     : presence(request, live, privateState);
 }
 
-async function makePlan(bench: Bench, privateState: PrivateState, state: State): Promise<SavedPlan | undefined> {
-  const { folder, spec } = bench;
+async function makePlan(dir: WorkingDir, privateState: PrivateState, state: State): Promise<SavedPlan | undefined> {
+  const { folder, spec } = dir;
   const [, options] = partitionValues(spec.arguments.plan);
   // The apply takes the lock, and refuses a plan whose state has changed since.
   const args = ["-json", "-input=false", "-lock=false", "-detailed-exitcode", `-out=${folder.plan}`, ...options];
-  let result = await bench.tool.run("plan", args);
+  let result = await dir.cli.run("plan", args);
   if (result.code === 1 && /(tofu|terraform) init|initialization required/i.test(result.transcript.complaint)) {
-    await bench.initialise(privateState, true);
-    result = await bench.tool.run("plan", args);
+    await dir.initialise(privateState, true);
+    result = await dir.cli.run("plan", args);
   }
   if (result.code === 0) return undefined;
-  if (result.code !== 2) throw bench.tool.failure("plan", result);
-  const json = await bench.tool.ask("show", "-json", folder.plan);
-  return { ...readSavedPlan(json, bench, privateState, state), file: readFileSync(folder.plan) };
+  if (result.code !== 2) throw dir.cli.failure("plan", result);
+  const json = await dir.cli.ask("show", "-json", folder.plan);
+  return { ...readSavedPlan(json, dir, privateState, state), file: readFileSync(folder.plan) };
 }
 
-async function readState(bench: Bench, privateState: PrivateState): Promise<State> {
-  if (bench.backend === undefined && privateState.state === undefined) return NO_STATE;
-  const pulling = bench.tool.ask("state pull").catch(async (error: unknown) => {
+async function readState(dir: WorkingDir, privateState: PrivateState): Promise<State> {
+  if (dir.backend === undefined && privateState.state === undefined) return NO_STATE;
+  const pulling = dir.cli.ask("state pull").catch(async (error: unknown) => {
     if (!(error instanceof Failure) || !/(tofu|terraform) init|initialization required/i.test(error.message))
       throw error;
-    await bench.initialise(privateState, true);
-    return bench.tool.ask("state pull");
+    await dir.initialise(privateState, true);
+    return dir.cli.ask("state pull");
   });
   const state = parseState(await pulling) ?? NO_STATE;
-  for (const { sensitive, value } of Object.values(state.outputs)) if (sensitive) bench.scrubber.addValue(value);
+  for (const { sensitive, value } of Object.values(state.outputs)) if (sensitive) dir.scrubber.addValue(value);
   return state;
 }
 
 /** A destroy uses the commit that made the resources. Within one run, the module is not fetched twice. */
 export function refToFetch(
-  { spec, folder }: Bench,
+  { spec, folder }: WorkingDir,
   { removing, earlier }: Request,
   { commit }: PrivateState,
 ): string | undefined {
@@ -110,7 +110,7 @@ export function refToFetch(
 
 /** A remote module has been fetched already. `findLeft` looks for a state that an earlier record of this address left behind. */
 export async function observeWithTool(
-  bench: Bench,
+  dir: WorkingDir,
   request: Request,
   stored: PrivateState,
   findLeft: () => Promise<LeftState | undefined>,
@@ -118,25 +118,25 @@ export async function observeWithTool(
 ): Promise<Observation<LiveWorkspace>> {
   const { address, removing } = request;
   const isNew = request.privateState === undefined;
-  await bench.layOut(stored);
-  await bench.initialise(stored);
-  const { backend, toolName, scrubber, folder } = bench;
+  await dir.layOut(stored);
+  await dir.initialise(stored);
+  const { backend, toolName, scrubber, folder } = dir;
   const left = isNew && backend === undefined ? await findLeft() : undefined;
   const privateState: PrivateState = left ? { state: left.state, restoredFrom: left.where } : stored;
-  if (left) await bench.initialise(privateState);
-  const state = await readState(bench, privateState);
-  const someoneElses = isForeign(state, privateState, bench);
+  if (left) await dir.initialise(privateState);
+  const state = await readState(dir, privateState);
+  const someoneElses = isForeign(state, privateState, dir);
 
   const held = backend === undefined ? undefined : parseState(privateState.state);
   const isToBePushed =
     held && (isEmpty(state) ? !isEmpty(held) : state.lineage === held.lineage && state.serial < held.serial);
   const [latest, isInRecord] = isToBePushed ? [held, true] : [state, backend === undefined];
-  const version = versionOf(latest, isInRecord ? undefined : bench.location);
+  const version = versionOf(latest, isInRecord ? undefined : dir.location);
   checkIsLatest(version, isInRecord, versions?.find(address, version.lineage) ?? []);
   if (isToBePushed) return presence(request, { toolName, resources: held.resources, pushTo: backend }, privateState);
   if (!isNew && !someoneElses) versions?.note(address, version, isInRecord);
 
-  const saved = removing ? undefined : await makePlan(bench, privateState, state);
+  const saved = removing ? undefined : await makePlan(dir, privateState, state);
   const imports = new Set(saved?.imports);
   const missing = notInState(privateState.untracked?.resources ?? [], state);
   const untracked = missing.filter(({ key }) => !imports.has(key));
@@ -162,7 +162,7 @@ export async function observeWithTool(
     lineage: isEmpty(state) ? undefined : state.lineage,
     location: undefined,
     applied: privateState.applied || matches || isNew,
-    ...(matches && { commit: folder.notes.commit, spec: storable(bench.spec), lock: bench.lock }),
+    ...(matches && { commit: folder.notes.commit, spec: storable(dir.spec), lock: dir.lock }),
   };
   const rival = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
   const connection = Object.fromEntries(

@@ -1,7 +1,7 @@
 import { digestOf, type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import type { PrivateState } from "./private-state.ts";
-import type { Scrubber } from "./scrubber.ts";
-import type { State } from "./state-file.ts";
+import type { Scrubber } from "./secrets/scrubber.ts";
+import type { State } from "./state/state-file.ts";
 
 /** Whether the value that an output has in the state must not be shown. */
 export function isWithheld(

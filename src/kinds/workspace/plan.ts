@@ -5,7 +5,7 @@ import { isKnown } from "../../model/values.ts";
 import type { LiveWorkspace } from "./observe.ts";
 import { type Creation, privateStateOf } from "./private-state.ts";
 import type { Operation } from "./run.ts";
-import type { Scrubber } from "./scrubber.ts";
+import type { Scrubber } from "./secrets/scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
 
 export interface Write {

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isObject } from "../../model/json.ts";
-import { type Item, itemsIn, stringsIn } from "./hcl.ts";
-import { leavesOf } from "./secret-values.ts";
-import { readIfThere } from "./state-file.ts";
+import { leavesOf } from "./secrets/secret-values.ts";
+import { readIfThere } from "./state/state-file.ts";
+import { type Item, itemsIn, stringsIn } from "./tofu/hcl.ts";
 
 /** A top-level block of a module, with each argument and nested block. */
 interface Block {

@@ -4,14 +4,14 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { SECOND } from "../../model/clock.ts";
 import type { Receipt, SendContext } from "../../model/kind.ts";
-import type { Bench } from "./bench.ts";
 import type { Write } from "./plan.ts";
 import { type PrivateState, type Running, storable } from "./private-state.ts";
-import { afterRun, deadRunOf } from "./recover.ts";
-import { newerState } from "./state-file.ts";
-import type { Result, RunOptions } from "./tool.ts";
-import { creationsBegun } from "./untracked.ts";
-import { partitionValues } from "./variables.ts";
+import { afterRun, deadRunOf } from "./state/recover.ts";
+import { newerState } from "./state/state-file.ts";
+import { creationsBegun } from "./state/untracked.ts";
+import type { Result, RunOptions } from "./tofu/cli.ts";
+import { partitionValues } from "./tofu/variables.ts";
+import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 export type Operation = "apply" | "destroy" | "push";
 
@@ -30,75 +30,75 @@ function throttled(progress: (text: string) => void): (text: string) => void {
 }
 
 async function runUnlocking(
-  bench: Bench,
+  dir: WorkingDir,
   args: readonly string[],
   { dead }: PrivateState,
   options: RunOptions,
 ): Promise<Result> {
-  const result = await bench.tool.run("apply", args, options);
+  const result = await dir.cli.run("apply", args, options);
   const { lock } = result.transcript;
   const isOursAndDead =
     lock && dead && lock.who === dead.who && lock.createdAt >= dead.from && lock.createdAt <= dead.to;
   if (!isOursAndDead || !/^\w[\w-]*$/.test(lock.id)) return result;
   options.onProgress?.(`releasing the lock ${lock.id}, which an apply of ours left when it was killed`);
-  await bench.tool.ask("force-unlock", "-force", lock.id);
-  return bench.tool.run("apply", args, options);
+  await dir.cli.ask("force-unlock", "-force", lock.id);
+  return dir.cli.run("apply", args, options);
 }
 
 async function perform(
-  bench: Bench,
+  dir: WorkingDir,
   operation: "apply" | "destroy",
   privateState: PrivateState,
   onProgress: (text: string) => void,
 ): Promise<Result> {
-  const { folder, spec } = bench;
+  const { folder, spec } = dir;
   const apply = ["-json", "-input=false"];
   if (operation === "apply")
-    return runUnlocking(bench, [...apply, ...spec.arguments.apply, folder.plan], privateState, { onProgress });
+    return runUnlocking(dir, [...apply, ...spec.arguments.apply, folder.plan], privateState, { onProgress });
 
   // An empty file of variables puts the folder on the command line, which is how a survivor is found.
   const marker = join(folder.scratch, "destroy.tfvars.json");
   folder.write(marker, "{}");
   const [values, options] = partitionValues(spec.arguments.destroy);
   const args = [...apply, "-destroy", "-auto-approve", `-var-file=${marker}`, ...options];
-  const result = await runUnlocking(bench, args, privateState, { values, onProgress });
+  const result = await runUnlocking(dir, args, privateState, { values, onProgress });
   // A data source that has gone fails the refresh, and must not keep the rest from being destroyed.
   const failedEarly =
     result.code === 1 && result.timedOutAfter === undefined && !result.transcript.began && !result.transcript.lock;
-  return failedEarly ? bench.tool.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
+  return failedEarly ? dir.cli.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
 }
 
-async function push(bench: Bench, privateState: PrivateState): Promise<Receipt> {
-  const file = join(bench.folder.scratch, "pushed.tfstate");
-  bench.folder.write(file, privateState.state ?? "");
-  await bench.tool.ask("state push", file).finally(() => rmSync(file));
+async function push(dir: WorkingDir, privateState: PrivateState): Promise<Receipt> {
+  const file = join(dir.folder.scratch, "pushed.tfstate");
+  dir.folder.write(file, privateState.state ?? "");
+  await dir.cli.ask("state push", file).finally(() => rmSync(file));
   // A backend that was empty gives the state a lineage of its own.
-  return { privateState: { ...privateState, state: undefined, lineage: undefined, location: bench.location } };
+  return { privateState: { ...privateState, state: undefined, lineage: undefined, location: dir.location } };
 }
 
 /** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
 export async function runOperation(
-  bench: Bench,
+  dir: WorkingDir,
   operation: Operation,
   before: PrivateState,
   save: (privateState: PrivateState) => Promise<void>,
   { progress, plan, creates }: Pick<SendContext<unknown>, "progress"> & Pick<Write, "plan" | "creates">,
 ): Promise<Receipt> {
-  const { folder, scrubber } = bench;
-  await bench.layOut(before);
-  await bench.initialise(before);
-  if (operation === "push") return push(bench, before);
+  const { folder, scrubber } = dir;
+  await dir.layOut(before);
+  await dir.initialise(before);
+  if (operation === "push") return push(dir, before);
 
   if (plan) folder.write(folder.plan, plan);
   rmSync(folder.log, { force: true });
   const running: Running = {
     host: hostname(),
     folder: folder.root,
-    stateFile: bench.stateFile,
+    stateFile: dir.stateFile,
     startedAt: Date.now(),
     creates,
   };
-  const { backend, location, spec, lock } = bench;
+  const { backend, location, spec, lock } = dir;
   const derived = [...new Set([...scrubber.formerlyDerived, ...scrubber.derived])];
   let privateState: PrivateState = {
     ...before,
@@ -122,7 +122,7 @@ export async function runOperation(
 
   let result: Result | undefined;
   try {
-    result = await perform(bench, operation, privateState, throttled(progress));
+    result = await perform(dir, operation, privateState, throttled(progress));
   } finally {
     clearInterval(timer);
     await saving;
@@ -141,6 +141,6 @@ export async function runOperation(
       applied: privateState.applied || (succeeded && operation === "apply"),
     });
   }
-  if (result.code !== 0) throw bench.tool.failure(operation, result);
+  if (result.code !== 0) throw dir.cli.failure(operation, result);
   return {};
 }

@@ -7,8 +7,8 @@ import { parseDuration } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
 import type { RetryPolicy } from "../../model/resource.ts";
 import { type Arguments, readArguments } from "./arguments.ts";
-import { type GitSource, parseGitSource } from "./git-source.ts";
 import { GROUPS, type WorkspaceConfig, type WorkspaceParameters, workspaceFields } from "./parameters.ts";
+import { type GitSource, parseGitSource } from "./working-dir/git-source.ts";
 
 export const WORKSPACE = "tf.Workspace";
 

@@ -1,8 +1,8 @@
 import type { Address } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
-import type { Bench } from "./bench.ts";
 import type { PrivateState } from "./private-state.ts";
-import { isEmpty, type State } from "./state-file.ts";
+import { isEmpty, type State } from "./state/state-file.ts";
+import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 /** A name may be many Workspaces', so the claim is the state itself, where a backend lets others reach it. */
 export function claimOf(address: Address, { backend, lineage }: PrivateState): string {
@@ -13,15 +13,15 @@ export function claimOf(address: Address, { backend, lineage }: PrivateState): s
  * Whether the state that was found is not one that this Workspace wrote. It throws if that one should be there and is not,
  * since starting afresh would make every resource twice.
  */
-export function isForeign(found: State, { lineage, location, backend, state }: PrivateState, bench: Bench): boolean {
+export function isForeign(found: State, { lineage, location, backend, state }: PrivateState, dir: WorkingDir): boolean {
   const isToBePushed = state !== undefined && isEmpty(found);
   // A run's lineage is learnt only at the next read. Until then, the place that it ran in stands for it.
-  const isThere = lineage === undefined ? (location ?? bench.location) === bench.location : found.lineage === lineage;
-  if (isThere || isToBePushed) return bench.backend !== undefined && !isEmpty(found) && !lineage && !location;
-  const [was, is] = [backend, bench.backend].map((type) => (type ? `the ${type} backend` : "evenkeel's own store"));
+  const isThere = lineage === undefined ? (location ?? dir.location) === dir.location : found.lineage === lineage;
+  if (isThere || isToBePushed) return dir.backend !== undefined && !isEmpty(found) && !lineage && !location;
+  const [was, is] = [backend, dir.backend].map((type) => (type ? `the ${type} backend` : "evenkeel's own store"));
   throw new Failure({
     class: "permanent",
-    message: `Its state was in ${was}, and ${is} has ${isEmpty(found) ? "none" : "another one"} for the workspace ${bench.spec.name}`,
+    message: `Its state was in ${was}, and ${is} has ${isEmpty(found) ? "none" : "another one"} for the workspace ${dir.spec.name}`,
     remedy: "Put the backend and the name back, or move the state there. To start afresh, forget the Workspace.",
   });
 }

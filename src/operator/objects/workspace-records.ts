@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { privateStateOf, specToDestroyWith } from "../../kinds/workspace/private-state.ts";
 import { WORKSPACE, type WorkspaceSpec } from "../../kinds/workspace/spec.ts";
-import { parseState } from "../../kinds/workspace/state-file.ts";
-import { type StateVersion, versionOf } from "../../kinds/workspace/state-version.ts";
+import { parseState } from "../../kinds/workspace/state/state-file.ts";
+import { type StateVersion, versionOf } from "../../kinds/workspace/state/state-version.ts";
 import type { KeyRef } from "../../manifests/config-sources.ts";
 import { abridged } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";

@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../../model/failure.ts";
-import { partitionOptions } from "./arguments.ts";
-import { variablesIn } from "./secret-values.ts";
-import type { WorkspaceSpec } from "./spec.ts";
-import { readIfThere } from "./state-file.ts";
+import { Failure } from "../../../model/failure.ts";
+import { partitionOptions } from "../arguments.ts";
+import { variablesIn } from "../secrets/secret-values.ts";
+import type { WorkspaceSpec } from "../spec.ts";
+import { readIfThere } from "../state/state-file.ts";
 
 const VARIABLE_OPTIONS = ["var", "var-file"];
 const AUTOMATIC_FILE = /^(terraform|.*\.auto)\.tfvars(\.json)?$/;

@@ -2,14 +2,14 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
-import { NEVER, SECOND } from "../../model/clock.ts";
-import type { FailureDetails } from "../../model/failure.ts";
-import type { Observation } from "../../model/kind.ts";
-import { Folder } from "./folder.ts";
-import type { DeadRun, PrivateState, Running } from "./private-state.ts";
-import type { Scrubber } from "./scrubber.ts";
+import { NEVER, SECOND } from "../../../model/clock.ts";
+import type { FailureDetails } from "../../../model/failure.ts";
+import type { Observation } from "../../../model/kind.ts";
+import type { DeadRun, PrivateState, Running } from "../private-state.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
+import { Transcript } from "../tofu/transcript.ts";
+import { Folder } from "../working-dir/folder.ts";
 import { isEmpty, newerState, parseState, readIfThere } from "./state-file.ts";
-import { Transcript } from "./transcript.ts";
 import { creationsBegun, namesOf } from "./untracked.ts";
 
 function commandLines(): string[] {

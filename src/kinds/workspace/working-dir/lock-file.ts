@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { digestOf } from "../../model/json.ts";
+import { digestOf } from "../../../model/json.ts";
+import { readIfThere } from "../state/state-file.ts";
+import { itemsIn } from "../tofu/hcl.ts";
 import type { Folder } from "./folder.ts";
-import { itemsIn } from "./hcl.ts";
-import { readIfThere } from "./state-file.ts";
 
 export const LOCK_FILE = ".terraform.lock.hcl";
 

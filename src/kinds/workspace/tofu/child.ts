@@ -2,10 +2,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { MINUTE, SECOND } from "../../model/clock.ts";
-import { formatDuration } from "../../model/duration.ts";
-import { Failure } from "../../model/failure.ts";
-import { messageOf } from "../../model/user-error.ts";
+import { MINUTE, SECOND } from "../../../model/clock.ts";
+import { formatDuration } from "../../../model/duration.ts";
+import { Failure } from "../../../model/failure.ts";
+import { messageOf } from "../../../model/user-error.ts";
 
 /** In milliseconds. */
 export interface Limits {

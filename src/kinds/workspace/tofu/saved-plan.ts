@@ -1,13 +1,13 @@
-import { digestOf, isObject, type Json, sameJson } from "../../model/json.ts";
-import type { Change } from "../../model/step.ts";
-import { knownLater } from "../../model/values.ts";
-import { lossKeyOf } from "./approval.ts";
-import type { Bench } from "./bench.ts";
-import { isWithheld } from "./outputs.ts";
-import type { Creation, PrivateState } from "./private-state.ts";
-import { type Scrubber, SENSITIVE } from "./scrubber.ts";
-import { leavesOf } from "./secret-values.ts";
-import { type State, withoutKeys } from "./state-file.ts";
+import { digestOf, isObject, type Json, sameJson } from "../../../model/json.ts";
+import type { Change } from "../../../model/step.ts";
+import { knownLater } from "../../../model/values.ts";
+import { lossKeyOf } from "../approval.ts";
+import { isWithheld } from "../outputs.ts";
+import type { Creation, PrivateState } from "../private-state.ts";
+import { type Scrubber, SENSITIVE } from "../secrets/scrubber.ts";
+import { leavesOf } from "../secrets/secret-values.ts";
+import { type State, withoutKeys } from "../state/state-file.ts";
+import type { WorkingDir } from "../working-dir/working-dir.ts";
 
 interface Difference {
   readonly actions: readonly string[];
@@ -127,10 +127,10 @@ const allSensitive = (change: Difference): Difference => ({ ...change, before_se
  */
 function withSecretsMarked(
   resource: ResourceChange,
-  bench: Bench,
+  dir: WorkingDir,
   isPublic: (text: string) => boolean,
 ): ResourceChange {
-  const [{ scrubber }, { address, change }] = [bench, resource];
+  const [{ scrubber }, { address, change }] = [dir, resource];
   if (!scrubber.hasSecrets) return resource;
   const [owner, marks] = [withoutKeys(address), {} as Record<string, true>];
   for (const name of keysOf(change.before, change.after)) {
@@ -145,7 +145,7 @@ function withSecretsMarked(
   return { ...resource, change: { ...change, before_sensitive: was, after_sensitive: is } };
 }
 
-function learnFrom(plan: PlanJson, { scrubber, secretVariables }: Bench): void {
+function learnFrom(plan: PlanJson, { scrubber, secretVariables }: WorkingDir): void {
   const { resource_changes: all = [], output_changes: outputs = {}, variables = {} } = plan;
   // These are the values as the tool itself has decoded them.
   for (const name of secretVariables) scrubber.addGiven(variables[name]?.value);
@@ -174,7 +174,7 @@ function changesOf({ address, previous_address: moved, change }: ResourceChange,
  * Everything that the plan would write, secrets included. What a refresh finds, such as a table's size, is left out,
  * since it differs from plan to plan. A value that is not known yet is covered by the expressions that compute it.
  */
-function exactChangeOf(resources: readonly ResourceChange[], { variables }: PlanJson, bench: Bench): unknown {
+function exactChangeOf(resources: readonly ResourceChange[], { variables }: PlanJson, dir: WorkingDir): unknown {
   const unknown: string[] = [];
   const writes = resources.flatMap(({ address, change: { actions, before, after, after_unknown, importing } }) => {
     if (actions.join() === "no-op" && !importing) return [];
@@ -185,7 +185,7 @@ function exactChangeOf(resources: readonly ResourceChange[], { variables }: Plan
     const written = actions.join() === "update" ? differing.map((name) => [name, memberOf(after, name)]) : after;
     return [[address, actions, memberOf(before, "id"), written, after_unknown, importing]];
   });
-  const expressions = [...bench.references.expressionsBehind(unknown)].map(([reference, texts]) => [
+  const expressions = [...dir.references.expressionsBehind(unknown)].map(([reference, texts]) => [
     reference,
     texts,
     reference.startsWith("var.") ? variables?.[reference.slice("var.".length)] : undefined,
@@ -193,16 +193,16 @@ function exactChangeOf(resources: readonly ResourceChange[], { variables }: Plan
   return [writes, expressions];
 }
 
-export function readSavedPlan(json: string, bench: Bench, privateState: PrivateState, state: State): SavedPlan {
+export function readSavedPlan(json: string, dir: WorkingDir, privateState: PrivateState, state: State): SavedPlan {
   const plan: PlanJson = JSON.parse(json);
-  const { scrubber, secretVariables } = bench;
-  learnFrom(plan, bench);
+  const { scrubber, secretVariables } = dir;
+  learnFrom(plan, dir);
   const open = Object.entries(plan.variables ?? {}).filter(([name]) => !secretVariables.has(name));
   const openValues = new Set(leavesOf(open.map(([, variable]) => variable)));
-  const isPublic = (text: string): boolean => openValues.has(text) || bench.references.isLiteral(text);
+  const isPublic = (text: string): boolean => openValues.has(text) || dir.references.isLiteral(text);
   const resources = (plan.resource_changes ?? [])
     .filter(({ mode }) => mode === "managed")
-    .map((resource) => withSecretsMarked(resource, bench, isPublic));
+    .map((resource) => withSecretsMarked(resource, dir, isPublic));
   const having = (action: string): ResourceChange[] =>
     resources.filter(({ change }) => change.actions.includes(action));
 
@@ -220,7 +220,7 @@ export function readSavedPlan(json: string, bench: Bench, privateState: PrivateS
   return {
     changes: [...resources.flatMap((resource) => changesOf(resource, scrubber)), ...outputChanges],
     destroys: destroys.map(({ address }) => scrubber.scrubAddress(address)),
-    lossKey: destroys.length > 0 ? lossKeyOf(exactChangeOf(resources, plan, bench), privateState, state) : undefined,
+    lossKey: destroys.length > 0 ? lossKeyOf(exactChangeOf(resources, plan, dir), privateState, state) : undefined,
     creates: having("create").map(({ address, change }) => ({
       key: digestOf(address),
       name: scrubber.scrubAddress(address),

@@ -10,11 +10,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { Address } from "../../model/address.ts";
-import { Failure } from "../../model/failure.ts";
-import { digestOf } from "../../model/json.ts";
-import type { LeftState } from "./host.ts";
-import { isEmpty, parseState, readIfThere } from "./state-file.ts";
+import type { Address } from "../../../model/address.ts";
+import { Failure } from "../../../model/failure.ts";
+import { digestOf } from "../../../model/json.ts";
+import type { LeftState } from "../host.ts";
+import { isEmpty, parseState, readIfThere } from "../state/state-file.ts";
 
 /** What the folder remembers between runs. Losing it costs a download and an `init`. */
 interface Notes {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { isObject } from "../../model/json.ts";
+import { isObject } from "../../../model/json.ts";
+import { readIfThere } from "../state/state-file.ts";
 import type { Folder } from "./folder.ts";
-import { readIfThere } from "./state-file.ts";
 
 /** The backend that `init` found, with its settings as it evaluated them. Empty if there is none. */
 export interface BackendRecord {

@@ -1,11 +1,11 @@
-import { NEVER } from "../../model/clock.ts";
-import { abridged } from "../../model/collections.ts";
-import { Failure } from "../../model/failure.ts";
-import { digestOf } from "../../model/json.ts";
-import type { Observation } from "../../model/kind.ts";
-import type { Creation, PrivateState, Running } from "./private-state.ts";
+import { NEVER } from "../../../model/clock.ts";
+import { abridged } from "../../../model/collections.ts";
+import { Failure } from "../../../model/failure.ts";
+import { digestOf } from "../../../model/json.ts";
+import type { Observation } from "../../../model/kind.ts";
+import type { Creation, PrivateState, Running } from "../private-state.ts";
+import type { Transcript } from "../tofu/transcript.ts";
 import type { State } from "./state-file.ts";
-import type { Transcript } from "./transcript.ts";
 
 // The tool saves its state only now and then, so one that is killed may have created resources that no state has.
 

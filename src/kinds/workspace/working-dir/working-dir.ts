@@ -1,34 +1,34 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
-import type { Clock } from "../../model/clock.ts";
-import { Failure } from "../../model/failure.ts";
-import { digestOf } from "../../model/json.ts";
+import type { Clock } from "../../../model/clock.ts";
+import { Failure } from "../../../model/failure.ts";
+import { digestOf } from "../../../model/json.ts";
+import type { WorkspaceHost } from "../host.ts";
+import type { PrivateState } from "../private-state.ts";
+import { References } from "../references.ts";
+import { addDeclaredCredentials } from "../secrets/conceal.ts";
+import { removeSecretsOfInit } from "../secrets/init-secrets.ts";
+import { Scrubber } from "../secrets/scrubber.ts";
+import { variablesIn } from "../secrets/secret-values.ts";
+import type { WorkspaceSpec } from "../spec.ts";
+import { readIfThere } from "../state/state-file.ts";
+import { TofuCli } from "../tofu/cli.ts";
+import { caBundleOf, textOf } from "../tofu/environment.ts";
+import { withTrusted } from "../tofu/network.ts";
+import { partitionValues } from "../tofu/variables.ts";
 import { backendRecordIn, localStatePath } from "./backend.ts";
 import { checkOut, configuredCaFiles, restoreFile } from "./checkout.ts";
-import { addDeclaredCredentials } from "./conceal.ts";
-import { caBundleOf, textOf } from "./environment.ts";
 import type { Folder } from "./folder.ts";
-import type { WorkspaceHost } from "./host.ts";
-import { removeSecretsOfInit } from "./init-secrets.ts";
 import { conflictsIn, LOCK_FILE, LockFile, pins } from "./lock-file.ts";
-import { withTrusted } from "./network.ts";
 import { withPluginCache } from "./plugin-cache.ts";
-import type { PrivateState } from "./private-state.ts";
-import { References } from "./references.ts";
-import { Scrubber } from "./scrubber.ts";
-import { variablesIn } from "./secret-values.ts";
-import type { WorkspaceSpec } from "./spec.ts";
-import { readIfThere } from "./state-file.ts";
-import { Tool } from "./tool.ts";
-import { partitionValues } from "./variables.ts";
 
 /** A Workspace laid out in its folder, with the tool ready to run there. Secrets are on disk only until `tidy`. */
-export class Bench {
+export class WorkingDir {
   readonly scrubber: Scrubber;
   readonly clock: Clock;
   readonly folder: Folder;
   readonly spec: WorkspaceSpec;
-  readonly tool: Tool;
+  readonly cli: TofuCli;
   /** The root module's variables that are set from a secret. */
   readonly secretVariables = new Set<string>();
   readonly #host: WorkspaceHost;
@@ -48,7 +48,7 @@ export class Bench {
     this.folder = folder;
     this.spec = spec;
     this.#host = host;
-    this.tool = new Tool(host, folder, spec, signal, scrubber);
+    this.cli = new TofuCli(host, folder, spec, signal, scrubber);
     addDeclaredCredentials(spec, scrubber);
     for (const { name, content } of spec.env)
       if (name.startsWith("TF_VAR_") && !("text" in content)) this.secretVariables.add(name.slice("TF_VAR_".length));
@@ -62,7 +62,7 @@ export class Bench {
   }
 
   get toolName(): string {
-    return this.tool.name;
+    return this.cli.name;
   }
 
   get entry(): string {
@@ -104,7 +104,7 @@ export class Bench {
     folder.make();
     if (spec.git && (isNew || fetch !== undefined || !existsSync(join(folder.module, ".git")))) {
       const wanted = { ...spec.git, ref: fetch ?? spec.git.ref };
-      folder.note({ commit: await checkOut(wanted, this.tool.forGit(folder.module), this.scrubber.scrub) });
+      folder.note({ commit: await checkOut(wanted, this.cli.forGit(folder.module), this.scrubber.scrub) });
     }
     const entry = folder.entry(spec.entrypoint, spec.git !== undefined);
     folder.note({
@@ -124,7 +124,7 @@ export class Bench {
       }
     }
     if (spec.files.some(({ name }) => name === ".terraformrc"))
-      this.tool.env.TF_CLI_CONFIG_FILE = join(entry, ".terraformrc");
+      this.cli.env.TF_CLI_CONFIG_FILE = join(entry, ".terraformrc");
   }
 
   /** Runs `init` if anything that it reads has changed since it last ran here, then puts the stored state in place. */
@@ -132,7 +132,7 @@ export class Bench {
     const { folder, spec } = this;
     const sources = spec.files.filter(({ name }) => /\.(tf|tofu)(\.json)?$/.test(name));
     const inputs = digestOf([
-      this.tool.program,
+      this.cli.program,
       spec.git && folder.notes.commit,
       spec.entrypoint,
       sources,
@@ -148,13 +148,13 @@ export class Bench {
       folder.note({ initialised: undefined });
       const shipped =
         given ??
-        (spec.git && (await restoreFile(spec.git, LOCK_FILE, this.tool.forGit(this.entry), this.scrubber.scrub)));
+        (spec.git && (await restoreFile(spec.git, LOCK_FILE, this.cli.forGit(this.entry), this.scrubber.scrub)));
       if (!lock.restore(wanted)) lock.reset(shipped, /-lockfile[= ]readonly/.test(spec.arguments.init.join(" ")));
       // The tool would offer to move a state that it finds lying here.
       folder.clearState(this.#localStateFile(), privateState.state);
       const init = (usesCache: boolean): Promise<void> => this.#init(usesCache, lock, shipped);
       this.#references = undefined;
-      await (this.tool.env.TF_PLUGIN_CACHE_DIR ? withPluginCache(this.clock, init) : init(false));
+      await (this.cli.env.TF_PLUGIN_CACHE_DIR ? withPluginCache(this.clock, init) : init(false));
       lock.note(wanted);
       folder.note({ initialised: wanted });
     }
@@ -180,7 +180,7 @@ export class Bench {
 
   async #init(usesCache: boolean, lock: LockFile, shipped: string | undefined): Promise<void> {
     const { folder, spec } = this;
-    const env = { TF_PLUGIN_CACHE_DIR: usesCache ? this.tool.env.TF_PLUGIN_CACHE_DIR : undefined };
+    const env = { TF_PLUGIN_CACHE_DIR: usesCache ? this.cli.env.TF_PLUGIN_CACHE_DIR : undefined };
     if (env.TF_PLUGIN_CACHE_DIR) mkdirSync(env.TF_PLUGIN_CACHE_DIR, { recursive: true });
     const backendFile = join(folder.scratch, "backend.tfbackend");
     this.#secretFiles.push(backendFile);
@@ -190,13 +190,13 @@ export class Bench {
     const backend = spec.backendFile ? [`-backend-config=${backendFile}`] : [];
     const [values, rest] = partitionValues(spec.arguments.init);
     for (;;) {
-      const result = await this.tool.run("init", ["-input=false", "-no-color", ...rest], {
+      const result = await this.cli.run("init", ["-input=false", "-no-color", ...rest], {
         values: [...backend, ...values],
         env,
       });
       if (result.code === 0) return;
       const conflicts = conflictsIn(result.transcript.unscrubbed);
-      const { details } = this.tool.failure("init", result);
+      const { details } = this.cli.failure("init", result);
       if (conflicts.some((source) => pins(shipped, source)))
         throw new Failure({ ...details, remedy: `Update the module's own ${LOCK_FILE}, or add -upgrade to initArgs.` });
       if (!lock.unpin(conflicts)) throw new Failure(details);
@@ -220,12 +220,12 @@ export class Bench {
 
   /** Only the AWS SDKs read `AWS_CA_BUNDLE`. git, and the tool's own calls to registries and backends, need it too. */
   async #supplyCaBundle(): Promise<void> {
-    const [env, { folder, spec, scrubber }] = [this.tool.env, this];
+    const [env, { folder, spec, scrubber }] = [this.cli.env, this];
     const bundle = caBundleOf(env.AWS_CA_BUNDLE, spec, (content) => textOf(content, this.#host, scrubber));
     if (bundle === undefined) return;
     const trusted = {
       SSL_CERT_FILE: [],
-      GIT_SSL_CAINFO: await configuredCaFiles(this.tool.forGit(folder.scratch)),
+      GIT_SSL_CAINFO: await configuredCaFiles(this.cli.forGit(folder.scratch)),
     };
     for (const [name, files] of Object.entries(trusted)) {
       const path = join(folder.scratch, `${name}.pem`);
@@ -243,7 +243,7 @@ export class Bench {
     const home = join(this.folder.scratch, "config");
     this.#secretFiles.push(join(home, "git", "credentials"));
     this.folder.write(join(home, "git", "credentials"), textOf(file.content, this.#host, this.scrubber));
-    Object.assign(this.tool.env, {
+    Object.assign(this.cli.env, {
       XDG_CONFIG_HOME: home,
       GIT_CONFIG_COUNT: "1",
       GIT_CONFIG_KEY_0: "credential.helper",

@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Failure } from "../../model/failure.ts";
-import { ask, type Command, describeTimeout, TIMEOUT_REMEDY } from "./child.ts";
-import { findProgram } from "./environment.ts";
+import { Failure } from "../../../model/failure.ts";
+import { readIfThere } from "../state/state-file.ts";
+import { ask, type Command, describeTimeout, TIMEOUT_REMEDY } from "../tofu/child.ts";
+import { findProgram } from "../tofu/environment.ts";
 import type { GitSource } from "./git-source.ts";
-import { readIfThere } from "./state-file.ts";
 
 /** Leaves out `ext`, which runs a command. */
 const PROTOCOLS = "https:http:ssh:git:file";

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
-import { digestOf, isObject, mappingIn } from "../../model/json.ts";
-import { type Scrubber, SENSITIVE } from "./scrubber.ts";
-import { withoutKeys } from "./state-file.ts";
+import { digestOf, isObject, mappingIn } from "../../../model/json.ts";
+import { type Scrubber, SENSITIVE } from "../secrets/scrubber.ts";
+import { withoutKeys } from "../state/state-file.ts";
 import { refusesVariables } from "./variables.ts";
 
 const MOST_ERRORS = 5;

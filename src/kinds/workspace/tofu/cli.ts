@@ -1,7 +1,11 @@
 import { basename, join } from "node:path";
-import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
-import { Failure } from "../../model/failure.ts";
-import { backendRecordIn } from "./backend.ts";
+import { EXTERNAL_NAME } from "../../../manifests/annotations.ts";
+import { Failure } from "../../../model/failure.ts";
+import type { WorkspaceHost } from "../host.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
+import type { WorkspaceSpec } from "../spec.ts";
+import { backendRecordIn } from "../working-dir/backend.ts";
+import type { Folder } from "../working-dir/folder.ts";
 import {
   ask,
   type Command,
@@ -13,10 +17,6 @@ import {
   TIMEOUT_REMEDY,
 } from "./child.ts";
 import { environmentOf, findTool } from "./environment.ts";
-import type { Folder } from "./folder.ts";
-import type { WorkspaceHost } from "./host.ts";
-import type { Scrubber } from "./scrubber.ts";
-import type { WorkspaceSpec } from "./spec.ts";
 import { Transcript } from "./transcript.ts";
 import { asEnvironment, NO_VARIABLES, type Variables, variablesOf } from "./variables.ts";
 
@@ -35,7 +35,7 @@ export interface Result extends Ending {
 }
 
 /** Runs OpenTofu or Terraform in one Workspace's root module, with its variables and within its deadlines. */
-export class Tool {
+export class TofuCli {
   readonly program: string;
   /** git gets it too. */
   readonly env: NodeJS.ProcessEnv;

@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from "node:querystring";
-import { isObject } from "../../model/json.ts";
-import { itemsIn, stringsIn } from "./hcl.ts";
+import { isObject } from "../../../model/json.ts";
+import { itemsIn, stringsIn } from "../tofu/hcl.ts";
 
 /** The value of `key = value` or `key: value`, in INI, YAML and the like. */
 const BARE_VALUE = /^[^=:\n]*[=:][ \t]*([^\s"{[].*)$/gm;

@@ -1,14 +1,14 @@
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, isAbsolute, normalize, resolve } from "node:path";
-import { describeKey } from "../../manifests/config-sources.ts";
-import { Failure } from "../../model/failure.ts";
-import { messageOf } from "../../model/user-error.ts";
-import type { WorkspaceHost } from "./host.ts";
+import { describeKey } from "../../../manifests/config-sources.ts";
+import { Failure } from "../../../model/failure.ts";
+import { messageOf } from "../../../model/user-error.ts";
+import type { WorkspaceHost } from "../host.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
+import { CREDENTIAL_NAME, urlCredentialsIn } from "../secrets/secret-values.ts";
+import type { Content, WorkspaceSpec } from "../spec.ts";
 import { asProxyUrl, proxyVariables } from "./network.ts";
-import type { Scrubber } from "./scrubber.ts";
-import { CREDENTIAL_NAME, urlCredentialsIn } from "./secret-values.ts";
-import type { Content, WorkspaceSpec } from "./spec.ts";
 
 const DUMMY = "sandbox";
 /** A shorter value in the environment is a switch, or a dummy such as `test`. */

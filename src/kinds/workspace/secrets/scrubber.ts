@@ -1,7 +1,7 @@
-import { isObject, type Json } from "../../model/json.ts";
+import { isObject, type Json } from "../../../model/json.ts";
+import { INSTANCE_KEY, withoutKeys } from "../state/state-file.ts";
 import { printedFormsOf } from "./printed-forms.ts";
 import { leavesOf, URL_USER, valuesIn } from "./secret-values.ts";
-import { INSTANCE_KEY, withoutKeys } from "./state-file.ts";
 import { SHORTEST, TextSet } from "./text-set.ts";
 
 export const SENSITIVE = "(sensitive)";

@@ -1,6 +1,6 @@
-import { abridged } from "../../model/collections.ts";
-import { Failure } from "../../model/failure.ts";
-import { digestOf } from "../../model/json.ts";
+import { abridged } from "../../../model/collections.ts";
+import { Failure } from "../../../model/failure.ts";
+import { digestOf } from "../../../model/json.ts";
 import { type State, withoutKeys } from "./state-file.ts";
 
 /** Tells which of two states is the newer, and where they differ. It holds no value from the state. */

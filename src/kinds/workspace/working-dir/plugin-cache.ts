@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { type Clock, SECOND } from "../../model/clock.ts";
+import { type Clock, SECOND } from "../../../model/clock.ts";
 
 /** Two runs of `init` at once can corrupt the plugin cache. */
 const lock = pLimit(1);
