@@ -4,14 +4,7 @@ import { isKeyAlias, KMS, namesKey } from "../../aws/kms.ts";
 import type { Caller } from "../../model/api.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import type { LiveTable } from "./table/live.ts";
-
-export interface KeyStatus {
-  /** KMS's `KeyState`, or `Missing`. */
-  readonly state: string;
-  readonly isAwsManaged?: boolean;
-  readonly isAsymmetric?: boolean;
-}
+import type { KeyStatus, LiveTable } from "./table/live.ts";
 
 export function isAwsManagedAlias(key: string): boolean {
   return key.endsWith("alias/aws/dynamodb");

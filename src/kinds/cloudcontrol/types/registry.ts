@@ -2,11 +2,11 @@ import { autoscaledProfiles } from "./autoscaled.ts";
 import { accountProfile, unitProfile } from "./organizations.ts";
 import type { TypeOverrides } from "./overrides.ts";
 import { scalableTargetProfile, scalingPolicyProfile } from "./scaling.ts";
-import { tableProfile } from "./table.ts";
+import { tableOverrides } from "./table.ts";
 
 const PROFILES: ReadonlyMap<string, TypeOverrides> = new Map([
   ...autoscaledProfiles(),
-  ["AWS::DynamoDB::Table", tableProfile],
+  ["AWS::DynamoDB::Table", tableOverrides],
   ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetProfile],
   ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyProfile],
   ["AWS::Organizations::Account", accountProfile],

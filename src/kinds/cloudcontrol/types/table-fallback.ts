@@ -2,7 +2,7 @@ import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import { SECOND } from "../../../model/clock.ts";
 import type { Receipt } from "../../../model/kind.ts";
 import { apiOfWrite, describeTable, sendWrite, type Write } from "../../dynamodb/service.ts";
-import { ailmentOf } from "../../dynamodb/table/activity.ts";
+import { statusProblemOf } from "../../dynamodb/table/activity.ts";
 import { liveTableFrom } from "../../dynamodb/table/live.ts";
 import type { Fallback } from "./overrides.ts";
 
@@ -11,7 +11,7 @@ export const tableFallback: Fallback = {
   read: async ({ aws, region, caller }, identifier) => {
     const asked = await askIfAllowed(describeTable(aws, region, identifier, caller));
     const table = "answer" in asked && asked.answer ? liveTableFrom(asked.answer, region) : undefined;
-    const problem = table && ailmentOf(table);
+    const problem = table && statusProblemOf(table);
     if (!table || !problem) return undefined;
     const properties = { TableName: table.name, Arn: table.arn, DeletionProtectionEnabled: table.deletionProtection };
     return { identifier, properties, native: true, createdAt: table.createdAt, problem };

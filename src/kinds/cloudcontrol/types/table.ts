@@ -6,7 +6,7 @@ import { SCALING_READS } from "../../appautoscaling/permissions.ts";
 import { indexKeysOf } from "../../appautoscaling/rebuilt-index.ts";
 import { observeWriteScaling } from "../../dynamodb/replica/member.ts";
 import { DYNAMODB, describeTable } from "../../dynamodb/service.ts";
-import { activityOf, ailmentOf, readinessOf } from "../../dynamodb/table/activity.ts";
+import { activityOf, readinessOf, statusProblemOf } from "../../dynamodb/table/activity.ts";
 import { fingerprintOf, liveTableFrom } from "../../dynamodb/table/live.ts";
 import { rebuildsIndexOfGlobalTable } from "../../dynamodb/table/rebuild-scaling.ts";
 import { capacityKey, replicaKey, scalingResourceId, streamKey, tableKey } from "../../shared/link-keys.ts";
@@ -30,7 +30,7 @@ const PROTECTION = "DeletionProtectionEnabled";
 const ACTIONS = { create: "CreateTable", read: "DescribeTable", update: "UpdateTable", delete: "DeleteTable" };
 
 interface TableInspection extends Inspection {
-  readonly ailment?: Problem;
+  readonly statusProblem?: Problem;
 }
 
 const inspect: TypeOverrides["inspect"] = async (
@@ -43,7 +43,7 @@ const inspect: TypeOverrides["inspect"] = async (
     ({ path, units }) => live.get(path) && live.get(path) !== units,
   );
   const scalers = request.removing ? undefined : await readScalers(aws, region, differing, { ...request, caller });
-  // Only a table that may be written to needs more than Cloud Control tells.
+  // Only a table that may be written to needs more than Cloud Control returns.
   const managed = request.needsOwnerTag || request.owned.length > 0;
   const asked = managed ? await askIfAllowed(describeTable(aws, region, name, caller)) : undefined;
   const description = asked && "answer" in asked ? asked.answer : undefined;
@@ -56,7 +56,7 @@ const inspect: TypeOverrides["inspect"] = async (
     createdAt: description.CreationDateTime?.getTime(),
     readiness: readinessOf(table),
     busyWith: activityOf(table),
-    ailment: ailmentOf(table),
+    statusProblem: statusProblemOf(table),
     exclusive: tableKey(region, name),
     replicas: table.replicas.map((replica) => replica.region),
     writeScaled: isRebuilding ? await observeWriteScaling(aws, table, caller) : undefined,
@@ -65,12 +65,12 @@ const inspect: TypeOverrides["inspect"] = async (
 
 /** As for a Table, only its protection changes while it is unavailable, so that it can be destroyed. */
 function edit(draft: Draft): Edits {
-  const { ailment }: TableInspection = draft.inspection;
-  if (!ailment) return editTable(draft);
+  const { statusProblem }: TableInspection = draft.inspection;
+  if (!statusProblem) return editTable(draft);
   const comparison = draft.compare();
   const changes = comparison.changes.filter(({ path }) => path === PROTECTION);
   const edits = changes.length > 0 ? [{ id: "protection", summary: `set ${PROTECTION}`, changes }] : [];
-  return { comparison, edits, replace: [], problems: [ailment] };
+  return { comparison, edits, replace: [], problems: [statusProblem] };
 }
 
 function removal(
@@ -99,7 +99,7 @@ function removal(
   };
 }
 
-export const tableProfile: TypeOverrides = {
+export const tableOverrides: TypeOverrides = {
   readable: true,
   claimOf: (name) => `table ${name}`,
   links: (region, state) => {

@@ -4,11 +4,11 @@ import type { Sketch } from "../../shared/import/manifests.ts";
 import { type Survey, sortedBy } from "../../shared/import/survey.ts";
 import { externalNameOf, TABLE_REPLICA } from "../replica/spec.ts";
 import { DYNAMODB, describeTable } from "../service.ts";
-import { ailmentOf } from "../table/activity.ts";
+import { statusProblemOf } from "../table/activity.ts";
 import { type LiveTable, liveTableFrom } from "../table/live.ts";
 import { readRecovery, readTags } from "../table/read.ts";
 import { TABLE } from "../table/spec.ts";
-import { customersKeyOf } from "./keys.ts";
+import { importedKeyOf } from "./keys.ts";
 import type { TableScaling, TableScalings } from "./table-scaling.ts";
 
 interface Origin {
@@ -49,11 +49,12 @@ async function sketchReplica(
     throw new Failure({ class: "permanent", message, remedy: "Import the table again once the replica is ACTIVE." });
   }
   const replica = liveTableFrom(description, region);
-  const ailment = ailmentOf(replica);
-  if (ailment) throw new Failure({ class: "permanent", message: ailment.cause, remedy: ailment.remedy });
+  const statusProblem = statusProblemOf(replica);
+  if (statusProblem)
+    throw new Failure({ class: "permanent", message: statusProblem.cause, remedy: statusProblem.remedy });
   const dynamodb = aws.channel(DYNAMODB, region);
   const settings = {
-    kmsKeyArn: await customersKeyOf(survey, replica),
+    kmsKeyArn: await importedKeyOf(survey, replica),
     tableClassOverride: replica.tableClass === source.tableClass ? undefined : replica.tableClass,
     pointInTimeRecovery: (await readRecovery(dynamodb, replica.name, caller))?.enabled || undefined,
     deletionProtectionEnabled: replica.deletionProtection || undefined,

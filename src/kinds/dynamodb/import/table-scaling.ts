@@ -42,8 +42,9 @@ export class TableScalings {
   async of(table: LiveTable): Promise<TableScaling[]> {
     const scalings: TableScaling[] = [];
     for (const target of await this.#targetsOf(table)) {
-      const idle = whyIdle(target, table);
-      if (idle) this.#survey.warn(subjectOf(table.region, target), `left out, since it does nothing: ${idle}`);
+      const warnOfNoEffect = whyIdle(target, table);
+      if (warnOfNoEffect)
+        this.#survey.warn(subjectOf(table.region, target), `left out, since it does nothing: ${warnOfNoEffect}`);
       else scalings.push({ ...(await readScaling(this.#survey, table.region, target)), ...partsOf(target) });
     }
     return scalings;

@@ -4,11 +4,11 @@ import { Failure } from "../../../model/failure.ts";
 import type { Sketch } from "../../shared/import/manifests.ts";
 import type { Source, Survey } from "../../shared/import/survey.ts";
 import { DYNAMODB, describeTable } from "../service.ts";
-import { ailmentOf, isArchived } from "../table/activity.ts";
+import { isArchived, statusProblemOf } from "../table/activity.ts";
 import { type LiveTable, liveTableFrom } from "../table/live.ts";
 import { readRecovery, readTags, readTtl } from "../table/read.ts";
 import { TABLE } from "../table/spec.ts";
-import { customersKeyOf } from "./keys.ts";
+import { importedKeyOf } from "./keys.ts";
 import { sketchReplicas } from "./replicas.ts";
 import { type IsScaled, tableBodyOf } from "./table-body.ts";
 import { TableScalings } from "./table-scaling.ts";
@@ -58,13 +58,14 @@ async function sketchTable(survey: Survey, scalings: TableScalings, name: string
   }
 
   const described = liveTableFrom(withoutLeavingIndexes(survey, description, subject), region);
-  const ailment = ailmentOf(described);
-  if (ailment) throw new Failure({ class: "permanent", message: ailment.cause, remedy: ailment.remedy });
+  const statusProblem = statusProblemOf(described);
+  if (statusProblem)
+    throw new Failure({ class: "permanent", message: statusProblem.cause, remedy: statusProblem.remedy });
   const table: LiveTable = {
     ...described,
     ttl: await readTtl(dynamodb, name, caller),
     recovery: await readRecovery(dynamodb, name, caller),
-    encryption: described.encryption && { ...described.encryption, key: await customersKeyOf(survey, described) },
+    encryption: described.encryption && { ...described.encryption, key: await importedKeyOf(survey, described) },
     tags: survey.ownTags(subject, tags),
   };
   const scaling = await scalings.of(table);

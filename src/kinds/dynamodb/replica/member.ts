@@ -1,33 +1,15 @@
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import type { Caller } from "../../../model/api.ts";
 import type { ObserveRequest } from "../../../model/kind.ts";
-import type { Problem } from "../../../model/step.ts";
 import { AUTO_SCALING, describePolicies, describeTargets } from "../../appautoscaling/service.ts";
 import { scalingDimension, scalingResourceId } from "../../shared/link-keys.ts";
 import { ownsTags } from "../../shared/tags.ts";
-import { describeKey, type KeyStatus, keyDiffers } from "../keys.ts";
-import type { LiveTable, ReplicaEntry } from "../table/live.ts";
+import { describeKey, keyDiffers } from "../keys.ts";
+import type { LiveTable, Member } from "../table/live.ts";
 import { readTable } from "../table/read.ts";
 import { inRegion, type ReplicaSpec, type TableSpec } from "../table/spec.ts";
 
-/** One region of a global table, whether an inline entry or a TableReplica declares it. */
-export interface Member {
-  /** As the source table lists it. */
-  readonly entry?: ReplicaEntry;
-  /** The table of that name in the region, if it was read and exists. */
-  readonly table?: LiveTable;
-  /** Why the region of an inline entry could not be read. */
-  readonly refusal?: Problem;
-  /** Asked only while the declared key is not in use there. */
-  readonly declaredKey?: KeyStatus;
-  /** The scalable targets there, which would outlive the replica (S7). They are read only before a removal. */
-  readonly targets?: readonly { readonly resourceId: string; readonly dimension: string }[];
-  readonly targetsRefusal?: string;
-  /** Why its tags could not be read, where that was only to name other owners' tags. */
-  readonly tagsRefusal?: string;
-}
-
-/** Enough of the source table to read a member by. */
+/** The parts of the source table that are needed to read one of its replicas. */
 export type Source = Pick<LiveTable, "name" | "replicas" | "globalIndexes">;
 
 function resourceIdsOf({ name, globalIndexes }: Source): [string, string | undefined][] {

@@ -3,10 +3,10 @@ import type { Caller } from "../../../model/api.ts";
 import type { Observation, ObserveRequest, Presence } from "../../../model/kind.ts";
 import { keyDiffers, withKeyManager } from "../keys.ts";
 import { DYNAMODB, describeTable } from "../service.ts";
-import { type LiveTable, liveTableFrom } from "../table/live.ts";
+import { type LiveTable, liveTableFrom, type Member } from "../table/live.ts";
 import { readTags } from "../table/read.ts";
-import { type Member, observeMember, observeWriteScaling } from "./member.ts";
-import { ENTRY_SHOWS_WITHIN, leftoversOf, memberAilment } from "./plan-membership.ts";
+import { observeMember, observeWriteScaling } from "./member.ts";
+import { ENTRY_SHOWS_WITHIN, leftoverTargets, memberStatusProblem } from "./plan-membership.ts";
 import { declaredSource, externalNameOf, type TableReplicaSpec } from "./spec.ts";
 
 export interface LiveReplica {
@@ -20,7 +20,7 @@ function readinessOf(member: Member): Presence["readiness"] {
   if (!entry) return table && table.status !== "DELETING" ? "Unavailable" : "Deleting";
   if (entry.status === "DELETING") return "Deleting";
   if (entry.status === "CREATING") return "Creating";
-  if (memberAilment(entry.region, member)) return "Unavailable";
+  if (memberStatusProblem(entry.region, member)) return "Unavailable";
   return table && table.status !== "CREATING" ? "Available" : "Creating";
 }
 
@@ -67,13 +67,13 @@ export async function observeReplica(
   // A removal is not over until the regional table, and the scaling that outlives it, have gone too.
   // AWS copies the scaling before it lists a new replica, so that is no sign of a deletion yet.
   const mayStillShow = request.intent !== undefined && aws.clock.now() < request.intent.at + ENTRY_SHOWS_WITHIN;
-  const lingering =
+  const isStillDeleting =
     removing &&
     !mayStillShow &&
-    (table?.status === "DELETING" || leftoversOf(spec.region, member, neighbours).length > 0);
-  // With its source gone, the table that we made stands alone, and is still ours to account for.
+    (table?.status === "DELETING" || leftoverTargets(spec.region, member, neighbours).length > 0);
+  // With its source gone, the table that we made stands alone, and the record must still track it.
   const detached = removing && table !== undefined && request.intent === undefined;
-  if (!entry && !lingering && !detached) {
+  if (!entry && !isStillDeleting && !detached) {
     const writeScaled = source && !removing ? await observeWriteScaling(aws, source, caller) : undefined;
     return { state: "absent", creationContext: { source: source && { ...source, writeScaled }, member } };
   }

@@ -7,10 +7,10 @@ import { scalingResourceId, targetKey, writeScalingKey } from "../../shared/link
 import { unusableKeyProblem } from "../keys.ts";
 import type { Write } from "../service.ts";
 import { remedyFor } from "../table/activity.ts";
-import { stepOf, type TableStep } from "../table/draft.ts";
-import type { LiveTable } from "../table/live.ts";
+import type { LiveTable, Member } from "../table/live.ts";
+import { stepOf, type TableStep } from "../table/plan-builder.ts";
 import type { BillingMode, ReplicaSpec } from "../table/spec.ts";
-import type { Member } from "./member.ts";
+import type { SourceName } from "./source.ts";
 
 // Adding and removing one replica. Both are sent to the source table's region.
 
@@ -18,13 +18,8 @@ import type { Member } from "./member.ts";
 export const ENTRY_SHOWS_WITHIN = 3 * MINUTE;
 const HEALTHY = ["CREATING", "ACTIVE", "UPDATING", "DELETING"];
 
-export interface SourceName {
-  readonly name: string;
-  readonly region: string;
-}
-
 /** The source table as it will be when the replica is added. */
-export interface SourceOutlook extends SourceName {
+export interface PlannedSource extends SourceName {
   readonly billingMode: BillingMode;
   readonly indexNames: readonly string[];
   /** The customer key that its manifest declares. */
@@ -46,8 +41,8 @@ function unreadProblem(region: string, refusal: Problem): Problem {
   return { ...refusal, cause: `the replica in ${region} cannot be read: ${refusal.cause}` };
 }
 
-/** A state that only a person can get the replica out of. The source's entry may show it later than the replica does. */
-export function memberAilment(region: string, { entry, table, refusal }: Member): Problem | undefined {
+/** A replica status that only a person can fix. The source's entry may show it later than the replica does. */
+export function memberStatusProblem(region: string, { entry, table, refusal }: Member): Problem | undefined {
   if (!entry) return undefined;
   const status = [entry.status, table?.status].find((one) => one !== undefined && !HEALTHY.includes(one));
   if (status === undefined) return refusal && unreadProblem(region, refusal);
@@ -57,8 +52,8 @@ export function memberAilment(region: string, { entry, table, refusal }: Member)
   };
 }
 
-function writeScalingNeeds({ name, region, billingMode, indexNames, writeScaled }: SourceOutlook): Need[] {
-  // Where Auto Scaling cannot be asked, DynamoDB's own answer will have to tell.
+function writeScalingNeeds({ name, region, billingMode, indexNames, writeScaled }: PlannedSource): Need[] {
+  // If Auto Scaling cannot be read, the call is sent anyway and DynamoDB makes this check.
   if (billingMode !== "PROVISIONED" || (writeScaled && "refusal" in writeScaled)) return [];
   const resourceIds = [undefined, ...indexNames].map((index) => scalingResourceId(name, index));
   return resourceIds
@@ -73,7 +68,7 @@ function writeScalingNeeds({ name, region, billingMode, indexNames, writeScaled 
 
 /** Why the replica cannot be added, if there is a reason. */
 export function whyNoReplica(
-  source: SourceOutlook,
+  source: PlannedSource,
   { region, key }: ReplicaSpec,
   { table, refusal, declaredKey }: Member,
 ): Problem | undefined {
@@ -97,7 +92,7 @@ export function whyNoReplica(
 }
 
 export function additionStep(
-  source: SourceOutlook,
+  source: PlannedSource,
   { region, key, tableClass }: ReplicaSpec,
   details: Pick<TableStep, "id" | "changes"> & Partial<TableStep>,
 ): TableStep {
@@ -117,7 +112,7 @@ export function additionStep(
 export const removalStepId = (region: string): string => `replica:${region}:delete`;
 
 /** The copies of the table's scaling that outlive a replica (S7). What our own files declare there is not among them. */
-export function leftoversOf(
+export function leftoverTargets(
   region: string,
   { entry, table, targets = [] }: Member,
   neighbours: Neighbours,
@@ -153,7 +148,7 @@ export function planMemberRemoval(
     },
     { id, summary: `delete the replica in ${region}`, changes, loses: `the table in ${region}`, showsWithin: MINUTE },
   );
-  const clearing = leftoversOf(region, member, neighbours).map(({ resourceId, dimension }) =>
+  const clearing = leftoverTargets(region, member, neighbours).map(({ resourceId, dimension }) =>
     stepOf(
       {
         action: "DeregisterScalableTarget",

@@ -3,11 +3,12 @@ import { Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts"
 import { planTagChanges, tagFields } from "../../shared/tags.ts";
 import { keyDiffers } from "../keys.ts";
 import type { Write } from "../service.ts";
-import { SHOWS_LATE, type StepDetails, stepOf, type TableStep } from "../table/draft.ts";
+import type { Member } from "../table/live.ts";
+import { SHOWS_LATE, type StepDetails, stepOf, type TableStep } from "../table/plan-builder.ts";
 import { recoveryWrite, taggerOf } from "../table/requests.ts";
 import type { ReplicaSpec } from "../table/spec.ts";
-import type { Member } from "./member.ts";
-import { memberAilment, type SourceName } from "./plan-membership.ts";
+import { memberStatusProblem } from "./plan-membership.ts";
+import type { SourceName } from "./source.ts";
 
 // The settings that each region of a global table has for itself (D30).
 
@@ -105,10 +106,14 @@ export function planRegional(request: RegionalRequest): Plan<Write> {
     replicaFields(spec),
   );
   const settings = settingSteps(request, comparison, wanted, live);
-  const ailment = memberAilment(region, member);
+  const statusProblem = memberStatusProblem(region, member);
   // Protection can still be lifted, so that the replica can be removed.
-  if (ailment)
-    return { steps: settings.filter(({ id }) => id === "protection" && member.table), problems: [ailment], owned };
+  if (statusProblem)
+    return {
+      steps: settings.filter(({ id }) => id === "protection" && member.table),
+      problems: [statusProblem],
+      owned,
+    };
 
   const changes = comparison.changes(["kmsKeyArn"]);
   const rekeying = changes.length > 0 ? request.planKey?.({ changes, claims: comparison.claims(changes) }) : undefined;

@@ -7,20 +7,19 @@ import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { streamKey, tableKey } from "../../shared/link-keys.ts";
 import { customerKeyOf, hasCustomerKey, unusableKeyProblem } from "../keys.ts";
 import type { Write } from "../service.ts";
-import { activityOf, ailmentOf, backupsWarmUp } from "../table/activity.ts";
-import { onTable, SHOWS_LATE, stepOf, type TableStep } from "../table/draft.ts";
-import type { LiveTable } from "../table/live.ts";
+import { activityOf, backupsWait, statusProblemOf } from "../table/activity.ts";
+import type { LiveTable, Member } from "../table/live.ts";
+import { onTable, SHOWS_LATE, stepOf, type TableStep } from "../table/plan-builder.ts";
 import { STREAM_VIEW_TYPES } from "../table/spec.ts";
-import type { Member } from "./member.ts";
 import type { LiveReplica } from "./observe.ts";
 import { keysWrite, missingKeysProblem, presentKeys } from "./plan-keys.ts";
 import {
   additionStep,
   memberActivity,
-  memberAilment,
+  memberStatusProblem,
+  type PlannedSource,
   planMemberRemoval,
   removalStepId,
-  type SourceOutlook,
   whyNoReplica,
 } from "./plan-membership.ts";
 import { planRegional, replicaFields } from "./plan-regional.ts";
@@ -28,8 +27,8 @@ import { declaredSource, type TableReplicaSpec } from "./spec.ts";
 
 type Request = PlanRequest<TableReplicaSpec, LiveReplica>;
 
-/** What our own manifest declares for the source table outweighs what it is now. */
-function outlookOf(request: Request, live: LiveTable | undefined): SourceOutlook {
+/** What our own manifest declares for the source table takes precedence over its live state. */
+function plannedSourceOf(request: Request, live: LiveTable | undefined): PlannedSource {
   const declared = declaredSource(request.spec, request.neighbours);
   const indexes = [...(live?.globalIndexes ?? []), ...(declared.globalIndexes ?? [])];
   return {
@@ -91,15 +90,19 @@ function planKey(
 function planCreation(request: Request): Plan<Write> {
   const { spec, initial, unresolved, creationContext } = request;
   const { source, member = {} } = creationContext ?? {};
-  const outlook = outlookOf(request, source);
-  const obstacles = [wrongAccount(spec, source), source && ailmentOf(source), whyNoReplica(outlook, initial, member)];
+  const plannedSource = plannedSourceOf(request, source);
+  const obstacles = [
+    wrongAccount(spec, source),
+    source && statusProblemOf(source),
+    whyNoReplica(plannedSource, initial, member),
+  ];
   const problems =
     unresolved.length > 0 ? unresolved.map(unresolvedProblem) : obstacles.filter((problem) => problem !== undefined);
   if (problems.length > 0) return { steps: [], problems };
 
   const carried = ({ region, key, tableClass }: TableReplicaSpec): ReturnType<typeof replicaFields> =>
     replicaFields({ region, key, tableClass });
-  const create = additionStep(outlook, initial, {
+  const create = additionStep(plannedSource, initial, {
     id: "create",
     effect: "create",
     changes: [
@@ -138,12 +141,13 @@ function planChanges(request: Request, { source, member }: LiveReplica): Plan<Wr
   });
   // A table that is being deleted lists its replicas to the last, and then leaves them standing alone.
   const busySource = source && (plan.steps.length > 0 || source.status === "DELETING") ? activityOf(source) : undefined;
-  const unseen = member.table || memberAilment(spec.region, member) ? undefined : `the table in ${spec.region} to show`;
+  const unseen =
+    member.table || memberStatusProblem(spec.region, member) ? undefined : `the table in ${spec.region} to show`;
   return {
     ...plan,
     notes: [...(plan.notes ?? []), ...unresolved.map(unresolvedNote)],
     waitingFor:
-      memberActivity(spec.region, member) ?? unseen ?? busySource ?? backupsWarmUp(plan.steps, member.table, now),
+      memberActivity(spec.region, member) ?? unseen ?? busySource ?? backupsWait(plan.steps, member.table, now),
   };
 }
 

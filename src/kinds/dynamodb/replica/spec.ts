@@ -9,7 +9,7 @@ import { anyWriteScalingKey, replicaKey, tableKey } from "../../shared/link-keys
 import { declaredTags, readTags } from "../../shared/tags.ts";
 import { replicaPath } from "../table/fields.ts";
 import { type ReplicaSpec, TABLE, TABLE_CLASSES, type TableSpec } from "../table/spec.ts";
-import type { SourceName } from "./plan-membership.ts";
+import type { SourceName } from "./source.ts";
 
 export const TABLE_REPLICA = "dynamodb.TableReplica";
 

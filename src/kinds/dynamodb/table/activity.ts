@@ -16,7 +16,7 @@ const REPLICA_WORK: Readonly<Record<string, string>> = {
   UPDATING: "finish updating",
   DELETING: "be deleted",
 };
-const BACKUPS_WARM_UP = 3 * SECOND;
+const BACKUPS_AVAILABLE_AFTER = 3 * SECOND;
 
 export function readinessOf(table: LiveTable): Presence["readiness"] {
   return READINESS[table.status] ?? "Unavailable";
@@ -41,14 +41,14 @@ export function remedyFor(status: string, key: string | undefined, backupArn?: s
     case "REGION_DISABLED":
       return "Enable that region for the account, or remove the replica from the manifests.";
     case "CREATION_FAILED":
-      return "Mend the cause. Then remove the replica from the manifests, apply, and add it again.";
+      return "Fix the cause. Then remove the replica from the manifests, apply, and add it again.";
     default:
       return "Look at it in the DynamoDB console.";
   }
 }
 
-/** A state that only a person can get the table out of. */
-export function ailmentOf(table: LiveTable): Problem | undefined {
+/** A table status that only a person can fix. */
+export function statusProblemOf(table: LiveTable): Problem | undefined {
   if (readinessOf(table) !== "Unavailable") return undefined;
   const { status, encryption, archivalBackupArn } = table;
   return { cause: `the table is ${status}`, remedy: remedyFor(status, encryption?.key, archivalBackupArn) };
@@ -79,8 +79,8 @@ export function activityOf(table: LiveTable, only?: TableSpec): string | undefin
 }
 
 /** Recovery cannot be switched on in a new table's first seconds (D19). */
-export function backupsWarmUp([next]: readonly Step[], table: LiveTable | undefined, now: number): string | undefined {
+export function backupsWait([next]: readonly Step[], table: LiveTable | undefined, now: number): string | undefined {
   const tooSoon =
-    next?.id === "recovery" && next.completesCreation && now < (table?.settingsReadAt ?? 0) + BACKUPS_WARM_UP;
+    next?.id === "recovery" && next.completesCreation && now < (table?.settingsReadAt ?? 0) + BACKUPS_AVAILABLE_AFTER;
   return tooSoon ? "backups to become available" : undefined;
 }

@@ -146,7 +146,7 @@ function tableOf({ tag = [], tags = [], sseSpecification, streamSpecification, .
   };
 }
 
-/** Translates through the modern shape, and puts each field that is reported back in this dialect's words. */
+/** Translates through the modern shape, and reports problems under this dialect's field names. */
 function translate(
   declaration: Declaration<unknown>,
   table: Table,

@@ -9,8 +9,6 @@ import type { AliasTarget } from "../../../aws/kms.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Problem } from "../../../model/step.ts";
 import type { Scalers } from "../../appautoscaling/held-capacity.ts";
-import type { KeyStatus } from "../keys.ts";
-import type { Member } from "../replica/member.ts";
 import { indexValue } from "./fields.ts";
 import {
   type BillingMode,
@@ -38,6 +36,30 @@ export interface ReplicaEntry extends ReplicaSpec {
   readonly statusDescription?: string;
 }
 
+export interface KeyStatus {
+  /** KMS's `KeyState`, or `Missing`. */
+  readonly state: string;
+  readonly isAwsManaged?: boolean;
+  readonly isAsymmetric?: boolean;
+}
+
+/** One region of a global table, whether an inline entry or a TableReplica declares it. */
+export interface Member {
+  /** As the source table lists it. */
+  readonly entry?: ReplicaEntry;
+  /** The table of that name in the region, if it was read and exists. */
+  readonly table?: LiveTable;
+  /** Why the region of an inline entry could not be read. */
+  readonly refusal?: Problem;
+  /** Fetched only while the declared key is not in use there. */
+  readonly declaredKey?: KeyStatus;
+  /** The scalable targets there, which would outlive the replica (S7). They are read only before a removal. */
+  readonly targets?: readonly { readonly resourceId: string; readonly dimension: string }[];
+  readonly targetsRefusal?: string;
+  /** Why its tags could not be read, where that was only to name other owners' tags. */
+  readonly tagsRefusal?: string;
+}
+
 /** What DescribeTable does not return. Each is undefined unless it was read. */
 export interface Settings extends Pick<TableSpec, "tags" | "ttl" | "recovery"> {
   /** What the declared key alias points at. */
@@ -57,13 +79,13 @@ export interface LiveTable extends TableSpec, LiveThroughput, Settings {
   /** The regions of our inline replicas. */
   readonly members?: Readonly<Record<string, Member>>;
   readonly scalers?: Scalers;
-  /** The resource ids whose writes have a scaling policy. Asked only before adding a replica or rebuilding an index. */
+  /** The resource ids whose writes have a scaling policy. Fetched only before adding a replica or rebuilding an index. */
   readonly writeScaled?: Asked<readonly string[]>;
-  /** Asked only while the declared key is not the one in use. */
+  /** Fetched only while the declared key is not the one in use. */
   readonly declaredKey?: KeyStatus;
-  /** Those that its TableReplicas declare, by region. Asked only before a move to customer keys. */
+  /** The keys that its TableReplicas declare, by region. Fetched only before a move to customer keys. */
   readonly replicaKeys?: Readonly<Record<string, KeyStatus | undefined>>;
-  /** Asked only before a replica is added, or a key of a global table changes. */
+  /** Fetched only before a replica is added, or a key of a global table changes. */
   readonly hasAwsManagedKey?: boolean;
   readonly archivalBackupArn?: string;
   readonly fingerprint?: string;

@@ -4,14 +4,14 @@ import type { Step } from "../../../model/step.ts";
 import { type Dimension, dimensionOf, readScalers } from "../../appautoscaling/held-capacity.ts";
 import { indexLeftoverSteps } from "../../appautoscaling/index-leftovers.ts";
 import { signsIn } from "../../shared/tags.ts";
-import { describeKey, hasCustomerKey, type KeyStatus, keyDiffers, withKeyManager } from "../keys.ts";
-import { type Member, observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
+import { describeKey, hasCustomerKey, keyDiffers, withKeyManager } from "../keys.ts";
+import { observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
 import { planMemberRemoval } from "../replica/plan-membership.ts";
 import { activityOf, readinessOf } from "./activity.ts";
 import { CAPACITY_MEMBERS, ownedWithin, replicaPath } from "./fields.ts";
-import { atProviderOf, type LiveTable } from "./live.ts";
+import { atProviderOf, type KeyStatus, type LiveTable, type Member } from "./live.ts";
 import { replicaOwner } from "./plan-replicas.ts";
-import { askBeside, readTable } from "./read.ts";
+import { readOptional, readTable } from "./read.ts";
 import { rebuildsIndexOfGlobalTable } from "./rebuild-scaling.ts";
 import { inRegion, named, type ReplicaSpec, type TableSpec, type Throughput } from "./spec.ts";
 
@@ -60,7 +60,7 @@ async function observeMembers(aws: Aws, table: LiveTable, request: Request): Pro
       removing: !declared,
       earlier: earlier && before && { live: before, touched: earlier.touched },
     });
-    const asked = await askBeside(table, reading);
+    const asked = await readOptional(table, reading);
     members[region] = "answer" in asked ? asked.answer : { entry: inRegion(table.replicas, region), ...asked };
   }
   return members;
@@ -117,7 +117,7 @@ export async function observeTable(aws: Aws, request: Request): Promise<Observat
   return {
     state: "present",
     live,
-    // The key first declared is noted like one that we sent, so that a later edit shows even if KMS cannot be asked.
+    // The key first declared is stored as if we had sent it, so that a later edit shows even if KMS cannot be asked.
     receipt: {
       externalName: spec.name,
       fingerprint: live.fingerprint,

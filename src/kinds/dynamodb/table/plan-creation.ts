@@ -6,9 +6,9 @@ import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
 import { unresolvedProblem } from "../../shared/dialects.ts";
 import { tagLimitProblem, withOwnerTag } from "../../shared/tags.ts";
 import { unusableKeyProblem } from "../keys.ts";
-import { stepOf, type TableStep } from "./draft.ts";
 import { fieldsOf, globalIndexPath, indexValue, KEY_PATH, keyEntries, localIndexPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
+import { stepOf, type TableStep } from "./plan-builder.ts";
 import { INDEX_LIMIT } from "./plan-indexes.ts";
 import {
   definitionsOf,

@@ -4,24 +4,25 @@ import type { Neighbour } from "../../../model/links.ts";
 import type { Change, Problem } from "../../../model/step.ts";
 import { isKnown } from "../../../model/values.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
-import { isAwsManagedAlias, type KeyStatus, keyDiffers, unusableKeyProblem } from "../keys.ts";
+import { isAwsManagedAlias, keyDiffers, unusableKeyProblem } from "../keys.ts";
 import { keysWrite, missingKeysProblem, presentKeys } from "../replica/plan-keys.ts";
-import { type Draft, SHOWS_LATE } from "./draft.ts";
 import { KEY_PATH, replicaPath } from "./fields.ts";
+import type { KeyStatus } from "./live.ts";
+import { type PlanBuilder, SHOWS_LATE } from "./plan-builder.ts";
 import { departuresFrom, replicaOwner } from "./plan-replicas.ts";
 import { encryptionRequest } from "./requests.ts";
 import { inRegion, type ReplicaSpec } from "./spec.ts";
 
-/** Sending the same key under another name would succeed, and spend one of the day's four changes (D14). */
-function keyChange(draft: Draft): Change | undefined {
-  const { live, comparison, request } = draft;
+/** Sending the same key under another name would succeed, and use up one of the day's four changes (D14). */
+function keyChange(builder: PlanBuilder): Change | undefined {
+  const { live, comparison, request } = builder;
   const change = comparison.change(KEY_PATH);
   const key = request.spec.encryption?.key;
   if (!change || key === undefined || !live.encryption?.enabled) return change;
   if (!isKeyAlias(key)) return namesKey(key, live.encryption.key) ? undefined : change;
   if (live.alias?.state === "found") return live.alias.keyArn === live.encryption.key ? undefined : change;
   if (live.alias?.state === "missing") {
-    draft.refuse({ cause: `the KMS key ${key} does not exist`, remedy: `Create it, or correct ${KEY_PATH}.` }, [
+    builder.refuse({ cause: `the KMS key ${key} does not exist`, remedy: `Create it, or correct ${KEY_PATH}.` }, [
       change,
     ]);
     return undefined;
@@ -29,7 +30,7 @@ function keyChange(draft: Draft): Change | undefined {
   const lastSent = isObject(request.privateState) ? request.privateState.key : undefined;
   if (lastSent !== undefined && lastSent !== key) return change;
   if (live.alias)
-    draft.notes.push(`${KEY_PATH} is unverified, since the alias cannot be resolved: ${live.alias.reason}`);
+    builder.notes.push(`${KEY_PATH} is unverified, since the alias cannot be resolved: ${live.alias.reason}`);
   return undefined;
 }
 
@@ -39,14 +40,14 @@ interface KeyChange {
   readonly changes: readonly Change[];
 }
 
-function inlineKeyChanges(draft: Draft): KeyChange[] {
-  const { live, request } = draft;
+function inlineKeyChanges(builder: PlanBuilder): KeyChange[] {
+  const { live, request } = builder;
   return request.spec.replicas.flatMap(({ region, key }) => {
     const { table, declaredKey } = live.members?.[region] ?? {};
     if (key === undefined || !inRegion(live.replicas, region) || !keyDiffers(key, table)) return [];
     const changes = [{ path: `${replicaPath(region)}.kmsKeyArn`, from: table?.encryption?.key ?? null, to: key }];
     const problem = unusableKeyProblem(key, declaredKey);
-    if (problem) draft.refuse(problem, changes);
+    if (problem) builder.refuse(problem, changes);
     return problem ? [] : { region, key, changes };
   });
 }
@@ -66,14 +67,14 @@ function whyNotRekeyed({ address, updatable, spec }: Neighbour, status: KeyStatu
 }
 
 /** A TableReplica changes its own key, except on the way to customer keys, which all regions must take in one call. */
-function planRegionalKeys(draft: Draft, own: KeyChange | undefined, leavesCustomerKeys: boolean): void {
-  const { live, request } = draft;
-  const changing = [...(own ? [own] : []), ...inlineKeyChanges(draft)];
+function planRegionalKeys(builder: PlanBuilder, own: KeyChange | undefined, leavesCustomerKeys: boolean): void {
+  const { live, request } = builder;
+  const changing = [...(own ? [own] : []), ...inlineKeyChanges(builder)];
   if (changing.length === 0) return;
   const keys = new Map(presentKeys(leavesCustomerKeys ? { ...live, encryption: undefined } : live));
   for (const { region, key } of changing) keys.set(region, key);
   const keyless = live.replicas.map(({ region }) => region).filter((region) => keys.get(region) === undefined);
-  const { regions: leaving, ...departures } = departuresFrom(draft, keyless);
+  const { regions: leaving, ...departures } = departuresFrom(builder, keyless);
   const problems: (Problem | undefined)[] = [];
   for (const region of keyless) {
     const owner = replicaOwner(live, region, request.neighbours);
@@ -86,11 +87,11 @@ function planRegionalKeys(draft: Draft, own: KeyChange | undefined, leavesCustom
   const changes = changing.flatMap((change) => change.changes);
   const problem = problems.find(Boolean) ?? missingKeysProblem(keys);
   if (problem) {
-    draft.refuse(problem, changes);
+    builder.refuse(problem, changes);
     return;
   }
   const regions = [...keys.keys()].filter((region) => keyless.includes(region) || inRegion(changing, region));
-  draft.add(keysWrite(live, keys), {
+  builder.add(keysWrite(live, keys), {
     id: own ? "encryption" : "replica:keys",
     summary: `change the key in ${regions.join(", ")}`,
     changes,
@@ -99,32 +100,32 @@ function planRegionalKeys(draft: Draft, own: KeyChange | undefined, leavesCustom
   });
 }
 
-export function planEncryption(draft: Draft): void {
-  const { live, comparison, request } = draft;
+export function planEncryption(builder: PlanBuilder): void {
+  const { live, comparison, request } = builder;
   const { encryption } = request.spec;
   const toggle = comparison.change("serverSideEncryption.enabled");
   const reference = request.unresolved.find(({ field }) => field === KEY_PATH);
-  if (reference && toggle) draft.refuse(unresolvedProblem(reference), [toggle]);
-  else if (reference) draft.notes.push(unresolvedNote(reference));
-  const wanted = reference ? [] : [toggle, keyChange(draft)].filter((change) => change !== undefined);
+  if (reference && toggle) builder.refuse(unresolvedProblem(reference), [toggle]);
+  else if (reference) builder.notes.push(unresolvedNote(reference));
+  const wanted = reference ? [] : [toggle, keyChange(builder)].filter((change) => change !== undefined);
   const key = encryption?.key;
   const problem = wanted.length > 0 ? unusableKeyProblem(key, live.declaredKey) : undefined;
   if (problem) {
-    draft.refuse(problem, wanted);
+    builder.refuse(problem, wanted);
     return;
   }
 
   const isChanging = encryption !== undefined && wanted.length > 0;
   if (isChanging && live.replicas.length > 0 && key !== undefined && !isAwsManagedAlias(key)) {
-    planRegionalKeys(draft, { region: live.region, key, changes: wanted }, false);
+    planRegionalKeys(builder, { region: live.region, key, changes: wanted }, false);
     return;
   }
   if (isChanging) {
     const summary = `encrypt with ${encryption.enabled ? (key ?? "the AWS managed key") : "the AWS owned key"}`;
-    draft.update(
+    builder.update(
       { SSESpecification: encryptionRequest(encryption.enabled, key) },
       { id: "encryption", summary, changes: wanted, ...SHOWS_LATE },
     );
   }
-  planRegionalKeys(draft, undefined, isChanging);
+  planRegionalKeys(builder, undefined, isChanging);
 }

@@ -1,10 +1,10 @@
 import type { Need } from "../../../model/links.ts";
 import type { Change, Problem } from "../../../model/step.ts";
 import { indexSideEffect } from "../../appautoscaling/side-effects.ts";
-import type { Draft } from "./draft.ts";
 import { fieldsOf, globalIndexPath, indexValue } from "./fields.ts";
 import { indexDifferences, retypings } from "./immutables.ts";
 import type { LiveIndex } from "./live.ts";
+import type { PlanBuilder } from "./plan-builder.ts";
 import { type RebuildObstacles, rebuildObstacles } from "./rebuild-scaling.ts";
 import { definitionsOf, globalIndexRequest, hasCapacity } from "./requests.ts";
 import { attributesOf, type BillingMode, type GlobalIndex, named } from "./spec.ts";
@@ -28,12 +28,12 @@ export interface IndexWork {
 export const dropStepId = (name: string): string => `index:${name}:delete`;
 
 function whyUnbuildable(
-  draft: Draft,
+  builder: PlanBuilder,
   index: GlobalIndex,
   mode: BillingMode,
   staying: readonly LiveIndex[],
 ): Problem | undefined {
-  const { live, request } = draft;
+  const { live, request } = builder;
   if (!index.keys || !index.projection) {
     return { cause: `index ${index.name} cannot be built without keys and a projection`, remedy: "Declare them." };
   }
@@ -52,7 +52,11 @@ function whyUnbuildable(
   };
 }
 
-function obstaclesTo({ live, request }: Draft, mode: BillingMode, staying: readonly LiveIndex[]): RebuildObstacles {
+function obstaclesTo(
+  { live, request }: PlanBuilder,
+  mode: BillingMode,
+  staying: readonly LiveIndex[],
+): RebuildObstacles {
   if (mode !== "PROVISIONED") return {};
   const [replicaRegions, names] = [live.replicas.map(({ region }) => region), staying.map(({ name }) => name)];
   const table = { ...live, isOnDemand: live.billingMode === "PAY_PER_REQUEST", replicaRegions };
@@ -60,9 +64,9 @@ function obstaclesTo({ live, request }: Draft, mode: BillingMode, staying: reado
 }
 
 /** Which global indexes go, come and stay. Only those that we declared ever go. */
-export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
-  const { live, comparison } = draft;
-  const { spec, initial } = draft.request;
+export function sortIndexes(builder: PlanBuilder, mode: BillingMode): IndexWork {
+  const { live, comparison } = builder;
+  const { spec, initial } = builder.request;
   const present = live.globalIndexes.filter((index) => index.status !== "DELETING");
   const removed = present.filter((index) => comparison.removed(globalIndexPath(index.name)));
   const foreign = present.filter((index) => !removed.includes(index) && !named(spec.globalIndexes, index.name));
@@ -76,11 +80,11 @@ export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
     const changes = index ? indexDifferences(globalIndexPath(index.name), declared, index, spec, live) : [];
     if (index && changes.length === 0) return [];
     const complete = named(initial.globalIndexes, declared.name) ?? declared;
-    return { index, changes, complete, unbuildable: whyUnbuildable(draft, complete, mode, foreign) };
+    return { index, changes, complete, unbuildable: whyUnbuildable(builder, complete, mode, foreign) };
   });
   const leaving = [...removed, ...toBuild.flatMap(({ index, unbuildable }) => (index && !unbuildable ? index : []))];
   const obstacles = obstaclesTo(
-    draft,
+    builder,
     mode,
     present.filter((index) => !leaving.includes(index)),
   );
@@ -89,7 +93,7 @@ export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
     // An index is never dropped for a rebuild that could not be finished.
     const problem = unbuildable ?? (index && obstacles.problem);
     if (problem) {
-      draft.refuse(
+      builder.refuse(
         problem,
         index ? changes : [{ path: globalIndexPath(complete.name), from: null, to: indexValue(complete) }],
       );
@@ -102,9 +106,9 @@ export function sortIndexes(draft: Draft, mode: BillingMode): IndexWork {
 }
 
 /** One index to a call (D8). */
-export function planIndexDeletions(draft: Draft, { drop }: IndexWork, afterBilling: boolean): void {
+export function planIndexDeletions(builder: PlanBuilder, { drop }: IndexWork, afterBilling: boolean): void {
   for (const { index, changes, rebuild, needs } of drop) {
-    draft.update(
+    builder.update(
       { GlobalSecondaryIndexUpdates: [{ Delete: { IndexName: index.name } }] },
       {
         id: dropStepId(index.name),
@@ -118,9 +122,9 @@ export function planIndexDeletions(draft: Draft, { drop }: IndexWork, afterBilli
   }
 }
 
-export function planIndexCreations(draft: Draft, { drop, create }: IndexWork, mode: BillingMode): void {
-  const { live } = draft;
-  const { spec } = draft.request;
+export function planIndexCreations(builder: PlanBuilder, { drop, create }: IndexWork, mode: BillingMode): void {
+  const { live } = builder;
+  const { spec } = builder.request;
   const crowded = live.globalIndexes.length + create.length > INDEX_LIMIT;
   const declaredPaths = [...fieldsOf(spec).keys()];
   for (const index of create) {
@@ -135,7 +139,7 @@ export function planIndexCreations(draft: Draft, { drop, create }: IndexWork, mo
       ...live.attributes,
       ...Object.fromEntries(keyAttributes.map((name) => [name, spec.attributes[name] ?? "S"])),
     };
-    draft.update(
+    builder.update(
       {
         AttributeDefinitions: definitionsOf(Object.keys(types), types),
         GlobalSecondaryIndexUpdates: [{ Create: globalIndexRequest(index, mode) }],

@@ -4,16 +4,16 @@ import { replicaKey } from "../../shared/link-keys.ts";
 import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import type { Write } from "../service.ts";
 import { activityOf, isArchived } from "./activity.ts";
-import { onTable, stepOf, type TableStep } from "./draft.ts";
 import { replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
+import { onTable, stepOf, type TableStep } from "./plan-builder.ts";
 import { planInlineRemoval, replicaOwner } from "./plan-replicas.ts";
 import { taggerOf } from "./requests.ts";
 import type { TableSpec } from "./spec.ts";
 
 type Request = RemovalRequest<TableSpec, LiveTable>;
 
-/** A replica that is not going too keeps its table: deleting the table would leave it holding the only copy. */
+/** A replica that stays blocks the deletion, which would leave it holding the only copy of the data. */
 function replicaProblems({ live, neighbours }: Request, ours: readonly string[]): Problem[] {
   return live.replicas.flatMap(({ region, status }) => {
     const owner = replicaOwner(live, region, neighbours);

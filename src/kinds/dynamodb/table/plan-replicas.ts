@@ -5,32 +5,32 @@ import { replicaKey } from "../../shared/link-keys.ts";
 import {
   additionStep,
   memberActivity,
+  type PlannedSource,
   planMemberRemoval,
   removalStepId,
-  type SourceOutlook,
   whyNoReplica,
 } from "../replica/plan-membership.ts";
 import { planRegional, replicaFields } from "../replica/plan-regional.ts";
 import type { Write } from "../service.ts";
-import type { Draft } from "./draft.ts";
 import { ownedWithin, replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
+import type { PlanBuilder } from "./plan-builder.ts";
 import { inRegion, type ReplicaSpec } from "./spec.ts";
 
 // The inline `replica` list. `Replicas` records no owner, so only our own record says which are ours (D27).
 
-/** The TableReplica that has a region, if one does. It outranks an inline entry. */
+/** The TableReplica that has a region, if one does. It takes precedence over an inline entry. */
 export function replicaOwner({ name }: LiveTable, region: string, neighbours: Neighbours): Neighbour | undefined {
   return neighbours(replicaKey(region, name))[0];
 }
 
 /** The inline entries that this table acts on. */
-function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: Draft): ReplicaSpec[] {
+function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: PlanBuilder): ReplicaSpec[] {
   const entries = createdAt === undefined ? spec.replicas : initial.replicas;
   return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.disposition !== "managed");
 }
 
-function removedRegions({ live, comparison, request }: Draft): string[] {
+function removedRegions({ live, comparison, request }: PlanBuilder): string[] {
   const removed = Object.keys(live.members ?? {}).filter((region) => comparison.removed(replicaPath(region)));
   return removed.filter((region) => !replicaOwner(live, region, request.neighbours));
 }
@@ -41,9 +41,12 @@ interface Departures {
 }
 
 /** Those of these regions whose replicas this run removes, and what a step must wait for until they have gone. */
-export function departuresFrom(draft: Draft, among: readonly string[]): Departures & { readonly regions: string[] } {
-  const { live, request } = draft;
-  const inline = removedRegions(draft).filter((region) => among.includes(region));
+export function departuresFrom(
+  builder: PlanBuilder,
+  among: readonly string[],
+): Departures & { readonly regions: string[] } {
+  const { live, request } = builder;
+  const inline = removedRegions(builder).filter((region) => among.includes(region));
   const separate = among.filter((region) => replicaOwner(live, region, request.neighbours)?.disposition === "removing");
   const needs = separate.map((region) => ({
     keys: [replicaKey(region, live.name)],
@@ -55,10 +58,10 @@ export function departuresFrom(draft: Draft, among: readonly string[]): Departur
 }
 
 /** What a step that needs the table to have no replicas must wait for. Undefined when some will stay. */
-export function departuresOf(draft: Draft): Departures | undefined {
-  const all = draft.live.replicas.map(({ region }) => region);
-  const { regions, ...departures } = departuresFrom(draft, all);
-  return regions.length < all.length || inlineReplicas(draft).length > 0 ? undefined : departures;
+export function departuresOf(builder: PlanBuilder): Departures | undefined {
+  const all = builder.live.replicas.map(({ region }) => region);
+  const { regions, ...departures } = departuresFrom(builder, all);
+  return regions.length < all.length || inlineReplicas(builder).length > 0 ? undefined : departures;
 }
 
 export function planInlineRemoval(live: LiveTable, region: string, neighbours: Neighbours): Plan<Write> {
@@ -69,16 +72,16 @@ export function planInlineRemoval(live: LiveTable, region: string, neighbours: N
   return { ...plan, steps: plan.steps.map((step) => ({ ...step, lossKey: member.table?.fingerprint })) };
 }
 
-export function planReplicaRemovals(draft: Draft): void {
-  for (const region of removedRegions(draft)) {
-    const plan = planInlineRemoval(draft.live, region, draft.request.neighbours);
+export function planReplicaRemovals(builder: PlanBuilder): void {
+  for (const region of removedRegions(builder)) {
+    const plan = planInlineRemoval(builder.live, region, builder.request.neighbours);
     const unfinished = plan.steps.length > 0 || plan.problems !== undefined || plan.waitingFor !== undefined;
-    draft.merge({ ...plan, owned: unfinished ? [replicaPath(region)] : [] });
+    builder.merge({ ...plan, owned: unfinished ? [replicaPath(region)] : [] });
   }
 }
 
-function planSettings(draft: Draft, replica: ReplicaSpec, after: string[]): void {
-  const { live, request } = draft;
+function planSettings(builder: PlanBuilder, replica: ReplicaSpec, after: string[]): void {
+  const { live, request } = builder;
   const { region } = replica;
   const [prefix, member] = [`${replicaPath(region)}.`, live.members?.[region] ?? {}];
   const spec = inRegion(request.spec.replicas, region) ?? { region };
@@ -104,23 +107,23 @@ function planSettings(draft: Draft, replica: ReplicaSpec, after: string[]): void
   const waitingFor = memberActivity(region, member);
   const owned = member.entry ? (plan.owned ?? []).map((path) => prefix + path) : [];
   const stillCreating = member.entry && creating && (steps.length > 0 || waitingFor !== undefined);
-  draft.merge({ ...plan, steps, waitingFor, owned: stillCreating ? [...owned, unfinished] : owned });
+  builder.merge({ ...plan, steps, waitingFor, owned: stillCreating ? [...owned, unfinished] : owned });
 }
 
 /** A new replica copies the table as it is, so it comes after every change to the table's structure. */
-export function planReplicaAdditions(draft: Draft, outlook: SourceOutlook): void {
-  const { live, request } = draft;
-  const structural = draft.steps
+export function planReplicaAdditions(builder: PlanBuilder, plannedSource: PlannedSource): void {
+  const { live, request } = builder;
+  const structural = builder.steps
     .map(({ id }) => id)
     .filter((id) => /^(billing|stream:enable|encryption|index:.*:create)$/.test(id));
-  for (const replica of inlineReplicas(draft)) {
+  for (const replica of inlineReplicas(builder)) {
     const { region } = replica;
     const [path, member] = [replicaPath(region), live.members?.[region] ?? {}];
     const whole = inRegion(request.initial.replicas, region) ?? replica;
     const reference = request.unresolved.find(({ field }) => field === `${path}.kmsKeyArn`);
     const adding = !member.entry || member.entry.status === "DELETING";
     const problem = adding
-      ? ((reference && unresolvedProblem(reference)) ?? whyNoReplica(outlook, whole, member))
+      ? ((reference && unresolvedProblem(reference)) ?? whyNoReplica(plannedSource, whole, member))
       : undefined;
     const changes = [
       {
@@ -130,16 +133,16 @@ export function planReplicaAdditions(draft: Draft, outlook: SourceOutlook): void
       },
     ];
     if (problem) {
-      draft.refuse(problem, changes);
+      builder.refuse(problem, changes);
       continue;
     }
-    if (reference) draft.notes.push(unresolvedNote(reference));
+    if (reference) builder.notes.push(unresolvedNote(reference));
     const id = `replica:${region}:create`;
     // The second claim marks the replica as unfinished, which is when `initProvider` applies to it.
-    const claims = [...draft.comparison.claims(changes), `${path}.creating`];
+    const claims = [...builder.comparison.claims(changes), `${path}.creating`];
     if (adding)
-      draft.steps.push(
-        additionStep(outlook, whole, {
+      builder.steps.push(
+        additionStep(plannedSource, whole, {
           id,
           changes,
           claims,
@@ -147,6 +150,6 @@ export function planReplicaAdditions(draft: Draft, outlook: SourceOutlook): void
           completesCreation: request.createdAt !== undefined,
         }),
       );
-    planSettings(draft, replica, [id]);
+    planSettings(builder, replica, [id]);
   }
 }

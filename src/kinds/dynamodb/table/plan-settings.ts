@@ -1,7 +1,7 @@
 import { HOUR } from "../../../model/clock.ts";
 import { planTagChanges } from "../../shared/tags.ts";
 import type { Write } from "../service.ts";
-import type { Draft } from "./draft.ts";
+import type { PlanBuilder } from "./plan-builder.ts";
 import { departuresOf } from "./plan-replicas.ts";
 import { recoveryWrite, taggerOf } from "./requests.ts";
 import { DEFAULT_RECOVERY_DAYS } from "./spec.ts";
@@ -11,10 +11,10 @@ import { DEFAULT_RECOVERY_DAYS } from "./spec.ts";
 /** For this long after we create a table, enabling TTL is part of creating it. Later it may hold items that would expire. */
 const NEW_TABLE_AGE = HOUR;
 
-export function planTags(draft: Draft): void {
-  const { live, comparison, request } = draft;
+export function planTags(builder: PlanBuilder): void {
+  const { live, comparison, request } = builder;
   if (live.tags)
-    draft.merge(
+    builder.merge(
       planTagChanges(
         comparison,
         { declared: request.spec.tags, live: live.tags, ownerTag: request.ownerTag },
@@ -23,42 +23,42 @@ export function planTags(draft: Draft): void {
     );
 }
 
-export function planProtection(draft: Draft): void {
-  const change = draft.comparison.change("deletionProtectionEnabled");
+export function planProtection(builder: PlanBuilder): void {
+  const change = builder.comparison.change("deletionProtectionEnabled");
   if (!change) return;
   const summary = `switch deletion protection ${change.to ? "on" : "off"}`;
-  draft.update({ DeletionProtectionEnabled: change.to === true }, { id: "protection", summary, changes: [change] });
+  builder.update({ DeletionProtectionEnabled: change.to === true }, { id: "protection", summary, changes: [change] });
 }
 
-export function planClass(draft: Draft): void {
-  const change = draft.comparison.change("tableClass", "STANDARD");
+export function planClass(builder: PlanBuilder): void {
+  const change = builder.comparison.change("tableClass", "STANDARD");
   if (!change) return;
-  const TableClass = draft.request.spec.tableClass ?? "STANDARD";
-  draft.update({ TableClass }, { id: "class", summary: "change the table class", changes: [change] });
+  const TableClass = builder.request.spec.tableClass ?? "STANDARD";
+  builder.update({ TableClass }, { id: "class", summary: "change the table class", changes: [change] });
 }
 
 /** A view type cannot change in place: the stream is switched off, and a new one made (D17). */
-export function planStream(draft: Draft): void {
-  const { live, comparison, request } = draft;
+export function planStream(builder: PlanBuilder): void {
+  const { live, comparison, request } = builder;
   const toggle = comparison.change("streamEnabled", false);
   const retype = comparison.change("streamViewType");
   const change = toggle ?? retype;
   if (!change) return;
   if (live.stream?.enabled) {
     // AWS switches the stream on for replicas, and then refuses to end it (D24).
-    const departures = live.replicas.length > 0 || toggle ? departuresOf(draft) : {};
+    const departures = live.replicas.length > 0 || toggle ? departuresOf(builder) : {};
     if (!departures) {
       // Until a replica exists, the stream is still ours to switch off.
-      if (live.replicas.length === 0 && comparison.removed("streamEnabled")) draft.owned.push("streamEnabled");
-      if (toggle) draft.notes.push("the stream stays on, for the table's replicas");
+      if (live.replicas.length === 0 && comparison.removed("streamEnabled")) builder.owned.push("streamEnabled");
+      if (toggle) builder.notes.push("the stream stays on, for the table's replicas");
       else
-        draft.refuse(
+        builder.refuse(
           { cause: "streamViewType cannot change while the table has replicas", remedy: `Set it to ${change.from}.` },
           [change],
         );
       return;
     }
-    draft.update(
+    builder.update(
       { StreamSpecification: { StreamEnabled: false } },
       {
         id: "stream:disable",
@@ -72,7 +72,7 @@ export function planStream(draft: Draft): void {
   }
   if (!request.spec.stream?.enabled) return;
   const viewType = request.initial.stream?.viewType;
-  draft.update(
+  builder.update(
     { StreamSpecification: { StreamEnabled: true, StreamViewType: viewType } },
     {
       id: "stream:enable",
@@ -85,8 +85,8 @@ export function planStream(draft: Draft): void {
 }
 
 /** Another attribute means switching TTL off, then on again when AWS next allows it (D18). */
-export function planTtl(draft: Draft): void {
-  const { live, comparison, request } = draft;
+export function planTtl(builder: PlanBuilder): void {
+  const { live, comparison, request } = builder;
   const toggle = comparison.change("ttl.enabled", false);
   const change = toggle ?? comparison.change("ttl.attributeName");
   if (!live.ttl || !change) return;
@@ -102,7 +102,7 @@ export function planTtl(draft: Draft): void {
   const common = { loses, lossKey: attribute, touches: ["ttl"] };
   if (live.ttl.enabled) {
     const summary = toggle ? "switch TTL off" : "switch TTL off in order to change its attribute";
-    draft.add(write(false, live.ttl.attribute), {
+    builder.add(write(false, live.ttl.attribute), {
       id: "ttl:disable",
       summary,
       changes: [change],
@@ -112,8 +112,8 @@ export function planTtl(draft: Draft): void {
   }
   if (attribute === undefined) return;
   if (live.ttl.enabled)
-    draft.notes.push("AWS allows one change of TTL an hour, so the new attribute needs a later run");
-  draft.add(write(true, attribute), {
+    builder.notes.push("AWS allows one change of TTL an hour, so the new attribute needs a later run");
+  builder.add(write(true, attribute), {
     id: "ttl:enable",
     summary: `expire items by ${attribute}`,
     changes: live.ttl.enabled ? [] : [change, { path: "ttl.attributeName", from: null, to: attribute }],
@@ -124,8 +124,8 @@ export function planTtl(draft: Draft): void {
   });
 }
 
-export function planRecovery(draft: Draft): void {
-  const { live, comparison, request } = draft;
+export function planRecovery(builder: PlanBuilder): void {
+  const { live, comparison, request } = builder;
   const enabled = request.spec.recovery?.enabled;
   if (!live.recovery || enabled === undefined) return;
   const toggle = comparison.change("pointInTimeRecovery.enabled");
@@ -134,7 +134,7 @@ export function planRecovery(draft: Draft): void {
     : undefined;
   if (!toggle && !period) return;
   const shorter = period?.from && Number(period.to) < Number(period.from);
-  draft.add(recoveryWrite(live.name, enabled, period && Number(period.to)), {
+  builder.add(recoveryWrite(live.name, enabled, period && Number(period.to)), {
     id: "recovery",
     summary: toggle ? `switch point-in-time recovery ${enabled ? "on" : "off"}` : "change the recovery period",
     changes: [toggle, period].filter((change) => change !== undefined),

@@ -3,12 +3,11 @@ import type { Plan, Problem } from "../../../model/step.ts";
 import { Comparison } from "../../shared/comparison.ts";
 import { customerKeyOf } from "../keys.ts";
 import type { Write } from "../service.ts";
-import { activityOf, ailmentOf, backupsWarmUp } from "./activity.ts";
-import { Draft, onTable } from "./draft.ts";
+import { activityOf, backupsWait, statusProblemOf } from "./activity.ts";
 import { fieldsOf } from "./fields.ts";
 import { tableDifferences } from "./immutables.ts";
-import { noteWhatIsLeftAlone } from "./left-alone.ts";
 import type { LiveTable } from "./live.ts";
+import { onTable, PlanBuilder } from "./plan-builder.ts";
 import { createStep, creationProblems, tableAsCreated } from "./plan-creation.ts";
 import { planEncryption } from "./plan-encryption.ts";
 import { planIndexCreations, planIndexDeletions, sortIndexes } from "./plan-indexes.ts";
@@ -16,6 +15,7 @@ import { planReplicaAdditions, planReplicaRemovals, replicaOwner } from "./plan-
 import { planClass, planProtection, planRecovery, planStream, planTags, planTtl } from "./plan-settings.ts";
 import { billingModeOf, planThroughput, planWarmThroughput } from "./plan-throughput.ts";
 import type { TableSpec } from "./spec.ts";
+import { noteWhatIsLeftAlone } from "./unmanaged-notes.ts";
 
 type Request = PlanRequest<TableSpec, LiveTable>;
 
@@ -46,72 +46,72 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
     given.owned,
     fieldsOf(declared),
   );
-  const ailment = ailmentOf(live);
-  if (ailment) return planUnavailable(new Draft(request, live, comparison), ailment);
+  const statusProblem = statusProblemOf(live);
+  if (statusProblem) return planUnavailable(new PlanBuilder(request, live, comparison), statusProblem);
   const { unread = [] } = live;
   const replace = tableDifferences(request.spec, live, comparison);
   if (replace.length > 0)
     return unread.length > 0 ? { steps: [], problems: unread, unplanned: replace } : { steps: [], replace };
 
-  const draft = new Draft(request, live, comparison);
-  addSteps(draft);
-  noteWhatIsLeftAlone(draft);
+  const builder = new PlanBuilder(request, live, comparison);
+  addSteps(builder);
+  noteWhatIsLeftAlone(builder);
   // With part of the table unread, its owner tag may be too, so only what loses nothing goes ahead.
-  const steps = unread.length > 0 ? draft.stepsThatLoseNothing() : draft.steps;
+  const steps = unread.length > 0 ? builder.stepsThatLoseNothing() : builder.steps;
   return {
     steps,
-    problems: [...unread, ...draft.problems],
-    unplanned: draft.unplanned,
-    notes: draft.notes,
+    problems: [...unread, ...builder.problems],
+    unplanned: builder.unplanned,
+    notes: builder.notes,
     // With nothing to send, someone else's index or replica may take as long as it likes.
     waitingFor:
       activityOf(live, steps.length > 0 ? undefined : request.spec) ??
-      draft.waitingFor ??
-      backupsWarmUp(steps, live, given.now),
+      builder.waitingFor ??
+      backupsWait(steps, live, given.now),
     owned:
       creating || unread.length > 0
         ? undefined
-        : [...new Set([...comparison.ownedGiven(steps), ...draft.owned])].sort(),
+        : [...new Set([...comparison.ownedGiven(steps), ...builder.owned])].sort(),
   };
 }
 
 /** Protection can be lifted, so that the table can be destroyed. Another key helps if only the grants were lost (D32). */
-function planUnavailable(draft: Draft, ailment: Problem): Plan<Write> {
-  const { live, steps, problems } = draft;
-  planProtection(draft);
-  if (live.status === "INACCESSIBLE_ENCRYPTION_CREDENTIALS" && live.replicas.length === 0) planEncryption(draft);
-  return { steps, problems: [ailment, ...problems], waitingFor: steps.length > 0 ? activityOf(live) : undefined };
+function planUnavailable(builder: PlanBuilder, statusProblem: Problem): Plan<Write> {
+  const { live, steps, problems } = builder;
+  planProtection(builder);
+  if (live.status === "INACCESSIBLE_ENCRYPTION_CREDENTIALS" && live.replicas.length === 0) planEncryption(builder);
+  return { steps, problems: [statusProblem, ...problems], waitingFor: steps.length > 0 ? activityOf(live) : undefined };
 }
 
 /** Quick steps and safeguards come first, so that they never wait behind an index that takes hours to build. */
-function addSteps(draft: Draft): void {
-  const { live, request } = draft;
-  planTags(draft);
-  planProtection(draft);
-  planTtl(draft);
-  planRecovery(draft);
-  planReplicaRemovals(draft);
-  const billingMode = billingModeOf(draft);
-  const indexes = sortIndexes(draft, billingMode);
+function addSteps(builder: PlanBuilder): void {
+  const { live, request } = builder;
+  planTags(builder);
+  planProtection(builder);
+  planTtl(builder);
+  planRecovery(builder);
+  planReplicaRemovals(builder);
+  const billingMode = billingModeOf(builder);
+  const indexes = sortIndexes(builder, billingMode);
   // An index is dropped only once the switch that its rebuilding depends on has been made.
   const switchFirst = billingMode === "PAY_PER_REQUEST";
-  if (switchFirst) planThroughput(draft, indexes, billingMode);
-  planIndexDeletions(draft, indexes, switchFirst);
-  if (!switchFirst) planThroughput(draft, indexes, billingMode);
-  planStream(draft);
-  planClass(draft);
-  planEncryption(draft);
-  planIndexCreations(draft, indexes, billingMode);
-  planWarmThroughput(draft, indexes, billingMode);
+  if (switchFirst) planThroughput(builder, indexes, billingMode);
+  planIndexDeletions(builder, indexes, switchFirst);
+  if (!switchFirst) planThroughput(builder, indexes, billingMode);
+  planStream(builder);
+  planClass(builder);
+  planEncryption(builder);
+  planIndexCreations(builder, indexes, billingMode);
+  planWarmThroughput(builder, indexes, billingMode);
   const indexNames = [...indexes.keep, ...indexes.create].map(({ name }) => name);
   const { name, region, writeScaled } = live;
-  planReplicaAdditions(draft, {
+  planReplicaAdditions(builder, {
     name,
     region,
     billingMode,
     indexNames,
     key: customerKeyOf(request.spec.encryption?.key, live),
-    hasOwnedKey: !(draft.steps.some(({ id }) => id === "encryption") ? request.spec : live).encryption?.enabled,
+    hasOwnedKey: !(builder.steps.some(({ id }) => id === "encryption") ? request.spec : live).encryption?.enabled,
     writeScaled,
   });
 }

@@ -19,8 +19,8 @@ import { DEFAULT_RECOVERY_DAYS, type TableSpec } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
 
-/** How long settings that we have not written to are taken as read. */
-const SETTINGS_LIFE = MINUTE;
+/** How long a read of the settings is reused, unless we have written to them. */
+const SETTINGS_MAX_AGE = MINUTE;
 
 const FIELDS = { tags: "tags", ttl: "ttl", recovery: "pointInTimeRecovery", alias: "kmsKeyArn" };
 
@@ -55,8 +55,8 @@ export async function readRecovery(
   return { enabled, days: enabled ? (recovery?.RecoveryPeriodInDays ?? DEFAULT_RECOVERY_DAYS) : undefined };
 }
 
-/** For a read that the table can go without. If the table is unavailable, no failure of that read may hide the fact. */
-export async function askBeside<T>(table: LiveTable, read: Promise<T>): Promise<Asked<T>> {
+/** Returns a denial instead of throwing it. On an unavailable table it does so with any failure, which would hide that status. */
+export async function readOptional<T>(table: LiveTable, read: Promise<T>): Promise<Asked<T>> {
   try {
     return await askIfAllowed(read);
   } catch (error) {
@@ -76,17 +76,17 @@ async function readSettings(aws: Aws, table: LiveTable, request: Request): Promi
   const now = aws.clock.now();
   // Nothing is sent to a busy table, so its settings can wait until it is idle.
   const busy = activityOf(table, spec) !== undefined;
-  const recent = busy || now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_LIFE;
+  const recent = busy || now - (earlier?.live.settingsReadAt ?? 0) < SETTINGS_MAX_AGE;
   const known: Settings = earlier && recent ? earlier.live : {};
   const unread: Problem[] = [];
-  // On a table that is known to be ours, a read that is refused holds up only its own setting.
+  // On a table that is known to be ours, a read that is refused blocks only its own setting.
   const optional = request.externalName !== undefined && request.intent === undefined && !request.removing;
   const obtain = async <Part extends keyof typeof FIELDS>(
     part: Part,
     read: () => Promise<Settings[Part]>,
   ): Promise<Settings[Part] | undefined> => {
     if (known[part] !== undefined && !earlier?.touched.includes(part)) return known[part];
-    const asked = optional ? await askBeside(table, read()) : { answer: await read() };
+    const asked = optional ? await readOptional(table, read()) : { answer: await read() };
     if ("refusal" in asked)
       unread.push({
         ...asked.refusal,

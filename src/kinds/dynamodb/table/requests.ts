@@ -9,7 +9,7 @@ import type {
 } from "@aws-sdk/client-dynamodb";
 import type { Tagger, Tags } from "../../shared/tags.ts";
 import type { Write } from "../service.ts";
-import { stepOf } from "./draft.ts";
+import { stepOf } from "./plan-builder.ts";
 import type { BillingMode, GlobalIndex, Index, Keys, TableSpec, Throughput } from "./spec.ts";
 
 // The parts that create and update requests share.

@@ -68,7 +68,7 @@ function checkThroughput({ table, complete, report }: Check, path: FieldPath, pa
   }
   if (!complete && table.billingMode === undefined) return;
   const missing = capacities.find((field) => part[field] === undefined);
-  // Not an error: leaving capacity out is how the owner of an existing table lets go of it.
+  // Not an error: leaving capacity out is how the owner of an existing table stops managing it.
   if (complete && missing) {
     report.warn([...path, missing], "is not set, and is needed in order to create this with provisioned billing");
   }
@@ -133,14 +133,14 @@ function checkSettings({ table, report }: Check): void {
   if (streamEnabled && !streamViewType) report.error(["streamViewType"], "is required when the stream is enabled");
   if (ttl?.enabled && !ttl.attributeName) report.error(["ttl", "attributeName"], "is required when TTL is enabled");
 
-  const idle = (path: FieldPath): void =>
+  const warnOfNoEffect = (path: FieldPath): void =>
     report.warn(path, "has no effect, since nothing beside it enables the feature");
-  if (streamEnabled === undefined && streamViewType) idle(["streamViewType"]);
-  if (ttl?.enabled === undefined && ttl?.attributeName) idle(["ttl", "attributeName"]);
+  if (streamEnabled === undefined && streamViewType) warnOfNoEffect(["streamViewType"]);
+  if (ttl?.enabled === undefined && ttl?.attributeName) warnOfNoEffect(["ttl", "attributeName"]);
   if (recovery?.enabled === undefined && recovery?.recoveryPeriodInDays)
-    idle(["pointInTimeRecovery", "recoveryPeriodInDays"]);
+    warnOfNoEffect(["pointInTimeRecovery", "recoveryPeriodInDays"]);
   const key = (["kmsKeyArn", "kmsKeyArnRef", "kmsKeyArnSelector"] as const).find((field) => encryption?.[field]);
-  if (key && encryption?.enabled === false) idle(["serverSideEncryption", key]);
+  if (key && encryption?.enabled === false) warnOfNoEffect(["serverSideEncryption", key]);
   if (key && encryption?.enabled === undefined) {
     report.error(["serverSideEncryption", "enabled"], "must be true for the key to be used");
   }

@@ -27,7 +27,7 @@ export function onTable({ name, region }: Pick<TableSpec, "name" | "region">, pl
 }
 
 /** A plan for an existing table, as each part of the planner adds to it. */
-export class Draft {
+export class PlanBuilder {
   readonly steps: TableStep[] = [];
   readonly problems: Problem[] = [];
   readonly unplanned: Change[] = [];

@@ -1,10 +1,10 @@
 import { foreignMemberNotes } from "../../shared/foreign-members.ts";
-import type { Draft } from "./draft.ts";
 import { globalIndexPath, localIndexPath, replicaPath } from "./fields.ts";
+import type { PlanBuilder } from "./plan-builder.ts";
 import { replicaOwner } from "./plan-replicas.ts";
 
 /** Says which replicas and indexes are someone else's, and whose, where that is known. */
-export function noteWhatIsLeftAlone({ live, comparison, request, notes }: Draft): void {
+export function noteWhatIsLeftAlone({ live, comparison, request, notes }: PlanBuilder): void {
   const isForeign = (path: string): boolean => !comparison.declares(path) && !comparison.removed(path);
   for (const { region } of live.replicas) {
     const owner = replicaOwner(live, region, request.neighbours);
