@@ -11,6 +11,7 @@ import {
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { messageOf } from "../../model/user-error.ts";
+import { orUseProfile, worded } from "../../model/wording.ts";
 import type { AwsConfig } from "./dialects.ts";
 
 type Config = ProviderConfig<AwsConfig>;
@@ -23,7 +24,7 @@ function lacking({ name, source }: Config, what: string, remedy: string): never 
   throw new Failure({
     class: "permanent",
     message,
-    remedy: `${remedy}, or stand in for it with --provider-config ${name}=PROFILE.`,
+    remedy: `${remedy}${orUseProfile(name)}.`,
   });
 }
 
@@ -41,7 +42,11 @@ function reader(
     if (ref)
       return (
         configSources.text("Secret", ref) ??
-        lacking(config, describeKey("Secret", ref), "Add that Secret to the manifests")
+        lacking(
+          config,
+          describeKey("Secret", ref),
+          worded({ cli: "Add that Secret to the manifests", cluster: "Create that Secret" }),
+        )
       );
     if (variable !== undefined) return process.env[variable] ?? lacking(config, `the variable ${variable}`, "Set it");
     if (path === undefined) return lacking(config, "a token", "Set AWS_WEB_IDENTITY_TOKEN_FILE");
@@ -115,7 +120,7 @@ export function findAccess(
   if (!config && profile === undefined) {
     // A stored key with a group says that there was such a ProviderConfig, which may have led elsewhere.
     if (key === "default") return undefined;
-    const remedy = `Supply it with -f, or stand in for it with --provider-config ${name}=PROFILE.`;
+    const remedy = `Supply it with -f${orUseProfile(name)}.`;
     throw new Failure({ class: "permanent", message: `The ProviderConfig "${name}" is not in the files`, remedy });
   }
   const { url } = config?.spec.endpoint ?? {};
