@@ -19,9 +19,8 @@ import { handOver, type Move } from "./graph/moves.ts";
 import { Values } from "./graph/values.ts";
 import { LateClaims, type PendingName } from "./late-claims.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
-import type { CallerOptions, RateLimitedCaller } from "./pacing/caller.ts";
+import { type CallerOptions, RateLimitedCaller } from "./pacing/caller.ts";
 import type { Scheduler } from "./pacing/scheduler.ts";
-import { TimedCaller } from "./pacing/timed-caller.ts";
 import { possibleRenames } from "./possible-renames.ts";
 import { kindNamed, locate, locateEach, type Preparation, prepareAll } from "./preparation.ts";
 import { isDeletable, type Relations, relate, withParts } from "./relations.ts";
@@ -258,12 +257,12 @@ export function callerFor(
   scheduler: Scheduler,
   away?: CallerOptions["away"],
 ): RateLimitedCaller {
-  const options: CallerOptions = {
+  return new RateLimitedCaller({
     rateLimiters,
     signal,
     scope: location ? scopeOf(location) : "",
     idle: (waiting) => scheduler.idle(waiting),
     away,
-  };
-  return new TimedCaller(options, (waiting) => scheduler.untimed(address, waiting));
+    untimed: (waiting) => scheduler.untimed(address, waiting),
+  });
 }

@@ -215,7 +215,7 @@ export class Run {
         if (!record) return { type: "settled" };
         const healthy = Object.values(record.failures).every(isBlameless);
         const urgent = healthy && (scratch.hasWork === true || !this.#polls.has(job.address));
-        caller.standing = { urgent, healthy };
+        caller.priority = { urgent, healthy };
         const outcome = await runPass({ ...pass, job }, record);
         if (outcome) return outcome;
       }

@@ -1,7 +1,7 @@
 import type { Clock } from "../model/clock.ts";
 import type { KindRegistry } from "../model/kind-registry.ts";
 import type { Random } from "../model/random.ts";
-import type { RateLimiters } from "./pacing/caller.ts";
+import type { RateLimiters } from "./pacing/rate-limiters.ts";
 
 /** Everything from outside that the engine uses, but for the store. */
 export interface Runtime {

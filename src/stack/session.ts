@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Accounts } from "../aws/accounts.ts";
-import { RateLimiters } from "../engine/pacing/caller.ts";
+import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
 import { actionsCalledOn, SERVICE_NAMES } from "../kinds/known-calls.ts";

@@ -1,6 +1,6 @@
 import { Accounts } from "../aws/accounts.ts";
 import { type ApplyRequest, apply } from "../engine/apply.ts";
-import { RateLimiters } from "../engine/pacing/caller.ts";
+import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import { plan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Runtime } from "../engine/runtime.ts";

@@ -9,7 +9,7 @@ import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
 import { describe, expect, it, type TestContext, vi } from "vitest";
 import { Accounts } from "../../src/aws/accounts.ts";
 import { STS } from "../../src/aws/aws.ts";
-import { Breaker } from "../../src/engine/pacing/breaker.ts";
+import { CircuitBreaker } from "../../src/engine/pacing/circuit-breaker.ts";
 import { HOUR, MINUTE, SECOND, systemClock } from "../../src/model/clock.ts";
 import { eventually, REGION, table } from "../support/cli.ts";
 import { autoscaling, capacity, table as scalableTable } from "../support/manifests.ts";
@@ -57,8 +57,8 @@ describe("a stalled reply", () => {
   });
 
   it("to one resource, however often, does not make the breaker hold back a healthy one", () => {
-    const breaker = new Breaker();
-    for (let count = 0; count < 10; count++) breaker.note({ class: "transient", message: "timed out" }, 0);
+    const breaker = new CircuitBreaker();
+    for (let count = 0; count < 10; count++) breaker.record({ class: "transient", message: "timed out" }, 0);
     expect(breaker.refusal("dynamodb", MINUTE, { urgent: false, healthy: false })).toBeUndefined();
     expect(breaker.refusal("dynamodb", MINUTE, { urgent: false, healthy: false })).toMatchObject({ heldBack: true });
     expect(breaker.refusal("dynamodb", MINUTE, { urgent: false, healthy: true })).toBeUndefined();

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { apply } from "../../src/engine/apply.ts";
-import { RateLimiters } from "../../src/engine/pacing/caller.ts";
+import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
 import { MINUTE, VirtualClock } from "../../src/model/clock.ts";
 import type { Kind } from "../../src/model/kind.ts";
 import { KindRegistry } from "../../src/model/kind-registry.ts";

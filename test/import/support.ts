@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { Accounts } from "../../src/aws/accounts.ts";
 import { faultsIn, yamlOf } from "../../src/cli/import/output.ts";
 import { readLive } from "../../src/cli/import/read-live.ts";
-import { RateLimiters } from "../../src/engine/pacing/caller.ts";
+import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
 import { manifestsOf, type Style } from "../../src/kinds/shared/import/manifests.ts";
 import type { Filter, Remark, Source } from "../../src/kinds/shared/import/survey.ts";
 import { HOUR } from "../../src/model/clock.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
-import { RateLimiters } from "../../engine/pacing/caller.ts";
+import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
 import { catalogueWith, createKinds } from "../../kinds/registry.ts";
 import type { Catalogue } from "../../manifests/recognise.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";

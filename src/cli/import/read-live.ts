@@ -44,7 +44,7 @@ function callerAt(pacing: Pacing, location: Location): Caller {
   const { rateLimiters, signal } = pacing;
   const caller = new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (waiting) => waiting });
   // Each resource is new work, so that others' failures never cost it its own tries.
-  caller.standing = { urgent: true, healthy: true };
+  caller.priority = { urgent: true, healthy: true };
   return { signal, idle: (work) => work, read: (api, send) => patiently(pacing, () => caller.read(api, send)) };
 }
 

@@ -3,19 +3,19 @@ import { MINUTE, SECOND } from "../../model/clock.ts";
 const CUT = 0.7;
 /** For a throttle that follows another with no answer between them. */
 const DEEP_CUT = 0.5;
-/** Where a cut starts from when few calls have been answered. One that starts too low takes long to undo. */
+/** The lowest rate that a first cut starts from. Too low a guess would take long to recover from. */
 const LEAST_GUESS = 20;
 const SLOWEST = 0.2;
 /** Timers cannot space calls more closely than this. */
 const FASTEST = 1000;
-/** After this long without throttling, whatever was learnt is forgotten. */
+/** After this long without throttling, the rate returns to its ceiling. */
 const MEMORY = 5 * MINUTE;
-/** Throttling is taken for transient until it has lasted for this many cuts, or this long beside answered calls. */
+/** Throttling counts as transient until it has lasted for this many cuts, or this long beside answered calls. */
 const TRANSIENT = { cuts: 20, lasts: 3 * SECOND, growth: 1.13, slowest: 1 };
 /** With no throttle for this many calls and this long, the limit may have risen, and the rate grows ever faster. */
 const PROBE_AFTER = { calls: 50, quiet: 5 * SECOND };
 
-/** From the first throttle until it is forgotten. */
+/** From the first throttle until `MEMORY` after the last. */
 interface Episode {
   cuts: number;
   throttledAt: number;
@@ -26,7 +26,7 @@ interface Episode {
 }
 
 /**
- * The calls a second that an API is thought to allow. A few throttles are undone within a few calls. If throttling
+ * Estimates how many calls a second an API allows. After a few throttles the rate recovers quickly. If throttling
  * goes on, it is a real limit, and the rate nears it so slowly that only a few calls in a hundred are wasted.
  */
 export class AdaptiveRate {

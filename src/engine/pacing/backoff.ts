@@ -19,15 +19,15 @@ const PROPAGATION_DELAYS = { first: 4 * SECOND, longest: MINUTE };
 /** The key under which a failed read is kept among the failed steps. */
 export const OBSERVE = "observe";
 
-/** How long a failure that should pass by itself is given to do so. */
+/** How long a throttled, busy or transient failure is retried before it counts as an error. */
 export const PATIENCE = 3 * MINUTE;
-/** Time spent in a queue does not make a few refusals an error. */
+/** This many attempts are never an error, however long they waited in a queue. */
 const ROUTINE_ATTEMPTS = 5;
 
 const isBrief = (kind: FailureClass | undefined): boolean =>
   kind === "throttled" || kind === "busy" || kind === "transient";
 
-/** Whether it says nothing against the resource itself. */
+/** Whether the failure is no sign of a problem in the resource's own spec. */
 export function isBlameless({ class: kind, heldBack }: StoredFailure): boolean {
   return kind === "throttled" || kind === "busy" || heldBack === true;
 }
@@ -66,7 +66,7 @@ export function nextFailure(
 ): StoredFailure {
   const deadline = deadlineOf(previous, given, now, dependencyChangedAt);
   const details = { ...given, class: classAt(now, deadline, given.class) };
-  // Errors that take turns are one run of trouble, or nothing would ever give up on them.
+  // Brief classes that alternate count as one streak, or it would never reach a limit.
   const continues =
     previous && (previous.class === details.class || (isBrief(previous.class) && isBrief(details.class)));
   const earlier = continues || !isBrief(previous?.class) ? previous : undefined;
@@ -76,7 +76,7 @@ export function nextFailure(
   const doublings = (details.class === "throttled" ? throttles : attempts - throttles) - 1;
   const isPropagation = deadline !== undefined && details.class === "transient";
   const range = isPropagation ? PROPAGATION_DELAYS : DELAYS[details.class];
-  // Jitter only ever adds, so a delay is also a guarantee.
+  // Jitter only ever adds, so no attempt comes before its nominal delay.
   const backoff = exponentialBackoff(range, doublings) * (1 + random.fraction() / 4);
   // The last try is at the deadline, so that `apply` ends with the permanent error.
   const delay = isPropagation ? Math.min(backoff, Math.max(SECOND, deadline - now)) : backoff;
@@ -105,14 +105,14 @@ export function nextFailure(
   );
 }
 
-/** The failure with its not-before time set by the user's pace, where that has a say. */
+/** Applies the user's retry policy to the time of the next attempt. */
 export function withUserDelay(failure: StoredFailure, { retryAfter, baseDelay, maxDelay }: RetryPolicy): StoredFailure {
   const { at, ownDueAt, binding } = failure;
   const capped = binding || maxDelay === undefined ? ownDueAt : Math.min(ownDueAt, at + maxDelay);
   if (baseDelay !== undefined && !failure.heldBack && !isRoutine(failure)) {
     const range = { first: baseDelay, longest: maxDelay ?? Math.max(baseDelay, HOUR) };
     const delay = exponentialBackoff(range, failure.attempts - 1);
-    // A short one only shapes the backoff. A long one is a wish to be left alone, which further runs respect.
+    // A short base delay only shapes the backoff. A long one also binds later runs.
     return { ...failure, notBefore: Math.max(capped, at + delay), byUser: baseDelay >= MINUTE || undefined };
   }
   if (retryAfter === undefined || failure.heldBack || isRoutine(failure))
@@ -126,14 +126,14 @@ export function withUserDelay(failure: StoredFailure, { retryAfter, baseDelay, m
   };
 }
 
-/** Throttling and a busy resource are the ordinary course of things, unless they go on and on. */
+/** Throttling and a busy resource are normal, unless they last. */
 export function isRoutine({ class: kind, attempts, at, since }: StoredFailure): boolean {
   return (kind === "throttled" || kind === "busy") && (attempts <= ROUTINE_ATTEMPTS || at - since < PATIENCE);
 }
 
 /**
- * Whether nothing at all is done for the resource until the failure's time. A brief one keeps steps in their planned
- * order that way, and the user's pace is for the whole resource. Any other holds up only its own step.
+ * Whether the whole resource waits for the next attempt, and not only the failed step. Brief failures do, to keep steps
+ * in their planned order. So does a delay from the user's retry policy.
  */
 export function holdsEverything(failure: StoredFailure): boolean {
   return (

@@ -5,18 +5,18 @@ import { AdaptiveRate } from "./adaptive-rate.ts";
 /** Routine work gets one turn in this many while urgent work is waiting too. */
 export const ROUTINE_SHARE = 4;
 
-/** Leave to make one call. */
+/** Permission to make one call. */
 export interface Permit {
-  /** Ends the call. `unused` gives its turn back. */
+  /** Ends the call. `unused` returns its token. */
   release(result: "answered" | "throttled" | "unused"): void;
-  /** Says that a call which was answered has turned out to be throttled. */
-  retract(): void;
+  /** For a call that was accepted, and whose asynchronous result says that it was throttled. */
+  throttledLater(): void;
 }
 
-/** The calls that left between two cuts. */
-interface Stretch {
+/** The calls that were sent between two cuts of the rate. */
+interface Period {
   sent: number;
-  retracted: number;
+  lateThrottles: number;
   /** The rate that it was cut to. */
   cutTo?: number;
 }
@@ -34,8 +34,8 @@ export class RateLimiter {
   #refilledAt: number;
   #inProgress = 0;
   #urgentInARow = 0;
-  #stretch: Stretch = { sent: 0, retracted: 0 };
-  #timer: AbortController | undefined;
+  #period: Period = { sent: 0, lateThrottles: 0 };
+  #cancelTimer: (() => void) | undefined;
 
   constructor(clock: Clock, limit: Limit) {
     this.#clock = clock;
@@ -45,7 +45,7 @@ export class RateLimiter {
     this.#refilledAt = clock.now();
   }
 
-  /** A permit, if one is free and nobody is ahead. */
+  /** A permit, if one is free and no other call is waiting. */
   take(): Permit | undefined {
     return this.#urgent.size + this.#routine.size === 0 && this.#delay() === 0 ? this.#grant() : undefined;
   }
@@ -85,15 +85,15 @@ export class RateLimiter {
   #grant(): Permit {
     this.#tokens--;
     this.#inProgress++;
-    const stretch = this.#stretch;
-    stretch.sent++;
+    const period = this.#period;
+    period.sent++;
     let released = false;
     return {
-      retract: () => {
-        if (stretch === this.#stretch) this.#cutBack();
+      throttledLater: () => {
+        if (period === this.#period) this.#cutBack();
         // They were all counted as answered, so the cut was made from too high a rate.
-        const share = 1 - ++stretch.retracted / (stretch.sent + 1);
-        this.#rate.lowerTo((stretch.cutTo ?? this.#rate.at(this.#clock.now())) * share);
+        const share = 1 - ++period.lateThrottles / (period.sent + 1);
+        this.#rate.lowerTo((period.cutTo ?? this.#rate.at(this.#clock.now())) * share);
       },
       release: (result) => {
         if (released) return;
@@ -105,8 +105,8 @@ export class RateLimiter {
         }
         if (result === "unused") this.#tokens++;
         else if (result === "answered") this.#rate.noteAnswer(this.#clock.now());
-        // Calls that left before the last cut say nothing about the new rate.
-        else if (stretch === this.#stretch) this.#cutBack();
+        // Calls that were sent before the last cut say nothing about the new rate.
+        else if (period === this.#period) this.#cutBack();
         this.#serve();
       },
     };
@@ -114,18 +114,17 @@ export class RateLimiter {
 
   #cutBack(): void {
     this.#refilledAt = this.#clock.now();
-    this.#stretch.cutTo = this.#rate.noteThrottle(this.#refilledAt);
-    this.#stretch = { sent: 0, retracted: 0 };
+    this.#period.cutTo = this.#rate.noteThrottle(this.#refilledAt);
+    this.#period = { sent: 0, lateThrottles: 0 };
     this.#tokens = 0;
   }
 
   #serve(): void {
-    this.#timer?.abort("served");
-    this.#timer = undefined;
+    this.#cancelTimer?.();
     while (this.#urgent.size + this.#routine.size > 0) {
       const delay = this.#delay();
       if (delay > 0) {
-        if (Number.isFinite(delay)) this.#serveAfter(delay);
+        if (Number.isFinite(delay)) this.#cancelTimer = this.#clock.setTimer(delay, () => this.#serve());
         return;
       }
       const routinesTurn =
@@ -134,11 +133,5 @@ export class RateLimiter {
       const [waiter] = routinesTurn ? this.#routine : this.#urgent;
       waiter?.(this.#grant());
     }
-  }
-
-  #serveAfter(delay: number): void {
-    const timer = new AbortController();
-    this.#timer = timer;
-    void this.#clock.sleep(delay, timer.signal).then(() => timer.signal.aborted || this.#serve());
   }
 }

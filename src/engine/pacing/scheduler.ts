@@ -15,7 +15,7 @@ export interface Backlog {
   readonly depth: number;
   /** For how long the oldest has been due, or has been running without an end. */
   readonly lag: number;
-  /** For how long each key has been running, unless it is waiting for a budget or a child process. */
+  /** For how long each key has been running, unless it is waiting for a rate limit or a child process. */
   readonly running: ReadonlyMap<string, number>;
 }
 
@@ -33,13 +33,13 @@ export class Scheduler {
   readonly #routine = new Heap<Entry>(byTime);
   // The heaps may hold superseded entries; this says which one counts.
   readonly #entries = new Map<string, Entry>();
-  /** When each began or last ended an untimed wait, and how many such waits it is in. */
+  /** For each running key: when it began or last ended an untimed wait, and how many such waits it is in. */
   readonly #running = new Map<string, { since: number; waits: number }>();
   #idle = 0;
   #scheduled = 0;
   #started = 0;
-  #nudge: (() => void) | undefined;
-  #fault: { readonly error: unknown } | undefined;
+  #wake: (() => void) | undefined;
+  #crash: { readonly error: unknown } | undefined;
 
   constructor(clock: Clock, parallel: number, work: (key: string) => Promise<void>) {
     this.#clock = clock;
@@ -54,7 +54,7 @@ export class Scheduler {
     const entry: Entry = { key, at, urgent, order: this.#scheduled++ };
     this.#entries.set(key, entry);
     if (!this.#running.has(key)) this.#enqueue(entry);
-    this.#nudge?.();
+    this.#wake?.();
   }
 
   dueAt(key: string): number | undefined {
@@ -81,7 +81,7 @@ export class Scheduler {
     return { depth: due.length + this.#idle, lag, running };
   }
 
-  /** For a wait that may rightly be long, and so is no sign that the key is stuck. */
+  /** Leaves a wait out of the lag, because it may be long without the key being stuck. */
   async untimed<T>(key: string, waiting: Promise<T>): Promise<T> {
     const timing = this.#running.get(key) ?? { since: 0, waits: 0 };
     timing.waits++;
@@ -93,10 +93,10 @@ export class Scheduler {
     }
   }
 
-  /** For running work that must wait for something: its worker is free meanwhile. */
+  /** Frees the caller's worker during a wait. */
   async idle<T>(waiting: Promise<T>): Promise<T> {
     this.#idle++;
-    this.#nudge?.();
+    this.#wake?.();
     try {
       return await waiting;
     } finally {
@@ -104,20 +104,20 @@ export class Scheduler {
     }
   }
 
-  /** Ends when nothing is left, unless it is endless, or, once the signal aborts or some work throws, when nothing is running. */
+  /** Runs until no key is left, unless `endless`. After an abort or an error, it waits only for the running keys. */
   async run(signal: AbortSignal, endless = false): Promise<void> {
-    const nudge = (): void => this.#nudge?.();
+    const wake = (): void => this.#wake?.();
     // Every running key may listen to it too.
     setMaxListeners(0, signal);
-    signal.addEventListener("abort", nudge);
+    signal.addEventListener("abort", wake);
     for (;;) {
-      const stopped = signal.aborted || this.#fault !== undefined;
+      const stopped = signal.aborted || this.#crash !== undefined;
       const nextDue = stopped ? undefined : this.#startDue();
       if (nextDue === undefined && this.#running.size === 0 && (stopped || !endless)) break;
       await this.#pauseUntil(nextDue);
     }
-    signal.removeEventListener("abort", nudge);
-    if (this.#fault) throw this.#fault.error;
+    signal.removeEventListener("abort", wake);
+    if (this.#crash) throw this.#crash.error;
   }
 
   #enqueue(entry: Entry): void {
@@ -132,7 +132,7 @@ export class Scheduler {
     return undefined;
   }
 
-  /** Returns when to look again, or undefined if only a change in the running work can change anything. */
+  /** Returns when the next key is due. Undefined if there is none, or no worker is free. */
   #startDue(): number | undefined {
     while (this.#running.size - this.#idle < this.#parallel) {
       const heaps =
@@ -154,24 +154,22 @@ export class Scheduler {
     try {
       await this.#work(key);
     } catch (error) {
-      this.#fault ??= { error };
+      this.#crash ??= { error };
     }
     this.#running.delete(key);
     const next = this.#entries.get(key);
     if (next) this.#enqueue(next);
-    this.#nudge?.();
+    this.#wake?.();
   }
 
   async #pauseUntil(time: number | undefined): Promise<void> {
-    if (time === undefined) {
-      await new Promise<void>((resolve) => {
-        this.#nudge = resolve;
-      });
-    } else {
-      const pause = new AbortController();
-      this.#nudge = () => pause.abort("nudged");
-      await this.#clock.sleep(time - this.#clock.now(), pause.signal);
-    }
-    this.#nudge = undefined;
+    await new Promise<void>((resolve) => {
+      const cancel = time === undefined ? undefined : this.#clock.setTimer(time - this.#clock.now(), resolve);
+      this.#wake = () => {
+        cancel?.();
+        resolve();
+      };
+    });
+    this.#wake = undefined;
   }
 }

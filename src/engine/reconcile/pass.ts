@@ -293,7 +293,7 @@ async function send(
   pass.peers.noteWrite(job, step);
   scratch.hasWork = true;
   // Drift that a poll has found is changed work.
-  caller.standing = { ...caller.standing, urgent: caller.standing.healthy };
+  caller.priority = { ...caller.priority, urgent: caller.priority.healthy };
   const working: Outcome = { type: "waiting", reason: `${step.call} to ${step.summary}` };
   const record = { ...absorbed, status: statusOf(absorbed, diff, working, runtime.clock.now()) };
   const progress = (text: string): void => emit({ type: "progress", address, text });

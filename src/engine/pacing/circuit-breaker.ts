@@ -1,28 +1,34 @@
 import { MINUTE, SECOND } from "../../model/clock.ts";
 import { exponentialBackoff } from "../../model/exponential-backoff.ts";
 import type { FailureDetails } from "../../model/failure.ts";
-import type { Standing } from "./caller.ts";
 
-/** Passing failures in a row, with no answer of any kind between them, after which a service counts as down. */
+export interface Priority {
+  /** New and changed resources go ahead of polls and retries. */
+  readonly urgent: boolean;
+  /** Whether the resource has no failure of its own. */
+  readonly healthy: boolean;
+}
+
+/** A service counts as down after this many transient failures in a row. */
 const FAILURES_TO_OPEN = 10;
 const PROBE_DELAYS = { first: 2 * SECOND, longest: MINUTE };
 
-/** Keeps polls and retries away from a service that is down altogether, but for a few probes. */
-export class Breaker {
+/** Stops polls and retries to a service that is down, except for occasional probes. */
+export class CircuitBreaker {
   #failures = 0;
   #probes = 0;
   #nextProbeAt = 0;
-  /** Whether a resource with no failure of its own has been held back since the last probe. */
+  /** Whether a healthy resource has been held back since the last probe. */
   #healthyWaits = false;
-  /** Whether a resource with no failure of its own has probed. Until then, it may be only the others that are broken. */
+  /** Whether a healthy resource has probed. Until then, the fault may lie with the failing resources, not the service. */
   #healthyHasProbed = false;
   #last: FailureDetails | undefined;
 
   /**
-   * The failure to report in place of making a call, if the call is not to be made. It may be that only the others are
-   * broken, so new work always gets its first try, and a healthy resource has the first claim on a probe.
+   * The failure to report if the call must not be made. The service may be failing only for some resources, so new
+   * work always gets its first try, and healthy resources probe first.
    */
-  refusal(service: string, now: number, { urgent, healthy }: Standing): FailureDetails | undefined {
+  refusal(service: string, now: number, { urgent, healthy }: Priority): FailureDetails | undefined {
     if (this.#failures < FAILURES_TO_OPEN || urgent) return undefined;
     if (healthy && !this.#healthyHasProbed) {
       this.#healthyHasProbed = true;
@@ -39,8 +45,8 @@ export class Breaker {
     return undefined;
   }
 
-  note(failure: FailureDetails | undefined, now: number): void {
-    // One with `transientFor` is the service's answer about one resource.
+  record(failure: FailureDetails | undefined, now: number): void {
+    // A failure with `transientFor` is about one resource, and shows that the service is up.
     if (failure?.class !== "transient" || failure.transientFor !== undefined) {
       this.#failures = 0;
       return;
