@@ -39,8 +39,6 @@ export interface Step<Request = unknown> {
   readonly lossValues?: unknown;
   /** Whether it sets something that the create call could not carry. The Create policy covers such a step. */
   readonly completesCreation?: boolean;
-  /** For the clean-up after a resource that has gone: a permanent failure gives it up, and the removal still ends. */
-  readonly optional?: boolean;
   /** The steps that must be done first. One that is held up stops only those that name it. */
   readonly after?: readonly string[];
   /** What other resources must see to first. */

@@ -31,7 +31,7 @@ function ticketOffice() {
         return {
           state: "present",
           live: {},
-          receipt: { externalName },
+          stateUpdate: { externalName },
           readiness: "Available",
           ownerTag: null,
           atProvider: {},
@@ -41,7 +41,7 @@ function ticketOffice() {
       return {
         state: "pending",
         waitingFor: "the request",
-        receipt: clock.now() < request.readyAt ? {} : { externalName: request.id },
+        stateUpdate: clock.now() < request.readyAt ? {} : { externalName: request.id },
       };
     },
     plan: ({ live }) => ({ steps: live ? [] : [step] }),

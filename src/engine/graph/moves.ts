@@ -5,7 +5,7 @@ import type { ResourceRecord } from "../../model/record.ts";
 import { groupOf } from "../../model/resource.ts";
 import { declare } from "../lifecycle/declare.ts";
 import { guardedRecord, guardedSince, hasSpentGuard, unguardedPolicies } from "../lifecycle/deletion-guard.ts";
-import { newHolding } from "../lifecycle/ownership.ts";
+import { newHolding } from "../lifecycle/external-resource.ts";
 import { isDeletable } from "../relations.ts";
 import type { Runtime } from "../runtime.ts";
 import { uniqueNameKey } from "../unique-names.ts";

@@ -38,7 +38,7 @@ export function followUp(external: ExternalResource, diff: Diff, goal: string, n
   if (!sent) return external;
   const { observation } = diff;
   if (observation?.state === "pending") {
-    const lag = observation.receipt?.showsWithin;
+    const lag = observation.stateUpdate?.showsWithin;
     return lag === undefined ? external : { ...external, sent: { ...sent, showBy: now + lag } };
   }
   if (sent.effect === "create" && external.stage === "seen") return { ...external, sent: undefined, unseen: undefined };

@@ -1,135 +1,130 @@
-import { SECOND } from "../../model/clock.ts";
-import { CREATION_WINDOW, type Kind, type Presence, type Receipt } from "../../model/kind.ts";
-import type { Location } from "../../model/location.ts";
+// Whose a resource is. Both rules are pure, and in each the first case that applies gives the answer.
+import { MINUTE, SECOND } from "../../model/clock.ts";
+import { CREATION_WINDOW, type Evidence, type Verdict } from "../../model/evidence.ts";
+import type { ObservedResource } from "../../model/observation.ts";
 import type { ExternalResource } from "../../model/record.ts";
-import type { Resource } from "../../model/resource.ts";
-import type { Problem } from "../../model/step.ts";
-import type { Job } from "../jobs.ts";
-import type { DiffContext } from "../reconcile/diff.ts";
-import type { Runtime } from "../runtime.ts";
 
-/** How long a new resource, or its tags, may be missing from reads. */
-const READ_LAG = 30 * SECOND;
+/** How long a new resource may be missing from reads. */
+export const READ_LAG = 30 * SECOND;
+/** How long its tags may be missing. */
+const TAG_LAG = 2 * READ_LAG;
+/** Between our clock and the server's. */
+const CLIENT_CLOCK_SKEW = 5 * MINUTE;
+/** Between two of the server's clocks, one of which may give whole seconds. */
+const SERVER_CLOCK_SKEW = SECOND;
 
 export function ownerTagOf(stackId: string, intentId: string): string {
   return `${stackId}/${intentId}`;
 }
 
-function parseOwnerTag(ownerTag: string | null | undefined): { stackId: string; intentId: string } | undefined {
-  if (!ownerTag) return undefined;
-  const [stackId = "", intentId = ""] = ownerTag.split("/");
-  return { stackId, intentId };
+/** Did the create that was sent under this intent make this resource? */
+export function madeByOurCreate(evidence: Evidence, intentId: string | undefined, now: number): Verdict {
+  const { create, ownerTag, createdAt, match } = evidence;
+  const isAfter = (end = Number.POSITIVE_INFINITY): boolean => (createdAt ?? 0) > end + SERVER_CLOCK_SKEW;
+
+  // 1. The create says so itself.
+  if (create.result === "none") return "no";
+  if (match?.by === "returnedId") return "yes";
+
+  // 2. The record has its id, so it is ours unless it looks like a later instance.
+  if (create.result === "recorded") {
+    if (ownerTag === null && (create.hadOwnerTag || isAfter(create.endedAt))) return "no";
+    if (ownerTag === null && create.missingSince !== undefined) {
+      if (create.tagged) return "no";
+      if (now >= create.missingSince + CREATION_WINDOW) return "unknown";
+    }
+    return create.inconclusive ? "unknown" : "yes";
+  }
+
+  // 3. If the create carried the owner tag, or was rejected, only the tag is proof.
+  if (create.result === "rejected" || create.tagged) return ownerTag?.endsWith(`/${intentId}`) ? "yes" : "no";
+
+  // 4. The resource was made at another time. After a timeout, an older one may come from an earlier try.
+  const isRecent = now < create.at + CREATION_WINDOW;
+  if (createdAt !== undefined) {
+    if (create.result === "unanswered" && Math.abs(createdAt - create.at) >= CREATION_WINDOW) return "no";
+    if (create.result === "ended" && isAfter(create.at)) return "no";
+    if (create.result === "timedOut" && !isRecent && createdAt >= create.at + CREATION_WINDOW) return "no";
+  }
+
+  // 5. A search must have found it in the request log. Properties count only if all match and it is no older than our create.
+  if (match?.by === "search") {
+    const { quality, loggedAt, sentAt } = match;
+    if (loggedAt === undefined) return "unknown";
+    return quality === "identity" || (quality === "exact" && loggedAt >= sentAt - CLIENT_CLOCK_SKEW)
+      ? "yes"
+      : "unknown";
+  }
+
+  // 6. It has the name, and the time fits.
+  if (match?.by === "nameOnly") return "unknown";
+  if (createdAt !== undefined || isRecent) return "yes";
+
+  // 7. Only the name is left. That is enough while the manifest still has it, and the create is not known to have failed.
+  return create.result === "unanswered" && match?.by !== "formerName" ? "yes" : "unknown";
 }
 
-export type Standing =
+export type Ownership =
   | { readonly is: "ours"; readonly intentId: string }
-  /** Its owner tag cannot be read yet. */
-  | { readonly is: "undecided" }
-  | {
-      readonly is: "foreign";
-      readonly stackId?: string;
-      readonly history?: "taken" | "recreated";
-      /** The holding to keep, if our create may have made it all the same. */
-      readonly doubted?: ExternalResource;
-    };
+  /** Its owner tag may not show in reads yet. */
+  | { readonly is: "awaitingTags" }
+  /** Our create may have made it, so the user is asked. `external` is what to store meanwhile. */
+  | { readonly is: "unknown"; readonly external: ExternalResource }
+  /** `stackId` is the stack in its owner tag. `history` says what became of the resource in the record. */
+  | { readonly is: "foreign"; readonly stackId?: string; readonly history?: "taken" | "recreated" };
 
-/** Whose an existing resource is. A matching name proves nothing: only the record or our own tag does. */
-export function standingOf(found: Presence, external: ExternalResource | undefined, inquiry: DiffContext): Standing {
-  const { runtime, stackId, job } = inquiry;
-  const now = runtime.clock.now();
-  const ownerTag = parseOwnerTag(found.ownerTag);
-  const otherStack = ownerTag && ownerTag.stackId !== stackId ? ownerTag.stackId : undefined;
+export interface OwnershipContext {
+  readonly now: number;
+  readonly stackId: string;
+  /** Whether the stack's id comes from a name, and so outlives its state. */
+  readonly stackIsNamed: boolean;
+  /** Whether the user has said that the resource is ours. */
+  readonly confirmed: boolean;
+  isAnothersIntent(intentId: string): boolean;
+}
 
-  if (found.unproven && external && !ownerTag) {
-    const isVouchedFor = inquiry.adopt || job.resource?.adopt;
-    return isVouchedFor
-      ? { is: "ours", intentId: external.intentId }
-      : { is: "foreign", doubted: { ...external, doubted: true } };
-  }
-  if (found.someoneElses) return standingOf({ ...found, someoneElses: false }, undefined, inquiry);
+/** Whose an existing resource is. A matching name alone proves nothing. */
+export function ownershipOf(
+  found: Pick<ObservedResource, "ownerTag" | "createdAt" | "evidence" | "readiness" | "stateUpdate">,
+  stored: ExternalResource | undefined,
+  context: OwnershipContext,
+): Ownership {
+  const { now } = context;
+  const [tagStack, tagIntent = ""] = found.ownerTag ? found.ownerTag.split("/") : [];
+  const otherStack = tagStack === context.stackId ? undefined : tagStack;
+
+  // 1. The kind's evidence is inconclusive, or shows that the record is about another resource.
+  const verdict = found.evidence && madeByOurCreate(found.evidence, stored?.intentId, now);
+  if (verdict === "unknown" && stored && !found.ownerTag)
+    return context.confirmed
+      ? { is: "ours", intentId: stored.intentId }
+      : { is: "unknown", external: { ...stored, doubted: true } };
+  const external = verdict === "no" ? undefined : stored;
+
+  // 2. The record has it. A restored copy carries the old tags, so the fingerprint outranks the tag.
   if (external && external.stage !== "intended") {
-    // A restored copy carries the old tags, so the tag cannot outrank the fingerprint.
-    const { fingerprint } = found.receipt;
-    if (external.fingerprint !== undefined && fingerprint !== undefined && external.fingerprint !== fingerprint) {
+    const { fingerprint = external.fingerprint } = found.stateUpdate;
+    if (external.fingerprint !== undefined && external.fingerprint !== fingerprint)
       return { is: "foreign", stackId: otherStack, history: "recreated" };
-    }
-    if (otherStack !== undefined && found.ownerTag !== external.adoptedFrom) {
+    if (otherStack !== undefined && found.ownerTag !== external.adoptedFrom)
       return { is: "foreign", stackId: otherStack, history: "taken" };
-    }
     return { is: "ours", intentId: external.intentId };
   }
 
+  // 3. It has an owner tag. With no intent to match, ours is proof only for a named stack, and never on a copy.
   if (otherStack !== undefined) return { is: "foreign", stackId: otherStack };
-  if (ownerTag) {
-    // With no intent to match, the tag is proof only for a named stack that has lost its state, and never for a copy.
-    const recoverable = (external !== undefined || runtime.stackIsNamed) && !job.isAnothersIntent(ownerTag.intentId);
-    return recoverable ? { is: "ours", intentId: ownerTag.intentId } : { is: "foreign" };
+  if (found.ownerTag) {
+    const isProof = (external !== undefined || context.stackIsNamed) && !context.isAnothersIntent(tagIntent);
+    return isProof ? { is: "ours", intentId: tagIntent } : { is: "foreign" };
   }
-  if (found.ownerTag === undefined && found.readiness === "Creating") return { is: "undecided" };
+
+  // 4. Its tags may still come.
+  if (found.ownerTag === undefined && found.readiness === "Creating") return { is: "awaitingTags" };
   if (!external) return { is: "foreign" };
+  const { intentId, since: at, marked: tagged } = external;
+  if (tagged && now < at + TAG_LAG) return { is: "awaitingTags" };
 
-  // The reply to our create never came, and what stands there now has no owner tag.
-  if (external.marked) return now < external.since + 2 * READ_LAG ? { is: "undecided" } : { is: "foreign" };
-  const madeThen = found.createdAt === undefined || Math.abs(found.createdAt - external.since) < CREATION_WINDOW;
-  return madeThen ? { is: "ours", intentId: external.intentId } : { is: "foreign" };
-}
-
-function doubtAbout(kind: Kind, { spec, externalName, stage }: ExternalResource): string {
-  const [create, what] = [stage === "accepted" ? "failed" : "was never answered", kind.identify(spec).description];
-  return `a create that ${create} may have made ${[what, what && externalName ? `(${externalName})` : externalName].filter(Boolean).join(" ")}, which has no owner tag`;
-}
-
-export function doubtProblem({ address, kind }: Job, external: ExternalResource): Problem {
-  return {
-    cause: doubtAbout(kind, external),
-    remedy: `If it did, pass --adopt ${address} or set the annotation evenkeel.dev/adopt: "true". If not, forget ${address}.`,
-  };
-}
-
-export function removalDoubtProblem({ address, kind }: Job, external: ExternalResource): Problem {
-  return {
-    cause: doubtAbout(kind, external),
-    remedy: `If it did, apply the manifest that it was made from with --adopt ${address} first. If not, forget ${address}.`,
-  };
-}
-
-/** Whether "not found" may only mean that reads have yet to catch up with our create. */
-export function mayStillAppear(external: ExternalResource | undefined, now: number): boolean {
-  if (external?.sent) return external.sent.effect === "create" && now < external.sent.showBy;
-  return external?.creating === true && external.losses === 0 && now < external.since + READ_LAG;
-}
-
-export function withReceipt(external: ExternalResource, receipt: Receipt | undefined): ExternalResource {
-  return {
-    ...external,
-    externalName: receipt?.externalName ?? external.externalName,
-    claim: receipt?.claim ?? external.claim,
-    stage: receipt?.accepted && external.stage === "intended" ? "accepted" : external.stage,
-    owned: external.owned.filter((path) => !receipt?.released?.includes(path)),
-    fingerprint: receipt?.fingerprint ?? external.fingerprint,
-    privateState: receipt?.privateState === undefined ? external.privateState : receipt.privateState,
-  };
-}
-
-export function newHolding(
-  runtime: Runtime,
-  kind: Kind,
-  { spec, links }: Resource,
-  location: Location,
-  stage: ExternalResource["stage"],
-  intentId: string,
-): ExternalResource {
-  const [since, marked] = [runtime.clock.now(), runtime.useOwnerTag && kind.isTaggable(spec)];
-  return {
-    intentId,
-    stage,
-    since,
-    location: { ...location, principal: undefined },
-    identity: kind.identify(spec).name,
-    spec,
-    links,
-    marked,
-    owned: [],
-    losses: 0,
-  };
+  // 5. The reply to our create never came.
+  const evidence: Evidence = { create: { result: "unanswered", at, tagged }, createdAt: found.createdAt };
+  return (verdict ?? madeByOurCreate(evidence, intentId, now)) === "yes" ? { is: "ours", intentId } : { is: "foreign" };
 }

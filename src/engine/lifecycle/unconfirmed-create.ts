@@ -1,15 +1,21 @@
+// Creates that no read has confirmed: when to wait, when to stop, and what to tell the user.
+import type { Address } from "../../model/address.ts";
 import type { Kind } from "../../model/kind.ts";
-import type { ExternalResource } from "../../model/record.ts";
-import type { Problem } from "../../model/step.ts";
-import type { DiffContext } from "../reconcile/diff.ts";
+import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import type { Plan, Problem } from "../../model/step.ts";
+import { READ_LAG } from "./ownership.ts";
 
-// A read that has never found a resource is no evidence against the create that made it.
+/** Whether "not found" may only mean that reads have yet to catch up with our create. */
+export function mayStillAppear(external: ExternalResource | undefined, now: number): boolean {
+  if (external?.sent) return external.sent.effect === "create" && now < external.sent.showBy;
+  return external?.creating === true && external.losses === 0 && now < external.since + READ_LAG;
+}
 
-/** Whether a create was accepted, and neither a read nor an accepted delete has accounted for its resource. */
-export function isUnconfirmed(kind: Kind, external: ExternalResource | undefined): external is ExternalResource {
-  return (
-    external?.stage === "accepted" && kind.planUnconfirmedDeletion !== undefined && !isDeletedUnread(kind, external)
-  );
+/** Whether a create may have made a resource although a read has found none. `certain` is that read's own word. */
+export function isUnconfirmed(kind: Kind, external: ExternalResource, certain = false): boolean {
+  if (external.stage === "seen" || isDeletedUnread(kind, external)) return false;
+  if (kind.isCreateRepeatable?.(external.spec) === false) return !certain;
+  return external.stage === "accepted" && kind.planUnconfirmedDeletion !== undefined;
 }
 
 export function isDeletedUnread(kind: Kind, { stage, sent }: ExternalResource): boolean {
@@ -18,18 +24,43 @@ export function isDeletedUnread(kind: Kind, { stage, sent }: ExternalResource): 
   );
 }
 
+/** The plan that deletes what an accepted create made, by its id alone. */
+export function unconfirmedDeletion(kind: Kind, { stage, spec, externalName }: ExternalResource): Plan | undefined {
+  return stage === "accepted" ? kind.planUnconfirmedDeletion?.(spec, externalName) : undefined;
+}
+
 export function unconfirmedProblem(
-  { job: { address, kind }, record }: DiffContext,
-  { spec, externalName }: ExternalResource,
+  kind: Kind,
+  { address, history }: ResourceRecord,
+  external: ExternalResource,
 ): Problem {
-  const error = record.history.at(-1)?.error;
+  const { stage, externalName } = external;
+  const error = history.at(-1)?.error;
   const made =
     externalName === undefined ? `returned no id${error ? ` (${error})` : ""}` : `returned the id ${externalName}`;
-  const deleting = kind.planUnconfirmedDeletion?.(spec, externalName)
-    ? ` To delete it, run "evenkeel destroy ${address}".`
-    : "";
+  const check = stage === "accepted" ? "Check that the kind can read what it creates." : "Check by other means.";
+  const deleting = unconfirmedDeletion(kind, external) ? ` To delete it, run "evenkeel destroy ${address}".` : "";
   return {
     cause: `its create ${made}, but no read has found it, so it may exist`,
-    remedy: `Check that the kind can read what it creates.${deleting} If it is gone, run "evenkeel forget ${address}".`,
+    remedy: `${check}${deleting} If it is gone, run "evenkeel forget ${address}".`,
+  };
+}
+
+/** The question for the user when the ownership rule answers `unknown`. */
+export function unknownOwnerProblem(
+  { address, kind }: { readonly address: Address; readonly kind: Kind },
+  { spec, externalName, stage }: ExternalResource,
+  removing = false,
+): Problem {
+  const { description } = kind.identify(spec);
+  const what = description && externalName ? `${description} (${externalName})` : description || externalName || "";
+  const create = { intended: "was never answered", accepted: "failed", seen: "lost track of its resource" }[stage];
+  const annotation = stage === "seen" ? "" : ' or set the annotation evenkeel.dev/adopt: "true"';
+  const adopt = removing
+    ? `apply the manifest that it was made from with --adopt ${address} first`
+    : `pass --adopt ${address}${annotation}`;
+  return {
+    cause: `a create that ${create} may have made ${what}, which has no owner tag`,
+    remedy: `If it did, ${adopt}. If not, forget ${address}.`,
   };
 }

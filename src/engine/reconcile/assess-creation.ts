@@ -1,20 +1,20 @@
 import type { ExternalResource } from "../../model/record.ts";
-import { mayStillAppear } from "../lifecycle/ownership.ts";
-import { isUnconfirmed, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
+import { isUnconfirmed, mayStillAppear, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
 import { changesOf, type Declared, holdingFor, nameOf, planFor } from "./assess-declared.ts";
 import { blocked, type Diff } from "./diff.ts";
 
-export function assessCreation(
+export async function assessCreation(
   inquiry: Declared,
   external: ExternalResource | undefined,
   creationContext: unknown,
   certain = false,
-): Diff {
+): Promise<Diff> {
   const { runtime, job, record } = inquiry;
   const mayAppear = !certain && mayStillAppear(external, runtime.clock.now());
   // With no name to make the server refuse it, a second create would make a second resource.
-  if (!mayAppear && isUnconfirmed(job.kind, external) && external.identity === undefined)
-    return blocked(external, unconfirmedProblem(inquiry, external));
+  const mayDuplicate = external?.identity === undefined || job.kind.isCreateRepeatable?.(external.spec) === false;
+  if (external && !mayAppear && mayDuplicate && isUnconfirmed(job.kind, external, certain))
+    return blocked(external, unconfirmedProblem(job.kind, record, external));
   // While an earlier create is unaccounted for, its id stays: it is the idempotency token and is in the owner tag.
   const earlier = external?.stage === "seen" ? undefined : external;
   const intent: ExternalResource = {
@@ -24,7 +24,7 @@ export function assessCreation(
     createdFrom: !earlier || earlier.createdFrom === record.specDigest ? record.specDigest : undefined,
   };
   // A kind that resumes the earlier create claims what that one set.
-  const plan = planFor(inquiry, { ...intent, owned: earlier?.owned ?? [] }, undefined, creationContext);
+  const plan = await planFor(inquiry, { ...intent, owned: earlier?.owned ?? [] }, undefined, creationContext);
   const { steps, problems = [], notes = [] } = plan;
   const changes = changesOf(plan);
   if (!record.policies.create) {

@@ -3,11 +3,12 @@ import type { Location } from "../../model/location.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Change, Plan } from "../../model/step.ts";
-import { newHolding, ownerTagOf } from "../lifecycle/ownership.ts";
+import { newHolding } from "../lifecycle/external-resource.ts";
+import { ownerTagOf } from "../lifecycle/ownership.ts";
 import { survivedCreation } from "../lifecycle/perpetual-diff.ts";
 import type { DiffContext } from "./diff.ts";
 
-/** An inquiry about a resource that has a manifest. */
+/** The context of a resource that has a manifest. */
 export interface Declared extends DiffContext {
   readonly resource: Resource;
   readonly location: Location;
@@ -21,12 +22,12 @@ export function holdingFor(
   return newHolding(runtime, job.kind, resource, location, stage, intentId);
 }
 
-export function planFor(
+export async function planFor(
   inquiry: Declared,
   external: ExternalResource | undefined,
   live: unknown,
   creationContext?: unknown,
-): Plan {
+): Promise<Plan> {
   const { runtime, stackId, job, record, resource } = inquiry;
   const mayTag =
     runtime.useOwnerTag && job.kind.isTaggable(resource.spec) && (record.policies.update || live === undefined);

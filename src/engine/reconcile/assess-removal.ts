@@ -1,27 +1,32 @@
-import type { Observation, Presence } from "../../model/kind.ts";
+import type { CleanupStep, Observation, ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
-import type { Step } from "../../model/step.ts";
 import { missedHandoverProblem } from "../graph/claims.ts";
-import { mayStillAppear, removalDoubtProblem, standingOf, withReceipt } from "../lifecycle/ownership.ts";
-import { isUnconfirmed, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
-import { blocked, type Diff, type DiffContext, diffOf, observe } from "./diff.ts";
+import { withStateUpdate } from "../lifecycle/external-resource.ts";
+import {
+  isUnconfirmed,
+  mayStillAppear,
+  unconfirmedDeletion,
+  unconfirmedProblem,
+  unknownOwnerProblem,
+} from "../lifecycle/unconfirmed-create.ts";
+import { blocked, type Diff, type DiffContext, diffOf, observe, ownerOf } from "./diff.ts";
 
 type Held =
-  | { readonly is: "ours"; readonly external: ExternalResource; readonly found: Presence }
+  | { readonly is: "ours"; readonly external: ExternalResource; readonly found: ObservedResource }
   | {
       readonly is: "unclear";
       readonly external: ExternalResource;
       readonly waitingFor: string;
       readonly pending?: Observation;
     }
-  | { readonly is: "gone"; readonly cleanup?: readonly Step[] }
-  /** Its create was accepted, and no read has found it. */
+  | { readonly is: "gone"; readonly cleanup?: readonly CleanupStep[] }
+  /** Its create may have made it, and no read has found it. */
   | { readonly is: "unconfirmed" }
   /** It exists, and nothing shows whether our create made it. */
-  | { readonly is: "unproven"; readonly external: ExternalResource }
+  | { readonly is: "unknown"; readonly external: ExternalResource }
   | { readonly is: "foreign"; readonly taken: boolean };
 
-/** Looks for the very incarnation that a holding stands for. */
+/** Looks for the very instance that the record has. */
 export async function findHeld(inquiry: DiffContext, external: ExternalResource, kept = false): Promise<Held> {
   await inquiry.job.kind.prepare?.(external.spec, inquiry.record.providerConfig, inquiry.caller);
   const found = await observe(inquiry, external.spec, external, true, kept);
@@ -29,21 +34,23 @@ export async function findHeld(inquiry: DiffContext, external: ExternalResource,
   if (found.state === "pending") {
     return {
       is: "unclear",
-      external: withReceipt(external, found.receipt),
+      external: withStateUpdate(external, found.stateUpdate),
       waitingFor: found.waitingFor,
       pending: found,
     };
   }
   if (found.state === "absent") {
     if (found.certain || !mayStillAppear(external, now))
-      return isUnconfirmed(inquiry.job.kind, external) ? { is: "unconfirmed" } : { is: "gone", cleanup: found.cleanup };
+      return isUnconfirmed(inquiry.job.kind, external, found.certain)
+        ? { is: "unconfirmed" }
+        : { is: "gone", cleanup: found.cleanup };
     return { is: "unclear", external, waitingFor: "a create that may not show in reads yet" };
   }
-  const standing = standingOf(found, external, inquiry);
-  if (standing.is === "foreign" && standing.doubted) return { is: "unproven", external: standing.doubted };
-  if (standing.is === "foreign") return { is: "foreign", taken: standing.history === "taken" };
-  if (standing.is === "undecided") return { is: "unclear", external, waitingFor: "its tags, to tell whose it is" };
-  return { is: "ours", found, external: withReceipt({ ...external, stage: "seen" }, found.receipt) };
+  const ownership = ownerOf(found, external, inquiry);
+  if (ownership.is === "unknown") return ownership;
+  if (ownership.is === "foreign") return { is: "foreign", taken: ownership.history === "taken" };
+  if (ownership.is === "awaitingTags") return { is: "unclear", external, waitingFor: "its tags, to tell whose it is" };
+  return { is: "ours", found, external: withStateUpdate({ ...external, stage: "seen" }, found.stateUpdate) };
 }
 
 /** Why the resource that a record holds must not be deleted, if there is a reason. */
@@ -57,8 +64,8 @@ export function whyKept({ job, record, values }: DiffContext): string | undefine
 
 function assessUnconfirmedRemoval(inquiry: DiffContext, external: ExternalResource): Diff {
   const observation = { state: "absent" } as const;
-  const plan = inquiry.job.kind.planUnconfirmedDeletion?.(external.spec, external.externalName);
-  if (!plan) return blocked(external, unconfirmedProblem(inquiry, external), { observation });
+  const plan = unconfirmedDeletion(inquiry.job.kind, external);
+  if (!plan) return blocked(external, unconfirmedProblem(inquiry.job.kind, inquiry.record, external), { observation });
   const notes = ["no read has found it, so it is deleted by the id that its create returned"];
   return diffOf(external, { action: "delete", steps: plan.steps, notes, observation });
 }
@@ -84,8 +91,10 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
   const held = await findHeld(inquiry, record.external, whyKept(inquiry) !== undefined);
   if (held.is === "gone") {
     const [observation, cleanup = []] = [{ state: "absent" } as const, whyKept(inquiry) ? [] : held.cleanup];
-    const isRefused = cleanup.some(({ id, optional }) => optional && record.failures[id]?.class === "permanent");
-    const steps = cleanup.filter(({ optional }) => !(optional && isRefused));
+    const isRefused = cleanup.some(
+      ({ id, role }) => role === "bestEffort" && record.failures[id]?.class === "permanent",
+    );
+    const steps = cleanup.filter(({ role }) => role === undefined || (role === "bestEffort" && !isRefused));
     if (steps.length === 0) return diffOf(undefined, { observation });
     return diffOf(record.external, { action: "delete", steps, observation });
   }
@@ -99,9 +108,9 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
   const taker = job.missedHandover(inquiry.values);
   if (taker !== undefined) return blocked(record.external, missedHandoverProblem(job.address, taker));
   const kept = whyKept(inquiry);
-  if (held.is === "unconfirmed" || held.is === "unproven") {
+  if (held.is === "unconfirmed" || held.is === "unknown") {
     if (kept) return diffOf(undefined, { notes: [`whatever its create made stays: ${kept}`] });
-    if (held.is === "unproven") return blocked(held.external, removalDoubtProblem(job, held.external));
+    if (held.is === "unknown") return blocked(held.external, unknownOwnerProblem(job, held.external, true));
     return assessUnconfirmedRemoval(inquiry, record.external);
   }
   const action = kept === undefined ? "delete" : "none";
@@ -110,7 +119,7 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
 
   const { external, found: observation } = held;
   if (!kept && record.external.doubted && record.external.stage === "intended")
-    return blocked(record.external, removalDoubtProblem(job, external));
+    return blocked(record.external, unknownOwnerProblem(job, { ...external, stage: "intended" }, true));
   const request = { spec: external.spec, live: observation.live, owned: external.owned, neighbours: job.neighbours };
   if (!kept && job.neededBy) {
     const cause = `${job.neededBy}, which is still in the files, is part of it`;

@@ -1,5 +1,5 @@
 import type { Json } from "../../model/json.ts";
-import type { Presence } from "../../model/kind.ts";
+import type { ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Change, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
@@ -11,14 +11,14 @@ import { whyKept } from "./assess-removal.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
 
 /** The old resource goes first, since the new one may need its name, unless the kind says that both can stand. */
-export function assessReplacement(
+export async function assessReplacement(
   inquiry: Declared,
   external: ExternalResource,
-  old: Presence,
+  old: ObservedResource,
   changes: readonly Change[],
   creationContext?: unknown,
   hashes?: Json,
-): Diff {
+): Promise<Diff> {
   const { job, record, resource } = inquiry;
   const fields = changes.map((change) => change.path).join(", ");
   const obstacle =
@@ -28,7 +28,7 @@ export function assessReplacement(
     return blocked(external, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
   }
 
-  const creation = assessCreation(inquiry, undefined, creationContext);
+  const creation = await assessCreation(inquiry, undefined, creationContext);
   const deletion = job.kind.planDeletion({
     spec: external.spec,
     live: old.live,

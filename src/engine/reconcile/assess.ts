@@ -1,19 +1,20 @@
 import { sameJson } from "../../model/json.ts";
-import { CREATION_WINDOW, type Observation, OWNER_TAG, type Presence } from "../../model/kind.ts";
+import { type CleanupStep, type Observation, type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
 import { hasMovedOn, missedHandoverProblem } from "../graph/claims.ts";
 import { unknownInputs } from "../graph/values.ts";
-import { doubtProblem, type Standing, standingOf, withReceipt } from "../lifecycle/ownership.ts";
+import { withStateUpdate } from "../lifecycle/external-resource.ts";
+import { madeByOurCreate, type Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
-import { isDeletedUnread, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
+import { isDeletedUnread, unconfirmedProblem, unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
 import { assessCreation } from "./assess-creation.ts";
 import { changesOf, type Declared, holdingFor, nameOf, planFor } from "./assess-declared.ts";
 import { assessRemoval, findHeld } from "./assess-removal.ts";
 import { assessReplacement } from "./assess-replacement.ts";
 import { withApprovalSalt } from "./consent.ts";
-import { blocked, type Diff, type DiffContext, diffOf, observe } from "./diff.ts";
+import { blocked, type Diff, type DiffContext, diffOf, observe, ownerOf } from "./diff.ts";
 
 /** Observes one resource and plans for it. It sends and stores nothing. */
 export async function assess(inquiry: DiffContext): Promise<Diff> {
@@ -64,17 +65,19 @@ async function assessLostCreation(inquiry: Declared, intent: ExternalResource): 
 
   // A name that the manifest has given up is weak evidence, and weaker the longer others have had to take it.
   const { found, external } = sought;
-  const isProven =
-    found.ownerTag || found.createdAt !== undefined || runtime.clock.now() < intent.since + CREATION_WINDOW;
-  if (!isProven && !inquiry.adopt && !resource.adopt)
-    return blocked({ ...intent, doubted: true }, doubtProblem(job, external));
+  const create = { result: "unanswered", at: intent.since, tagged: intent.marked } as const;
+  const evidence = { create, createdAt: found.createdAt, match: { by: "formerName" } } as const;
+  const isUnknown = !found.ownerTag && madeByOurCreate(evidence, intent.intentId, runtime.clock.now()) === "unknown";
+  if (isUnknown && !inquiry.adopt && !resource.adopt)
+    return blocked({ ...intent, doubted: true }, unknownOwnerProblem(job, { ...external, stage: "intended" }));
   return hasMovedOn(job.kind, resource, external)
     ? assessNewIdentity(inquiry, external)
     : assessHeld(inquiry, external);
 }
 
 /** Nothing is cleared away until the create can follow it. */
-function clearedFor(steps: readonly Step[], clearing: readonly Step[]): readonly Step[] {
+function clearedFor(steps: readonly Step[], cleanup: readonly CleanupStep[]): readonly Step[] {
+  const clearing = cleanup.filter(({ role }) => role === "unblocksCreate");
   if (steps.length === 0 || clearing.length === 0) return steps;
   const ids = clearing.map(({ id }) => id);
   const needs = steps.flatMap((step) => step.needs ?? []);
@@ -84,27 +87,37 @@ function clearedFor(steps: readonly Step[], clearing: readonly Step[]): readonly
   ];
 }
 
-function assessObserved(inquiry: Declared, external: ExternalResource | undefined, observation: Observation): Diff {
+async function assessObserved(
+  inquiry: Declared,
+  external: ExternalResource | undefined,
+  observation: Observation,
+): Promise<Diff> {
   if (observation.state === "pending") {
-    const { waitingFor, receipt } = observation;
+    const { waitingFor, stateUpdate } = observation;
     const action = external?.stage === "seen" ? "update" : "create";
-    return diffOf(external && withReceipt(external, receipt), { action, observation, waitingFor });
+    return diffOf(external && withStateUpdate(external, stateUpdate), { action, observation, waitingFor });
   }
   if (observation.state === "absent") {
-    const { receipt, creationContext, certain, cleanup = [], clearing = [] } = observation;
-    const creation = assessCreation(inquiry, external && withReceipt(external, receipt), creationContext, certain);
+    const { stateUpdate, creationContext, certain, cleanup = [] } = observation;
+    const creation = await assessCreation(
+      inquiry,
+      external && withStateUpdate(external, stateUpdate),
+      creationContext,
+      certain,
+    );
     const cleans = creation.action === "create" && inquiry.record.policies.update;
-    const steps = [...(cleans ? cleanup : []), ...clearedFor(creation.steps, clearing)];
+    const leftovers = cleans ? cleanup.filter(({ role }) => role !== "unblocksCreate") : [];
+    const steps = [...leftovers, ...clearedFor(creation.steps, cleanup)];
     return { ...creation, steps, observation };
   }
   if (observation.readiness === "Deleting" && !inquiry.record.policies.observeOnly) {
     return {
-      ...assessCreation(inquiry, external, observation.live),
+      ...(await assessCreation(inquiry, external, observation.live)),
       observation,
       waitingFor: "the deletion to finish",
     };
   }
-  const existing = assessExisting(inquiry, external, observation);
+  const existing = await assessExisting(inquiry, external, observation);
   return {
     ...existing,
     notes: [...existing.notes, ...(observation.unverified ? [observation.unverified] : [])],
@@ -112,75 +125,93 @@ function assessObserved(inquiry: Declared, external: ExternalResource | undefine
   };
 }
 
-function adoptionProblem(inquiry: Declared, standing: Extract<Standing, { is: "foreign" }>): Problem {
-  if (standing.doubted) return doubtProblem(inquiry.job, standing.doubted);
+function adoptionProblem(inquiry: Declared, ownership: Extract<Ownership, { is: "foreign" | "unknown" }>): Problem {
+  if (ownership.is === "unknown") return unknownOwnerProblem(inquiry.job, ownership.external);
   const [name, flag] = [nameOf(inquiry), `--adopt ${inquiry.job.address}`];
-  if (standing.history === "taken") {
+  if (ownership.history === "taken") {
     return {
-      cause: `stack ${standing.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
+      cause: `stack ${ownership.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
       remedy: `Remove the manifest, or take it back with ${flag}.`,
     };
   }
-  const whose = standing.stackId ? `belongs to stack ${standing.stackId}` : "was not made by this stack";
+  const whose = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
   return {
-    cause: `${name} ${standing.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
+    cause: `${name} ${ownership.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
     remedy: `To manage it from here, pass ${flag} or set the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
   };
 }
 
-function assessExisting(inquiry: Declared, stored: ExternalResource | undefined, found: Presence): Diff {
+async function assessExisting(
+  inquiry: Declared,
+  stored: ExternalResource | undefined,
+  found: ObservedResource,
+): Promise<Diff> {
   const { runtime, record, resource } = inquiry;
   if (record.policies.observeOnly) return assessDifferences(inquiry, stored, found);
 
-  const standing = standingOf(found, stored, inquiry);
-  if (standing.is === "undecided") {
+  const ownership = ownerOf(found, stored, inquiry);
+  if (ownership.is === "awaitingTags") {
     const action = stored ? "create" : "adopt";
     return diffOf(stored, { action, waitingFor: "its tags, to tell whose it is" });
   }
-  if (standing.is === "ours") {
-    const known = stored ?? holdingFor(inquiry, "seen", standing.intentId);
+  if (ownership.is === "ours") {
+    const known = stored ?? holdingFor(inquiry, "seen", ownership.intentId);
     const external: ExternalResource = {
       ...known,
       stage: "seen",
-      intentId: standing.intentId,
+      intentId: ownership.intentId,
       location: { ...inquiry.location, principal: undefined },
       spec: resource.spec,
       links: resource.links,
       dependsOn: undefined,
     };
-    const assessed = assessDifferences(inquiry, withReceipt(external, found.receipt), found);
+    const assessed = await assessDifferences(inquiry, withStateUpdate(external, found.stateUpdate), found);
     return stored ? assessed : withApprovalSalt(assessed, found);
   }
+
+  if (ownership.is === "unknown" && stored?.stage === "seen")
+    return blocked(stored, adoptionProblem(inquiry, ownership));
 
   const fresh = holdingFor(inquiry, "seen", runtime.random.id());
   // The server has done the first part of its creation for us.
   if (found.isSideEffect && !found.ownerTag && record.policies.create)
-    return assessDifferences(inquiry, withReceipt({ ...fresh, creating: true }, found.receipt), found);
+    return assessDifferences(inquiry, withStateUpdate({ ...fresh, creating: true }, found.stateUpdate), found);
 
   const adopted = { ...fresh, adoptedFrom: found.ownerTag ?? undefined };
-  const assessed = withApprovalSalt(assessDifferences(inquiry, withReceipt(adopted, found.receipt), found), found);
-  const differences = { ...assessed, notes: [...(found.rival ? [found.rival] : []), ...assessed.notes] };
+  const assessed = withApprovalSalt(
+    await assessDifferences(inquiry, withStateUpdate(adopted, found.stateUpdate), found),
+    found,
+  );
+  const differences = {
+    ...assessed,
+    notes: [...(found.adoptionWarning ? [found.adoptionWarning] : []), ...assessed.notes],
+  };
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const id = inquiry.job.kind.identify(resource.spec).id;
-  const namedById = !standing.stackId && id !== undefined && found.receipt.externalName === id;
-  const allowed = inquiry.adopt || found.unowned || namedById || (resource.adopt && standing.history !== "taken");
-  const action = differences.action === "blocked" || found.unowned ? differences.action : "adopt";
+  const { stackId, history } = ownership.is === "foreign" ? ownership : {};
+  const namedById = !stackId && id !== undefined && found.stateUpdate.externalName === id;
+  const allowed = inquiry.adopt || found.isEmpty || namedById || (resource.adopt && history !== "taken");
+  const action = differences.action === "blocked" || found.isEmpty ? differences.action : "adopt";
   if (allowed) return { ...differences, action };
   return {
     ...differences,
     action,
-    external: standing.doubted ?? stored,
-    unadopted: adoptionProblem(inquiry, standing),
+    external: ownership.is === "unknown" ? ownership.external : stored,
+    unadopted: adoptionProblem(inquiry, ownership),
   };
 }
 
-function assessDifferences(inquiry: Declared, known: ExternalResource | undefined, found: Presence): Diff {
+async function assessDifferences(
+  inquiry: Declared,
+  known: ExternalResource | undefined,
+  found: ObservedResource,
+): Promise<Diff> {
   const { policies, specDigest } = inquiry.record;
-  const first = planFor(inquiry, known, found.live);
+  const first = await planFor(inquiry, known, found.live);
   // While a value is unknown, the digest is that of an earlier spec.
   const isComplete = unknownInputs(inquiry.resource).length === 0;
   const held = known && isComplete ? withSurvivors(known, specDigest, first.replace) : known;
-  const plan = held === known ? first : planFor(inquiry, held, found.live);
+  const plan = held === known ? first : await planFor(inquiry, held, found.live);
   const { problems = [], notes = [], waitingFor } = plan;
   const changes = changesOf(plan);
   if (!held || policies.observeOnly) return forbidden(held, plan);
@@ -221,7 +252,7 @@ function assessDifferences(inquiry: Declared, known: ExternalResource | undefine
   };
 }
 
-/** What the policies forbid mending is shown, and is no failure. */
+/** What the policies forbid fixing is shown, and is no failure. */
 function forbidden(external: ExternalResource | undefined, plan: Plan): Diff {
   const { problems = [], notes = [] } = plan;
   const changes = changesOf(plan);
@@ -235,13 +266,14 @@ async function assessNewIdentity(inquiry: Declared, external: ExternalResource):
   const old = await findHeld(inquiry, external);
   if (old.is === "unclear")
     return diffOf(old.external, { action: "replace", waitingFor: old.waitingFor, observation: old.pending });
-  if (old.is === "unconfirmed") return blocked(external, unconfirmedProblem(inquiry, external));
-  if (old.is === "unproven") return blocked(old.external, doubtProblem(inquiry.job, old.external));
+  if (old.is === "unconfirmed")
+    return blocked(external, unconfirmedProblem(inquiry.job.kind, inquiry.record, external));
+  if (old.is === "unknown") return blocked(old.external, unknownOwnerProblem(inquiry.job, old.external));
   const wanted = await observe(inquiry, inquiry.resource.spec, undefined);
   if (old.is !== "ours") return assessObserved(inquiry, undefined, wanted);
 
   const identity = inquiry.job.kind.identify(inquiry.resource.spec).name;
-  const keyOf = ({ receipt }: Presence): string | undefined => receipt.claim ?? receipt.fingerprint;
+  const keyOf = ({ stateUpdate }: ObservedResource): string | undefined => stateUpdate.claim ?? stateUpdate.fingerprint;
   // The manifest has found another way to name the same thing.
   if (wanted.state === "present" && keyOf(wanted) !== undefined && keyOf(wanted) === keyOf(old.found))
     return assessObserved(inquiry, { ...old.external, identity }, wanted);
@@ -260,7 +292,7 @@ async function assessNewIdentity(inquiry: Declared, external: ExternalResource):
     return blocked(old.external, { cause, remedy }, { changes, observation: old.found });
   }
   return {
-    ...assessReplacement(inquiry, old.external, old.found, changes, wanted.creationContext),
+    ...(await assessReplacement(inquiry, old.external, old.found, changes, wanted.creationContext)),
     observation: old.found,
   };
 }

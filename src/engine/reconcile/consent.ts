@@ -1,5 +1,5 @@
 import { digestOf } from "../../model/json.ts";
-import type { Presence } from "../../model/kind.ts";
+import type { ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
 import type { Diff } from "./diff.ts";
@@ -55,7 +55,7 @@ export class UsedConsent {
  * For a resource that is adopted or recovered. An approval of the lost record must not match again. Where the first plan
  * already loses data, its digest must also be the same in `apply`, so only the owner tag can go into it.
  */
-export function withApprovalSalt(diff: Diff, { ownerTag }: Presence): Diff {
+export function withApprovalSalt(diff: Diff, { ownerTag }: ObservedResource): Diff {
   const { external } = diff;
   if (!external) return diff;
   const approvalSalt = digestOf(lossKeysOf(diff).length > 0 ? [ownerTag] : [ownerTag, external.since]);
@@ -67,7 +67,7 @@ export function approvalDigestOf(diff: Diff): string | undefined {
   const losses = lossKeysOf(diff);
   if (losses.length === 0) return undefined;
   const { observation, external, unadopted, approvalSalt = external?.approvalSalt } = diff;
-  const fingerprint = observation?.state === "present" ? observation.receipt.fingerprint : undefined;
+  const fingerprint = observation?.state === "present" ? observation.stateUpdate.fingerprint : undefined;
   const count = unadopted ? 0 : (external?.losses ?? 0);
   return digestOf([fingerprint ?? external?.intentId, count, losses, ...(approvalSalt ? [approvalSalt] : [])]);
 }

@@ -1,6 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import type { Caller } from "../../model/api.ts";
-import type { Observation } from "../../model/kind.ts";
+import type { Observation, ObservedResource } from "../../model/kind.ts";
 import type { Neighbours } from "../../model/links.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
@@ -8,6 +8,7 @@ import { isKnown } from "../../model/values.ts";
 import type { Values } from "../graph/values.ts";
 import type { Job } from "../jobs.ts";
 import type { PendingName } from "../late-claims.ts";
+import { madeByOurCreate, type Ownership, ownershipOf } from "../lifecycle/ownership.ts";
 import type { Runtime } from "../runtime.ts";
 
 export type Action = "none" | "create" | "adopt" | "update" | "replace" | "delete" | "blocked";
@@ -71,6 +72,22 @@ export function blocked(external: ExternalResource | undefined, problem: Problem
   return diffOf(external, { ...found, action: "blocked", steps: [], problems: [problem] });
 }
 
+/** Applies the ownership rule. The annotation does not confirm a resource that went missing after it was seen. */
+export function ownerOf(
+  found: ObservedResource,
+  external: ExternalResource | undefined,
+  inquiry: DiffContext,
+): Ownership {
+  const { runtime, stackId, job, adopt } = inquiry;
+  return ownershipOf(found, external, {
+    now: runtime.clock.now(),
+    stackId,
+    stackIsNamed: runtime.stackIsNamed === true,
+    confirmed: adopt || (job.resource?.adopt === true && external?.stage !== "seen"),
+    isAnothersIntent: job.isAnothersIntent,
+  });
+}
+
 /** The neighbours, with what their records say now. Nothing passes between namespaces without adoption. */
 function neighboursWithRecords({ runtime, job, record, recordOf }: DiffContext): Neighbours {
   return (key) =>
@@ -107,6 +124,7 @@ export function observe(
     kept,
     address: job.address,
     isHeld: job.isHeld,
+    madeByOurCreate: (evidence) => madeByOurCreate(evidence, external?.intentId, runtime.clock.now()),
     needsOwnerTag: !record.policies.observeOnly && (runtime.useOwnerTag || removing || !seen || external.marked),
     intent: external && !seen ? { id: external.intentId, at: external.since, marked: external.marked } : undefined,
     earlier: seen && earlier !== undefined ? { live: earlier, touched: external.sent?.touches ?? [] } : undefined,

@@ -1,7 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import { NEVER, SECOND } from "../../model/clock.ts";
 import { detailsOf, type FailureDetails } from "../../model/failure.ts";
-import { CREATION_WINDOW, type Observation, type Presence } from "../../model/kind.ts";
+import { CREATION_WINDOW, type Observation, type ObservedResource } from "../../model/kind.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
@@ -65,7 +65,7 @@ export interface Pass {
   readonly values: Values;
   emit(event: RunEvent): void;
   /** Apart from the events, since these may be secret. */
-  onConnection?(address: Address, found: Pick<Presence, "atProvider" | "connection">): void;
+  onConnection?(address: Address, found: Pick<ObservedResource, "atProvider" | "connection">): void;
   /** Says that what others may take from this resource has changed. */
   onNewValues(): void;
   /** Adds the removal of an old incarnation to the run. */
@@ -167,7 +167,7 @@ function failLate(
   if (details.class === "throttled") pass.caller.noteLateThrottling();
   pass.scratch.accepted?.delete(id);
   // What the kind has learnt from the failure is kept for its next create.
-  const privateState = diff.observation?.state === "absent" ? diff.observation.receipt?.privateState : undefined;
+  const privateState = diff.observation?.state === "absent" ? diff.observation.stateUpdate?.privateState : undefined;
   const intent = { ...held, stage: "intended", privateState, sent: undefined, creating: undefined } as const;
   const isRefusal = details.class === "permanent" || details.transientFor !== undefined;
   const halfBuilt = held.halfBuilt || (held.stage !== "seen" && isRefusal) || undefined;
@@ -178,7 +178,7 @@ function failLate(
 }
 
 function lookAgainAtOf({ observation }: Diff): number | undefined {
-  return observation && observation.state !== "absent" ? observation.receipt?.lookAgainAt : undefined;
+  return observation && observation.state !== "absent" ? observation.stateUpdate?.lookAgainAt : undefined;
 }
 
 function goalOf({ job }: Pass, record: ResourceRecord): string {

@@ -1,12 +1,12 @@
 import type { Api } from "../../model/api.ts";
 import { detailsOf, type FailureDetails } from "../../model/failure.ts";
-import type { Receipt } from "../../model/kind.ts";
+import type { StateUpdate } from "../../model/kind.ts";
 import type { ExternalResource, ResourceRecord, WriteEntry } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
 import { StoreError } from "../../model/store.ts";
 import type { Job } from "../jobs.ts";
+import { withStateUpdate } from "../lifecycle/external-resource.ts";
 import { sentStepOf } from "../lifecycle/in-flight.ts";
-import { withReceipt } from "../lifecycle/ownership.ts";
 import { isRoutine, nextFailure } from "../pacing/backoff.ts";
 import type { RateLimitedCaller } from "../pacing/caller.ts";
 import { lastDependencyChange } from "../propagation.ts";
@@ -75,9 +75,9 @@ export async function write({
   await ledger.save({ ...record, external: sending });
 
   let checkpointed = false;
-  const checkpoint = (receipt: Receipt): Promise<void> => {
+  const checkpoint = (stateUpdate: StateUpdate): Promise<void> => {
     checkpointed = true;
-    sending = withReceipt(sending, receipt);
+    sending = withStateUpdate(sending, stateUpdate);
     return ledger.save({ ...record, external: sending });
   };
   const { spec, externalName, privateState, intentId } = sending;
@@ -99,15 +99,15 @@ export async function write({
       checkpoint,
       progress,
     };
-    const receipt = await caller.write(api, job.kind.send(step, context));
+    const stateUpdate = await caller.write(api, job.kind.send(step, context));
     caller.spend(api, undefined);
-    ({ lookAgainAt } = receipt);
+    ({ lookAgainAt } = stateUpdate);
     const stage = step.effect === "create" ? "accepted" : sending.stage;
     const sent = sentStepOf(step, goal, true, clock.now());
     // An accepted create may still fail later, so its count of attempts stands until the resource shows.
     const stands = step.asynchronous || (step.effect === "create" && earlierFailure && !isRoutine(earlierFailure));
     const failures = stands ? record.failures : otherFailures;
-    result = { external: withReceipt({ ...sending, stage, sent }, receipt), failures };
+    result = { external: withStateUpdate({ ...sending, stage, sent }, stateUpdate), failures };
   } catch (error) {
     if (error instanceof StoreError) throw error;
     const details = detailsOf(error);

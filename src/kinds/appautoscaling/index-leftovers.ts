@@ -1,7 +1,6 @@
 import { type Aws, askIfAllowed } from "../../aws/aws.ts";
 import { SECOND } from "../../model/clock.ts";
-import type { ObserveRequest } from "../../model/kind.ts";
-import type { Step } from "../../model/step.ts";
+import type { CleanupStep, ObserveRequest } from "../../model/kind.ts";
 import { writeScalingKey } from "../shared/link-keys.ts";
 import { requestKeyOf } from "./scaled.ts";
 import type { ScalingWrite } from "./service.ts";
@@ -18,10 +17,10 @@ export async function indexLeftoverSteps(
   aws: Aws,
   { name: table, region }: { readonly name: string; readonly region: string },
   request: Request,
-): Promise<Step<Deregistration>[]> {
+): Promise<CleanupStep<Deregistration>[]> {
   const { sideEffects = [], neighbours, kept } = request;
   const causes = kept ? [] : causesIn(sideEffects, region);
-  const steps: Step<Deregistration>[] = [];
+  const steps: CleanupStep<Deregistration>[] = [];
   for (const index of new Set(causes.flatMap((cause) => cause.index ?? []))) {
     const scaled = indexWritesOf(region, table, index);
     const managers = [
@@ -41,7 +40,7 @@ export async function indexLeftoverSteps(
       changes: [],
       showsWithin: 30 * SECOND,
       // A policy that an earlier release printed may not allow it.
-      optional: true,
+      role: "bestEffort",
     });
   }
   return steps;

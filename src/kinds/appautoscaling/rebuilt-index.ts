@@ -72,12 +72,12 @@ export function rememberingIndex<Live extends { readonly table?: ScaledTable }>(
   { spec, privateState: stored, neighbours, intent }: ObserveRequest<Scaled, Live>,
 ): Observation<Live> {
   if (observation.state !== "present" || observation.live.table?.index === undefined) return observation;
-  const { receipt, live } = observation;
-  const privateState = [receipt.privateState, stored].find((one): one is JsonObject => isObject(one)) ?? {};
+  const { stateUpdate, live } = observation;
+  const privateState = [stateUpdate.privateState, stored].find((one): one is JsonObject => isObject(one)) ?? {};
   const now = indexStateOf(spec, live.table, neighbours);
   const isKept = privateState.index !== undefined && now.index !== NO_INDEX;
   // A create waits for a rebuild that is due, so one whose reply was lost was sent before this one was declared.
   const first = intent ? { index: now.index } : now;
   const noted = isKept ? { outdated: now.outdated && privateState.outdated } : first;
-  return { ...observation, receipt: { ...receipt, privateState: { ...privateState, ...noted } } };
+  return { ...observation, stateUpdate: { ...stateUpdate, privateState: { ...privateState, ...noted } } };
 }

@@ -1,16 +1,17 @@
 import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
 import { unlessMissing } from "../../aws/aws.ts";
 import { MINUTE, SECOND } from "../../model/clock.ts";
+import type { Evidence } from "../../model/evidence.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import { CREATION_WINDOW, type Observation, type Receipt } from "../../model/kind.ts";
+import { CREATION_WINDOW, type Observation, type StateUpdate } from "../../model/kind.ts";
 import { findByUniqueName } from "./find-by-name.ts";
 import { claimOf } from "./identity.ts";
 import type { PrivateState } from "./private-state.ts";
 import type { ResourceClient } from "./resource-client.ts";
 import { scrubbed } from "./secrets.ts";
 import { failureIn } from "./service.ts";
-import { contradicts, mayGoOnAfter, wasLeftBy, wasMadeBy } from "./untagged-create.ts";
+import { evidenceOf, matchByName, mayGoOnAfter, type OwnershipRule } from "./untagged-create.ts";
 
 type Request = NonNullable<PrivateState["request"]>;
 type Unread = Observation<never>;
@@ -38,10 +39,15 @@ export function conflictDigestOf({ spec }: ResourceClient): string {
 }
 
 /** Has the engine store what was learnt before anything more is read. */
-export function storing(resourceClient: ResourceClient, receipt: Receipt, failure?: FailureDetails): Unread {
-  const claim = receipt.externalName && claimOf(resourceClient.spec.typeName, receipt.externalName);
+export function storing(resourceClient: ResourceClient, stateUpdate: StateUpdate, failure?: FailureDetails): Unread {
+  const claim = stateUpdate.externalName && claimOf(resourceClient.spec.typeName, stateUpdate.externalName);
   const waitingFor = "the result of its request";
-  return { state: "pending", waitingFor, receipt: { ...receipt, claim, lookAgainAt: resourceClient.now() }, failure };
+  return {
+    state: "pending",
+    waitingFor,
+    stateUpdate: { ...stateUpdate, claim, lookAgainAt: resourceClient.now() },
+    failure,
+  };
 }
 
 /** The identifier names what was there before, which is ours only if our tag says so (C7). */
@@ -50,7 +56,7 @@ async function afterAlreadyExists(
   event: ProgressEvent,
   failure: FailureDetails,
   privateState: PrivateState,
-  intentId?: string,
+  rule: OwnershipRule,
 ): Promise<Unread> {
   const identifier = event.Identifier ?? (await resourceClient.identifierByName());
   const found =
@@ -60,7 +66,7 @@ async function afterAlreadyExists(
     const remedy = "Choose another name, or give its identifier in crossplane.io/external-name and adopt it.";
     return { state: "absent", failure: { ...failure, remedy } };
   }
-  if (resourceClient.hasOwnerTagOf(found, intentId))
+  if (rule.madeByOurCreate({ create: { result: "rejected" }, ownerTag: resourceClient.ownerTagOf(found) }) === "yes")
     return storing(resourceClient, { externalName: found.identifier, privateState });
   return storing(resourceClient, {
     privateState: { conflict: { identifier: found.identifier, digest: conflictDigestOf(resourceClient) } },
@@ -74,13 +80,13 @@ async function afterFailedCreate(
   failure: FailureDetails,
   privateState: PrivateState,
   since: number,
-  intentId?: string,
+  rule: OwnershipRule,
 ): Promise<Unread> {
   const now = resourceClient.now();
   const mayGoOn = mayGoOnAfter(failure.code);
   if (mayGoOn && event.Identifier === undefined && (await resourceClient.overrides.isBeingMade?.(resourceClient))) {
-    const receipt = { lookAgainAt: nextPoll(undefined, since, now) };
-    return { state: "pending", waitingFor: "AWS to finish what its request began", receipt };
+    const stateUpdate = { lookAgainAt: nextPoll(undefined, since, now) };
+    return { state: "pending", waitingFor: "AWS to finish what its request began", stateUpdate };
   }
   const named = resourceClient.schema.identifierOf(resourceClient.state);
   const identifier =
@@ -89,30 +95,24 @@ async function afterFailedCreate(
   const chosen = event.Identifier !== undefined && event.Identifier !== named;
   const found = identifier !== undefined && !chosen ? await resourceClient.read(identifier) : undefined;
   const endedAt = event.EventTime?.getTime() ?? since;
-  const recent = now < endedAt + CREATION_WINDOW;
-  const isOursByTime = event.EventTime && !mayGoOn ? wasLeftBy : wasMadeBy;
-  const ours =
-    chosen ||
-    (found !== undefined &&
-      (privateState.marked
-        ? resourceClient.hasOwnerTagOf(found, intentId)
-        : await isOursByTime(resourceClient, found, endedAt)));
-  if (ours === false)
-    return {
-      state: "absent",
-      failure: { ...failure, outcomeUnknown: !found && recent && (mayGoOn || named !== undefined) },
-    };
-  // A create that is refused for its tag has seldom made anything, so its time alone is too little proof.
-  const isDoubted =
-    privateState.tagRefusal !== undefined &&
-    found !== undefined &&
-    (await contradicts(resourceClient, found, privateState.sent));
-  const made = { ...privateState, madeAt: now, unproven: ours === undefined || isDoubted || undefined };
-  const receipt = { externalName: identifier, privateState: { ...made, halfBuilt: failure.message } };
+  const result = event.EventTime && !mayGoOn ? "ended" : "timedOut";
+  const create = { result, at: endedAt, tagged: privateState.marked === true } as const;
+  let evidence: Evidence | undefined = chosen ? { create, match: { by: "returnedId" } } : undefined;
+  if (found) evidence = await evidenceOf(resourceClient, rule, found, create);
+  // A create that is refused for its tag has seldom made anything, so its properties are compared too.
+  if (evidence && found && privateState.tagRefusal)
+    evidence = { ...evidence, match: await matchByName(resourceClient, found, privateState.sent) };
+  const verdict = evidence ? rule.madeByOurCreate(evidence) : "no";
+  if (verdict === "no") {
+    const mayStillShow = !found && now < endedAt + CREATION_WINDOW && (mayGoOn || named !== undefined);
+    return { state: "absent", failure: { ...failure, outcomeUnknown: mayStillShow } };
+  }
+  const made = { ...privateState, madeAt: now, unproven: verdict === "unknown" || undefined };
+  const stateUpdate = { externalName: identifier, privateState: { ...made, halfBuilt: failure.message } };
   const arrived = mayGoOn && event.Identifier === undefined && resourceClient.overrides.isBeingMade !== undefined;
   return arrived
-    ? storing(resourceClient, { ...receipt, privateState: made })
-    : storing(resourceClient, receipt, failure);
+    ? storing(resourceClient, { ...stateUpdate, privateState: made })
+    : storing(resourceClient, stateUpdate, failure);
 }
 
 function afterSuccess(
@@ -144,7 +144,7 @@ export async function followRequest(
   resourceClient: ResourceClient,
   stored: PrivateState,
   request: Request,
-  intentId?: string,
+  rule: OwnershipRule,
 ): Promise<Unread | undefined> {
   const { token: RequestToken, operation, at } = request;
   const asking = resourceClient.ask("GetResourceRequestStatus", (client) =>
@@ -153,12 +153,12 @@ export async function followRequest(
   const { ProgressEvent: event } = (await unlessMissing(asking, "RequestTokenNotFoundException")) ?? {};
   if (!event) return undefined;
   if (isOpen(event)) {
-    const receipt = {
+    const stateUpdate = {
       externalName: operation === "create" ? event.Identifier : undefined,
       lookAgainAt: nextPoll(event, at, resourceClient.now()),
     };
     const waitingFor = operation === "other" ? "another request on it to end" : `Cloud Control to ${operation} it`;
-    return { state: "pending", waitingFor, receipt };
+    return { state: "pending", waitingFor, stateUpdate };
   }
 
   const privateState = { ...stored, request: undefined };
@@ -172,8 +172,8 @@ export async function followRequest(
   });
   if (operation === "create") {
     return failure.code === "AlreadyExists"
-      ? afterAlreadyExists(resourceClient, event, failure, privateState, intentId)
-      : afterFailedCreate(resourceClient, event, failure, privateState, at, intentId);
+      ? afterAlreadyExists(resourceClient, event, failure, privateState, rule)
+      : afterFailedCreate(resourceClient, event, failure, privateState, at, rule);
   }
   if (operation !== "delete" || failure.code !== "NotFound") return storing(resourceClient, { privateState }, failure);
   // That is success (C8), unless it rests on a read that has never worked.

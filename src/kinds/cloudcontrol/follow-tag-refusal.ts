@@ -3,6 +3,7 @@ import { followRequest } from "./follow-request.ts";
 import { refusalIn, withPromptRetry } from "./owner-tag.ts";
 import { type PrivateState, privateStateOf } from "./private-state.ts";
 import type { ResourceClient } from "./resource-client.ts";
+import type { OwnershipRule } from "./untagged-create.ts";
 
 type Followed = Observation<never> | undefined;
 
@@ -11,9 +12,9 @@ export async function followWithTagRefusal(
   resourceClient: ResourceClient,
   privateState: PrivateState,
   request: NonNullable<PrivateState["request"]>,
-  intentId?: string,
+  rule: OwnershipRule,
 ): Promise<Followed> {
-  const followed = await followRequest(resourceClient, privateState, request, intentId);
+  const followed = await followRequest(resourceClient, privateState, request, rule);
   if (!followed || followed.state === "present" || !followed.failure || request.operation === "delete") return followed;
 
   const isCreate = request.operation === "create";
@@ -26,13 +27,16 @@ export async function followWithTagRefusal(
   // A handler may make the resource and then fail to tag it, so what it left is sought as an untagged one.
   const result =
     learnt && isCreate
-      ? await followRequest(resourceClient, { ...privateState, marked: false, tagRefusal }, request, intentId)
+      ? await followRequest(resourceClient, { ...privateState, marked: false, tagRefusal }, request, rule)
       : followed;
   if (!result || result.state === "present") return result;
   const failure = learnt && result.failure ? withPromptRetry(result.failure) : result.failure;
   return {
     ...result,
     failure,
-    receipt: { ...result.receipt, privateState: { ...privateStateOf(result.receipt?.privateState), tagRefusal } },
+    stateUpdate: {
+      ...result.stateUpdate,
+      privateState: { ...privateStateOf(result.stateUpdate?.privateState), tagRefusal },
+    },
   };
 }

@@ -1,9 +1,9 @@
-import { HOUR, SECOND } from "../../model/clock.ts";
-import { Failure } from "../../model/failure.ts";
+import { HOUR } from "../../model/clock.ts";
+import type { Evidence } from "../../model/evidence.ts";
 import { digestOf } from "../../model/json.ts";
-import { CREATION_WINDOW, type Observation, type ObserveRequest, type Presence } from "../../model/kind.ts";
+import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
-import { signsIn } from "../shared/tags.ts";
+import { ownershipFromTags } from "../shared/tags.ts";
 import { arnOf } from "./arn.ts";
 import { baselineAfterRead } from "./baseline.ts";
 import { comparisonInput } from "./comparison-input.ts";
@@ -17,7 +17,7 @@ import type { ResourceClient } from "./resource-client.ts";
 import type { Readings } from "./schema/readings.ts";
 import type { ResourceSpec } from "./spec.ts";
 import type { Found, Inspection } from "./types/overrides.ts";
-import { wasMadeBy } from "./untagged-create.ts";
+import { evidenceOf } from "./untagged-create.ts";
 import { recordAfterRead } from "./write-only-record.ts";
 
 export interface LiveResource {
@@ -48,7 +48,7 @@ async function presence(
   privateState: PrivateState,
   found: Found,
   unreadable = false,
-): Promise<Presence<LiveResource>> {
+): Promise<ObservedResource<LiveResource>> {
   const { schema, spec, overrides } = resourceClient;
   const { identifier, properties } = found;
   const inspection = unreadable ? undefined : await overrides.inspect?.(resourceClient, found, request);
@@ -84,16 +84,15 @@ async function presence(
       readings,
       hasUnreturned: read.unreturned !== undefined,
     },
-    receipt: {
+    stateUpdate: {
       externalName: identifier,
       claim: claimOf(spec.typeName, identifier),
       fingerprint,
       privateState: read,
     },
     readiness: inspection?.readiness ?? "Available",
-    unproven: privateState.unproven,
     isSideEffect: inspection?.isSideEffect,
-    ...signsIn(schema.tagsOf(properties)),
+    ...ownershipFromTags(schema.tagsOf(properties)),
     ...(found.problem && { ownerTag: undefined }),
     // With no better word, it is known to be no younger than this.
     createdAt: inspection?.createdAt ?? found.createdAt ?? resourceClient.now(),
@@ -108,33 +107,32 @@ async function presence(
   };
 }
 
-/** Whether what stands under our identifier may be another incarnation, which the engine's fingerprint would miss. */
-function isAnothers(
+/** Many types have no fingerprint, so other facts must show whether the recorded identifier now has another instance. */
+function evidenceFromRecord(
   resourceClient: ResourceClient,
+  { intent }: Request,
   privateState: PrivateState,
-  seen: Presence<LiveResource>,
+  seen: ObservedResource<LiveResource>,
   found: Found,
-  intentId?: string,
-): boolean {
-  // The end of that create was never seen, and may have been AlreadyExists.
-  if (privateState.request?.operation === "create" && privateState.marked)
-    return !resourceClient.hasOwnerTagOf(found, intentId);
-  if (seen.ownerTag !== null) return false;
-  // Where nothing else tells one incarnation from the next, a tag that has gone does.
-  if (privateState.markShown && !privateState.tagRefusal && seen.receipt.fingerprint === undefined) return true;
-  // Ours may have been deleted before it was ever read, and its name taken.
-  const isYounger =
-    (seen.live.inspection?.createdAt ?? 0) > (privateState.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
-  if (isYounger) return true;
-  if (!privateState.missed || resourceClient.schema.identifierIsGenerated) return false;
-  if (privateState.marked) return true;
-  // Lists lag too, but not for long. After that, with no tag to tell by, nobody can say.
-  if (resourceClient.now() < (privateState.madeAt ?? 0) + CREATION_WINDOW) return false;
-  throw new Failure({
-    class: "permanent",
-    message: `What evenkeel made as ${found.identifier} went missing, and what has that name now may be someone else's`,
-    remedy: "Check by other means. Then forget this resource, and adopt it if it is yours.",
-  });
+): Evidence | undefined {
+  const { request, marked: tagged = false, madeAt, endedAt, markShown, tagRefusal, missed, unproven } = privateState;
+  // Cloud Control has forgotten that create, which may have ended in AlreadyExists.
+  if (request?.operation === "create" && tagged)
+    return { create: { result: "unanswered", at: request.at, tagged }, ownerTag: resourceClient.ownerTagOf(found) };
+  // No create is known to have made anything, so there is nothing to add to the engine's record.
+  if (intent && madeAt === undefined) return undefined;
+  return {
+    create: {
+      result: "recorded",
+      tagged,
+      endedAt,
+      hadOwnerTag: markShown && !tagRefusal && seen.stateUpdate.fingerprint === undefined,
+      missingSince: missed && !resourceClient.schema.identifierIsGenerated ? (madeAt ?? 0) : undefined,
+      inconclusive: unproven,
+    },
+    ownerTag: seen.ownerTag,
+    createdAt: seen.live.inspection?.createdAt,
+  };
 }
 
 async function observeHeld(
@@ -146,12 +144,13 @@ async function observeHeld(
   const found = await resourceClient.read(identifier);
   if (found) {
     const seen = await presence(resourceClient, request, privateState, found);
-    if (!isAnothers(resourceClient, privateState, seen, found, request.intent?.id)) return seen;
+    const evidence = evidenceFromRecord(resourceClient, request, privateState, seen, found);
+    if (!evidence || request.madeByOurCreate(evidence) !== "no") return { ...seen, evidence };
     // A creation time tells incarnations apart without any tag.
     if (request.removing && !request.kept && seen.live.inspection?.createdAt === undefined)
       checkTagsAreReadable(resourceClient.schema, found);
-    const rival = seen.rival ?? withheldTagsNote(resourceClient.schema, found);
-    return { ...(await presence(resourceClient, request, {}, found)), rival, someoneElses: true };
+    const adoptionWarning = seen.adoptionWarning ?? withheldTagsNote(resourceClient.schema, found);
+    return { ...(await presence(resourceClient, request, {}, found)), adoptionWarning, evidence };
   }
   if (privateState.madeAt === undefined || privateState.unproven) return undefined;
   if (resourceClient.now() < privateState.madeAt + READ_LAG)
@@ -181,16 +180,12 @@ async function observeInstance(resourceClient: ResourceClient, request: Request)
   const privateState = privateStateOf(request.privateState);
   const { unanswered, conflict, tagRefusal } = privateState;
   const followed =
-    privateState.request &&
-    (await followWithTagRefusal(resourceClient, privateState, privateState.request, intent?.id));
+    privateState.request && (await followWithTagRefusal(resourceClient, privateState, privateState.request, request));
   if (followed) return followed;
   if (unanswered && intent) {
     if (!removing && resourceClient.now() < unanswered.at + TOKEN_LIFETIME)
       return { state: "absent", creationContext: { resume: privateState } };
-    const recovered = await recover(resourceClient, privateState, unanswered.at, {
-      intentId: intent.id,
-      isHeld: request.isHeld,
-    });
+    const recovered = await recover(resourceClient, privateState, unanswered.at, request);
     if (recovered) return recovered;
   }
   if (conflict && removing) return { state: "absent" };
@@ -209,7 +204,7 @@ async function observeInstance(resourceClient: ResourceClient, request: Request)
   if (!found)
     return {
       state: "absent",
-      receipt: unanswered && intent && { privateState: {} },
+      stateUpdate: unanswered && intent && { privateState: {} },
       creationContext: tagRefusal && { tagRefusal },
     };
   if (conflict && request.isHeld(claimOf(resourceClient.spec.typeName, found.identifier))) {
@@ -218,12 +213,14 @@ async function observeInstance(resourceClient: ResourceClient, request: Request)
     const remedy = 'If this object takes its place, run "evenkeel move". Otherwise give it another name.';
     return { state: "absent", failure: { class: "permanent", message, remedy } };
   }
-  const someoneElses = conflict !== undefined || externalName !== undefined;
-  const seen = { ...(await presence(resourceClient, request, someoneElses ? {} : privateState, found)), someoneElses };
-  // An intent with no memo is that of a create which failed, and may have left what reads did not show yet.
+  // Our create ran into it, or made a resource with another identifier.
+  if (conflict || externalName !== undefined)
+    return { ...(await presence(resourceClient, request, {}, found)), evidence: { create: { result: "none" } } };
+  const seen = await presence(resourceClient, request, privateState, found);
+  // An intent with no private state is that of a create which failed, and may have left what reads did not show yet.
   if (!intent || intent.marked || request.privateState !== undefined) return seen;
-  const ours = await wasMadeBy(resourceClient, found, intent.at);
-  return { ...seen, unproven: ours === undefined, createdAt: ours ? intent.at : seen.createdAt };
+  const create = { result: "timedOut", at: intent.at, tagged: false } as const;
+  return { ...seen, evidence: await evidenceOf(resourceClient, request, found, create) };
 }
 
 export async function observeResource(

@@ -68,8 +68,8 @@ export function stepFor(
     marked: ownerTag ? true : undefined,
   };
   if (found.native && fallback?.update) {
-    const receipt = { released, privateState: { ...privateState, ...writeOnly } };
-    return { ...fallback.update(spec.region, found, patch, receipt), ...described, claims };
+    const stateUpdate = { released, privateState: { ...privateState, ...writeOnly } };
+    return { ...fallback.update(spec.region, found, patch, stateUpdate), ...described, claims };
   }
   return {
     ...update({ spec, schema }, found.identifier, patch, promised),

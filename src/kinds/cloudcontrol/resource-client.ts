@@ -82,10 +82,6 @@ export class ResourceClient implements ReadContext {
     return (await this.list())?.includes(identifier);
   }
 
-  hasOwnerTagOf(found: Found, intentId: string | undefined): boolean {
-    return this.ownerTagOf(found)?.endsWith(`/${intentId}`) ?? false;
-  }
-
   ownerTagOf({ properties }: Found): string | null {
     return this.schema.tagsOf(properties)[OWNER_TAG] ?? null;
   }

@@ -103,14 +103,14 @@ export function customKind(
     // Every later look is by `read`, so only that can confirm a create.
     const live = id === undefined ? undefined : await ask((signal) => definition.read({ id, signal }));
     if (!live && created) {
-      const receipt = { externalName: created.id, claim: claimOf(created.id), accepted: true };
-      return { state: "pending", waitingFor: "the new resource to show in reads", receipt };
+      const stateUpdate = { externalName: created.id, claim: claimOf(created.id), accepted: true };
+      return { state: "pending", waitingFor: "the new resource to show in reads", stateUpdate };
     }
     if (!live) return { state: "absent" };
     return {
       state: "present",
       live,
-      receipt: { externalName: live.id, claim: claimOf(live.id), accepted: created !== undefined },
+      stateUpdate: { externalName: live.id, claim: claimOf(live.id), accepted: created !== undefined },
       readiness: live.busy ? (intent && !removing ? "Creating" : "Unavailable") : "Available",
       ownerTag: storesOwner ? (live.owner ?? null) : null,
       atProvider: { ...live.fields, ...live.outputs, id: live.id },

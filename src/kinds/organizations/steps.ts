@@ -1,7 +1,7 @@
 import type { Organizations, Tag } from "@aws-sdk/client-organizations";
 import type { Accounts } from "../../aws/accounts.ts";
 import { SECOND } from "../../model/clock.ts";
-import type { Kind, ObserveRequest, Receipt } from "../../model/kind.ts";
+import type { Kind, ObserveRequest, StateUpdate } from "../../model/kind.ts";
 import type { Plan, Step } from "../../model/step.ts";
 import type { Comparison } from "../shared/comparison.ts";
 import { ownsTags, planTagChanges, type Tagger, type Tags, tagLimitProblem, withOwnerTag } from "../shared/tags.ts";
@@ -9,7 +9,9 @@ import { ORGANIZATIONS, organizationsApi, type Reader, type Regional } from "./s
 import { readOrganizationTags } from "./tree.ts";
 
 /** One call. A create resolves to what must be remembered of it. */
-export type Write = (client: Organizations) => Promise<{ readonly receipt?: Receipt; readonly $metadata?: unknown }>;
+export type Write = (
+  client: Organizations,
+) => Promise<{ readonly stateUpdate?: StateUpdate; readonly $metadata?: unknown }>;
 
 type StepDetails = Omit<Step, "call" | "request" | "effect" | "showsWithin"> & Partial<Pick<Step, "effect">>;
 
@@ -28,7 +30,7 @@ export function common<Spec extends Regional>(
     apiOf: ({ call }) => organizationsApi(call),
     send: async ({ call, request }, { spec, providerConfig }) => {
       const aws = accounts.of(providerConfig);
-      return (await aws.channel(ORGANIZATIONS, spec.region ?? aws.homeRegion).write(call, request)).receipt ?? {};
+      return (await aws.channel(ORGANIZATIONS, spec.region ?? aws.homeRegion).write(call, request)).stateUpdate ?? {};
     },
   };
 }

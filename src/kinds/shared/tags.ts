@@ -1,6 +1,6 @@
 import type { Report } from "../../manifests/dialect.ts";
 import type { Json } from "../../model/json.ts";
-import { OWNER_TAG, type Presence } from "../../model/kind.ts";
+import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
 import type { Comparison } from "./comparison.ts";
 import { foreignMemberNotes } from "./foreign-members.ts";
@@ -27,10 +27,13 @@ export function withOwnerTag(tags: Tags, ownerTag: string | undefined): Tags {
 }
 
 /** What a resource's tags say of whose it is. */
-export function signsIn(tags: Tags | undefined): Pick<Presence, "ownerTag" | "rival"> {
+export function ownershipFromTags(tags: Tags | undefined): Pick<ObservedResource, "ownerTag" | "adoptionWarning"> {
   const name = tags?.["crossplane-name"];
-  const rival = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
-  return { ownerTag: tags && (tags[OWNER_TAG] ?? null), rival: name === undefined ? undefined : rival };
+  const adoptionWarning = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
+  return {
+    ownerTag: tags && (tags[OWNER_TAG] ?? null),
+    adoptionWarning: name === undefined ? undefined : adoptionWarning,
+  };
 }
 
 /** The tags that evenkeel can manage, of those that a manifest declares. */

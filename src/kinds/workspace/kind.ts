@@ -7,7 +7,7 @@ import type { Caller } from "../../model/api.ts";
 import type { Clock } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Kind, Observation, Receipt, SendContext } from "../../model/kind.ts";
+import type { Kind, Observation, SendContext, StateUpdate } from "../../model/kind.ts";
 import { UserError } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
 import type { LeftState, WorkspaceHost } from "./host.ts";
@@ -113,7 +113,7 @@ class TofuRunner {
     });
   }
 
-  send({ operation, scrubber, plan, creates }: Write, context: SendContext<WorkspaceSpec>): Promise<Receipt> {
+  send({ operation, scrubber, plan, creates }: Write, context: SendContext<WorkspaceSpec>): Promise<StateUpdate> {
     const { address, spec, caller } = context;
     this.#tally.writes++;
     const running = this.#outside(caller, this.#tools, async () => {

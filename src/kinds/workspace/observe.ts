@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
+import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
 import { isKnown, knownLater } from "../../model/values.ts";
 import { lossKeyOf } from "./approval.ts";
 import type { LeftState, StateVersions } from "./host.ts";
@@ -14,7 +14,7 @@ import { checkIsLatest, versionOf } from "./state/state-version.ts";
 import { notInState, reportUntracked } from "./state/untracked.ts";
 import { readSavedPlan, type SavedPlan } from "./tofu/saved-plan.ts";
 import { partitionValues } from "./tofu/variables.ts";
-import { claimOf, isForeign } from "./whose-state.ts";
+import { claimOf, isUnrecordedState } from "./whose-state.ts";
 import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 export interface LiveWorkspace {
@@ -50,11 +50,11 @@ function presence(
   { spec, address }: Request,
   live: LiveWorkspace,
   privateState: PrivateState,
-): Presence<LiveWorkspace> {
+): ObservedResource<LiveWorkspace> {
   return {
     state: "present",
     live,
-    receipt: { externalName: spec.name, claim: claimOf(address, privateState), privateState },
+    stateUpdate: { externalName: spec.name, claim: claimOf(address, privateState), privateState },
     readiness: privateState.applied ? "Available" : "Creating",
     ownerTag: null,
     atProvider: { outputs: privateState.outputs ?? {}, backend: privateState.backend, commit: privateState.commit },
@@ -125,7 +125,7 @@ export async function observeWithTool(
   const privateState: PrivateState = left ? { state: left.state, restoredFrom: left.where } : stored;
   if (left) await dir.initialise(privateState);
   const state = await readState(dir, privateState);
-  const someoneElses = isForeign(state, privateState, dir);
+  const isUnrecorded = isUnrecordedState(state, privateState, dir);
 
   const held = backend === undefined ? undefined : parseState(privateState.state);
   const isToBePushed =
@@ -134,7 +134,7 @@ export async function observeWithTool(
   const version = versionOf(latest, isInRecord ? undefined : dir.location);
   checkIsLatest(version, isInRecord, versions?.find(address, version.lineage) ?? []);
   if (isToBePushed) return presence(request, { toolName, resources: held.resources, pushTo: backend }, privateState);
-  if (!isNew && !someoneElses) versions?.note(address, version, isInRecord);
+  if (!isNew && !isUnrecorded) versions?.note(address, version, isInRecord);
 
   const saved = removing ? undefined : await makePlan(dir, privateState, state);
   const imports = new Set(saved?.imports);
@@ -164,13 +164,13 @@ export async function observeWithTool(
     applied: privateState.applied || matches || isNew,
     ...(matches && { commit: folder.notes.commit, spec: storable(dir.spec), lock: dir.lock }),
   };
-  const rival = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
+  const adoptionWarning = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
   const connection = Object.fromEntries(
     Object.entries(state.outputs).map(([name, { value }]) => [
       name,
       typeof value === "string" ? value : JSON.stringify(value),
     ]),
   );
-  // A module that makes nothing is nobody's, so there is nothing to adopt.
-  return { ...presence(request, live, next), unowned: isEmpty(state), someoneElses, rival, connection };
+  const evidence = isUnrecorded ? ({ create: { result: "none" } } as const) : undefined;
+  return { ...presence(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, connection };
 }

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { SECOND } from "../../model/clock.ts";
-import type { Receipt, SendContext } from "../../model/kind.ts";
+import type { SendContext, StateUpdate } from "../../model/kind.ts";
 import type { Write } from "./plan.ts";
 import { type PrivateState, type Running, storable } from "./private-state.ts";
 import { afterRun, deadRunOf } from "./state/recover.ts";
@@ -68,7 +68,7 @@ async function perform(
   return failedEarly ? dir.cli.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
 }
 
-async function push(dir: WorkingDir, privateState: PrivateState): Promise<Receipt> {
+async function push(dir: WorkingDir, privateState: PrivateState): Promise<StateUpdate> {
   const file = join(dir.folder.scratch, "pushed.tfstate");
   dir.folder.write(file, privateState.state ?? "");
   await dir.cli.ask("state push", file).finally(() => rmSync(file));
@@ -83,7 +83,7 @@ export async function runOperation(
   before: PrivateState,
   save: (privateState: PrivateState) => Promise<void>,
   { progress, plan, creates }: Pick<SendContext<unknown>, "progress"> & Pick<Write, "plan" | "creates">,
-): Promise<Receipt> {
+): Promise<StateUpdate> {
   const { folder, scrubber } = dir;
   await dir.layOut(before);
   await dir.initialise(before);

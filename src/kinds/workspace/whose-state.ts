@@ -4,18 +4,22 @@ import type { PrivateState } from "./private-state.ts";
 import { isEmpty, type State } from "./state/state-file.ts";
 import type { WorkingDir } from "./working-dir/working-dir.ts";
 
-/** A name may be many Workspaces', so the claim is the state itself, where a backend lets others reach it. */
+/** Many Workspaces may share a name, so the claim is the state itself, where a backend lets others reach it. */
 export function claimOf(address: Address, { backend, lineage }: PrivateState): string {
   return backend !== undefined && lineage !== undefined ? `the state ${lineage}` : `the workspace of ${address}`;
 }
 
 /**
- * Whether the state that was found is not one that this Workspace wrote. It throws if that one should be there and is not,
- * since starting afresh would make every resource twice.
+ * Whether a backend has a state although no run of this Workspace has written one. It throws if the recorded state is
+ * missing, since starting afresh would make every resource twice.
  */
-export function isForeign(found: State, { lineage, location, backend, state }: PrivateState, dir: WorkingDir): boolean {
+export function isUnrecordedState(
+  found: State,
+  { lineage, location, backend, state }: PrivateState,
+  dir: WorkingDir,
+): boolean {
   const isToBePushed = state !== undefined && isEmpty(found);
-  // A run's lineage is learnt only at the next read. Until then, the place that it ran in stands for it.
+  // A run's lineage is learnt only at the next read. Until then, the location that it ran in stands for it.
   const isThere = lineage === undefined ? (location ?? dir.location) === dir.location : found.lineage === lineage;
   if (isThere || isToBePushed) return dir.backend !== undefined && !isEmpty(found) && !lineage && !location;
   const [was, is] = [backend, dir.backend].map((type) => (type ? `the ${type} backend` : "evenkeel's own store"));

@@ -1,5 +1,5 @@
 import { isObject, sameJson } from "../../model/json.ts";
-import type { Presence } from "../../model/kind.ts";
+import type { ObservedResource } from "../../model/kind.ts";
 import { groupOf } from "../../model/resource.ts";
 import { type Kube, KubeError } from "../kube/client.ts";
 import { type KubeObject, pathOf, SECRETS, toBase64 } from "../kube/objects.ts";
@@ -12,7 +12,7 @@ export type SecretData = Readonly<Record<string, string>>;
 export function secretDataOf({
   atProvider: { id, arn },
   connection,
-}: Pick<Presence, "atProvider" | "connection">): SecretData {
+}: Pick<ObservedResource, "atProvider" | "connection">): SecretData {
   const entries = Object.entries({ id, arn, ...connection });
   return Object.fromEntries(
     entries.flatMap(([key, value]) => (typeof value === "string" ? [[key, toBase64(value)]] : [])),

@@ -1,7 +1,6 @@
 import type { ScalingPolicy } from "@aws-sdk/client-application-auto-scaling";
 import type { Aws } from "../../../aws/aws.ts";
-import type { ObserveRequest } from "../../../model/kind.ts";
-import type { Step } from "../../../model/step.ts";
+import type { CleanupStep, ObserveRequest } from "../../../model/kind.ts";
 import { requestKeyOf, type Scaled, stepOf } from "../scaled.ts";
 import type { ScalingWrite } from "../service.ts";
 import { isReplaceable } from "../side-effects.ts";
@@ -14,13 +13,13 @@ export async function clearingSteps(
   scaled: Scaled,
   policies: readonly ScalingPolicy[],
   request: Pick<ObserveRequest<unknown, unknown>, "neighbours" | "caller">,
-): Promise<Step<Deletion>[]> {
-  const steps: Step<Deletion>[] = [];
+): Promise<CleanupStep<Deletion>[]> {
+  const steps: CleanupStep<Deletion>[] = [];
   for (const { PolicyName: name = "" } of policies) {
     if (!(await isReplaceable(aws, { ...scaled, name }, request))) continue;
     const write: Deletion = { action: "DeleteScalingPolicy", input: { ...requestKeyOf(scaled), PolicyName: name } };
     const details = { id: `clear:${name}`, summary: `delete policy ${name}, which DynamoDB made`, changes: [] };
-    steps.push({ ...stepOf({ write }, details), request: write });
+    steps.push({ ...stepOf({ write }, details), request: write, role: "unblocksCreate" });
   }
   return steps;
 }

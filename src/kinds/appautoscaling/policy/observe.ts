@@ -57,8 +57,8 @@ export async function observePolicy(
       (await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, caller)).length > 0;
     const steps = removing ? [] : await clearingSteps(aws, spec, policies, request);
     const staying = siblings.filter(({ name }) => !steps.some((step) => step.request.input.PolicyName === name));
-    const clearing = steps.map((step) => ({ ...step, request: { write: step.request } }));
-    return { state: "absent", clearing, creationContext: { siblings: staying, hasTarget, table } };
+    const cleanup = steps.map((step) => ({ ...step, request: { write: step.request } }));
+    return { state: "absent", cleanup, creationContext: { siblings: staying, hasTarget, table } };
   }
 
   const policy = policyFrom(found);
@@ -67,7 +67,7 @@ export async function observePolicy(
   return {
     state: "present",
     live: { policy, siblings, hasTarget: true, table },
-    receipt: { externalName: name, fingerprint: found.PolicyARN },
+    stateUpdate: { externalName: name, fingerprint: found.PolicyARN },
     readiness: "Available",
     ownerTag: null,
     isSideEffect: isNew && (await isSideEffect(aws, spec, request)),

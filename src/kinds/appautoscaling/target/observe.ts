@@ -1,6 +1,6 @@
 import type { Aws } from "../../../aws/aws.ts";
 import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
-import { ownsTags, signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags, ownsTags } from "../../shared/tags.ts";
 import { observeScaledTable, requestKeyOf, type ScaledTable } from "../scaled.ts";
 import { AUTO_SCALING, describePolicies, describeTargets, listTags } from "../service.ts";
 import { managersOf, wasMadeForUs } from "../side-effects.ts";
@@ -61,9 +61,9 @@ export async function observeTarget(
       table,
       policies: removing ? await policyNames(aws, request) : undefined,
     },
-    receipt: { externalName: resourceId, fingerprint },
+    stateUpdate: { externalName: resourceId, fingerprint },
     readiness: "Available",
-    ...signsIn(tags),
+    ...ownershipFromTags(tags),
     isSideEffect: isNew && !tags?.[OWNER_TAG] && (await wasMadeForUs(aws, spec, request)),
     createdAt,
     atProvider: {

@@ -2,7 +2,14 @@ import type { Asked, Aws } from "../../../aws/aws.ts";
 import type { AwsError, Verdict } from "../../../aws/errors.ts";
 import type { Api, Caller } from "../../../model/api.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import type { ObserveRequest, Permissions, Presence, Receipt, SendContext } from "../../../model/kind.ts";
+import type {
+  CleanupStep,
+  ObservedResource,
+  ObserveRequest,
+  Permissions,
+  SendContext,
+  StateUpdate,
+} from "../../../model/kind.ts";
 import type { Links, Neighbours } from "../../../model/links.ts";
 import type { Change, Problem, Step } from "../../../model/step.ts";
 import type { Scalers } from "../../appautoscaling/held-capacity.ts";
@@ -13,7 +20,7 @@ export type Operation = "create" | "read" | "update" | "delete";
 
 export interface Write {
   readonly api: Api;
-  send(aws: Aws, context: SendContext<unknown>): Promise<Receipt>;
+  send(aws: Aws, context: SendContext<unknown>): Promise<StateUpdate>;
 }
 
 export type NativeWrite = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin">;
@@ -39,7 +46,7 @@ export interface Found {
 }
 
 /** What the service's own API knows and Cloud Control does not tell. */
-export interface Inspection extends Partial<Pick<Presence, "readiness" | "createdAt" | "isSideEffect">> {
+export interface Inspection extends Partial<Pick<ObservedResource, "readiness" | "createdAt" | "isSideEffect">> {
   readonly fingerprint?: string;
   readonly busyWith?: string;
   readonly exclusive?: string;
@@ -100,7 +107,7 @@ export interface Removal extends Partial<Pick<Step, "summary" | "loses" | "needs
 /** Stands in for Cloud Control where its read of a type is broken. */
 export interface Fallback {
   read(vantage: ReadContext, identifier: string): Promise<Found | undefined>;
-  update?(region: string, found: Found, patch: readonly PatchOperation[], receipt: Receipt): NativeWrite;
+  update?(region: string, found: Found, patch: readonly PatchOperation[], stateUpdate: StateUpdate): NativeWrite;
   delete(region: string, found: Found): NativeWrite;
 }
 
@@ -130,11 +137,11 @@ export interface TypeOverrides {
       "needsOwnerTag" | "owned" | "removing" | "neighbours" | "fingerprint"
     >,
   ): Promise<Inspection>;
-  /** For a resource that does not exist: the `cleanup` and `clearing` of its observation. */
+  /** For a resource that does not exist: the `cleanup` of its observation. */
   inspectAbsent?(
     vantage: ReadContext,
     request: ObserveRequest<unknown, unknown>,
-  ): Promise<Partial<Record<"cleanup" | "clearing", readonly Step<Write>[]>>>;
+  ): Promise<{ readonly cleanup?: readonly CleanupStep<Write>[] }>;
   /** `plain` gives the edits that the schema alone would. */
   edit?(draft: Draft, plain: (draft: Draft) => Edits): Edits;
   /** `successor` is the declared state of what will replace it. */

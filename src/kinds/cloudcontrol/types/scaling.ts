@@ -46,12 +46,12 @@ const policyFallback: Fallback = {
     const found = named && (await readPolicy(vantage, named));
     return found?.identifier === identifier ? found : undefined;
   },
-  update: (region, { properties }, patch, receipt) => {
+  update: (region, { properties }, patch, stateUpdate) => {
     const input = jsonPatch.applyPatch(structuredClone(properties), patch as jsonPatch.Operation[]).newDocument;
     return nativeWrite(
       region,
       { action: "PutScalingPolicy", input: input as unknown as PutScalingPolicyRequest },
-      receipt,
+      stateUpdate,
     );
   },
   delete: (region, { properties }) => {
@@ -143,7 +143,7 @@ export const scalingPolicyProfile: TypeOverrides = {
     if (!scaled || !isKnown(state) || request.removing || !tableOf(scaled)) return {};
     const policies = await describePolicies(aws.channel(AUTO_SCALING, region), requestKeyOf(scaled), caller);
     const others = policies.filter(({ PolicyName }) => PolicyName !== state.PolicyName);
-    return { clearing: nativeSteps(region, await clearingSteps(aws, scaled, others, request)) };
+    return { cleanup: nativeSteps(region, await clearingSteps(aws, scaled, others, request)) };
   },
   // A target takes only one policy for each metric (S6).
   coexists: () => false,

@@ -1,6 +1,6 @@
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import { SECOND } from "../../../model/clock.ts";
-import type { Receipt } from "../../../model/kind.ts";
+import type { StateUpdate } from "../../../model/kind.ts";
 import { apiOfWrite, describeTable, sendWrite, type Write } from "../../dynamodb/service.ts";
 import { statusProblemOf } from "../../dynamodb/table/activity.ts";
 import { liveTableFrom } from "../../dynamodb/table/live.ts";
@@ -18,7 +18,7 @@ export const tableFallback: Fallback = {
   },
   delete: (region, { identifier: TableName }) => {
     const write: Write = { action: "DeleteTable", input: { TableName } };
-    const send = (aws: Aws): Promise<Receipt> => sendWrite(aws, region, write).then(() => ({}));
+    const send = (aws: Aws): Promise<StateUpdate> => sendWrite(aws, region, write).then(() => ({}));
     return {
       effect: "delete",
       call: write.action,

@@ -1,6 +1,6 @@
 import { type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import type { Caller } from "../../../model/api.ts";
-import type { Observation, ObserveRequest, Presence } from "../../../model/kind.ts";
+import type { Observation, ObservedResource, ObserveRequest } from "../../../model/kind.ts";
 import { keyDiffers, withKeyManager } from "../keys.ts";
 import { DYNAMODB, describeTable } from "../service.ts";
 import { type LiveTable, liveTableFrom, type Member } from "../table/live.ts";
@@ -15,7 +15,7 @@ export interface LiveReplica {
   readonly member: Member;
 }
 
-function readinessOf(member: Member): Presence["readiness"] {
+function readinessOf(member: Member): ObservedResource["readiness"] {
   const { entry, table } = member;
   if (!entry) return table && table.status !== "DELETING" ? "Unavailable" : "Deleting";
   if (entry.status === "DELETING") return "Deleting";
@@ -80,7 +80,7 @@ export async function observeReplica(
   return {
     state: "present",
     live: { source, member },
-    receipt: { externalName: externalNameOf(spec.source), fingerprint: table?.fingerprint },
+    stateUpdate: { externalName: externalNameOf(spec.source), fingerprint: table?.fingerprint },
     readiness: readinessOf(member),
     ownerTag: null,
     createdAt: table?.createdAt,

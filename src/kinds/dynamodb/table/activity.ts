@@ -1,10 +1,10 @@
 import { SECOND } from "../../../model/clock.ts";
-import type { Presence } from "../../../model/kind.ts";
+import type { ObservedResource } from "../../../model/kind.ts";
 import type { Problem, Step } from "../../../model/step.ts";
 import type { LiveTable } from "./live.ts";
 import { inRegion, named, type TableSpec } from "./spec.ts";
 
-const READINESS: Readonly<Record<string, Presence["readiness"]>> = {
+const READINESS: Readonly<Record<string, ObservedResource["readiness"]>> = {
   ACTIVE: "Available",
   UPDATING: "Available",
   CREATING: "Creating",
@@ -18,7 +18,7 @@ const REPLICA_WORK: Readonly<Record<string, string>> = {
 };
 const BACKUPS_AVAILABLE_AFTER = 3 * SECOND;
 
-export function readinessOf(table: LiveTable): Presence["readiness"] {
+export function readinessOf(table: LiveTable): ObservedResource["readiness"] {
   return READINESS[table.status] ?? "Unavailable";
 }
 

@@ -3,7 +3,7 @@ import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import type { Step } from "../../../model/step.ts";
 import { type Dimension, dimensionOf, readScalers } from "../../appautoscaling/held-capacity.ts";
 import { indexLeftoverSteps } from "../../appautoscaling/index-leftovers.ts";
-import { signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags } from "../../shared/tags.ts";
 import { describeKey, hasCustomerKey, keyDiffers, withKeyManager } from "../keys.ts";
 import { observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
 import { planMemberRemoval } from "../replica/plan-membership.ts";
@@ -118,13 +118,13 @@ export async function observeTable(aws: Aws, request: Request): Promise<Observat
     state: "present",
     live,
     // The key first declared is stored as if we had sent it, so that a later edit shows even if KMS cannot be asked.
-    receipt: {
+    stateUpdate: {
       externalName: spec.name,
       fingerprint: live.fingerprint,
       privateState: privateState ?? { key: spec.encryption?.key ?? null },
     },
     readiness: readinessOf(live),
-    ...signsIn(live.tags),
+    ...ownershipFromTags(live.tags),
     createdAt: live.createdAt,
     atProvider: atProviderOf(live),
     connection: {

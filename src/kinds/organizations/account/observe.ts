@@ -1,10 +1,11 @@
 import type { Account } from "@aws-sdk/client-organizations";
 import { MINUTE } from "../../../model/clock.ts";
+import type { Evidence } from "../../../model/evidence.ts";
 import type { FailureDetails } from "../../../model/failure.ts";
 import { isObject } from "../../../model/json.ts";
-import type { Observation, ObserveRequest, Presence } from "../../../model/kind.ts";
+import type { Observation, ObservedResource, ObserveRequest } from "../../../model/kind.ts";
 import type { Tags } from "../../shared/tags.ts";
-import { signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import { isRoot, readParent, readRoot } from "../tree.ts";
@@ -34,7 +35,7 @@ const REMEDIES: Readonly<Record<string, string>> = {
   INVALID_EMAIL: "Correct the email.",
   ACCOUNT_LIMIT_EXCEEDED: "Ask AWS to raise the quota of accounts. Closed ones count for 90 days.",
 };
-const READINESS: Readonly<Record<string, Presence["readiness"]>> = {
+const READINESS: Readonly<Record<string, ObservedResource["readiness"]>> = {
   ACTIVE: "Available",
   PENDING_ACTIVATION: "Creating",
   PENDING_CLOSURE: "Deleting",
@@ -64,9 +65,9 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
   return {
     state: "present",
     live: { account: { id, name, email, parentId, state, tags: tags ?? {}, readTags: tags }, rootId },
-    receipt: { externalName: id, fingerprint: id, privateState: request.intent || isReopened ? null : undefined },
+    stateUpdate: { externalName: id, fingerprint: id, privateState: request.intent || isReopened ? null : undefined },
     readiness: READINESS[state] ?? "Unavailable",
-    ...signsIn(tags),
+    ...ownershipFromTags(tags),
     createdAt: found.JoinedTimestamp?.getTime(),
     atProvider: {
       id,
@@ -84,13 +85,17 @@ async function presence(reader: Reader, request: Request, found: Account): Promi
 }
 
 /** Follows a create of ours, by its request id if the reply came, and otherwise as O5 says. */
-async function observeCreation(reader: Reader, request: Request, since: number): Promise<Seen> {
+async function observeCreation(
+  reader: Reader,
+  request: Request,
+  { at: since, marked: tagged }: NonNullable<Request["intent"]>,
+): Promise<Seen> {
   const { spec, privateState, externalName } = request;
   const now = (): number => reader.aws.clock.now();
   const pending = (waitingFor: string): Seen => ({
     state: "pending",
     waitingFor,
-    receipt: { lookAgainAt: nextCreationPoll(now(), since) },
+    stateUpdate: { lookAgainAt: nextCreationPoll(now(), since) },
   });
   if (externalName !== undefined) {
     const made = await describeAccount(reader, externalName);
@@ -107,8 +112,8 @@ async function observeCreation(reader: Reader, request: Request, since: number):
     {};
   if (status?.State === "IN_PROGRESS") return pending("AWS to create the account");
   if (status?.State === "SUCCEEDED" && status.AccountId) {
-    const receipt = { externalName: status.AccountId, lookAgainAt: now() };
-    return { state: "pending", waitingFor: "the new account to show in reads", receipt };
+    const stateUpdate = { externalName: status.AccountId, lookAgainAt: now() };
+    return { state: "pending", waitingFor: "the new account to show in reads", stateUpdate };
   }
 
   if (await isBeingCreated(reader, spec.name))
@@ -118,16 +123,18 @@ async function observeCreation(reader: Reader, request: Request, since: number):
   const failure = status?.State === "FAILED" ? failureOf(status.FailureReason) : undefined;
   if (seen?.state !== "present")
     return { state: "absent", creationContext: seen?.state === "absent" ? seen.creationContext : undefined, failure };
-  // The email is unique, but anyone may have used it. Without our tag, only the time speaks for us.
-  const timely = !failure && Math.abs((seen.createdAt ?? since) - since) < LONGEST_LAG;
-  const ours = request.intent?.marked ? seen.ownerTag?.endsWith(`/${request.intent.id}`) : timely;
-  if (ours) return seen;
-  return failure ? { state: "absent", failure } : { ...seen, someoneElses: true };
+  // The email is unique, but anyone may have used it.
+  const evidence: Evidence = {
+    create: failure ? { result: "rejected" } : { result: "unanswered", at: since, tagged },
+    ownerTag: seen.ownerTag,
+    createdAt: seen.createdAt,
+  };
+  return failure && request.madeByOurCreate(evidence) === "no" ? { state: "absent", failure } : { ...seen, evidence };
 }
 
 export async function observeAccount(reader: Reader, request: Request): Promise<Seen> {
   const { spec, intent, externalName: id = spec.id } = request;
-  if (intent) return observeCreation(reader, request, intent.at);
+  if (intent) return observeCreation(reader, request, intent);
   const found =
     id === undefined ? await findByEmail(reader, spec.email ?? "", false) : await describeAccount(reader, id);
   return found ? presence(reader, request, found) : { state: "absent" };

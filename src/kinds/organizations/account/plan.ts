@@ -45,7 +45,7 @@ function planCreation({ spec, initial, ownerTag, creationContext }: Request): Pl
   };
   const request: Write = async (client) => {
     const { CreateAccountStatus: status } = await client.createAccount(input);
-    return { receipt: { privateState: status?.Id === undefined ? null : { requestId: status.Id } } };
+    return { stateUpdate: { privateState: status?.Id === undefined ? null : { requestId: status.Id } } };
   };
   const sent = fieldsFrom(Object.entries({ name, email, roleName, iamUserAccessToBilling }));
   const create = stepOf("CreateAccount", request, {

@@ -31,5 +31,12 @@ export async function observeAttachment(
   if (!live.ids.includes(policyId)) return { state: "absent", creationContext: live };
   const id = `${targetId}:${policyId}`;
   const atProvider = { id, policyId, targetId };
-  return { state: "present", live, receipt: { externalName: id }, readiness: "Available", ownerTag: null, atProvider };
+  return {
+    state: "present",
+    live,
+    stateUpdate: { externalName: id },
+    readiness: "Available",
+    ownerTag: null,
+    atProvider,
+  };
 }

@@ -49,7 +49,7 @@ export async function observeOrganization(
       switching,
       principalsRefusal: asked && "refusal" in asked ? asked.refusal.cause : undefined,
     },
-    receipt: { externalName: id, fingerprint: id },
+    stateUpdate: { externalName: id, fingerprint: id },
     readiness: "Available",
     ownerTag: null,
     atProvider: {

@@ -47,7 +47,7 @@ function planCreation({ spec, initial }: Request): Plan<Write> {
   const { featureSet = "ALL" } = initial;
   const request: Write = async (client) => {
     const { Organization: made } = await client.createOrganization({ FeatureSet: featureSet });
-    return { receipt: { externalName: made?.Id, fingerprint: made?.Id } };
+    return { stateUpdate: { externalName: made?.Id, fingerprint: made?.Id } };
   };
   const create = stepOf("CreateOrganization", request, {
     id: "create",

@@ -2,7 +2,7 @@ import type { Policy } from "@aws-sdk/client-organizations";
 import type { Json } from "../../../model/json.ts";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
-import { signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import type { OrganizationPolicySpec, PolicySettings } from "./spec.ts";
@@ -62,9 +62,9 @@ export async function observePolicy(
   return {
     state: "present",
     live: { id, name, type, description, content: parsed(found.Content), tags, awsManaged, targets },
-    receipt: { externalName: id, fingerprint: id },
+    stateUpdate: { externalName: id, fingerprint: id },
     readiness: "Available",
-    ...signsIn(tags),
+    ...ownershipFromTags(tags),
     atProvider: { id, arn, name, type, description, content: found.Content, tagsAll: tags },
   };
 }

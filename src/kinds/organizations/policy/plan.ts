@@ -24,7 +24,7 @@ function planCreation({ spec, initial, ownerTag }: Request): Plan<Write> {
   const input = { Name: name, Type: type, Description: description, Content: JSON.stringify(content) };
   const request: Write = async (client) => {
     const { Policy: made } = await client.createPolicy({ ...input, Tags: tagList(withOwnerTag(tags, ownerTag)) });
-    return { receipt: { externalName: made?.PolicySummary?.Id, fingerprint: made?.PolicySummary?.Id } };
+    return { stateUpdate: { externalName: made?.PolicySummary?.Id, fingerprint: made?.PolicySummary?.Id } };
   };
   const step = stepOf("CreatePolicy", request, {
     id: "create",

@@ -2,7 +2,7 @@ import type { OrganizationalUnit } from "@aws-sdk/client-organizations";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
 import type { Tags } from "../../shared/tags.ts";
-import { signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import { accountKey, isRoot, readParent, readRoot, unitKey } from "../tree.ts";
@@ -80,9 +80,9 @@ export async function observeUnit(
   return {
     state: "present",
     live: { unit: { id, name, parentId, tags }, rootId, children },
-    receipt: { externalName: id, fingerprint: id },
+    stateUpdate: { externalName: id, fingerprint: id },
     readiness: "Available",
-    ...signsIn(tags),
+    ...ownershipFromTags(tags),
     atProvider: { id, arn, name, parentId, tagsAll: tags },
   };
 }

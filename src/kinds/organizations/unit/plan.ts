@@ -20,7 +20,7 @@ function planCreation({ spec, initial, ownerTag, creationContext }: Request): Pl
   const input = { Name: name, ParentId: parentId, Tags: tagList(withOwnerTag(tags, ownerTag)) };
   const request: Write = async (client) => {
     const { OrganizationalUnit: made } = await client.createOrganizationalUnit(input);
-    return { receipt: { externalName: made?.Id, fingerprint: made?.Id } };
+    return { stateUpdate: { externalName: made?.Id, fingerprint: made?.Id } };
   };
   const step = stepOf("CreateOrganizationalUnit", request, {
     id: "create",

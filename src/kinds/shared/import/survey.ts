@@ -4,7 +4,7 @@ import type { Caller } from "../../../model/api.ts";
 import { detailsOf } from "../../../model/failure.ts";
 import { OWNER_TAG } from "../../../model/kind.ts";
 import type { Location } from "../../../model/location.ts";
-import { signsIn, type Tags } from "../tags.ts";
+import { ownershipFromTags, type Tags } from "../tags.ts";
 import type { Sketch } from "./manifests.ts";
 
 /** A resource is taken if it has any of the names, and all of the tags. */
@@ -72,12 +72,15 @@ export class Survey {
 
   /** The tags that belong in a manifest, in order. It warns of those that point to another manager. */
   ownTags(subject: string, tags: Tags): Tags | undefined {
-    const { ownerTag, rival } = signsIn(tags);
+    const { ownerTag, adoptionWarning } = ownershipFromTags(tags);
     const keys = Object.keys(tags).sort();
     const crossplanes = keys.filter((key) => key.startsWith("crossplane-"));
     if (ownerTag) this.warn(subject, `the stack ${ownerTag.split("/")[0]} manages it, as its ${OWNER_TAG} tag shows`);
     if (crossplanes.length > 0)
-      this.warn(subject, `${rival ?? "Crossplane may manage it"}. These tags are left out: ${crossplanes.join(", ")}`);
+      this.warn(
+        subject,
+        `${adoptionWarning ?? "Crossplane may manage it"}. These tags are left out: ${crossplanes.join(", ")}`,
+      );
     const own = keys.filter((key) => !key.startsWith("aws:") && key !== OWNER_TAG && !crossplanes.includes(key));
     return own.length > 0 ? Object.fromEntries(own.map((key) => [key, tags[key] ?? ""])) : undefined;
   }

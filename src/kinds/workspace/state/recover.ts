@@ -71,7 +71,7 @@ export function recover(
     return {
       state: "pending",
       waitingFor: `the state of an earlier apply${atRisk}`,
-      receipt: { privateState: next, lookAgainAt: now },
+      stateUpdate: { privateState: next, lookAgainAt: now },
       failure,
     };
   };
@@ -96,7 +96,7 @@ export function recover(
     return {
       state: "pending",
       waitingFor: "an apply that an earlier run left running",
-      receipt: { lookAgainAt: now + SECOND },
+      stateUpdate: { lookAgainAt: now + SECOND },
     };
 
   const [transcript, log] = [new Transcript(scrubber), readIfThere(new Folder(running.folder).log)];

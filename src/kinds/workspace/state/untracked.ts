@@ -43,7 +43,7 @@ export function reportUntracked(
   return {
     state: "pending",
     waitingFor: `a decision on what a killed apply may have left untracked: ${names}`,
-    receipt: { privateState: { ...privateState, untracked: { resources, reportedFor: goal } } },
+    stateUpdate: { privateState: { ...privateState, untracked: { resources, reportedFor: goal } } },
     failure: {
       class: "permanent",
       holdsAll: true,
@@ -62,7 +62,7 @@ export function withReportWithdrawn(privateState: PrivateState, goal: string, er
   return {
     state: "pending",
     waitingFor: `a module that can be planned (${error.message})`,
-    receipt: { privateState: { ...privateState, untracked: { resources } } },
+    stateUpdate: { privateState: { ...privateState, untracked: { resources } } },
     failure: error.details,
   };
 }
