@@ -54,13 +54,16 @@ export function unknownOwnerProblem(
 ): Problem {
   const { description } = kind.identify(spec);
   const what = description && externalName ? `${description} (${externalName})` : description || externalName || "";
-  const create = { intended: "was never answered", accepted: "failed", seen: "lost track of its resource" }[stage];
+  const cause =
+    stage === "seen"
+      ? `${what} went missing after its create, and what has that name now may be someone else's`
+      : `a create that ${stage === "accepted" ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`;
   const annotation = stage === "seen" ? "" : ' or set the annotation evenkeel.dev/adopt: "true"';
   const adopt = removing
     ? `apply the manifest that it was made from with --adopt ${address} first`
     : `pass --adopt ${address}${annotation}`;
   return {
-    cause: `a create that ${create} may have made ${what}, which has no owner tag`,
-    remedy: `If it did, ${adopt}. If not, forget ${address}.`,
+    cause,
+    remedy: `If ${stage === "seen" ? "it is yours" : "it did"}, ${adopt}. If not, forget ${address}.`,
   };
 }
