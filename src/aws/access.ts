@@ -5,6 +5,7 @@ import {
 } from "@aws-sdk/client-sts";
 import { type Clock, MINUTE } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
+import { orUseProfile } from "../model/wording.ts";
 import { Aws, type AwsOptions, getCallerIdentity } from "./aws.ts";
 import { homeRegionOf, homeRegionOfProfile, regionForRole } from "./home-region.ts";
 import { defaultRegionIn } from "./profile.ts";
@@ -44,10 +45,10 @@ type Provider = () => Promise<Keys>;
 
 const SESSION_NAME = "evenkeel";
 const RENEW_BEFORE = 5 * MINUTE;
-/** Keys with no end are read again this often. */
+/** Keys that do not expire are read again this often. */
 const REREAD = 15 * MINUTE;
 
-/** One fetch serves every client until shortly before the keys end. A failure is not kept. */
+/** One fetch serves every client until shortly before the keys expire. A failure is not kept. */
 function cached(clock: Clock, fetch: Provider): Provider {
   let current: { readonly keys: Promise<Keys>; renewAt: number } | undefined;
   return () => {
@@ -113,7 +114,7 @@ function homeRegionFor({ identity, roles }: Access, { profile, credentials }: Aw
 function explained(name: string, roleArn: string, error: unknown): unknown {
   if (!(error instanceof Failure) || error.message.startsWith("Cannot assume")) return error;
   const remedy =
-    `Check the role's trust policy, or stand in for ${name} with --provider-config NAME=PROFILE. ` +
+    `Check the role's trust policy${orUseProfile("NAME", name)}. ` +
     "If these manifests make the role, apply it first, without the resources that use it.";
   const { details } = error;
   return new Failure({
@@ -129,7 +130,7 @@ function firstProvider({ identity, name, endpointUrl }: Access, options: AwsOpti
   if (identity.from === "nothing") {
     // An emulator takes any keys, and a request must be signed with some.
     if (endpointUrl ?? options.endpointUrl) return async () => ({ accessKeyId: "none", secretAccessKey: "none" });
-    const remedy = "Give it a source, or stand in for it with --provider-config NAME=PROFILE.";
+    const remedy = `Give it a source${orUseProfile("NAME")}.`;
     return () => Promise.reject(new Failure({ class: "permanent", message: `${name} has no credentials`, remedy }));
   }
   if (identity.from !== "web") return undefined;
@@ -170,8 +171,8 @@ function assuming(from: Aws, { arn, externalId, tags, transitiveTagKeys }: Role,
   };
 }
 
-/** A profile that stands in for a cluster may be unable to follow its roles, and yet be in the account that they lead to. */
-function orAsItIs(chain: Provider, own: Aws, { arn }: Role): Provider {
+/** A profile from `--provider-config` may not be allowed to assume the roles. It is used directly if it is in their account. */
+function orOwnCredentials(chain: Provider, own: Aws, { arn }: Role): Provider {
   return () =>
     chain().catch(async (error: unknown) => {
       if (!(error instanceof Failure) || !error.message.includes("AccessDenied")) throw error;
@@ -181,7 +182,7 @@ function orAsItIs(chain: Provider, own: Aws, { arn }: Role): Provider {
     });
 }
 
-/** The endpoint covers every service, STS included, so that nothing goes past it. The command line's own outranks it. */
+/** The endpoint covers every service, STS included, so that no call bypasses it. The command line's own outranks it. */
 export function connect(access: Access, base: AwsOptions): Aws {
   const { identity, roles, name } = access;
   const options: AwsOptions = {
@@ -200,5 +201,5 @@ export function connect(access: Access, base: AwsOptions): Aws {
     last,
     name,
   );
-  return using(identity.from === "profile" ? orAsItIs(chain, own, last) : chain);
+  return using(identity.from === "profile" ? orOwnCredentials(chain, own, last) : chain);
 }

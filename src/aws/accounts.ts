@@ -1,7 +1,8 @@
 import { type Clock, SECOND } from "../model/clock.ts";
 import { type Access, connect } from "./access.ts";
 import { Aws, type AwsOptions, type Tally } from "./aws.ts";
-import { type HttpHandler, Transport } from "./transport.ts";
+import type { HttpHandler } from "./network/http-handler.ts";
+import { Transport } from "./transport.ts";
 
 /** From sending a request to the end of its reply. */
 const CALL_TIMEOUT = 30 * SECOND;

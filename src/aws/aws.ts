@@ -32,7 +32,7 @@ interface SdkClient {
 
 /** How to reach one AWS service, and how to read its errors. */
 export interface Service<Client extends SdkClient> {
-  /** As budgets and `--rate-limit` name it. */
+  /** As rate limiters and `--rate-limit` name it. */
   readonly name: string;
   /** Where that is not its name. */
   readonly iamPrefix?: string;
@@ -63,6 +63,7 @@ export interface AwsOptions {
   readonly tally: Tally;
 }
 
+/** Counts API calls, for the summary of a run. */
 export interface Tally {
   reads: number;
   writes: number;
@@ -73,7 +74,7 @@ export interface Tally {
 /** One service in one region. Each call is sent once, and throws only `Failure`. */
 export interface Channel<Client> {
   read<Output>(action: string, caller: Caller, send: (client: Client) => Promise<Output>): Promise<Output>;
-  /** Takes no caller: the engine has already waited for its budget, and sees a write that has left to its end. */
+  /** Takes no caller: the engine has already applied the rate limits, and always waits for the reply to a write. */
   write<Output>(action: string, send: (client: Client) => Promise<Output>): Promise<Output>;
 }
 
@@ -123,7 +124,7 @@ function configOf({
   requestHandler,
   inProcess,
 }: AwsOptions): ClientConfig {
-  // The engine paces every retry, and a hidden resend could create twice.
+  // The engine schedules every retry, and a hidden resend could create twice.
   return {
     ...(inProcess && IN_PROCESS_SETTINGS),
     endpoint,
@@ -135,7 +136,7 @@ function configOf({
   };
 }
 
-/** One set of credentials: its clients, and their errors in classes. */
+/** One set of credentials: it makes the SDK clients, and classifies their errors. */
 export class Aws {
   readonly tally: Tally;
   readonly clock: Clock;
@@ -176,7 +177,7 @@ export class Aws {
     return region;
   }
 
-  /** A read that is made for no one resource, and so under no budget. */
+  /** A read that is not made for any one resource, and so is not rate limited. */
   callOnce<Client extends SdkClient, Output>(
     service: Service<Client>,
     region: string,
@@ -187,7 +188,7 @@ export class Aws {
     return this.#call(this.#connect(service, region), action, send);
   }
 
-  /** STS answers alike in every region of a partition, so a region that the account cannot use is passed over. */
+  /** STS answers alike in every region of a partition, so a region that the account cannot use is skipped. */
   async callSts<Output>(region: string, action: string, send: (client: STSClient) => Promise<Output>): Promise<Output> {
     try {
       return await this.callOnce(STS, region, action, send);
@@ -195,7 +196,7 @@ export class Aws {
       const other = isOptIn(region) ? this.#enabledRegion : DEFAULT_REGION;
       if (other === region || !mayWorkElsewhere(region, error)) throw error;
       return this.callSts(other, action, send).catch((second: unknown) => {
-        // A network may lead to one region alone.
+        // The network may reach only one region.
         throw second instanceof Failure && second.details.class === "permanent" && !second.details.code
           ? error
           : second;
@@ -323,7 +324,7 @@ export class Aws {
       connection.hasAnswered = true;
       return output;
     } catch (error) {
-      // The credentials could not be had, and have said why. The call itself never left.
+      // The credential provider failed with its own message, so the call was never sent.
       if (error instanceof Failure)
         throw new Failure({ ...error.details, code: undefined, outcomeUnknown: false, needsLogin: true });
       if (error instanceof NetworkError) {

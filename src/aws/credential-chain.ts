@@ -28,7 +28,7 @@ const SILENT = { debug(): void {}, info(): void {}, warn(): void {}, error(): vo
 
 export interface ChainOptions {
   readonly profile?: string;
-  /** It goes to the chain too, or a profile's AssumeRole would reach past it. */
+  /** It goes to the chain too, or a profile's AssumeRole would bypass it. */
   readonly endpoint?: string;
   readonly transport: Transport;
 }
@@ -117,7 +117,7 @@ export function credentialChain({ profile, endpoint, transport }: ChainOptions):
         roleAssumerWithWebIdentity: getDefaultRoleAssumerWithWebIdentity(sts),
       });
       const credentials = await elsewhere(properties).catch((second: unknown) => {
-        // A network may lead to one region alone.
+        // The network may reach only one region.
         throw isObject(second) && "$fault" in second ? second : error;
       });
       chain = elsewhere;

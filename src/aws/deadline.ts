@@ -10,6 +10,8 @@ export interface Deadline {
   readonly timeout: number;
   /** Aborts when the run is asked to stop. */
   readonly stop?: AbortSignal;
+  /** How long the work may go on after `stop` aborts. */
+  readonly gracePeriod?: number;
 }
 
 /** The SDK retries a `TimeoutError`, and never an `AbortError`. */
@@ -22,7 +24,7 @@ export class DeadlineExceeded extends Error {
 
 /** Rejects when the time is up, whether or not the work obeys the signal that tells it to free what it holds. */
 export function withDeadline<T>(
-  { clock, timeout, stop }: Deadline,
+  { clock, timeout, stop, gracePeriod = GRACE_PERIOD }: Deadline,
   work: (expired: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const expired = new AbortController();
@@ -37,7 +39,7 @@ export function withDeadline<T>(
       end();
       expired.abort("expired");
     };
-    const onStop = (): void => void cancels.push(clock.setTimer(GRACE_PERIOD, expire));
+    const onStop = (): void => void cancels.push(clock.setTimer(gracePeriod, expire));
     work(expired.signal).finally(end).then(resolve, reject);
     cancels.push(clock.setTimer(timeout, expire));
     if (stop?.aborted) onStop();

@@ -2,10 +2,11 @@ import { SECOND } from "../model/clock.ts";
 import type { FailureDetails } from "../model/failure.ts";
 import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
+import { worded } from "../model/wording.ts";
 import { CredentialsTimeout } from "./credential-chain.ts";
 import { InvalidReply } from "./replies.ts";
 
-/** An error that AWS answered with. One code can be passing or permanent, so rules look at the message too. */
+/** An error that AWS answered with. One code can be transient or permanent, so rules look at the message too. */
 export interface AwsError {
   readonly action: string;
   readonly code: string;
@@ -76,8 +77,10 @@ function generalVerdict({ code, message, action }: AwsError, status: number, ser
       class: "permanent",
       remedy: "Allow what the message names. evenkeel iam-policy prints all that is needed.",
     };
-  if (BAD_CREDENTIALS.test(code))
-    return { class: "permanent", remedy: "Renew the credentials, or check --profile.", needsLogin: true };
+  if (BAD_CREDENTIALS.test(code)) {
+    const remedy = worded({ cli: "Renew the credentials, or check --profile.", cluster: "Renew the credentials." });
+    return { class: "permanent", remedy, needsLogin: true };
+  }
   return { class: "permanent" };
 }
 
@@ -93,7 +96,10 @@ function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: 
       message: `No AWS credentials${profile ? ` for the profile "${profile}"` : ""}: ${messageOf(error)}`,
       remedy: profile
         ? "Check its name in the AWS config files, and log in again if it uses SSO."
-        : "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
+        : worded({
+            cli: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
+            cluster: "Give the operator's ServiceAccount a role, or name a ProviderConfig.",
+          }),
     };
   }
   const cause = typeof code === "string" ? code : messageOf(error);
@@ -127,7 +133,7 @@ export function responseOf(error: unknown): { readonly status: number; readonly 
   return { status, requestId: typeof requestId === "string" ? requestId : undefined };
 }
 
-/** Turns whatever the SDK threw into a failure that the engine can pace. */
+/** Turns whatever the SDK threw into a classified failure, from which the engine chooses the retry delay. */
 export function failureOf(error: unknown, context: CallContext): FailureDetails {
   if (error instanceof InvalidReply) return invalid(error, context);
   const response = responseOf(error);

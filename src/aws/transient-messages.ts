@@ -2,7 +2,7 @@ import { MINUTE } from "../model/clock.ts";
 import { PROPAGATION_TIME } from "../model/failure.ts";
 import type { Verdict } from "./errors.ts";
 
-/** For a refusal that a recent change elsewhere may cause. The remedy is for when it does not pass. */
+/** For a refusal that a recent change elsewhere may cause. The remedy is for when the refusal lasts. */
 export function notVisibleYet(remedy: string): Verdict {
   return { class: "transient", transientFor: PROPAGATION_TIME, remedy };
 }

@@ -3,20 +3,9 @@ import { addAbortSignal, type Readable } from "node:stream";
 import type { Clock } from "../model/clock.ts";
 import { type Deadline, withDeadline } from "./deadline.ts";
 import { isLimitedPerConnection, LimitedConnections } from "./network/connection-limits.ts";
+import type { ConnectionPool, HttpHandler } from "./network/http-handler.ts";
 import { Network } from "./network/network.ts";
 import { checkReply, type HttpReply, type HttpRequest } from "./replies.ts";
-
-export interface HttpHandler {
-  handle(
-    request: HttpRequest & { readonly connection?: object },
-    options?: { readonly abortSignal?: AbortSignal },
-  ): Promise<{ readonly response: Omit<HttpReply, "body"> & { readonly body?: Buffer | Readable } }>;
-}
-
-/** A handler with connections of its own. */
-export interface ConnectionPool extends HttpHandler {
-  destroy(): void;
-}
 
 export interface TransportOptions extends Deadline {
   readonly clock: Clock;

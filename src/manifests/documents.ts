@@ -7,7 +7,7 @@ import {
   MOST_OBJECTS,
   OBJECT_LIMIT,
   type Size,
-  spend,
+  subtractSize,
   tooManyValues,
 } from "../model/limits.ts";
 import { messageOf } from "../model/user-error.ts";
@@ -102,7 +102,7 @@ function parseDescribed(described: readonly Described[]): Parsed {
   const documents: Document[] = [];
   const left = { ...FILE_LIMIT };
   for (const one of described) {
-    const excess = spend(one.value, left);
+    const excess = subtractSize(one.value, left);
     if (excess || documents.length === MOST_OBJECTS) {
       const problem = excess ? describeExcess(excess, FILE_LIMIT) : TOO_MANY_OBJECTS;
       const message = excess?.of === "levels" ? `${problem}.` : `with this, what is declared ${problem}. Split it.`;
@@ -129,7 +129,7 @@ const tooLarge = (most: number): string =>
 function checkExpansion(value: unknown, most: number, file: Size, aliases: AliasAllowance): string | undefined {
   const allowed = Math.min(most, file.values, aliases.values);
   const left = { values: allowed, characters: file.characters };
-  const excess = spend(value, left);
+  const excess = subtractSize(value, left);
   if (excess?.of === "levels") return `with its aliases, this document ${describeExcess(excess, FILE_LIMIT)}.`;
   if (excess?.of === "characters" || (excess && allowed === file.values))
     return `with its aliases, the file ${describeExcess(excess, FILE_LIMIT)}. ${SPLIT}`;

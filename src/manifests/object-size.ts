@@ -1,4 +1,4 @@
-import { describeExcess, type Excess, excessInJson, OBJECT_LIMIT, type Size, spend } from "../model/limits.ts";
+import { describeExcess, type Excess, excessInJson, OBJECT_LIMIT, type Size, subtractSize } from "../model/limits.ts";
 import type { FieldPath } from "./diagnostic.ts";
 import type { FieldError } from "./schema-errors.ts";
 import { parseYaml, seemsLargerThan } from "./yaml.ts";
@@ -32,7 +32,7 @@ function excessInText(text: string, left: Size, depth: number): Excess["of"] | u
   if (typeof document !== "object") return undefined;
   // Its characters are about to be counted again.
   left.characters += text.length;
-  return spend(document, left, excessInText, depth)?.of;
+  return subtractSize(document, left, excessInText, depth)?.of;
 }
 
 /** Why some parts of one object are together beyond its limits, if they are. */
@@ -41,7 +41,7 @@ export function checkSize(
 ): FieldError | undefined {
   const left = { ...OBJECT_LIMIT };
   for (const { at, value } of parts) {
-    const excess = spend(value, left, excessInText);
+    const excess = subtractSize(value, left, excessInText);
     if (!excess) continue;
     const problem = describeExcess(excess, OBJECT_LIMIT);
     const message =

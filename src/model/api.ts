@@ -6,7 +6,7 @@ export interface Limit {
   /** A published rate, to start at and never exceed. Without one, calls go freely until the API throttles. */
   readonly perSecond?: number;
   readonly burst?: number;
-  /** Whether the interval before the next call starts at the reply, since a call may leave well after its turn came. */
+  /** Whether the interval before the next call starts at the reply, since a call may be sent well after it got its permit. */
   readonly countsFromReply?: boolean;
   /** How many calls may be in progress at once. */
   readonly concurrency?: number;
@@ -14,15 +14,15 @@ export interface Limit {
   readonly untilReady?: boolean;
 }
 
-/** One action of one service, as budgets see it. */
+/** One action of one service, with the rate limits that apply to it. */
 export interface Api {
   readonly service: string;
   readonly action: string;
   /** Undefined for a service that has one endpoint for all regions. */
   readonly region?: string;
-  /** True if it is no service, so that one resource's failures say nothing of another's. */
+  /** True if it runs locally and calls no shared service, so that one resource's failures say nothing of another's. */
   readonly isLocal?: boolean;
-  /** The front door that the call goes through, which `--rate-limit` may name as well. */
+  /** The API that the call goes through, such as Cloud Control, which `--rate-limit` may name as well. */
   readonly via?: Pick<Api, "service" | "action">;
   /** The rate that it counts against. By default, one of its own. */
   readonly rate?: Limit;
@@ -32,11 +32,11 @@ export interface Api {
 
 /** The resource on whose behalf a kind reads. */
 export interface Caller {
-  /** Aborts when the run is asked to stop. A write that has left should still be seen to its end. */
+  /** Aborts when the run is asked to stop. A write that has been sent should still be awaited. */
   readonly signal: AbortSignal;
   /** For long work, such as a child process. It holds no worker meanwhile, and no reload waits for it. */
   idle<T>(work: Promise<T>): Promise<T>;
-  /** Makes the read when its budget allows, and tells the budget how it went. */
+  /** Makes the read when the rate limits allow, and reports any throttling to them. */
   read<Output>(api: Api, send: () => Promise<Output>): Promise<Output>;
 }
 

@@ -15,7 +15,7 @@ export const PROPAGATION_TIME = 2 * MINUTE;
 
 export interface FailureDetails {
   readonly class: FailureClass;
-  /** The same for every repeat of one fault: no request ids. */
+  /** The same for every repeat of one error: no request ids. */
   readonly message: string;
   readonly code?: string;
   /** Of a reply that was not AWS's, and so has no code. */
@@ -23,7 +23,7 @@ export interface FailureDetails {
   readonly remedy?: string;
   /** The earliest time worth trying again, which no run brings forward. `NEVER` means do not retry. */
   readonly retryAt?: number;
-  /** For a `transient` or `busy` failure that a person must mend if it lasts: after this many milliseconds it is `permanent`. */
+  /** For a `transient` or `busy` failure that a person must fix if it lasts: after this many milliseconds it is `permanent`. */
   readonly transientFor?: number;
   /** True if a `permanent` failure is not worth an early try, even just after a dependency was made. */
   readonly isFinal?: boolean;
@@ -48,7 +48,7 @@ export class Failure extends Error {
   }
 }
 
-/** Anything else that a kind throws is a fault in that kind, and must stop only its own resource. */
+/** Anything else that a kind throws is a bug in that kind, and must stop only its own resource. */
 export function detailsOf(error: unknown): FailureDetails {
   if (error instanceof Failure) return error.details;
   return {

@@ -36,10 +36,10 @@ export function describeExcess({ of }: Pick<Excess, "of">, limit: Readonly<Size>
 type TextCheck = (text: string, left: Size, depth: number) => Excess["of"] | undefined;
 
 /**
- * Takes the size of a value off `left`, counting a shared part each time that it appears. It stops at the first limit
+ * Subtracts the size of a value from `left`, counting a shared part each time that it appears. It stops at the first limit
  * passed, so it ends soon on any value.
  */
-export function spend(value: unknown, left: Size, checkText?: TextCheck, depth = 0): Excess | undefined {
+export function subtractSize(value: unknown, left: Size, checkText?: TextCheck, depth = 0): Excess | undefined {
   if (depth > DEEPEST) return { of: "levels", at: [] };
   if (--left.values < 0) return { of: "values", at: [] };
   if (typeof value === "string") {
@@ -51,7 +51,9 @@ export function spend(value: unknown, left: Size, checkText?: TextCheck, depth =
   for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     if (typeof key === "string") left.characters -= key.length;
     const excess: Excess | undefined =
-      left.characters < 0 ? { of: "characters", at: [] } : spend(Reflect.get(value, key), left, checkText, depth + 1);
+      left.characters < 0
+        ? { of: "characters", at: [] }
+        : subtractSize(Reflect.get(value, key), left, checkText, depth + 1);
     if (excess) return { of: excess.of, at: [key, ...excess.at] };
   }
   return undefined;

@@ -1,6 +1,6 @@
 import { withoutCredentials } from "./credentials-in-text.ts";
 
-/** Where a resource lives. It is part of identity: the same name in another place is another resource. */
+/** Where a resource lives. It is part of identity: the same name in another location is another resource. */
 export interface Location {
   /** An emulator's accounts have nothing to do with the real ones of the same number. */
   readonly endpoint: "real" | "local";
@@ -19,7 +19,9 @@ function accountOf({ account }: Location): string | undefined {
 export function describeLocation(location: Location): string {
   const [{ endpoint, partition, region }, account] = [location, accountOf(location)];
   const where = [account && `account ${account}`, region, partition && partition !== "aws" && `partition ${partition}`];
-  return [...where, endpoint === "local" && "on a local endpoint"].filter(Boolean).join(", ") || "no particular place";
+  return (
+    [...where, endpoint === "local" && "on a local endpoint"].filter(Boolean).join(", ") || "no particular location"
+  );
 }
 
 export function locationKey(location: Location): string {

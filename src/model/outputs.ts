@@ -1,7 +1,7 @@
 import { closestTo } from "./suggest.ts";
 import { parseValuePath } from "./values.ts";
 
-/** What is known, before a resource exists, about one place in its `status.atProvider`. */
+/** What is known, before a resource exists, about one field of its `status.atProvider`. */
 export interface OutputShape {
   /** For a mapping whose keys are all known, those that can be referred to. */
   readonly names?: readonly string[];

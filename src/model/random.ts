@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 
-/** The only source of chance. */
+/** The only source of randomness, so that tests can seed it. */
 export interface Random {
   /** At least 0 and less than 1. */
   fraction(): number;

@@ -37,7 +37,7 @@ export interface RetryPolicy {
   readonly baseDelay?: number;
   readonly maxDelay?: number;
   readonly pollInterval?: number;
-  /** Each new value asks for a try at once. */
+  /** Each new value asks for an immediate retry. */
   readonly requestedAt?: string;
 }
 
@@ -61,7 +61,7 @@ export interface Resource<Spec = unknown> {
   /** What creation uses: `spec` with its gaps filled from `initProvider`. */
   readonly initial: Spec;
   readonly unresolved: readonly Reference[];
-  /** What it takes from other resources. The spec has a stand-in, or a gap, for each that has no value. */
+  /** What it takes from other resources. The spec has a placeholder, or a gap, for each that has no value. */
   readonly inputs: readonly Input[];
   /** The same declaration with other values for its inputs. */
   bind?(values: ValueSource): Resource<Spec>;
@@ -73,7 +73,7 @@ export interface Resource<Spec = unknown> {
   readonly providerConfig: string;
   readonly policies: Policies;
   readonly retryPolicy: RetryPolicy;
-  /** Whether an existing resource may be taken over. */
+  /** Whether an existing resource may be adopted. */
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */
   readonly approve?: string;

@@ -29,11 +29,11 @@ export interface Step<Request = unknown> {
   /** Handed back to the kind's `send`. It is never stored or shown, so it may hold secrets. */
   readonly request: Request;
   readonly changes: readonly Change[];
-  /** The fields that become ours by this write. */
+  /** The fields that evenkeel manages after this write. */
   readonly claims?: readonly string[];
   /** What is lost, if anything. Such a step needs consent. */
   readonly loses?: string;
-  /** What tells this loss from any other, where `changes` does not, or would differ from plan to plan. */
+  /** Identifies this loss for an approval, where `changes` does not, or would differ from plan to plan. */
   readonly lossKey?: Json;
   /** The values that `lossKey` leaves out, once they are known. A digest that is printed from then on covers them. */
   readonly lossValues?: unknown;
@@ -41,21 +41,21 @@ export interface Step<Request = unknown> {
   readonly completesCreation?: boolean;
   /** The steps that must be done first. One that is held up stops only those that name it. */
   readonly after?: readonly string[];
-  /** What other resources must see to first. */
+  /** What other resources must do first. */
   readonly needs?: readonly Need[];
   /** A quota that the live state shows to be spent. */
   readonly notBefore?: { readonly at: number; readonly reason: string };
   /** How long after it is accepted a read may still show no sign of it. */
   readonly showsWithin: number;
-  /** True if being accepted is not yet success. An earlier failure then stands until the effect shows. */
+  /** True if being accepted is not yet success. An earlier failure is then kept until the effect shows. */
   readonly asynchronous?: boolean;
   /** The paths of its changes that are known to have survived a write that succeeded. They alone are not sent again. */
   readonly survivedWrite?: { readonly paths: readonly string[]; readonly remedy: string };
-  /** The kind's notes, to be stored before it leaves, and put back if it is refused. */
+  /** The kind's private state. It is stored before the write is sent, and rolled back if the write is refused. */
   readonly privateState?: Json;
-  /** What the server makes by itself because of it, in the kind's own words. It is stored before the step leaves. */
+  /** What the server makes by itself because of it, in a form that the kind defines. It is stored before the write is sent. */
   readonly sideEffect?: JsonObject;
-  /** The parts of an observation that it can change, in the kind's own words. */
+  /** The parts of an observation that it can change, in a form that the kind defines. */
   readonly touches?: readonly string[];
   /** Steps with the same key never overlap, whichever resource sends them. */
   readonly exclusive?: string;
@@ -65,19 +65,19 @@ export interface Step<Request = unknown> {
 export interface Plan<Request = unknown> {
   /** In an order that the API accepts. */
   readonly steps: readonly Step<Request>[];
-  /** The ownership record, brought up to date with what was seen. Absent means unchanged. */
+  /** The managed fields, updated from this observation. Absent means unchanged. */
   readonly owned?: readonly string[];
-  /** Differences that only a new resource can mend. */
+  /** Differences that only a new resource can fix. */
   readonly replace?: readonly Change[];
   /** Salted hashes of the values that `replace` conceals, so that an approval covers those very values. */
   readonly replaceHashes?: Json;
-  /** In the plan of a deletion: a successor can stand beside it, and is therefore made first. */
+  /** In the plan of a deletion: the replacement can exist beside it, and is therefore created first. */
   readonly allowsSuccessor?: boolean;
   /** The paths in `atProvider` that the steps will change, so that no plan builds on their present values. */
   readonly changing?: readonly string[];
   /** Work in progress on the resource. Nothing is sent until it ends. */
   readonly waitingFor?: string;
-  /** Differences that no step can mend. The steps still go ahead. */
+  /** Differences that no step can fix. The steps still go ahead. */
   readonly problems?: readonly Problem[];
   /** The differences behind those problems. */
   readonly unplanned?: readonly Change[];

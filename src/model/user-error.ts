@@ -1,4 +1,4 @@
-/** Something the user can mend. Its message says how, and is shown without a stack trace. */
+/** Something the user can fix. Its message says how, and is shown without a stack trace. */
 export class UserError extends Error {}
 
 export function messageOf(error: unknown): string {

@@ -4,12 +4,12 @@ import { excessInJson } from "./limits.ts";
 
 const OPENING = "(known later";
 
-/** Stands in a plan for a value that exists only once another resource does. */
+/** The placeholder for a value that exists only once another resource does, like Terraform's `(known after apply)`. */
 export function knownLater(source?: string): string {
   return source === undefined ? `${OPENING})` : `${OPENING}: ${source})`;
 }
 
-/** False for text that is, or holds, such a stand-in, and for a structure that holds such text. */
+/** False for text that is, or holds, such a placeholder, and for a structure that holds such text. */
 export function isKnown(value: unknown): boolean {
   return !(typeof value === "string" ? value : JSON.stringify(value ?? null)).includes(OPENING);
 }
@@ -42,7 +42,7 @@ export function parseValuePath(path: string): (string | number)[] | undefined {
   return keys.map(([, name, index, quoted]) => name ?? quoted ?? Number(index));
 }
 
-function opened(value: unknown): unknown {
+function parsedIfText(value: unknown): unknown {
   if (typeof value !== "string") return value;
   if (excessInJson(value)) return undefined;
   try {
@@ -55,7 +55,7 @@ function opened(value: unknown): unknown {
 /** Text that holds JSON is looked into, since some providers publish whole documents that way, unless it is over the limits. */
 export function valueAt(root: unknown, keys: readonly (string | number)[]): Json | undefined {
   const found = keys.reduce((outer: unknown, key) => {
-    const holder = opened(outer);
+    const holder = parsedIfText(outer);
     const has = typeof key === "number" ? Array.isArray(holder) : isObject(holder) && Object.hasOwn(holder, key);
     return has ? Reflect.get(holder as object, key) : undefined;
   }, root);
@@ -67,7 +67,7 @@ export function keysNear(root: unknown, keys: readonly (string | number)[]): { w
   let near = { wanted: "", names: [] as string[] };
   let outer = root;
   for (const key of keys) {
-    const holder = opened(outer);
+    const holder = parsedIfText(outer);
     if (isObject(holder))
       near = { wanted: String(key), names: Object.keys(holder).filter((name) => holder[name] !== undefined) };
     outer = valueAt(holder, [key]);

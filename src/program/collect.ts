@@ -3,7 +3,7 @@ import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Described } from "../manifests/sources.ts";
 import type { JsonObject } from "../model/json.ts";
-import { describeExcess, FILE_LIMIT, formatCount, MOST_OBJECTS, spend } from "../model/limits.ts";
+import { describeExcess, FILE_LIMIT, formatCount, MOST_OBJECTS, subtractSize } from "../model/limits.ts";
 import { ProgramError } from "./tokens.ts";
 
 /** On the global object, so that a program may import another copy of evenkeel than the one that runs it. */
@@ -48,7 +48,7 @@ export async function collect(program: () => unknown, onLate?: (late: Described)
       return;
     }
     // A loop that never ends would otherwise run until the memory does.
-    const excess = spend(one.value, left);
+    const excess = subtractSize(one.value, left);
     if (excess) throw new ProgramError(`What the program declares ${describeExcess(excess, FILE_LIMIT)}.`);
     if (described.push(one) > MOST_OBJECTS)
       throw new ProgramError(

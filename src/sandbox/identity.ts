@@ -1,15 +1,9 @@
 import { HOUR } from "../model/clock.ts";
 import { AwsError } from "./errors.ts";
-import { type Place, partitionOf } from "./names.ts";
+import { USER_NAME, userOf } from "./iam/user.ts";
+import { partitionOf } from "./names.ts";
 import { isPropagating } from "./propagation.ts";
 import type { Operation, Service } from "./service.ts";
-
-const USER_NAME = "sandbox";
-
-/** Every caller is the one user of its account. */
-export function userOf({ account, region }: Place): { UserId: string; Arn: string } {
-  return { UserId: `AIDASANDB${account}`, Arn: `arn:${partitionOf(region)}:iam::${account}:user/${USER_NAME}` };
-}
 
 function checkSessionName(name: string): void {
   if (/^[\w+=,.@-]*$/.test(name)) return;

@@ -1,19 +1,20 @@
 import { followKeyState } from "./dynamodb/key-outages.ts";
 import { AwsError } from "./errors.ts";
-import { formatArn, type Place, parseArn, uuidFrom } from "./names.ts";
-import type { Context, Service, Site } from "./service.ts";
+import { formatArn, type Location, parseArn, uuidFrom } from "./names.ts";
+import type { RegionView } from "./region-view.ts";
+import type { Context, Service } from "./service.ts";
 import { parse, struct, text } from "./shape.ts";
 import type { World } from "./world.ts";
 
 export const DYNAMODB_MANAGED_KEY = "alias/aws/dynamodb";
 
-export interface Key extends Place {
+export interface Key extends Location {
   id: string;
   arn: string;
 }
 
 /** Every well-formed reference names a key until `setKeyState` says otherwise, so a test needs no set-up. */
-export function resolveKey(reference: string, caller: Place): Key | undefined {
+export function resolveKey(reference: string, caller: Location): Key | undefined {
   const arn = parseArn(reference);
   if (reference.startsWith("arn:") && arn?.service !== "kms") return undefined;
   const { account, region } = arn ?? caller;
@@ -39,7 +40,7 @@ export function setKeyState(context: Context, reference: string, state: KeyState
 }
 
 /** What KMS says when the reference names no key that the caller's region has. */
-export function whyNoKey(reference: string, caller: Site): string | undefined {
+export function whyNoKey(reference: string, caller: RegionView): string | undefined {
   const key = resolveKey(reference, caller);
   if (!key) return `Invalid keyId '${reference}'`;
   if (key.region !== caller.region) return `Invalid arn ${key.region}`;

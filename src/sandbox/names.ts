@@ -3,12 +3,12 @@ import { createHash } from "node:crypto";
 export const DEFAULT_ACCOUNT = "123456789012";
 
 /** Where a resource lives. */
-export interface Place {
+export interface Location {
   account: string;
   region: string;
 }
 
-interface Arn extends Place {
+interface Arn extends Location {
   partition: string;
   service: string;
   resource: string;
@@ -32,7 +32,7 @@ export function accountOf(accessKeyId: string): string {
   return /^(?:ASIA)?(\d{12})(?:-.*)?$/.exec(accessKeyId)?.[1] ?? DEFAULT_ACCOUNT;
 }
 
-export function formatArn(service: string, { account, region }: Place, resource: string): string {
+export function formatArn(service: string, { account, region }: Location, resource: string): string {
   return `arn:${partitionOf(region)}:${service}:${region}:${account}:${resource}`;
 }
 

@@ -1,7 +1,8 @@
 import { SECOND } from "../model/clock.ts";
 import type { Call } from "./call.ts";
 import { AwsError } from "./errors.ts";
-import type { Context, Site } from "./service.ts";
+import type { Quirks } from "./quirks.ts";
+import type { RegionView } from "./region-view.ts";
 
 interface Rate {
   perSecond: number;
@@ -14,12 +15,12 @@ export interface RateLimit extends Rate {
   /** What was recorded for each connection. With the quirk `connectionThrottles` it replaces the documented rate. */
   perConnection?: Rate | "unlimited";
   /** Who shares the bucket, if not the callers of one account and region. */
-  scope?: (site: Site) => string;
+  scope?: (view: RegionView) => string;
   code: string;
   message: string;
 }
 
-// Keeps rounding from refusing a client that paces itself at exactly the limit.
+// Keeps rounding from refusing a client that calls at exactly the limit.
 const TOLERANCE = 1e-6;
 
 export class RateLimiter {
@@ -34,12 +35,12 @@ export class RateLimiter {
   admit(
     call: Pick<Call, "at" | "account" | "region" | "service"> & { connection?: number },
     limit: RateLimit,
-    site: Site & Pick<Context, "quirks">,
+    view: RegionView & { readonly quirks: Quirks },
   ): void {
-    const recorded = site.quirks.connectionThrottles && call.connection !== undefined ? limit.perConnection : undefined;
+    const recorded = view.quirks.connectionThrottles && call.connection !== undefined ? limit.perConnection : undefined;
     if (recorded === "unlimited") return;
     const { burst, perSecond } = recorded ?? limit;
-    const scope = limit.scope?.(site) ?? `${call.account}/${call.region}`;
+    const scope = limit.scope?.(view) ?? `${call.account}/${call.region}`;
     const key = `${scope}/${call.service}/${limit.bucket}/${recorded ? call.connection : ""}`;
     const last = this.#buckets.get(key) ?? { tokens: burst, at: call.at };
     const refill = (Math.max(0, call.at - last.at) * perSecond * this.#speed) / SECOND;

@@ -20,7 +20,7 @@ import {
 import { nextJobAt, runNextJob } from "./cloudcontrol/runner.ts";
 import { SchemaRegistry } from "./cloudcontrol/schemas/registry.ts";
 import type { CloudResource, Model, ScriptedFailure } from "./cloudcontrol/state.ts";
-import { doomReplica } from "./dynamodb/create-replica.ts";
+import { failNextReplicaCreation } from "./dynamodb/create-replica.ts";
 import { impairTable, inspectTable, inspectTables, type TableState } from "./dynamodb/inspect.ts";
 import type { Impairment } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
@@ -28,7 +28,7 @@ import { delivered, type Fault, FaultScript } from "./faults.ts";
 import { AccessControl } from "./iam/access-control.ts";
 import type { Denial } from "./iam/principal.ts";
 import { type KeyState, setKeyState } from "./kms.ts";
-import { accountOf, DEFAULT_ACCOUNT, type Place } from "./names.ts";
+import { accountOf, DEFAULT_ACCOUNT, type Location } from "./names.ts";
 import {
   failNextAccount,
   inspectOrganization,
@@ -37,9 +37,10 @@ import {
 } from "./organizations/inspect.ts";
 import { type Quirks, withDefaultQuirks } from "./quirks.ts";
 import { RateLimiter } from "./rate-limits.ts";
+import type { Moment } from "./region-view.ts";
 import { checkRegionIsEnabled } from "./regions.ts";
 import { createRequestHandler, type RequestHandler } from "./request-handler.ts";
-import type { Context, Moment } from "./service.ts";
+import type { Context } from "./service.ts";
 import { findOperation } from "./services.ts";
 import {
   credentialScope,
@@ -69,7 +70,7 @@ export interface SandboxOptions {
 const READING_VERB = /^(Describe|List|Get)/;
 const ORGANIZATIONS_REGION = "us-east-1";
 
-/** A strict local AWS. It has no timers: whatever is due has happened by the time anyone looks. */
+/** A strict local AWS. It has no timers: whatever is due has happened before the next call or inspection. */
 export class Sandbox {
   readonly requestHandler: RequestHandler = createRequestHandler((request) => this.receive(request));
   /** The log, oldest first. */
@@ -114,7 +115,7 @@ export class Sandbox {
     return JSON.parse(JSON.stringify(this.#world));
   }
 
-  /** The truth right now: unlogged, and without read lag. */
+  /** The actual state now: unlogged, and without read lag. */
   table(region: string, name: string, account: string = DEFAULT_ACCOUNT): TableState | undefined {
     return inspectTable(this.#world, { account, region }, name, this.#present());
   }
@@ -123,19 +124,19 @@ export class Sandbox {
     return inspectTables(this.#world, this.#present());
   }
 
-  /** Puts a table in a status that no API call leads to (D1). Undefined heals it. */
+  /** Puts a table in a status that no API call leads to (D1). Undefined restores it. */
   impairTable(region: string, name: string, status: Impairment | undefined, account: string = DEFAULT_ACCOUNT): void {
     impairTable(this.#world, { account, region }, name, status, this.#present());
   }
 
   /** The next replica of the table created in `region` is accepted, and then vanishes instead of turning ACTIVE (D27). */
   loseNextReplica(region: string, name: string, account: string = DEFAULT_ACCOUNT): void {
-    doomReplica(this.#presentWorld(), { account, region }, name);
+    failNextReplicaCreation(this.#presentWorld(), { account, region }, name);
   }
 
   /** Like `loseNextReplica`, but the replica stays listed as CREATION_FAILED. */
   failNextReplica(region: string, name: string, account: string = DEFAULT_ACCOUNT): void {
-    doomReplica(this.#presentWorld(), { account, region }, name, "CREATION_FAILED");
+    failNextReplicaCreation(this.#presentWorld(), { account, region }, name, "CREATION_FAILED");
   }
 
   /** Sets the state of the KMS key that an id, ARN or alias names. Every key starts as Enabled. */
@@ -151,7 +152,7 @@ export class Sandbox {
     return inspectPolicies(this.#presentWorld());
   }
 
-  /** Plays the autoscaler, unlogged: moves capacity towards `units`, within the target's range. False if nothing moves. */
+  /** Acts as the autoscaler, unlogged: moves capacity towards `units`, within the target's range. False if nothing moves. */
   scale(
     region: string,
     resourceId: string,
@@ -177,7 +178,7 @@ export class Sandbox {
     failNextAccount(this.#presentWorld(), reason);
   }
 
-  /** Sets the `Reason` for which a member account cannot be removed (O8). Undefined lets it go. */
+  /** Sets the `Reason` for which a member account cannot be removed (O8). Undefined allows the removal. */
   setRemovalObstacle(account: string, reason: string | undefined, region: string = ORGANIZATIONS_REGION): void {
     setRemovalObstacle(this.#context({ account, region }, this.#present().now), reason);
   }
@@ -202,7 +203,7 @@ export class Sandbox {
     return inspectResources(this.#presentWorld(), typeName);
   }
 
-  /** Plays someone else, unlogged and unchecked: `edit` changes a modelled resource's properties in place. */
+  /** Acts as another client, unlogged and unchecked: `edit` changes a modelled resource's properties in place. */
   editCloudResource(typeName: string, identifier: string, edit: (properties: Model) => void): void {
     editResource(this.#presentWorld(), typeName, identifier, edit);
   }
@@ -272,7 +273,7 @@ export class Sandbox {
   }
 
   /** For the sandbox's own work, whose changes take effect at once. */
-  #context({ account, region }: Place, now: number): Context {
+  #context({ account, region }: Location, now: number): Context {
     return {
       now,
       scaled: this.#scaled,
@@ -289,7 +290,7 @@ export class Sandbox {
   /** Now, with the work of the autoscaler and of Cloud Control's handlers up to now done, in the order it was due. */
   #present(): Moment {
     const now = this.#clock.now();
-    const contextAt = (place: Place, at: number): Context => this.#context(place, at);
+    const contextAt = (location: Location, at: number): Context => this.#context(location, at);
     while (nextJobAt(this.#world) <= now) {
       runAdjustments(this.#world, nextJobAt(this.#world), contextAt);
       runNextJob(this.#world, (request, at) => ({

@@ -1,24 +1,11 @@
 import type { SchemaRegistry } from "./cloudcontrol/schemas/registry.ts";
 import type { Principal } from "./iam/principal.ts";
-import type { Place } from "./names.ts";
 import type { Quirks } from "./quirks.ts";
 import type { RateLimit, RateLimiter } from "./rate-limits.ts";
-import type { World } from "./world.ts";
-
-/** The instant of a call, and the pace at which the world moves. */
-export interface Moment {
-  readonly now: number;
-  /** What a duration of real AWS comes to at the sandbox's speed. */
-  scaled(milliseconds: number): number;
-}
-
-/** The world, as seen from one place at one moment. */
-export interface Site extends Place, Moment {
-  readonly world: World;
-}
+import type { Moment, RegionView } from "./region-view.ts";
 
 /** All that an operation may know and touch. */
-export interface Context extends Site {
+export interface Context extends RegionView {
   readonly quirks: Quirks;
   readonly schemas: SchemaRegistry;
   /** For an operation that calls another service. Undefined when there are no rates. */
@@ -39,7 +26,7 @@ export interface Operation {
 /** A service's operations, by action name. */
 export type Service = Readonly<Record<string, Operation>>;
 
-/** The same call, at work in another region. */
+/** The same call, made in another region. */
 export function inRegion(context: Context, region: string): Context {
   return { ...context, region };
 }

@@ -17,7 +17,7 @@ const worldShape = struct(
   },
   {
     autoScaling: autoScalingShape,
-    /** D27: the replicas whose next creation will come to nothing. */
+    /** D27: the replicas whose next creation will fail. */
     doomedReplicas: list(struct({ account: text(), region: text(), name: text() }, { status: text() })),
     /** The KMS keys that are not Enabled. */
     keys: list(

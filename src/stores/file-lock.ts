@@ -13,7 +13,7 @@ function holderOf(path: string): string {
 
 /**
  * Takes the lock on a file, and returns the function that gives it back. The lock is an open transaction on a file of
- * its own, so the system releases it however the process ends. `shownAs` is the path in the user's own words.
+ * its own, so the system releases it however the process ends. `shownAs` is the path as the user gave it.
  */
 export function acquireLock(path: string, shownAs: string): () => void {
   const [lockFile, holderFile] = [`${path}.lock`, `${path}.pid`];

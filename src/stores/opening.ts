@@ -18,7 +18,7 @@ export function newerFormat(what: string, found: number, known: number): StoreEr
   return new StoreError(`${what} has format ${found}, and this evenkeel reads up to ${known}. Upgrade evenkeel.`);
 }
 
-/** For a state that has gone from under a run. Running again would start an empty one, so the remedy does not say to. */
+/** For a state that was deleted or replaced during a run. Running again would start an empty one, so the remedy does not say to. */
 export function stateLost(state: string, cause: string): StoreError {
   return new StoreError(
     `The state ${state} was lost while in use: ${cause}. The run has stopped, so that nothing is created without a ` +

@@ -100,8 +100,8 @@ export function openSqliteStore(path: string, options: StackOptions & WriterOpti
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     const database = connect(path);
     release = acquireLock(realpathSync(path), path);
-    const stackId = claim(database, path, options);
-    // An intent must outlast a power cut, or the resource that it stands for is lost.
+    const stackId = stackIdForWriting(database, path, options);
+    // The record of a pending create must survive a power cut, or the created resource would be untracked.
     database.exec("PRAGMA synchronous = FULL");
     return new SqliteStore(database, path, stackId, release);
   } catch (error) {
@@ -110,7 +110,7 @@ export function openSqliteStore(path: string, options: StackOptions & WriterOpti
   }
 }
 
-function claim(database: Connection, path: string, options: StackOptions & WriterOptions): string {
+function stackIdForWriting(database: Connection, path: string, options: StackOptions & WriterOptions): string {
   const { stack, newStackId, renameIfEmpty } = options;
   const found = identify(database, path, renameIfEmpty ? {} : options);
   if (found === undefined) return initialise(database, stack ?? newStackId);

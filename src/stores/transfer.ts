@@ -10,7 +10,7 @@ const KIND = "evenkeel-state";
 /** Covers the envelope and the records in it. */
 const FORMAT_VERSION = 1;
 
-/** A whole stack, in a form that no store has a part in. */
+/** A whole stack, in a form that is the same for every store. */
 interface StateExport {
   readonly stackId: string;
   readonly records: readonly ResourceRecord[];

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { describe, expect, it, type TestContext } from "vitest";
-import { ask } from "../../src/kinds/workspace/tofu/child.ts";
+import { capture } from "../../src/kinds/workspace/tofu/child.ts";
 import { withPluginCache } from "../../src/kinds/workspace/working-dir/plugin-cache.ts";
 import { SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { eventually } from "../support/cli.ts";
@@ -65,7 +65,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's child that hangs on the netwo
 });
 
 it("a child that ignores the interrupt is killed after its grace period", async () => {
-  const ending = await ask({
+  const ending = await capture({
     program: "/bin/sh",
     args: ["-c", "trap '' INT; sleep 600 & wait"],
     cwd: ".",

@@ -4,8 +4,8 @@ import { Readable } from "node:stream";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { SECOND } from "../../model/clock.ts";
 import { type HttpRequest, originOf } from "../replies.ts";
-import type { ConnectionPool, HttpHandler } from "../transport.ts";
 import { type CaBundle, certificateError, loadCaBundle } from "./certificates.ts";
+import type { ConnectionPool, HttpHandler } from "./http-handler.ts";
 import { type ProxyServer, proxyFor, proxyRefusal } from "./proxy.ts";
 
 const CONNECTION_TIMEOUT = 5 * SECOND;
@@ -17,7 +17,7 @@ interface Route {
   readonly bundle?: CaBundle;
 }
 
-/** The way out of this machine: directly or through a proxy, trusting Node's authorities or a CA bundle. */
+/** Opens connections: directly or through a proxy, trusting Node's authorities or a CA bundle. */
 export class Network {
   readonly #profile: string | undefined;
   readonly #maxSockets: number;

@@ -119,7 +119,7 @@ function survivingDifferences(
 }
 
 /**
- * Sorts the differences that the last patch has not removed. That is decided once reads have had the time to show it,
+ * Classifies the differences that the last patch has not removed. That is decided once reads have had the time to show it,
  * and only while nobody else is likely to have undone it.
  */
 function afterPatch(
@@ -165,7 +165,7 @@ function contradictedAtAdoption(input: StateInput, confirmed: Digests): Digests 
   return contradicted.length > 0 ? Object.fromEntries(contradicted) : undefined;
 }
 
-/** What one read adds to the memo. `input` is undefined when the read is made only to remove the resource. */
+/** What one read adds to the private state. `input` is undefined when the read is made only to remove the resource. */
 export function baselineAfterRead(
   resourceClient: ResourceClient,
   privateState: PrivateState,

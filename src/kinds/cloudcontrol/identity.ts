@@ -7,7 +7,7 @@ import { isScalar, valueAt } from "./schema/values.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
 import { overridesOf } from "./types/registry.ts";
 
-/** What an identifier stands for, in the words of the native kind where there is one, so that the two never both hold it. */
+/** The claim for an identifier. It equals the native kind's claim, where there is one, so that both never manage one resource. */
 export function claimOf(typeName: string, identifier: string): string {
   return overridesOf(typeName).claimOf?.(identifier) ?? `${typeName} ${identifier}`;
 }
@@ -51,7 +51,7 @@ export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): 
   };
 }
 
-/** Whether the two can stand side by side. Two of a kind usually can, unless they are to have the same name. */
+/** Whether a resource and its replacement can exist at once. They usually can, unless they have the same name. */
 export function canCoexist(schema: TypeSchema, old: ResourceSpec, successor: ResourceSpec): boolean {
   if (old.typeName !== successor.typeName) return true;
   const [before, after] = [wholeStateOf(old), wholeStateOf(successor)];

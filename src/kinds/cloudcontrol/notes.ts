@@ -1,7 +1,8 @@
 import { formatPath } from "../../manifests/diagnostic.ts";
 import { Failure } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
-import type { UndeclaredMember } from "./compare/outcome.ts";
+import { forget } from "../../model/wording.ts";
+import type { UndeclaredMember } from "./compare/value-diff.ts";
 import type { PrivateState } from "./private-state.ts";
 import { isReservedKey } from "./schema/paths.ts";
 import { writeOnlyLeaves } from "./schema/secrets.ts";
@@ -112,13 +113,13 @@ export function withheldTagsNote(schema: TypeSchema, found: Found): string | und
   return `reads show no tags at all. If it has some, allow ${permission}, for these credentials or roleArn`;
 }
 
-/** Before a record is dropped for want of the owner tag. Where tags need an action of their own, that proves nothing. */
+/** Called before a record is dropped because the owner tag is missing. Throws if a missing permission may be hiding it. */
 export function checkTagsAreReadable(schema: TypeSchema, found: Found): void {
   if (!actionsForWithheldTags(schema, found)?.length) return;
   throw new Failure({
     class: "permanent",
     message: `Cannot tell whether this stack made ${found.identifier}: ${withheldTagsNote(schema, found)}`,
-    remedy: "If it really has none, adopt it to have it deleted, or forget it to leave it in AWS.",
+    remedy: `If it really has none, adopt it to have it deleted, or ${forget("it")} to leave it in AWS.`,
   });
 }
 
@@ -133,7 +134,7 @@ export function staleSchemaNotes(violations: readonly Violation[]): string[] {
 
 /** No read shows them, so what a patch does to write-only values must be said (C12). */
 export function patchNotes(schema: TypeSchema, spec: ResourceSpec, { withholds }: Edits): string[] {
-  if (!schema.hasFragileValues) return [];
+  if (!schema.hasUpdatableWriteOnly) return [];
   const unpatchable = new Set(unpatchableValues(schema, wholeStateOf(spec)).map(({ path }) => path));
   const [sent = [], all = []] = [spec.state, spec.initialState ?? spec.state].map((state) =>
     writeOnlyLeaves(schema.root, state)

@@ -19,7 +19,7 @@ export function propertiesShape(shape: Shape): OutputShape {
       const property = shape.property(key);
       // Some schemas list a property as read-only and do not define it.
       const isListed = property.is("readOnly") && !shape.is("readOnly");
-      return isClosed && property.isStray && !isListed ? undefined : propertiesShape(property);
+      return isClosed && property.isUnknownProperty && !isListed ? undefined : propertiesShape(property);
     },
   };
 }

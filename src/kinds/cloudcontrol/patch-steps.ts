@@ -1,6 +1,7 @@
 import type { Json } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import type { Change, Step } from "../../model/step.ts";
+import { retryNow } from "../../model/wording.ts";
 import { propertyDigests } from "./baseline.ts";
 import { digestOfChange } from "./compare/unreturned.ts";
 import type { TagRefusal } from "./owner-tag.ts";
@@ -19,12 +20,11 @@ import { update } from "./writes.ts";
 
 // Turns the edits of an existing resource into steps.
 
-const SURVIVED_REMEDY =
-  "If AWS stores the value in another form, declare the form that reads show. Otherwise find out what ignores or undoes the write, and run again with --retry-now.";
-
 function survivedWrite({ changes }: Edit, { survived }: PrivateState): Step["survivedWrite"] {
   const known = changes.filter((change) => fieldOf(survived, change.path) === digestOfChange(change));
-  return known.length > 0 ? { paths: known.map(({ path }) => path), remedy: SURVIVED_REMEDY } : undefined;
+  if (known.length === 0) return undefined;
+  const remedy = `If AWS stores the value in another form, declare the form that reads show. Otherwise find out what ignores or undoes the write, and ${retryNow("run again with --retry-now")}.`;
+  return { paths: known.map(({ path }) => path), remedy };
 }
 
 /** Undefined unless the changes conceal a write-only value. */
@@ -96,7 +96,7 @@ export function ownerTagStep(
   if (tagRefusal) {
     if (from === null || planned.edits.length === 0 || !schema.tagging?.updatable) return undefined;
     const edit = { id: "unmark", summary: "remove the owner tag", changes: [{ path, from, to: null }] };
-    // Stored before the patch leaves, or the missing tag would suggest another resource of the same name.
+    // Stored before the patch is sent, or the missing tag would suggest another resource of the same name.
     return { ...stepFor(request, schema, found, edit, planned, null), privateState: { ...privateState, tagRefusal } };
   }
   if (

@@ -5,7 +5,7 @@ import type { Change, Plan, Problem } from "../../model/step.ts";
 import { knownLater } from "../../model/values.ts";
 import { additionsOf, fieldsFrom } from "../shared/comparison.ts";
 import { unresolvedProblem } from "../shared/dialects.ts";
-import { declaredPaths } from "./compare/ownership.ts";
+import { declaredPaths } from "./compare/owned-paths.ts";
 import type { LiveResource } from "./observe.ts";
 import { expectedRefusal, refusedStateDigest, type TagRefusal, untaggedNotes } from "./owner-tag.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";

@@ -2,7 +2,7 @@ import { OWNER_TAG } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
 import { unresolvedProblem } from "../shared/dialects.ts";
 import { compareState } from "./compare/compare-state.ts";
-import { isHeldByAws } from "./compare/refusals.ts";
+import { isAlreadyLive } from "./compare/stale-schema.ts";
 import { comparisonInput } from "./comparison-input.ts";
 import { comparisonNotes, patchNotes, staleSchemaNotes, withheldTagsNote } from "./notes.ts";
 import type { LiveResource } from "./observe.ts";
@@ -32,17 +32,17 @@ function plainEdits({ compare }: Draft): Edits {
   };
 }
 
-/** Sets aside the differences that no write will mend. */
-function without(planned: Edits, stuck: readonly Change[]): Edits {
-  if (stuck.length === 0) return planned;
+/** Turns the differences that no write can fix into problems. */
+function without(planned: Edits, unfixable: readonly Change[]): Edits {
+  if (unfixable.length === 0) return planned;
   const { edits, problems = [], unplanned = [] } = planned;
   return {
     ...planned,
     edits: edits
-      .map((edit) => ({ ...edit, changes: edit.changes.filter((change) => !stuck.includes(change)) }))
+      .map((edit) => ({ ...edit, changes: edit.changes.filter((change) => !unfixable.includes(change)) }))
       .filter(({ changes }) => changes.length > 0),
-    problems: [...problems, ...uneditedProblems(stuck)],
-    unplanned: [...unplanned, ...stuck],
+    problems: [...problems, ...uneditedProblems(unfixable)],
+    unplanned: [...unplanned, ...unfixable],
   };
 }
 
@@ -83,7 +83,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   const violations = schema.validate(wholeStateOf(spec), { complete: false });
   const held = live.unreadable
     ? []
-    : violations.filter((violation) => isHeldByAws(violation, schema, spec.state, found.properties, comparison));
+    : violations.filter((violation) => isAlreadyLive(violation, schema, spec.state, found.properties, comparison));
   const tagRefusal = privateState.tagRefusal ?? (ownerTag === undefined ? expectedRefusal(spec, schema) : undefined);
   const base = {
     notes: [
@@ -96,21 +96,21 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   };
 
   const refused = violations.filter((violation) => !held.includes(violation));
-  const faults = [...unresolved.map(unresolvedProblem), ...problemsOf(request, refused)];
-  if (faults.length === 0 && replacing.length > unedited.length)
+  const blockers = [...unresolved.map(unresolvedProblem), ...problemsOf(request, refused)];
+  if (blockers.length === 0 && replacing.length > unedited.length)
     return { ...base, steps: [], replace: replacing, replaceHashes: hashesBehind(replacing, request, schema) };
   const unpatchable = unpatchableValues(schema, wholeStateOf(spec));
-  faults.push(...unpatchableProblems(unpatchable, changes));
-  if (live.doubt) faults.push(live.doubt);
+  blockers.push(...unpatchableProblems(unpatchable, changes));
+  if (live.doubt) blockers.push(live.doubt);
   if (live.unreadable && changes.length > 0) {
     const cause = `${pathsOf(changes)} cannot be changed, since Cloud Control patches only what it can read`;
-    faults.push({ cause, remedy: "Undo the change, or destroy the resource and apply again." });
+    blockers.push({ cause, remedy: "Undo the change, or destroy the resource and apply again." });
   }
-  if (faults.length > 0)
+  if (blockers.length > 0)
     return {
       ...base,
       steps: [],
-      problems: [...faults, ...problems],
+      problems: [...blockers, ...problems],
       unplanned: [...new Set([...replace, ...changes, ...unplanned])],
     };
 

@@ -39,7 +39,7 @@ export class ResourceClient implements ReadContext {
     return this.aws.channel(CLOUD_CONTROL, this.region).read(action, caller, send);
   }
 
-  /** By Cloud Control, or natively where that denies what exists (C18). */
+  /** Reads through Cloud Control, or through the service's own API for types that Cloud Control wrongly reports missing (C18). */
   async read(identifier: string): Promise<Found | undefined> {
     const { typeName: TypeName, typeVersionId: TypeVersionId, roleArn } = this.spec;
     const input = { TypeName, TypeVersionId, RoleArn: isKnown(roleArn) ? roleArn : undefined, Identifier: identifier };
@@ -77,7 +77,7 @@ export class ResourceClient implements ReadContext {
     return "answer" in asked ? asked.answer : undefined;
   }
 
-  /** A second witness, for what cannot be read. */
+  /** Shows whether a resource that cannot be read exists. */
   async isListed(identifier: string): Promise<boolean | undefined> {
     return (await this.list())?.includes(identifier);
   }

@@ -34,13 +34,13 @@ const VERDICTS: Readonly<Record<string, Verdict>> = {
     remedy: "Undo the change, or destroy the resource and apply again.",
     isFinal: true,
   },
-  // These are no refusals: the handler's work may be going on, or someone has stopped it.
+  // These are not refusals: the handler's work may be going on, or someone has stopped it.
   NotStabilized: { class: "permanent", isFinal: true },
   Cancelled: { class: "permanent", isFinal: true },
   AlreadyExists: { class: "permanent", isFinal: true },
 };
 
-/** Only a code that would need a person leaves the message to decide. */
+/** The message is consulted only when the code alone would make the failure permanent. */
 function verdictOfHandler({ action, code, message }: AwsError): Verdict | undefined {
   const byCode = VERDICTS[code];
   if (byCode && (byCode.class !== "permanent" || byCode.isFinal)) return byCode;

@@ -38,7 +38,7 @@ export function unpatchableProblems(values: readonly Unpatchable[], changes: rea
     }));
 }
 
-/** A top-level member cannot be left out with its object. The patch is still tried, in case AWS has mended the type. */
+/** A top-level member cannot be left out with its object. The patch is still tried, in case AWS has fixed the type. */
 export function withUnpatchableRemedy(failure: FailureDetails, { root }: TypeSchema): FailureDetails {
   const member = unsendableMembers(root).find((name) => failure.message.includes(`required key [${name}] not found`));
   if (member === undefined) return failure;
@@ -46,6 +46,6 @@ export function withUnpatchableRemedy(failure: FailureDetails, { root }: TypeSch
 }
 
 /** Whether a patch that only sets or removes the owner tag can pass, and loses no write-only value (C12). */
-export function canPatchTagsAlone({ tagging, hasFragileValues, root }: TypeSchema): boolean {
-  return tagging?.updatable === true && !hasFragileValues && unsendableMembers(root).length === 0;
+export function canPatchTagsAlone({ tagging, hasUpdatableWriteOnly, root }: TypeSchema): boolean {
+  return tagging?.updatable === true && !hasUpdatableWriteOnly && unsendableMembers(root).length === 0;
 }

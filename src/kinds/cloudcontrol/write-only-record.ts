@@ -3,7 +3,7 @@ import type { PrivateState } from "./private-state.ts";
 import { leafHashesOf, writeOnlyLeaves } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 
-// Keeps the memo's account of write-only values: their hashes, and which of them evenkeel has never sent.
+// Keeps the private state's record of write-only values: their hashes, and which of them evenkeel has never sent.
 
 type WriteOnlyRecord = Pick<PrivateState, "salt" | "hashes" | "leafHashes" | "unsent">;
 
@@ -52,7 +52,7 @@ export function recordAfterRead(
   };
 }
 
-/** Every patch carries all the updatable write-only values (C12), but for those that a profile withholds. */
+/** Every patch carries all the updatable write-only values (C12), but for those that the type's overrides withhold. */
 export function recordAfterPatch(
   schema: TypeSchema,
   state: JsonObject,

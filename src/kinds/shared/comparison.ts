@@ -15,7 +15,7 @@ export function additionsOf(fields: Fields): Change[] {
   return [...fields].filter(([, to]) => to !== null).map(([path, to]) => ({ path, from: null, to }));
 }
 
-/** The ownership rule: declared fields are enforced, removed ones are undone, and all others are someone else's. */
+/** The rule for managed fields: declared fields are enforced, removed ones are undone, and all others are someone else's. */
 export class Comparison {
   readonly #declared: Fields;
   readonly #initial: Fields;
@@ -37,7 +37,7 @@ export class Comparison {
     return this.#declared.has(path);
   }
 
-  /** Ours, and gone from the manifest. A field that moved to `initProvider` is let go instead. */
+  /** Ours, and gone from the manifest. A field that moved to `initProvider` is no longer managed, and keeps its value. */
   removed(path: string): boolean {
     return this.#owned.has(path) && !this.#declared.has(path) && !this.#initial.has(path);
   }
@@ -47,7 +47,7 @@ export class Comparison {
     return !this.#declared.has(path) && !this.#initial.has(path) && !this.#owned.has(path);
   }
 
-  /** The change that a field needs, if any. Without `resetTo`, a removed field is let go as it is. */
+  /** The change that a field needs, if any. Without `resetTo`, a removed field keeps its value and is no longer managed. */
   change(path: string, resetTo?: Json): Change | undefined {
     const to = this.removed(path) ? resetTo : this.#declared.get(path);
     const from = this.#live.get(path) ?? null;
@@ -67,7 +67,7 @@ export class Comparison {
     return this.ownable(changes.map((change) => change.path));
   }
 
-  /** The ownership record: declared fields that we set or found as declared, and removed ones still to be undone. */
+  /** The managed fields: declared fields that we set or found as declared, and removed ones still to be undone. */
   ownedGiven(steps: readonly Step[]): string[] {
     const pending = new Set(steps.flatMap((step) => step.changes.map((change) => change.path)));
     const kept = [...this.#owned].filter(

@@ -26,7 +26,7 @@ export function withOwnerTag(tags: Tags, ownerTag: string | undefined): Tags {
   return ownerTag === undefined ? tags : { ...tags, [OWNER_TAG]: ownerTag };
 }
 
-/** What a resource's tags say of whose it is. */
+/** Who owns a resource, according to its tags. */
 export function ownershipFromTags(tags: Tags | undefined): Pick<ObservedResource, "ownerTag" | "adoptionWarning"> {
   const name = tags?.["crossplane-name"];
   const adoptionWarning = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
@@ -92,8 +92,8 @@ export function planTagChanges<Request>(
   );
   const changes = comparison.changes(Object.keys(declared).map((key) => PREFIX + key));
   const tags = Object.fromEntries(changes.map(({ path, to }) => [path.slice(PREFIX.length), String(to)]));
-  const remark = ownerTag !== undefined && live[OWNER_TAG] !== ownerTag;
-  if (remark) changes.push({ path: PREFIX + OWNER_TAG, from: live[OWNER_TAG] ?? null, to: THIS_STACK });
+  const setsOwnerTag = ownerTag !== undefined && live[OWNER_TAG] !== ownerTag;
+  if (setsOwnerTag) changes.push({ path: PREFIX + OWNER_TAG, from: live[OWNER_TAG] ?? null, to: THIS_STACK });
 
   const count =
     Object.keys(live).filter((key) => !isReserved(key)).length + changes.filter((c) => c.from === null).length;
@@ -103,7 +103,9 @@ export function planTagChanges<Request>(
   const remove = tagger.remove(keys, { id: "tags:remove", summary: "remove tags", changes: removals, touches });
   const after = count > TAG_LIMIT ? [remove.id] : [];
   const details = { id: "tags:set", summary: "set tags", changes, claims: comparison.claims(changes), after, touches };
-  const steps = problem ? [remove] : [remove, tagger.set(withOwnerTag(tags, remark ? ownerTag : undefined), details)];
+  const steps = problem
+    ? [remove]
+    : [remove, tagger.set(withOwnerTag(tags, setsOwnerTag ? ownerTag : undefined), details)];
   const foreign = Object.keys(live).filter((key) => key !== OWNER_TAG && comparison.isForeign(PREFIX + key));
   return {
     steps: steps.filter((step) => step.changes.length > 0),

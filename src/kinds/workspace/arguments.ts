@@ -3,7 +3,7 @@ import type { WorkspaceParameters } from "./parameters.ts";
 
 export type Arguments = Readonly<Record<"init" | "plan" | "apply" | "destroy", readonly string[]>>;
 
-/** These would move the state or the module out of evenkeel's sight, or destroy without consent. */
+/** These would move the state or the module where evenkeel cannot track it, or destroy without consent. */
 const REFUSED = [
   "chdir",
   "state",

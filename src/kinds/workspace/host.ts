@@ -2,6 +2,7 @@ import type { KeyRef } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
 import type { NotedVersion, StateVersion } from "./state/state-version.ts";
 
+/** A state that an earlier record of the same address left behind. */
 export interface LeftState {
   readonly where: string;
   readonly state: string;
@@ -15,22 +16,22 @@ export interface StateVersions {
   note(address: Address, version: StateVersion, isInRecord: boolean): void;
 }
 
-/** What Workspaces need of the front door that runs them. */
+/** What Workspaces need from the command or the operator that runs them. */
 export interface WorkspaceHost {
   /** Where their private folders go. It is asked for only when one runs. */
   folder(): string;
   readonly pluginCache?: string;
-  /** The tool to run, in place of the one on PATH. */
+  /** The OpenTofu or Terraform binary, in place of the one on PATH. */
   readonly binary?: string;
-  /** How many tools may run at once. */
+  /** How many OpenTofu processes may run at once. */
   readonly concurrency: number;
   /** In milliseconds: the deadline of every child process, in place of the defaults. */
   readonly timeout?: number;
   /** The operator has none: it compares a record with its object's annotation before the Workspace runs. */
   readonly versions?: StateVersions;
-  /** What the tool's environment starts from. */
+  /** What OpenTofu's environment starts from. */
   readonly environment: NodeJS.ProcessEnv;
-  /** True if no real AWS credentials may reach the tool. */
+  /** True if no real AWS credentials may reach OpenTofu. */
   readonly sandboxed: boolean;
   /** Interrupts an apply. It aborts only when the process is to end, which a reload of the manifests is not. */
   readonly signal: AbortSignal;
@@ -39,6 +40,6 @@ export interface WorkspaceHost {
   keep(address: Address, state: string): Promise<string>;
   /** The latest state that was kept for this address. */
   findKept?(address: Address): Promise<LeftState | undefined>;
-  /** Drops one, once a record holds it again. */
+  /** Deletes a kept state, once a record holds it again. */
   dropKept?(where: string): Promise<void>;
 }

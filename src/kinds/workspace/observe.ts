@@ -75,23 +75,23 @@ async function makePlan(dir: WorkingDir, privateState: PrivateState, state: Stat
   // The apply takes the lock, and refuses a plan whose state has changed since.
   const args = ["-json", "-input=false", "-lock=false", "-detailed-exitcode", `-out=${folder.plan}`, ...options];
   let result = await dir.cli.run("plan", args);
-  if (result.code === 1 && /(tofu|terraform) init|initialization required/i.test(result.transcript.complaint)) {
+  if (result.code === 1 && /(tofu|terraform) init|initialization required/i.test(result.transcript.errorText)) {
     await dir.initialise(privateState, true);
     result = await dir.cli.run("plan", args);
   }
   if (result.code === 0) return undefined;
   if (result.code !== 2) throw dir.cli.failure("plan", result);
-  const json = await dir.cli.ask("show", "-json", folder.plan);
+  const json = await dir.cli.capture("show", "-json", folder.plan);
   return { ...readSavedPlan(json, dir, privateState, state), file: readFileSync(folder.plan) };
 }
 
 async function readState(dir: WorkingDir, privateState: PrivateState): Promise<State> {
   if (dir.backend === undefined && privateState.state === undefined) return NO_STATE;
-  const pulling = dir.cli.ask("state pull").catch(async (error: unknown) => {
+  const pulling = dir.cli.capture("state pull").catch(async (error: unknown) => {
     if (!(error instanceof Failure) || !/(tofu|terraform) init|initialization required/i.test(error.message))
       throw error;
     await dir.initialise(privateState, true);
-    return dir.cli.ask("state pull");
+    return dir.cli.capture("state pull");
   });
   const state = parseState(await pulling) ?? NO_STATE;
   for (const { sensitive, value } of Object.values(state.outputs)) if (sensitive) dir.scrubber.addValue(value);
@@ -104,7 +104,7 @@ export function refToFetch(
   { removing, earlier }: Request,
   { commit }: PrivateState,
 ): string | undefined {
-  if (removing) return commit === folder.notes.commit ? undefined : commit;
+  if (removing) return commit === folder.metadata.commit ? undefined : commit;
   return earlier || spec.git?.once ? undefined : (spec.git?.ref ?? "HEAD");
 }
 
@@ -118,7 +118,7 @@ export async function observeWithTool(
 ): Promise<Observation<LiveWorkspace>> {
   const { address, removing } = request;
   const isNew = request.privateState === undefined;
-  await dir.layOut(stored);
+  await dir.prepare(stored);
   await dir.initialise(stored);
   const { backend, toolName, scrubber, folder } = dir;
   const left = isNew && backend === undefined ? await findLeft() : undefined;
@@ -162,7 +162,7 @@ export async function observeWithTool(
     lineage: isEmpty(state) ? undefined : state.lineage,
     location: undefined,
     applied: privateState.applied || matches || isNew,
-    ...(matches && { commit: folder.notes.commit, spec: storable(dir.spec), lock: dir.lock }),
+    ...(matches && { commit: folder.metadata.commit, spec: storable(dir.spec), lock: dir.lock }),
   };
   const adoptionWarning = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
   const connection = Object.fromEntries(

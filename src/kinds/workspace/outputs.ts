@@ -23,7 +23,7 @@ export interface Outputs {
   readonly shown: JsonObject;
   /** Those that are not marked sensitive, and hold a secret. */
   readonly withheld: readonly string[];
-  /** For `Memo.withheld`. */
+  /** For `PrivateState.withheld`. */
   readonly digests: readonly string[] | undefined;
 }
 

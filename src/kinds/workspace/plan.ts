@@ -4,9 +4,10 @@ import type { Plan, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
 import type { LiveWorkspace } from "./observe.ts";
 import { type Creation, privateStateOf } from "./private-state.ts";
-import type { Operation } from "./run.ts";
 import type { Scrubber } from "./secrets/scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
+
+export type Operation = "apply" | "destroy" | "push";
 
 export interface Write {
   readonly operation: Operation;

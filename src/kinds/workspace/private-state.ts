@@ -15,23 +15,23 @@ export type Creation = {
 export type Running = {
   readonly host: string;
   readonly folder: string;
-  /** Where the tool writes the state that evenkeel keeps, or one that its backend would not take. */
+  /** Where OpenTofu writes the state that evenkeel keeps, or one that its backend would not take. */
   readonly stateFile: string;
   readonly startedAt: number;
   /** Whether the user has been told that it was on another machine. */
   readonly reported?: boolean;
-  /** A digest of what was being asked for then. */
+  /** `goalOf` the request for which that was reported. */
   readonly reportedFor?: string;
   /** What its plan creates. */
   readonly creates?: readonly Creation[];
 };
 
-/** What tells the lock of a run that died from any other. Times are the machine's own. */
+/** Identifies the state lock that a killed run left. Times are the machine's own. */
 export type DeadRun = { readonly who: string; readonly from: number; readonly to: number };
 
 /** What is stored between passes. Its names are part of the state's format. */
 export type PrivateState = {
-  /** The tool's state file, while no backend holds it. */
+  /** OpenTofu's state file, while no backend holds it. */
   readonly state?: string;
   /** The lineage of the state, unless that was empty when it was last read. */
   readonly lineage?: string;
@@ -46,11 +46,11 @@ export type PrivateState = {
   /** The dependency lock file, so that another machine picks the same providers. */
   readonly lock?: string;
   readonly commit?: string;
-  /** Whether an apply has ever ended well. */
+  /** Whether an apply has ever succeeded. */
   readonly applied?: boolean;
-  /** Whether the last run ended in any other way. */
+  /** Whether the last run did not succeed. */
   readonly failed?: boolean;
-  /** Those last read that may be shown. */
+  /** The outputs last read that may be shown. */
   readonly outputs?: JsonObject;
   readonly running?: Running;
   readonly dead?: DeadRun;

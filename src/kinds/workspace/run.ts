@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { SECOND } from "../../model/clock.ts";
+import { type Clock, SECOND } from "../../model/clock.ts";
 import type { SendContext, StateUpdate } from "../../model/kind.ts";
-import type { Write } from "./plan.ts";
+import type { Operation, Write } from "./plan.ts";
 import { type PrivateState, type Running, storable } from "./private-state.ts";
 import { afterRun, deadRunOf } from "./state/recover.ts";
 import { newerState } from "./state/state-file.ts";
@@ -13,17 +13,15 @@ import type { Result, RunOptions } from "./tofu/cli.ts";
 import { partitionValues } from "./tofu/variables.ts";
 import type { WorkingDir } from "./working-dir/working-dir.ts";
 
-export type Operation = "apply" | "destroy" | "push";
-
-/** The tool writes its state as it goes. Saving that too limits what is lost with the machine. */
+/** OpenTofu writes its state file during an apply. Copying it to the store limits the loss if this machine dies. */
 const SAVE_INTERVAL = 5 * SECOND;
 const MOST_PROGRESS_LINES = 20;
 
 /** Passes on at most a few lines a second, so that a noisy provisioner cannot flood the log. */
-function throttled(progress: (text: string) => void): (text: string) => void {
+function throttled(clock: Clock, progress: (text: string) => void): (text: string) => void {
   let [second, lines] = [0, 0];
   return (text) => {
-    const now = Math.floor(Date.now() / SECOND);
+    const now = Math.floor(clock.now() / SECOND);
     [second, lines] = [now, now === second ? lines + 1 : 0];
     if (lines < MOST_PROGRESS_LINES) progress(text);
   };
@@ -41,7 +39,7 @@ async function runUnlocking(
     lock && dead && lock.who === dead.who && lock.createdAt >= dead.from && lock.createdAt <= dead.to;
   if (!isOursAndDead || !/^\w[\w-]*$/.test(lock.id)) return result;
   options.onProgress?.(`releasing the lock ${lock.id}, which an apply of ours left when it was killed`);
-  await dir.cli.ask("force-unlock", "-force", lock.id);
+  await dir.cli.capture("force-unlock", "-force", lock.id);
   return dir.cli.run("apply", args, options);
 }
 
@@ -56,7 +54,7 @@ async function perform(
   if (operation === "apply")
     return runUnlocking(dir, [...apply, ...spec.arguments.apply, folder.plan], privateState, { onProgress });
 
-  // An empty file of variables puts the folder on the command line, which is how a survivor is found.
+  // An empty file of variables puts the folder on the command line, so that a destroy which outlives evenkeel can be found.
   const marker = join(folder.scratch, "destroy.tfvars.json");
   folder.write(marker, "{}");
   const [values, options] = partitionValues(spec.arguments.destroy);
@@ -71,12 +69,12 @@ async function perform(
 async function push(dir: WorkingDir, privateState: PrivateState): Promise<StateUpdate> {
   const file = join(dir.folder.scratch, "pushed.tfstate");
   dir.folder.write(file, privateState.state ?? "");
-  await dir.cli.ask("state push", file).finally(() => rmSync(file));
+  await dir.cli.capture("state push", file).finally(() => rmSync(file));
   // A backend that was empty gives the state a lineage of its own.
   return { privateState: { ...privateState, state: undefined, lineage: undefined, location: dir.location } };
 }
 
-/** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
+/** Runs the operation to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
 export async function runOperation(
   dir: WorkingDir,
   operation: Operation,
@@ -85,7 +83,7 @@ export async function runOperation(
   { progress, plan, creates }: Pick<SendContext<unknown>, "progress"> & Pick<Write, "plan" | "creates">,
 ): Promise<StateUpdate> {
   const { folder, scrubber } = dir;
-  await dir.layOut(before);
+  await dir.prepare(before);
   await dir.initialise(before);
   if (operation === "push") return push(dir, before);
 
@@ -95,6 +93,7 @@ export async function runOperation(
     host: hostname(),
     folder: folder.root,
     stateFile: dir.stateFile,
+    // Not the injected clock: this is compared with the time that OpenTofu writes in its lock.
     startedAt: Date.now(),
     creates,
   };
@@ -108,7 +107,7 @@ export async function runOperation(
     backend,
     location,
     spec: storable(spec),
-    commit: folder.notes.commit,
+    commit: folder.metadata.commit,
   };
   let saving = save(privateState);
   await saving;
@@ -122,7 +121,7 @@ export async function runOperation(
 
   let result: Result | undefined;
   try {
-    result = await perform(dir, operation, privateState, throttled(progress));
+    result = await perform(dir, operation, privateState, throttled(dir.clock, progress));
   } finally {
     clearInterval(timer);
     await saving;
@@ -133,7 +132,7 @@ export async function runOperation(
     await save({
       ...afterRun(privateState, running),
       dead,
-      // The tool saves its state before it exits with 0 or 1.
+      // OpenTofu saves its state before it exits with 0 or 1.
       untracked:
         result && result.code !== 0 && result.code !== 1 ? creationsBegun(running, result.transcript, true) : undefined,
       ...(succeeded && { derived: [...scrubber.derived], salt: privateState.salt ?? randomUUID() }),

@@ -7,7 +7,7 @@ import { shareSettings } from "../dynamodb/sharing.ts";
 import type { Table, Units } from "../dynamodb/state.ts";
 import { saveTable } from "../dynamodb/store.ts";
 import { AwsError } from "../errors.ts";
-import type { Place } from "../names.ts";
+import type { Location } from "../names.ts";
 import { after, type Context, inRegion } from "../service.ts";
 import type { World } from "../world.ts";
 import { capacityOf, type Dimension, dimensionOf, requireScalableTable } from "./dimensions.ts";
@@ -75,8 +75,12 @@ export function moveCapacity(context: Context, named: Omit<TargetId, "ServiceNam
   }
 }
 
-/** Carries out what the autoscaler was due to do, each at its own instant. It must run before anyone looks. */
-export function runAdjustments(world: World, now: number, contextAt: (place: Place, at: number) => Context): void {
+/** Carries out what the autoscaler was due to do, each at its own instant. It must run before any read. */
+export function runAdjustments(
+  world: World,
+  now: number,
+  contextAt: (location: Location, at: number) => Context,
+): void {
   const queue = world.autoScaling?.adjustments ?? [];
   for (let next = queue[0]; next && next.at <= now; next = queue[0]) {
     queue.shift();

@@ -1,7 +1,7 @@
 import { AwsError, validationError } from "../errors.ts";
 import type { Context } from "../service.ts";
 import { parse } from "../shape.ts";
-import { entriesUnder, type Ledger, visibleValue } from "./ledger.ts";
+import { entriesUnder, type LaggingMap, visibleValue } from "./lagging-map.ts";
 import { describePoliciesRequest, describeTargetsRequest } from "./requests.ts";
 import { keyOf, scalingRegion } from "./store.ts";
 
@@ -33,7 +33,7 @@ function prefixesOf({ ServiceNamespace, ResourceIds = [], ScalableDimension }: Q
 
 /** S5, S9. */
 function page<T>(
-  ledger: Ledger<T>,
+  map: LaggingMap<T>,
   query: Query,
   size: number,
   now: number,
@@ -43,7 +43,7 @@ function page<T>(
   const limit = Math.min(query.MaxResults ?? size, size);
   const items: T[] = [];
   for (const prefix of prefixesOf(query)) {
-    for (const entry of entriesUnder(ledger, prefix, from)) {
+    for (const entry of entriesUnder(map, prefix, from)) {
       const item = visibleValue(entry, now);
       if (item === undefined || !wanted(item)) continue;
       if (items.length === limit) return { items, NextToken: Buffer.from(entry.key).toString("base64url") };

@@ -1,7 +1,7 @@
 import type { Capacity, Table, Units } from "../dynamodb/state.ts";
 import { findTable } from "../dynamodb/store.ts";
 import { validationError } from "../errors.ts";
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import type { TargetId } from "./requests.ts";
 
 /** One of the numbers in a table that a target can move. */
@@ -40,10 +40,10 @@ export function capacityOf(table: Table, { index }: Dimension): Capacity | undef
 }
 
 /** S2. */
-export function requireScalableTable(site: Site, dimension: Dimension): Table {
-  const table = findTable(site.world, site, dimension.tableName, site.now);
+export function requireScalableTable(view: RegionView, dimension: Dimension): Table {
+  const table = findTable(view.world, view, dimension.tableName, view.now);
   const { ResourceId } = targetIdOf(dimension);
-  if (!table || site.now < table.activeAt || table.goneAt !== undefined) {
+  if (!table || view.now < table.activeAt || table.goneAt !== undefined) {
     throw validationError(`DynamoDB table does not exist: ${ResourceId}`);
   }
   if (!capacityOf(table, dimension)) throw validationError(`DynamoDB index does not exist: ${ResourceId}`);

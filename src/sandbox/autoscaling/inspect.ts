@@ -1,15 +1,15 @@
 import type { ScalableTarget, ScalingPolicy } from "@aws-sdk/client-application-auto-scaling";
-import type { Place } from "../names.ts";
+import type { Location } from "../names.ts";
 import type { World } from "../world.ts";
 
 // In wire form, so timestamps are seconds since the epoch although the SDK's types say Date.
 
-export interface ScalableTargetState extends Place {
+export interface ScalableTargetState extends Location {
   target: ScalableTarget;
   tags: Record<string, string>;
 }
 
-export interface ScalingPolicyState extends Place {
+export interface ScalingPolicyState extends Location {
   policy: ScalingPolicy;
 }
 

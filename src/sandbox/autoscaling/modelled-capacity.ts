@@ -1,7 +1,7 @@
 // The capacity of resources that are modelled from a Cloud Control schema.
 import type { Model } from "../cloudcontrol/state.ts";
 import { cloudControlOf } from "../cloudcontrol/store.ts";
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import { isRecord } from "../shape.ts";
 import type { TargetId } from "./requests.ts";
 
@@ -112,11 +112,11 @@ export interface ModelledCapacity {
 }
 
 /** Undefined if no modelled resource has a number for this target. */
-export function findModelledCapacity(site: Site, id: TargetId): ModelledCapacity | undefined {
-  for (const { account, region: home, typeName, properties } of cloudControlOf(site.world).resources) {
-    const capacities = account === site.account ? CAPACITIES[id.ScalableDimension]?.[typeName]?.(properties) : [];
+export function findModelledCapacity(view: RegionView, id: TargetId): ModelledCapacity | undefined {
+  for (const { account, region: home, typeName, properties } of cloudControlOf(view.world).resources) {
+    const capacities = account === view.account ? CAPACITIES[id.ScalableDimension]?.[typeName]?.(properties) : [];
     for (const { resourceId, region = home, holder, names } of capacities ?? []) {
-      if (resourceId !== id.ResourceId || region !== site.region || !isRecord(holder)) continue;
+      if (resourceId !== id.ResourceId || region !== view.region || !isRecord(holder)) continue;
       const resize = (units: number): void => {
         for (const name of names) holder[name] = units;
       };

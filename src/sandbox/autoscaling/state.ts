@@ -1,5 +1,5 @@
 import { type Infer, integer, list, number, struct, text } from "../shape.ts";
-import { ledgerShape } from "./ledger.ts";
+import { laggingMapShape } from "./lagging-map.ts";
 import { policyConfigurations, policyType, suspendedState, tags, targetMembers, targetRequest } from "./requests.ts";
 
 const target = struct(
@@ -39,10 +39,10 @@ const policy = struct(
 const scalingRegion = struct({
   account: text(),
   region: text(),
-  targets: ledgerShape(target),
-  policies: ledgerShape(policy),
+  targets: laggingMapShape(target),
+  policies: laggingMapShape(policy),
   /** The key in `targets` of each target's ARN. */
-  arns: ledgerShape(text()),
+  arns: laggingMapShape(text()),
 });
 
 /** S3: something the autoscaler will do. It pulls capacity into range, or else puts `restore` back. */

@@ -1,7 +1,8 @@
 import { AwsError } from "../errors.ts";
-import { after, type Context, type Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
+import { after, type Context } from "../service.ts";
 import type { World } from "../world.ts";
-import { compacted, entriesUnder, entryAt, READ_LAG, visibleValue, write } from "./ledger.ts";
+import { compacted, entriesUnder, entryAt, READ_LAG, visibleValue, write } from "./lagging-map.ts";
 import type { TargetId } from "./requests.ts";
 import type { Adjustment, AutoScaling, Policy, ScalingRegion, Target } from "./state.ts";
 
@@ -27,7 +28,7 @@ export function objectNotFound(message: string): AwsError {
 }
 
 /** An empty one, not stored, for a region that has never been written to. */
-export function scalingRegion({ world, account, region }: Site): ScalingRegion {
+export function scalingRegion({ world, account, region }: RegionView): ScalingRegion {
   const found = world.autoScaling?.regions.find((other) => other.account === account && other.region === region);
   return found ?? { account, region, targets: [], policies: [], arns: [] };
 }
@@ -46,21 +47,21 @@ function changeRegion(context: Context, change: (region: ScalingRegion, visibleA
   });
 }
 
-export function findTarget(site: Site, id: TargetId): Target | undefined {
-  return entryAt(scalingRegion(site).targets, targetKey(id))?.value;
+export function findTarget(view: RegionView, id: TargetId): Target | undefined {
+  return entryAt(scalingRegion(view).targets, targetKey(id))?.value;
 }
 
-export function visibleTarget(site: Site, id: TargetId): Target | undefined {
-  return visibleValue(entryAt(scalingRegion(site).targets, targetKey(id)), site.now);
+export function visibleTarget(view: RegionView, id: TargetId): Target | undefined {
+  return visibleValue(entryAt(scalingRegion(view).targets, targetKey(id)), view.now);
 }
 
-export function policiesOf(site: Site, id: TargetId): Policy[] {
-  return [...entriesUnder(scalingRegion(site).policies, targetKey(id))].flatMap((entry) => entry.value ?? []);
+export function policiesOf(view: RegionView, id: TargetId): Policy[] {
+  return [...entriesUnder(scalingRegion(view).policies, targetKey(id))].flatMap((entry) => entry.value ?? []);
 }
 
-export function hasVisiblePolicy(site: Site, id: TargetId): boolean {
-  const entries = [...entriesUnder(scalingRegion(site).policies, targetKey(id))];
-  return entries.some((entry) => entry.value && visibleValue(entry, site.now));
+export function hasVisiblePolicy(view: RegionView, id: TargetId): boolean {
+  const entries = [...entriesUnder(scalingRegion(view).policies, targetKey(id))];
+  return entries.some((entry) => entry.value && visibleValue(entry, view.now));
 }
 
 export function saveTarget(context: Context, target: Target): void {
@@ -96,7 +97,7 @@ export function enqueue(world: World, adjustment: Adjustment): void {
   adjustments.splice(adjustments.findLastIndex(({ at }) => at <= adjustment.at) + 1, 0, adjustment);
 }
 
-export function isUndoPending({ world, account, region }: Site, id: TargetId): boolean {
+export function isUndoPending({ world, account, region }: RegionView, id: TargetId): boolean {
   return (world.autoScaling?.adjustments ?? []).some(
     (due) =>
       due.restore !== undefined &&

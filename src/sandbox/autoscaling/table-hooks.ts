@@ -84,7 +84,7 @@ function registerDefaults(context: Context, table: Table, dimension: Dimension):
   savePolicy(context, policyRecord(context, policy, undefined));
 }
 
-/** S10: the writes of every index of a provisioned global table must scale, and DynamoDB sees to a new one's. */
+/** S10: the writes of every index of a provisioned global table must scale, and DynamoDB sets that up for a new index. */
 function scaleNewIndexes(context: Context, before: Table, updated: Table): void {
   if (updated.billingMode !== "PROVISIONED" || updated.billingSwitch) return;
   for (const dimension of dimensionsOf(updated)) {

@@ -1,7 +1,7 @@
 import { AwsError, validationError } from "../errors.ts";
 import type { Context } from "../service.ts";
 import { parse } from "../shape.ts";
-import { entryAt, visibleValue } from "./ledger.ts";
+import { entryAt, visibleValue } from "./lagging-map.ts";
 import { listTagsRequest, tagRequest, untagRequest } from "./requests.ts";
 import type { Target } from "./state.ts";
 import { saveTarget, scalingRegion } from "./store.ts";

@@ -1,5 +1,4 @@
 import { DAY, HOUR, SECOND } from "../../model/clock.ts";
-import type { RateLimit } from "../rate-limits.ts";
 
 /** At speed 1. */
 export const DELAYS = {
@@ -12,9 +11,3 @@ export const DELAYS = {
 export const LIFETIMES = { clientToken: 36 * HOUR, request: 7 * DAY, handler: 2 * HOUR } as const;
 
 export const PAGE_SIZE = { usual: 20, max: 100 } as const;
-
-/** C16, C17. */
-export const RATES = {
-  list: { bucket: "list", perSecond: 25, burst: 25, code: "ThrottlingException", message: "Rate exceeded" },
-  describeType: { bucket: "describe type", perSecond: 5, burst: 10, code: "Throttling", message: "Rate exceeded" },
-} satisfies Record<string, RateLimit>;

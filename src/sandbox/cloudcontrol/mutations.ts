@@ -17,7 +17,7 @@ import { cloudControlOf, enqueue, ensureCloudControl, findRequest, isOpen, isRem
 import { requireType } from "./types.ts";
 
 /** What a call asks of a handler, once it has passed every immediate check. */
-interface Order {
+interface HandlerRequest {
   identifier: string | undefined;
   previous?: Model;
   desired?: Model;
@@ -94,7 +94,7 @@ function start(context: Context, request: CloudRequest, previous: Model, desired
 function mutation<Input extends { TypeName: string; ClientToken?: string }>(
   operation: CloudOperation,
   shape: Shape<Input>,
-  admit: (input: Input, context: Context) => Order,
+  admit: (input: Input, context: Context) => HandlerRequest,
 ): Operation {
   const run = (body: unknown, context: Context): object => {
     const input = parse(shape, body);

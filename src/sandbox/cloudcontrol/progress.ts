@@ -1,6 +1,7 @@
 import { SECOND } from "../../model/clock.ts";
 import { AwsError, validationError } from "../errors.ts";
-import { after, type Context, type Moment } from "../service.ts";
+import type { Moment } from "../region-view.ts";
+import { after, type Context } from "../service.ts";
 import { parse } from "../shape.ts";
 import { DELAYS } from "./limits.ts";
 import { page } from "./paging.ts";

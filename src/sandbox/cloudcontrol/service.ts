@@ -1,7 +1,7 @@
 import type { Service } from "../service.ts";
-import { RATES } from "./limits.ts";
 import { createResource, deleteResource, updateResource } from "./mutations.ts";
 import { cancelResourceRequest, getResourceRequestStatus, listResourceRequests } from "./progress.ts";
+import { RATES } from "./rates.ts";
 import { getResource, listResources } from "./reads.ts";
 import { describeType } from "./types.ts";
 

@@ -43,7 +43,7 @@ const requestShape = struct(
   { clientToken: text(), identifier: text(), errorCode: text(), message: text(), resourceModel: text() },
 );
 
-/** A handler's place in an open request. */
+/** A handler's progress in an open request. */
 const jobShape = struct(
   {
     token: text(),

@@ -1,5 +1,5 @@
-import type { Place } from "../names.ts";
-import type { Site } from "../service.ts";
+import type { Location } from "../names.ts";
+import type { RegionView } from "../region-view.ts";
 import type { World } from "../world.ts";
 import { LIFETIMES } from "./limits.ts";
 import type { CloudControl, CloudRequest, CloudResource, Job } from "./state.ts";
@@ -24,8 +24,8 @@ export function ensureCloudControl(world: World): CloudControl {
   return world.cloudControl;
 }
 
-function isAt(place: Place, other: Place): boolean {
-  return place.account === other.account && place.region === other.region;
+function isAt(location: Location, other: Location): boolean {
+  return location.account === other.account && location.region === other.region;
 }
 
 export function isOpen({ status }: CloudRequest): boolean {
@@ -37,16 +37,16 @@ export function isRemembered(request: CloudRequest, now: number): boolean {
   return now < request.requestedAt + LIFETIMES.request || isOpen(request);
 }
 
-export function requestsAt(site: Site): CloudRequest[] {
-  return cloudControlOf(site.world).requests.filter(
-    (request) => isAt(site, request) && isRemembered(request, site.now),
+export function requestsAt(view: RegionView): CloudRequest[] {
+  return cloudControlOf(view.world).requests.filter(
+    (request) => isAt(view, request) && isRemembered(request, view.now),
   );
 }
 
 /** The latest request that matches. */
-export function findRequest(site: Site, matches: (request: CloudRequest) => boolean): CloudRequest | undefined {
-  return cloudControlOf(site.world).requests.findLast(
-    (request) => matches(request) && isAt(site, request) && isRemembered(request, site.now),
+export function findRequest(view: RegionView, matches: (request: CloudRequest) => boolean): CloudRequest | undefined {
+  return cloudControlOf(view.world).requests.findLast(
+    (request) => matches(request) && isAt(view, request) && isRemembered(request, view.now),
   );
 }
 
@@ -54,12 +54,12 @@ export function enqueue({ jobs }: CloudControl, job: Job): void {
   jobs.splice(jobs.findLastIndex(({ at }) => at <= job.at) + 1, 0, job);
 }
 
-export function resourcesAt(site: Site, typeName: string): CloudResource[] {
-  return cloudControlOf(site.world).resources.filter((other) => other.typeName === typeName && isAt(site, other));
+export function resourcesAt(view: RegionView, typeName: string): CloudResource[] {
+  return cloudControlOf(view.world).resources.filter((other) => other.typeName === typeName && isAt(view, other));
 }
 
-export function findResource(site: Site, typeName: string, identifier: string): CloudResource | undefined {
-  return cloudControlOf(site.world).resources.find(
-    (other) => other.identifier === identifier && other.typeName === typeName && isAt(site, other),
+export function findResource(view: RegionView, typeName: string, identifier: string): CloudResource | undefined {
+  return cloudControlOf(view.world).resources.find(
+    (other) => other.identifier === identifier && other.typeName === typeName && isAt(view, other),
   );
 }

@@ -1,8 +1,8 @@
 import { AwsError, validationError } from "../errors.ts";
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import { type Concern, concernsOf, indexActionsOf } from "./combinations.ts";
 import { inUse, oneIndexAtATime } from "./errors.ts";
-import { checkTersely, type Member, peersOf } from "./group.ts";
+import { checkWithoutDetail, type Member, peersOf } from "./group.ts";
 import { capacitiesOf, indexStatus, isAllocating } from "./lifecycle.ts";
 import type { UpdateTableRequest } from "./requests.ts";
 import type { Table } from "./state.ts";
@@ -78,17 +78,17 @@ function checkUpdatable(table: Table, request: UpdateTableRequest, switchesBilli
 
 /** D2, D26: every member must be able to take a change, even one to protection, which is regional. */
 export function checkGroupUpdatable(
-  site: Site,
+  view: RegionView,
   table: Table,
   request: UpdateTableRequest,
   switchesBilling: boolean,
 ): void {
-  const peers = peersOf(site, table);
-  checkTersely(peers, () => {
+  const peers = peersOf(view, table);
+  checkWithoutDetail(peers, () => {
     for (const member of [table, ...peers.map((peer) => peer.table)]) {
-      checkEstablished(member, site.now);
+      checkEstablished(member, view.now);
       if (member.replicatingUntil !== undefined) checkNotUpdating(member);
-      checkUpdatable(member, request, switchesBilling, site.now);
+      checkUpdatable(member, request, switchesBilling, view.now);
     }
   });
 }
@@ -96,7 +96,7 @@ export function checkGroupUpdatable(
 /** D26: replicas change only while no member is busy. An impaired member can be removed, but not copied. */
 export function checkGroupIdle(table: Table, peers: readonly Member[], now: number, copiesTable: boolean): void {
   if (copiesTable) checkUnimpaired(table);
-  checkTersely(peers, () => {
+  checkWithoutDetail(peers, () => {
     for (const member of [table, ...peers.map((peer) => peer.table)]) {
       checkEstablished(member, now);
       checkIdle(member, now, `Table: ${member.name} has indexes that are being created, updated, or deleted.`);

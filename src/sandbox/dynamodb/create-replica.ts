@@ -1,6 +1,6 @@
 import { copyScaling, unscaledWrites } from "../autoscaling/table-hooks.ts";
 import { validationError } from "../errors.ts";
-import { formatArn, type Place, uuidFrom } from "../names.ts";
+import { formatArn, type Location, uuidFrom } from "../names.ts";
 import { after, type Context, inRegion } from "../service.ts";
 import type { World } from "../world.ts";
 import { settle } from "./lifecycle.ts";
@@ -70,12 +70,17 @@ function newReplica(source: Table, request: ReplicaRequest, there: Context): Tab
 }
 
 /** D27. */
-export function doomReplica(world: World, { account, region }: Place, name: string, status?: "CREATION_FAILED"): void {
+export function failNextReplicaCreation(
+  world: World,
+  { account, region }: Location,
+  name: string,
+  status?: "CREATION_FAILED",
+): void {
   world.doomedReplicas ??= [];
   world.doomedReplicas.push({ account, region, name, status });
 }
 
-function claimDoom(there: Context, name: string): { status?: string } | undefined {
+function takeScriptedFailure(there: Context, name: string): { status?: string } | undefined {
   const doomed = there.world.doomedReplicas ?? [];
   const position = doomed.findIndex((d) => d.account === there.account && d.region === there.region && d.name === name);
   if (position >= 0) there.onSuccess(() => doomed.splice(position, 1));
@@ -92,7 +97,7 @@ export function createReplica(source: Table, request: ReplicaRequest, context: C
   source.replication ??= { group: source.id };
   source.replicatingUntil = replica.activeAt;
   replica.replication = { group: source.replication.group, sourceRegion: context.region };
-  const doom = claimDoom(there, source.name);
+  const doom = takeScriptedFailure(there, source.name);
   if (doom?.status) replica.creationFailsAt = replica.activeAt;
   else if (doom) replica.vanishesAt = replica.activeAt;
   else copyScaling(context, there, replica);

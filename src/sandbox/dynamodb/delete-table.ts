@@ -4,7 +4,7 @@ import { after, type Context } from "../service.ts";
 import { parse } from "../shape.ts";
 import { checkDeletable, checkEstablished, checkGroupIdle } from "./admission.ts";
 import { describeInReply } from "./describe.ts";
-import { checkTersely, peersOf } from "./group.ts";
+import { checkWithoutDetail, peersOf } from "./group.ts";
 import { DELAYS } from "./limits.ts";
 import { leaving } from "./replicas.ts";
 import { tableRequest } from "./requests.ts";
@@ -23,7 +23,7 @@ export function deleteTable(input: unknown, context: Context): object {
     );
   }
   const peers = peersOf(context, table);
-  checkTersely(peers, () => {
+  checkWithoutDetail(peers, () => {
     checkEstablished(table, context.now);
     checkDeletable(table, context.now);
   });

@@ -1,6 +1,7 @@
 import type { ReplicaStatus } from "@aws-sdk/client-dynamodb";
 import { SECOND } from "../../model/clock.ts";
-import type { Context, Moment, Site } from "../service.ts";
+import type { Moment, RegionView } from "../region-view.ts";
+import type { Context } from "../service.ts";
 import { type Member, peersOf } from "./group.ts";
 import { hasFailedCreation, indexStatus, isAllocating, isArchived, tableStatus } from "./lifecycle.ts";
 import { decreasesToday } from "./quotas.ts";
@@ -9,7 +10,7 @@ import type { Capacity, GlobalIndex, Table, Units } from "./state.ts";
 
 // Replies in wire form. D15: a member that is undefined here is absent from the JSON, as it is at AWS.
 
-type Viewpoint = Site & Partial<Pick<Context, "quirks">>;
+type DescribeContext = RegionView & Partial<Pick<Context, "quirks">>;
 type IndexDescription = { IndexName: string } & Record<string, unknown>;
 
 export function epochSeconds(instant: number | undefined): number | undefined {
@@ -120,7 +121,7 @@ function describeOverrides({ readOverridden, capOverridden, provisioned, onDeman
   };
 }
 
-function replicaStatus({ region, table }: Member, { now, quirks }: Viewpoint): ReplicaStatus {
+function replicaStatus({ region, table }: Member, { now, quirks }: DescribeContext): ReplicaStatus {
   const status = tableStatus(table, now);
   if (status === "DELETING") return status;
   if (table.goneAt !== undefined && !hasFailedCreation(table, now)) return "ACTIVE";
@@ -130,11 +131,11 @@ function replicaStatus({ region, table }: Member, { now, quirks }: Viewpoint): R
   return status === "ACTIVE" && hiddenWork ? "UPDATING" : status;
 }
 
-function describeReplica(member: Member, site: Viewpoint): object {
+function describeReplica(member: Member, view: DescribeContext): object {
   const { region, table } = member;
   return {
     RegionName: region,
-    ReplicaStatus: replicaStatus(member, site),
+    ReplicaStatus: replicaStatus(member, view),
     KMSMasterKeyId: table.keyArn,
     ...describeOverrides(table.capacity),
     GlobalSecondaryIndexes: orderIndexes(
@@ -148,35 +149,35 @@ function describeReplica(member: Member, site: Viewpoint): object {
 }
 
 /** D16, D27: without the region asked, and without a replica that is too new. */
-function describeReplicas(table: Table, site: Viewpoint): object {
-  const listed = peersOf(site, table).filter((peer) => peer.table.visibleAt <= site.now);
+function describeReplicas(table: Table, view: DescribeContext): object {
+  const listed = peersOf(view, table).filter((peer) => peer.table.visibleAt <= view.now);
   if (listed.length === 0) return {};
   const ordered = sortedBy(listed, (peer) => peer.region).reverse();
   return {
     GlobalTableVersion: "2019.11.21",
     GlobalTableSettingsReplicationMode: "ENABLED_WITH_OVERRIDES",
-    Replicas: ordered.map((peer) => describeReplica(peer, site)),
+    Replicas: ordered.map((peer) => describeReplica(peer, view)),
   };
 }
 
-export function describe(table: Table, site: Viewpoint): object {
+export function describe(table: Table, view: DescribeContext): object {
   const { tableClass } = table;
   return {
     TableName: table.name,
     TableId: table.id,
     TableArn: table.arn,
-    TableStatus: tableStatus(table, site.now),
+    TableStatus: tableStatus(table, view.now),
     CreationDateTime: epochSeconds(table.createdAt),
     KeySchema: table.keySchema,
     AttributeDefinitions: sortedBy(table.attributes, (attribute) => attribute.AttributeName),
     TableSizeBytes: 0,
     ItemCount: 0,
     BillingModeSummary: describeBilling(table),
-    ...describeCapacity(table, table.capacity, site),
+    ...describeCapacity(table, table.capacity, view),
     LocalSecondaryIndexes: orderIndexes(table.localIndexes.map((index) => describeIndex(table, index))),
-    GlobalSecondaryIndexes: orderIndexes(table.globalIndexes.map((i) => describeGlobalIndex(table, i, site))),
+    GlobalSecondaryIndexes: orderIndexes(table.globalIndexes.map((i) => describeGlobalIndex(table, i, view))),
     ...describeStream(table),
-    ...describeReplicas(table, site),
+    ...describeReplicas(table, view),
     SSEDescription: describeEncryption(table),
     ArchivalSummary: describeArchival(table),
     TableClassSummary: tableClass && {
@@ -188,24 +189,24 @@ export function describe(table: Table, site: Viewpoint): object {
 }
 
 /** D1: replies about a table that is being deleted leave out its keys and its age. */
-export function describeInReply(table: Table, site: Viewpoint): object {
-  const whole = describe(table, site);
-  if (tableStatus(table, site.now) !== "DELETING") return whole;
+export function describeInReply(table: Table, view: DescribeContext): object {
+  const whole = describe(table, view);
+  if (tableStatus(table, view.now) !== "DELETING") return whole;
   const forgotten = ["KeySchema", "AttributeDefinitions", "CreationDateTime", "WarmThroughput"];
   return Object.fromEntries(Object.entries(whole).filter(([member]) => !forgotten.includes(member)));
 }
 
 /** D7: CreateTable's reply lacks what DynamoDB works out later. */
-export function describeNew(table: Table, request: CreateTableRequest, site: Site): object {
+export function describeNew(table: Table, request: CreateTableRequest, view: RegionView): object {
   const warmOf = ({ WarmThroughput }: CapacityRequest = {}): object => ({
     WarmThroughput: WarmThroughput && { ...WarmThroughput, Status: "UPDATING" },
   });
   const indexes = table.globalIndexes.map((index, at) => ({
-    ...describeGlobalIndex(table, index, site),
+    ...describeGlobalIndex(table, index, view),
     ...warmOf(request.GlobalSecondaryIndexes?.[at]),
   }));
   return {
-    ...describe(table, site),
+    ...describe(table, view),
     ...warmOf(request),
     TableStatus: "CREATING",
     BillingModeSummary: table.billingMode === "PAY_PER_REQUEST" ? { BillingMode: table.billingMode } : undefined,

@@ -1,6 +1,6 @@
 import { SECOND } from "../../model/clock.ts";
 import { AwsError } from "../errors.ts";
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import type { Table } from "./state.ts";
 import { findTable } from "./store.ts";
 
@@ -20,13 +20,13 @@ function groupOf({ replication }: Table, now: number): string | undefined {
 }
 
 /** The other members, including those that `Replicas` does not list yet. */
-export function peersOf({ world, account, region, now }: Site, table: Table): Member[] {
+export function peersOf({ world, account, region, now }: RegionView, table: Table): Member[] {
   const group = groupOf(table, now);
   if (group === undefined) return [];
-  return world.dynamodb.flatMap((place) => {
-    if (place.account !== account || place.region === region) return [];
-    const peer = findTable(world, place, table.name, now);
-    return peer && groupOf(peer, now) === group ? { region: place.region, table: peer } : [];
+  return world.dynamodb.flatMap((location) => {
+    if (location.account !== account || location.region === region) return [];
+    const peer = findTable(world, location, table.name, now);
+    return peer && groupOf(peer, now) === group ? { region: location.region, table: peer } : [];
   });
 }
 
@@ -35,7 +35,7 @@ function groupInUse(): AwsError {
 }
 
 /** D2: runs the checks, but a replicated table does not say what it is busy with. */
-export function checkTersely(peers: readonly Member[], check: () => void): void {
+export function checkWithoutDetail(peers: readonly Member[], check: () => void): void {
   try {
     check();
   } catch (error) {

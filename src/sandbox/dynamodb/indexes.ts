@@ -45,7 +45,7 @@ export function createIndex(
   const backfillFrom = after(context, DELAYS.indexAllocation);
   const build = { backfillFrom, until: backfillFrom + context.scaled(DELAYS.indexBackfill) };
   table.globalIndexes.push({ ...newGlobalIndex(request, targetMode(table), context), build, addedAt: context.now });
-  // A definition that is unused, or that retypes a known attribute, is ignored without a word.
+  // A definition that is unused, or that retypes a known attribute, is silently ignored.
   for (const definition of definitions) {
     const isNamed = ({ AttributeName }: { AttributeName: string }): boolean =>
       AttributeName === definition.AttributeName;

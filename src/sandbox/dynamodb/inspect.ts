@@ -1,6 +1,6 @@
 import type { TableDescription } from "@aws-sdk/client-dynamodb";
-import type { Place } from "../names.ts";
-import type { Moment } from "../service.ts";
+import type { Location } from "../names.ts";
+import type { Moment } from "../region-view.ts";
 import type { World } from "../world.ts";
 import { type Recovery, recoveryOf } from "./backups.ts";
 import { describe } from "./describe.ts";
@@ -19,14 +19,14 @@ export interface TableState {
   pointInTimeRecovery: Recovery;
 }
 
-export function inspectTable(world: World, place: Place, name: string, moment: Moment): TableState | undefined {
-  const table = findRegionalTable(world, place, name, moment.now);
+export function inspectTable(world: World, location: Location, name: string, moment: Moment): TableState | undefined {
+  const table = findRegionalTable(world, location, name, moment.now);
   return (
     table && {
-      account: place.account,
-      region: place.region,
+      account: location.account,
+      region: location.region,
       description: JSON.parse(
-        JSON.stringify(describe(table, { ...moment, account: place.account, region: place.region, world })),
+        JSON.stringify(describe(table, { ...moment, account: location.account, region: location.region, world })),
       ),
       tags: Object.fromEntries(table.tags.map(({ Key, Value }) => [Key, Value])),
       timeToLive: timeToLiveOf(table),
@@ -45,13 +45,13 @@ export function inspectTables(world: World, moment: Moment): TableState[] {
 
 export function impairTable(
   world: World,
-  place: Place,
+  location: Location,
   name: string,
   status: Impairment | undefined,
   { now }: Moment,
 ): void {
-  const table = findRegionalTable(world, place, name, now);
-  if (!table) throw new Error(`The sandbox has no table ${name} in ${place.region} of account ${place.account}`);
+  const table = findRegionalTable(world, location, name, now);
+  if (!table) throw new Error(`The sandbox has no table ${name} in ${location.region} of account ${location.account}`);
   delete table.keyOutage;
   table.impairment = status && { status, since: now };
 }

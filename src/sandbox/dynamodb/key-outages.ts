@@ -30,9 +30,9 @@ function regainKey(table: Table, context: Context): void {
 }
 
 export function followKeyState(context: Context, keyArn: string, isUsable: boolean): void {
-  for (const place of context.world.dynamodb) {
-    for (const { name } of [...place.tables]) {
-      const table = findTable(context.world, place, name, context.now);
+  for (const location of context.world.dynamodb) {
+    for (const { name } of [...location.tables]) {
+      const table = findTable(context.world, location, name, context.now);
       if (table?.keyArn === keyArn) (isUsable ? regainKey : loseKey)(table, context);
     }
   }

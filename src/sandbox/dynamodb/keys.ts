@@ -1,15 +1,15 @@
 import { AwsError, validationError } from "../errors.ts";
 import { DYNAMODB_MANAGED_KEY, type KeyState, keyStateOf, resolveKey, whyNoKey } from "../kms.ts";
 import { parseArn } from "../names.ts";
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import type { Table } from "./state.ts";
 
 // D32: DynamoDB passes on KMS's refusals inside errors of its own.
 
 export function encryptionType(keyArn: string | undefined): "owned" | "managed" | "customer" {
-  const place = parseArn(keyArn ?? "");
-  if (!place) return "owned";
-  return keyArn === resolveKey(DYNAMODB_MANAGED_KEY, place)?.arn ? "managed" : "customer";
+  const location = parseArn(keyArn ?? "");
+  if (!location) return "owned";
+  return keyArn === resolveKey(DYNAMODB_MANAGED_KEY, location)?.arn ? "managed" : "customer";
 }
 
 function fromKms(exception: string, message: string, code = exception): string {
@@ -42,18 +42,18 @@ function refusalOf(arn: string, state: Exclude<KeyState, "Enabled">, where = "")
 }
 
 /** The ARN of a key that a table in this region can be given. `where` names a replica's region in the refusal. */
-export function usableKeyArn(reference: string, site: Site, where = ""): string {
-  const [key, absence] = [resolveKey(reference, site), whyNoKey(reference, site)];
+export function usableKeyArn(reference: string, view: RegionView, where = ""): string {
+  const [key, absence] = [resolveKey(reference, view), whyNoKey(reference, view)];
   if (!key || absence) {
     throw validationError(`KMS validation error${where}: ${fromKms("NotFoundException", absence ?? "")}`);
   }
-  const state = keyStateOf(site.world, key.arn);
+  const state = keyStateOf(view.world, key.arn);
   if (state !== "Enabled") throw refusalOf(key.arn, state, where);
   return key.arn;
 }
 
 /** A change of encryption or TTL needs the present key, even before the table's status shows that it has failed. */
-export function checkOwnKey({ keyArn, name, impairment }: Table, { world }: Site): void {
+export function checkOwnKey({ keyArn, name, impairment }: Table, { world }: RegionView): void {
   const state = keyStateOf(world, keyArn);
   if (state !== "Enabled") throw refusalOf(keyArn ?? name, state);
   if (impairment?.status === "INACCESSIBLE_ENCRYPTION_CREDENTIALS") throw refusalOf(keyArn ?? name, "Disabled");

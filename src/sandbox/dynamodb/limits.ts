@@ -1,5 +1,4 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../model/clock.ts";
-import type { RateLimit } from "../rate-limits.ts";
 
 /** How long things take at speed 1. docs/reference/sandbox.md lists them by rule. */
 export const DELAYS = {
@@ -50,18 +49,3 @@ export const QUOTAS = {
 } as const;
 
 export const ON_DEMAND_WARM_THROUGHPUT = { read: 12_000, write: 4_000 } as const;
-
-const CONTROL_PLANE = {
-  code: "ThrottlingException",
-  message: "The rate of control plane requests made by this account is too high",
-};
-const READ = { code: "ThrottlingException", message: "Rate exceeded", perSecond: 10, burst: 10 };
-
-/** D21, D22. The rates for each connection are fitted to the bursts of ACK 403. */
-export const RATES = {
-  mutations: { ...CONTROL_PLANE, bucket: "mutations", perSecond: 1, burst: 6 },
-  tagWrites: { ...CONTROL_PLANE, bucket: "tag writes", perSecond: 5, burst: 5 },
-  tagReads: { ...READ, bucket: "tag reads", perConnection: "unlimited" },
-  timeToLiveReads: { ...READ, bucket: "TTL reads", perConnection: { burst: 4, perSecond: 0.5 } },
-  backupReads: { ...READ, bucket: "backup reads", perConnection: { burst: 11, perSecond: 6 } },
-} satisfies Record<string, RateLimit>;

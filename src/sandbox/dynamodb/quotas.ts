@@ -1,5 +1,6 @@
 import { SECOND } from "../../model/clock.ts";
-import type { Context, Moment } from "../service.ts";
+import type { Moment } from "../region-view.ts";
+import type { Context } from "../service.ts";
 import { limitExceeded } from "./errors.ts";
 import { QUOTAS } from "./limits.ts";
 import type { Capacity, Table } from "./state.ts";

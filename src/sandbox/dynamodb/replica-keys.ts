@@ -1,6 +1,7 @@
 import { validationError } from "../errors.ts";
 import { DYNAMODB_MANAGED_KEY, keyStateOf, resolveKey } from "../kms.ts";
-import { after, type Context, inRegion, type Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
+import { after, type Context, inRegion } from "../service.ts";
 import { invalidParameter } from "./errors.ts";
 import type { Member } from "./group.ts";
 import { checkOwnKey, encryptionType, usableKeyArn } from "./keys.ts";
@@ -18,7 +19,7 @@ function mixedKeys(): Error {
   return invalidParameter("All replica keys must either be Customer Managed CMK or AWS Managed CMK.");
 }
 
-function regionalKey(reference: string, there: Site): string {
+function regionalKey(reference: string, there: RegionView): string {
   return usableKeyArn(reference, there, ` for region ${there.region}`);
 }
 
@@ -26,7 +27,7 @@ function regionalKey(reference: string, there: Site): string {
 export function matchingKey(
   peerKeyArn: string | undefined,
   reference: string | undefined,
-  there: Site,
+  there: RegionView,
 ): string | undefined {
   const type = encryptionType(peerKeyArn);
   if (reference === undefined) {
@@ -39,7 +40,7 @@ export function matchingKey(
   return keyArn;
 }
 
-/** A disabled key, of a member or of the replica to be added, is reported as if it would pass. */
+/** A disabled key, of a member or of the replica to be added, is reported as a transient error. */
 export function checkNoKeyDisabled(members: readonly Member[], request: ReplicaRequest, context: Context): void {
   const { KMSMasterKeyId: reference, RegionName } = request;
   const requested = reference === undefined ? undefined : resolveKey(reference, inRegion(context, RegionName));

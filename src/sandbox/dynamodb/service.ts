@@ -2,7 +2,7 @@ import type { Service } from "../service.ts";
 import { describeContinuousBackups, updateContinuousBackups } from "./backups.ts";
 import { createTable } from "./create-table.ts";
 import { deleteTable } from "./delete-table.ts";
-import { RATES } from "./limits.ts";
+import { RATES } from "./rates.ts";
 import { describeTable, listTables } from "./read-tables.ts";
 import { listTagsOfResource, tagResource, untagResource } from "./tags.ts";
 import { describeTimeToLive, updateTimeToLive } from "./time-to-live.ts";

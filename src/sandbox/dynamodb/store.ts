@@ -1,5 +1,5 @@
 import { AwsError, validationError } from "../errors.ts";
-import { type Place, parseArn, partitionOf } from "../names.ts";
+import { type Location, parseArn, partitionOf } from "../names.ts";
 import type { Context } from "../service.ts";
 import { parse } from "../shape.ts";
 import type { World } from "../world.ts";
@@ -9,11 +9,11 @@ import { LIMITS } from "./limits.ts";
 import { resourceName } from "./requests.ts";
 import type { Table, TableRegion } from "./state.ts";
 
-export function findRegion(world: World, { account, region }: Place): TableRegion | undefined {
+export function findRegion(world: World, { account, region }: Location): TableRegion | undefined {
   return world.dynamodb.find((candidate) => candidate.account === account && candidate.region === region);
 }
 
-function ensureRegion(world: World, { account, region }: Place): TableRegion {
+function ensureRegion(world: World, { account, region }: Location): TableRegion {
   const existing = findRegion(world, { account, region });
   if (existing) return existing;
   const added = { account, region, tables: [], busy: [] };
@@ -34,8 +34,8 @@ export function positionOf(tables: readonly Table[], name: string): number {
 }
 
 /** The stored table, brought up to date. Operations change only a copy of it, which they hand to `saveTable`. */
-export function findTable(world: World, place: Place, name: string, now: number): Table | undefined {
-  const tables = findRegion(world, place)?.tables ?? [];
+export function findTable(world: World, location: Location, name: string, now: number): Table | undefined {
+  const tables = findRegion(world, location)?.tables ?? [];
   const position = positionOf(tables, name);
   const table = tables[position];
   if (table?.name !== name) return undefined;
@@ -48,8 +48,8 @@ export function findTable(world: World, place: Place, name: string, now: number)
 }
 
 /** The table as its own region knows it, which is without a replica whose creation failed (D27). */
-export function findRegionalTable(world: World, place: Place, name: string, now: number): Table | undefined {
-  const table = findTable(world, place, name, now);
+export function findRegionalTable(world: World, location: Location, name: string, now: number): Table | undefined {
+  const table = findTable(world, location, name, now);
   return table && hasFailedCreation(table, now) ? undefined : table;
 }
 

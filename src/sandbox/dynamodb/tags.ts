@@ -4,7 +4,7 @@ import { parse } from "../shape.ts";
 import { checkEstablished } from "./admission.ts";
 import { sortedBy } from "./describe.ts";
 import { limitExceeded, notFound } from "./errors.ts";
-import { checkTersely, peersOf } from "./group.ts";
+import { checkWithoutDetail, peersOf } from "./group.ts";
 import { isKnownToTagsAndBackups } from "./lifecycle.ts";
 import { DELAYS, LIMITS } from "./limits.ts";
 import { listTagsRequest, type Tag, tagResourceRequest, untagResourceRequest } from "./requests.ts";
@@ -47,7 +47,7 @@ function requireTaggable(context: Context, arn: string): Table {
 
 /** D21. */
 function writeTags(context: Context, table: Table, tags: Tag[]): object {
-  checkTersely(peersOf(context, table), () => checkEstablished(table, context.now));
+  checkWithoutDetail(peersOf(context, table), () => checkEstablished(table, context.now));
   if (table.tagWrite) throw limitExceeded(`Table tags are being updated: ${table.name}`);
   // Only a write that changes something takes the lock.
   const isPresent = ({ Key, Value }: Tag): boolean => table.tags.some((tag) => tag.Key === Key && tag.Value === Value);

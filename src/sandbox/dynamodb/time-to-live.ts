@@ -4,7 +4,7 @@ import { after, type Context } from "../service.ts";
 import { parse } from "../shape.ts";
 import { checkEstablished, checkUnimpaired } from "./admission.ts";
 import { replicaBeingAdded } from "./errors.ts";
-import { checkTersely, peersOf } from "./group.ts";
+import { checkWithoutDetail, peersOf } from "./group.ts";
 import { checkOwnKey } from "./keys.ts";
 import { tableStatus } from "./lifecycle.ts";
 import { tableRequest, updateTimeToLiveRequest } from "./requests.ts";
@@ -41,7 +41,7 @@ export function updateTimeToLive(input: unknown, context: Context): object {
   const { Enabled, AttributeName } = TimeToLiveSpecification;
   const table = requireTable(context, TableName);
   const peers = peersOf(context, table);
-  checkTersely(peers, () => checkEstablished(table, context.now));
+  checkWithoutDetail(peers, () => checkEstablished(table, context.now));
   // D26: TTL is shared, so it waits for a replica that is listed and still being created.
   const adding = peers.find((peer) => peer.table.visibleAt <= context.now && context.now < peer.table.activeAt);
   if (adding) throw replicaBeingAdded(table.name, adding.region);

@@ -1,5 +1,5 @@
 import { DYNAMODB_MANAGED_KEY, resolveKey } from "../kms.ts";
-import { formatArn, type Place, parseArn } from "../names.ts";
+import { formatArn, type Location, parseArn } from "../names.ts";
 import { isRecord } from "../shape.ts";
 import { type Attempt, accessDenied, demand, hasMembers } from "./check.ts";
 
@@ -33,9 +33,9 @@ const ON_KEY = [
 ];
 
 /** The key policy of AWS's own key admits everyone in the account. */
-function demandKey(attempt: Attempt, settings: unknown, place: Place): void {
+function demandKey(attempt: Attempt, settings: unknown, location: Location): void {
   const reference = isRecord(settings) ? settings.KMSMasterKeyId : undefined;
-  const key = typeof reference === "string" ? resolveKey(reference, place) : undefined;
+  const key = typeof reference === "string" ? resolveKey(reference, location) : undefined;
   if (!key || key.id === resolveKey(DYNAMODB_MANAGED_KEY, key)?.id) return;
   for (const action of ON_KEY) {
     demand(attempt, `kms:${action}`, key.arn, (message) =>
@@ -48,10 +48,10 @@ function demandReplicaUpdate(attempt: Attempt, update: Record<string, unknown>, 
   for (const [change, actions] of Object.entries(IN_REPLICA_REGION)) {
     const replica = update[change];
     if (!isRecord(replica)) continue;
-    const place = { account: attempt.context.account, region: String(replica.RegionName) };
-    for (const action of actions) demand(attempt, `dynamodb:${action}`, formatArn("dynamodb", place, table));
+    const location = { account: attempt.context.account, region: String(replica.RegionName) };
+    for (const action of actions) demand(attempt, `dynamodb:${action}`, formatArn("dynamodb", location, table));
     if (change === "Create") demand(attempt, "iam:CreateServiceLinkedRole");
-    demandKey(attempt, replica, place);
+    demandKey(attempt, replica, location);
   }
 }
 

@@ -1,6 +1,6 @@
-import { userOf } from "../identity.ts";
-import type { Place } from "../names.ts";
+import type { Location } from "../names.ts";
 import type { Policies } from "./policy.ts";
+import { userOf } from "./user.ts";
 
 /** An action that the policies did not allow, whether it was called or only depended on. */
 export interface Denial {
@@ -12,12 +12,12 @@ export interface Denial {
 /** A caller whom policies restrict. */
 export class Principal {
   readonly #policies: Policies;
-  readonly #place: Place;
+  readonly #location: Location;
   readonly #denials: Denial[];
 
-  constructor(policies: Policies, place: Place, denials: Denial[]) {
+  constructor(policies: Policies, location: Location, denials: Denial[]) {
     this.#policies = policies;
-    this.#place = place;
+    this.#location = location;
     this.#denials = denials;
   }
 
@@ -35,6 +35,6 @@ export class Principal {
         ? "with an explicit deny in an identity-based policy"
         : `because no identity-based policy allows the ${action} action`;
     const target = resource === "*" ? "" : ` on resource: ${resource}`;
-    return `User: ${userOf(this.#place).Arn} is not authorized to perform: ${action}${target} ${reason}`;
+    return `User: ${userOf(this.#location).Arn} is not authorized to perform: ${action}${target} ${reason}`;
   }
 }

@@ -1,6 +1,7 @@
 import { DAY, SECOND } from "../../model/clock.ts";
 import { AwsError } from "../errors.ts";
-import { after, type Moment } from "../service.ts";
+import type { Moment } from "../region-view.ts";
+import { after } from "../service.ts";
 import { struct } from "../shape.ts";
 import { constraintViolation } from "./errors.ts";
 import { writing } from "./operation.ts";

@@ -1,4 +1,4 @@
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import type { World } from "../world.ts";
 import { type AccountState, accountState } from "./accounts.ts";
 import type { Organization, Policy, Tags, Unit } from "./state.ts";
@@ -25,8 +25,8 @@ export interface OrganizationState {
   policies: Omit<Policy, "awsManaged">[];
 }
 
-export function inspectOrganization(site: Site): OrganizationState | undefined {
-  const organization = structuredClone(findOrganization(site));
+export function inspectOrganization(view: RegionView): OrganizationState | undefined {
+  const organization = structuredClone(findOrganization(view));
   if (!organization) return undefined;
   return {
     id: organization.id,
@@ -36,7 +36,7 @@ export function inspectOrganization(site: Site): OrganizationState | undefined {
     serviceAccess: organization.serviceAccess.map(({ principal }) => principal),
     accounts: organization.members.map((account) => {
       const { id, name, email, parentId, roleName, tags } = account;
-      return { id, name, email, state: accountState(account, site.now), parentId, roleName, tags };
+      return { id, name, email, state: accountState(account, view.now), parentId, roleName, tags };
     }),
     units: organization.units,
     policies: organization.policies.flatMap(({ awsManaged, ...policy }) => (awsManaged ? [] : [policy])),
@@ -47,11 +47,11 @@ export function failNextAccount(world: World, reason: string): void {
   world.accountFailures = [...(world.accountFailures ?? []), reason];
 }
 
-export function setRemovalObstacle(site: Site, reason: string | undefined): void {
-  const member = organizationsInPartition(site)
+export function setRemovalObstacle(view: RegionView, reason: string | undefined): void {
+  const member = organizationsInPartition(view)
     .flatMap(({ members }) => members)
-    .find(({ id }) => id === site.account);
-  if (!member) throw new Error(`The sandbox has no member account ${site.account}`);
+    .find(({ id }) => id === view.account);
+  if (!member) throw new Error(`The sandbox has no member account ${view.account}`);
   if (reason === undefined) delete member.removalObstacle;
   else member.removalObstacle = reason;
 }

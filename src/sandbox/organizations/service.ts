@@ -1,5 +1,6 @@
 import { partitionOf } from "../names.ts";
-import type { Operation, Service, Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
+import type { Operation, Service } from "../service.ts";
 import { describeAccount, listAccounts, listAccountsForParent, moveAccount } from "./accounts.ts";
 import { attachPolicy, detachPolicy, listPoliciesForTarget, listTargetsForPolicy } from "./attachments.ts";
 import { createAccount, describeCreateAccountStatus, listCreateAccountStatus } from "./create-account.ts";
@@ -63,8 +64,8 @@ const OPERATIONS: Record<string, readonly [Operation, Rate?]> = {
 };
 
 /** O14: never the region. */
-function scope(site: Site): string {
-  return findOrganization(site)?.id ?? `${site.account}/${partitionOf(site.region)}`;
+function scope(view: RegionView): string {
+  return findOrganization(view)?.id ?? `${view.account}/${partitionOf(view.region)}`;
 }
 
 function limited(operation: Operation, bucket: string, [perSecond, burst]: Rate): Operation {

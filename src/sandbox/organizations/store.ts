@@ -1,5 +1,5 @@
 import { DEFAULT_ACCOUNT, partitionOf } from "../names.ts";
-import type { Site } from "../service.ts";
+import type { RegionView } from "../region-view.ts";
 import type { World } from "../world.ts";
 import { hexFrom } from "./ids.ts";
 import { attachManagedPolicies, detachAllPolicies, managedPolicies } from "./managed-policies.ts";
@@ -9,14 +9,14 @@ import { type Organization, SERVICE_CONTROL } from "./state.ts";
 const ACCOUNT_LIMIT = 10;
 const RAISED_ACCOUNT_LIMIT = 51;
 
-function storedInPartition({ world, region }: Site): Organization[] {
+function storedInPartition({ world, region }: RegionView): Organization[] {
   return (world.organizations ?? []).filter(({ partition }) => partition === partitionOf(region));
 }
 
-export function newOrganization(site: Site, featureSet: Organization["featureSet"]): Organization {
-  const { account, now } = site;
-  const partition = partitionOf(site.region);
-  const predecessors = storedInPartition(site).filter(({ management }) => management.id === account);
+export function newOrganization(view: RegionView, featureSet: Organization["featureSet"]): Organization {
+  const { account, now } = view;
+  const partition = partitionOf(view.region);
+  const predecessors = storedInPartition(view).filter(({ management }) => management.id === account);
   const seed = `${partition}/${account}/${predecessors.length}`;
   const root = { id: `r-${hexFrom(`root/${seed}`, 4)}`, tags: {} };
   const email = `management-${account}@example.com`;
@@ -65,19 +65,19 @@ function settle(organization: Organization, now: number): void {
 }
 
 /** O14: every organization that the partition has had, up to date. */
-export function organizationsInPartition(site: Site): Organization[] {
-  const stored = storedInPartition(site);
-  for (const organization of stored) settle(organization, site.now);
+export function organizationsInPartition(view: RegionView): Organization[] {
+  const stored = storedInPartition(view);
+  for (const organization of stored) settle(organization, view.now);
   if (stored.some(({ management }) => management.id === DEFAULT_ACCOUNT)) return stored;
   // The default account's organization is stored by its first write, so a world without one still has it.
-  const initial = newOrganization({ ...site, account: DEFAULT_ACCOUNT, now: 0 }, "ALL");
+  const initial = newOrganization({ ...view, account: DEFAULT_ACCOUNT, now: 0 }, "ALL");
   return [...stored, { ...initial, accountLimit: RAISED_ACCOUNT_LIMIT }];
 }
 
-/** The organization that the site's account manages or belongs to. */
-export function findOrganization(site: Site): Organization | undefined {
-  return organizationsInPartition(site).find(
-    ({ deleted, management, members }) => !deleted && [management, ...members].some(({ id }) => id === site.account),
+/** The organization that the caller's account manages or belongs to. */
+export function findOrganization(view: RegionView): Organization | undefined {
+  return organizationsInPartition(view).find(
+    ({ deleted, management, members }) => !deleted && [management, ...members].some(({ id }) => id === view.account),
   );
 }
 

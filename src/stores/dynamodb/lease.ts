@@ -17,7 +17,7 @@ const RENEWAL_RETRY = SECOND;
 const MARGIN = 5 * SECOND;
 const RELEASE_LIMIT = 5 * SECOND;
 
-/** The wall clock may be set back, and the monotonic one stands still while a machine sleeps, so both are asked. */
+/** The wall clock may be set back, and the monotonic one stands still while a machine sleeps, so both are read. */
 export interface LeaseClock extends Pick<Clock, "now" | "sleep"> {
   monotonic(): number;
 }
@@ -117,7 +117,7 @@ export class Lease {
     if (isNamed(error, "ResourceNotFoundException")) this.abandon("its table was deleted");
   }
 
-  /** Unless it ends `clean`, the token stays, which tells the next holder to fence and tidy. */
+  /** Unless it ends `clean`, the token stays, which tells the next holder to fence the records and delete stray chunks. */
   async release(clean: boolean): Promise<void> {
     this.#ended.abort();
     const token = clean && !this.lost.aborted ? undefined : `${this.#token}-ended`;

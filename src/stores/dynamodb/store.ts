@@ -16,7 +16,7 @@ export class DynamoStore implements Store {
   readonly #items: Partition;
   readonly #lease: Lease;
   /** False once a chunk may have been left with no head. */
-  #tidy = true;
+  #isClean = true;
 
   constructor(items: Partition, lease: Lease, { stackId, instanceId }: Meta) {
     this.stackId = stackId;
@@ -71,7 +71,7 @@ export class DynamoStore implements Store {
   }
 
   async close(): Promise<void> {
-    await this.#lease.release(this.#tidy);
+    await this.#lease.release(this.#isClean);
     this.#items.close();
   }
 
@@ -84,7 +84,7 @@ export class DynamoStore implements Store {
       this.#lease.check();
       return result;
     } catch (error) {
-      this.#tidy = false;
+      this.#isClean = false;
       this.#lease.noteError(error);
       if (failedCondition(error)) await this.#verifyMeta(this.#items.until(this.lost)).catch(() => undefined);
       // It may land at any time from now on, so no revision that this process holds can be trusted.
@@ -103,6 +103,6 @@ export class DynamoStore implements Store {
   /** The write has succeeded by now, so what cannot be deleted is left to the next holder. */
   async #dropChunks(items: Partition, revision: Revision | undefined): Promise<void> {
     const results = await Promise.allSettled(chunkKeysOf(revision).map((key) => items.delete(key)));
-    if (results.some(({ status }) => status === "rejected")) this.#tidy = false;
+    if (results.some(({ status }) => status === "rejected")) this.#isClean = false;
   }
 }

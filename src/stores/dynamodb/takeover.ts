@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { failedCondition, type Partition } from "./partition.ts";
 import { addressOf, CHUNK, chunkKeysOf, HEAD } from "./records.ts";
 
@@ -13,8 +14,9 @@ export async function fence(items: Partition, epoch: number): Promise<void> {
         // It has just been removed.
         if (!failedCondition(error)) throw error;
       });
-  for (let at = 0; at < heads.length; at += AT_ONCE)
-    await Promise.all(heads.slice(at, at + AT_ONCE).map((head) => stamp(HEAD + addressOf(head))));
+  const limit = pLimit(AT_ONCE);
+  // After a failure, the stamps that are still queued are not sent.
+  await limit.map(heads, (head) => stamp(HEAD + addressOf(head))).finally(limit.clearQueue);
 }
 
 /** Deletes the chunks that earlier holders left with no head. The records must have been fenced. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { isHeldByAws } from "../../../src/kinds/cloudcontrol/compare/refusals.ts";
+import { isAlreadyLive } from "../../../src/kinds/cloudcontrol/compare/stale-schema.ts";
 import { CORRECTIONS } from "../../../src/kinds/cloudcontrol/schema/corrections.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { UNIQUE_NAMES } from "../../../src/kinds/cloudcontrol/schema/unique-name-table.ts";
@@ -65,7 +65,7 @@ describe.skipIf(!folder || !file)("the recordings", () => {
   const isRefused = ({ schema, declared, live, observe }) =>
     schema
       .validate(declared, { complete: false })
-      .some((violation) => !isHeldByAws(violation, schema, declared, live, observe(live)));
+      .some((violation) => !isAlreadyLive(violation, schema, declared, live, observe(live)));
 
   it.each([
     ["with", true],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/ownership.ts";
+import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/owned-paths.ts";
 import { memberOf } from "../../../src/kinds/cloudcontrol/schema/paths.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { knownLater } from "../../../src/model/values.ts";

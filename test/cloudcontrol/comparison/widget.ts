@@ -1,6 +1,6 @@
 import jsonPatch from "fast-json-patch";
 import { compareState } from "../../../src/kinds/cloudcontrol/compare/compare-state.ts";
-import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/ownership.ts";
+import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/owned-paths.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 
 export const text = { type: "string" };

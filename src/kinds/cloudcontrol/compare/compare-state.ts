@@ -6,10 +6,10 @@ import type { Readings } from "../schema/readings.ts";
 import { writeOnlyLeaves } from "../schema/secrets.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";
 import { fieldOf } from "../schema/values.ts";
-import type { Context, Difference, Secrets, UndeclaredMember } from "./outcome.ts";
-import { declaredPaths, Ownership } from "./ownership.ts";
+import { declaredPaths, OwnedPaths } from "./owned-paths.ts";
 import { type PatchOperation, patchBetween } from "./patch.ts";
 import { digestOfChange } from "./unreturned.ts";
+import type { Context, Difference, Secrets, UndeclaredMember } from "./value-diff.ts";
 import { compareValue } from "./values.ts";
 
 export interface StateInput extends Secrets, Pick<Context, "createdWith" | "rewritten" | "unseen"> {
@@ -42,9 +42,9 @@ export interface StateComparison {
   readonly unverified: readonly string[];
   /** What others have added to declared lists and maps. */
   readonly undeclared: readonly UndeclaredMember[];
-  /** The record once every change is made. It lets go of removed paths, so that a removal is sent only once. */
+  /** The managed paths once every change is made. Removed paths are dropped, so that a removal is sent only once. */
   readonly owned: readonly string[];
-  /** The record once only these changes are made. Removals not yet sent stay in it. */
+  /** The managed paths once only these changes are made. Removals not yet sent stay in it. */
   ownedAfter(sent: readonly Change[]): string[];
   /** The patch for some changes, or for all. The owner tag is kept, unless `ownerTag` sets it or (null) removes it. */
   patchFor(subset?: readonly Change[], options?: { readonly ownerTag?: string | null }): PatchOperation[];
@@ -54,32 +54,32 @@ export function compareState(input: StateInput): StateComparison {
   const { schema, desired, readings, live, initial = {}, leaveAlone = () => false } = input;
   const recorded = [...input.owned];
   const initialLeaves = writeOnlyLeaves(schema.root, initial).map(({ path }) => path);
-  const ownership = new Ownership(recorded, [...declaredPaths(schema, initial), ...initialLeaves]);
+  const ownedPaths = new OwnedPaths(recorded, [...declaredPaths(schema, initial), ...initialLeaves]);
   const { createdWith, rewritten, unseen, hashes, leafHashes, isComplete, salt } = input;
   const secrets = { hashes, leafHashes, isComplete, salt };
-  const context = { readings, ownership, secrets, createdWith, rewritten, unseen, leaveAlone, compare: compareValue };
-  const outcome = compareValue({ shape: schema.root, path: "", pointer: "" }, desired, live, context);
+  const context = { readings, ownedPaths, secrets, createdWith, rewritten, unseen, leaveAlone, compare: compareValue };
+  const diff = compareValue({ shape: schema.root, path: "", pointer: "" }, desired, live, context);
 
   const isUnreturned = ({ change, byHash }: Difference): boolean => {
     const digest = fieldOf(input.unreturned, change.path);
     return !byHash && digest !== undefined && digest === digestOfChange(change);
   };
-  const unreturned = outcome.differences.filter(isUnreturned);
-  const differences = outcome.differences.filter((difference) => !isUnreturned(difference));
+  const unreturned = diff.differences.filter(isUnreturned);
+  const differences = diff.differences.filter((difference) => !isUnreturned(difference));
   const changesWhere = (test: (difference: Difference) => boolean): Change[] =>
     differences.filter(test).map(({ change }) => change);
   const changes = changesWhere(() => true);
   const patchable = changesWhere(({ createOnly }) => !createOnly);
-  const owned = [...new Set([...declaredPaths(schema, desired), ...outcome.aliases])].sort();
+  const owned = [...new Set([...declaredPaths(schema, desired), ...diff.aliases])].sort();
 
   return {
     changes,
     replace: changesWhere(({ createOnly }) => createOnly),
     conditional: changesWhere(({ createOnly, conditional }) => conditional && !createOnly),
     readDifferences: changesWhere(({ byHash, change }) => !byHash && change.to !== null),
-    leftAlone: outcome.leftAlone,
-    unverified: [...outcome.unverified, ...unreturned.map(({ change }) => change.path)],
-    undeclared: outcome.undeclared,
+    leftAlone: diff.leftAlone,
+    unverified: [...diff.unverified, ...unreturned.map(({ change }) => change.path)],
+    undeclared: diff.undeclared,
     owned,
     ownedAfter(sent): string[] {
       const done = new Set(sent.map(({ path }) => path));
@@ -94,12 +94,12 @@ export function compareState(input: StateInput): StateComparison {
       const chosen = new Set(patchable.map(({ path }) => path).filter((path) => asked.has(path)));
       const isHidden = schema.tagging?.readable === false;
       const present = schema.tagsOf(live)[OWNER_TAG] ?? (isHidden ? schema.tagsOf(desired)[OWNER_TAG] : null) ?? null;
-      const mark = ownerTag === undefined || !schema.tagging?.updatable ? present : ownerTag;
-      if (chosen.size === 0 && (mark === present || isHidden)) return [];
+      const wanted = ownerTag === undefined || !schema.tagging?.updatable ? present : ownerTag;
+      if (chosen.size === 0 && (wanted === present || isHidden)) return [];
       // A patch applies to what a read returns, so it would drop these unless it repeats them.
       for (const { change, createOnly } of unreturned) if (!createOnly) chosen.add(change.path);
-      const target = outcome.mend((path) => chosen.has(path)) as JsonObject;
-      return patchBetween(schema.root, live, schema.withTag(target, OWNER_TAG, mark), desired);
+      const target = diff.patched((path) => chosen.has(path)) as JsonObject;
+      return patchBetween(schema.root, live, schema.withTag(target, OWNER_TAG, wanted), desired);
     },
   };
 }

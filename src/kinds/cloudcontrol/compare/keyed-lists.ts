@@ -2,44 +2,44 @@ import type { Json } from "../../../model/json.ts";
 import { labelOf, listRuleOf } from "../schema/lists.ts";
 import { isReservedTag, memberPath } from "../schema/paths.ts";
 import { entriesOf, isMap } from "../schema/values.ts";
+import { matches, pairMembers } from "./pairing.ts";
+import { unlessSameAsCreated } from "./unreturned.ts";
 import {
   type Context,
   changed,
   findingsOf,
   kept,
-  memberSite,
-  type Outcome,
-  type Site,
+  memberPosition,
+  type Position,
   unlessLeftAlone,
-} from "./outcome.ts";
-import { fits, pairMembers } from "./pairing.ts";
-import { unlessCreatedSo } from "./unreturned.ts";
+  type ValueDiff,
+} from "./value-diff.ts";
 
 /** Compares a list member by member. Members that are neither declared nor ours stay as and where they are. */
 export function compareKeyedList(
-  site: Site,
+  position: Position,
   declared: readonly Json[],
   live: readonly Json[],
   context: Context,
-): Outcome {
-  const { keys = [] } = listRuleOf(site.shape);
-  const { ownership } = context;
+): ValueDiff {
+  const { keys = [] } = listRuleOf(position.shape);
+  const { ownedPaths } = context;
   const liveLabels = live.map((member) => labelOf(member, keys));
   const members = declared
     .map((value, index) => {
       const label = labelOf(value, keys) ?? "";
-      return { value, label, site: memberSite(site, memberPath(site.path, label), index) };
+      return { value, label, position: memberPosition(position, memberPath(position.path, label), index) };
     })
-    .filter(({ label }) => !isReservedTag(site.shape, label));
+    .filter(({ label }) => !isReservedTag(position.shape, label));
 
   type Member = (typeof members)[number];
   const tests = [
     (ours: Member, at: number): boolean =>
-      ours.label === liveLabels[at] && fits(ours.site, ours.value, live[at], context),
+      ours.label === liveLabels[at] && matches(ours.position, ours.value, live[at], context),
     (ours: Member, at: number): boolean => ours.label === liveLabels[at],
     // AWS may have rewritten the key itself.
     (ours: Member, at: number): boolean =>
-      !site.shape.holdsTags && fits(ours.site, keyPart(ours.value, keys), live[at], context),
+      !position.shape.holdsTags && matches(ours.position, keyPart(ours.value, keys), live[at], context),
   ];
   const partners = pairMembers(
     members.length,
@@ -49,34 +49,34 @@ export function compareKeyedList(
 
   const present = live.map((value, at) => {
     const label = liveLabels[at];
-    if (isReservedTag(site.shape, label)) return kept(value);
-    const path = memberPath(site.path, label ?? at);
+    if (isReservedTag(position.shape, label)) return kept(value);
+    const path = memberPath(position.path, label ?? at);
     const ours = members[partners.indexOf(at)];
     if (ours) {
-      const outcome = context.compare(ours.site, ours.value, value, context);
-      return label === ours.label ? outcome : { ...outcome, aliases: [...outcome.aliases, path] };
+      const diff = context.compare(ours.position, ours.value, value, context);
+      return label === ours.label ? diff : { ...diff, aliases: [...diff.aliases, path] };
     }
     // A list that we last set as one value is ours throughout.
     const isRemoved =
-      ownership.holds(site.path) || (ownership.holds(path) && !members.some((one) => one.label === label));
-    const gone = memberSite(site, path, at);
+      ownedPaths.holds(position.path) || (ownedPaths.holds(path) && !members.some((one) => one.label === label));
+    const gone = memberPosition(position, path, at);
     if (isRemoved) return unlessLeftAlone(gone, changed(gone, value, undefined), context);
-    return { ...kept(value), undeclared: ownership.isInitial(path) ? [] : [{ holder: site.path, name: label }] };
+    return { ...kept(value), undeclared: ownedPaths.isInitial(path) ? [] : [{ holder: position.path, name: label }] };
   });
   const missing = members
     .filter((_, index) => partners[index] === undefined)
-    .map(({ site: place, value }) => {
-      const added = changed(place, undefined, value);
+    .map(({ position: child, value }) => {
+      const added = changed(child, undefined, value);
       // A read that shows other members does return the list, so it contradicts this one.
-      const isContradicted = live.length > 0 && !context.rewritten?.includes(place.path);
-      const outcome = isContradicted ? added : unlessCreatedSo(place, value, undefined, added, context);
-      return unlessLeftAlone(place, outcome, context);
+      const isContradicted = live.length > 0 && !context.rewritten?.includes(child.path);
+      const diff = isContradicted ? added : unlessSameAsCreated(child, value, undefined, added, context);
+      return unlessLeftAlone(child, diff, context);
     });
 
   const parts = [...present, ...missing];
   return {
     ...findingsOf(parts),
-    mend: (chosen) => parts.map((part) => part.mend(chosen)).filter((member) => member !== undefined),
+    patched: (chosen) => parts.map((part) => part.patched(chosen)).filter((member) => member !== undefined),
   };
 }
 

@@ -7,8 +7,8 @@ const DESCRIBED_DEFAULT =
   /(?:^|[.\n]\s*)(?:The default(?: value)? is|Default(?: value)?(?::| is)|Defaults to) +[`"']*([\w.-]*\w)[`"']*(?: (?:seconds|minutes|days))?\.?(?:\s*$|\s*\n|(?<=\.) )/;
 const SWITCHES = ["Enabled", "Enable"];
 
-/** Whether a value says no more than its absence would: it is the default, or empty, or off. Zero is a real value. */
-export function saysNothing(shape: Shape, value: Json): boolean {
+/** Whether a value means the same as no value: it is the default, or empty, or off. Zero is a real value. */
+export function equalsUnset(shape: Shape, value: Json): boolean {
   const fallback = shape.keyword("default");
   if (fallback !== undefined && sameJson(value, fallback)) return true;
   if (isScalar(value)) {
@@ -18,17 +18,17 @@ export function saysNothing(shape: Shape, value: Json): boolean {
   }
   if (!isMap(value)) return !isList(value) || value.length === 0;
   if (isMarker(shape)) return false;
-  return entriesOf(value).every(([name, inner]) => saysNothing(shape.property(name), inner));
+  return entriesOf(value).every(([name, inner]) => equalsUnset(shape.property(name), inner));
 }
 
 /** Whether a read may leave this declared value out although it took effect. */
 export function mayBeOmitted(shape: Shape, value: Json): boolean {
   const isSwitchedOff = SWITCHES.some((name) => {
     const state = fieldOf(value, name);
-    return String(state) === "false" && saysNothing(shape.property(name), false);
+    return String(state) === "false" && equalsUnset(shape.property(name), false);
   });
   if (isScalar(value) && String(value) === describedDefault(shape)) return true;
-  return isSwitchedOff || shape.is("deprecated") || shape.correction.unreturned === true || saysNothing(shape, value);
+  return isSwitchedOff || shape.is("deprecated") || shape.correction.unreturned === true || equalsUnset(shape, value);
 }
 
 /** Where an object has both `Gte` and `GreaterThanOrEqual`, reads use the long name. */
@@ -47,7 +47,7 @@ function describedDefault(shape: Shape): string | undefined {
   return description.match(/\bdefaults?\b/gi)?.length === 1 ? DESCRIBED_DEFAULT.exec(description)?.[1] : undefined;
 }
 
-/** An object that can hold nothing speaks by being there. */
+/** For an object that can have no properties, its presence is the setting. */
 function isMarker(shape: Shape): boolean {
   const isClosed = shape.keyword("additionalProperties") === false && !shape.keyword("patternProperties");
   return isClosed && shape.propertyNames.length === 0;

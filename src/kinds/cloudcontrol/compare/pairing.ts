@@ -1,12 +1,12 @@
 import type { Json } from "../../../model/json.ts";
-import { type Context, isSettled, type Site } from "./outcome.ts";
-import { Ownership } from "./ownership.ts";
+import { OwnedPaths } from "./owned-paths.ts";
+import { type Context, hasNoDifferences, type Position } from "./value-diff.ts";
 
 /** Whether a live value is as declared, whoever owns what. */
-export function fits(site: Site, declared: Json, live: Json | undefined, context: Context): boolean {
+export function matches(position: Position, declared: Json, live: Json | undefined, context: Context): boolean {
   if (declared === live) return true;
-  const impartial = { ...context, ownership: Ownership.NONE, secrets: undefined, rewritten: undefined };
-  return isSettled(context.compare(site, declared, live, impartial));
+  const valuesOnly = { ...context, ownedPaths: OwnedPaths.NONE, secrets: undefined, rewritten: undefined };
+  return hasNoDifferences(context.compare(position, declared, live, valuesOnly));
 }
 
 type Test = (declared: number, live: number) => boolean;
@@ -21,12 +21,12 @@ export function pairMembers(declaredCount: number, liveCount: number, tests: rea
     const taken = new Set(partners);
     const free = Array.from({ length: liveCount }, (_, index) => index).filter((index) => !taken.has(index));
     const holders = new Map<number, number>();
-    const place = (declared: number, tried: Set<number>): boolean => {
+    const assign = (declared: number, tried: Set<number>): boolean => {
       const vacant = free.find((live) => !holders.has(live) && test(declared, live));
       const found =
         vacant ??
         [...holders].find(
-          ([live, holder]) => !tried.has(live) && test(declared, live) && place(holder, tried.add(live)),
+          ([live, holder]) => !tried.has(live) && test(declared, live) && assign(holder, tried.add(live)),
         )?.[0];
       if (found === undefined) return false;
       holders.set(found, declared);
@@ -34,7 +34,7 @@ export function pairMembers(declaredCount: number, liveCount: number, tests: rea
       return true;
     };
     for (let declared = 0; declared < declaredCount; declared++) {
-      if (partners[declared] === undefined) place(declared, new Set());
+      if (partners[declared] === undefined) assign(declared, new Set());
     }
   }
   return partners;

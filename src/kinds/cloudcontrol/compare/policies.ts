@@ -9,14 +9,14 @@ const API_ARN = /^arn:[^:]+:execute-api:[^:]*:\d{12}:\w+\//;
 /** Whether two IAM policies say the same. Unlike elsewhere, an addition counts: it changes who may do what. */
 export function samePolicy(declared: Json, live: Json): boolean {
   // AWS fills in the labels that a policy leaves out.
-  const unsaid = ["Version", "Id"].filter((name) => fieldOf(declared, name) === undefined);
+  const omitted = ["Version", "Id"].filter((name) => fieldOf(declared, name) === undefined);
   const usesSids = asList(fieldOf(declared, "Statement") ?? []).some((statement) => fieldOf(statement, "Sid"));
   const expandsApi = canonicalJson(declared).includes(`"${THIS_API}`);
   const resourceOf = (resource: Json): string =>
     expandsApi ? textOf(resource).replace(API_ARN, THIS_API) : textOf(resource);
   const normal = (policy: Json): Json =>
     mapEntries(policy, (name, value) => {
-      if (unsaid.includes(name)) return undefined;
+      if (omitted.includes(name)) return undefined;
       return [
         name,
         name === "Statement" ? setOf(value, (statement) => normalStatement(statement, usesSids, resourceOf)) : value,

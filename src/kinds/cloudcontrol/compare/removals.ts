@@ -4,21 +4,21 @@ import { isReservedTag } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { entriesOf, isList, isMap, isPolicy } from "../schema/values.ts";
 import { compareKeyedList } from "./keyed-lists.ts";
-import { saysNothing } from "./omissions.ts";
+import { equalsUnset } from "./omissions.ts";
 import {
+  ALL_PATHS,
   type Context,
   changed,
-  EVERYTHING,
   findingsOf,
-  isSettled,
+  hasNoDifferences,
   kept,
-  type Outcome,
-  propertySite,
-  type Site,
+  type Position,
+  propertyPosition,
   unlessLeftAlone,
-} from "./outcome.ts";
+  type ValueDiff,
+} from "./value-diff.ts";
 
-/** A protection is switched off only by saying so. */
+/** Removing a protection from the manifest does not switch it off. That takes an explicit value. */
 const PROTECTION = /(Delet(e|ion)|Termination)Protect|DisableApiTermination|PointInTimeRecovery|Encrypt|K[Mm][Ss]|^SSE/;
 
 function mustStay(shape: Shape): boolean {
@@ -26,58 +26,60 @@ function mustStay(shape: Shape): boolean {
 }
 
 /** Takes what we set out of a live value that is no longer declared, and leaves the rest. */
-function compareUndeclared(site: Site, live: Json, context: Context): Outcome {
-  if (!context.ownership.reaches(site.path) || mustStay(site.shape)) return kept(live);
-  return unlessLeftAlone(site, withoutOurs(site, live, context), context);
+function compareUndeclared(position: Position, live: Json, context: Context): ValueDiff {
+  if (!context.ownedPaths.reaches(position.path) || mustStay(position.shape)) return kept(live);
+  return unlessLeftAlone(position, withoutOurs(position, live, context), context);
 }
 
-function withoutOurs(site: Site, live: Json, context: Context): Outcome {
-  const isOurs = context.ownership.holds(site.path);
-  if (isMap(live) && entriesOf(live).length > 0 && !isPolicy(live)) return withoutOurFields(site, live, context);
-  if (isList(live) && !isOurs && isKeyed(site.shape, [])) {
-    const outcome = compareKeyedList(site, [], live, context);
-    return { ...outcome, undeclared: [], mend: (chosen) => noneIfEmptied(live, outcome.mend(chosen)) };
+function withoutOurs(position: Position, live: Json, context: Context): ValueDiff {
+  const isOurs = context.ownedPaths.holds(position.path);
+  if (isMap(live) && entriesOf(live).length > 0 && !isPolicy(live)) return withoutOurFields(position, live, context);
+  if (isList(live) && !isOurs && isKeyed(position.shape, [])) {
+    const diff = compareKeyedList(position, [], live, context);
+    return { ...diff, undeclared: [], patched: (chosen) => noneIfEmptied(live, diff.patched(chosen)) };
   }
   // An empty object can be a setting in itself.
-  const isAtRest = !isMap(live) && saysNothing(site.shape, live);
-  return isOurs && !isAtRest ? changed(site, live, undefined) : kept(live);
+  const isUnset = !isMap(live) && equalsUnset(position.shape, live);
+  return isOurs && !isUnset ? changed(position, live, undefined) : kept(live);
 }
 
-function noneIfEmptied(live: readonly Json[], mended: Json | undefined): Json | undefined {
-  return isList(mended) && mended.length === 0 && live.length > 0 ? undefined : mended;
+function noneIfEmptied(live: readonly Json[], members: Json | undefined): Json | undefined {
+  return isList(members) && members.length === 0 && live.length > 0 ? undefined : members;
 }
 
-function withoutOurFields(site: Site, live: JsonObject, context: Context): Outcome {
-  const { shape } = site;
-  const parts = undeclaredParts(site, entriesOf(live), context);
+function withoutOurFields(position: Position, live: JsonObject, context: Context): ValueDiff {
+  const { shape } = position;
+  const parts = undeclaredParts(position, entriesOf(live), context);
   const partial = assemble(parts);
-  if (isSettled(partial)) return partial;
+  if (hasNoDifferences(partial)) return partial;
 
   const isBroken = ([name, part]: Part): boolean =>
-    shape.required.includes(name) && part.mend(EVERYTHING) === undefined;
-  const isSpent = parts.some(isBroken) || saysNothing(shape, partial.mend(EVERYTHING) ?? null);
+    shape.required.includes(name) && part.patched(ALL_PATHS) === undefined;
+  const isEmptied = parts.some(isBroken) || equalsUnset(shape, partial.patched(ALL_PATHS) ?? null);
   const mayGo =
-    !shape.holds(live, mustStay) && !context.ownership.isInitial(site.path) && partial.leftAlone.length === 0;
-  if (isSpent && mayGo) return changed(site, live, undefined);
+    !shape.holds(live, mustStay) && !context.ownedPaths.isInitial(position.path) && partial.leftAlone.length === 0;
+  if (isEmptied && mayGo) return changed(position, live, undefined);
   return assemble(parts.map((part) => (isBroken(part) ? [part[0], kept(live[part[0]])] : part)));
 }
 
-export type Part = readonly [name: string, outcome: Outcome];
+export type Part = readonly [name: string, diff: ValueDiff];
 
-export function undeclaredParts(site: Site, fields: readonly [string, Json][], context: Context): Part[] {
+export function undeclaredParts(position: Position, fields: readonly [string, Json][], context: Context): Part[] {
   return fields.map(([name, value]) => [
     name,
-    isReservedTag(site.shape, name) ? kept(value) : compareUndeclared(propertySite(site, name), value, context),
+    isReservedTag(position.shape, name)
+      ? kept(value)
+      : compareUndeclared(propertyPosition(position, name), value, context),
   ]);
 }
 
-/** The outcome for an object, from those for its properties. */
-export function assemble(parts: readonly Part[]): Outcome {
+/** The diff for an object, from those for its properties. */
+export function assemble(parts: readonly Part[]): ValueDiff {
   return {
     ...findingsOf(parts.map(([, part]) => part)),
-    mend: (chosen) =>
+    patched: (chosen) =>
       Object.fromEntries(
-        parts.map(([name, part]) => [name, part.mend(chosen)]).filter(([, value]) => value !== undefined),
+        parts.map(([name, part]) => [name, part.patched(chosen)]).filter(([, value]) => value !== undefined),
       ),
   };
 }

@@ -6,7 +6,7 @@ import { redact } from "../schema/secrets.ts";
 import type { Shape } from "../schema/shape.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";
 import { entriesOf, fieldOf, isList, isMap } from "../schema/values.ts";
-import { type Context, isSettled, type Outcome, type Site, unverified } from "./outcome.ts";
+import { type Context, hasNoDifferences, type Position, unverified, type ValueDiff } from "./value-diff.ts";
 
 function digestOfValue(shape: Shape, value: Json): string {
   return digestOf(redact(shape, coerce(shape, value)));
@@ -22,25 +22,32 @@ export function createOnlyDigests(schema: TypeSchema, state: JsonObject): Record
 }
 
 /** A new resource made from the same value would read back the same way, so only an edit calls for a replacement. */
-export function unlessCreatedSo(
-  site: Site,
+export function unlessSameAsCreated(
+  position: Position,
   declared: Json,
   live: Json | undefined,
-  outcome: Outcome,
+  diff: ValueDiff,
   { createdWith, rewritten }: Context,
-): Outcome {
-  if (isSettled(outcome) || (live !== undefined && !rewritten?.includes(site.path))) return outcome;
-  const digest = fieldOf(createdWith, site.path);
-  if (digest === undefined || digest !== digestOfValue(site.shape, declared)) return outcome;
-  return outcome.differences.some(({ byHash }) => byHash) ? outcome : unverified(site, live);
+): ValueDiff {
+  if (hasNoDifferences(diff) || (live !== undefined && !rewritten?.includes(position.path))) return diff;
+  const digest = fieldOf(createdWith, position.path);
+  if (digest === undefined || digest !== digestOfValue(position.shape, declared)) return diff;
+  return diff.differences.some(({ byHash }) => byHash) ? diff : unverified(position, live);
 }
 
-/** Absence passes for `false` or an empty value, but not where we sent another value that reads left out too. */
-export function isEditedUnseen(site: Site, declared: Json, live: Json | undefined, context: Context): boolean {
+/** An absent value counts as `false` or empty, unless we earlier sent a different value that reads also left out. */
+export function isEditedButUnreturned(
+  position: Position,
+  declared: Json,
+  live: Json | undefined,
+  context: Context,
+): boolean {
   if (live !== undefined || declared === null) return false;
-  const digest = fieldOf(context.createdWith, site.path);
-  if (digest !== undefined) return digest !== digestOfValue(site.shape, declared);
-  return context.unseen?.has(site.path) === true && !site.shape.holds(declared, (inner) => inner.is("createOnly"));
+  const digest = fieldOf(context.createdWith, position.path);
+  if (digest !== undefined) return digest !== digestOfValue(position.shape, declared);
+  return (
+    context.unseen?.has(position.path) === true && !position.shape.holds(declared, (inner) => inner.is("createOnly"))
+  );
 }
 
 function inAnyOrder(value: Json): Json {

@@ -7,102 +7,106 @@ import { entriesOf, fieldOf, isList, isMap, isPolicy, isScalar } from "../schema
 import { contentOf } from "./documents.ts";
 import { compareKeyedList } from "./keyed-lists.ts";
 import { abbreviates, mayBeOmitted } from "./omissions.ts";
-import {
-  type Context,
-  changed,
-  isSettled,
-  kept,
-  type Outcome,
-  propertySite,
-  type Site,
-  type UndeclaredMember,
-  unlessLeftAlone,
-  unverified,
-} from "./outcome.ts";
-import { fits } from "./pairing.ts";
+import { matches } from "./pairing.ts";
 import { samePolicy } from "./policies.ts";
 import { assemble, type Part, undeclaredParts } from "./removals.ts";
 import { isResolvedAlias, sameScalar } from "./scalars.ts";
-import { isEditedUnseen, unlessCreatedSo } from "./unreturned.ts";
+import { isEditedButUnreturned, unlessSameAsCreated } from "./unreturned.ts";
+import {
+  type Context,
+  changed,
+  hasNoDifferences,
+  kept,
+  type Position,
+  propertyPosition,
+  type UndeclaredMember,
+  unlessLeftAlone,
+  unverified,
+  type ValueDiff,
+} from "./value-diff.ts";
 import { compareWholeList } from "./whole-lists.ts";
 import { compareWriteOnly, isTrustworthy } from "./write-only.ts";
 
 /** Compares one declared value, and all inside it, with the live one. */
-export function compareValue(site: Site, declared: Json, live: Json | undefined, context: Context): Outcome {
-  if (site.shape.is("readOnly")) return kept(live);
-  if (site.shape.is("writeOnly")) {
-    if (!context.inWriteOnly) return unlessLeftAlone(site, compareWriteOnly(site, declared, live, context), context);
-    if (!isTrustworthy(site.shape, live)) return kept(live);
+export function compareValue(position: Position, declared: Json, live: Json | undefined, context: Context): ValueDiff {
+  if (position.shape.is("readOnly")) return kept(live);
+  if (position.shape.is("writeOnly")) {
+    if (!context.inWriteOnly)
+      return unlessLeftAlone(position, compareWriteOnly(position, declared, live, context), context);
+    if (!isTrustworthy(position.shape, live)) return kept(live);
   }
 
-  const outcome = compareAsGiven(site, declared, live ?? undefined, context);
-  if (isSettled(outcome))
-    return isEditedUnseen(site, declared, live, context) ? changed(site, undefined, declared) : outcome;
+  const diff = compareAsGiven(position, declared, live ?? undefined, context);
+  if (hasNoDifferences(diff))
+    return isEditedButUnreturned(position, declared, live, context) ? changed(position, undefined, declared) : diff;
   const readsAs = ({ value, pattern }: Reading): boolean =>
-    (typeof live === "string" && pattern?.test(live)) || isSettled(compareAsGiven(site, value, live, context));
-  if (context.readings.get(site.pointer)?.some(readsAs)) return kept(outcome.mend(() => false));
-  return unlessCreatedSo(site, declared, live ?? undefined, unlessLeftAlone(site, outcome, context), context);
+    (typeof live === "string" && pattern?.test(live)) ||
+    hasNoDifferences(compareAsGiven(position, value, live, context));
+  if (context.readings.get(position.pointer)?.some(readsAs)) return kept(diff.patched(() => false));
+  return unlessSameAsCreated(position, declared, live ?? undefined, unlessLeftAlone(position, diff, context), context);
 }
 
-function compareAsGiven(site: Site, declared: Json, live: Json | undefined, context: Context): Outcome {
-  if (live === undefined) return compareAbsent(site, declared, context);
-  const verdict = (isSame: boolean): Outcome => (isSame ? kept(live) : changed(site, live, declared));
+function compareAsGiven(position: Position, declared: Json, live: Json | undefined, context: Context): ValueDiff {
+  if (live === undefined) return compareAbsent(position, declared, context);
+  const verdict = (isSame: boolean): ValueDiff => (isSame ? kept(live) : changed(position, live, declared));
 
   const [ours, theirs] = [contentOf(declared, live), contentOf(live, declared)];
   if (isPolicy(ours)) return verdict(samePolicy(ours, theirs));
   if (ours !== declared || theirs !== live) {
     // A tag's value or an environment variable is text even when it holds JSON, so nobody else has a share in it.
-    const isText = isScalar(declared) && isScalar(live) && /^(Value)?$/.test(site.shape.name);
+    const isText = isScalar(declared) && isScalar(live) && /^(Value)?$/.test(position.shape.name);
     const pairs: [Json, Json][] = isText
       ? [
           [ours, theirs],
           [theirs, ours],
         ]
       : [[ours, theirs]];
-    return verdict(pairs.every(([a, b]) => isSettled(compareAsGiven(site, a, b, context))));
+    return verdict(pairs.every(([a, b]) => hasNoDifferences(compareAsGiven(position, a, b, context))));
   }
 
   if (isMap(declared) && isMap(live)) {
-    return isOtherChoice(site, declared, live) ? verdict(false) : compareObject(site, declared, live, context);
+    return isOtherChoice(position, declared, live) ? verdict(false) : compareObject(position, declared, live, context);
   }
   if (isList(declared) && isList(live)) {
-    return (isKeyed(site.shape, declared) ? compareKeyedList : compareWholeList)(site, declared, live, context);
+    return (isKeyed(position.shape, declared) ? compareKeyedList : compareWholeList)(position, declared, live, context);
   }
   if (!isScalar(declared) || !isScalar(live)) return verdict(declared === live);
-  return isResolvedAlias(declared, live) ? unverified(site, live) : verdict(sameScalar(site.shape, declared, live));
+  return isResolvedAlias(declared, live)
+    ? unverified(position, live)
+    : verdict(sameScalar(position.shape, declared, live));
 }
 
-function compareObject(site: Site, declared: JsonObject, live: JsonObject, context: Context): Outcome {
-  const fields = entriesOf(declared).filter(([name]) => !isReservedTag(site.shape, name));
+function compareObject(position: Position, declared: JsonObject, live: JsonObject, context: Context): ValueDiff {
+  const fields = entriesOf(declared).filter(([name]) => !isReservedTag(position.shape, name));
   const names = new Set(fields.map(([name]) => name));
   const others = entriesOf(live).filter(([name]) => !names.has(name));
   const ours = fields.map(([name, value]): Part => {
-    const place = propertySite(site, name);
-    const outcome = compareValue(place, value, fieldOf(live, name), context);
+    const child = propertyPosition(position, name);
+    const diff = compareValue(child, value, fieldOf(live, name), context);
     const isSpeltOut = ([long, read]: [string, Json]): boolean =>
-      abbreviates(site.shape, name, long) && fits(place, value, read, context);
-    const isElsewhere = !isSettled(outcome) && fieldOf(live, name) === undefined && others.some(isSpeltOut);
-    return [name, isElsewhere ? unverified(place, undefined) : outcome];
+      abbreviates(position.shape, name, long) && matches(child, value, read, context);
+    const isElsewhere = !hasNoDifferences(diff) && fieldOf(live, name) === undefined && others.some(isSpeltOut);
+    return [name, isElsewhere ? unverified(child, undefined) : diff];
   });
-  const outcome = assemble([...ours, ...undeclaredParts(site, others, context)]);
-  return { ...outcome, undeclared: [...outcome.undeclared, ...entriesOfOthers(site, others, context)] };
+  const diff = assemble([...ours, ...undeclaredParts(position, others, context)]);
+  return { ...diff, undeclared: [...diff.undeclared, ...entriesOfOthers(position, others, context)] };
 }
 
 /** Only a free-form map has members. An undeclared property of an object is usually AWS's default. */
 function entriesOfOthers(
-  { shape, path }: Site,
+  { shape, path }: Position,
   entries: readonly [string, Json][],
-  { ownership }: Context,
+  { ownedPaths }: Context,
 ): UndeclaredMember[] {
   if (shape.propertyNames.length > 0) return [];
-  const isOurs = (entry: string): boolean => ownership.reaches(entry) || ownership.isInitial(entry);
+  const isOurs = (entry: string): boolean => ownedPaths.reaches(entry) || ownedPaths.isInitial(entry);
   return entries
     .filter(([name]) => !isReservedTag(shape, name) && !isOurs(propertyPath(path, name)))
     .map(([name]) => ({ holder: path, name }));
 }
 
 /** `{Allow: {}}` against `{Block: {}}`: an empty object that names a choice, where another was made. */
-function isOtherChoice({ shape, path }: Site, declared: JsonObject, live: JsonObject): boolean {
+function isOtherChoice({ shape, path }: Position, declared: JsonObject, live: JsonObject): boolean {
   const [ours, theirs] = [entriesOf(declared), entriesOf(live)];
   const [[name, value] = ["", null]] = ours;
   const [[liveName, liveValue] = ["", null]] = theirs;
@@ -111,23 +115,23 @@ function isOtherChoice({ shape, path }: Site, declared: JsonObject, live: JsonOb
 }
 
 /** What a read leaves out has been removed, unless something explains it. */
-function compareAbsent(site: Site, declared: Json, context: Context): Outcome {
-  const { shape } = site;
+function compareAbsent(position: Position, declared: Json, context: Context): ValueDiff {
+  const { shape } = position;
   if (declared === null) return kept(undefined);
   const holdsSecret = shape.holds(declared, (inner) => inner.is("writeOnly") && !inner.is("createOnly"));
-  if (!holdsSecret && mayBeOmitted(shape, declared)) return unverified(site, undefined);
+  if (!holdsSecret && mayBeOmitted(shape, declared)) return unverified(position, undefined);
 
   if (isList(declared) && isKeyed(shape, declared)) {
-    const outcome = compareKeyedList(site, declared, [], context);
+    const diff = compareKeyedList(position, declared, [], context);
     const isWanted = (chosen: (path: string) => boolean): boolean =>
-      outcome.differences.some(({ change }) => chosen(change.path));
-    return { ...outcome, mend: (chosen) => (isWanted(chosen) ? outcome.mend(chosen) : undefined) };
+      diff.differences.some(({ change }) => chosen(change.path));
+    return { ...diff, patched: (chosen) => (isWanted(chosen) ? diff.patched(chosen) : undefined) };
   }
   if (!isMap(declared) || isPolicy(declared) || entriesOf(declared).length === 0) {
-    return changed(site, undefined, declared);
+    return changed(position, undefined, declared);
   }
   // An object is added whole, since a part of it may not be valid.
-  const inside = compareObject(site, declared, {}, context);
-  if (!isSettled(inside)) return changed(site, undefined, declared, inside.differences);
-  return { ...inside, mend: () => (holdsSecret ? coerce(shape, declared) : undefined) };
+  const inside = compareObject(position, declared, {}, context);
+  if (!hasNoDifferences(inside)) return changed(position, undefined, declared, inside.differences);
+  return { ...inside, patched: () => (holdsSecret ? coerce(shape, declared) : undefined) };
 }

@@ -3,63 +3,66 @@ import { labelOf, listRuleOf } from "../schema/lists.ts";
 import { memberPath, memberPaths } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { entriesOf, fieldOf, isList, isMap } from "../schema/values.ts";
+import { matches, pairMembers } from "./pairing.ts";
 import {
+  ALL_PATHS,
   type Context,
   changed,
-  EVERYTHING,
   findingsOf,
-  isSettled,
-  memberSite,
-  type Outcome,
-  propertySite,
-  type Site,
-} from "./outcome.ts";
-import { fits, pairMembers } from "./pairing.ts";
+  hasNoDifferences,
+  memberPosition,
+  type Position,
+  propertyPosition,
+  type ValueDiff,
+} from "./value-diff.ts";
 
 /** Compares a list that is one value. What others set inside its members is still kept. */
 export function compareWholeList(
-  site: Site,
+  position: Position,
   declared: readonly Json[],
   live: readonly Json[],
   context: Context,
-): Outcome {
-  const { ordered, keys } = listRuleOf(site.shape);
-  const sites = memberPaths(site.shape, site.path, declared).map((path, index) => memberSite(site, path, index));
-  const member = (index: number): [Site, Json] => [sites[index] as Site, declared[index] ?? null];
+): ValueDiff {
+  const { ordered, keys } = listRuleOf(position.shape);
+  const positions = memberPaths(position.shape, position.path, declared).map((path, index) =>
+    memberPosition(position, path, index),
+  );
+  const member = (index: number): [Position, Json] => [positions[index] as Position, declared[index] ?? null];
 
-  const isMatch = (index: number, at: number): boolean => fits(...member(index), live[at], context);
-  const isNamesake = (index: number, at: number): boolean => {
+  const isMatch = (index: number, at: number): boolean => matches(...member(index), live[at], context);
+  const hasSameKey = (index: number, at: number): boolean => {
     const label = labelOf(declared[index], keys);
     return label !== undefined && label === labelOf(live[at], keys);
   };
   const partners = pairMembers(declared.length, live.length, [
     (index, at) => ordered && index === at && isMatch(index, at),
     isMatch,
-    isNamesake,
+    hasSameKey,
     (index, at) => resembles(...member(index), live[at], context),
   ]);
 
   const parts = partners.map((at, index) => {
-    const [place, value] = member(index);
-    return at === undefined ? changed(place, undefined, value) : context.compare(place, value, live[at], context);
+    const [child, value] = member(index);
+    return at === undefined ? changed(child, undefined, value) : context.compare(child, value, live[at], context);
   });
-  const hasShrunk = context.ownership.reaches(memberPath(site.path, declared.length));
-  const isDefault = !hasShrunk && isDefaultMember(site.shape, declared, live);
+  const hasShrunk = context.ownedPaths.reaches(memberPath(position.path, declared.length));
+  const isDefault = !hasShrunk && isDefaultMember(position.shape, declared, live);
   // Reads of a write-only list of settings show all that the service has, and not only those that were sent.
-  const isAllSettings = context.inWriteOnly === true && site.shape.items.propertyNames.includes("Value");
-  const isFilled = isDefault || isAllSettings || (!hasShrunk && live.length <= (site.shape.correction.filledTo ?? 0));
+  const isAllSettings = context.inWriteOnly === true && position.shape.items.propertyNames.includes("Value");
+  const isFilled =
+    isDefault || isAllSettings || (!hasShrunk && live.length <= (position.shape.correction.filledTo ?? 0));
   const extras = live.flatMap((value, at) =>
-    isFilled || partners.includes(at) ? [] : changed(memberSite(site, site.path, at), value, undefined),
+    isFilled || partners.includes(at) ? [] : changed(memberPosition(position, position.path, at), value, undefined),
   );
   const inside = findingsOf([...parts, ...extras]);
-  const asItIs = (): Json => live.map((value, at) => parts[partners.indexOf(at)]?.mend(() => false) ?? value);
+  const unchanged = (): Json => live.map((value, at) => parts[partners.indexOf(at)]?.patched(() => false) ?? value);
   const isInOrder = !ordered || partners.every((at, index) => at === index);
-  if (isSettled(inside) && isInOrder)
-    return { ...inside, unverified: isDefault ? [site.path] : inside.unverified, mend: asItIs };
+  if (hasNoDifferences(inside) && isInOrder)
+    return { ...inside, unverified: isDefault ? [position.path] : inside.unverified, patched: unchanged };
 
-  const wanted = parts.map((part) => part.mend(EVERYTHING) ?? null);
-  const { differences } = changed(site, live, wanted, inside.differences);
-  return { ...inside, differences, mend: (chosen) => (chosen(site.path) ? wanted : asItIs()) };
+  const wanted = parts.map((part) => part.patched(ALL_PATHS) ?? null);
+  const { differences } = changed(position, live, wanted, inside.differences);
+  return { ...inside, differences, patched: (chosen) => (chosen(position.path) ? wanted : unchanged()) };
 }
 
 /**
@@ -74,9 +77,11 @@ function isDefaultMember({ items }: Shape, declared: readonly Json[], [member, .
 }
 
 /** A member with no name is taken for an edited one when most of what it declares is still there. */
-function resembles(site: Site, declared: Json, live: Json | undefined, context: Context): boolean {
+function resembles(position: Position, declared: Json, live: Json | undefined, context: Context): boolean {
   if (!isMap(declared) || !isMap(live)) return false;
   const fields = entriesOf(declared);
-  const same = fields.filter(([name, value]) => fits(propertySite(site, name), value, fieldOf(live, name), context));
+  const same = fields.filter(([name, value]) =>
+    matches(propertyPosition(position, name), value, fieldOf(live, name), context),
+  );
   return same.length * 2 > fields.length;
 }

@@ -43,7 +43,7 @@ export function memberOf(path: string): string | undefined {
   return pathsTo(path).find((prefix) => prefix.endsWith("]"));
 }
 
-/** AWS's tags and the owner tag are no manifest's to set or remove. */
+/** AWS's tags and the owner tag cannot be set or removed by a manifest. */
 export function isReservedTag(holder: Shape, key: string | undefined): boolean {
   return holder.holdsTags && key !== undefined && isReservedKey(key);
 }

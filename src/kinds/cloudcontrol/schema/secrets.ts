@@ -13,7 +13,7 @@ const NOT_SHOWN = "(not shown)";
 export function redact(shape: Shape, value: Json, isDeclared = true): Json {
   if (value === null) return null;
   if (shape.is("writeOnly")) return WRITE_ONLY;
-  if (isDeclared && shape.isStray) return NOT_SHOWN;
+  if (isDeclared && shape.isUnknownProperty) return NOT_SHOWN;
   if (isList(value)) return value.map((member) => redact(shape.items, member, isDeclared));
   if (!isMap(value)) return value;
   return Object.fromEntries(
@@ -44,18 +44,18 @@ export function writeOnlyHashes(root: Shape, state: JsonObject, salt: string): R
   return Object.fromEntries(fields.map(({ shape, path, value }) => [path, hashOf(shape, path, value, salt)]));
 }
 
-type Location = Pick<Field, "path" | "shape">;
+type PathAndShape = Pick<Field, "path" | "shape">;
 type Hashes = Readonly<Record<string, string>>;
 
 interface Leaf extends Field {
   /** From the outermost write-only property, with names joined by `/`. Empty for that property itself. */
   readonly route: string;
-  readonly root: Location;
+  readonly root: PathAndShape;
 }
 
 /** Only the schema's own property names are followed: the keys of a free-form map may be secret too. */
-export function leavesOf(root: Location, whole: Json): Leaf[] {
-  const visit = ({ path, shape }: Location, names: readonly string[], value: Json): Leaf[] => {
+export function leavesOf(root: PathAndShape, whole: Json): Leaf[] {
+  const visit = ({ path, shape }: PathAndShape, names: readonly string[], value: Json): Leaf[] => {
     const entries = isMap(value) ? entriesOf(value) : [];
     if (entries.length === 0 || !entries.every(([name]) => shape.propertyNames.includes(name)))
       return [{ path, shape, value, route: names.join("/"), root }];

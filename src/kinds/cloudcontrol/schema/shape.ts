@@ -23,7 +23,7 @@ interface Source {
   readonly tagRoute: string;
 }
 
-/** What a schema says about one place in a state, with references followed and alternatives merged. */
+/** What a schema says about one property or list member, with references followed and alternatives merged. */
 export class Shape {
   /** The property that holds this value, or the list that it is in. Empty for an entry of a free-form map. */
   readonly name: string;
@@ -35,7 +35,7 @@ export class Shape {
   readonly correction: Correction;
   readonly holdsTags: boolean;
   /** True for a property that its object, which has named ones, does not have. */
-  readonly isStray: boolean;
+  readonly isUnknownProperty: boolean;
 
   readonly #source: Source;
   readonly #nodes: readonly SchemaNode[];
@@ -76,7 +76,7 @@ export class Shape {
     const isMember = parent?.route === route;
     this.correction = (isMember ? undefined : source.corrections.get(route)) ?? {};
     this.transform = isMember ? undefined : source.transforms.get(route);
-    this.isStray = !isMember && nodes.length === 0 && (parent?.propertyNames.length ?? 0) > 0;
+    this.isUnknownProperty = !isMember && nodes.length === 0 && (parent?.propertyNames.length ?? 0) > 0;
     this.holdsTags = !isMember && (route === source.tagRoute || (name === "Items" && parent?.holdsTags === true));
   }
 
@@ -106,7 +106,7 @@ export class Shape {
     return child;
   }
 
-  /** Whether the value, or any part of it, stands at a place that passes the test. */
+  /** Whether the value, or any part of it, has a shape that passes the test. */
   holds(value: Json | undefined, test: (shape: Shape) => boolean): boolean {
     if (value === undefined) return false;
     if (test(this)) return true;

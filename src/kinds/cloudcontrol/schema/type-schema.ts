@@ -44,7 +44,7 @@ export interface TypeSchema {
   /** The state as `validate` judges it, and as it should be sent: `"5"` for an integer becomes `5`. */
   coerce(state: JsonObject): JsonObject;
   /** Whether it has write-only values that a patch loses unless it repeats them (C12). */
-  readonly hasFragileValues: boolean;
+  readonly hasUpdatableWriteOnly: boolean;
   readonly writeOnlyPaths: readonly string[];
   redact(state: JsonObject, isDeclared?: boolean): JsonObject;
   secretsOf(state: JsonObject): string[];
@@ -90,7 +90,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
       return violationsOf(root, validator, state);
     },
     coerce: (state) => coerce(root, state) as JsonObject,
-    hasFragileValues: (document.writeOnlyProperties ?? []).some((pointer) => !shapeAt(pointer).is("createOnly")),
+    hasUpdatableWriteOnly: (document.writeOnlyProperties ?? []).some((pointer) => !shapeAt(pointer).is("createOnly")),
     writeOnlyPaths: (document.writeOnlyProperties ?? []).map((pointer) => namesIn(pointer).join(".")),
     redact: (state, isDeclared) => redact(root, state, isDeclared) as JsonObject,
     secretsOf: (state) => secretsOf(root, state),

@@ -9,7 +9,7 @@ import { entriesOf, fieldOf, isList, isMap } from "./values.ts";
 
 type Path = (string | number)[];
 
-/** One fault in a desired state. It never quotes a value, which might be a secret. */
+/** One error in a desired state. It never quotes a value, which might be a secret. */
 export interface Violation {
   readonly path: Path;
   readonly message: string;
@@ -29,7 +29,7 @@ export function violationsOf(root: Shape, validator: ValidateFunction, given: Js
   return [...new Map(found.map((one) => [JSON.stringify([one.path, one.message]), one])).values()];
 }
 
-/** The faults that JSON Schema cannot express. */
+/** The errors that JSON Schema cannot express. */
 function misuses(shape: Shape, value: Json, path: Path): Violation[] {
   if (shape.is("readOnly")) return [{ path, message: "is read-only: AWS sets it", remedy: "Remove it." }];
   if (isMap(value)) {
@@ -48,7 +48,7 @@ function misuses(shape: Shape, value: Json, path: Path): Violation[] {
   );
 }
 
-/** Ajv reports every branch of a failed choice. A fault deeper inside says more than all of those. */
+/** Ajv reports every branch of a failed choice. An error deeper inside says more than all of those. */
 function explainAll(root: Shape, state: Json, errors: readonly ErrorObject[]): Violation[] {
   const isChoice = ({ keyword }: ErrorObject): boolean => keyword === "oneOf" || keyword === "anyOf";
   const places = new Set(errors.map((error) => error.instancePath));

@@ -1,4 +1,4 @@
-// The profile of every type whose only special case is that a scalable target may hold some of its properties.
+// The overrides for every type whose only special case is that a scalable target may hold some of its properties.
 import { type JsonObject, sameJson } from "../../../model/json.ts";
 import type { Need } from "../../../model/links.ts";
 import type { Change } from "../../../model/step.ts";
@@ -46,14 +46,14 @@ function inspector(properties: Properties): TypeOverrides["inspect"] {
   };
 }
 
-interface Verdict extends ScaledField {
+interface CheckedField extends ScaledField {
   readonly hold: Hold;
   /** Why Auto Scaling could not be asked about it. */
   readonly unchecked?: string;
 }
 
 /** Without permission to ask, the stack's own targets are the only ones known. */
-function verdictOn(field: ScaledField, { inspection, neighbours }: Draft): Verdict {
+function checkField(field: ScaledField, { inspection, neighbours }: Draft): CheckedField {
   const scalers = inspection.scalersByRegion?.get(field.region);
   if (!scalers || "answer" in scalers) return { ...field, hold: holdOn(field.path, field, scalers, neighbours) };
   const answer = neighbours(field.key).length > 0 ? [field.key] : [];
@@ -79,18 +79,18 @@ function keepingScaled(fields: readonly ScaledField[], live: JsonObject): NonNul
 }
 
 /** A write-only value is compared with the property that shows it only in the run that removes its target. */
-function comparedState(verdicts: readonly Verdict[], { found, neighbours }: Draft): JsonObject {
-  return verdicts.reduce((live, field) => {
+function comparedState(checked: readonly CheckedField[], { found, neighbours }: Draft): JsonObject {
+  return checked.reduce((live, field) => {
     const value = field.property.shownAs === undefined ? undefined : presentValue(field, live);
     const isFreed = neighbours(field.key).some(({ disposition }) => disposition === "removing");
     return value !== undefined && isFreed ? withValueAt(live, field.path.split("."), value) : live;
   }, found.properties);
 }
 
-function notesOf(verdicts: readonly Verdict[], { comparison, edits, replace }: Edits): string[] {
+function notesOf(checked: readonly CheckedField[], { comparison, edits, replace }: Edits): string[] {
   const touches = (changes: readonly Change[], outer: string): boolean =>
     changes.some(({ path }) => isWithin(path, outer));
-  const notes = verdicts.flatMap(({ path, value, resourceId, hold, unchecked }) => {
+  const notes = checked.flatMap(({ path, value, resourceId, hold, unchecked }) => {
     const isResent = value === undefined && edits.length > 0;
     const differs =
       touches(comparison.leftAlone, path) || (value !== undefined && comparison.unverified.includes(path));
@@ -105,18 +105,18 @@ function editor(properties: Properties): TypeOverrides["edit"] {
   return (draft, plain) => {
     const { region, found, desired, owned } = draft;
     const fields = fieldsAtRisk(properties, region, { live: found.properties, desired, owned });
-    const verdicts = fields.map((field) => verdictOn(field, draft));
-    const held = verdicts.filter(({ hold }) => hold.is === "held");
+    const checked = fields.map((field) => checkField(field, draft));
+    const held = checked.filter(({ hold }) => hold.is === "held");
     const isHeld = (path: string): boolean => held.some((field) => isWithin(path, field.path));
-    const live = comparedState(verdicts, draft);
+    const live = comparedState(checked, draft);
     const planned = plain({
       ...draft,
       compare: (options) => draft.compare({ leaveAlone: isHeld, live, ...options }),
     });
 
     const needsAt = (path: string): Need[] =>
-      verdicts.flatMap(({ hold, ...field }) => (hold.is === "free" && isWithin(path, field.path) ? hold.needs : []));
-    const stillScaled = verdicts.filter(({ path }) => isHeld(path) || needsAt(path).length > 0);
+      checked.flatMap(({ hold, ...field }) => (hold.is === "free" && isWithin(path, field.path) ? hold.needs : []));
+    const stillScaled = checked.filter(({ path }) => isHeld(path) || needsAt(path).length > 0);
     // A value whose target this run removes waits for that, in a patch of its own, so that the others need not.
     const edits = planned.edits.flatMap((edit): Edit[] => {
       const freed = edit.changes.filter(({ path }) => needsAt(path).length > 0);
@@ -136,11 +136,11 @@ function editor(properties: Properties): TypeOverrides["edit"] {
       const others = edit.changes.filter((change) => !freed.includes(change));
       return others.length > 0 ? [part(others), capacity] : [capacity];
     });
-    return { ...planned, edits, notes: [...(planned.notes ?? []), ...notesOf(verdicts, planned)], withholds: isHeld };
+    return { ...planned, edits, notes: [...(planned.notes ?? []), ...notesOf(checked, planned)], withholds: isHeld };
   };
 }
 
-function autoscaledProfile(properties: Properties): TypeOverrides {
+function autoscaledOverrides(properties: Properties): TypeOverrides {
   return {
     links: (region, state) => ({
       provides: [...new Set(scaledFieldsIn(properties, region, state).map(({ key }) => scalableKey(key)))],
@@ -151,12 +151,12 @@ function autoscaledProfile(properties: Properties): TypeOverrides {
   };
 }
 
-export function autoscaledProfiles(): [typeName: string, overrides: TypeOverrides][] {
+export function autoscaledTypes(): [typeName: string, overrides: TypeOverrides][] {
   const all = Object.entries(SCALABLE_PROPERTIES).flatMap(([dimension, properties]) =>
     properties.map((property) => ({ ...property, dimension })),
   );
   return [...new Set(all.map(({ typeName }) => typeName))].map((typeName) => [
     typeName,
-    autoscaledProfile(all.filter((property) => property.typeName === typeName)),
+    autoscaledOverrides(all.filter((property) => property.typeName === typeName)),
   ]);
 }

@@ -1,11 +1,11 @@
-import { autoscaledProfiles } from "./autoscaled.ts";
+import { autoscaledTypes } from "./autoscaled.ts";
 import { accountProfile, unitProfile } from "./organizations.ts";
 import type { TypeOverrides } from "./overrides.ts";
 import { scalableTargetProfile, scalingPolicyProfile } from "./scaling.ts";
 import { tableOverrides } from "./table.ts";
 
-const PROFILES: ReadonlyMap<string, TypeOverrides> = new Map([
-  ...autoscaledProfiles(),
+const OVERRIDES: ReadonlyMap<string, TypeOverrides> = new Map([
+  ...autoscaledTypes(),
   ["AWS::DynamoDB::Table", tableOverrides],
   ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetProfile],
   ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyProfile],
@@ -15,5 +15,5 @@ const PROFILES: ReadonlyMap<string, TypeOverrides> = new Map([
 
 /** Any other type is handled by its schema alone. */
 export function overridesOf(typeName: string): TypeOverrides {
-  return PROFILES.get(typeName) ?? {};
+  return OVERRIDES.get(typeName) ?? {};
 }

@@ -52,7 +52,7 @@ function replicationGroup(...paths: string[]): ScalableProperty {
 
 const PROVISIONED_CONCURRENCY = ["ProvisionedConcurrencyConfig.ProvisionedConcurrentExecutions"];
 
-/** Every dimension of Application Auto Scaling. `AWS::DynamoDB::Table` has a profile of its own, which covers all four. */
+/** Every dimension of Application Auto Scaling. `AWS::DynamoDB::Table` has overrides of its own, which cover all four. */
 export const SCALABLE_PROPERTIES: Readonly<Record<ScalableDimension, readonly ScalableProperty[]>> = {
   "appstream:fleet:DesiredCapacity": [
     {

@@ -22,7 +22,7 @@ export function nativeSteps(region: string, steps: readonly CleanupStep<ScalingW
   return steps.map((step) => ({ ...step, request: nativeWrite(region, step.request).request }));
 }
 
-/** The part of a table's profile that removes the scaling which DynamoDB made for the indexes that we added. */
+/** The part of a table's overrides that removes the scaling which DynamoDB made for the indexes that we added. */
 export const indexScalingCleanup = {
   inspectAbsent: async (
     { aws, region }: ReadContext,

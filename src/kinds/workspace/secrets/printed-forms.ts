@@ -11,7 +11,7 @@ function hexEscape(character: string, usesBytes = false): string {
   return letter + code.toString(16).padStart(digits, "0");
 }
 
-/** As the tool quotes the key in a resource's address. */
+/** As OpenTofu quotes the key in a resource's address. */
 export function hclEscaped(text: string): string {
   return text.replace(UNPRINTABLE, (one) => `\\${SHORT_ESCAPES[one] ?? hexEscape(one)}`).replace(/([$%])\{/g, "$1$1{");
 }
@@ -42,11 +42,11 @@ function base64Forms(text: string): string[] {
   return [Buffer.from(text).toString("base64"), ...inner.filter(({ length }) => length >= DISTINCTIVE)];
 }
 
-/** A value, and the ways in which the tool and its common functions write it. */
+/** A value, and the ways in which OpenTofu and its common functions write it. */
 export function printedFormsOf(value: string): Set<string> {
   const escaped = (texts: Iterable<string>): Set<string> =>
     new Set([...texts].flatMap((text) => [text, ...ESCAPINGS.map((escaping) => escaping(text))]));
-  // The tool normalises every string. A quoted text is often quoted again, as JSON in a command is.
+  // OpenTofu normalises every string. A quoted text is often quoted again, as JSON in a command is.
   const forms = escaped(escaped([value, value.normalize()]));
   const cases = value.length >= DISTINCTIVE ? [value.toUpperCase(), value.toLowerCase()] : [];
   return new Set([...forms, ...cases, ...urlForms(value), ...base64Forms(value)]);

@@ -9,7 +9,7 @@ export const SENSITIVE = "(sensitive)";
 /** A value that is computed from a secret gives part of it away if the two share this many characters in a row. */
 const SHARED_RUN = 6;
 
-/** The tool wraps and indents what it prints. */
+/** OpenTofu wraps and indents what it prints. */
 const unwrapped = (text: string): string => text.replace(/\s+/g, " ");
 
 /** A command's output is reported a line at a time. Anything shorter than `SHORTEST` would match all over a message. */

@@ -5,6 +5,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { NEVER, SECOND } from "../../../model/clock.ts";
 import type { FailureDetails } from "../../../model/failure.ts";
 import type { Observation } from "../../../model/kind.ts";
+import { retryNow } from "../../../model/wording.ts";
 import type { DeadRun, PrivateState, Running } from "../private-state.ts";
 import type { Scrubber } from "../secrets/scrubber.ts";
 import { Transcript } from "../tofu/transcript.ts";
@@ -26,19 +27,19 @@ function commandLines(): string[] {
     });
 }
 
-/** Told by its command line, not by a process id: an id is known only after the start, and may be reused. */
+/** The process is found by its command line, not by a process id: an id is known only after the start, and may be reused. */
 export function isStillRunning({ folder }: Running): boolean {
   const { scratch } = new Folder(folder);
   return commandLines().some((line) => line.includes(scratch) && /[\0 ]apply[\0 ]/.test(line));
 }
 
-/** A run that had the lock, and ended without a word, cannot have given it back. */
+/** A run that held the state lock, and printed neither a result nor an error, cannot have released it. */
 export function deadRunOf({ folder, startedAt }: Running, transcript: Transcript): DeadRun | undefined {
   if (!transcript.began || transcript.hasErrors || transcript.completed) return undefined;
   return { who: `${userInfo().username}@${hostname()}`, from: startedAt, to: statSync(new Folder(folder).log).mtimeMs };
 }
 
-/** The memo once a run has ended, with whatever state it left. */
+/** The private state once a run has ended, with whatever state it left. */
 export function afterRun(privateState: PrivateState, running: Running): PrivateState {
   const state = newerState(running.stateFile, privateState.state);
   const found = parseState(state);
@@ -50,14 +51,14 @@ export function afterRun(privateState: PrivateState, running: Running): PrivateS
   };
 }
 
-/** The run as it is to be found now, if the project's folder has moved since. */
+/** The run with its paths updated, in case the project's folder has moved since. */
 export function relocated(running: Running, parent: string): Running {
   const folder = resolve(parent, basename(running.folder));
   if (existsSync(running.folder) || !existsSync(folder)) return running;
   return { ...running, folder, stateFile: join(folder, relative(running.folder, running.stateFile)) };
 }
 
-/** Sees to an apply that an earlier evenkeel started, and was killed before it could see to its end. */
+/** Recovers the result of an apply whose evenkeel process was killed before the apply ended. */
 export function recover(
   privateState: PrivateState,
   running: Running,
@@ -87,8 +88,7 @@ export function recover(
         holdsAll: true,
         retryAt: NEVER,
         message: `An apply on ${running.host} was never seen to end. It may still be running, or have left a newer state in ${running.stateFile}${atRisk}`,
-        remedy:
-          "Ask for a retry (--retry-now) where that file is to recover it, or here to go on from the last state that was saved.",
+        remedy: `Ask for a retry (${retryNow("--retry-now")}) where that file is to recover it, or here to go on from the last state that was saved.`,
       },
     );
   }
@@ -112,6 +112,6 @@ export function recover(
   const failed = transcript.hasErrors && !transcript.interrupted;
   return pending(
     next,
-    failed ? { class: "permanent", holdsAll: true, message: `An apply failed: ${transcript.complaint}` } : undefined,
+    failed ? { class: "permanent", holdsAll: true, message: `An apply failed: ${transcript.errorText}` } : undefined,
   );
 }

@@ -73,7 +73,7 @@ export function readIfThere(path: string): string | undefined {
   }
 }
 
-/** What the tool has written, unless that is torn or older than what is stored. */
+/** What OpenTofu has written, unless that is incomplete or older than what is stored. */
 export function newerState(file: string, stored: string | undefined): string | undefined {
   const written = readIfThere(file);
   const [found, known] = [parseState(written), parseState(stored)];

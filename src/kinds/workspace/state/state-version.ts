@@ -1,6 +1,7 @@
 import { abridged } from "../../../model/collections.ts";
 import { Failure } from "../../../model/failure.ts";
 import { digestOf } from "../../../model/json.ts";
+import { retryNow } from "../../../model/wording.ts";
 import { type State, withoutKeys } from "./state-file.ts";
 
 /** Tells which of two states is the newer, and where they differ. It holds no value from the state. */
@@ -55,6 +56,6 @@ export function checkIsLatest(found: StateVersion, isOurs: boolean, notes: reado
   throw new Failure({
     class: "permanent",
     message: `Its ${isOurs ? "record" : "backend"} is out of date: it has ${has}, and the state had reached serial ${latest.serial}${atRisk}`,
-    remedy: `Restore the newer ${isOurs ? "record" : "state"}. To go on from this one, delete the untracked resources or add import blocks for them, then ${discard}, and ask for a retry (--retry-now).`,
+    remedy: `Restore the newer ${isOurs ? "record" : "state"}. To go on from this one, delete the untracked resources or add import blocks for them, then ${discard}, and ask for a retry (${retryNow("--retry-now")}).`,
   });
 }

@@ -3,11 +3,12 @@ import { abridged } from "../../../model/collections.ts";
 import { Failure } from "../../../model/failure.ts";
 import { digestOf } from "../../../model/json.ts";
 import type { Observation } from "../../../model/kind.ts";
+import { retryNow } from "../../../model/wording.ts";
 import type { Creation, PrivateState, Running } from "../private-state.ts";
 import type { Transcript } from "../tofu/transcript.ts";
 import type { State } from "./state-file.ts";
 
-// The tool saves its state only now and then, so one that is killed may have created resources that no state has.
+// OpenTofu saves its state only now and then, so one that is killed may have created resources that no state has.
 
 export const namesOf = (creations: readonly Creation[]): string => abridged(creations.map(({ name }) => name));
 
@@ -30,7 +31,7 @@ export function notInState(creations: readonly Creation[], { instances }: State)
 }
 
 /**
- * Any edit lifts the wait after a failure, but only a request for a retry is the user's word to go on. So the report is
+ * Any edit ends the wait after a failure, but only a requested retry confirms that the user wants to go on. So the report is
  * made again unless `goal`, a digest of what is being asked for, is the one that it was last made for.
  */
 export function reportUntracked(
@@ -49,8 +50,7 @@ export function reportUntracked(
       holdsAll: true,
       retryAt: NEVER,
       message: `An apply was killed before it saved its state. These resources may exist, untracked: ${names}`,
-      remedy:
-        "Add import blocks for those that exist, or delete them. Then ask for a retry (--retry-now), which goes on without the rest.",
+      remedy: `Add import blocks for those that exist, or delete them. Then ask for a retry (${retryNow("--retry-now")}), which goes on without the rest.`,
     },
   };
 }

@@ -32,13 +32,13 @@ export interface Command {
   readonly env: NodeJS.ProcessEnv;
   /** Interrupts it, once. */
   readonly signal: AbortSignal;
-  /** Asked again while it runs. */
+  /** Called repeatedly, since the limits may change while it runs. */
   limits(): Limits;
   /** True if it must run on, to save its state, when evenkeel exits. */
   readonly changesState?: boolean;
 }
 
-export interface Ending {
+export interface Exit {
   /** Null if a signal ended it. */
   readonly code: number | null;
   /** The deadline, if it was reached. */
@@ -52,13 +52,13 @@ export function describeTimeout(deadline: number): string {
 export const TIMEOUT_REMEDY = "Check that the servers that it calls answer, or raise --workspace-timeout.";
 
 const LONGEST_LINE = 1024 * 1024;
-const LARGEST_ANSWER = 256 * 1024 * 1024;
-const LONGEST_COMPLAINT = 16 * 1024;
+const LARGEST_STDOUT = 256 * 1024 * 1024;
+const LONGEST_STDERR = 16 * 1024;
 const LARGEST_LOG = 16 * 1024 * 1024;
 const TAIL_INTERVAL = 100;
 
-/** Those that are of no use once evenkeel has gone. */
-const READERS = new Set<ChildProcess>();
+/** The children that change no state, and so are killed when evenkeel exits. */
+const READ_ONLY_CHILDREN = new Set<ChildProcess>();
 
 /** Its helpers, such as providers and `git-remote-https`, are in its process group, and may hold its pipes open. */
 function killGroup(child: ChildProcess): void {
@@ -71,12 +71,12 @@ function killGroup(child: ChildProcess): void {
   child.stderr?.destroy();
 }
 
-function killReaders(): void {
-  for (const child of READERS) killGroup(child);
+function killReadOnlyChildren(): void {
+  for (const child of READ_ONLY_CHILDREN) killGroup(child);
 }
 
-/** Waits for its end. It is interrupted by the signal or at its deadline, and killed once its grace period is over. */
-async function awaitEnd(child: ChildProcess, { signal, limits, changesState }: Command): Promise<Ending> {
+/** Waits for the child to exit. It is interrupted by the signal or at its deadline, and killed once its grace period is over. */
+async function awaitEnd(child: ChildProcess, { signal, limits, changesState }: Command): Promise<Exit> {
   const startedAt = performance.now();
   let interruptedAt: number | undefined;
   let timedOutAfter: number | undefined;
@@ -93,7 +93,7 @@ async function awaitEnd(child: ChildProcess, { signal, limits, changesState }: C
     interrupt();
   }, TAIL_INTERVAL);
   signal.addEventListener("abort", interrupt);
-  if (!changesState && READERS.add(child).size === 1) process.on("exit", killReaders);
+  if (!changesState && READ_ONLY_CHILDREN.add(child).size === 1) process.on("exit", killReadOnlyChildren);
   try {
     const [code] = await once(child, "close");
     if (interruptedAt !== undefined && !changesState) killGroup(child);
@@ -101,16 +101,16 @@ async function awaitEnd(child: ChildProcess, { signal, limits, changesState }: C
   } finally {
     clearInterval(timer);
     signal.removeEventListener("abort", interrupt);
-    if (READERS.delete(child) && READERS.size === 0) process.off("exit", killReaders);
+    if (READ_ONLY_CHILDREN.delete(child) && READ_ONLY_CHILDREN.size === 0) process.off("exit", killReadOnlyChildren);
   }
 }
 
-/** It gets a process group of its own: the terminal's Ctrl-C and ours together would make the tool quit without saving. */
+/** The child gets a process group of its own: the terminal's Ctrl-C and ours together would make OpenTofu quit without saving. */
 async function supervise(
   command: Command,
   output: "pipe" | number,
   attach: (child: ChildProcess) => void,
-): Promise<Ending> {
+): Promise<Exit> {
   const { program, args, cwd, env, signal } = command;
   if (signal.aborted) return { code: null };
   try {
@@ -124,26 +124,26 @@ async function supervise(
   }
 }
 
-/** For a command that changes nothing, and whose output is its answer. */
-export async function ask(command: Command): Promise<Ending & { readonly stdout: string; readonly stderr: string }> {
+/** Runs a command that changes nothing, and returns its output. */
+export async function capture(command: Command): Promise<Exit & { readonly stdout: string; readonly stderr: string }> {
   const chunks: Buffer[] = [];
   let [size, stderr] = [0, ""];
-  const ending = await supervise(command, "pipe", (child) => {
+  const exit = await supervise(command, "pipe", (child) => {
     child.stdout?.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= LARGEST_ANSWER) chunks.push(chunk);
+      if (size <= LARGEST_STDOUT) chunks.push(chunk);
     });
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-LONGEST_COMPLAINT);
+      stderr = (stderr + text).slice(-LONGEST_STDERR);
     });
   });
-  if (size > LARGEST_ANSWER)
+  if (size > LARGEST_STDOUT)
     throw new Failure({ class: "permanent", message: `${command.program} printed more than 256 MiB` });
-  return { ...ending, stdout: Buffer.concat(chunks).toString(), stderr };
+  return { ...exit, stdout: Buffer.concat(chunks).toString(), stderr };
 }
 
-/** Its output goes through a file, so that it can run to its end and save its state even if evenkeel is killed. */
-export async function follow(command: Command, logFile: string, onLine: (line: string) => void): Promise<Ending> {
+/** Runs a command and streams its output. That goes through a file, so that it can run to its end and save its state even if evenkeel is killed. */
+export async function follow(command: Command, logFile: string, onLine: (line: string) => void): Promise<Exit> {
   const log = openSync(logFile, "a+", 0o600);
   ftruncateSync(log);
   const [decoder, buffer] = [new StringDecoder("utf8"), Buffer.alloc(64 * 1024)];

@@ -7,10 +7,10 @@ import type { WorkspaceSpec } from "../spec.ts";
 import { backendRecordIn } from "../working-dir/backend.ts";
 import type { Folder } from "../working-dir/folder.ts";
 import {
-  ask,
   type Command,
+  capture,
   describeTimeout,
-  type Ending,
+  type Exit,
   follow,
   LIMITS,
   type Limits,
@@ -20,7 +20,7 @@ import { environmentOf, findTool } from "./environment.ts";
 import { Transcript } from "./transcript.ts";
 import { asEnvironment, NO_VARIABLES, type Variables, variablesOf } from "./variables.ts";
 
-/** Each is a program and one of its commands that has refused variables, and is not given them again. */
+/** The commands, by program, that have refused variables. They are not given any again. */
 const WITHOUT_VARIABLES = new Set<string>();
 
 export interface RunOptions {
@@ -30,7 +30,7 @@ export interface RunOptions {
   readonly onProgress?: (text: string) => void;
 }
 
-export interface Result extends Ending {
+export interface Result extends Exit {
   readonly transcript: Transcript;
 }
 
@@ -71,11 +71,11 @@ export class TofuCli {
     );
   }
 
-  async ask(command: string, ...args: string[]): Promise<string> {
+  async capture(command: string, ...args: string[]): Promise<string> {
     const result = await this.#invoke(command, args, {}, async (child, transcript) => {
-      const answer = await ask(child);
-      for (const line of answer.stderr.split("\n")) transcript.note(line);
-      return answer;
+      const output = await capture(child);
+      for (const line of output.stderr.split("\n")) transcript.note(line);
+      return output;
     });
     if (result.code !== 0) throw this.failure(command, result);
     return result.stdout;
@@ -88,18 +88,18 @@ export class TofuCli {
       const message = `${name} was stopped: ${describeTimeout(timedOutAfter)}`;
       return new Failure({ class: "permanent", message, remedy: TIMEOUT_REMEDY, holdsAll: true });
     }
-    if (/workspaces not supported/.test(transcript.unscrubbed + transcript.complaint))
+    if (/workspaces not supported/.test(transcript.unscrubbed + transcript.errorText))
       return new Failure({
         class: "permanent",
         message: `The ${backendRecordIn(this.#folder).type} backend has no workspaces, so it cannot hold one named ${this.#spec.name}`,
         remedy: `Set the annotation ${EXTERNAL_NAME}: default, and give each Workspace a backend address of its own.`,
         holdsAll: true,
       });
-    const ending = code === null ? "it was killed" : transcript.complaint || `it exited with ${code}`;
+    const exit = code === null ? "it was killed" : transcript.errorText || `it exited with ${code}`;
     const remedy = transcript.lock && `If whoever holds it has gone, release it with ${this.name} force-unlock.`;
     return new Failure({
       class: transcript.lock ? "transient" : "permanent",
-      message: `${name} failed: ${ending}`,
+      message: `${name} failed: ${exit}`,
       remedy,
       holdsAll: true,
     });
@@ -109,13 +109,13 @@ export class TofuCli {
     return { cwd, env: this.env, signal: this.#signal, limits: () => this.#limited(LIMITS.git) };
   }
 
-  async #invoke<Answer extends Ending>(
+  async #invoke<Output extends Exit>(
     command: string,
     args: readonly string[],
     { values = [], env }: RunOptions,
-    start: (child: Command, transcript: Transcript) => Promise<Answer>,
-  ): Promise<Answer & Result> {
-    const attempt = async (variables: Variables): Promise<Answer & Result> => {
+    start: (child: Command, transcript: Transcript) => Promise<Output>,
+  ): Promise<Output & Result> {
+    const attempt = async (variables: Variables): Promise<Output & Result> => {
       const transcript = new Transcript(this.#scrubber);
       const given = asEnvironment(command, variables, values, this.#entry);
       const child = this.#command(command, args, transcript, { ...env, ...given });

@@ -4,6 +4,7 @@ import { delimiter, isAbsolute, normalize, resolve } from "node:path";
 import { describeKey } from "../../../manifests/config-sources.ts";
 import { Failure } from "../../../model/failure.ts";
 import { messageOf } from "../../../model/user-error.ts";
+import { worded } from "../../../model/wording.ts";
 import type { WorkspaceHost } from "../host.ts";
 import type { Scrubber } from "../secrets/scrubber.ts";
 import { CREDENTIAL_NAME, urlCredentialsIn } from "../secrets/secret-values.ts";
@@ -54,18 +55,19 @@ export function findTool({ binary, environment }: WorkspaceHost, { prefers }: Wo
 }
 
 function secretIn(content: Exclude<Content, { text: string }>, host: WorkspaceHost): string {
-  const lacking = (what: string, remedy: string): never => {
+  const throwMissing = (what: string, remedy: string): never => {
     throw new Failure({ class: "permanent", message: `It needs ${what}`, remedy });
   };
-  const addIt = "Add that to the manifests. destroy takes them with -f.";
-  if ("missing" in content) return lacking(content.missing, addIt);
-  if ("secret" in content) return host.secret(content.secret) ?? lacking(describeKey("Secret", content.secret), addIt);
+  const addIt = worded({ cli: "Add that to the manifests. destroy takes them with -f.", cluster: "Create it." });
+  if ("missing" in content) return throwMissing(content.missing, addIt);
+  if ("secret" in content)
+    return host.secret(content.secret) ?? throwMissing(describeKey("Secret", content.secret), addIt);
   if ("variable" in content)
-    return host.environment[content.variable] ?? lacking(`the variable ${content.variable}`, "Set it.");
+    return host.environment[content.variable] ?? throwMissing(`the variable ${content.variable}`, "Set it.");
   try {
     return readFileSync(content.path, "utf8");
   } catch (error) {
-    return lacking(`the file ${content.path} (${messageOf(error)})`, "Check the path in its ProviderConfig.");
+    return throwMissing(`the file ${content.path} (${messageOf(error)})`, "Check the path in its ProviderConfig.");
   }
 }
 
@@ -100,7 +102,7 @@ export function caBundleOf(
 
 export function environmentOf(host: WorkspaceHost, spec: WorkspaceSpec, scrubber: Scrubber): NodeJS.ProcessEnv {
   const { AWS_CA_BUNDLE: bundle } = host.environment;
-  // The tool runs in another folder.
+  // OpenTofu runs in another folder.
   const inherited = Object.entries({ ...host.environment, ...(bundle && { AWS_CA_BUNDLE: resolve(bundle) }) }).filter(
     ([name]) => !/^TF_(WORKSPACE|CLI_ARGS.*|LOG.*)$/.test(name),
   );

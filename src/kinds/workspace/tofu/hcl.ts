@@ -1,4 +1,4 @@
-// Reads just enough of HCL to find its strings and to split a body into attributes and blocks. The tool itself parses
+// Reads just enough of HCL to find its strings and to split a body into attributes and blocks. OpenTofu itself parses
 // and evaluates it, so invalid text is no error here.
 
 /** An attribute, or a block with its labels. */

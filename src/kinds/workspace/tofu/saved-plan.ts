@@ -44,14 +44,14 @@ export interface SavedPlan {
   readonly changes: readonly Change[];
   /** The addresses of the resources that it destroys or replaces. */
   readonly destroys: readonly string[];
-  /** Tells it from every other plan, if it destroys anything. */
+  /** Identifies this plan for an approval, if it destroys anything. */
   readonly lossKey?: string;
   readonly creates: readonly Creation[];
   /** Digests of the addresses that it imports. */
   readonly imports: readonly string[];
   readonly summary: string;
   readonly outputs: readonly string[];
-  /** The plan itself. It holds secrets, so it waits for its apply in memory. */
+  /** The plan itself. It holds secrets, so it is kept in memory until the apply. */
   readonly file?: Uint8Array;
 }
 
@@ -147,7 +147,7 @@ function withSecretsMarked(
 
 function learnFrom(plan: PlanJson, { scrubber, secretVariables }: WorkingDir): void {
   const { resource_changes: all = [], output_changes: outputs = {}, variables = {} } = plan;
-  // These are the values as the tool itself has decoded them.
+  // These are the values as OpenTofu itself has decoded them.
   for (const name of secretVariables) scrubber.addGiven(variables[name]?.value);
   for (const [name, { sensitive }] of Object.entries(plan.configuration?.root_module?.variables ?? {}))
     if (sensitive) scrubber.addValue(variables[name]?.value);
@@ -214,7 +214,7 @@ export function readSavedPlan(json: string, dir: WorkingDir, privateState: Priva
       (before !== undefined && isWithheld(name, before, true, privateState, scrubber));
     return changesWithin(`outputs.${name}`, isSecret ? allSensitive(change) : change, scrubber);
   });
-  // What our own last apply failed to finish is no loss.
+  // Replacing a resource that our own failed apply tainted needs no approval.
   const unfinished = new Set(privateState.failed ? taintedIn(plan.prior_state?.values?.root_module) : []);
   const destroys = having("delete").filter(({ address }) => !unfinished.has(address));
   return {

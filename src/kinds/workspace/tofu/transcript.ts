@@ -30,20 +30,20 @@ function parsed(line: string): Record<string, unknown> | undefined {
   }
 }
 
-/** Keeps the start, which says what failed, and the end, where a command's own complaint is. */
+/** Keeps the start, which says what failed, and the end, where a command's own error is. */
 function clipped(text: string): string {
   const half = LONGEST_ERROR / 2;
   return text.length > LONGEST_ERROR ? `${text.slice(0, half)} … ${text.slice(-half)}` : text;
 }
 
-/** What one run of the tool has said, in bounded space and with its secrets taken out. */
+/** A summary of the output of one OpenTofu command, bounded in size and with secrets removed. */
 export class Transcript {
   /** Whether it got as far as changing something. */
   began = false;
   /** Whether it said that it had applied everything. */
   completed = false;
   interrupted = false;
-  /** Whether this version of the tool takes no variables in this command. */
+  /** Whether this version of OpenTofu takes no variables in this command. */
   refusedVariables = false;
   lock: LockInfo | undefined;
   /** Whether its first message has been seen. */
@@ -63,8 +63,8 @@ export class Transcript {
     return this.#errors.size > 0;
   }
 
-  /** The tool's own diagnostics, or else the last of what it printed. */
-  get complaint(): string {
+  /** OpenTofu's own diagnostics, or else the last of what it printed. */
+  get errorText(): string {
     const plain = this.#tidy(this.#plain.join(" "));
     return this.hasErrors ? [...this.#errors].join("; ") : clipped(plain.slice(Math.max(0, plain.indexOf("Error: "))));
   }

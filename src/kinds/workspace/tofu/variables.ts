@@ -36,7 +36,7 @@ export function refusesVariables(output: string): boolean {
   return REFUSAL.test(output);
 }
 
-/** The tool splits `TF_CLI_ARGS` into words itself, with a shell's quoting. It expands nothing. */
+/** OpenTofu splits `TF_CLI_ARGS` into words itself, with a shell's quoting. It expands nothing. */
 function quoted(words: readonly string[]): string {
   return words.map((word) => `'${word.replaceAll("'", `'"'"'`)}'`).join(" ");
 }
@@ -45,7 +45,7 @@ function fits(text: string): boolean {
   return Buffer.byteLength(text) <= LONGEST_VALUE;
 }
 
-/** `vars` as `TF_VAR_` variables. Undefined if a file that the tool loads by itself would then outrank one. */
+/** `vars` as `TF_VAR_` variables. Undefined if a file that OpenTofu loads by itself would then outrank one. */
 function asVariables(vars: readonly string[], entry: string): NodeJS.ProcessEnv | undefined {
   const files = readdirSync(entry).filter((name) => AUTOMATIC_FILE.test(name));
   const inFiles = files.flatMap((name) => variablesIn(readIfThere(join(entry, name)) ?? ""));

@@ -2,33 +2,37 @@ import { existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Failure } from "../../../model/failure.ts";
 import { readIfThere } from "../state/state-file.ts";
-import { ask, type Command, describeTimeout, TIMEOUT_REMEDY } from "../tofu/child.ts";
+import { type Command, capture, describeTimeout, TIMEOUT_REMEDY } from "../tofu/child.ts";
 import { findProgram } from "../tofu/environment.ts";
 import type { GitSource } from "./git-source.ts";
 
 /** Leaves out `ext`, which runs a command. */
 const PROTOCOLS = "https:http:ssh:git:file";
 
-type Where = Omit<Command, "program" | "args">;
+type CommandContext = Omit<Command, "program" | "args">;
 
-function gitCommand(where: Where, args: readonly string[]): Command {
-  const program = findProgram("git", where.env);
+function gitCommand(context: CommandContext, args: readonly string[]): Command {
+  const program = findProgram("git", context.env);
   if (!program)
     throw new Failure({
       class: "permanent",
       message: "git is not on PATH",
       remedy: "Install it: a Remote module needs it.",
     });
-  const inherited = Object.entries(where.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
-  const env = { ...Object.fromEntries(inherited), GIT_ALLOW_PROTOCOL: where.env.GIT_ALLOW_PROTOCOL ?? PROTOCOLS };
-  return { ...where, env, program, args };
+  const inherited = Object.entries(context.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
+  const env = { ...Object.fromEntries(inherited), GIT_ALLOW_PROTOCOL: context.env.GIT_ALLOW_PROTOCOL ?? PROTOCOLS };
+  return { ...context, env, program, args };
 }
 
-function gitFor(url: string, where: Where, scrub: (text: string) => string): (...args: string[]) => Promise<string> {
+function gitFor(
+  url: string,
+  context: CommandContext,
+  scrub: (text: string) => string,
+): (...args: string[]) => Promise<string> {
   return async (...args) => {
-    const { code, stdout, stderr, timedOutAfter } = await ask(gitCommand(where, args));
+    const { code, stdout, stderr, timedOutAfter } = await capture(gitCommand(context, args));
     if (code === 0) return stdout.trim();
-    if (where.signal.aborted) throw new Failure({ class: "busy", message: "git was interrupted" });
+    if (context.signal.aborted) throw new Failure({ class: "busy", message: "git was interrupted" });
     const reason = timedOutAfter === undefined ? stderr.replace(/\s+/g, " ").trim() : describeTimeout(timedOutAfter);
     throw new Failure({
       class: "permanent",
@@ -39,10 +43,10 @@ function gitFor(url: string, where: Where, scrub: (text: string) => string): (..
 }
 
 /** The files of certificates that git's own configuration names, for any host. */
-export async function configuredCaFiles(where: Where): Promise<string[]> {
-  if (!findProgram("git", where.env)) return [];
+export async function configuredCaFiles(context: CommandContext): Promise<string[]> {
+  if (!findProgram("git", context.env)) return [];
   const args = ["config", "--type=path", "--get-regexp", "^http\\..*sslcainfo$"];
-  const { stdout } = await ask(gitCommand(where, args));
+  const { stdout } = await capture(gitCommand(context, args));
   return [...stdout.matchAll(/^\S+ (.+)$/gm)].map(([, file = ""]) => file);
 }
 
@@ -50,26 +54,26 @@ export async function configuredCaFiles(where: Where): Promise<string[]> {
 export async function restoreFile(
   { url }: GitSource,
   name: string,
-  where: Where,
+  context: CommandContext,
   scrub: (text: string) => string,
 ): Promise<string | undefined> {
-  const git = gitFor(url, where, scrub);
+  const git = gitFor(url, context, scrub);
   if ((await git("ls-files", "--", name)) === "") return undefined;
   await git("checkout-index", "--force", "--", name);
-  return readIfThere(join(where.cwd, name));
+  return readIfThere(join(context.cwd, name));
 }
 
-/** Brings a folder to a ref of a repository, and returns the commit. Files that the module wrote there stay. */
+/** Checks out a ref of a repository, and returns the commit. Files that the module wrote there stay. */
 export async function checkOut(
   { url: given, ref = "HEAD" }: GitSource,
-  where: Where,
+  context: CommandContext,
   scrub: (text: string) => string,
 ): Promise<string> {
-  const git = gitFor(given, where, scrub);
+  const git = gitFor(given, context, scrub);
   const url = given.startsWith(".") ? resolve(given) : given;
   await git("init", "--quiet");
   // A kill may have left these, and nothing else uses this repository.
-  for (const lock of ["index.lock", "shallow.lock"]) rmSync(join(where.cwd, ".git", lock), { force: true });
+  for (const lock of ["index.lock", "shallow.lock"]) rmSync(join(context.cwd, ".git", lock), { force: true });
   // A server gives out a commit by a short id only with its whole history.
   const target = await git("fetch", "--quiet", "--depth=1", "--", url, ref).then(
     () => "FETCH_HEAD",
@@ -81,7 +85,7 @@ export async function checkOut(
     },
   );
   await git("checkout", "--quiet", "--force", "--detach", target, "--");
-  if (existsSync(join(where.cwd, ".gitmodules"))) {
+  if (existsSync(join(context.cwd, ".gitmodules"))) {
     await git("config", "remote.origin.url", url);
     await git("submodule", "update", "--quiet", "--init", "--recursive");
   }

@@ -17,8 +17,8 @@ import type { LeftState } from "../host.ts";
 import { isEmpty, parseState, readIfThere } from "../state/state-file.ts";
 
 /** What the folder remembers between runs. Losing it costs a download and an `init`. */
-interface Notes {
-  /** The files that evenkeel put beside the module, so that those no longer wanted can be taken away. */
+interface Metadata {
+  /** The files that evenkeel put beside the module, so that those no longer wanted can be deleted. */
   readonly written?: readonly string[];
   readonly source?: string;
   readonly commit?: string;
@@ -37,7 +37,7 @@ export class Folder {
   readonly root: string;
   /** The module, or its repository. */
   readonly module: string;
-  /** The tool's own data: providers and child modules. */
+  /** OpenTofu's own data: providers and child modules. */
   readonly data: string;
   /** Where `init` records the backend and its settings. */
   readonly backendRecord: string;
@@ -68,7 +68,7 @@ export class Folder {
     rmSync(this.root, { recursive: true, force: true });
   }
 
-  get notes(): Notes {
+  get metadata(): Metadata {
     try {
       return JSON.parse(readIfThere(join(this.root, "notes.json")) ?? "{}");
     } catch {
@@ -76,8 +76,8 @@ export class Folder {
     }
   }
 
-  note(news: Notes): void {
-    writeFileSync(join(this.root, "notes.json"), JSON.stringify({ ...this.notes, ...news }));
+  saveMetadata(changes: Metadata): void {
+    writeFileSync(join(this.root, "notes.json"), JSON.stringify({ ...this.metadata, ...changes }));
   }
 
   /** A repository's links may lead anywhere, so the nearest folder that exists is judged by its real path. */
@@ -102,15 +102,15 @@ export class Folder {
     writeFileSync(path, content, { flag: "wx", mode: 0o600 });
   }
 
-  /** A state that was found here with no record to account for it. */
-  setAside(): LeftState | undefined {
+  /** The latest state that `clearState` kept because no record had it. */
+  findOrphanedState(): LeftState | undefined {
     const [parent, prefix] = [dirname(this.root), `${basename(this.root)}.`];
     const files = readdirSync(parent).filter((name) => name.startsWith(prefix) && name.endsWith(".tfstate"));
     const [where] = files.map((name) => join(parent, name)).sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
     return where === undefined ? undefined : { where, state: readFileSync(where, "utf8") };
   }
 
-  /** Takes a state file away. One that may know more than the store does is kept beside the folder. */
+  /** Deletes a state file. If it may be newer than the stored state, it is moved beside the folder instead. */
   clearState(file: string, stored: string | undefined): void {
     // A local backend that points elsewhere is the user's own.
     if (!this.contains(file)) return;

@@ -40,7 +40,7 @@ export class LockFile {
 
   /** Puts back what `init` last wrote, which a checkout may have replaced. False if that was for another module or lock file. */
   restore(inputs: string): boolean {
-    const { lock, initialised } = this.#folder.notes;
+    const { lock, initialised } = this.#folder.metadata;
     // An earlier release has initialised this folder.
     if (!lock) return initialised === inputs && readIfThere(this.#path) !== undefined;
     const isCurrent = lock.inputs === inputs && (lock.stored === this.#digest || lock.text === this.#stored);
@@ -50,7 +50,7 @@ export class LockFile {
 
   /** Starts from the module's own lock file, and adds the stored entry of each provider that it leaves out. */
   reset(shipped: string | undefined, isReadOnly: boolean): void {
-    const { lock } = this.#folder.notes;
+    const { lock } = this.#folder.metadata;
     // An earlier release stored none for a module that had nothing to apply, and left it only in the folder.
     const [own, stored] = [entriesOf(shipped), this.#stored ?? (lock ? lock.text : readIfThere(this.#path))];
     const others = [...entriesOf(stored)].flatMap(([source, entry]) => (own.has(source) ? [] : entry));
@@ -67,7 +67,7 @@ export class LockFile {
 
   /** After an `init` that has worked. */
   note(inputs: string): void {
-    this.#folder.note({ lock: { inputs, stored: this.#digest, text: readIfThere(this.#path) } });
+    this.#folder.saveMetadata({ lock: { inputs, stored: this.#digest, text: readIfThere(this.#path) } });
   }
 
   get #digest(): string {

@@ -22,7 +22,7 @@ import type { Folder } from "./folder.ts";
 import { conflictsIn, LOCK_FILE, LockFile, pins } from "./lock-file.ts";
 import { withPluginCache } from "./plugin-cache.ts";
 
-/** A Workspace laid out in its folder, with the tool ready to run there. Secrets are on disk only until `tidy`. */
+/** One Workspace's working directory, with OpenTofu set up to run there. Secrets are on disk only until `cleanUp`. */
 export class WorkingDir {
   readonly scrubber: Scrubber;
   readonly clock: Clock;
@@ -79,35 +79,35 @@ export class WorkingDir {
     return type === "local" && this.folder.contains(this.#localStateFile()) ? undefined : String(type);
   }
 
-  /** Tells one place for a state from another. */
+  /** A digest of where the state is kept. */
   get location(): string {
     return digestOf(this.backend === undefined ? null : [backendRecordIn(this.folder), this.spec.name]);
   }
 
-  /** With a backend, this is where the tool leaves a state that it could not save. */
+  /** With a backend, this is where OpenTofu leaves a state that it could not save. */
   get stateFile(): string {
     return this.backend === undefined ? this.#localStateFile() : join(this.entry, "errored.tfstate");
   }
 
-  /** `fetch` is the ref to bring a remote module to. Without one, a copy that is there will do. */
-  async layOut(privateState: PrivateState, fetch?: string): Promise<void> {
+  /** Writes the module and its files. `fetch` is the ref to check out; without it, an existing checkout is reused. */
+  async prepare(privateState: PrivateState, fetch?: string): Promise<void> {
     const { folder, spec } = this;
     for (const reference of privateState.derived ?? []) this.scrubber.formerlyDerived.add(reference);
     folder.make();
     this.#supplyGitCredentials();
     await this.#supplyCaBundle();
     const source = digestOf([spec.git?.url, spec.git?.ref]);
-    const isNew = folder.notes.source !== source;
-    for (const file of folder.notes.written ?? []) rmSync(file, { force: true });
+    const isNew = folder.metadata.source !== source;
+    for (const file of folder.metadata.written ?? []) rmSync(file, { force: true });
     folder.clearState(this.#localStateFile(), privateState.state);
     if (isNew) rmSync(folder.module, { recursive: true, force: true });
     folder.make();
     if (spec.git && (isNew || fetch !== undefined || !existsSync(join(folder.module, ".git")))) {
       const wanted = { ...spec.git, ref: fetch ?? spec.git.ref };
-      folder.note({ commit: await checkOut(wanted, this.cli.forGit(folder.module), this.scrubber.scrub) });
+      folder.saveMetadata({ commit: await checkOut(wanted, this.cli.forGit(folder.module), this.scrubber.scrub) });
     }
     const entry = folder.entry(spec.entrypoint, spec.git !== undefined);
-    folder.note({
+    folder.saveMetadata({
       source,
       written: spec.files.map(({ name }) => join(entry, name)),
       ...(isNew && { initialised: undefined }),
@@ -133,30 +133,30 @@ export class WorkingDir {
     const sources = spec.files.filter(({ name }) => /\.(tf|tofu)(\.json)?$/.test(name));
     const inputs = digestOf([
       this.cli.program,
-      spec.git && folder.notes.commit,
+      spec.git && folder.metadata.commit,
       spec.entrypoint,
       sources,
       spec.backendFile,
       spec.arguments.init,
     ]);
-    // A ProviderConfig may supply the lock file, which `layOut` has then written.
+    // A ProviderConfig may supply the lock file, which `prepare` has then written.
     const given = spec.files.some(({ name }) => name === LOCK_FILE) ? this.lock : undefined;
     const lock = new LockFile(folder, this.entry, privateState.lock);
     const wanted = given === undefined ? inputs : digestOf([inputs, given]);
     const isLocked = lock.restore(wanted);
-    if (force || !isLocked || folder.notes.initialised !== wanted) {
-      folder.note({ initialised: undefined });
+    if (force || !isLocked || folder.metadata.initialised !== wanted) {
+      folder.saveMetadata({ initialised: undefined });
       const shipped =
         given ??
         (spec.git && (await restoreFile(spec.git, LOCK_FILE, this.cli.forGit(this.entry), this.scrubber.scrub)));
       if (!lock.restore(wanted)) lock.reset(shipped, /-lockfile[= ]readonly/.test(spec.arguments.init.join(" ")));
-      // The tool would offer to move a state that it finds lying here.
+      // OpenTofu would offer to move a state file that it finds here.
       folder.clearState(this.#localStateFile(), privateState.state);
       const init = (usesCache: boolean): Promise<void> => this.#init(usesCache, lock, shipped);
       this.#references = undefined;
       await (this.cli.env.TF_PLUGIN_CACHE_DIR ? withPluginCache(this.clock, init) : init(false));
       lock.note(wanted);
-      folder.note({ initialised: wanted });
+      folder.saveMetadata({ initialised: wanted });
     }
     if (this.backend === "local" && !isAbsolute(this.#localStatePath())) {
       const message = `The local backend's path, ${this.#localStatePath()}, leads out of the module, where nothing would keep it`;
@@ -169,8 +169,8 @@ export class WorkingDir {
     for (const reference of this.references.derivedFrom(this.secretVariables)) this.scrubber.derived.add(reference);
   }
 
-  /** `stored` is the state that the store is known to hold. */
-  tidy(stored: string | undefined): void {
+  /** Deletes secrets and state files. `stored` is the state that the store is known to hold. */
+  cleanUp(stored: string | undefined): void {
     const { folder, spec } = this;
     const varFiles = spec.varFiles.map(({ name }) => join(folder.scratch, name));
     for (const file of [...this.#secretFiles, ...varFiles, folder.plan, folder.log]) rmSync(file, { force: true });
@@ -185,7 +185,7 @@ export class WorkingDir {
     const backendFile = join(folder.scratch, "backend.tfbackend");
     this.#secretFiles.push(backendFile);
     if (spec.backendFile) folder.write(backendFile, spec.backendFile);
-    // The record of a backend that has since been taken out would otherwise stand.
+    // Otherwise a backend that was removed from the module would stay in use.
     rmSync(folder.backendRecord, { force: true });
     const backend = spec.backendFile ? [`-backend-config=${backendFile}`] : [];
     const [values, rest] = partitionValues(spec.arguments.init);
@@ -218,7 +218,7 @@ export class WorkingDir {
     return resolve(this.entry, this.#localStatePath());
   }
 
-  /** Only the AWS SDKs read `AWS_CA_BUNDLE`. git, and the tool's own calls to registries and backends, need it too. */
+  /** Only the AWS SDKs read `AWS_CA_BUNDLE`. git, and OpenTofu's own calls to registries and backends, need it too. */
   async #supplyCaBundle(): Promise<void> {
     const [env, { folder, spec, scrubber }] = [this.cli.env, this];
     const bundle = caBundleOf(env.AWS_CA_BUNDLE, spec, (content) => textOf(content, this.#host, scrubber));
@@ -236,7 +236,7 @@ export class WorkingDir {
     env.GIT_PROXY_SSL_CAINFO ??= env.GIT_SSL_CAINFO;
   }
 
-  /** Git's `store` helper reads this place, for the module itself and for those that the tool fetches. */
+  /** Git's `store` helper reads this file, for the module itself and for those that OpenTofu fetches. */
   #supplyGitCredentials(): void {
     const file = this.spec.files.find(({ name }) => name === ".git-credentials");
     if (!file) return;

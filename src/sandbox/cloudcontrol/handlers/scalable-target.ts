@@ -1,4 +1,4 @@
-import { READ_LAG } from "../../autoscaling/ledger.ts";
+import { READ_LAG } from "../../autoscaling/lagging-map.ts";
 import { NOT_SUSPENDED } from "../../autoscaling/records.ts";
 import { NAMESPACES, type TargetId } from "../../autoscaling/requests.ts";
 import type { Target } from "../../autoscaling/state.ts";

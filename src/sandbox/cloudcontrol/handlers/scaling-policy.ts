@@ -1,4 +1,4 @@
-import { READ_LAG } from "../../autoscaling/ledger.ts";
+import { READ_LAG } from "../../autoscaling/lagging-map.ts";
 import type { Policy } from "../../autoscaling/state.ts";
 import type { Context } from "../../service.ts";
 import { HandlerFailure, invalidRequest, notFound } from "../errors.ts";

@@ -13,32 +13,32 @@ interface Entry<T> {
 }
 
 /** A map whose reads lag behind its writes. It is sorted by key, for binary search and paging. */
-export type Ledger<T> = Entry<T>[];
+export type LaggingMap<T> = Entry<T>[];
 
-export function ledgerShape<T>(value: Shape<T>): Shape<Ledger<T>> {
+export function laggingMapShape<T>(value: Shape<T>): Shape<LaggingMap<T>> {
   return list(struct({ key: text(), stale: list(struct({ until: number }, { value })) }, { value }));
 }
 
-function positionOf<T>(ledger: Ledger<T>, key: string): number {
+function positionOf<T>(map: LaggingMap<T>, key: string): number {
   let low = 0;
-  let high = ledger.length;
+  let high = map.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if ((ledger[middle] as Entry<T>).key < key) low = middle + 1;
+    if ((map[middle] as Entry<T>).key < key) low = middle + 1;
     else high = middle;
   }
   return low;
 }
 
-export function entryAt<T>(ledger: Ledger<T>, key: string): Entry<T> | undefined {
-  const entry = ledger[positionOf(ledger, key)];
+export function entryAt<T>(map: LaggingMap<T>, key: string): Entry<T> | undefined {
+  const entry = map[positionOf(map, key)];
   return entry?.key === key ? entry : undefined;
 }
 
 /** The entries whose key has the prefix, from the key `from` on. */
-export function* entriesUnder<T>(ledger: Ledger<T>, prefix: string, from = ""): Generator<Entry<T>> {
-  for (let position = positionOf(ledger, from > prefix ? from : prefix); position < ledger.length; position++) {
-    const entry = ledger[position] as Entry<T>;
+export function* entriesUnder<T>(map: LaggingMap<T>, prefix: string, from = ""): Generator<Entry<T>> {
+  for (let position = positionOf(map, from > prefix ? from : prefix); position < map.length; position++) {
+    const entry = map[position] as Entry<T>;
     if (!entry.key.startsWith(prefix)) return;
     yield entry;
   }
@@ -49,15 +49,15 @@ export function visibleValue<T>(entry: Entry<T> | undefined, now: number): T | u
 }
 
 /** Undefined deletes. */
-export function write<T>(ledger: Ledger<T>, key: string, value: T | undefined, now: number, visibleAt: number): void {
-  const old = entryAt(ledger, key);
+export function write<T>(map: LaggingMap<T>, key: string, value: T | undefined, now: number, visibleAt: number): void {
+  const old = entryAt(map, key);
   const stale = [...(old?.stale ?? []), { until: visibleAt, value: old?.value }].filter(({ until }) => now < until);
-  ledger.splice(positionOf(ledger, key), old ? 1 : 0, { key, value, stale });
+  map.splice(positionOf(map, key), old ? 1 : 0, { key, value, stale });
 }
 
-/** The same ledger without what no read can see any more. */
-export function compacted<T>(ledger: Ledger<T>, now: number): Ledger<T> {
-  return ledger
+/** The same map without what no read can see any more. */
+export function compacted<T>(map: LaggingMap<T>, now: number): LaggingMap<T> {
+  return map
     .map((entry) => ({ ...entry, stale: entry.stale.filter(({ until }) => now < until) }))
     .filter(({ value, stale }) => value !== undefined || stale.length > 0);
 }

@@ -9,7 +9,7 @@ import type { StateComparison } from "./compare-state.ts";
  * Whether AWS already holds the value that the schema refuses. Schemas lag behind their services, and the read is the
  * better evidence. A list is judged as a whole, since a patch sends it so.
  */
-export function isHeldByAws(
+export function isAlreadyLive(
   { path }: Violation,
   { root }: TypeSchema,
   desired: JsonObject,
@@ -21,7 +21,7 @@ export function isHeldByAws(
   const shape = names.reduce((outer, name) => outer.property(name), root);
   const [declared, read]: (Json | undefined)[] = [valueAt(desired, names), valueAt(live, names)];
   if (declared === undefined || read === undefined) return false;
-  // Comparison passes over these, so it has not shown them to agree.
+  // Comparison skips these, so it has not shown them to agree.
   if (shape.holds(declared, (inner) => inner.is("readOnly") || inner.is("writeOnly"))) return sameJson(declared, read);
 
   const place = names.reduce(propertyPath, "");

@@ -10,8 +10,8 @@ export function declaredPaths(schema: TypeSchema, desired: JsonObject): string[]
 }
 
 /** What evenkeel set earlier, less what has since moved to the initial state. */
-export class Ownership {
-  static readonly NONE = new Ownership([], []);
+export class OwnedPaths {
+  static readonly NONE = new OwnedPaths([], []);
 
   readonly #recorded: ReadonlySet<string>;
   readonly #leadingToRecorded: ReadonlySet<string>;

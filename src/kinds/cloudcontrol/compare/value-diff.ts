@@ -5,22 +5,22 @@ import { pointerTo, propertyPath } from "../schema/paths.ts";
 import type { Readings } from "../schema/readings.ts";
 import { redact } from "../schema/secrets.ts";
 import type { Shape, Trait } from "../schema/shape.ts";
-import type { Ownership } from "./ownership.ts";
+import type { OwnedPaths } from "./owned-paths.ts";
 
-/** One place in a state. */
-export interface Site {
+/** One field or list member in a resource's properties. */
+export interface Position {
   readonly shape: Shape;
-  /** As plans and the ownership record name it. */
+  /** As plans and the managed fields name it. */
   readonly path: string;
   /** Its JSON pointer in the desired state. */
   readonly pointer: string;
 }
 
-export function propertySite({ shape, path, pointer }: Site, name: string): Site {
+export function propertyPosition({ shape, path, pointer }: Position, name: string): Position {
   return { shape: shape.property(name), path: propertyPath(path, name), pointer: pointerTo(pointer, name) };
 }
 
-export function memberSite({ shape, pointer }: Site, path: string, index: number): Site {
+export function memberPosition({ shape, pointer }: Position, path: string, index: number): Position {
   return { shape: shape.items, path, pointer: pointerTo(pointer, index) };
 }
 
@@ -36,8 +36,8 @@ export interface Secrets {
 
 export interface Context {
   readonly readings: Readings;
-  readonly ownership: Ownership;
-  /** Undefined while members are only being paired, when write-only values say nothing. */
+  readonly ownedPaths: OwnedPaths;
+  /** Undefined while members are only being paired, when write-only values are ignored. */
   readonly secrets: Secrets | undefined;
   /** Whether this is the inside of a write-only value that the read returned all the same. */
   readonly inWriteOnly?: boolean;
@@ -48,8 +48,8 @@ export interface Context {
   /** The paths of values that were sent and that reads do not show, with all that encloses them. */
   readonly unseen?: ReadonlySet<string>;
   readonly leaveAlone: (path: string) => boolean;
-  /** The way back to the top of the recursion. */
-  readonly compare: (site: Site, declared: Json, live: Json | undefined, context: Context) => Outcome;
+  /** `compareValue`, passed in so that the list comparisons can recurse without importing it. */
+  readonly compare: (position: Position, declared: Json, live: Json | undefined, context: Context) => ValueDiff;
 }
 
 export interface Difference {
@@ -76,13 +76,13 @@ export interface Findings {
   readonly aliases: readonly string[];
 }
 
-type Choice = (path: string) => boolean;
-export const EVERYTHING: Choice = () => true;
+type PathFilter = (path: string) => boolean;
+export const ALL_PATHS: PathFilter = () => true;
 
-/** What comparing one place found. */
-export interface Outcome extends Findings {
-  /** The live value with the chosen differences mended, and declared write-only values put in. */
-  mend(chosen: Choice): Json | undefined;
+/** The result of comparing one position. */
+export interface ValueDiff extends Findings {
+  /** The live value with the chosen differences fixed, and declared write-only values put in. */
+  patched(chosen: PathFilter): Json | undefined;
 }
 
 export function findingsOf(parts: readonly Findings[]): Findings {
@@ -95,25 +95,25 @@ export function findingsOf(parts: readonly Findings[]): Findings {
   };
 }
 
-export function kept(value: Json | undefined): Outcome {
-  return { differences: [], leftAlone: [], unverified: [], undeclared: [], aliases: [], mend: () => value };
+export function kept(value: Json | undefined): ValueDiff {
+  return { differences: [], leftAlone: [], unverified: [], undeclared: [], aliases: [], patched: () => value };
 }
 
-export function unverified({ path }: Site, value: Json | undefined): Outcome {
+export function unverified({ path }: Position, value: Json | undefined): ValueDiff {
   return { ...kept(value), unverified: [path] };
 }
 
-export function isSettled(outcome: Findings): boolean {
-  return outcome.differences.length === 0;
+export function hasNoDifferences(diff: Findings): boolean {
+  return diff.differences.length === 0;
 }
 
-/** One value gives way to another. `causes` are the differences inside, where only parts of it change. */
+/** The diff for a value that is replaced. `causes` are the differences inside, where only parts of it change. */
 export function changed(
-  { shape, path }: Site,
+  { shape, path }: Position,
   from: Json | undefined,
   to: Json | undefined,
   causes?: readonly Difference[],
-): Outcome {
+): ValueDiff {
   const touches = (trait: Trait & keyof Difference): boolean =>
     causes
       ? shape.is(trait) || causes.some((cause) => cause[trait])
@@ -124,13 +124,13 @@ export function changed(
   return {
     ...kept(from),
     differences: [{ change, createOnly: touches("createOnly"), conditional: touches("conditional"), byHash }],
-    mend: (chosen) => (chosen(path) ? sent : from),
+    patched: (chosen) => (chosen(path) ? sent : from),
   };
 }
 
-/** Sets the differences aside if the caller exempts this path. */
-export function unlessLeftAlone(site: Site, outcome: Outcome, context: Context): Outcome {
-  if (isSettled(outcome) || !context.leaveAlone(site.path)) return outcome;
-  const leftAlone = [...outcome.leftAlone, ...outcome.differences.map(({ change }) => change)];
-  return { ...outcome, differences: [], leftAlone, mend: () => outcome.mend(() => false) };
+/** Moves the differences to `leftAlone` if the caller exempts this path. */
+export function unlessLeftAlone(position: Position, diff: ValueDiff, context: Context): ValueDiff {
+  if (hasNoDifferences(diff) || !context.leaveAlone(position.path)) return diff;
+  const leftAlone = [...diff.leftAlone, ...diff.differences.map(({ change }) => change)];
+  return { ...diff, differences: [], leftAlone, patched: () => diff.patched(() => false) };
 }
