@@ -188,7 +188,7 @@ describe("the deadline", () => {
     await eventually(() => expect(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0)).toThrow());
   });
 
-  it("is not spent in a queue behind stalled calls", async (test) => {
+  it("does not run out in a queue behind stalled calls", async (test) => {
     const { url, open } = await withStalledServer(test);
     const accounts = new Accounts({ clock: systemClock, endpointUrl: url });
     const calls = Array.from({ length: 55 }, () =>

@@ -147,7 +147,7 @@ describe.concurrent("a ProviderConfig", () => {
     expect(accounts()).toEqual([PROD, HUB]);
   });
 
-  it("that is missing or lacks its Secret is an error before any write, unless a profile stands in", async (test) => {
+  it("that is missing or lacks its Secret is an error before any write, unless --provider-config replaces it", async (test) => {
     const { cli, accounts, writes, sandbox } = await bed(test);
     cli.write("profiles", ini(PROD).replace("[default]", "[laptop]"));
     cli.environment.AWS_SHARED_CREDENTIALS_FILE = "profiles";
@@ -204,7 +204,7 @@ describe("over hours", () => {
   const chained = (more: object = {}) =>
     config({ credentials: SECRET, assumeRoleChain: [{ roleARN: role(PROD, "a") }], ...more });
 
-  it("a role's keys are renewed before they end, and no more often", async () => {
+  it("a role's keys are renewed before they expire, and no more often", async () => {
     const rig = new Rig();
     await rig.watch([table(ON_DEMAND, USES_PROD), chained(), secret(HUB)], () => rig.clock.sleep(3 * HOUR));
     const renewals = rig.sandbox.calls.filter(({ action }) => action === "AssumeRole").map(({ at }) => at);
@@ -216,7 +216,7 @@ describe("over hours", () => {
     ]);
   });
 
-  it("reconciliationPolicy paces the retries of a resource that sets no pace of its own", async () => {
+  it("reconciliationPolicy sets the retry policy of a resource that has none of its own", async () => {
     const rig = new Rig();
     rig.sandbox.addFault({
       match: { action: "CreateTable" },

@@ -108,7 +108,7 @@ describe("behind a proxy that inspects TLS", () => {
     expect(sandbox.calls.map(({ action }) => action)).toEqual(["AssumeRole", "GetCallerIdentity"]);
   });
 
-  it("SSO gives credentials, and a refusal on the way to it is not taken for a lapsed login", async (test) => {
+  it("SSO gives credentials, and a refusal on the way to it is not reported as an expired login", async (test) => {
     const { via, proxy, bundle, file, sandbox } = await bed(test);
     const environment = { ...ssoProfile(file), AWS_CA_BUNDLE: bundle };
     await ask(test, SECURE, { ...environment, HTTPS_PROXY: via }, "sso");

@@ -151,7 +151,7 @@ describe("the home region", () => {
     },
     { of: "AWS_REGION beside a profile", config: GOV, environment: { AWS_REGION: REGION }, is: REGION },
     {
-      of: "a stand-in in another partition than AWS_REGION",
+      of: "a --provider-config profile in another partition than AWS_REGION",
       config: named("cn", "cn-northwest-1"),
       environment: { AWS_REGION: REGION },
       spec: {},

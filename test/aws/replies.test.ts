@@ -16,7 +16,7 @@ const AWS_HEADERS = { "content-type": "application/x-amz-json-1.0", "x-amzn-requ
 const page = (status: number): Effect => ({ proxy: { status, body: "<html><h1>Blocked</h1></html>" } });
 const EMPTY_OBJECT: Effect = { proxy: { status: 200, body: "{}" } };
 
-/** Spoils the first reply to each action from now on. Returns the actions that it has struck, and its undoing. */
+/** Corrupts the first reply to each action from now on. Returns the affected actions, and a function that stops it. */
 function spoilEachAction(rig: Rig, effect: Effect) {
   const struck = new Set<string>();
   const when: Fault["match"]["when"] = ({ service, action }) =>
@@ -35,7 +35,7 @@ describe("a reply that is not AWS's whole answer", () => {
     { proxy: { status: 302 } },
     { proxy: { status: 404 } },
     page(200),
-  ])("does not make destroy take a table for gone: %j", async (effect) => {
+  ])("does not make destroy treat a table as deleted: %j", async (effect) => {
     const rig = new Rig();
     await rig.settle(ORDERS);
     rig.sandbox.addFault({ match: { action: "DescribeTable" }, effect });
@@ -46,32 +46,35 @@ describe("a reply that is not AWS's whole answer", () => {
   const samples = SAMPLES.filter(({ name }) =>
     /table whose settings change|policy is renamed|new organization|moves to a new unit|AWS names/.test(name),
   );
-  it.for(samples)("changes nothing in the life of $name", async ({ versions: [manifests], schemas = [], options }) => {
-    const live = async (effect: Effect | undefined) => {
-      const rig = new Rig();
-      for (const schema of schemas) rig.sandbox.addSchema(schema);
-      const stages: unknown[] = [];
-      const apply = () => rig.apply(manifests, options);
-      for (const run of [apply, apply, () => rig.destroy(options)]) {
-        const spoiling = effect && spoilEachAction(rig, effect);
-        const { settled, problems, accepted } = await run();
-        // A request that is sent again under its token is still one request.
-        const requests = new Map(accepted.map(({ action, input }, at) => [input.ClientToken ?? at, action]));
-        spoiling?.undo();
-        expect(spoiling?.struck.size).not.toBe(0);
-        stages.push({
-          settled,
-          problems,
-          writes: [...requests.values()].sort(),
-          left: everythingIn(rig.sandbox, options?.account),
-        });
-      }
-      return stages;
-    };
-    const undisturbed = await live(undefined);
-    expect(await live("empty-reply")).toEqual(undisturbed);
-    expect(await live(EMPTY_OBJECT)).toEqual(undisturbed);
-  });
+  it.for(samples)(
+    "changes nothing in the life cycle of $name",
+    async ({ versions: [manifests], schemas = [], options }) => {
+      const live = async (effect: Effect | undefined) => {
+        const rig = new Rig();
+        for (const schema of schemas) rig.sandbox.addSchema(schema);
+        const stages: unknown[] = [];
+        const apply = () => rig.apply(manifests, options);
+        for (const run of [apply, apply, () => rig.destroy(options)]) {
+          const spoiling = effect && spoilEachAction(rig, effect);
+          const { settled, problems, accepted } = await run();
+          // A request that is sent again under its token is still one request.
+          const requests = new Map(accepted.map(({ action, input }, at) => [input.ClientToken ?? at, action]));
+          spoiling?.undo();
+          expect(spoiling?.struck.size).not.toBe(0);
+          stages.push({
+            settled,
+            problems,
+            writes: [...requests.values()].sort(),
+            left: everythingIn(rig.sandbox, options?.account),
+          });
+        }
+        return stages;
+      };
+      const undisturbed = await live(undefined);
+      expect(await live("empty-reply")).toEqual(undisturbed);
+      expect(await live(EMPTY_OBJECT)).toEqual(undisturbed);
+    },
+  );
 
   it("does not make import leave anything out", async () => {
     const rig = new Rig();

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { withStateTable } from "../stores/dynalite.ts";
 import { eventually, REGION, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
-import { bedOf, prefix, traced, workspace } from "../workspace/bed.ts";
+import { prefix, setUpCli, traced, workspace } from "../workspace/setup.ts";
 
 const applying = (state: string) => ["apply", "-f", "tables.yaml", "--yes", "--state", state];
 
@@ -109,7 +109,7 @@ describe("a shared state", () => {
 
   it.skipIf(!prefix)("carries a Workspace's state, larger than an item, to another machine", async (test) => {
     const state = await withStateTable(test);
-    const [here, there] = [bedOf(test), bedOf(test)];
+    const [here, there] = [setUpCli(test), setUpCli(test)];
     here.cli.write("payload", randomBytes(500_000).toString("base64"));
     here.cli.declare(workspace(traced("a", "true", `input = file("${join(here.cli.folder, "payload")}")`)));
     await here.cli.apply("--state", state.url);

@@ -68,7 +68,7 @@ describe("a manifest", () => {
 });
 
 describe("drift", () => {
-  it("is mended, what others added is kept, and what left the manifest is removed once", async () => {
+  it("is corrected, what others added is kept, and what left the manifest is removed once", async () => {
     const rig = rigWithTypes();
     await rig.settle([database({ Size: 1, Tags: [{ Key: "old", Value: "1" }] })]);
     rig.sandbox.editCloudResource(DATABASE.typeName, "shop", (live) => {
@@ -109,7 +109,7 @@ describe("drift", () => {
 });
 
 describe("a write-only value", () => {
-  it("is sent when it changes, rides along in other patches, and is never stored or shown", async () => {
+  it("is sent when it changes, is repeated in other patches, and is never stored or shown", async () => {
     const rig = rigWithTypes();
     const seen: unknown[] = [];
     const step = async (state: object) => {
@@ -235,14 +235,14 @@ describe("a replacement", () => {
     }
   });
 
-  it("that is undone while both stand keeps the original, wherever it is killed, and deletes the other only with consent", async () => {
+  it("that is undone while both exist keeps the original, wherever it is killed, and deletes the other only with consent", async () => {
     const start = rigWithTypes();
     await start.settle([database()]);
     const [original] = propertiesOf(start);
     const effect = { error: { code: "AccessDeniedException", message: "no" } };
-    const mend = start.sandbox.addFault({ match: { action: "DeleteResource" }, effect });
+    const removeFault = start.sandbox.addFault({ match: { action: "DeleteResource" }, effect });
     await start.apply([database({ Name: "store" })], { allowDestroy: "*" });
-    mend();
+    removeFault();
     for (let killAt = 0, killed = true; killed; killAt++) {
       const rig = start.fork();
       ({ killed } = await rig.apply([database()], { killAt }));

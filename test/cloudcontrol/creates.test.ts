@@ -32,7 +32,7 @@ describe("a create whose reply is lost", () => {
     expect([propertiesOf(rig, LINK).length, tokensOf(rig).length, new Set(tokensOf(rig)).size]).toEqual([1, 2, 1]);
   });
 
-  it("is taken up even if the manifest has changed meanwhile", async () => {
+  it("is recovered even if the manifest has changed meanwhile", async () => {
     const rig = rigWithTypes();
     await rig.apply([link({ Target: "old" })], { killAfter: isCreate });
     await rig.settle([link({ Target: "new" })]);
@@ -54,7 +54,7 @@ describe("a create whose reply is lost", () => {
     expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
   });
 
-  it("is left to a person, and not made twice, if our clock was ten minutes ahead of AWS's", async () => {
+  it("waits for the user, and not made twice, if our clock was ten minutes ahead of AWS's", async () => {
     const clock = { now: () => 0 };
     const rig = rigWithTypes({ clock });
     clock.now = () => rig.clock.now() - 10 * MINUTE;
@@ -64,7 +64,7 @@ describe("a create whose reply is lost", () => {
     expect([writes, problems]).toEqual([[], expect.stringContaining("may have made")]);
   });
 
-  it("is found by its tag after Cloud Control has forgotten the request, and without one is left to a person", async () => {
+  it("is found by its tag after Cloud Control has forgotten the request, and without one waits for the user", async () => {
     const rig = rigWithTypes();
     const manifests = [database({ Name: undefined }), link()];
     for (const manifest of manifests) await rig.apply([manifest], { killAfter: isCreate });
@@ -120,7 +120,7 @@ describe("a create that was stored and never sent", () => {
     { ours: link(), theirs: { Zone: "a" }, later: 3 * DAY },
     { ours: cloudAccount("shop"), theirs: { AccountName: "shop", Email: "aws+shop@example.com" }, later: DAY },
   ])(
-    "gives no claim to a like $ours.spec.forProvider.typeName that someone else makes",
+    "does not adopt a similar $ours.spec.forProvider.typeName that someone else makes",
     async ({ ours, theirs, later }) => {
       const rig = await killedBeforeSending(rigWithTypes(), [ours]);
       rig.clock.advance(later);
@@ -130,7 +130,7 @@ describe("a create that was stored and never sent", () => {
     },
   );
 
-  it("gives no claim to what another manifest holds", async () => {
+  it("does not adopt what another manifest holds", async () => {
     const start = rigWithTypes();
     await start.settle([link({}, "twin")]);
     const rig = await killedBeforeSending(start, [link({}, "twin"), link()]);
@@ -139,7 +139,7 @@ describe("a create that was stored and never sent", () => {
 });
 
 describe("a create that never arrived", () => {
-  it("gives no claim to a like resource that someone made twelve minutes before", async () => {
+  it("does not adopt a similar resource that someone made twelve minutes before", async () => {
     const rig = rigWithTypes();
     await madeByOutsider(rig, LINK.typeName, { Zone: "a", Target: "theirs" });
     rig.clock.advance(11 * MINUTE);
@@ -147,7 +147,7 @@ describe("a create that never arrived", () => {
     expect([(await rig.destroy()).writes, propertiesOf(rig, LINK).length]).toEqual([[], 1]);
   });
 
-  it("leaves no claim to its fields on the resource that is made later", async () => {
+  it("does not make its fields managed on the resource that is made later", async () => {
     const rig = rigWithTypes();
     await dropAndDie(rig, "CreateResource", [database({ Size: 1 })]);
     rig.clock.advance(2 * DAY);
@@ -211,7 +211,7 @@ describe("a resource that someone deletes before it was ever read", () => {
     expect(rig.table().description.TableStatus).toBe("ACTIVE");
   });
 
-  it("gives no claim to a younger table of its name", async () => {
+  it("does not adopt a younger table of its name", async () => {
     const rig = await madeAndDeleted(table, "AWS::DynamoDB::Table", "orders");
     await rig.outsider((aws) => aws.createTable(foreignTable()));
     expect((await rig.apply([table])).problems).toContain("--adopt");
@@ -219,7 +219,7 @@ describe("a resource that someone deletes before it was ever read", () => {
     expect([rig.sandbox.tables().length, rig.table().tags]).toEqual([1, {}]);
   });
 
-  it("gives no claim to what takes its name once it has been missed", async () => {
+  it("does not adopt what takes its name once it has been missed", async () => {
     const rig = await madeAndDeleted(database(), DATABASE.typeName, "shop");
     expect((await rig.apply([database()])).problems).toContain("neither read nor list");
     await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg" });
@@ -317,7 +317,7 @@ describe("a request that fails", () => {
     ]).toEqual(["True", "UpdateResource: InvalidRequest: too big (Service: X).", 3]);
   });
 
-  it("again and again for a passing reason backs off, and apply gives it up", async () => {
+  it("again and again for a transient reason backs off, and apply stops retrying it", async () => {
     const rig = rigWithTypes();
     for (let n = 0; n < 50; n++) rig.sandbox.failNextRequest({ errorCode: "ServiceInternalError" });
     const run = await rig.apply([link()]);
@@ -350,7 +350,7 @@ describe("what cannot be read", () => {
     expect([(await rig.destroy()).settled, propertiesOf(rig, LINK)]).toEqual([true, []]);
   });
 
-  it("nor listed does not pass for settled, and can be destroyed", async () => {
+  it("nor listed is not reported as settled, and can be destroyed", async () => {
     const rig = rigWithTypes();
     await rig.apply([database()], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
     rig.clock.advance(HOUR);
@@ -364,7 +364,7 @@ describe("what cannot be read", () => {
 });
 
 describe("what exists already", () => {
-  it("under the name of a create that failed unseen is not taken for half built", async () => {
+  it("under the name of a create that failed unseen is not treated as half built", async () => {
     const rig = rigWithTypes();
     rig.sandbox.failNextRequest({ errorCode: "AccessDenied" });
     await rig.apply([database({ Size: 1 })], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
@@ -386,7 +386,7 @@ describe("what exists already", () => {
     ]);
   });
 
-  it("under the same name is not taken, even by its external name, until it is adopted", async () => {
+  it("under the same name is not managed, even by its external name, until it is adopted", async () => {
     const rig = rigWithTypes();
     await madeByOutsider(rig, DATABASE.typeName, { Name: "shop", Engine: "pg", Password: "same-secret" });
     const manifests = [

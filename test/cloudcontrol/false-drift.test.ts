@@ -45,7 +45,7 @@ describe.each([
     expect([operations(rig), problems]).toEqual([["CREATE", "UPDATE"], expect.stringContaining("Storage did not")]);
   });
 
-  it("does not keep real drift from being mended, nor an edit or a retry from being sent", async () => {
+  it("does not keep real drift from being corrected, nor an edit or a retry from being sent", async () => {
     const state = { Storage: "gp3", Size: 1 };
     const rig = await prepare(state);
     const options = { ...encoding(rig, "Storage"), ownerTag: false };
@@ -89,7 +89,7 @@ describe("a create-only value that differs with no edit", () => {
   });
 });
 
-it("mends a value that someone changes back while evenkeel is down after its patch", async () => {
+it("corrects a value that someone changes back while evenkeel is down after its patch", async () => {
   const start = rigWithTypes();
   await start.settle([database({ Size: 1 })]);
   for (let killAt = 0, killed = true; killed; killAt++) {
@@ -163,7 +163,7 @@ describe("a value that the schema refuses and AWS holds", () => {
   const Storage = { type: "string", enum: ["gp2"] };
   const { Size: _, ...older } = DATABASE.properties;
 
-  it("is adopted with a note, and a fault in any other value is still refused", async () => {
+  it("is adopted with a note, and an error in any other value is still refused", async () => {
     const state = { Storage: "gp3", Size: 1 };
     const rig = rigWithTypes();
     await rig.settle([database(state)]);

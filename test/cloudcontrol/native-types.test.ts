@@ -219,7 +219,7 @@ describe("a table through Cloud Control", () => {
     expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("replica in us-east-1")]);
   });
 
-  it("shares DynamoDB's budget, which learns from throttling inside progress events", async () => {
+  it("shares DynamoDB's rate limiter, which learns from throttling inside progress events", async () => {
     const rig = new Rig();
     const tables = Array.from({ length: 60 }, (_, at) => ({
       ...cloudTable({ ...PER_REQUEST, TableName: `table-${at}` }),

@@ -67,7 +67,7 @@ describe.skipIf(!schemas)("a Pipe, whose source has a required member that no pa
 });
 
 describe("a type with such a member at its top level", () => {
-  it("is adopted and released with no patch, and a refused edit names the way out", async () => {
+  it("is adopted and released with no patch, and a refused edit names the remedy", async () => {
     const rig = rigWithTypes();
     rig.sandbox.addSchema({ ...DATABASE, writeOnlyProperties: ["/properties/Engine"] });
     await rig.settle([database()]);

@@ -118,7 +118,7 @@ describe("a property that reads return in another form", () => {
     expect((await rig.plan([database()]))[0]?.changes).toEqual([{ path: "Engine", from: "mysql", to: "pg" }]);
   });
 
-  it("is accepted after one patch, if it is updatable, and a later outside edit is still mended", async () => {
+  it("is accepted after one patch, if it is updatable, and a later outside edit is still corrected", async () => {
     const rig = rigWithTypes();
     const manifests = [database({ Storage: "gp3" })];
     await rig.settle(manifests, { ...ALL, ...rewriting(rig, { Storage: "arn:storage/GP3" }) });

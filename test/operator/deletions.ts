@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { eventually, REGION } from "../support/cli.ts";
-import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/bed.ts";
+import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
 import { type BedOf, object, table } from "./bed.ts";
 
 export const WORKSPACES = "tf/workspaces";

@@ -12,7 +12,7 @@ import { callsDuring } from "../support/call-count.ts";
 import { DATABASE, database, propertiesOf, ref, rigWithTypes } from "../support/cloud-control.ts";
 import { type Extras, index, manifest, ON_DEMAND, replica, table } from "../support/manifests.ts";
 import { load, REGION, Rig } from "../support/rig.ts";
-import { hostOf, prefix as tofu, traced, workspace } from "../workspace/bed.ts";
+import { hostOf, prefix as tofu, traced, workspace } from "../workspace/setup.ts";
 
 const ORPHAN = { deletionPolicy: "Orphan" };
 const CONSENT = { prune: true, allowDestroy: "*" };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { secretNameOf } from "../../src/operator/store/packing.ts";
 import { eventually } from "../support/cli.ts";
-import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/bed.ts";
+import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
 import { type BedOf, object, table } from "./bed.ts";
 import { announcements, LONG_LEASE, WORKSPACES } from "./deletions.ts";
 

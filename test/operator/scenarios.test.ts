@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { eventually, example } from "../support/cli.ts";
 import { illegal } from "../support/rig.ts";
-import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/bed.ts";
+import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
 import { conditionOf, object, withCluster } from "./bed.ts";
 import { prefix } from "./cluster.ts";
 

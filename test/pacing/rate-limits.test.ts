@@ -12,7 +12,7 @@ const isHealthy = (call: Call) => JSON.stringify(call.input).includes("healthy")
 const since = (rig: Rig, time: number, action?: string) =>
   rig.sandbox.calls.filter((call) => call.at >= time && (action ?? call.action) === call.action);
 
-describe("a budget", () => {
+describe("a rate limiter", () => {
   it("finds DynamoDB's one change a second: 200 tables in 260 s, with under a tenth of the creates throttled", async () => {
     const rig = new Rig();
     const run = await rig.settle(tables(200));
@@ -34,7 +34,7 @@ describe("a budget", () => {
 });
 
 describe("an organization's writes", () => {
-  it("keep their distance when the store is slow to record one of them", async () => {
+  it("stay spaced apart when the store is slow to record one of them", async () => {
     class SlowStore extends Rig {
       #wasSlow = false;
       protected override async persist<Result>(write: () => Promise<Result>) {
@@ -53,7 +53,7 @@ describe("an organization's writes", () => {
   });
 });
 
-describe("beside 1,000 resources that retry a passing error", () => {
+describe("beside 1,000 resources that retry a transient error", () => {
   it.each([
     { action: "CreateTable", rateLimits: [], warmUp: 3 },
     { action: "CreateTable", rateLimits: [{ service: "dynamodb", action: "CreateTable", perSecond: 10 }], warmUp: 140 },
@@ -93,22 +93,22 @@ describe("a service that is down altogether", () => {
   it.each([
     { work: "polls", settled: true, firstTries: 0 },
     { work: "new resources", settled: false, firstTries: 100 },
-  ])("gets a few probes for 100 $work, and all is mended once it is back", async ({ settled, firstTries }) => {
+  ])("gets a few probes for 100 $work, and all settle once it is back", async ({ settled, firstTries }) => {
     const rig = new Rig({ rateLimits: false });
     if (settled) await rig.settle(tables(100));
     const before = rig.sandbox.calls.length;
-    const mend = rig.sandbox.addFault({ match: { service: "dynamodb" }, times: Infinity, effect: BROKEN });
+    const removeFault = rig.sandbox.addFault({ match: { service: "dynamodb" }, times: Infinity, effect: BROKEN });
     await rig.watch(tables(100), async () => {
       await rig.clock.sleep(30 * MINUTE);
       expect(rig.sandbox.calls.length - before).toBeLessThan(firstTries + 60);
       expect(rig.condition("Synced", "table-99")?.message).toContain("InternalServerError");
-      mend();
+      removeFault();
       await rig.clock.sleep(15 * MINUTE);
     });
     expect([rig.sandbox.tables().length, rig.condition("Synced", "table-99")?.status]).toEqual([100, "True"]);
   });
 
-  it("is not concluded from 30 broken resources, for one that is new", async () => {
+  it("is not inferred from 30 broken resources, so a new one is still tried", async () => {
     const rig = new Rig();
     rig.sandbox.addFault({
       match: { action: "DescribeTable", when: (call) => !isHealthy(call) },
@@ -119,14 +119,14 @@ describe("a service that is down altogether", () => {
     expect(rig.sandbox.tables().map(({ description }) => description.TableName)).toEqual(["healthy"]);
   });
 
-  it("does not spend the one try of a resource whose call was held back", async () => {
+  it("does not use up the only attempt of a resource whose call was held back", async () => {
     const rig = new Rig({ rateLimits: false });
     const manifests = [
       ...tables(30),
       table(ON_DEMAND, { name: "healthy", annotations: { "evenkeel.dev/retry-after": "never" } }),
     ];
     await rig.settle(manifests);
-    const mend = rig.sandbox.addFault({
+    const removeFault = rig.sandbox.addFault({
       match: { service: "dynamodb", when: (call) => !isHealthy(call) },
       times: Infinity,
       effect: BROKEN,
@@ -134,7 +134,7 @@ describe("a service that is down altogether", () => {
     await rig.watch(manifests, async () => {
       await rig.clock.sleep(SECOND / 2);
       expect(rig.condition("Synced", "healthy")?.message).toContain("held back");
-      mend();
+      removeFault();
       await rig.clock.sleep(10 * MINUTE);
     });
     expect(rig.condition("Synced", "healthy")?.status).toBe("True");
@@ -161,7 +161,7 @@ describe("polls", () => {
     expect([since(rig, start).filter(({ write }) => write), rig.store.writes]).toEqual([[], writes]);
   });
 
-  it("stretch when the budget cannot carry them, starve nobody, and let new work ahead", async () => {
+  it("slow down when the rate limit cannot carry them, starve nobody, and let new work ahead", async () => {
     const rig = new Rig({ rateLimits: false });
     const manifests = tables(60, { "crossplane.io/poll-interval": "10s" });
     await rig.settle(manifests);

@@ -11,10 +11,10 @@ const withRetrySettings = (annotations: Record<string, string>, fields: object =
 
 function failing(effect: typeof DENIED, action = "CreateTable") {
   const rig = new Rig();
-  const mend = rig.sandbox.addFault({ match: { action }, times: Infinity, effect });
+  const removeFault = rig.sandbox.addFault({ match: { action }, times: Infinity, effect });
   const tries = () => rig.sandbox.calls.filter((call) => call.action === action).map(({ at }) => at);
   const gaps = () => tries().flatMap((at, index, all) => (index === 0 ? [] : at - (all[index - 1] ?? 0)));
-  return { rig, mend, tries, gaps };
+  return { rig, removeFault, tries, gaps };
 }
 
 describe("a permanent error", () => {
@@ -56,7 +56,7 @@ describe("a restart of watch", () => {
   });
 });
 
-describe("errors that take turns", () => {
+describe("errors that alternate", () => {
   it.each([BROKEN.error, { code: "ResourceInUseException", message: "busy" }])(
     "throttling and $code end apply, with an error shown",
     async (error) => {
@@ -130,7 +130,7 @@ describe("retry-after", () => {
   });
 
   it("keeps the real error and the true readiness in the status while it waits", async () => {
-    const { rig, mend, tries } = failing(DENIED, "UpdateTable");
+    const { rig, removeFault, tries } = failing(DENIED, "UpdateTable");
     await rig.settle([table(capacity(1))]);
     await rig.watch(withRetrySettings(slow, capacity(2)), async () => {
       await rig.clock.sleep(HOUR + MINUTE);
@@ -152,7 +152,7 @@ describe("retry-after", () => {
         lastSyncFailedCondition: synced,
         nextAttemptAt: time((tries()[2] ?? 0) + 30 * MINUTE),
       });
-      mend();
+      removeFault();
       await rig.clock.sleep(10 * MINUTE);
     });
     expect([rig.table().description.ProvisionedThroughput?.ReadCapacityUnits, rig.record()?.status.retry]).toEqual([

@@ -27,7 +27,7 @@ export function isDenial({ code }: Refusal): boolean {
   return /^(AccessDenied|ExpiredToken|UnrecognizedClient|InvalidClientTokenId|InvalidSignature)/.test(code);
 }
 
-const PASSING = [
+const TRANSIENT = [
   /^ResourceInUseException: (?!.*already exists)/,
   /^(ConcurrentUpdate|FailedResourceAccess|ContinuousBackupsUnavailable)Exception/,
   /tags are being updated|modified within the previous|Unable to assume IAM role|No scalable target registered/,
@@ -35,7 +35,7 @@ const PASSING = [
 
 /** The resource is busy, or an earlier write has not shown yet. */
 export function isTransient({ code, message, status }: Refusal): boolean {
-  return status >= 500 || PASSING.some((pattern) => pattern.test(`${code}: ${message}`));
+  return status >= 500 || TRANSIENT.some((pattern) => pattern.test(`${code}: ${message}`));
 }
 
 export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {

@@ -3,15 +3,15 @@ import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { Organizations } from "@aws-sdk/client-organizations";
 import { expect, test, vi } from "vitest";
 import { parseArguments } from "./arguments.ts";
-import { ACCOUNT, BYSTANDER, HOME, startBed } from "./bed.ts";
 import { CloudResource, LOG_GROUP } from "./cloud-resource.ts";
 import { startRelay } from "./relay.ts";
+import { ACCOUNT, BYSTANDER, HOME, startSetup } from "./setup.ts";
 import { ON_DEMAND, Table } from "./table.ts";
 import { Target } from "./target.ts";
 
 test("a probe's call that names anything but the run's own is never sent", async (context) => {
-  const bed = await startBed(context);
-  const { connection, session } = bed.connect();
+  const setup = await startSetup(context);
+  const { connection, session } = setup.connect();
   const [theirs, ours] = [new Table(session, BYSTANDER), new Table(session, `${session.prefix}-table`)];
   // Having seen a target does not make it ours.
   const { ScalableTargets = [] } = await session.home.scaling.describeScalableTargets({ ServiceNamespace: "dynamodb" });
@@ -32,7 +32,7 @@ test("a probe's call that names anything but the run's own is never sent", async
   ];
   for (const call of calls) await expect(call()).rejects.toThrow("was not sent");
   expect(connection.guard.refusals).toHaveLength(calls.length);
-  expect(bed.sandbox.calls.map(({ action }) => action)).toEqual(["DescribeScalableTargets"]);
+  expect(setup.sandbox.calls.map(({ action }) => action)).toEqual(["DescribeScalableTargets"]);
 });
 
 /** Signature Version 4, with the secret that the tests run under. The sandbox checks none. */
@@ -48,8 +48,8 @@ function signatureOf({ headers, body }: { headers: Record<string, string | undef
 }
 
 test("the relay signs and passes on only what the guard admits, and only for its own key", async (context) => {
-  const bed = await startBed(context);
-  const { connection, session } = bed.connect();
+  const setup = await startSetup(context);
+  const { connection, session } = setup.connect();
   const relay = await startRelay(connection);
   context.onTestFinished(() => relay.close());
   const as = (accessKeyId: string) => ({
@@ -59,12 +59,12 @@ test("the relay signs and passes on only what the guard admits, and only for its
   });
   const [own, stranger] = [new DynamoDB(as(relay.accessKeyId)), new DynamoDB(as("stranger"))];
   const TableName = `${session.prefix}-table`;
-  const receive = vi.spyOn(bed.sandbox, "receive");
+  const receive = vi.spyOn(setup.sandbox, "receive");
   await expect(new Organizations(as(relay.accessKeyId)).listRoots({})).rejects.toThrow("ListRoots was not sent");
   await expect(own.deleteTable({ TableName: BYSTANDER })).rejects.toThrow("DeleteTable was not sent");
   await expect(stranger.deleteTable({ TableName })).rejects.toThrow("serves only the suite");
   await expect(own.deleteTable({ TableName })).rejects.toMatchObject({ name: "ResourceNotFoundException" });
-  expect(bed.sandbox.calls).toMatchObject([{ action: "DeleteTable", accessKeyId: "test", input: { TableName } }]);
+  expect(setup.sandbox.calls).toMatchObject([{ action: "DeleteTable", accessKeyId: "test", input: { TableName } }]);
   expect(relay.writes).toMatchObject([{ action: "DeleteTable", names: [TableName] }]);
   const [request = { headers: {}, body: "" }] = receive.mock.lastCall ?? [];
   expect(request.headers.authorization).toMatch(new RegExp(`x-amz-target.*Signature=${signatureOf(request)}$`));

@@ -1,17 +1,17 @@
 import { expect, type TestContext, test } from "vitest";
-import { startBed } from "./bed.ts";
 import type { Admitted } from "./guard.ts";
 import type { Finding } from "./probe.ts";
 import type { Outcome } from "./scenarios/command.ts";
 import { runScenarios } from "./scenarios/run.ts";
+import { startSetup } from "./setup.ts";
 import { PROVISIONED, Table } from "./table.ts";
 import { between, Target } from "./target.ts";
 
 type Flaw = "blocked" | "creates nothing" | "writes again" | "ignores the edit" | "ignores drift" | "destroys nothing";
 
-/** Runs the scaling scenario with a stand-in for the command, which has one flaw. Gives the finding that failed. */
+/** Runs the scaling scenario with a fake command, which has one flaw. Gives the finding that failed. */
 async function failureOf(context: TestContext, flaw: Flaw): Promise<Finding | undefined> {
-  const { session } = (await startBed(context)).connect();
+  const { session } = (await startSetup(context)).connect();
   const table = new Table(session, `${session.prefix}-run-scaling`);
   const target = new Target(table, "Read");
   const writes: Admitted[] = [];

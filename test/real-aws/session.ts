@@ -13,7 +13,7 @@ const WRITE_INTERVAL = 1.25 * SECOND;
 const MOST_TRIES = 10;
 /** For a table's life cycle. The longest that is waited for, a billing switch, has been recorded at 4 minutes. */
 export const LONG_WAIT = 20 * MINUTE;
-/** For a write to show, or a passing refusal to end. */
+/** For a write to show, or a transient refusal to end. */
 export const SHORT_WAIT = 5 * MINUTE;
 
 type Handler<Args, Output> = (args: Args) => Promise<Output>;
@@ -69,7 +69,7 @@ export class Session {
     throw new Error(`Waited ${formatDuration(deadline)} for ${what}`);
   }
 
-  /** Sends a write in its turn, and again while the refusal is one that passes. */
+  /** Sends a write in its turn, and again while the refusal is transient. */
   async write<T>(call: Call<T>): Promise<T> {
     const start = this.clock.now();
     for (;;) {

@@ -116,7 +116,7 @@ async function runConnected(connection: Connection, settings: Settings, host: Ho
   if (!settings.onlyCleansUp) print(interrupted.aborted ? "Interrupted." : CONCLUSIONS[verdict]);
   if (left.length > 0) {
     const lines = left.map((label) => `  ${label}`);
-    print(["NOT REMOVED:", ...lines, "Mend the cause, then run:", `  ${cleanUpCommand(settings)}`].join("\n"));
+    print(["NOT REMOVED:", ...lines, "Fix the cause, then run:", `  ${cleanUpCommand(settings)}`].join("\n"));
     return EXIT.leftBehind;
   }
   print(`Nothing is left in ${settings.regions.join(" or ")}.`);

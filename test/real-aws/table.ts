@@ -59,7 +59,7 @@ export class Table {
     this.#session = session;
   }
 
-  /** Its namesake in the replicas' region. */
+  /** The table of the same name in the replicas' region. */
   away(): Table {
     return new Table(this.#session, this.name, this.#session.away);
   }

@@ -6,8 +6,8 @@ import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import { Sandbox } from "../../src/sandbox/index.ts";
 import {
-  Bench,
   expectRefusal,
+  Harness,
   INVALID,
   NOT_FOUND,
   ON_DEMAND,
@@ -42,9 +42,9 @@ const STEP = {
 };
 
 async function setUp() {
-  const bench = await Bench.withTable({ ...PROVISIONED, ...withIndexes(["a"], units(10)) });
-  const scale = (to: number, id = READS) => bench.sandbox.scale(REGION, id.ResourceId, id.ScalableDimension, to);
-  return { bench, scale, client: scalingClient(bench), sandbox: bench.sandbox, clock: bench.clock };
+  const harness = await Harness.withTable({ ...PROVISIONED, ...withIndexes(["a"], units(10)) });
+  const scale = (to: number, id = READS) => harness.sandbox.scale(REGION, id.ResourceId, id.ScalableDimension, to);
+  return { harness, scale, client: scalingClient(harness), sandbox: harness.sandbox, clock: harness.clock };
 }
 
 describe("targets", () => {
@@ -78,7 +78,7 @@ describe("targets", () => {
 
   it("refuses an on-demand table", async () => {
     await expectRefusal(
-      autoscale(await Bench.withTable(), READS),
+      autoscale(await Harness.withTable(), READS),
       INVALID,
       "PAY_PER_REQUEST table mode is not scalable",
     );
@@ -102,8 +102,8 @@ describe("targets", () => {
   });
 
   it("takes its policies with it", async () => {
-    const { bench, client, sandbox } = await setUp();
-    await autoscale(bench, READS);
+    const { harness, client, sandbox } = await setUp();
+    await autoscale(harness, READS);
     await client.deregisterScalableTarget(READS);
     expect(sandbox.scalingPolicies()).toEqual([]);
     await expectRefusal(client.deregisterScalableTarget(READS), ABSENT, "No scalable target");
@@ -131,8 +131,8 @@ describe("targets", () => {
 
 describe("policies", () => {
   it("upserts by name, one to a metric", async () => {
-    const { bench, client, sandbox } = await setUp();
-    await autoscale(bench, READS);
+    const { harness, client, sandbox } = await setUp();
+    await autoscale(harness, READS);
     const PolicyARN = sandbox.scalingPolicies()[0]?.policy.PolicyARN;
     expect(PolicyARN).toMatch(/:resource\/dynamodb\/table\/orders:policyName\/track$/);
     expect(await client.putScalingPolicy(tracking(READS, 50))).toMatchObject({ PolicyARN, Alarms: [{}, {}, {}, {}] });
@@ -152,8 +152,8 @@ describe("policies", () => {
     ["predefined metric type", { ...tracking(WRITES), ...READS }],
     ["Only TargetTrackingScaling", { ...READS, PolicyName: "step", ...STEP }],
   ])("on a table are refused with %s", async (fragment, policy) => {
-    const { bench, client } = await setUp();
-    await autoscale(bench, READS);
+    const { harness, client } = await setUp();
+    await autoscale(harness, READS);
     await expectRefusal(client.putScalingPolicy(policy), INVALID, fragment);
   });
 
@@ -219,36 +219,36 @@ describe("listing", () => {
 
 describe("the autoscaler", () => {
   it("pulls every registered dimension into range, unlogged", async () => {
-    const { bench, client, sandbox } = await setUp();
+    const { harness, client, sandbox } = await setUp();
     await client.registerScalableTarget({ ...READS, ...bounds(20, 30) });
     await client.registerScalableTarget({ ...WRITES, ...bounds(1, 4) });
     await client.registerScalableTarget({ ...target("Read", "by-a"), ...bounds(15, 30) });
-    expect((await bench.describeAfter(SECOND)).TableStatus).toBe("UPDATING");
-    const { GlobalSecondaryIndexes } = await bench.describeAfter(MINUTE);
-    expect(capacityIn(bench)).toEqual([20, 4]);
+    expect((await harness.describeAfter(SECOND)).TableStatus).toBe("UPDATING");
+    const { GlobalSecondaryIndexes } = await harness.describeAfter(MINUTE);
+    expect(capacityIn(harness)).toEqual([20, 4]);
     expect(GlobalSecondaryIndexes).toMatchObject([units(15, 10)]);
     expect(sandbox.calls.map((call) => call.action)).not.toContain("UpdateTable");
   });
 
   it("undoes manual changes where there is a policy", async () => {
-    const { bench, clock } = await setUp();
-    await autoscale(bench, READS);
-    await bench.update(units(30));
+    const { harness, clock } = await setUp();
+    await autoscale(harness, READS);
+    await harness.update(units(30));
     clock.advance(10 * SECOND);
-    await bench.update(units(40));
+    await harness.update(units(40));
     clock.advance(79 * SECOND);
-    expect(capacityIn(bench)).toEqual([40, 40]);
-    expect((await bench.describeAfter(MINUTE)).ProvisionedThroughput?.NumberOfDecreasesToday).toBe(1);
-    expect(capacityIn(bench)).toEqual([10, 40]);
+    expect(capacityIn(harness)).toEqual([40, 40]);
+    expect((await harness.describeAfter(MINUTE)).ProvisionedThroughput?.NumberOfDecreasesToday).toBe(1);
+    expect(capacityIn(harness)).toEqual([10, 40]);
   });
 
   it("scales within the range, when the table is free and has decreases left", async () => {
-    const { bench, scale, clock } = await setUp();
+    const { harness, scale, clock } = await setUp();
     expect(scale(50)).toBe(false);
-    await autoscale(bench, READS);
+    await autoscale(harness, READS);
     expect([scale(500), scale(50)]).toEqual([true, false]);
     clock.advance(MINUTE);
-    expect(capacityIn(bench)).toEqual([100, 10]);
+    expect(capacityIn(harness)).toEqual([100, 10]);
     const moved = [90, 80, 70, 60, 50].map((to) => {
       clock.advance(MINUTE);
       return scale(to);
@@ -257,13 +257,13 @@ describe("the autoscaler", () => {
   });
 
   it("leaves targets behind a switch and a delete, and is disarmed until they are put again", async () => {
-    const { bench, client, scale, sandbox, clock } = await setUp();
-    await autoscale(bench, READS);
-    await bench.change(ON_DEMAND);
+    const { harness, client, scale, sandbox, clock } = await setUp();
+    await autoscale(harness, READS);
+    await harness.change(ON_DEMAND);
     expect(scale(50)).toBe(false);
-    await bench.delete();
+    await harness.delete();
     clock.advance(MINUTE);
-    await bench.create(PROVISIONED);
+    await harness.create(PROVISIONED);
     clock.advance(MINUTE);
     expect([sandbox.scalableTargets().length, sandbox.scalingPolicies().length, scale(50)]).toEqual([1, 1, false]);
     await client.putScalingPolicy(tracking(READS));
@@ -271,8 +271,8 @@ describe("the autoscaler", () => {
   });
 
   it("carries on from a snapshot, and an ignored call leaves no trace", async () => {
-    const { bench, client, sandbox, clock } = await setUp();
-    await autoscale(bench, WRITES);
+    const { harness, client, sandbox, clock } = await setUp();
+    await autoscale(harness, WRITES);
     await client.registerScalableTarget({ ...READS, ...bounds(20, 30) });
     const world = sandbox.snapshot();
     sandbox.addFault({ match: {}, effect: "ignore" });

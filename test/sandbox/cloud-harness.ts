@@ -3,7 +3,7 @@ import { CloudFormation } from "@aws-sdk/client-cloudformation";
 import { expect } from "vitest";
 import { SECOND } from "../../src/model/clock.ts";
 import type { SandboxOptions } from "../../src/sandbox/index.ts";
-import { Bench, clientConfig } from "./harness.ts";
+import { clientConfig, Harness } from "./harness.ts";
 
 export const WIDGET = "Test::Shop::Widget";
 export const HANDLERS = { create: {}, read: {}, update: {}, delete: {}, list: {} };
@@ -45,21 +45,21 @@ export const SUCCESS = { OperationStatus: "SUCCESS" };
 
 /** Cloud Control, for one type at a time. */
 class TypeClient {
-  readonly bench: CloudBench;
+  readonly harness: CloudHarness;
   readonly TypeName: string;
 
-  constructor(bench: CloudBench, TypeName: string) {
-    this.bench = bench;
+  constructor(harness: CloudHarness, TypeName: string) {
+    this.harness = harness;
     this.TypeName = TypeName;
   }
 
   async start(model: object, ClientToken?: string): Promise<ProgressEvent> {
     const input = { TypeName: this.TypeName, DesiredState: JSON.stringify(model), ClientToken };
-    return (await this.bench.api.createResource(input)).ProgressEvent ?? {};
+    return (await this.harness.api.createResource(input)).ProgressEvent ?? {};
   }
 
   async create(model: object, ClientToken?: string): Promise<ProgressEvent> {
-    return this.bench.outcome(await this.start(model, ClientToken));
+    return this.harness.outcome(await this.start(model, ClientToken));
   }
 
   /** Returns the identifier. */
@@ -71,29 +71,29 @@ class TypeClient {
 
   update(Identifier: string, ...patch: object[]): Promise<ProgressEvent> {
     const input = { TypeName: this.TypeName, Identifier, PatchDocument: JSON.stringify(patch) };
-    return this.#finish(this.bench.api.updateResource(input));
+    return this.#finish(this.harness.api.updateResource(input));
   }
 
   delete(Identifier: string): Promise<ProgressEvent> {
-    return this.#finish(this.bench.api.deleteResource({ TypeName: this.TypeName, Identifier }));
+    return this.#finish(this.harness.api.deleteResource({ TypeName: this.TypeName, Identifier }));
   }
 
   async read(Identifier: string) {
-    const { ResourceDescription } = await this.bench.api.getResource({ TypeName: this.TypeName, Identifier });
+    const { ResourceDescription } = await this.harness.api.getResource({ TypeName: this.TypeName, Identifier });
     return JSON.parse(ResourceDescription?.Properties ?? "");
   }
 
   async list(filter?: object) {
     const input = { TypeName: this.TypeName, ResourceModel: filter && JSON.stringify(filter) };
-    return (await this.bench.api.listResources(input)).ResourceDescriptions?.map(({ Identifier }) => Identifier);
+    return (await this.harness.api.listResources(input)).ResourceDescriptions?.map(({ Identifier }) => Identifier);
   }
 
   async #finish(reply: Promise<Reply>): Promise<ProgressEvent> {
-    return this.bench.outcome((await reply).ProgressEvent ?? {});
+    return this.harness.outcome((await reply).ProgressEvent ?? {});
   }
 }
 
-export class CloudBench extends Bench {
+export class CloudHarness extends Harness {
   readonly api = new CloudControl(clientConfig(this.sandbox));
   readonly registry = new CloudFormation(clientConfig(this.sandbox));
   readonly widgets = this.type(WIDGET);

@@ -1,7 +1,7 @@
 import { paginateListResources } from "@aws-sdk/client-cloudcontrol";
 import { describe, expect, it } from "vitest";
 import {
-  CloudBench,
+  CloudHarness,
   failed,
   HANDLERS,
   pointers,
@@ -23,10 +23,10 @@ const FULL = {
 };
 const Arn = "arn:aws:shop:us-east-1:123456789012:widget/a";
 
-async function withWidget(): Promise<CloudBench> {
-  const bench = new CloudBench();
-  await bench.widgets.created(FULL);
-  return bench;
+async function withWidget(): Promise<CloudHarness> {
+  const harness = new CloudHarness();
+  await harness.widgets.created(FULL);
+  return harness;
 }
 
 describe("a modelled resource", () => {
@@ -48,34 +48,34 @@ describe("a modelled resource", () => {
     { model: { Rules: [{ Port: "80" }] }, problem: "#/Rules/0/Port: expected type: Integer, found: String" },
     { model: [], problem: "#: DesiredState is not a JSON object" },
   ])("is refused at once for $problem", async ({ model, problem }) => {
-    const { widgets, sandbox } = new CloudBench();
+    const { widgets, sandbox } = new CloudHarness();
     await expectRefusal(widgets.start(model), INVALID, `Model validation failed (${problem})`);
     expect(sandbox.cloudRequests()).toEqual([]);
   });
 
   it("is made again by a second request when its identifier is generated", async () => {
-    const bench = new CloudBench();
-    bench.redefine({
+    const harness = new CloudHarness();
+    harness.redefine({
       properties: { Id: string, Name: string },
       primaryIdentifier: pointers("Id"),
       readOnlyProperties: pointers("Id"),
     });
-    const first = await bench.widgets.created({ Name: "a" });
+    const first = await harness.widgets.created({ Name: "a" });
     expect(first).toMatch(/^widget-[0-9a-f]{17}$/);
-    expect(await bench.widgets.created({ Name: "a" })).not.toBe(first);
+    expect(await harness.widgets.created({ Name: "a" })).not.toBe(first);
   });
 
   it("collides by name when its identifier is an ARN", async () => {
-    const bench = new CloudBench();
-    bench.redefine({ primaryIdentifier: pointers("Arn") });
-    await bench.widgets.created({ Name: "a" });
-    expect(await bench.widgets.create({ Name: "a" })).toMatchObject({ ...failed("AlreadyExists"), Identifier: Arn });
+    const harness = new CloudHarness();
+    harness.redefine({ primaryIdentifier: pointers("Arn") });
+    await harness.widgets.created({ Name: "a" });
+    expect(await harness.widgets.create({ Name: "a" })).toMatchObject({ ...failed("AlreadyExists"), Identifier: Arn });
   });
 
   it("takes a compound identifier joined or as JSON, but not in part", async () => {
-    const bench = new CloudBench();
-    const { widgets } = bench;
-    bench.redefine({ primaryIdentifier: pointers("Name", "Size") });
+    const harness = new CloudHarness();
+    const { widgets } = harness;
+    harness.redefine({ primaryIdentifier: pointers("Name", "Size") });
     expect(await widgets.created({ Size: 2, Name: "a" })).toBe("a|2");
     expect(await widgets.read('{"Size":2,"Name":"a"}')).toEqual(await widgets.read("a|2"));
     for (const part of ["a", "a|", '{"Name":"a"}'])
@@ -83,7 +83,7 @@ describe("a modelled resource", () => {
   });
 
   it("is listed a page at a time, by its identifier alone", async () => {
-    const { widgets, api } = new CloudBench();
+    const { widgets, api } = new CloudHarness();
     for (const Name of ["c", "a", "b"]) await widgets.created({ Name, Size: 2 });
     const pages = [];
     for await (const page of paginateListResources({ client: api, pageSize: 2 }, { TypeName: WIDGET })) {
@@ -93,12 +93,12 @@ describe("a modelled resource", () => {
   });
 
   it("is listed only with the input that its schema asks for", async () => {
-    const bench = new CloudBench();
-    bench.redefine({ handlers: { ...HANDLERS, list: { handlerSchema: { required: ["Size"] } } } });
-    await bench.widgets.created({ Name: "a", Size: 2 });
-    await bench.widgets.created({ Name: "b", Size: 3 });
-    await expectRefusal(bench.widgets.list(), "InvalidRequestException", "Required property: [Size]");
-    expect(await bench.widgets.list({ Size: 3 })).toEqual(["b"]);
+    const harness = new CloudHarness();
+    harness.redefine({ handlers: { ...HANDLERS, list: { handlerSchema: { required: ["Size"] } } } });
+    await harness.widgets.created({ Name: "a", Size: 2 });
+    await harness.widgets.created({ Name: "b", Size: 3 });
+    await expectRefusal(harness.widgets.list(), "InvalidRequestException", "Required property: [Size]");
+    expect(await harness.widgets.list({ Size: 3 })).toEqual(["b"]);
   });
 });
 
@@ -121,16 +121,20 @@ describe("a patch", () => {
   });
 
   it("must add a required write-only value again", async () => {
-    const bench = await withWidget();
-    bench.redefine({ required: ["Password"] });
-    await expectRefusal(bench.widgets.update("a", set("/Size", 2)), INVALID, "(#: required key [Password] not found)");
-    expect(await bench.widgets.update("a", set("/Size", 2), set("/Password", "p"))).toMatchObject(SUCCESS);
+    const harness = await withWidget();
+    harness.redefine({ required: ["Password"] });
+    await expectRefusal(
+      harness.widgets.update("a", set("/Size", 2)),
+      INVALID,
+      "(#: required key [Password] not found)",
+    );
+    expect(await harness.widgets.update("a", set("/Size", 2), set("/Password", "p"))).toMatchObject(SUCCESS);
   });
 
   it("cannot pass if a required value is both write-only and create-only", async () => {
-    const bench = await withWidget();
-    const { widgets } = bench;
-    bench.redefine({ required: ["Seed"] });
+    const harness = await withWidget();
+    const { widgets } = harness;
+    harness.redefine({ required: ["Seed"] });
     await expectRefusal(widgets.update("a", set("/Size", 2)), INVALID, "(#: required key [Seed] not found)");
     await expectRefusal(widgets.update("a", set("/Seed", "s")), "NotUpdatableException", "createOnlyProperties");
   });
@@ -160,23 +164,23 @@ describe("a patch", () => {
 
 describe("a type", () => {
   it("is described with its schema intact", async () => {
-    const bench = new CloudBench();
+    const harness = new CloudHarness();
     const description = 'a <b> & "c" &amp; é';
-    bench.redefine({ description });
-    const { Schema = "", ProvisioningType, Arn } = await bench.describeType(WIDGET);
+    harness.redefine({ description });
+    const { Schema = "", ProvisioningType, Arn } = await harness.describeType(WIDGET);
     expect(JSON.parse(Schema)).toEqual({ ...WIDGET_SCHEMA, description });
     expect(ProvisioningType).toBe("FULLY_MUTABLE");
-    expect((await bench.registry.describeType({ Arn })).TypeName).toBe(WIDGET);
+    expect((await harness.registry.describeType({ Arn })).TypeName).toBe(WIDGET);
   });
 
   it("refuses the actions that it has no handler for", async () => {
-    const bench = await withWidget();
-    bench.redefine({ handlers: { create: {}, read: {}, delete: {} } });
-    expect((await bench.describeType(WIDGET)).ProvisioningType).toBe("IMMUTABLE");
-    await expectRefusal(bench.widgets.update("a"), "UnsupportedActionException", "does not support UPDATE action");
-    await expectRefusal(bench.widgets.list(), "UnsupportedActionException", "does not support LIST action");
-    bench.redefine({ handlers: undefined });
-    expect((await bench.describeType(WIDGET)).ProvisioningType).toBe("NON_PROVISIONABLE");
-    await expectRefusal(bench.widgets.start({}), "UnsupportedActionException", "does not support CREATE action");
+    const harness = await withWidget();
+    harness.redefine({ handlers: { create: {}, read: {}, delete: {} } });
+    expect((await harness.describeType(WIDGET)).ProvisioningType).toBe("IMMUTABLE");
+    await expectRefusal(harness.widgets.update("a"), "UnsupportedActionException", "does not support UPDATE action");
+    await expectRefusal(harness.widgets.list(), "UnsupportedActionException", "does not support LIST action");
+    harness.redefine({ handlers: undefined });
+    expect((await harness.describeType(WIDGET)).ProvisioningType).toBe("NON_PROVISIONABLE");
+    await expectRefusal(harness.widgets.start({}), "UnsupportedActionException", "does not support CREATE action");
   });
 });

@@ -1,27 +1,27 @@
 import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { SandboxOptions } from "../../src/sandbox/index.ts";
-import { CloudBench, failed, SUCCESS, set } from "./cloud-harness.ts";
+import { CloudHarness, failed, SUCCESS, set } from "./cloud-harness.ts";
 import { expectRefusal, NOT_FOUND } from "./harness.ts";
 
 const named = (AccountName: string) => ({ AccountName, Email: `${AccountName}@example.com` });
 
 function setUp(options: Partial<SandboxOptions> = {}) {
-  const bench = new CloudBench(options);
-  const { id = "", rootId = "" } = bench.sandbox.organization() ?? {};
+  const harness = new CloudHarness(options);
+  const { id = "", rootId = "" } = harness.sandbox.organization() ?? {};
   return {
-    bench,
+    harness,
     rootId,
     rootPath: `${id}/${rootId}/`,
-    accounts: bench.type("AWS::Organizations::Account"),
-    units: bench.type("AWS::Organizations::OrganizationalUnit"),
-    members: () => bench.sandbox.organization()?.accounts,
+    accounts: harness.type("AWS::Organizations::Account"),
+    units: harness.type("AWS::Organizations::OrganizationalUnit"),
+    members: () => harness.sandbox.organization()?.accounts,
   };
 }
 
 describe("a unit through Cloud Control", () => {
   it("is created, renamed, retagged and deleted, but not moved", async () => {
-    const { bench, units, rootId: ParentId, rootPath } = setUp();
+    const { harness, units, rootId: ParentId, rootPath } = setUp();
     const Id = await units.created({ Name: "a", ParentId, Tags: [{ Key: "old", Value: "1" }] });
     expect(await units.create({ Name: "a", ParentId })).toMatchObject({ ...failed("AlreadyExists"), Identifier: Id });
     const Tags = [{ Key: "new", Value: "2" }];
@@ -37,7 +37,7 @@ describe("a unit through Cloud Control", () => {
     await expectRefusal(units.update(Id, set("/ParentId", Id)), "NotUpdatableException", "ParentId");
     expect(await units.list({ ParentId })).toEqual([Id]);
     expect(await units.delete(Id)).toMatchObject(SUCCESS);
-    expect(bench.sandbox.organization()?.units).toEqual([]);
+    expect(harness.sandbox.organization()?.units).toEqual([]);
   });
 
   it("conflicts with a write at the same moment", async () => {
@@ -87,11 +87,11 @@ describe("an account through Cloud Control", () => {
   });
 
   it("can end NotStabilized and still arrive", async () => {
-    const { bench, accounts, members } = setUp({ quirks: { accountCreationNotStabilized: true } });
+    const { harness, accounts, members } = setUp({ quirks: { accountCreationNotStabilized: true } });
     const event = await accounts.create(named("a"));
     expect(event).toMatchObject(failed("NotStabilized"));
     expect(event.Identifier).toBeUndefined();
-    bench.clock.advance(MINUTE);
+    harness.clock.advance(MINUTE);
     expect(members()).toMatchObject([{ name: "a" }]);
   });
 
@@ -99,13 +99,13 @@ describe("an account through Cloud Control", () => {
     { rateLimits: true, accepted: 3, errorCode: "Throttling" },
     { rateLimits: false, accepted: 5, errorCode: "ServiceLimitExceeded" },
   ])("fails with $errorCode after $accepted at once", async ({ rateLimits, accepted, errorCode }) => {
-    const { bench, accounts, members } = setUp({ rateLimits });
+    const { harness, accounts, members } = setUp({ rateLimits });
     for (let count = 0; count < accepted; count++) {
       await accounts.start(named(`a${count}`));
-      bench.clock.advance(SECOND);
+      harness.clock.advance(SECOND);
     }
     expect(await accounts.create(named("last"))).toMatchObject(failed(errorCode));
-    bench.clock.advance(2 * MINUTE);
+    harness.clock.advance(2 * MINUTE);
     expect(members()).toHaveLength(accepted);
   });
 });

@@ -1,44 +1,47 @@
 import { CloudControl } from "@aws-sdk/client-cloudcontrol";
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, SECOND } from "../../src/model/clock.ts";
-import { CloudBench, failed, SUCCESS, set, WIDGET } from "./cloud-harness.ts";
+import { CloudHarness, failed, SUCCESS, set, WIDGET } from "./cloud-harness.ts";
 import { clientConfig, expectRefusal, INVALID, NOT_FOUND, START, THROTTLED } from "./harness.ts";
 
 const A = { Name: "a" };
 
 describe("a Cloud Control request", () => {
   it("is in progress, with a time for the next poll, until it succeeds", async () => {
-    const bench = new CloudBench();
-    const first = await bench.widgets.start(A);
+    const harness = new CloudHarness();
+    const first = await harness.widgets.start(A);
     expect(first).toMatchObject({
       Operation: "CREATE",
       OperationStatus: "IN_PROGRESS",
       Identifier: "a",
       RetryAfter: new Date(START + 2 * SECOND),
     });
-    bench.clock.advance(2 * SECOND);
-    const last = await bench.status(first);
+    harness.clock.advance(2 * SECOND);
+    const last = await harness.status(first);
     expect(last).toMatchObject({ ...SUCCESS, EventTime: first.RetryAfter });
     expect(last.RetryAfter).toBeUndefined();
   });
 
   it("reports a generated identifier late, but before success", async () => {
-    const bench = new CloudBench();
-    const first = await bench.widgets.start({});
+    const harness = new CloudHarness();
+    const first = await harness.widgets.start({});
     expect(first.Identifier).toBeUndefined();
-    bench.clock.advance(SECOND);
-    expect(await bench.status(first)).toMatchObject({ OperationStatus: "IN_PROGRESS", Identifier: expect.any(String) });
+    harness.clock.advance(SECOND);
+    expect(await harness.status(first)).toMatchObject({
+      OperationStatus: "IN_PROGRESS",
+      Identifier: expect.any(String),
+    });
   });
 
   it("names the resource that already exists, and leaves it alone", async () => {
-    const { widgets } = new CloudBench();
+    const { widgets } = new CloudHarness();
     await widgets.created({ ...A, Size: 2 });
     expect(await widgets.create({ ...A, Size: 3 })).toMatchObject({ ...failed("AlreadyExists"), Identifier: "a" });
     expect((await widgets.read("a")).Size).toBe(2);
   });
 
   it("holds off every other mutation of its resource", async () => {
-    const { widgets } = new CloudBench();
+    const { widgets } = new CloudHarness();
     const { RequestToken = "" } = await widgets.start(A);
     for (const attempt of [() => widgets.start(A), () => widgets.update("a"), () => widgets.delete("a")]) {
       const message = await expectRefusal(
@@ -52,38 +55,38 @@ describe("a Cloud Control request", () => {
   });
 
   it("is forgotten after seven days, and unknown in another region", async () => {
-    const bench = new CloudBench();
-    const first = await bench.widgets.start(A);
-    const elsewhere = new CloudControl(clientConfig(bench.sandbox, "eu-west-1"));
+    const harness = new CloudHarness();
+    const first = await harness.widgets.start(A);
+    const elsewhere = new CloudControl(clientConfig(harness.sandbox, "eu-west-1"));
     const { RequestToken } = first;
     await expectRefusal(
       elsewhere.getResourceRequestStatus({ RequestToken }),
       "RequestTokenNotFoundException",
       "not found",
     );
-    bench.clock.advance(7 * DAY - 1);
-    expect(await bench.status(first)).toMatchObject(SUCCESS);
-    bench.clock.advance(1);
-    await expectRefusal(bench.status(first), "RequestTokenNotFoundException", "not found");
+    harness.clock.advance(7 * DAY - 1);
+    expect(await harness.status(first)).toMatchObject(SUCCESS);
+    harness.clock.advance(1);
+    await expectRefusal(harness.status(first), "RequestTokenNotFoundException", "not found");
   });
 
   it("can be cancelled while it is open", async () => {
-    const bench = new CloudBench();
-    const { RequestToken } = await bench.widgets.start(A);
-    const { ProgressEvent = {} } = await bench.api.cancelResourceRequest({ RequestToken });
+    const harness = new CloudHarness();
+    const { RequestToken } = await harness.widgets.start(A);
+    const { ProgressEvent = {} } = await harness.api.cancelResourceRequest({ RequestToken });
     expect(ProgressEvent.OperationStatus).toBe("CANCEL_IN_PROGRESS");
-    expect((await bench.outcome(ProgressEvent)).OperationStatus).toBe("CANCEL_COMPLETE");
-    expect(bench.sandbox.cloudResources()).toEqual([]);
-    const again = await bench.api.cancelResourceRequest({ RequestToken });
+    expect((await harness.outcome(ProgressEvent)).OperationStatus).toBe("CANCEL_COMPLETE");
+    expect(harness.sandbox.cloudResources()).toEqual([]);
+    const again = await harness.api.cancelResourceRequest({ RequestToken });
     expect(again.ProgressEvent?.OperationStatus).toBe("CANCEL_COMPLETE");
 
-    const finished = await bench.outcome(await bench.widgets.start(A));
-    const late = bench.api.cancelResourceRequest({ RequestToken: finished.RequestToken });
+    const finished = await harness.outcome(await harness.widgets.start(A));
+    const late = harness.api.cancelResourceRequest({ RequestToken: finished.RequestToken });
     await expectRefusal(late, "ValidationException", "is already in status SUCCESS");
   });
 
   it("is listed by operation and status", async () => {
-    const { widgets, api } = new CloudBench();
+    const { widgets, api } = new CloudHarness();
     await widgets.created(A);
     await widgets.delete("a");
     const { RequestToken } = await widgets.delete("a");
@@ -95,11 +98,11 @@ describe("a Cloud Control request", () => {
   });
 
   it("carries on in each world restored from a snapshot, separately", async () => {
-    const bench = new CloudBench();
-    await bench.widgets.created({ Name: "old", Steps: ["x"] });
-    const first = await bench.widgets.start(A, "token");
-    const world = bench.sandbox.snapshot();
-    const [one, two] = [new CloudBench({ world }), new CloudBench({ world })];
+    const harness = new CloudHarness();
+    await harness.widgets.created({ Name: "old", Steps: ["x"] });
+    const first = await harness.widgets.start(A, "token");
+    const world = harness.sandbox.snapshot();
+    const [one, two] = [new CloudHarness({ world }), new CloudHarness({ world })];
     expect(await one.outcome(first)).toMatchObject(SUCCESS);
     expect((await one.widgets.start(A, "token")).RequestToken).toBe(first.RequestToken);
     one.sandbox.editCloudResource(WIDGET, "old", ({ Steps }) => (Steps as string[]).push("y"));
@@ -108,15 +111,15 @@ describe("a Cloud Control request", () => {
   });
 
   it("is over by the next call at infinite speed, and its token still counts", async () => {
-    const bench = new CloudBench({ speed: Number.POSITIVE_INFINITY });
-    const first = await bench.widgets.start(A, "token");
-    expect(await bench.widgets.start(A, "token")).toMatchObject({ ...SUCCESS, RequestToken: first.RequestToken });
+    const harness = new CloudHarness({ speed: Number.POSITIVE_INFINITY });
+    const first = await harness.widgets.start(A, "token");
+    expect(await harness.widgets.start(A, "token")).toMatchObject({ ...SUCCESS, RequestToken: first.RequestToken });
   });
 });
 
 describe("a client token", () => {
   it("replays its request for 36 hours, even after the resource is deleted", async () => {
-    const { widgets, clock, sandbox } = new CloudBench();
+    const { widgets, clock, sandbox } = new CloudHarness();
     const { RequestToken } = await widgets.create(A, "token");
     await widgets.delete("a");
     clock.advance(START + 36 * HOUR - 1 - clock.now());
@@ -128,7 +131,7 @@ describe("a client token", () => {
   });
 
   it("replays a failure without running anything", async () => {
-    const { widgets, sandbox } = new CloudBench();
+    const { widgets, sandbox } = new CloudHarness();
     sandbox.failNextRequest({ errorCode: "NetworkFailure" });
     const failure = await widgets.create(A, "token");
     expect(await widgets.create(A, "token")).toMatchObject({
@@ -140,7 +143,7 @@ describe("a client token", () => {
   });
 
   it("recovers a request whose reply was lost", async () => {
-    const { widgets, sandbox } = new CloudBench();
+    const { widgets, sandbox } = new CloudHarness();
     sandbox.addFault({ match: { action: "CreateResource" }, effect: "lose-reply" });
     await expect(widgets.start({}, "token")).rejects.toThrow("socket hang up");
     expect(await widgets.create({}, "token")).toMatchObject(SUCCESS);
@@ -148,7 +151,7 @@ describe("a client token", () => {
   });
 
   it("is refused with other parameters, or with other characters", async () => {
-    const { widgets } = new CloudBench();
+    const { widgets } = new CloudHarness();
     const { RequestToken } = await widgets.start(A, "token");
     const conflict = `is already associated with an existing operation with RequestToken ${RequestToken}`;
     await expectRefusal(widgets.start({ Name: "b" }, "token"), "ClientTokenConflictException", conflict);
@@ -158,7 +161,7 @@ describe("a client token", () => {
 
 describe("NotFound", () => {
   it("refuses a read or an update of something absent at once, and fails its deletion later", async () => {
-    const { widgets } = new CloudBench();
+    const { widgets } = new CloudHarness();
     expect(await expectRefusal(widgets.read("a"), NOT_FOUND, "Handler returned status FAILED")).toContain(
       "HandlerErrorCode: NotFound",
     );
@@ -167,7 +170,7 @@ describe("NotFound", () => {
   });
 
   it("can last a while after a creation", async () => {
-    const { widgets, clock } = new CloudBench({ quirks: { notFoundAfterCloudControlCreate: 10 * SECOND } });
+    const { widgets, clock } = new CloudHarness({ quirks: { notFoundAfterCloudControlCreate: 10 * SECOND } });
     await widgets.start(A);
     clock.advance(12 * SECOND - 1);
     await expectRefusal(widgets.read("a"), NOT_FOUND, "NotFound");
@@ -176,7 +179,7 @@ describe("NotFound", () => {
   });
 
   it("can last for good, while deletion still works", async () => {
-    const { widgets, sandbox, clock } = new CloudBench();
+    const { widgets, sandbox, clock } = new CloudHarness();
     sandbox.makeUnreadable(WIDGET);
     await widgets.created(A);
     clock.advance(DAY);
@@ -188,7 +191,7 @@ describe("NotFound", () => {
 
 describe("a scripted failure", () => {
   it("waits for its type and operation, and fires once", async () => {
-    const { widgets, sandbox } = new CloudBench();
+    const { widgets, sandbox } = new CloudHarness();
     sandbox.failNextRequest({ typeName: "Test::Shop::Other", errorCode: "AccessDenied" });
     sandbox.failNextRequest({ typeName: WIDGET, operation: "DELETE", errorCode: "Throttling", message: "Slow down" });
     await widgets.created(A);
@@ -197,7 +200,7 @@ describe("a scripted failure", () => {
   });
 
   it("can leave a half-built resource, which it names", async () => {
-    const { widgets, sandbox } = new CloudBench();
+    const { widgets, sandbox } = new CloudHarness();
     sandbox.failNextRequest({ errorCode: "NotStabilized", halfBuilt: true });
     const event = await widgets.create({});
     expect(event).toMatchObject(failed("NotStabilized"));
@@ -207,7 +210,7 @@ describe("a scripted failure", () => {
 
 describe("Cloud Control's rates", () => {
   it("throttle a burst of lists", async () => {
-    const { widgets, clock } = new CloudBench({ rateLimits: true });
+    const { widgets, clock } = new CloudHarness({ rateLimits: true });
     for (let count = 0; count < 25; count++) await widgets.list();
     await expectRefusal(widgets.list(), THROTTLED, "Rate exceeded");
     clock.advance(SECOND);
@@ -215,8 +218,8 @@ describe("Cloud Control's rates", () => {
   });
 
   it("throttle a burst of DescribeType", async () => {
-    const bench = new CloudBench({ rateLimits: true });
-    for (let count = 0; count < 10; count++) await bench.describeType(WIDGET);
-    await expectRefusal(bench.describeType(WIDGET), "Throttling", "Rate exceeded");
+    const harness = new CloudHarness({ rateLimits: true });
+    for (let count = 0; count < 10; count++) await harness.describeType(WIDGET);
+    await expectRefusal(harness.describeType(WIDGET), "Throttling", "Rate exceeded");
   });
 });

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { findThirdPartyData } from "../support/third-party-data.ts";
-import { CloudBench, failed, SUCCESS, set, WIDGET_SCHEMA } from "./cloud-harness.ts";
+import { CloudHarness, failed, SUCCESS, set, WIDGET_SCHEMA } from "./cloud-harness.ts";
 import { expectRefusal, INVALID } from "./harness.ts";
 
 const QUEUE = "AWS::SQS::Queue";
@@ -18,7 +18,7 @@ function folderOf(files: Record<string, string>): string {
 
 describe("the default schemas", () => {
   it("model a queue", async () => {
-    const queues = new CloudBench().type(QUEUE);
+    const queues = new CloudHarness().type(QUEUE);
     const url = await queues.created({ QueueName: "jobs", Tags: [{ Key: "a", Value: "1" }] });
     expect(url).toBe("https://sqs.us-east-1.amazonaws.com/123456789012/jobs");
     expect(await queues.update(url, set("/DelaySeconds", 5))).toMatchObject(SUCCESS);
@@ -29,41 +29,41 @@ describe("the default schemas", () => {
   });
 
   it("know which types do not exist, and one that cannot be provisioned", async () => {
-    const bench = new CloudBench();
-    await expectRefusal(bench.type("AWS::SQS::queue").start({}), "TypeNotFoundException", "cannot be found");
-    await expectRefusal(bench.describeType("AWS::SQS::Stack"), "TypeNotFoundException", "cannot be found", 404);
-    await expectRefusal(bench.type("AWS::AppMesh::Mesh").start({}), "UnsupportedActionException", "CREATE");
+    const harness = new CloudHarness();
+    await expectRefusal(harness.type("AWS::SQS::queue").start({}), "TypeNotFoundException", "cannot be found");
+    await expectRefusal(harness.describeType("AWS::SQS::Stack"), "TypeNotFoundException", "cannot be found", 404);
+    await expectRefusal(harness.type("AWS::AppMesh::Mesh").start({}), "UnsupportedActionException", "CREATE");
   });
 });
 
 describe("a directory of schemas", () => {
   it("replaces the defaults, except for the types with a service behind them", async () => {
     const typeName = "Test::Shop::Gadget";
-    const bench = new CloudBench({
+    const harness = new CloudHarness({
       schemas: folderOf({ "Test_Shop_Gadget.json": JSON.stringify({ ...WIDGET_SCHEMA, typeName }) }),
     });
-    expect(await bench.type(typeName).created({ Name: "a" })).toBe("a");
-    expect((await bench.describeType("AWS::DynamoDB::Table")).ProvisioningType).toBe("FULLY_MUTABLE");
-    await expectRefusal(bench.type(QUEUE).start({}), "TypeNotFoundException", QUEUE);
+    expect(await harness.type(typeName).created({ Name: "a" })).toBe("a");
+    expect((await harness.describeType("AWS::DynamoDB::Table")).ProvisioningType).toBe("FULLY_MUTABLE");
+    await expectRefusal(harness.type(QUEUE).start({}), "TypeNotFoundException", QUEUE);
   });
 
   it("is refused when it is empty, and names a file that is broken", async () => {
-    expect(() => new CloudBench({ schemas: folderOf({}) })).toThrow("holds no .json files");
-    const bench = new CloudBench({ schemas: folderOf({ "aws-sqs-queue.json": "{" }) });
-    await expectRefusal(bench.type(QUEUE).start({}), "InternalFailure", "aws-sqs-queue.json", 500);
+    expect(() => new CloudHarness({ schemas: folderOf({}) })).toThrow("holds no .json files");
+    const harness = new CloudHarness({ schemas: folderOf({ "aws-sqs-queue.json": "{" }) });
+    await expectRefusal(harness.type(QUEUE).start({}), "InternalFailure", "aws-sqs-queue.json", 500);
   });
 });
 
 describe.skipIf(!schemas)("the registry's own schemas", () => {
-  it("are each served intact, and each either refuse an empty model or carry it through its life", async () => {
-    const bench = new CloudBench({ schemas, speed: Number.POSITIVE_INFINITY });
+  it("are each served intact, and each either refuse an empty model or create, read and delete it", async () => {
+    const harness = new CloudHarness({ schemas, speed: Number.POSITIVE_INFINITY });
     let lived = 0;
     for (const file of readdirSync(schemas ?? "")) {
       const document = JSON.parse(readFileSync(join(schemas ?? "", file), "utf8"));
-      const { Schema, ProvisioningType } = await bench.describeType(document.typeName);
+      const { Schema, ProvisioningType } = await harness.describeType(document.typeName);
       expect(Schema === JSON.stringify(document), file).toBe(true);
       if (ProvisioningType === "NON_PROVISIONABLE") continue;
-      const type = bench.type(document.typeName);
+      const type = harness.type(document.typeName);
       const event = await type.create({}).catch((error: Error) => {
         expect(error.message, file).toContain("Model validation failed");
       });

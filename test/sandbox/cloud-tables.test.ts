@@ -2,7 +2,7 @@ import { ApplicationAutoScaling } from "@aws-sdk/client-application-auto-scaling
 import { describe, expect, it } from "vitest";
 import { DAY, MINUTE } from "../../src/model/clock.ts";
 import type { SandboxOptions } from "../../src/sandbox/index.ts";
-import { CloudBench, failed, SUCCESS, set } from "./cloud-harness.ts";
+import { CloudHarness, failed, SUCCESS, set } from "./cloud-harness.ts";
 import {
   clientConfig,
   expectRefusal,
@@ -25,32 +25,32 @@ const remove = (path: string) => ({ op: "remove", path });
 const setAll = (model: object) => Object.entries(model).map(([name, value]) => set(`/${name}`, value));
 
 async function withTable(model: object = ON_DEMAND, options: Partial<SandboxOptions> = {}) {
-  const bench = new CloudBench(options);
-  const tables = bench.type(TABLE);
+  const harness = new CloudHarness(options);
+  const tables = harness.type(TABLE);
   await tables.created({ ...KEYED, ...model });
-  return { bench, tables };
+  return { harness, tables };
 }
 
 describe("a table through Cloud Control", () => {
   it("is DynamoDB's own table, and only the client's calls are logged", async () => {
-    const { bench, tables } = await withTable();
-    expect(new Set(bench.sandbox.calls.map(({ service }) => service))).toEqual(new Set(["cloudcontrolapi"]));
-    expect((await bench.describe()).TableStatus).toBe("ACTIVE");
+    const { harness, tables } = await withTable();
+    expect(new Set(harness.sandbox.calls.map(({ service }) => service))).toEqual(new Set(["cloudcontrolapi"]));
+    expect((await harness.describe()).TableStatus).toBe("ACTIVE");
     expect(await tables.list()).toEqual([TableName]);
     expect(await tables.delete(TableName)).toMatchObject(SUCCESS);
-    expect(bench.sandbox.tables()).toEqual([]);
+    expect(harness.sandbox.tables()).toEqual([]);
     expect(await tables.delete(TableName)).toMatchObject(failed("NotFound"));
   });
 
   it("reads a native table with its disabled blocks and empty lists, and does not create it again", async () => {
-    const bench = new CloudBench();
-    await bench.create(withIndexes(["a"]));
-    bench.clock.advance(MINUTE);
+    const harness = new CloudHarness();
+    await harness.create(withIndexes(["a"]));
+    harness.clock.advance(MINUTE);
     const added = {
       WarmThroughput: { ReadUnitsPerSecond: 12_000, WriteUnitsPerSecond: 4000 },
       ContributorInsightsSpecification: { Enabled: false },
     };
-    expect(await bench.type(TABLE).read(TableName)).toEqual({
+    expect(await harness.type(TABLE).read(TableName)).toEqual({
       ...KEYED,
       ...ON_DEMAND,
       ...added,
@@ -65,7 +65,7 @@ describe("a table through Cloud Control", () => {
       DeletionProtectionEnabled: false,
       Tags: [],
     });
-    expect(await bench.type(TABLE).create({ ...KEYED, ...ON_DEMAND })).toMatchObject({
+    expect(await harness.type(TABLE).create({ ...KEYED, ...ON_DEMAND })).toMatchObject({
       ...failed("AlreadyExists"),
       Identifier: TableName,
     });
@@ -85,18 +85,18 @@ describe("a table through Cloud Control", () => {
   it.for([1, Number.POSITIVE_INFINITY])(
     "takes every setting at creation, and loses those removed, at speed %d",
     async (speed) => {
-      const { bench, tables } = await withTable({ ...ON_DEMAND, ...SETTINGS }, { speed });
+      const { harness, tables } = await withTable({ ...ON_DEMAND, ...SETTINGS }, { speed });
       expect(await tables.read(TableName)).toMatchObject(SETTINGS);
       expect(await tables.delete(TableName)).toMatchObject(
         failed("InvalidRequest", "Disable deletion protection first"),
       );
-      bench.clock.advance(DAY);
+      harness.clock.advance(DAY);
       expect(await tables.update(TableName, ...Object.keys(SETTINGS).map((name) => remove(`/${name}`)))).toMatchObject(
         SUCCESS,
       );
       const plain = await withTable();
       expect({ ...(await tables.read(TableName)), TableClass: undefined }).toEqual(await plain.tables.read(TableName));
-      expect((await bench.describe()).TableClassSummary?.TableClass ?? "STANDARD").toBe("STANDARD");
+      expect((await harness.describe()).TableClassSummary?.TableClass ?? "STANDARD").toBe("STANDARD");
     },
   );
 
@@ -124,7 +124,7 @@ describe("a table through Cloud Control", () => {
   });
 
   it("changes one index per update, and waits for its backfill", async () => {
-    const { bench, tables } = await withTable();
+    const { harness, tables } = await withTable();
     expect(await tables.update(TableName, ...setAll(withIndexes(["a", "b"])))).toMatchObject(
       failed("InvalidRequest", "more than one GSI creation or deletion"),
     );
@@ -135,7 +135,7 @@ describe("a table through Cloud Control", () => {
       await tables.update(TableName, set("/GlobalSecondaryIndexes/0/Projection/ProjectionType", "KEYS_ONLY")),
     ).toMatchObject(failed("InvalidRequest", "Projection"));
     expect(await tables.update(TableName, remove("/GlobalSecondaryIndexes"))).toMatchObject(SUCCESS);
-    expect((await bench.describe()).GlobalSecondaryIndexes).toBeUndefined();
+    expect((await harness.describe()).GlobalSecondaryIndexes).toBeUndefined();
   });
 
   it("leaves a new key to the handler, which refuses it", async () => {
@@ -144,8 +144,8 @@ describe("a table through Cloud Control", () => {
   });
 
   it("conflicts with native work, and refuses what is not modelled", async () => {
-    const { bench, tables } = await withTable(PROVISIONED);
-    await bench.update(ON_DEMAND);
+    const { harness, tables } = await withTable(PROVISIONED);
+    await harness.update(ON_DEMAND);
     expect(await tables.delete(TableName)).toMatchObject(failed("ResourceConflict"));
     expect(await tables.update(TableName, set("/ResourcePolicy", {}))).toMatchObject(
       failed("InvalidRequest", "does not model ResourcePolicy"),
@@ -153,12 +153,12 @@ describe("a table through Cloud Control", () => {
   });
 
   it("meets DynamoDB's throttling inside the progress event", async () => {
-    const bench = new CloudBench({ rateLimits: true });
+    const harness = new CloudHarness({ rateLimits: true });
     for (let count = 0; count < 7; count++)
-      await bench.type(TABLE).start({ ...KEYED, ...ON_DEMAND, TableName: undefined });
-    bench.clock.advance(MINUTE);
-    expect(bench.sandbox.tables()).toHaveLength(6);
-    expect(bench.sandbox.cloudRequests().at(-1)).toMatchObject({ status: "FAILED", errorCode: "Throttling" });
+      await harness.type(TABLE).start({ ...KEYED, ...ON_DEMAND, TableName: undefined });
+    harness.clock.advance(MINUTE);
+    expect(harness.sandbox.tables()).toHaveLength(6);
+    expect(harness.sandbox.cloudRequests().at(-1)).toMatchObject({ status: "FAILED", errorCode: "Throttling" });
   });
 });
 
@@ -181,15 +181,15 @@ describe("scaling through Cloud Control", () => {
   const RETUNE = set("/TargetTrackingScalingPolicyConfiguration/TargetValue", 50);
 
   async function withTarget() {
-    const { bench } = await withTable(PROVISIONED);
-    const targets = bench.type("AWS::ApplicationAutoScaling::ScalableTarget");
+    const { harness } = await withTable(PROVISIONED);
+    const targets = harness.type("AWS::ApplicationAutoScaling::ScalableTarget");
     expect(await targets.created({ ...TARGET, RoleARN: "role" })).toBe(TARGET_ID);
-    return { bench, targets, policies: bench.type("AWS::ApplicationAutoScaling::ScalingPolicy") };
+    return { harness, targets, policies: harness.type("AWS::ApplicationAutoScaling::ScalingPolicy") };
   }
 
   it("registers a target, which pulls the table into range", async () => {
-    const { bench, targets } = await withTarget();
-    expect((await bench.describe()).ProvisionedThroughput?.ReadCapacityUnits).toBe(20);
+    const { harness, targets } = await withTarget();
+    expect((await harness.describe()).ProvisionedThroughput?.ReadCapacityUnits).toBe(20);
     expect(await targets.create(TARGET)).toMatchObject(failed("AlreadyExists"));
     expect(await targets.update(TARGET_ID, set("/MaxCapacity", 5))).toMatchObject(
       failed("InvalidRequest", "Maximum capacity"),
@@ -202,7 +202,7 @@ describe("scaling through Cloud Control", () => {
   });
 
   it("manages a policy with a plain name", async () => {
-    const { bench, policies } = await withTarget();
+    const { harness, policies } = await withTarget();
     const id = await policies.created({ ...tracking("reads"), ScalingTargetId: TARGET_ID });
     expect(await policies.read(id)).toEqual({ ...tracking("reads"), ...KEY, Arn: id.split("|")[0] });
     expect(await policies.update(id, RETUNE)).toMatchObject(SUCCESS);
@@ -210,13 +210,13 @@ describe("scaling through Cloud Control", () => {
     await expectRefusal(policies.list(), "InvalidRequestException", "ServiceNamespace");
     expect(await policies.list({ ServiceNamespace: "dynamodb" })).toEqual([id]);
     expect(await policies.delete(id)).toMatchObject(SUCCESS);
-    expect(bench.sandbox.scalingPolicies()).toEqual([]);
+    expect(harness.sandbox.scalingPolicies()).toEqual([]);
   });
 
   it.for(["reads:orders", "table/orders"])("creates a policy named %s, and never finds it again", async (name) => {
-    const { bench, targets, policies } = await withTarget();
+    const { harness, targets, policies } = await withTarget();
     const id = await policies.created({ ...tracking(name), ...KEY });
-    bench.clock.advance(DAY);
+    harness.clock.advance(DAY);
     await expectRefusal(policies.read(id), NOT_FOUND, "Handler returned status FAILED: null");
     await expectRefusal(policies.update(id, RETUNE), NOT_FOUND, "HandlerErrorCode: NotFound");
     expect(await policies.delete(id)).toMatchObject(failed("NotFound"));
@@ -224,9 +224,9 @@ describe("scaling through Cloud Control", () => {
       ...failed("AlreadyExists", "Scaling Policy Already Exists"),
       Identifier: id,
     });
-    const native = await new ApplicationAutoScaling(clientConfig(bench.sandbox)).describeScalingPolicies(KEY);
+    const native = await new ApplicationAutoScaling(clientConfig(harness.sandbox)).describeScalingPolicies(KEY);
     expect(native.ScalingPolicies).toMatchObject([tracking(name)]);
     expect(await targets.delete(TARGET_ID)).toMatchObject(SUCCESS);
-    expect(bench.sandbox.scalingPolicies()).toEqual([]);
+    expect(harness.sandbox.scalingPolicies()).toEqual([]);
   });
 });

@@ -2,7 +2,7 @@ import { Agent } from "node:http";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { serveSandbox } from "../../src/sandbox/index.ts";
-import { Bench, clientConfig, ResourceArn, TableName } from "./harness.ts";
+import { clientConfig, Harness, ResourceArn, TableName } from "./harness.ts";
 
 const READS = {
   TTL: (db: DynamoDB) => db.describeTimeToLive({ TableName }),
@@ -11,13 +11,13 @@ const READS = {
 };
 
 /** Makes the reads one after another, and returns which were throttled. */
-async function burst(bench: Bench, read: () => Promise<unknown>, calls: number, perSecond: number) {
-  const from = bench.sandbox.calls.length;
+async function burst(harness: Harness, read: () => Promise<unknown>, calls: number, perSecond: number) {
+  const from = harness.sandbox.calls.length;
   for (let n = 0; n < calls; n++) {
     await read().catch(() => undefined);
-    bench.clock.advance(1000 / perSecond);
+    harness.clock.advance(1000 / perSecond);
   }
-  return bench.sandbox.calls.slice(from).map(({ error }) => error?.message === "Rate exceeded");
+  return harness.sandbox.calls.slice(from).map(({ error }) => error?.message === "Rate exceeded");
 }
 
 describe("the bursts that ACK 403 recorded", () => {
@@ -30,8 +30,8 @@ describe("the bursts that ACK 403 recorded", () => {
   ] as const)(
     "on one connection, $answered of $calls $read reads at $perSecond a second are answered",
     async ({ read, calls, perSecond, answered, firstThrottled }) => {
-      const bench = await Bench.withTable({}, { rateLimits: true });
-      const throttled = await burst(bench, () => READS[read](bench.db), calls, perSecond);
+      const harness = await Harness.withTable({}, { rateLimits: true });
+      const throttled = await burst(harness, () => READS[read](harness.db), calls, perSecond);
       expect([throttled.filter((was) => !was).length, throttled.indexOf(true)]).toEqual([answered, firstThrottled]);
     },
   );
@@ -42,12 +42,12 @@ describe("the bursts that ACK 403 recorded", () => {
   ])(
     "over HTTP with keep-alive $keepAlive, $answered of 30 TTL reads are answered",
     async ({ keepAlive, answered }) => {
-      const bench = await Bench.withTable({}, { rateLimits: true });
-      const server = await serveSandbox(bench.sandbox, 0);
+      const harness = await Harness.withTable({}, { rateLimits: true });
+      const server = await serveSandbox(harness.sandbox, 0);
       onTestFinished(() => server.close());
       const requestHandler = { httpAgent: new Agent({ keepAlive, maxSockets: 1 }) };
-      const db = new DynamoDB({ ...clientConfig(bench.sandbox), endpoint: server.url, requestHandler });
-      const throttled = await burst(bench, () => READS.TTL(db), 30, 27.1);
+      const db = new DynamoDB({ ...clientConfig(harness.sandbox), endpoint: server.url, requestHandler });
+      const throttled = await burst(harness, () => READS.TTL(db), 30, 27.1);
       expect(throttled.filter((was) => !was)).toHaveLength(answered);
     },
   );

@@ -2,10 +2,10 @@ import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import {
-  Bench,
   clientConfig,
   encryptWith,
   expectRefusal,
+  Harness,
   IN_USE,
   INVALID,
   NOT_FOUND,
@@ -22,11 +22,11 @@ const TTL = { TableName, TimeToLiveSpecification: { Enabled: true, AttributeName
 const add = (RegionName: string, KMSMasterKeyId?: string) => ({
   ReplicaUpdates: [{ Create: { RegionName, KMSMasterKeyId } }],
 });
-const west = (bench: Bench) => new DynamoDB(clientConfig(bench.sandbox, WEST));
+const west = (harness: Harness) => new DynamoDB(clientConfig(harness.sandbox, WEST));
 
 it("describes a table that is being deleted without its keys or its age (D1)", async () => {
-  const bench = await Bench.withTable();
-  for (const table of [(await bench.delete()).TableDescription, await bench.describe()]) {
+  const harness = await Harness.withTable();
+  for (const table of [(await harness.delete()).TableDescription, await harness.describe()]) {
     expect(table).toMatchObject({ TableStatus: "DELETING", TableId: expect.any(String) });
     expect(table?.KeySchema ?? table?.AttributeDefinitions ?? table?.CreationDateTime).toBeUndefined();
   }
@@ -40,91 +40,91 @@ describe("a key that cannot be used (D32)", () => {
     ["GrantDenied", "AccessDeniedException", "kms:CreateGrant", 400],
     ["Asymmetric", "InternalServerError", "symmetric encryption KMS key", 500],
   ] as const)("is refused when it is %s", async (state, code, fragment, status) => {
-    const bench = await Bench.withTable();
-    bench.sandbox.setKeyState(REGION, "alias/a", state);
-    await expectRefusal(bench.create({ TableName: "other", ...encryptWith("alias/a") }), code, fragment, status);
-    await expectRefusal(bench.update(encryptWith("alias/a")), code, fragment, status);
-    expect(bench.sandbox.tables().map(({ description }) => description.SSEDescription)).toEqual([undefined]);
+    const harness = await Harness.withTable();
+    harness.sandbox.setKeyState(REGION, "alias/a", state);
+    await expectRefusal(harness.create({ TableName: "other", ...encryptWith("alias/a") }), code, fragment, status);
+    await expectRefusal(harness.update(encryptWith("alias/a")), code, fragment, status);
+    expect(harness.sandbox.tables().map(({ description }) => description.SSEDescription)).toEqual([undefined]);
   });
 
   it("shows late in the table's status, stops only what needs the key, and recovers late", async () => {
-    const bench = await Bench.withTable(encryptWith("alias/a"));
-    bench.sandbox.setKeyState(REGION, "alias/a", "Disabled");
-    expect((await bench.describeAfter(44 * MINUTE)).TableStatus).toBe("ACTIVE");
-    expect((await bench.describeAfter(MINUTE)).TableStatus).toBe(INACCESSIBLE);
-    await expectRefusal(bench.db.updateTimeToLive(TTL), INVALID, "KMS key disabled error");
-    await expectRefusal(bench.update(encryptWith("alias/b")), INVALID, "KMS key disabled error");
-    expect((await bench.update(PROVISIONED)).TableStatus).toBe("UPDATING");
-    bench.sandbox.setKeyState(REGION, "alias/a", "Enabled");
-    expect((await bench.describeAfter(44 * MINUTE)).TableStatus).toBe(INACCESSIBLE);
-    expect((await bench.describeAfter(MINUTE)).TableStatus).toBe("ACTIVE");
+    const harness = await Harness.withTable(encryptWith("alias/a"));
+    harness.sandbox.setKeyState(REGION, "alias/a", "Disabled");
+    expect((await harness.describeAfter(44 * MINUTE)).TableStatus).toBe("ACTIVE");
+    expect((await harness.describeAfter(MINUTE)).TableStatus).toBe(INACCESSIBLE);
+    await expectRefusal(harness.db.updateTimeToLive(TTL), INVALID, "KMS key disabled error");
+    await expectRefusal(harness.update(encryptWith("alias/b")), INVALID, "KMS key disabled error");
+    expect((await harness.update(PROVISIONED)).TableStatus).toBe("UPDATING");
+    harness.sandbox.setKeyState(REGION, "alias/a", "Enabled");
+    expect((await harness.describeAfter(44 * MINUTE)).TableStatus).toBe(INACCESSIBLE);
+    expect((await harness.describeAfter(MINUTE)).TableStatus).toBe("ACTIVE");
   });
 
   it("has the table archived for good after a week, when tags and backups no longer find it", async () => {
-    const bench = await Bench.withTable(encryptWith("alias/a"));
-    bench.sandbox.setKeyState(REGION, "alias/a", "Disabled");
-    bench.clock.advance(8 * DAY);
-    bench.sandbox.setKeyState(REGION, "alias/a", "Enabled");
-    expect((await bench.describeAfter(DAY)).TableStatus).toBe("ARCHIVED");
-    await expectRefusal(bench.db.listTagsOfResource({ ResourceArn }), NOT_FOUND, "not found");
-    await expectRefusal(bench.db.describeContinuousBackups({ TableName }), "TableNotFoundException", "not found");
+    const harness = await Harness.withTable(encryptWith("alias/a"));
+    harness.sandbox.setKeyState(REGION, "alias/a", "Disabled");
+    harness.clock.advance(8 * DAY);
+    harness.sandbox.setKeyState(REGION, "alias/a", "Enabled");
+    expect((await harness.describeAfter(DAY)).TableStatus).toBe("ARCHIVED");
+    await expectRefusal(harness.db.listTagsOfResource({ ResourceArn }), NOT_FOUND, "not found");
+    await expectRefusal(harness.db.describeContinuousBackups({ TableName }), "TableNotFoundException", "not found");
   });
 
   it("leaves a new table CREATING for an hour, and then drops it", async () => {
-    const bench = new Bench();
-    await bench.create(encryptWith("alias/a"));
-    bench.sandbox.setKeyState(REGION, "alias/a", "Disabled");
-    expect((await bench.describeAfter(58 * MINUTE)).TableStatus).toBe("CREATING");
-    await expectRefusal(bench.describeAfter(MINUTE), NOT_FOUND, "not found");
+    const harness = new Harness();
+    await harness.create(encryptWith("alias/a"));
+    harness.sandbox.setKeyState(REGION, "alias/a", "Disabled");
+    expect((await harness.describeAfter(58 * MINUTE)).TableStatus).toBe("CREATING");
+    await expectRefusal(harness.describeAfter(MINUTE), NOT_FOUND, "not found");
   });
 
   it("drops a replica that is being added, and refuses the next as if an update were in progress", async () => {
-    const bench = await Bench.withTable(encryptWith("alias/a"));
-    await bench.update(add(WEST, "alias/b"));
-    bench.sandbox.setKeyState(WEST, "alias/b", "Disabled");
-    expect((await bench.describeAfter(HOUR)).Replicas).toBeUndefined();
-    await expectRefusal(bench.update(add(WEST, "alias/b")), INVALID, "encryption status is in UPDATING state");
+    const harness = await Harness.withTable(encryptWith("alias/a"));
+    await harness.update(add(WEST, "alias/b"));
+    harness.sandbox.setKeyState(WEST, "alias/b", "Disabled");
+    expect((await harness.describeAfter(HOUR)).Replicas).toBeUndefined();
+    await expectRefusal(harness.update(add(WEST, "alias/b")), INVALID, "encryption status is in UPDATING state");
   });
 });
 
 describe("a global table (D26, D27, D33)", () => {
   it("takes neither TTL, protection nor another replica while one is being added", async () => {
-    const bench = await Bench.withTable();
-    await bench.update(add(WEST));
-    bench.clock.advance(10 * SECOND);
-    await expectRefusal(bench.db.updateTimeToLive(TTL), INVALID, "while the replica is being added");
-    await expectRefusal(west(bench).updateTable({ TableName, ...add("eu-west-1") }), INVALID, "is being added");
-    await expectRefusal(bench.update({ DeletionProtectionEnabled: true }), IN_USE, "in use");
+    const harness = await Harness.withTable();
+    await harness.update(add(WEST));
+    harness.clock.advance(10 * SECOND);
+    await expectRefusal(harness.db.updateTimeToLive(TTL), INVALID, "while the replica is being added");
+    await expectRefusal(west(harness).updateTable({ TableName, ...add("eu-west-1") }), INVALID, "is being added");
+    await expectRefusal(harness.update({ DeletionProtectionEnabled: true }), IN_USE, "in use");
   });
 
   it("is UPDATING after a replica's protection changes", async () => {
-    const bench = await Bench.withTable();
-    await bench.change(add(WEST));
-    await west(bench).updateTable({ TableName, DeletionProtectionEnabled: true });
-    expect((await bench.describeAfter(35 * SECOND)).TableStatus).toBe("UPDATING");
+    const harness = await Harness.withTable();
+    await harness.change(add(WEST));
+    await west(harness).updateTable({ TableName, DeletionProtectionEnabled: true });
+    expect((await harness.describeAfter(35 * SECOND)).TableStatus).toBe("UPDATING");
   });
 
   it("lists a failed replica, whose region has no table, until it is removed", async () => {
-    const bench = await Bench.withTable();
-    bench.sandbox.failNextReplica(WEST, TableName);
-    expect((await bench.change(add(WEST))).Replicas).toMatchObject([{ ReplicaStatus: "CREATION_FAILED" }]);
-    await expectRefusal(west(bench).describeTable({ TableName }), NOT_FOUND, "not found");
-    expect((await bench.change({ ReplicaUpdates: [{ Delete: { RegionName: WEST } }] })).Replicas).toBeUndefined();
+    const harness = await Harness.withTable();
+    harness.sandbox.failNextReplica(WEST, TableName);
+    expect((await harness.change(add(WEST))).Replicas).toMatchObject([{ ReplicaStatus: "CREATION_FAILED" }]);
+    await expectRefusal(west(harness).describeTable({ TableName }), NOT_FOUND, "not found");
+    expect((await harness.change({ ReplicaUpdates: [{ Delete: { RegionName: WEST } }] })).Replicas).toBeUndefined();
   });
 
   it("refuses one region's new key without the others'", async () => {
-    const bench = await Bench.withTable(encryptWith("alias/a"));
-    await bench.change(add(WEST, "alias/b"));
+    const harness = await Harness.withTable(encryptWith("alias/a"));
+    await harness.change(add(WEST, "alias/b"));
     const ReplicaUpdates = [{ Update: { RegionName: WEST, KMSMasterKeyId: "alias/c" } }];
-    await expectRefusal(bench.update({ ReplicaUpdates }), INVALID, "must be specified for each replica");
+    await expectRefusal(harness.update({ ReplicaUpdates }), INVALID, "must be specified for each replica");
   });
 });
 
 describe("a table", () => {
   it("shows the new billing mode while the switch is under way (D11)", async () => {
-    const bench = await Bench.withTable(PROVISIONED);
-    await bench.update(ON_DEMAND);
-    expect(await bench.describeAfter(MINUTE)).toMatchObject({
+    const harness = await Harness.withTable(PROVISIONED);
+    await harness.update(ON_DEMAND);
+    expect(await harness.describeAfter(MINUTE)).toMatchObject({
       TableStatus: "UPDATING",
       BillingModeSummary: ON_DEMAND,
       ProvisionedThroughput: { ReadCapacityUnits: 0 },
@@ -132,22 +132,22 @@ describe("a table", () => {
   });
 
   it("is unknown to the tag API before its deletion ends (D3)", async () => {
-    const bench = await Bench.withTable();
-    await bench.delete();
-    expect((await bench.describeAfter(2 * SECOND)).TableStatus).toBe("DELETING");
-    await expectRefusal(bench.db.listTagsOfResource({ ResourceArn }), NOT_FOUND, "not found");
+    const harness = await Harness.withTable();
+    await harness.delete();
+    expect((await harness.describeAfter(2 * SECOND)).TableStatus).toBe("DELETING");
+    await expectRefusal(harness.db.listTagsOfResource({ ResourceArn }), NOT_FOUND, "not found");
   });
 
   it("is not locked by a tag write that changes nothing (D21)", async () => {
-    const bench = await Bench.withTable();
-    await bench.db.untagResource({ ResourceArn, TagKeys: ["absent"] });
-    expect((await bench.delete()).TableDescription?.TableStatus).toBe("DELETING");
+    const harness = await Harness.withTable();
+    await harness.db.untagResource({ ResourceArn, TagKeys: ["absent"] });
+    expect((await harness.delete()).TableDescription?.TableStatus).toBe("DELETING");
   });
 
   it("takes no cap of -1 at creation, and no empty list of index updates beside a change", async () => {
-    const bench = await Bench.withTable();
-    const creation = bench.create({ TableName: "other", OnDemandThroughput: { MaxReadRequestUnits: -1 } });
+    const harness = await Harness.withTable();
+    const creation = harness.create({ TableName: "other", OnDemandThroughput: { MaxReadRequestUnits: -1 } });
     await expectRefusal(creation, INVALID, "outside of valid range");
-    await expectRefusal(bench.update({ ...ON_DEMAND, GlobalSecondaryIndexUpdates: [] }), INVALID, "is empty");
+    await expectRefusal(harness.update({ ...ON_DEMAND, GlobalSecondaryIndexUpdates: [] }), INVALID, "is empty");
   });
 });

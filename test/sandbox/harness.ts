@@ -70,7 +70,7 @@ export function clientConfig(sandbox: Sandbox, region = REGION, accessKeyId = "t
 }
 
 /** A sandbox on a virtual clock, without request rates unless asked, and a real SDK client for it. */
-export class Bench {
+export class Harness {
   readonly clock = new VirtualClock(START);
   readonly sandbox: Sandbox;
   readonly db: DynamoDB;
@@ -80,12 +80,15 @@ export class Bench {
     this.db = new DynamoDB(clientConfig(this.sandbox));
   }
 
-  /** A bench with one table, a minute old. */
-  static async withTable(input: Partial<CreateTableInput> = {}, options: Partial<SandboxOptions> = {}): Promise<Bench> {
-    const bench = new Bench(options);
-    await bench.create(input);
-    bench.clock.advance(MINUTE);
-    return bench;
+  /** A harness with one table, a minute old. */
+  static async withTable(
+    input: Partial<CreateTableInput> = {},
+    options: Partial<SandboxOptions> = {},
+  ): Promise<Harness> {
+    const harness = new Harness(options);
+    await harness.create(input);
+    harness.clock.advance(MINUTE);
+    return harness;
   }
 
   create(input: Partial<CreateTableInput> = {}) {

@@ -11,7 +11,7 @@ export const CONSTRAINT = "ConstraintViolationException";
 export const INVALID_INPUT = "InvalidInputException";
 export const DENY_ALL = '{ "Statement": [{ "Effect": "Deny", "Action": "*", "Resource": "*" }] }';
 
-export class OrganizationBench {
+export class OrganizationHarness {
   readonly clock = new VirtualClock(START);
   readonly sandbox: Sandbox;
   /** Its calls take no time. */

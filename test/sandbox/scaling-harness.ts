@@ -1,6 +1,6 @@
 import { ApplicationAutoScaling, type ScalableDimension } from "@aws-sdk/client-application-auto-scaling";
 import { SECOND } from "../../src/model/clock.ts";
-import { type Bench, clientConfig, REGION } from "./harness.ts";
+import { clientConfig, type Harness, REGION } from "./harness.ts";
 
 export const LAG = 3 * SECOND;
 
@@ -28,20 +28,20 @@ export function tracking(id: typeof READS, TargetValue = 70, PolicyName = "track
   };
 }
 
-export const scalingClient = (bench: Bench, region = REGION) =>
-  new ApplicationAutoScaling(clientConfig(bench.sandbox, region));
+export const scalingClient = (harness: Harness, region = REGION) =>
+  new ApplicationAutoScaling(clientConfig(harness.sandbox, region));
 
 /** A tagged target of 5 to 100 units with a policy, both visible. */
-export async function autoscale(bench: Bench, id: typeof READS): Promise<void> {
-  const client = scalingClient(bench);
+export async function autoscale(harness: Harness, id: typeof READS): Promise<void> {
+  const client = scalingClient(harness);
   const { ScalableTargetARN: ResourceARN } = await client.registerScalableTarget({ ...id, ...bounds(5, 100) });
-  bench.clock.advance(LAG);
+  harness.clock.advance(LAG);
   await client.tagResource({ ResourceARN, Tags: { team: "a" } });
   await client.putScalingPolicy(tracking(id));
-  bench.clock.advance(LAG);
+  harness.clock.advance(LAG);
 }
 
-export function capacityIn(bench: Bench, region = REGION) {
-  const throughput = bench.sandbox.table(region, "orders")?.description.ProvisionedThroughput;
+export function capacityIn(harness: Harness, region = REGION) {
+  const throughput = harness.sandbox.table(region, "orders")?.description.ProvisionedThroughput;
   return [throughput?.ReadCapacityUnits, throughput?.WriteCapacityUnits];
 }

@@ -1,14 +1,14 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { type SandboxServer, serveSandbox } from "../../src/sandbox/index.ts";
-import { Bench, clientConfig, TableName } from "./harness.ts";
+import { clientConfig, Harness, TableName } from "./harness.ts";
 
 const SIGNED = {
   authorization: "AWS4-HMAC-SHA256 Credential=test/20260302/us-east-1/dynamodb/aws4_request, Signature=0",
 };
 
 describe("the server", () => {
-  let bench: Bench;
+  let harness: Harness;
   let server: SandboxServer;
   let db: DynamoDB;
 
@@ -19,21 +19,21 @@ describe("the server", () => {
   }
 
   beforeEach(async () => {
-    bench = await Bench.withTable();
-    server = await serveSandbox(bench.sandbox, 0);
-    db = new DynamoDB({ ...clientConfig(bench.sandbox), requestHandler: undefined, endpoint: server.url });
+    harness = await Harness.withTable();
+    server = await serveSandbox(harness.sandbox, 0);
+    db = new DynamoDB({ ...clientConfig(harness.sandbox), requestHandler: undefined, endpoint: server.url });
   });
 
   afterEach(() => server.close());
 
   it("serves the same world on loopback, and its log", async () => {
     expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
-    expect((await db.describeTable({ TableName })).Table).toEqual(await bench.describe());
-    expect(await (await fetch(`${server.url}/_sandbox/calls`)).json()).toEqual(bench.sandbox.calls);
+    expect((await db.describeTable({ TableName })).Table).toEqual(await harness.describe());
+    expect(await (await fetch(`${server.url}/_sandbox/calls`)).json()).toEqual(harness.sandbox.calls);
   });
 
   it("destroys the socket to lose a reply", async () => {
-    bench.sandbox.addFault({ match: {}, effect: "lose-reply" });
+    harness.sandbox.addFault({ match: {}, effect: "lose-reply" });
     await expect(db.deleteTable({ TableName })).rejects.toMatchObject({ code: "ECONNRESET" });
     expect((await db.describeTable({ TableName })).Table?.TableStatus).toBe("DELETING");
   });
@@ -51,6 +51,6 @@ describe("the server", () => {
 
   it("fails to start on a port that is taken", async () => {
     const port = Number(new URL(server.url).port);
-    await expect(serveSandbox(bench.sandbox, port)).rejects.toMatchObject({ code: "EADDRINUSE" });
+    await expect(serveSandbox(harness.sandbox, port)).rejects.toMatchObject({ code: "EADDRINUSE" });
   });
 });

@@ -2,10 +2,10 @@ import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import {
   addIndex,
-  Bench,
   dropIndex,
   encryptWith,
   expectRefusal,
+  Harness,
   IN_USE,
   INVALID,
   ON_DEMAND,
@@ -39,42 +39,42 @@ describe("combined updates (D4, D5)", () => {
     ["At least one of ProvisionedThroughput", {}],
     ["will not change", { ...units(5), ...resizeIndex("a", 10) }],
   ])("refuses with '%s' and changes nothing", async (fragment, update) => {
-    const bench = await Bench.withTable(INDEXED);
-    const before = await bench.describe();
-    await expectRefusal(bench.update(update), INVALID, fragment);
-    expect(await bench.describeAfter(10 * MINUTE)).toEqual(before);
+    const harness = await Harness.withTable(INDEXED);
+    const before = await harness.describe();
+    await expectRefusal(harness.update(update), INVALID, fragment);
+    expect(await harness.describeAfter(10 * MINUTE)).toEqual(before);
   });
 
   it("takes on-demand billing with a stream, or with caps", async () => {
-    for (const companion of [STREAM_ON, CAPPED]) {
-      const bench = await Bench.withTable(PROVISIONED);
-      const table = await bench.change({ ...ON_DEMAND, ...companion });
-      expect(table).toMatchObject({ BillingModeSummary: ON_DEMAND, ...companion });
+    for (const otherChange of [STREAM_ON, CAPPED]) {
+      const harness = await Harness.withTable(PROVISIONED);
+      const table = await harness.change({ ...ON_DEMAND, ...otherChange });
+      expect(table).toMatchObject({ BillingModeSummary: ON_DEMAND, ...otherChange });
     }
   });
 
   it("takes a new index with another's update", async () => {
-    const bench = await Bench.withTable(INDEXED);
+    const harness = await Harness.withTable(INDEXED);
     const create = addIndex("b", units(1));
     const actions = [create, resizeIndex("a", 20)].flatMap((update) => update.GlobalSecondaryIndexUpdates ?? []);
-    const table = await bench.change({ ...create, GlobalSecondaryIndexUpdates: actions });
+    const table = await harness.change({ ...create, GlobalSecondaryIndexUpdates: actions });
     expect(table.GlobalSecondaryIndexes).toMatchObject([units(1), units(20)]);
   });
 
   it("takes a new index with a billing switch", async () => {
-    const bench = await Bench.withTable();
-    const table = await bench.change({ ...PROVISIONED, ...addIndex("a", units(3)) });
+    const harness = await Harness.withTable();
+    const table = await harness.change({ ...PROVISIONED, ...addIndex("a", units(3)) });
     expect(table).toMatchObject({ ...units(10), GlobalSecondaryIndexes: [{ IndexStatus: "ACTIVE", ...units(3) }] });
   });
 
   it("refuses what it does not model, rather than ignore it", async () => {
-    const bench = await Bench.withTable();
+    const harness = await Harness.withTable();
     await expectRefusal(
-      bench.update({ ...REPLICA, MultiRegionConsistency: "STRONG" }),
+      harness.update({ ...REPLICA, MultiRegionConsistency: "STRONG" }),
       INVALID,
       "does not model MultiRegionConsistency",
     );
-    await expectRefusal(bench.create({ ResourcePolicy: "{}" }), INVALID, "does not model ResourcePolicy");
+    await expectRefusal(harness.create({ ResourcePolicy: "{}" }), INVALID, "does not model ResourcePolicy");
   });
 });
 
@@ -86,56 +86,60 @@ describe("updates that change nothing (D6)", () => {
     ["Table has no stream to disable", STREAM_OFF],
     ["Table is already encrypted by default", { SSESpecification: { Enabled: false } }],
   ])("refuses with '%s'", async (fragment, update) => {
-    await expectRefusal((await Bench.withTable(INDEXED)).update(update), INVALID, fragment);
+    await expectRefusal((await Harness.withTable(INDEXED)).update(update), INVALID, fragment);
   });
 
   it("refuses the stream and the key ARN that the table has", async () => {
-    const bench = await Bench.withTable({ ...STREAM_ON, ...encryptWith("alias/a") });
-    const keyArn = (await bench.describe()).SSEDescription?.KMSMasterKeyArn ?? "";
-    await expectRefusal(bench.update(STREAM_ON), INVALID, "Table already has an enabled stream");
-    await expectRefusal(bench.update(encryptWith(keyArn)), INVALID, "already encrypted with given KMSMasterKeyId");
+    const harness = await Harness.withTable({ ...STREAM_ON, ...encryptWith("alias/a") });
+    const keyArn = (await harness.describe()).SSEDescription?.KMSMasterKeyArn ?? "";
+    await expectRefusal(harness.update(STREAM_ON), INVALID, "Table already has an enabled stream");
+    await expectRefusal(harness.update(encryptWith(keyArn)), INVALID, "already encrypted with given KMSMasterKeyId");
   });
 
   it.each<Update>([ON_DEMAND, { DeletionProtectionEnabled: false }, { TableClass: "STANDARD" }])(
     "accepts %j",
     async (update) => {
-      const bench = await Bench.withTable();
-      const before = await bench.describe();
-      await bench.update(update);
-      expect(await bench.describe()).toEqual(before);
+      const harness = await Harness.withTable();
+      const before = await harness.describe();
+      await harness.update(update);
+      expect(await harness.describe()).toEqual(before);
     },
   );
 });
 
 describe("UpdateTable's reply (D7)", () => {
   it("shows the old throughput, class and key", async () => {
-    const bench = await Bench.withTable({ ...PROVISIONED, ...encryptWith("alias/old") });
-    const oldKey = (await bench.describe()).SSEDescription?.KMSMasterKeyArn;
-    expect(await bench.update(units(20))).toMatchObject({ TableStatus: "UPDATING", ...units(10) });
-    expect(await bench.describeAfter(2 * SECOND)).toMatchObject({ TableStatus: "ACTIVE", ...units(20) });
-    expect((await bench.update(INFREQUENT)).TableClassSummary).toBeUndefined();
-    expect((await bench.describeAfter(5 * SECOND)).TableClassSummary).toMatchObject(INFREQUENT);
-    expect((await bench.update(encryptWith("alias/new"))).SSEDescription?.KMSMasterKeyArn).toBe(oldKey);
-    expect((await bench.describeAfter(MINUTE)).SSEDescription?.KMSMasterKeyArn).not.toBe(oldKey);
+    const harness = await Harness.withTable({ ...PROVISIONED, ...encryptWith("alias/old") });
+    const oldKey = (await harness.describe()).SSEDescription?.KMSMasterKeyArn;
+    expect(await harness.update(units(20))).toMatchObject({ TableStatus: "UPDATING", ...units(10) });
+    expect(await harness.describeAfter(2 * SECOND)).toMatchObject({ TableStatus: "ACTIVE", ...units(20) });
+    expect((await harness.update(INFREQUENT)).TableClassSummary).toBeUndefined();
+    expect((await harness.describeAfter(5 * SECOND)).TableClassSummary).toMatchObject(INFREQUENT);
+    expect((await harness.update(encryptWith("alias/new"))).SSEDescription?.KMSMasterKeyArn).toBe(oldKey);
+    expect((await harness.describeAfter(MINUTE)).SSEDescription?.KMSMasterKeyArn).not.toBe(oldKey);
   });
 
   it("claims UPDATING when nothing happens", async () => {
-    const bench = await Bench.withTable();
-    expect((await bench.update(ON_DEMAND)).TableStatus).toBe("UPDATING");
-    expect((await bench.describe()).TableStatus).toBe("ACTIVE");
+    const harness = await Harness.withTable();
+    expect((await harness.update(ON_DEMAND)).TableStatus).toBe("UPDATING");
+    expect((await harness.describe()).TableStatus).toBe("ACTIVE");
   });
 });
 
 describe("billing switches (D11)", () => {
   it("needs the throughput of the table and every index to go provisioned", async () => {
-    const bench = await Bench.withTable(withIndexes(["a"]));
+    const harness = await Harness.withTable(withIndexes(["a"]));
     await expectRefusal(
-      bench.update({ BillingMode: "PROVISIONED" }),
+      harness.update({ BillingMode: "PROVISIONED" }),
       INVALID,
       "ProvisionedThroughput must be specified",
     );
-    await expectRefusal(bench.update(PROVISIONED), INVALID, "ProvisionedThroughput must be specified for index: by-a");
-    expect(await bench.change({ ...PROVISIONED, ...resizeIndex("a", 4) })).toMatchObject({
+    await expectRefusal(
+      harness.update(PROVISIONED),
+      INVALID,
+      "ProvisionedThroughput must be specified for index: by-a",
+    );
+    expect(await harness.change({ ...PROVISIONED, ...resizeIndex("a", 4) })).toMatchObject({
       BillingModeSummary: { BillingMode: "PROVISIONED" },
       ...units(10),
       GlobalSecondaryIndexes: [units(4)],
@@ -143,27 +147,31 @@ describe("billing switches (D11)", () => {
   });
 
   it("forbids throughput on demand, and takes three minutes to get there", async () => {
-    const bench = await Bench.withTable(INDEXED);
+    const harness = await Harness.withTable(INDEXED);
     const forbidden = "Neither ReadCapacityUnits nor WriteCapacityUnits can be specified";
-    await expectRefusal(bench.update({ ...ON_DEMAND, ...units(1) }), INVALID, forbidden);
-    await expectRefusal(bench.update({ ...ON_DEMAND, ...resizeIndex("a", 1) }), INVALID, "The only Updates for index");
-    await bench.update(ON_DEMAND);
-    expect((await bench.describeAfter(3 * MINUTE - 1)).TableStatus).toBe("UPDATING");
-    await expectRefusal(bench.update(PROVISIONED), IN_USE, "Table IOPS are currently being updated");
-    expect(await bench.describeAfter(1)).toMatchObject({ ...units(0), GlobalSecondaryIndexes: [units(0)] });
-    await expectRefusal(bench.update(units(1)), INVALID, forbidden);
+    await expectRefusal(harness.update({ ...ON_DEMAND, ...units(1) }), INVALID, forbidden);
+    await expectRefusal(
+      harness.update({ ...ON_DEMAND, ...resizeIndex("a", 1) }),
+      INVALID,
+      "The only Updates for index",
+    );
+    await harness.update(ON_DEMAND);
+    expect((await harness.describeAfter(3 * MINUTE - 1)).TableStatus).toBe("UPDATING");
+    await expectRefusal(harness.update(PROVISIONED), IN_USE, "Table IOPS are currently being updated");
+    expect(await harness.describeAfter(1)).toMatchObject({ ...units(0), GlobalSecondaryIndexes: [units(0)] });
+    await expectRefusal(harness.update(units(1)), INVALID, forbidden);
   });
 
   it("accepts and loses the reversal of a switch to provisioned", async () => {
-    const bench = await Bench.withTable();
-    await bench.update(PROVISIONED);
-    expect((await bench.change(ON_DEMAND)).BillingModeSummary?.BillingMode).toBe("PROVISIONED");
+    const harness = await Harness.withTable();
+    await harness.update(PROVISIONED);
+    expect((await harness.change(ON_DEMAND)).BillingModeSummary?.BillingMode).toBe("PROVISIONED");
   });
 });
 
 describe("defaults (D15)", () => {
   it("leaves out whatever is at its default", async () => {
-    const table = await (await Bench.withTable({ ...PROVISIONED })).describe();
+    const table = await (await Harness.withTable({ ...PROVISIONED })).describe();
     const optional = ["BillingModeSummary", "TableClassSummary", "SSEDescription", "StreamSpecification"];
     for (const member of [...optional, "OnDemandThroughput", "Replicas", "GlobalSecondaryIndexes"]) {
       expect(table).not.toHaveProperty(member);
@@ -171,25 +179,25 @@ describe("defaults (D15)", () => {
   });
 
   it("drops the encryption block on a return to the key that AWS owns", async () => {
-    const bench = await Bench.withTable({ SSESpecification: { Enabled: true } });
-    expect(await bench.change({ SSESpecification: { Enabled: false } })).not.toHaveProperty("SSEDescription");
+    const harness = await Harness.withTable({ SSESpecification: { Enabled: true } });
+    expect(await harness.change({ SSESpecification: { Enabled: false } })).not.toHaveProperty("SSEDescription");
   });
 });
 
 describe("streams (D17)", () => {
   it("changes the view type only by way of a new stream", async () => {
-    const bench = await Bench.withTable(STREAM_ON);
-    const { LatestStreamArn } = await bench.describe();
+    const harness = await Harness.withTable(STREAM_ON);
+    const { LatestStreamArn } = await harness.describe();
     const retyped = { StreamSpecification: { StreamEnabled: true, StreamViewType: "NEW_IMAGE" } } as const;
-    await expectRefusal(bench.update(retyped), INVALID, "Table already has an enabled stream");
+    await expectRefusal(harness.update(retyped), INVALID, "Table already has an enabled stream");
     const offWithType = { StreamSpecification: { ...retyped.StreamSpecification, StreamEnabled: false } };
-    await expectRefusal(bench.update(offWithType), INVALID, "UpdateViewType must not be specified");
-    await bench.update(STREAM_OFF);
-    await expectRefusal(bench.update(retyped), IN_USE, "being updated");
-    const off = await bench.describeAfter(5 * SECOND);
+    await expectRefusal(harness.update(offWithType), INVALID, "UpdateViewType must not be specified");
+    await harness.update(STREAM_OFF);
+    await expectRefusal(harness.update(retyped), IN_USE, "being updated");
+    const off = await harness.describeAfter(5 * SECOND);
     expect(off.StreamSpecification).toBeUndefined();
     expect(off.LatestStreamArn).toBe(LatestStreamArn);
-    const on = await bench.change(retyped);
+    const on = await harness.change(retyped);
     expect(on).toMatchObject(retyped);
     expect(on.LatestStreamArn).not.toBe(LatestStreamArn);
   });
@@ -197,23 +205,23 @@ describe("streams (D17)", () => {
 
 describe("deletion protection (D20)", () => {
   it("refuses a delete, and a second toggle until the time it names", async () => {
-    const bench = await Bench.withTable();
-    await bench.update({ DeletionProtectionEnabled: true });
-    await expectRefusal(bench.delete(), INVALID, "Disable deletion protection first");
-    const retryAt = new Date(bench.clock.now() + 15 * SECOND).toISOString();
-    bench.clock.advance(15 * SECOND - 1);
+    const harness = await Harness.withTable();
+    await harness.update({ DeletionProtectionEnabled: true });
+    await expectRefusal(harness.delete(), INVALID, "Disable deletion protection first");
+    const retryAt = new Date(harness.clock.now() + 15 * SECOND).toISOString();
+    harness.clock.advance(15 * SECOND - 1);
     const refusal = `modified within the previous 15000 milliseconds. Please try again after ${retryAt}`;
-    await expectRefusal(bench.update({ DeletionProtectionEnabled: false }), THROTTLED, refusal);
-    bench.clock.advance(1);
-    await bench.update({ DeletionProtectionEnabled: false });
-    expect((await bench.delete()).TableDescription?.TableStatus).toBe("DELETING");
+    await expectRefusal(harness.update({ DeletionProtectionEnabled: false }), THROTTLED, refusal);
+    harness.clock.advance(1);
+    await harness.update({ DeletionProtectionEnabled: false });
+    expect((await harness.delete()).TableDescription?.TableStatus).toBe("DELETING");
   });
 
   it("names a time that reflects the speed", async () => {
-    const bench = await Bench.withTable({}, { speed: 10 });
-    await bench.update({ DeletionProtectionEnabled: true });
-    const retryAt = new Date(bench.clock.now() + 1500).toISOString();
-    await expectRefusal(bench.update({ DeletionProtectionEnabled: false }), THROTTLED, retryAt);
+    const harness = await Harness.withTable({}, { speed: 10 });
+    await harness.update({ DeletionProtectionEnabled: true });
+    const retryAt = new Date(harness.clock.now() + 1500).toISOString();
+    await expectRefusal(harness.update({ DeletionProtectionEnabled: false }), THROTTLED, retryAt);
   });
 });
 
@@ -223,17 +231,17 @@ describe("warm throughput and on-demand caps (D23)", () => {
   });
 
   it("reports the highest capacity ever had, and never lowers it", async () => {
-    const bench = await Bench.withTable(PROVISIONED);
-    await bench.change(units(50, 5));
-    expect(await bench.change(units(1))).toMatchObject(warm(50, 10));
-    await expectRefusal(bench.update(warm(49, 10)), INVALID, "decreasing WarmThroughput is not supported");
-    expect(await bench.change(ON_DEMAND)).toMatchObject(warm(12_000, 4_000));
+    const harness = await Harness.withTable(PROVISIONED);
+    await harness.change(units(50, 5));
+    expect(await harness.change(units(1))).toMatchObject(warm(50, 10));
+    await expectRefusal(harness.update(warm(49, 10)), INVALID, "decreasing WarmThroughput is not supported");
+    expect(await harness.change(ON_DEMAND)).toMatchObject(warm(12_000, 4_000));
   });
 
   it("merges caps member by member, and clears one with -1", async () => {
-    const bench = await Bench.withTable(CAPPED);
+    const harness = await Harness.withTable(CAPPED);
     const caps = async (OnDemandThroughput: Update["OnDemandThroughput"]) =>
-      (await bench.change({ OnDemandThroughput })).OnDemandThroughput;
+      (await harness.change({ OnDemandThroughput })).OnDemandThroughput;
     expect(await caps({ MaxWriteRequestUnits: 7 })).toEqual({ MaxReadRequestUnits: 100, MaxWriteRequestUnits: 7 });
     expect(await caps({ MaxReadRequestUnits: -1 })).toEqual({ MaxWriteRequestUnits: 7 });
     expect(await caps({ MaxWriteRequestUnits: -1 })).toBeUndefined();
@@ -241,12 +249,12 @@ describe("warm throughput and on-demand caps (D23)", () => {
   });
 
   it("drops caps on going provisioned, and refuses new ones", async () => {
-    const bench = await Bench.withTable(CAPPED);
-    expect((await bench.change(PROVISIONED)).OnDemandThroughput).toBeUndefined();
-    await expectRefusal(bench.update(CAPPED), INVALID, "BillingMode is PROVISIONED");
+    const harness = await Harness.withTable(CAPPED);
+    expect((await harness.change(PROVISIONED)).OnDemandThroughput).toBeUndefined();
+    await expectRefusal(harness.update(CAPPED), INVALID, "BillingMode is PROVISIONED");
   });
 
   it.each<Update>([{ WarmThroughput: {} }, { OnDemandThroughput: {} }])("answers %j with HTTP 500", async (update) => {
-    await expectRefusal((await Bench.withTable()).update(update), "InternalFailure", "UnknownError", 500);
+    await expectRefusal((await Harness.withTable()).update(update), "InternalFailure", "UnknownError", 500);
   });
 });

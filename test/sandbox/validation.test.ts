@@ -1,8 +1,8 @@
 import type { CreateTableInput, KeySchemaElement, Projection } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
 import {
-  Bench,
   expectRefusal,
+  Harness,
   hash,
   INVALID,
   index,
@@ -88,19 +88,19 @@ describe("CreateTable's input", () => {
     ["Member must satisfy enum value set", { TableClass: "COLD" as "STANDARD" }],
     ["cannot be prefixed with aws:", { Tags: [{ Key: "aws:owner", Value: "me" }] }],
   ])("is refused with '%s'", async (fragment, input) => {
-    const bench = new Bench();
-    await expectRefusal(bench.create(input), INVALID, fragment);
-    expect(bench.sandbox.tables()).toEqual([]);
+    const harness = new Harness();
+    await expectRefusal(harness.create(input), INVALID, fragment);
+    expect(harness.sandbox.tables()).toEqual([]);
   });
 
   it("is refused above the capacity quota", async () => {
-    await expectRefusal(new Bench().create({ ...PROVISIONED, ...units(40_001) }), LIMIT, "per table maximum");
+    await expectRefusal(new Harness().create({ ...PROVISIONED, ...units(40_001) }), LIMIT, "per table maximum");
   });
 });
 
 describe("a table's ARN in place of its name", () => {
   it("works within the caller's account and region only", async () => {
-    const { db } = await Bench.withTable();
+    const { db } = await Harness.withTable();
     const describeBy = (TableName: string) => db.describeTable({ TableName });
     expect((await describeBy(ResourceArn)).Table?.TableName).toBe("orders");
     await expectRefusal(describeBy(ResourceArn.replace("us-east-1", "eu-west-1")), INVALID, "Invalid TableArn");

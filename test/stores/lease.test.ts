@@ -134,7 +134,7 @@ describe("a stalled holder", () => {
     await expect(stalled.put(record(9), revision)).rejects.toThrow("changed by someone else");
   });
 
-  it("has the chunks of its unfinished write swept away, and no others", async (test) => {
+  it("has the chunks of its unfinished write deleted, and no others", async (test) => {
     const { open, holdNext, keys } = await withStateTable(test);
     const stalled = await open({ clock: clockAt() });
     const revision = await stalled.put(largeRecord(1), undefined);

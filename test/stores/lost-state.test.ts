@@ -47,7 +47,7 @@ describe("a SQLite state", () => {
     expect(await reader.list().finally(() => reader.close())).toHaveLength(1);
   });
 
-  it("is not taken for overwritten by its own checkpoints, or by a reader", async (test) => {
+  it("is not reported as overwritten by its own checkpoints, or by a reader", async (test) => {
     const { store, path } = await opened(test);
     for (let revision = 1; revision <= 4; revision++) {
       await store.put(record(revision, undefined, `${revision}`.repeat(2_000_000)), String(revision));
@@ -81,7 +81,7 @@ describe("a DynamoDB state", () => {
     await store.close();
   });
 
-  it("takes no empty or stalled reply for a missing table, record or lease", async (test) => {
+  it("does not read an empty or stalled reply as a missing table, record or lease", async (test) => {
     const { open, network, location } = await withStateTable(test);
     const store = await open();
     test.onTestFinished(() => store.close());
@@ -98,7 +98,7 @@ describe("a DynamoDB state", () => {
     expect(dispositions).toEqual([]);
   });
 
-  it("does not take a proxy's empty 200 for a write that was stored", async (test) => {
+  it("does not treat a proxy's empty 200 as a write that was stored", async (test) => {
     const { open, network } = await withStateTable(test);
     const store = await open();
     test.onTestFinished(() => store.close());

@@ -3,7 +3,7 @@ import type { Rig } from "./rig.ts";
 
 export const notesOf = (rig: Rig, name = "db") => rig.record(name)?.status.notes ?? [];
 
-/** Turns each record into one from before the memo had these fields. */
+/** Turns each record into one from before the private state had these fields. */
 export async function withoutMemoFields(rig: Rig, ...names: (keyof PrivateState)[]) {
   for (const { record, revision } of await rig.store.list()) {
     if (!record.external) continue;

@@ -6,7 +6,7 @@ import type { SchemaNode } from "../../src/manifests/json-schema.ts";
 import { isObject } from "../../src/model/json.ts";
 import { manifest } from "../support/manifests.ts";
 import { REGION, Rig } from "../support/rig.ts";
-import { bedOf, prefix, workspace } from "../workspace/bed.ts";
+import { prefix, setUpCli, workspace } from "../workspace/setup.ts";
 
 const own = catalogue.dialects.filter(({ family }) => family === "evenkeel");
 
@@ -155,7 +155,7 @@ describe("the declared outputs", () => {
   });
 
   it.skipIf(!prefix)("are what a Workspace publishes", async (test) => {
-    const { cli, status } = bedOf(test);
+    const { cli, status } = setUpCli(test);
     cli.declare(workspace('output "x" { value = 1 }'));
     await cli.apply();
     const [{ status: published }] = await status();

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { eventually, table, withSandbox } from "../support/cli.ts";
 import { example, manifest } from "../support/manifests.ts";
-import { bedOf, HOLD, prefix, providerConfig, repositoryIn, secret, traced, workspace } from "./bed.ts";
+import { HOLD, prefix, providerConfig, repositoryIn, secret, setUpCli, traced, workspace } from "./setup.ts";
 
 const count = (all: unknown[], one: string) => all.filter((other) => other === one).length;
 
 describe.skipIf(!prefix).concurrent("a Workspace", () => {
-  it("is planned without a trace, applied once, initialised once, and destroyed from the stored state", async (test) => {
-    const { cli, plan, runs, trace, outputs } = bedOf(test);
+  it("is planned with no side effect, applied once, initialised once, and destroyed from the stored state", async (test) => {
+    const { cli, plan, runs, trace, outputs } = setUpCli(test);
     const module = `variable "x" {}\n${traced("a", "true", "input = var.x")}\noutput "x" { value = var.x }`;
     const declare = (value: string) => cli.declare(workspace(module, { vars: [{ key: "x", value }] }));
     declare("one; $(two)");
@@ -32,7 +32,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("needs consent for a plan that destroys, and finds its state when its object is renamed", async (test) => {
-    const { cli, plan, fails, trace } = bedOf(test);
+    const { cli, plan, fails, trace } = setUpCli(test);
     cli.declare(workspace(traced("a") + traced("b", "true", "depends_on = [terraform_data.a]")));
     await cli.apply();
     const renamed = { name: "renamed", annotations: { "crossplane.io/external-name": "app" } };
@@ -47,8 +47,8 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
     expect(trace()).toEqual(["+a", "+b", "+c"]);
   });
 
-  it("never takes the state of a namesake, and is destroyed with the module that was applied", async (test) => {
-    const { cli, fails, trace } = bedOf(test);
+  it("never takes the state of a Workspace of the same name, and is destroyed with the module that was applied", async (test) => {
+    const { cli, fails, trace } = setUpCli(test);
     const inNamespace = (namespace: string, module: string) =>
       cli.declare({ ...workspace(module), metadata: { name: "app", namespace } });
     for (const namespace of ["prod", "staging"]) {
@@ -65,7 +65,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("takes Secrets, ConfigMaps and its ProviderConfig, and shows no secret", async (test) => {
-    const { cli, outputs, fails, plan } = bedOf(test);
+    const { cli, outputs, fails, plan } = setUpCli(test);
     const module = (command: string) => `
       variable "token" {}
       variable "password" {}
@@ -120,7 +120,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("comes from Git, follows its ref, and is kept inside its repository", async (test) => {
-    const { cli, outputs, fails, runs } = bedOf(test);
+    const { cli, outputs, fails, runs } = setUpCli(test);
     const repository = join(cli.folder, "repository");
     for (const folder of ["stacks/web", "shared"]) mkdirSync(join(repository, folder), { recursive: true });
     cli.write(
@@ -151,7 +151,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("is destroyed though its data source has gone", async (test) => {
-    const { cli, trace, fails } = bedOf(test);
+    const { cli, trace, fails } = setUpCli(test);
     cli.write(
       "other.tfstate",
       '{"version":4,"serial":1,"lineage":"x","outputs":{"v":{"value":"1","type":"string"}},"resources":[]}',
@@ -169,7 +169,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
     ["forget", "app"],
     ["destroy", "--yes"],
   ])("keeps its state on %s under Orphan, and says where", async (command, test) => {
-    const { cli, trace } = bedOf(test);
+    const { cli, trace } = setUpCli(test);
     cli.declare(workspace(traced("a"), {}, { spec: { deletionPolicy: "Orphan" } }));
     await cli.apply();
     const [file = ""] = /\S+\.tfstate/.exec((await cli.ok(...command)).stdout) ?? [];
@@ -180,7 +180,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("gets no AWS credentials under --sandbox, and holds up no table", async (test) => {
-    const { cli, trace, letGo } = bedOf(test);
+    const { cli, trace, letGo } = setUpCli(test);
     Object.assign(cli.environment, {
       AWS_ACCESS_KEY_ID: "real-id",
       AWS_PROFILE: "real-profile",
@@ -206,7 +206,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
 
   it("runs no more at once than allowed, and holds no worker", async (test) => {
     const { url, tableNames } = await withSandbox(test);
-    const { cli, trace, letGo } = bedOf(test, url);
+    const { cli, trace, letGo } = setUpCli(test, url);
     cli.declare(...["a", "b", "c"].map((name) => workspace(traced(name, HOLD), {}, { name })), table("orders"));
     const { ended } = cli.start([
       "apply",
@@ -224,7 +224,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("is refused by --no-workspaces, and says what to do when there is no tool", async (test) => {
-    const { cli, fails, runs } = bedOf(test);
+    const { cli, fails, runs } = setUpCli(test);
     cli.declare(workspace(traced("a")));
     expect([(await fails("--no-workspaces")).stderr, runs()]).toEqual([
       expect.stringMatching(/tables.yaml:\d+: error: kind: is refused/),
@@ -235,7 +235,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
   });
 
   it("that fails runs once, and not again for ten minutes, until it is fixed", async (test) => {
-    const { cli, runs, status } = bedOf(test);
+    const { cli, runs, status } = setUpCli(test);
     const failing = example("failing-workspace.yaml");
     cli.write("tables.yaml", failing);
     expect((await cli.exits(1, "apply", "-f", "tables.yaml", "--yes")).stdout).toMatch(
@@ -260,7 +260,7 @@ describe.skipIf(!prefix).concurrent("a Workspace", () => {
 
   it("makes a table through the AWS provider, feeds a Target, and goes after it", async (test) => {
     const { url, sandbox, writes } = await withSandbox(test);
-    const { cli } = bedOf(test, url);
+    const { cli } = setUpCli(test, url);
     const module = `
       terraform {
         required_providers {

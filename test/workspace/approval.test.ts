@@ -1,6 +1,6 @@
 import { describe, expect, it, type TestContext } from "vitest";
 import { Rig } from "../support/rig.ts";
-import { bedOf, hostOf, prefix, secret, traced, workspace } from "./bed.ts";
+import { hostOf, prefix, secret, setUpCli, traced, workspace } from "./setup.ts";
 
 const replacedBy = (trigger: string) => traced("a", "true", `triggers_replace = ${trigger}`);
 
@@ -26,7 +26,7 @@ async function withPrivateState(rig: Rig, edit: (privateState: { salt: string; s
 
 describe.skipIf(!prefix).concurrent("a Workspace's approval digest", () => {
   it("approves the replacement that was planned, and no other", async (test) => {
-    const { cli, plan, fails, trace } = bedOf(test);
+    const { cli, plan, fails, trace } = setUpCli(test);
     cli.declare(workspace(replacedBy('"a"')));
     await cli.apply();
     cli.declare(workspace(replacedBy('"b"')));

@@ -7,7 +7,7 @@ import { SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { eventually } from "../support/cli.ts";
 import { loopbackEnvironment } from "../support/programs.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, hostOf, prefix, traced, workspace } from "./bed.ts";
+import { hostOf, prefix, setUpCli, traced, workspace } from "./setup.ts";
 
 /** Sends a reply's headers, and nothing more. */
 async function stallingServer({ onTestFinished }: TestContext) {
@@ -39,7 +39,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's child that hangs on the netwo
   const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
 
   it("holds up no other Workspace, and is ended by SIGTERM with all its helpers", async (test) => {
-    const [{ cli, trace }, { open, remote }] = [bedOf(test), await stallingServer(test)];
+    const [{ cli, trace }, { open, remote }] = [setUpCli(test), await stallingServer(test)];
     cli.declare(remote, workspace(traced("a")));
     const { child, ended } = cli.start([...APPLY, "--parallel-workspaces", "1"]);
     await eventually(() => expect([open.size, trace()]).toEqual([1, ["+a"]]));
@@ -49,7 +49,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's child that hangs on the netwo
   });
 
   it("is ended by --timeout", async (test) => {
-    const [{ cli }, { open, remote, backend }] = [bedOf(test), await stallingServer(test)];
+    const [{ cli }, { open, remote, backend }] = [setUpCli(test), await stallingServer(test)];
     cli.declare(remote, backend);
     expect((await cli.exits(1, ...APPLY, "--timeout", "2s")).stdout).toContain("timed out");
     await eventually(() => expect(open.size).toBe(0));

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { TestContext } from "vitest";
-import { providerConfig } from "./bed.ts";
+import { providerConfig } from "./setup.ts";
 
 /** The tool's `http` backend, whose lock outlives its holder as a real one does. */
 export async function httpBackend({ onTestFinished }: TestContext) {

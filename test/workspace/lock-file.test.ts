@@ -5,7 +5,7 @@ import { Folder } from "../../src/kinds/workspace/working-dir/folder.ts";
 import { LOCK_FILE, LockFile } from "../../src/kinds/workspace/working-dir/lock-file.ts";
 import { findPrograms } from "../support/programs.ts";
 import { Rig } from "../support/rig.ts";
-import { hostOf, linesOf, prefix, repositoryIn, workspace } from "./bed.ts";
+import { hostOf, linesOf, prefix, repositoryIn, workspace } from "./setup.ts";
 
 /** It starts in a moment, where the AWS provider takes seconds. */
 const nullProvider = await findPrograms("null-provider", ["terraform-provider-null=3.3.0"]);

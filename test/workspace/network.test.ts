@@ -9,7 +9,7 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, it, type TestContext } from "vitest";
 import { proxyVariables } from "../../src/kinds/workspace/tofu/network.ts";
 import { Rig } from "../support/rig.ts";
-import { DEFAULT, hostOf, prefix, repositoryIn, traced, workspace } from "./bed.ts";
+import { DEFAULT, hostOf, prefix, repositoryIn, traced, workspace } from "./setup.ts";
 
 async function listen(server: Server, { onTestFinished }: TestContext) {
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { Scrubber } from "../../src/kinds/workspace/secrets/scrubber.ts";
 import { Transcript } from "../../src/kinds/workspace/tofu/transcript.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, hostOf, prefix, providerConfig, secret, workspace } from "./bed.ts";
+import { hostOf, prefix, providerConfig, secret, setUpCli, workspace } from "./setup.ts";
 
 const fromSecret = (key: string, format?: string) => ({
   source: "SecretKey",
@@ -78,7 +78,7 @@ describe("a secret is blanked", () => {
 
 describe.skipIf(!prefix).concurrent("a Workspace shows no secret", () => {
   it("from a file of variables with escapes, in any output of the command", async (test) => {
-    const { cli, fails } = bedOf(test);
+    const { cli, fails } = setUpCli(test);
     const module = `
       variable "json" {}
       variable "hcl" {}

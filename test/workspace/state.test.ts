@@ -5,8 +5,8 @@ import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { eventually, table, withSandbox } from "../support/cli.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, DEFAULT, HOLD, hostOf, linesOf, prefix, providerConfig, traced, workspace } from "./bed.ts";
 import { httpBackend } from "./http-backend.ts";
+import { DEFAULT, HOLD, hostOf, linesOf, prefix, providerConfig, setUpCli, traced, workspace } from "./setup.ts";
 
 const TWO_STEPS = traced("a") + traced("b", HOLD, "depends_on = [terraform_data.a]");
 const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
@@ -19,7 +19,7 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
   it.for(["SIGTERM", "SIGINT", "--timeout"] as const)(
     "%s interrupts the tool, and what it had made is kept",
     async (how, test) => {
-      const { cli, trace, letGo, lastProcess } = bedOf(test);
+      const { cli, trace, letGo, lastProcess } = setUpCli(test);
       cli.declare(workspace(TWO_STEPS, { retryAfter: "1h" }));
       const { child, ended } = cli.start(how === "--timeout" ? [...APPLY, how, "15s"] : APPLY);
       await eventually(() => expect(trace()).toContain("+b"));
@@ -33,7 +33,7 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
   );
 
   it("SIGKILL leaves the tool to finish: no second one starts beside it, and its state is recovered", async (test) => {
-    const { cli, trace, letGo, runs } = bedOf(test);
+    const { cli, trace, letGo, runs } = setUpCli(test);
     cli.declare(workspace(TWO_STEPS));
     const first = cli.start(APPLY);
     await eventually(() => expect(trace()).toContain("+b"));
@@ -51,7 +51,7 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
   });
 
   it("SIGKILL loses nothing though the project's folder is moved before the next run", async (test) => {
-    const { cli, trace, letGo, lastProcess } = bedOf(test);
+    const { cli, trace, letGo, lastProcess } = setUpCli(test);
     cli.declare(workspace(TWO_STEPS));
     const first = cli.start([...APPLY, "--state", "old/state.db"]);
     await eventually(() => expect(trace()).toContain("+b"));
@@ -63,8 +63,8 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
     expect(trace()).toEqual(["+a", "+b"]);
   });
 
-  it("a forgotten Workspace takes its state up again, once it is adopted", async (test) => {
-    const { cli, trace, fails } = bedOf(test);
+  it("a forgotten Workspace uses its old state again, once it is adopted", async (test) => {
+    const { cli, trace, fails } = setUpCli(test);
     cli.declare(workspace(traced("a")));
     await cli.apply();
     await cli.ok("forget", "app");
@@ -77,7 +77,7 @@ describe.skipIf(!prefix).concurrent("in the middle of an apply", () => {
 
   it("a reload of watch neither interrupts the tool nor waits for it", async (test) => {
     const { url, tableNames } = await withSandbox(test);
-    const { cli, trace, letGo } = bedOf(test, url);
+    const { cli, trace, letGo } = setUpCli(test, url);
     cli.declare(workspace(TWO_STEPS));
     const { output } = cli.start(["watch", "-f", "tables.yaml"]);
     await eventually(() => expect(trace()).toContain("+b"));
@@ -108,7 +108,7 @@ describe.skipIf(!prefix).concurrent("with a backend", () => {
   });
 
   it("a new name after a failed first apply makes nothing twice", async (test) => {
-    const { cli, trace, fails } = bedOf(test);
+    const { cli, trace, fails } = setUpCli(test);
     const module = traced("a") + traced("b", "false", "depends_on = [terraform_data.a]");
     for (const name of ["first", "second"]) {
       cli.declare(workspace(module, {}, named(name)), onDisk(cli.folder));
@@ -118,7 +118,7 @@ describe.skipIf(!prefix).concurrent("with a backend", () => {
   });
 
   it("another Workspace's state is not taken by a change of name", async (test) => {
-    const { cli, trace, fails } = bedOf(test);
+    const { cli, trace, fails } = setUpCli(test);
     const theirs = workspace(traced("a"), {}, named("theirs", "other"));
     cli.declare(theirs, workspace("", {}, named("ours")), onDisk(cli.folder));
     await cli.apply();
@@ -129,7 +129,7 @@ describe.skipIf(!prefix).concurrent("with a backend", () => {
   });
 
   it("added to an encrypted state, nothing is made twice", async (test) => {
-    const { cli, trace } = bedOf(test);
+    const { cli, trace } = setUpCli(test);
     const encryption = `terraform {
       encryption {
         key_provider "pbkdf2" "k" { passphrase = "sixteen-characters-or-more" }
@@ -150,7 +150,7 @@ describe.skipIf(!prefix).concurrent("with a backend", () => {
   it.for(["ours", "someone else's"])(
     "after the tool is killed too, a lock that is %s is released only if ours",
     async (whose, test) => {
-      const { cli, trace, letGo, lastProcess, fails } = bedOf(test);
+      const { cli, trace, letGo, lastProcess, fails } = setUpCli(test);
       const { held, config } = await httpBackend(test);
       cli.declare(workspace(TWO_STEPS, {}, DEFAULT), config);
       const first = cli.start(APPLY);
@@ -180,7 +180,7 @@ describe.skipIf(!prefix).concurrent("with a backend", () => {
   );
 
   it("a state that it holds is adopted only on request, and is not started afresh when the backend is taken out", async (test) => {
-    const { cli, trace, fails } = bedOf(test);
+    const { cli, trace, fails } = setUpCli(test);
     const { config } = await httpBackend(test);
     cli.declare(workspace(traced("a"), {}, DEFAULT), config);
     await cli.apply();
@@ -197,7 +197,7 @@ describe.skipIf(!prefix).concurrent("with a backend", () => {
   it.for(["added later", "that refused to save"])(
     "one %s is given the state that evenkeel holds",
     async (how, test) => {
-      const { cli, trace, fails } = bedOf(test);
+      const { cli, trace, fails } = setUpCli(test);
       const { held, config } = await httpBackend(test);
       held.refusing = how !== "added later";
       cli.declare(workspace(traced("a"), {}, DEFAULT), ...(held.refusing ? [config] : []));

@@ -4,14 +4,14 @@ import { describe, expect, it, type TestContext } from "vitest";
 import { StateVersionFiles } from "../../src/stack/state-versions.ts";
 import { eventually } from "../support/cli.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, HOLD, hostOf, prefix, providerConfig, traced, workspace } from "./bed.ts";
+import { HOLD, hostOf, prefix, providerConfig, setUpCli, traced, workspace } from "./setup.ts";
 
 const [ONE, TWO] = [workspace(traced("a")), workspace(traced("a") + traced("b"))];
 const filesToDelete = (text: string) => [...text.matchAll(/delete (\S+\.json)/g)].map(([, file = ""]) => file);
 
 describe.skipIf(!prefix).concurrent("a Workspace whose record is out of date", () => {
-  it("is blocked after a restore or an import, until the user has seen to what is untracked", async (test) => {
-    const { cli, trace, fails } = bedOf(test);
+  it("is blocked after a restore or an import, until the user has dealt with the untracked resources", async (test) => {
+    const { cli, trace, fails } = setUpCli(test);
     const [state, backup] = [join(cli.folder, ".evenkeel/state.db"), join(cli.folder, "backup.db")];
     cli.declare(ONE);
     await cli.apply();
@@ -81,7 +81,7 @@ describe.skipIf(!prefix).concurrent("a Workspace whose tool was killed in an app
   const after = (name: string) => `depends_on = [terraform_data.${name}]`;
 
   it("together with evenkeel is blocked, naming what was begun, until a retry is asked for", async (test) => {
-    const { cli, trace, letGo, lastProcess, fails } = bedOf(test);
+    const { cli, trace, letGo, lastProcess, fails } = setUpCli(test);
     cli.declare(workspace(traced("a") + traced("b", HOLD, after("a")) + traced("c", "true", after("b"))));
     const { child, ended } = cli.start(["apply", "-f", "tables.yaml", "--yes"]);
     await eventually(() => expect(trace()).toContain("+b"));

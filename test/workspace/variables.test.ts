@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { Rig } from "../support/rig.ts";
-import { DEFAULT, filesHolding, hostOf, prefix, repositoryIn, secret, TOFU, traced, workspace } from "./bed.ts";
 import { httpBackend } from "./http-backend.ts";
+import { DEFAULT, filesContaining, hostOf, prefix, repositoryIn, secret, TOFU, traced, workspace } from "./setup.ts";
 
 const FROM_SECRET = { varFiles: [{ source: "SecretKey", secretKeyRef: { name: "keys", key: "vars" } }] };
 const KEYS = secret("keys", {});
@@ -24,7 +24,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's variables", () => {
       applyArgs: ["-var=e=hush-apply"],
     };
     await rig.settle([workspace(module, fields), KEYS], { workspaces });
-    expect(filesHolding(join(cli.folder, "workspaces"), "hush-")).toEqual([]);
+    expect(filesContaining(join(cli.folder, "workspaces"), "hush-")).toEqual([]);
     expect((await rig.destroy({ workspaces })).settled).toBe(true);
     expect(trace()).toEqual(["+a", "hush-var hush-file hush-map hush-plan hush-apply", "-a"]);
     expect(commandLines().filter((line) => line.includes("hush"))).toEqual([]);
@@ -132,7 +132,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's variables", () => {
     const { settled, problems } = await rig.apply([workspace(module(backend), fields, DEFAULT), KEYS], { workspaces });
     expect([settled, problems, trace()]).toEqual([true, "", ["+a"]]);
     expect([held.state, held.user]).toEqual([expect.stringContaining("terraform_data"), "clerk:hush-password"]);
-    expect(filesHolding(join(cli.folder, "workspaces"), "hush-")).toEqual([]);
+    expect(filesContaining(join(cli.folder, "workspaces"), "hush-")).toEqual([]);
     expect(JSON.stringify([rig.record("app"), commandLines()])).not.toMatch(/hush-/);
     expect(commandLines().join()).not.toContain("clerk");
   });

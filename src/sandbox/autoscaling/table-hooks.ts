@@ -41,9 +41,9 @@ export function copyTarget(there: Context, { wire }: Target, replica: Table): vo
 /** S6: a DynamoDB target has room for one policy, so the copy displaces any other. */
 export function copyPolicy(there: Context, policy: Policy): void {
   const present = policiesOf(there, policy);
-  const namesake = present.find((other) => other.PolicyName === policy.PolicyName);
-  for (const other of present) if (other !== namesake) removePolicy(there, other);
-  savePolicy(there, policyRecord(there, policy, namesake));
+  const sameName = present.find((other) => other.PolicyName === policy.PolicyName);
+  for (const other of present) if (other !== sameName) removePolicy(there, other);
+  savePolicy(there, policyRecord(there, policy, sameName));
 }
 
 /** S7. */

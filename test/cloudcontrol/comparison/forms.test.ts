@@ -48,7 +48,7 @@ describe("a value that reads back in another form", () => {
     ["Selectors", list(selector), [], [{ Events: "All", Management: true, Resources: [] }], [{ Resources: ["a"] }]],
     ["Condition", condition, { Gte: 4 }, { GreaterThanOrEqual: 4 }, { GreaterThan: 4 }],
     ["Condition", condition, { Gte: 4 }, { GreaterThanOrEqual: 4 }, { GreaterThanOrEqual: 5 }],
-  ])("is told from drift: %s %j %j", async (name, property, declared, same, other) => {
+  ])("is not drift: %s %j %j", async (name, property, declared, same, other) => {
     const schema = typeWith({ [name]: property });
     const drifts = async (live: unknown) => (await drift({ [name]: declared }, { [name]: live }, { schema })).length;
     expect([await drifts(same), await drifts(other)]).toEqual([0, 1]);

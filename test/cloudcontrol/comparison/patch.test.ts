@@ -110,11 +110,11 @@ describe("what the manifest no longer declares", () => {
     expect(await after({ Users: [{ Group: "g" }] }, { Users: [] })).toEqual({ Users: [] });
   });
 
-  it("takes with it an object that cannot stand without it", async () => {
+  it("takes with it an object that requires it", async () => {
     expect(await after({ Stream: { View: "v" } }, {}, { Stream: { View: "v", Shards: 1 } })).toEqual({});
   });
 
-  it("is let go if it is the default, create-only, a protection, or now initial", async () => {
+  it("is no longer managed, and stays, if it is the default, create-only, a protection, or now initial", async () => {
     const before = { Timeout: 30, Zone: "z", DeletionProtection: true, Indexes: [{ IndexName: "i", Read: 1 }] };
     const result = await compare({}, before, { before, initial: { Indexes: before.Indexes } });
     expect(result).toMatchObject({ changes: [], owned: [] });

@@ -25,7 +25,7 @@ describe.skipIf(!folder)("the registry's schemas", () => {
     }
   });
 
-  it("have a readable property for every part of a unique name, and take no label for one", () => {
+  it("have a readable property for every part of a unique name, and treat no label as one", () => {
     const schemas = readdirSync(folder)
       .filter((name) => name.endsWith(".json"))
       .map((name) => compileSchema(documentIn(name)));
@@ -91,7 +91,7 @@ describe.skipIf(!folder || !file)("the recordings", () => {
     report(`Real drifts found ${word} the table: ${drifted.filter(drifts).length} of ${drifted.length}`);
   });
 
-  it("show a change to any one declared scalar, and the patch mends it", () => {
+  it("show a change to any one declared scalar, and the patch corrects it", () => {
     let [tries, found] = [0, 0];
     for (const { declared, live, observe, typeName } of corrected.filter((recording) => !drifts(recording))) {
       for (const path of declaredScalars(declared, live)) {

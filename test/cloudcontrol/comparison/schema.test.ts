@@ -102,7 +102,7 @@ describe("validation", () => {
     expect(["0", "1.5", "", true].map((Size) => faults({ Size }).length)).toEqual([1, 1, 1, 1]);
   });
 
-  it("passes over a value that is not known yet", () => {
+  it("skips a value that is not known yet", () => {
     expect(faults({ Name: knownLater(), Size: knownLater() })).toEqual([]);
   });
 

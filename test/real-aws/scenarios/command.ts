@@ -51,7 +51,7 @@ export class Evenkeel {
   async #run(...words: string[]): Promise<readonly Outcome[]> {
     const { stop, speed, clock } = this.#session;
     stop.throwIfAborted();
-    // Its budgets are AWS's, which a faster sandbox multiplies.
+    // Its rate limits are AWS's, which a faster sandbox multiplies.
     const rates = speed === 1 ? [] : ["--rate-limit", `dynamodb=${speed}/s`];
     const child = spawn(process.execPath, [PROGRAM, ...words, "--yes", "--json", "--timeout", TIMEOUT, ...rates], {
       cwd: this.#folder,

@@ -60,7 +60,7 @@ async function judge(
 }
 
 /**
- * The scenarios are one stack, so that their waits overlap and one process paces their writes. Each is judged alone,
+ * The scenarios are one stack, so that their waits overlap and one process rate-limits their writes. Each is judged alone,
  * and one that fails leaves the later stages to the others.
  */
 export async function runScenarios(

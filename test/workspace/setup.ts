@@ -29,13 +29,13 @@ resource "terraform_data" "${name}" {
 }
 `;
 
-/** Waits until the test lets it go, and gives up by itself so that no process outlives a failed test for long. */
+/** Waits until the test releases it, and gives up by itself so that no process outlives a failed test for long. */
 export const HOLD = "for i in $(seq 600); do [ -e $TRACE.go ] && exit 0; sleep 0.1; done; exit 1";
 
 export const linesOf = (file: string) =>
   existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
 
-export const filesHolding = (folder: string, text: string) =>
+export const filesContaining = (folder: string, text: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => join(parentPath, name))
@@ -63,7 +63,7 @@ export function repositoryIn(parent: string) {
 }
 
 /** A folder for the built command, whose `tofu` and `terraform` are the real OpenTofu behind a script that notes each run. */
-export function bedOf(test: Pick<TestContext, "onTestFinished">, endpoint?: string) {
+export function setUpCli(test: Pick<TestContext, "onTestFinished">, endpoint?: string) {
   const cli = new Workspace(test, endpoint);
   const [bin, trace, runs] = ["bin", "trace", "runs"].map((name) => join(cli.folder, name)) as [string, string, string];
   mkdirSync(bin);
@@ -98,7 +98,7 @@ export function bedOf(test: Pick<TestContext, "onTestFinished">, endpoint?: stri
 
 /** The same for the rig. `secrets` holds the text of each key, whichever Secret is asked for. */
 export function hostOf(test: Pick<TestContext, "onTestFinished">, secrets: Record<string, string> = {}) {
-  const bed = bedOf(test);
+  const bed = setUpCli(test);
   const { folder, environment } = bed.cli;
   return {
     ...bed,

@@ -75,7 +75,7 @@ function addBystander(sandbox: Sandbox, advance: () => void): void {
 }
 
 /** A served sandbox in which someone else has a scaled table and a log group. By default it keeps virtual time. */
-export async function startBed(
+export async function startSetup(
   { onTestFinished }: Pick<TestContext, "onTestFinished">,
   { clock = new VirtualClock(Date.UTC(2026, 0, 1, 12)), ...options }: Partial<SandboxOptions> & { clock?: Clock } = {},
 ) {
