@@ -93,7 +93,7 @@ describe.skipIf(!crds)("each spec field of Crossplane's CRDs", () => {
       specSchemaOf(dialect, () => undefined),
       "spec",
     );
-    const guide = readFileSync(new URL("../../docs/how-to/migrate-from-crossplane.md", import.meta.url), "utf8");
+    const guide = readFileSync(new URL("../../docs/reference/crossplane.md", import.meta.url), "utf8");
     const refused = opaque.map((path) => path.replace(/.*\./, "")).filter((name) => name !== "desiredState");
     expect([lacking, refused.filter((name) => !guide.includes(`\`${name}\``))]).toEqual([[], []]);
   });

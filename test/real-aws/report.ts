@@ -5,13 +5,13 @@ import { NOT_PROBED, PROBES } from "./probes/index.ts";
 export type Verdict = Finding["verdict"];
 
 const LABELS: Readonly<Record<Verdict, string>> = { held: "held", broken: "DID NOT HOLD", unchecked: "NOT FINISHED" };
-const RULE_ROW = /^\| ((?:[A-Z]\d+(?:, )?)+) +\| ([^|]*[^| ])/gm;
+const RULE_HEADING = /^### ((?:[A-Z]\d+(?:, )?)+): (.+)$/gm;
 
 /** Each rule's subject, from the page that defines the rules, so that one with no probe is still reported. */
 function documentedRules(): Map<string, string> {
-  const page = readFileSync(new URL("../../docs/reference/sandbox.md", import.meta.url), "utf8");
-  const rows = [...page.matchAll(RULE_ROW)];
-  return new Map(rows.flatMap(([, rules = "", subject = ""]) => rules.split(", ").map((rule) => [rule, subject])));
+  const page = readFileSync(new URL("../../docs/reference/sandbox-rules.md", import.meta.url), "utf8");
+  const headings = [...page.matchAll(RULE_HEADING)];
+  return new Map(headings.flatMap(([, rules = "", subject = ""]) => rules.split(", ").map((rule) => [rule, subject])));
 }
 
 /** The worst of them. */

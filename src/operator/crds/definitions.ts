@@ -29,7 +29,7 @@ function faultOf(api: ApiKind, definition: KubeObject | undefined): string | und
   if (owner) {
     return (
       `${name} belongs to Crossplane's ${owner.kind} ${owner.name}, and two controllers would fight over its objects.\n` +
-      `Leave out --serve ${api.group} and use evenkeel's own groups beside it, or remove that provider first: see "In a provider's place" in docs/reference/operator.md.`
+      `Leave out --serve ${api.group} and use evenkeel's own groups beside it, or remove that provider first: see "Replace a provider with the operator" in docs/how-to/migrate-from-crossplane.md.`
     );
   }
   const { conversion } = isObject(definition.spec) ? definition.spec : { conversion: undefined };

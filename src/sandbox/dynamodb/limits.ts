@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../model/clock.ts";
 
-/** How long things take at speed 1. docs/reference/sandbox.md lists them by rule. */
+/** How long things take at speed 1. docs/reference/sandbox-rules.md lists them by rule. */
 export const DELAYS = {
   create: 5 * SECOND,
   createWithIndexes: 16 * SECOND,
