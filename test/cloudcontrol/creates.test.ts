@@ -54,7 +54,7 @@ describe("a create whose reply is lost", () => {
     expect(propertiesOf(rig, LINK)).toEqual([expect.objectContaining({ Target: "new" })]);
   });
 
-  it("waits for the user, and not made twice, if our clock was ten minutes ahead of AWS's", async () => {
+  it("waits for the user, and is not made twice, if our clock was ten minutes ahead of AWS's", async () => {
     const clock = { now: () => 0 };
     const rig = rigWithTypes({ clock });
     clock.now = () => rig.clock.now() - 10 * MINUTE;
