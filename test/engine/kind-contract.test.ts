@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { apply } from "../../src/engine/apply.ts";
 import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
 import { MINUTE, VirtualClock } from "../../src/model/clock.ts";
+import { Failure } from "../../src/model/failure.ts";
 import type { Kind } from "../../src/model/kind.ts";
 import { KindRegistry } from "../../src/model/kind-registry.ts";
 import type { Resource } from "../../src/model/resource.ts";
@@ -82,7 +83,8 @@ function ticketOffice() {
       stackIsNamed: false,
       signal: new AbortController().signal,
     };
-    return apply(runtime, store, { resources: names.map(resourceNamed) });
+    const remove = new Set(names.length === 0 ? store.records().map(({ address }) => address) : []);
+    return apply(runtime, store, { resources: names.map(resourceNamed), remove });
   };
   return { kind, requests, run };
 }
@@ -114,5 +116,48 @@ describe("a kind that throws in the middle of a long write", () => {
     const { outcomes } = await run(store, { send }, ["broken", "healthy"]);
     expect([...outcomes.values()].map((outcome) => outcome?.type)).toEqual(["retry", "settled"]);
     expect(store.records()[0]?.external?.privateState).toBe("half of the work");
+  });
+});
+
+describe("a kind whose planning is asynchronous", () => {
+  it("has its plan carried out", async () => {
+    const { kind, requests, run } = ticketOffice();
+    const { outcomes } = await run(new MemoryStore("stack"), { plan: async (request) => kind.plan(request) });
+    expect([[...outcomes.values()], requests.size]).toEqual([[{ type: "settled" }], 1]);
+  });
+});
+
+describe("a create whose reply is lost", () => {
+  async function loseReply(overrides: Partial<Kind>) {
+    const { kind, run } = ticketOffice();
+    const store = new MemoryStore("stack");
+    let creates = 0;
+    const send: Kind["send"] = async (step, context) => {
+      if (++creates > 1) return kind.send(step, context);
+      throw new Failure({ class: "transient", message: "connection reset", outcomeUnknown: true });
+    };
+    const typeOf = async (names: string[]) =>
+      [...(await run(store, { send, ...overrides }, names)).outcomes.values()].map((outcome) => outcome?.type);
+    return { outcomes: await typeOf(["one"]), creates: () => creates, prune: () => typeOf([]), store };
+  }
+
+  it("is sent again if that is safe", async () => {
+    const { outcomes, creates } = await loseReply({});
+    expect([outcomes, creates()]).toEqual([["settled"], 2]);
+  });
+
+  it("is not sent again if that is unsafe, and its record survives a prune", async () => {
+    const { outcomes, creates, prune, store } = await loseReply({ isCreateRepeatable: () => false });
+    expect([outcomes, await prune(), creates(), store.records().length]).toEqual([["blocked"], ["blocked"], 1, 1]);
+  });
+
+  it("is sent again even so once the kind is certain that it made nothing", async () => {
+    const { kind } = ticketOffice();
+    const observe: Kind["observe"] = async (request) =>
+      request.privateState
+        ? kind.observe({ ...request, externalName: "ticket-0" })
+        : { state: "absent", certain: true };
+    const { outcomes, creates } = await loseReply({ isCreateRepeatable: () => false, observe });
+    expect([outcomes, creates()]).toEqual([["settled"], 2]);
   });
 });

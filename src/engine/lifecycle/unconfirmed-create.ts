@@ -1,8 +1,10 @@
 // Creates that no read has confirmed: when to wait, when to stop, and what to tell the user.
+
 import type { Address } from "../../model/address.ts";
 import type { Kind } from "../../model/kind.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan, Problem } from "../../model/step.ts";
+import { forget, worded } from "../../model/wording.ts";
 import { READ_LAG } from "./ownership.ts";
 
 /** Whether "not found" may only mean that reads have yet to catch up with our create. */
@@ -42,7 +44,7 @@ export function unconfirmedProblem(
   const deleting = unconfirmedDeletion(kind, external) ? ` To delete it, run "evenkeel destroy ${address}".` : "";
   return {
     cause: `its create ${made}, but no read has found it, so it may exist`,
-    remedy: `${check}${deleting} If it is gone, run "evenkeel forget ${address}".`,
+    remedy: `${check}${deleting} If it is gone, ${worded({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) })}.`,
   };
 }
 
@@ -54,16 +56,19 @@ export function unknownOwnerProblem(
 ): Problem {
   const { description } = kind.identify(spec);
   const what = description && externalName ? `${description} (${externalName})` : description || externalName || "";
-  const cause =
-    stage === "seen"
-      ? `${what} went missing after its create, and what has that name now may be someone else's`
-      : `a create that ${stage === "accepted" ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`;
-  const annotation = stage === "seen" ? "" : ' or set the annotation evenkeel.dev/adopt: "true"';
-  const adopt = removing
+  const flag = removing
     ? `apply the manifest that it was made from with --adopt ${address} first`
-    : `pass --adopt ${address}${annotation}`;
+    : `pass --adopt ${address}`;
+  if (stage === "seen")
+    return {
+      cause: `${what} went missing after its create, and what has that name now may be someone else's`,
+      remedy: `If it is yours, ${worded({ cli: flag, cluster: "adopt it with a new object" })}. If not, ${forget(address)}.`,
+    };
+  const adopt = removing
+    ? flag
+    : `${worded({ cli: `${flag} or set`, cluster: "set" })} the annotation evenkeel.dev/adopt: "true"`;
   return {
-    cause,
-    remedy: `If ${stage === "seen" ? "it is yours" : "it did"}, ${adopt}. If not, forget ${address}.`,
+    cause: `a create that ${stage === "accepted" ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`,
+    remedy: `If it did, ${adopt}. If not, ${forget(address)}.`,
   };
 }

@@ -1,5 +1,6 @@
 import type { CleanupStep, Observation, ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
+import { inTheFiles, worded } from "../../model/wording.ts";
 import { missedHandoverProblem } from "../graph/claims.ts";
 import { withStateUpdate } from "../lifecycle/external-resource.ts";
 import {
@@ -77,7 +78,11 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
   if (!record.external) return diffOf(undefined, { notes: ["it holds nothing in AWS, so only its record goes"] });
   if (policies.paused || policies.protect) {
     const cause = policies.paused ? "it is paused" : "it has the annotation evenkeel.dev/protect";
-    return blocked(record.external, { cause, remedy: "Lift that in its manifest, and apply it, before removing it." });
+    const cli = "Lift that in its manifest, and apply it, before removing it.";
+    return blocked(record.external, {
+      cause,
+      remedy: worded({ cli, cluster: "Lift that, and the deletion goes on." }),
+    });
   }
 
   if (inquiry.parentDisowned) {
@@ -122,7 +127,7 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
     return blocked(record.external, unknownOwnerProblem(job, { ...external, stage: "intended" }, true));
   const request = { spec: external.spec, live: observation.live, owned: external.owned, neighbours: job.neighbours };
   if (!kept && job.neededBy) {
-    const cause = `${job.neededBy}, which is still in the files, is part of it`;
+    const cause = `${job.neededBy}, which is still ${inTheFiles()}, is part of it`;
     return blocked(external, { cause, remedy: "Remove that manifest too, or put this one back." }, { observation });
   }
   const release = policies.update && runtime.useOwnerTag && !job.sharesHolding ? job.kind.planRelease : undefined;

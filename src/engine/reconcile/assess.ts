@@ -3,6 +3,7 @@ import { type CleanupStep, type Observation, type ObservedResource, OWNER_TAG } 
 import type { ExternalResource } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
+import { forget, worded } from "../../model/wording.ts";
 import { hasMovedOn, missedHandoverProblem } from "../graph/claims.ts";
 import { unknownInputs } from "../graph/values.ts";
 import { withStateUpdate } from "../lifecycle/external-resource.ts";
@@ -131,13 +132,16 @@ function adoptionProblem(inquiry: Declared, ownership: Extract<Ownership, { is: 
   if (ownership.history === "taken") {
     return {
       cause: `stack ${ownership.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
-      remedy: `Remove the manifest, or take it back with ${flag}.`,
+      remedy: worded({
+        cli: `Remove the manifest, or take it back with ${flag}.`,
+        cluster: "Delete this object, which leaves it as it is.",
+      }),
     };
   }
   const whose = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
   return {
     cause: `${name} ${ownership.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
-    remedy: `To manage it from here, pass ${flag} or set the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
+    remedy: `To manage it from here, ${worded({ cli: `pass ${flag} or set`, cluster: "set" })} the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
   };
 }
 
@@ -288,7 +292,7 @@ async function assessNewIdentity(inquiry: Declared, external: ExternalResource):
   const changes = [{ path: "externalName", from, to }];
   if (wanted.state !== "absent") {
     const cause = `it holds ${from}, but now names ${to}, which already exists`;
-    const remedy = `Put the name back, or forget ${inquiry.job.address} and then adopt the other.`;
+    const remedy = `Put the name back, or ${forget(inquiry.job.address)} and then adopt the other.`;
     return blocked(old.external, { cause, remedy }, { changes, observation: old.found });
   }
   return {

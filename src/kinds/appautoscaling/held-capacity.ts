@@ -1,4 +1,4 @@
-// Whose a resource's capacity is. A scalable target holds its dimension, whoever registered it (S3).
+// Who controls a resource's capacity. A scalable target controls its dimension, whoever registered it (S3).
 import type { ServiceNamespace } from "@aws-sdk/client-application-auto-scaling";
 import { type Asked, type Aws, askIfAllowed } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";

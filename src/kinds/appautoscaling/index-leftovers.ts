@@ -6,7 +6,10 @@ import { requestKeyOf } from "./scaled.ts";
 import type { ScalingWrite } from "./service.ts";
 import { causeAmong, causesIn, indexWritesOf, managersOf, mayBeAdopted } from "./side-effects.ts";
 
-type Request = Pick<ObserveRequest<unknown, unknown>, "sideEffects" | "neighbours" | "caller" | "kept">;
+type Request = Pick<
+  ObserveRequest<unknown, unknown>,
+  "sideEffects" | "neighbours" | "caller" | "kept" | "madeByOurCreate"
+>;
 type Deregistration = Extract<ScalingWrite, { action: "DeregisterScalableTarget" }>;
 
 /**
@@ -39,7 +42,7 @@ export async function indexLeftoverSteps(
       request: { action: "DeregisterScalableTarget", input: requestKeyOf(scaled) },
       changes: [],
       showsWithin: 30 * SECOND,
-      // A policy that an earlier release printed may not allow it.
+      // An IAM policy that an earlier release printed may not allow it.
       role: "bestEffort",
     });
   }

@@ -1,16 +1,16 @@
 // Scaling outlives its index, and does nothing for a new one of that name until it is sent again (S7). AWS gives an index
-// no id, so the memo holds a digest of its definition, and says when it was seen to be missing.
+// no id, so the private state has a digest of its definition, or says that it was missing.
 import { digestOf, isObject, type JsonObject } from "../../model/json.ts";
 import type { Observation, ObserveRequest } from "../../model/kind.ts";
 import type { Need, Neighbours } from "../../model/links.ts";
 import { isKnown } from "../../model/values.ts";
 import { attributesOf, type Index, type TableSpec } from "../dynamodb/table/spec.ts";
 import { indexKey, scalingResourceId } from "../shared/link-keys.ts";
-import type { Scaled, ScaledTable } from "./scaled.ts";
+import type { Scaled, ScaledTable } from "./scaled-resource.ts";
 
 export const NO_INDEX = "missing";
 
-/** Of all that cannot change in place. Undefined if some of that is not given. */
+/** A digest of the immutable fields of an index. Undefined if some are not given. */
 export function definitionDigestOf(
   { keys, projection }: Index,
   attributes: TableSpec["attributes"],
@@ -66,8 +66,8 @@ export function predatesIndex(
   return table.index !== NO_INDEX && privateState.index !== table.index;
 }
 
-/** Keeps the memo up to date. Scaling that is first seen with an index is taken to have been sent for that one. */
-export function rememberingIndex<Live extends { readonly table?: ScaledTable }>(
+/** Keeps the private state up to date. Scaling that is first seen with an index is assumed to have been sent for that one. */
+export function recordingIndex<Live extends { readonly table?: ScaledTable }>(
   observation: Observation<Live>,
   { spec, privateState: stored, neighbours, intent }: ObserveRequest<Scaled, Live>,
 ): Observation<Live> {

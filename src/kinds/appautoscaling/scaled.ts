@@ -14,32 +14,14 @@ import { describeTable } from "../dynamodb/service.ts";
 import { fingerprintOf, indexFrom } from "../dynamodb/table/live.ts";
 import { capacityKey, replicaKey } from "../shared/link-keys.ts";
 import { definitionDigestOf, indexNeeds, indexStateOf, NO_INDEX, predatesIndex } from "./rebuilt-index.ts";
+import type { Scaled, ScaledTable } from "./scaled-resource.ts";
 import type { ScalingWrite } from "./service.ts";
 
 // What a target and its policies have in common: the thing that they scale.
 
-export interface Scaled {
-  readonly region: string;
-  readonly namespace: string;
-  readonly resourceId: string;
-  readonly dimension: string;
-}
+export type { Scaled, ScaledTable };
 
-/** The DynamoDB table behind a target, as it is now. */
-export interface ScaledTable {
-  /** Why it cannot be scaled yet, if it cannot (S2). */
-  readonly lacks?: string;
-  readonly id?: string;
-  readonly createdAt?: number;
-  /** For an index of a provisioned table: the digest of its definition, or `NO_INDEX`. */
-  readonly index?: string;
-  /** A switch from on-demand shows its outcome from the start, so any update of such a table may be one (D11). */
-  readonly mayBeSwitching?: boolean;
-  /** The other regions that it is in. */
-  readonly replicas?: readonly string[];
-}
-
-/** A write, and the table that it puts to work. */
+/** A write, and the private state that says which table it is for. */
 export interface ScalingRequest {
   readonly write: ScalingWrite;
   readonly privateState?: JsonObject;
@@ -89,7 +71,7 @@ export function tableOf({
 
 /**
  * AWS adds services and dimensions, often with names much like the old ones. So a name that the SDK lacks is refused only
- * if it is all but one that the same service has. A misspelt namespace shows by not matching its dimension.
+ * if it is nearly the same as one of that service. A misspelt namespace shows by not matching its dimension.
  */
 function checkNames({ namespace, dimension }: Scaled, report: Report): void {
   const lists = [
@@ -98,9 +80,9 @@ function checkNames({ namespace, dimension }: Scaled, report: Report): void {
   ] as const;
   for (const [field, value, known] of lists.filter(([, name, names]) => !names.some((other) => other === name))) {
     const meant = closestTo(value, known);
-    const isSlip = meant?.startsWith(`${namespace}:`) && distance(value.toLowerCase(), meant.toLowerCase()) <= 2;
+    const isTypo = meant?.startsWith(`${namespace}:`) && distance(value.toLowerCase(), meant.toLowerCase()) <= 2;
     const hint = meant ? ` Did you mean "${meant}"?` : "";
-    if (isSlip || namespace === "dynamodb") report.error([field], `is not one that AWS has.${hint}`);
+    if (isTypo || namespace === "dynamodb") report.error([field], `is not one that AWS has.${hint}`);
     else report.warn([field], `is not one that this release knows. It is sent as it is.${hint}`);
   }
 }
@@ -175,8 +157,8 @@ function predatesTable(
 
 type Request = PlanRequest<Scaled, unknown>;
 
-/** What scaling that has not changed must be sent again for, if anything. */
-export function successorOf(
+/** Whether the table or the index has been recreated, so that unchanged scaling must be sent again. */
+export function recreatedParentOf(
   request: Request,
   table: ScaledTable | undefined,
   createdAt?: number,
@@ -195,7 +177,7 @@ export function sendingNeeds({ spec, neighbours }: Request, table: ScaledTable |
   return [...tableNeeds(spec, table), ...indexNeeds(spec, table, neighbours)];
 }
 
-/** Notes which incarnation of a table, and of its index, a write is for. */
+/** Notes which instance of a table, and of its index, a write is for. */
 export function privateStateFor({ spec, neighbours }: Request, table: ScaledTable | undefined): JsonObject | undefined {
   return table?.id === undefined ? undefined : { tableId: table.id, ...indexStateOf(spec, table, neighbours) };
 }

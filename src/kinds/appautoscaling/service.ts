@@ -42,7 +42,7 @@ const MOST_RESOURCE_IDS = 50;
 const STALE_READ =
   /tried to tag already exists|Only one TargetTrackingScaling policy|when registering a new scalable target/;
 
-/** Writes show late, here and in the services that are scaled, so these errors usually pass (S2, S5). */
+/** Writes show late, here and in the services that are scaled, so these errors are usually transient (S2, S5). */
 function classify({ code, message }: AwsError): Verdict | undefined {
   if (code === "ConcurrentUpdateException") return { class: "busy" };
   if (/^(Object|Resource)NotFoundException$/.test(code) || /No scalable target registered/.test(message))

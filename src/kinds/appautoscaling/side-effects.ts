@@ -2,7 +2,7 @@
 // What it has made because of a write of ours is ours.
 import { type Aws, askIfAllowed } from "../../aws/aws.ts";
 import { digestOf } from "../../model/json.ts";
-import { CREATION_WINDOW, type ObserveRequest, OWNER_TAG } from "../../model/kind.ts";
+import { type ObserveRequest, OWNER_TAG } from "../../model/kind.ts";
 import type { Neighbour, Neighbours } from "../../model/links.ts";
 import type { SideEffect } from "../../model/side-effect.ts";
 import type { Step } from "../../model/step.ts";
@@ -20,7 +20,7 @@ type Cause = Omit<Registration, "regions"> & { readonly at: number };
 /** A target, or with a name, a policy. */
 export type Scaling = Scaled & { readonly name?: string };
 
-type Request = Pick<ObserveRequest<unknown, unknown>, "neighbours" | "caller">;
+type Request = Pick<ObserveRequest<unknown, unknown>, "neighbours" | "caller" | "madeByOurCreate">;
 
 /** For the step that adds an index to a provisioned table. */
 export function indexSideEffect(index: string, region: string, replicas: readonly string[]): Pick<Step, "sideEffect"> {
@@ -48,7 +48,7 @@ export function indexWritesOf(region: string, table: string, index: string): Sca
 
 export const isSharedByReplicas = ({ dimension }: Scaled): boolean => dimension.endsWith("WriteCapacityUnits");
 
-/** The resources of this stack that declare or hold it. */
+/** The resources of this stack that declare or manage it. */
 export function managersOf({ region, resourceId, dimension, name }: Scaling, neighbours: Neighbours): Neighbour[] {
   const key = [region, resourceId, dimension] as const;
   return [...neighbours(name === undefined ? targetKey(...key) : policyKey(...key, name))];
@@ -122,7 +122,9 @@ export async function causeAmong(
   };
   for (const cause of causes) {
     const { at, copiedFrom: region } = cause;
-    if (Math.abs(found.createdAt - at) >= CREATION_WINDOW) continue;
+    // No reply says what DynamoDB registered, and it attaches no tag.
+    const create = { result: "unanswered", at, tagged: false } as const;
+    if (request.madeByOurCreate({ create, createdAt: found.createdAt }) !== "yes") continue;
     if (await (region ? isCopyOf({ ...scaling, region }) : hasDefaultPolicy(aws, scaling, request))) return cause;
   }
   return undefined;
@@ -153,7 +155,7 @@ async function hasOwnerTag(aws: Aws, scaled: Scaled, { caller }: Request): Promi
   return arn !== undefined && OWNER_TAG in (await listTags(channel, arn, caller));
 }
 
-/** Whether another stack may have adopted it since. A policy has no tags, so its target's owner tag speaks for it. */
+/** Whether another stack may have adopted it since. A policy has no tags, so its target's owner tag is used. */
 export async function mayBeAdopted(aws: Aws, scaling: Scaling, request: Request): Promise<boolean> {
   const { name, ...target } = scaling;
   if (name !== undefined && managersOf(target, request.neighbours).some(({ held }) => held)) return false;

@@ -3,11 +3,11 @@ import type { PrivateState } from "./private-state.ts";
 import { pathsTo } from "./schema/paths.ts";
 import type { Readings } from "./schema/readings.ts";
 import type { Found } from "./types/overrides.ts";
-import type { Subject } from "./writes.ts";
+import type { TypedSpec } from "./writes.ts";
 
 /** Observing and planning must compare alike, or a difference that one records would not be the one that the other finds. */
 export function comparisonInput(
-  { spec, schema }: Subject,
+  { spec, schema }: TypedSpec,
   { hashes = {}, leafHashes, salt = "", createdWith, rewritten, unreturned }: PrivateState,
   owned: readonly string[],
   { properties: live }: Found,

@@ -7,16 +7,16 @@ import type { Found } from "./types/overrides.ts";
 const MOST_READS = 50;
 
 /** The resource that has the declared unique name, where its identifier is something else. */
-export async function findByUniqueName(resourceClient: ResourceClient): Promise<Found | undefined> {
-  const { schema, state } = resourceClient;
+export async function findByUniqueName(client: ResourceClient): Promise<Found | undefined> {
+  const { schema, state } = client;
   const wanted = uniqueNameIn(schema, state);
   if (wanted === undefined) return undefined;
   const name = String(valueAt(state, schema.uniqueName?.[0]?.split("/") ?? []));
-  const listed = (await resourceClient.list()) ?? [];
+  const listed = (await client.list()) ?? [];
   // Most ARNs and URLs hold the name.
   const rank = (identifier: string): number => Number(identifier.includes(name)) + Number(identifier.endsWith(name));
   for (const identifier of listed.sort((a, b) => rank(b) - rank(a)).slice(0, MOST_READS)) {
-    const found = await resourceClient.read(identifier);
+    const found = await client.read(identifier);
     if (found && uniqueNameIn(schema, found.properties) === wanted) return found;
   }
   return undefined;

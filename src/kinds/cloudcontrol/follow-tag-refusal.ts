@@ -9,25 +9,25 @@ type Followed = Observation<never> | undefined;
 
 /** As `followRequest`, but a refusal of the owner tag is recorded, so that the next write leaves the tag out. */
 export async function followWithTagRefusal(
-  resourceClient: ResourceClient,
+  client: ResourceClient,
   privateState: PrivateState,
   request: NonNullable<PrivateState["request"]>,
   rule: OwnershipRule,
 ): Promise<Followed> {
-  const followed = await followRequest(resourceClient, privateState, request, rule);
+  const followed = await followRequest(client, privateState, request, rule);
   if (!followed || followed.state === "present" || !followed.failure || request.operation === "delete") return followed;
 
   const isCreate = request.operation === "create";
   const addsTag = (isCreate ? privateState.marked : request.marked) === true;
-  const isNews = isCreate ? addsTag : !privateState.tagRefusal;
-  const learnt = isNews ? refusalIn(followed.failure, addsTag, resourceClient.spec, resourceClient.schema) : undefined;
+  const mayBeNewRefusal = isCreate ? addsTag : !privateState.tagRefusal;
+  const learnt = mayBeNewRefusal ? refusalIn(followed.failure, addsTag, client.spec, client.schema) : undefined;
   const tagRefusal = learnt ?? privateState.tagRefusal;
   if (!tagRefusal) return followed;
 
-  // A handler may make the resource and then fail to tag it, so what it left is sought as an untagged one.
+  // A handler may make the resource and then fail to tag it, so what it left is searched for as an untagged resource.
   const result =
     learnt && isCreate
-      ? await followRequest(resourceClient, { ...privateState, marked: false, tagRefusal }, request, rule)
+      ? await followRequest(client, { ...privateState, marked: false, tagRefusal }, request, rule)
       : followed;
   if (!result || result.state === "present") return result;
   const failure = learnt && result.failure ? withPromptRetry(result.failure) : result.failure;

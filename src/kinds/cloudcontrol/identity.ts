@@ -8,8 +8,8 @@ import { type ResourceSpec, wholeStateOf } from "./spec.ts";
 import { overridesOf } from "./types/registry.ts";
 
 /** The claim for an identifier. It equals the native kind's claim, where there is one, so that both never manage one resource. */
-export function claimOf(typeName: string, identifier: string): string {
-  return overridesOf(typeName).claimOf?.(identifier) ?? `${typeName} ${identifier}`;
+export function claimForIdentifier(typeName: string, identifier: string): string {
+  return overridesOf(typeName).claimForIdentifier?.(identifier) ?? `${typeName} ${identifier}`;
 }
 
 function nameOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | undefined {
@@ -17,7 +17,7 @@ function nameOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | un
   const native = overridesOf(spec.typeName).identify?.(state);
   if (native !== undefined || !schema || schema.identifierIsGenerated) return native;
   const identifier = schema.identifierOf(state, { withStandIns: true }) ?? spec.identifier;
-  return identifier === undefined ? undefined : claimOf(spec.typeName, identifier);
+  return identifier === undefined ? undefined : claimForIdentifier(spec.typeName, identifier);
 }
 
 /** In words: `AWS::ECS::Service named "web" with Cluster "shop"`. Undefined if the state gives no unique name. */
@@ -44,7 +44,7 @@ export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): 
     type: typeName,
     name: nameOf(spec, schema),
     id,
-    idClaim: id === undefined ? undefined : claimOf(typeName, id),
+    idClaim: id === undefined ? undefined : claimForIdentifier(typeName, id),
     uniqueName: uniqueNameOf(spec, schema),
     mayConflict: true,
     description: `the ${typeName}`,

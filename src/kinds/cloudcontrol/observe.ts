@@ -9,7 +9,7 @@ import { baselineAfterRead } from "./baseline.ts";
 import { comparisonInput } from "./comparison-input.ts";
 import { conflictDigestOf, READ_LAG } from "./follow-request.ts";
 import { followWithTagRefusal } from "./follow-tag-refusal.ts";
-import { claimOf } from "./identity.ts";
+import { claimForIdentifier } from "./identity.ts";
 import { checkTagsAreReadable, withheldTagsNote } from "./notes.ts";
 import { type PrivateState, privateStateOf } from "./private-state.ts";
 import { recover } from "./recover.ts";
@@ -25,15 +25,15 @@ export interface LiveResource {
   readonly found?: Found;
   readonly readings?: Readings;
   readonly inspection?: Inspection;
-  /** Cloud Control made it and denies it, so `found` holds only what was sent. */
+  /** Cloud Control made it and cannot read it, so `found` holds only what was sent. */
   readonly unreadable?: boolean;
   /** True if it has updatable values that reads do not show as declared. */
   readonly hasUnreturned?: boolean;
-  /** Why an unreadable one cannot even be taken to work. */
-  readonly doubt?: Problem;
+  /** Why an unreadable one cannot be assumed to work. */
+  readonly problem?: Problem;
   /** A create to send again under its own token, which will tell what became of it (C3). */
   readonly resume?: PrivateState;
-  /** What an earlier create has learnt. */
+  /** Why an earlier create could not carry the owner tag. */
   readonly tagRefusal?: PrivateState["tagRefusal"];
 }
 
@@ -42,28 +42,28 @@ type Request = ObserveRequest<ResourceSpec, LiveResource>;
 /** A client token lasts 36 hours (C3). */
 const TOKEN_LIFETIME = 35 * HOUR;
 
-async function presence(
-  resourceClient: ResourceClient,
+async function observed(
+  client: ResourceClient,
   request: Request,
   privateState: PrivateState,
   found: Found,
   unreadable = false,
 ): Promise<ObservedResource<LiveResource>> {
-  const { schema, spec, overrides } = resourceClient;
+  const { schema, spec, overrides } = client;
   const { identifier, properties } = found;
-  const inspection = unreadable ? undefined : await overrides.inspect?.(resourceClient, found, request);
+  const inspection = unreadable ? undefined : await overrides.inspect?.(client, found, request);
   const readings = request.removing ? undefined : await schema.readingsOf(spec.state);
-  const salt = privateState.salt ?? digestOf([identifier, resourceClient.now()]);
+  const salt = privateState.salt ?? digestOf([identifier, client.now()]);
   const hashed = {
     ...privateState,
     ...(!request.removing && recordAfterRead(schema, spec.state, privateState, request.owned, salt)),
   };
   const input =
-    readings && !spec.unfinished ? comparisonInput(resourceClient, hashed, request.owned, found, readings) : undefined;
+    readings && !spec.unfinished ? comparisonInput(client, hashed, request.owned, found, readings) : undefined;
   const read = {
     ...hashed,
     ...(!unreadable && {
-      ...baselineAfterRead(resourceClient, privateState, input),
+      ...baselineAfterRead(client, privateState, input),
       resentWithChanges: undefined,
       resentAs: undefined,
     }),
@@ -72,7 +72,7 @@ async function presence(
     // The engine stores this only once the resource counts as ours.
     unproven: undefined,
     ...(!unreadable && { sent: undefined, endedAt: undefined, missed: undefined }),
-    markShown: resourceClient.ownerTagOf(found) !== null || undefined,
+    markShown: client.ownerTagOf(found) !== null || undefined,
   };
   const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
   return {
@@ -86,7 +86,7 @@ async function presence(
     },
     stateUpdate: {
       externalName: identifier,
-      claim: claimOf(spec.typeName, identifier),
+      claim: claimForIdentifier(spec.typeName, identifier),
       fingerprint,
       privateState: read,
     },
@@ -94,8 +94,8 @@ async function presence(
     isSideEffect: inspection?.isSideEffect,
     ...ownershipFromTags(schema.tagsOf(properties)),
     ...(found.problem && { ownerTag: undefined }),
-    // With no better word, it is known to be no younger than this.
-    createdAt: inspection?.createdAt ?? found.createdAt ?? resourceClient.now(),
+    // If the service gives no creation time, the latest possible one is used.
+    createdAt: inspection?.createdAt ?? found.createdAt ?? client.now(),
     unverified: unreadable ? "Cloud Control made it and cannot read it, so it cannot be verified" : undefined,
     connection: { arn: arnOf(schema, found) },
     atProvider: {
@@ -109,7 +109,7 @@ async function presence(
 
 /** Many types have no fingerprint, so other facts must show whether the recorded identifier now has another instance. */
 function evidenceFromRecord(
-  resourceClient: ResourceClient,
+  client: ResourceClient,
   { intent }: Request,
   privateState: PrivateState,
   seen: ObservedResource<LiveResource>,
@@ -118,7 +118,7 @@ function evidenceFromRecord(
   const { request, marked: tagged = false, madeAt, endedAt, markShown, tagRefusal, missed, unproven } = privateState;
   // Cloud Control has forgotten that create, which may have ended in AlreadyExists.
   if (request?.operation === "create" && tagged)
-    return { create: { result: "unanswered", at: request.at, tagged }, ownerTag: resourceClient.ownerTagOf(found) };
+    return { create: { result: "unanswered", at: request.at, tagged }, ownerTag: client.ownerTagOf(found) };
   // No create is known to have made anything, so there is nothing to add to the engine's record.
   if (intent && madeAt === undefined) return undefined;
   return {
@@ -127,7 +127,7 @@ function evidenceFromRecord(
       tagged,
       endedAt,
       hadOwnerTag: markShown && !tagRefusal && seen.stateUpdate.fingerprint === undefined,
-      missingSince: missed && !resourceClient.schema.identifierIsGenerated ? (madeAt ?? 0) : undefined,
+      missingSince: missed && !client.schema.identifierIsGenerated ? (madeAt ?? 0) : undefined,
       inconclusive: unproven,
     },
     ownerTag: seen.ownerTag,
@@ -135,33 +135,34 @@ function evidenceFromRecord(
   };
 }
 
-async function observeHeld(
-  resourceClient: ResourceClient,
+/** Reads the identifier in the record. Undefined if that resource is gone. */
+async function observeRecorded(
+  client: ResourceClient,
   request: Request,
   privateState: PrivateState,
   identifier: string,
 ): Promise<Observation<LiveResource> | undefined> {
-  const found = await resourceClient.read(identifier);
+  const found = await client.read(identifier);
   if (found) {
-    const seen = await presence(resourceClient, request, privateState, found);
-    const evidence = evidenceFromRecord(resourceClient, request, privateState, seen, found);
+    const seen = await observed(client, request, privateState, found);
+    const evidence = evidenceFromRecord(client, request, privateState, seen, found);
     if (!evidence || request.madeByOurCreate(evidence) !== "no") return { ...seen, evidence };
-    // A creation time tells incarnations apart without any tag.
+    // A creation time tells instances apart without any tag.
     if (request.removing && !request.kept && seen.live.inspection?.createdAt === undefined)
-      checkTagsAreReadable(resourceClient.schema, found);
-    const adoptionWarning = seen.adoptionWarning ?? withheldTagsNote(resourceClient.schema, found);
-    return { ...(await presence(resourceClient, request, {}, found)), adoptionWarning, evidence };
+      checkTagsAreReadable(client.schema, found);
+    const adoptionWarning = seen.adoptionWarning ?? withheldTagsNote(client.schema, found);
+    return { ...(await observed(client, request, {}, found)), adoptionWarning, evidence };
   }
   if (privateState.madeAt === undefined || privateState.unproven) return undefined;
-  if (resourceClient.now() < privateState.madeAt + READ_LAG)
+  if (client.now() < privateState.madeAt + READ_LAG)
     return { state: "pending", waitingFor: "the new resource to show in reads" };
-  // A read that has never worked is no evidence against a create that did.
-  if (!privateState.sent || resourceClient.overrides.fallback?.update) return undefined;
-  const listed = await resourceClient.isListed(identifier);
-  if (listed === false && (privateState.halfBuilt || resourceClient.overrides.readable)) return undefined;
+  // Some types cannot be read at all, so a read that has never found it does not show that it is gone.
+  if (!privateState.sent || client.overrides.fallback?.update) return undefined;
+  const listed = await client.isListed(identifier);
+  if (listed === false && (privateState.halfBuilt || client.overrides.readable)) return undefined;
   const missed = privateState.missed || listed === false || undefined;
-  const seen = await presence(
-    resourceClient,
+  const seen = await observed(
+    client,
     request,
     { ...privateState, missed },
     { identifier, properties: privateState.sent },
@@ -171,69 +172,62 @@ async function observeHeld(
   const cause = privateState.halfBuilt
     ? "its create failed, and what that left cannot be read"
     : "Cloud Control made it, and can neither read nor list it";
-  const doubt = { cause, remedy: "Destroy it and apply again, to have a new one made." };
-  return { ...seen, readiness: "Unavailable", live: { ...seen.live, doubt } };
+  const problem = { cause, remedy: "Destroy it and apply again, to have a new one made." };
+  return { ...seen, readiness: "Unavailable", live: { ...seen.live, problem } };
 }
 
-async function observeInstance(resourceClient: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
+/** Follows the request in progress, or else reads the recorded identifier, or else the declared name. */
+async function observeInstance(client: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
   const { intent, removing, externalName } = request;
   const privateState = privateStateOf(request.privateState);
   const { unanswered, conflict, tagRefusal } = privateState;
   const followed =
-    privateState.request && (await followWithTagRefusal(resourceClient, privateState, privateState.request, request));
+    privateState.request && (await followWithTagRefusal(client, privateState, privateState.request, request));
   if (followed) return followed;
   if (unanswered && intent) {
-    if (!removing && resourceClient.now() < unanswered.at + TOKEN_LIFETIME)
+    if (!removing && client.now() < unanswered.at + TOKEN_LIFETIME)
       return { state: "absent", creationContext: { resume: privateState } };
-    const recovered = await recover(resourceClient, privateState, unanswered.at, request);
+    const recovered = await recover(client, privateState, unanswered.at, request);
     if (recovered) return recovered;
   }
   if (conflict && removing) return { state: "absent" };
 
-  const held =
-    externalName !== undefined && !conflict && (await observeHeld(resourceClient, request, privateState, externalName));
-  if (held) return held;
-  const inTheWay = conflict?.digest === conflictDigestOf(resourceClient) ? conflict.identifier : undefined;
+  const recorded =
+    externalName !== undefined && !conflict && (await observeRecorded(client, request, privateState, externalName));
+  if (recorded) return recorded;
+  const conflicting = conflict?.digest === conflictDigestOf(client) ? conflict.identifier : undefined;
   const named =
-    removing && externalName
-      ? undefined
-      : (inTheWay ?? resourceClient.spec.identifier ?? (await resourceClient.identifierByName()));
-  const found =
-    named !== undefined && (named !== externalName || conflict) ? await resourceClient.read(named) : undefined;
-  // What recovery has ruled out must not be in doubt again once Cloud Control has dropped its list of requests.
+    removing && externalName ? undefined : (conflicting ?? client.spec.identifier ?? (await client.identifierByName()));
+  const found = named !== undefined && (named !== externalName || conflict) ? await client.read(named) : undefined;
+  // What recovery has ruled out must not become unknown again once Cloud Control has dropped its list of requests.
   if (!found)
     return {
       state: "absent",
       stateUpdate: unanswered && intent && { privateState: {} },
       creationContext: tagRefusal && { tagRefusal },
     };
-  if (conflict && request.isHeld(claimOf(resourceClient.spec.typeName, found.identifier))) {
-    // As a failed create it holds nothing, so `move` can give it the other record.
+  if (conflict && request.isHeld(claimForIdentifier(client.spec.typeName, found.identifier))) {
+    // A failed create leaves no external resource in the record, so `move` can give it the other record.
     const message = `Another object in this stack already manages ${found.identifier}, which has the declared name`;
     const remedy = 'If this object takes its place, run "evenkeel move". Otherwise give it another name.';
     return { state: "absent", failure: { class: "permanent", message, remedy } };
   }
   // Our create ran into it, or made a resource with another identifier.
   if (conflict || externalName !== undefined)
-    return { ...(await presence(resourceClient, request, {}, found)), evidence: { create: { result: "none" } } };
-  const seen = await presence(resourceClient, request, privateState, found);
+    return { ...(await observed(client, request, {}, found)), evidence: { create: { result: "none" } } };
+  const seen = await observed(client, request, privateState, found);
   // An intent with no private state is that of a create which failed, and may have left what reads did not show yet.
   if (!intent || intent.marked || request.privateState !== undefined) return seen;
   const create = { result: "timedOut", at: intent.at, tagged: false } as const;
-  return { ...seen, evidence: await evidenceOf(resourceClient, request, found, create) };
+  return { ...seen, evidence: await evidenceOf(client, request, found, create) };
 }
 
-export async function observeResource(
-  resourceClient: ResourceClient,
-  request: Request,
-): Promise<Observation<LiveResource>> {
+export async function observeResource(client: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
   const { removing, kept, externalName, intent } = request;
-  const seen = await observeInstance(resourceClient, request);
+  const seen = await observeInstance(client, request);
   const observation =
-    seen.state === "absent"
-      ? { ...seen, ...(await resourceClient.overrides.inspectAbsent?.(resourceClient, request)) }
-      : seen;
+    seen.state === "absent" ? { ...seen, ...(await client.overrides.inspectAbsent?.(client, request)) } : seen;
   if (observation.state !== "absent" || !removing || kept || intent || externalName === undefined) return observation;
-  const remains = await resourceClient.overrides.remainsOf?.(resourceClient, externalName);
-  return remains ? presence(resourceClient, request, {}, remains) : observation;
+  const remains = await client.overrides.remainsOf?.(client, externalName);
+  return remains ? observed(client, request, {}, remains) : observation;
 }

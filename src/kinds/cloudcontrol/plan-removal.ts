@@ -8,11 +8,11 @@ import { type ResourceSpec, wholeStateOf } from "./spec.ts";
 import type { Write } from "./types/overrides.ts";
 import { overridesOf } from "./types/registry.ts";
 import { canPatchTagsAlone } from "./unpatchable.ts";
-import { deletion, type Subject, update } from "./writes.ts";
+import { deletion, type TypedSpec, update } from "./writes.ts";
 
 type Request = RemovalRequest<ResourceSpec, LiveResource>;
 
-function unprotection(subject: Subject, identifier: string, property: string): Step<Write> {
+function unprotection(subject: TypedSpec, identifier: string, property: string): Step<Write> {
   return {
     ...update(subject, identifier, [{ op: "replace", path: `/${property}`, value: false }], {}),
     id: "protection",

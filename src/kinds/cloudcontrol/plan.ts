@@ -101,7 +101,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
     return { ...base, steps: [], replace: replacing, replaceHashes: hashesBehind(replacing, request, schema) };
   const unpatchable = unpatchableValues(schema, wholeStateOf(spec));
   blockers.push(...unpatchableProblems(unpatchable, changes));
-  if (live.doubt) blockers.push(live.doubt);
+  if (live.problem) blockers.push(live.problem);
   if (live.unreadable && changes.length > 0) {
     const cause = `${pathsOf(changes)} cannot be changed, since Cloud Control patches only what it can read`;
     blockers.push({ cause, remedy: "Undo the change, or destroy the resource and apply again." });

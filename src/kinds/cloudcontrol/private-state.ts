@@ -2,8 +2,8 @@ import { isObject, type JsonObject } from "../../model/json.ts";
 
 type Hashes = Readonly<Record<string, string>>;
 
-/** What becomes true if a request succeeds. */
-export type Promised = {
+/** What to store if a request succeeds. */
+export type OnSuccess = {
   readonly hashes?: Hashes;
   readonly leafHashes?: Readonly<Record<string, Hashes>>;
   readonly unsent?: readonly string[];
@@ -15,10 +15,10 @@ export type Promised = {
 
 /** What is stored between passes. Its names are part of the state's format. */
 export type PrivateState = {
-  /** A create has left under this client token, and its reply has not been stored. */
+  /** A create has been sent with this client token, and its reply has not been stored. */
   readonly unanswered?: { readonly token: string; readonly at: number };
-  /** The request in progress. `other` is one that stood in the way of ours. */
-  readonly request?: Promised & {
+  /** The request in progress. `other` is someone else's request that blocked ours. */
+  readonly request?: OnSuccess & {
     readonly token: string;
     readonly operation: "create" | "update" | "delete" | "other";
     readonly at: number;
@@ -33,9 +33,9 @@ export type PrivateState = {
   readonly missed?: boolean;
   /** The state that was sent, without its write-only values, until the resource has been read once. */
   readonly sent?: JsonObject;
-  /** The top-level properties that differed between sendings of one create, of which only one counted. */
+  /** The top-level properties that differed between tries of one create, of which Cloud Control accepted only one. */
   readonly resentWithChanges?: readonly string[];
-  /** Digests of those later states that Cloud Control may have taken. */
+  /** Digests of those later states that Cloud Control may have accepted. */
   readonly resentAs?: readonly string[];
   /** Digests of the create-only values that it is known to have, by path. Absent until the first read. */
   readonly createdWith?: Hashes;
@@ -54,11 +54,11 @@ export type PrivateState = {
     /** Until the first read: when a run that was not interrupted will have made that. */
     readonly readBy?: number;
   };
-  /** True while nothing shows whether our create made the resource that was found. */
+  /** True if the ownership rule could not tell whether our create made the resource that was found. */
   readonly unproven?: boolean;
   /** Why the create failed after making something. */
   readonly halfBuilt?: string;
-  /** What a create of the state with this digest found in its way (C7). */
+  /** The existing resource that made a create of the state with this digest fail with AlreadyExists (C7). */
   readonly conflict?: { readonly identifier: string; readonly digest: string };
   readonly salt?: string;
   /** Of the write-only values last sent, by path. */

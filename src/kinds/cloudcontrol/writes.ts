@@ -6,7 +6,7 @@ import type { Step } from "../../model/step.ts";
 import type { PatchOperation } from "./compare/patch.ts";
 import { nextPoll } from "./follow-request.ts";
 import { refusalIn, withPromptRetry } from "./owner-tag.ts";
-import { type PrivateState, type Promised, privateStateOf } from "./private-state.ts";
+import { type OnSuccess, type PrivateState, privateStateOf } from "./private-state.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { scrubbed } from "./secrets.ts";
 import { ACTIONS, apiFor, CLOUD_CONTROL, requestTokenIn } from "./service.ts";
@@ -19,18 +19,18 @@ type Submit = (
   client: CloudControl,
   common: { TypeName: string; ClientToken: string },
 ) => Promise<{ ProgressEvent?: ProgressEvent }>;
-type Shaped = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin" | "asynchronous" | "privateState">;
+type MutationStep = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin" | "asynchronous" | "privateState">;
 
 /** The time for a request whose reply was lost to show. One that is answered is followed to its end. */
 const ARRIVES_WITHIN = 5 * SECOND;
 
-export interface Subject {
+export interface TypedSpec {
   readonly spec: ResourceSpec;
   readonly schema: TypeSchema;
 }
 
-/** Cloud Control has refused this state for the token. If it was the only other one sent, the first is what counted. */
-function withoutSending(privateState: PrivateState, refused: PrivateState | undefined): PrivateState {
+/** Cloud Control has refused this state for the token. If it was the only other one sent, it accepted the first. */
+function withoutRefusedState(privateState: PrivateState, refused: PrivateState | undefined): PrivateState {
   const resentAs = privateState.resentAs?.filter((digest) => digest !== digestOf(refused?.sent));
   return resentAs?.length === 0
     ? { ...privateState, resentWithChanges: undefined, resentAs: undefined }
@@ -38,12 +38,12 @@ function withoutSending(privateState: PrivateState, refused: PrivateState | unde
 }
 
 function mutation(
-  { spec, schema }: Subject,
+  { spec, schema }: TypedSpec,
   operation: Mutation,
   submit: Submit,
-  promised: Promised = {},
+  onSuccess: OnSuccess = {},
   creating?: PrivateState,
-): Shaped {
+): MutationStep {
   const call = ACTIONS[operation];
   const send: Write["send"] = async (aws, context) => {
     const at = aws.clock.now();
@@ -65,9 +65,9 @@ function mutation(
           ...privateState,
           ...creating,
           unanswered: undefined,
-          // Cloud Control has taken this very state, whatever was sent before.
+          // Cloud Control has accepted this state, whatever was sent before.
           ...(creating && { resentWithChanges: undefined, resentAs: undefined }),
-          request: { ...promised, token: event.RequestToken, operation, at, clockOffset },
+          request: { ...onSuccess, token: event.RequestToken, operation, at, clockOffset },
         },
         lookAgainAt: nextPoll(event, at, aws.clock.now()),
       };
@@ -75,10 +75,10 @@ function mutation(
       if (!(error instanceof Failure)) throw error;
       const { code, message } = error.details;
       const named = requestTokenIn(message);
-      // The manifest has changed since the first sending, which did arrive (C3).
+      // The manifest has changed since the first try, which did arrive (C3).
       if (named && code === "ClientTokenConflictException")
         return {
-          privateState: { ...withoutSending(privateState, creating), request: { token: named, operation, at } },
+          privateState: { ...withoutRefusedState(privateState, creating), request: { token: named, operation, at } },
         };
       if (named && operation !== "create")
         await context.checkpoint({
@@ -86,12 +86,12 @@ function mutation(
         });
       const stable = named ? message.replace(/,? ?(with )?RequestToken.*/, "") : message;
       const failure = scrubbed({ ...error.details, message: stable }, schema, wholeStateOf(spec));
-      // An earlier sending of another state may have arrived, so its token must stay.
-      const isNews = creating
+      // An earlier try of another state may have arrived, so its token must stay.
+      const mayBeNewRefusal = creating
         ? creating.marked && !privateState.resentWithChanges
         : operation === "update" && !privateState.tagRefusal;
-      const addsTag = (creating ?? promised).marked === true;
-      const tagRefusal = isNews && !failure.outcomeUnknown && refusalIn(failure, addsTag, spec, schema);
+      const addsTag = (creating ?? onSuccess).marked === true;
+      const tagRefusal = mayBeNewRefusal && !failure.outcomeUnknown && refusalIn(failure, addsTag, spec, schema);
       if (!tagRefusal) throw new Failure(operation === "update" ? withUnpatchableRemedy(failure, schema) : failure);
       await context.checkpoint({ privateState: { ...(!creating && privateState), tagRefusal } });
       throw new Failure(withPromptRetry(failure));
@@ -101,13 +101,13 @@ function mutation(
   return { effect: operation, call, request, showsWithin: ARRIVES_WITHIN, asynchronous: true };
 }
 
-/** The token is stored with the intent, before the call leaves. What an earlier sending noted stands until the reply. */
+/** The token is stored with the intent, before the call leaves. The private state of an earlier try is kept until the reply. */
 export function creation(
-  subject: Subject,
+  subject: TypedSpec,
   state: JsonObject,
   privateState: PrivateState,
   earlier?: PrivateState,
-): Shaped {
+): MutationStep {
   const submit: Submit = (client, common) => client.createResource({ ...common, DesiredState: JSON.stringify(state) });
   const edited = Object.keys(earlier?.sent ?? {}).filter(
     (name) => !sameJson(earlier?.sent?.[name], privateState.sent?.[name]),
@@ -123,16 +123,16 @@ export function creation(
 }
 
 export function update(
-  subject: Subject,
+  subject: TypedSpec,
   Identifier: string,
   patch: readonly PatchOperation[],
-  promised: Promised,
-): Shaped {
+  onSuccess: OnSuccess,
+): MutationStep {
   const submit: Submit = (client, common) =>
     client.updateResource({ ...common, Identifier, PatchDocument: JSON.stringify(patch) });
-  return mutation(subject, "update", submit, promised);
+  return mutation(subject, "update", submit, onSuccess);
 }
 
-export function deletion(subject: Subject, Identifier: string): Shaped {
+export function deletion(subject: TypedSpec, Identifier: string): MutationStep {
   return mutation(subject, "delete", (client, common) => client.deleteResource({ ...common, Identifier }));
 }

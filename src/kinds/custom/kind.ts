@@ -1,12 +1,14 @@
 import type { Tally } from "../../aws/aws.ts";
+import { withDeadline } from "../../aws/deadline.ts";
 import type { Api } from "../../model/api.ts";
 import { type Clock, MINUTE, NEVER, systemClock } from "../../model/clock.ts";
 import { withoutCredentials } from "../../model/credentials-in-text.ts";
-import { formatDuration, millisecondsOf } from "../../model/duration.ts";
+import { millisecondsOf } from "../../model/duration.ts";
 import { Failure, type FailureDetails } from "../../model/failure.ts";
 import { digestOf, isObject } from "../../model/json.ts";
 import type { Kind, Observation, ObserveRequest } from "../../model/kind.ts";
 import { messageOf } from "../../model/user-error.ts";
+import { forget, worded } from "../../model/wording.ts";
 import type { ApiError } from "../../program/api-error.ts";
 import { API_ERROR, type Definition } from "../../program/marks.ts";
 import { type CustomSpec, kindNameOf } from "./dialect.ts";
@@ -24,7 +26,7 @@ function detailsOf(error: unknown, action: string, now: number): FailureDetails 
   const delay = retryAfter === "never" ? NEVER : millisecondsOf(retryAfter);
   return {
     ...details,
-    // A create that is taken for refused is sent again under a new token, and nobody looks for what the first one made.
+    // A create that counts as refused is sent again under a new token, and nobody looks for what the first one made.
     outcomeUnknown: details.outcomeUnknown ?? details.class === "transient",
     message,
     remedy: details.remedy && withoutCredentials(details.remedy),
@@ -39,21 +41,11 @@ async function callPlugin<T>(
   work: (signal: AbortSignal) => T | Promise<T>,
   stop?: AbortSignal,
 ): Promise<T> {
-  const [ended, cancelled] = [new AbortController(), new AbortController()];
-  const end = (): void => ended.abort();
-  stop?.addEventListener("abort", end);
-  const answer = Promise.resolve(cancelled.signal).then(work);
-  const givenUp = systemClock.sleep(LONGEST_CALL, ended.signal).then(() => {
-    if (!ended.signal.aborted || stop?.aborted) cancelled.abort();
-    throw new Error(`no answer came in ${formatDuration(LONGEST_CALL)}`);
-  });
+  const deadline = { clock: systemClock, timeout: LONGEST_CALL, stop, gracePeriod: 0 };
   try {
-    return await clock.hold(Promise.race([answer, givenUp]));
+    return await clock.hold(withDeadline(deadline, async (signal) => work(signal)));
   } catch (error) {
     throw new Failure(detailsOf(error, action, clock.now()));
-  } finally {
-    stop?.removeEventListener("abort", end);
-    end();
   }
 }
 
@@ -67,10 +59,10 @@ function liveOf(definition: Definition, found: unknown): Live {
   if (id !== undefined && isObject(found) && isObject(found.fields))
     return JSON.parse(JSON.stringify({ ...found, id }));
   const message = `read of ${kindNameOf(definition)} must resolve to { id, fields }, or to undefined`;
-  throw new Failure({ class: "permanent", message, remedy: "Mend the plugin." });
+  throw new Failure({ class: "permanent", message, remedy: "Fix the plugin." });
 }
 
-/** Gives a user's four functions all that the engine's own contract asks for. */
+/** Builds a `Kind` from a plugin's read, create, update and delete functions. */
 export function customKind(
   definition: Definition,
   { clock, tally }: { readonly clock: Clock; readonly tally: Tally },
@@ -78,7 +70,7 @@ export function customKind(
   const { group, kind, findCreated, callsPerSecond: perSecond, storesOwner = false } = definition;
   const apiOf = (action: string): Api => ({ service: group, action, rate: { name: "all", perSecond } });
 
-  const claimOf = (id: string): string => `the ${kindNameOf(definition)} ${id}`;
+  const claimForId = (id: string): string => `the ${kindNameOf(definition)} ${id}`;
 
   async function observe({
     spec,
@@ -100,17 +92,17 @@ export function customKind(
         ? await ask((signal) => definition.findCreated?.({ token: intent.id, fields: spec.fields, signal }))
         : undefined;
     const id = known ?? created?.id;
-    // Every later look is by `read`, so only that can confirm a create.
+    // Every later read is by `read`, so only that can confirm a create.
     const live = id === undefined ? undefined : await ask((signal) => definition.read({ id, signal }));
     if (!live && created) {
-      const stateUpdate = { externalName: created.id, claim: claimOf(created.id), accepted: true };
+      const stateUpdate = { externalName: created.id, claim: claimForId(created.id), accepted: true };
       return { state: "pending", waitingFor: "the new resource to show in reads", stateUpdate };
     }
     if (!live) return { state: "absent" };
     return {
       state: "present",
       live,
-      stateUpdate: { externalName: live.id, claim: claimOf(live.id), accepted: created !== undefined },
+      stateUpdate: { externalName: live.id, claim: claimForId(live.id) },
       readiness: live.busy ? (intent && !removing ? "Creating" : "Unavailable") : "Available",
       ownerTag: storesOwner ? (live.owner ?? null) : null,
       atProvider: { ...live.fields, ...live.outputs, id: live.id },
@@ -125,9 +117,9 @@ export function customKind(
       return { endpoint: "real", account: account && withoutCredentials(String(account)) };
     },
     identify: ({ name, id, fields }) => ({
-      ...(findCreated ? { alias: digestOf(fields) } : { name: claimOf(name) }),
+      ...(findCreated ? { alias: digestOf(fields) } : { name: claimForId(name) }),
       id,
-      idClaim: id === undefined ? undefined : claimOf(id),
+      idClaim: id === undefined ? undefined : claimForId(id),
       description: `the ${kind} ${name}`,
     }),
     observe,
@@ -151,7 +143,8 @@ export function customKind(
         tally.failedWrites++;
         if (action !== "delete" || !(error instanceof Failure) || error.details.class !== "permanent") throw error;
         // Where no read has ever found the resource, none can show that it has gone.
-        const { remedy = `If it no longer exists, run "evenkeel forget ${address}".` } = error.details;
+        const drop = worded({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) });
+        const { remedy = `If it no longer exists, ${drop}.` } = error.details;
         throw new Failure({ ...error.details, remedy });
       }
     },

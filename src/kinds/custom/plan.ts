@@ -34,23 +34,23 @@ function updateOf(
   owner: string | null | undefined,
   claims: string[] = [],
 ): Step<Write>[] {
-  const marking =
+  const ownerChange =
     owner === undefined || owner === (live.owner ?? null)
       ? []
       : [{ path: OWNER_TAG, from: live.owner ?? null, to: owner }];
-  if (changes.length + marking.length === 0) return [];
+  if (changes.length + ownerChange.length === 0) return [];
   const changed = Object.fromEntries(changes.map(({ path, to }) => [path, to]));
   const request: Write = async (_token, signal) =>
     void (await definition.update({
       id: live.id,
       changes: changed,
       current: live.fields,
-      owner: marking[0]?.to,
+      owner: ownerChange[0]?.to,
       signal,
     }));
   const summary =
     changes.length > 0 ? `set ${Object.keys(changed).join(", ")}` : `${owner === null ? "take off" : "set"} its owner`;
-  return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...marking], claims, request })];
+  return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...ownerChange], claims, request })];
 }
 
 export function planCustom(

@@ -18,7 +18,7 @@ const PUBLISHED_RATES: readonly (readonly [RegExp, number, number])[] = [
   [/^ListAccounts$/, 8, 12],
   [/^DescribeAccount$/, 20, 30],
 ];
-/** Calls that leave evenly spaced do not arrive so. */
+/** Calls that are sent evenly spaced may arrive closer together. */
 const MARGIN = 0.97;
 
 /** An organization takes one write at a time, and is busy for a moment after each (O4). */
@@ -39,7 +39,7 @@ const BUSY = /^(ConcurrentModification|Conflict|PolicyChangesInProgress)Exceptio
 const STALE =
   /^(SourceParentNotFound|PolicyNotAttached|AlreadyInOrganization|PolicyTypeAlreadyEnabled|Duplicate(Account|PolicyAttachment))Exception$/;
 
-/** These may pass when an earlier write has taken effect. */
+/** These may be transient, until an earlier write has taken effect. */
 const REMEDIES_IF_LASTING: Readonly<Record<string, string>> = {
   MAX_POLICY_TYPE_ATTACHMENT_LIMIT_EXCEEDED:
     "Detach another policy of that type from the target: remove its PolicyAttachment, and pass --prune.",
@@ -66,7 +66,7 @@ function classify({ code, reason = "" }: AwsError, now: number): Verdict | undef
   if (code.endsWith("NotFoundException")) return staleRead("If it goes on, check the ids, and the organization.");
   const ifLasting = REMEDIES_IF_LASTING[reason] ?? REMEDIES_IF_LASTING[code];
   if (ifLasting !== undefined) return notVisibleYet(ifLasting);
-  // A quota that ends this soon is sat out, however often it is renewed.
+  // A quota that ends this soon is waited for, however often it is renewed.
   if (code === "FinalizingOrganizationException") return { class: "quota", retryAt: now + MINUTE };
   if (reason === "CLOSE_ACCOUNT_QUOTA_EXCEEDED") return { class: "quota", retryAt: now + DAY };
   const remedy = REMEDIES[reason] ?? REMEDIES[code];

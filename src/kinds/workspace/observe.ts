@@ -14,7 +14,7 @@ import { checkIsLatest, versionOf } from "./state/state-version.ts";
 import { notInState, reportUntracked } from "./state/untracked.ts";
 import { readSavedPlan, type SavedPlan } from "./tofu/saved-plan.ts";
 import { partitionValues } from "./tofu/variables.ts";
-import { claimOf, isUnrecordedState } from "./whose-state.ts";
+import { isUnrecordedState, stateClaim } from "./whose-state.ts";
 import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 export interface LiveWorkspace {
@@ -46,7 +46,7 @@ const UNPLANNED: SavedPlan = {
   outputs: [],
 };
 
-function presence(
+function observed(
   { spec, address }: Request,
   live: LiveWorkspace,
   privateState: PrivateState,
@@ -54,7 +54,7 @@ function presence(
   return {
     state: "present",
     live,
-    stateUpdate: { externalName: spec.name, claim: claimOf(address, privateState), privateState },
+    stateUpdate: { externalName: spec.name, claim: stateClaim(address, privateState), privateState },
     readiness: privateState.applied ? "Available" : "Creating",
     ownerTag: null,
     atProvider: { outputs: privateState.outputs ?? {}, backend: privateState.backend, commit: privateState.commit },
@@ -66,7 +66,7 @@ export function observeFromPrivateState(request: Request, privateState: PrivateS
   const live = { toolName: request.spec.prefers, resources: [], saved: isKnown(request.spec) ? undefined : UNPLANNED };
   return request.privateState === undefined
     ? { state: "absent", creationContext: live, certain: true }
-    : presence(request, live, privateState);
+    : observed(request, live, privateState);
 }
 
 async function makePlan(dir: WorkingDir, privateState: PrivateState, state: State): Promise<SavedPlan | undefined> {
@@ -133,7 +133,7 @@ export async function observeWithTool(
   const [latest, isInRecord] = isToBePushed ? [held, true] : [state, backend === undefined];
   const version = versionOf(latest, isInRecord ? undefined : dir.location);
   checkIsLatest(version, isInRecord, versions?.find(address, version.lineage) ?? []);
-  if (isToBePushed) return presence(request, { toolName, resources: held.resources, pushTo: backend }, privateState);
+  if (isToBePushed) return observed(request, { toolName, resources: held.resources, pushTo: backend }, privateState);
   if (!isNew && !isUnrecorded) versions?.note(address, version, isInRecord);
 
   const saved = removing ? undefined : await makePlan(dir, privateState, state);
@@ -172,5 +172,5 @@ export async function observeWithTool(
     ]),
   );
   const evidence = isUnrecorded ? ({ create: { result: "none" } } as const) : undefined;
-  return { ...presence(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, connection };
+  return { ...observed(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, connection };
 }

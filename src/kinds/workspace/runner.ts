@@ -25,7 +25,7 @@ import { parseState } from "./state/state-file.ts";
 import { versionOf } from "./state/state-version.ts";
 import { withReportWithdrawn } from "./state/untracked.ts";
 import { textOf } from "./tofu/environment.ts";
-import { claimOf } from "./whose-state.ts";
+import { stateClaim } from "./whose-state.ts";
 import { Folder } from "./working-dir/folder.ts";
 import { serverOf } from "./working-dir/git-source.ts";
 import { WorkingDir } from "./working-dir/working-dir.ts";
@@ -107,7 +107,7 @@ export class TofuRunner {
       const save = async (privateState: PrivateState): Promise<void> => {
         await context.checkpoint({
           externalName: spec.name,
-          claim: claimOf(address, privateState),
+          claim: stateClaim(address, privateState),
           privateState,
           accepted: true,
         });

@@ -1,11 +1,12 @@
 import type { Address } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
+import { forget } from "../../model/wording.ts";
 import type { PrivateState } from "./private-state.ts";
 import { isEmpty, type State } from "./state/state-file.ts";
 import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 /** Many Workspaces may share a name, so the claim is the state itself, where a backend lets others reach it. */
-export function claimOf(address: Address, { backend, lineage }: PrivateState): string {
+export function stateClaim(address: Address, { backend, lineage }: PrivateState): string {
   return backend !== undefined && lineage !== undefined ? `the state ${lineage}` : `the workspace of ${address}`;
 }
 
@@ -26,6 +27,6 @@ export function isUnrecordedState(
   throw new Failure({
     class: "permanent",
     message: `Its state was in ${was}, and ${is} has ${isEmpty(found) ? "none" : "another one"} for the workspace ${dir.spec.name}`,
-    remedy: "Put the backend and the name back, or move the state there. To start afresh, forget the Workspace.",
+    remedy: `Put the backend and the name back, or move the state there. To start afresh, ${forget("the Workspace")}.`,
   });
 }

@@ -12,7 +12,7 @@ export async function clearingSteps(
   aws: Aws,
   scaled: Scaled,
   policies: readonly ScalingPolicy[],
-  request: Pick<ObserveRequest<unknown, unknown>, "neighbours" | "caller">,
+  request: Pick<ObserveRequest<unknown, unknown>, "neighbours" | "caller" | "madeByOurCreate">,
 ): Promise<CleanupStep<Deletion>[]> {
   const steps: CleanupStep<Deletion>[] = [];
   for (const { PolicyName: name = "" } of policies) {

@@ -2,7 +2,7 @@ import type { Accounts } from "../../../aws/accounts.ts";
 import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { policyPermissions } from "../permissions.ts";
-import { rememberingIndex } from "../rebuilt-index.ts";
+import { recordingIndex } from "../rebuilt-index.ts";
 import { identifyPolicy, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
@@ -18,7 +18,7 @@ export function policyKind(accounts: Accounts): Kind<PolicySpec, LivePolicy, Sca
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
     identify: (spec) => ({ name: identifyPolicy(spec) }),
     observe: async (request) =>
-      rememberingIndex(await observePolicy(accounts.of(request.providerConfig), request), request),
+      recordingIndex(await observePolicy(accounts.of(request.providerConfig), request), request),
     plan: planPolicy,
     planDeletion: planPolicyDeletion,
     apiOf: ({ call }, spec) => apiOf(AUTO_SCALING, spec.region, call),

@@ -2,17 +2,18 @@ import { type JsonObject, sameJson } from "../../../model/json.ts";
 import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Need } from "../../../model/links.ts";
 import type { Plan } from "../../../model/step.ts";
+import { worded } from "../../../model/wording.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
 import { policyKey, targetKey } from "../../shared/link-keys.ts";
 import { NO_INDEX } from "../rebuilt-index.ts";
 import {
   idleNotes,
   privateStateFor,
+  recreatedParentOf,
   requestKeyOf,
   type ScalingRequest,
   sendingNeeds,
   stepOf,
-  successorOf,
 } from "../scaled.ts";
 import { regionConflictOf } from "../shared-writes.ts";
 import { DEFAULTS, toApi } from "./configuration.ts";
@@ -49,10 +50,10 @@ function put(
   return { write: { action: "PutScalingPolicy", input }, privateState: privateStateFor(request, live?.table) };
 }
 
-/** A target takes only one policy for each metric, so a renamed one must go before it comes (S6). */
+/** A target takes only one policy for each metric, so the old one is deleted before a renamed one is created (S6). */
 function needsOf(request: Request, configuration: JsonObject, live: LivePolicy | undefined): Need[] {
   const { region, resourceId, dimension } = request.spec;
-  const rivals = (live?.siblings ?? []).filter((other) =>
+  const conflicting = (live?.siblings ?? []).filter((other) =>
     METRICS.some((metric) => configuration[metric] && sameJson(configuration[metric], other.configuration[metric])),
   );
   const noTarget: Need = {
@@ -63,11 +64,11 @@ function needsOf(request: Request, configuration: JsonObject, live: LivePolicy |
   return [
     ...(live?.hasTarget === false ? [noTarget] : []),
     ...sendingNeeds(request, live?.table),
-    ...rivals.map(({ name }) => ({
+    ...conflicting.map(({ name }) => ({
       keys: [policyKey(region, resourceId, dimension, name)],
       gone: true,
       cause: `the policy ${name} already tracks that metric`,
-      remedy: "Remove that one, with --prune if it is ours, or adopt it by giving its name as the external name.",
+      remedy: `Remove that one${worded({ cli: ", with --prune if it is ours", cluster: "" })}, or adopt it by giving its name as the external name.`,
     })),
   ];
 }
@@ -98,7 +99,7 @@ export function planPolicy(request: Request): Plan<ScalingRequest> {
     ...comparison.changes(["policyType"]),
     ...members.flatMap((member) => comparison.change(pathOf(member), DEFAULTS[member] ?? null) ?? []),
   ];
-  const successor = successorOf(request, table, policy.createdAt);
+  const successor = recreatedParentOf(request, table, policy.createdAt);
   if (changes.length === 0 && !successor)
     return { steps: [], notes: idleNotes(table), owned: comparison.ownedGiven([]) };
 

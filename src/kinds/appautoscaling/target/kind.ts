@@ -3,7 +3,7 @@ import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
 import { targetPermissions } from "../permissions.ts";
-import { rememberingIndex } from "../rebuilt-index.ts";
+import { recordingIndex } from "../rebuilt-index.ts";
 import { identifyTarget, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
@@ -19,7 +19,7 @@ export function targetKind(accounts: Accounts): Kind<TargetSpec, LiveTarget, Sca
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
     identify: (spec) => ({ name: identifyTarget(spec) }),
     observe: async (request) =>
-      rememberingIndex(await observeTarget(accounts.of(request.providerConfig), request), request),
+      recordingIndex(await observeTarget(accounts.of(request.providerConfig), request), request),
     plan: notingIgnored(planTarget),
     planDeletion: planTargetDeletion,
     planRelease: planTargetRelease,

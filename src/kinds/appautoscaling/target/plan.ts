@@ -9,12 +9,12 @@ import {
   identifyTarget,
   idleNotes,
   privateStateFor,
+  recreatedParentOf,
   requestKeyOf,
   type ScalingRequest,
   type ScalingStep,
   sendingNeeds,
   stepOf,
-  successorOf,
   tableNeeds,
 } from "../scaled.ts";
 import { regionConflictOf } from "../shared-writes.ts";
@@ -127,10 +127,10 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
   notes.push(...(tagging?.notes ?? []));
   if (!target.tags && Object.keys(spec.tags ?? {}).length > 0)
     notes.push("tags cannot be read or set, since the target has no ARN");
-  const successor = successorOf(request, table, target.createdAt);
+  const successor = recreatedParentOf(request, table, target.createdAt);
   const conflict = regionConflictOf(request, table, changes, fieldsOf);
   if (!conflict && (changes.length > 0 || successor)) {
-    // The suspension flags travel together, so those that are not changing go at their live values.
+    // The suspension flags are sent together, so those that are not changing keep their live values.
     const suspending = changes.some(({ path }) => path.startsWith("suspendedState"));
     const unchanged = [...fieldsOf(target)].filter(([path]) => suspending && path.startsWith("suspendedState"));
     const input = registration(spec, new Map([...unchanged, ...changes.map(({ path, to }) => [path, to] as const)]));
@@ -168,7 +168,7 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
   };
 }
 
-/** Deregistering takes the target's policies with it (S4). */
+/** Deregistering also deletes the target's policies (S4). */
 export function planTargetDeletion({
   spec,
   live,

@@ -28,7 +28,7 @@ function parentOf({ properties: { ParentIds } }: Found): string | undefined {
 const common = (actions: Readonly<Record<string, string>>): TypeOverrides => ({
   global: true,
   api: (operation) => organizationsApi(actions[operation] ?? ""),
-  // The handler reports every constraint as a lasting limit, even these passing ones (C25).
+  // The handler reports every constraint as a permanent limit, even these transient ones (C25).
   classify: ({ message }, now) => {
     if (/in progress at a time|close at a time/i.test(message)) return { class: "busy" };
     const starting = /still initializing|hasn.t finished initializing/i.test(message);
@@ -47,10 +47,10 @@ function editAccount({ compare }: Draft): Edits {
     cause: `its ${path} differs, and Organizations cannot change that`,
     remedy: "Change it in the account's own settings, or put the value back.",
   }));
-  // Every patch carries the role, so a changed one would spoil any.
-  const spoilt = unplanned.some(({ path }) => path === "RoleName");
-  const edits = changes.length > 0 && !spoilt ? [{ id: "update", summary: "update it", changes }] : [];
-  return { comparison, edits, replace: [], problems, unplanned: spoilt ? comparison.changes : unplanned };
+  // Every patch carries the role, so a changed one would make every patch fail.
+  const roleChanged = unplanned.some(({ path }) => path === "RoleName");
+  const edits = changes.length > 0 && !roleChanged ? [{ id: "update", summary: "update it", changes }] : [];
+  return { comparison, edits, replace: [], problems, unplanned: roleChanged ? comparison.changes : unplanned };
 }
 
 /**
@@ -71,10 +71,10 @@ function closure({ region, found, inspection: { rootId } }: Existing): Removal {
   return { afterwards, summary: `close the account ${found.identifier}`, loses: "the account and all that is in it" };
 }
 
-/** Cloud Control denies a closed account. */
-async function closedInUnit(vantage: ReadContext, identifier: string): Promise<Found | undefined> {
-  const reader = readerOf(vantage);
-  const account = await findByEmail(reader, textIn(vantage.state, "Email") ?? "", true);
+/** Cloud Control reports a closed account as not found. */
+async function closedInUnit(context: ReadContext, identifier: string): Promise<Found | undefined> {
+  const reader = readerOf(context);
+  const account = await findByEmail(reader, textIn(context.state, "Email") ?? "", true);
   if (account?.Id !== identifier || stateOf(account) === "ACTIVE") return undefined;
   // With a role of its own, a Resource's credentials may not be allowed this read.
   const asked = await askIfAllowed(readParent(reader, identifier));
@@ -82,21 +82,21 @@ async function closedInUnit(vantage: ReadContext, identifier: string): Promise<F
   return isRoot(parentId) ? undefined : { identifier, properties: { ParentIds: [parentId ?? ""] }, isDeleted: true };
 }
 
-export const accountProfile: TypeOverrides = {
+export const accountOverrides: TypeOverrides = {
   ...common({ create: "CreateAccount", read: "ListParents", update: "MoveAccount", delete: "CloseAccount" }),
   identify: (state) => identifyAccount(textIn(state, "Email")),
-  claimOf: (identifier) => identifier,
+  claimForIdentifier: (identifier) => identifier,
   links: (_region, state) => {
     const email = textIn(state, "Email");
     return { provides: email === undefined ? [] : [accountKey(email)], after: [ORGANIZATION_KEY] };
   },
-  find: async (vantage, fresh = false) => {
-    const account = await findByEmail(readerOf(vantage), textIn(vantage.state, "Email") ?? "", fresh);
+  find: async (context, fresh = false) => {
+    const account = await findByEmail(readerOf(context), textIn(context.state, "Email") ?? "", fresh);
     return account && stateOf(account) === "ACTIVE" ? account.Id : undefined;
   },
-  isBeingMade: (vantage) => isBeingCreated(readerOf(vantage), textIn(vantage.state, "AccountName")),
-  inspect: async (vantage, found, { removing }) => ({
-    rootId: removing && !isRoot(parentOf(found)) ? (await readRoot(readerOf(vantage)))?.Id : undefined,
+  isBeingCreated: (context) => isBeingCreated(readerOf(context), textIn(context.state, "AccountName")),
+  inspect: async (context, found, { removing }) => ({
+    rootId: removing && !isRoot(parentOf(found)) ? (await readRoot(readerOf(context)))?.Id : undefined,
     createdAt: Date.parse(textIn(found.properties, "JoinedTimestamp") ?? "") || undefined,
   }),
   coexists: () => true,
@@ -106,14 +106,14 @@ export const accountProfile: TypeOverrides = {
   remainsOf: closedInUnit,
 };
 
-export const unitProfile: TypeOverrides = {
+export const unitOverrides: TypeOverrides = {
   ...common({
     create: "CreateOrganizationalUnit",
     read: "DescribeOrganizationalUnit",
     update: "UpdateOrganizationalUnit",
     delete: "DeleteOrganizationalUnit",
   }),
-  claimOf: (identifier) => identifier,
+  claimForIdentifier: (identifier) => identifier,
   links: (_region, state) => ({
     provides: [unitKey(textIn(state, "ParentId"), textIn(state, "Name") ?? "")],
     after: [ORGANIZATION_KEY],

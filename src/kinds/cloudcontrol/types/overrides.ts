@@ -25,7 +25,7 @@ export interface Write {
 
 export type NativeWrite = Pick<Step<Write>, "effect" | "call" | "request" | "showsWithin">;
 
-/** From where a profile reads. `state` is the whole declared state. */
+/** What an override needs in order to read. `state` is the whole declared state. */
 export interface ReadContext {
   readonly aws: Aws;
   readonly caller: Caller;
@@ -104,9 +104,9 @@ export interface Removal extends Partial<Pick<Step, "summary" | "loses" | "needs
   readonly problems?: readonly Problem[];
 }
 
-/** Stands in for Cloud Control where its read of a type is broken. */
+/** Used instead of Cloud Control where its read of a type is broken. */
 export interface Fallback {
-  read(vantage: ReadContext, identifier: string): Promise<Found | undefined>;
+  read(context: ReadContext, identifier: string): Promise<Found | undefined>;
   update?(region: string, found: Found, patch: readonly PatchOperation[], stateUpdate: StateUpdate): NativeWrite;
   delete(region: string, found: Found): NativeWrite;
 }
@@ -117,37 +117,38 @@ export interface TypeOverrides {
   readonly global?: boolean;
   /** True if Cloud Control is known to read every resource of the type. */
   readonly readable?: boolean;
-  /** Both in the native kind's words. */
+  /** These two give the same text as the native kind, so that the two kinds cannot manage one resource. */
   identify?(state: JsonObject): string | undefined;
-  claimOf?(identifier: string): string | undefined;
+  claimForIdentifier?(identifier: string): string | undefined;
   links?(region: string, state: JsonObject): Links;
   api?(operation: Operation, region: string): Api;
   classify?(error: AwsError, now: number): Verdict | undefined;
   /** The identifier of what the state names, where AWS chooses it. `fresh` is for when a create may have just ended. */
-  find?(vantage: ReadContext, fresh?: boolean): Promise<string | undefined>;
+  find?(context: ReadContext, fresh?: boolean): Promise<string | undefined>;
   /** When the service says that the resource was created. Undefined if it cannot be asked. */
-  creationTimeOf?(vantage: ReadContext, identifier: string): Promise<number | undefined>;
-  /** Whether the service is still at work on a create that Cloud Control no longer follows. */
-  isBeingMade?(vantage: ReadContext): Promise<boolean>;
+  creationTimeOf?(context: ReadContext, identifier: string): Promise<number | undefined>;
+  /** Whether the service is still running a create that Cloud Control no longer follows. */
+  isBeingCreated?(context: ReadContext): Promise<boolean>;
   inspect?(
-    vantage: ReadContext,
+    context: ReadContext,
     found: Found,
     request: Pick<
       ObserveRequest<unknown, unknown>,
-      "needsOwnerTag" | "owned" | "removing" | "neighbours" | "fingerprint"
+      "needsOwnerTag" | "owned" | "removing" | "neighbours" | "fingerprint" | "madeByOurCreate"
     >,
   ): Promise<Inspection>;
   /** For a resource that does not exist: the `cleanup` of its observation. */
   inspectAbsent?(
-    vantage: ReadContext,
+    context: ReadContext,
     request: ObserveRequest<unknown, unknown>,
   ): Promise<{ readonly cleanup?: readonly CleanupStep<Write>[] }>;
   /** `plain` gives the edits that the schema alone would. */
   edit?(draft: Draft, plain: (draft: Draft) => Edits): Edits;
   /** `successor` is the declared state of what will replace it. */
   removal?(existing: Existing, successor?: JsonObject): Removal;
-  /** What a deleted resource has left that those steps must still see to. */
-  remainsOf?(vantage: ReadContext, identifier: string): Promise<Found | undefined>;
+  /** What remains of a deleted resource, for the `afterwards` steps of its removal. */
+  remainsOf?(context: ReadContext, identifier: string): Promise<Found | undefined>;
+  /** Whether a replacement can exist beside the old resource. */
   coexists?(old: JsonObject, successor: JsonObject): boolean;
   readonly fallback?: Fallback;
   /** For the calls that go to the service itself. */

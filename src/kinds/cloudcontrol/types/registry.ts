@@ -1,16 +1,16 @@
 import { autoscaledTypes } from "./autoscaled.ts";
-import { accountProfile, unitProfile } from "./organizations.ts";
+import { accountOverrides, unitOverrides } from "./organizations.ts";
 import type { TypeOverrides } from "./overrides.ts";
-import { scalableTargetProfile, scalingPolicyProfile } from "./scaling.ts";
+import { scalableTargetOverrides, scalingPolicyOverrides } from "./scaling.ts";
 import { tableOverrides } from "./table.ts";
 
 const OVERRIDES: ReadonlyMap<string, TypeOverrides> = new Map([
   ...autoscaledTypes(),
   ["AWS::DynamoDB::Table", tableOverrides],
-  ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetProfile],
-  ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyProfile],
-  ["AWS::Organizations::Account", accountProfile],
-  ["AWS::Organizations::OrganizationalUnit", unitProfile],
+  ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetOverrides],
+  ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyOverrides],
+  ["AWS::Organizations::Account", accountOverrides],
+  ["AWS::Organizations::OrganizationalUnit", unitOverrides],
 ]);
 
 /** Any other type is handled by its schema alone. */

@@ -41,9 +41,9 @@ async function readPolicy(
 
 /** Cloud Control cannot read a policy whose name holds a colon or a slash, as AWS's own names do (C18). */
 const policyFallback: Fallback = {
-  read: async (vantage, identifier) => {
-    const named = policyIn(vantage.region, identifier);
-    const found = named && (await readPolicy(vantage, named));
+  read: async (context, identifier) => {
+    const named = policyIn(context.region, identifier);
+    const found = named && (await readPolicy(context, named));
     return found?.identifier === identifier ? found : undefined;
   },
   update: (region, { properties }, patch, stateUpdate) => {
@@ -85,16 +85,16 @@ async function isNewSideEffect(
   { aws, caller }: ReadContext,
   scaling: Scaling | undefined,
   fingerprint: string,
-  { removing, neighbours, fingerprint: held }: Parameters<NonNullable<TypeOverrides["inspect"]>>[2],
+  { removing, fingerprint: recorded, ...request }: Parameters<NonNullable<TypeOverrides["inspect"]>>[2],
 ): Promise<boolean> {
   return (
-    scaling !== undefined && !removing && fingerprint !== held && isSideEffect(aws, scaling, { neighbours, caller })
+    scaling !== undefined && !removing && fingerprint !== recorded && isSideEffect(aws, scaling, { ...request, caller })
   );
 }
 
-export const scalableTargetProfile: TypeOverrides = {
+export const scalableTargetOverrides: TypeOverrides = {
   ...common({ read: "DescribeScalableTargets", write: "RegisterScalableTarget", delete: "DeregisterScalableTarget" }),
-  claimOf: (identifier) => {
+  claimForIdentifier: (identifier) => {
     const scaled = scaledIn("", { ScalingTargetId: identifier });
     return scaled && identifyTarget(scaled);
   },
@@ -104,25 +104,25 @@ export const scalableTargetProfile: TypeOverrides = {
   },
   creationTimeOf: targetCreationTime,
   // Nothing that Cloud Control returns tells one registration from the next.
-  inspect: async (vantage, { identifier }, request) => {
+  inspect: async (context, { identifier }, request) => {
     const { needsOwnerTag, owned } = request;
-    const createdAt = needsOwnerTag || owned.length > 0 ? await targetCreationTime(vantage, identifier) : undefined;
+    const createdAt = needsOwnerTag || owned.length > 0 ? await targetCreationTime(context, identifier) : undefined;
     if (createdAt === undefined) return {};
     const fingerprint = `${identifier} ${createdAt}`;
-    const scaled = scaledIn(vantage.region, { ScalingTargetId: identifier });
-    return { fingerprint, isSideEffect: await isNewSideEffect(vantage, scaled, fingerprint, request) };
+    const scaled = scaledIn(context.region, { ScalingTargetId: identifier });
+    return { fingerprint, isSideEffect: await isNewSideEffect(context, scaled, fingerprint, request) };
   },
   permissions: TARGET_READS,
   removal: () => ({ loses: "the target and every policy on it" }),
 };
 
-export const scalingPolicyProfile: TypeOverrides = {
+export const scalingPolicyOverrides: TypeOverrides = {
   ...common({ read: "DescribeScalingPolicies", write: "PutScalingPolicy", delete: "DeleteScalingPolicy" }),
   identify: (state) => {
     const [scaled, name] = [scaledIn("", state), textIn(state, "PolicyName")];
     return scaled && name && identifyPolicy({ ...scaled, name });
   },
-  claimOf: (identifier) => {
+  claimForIdentifier: (identifier) => {
     const named = policyIn("", identifier);
     return named && identifyPolicy(named);
   },
@@ -130,13 +130,13 @@ export const scalingPolicyProfile: TypeOverrides = {
     const [scaled, name] = [scaledIn(region, state), textIn(state, "PolicyName")];
     return scaled && name ? policyLinks({ ...scaled, name }) : { provides: [] };
   },
-  find: async (vantage) => {
-    const scaled = scaledIn(vantage.region, vantage.state);
-    return (scaled && (await readPolicy(vantage, { ...scaled, name: textIn(vantage.state, "PolicyName") })))
+  find: async (context) => {
+    const scaled = scaledIn(context.region, context.state);
+    return (scaled && (await readPolicy(context, { ...scaled, name: textIn(context.state, "PolicyName") })))
       ?.identifier;
   },
-  inspect: async (vantage, { identifier }, request) => ({
-    isSideEffect: await isNewSideEffect(vantage, policyIn(vantage.region, identifier), identifier, request),
+  inspect: async (context, { identifier }, request) => ({
+    isSideEffect: await isNewSideEffect(context, policyIn(context.region, identifier), identifier, request),
   }),
   inspectAbsent: async ({ aws, region, state, caller }, request) => {
     const scaled = scaledIn(region, state);

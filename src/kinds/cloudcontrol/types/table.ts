@@ -101,7 +101,7 @@ function removal(
 
 export const tableOverrides: TypeOverrides = {
   readable: true,
-  claimOf: (name) => `table ${name}`,
+  claimForIdentifier: (name) => `table ${name}`,
   links: (region, state) => {
     const name = textIn(state, "TableName");
     if (name === undefined) return { provides: [] };

@@ -24,12 +24,12 @@ export interface LiveAccount {
 type Request = ObserveRequest<AccountSpec, LiveAccount>;
 type Seen = Observation<LiveAccount>;
 
-/** The memo of an account whose closure we have sent, and AWS has not refused. */
+/** The private state of an account whose closure we have sent, and AWS has not refused. */
 export const CLOSING = "closing";
 
 /** How long an account that AWS says it has made may be missing from reads. */
 const LONGEST_LAG = 30 * MINUTE;
-const PASSING_REASONS = ["INTERNAL_FAILURE", "CONCURRENT_ACCOUNT_MODIFICATION"];
+const TRANSIENT_REASONS = ["INTERNAL_FAILURE", "CONCURRENT_ACCOUNT_MODIFICATION"];
 const REMEDIES: Readonly<Record<string, string>> = {
   EMAIL_ALREADY_EXISTS: "Some AWS account has, or had, this email. Choose another.",
   INVALID_EMAIL: "Correct the email.",
@@ -43,17 +43,17 @@ const READINESS: Readonly<Record<string, ObservedResource["readiness"]>> = {
 
 function failureOf(reason = "INTERNAL_FAILURE"): FailureDetails {
   const message = `CreateAccount failed: ${reason}`;
-  if (PASSING_REASONS.includes(reason)) return { class: "transient", code: reason, message };
-  const remedy = REMEDIES[reason] ?? "Mend that in the management account, then apply again.";
+  if (TRANSIENT_REASONS.includes(reason)) return { class: "transient", code: reason, message };
+  const remedy = REMEDIES[reason] ?? "Fix that in the management account, then apply again.";
   // No reason is about a dependency, and AWS keeps a record of every failed request.
   return { class: "permanent", code: reason, message, remedy, isFinal: true };
 }
 
-async function presence(reader: Reader, request: Request, found: Account): Promise<Seen> {
+async function observed(reader: Reader, request: Request, found: Account): Promise<Seen> {
   const { Id: id = "", Name: name, Email: email } = found;
   const { spec, owned, removing } = request;
   const isOurClosure = request.privateState === CLOSING;
-  // Some servers still call a closed account SUSPENDED. Only one that we closed is taken for such.
+  // Some servers still call a closed account SUSPENDED. It counts as closed only if we closed it.
   const state = isOurClosure && stateOf(found) === "SUSPENDED" ? "CLOSED" : stateOf(found);
   const mustLeaveUnit = isOurClosure && removing && !request.kept;
   const parentId = state !== "CLOSED" || mustLeaveUnit ? await readParent(reader, id) : undefined;
@@ -99,7 +99,7 @@ async function observeCreation(
   });
   if (externalName !== undefined) {
     const made = await describeAccount(reader, externalName);
-    if (made) return presence(reader, request, made);
+    if (made) return observed(reader, request, made);
     if (now() < since + LONGEST_LAG) return pending("the new account to show in reads");
   }
 
@@ -119,7 +119,7 @@ async function observeCreation(
   if (await isBeingCreated(reader, spec.name))
     return pending("a request for an account of this name, which may be ours");
   const found = await findByEmail(reader, spec.email ?? "", true);
-  const seen = found && (await presence(reader, request, found));
+  const seen = found && (await observed(reader, request, found));
   const failure = status?.State === "FAILED" ? failureOf(status.FailureReason) : undefined;
   if (seen?.state !== "present")
     return { state: "absent", creationContext: seen?.state === "absent" ? seen.creationContext : undefined, failure };
@@ -137,5 +137,5 @@ export async function observeAccount(reader: Reader, request: Request): Promise<
   if (intent) return observeCreation(reader, request, intent);
   const found =
     id === undefined ? await findByEmail(reader, spec.email ?? "", false) : await describeAccount(reader, id);
-  return found ? presence(reader, request, found) : { state: "absent" };
+  return found ? observed(reader, request, found) : { state: "absent" };
 }

@@ -16,7 +16,7 @@ const MOST_ATTACHED: Readonly<Partial<Record<PolicyType, number>>> = {
   TAG_POLICY: 10,
   SECURITYHUB_POLICY: 10,
 };
-/** That of resource control, chat applications and AI opt-out policies. No type is known to have less. */
+/** The limit for resource control, chat applications and AI opt-out policies. No type is known to have less. */
 const LOWEST_LIMIT = 5;
 
 const roomIn = ({ type, ids }: TargetPolicies): number => (MOST_ATTACHED[type] ?? LOWEST_LIMIT) - ids.length;
@@ -50,7 +50,7 @@ export function planAttachment(request: PlanRequest<AttachmentSpec, TargetPolici
   const room = target && needForRoom(targetId, target, neighbours);
   const competes = target && countComing(targetId, target, neighbours) > roomIn(target);
   const step = stepOf("AttachPolicy", (client) => client.attachPolicy({ PolicyId: policyId, TargetId: targetId }), {
-    // Another id drops the backoff of an attach that was refused for want of room, which must follow the detach at once.
+    // Another id drops the backoff of an attach that was refused for lack of room, which must follow the detach at once.
     id: room ? "create-after-detach" : "create",
     effect: "create",
     summary: `attach ${policyId} to ${targetId}`,
@@ -61,7 +61,7 @@ export function planAttachment(request: PlanRequest<AttachmentSpec, TargetPolici
   return { steps: [step] };
 }
 
-/** Whatever is to be attached to the target comes first (O11), unless that waits for this policy's place. */
+/** Whatever is to be attached to the target comes first (O11), unless that waits for this policy to be detached. */
 export function planDetachment(request: RemovalRequest<AttachmentSpec, TargetPolicies>): Plan<Write> {
   const { spec, live, neighbours } = request;
   const { policyId, targetId } = spec;
@@ -79,7 +79,7 @@ export function planDetachment(request: RemovalRequest<AttachmentSpec, TargetPol
     needs:
       isLast || others ? [{ keys, cause, remedy: "Attach another service control policy to the target first." }] : [],
   });
-  // In a replacement, its place may be the one that its successor needs, or another attachment.
+  // In a replacement, its successor or another attachment may need the room that it frees.
   const isInTheWay =
     roomIn(live) <= 0 && (request.replacement?.targetId === targetId || countComing(targetId, live, neighbours) > 0);
   return { steps: [step], allowsSuccessor: !isInTheWay };
