@@ -16,6 +16,10 @@ export interface Job {
   printed(): string;
 }
 
+function variablesOf(assignments: readonly string[]): Record<string, string> {
+  return Object.fromEntries(assignments.map((assignment) => assignment.split("=")));
+}
+
 /** A reader's terminal, in an empty folder. It has no AWS keys, and nothing answers at its endpoint. */
 export class Terminal {
   readonly #folder = mkdtempSync(join(tmpdir(), "evenkeel-"));
@@ -31,17 +35,20 @@ export class Terminal {
   }
 
   export(assignments: readonly string[]): void {
-    Object.assign(this.#environment, Object.fromEntries(assignments.map((assignment) => assignment.split("="))));
+    Object.assign(this.#environment, variablesOf(assignments));
   }
 
-  start([name = "", ...args]: readonly string[]): Job {
+  /** As in a shell, the command may begin with variables of its own. */
+  start(words: readonly string[]): Job {
+    const first = words.findIndex((word) => !word.includes("="));
+    const [name = "", ...args] = words.slice(first);
     const program = PROGRAMS[name];
     if (!program) throw new Error(`This test cannot run "${name}".`);
     const log = join(this.#folder, `.output-${this.#jobs.length}`);
     const file = openSync(log, "a");
     const child = spawn(process.execPath, [...program, ...args], {
       cwd: this.#folder,
-      env: this.#environment,
+      env: { ...this.#environment, ...variablesOf(words.slice(0, first)) },
       stdio: ["ignore", file, file],
     });
     closeSync(file);
