@@ -98,9 +98,11 @@ class Reader {
   }
 
   async #killBackground(): Promise<void> {
-    // A reader takes a moment to type. By the next call, the status that the page shows has been saved.
-    const calls = this.#sandbox.calls.length;
-    await eventually(() => expect(this.#sandbox.calls.length).toBeGreaterThan(calls));
+    // A reader takes a moment to type. By the new table's next read, the status that the page shows has been saved.
+    const reads = (): number =>
+      this.#sandbox.calls.filter(({ input }) => JSON.stringify(input).includes(CUSTOMERS.name)).length;
+    const before = reads();
+    await eventually(() => expect(reads()).toBeGreaterThan(before));
     this.#background?.child.kill("SIGKILL");
     expect(await this.#background?.ended).toBe("SIGKILL");
     expect(this.#sandbox.tables().map(({ description }) => description.TableStatus)).toContain("CREATING");
