@@ -5,12 +5,13 @@ import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
+import { Engine } from "./engine.ts";
 import type { RunEvent } from "./events.ts";
-import { assignJobs, locationsOf } from "./jobs.ts";
 import { makeDue, resetBackoff } from "./lifecycle/declare.ts";
 import { PATIENCE } from "./pacing/backoff.ts";
 import { UsedConsent } from "./reconcile/consent.ts";
-import { type Conduct, Run, storeHandovers } from "./run.ts";
+import { runPass } from "./reconcile/pass.ts";
+import type { RunPolicy } from "./run-policy.ts";
 import type { Runtime } from "./runtime.ts";
 import { StateCache } from "./state-cache.ts";
 
@@ -45,7 +46,7 @@ export interface ApplyResult {
   readonly leftAlone: readonly Address[];
 }
 
-function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Address>): Conduct {
+function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Address>): RunPolicy {
   const { adopt, allowDestroy, approvals, readOnly, observed, retryNow } = request;
   const startedAt = clock.now();
   const announced = new Set<Address>();
@@ -54,7 +55,10 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
     allowDestroy?.has(address) ? (used.get(address) ?? used.set(address, new UsedConsent()).get(address)) : undefined;
   let lastProgressAt = startedAt;
   return {
-    permissionsOf: ({ address, resource, successor = address }) => ({
+    mode: "apply",
+    strictStart: true,
+    reconcile: runPass,
+    authorizationOf: ({ address, resource, successor = address }) => ({
       adopt: adopt?.has(address) ?? false,
       shown: request.shown?.get(address),
       readOnly: readOnly?.has(address) ?? false,
@@ -65,7 +69,7 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
       },
       observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
     }),
-    greet: (record) => (retryNow ? resetBackoff(record) : makeDue(record, clock.now())),
+    onFirstReconcile: (record) => (retryNow ? resetBackoff(record) : makeDue(record, clock.now())),
     retryAt: ({ at, class: kind, since, byUser }) => {
       if (byUser || kind === "permanent") return undefined;
       if (kind === "quota") return at - clock.now() <= SHORT_QUOTA ? at : undefined;
@@ -84,25 +88,42 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
   };
 }
 
+/** Gives an engine the whole of a request, as one batch. It throws if any of that cannot be started. */
+export function submit(
+  engine: Engine,
+  { resources, remove = new Set() }: Pick<ApplyRequest, "resources" | "remove">,
+): Promise<void> {
+  for (const address of remove) engine.remove(address);
+  for (const resource of resources) engine.upsert(resource);
+  return engine.admitted();
+}
+
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
-  const ledger = await StateCache.open(store, runtime.kinds);
-  const { jobs, moves, leftAlone } = await assignJobs(runtime, request.resources, ledger.all(), request);
-  request.onStart?.({ locations: locationsOf(jobs) });
-  await storeHandovers(ledger, moves);
   const written = new Set<Address>();
-  const run = new Run(runtime, ledger, conductOf(runtime, request, written));
-  for (const job of jobs) run.put(job);
-  for (const job of jobs) run.start(job);
-  await run.drain();
+  const engine = new Engine(
+    runtime,
+    await StateCache.open(store, runtime.kinds),
+    applyPolicy(runtime, request, written),
+  );
+  await submit(engine, request);
+  const leftAlone = engine.leftAlone();
+  request.onStart?.({ locations: engine.locations() });
+  await engine.drain();
 
-  // A resource may have settled before its parts were written to. One more look makes its status say what they did.
-  const parents = new Set(jobs.flatMap((job) => (job.resource && written.has(job.address) ? job.parents : [])));
-  for (const job of jobs) {
-    if (parents.has(job.address) && job.parents.length === 0 && run.outcomes.get(job.address)?.type === "settled")
-      run.start(job);
-  }
-  await run.drain();
-  run.close();
-  return { outcomes: run.outcomes, leftAlone };
+  // A resource may have settled before its parts were written to. One more read makes its status say what they did.
+  const { declared } = engine.graph;
+  const parentsOf = (address: Address): Address[] => {
+    const vertex = declared.get(address);
+    return vertex ? declared.parentsOf(vertex).map((parent) => parent.address) : [];
+  };
+  const parents = new Set([...written].flatMap(parentsOf));
+  for (const address of engine.addresses())
+    if (parents.has(address) && parentsOf(address).length === 0 && engine.outcomeOf(address)?.type === "settled")
+      engine.recheck(address);
+  await engine.drain();
+  await engine.stop();
+  // A run that was stopped before it began has no outcomes, but still has its resources.
+  const addresses = [...request.resources.map(({ address }) => address), ...engine.addresses()];
+  return { outcomes: new Map(addresses.map((address) => [address, engine.outcomeOf(address)])), leftAlone };
 }

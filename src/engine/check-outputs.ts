@@ -2,12 +2,12 @@ import type { Address } from "../model/address.ts";
 import type { Kind } from "../model/kind.ts";
 import { checkOutput, type DescribesOutputs } from "../model/outputs.ts";
 import type { ResourceRecord } from "../model/record.ts";
-import type { Resource } from "../model/resource.ts";
-import { unknownInputs, Values } from "./graph/values.ts";
-import { kindNamed, prepareAll } from "./preparation.ts";
+import { type Resource, unknownInputs } from "../model/resource.ts";
+import { Locator } from "./graph/locator.ts";
+import { Values } from "./graph/values.ts";
 import type { Runtime } from "./runtime.ts";
 
-const kindOf = (runtime: Runtime, { kind }: Resource): Kind & Partial<DescribesOutputs> => kindNamed(runtime, kind);
+const kindOf = (runtime: Runtime, { kind }: Resource): Kind & Partial<DescribesOutputs> => runtime.kinds.require(kind);
 
 /** An error for each input that has no value, and that its source's schema rules out. The kinds must be prepared. */
 export function outputErrors(runtime: Runtime, resources: readonly Resource[]): string[] {
@@ -33,7 +33,11 @@ export async function storedOutputErrors(
   const sources = resources.filter((resource) => wanted.has(resource.address) && kindOf(runtime, resource).outputsOf);
   if (sources.length === 0) return [];
   const records = await readRecords();
-  await prepareAll(runtime, sources, records);
+  const locator = new Locator(runtime);
+  // One that is paused, or waiting after a failure, causes no call.
+  const isResting = ({ address, policies }: Resource): boolean =>
+    policies.paused || (records.get(address)?.failures.observe?.notBefore ?? 0) > runtime.clock.now();
+  for (const source of sources) if (!isResting(source)) await locator.locateAndPrepare(source);
   const values = new Values(records);
   return outputErrors(
     runtime,

@@ -6,7 +6,7 @@ import type { ResourcePlan } from "./reconcile/resource-plan.ts";
 
 /** What a run tells its front door as it goes. */
 export type RunEvent = { readonly address: Address } & (
-  | { readonly type: "planned"; readonly plan: ResourcePlan }
+  | { readonly type: "planned"; readonly plan: ResourcePlan; readonly leftBehind?: string }
   | { readonly type: "wrote"; readonly write: WriteEntry; readonly effect: Step["effect"] }
   | { readonly type: "progress"; readonly text: string }
   /** `final` says that this run will not come back to the resource. */

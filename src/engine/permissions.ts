@@ -1,6 +1,6 @@
 import type { Resource } from "../model/resource.ts";
 import { UserError } from "../model/user-error.ts";
-import { kindNamed, prepare } from "./preparation.ts";
+import { Locator } from "./graph/locator.ts";
 import type { Runtime } from "./runtime.ts";
 
 interface Needed {
@@ -15,9 +15,10 @@ interface Needed {
 export async function permissionsFor(runtime: Runtime, resources: readonly Resource[]): Promise<Needed> {
   const [toPlan, toApply, toDelete] = [new Set<string>(), new Set<string>(), new Set<string>()];
   await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
+  const locator = new Locator(runtime);
   for (const resource of resources) {
-    const kind = kindNamed(runtime, resource.kind);
-    const failure = await prepare(runtime, resource);
+    const kind = runtime.kinds.require(resource.kind);
+    const { failure } = (await locator.locateAndPrepare(resource)) ?? {};
     if (failure)
       throw new UserError([`${resource.address}: ${failure.message}`, failure.remedy].filter(Boolean).join("\n"));
     const needed = kind.permissionsOf?.(resource.initial);

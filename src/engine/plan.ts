@@ -4,23 +4,25 @@ import { formatTime } from "../model/duration.ts";
 import { detailsOf } from "../model/failure.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Location } from "../model/location.ts";
+import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
+import { type Resource, unknownInputs } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
-import type { StoreReader } from "../model/store.ts";
+import type { Store, StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import type { ApplyRequest } from "./apply.ts";
+import { type ApplyRequest, submit } from "./apply.ts";
 import { outputErrors, storedOutputErrors } from "./check-outputs.ts";
-import { isComing, keptWithParent } from "./graph/dependency-tracker.ts";
+import { Engine } from "./engine.ts";
+import { keptWithParent } from "./graph/dependency-tracker.ts";
 import { suggestMoves } from "./graph/suggest-moves.ts";
-import { unknownInputs } from "./graph/values.ts";
-import { type Assignment, assignJobs, callerFor, type Job, locationsOf } from "./jobs.ts";
-import { declare, declareRemoval, resetBackoff } from "./lifecycle/declare.ts";
+import { resetBackoff } from "./lifecycle/declare.ts";
 import { isRoutine, nextFailure } from "./pacing/backoff.ts";
-import { Scheduler } from "./pacing/scheduler.ts";
-import { assess } from "./reconcile/assess.ts";
+import type { Pass } from "./reconcile/context.ts";
 import { blocked, type Diff } from "./reconcile/diff.ts";
+import { readDiff } from "./reconcile/observe.ts";
 import { type ResourcePlan, resourcePlanOf } from "./reconcile/resource-plan.ts";
 import type { Runtime } from "./runtime.ts";
+import { StateCache } from "./state-cache.ts";
 
 const TRANSIENT_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
@@ -42,8 +44,8 @@ export interface StackPlan {
   readonly observed: ReadonlyMap<Address, Observation>;
 }
 
-/** Where a read is as unwelcome as a write, a plan keeps to the user's pace too. */
-function restOf({ failures, policies }: ResourceRecord, now: number): Problem | undefined {
+/** Where a read is as unwelcome as a write, a plan keeps to the user's retry policy too. */
+function reasonNotToRead({ failures, policies }: ResourceRecord, now: number): Problem | undefined {
   const failure = Object.values(failures).find(
     (one) => one.holdsAll && (one.byUser || one.binding) && one.notBefore > now,
   );
@@ -55,141 +57,85 @@ function restOf({ failures, policies }: ResourceRecord, now: number): Problem | 
   };
 }
 
-/** A resource is planned after those whose plans, or ids, may change its own. */
-const predecessorsOf = (job: Job): readonly Address[] =>
-  job.resource ? job.dependencies : [...job.parents, ...job.unnamed];
-
+/** The pass of a plan: it reads as `apply` does, and reports every step in place of sending the first. */
 class Planner {
-  readonly #runtime: Runtime;
-  readonly #stackId: string;
-  readonly #request: PlanRequest;
-  readonly #assignment: Assignment;
-  readonly #jobAt: ReadonlyMap<Address, Job>;
-  readonly #followers: ReadonlyMap<Address, Job[]>;
-  /** For each job, how many of its predecessors have no plan yet. */
-  readonly #unplanned = new Map<Address, number>();
-  readonly #scheduler: Scheduler;
+  readonly plans = new Map<Address, ResourcePlan>();
+  readonly observed = new Map<Address, Observation>();
+  /** With the values that the plan has learnt. */
+  readonly resources: Resource[] = [];
   readonly #failures = new Map<Address, StoredFailure>();
-  readonly #plans = new Map<Address, ResourcePlan>();
-  readonly #observed = new Map<Address, Observation>();
-  readonly #disowned = new Set<Address>();
-  readonly #coming = new Set<Address>();
 
-  constructor(runtime: Runtime, stackId: string, request: PlanRequest, assignment: Assignment) {
-    const { jobs } = assignment;
-    this.#runtime = runtime;
-    this.#stackId = stackId;
-    this.#request = request;
-    this.#assignment = assignment;
-    this.#jobAt = new Map(jobs.map((job) => [job.address, job]));
-    this.#followers = new Map(jobs.map((job) => [job.address, []]));
-    for (const job of jobs) {
-      const predecessors = predecessorsOf(job);
-      this.#unplanned.set(job.address, predecessors.length);
-      for (const other of predecessors) this.#followers.get(other)?.push(job);
-    }
-    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address) => this.#plan(address));
-  }
-
-  async run(): Promise<StackPlan> {
-    const { jobs, leftAlone } = this.#assignment;
-    for (const { address } of jobs) this.#scheduleIfDue(address);
-    await this.#scheduler.run(this.#runtime.signal);
-    const { stateFlags = "" } = this.#request;
-    const moves = stateFlags === null ? undefined : suggestMoves(this.#assignment, this.#plans, stateFlags);
-    const withMove = (planned: ResourcePlan): ResourcePlan => {
-      const note = moves?.get(planned.address);
-      return note === undefined ? planned : { ...planned, notes: [...planned.notes, note] };
-    };
-    return {
-      resources: jobs.flatMap((job) => this.#plans.get(job.address) ?? []).map(withMove),
-      locations: locationsOf(jobs),
-      leftAlone,
-      observed: this.#observed,
-    };
-  }
-
-  #scheduleIfDue(address: Address): void {
-    if (this.#unplanned.get(address) === 0) this.#scheduler.schedule(address, this.#runtime.clock.now());
-  }
-
-  async #plan(address: Address): Promise<void> {
-    const { clock, random } = this.#runtime;
-    const { records, values } = this.#assignment;
-    const job = this.#jobAt.get(address);
-    if (job?.resource) job.resource = values.bind(job.resource);
-    const stored = records.get(address);
-    const declared = job?.resource ? declare(stored, job.resource) : stored && declareRemoval(stored);
-    if (!job || !declared) return;
-    const record = this.#request.retryNow ? resetBackoff(declared) : declared;
+  async reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome> {
+    const { clock, random } = pass.runtime;
+    const { address, resource, parents } = pass.job;
+    const problem =
+      reasonNotToRead(record, clock.now()) ?? (record.policies.paused ? undefined : this.#missingInput(pass));
     let diff: Diff;
     try {
-      diff = await this.#assess(job, record);
+      diff = problem ? blocked(record.external, problem) : await readDiff(pass, record);
     } catch (error) {
       const failure = nextFailure(this.#failures.get(address), detailsOf(error), clock.now(), random);
       this.#failures.set(address, failure);
-      if (isRoutine(failure) || (failure.class === "transient" && failure.attempts < TRANSIENT_ATTEMPTS)) {
-        return this.#scheduler.schedule(address, failure.notBefore);
-      }
+      if (isRoutine(failure) || (failure.class === "transient" && failure.attempts < TRANSIENT_ATTEMPTS))
+        return { type: "waiting", until: failure.notBefore, reason: failure.message };
       diff = blocked(record.external, { cause: failure.message, remedy: failure.remedy });
     }
-    const stuck = job.resource
-      ? undefined
-      : job.parents.find((parent) => this.#plans.get(parent)?.action === "blocked");
+    const stuck = resource ? undefined : parents.find((parent) => this.plans.get(parent)?.action === "blocked");
     if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
-    this.#conclude(job, record, diff);
+    this.plans.set(address, resourcePlanOf(pass.job, record, diff, clock.now()));
+    if (diff.action === "none" && diff.observation) this.observed.set(address, diff.observation);
+    if (resource) this.resources.push(resource);
+    return { type: "settled" };
   }
 
-  #assess(job: Job, record: ResourceRecord): Diff | Promise<Diff> {
-    const { values } = this.#assignment;
-    const resting = restOf(record, this.#runtime.clock.now());
-    if (resting) return blocked(record.external, resting);
-    const lacking = unknownInputs(job.resource).find(
-      ({ from }) => this.#plans.get(from)?.action === "none" && !this.#coming.has(from),
+  /** An input that has no value, from a source that is to stay as it is. */
+  #missingInput({ job, tracker, values }: Pass): Problem | undefined {
+    const input = unknownInputs(job.resource).find(
+      ({ from }) => this.plans.get(from)?.action === "none" && !tracker.of(from).coming,
     );
-    if (lacking && !record.policies.paused) return blocked(record.external, values.lackOf(lacking));
-    return assess({
-      runtime: this.#runtime,
-      stackId: this.#stackId,
-      job,
-      values,
-      caller: callerFor(this.#runtime, job, this.#scheduler),
-      record,
-      recordOf: (address) => this.#assignment.records.get(address),
-      parentComing: job.parents.some((parent) => this.#coming.has(parent)),
-      parentDisowned: job.parents.some((parent) => this.#disowned.has(parent)),
-      adopt: this.#request.adopt?.has(job.address) ?? false,
-    });
-  }
-
-  #conclude(job: Job, record: ResourceRecord, diff: Diff): void {
-    const { address } = job;
-    const { values } = this.#assignment;
-    this.#plans.set(address, resourcePlanOf(job, record, diff, this.#runtime.clock.now()));
-    if (diff.action === "none" && diff.observation) this.#observed.set(address, diff.observation);
-    values.learn(address, diff);
-    values.expectChange(address, diff.changing ?? []);
-    if (diff.disowned) this.#disowned.add(address);
-    if (job.resource && isComing(diff)) this.#coming.add(address);
-    for (const follower of this.#followers.get(address) ?? []) {
-      this.#unplanned.set(follower.address, (this.#unplanned.get(follower.address) ?? 0) - 1);
-      this.#scheduleIfDue(follower.address);
-    }
+    return input && values.lackOf(input);
   }
 }
 
-/** The assessment that `apply` starts with, for every resource, with nothing sent and nothing stored. */
-export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
-  const stored = (await store.list()).map((entry) => entry.record);
-  const assignment = await assignJobs(runtime, request.resources, stored, request);
-  const planned = await new Planner(runtime, store.stackId ?? UNNAMED_STACK, request, assignment).run();
+/** The run that `apply` would start, on a copy of the state, with nothing sent. */
+export async function plan(runtime: Runtime, reader: StoreReader, request: PlanRequest): Promise<StackPlan> {
+  const { stateFlags = "", multiTenant, retryNow, adopt } = request;
+  const copy: Store = {
+    stackId: reader.stackId ?? UNNAMED_STACK,
+    list: () => reader.list(),
+    put: async () => "",
+    remove: async () => {},
+    close: async () => {},
+  };
+  const planner = new Planner();
+  const engine = new Engine(runtime, await StateCache.open(copy, runtime.kinds), {
+    mode: "plan",
+    multiTenant,
+    strictStart: true,
+    reconcile: (pass, record) => planner.reconcile(pass, retryNow ? resetBackoff(record) : record),
+    authorizationOf: ({ address }) => ({ adopt: adopt?.has(address), consent: { blanket: false, digests: [] } }),
+  });
+  await submit(engine, request);
+  await engine.drain();
+
   // It is checked last, since AWS returns some properties that their schemas leave out.
+  const order = new Map(request.resources.map(({ address }, at) => [address, at]));
   const errors = outputErrors(
     runtime,
-    assignment.jobs.flatMap(({ resource }) => resource ?? []),
+    planner.resources.sort((a, b) => (order.get(a.address) ?? 0) - (order.get(b.address) ?? 0)),
   );
-  if (errors.length === 0 || runtime.signal.aborted) return planned;
-  throw new UserError(["The manifests refer to outputs that do not exist. Nothing was done.", ...errors].join("\n"));
+  if (errors.length > 0 && !runtime.signal.aborted)
+    throw new UserError(["The manifests refer to outputs that do not exist. Nothing was done.", ...errors].join("\n"));
+  const [plans, leftAlone] = [
+    engine.addresses().flatMap((address) => planner.plans.get(address) ?? []),
+    engine.leftAlone(),
+  ];
+  const moves = stateFlags === null ? undefined : suggestMoves(engine.graph, plans, leftAlone, stateFlags);
+  const resources = plans.map((planned) => ({
+    ...planned,
+    notes: planned.notes.concat(moves?.get(planned.address) ?? []),
+  }));
+  return { resources, locations: engine.locations(), leftAlone, observed: planner.observed };
 }
 
 /** Throws what `plan` would about outputs, so that `apply` can refuse before its first write. It seldom has to plan. */

@@ -4,22 +4,16 @@ import type { KindRegistry } from "../model/kind-registry.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Store, StoredRecord } from "../model/store.ts";
 
+type Listener = (address: Address, isOwnWrite: boolean) => void;
+
 /** The store's records, in memory. It writes only what has changed, so a settled resource costs no write. */
 export class StateCache {
   readonly #store: Store;
   readonly #stored: Map<Address, StoredRecord>;
-
   readonly #kinds: KindRegistry | undefined;
+  readonly #listeners: Listener[] = [];
 
-  readonly #onChange: ((address: Address) => void) | undefined;
-
-  constructor(
-    store: Store,
-    stored: readonly StoredRecord[],
-    kinds: KindRegistry | undefined,
-    onChange?: (address: Address) => void,
-  ) {
-    this.#onChange = onChange;
+  constructor(store: Store, stored: readonly StoredRecord[], kinds: KindRegistry | undefined) {
     this.#store = store;
     this.#stored = new Map(stored.map((entry) => [entry.record.address, entry]));
     this.#kinds = kinds;
@@ -52,7 +46,7 @@ export class StateCache {
     const stored = this.#stored.get(record.address);
     if (stored && sameJson(stored.record, record)) return;
     this.#stored.set(record.address, { record, revision: await this.#store.put(record, stored?.revision) });
-    this.#onChange?.(record.address);
+    this.#notify(record.address, true);
   }
 
   async remove(address: Address): Promise<void> {
@@ -60,13 +54,22 @@ export class StateCache {
     if (!stored) return;
     await this.#store.remove(address, stored.revision);
     this.#stored.delete(address);
-    this.#onChange?.(address);
+    this.#notify(address, true);
   }
 
   /** For a store that others write to as well: takes what has just been read from it, or lets a record out of memory. */
   refresh(address: Address, stored: StoredRecord | undefined): void {
     if (stored) this.#stored.set(address, stored);
     else this.#stored.delete(address);
+    this.#notify(address, false);
+  }
+
+  subscribe(listener: Listener): void {
+    this.#listeners.push(listener);
+  }
+
+  #notify(address: Address, isOwnWrite: boolean): void {
+    for (const listener of this.#listeners) listener(address, isOwnWrite);
   }
 
   /** Every record passes here on its way to the store, so no secret can take another. */

@@ -35,7 +35,7 @@ interface Call {
 
 function eventOf(event: RunEvent): StackEvent {
   const { address } = event;
-  if (event.type === "planned") return event;
+  if (event.type === "planned") return { type: "planned", address, plan: event.plan };
   if (event.type === "progress") return { type: "progress", address, message: event.text };
   if (event.type === "outcome") return { type: "outcome", address, ...summaryOfOutcome(event.outcome) };
   const { call, summary, changes, error } = event.write;

@@ -29,3 +29,41 @@ export function abridged(texts: readonly string[], separator = ", "): string {
   const more = texts.length - MOST_LISTED;
   return texts.slice(0, MOST_LISTED).join(separator) + (more > 0 ? `, and ${more} more` : "");
 }
+
+/** Finds addresses by key. Most keys have one address, which is stored without a set to save memory. */
+export class AddressIndex {
+  readonly #keys = new Map<string, readonly string[]>();
+  readonly #addresses = new Map<string, string | Set<string>>();
+
+  /** Replaces the keys of an address. */
+  set(address: string, keys: readonly string[]): void {
+    const before = this.keysOf(address);
+    if (before.length === keys.length && before.every((key, at) => key === keys[at])) return;
+    for (const key of before) {
+      const found = this.#addresses.get(key);
+      if (typeof found === "object") found.delete(address);
+      if (typeof found === "object" ? found.size === 0 : found === address) this.#addresses.delete(key);
+    }
+    for (const key of keys) {
+      const found = this.#addresses.get(key) ?? address;
+      if (typeof found === "object") found.add(address);
+      else this.#addresses.set(key, found === address ? address : new Set([found, address]));
+    }
+    if (keys.length > 0) this.#keys.set(address, keys);
+    else this.#keys.delete(address);
+  }
+
+  keysOf(address: string): readonly string[] {
+    return this.#keys.get(address) ?? [];
+  }
+
+  get(key: string): string[] {
+    const found = this.#addresses.get(key) ?? [];
+    return typeof found === "string" ? [found] : [...found];
+  }
+
+  first(key: string): string | undefined {
+    const found = this.#addresses.get(key);
+    return typeof found === "object" ? found.values().next().value : found;
+  }
+}

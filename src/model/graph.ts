@@ -1,5 +1,5 @@
 import type { Address } from "./address.ts";
-import { abridged } from "./collections.ts";
+import { AddressIndex, abridged } from "./collections.ts";
 import type { Links } from "./links.ts";
 
 export interface GraphNode {
@@ -13,23 +13,49 @@ export interface GraphNode {
 
 /** Who waits for whom: what the manifests say, and what they imply. */
 export class Graph<Node extends GraphNode = GraphNode> {
-  readonly #nodes: ReadonlyMap<Address, Node>;
-  readonly #providers = new Map<string, Node[]>();
+  readonly #nodes = new Map<Address, Node>();
+  readonly #providers = new AddressIndex();
+  /** By each address and key that a node waits for. */
+  readonly #users = new AddressIndex();
 
-  constructor(nodes: readonly Node[]) {
-    this.#nodes = new Map(nodes.map((node) => [node.address, node]));
-    for (const node of nodes) {
-      for (const key of node.links.provides) {
-        const others = this.#providers.get(`${node.scope} ${key}`);
-        if (others) others.push(node);
-        else this.#providers.set(`${node.scope} ${key}`, [node]);
-      }
-    }
+  constructor(nodes: readonly Node[] = []) {
+    for (const node of nodes) this.set(node.address, node);
+  }
+
+  get(address: Address): Node | undefined {
+    return this.#nodes.get(address);
+  }
+
+  /** Adds, replaces or removes a node. */
+  set(address: Address, node: Node | undefined): void {
+    if (node) this.#nodes.set(address, node);
+    else this.#nodes.delete(address);
+    const { provides = [], partOf = [], after = [], preferablyAfter = [] } = node?.links ?? {};
+    const scoped = (key: string): string => `${node?.scope} ${key}`;
+    this.#providers.set(address, provides.map(scoped));
+    this.#users.set(address, [...(node?.dependsOn ?? []), ...[...partOf, ...after, ...preferablyAfter].map(scoped)]);
   }
 
   /** The other nodes that provide a key in this node's scope. */
   providers({ address, scope }: Pick<GraphNode, "address" | "scope">, key: string): Node[] {
-    return (this.#providers.get(`${scope} ${key}`) ?? []).filter((node) => node.address !== address);
+    return this.#nodesAt(this.#providers.get(`${scope} ${key}`)).filter((node) => node.address !== address);
+  }
+
+  /** The other nodes that name this one, or a key that it provides. It need not be in the graph itself. */
+  usersOf({ address, scope, links }: Omit<GraphNode, "dependsOn">): Node[] {
+    const keys = [address, ...links.provides.map((key) => `${scope} ${key}`)];
+    const users = new Set(keys.flatMap((key) => this.#users.get(key)));
+    return this.#nodesAt([...users]).filter((node) => node.address !== address);
+  }
+
+  partsOf(whole: Omit<GraphNode, "dependsOn">): Node[] {
+    const isPart = ({ scope, links }: Node): boolean =>
+      scope === whole.scope && (links.partOf ?? []).some((key) => whole.links.provides.includes(key));
+    return this.usersOf(whole).filter(isPart);
+  }
+
+  dependantsOf(node: Node): Node[] {
+    return this.usersOf(node).filter((user) => !user.links.preferablyAfter || this.dependenciesOf(user).includes(node));
   }
 
   parentsOf(node: GraphNode): Node[] {
@@ -39,6 +65,10 @@ export class Graph<Node extends GraphNode = GraphNode> {
   dependenciesOf(node: GraphNode): Node[] {
     const preferred = this.#preferredBy(node).filter((other) => !this.#leadsTo(other, node.address));
     return [...new Set([...this.#requiredBy(node), ...preferred])];
+  }
+
+  #nodesAt(addresses: readonly Address[]): Node[] {
+    return addresses.flatMap((address) => this.#nodes.get(address) ?? []);
   }
 
   #preferredBy(node: GraphNode): Node[] {
@@ -55,7 +85,7 @@ export class Graph<Node extends GraphNode = GraphNode> {
   }
 
   #requiredBy(node: GraphNode): Node[] {
-    const named = node.dependsOn.flatMap((address) => this.#nodes.get(address) ?? []);
+    const named = this.#nodesAt(node.dependsOn);
     const implied = (node.links.after ?? []).flatMap((key) => this.providers(node, key));
     return [...named, ...this.parentsOf(node), ...implied];
   }
@@ -67,9 +97,9 @@ export class Graph<Node extends GraphNode = GraphNode> {
   }
 
   /** Cycles that share no node, such that every other cycle meets one of them. It does not recurse, so no chain is too long. */
-  *cycles(): Generator<Node[]> {
+  *cycles(from: Iterable<Address> = this.#nodes.keys()): Generator<Node[]> {
     const done = new Set<Node>();
-    for (const start of this.#nodes.values()) {
+    for (const start of this.#nodesAt([...from])) {
       const path = done.has(start) ? [] : [{ node: start, left: this.dependenciesOf(start) }];
       const onPath = new Set([start]);
       for (let top = path.at(-1); top; top = path.at(-1)) {

@@ -30,6 +30,10 @@ export interface Policies {
   readonly protect: boolean;
 }
 
+export function isDeletable({ policies }: { readonly policies: Policies }): boolean {
+  return policies.delete && !policies.protect && !policies.paused;
+}
+
 /** How often the user wants a resource retried and checked. Durations are in milliseconds. */
 export interface RetryPolicy {
   readonly retryAfter?: number | "never";
@@ -77,6 +81,10 @@ export interface Resource<Spec = unknown> {
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */
   readonly approve?: string;
+}
+
+export function unknownInputs(resource: Resource | undefined): Input[] {
+  return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
 }
 
 export const groupOf = (apiVersion: string): string => apiVersion.replace(/\/.*/, "");

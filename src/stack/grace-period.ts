@@ -1,10 +1,11 @@
-import { withParts } from "../engine/relations.ts";
+import { storedVertex } from "../engine/graph/resource-graph.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import type { StateCache } from "../engine/state-cache.ts";
-import type { Removal, Watcher, Wish } from "../engine/watch.ts";
+import type { ResourceSet, Watcher } from "../engine/watch.ts";
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
+import { Graph } from "../model/graph.ts";
 import { isObject } from "../model/json.ts";
 import type { Manifest, Resource } from "../model/resource.ts";
 
@@ -62,15 +63,15 @@ function missingFields(before: Manifest, after: Manifest): string[] {
  */
 export class GracePeriod {
   readonly #watcher: Watcher;
-  readonly #ledger: StateCache;
+  readonly #state: StateCache;
   readonly #runtime: Runtime;
   readonly #options: GraceOptions;
   #absences = new Map<Address, Absence>();
   #updatedAt = 0;
 
-  constructor(watcher: Watcher, ledger: StateCache, runtime: Runtime, options: GraceOptions) {
+  constructor(watcher: Watcher, state: StateCache, runtime: Runtime, options: GraceOptions) {
     this.#watcher = watcher;
-    this.#ledger = ledger;
+    this.#state = state;
     this.#runtime = runtime;
     this.#options = options;
   }
@@ -87,31 +88,31 @@ export class GracePeriod {
       if (absence.until > this.#updatedAt) this.#absences.set(address, { ...absence, until: NEVER });
   }
 
-  async update({ resources, renewed }: Pick<Wish, "resources" | "renewed">): ReturnType<Watcher["update"]> {
-    await this.#runtime.clock.hold(this.#runtime.kinds.load(resources.map(({ kind }) => kind)));
+  async update({ resources }: Pick<ResourceSet, "resources">): Promise<void> {
+    const { clock, kinds } = this.#runtime;
+    const unloaded = resources.flatMap(({ kind }) => (kinds.get(kind) ? [] : kind));
+    if (unloaded.length > 0) await clock.hold(kinds.load(unloaded));
     const now = this.#runtime.clock.now();
     const absences = new Map<Address, Absence>();
     for (const resource of resources) {
       const fields = this.#missingFieldsOf(resource);
       if (fields.length > 0) absences.set(resource.address, this.#absenceOf(resource.address, fields, now));
     }
-    const frozen = new Set([...absences].flatMap(([address, { until }]) => (until > now ? address : [])));
+    const held = new Set([...absences].flatMap(([address, { until }]) => (until > now ? address : [])));
     const declared = new Set(resources.map(({ address }) => address));
-    const result = await this.#watcher.update({
-      resources: resources.filter(({ address }) => !frozen.has(address)),
-      removals: this.#removals(declared, now),
-      frozen,
-      renewed,
+    await this.#watcher.update({
+      resources: resources.filter(({ address }) => !held.has(address)),
+      remove: this.#removals(declared, now),
+      hold: [...held],
     });
     // Read after the update, which has moved the record of each renamed object to its new address.
     for (const address of this.#undeclared(declared)) absences.set(address, this.#absenceOf(address, undefined, now));
     this.#report(absences, declared);
     [this.#absences, this.#updatedAt] = [absences, now];
-    return result;
   }
 
   #missingFieldsOf({ address, kind, manifest }: Resource): string[] {
-    const record = this.#ledger.get(address);
+    const record = this.#state.get(address);
     if (!record?.external) return [];
     const conceal = this.#runtime.kinds.get(kind)?.conceal;
     return missingFields(record.manifest, conceal?.manifest(manifest) ?? manifest);
@@ -128,25 +129,22 @@ export class GracePeriod {
   /** A replaced resource is left out, since it goes on its successor's terms. */
   #undeclared(declared: ReadonlySet<Address>): Address[] {
     if (!this.#options.prune) return [];
-    return this.#ledger
+    return this.#state
       .all()
       .filter(
-        ({ replacedBy }) => replacedBy === undefined || !(declared.has(replacedBy) || this.#ledger.get(replacedBy)),
+        ({ replacedBy }) => replacedBy === undefined || !(declared.has(replacedBy) || this.#state.get(replacedBy)),
       )
       .flatMap(({ address }) => (declared.has(address) ? [] : address));
   }
 
-  #removals(declared: ReadonlySet<Address>, now: number): Map<Address, Removal> {
-    const records = this.#undeclared(declared).flatMap((address) => this.#ledger.get(address) ?? []);
-    const due = records.filter(({ address }) => this.#absenceOf(address, undefined, now).until <= now);
+  #removals(declared: ReadonlySet<Address>, now: number): Address[] {
+    const undeclared = this.#undeclared(declared);
+    const due = new Set(undeclared.filter((address) => this.#absenceOf(address, undefined, now).until <= now));
+    const vertices = undeclared.flatMap((address) => storedVertex(this.#state.get(address), "removing") ?? []);
+    const graph = new Graph(vertices);
     // A removal takes its undeclared parts along, so it waits until their periods have ended too.
-    if (withParts(records, new Set(due.map(({ address }) => address))).size > due.length) return new Map();
-    return new Map(
-      due.map(({ address, policies, retryPolicy, providerConfig }) => [
-        address,
-        { terms: { policies, retryPolicy, providerConfig } },
-      ]),
-    );
+    const wholes = vertices.flatMap((part) => (due.has(part.address) ? [] : graph.parentsOf(part)));
+    return wholes.some(({ address, disposition }) => due.has(address) && disposition === "removing") ? [] : [...due];
   }
 
   #report(absences: ReadonlyMap<Address, Absence>, declared: ReadonlySet<Address>): void {

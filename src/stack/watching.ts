@@ -29,10 +29,8 @@ export interface WatchLog extends InputLog {
 }
 
 const FILE_CHECK_INTERVAL = SECOND;
-const RELOAD_RETRY = 30 * SECOND;
 const DEFAULT_GRACE_PERIOD = 30 * SECOND;
 const KEPT = "The last good set is still being kept.";
-const STANDING_STILL = "Nothing is done until it is known whose the new credentials are.";
 
 function inputsOf(options: Settings): { readonly manifests: string; readonly credentials: string } {
   const { AWS_SHARED_CREDENTIALS_FILE, AWS_CONFIG_FILE } = process.env;
@@ -58,70 +56,63 @@ export async function keepWatching(
     fault ??= { error };
     stop.abort("failed");
   };
-  const ledger = await StateCache.open(store, runtime.kinds);
+  const state = await StateCache.open(store, runtime.kinds);
   // The watcher prunes nothing by itself: it is given each removal once its grace period has ended.
-  const watcher = new Watcher(runtime, ledger, {
+  const watcher = new Watcher(runtime, state, {
     poll: options.poll ?? DEFAULT_POLL,
-    prune: false,
+    strictStart: true,
     onEvent: log.onEvent,
     onFault,
   });
-  const grace = new GracePeriod(watcher, ledger, runtime, {
+  const grace = new GracePeriod(watcher, state, runtime, {
     prune: options.prune ?? false,
     period: options.gracePeriod ?? DEFAULT_GRACE_PERIOD,
     onPending: log.removalPending,
     onCancelled: log.removalCancelled,
   });
-  const unlessRefused = <T>(work: Promise<T>, consequence: string): Promise<T | undefined> =>
-    work.catch((error: unknown) => {
+  const { engine } = watcher;
+  const takeUp = async ({ resources }: Loaded): Promise<void> => {
+    await grace.update({ resources });
+    const reached = [...new Set(engine.locations().flatMap(({ account }) => account ?? []))];
+    log.loaded({ resources: resources.length, accounts: reached, leftAlone: engine.leftAlone() });
+  };
+  const reload = (): Promise<Loaded | undefined> =>
+    readResources(options, log, stop.signal).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
-      log.notLoaded(`${error.message} ${consequence}`);
+      log.notLoaded(`${error.message} ${KEPT}`);
       return undefined;
     });
-  const takeUp = async ({ resources, configSources }: Loaded, newCredentials: boolean): Promise<true> => {
-    // New credentials may lead to other accounts, so nothing runs until every resource has been located again.
-    if (newCredentials) await watcher.suspend();
-    supply(configSources);
-    if (newCredentials) accounts.reload();
-    const renewed = new Set(newCredentials ? resources.map(({ address }) => address) : []);
-    const { leftAlone, locations } = await grace.update({ resources, renewed });
-    const reached = [...new Set(locations.flatMap(({ account }) => account ?? []))];
-    log.loaded({ resources: resources.length, accounts: reached, leftAlone });
-    return true;
-  };
 
   try {
     let read = inputsOf(options);
     let good = await readResources(options, log, stop.signal);
-    await takeUp(good, false);
-    let taken = { good, credentials: read.credentials };
-    for (let seen = read, retryAt = 0, stalled = false, isBroken = false; !stop.signal.aborted; ) {
+    supply(good.configSources);
+    await takeUp(good);
+    for (let seen = read, isBroken = false; !stop.signal.aborted; ) {
       await systemClock.sleep(FILE_CHECK_INTERVAL, stop.signal);
-      const before = seen;
+      const [before, taken] = [seen, good];
       seen = inputsOf(options);
       // A change is taken only once it has held still, so that a file is not read half written.
       if (stop.signal.aborted || digestOf(seen) !== digestOf(before)) continue;
       if (seen.manifests !== read.manifests) {
-        const loaded = await unlessRefused(readResources(options, log, stop.signal), KEPT);
+        const loaded = await reload();
         [good, isBroken] = [loaded ?? good, !loaded];
       }
       if (isBroken) grace.suspend();
-      if (digestOf(seen) !== digestOf(read)) retryAt = 0;
+      const { configSources } = good;
+      const hasNewAccess = good !== taken && accessDigestOf(configSources) !== accessDigestOf(taken.configSources);
+      const hasNewCredentials = hasNewAccess || seen.credentials !== read.credentials;
       read = seen;
-      const newAccess =
-        good !== taken.good && accessDigestOf(good.configSources) !== accessDigestOf(taken.good.configSources);
-      const newCredentials: boolean = stalled || newAccess || read.credentials !== taken.credentials;
-      if ((good === taken.good && !newCredentials && !grace.isDue) || systemClock.now() < retryAt) continue;
-      const worked: true | undefined = await unlessRefused(
-        takeUp(good, newCredentials),
-        newCredentials ? STANDING_STILL : KEPT,
-      );
-      stalled = newCredentials && !worked;
-      if (worked) taken = { good, credentials: read.credentials };
-      else retryAt = systemClock.now() + RELOAD_RETRY;
+      if (hasNewCredentials) {
+        engine.renewCredentials(undefined, () => {
+          supply(configSources);
+          accounts.reload();
+        });
+      } else supply(configSources);
+      if (good !== taken || hasNewCredentials || grace.isDue) await takeUp(good);
     }
   } finally {
-    await watcher.stop();
+    await engine.stop();
   }
   if (fault) throw fault.error;
 }

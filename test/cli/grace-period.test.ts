@@ -19,7 +19,7 @@ class WatchingRig extends Rig {
     const { runtime, store } = this.process({});
     const [ledger, from] = [await StateCache.open(store, runtime.kinds), this.sandbox.calls.length];
     const onFault = (error: unknown) => expect.unreachable(String(error));
-    const watcher = new Watcher(runtime, ledger, { poll: 20 * SECOND, prune: false, onEvent: () => {}, onFault });
+    const watcher = new Watcher(runtime, ledger, { poll: 20 * SECOND, onEvent: () => {}, onFault });
     const onPending = (removal: PendingRemoval) => this.pending.push(removal);
     const grace = new GracePeriod(watcher, ledger, runtime, {
       prune: true,
@@ -34,7 +34,7 @@ class WatchingRig extends Rig {
       for (const end = this.clock.now() + time; this.clock.now() < end; await this.clock.sleep(SECOND))
         if (grace.isDue) await grace.update({ resources });
     }
-    await watcher.stop();
+    await watcher.engine.stop();
     return this.sandbox.calls.slice(from).flatMap(({ write, action }) => (write ? action : []));
   }
 }

@@ -16,7 +16,6 @@ class PublishingRig extends Rig {
     let data: SecretData | undefined;
     const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), {
       poll: 10 * MINUTE,
-      prune: false,
       onEvent: () => undefined,
       onFault: () => undefined,
       onConnection: (_address, found) => {
@@ -25,7 +24,7 @@ class PublishingRig extends Rig {
     });
     await watcher.update({ resources: load(manifests) });
     await this.clock.sleep(MINUTE);
-    await watcher.stop();
+    await watcher.engine.stop();
     return data;
   }
 }

@@ -1,17 +1,17 @@
 import { describe, expect, it } from "vitest";
+import { Engine } from "../../src/engine/engine.ts";
 import { StateCache } from "../../src/engine/state-cache.ts";
-import { Watcher } from "../../src/engine/watch.ts";
+import { Watcher, watchPolicy } from "../../src/engine/watch.ts";
 import { MINUTE } from "../../src/model/clock.ts";
 import { KindRegistry } from "../../src/model/kind-registry.ts";
 import { identityOf, parseIdentity, restoredRecord } from "../../src/operator/objects/identity.ts";
 import { stateShortfall } from "../../src/operator/objects/workspace-records.ts";
 import { objectStatusOf } from "../../src/operator/status/object-status.ts";
 import { isUnmanaged } from "../../src/operator/sync/deletion.ts";
-import { findUnfounded } from "../../src/operator/sync/foundations.ts";
 import { callsDuring } from "../support/call-count.ts";
 import { DATABASE, database, propertiesOf, ref, rigWithTypes } from "../support/cloud-control.ts";
 import { type Extras, index, manifest, ON_DEMAND, replica, table } from "../support/manifests.ts";
-import { load, REGION, Rig } from "../support/rig.ts";
+import { load, REGION, Rig, setOf } from "../support/rig.ts";
 import { hostOf, prefix as tofu, traced, workspace } from "../workspace/setup.ts";
 
 const ORPHAN = { deletionPolicy: "Orphan" };
@@ -55,15 +55,16 @@ class WatchRig extends Rig {
     });
     const runtime = { ...real, kinds };
     const faults: unknown[] = [];
-    const options = { poll: 10 * MINUTE, prune: true, onEvent: () => undefined, onFault: faults.push.bind(faults) };
-    const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), options);
+    const options = { poll: 10 * MINUTE, multiTenant: true, onFault: faults.push.bind(faults) };
+    const state = await StateCache.open(store, runtime.kinds);
+    const watcher = new Watcher(runtime, state, options);
     const update = async (manifests: object[]) => {
-      await Promise.race([watcher.update({ resources: load(manifests), multiTenant: true }), this.clock.sleep(MINUTE)]);
+      await Promise.race([watcher.update(setOf(load(manifests), state)), this.clock.sleep(MINUTE)]);
       await this.clock.sleep(15 * MINUTE);
     };
     await during(update, watcher).finally(() => {
       this.stalls = undefined;
-      return watcher.stop();
+      return watcher.engine.stop();
     });
     expect(faults).toEqual([]);
   }
@@ -144,7 +145,7 @@ describe("while one call is stuck, a watch", () => {
       await update([named("orders")]);
       rig.stalls = /observe .*orders/;
       await rig.clock.sleep(30 * MINUTE);
-      expect(watcher.backlog().lag).toBeGreaterThan(15 * MINUTE);
+      expect(watcher.engine.backlog().lag).toBeGreaterThan(15 * MINUTE);
       await update([next, ours("other")]);
       expect([tableNames(rig), rig.table().tags.edited]).toEqual([["orders", "other"], undefined]);
       rig.stalls = undefined;
@@ -289,16 +290,26 @@ describe("the cost of many related resources", () => {
   ] as const)("grows no faster than their number, with %s", async ([, next]) => {
     const costOf = async (size: number) => {
       const [sample] = load([ours("sample")]);
-      const resources = new Map(
-        range(size).map((at) => [`${at}`, { ...sample, address: `${at}`, dependsOn: [`${next(at, size)}`] }]),
-      );
-      const locations = new Map(range(size).map((at) => [`${at}`, { endpoint: "local" }]));
-      let found = new Map();
+      const { runtime, store } = new WatchRig().process({});
+      const state = await StateCache.open(store, runtime.kinds);
+      const engine = new Engine(runtime, state, watchPolicy(runtime, { poll: MINUTE, onFault: expect.unreachable }));
       const calls = await callsDuring(() => {
-        found = findUnfounded(resources, locations);
+        for (const at of range(size)) {
+          const spec = { ...sample.spec, name: `table-${at}` };
+          engine.upsert({
+            ...sample,
+            spec,
+            links: { provides: [] },
+            address: `${at}`,
+            dependsOn: [`${next(at, size)}`],
+          });
+        }
+        return engine.admitted();
       });
-      expect(found.size).toBe(size);
-      return calls + JSON.stringify([...found]).length / 100;
+      const faults = range(size).map((at) => engine.graph.faultOf(`${at}`));
+      await engine.stop();
+      expect(faults.filter((fault) => fault?.type === "cycle")).toHaveLength(size);
+      return calls + JSON.stringify(faults).length / 100;
     };
     expect((await costOf(400)) / (await costOf(100))).toBeLessThan(5);
   });

@@ -36,6 +36,7 @@ export const ALLOWANCES = [
   "a stale read or a clock jump hid an earlier write",
   "a failure could not be stored, so its delay was lost",
   "a denial came just after a dependency had changed",
+  "the read of a service's scalable target was denied",
   "a pruned part kept its own retry interval",
   "the outsider's change came after the last read",
   "it is left from a manifest that a policy released",

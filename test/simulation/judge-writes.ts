@@ -141,7 +141,14 @@ export class WriteJudge {
     const scaled = capacitiesSetBy(call, slot, facts).find(
       ({ target }) => facts.has(target) && (history.foreign.has(target) || history.wanted().has(target)),
     );
-    if (scaled && !isRacing()) throw new Violation("neighbourly", `${scaled.fact} was changed under its autoscaler`);
+    // A role that may not ask Auto Scaling must still be able to set a service's count.
+    const isHidden = () =>
+      slot === "service" &&
+      sent.isScalingHidden &&
+      history.foreign.has(scaled.target) &&
+      history.allow(slot, "the read of a service's scalable target was denied");
+    if (scaled && !isRacing() && !isHidden())
+      throw new Violation("neighbourly", `${scaled.fact} was changed under its autoscaler`);
     for (const fact of lossesOf(call, slot, facts)) {
       this.#judgeLoss(fact, slot, facts);
       const wanted = history.wanted();

@@ -46,6 +46,8 @@ export interface Sent {
   isMisled: boolean;
   /** When a write to the store last failed, by the same clock. */
   storeFailedAt: number;
+  /** Whether evenkeel's last read of scalable targets was denied. */
+  isScalingHidden: boolean;
   /** What was true just before it. */
   facts: Facts;
 }
@@ -66,6 +68,7 @@ export class TroubledRig extends Rig {
   #jumpedAhead = 0;
   #misledAt = Number.NEGATIVE_INFINITY;
   #storeFailedAt = Number.NEGATIVE_INFINITY;
+  #isScalingHidden = false;
   #reads = 0;
   #storeWrites = 0;
 
@@ -111,6 +114,7 @@ export class TroubledRig extends Rig {
     const fault = this.#faultFor(sort, number, target);
     const facts = isWrite ? factsOf(this.sandbox) : undefined;
     this.#prepare(fault, target);
+    if (target.endsWith(".DescribeScalableTargets")) this.#isScalingHidden = fault === "deny";
     const answering = super.transmit(request);
     const call = this.sandbox.calls.at(-1);
     const isMisled = this.trueTime() < this.#misledAt + MISLED_FOR;
@@ -121,6 +125,7 @@ export class TroubledRig extends Rig {
         fault,
         isMisled,
         storeFailedAt: this.#storeFailedAt,
+        isScalingHidden: this.#isScalingHidden,
         facts,
       });
     const reply = await answering;

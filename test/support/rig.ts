@@ -5,6 +5,7 @@ import type { Runtime } from "../../src/engine/runtime.ts";
 import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
+import type { Resource } from "../../src/model/resource.ts";
 import type { Call, SandboxOptions } from "../../src/sandbox/index.ts";
 import { Rig as BareRig, ENDPOINT, loadAll, type Manifests, type RunOptions } from "../../src/testing/rig.ts";
 
@@ -14,6 +15,12 @@ export type { Manifests, RunOptions };
 export const REGION = "eu-west-1";
 
 export const load = (manifests: Manifests) => loadAll(manifests).resources;
+
+/** With a state, it removes each record that has no manifest. */
+export function setOf(resources: Resource[], pruned?: StateCache) {
+  const declared = new Set(resources.map(({ address }) => address));
+  return { resources, remove: pruned?.all().flatMap(({ address }) => (declared.has(address) ? [] : address)) };
+}
 
 /** The rig that is published, with what only this project's tests need. */
 export class Rig extends BareRig {
@@ -42,21 +49,16 @@ export class Rig extends BareRig {
     this.configSources = loadAll(manifests).configSources;
     const faults: unknown[] = [];
     const onEvent = options.onEvent ?? (() => undefined);
-    const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), {
-      poll: 10 * MINUTE,
-      prune: options.prune ?? false,
-      onEvent,
-      onFault: (error) => faults.push(error),
-    });
-    await watcher.update({ resources: load(manifests) });
-    await during(async (next, newCredentials) => {
-      const resources = load(next);
-      if (newCredentials) await watcher.suspend();
-      return watcher.update({
-        resources,
-        renewed: new Set(newCredentials ? resources.map(({ address }) => address) : []),
-      });
-    }).finally(() => watcher.stop());
+    const state = await StateCache.open(store, runtime.kinds);
+    const onFault = (error: unknown) => faults.push(error);
+    const watcher = new Watcher(runtime, state, { poll: 10 * MINUTE, strictStart: true, onEvent, onFault });
+    const update = (next: Manifests, newCredentials = false) => {
+      if (newCredentials) watcher.engine.renewCredentials(undefined, () => undefined);
+      return watcher.update(setOf(load(next), options.prune ? state : undefined));
+    };
+    await update(manifests)
+      .then(() => during(update))
+      .finally(() => watcher.engine.stop());
     if (faults.length > 0) throw faults[0];
   }
 

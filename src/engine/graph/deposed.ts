@@ -2,13 +2,12 @@ import type { Address } from "../../model/address.ts";
 import { append } from "../../model/collections.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { isKnown } from "../../model/values.ts";
-import { heldClaimOf, type Located } from "./claims.ts";
-import type { Move } from "./moves.ts";
+import { heldClaimOf, type Located, type Move } from "./claims.ts";
 
-// When a successor is made first, the old incarnation gets a record of its own, and is removed like any other.
+// When a successor is made first, the old instance is deposed: it gets a record of its own, and is removed like any other.
 
 /** No name can hold a tilde, so no manifest has this address. */
-export function retiredRecordOf(record: ResourceRecord, external: ExternalResource): ResourceRecord {
+export function deposedRecordOf(record: ResourceRecord, external: ExternalResource): ResourceRecord {
   const address = `${record.address}~${external.intentId.slice(0, 8)}`;
   return { ...record, address, external, replacedBy: record.address, failures: {}, history: [] };
 }
@@ -19,8 +18,8 @@ function cameToNothing({ stage, sent, privateState }: ExternalResource): boolean
 }
 
 /** The consent to a replacement covers the old one's deletion, if the successor is the one agreed to, and was made well. */
-export function isDeletionAgreed(retired: ResourceRecord, successor: ResourceRecord | undefined): boolean {
-  return successor?.specDigest === retired.specDigest && !successor.external?.halfBuilt;
+export function isDeletionAgreed(deposed: ResourceRecord, successor: ResourceRecord | undefined): boolean {
+  return successor?.specDigest === deposed.specDigest && !successor.external?.halfBuilt;
 }
 
 function reinstatement({ address, external, status }: ResourceRecord, main: ResourceRecord): Move {
@@ -28,7 +27,7 @@ function reinstatement({ address, external, status }: ResourceRecord, main: Reso
   return { from: address, to: main.address, giver: undefined, taker };
 }
 
-/** An old incarnation whose successor was never made goes back to its manifest, which may since have been put back. */
+/** A deposed instance whose successor was never made goes back to its manifest, which may since have been put back. */
 export function* reinstatements(records: ReadonlyMap<Address, ResourceRecord>): Generator<Move> {
   for (const old of [...records.values()]) {
     const { external, replacedBy } = old;
@@ -49,20 +48,20 @@ function isNamedBy({ kind, resource, claim }: Located, old: ResourceRecord, main
   return Boolean(wanted) && isKnown(wanted) && wanted === before && wanted !== now;
 }
 
-/** A manifest that names its old incarnation again, after the successor was made, swaps the two. */
+/** A manifest that names its deposed instance again, after the successor was made, swaps the two. */
 export function* reversals(
   located: readonly Located[],
   records: ReadonlyMap<Address, ResourceRecord>,
 ): Generator<Move> {
-  const retired = new Map<Address | undefined, ResourceRecord[]>();
+  const deposed = new Map<Address | undefined, ResourceRecord[]>();
   for (const record of records.values())
-    if (record.replacedBy !== undefined) append(retired, record.replacedBy, record);
+    if (record.replacedBy !== undefined) append(deposed, record.replacedBy, record);
   for (const entry of located) {
     const main = records.get(entry.resource.address);
-    const old = main && retired.get(main.address)?.find((record) => isNamedBy(entry, record, main));
+    const old = main && deposed.get(main.address)?.find((record) => isNamedBy(entry, record, main));
     if (!main?.external || !old) continue;
     // Nobody has agreed to this one's deletion, so its digest must match no spec.
-    const taker = { ...retiredRecordOf(main, main.external), specDigest: "" };
+    const taker = { ...deposedRecordOf(main, main.external), specDigest: "" };
     yield { from: main.address, to: taker.address, giver: { ...main, external: undefined }, taker };
     yield reinstatement(old, main);
   }

@@ -2,24 +2,13 @@ import type { Address } from "../../model/address.ts";
 import { append } from "../../model/collections.ts";
 import type { Location } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { groupOf } from "../../model/resource.ts";
+import { groupOf, isDeletable } from "../../model/resource.ts";
 import { declare } from "../lifecycle/declare.ts";
 import { guardedRecord, guardedSince, hasSpentGuard, unguardedPolicies } from "../lifecycle/deletion-guard.ts";
 import { newHolding } from "../lifecycle/external-resource.ts";
-import { isDeletable } from "../relations.ts";
 import type { Runtime } from "../runtime.ts";
-import { uniqueNameKey } from "../unique-names.ts";
-import { heldClaimOf, type Located, scopeOf } from "./claims.ts";
+import { claimOf, heldClaimOf, type Located, type Move, scopeOf } from "./claims.ts";
 import { reinstatements, reversals } from "./deposed.ts";
-
-/** Ownership that passes from one record to another, with no change in AWS. A record that only changes its guard is both. */
-export interface Move {
-  readonly from: Address;
-  readonly to: Address;
-  /** The two records afterwards. The giver's is undefined when it goes. */
-  readonly giver: ResourceRecord | undefined;
-  readonly taker: ResourceRecord;
-}
 
 type Records = Map<Address, ResourceRecord>;
 
@@ -45,7 +34,7 @@ function rulesOf({ clock }: Runtime, multiTenant: boolean): Rules {
   };
 }
 
-/** A kill between the two writes of a handover leaves one holding in two records. The one with a manifest keeps it. */
+/** A kill between the two writes of a move leaves one resource in two records. The one with a manifest keeps it. */
 function* unfinished(located: readonly Located[], records: Records): Generator<Move> {
   const declared = new Set(located.map(({ resource }) => resource.address));
   const takers = new Map<string, ResourceRecord>();
@@ -68,21 +57,21 @@ function isDoomedCreate({ kind, resource }: Located, record: ResourceRecord | un
 /** A record whose own manifest has stopped naming its resource goes to the manifest that names it now. */
 function* renames(located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
   const declared = new Map(located.map((entry) => [entry.resource.address, entry]));
-  const loose = new Map<string, ResourceRecord>();
+  const unclaimed = new Map<string, ResourceRecord>();
   for (const record of records.values()) {
     const claim = heldClaimOf(record);
-    if (claim !== undefined && declared.get(record.address)?.claim !== claim) loose.set(claim, record);
+    if (claim !== undefined && declared.get(record.address)?.claim !== claim) unclaimed.set(claim, record);
   }
   const queue = [...located];
   for (const entry of queue) {
     const { resource, claim } = entry;
-    const old = claim === undefined ? undefined : loose.get(claim);
+    const old = claim === undefined ? undefined : unclaimed.get(claim);
     if (claim === undefined || !old || old.kind !== resource.kind || resource.policies.observeOnly) continue;
     const stored = records.get(resource.address);
     const own = isDoomedCreate(entry, stored) ? undefined : stored;
-    // Holding the same claim already means that an earlier run was killed between the two writes of a handover.
+    // Having the same claim already means that an earlier run was killed between the two writes of a move.
     if ((own?.external && heldClaimOf(own) !== claim) || !rules.mayTake(entry, old)) continue;
-    loose.delete(claim);
+    unclaimed.delete(claim);
     const taker = own?.external
       ? own
       : rules.received({ ...old, address: resource.address, replacedBy: undefined }, old);
@@ -95,36 +84,33 @@ function* renames(located: readonly Located[], records: Records, rules: Rules): 
 
 /** The same for a kind that has no identity, where just one record and one manifest are in question. */
 function* aliasRenames(located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
-  const seekers = located.filter(
-    ({ kind, resource }) =>
-      (kind.identify(resource.spec).alias ?? kind.identify(resource.spec).mayConflict) &&
-      !records.get(resource.address)?.external &&
-      !resource.policies.observeOnly,
+  const candidates = located.filter(
+    ({ resource }) => !records.get(resource.address)?.external && !resource.policies.observeOnly,
   );
-  const kinds = new Map(seekers.map(({ kind }) => [kind.name, kind]));
+  const kinds = new Map(candidates.map(({ kind }) => [kind.name, kind]));
   // A unique name matters here only while its create has yet to return an id.
   const keyOf = (name: string, spec: unknown, location: Location): string | undefined => {
-    const kind = kinds.get(name);
-    const alias = kind && (kind.identify(spec).alias ?? uniqueNameKey(kind, spec, location));
-    return alias && `${name} ${alias}`;
+    const { alias, uniqueName } = kinds.get(name)?.identify(spec) ?? {};
+    const key = alias ?? claimOf(location, uniqueName?.text);
+    return key && `${name} ${key}`;
   };
   const declared = new Set(located.map(({ resource }) => resource.address));
-  const loose = new Map<string, ResourceRecord[]>();
+  const unclaimed = new Map<string, ResourceRecord[]>();
   for (const record of records.values()) {
     const { address, kind, external } = record;
     const key = external && !declared.has(address) ? keyOf(kind, external.spec, external.location) : undefined;
-    if (key !== undefined) append(loose, key, record);
+    if (key !== undefined) append(unclaimed, key, record);
   }
-  if (loose.size === 0) return;
+  if (unclaimed.size === 0) return;
   const alike = new Map<string, Located[]>();
-  for (const seeker of seekers) {
-    const key = keyOf(seeker.kind.name, seeker.resource.spec, seeker.location);
-    if (key !== undefined) append(alike, key, seeker);
+  for (const candidate of candidates) {
+    const key = keyOf(candidate.kind.name, candidate.resource.spec, candidate.location);
+    if (key !== undefined) append(alike, key, candidate);
   }
-  for (const [key, [seeker, ...rivals]] of alike) {
-    if (!seeker || rivals.length > 0) continue;
-    const { address, manifest } = seeker.resource;
-    const [old, ...others] = (loose.get(key) ?? []).filter(
+  for (const [key, [candidate, ...rivals]] of alike) {
+    if (!candidate || rivals.length > 0) continue;
+    const { address, manifest } = candidate.resource;
+    const [old, ...others] = (unclaimed.get(key) ?? []).filter(
       (record) => record.manifest.metadata.namespace === manifest.metadata.namespace,
     );
     if (old && others.length === 0)
@@ -208,7 +194,7 @@ function* changesOfGroup(located: readonly Located[], records: Records, rules: R
   }
 }
 
-/** These addresses, and all that a chain of handovers links them to. */
+/** These addresses, and all that a chain of moves links them to. */
 export function withCounterparts(addresses: Iterable<Address>, moves: readonly Move[]): Set<Address> {
   const counterparts = new Map<Address, Address[]>();
   for (const { from, to } of moves) {
@@ -220,8 +206,13 @@ export function withCounterparts(addresses: Iterable<Address>, moves: readonly M
   return linked;
 }
 
-/** Makes every handover in `records`, and returns them in the order in which they must be stored. */
-export function handOver(runtime: Runtime, located: readonly Located[], records: Records, multiTenant = false): Move[] {
+/** Makes every move in `records`, and returns them in the order in which they must be stored. */
+export function findMoves(
+  runtime: Runtime,
+  located: readonly Located[],
+  records: Records,
+  multiTenant = false,
+): Move[] {
   const rules = rulesOf(runtime, multiTenant);
   const moves: Move[] = [];
   const make = (found: Iterable<Move>): void => {

@@ -1,12 +1,11 @@
 import type { Address } from "../../model/address.ts";
 import { append } from "../../model/collections.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Kind } from "../../model/kind.ts";
-import { type Location, locationKey } from "../../model/location.ts";
 import type { Manifest } from "../../model/resource.ts";
 import { SortedTexts } from "../../model/sorted-texts.ts";
-import type { Assignment } from "../jobs.ts";
 import type { ResourcePlan } from "../reconcile/resource-plan.ts";
+import { typeKeyOf } from "./claims.ts";
+import type { ResourceGraph } from "./resource-graph.ts";
 
 /** A record with no manifest, or a manifest that is to be created. */
 interface Side {
@@ -58,29 +57,31 @@ function noteOf([from, to]: Pair, isOnlyChoice: boolean, flags: string): string 
  * a note for both sides of each such pair. `flags` choose the state, and go at the end of the command.
  */
 export function suggestMoves(
-  { jobs, records, leftAlone }: Assignment,
-  plans: ReadonlyMap<Address, ResourcePlan>,
+  graph: ResourceGraph,
+  plans: readonly ResourcePlan[],
+  leftAlone: readonly Address[],
   flags: string,
 ): Map<Address, string> {
-  const typeOf = (kind: Kind, spec: unknown, location: Location): string =>
-    [kind.name, kind.identify(spec).type, locationKey(location)].join(" ");
-  const kinds = new Map(jobs.map(({ kind }) => [kind.name, kind]));
-  const deleted = jobs.filter(({ address }) => plans.get(address)?.action === "delete").map(({ address }) => address);
+  const planned = (wanted: string): Address[] =>
+    plans.flatMap(({ address, action }) => (action === wanted ? address : []));
   const olds = new Map<string, Side[]>();
-  for (const address of [...deleted, ...leftAlone]) {
-    const record = records.get(address);
-    const kind = record && kinds.get(record.kind);
+  for (const address of [...planned("delete"), ...leftAlone]) {
+    const record = graph.recordOf(address);
+    const kind = record && graph.kinds.get(record.kind);
     if (!kind || !record.external || record.replacedBy !== undefined) continue;
     const { spec, location, identity } = record.external;
-    append(olds, typeOf(kind, spec, location), { address, manifest: record.manifest, identity });
+    append(olds, typeKeyOf(kind, kind.identify(spec), location), { address, manifest: record.manifest, identity });
   }
   const news = new Map<string, Side[]>();
-  for (const { address, kind, resource, location } of jobs) {
-    if (!resource || !location || plans.get(address)?.action !== "create" || records.get(address)?.external) continue;
-    const type = typeOf(kind, resource.spec, location);
-    if (!olds.has(type)) continue;
-    const manifest = kind.conceal?.manifest(resource.manifest) ?? resource.manifest;
-    append(news, type, { address, manifest, identity: kind.identify(resource.spec).name });
+  for (const address of olds.size > 0 ? planned("create") : []) {
+    const declaration = graph.nodeOf(address)?.declaration;
+    if (!declaration || graph.recordOf(address)?.external) continue;
+    const { kind, resource, location } = declaration;
+    const [identity, manifest] = [
+      kind.identify(resource.spec),
+      kind.conceal?.manifest(resource.manifest) ?? resource.manifest,
+    ];
+    append(news, typeKeyOf(kind, identity, location), { address, manifest, identity: identity.name });
   }
 
   const notes = new Map<Address, string>();

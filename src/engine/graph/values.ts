@@ -5,11 +5,7 @@ import type { ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { type Input, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
-import type { Diff } from "../reconcile/diff.ts";
-
-export function unknownInputs(resource: Resource | undefined): Input[] {
-  return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
-}
+import { worded } from "../../model/wording.ts";
 
 /** What a kind publishes in place of a write-only value that its API returns. */
 const WRITE_ONLY = "(write-only)";
@@ -27,11 +23,9 @@ export class Values {
     this.#records = records;
   }
 
-  /** Notes what an assessment shows, and says whether that is news. */
-  learn(address: Address, { action, observation, external }: Diff): boolean {
-    if (!observation || (observation.state === "pending" && external?.stage === "seen")) return false;
-    const lasts = observation.state === "present" && observation.readiness !== "Deleting" && action !== "replace";
-    const [before, after] = [this.#of(address), lasts ? observation.atProvider : undefined];
+  /** Notes a resource's outputs, or that it has none, and says whether that is news. */
+  learn(address: Address, after: JsonObject | undefined): boolean {
+    const before = this.#of(address);
     this.#seen.set(address, after);
     return !sameJson(before, after);
   }
@@ -70,7 +64,7 @@ export class Values {
               wanted,
               names.filter((name) => name !== wanted),
             )
-          : `See "evenkeel describe ${from}".`,
+          : worded({ cli: `See "evenkeel describe ${from}".`, cluster: `See the status.atProvider of ${from}.` }),
     };
   }
 

@@ -1,7 +1,7 @@
 import { digestOf, sameJson } from "../../model/json.ts";
 import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Resource, RetryPolicy } from "../../model/resource.ts";
-import { unknownInputs } from "../graph/values.ts";
+import { unknownInputs } from "../../model/resource.ts";
 import { withUserDelay } from "../pacing/backoff.ts";
 
 function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {

@@ -1,6 +1,7 @@
 import { digestOf } from "../../model/json.ts";
 import type { ExternalResource, SentStep } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
+import { retryNow } from "../../model/wording.ts";
 import type { Diff } from "../reconcile/diff.ts";
 
 const UNSEEN_LIMIT = 3;
@@ -88,6 +89,6 @@ export function futilityOf(step: Step, external: ExternalResource | undefined): 
   const paths = changes.filter((change) => futile(keyOf(step, change))).map((change) => change.path);
   return {
     cause: `${step.call} was accepted ${UNSEEN_LIMIT} times, yet ${paths.length > 0 ? `${paths.join(", ")} did not change` : `failed to ${step.summary}`}`,
-    remedy: "Find out what ignores or undoes the write. Then change the spec, or run again with --retry-now.",
+    remedy: `Find out what ignores or undoes the write. Then change the spec, or ${retryNow("run again with --retry-now")}.`,
   };
 }

@@ -1,7 +1,7 @@
 import type { CleanupStep, Observation, ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { inTheFiles, worded } from "../../model/wording.ts";
-import { missedHandoverProblem } from "../graph/claims.ts";
+import { missedMoveProblem } from "../graph/claims.ts";
 import { withStateUpdate } from "../lifecycle/external-resource.ts";
 import {
   isUnconfirmed,
@@ -29,7 +29,7 @@ type Held =
 
 /** Looks for the very instance that the record has. */
 export async function findHeld(inquiry: DiffContext, external: ExternalResource, kept = false): Promise<Held> {
-  await inquiry.job.kind.prepare?.(external.spec, inquiry.record.providerConfig, inquiry.caller);
+  await inquiry.prepare(external.spec);
   const found = await observe(inquiry, external.spec, external, true, kept);
   const now = inquiry.runtime.clock.now();
   if (found.state === "pending") {
@@ -55,11 +55,11 @@ export async function findHeld(inquiry: DiffContext, external: ExternalResource,
 }
 
 /** Why the resource that a record holds must not be deleted, if there is a reason. */
-export function whyKept({ job, record, values }: DiffContext): string | undefined {
+export function whyKept({ job, record }: DiffContext): string | undefined {
   if (record.policies.protect) return "it has the annotation evenkeel.dev/protect";
   if (!record.policies.delete)
     return record.policies.keptBecause ?? "its deletionPolicy or managementPolicies keeps it";
-  const claimant = job.claimant(values);
+  const claimant = job.claimant();
   return claimant && `${claimant} has it too`;
 }
 
@@ -110,11 +110,12 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
       notes: ["what has its name now is someone else's, so only its record goes"],
     });
   }
-  const taker = job.missedHandover(inquiry.values);
-  if (taker !== undefined) return blocked(record.external, missedHandoverProblem(job.address, taker));
+  const taker = job.missedMove();
+  if (taker !== undefined) return blocked(record.external, missedMoveProblem(job.address, taker));
   const kept = whyKept(inquiry);
   if (held.is === "unconfirmed" || held.is === "unknown") {
-    if (kept) return diffOf(undefined, { notes: [`whatever its create made stays: ${kept}`] });
+    const leftBehind = `whatever its create made stays: ${kept}`;
+    if (kept) return diffOf(undefined, { leftBehind, notes: [leftBehind] });
     if (held.is === "unknown") return blocked(held.external, unknownOwnerProblem(job, held.external, true));
     return assessUnconfirmedRemoval(inquiry, record.external);
   }
@@ -126,24 +127,27 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
   if (!kept && record.external.doubted && record.external.stage === "intended")
     return blocked(record.external, unknownOwnerProblem(job, { ...external, stage: "intended" }, true));
   const request = { spec: external.spec, live: observation.live, owned: external.owned, neighbours: job.neighbours };
-  if (!kept && job.neededBy) {
-    const cause = `${job.neededBy}, which is still ${inTheFiles()}, is part of it`;
+  const part = kept ? undefined : job.neededBy();
+  if (part !== undefined) {
+    const cause = `${part}, which is still ${inTheFiles()}, is part of it`;
     return blocked(external, { cause, remedy: "Remove that manifest too, or put this one back." }, { observation });
   }
-  const release = policies.update && runtime.useOwnerTag && !job.sharesHolding ? job.kind.planRelease : undefined;
+  const release = policies.update && runtime.useOwnerTag && !job.isShared() ? job.kind.planRelease : undefined;
   const plan = kept ? (release?.(request) ?? { steps: [] }) : job.kind.planDeletion(request);
   const { steps, problems = [], notes = [], waitingFor } = plan;
-  const pendingName = kept ? undefined : job.pendingName(inquiry.values);
+  const pendingName = kept ? undefined : job.pendingName();
   const unless = pendingName
     ? [`it stays if ${pendingName.address}, whose name is not known yet, turns out to name it`]
     : [];
+  const leftBehind = kept && `it stays in AWS: ${kept}`;
   return {
+    leftBehind,
     pendingName,
     action: problems.length > 0 ? "blocked" : kept && steps.length > 0 ? "update" : action,
     steps,
     changes: steps.flatMap((step) => step.changes),
     problems,
-    notes: kept ? [`it stays in AWS: ${kept}`, ...notes] : [...unless, ...notes],
+    notes: leftBehind ? [leftBehind, ...notes] : [...unless, ...notes],
     waitingFor,
     observation,
     external,

@@ -1,10 +1,10 @@
 import type { Json } from "../../model/json.ts";
 import type { ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
+import { unknownInputs } from "../../model/resource.ts";
 import type { Change, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { providersOf } from "../graph/dependency-tracker.ts";
-import { unknownInputs } from "../graph/values.ts";
+import { providersOf } from "../graph/job.ts";
 import { assessCreation } from "./assess-creation.ts";
 import type { Declared } from "./assess-declared.ts";
 import { whyKept } from "./assess-removal.ts";

@@ -2,10 +2,10 @@ import { sameJson } from "../../model/json.ts";
 import { type CleanupStep, type Observation, type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
+import { unknownInputs } from "../../model/resource.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
 import { forget, worded } from "../../model/wording.ts";
-import { hasMovedOn, missedHandoverProblem } from "../graph/claims.ts";
-import { unknownInputs } from "../graph/values.ts";
+import { missedMoveProblem, namesAnother } from "../graph/claims.ts";
 import { withStateUpdate } from "../lifecycle/external-resource.ts";
 import { madeByOurCreate, type Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
@@ -25,15 +25,15 @@ export async function assess(inquiry: DiffContext): Promise<Diff> {
   if (job.refusal) return blocked(external, job.refusal);
   if (resource && record.policies.paused) return diffOf(external, { notes: ["paused: nothing is read or written"] });
   if (!resource || !location) return assessRemoval(inquiry);
-  await job.kind.prepare?.(resource.spec, record.providerConfig, inquiry.caller);
+  await inquiry.prepare(resource.spec);
 
   if (resource.fault) return blocked(external, resource.fault);
 
-  const holder = external ? undefined : job.missedHandover(inquiry.values);
-  if (holder !== undefined) return blocked(external, missedHandoverProblem(holder, job.address));
+  const holder = external ? undefined : job.missedMove();
+  if (holder !== undefined) return blocked(external, missedMoveProblem(holder, job.address));
 
   const declared: Declared = { ...inquiry, resource, location };
-  if (external && hasMovedOn(job.kind, resource, external)) return assessNewIdentity(declared, external);
+  if (external && namesAnother(job.kind, resource, external)) return assessNewIdentity(declared, external);
   if (external && isSoughtByOldSpec(resource, external)) return assessLostCreation(declared, external);
   return assessHeld(declared, external);
 }
@@ -71,7 +71,7 @@ async function assessLostCreation(inquiry: Declared, intent: ExternalResource): 
   const isUnknown = !found.ownerTag && madeByOurCreate(evidence, intent.intentId, runtime.clock.now()) === "unknown";
   if (isUnknown && !inquiry.adopt && !resource.adopt)
     return blocked({ ...intent, doubted: true }, unknownOwnerProblem(job, { ...external, stage: "intended" }));
-  return hasMovedOn(job.kind, resource, external)
+  return namesAnother(job.kind, resource, external)
     ? assessNewIdentity(inquiry, external)
     : assessHeld(inquiry, external);
 }

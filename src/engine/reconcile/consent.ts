@@ -40,7 +40,7 @@ export class UsedConsent {
     if (step.loses !== undefined) this.#sent.add(UsedConsent.#keyOf(step));
   }
 
-  noteAssessment({ action, steps, observation, waitingFor }: Diff): void {
+  noteDiff({ action, steps, observation, waitingFor }: Diff): void {
     if (this.#sent.size === 0 || action === "blocked" || !observation || waitingFor !== undefined) return;
     const planned = new Set(steps.map(UsedConsent.#keyOf));
     for (const key of this.#sent) if (!planned.has(key)) this.#done.add(key);

@@ -5,9 +5,7 @@ import type { Neighbours } from "../../model/links.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import type { Values } from "../graph/values.ts";
-import type { Job } from "../jobs.ts";
-import type { PendingName } from "../late-claims.ts";
+import type { Job, PendingName } from "../graph/job.ts";
 import { madeByOurCreate, type Ownership, ownershipOf } from "../lifecycle/ownership.ts";
 import type { Runtime } from "../runtime.ts";
 
@@ -30,6 +28,8 @@ export interface Diff {
   readonly disowned?: boolean;
   /** On removal: what stands there is not ours, and stays. */
   readonly foreign?: boolean;
+  /** On removal: what stays in AWS, and why. It is among the notes too. */
+  readonly leftBehind?: string;
   /** On removal: a manifest may yet turn out to name it, so nothing is sent until that is known. */
   readonly pendingName?: PendingName;
   /** The holding as it should now be stored. */
@@ -49,11 +49,12 @@ export interface DiffContext {
   readonly runtime: Runtime;
   readonly stackId: string;
   readonly job: Job;
-  readonly values: Values;
   readonly caller: Caller;
   readonly record: ResourceRecord;
   /** Another resource's record, as it is now. */
   recordOf?(address: Address): ResourceRecord | undefined;
+  /** Lets the kind load what it needs for this spec. */
+  prepare(spec: unknown): Promise<void>;
   /** Whether the command line says to adopt it. */
   readonly adopt: boolean;
   readonly parentComing: boolean;

@@ -3,8 +3,7 @@ import { NEVER } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
-import { providersOf } from "../graph/dependency-tracker.ts";
-import type { Job } from "../jobs.ts";
+import { type Job, providersOf } from "../graph/job.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
 import { approvalDigestOf } from "./consent.ts";
 import type { Action, Diff } from "./diff.ts";
@@ -67,11 +66,11 @@ export function resourcePlanOf(job: Job, record: ResourceRecord, diff: Diff, now
     steps: steps.map(planned),
     approvalDigest: approvalDigestOf(diff),
     awaitsAdoption: unadopted !== undefined,
-    after: job.resource ? job.dependencies : job.dependants,
+    after: job.resource ? job.dependencies : job.dependants(),
     waitingFor,
     problems,
     notes: [
-      ...(job.takesFrom ? [`it takes over from ${job.takesFrom}`] : []),
+      ...(job.movedFrom ? [`it takes over from ${job.movedFrom}`] : []),
       ...(vanished ? ["it existed at the last run, and has been deleted since"] : []),
       ...(unadopted ? [`${unadopted.cause}. ${unadopted.remedy}`] : []),
       ...diff.notes,

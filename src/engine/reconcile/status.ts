@@ -2,8 +2,8 @@ import { NEVER } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { Condition, ResourceRecord, Status, StoredFailure } from "../../model/record.ts";
-import { hasMovedOn } from "../graph/claims.ts";
-import type { Job } from "../jobs.ts";
+import { namesAnother } from "../graph/claims.ts";
+import type { Job } from "../graph/job.ts";
 import { isRoutine } from "../pacing/backoff.ts";
 import type { Diff } from "./diff.ts";
 
@@ -34,7 +34,7 @@ function readiness(record: ResourceRecord, diff: Diff | undefined): Verdict {
 export function isReady({ kind, resource, refusal }: Job, record: ResourceRecord | undefined, diff?: Diff): boolean {
   if (!record || refusal) return false;
   const external = diff ? diff.external : record.external;
-  const movedOn = resource && external && hasMovedOn(kind, resource, external);
+  const movedOn = resource && external && namesAnother(kind, resource, external);
   return !movedOn && readiness(record, diff).status === "True";
 }
 

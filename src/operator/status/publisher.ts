@@ -1,5 +1,4 @@
 import { type Backlog, Scheduler } from "../../engine/pacing/scheduler.ts";
-import { kindNamed } from "../../engine/preparation.ts";
 import type { Runtime } from "../../engine/runtime.ts";
 import { EXTERNAL_NAME, IDENTITY } from "../../manifests/annotations.ts";
 import { MINUTE, systemClock } from "../../model/clock.ts";
@@ -172,7 +171,7 @@ export class Publisher {
     // A record made from the annotation would have no guard.
     if (isUnmanaged(object, record)) return undefined;
     const wrote = isGiven ? undefined : record.external?.externalName;
-    const identity = identityOf(record, kindNamed(runtime, record.kind), shard.ledger.stackId, wrote);
+    const identity = identityOf(record, runtime.kinds.require(record.kind), shard.ledger.stackId, wrote);
     const externalName = isGiven ? object.externalName : identity && wrote;
     if (identity === object.identity && externalName === object.externalName) return undefined;
     return { [IDENTITY]: identity ?? null, ...(!isGiven && { [EXTERNAL_NAME]: externalName ?? null }) };

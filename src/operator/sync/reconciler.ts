@@ -1,5 +1,4 @@
 import type { Job } from "../../engine/jobs.ts";
-import { kindNamed } from "../../engine/preparation.ts";
 import type { Consent } from "../../engine/reconcile/consent.ts";
 import type { Runtime } from "../../engine/runtime.ts";
 import { Watcher, type WatchOptions } from "../../engine/watch.ts";
@@ -295,7 +294,7 @@ export class Reconciler {
     const owner = this.objectAt(object);
     for (const record of shard.of(object)) {
       const { address, kind, external } = record;
-      const note = external && (await kindNamed(runtime, kind).exportState?.(address, external.privateState));
+      const note = external && (await runtime.kinds.require(kind).exportState?.(address, external.privateState));
       await shard.ledger.remove(address);
       const message = note ?? "it stays in AWS, and its owner tag could not be taken off";
       settings.log("warn", "abandoned", { address, message });

@@ -1,4 +1,3 @@
-import { kindNamed } from "../../engine/preparation.ts";
 import type { Runtime } from "../../engine/runtime.ts";
 import type { Removal, Wish } from "../../engine/watch.ts";
 import { type ConfigSources, describeKey, type KeyRef } from "../../manifests/config-sources.ts";
@@ -197,7 +196,9 @@ export class Triage {
     const [resource, record] = [readings.get(object.address)?.resource, shard.ledger.get(object.address)];
     if (!resource || !record || !canStay(record)) return false;
     if (hasTried(object, "declared")) return false;
-    return this.#facts.isCatchingUp(object) || hasUnappliedChanges(resource, record, kindNamed(runtime, record.kind));
+    return (
+      this.#facts.isCatchingUp(object) || hasUnappliedChanges(resource, record, runtime.kinds.require(record.kind))
+    );
   }
 
   #keep(object: ManagedObject, notice?: Notice): void {
@@ -274,7 +275,7 @@ export class Triage {
     { address, kind, providerConfig }: Pick<Resource, "address" | "kind" | "providerConfig">,
     spec: unknown,
   ): void {
-    this.seekers.set(address, { kind: kindNamed(this.#facts.runtime, kind), spec, providerConfig });
+    this.seekers.set(address, { kind: this.#facts.runtime.kinds.require(kind), spec, providerConfig });
     if ((object.api.dialects[0]?.provider ?? "aws") === "aws") this.configs.set(address, providerConfig);
   }
 
@@ -305,7 +306,7 @@ export class Triage {
       const record = restoredRecord(
         object.identity,
         resource,
-        kindNamed(runtime, resource.kind),
+        runtime.kinds.require(resource.kind),
         location,
         (...keys) => {
           register ??= claimRegister(shard.ledger.all());
@@ -326,7 +327,7 @@ export class Triage {
       const { role, notice } = this.dispositions.get(object.address) ?? {};
       if (role !== "aside" || isTerminating(object) || shard.ledger.get(object.address)?.external) return [];
       const isOnItsWay = !notice || notice.message === UNANSWERED;
-      const kind = kindNamed(runtime, object.api.dialects[0]?.target ?? "");
+      const kind = runtime.kinds.require(object.api.dialects[0]?.target ?? "");
       return [{ object, kind, resource: readings.get(object.address)?.resource, isOnItsWay }];
     });
     const heirs = new Heirs(newcomers);

@@ -2,7 +2,7 @@ import { formatTime } from "../../model/duration.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Problem, Step } from "../../model/step.ts";
-import type { PeerWait } from "../graph/dependency-tracker.ts";
+import type { Wait } from "../graph/dependency-tracker.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
 import { isRoutine } from "../pacing/backoff.ts";
 import { approvalDigestOf, type Consent, hasConsent } from "./consent.ts";
@@ -45,13 +45,13 @@ export function outcomeOfObstacles(failures: readonly StoredFailure[], lasting: 
 }
 
 /** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */
-export function gate(
+export function nextStep(
   record: ResourceRecord,
   diff: Diff,
   consent: Consent,
   now: number,
-  obstacleTo: (step: Step) => PeerWait | Problem | undefined,
-): { readonly step: Step } | { readonly outcome: Outcome } {
+  obstacleTo: (step: Step) => Wait | Problem | undefined,
+): { readonly step: Step } | { readonly outcome: Outcome; readonly waits?: readonly Wait[] } {
   const { steps, action } = diff;
   const problems = [...diff.problems];
   const unconsented = steps.filter((step) => !hasConsent(step, record.external, consent));
@@ -61,7 +61,7 @@ export function gate(
   if (allOrNothing && problems.length > 0) return { outcome: { type: "blocked", problems } };
 
   const failures: StoredFailure[] = [];
-  const waits: PeerWait[] = [];
+  const waits: Wait[] = [];
   const planned = new Set(steps.map((step) => step.id));
   for (const step of steps) {
     if (unconsented.includes(step) || step.after?.some((id) => planned.has(id))) continue;
@@ -77,5 +77,5 @@ export function gate(
   const [wait] = waits;
   if (!wait) return { outcome };
   const besides = "problems" in outcome ? `. Besides: ${describeProblems(outcome.problems)}` : "";
-  return { outcome: { type: "waiting", on: waits.flatMap(({ on }) => on), reason: wait.reason + besides } };
+  return { outcome: { type: "waiting", on: waits.flatMap(({ on }) => on), reason: wait.reason + besides }, waits };
 }

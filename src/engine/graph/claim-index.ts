@@ -1,0 +1,250 @@
+import type { Address } from "../../model/address.ts";
+import { AddressIndex } from "../../model/collections.ts";
+import type { Identity } from "../../model/kind.ts";
+import type { KindRegistry } from "../../model/kind-registry.ts";
+import type { Links } from "../../model/links.ts";
+import type { Location } from "../../model/location.ts";
+import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import { unknownInputs } from "../../model/resource.ts";
+import type { Problem } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
+import { claimOf, heldClaimOf, heldIdentityOf, type Located, scopeOf, typeKeyOf } from "./claims.ts";
+import type { Claims } from "./job.ts";
+import type { Declaration, Node } from "./node.ts";
+
+export interface Lookup {
+  readonly kinds: KindRegistry;
+  /** True where namespaces are tenants, so that a resource passes from one to another only by adoption. */
+  readonly multiTenant: boolean;
+  nodeOf(address: Address): Node | undefined;
+  recordOf(address: Address): ResourceRecord | undefined;
+}
+
+/** For the prefix of each key, that of the keys whose addresses may be the other party to a move. */
+const MATCHING: Readonly<Record<string, string>> = {
+  claim: "claim",
+  intent: "intent",
+  name: "name",
+  alias: "alias",
+  instance: "instance",
+  provides: "embedded",
+  embedded: "provides",
+};
+
+const keyed = (prefix: string, key: string | undefined): string[] => (key === undefined ? [] : [`${prefix} ${key}`]);
+
+const knownNameOf = ({ uniqueName }: Identity): string =>
+  uniqueName && isKnown(uniqueName.name) ? uniqueName.name : "";
+
+function keysOf(kind: string, identity: Identity | undefined, location: Location, links: Links): string[] {
+  const scoped = (key: string | undefined): string | undefined => key && `${scopeOf(location)} ${key}`;
+  return [
+    ...keyed("name", claimOf(location, identity?.uniqueName?.text)),
+    ...keyed("alias", identity?.alias && `${kind} ${identity.alias}`),
+    ...keyed("embedded", scoped(links.embeddedAs?.key)),
+    ...links.provides.flatMap((key) => keyed("provides", scoped(key))),
+  ];
+}
+
+/** Which manifests name, and which records hold, each external resource. */
+export class ClaimIndex {
+  readonly #lookup: Lookup;
+  readonly #index = new AddressIndex();
+  readonly #located = new Map<Address, Located>();
+  readonly #lastUnnamed = new Map<string, Address | undefined>();
+
+  constructor(lookup: Lookup) {
+    this.#lookup = lookup;
+  }
+
+  /** Indexes an address again, after its node or its record has changed. */
+  update(address: Address): Located | undefined {
+    const { kinds, nodeOf, recordOf } = this.#lookup;
+    const [declaration, record] = [nodeOf(address)?.declaration, recordOf(address)];
+    const keys = keyed("instance", record?.replacedBy);
+    if (record?.external) {
+      const { spec, location, links, intentId } = record.external;
+      const kind = kinds.get(record.kind);
+      const identity = kind?.identify(spec);
+      keys.push(
+        `intent ${intentId}`,
+        ...keyed("claim", heldClaimOf(record)),
+        ...keysOf(record.kind, identity, location, links),
+      );
+      if (kind?.prepare && identity) keys.push(`type ${typeKeyOf(kind, identity, location)}`);
+    }
+    const located = declaration && this.#locate(declaration, record?.external, keys);
+    if (located) this.#located.set(address, located);
+    else this.#located.delete(address);
+    this.#index.set(address, [...new Set(keys)]);
+    return located;
+  }
+
+  /** The records of a type, or its manifests whose kind has yet to load what it needs. */
+  ofType(list: "type" | "unprepared", typeKey: string): Address[] {
+    return this.#index.get(`${list} ${typeKey}`);
+  }
+
+  /** A manifest of a removal's type whose name is unknown, and that passes a test. */
+  findUnnamed(
+    { kind }: Pick<Declaration, "kind">,
+    { spec, location }: ExternalResource,
+    test: (address: Address) => boolean,
+  ): Address | undefined {
+    const typeKey = typeKeyOf(kind, kind.identify(spec), location);
+    // Many removals ask the same, so the last answer is tried first. The last manifest is likely to be read last.
+    const last = this.#lastUnnamed.get(typeKey);
+    if (last !== undefined && this.#located.has(last) && test(last)) return last;
+    const found = this.#sharing("unnamed", typeKey).findLast(test);
+    this.#lastUnnamed.set(typeKey, found);
+    return found;
+  }
+
+  deposedOf(address: Address): Address[] {
+    return this.#index.get(`instance ${address}`);
+  }
+
+  /** The records that hold a claim, or were made under an intent. */
+  holdersOf(claim: string | undefined, intentId?: string): Address[] {
+    const holders = this.#sharing("claim", claim).filter(
+      (other) => heldClaimOf(this.#lookup.recordOf(other)) === claim,
+    );
+    return [...holders, ...this.#sharing("intent", intentId)];
+  }
+
+  /** Those that name or hold the same resource as this address. */
+  rivalsOf(address: Address): Address[] {
+    return this.#index.keysOf(address).flatMap((key) => (/^(claim|name) /.test(key) ? this.#index.get(key) : []));
+  }
+
+  /** Those that could take a resource from this address, or give it one. A key in `visited` is not followed again. */
+  counterpartsOf(address: Address, visited: Set<string>): Address[] {
+    const keys = [`instance ${address}`, ...this.#index.keysOf(address)].flatMap((own) => {
+      const [prefix = ""] = own.split(" ", 1);
+      const key = MATCHING[prefix] && MATCHING[prefix] + own.slice(prefix.length);
+      return key && !visited.has(key) && visited.add(key) ? key : [];
+    });
+    return keys.flatMap((key) => this.#index.get(key)).concat(this.#lookup.recordOf(address)?.replacedBy ?? []);
+  }
+
+  /** Why a manifest loses its claim to another. The one whose record holds the resource wins, or else the first. */
+  conflictOf({ resource, claim, identity }: Located): Problem | undefined {
+    const rivals = this.#declarersOf(claim).filter((other) => !other.resource.policies.observeOnly);
+    if (resource.policies.observeOnly || rivals.length < 2) return undefined;
+    const orderOf = (one: Located): number => this.#lookup.nodeOf(one.resource.address)?.order ?? 0;
+    const holders = this.holdersOf(claim);
+    rivals.sort((a, b) => orderOf(a) - orderOf(b));
+    const winner = (rivals.findLast((one) => holders.includes(one.resource.address)) ?? rivals[0])?.resource;
+    if (!winner || winner.address === resource.address) return undefined;
+    return {
+      cause: `${winner.address} (${winner.source()}) and ${resource.address} (${resource.source()}) both declare ${identity}`,
+      remedy: "Remove one of them, give it another name, or make it observe-only.",
+    };
+  }
+
+  /** `embedder` finds a declared resource that has this one as a field. */
+  claimsOf(address: Address, location: Location | undefined, embedder: () => Address | undefined): Claims {
+    const { kinds, multiTenant, nodeOf, recordOf } = this.#lookup;
+    const isOther = (other: Address): boolean => other !== address;
+    const claim = (): string | undefined => heldClaimOf(recordOf(address));
+    const declarers = (): Located[] =>
+      this.#declarersOf(claim()).filter(
+        ({ resource }) => ![address, recordOf(address)?.replacedBy].includes(resource.address),
+      );
+    const holder = (): Address | undefined =>
+      this.holdersOf(claim()).find((other) => isOther(other) && !nodeOf(other)?.removing);
+    const removed = (): [typeKey: string, identity: Identity] | [] => {
+      const { kind: name = "", external } = (nodeOf(address)?.removing && recordOf(address)) || {};
+      const kind = kinds.get(name);
+      const identity = external && kind?.identify(external.spec);
+      return external && kind && identity ? [typeKeyOf(kind, identity, external.location), identity] : [];
+    };
+    return {
+      isHeld: (identity) => location !== undefined && this.holdersOf(claimOf(location, identity)).some(isOther),
+      isAnothersIntent: (intentId) => this.#sharing("intent", intentId).some(isOther),
+      claimant: () => declarers()[0]?.resource.address ?? holder() ?? embedder(),
+      isShared: () => holder() !== undefined,
+      missedMove: () => {
+        const own = this.#located.get(address);
+        if (!own) return declarers().find(({ isLate }) => isLate)?.resource.address;
+        if (!own.isLate || own.resource.policies.observeOnly) return undefined;
+        // A create that has yet to return an id is known only by its name.
+        const creating = this.#externalNamed(own, own.kind.identify(own.resource.spec), undefined);
+        return this.holdersOf(own.claim, creating?.intentId).find(isOther);
+      },
+      pendingName: () => {
+        const resource = this.#located.get(this.#index.first(`unnamed ${removed()[0]}`) ?? "")?.resource;
+        return resource && { address: resource.address, sources: unknownInputs(resource).map(({ from }) => from) };
+      },
+      // Where the server chooses the id, a rename can look like a delete and a create. The create goes first, so that
+      // if the server refuses it as a duplicate, the resource is still there.
+      possibleRenames: () => {
+        const [[typeKey, identity], record] = [removed(), recordOf(address)];
+        // In a cluster, one object's failure must not hold up the deletion of another.
+        if (multiTenant || !identity || record?.replacedBy || record?.external?.identity !== undefined) return [];
+        const name = knownNameOf(identity);
+        return (name ? [`${typeKey} ${name}`, `${typeKey} `] : [typeKey]).flatMap((key) => this.#sharing("new", key));
+      },
+    };
+  }
+
+  #sharing(prefix: string, key: string | undefined): Address[] {
+    return key === undefined ? [] : this.#index.get(`${prefix} ${key}`);
+  }
+
+  #declarersOf(claim: string | undefined): Located[] {
+    return this.#sharing("claim", claim).flatMap((other) => {
+      const located = this.#located.get(other);
+      return located?.claim === claim && located ? located : [];
+    });
+  }
+
+  /** Works out what a manifest names, and adds its keys to `keys`. */
+  #locate(declaration: Declaration, own: ExternalResource | undefined, keys: string[]): Located {
+    const { resource, kind, location, isPrepared, isNew } = declaration;
+    const named = kind.identify(resource.spec);
+    const identity =
+      named.name ??
+      named.idClaim ??
+      named.id ??
+      heldIdentityOf(this.#externalNamed(declaration, named, own)) ??
+      named.uniqueName?.text;
+    const claim = isKnown(identity) ? claimOf(location, identity) : undefined;
+    const typeKey = typeKeyOf(kind, named, location);
+    keys.push(...keyed("claim", claim), ...keysOf(kind.name, named, location, resource.links));
+    if (!isPrepared) keys.push(`unprepared ${typeKey}`);
+    if (!isKnown(identity) && unknownInputs(resource).length > 0) keys.push(`unnamed ${typeKey}`);
+    if (isNew && named.mayConflict && resource.policies.create)
+      keys.push(`new ${typeKey}`, `new ${typeKey} ${knownNameOf(named)}`);
+    return { ...declaration, identity, claim };
+  }
+
+  /**
+   * The resource that a unique name stands for, where the server chooses the id. The name is derived from each record's
+   * spec and never stored, so a record of any age can be found by it. `own` is what the manifest's own record holds.
+   */
+  #externalNamed(
+    { kind, location }: Declaration,
+    { uniqueName }: Identity,
+    own: ExternalResource | undefined,
+  ): ExternalResource | undefined {
+    const nameKeyOf = (spec: unknown, where: Location): string | undefined =>
+      claimOf(where, kind.identify(spec).uniqueName?.text);
+    const key = claimOf(location, uniqueName?.text);
+    if (key === undefined) return own;
+    const ownKey = own && nameKeyOf(own.spec, own.location);
+    if (key === ownKey && own?.externalName !== undefined) return own;
+    const holders = this.#sharing("name", key).flatMap((address) => {
+      const [record, declared] = [this.#lookup.recordOf(address), this.#lookup.nodeOf(address)?.declaration?.resource];
+      const external = record?.kind === kind.name ? record.external : undefined;
+      if (!external || nameKeyOf(external.spec, external.location) !== key) return [];
+      // A resource whose own manifest changes its name in place stays with that manifest.
+      return declared && uniqueName?.updatable && nameKeyOf(declared.spec, external.location) !== key ? [] : external;
+    });
+    const keepsOwn = ownKey === undefined || key === ownKey || uniqueName?.updatable;
+    // A create that has no id yet cannot have made what another record holds.
+    return (
+      holders.findLast(({ externalName }) => externalName !== undefined) ?? holders[0] ?? (keepsOwn ? own : undefined)
+    );
+  }
+}

@@ -1,0 +1,222 @@
+import type { Api } from "../../model/api.ts";
+import { NEVER, SECOND } from "../../model/clock.ts";
+import { detailsOf, type FailureDetails } from "../../model/failure.ts";
+import type { StateUpdate } from "../../model/kind.ts";
+import type { Outcome } from "../../model/outcome.ts";
+import type { ExternalResource, ResourceRecord, WriteEntry } from "../../model/record.ts";
+import type { Step } from "../../model/step.ts";
+import { StoreError } from "../../model/store.ts";
+import { deposedRecordOf } from "../graph/deposed.ts";
+import { withStateUpdate } from "../lifecycle/external-resource.ts";
+import { sentStepOf } from "../lifecycle/in-flight.ts";
+import { isRoutine } from "../pacing/backoff.ts";
+import type { Pass } from "./context.ts";
+import { type Action, type Decision, goalOf, withFailure } from "./decide.ts";
+import type { Diff } from "./diff.ts";
+import { withEntry } from "./history.ts";
+import { lastDependencyChange } from "./observe.ts";
+import { statusOf } from "./status.ts";
+
+/** A write is not sent on the strength of an older read than this, unless that has just been repeated. */
+const STALE_READ = 5 * SECOND;
+
+const MOST_SIDE_EFFECTS = 50;
+
+type Write = Extract<Action, { type: "write" }>;
+
+/** The third part of a pass, and the only one that writes. */
+export async function execute(
+  pass: Pass,
+  { record, action, diff, remember }: Decision,
+  readAt: number,
+): Promise<Outcome | undefined> {
+  const { state, tracker, job, caller, authorization, memory } = pass;
+  Object.assign(memory, remember);
+  switch (action.type) {
+    case "ask":
+      throw new Error(`${job.address}: consent was asked for twice`);
+    case "reread":
+      return action.outcome;
+    case "end": {
+      const awaitedRemovals = action.waits?.flatMap(({ on, isForRoom }) => (isForRoom ? on : []));
+      if (awaitedRemovals?.length) tracker.update(job.address, { awaitedRemovals });
+      return conclude(pass, record, diff, action.outcome);
+    }
+    case "lateFailure":
+      caller.finish();
+      if (action.isThrottled) caller.noteLateThrottling();
+      memory.accepted?.delete(action.stepId);
+      return conclude(pass, record, diff, action.outcome);
+    case "removeRecord": {
+      const note = record.external && (await job.kind.exportState?.(job.address, record.external.privateState));
+      await state.remove(job.address);
+      return { type: "settled", note };
+    }
+    case "depose": {
+      for (const step of diff?.steps ?? []) authorization.consent.used?.noteSent(step);
+      const deposed = deposedRecordOf(record, action.external);
+      // In this order, so that a kill in between loses nothing.
+      await state.save(deposed);
+      await state.save({ ...record, external: undefined });
+      pass.emit({ type: "deposed", address: deposed.address });
+      return undefined;
+    }
+    case "write":
+      return writeInTurn(pass, record, diff, action, readAt);
+  }
+}
+
+async function conclude(
+  { runtime, state }: Pass,
+  record: ResourceRecord,
+  diff: Diff | undefined,
+  outcome: Outcome,
+): Promise<Outcome> {
+  await state.save({ ...record, status: statusOf(record, diff, outcome, runtime.clock.now()) });
+  return outcome;
+}
+
+function failed(
+  pass: Pass,
+  record: ResourceRecord,
+  step: Step,
+  details: FailureDetails,
+): ReturnType<typeof withFailure> {
+  const { clock, random } = pass.runtime;
+  return withFailure(
+    { now: clock.now(), random, dependencyChangedAt: lastDependencyChange(pass) },
+    record,
+    step.id,
+    details,
+  );
+}
+
+/** Waits for the rate limits, and then writes, unless the read has grown too old meanwhile. */
+async function writeInTurn(
+  pass: Pass,
+  decided: ResourceRecord,
+  diff: Diff | undefined,
+  action: Write,
+  readAt: number,
+): Promise<Outcome | undefined> {
+  const { runtime, state, tracker, job, caller, memory } = pass;
+  const [{ address }, { clock }, { step }] = [job, runtime, action];
+  tracker.lock(address, job.location, step.exclusive);
+  tracker.update(address, { phase: "working" });
+  // Drift that a poll has found is changed work.
+  caller.priority = { ...caller.priority, urgent: caller.priority.healthy };
+  const working: Outcome = { type: "waiting", reason: `${step.call} to ${step.summary}` };
+  const record = { ...decided, status: statusOf(decided, diff, working, clock.now()) };
+  const api = job.kind.apiOf(step, action.external.spec);
+  await caller.reserve(api, "slow", () => {
+    pass.emit({ type: "progress", address, text: `waiting for its turn to call ${step.call}` });
+    return state.save(record);
+  });
+  memory.reread = !memory.reread && clock.now() - readAt > STALE_READ;
+  if (memory.reread) return state.save(record).then(() => undefined);
+  await caller.reserve(api, "quick");
+  if (runtime.signal.aborted) return undefined;
+  try {
+    caller.checkService(api);
+  } catch (error) {
+    const refused = failed(pass, decided, step, detailsOf(error));
+    return conclude(pass, refused.record, diff, refused.outcome);
+  }
+
+  const { entry, lookAgainAt = NEVER } = await write(pass, record, action, api);
+  memory.waiting = undefined;
+  pass.authorization.consent.used?.noteSent(step);
+  // A refusal often means that what we read was out of date.
+  if (entry.error !== undefined) memory.live = undefined;
+  else memory.accepted = (memory.accepted ?? new Map()).set(step.id, (memory.accepted?.get(step.id) ?? 0) + 1);
+  pass.emit({ type: "wrote", address, write: entry, effect: step.effect });
+  const pauses = lookAgainAt !== NEVER && lookAgainAt > clock.now();
+  return pauses
+    ? { type: "waiting", until: lookAgainAt, reason: `the last write to show (${step.summary})` }
+    : undefined;
+}
+
+/** A repeated create that finds its name in use shows that reads still lag behind the first, so the wait begins again. */
+function afterRefusal(
+  external: ExternalResource | undefined,
+  step: Step,
+  failure: FailureDetails,
+  now: number,
+): ExternalResource | undefined {
+  const isInUse = step.effect === "create" && failure.class === "busy" && external?.stage === "accepted";
+  return isInUse ? { ...external, since: now } : external;
+}
+
+/** Stores the intent, sends one step, and stores the result. */
+async function write(
+  pass: Pass,
+  record: ResourceRecord,
+  { step, external }: Write,
+  api: Api,
+): Promise<{ readonly entry: WriteEntry; readonly lookAgainAt?: number }> {
+  const { state, job, caller } = pass;
+  const [{ clock }, { address, providerConfig }, goal] = [pass.runtime, record, goalOf(job, record)];
+  let sending: ExternalResource = {
+    ...external,
+    privateState: step.privateState ?? external.privateState,
+    owned: [...new Set([...external.owned, ...(step.claims ?? [])])].sort(),
+    sideEffects: step.sideEffect
+      ? [...(external.sideEffects ?? []), { at: clock.now(), what: step.sideEffect }].slice(-MOST_SIDE_EFFECTS)
+      : external.sideEffects,
+    losses: external.losses + (step.loses === undefined ? 0 : 1),
+    approvalSalt: step.loses === undefined ? external.approvalSalt : String(clock.now()),
+    sent: sentStepOf(step, goal, false, clock.now()),
+  };
+  await state.save({ ...record, external: sending });
+
+  let checkpointed = false;
+  const checkpoint = (stateUpdate: StateUpdate): Promise<void> => {
+    checkpointed = true;
+    sending = withStateUpdate(sending, stateUpdate);
+    return state.save({ ...record, external: sending });
+  };
+  const progress = (text: string): void => pass.emit({ type: "progress", address, text });
+  const { spec, externalName, privateState, intentId } = sending;
+  const { [step.id]: earlierFailure, ...otherFailures } = record.failures;
+  let entry: WriteEntry = { at: clock.now(), call: step.call, summary: step.summary, changes: step.changes };
+  let lookAgainAt: number | undefined;
+  let result: ResourceRecord;
+  try {
+    const context = {
+      address,
+      spec,
+      providerConfig,
+      externalName,
+      privateState,
+      intentId,
+      caller,
+      checkpoint,
+      progress,
+    };
+    const stateUpdate = await caller.write(api, job.kind.send(step, context));
+    caller.spend(api, undefined);
+    ({ lookAgainAt } = stateUpdate);
+    const stage = step.effect === "create" ? "accepted" : sending.stage;
+    const sent = sentStepOf(step, goal, true, clock.now());
+    // An accepted create may still fail later, so its count of attempts stands until the resource shows.
+    const stands = step.asynchronous || (step.effect === "create" && earlierFailure && !isRoutine(earlierFailure));
+    result = {
+      ...record,
+      external: withStateUpdate({ ...sending, stage, sent }, stateUpdate),
+      failures: stands ? record.failures : otherFailures,
+    };
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    const details = detailsOf(error);
+    caller.spend(api, details);
+    entry = { ...entry, error: details.message, requestId: details.requestId };
+    // A refused write changed nothing, so it claims nothing either.
+    const refused = checkpointed
+      ? { ...sending, sent: undefined }
+      : afterRefusal(record.external, step, details, clock.now());
+    const unknown = { ...sending, sent: sentStepOf(step, goal, false, clock.now()) };
+    result = { ...failed(pass, record, step, details).record, external: details.outcomeUnknown ? unknown : refused };
+  }
+  await state.save({ ...result, history: withEntry(record.history, entry) });
+  return { entry, lookAgainAt };
+}

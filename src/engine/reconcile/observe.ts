@@ -1,0 +1,100 @@
+import { detailsOf, type FailureDetails } from "../../model/failure.ts";
+import type { Outcome } from "../../model/outcome.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import { unknownInputs } from "../../model/resource.ts";
+import type { Job } from "../graph/job.ts";
+import { holdsEverything, OBSERVE } from "../pacing/backoff.ts";
+import { assess } from "./assess.ts";
+import type { Pass } from "./context.ts";
+import type { Diff } from "./diff.ts";
+import { outcomeOfObstacles } from "./next-step.ts";
+import { resourcePlanOf } from "./resource-plan.ts";
+import { isReady } from "./status.ts";
+
+export type Observed =
+  /** Nothing was read, because a retry is not due yet or an input has no value. */
+  | { readonly type: "skipped"; readonly outcome: Outcome }
+  | { readonly type: "failure"; readonly failure: FailureDetails }
+  | { readonly type: "diff"; readonly diff: Diff };
+
+/** When evenkeel last created or changed one of the dependencies. It is read from the state, so it survives a kill. */
+export function lastDependencyChange({ job, state }: Pass): number | undefined {
+  const times = job.dependencies.flatMap((address) => {
+    const { history = [], status } = state.get(address) ?? {};
+    const write = history.findLast(({ error }) => error === undefined);
+    // A create may end long after it was accepted, so becoming Ready counts too.
+    const ready = status?.conditions.find((condition) => condition.type === "Ready" && condition.status === "True");
+    return write ? [write.at, ready ? Date.parse(ready.lastTransitionTime) : 0] : [];
+  });
+  return times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : undefined;
+}
+
+/** Reads the resource and compares it with its manifest. `plan` and `apply` both begin with this. */
+export async function readDiff(pass: Pass, record: ResourceRecord): Promise<Diff> {
+  const { runtime, state, tracker, job, caller, authorization, memory } = pass;
+  // A removal that has turned out to be someone else's stays in AWS.
+  const neighbours: Job["neighbours"] = (key) =>
+    job.neighbours(key).map((other) => (tracker.of(other.address).foreign ? { ...other, disposition: "kept" } : other));
+  const diff = await assess({
+    runtime,
+    stackId: state.stackId,
+    job: job.resource ? { ...job, neighbours } : job,
+    caller,
+    record,
+    recordOf: (address) => state.get(address),
+    prepare: async (spec) => {
+      if (!job.kind.prepare) return;
+      await job.kind.prepare(spec, record.providerConfig, caller);
+      pass.emit({ type: "prepared", spec });
+    },
+    adopt: authorization.adopt ?? false,
+    parentComing: job.resource !== undefined && job.parents.some((parent) => tracker.of(parent).coming),
+    parentDisowned: job.parents.some((parent) => tracker.of(parent).disowned),
+    earlier: memory.live,
+    observed: memory.hasRead ? undefined : authorization.observed,
+  });
+  memory.live = diff.observation?.state === "present" ? diff.observation.live : undefined;
+  pass.emit({ type: "observed", diff, ready: isReady(job, record, diff) });
+  return diff;
+}
+
+function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceRecord): Outcome | undefined {
+  const notDue = Object.entries(record.failures).flatMap(([id, failure]) =>
+    failure.notBefore > runtime.clock.now() && (id === OBSERVE || holdsEverything(failure)) ? failure : [],
+  );
+  if (notDue.length > 0) return outcomeOfObstacles(notDue, []);
+  const unknown = job.refusal || record.policies.paused ? [] : unknownInputs(job.resource);
+  if (unknown.length === 0) return undefined;
+  const wait = tracker.untilSettled(
+    unknown.map(({ from }) => from),
+    "to have the values that it needs",
+  );
+  return wait
+    ? { type: "waiting", ...wait }
+    : { type: "blocked", problems: unknown.map((input) => values.lackOf(input)) };
+}
+
+/** The first part of a pass. It reads, and writes nothing to AWS or to the state. */
+export async function observe(pass: Pass, record: ResourceRecord): Promise<Observed> {
+  const { runtime, job, caller, authorization, memory } = pass;
+  const outcome = reasonToSkip(pass, record);
+  if (outcome) return { type: "skipped", outcome };
+  let diff: Diff;
+  try {
+    diff = await readDiff(pass, record);
+  } catch (error) {
+    return { type: "failure", failure: detailsOf(error) };
+  }
+  authorization.consent.used?.noteDiff(diff);
+  if (!memory.hasRead)
+    pass.emit({
+      type: "planned",
+      address: job.address,
+      plan: resourcePlanOf(job, record, diff, runtime.clock.now()),
+      leftBehind: diff.leftBehind,
+    });
+  memory.hasRead = true;
+  // A rate limit on work in progress is held until the resource is Ready.
+  if (diff.observation?.state !== "pending" && isReady(job, record, diff)) caller.finish();
+  return { type: "diff", diff };
+}

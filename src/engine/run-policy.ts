@@ -1,0 +1,34 @@
+import type { Address } from "../model/address.ts";
+import type { ObservedResource } from "../model/kind.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Resource } from "../model/resource.ts";
+import type { RunEvent } from "./events.ts";
+import type { Job } from "./graph/job.ts";
+import type { Authorization, Pass } from "./reconcile/context.ts";
+
+/** What differs between `plan`, `apply` and a watch. */
+export interface RunPolicy {
+  /** `plan` and `apply` take one batch of resources, and end. A watch takes changes until it is stopped. */
+  readonly mode: "plan" | "apply" | "watch";
+  /** True where namespaces are tenants, so that a resource passes from one to another only by adoption. */
+  readonly multiTenant?: boolean;
+  /** Whether a fault in the first batch refuses the whole of it, before any resource is read. */
+  readonly strictStart?: boolean;
+  /** Runs one pass. Undefined asks for another at once. */
+  reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome | undefined>;
+  authorizationOf(job: Job): Authorization;
+  /** The record as the run first takes it up. */
+  onFirstReconcile?(record: ResourceRecord): ResourceRecord;
+  /** When to go on with a resource that has failed. Undefined gives it up for now. */
+  retryAt?(outcome: Extract<Outcome, { type: "retry" }>): number | undefined;
+  /** When to read again a resource that has nothing to do, or can do nothing. */
+  pollAt?(resource: Resource | undefined, outcome: Outcome, isFirst: boolean): number | undefined;
+  /** Whether what is stored as settled waits for its first poll, so that a restart does not read everything at once. */
+  readonly spread?: boolean;
+  onEvent?(event: RunEvent): void;
+  /** Apart from the events, since these may be secret. */
+  onConnection?(address: Address, found: Pick<ObservedResource, "atProvider" | "connection">): void;
+  /** In a watch: something has gone wrong that is no one resource's fault, and the engine has stopped. */
+  onFault?(error: unknown): void;
+}
