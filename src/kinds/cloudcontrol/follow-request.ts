@@ -150,7 +150,7 @@ export async function followRequest(
   rule: OwnershipRule,
 ): Promise<RequestObservation | undefined> {
   const { token: RequestToken, operation, at } = request;
-  const asking = client.ask("GetResourceRequestStatus", (client) => client.getResourceRequestStatus({ RequestToken }));
+  const asking = client.ask("GetResourceRequestStatus", (sdk) => sdk.getResourceRequestStatus({ RequestToken }));
   const { ProgressEvent: event } = (await unlessMissing(asking, "RequestTokenNotFoundException")) ?? {};
   if (!event) return undefined;
   if (isOpen(event)) {

@@ -20,9 +20,7 @@ async function createsSince(client: ResourceClient, since: number): Promise<Prog
   const ResourceRequestStatusFilter = { Operations: ["CREATE" as const] };
   const events = await allPages(
     (NextToken) =>
-      client.ask("ListResourceRequests", (client) =>
-        client.listResourceRequests({ ResourceRequestStatusFilter, NextToken }),
-      ),
+      client.ask("ListResourceRequests", (sdk) => sdk.listResourceRequests({ ResourceRequestStatusFilter, NextToken })),
     (page) => page.ResourceRequestStatusSummaries,
   );
   return events.filter(
