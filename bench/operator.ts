@@ -5,6 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { Cluster } from "../test/operator/cluster.ts";
 import { loopbackEnvironment } from "../test/support/programs.ts";
 import { REGIONS } from "./contenders.ts";
@@ -65,11 +66,9 @@ try {
   await cluster.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
   const operator = await startOperator(cluster, sandbox.url);
   const startedAt = Date.now();
-  const numbers = Array.from({ length: TABLES }, (_, number) => number).values();
-  const create = async (): Promise<void> => {
-    for (const number of numbers) assert.equal((await cluster.request("POST", PATH, tableOf(number))).status, 201);
-  };
-  await Promise.all(Array.from({ length: 8 }, create));
+  await pLimit(8).map(Array(TABLES).keys(), async (number) =>
+    assert.equal((await cluster.request("POST", PATH, tableOf(number))).status, 201),
+  );
   const gauge = (name: string): RegExp => new RegExp(`^crossplane_managed_resource_${name}.*Kind=Table"} (\\d+)`, "m");
   for (const name of ["ready", "synced"]) await operator.until(gauge(name), () => TABLES);
   console.log(

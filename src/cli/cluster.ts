@@ -1,5 +1,6 @@
+import { systemClock } from "../model/clock.ts";
 import { UserError } from "../model/user-error.ts";
-import { Kube } from "../operator/kube/client.ts";
+import { KubeClient } from "../operator/kube/client.ts";
 import { ClusterStore } from "../operator/store/cluster-store.ts";
 import { readStackId } from "../operator/store/notes.ts";
 import { SecretClient } from "../operator/store/secret-client.ts";
@@ -15,7 +16,7 @@ export function homeOf({ operatorNamespace = USUAL_HOME }: Options): string {
 /** The records of the operator, and the namespace that kubectl would put an object in. */
 export function operatorStateOf(options: Options): Options["operator"] {
   const read = async (): Promise<StateReader> => {
-    const kube = new Kube(options);
+    const kube = new KubeClient(options, systemClock);
     const secrets = new SecretClient(kube, homeOf(options));
     const stackId = await readStackId(secrets);
     if (stackId === undefined)
@@ -25,5 +26,5 @@ export function operatorStateOf(options: Options): Options["operator"] {
     const store = new ClusterStore(secrets, stackId);
     return { stackId, exists: true, list: () => store.list(), close: async () => kube.close() };
   };
-  return { namespace: new Kube(options).namespace ?? "default", read };
+  return { namespace: new KubeClient(options, systemClock).namespace ?? "default", read };
 }

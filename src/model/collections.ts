@@ -62,6 +62,11 @@ export class AddressIndex {
     return typeof found === "string" ? [found] : [...found];
   }
 
+  count(key: string): number {
+    const found = this.#addresses.get(key);
+    return typeof found === "object" ? found.size : Number(found !== undefined);
+  }
+
   first(key: string): string | undefined {
     const found = this.#addresses.get(key);
     return typeof found === "object" ? found.values().next().value : found;

@@ -2,9 +2,9 @@ import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
 import { checkDefinitions } from "./crds/definitions.ts";
-import type { Kube } from "./kube/client.ts";
+import type { KubeClient } from "./kube/client.ts";
 import { LeaseThread } from "./kube/lease-thread.ts";
-import { type Engine, Leader, type Post } from "./leader.ts";
+import { type Host, Leader, type Operator } from "./leader.ts";
 import { Metrics } from "./monitoring/metrics.ts";
 import { type Listen, serveProbes } from "./monitoring/probes.ts";
 import { checkSelector } from "./objects/object-cache.ts";
@@ -23,8 +23,8 @@ async function stackIdOf(secrets: SecretClient, { stack, home }: Settings): Prom
 /** Runs until the signal aborts. Having lost the Lease, it becomes a standby again, with nothing kept from its term. */
 export async function operate(
   settings: Settings,
-  engine: Engine,
-  kube: Kube,
+  host: Host,
+  kube: KubeClient,
   listen: Listen,
   signal: AbortSignal,
 ): Promise<void> {
@@ -32,14 +32,14 @@ export async function operate(
   await checkDefinitions(kube, served);
   await checkSelector(kube, settings);
   const stackId = await stackIdOf(new SecretClient(kube, namespace), settings);
-  const post: Post = { settings, engine, kube, metrics: new Metrics(served.managed) };
+  const operator: Operator = { settings, host, kube, metrics: new Metrics(served.managed, kube.clock) };
   let leader: Leader | undefined;
   let fault: string | undefined = "It has not reached its Lease yet.";
   const [name, identity] = [shardNameOf(settings), `${hostname()}_${systemRandom.id()}`];
   const probes = await serveProbes(listen, {
     whyNotReady: () => fault ?? leader?.whyNotReady(),
     whyNotHealthy: () => leader?.health().whyNotHealthy,
-    metrics: () => post.metrics.render(leader?.stats()),
+    metrics: () => operator.metrics.render(leader?.stats()),
   });
   const election = new LeaseThread(kube.connection, { namespace, name, identity, duration }, (message) => {
     if (message !== undefined && message !== fault) log("warn", "lease-failed", { message });
@@ -50,12 +50,8 @@ export async function operate(
     for (let term = await election.win(signal); term; term = await election.win(signal)) {
       log("info", "leading");
       try {
-        leader = new Leader(
-          post,
-          new SecretClient(kube, namespace, term),
-          stackId,
-          AbortSignal.any([signal, term.lost]),
-        );
+        const secrets = new SecretClient(kube, namespace, term);
+        leader = new Leader(operator, secrets, stackId, AbortSignal.any([signal, term.lost]));
         await leader.run();
         if (term.lost.aborted) log("warn", "deposed");
       } finally {

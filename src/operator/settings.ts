@@ -20,7 +20,7 @@ export interface Settings {
   readonly stack?: string;
   readonly poll: number;
   readonly leaseDuration: number;
-  readonly brake?: DeletionLimitSetting;
+  readonly deletionLimit?: DeletionLimitSetting;
   /** Undefined while Workspaces are off. */
   readonly workspaces?: Pick<WorkspaceHost, "folder" | "pluginCache" | "binary" | "concurrency" | "environment">;
   readonly log: Log;

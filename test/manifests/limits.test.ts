@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { ConfigSources } from "../../src/manifests/config-sources.ts";
 import { valueAt } from "../../src/model/values.ts";
+import { Dependents } from "../../src/operator/objects/dependents.ts";
 import { managedObjectOf } from "../../src/operator/objects/managed-object.ts";
 import { Reader } from "../../src/operator/sync/reader.ts";
 import { collect } from "../../src/program/collect.ts";
@@ -53,8 +53,15 @@ describe("a document within a text", () => {
     const dialects = catalogue.dialects.filter(({ apiVersion }) => apiVersion === "cloudcontrol.evenkeel.dev/v1beta1");
     const api = { group: "cloudcontrol.evenkeel.dev", version: "v1beta1", kind: "Resource", dialects };
     const objects = [queue(nested(5000)), link()].map((object) => managedObjectOf(api, object));
-    const readings = new Reader({}, () => []).read(objects, new ConfigSources());
-    expect([...readings.values()].map(({ fault }) => fault)).toEqual([expect.stringContaining("is nested"), undefined]);
+    const reader = new Reader({
+      dependents: new Dependents(() => undefined),
+      configWatcher: { configsNamed: () => [] },
+    });
+    for (const object of objects) reader.update(object.address, object);
+    expect(objects.map(({ address }) => reader.read(address).fault)).toEqual([
+      expect.stringContaining("is nested"),
+      undefined,
+    ]);
   });
 
   it("is not looked into by a path if it is too deep", () => {

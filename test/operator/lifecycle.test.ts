@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
-import { Kube } from "../../src/operator/kube/client.ts";
+import { systemClock } from "../../src/model/clock.ts";
+import { KubeClient } from "../../src/operator/kube/client.ts";
 import { ClusterStore } from "../../src/operator/store/cluster-store.ts";
 import { claimStackId, readStackId } from "../../src/operator/store/notes.ts";
 import { labelOf, secretNameOf } from "../../src/operator/store/packing.ts";
@@ -273,7 +274,7 @@ describe.skipIf(!prefix)("the operator", () => {
     "its store in the cluster",
     async (test) => {
       const { cluster, namespace } = await bedOf(test);
-      const kube = new Kube({ kubeconfig: cluster.kubeconfig });
+      const kube = new KubeClient({ kubeconfig: cluster.kubeconfig }, systemClock);
       test.onTestFinished(() => kube.close());
       const secrets = new SecretClient(kube, namespace);
       return {

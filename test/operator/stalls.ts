@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { Kube } from "../../src/operator/kube/client.ts";
+import { systemClock } from "../../src/model/clock.ts";
+import { KubeClient } from "../../src/operator/kube/client.ts";
 import { listEach } from "../../src/operator/kube/objects.ts";
 import { healthOf } from "../../src/operator/monitoring/health.ts";
 import { eventually } from "../support/cli.ts";
@@ -49,7 +50,7 @@ export function describeStalls(bedOf: BedOf) {
       const [origin, kubeconfig] = [`https://127.0.0.1:${await listening(server, test)}`, join(folder, "kubeconfig")];
       writeFileSync(kubeconfig, readFileSync(cluster.kubeconfig, "utf8").replace(cluster.url, origin));
       for (const [path, [, why]] of Object.entries(REPLIES)) {
-        const kube = new Kube({ kubeconfig }, why.source.includes("within") ? 200 : undefined);
+        const kube = new KubeClient({ kubeconfig }, systemClock, why.source.includes("within") ? 200 : undefined);
         const calls = [kube.find(path), kube.send("DELETE", path), listEach(kube, path, {}, () => undefined, {})];
         // A watch with no events is no fault.
         if (path !== "/empty") calls.push(kube.stream(path, {}, () => undefined));
@@ -59,7 +60,7 @@ export function describeStalls(bedOf: BedOf) {
         }
         kube.close();
       }
-      const real = new Kube({ kubeconfig: cluster.kubeconfig });
+      const real = new KubeClient({ kubeconfig: cluster.kubeconfig }, systemClock);
       test.onTestFinished(() => real.close());
       for (const path of ["/api/v1/namespaces/none", "/apis/none.example.com/v1/things"])
         expect(await real.find(path)).toBeUndefined();

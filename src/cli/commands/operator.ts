@@ -4,9 +4,10 @@ import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
 import { catalogueWith, createKinds } from "../../kinds/registry.ts";
 import type { Catalogue } from "../../manifests/recognise.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
+import { setFrontDoor } from "../../model/wording.ts";
 import { servedOf } from "../../operator/crds/served.ts";
-import { Kube } from "../../operator/kube/client.ts";
-import type { Engine } from "../../operator/leader.ts";
+import { KubeClient } from "../../operator/kube/client.ts";
+import type { Host } from "../../operator/leader.ts";
 import { operate } from "../../operator/operate.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
@@ -30,7 +31,7 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
     stack: options.stack,
     poll: options.poll ?? DEFAULT_POLL,
     leaseDuration: options.leaseDuration ?? 30 * SECOND,
-    brake: deletionBrake === "off" ? undefined : deletionBrake,
+    deletionLimit: deletionBrake === "off" ? undefined : deletionBrake,
     workspaces: options.workspaces
       ? { ...toolSettingsOf(options), folder: () => join(".evenkeel", "operator.workspaces") }
       : undefined,
@@ -40,12 +41,13 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
 
 export async function runOperator(options: OperatorOptions): Promise<number> {
   collectGarbageSooner();
+  setFrontDoor("cluster");
   const custom = await customKindsOf(options);
   checkRateLimits(options, custom);
   const log = jsonLog(clock);
   const settings = settingsOf(options, catalogueWith(custom), log);
   const rateLimiters = new RateLimiters(clock, options.rateLimit);
-  const engine: Engine = {
+  const host: Host = {
     open: (find, workspaces, signal) => {
       const accounts = new Accounts(
         { clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal },
@@ -57,10 +59,10 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
     },
     onEvent: eventLogger(log),
   };
-  const [kube, stop] = [new Kube(options), new AbortController()];
+  const [kube, stop] = [new KubeClient(options, clock), new AbortController()];
   const restoreSignals = stopOnSignals(stop, true);
   try {
-    await operate(settings, engine, kube, options.listen ?? { host: "127.0.0.1", port: 8080 }, stop.signal);
+    await operate(settings, host, kube, options.listen ?? { host: "127.0.0.1", port: 8080 }, stop.signal);
   } finally {
     restoreSignals();
     kube.close();

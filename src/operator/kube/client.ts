@@ -3,7 +3,7 @@ import { Agent, request as httpsRequest, type RequestOptions } from "node:https"
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { SECOND } from "../../model/clock.ts";
+import { type Clock, SECOND } from "../../model/clock.ts";
 import { formatDuration } from "../../model/duration.ts";
 import { isObject } from "../../model/json.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
@@ -47,7 +47,18 @@ function loadConfig({ kubeconfig, context }: Connection): KubeConfig {
 }
 
 /** Requests to one API server. Each is sent once, has a deadline, and throws only `KubeError`. */
-export class Kube {
+export interface Kube {
+  /** It times the deadlines, and the retries of whoever uses this client. */
+  readonly clock: Clock;
+  send<T>(method: string, path: string, sending?: Sending): Promise<T>;
+  /** Undefined when there is no such thing. */
+  find<T>(path: string, sending?: Sending): Promise<T | undefined>;
+  /** Hands over each event of a watch, until the reply ends. */
+  stream<T>(path: string, sending: Sending, take: (event: T) => void): Promise<void>;
+}
+
+export class KubeClient implements Kube {
+  readonly clock: Clock;
   /** That of the context, or of the pod. */
   readonly namespace: string | undefined;
   readonly connection: Connection;
@@ -57,7 +68,8 @@ export class Kube {
   readonly #agent = new Agent({ keepAlive: true });
   #credentials: { readonly options: Promise<RequestOptions>; readonly until: number } | undefined;
 
-  constructor({ kubeconfig, context }: Connection, timeout = REQUEST_TIMEOUT) {
+  constructor({ kubeconfig, context }: Connection, clock: Clock, timeout = REQUEST_TIMEOUT) {
+    this.clock = clock;
     this.connection = { kubeconfig, context };
     this.#timeout = timeout;
     this.#config = loadConfig(this.connection);
@@ -74,7 +86,6 @@ export class Kube {
     });
   }
 
-  /** Undefined when there is no such thing. */
   find<T>(path: string, sending?: Sending): Promise<T | undefined> {
     return this.send<T>("GET", path, sending).catch((error: unknown) => {
       if (hasStatus(error, 404)) return undefined;
@@ -82,7 +93,6 @@ export class Kube {
     });
   }
 
-  /** Hands over each event of a watch, until the reply ends. */
   stream<T>(path: string, sending: Sending, take: (event: T) => void): Promise<void> {
     return this.#exchange("GET", path, sending, async (response, request) => {
       for await (const line of createInterface({ input: response })) {
@@ -110,20 +120,23 @@ export class Kube {
     const stopped = new Promise<never>((_, reject) =>
       stop.signal.addEventListener("abort", () => reject(stop.signal.reason)),
     );
-    const expireAfter = (limit: number): NodeJS.Timeout =>
-      setTimeout(() => {
+    const expireAfter = (limit: number): (() => void) =>
+      this.clock.setTimer(limit, () => {
         // It may be a credential plugin that has not answered.
         this.#credentials = undefined;
         stop.abort(new KubeTimeout(`Cannot reach Kubernetes: ${request} did not end within ${formatDuration(limit)}`));
-      }, limit);
-    const [whole, headers] = [expireAfter(timeout), expireAfter(Math.min(timeout, this.#timeout))];
+      });
+    const [cancelDeadline, cancelHeaderDeadline] = [
+      expireAfter(timeout),
+      expireAfter(Math.min(timeout, this.#timeout)),
+    ];
     const cancel = (): void => stop.abort(new Error("it was stopped"));
     signal?.addEventListener("abort", cancel);
     if (signal?.aborted) cancel();
     let response: IncomingMessage | undefined;
     const exchanging = async (): Promise<T> => {
       response = await this.#open(method, path, { ...sending, signal: stop.signal });
-      clearTimeout(headers);
+      cancelHeaderDeadline();
       const { statusCode = 0 } = response;
       if (statusCode < 300) return read(response, request);
       if (statusCode === 401) this.#credentials = undefined;
@@ -135,20 +148,21 @@ export class Kube {
       if (error instanceof KubeError) throw error;
       throw new KubeError(`Cannot reach Kubernetes at ${new URL(this.#server).origin}: ${messageOf(error)}`);
     } finally {
-      for (const timer of [whole, headers]) clearTimeout(timer);
+      cancelDeadline();
+      cancelHeaderDeadline();
       signal?.removeEventListener("abort", cancel);
       if (!response?.readableEnded) response?.destroy();
     }
   }
 
   #options(): Promise<RequestOptions> {
-    if (this.#credentials && Date.now() < this.#credentials.until) return this.#credentials.options;
+    if (this.#credentials && this.clock.now() < this.#credentials.until) return this.#credentials.options;
     const given: RequestOptions = {};
     // The library's own agent is needed only for a proxy. It would open a connection for each request.
     const options = this.#config
       .applyToHTTPSOptions(given)
       .then(() => (this.#config.getCurrentCluster()?.proxyUrl ? given : { ...given, agent: this.#agent }));
-    this.#credentials = { options, until: Date.now() + CREDENTIALS_KEPT };
+    this.#credentials = { options, until: this.clock.now() + CREDENTIALS_KEPT };
     return options;
   }
 

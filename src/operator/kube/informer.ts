@@ -1,4 +1,4 @@
-import { SECOND, systemClock } from "../../model/clock.ts";
+import { SECOND } from "../../model/clock.ts";
 import { hasStatus, type Kube, KubeError } from "./client.ts";
 import { type KubeObject, listEach, type Query, withQuery } from "./objects.ts";
 import { KubeTimeout } from "./replies.ts";
@@ -43,9 +43,9 @@ export class Informer {
   }
 
   async #follow(onListed: () => void): Promise<void> {
-    const { signal, onError } = this.#following;
+    const [{ signal, onError }, { clock }] = [this.#following, this.#kube];
     for (let failures = 0; !signal.aborted; failures++) {
-      const startedAt = Date.now();
+      const startedAt = clock.now();
       try {
         this.#version ??= await this.#list();
         onListed();
@@ -58,8 +58,8 @@ export class Informer {
         if (error instanceof KubeTimeout) this.#version = undefined;
         if (!signal.aborted && !hasStatus(error, 410, 429)) onError(error);
       }
-      if (Date.now() - startedAt > SHORT_WATCH) failures = 0;
-      await systemClock.sleep(retryDelay(failures), signal);
+      if (clock.now() - startedAt > SHORT_WATCH) failures = 0;
+      await clock.sleep(retryDelay(failures), signal);
     }
   }
 

@@ -1,5 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { Kube } from "./client.ts";
+import { systemClock } from "../../model/clock.ts";
+import { KubeClient } from "./client.ts";
 import { Election, type Term } from "./lease.ts";
 import type { Command, Report, WorkerData } from "./lease-thread.ts";
 
@@ -7,7 +8,7 @@ import type { Command, Report, WorkerData } from "./lease-thread.ts";
 
 const { connection, options, deadline }: WorkerData = workerData;
 const report = (message: Report): void => parentPort?.postMessage(message);
-const election = new Election(new Kube(connection), {
+const election = new Election(new KubeClient(connection, systemClock), {
   ...options,
   onContact: (error) => report({ type: "contact", fault: error?.message }),
   onRenewal: (until) => void Atomics.store(deadline, 0, BigInt(Math.floor(until))),

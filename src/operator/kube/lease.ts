@@ -1,4 +1,4 @@
-import { SECOND, systemClock } from "../../model/clock.ts";
+import { SECOND } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";
 import { hasStatus, type Kube, KubeError } from "./client.ts";
 import { type KubeObject, LEASES, pathOf } from "./objects.ts";
@@ -67,7 +67,7 @@ export class Election {
     while (!signal.aborted) {
       const askedAt = monotonicNow();
       if ((await this.#claim(true, signal)) === "held") return this.#hold(askedAt);
-      await systemClock.sleep(STANDBY_CHECK, signal);
+      await this.#kube.clock.sleep(STANDBY_CHECK, signal);
     }
     return undefined;
   }
@@ -85,7 +85,7 @@ export class Election {
     const watchdog = setInterval(lasts, duration / 30);
     const renewing = (async (): Promise<void> => {
       for (;;) {
-        await systemClock.sleep(duration / RENEWALS_PER_DURATION, ended.signal);
+        await this.#kube.clock.sleep(duration / RENEWALS_PER_DURATION, ended.signal);
         const askedAt = monotonicNow();
         if (!lasts()) return clearInterval(watchdog);
         const result = await this.#claim(false, ended.signal);

@@ -1,18 +1,19 @@
 import type { Backlog } from "../../engine/pacing/scheduler.ts";
 import type { Address } from "../../model/address.ts";
-import { MINUTE, SECOND, systemClock } from "../../model/clock.ts";
+import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
 import { formatDuration } from "../../model/duration.ts";
 import type { Settings } from "../settings.ts";
 
 /** Every call has a deadline far shorter than this many stall limits, so only a restart can end such work. */
 const BEYOND_DEADLINES = 30;
 
-/** Work that runs for longer than this, and waits for no budget or child process, is reported as stalled. */
+/** Work that runs for longer than this, and waits for no rate limit or child process, is reported as stalled. */
 export const stallLimitOf = ({ leaseDuration }: Settings): number => 2 * leaseDuration;
 
 /** Keeps `Synced=True` from standing while an object's check does not end. `note` gets no message once it has. */
 export async function reportStalls(
   settings: Settings,
+  clock: Clock,
   backlog: () => Backlog,
   note: (address: Address, message: string | undefined) => void,
   signal: AbortSignal,
@@ -20,7 +21,7 @@ export async function reportStalls(
   const limit = stallLimitOf(settings);
   const message = `Its last check has not ended after ${formatDuration(limit)}, so it may differ from its spec. A call to AWS, Kubernetes or a plugin has not been answered.`;
   for (let reported = new Set<Address>(); !signal.aborted; ) {
-    await systemClock.sleep(Math.min(limit / 12, MINUTE), signal);
+    await clock.sleep(Math.min(limit / 12, MINUTE), signal);
     const stalled = new Set([...backlog().running].flatMap(([address, age]) => (age > limit ? address : [])));
     for (const address of reported) if (!stalled.has(address)) note(address, undefined);
     for (const address of stalled) {

@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Backlog } from "../../engine/pacing/scheduler.ts";
 import type { Api } from "../../model/api.ts";
-import { SECOND } from "../../model/clock.ts";
+import { type Clock, SECOND } from "../../model/clock.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import type { ApiKind } from "../crds/served.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
@@ -21,6 +21,7 @@ const gvkOf = ({ group, version, kind }: ApiKind): string => `${group}/${version
 export class Metrics {
   readonly #registry = new Registry();
   readonly #kinds: readonly ApiKind[];
+  readonly #clock: Clock;
   readonly #exists = this.#gauge(`${MANAGED}exists`, "Managed objects", ["gvk"]);
   readonly #ready = this.#gauge(`${MANAGED}ready`, "Managed objects that are Ready", ["gvk"]);
   readonly #synced = this.#gauge(`${MANAGED}synced`, "Managed objects that are Synced", ["gvk"]);
@@ -33,21 +34,22 @@ export class Metrics {
     "From an object's creation until it is first Ready",
   );
   readonly #deletion = this.#histogram("deletion_seconds", "From an object's deletion until it has gone");
-  readonly #drift = this.#histogram("drift_seconds", "From the last check that found no drift until drift was mended");
+  readonly #drift = this.#histogram("drift_seconds", "From the last check that found no drift until drift was fixed");
   readonly #calls = this.#counter("evenkeel_calls_total", "Calls to AWS", ["service", "action", "result"]);
   readonly #throttles = this.#counter("evenkeel_throttles_total", "Calls that AWS throttled", ["service"]);
-  readonly #depth = this.#gauge("evenkeel_queue_depth", "Resources that wait for a worker or a budget");
+  readonly #depth = this.#gauge("evenkeel_queue_depth", "Resources that wait for a worker or a rate limit");
   readonly #lag = this.#gauge(
     "evenkeel_poll_lag_seconds",
     "For how long the oldest check or change has waited, or has run without an end",
   );
   readonly #blocked = this.#gauge("evenkeel_blocked_resources", "Objects that will not settle until a person acts");
-  readonly #held = this.#gauge("evenkeel_held_deletions", "Deletions that the brake holds");
+  readonly #held = this.#gauge("evenkeel_held_deletions", "Deletions that wait for approval under --deletion-brake");
   readonly #leader = this.#gauge("evenkeel_leader", "1 on the leader, and 0 on a standby");
   /** The uids of objects that were seen without a status, and have not been Ready yet. */
-  readonly #young = new Set<string>();
+  readonly #neverReady = new Set<string>();
 
-  constructor(kinds: readonly ApiKind[]) {
+  constructor(kinds: readonly ApiKind[], clock: Clock) {
+    this.#clock = clock;
     this.#kinds = kinds;
     collectDefaultMetrics({ register: this.#registry });
   }
@@ -59,11 +61,11 @@ export class Metrics {
   }
 
   noteChange(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
-    if (now && !now.synced) this.#young.add(now.uid);
+    if (now && !now.synced) this.#neverReady.add(now.uid);
     if (now?.synced && before && !before.synced) this.#since(this.#firstReconcile, now, now.createdAt);
-    if (now?.isReady && this.#young.delete(now.uid)) this.#since(this.#firstReady, now, now.createdAt);
+    if (now?.isReady && this.#neverReady.delete(now.uid)) this.#since(this.#firstReady, now, now.createdAt);
     if (now || !before) return;
-    this.#young.delete(before.uid);
+    this.#neverReady.delete(before.uid);
     if (before.deletedAt !== undefined) this.#since(this.#deletion, before, before.deletedAt);
   }
 
@@ -71,7 +73,7 @@ export class Metrics {
     this.#since(this.#drift, object, lastInSync);
   }
 
-  /** A standby has no census. */
+  /** A standby has no stats. */
   async render(stats: LeaderStats | undefined): Promise<{ readonly type: string; readonly text: string }> {
     for (const gauge of [this.#exists, this.#ready, this.#synced]) gauge.reset();
     for (const api of stats ? this.#kinds : []) {
@@ -89,7 +91,7 @@ export class Metrics {
   }
 
   #since(histogram: Histogram, { api }: ManagedObject, start: number): void {
-    histogram.observe({ gvk: gvkOf(api) }, Math.max(0, Date.now() - start) / SECOND);
+    histogram.observe({ gvk: gvkOf(api) }, Math.max(0, this.#clock.now() - start) / SECOND);
   }
 
   #gauge(name: string, help: string, labelNames: string[] = []): Gauge {

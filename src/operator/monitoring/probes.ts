@@ -17,7 +17,7 @@ interface Answers {
   metrics(): Promise<{ readonly type: string; readonly text: string }>;
 }
 
-/** Serves `/healthz`, `/readyz` and `/metrics`. A lost API server makes it unready, not unhealthy: a restart would mend nothing. */
+/** Serves `/healthz`, `/readyz` and `/metrics`. A lost API server makes it unready, not unhealthy: a restart would not help. */
 export async function serveProbes(
   { host, port }: Listen,
   answers: Answers,

@@ -1,204 +1,205 @@
-import { type ConfigDialect, ConfigSources, type KeyHolder, type KeyRef } from "../../manifests/config-sources.ts";
+import {
+  type ConfigDialect,
+  ConfigSources,
+  type KeyHolder,
+  type KeyRef,
+  nameIn,
+  type Provider,
+  type ProviderConfig,
+} from "../../manifests/config-sources.ts";
 import { withoutNulls } from "../../manifests/documents.ts";
-import { SECOND, systemClock } from "../../model/clock.ts";
+import { AddressIndex } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
 import type { Kube } from "../kube/client.ts";
 import { type Following, Informer } from "../kube/informer.ts";
 import { CONFIG_MAPS, type KubeObject, pathOf, SECRETS } from "../kube/objects.ts";
 import { type Settings, scopesOf } from "../settings.ts";
+import type { Dependents, Track } from "./dependents.ts";
 import { documentOf, Findings } from "./findings.ts";
 
-/** For how long the other objects wait for a Secret that cannot be listed. */
-const FIRST_READ = 5 * SECOND;
+/** One Secret or ConfigMap that is being watched. */
+interface Holder {
+  content?: Record<string, unknown>;
+  /** It outlasts a deletion, for as long as something names the Secret. */
+  lastContent?: Record<string, unknown>;
+  /** Why it cannot be listed. */
+  refusal?: string;
+  /** Until its first list has been answered. */
+  arriving?: Promise<void>;
+}
 
-/** Adds itself to a new set. */
-type Item = { readonly content: unknown; addTo(configSources: ConfigSources): void };
+const configKeyOf = (name: string, namespace?: string): string => `ProviderConfig ${namespace ?? ""}/${name}`;
+const holderKeyOf = (kind: KeyHolder, { namespace = "default", name }: KeyRef): string =>
+  `${kind} ${namespace}/${name}`;
 
-/** Says which Secrets and ConfigMaps are asked for. */
-class WatchedConfigSources extends ConfigSources {
-  readonly asked = new Set<string>();
-  readonly #onAsked: (kind: KeyHolder, namespace: string, name: string) => string;
+/** An invalid one is kept, so that its users stop and do not fall back on another identity. */
+function parseConfig(dialect: ConfigDialect, { metadata: { name, namespace }, spec }: KubeObject): ProviderConfig {
+  const { apiVersion, kind } = dialect;
+  const document = documentOf({ apiVersion, kind, metadata: { name, namespace }, spec: withoutNulls(spec ?? {}) });
+  const { report, errors } = new Findings();
+  const config = new ConfigSources().addConfig(document, dialect, report);
+  const borrowed = config && dialect.namespaced ? dialect.hostAccessOf?.(config.spec) : undefined;
+  if (borrowed)
+    report.error(
+      ["spec", ...borrowed],
+      "would use the operator's own identity or files, which only a ClusterProviderConfig may. Use a Secret.",
+    );
+  if (config && !borrowed) return config;
+  return { dialect, name, namespace, spec: undefined, source: document.source, fault: errors.join(" ") };
+}
 
-  constructor(onAsked: (kind: KeyHolder, namespace: string, name: string) => string) {
+/** The config sources that one object reads. Each is copied when it is first asked for, so no answer changes later. */
+export class ObjectSources extends ConfigSources {
+  /** The first lists that are still unanswered. Until then, their Secrets and ConfigMaps look missing. */
+  readonly arriving: Promise<void>[] = [];
+  /** Whether a key that was asked for is missing. */
+  lacksKey = false;
+  /** Set if that is because the operator may not read it. */
+  refusal: string | undefined;
+  readonly #watcher: ConfigWatcher;
+  readonly #track: Track;
+  readonly #copied = new Set<string>();
+
+  constructor(watcher: ConfigWatcher, track: Track) {
     super();
-    this.#onAsked = onAsked;
+    this.#watcher = watcher;
+    this.#track = track;
+  }
+
+  override config(provider: Provider, ref: Parameters<ConfigSources["config"]>[1]): ProviderConfig | undefined {
+    for (const namespace of [ref.namespace, undefined]) this.#copyConfigs(ref.name, namespace);
+    return super.config(provider, ref);
+  }
+
+  override configAt(provider: Provider, key: string): ProviderConfig | undefined {
+    const { name, namespace } = nameIn(key);
+    this.#copyConfigs(name, namespace);
+    return super.configAt(provider, key);
   }
 
   override text(kind: KeyHolder, ref: KeyRef): string | undefined {
-    this.asked.add(this.#onAsked(kind, ref.namespace ?? "default", ref.name));
-    return super.text(kind, ref);
+    const key = holderKeyOf(kind, ref);
+    if (this.#isFirstRead(key)) {
+      const { content, refusal, arriving } = this.#watcher.watch(kind, ref);
+      if (content) this.addHolder(kind, content);
+      else if (refusal !== undefined) this.refusal = `The operator cannot read that ${key}. ${refusal}`;
+      if (arriving) this.arriving.push(arriving);
+    }
+    const text = super.text(kind, ref);
+    this.lacksKey ||= text === undefined;
+    return text;
+  }
+
+  #copyConfigs(name: string, namespace: string | undefined): void {
+    const key = configKeyOf(name, namespace);
+    if (this.#isFirstRead(key)) this.configs.push(...this.#watcher.configsNamed(key));
+  }
+
+  #isFirstRead(key: string): boolean {
+    if (this.#copied.has(key)) return false;
+    this.#copied.add(key);
+    this.#track(key);
+    return true;
   }
 }
 
-/** A faulty one stays in the set, so that its users stop and do not fall back on another identity. */
-function configItem(dialect: ConfigDialect, { metadata: { name, namespace }, spec }: KubeObject): Item {
-  const document = documentOf({
-    apiVersion: dialect.apiVersion,
-    kind: dialect.kind,
-    metadata: { name, namespace },
-    spec: withoutNulls(spec ?? {}),
-  });
-  const addTo = (configSources: ConfigSources): void => {
-    const { report, errors } = new Findings();
-    const config = configSources.addConfig(document, dialect, report);
-    const borrowed = config && dialect.namespaced ? dialect.hostAccessOf?.(config.spec) : undefined;
-    if (borrowed)
-      report.error(
-        ["spec", ...borrowed],
-        "would use the operator's own identity or files, which only a ClusterProviderConfig may. Use a Secret.",
-      );
-    if (errors.length === 0) return;
-    if (config) configSources.configs.pop();
-    configSources.configs.push({
-      dialect,
-      name,
-      namespace,
-      spec: undefined,
-      source: document.source,
-      fault: errors.join(" "),
-    });
-  };
-  return { content: document.value, addTo };
-}
-
-/** The ProviderConfigs, and just those Secrets and ConfigMaps that something names. No other Secret is ever read. */
+/** Watches the ProviderConfigs, and just those Secrets and ConfigMaps that something names. No other Secret is read. */
 export class ConfigWatcher {
   readonly #kube: Kube;
   readonly #settings: Settings;
+  readonly #dependents: Dependents;
   readonly #signal: AbortSignal;
-  readonly #onChange: () => void;
-  /** By uid. */
-  readonly #items = new Map<string, Item>();
-  readonly #watches = new Map<string, () => void>();
-  /** Why one cannot be read, by how messages name it. */
-  readonly #refusals = new Map<string, string>();
-  readonly #arriving: Promise<void>[] = [];
-  /** The last content of each Secret that has been deleted, for as long as something names it. */
-  readonly #deleted = new Map<string, Item>();
-  #current: WatchedConfigSources | undefined;
+  readonly #configsByUid = new Map<string, { readonly spec: unknown; readonly config: ProviderConfig }>();
+  readonly #uidsByName = new AddressIndex();
+  readonly #holders = new Map<string, Holder>();
 
-  constructor(kube: Kube, settings: Settings, signal: AbortSignal, onChange: () => void) {
+  constructor(kube: Kube, settings: Settings, dependents: Dependents, signal: AbortSignal) {
     this.#kube = kube;
     this.#settings = settings;
+    this.#dependents = dependents;
     this.#signal = signal;
-    this.#onChange = onChange;
-    signal.addEventListener("abort", () => {
-      for (const stop of this.#watches.values()) stop();
-    });
   }
 
   /** Resolves once every kind of ProviderConfig has been listed. */
   async follow(): Promise<void> {
     const lists = this.#settings.served.configs.flatMap(({ dialects: [dialect], ...api }) =>
-      scopesOf(this.#settings, api).map(
-        (namespace) =>
-          dialect &&
-          this.#inform({ path: pathOf(api, namespace), signal: this.#signal }, (object) => configItem(dialect, object)),
-      ),
+      scopesOf(this.#settings, api).map((namespace) => dialect && this.#followConfigs(dialect, pathOf(api, namespace))),
     );
     await Promise.all(lists);
   }
 
-  /** A set that never changes. It is the same one for as long as nothing in it has. */
-  get configSources(): ConfigSources {
-    if (this.#current) return this.#current;
-    this.#current = new WatchedConfigSources((...holder) => this.#watch(...holder));
-    for (const { addTo } of this.#items.values()) addTo(this.#current);
-    return this.#current;
+  configsNamed(key: string): ProviderConfig[] {
+    return this.#uidsByName.get(key).flatMap((uid) => this.#configsByUid.get(uid)?.config ?? []);
   }
 
-  /** A Secret's value, or the last that it had. A namespace's deletion takes its Secrets before its objects have finished. */
-  lastSecret(ref: KeyRef): string | undefined {
-    const current = this.configSources.text("Secret", ref);
-    if (current !== undefined) return current;
-    const last = new ConfigSources();
-    this.#deleted.get(["Secret", ref.namespace ?? "default", ref.name].join("/"))?.addTo(last);
-    return last.text("Secret", ref);
+  /** With `orLast`, a deleted Secret gives its last value. Deleting a namespace deletes its Secrets first. */
+  secret(ref: KeyRef, orLast: boolean): string | undefined {
+    const [holder, sources] = [this.#holders.get(holderKeyOf("Secret", ref)), new ConfigSources()];
+    sources.addHolder("Secret", (orLast ? holder?.lastContent : holder?.content) ?? {});
+    return sources.text("Secret", ref);
   }
 
-  /** Waits for what has been asked for the first time, and says whether there was any. */
-  async arrivals(): Promise<boolean> {
-    const arriving = this.#arriving.splice(0);
-    if (arriving.length === 0) return false;
-    const waited = new AbortController();
-    await Promise.race([Promise.all(arriving), systemClock.sleep(FIRST_READ, waited.signal)]);
-    waited.abort();
-    return true;
-  }
-
-  /** To the rest of evenkeel, one that may not be read looks like one that is missing. */
-  explain(message: string): string {
-    const [holder = ""] = /(Secret|ConfigMap) [a-z\d-]+\/[a-z\d.-]*[a-z\d]/.exec(message) ?? [];
-    const refusal = this.#refusals.get(holder);
-    if (refusal === undefined) return message;
-    return `${message.replace(/ ?(Add|Create) that Secret[^.]*\./, "")} The operator cannot read that ${holder}. ${refusal}`;
-  }
-
-  /** To be called once every object has been read with this set. */
-  dropUnasked(used: ConfigSources): void {
-    const current = this.#current;
-    if (current !== used) return;
-    for (const [key, stop] of this.#watches) {
-      if (current.asked.has(key)) continue;
-      stop();
-      this.#watches.delete(key);
-    }
-  }
-
-  #watch(kind: KeyHolder, namespace: string, name: string): string {
-    const key = [kind, namespace, name].join("/");
-    if (this.#watches.has(key) || this.#signal.aborted) return key;
-    const [stop, uids] = [new AbortController(), new Set<string>()];
-    const holder = `${kind} ${namespace}/${name}`;
-    this.#watches.set(key, () => {
-      stop.abort();
-      this.#refusals.delete(holder);
-      this.#deleted.delete(key);
-      for (const uid of uids) this.#set(uid, undefined);
-    });
-    const following = {
-      path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
-      query: { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` },
-      signal: stop.signal,
-      onDeleted: (item: Item): void => void this.#deleted.set(key, item),
-      onList: (error: Error | undefined): void => {
-        if (error?.message === this.#refusals.get(holder)) return;
-        if (error) this.#refusals.set(holder, error.message);
-        else this.#refusals.delete(holder);
-        this.#onChange();
-      },
+  /** Starts to watch it, unless that has begun. The watch ends once no object reads it. */
+  watch(kind: KeyHolder, ref: KeyRef): Readonly<Holder> {
+    const [key, { namespace = "default", name }] = [holderKeyOf(kind, ref), ref];
+    const known = this.#holders.get(key);
+    if (known) return known;
+    const holder: Holder = {};
+    const update = (change: Holder): void => {
+      Object.assign(holder, change);
+      this.#dependents.changed(key);
     };
-    const listed = this.#inform(following, ({ metadata, data, binaryData }) => {
-      const content = { metadata: { name, namespace }, data, binaryData };
-      uids.add(metadata.uid);
-      this.#deleted.delete(key);
-      return { content, addTo: (configSources) => configSources.addHolder(kind, content) };
+    const stop = new AbortController();
+    const end = (): void => {
+      stop.abort();
+      this.#signal.removeEventListener("abort", end);
+      this.#holders.delete(key);
+    };
+    let currentUid: string | undefined;
+    const answered = new Promise<void>((resolve) => {
+      void this.#inform({
+        path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
+        query: { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` },
+        signal: this.#signal.aborted ? this.#signal : stop.signal,
+        onObject: ({ metadata, data, binaryData }) => {
+          const content = { metadata: { name, namespace }, data, binaryData };
+          currentUid = metadata.uid;
+          if (!sameJson(content, holder.content)) update({ content, lastContent: content });
+        },
+        onGone: (uid) => uid === currentUid && update({ content: undefined }),
+        onList: (error) => {
+          if (error?.message !== holder.refusal) update({ refusal: error?.message });
+          resolve();
+        },
+      }).then(resolve);
     });
-    this.#arriving.push(listed);
-    return key;
+    holder.arriving = answered.then(() => update({ arriving: undefined }));
+    this.#holders.set(key, holder);
+    this.#signal.addEventListener("abort", end);
+    this.#dependents.whenUnread(key, end);
+    return holder;
   }
 
-  #inform(
-    following: Pick<Following, "path" | "query" | "signal" | "onList"> & { onDeleted?(item: Item): void },
-    itemOf: (object: KubeObject) => Item,
-  ): Promise<void> {
+  #followConfigs(dialect: ConfigDialect, path: string): Promise<void> {
+    const drop = (uid: string): void => {
+      for (const key of this.#uidsByName.keysOf(uid)) this.#dependents.changed(key);
+      this.#uidsByName.set(uid, []);
+      this.#configsByUid.delete(uid);
+    };
+    const take = (object: KubeObject): void => {
+      const [{ spec = {} }, { uid, name, namespace }] = [object, object.metadata];
+      if (sameJson(this.#configsByUid.get(uid)?.spec, spec)) return;
+      this.#configsByUid.set(uid, { spec, config: parseConfig(dialect, object) });
+      this.#uidsByName.set(uid, [configKeyOf(name, namespace)]);
+      this.#dependents.changed(configKeyOf(name, namespace));
+    };
+    return this.#inform({ path, signal: this.#signal, onObject: take, onGone: drop });
+  }
+
+  #inform(following: Omit<Following, "onError">): Promise<void> {
     return new Informer(this.#kube, {
       ...following,
-      onObject: (object) => this.#set(object.metadata.uid, itemOf(object)),
-      onGone: (uid) => {
-        const item = this.#items.get(uid);
-        if (item) following.onDeleted?.(item);
-        this.#set(uid, undefined);
-      },
       onError: ({ message }) => this.#settings.log("warn", "watch-failed", { path: following.path, message }),
     }).listed;
-  }
-
-  #set(uid: string, item: Item | undefined): void {
-    if (sameJson(this.#items.get(uid)?.content, item?.content)) return;
-    if (item) this.#items.set(uid, item);
-    else this.#items.delete(uid);
-    this.#current = undefined;
-    this.#onChange();
   }
 }

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { heldClaimOf } from "../../engine/graph/claims.ts";
 import { declare } from "../../engine/lifecycle/declare.ts";
 import { ownerTagOf } from "../../engine/lifecycle/ownership.ts";
 import { privateStateOf } from "../../kinds/cloudcontrol/private-state.ts";
@@ -14,7 +13,8 @@ import type { Resource } from "../../model/resource.ts";
 import { isKnown } from "../../model/values.ts";
 import { notedVersionOf, stateVersion } from "./workspace-records.ts";
 
-// A copy of what an object holds, kept on the object, for a restore that brings the objects back without the records.
+// The identity annotation: a copy of a record's external resource, for a restore that brings back objects but no records.
+// The member names of `copy` are part of the stored format.
 
 const FORMAT = 1;
 const optional = z.string().optional();
@@ -71,6 +71,11 @@ export function parseIdentity(text: string | undefined): Identity | undefined {
   return found && { ...found, external: decodeExternal(found.holding) };
 }
 
+export function isFromLaterVersion(text: string | undefined): boolean {
+  const raw = parseJson(text);
+  return isObject(raw) && Number(raw.format) > FORMAT;
+}
+
 function readBackOf({ kind, external }: ResourceRecord): z.infer<typeof readBack> | undefined {
   const { rewritten, unreturned } = privateStateOf(kind === RESOURCE ? external?.privateState : undefined);
   return rewritten || unreturned ? readBack.parse({ rewritten, unreturned }) : undefined;
@@ -98,18 +103,15 @@ export function identityInRemoval(text: string | undefined): string | undefined 
 
 /**
  * The record that an annotation stands for, or why its object must wait. Whoever can write the annotation can ask for
- * adoption too, so it is trusted that far and no further: never for what another record holds, or beyond its credentials.
+ * adoption too, so it is trusted that far and no further: never beyond its credentials.
  */
 export function restoredRecord(
-  text: string,
+  text: string | undefined,
   resource: Resource,
   kind: Kind,
   location: Location,
-  isTaken: (claim: string | undefined, intentId: string) => boolean,
 ): ResourceRecord | string | undefined {
-  const [raw, found] = [parseJson(text), parseIdentity(text)];
-  if (isObject(raw) && Number(raw.format) > FORMAT)
-    return `The annotation ${IDENTITY} is from a later evenkeel. Use that one.`;
+  const found = parseIdentity(text);
   // A copy of an object under another name has the annotation too.
   if (found?.address !== resource.address) return undefined;
   const lost = "Its record is missing from the operator's namespace";
@@ -124,8 +126,7 @@ export function restoredRecord(
     (named !== undefined && isKnown(named) && named !== found.external.identity)
   )
     return `${lost}, and it now names something else than ${found.external.identity ?? found.external.externalName}. ${afresh}`;
-  // Its owner tag is rewritten, which tells the operator that it was restored from to let go.
+  // Its owner tag is rewritten, which tells the operator that it was restored from to stop managing it.
   const external = { ...found.external, spec, links, adoptedFrom: ownerTagOf(found.stack, found.external.intentId) };
-  const record = { ...declare(undefined, resource), external };
-  return isTaken(heldClaimOf(record), external.intentId) ? undefined : record;
+  return { ...declare(undefined, resource), external };
 }

@@ -10,7 +10,7 @@ import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
 
 type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined) => void;
 
-/** Any other failure may pass, and is left to the watches. */
+/** Any other failure may be transient, and is left to the watches. */
 export async function checkSelector(kube: Kube, settings: Settings): Promise<void> {
   const { served, selector } = settings;
   const api = served.managed.find(({ namespaced }) => namespaced);
@@ -26,6 +26,8 @@ export async function checkSelector(kube: Kube, settings: Settings): Promise<voi
 export class ObjectCache {
   readonly #objects = new Map<string, ManagedObject>();
   readonly #uids = new Map<Address, readonly string[]>();
+  /** By uid, when each object that is being deleted was deleted. */
+  readonly #deletions = new Map<string, number>();
   readonly #onChange: OnObjectChange;
   /** By path. */
   readonly #refusals = new Map<string, string>();
@@ -76,8 +78,9 @@ export class ObjectCache {
     return (this.#uids.get(address) ?? []).flatMap((uid) => this.#objects.get(uid) ?? []);
   }
 
-  addresses(): Address[] {
-    return [...this.#uids.keys()];
+  /** When the oldest object that is still being deleted was deleted. */
+  oldestDeletion(): number {
+    return [...this.#deletions.values()].reduce((oldest, at) => Math.min(oldest, at), Number.POSITIVE_INFINITY);
   }
 
   /** Takes the reply to one of our own writes, so that nothing is written twice while the watch catches up. */
@@ -95,6 +98,7 @@ export class ObjectCache {
     // A list can bring an object that was made again before it shows that the old one has gone.
     for (const old of before ? [] : this.at(now.address)) if (old.api === api) this.#drop(old.uid);
     this.#objects.set(uid, now);
+    if (now.deletedAt !== undefined) this.#deletions.set(uid, now.deletedAt);
     if (!before) this.#uids.set(now.address, [...(this.#uids.get(now.address) ?? []), uid]);
     this.#onChange(now, before);
   }
@@ -103,6 +107,7 @@ export class ObjectCache {
     const before = this.#objects.get(uid);
     if (!before) return;
     this.#objects.delete(uid);
+    this.#deletions.delete(uid);
     const others = this.#uids.get(before.address)?.filter((other) => other !== uid) ?? [];
     if (others.length > 0) this.#uids.set(before.address, others);
     else this.#uids.delete(before.address);

@@ -63,3 +63,6 @@ export function secretsToDestroy({ kind, external }: ResourceRecord): KeyRef[] {
   );
   return [...files, ...varFiles, ...env].flatMap(({ content }) => ("secret" in content ? content.secret : []));
 }
+
+/** What a removal tracks for each of those, so that the Secret's last value is given out only while it is needed. */
+export const destroyKeyOf = ({ namespace, name, key }: KeyRef): string => `destroy ${namespace}/${name} ${key}`;

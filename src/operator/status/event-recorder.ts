@@ -1,6 +1,5 @@
 import type { RunEvent } from "../../engine/events.ts";
 import { Scheduler } from "../../engine/pacing/scheduler.ts";
-import { systemClock } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
 import { messageOf } from "../../model/user-error.ts";
@@ -30,33 +29,32 @@ export class EventRecorder {
   readonly #kube: Kube;
   readonly #log: Log;
   readonly #waiting = new Map<string, Occurrence>();
-  readonly #queue = new Scheduler(systemClock, WRITES_AT_ONCE, (name) => this.#send(name));
+  readonly #queue: Scheduler;
 
   constructor(kube: Kube, log: Log) {
     this.#kube = kube;
     this.#log = log;
+    this.#queue = new Scheduler(kube.clock, WRITES_AT_ONCE, (name) => this.#send(name));
   }
 
   run(signal: AbortSignal): Promise<void> {
     return this.#queue.run(signal, true);
   }
 
-  record(object: ManagedObject, type: Occurrence["type"], reason: string, text: string): void {
-    this.#add(object, type, reason, text, false);
-  }
-
-  recordWithoutFail(object: ManagedObject, type: Occurrence["type"], reason: string, text: string): void {
-    this.#add(object, type, reason, text, true);
-  }
-
-  #add(object: ManagedObject, type: Occurrence["type"], reason: string, text: string, isVital: boolean): void {
+  record(
+    object: ManagedObject,
+    type: Occurrence["type"],
+    reason: string,
+    text: string,
+    { isVital = false } = {},
+  ): void {
     const message = text.slice(0, LONGEST_MESSAGE);
     const name = `${object.name.slice(0, 200).replace(/[.-]+$/, "")}.${digestOf([object.uid, reason, message])}`;
     const earlier = this.#waiting.get(name);
     if (!earlier && !isVital && this.#waiting.size >= MOST_WAITING) return;
     const involvedObject = { ...referenceTo(object), namespace: object.namespace };
     this.#waiting.set(name, { involvedObject, type, reason, message, count: (earlier?.count ?? 0) + 1, isVital });
-    this.#queue.schedule(name, Date.now());
+    this.#queue.schedule(name, this.#kube.clock.now());
   }
 
   /** Under Crossplane's reasons. A refusal is left to the status, which tells a real fault from a routine one. */
@@ -76,14 +74,14 @@ export class EventRecorder {
     const involvedObject = { apiVersion: "v1", kind: "Namespace", name: namespace, uid: "" };
     const message = `${kind} ${objectName}: ${occurrence.message}`.slice(0, LONGEST_MESSAGE);
     this.#waiting.set(name, { ...occurrence, involvedObject, message });
-    this.#queue.schedule(name, Date.now());
+    this.#queue.schedule(name, this.#kube.clock.now());
   }
 
   async #send(name: string): Promise<void> {
     const occurrence = this.#waiting.get(name);
     if (!occurrence) return;
     this.#waiting.delete(name);
-    const [namespace = "default", now] = [occurrence.involvedObject.namespace, formatTime(Date.now())];
+    const [namespace = "default", now] = [occurrence.involvedObject.namespace, formatTime(this.#kube.clock.now())];
     const { isVital, ...shown } = occurrence;
     const body = {
       ...shown,

@@ -5,10 +5,7 @@ import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Log } from "../settings.ts";
 import type { EventRecorder } from "./event-recorder.ts";
 
-/** The engine's notes on a removal that keeps its resource. */
-const STAYS = /^(it stays in AWS|whatever its create made stays):/;
-
-export function heldNameOf({ external }: ResourceRecord): string {
+export function externalNameOf({ external }: ResourceRecord): string {
   return external?.identity ?? external?.externalName ?? "its resource";
 }
 
@@ -26,18 +23,17 @@ export class LeftBehind {
 
   announce(object: ManagedObject, message: string, address = object.address): void {
     this.#log("warn", "left-behind", { address, message });
-    this.#events.recordWithoutFail(object, "Warning", "OrphanedExternalResource", message);
+    this.#events.record(object, "Warning", "OrphanedExternalResource", message, { isVital: true });
   }
 
   /** `record` is the one at the event's address now, so there is none once a removal has ended. */
   noteEvent(event: RunEvent, object: ManagedObject, record: ResourceRecord | undefined): void {
     const { address } = event;
     if (event.type === "planned") {
-      const { notes, action, waitingFor } = event.plan;
+      const { action, waitingFor } = event.plan;
       const isKeptUnseen = object.deletedAt !== undefined && action === "none" && waitingFor !== undefined;
-      const note =
-        notes.find((text) => STAYS.test(text)) ?? (isKeptUnseen ? "it stays in AWS, if it was made" : undefined);
-      if (note !== undefined && record) this.#planned.set(address, `${heldNameOf(record)}: ${note}`);
+      const note = event.leftBehind ?? (isKeptUnseen ? "it stays in AWS, if it was made" : undefined);
+      if (note !== undefined && record) this.#planned.set(address, `${externalNameOf(record)}: ${note}`);
       else this.#planned.delete(address);
     }
     const message = this.#planned.get(address);

@@ -1,9 +1,10 @@
+import { formatPath } from "../../manifests/diagnostic.ts";
 import { formatTime } from "../../model/duration.ts";
 import type { Condition, ResourceRecord, Status } from "../../model/record.ts";
+import type { Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Disposition, Notice } from "../sync/disposition.ts";
 import { isStalled, type Progress, progressOf } from "./progress.ts";
-import { forCluster } from "./wording.ts";
 
 interface ObjectStatus extends Omit<Status, "conditions"> {
   readonly conditions: readonly (Condition | Progress)[];
@@ -14,9 +15,9 @@ export function syncedOf({ conditions }: Pick<ObjectStatus, "conditions">): Cond
   return conditions.find((condition): condition is Condition => condition.type === "Synced");
 }
 
-/** An old incarnation has no object of its own, so what keeps it from going is said on its successor. */
-function troubleOf(retired: readonly ResourceRecord[]): Notice | undefined {
-  const failed = retired.find(({ status }) => syncedOf(status)?.reason === "ReconcileError");
+/** A deposed instance has no object of its own, so a failure to delete it is shown on the object that replaced it. */
+function deposedFailureOf(deposed: readonly ResourceRecord[]): Notice | undefined {
+  const failed = deposed.find(({ status }) => syncedOf(status)?.reason === "ReconcileError");
   return (
     failed && {
       reason: "ReconcileError",
@@ -27,9 +28,12 @@ function troubleOf(retired: readonly ResourceRecord[]): Notice | undefined {
 }
 
 /** An ignored field is both a warning, `spec.forProvider.FIELD: REASON`, and a note of the record's, `FIELD REASON`. */
-function notesOf(warnings: readonly string[], notes: readonly string[] = []): string[] {
-  const warned = new Set(warnings.map((warning) => warning.replace(/^spec\.\w+\.(.*?): /, "$1 ")));
-  return [...warnings, ...notes.filter((note) => !warned.has(note))];
+function notesOf(warnings: readonly Warning[], notes: readonly string[] = []): string[] {
+  const warned = new Set(warnings.map(({ path, message }) => `${formatPath(path.slice(2))} ${message}`));
+  return [
+    ...warnings.map(({ path, message }) => `${formatPath(path)}: ${message}`),
+    ...notes.filter((note) => !warned.has(note)),
+  ];
 }
 
 /** The record's status, in the object's generation, with whatever the operator has to add. */
@@ -37,13 +41,14 @@ export function objectStatusOf(
   object: ManagedObject,
   { notice: given, warnings = [] }: Pick<Disposition, "notice" | "warnings">,
   records: readonly ResourceRecord[],
+  time: number,
 ): ObjectStatus {
   const { generation: observedGeneration, synced: shown } = object;
-  const retired = records.filter(({ replacedBy }) => replacedBy !== undefined);
+  const deposed = records.filter(({ replacedBy }) => replacedBy !== undefined);
   const record = records.find(({ replacedBy }) => replacedBy === undefined);
   const status: Status = record?.status ?? { conditions: [] };
-  const now = formatTime(Date.now());
-  const notice = given ?? troubleOf(retired);
+  const now = formatTime(time);
+  const notice = given ?? deposedFailureOf(deposed);
   const unseen = {
     type: "Ready",
     status: "Unknown",
@@ -62,7 +67,6 @@ export function objectStatusOf(
     : syncedOf(status);
   const stamped = (condition: Omit<Condition, "observedGeneration">): Condition => ({
     ...condition,
-    message: condition.message && forCluster(condition.message),
     // A notice is in no record, so the object alone knows since when it has been shown.
     lastTransitionTime:
       condition.type === "Synced" && shown?.status === condition.status
@@ -75,7 +79,7 @@ export function objectStatusOf(
     : record !== undefined && isStalled(record);
   const own = { ready: stamped(ready), synced: synced && stamped(synced) };
   const progress = progressOf({ ...own, stalled }, object, now);
-  const notes = notesOf(warnings, status.notes).map(forCluster);
+  const notes = notesOf(warnings, status.notes);
   const { retry } = status;
   return {
     ...status,
@@ -84,7 +88,7 @@ export function objectStatusOf(
     retry: retry && !given ? { ...retry, lastSyncFailedCondition: stamped(retry.lastSyncFailedCondition) } : undefined,
     approvalDigest: given
       ? undefined
-      : [status, ...retired.map((record) => record.status)].find((one) => one.approvalDigest)?.approvalDigest,
+      : [status, ...deposed.map((record) => record.status)].find((one) => one.approvalDigest)?.approvalDigest,
     observedGeneration,
   };
 }

@@ -1,8 +1,8 @@
 import { MINUTE } from "../../model/clock.ts";
 import type { Condition, ResourceRecord } from "../../model/record.ts";
 
-/** A failure that should pass by itself counts as stalled once it has gone on, or will go on, for this long. */
-export const LASTING = 15 * MINUTE;
+/** A failure that is transient counts as stalled once it has gone on, or will go on, for this long. */
+export const STALLED_AFTER = 15 * MINUTE;
 
 /**
  * The condition that kstatus reads, and so Flux, Helm and kpt. Without one they go by `Ready` alone, which stays true
@@ -30,7 +30,7 @@ export function isStalled({ status, failures, generation }: ResourceRecord): boo
   if (synced.reason !== "ReconcileError") return synced.reason === "Drifted";
   if (!status.retry || status.approvalDigest) return true;
   return Object.values(failures).some(
-    (failure) => failure.class === "permanent" || failure.notBefore - failure.since >= LASTING,
+    (failure) => failure.class === "permanent" || failure.notBefore - failure.since >= STALLED_AFTER,
   );
 }
 

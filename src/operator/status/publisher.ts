@@ -1,7 +1,8 @@
+import type { Engine } from "../../engine/engine.ts";
 import { type Backlog, Scheduler } from "../../engine/pacing/scheduler.ts";
 import type { Runtime } from "../../engine/runtime.ts";
 import { EXTERNAL_NAME, IDENTITY } from "../../manifests/annotations.ts";
-import { MINUTE, systemClock } from "../../model/clock.ts";
+import { type Clock, MINUTE } from "../../model/clock.ts";
 import { digestOf, sameJson } from "../../model/json.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { hasStatus, type Kube, KubeError } from "../kube/client.ts";
@@ -18,17 +19,18 @@ import type { Reconciler } from "../sync/reconciler.ts";
 import { connectionSecretOf, type SecretData, writeConnectionSecret } from "./connection-secret.ts";
 import type { EventRecorder } from "./event-recorder.ts";
 import { objectStatusOf, syncedOf } from "./object-status.ts";
-import { LASTING } from "./progress.ts";
+import { STALLED_AFTER } from "./progress.ts";
 
 const WRITES_AT_ONCE = 8;
 /** Lets the several saves of one step come to one write. */
-const GATHERING = 100;
+const COALESCING_DELAY = 100;
 /** Left on an object by the provider whose place the operator has taken. */
 const CROSSPLANES_FINALIZER = "finalizer.managedresource.crossplane.io";
 
 interface Parts {
   readonly kube: Kube;
   readonly runtime: Runtime;
+  readonly engine: Engine;
   readonly shard: ShardRecords;
   readonly cache: ObjectCache;
   readonly reconciler: Reconciler;
@@ -51,10 +53,13 @@ interface Pending {
 export class Publisher {
   readonly #parts: Parts;
   readonly #pending = new Map<string, Pending>();
-  readonly #queue = new Scheduler(systemClock, WRITES_AT_ONCE, (uid) => this.#try(uid));
+  readonly #clock: Clock;
+  readonly #queue: Scheduler;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#clock = parts.runtime.clock;
+    this.#queue = new Scheduler(this.#clock, WRITES_AT_ONCE, (uid) => this.#try(uid));
   }
 
   run(signal: AbortSignal): Promise<void> {
@@ -62,7 +67,7 @@ export class Publisher {
   }
 
   request(uid: string): void {
-    this.#queue.schedule(uid, Date.now() + GATHERING);
+    this.#queue.schedule(uid, this.#clock.now() + COALESCING_DELAY);
   }
 
   publishSecret(object: ManagedObject, secret: SecretData): void {
@@ -103,26 +108,27 @@ export class Publisher {
         });
     }
     pending.failures = isDone ? undefined : (pending.failures ?? 0) + 1;
-    if (pending.failures) this.#queue.schedule(uid, Date.now() + retryDelay(pending.failures, MINUTE), false);
+    if (pending.failures) this.#queue.schedule(uid, this.#clock.now() + retryDelay(pending.failures, MINUTE), false);
     else if (!this.#parts.cache.get(uid) || Object.values(pending).every((part) => part === undefined))
       this.#pending.delete(uid);
   }
 
   /** Returns false if something is left for later. */
   async #publish(uid: string, pending: Pending): Promise<boolean> {
-    const { cache, reconciler, shard } = this.#parts;
+    const { cache, reconciler, engine, shard } = this.#parts;
     const object = cache.get(uid);
     if (!object) return true;
     if (!isTerminating(object) && !object.finalizers.includes(FINALIZER)) return this.#addFinalizer(object);
     const disposition = reconciler.dispositionOf(object);
     if (!disposition) return true;
-    const records = disposition.role === "twin" ? [] : shard.of(object.address);
+    const records = disposition.role === "duplicate" ? [] : shard.of(object.address);
     if (disposition.role === "released") return this.#release(object);
     if (disposition.role === "removing" && records.length === 0)
-      return shard.isLoaded(object.address) && !reconciler.watcher.isBusy(object.address) && this.#release(object);
+      return shard.isLoaded(object.address) && !engine.isBusy(object.address) && this.#release(object);
 
-    const record = shard.ledger.get(object.address);
-    const isAnswered = disposition.role !== "aside" && disposition.role !== "twin" && this.#isAnswered(object, record);
+    const record = shard.state.get(object.address);
+    const isAnswered =
+      (disposition.role === "declared" || disposition.role === "removing") && this.#isAnswered(object, record);
     const annotations =
       isAnswered && record && disposition.role === "declared" ? this.#annotationsOf(object, record) : undefined;
     // Before Ready, so that whoever waits for that finds them.
@@ -136,28 +142,30 @@ export class Publisher {
     const isFailing = records.some(({ status }) => syncedOf(status)?.reason === "ReconcileError");
     const fault = pending.storeFault ?? pending.stall;
     const secretNotice = isFailing ? undefined : pending.secretFault;
-    const notice = this.#aged(
+    const notice = this.#escalated(
       uid,
       pending,
-      disposition.notice ?? (fault === undefined ? secretNotice : retrying(fault)),
+      reconciler.noticeOf(object) ?? (fault === undefined ? secretNotice : retrying(fault)),
     );
     if (notice || isAnswered) await this.#writeStatus(object, { ...disposition, notice }, records);
     return pending.secretFault === undefined;
   }
 
   /** A transient error that lasts is shown as any other. */
-  #aged(uid: string, pending: Pending, notice: Notice | undefined): Notice | undefined {
-    pending.retryingSince = notice?.isTransient ? (pending.retryingSince ?? Date.now()) : undefined;
+  #escalated(uid: string, pending: Pending, notice: Notice | undefined): Notice | undefined {
+    pending.retryingSince = notice?.isTransient ? (pending.retryingSince ?? this.#clock.now()) : undefined;
     if (!notice || pending.retryingSince === undefined) return notice;
-    const lastingAt = pending.retryingSince + LASTING;
-    if (Date.now() >= lastingAt) return failing(notice.message);
-    this.#queue.schedule(uid, lastingAt, false);
+    const stalledAt = pending.retryingSince + STALLED_AFTER;
+    if (this.#clock.now() >= stalledAt) return failing(notice.message);
+    this.#queue.schedule(uid, stalledAt, false);
     return notice;
   }
 
   /** Whether the record's status is about the object as it now is. */
   #isAnswered({ address, written }: ManagedObject, record: ResourceRecord | undefined): boolean {
-    if (this.#parts.reconciler.watcher.outcomeOf(address)) return true;
+    const { engine } = this.#parts;
+    if (engine.faultOf(address)) return false;
+    if (engine.outcomeOf(address)) return true;
     return (
       record !== undefined &&
       syncedOf(record.status)?.status === "False" &&
@@ -171,7 +179,7 @@ export class Publisher {
     // A record made from the annotation would have no guard.
     if (isUnmanaged(object, record)) return undefined;
     const wrote = isGiven ? undefined : record.external?.externalName;
-    const identity = identityOf(record, runtime.kinds.require(record.kind), shard.ledger.stackId, wrote);
+    const identity = identityOf(record, runtime.kinds.require(record.kind), shard.state.stackId, wrote);
     const externalName = isGiven ? object.externalName : identity && wrote;
     if (identity === object.identity && externalName === object.externalName) return undefined;
     return { [IDENTITY]: identity ?? null, ...(!isGiven && { [EXTERNAL_NAME]: externalName ?? null }) };
@@ -184,15 +192,15 @@ export class Publisher {
       pending.secretFault = undefined;
       if (pending.secret === secret) pending.secret = undefined;
     } catch (error) {
-      // A fault that has not passed at the first try must not keep the status from being written.
+      // A fault that outlasts the first try must not keep the status from being written.
       if (!(error instanceof KubeError) || ((error.isTransient || error.status === 409) && !pending.failures))
         throw error;
       // The object's own deletion is about to follow that of its Secret.
-      const isMoot = object.namespace !== undefined && error.message.includes("being terminated");
-      if (isMoot) pending.secret = undefined;
+      const isNamespaceGoing = object.namespace !== undefined && error.message.includes("being terminated");
+      if (isNamespaceGoing) pending.secret = undefined;
       const isTransient = error.isTransient || error.status === 409;
       const notice = { ...failing(`Cannot write its connection Secret. ${error.message}`), isTransient };
-      pending.secretFault = isMoot ? undefined : notice;
+      pending.secretFault = isNamespaceGoing ? undefined : notice;
     }
   }
 
@@ -201,7 +209,7 @@ export class Publisher {
     disposition: Pick<Disposition, "notice" | "warnings">,
     records: readonly ResourceRecord[],
   ): Promise<void> {
-    const status = objectStatusOf(object, disposition, records);
+    const status = objectStatusOf(object, disposition, records, this.#clock.now());
     if (digestOf(status) === object.statusDigest) return;
     const body = [
       { op: "test", path: "/metadata/uid", value: object.uid },

@@ -18,7 +18,7 @@ import {
 import { Conflict, type SecretClient } from "./secret-client.ts";
 
 /** The records of each object, or why they cannot be read. */
-export type Found = Map<Address, StoredRecord[] | StoreError>;
+type Found = Map<Address, StoredRecord[] | StoreError>;
 
 /** A record as it was last read or written. */
 interface Known extends StoredRecord {
@@ -34,10 +34,10 @@ interface Loss {
   readonly version: string | undefined;
 }
 
-/** The operator's part in keeping records whole. Without one, a lost record is a conflict like any other. */
-export interface Keeper {
+/** Which lost records are written again from memory. Without this, a lost record is a conflict like any other. */
+interface RewritePolicy {
   /** Whether the record belongs to one of this operator's objects, and has been read. */
-  keeps(address: Address): boolean;
+  covers(address: Address): boolean;
   onRewrite(address: Address, how: Loss["how"]): void;
 }
 
@@ -49,7 +49,7 @@ export class ClusterStore implements Store {
   readonly stackId: string;
   /** Told how each write went. */
   onWrite: ((address: Address, error: StoreError | undefined) => void) | undefined;
-  keeper: Keeper | undefined;
+  rewritePolicy: RewritePolicy | undefined;
   readonly #secrets: SecretClient;
   readonly #known = new Map<Address, Known>();
   /** The last work that was queued for each record. */
@@ -87,9 +87,11 @@ export class ClusterStore implements Store {
   }
 
   /** A search by label reads every Secret on the server's side, so it is not made for an object that is new. */
-  async recordsOf(object: Address): Promise<StoredRecord[] | StoreError> {
+  async recordsOf(object: Address): Promise<StoredRecord[]> {
     if (!(await this.#secrets.find(secretNameOf(object)))) return [];
-    return (await this.scan(() => true, `${RECORD_LABEL}=${labelOf(object)}`)).get(object) ?? [];
+    const found = (await this.scan(() => true, `${RECORD_LABEL}=${labelOf(object)}`)).get(object) ?? [];
+    if (found instanceof StoreError) throw found;
+    return found;
   }
 
   put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
@@ -105,27 +107,30 @@ export class ClusterStore implements Store {
     });
   }
 
-  /** Lets a record out of memory. */
+  /** Drops a record from memory. */
   forget(address: Address): void {
     this.#known.delete(address);
   }
 
   /** Whether this version of a record's first Secret is later than what this store has read or written. */
-  isNews(address: Address, version: string): boolean {
-    return this.keeper?.keeps(address) === true && Number(version) > Number(this.#known.get(address)?.version ?? 0);
+  isNewer(address: Address, version: string): boolean {
+    return (
+      this.rewritePolicy?.covers(address) === true && Number(version) > Number(this.#known.get(address)?.version ?? 0)
+    );
   }
 
   /** Rewrites a record from memory if it has been lost. `seen` is the version that prompts this, or none after a deletion. */
   verify(address: Address, seen: string | undefined): Promise<"changed" | "current"> {
     return this.#inTurn(address, async () => {
       const known = this.#known.get(address);
-      const isInQuestion = seen === undefined ? known && this.keeper?.keeps(address) : this.isNews(address, seen);
-      if (!isInQuestion) return "current";
+      const needsCheck =
+        seen === undefined ? known && this.rewritePolicy?.covers(address) : this.isNewer(address, seen);
+      if (!needsCheck) return "current";
       const head = await this.#secrets.find(secretNameOf(address));
       const loss = known && (await this.#lossOf(known, head));
       if (!loss) return head?.metadata.resourceVersion === known?.version ? "current" : "changed";
       await this.#write(known.record, loss.version, known.revision);
-      this.keeper?.onRewrite(address, loss.how);
+      this.rewritePolicy?.onRewrite(address, loss.how);
       return "current";
     });
   }
@@ -142,7 +147,7 @@ export class ClusterStore implements Store {
   /** The serial follows the clock too, so that it still rises after a record has been removed and made again. */
   async #write(record: ResourceRecord, expected: string | undefined, revision?: Revision): Promise<string> {
     const old = this.#known.get(record.address);
-    const serial = Math.max(Date.now(), (old?.serial ?? 0) + 1);
+    const serial = Math.max(this.#secrets.clock.now(), (old?.serial ?? 0) + 1);
     const { head, parts } = pack(record, serial);
     for (const part of parts) await this.#secrets.write(part, undefined);
     const version = await this.#secrets.write(head, expected).catch(async (error: unknown) => {
@@ -166,11 +171,11 @@ export class ClusterStore implements Store {
       try {
         return await make(known.version);
       } catch (error) {
-        if (!(error instanceof Conflict) || !this.keeper?.keeps(address)) throw error;
+        if (!(error instanceof Conflict) || !this.rewritePolicy?.covers(address)) throw error;
         const loss = await this.#lossOf(known, await this.#secrets.find(secretNameOf(address)));
         if (!loss) throw error;
         const result = await make(loss.version);
-        this.keeper.onRewrite(address, loss.how);
+        this.rewritePolicy.onRewrite(address, loss.how);
         return result;
       }
     };

@@ -30,7 +30,7 @@ export interface SecretBody {
 
 const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
 
-/** An old incarnation's record belongs to its successor's object. */
+/** A deposed instance's record belongs to the object that replaced it. */
 export const objectAddressOf = (address: Address): Address => address.replace(/~.*/, "");
 export const secretNameOf = (address: Address): string => `evenkeel-record-${hashOf(address)}`;
 export const labelOf = (address: Address): string => hashOf(objectAddressOf(address));

@@ -1,6 +1,6 @@
 import { Scheduler } from "../../engine/pacing/scheduler.ts";
 import type { Address } from "../../model/address.ts";
-import { MINUTE, systemClock } from "../../model/clock.ts";
+import { MINUTE } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";
 import type { Kube } from "../kube/client.ts";
 import { Informer } from "../kube/informer.ts";
@@ -30,10 +30,11 @@ export class RecordWatch {
   readonly #addresses = new Map<string, Address>();
   /** What is to be checked, with the version that was seen. There is none after a deletion. */
   readonly #due = new Map<Address, { readonly version?: string; readonly failures: number }>();
-  readonly #queue = new Scheduler(systemClock, CHECKS_AT_ONCE, (address) => this.#check(address));
+  readonly #queue: Scheduler;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#queue = new Scheduler(parts.kube.clock, CHECKS_AT_ONCE, (address) => this.#check(address));
   }
 
   /** Resolves at the end of the first list. No record may be read before that, or its deletion could be missed. */
@@ -48,7 +49,7 @@ export class RecordWatch {
       onObject: (secret) => {
         const [address, { uid, name, resourceVersion }] = [addressIn(secret), secret.metadata];
         this.#addresses.set(uid, address);
-        if (name === secretNameOf(address) && store.isNews(address, resourceVersion))
+        if (name === secretNameOf(address) && store.isNewer(address, resourceVersion))
           this.#request(address, resourceVersion);
       },
       onGone: (uid) => {
@@ -68,7 +69,7 @@ export class RecordWatch {
     // A later version of the first Secret says nothing about a part that has been deleted.
     const earlier = this.#due.get(address);
     this.#due.set(address, { version: earlier && earlier.version === undefined ? undefined : version, failures: 0 });
-    this.#queue.schedule(address, Date.now());
+    this.#queue.schedule(address, this.#parts.kube.clock.now());
   }
 
   async #check(address: Address): Promise<void> {
@@ -82,7 +83,7 @@ export class RecordWatch {
       if (!(error instanceof StoreError)) throw error;
       log("error", "record-not-checked", { address, message: error.message });
       this.#due.set(address, { failures: failures + 1 });
-      this.#queue.schedule(address, Date.now() + retryDelay(failures, MINUTE));
+      this.#queue.schedule(address, this.#parts.kube.clock.now() + retryDelay(failures, MINUTE));
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { Clock } from "../../model/clock.ts";
 import { sameJson } from "../../model/json.ts";
 import { StoreError } from "../../model/store.ts";
 import { hasStatus, type Kube, KubeError } from "../kube/client.ts";
@@ -9,15 +10,17 @@ import type { SecretBody } from "./packing.ts";
 /** Someone else has written in the meantime. */
 export class Conflict extends StoreError {}
 
-/** The Secrets in the operator's namespace. It outlasts a passing fault of the API server, and throws only `StoreError`. */
+/** The Secrets in the operator's namespace. It retries a transient failure of the API server, and throws only `StoreError`. */
 export class SecretClient {
   readonly namespace: string;
+  readonly clock: Clock;
   readonly #kube: Kube;
   readonly #term: Pick<Term, "lost" | "check"> | undefined;
 
   /** Without a term it tries each request once. */
   constructor(kube: Kube, namespace: string, term?: Pick<Term, "lost" | "check">) {
     this.#kube = kube;
+    this.clock = kube.clock;
     this.namespace = namespace;
     this.#term = term;
   }
@@ -72,7 +75,7 @@ export class SecretClient {
     const term = this.#term;
     try {
       if (!term) return await attempt(undefined, false);
-      const result = await persist(term.lost, (isRepeat) => {
+      const result = await persist(this.clock, term.lost, (isRepeat) => {
         term.check();
         return attempt(term.lost, isRepeat);
       });

@@ -1,11 +1,9 @@
+import type { Removal } from "../../engine/graph/node.ts";
 import { guardedPolicies, guardedSince, unguardedPolicies } from "../../engine/lifecycle/deletion-guard.ts";
-import type { Removal } from "../../engine/watch.ts";
 import type { ConfigSources } from "../../manifests/config-sources.ts";
 import { readControls } from "../../manifests/controls.ts";
 import type { Envelope } from "../../manifests/envelope.ts";
 import { readProviderConfig } from "../../manifests/translator.ts";
-import type { Address } from "../../model/address.ts";
-import { append } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import type { ResourceRecord } from "../../model/record.ts";
@@ -24,6 +22,12 @@ export function howToOrphan(object: ManagedObject): string {
   return `To leave it in AWS instead: kubectl patch ${kubectlNameOf(object)} --type=merge -p '{"spec":{${keeping}}}'`;
 }
 
+/** For a deletion that lacks credentials. */
+export function withoutCredentials(object: ManagedObject, cause: string): string {
+  const remedy = "Put them back, or point spec.providerConfigRef at a ClusterProviderConfig for the same account.";
+  return `${cause} It cannot be deleted without credentials. ${remedy} ${howToOrphan(object)}`;
+}
+
 export function isKept({ delete: mayDelete, protect, paused }: Policies): boolean {
   return !mayDelete && !protect && !paused;
 }
@@ -37,7 +41,7 @@ export function namesSameConfig(a: Pick<Manifest, "spec">, b: Pick<Manifest, "sp
   return ["providerConfigRef", "providerRef"].every((field) => sameJson(a.spec[field], b.spec[field]));
 }
 
-/** Whether the record holds something only in name: it has been taken over or adopted, and has never been made to match. */
+/** Whether its external resource was moved here or adopted, and has never been made to match the spec. */
 export function isUnmanaged({ api }: ManagedObject, record: ResourceRecord): boolean {
   const { external, history, status, manifest } = record;
   if (!external) return false;
@@ -59,7 +63,7 @@ export function removalOf(
   record: ResourceRecord,
   resource: Resource | undefined,
   configSources: ConfigSources,
-): Removal | string {
+): (Required<Pick<Removal, "terms">> & Removal) | string {
   const { report, errors } = new Findings();
   // The API server has checked the fields that are read here.
   const envelope = object.written as unknown as Envelope;
@@ -85,43 +89,21 @@ export function removalOf(
  */
 export function hasUnappliedChanges({ manifest, policies }: Resource, record: ResourceRecord, kind: Kind): boolean {
   const { forProvider } = (kind.conceal?.manifest(manifest) ?? manifest).spec;
-  const isFree = policies.delete && !policies.protect && !policies.paused;
-  return isFree && !sameJson(forProvider, record.manifest.spec.forProvider);
+  const mayDelete = policies.delete && !policies.protect && !policies.paused;
+  return mayDelete && !sameJson(forProvider, record.manifest.spec.forProvider);
 }
 
-export function canStay(record: ResourceRecord | undefined): boolean {
+/** Whether the record has an external resource whose deletion has not been sent. */
+export function isUndeleted(record: ResourceRecord | undefined): record is ResourceRecord {
   return record?.external !== undefined && record.external.sent?.effect !== "delete";
 }
 
-/**
- * For each object that is being deleted, those that were built on it and are staying. Another namespace's object holds
- * nothing up.
- */
-export function usersOf(
-  objects: ReadonlyMap<Address, ManagedObject>,
-  staying: readonly ManagedObject[],
-  recordOf: (address: Address) => ResourceRecord | undefined,
-): Map<Address, Address[]> {
-  const users = new Map<Address, Address[]>();
-  const queue = new Set(staying);
-  for (const user of queue) {
-    const record = recordOf(user.address);
-    for (const used of (record?.external ? record.dependsOn : []).flatMap((address) => objects.get(address) ?? [])) {
-      const mayHold = user.namespace === undefined || user.namespace === used.namespace;
-      if (!isTerminating(used) || !mayHold || !canStay(recordOf(used.address))) continue;
-      append(users, used.address, user.address);
-      queue.add(used);
-    }
-  }
-  return users;
-}
-
-/** One that stays only for the time being is kept as it is, and never made again. */
-export function lingering(resource: Resource): Resource {
+/** An object whose deletion has to wait is still reconciled, but its resource is never created again. */
+export function withoutCreate(resource: Resource): Resource {
   const { bind } = resource;
   return {
     ...resource,
     policies: { ...resource.policies, create: false },
-    bind: bind && ((values) => lingering(bind(values))),
+    bind: bind && ((values) => withoutCreate(bind(values))),
   };
 }

@@ -1,34 +1,44 @@
-/** Why an object is not Synced, where the engine is not the one to say. */
+import type { Removal } from "../../engine/graph/node.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Warning } from "../objects/findings.ts";
+
+/** Why an object is not Synced, where its record cannot say. */
 export interface Notice {
   readonly reason: "ReconcileError" | "Reconciling";
   readonly message: string;
-  /** True of an error that is being retried, and may pass with nobody's help. */
+  /** True of an error that is being retried, and may end with nobody's help. */
   readonly isTransient?: boolean;
 }
 
 /** What has been decided for one version of one object. */
 export interface Disposition {
-  readonly digest: string;
   /**
-   * - `declared`: the engine keeps it as it says.
-   * - `removing`: the engine removes it, and then its finalizer goes.
+   * - `declared`: the engine reconciles `resource`.
+   * - `removing`: the engine removes its records on the terms of `removal`, and then its finalizer goes.
    * - `released`: its finalizer goes at once.
-   * - `aside`: nothing is read or written for it.
-   * - `twin`: the same, and the record at its address is another object's.
+   * - `held`: nothing is read or written for it.
+   * - `duplicate`: the same, and the record at its address is another object's.
    */
-  readonly role: "declared" | "removing" | "released" | "aside" | "twin";
+  readonly role: "declared" | "removing" | "released" | "held" | "duplicate";
+  readonly resource?: Resource;
+  readonly removal?: Removal;
   readonly notice?: Notice;
-  /** Set aside only because its record could not be removed. AWS need not be asked again. */
-  readonly isAbandoned?: boolean;
-  /** Set aside only until a call to Kubernetes has ended. */
+  /** Held only until a call to Kubernetes or AWS has ended. */
   readonly isPostponed?: boolean;
-  /** Its record is missing or out of date, and has not been made good. */
+  /** Its record is to be made again from its annotation, for this resource. */
+  readonly restoring?: Resource;
+  /** Its resource stays in AWS and cannot be reached, so the operator removes its records itself. */
+  readonly isAbandoned?: boolean;
+  /** Its record is missing or out of date, and cannot be restored. */
   readonly isRecordLost?: boolean;
+  /** Whether any version of the object has been `removing`, so that its record may rightly be gone. */
+  readonly hasBegunRemoval?: boolean;
   /** What to announce, where its finalizer goes and the engine has not dealt with its resource. */
   readonly leftBehind?: string;
-  readonly warnings?: readonly string[];
+  readonly warnings?: readonly Warning[];
 }
 
 export const failing = (message: string): Notice => ({ reason: "ReconcileError", message });
 export const retrying = (message: string): Notice => ({ ...failing(message), isTransient: true });
 export const waiting = (message: string): Notice => ({ reason: "Reconciling", message });
+export const held = (notice?: Notice): Disposition => ({ role: "held", notice });

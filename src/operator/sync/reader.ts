@@ -1,42 +1,49 @@
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
-import type { ConfigSources } from "../../manifests/config-sources.ts";
 import { ForeignValues } from "../../manifests/foreign-values.ts";
 import { checkEmbeddings } from "../../manifests/load.ts";
 import { type ParsedObject, parseObject } from "../../manifests/parse-object.ts";
 import { Translator } from "../../manifests/translator.ts";
 import type { Address } from "../../model/address.ts";
-import { DEEPEST } from "../../model/json.ts";
+import { AddressIndex, cached } from "../../model/collections.ts";
+import { DEEPEST, sameJson } from "../../model/json.ts";
 import type { Resource } from "../../model/resource.ts";
 import { messageOf } from "../../model/user-error.ts";
-import { documentOf, Findings } from "../objects/findings.ts";
+import { type ConfigWatcher, ObjectSources } from "../objects/config-watcher.ts";
+import type { Dependents, Track } from "../objects/dependents.ts";
+import { documentOf, Findings, type Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
-import type { Settings } from "../settings.ts";
-import { TenantDirectory } from "./tenant-directory.ts";
+import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
 
 /** One object as a resource, or why it is none. */
 export interface Reading {
   readonly resource?: Resource;
   readonly fault?: string;
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Warning[];
+  /** Whatever else is read through these two is also a reason to read the object again when it changes. */
+  readonly sources: ObjectSources;
+  readonly track: Track;
 }
 
 interface Parsed {
+  readonly written: ManagedObject["written"];
   readonly object: ParsedObject;
-  readonly errors: readonly string[];
-  readonly warnings: readonly string[];
-  /** Whether it can mean something else when other objects change. */
-  readonly refers: boolean;
-  /** Kept for one that does not, for as long as these are the companions. */
-  last?: { readonly configSources: ConfigSources; readonly reading: Reading };
+  readonly findings: Findings;
 }
 
-const REFERRING = /(Ref|Selector)":|\$\{ref:|depends-on/;
-const NONE: readonly string[] = [];
+interface Parts {
+  readonly dependents: Dependents;
+  readonly configWatcher: ConfigWatcher;
+  readonly workspacesOn: boolean;
+  earlierDependencies(address: Address): readonly Address[];
+}
+
+const NO_FOREIGN_VALUES = new ForeignValues([]);
 
 /** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
 function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
   const tries = api.dialects.map((dialect) => {
-    const { report, errors, warnings } = new Findings();
+    const findings = new Findings();
+    const { report } = findings;
     for (const member of tooDeep) report.error(["spec", member], `is nested more than ${DEEPEST} levels deep`);
     if (dialect.target === WORKSPACE && !workspacesOn)
       report.error(
@@ -44,85 +51,106 @@ function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspa
         "Workspaces are off, since they run their authors' code. Start the operator with --workspaces.",
       );
     const parsed = parseObject(documentOf({ ...written, apiVersion: dialect.apiVersion }), dialect, report);
-    const refers = REFERRING.test(
-      JSON.stringify([written.spec.forProvider, written.spec.initProvider, written.metadata.annotations]),
-    );
-    // No selector should choose what is on its way out.
-    return { object: deletedAt === undefined ? parsed : { ...parsed, labels: {} }, errors, warnings, refers };
+    // No selector should choose an object that is being deleted.
+    return { written, object: deletedAt === undefined ? parsed : { ...parsed, labels: {} }, findings };
   });
-  return tries.reduce((best, other) => (other.errors.length < best.errors.length ? other : best));
+  return tries.reduce((best, other) => (other.findings.errors.length < best.findings.errors.length ? other : best));
 }
 
-/** Turns objects into resources. A fault stays with its own object, and with those that build on it. */
+const providerKeyOf = ({ providerConfig }: Resource, key: string): string => `providers ${providerConfig} ${key}`;
+
+/** Turns objects into resources, one at a time. A fault stays with its own object, and with those that refer to it. */
 export class Reader {
-  readonly #settings: Settings;
-  readonly #earlierDependencies: (address: Address) => readonly Address[];
-  readonly #parsed = new WeakMap<ManagedObject["written"], Parsed>();
+  readonly #parts: Parts;
+  readonly #index: ObjectIndex;
+  readonly #parsed = new Map<Address, Parsed>();
+  readonly #readings = new Map<Address, Reading>();
+  /** Each object's last translation, and the objects by what they provide, to find what is declared twice. */
+  readonly #translated = new Map<Address, Resource>();
+  readonly #providers = new AddressIndex();
 
-  constructor(settings: Settings, earlierDependencies: (address: Address) => readonly Address[]) {
-    this.#settings = settings;
-    this.#earlierDependencies = earlierDependencies;
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#index = new ObjectIndex(parts.dependents);
   }
 
-  read(objects: readonly ManagedObject[], configSources: ConfigSources): Map<Address, Reading> {
-    const all = objects.map((object) => {
-      const parsed = this.#parsed.get(object.written) ?? parse(object, this.#settings.workspaces !== undefined);
-      this.#parsed.set(object.written, parsed);
-      return parsed;
-    });
-    const findings = new Map<Address, Findings>();
-    const findingsOf = (address: Address): Findings => {
-      const found = findings.get(address) ?? new Findings();
-      findings.set(address, found);
-      return found;
-    };
-    const translator = new Translator(
-      new TenantDirectory(all.map(({ object }) => object)),
-      {
-        otherProviderConfigs: "refuse",
-        inCluster: true,
-        configSources,
-        foreignValues: new ForeignValues([]),
-        earlierDependencies: this.#earlierDependencies,
-      },
-      undefined,
-      ({ address }) => findingsOf(address).report,
-    );
-    const translate = (parsed: Parsed): Reading => {
-      const { errors, warnings } = findingsOf(parsed.object.address);
-      let resource: Resource | undefined;
-      try {
-        resource = parsed.errors.length === 0 ? translator.resourceOf(parsed.object) : undefined;
-      } catch (error) {
-        errors.push(`It cannot be read: ${messageOf(error)}. This is a fault in evenkeel. Please report it.`);
-      }
-      const [faults, notes] = [
-        [...parsed.errors, ...errors],
-        [...parsed.warnings, ...warnings],
-      ];
-      if (resource && faults.length === 0) return { resource, warnings: notes.length > 0 ? notes : NONE };
-      return { fault: faults.join(" ") || "It refers to an object that is invalid. Mend that one.", warnings: notes };
-    };
-    const readings = new Map<Address, Reading>();
-    for (const parsed of all) {
-      const reading = parsed.last?.configSources === configSources ? parsed.last.reading : translate(parsed);
-      if (!parsed.refers) parsed.last = { configSources, reading };
-      readings.set(parsed.object.address, reading);
+  /** Takes the version of an object that is to be read, and that others are to see. Undefined once it has gone. */
+  update(address: Address, object: ManagedObject | undefined): void {
+    if (this.#parsed.get(address)?.written === object?.written) return;
+    const parsed = object && parse(object, this.#parts.workspacesOn);
+    this.invalidate(address);
+    this.#index.set(address, parsed?.object);
+    if (parsed) this.#parsed.set(address, parsed);
+    else {
+      this.#parsed.delete(address);
+      this.#setTranslated(address, undefined);
+      this.#parts.dependents.forget(address);
     }
-    return withEmbeddingsChecked(readings);
   }
-}
 
-function withEmbeddingsChecked(readings: Map<Address, Reading>): Map<Address, Reading> {
-  const findings = new Map<Address, Findings>();
-  checkEmbeddings(
-    [...readings.values()].flatMap(({ resource }) => resource ?? []),
-    (address) => (findings.get(address) ?? findings.set(address, new Findings()).get(address))?.report,
-  );
-  for (const [address, { errors, warnings }] of findings) {
-    const { resource, warnings: own = [] } = readings.get(address) ?? {};
-    if (errors.length > 0) readings.set(address, { fault: errors.join(" "), warnings: own });
-    else if (warnings.length > 0) readings.set(address, { resource, warnings: [...own, ...warnings] });
+  has({ address, written }: ManagedObject): boolean {
+    return this.#parsed.get(address)?.written === written;
   }
-  return readings;
+
+  invalidate(address: Address): void {
+    this.#readings.delete(address);
+  }
+
+  /** Undefined for an address that has no object. */
+  read(address: Address): Reading | undefined {
+    const parsed = this.#parsed.get(address);
+    return parsed && cached(this.#readings, address, () => this.#read(parsed));
+  }
+
+  #read({ object, findings: parsing }: Parsed): Reading {
+    const track = this.#parts.dependents.track(object.address);
+    const [sources, findings] = [new ObjectSources(this.#parts.configWatcher, track), new Findings()];
+    const translated = parsing.errors.length === 0 ? this.#translate(object, sources, track, findings) : undefined;
+    const resource = findings.errors.length === 0 ? translated : undefined;
+    this.#setTranslated(object.address, resource);
+    if (resource) this.#checkEmbeddings(resource, track, findings);
+    const errors = [...parsing.errors, ...findings.errors];
+    const reading = { warnings: [...parsing.warnings, ...findings.warnings], sources, track };
+    if (resource && errors.length === 0) return { ...reading, resource };
+    return { ...reading, fault: errors.join(" ") || "It refers to an object that is invalid. Fix that one." };
+  }
+
+  #translate(object: ParsedObject, sources: ObjectSources, track: Track, findings: Findings): Resource | undefined {
+    const options = {
+      otherProviderConfigs: "refuse",
+      inCluster: true,
+      configSources: sources,
+      foreignValues: NO_FOREIGN_VALUES,
+      earlierDependencies: this.#parts.earlierDependencies,
+    } as const;
+    // An object that this one refers to reports its own faults when it is read.
+    const reportOf = (other: ParsedObject): Findings["report"] => (other === object ? findings : new Findings()).report;
+    try {
+      return new Translator(new TenantDirectory(this.#index, track), options, undefined, reportOf).resourceOf(object);
+    } catch (error) {
+      findings.errors.push(`It cannot be read: ${messageOf(error)}. This is a fault in evenkeel. Please report it.`);
+      return undefined;
+    }
+  }
+
+  #checkEmbeddings(resource: Resource, track: Track, { report }: Findings): void {
+    const keys = Object.values(resource.links.embeds ?? {}).map((key) => providerKeyOf(resource, key));
+    for (const key of keys) track(key);
+    const addresses = new Set([resource.address, ...keys.flatMap((key) => this.#providers.get(key))]);
+    const resources = [...addresses].flatMap((address) => this.#translated.get(address) ?? []);
+    checkEmbeddings(resources, (address) => (address === resource.address ? report : undefined));
+  }
+
+  #setTranslated(address: Address, resource: Resource | undefined): void {
+    const before = this.#providers.keysOf(address);
+    const now =
+      resource?.policies.observeOnly === false
+        ? resource.links.provides.map((key) => providerKeyOf(resource, key))
+        : [];
+    if (resource) this.#translated.set(address, resource);
+    else this.#translated.delete(address);
+    if (sameJson(before, now)) return;
+    this.#providers.set(address, now);
+    for (const key of [...before, ...now]) this.#parts.dependents.changed(key);
+  }
 }

@@ -1,327 +1,291 @@
-import type { Job } from "../../engine/jobs.ts";
-import type { Consent } from "../../engine/reconcile/consent.ts";
+import { endsWithin } from "../../engine/background.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { Claimant } from "../../engine/graph/node.ts";
 import type { Runtime } from "../../engine/runtime.ts";
-import { Watcher, type WatchOptions } from "../../engine/watch.ts";
-import { APPROVE } from "../../manifests/annotations.ts";
-import type { ConfigSources, KeyRef } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
-import { formatDuration } from "../../model/duration.ts";
-import { sameJson } from "../../model/json.ts";
-import type { ResourceRecord } from "../../model/record.ts";
+import { UserError } from "../../model/user-error.ts";
 import type { Kube } from "../kube/client.ts";
 import type { ConfigWatcher } from "../objects/config-watcher.ts";
-import { kubectlNameOf, type ManagedObject } from "../objects/managed-object.ts";
+import { Dependents } from "../objects/dependents.ts";
+import type { ManagedObject } from "../objects/managed-object.ts";
 import type { ObjectCache } from "../objects/object-cache.ts";
-import { secretsToDestroy } from "../objects/workspace-records.ts";
-import { type Settings, shardNameOf } from "../settings.ts";
-import { heldNameOf, type LeftBehind } from "../status/left-behind.ts";
+import type { Settings } from "../settings.ts";
+import { externalNameOf, type LeftBehind } from "../status/left-behind.ts";
 import { objectAddressOf } from "../store/packing.ts";
-import type { SecretClient } from "../store/secret-client.ts";
 import type { ShardRecords } from "../store/shard-records.ts";
-import { Credentials } from "./credentials.ts";
+import type { Credentials } from "./credentials.ts";
+import { decide, type Facts, type Restoration } from "./decide.ts";
 import { isTerminating } from "./deletion.ts";
-import { DeletionLimit } from "./deletion-limit.ts";
 import { type Disposition, type Notice, retrying } from "./disposition.ts";
-import { fateOfTwin, foremostOf } from "./duplicates.ts";
-import { Reader, type Reading } from "./reader.ts";
-import { RecordWrites } from "./record-writes.ts";
-import { Triage } from "./triage.ts";
+import { dispositionOfDuplicate, primaryOf } from "./duplicates.ts";
+import { noticeOfFault } from "./faults.ts";
+import { Reader } from "./reader.ts";
+import { RecordWriter } from "./record-writer.ts";
 import { Uninstalls } from "./uninstalls.ts";
+import { LONGEST_WAIT, WorkQueue } from "./work-queue.ts";
 
-interface Parts extends Pick<WatchOptions, "onEvent" | "onConnection" | "onFault"> {
+interface Parts {
   readonly settings: Settings;
   readonly kube: Kube;
-  readonly secrets: SecretClient;
   readonly runtime: Runtime;
+  readonly engine: Engine;
   readonly shard: ShardRecords;
   readonly cache: ObjectCache;
+  /** What each object read when it was last turned into a resource. */
+  readonly dependents: Dependents;
   readonly configWatcher: ConfigWatcher;
   readonly credentials: Credentials;
   readonly leftBehind: LeftBehind;
   onDisposition(uid: string): void;
-  onUpdateDue(): void;
+  onBatchEnd(): void;
+  onFault(error: unknown): void;
 }
 
-const secretKeyOf = ({ namespace, name, key }: KeyRef): string => [namespace, name, key].join("/");
+/** What the calls that precede a decision have found. */
+interface Prepared {
+  /** The version that they were made for. */
+  readonly object?: ManagedObject;
+  readonly isUninstalled?: boolean;
+  readonly restoration?: Restoration;
+  readonly failure?: Notice;
+}
 
-/** Hands the cluster's objects to the engine's watch. It reconciles nothing itself. */
+/**
+ * Hands the cluster's objects to the engine, which does the work in AWS. For each address in the work queue, `#prepare`
+ * makes the calls, `decide` chooses a disposition, and `#apply` tells the engine.
+ */
 export class Reconciler {
-  readonly watcher: Watcher;
+  readonly queue: WorkQueue<Prepared>;
   readonly #parts: Parts;
-  readonly #reader: Reader;
-  readonly #brake: DeletionLimit | undefined;
+  readonly #facts: Facts;
+  readonly #writer: RecordWriter;
+  readonly #uninstalls: Uninstalls;
+  /** Which deletions wait for the changes and outcomes of which objects. */
+  readonly #waits = new Dependents((address) => this.queue.add(address));
+  /** By uid, with the digest of the version that each is for. */
+  readonly #dispositions = new Map<string, Disposition & { readonly digest: string }>();
+  /** The records that the engine has been asked to remove, by object. */
+  readonly #removing = new Map<Address, readonly Address[]>();
   /** Objects whose records someone else has written. */
   readonly #stale = new Set<Address>();
-  /** By uid. */
-  #dispositions = new Map<string, Disposition>();
-  #pivotal: ReadonlySet<Address> = new Set();
-  /** Objects whose records the engine has been given since they were read. */
+  /** Objects whose records the engine has been given since they were loaded. */
   readonly #trusted = new Set<Address>();
-  readonly #writes: RecordWrites;
-  readonly #uninstalls: Uninstalls;
-  #secretsToDestroy: ReadonlySet<string> = new Set();
 
   constructor(parts: Parts) {
-    const { settings, runtime, shard, secrets, cache } = parts;
-    this.#parts = parts;
-    this.#writes = new RecordWrites(parts);
-    this.#uninstalls = new Uninstalls(parts.kube, parts.onUpdateDue);
-    this.#reader = new Reader(settings, (address) => shard.ledger.get(address)?.dependsOn ?? []);
-    const oldestDeletion = (): number =>
-      cache.all().reduce((oldest, { deletedAt = oldest }) => Math.min(oldest, deletedAt), Date.now());
-    this.#brake = settings.brake && new DeletionLimit(secrets, shardNameOf(settings), settings.brake, oldestDeletion);
-    const consentOf = (job: Job): Pick<Consent, "ask" | "remedy"> => this.#consentOf(job);
-    this.watcher = new Watcher(runtime, shard.ledger, {
+    const { settings, runtime, shard, dependents, onBatchEnd, onFault } = parts;
+    const reader = new Reader({
       ...parts,
-      poll: settings.poll,
-      prune: false,
-      spread: true,
-      consentOf,
+      workspacesOn: settings.workspaces !== undefined,
+      earlierDependencies: (address) => shard.state.get(address)?.dependsOn ?? [],
     });
-  }
-
-  /** Undefined until this version of the object has been taken up. */
-  dispositionOf({ uid, digest }: ManagedObject): Disposition | undefined {
-    const disposition = this.#dispositions.get(uid);
-    return disposition?.digest === digest ? disposition : undefined;
+    this.#parts = parts;
+    this.#writer = new RecordWriter(parts);
+    this.#uninstalls = new Uninstalls(parts.kube);
+    this.#facts = {
+      ...parts,
+      kinds: runtime.kinds,
+      reader,
+      objectAt: (address) => this.objectAt(address),
+      dispositionOf: (object) => this.dispositionOf(object),
+    };
+    this.queue = new WorkQueue(runtime, {
+      begin: (address) => reader.update(address, this.objectAt(address)),
+      prepare: (address) => this.#prepare(address),
+      commit: (address, prepared) => this.#commit(address, prepared),
+      onBatchEnd: (isIdle) => {
+        // An object that is still in the queue may not have read all that it needs yet.
+        if (isIdle) dependents.sweep();
+        onBatchEnd();
+      },
+      onFault,
+    });
   }
 
   /** The object that a record belongs to. */
   objectAt(address: Address): ManagedObject | undefined {
     const object = objectAddressOf(address);
-    return foremostOf(this.#parts.cache.at(object), this.#parts.shard.ledger.get(object));
+    return primaryOf(this.#parts.cache.at(object), this.#parts.shard.state.get(object));
   }
 
-  isPivotal(address: Address): boolean {
-    return this.#pivotal.has(objectAddressOf(address));
+  /** Undefined until this version of the object has been decided on. */
+  dispositionOf({ uid, digest }: ManagedObject): Disposition | undefined {
+    const disposition = this.#dispositions.get(uid);
+    return disposition?.digest === digest ? disposition : undefined;
   }
 
-  /** A deleted Secret's last value serves only while the deletion of a Workspace needs it. */
-  secretOf(ref: KeyRef): string | undefined {
-    const { configWatcher } = this.#parts;
-    return this.#secretsToDestroy.has(secretKeyOf(ref))
-      ? configWatcher.lastSecret(ref)
-      : configWatcher.configSources.text("Secret", ref);
+  /** Why the object is not being reconciled, by the operator's decision or by the engine's. */
+  noticeOf(object: ManagedObject): Notice | undefined {
+    const [{ engine }, { notice, resource, removal } = {}] = [this.#parts, this.dispositionOf(object)];
+    if (notice || !(resource || removal)) return notice;
+    // Without an outcome, a fault is that of an earlier version.
+    const addresses = (this.#removing.get(object.address) ?? [object.address]).filter((one) => engine.outcomeOf(one));
+    const fault = addresses.map((one) => engine.faultOf(one)).find(Boolean);
+    const hasProblem = (other: ManagedObject): boolean =>
+      Boolean(this.dispositionOf(other)?.notice ?? engine.faultOf(other.address));
+    return fault && noticeOfFault(fault, object, removal !== undefined, { objectAt: this.#facts.objectAt, hasProblem });
   }
 
-  doubt(address: Address): void {
+  /** A status that the operator has written is no reason to decide again. */
+  noteChange(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
+    const object = now ?? before;
+    if (!object) return;
+    // One that is held may be waiting for its finalizer, or for its annotation to be fixed.
+    const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
+    if (now?.digest === before?.digest && (!isOursChanged || this.dispositionOf(object)?.role === "declared")) return;
+    if (!now) this.#dispositions.delete(object.uid);
+    this.queue.addAndWaitForMore(object.address);
+    this.#waits.changed(object.address);
+  }
+
+  noteOutcome(address: Address): void {
+    this.#waits.changed(objectAddressOf(address));
+  }
+
+  /** A write that had left before its object was deleted may give that object its first record. */
+  noteRecordWrite(address: Address): void {
+    if (!this.#removing.has(address) && this.#parts.cache.at(address).some(isTerminating)) this.queue.add(address);
+  }
+
+  /** Something that the object has read has changed. */
+  readAgain(address: Address): void {
+    this.#facts.reader.invalidate(address);
+    this.queue.add(address);
+  }
+
+  /** Someone else has written this record. */
+  loadAgain(address: Address): void {
     this.#stale.add(objectAddressOf(address));
+    this.queue.add(objectAddressOf(address));
   }
 
-  /** Takes up the objects as they now stand. Returns false if some part should be tried again later. */
-  async sync(): Promise<boolean> {
-    const { runtime, shard, cache, configWatcher, credentials } = this.#parts;
-    const groups = new Map(cache.addresses().map((address) => [address, cache.at(address)]));
-    const unreadable = await this.#loadRecords(groups);
-    const dispositions = new Map<string, Disposition>();
-    const undecidable = new Map<Address, Notice | undefined>();
-    for (const address of groups.keys()) {
-      const fault = unreadable.get(address);
-      if (!shard.isLoaded(address) || this.#writes.isRunning(address) || this.#stale.has(address))
-        undecidable.set(address, fault === undefined ? undefined : retrying(fault));
-    }
-    const objects = await this.#choose(groups, dispositions, undecidable);
-    const { configSources, readings } = await this.#read([...objects.values()]);
-    const triage = new Triage({
-      runtime,
-      shard,
-      configSources,
-      objects,
-      readings,
-      undecidable,
-      isRecordTrusted: ({ address }) => this.#trusted.has(address),
-      lastDispositionOf: ({ uid }) => this.#dispositions.get(uid),
-      hasSecret: (ref) => configWatcher.lastSecret(ref) !== undefined,
-      isCatchingUp: (object) => this.#isCatchingUp(object),
-      hasTried: (object, role) => this.#hasTried(object, role),
-    });
+  async #prepare(address: Address): Promise<Prepared> {
+    const [{ engine, shard }, { reader }] = [this.#parts, this.#facts];
+    try {
+      if (this.#stale.has(address) || !this.objectAt(address)) await this.#unload(address);
+      if (this.objectAt(address) && !shard.isLoaded(address)) await shard.load(address);
+      // Which object counts, and what its selectors choose, depend on the record.
+      const object = this.objectAt(address);
+      reader.update(address, object);
+      if (!object || !shard.isLoaded(address)) return {};
+      if (!this.#trusted.has(address)) reader.invalidate(address);
+      if (isTerminating(object) && (await this.#isUninstalled(object))) return { object, isUninstalled: true };
 
-    const renewed = new Set<Address>();
-    const lacking = await credentials.use(new Set(triage.configs.values()), configSources, async (changed) => {
-      const users = [...triage.configs].filter(([, key]) => changed.has(key));
-      const slow = await this.watcher.suspendBriefly(users.map(([address]) => address));
-      const busy = new Set(users.flatMap(([address, key]) => (slow.has(address) ? key : [])));
-      for (const [address, key] of users) if (!busy.has(key)) renewed.add(address);
-      return busy;
-    });
-    const located = await credentials.locate(triage.seekers);
-    for (const [address, key] of triage.configs) {
-      const fault = lacking.get(key);
-      // A connection that has outlived its ProviderConfig serves only to finish deletions.
-      if (fault !== undefined && (!triage.isRemoval(address) || typeof located.get(address) === "string"))
-        located.set(address, fault);
+      let disposition = this.#decide(object);
+      while (await this.#awaitSources(address)) disposition = this.#decide(object);
+      if (disposition?.restoring)
+        return { object, restoration: await this.#writer.restore(object, disposition.restoring) };
+      if (disposition?.isAbandoned) {
+        if (!this.dispositionOf(object)?.isAbandoned) this.#apply(object, disposition);
+        await engine.idle(address);
+        await this.#writer.abandon(object);
+      }
+      return { object };
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      return { failure: retrying(error.message) };
     }
-    const restored = triage.narrow(located);
-    const unrestored = await this.#writes.make(restored.map((record) => [record.address, () => this.#restore(record)]));
-    triage.refuse(unrestored);
-    this.#secretsToDestroy = new Set(triage.secretsToDestroy.map(secretKeyOf));
-    await this.watcher.update({ ...triage.wish(), renewed });
-    const slow = await this.watcher.suspendBriefly([...triage.abandoned]);
-    const abandoned = [...triage.abandoned].filter((address) => !slow.has(address));
-    const unremoved = await this.#writes.make(abandoned.map((address) => [address, () => this.#abandon(address)]));
-    triage.refuse(unremoved);
-    const isWhole = [undecidable, unrestored, unremoved].every((faults) => ![...faults.values()].some(Boolean));
-
-    for (const [address, disposition] of triage.dispositions) {
-      const notice = disposition.notice && {
-        ...disposition.notice,
-        ...(credentials.isTransient(disposition.notice.message) && { isTransient: true }),
-        message: configWatcher.explain(disposition.notice.message),
-      };
-      dispositions.set(objects.get(address)?.uid ?? "", notice ? { ...disposition, notice } : disposition);
-      if (disposition.role === "declared" || disposition.role === "removing") this.#trusted.add(address);
-    }
-    const earlier = this.#dispositions;
-    this.#dispositions = dispositions;
-    this.#pivotal = triage.pivotal;
-    for (const [uid, disposition] of dispositions) {
-      const [before, object] = [earlier.get(uid), cache.get(uid)];
-      if (object && disposition.leftBehind && disposition.role !== before?.role)
-        this.#parts.leftBehind.announce(object, disposition.leftBehind);
-      if (!sameJson(disposition, before)) this.#parts.onDisposition(uid);
-    }
-    for (const address of shard.loaded())
-      if (!objects.has(address) && !this.watcher.isBusy(address) && !this.#writes.isRunning(address))
-        this.#unload(address);
-    configWatcher.dropUnasked(configSources);
-    // Last changes that cannot be applied must not keep an object from being removed.
-    const isStuck = (object: ManagedObject): boolean =>
-      isTerminating(object) &&
-      dispositions.get(object.uid)?.role === "aside" &&
-      earlier.get(object.uid)?.digest !== object.digest;
-    // One that is being deleted is removed only at the sync after its record was restored.
-    return isWhole && restored.length === 0 && ![...objects.values()].some(isStuck);
   }
 
-  async #restore(record: ResourceRecord): Promise<void> {
-    const { shard, settings } = this.#parts;
-    await shard.ledger.save(record);
-    settings.log("warn", "record-restored", {
-      address: record.address,
-      message: "from the object's identity annotation",
-    });
-  }
+  #commit(address: Address, prepared: Prepared = {}): "done" | "retry" {
+    const { cache, shard } = this.#parts;
+    const object = this.objectAt(address);
+    if (!object) return shard.isLoaded(address) ? "retry" : "done";
+    for (const other of cache.at(address))
+      if (other !== object) this.#record(other, dispositionOfDuplicate(other, object));
 
-  #unload(object: Address): void {
-    this.#parts.shard.unload(object);
-    this.#trusted.delete(object);
-  }
-
-  async #loadRecords(groups: ReadonlyMap<Address, readonly ManagedObject[]>): Promise<Map<Address, string>> {
-    const { shard } = this.#parts;
-    const stale = [...this.#stale];
-    this.#stale.clear();
-    // What has just been deleted must stand still, or it could be made after its record was found to hold nothing.
-    const leaving = [...groups].filter(([, twins]) =>
-      twins.some((object) => isTerminating(object) && !this.dispositionOf(object)),
+    const isCurrent = prepared.object?.written === object.written && !this.#stale.has(address);
+    const record = shard.state.get(address);
+    if (isCurrent && prepared.isUninstalled) {
+      // The record stays, so that the object is known again once it is put back.
+      const why = "it stays in AWS, with its record, since the kind's definition was deleted";
+      this.#apply(object, { role: "released", leftBehind: record?.external && `${externalNameOf(record)}: ${why}` });
+      return "done";
+    }
+    const decided = isCurrent ? this.#decide(object, prepared.restoration) : undefined;
+    const [{ isRecordLost } = {}, { isAbandoned } = {}] = [
+      this.#dispositions.get(object.uid),
+      this.dispositionOf(object),
+    ];
+    this.#apply(
+      object,
+      decided ?? { role: "held", isPostponed: true, notice: prepared.failure, isRecordLost, isAbandoned },
     );
-    const stopped = [...stale, ...leaving.map(([address]) => address)];
-    const slow = await this.watcher.suspendBriefly(
-      stopped.flatMap((object) => [object, ...shard.of(object).map(({ address }) => address)]),
-    );
-    const busy = new Set([...slow].map(objectAddressOf));
-    for (const object of stale) {
-      if (busy.has(object) || this.#writes.isRunning(object)) this.#stale.add(object);
-      else this.#unload(object);
-    }
-    return shard.load([...groups.keys()]);
+    return prepared.failure || prepared.restoration?.failure || decided?.isPostponed ? "retry" : "done";
   }
 
-  /** One object for each address. The fates of the others are decided here. */
-  async #choose(
-    groups: ReadonlyMap<Address, readonly ManagedObject[]>,
-    dispositions: Map<string, Disposition>,
-    undecidable: Map<Address, Notice | undefined>,
-  ): Promise<Map<Address, ManagedObject>> {
-    const { shard } = this.#parts;
-    const uninstalled = await this.#uninstalls.among([...groups.values()].flat().filter(isTerminating));
-    const objects = new Map<Address, ManagedObject>();
-    for (const [address, twins] of groups) {
-      const record = shard.ledger.get(address);
-      const foremost = foremostOf(twins, record);
-      if (!foremost) continue;
-      const answer = isTerminating(foremost) && uninstalled.get(foremost.uid);
-      // A deletion that was found to be the user's own goes on though the definition cannot be read now.
-      if (typeof answer !== "boolean" && this.dispositionOf(foremost)?.role !== "removing")
-        undecidable.set(address, answer);
-      if (answer === true) {
-        // The record stays, so that the object is known again once it is put back.
-        const leftBehind =
-          record?.external &&
-          `${heldNameOf(record)}: it stays in AWS, with its record, since the kind's definition was deleted`;
-        dispositions.set(foremost.uid, { digest: foremost.digest, role: "released", leftBehind });
-      } else objects.set(address, foremost);
-      for (const twin of twins) if (twin !== foremost) dispositions.set(twin.uid, fateOfTwin(twin, foremost));
-    }
-    return objects;
+  /** Undefined if the reader has another version of the object, or a Secret that it names has yet to be listed. */
+  #decide(object: ManagedObject, restoration?: Restoration): Disposition | undefined {
+    const [{ address, uid }, { reader }] = [object, this.#facts];
+    const reading = reader.has(object) && reader.read(address);
+    if (!reading) return undefined;
+    const [last, isRecordTrusted] = [this.#dispositions.get(uid), this.#trusted.has(address)];
+    const waitFor = this.#waits.track(address);
+    const disposition = decide(this.#facts, { object, reading, last, isRecordTrusted, restoration, waitFor });
+    return reading.sources.arriving.length > 0 ? undefined : { ...disposition, warnings: reading.warnings };
   }
 
-  /** Reading shows which Secrets are wanted, and is done again once those have arrived. */
-  async #read(
-    objects: readonly ManagedObject[],
-  ): Promise<{ readonly configSources: ConfigSources; readonly readings: Map<Address, Reading> }> {
-    const { configWatcher, shard } = this.#parts;
-    for (;;) {
-      const { configSources } = configWatcher;
-      const readings = this.#reader.read(objects, configSources);
-      const configs = objects.flatMap(({ address }) =>
-        [readings.get(address)?.resource, ...shard.of(address)].map((one) => one?.providerConfig ?? "default"),
-      );
-      for (const key of new Set(configs)) Credentials.faultOf(key, configSources);
-      for (const { address } of objects)
-        for (const ref of shard.of(address).flatMap(secretsToDestroy)) configSources.text("Secret", ref);
-      if (!(await configWatcher.arrivals())) return { configSources, readings };
-    }
+  #apply(object: ManagedObject, disposition: Disposition): void {
+    const [{ engine, shard }, { address }, { resource, removal }] = [this.#parts, object, disposition];
+    const removing = removal ? shard.of(address).map((record) => record.address) : [];
+    this.#setRemoving(address, removing);
+    for (const record of removing) engine.remove(record, removal);
+    if (resource) engine.upsert(resource);
+    else if (!removing.includes(address)) engine.hold(address, this.#claimantOf(object, disposition));
+    if (resource || removal) this.#trusted.add(address);
+    this.#record(object, disposition);
   }
 
-  #isCatchingUp(object: ManagedObject): boolean {
-    const disposition = this.dispositionOf(object);
-    return disposition?.role === "declared" && !disposition.notice;
+  #record(object: ManagedObject, disposition: Disposition): void {
+    const { uid, digest } = object;
+    const last = this.#dispositions.get(uid);
+    const hasBegunRemoval = last?.hasBegunRemoval || disposition.role === "removing" || disposition.isAbandoned;
+    this.#dispositions.set(uid, { ...disposition, hasBegunRemoval, digest });
+    if (disposition.leftBehind && disposition.role !== last?.role)
+      this.#parts.leftBehind.announce(object, disposition.leftBehind);
+    if (disposition.role !== last?.role || digest !== last.digest) this.#waits.changed(object.address);
+    this.#parts.onDisposition(uid);
   }
 
-  #hasTried(object: ManagedObject, role: Disposition["role"]): boolean {
-    const [disposition, outcome] = [this.dispositionOf(object), this.watcher.outcomeOf(object.address)];
-    if (disposition?.isAbandoned) return true;
-    if (disposition?.isPostponed) return false;
-    if (role === "declared" && (disposition?.role === "removing" || disposition?.role === "aside")) return true;
-    const isAtAnEnd =
-      outcome !== undefined && (outcome.type !== "waiting" || (role === "declared" && outcome.on !== undefined));
-    return disposition?.role === role && isAtAnEnd;
+  /** An object that is held may be the new name of one that is being deleted, whose resource must then not be deleted. */
+  #claimantOf(object: ManagedObject, { notice }: Disposition): Claimant | undefined {
+    if (isTerminating(object)) return undefined;
+    const [kind, { metadata }] = [object.api.dialects[0]?.target ?? "", object.written];
+    return { kind, metadata, resource: this.#facts.reader.read(object.address)?.resource, isImminent: !notice };
   }
 
-  async #abandon(object: Address): Promise<void> {
-    const { shard, runtime, settings } = this.#parts;
-    const owner = this.objectAt(object);
-    for (const record of shard.of(object)) {
-      const { address, kind, external } = record;
-      const note = external && (await runtime.kinds.require(kind).exportState?.(address, external.privateState));
-      await shard.ledger.remove(address);
-      const message = note ?? "it stays in AWS, and its owner tag could not be taken off";
-      settings.log("warn", "abandoned", { address, message });
-      if (owner && external) this.#parts.leftBehind.announce(owner, `${heldNameOf(record)}: ${message}`, address);
-    }
+  #setRemoving(object: Address, records: readonly Address[]): void {
+    for (const earlier of this.#removing.get(object) ?? [])
+      if (earlier !== object && !records.includes(earlier)) this.#parts.engine.release(earlier);
+    if (records.length > 0) this.#removing.set(object, records);
+    else this.#removing.delete(object);
   }
 
-  /** Deleting an object is consent to lose what it holds, unless the brake is on. */
-  #consentOf({ address, resource }: Job): Pick<Consent, "ask" | "remedy"> {
-    const { brake } = this.#parts.settings;
-    const deleted = (): ManagedObject | undefined => {
-      const object = resource ? undefined : this.objectAt(address);
-      return object && isTerminating(object) ? object : undefined;
-    };
-    return {
-      ask: async () => {
-        const object = deleted();
-        return object !== undefined && (this.#brake?.admits(object) ?? true);
-      },
-      remedy: (digest) => {
-        const object = this.objectAt(address);
-        const held =
-          brake && deleted()
-            ? `It is held, since more than ${brake.deletions} resources with data were deleted within ${formatDuration(brake.window)}. `
-            : "";
-        return `${held}To approve: kubectl annotate ${object && kubectlNameOf(object)} ${APPROVE}=${digest} --overwrite`;
-      },
-    };
+  /** Stops the engine's work on an object, and takes its records out of memory. */
+  async #unload(address: Address): Promise<void> {
+    const [{ engine, shard }, object] = [this.#parts, this.objectAt(address)];
+    this.#setRemoving(address, []);
+    if (object) engine.hold(address, this.#claimantOf(object, { role: "held" }));
+    else engine.release(address);
+    await engine.idle(address);
+    // A child process that is still running has yet to store its result.
+    if (!object && engine.isBusy(address)) return;
+    shard.unload(address);
+    this.#waits.forget(address);
+    for (const set of [this.#stale, this.#trusted]) set.delete(address);
+  }
+
+  /** Returns whether there was any Secret or ConfigMap to wait for. */
+  async #awaitSources(address: Address): Promise<boolean> {
+    const arriving = this.#facts.reader.read(address)?.sources.arriving ?? [];
+    await Promise.all(arriving);
+    return arriving.length > 0;
+  }
+
+  async #isUninstalled(object: ManagedObject): Promise<boolean> {
+    const answer = this.#uninstalls.includes(object.api);
+    if (this.dispositionOf(object)?.role !== "removing") return answer;
+    // A deletion that was found to be the user's own goes on, though the definition cannot be read now.
+    const lenient = answer.catch(() => false);
+    return (await endsWithin(this.#parts.runtime.clock, LONGEST_WAIT / 2, lenient)) && lenient;
   }
 }

@@ -1,7 +1,6 @@
-import { heldClaimOf } from "../../engine/graph/claims.ts";
 import { IDENTITY } from "../../manifests/annotations.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { parseIdentity } from "../objects/identity.ts";
+import { isFromLaterVersion, parseIdentity } from "../objects/identity.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import { stateShortfall, untrackedSince } from "../objects/workspace-records.ts";
 import { secretNameOf } from "../store/packing.ts";
@@ -11,41 +10,42 @@ import type { Reading } from "./reader.ts";
 
 // The identity annotation is written after the record. So a record that knows less than it has been lost or rolled back.
 
-type Decision = Omit<Disposition, "digest">;
-
 const RECORD_LOST = "its record is missing, so whatever it made stays in AWS";
 
-function leaving({ externalName, name }: ManagedObject, why: string): Decision {
+function leftBehind({ externalName, name }: ManagedObject, why: string): Disposition {
   return { role: "removing", leftBehind: `${externalName ?? name}: ${why}` };
 }
 
-/** For an object whose record cannot be made good. It waits, unless it is being deleted and keeps its resource anyway. */
-export function unrecoverable(object: ManagedObject, message: string): Decision {
-  if (isTerminating(object) && isKept(policiesOf(object))) return leaving(object, RECORD_LOST);
+/** For an object whose record cannot be restored. It waits, unless it is being deleted and keeps its resource anyway. */
+export function unrecoverable(object: ManagedObject, message: string): Disposition {
+  if (isTerminating(object) && isKept(policiesOf(object))) return leftBehind(object, RECORD_LOST);
   const notice = failing(isTerminating(object) ? `${message} ${howToOrphan(object)}` : message);
-  return { role: "aside", notice, isRecordLost: true };
+  return { role: "held", notice, isRecordLost: true };
 }
 
 /**
  * What is to be done about a record that may be missing or out of date: nothing, restoring it from the annotation, or a
- * decision for its object. `last` is the object's last fate.
+ * disposition for its object. `last` is the object's last one.
  */
 export function recoveryOf(
   object: ManagedObject,
   record: ResourceRecord | undefined,
-  { resource, fault = "" }: Partial<Reading>,
+  { resource, fault = "" }: Reading,
   last: Disposition | undefined,
-): "restore" | Decision | undefined {
-  const isLeavingBare = isTerminating(object) && !record;
+): "restore" | Disposition | undefined {
+  const isDeletedWithoutRecord = isTerminating(object) && !record;
   // Its removal has ended, or had nothing to do.
-  if (isLeavingBare && (last?.role === "removing" || last?.isAbandoned)) return undefined;
+  if (isDeletedWithoutRecord && last?.hasBegunRemoval) return undefined;
+  if (!record && !isTerminating(object) && isFromLaterVersion(object.identity))
+    return unrecoverable(object, `The annotation ${IDENTITY} is from a later evenkeel. Use that one.`);
   const found = compare(object, record);
   if (found === undefined) {
-    const hadResource = isLeavingBare && (last?.isRecordLost || (object.isReady && !policiesOf(object).observeOnly));
-    return hadResource ? leaving(object, RECORD_LOST) : undefined;
+    const hadResource =
+      isDeletedWithoutRecord && (last?.isRecordLost || (object.isReady && !policiesOf(object).observeOnly));
+    return hadResource ? leftBehind(object, RECORD_LOST) : undefined;
   }
   if (found === "removing")
-    return leaving(
+    return leftBehind(
       object,
       "its record went while it was being destroyed. If that had not ended, the rest stays in AWS",
     );
@@ -55,7 +55,7 @@ export function recoveryOf(
     return keepsState ? undefined : unrecoverable(object, found.message);
   }
   if (resource) return "restore";
-  return isLeavingBare
+  return isDeletedWithoutRecord
     ? unrecoverable(object, `Its record is missing, and cannot be made again from this spec. ${fault}`)
     : undefined;
 }
@@ -85,19 +85,4 @@ function compare(
   if (shortfall === undefined) return undefined;
   const remedy = `Restore the latest copy of ${secret}. To go on from the older state instead, remove the annotation ${IDENTITY}.`;
   return { message: `Its record is an older copy: ${shortfall} ${remedy}` };
-}
-
-/** Tells whether a claim or an intent is another record's, and makes it the asker's if not. */
-export function claimRegister(
-  records: readonly ResourceRecord[],
-): (address: string, claim: string | undefined, intentId: string) => boolean {
-  const holders = new Map(
-    records.flatMap((record) => [heldClaimOf(record), record.external?.intentId].map((key) => [key, record.address])),
-  );
-  return (address, claim, intentId) => {
-    const keys = [claim, intentId].filter((key) => key !== undefined);
-    if (keys.some((key) => (holders.get(key) ?? address) !== address)) return true;
-    for (const key of keys) holders.set(key, address);
-    return false;
-  };
 }

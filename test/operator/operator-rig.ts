@@ -1,0 +1,172 @@
+import { Accounts } from "../../src/aws/accounts.ts";
+import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
+import { catalogueWith, createKinds } from "../../src/kinds/registry.ts";
+import type { RateLimit } from "../../src/model/api.ts";
+import { MINUTE, SECOND, VirtualClock } from "../../src/model/clock.ts";
+import { digestOf, type JsonObject } from "../../src/model/json.ts";
+import { setFrontDoor } from "../../src/model/wording.ts";
+import { definitionNameOf, type Served, servedOf } from "../../src/operator/crds/served.ts";
+import { DEFINITIONS, EVENTS, pathOf, SECRETS, toBase64 } from "../../src/operator/kube/objects.ts";
+import { type Host, Leader } from "../../src/operator/leader.ts";
+import { Metrics } from "../../src/operator/monitoring/metrics.ts";
+import type { Settings } from "../../src/operator/settings.ts";
+import { secretNameOf } from "../../src/operator/store/packing.ts";
+import { SecretClient } from "../../src/operator/store/secret-client.ts";
+import { Sandbox, type SandboxOptions } from "../../src/sandbox/index.ts";
+import { FakeKube } from "./fake-kube.ts";
+
+// Nothing here imports vitest, so that a benchmark can use it too.
+
+const HOME = "evenkeel-system";
+
+export interface Manifest {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly name: string; readonly namespace?: string };
+  readonly stringData?: Readonly<Record<string, string>>;
+}
+
+interface Options {
+  readonly serve?: string[];
+  readonly sandbox?: Partial<SandboxOptions>;
+  readonly rateLimits?: RateLimit[];
+}
+
+/** The real operator, engine and kinds in this process, with a fake API server, the sandbox and a virtual clock. */
+export class OperatorRig {
+  readonly clock = new VirtualClock(Date.UTC(2026, 2, 2, 9));
+  readonly kube = new FakeKube(this.clock);
+  readonly sandbox: Sandbox;
+  readonly log: JsonObject[] = [];
+  leader: Leader | undefined;
+  readonly #served: Served;
+  readonly #rateLimits: Options["rateLimits"];
+  #stop: (() => Promise<void>) | undefined;
+  #draws = 0;
+
+  constructor({ serve, sandbox, rateLimits }: Options = {}) {
+    this.sandbox = new Sandbox({ clock: this.clock, ...sandbox });
+    this.#served = servedOf(catalogueWith([]), serve);
+    this.#rateLimits = rateLimits;
+    for (const api of this.#served.defined)
+      this.kube.handle("POST", pathOf(DEFINITIONS), { metadata: { name: definitionNameOf(api) } });
+  }
+
+  /** Starts a leader, whose term lasts until `stop`. */
+  start(given: Partial<Settings> = {}): void {
+    const { clock, kube } = this;
+    const settings: Settings = {
+      served: this.#served,
+      home: HOME,
+      namespaces: [],
+      poll: 10 * MINUTE,
+      leaseDuration: 30 * SECOND,
+      log: (level, event, fields) => this.log.push({ level, event, ...fields }),
+      ...given,
+    };
+    const [stop, term] = [new AbortController(), { lost: new AbortController().signal, check: () => undefined }];
+    const operator = { settings, host: this.#host(), kube, metrics: new Metrics(settings.served.managed, clock) };
+    const frontDoor = setFrontDoor("cluster");
+    this.leader = new Leader(operator, new SecretClient(kube, HOME, term), "stack-a", stop.signal);
+    const running = this.leader.run();
+    this.#stop = () => {
+      stop.abort("stopped");
+      return running.finally(() => setFrontDoor(frontDoor));
+    };
+  }
+
+  async stop(): Promise<void> {
+    const stop = this.#stop;
+    this.#stop = undefined;
+    await stop?.();
+  }
+
+  /** Lets virtual time pass. The default is enough to make or delete a table, and shorter than a poll. */
+  wait(milliseconds = 2 * MINUTE): Promise<void> {
+    return this.clock.sleep(milliseconds);
+  }
+
+  /** Creates each object, or replaces its spec, data and labels. A namespaced one goes in `shop` by default. */
+  apply(...objects: Manifest[]): void {
+    for (const { stringData, ...object } of objects) {
+      const [path, old] = [this.pathOf(object), this.get(object)];
+      const encoded = Object.entries(stringData ?? {}).map(([key, text]) => [key, toBase64(text)]);
+      const body = { ...object, data: stringData && Object.fromEntries(encoded) };
+      if (!old) this.kube.handle("POST", path.slice(0, path.lastIndexOf("/")), body);
+      else this.kube.handle("PUT", path, { ...old, ...body, metadata: { ...old.metadata, ...object.metadata } });
+    }
+  }
+
+  patch(object: Manifest, change: object): void {
+    this.kube.handle("PATCH", this.pathOf(object), change);
+  }
+
+  remove(...objects: Manifest[]): void {
+    for (const object of objects) this.kube.handle("DELETE", this.pathOf(object));
+  }
+
+  get(object: Manifest) {
+    return this.kube.get(this.pathOf(object));
+  }
+
+  /** "settled", "gone", or else the message of its Synced condition. */
+  stateOf(object: Manifest): string {
+    const found = this.get(object);
+    if (!found) return "gone";
+    const { conditions = [], observedGeneration } = found.status ?? {};
+    if (observedGeneration !== found.metadata.generation) return "not answered";
+    const isSettled = conditions.length === 2 && conditions.every(({ status }) => status === "True");
+    return isSettled ? "settled" : conditions.find(({ type }) => type === "Synced")?.message;
+  }
+
+  /** The Secret that holds the record of an address. */
+  recordOf(address: string): Manifest {
+    return { apiVersion: "v1", kind: "Secret", metadata: { name: secretNameOf(address), namespace: HOME } };
+  }
+
+  /** The messages of the Events that have this reason. */
+  events(reason: string): string[] {
+    const { items } = this.kube.handle("GET", pathOf(EVENTS));
+    return items.filter((event) => event.reason === reason).map(({ message }) => message);
+  }
+
+  /** Every write that was sent to AWS, accepted or not. */
+  writes(): string[] {
+    return this.sandbox.calls.filter((call) => call.write).map((call) => call.action);
+  }
+
+  tableNames(): string[] {
+    const tables = this.sandbox.tables();
+    return tables.map(({ description }) => description.TableName).sort();
+  }
+
+  pathOf({ apiVersion, kind, metadata: { name, namespace = "shop" } }: Manifest): string {
+    const api = this.#served.defined.find((one) => one.kind === kind && apiVersion.startsWith(`${one.group}/`));
+    return pathOf(api ?? SECRETS, api?.namespaced === false ? undefined : namespace, name);
+  }
+
+  #host(): Host {
+    const { clock } = this;
+    const id = (): string => digestOf(this.#draws++);
+    return {
+      onEvent: () => undefined,
+      open: (find, _workspaces, signal) => {
+        const credentials = { accessKeyId: "evenkeel", secretAccessKey: "test" };
+        const { requestHandler } = this.sandbox;
+        const options = { clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler, inProcess: true };
+        const accounts = new Accounts(options, find);
+        const runtime = {
+          kinds: createKinds(accounts, {}),
+          clock,
+          random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
+          rateLimiters: new RateLimiters(clock, this.#rateLimits),
+          parallel: 10,
+          useOwnerTag: true,
+          stackIsNamed: false,
+          signal,
+        };
+        return { accounts, runtime };
+      },
+    };
+  }
+}
