@@ -5,7 +5,7 @@ const LAYERS = {
   engine: ["model"],
   aws: ["model"],
   stores: ["model", "aws/(credential-chain|deadline|network/network-error|region|transport)"],
-  kinds: ["model", "manifests", "aws", "program/(custom-kind|api-error|marks)"],
+  kinds: ["model", "manifests", "aws", "program/(custom-kind|api-error|symbols)"],
   sandbox: ["model/clock"],
   operator: ["model", "manifests", "engine", "aws", "kinds"],
   program: ["model", "manifests"],

@@ -18,7 +18,7 @@ import {
 } from "./flags.ts";
 import { addImportCommand } from "./import-command.ts";
 import { addOperatorCommand } from "./operator-command.ts";
-import type { Options, SandboxServerOptions } from "./options.ts";
+import type { KindsOptions, Options, SandboxServerOptions } from "./options.ts";
 import { markdownErrorLines } from "./render-markdown.ts";
 import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog, printResult } from "./terminal.ts";
@@ -172,6 +172,16 @@ withAws(
 );
 
 addCrdsCommand(program);
+
+program
+  .command("kinds")
+  .description("list the kinds, or show the fields, outputs and testing of some; offline")
+  .argument("[pattern]", "a kind, a service or an API group, such as Table or dynamodb; takes *")
+  .option("--json", "print every detail as JSON")
+  .addOption(pluginOption())
+  .action((pattern: string | undefined, options: KindsOptions) =>
+    finish(options, async () => (await import("./commands/kinds.ts")).showKinds(pattern, options)),
+  );
 
 program
   .command("schema")

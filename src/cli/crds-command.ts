@@ -1,12 +1,7 @@
 import type { Command } from "commander";
 import { finish } from "./finish.ts";
 import { pluginOption, repeated } from "./flags.ts";
-
-export interface CrdsOptions {
-  readonly serve?: readonly string[];
-  readonly plugin?: readonly string[];
-  readonly json?: boolean;
-}
+import type { CrdsOptions } from "./options.ts";
 
 export function addCrdsCommand(program: Command): void {
   program
@@ -17,6 +12,6 @@ export function addCrdsCommand(program: Command): void {
     .option("--json", "print them as a List in JSON")
     .addHelpText("after", "\nInstall or upgrade them:\n  evenkeel crds | kubectl apply --server-side -f -")
     .action((options: CrdsOptions) =>
-      finish(options, async () => (await import("./commands/crds.ts")).printDefinitions(options)),
+      finish(options, async () => (await import("./commands/crds.ts")).printCrds(options)),
     );
 }

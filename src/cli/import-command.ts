@@ -1,19 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isRegion } from "../aws/region.ts";
-import type { Style } from "../kinds/shared/import/manifests.ts";
-import type { Filter } from "../kinds/shared/import/survey.ts";
+import type { Filter } from "../kinds/shared/import/context.ts";
 import { isObject, type JsonObject } from "../model/json.ts";
 import { finish } from "./finish.ts";
 import { repeated, withAws } from "./flags.ts";
-import type { Options } from "./options.ts";
-
-export interface ImportOptions extends Options, Style {
-  readonly region?: string;
-  readonly name?: Filter["names"];
-  readonly tag?: Filter["tags"];
-  readonly listInput?: JsonObject;
-  readonly output?: string;
-}
+import { IMPORT_CHOICES } from "./import/choices.ts";
+import type { ImportOptions } from "./options.ts";
 
 function region(value: string): string {
   if (isRegion(value)) return value;
@@ -46,7 +38,7 @@ export function addImportCommand(program: Command): void {
   const command = program
     .command("import")
     .description("write manifests for what is in AWS already; only reads, and needs no state")
-    .argument("<what>", "tables, organization, or a Cloud Control type such as AWS::SQS::Queue")
+    .argument("<what>", IMPORT_CHOICES)
     .option("--region <region>", "where to look (default: AWS_REGION, the profile's region, or us-east-1)", region)
     .option("--name <pattern>", "only what has one of these names; repeatable, takes *", repeated)
     .option("--tag <key[=value]>", "only what has all these tags; repeatable", tag)

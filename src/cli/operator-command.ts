@@ -5,17 +5,7 @@ import type { Listen } from "../operator/monitoring/probes.ts";
 import type { DeletionLimitSetting } from "../operator/settings.ts";
 import { finish } from "./finish.ts";
 import { duration, namespaceName, repeated, withCluster, withEngine, withIdentity } from "./flags.ts";
-import type { Options } from "./options.ts";
-
-export interface OperatorOptions extends Options {
-  readonly namespace?: readonly string[];
-  readonly selector?: string;
-  readonly serve?: readonly string[];
-  readonly workspaces?: boolean;
-  readonly deletionBrake?: DeletionLimitSetting | "off";
-  readonly leaseDuration?: number;
-  readonly listen?: Listen;
-}
+import type { OperatorOptions } from "./options.ts";
 
 function brake(value: string): DeletionLimitSetting | "off" {
   const [, deletions, period = ""] = /^(\d+)\/(.+)$/.exec(value) ?? [];

@@ -1,3 +1,8 @@
+import type { Filter } from "../kinds/shared/import/context.ts";
+import type { Style } from "../kinds/shared/import/manifests.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Listen } from "../operator/monitoring/probes.ts";
+import type { DeletionLimitSetting } from "../operator/settings.ts";
 import type { Settings } from "../stack/settings.ts";
 
 /** Every flag, as the parser hands it over. Each command reads those that it declares. */
@@ -22,6 +27,35 @@ export interface SandboxServerOptions {
   readonly schemas?: string;
   /** Paths of IAM policy documents. */
   readonly policy?: readonly string[];
+  readonly json?: boolean;
+}
+
+export interface ImportOptions extends Options, Style {
+  readonly region?: string;
+  readonly name?: Filter["names"];
+  readonly tag?: Filter["tags"];
+  readonly listInput?: JsonObject;
+  readonly output?: string;
+}
+
+export interface CrdsOptions {
+  readonly serve?: readonly string[];
+  readonly plugin?: readonly string[];
+  readonly json?: boolean;
+}
+
+export interface OperatorOptions extends Options {
+  readonly namespace?: readonly string[];
+  readonly selector?: string;
+  readonly serve?: readonly string[];
+  readonly workspaces?: boolean;
+  readonly deletionBrake?: DeletionLimitSetting | "off";
+  readonly leaseDuration?: number;
+  readonly listen?: Listen;
+}
+
+export interface KindsOptions {
+  readonly plugin?: readonly string[];
   readonly json?: boolean;
 }
 

@@ -2,10 +2,9 @@ import * as z from "zod";
 import { append } from "../model/collections.ts";
 import { asText, isObject } from "../model/json.ts";
 import { groupOf, type RetryPolicy } from "../model/resource.ts";
-import type { FieldPath } from "./diagnostic.ts";
-import type { Report } from "./dialect.ts";
+import type { FieldPath, Report } from "./diagnostic.ts";
 import type { Document } from "./documents.ts";
-import { metadataSchema } from "./envelope.ts";
+import { metadataSchema } from "./metadata.ts";
 import { check } from "./schema-errors.ts";
 
 // The objects that manage nothing themselves, and that resources take their settings from.
@@ -19,8 +18,9 @@ export interface ConfigDialect<Spec = unknown> {
   readonly apiVersion: string;
   readonly kind: string;
   readonly namespaced: boolean;
+  readonly description: string;
   readonly spec: z.ZodType<Spec>;
-  /** The pace of the resources that use it and set none of their own. */
+  /** The retry policy of the resources that use it and set none of their own. */
   retryPolicyOf?(spec: Spec): Pick<RetryPolicy, "baseDelay" | "maxDelay">;
   /** The field, if any, by which it uses the identity, the environment or the files of the process. */
   hostAccessOf?(spec: Spec): FieldPath | undefined;

@@ -30,3 +30,9 @@ export class InvalidInput extends UserError {
     this.diagnostics = diagnostics;
   }
 }
+
+/** Takes a field's path, and finds the file and line. A dialect's paths start below `forProvider`. */
+export interface Report {
+  error(path: FieldPath, message: string): void;
+  warn(path: FieldPath, message: string): void;
+}

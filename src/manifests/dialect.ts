@@ -2,18 +2,27 @@ import type * as z from "zod";
 import type { OutputShape } from "../model/outputs.ts";
 import type { Resource, RetryPolicy } from "../model/resource.ts";
 import type { ConfigSources, Provider, ProviderConfig } from "./config-sources.ts";
-import type { FieldPath } from "./diagnostic.ts";
-import type { Referring } from "./references.ts";
+import type { Report } from "./diagnostic.ts";
 
-/** Takes paths below `forProvider`, and finds the file and line. */
-export interface Report {
-  error(path: FieldPath, message: string): void;
-  warn(path: FieldPath, message: string): void;
-}
+export type { Report };
 
 /** The fields that stand beside `forProvider` differ by the provider that defined the kind. */
 export type Family = "upjet" | "upjet-namespaced" | "contrib" | "contrib-early" | "evenkeel";
 
+/** A kind that a field's `Ref` or `Selector` can lead to. */
+export interface ReferenceTarget {
+  /** As in an address: `dynamodb.Table`. */
+  readonly kind: string;
+  /** Where the value is in the target's `status.atProvider`. Without it, the value comes from the target's manifest. */
+  readonly output?: string;
+  /** True if evenkeel skips objects of this kind. The value then comes from the status that is in the files. */
+  readonly skipped?: boolean;
+}
+
+/** By the path of the field below `forProvider`, with no list positions: `replica.kmsKeyArn`. */
+export type References = Readonly<Record<string, readonly ReferenceTarget[]>>;
+
+/** What a dialect's `translate` is given: one object that has passed its schema. */
 export interface Declaration<Parameters> {
   readonly forProvider: Parameters;
   readonly initProvider: Partial<Parameters> | undefined;
@@ -32,18 +41,18 @@ export interface Declaration<Parameters> {
   readonly mayCreate: boolean;
   readonly mayDelete: boolean;
   readonly report: Report;
-  /** For a fault in the name, whether it came from the annotation or from `metadata.name`. */
+  /** For an error in the name, whether it came from the annotation or from `metadata.name`. */
   reportName(message: string): void;
   /**
    * The resource that a field's reference or selector leads to, which becomes a dependency. Undefined when the field has
    * its own value. "invalid" means that an error has been reported, here or in that resource.
    */
-  follow(field: string, kind: string, referring: Referring): Resource | "invalid" | undefined;
+  follow(field: string): Resource | "invalid" | undefined;
   /**
-   * The field's own value, or else the id that AWS chose for the resource that its reference or selector leads to, which
-   * may be a stand-in. `paths` says, for each kind that it may lead to, where in `atProvider` that id is.
+   * The field's own value, or else the id that AWS chose for the resource that its reference or selector leads to. That is
+   * a placeholder until the resource exists.
    */
-  idOf(field: string, paths: Readonly<Record<string, string>>, referring: Referring): string | undefined;
+  idOf(field: string): string | undefined;
 }
 
 export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links"> & {
@@ -53,7 +62,7 @@ export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unres
   readonly retryAfter?: RetryPolicy["retryAfter"];
 };
 
-/** One spelling of a kind. All the dialects of a kind translate to one model. */
+/** One apiVersion of a kind. All the dialects of a kind translate to the same spec. */
 export interface Dialect<Spec = unknown, Parameters = unknown> {
   /** The kind that it translates to: `dynamodb.Table`. */
   readonly target: string;
@@ -62,18 +71,21 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly family: Family;
   /** By default, AWS. */
   readonly provider?: Provider;
-  /** Where it brings its own. */
-  readonly description?: string;
   /** The schema of `forProvider`. */
   readonly parameters: z.ZodType<Parameters>;
   /** The schema of `initProvider`, where there is one. */
   readonly initialParameters?: z.ZodType;
-  /** The fields whose value is taken from the external name when they are not given. */
-  readonly defaultToExternalName?: readonly string[];
-  /** What other resources can refer to, as far as the manifest tells. */
-  outputs?(
-    declared: Pick<Declaration<unknown>, "forProvider" | "config"> & { readonly mayUpdate: boolean },
-  ): OutputShape;
   /** Undefined only after an error has been reported. */
   translate(declaration: Declaration<Parameters>): Translation<Spec> | undefined;
+
+  // The catalogue fills in the rest from the kind's definition.
+
+  readonly description?: string;
+  readonly plural?: string;
+  readonly references?: References;
+  readonly defaultToExternalName?: readonly string[];
+  /** What other resources can refer to, as far as the manifest tells. */
+  outputs?(declared: DeclaredFields): OutputShape;
 }
+
+export type DeclaredFields = Pick<Declaration<unknown>, "forProvider" | "config"> & { readonly mayUpdate: boolean };

@@ -1,53 +1,36 @@
 import * as z from "zod";
 import type { Dialect, Family } from "./dialect.ts";
-import { referencePolicy, stringMap } from "./field-schemas.ts";
+import { referencePolicy, refName, refNamespace } from "./field-schemas.ts";
+import { metadataSchema } from "./metadata.ts";
 
 // What surrounds `forProvider` in every managed resource.
 
-const NAME = /^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/;
-const objectName = z
-  .string()
-  .max(253, "may have at most 253 characters")
-  .regex(
-    NAME,
-    "may hold only letters, digits, dots, hyphens and underscores, and must start and end with a letter or digit",
-  );
-/** Kubernetes sets these, so exported objects have them. */
-const SERVER_FIELDS = [
-  "uid",
-  "resourceVersion",
-  "generation",
-  "creationTimestamp",
-  "deletionTimestamp",
-  "deletionGracePeriodSeconds",
-  "finalizers",
-  "ownerReferences",
-  "managedFields",
-  "generateName",
-  "selfLink",
-];
-
-export const metadataSchema = z.strictObject({
-  name: objectName,
-  namespace: objectName.optional(),
-  labels: stringMap.optional(),
-  annotations: stringMap.optional(),
-  ...Object.fromEntries(SERVER_FIELDS.map((field) => [field, z.unknown().optional()])),
-});
-
 const specFields = {
-  deletionPolicy: z.enum(["Delete", "Orphan"]).optional(),
-  managementPolicies: z.array(z.enum(["*", "Observe", "Create", "Update", "Delete", "LateInitialize"])).optional(),
+  deletionPolicy: z
+    .enum(["Delete", "Orphan"])
+    .optional()
+    .describe("Orphan leaves the resource in place when its object is deleted."),
+  managementPolicies: z
+    .array(z.enum(["*", "Observe", "Create", "Update", "Delete", "LateInitialize"]))
+    .optional()
+    .describe("What evenkeel may do. [Observe] only reads, and an empty list pauses."),
   providerConfigRef: z
     .strictObject({
-      name: z.string(),
-      kind: z.enum(["ProviderConfig", "ClusterProviderConfig"]).optional(),
+      name: refName,
+      kind: z.enum(["ProviderConfig", "ClusterProviderConfig"]).optional().describe("The object's kind."),
       policy: referencePolicy.optional(),
     })
-    .optional(),
-  providerRef: z.looseObject({ name: z.string() }).optional(),
-  writeConnectionSecretToRef: z.strictObject({ name: z.string(), namespace: z.string().optional() }).optional(),
-  publishConnectionDetailsTo: z.looseObject({}).optional(),
+    .optional()
+    .describe("The ProviderConfig to use, by default the one named default."),
+  providerRef: z.looseObject({ name: refName }).optional().describe("The earlier spelling of providerConfigRef."),
+  writeConnectionSecretToRef: z
+    .strictObject({ name: refName, namespace: refNamespace })
+    .optional()
+    .describe("The Secret to which the operator writes its connection details."),
+  publishConnectionDetailsTo: z
+    .looseObject({})
+    .optional()
+    .describe("Removed from Crossplane, and has no effect. Use writeConnectionSecretToRef."),
 };
 
 const NAMESPACED_FIELDS = { providerRef: true, publishConnectionDetailsTo: true } as const;
@@ -79,8 +62,12 @@ export function objectSchemaOf(dialect: Dialect): z.ZodType<Envelope> {
   if (known) return known;
   const { family, parameters, initialParameters } = dialect;
   const spec = z.strictObject({
-    forProvider: parameters,
-    ...(initialParameters && { initProvider: initialParameters.optional() }),
+    forProvider: parameters.describe("The desired state. evenkeel does not manage a field that is left out."),
+    ...(initialParameters && {
+      initProvider: initialParameters
+        .optional()
+        .describe("Values that apply at creation, and are not managed afterwards."),
+    }),
     ...Object.fromEntries(Object.entries(specFields).filter(([field]) => !(field in LACKING[family]))),
   });
   const schema = z.strictObject({

@@ -39,28 +39,57 @@ function isEmpty(value: unknown): boolean {
   return Object.values(value).every(isEmpty);
 }
 
-/** A field that Crossplane has and evenkeel does not serve. It is refused by name unless it is empty. */
+/** A field that Crossplane has and evenkeel does not support. It is refused by name unless it is empty. */
 export function refused(reason: string): z.ZodType<undefined> {
   return z
     .unknown()
     .refine(isEmpty, `is not supported: ${reason}`)
-    .transform(() => undefined);
+    .transform(() => undefined)
+    .describe("Not supported: refused unless it is empty.");
 }
 
-export const referencePolicy = z.strictObject({
-  resolution: z.enum(["Required", "Optional"]).optional(),
-  resolve: z.enum(["Always", "IfNotPresent"]).optional(),
+export const referencePolicy = fields({
+  resolution: z
+    .enum(["Required", "Optional"])
+    .describe("Required, the default, or Optional, which goes on if there is no such object."),
+  resolve: z
+    .enum(["Always", "IfNotPresent"])
+    .describe("Always makes the reference outrank a value that is given beside it."),
+}).describe("How the reference is resolved.");
+
+/** The members of every field that names a Kubernetes object. */
+export const refName = z.string().describe("The object's name.");
+export const refNamespace = z.string().optional().describe("The object's namespace.");
+
+/** One key of a Secret or a ConfigMap. */
+export const keyRef = z.strictObject({
+  namespace: refNamespace,
+  name: refName,
+  key: z.string().describe("The key that holds the value."),
 });
 
-export const objectRef = z.strictObject({
-  name: z.string(),
-  namespace: z.string().optional(),
-  policy: referencePolicy.optional(),
+export const objectRef = z.strictObject({ name: refName, namespace: refNamespace, policy: referencePolicy.optional() });
+
+export const objectSelector = fields({
+  matchLabels: stringMap.describe("The labels that the object must have."),
+  matchControllerRef: z.boolean().describe("Whether the object must have the same controlling owner as this one."),
+  namespace: z.string().describe("The namespace to look in."),
+  policy: referencePolicy,
 });
 
-export const objectSelector = z.strictObject({
-  matchLabels: stringMap.optional(),
-  matchControllerRef: z.boolean().optional(),
-  namespace: z.string().optional(),
-  policy: referencePolicy.optional(),
-});
+type ReferenceFields<Field extends string> = Record<`${Field}Ref`, typeof objectRef> &
+  Record<`${Field}Selector`, typeof objectSelector>;
+
+/**
+ * The fields `xRef` and `xSelector`, which go beside a field `x` that can come from another object. With `kinds`, each
+ * also takes a `kind`, to choose among them.
+ */
+export function referenceFields<Field extends string>(field: Field, kinds?: readonly string[]): ReferenceFields<Field> {
+  const withKind = (schema: z.ZodObject, description: string): z.ZodObject =>
+    kinds ? schema.extend({ kind: z.enum(kinds).optional().describe(description) }) : schema;
+  const source = `The object that ${field} is to come from, by its`;
+  return {
+    [`${field}Ref`]: withKind(objectRef, "The object's kind.").describe(`${source} name.`),
+    [`${field}Selector`]: withKind(objectSelector, "The kind to look for.").describe(`${source} labels.`),
+  } as ReferenceFields<Field>;
+}

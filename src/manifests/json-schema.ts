@@ -14,9 +14,6 @@ export interface SchemaNode {
   [keyword: string]: unknown;
 }
 
-/** What a field is for, given the names that lead to it from `spec`. */
-export type Describer = (kind: string, path: readonly string[]) => string | undefined;
-
 /** Rebuilds a schema from the leaves up. */
 export function mapSchema(
   node: SchemaNode,
@@ -37,22 +34,14 @@ export function mapSchema(
 }
 
 /** The schema of `spec` as its author writes it, with descriptions. Rules that span fields are left to `validate`. */
-export function specSchemaOf(dialect: Dialect | ConfigDialect, describe: Describer): SchemaNode {
+export function specSchemaOf(dialect: Dialect | ConfigDialect): SchemaNode {
   const settings = { io: "input", unrepresentable: "any", target: "draft-07" } as const;
   const whole = "target" in dialect ? objectSchemaOf(dialect) : z.object({ spec: dialect.spec });
   const { spec = {} } = (z.toJSONSchema(whole, settings) as SchemaNode).properties ?? {};
-  const kind = "target" in dialect ? dialect.target : `${dialect.provider}.ProviderConfig`;
-  return mapSchema(spec, ({ propertyNames: _names, ...node }, path) => {
-    const description =
-      path.at(-1) === "*"
-        ? undefined
-        : describe(
-            kind,
-            path.filter((name) => name !== "*"),
-          );
-    const own = path.length === 0 && "target" in dialect ? dialect.description : undefined;
-    return (own ?? description) === undefined ? node : { description: own ?? description, ...node };
-  });
+  // The description goes first, where a reader looks for it.
+  return mapSchema({ ...spec, description: dialect.description }, ({ propertyNames: _names, description, ...node }) =>
+    description === undefined ? node : { description, ...node },
+  );
 }
 
 export const TEMPLATE = { type: "string", pattern: "\\$\\{ref:" };
@@ -68,13 +57,13 @@ function allowingTemplates(node: SchemaNode, path: readonly string[]): SchemaNod
 }
 
 /** One schema for editors, which checks each object of our kinds by its apiVersion and kind, and passes all others. */
-export function editorSchemaOf(dialects: readonly (Dialect | ConfigDialect)[], describe: Describer): SchemaNode {
+export function editorSchemaOf(dialects: readonly (Dialect | ConfigDialect)[]): SchemaNode {
   const namesOf = (field: "apiVersion" | "kind"): SchemaNode => ({
     type: "string",
     examples: [...new Set(dialects.map((dialect) => dialect[field]))],
   });
   const cases = dialects.map((dialect) => {
-    const spec = specSchemaOf(dialect, describe);
+    const spec = specSchemaOf(dialect);
     const isOurs = "family" in dialect && dialect.family === "evenkeel";
     return {
       if: {

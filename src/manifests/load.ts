@@ -3,21 +3,22 @@ import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
 import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { DEPENDS_ON } from "./annotations.ts";
+import type { Catalogue } from "./catalogue.ts";
 import { ConfigSources } from "./config-sources.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
 import { isNamespaced } from "./envelope.ts";
-import { ForeignValues } from "./foreign-values.ts";
 import { describeFile } from "./other-tools.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
-import { type Catalogue, recognise } from "./recognise.ts";
+import { recogniserOf } from "./recognise.ts";
 import { Directory } from "./references.ts";
 import { type SkippedKind, SkippedKinds } from "./skipped.ts";
+import { SkippedObjects } from "./skipped-objects.ts";
 import { mayConcernUs, type Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "foreignValues"> {
+export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "skippedObjects"> {
   readonly catalogue: Catalogue;
   /** Whether an object of a kind that evenkeel does not serve is an error. */
   readonly strict?: boolean;
@@ -125,18 +126,34 @@ export function checkEmbeddings(resources: readonly Resource[], reportOf: Report
   }
 }
 
-/** Text to validated resources. If any diagnostic is an error, the resources are incomplete and must not be used. */
+/** A file's documents, before their kinds are known. */
+export interface ParsedSource {
+  readonly source: Source;
+  readonly documents: readonly Document[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export function parseSources(sources: readonly Source[]): ParsedSource[] {
+  const aliases = newAliasAllowance();
+  return sources.map((source) => ({ source, ...parseDocuments(source, aliases) }));
+}
+
+/** Text to validated resources, for a catalogue that has every kind loaded. */
 export function loadManifests(sources: readonly Source[], options: LoadOptions): Loaded {
+  return loadDocuments(parseSources(sources), options);
+}
+
+/** Documents to validated resources. If any diagnostic is an error, the resources are incomplete and must not be used. */
+export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOptions): Loaded {
   const objects = new Map<Address, ParsedObject>();
   const configSources = new ConfigSources();
-  const foreignValues = new ForeignValues(options.catalogue.foreignFields);
+  const recognise = recogniserOf(options.catalogue);
+  const foreign: unknown[] = [];
   // A list for each document, since its faults are found in several rounds.
-  const findings: Diagnostic[][] = [];
+  const findings: (readonly Diagnostic[])[] = [];
   const skipped = new SkippedKinds();
-  const aliases = newAliasAllowance();
 
-  for (const source of sources) {
-    const { documents, diagnostics } = parseDocuments(source, aliases);
+  for (const { source, documents, diagnostics } of parsed) {
     const wrongFile = describeWrongFile(source, documents, diagnostics);
     if (wrongFile !== undefined) {
       findings.push([{ severity: "error", file: source.file, message: wrongFile }]);
@@ -151,11 +168,11 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
       findings.push(found);
       const report = reportInto(found, document);
       const other = otherThan(source, document.value);
-      const what = other ? { foreign: other } : recognise(document.value, options.catalogue);
+      const what = other ? { foreign: other } : recognise(document.value);
       if ("error" in what) report.error(what.error.path, what.error.message);
       if ("foreign" in what) {
         skipped.add(what.foreign, isObject(document.value) && document.value.apiVersion);
-        foreignValues.add(document.value);
+        foreign.push(document.value);
         if (source.described?.[0]?.fieldsAt)
           report.error([], `${what.foreign} is a custom kind. Name its module with --plugin.`);
         else if (options.strict)
@@ -186,7 +203,8 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
     }
   }
 
-  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, foreignValues });
+  const skippedObjects = new SkippedObjects(foreign);
+  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, skippedObjects });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   for (const check of [checkCycles, checkEmbeddings]) check(resources, (address) => objects.get(address)?.report);
   return {

@@ -1,19 +1,12 @@
 import { distance } from "fastest-levenshtein";
+import { cached } from "../model/collections.ts";
 import { isObject } from "../model/json.ts";
 import { groupOf } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
+import type { Catalogue, KindNames } from "./catalogue.ts";
 import type { ConfigDialect, KeyHolder } from "./config-sources.ts";
 import type { Dialect } from "./dialect.ts";
-import type { ForeignField } from "./foreign-values.ts";
 import type { FieldError } from "./schema-errors.ts";
-
-export interface Catalogue {
-  readonly dialects: readonly Dialect[];
-  readonly configs: readonly ConfigDialect[];
-  readonly foreignFields: readonly ForeignField[];
-  /** Real kinds that share a group with ours, or have a group so like one of ours that it might pass for a typo. */
-  readonly neighbours: readonly { readonly group: RegExp; readonly kinds: readonly string[] }[];
-}
 
 type Recognition =
   | { readonly dialect: Dialect }
@@ -26,19 +19,53 @@ function unique(items: readonly string[]): string[] {
   return [...new Set(items)];
 }
 
-/** Tells our kinds from other people's, which are skipped, and both from a misspelling of ours, which is an error. */
-export function recognise(value: unknown, catalogue: Catalogue): Recognition {
-  const fault = (field: string, message: string): Recognition => ({ error: { path: field ? [field] : [], message } });
-  if (!isObject(value)) return fault("", "expected a Kubernetes object, with apiVersion, kind, metadata and spec");
-  const { apiVersion, kind } = value;
-  if (typeof apiVersion !== "string" || typeof kind !== "string") {
-    const missing = typeof apiVersion === "string" ? "kind" : "apiVersion";
-    const meant = closestTo(
-      missing,
-      Object.keys(value).filter((key) => key !== missing),
+function errorIn(field: string, message: string): Recognition {
+  return { error: { path: field ? [field] : [], message } };
+}
+
+/** For an apiVersion and kind that are not served: an error if they look like a misspelling of what is. */
+function recogniseUnserved(apiVersion: string, kind: string, catalogue: Catalogue): Recognition {
+  const group = groupOf(apiVersion);
+  if (catalogue.unservedKinds.some((other) => other.group.test(group) && other.kinds.includes(kind)))
+    return { foreign: kind };
+  const served: Omit<KindNames, "name">[] = [
+    ...catalogue.index,
+    ...catalogue.configs.map((config) => ({ kind: config.kind, apiVersions: [config.apiVersion] })),
+  ];
+  const versionsOf = (kinds: typeof served): string[] => unique(kinds.flatMap(({ apiVersions }) => apiVersions));
+  const prefix = `${group}/`;
+  const isInGroup = (version: string): boolean => version.startsWith(prefix);
+
+  const inGroup = served.filter(({ apiVersions }) => apiVersions.some(isInGroup));
+  const versions = versionsOf(inGroup.filter((candidate) => candidate.kind === kind)).filter(isInGroup);
+  if (versions.length > 0) return errorIn("apiVersion", `is not a version of ${kind}. Use ${versions.join(" or ")}.`);
+  if (inGroup.length > 0) {
+    const kinds = unique(inGroup.map((candidate) => candidate.kind));
+    const meant = closestTo(kind, kinds);
+    return errorIn(
+      "kind",
+      `unknown kind in ${group}. ${meant ? `Did you mean "${meant}"?` : `evenkeel serves ${kinds.join(", ")}.`}`,
     );
-    return meant ? fault(meant, `unknown field. Did you mean "${missing}"?`) : fault(missing, "is required, as text");
   }
+
+  const isSimilar = (other: string): boolean =>
+    Math.abs(other.length - kind.length) <= 1 && distance(other.toLowerCase(), kind.toLowerCase()) <= 1;
+  const ofSimilarKinds = versionsOf(served.filter((candidate) => isSimilar(candidate.kind)));
+  const nearly = ofSimilarKinds.filter((ours) => distance(groupOf(ours), group.toLowerCase()) <= 3);
+  // The same service under a domain that no provider has, such as `dynamodb.upbound.io`, is a misspelling too.
+  const sameService = ofSimilarKinds.filter(
+    (ours) =>
+      /upbound|crossplane/.test(group) && ours.split(".")[0] === group.split(".")[0] && !/\.(azure|gcp)\./.test(group),
+  );
+  const candidates = nearly.length > 0 ? nearly : sameService;
+  const [meant] = candidates.sort((a, b) => distance(a, apiVersion) - distance(b, apiVersion));
+  if (meant) return errorIn("apiVersion", `unknown API group. Did you mean "${meant}"?`);
+  if (!group.includes("evenkeel")) return { foreign: kind };
+  const ours = versionsOf(served).filter((version) => version.includes("evenkeel"));
+  return errorIn("apiVersion", `unknown API group. evenkeel's own are ${ours.join(", ")}.`);
+}
+
+function recogniseKind(apiVersion: string, kind: string, catalogue: Catalogue): Recognition {
   const isIt = (candidate: Dialect | ConfigDialect): boolean =>
     candidate.apiVersion === apiVersion && candidate.kind === kind;
   const dialect = catalogue.dialects.find(isIt);
@@ -46,36 +73,30 @@ export function recognise(value: unknown, catalogue: Catalogue): Recognition {
   const config = catalogue.configs.find(isIt);
   if (config) return { config };
   if (apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap")) return { holder: kind };
-  const { neighbours } = catalogue;
-  const dialects = [...catalogue.dialects, ...catalogue.configs];
+  // Skipping it would have its resource pruned.
+  if (catalogue.index.some((entry) => entry.kind === kind && entry.apiVersions.includes(apiVersion)))
+    throw new Error(`The definition of ${kind} in ${apiVersion} has not been loaded`);
+  return recogniseUnserved(apiVersion, kind, catalogue);
+}
 
-  const group = groupOf(apiVersion);
-  if (neighbours.some((other) => other.group.test(group) && other.kinds.includes(kind))) return { foreign: kind };
-  const inGroup = dialects.filter((candidate) => groupOf(candidate.apiVersion) === group);
-  const versions = inGroup.filter((candidate) => candidate.kind === kind).map((candidate) => candidate.apiVersion);
-  if (versions.length > 0) return fault("apiVersion", `is not a version of ${kind}. Use ${versions.join(" or ")}.`);
-  if (inGroup.length > 0) {
-    const kinds = unique(inGroup.map((candidate) => candidate.kind));
-    const meant = closestTo(kind, kinds);
-    return fault(
-      "kind",
-      `unknown kind in ${group}. ${meant ? `Did you mean "${meant}"?` : `evenkeel serves ${kinds.join(", ")}.`}`,
+/**
+ * Tells our kinds from other people's, which are skipped, and both from a misspelling of ours, which is an error.
+ * The index may hold thousands of kinds, so it is searched once for each apiVersion and kind.
+ */
+export function recogniserOf(catalogue: Catalogue): (value: unknown) => Recognition {
+  const seen = new Map<string, Recognition>();
+  return (value) => {
+    if (!isObject(value)) return errorIn("", "expected a Kubernetes object, with apiVersion, kind, metadata and spec");
+    const { apiVersion, kind } = value;
+    if (typeof apiVersion === "string" && typeof kind === "string")
+      return cached(seen, JSON.stringify([apiVersion, kind]), () => recogniseKind(apiVersion, kind, catalogue));
+    const missing = typeof apiVersion === "string" ? "kind" : "apiVersion";
+    const meant = closestTo(
+      missing,
+      Object.keys(value).filter((key) => key !== missing),
     );
-  }
-
-  const likeKind = dialects.filter((candidate) => distance(candidate.kind.toLowerCase(), kind.toLowerCase()) <= 1);
-  const nearly = likeKind.filter((candidate) => distance(groupOf(candidate.apiVersion), group.toLowerCase()) <= 3);
-  // The same service under a domain that no provider has, such as `dynamodb.upbound.io`, is a slip too.
-  const sameService = likeKind.filter(
-    ({ apiVersion: ours }) =>
-      /upbound|crossplane/.test(group) && ours.split(".")[0] === group.split(".")[0] && !/\.(azure|gcp)\./.test(group),
-  );
-  const candidates = unique((nearly.length > 0 ? nearly : sameService).map((candidate) => candidate.apiVersion));
-  const [meant] = candidates.sort((a, b) => distance(a, apiVersion) - distance(b, apiVersion));
-  if (meant) return fault("apiVersion", `unknown API group. Did you mean "${meant}"?`);
-  if (!group.includes("evenkeel")) return { foreign: kind };
-  const ours = unique(
-    dialects.map((candidate) => candidate.apiVersion).filter((version) => version.includes("evenkeel")),
-  );
-  return fault("apiVersion", `unknown API group. evenkeel's own are ${ours.join(", ")}.`);
+    return meant
+      ? errorIn(meant, `unknown field. Did you mean "${missing}"?`)
+      : errorIn(missing, "is required, as text");
+  };
 }

@@ -2,17 +2,24 @@ import type * as z from "zod";
 import { type Address, AddressIndex, addressOf, describeAmbiguity } from "../model/address.ts";
 import { append, cached } from "../model/collections.ts";
 import { SortedTexts } from "../model/sorted-texts.ts";
+import { inTheFiles } from "../model/wording.ts";
 import type { objectRef, objectSelector } from "./field-schemas.ts";
 import { LabelIndex, labelTerms, termOf } from "./label-index.ts";
 
-export type ObjectRef = z.infer<typeof objectRef>;
-export type ObjectSelector = z.infer<typeof objectSelector>;
+/** `kind` is allowed only where a field can refer to several. */
+export type ObjectRef = z.infer<typeof objectRef> & { readonly kind?: string };
+export type ObjectSelector = z.infer<typeof objectSelector> & { readonly kind?: string };
 
 /** A field `x`, with its `xRef` and `xSelector`. */
 export interface Referring {
   readonly value: string | undefined;
   readonly ref: ObjectRef | undefined;
   readonly selector: ObjectSelector | undefined;
+}
+
+export function referringIn(block: object, field: string): Referring {
+  const [value, ref, selector] = [field, `${field}Ref`, `${field}Selector`].map((key) => Reflect.get(block, key));
+  return { value, ref, selector };
 }
 
 /** What a reference can tell of an object without translating it. */
@@ -76,7 +83,7 @@ export class Directory<Entry extends Referent = Referent> {
         return { suffix: "Ref", matches: [], missing: `could mean ${matches.join(" or ")}. Give its kind.` };
       if (!required) return { suffix: "Ref", matches };
       const meant = this.#suggestName(kinds, active.ref.name);
-      const missing = `${from.address} -> ${wanted.join(" or ")}, which is not in the files. ${meant ? `Did you mean "${meant}"?` : "Add it, or give the value itself."}`;
+      const missing = `${from.address} -> ${wanted.join(" or ")}, which is not ${inTheFiles()}. ${meant ? `Did you mean "${meant}"?` : "Add it, or give the value itself."}`;
       return { suffix: "Ref", matches, missing };
     }
     const { matchLabels = {}, matchControllerRef } = active.selector;
@@ -88,7 +95,7 @@ export class Directory<Entry extends Referent = Referent> {
     const wanted = Object.entries(matchLabels)
       .map(([key, value]) => `${key}=${value}`)
       .join(",");
-    const missing = `${from.address} -> a ${kinds.join(" or ")} with the labels {${wanted}}, and there is none in the files. Add it, or give the value itself.`;
+    const missing = `${from.address} -> a ${kinds.join(" or ")} with the labels {${wanted}}, and there is none ${inTheFiles()}. Add it, or give the value itself.`;
     return { suffix: "Selector", matches, missing: required && matches.length === 0 ? missing : undefined };
   }
 
@@ -110,7 +117,7 @@ export class Directory<Entry extends Referent = Referent> {
     if (candidates[0] !== undefined) return { address: candidates[0] };
     const meant = this.#addresses.suggest(text);
     return {
-      error: `${from.address} -> ${text}, which is not in the files. ${meant ? `Did you mean "${meant}"?` : `Add it, or ${alternative}.`}`,
+      error: `${from.address} -> ${text}, which is not ${inTheFiles()}. ${meant ? `Did you mean "${meant}"?` : `Add it, or ${alternative}.`}`,
     };
   }
 

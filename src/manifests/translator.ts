@@ -3,18 +3,19 @@ import { abridged, cached, partitionPoint } from "../model/collections.ts";
 import { checkOutput, type OutputShape } from "../model/outputs.ts";
 import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
+import { inTheFiles, orUseProfile } from "../model/wording.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
 import { type ConfigSources, keyOf, type ProviderConfig } from "./config-sources.ts";
 import { checkConnectionSecret, readControls } from "./controls.ts";
 import { formatDiagnostic } from "./diagnostic.ts";
-import type { Report } from "./dialect.ts";
+import type { ReferenceTarget, Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
-import type { ForeignValues } from "./foreign-values.ts";
 import { fillGaps } from "./init-provider.ts";
 import { Intake } from "./inputs.ts";
 import { parameterPath, parameterReport } from "./parameter-report.ts";
 import type { ParsedObject } from "./parse-object.ts";
-import type { Directory, Referring } from "./references.ts";
+import { type Directory, type Referring, referringIn } from "./references.ts";
+import type { SkippedObjects } from "./skipped-objects.ts";
 
 export interface TranslateOptions {
   /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
@@ -24,7 +25,7 @@ export interface TranslateOptions {
   /** Whether the objects are, or are meant for, an operator's. */
   readonly inCluster?: boolean;
   readonly configSources: ConfigSources;
-  readonly foreignValues: ForeignValues;
+  readonly skippedObjects?: SkippedObjects;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
 }
@@ -32,7 +33,7 @@ export interface TranslateOptions {
 export function readProviderConfig(
   { dialect, namespace }: Pick<ParsedObject, "dialect" | "namespace">,
   { spec }: Envelope,
-  { otherProviderConfigs, configSources, standIns, inCluster }: Omit<TranslateOptions, "foreignValues">,
+  { otherProviderConfigs, configSources, standIns, inCluster }: TranslateOptions,
   report: Report,
 ): { readonly key: string; readonly config?: ProviderConfig } {
   const field = spec.providerRef ? "providerRef" : "providerConfigRef";
@@ -47,8 +48,8 @@ export function readProviderConfig(
   // In a cluster, the SDK's chain is the operator's own identity, which no namespace's ProviderConfig stands for.
   const mayBeMissing = name === "default" && !(inCluster && ref.kind === "ProviderConfig");
   if (!config && !mayBeMissing && otherProviderConfigs !== "accept" && !(isAws && standIns?.includes(name))) {
-    const alternative = isAws ? `stand in for it with --provider-config ${name}=PROFILE` : "take this out";
-    const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not in the files. Add it, or ${alternative}`;
+    const alternative = isAws ? orUseProfile(name) : ", or take this out";
+    const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not ${inTheFiles()}. Add it${alternative}`;
     report[otherProviderConfigs === "refuse" ? "error" : "warn"](["spec", field, "name"], message);
   }
   return { key: config ? keyOf(config) : name, config };
@@ -61,6 +62,7 @@ const NO_VALUES: ValueSource = () => undefined;
 interface Choice {
   readonly target: ParsedObject;
   readonly by: string;
+  readonly output: ReferenceTarget["output"];
 }
 
 /** Turns parsed objects into resources, each after those that it refers to. */
@@ -118,14 +120,17 @@ export class Translator {
     if (!valid || !envelope) return undefined;
     const { report, inputs } = intake;
     const { metadata } = envelope;
-    const spec = this.#options.foreignValues.fill(envelope.spec, object.namespace);
+    const [forProvider, initProvider] = [envelope.spec.forProvider, envelope.spec.initProvider].map(
+      (given) => this.#options.skippedObjects?.fill(given, object, dialect.references) ?? given,
+    );
+    const merged = fillGaps(forProvider, initProvider) as object;
     const controls = readControls(envelope, report);
     checkConnectionSecret(envelope, this.#options.inCluster ?? false, report);
     const dependsOn = new Set(this.#namedDependencies(object, report, metadata.annotations?.[DEPENDS_ON]));
     const externalName = metadata.annotations?.[EXTERNAL_NAME] || undefined;
     const parameters = parameterReport(envelope, dialect, report);
-    const choose = (field: string, kinds: string[], referring: Referring): Choice | "invalid" | undefined => {
-      const choice = this.#choose(object, parameters, field, kinds, referring);
+    const choose = (field: string): Choice | "invalid" | undefined => {
+      const choice = this.#choose(object, parameters, field, referringIn(merged, field));
       if (typeof choice === "object") dependsOn.add(choice.target.address);
       return choice;
     };
@@ -134,9 +139,9 @@ export class Translator {
       config,
       configSources: this.#options.configSources,
       namespace: object.namespace,
-      forProvider: spec.forProvider,
-      initProvider: spec.initProvider as object | undefined,
-      merged: fillGaps(spec.forProvider, spec.initProvider),
+      forProvider,
+      initProvider: initProvider as object | undefined,
+      merged,
       externalName,
       objectName: metadata.name,
       address,
@@ -146,22 +151,18 @@ export class Translator {
       report: parameters,
       reportName: (message) =>
         report.error(externalName ? ["metadata", "annotations", EXTERNAL_NAME] : ["metadata", "name"], message),
-      follow: (field, wanted, referring) => {
-        const choice = choose(field, [wanted], referring);
+      follow: (field) => {
+        const choice = choose(field);
         if (typeof choice !== "object") return choice;
         const followed = this.resourceOf(choice.target);
         if (followed) intake.follow(followed, field, parameterPath(envelope, [choice.by]));
         return followed ?? "invalid";
       },
-      idOf: (field, paths, referring) => {
-        const choice = choose(field, Object.keys(paths), referring);
+      idOf: (field) => {
+        const choice = choose(field);
         if (choice === "invalid") return knownLater();
-        if (!choice) return referring.value;
-        return intake.id(
-          choice.target.address,
-          paths[choice.target.kind] ?? "id",
-          parameterPath(envelope, [choice.by]),
-        );
+        if (!choice) return referringIn(merged, field).value;
+        return intake.id(choice.target.address, choice.output ?? "id", parameterPath(envelope, [choice.by]));
       },
     });
     if (!translation) {
@@ -223,13 +224,11 @@ export class Translator {
   }
 
   /** The object that a field's reference or selector leads to. */
-  #choose(
-    object: ParsedObject,
-    report: Report,
-    field: string,
-    kinds: readonly string[],
-    referring: Referring,
-  ): Choice | "invalid" | undefined {
+  #choose(object: ParsedObject, report: Report, field: string, referring: Referring): Choice | "invalid" | undefined {
+    const targets = object.dialect.references?.[field];
+    if (!targets) throw new Error(`The definition of ${object.kind} lists no reference for ${field}`);
+    const wanted = (referring.ref ?? referring.selector)?.kind;
+    const kinds = targets.map(({ kind }) => kind).filter((kind) => wanted === undefined || kind.endsWith(`.${wanted}`));
     const found = this.#directory.lookUp(object, kinds, referring);
     if (!found) return undefined;
     const { suffix, matches, missing } = found;
@@ -240,6 +239,6 @@ export class Translator {
     if (address === undefined) return missing === undefined ? undefined : "invalid";
     if (matches.length > 1) report.warn([field + suffix], `matches ${abridged(matches)}. It takes ${address}.`);
     const target = this.#directory.get(address);
-    return target && { target, by: field + suffix };
+    return target && { target, by: field + suffix, output: targets.find(({ kind }) => kind === target.kind)?.output };
   }
 }

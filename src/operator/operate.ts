@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
-import { checkDefinitions } from "./crds/definitions.ts";
+import { checkDefinitions } from "./crds/installed.ts";
 import type { KubeClient } from "./kube/client.ts";
 import { LeaseThread } from "./kube/lease-thread.ts";
 import { type Host, Leader, type Operator } from "./leader.ts";

@@ -1,5 +1,5 @@
 import { millisecondsOf } from "../model/duration.ts";
-import { API_ERROR } from "./marks.ts";
+import { API_ERROR } from "./symbols.ts";
 
 /**
  * - `throttled`: the API wants fewer calls. All calls to it slow down.

@@ -3,7 +3,7 @@ import { isObject } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import { resourceClass } from "./constructors.ts";
 import type { CustomClass, KindDefinition } from "./custom-kind.ts";
-import { DEFINITION } from "./marks.ts";
+import { PLUGIN_KIND } from "./symbols.ts";
 import { ProgramError } from "./tokens.ts";
 
 const TAKEN_GROUPS = /(^|\.)(evenkeel\.dev|upbound\.io|crossplane\.io|k8s\.io)$/;
@@ -64,6 +64,6 @@ export function defineKind<Fields extends object, Outputs extends object = objec
   return Object.assign(resourceClass(apiVersion, kind), {
     apiVersion,
     kind,
-    [DEFINITION]: definition,
+    [PLUGIN_KIND]: definition,
   }) as unknown as CustomClass<Fields, Outputs>;
 }

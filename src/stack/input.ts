@@ -1,8 +1,8 @@
-import { catalogueWith } from "../kinds/registry.ts";
+import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
 import { keyOf, nameIn } from "../manifests/config-sources.ts";
 import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
-import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
+import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../manifests/load.ts";
 import { formatSkipped, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
 import { closestTo } from "../model/suggest.ts";
@@ -45,8 +45,11 @@ export async function readInput(
   log: InputLog,
   signal?: AbortSignal,
 ): Promise<Loaded & { readonly sources: readonly Source[] }> {
-  const catalogue = catalogueWith(await customKindsOf(options));
+  const custom = await customKindsOf(options);
   const read = await gatherSources(options, signal);
+  const parsed = parseSources(read.sources);
+  const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
+  const catalogue = await catalogueFor(objects, custom);
   const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
   const settings = {
     catalogue,
@@ -62,11 +65,11 @@ export async function readInput(
     hadChoice = true;
     return [];
   };
-  let loaded = loadManifests(read.sources, { ...settings, earlierDependencies: noteChoice });
+  let loaded = loadDocuments(parsed, { ...settings, earlierDependencies: noteChoice });
   // The state is read only when some selector has several matches, to keep the one that it took before.
   if (hadChoice) {
     const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
-    loaded = loadManifests(read.sources, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
+    loaded = loadDocuments(parsed, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
   }
   const diagnostics = [...read.diagnostics, ...loaded.diagnostics];
   for (const diagnostic of diagnostics) log.diagnostic(diagnostic);

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { UserError } from "../model/user-error.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
-import { definitionOf } from "../program/marks.ts";
+import { pluginKindOf } from "../program/symbols.ts";
 import type { Settings } from "./settings.ts";
 
 async function kindsIn(path: string): Promise<CustomKind[]> {
@@ -12,7 +12,7 @@ async function kindsIn(path: string): Promise<CustomKind[]> {
   });
   const kinds = [exported.default, ...Object.values(exported)]
     .flat()
-    .filter((value): value is CustomKind => definitionOf(value) !== undefined);
+    .filter((value): value is CustomKind => pluginKindOf(value) !== undefined);
   if (kinds.length === 0) throw new UserError(`The plugin ${path} exports no kind. Export what defineKind returns.`);
   return kinds;
 }
@@ -21,6 +21,6 @@ export async function customKindsOf({
   plugin = [],
   kinds = [],
 }: Pick<Settings, "plugin" | "kinds">): Promise<CustomKind[]> {
-  if (!kinds.every(definitionOf)) throw new UserError("kinds takes only what defineKind returns.");
+  if (!kinds.every(pluginKindOf)) throw new UserError("kinds takes only what defineKind returns.");
   return [...new Set([...kinds, ...(await Promise.all(plugin.map(kindsIn))).flat()])];
 }

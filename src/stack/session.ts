@@ -3,12 +3,13 @@ import { Accounts } from "../aws/accounts.ts";
 import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
-import { actionsCalledOn, SERVICE_NAMES } from "../kinds/known-calls.ts";
-import { createKinds } from "../kinds/registry.ts";
+import { kindsOnDemand } from "../kinds/catalogue/on-demand.ts";
+import { pluginDefinitionsOf } from "../kinds/custom/definition.ts";
+import type { Calls } from "../kinds/definition.ts";
+import { CALLS } from "../kinds/generated/calls.ts";
 import { ConfigSources } from "../manifests/config-sources.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
-import { groupOf } from "../model/resource.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
@@ -19,7 +20,6 @@ import { cacheFolder, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
-const CUSTOM_ACTIONS = ["read", "create", "update", "delete"];
 
 /** What a command that talks to AWS has to hand. */
 export interface Session<Access extends StoreReader = Store> {
@@ -34,7 +34,7 @@ export interface Session<Access extends StoreReader = Store> {
 }
 
 export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly CustomKind[]): void {
-  const groups = custom.map(({ apiVersion }) => groupOf(apiVersion));
+  const calls: Calls = Object.assign({}, CALLS, ...pluginDefinitionsOf(custom).map((plugin) => plugin.calls));
   const check = (name: string, known: readonly string[]): void => {
     if (known.includes(name)) return;
     const meant = closestTo(name, known);
@@ -43,8 +43,8 @@ export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly C
     );
   };
   for (const { service, action } of rateLimit) {
-    check(service, [...SERVICE_NAMES, ...groups]);
-    if (action !== undefined) check(action, groups.includes(service) ? CUSTOM_ACTIONS : actionsCalledOn(service));
+    check(service, Object.keys(calls));
+    if (action !== undefined) check(action, calls[service] ?? []);
   }
 }
 
@@ -130,11 +130,14 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
     );
     cleanUps.push(host.close);
     const runtime = runtimeOf(options, {
-      kinds: createKinds(accounts, {
-        schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
-        workspaces: options.workspaces === false ? undefined : host,
+      kinds: kindsOnDemand(
+        accounts,
+        {
+          schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
+          workspaces: options.workspaces === false ? undefined : host,
+        },
         custom,
-      }),
+      ),
       clock,
       rateLimiters: new RateLimiters(clock, options.rateLimit),
       stackIsNamed: store.stackId !== undefined && store.stackId === stackNameOf(options),

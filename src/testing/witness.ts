@@ -3,13 +3,13 @@ import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { defineKind } from "../program/define-kind.ts";
-import { definitionOf } from "../program/marks.ts";
+import { pluginKindOf } from "../program/symbols.ts";
 import type { Call } from "../sandbox/index.ts";
 import type { Life } from "./life.ts";
 
 /** The same kind, with its calls logged as the sandbox logs its own, and with a chance to die at each. */
 export function witnessed(kind: CustomKind, life: Life, clock: Clock, log: Call[]): CustomKind {
-  const definition = definitionOf(kind);
+  const definition = pluginKindOf(kind);
   if (!definition) throw new Error("kinds takes only what defineKind returns.");
   const logged =
     <Request extends object, Result>(action: string, send: (request: Request) => Promise<Result>) =>

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { checkReply } from "../../src/aws/replies.ts";
 import { tablesSource } from "../../src/kinds/dynamodb/import/tables.ts";
-import { actionsCalledOn, SERVICE_NAMES } from "../../src/kinds/known-calls.ts";
+import { CALLS } from "../../src/kinds/generated/calls.ts";
 import type { Fault } from "../../src/sandbox/index.ts";
 import { everythingIn } from "../../src/testing/inventory.ts";
 import { SAMPLES } from "../conformance/samples.ts";
@@ -102,7 +102,9 @@ describe("the check of replies", () => {
     );
 
   it("knows what every read returns", () => {
-    const reads = SERVICE_NAMES.flatMap(actionsCalledOn).filter((action) => /^(Describe|List|Get)/.test(action));
+    const reads = Object.values(CALLS)
+      .flat()
+      .filter((action) => /^(Describe|List|Get)/.test(action));
     // These are in the policy only because AWS calls them on our behalf.
     for (const action of reads.filter((name) => !/^(DescribeLimits|GetItem)$/.test(name)))
       expect(check(`AWSOrganizationsV20161128.${action}`, "{}", AWS_HEADERS), action).toThrow("a body that has no");

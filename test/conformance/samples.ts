@@ -1,13 +1,7 @@
-import { cloudControlSamples } from "./cloudcontrol.samples.ts";
-import { organizationsSamples } from "./organizations.samples.ts";
-import { replicaSamples } from "./replica.samples.ts";
-import { scalingSamples } from "./scaling.samples.ts";
-import { tableSamples } from "./table.samples.ts";
+/// <reference types="vite/client" />
+import type { Sample } from "./suite.ts";
 
-export const SAMPLES = [
-  ...tableSamples,
-  ...replicaSamples,
-  ...scalingSamples,
-  ...organizationsSamples,
-  ...cloudControlSamples,
-];
+const files = import.meta.glob<Record<string, Sample[]>>("./*.samples.ts", { eager: true });
+
+/** Every list that a `*.samples.ts` of this folder exports. */
+export const SAMPLES: Sample[] = Object.values(files).flatMap((file) => Object.values(file).flat());

@@ -1,10 +1,11 @@
 import { expect } from "vitest";
 import { Accounts } from "../../src/aws/accounts.ts";
-import { faultsIn, yamlOf } from "../../src/cli/import/output.ts";
+import { validationErrorsIn, yamlOf } from "../../src/cli/import/output.ts";
 import { readLive } from "../../src/cli/import/read-live.ts";
 import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
+import { catalogue } from "../../src/kinds/registry.ts";
+import type { Filter, ImportMessage, ImportSource } from "../../src/kinds/shared/import/context.ts";
 import { manifestsOf, type Style } from "../../src/kinds/shared/import/manifests.ts";
-import type { Filter, Remark, Source } from "../../src/kinds/shared/import/survey.ts";
 import { HOUR } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
 import { OWNER_TAG } from "../../src/model/kind.ts";
@@ -30,7 +31,7 @@ export async function existing(rig: Rig, manifests: Manifests) {
   return rig;
 }
 
-export async function importFrom(rig: Rig, source: Source, options: Partial<Style & Filter> = {}) {
+export async function importFrom(rig: Rig, source: ImportSource, options: Partial<Style & Filter> = {}) {
   const { clock, sandbox } = rig;
   const { names = [], tags = [] } = options;
   const credentials = { accessKeyId: "import", secretAccessKey: "test" };
@@ -45,17 +46,18 @@ export async function importFrom(rig: Rig, source: Source, options: Partial<Styl
   };
   const from = sandbox.calls.length;
   const found = await readLive(pacing, aws, source, { region: REGION, filter: { names, tags } });
-  const items = manifestsOf(found.sketches, { dialect: "evenkeel", ...options });
+  const items = manifestsOf(found.resources, { dialect: "evenkeel", ...options });
   const objects = items as unknown as Written[];
   const text = yamlOf(items);
-  const lines = (remarks: readonly Remark[]) => remarks.map(({ subject, message }) => `${subject}: ${message}`);
+  const lines = (messages: readonly ImportMessage[]) =>
+    messages.map(({ subject, message }) => `${subject}: ${message}`);
   return {
     text,
     objects,
     names: objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`),
     object: (name: string) => objects.find(({ kind, metadata }) => `${kind}/${metadata.name}` === name),
     warnings: lines(found.warnings).join("\n"),
-    failures: lines([...found.failures, ...faultsIn(text, "output")]),
+    failures: lines([...found.failures, ...validationErrorsIn(text, "output", catalogue)]),
     calls: sandbox.calls.slice(from),
   };
 }

@@ -88,11 +88,7 @@ describe.skipIf(!crds)("each spec field of Crossplane's CRDs", () => {
   });
 
   it.each(versions)("of $title is handled, or refused and listed in the guide", ({ dialect, theirs }) => {
-    const { lacking, opaque } = compare(
-      theirs,
-      specSchemaOf(dialect, () => undefined),
-      "spec",
-    );
+    const { lacking, opaque } = compare(theirs, specSchemaOf(dialect), "spec");
     const guide = readFileSync(new URL("../../docs/reference/crossplane.md", import.meta.url), "utf8");
     const refused = opaque.map((path) => path.replace(/.*\./, "")).filter((name) => name !== "desiredState");
     expect([lacking, refused.filter((name) => !guide.includes(`\`${name}\``))]).toEqual([[], []]);

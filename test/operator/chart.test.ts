@@ -4,9 +4,8 @@ import { fileURLToPath } from "node:url";
 import { load, loadAll } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { describeField } from "../../src/kinds/descriptions.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { definitionsOf } from "../../src/operator/crds/crds.ts";
+import { crdsOf } from "../../src/operator/crds/crds.ts";
 import { definitionNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually } from "../support/cli.ts";
 import { Cluster, prefix } from "./cluster.ts";
@@ -83,7 +82,7 @@ describe.skipIf(!prefix)("the chart", () => {
 
   beforeAll(async () => {
     cluster = await Cluster.start();
-    const items = definitionsOf(servedOf(catalogue).defined, describeField);
+    const items = crdsOf(servedOf(catalogue).defined);
     await cluster.kubectl(["create", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
     const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
     for (const name of ["ops", "other-ops", "shop", "bank"])

@@ -2,10 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadAll } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { describeField } from "../../src/kinds/descriptions.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
 import { mapSchema } from "../../src/manifests/json-schema.ts";
-import { definitionsOf } from "../../src/operator/crds/crds.ts";
+import { crdsOf } from "../../src/operator/crds/crds.ts";
 import { groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually, example, Workspace } from "../support/cli.ts";
 import { findThirdPartyData } from "../support/third-party-data.ts";
@@ -13,7 +12,7 @@ import { Cluster, prefix } from "./cluster.ts";
 
 const GROUPS = groupsOf([...catalogue.dialects, ...catalogue.configs]);
 const { defined } = servedOf(catalogue, GROUPS);
-const definitions = definitionsOf(defined, describeField);
+const definitions = crdsOf(defined);
 const crossplaneExamples = findThirdPartyData("crossplane-examples");
 
 const OWN = "dynamodb.evenkeel.dev/v1beta1";
@@ -25,7 +24,7 @@ describe("evenkeel crds", () => {
   it("prints only evenkeel's own groups, the same in YAML and JSON", async (test) => {
     const cli = new Workspace(test);
     const printed = loadAll((await cli.ok("crds")).stdout);
-    expect(printed).toEqual(definitionsOf(servedOf(catalogue).defined, describeField));
+    expect(printed).toEqual(crdsOf(servedOf(catalogue).defined));
     expect(printed.filter(({ spec }) => !spec.group.endsWith(".evenkeel.dev"))).toEqual([]);
     expect(JSON.parse((await cli.ok("crds", "--json")).stdout)).toEqual({
       apiVersion: "v1",

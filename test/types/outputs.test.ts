@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { fieldsOf } from "../../scripts/typings/native/fields.ts";
-import { outputsOf } from "../../src/kinds/outputs.ts";
+import { offeredOutputsOf } from "../../scripts/typings/native/fields.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
 import type { SchemaNode } from "../../src/manifests/json-schema.ts";
 import { isObject } from "../../src/model/json.ts";
@@ -13,7 +12,7 @@ const own = catalogue.dialects.filter(({ family }) => family === "evenkeel");
 function declaredFor(kind: string): SchemaNode {
   const dialect = own.find(({ target }) => target === kind);
   if (!dialect) throw new Error(`there is no kind ${kind}`);
-  return { type: "object", properties: outputsOf(kind, fieldsOf(dialect)) };
+  return { type: "object", properties: offeredOutputsOf(dialect) };
 }
 
 /** The places in a real value that its declaration lacks, or gives another type. */

@@ -1,13 +1,11 @@
 // "evenkeel" itself: the library, and a namespace of classes for each of evenkeel's own groups.
 
-import { describeField } from "../../../src/kinds/descriptions.ts";
-import { outputsOf } from "../../../src/kinds/outputs.ts";
 import { catalogue } from "../../../src/kinds/registry.ts";
 import type { ConfigDialect } from "../../../src/manifests/config-sources.ts";
 import type { Dialect } from "../../../src/manifests/dialect.ts";
 import type { Files } from "../files.ts";
 import { ADDRESS, block, type ClassDeclaration, classOf, documented, namespaceOf, objectOf } from "../syntax.ts";
-import { fieldsOf } from "./fields.ts";
+import { fieldsOf, offeredOutputsOf } from "./fields.ts";
 import { fieldTypesOf, outputTypesOf } from "./types.ts";
 
 type Own = Dialect | ConfigDialect;
@@ -17,25 +15,25 @@ const SHARED = "Input JsonInput ObjectOptions Output ProviderConfigRef ResourceO
 const groupOf = ({ apiVersion }: Own): string | undefined => /^(\w+)\.evenkeel\.dev\//.exec(apiVersion)?.[1];
 
 function resourceClassOf(dialect: Dialect, fields: string): ClassDeclaration {
-  const { kind, target, initialParameters } = dialect;
+  const { kind, description, initialParameters } = dialect;
   const options = initialParameters ? `ResourceOptions<${kind}Fields>` : 'Omit<ResourceOptions, "initial">';
   return {
     name: kind,
-    doc: describeField(target, [])?.replace(
+    doc: description?.replace(
       "crossplane.io/external-name, or else the object's name",
       "the option externalName, or else the name given here",
     ),
     implemented: "AnyResource",
     parameters: ["name: string", fields, `options?: ${options}`],
-    members: [ADDRESS, ...outputTypesOf(outputsOf(target, fieldsOf(dialect)))],
+    members: [ADDRESS, ...outputTypesOf(offeredOutputsOf(dialect))],
   };
 }
 
-function configClassOf({ kind, provider, namespaced }: ConfigDialect, fields: string): ClassDeclaration {
+function configClassOf({ kind, description, namespaced }: ConfigDialect, fields: string): ClassDeclaration {
   const scope = namespaced ? "" : " It serves every namespace.";
   return {
     name: kind,
-    doc: `${describeField(`${provider}.ProviderConfig`, [])}${scope}`,
+    doc: `${description}${scope}`,
     implemented: "ProviderConfigRef",
     parameters: ["name: string", fields, "options?: ObjectOptions"],
     members: [

@@ -26,7 +26,7 @@ function typeOf(node: SchemaNode, path: Path, style: Style): string {
 
 function membersOf({ properties = {}, required = [] }: SchemaNode, path: Path, style: Style): Member[] {
   return Object.entries(properties).map(([name, child]) => {
-    if (!child.description) throw new Error(`Describe ${[...path, name].join(".")} in src/kinds/descriptions.ts`);
+    if (!child.description) throw new Error(`Add .describe("…") to the schema of ${[...path, name].join(".")}`);
     const type = typeOf(child, [...path, name], style);
     return { name, type, optional: !required.includes(name), doc: child.description };
   });

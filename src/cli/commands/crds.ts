@@ -1,17 +1,14 @@
-import { describeField } from "../../kinds/descriptions.ts";
-import { catalogueWith } from "../../kinds/registry.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { definitionsOf } from "../../operator/crds/crds.ts";
-import { servedOf } from "../../operator/crds/served.ts";
+import { loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
+import { crdsOf } from "../../operator/crds/crds.ts";
+import { isServed, servedOf } from "../../operator/crds/served.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
-import type { CrdsOptions } from "../crds-command.ts";
 import { yamlOf } from "../import/output.ts";
-import { EXIT } from "../options.ts";
+import { type CrdsOptions, EXIT } from "../options.ts";
 import { printJson, printResult } from "../terminal.ts";
 
-export async function printDefinitions({ serve, json, plugin }: CrdsOptions): Promise<number> {
-  const catalogue = catalogueWith(await customKindsOf({ plugin }));
-  const items: JsonObject[] = definitionsOf(servedOf(catalogue, serve).defined, describeField);
+export async function printCrds({ serve, json, plugin }: CrdsOptions): Promise<number> {
+  const catalogue = await loadCatalogue(await customKindsOf({ plugin }), (names) => isServed(names, serve));
+  const items = crdsOf(servedOf(catalogue, serve).defined);
   if (json) printJson({ apiVersion: "v1", kind: "List", items });
   else printResult(yamlOf(items).trimEnd().split("\n"));
   return EXIT.done;

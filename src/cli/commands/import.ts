@@ -1,33 +1,31 @@
-import { resourcesSource } from "../../kinds/cloudcontrol/import/resources.ts";
-import { tablesSource } from "../../kinds/dynamodb/import/tables.ts";
-import { organizationSource } from "../../kinds/organizations/import/organization.ts";
+import { catalogueFor, loadDefinitions } from "../../kinds/catalogue/on-demand.ts";
+import { IMPORTERS } from "../../kinds/generated/importers.ts";
+import type { ImportSource } from "../../kinds/shared/import/context.ts";
 import { manifestsOf } from "../../kinds/shared/import/manifests.ts";
-import type { Source } from "../../kinds/shared/import/survey.ts";
 import { ConfigSources } from "../../manifests/config-sources.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
-import { checkNewFile, faultsIn, writeNewFile, yamlOf } from "../import/output.ts";
+import { IMPORT_CHOICES } from "../import/choices.ts";
+import { checkNewFile, validationErrorsIn, writeNewFile, yamlOf } from "../import/output.ts";
 import { readLive } from "../import/read-live.ts";
-import type { ImportOptions } from "../import-command.ts";
-import { EXIT } from "../options.ts";
+import { EXIT, type ImportOptions } from "../options.ts";
 import { placeLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { count, type Line, printJson, printLog } from "../terminal.ts";
 
-const SOURCES: ReadonlyMap<string, Source> = new Map([
-  ["tables", tablesSource],
-  ["organization", organizationSource],
-]);
-
-function sourceOf(what: string, { listInput }: ImportOptions): Source {
-  if (/^\w+::\w+::\w+$/.test(what)) return resourcesSource(what, listInput);
-  const source = SOURCES.get(what);
-  if (source && listInput) throw new UserError("--list-input is only for a Cloud Control type.");
-  if (source) return source;
-  const meant = closestTo(what, [...SOURCES.keys()]);
-  const choices = "Give tables, organization, or a Cloud Control type such as AWS::SQS::Queue.";
-  throw new UserError(`Cannot import "${what}". ${meant ? `Did you mean "${meant}"?` : choices}`);
+async function sourceOf(what: string, { listInput }: ImportOptions): Promise<ImportSource> {
+  const entry = IMPORTERS.find(({ argument, pattern }) => pattern?.test(what) ?? argument === what);
+  const [{ importer } = {}] = await loadDefinitions(({ name }) => name === entry?.name);
+  if (!importer) {
+    const meant = closestTo(
+      what,
+      IMPORTERS.flatMap(({ argument, pattern }) => (pattern ? [] : argument)),
+    );
+    throw new UserError(`Cannot import "${what}". ${meant ? `Did you mean "${meant}"?` : `Give ${IMPORT_CHOICES}.`}`);
+  }
+  if (listInput && !importer.takesListInput) throw new UserError("--list-input is only for a Cloud Control type.");
+  return importer.load(what, listInput);
 }
 
 function quoted(word: string): string {
@@ -54,7 +52,7 @@ function summaryLines(manifests: readonly JsonObject[], options: ImportOptions):
 
 export async function importLive(what: string, options: ImportOptions): Promise<number> {
   const { output, name: names = [], tag: tags = [] } = options;
-  const source = sourceOf(what, options);
+  const source = await sourceOf(what, options);
   if (options.namespace !== undefined && options.dialect === "crossplane")
     throw new UserError(
       "--dialect crossplane has no namespaces. Use --dialect crossplane-v2, or leave --namespace out.",
@@ -67,13 +65,13 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     const aws = accounts.of();
     // Looking the region up may ask the instance, and the sandbox opens no connection.
     const region = options.region ?? (options.sandbox ? aws.homeRegion : await aws.configuredRegion());
-    const { location, sketches, warnings, ...found } = await readLive(runtime, aws, source, {
+    const { location, resources, warnings, ...found } = await readLive(runtime, aws, source, {
       region,
       filter: { names, tags },
     });
-    const items = manifestsOf(sketches, options);
+    const items = manifestsOf(resources, options);
     const text = yamlOf(items);
-    const failures = [...found.failures, ...faultsIn(text, output ?? "output")];
+    const failures = [...found.failures, ...validationErrorsIn(text, output ?? "output", await catalogueFor(items))];
     if (output !== undefined && items.length > 0) writeNewFile(output, text);
     if (options.json) printJson({ apiVersion: "v1", kind: "List", items, warnings, failures });
     // YAML has its own escapes, and the terminal's would change a value that holds a tab.

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
 import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
-import { catalogueWith, createKinds } from "../../kinds/registry.ts";
-import type { Catalogue } from "../../manifests/recognise.ts";
+import { kindsOnDemand, loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
+import type { Catalogue } from "../../manifests/catalogue.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
 import { setFrontDoor } from "../../model/wording.ts";
-import { servedOf } from "../../operator/crds/served.ts";
+import { isServed, servedOf } from "../../operator/crds/served.ts";
 import { KubeClient } from "../../operator/kube/client.ts";
 import type { Host } from "../../operator/leader.ts";
 import { operate } from "../../operator/operate.ts";
@@ -17,8 +17,7 @@ import { toolSettingsOf } from "../../stack/workspaces.ts";
 import { homeOf } from "../cluster.ts";
 import { collectGarbageSooner } from "../heap.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
-import type { OperatorOptions } from "../operator-command.ts";
-import { EXIT } from "../options.ts";
+import { EXIT, type OperatorOptions } from "../options.ts";
 import { stopOnSignals } from "../session.ts";
 
 function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): Settings {
@@ -45,7 +44,8 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
   const custom = await customKindsOf(options);
   checkRateLimits(options, custom);
   const log = jsonLog(clock);
-  const settings = settingsOf(options, catalogueWith(custom), log);
+  const catalogue = await loadCatalogue(custom, (names) => isServed(names, options.serve));
+  const settings = settingsOf(options, catalogue, log);
   const rateLimiters = new RateLimiters(clock, options.rateLimit);
   const host: Host = {
     open: (find, workspaces, signal) => {
@@ -53,7 +53,7 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
         { clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal },
         find,
       );
-      const kinds = createKinds(accounts, { workspaces, custom });
+      const kinds = kindsOnDemand(accounts, { workspaces }, custom);
       // Another shard's resources carry the same stack's name, so the owner tag alone must prove nothing.
       return { accounts, runtime: runtimeOf(options, { kinds, clock, rateLimiters, signal, stackIsNamed: false }) };
     },

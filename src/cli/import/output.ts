@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { dump } from "js-yaml";
-import { catalogue } from "../../kinds/registry.ts";
-import type { Remark } from "../../kinds/shared/import/survey.ts";
+import type { ImportMessage } from "../../kinds/shared/import/context.ts";
+import type { Catalogue } from "../../manifests/catalogue.ts";
 import { loadManifests } from "../../manifests/load.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
@@ -15,7 +15,7 @@ export function yamlOf(manifests: readonly JsonObject[]): string {
 }
 
 /** AWS may hold a value that `validate` refuses, which is better learnt now than at the first plan. */
-export function faultsIn(text: string, file: string): Remark[] {
+export function validationErrorsIn(text: string, file: string, catalogue: Catalogue): ImportMessage[] {
   if (text === "") return [];
   const { diagnostics } = loadManifests([{ file, text }], { catalogue, otherProviderConfigs: "accept" });
   return diagnostics

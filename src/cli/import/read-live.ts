@@ -3,8 +3,14 @@ import { scopeOf } from "../../engine/graph/claims.ts";
 import { isRoutine, nextFailure } from "../../engine/pacing/backoff.ts";
 import { RateLimitedCaller } from "../../engine/pacing/caller.ts";
 import type { Runtime } from "../../engine/runtime.ts";
-import type { Sketch } from "../../kinds/shared/import/manifests.ts";
-import { type Filter, type Remark, type Source, Survey, sortedBy } from "../../kinds/shared/import/survey.ts";
+import {
+  type Filter,
+  ImportContext,
+  type ImportMessage,
+  type ImportSource,
+  sortedBy,
+} from "../../kinds/shared/import/context.ts";
+import type { ImportedResource } from "../../kinds/shared/import/manifests.ts";
 import type { Caller } from "../../model/api.ts";
 import { detailsOf, Failure } from "../../model/failure.ts";
 import type { Location } from "../../model/location.ts";
@@ -13,11 +19,11 @@ import { UserError } from "../../model/user-error.ts";
 
 type Pacing = Pick<Runtime, "rateLimiters" | "clock" | "random" | "signal" | "parallel">;
 
-export interface Findings {
+export interface ImportResult {
   readonly location: Location;
-  readonly sketches: readonly Sketch[];
-  readonly warnings: readonly Remark[];
-  readonly failures: readonly Remark[];
+  readonly resources: readonly ImportedResource[];
+  readonly warnings: readonly ImportMessage[];
+  readonly failures: readonly ImportMessage[];
 }
 
 const TRANSIENT_ATTEMPTS = 4;
@@ -52,16 +58,23 @@ function callerAt(pacing: Pacing, location: Location): Caller {
 export async function readLive(
   pacing: Pacing,
   aws: Aws,
-  source: Source,
+  source: ImportSource,
   { region, filter }: { readonly region: string; readonly filter: Filter },
-): Promise<Findings> {
+): Promise<ImportResult> {
   try {
     const location = await patiently(pacing, () => source.locate(aws, region));
-    const survey = new Survey({ aws, region, filter, caller: callerAt(pacing, location), parallel: pacing.parallel });
-    const sketches = await source.read(survey);
+    const context = new ImportContext({
+      aws,
+      region,
+      filter,
+      caller: callerAt(pacing, location),
+      parallel: pacing.parallel,
+    });
+    const resources = await source.read(context);
     pacing.signal.throwIfAborted();
-    const inOrder = (remarks: readonly Remark[]): Remark[] => sortedBy(remarks, ({ subject }) => subject);
-    return { location, sketches, warnings: inOrder(survey.warnings), failures: inOrder(survey.failures) };
+    const inOrder = (messages: readonly ImportMessage[]): ImportMessage[] =>
+      sortedBy(messages, ({ subject }) => subject);
+    return { location, resources, warnings: inOrder(context.warnings), failures: inOrder(context.failures) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     throw new UserError([error.message, error.details.remedy].filter(Boolean).join("\n"));

@@ -1,11 +1,13 @@
 import * as z from "zod";
 import type { Declaration, Report, Translation } from "../../manifests/dialect.ts";
-import { fields, objectRef, objectSelector, refused, text } from "../../manifests/field-schemas.ts";
+import { fields, refused, text } from "../../manifests/field-schemas.ts";
 import { fillGaps } from "../../manifests/init-provider.ts";
+import { referringIn } from "../../manifests/references.ts";
 import { isObject, type JsonObject } from "../../model/json.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
-import { unservedReference, upjetDialects } from "../shared/dialects.ts";
+import { unservedReference } from "../shared/dialects.ts";
+import { IAM_ROLE, roleFields } from "../shared/fields.ts";
 import { overridesOf } from "./types/registry.ts";
 
 export const RESOURCE = "cloudcontrol.Resource";
@@ -31,23 +33,23 @@ export function wholeStateOf({ state, initialState }: ResourceSpec): JsonObject 
   return initialState ?? state;
 }
 
-const resourceFields = fields({
-  typeName: text,
-  typeVersionId: text,
+export const resourceFields = fields({
+  typeName: text.describe("The type, such as AWS::SQS::Queue."),
+  typeVersionId: text.describe("The version of a private type."),
   // No message may quote it, since it may hold a password.
-  desiredState: z.custom<string | JsonObject>(
-    (value) => typeof value === "string" || isObject(value),
-    "expected a JSON object, as text or as a mapping",
-  ),
-  roleArn: text,
-  roleArnRef: objectRef,
-  roleArnSelector: objectSelector,
+  desiredState: z
+    .custom<string | JsonObject>(
+      (value) => typeof value === "string" || isObject(value),
+      "expected a JSON object, as text or as a mapping",
+    )
+    .describe("Its properties, as JSON text or, in cloudcontrol.evenkeel.dev, as a mapping."),
+  ...roleFields,
   schemaSecretRef: refused("evenkeel takes every schema from CloudFormation's DescribeType"),
 });
 
-type Parameters = z.infer<typeof resourceFields> & { readonly region: string };
+export type ResourceParameters = z.infer<typeof resourceFields> & { readonly region: string };
 
-function placeOfFault(json: string, error: unknown): string {
+function positionOfError(json: string, error: unknown): string {
   const position = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
   if (Number.isNaN(position)) return "";
   const lines = json.slice(0, position).split("\n");
@@ -69,11 +71,11 @@ function parseState(given: unknown, allowsMapping: boolean, report: Report): Jso
     const parsed: unknown = JSON.parse(given);
     return isObject(parsed) ? (parsed as JsonObject) : refuse("must be a JSON object of the type's properties");
   } catch (error) {
-    return refuse(`is not valid JSON${placeOfFault(given, error)}. Look for a missing quote or an extra comma.`);
+    return refuse(`is not valid JSON${positionOfError(given, error)}. Look for a missing quote or an extra comma.`);
   }
 }
 
-function translate(declaration: Declaration<Parameters>): Translation<ResourceSpec> | undefined {
+export function translateResource(declaration: Declaration<ResourceParameters>): Translation<ResourceSpec> | undefined {
   const { forProvider, initProvider, merged, externalName: identifier, family, mayCreate, report } = declaration;
   const { region, typeName, typeVersionId, roleArn } = merged;
   const texts = [forProvider.desiredState, initProvider?.desiredState];
@@ -94,18 +96,10 @@ function translate(declaration: Declaration<Parameters>): Translation<ResourceSp
     initialState: initial ? (fillGaps(declared ?? {}, initial) as JsonObject) : undefined,
     unfinished: ([declared, initial].includes(null) && !isKnown(texts)) || undefined,
   };
-  const role = { value: roleArn, ref: merged.roleArnRef, selector: merged.roleArnSelector };
   return {
     spec,
     initial: spec,
-    unresolved: unservedReference("roleArn", "iam.Role", role),
+    unresolved: unservedReference("roleArn", IAM_ROLE.kind, referringIn(merged, "roleArn")),
     links: overridesOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] },
   };
 }
-
-export const resourceDialects = upjetDialects<ResourceSpec, Parameters>({
-  target: RESOURCE,
-  versions: ["v1beta1"],
-  fields: () => resourceFields,
-  translate,
-});

@@ -3,7 +3,7 @@ import type { Dialect } from "../../manifests/dialect.ts";
 import { mapSchema, type SchemaNode } from "../../manifests/json-schema.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
-import type { Definition } from "../../program/marks.ts";
+import type { PluginKind } from "../../program/symbols.ts";
 
 export interface CustomSpec {
   readonly name: string;
@@ -12,10 +12,10 @@ export interface CustomSpec {
   readonly fields: JsonObject;
 }
 
-export const kindNameOf = ({ group, kind }: Definition): string => `${group.split(".")[0]}.${kind}`;
+export const kindNameOf = ({ group, kind }: PluginKind): string => `${group.split(".")[0]}.${kind}`;
 
 /** Every field is optional here, since `initProvider` may supply it. A default is the API's, and is never filled in. */
-function schemaOf(definition: Definition): z.ZodType<JsonObject> {
+function schemaOf(definition: PluginKind): z.ZodType<JsonObject> {
   const properties = Object.entries(definition.fields).map(
     ([name, { mandatory: _mandatory, immutable: _immutable, ...schema }]) => [name, schema],
   );
@@ -32,8 +32,8 @@ function schemaOf(definition: Definition): z.ZodType<JsonObject> {
   }
 }
 
-export function customDialect(definition: Definition): Dialect<CustomSpec, JsonObject> {
-  const { group, kind, fields, findCreated, description } = definition;
+export function customDialect(definition: PluginKind): Dialect<CustomSpec, JsonObject> {
+  const { group, kind, fields, findCreated } = definition;
   const parameters = schemaOf(definition);
   return {
     target: kindNameOf(definition),
@@ -41,7 +41,6 @@ export function customDialect(definition: Definition): Dialect<CustomSpec, JsonO
     kind,
     family: "evenkeel",
     provider: "none",
-    description,
     parameters,
     initialParameters: parameters,
     translate: ({ forProvider, merged, externalName, objectName, mayCreate, report }) => {

@@ -10,7 +10,7 @@ import type { Kind, Observation, ObserveRequest } from "../../model/kind.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { forget, worded } from "../../model/wording.ts";
 import type { ApiError } from "../../program/api-error.ts";
-import { API_ERROR, type Definition } from "../../program/marks.ts";
+import { API_ERROR, type PluginKind } from "../../program/symbols.ts";
 import { type CustomSpec, kindNameOf } from "./dialect.ts";
 import { idOf, type Live, planCustom, planCustomDeletion, planCustomRelease, type Write } from "./plan.ts";
 
@@ -54,7 +54,7 @@ function isBug(error: unknown): boolean {
   return (error instanceof TypeError || error instanceof ReferenceError) && error.cause === undefined;
 }
 
-function liveOf(definition: Definition, found: unknown): Live {
+function liveOf(definition: PluginKind, found: unknown): Live {
   const id = idOf(found);
   if (id !== undefined && isObject(found) && isObject(found.fields))
     return JSON.parse(JSON.stringify({ ...found, id }));
@@ -64,7 +64,7 @@ function liveOf(definition: Definition, found: unknown): Live {
 
 /** Builds a `Kind` from a plugin's read, create, update and delete functions. */
 export function customKind(
-  definition: Definition,
+  definition: PluginKind,
   { clock, tally }: { readonly clock: Clock; readonly tally: Tally },
 ): Kind<CustomSpec, Live, Write> {
   const { group, kind, findCreated, callsPerSecond: perSecond, storesOwner = false } = definition;

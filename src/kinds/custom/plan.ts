@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
 import type { Found } from "../../program/custom-kind.ts";
-import type { Definition } from "../../program/marks.ts";
+import type { PluginKind } from "../../program/symbols.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../shared/comparison.ts";
 import type { CustomSpec } from "./dialect.ts";
 
@@ -21,14 +21,14 @@ export function idOf(reply: unknown): string | undefined {
 }
 
 function stepOf(
-  { showsWithin }: Definition,
+  { showsWithin }: PluginKind,
   step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "request">,
 ): Step<Write> {
   return { id: step.effect, call: step.effect, showsWithin: millisecondsOf(showsWithin) ?? 10 * SECOND, ...step };
 }
 
 function updateOf(
-  definition: Definition,
+  definition: PluginKind,
   live: Live,
   changes: readonly Change[],
   owner: string | null | undefined,
@@ -54,7 +54,7 @@ function updateOf(
 }
 
 export function planCustom(
-  definition: Definition,
+  definition: PluginKind,
   { spec, initial, live, owned, ownerTag, survivedCreation }: PlanRequest<CustomSpec, Live>,
 ): Plan<Write> {
   const { kind, fields } = definition;
@@ -105,7 +105,7 @@ export function planCustom(
   };
 }
 
-export function planCustomDeletion(definition: Definition, { id, busy }: Pick<Live, "id" | "busy">): Plan<Write> {
+export function planCustomDeletion(definition: PluginKind, { id, busy }: Pick<Live, "id" | "busy">): Plan<Write> {
   const { kind, loses } = definition;
   const request: Write = async (_token, signal) => void (await definition.delete({ id, signal }));
   return {
@@ -114,6 +114,6 @@ export function planCustomDeletion(definition: Definition, { id, busy }: Pick<Li
   };
 }
 
-export function planCustomRelease(definition: Definition, live: Live): Plan<Write> {
+export function planCustomRelease(definition: PluginKind, live: Live): Plan<Write> {
   return { steps: definition.storesOwner ? updateOf(definition, live, [], null) : [] };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Declaration, Dialect, Family, Report } from "../../manifests/dialect.ts";
-import { objectRef, objectSelector } from "../../manifests/field-schemas.ts";
+import type { Declaration, Dialect, Family, References, Report } from "../../manifests/dialect.ts";
+import { referenceFields, text } from "../../manifests/field-schemas.ts";
 import { region } from "../shared/region.ts";
 
 export const ORGANIZATION = "organizations.Organization";
@@ -8,8 +8,6 @@ export const UNIT = "organizations.OrganizationalUnit";
 export const ACCOUNT = "organizations.Account";
 export const POLICY = "organizations.Policy";
 export const ATTACHMENT = "organizations.PolicyAttachment";
-
-export const ID_PATHS = { [ORGANIZATION]: "roots[0].id", [UNIT]: "id", [ACCOUNT]: "id" };
 
 const ID_FORMS = {
   organization: [/^o-[a-z0-9]{10,32}$/, "an organization id, such as o-a1b2c3d4e5"],
@@ -37,23 +35,26 @@ export function chosenIdOf({ externalName, reportName }: Declaration<unknown>, f
   return externalName;
 }
 
-export const parentFields = { parentIdRef: objectRef, parentIdSelector: objectSelector };
+export const parentFields = {
+  parentId: text.describe("The id of the unit or root that it is in."),
+  ...referenceFields("parentId"),
+};
+export const PARENT_REFERENCE: References = { parentId: [{ kind: UNIT, output: "id" }] };
 
-type Parented = Partial<z.infer<z.ZodObject<typeof parentFields>>> & { readonly parentId?: string };
+type Parented = Partial<z.infer<z.ZodObject<typeof parentFields>>>;
 
 /** The parent that is enforced, and the one that creation uses. */
 export function parentsOf({ forProvider, merged, idOf, report }: Declaration<Parented>): {
   readonly declared?: string;
   readonly initial?: string;
 } {
-  const { parentId: value, parentIdRef: ref, parentIdSelector: selector } = merged;
-  const initial = idOf("parentId", { [UNIT]: "id" }, { value, ref, selector });
-  checkId(value, ["root", "unit"], (message) => report.error(["parentId"], message));
+  const initial = idOf("parentId");
+  checkId(merged.parentId, ["root", "unit"], (message) => report.error(["parentId"], message));
   const enforced = forProvider.parentId ?? forProvider.parentIdRef ?? forProvider.parentIdSelector;
   return { declared: enforced === undefined ? undefined : initial, initial };
 }
 
-/** What must be given unless an id says which one is meant, and it is never to be made. */
+/** Requires these fields, unless the external name identifies the resource and the policies forbid creating it. */
 export function requireFields<Parameters>(
   { merged, mayCreate, externalName, report }: Declaration<Parameters>,
   names: readonly (keyof Parameters & string)[],
@@ -78,7 +79,10 @@ export function organizationsDialects<Spec, Parameters>({
 }: OrganizationsKind<Spec, Parameters>): Dialect<Spec>[] {
   const [, kind = ""] = target.split(".");
   const ours = "organizations.evenkeel.dev/v1beta1";
-  const onlyOurs = z.never(`is not a field of Crossplane's ${kind}. It needs apiVersion ${ours}.`).optional();
+  const onlyOurs = z
+    .never(`is not a field of Crossplane's ${kind}. It needs apiVersion ${ours}.`)
+    .optional()
+    .describe(`Only in ${ours}.`);
   const theirs = fields.extend(Object.fromEntries(additions.map((name) => [name, onlyOurs])));
   const dialect = (apiVersion: string, family: Family, initialParameters: z.ZodObject): Dialect<Spec, Parameters> => {
     const parameters = initialParameters.extend({ region: region.optional() }) as z.ZodType as z.ZodType<Parameters>;

@@ -15,6 +15,18 @@ export function together(...all: readonly Permissions[]): Permissions {
   return { read: merged("read"), write: merged("write"), delete: merged("delete") };
 }
 
+/** The actions of these services, for a definition's `calls`. */
+export function callsIn(
+  { read, write, delete: deletion }: Permissions,
+  ...services: string[]
+): Record<string, string[]> {
+  const callsTo = (service: string): string[] =>
+    [...read, ...write, ...deletion].flatMap((name) =>
+      name.startsWith(`${service}:`) ? name.slice(service.length + 1) : [],
+    );
+  return Object.fromEntries(services.map((service) => [service, callsTo(service)]));
+}
+
 const READING_VERB = /:(Admin|Batch|Gateway)?(Describe|DoesObjectExist|Get|List|Query|Search|Select|Validate)/i;
 
 /** Whether an action only reads, going by its verb. An unknown verb counts as a write, as do STS's, which issue tokens. */

@@ -12,7 +12,7 @@ interface Block {
   readonly items: readonly Item[];
 }
 
-interface Definition {
+interface Expression {
   readonly texts: string[];
   readonly uses: string[];
 }
@@ -82,7 +82,7 @@ function referencesIn(text: string, prefix: string, owner: string): string[] {
  * because the JSON of a plan leaves out locals and dynamic blocks.
  */
 export class References {
-  readonly #definitions = new Map<string, Definition>();
+  readonly #expressions = new Map<string, Expression>();
   readonly #literals = new Set<string>();
   /** What is defined in a secret file, or reads one. */
   readonly #secret: string[] = [];
@@ -107,7 +107,7 @@ export class References {
   /** These variables of the root module, and all that is computed from them or from a secret file. */
   derivedFrom(variables: Iterable<string>): Set<string> {
     const users = new Map<string, string[]>();
-    for (const [user, { uses }] of this.#definitions)
+    for (const [user, { uses }] of this.#expressions)
       for (const used of uses) users.get(used)?.push(user) ?? users.set(used, [user]);
     const derived = new Set([...this.#secret, ...[...variables].map((name) => `var.${name}`)]);
     for (const used of derived) for (const user of users.get(used) ?? []) derived.add(user);
@@ -117,8 +117,8 @@ export class References {
   /** These references and all that they are computed from, each with its source text. */
   expressionsBehind(references: Iterable<string>): Map<string, readonly string[]> {
     const reached = new Set(references);
-    for (const user of reached) for (const used of this.#definitions.get(user)?.uses ?? []) reached.add(used);
-    return new Map([...reached].map((reference) => [reference, this.#definitions.get(reference)?.texts ?? []]));
+    for (const user of reached) for (const used of this.#expressions.get(user)?.uses ?? []) reached.add(used);
+    return new Map([...reached].map((reference) => [reference, this.#expressions.get(reference)?.texts ?? []]));
   }
 
   #read(prefix: string, folder: string): void {
@@ -159,9 +159,9 @@ export class References {
     }
   }
 
-  #define(reference: string): Definition {
-    const definition = this.#definitions.get(reference) ?? { texts: [], uses: [] };
-    this.#definitions.set(reference, definition);
-    return definition;
+  #define(reference: string): Expression {
+    const expression = this.#expressions.get(reference) ?? { texts: [], uses: [] };
+    this.#expressions.set(reference, expression);
+    return expression;
   }
 }

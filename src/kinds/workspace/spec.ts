@@ -1,13 +1,14 @@
 import { posix } from "node:path";
 import { describeKey, type KeyRef, type ProviderConfig } from "../../manifests/config-sources.ts";
 import type { FieldPath } from "../../manifests/diagnostic.ts";
-import type { Declaration, Dialect, Translation } from "../../manifests/dialect.ts";
+import type { Declaration, Translation } from "../../manifests/dialect.ts";
 import { SECOND } from "../../model/clock.ts";
 import { parseDuration } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
 import type { RetryPolicy } from "../../model/resource.ts";
+import { inTheFiles } from "../../model/wording.ts";
 import { type Arguments, readArguments } from "./arguments.ts";
-import { GROUPS, type WorkspaceConfig, type WorkspaceParameters, workspaceFields } from "./parameters.ts";
+import type { WorkspaceConfig, WorkspaceParameters } from "./parameters.ts";
 import { type GitSource, parseGitSource } from "./working-dir/git-source.ts";
 
 export const WORKSPACE = "tf.Workspace";
@@ -62,7 +63,7 @@ function contentOf(
   const ref = { ...given, namespace: namespace ?? given.namespace };
   const text = configSources.text(kind, ref);
   if (text === undefined)
-    report.warn(at, `${describeKey(kind, ref)} is not in the files, and the Workspace cannot run without it`);
+    report.warn(at, `${describeKey(kind, ref)} is not ${inTheFiles()}, and the Workspace cannot run without it`);
   if (kind === "Secret") return { secret: ref };
   return text === undefined ? { missing: describeKey(kind, ref) } : { text };
 }
@@ -120,7 +121,10 @@ function retryAfterOf({ forProvider: { retryAfter }, report }: Declared): RetryP
   return milliseconds;
 }
 
-function translate(declaration: Declared, prefers: WorkspaceSpec["prefers"]): Translation<WorkspaceSpec> {
+export function translateWorkspace(
+  declaration: Declared,
+  prefers: WorkspaceSpec["prefers"],
+): Translation<WorkspaceSpec> {
   const { forProvider, configSources, report, externalName, objectName } = declaration;
   const config = declaration.config as ProviderConfig<WorkspaceConfig> | undefined;
   const name = externalName ?? objectName;
@@ -146,15 +150,3 @@ function translate(declaration: Declared, prefers: WorkspaceSpec["prefers"]): Tr
   };
   return { spec, initial: spec, unresolved: [], links: { provides: [] }, retryAfter: retryAfterOf(declaration) };
 }
-
-export const workspaceDialects = GROUPS.map(
-  ({ group, family, prefers }): Dialect<WorkspaceSpec, WorkspaceParameters> => ({
-    target: WORKSPACE,
-    apiVersion: `${group}/v1beta1`,
-    kind: "Workspace",
-    family,
-    provider: "tf",
-    parameters: workspaceFields,
-    translate: (declaration) => translate(declaration, prefers),
-  }),
-);

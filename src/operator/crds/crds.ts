@@ -1,5 +1,5 @@
 import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
-import { type Describer, type SchemaNode, specSchemaOf } from "../../manifests/json-schema.ts";
+import { type SchemaNode, specSchemaOf } from "../../manifests/json-schema.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { type ApiKind, DEFINED_BY, definitionNameOf } from "./served.ts";
 import { CONFIG_STATUS, MANAGED_STATUS } from "./status-schema.ts";
@@ -31,8 +31,8 @@ function categoriesOf(kind: ApiKind): string[] {
 }
 
 /** The same for every version, since the API server prunes by both the one that is asked for and the stored one. */
-function schemaOf(kind: ApiKind, describe: Describer): SchemaNode {
-  const typed = kind.dialects.map((dialect) => structuralSchemaOf(specSchemaOf(dialect, describe))).reduce(eitherOf);
+function schemaOf(kind: ApiKind): SchemaNode {
+  const typed = kind.dialects.map((dialect) => structuralSchemaOf(specSchemaOf(dialect))).reduce(eitherOf);
   const spec = takesTemplates(kind) ? admittingTemplates(typed) : typed;
   return {
     description: spec.description,
@@ -45,10 +45,10 @@ function schemaOf(kind: ApiKind, describe: Describer): SchemaNode {
   };
 }
 
-function definitionOf(kind: ApiKind, describe: Describer): JsonObject {
-  const schema = { openAPIV3Schema: schemaOf(kind, describe) };
+function crdOf(kind: ApiKind): JsonObject {
+  const schema = { openAPIV3Schema: schemaOf(kind) };
   const versions = kind.dialects.map(({ apiVersion }) => apiVersion.slice(kind.group.length + 1));
-  const definition = {
+  const crd = {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
     metadata: { name: definitionNameOf(kind), labels: { [DEFINED_BY]: "evenkeel" } },
@@ -76,10 +76,10 @@ function definitionOf(kind: ApiKind, describe: Describer): JsonObject {
     },
   };
   // Drops the keys that have no value.
-  return JSON.parse(JSON.stringify(definition)) as JsonObject;
+  return JSON.parse(JSON.stringify(crd)) as JsonObject;
 }
 
 /** A CustomResourceDefinition for each kind. */
-export function definitionsOf(kinds: readonly ApiKind[], describe: Describer): JsonObject[] {
-  return kinds.map((kind) => definitionOf(kind, describe));
+export function crdsOf(kinds: readonly ApiKind[]): JsonObject[] {
+  return kinds.map(crdOf);
 }

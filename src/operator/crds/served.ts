@@ -1,7 +1,7 @@
+import type { Catalogue, KindNames } from "../../manifests/catalogue.ts";
 import type { ConfigDialect } from "../../manifests/config-sources.ts";
 import type { Dialect } from "../../manifests/dialect.ts";
 import { isNamespaced } from "../../manifests/envelope.ts";
-import type { Catalogue } from "../../manifests/recognise.ts";
 import { groupOf } from "../../model/resource.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
@@ -46,9 +46,15 @@ function apiKindsOf<Spelling extends Dialect | ConfigDialect>(all: readonly Spel
     const [group, { kind, apiVersion }] = [groupOf(dialect.apiVersion), dialect];
     const dialects = newestFirst.filter((other) => groupOf(other.apiVersion) === group && other.kind === kind);
     if (dialects[0] !== dialect) return [];
+    const plural = ("plural" in dialect && dialect.plural) || pluralOf(kind);
     const namespaced = "family" in dialect ? isNamespaced(dialect.family) : dialect.namespaced;
-    return { group, kind, plural: pluralOf(kind), namespaced, version: apiVersion.slice(group.length + 1), dialects };
+    return { group, kind, plural, namespaced, version: apiVersion.slice(group.length + 1), dialects };
   });
+}
+
+/** Whether a kind is served when Crossplane's groups `asked` are, so that its definition must be loaded. */
+export function isServed({ apiVersions }: KindNames, asked: readonly string[] = []): boolean {
+  return apiVersions.map(groupOf).some((group) => group.endsWith(".evenkeel.dev") || asked.includes(group));
 }
 
 /** evenkeel's own groups, and those of Crossplane's that are asked for. */
@@ -57,7 +63,8 @@ export function servedOf(catalogue: Catalogue, asked: readonly string[] = []): S
     ...groupsOf(catalogue.dialects.filter(({ family }) => family === "evenkeel")),
     ...groupsOf(catalogue.configs).filter((group) => group.endsWith(".evenkeel.dev")),
   ];
-  const known = groupsOf([...catalogue.dialects, ...catalogue.configs]);
+  const indexed = catalogue.index.flatMap(({ apiVersions }) => apiVersions.map((apiVersion) => ({ apiVersion })));
+  const known = groupsOf([...indexed, ...catalogue.configs]);
   for (const group of asked.filter((one) => !known.includes(one))) {
     const meant = closestTo(group, known);
     const choice = known.filter((one) => !own.includes(one)).join(", ");

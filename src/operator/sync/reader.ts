@@ -1,5 +1,4 @@
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
-import { ForeignValues } from "../../manifests/foreign-values.ts";
 import { checkEmbeddings } from "../../manifests/load.ts";
 import { type ParsedObject, parseObject } from "../../manifests/parse-object.ts";
 import { Translator } from "../../manifests/translator.ts";
@@ -37,7 +36,6 @@ interface Parts {
   earlierDependencies(address: Address): readonly Address[];
 }
 
-const NO_FOREIGN_VALUES = new ForeignValues([]);
 
 /** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
 function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
@@ -120,7 +118,6 @@ export class Reader {
       otherProviderConfigs: "refuse",
       inCluster: true,
       configSources: sources,
-      foreignValues: NO_FOREIGN_VALUES,
       earlierDependencies: this.#parts.earlierDependencies,
     } as const;
     // An object that this one refers to reports its own faults when it is read.

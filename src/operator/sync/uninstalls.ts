@@ -1,6 +1,6 @@
 import { cached } from "../../model/collections.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
-import { isBeingUninstalled } from "../crds/definitions.ts";
+import { isBeingUninstalled } from "../crds/installed.ts";
 import type { ApiKind } from "../crds/served.ts";
 import type { Kube } from "../kube/client.ts";
 

@@ -1,7 +1,7 @@
 import { ListTagsForResourceCommand, type ScalableTarget } from "@aws-sdk/client-application-auto-scaling";
 import type { JsonObject } from "../../../model/json.ts";
-import { type Sketch, unlessEmpty } from "../../shared/import/manifests.ts";
-import { type Survey, sortedBy } from "../../shared/import/survey.ts";
+import { type ImportContext, sortedBy } from "../../shared/import/context.ts";
+import { type ImportedResource, unlessEmpty } from "../../shared/import/manifests.ts";
 import { targetKey } from "../../shared/link-keys.ts";
 import { DEFAULTS } from "../policy/configuration.ts";
 import { type FoundPolicy, policyFrom } from "../policy/observe.ts";
@@ -17,10 +17,10 @@ export interface Scaling {
   readonly policies: readonly FoundPolicy[];
 }
 
-export async function readScaling(survey: Survey, region: string, target: ScalableTarget): Promise<Scaling> {
+export async function readScaling(context: ImportContext, region: string, target: ScalableTarget): Promise<Scaling> {
   const { ServiceNamespace, ResourceId, ScalableDimension } = target;
   const key = { ServiceNamespace, ResourceId, ScalableDimension };
-  const policies = await describePolicies(survey.aws.channel(AUTO_SCALING, region), key, survey.caller);
+  const policies = await describePolicies(context.aws.channel(AUTO_SCALING, region), key, context.caller);
   return { region, target, policies: sortedBy(policies.map(policyFrom), ({ name }) => name) };
 }
 
@@ -47,22 +47,24 @@ export function behaviourOf({ target, policies }: Scaling): JsonObject {
 }
 
 /** A Target and its Policies. The role is left out, since DynamoDB's scaling always has the service-linked one. */
-export async function sketchScaling(
-  survey: Survey,
+export async function importScaling(
+  context: ImportContext,
   scaling: Scaling,
   label: string,
   subject: string,
-): Promise<Sketch[]> {
+): Promise<ImportedResource[]> {
   const { region, target, policies } = scaling;
   const { ServiceNamespace: serviceNamespace, ResourceId: resourceId = "", ScalableDimension = "" } = target;
   const listing = new ListTagsForResourceCommand({ ResourceARN: target.ScalableTargetARN });
   const listed = target.ScalableTargetARN
-    ? await survey.aws.channel(AUTO_SCALING, region).read("ListTagsForResource", survey.caller, (c) => c.send(listing))
+    ? await context.aws
+        .channel(AUTO_SCALING, region)
+        .read("ListTagsForResource", context.caller, (c) => c.send(listing))
     : undefined;
-  const tags = survey.ownTags(subject, listed?.Tags ?? {});
+  const tags = context.ownTags(subject, listed?.Tags ?? {});
   const id = targetKey(region, resourceId, ScalableDimension);
   const scaled = { region, serviceNamespace, resourceId, scalableDimension: ScalableDimension };
-  const targetSketch: Sketch = {
+  const importedTarget: ImportedResource = {
     kind: TARGET,
     id,
     label,
@@ -71,7 +73,7 @@ export async function sketchScaling(
       forProvider: { ...scaled, ...boundsOf(target), tags },
     }),
   };
-  const sketchPolicy = (policy: FoundPolicy): Sketch => ({
+  const importPolicy = (policy: FoundPolicy): ImportedResource => ({
     kind: POLICY,
     id: `${id} ${policy.name}`,
     label,
@@ -82,5 +84,5 @@ export async function sketchScaling(
       return { externalName: policy.name, forProvider: { region, ...refs, ...configurationOf(policy) } };
     },
   });
-  return [targetSketch, ...policies.map(sketchPolicy)];
+  return [importedTarget, ...policies.map(importPolicy)];
 }

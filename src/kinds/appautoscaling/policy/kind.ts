@@ -1,7 +1,6 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
-import { policyPermissions } from "../permissions.ts";
 import { recordingIndex } from "../rebuilt-index.ts";
 import { identifyPolicy, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
@@ -14,7 +13,6 @@ export function policyKind(accounts: Accounts): Kind<PolicySpec, LivePolicy, Sca
   return {
     name: POLICY,
     isTaggable: () => false,
-    permissionsOf: policyPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
     identify: (spec) => ({ name: identifyPolicy(spec) }),
     observe: async (request) =>

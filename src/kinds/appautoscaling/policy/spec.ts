@@ -1,17 +1,10 @@
 import type { Declaration, Report, Translation } from "../../../manifests/dialect.ts";
 import { isObject, type JsonObject } from "../../../model/json.ts";
-import { upjetDialects } from "../../shared/dialects.ts";
 import { policyLinks } from "../links.ts";
 import { checkScaled, type Scaled } from "../scaled.ts";
-import { TARGET, type TargetSpec } from "../target/spec.ts";
+import type { TargetSpec } from "../target/spec.ts";
 import { normalised } from "./configuration.ts";
-import {
-  CONFIGURATIONS,
-  type PolicyParameters,
-  type PolicyType,
-  policyFields,
-  type TargetField,
-} from "./parameters.ts";
+import { CONFIGURATIONS, type PolicyParameters, type PolicyType, type TargetField } from "./parameters.ts";
 
 export const POLICY = "appautoscaling.Policy";
 
@@ -30,11 +23,7 @@ const REQUIRED: Readonly<Record<PolicyType, readonly string[]>> = {
 /** Each of the three fields may come from the spec of a Target, so none waits for AWS. */
 function scaledOf({ merged, follow, report }: Declaration<PolicyParameters>): Scaled | undefined {
   const read = (field: TargetField, member: keyof Scaled): string | undefined => {
-    const target = follow(field, TARGET, {
-      value: merged[field],
-      ref: merged[`${field}Ref`],
-      selector: merged[`${field}Selector`],
-    });
+    const target = follow(field);
     if (target === "invalid") return undefined;
     const value = target ? (target.spec as TargetSpec)[member] : merged[field];
     if (value === undefined) report.error([field], `is required. Give it, or ${field}Ref, or ${field}Selector.`);
@@ -92,7 +81,7 @@ function checkConfiguration(
   }
 }
 
-function translate(declaration: Declaration<PolicyParameters>): Translation<PolicySpec> | undefined {
+export function translatePolicy(declaration: Declaration<PolicyParameters>): Translation<PolicySpec> | undefined {
   const { forProvider, merged, mayCreate, report } = declaration;
   const scaled = scaledOf(declaration);
   if (!scaled) return undefined;
@@ -116,10 +105,3 @@ function translate(declaration: Declaration<PolicyParameters>): Translation<Poli
     checkForTable(initial, report);
   return { spec: specOf(forProvider), initial, unresolved: [], links: policyLinks(initial) };
 }
-
-export const policyDialects = upjetDialects<PolicySpec, PolicyParameters>({
-  target: POLICY,
-  versions: ["v1beta1", "v1beta2"],
-  fields: policyFields,
-  translate,
-});

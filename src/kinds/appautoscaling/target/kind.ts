@@ -2,7 +2,6 @@ import type { Accounts } from "../../../aws/accounts.ts";
 import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { targetPermissions } from "../permissions.ts";
 import { recordingIndex } from "../rebuilt-index.ts";
 import { identifyTarget, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
@@ -15,7 +14,6 @@ export function targetKind(accounts: Accounts): Kind<TargetSpec, LiveTarget, Sca
   return {
     name: TARGET,
     isTaggable: () => true,
-    permissionsOf: targetPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
     identify: (spec) => ({ name: identifyTarget(spec) }),
     observe: async (request) =>

@@ -1,19 +1,22 @@
 import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
-import { fields, objectRef, objectSelector, stringMap, text } from "../../../manifests/field-schemas.ts";
-import { unservedReference, upjetDialects } from "../../shared/dialects.ts";
-import { type MayIgnoreFields, recordingIgnored } from "../../shared/ignored-fields.ts";
+import { fields } from "../../../manifests/field-schemas.ts";
+import { referringIn } from "../../../manifests/references.ts";
+import { unservedReference } from "../../shared/dialects.ts";
+import { IAM_ROLE, roleFields, tagsField } from "../../shared/fields.ts";
+import type { MayIgnoreFields } from "../../shared/ignored-fields.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
 import { targetLinks } from "../links.ts";
+import { resourceId, scalableDimension, serviceNamespace } from "../parameters.ts";
 import { checkScaled, type Scaled } from "../scaled.ts";
 
 export const TARGET = "appautoscaling.Target";
 
 const suspendedState = fields({
-  dynamicScalingInSuspended: z.boolean(),
-  dynamicScalingOutSuspended: z.boolean(),
-  scheduledScalingSuspended: z.boolean(),
-});
+  dynamicScalingInSuspended: z.boolean().describe("Stops policies from scaling in."),
+  dynamicScalingOutSuspended: z.boolean().describe("Stops policies from scaling out."),
+  scheduledScalingSuspended: z.boolean().describe("Stops scheduled actions."),
+}).describe("Which kinds of scaling are suspended.");
 
 export interface TargetSpec extends Scaled, MayIgnoreFields {
   readonly minCapacity?: number;
@@ -23,22 +26,20 @@ export interface TargetSpec extends Scaled, MayIgnoreFields {
   readonly tags?: Tags;
 }
 
-const targetFields = fields({
-  serviceNamespace: text,
-  resourceId: text,
-  scalableDimension: text,
-  minCapacity: z.int().min(0),
-  maxCapacity: z.int().min(0),
-  roleArn: text,
-  roleArnRef: objectRef,
-  roleArnSelector: objectSelector,
+export const targetFields = fields({
+  serviceNamespace,
+  resourceId,
+  scalableDimension,
+  minCapacity: z.int().min(0).describe("The least that scaling may set."),
+  maxCapacity: z.int().min(0).describe("The most that scaling may set."),
+  ...roleFields,
   suspendedState,
-  tags: stringMap,
+  tags: tagsField,
 });
 
-type Parameters = z.infer<typeof targetFields> & { readonly region: string };
+export type TargetParameters = z.infer<typeof targetFields> & { readonly region: string };
 
-function checkBounds({ merged, mayCreate, report }: Declaration<Parameters>): void {
+function checkBounds({ merged, mayCreate, report }: Declaration<TargetParameters>): void {
   const { minCapacity, maxCapacity, serviceNamespace } = merged;
   for (const field of ["minCapacity", "maxCapacity"] as const) {
     if (mayCreate && merged[field] === undefined) report.error([field], "is required");
@@ -49,7 +50,7 @@ function checkBounds({ merged, mayCreate, report }: Declaration<Parameters>): vo
     report.error(["maxCapacity"], `must be at least minCapacity, ${minCapacity}`);
 }
 
-function translate(declaration: Declaration<Parameters>): Translation<TargetSpec> | undefined {
+export function translateTarget(declaration: Declaration<TargetParameters>): Translation<TargetSpec> | undefined {
   const { forProvider, merged, externalName, report } = declaration;
   const { region, serviceNamespace: namespace, resourceId = externalName, scalableDimension: dimension } = merged;
   checkBounds(declaration);
@@ -67,24 +68,13 @@ function translate(declaration: Declaration<Parameters>): Translation<TargetSpec
   const scaled: Scaled = { region, namespace, resourceId, dimension };
   checkScaled(scaled, report);
   const tags = readTags(merged.tags, report);
-  const specOf = ({ minCapacity, maxCapacity, roleArn, suspendedState, tags: given }: Parameters): TargetSpec => {
+  const specOf = ({ minCapacity, maxCapacity, roleArn, suspendedState, tags: given }: TargetParameters): TargetSpec => {
     return { ...scaled, minCapacity, maxCapacity, roleArn, suspendedState, tags: declaredTags(tags, given) };
   };
   return {
     spec: specOf(forProvider),
     initial: specOf(merged),
-    unresolved: unservedReference("roleArn", "iam.Role", {
-      value: merged.roleArn,
-      ref: merged.roleArnRef,
-      selector: merged.roleArnSelector,
-    }),
+    unresolved: unservedReference("roleArn", IAM_ROLE.kind, referringIn(merged, "roleArn")),
     links: targetLinks(scaled),
   };
 }
-
-export const targetDialects = upjetDialects<TargetSpec, Parameters>({
-  target: TARGET,
-  versions: ["v1beta1"],
-  fields: () => targetFields,
-  translate: recordingIgnored(translate),
-});

@@ -1,7 +1,7 @@
 import { formatPath } from "../../../manifests/diagnostic.ts";
 import { Failure } from "../../../model/failure.ts";
 import { type Json, type JsonObject, sameJson } from "../../../model/json.ts";
-import { sortedBy } from "../../shared/import/survey.ts";
+import { sortedBy } from "../../shared/import/context.ts";
 import { isKeyed, labelOf, listRuleOf } from "../schema/lists.ts";
 import type { Shape } from "../schema/shape.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";

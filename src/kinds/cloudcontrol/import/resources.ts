@@ -1,7 +1,7 @@
 import { Failure } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import type { Sketch } from "../../shared/import/manifests.ts";
-import type { Source, Survey } from "../../shared/import/survey.ts";
+import type { ImportContext, ImportSource } from "../../shared/import/context.ts";
+import type { ImportedResource } from "../../shared/import/manifests.ts";
 import { ResourceClient } from "../resource-client.ts";
 import { Schemas } from "../schemas.ts";
 import { CLOUD_CONTROL } from "../service.ts";
@@ -29,12 +29,12 @@ function nameOf({ schema }: ResourceClient, { identifier, properties }: Found): 
   return (property && textIn(properties, property)) || schema.tagsOf(properties).Name || identifier;
 }
 
-async function sketchResource(
-  survey: Survey,
+async function importResource(
+  context: ImportContext,
   resourceClient: ResourceClient,
   listed: string,
   subject: string,
-): Promise<Sketch[]> {
+): Promise<ImportedResource[]> {
   const { schema, region } = resourceClient;
   const { typeName } = schema;
   const found = await resourceClient.read(listed);
@@ -44,22 +44,26 @@ async function sketchResource(
     throw new Failure({ class: "permanent", message: found.problem.cause, remedy: found.problem.remedy });
   const { identifier, properties } = found;
   const [label, tags] = [nameOf(resourceClient, found), schema.tagsOf(properties)];
-  if (!survey.wantsName(identifier, label) || !survey.wantsTags(tags)) return [];
+  if (!context.wantsName(identifier, label) || !context.wantsTags(tags)) return [];
 
-  const own = survey.ownTags(subject, tags) ?? {};
+  const own = context.ownTags(subject, tags) ?? {};
   const others = Object.keys(tags).filter((key) => !Object.hasOwn(own, key));
   const live = others.reduce((state, key) => schema.withTag(state, key, null), properties);
   const plain = typeName === "AWS::DynamoDB::Table" ? withoutTableDefaults(live) : live;
-  const state = desiredStateOf(schema, plain, (message) => survey.warn(subject, message));
-  const body: Sketch["body"] = ({ isOurs }) => ({
+  const state = desiredStateOf(schema, plain, (message) => context.warn(subject, message));
+  const body: ImportedResource["body"] = ({ isOurs }) => ({
     externalName: isOurs && schema.identifierOf(state) === identifier ? undefined : identifier,
     forProvider: { region, typeName, desiredState: isOurs ? state : `${JSON.stringify(state, null, 2)}\n` },
   });
   return [{ kind: RESOURCE, id: identifier, label: `${typeName.split("::").at(-1)}-${label}`, body }];
 }
 
-async function read(survey: Survey, typeName: string, listInput: JsonObject | undefined): Promise<Sketch[]> {
-  const { aws, caller, region } = survey;
+async function read(
+  context: ImportContext,
+  typeName: string,
+  listInput: JsonObject | undefined,
+): Promise<ImportedResource[]> {
+  const { aws, caller, region } = context;
   const { schema, provisionable } = await new Schemas().load(aws, { region, typeName }, caller);
   if (!provisionable || schema.handlers?.has("list") === false)
     throw new Failure({
@@ -68,22 +72,22 @@ async function read(survey: Survey, typeName: string, listInput: JsonObject | un
     });
   const resourceClient = new ResourceClient(aws, caller, { region, typeName, state: {} }, schema);
   const identifiers = await listIdentifiers(resourceClient, listInput);
-  const sketches = await survey.each(
-    identifiers.filter((identifier) => schema.identifierIsGenerated || survey.wantsName(identifier)),
+  const resources = await context.each(
+    identifiers.filter((identifier) => schema.identifierIsGenerated || context.wantsName(identifier)),
     (identifier) => `${typeName} ${identifier}`,
-    (identifier, subject) => sketchResource(survey, resourceClient, identifier, subject),
+    (identifier, subject) => importResource(context, resourceClient, identifier, subject),
   );
-  if (sketches.length > 0 && schema.writeOnlyPaths.length > 0) {
+  if (resources.length > 0 && schema.writeOnlyPaths.length > 0) {
     const paths = schema.writeOnlyPaths.join(", ");
-    survey.warn(typeName, `no read shows these, so add any that are in use before you change a resource: ${paths}`);
+    context.warn(typeName, `no read shows these, so add any that are in use before you change a resource: ${paths}`);
   }
-  return sketches;
+  return resources;
 }
 
 /** Every resource of one type. `listInput` is for a type that is listed under a parent (C15). */
-export function resourcesSource(typeName: string, listInput?: JsonObject): Source {
+export function resourcesSource(typeName: string, listInput?: JsonObject): ImportSource {
   return {
     locate: (aws, region) => aws.locate(CLOUD_CONTROL, region),
-    read: (survey) => read(survey, typeName, listInput),
+    read: (context) => read(context, typeName, listInput),
   };
 }

@@ -1,7 +1,7 @@
 import type { ReplicaDescription, TableDescription } from "@aws-sdk/client-dynamodb";
 import { Failure } from "../../../model/failure.ts";
-import type { Sketch } from "../../shared/import/manifests.ts";
-import { type Survey, sortedBy } from "../../shared/import/survey.ts";
+import { type ImportContext, sortedBy } from "../../shared/import/context.ts";
+import type { ImportedResource } from "../../shared/import/manifests.ts";
 import { externalNameOf, TABLE_REPLICA } from "../replica/spec.ts";
 import { DYNAMODB, describeTable } from "../service.ts";
 import { statusProblemOf } from "../table/activity.ts";
@@ -29,17 +29,17 @@ function whyUnmanageable({ MultiRegionConsistency, GlobalTableVersion }: TableDe
   return GlobalTableVersion === "2017.11.29" ? "global tables of version 2017.11.29" : undefined;
 }
 
-async function sketchReplica(
-  survey: Survey,
+async function importReplica(
+  context: ImportContext,
   scalings: TableScalings,
   { table: source, scaling }: Origin,
   entry: ReplicaDescription,
   subject: string,
-): Promise<Sketch[]> {
-  const { aws, caller } = survey;
+): Promise<ImportedResource[]> {
+  const { aws, caller } = context;
   const { RegionName: region = "", ReplicaStatus: status = "ACTIVE" } = entry;
   if (status === "DELETING") {
-    survey.warn(subject, "left out, since it is being deleted");
+    context.warn(subject, "left out, since it is being deleted");
     return [];
   }
   const isReadable = status === "ACTIVE" || status === "UPDATING";
@@ -54,16 +54,16 @@ async function sketchReplica(
     throw new Failure({ class: "permanent", message: statusProblem.cause, remedy: statusProblem.remedy });
   const dynamodb = aws.channel(DYNAMODB, region);
   const settings = {
-    kmsKeyArn: await importedKeyOf(survey, replica),
+    kmsKeyArn: await importedKeyOf(context, replica),
     tableClassOverride: replica.tableClass === source.tableClass ? undefined : replica.tableClass,
     pointInTimeRecovery: (await readRecovery(dynamodb, replica.name, caller))?.enabled || undefined,
     deletionProtectionEnabled: replica.deletionProtection || undefined,
-    tags: survey.ownTags(subject, await readTags(dynamodb, replica.arn, caller)),
+    tags: context.ownTags(subject, await readTags(dynamodb, replica.arn, caller)),
   };
   if (hasThroughputOverride(entry))
-    survey.warn(subject, "its own read throughput is left out, since a TableReplica has no field for that");
+    context.warn(subject, "its own read throughput is left out, since a TableReplica has no field for that");
   const label = `${source.name}-${region}`;
-  const sketch: Sketch = {
+  const imported: ImportedResource = {
     kind: TABLE_REPLICA,
     id: replica.arn,
     label,
@@ -72,24 +72,28 @@ async function sketchReplica(
       forProvider: { region, globalTableArnRef: { name: nameOf(TABLE, source.name) }, ...settings },
     }),
   };
-  return [sketch, ...(await scalings.sketch(await scalings.ofReplica(replica, scaling), label))];
+  return [imported, ...(await scalings.imported(await scalings.ofReplica(replica, scaling), label))];
 }
 
-export async function sketchReplicas(survey: Survey, scalings: TableScalings, origin: Origin): Promise<Sketch[]> {
+export async function importReplicas(
+  context: ImportContext,
+  scalings: TableScalings,
+  origin: Origin,
+): Promise<ImportedResource[]> {
   const { description, table } = origin;
   const entries = (description.Replicas ?? []).filter(({ RegionName }) => RegionName !== table.region);
   const unmanageable = whyUnmanageable(description);
   if (unmanageable) {
-    survey.warn(
+    context.warn(
       `table ${table.name}`,
       `its other regions are left out, since evenkeel does not manage ${unmanageable}`,
     );
     return [];
   }
-  const sketches: Sketch[] = [];
+  const resources: ImportedResource[] = [];
   for (const entry of sortedBy(entries, ({ RegionName }) => RegionName)) {
     const subject = `replica of ${table.name} in ${entry.RegionName}`;
-    sketches.push(...(await survey.attempt(subject, () => sketchReplica(survey, scalings, origin, entry, subject))));
+    resources.push(...(await context.attempt(subject, () => importReplica(context, scalings, origin, entry, subject))));
   }
-  return sketches;
+  return resources;
 }

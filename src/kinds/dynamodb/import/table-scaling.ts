@@ -1,10 +1,10 @@
 import type { ScalableTarget } from "@aws-sdk/client-application-auto-scaling";
 import { askIfAllowed } from "../../../aws/aws.ts";
 import { sameJson } from "../../../model/json.ts";
-import { behaviourOf, readScaling, type Scaling, sketchScaling } from "../../appautoscaling/import/scaling.ts";
+import { behaviourOf, importScaling, readScaling, type Scaling } from "../../appautoscaling/import/scaling.ts";
 import { AUTO_SCALING, describeTargets } from "../../appautoscaling/service.ts";
-import type { Sketch } from "../../shared/import/manifests.ts";
-import { type Survey, sortedBy } from "../../shared/import/survey.ts";
+import { type ImportContext, sortedBy } from "../../shared/import/context.ts";
+import type { ImportedResource } from "../../shared/import/manifests.ts";
 import type { LiveTable } from "../table/live.ts";
 import { named } from "../table/spec.ts";
 
@@ -32,11 +32,11 @@ function whyIdle(target: ScalableTarget, table: LiveTable): string | undefined {
 
 /** The autoscaling of tables. One listing serves all those of a region. */
 export class TableScalings {
-  readonly #survey: Survey;
+  readonly #context: ImportContext;
   readonly #listings = new Map<string, Promise<ScalableTarget[]>>();
 
-  constructor(survey: Survey) {
-    this.#survey = survey;
+  constructor(context: ImportContext) {
+    this.#context = context;
   }
 
   async of(table: LiveTable): Promise<TableScaling[]> {
@@ -44,8 +44,8 @@ export class TableScalings {
     for (const target of await this.#targetsOf(table)) {
       const warnOfNoEffect = whyIdle(target, table);
       if (warnOfNoEffect)
-        this.#survey.warn(subjectOf(table.region, target), `left out, since it does nothing: ${warnOfNoEffect}`);
-      else scalings.push({ ...(await readScaling(this.#survey, table.region, target)), ...partsOf(target) });
+        this.#context.warn(subjectOf(table.region, target), `left out, since it does nothing: ${warnOfNoEffect}`);
+      else scalings.push({ ...(await readScaling(this.#context, table.region, target)), ...partsOf(target) });
     }
     return scalings;
   }
@@ -59,27 +59,27 @@ export class TableScalings {
       );
     const differing = (await this.of(replica)).filter((own) => !isCopy(own));
     for (const { region, target } of differing.filter(({ unit }) => unit === "Write"))
-      this.#survey.warn(
+      this.#context.warn(
         subjectOf(region, target),
         "left out, though it differs from the table's: all regions share one",
       );
     return differing.filter(({ unit }) => unit === "Read");
   }
 
-  async sketch(scalings: readonly TableScaling[], owner: string): Promise<Sketch[]> {
-    const sketches: Sketch[] = [];
+  async imported(scalings: readonly TableScaling[], owner: string): Promise<ImportedResource[]> {
+    const resources: ImportedResource[] = [];
     for (const scaling of scalings) {
       const label = [owner, scaling.index, scaling.unit === "Read" ? "reads" : "writes"].filter(Boolean).join("-");
       const subject = subjectOf(scaling.region, scaling.target);
-      sketches.push(
-        ...(await this.#survey.attempt(subject, () => sketchScaling(this.#survey, scaling, label, subject))),
+      resources.push(
+        ...(await this.#context.attempt(subject, () => importScaling(this.#context, scaling, label, subject))),
       );
     }
-    return sketches;
+    return resources;
   }
 
   async #targetsOf({ name, region, billingMode }: LiveTable): Promise<ScalableTarget[]> {
-    const { aws, caller } = this.#survey;
+    const { aws, caller } = this.#context;
     const listing =
       this.#listings.get(region) ??
       describeTargets(aws.channel(AUTO_SCALING, region), { ServiceNamespace: "dynamodb" }, caller);

@@ -1,7 +1,6 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { replicaPermissions } from "../permissions.ts";
 import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { type LiveReplica, observeReplica } from "./observe.ts";
 import { planReplica, planReplicaDeletion } from "./plan.ts";
@@ -12,7 +11,6 @@ export function tableReplicaKind(accounts: Accounts): Kind<TableReplicaSpec, Liv
     name: TABLE_REPLICA,
     // The call that makes a replica takes no tags.
     isTaggable: () => false,
-    permissionsOf: replicaPermissions,
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     // A replica is a table in its own region, so it conflicts with a Table of that name there.
     identify: (spec) => ({ name: `table ${spec.source.name}` }),

@@ -1,14 +1,17 @@
 import * as z from "zod";
 import { isRegion } from "../../../aws/region.ts";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
-import { choice, fields, objectRef, objectSelector, stringMap, text } from "../../../manifests/field-schemas.ts";
+import { choice, fields, referenceFields, text } from "../../../manifests/field-schemas.ts";
+import { referringIn } from "../../../manifests/references.ts";
 import type { Neighbours } from "../../../model/links.ts";
-import { unservedReference, upjetDialects } from "../../shared/dialects.ts";
-import { type MayIgnoreFields, recordingIgnored } from "../../shared/ignored-fields.ts";
+import { unservedReference } from "../../shared/dialects.ts";
+import { KMS_KEY, kmsKeyFields, tagsField } from "../../shared/fields.ts";
+import type { MayIgnoreFields } from "../../shared/ignored-fields.ts";
 import { anyWriteScalingKey, replicaKey, tableKey } from "../../shared/link-keys.ts";
 import { declaredTags, readTags } from "../../shared/tags.ts";
 import { replicaPath } from "../table/fields.ts";
-import { type ReplicaSpec, TABLE, TABLE_CLASSES, type TableSpec } from "../table/spec.ts";
+import { DESCRIPTIONS, deletionProtectionEnabled } from "../table/parameters.ts";
+import { type ReplicaSpec, TABLE_CLASSES, type TableSpec } from "../table/spec.ts";
 import type { SourceName } from "./source.ts";
 
 export const TABLE_REPLICA = "dynamodb.TableReplica";
@@ -19,28 +22,25 @@ export interface TableReplicaSpec extends ReplicaSpec, MayIgnoreFields {
   readonly sourceAccount?: string;
 }
 
-const replicaFields = fields({
-  globalTableArn: text,
-  globalTableArnRef: objectRef,
-  globalTableArnSelector: objectSelector,
-  kmsKeyArn: text,
-  kmsKeyArnRef: objectRef,
-  kmsKeyArnSelector: objectSelector,
-  pointInTimeRecovery: z.boolean(),
-  deletionProtectionEnabled: z.boolean(),
-  tableClassOverride: choice(TABLE_CLASSES),
-  tags: stringMap,
+export const replicaFields = fields({
+  globalTableArn: text.describe("The ARN of the table to replicate."),
+  ...referenceFields("globalTableArn"),
+  ...kmsKeyFields,
+  pointInTimeRecovery: z.boolean().describe(DESCRIPTIONS.recovery),
+  deletionProtectionEnabled,
+  tableClassOverride: choice(TABLE_CLASSES).describe("The class of this replica, where it differs from the table's."),
+  tags: tagsField,
 });
 
-type Parameters = z.infer<typeof replicaFields> & { readonly region: string };
+export type ReplicaParameters = z.infer<typeof replicaFields> & { readonly region: string };
 
 /** A table's name and region are in its manifest, so a reference to it is resolved before it exists. */
 function sourceOf(
-  declaration: Declaration<Parameters>,
+  declaration: Declaration<ReplicaParameters>,
 ): Pick<TableReplicaSpec, "source" | "sourceAccount"> | undefined {
   const { merged, externalName, follow, report } = declaration;
-  const { globalTableArn: value, globalTableArnRef: ref, globalTableArnSelector: selector } = merged;
-  const table = follow("globalTableArn", TABLE, { value, ref, selector });
+  const value = merged.globalTableArn;
+  const table = follow("globalTableArn");
   if (table === "invalid") return undefined;
   if (table) return { source: { name: (table.spec as TableSpec).name, region: (table.spec as TableSpec).region } };
 
@@ -67,7 +67,9 @@ export function externalNameOf({ name, region }: SourceName): string {
   return `${name}:${region}`;
 }
 
-function translate(declaration: Declaration<Parameters>): Translation<TableReplicaSpec> | undefined {
+export function translateReplica(
+  declaration: Declaration<ReplicaParameters>,
+): Translation<TableReplicaSpec> | undefined {
   const { forProvider, merged, externalName, report } = declaration;
   const origin = sourceOf(declaration);
   if (!origin) return undefined;
@@ -78,7 +80,7 @@ function translate(declaration: Declaration<Parameters>): Translation<TableRepli
     declaration.reportName(`must be ${externalNameOf(source)}, the table and its region, or be left out`);
   }
   const tags = readTags(merged.tags, report);
-  const specOf = (given: Parameters): TableReplicaSpec => ({
+  const specOf = (given: ReplicaParameters): TableReplicaSpec => ({
     ...origin,
     region,
     key: given.kmsKeyArn,
@@ -91,11 +93,7 @@ function translate(declaration: Declaration<Parameters>): Translation<TableRepli
   return {
     spec: specOf(forProvider),
     initial: specOf(merged),
-    unresolved: unservedReference("kmsKeyArn", "kms.Key", {
-      value: merged.kmsKeyArn,
-      ref: merged.kmsKeyArnRef,
-      selector: merged.kmsKeyArnSelector,
-    }),
+    unresolved: unservedReference("kmsKeyArn", KMS_KEY.kind, referringIn(merged, "kmsKeyArn")),
     links: {
       provides: [tableKey(region, source.name), replicaKey(region, source.name)],
       partOf: [parent],
@@ -104,10 +102,3 @@ function translate(declaration: Declaration<Parameters>): Translation<TableRepli
     },
   };
 }
-
-export const tableReplicaDialects = upjetDialects<TableReplicaSpec, Parameters>({
-  target: TABLE_REPLICA,
-  versions: ["v1beta1"],
-  fields: () => replicaFields,
-  translate: recordingIgnored(translate),
-});

@@ -1,7 +1,6 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { tablePermissions } from "../permissions.ts";
 import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
 import { observeTable } from "./observe.ts";
@@ -13,11 +12,6 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable, Write>
   return {
     name: TABLE,
     isTaggable: () => true,
-    permissionsOf: ({ replicas, encryption }) =>
-      tablePermissions({
-        replicated: replicas.length > 0,
-        encrypted: encryption?.enabled === true || replicas.some(({ key }) => key !== undefined),
-      }),
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     identify: (spec) => ({ name: `table ${spec.name}` }),
     observe: (request) => observeTable(accounts.of(request.providerConfig), request),

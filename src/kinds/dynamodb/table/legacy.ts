@@ -1,62 +1,12 @@
-import * as z from "zod";
+import type * as z from "zod";
 import type { FieldPath } from "../../../manifests/diagnostic.ts";
 import type { Declaration, Dialect, Report, Translation } from "../../../manifests/dialect.ts";
-import { choice, fields, text, units } from "../../../manifests/field-schemas.ts";
-import { region } from "../../shared/region.ts";
-import { type IndexParameters, keySchema, type TableParameters } from "./parameters.ts";
-import {
-  ATTRIBUTE_TYPES,
-  BILLING_MODES,
-  PROJECTION_TYPES,
-  STREAM_VIEW_TYPES,
-  TABLE,
-  TABLE_CLASSES,
-  type TableSpec,
-} from "./spec.ts";
+import { dynamoTableParameters, tableParameters } from "./legacy-parameters.ts";
+import type { IndexParameters, TableParameters } from "./parameters.ts";
+import { TABLE, type TableSpec } from "./spec.ts";
 import { translateTable } from "./translate.ts";
 
 // The two tables of the community provider, which follow the shape of AWS's API.
-
-const provisionedThroughput = fields({ readCapacityUnits: units, writeCapacityUnits: units });
-const keyValueTags = z.array(z.strictObject({ key: z.string(), value: z.string().optional() }));
-const sseType = choice(["KMS"]);
-
-const projectionType = choice(PROJECTION_TYPES);
-const sharedFields = {
-  attributeDefinitions: z.array(fields({ attributeName: text, attributeType: z.enum(ATTRIBUTE_TYPES) })),
-  keySchema,
-  provisionedThroughput,
-  tags: keyValueTags,
-};
-const tableIndex = {
-  indexName: text,
-  keySchema,
-  projection: fields({ projectionType, nonKeyAttributes: z.array(z.string()) }),
-};
-// Here `keyType` is the list of projected attributes.
-const dynamoTableIndex = { ...tableIndex, projection: fields({ projectionType, keyType: z.array(z.string()) }) };
-
-const tableParameters = fields({
-  ...sharedFields,
-  globalSecondaryIndexes: z.array(fields({ ...tableIndex, provisionedThroughput })),
-  localSecondaryIndexes: z.array(fields(tableIndex)).max(5),
-  billingMode: choice(BILLING_MODES),
-  tableClass: choice(TABLE_CLASSES),
-  deletionProtectionEnabled: z.boolean(),
-  pointInTimeRecoveryEnabled: z.boolean(),
-  sseSpecification: fields({ enabled: z.boolean(), sseType, kmsMasterKeyID: text }),
-  streamSpecification: fields({ streamEnabled: z.boolean(), streamViewType: choice(STREAM_VIEW_TYPES) }),
-}).extend({ region });
-
-const dynamoTableParameters = fields({
-  ...sharedFields,
-  globalSecondaryIndexes: z.array(fields({ ...dynamoTableIndex, provisionedThroughput })),
-  localSecondaryIndexes: z.array(fields(dynamoTableIndex)).max(5),
-  // The schema has `tag`, and the provider's own example has `tags`.
-  tag: z.array(z.strictObject({ tag: z.string(), value: z.string() })),
-  sseSpecification: fields({ enabled: z.boolean(), SSEType: sseType, kmsMasterKeyId: text }),
-  streamSpecification: fields({ streamEnabled: z.boolean(), StreamViewType: choice(STREAM_VIEW_TYPES) }),
-}).extend({ region });
 
 type Table = z.infer<typeof tableParameters>;
 type DynamoTable = z.infer<typeof dynamoTableParameters>;

@@ -1,16 +1,7 @@
 import * as z from "zod";
-import {
-  type Block,
-  choice,
-  fields,
-  objectRef,
-  objectSelector,
-  refused,
-  stringMap,
-  text,
-  units,
-} from "../../../manifests/field-schemas.ts";
+import { type Block, choice, fields, refused, text, units } from "../../../manifests/field-schemas.ts";
 import type { ObjectRef, ObjectSelector } from "../../../manifests/references.ts";
+import { kmsKeyFields, tagsField } from "../../shared/fields.ts";
 import { region } from "../../shared/region.ts";
 import {
   ATTRIBUTE_TYPES,
@@ -83,7 +74,40 @@ export interface TableParameters extends KeyParameters, ThroughputParameters {
   readonly tags?: Readonly<Record<string, string>>;
 }
 
-export const keySchema = z.array(fields({ attributeName: text, keyType: z.enum(["HASH", "RANGE"]) }));
+// The community provider's tables have these fields too, under other names.
+
+export const keySchema = z.array(
+  fields({
+    attributeName: text.describe("The attribute's name."),
+    keyType: z.enum(["HASH", "RANGE"]).describe("HASH for the partition key, RANGE for the sort key."),
+  }),
+);
+export const attributeType = z.enum(ATTRIBUTE_TYPES).describe("S for text, N for a number, B for binary.");
+export const billingMode = choice(BILLING_MODES).describe("PROVISIONED, the default, or PAY_PER_REQUEST.");
+export const readCapacity = units.describe("Provisioned read units. Left alone while a scalable target holds them.");
+export const writeCapacity = units.describe("Provisioned write units. Left alone while a scalable target holds them.");
+export const projectionType = choice(PROJECTION_TYPES).describe(
+  "Which attributes the index holds. Changing it rebuilds the index.",
+);
+export const nonKeyAttributes = z.array(z.string()).describe("The attributes that INCLUDE adds.");
+export const streamEnabled = z.boolean().describe("Whether the table has a stream. Switching it off needs consent.");
+export const streamViewType = choice(STREAM_VIEW_TYPES).describe(
+  "What each stream record holds. Changing it needs consent.",
+);
+export const tableClass = choice(TABLE_CLASSES).describe("STANDARD or STANDARD_INFREQUENT_ACCESS.");
+export const enabled = z.boolean().describe("Whether it is switched on.");
+export const deletionProtectionEnabled = z
+  .boolean()
+  .describe("Makes AWS refuse to delete it. Only an explicit false switches it off.");
+
+/** For the fields whose shapes differ between the providers. */
+export const DESCRIPTIONS = {
+  attributes: "The type of each attribute that is a key of the table or of an index.",
+  globalIndexes: "Global indexes. Those that others add are left alone.",
+  localIndexes: "Local indexes. Changing them makes a new table.",
+  recovery: "Continuous backups. Only an explicit false switches them off, and that needs consent.",
+  encryption: "Encryption with a KMS key of the account, in place of one that AWS owns.",
+};
 
 const cap = z
   .int()
@@ -93,20 +117,23 @@ const recoveryDays = z
   .int()
   .min(0, "must be from 1 to 35")
   .max(35, "must be from 1 to 35")
-  .transform((value) => value || undefined);
+  .transform((value) => value || undefined)
+  .describe("How far back the table can be restored, from 1 to 35 days.");
+const indexKeySchema = keySchema.describe("The index's keys, in place of hashKey and rangeKey.");
+const name = text.describe("Its name.");
+const hashKey = text.describe("The partition key. Changing it makes a new table or index.");
+const rangeKey = text.describe("The sort key. Changing it makes a new table or index.");
 
-const keyReference = { kmsKeyArn: text, kmsKeyArnRef: objectRef, kmsKeyArnSelector: objectSelector };
 const NO_STRONG_CONSISTENCY = "evenkeel does not manage strongly consistent global tables";
 const replica = fields({
-  regionName: region,
-  consistencyMode: choice(["EVENTUAL", "STRONG"]).refine(
-    (mode) => mode !== "STRONG",
-    `STRONG is not supported: ${NO_STRONG_CONSISTENCY}`,
-  ),
-  pointInTimeRecovery: z.boolean(),
-  deletionProtectionEnabled: z.boolean(),
-  propagateTags: z.boolean(),
-  ...keyReference,
+  regionName: region.describe("The replica's region."),
+  consistencyMode: choice(["EVENTUAL", "STRONG"])
+    .refine((mode) => mode !== "STRONG", `STRONG is not supported: ${NO_STRONG_CONSISTENCY}`)
+    .describe("EVENTUAL. STRONG is not supported."),
+  pointInTimeRecovery: z.boolean().describe(DESCRIPTIONS.recovery),
+  deletionProtectionEnabled,
+  propagateTags: z.boolean().describe("Gives the replica the table's tags."),
+  ...kmsKeyFields,
 });
 
 const NO_IMPORT = "import the data with the AWS CLI, then adopt the table";
@@ -115,34 +142,44 @@ const NO_RESTORE = "restore the table with the AWS CLI, then adopt it";
 /** All of `forProvider` but the region, which `initProvider` lacks. */
 export function tableFields(block: Block): z.ZodObject & z.ZodType<Omit<TableParameters, "region">> {
   const throughput = {
-    readCapacity: units,
-    writeCapacity: units,
-    onDemandThroughput: block(fields({ maxReadRequestUnits: cap, maxWriteRequestUnits: cap })),
-    warmThroughput: block(fields({ readUnitsPerSecond: units, writeUnitsPerSecond: units })),
+    readCapacity,
+    writeCapacity,
+    onDemandThroughput: block(
+      fields({
+        maxReadRequestUnits: cap.describe("The most read request units a second, or -1 for no cap."),
+        maxWriteRequestUnits: cap.describe("The most write request units a second, or -1 for no cap."),
+      }),
+    ).describe("Caps on on-demand requests. -1 means none."),
+    warmThroughput: block(
+      fields({
+        readUnitsPerSecond: units.describe("The read units a second that it is ready for."),
+        writeUnitsPerSecond: units.describe("The write units a second that it is ready for."),
+      }),
+    ).describe("The least warm throughput. AWS never lowers it."),
   };
-  const index = {
-    name: text,
-    rangeKey: text,
-    projectionType: choice(PROJECTION_TYPES),
-    nonKeyAttributes: z.array(z.string()),
-  };
+  const index = { name, rangeKey, projectionType, nonKeyAttributes };
+  const expiry = text.describe("The attribute that holds each item's expiry, in seconds since 1970.");
   return fields({
-    attribute: z.array(fields({ name: text, type: z.enum(ATTRIBUTE_TYPES) })),
-    hashKey: text,
-    rangeKey: text,
-    billingMode: choice(BILLING_MODES),
+    attribute: z.array(fields({ name, type: attributeType })).describe(DESCRIPTIONS.attributes),
+    hashKey,
+    rangeKey,
+    billingMode,
     ...throughput,
-    globalSecondaryIndex: z.array(fields({ ...index, hashKey: text, keySchema, ...throughput })),
-    localSecondaryIndex: z.array(fields(index)).max(5),
-    streamEnabled: z.boolean(),
-    streamViewType: choice(STREAM_VIEW_TYPES),
-    ttl: block(fields({ enabled: z.boolean(), attributeName: text })),
-    pointInTimeRecovery: block(fields({ enabled: z.boolean(), recoveryPeriodInDays: recoveryDays })),
-    serverSideEncryption: block(fields({ enabled: z.boolean(), ...keyReference })),
-    tableClass: choice(TABLE_CLASSES),
-    deletionProtectionEnabled: z.boolean(),
-    tags: stringMap,
-    replica: z.array(replica),
+    globalSecondaryIndex: z
+      .array(fields({ ...index, hashKey, keySchema: indexKeySchema, ...throughput }))
+      .describe(DESCRIPTIONS.globalIndexes),
+    localSecondaryIndex: z.array(fields(index)).max(5).describe(DESCRIPTIONS.localIndexes),
+    streamEnabled,
+    streamViewType,
+    ttl: block(fields({ enabled, attributeName: expiry })).describe(
+      "Expiry of items. Switching it on for an existing table needs consent.",
+    ),
+    pointInTimeRecovery: block(fields({ enabled, recoveryPeriodInDays: recoveryDays })).describe(DESCRIPTIONS.recovery),
+    serverSideEncryption: block(fields({ enabled, ...kmsKeyFields })).describe(DESCRIPTIONS.encryption),
+    tableClass,
+    deletionProtectionEnabled,
+    tags: tagsField,
+    replica: z.array(replica).describe("Replicas in other regions. Those that others add are left alone."),
     globalTableWitness: refused(NO_STRONG_CONSISTENCY),
     importTable: refused(NO_IMPORT),
     restoreBackupArn: refused(NO_RESTORE),

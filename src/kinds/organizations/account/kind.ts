@@ -3,7 +3,6 @@ import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
 import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import { ACCOUNT } from "../dialects.ts";
-import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, taggerOf, type Write } from "../steps.ts";
 import { type LiveAccount, observeAccount } from "./observe.ts";
@@ -16,7 +15,6 @@ export function accountKind(accounts: Accounts): Kind<AccountSpec, LiveAccount, 
     ...common(accounts),
     name: ACCOUNT,
     isTaggable: () => true,
-    permissionsOf: () => PERMISSIONS.account,
     identify: ({ email, id }) => ({ name: identifyAccount(email), id }),
     observe: (request) =>
       observeAccount(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),

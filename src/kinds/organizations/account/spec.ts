@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
-import { choice, fields, refused, stringMap, text } from "../../../manifests/field-schemas.ts";
-import { type MayIgnoreFields, recordingIgnored } from "../../shared/ignored-fields.ts";
+import { choice, fields, refused, text } from "../../../manifests/field-schemas.ts";
+import { tagsField } from "../../shared/fields.ts";
+import type { MayIgnoreFields } from "../../shared/ignored-fields.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
-import { ACCOUNT, chosenIdOf, organizationsDialects, parentFields, parentsOf, requireFields } from "../dialects.ts";
+import { chosenIdOf, parentFields, parentsOf, requireFields } from "../dialects.ts";
 import type { Regional } from "../service.ts";
 import { accountKey, ORGANIZATION_KEY } from "../tree.ts";
 
@@ -16,23 +17,26 @@ export interface AccountSpec extends Regional, MayIgnoreFields {
   readonly roleName?: string;
   readonly iamUserAccessToBilling?: "ALLOW" | "DENY";
   readonly tags: Tags;
-  /** True if only the want of `closeOnDeletion` keeps it. */
+  /** True if it is kept only because `closeOnDeletion` is not set. */
   readonly untouched?: boolean;
 }
 
-const accountFields = fields({
-  name: text,
-  email: text,
-  parentId: text,
+export const accountFields = fields({
+  name: text.describe("Its name, which Organizations cannot change."),
+  email: text.describe("The email of its root user, which no other AWS account may have had."),
   ...parentFields,
-  roleName: text,
-  iamUserAccessToBilling: choice(["ALLOW", "DENY"]),
-  closeOnDeletion: z.boolean(),
+  roleName: text.describe("The role that the management account can assume in it. It applies at creation."),
+  iamUserAccessToBilling: choice(["ALLOW", "DENY"]).describe(
+    "Whether its IAM users may see billing. It applies at creation.",
+  ),
+  closeOnDeletion: z
+    .boolean()
+    .describe("Closes the account when its object is deleted. Otherwise it is left untouched."),
   createGovcloud: refused("evenkeel does not make GovCloud twins of accounts"),
-  tags: stringMap,
+  tags: tagsField,
 });
 
-type Parameters = z.infer<typeof accountFields> & Regional;
+export type AccountParameters = z.infer<typeof accountFields> & Regional;
 
 type Form = readonly [field: "email" | "name" | "roleName", pattern: RegExp, wanted: string];
 
@@ -53,7 +57,7 @@ const NEW_ACCOUNT: readonly Form[] = [
   ["name", /^[ -~]{1,50}$/, "1 to 50 plain ASCII characters"],
 ];
 
-function checkForms({ merged, report }: Declaration<Parameters>, isNew: boolean): void {
+function checkForms({ merged, report }: Declaration<AccountParameters>, isNew: boolean): void {
   for (const [field, pattern, wanted] of ANY_ACCOUNT) {
     const value = merged[field];
     if (value === undefined) continue;
@@ -64,7 +68,7 @@ function checkForms({ merged, report }: Declaration<Parameters>, isNew: boolean)
   }
 }
 
-function translate(declaration: Declaration<Parameters>): Translation<AccountSpec> {
+export function translateAccount(declaration: Declaration<AccountParameters>): Translation<AccountSpec> {
   const { forProvider, merged, mayCreate, report } = declaration;
   requireFields(declaration, mayCreate ? ["email", "name"] : ["email"]);
   const id = chosenIdOf(declaration, "account");
@@ -91,10 +95,3 @@ function translate(declaration: Declaration<Parameters>): Translation<AccountSpe
     keptBecause: merged.closeOnDeletion ? undefined : "closeOnDeletion is not set",
   };
 }
-
-export const accountDialects = organizationsDialects<AccountSpec, Parameters>({
-  target: ACCOUNT,
-  fields: accountFields,
-  additions: ["roleName", "parentIdRef", "parentIdSelector"],
-  translate: recordingIgnored(translate),
-});

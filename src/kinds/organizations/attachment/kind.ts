@@ -2,7 +2,6 @@ import type { PolicyType } from "@aws-sdk/client-organizations";
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { ATTACHMENT } from "../dialects.ts";
-import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, type Write } from "../steps.ts";
 import { observeAttachment, type TargetPolicies } from "./observe.ts";
@@ -15,7 +14,6 @@ export function attachmentKind(accounts: Accounts): Kind<AttachmentSpec, TargetP
     ...common(accounts),
     name: ATTACHMENT,
     isTaggable: () => false,
-    permissionsOf: () => PERMISSIONS.attachment,
     identify: ({ policyId, targetId }) => ({ name: `the attachment of ${policyId} to ${targetId}` }),
     observe: ({ spec, caller, providerConfig }) =>
       observeAttachment(new Reader(accounts.of(providerConfig), spec, caller), spec, types),

@@ -1,8 +1,9 @@
-import * as z from "zod";
+import type * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
-import { fields, objectRef, objectSelector, text } from "../../../manifests/field-schemas.ts";
+import { fields, referenceFields, text } from "../../../manifests/field-schemas.ts";
 import { isKnown } from "../../../model/values.ts";
-import { ATTACHMENT, checkId, ID_PATHS, organizationsDialects, POLICY } from "../dialects.ts";
+import { skipDestroyField } from "../../shared/fields.ts";
+import { checkId } from "../dialects.ts";
 import type { Regional } from "../service.ts";
 import { anyAttachmentKey, attachmentKey, ORGANIZATION_KEY } from "../tree.ts";
 
@@ -11,31 +12,23 @@ export interface AttachmentSpec extends Regional {
   readonly targetId: string;
 }
 
-/** An Organization stands for its root. */
-const targetKind = { kind: z.enum(["Account", "OrganizationalUnit", "Organization"]).optional() };
-
-const attachmentFields = fields({
-  policyId: text,
-  policyIdRef: objectRef,
-  policyIdSelector: objectSelector,
-  targetId: text,
-  targetIdRef: objectRef.extend(targetKind),
-  targetIdSelector: objectSelector.extend(targetKind),
-  skipDestroy: z.boolean(),
+export const attachmentFields = fields({
+  policyId: text.describe("The id of the policy."),
+  ...referenceFields("policyId"),
+  targetId: text.describe("The id of the account, unit or root."),
+  ...referenceFields("targetId", ["Account", "OrganizationalUnit", "Organization"]),
+  skipDestroy: skipDestroyField,
 });
 
-type Parameters = z.infer<typeof attachmentFields> & Regional;
+export type AttachmentParameters = z.infer<typeof attachmentFields> & Regional;
 
-function translate(declaration: Declaration<Parameters>): Translation<AttachmentSpec> | undefined {
+export function translateAttachment(
+  declaration: Declaration<AttachmentParameters>,
+): Translation<AttachmentSpec> | undefined {
   const { merged, externalName, idOf, report } = declaration;
   const [namedTarget, namedPolicy] = externalName?.split(":") ?? [];
-  const { targetIdRef: ref, targetIdSelector: selector } = merged;
-  const kind = (ref ?? selector)?.kind;
-  const targets = Object.entries(ID_PATHS).filter(([name]) => kind === undefined || name.endsWith(`.${kind}`));
-  const targetId =
-    idOf("targetId", Object.fromEntries(targets), { value: merged.targetId, ref, selector }) ?? namedTarget;
-  const policy = { value: merged.policyId, ref: merged.policyIdRef, selector: merged.policyIdSelector };
-  const policyId = idOf("policyId", { [POLICY]: "id" }, policy) ?? namedPolicy;
+  const targetId = idOf("targetId") ?? namedTarget;
+  const policyId = idOf("policyId") ?? namedPolicy;
   for (const [field, id, forms] of [
     ["policyId", policyId, ["policy"]],
     ["targetId", targetId, ["root", "unit", "account"]],
@@ -55,10 +48,3 @@ function translate(declaration: Declaration<Parameters>): Translation<Attachment
     keptBecause: merged.skipDestroy ? "skipDestroy is set" : undefined,
   };
 }
-
-export const attachmentDialects = organizationsDialects<AttachmentSpec, Parameters>({
-  target: ATTACHMENT,
-  fields: attachmentFields,
-  additions: ["targetIdRef", "targetIdSelector"],
-  translate,
-});

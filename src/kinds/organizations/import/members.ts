@@ -1,7 +1,7 @@
 import type { Account } from "@aws-sdk/client-organizations";
 import type { JsonObject } from "../../../model/json.ts";
-import type { Setting, Sketch } from "../../shared/import/manifests.ts";
-import { type Survey, sortedBy } from "../../shared/import/survey.ts";
+import { type ImportContext, sortedBy } from "../../shared/import/context.ts";
+import type { ImportedResource, ManifestContext } from "../../shared/import/manifests.ts";
 import { stateOf } from "../account/search.ts";
 import { ACCOUNT, UNIT } from "../dialects.ts";
 import type { Reader } from "../service.ts";
@@ -36,11 +36,11 @@ async function readChildren(reader: Reader, { id: ParentId, path }: Parent): Pro
 }
 
 /** Units and then accounts, each after its parent. */
-export async function readMembers(survey: Survey, reader: Reader, rootId: string): Promise<Member[]> {
+export async function readMembers(context: ImportContext, reader: Reader, rootId: string): Promise<Member[]> {
   const members: Member[] = [];
   let parents: readonly Parent[] = [{ id: rootId, path: [] }];
   while (parents.length > 0) {
-    const children = await survey.each(
+    const children = await context.each(
       parents,
       ({ id, path }) => `what is in /${path.join("/")} (${id})`,
       (parent) => readChildren(reader, parent),
@@ -51,7 +51,7 @@ export async function readMembers(survey: Survey, reader: Reader, rootId: string
   return sortedBy(members, ({ account, path, id }) => [account ? 1 : 0, ...path, "", id].join("\n"));
 }
 
-function parentOf({ parentId }: Member, { isOurs, nameOf }: Setting): JsonObject {
+function parentOf({ parentId }: Member, { isOurs, nameOf }: ManifestContext): JsonObject {
   const name = isOurs ? nameOf(UNIT, parentId) : undefined;
   if (name !== undefined) return { parentIdRef: { name } };
   return isOurs && isRoot(parentId) ? {} : { parentId };
@@ -62,31 +62,31 @@ function whyLeftOut({ id, account }: Member, managerId: string | undefined): str
   return account && stateOf(account) !== "ACTIVE" ? `it is ${stateOf(account)}` : undefined;
 }
 
-export function sketchMembers(
-  survey: Survey,
+export function importMembers(
+  context: ImportContext,
   reader: Reader,
   members: readonly Member[],
   managerId: string | undefined,
-): Promise<Sketch[]> {
+): Promise<ImportedResource[]> {
   const units = members.filter(({ account }) => !account);
-  const sketch = async (member: Member, subject: string): Promise<Sketch[]> => {
+  const imported = async (member: Member, subject: string): Promise<ImportedResource[]> => {
     const { id, name, path, account } = member;
     const reason = whyLeftOut(member, managerId);
     if (reason) {
-      survey.warn(subject, `left out, since ${reason}`);
+      context.warn(subject, `left out, since ${reason}`);
       return [];
     }
     const live = await readOrganizationTags(reader, id);
-    if (!survey.wantsTags(live)) return [];
-    const tags = survey.ownTags(subject, live);
+    if (!context.wantsTags(live)) return [];
+    const tags = context.ownTags(subject, live);
     // Many a unit has a `prod` in it.
     const hasNamesake = !account && units.some((unit) => unit !== member && unit.name === name);
-    const body: Sketch["body"] = (setting) => ({
-      externalName: setting.isOurs ? undefined : id,
-      forProvider: { name, email: account?.Email, ...parentOf(member, setting), tags },
+    const body: ImportedResource["body"] = (manifestContext) => ({
+      externalName: manifestContext.isOurs ? undefined : id,
+      forProvider: { name, email: account?.Email, ...parentOf(member, manifestContext), tags },
     });
     return [{ kind: account ? ACCOUNT : UNIT, id, label: hasNamesake ? path.join("-") : name, body }];
   };
-  const wanted = members.filter(({ name, id }) => survey.wantsName(name, id));
-  return survey.each(wanted, subjectOf, sketch);
+  const wanted = members.filter(({ name, id }) => context.wantsName(name, id));
+  return context.each(wanted, subjectOf, imported);
 }

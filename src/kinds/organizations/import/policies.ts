@@ -1,8 +1,8 @@
 import { type PolicySummary, type PolicyTargetSummary, PolicyType } from "@aws-sdk/client-organizations";
 import { unlessMissing } from "../../../aws/aws.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import type { Setting, Sketch } from "../../shared/import/manifests.ts";
-import { type Survey, sortedBy } from "../../shared/import/survey.ts";
+import { type ImportContext, sortedBy } from "../../shared/import/context.ts";
+import type { ImportedResource, ManifestContext } from "../../shared/import/manifests.ts";
 import { ACCOUNT, ATTACHMENT, ORGANIZATION, POLICY, UNIT } from "../dialects.ts";
 import { describePolicy } from "../policy/observe.ts";
 import type { Reader } from "../service.ts";
@@ -12,7 +12,7 @@ import { readOrganizationTags } from "../tree.ts";
 export interface Surroundings {
   readonly enabledTypes: readonly string[];
   readonly closedAccounts: ReadonlySet<string>;
-  readonly members: readonly Sketch[];
+  readonly members: readonly ImportedResource[];
 }
 
 const TARGET_KINDS = { ROOT: ORGANIZATION, ORGANIZATIONAL_UNIT: UNIT, ACCOUNT };
@@ -42,11 +42,11 @@ function laidOut(content: string): string {
   return indented.length > LONGEST_CONTENT ? content : indented;
 }
 
-function sketchAttachment({ Id: policyId = "", Name }: PolicySummary, target: PolicyTargetSummary): Sketch {
+function importAttachment({ Id: policyId = "", Name }: PolicySummary, target: PolicyTargetSummary): ImportedResource {
   const { TargetId: targetId = "", Type = "ACCOUNT" } = target;
   const kind = TARGET_KINDS[Type];
   const id = `${targetId}:${policyId}`;
-  const referencesIn = ({ nameOf }: Setting): JsonObject => {
+  const referencesIn = ({ nameOf }: ManifestContext): JsonObject => {
     const name = nameOf(kind, targetId);
     const named = name === undefined ? { targetId } : { targetIdRef: { kind: kind.split(".")[1], name } };
     return { policyIdRef: { name: nameOf(POLICY, policyId) }, ...named };
@@ -55,26 +55,26 @@ function sketchAttachment({ Id: policyId = "", Name }: PolicySummary, target: Po
     kind: ATTACHMENT,
     id,
     label: `${Name}-${target.Name}`,
-    body: (setting) =>
-      setting.isOurs
-        ? { forProvider: referencesIn(setting) }
+    body: (manifestContext) =>
+      manifestContext.isOurs
+        ? { forProvider: referencesIn(manifestContext) }
         : { externalName: id, forProvider: { policyId, targetId } },
   };
 }
 
-async function sketchPolicy(
-  survey: Survey,
+async function importPolicy(
+  context: ImportContext,
   reader: Reader,
   { closedAccounts }: Surroundings,
   policy: PolicySummary,
   subject: string,
-): Promise<Sketch[]> {
+): Promise<ImportedResource[]> {
   const { Id: id = "", Name: name = "", Description, Type } = policy;
   const live = await readOrganizationTags(reader, id);
-  if (!survey.wantsTags(live)) return [];
+  if (!context.wantsTags(live)) return [];
   const content = (await describePolicy(reader, id))?.Content;
   if (content === undefined) {
-    survey.warn(subject, "left out, since it has just been deleted");
+    context.warn(subject, "left out, since it has just been deleted");
     return [];
   }
   const forProvider = {
@@ -82,46 +82,50 @@ async function sketchPolicy(
     description: Description || undefined,
     type: Type === "SERVICE_CONTROL_POLICY" ? undefined : Type,
     content: laidOut(content),
-    tags: survey.ownTags(subject, live),
+    tags: context.ownTags(subject, live),
   };
   const targets = sortedBy(await listTargets(reader, id), ({ Name, TargetId }) => `${Name} ${TargetId}`);
   const closed = targets.filter(({ TargetId = "" }) => closedAccounts.has(TargetId));
   for (const { TargetId } of closed)
-    survey.warn(subject, `its attachment to the closed account ${TargetId} is left out`);
+    context.warn(subject, `its attachment to the closed account ${TargetId} is left out`);
   return [
     { kind: POLICY, id, label: name, body: ({ isOurs }) => ({ externalName: isOurs ? undefined : id, forProvider }) },
-    ...targets.filter((target) => !closed.includes(target)).map((target) => sketchAttachment(policy, target)),
+    ...targets.filter((target) => !closed.includes(target)).map((target) => importAttachment(policy, target)),
   ];
 }
 
 /** AWS attaches its own policies to everything, so only the places that lack one are news. */
 async function warnOfDetached(
-  survey: Survey,
+  context: ImportContext,
   reader: Reader,
   { members }: Surroundings,
   { Id }: PolicySummary,
   subject: string,
-): Promise<Sketch[]> {
+): Promise<ImportedResource[]> {
   const attached = new Set((await listTargets(reader, Id)).map(({ TargetId }) => TargetId));
   const lacking = members.filter(({ id }) => !attached.has(id)).map(({ label, id }) => `${label} (${id})`);
-  if (lacking.length > 0) survey.warn(subject, `no manifest can say that it is detached from ${lacking.join(", ")}`);
+  if (lacking.length > 0) context.warn(subject, `no manifest can say that it is detached from ${lacking.join(", ")}`);
   return [];
 }
 
 /** Each policy, followed by its attachments. */
-export async function sketchPolicies(survey: Survey, reader: Reader, around: Surroundings): Promise<Sketch[]> {
+export async function importPolicies(
+  context: ImportContext,
+  reader: Reader,
+  around: Surroundings,
+): Promise<ImportedResource[]> {
   // A type that has been disabled keeps its policies.
-  const policies = await survey.each(
+  const policies = await context.each(
     Object.values(PolicyType),
     (type) => `policies of type ${type}`,
     (type) => listPolicies(reader, type),
   );
   const relevant = policies.filter(({ AwsManaged, Type = "", Name = "", Id = "" }) =>
-    AwsManaged ? around.enabledTypes.includes(Type) : survey.wantsName(Name, Id),
+    AwsManaged ? around.enabledTypes.includes(Type) : context.wantsName(Name, Id),
   );
-  return survey.each(
+  return context.each(
     sortedBy(relevant, ({ Name, Type }) => `${Name}\n${Type}`),
     ({ Name, Id }) => `policy ${Name} (${Id})`,
-    (policy, subject) => (policy.AwsManaged ? warnOfDetached : sketchPolicy)(survey, reader, around, policy, subject),
+    (policy, subject) => (policy.AwsManaged ? warnOfDetached : importPolicy)(context, reader, around, policy, subject),
   );
 }

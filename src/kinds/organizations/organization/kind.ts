@@ -2,7 +2,6 @@ import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
 import { ORGANIZATION } from "../dialects.ts";
-import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, type Write } from "../steps.ts";
 import { type LiveOrganization, observeOrganization } from "./observe.ts";
@@ -14,7 +13,6 @@ export function organizationKind(accounts: Accounts): Kind<OrganizationSpec, Liv
     ...common(accounts),
     name: ORGANIZATION,
     isTaggable: () => false,
-    permissionsOf: () => PERMISSIONS.organization,
     identify: ({ id }) => ({ name: "the organization", id }),
     observe: (request) =>
       observeOrganization(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),

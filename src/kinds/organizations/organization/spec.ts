@@ -2,8 +2,8 @@ import { PolicyType } from "@aws-sdk/client-organizations";
 import * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import { choice, fields } from "../../../manifests/field-schemas.ts";
-import { type Ignore, type MayIgnoreFields, recordingIgnored } from "../../shared/ignored-fields.ts";
-import { chosenIdOf, ORGANIZATION, organizationsDialects } from "../dialects.ts";
+import type { Ignore, MayIgnoreFields } from "../../shared/ignored-fields.ts";
+import { chosenIdOf } from "../dialects.ts";
 import type { Regional } from "../service.ts";
 import { ORGANIZATION_KEY } from "../tree.ts";
 
@@ -17,17 +17,25 @@ export interface OrganizationSpec extends Regional, OrganizationSettings, MayIgn
   readonly id?: string;
 }
 
-const organizationFields = fields({
-  featureSet: choice(["ALL", "CONSOLIDATED_BILLING"]),
-  awsServiceAccessPrincipals: z.array(z.string().min(1)),
-  enabledPolicyTypes: z.array(z.enum(Object.values(PolicyType))),
-  // evenkeel never lists the accounts in the status, so this asks for nothing more.
-  returnOrganizationOnly: z.boolean(),
+export const organizationFields = fields({
+  featureSet: choice(["ALL", "CONSOLIDATED_BILLING"]).describe(
+    "ALL, the default, or CONSOLIDATED_BILLING. It is not changed after creation.",
+  ),
+  awsServiceAccessPrincipals: z
+    .array(z.string().min(1))
+    .describe("Services to give trusted access. Those that others enable are left alone."),
+  enabledPolicyTypes: z
+    .array(z.enum(Object.values(PolicyType)))
+    .describe("Policy types to enable on the root. Those that others enable are left alone."),
+  returnOrganizationOnly: z.boolean().describe("Has no effect: the status never lists accounts."),
 });
 
-type Parameters = z.infer<typeof organizationFields> & Regional;
+export type OrganizationParameters = z.infer<typeof organizationFields> & Regional;
 
-function translate(declaration: Declaration<Parameters>, ignore: Ignore): Translation<OrganizationSpec> {
+export function translateOrganization(
+  declaration: Declaration<OrganizationParameters>,
+  ignore: Ignore,
+): Translation<OrganizationSpec> {
   const { forProvider, merged, report } = declaration;
   for (const field of ["awsServiceAccessPrincipals", "enabledPolicyTypes"] as const) {
     if (merged.featureSet === "CONSOLIDATED_BILLING" && merged[field]?.length)
@@ -36,7 +44,11 @@ function translate(declaration: Declaration<Parameters>, ignore: Ignore): Transl
   if (merged.returnOrganizationOnly === false)
     ignore(["returnOrganizationOnly"], "has no effect: the status never lists accounts");
   const identity = { region: merged.region, id: chosenIdOf(declaration, "organization") };
-  const specOf = ({ featureSet, awsServiceAccessPrincipals, enabledPolicyTypes }: Parameters): OrganizationSpec => ({
+  const specOf = ({
+    featureSet,
+    awsServiceAccessPrincipals,
+    enabledPolicyTypes,
+  }: OrganizationParameters): OrganizationSpec => ({
     ...identity,
     featureSet,
     awsServiceAccessPrincipals: [...new Set(awsServiceAccessPrincipals)].sort(),
@@ -49,9 +61,3 @@ function translate(declaration: Declaration<Parameters>, ignore: Ignore): Transl
     links: { provides: [ORGANIZATION_KEY] },
   };
 }
-
-export const organizationDialects = organizationsDialects<OrganizationSpec, Parameters>({
-  target: ORGANIZATION,
-  fields: organizationFields,
-  translate: recordingIgnored(translate),
-});

@@ -3,7 +3,6 @@ import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
 import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import { POLICY } from "../dialects.ts";
-import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, taggerOf, type Write } from "../steps.ts";
 import { type LivePolicy, observePolicy } from "./observe.ts";
@@ -15,7 +14,6 @@ export function organizationPolicyKind(accounts: Accounts): Kind<OrganizationPol
     ...common(accounts),
     name: POLICY,
     isTaggable: () => true,
-    permissionsOf: () => PERMISSIONS.policy,
     identify: ({ id, sought }) => ({ id, description: `the policy ${sought.name}` }),
     observe: (request) =>
       observePolicy(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),

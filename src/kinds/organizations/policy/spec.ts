@@ -1,12 +1,13 @@
 import { PolicyType } from "@aws-sdk/client-organizations";
 import * as z from "zod";
 import type { Declaration, Report, Translation } from "../../../manifests/dialect.ts";
-import { choice, fields, stringMap, text } from "../../../manifests/field-schemas.ts";
+import { choice, fields, text } from "../../../manifests/field-schemas.ts";
 import { isObject, type Json } from "../../../model/json.ts";
 import { messageOf } from "../../../model/user-error.ts";
-import { type MayIgnoreFields, recordingIgnored } from "../../shared/ignored-fields.ts";
+import { skipDestroyField, tagsField } from "../../shared/fields.ts";
+import type { MayIgnoreFields } from "../../shared/ignored-fields.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
-import { checkName, chosenIdOf, organizationsDialects, POLICY, requireFields } from "../dialects.ts";
+import { checkName, chosenIdOf, requireFields } from "../dialects.ts";
 import type { Regional } from "../service.ts";
 import { ORGANIZATION_KEY } from "../tree.ts";
 
@@ -26,16 +27,16 @@ export interface OrganizationPolicySpec extends Regional, PolicySettings, MayIgn
   readonly tags: Tags;
 }
 
-const policyFields = fields({
-  name: text,
-  content: text,
-  description: z.string().max(512, "may have at most 512 characters"),
-  type: choice(Object.values(PolicyType)),
-  skipDestroy: z.boolean(),
-  tags: stringMap,
+export const policyFields = fields({
+  name: text.describe("Its name, which no policy of its type may share."),
+  content: text.describe("The policy, as JSON text."),
+  description: z.string().max(512, "may have at most 512 characters").describe("What it is for."),
+  type: choice(Object.values(PolicyType)).describe("Its type, by default SERVICE_CONTROL_POLICY."),
+  skipDestroy: skipDestroyField,
+  tags: tagsField,
 });
 
-type Parameters = z.infer<typeof policyFields> & Regional;
+export type PolicyParameters = z.infer<typeof policyFields> & Regional;
 
 function parseContent(content: string | undefined, report: Report): Json | undefined {
   if (content === undefined) return undefined;
@@ -49,7 +50,7 @@ function parseContent(content: string | undefined, report: Report): Json | undef
   }
 }
 
-function translate(declaration: Declaration<Parameters>): Translation<OrganizationPolicySpec> {
+export function translatePolicy(declaration: Declaration<PolicyParameters>): Translation<OrganizationPolicySpec> {
   const { forProvider, merged, mayCreate, report } = declaration;
   requireFields(declaration, mayCreate ? ["name", "content"] : ["name"]);
   const { region, name, description, type = "SERVICE_CONTROL_POLICY" } = merged;
@@ -72,9 +73,3 @@ function translate(declaration: Declaration<Parameters>): Translation<Organizati
     keptBecause: merged.skipDestroy ? "skipDestroy is set" : undefined,
   };
 }
-
-export const organizationPolicyDialects = organizationsDialects<OrganizationPolicySpec, Parameters>({
-  target: POLICY,
-  fields: policyFields,
-  translate: recordingIgnored(translate),
-});

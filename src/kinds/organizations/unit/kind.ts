@@ -3,7 +3,6 @@ import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
 import { planOwnerTagRemoval } from "../../shared/tags.ts";
 import { UNIT } from "../dialects.ts";
-import { PERMISSIONS } from "../permissions.ts";
 import { Reader } from "../service.ts";
 import { common, taggerOf, type Write } from "../steps.ts";
 import { type LiveUnit, observeUnit } from "./observe.ts";
@@ -15,7 +14,6 @@ export function unitKind(accounts: Accounts): Kind<UnitSpec, LiveUnit, Write> {
     ...common(accounts),
     name: UNIT,
     isTaggable: () => true,
-    permissionsOf: () => PERMISSIONS.unit,
     identify: ({ id, place }) => ({ id, description: `the unit ${place.name}` }),
     observe: (request) =>
       observeUnit(new Reader(accounts.of(request.providerConfig), request.spec, request.caller), request),

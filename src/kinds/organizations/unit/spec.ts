@@ -1,17 +1,10 @@
 import type * as z from "zod";
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
-import { fields, stringMap, text } from "../../../manifests/field-schemas.ts";
-import { type MayIgnoreFields, recordingIgnored } from "../../shared/ignored-fields.ts";
+import { fields, text } from "../../../manifests/field-schemas.ts";
+import { tagsField } from "../../shared/fields.ts";
+import type { MayIgnoreFields } from "../../shared/ignored-fields.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
-import {
-  checkName,
-  chosenIdOf,
-  organizationsDialects,
-  parentFields,
-  parentsOf,
-  requireFields,
-  UNIT,
-} from "../dialects.ts";
+import { checkName, chosenIdOf, parentFields, parentsOf, requireFields } from "../dialects.ts";
 import type { Regional } from "../service.ts";
 import { ORGANIZATION_KEY, unitKey } from "../tree.ts";
 
@@ -24,11 +17,15 @@ export interface UnitSpec extends Regional, MayIgnoreFields {
   readonly tags: Tags;
 }
 
-const unitFields = fields({ name: text, parentId: text, ...parentFields, tags: stringMap });
+export const unitFields = fields({
+  name: text.describe("Its name, which no sibling may share."),
+  ...parentFields,
+  tags: tagsField,
+});
 
-type Parameters = z.infer<typeof unitFields> & Regional;
+export type UnitParameters = z.infer<typeof unitFields> & Regional;
 
-function translate(declaration: Declaration<Parameters>): Translation<UnitSpec> {
+export function translateUnit(declaration: Declaration<UnitParameters>): Translation<UnitSpec> {
   const { forProvider, merged, family, report } = declaration;
   requireFields(declaration, family === "evenkeel" ? ["name"] : ["name", "parentId"]);
   const { region, name } = merged;
@@ -43,10 +40,3 @@ function translate(declaration: Declaration<Parameters>): Translation<UnitSpec> 
     links: { provides: name === undefined ? [] : [unitKey(parentId, name)], after: [ORGANIZATION_KEY] },
   };
 }
-
-export const unitDialects = organizationsDialects<UnitSpec, Parameters>({
-  target: UNIT,
-  fields: unitFields,
-  additions: ["parentIdRef", "parentIdSelector"],
-  translate: recordingIgnored(translate),
-});

@@ -11,7 +11,7 @@ export interface Style {
 }
 
 /** What is known only once everything has been read. */
-export interface Setting {
+export interface ManifestContext {
   /** False in Crossplane's dialects. */
   readonly isOurs: boolean;
   /** Undefined if that resource is not among the manifests. */
@@ -26,13 +26,13 @@ export interface Body {
 }
 
 /** One live resource, on its way to being a manifest. */
-export interface Sketch extends Nameable {
+export interface ImportedResource extends Nameable {
   /** True if its cluster-scoped v1beta1 writes blocks as lists, so that v1beta2 is the one to use. */
   readonly hasBlocks?: boolean;
-  body(setting: Setting): Body;
+  body(manifestContext: ManifestContext): Body;
 }
 
-function apiVersionOf(service: string, { hasBlocks }: Sketch, dialect: ImportDialect): string {
+function apiVersionOf(service: string, { hasBlocks }: ImportedResource, dialect: ImportDialect): string {
   if (dialect === "evenkeel") return `${service}.evenkeel.dev/v1beta1`;
   if (dialect === "crossplane-v2") return `${service}.aws.m.upbound.io/v1beta1`;
   return `${service}.aws.upbound.io/${hasBlocks ? "v1beta2" : "v1beta1"}`;
@@ -50,22 +50,25 @@ function escapingReferences(_key: string, value: unknown): unknown {
   return typeof value === "string" ? value.replace(/\$\{ref:[^}]*\}?/g, (sign) => `$${sign}`) : value;
 }
 
-export function manifestsOf(sketches: readonly Sketch[], style: Style): JsonObject[] {
-  const names = objectNamesOf(sketches);
-  const setting: Setting = { isOurs: style.dialect === "evenkeel", nameOf: (kind, id) => names.get(nameKey(kind, id)) };
-  return sketches.map((sketch) => {
-    const [service = "", kind] = sketch.kind.split(".");
-    const name = setting.nameOf(sketch.kind, sketch.id);
-    const { externalName = name, forProvider, initProvider } = sketch.body(setting);
+export function manifestsOf(resources: readonly ImportedResource[], style: Style): JsonObject[] {
+  const names = objectNamesOf(resources);
+  const manifestContext: ManifestContext = {
+    isOurs: style.dialect === "evenkeel",
+    nameOf: (kind, id) => names.get(nameKey(kind, id)),
+  };
+  return resources.map((imported) => {
+    const [service = "", kind] = imported.kind.split(".");
+    const name = manifestContext.nameOf(imported.kind, imported.id);
+    const { externalName = name, forProvider, initProvider } = imported.body(manifestContext);
     const annotations = externalName === name ? undefined : { [EXTERNAL_NAME]: externalName };
     const manifest = {
-      apiVersion: apiVersionOf(service, sketch, style.dialect),
+      apiVersion: apiVersionOf(service, imported, style.dialect),
       kind,
       metadata: { name, namespace: style.namespace, annotations },
       spec: { ...policiesOf(style), forProvider, initProvider },
     };
     // Through JSON, which drops the members that are undefined.
-    return JSON.parse(JSON.stringify(manifest, setting.isOurs ? escapingReferences : undefined));
+    return JSON.parse(JSON.stringify(manifest, manifestContext.isOurs ? escapingReferences : undefined));
   });
 }
 

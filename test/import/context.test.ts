@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
-import { faultsIn, yamlOf } from "../../src/cli/import/output.ts";
+import { validationErrorsIn, yamlOf } from "../../src/cli/import/output.ts";
 import { tablesSource } from "../../src/kinds/dynamodb/import/tables.ts";
+import { catalogue } from "../../src/kinds/registry.ts";
+import type { ImportSource } from "../../src/kinds/shared/import/context.ts";
 import { objectNamesOf } from "../../src/kinds/shared/import/names.ts";
-import type { Source } from "../../src/kinds/shared/import/survey.ts";
 import { table } from "../support/manifests.ts";
 import { Rig } from "../support/rig.ts";
 import { importFrom } from "./support.ts";
@@ -17,7 +18,7 @@ describe("any import", () => {
       running.now--;
       return [];
     };
-    const source: Source = { ...tablesSource, read: (survey) => survey.each(Array(40).fill(0), String, work) };
+    const source: ImportSource = { ...tablesSource, read: (context) => context.each(Array(40).fill(0), String, work) };
     await importFrom(new Rig(), source);
     expect(running).toEqual({ now: 0, most: 10 });
   });
@@ -35,7 +36,7 @@ describe("any import", () => {
   it("points to the line of a value that validate would refuse", () => {
     const text = yamlOf([JSON.parse(JSON.stringify(table({ billingMode: "PREPAID" })))]);
     const line = text.split("\n").findIndex((other) => other.includes("PREPAID")) + 1;
-    expect(faultsIn(text, "out.yaml")).toEqual([
+    expect(validationErrorsIn(text, "out.yaml", catalogue)).toEqual([
       { subject: `out.yaml:${line}`, message: expect.stringContaining("spec.forProvider.billingMode") },
     ]);
   });

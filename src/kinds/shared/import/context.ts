@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Aws } from "../../../aws/aws.ts";
 import { matchesWildcards } from "../../../model/address.ts";
 import type { Caller } from "../../../model/api.ts";
@@ -5,7 +6,7 @@ import { detailsOf } from "../../../model/failure.ts";
 import { OWNER_TAG } from "../../../model/kind.ts";
 import type { Location } from "../../../model/location.ts";
 import { ownershipFromTags, type Tags } from "../tags.ts";
-import type { Sketch } from "./manifests.ts";
+import type { ImportedResource } from "./manifests.ts";
 
 /** A resource is taken if it has any of the names, and all of the tags. */
 export interface Filter {
@@ -13,20 +14,20 @@ export interface Filter {
   readonly tags: readonly { readonly key: string; readonly value?: string }[];
 }
 
-export interface Remark {
+export interface ImportMessage {
   /** What it is about, in AWS's terms: `table orders`. */
   readonly subject: string;
   readonly message: string;
 }
 
-/** Something that can be imported. */
-export interface Source {
+/** What `evenkeel import` reads: the tables of a region, an organization, or the resources of one type. */
+export interface ImportSource {
   locate(aws: Aws, region: string): Promise<Location>;
   /** Throws a `Failure` if it cannot even be listed. */
-  read(survey: Survey): Promise<Sketch[]>;
+  read(context: ImportContext): Promise<ImportedResource[]>;
 }
 
-interface SurveyOptions {
+interface ImportContextOptions {
   readonly aws: Aws;
   readonly caller: Caller;
   readonly region: string;
@@ -34,17 +35,17 @@ interface SurveyOptions {
   readonly parallel: number;
 }
 
-/** One import's way to AWS, and what it has to say of the things that it read. */
-export class Survey {
+/** What one import reads AWS through, and the warnings and failures that it collects. */
+export class ImportContext {
   readonly aws: Aws;
   readonly caller: Caller;
   readonly region: string;
-  readonly warnings: Remark[] = [];
-  readonly failures: Remark[] = [];
+  readonly warnings: ImportMessage[] = [];
+  readonly failures: ImportMessage[] = [];
   readonly #filter: Filter;
   readonly #parallel: number;
 
-  constructor({ aws, caller, region, filter, parallel }: SurveyOptions) {
+  constructor({ aws, caller, region, filter, parallel }: ImportContextOptions) {
     this.aws = aws;
     this.caller = caller;
     this.region = region;
@@ -85,7 +86,7 @@ export class Survey {
     return own.length > 0 ? Object.fromEntries(own.map((key) => [key, tags[key] ?? ""])) : undefined;
   }
 
-  /** A failure costs only its own subject. */
+  /** Records a failure against its subject, so that the import goes on with the others. */
   async attempt<Item>(subject: string, read: () => Promise<Item[]>): Promise<Item[]> {
     try {
       return await read();
@@ -103,15 +104,12 @@ export class Survey {
     subjectOf: (input: Input) => string,
     read: (input: Input, subject: string) => Promise<Item[]>,
   ): Promise<Item[]> {
-    const results: Item[][] = [];
-    const queue = inputs.entries();
-    const work = async (): Promise<void> => {
-      for (const [at, input] of queue) {
-        const subject = subjectOf(input);
-        results[at] = await this.attempt(subject, () => read(input, subject));
-      }
-    };
-    await Promise.all(Array.from({ length: Math.min(this.#parallel, inputs.length) }, work));
+    const results = await pLimit(this.#parallel).map(inputs, (input) => {
+      // One rejection does not empty the queue.
+      this.caller.signal.throwIfAborted();
+      const subject = subjectOf(input);
+      return this.attempt(subject, () => read(input, subject));
+    });
     return results.flat();
   }
 }

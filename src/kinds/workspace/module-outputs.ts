@@ -1,7 +1,7 @@
 import { isObject, mappingIn } from "../../model/json.ts";
 import { ANY_OUTPUT, mappingShape, type OutputShape } from "../../model/outputs.ts";
 import { isKnown } from "../../model/values.ts";
-import type { WorkspaceConfig, WorkspaceParameters } from "../workspace/parameters.ts";
+import type { WorkspaceConfig, WorkspaceParameters } from "./parameters.ts";
 
 // The outputs that an inline module declares. Without a parser for HCL it errs toward accepting a name.
 

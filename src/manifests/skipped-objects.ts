@@ -1,0 +1,78 @@
+import { addressOf } from "../model/address.ts";
+import { asText, isObject, mappingIn } from "../model/json.ts";
+import type { References, ReferenceTarget } from "./dialect.ts";
+import { Directory, type Referent, referringIn } from "./references.ts";
+
+interface SkippedObject extends Referent {
+  readonly atProvider: Readonly<Record<string, unknown>>;
+}
+
+/** A copy of `value` in which `change` has been applied to the mapping at `path`, and to each item of a list on the way. */
+function changeAt(
+  value: unknown,
+  path: readonly string[],
+  change: (block: Record<string, unknown>) => object,
+): unknown {
+  if (Array.isArray(value)) return value.map((item) => changeAt(item, path, change));
+  if (!isObject(value)) return value;
+  const [key, ...rest] = path;
+  if (key === undefined) return change(value);
+  return key in value ? { ...value, [key]: changeAt(value[key], rest, change) } : value;
+}
+
+/**
+ * The objects of Crossplane's AWS kinds that are in the files, and that evenkeel skips. A reference can take a value from
+ * the status of one, which the output of `kubectl get` includes.
+ */
+export class SkippedObjects {
+  readonly #directory: Directory<SkippedObject> | undefined;
+
+  constructor(objects: readonly unknown[]) {
+    const entries = new Map<string, SkippedObject>();
+    for (const object of objects.filter(isObject)) {
+      const [, service] = /^(\w+)\.aws\./.exec(asText(object.apiVersion)) ?? [];
+      if (service === undefined) continue;
+      const metadata = mappingIn(object, "metadata");
+      const kind = `${service}.${asText(object.kind)}`;
+      const namespace = typeof metadata.namespace === "string" ? metadata.namespace : undefined;
+      const address = addressOf(kind, asText(metadata.name), namespace);
+      const labels = mappingIn(metadata, "labels") as Record<string, string>;
+      // Two objects with one address are ambiguous, so neither gives a value.
+      const atProvider = entries.has(address) ? {} : mappingIn(mappingIn(object, "status"), "atProvider");
+      entries.set(address, { address, kind, namespace, labels, controller: undefined, atProvider });
+    }
+    this.#directory = entries.size > 0 ? new Directory(entries.values()) : undefined;
+  }
+
+  /** A copy of `forProvider` or `initProvider` in which each unset field that refers to a skipped object has its value. */
+  fill(parameters: unknown, from: Referent, references: References = {}): unknown {
+    let filled = parameters;
+    for (const [path, targets] of this.#directory ? Object.entries(references) : []) {
+      const blocks = path.split(".");
+      const field = blocks.pop() ?? "";
+      for (const target of targets.filter(({ skipped }) => skipped))
+        filled = changeAt(filled, blocks, (block) => {
+          const value = block[field] ?? this.#valueOf(from, target, block, field);
+          return value === undefined ? block : { ...block, [field]: value };
+        });
+    }
+    return filled;
+  }
+
+  /** Several matches give nothing, since guessing a key is worse than leaving it unverified. */
+  #valueOf(from: Referent, { kind, output = "id" }: ReferenceTarget, block: object, field: string): string | undefined {
+    const { ref, selector } = referringIn(block, field);
+    // The target may be cluster-scoped even where the object that refers to it is not.
+    const namespaces = new Set([undefined, (ref ?? selector)?.namespace ?? from.namespace]);
+    const wanted = {
+      value: undefined,
+      ref: ref && { name: ref.name, policy: { resolution: "Optional" as const } },
+      selector: selector && { matchLabels: selector.matchLabels },
+    };
+    const [match, second] = [...namespaces].flatMap(
+      (namespace) => this.#directory?.lookUp({ ...from, namespace }, [kind], wanted)?.matches.slice(0, 2) ?? [],
+    );
+    const value = match !== undefined && second === undefined && this.#directory?.get(match)?.atProvider[output];
+    return typeof value === "string" ? value : undefined;
+  }
+}
