@@ -3,15 +3,16 @@ import type { JsonObject } from "../../../model/json.ts";
 import type { Problem } from "../../../model/step.ts";
 import { readScalers } from "../../appautoscaling/held-capacity.ts";
 import { SCALING_READS } from "../../appautoscaling/permissions.ts";
-import { indexKeysOf } from "../../appautoscaling/rebuilt-index.ts";
+import { planDeletion } from "../../dynamodb/planner/deletion.ts";
+import { rebuildsIndexOfGlobalTable } from "../../dynamodb/planner/rebuild-check.ts";
+import { differingCapacity } from "../../dynamodb/planner/throughput.ts";
 import { observeWriteScaling } from "../../dynamodb/replica/member.ts";
 import { DYNAMODB, describeTable } from "../../dynamodb/service.ts";
 import { activityOf, readinessOf, statusProblemOf } from "../../dynamodb/table/activity.ts";
+import { tableLinkKeys } from "../../dynamodb/table/links.ts";
 import { fingerprintOf, liveTableFrom } from "../../dynamodb/table/live.ts";
-import { rebuildsIndexOfGlobalTable } from "../../dynamodb/table/rebuild-scaling.ts";
-import { capacityKey, replicaKey, scalingResourceId, streamKey, tableKey } from "../../shared/link-keys.ts";
+import { tableKey } from "../../shared/link-keys.ts";
 import { actionsOf, together } from "../../shared/permissions.ts";
-import { valueAt } from "../schema/values.ts";
 import {
   type Draft,
   type Edits,
@@ -22,11 +23,11 @@ import {
   textIn,
 } from "./overrides.ts";
 import { indexScalingCleanup } from "./scaling-writes.ts";
-import { editTable } from "./table-edits.ts";
 import { tableFallback } from "./table-fallback.ts";
-import { capacitiesIn, indexesIn, structureOf } from "./table-state.ts";
+import { editTable } from "./table-patches.ts";
+import { PROTECTION } from "./table-paths.ts";
+import { tableIn } from "./table-state.ts";
 
-const PROTECTION = "DeletionProtectionEnabled";
 const ACTIONS = { create: "CreateTable", read: "DescribeTable", update: "UpdateTable", delete: "DeleteTable" };
 
 interface TableInspection extends Inspection {
@@ -38,10 +39,8 @@ const inspect: TypeOverrides["inspect"] = async (
   { identifier: name, properties },
   request,
 ): Promise<TableInspection> => {
-  const live = new Map(capacitiesIn(region, name, properties).map(({ path, units }) => [path, units]));
-  const differing = capacitiesIn(region, name, state).filter(
-    ({ path, units }) => live.get(path) && live.get(path) !== units,
-  );
+  const declared = tableIn(name, region, state);
+  const differing = differingCapacity(tableIn(name, region, properties), declared);
   const scalers = request.removing ? undefined : await readScalers(aws, region, differing, { ...request, caller });
   // Only a table that may be written to needs more than Cloud Control returns.
   const managed = request.needsOwnerTag || request.owned.length > 0;
@@ -49,7 +48,7 @@ const inspect: TypeOverrides["inspect"] = async (
   const description = asked && "answer" in asked ? asked.answer : undefined;
   if (!description) return { scalers };
   const table = liveTableFrom(description, region);
-  const isRebuilding = !request.removing && rebuildsIndexOfGlobalTable(structureOf(state), table);
+  const isRebuilding = !request.removing && rebuildsIndexOfGlobalTable(declared, table);
   return {
     scalers,
     fingerprint: fingerprintOf(description),
@@ -77,26 +76,17 @@ function removal(
   { found: { identifier: name, properties, problem }, inspection }: Existing,
   successor: JsonObject = {},
 ): Removal {
-  const protection = {
-    cause: `table ${name} has deletion protection on`,
-    remedy: problem
+  const isProtected = String(properties[PROTECTION]) === "true";
+  const deletion = planDeletion({
+    name,
+    isProtected,
+    successorUnprotects: successor.TableName === name && String(successor[PROTECTION]) === "false",
+    howToUnprotect: problem
       ? "Switch it off in DynamoDB, since Cloud Control cannot read the table."
       : `To lift it, apply the manifest with ${PROTECTION}: false.`,
-  };
-  const isProtected = String(properties[PROTECTION]) === "true";
-  // Never unprotect implicitly (D20): only this table's own manifest may.
-  const isLifted = successor.TableName === name && String(successor[PROTECTION]) === "false";
-  return {
-    loses: "the table and every item in it",
-    problems: isProtected && !isLifted ? [protection] : [],
-    unprotects: isProtected ? PROTECTION : undefined,
-    needs: inspection.replicas?.map((region) => ({
-      keys: [replicaKey(region, name)],
-      gone: true,
-      cause: `the table has a replica in ${region}`,
-      remedy: "Remove that replica first, or forget the table.",
-    })),
-  };
+    replicaRegions: inspection.replicas ?? [],
+  });
+  return { ...deletion, unprotects: isProtected ? PROTECTION : undefined };
 }
 
 export const tableOverrides: TypeOverrides = {
@@ -105,16 +95,8 @@ export const tableOverrides: TypeOverrides = {
   links: (region, state) => {
     const name = textIn(state, "TableName");
     if (name === undefined) return { provides: [] };
-    const provisioned = state.BillingMode === "PAY_PER_REQUEST" ? [] : [undefined, ...indexesIn(state).keys()];
-    const viewType = valueAt(state, ["StreamSpecification", "StreamViewType"]);
-    return {
-      provides: [
-        tableKey(region, name),
-        ...(typeof viewType === "string" ? [streamKey(region, name, viewType)] : []),
-        ...provisioned.map((index) => capacityKey(region, scalingResourceId(name, index))),
-        ...(provisioned.length > 0 ? indexKeysOf({ name, region, ...structureOf(state) }) : []),
-      ],
-    };
+    const declared = tableIn(name, region, state);
+    return { provides: tableLinkKeys(declared, declared) };
   },
   api: (operation, region) => apiOf(DYNAMODB, region, ACTIONS[operation]),
   classify: (error, now) => DYNAMODB.classify?.(error, now),

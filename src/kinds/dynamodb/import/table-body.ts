@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../model/json.ts";
 import { type Body, unlessEmpty } from "../../shared/import/manifests.ts";
+import { warmBaseline } from "../planner/limits.ts";
 import type { LiveTable } from "../table/live.ts";
-import { warmBaseline } from "../table/requests.ts";
 import { DEFAULT_RECOVERY_DAYS, type Index, type Keys, type Throughput } from "../table/spec.ts";
 
 /** Whether a scalable target holds that capacity of the table, or of one index. */

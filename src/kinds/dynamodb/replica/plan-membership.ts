@@ -5,6 +5,7 @@ import { requestKeyOf } from "../../appautoscaling/scaled.ts";
 import { replicaSideEffect } from "../../appautoscaling/side-effects.ts";
 import { scalingResourceId, targetKey, writeScalingKey } from "../../shared/link-keys.ts";
 import { unusableKeyProblem } from "../keys.ts";
+import { removalStepId } from "../planner/replicas.ts";
 import type { Write } from "../service.ts";
 import { remedyFor } from "../table/activity.ts";
 import type { LiveTable, Member } from "../table/live.ts";
@@ -108,8 +109,6 @@ export function additionStep(
     },
   );
 }
-
-export const removalStepId = (region: string): string => `replica:${region}:delete`;
 
 /** The copies of the table's scaling that outlive a replica (S7). What our own files declare there is not among them. */
 export function leftoverTargets(

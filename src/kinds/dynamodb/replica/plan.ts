@@ -6,6 +6,7 @@ import { additionsOf } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { streamKey, tableKey } from "../../shared/link-keys.ts";
 import { customerKeyOf, hasCustomerKey, unusableKeyProblem } from "../keys.ts";
+import { removalStepId } from "../planner/replicas.ts";
 import type { Write } from "../service.ts";
 import { activityOf, backupsWait, statusProblemOf } from "../table/activity.ts";
 import type { LiveTable, Member } from "../table/live.ts";
@@ -19,7 +20,6 @@ import {
   memberStatusProblem,
   type PlannedSource,
   planMemberRemoval,
-  removalStepId,
   whyNoReplica,
 } from "./plan-membership.ts";
 import { planRegional, replicaFields } from "./plan-regional.ts";

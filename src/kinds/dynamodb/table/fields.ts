@@ -5,7 +5,7 @@ import type { Index, Keys, TableSpec, Throughput } from "./spec.ts";
 
 // Paths are stored in ownership records and printed in plans, so they never change.
 
-export const THROUGHPUT_PATHS = {
+const THROUGHPUT_PATHS = {
   readCapacity: "readCapacity",
   writeCapacity: "writeCapacity",
   maxRead: "onDemandThroughput.maxReadRequestUnits",
@@ -18,6 +18,12 @@ export const KEY_PATH = "serverSideEncryption.kmsKeyArn";
 
 export const globalIndexPath = (name: string): string => `globalSecondaryIndex[${name}]`;
 export const localIndexPath = (name: string): string => `localSecondaryIndex[${name}]`;
+export const attributeTypePath = (name: string): string => `attribute[${name}].type`;
+
+/** Of one global index, or without `index`, of the table itself. */
+export function throughputPath(member: keyof Throughput, index?: string): string {
+  return `${index === undefined ? "" : `${globalIndexPath(index)}.`}${THROUGHPUT_PATHS[member]}`;
+}
 
 export const replicaPath = (region: string): string => `replica[${region}]`;
 
@@ -56,7 +62,7 @@ export function indexValue(index: Index & Throughput): JsonObject {
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined && value !== null));
 }
 
-/** The fields that can be owned. An index's own path stands for its existence. */
+/** The fields that can be owned. Owning an index's own path means owning its existence. */
 export function fieldsOf(table: TableSpec): Fields {
   return fieldsFrom([
     ["billingMode", table.billingMode],

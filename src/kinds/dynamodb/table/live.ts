@@ -4,11 +4,10 @@ import type {
   LocalSecondaryIndexDescription,
   TableDescription,
 } from "@aws-sdk/client-dynamodb";
-import type { Asked } from "../../../aws/aws.ts";
 import type { AliasTarget } from "../../../aws/kms.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Problem } from "../../../model/step.ts";
-import type { Scalers } from "../../appautoscaling/held-capacity.ts";
+import type { CurrentTable, CurrentThroughput } from "../planner/input.ts";
 import { indexValue } from "./fields.ts";
 import {
   type BillingMode,
@@ -21,9 +20,7 @@ import {
   type Throughput,
 } from "./spec.ts";
 
-export interface LiveThroughput extends Throughput {
-  readonly decreasesToday?: number;
-  readonly lastDecreaseAt?: number;
+interface LiveThroughput extends CurrentThroughput {
   readonly warming?: boolean;
 }
 
@@ -51,7 +48,7 @@ export interface Member {
   readonly table?: LiveTable;
   /** Why the region of an inline entry could not be read. */
   readonly refusal?: Problem;
-  /** Fetched only while the declared key is not in use there. */
+  /** Read only while the declared key is not in use there. */
   readonly declaredKey?: KeyStatus;
   /** The scalable targets there, which would outlive the replica (S7). They are read only before a removal. */
   readonly targets?: readonly { readonly resourceId: string; readonly dimension: string }[];
@@ -70,22 +67,18 @@ export interface Settings extends Pick<TableSpec, "tags" | "ttl" | "recovery"> {
 }
 
 /** A table as AWS reports it, in the spec's own shape and with every default filled in (D15). */
-export interface LiveTable extends TableSpec, LiveThroughput, Settings {
+export interface LiveTable extends CurrentTable, LiveThroughput, Settings {
   readonly arn: string;
   readonly status: string;
-  readonly billingMode: BillingMode;
   readonly globalIndexes: readonly LiveIndex[];
   readonly replicas: readonly ReplicaEntry[];
   /** The regions of our inline replicas. */
   readonly members?: Readonly<Record<string, Member>>;
-  readonly scalers?: Scalers;
-  /** The resource ids whose writes have a scaling policy. Fetched only before adding a replica or rebuilding an index. */
-  readonly writeScaled?: Asked<readonly string[]>;
-  /** Fetched only while the declared key is not the one in use. */
+  /** Read only while the declared key is not the one in use. */
   readonly declaredKey?: KeyStatus;
-  /** The keys that its TableReplicas declare, by region. Fetched only before a move to customer keys. */
+  /** The keys that its TableReplicas declare, by region. Read only before a move to customer keys. */
   readonly replicaKeys?: Readonly<Record<string, KeyStatus | undefined>>;
-  /** Fetched only before a replica is added, or a key of a global table changes. */
+  /** Read only before a replica is added, or a key of a global table changes. */
   readonly hasAwsManagedKey?: boolean;
   readonly archivalBackupArn?: string;
   readonly fingerprint?: string;

@@ -1,33 +1,22 @@
 import type { Aws } from "../../../aws/aws.ts";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import type { Step } from "../../../model/step.ts";
-import { type Dimension, dimensionOf, readScalers } from "../../appautoscaling/held-capacity.ts";
+import { readScalers } from "../../appautoscaling/held-capacity.ts";
 import { indexLeftoverSteps } from "../../appautoscaling/index-leftovers.ts";
 import { ownershipFromTags } from "../../shared/tags.ts";
 import { describeKey, hasCustomerKey, keyDiffers, withKeyManager } from "../keys.ts";
+import { rebuildsIndexOfGlobalTable } from "../planner/rebuild-check.ts";
+import { differingCapacity } from "../planner/throughput.ts";
 import { observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
 import { planMemberRemoval } from "../replica/plan-membership.ts";
 import { activityOf, readinessOf } from "./activity.ts";
-import { CAPACITY_MEMBERS, ownedWithin, replicaPath } from "./fields.ts";
+import { ownedWithin, replicaPath } from "./fields.ts";
 import { atProviderOf, type KeyStatus, type LiveTable, type Member } from "./live.ts";
 import { replicaOwner } from "./plan-replicas.ts";
 import { readOptional, readTable } from "./read.ts";
-import { rebuildsIndexOfGlobalTable } from "./rebuild-scaling.ts";
-import { inRegion, named, type ReplicaSpec, type TableSpec, type Throughput } from "./spec.ts";
+import { inRegion, type ReplicaSpec, type TableSpec } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
-
-function differingCapacity(table: LiveTable, spec: TableSpec): Dimension[] {
-  const within = (declared: Throughput | undefined, live: Throughput, index?: string): Dimension[] =>
-    CAPACITY_MEMBERS.filter(
-      ([, member]) =>
-        declared?.[member] !== undefined && live[member] !== undefined && declared[member] !== live[member],
-    ).map(([unit]) => dimensionOf(table.region, table.name, unit, index));
-  return [
-    ...within(spec, table),
-    ...table.globalIndexes.flatMap((index) => within(named(spec.globalIndexes, index.name), index, index.name)),
-  ];
-}
 
 const replicaRegionsIn = (owned: readonly string[]): string[] =>
   owned.flatMap((path) => /^replica\[([^\]]+)\]$/.exec(path)?.[1] ?? []);

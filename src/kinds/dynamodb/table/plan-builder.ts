@@ -26,7 +26,7 @@ export function onTable({ name, region }: Pick<TableSpec, "name" | "region">, pl
   return { ...plan, steps: plan.steps.map((step) => ({ ...step, exclusive: tableKey(region, name) })) };
 }
 
-/** A plan for an existing table, as each part of the planner adds to it. */
+/** Collects the plan for an existing table. */
 export class PlanBuilder {
   readonly steps: TableStep[] = [];
   readonly problems: Problem[] = [];
@@ -49,7 +49,7 @@ export class PlanBuilder {
     this.steps.push(stepOf(request, { claims: this.comparison.claims(details.changes), ...details }));
   }
 
-  /** Notes a difference that no step can mend. */
+  /** Records a difference that no step can fix. */
   refuse(problem: Problem, changes: readonly Change[]): void {
     this.problems.push(problem);
     this.unplanned.push(...changes);

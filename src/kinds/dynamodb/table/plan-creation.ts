@@ -6,15 +6,22 @@ import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
 import { unresolvedProblem } from "../../shared/dialects.ts";
 import { tagLimitProblem, withOwnerTag } from "../../shared/tags.ts";
 import { unusableKeyProblem } from "../keys.ts";
-import { fieldsOf, globalIndexPath, indexValue, KEY_PATH, keyEntries, localIndexPath } from "./fields.ts";
+import { hasCapacity, INDEX_LIMIT } from "../planner/limits.ts";
+import {
+  attributeTypePath,
+  fieldsOf,
+  globalIndexPath,
+  indexValue,
+  KEY_PATH,
+  keyEntries,
+  localIndexPath,
+} from "./fields.ts";
 import type { LiveTable } from "./live.ts";
 import { stepOf, type TableStep } from "./plan-builder.ts";
-import { INDEX_LIMIT } from "./plan-indexes.ts";
 import {
   definitionsOf,
   encryptionRequest,
   globalIndexRequest,
-  hasCapacity,
   indexRequest,
   keySchemaOf,
   tagList,
@@ -62,7 +69,7 @@ function carriedByCreate(table: TableSpec): TableSpec {
 function creationChanges(table: TableSpec): Change[] {
   const fields = fieldsFrom([
     ...keyEntries(table.keys),
-    ...keyAttributesOf(table).map((name) => [`attribute[${name}].type`, table.attributes[name]] as const),
+    ...keyAttributesOf(table).map((name) => [attributeTypePath(name), table.attributes[name]] as const),
     ...fieldsOf({ ...carriedByCreate(table), localIndexes: [], globalIndexes: [] }),
     ...table.localIndexes.map((index) => [localIndexPath(index.name), indexValue(index)] as const),
     ...table.globalIndexes.map((index) => [globalIndexPath(index.name), indexValue(index)] as const),

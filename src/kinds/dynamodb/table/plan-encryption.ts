@@ -5,11 +5,13 @@ import type { Change, Problem } from "../../../model/step.ts";
 import { isKnown } from "../../../model/values.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { isAwsManagedAlias, keyDiffers, unusableKeyProblem } from "../keys.ts";
+import type { PlannerInput } from "../planner/input.ts";
+import { replicaRemovals } from "../planner/replicas.ts";
 import { keysWrite, missingKeysProblem, presentKeys } from "../replica/plan-keys.ts";
 import { KEY_PATH, replicaPath } from "./fields.ts";
 import type { KeyStatus } from "./live.ts";
 import { type PlanBuilder, SHOWS_LATE } from "./plan-builder.ts";
-import { departuresFrom, replicaOwner } from "./plan-replicas.ts";
+import { replicaOwner } from "./plan-replicas.ts";
 import { encryptionRequest } from "./requests.ts";
 import { inRegion, type ReplicaSpec } from "./spec.ts";
 
@@ -67,14 +69,19 @@ function whyNotRekeyed({ address, updatable, spec }: Neighbour, status: KeyStatu
 }
 
 /** A TableReplica changes its own key, except on the way to customer keys, which all regions must take in one call. */
-function planRegionalKeys(builder: PlanBuilder, own: KeyChange | undefined, leavesCustomerKeys: boolean): void {
+function planRegionalKeys(
+  builder: PlanBuilder,
+  input: PlannerInput,
+  own: KeyChange | undefined,
+  leavesCustomerKeys: boolean,
+): void {
   const { live, request } = builder;
   const changing = [...(own ? [own] : []), ...inlineKeyChanges(builder)];
   if (changing.length === 0) return;
   const keys = new Map(presentKeys(leavesCustomerKeys ? { ...live, encryption: undefined } : live));
   for (const { region, key } of changing) keys.set(region, key);
   const keyless = live.replicas.map(({ region }) => region).filter((region) => keys.get(region) === undefined);
-  const { regions: leaving, ...departures } = departuresFrom(builder, keyless);
+  const { regions: leaving, ...waits } = replicaRemovals(input, keyless);
   const problems: (Problem | undefined)[] = [];
   for (const region of keyless) {
     const owner = replicaOwner(live, region, request.neighbours);
@@ -95,12 +102,12 @@ function planRegionalKeys(builder: PlanBuilder, own: KeyChange | undefined, leav
     id: own ? "encryption" : "replica:keys",
     summary: `change the key in ${regions.join(", ")}`,
     changes,
-    ...departures,
+    ...waits,
     ...SHOWS_LATE,
   });
 }
 
-export function planEncryption(builder: PlanBuilder): void {
+export function planEncryption(builder: PlanBuilder, input: PlannerInput): void {
   const { live, comparison, request } = builder;
   const { encryption } = request.spec;
   const toggle = comparison.change("serverSideEncryption.enabled");
@@ -117,7 +124,7 @@ export function planEncryption(builder: PlanBuilder): void {
 
   const isChanging = encryption !== undefined && wanted.length > 0;
   if (isChanging && live.replicas.length > 0 && key !== undefined && !isAwsManagedAlias(key)) {
-    planRegionalKeys(builder, { region: live.region, key, changes: wanted }, false);
+    planRegionalKeys(builder, input, { region: live.region, key, changes: wanted }, false);
     return;
   }
   if (isChanging) {
@@ -127,5 +134,5 @@ export function planEncryption(builder: PlanBuilder): void {
       { id: "encryption", summary, changes: wanted, ...SHOWS_LATE },
     );
   }
-  planRegionalKeys(builder, undefined, isChanging);
+  planRegionalKeys(builder, input, undefined, isChanging);
 }

@@ -1,7 +1,7 @@
 import type { RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
-import { replicaKey } from "../../shared/link-keys.ts";
 import { planOwnerTagRemoval } from "../../shared/tags.ts";
+import { planDeletion } from "../planner/deletion.ts";
 import type { Write } from "../service.ts";
 import { activityOf, isArchived } from "./activity.ts";
 import { replicaPath } from "./fields.ts";
@@ -34,12 +34,20 @@ export function planTableDeletion(request: Request): Plan<Write> {
     (region) => owned.includes(replicaPath(region)) && !replicaOwner(live, region, neighbours),
   );
   const replicas = ours.map((region) => planInlineRemoval(live, region, neighbours));
-  const problems = [...replicaProblems(request, ours), ...replicas.flatMap((plan) => plan.problems ?? [])];
-  // Never unprotect implicitly (D20): only this table's own manifest may.
-  if (live.deletionProtection && successor?.deletionProtection !== false) {
-    const remedy = "To lift it, apply the manifest with deletionProtectionEnabled: false.";
-    problems.push({ cause: `table ${TableName} has deletion protection on`, remedy });
-  }
+  const { loses, needs, ...deletion } = planDeletion({
+    name: TableName,
+    isProtected: live.deletionProtection === true,
+    successorUnprotects: successor?.deletionProtection === false,
+    howToUnprotect: "To lift it, apply the manifest with deletionProtectionEnabled: false.",
+    replicaRegions: live.replicas
+      .map(({ region }) => region)
+      .filter((region) => replicaOwner(live, region, neighbours)),
+  });
+  const problems = [
+    ...replicaProblems(request, ours),
+    ...replicas.flatMap((plan) => plan.problems ?? []),
+    ...deletion.problems,
+  ];
   if (problems.length > 0) return { steps: [], problems };
 
   const steps: TableStep[] = replicas.flatMap((plan) => plan.steps);
@@ -55,18 +63,10 @@ export function planTableDeletion(request: Request): Plan<Write> {
   }
   const summary = `delete table ${TableName} in ${live.region}`;
   const after = steps.map(({ id }) => id);
-  const needs = live.replicas
-    .filter(({ region }) => replicaOwner(live, region, neighbours))
-    .map(({ region }) => ({
-      keys: [replicaKey(region, TableName)],
-      gone: true,
-      cause: `the table has a replica in ${region}`,
-      remedy: "Remove it.",
-    }));
   steps.push(
     stepOf(
       { action: "DeleteTable", input: { TableName } },
-      { id: "delete", effect: "delete", summary, changes: [], loses: "the table and every item in it", after, needs },
+      { id: "delete", effect: "delete", summary, changes: [], loses, after, needs },
     ),
   );
   const waitingFor = activityOf(live) ?? replicas.find((plan) => plan.waitingFor)?.waitingFor;

@@ -1,4 +1,4 @@
-import type { Need, Neighbour, Neighbours } from "../../../model/links.ts";
+import type { Neighbour, Neighbours } from "../../../model/links.ts";
 import type { Plan } from "../../../model/step.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { replicaKey } from "../../shared/link-keys.ts";
@@ -7,7 +7,6 @@ import {
   memberActivity,
   type PlannedSource,
   planMemberRemoval,
-  removalStepId,
   whyNoReplica,
 } from "../replica/plan-membership.ts";
 import { planRegional, replicaFields } from "../replica/plan-regional.ts";
@@ -25,43 +24,18 @@ export function replicaOwner({ name }: LiveTable, region: string, neighbours: Ne
 }
 
 /** The inline entries that this table acts on. */
-function inlineReplicas({ live, request: { spec, initial, createdAt, neighbours } }: PlanBuilder): ReplicaSpec[] {
+export function inlineReplicas({
+  live,
+  request: { spec, initial, createdAt, neighbours },
+}: PlanBuilder): ReplicaSpec[] {
   const entries = createdAt === undefined ? spec.replicas : initial.replicas;
   return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.disposition !== "managed");
 }
 
-function removedRegions({ live, comparison, request }: PlanBuilder): string[] {
+/** The regions of our inline replicas that have left the manifest. */
+export function removedRegions({ live, comparison, request }: PlanBuilder): string[] {
   const removed = Object.keys(live.members ?? {}).filter((region) => comparison.removed(replicaPath(region)));
   return removed.filter((region) => !replicaOwner(live, region, request.neighbours));
-}
-
-interface Departures {
-  readonly after: string[];
-  readonly needs: Need[];
-}
-
-/** Those of these regions whose replicas this run removes, and what a step must wait for until they have gone. */
-export function departuresFrom(
-  builder: PlanBuilder,
-  among: readonly string[],
-): Departures & { readonly regions: string[] } {
-  const { live, request } = builder;
-  const inline = removedRegions(builder).filter((region) => among.includes(region));
-  const separate = among.filter((region) => replicaOwner(live, region, request.neighbours)?.disposition === "removing");
-  const needs = separate.map((region) => ({
-    keys: [replicaKey(region, live.name)],
-    gone: true,
-    cause: `the table has a replica in ${region}`,
-    remedy: "Remove it.",
-  }));
-  return { regions: [...inline, ...separate], after: inline.map(removalStepId), needs };
-}
-
-/** What a step that needs the table to have no replicas must wait for. Undefined when some will stay. */
-export function departuresOf(builder: PlanBuilder): Departures | undefined {
-  const all = builder.live.replicas.map(({ region }) => region);
-  const { regions, ...departures } = departuresFrom(builder, all);
-  return regions.length < all.length || inlineReplicas(builder).length > 0 ? undefined : departures;
 }
 
 export function planInlineRemoval(live: LiveTable, region: string, neighbours: Neighbours): Plan<Write> {

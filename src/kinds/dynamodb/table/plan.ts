@@ -1,19 +1,29 @@
 import type { PlanRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
 import { Comparison } from "../../shared/comparison.ts";
+import { planTagChanges } from "../../shared/tags.ts";
 import { customerKeyOf } from "../keys.ts";
+import type { Delegation, LeftAlone } from "../planner/decisions.ts";
+import { replacementChanges } from "../planner/immutables.ts";
+import type { PlannerInput } from "../planner/input.ts";
+import { planUpdate } from "../planner/plan.ts";
+import { planProtection } from "../planner/settings.ts";
 import type { Write } from "../service.ts";
 import { activityOf, backupsWait, statusProblemOf } from "./activity.ts";
 import { fieldsOf } from "./fields.ts";
-import { tableDifferences } from "./immutables.ts";
 import type { LiveTable } from "./live.ts";
 import { onTable, PlanBuilder } from "./plan-builder.ts";
 import { createStep, creationProblems, tableAsCreated } from "./plan-creation.ts";
 import { planEncryption } from "./plan-encryption.ts";
-import { planIndexCreations, planIndexDeletions, sortIndexes } from "./plan-indexes.ts";
-import { planReplicaAdditions, planReplicaRemovals, replicaOwner } from "./plan-replicas.ts";
-import { planClass, planProtection, planRecovery, planStream, planTags, planTtl } from "./plan-settings.ts";
-import { billingModeOf, planThroughput, planWarmThroughput } from "./plan-throughput.ts";
+import {
+  inlineReplicas,
+  planReplicaAdditions,
+  planReplicaRemovals,
+  removedRegions,
+  replicaOwner,
+} from "./plan-replicas.ts";
+import { addOperation } from "./render.ts";
+import { taggerOf } from "./requests.ts";
 import type { TableSpec } from "./spec.ts";
 import { noteWhatIsLeftAlone } from "./unmanaged-notes.ts";
 
@@ -29,7 +39,7 @@ export function planTable(request: Request): Plan<Write> {
 }
 
 function planChanges(given: Request, found: LiveTable): Plan<Write> {
-  // A TableReplica outranks an inline entry, which then counts as never declared.
+  // A TableReplica takes precedence over an inline entry, which then counts as never declared.
   const replicas = given.spec.replicas.filter(
     ({ region }) => replicaOwner(found, region, given.neighbours)?.disposition !== "managed",
   );
@@ -46,15 +56,16 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
     given.owned,
     fieldsOf(declared),
   );
+  const builder = new PlanBuilder(request, live, comparison);
+  const input = plannerInputOf(builder);
   const statusProblem = statusProblemOf(live);
-  if (statusProblem) return planUnavailable(new PlanBuilder(request, live, comparison), statusProblem);
+  if (statusProblem) return planUnavailable(builder, input, statusProblem);
   const { unread = [] } = live;
-  const replace = tableDifferences(request.spec, live, comparison);
+  const replace = replacementChanges(input);
   if (replace.length > 0)
     return unread.length > 0 ? { steps: [], problems: unread, unplanned: replace } : { steps: [], replace };
 
-  const builder = new PlanBuilder(request, live, comparison);
-  addSteps(builder);
+  addSteps(builder, input);
   noteWhatIsLeftAlone(builder);
   // With part of the table unread, its owner tag may be too, so only what loses nothing goes ahead.
   const steps = unread.length > 0 ? builder.stepsThatLoseNothing() : builder.steps;
@@ -63,7 +74,7 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
     problems: [...unread, ...builder.problems],
     unplanned: builder.unplanned,
     notes: builder.notes,
-    // With nothing to send, someone else's index or replica may take as long as it likes.
+    // With nothing to send, work on someone else's index or replica is not waited for.
     waitingFor:
       activityOf(live, steps.length > 0 ? undefined : request.spec) ??
       builder.waitingFor ??
@@ -75,35 +86,59 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
   };
 }
 
+function plannerInputOf(builder: PlanBuilder): PlannerInput {
+  const { live, comparison } = builder;
+  const { spec, initial, neighbours, now, createdAt } = builder.request;
+  return {
+    live,
+    spec,
+    initial,
+    comparison,
+    neighbours,
+    terms: { pathOf: (path) => path, capacityIn: "forProvider or initProvider" },
+    inlineReplicas: { declared: inlineReplicas(builder).map(({ region }) => region), removed: removedRegions(builder) },
+    time: { now, createdAt },
+  };
+}
+
 /** Protection can be lifted, so that the table can be destroyed. Another key helps if only the grants were lost (D32). */
-function planUnavailable(builder: PlanBuilder, statusProblem: Problem): Plan<Write> {
+function planUnavailable(builder: PlanBuilder, input: PlannerInput, statusProblem: Problem): Plan<Write> {
   const { live, steps, problems } = builder;
-  planProtection(builder);
-  if (live.status === "INACCESSIBLE_ENCRYPTION_CREDENTIALS" && live.replicas.length === 0) planEncryption(builder);
+  for (const operation of planProtection(input)) addOperation(builder, operation);
+  if (live.status === "INACCESSIBLE_ENCRYPTION_CREDENTIALS" && live.replicas.length === 0)
+    planEncryption(builder, input);
   return { steps, problems: [statusProblem, ...problems], waitingFor: steps.length > 0 ? activityOf(live) : undefined };
 }
 
-/** Quick steps and safeguards come first, so that they never wait behind an index that takes hours to build. */
-function addSteps(builder: PlanBuilder): void {
+function planTags(builder: PlanBuilder): void {
+  const { live, comparison, request } = builder;
+  if (!live.tags) return;
+  const tags = { declared: request.spec.tags, live: live.tags, ownerTag: request.ownerTag };
+  builder.merge(planTagChanges(comparison, tags, taggerOf(live)));
+}
+
+const DELEGATED: Record<Delegation["concern"], (builder: PlanBuilder, input: PlannerInput) => void> = {
+  tags: planTags,
+  replicaRemovals: planReplicaRemovals,
+  encryption: planEncryption,
+};
+
+function addLeftAlone({ live, comparison, notes, owned }: PlanBuilder, { note, paths }: LeftAlone): void {
+  notes.push(note);
+  // Until a replica exists, a stream that stays on for it is still ours to switch off.
+  if (paths.includes("streamEnabled") && live.replicas.length === 0 && comparison.removed("streamEnabled"))
+    owned.push("streamEnabled");
+}
+
+function addSteps(builder: PlanBuilder, input: PlannerInput): void {
   const { live, request } = builder;
-  planTags(builder);
-  planProtection(builder);
-  planTtl(builder);
-  planRecovery(builder);
-  planReplicaRemovals(builder);
-  const billingMode = billingModeOf(builder);
-  const indexes = sortIndexes(builder, billingMode);
-  // An index is dropped only once the switch that its rebuilding depends on has been made.
-  const switchFirst = billingMode === "PAY_PER_REQUEST";
-  if (switchFirst) planThroughput(builder, indexes, billingMode);
-  planIndexDeletions(builder, indexes, switchFirst);
-  if (!switchFirst) planThroughput(builder, indexes, billingMode);
-  planStream(builder);
-  planClass(builder);
-  planEncryption(builder);
-  planIndexCreations(builder, indexes, billingMode);
-  planWarmThroughput(builder, indexes, billingMode);
-  const indexNames = [...indexes.keep, ...indexes.create].map(({ name }) => name);
+  const { decisions, billingMode, indexNames } = planUpdate(input);
+  for (const decision of decisions) {
+    if (decision.is === "operation") addOperation(builder, decision);
+    else if (decision.is === "refusal") builder.refuse(decision.problem, decision.changes);
+    else if (decision.is === "leftAlone") addLeftAlone(builder, decision);
+    else DELEGATED[decision.concern](builder, input);
+  }
   const { name, region, writeScaled } = live;
   planReplicaAdditions(builder, {
     name,

@@ -8,6 +8,7 @@ import type {
   Tag,
 } from "@aws-sdk/client-dynamodb";
 import type { Tagger, Tags } from "../../shared/tags.ts";
+import { warmBaseline } from "../planner/limits.ts";
 import type { Write } from "../service.ts";
 import { stepOf } from "./plan-builder.ts";
 import type { BillingMode, GlobalIndex, Index, Keys, TableSpec, Throughput } from "./spec.ts";
@@ -25,18 +26,8 @@ export function definitionsOf(names: readonly string[], types: TableSpec["attrib
   return [...new Set(names)].map((AttributeName) => ({ AttributeName, AttributeType: types[AttributeName] }));
 }
 
-export function hasCapacity({ readCapacity, writeCapacity }: Throughput): boolean {
-  return readCapacity !== undefined && writeCapacity !== undefined;
-}
-
 export function capacityOf({ readCapacity, writeCapacity }: Throughput): ProvisionedThroughput {
   return { ReadCapacityUnits: readCapacity, WriteCapacityUnits: writeCapacity };
-}
-
-/** The warm throughput that AWS gives without being asked, and below which it refuses to go (D23). */
-export function warmBaseline(throughput: Throughput, mode: BillingMode): { read: number; write: number } {
-  if (mode === "PAY_PER_REQUEST") return { read: 12_000, write: 4_000 };
-  return { read: throughput.readCapacity ?? 0, write: throughput.writeCapacity ?? 0 };
 }
 
 /** For a new table or index. An empty object for caps or warm throughput makes AWS fail (D23). */

@@ -1,12 +1,12 @@
 import type { Declaration, Translation } from "../../../manifests/dialect.ts";
 import type { Links } from "../../../model/links.ts";
 import type { Reference } from "../../../model/resource.ts";
-import { indexKeysOf } from "../../appautoscaling/rebuilt-index.ts";
 import { unservedReference } from "../../shared/dialects.ts";
 import { type Ignore, recordingIgnored } from "../../shared/ignored-fields.ts";
-import { capacityKey, replicaKey, scalingResourceId, streamKey, tableKey } from "../../shared/link-keys.ts";
+import { replicaKey, tableKey } from "../../shared/link-keys.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
 import { KEY_PATH, replicaPath } from "./fields.ts";
+import { tableLinkKeys } from "./links.ts";
 import type {
   IndexParameters,
   KeyParameters,
@@ -126,14 +126,11 @@ function keyReferences({ serverSideEncryption: encryption, replica = [] }: Table
   ];
 }
 
-function linksOf(spec: TableSpec, { name, region, billingMode, globalIndexes, replicas }: TableSpec): Links {
-  const provisioned = billingMode === "PAY_PER_REQUEST" ? [] : [undefined, ...globalIndexes.map((index) => index.name)];
+function linksOf(spec: TableSpec, initial: TableSpec): Links {
+  const { name, replicas } = initial;
   return {
     provides: [
-      tableKey(region, name),
-      ...(spec.stream?.viewType ? [streamKey(region, name, spec.stream.viewType)] : []),
-      ...provisioned.map((index) => capacityKey(region, scalingResourceId(name, index))),
-      ...(provisioned.length > 0 ? indexKeysOf(spec) : []),
+      ...tableLinkKeys(spec, initial),
       ...replicas.flatMap((replica) => [tableKey(replica.region, name), replicaKey(replica.region, name)]),
     ],
     embeds: Object.fromEntries(

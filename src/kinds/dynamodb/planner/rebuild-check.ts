@@ -1,16 +1,14 @@
 // AWS adds an index to a provisioned global table only if the writes of its other indexes are autoscaled (S10). That is
 // checked before an index is dropped for a rebuild.
-import type { Need, Neighbours } from "../../../model/links.ts";
+import type { Need } from "../../../model/links.ts";
 import type { Problem } from "../../../model/step.ts";
 import { definitionDigestOf } from "../../appautoscaling/rebuilt-index.ts";
 import { replicaKey, scalingResourceId, writeScalingKey } from "../../shared/link-keys.ts";
-import type { LiveTable } from "./live.ts";
-import { named, type TableSpec } from "./spec.ts";
+import { named, type TableSpec } from "../table/spec.ts";
+import type { PlannerInput } from "./input.ts";
 
-export function rebuildsIndexOfGlobalTable(
-  declared: Pick<TableSpec, "attributes" | "globalIndexes">,
-  live: LiveTable,
-): boolean {
+/** Whether `checkRebuild` will need `writeScaled`, so that a kind reads it only then. */
+export function rebuildsIndexOfGlobalTable(declared: TableSpec, live: TableSpec): boolean {
   const isRedefined = (index: TableSpec["globalIndexes"][number]): boolean => {
     const [found, digest] = [named(live.globalIndexes, index.name), definitionDigestOf(index, declared.attributes)];
     return found !== undefined && digest !== undefined && digest !== definitionDigestOf(found, live.attributes);
@@ -18,14 +16,8 @@ export function rebuildsIndexOfGlobalTable(
   return live.replicas.length > 0 && declared.globalIndexes.some(isRedefined);
 }
 
-interface GlobalTable extends Pick<LiveTable, "name" | "region" | "writeScaled"> {
-  /** Whether it is on-demand now, so that nothing scales yet. */
-  readonly isOnDemand: boolean;
-  readonly replicaRegions: readonly string[];
-}
-
-/** What keeps an index from being dropped for a rebuild: a refusal, or declared scaling to wait for. */
-export interface RebuildObstacles {
+/** Why no index may be dropped for a rebuild, or the declared scaling that the drop must wait for. */
+interface RebuildCheck {
   readonly problem?: Problem;
   readonly needs?: readonly Need[];
 }
@@ -36,15 +28,14 @@ const causeFor = (indexes: readonly string[]): string =>
   `a provisioned global table can rebuild an index only if the writes of its other indexes are autoscaled, and those of ${indexes.join(", ")} are not`;
 
 /** For a table that is to be provisioned. `staying` are the indexes that are neither dropped nor rebuilt. */
-export function rebuildObstacles(
-  { name, region, writeScaled, isOnDemand, replicaRegions }: GlobalTable,
-  staying: readonly string[],
-  neighbours: Neighbours,
-): RebuildObstacles {
+export function checkRebuild({ live, neighbours }: PlannerInput, staying: readonly string[]): RebuildCheck {
+  const { name, region, writeScaled, replicas } = live;
+  // Nothing scales on a table that is still on-demand.
+  const isOnDemand = live.billingMode === "PAY_PER_REQUEST";
   const isRemoving = (key: string): boolean => neighbours(key)[0]?.disposition === "removing";
-  // Where Auto Scaling cannot be asked, DynamoDB's own answer will have to tell.
+  // If Auto Scaling cannot be read, the rebuild goes ahead and DynamoDB makes this check.
   const scaled = isOnDemand ? [] : writeScaled && "answer" in writeScaled ? writeScaled.answer : undefined;
-  if (!scaled || replicaRegions.every((other) => isRemoving(replicaKey(other, name)))) return {};
+  if (!scaled || replicas.every((replica) => isRemoving(replicaKey(replica.region, name)))) return {};
   const keyOf = (index: string): string => writeScalingKey(region, scalingResourceId(name, index));
   const unscaled = staying.filter(
     (index) => !scaled.includes(scalingResourceId(name, index)) || isRemoving(keyOf(index)),

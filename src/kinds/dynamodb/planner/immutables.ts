@@ -1,8 +1,9 @@
 import { sameJson } from "../../../model/json.ts";
 import type { Change } from "../../../model/step.ts";
-import { type Comparison, fieldsFrom } from "../../shared/comparison.ts";
-import { indexValue, keyEntries, localIndexPath, structureEntries } from "./fields.ts";
-import { attributesOf, type Index, type Keys, named, type TableSpec } from "./spec.ts";
+import { fieldsFrom } from "../../shared/comparison.ts";
+import { attributeTypePath, indexValue, keyEntries, localIndexPath, structureEntries } from "../table/fields.ts";
+import { attributesOf, type Index, type Keys, named, type TableSpec } from "../table/spec.ts";
+import type { PlannerInput } from "./input.ts";
 
 // What AWS cannot change in place (D10).
 
@@ -21,11 +22,11 @@ function differences(
 export function retypings(keys: Keys | undefined, spec: TableSpec, live: TableSpec): Change[] {
   return attributesOf(keys).flatMap((name) => {
     const [from, to] = [live.attributes[name], spec.attributes[name]];
-    return from && to && from !== to ? { path: `attribute[${name}].type`, from, to } : [];
+    return from && to && from !== to ? { path: attributeTypePath(name), from, to } : [];
   });
 }
 
-/** Why an index would have to be built again. */
+/** The changes that need an index to be rebuilt. */
 export function indexDifferences(
   path: string,
   wanted: Index,
@@ -39,8 +40,8 @@ export function indexDifferences(
   ];
 }
 
-/** Why the whole table would have to be made again. */
-export function tableDifferences(spec: TableSpec, live: TableSpec, comparison: Comparison): Change[] {
+/** The changes that need the whole table to be replaced. */
+export function replacementChanges({ spec, live, comparison }: PlannerInput): Change[] {
   const declaredIndexes = spec.localIndexes.flatMap((wanted): Change[] => {
     const [path, found] = [localIndexPath(wanted.name), named(live.localIndexes, wanted.name)];
     return found ? indexDifferences(path, wanted, found, spec, live) : [{ path, from: null, to: indexValue(wanted) }];

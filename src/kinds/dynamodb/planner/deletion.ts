@@ -1,0 +1,31 @@
+import type { Need } from "../../../model/links.ts";
+import type { Problem } from "../../../model/step.ts";
+import { replicaGone } from "./replicas.ts";
+
+interface DeletionInput {
+  readonly name: string;
+  readonly isProtected: boolean;
+  /** Whether the manifest of the table that replaces it under this name switches deletion protection off. */
+  readonly successorUnprotects: boolean;
+  /** The remedy for a protected table. */
+  readonly howToUnprotect: string;
+  /** The replicas that the table's own plan does not remove. */
+  readonly replicaRegions: readonly string[];
+}
+
+interface Deletion {
+  readonly loses: string;
+  readonly problems: readonly Problem[];
+  readonly needs: readonly Need[];
+}
+
+/** Protection is never lifted implicitly (D20). Replicas go first, or one would be left with the only copy of the data. */
+export function planDeletion(input: DeletionInput): Deletion {
+  const { name, isProtected, successorUnprotects, howToUnprotect, replicaRegions } = input;
+  const protection = { cause: `table ${name} has deletion protection on`, remedy: howToUnprotect };
+  return {
+    loses: "the table and every item in it",
+    problems: isProtected && !successorUnprotects ? [protection] : [],
+    needs: replicaRegions.map((region) => replicaGone(name, region, "Remove that replica first, or forget the table.")),
+  };
+}
