@@ -233,6 +233,22 @@ describe("a table through Cloud Control", () => {
     expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("loses items whose new is in the past")]);
   });
 
+  it("lists its losses in the order that approval digests have them", async () => {
+    const rig = new Rig();
+    await rig.settle([asCloudControl({ indexes: { a: {}, b: {}, c: {} }, stream: "KEYS_ONLY", recovery: 7 })]);
+    const keysOnly = { projection: "KEYS_ONLY" };
+    const edited = asCloudControl({ indexes: { a: keysOnly, b: keysOnly }, recovery: false, ttl: "expires" });
+    expect(await lossesOf(rig, [edited])).toEqual([
+      "index by-c",
+      // Rebuilds follow the order of the read, which the sandbox makes differ from that of the manifest.
+      "index by-b until it is rebuilt",
+      REBUILD,
+      STREAM,
+      "every restore point",
+      "items whose expires is in the past",
+    ]);
+  });
+
   it("says that its capacity needs a billing mode, once someone else has made it on-demand", async () => {
     const [rig, manifests] = [
       new Rig(),

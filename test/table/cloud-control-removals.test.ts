@@ -15,7 +15,7 @@ describe("a property that leaves the manifest of a Cloud Control table", () => {
       { ...units(5), GlobalSecondaryIndexes: [cloudIndex("email", units(5))] },
       { ...units(5), GlobalSecondaryIndexes: [cloudIndex("email")] },
     ],
-  ])("is let go with no write: %s", async (_, before, after) => {
+  ])("is no longer managed, with no write: %s", async (_, before, after) => {
     const rig = new Rig();
     await rig.settle([cloudTable(before)]);
     const run = await rig.settle([cloudTable(after)]);

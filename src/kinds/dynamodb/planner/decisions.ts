@@ -28,7 +28,7 @@ export interface Operation
   readonly action: Action;
 }
 
-/** A difference that is not to be written. The table still counts as synced. */
+/** A note for the user, with the fields that it says are not to be written. Those still count as synced. */
 export interface LeftAlone {
   readonly is: "leftAlone";
   readonly note: string;

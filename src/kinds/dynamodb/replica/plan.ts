@@ -2,6 +2,7 @@ import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Need } from "../../../model/links.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
+import { forget, worded } from "../../../model/wording.ts";
 import { additionsOf } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { streamKey, tableKey } from "../../shared/link-keys.ts";
@@ -45,7 +46,7 @@ function wrongAccount({ sourceAccount }: TableReplicaSpec, source: LiveTable | u
   if (sourceAccount === undefined || !source || source.arn.split(":")[4] === sourceAccount) return undefined;
   return {
     cause: `globalTableArn is in account ${sourceAccount}, but these credentials lead to ${source.arn}`,
-    remedy: "Check --profile.",
+    remedy: worded({ cli: "Check --profile.", cluster: "Check its providerConfigRef." }),
   };
 }
 
@@ -164,7 +165,7 @@ export function planReplicaDeletion({
     const cause = `the table in ${spec.region} has lost its source, and may hold the only copy of the data`;
     return {
       steps: [],
-      problems: [{ cause, remedy: "Delete it in AWS if nobody needs it, or forget this resource." }],
+      problems: [{ cause, remedy: `Delete it in AWS if nobody needs it, or ${forget("this resource")}.` }],
     };
   }
   const plan = planMemberRemoval(spec.source, spec.region, member, neighbours, []);

@@ -1,7 +1,7 @@
 import type { RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
 import { planOwnerTagRemoval } from "../../shared/tags.ts";
-import { planDeletion } from "../planner/deletion.ts";
+import { planDeletion, replicaRemedy } from "../planner/deletion.ts";
 import type { Write } from "../service.ts";
 import { activityOf, isArchived } from "./activity.ts";
 import { replicaPath } from "./fields.ts";
@@ -21,7 +21,7 @@ function replicaProblems({ live, neighbours }: Request, ours: readonly string[])
     const whose = owner ? `that ${owner.address} keeps` : "that this stack does not manage";
     return {
       cause: `table ${live.name} has a replica in ${region} ${whose}`,
-      remedy: "Remove that replica first, or forget the table.",
+      remedy: replicaRemedy(),
     };
   });
 }
