@@ -1,4 +1,5 @@
 import { isObject } from "../model/json.ts";
+import { KIND_REPLIES } from "./generated/replies.ts";
 
 export interface HttpRequest {
   readonly protocol: string;
@@ -17,64 +18,18 @@ export interface HttpReply {
 /**
  * The member that every successful reply to an action holds. A list is there even when it is empty.
  * The SDK reads a reply without it as "no such resource" or "no items".
+ * Null marks an action that has no result. AWS answers some of those with no body, and any other with at least `{}`.
  */
-const REQUIRED_MEMBERS: Readonly<Record<string, string>> = {
-  // DynamoDB
-  CreateTable: "TableDescription.TableName",
-  DeleteTable: "TableDescription",
-  DescribeContinuousBackups: "ContinuousBackupsDescription.ContinuousBackupsStatus",
-  DescribeTable: "Table.TableName",
-  DescribeTimeToLive: "TimeToLiveDescription.TimeToLiveStatus",
-  ListTables: "TableNames",
-  ListTagsOfResource: "Tags",
+const REQUIRED_MEMBERS: Readonly<Record<string, string | null>> = {
+  ...KIND_REPLIES,
+  // The DynamoDB store
   Query: "Items",
-  UpdateContinuousBackups: "ContinuousBackupsDescription",
-  UpdateTable: "TableDescription",
-  UpdateTimeToLive: "TimeToLiveSpecification",
-  // Application Auto Scaling
-  DescribeScalableTargets: "ScalableTargets",
-  DescribeScalingPolicies: "ScalingPolicies",
-  PutScalingPolicy: "PolicyARN",
-  // Organizations
-  "AWSOrganizationsV20161128.ListTagsForResource": "Tags",
-  CreateAccount: "CreateAccountStatus.Id",
-  CreateOrganization: "Organization.Id",
-  CreateOrganizationalUnit: "OrganizationalUnit.Id",
-  CreatePolicy: "Policy.PolicySummary.Id",
-  DescribeAccount: "Account.Id",
-  DescribeCreateAccountStatus: "CreateAccountStatus.State",
-  DescribeOrganization: "Organization.Id",
-  DescribeOrganizationalUnit: "OrganizationalUnit.Id",
-  DescribePolicy: "Policy.PolicySummary.Id",
-  ListAccounts: "Accounts",
-  ListAccountsForParent: "Accounts",
-  ListAWSServiceAccessForOrganization: "EnabledServicePrincipals",
-  ListCreateAccountStatus: "CreateAccountStatuses",
-  ListOrganizationalUnitsForParent: "OrganizationalUnits",
-  ListParents: "Parents",
-  ListPolicies: "Policies",
-  ListPoliciesForTarget: "Policies",
-  ListRoots: "Roots",
-  ListTargetsForPolicy: "Targets",
-  // Cloud Control and CloudFormation
-  CreateResource: "ProgressEvent.RequestToken",
-  DeleteResource: "ProgressEvent.RequestToken",
-  DescribeType: "DescribeTypeResult",
-  GetResource: "ResourceDescription",
-  GetResourceRequestStatus: "ProgressEvent.OperationStatus",
-  ListResourceRequests: "ResourceRequestStatusSummaries",
-  ListResources: "ResourceDescriptions",
-  UpdateResource: "ProgressEvent.RequestToken",
   // KMS and STS
   AssumeRole: "SecretAccessKey",
   AssumeRoleWithWebIdentity: "SecretAccessKey",
   DescribeKey: "KeyMetadata.Arn",
   GetCallerIdentity: "Account",
 };
-
-/** Actions that have no result. AWS answers some of them with no body at all, and any other with at least `{}`. */
-const NO_RESULT =
-  /^((Tag|Untag)Resource|(Attach|Detach|Delete)Policy|(Close|Move)Account|DeleteOrganization(alUnit)?|(En|Dis)ableAWSServiceAccess|DeleteScalingPolicy|DeregisterScalableTarget)$/;
 
 /** A reply that is not AWS's whole answer, and so says nothing about the resource or about whether a write happened. */
 export class InvalidReply extends Error {
@@ -122,17 +77,17 @@ function describeBody(text: string): string {
 function defectOfXml(action: string, text: string): string | undefined {
   if (!text.trimEnd().endsWith(`</${action}Response>`)) return describeBody(text);
   const member = REQUIRED_MEMBERS[action];
-  return member === undefined || text.includes(`<${member}>`) ? undefined : `a body that has no ${member}`;
+  return !member || text.includes(`<${member}>`) ? undefined : `a body that has no ${member}`;
 }
 
 function defectOfJson(target: string, reply: HttpReply, text: string): string | undefined {
   const action = target.slice(target.lastIndexOf(".") + 1);
+  const member = REQUIRED_MEMBERS[target in REQUIRED_MEMBERS ? target : action];
   // Emulators write "no result" as null or "" too.
-  const body = NO_RESULT.test(action) && /^(null|""|)$/.test(text) ? {} : jsonObjectIn(text);
+  const body = member === null && /^(null|""|)$/.test(text) ? {} : jsonObjectIn(text);
   if (!body) return describeBody(text);
-  const member = REQUIRED_MEMBERS[target] ?? REQUIRED_MEMBERS[action];
   // Where `{}` is an answer, as it is to GetItem, only the headers tell AWS's from a proxy's.
-  if (member === undefined) return target === "" || hasAwsHeaders(reply) ? undefined : describeBody(text);
+  if (!member) return target === "" || hasAwsHeaders(reply) ? undefined : describeBody(text);
   const value = member.split(".").reduce<unknown>((parent, key) => (isObject(parent) ? parent[key] : undefined), body);
   // Cloud Control's model makes the list optional, and only Cloud Control would send the type's name back.
   const isListing = action === "ListResources" && typeof body.TypeName === "string";
