@@ -5,20 +5,20 @@ import type { Observation, ObservedResource, ObserveRequest } from "../../model/
 import type { Problem } from "../../model/step.ts";
 import { ownershipFromTags } from "../shared/tags.ts";
 import { arnOf } from "./arn.ts";
-import { baselineAfterRead } from "./baseline.ts";
-import { comparisonInput } from "./comparison-input.ts";
-import { conflictDigestOf, READ_LAG } from "./follow-request.ts";
-import { followWithTagRefusal } from "./follow-tag-refusal.ts";
+import { baselineAfterRead } from "./compare/baseline.ts";
+import { comparisonInput } from "./compare/comparison-input.ts";
+import { recordAfterRead } from "./compare/write-only-record.ts";
 import { claimForIdentifier } from "./identity.ts";
-import { checkTagsAreReadable, withheldTagsNote } from "./notes.ts";
+import { checkTagsAreReadable, withheldTagsNote } from "./planning/notes.ts";
 import { type PrivateState, privateStateOf } from "./private-state.ts";
-import { recover } from "./recover.ts";
+import { conflictDigestOf, READ_LAG } from "./requests/follow-request.ts";
+import { followWithTagRefusal } from "./requests/follow-tag-refusal.ts";
+import { recover } from "./requests/recover.ts";
+import { evidenceOf } from "./requests/untagged-create.ts";
 import type { ResourceClient } from "./resource-client.ts";
 import type { Readings } from "./schema/readings.ts";
 import type { ResourceSpec } from "./spec.ts";
 import type { Found, Inspection } from "./types/overrides.ts";
-import { evidenceOf } from "./untagged-create.ts";
-import { recordAfterRead } from "./write-only-record.ts";
 
 export interface LiveResource {
   /** Undefined when it does not exist. */

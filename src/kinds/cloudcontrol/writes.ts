@@ -4,15 +4,15 @@ import { Failure } from "../../model/failure.ts";
 import { digestOf, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Step } from "../../model/step.ts";
 import type { PatchOperation } from "./compare/patch.ts";
-import { nextPoll } from "./follow-request.ts";
 import { refusalIn, withPromptRetry } from "./owner-tag.ts";
+import { withUnpatchableRemedy } from "./planning/unpatchable.ts";
 import { type OnSuccess, type PrivateState, privateStateOf } from "./private-state.ts";
+import { nextPoll } from "./requests/follow-request.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { scrubbed } from "./secrets.ts";
 import { ACTIONS, apiFor, CLOUD_CONTROL, requestTokenIn } from "./service.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
 import type { Write } from "./types/overrides.ts";
-import { withUnpatchableRemedy } from "./unpatchable.ts";
 
 type Mutation = "create" | "update" | "delete";
 type Submit = (

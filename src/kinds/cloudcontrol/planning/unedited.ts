@@ -1,10 +1,10 @@
-import type { JsonObject } from "../../model/json.ts";
-import type { Change, Problem } from "../../model/step.ts";
-import type { StateComparison } from "./compare/compare-state.ts";
-import { createOnlyDigests } from "./compare/unreturned.ts";
-import type { PrivateState } from "./private-state.ts";
-import { overlaps } from "./schema/paths.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { Change, Problem } from "../../../model/step.ts";
+import type { StateComparison } from "../compare/compare-state.ts";
+import { createOnlyDigests } from "../compare/unreturned.ts";
+import type { PrivateState } from "../private-state.ts";
+import { overlaps } from "../schema/paths.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
 
 // Only an edit of the manifest calls for a replacement. A read that differs by itself may be showing the same value
 // in a form that no rule knows.

@@ -1,13 +1,13 @@
 import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
-import { askIfAllowed } from "../../aws/aws.ts";
-import { allPages } from "../../aws/paging.ts";
-import { DAY, HOUR } from "../../model/clock.ts";
-import { CREATION_WINDOW, type Observation, type ObserveRequest } from "../../model/kind.ts";
+import { askIfAllowed } from "../../../aws/aws.ts";
+import { allPages } from "../../../aws/paging.ts";
+import { DAY, HOUR } from "../../../model/clock.ts";
+import { CREATION_WINDOW, type Observation, type ObserveRequest } from "../../../model/kind.ts";
+import { claimForIdentifier } from "../identity.ts";
+import type { PrivateState } from "../private-state.ts";
+import type { ResourceClient } from "../resource-client.ts";
 import { isOpen, nextPoll, pendingUpdate, READ_LAG } from "./follow-request.ts";
-import { claimForIdentifier } from "./identity.ts";
 import { ambiguousCreate, bestMatch, isLate } from "./match-candidates.ts";
-import type { PrivateState } from "./private-state.ts";
-import type { ResourceClient } from "./resource-client.ts";
 
 type Search = Pick<ObserveRequest<unknown, unknown>, "isHeld" | "madeByOurCreate">;
 

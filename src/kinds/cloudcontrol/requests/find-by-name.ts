@@ -1,7 +1,7 @@
-import { uniqueNameIn } from "./identity.ts";
-import type { ResourceClient } from "./resource-client.ts";
-import { valueAt } from "./schema/values.ts";
-import type { Found } from "./types/overrides.ts";
+import { uniqueNameIn } from "../identity.ts";
+import type { ResourceClient } from "../resource-client.ts";
+import { valueAt } from "../schema/values.ts";
+import type { Found } from "../types/overrides.ts";
 
 /** Each candidate costs a read, so a large account is not searched in full. */
 const MOST_READS = 50;

@@ -1,18 +1,18 @@
 // Among the resources that a lost create may have made, finds the one that it did.
 
 import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
-import { HOUR } from "../../model/clock.ts";
-import type { Evidence, SearchMatch } from "../../model/evidence.ts";
-import { Failure } from "../../model/failure.ts";
-import type { Change } from "../../model/step.ts";
-import { forget } from "../../model/wording.ts";
-import { compareState } from "./compare/compare-state.ts";
-import { uniqueNameIn } from "./identity.ts";
-import { checkTagsAreReadable } from "./notes.ts";
-import type { PrivateState } from "./private-state.ts";
-import type { ResourceClient } from "./resource-client.ts";
-import { propertyOf } from "./schema/paths.ts";
-import type { Found } from "./types/overrides.ts";
+import { HOUR } from "../../../model/clock.ts";
+import type { Evidence, SearchMatch } from "../../../model/evidence.ts";
+import { Failure } from "../../../model/failure.ts";
+import type { Change } from "../../../model/step.ts";
+import { forget } from "../../../model/wording.ts";
+import { compareState } from "../compare/compare-state.ts";
+import { uniqueNameIn } from "../identity.ts";
+import { checkTagsAreReadable } from "../planning/notes.ts";
+import type { PrivateState } from "../private-state.ts";
+import type { ResourceClient } from "../resource-client.ts";
+import { propertyOf } from "../schema/paths.ts";
+import type { Found } from "../types/overrides.ts";
 import { evidenceOf, mayGoOnAfter, type OwnershipRule } from "./untagged-create.ts";
 
 /** A request is listed by the time of its last event, and a handler has two hours unless its schema says otherwise. */

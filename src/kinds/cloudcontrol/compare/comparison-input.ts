@@ -1,9 +1,9 @@
-import type { StateInput } from "./compare/compare-state.ts";
-import type { PrivateState } from "./private-state.ts";
-import { pathsTo } from "./schema/paths.ts";
-import type { Readings } from "./schema/readings.ts";
-import type { Found } from "./types/overrides.ts";
-import type { TypedSpec } from "./writes.ts";
+import type { PrivateState } from "../private-state.ts";
+import { pathsTo } from "../schema/paths.ts";
+import type { Readings } from "../schema/readings.ts";
+import type { Found } from "../types/overrides.ts";
+import type { TypedSpec } from "../writes.ts";
+import type { StateInput } from "./compare-state.ts";
 
 /** Observing and planning must compare alike, or a difference that one records would not be the one that the other finds. */
 export function comparisonInput(

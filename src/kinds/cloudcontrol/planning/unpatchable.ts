@@ -1,10 +1,10 @@
-import type { FailureDetails } from "../../model/failure.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { Change, Problem } from "../../model/step.ts";
-import { unsendableMembers } from "./compare/patch.ts";
-import { pathsTo } from "./schema/paths.ts";
-import { writeOnlyLeaves } from "./schema/secrets.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
+import type { FailureDetails } from "../../../model/failure.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { Change, Problem } from "../../../model/step.ts";
+import { unsendableMembers } from "../compare/patch.ts";
+import { pathsTo } from "../schema/paths.ts";
+import { writeOnlyLeaves } from "../schema/secrets.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
 
 // Explains the values that no patch can carry, because their object has a member that `unsendableMembers` names.
 

@@ -1,14 +1,14 @@
-import { OWNER_TAG, type RemovalRequest } from "../../model/kind.ts";
-import type { Plan, Step } from "../../model/step.ts";
-import { compareState } from "./compare/compare-state.ts";
-import { canCoexist } from "./identity.ts";
-import type { LiveResource } from "./observe.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
-import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Write } from "./types/overrides.ts";
-import { overridesOf } from "./types/registry.ts";
+import { OWNER_TAG, type RemovalRequest } from "../../../model/kind.ts";
+import type { Plan, Step } from "../../../model/step.ts";
+import { compareState } from "../compare/compare-state.ts";
+import { canCoexist } from "../identity.ts";
+import type { LiveResource } from "../observe.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
+import { type ResourceSpec, wholeStateOf } from "../spec.ts";
+import type { Write } from "../types/overrides.ts";
+import { overridesOf } from "../types/registry.ts";
+import { deletion, type TypedSpec, update } from "../writes.ts";
 import { canPatchTagsAlone } from "./unpatchable.ts";
-import { deletion, type TypedSpec, update } from "./writes.ts";
 
 type Request = RemovalRequest<ResourceSpec, LiveResource>;
 

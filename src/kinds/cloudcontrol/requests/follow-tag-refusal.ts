@@ -1,8 +1,8 @@
-import type { Observation } from "../../model/kind.ts";
+import type { Observation } from "../../../model/kind.ts";
+import { refusalIn, withPromptRetry } from "../owner-tag.ts";
+import { type PrivateState, privateStateOf } from "../private-state.ts";
+import type { ResourceClient } from "../resource-client.ts";
 import { followRequest } from "./follow-request.ts";
-import { refusalIn, withPromptRetry } from "./owner-tag.ts";
-import { type PrivateState, privateStateOf } from "./private-state.ts";
-import type { ResourceClient } from "./resource-client.ts";
 import type { OwnershipRule } from "./untagged-create.ts";
 
 type Followed = Observation<never> | undefined;

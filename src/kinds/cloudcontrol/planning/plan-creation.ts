@@ -1,21 +1,21 @@
-import { formatPath } from "../../manifests/diagnostic.ts";
-import { digestOf } from "../../model/json.ts";
-import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
-import type { Change, Plan, Problem } from "../../model/step.ts";
-import { knownLater } from "../../model/values.ts";
-import { additionsOf, fieldsFrom } from "../shared/comparison.ts";
-import { unresolvedProblem } from "../shared/dialects.ts";
-import { declaredPaths } from "./compare/owned-paths.ts";
-import type { LiveResource } from "./observe.ts";
-import { expectedRefusal, refusedStateDigest, type TagRefusal, untaggedNotes } from "./owner-tag.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
-import type { Violation } from "./schema/violations.ts";
-import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Write } from "./types/overrides.ts";
-import { recordOfCreate } from "./write-only-record.ts";
-import { creation } from "./writes.ts";
+import { formatPath } from "../../../manifests/diagnostic.ts";
+import { digestOf } from "../../../model/json.ts";
+import { OWNER_TAG, type PlanRequest } from "../../../model/kind.ts";
+import type { Change, Plan, Problem } from "../../../model/step.ts";
+import { knownLater } from "../../../model/values.ts";
+import { additionsOf, fieldsFrom } from "../../shared/comparison.ts";
+import { unresolvedProblem } from "../../shared/dialects.ts";
+import { declaredPaths } from "../compare/owned-paths.ts";
+import { recordOfCreate } from "../compare/write-only-record.ts";
+import type { LiveResource } from "../observe.ts";
+import { expectedRefusal, refusedStateDigest, type TagRefusal, untaggedNotes } from "../owner-tag.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
+import type { Violation } from "../schema/violations.ts";
+import { type ResourceSpec, wholeStateOf } from "../spec.ts";
+import type { Write } from "../types/overrides.ts";
+import { creation } from "../writes.ts";
 
-export { isTaggable } from "./owner-tag.ts";
+export { isTaggable } from "../owner-tag.ts";
 
 export type Request = PlanRequest<ResourceSpec, LiveResource>;
 

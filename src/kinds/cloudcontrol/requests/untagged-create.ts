@@ -1,10 +1,10 @@
 // Gathers the evidence about a create that carried no owner tag.
-import type { Evidence, Match, SentCreate } from "../../model/evidence.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { ObserveRequest } from "../../model/kind.ts";
-import { compareState } from "./compare/compare-state.ts";
-import type { ResourceClient } from "./resource-client.ts";
-import type { Found } from "./types/overrides.ts";
+import type { Evidence, Match, SentCreate } from "../../../model/evidence.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { ObserveRequest } from "../../../model/kind.ts";
+import { compareState } from "../compare/compare-state.ts";
+import type { ResourceClient } from "../resource-client.ts";
+import type { Found } from "../types/overrides.ts";
 
 export type OwnershipRule = Pick<ObserveRequest<unknown, unknown>, "madeByOurCreate">;
 

@@ -1,22 +1,22 @@
-import type { Json } from "../../model/json.ts";
-import { OWNER_TAG } from "../../model/kind.ts";
-import type { Change, Step } from "../../model/step.ts";
-import { retryNow } from "../../model/wording.ts";
-import { propertyDigests } from "./baseline.ts";
-import { digestOfChange } from "./compare/unreturned.ts";
-import type { TagRefusal } from "./owner-tag.ts";
+import type { Json } from "../../../model/json.ts";
+import { OWNER_TAG } from "../../../model/kind.ts";
+import type { Change, Step } from "../../../model/step.ts";
+import { retryNow } from "../../../model/wording.ts";
+import { propertyDigests } from "../compare/baseline.ts";
+import { digestOfChange } from "../compare/unreturned.ts";
+import { recordAfterPatch } from "../compare/write-only-record.ts";
+import type { TagRefusal } from "../owner-tag.ts";
+import { type PrivateState, privateStateOf } from "../private-state.ts";
+import { propertyOf } from "../schema/paths.ts";
+import { WRITE_ONLY } from "../schema/secrets.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
+import { fieldOf } from "../schema/values.ts";
+import { wholeStateOf } from "../spec.ts";
+import type { Edit, Edits, Found, Write } from "../types/overrides.ts";
+import { overridesOf } from "../types/registry.ts";
+import { update } from "../writes.ts";
 import type { Request } from "./plan-creation.ts";
-import { type PrivateState, privateStateOf } from "./private-state.ts";
-import { propertyOf } from "./schema/paths.ts";
-import { WRITE_ONLY } from "./schema/secrets.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
-import { fieldOf } from "./schema/values.ts";
-import { wholeStateOf } from "./spec.ts";
-import type { Edit, Edits, Found, Write } from "./types/overrides.ts";
-import { overridesOf } from "./types/registry.ts";
 import { canPatchTagsAlone } from "./unpatchable.ts";
-import { recordAfterPatch } from "./write-only-record.ts";
-import { update } from "./writes.ts";
 
 // Turns the edits of an existing resource into steps.
 

@@ -1,15 +1,15 @@
-import { MINUTE, SECOND } from "../../model/clock.ts";
-import { digestOf, type JsonObject } from "../../model/json.ts";
-import type { Change } from "../../model/step.ts";
-import { compareState, type StateInput } from "./compare/compare-state.ts";
-import { createOnlyDigests, digestOfChange } from "./compare/unreturned.ts";
-import { isMasked } from "./compare/write-only.ts";
-import { READ_LAG } from "./follow-request.ts";
-import type { PrivateState } from "./private-state.ts";
-import type { ResourceClient } from "./resource-client.ts";
-import { overlaps, propertyOf } from "./schema/paths.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
-import { fieldOf } from "./schema/values.ts";
+import { MINUTE, SECOND } from "../../../model/clock.ts";
+import { digestOf, type JsonObject } from "../../../model/json.ts";
+import type { Change } from "../../../model/step.ts";
+import type { PrivateState } from "../private-state.ts";
+import { READ_LAG } from "../requests/follow-request.ts";
+import type { ResourceClient } from "../resource-client.ts";
+import { overlaps, propertyOf } from "../schema/paths.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
+import { fieldOf } from "../schema/values.ts";
+import { compareState, type StateInput } from "./compare-state.ts";
+import { createOnlyDigests, digestOfChange } from "./unreturned.ts";
+import { isMasked } from "./write-only.ts";
 
 // Records which differences between a manifest and a read are only the way that the type reads back.
 

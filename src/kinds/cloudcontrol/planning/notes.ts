@@ -1,15 +1,15 @@
-import { formatPath } from "../../manifests/diagnostic.ts";
-import { Failure } from "../../model/failure.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { forget } from "../../model/wording.ts";
-import type { UndeclaredMember } from "./compare/value-diff.ts";
-import type { PrivateState } from "./private-state.ts";
-import { isReservedKey } from "./schema/paths.ts";
-import { writeOnlyLeaves } from "./schema/secrets.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
-import type { Violation } from "./schema/violations.ts";
-import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import type { Edits, Found } from "./types/overrides.ts";
+import { formatPath } from "../../../manifests/diagnostic.ts";
+import { Failure } from "../../../model/failure.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { forget } from "../../../model/wording.ts";
+import type { UndeclaredMember } from "../compare/value-diff.ts";
+import type { PrivateState } from "../private-state.ts";
+import { isReservedKey } from "../schema/paths.ts";
+import { writeOnlyLeaves } from "../schema/secrets.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
+import type { Violation } from "../schema/violations.ts";
+import { type ResourceSpec, wholeStateOf } from "../spec.ts";
+import type { Edits, Found } from "../types/overrides.ts";
 import { unpatchableValues } from "./unpatchable.ts";
 
 // What plan and status say of the things that a comparison left alone or could not check.

@@ -1,7 +1,7 @@
-import type { JsonObject } from "../../model/json.ts";
-import type { PrivateState } from "./private-state.ts";
-import { leafHashesOf, writeOnlyLeaves } from "./schema/secrets.ts";
-import type { TypeSchema } from "./schema/type-schema.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import type { PrivateState } from "../private-state.ts";
+import { leafHashesOf, writeOnlyLeaves } from "../schema/secrets.ts";
+import type { TypeSchema } from "../schema/type-schema.ts";
 
 // Keeps the private state's record of write-only values: their hashes, and which of them evenkeel has never sent.
 
