@@ -1,5 +1,5 @@
+import type { Action } from "../engine/diff/diff.ts";
 import type { StackPlan } from "../engine/plan.ts";
-import type { Action } from "../engine/reconcile/diff.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Address } from "../model/address.ts";
 import { isObject, type Json } from "../model/json.ts";

@@ -1,10 +1,10 @@
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import type { Resource } from "../model/resource.ts";
+import type { Consent } from "./diff/consent.ts";
 import { Engine } from "./engine.ts";
 import type { Job } from "./graph/job.ts";
 import { makeDue } from "./lifecycle/declare.ts";
-import type { Consent } from "./reconcile/consent.ts";
 import { runPass } from "./reconcile/pass.ts";
 import type { RunPolicy } from "./run-policy.ts";
 import type { Runtime } from "./runtime.ts";

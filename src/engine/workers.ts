@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Address } from "../model/address.ts";
 import { MINUTE } from "../model/clock.ts";
 import { sameJson } from "../model/json.ts";
+import { wasSeen } from "../model/lifecycle.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
@@ -354,7 +355,7 @@ export class Workers {
     }
     const found = observation?.state === "present" ? observation : undefined;
     // A request that is changing an existing resource says nothing new about it.
-    const isNews = observation && !(observation.state === "pending" && external?.stage === "seen");
+    const isNews = observation && !(observation.state === "pending" && wasSeen(external?.lifecycle));
     const outputs = found?.readiness !== "Deleting" && action !== "replace" ? found?.atProvider : undefined;
     if (isPlan) this.values.expectChange(address, diff.changing ?? []);
     if (isNews && this.values.learn(address, outputs)) {

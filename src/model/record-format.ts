@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isAcceptedUnseen, isCreating, type Lifecycle, wasSeen } from "./lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "./record.ts";
 
 // Version 1 of a stored record. Its member names are fixed, so they are translated here, on every read and write.
@@ -56,12 +57,48 @@ export class MalformedRecord extends Error {
 
 type Stored = Readonly<Record<string, unknown>>;
 
-export function encodeExternal({ location, privateState, ...rest }: ExternalResource): Stored {
-  return { ...rest, place: location, memo: privateState };
+interface LifecycleFlags {
+  readonly stage: "intended" | "accepted" | "seen";
+  readonly creating?: boolean;
+  readonly doubted?: boolean;
+  readonly halfBuilt?: boolean;
+  readonly createdFrom?: string;
 }
 
-export function decodeExternal({ place, memo, ...rest }: Stored): ExternalResource {
-  return { ...rest, location: place, ...(memo !== undefined && { privateState: memo }) } as ExternalResource;
+function flagsOf(lifecycle: Lifecycle): LifecycleFlags {
+  return {
+    stage: wasSeen(lifecycle) ? "seen" : isAcceptedUnseen(lifecycle) ? "accepted" : "intended",
+    creating: isCreating(lifecycle) || undefined,
+    doubted: lifecycle.phase === "createUnknown" || undefined,
+    halfBuilt: lifecycle.tainted,
+    createdFrom: lifecycle.createdFrom,
+  };
+}
+
+function lifecycleOf({ stage, creating, doubted, halfBuilt: tainted, createdFrom }: LifecycleFlags): Lifecycle {
+  const common = { ...(tainted && { tainted }), ...(createdFrom !== undefined && { createdFrom }) };
+  if (stage === "seen")
+    return creating || createdFrom
+      ? { phase: "initializing", ...common }
+      : { phase: "managed", ...(tainted && { tainted }) };
+  if (doubted) return { phase: "createUnknown", wasAccepted: stage === "accepted", ...common };
+  return { phase: stage === "accepted" ? "createAccepted" : creating ? "createPending" : "absent", ...common };
+}
+
+export function encodeExternal({ lifecycle, location, privateState, tagged, ...rest }: ExternalResource): Stored {
+  return { ...rest, ...flagsOf(lifecycle), place: location, memo: privateState, marked: tagged };
+}
+
+export function decodeExternal(stored: Stored): ExternalResource {
+  const { stage, creating, doubted, halfBuilt, createdFrom, place, memo, marked, ...rest } = stored;
+  const lifecycle = lifecycleOf({ stage, creating, doubted, halfBuilt, createdFrom } as LifecycleFlags);
+  return {
+    ...rest,
+    lifecycle,
+    location: place,
+    tagged: marked,
+    ...(memo !== undefined && { privateState: memo }),
+  } as ExternalResource;
 }
 
 function withClassRenamed<Failure extends { readonly class: string }>(

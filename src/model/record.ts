@@ -1,6 +1,7 @@
 import type { Address } from "./address.ts";
 import type { FailureClass } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { Lifecycle } from "./lifecycle.ts";
 import type { Links } from "./links.ts";
 import type { Location } from "./location.ts";
 import type { Manifest, Policies, RetryPolicy } from "./resource.ts";
@@ -20,7 +21,7 @@ export interface ResourceRecord {
   readonly specDigest: string;
   readonly generation: number;
   readonly external?: ExternalResource;
-  /** Set on an old incarnation that is to be deleted once its successor, at this address, has settled. */
+  /** Set on a deposed instance that is to be deleted once its successor, at this address, has settled. */
   readonly replacedBy?: Address;
   /** True once its removal has begun. */
   readonly removing?: boolean;
@@ -33,19 +34,16 @@ export interface ResourceRecord {
   readonly history: readonly WriteEntry[];
 }
 
-/** The proof that one incarnation of a resource is ours. */
+/** One instance of a resource in AWS, with the proof that it is ours. */
 export interface ExternalResource {
+  /** Identifies this instance. It is the idempotency token of its create, and the second half of its owner tag. */
   readonly intentId: string;
-  /**
-   * - `intended`: a create is about to be sent, or its reply never came.
-   * - `accepted`: the create was accepted, and the resource has not been seen yet.
-   * - `seen`: it exists, or did.
-   */
-  readonly stage: "intended" | "accepted" | "seen";
+  readonly lifecycle: Lifecycle;
+  /** When its create was sent, or it was adopted. */
   readonly since: number;
   readonly location: Location;
   readonly identity?: string;
-  /** The last spec that named this incarnation, which is enough to find and delete it. */
+  /** The last spec that named this instance, which is enough to find and delete it. */
   readonly spec: unknown;
   readonly links: Links;
   readonly externalName?: string;
@@ -54,15 +52,7 @@ export interface ExternalResource {
   readonly fingerprint?: string;
   readonly privateState?: Json;
   /** Whether the create carried the owner tag. */
-  readonly marked: boolean;
-  /** True from the create until every step that completes it has been made. */
-  readonly creating?: boolean;
-  /** True if its create failed after making it. */
-  readonly halfBuilt?: boolean;
-  /** True once the user has been asked whether what has the name of this intent came from it. */
-  readonly doubted?: boolean;
-  /** The record's `specDigest` when the create was sent, if every try sent the same. Kept while `creating`. */
-  readonly createdFrom?: string;
+  readonly tagged: boolean;
   /** The differences in immutable fields that reads showed straight after that create, as digests. */
   readonly survivedCreation?: readonly string[];
   /** What this resource depends on, while its manifest has other dependencies that describe a replacement. */

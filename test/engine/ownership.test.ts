@@ -70,21 +70,27 @@ describe("whether our create made a resource", () => {
 describe("whose a resource is", () => {
   const intent: ExternalResource = {
     intentId: "intent",
-    stage: "intended",
+    lifecycle: { phase: "createPending" },
     since: AT,
     location: { endpoint: "local" },
     spec: {},
     links: { provides: [] },
-    marked: false,
+    tagged: false,
     owned: [],
     losses: 0,
   };
-  const seen: ExternalResource = { ...intent, stage: "seen", fingerprint: "first" };
+  const seen: ExternalResource = { ...intent, lifecycle: { phase: "managed" }, fingerprint: "first" };
   const inconclusive = { evidence: sent("timedOut") };
   const [ours, foreign] = [{ is: "ours", intentId: "intent" }, { is: "foreign" }];
 
   it.each<[string, Partial<ObservedResource>, ExternalResource | undefined, Partial<OwnershipContext>, object]>([
-    ["inconclusive evidence", inconclusive, intent, {}, { is: "unknown", external: { ...intent, doubted: true } }],
+    [
+      "inconclusive evidence",
+      inconclusive,
+      intent,
+      {},
+      { is: "unknown", external: { ...intent, lifecycle: { phase: "createUnknown", wasAccepted: false } } },
+    ],
     ["inconclusive evidence, confirmed by the user", inconclusive, intent, { confirmed: true }, ours],
     ["evidence against the record", { evidence: { create: { result: "none" } } }, seen, {}, foreign],
     ["in the record", {}, seen, {}, ours],
@@ -110,8 +116,8 @@ describe("whose a resource is", () => {
     ["another record's tag", { ownerTag: OURS }, intent, { isAnothersIntent: () => true }, foreign],
     ["unread tags", { ownerTag: undefined, readiness: "Creating" }, undefined, {}, { is: "awaitingTags" }],
     ["only the name", {}, undefined, {}, foreign],
-    ["no tag just after a tagged create", {}, { ...intent, marked: true }, { now: AT }, { is: "awaitingTags" }],
-    ["no tag a minute after it", {}, { ...intent, marked: true }, { now: AT + MINUTE }, foreign],
+    ["no tag just after a tagged create", {}, { ...intent, tagged: true }, { now: AT }, { is: "awaitingTags" }],
+    ["no tag a minute after it", {}, { ...intent, tagged: true }, { now: AT + MINUTE }, foreign],
     ["made at the time of an untagged create", { createdAt: AT }, intent, {}, ours],
     ["made at another time", { createdAt: LATE }, intent, {}, foreign],
   ])("%s", (_name, found, stored, context, ownership) => {

@@ -157,7 +157,7 @@ export class Play {
   #askedAbout() {
     return this.rig.store
       .records()
-      .flatMap(({ address, external }) => (external?.doubted && external.stage !== "seen" ? address : []));
+      .flatMap(({ address, external }) => (external?.lifecycle.phase === "createUnknown" ? address : []));
   }
 
   #judgeQuestions(isWhole: boolean) {

@@ -10,7 +10,10 @@ import { type Disposition, withStateTable } from "./dynalite.ts";
 import { record } from "./records.ts";
 
 /** The record that is stored just before a create is sent. */
-const INTENT = { ...record(1, "dynamodb.Table/users"), external: { sent: { accepted: false } } } as ResourceRecord;
+const INTENT = {
+  ...record(1, "dynamodb.Table/users"),
+  external: { lifecycle: { phase: "createPending" }, sent: { accepted: false } },
+} as ResourceRecord;
 
 describe("a SQLite state", () => {
   async function opened(test: TestContext) {

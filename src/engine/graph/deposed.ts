@@ -1,5 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import { append } from "../../model/collections.ts";
+import { isIntentOnly } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { isKnown } from "../../model/values.ts";
 import { heldClaimOf, type Located, type Move } from "./claims.ts";
@@ -13,13 +14,13 @@ export function deposedRecordOf(record: ResourceRecord, external: ExternalResour
 }
 
 /** Whether a read has shown that every create under this intent came to nothing. */
-function cameToNothing({ stage, sent, privateState }: ExternalResource): boolean {
-  return stage === "intended" && !sent && !privateState;
+function cameToNothing({ lifecycle, sent, privateState }: ExternalResource): boolean {
+  return isIntentOnly(lifecycle) && !sent && !privateState;
 }
 
 /** The consent to a replacement covers the old one's deletion, if the successor is the one agreed to, and was made well. */
 export function isDeletionAgreed(deposed: ResourceRecord, successor: ResourceRecord | undefined): boolean {
-  return successor?.specDigest === deposed.specDigest && !successor.external?.halfBuilt;
+  return successor?.specDigest === deposed.specDigest && !successor.external?.lifecycle.tainted;
 }
 
 function reinstatement({ address, external, status }: ResourceRecord, main: ResourceRecord): Move {

@@ -5,7 +5,7 @@ import type { ResourceRecord } from "../../model/record.ts";
 import { groupOf, isDeletable } from "../../model/resource.ts";
 import { declare } from "../lifecycle/declare.ts";
 import { guardedRecord, guardedSince, hasSpentGuard, unguardedPolicies } from "../lifecycle/deletion-guard.ts";
-import { newHolding } from "../lifecycle/external-resource.ts";
+import { newExternal } from "../lifecycle/external-resource.ts";
 import type { Runtime } from "../runtime.ts";
 import { claimOf, heldClaimOf, type Located, type Move, scopeOf } from "./claims.ts";
 import { reinstatements, reversals } from "./deposed.ts";
@@ -130,13 +130,13 @@ function* promotions(runtime: Runtime, located: readonly Located[], records: Rec
       for (const key of external.links.provides) holders.set(`${scopeOf(external.location)} ${key}`, address);
   }
   for (const entry of located) {
-    const { resource, kind, location, claim } = entry;
+    const { resource, location, claim } = entry;
     const { embeddedAs } = resource.links;
     const parent = embeddedAs && records.get(holders.get(`${scopeOf(location)} ${embeddedAs.key}`) ?? "");
     if (!embeddedAs || !parent?.external?.owned.includes(embeddedAs.field) || resource.policies.observeOnly) continue;
     const own = records.get(resource.address);
     if ((own?.external && heldClaimOf(own) !== claim) || !rules.mayTake(entry, parent)) continue;
-    const external = own?.external ?? newHolding(runtime, kind, resource, location, "seen", runtime.random.id());
+    const external = own?.external ?? newExternal(runtime, entry, { type: "adopted" });
     const owned = parent.external.owned.filter((path) => !isWithin(path, embeddedAs.field));
     const giver = { ...parent, external: { ...parent.external, owned } };
     const taker = rules.received({ ...declare(own, resource), external }, parent);

@@ -1,8 +1,9 @@
 import { digestOf } from "../../model/json.ts";
+import { wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, SentStep } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
 import { retryNow } from "../../model/wording.ts";
-import type { Diff } from "../reconcile/diff.ts";
+import type { Diff } from "../diff/diff.ts";
 
 const UNSEEN_LIMIT = 3;
 
@@ -42,7 +43,8 @@ export function followUp(external: ExternalResource, diff: Diff, goal: string, n
     const lag = observation.stateUpdate?.showsWithin;
     return lag === undefined ? external : { ...external, sent: { ...sent, showBy: now + lag } };
   }
-  if (sent.effect === "create" && external.stage === "seen") return { ...external, sent: undefined, unseen: undefined };
+  if (sent.effect === "create" && wasSeen(external.lifecycle))
+    return { ...external, sent: undefined, unseen: undefined };
 
   const planned = new Set(diff.steps.flatMap(changeKeysOf));
   const lingering = sent.changes.filter((key) => planned.has(key));

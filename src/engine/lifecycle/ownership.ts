@@ -1,8 +1,11 @@
 // Whose a resource is. Both rules are pure, and in each the first case that applies gives the answer.
+
 import { MINUTE, SECOND } from "../../model/clock.ts";
 import { CREATION_WINDOW, type Evidence, type Verdict } from "../../model/evidence.ts";
+import { isIntentOnly } from "../../model/lifecycle.ts";
 import type { ObservedResource } from "../../model/observation.ts";
 import type { ExternalResource } from "../../model/record.ts";
+import { after } from "./external-resource.ts";
 
 /** How long a new resource may be missing from reads. */
 export const READ_LAG = 30 * SECOND;
@@ -98,11 +101,11 @@ export function ownershipOf(
   if (verdict === "unknown" && stored && !found.ownerTag)
     return context.confirmed
       ? { is: "ours", intentId: stored.intentId }
-      : { is: "unknown", external: { ...stored, doubted: true } };
+      : { is: "unknown", external: after(stored, { type: "ownerUnknown" }) };
   const external = verdict === "no" ? undefined : stored;
 
   // 2. The record has it. A restored copy carries the old tags, so the fingerprint outranks the tag.
-  if (external && external.stage !== "intended") {
+  if (external && !isIntentOnly(external.lifecycle)) {
     const { fingerprint = external.fingerprint } = found.stateUpdate;
     if (external.fingerprint !== undefined && external.fingerprint !== fingerprint)
       return { is: "foreign", stackId: otherStack, history: "recreated" };
@@ -121,7 +124,7 @@ export function ownershipOf(
   // 4. Its tags may still come.
   if (found.ownerTag === undefined && found.readiness === "Creating") return { is: "awaitingTags" };
   if (!external) return { is: "foreign" };
-  const { intentId, since: at, marked: tagged } = external;
+  const { intentId, since: at, tagged } = external;
   if (tagged && now < at + TAG_LAG) return { is: "awaitingTags" };
 
   // 5. The reply to our create never came.

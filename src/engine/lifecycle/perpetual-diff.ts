@@ -16,7 +16,8 @@ export function withSurvivors(
   specDigest: string,
   replace: readonly Change[] = [],
 ): ExternalResource {
-  const added = external.createdFrom === specDigest ? replace.filter((one) => !survivedCreation(external, one)) : [];
+  const added =
+    external.lifecycle.createdFrom === specDigest ? replace.filter((one) => !survivedCreation(external, one)) : [];
   if (added.length === 0) return external;
   return { ...external, survivedCreation: [...(external.survivedCreation ?? []), ...added.map(keyOf)] };
 }

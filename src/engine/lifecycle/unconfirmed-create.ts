@@ -2,6 +2,7 @@
 
 import type { Address } from "../../model/address.ts";
 import type { Kind } from "../../model/kind.ts";
+import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan, Problem } from "../../model/step.ts";
 import { forget, worded } from "../../model/wording.ts";
@@ -10,25 +11,30 @@ import { READ_LAG } from "./ownership.ts";
 /** Whether "not found" may only mean that reads have yet to catch up with our create. */
 export function mayStillAppear(external: ExternalResource | undefined, now: number): boolean {
   if (external?.sent) return external.sent.effect === "create" && now < external.sent.showBy;
-  return external?.creating === true && external.losses === 0 && now < external.since + READ_LAG;
+  return (
+    external !== undefined && isCreating(external.lifecycle) && external.losses === 0 && now < external.since + READ_LAG
+  );
 }
 
 /** Whether a create may have made a resource although a read has found none. `certain` is that read's own word. */
 export function isUnconfirmed(kind: Kind, external: ExternalResource, certain = false): boolean {
-  if (external.stage === "seen" || isDeletedUnread(kind, external)) return false;
+  if (wasSeen(external.lifecycle) || isDeletedUnread(kind, external)) return false;
   if (kind.isCreateRepeatable?.(external.spec) === false) return !certain;
-  return external.stage === "accepted" && kind.planUnconfirmedDeletion !== undefined;
+  return isAcceptedUnseen(external.lifecycle) && kind.planUnconfirmedDeletion !== undefined;
 }
 
-export function isDeletedUnread(kind: Kind, { stage, sent }: ExternalResource): boolean {
+export function isDeletedUnread(kind: Kind, { lifecycle, sent }: ExternalResource): boolean {
   return (
-    stage === "accepted" && kind.planUnconfirmedDeletion !== undefined && sent?.effect === "delete" && sent.accepted
+    isAcceptedUnseen(lifecycle) &&
+    kind.planUnconfirmedDeletion !== undefined &&
+    sent?.effect === "delete" &&
+    sent.accepted
   );
 }
 
 /** The plan that deletes what an accepted create made, by its id alone. */
-export function unconfirmedDeletion(kind: Kind, { stage, spec, externalName }: ExternalResource): Plan | undefined {
-  return stage === "accepted" ? kind.planUnconfirmedDeletion?.(spec, externalName) : undefined;
+export function unconfirmedDeletion(kind: Kind, { lifecycle, spec, externalName }: ExternalResource): Plan | undefined {
+  return isAcceptedUnseen(lifecycle) ? kind.planUnconfirmedDeletion?.(spec, externalName) : undefined;
 }
 
 export function unconfirmedProblem(
@@ -36,11 +42,11 @@ export function unconfirmedProblem(
   { address, history }: ResourceRecord,
   external: ExternalResource,
 ): Problem {
-  const { stage, externalName } = external;
+  const { lifecycle, externalName } = external;
   const error = history.at(-1)?.error;
   const made =
     externalName === undefined ? `returned no id${error ? ` (${error})` : ""}` : `returned the id ${externalName}`;
-  const check = stage === "accepted" ? "Check that the kind can read what it creates." : "Check by other means.";
+  const check = isAcceptedUnseen(lifecycle) ? "Check that the kind can read what it creates." : "Check by other means.";
   const deleting = unconfirmedDeletion(kind, external) ? ` To delete it, run "evenkeel destroy ${address}".` : "";
   return {
     cause: `its create ${made}, but no read has found it, so it may exist`,
@@ -51,7 +57,7 @@ export function unconfirmedProblem(
 /** The question for the user when the ownership rule answers `unknown`. */
 export function unknownOwnerProblem(
   { address, kind }: { readonly address: Address; readonly kind: Kind },
-  { spec, externalName, stage }: ExternalResource,
+  { spec, externalName, lifecycle }: ExternalResource,
   removing = false,
 ): Problem {
   const { description } = kind.identify(spec);
@@ -59,7 +65,7 @@ export function unknownOwnerProblem(
   const flag = removing
     ? `apply the manifest that it was made from with --adopt ${address} first`
     : `pass --adopt ${address}`;
-  if (stage === "seen")
+  if (wasSeen(lifecycle))
     return {
       cause: `${what} went missing after its create, and what has that name now may be someone else's`,
       remedy: `If it is yours, ${worded({ cli: flag, cluster: "adopt it with a new object" })}. If not, ${forget(address)}.`,
@@ -68,7 +74,7 @@ export function unknownOwnerProblem(
     ? flag
     : `${worded({ cli: `${flag} or set`, cluster: "set" })} the annotation evenkeel.dev/adopt: "true"`;
   return {
-    cause: `a create that ${stage === "accepted" ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`,
+    cause: `a create that ${isAcceptedUnseen(lifecycle) ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`,
     remedy: `If it did, ${adopt}. If not, ${forget(address)}.`,
   };
 }

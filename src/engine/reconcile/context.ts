@@ -1,5 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { Observation } from "../../model/kind.ts";
+import type { Consent } from "../diff/consent.ts";
+import type { Diff } from "../diff/diff.ts";
 import type { RunEvent } from "../events.ts";
 import type { DependencyTracker } from "../graph/dependency-tracker.ts";
 import type { Job } from "../graph/job.ts";
@@ -7,8 +9,6 @@ import type { Values } from "../graph/values.ts";
 import type { RateLimitedCaller } from "../pacing/caller.ts";
 import type { Runtime } from "../runtime.ts";
 import type { StateCache } from "../state-cache.ts";
-import type { Consent } from "./consent.ts";
-import type { Diff } from "./diff.ts";
 
 /** What the user has allowed one resource. */
 export interface Authorization {

@@ -1,18 +1,20 @@
 import { NEVER, SECOND } from "../../model/clock.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import { CREATION_WINDOW } from "../../model/kind.ts";
+import { wasSeen } from "../../model/lifecycle.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { Random } from "../../model/random.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Problem, Step } from "../../model/step.ts";
+import { hasConsent, trackApproval } from "../diff/consent.ts";
+import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
 import { isDeletionAgreed } from "../graph/deposed.ts";
 import type { Job } from "../graph/job.ts";
+import { after } from "../lifecycle/external-resource.ts";
 import { dropSettledCounts, followUp } from "../lifecycle/in-flight.ts";
 import { nextFailure, OBSERVE, pollDelay } from "../pacing/backoff.ts";
-import { hasConsent, trackApproval } from "./consent.ts";
 import type { Authorization, PassMemory } from "./context.ts";
-import type { Diff } from "./diff.ts";
 import { withLateError } from "./history.ts";
 import { nextStep, outcomeOfObstacles } from "./next-step.ts";
 import type { Observed } from "./observe.ts";
@@ -96,11 +98,12 @@ function afterLateFailure(input: DecisionInput, diff: Diff, held: ExternalResour
   const stepId = held.sent?.id ?? diff.steps[0]?.id ?? OBSERVE;
   // What the kind has learnt from the failure is kept for its next create.
   const privateState = diff.observation?.state === "absent" ? diff.observation.stateUpdate?.privateState : undefined;
-  const intent = { ...held, stage: "intended", privateState, sent: undefined, creating: undefined } as const;
+  const ended = { ...held, sent: undefined };
   const isRefusal = details.class === "permanent" || details.transientFor !== undefined;
-  const halfBuilt = held.halfBuilt || (held.stage !== "seen" && isRefusal) || undefined;
-  const nothingMade = details.outcomeUnknown || privateState !== undefined ? intent : undefined;
-  const external = diff.observation?.state === "absent" ? nothingMade : { ...held, sent: undefined, halfBuilt };
+  const keepsIntent = details.outcomeUnknown || privateState !== undefined;
+  const intent = keepsIntent ? after({ ...ended, privateState }, { type: "nothingCreated" }) : undefined;
+  const external =
+    diff.observation?.state === "absent" ? intent : isRefusal ? after(ended, { type: "requestRefused" }) : ended;
   const history = withLateError(input.record.history, details);
   const { record, outcome } = withFailure(input, { ...input.record, external, history }, stepId, details);
   return { record, action: { type: "lateFailure", outcome, stepId, isThrottled: details.class === "throttled" } };
@@ -187,7 +190,7 @@ function lookAgainAtOf({ observation }: Diff): number | undefined {
 /** The time for a create to show is measured by a clock that may have jumped, so one read is not enough to drop its record. */
 function isRecentCreateMissing(external: ExternalResource | undefined, { observation }: Diff, now: number): boolean {
   if (observation?.state !== "absent" || observation.certain || external?.sent?.effect === "delete") return false;
-  return external !== undefined && external.stage !== "seen" && now < external.since + CREATION_WINDOW;
+  return external !== undefined && !wasSeen(external.lifecycle) && now < external.since + CREATION_WINDOW;
 }
 
 /** The external resource that a step acts on: for a create, the intent. */
@@ -196,7 +199,7 @@ function targetOf(step: Step, record: ResourceRecord, diff: Diff): ExternalResou
   const intent = diff.intent && { ...diff.intent, unseen: record.external?.unseen };
   // A step that clears the way for a first create has nothing but its intent to be recorded in.
   const external =
-    step.effect === "create" ? intent : (record.external ?? (intent && { ...intent, creating: undefined }));
+    step.effect === "create" ? intent : (record.external ?? (intent && after(intent, { type: "nothingCreated" })));
   if (!external) throw new Error(`${record.address}: step ${step.id} was planned for a resource that no record holds`);
   return external;
 }

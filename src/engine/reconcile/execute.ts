@@ -2,17 +2,18 @@ import type { Api } from "../../model/api.ts";
 import { NEVER, SECOND } from "../../model/clock.ts";
 import { detailsOf, type FailureDetails } from "../../model/failure.ts";
 import type { StateUpdate } from "../../model/kind.ts";
+import { isAcceptedUnseen } from "../../model/lifecycle.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { ExternalResource, ResourceRecord, WriteEntry } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
 import { StoreError } from "../../model/store.ts";
+import type { Diff } from "../diff/diff.ts";
 import { deposedRecordOf } from "../graph/deposed.ts";
-import { withStateUpdate } from "../lifecycle/external-resource.ts";
+import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import { sentStepOf } from "../lifecycle/in-flight.ts";
 import { isRoutine } from "../pacing/backoff.ts";
 import type { Pass } from "./context.ts";
 import { type Action, type Decision, goalOf, withFailure } from "./decide.ts";
-import type { Diff } from "./diff.ts";
 import { withEntry } from "./history.ts";
 import { lastDependencyChange } from "./observe.ts";
 import { statusOf } from "./status.ts";
@@ -143,7 +144,8 @@ function afterRefusal(
   failure: FailureDetails,
   now: number,
 ): ExternalResource | undefined {
-  const isInUse = step.effect === "create" && failure.class === "busy" && external?.stage === "accepted";
+  const isInUse =
+    step.effect === "create" && failure.class === "busy" && external && isAcceptedUnseen(external.lifecycle);
   return isInUse ? { ...external, since: now } : external;
 }
 
@@ -196,13 +198,13 @@ async function write(
     const stateUpdate = await caller.write(api, job.kind.send(step, context));
     caller.spend(api, undefined);
     ({ lookAgainAt } = stateUpdate);
-    const stage = step.effect === "create" ? "accepted" : sending.stage;
+    const accepted = step.effect === "create" ? after(sending, { type: "createAccepted" }) : sending;
     const sent = sentStepOf(step, goal, true, clock.now());
     // An accepted create may still fail later, so its count of attempts stands until the resource shows.
     const stands = step.asynchronous || (step.effect === "create" && earlierFailure && !isRoutine(earlierFailure));
     result = {
       ...record,
-      external: withStateUpdate({ ...sending, stage, sent }, stateUpdate),
+      external: withStateUpdate({ ...accepted, sent }, stateUpdate),
       failures: stands ? record.failures : otherFailures,
     };
   } catch (error) {

@@ -2,11 +2,11 @@ import { formatTime } from "../../model/duration.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Problem, Step } from "../../model/step.ts";
+import { approvalDigestOf, type Consent, hasConsent } from "../diff/consent.ts";
+import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
 import { isRoutine } from "../pacing/backoff.ts";
-import { approvalDigestOf, type Consent, hasConsent } from "./consent.ts";
-import type { Diff } from "./diff.ts";
 
 function consentProblem(record: ResourceRecord, diff: Diff, steps: readonly Step[], consent: Consent): Problem {
   const digest = approvalDigestOf(diff) ?? "";

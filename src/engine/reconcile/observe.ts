@@ -2,11 +2,11 @@ import { detailsOf, type FailureDetails } from "../../model/failure.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
+import type { Diff } from "../diff/diff.ts";
+import { diffResource } from "../diff/resource.ts";
 import type { Job } from "../graph/job.ts";
 import { holdsEverything, OBSERVE } from "../pacing/backoff.ts";
-import { assess } from "./assess.ts";
 import type { Pass } from "./context.ts";
-import type { Diff } from "./diff.ts";
 import { outcomeOfObstacles } from "./next-step.ts";
 import { resourcePlanOf } from "./resource-plan.ts";
 import { isReady } from "./status.ts";
@@ -35,7 +35,7 @@ export async function readDiff(pass: Pass, record: ResourceRecord): Promise<Diff
   // A removal that has turned out to be someone else's stays in AWS.
   const neighbours: Job["neighbours"] = (key) =>
     job.neighbours(key).map((other) => (tracker.of(other.address).foreign ? { ...other, disposition: "kept" } : other));
-  const diff = await assess({
+  const diff = await diffResource({
     runtime,
     stackId: state.stackId,
     job: job.resource ? { ...job, neighbours } : job,

@@ -1,12 +1,13 @@
 import type { Address } from "../../model/address.ts";
 import { NEVER } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
+import { wasSeen } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
+import { approvalDigestOf } from "../diff/consent.ts";
+import type { Action, Diff } from "../diff/diff.ts";
 import { type Job, providersOf } from "../graph/job.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
-import { approvalDigestOf } from "./consent.ts";
-import type { Action, Diff } from "./diff.ts";
 
 interface PlannedStep {
   readonly call: string;
@@ -56,7 +57,7 @@ export function resourcePlanOf(job: Job, record: ResourceRecord, diff: Diff, now
     const at = Math.max(notBefore?.at ?? 0, failure?.binding || failure?.byUser ? failure.notBefore : 0);
     return { call, summary, loses, notBefore: at === NEVER ? "never" : at > now ? formatTime(at) : undefined };
   };
-  const vanished = action === "create" && diff.observation?.state === "absent" && record.external?.stage === "seen";
+  const vanished = action === "create" && diff.observation?.state === "absent" && wasSeen(record.external?.lifecycle);
   return {
     address: record.address,
     action: steps.length === 0 && problems.length > 0 ? "blocked" : action,

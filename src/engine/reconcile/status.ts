@@ -1,18 +1,19 @@
 import { NEVER } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
+import { wasSeen } from "../../model/lifecycle.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { Condition, ResourceRecord, Status, StoredFailure } from "../../model/record.ts";
+import type { Diff } from "../diff/diff.ts";
 import { namesAnother } from "../graph/claims.ts";
 import type { Job } from "../graph/job.ts";
 import { isRoutine } from "../pacing/backoff.ts";
-import type { Diff } from "./diff.ts";
 
 type Verdict = Pick<Condition, "status" | "reason" | "message">;
 
 /** A request that is changing an existing resource says nothing new about it. */
 function observationOf(diff: Diff | undefined): Diff["observation"] {
   const { observation, external } = diff ?? {};
-  return observation?.state === "pending" && external?.stage === "seen" ? undefined : observation;
+  return observation?.state === "pending" && wasSeen(external?.lifecycle) ? undefined : observation;
 }
 
 function readiness(record: ResourceRecord, diff: Diff | undefined): Verdict {

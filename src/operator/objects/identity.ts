@@ -6,6 +6,7 @@ import { RESOURCE } from "../../kinds/cloudcontrol/spec.ts";
 import { IDENTITY } from "../../manifests/annotations.ts";
 import { canonicalJson, isObject } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
+import { isIntentOnly } from "../../model/lifecycle.ts";
 import { describeLocation, type Location, locationKey } from "../../model/location.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { decodeExternal, encodeExternal } from "../../model/record-format.ts";
@@ -89,7 +90,7 @@ export function identityOf(
   wrote: string | undefined,
 ): string | undefined {
   const { address, external } = record;
-  if (external?.externalName === undefined || external.stage === "intended") return undefined;
+  if (external?.externalName === undefined || isIntentOnly(external.lifecycle)) return undefined;
   const [sort, needsRecord] = [kind.identify(external.spec).type, kind.exportState && true];
   const [state, held] = [notedVersionOf(record), encodeExternal({ ...external, privateState: readBackOf(record) })];
   return canonicalJson(copy.parse({ format: FORMAT, address, stack, wrote, sort, needsRecord, state, holding: held }));

@@ -6,6 +6,7 @@ import type { Envelope } from "../../manifests/envelope.ts";
 import { readProviderConfig } from "../../manifests/translator.ts";
 import { sameJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
+import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { groupOf, type Manifest, type Policies, type Resource } from "../../model/resource.ts";
 import { Findings } from "../objects/findings.ts";
@@ -50,8 +51,11 @@ export function isUnmanaged({ api }: ManagedObject, record: ResourceRecord): boo
   if (record.removing) return false;
   // A create or an apply that failed may have made a part of it.
   const hasWritten =
-    history.some(({ error }) => error === undefined) || external.creating || external.halfBuilt || hasRunModule(record);
-  return external.stage === "seen" && external.owned.length === 0 && !hasWritten && status.drift !== undefined;
+    history.some(({ error }) => error === undefined) ||
+    isCreating(external.lifecycle) ||
+    external.lifecycle.tainted ||
+    hasRunModule(record);
+  return wasSeen(external.lifecycle) && external.owned.length === 0 && !hasWritten && status.drift !== undefined;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { IDENTITY } from "../../manifests/annotations.ts";
+import { isIntentOnly } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { isFromLaterVersion, parseIdentity } from "../objects/identity.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
@@ -78,7 +79,7 @@ function compare(
   const isSame = external?.intentId === copy.external.intentId;
   if (external && !isSame && external.since >= copy.external.since) return undefined;
   if (!copy.needsRecord) {
-    const isBehind = !external || !isSame || external.stage === "intended" || external.losses < copy.external.losses;
+    const isBehind = !external || !isSame || isIntentOnly(external.lifecycle) || external.losses < copy.external.losses;
     return isBehind ? "restorable" : undefined;
   }
   const shortfall = copy.state && stateShortfall(record, copy.state);

@@ -1,34 +1,27 @@
-import { OWNER_TAG } from "../../model/kind.ts";
+import { type Kind, OWNER_TAG } from "../../model/kind.ts";
+import { isCreating } from "../../model/lifecycle.ts";
 import type { Location } from "../../model/location.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Change, Plan } from "../../model/step.ts";
-import { newHolding } from "../lifecycle/external-resource.ts";
 import { ownerTagOf } from "../lifecycle/ownership.ts";
 import { survivedCreation } from "../lifecycle/perpetual-diff.ts";
 import type { DiffContext } from "./diff.ts";
 
 /** The context of a resource that has a manifest. */
-export interface Declared extends DiffContext {
+export interface DeclaredContext extends DiffContext {
+  readonly kind: Kind;
   readonly resource: Resource;
   readonly location: Location;
 }
 
-export function holdingFor(
-  { runtime, job, resource, location }: Declared,
-  stage: ExternalResource["stage"],
-  intentId: string,
-): ExternalResource {
-  return newHolding(runtime, job.kind, resource, location, stage, intentId);
-}
-
 export async function planFor(
-  inquiry: Declared,
+  context: DeclaredContext,
   external: ExternalResource | undefined,
   live: unknown,
   creationContext?: unknown,
 ): Promise<Plan> {
-  const { runtime, stackId, job, record, resource } = inquiry;
+  const { runtime, stackId, job, record, resource } = context;
   const mayTag =
     runtime.useOwnerTag && job.kind.isTaggable(resource.spec) && (record.policies.update || live === undefined);
   return job.kind.plan({
@@ -37,13 +30,13 @@ export async function planFor(
     live,
     creationContext,
     neighbours: job.neighbours,
-    parentComing: inquiry.parentComing,
+    parentComing: context.parentComing,
     owned: external?.owned ?? [],
     privateState: external?.privateState,
     intentId: external?.intentId,
     source: resource.source,
     ownerTag: external && mayTag ? ownerTagOf(stackId, external.intentId) : undefined,
-    createdAt: external?.creating ? external.since : undefined,
+    createdAt: isCreating(external?.lifecycle) ? external?.since : undefined,
     unresolved: resource.unresolved,
     survivedCreation: (change) => survivedCreation(external, change),
     now: runtime.clock.now(),
@@ -56,11 +49,7 @@ export function changesOf(plan: Plan): Change[] {
   return all.filter(({ path }) => !path.includes(OWNER_TAG));
 }
 
-export function nameOf({ job, resource }: Declared): string {
-  return (
-    job.kind.identify(resource.spec).name ??
-    job.kind.identify(resource.spec).id ??
-    job.kind.identify(resource.spec).description ??
-    "it"
-  );
+export function nameOf({ kind, resource }: DeclaredContext): string {
+  const { name, id, description } = kind.identify(resource.spec);
+  return name ?? id ?? description ?? "it";
 }

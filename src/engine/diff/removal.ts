@@ -2,7 +2,7 @@ import type { CleanupStep, Observation, ObservedResource } from "../../model/kin
 import type { ExternalResource } from "../../model/record.ts";
 import { inTheFiles, worded } from "../../model/wording.ts";
 import { missedMoveProblem } from "../graph/claims.ts";
-import { withStateUpdate } from "../lifecycle/external-resource.ts";
+import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import {
   isUnconfirmed,
   mayStillAppear,
@@ -10,9 +10,9 @@ import {
   unconfirmedProblem,
   unknownOwnerProblem,
 } from "../lifecycle/unconfirmed-create.ts";
-import { blocked, type Diff, type DiffContext, diffOf, observe, ownerOf } from "./diff.ts";
+import { blocked, type Diff, type DiffContext, diffOf, ownerOf, readResource } from "./diff.ts";
 
-type Held =
+type Recorded =
   | { readonly is: "ours"; readonly external: ExternalResource; readonly found: ObservedResource }
   | {
       readonly is: "unclear";
@@ -28,10 +28,10 @@ type Held =
   | { readonly is: "foreign"; readonly taken: boolean };
 
 /** Looks for the very instance that the record has. */
-export async function findHeld(inquiry: DiffContext, external: ExternalResource, kept = false): Promise<Held> {
-  await inquiry.prepare(external.spec);
-  const found = await observe(inquiry, external.spec, external, true, kept);
-  const now = inquiry.runtime.clock.now();
+export async function findRecorded(context: DiffContext, external: ExternalResource, kept = false): Promise<Recorded> {
+  await context.prepare(external.spec);
+  const found = await readResource(context, external.spec, external, true, kept);
+  const now = context.runtime.clock.now();
   if (found.state === "pending") {
     return {
       is: "unclear",
@@ -42,16 +42,16 @@ export async function findHeld(inquiry: DiffContext, external: ExternalResource,
   }
   if (found.state === "absent") {
     if (found.certain || !mayStillAppear(external, now))
-      return isUnconfirmed(inquiry.job.kind, external, found.certain)
+      return isUnconfirmed(context.job.kind, external, found.certain)
         ? { is: "unconfirmed" }
         : { is: "gone", cleanup: found.cleanup };
     return { is: "unclear", external, waitingFor: "a create that may not show in reads yet" };
   }
-  const ownership = ownerOf(found, external, inquiry);
+  const ownership = ownerOf(found, external, context);
   if (ownership.is === "unknown") return ownership;
   if (ownership.is === "foreign") return { is: "foreign", taken: ownership.history === "taken" };
   if (ownership.is === "awaitingTags") return { is: "unclear", external, waitingFor: "its tags, to tell whose it is" };
-  return { is: "ours", found, external: withStateUpdate({ ...external, stage: "seen" }, found.stateUpdate) };
+  return { is: "ours", found, external: withStateUpdate(after(external, { type: "found" }), found.stateUpdate) };
 }
 
 /** Why the resource that a record holds must not be deleted, if there is a reason. */
@@ -63,17 +63,17 @@ export function whyKept({ job, record }: DiffContext): string | undefined {
   return claimant && `${claimant} has it too`;
 }
 
-function assessUnconfirmedRemoval(inquiry: DiffContext, external: ExternalResource): Diff {
+function diffUnconfirmedRemoval(context: DiffContext, external: ExternalResource): Diff {
   const observation = { state: "absent" } as const;
-  const plan = unconfirmedDeletion(inquiry.job.kind, external);
-  if (!plan) return blocked(external, unconfirmedProblem(inquiry.job.kind, inquiry.record, external), { observation });
+  const plan = unconfirmedDeletion(context.job.kind, external);
+  if (!plan) return blocked(external, unconfirmedProblem(context.job.kind, context.record, external), { observation });
   const notes = ["no read has found it, so it is deleted by the id that its create returned"];
   return diffOf(external, { action: "delete", steps: plan.steps, notes, observation });
 }
 
-/** An assessment with nothing left to do or wait for means that the record can go. */
-export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
-  const { runtime, job, record } = inquiry;
+/** A diff with nothing left to do or wait for means that the record can go. */
+export async function diffRemoval(context: DiffContext): Promise<Diff> {
+  const { runtime, job, record } = context;
   const { policies } = record;
   if (!record.external) return diffOf(undefined, { notes: ["it holds nothing in AWS, so only its record goes"] });
   if (policies.paused || policies.protect) {
@@ -85,7 +85,7 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
     });
   }
 
-  if (inquiry.parentDisowned) {
+  if (context.parentDisowned) {
     return diffOf(undefined, {
       disowned: true,
       foreign: true,
@@ -93,9 +93,9 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
     });
   }
 
-  const held = await findHeld(inquiry, record.external, whyKept(inquiry) !== undefined);
+  const held = await findRecorded(context, record.external, whyKept(context) !== undefined);
   if (held.is === "gone") {
-    const [observation, cleanup = []] = [{ state: "absent" } as const, whyKept(inquiry) ? [] : held.cleanup];
+    const [observation, cleanup = []] = [{ state: "absent" } as const, whyKept(context) ? [] : held.cleanup];
     const isRefused = cleanup.some(
       ({ id, role }) => role === "bestEffort" && record.failures[id]?.class === "permanent",
     );
@@ -112,20 +112,21 @@ export async function assessRemoval(inquiry: DiffContext): Promise<Diff> {
   }
   const taker = job.missedMove();
   if (taker !== undefined) return blocked(record.external, missedMoveProblem(job.address, taker));
-  const kept = whyKept(inquiry);
+  const kept = whyKept(context);
   if (held.is === "unconfirmed" || held.is === "unknown") {
     const leftBehind = `whatever its create made stays: ${kept}`;
     if (kept) return diffOf(undefined, { leftBehind, notes: [leftBehind] });
     if (held.is === "unknown") return blocked(held.external, unknownOwnerProblem(job, held.external, true));
-    return assessUnconfirmedRemoval(inquiry, record.external);
+    return diffUnconfirmedRemoval(context, record.external);
   }
   const action = kept === undefined ? "delete" : "none";
   if (held.is === "unclear")
     return diffOf(held.external, { action, waitingFor: held.waitingFor, observation: held.pending });
 
   const { external, found: observation } = held;
-  if (!kept && record.external.doubted && record.external.stage === "intended")
-    return blocked(record.external, unknownOwnerProblem(job, { ...external, stage: "intended" }, true));
+  const { lifecycle } = record.external;
+  if (!kept && lifecycle.phase === "createUnknown" && !lifecycle.wasAccepted)
+    return blocked(record.external, unknownOwnerProblem(job, { ...external, lifecycle }, true));
   const request = { spec: external.spec, live: observation.live, owned: external.owned, neighbours: job.neighbours };
   const part = kept ? undefined : job.neededBy();
   if (part !== undefined) {

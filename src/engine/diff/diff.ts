@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { Caller } from "../../model/api.ts";
 import type { Observation, ObservedResource } from "../../model/kind.ts";
+import { wasSeen } from "../../model/lifecycle.ts";
 import type { Neighbours } from "../../model/links.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
@@ -32,11 +33,11 @@ export interface Diff {
   readonly leftBehind?: string;
   /** On removal: a manifest may yet turn out to name it, so nothing is sent until that is known. */
   readonly pendingName?: PendingName;
-  /** The holding as it should now be stored. */
+  /** The external resource as it should now be stored. */
   readonly external?: ExternalResource;
-  /** The holding to store when a create is sent. */
+  /** The external resource to store when a create is sent. */
   readonly intent?: ExternalResource;
-  /** For a resource that had no record. It goes into the digest of a plan too, which stores no holding. */
+  /** For a resource that had no record. It goes into the digest of a plan too, which stores nothing. */
   readonly approvalSalt?: string;
   /** For a replacement: the successor is made first. */
   readonly successorFirst?: boolean;
@@ -77,14 +78,14 @@ export function blocked(external: ExternalResource | undefined, problem: Problem
 export function ownerOf(
   found: ObservedResource,
   external: ExternalResource | undefined,
-  inquiry: DiffContext,
+  context: DiffContext,
 ): Ownership {
-  const { runtime, stackId, job, adopt } = inquiry;
+  const { runtime, stackId, job, adopt } = context;
   return ownershipOf(found, external, {
     now: runtime.clock.now(),
     stackId,
     stackIsNamed: runtime.stackIsNamed === true,
-    confirmed: adopt || (job.resource?.adopt === true && external?.stage !== "seen"),
+    confirmed: adopt || (job.resource?.adopt === true && !wasSeen(external?.lifecycle)),
     isAnothersIntent: job.isAnothersIntent,
   });
 }
@@ -100,25 +101,26 @@ function neighboursWithRecords({ runtime, job, record, recordOf }: DiffContext):
     });
 }
 
-/** Reads the resource that `spec` names, with what `holding` knows of it. */
-export function observe(
-  inquiry: DiffContext,
+/** Reads the resource that `spec` names, with what `external` knows of it. */
+export function readResource(
+  context: DiffContext,
   spec: unknown,
   external: ExternalResource | undefined,
   removing = false,
   kept = false,
 ): Promise<Observation> {
-  const { runtime, job, record, earlier } = inquiry;
+  const { runtime, job, record, earlier } = context;
   // Only a plan gets here with a name that is not known yet, and nothing can have that name.
-  if (!isKnown([job.kind.identify(spec).name, job.kind.identify(spec).id])) return Promise.resolve({ state: "absent" });
-  const seen = external?.stage === "seen";
+  const { name, id } = job.kind.identify(spec);
+  if (!isKnown([name, id])) return Promise.resolve({ state: "absent" });
+  const seen = external !== undefined && wasSeen(external.lifecycle);
   return job.kind.observe({
     spec,
     providerConfig: record.providerConfig,
     externalName: external?.externalName,
     privateState: external?.privateState,
     owned: external?.owned ?? [],
-    neighbours: neighboursWithRecords(inquiry),
+    neighbours: neighboursWithRecords(context),
     fingerprint: external?.fingerprint,
     sideEffects: external?.sideEffects,
     removing,
@@ -126,9 +128,9 @@ export function observe(
     address: job.address,
     isHeld: job.isHeld,
     madeByOurCreate: (evidence) => madeByOurCreate(evidence, external?.intentId, runtime.clock.now()),
-    needsOwnerTag: !record.policies.observeOnly && (runtime.useOwnerTag || removing || !seen || external.marked),
-    intent: external && !seen ? { id: external.intentId, at: external.since, marked: external.marked } : undefined,
+    needsOwnerTag: !record.policies.observeOnly && (runtime.useOwnerTag || removing || !seen || external.tagged),
+    intent: external && !seen ? { id: external.intentId, at: external.since, marked: external.tagged } : undefined,
     earlier: seen && earlier !== undefined ? { live: earlier, touched: external.sent?.touches ?? [] } : undefined,
-    caller: inquiry.caller,
+    caller: context.caller,
   });
 }

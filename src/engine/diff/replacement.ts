@@ -5,30 +5,30 @@ import { unknownInputs } from "../../model/resource.ts";
 import type { Change, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
 import { providersOf } from "../graph/job.ts";
-import { assessCreation } from "./assess-creation.ts";
-import type { Declared } from "./assess-declared.ts";
-import { whyKept } from "./assess-removal.ts";
+import { diffCreation } from "./creation.ts";
+import type { DeclaredContext } from "./declared.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
+import { whyKept } from "./removal.ts";
 
 /** The old resource goes first, since the new one may need its name, unless the kind says that both can stand. */
-export async function assessReplacement(
-  inquiry: Declared,
+export async function diffReplacement(
+  context: DeclaredContext,
   external: ExternalResource,
   old: ObservedResource,
   changes: readonly Change[],
   creationContext?: unknown,
   hashes?: Json,
 ): Promise<Diff> {
-  const { job, record, resource } = inquiry;
+  const { job, record, resource } = context;
   const fields = changes.map((change) => change.path).join(", ");
   const obstacle =
-    record.policies.create && record.policies.update ? whyKept(inquiry) : "managementPolicies forbids it";
+    record.policies.create && record.policies.update ? whyKept(context) : "managementPolicies forbids it";
   if (obstacle !== undefined) {
     const cause = `${fields} cannot change in place, and it cannot be replaced: ${obstacle}`;
     return blocked(external, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
   }
 
-  const creation = await assessCreation(inquiry, undefined, creationContext);
+  const creation = await diffCreation(context, undefined, creationContext);
   const deletion = job.kind.planDeletion({
     spec: external.spec,
     live: old.live,

@@ -1,0 +1,153 @@
+import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
+import { isCreating, wasSeen } from "../../model/lifecycle.ts";
+import type { ExternalResource } from "../../model/record.ts";
+import { unknownInputs } from "../../model/resource.ts";
+import type { Plan, Problem } from "../../model/step.ts";
+import { worded } from "../../model/wording.ts";
+import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
+import type { Ownership } from "../lifecycle/ownership.ts";
+import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
+import { unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
+import { withApprovalSalt } from "./consent.ts";
+import { changesOf, type DeclaredContext, nameOf, planFor } from "./declared.ts";
+import { blocked, type Diff, diffOf, ownerOf } from "./diff.ts";
+import { diffReplacement } from "./replacement.ts";
+
+function adoptionProblem(
+  context: DeclaredContext,
+  ownership: Extract<Ownership, { is: "foreign" | "unknown" }>,
+): Problem {
+  if (ownership.is === "unknown") return unknownOwnerProblem(context.job, ownership.external);
+  const [name, flag] = [nameOf(context), `--adopt ${context.job.address}`];
+  if (ownership.history === "taken") {
+    return {
+      cause: `stack ${ownership.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
+      remedy: worded({
+        cli: `Remove the manifest, or take it back with ${flag}.`,
+        cluster: "Delete this object, which leaves it as it is.",
+      }),
+    };
+  }
+  const whose = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
+  return {
+    cause: `${name} ${ownership.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
+    remedy: `To manage it from here, ${worded({ cli: `pass ${flag} or set`, cluster: "set" })} the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
+  };
+}
+
+/** For a resource that exists: whose it is, and how it differs from its manifest. */
+export async function diffExisting(
+  context: DeclaredContext,
+  stored: ExternalResource | undefined,
+  found: ObservedResource,
+): Promise<Diff> {
+  const { runtime, record, resource } = context;
+  if (record.policies.observeOnly) return diffFields(context, stored, found);
+
+  const ownership = ownerOf(found, stored, context);
+  if (ownership.is === "awaitingTags") {
+    const action = stored ? "create" : "adopt";
+    return diffOf(stored, { action, waitingFor: "its tags, to tell whose it is" });
+  }
+  if (ownership.is === "ours") {
+    const known = stored
+      ? after(stored, { type: "found" })
+      : newExternal(runtime, context, { type: "adopted" }, ownership);
+    const external: ExternalResource = {
+      ...known,
+      intentId: ownership.intentId,
+      location: { ...context.location, principal: undefined },
+      spec: resource.spec,
+      links: resource.links,
+      dependsOn: undefined,
+    };
+    const compared = await diffFields(context, withStateUpdate(external, found.stateUpdate), found);
+    return stored ? compared : withApprovalSalt(compared, found);
+  }
+
+  if (ownership.is === "unknown" && wasSeen(stored?.lifecycle))
+    return blocked(stored, adoptionProblem(context, ownership));
+
+  const fresh = newExternal(runtime, context, { type: "adopted" });
+  // The server has done the first part of its creation for us.
+  if (found.isSideEffect && !found.ownerTag && record.policies.create)
+    return diffFields(context, withStateUpdate(after(fresh, { type: "createdByServer" }), found.stateUpdate), found);
+
+  const adopted = { ...fresh, adoptedFrom: found.ownerTag ?? undefined };
+  const compared = withApprovalSalt(
+    await diffFields(context, withStateUpdate(adopted, found.stateUpdate), found),
+    found,
+  );
+  const differences = {
+    ...compared,
+    notes: [...(found.adoptionWarning ? [found.adoptionWarning] : []), ...compared.notes],
+  };
+  // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
+  const id = context.job.kind.identify(resource.spec).id;
+  const { stackId, history } = ownership.is === "foreign" ? ownership : {};
+  const namedById = !stackId && id !== undefined && found.stateUpdate.externalName === id;
+  const allowed = context.adopt || found.isEmpty || namedById || (resource.adopt && history !== "taken");
+  const action = differences.action === "blocked" || found.isEmpty ? differences.action : "adopt";
+  if (allowed) return { ...differences, action };
+  return {
+    ...differences,
+    action,
+    external: ownership.is === "unknown" ? ownership.external : stored,
+    unadopted: adoptionProblem(context, ownership),
+  };
+}
+
+async function diffFields(
+  context: DeclaredContext,
+  known: ExternalResource | undefined,
+  found: ObservedResource,
+): Promise<Diff> {
+  const { policies, specDigest } = context.record;
+  const first = await planFor(context, known, found.live);
+  // While a value is unknown, the digest is that of an earlier spec.
+  const isComplete = unknownInputs(context.resource).length === 0;
+  const held = known && isComplete ? withSurvivors(known, specDigest, first.replace) : known;
+  const plan = held === known ? first : await planFor(context, held, found.live);
+  const { problems = [], notes = [], waitingFor } = plan;
+  const changes = changesOf(plan);
+  if (!held || policies.observeOnly) return forbidden(held, plan);
+  // The spec that calls for a replacement describes the successor, not what is held.
+  const { spec, links, dependsOn } =
+    context.record.external?.intentId === held.intentId ? context.record.external : held;
+  if (plan.replace?.some((change) => !survivedCreation(held, change)))
+    return diffReplacement(
+      context,
+      { ...held, spec, links, dependsOn },
+      found,
+      plan.replace,
+      found.live,
+      plan.replaceHashes,
+    );
+  if (plan.replace?.length) return blocked(held, perpetualDiffProblem(plan.replace), { changes });
+
+  const completing = plan.steps.filter((step) => step.completesCreation);
+  const creating = isCreating(held.lifecycle) && (completing.length > 0 || waitingFor !== undefined);
+  const external = { ...(creating ? held : after(held, { type: "initialized" })), owned: plan.owned ?? held.owned };
+  if (!policies.update && !creating) return forbidden(external, plan);
+  const steps = policies.update ? plan.steps : completing;
+  const action = steps.length > 0 ? "update" : problems.length > 0 ? "blocked" : "none";
+  return {
+    action,
+    steps,
+    changes,
+    problems,
+    notes,
+    waitingFor,
+    external,
+    changing: steps.length > 0 ? plan.changing : undefined,
+  };
+}
+
+/** What the policies forbid fixing is shown, and is no failure. */
+function forbidden(external: ExternalResource | undefined, plan: Plan): Diff {
+  const { problems = [], notes = [] } = plan;
+  const changes = changesOf(plan);
+  const why = changes.length > 0 ? ["managementPolicies does not allow Update, so the differences stay"] : [];
+  const causes = problems.map(({ cause }) => cause);
+  return diffOf(external, { changes, tolerated: causes, notes: [...notes, ...causes, ...why] });
+}

@@ -1,0 +1,164 @@
+import { sameJson } from "../../model/json.ts";
+import type { CleanupStep, Observation, ObservedResource } from "../../model/kind.ts";
+import { isCreating, isIntentOnly, wasSeen } from "../../model/lifecycle.ts";
+import type { ExternalResource } from "../../model/record.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Step } from "../../model/step.ts";
+import { forget } from "../../model/wording.ts";
+import { missedMoveProblem, namesAnother } from "../graph/claims.ts";
+import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
+import { madeByOurCreate } from "../lifecycle/ownership.ts";
+import { isDeletedUnread, unconfirmedProblem, unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
+import { diffCreation } from "./creation.ts";
+import type { DeclaredContext } from "./declared.ts";
+import { blocked, type Diff, type DiffContext, diffOf, readResource } from "./diff.ts";
+import { diffExisting } from "./existing.ts";
+import { diffRemoval, findRecorded } from "./removal.ts";
+import { diffReplacement } from "./replacement.ts";
+
+/** Observes one resource and plans for it. It sends and stores nothing. */
+export async function diffResource(context: DiffContext): Promise<Diff> {
+  const { job, record } = context;
+  const { resource, location } = job;
+  const external = record.external && !isDeletedUnread(job.kind, record.external) ? record.external : undefined;
+  if (job.refusal) return blocked(external, job.refusal);
+  if (resource && record.policies.paused) return diffOf(external, { notes: ["paused: nothing is read or written"] });
+  if (!resource || !location) return diffRemoval(context);
+  await context.prepare(resource.spec);
+
+  if (resource.fault) return blocked(external, resource.fault);
+
+  const holder = external ? undefined : job.missedMove();
+  if (holder !== undefined) return blocked(external, missedMoveProblem(holder, job.address));
+
+  const declared: DeclaredContext = { ...context, kind: job.kind, resource, location };
+  if (external && namesAnother(job.kind, resource, external)) return diffNewIdentity(declared, external);
+  if (external && isSoughtByOldSpec(resource, external)) return diffLostCreate(declared, external);
+  return diffCurrent(declared, external);
+}
+
+async function diffCurrent(context: DeclaredContext, external: ExternalResource | undefined): Promise<Diff> {
+  const relevant = isCreating(external?.lifecycle) ? context.resource.initial : context.resource.spec;
+  return diffObserved(context, external, context.observed ?? (await readResource(context, relevant, external)));
+}
+
+/** A create whose reply was lost, with nothing to find it by but what it was sent with, which the manifest has changed. */
+function isSoughtByOldSpec(
+  { spec }: Resource,
+  { lifecycle, identity, externalName, privateState, spec: sent }: ExternalResource,
+): boolean {
+  return isIntentOnly(lifecycle) && (identity ?? externalName ?? privateState) === undefined && !sameJson(spec, sent);
+}
+
+async function diffLostCreate(context: DeclaredContext, intent: ExternalResource): Promise<Diff> {
+  const { runtime, job, resource } = context;
+  const sought = await findRecorded(context, intent);
+  if (sought.is === "unclear") {
+    const { external, waitingFor, pending: observation } = sought;
+    return diffOf(external, { action: "create", waitingFor, observation });
+  }
+  if (sought.is !== "ours") {
+    const wanted = await readResource(context, resource.initial, intent);
+    // The intent is no claim on what has a name that was never sent.
+    return diffObserved(context, wanted.state === "present" && !wanted.ownerTag ? undefined : intent, wanted);
+  }
+
+  // A name that the manifest has given up is weak evidence, and weaker the longer others have had to take it.
+  const { found, external } = sought;
+  const create = { result: "unanswered", at: intent.since, tagged: intent.tagged } as const;
+  const evidence = { create, createdAt: found.createdAt, match: { by: "formerName" } } as const;
+  const isUnknown = !found.ownerTag && madeByOurCreate(evidence, intent.intentId, runtime.clock.now()) === "unknown";
+  if (isUnknown && !context.adopt && !resource.adopt)
+    return blocked(
+      after(intent, { type: "ownerUnknown" }),
+      unknownOwnerProblem(job, { ...external, lifecycle: intent.lifecycle }),
+    );
+  return namesAnother(job.kind, resource, external)
+    ? diffNewIdentity(context, external)
+    : diffCurrent(context, external);
+}
+
+/** Nothing is cleared away until the create can follow it. */
+function clearedFor(steps: readonly Step[], cleanup: readonly CleanupStep[]): readonly Step[] {
+  const clearing = cleanup.filter(({ role }) => role === "unblocksCreate");
+  if (steps.length === 0 || clearing.length === 0) return steps;
+  const ids = clearing.map(({ id }) => id);
+  const needs = steps.flatMap((step) => step.needs ?? []);
+  return [
+    ...clearing.map((step) => ({ ...step, needs })),
+    ...steps.map((step) => ({ ...step, after: [...(step.after ?? []), ...ids] })),
+  ];
+}
+
+async function diffObserved(
+  context: DeclaredContext,
+  external: ExternalResource | undefined,
+  observation: Observation,
+): Promise<Diff> {
+  if (observation.state === "pending") {
+    const { waitingFor, stateUpdate } = observation;
+    const action = wasSeen(external?.lifecycle) ? "update" : "create";
+    return diffOf(external && withStateUpdate(external, stateUpdate), { action, observation, waitingFor });
+  }
+  if (observation.state === "absent") {
+    const { stateUpdate, creationContext, certain, cleanup = [] } = observation;
+    const creation = await diffCreation(
+      context,
+      external && withStateUpdate(external, stateUpdate),
+      creationContext,
+      certain,
+    );
+    const cleans = creation.action === "create" && context.record.policies.update;
+    const leftovers = cleans ? cleanup.filter(({ role }) => role !== "unblocksCreate") : [];
+    const steps = [...leftovers, ...clearedFor(creation.steps, cleanup)];
+    return { ...creation, steps, observation };
+  }
+  if (observation.readiness === "Deleting" && !context.record.policies.observeOnly) {
+    return {
+      ...(await diffCreation(context, external, observation.live)),
+      observation,
+      waitingFor: "the deletion to finish",
+    };
+  }
+  const existing = await diffExisting(context, external, observation);
+  return {
+    ...existing,
+    notes: [...existing.notes, ...(observation.unverified ? [observation.unverified] : [])],
+    observation,
+  };
+}
+
+/** The manifest now names another resource than the one that its record holds. */
+async function diffNewIdentity(context: DeclaredContext, external: ExternalResource): Promise<Diff> {
+  const old = await findRecorded(context, external);
+  if (old.is === "unclear")
+    return diffOf(old.external, { action: "replace", waitingFor: old.waitingFor, observation: old.pending });
+  if (old.is === "unconfirmed")
+    return blocked(external, unconfirmedProblem(context.job.kind, context.record, external));
+  if (old.is === "unknown") return blocked(old.external, unknownOwnerProblem(context.job, old.external));
+  const wanted = await readResource(context, context.resource.spec, undefined);
+  if (old.is !== "ours") return diffObserved(context, undefined, wanted);
+
+  const { name: identity, type, id } = context.kind.identify(context.resource.spec);
+  const keyOf = ({ stateUpdate }: ObservedResource): string | undefined => stateUpdate.claim ?? stateUpdate.fingerprint;
+  // The manifest has found another way to name the same thing.
+  if (wanted.state === "present" && keyOf(wanted) !== undefined && keyOf(wanted) === keyOf(old.found))
+    return diffObserved(context, { ...old.external, identity }, wanted);
+
+  const namings = [
+    [context.kind.identify(external.spec).type, type],
+    [external.identity ?? external.externalName, identity],
+    [external.externalName, id],
+  ];
+  const [from = null, to = null] = namings.find(([held, named]) => named !== undefined && named !== held) ?? [];
+  const changes = [{ path: "externalName", from, to }];
+  if (wanted.state !== "absent") {
+    const cause = `it holds ${from}, but now names ${to}, which already exists`;
+    const remedy = `Put the name back, or ${forget(context.job.address)} and then adopt the other.`;
+    return blocked(old.external, { cause, remedy }, { changes, observation: old.found });
+  }
+  return {
+    ...(await diffReplacement(context, old.external, old.found, changes, wanted.creationContext)),
+    observation: old.found,
+  };
+}
