@@ -6,6 +6,7 @@ import { type CreateTableInput, DynamoDB } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
 import { describe, expect, it, type TestContext, vi } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
+import { encodeRecord } from "../../src/model/record-format.ts";
 import type { Store } from "../../src/model/store.ts";
 import { Sandbox } from "../../src/sandbox/index.ts";
 import { customKindsOf } from "../../src/stack/plugins.ts";
@@ -88,7 +89,10 @@ describe.for(Fixture.all())("what the command of release $name stored", (fixture
       const stack = { store, kinds, folder: cli.folder, environment: environmentOf(cli.folder, url) };
       const records = async () => (await store.list()).map(({ record }) => record);
 
-      expect(await records()).toMatchObject(fixture.read<{ records: object[] }>("command/export.json").records);
+      // What is written back is what the release wrote, so its standby can take over in a rolling upgrade.
+      expect((await records()).map(encodeRecord)).toMatchObject(
+        fixture.read<{ records: object[] }>("command/export.json").records,
+      );
 
       // No consent and no adoption is given: what the release stored is enough.
       const first = await rig.run(stack, manifestsOf(cases));

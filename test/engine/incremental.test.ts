@@ -1,0 +1,171 @@
+import { describe, expect, it } from "vitest";
+import { Engine } from "../../src/engine/engine.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
+import { watchPolicy } from "../../src/engine/watch.ts";
+import { DAY, HOUR, MINUTE } from "../../src/model/clock.ts";
+import { Failure } from "../../src/model/failure.ts";
+import { KindRegistry } from "../../src/model/kind-registry.ts";
+import type { Resource } from "../../src/model/resource.ts";
+import { callsDuring } from "../support/call-count.ts";
+import { ON_DEMAND, table } from "../support/manifests.ts";
+import { load, Rig } from "../support/rig.ts";
+
+const addressOf = (name: string) => `dynamodb.Table/${name}`;
+
+function resource(name: string, change: Partial<Resource> = {}, fields: object = {}, externalName = name): Resource {
+  const annotations = { "crossplane.io/external-name": externalName };
+  return { ...load([table({ ...ON_DEMAND, ...fields }, { name, annotations })])[0], ...change };
+}
+
+const after = (name: string) => ({ dependsOn: [addressOf(name)] });
+
+class EngineRig extends Rig {
+  /** Whether the ProviderConfig `other` is refused, and how often that has been asked. */
+  isBroken = true;
+  refusals = 0;
+
+  async withEngine(during: (engine: Engine) => Promise<unknown>) {
+    const { runtime: real, store } = this.process({});
+    await real.kinds.load(["dynamodb.Table"]);
+    const kind = real.kinds.require("dynamodb.Table");
+    const locate = async (spec: unknown, config: string) => {
+      if (config !== "other" || !this.isBroken) return kind.locate(spec, config);
+      this.refusals++;
+      throw new Failure({ class: "permanent", code: "InvalidClientTokenId", message: "the token is invalid" });
+    };
+    const runtime = { ...real, kinds: new KindRegistry(async () => ({ ...kind, locate })) };
+    const consentOf = () => ({ ask: async () => true });
+    const policy = watchPolicy(runtime, {
+      poll: DAY,
+      consentOf,
+      onFault: (error) => expect.soft(error).toBeUndefined(),
+    });
+    const engine = new Engine(runtime, await StateCache.open(store, runtime.kinds), policy);
+    await during(engine).finally(() => engine.stop());
+  }
+
+  tableNames() {
+    return this.sandbox
+      .tables()
+      .map(({ description }) => description.TableName)
+      .sort();
+  }
+}
+
+describe("an engine that is given one change at a time", () => {
+  it("creates, updates and removes a resource, and reports each outcome", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      const seen: unknown[] = [];
+      const note = async () =>
+        seen.push([(await engine.finalOutcomeOf(addressOf("one")))?.type, rig.sandbox.tables()[0]?.tags.team]);
+      for (const team of ["a", "b"]) {
+        engine.upsert(resource("one", {}, { tags: { team } }));
+        await note();
+      }
+      engine.remove(addressOf("one"));
+      await note();
+      expect(seen).toEqual([
+        ["settled", "a"],
+        ["settled", "b"],
+        ["settled", undefined],
+      ]);
+    });
+    expect([rig.tableNames(), rig.store.records()]).toEqual([[], []]);
+  });
+
+  it("stops only the users of bad credentials and their dependants, asks seldom, and goes on once they are renewed", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      for (const name of ["bad-1", "bad-2", "bad-3"]) engine.upsert(resource(name, { providerConfig: "other" }));
+      engine.upsert(resource("user", after("bad-1")));
+      engine.upsert(resource("good"));
+      await rig.clock.sleep(HOUR);
+      expect(rig.tableNames()).toEqual(["good"]);
+      expect(["bad-3", "user"].map((name) => engine.faultOf(addressOf(name))?.type)).toEqual([
+        "location",
+        "dependency",
+      ]);
+      expect(rig.refusals).toBeLessThanOrEqual(11);
+      engine.renewCredentials("other", () => Object.assign(rig, { isBroken: false }));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    expect(rig.tableNames()).toEqual(["bad-1", "bad-2", "bad-3", "good", "user"]);
+  });
+
+  it("stops only the members of a cycle, until one of them is edited", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      for (const one of [resource("hen", after("egg")), resource("egg", after("hen")), resource("other")])
+        engine.upsert(one);
+      await rig.clock.sleep(5 * MINUTE);
+      expect([rig.tableNames(), engine.faultOf(addressOf("hen"))?.type]).toEqual([["other"], "cycle"]);
+      engine.upsert(resource("egg"));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    expect(rig.tableNames()).toEqual(["egg", "hen", "other"]);
+  });
+
+  it("blocks a second manifest of one table, and gives it the table when the first is removed", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("one"));
+      await rig.clock.sleep(5 * MINUTE);
+      engine.upsert(resource("two", {}, { tags: { team: "b" } }, "one"));
+      expect([(await engine.finalOutcomeOf(addressOf("two")))?.type, rig.table("one").tags.team]).toEqual([
+        "blocked",
+        undefined,
+      ]);
+      engine.remove(addressOf("one"));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    const writes = rig.sandbox.calls.flatMap(({ write, action }) => (write ? action : []));
+    expect([writes, rig.store.records().map(({ address }) => address)]).toEqual([
+      ["CreateTable", "TagResource"],
+      [addressOf("two")],
+    ]);
+  });
+
+  it("keeps a removed table while a manifest with bad credentials may name it", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("one"));
+      await rig.clock.sleep(5 * MINUTE);
+      engine.remove(addressOf("one"));
+      engine.upsert(resource("two", { providerConfig: "other" }, {}, "one"));
+      await rig.clock.sleep(HOUR);
+      expect([rig.tableNames(), engine.faultOf(addressOf("one"))?.type]).toEqual([["one"], "claimant"]);
+      engine.release(addressOf("two"));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    expect(rig.tableNames()).toEqual([]);
+  });
+
+  it("does the same work for an edit among 200 resources as among 10", async () => {
+    const costAmong = async (size: number) => {
+      const [rig, sample] = [new EngineRig(), resource("sample", after("hub"))];
+      const paused = { ...sample.policies, paused: true };
+      let cost = 0;
+      await rig.withEngine(async (engine) => {
+        for (const one of [resource("hub"), sample]) engine.upsert(one);
+        for (let at = 0; at < size; at++)
+          engine.upsert({
+            ...sample,
+            address: addressOf(`${at}`),
+            policies: paused,
+            spec: { ...sample.spec, name: `table-${at}` },
+            links: { provides: [`${at}`] },
+          });
+        await rig.clock.sleep(5 * MINUTE);
+        const edited = resource("sample", after("hub"), { tags: { team: "b" } });
+        cost = await callsDuring(() => {
+          engine.upsert(edited);
+          return engine.finalOutcomeOf(edited.address);
+        });
+      });
+      expect(rig.table("sample").tags.team).toBe("b");
+      return cost;
+    };
+    expect((await costAmong(200)) / (await costAmong(10))).toBeLessThan(1.1);
+  });
+});
