@@ -65,6 +65,7 @@ export class Admission {
     await this.#gather("idle", busy, (_, address) => workers.activity.quiet([address], true));
 
     await this.#declare();
+    if (runtime.signal.aborted) return;
     this.#findCycles();
     for (let moves = this.#findMoves(); moves.length > 0; moves = this.#findMoves()) await this.#move(moves);
     await this.#findRemovals();

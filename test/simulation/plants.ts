@@ -17,9 +17,9 @@ export const PLANTS: Plant[] = [
     from: 1,
     edits: [
       [
-        "kinds/dynamodb/table/plan-throughput.ts",
-        "const change = comparison.change(pathOf(member));",
-        "const change = comparison.change(pathOf(member)) ?? (!indexName && live[member] ? { path: pathOf(member), from: 0, to: live[member] } : undefined);",
+        "kinds/dynamodb/planner/throughput.ts",
+        "const change = comparison.change(throughputPath(member, indexName));",
+        "const change = comparison.change(throughputPath(member, indexName)) ?? (!indexName && live[member] ? { path: throughputPath(member, indexName), from: 0, to: live[member] } : undefined);",
       ],
     ],
   },
@@ -46,9 +46,9 @@ export const PLANTS: Plant[] = [
     from: 6,
     edits: [
       [
-        "engine/pass.ts",
-        "return fail(pass, stored, undefined, OBSERVE,",
-        'return fail(pass, stored.holding?.stage === "accepted" ? { ...stored, holding: undefined } : stored, undefined, OBSERVE,',
+        "engine/reconcile/decide.ts",
+        "withFailure(input, input.record, OBSERVE,",
+        'withFailure(input, input.record.external?.lifecycle.phase === "createAccepted" ? { ...input.record, external: undefined } : input.record, OBSERVE,',
       ],
     ],
   },
@@ -56,21 +56,25 @@ export const PLANTS: Plant[] = [
     fault: "a failure is retried at once",
     breaks: "polite",
     from: 12,
-    edits: [["engine/backoff.ts", "Math.ceil(named ?? now + delay)", "now + 10"]],
+    edits: [["engine/pacing/backoff.ts", "Math.ceil(named ?? now + delay)", "now + 10"]],
   },
   {
     fault: "a change that is skipped counts as Synced",
     breaks: "honest",
     from: 72,
     edits: [
-      ["engine/status.ts", 'if (drift.length === 0) return { status: "True"', 'if (drift) return { status: "True"'],
+      [
+        "engine/reconcile/status.ts",
+        'if (drift.length === 0) return { status: "True"',
+        'if (drift) return { status: "True"',
+      ],
     ],
   },
   {
     fault: "a new run shortens retry-after",
     breaks: "polite",
     from: 219,
-    edits: [["engine/declare.ts", "failure.binding || failure.byUser ||", "failure.binding ||"]],
+    edits: [["engine/lifecycle/declare.ts", "failure.binding || failure.byUser ||", "failure.binding ||"]],
   },
   {
     fault: "an index is dropped without consent",
@@ -78,7 +82,7 @@ export const PLANTS: Plant[] = [
     from: 19,
     edits: [
       [
-        "engine/consent.ts",
+        "engine/diff/consent.ts",
         "if (step.loses === undefined ||",
         'if (step.loses === undefined || step.id.startsWith("index") ||',
       ],
@@ -90,9 +94,9 @@ export const PLANTS: Plant[] = [
     from: 16,
     edits: [
       [
-        "engine/declare.ts",
-        "manifest, providerConfig, policies, pace, dependsOn, specDigest }",
-        "manifest, providerConfig, policies: { ...policies, protect: false }, pace, dependsOn, specDigest }",
+        "engine/lifecycle/declare.ts",
+        "manifest, providerConfig, policies, retryPolicy, dependsOn, specDigest }",
+        "manifest, providerConfig, policies: { ...policies, protect: false }, retryPolicy, dependsOn, specDigest }",
       ],
     ],
   },
@@ -102,7 +106,7 @@ export const PLANTS: Plant[] = [
     from: 35,
     edits: [
       [
-        "engine/consent.ts",
+        "engine/diff/consent.ts",
         "if (step.loses === undefined ||",
         'if (step.loses === undefined || step.call === "UpdateTimeToLive" ||',
       ],
@@ -114,9 +118,9 @@ export const PLANTS: Plant[] = [
     from: 25,
     edits: [
       [
-        "engine/assess-replacement.ts",
-        "record.policies.update ? whyKept(inquiry) :",
-        'record.policies.update ? (job.kind.name.startsWith("cloudcontrol") ? undefined : whyKept(inquiry)) :',
+        "engine/diff/replacement.ts",
+        "record.policies.update ? whyKept(context) :",
+        'record.policies.update ? (job.kind.name.startsWith("cloudcontrol") ? undefined : whyKept(context)) :',
       ],
     ],
   },
@@ -138,9 +142,9 @@ export const PLANTS: Plant[] = [
     from: 19,
     edits: [
       [
-        "kinds/dynamodb/table/plan-throughput.ts",
-        'if (hold.is === "held") draft.notes.push(hold.note);',
-        'if (hold.is === "held") result.changes.push(change);',
+        "kinds/dynamodb/planner/throughput.ts",
+        'if (hold.is === "held") skipped.push(leftAlone(hold.note, [change.path]));',
+        'if (hold.is === "held") changes.push(change);',
       ],
     ],
   },
@@ -148,13 +152,13 @@ export const PLANTS: Plant[] = [
     fault: "a matching name is taken for ownership",
     breaks: "neighbourly",
     from: 2,
-    edits: [["engine/assess.ts", "const allowed = inquiry.adopt ||", "const allowed = true ||"]],
+    edits: [["engine/diff/existing.ts", "const allowed = context.adopt ||", "const allowed = true ||"]],
   },
   {
     fault: "a create is sent before its intent is stored",
     breaks: "accountable",
     from: 4,
-    edits: [["engine/write.ts", "  await ledger.save({ ...record, holding: sending });\n\n", ""]],
+    edits: [["engine/reconcile/execute.ts", "  await state.save({ ...record, external: sending });\n\n", ""]],
   },
   {
     fault: "an empty page ends a list",
@@ -172,22 +176,22 @@ export const PLANTS: Plant[] = [
     fault: "a renamed queue is not known by its name",
     breaks: "neighbourly",
     from: 41,
-    edits: [["kinds/cloudcontrol/kind.ts", "    uniqueNameOf:", "    unused:"]],
+    edits: [["kinds/cloudcontrol/identity.ts", "uniqueName: uniqueNameOf(spec, schema),\n    mayConflict: true,", ""]],
   },
   {
     fault: "a property that reads leave out causes a replacement",
     breaks: "converges",
     from: 1,
     edits: [
-      ["kinds/cloudcontrol/observe.ts", "...baselineAfterRead(site, memo, input),", ""],
-      ["engine/perpetual-diff.ts", "holding.createdFrom === specDigest", "false"],
+      ["kinds/cloudcontrol/observe.ts", "...baselineAfterRead(client, privateState, input),", ""],
+      ["engine/lifecycle/perpetual-diff.ts", "external.lifecycle.createdFrom === specDigest", "false"],
     ],
   },
   {
     fault: "a service fights its autoscaler",
     breaks: "neighbourly",
     from: 120,
-    edits: [["kinds/cloudcontrol/types/registry.ts", "  ...autoscaledProfiles(),\n", ""]],
+    edits: [["kinds/cloudcontrol/types/registry.ts", "  ...autoscaledTypes(),\n", ""]],
   },
   {
     fault: "an empty reply is taken for absence",

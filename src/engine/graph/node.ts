@@ -42,7 +42,7 @@ export function outcomeOfFault(fault: Fault): Outcome {
       type: "waiting",
       reason: fault.type === "busy" ? "a slow call to end" : "its account or schema to be known",
     };
-  const why = fault.type === "claimant" ? "may name the same resource" : "cannot be reconciled";
+  const why = fault.type === "claimant" ? "may name the same resource" : "is not being reconciled";
   return { type: "waiting", on: [fault.on], reason: `${fault.on}, which ${why}` };
 }
 

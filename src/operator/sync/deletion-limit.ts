@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
+import type { Consent } from "../../engine/diff/consent.ts";
 import type { Job } from "../../engine/graph/job.ts";
-import type { Consent } from "../../engine/reconcile/consent.ts";
 import { APPROVE } from "../../manifests/annotations.ts";
 import { formatDuration } from "../../model/duration.ts";
 import { isObject } from "../../model/json.ts";
