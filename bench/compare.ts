@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Call } from "../src/sandbox/index.ts";
 import { prefix } from "../test/support/opentofu.ts";
 import { loopbackEnvironment } from "../test/support/programs.ts";
-import { bareSdk, type Estate, evenkeel, namesOf, openTofu, REGIONS } from "./contenders.ts";
+import { bareSdk, evenkeel, namesOf, openTofu, REGIONS, type Workload } from "./contenders.ts";
 import { type Command, type Measurement, type Medians, measure, median, mediansOf } from "./measure.ts";
 import { PROGRAM, type SandboxProcess, startSandbox } from "./processes.ts";
 import { reportQuotas } from "./quotas.ts";
@@ -20,15 +20,15 @@ const describe = ({ seconds, mebibytes, calls }: Medians): string =>
   `${seconds.toFixed(2)} s, ${Math.round(mebibytes)} MiB, ${calls} calls`;
 
 async function withSandbox(
-  work: (sandbox: SandboxProcess, estate: (names: string[]) => Estate) => Promise<void>,
+  work: (sandbox: SandboxProcess, workload: (names: string[]) => Workload) => Promise<void>,
 ): Promise<void> {
   const sandbox = await startSandbox();
   await work(sandbox, (names) => ({ scratch, endpoint: sandbox.url, names })).finally(() => sandbox.stop());
 }
 
-async function initialisedTofu(estate: Estate, exist: boolean): Promise<ReturnType<typeof openTofu>> {
+async function initialisedTofu(workload: Workload, exist: boolean): Promise<ReturnType<typeof openTofu>> {
   if (!prefix) throw new Error("This needs micromamba on PATH, to install OpenTofu.");
-  const tofu = openTofu(estate, prefix, exist);
+  const tofu = openTofu(workload, prefix, exist);
   await measure(tofu.init);
   return tofu;
 }
@@ -70,23 +70,23 @@ async function inTurn(
 }
 
 function plan(tables: number): Promise<void> {
-  return withSandbox(async (sandbox, estateOf) => {
-    const estate = estateOf(namesOf("table", tables));
-    const [own, other] = [evenkeel(estate), await initialisedTofu(estate, true)];
+  return withSandbox(async (sandbox, workloadOf) => {
+    const workload = workloadOf(namesOf("table", tables));
+    const [own, other] = [evenkeel(workload), await initialisedTofu(workload, true)];
     await measure(own.apply);
     await measure(other.apply);
     await inTurn(`No-change plan, ${tables} tables`, sandbox, PLAN_RUNS, async () => [own.plan, other.plan]);
-    const [bare, floors]: [Command, Measurement[]] = [bareSdk(estate), []];
+    const [bare, floors]: [Command, Measurement[]] = [bareSdk(workload), []];
     for (let run = 0; run < PLAN_RUNS; run++) floors.push(await measure(bare, sandbox));
     console.log(`  SDK alone ${describe(mediansOf(floors))}`);
   });
 }
 
 function create(tables: number): Promise<void> {
-  return withSandbox((sandbox, estateOf) =>
+  return withSandbox((sandbox, workloadOf) =>
     inTurn(`Create ${tables} tables`, sandbox, RUNS, async (run) => [
-      evenkeel(estateOf(namesOf(`own-${run}`, tables))).apply,
-      (await initialisedTofu(estateOf(namesOf(`other-${run}`, tables)), false)).apply,
+      evenkeel(workloadOf(namesOf(`own-${run}`, tables))).apply,
+      (await initialisedTofu(workloadOf(namesOf(`other-${run}`, tables)), false)).apply,
     ]),
   );
 }
@@ -95,8 +95,8 @@ async function scale(): Promise<void> {
   for (const tables of [1000, 10_000]) {
     const [applies, plans]: [Measurement[], Measurement[]] = [[], []];
     for (let run = 0; run < RUNS; run++) {
-      await withSandbox(async (sandbox, estateOf) => {
-        const own = evenkeel(estateOf(namesOf("table", tables)), REGIONS);
+      await withSandbox(async (sandbox, workloadOf) => {
+        const own = evenkeel(workloadOf(namesOf("table", tables)), REGIONS);
         applies.push(await measure(own.apply, sandbox));
         plans.push(await measure(own.plan, sandbox));
       });

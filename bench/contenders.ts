@@ -13,7 +13,7 @@ const REGION = "eu-west-1";
 /** An account has at most 2,500 tables in one region. */
 export const REGIONS = [REGION, "eu-west-2", "us-east-1", "us-east-2", "us-west-2"];
 
-export interface Estate {
+export interface Workload {
   readonly scratch: string;
   readonly endpoint: string;
   readonly names: readonly string[];
@@ -50,7 +50,7 @@ export function tableWithTtlYaml(name: string, region?: string): string {
 }
 
 export function evenkeel(
-  { scratch, endpoint, names }: Estate,
+  { scratch, endpoint, names }: Workload,
   regions: readonly string[] = [REGION],
   yamlOf: typeof tableYaml = tableYaml,
 ): Contender {
@@ -69,7 +69,7 @@ export function evenkeel(
 }
 
 /** Bundled as the command is, so that it starts as fast. */
-export function bareSdk({ scratch, endpoint, names }: Estate): Command {
+export function bareSdk({ scratch, endpoint, names }: Workload): Command {
   const outfile = join(scratch, "bare-sdk.mjs");
   buildSync({
     ...(BUNDLING as BuildOptions),
@@ -82,7 +82,7 @@ export function bareSdk({ scratch, endpoint, names }: Estate): Command {
 
 /** With `exist`, its apply imports the tables. */
 export function openTofu(
-  { scratch, endpoint, names }: Estate,
+  { scratch, endpoint, names }: Workload,
   prefix: string,
   exist: boolean,
 ): Contender & { readonly init: Command } {

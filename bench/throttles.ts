@@ -29,8 +29,8 @@ function describe(runs: readonly Measurement[]): string {
 
 export async function reportThrottles(scratch: string): Promise<void> {
   // Each run is given the endpoint of a sandbox of its own.
-  const estate = { scratch, endpoint: "http://127.0.0.1:0", names: namesOf("table", TABLES) };
-  const { apply, plan } = evenkeel(estate, undefined, tableWithTtlYaml);
+  const workload = { scratch, endpoint: "http://127.0.0.1:0", names: namesOf("table", TABLES) };
+  const { apply, plan } = evenkeel(workload, undefined, tableWithTtlYaml);
   const { world } = await against({ speed: Number.POSITIVE_INFINITY }, apply);
   const [free, limited]: [Measurement[], Measurement[]] = [[], []];
   for (let run = 0; run < RUNS; run++) {

@@ -23,7 +23,7 @@ serviceAccount:
 namespaces: []
 
 # A label selector for the objects of this shard, such as "account=prod". No two shards may overlap.
-# Budgets belong to one operator, so split by AWS account. References stay within a shard.
+# Rate limits belong to one operator, so split by AWS account. References stay within a shard.
 selector: ""
 
 # Groups of Crossplane's to serve in their provider's place, such as dynamodb.aws.upbound.io.

@@ -5,7 +5,7 @@ import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
 import type { Address } from "../model/address.ts";
 import { UserError } from "../model/user-error.ts";
-import { placeLines, planLines } from "./render-plan.ts";
+import { locationLines, planLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
 import { printLog, printResult } from "./terminal.ts";
 
@@ -32,7 +32,7 @@ export async function confirm(
   const planned = await plan(runtime, store, request);
   stop.signal.throwIfAborted();
   started();
-  printLog(placeLines(planned.locations, options.sandbox));
+  printLog(locationLines(planned.locations, options.sandbox));
   (options.json ? printLog : printResult)(planLines(planned));
 
   // Dropping a record is a change too, though it makes no call.
@@ -42,7 +42,7 @@ export async function confirm(
   const acts = ({ address, action, calls, awaitsAdoption }: ResourcePlan): boolean =>
     !awaitsAdoption && (calls.length > 0 || (action !== "blocked" && (action !== "none" || !declared.has(address))));
   const idle = planned.resources.filter((resource) => !acts(resource)).map(({ address }) => address);
-  // A module can change while the question stands. One that waits for a value could not be planned yet.
+  // A module can change while the prompt is open. One that waits for a value could not be planned yet.
   const isModule = (address: Address): boolean =>
     declared.get(address)?.kind === WORKSPACE && declared.get(address)?.inputs.length === 0;
   const pinned = planned.resources.filter(({ address, changes }) => isModule(address) && changes.length > 0);
@@ -52,7 +52,7 @@ export async function confirm(
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.");
 
-  // Only the whole word will do where data is at stake.
+  // A step that loses data needs the whole word.
   const atStake = planned.resources.some((resource) => resource.destructive && !lacksConsent(resource));
   const answer = await ask(atStake ? 'This loses data. Type "yes" to go ahead: ' : "Go ahead? [y/N] ", stop);
   if (answer !== "yes" && (atStake || answer !== "y")) throw new UserError("Cancelled. Nothing was changed.");

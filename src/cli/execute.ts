@@ -8,7 +8,7 @@ import { applyAndReport, type Report, summaryOf } from "../stack/results.ts";
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
-import { isNotable, leftAloneLines, placeLines, problemLines, resourcePlanLines } from "./render-plan.ts";
+import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
 import { count, type Line, printJson, printLog, printResult } from "./terminal.ts";
 
@@ -29,7 +29,7 @@ async function run(session: Session, request: ApplyRequest): Promise<Timed> {
   const ended = new AbortController();
   const onStart: ApplyRequest["onStart"] = ({ locations }) => {
     session.started();
-    if (options.yes) progress.aside(() => printLog(placeLines(locations, options.sandbox)));
+    if (options.yes) progress.aside(() => printLog(locationLines(locations, options.sandbox)));
     if (options.timeout === undefined) return;
     void clock.sleep(options.timeout, ended.signal).then(() => ended.signal.aborted || stop.abort("timed out"));
   };

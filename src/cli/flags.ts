@@ -33,7 +33,7 @@ function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit
   throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }
 
-function standIn(value: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+function profileOverride(value: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
   const [, name, profile] = /^([^=]+)=(.+)$/.exec(value) ?? [];
   if (name && profile) return new Map([...earlier, [name, profile]]);
   throw new InvalidArgumentError("Give NAME=PROFILE, such as production=prod-read-only.");
@@ -113,7 +113,7 @@ export function withEngine(command: Command): Command {
   return command
     .addOption(pluginOption())
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
-    .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default budget; repeatable", rateLimit)
+    .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default limit; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
     .option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)")
     .option("--parallel-workspaces <n>", "Workspaces to run at once (default: 4)", wholeNumber(1, 100))
@@ -129,7 +129,7 @@ export function withAws(command: Command): Command {
     .option(
       "--provider-config <name=profile>",
       "use that profile in place of a ProviderConfig's identity; repeatable",
-      standIn,
+      profileOverride,
     )
     .addOption(schemasOption())
     .option("--no-workspaces", "refuse Workspaces, which run their authors' code even when planning");

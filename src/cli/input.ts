@@ -22,7 +22,7 @@ export function readInput(
   return stack.readInput(options, otherProviderConfigs, PLAIN_LOG);
 }
 
-/** What has been said about the input so far. */
+/** The diagnostics and the skipped kinds so far. */
 export interface InputFindings {
   readonly diagnostics: Diagnostic[];
   skippedKinds: readonly SkippedKind[];

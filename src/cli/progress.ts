@@ -20,7 +20,7 @@ interface Progress {
   close(): void;
 }
 
-/** What an event changes about a resource's activity, and the line that tells of it. */
+/** What an event changes about a resource's activity, and the line that reports it. */
 function follow(activity: Activity, event: RunEvent, now: number): Line | undefined {
   const say = (detail: string): Line | undefined => {
     if (detail === activity.detail) return undefined;

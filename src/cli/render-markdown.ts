@@ -3,7 +3,7 @@ import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
-import { consentLines, isNotable, leftAloneLines, placeLines, resourcePlanLines, summaryOf } from "./render-plan.ts";
+import { consentLines, isNotable, leftAloneLines, locationLines, resourcePlanLines, summaryOf } from "./render-plan.ts";
 import { count as counted, type Line } from "./terminal.ts";
 
 /** GitHub takes a comment of up to 65,536 characters. */
@@ -95,7 +95,7 @@ export function markdownLines(
       : []),
     ...asides,
     ...fenced([
-      ...placeLines(locations, sandbox)
+      ...locationLines(locations, sandbox)
         .slice(0, 10)
         .map((line) => clipped(textOf(line))),
       ...leftAloneLines(leftAlone).map((line) => clipped(textOf(line), 3000)),

@@ -38,7 +38,7 @@ export function problemLines(problems: readonly Problem[]): Line[] {
   ]);
 }
 
-/** Whether there is anything to say about it at all. */
+/** Whether a resource's plan has anything to print. */
 export function isNotable({ action, changes, notes, waitingFor }: ResourcePlan): boolean {
   return action !== "none" || changes.length > 0 || notes.length > 0 || waitingFor !== undefined;
 }
@@ -63,7 +63,7 @@ export function resourcePlanLines(plan: ResourcePlan): Line[] {
   ];
 }
 
-export function placeLines(locations: readonly Location[], sandbox: boolean | undefined): Line[] {
+export function locationLines(locations: readonly Location[], sandbox: boolean | undefined): Line[] {
   if (sandbox) return [{ text: "In the sandbox. Nothing here reaches AWS.", style: "dim" }];
   return locations
     .filter(({ account }) => account !== undefined)

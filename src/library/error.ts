@@ -1,6 +1,6 @@
 import type { Diagnostic } from "./types.ts";
 
-/** The input, the options, the credentials or the state are at fault, and the message says how to mend that. */
+/** An error in the input, the options, the credentials or the state. The message says how to fix it. */
 export class EvenkeelError extends Error {
   override readonly name: string = "EvenkeelError";
   readonly diagnostics: readonly Diagnostic[];

@@ -50,7 +50,7 @@ export type CallName = "plan" | "apply" | "watch" | "destroy";
 
 const FOR_DESTROY = { addresses: "only destroy takes it; this call acts on all that is declared" };
 const NOT_STANDING = "watch takes no standing consent. Give it to apply";
-/** Options that a call would pass over, while its caller relies on them. */
+/** Options that a call would ignore, although its caller would rely on them. */
 const MISLEADING: Record<CallName, Readonly<Record<string, string>>> = {
   plan: FOR_DESTROY,
   apply: FOR_DESTROY,

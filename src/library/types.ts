@@ -81,7 +81,7 @@ export interface ApplyResult {
 export type StackEvent =
   | { readonly type: "diagnostic"; readonly diagnostic: Diagnostic }
   | { readonly type: "warning"; readonly message: string }
-  /** A watch has taken up a set of resources. */
+  /** A watch has loaded a set of resources. */
   | { readonly type: "loaded"; readonly resources: number }
   | { readonly type: "planned"; readonly address: string; readonly plan: ResourcePlan }
   | { readonly type: "progress"; readonly address: string; readonly message: string }
@@ -119,7 +119,7 @@ export interface StackOptions extends StackSources {
   readonly rateLimits?: readonly { readonly service: string; readonly action?: string; readonly perSecond: number }[];
   readonly ownerTag?: boolean;
   readonly workspaces?: boolean;
-  /** Stops the run, once the writes that have left are recorded. */
+  /** Stops the run, once the writes that have been sent are recorded. */
   readonly signal?: AbortSignal;
   /** If this throws, the run stops in the same way, and rejects with that error. */
   onEvent?(event: StackEvent): void;

@@ -11,7 +11,7 @@ export const APPROVE = "evenkeel.dev/approve";
 export const DEPENDS_ON = "evenkeel.dev/depends-on";
 export const PROTECT = "evenkeel.dev/protect";
 
-/** The operator's copy of what an object holds. */
+/** The operator's copy of the identity of an object's external resource. */
 export const IDENTITY = "evenkeel.dev/identity";
 /** Holds a whole copy of the spec, and kubectl alone has a use for it. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";

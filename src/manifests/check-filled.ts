@@ -4,8 +4,8 @@ import { isKnown } from "../model/values.ts";
 import { type FieldPath, formatPath } from "./diagnostic.ts";
 import { check, type FieldError } from "./schema-errors.ts";
 
-/** What a template has come to. */
-interface Filling {
+/** A template's value, and where it goes. */
+interface FilledTemplate {
   readonly at: FieldPath;
   readonly value: Json | undefined;
 }
@@ -30,9 +30,9 @@ export class PathSet {
 const prefixesOf = (path: FieldPath): string[] => path.map((_, depth) => formatPath(path.slice(0, depth + 1)));
 
 /** A copy with the values set. */
-function withValues(object: unknown, fillings: readonly Filling[]): unknown {
+function withValues(object: unknown, filled: readonly FilledTemplate[]): unknown {
   const copy: unknown = structuredClone(object);
-  for (const { at, value } of fillings) {
+  for (const { at, value } of filled) {
     const holder = at.slice(0, -1).reduce((outer, key) => Reflect.get(outer, key), copy as object);
     Reflect.set(holder, at.at(-1) ?? "", value);
   }
@@ -46,7 +46,7 @@ function withoutGaps(value: unknown): unknown {
   return Object.fromEntries(present.map(([key, member]) => [key, withoutGaps(member)]));
 }
 
-/** What to try when a field refuses a value: text for a number, a number for text, and nothing for a stand-in. */
+/** What to try when a field refuses a value: text for a number, a number for text, and nothing for a placeholder. */
 function secondTry(value: Json | undefined): Json | undefined {
   if (!isKnown(value)) return undefined;
   if (typeof value !== "string") return JSON.stringify(value);
@@ -57,20 +57,20 @@ function secondTry(value: Json | undefined): Json | undefined {
 export function checkFilled<T>(
   schema: z.ZodType<T>,
   object: unknown,
-  fillings: readonly Filling[],
+  filled: readonly FilledTemplate[],
 ): { readonly data: T } | { readonly errors: FieldError[] } {
-  if (fillings.length === 0) return check(schema, object);
-  const checkWith = (tried: readonly Filling[]): ReturnType<typeof check<T>> =>
+  if (filled.length === 0) return check(schema, object);
+  const checkWith = (tried: readonly FilledTemplate[]): ReturnType<typeof check<T>> =>
     check(schema, withoutGaps(withValues(object, tried)));
-  const first = checkWith(fillings);
+  const first = checkWith(filled);
   if ("data" in first) return first;
   const isAboutValue = ({ message }: FieldError): boolean => !message.startsWith("unknown field");
   const refused = new Set(first.errors.filter(isAboutValue).flatMap(({ path }) => prefixesOf(path)));
-  const isRefused = ({ at }: Filling): boolean => refused.has(formatPath(at));
-  const second = checkWith(fillings.map((one) => (isRefused(one) ? { ...one, value: secondTry(one.value) } : one)));
+  const isRefused = ({ at }: FilledTemplate): boolean => refused.has(formatPath(at));
+  const second = checkWith(filled.map((one) => (isRefused(one) ? { ...one, value: secondTry(one.value) } : one)));
   if ("data" in second) return second;
   const unknown = new PathSet();
-  for (const { at, value } of fillings) if (!isKnown(value)) unknown.add(at);
+  for (const { at, value } of filled) if (!isKnown(value)) unknown.add(at);
   const reworded = (error: FieldError): FieldError =>
     unknown.covers(error.path) && isAboutValue(error) ? { ...error, message: NEEDED_AT_ONCE } : error;
   return { errors: second.errors.map(reworded) };

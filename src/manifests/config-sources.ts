@@ -12,7 +12,7 @@ import { check } from "./schema-errors.ts";
 /** Whose ProviderConfigs a kind uses. A custom kind finds its own credentials. */
 export type Provider = "aws" | "tf" | "none";
 
-/** One spelling of ProviderConfig or ClusterProviderConfig. */
+/** One apiVersion of ProviderConfig or ClusterProviderConfig. */
 export interface ConfigDialect<Spec = unknown> {
   readonly provider: Provider;
   readonly apiVersion: string;
@@ -101,10 +101,11 @@ export class ConfigSources {
     }
     const { name, namespace: given = "" } = checked.data.metadata;
     const namespace = dialect.namespaced ? given : undefined;
-    const twin = this.#named(dialect.provider, name, namespace).find((other) => other.dialect === dialect);
-    if (twin) report.error(["metadata", "name"], `is already declared at ${twin.source()}. Rename one of them.`);
+    const duplicate = this.#named(dialect.provider, name, namespace).find((other) => other.dialect === dialect);
+    if (duplicate)
+      report.error(["metadata", "name"], `is already declared at ${duplicate.source()}. Rename one of them.`);
     else this.configs.push({ dialect, name, namespace, spec: checked.data.spec, source: document.source });
-    return twin ? undefined : this.configs.at(-1);
+    return duplicate ? undefined : this.configs.at(-1);
   }
 
   /** With no kind given, the object's own namespace comes first. Among equals, its own provider's does. */
@@ -118,7 +119,7 @@ export class ConfigSources {
     );
   }
 
-  /** The one that a key names, or else its namesake in another group. */
+  /** The one that a key names, or else the one with the same name in another group. */
   configAt(provider: Provider, key: string): ProviderConfig | undefined {
     const { name, namespace } = nameIn(key);
     const named = this.#named(provider, name, namespace);

@@ -37,7 +37,7 @@ export interface AliasAllowance {
 
 export const newAliasAllowance = (): AliasAllowance => ({ values: OBJECT_LIMIT.values });
 
-/** In these, a key with no value is a slip, such as an empty template variable, and is kept so as to be reported. */
+/** In these, a key with no value is a mistake, such as an empty template variable, and is kept so as to be reported. */
 const TEXT_MAPS = new Set(["annotations", "labels", "matchLabels", "tags"]);
 
 /** Copies a value without its nulls: to Kubernetes, `tags:` with nothing after it is no `tags` at all. */
@@ -125,7 +125,7 @@ function mostValuesIn(text: string): number {
 const tooLarge = (most: number): string =>
   `this document ${tooManyValues(most)}. Make it smaller, or split a List into documents with "---".`;
 
-/** Takes a document off the allowances, or says which limit it is over. It must come before any copy is made. */
+/** Subtracts a document's size from the allowances, or says which limit it is over. It must come before any copy is made. */
 function checkExpansion(value: unknown, most: number, file: Size, aliases: AliasAllowance): string | undefined {
   const allowed = Math.min(most, file.values, aliases.values);
   const left = { values: allowed, characters: file.characters };

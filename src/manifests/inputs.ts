@@ -9,7 +9,7 @@ import { type Envelope, objectSchemaOf } from "./envelope.ts";
 import { checkSize } from "./object-size.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import type { Directory } from "./references.ts";
-import { fill, standInFor } from "./templates.ts";
+import { fill, placeholderFor } from "./templates.ts";
 
 /** Why a resource can never have an output, if that is known. */
 type OutputCheck = (from: Address, path: string) => string | undefined;
@@ -22,25 +22,26 @@ function errorFormatter({ document }: ParsedObject, at: FieldPath): Input["forma
 }
 
 /** The values that one translation of one object takes from other resources. */
-export class Intake {
+export class InputCollector {
   readonly inputs: Input[] = [];
-  /** Holds back complaints about a value that is not known yet. */
+  /** Suppresses errors and warnings about a value that is not known yet. */
   readonly report: Report;
   readonly #object: ParsedObject;
   readonly #values: ValueSource;
-  readonly #loud: Report;
+  readonly #unfilteredReport: Report;
   readonly #unknown = new PathSet();
-  readonly #heldBack: FieldPath[] = [];
+  readonly #suppressed: FieldPath[] = [];
   readonly #followed = new Set<Address>();
 
   constructor(object: ParsedObject, values: ValueSource, report: Report) {
     this.#object = object;
     this.#values = values;
-    this.#loud = report;
+    this.#unfilteredReport = report;
     const isPremature = (path: FieldPath, message: string): boolean =>
       !this.#unknown.isEmpty && (!isKnown(message) || this.#unknown.covers(path));
     this.report = {
-      error: (path, message) => (isPremature(path, message) ? this.#heldBack.push(path) : report.error(path, message)),
+      error: (path, message) =>
+        isPremature(path, message) ? this.#suppressed.push(path) : report.error(path, message),
       warn: (path, message) => isPremature(path, message) || report.warn(path, message),
     };
   }
@@ -56,7 +57,7 @@ export class Intake {
         const found = directory.resolve(this.#object, target, "give the value itself");
         const error = "address" in found ? checkOutput(found.address, path) : found.error;
         if (error === undefined && "address" in found) return this.#take(found.address, path, at);
-        this.#loud.error(at, error ?? "");
+        this.#unfilteredReport.error(at, error ?? "");
         resolved = false;
         return undefined;
       });
@@ -65,20 +66,20 @@ export class Intake {
     });
     const excess = checkSize(fillings);
     if (excess) {
-      this.#loud.error(excess.path, excess.message);
+      this.#unfilteredReport.error(excess.path, excess.message);
       return undefined;
     }
     const checked = checkFilled(objectSchemaOf(dialect), document.value, fillings);
     if ("data" in checked) return resolved ? checked.data : undefined;
-    for (const { path, message } of checked.errors) this.#loud.error(path, message);
+    for (const { path, message } of checked.errors) this.#unfilteredReport.error(path, message);
     return undefined;
   }
 
-  /** An id that AWS chose, or its stand-in. */
+  /** An id that AWS chose, or its placeholder. */
   id(from: Address, path: string, at: FieldPath): string {
     const value = this.#take(from, path, at);
     if (value === undefined) this.#unknown.add(at);
-    return value === undefined ? standInFor({ target: from, path }) : String(value);
+    return value === undefined ? placeholderFor({ target: from, path }) : String(value);
   }
 
   /**
@@ -94,8 +95,8 @@ export class Intake {
   }
 
   /** For when the translation could not do without a value that is not known yet. */
-  reportHeldBack(): void {
-    for (const path of this.#heldBack) this.#loud.error(path, NEEDED_AT_ONCE);
+  reportSuppressed(): void {
+    for (const path of this.#suppressed) this.#unfilteredReport.error(path, NEEDED_AT_ONCE);
   }
 
   #take(from: Address, path: string, at: FieldPath): Input["value"] {

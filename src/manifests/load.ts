@@ -42,7 +42,7 @@ export interface Loaded {
 /** Kustomize lets this one file go without apiVersion and kind. */
 const KUSTOMIZATION = /(^|[/\\])kustomization\.ya?ml$/;
 
-/** A folder may hold Helm values, patches and settings. What has no mark of a Kubernetes object is none of ours, unless named. */
+/** A folder may hold Helm values, patches and settings. A document there is skipped unless it looks like a Kubernetes object. */
 function otherThan({ file, inFolder }: Source, value: unknown): string | undefined {
   if (KUSTOMIZATION.test(file)) return "Kustomization";
   const looksLikeOne = isObject(value) && ["kind", "metadata", "spec"].some((key) => key in value);
@@ -71,7 +71,7 @@ function describeWrongFile(
   return inFolder || described || hasManifests ? undefined : describeFile(file, text);
 }
 
-/** One long list can have a fault in every item. */
+/** One long list can have an error in every item. */
 const MOST_FINDINGS = 100;
 
 function reportInto(found: Diagnostic[], document: Document): Report {
@@ -101,11 +101,11 @@ type ReportFinder = (address: Address) => Report | undefined;
 
 function checkCycles(resources: readonly Resource[], reportOf: ReportFinder): void {
   const cycle = graphOf(resources).graph.findCycle();
-  const culprit = cycle?.find(({ manifest }) => manifest.metadata.annotations?.[DEPENDS_ON]) ?? cycle?.[0];
-  if (cycle && culprit) {
-    const named = culprit.manifest.metadata.annotations?.[DEPENDS_ON];
+  const reportedAt = cycle?.find(({ manifest }) => manifest.metadata.annotations?.[DEPENDS_ON]) ?? cycle?.[0];
+  if (cycle && reportedAt) {
+    const named = reportedAt.manifest.metadata.annotations?.[DEPENDS_ON];
     const path = named ? ["metadata", "annotations", DEPENDS_ON] : ["spec", "forProvider"];
-    reportOf(culprit.address)?.error(path, `${describeCycle(cycle)}. Remove one link.`);
+    reportOf(reportedAt.address)?.error(path, `${describeCycle(cycle)}. Remove one link.`);
   }
 }
 
@@ -149,7 +149,7 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
   const configSources = new ConfigSources();
   const recognise = recogniserOf(options.catalogue);
   const foreign: unknown[] = [];
-  // A list for each document, since its faults are found in several rounds.
+  // A list for each document, since its errors are found in several rounds.
   const findings: (readonly Diagnostic[])[] = [];
   const skipped = new SkippedKinds();
 
@@ -192,12 +192,12 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
         what.dialect,
         report,
       );
-      const twin = objects.get(object.address);
-      if (!twin) objects.set(object.address, object);
+      const duplicate = objects.get(object.address);
+      if (!duplicate) objects.set(object.address, object);
       else if (object.valid) {
         report.error(
           ["metadata", "name"],
-          `${twin.address} is already declared at ${twin.document.source()}. Rename one of them.`,
+          `${duplicate.address} is already declared at ${duplicate.document.source()}. Rename one of them.`,
         );
       }
     }

@@ -57,8 +57,11 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     report.warn(["metadata", "namespace"], `has no effect: ${dialect.apiVersion} is cluster-scoped`);
   }
 
-  const standIns = parsed.templates.map((template) => ({ at: template.at, value: fill(template, () => undefined) }));
-  const checked = checkFilled(objectSchemaOf(dialect), document.value, standIns);
+  const placeholders = parsed.templates.map((template) => ({
+    at: template.at,
+    value: fill(template, () => undefined),
+  }));
+  const checked = checkFilled(objectSchemaOf(dialect), document.value, placeholders);
   if ("errors" in checked) {
     for (const { path, message } of checked.errors) report.error(path, message);
     return parsed;

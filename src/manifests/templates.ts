@@ -60,13 +60,13 @@ export function templatesIn(object: unknown, allowed: boolean, report: Report): 
 }
 
 /** It has no slash, so that a kind can still take apart a text such as `table/NAME/index/NAME`. */
-export function standInFor({ target, path }: Slot): string {
+export function placeholderFor({ target, path }: Slot): string {
   return knownLater(`${target.slice(target.lastIndexOf("/") + 1)}#${path}`.replace(/[/()"\\]/g, ""));
 }
 
 /** A template that is one slot keeps the type of its value. */
 export function fill({ parts }: Template, lookUp: (slot: Slot) => Json | undefined): Json {
-  const values = parts.map((part) => (typeof part === "string" ? part : (lookUp(part) ?? standInFor(part))));
+  const values = parts.map((part) => (typeof part === "string" ? part : (lookUp(part) ?? placeholderFor(part))));
   const [only = ""] = values;
   return values.length === 1 ? only : values.map((v) => (typeof v === "string" ? v : JSON.stringify(v))).join("");
 }

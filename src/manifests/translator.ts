@@ -11,7 +11,7 @@ import { formatDiagnostic } from "./diagnostic.ts";
 import type { ReferenceTarget, Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
 import { fillGaps } from "./init-provider.ts";
-import { Intake } from "./inputs.ts";
+import { InputCollector } from "./inputs.ts";
 import { parameterPath, parameterReport } from "./parameter-report.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import { type Directory, type Referring, referringIn } from "./references.ts";
@@ -20,8 +20,8 @@ import type { SkippedObjects } from "./skipped-objects.ts";
 export interface TranslateOptions {
   /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
   readonly otherProviderConfigs: "refuse" | "warn" | "accept";
-  /** The names of ProviderConfigs that need not be in the files, since something stands in for them. */
-  readonly standIns?: readonly string[];
+  /** The names of ProviderConfigs that need not be in the files, since `--provider-config` gives a profile for them. */
+  readonly profileOverrides?: readonly string[];
   /** Whether the objects are, or are meant for, an operator's. */
   readonly inCluster?: boolean;
   readonly configSources: ConfigSources;
@@ -33,7 +33,7 @@ export interface TranslateOptions {
 export function readProviderConfig(
   { dialect, namespace }: Pick<ParsedObject, "dialect" | "namespace">,
   { spec }: Envelope,
-  { otherProviderConfigs, configSources, standIns, inCluster }: TranslateOptions,
+  { otherProviderConfigs, configSources, profileOverrides, inCluster }: TranslateOptions,
   report: Report,
 ): { readonly key: string; readonly config?: ProviderConfig } {
   const field = spec.providerRef ? "providerRef" : "providerConfigRef";
@@ -47,7 +47,7 @@ export function readProviderConfig(
   }
   // In a cluster, the SDK's chain is the operator's own identity, which no namespace's ProviderConfig stands for.
   const mayBeMissing = name === "default" && !(inCluster && ref.kind === "ProviderConfig");
-  if (!config && !mayBeMissing && otherProviderConfigs !== "accept" && !(isAws && standIns?.includes(name))) {
+  if (!config && !mayBeMissing && otherProviderConfigs !== "accept" && !(isAws && profileOverrides?.includes(name))) {
     const alternative = isAws ? orUseProfile(name) : ", or take this out";
     const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not ${inTheFiles()}. Add it${alternative}`;
     report[otherProviderConfigs === "refuse" ? "error" : "warn"](["spec", field, "name"], message);
@@ -88,7 +88,7 @@ export class Translator {
 
   resourceOf(object: ParsedObject): Resource | undefined {
     if (!this.#resources.has(object)) {
-      // Marked first, so that references which go round end here. The cycle is reported once all are translated.
+      // Marked first, so that a cycle of references ends here. The cycle is reported once all are translated.
       this.#resources.set(object, undefined);
       const resource = this.#translate(object);
       this.#resources.set(object, resource?.inputs.length ? this.#bindable(object, resource) : resource);
@@ -115,10 +115,10 @@ export class Translator {
 
   #translate(object: ParsedObject): Resource | undefined {
     const { address, kind, dialect, document, valid } = object;
-    const intake = new Intake(object, this.#values, this.#reportOf(object));
-    const envelope = valid && intake.envelope(this.#directory, (from, path) => this.#checkOutput(from, path));
+    const collector = new InputCollector(object, this.#values, this.#reportOf(object));
+    const envelope = valid && collector.envelope(this.#directory, (from, path) => this.#checkOutput(from, path));
     if (!valid || !envelope) return undefined;
-    const { report, inputs } = intake;
+    const { report, inputs } = collector;
     const { metadata } = envelope;
     const [forProvider, initProvider] = [envelope.spec.forProvider, envelope.spec.initProvider].map(
       (given) => this.#options.skippedObjects?.fill(given, object, dialect.references) ?? given,
@@ -155,18 +155,18 @@ export class Translator {
         const choice = choose(field);
         if (typeof choice !== "object") return choice;
         const followed = this.resourceOf(choice.target);
-        if (followed) intake.follow(followed, field, parameterPath(envelope, [choice.by]));
+        if (followed) collector.follow(followed, field, parameterPath(envelope, [choice.by]));
         return followed ?? "invalid";
       },
       idOf: (field) => {
         const choice = choose(field);
         if (choice === "invalid") return knownLater();
         if (!choice) return referringIn(merged, field).value;
-        return intake.id(choice.target.address, choice.output ?? "id", parameterPath(envelope, [choice.by]));
+        return collector.id(choice.target.address, choice.output ?? "id", parameterPath(envelope, [choice.by]));
       },
     });
     if (!translation) {
-      intake.reportHeldBack();
+      collector.reportSuppressed();
       return undefined;
     }
     const { keptBecause, retryAfter = controls.retryPolicy.retryAfter, ...translated } = translation;

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
-import { checkDefinitions } from "./crds/installed.ts";
+import { checkCrds } from "./crds/installed.ts";
 import type { KubeClient } from "./kube/client.ts";
 import { LeaseThread } from "./kube/lease-thread.ts";
 import { type Host, Leader, type Operator } from "./leader.ts";
@@ -29,7 +29,7 @@ export async function operate(
   signal: AbortSignal,
 ): Promise<void> {
   const { home: namespace, leaseDuration: duration, served, log } = settings;
-  await checkDefinitions(kube, served);
+  await checkCrds(kube, served);
   await checkSelector(kube, settings);
   const stackId = await stackIdOf(new SecretClient(kube, namespace), settings);
   const operator: Operator = { settings, host, kube, metrics: new Metrics(served.managed, kube.clock) };

@@ -34,7 +34,7 @@ function delayIn(header: string | null): number | undefined {
   return delay > 0 ? delay : undefined;
 }
 
-/** What a custom kind throws to say how an error is to be retried. Anything else counts as passing, with an unknown outcome. */
+/** What a custom kind throws to say how an error is to be retried. Anything else counts as transient, with an unknown outcome. */
 export class ApiError extends Error {
   override readonly name: string = "ApiError";
   readonly options: ApiErrorOptions;

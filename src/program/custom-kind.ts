@@ -14,7 +14,7 @@ export interface FieldDefinition extends FieldSchema {
   readonly mandatory?: boolean;
   /** Whether a change means a new resource, which needs consent. */
   readonly immutable?: boolean;
-  /** What the API has where it is not given. A field that is taken out of a manifest goes back to this, or else is let go. */
+  /** What the API has where it is not given. A field that is taken out of a manifest goes back to this, or else is no longer managed. */
   readonly default?: unknown;
 }
 

@@ -43,7 +43,7 @@ function slipIn(settings: object, fields: object): string | undefined {
   return undefined;
 }
 
-function faultOf({ group, kind, fields, ...rest }: KindDefinition<object, object>): string | undefined {
+function errorOf({ group, kind, fields, ...rest }: KindDefinition<object, object>): string | undefined {
   if (!/^[a-z][a-z\d-]*(\.[a-z\d-]+)+$/.test(group) || TAKEN_GROUPS.test(group))
     return "group must be a domain of your own, such as flags.example.com";
   if (!/^[A-Z][A-Za-z\d]*$/.test(kind ?? "")) return "kind must be one word that begins with a capital, such as Flag";
@@ -58,8 +58,8 @@ function faultOf({ group, kind, fields, ...rest }: KindDefinition<object, object
 export function defineKind<Fields extends object, Outputs extends object = object>(
   definition: KindDefinition<Fields, Outputs>,
 ): CustomClass<Fields, Outputs> {
-  const fault = faultOf(definition as KindDefinition<object, object>);
-  if (fault) throw new ProgramError(`defineKind: ${fault}.`);
+  const error = errorOf(definition as KindDefinition<object, object>);
+  if (error) throw new ProgramError(`defineKind: ${error}.`);
   const [apiVersion, { kind }] = [`${definition.group}/v1beta1`, definition];
   return Object.assign(resourceClass(apiVersion, kind), {
     apiVersion,

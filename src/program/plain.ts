@@ -28,8 +28,8 @@ export function plain(
   const field = formatPath(path) || "The argument";
   const text = textOfOutput(value) ?? value;
   if (typeof text === "string") {
-    const [slip] = /\[object (?:Object|Promise)\]/.exec(text) ?? [];
-    if (slip) throw new ProgramError(`${field} holds "${slip}": an object was used as text.`);
+    const [stringified] = /\[object (?:Object|Promise)\]/.exec(text) ?? [];
+    if (stringified) throw new ProgramError(`${field} holds "${stringified}": an object was used as text.`);
     if (withOutputs) return templateOf(text, field);
     if (holdsOutput(text))
       throw new ProgramError(`${field} cannot come from an output, since it is needed at once. Give the value itself.`);

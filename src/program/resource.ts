@@ -42,7 +42,7 @@ export interface ResourceOptions<Fields = never> extends ObjectOptions {
   readonly observeOnly?: boolean;
   /** Consents to the one loss of data for which a plan printed this digest. */
   readonly approve?: string;
-  /** Values that apply at creation, and are then let go. */
+  /** Values that apply at creation, and are not managed afterwards. */
   readonly initial?: Partial<Omit<Fields, "region">>;
 }
 

@@ -5,7 +5,7 @@ import { inspect } from "node:util";
 import { SIGN } from "../manifests/templates.ts";
 
 const OPENING = "\u27e6EvenkeelOutput ";
-/** Splitting an ARN at its colons must give remains, and not undefined, which would leave a field out. */
+/** Splitting an ARN at its colons must give pieces of the token, and not undefined, which would leave a field out. */
 const CLOSING = `${":\u27e6".repeat(7)}\u27e7`;
 const TOKEN = new RegExp(`(${OPENING}[^\u27e6\u27e7]+${CLOSING})`);
 /** What is left of a token that has been cut, escaped or put in another case. */
@@ -20,7 +20,7 @@ const QUOTE = "\u27e8";
 /** Shared with any other copy of evenkeel in the process. */
 const TARGET = Symbol.for("evenkeel.output");
 
-/** A mistake in a program. Its message says how to mend it. */
+/** A mistake in a program. Its message says how to fix it. */
 export class ProgramError extends Error {}
 
 /** The checksum keeps a `replace` on the text from turning it into some other output. */

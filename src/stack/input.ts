@@ -21,7 +21,7 @@ export interface InputLog {
 }
 
 /** A misspelt name would leave its resources with the wrong credentials. */
-async function checkStandIns(options: Settings, { resources, configSources }: Loaded): Promise<void> {
+async function checkProfileOverrides(options: Settings, { resources, configSources }: Loaded): Promise<void> {
   const namesOf = (key: string): string[] => [key.replace(/@.*/, ""), nameIn(key).name];
   const known = [...resources.map(({ providerConfig }) => providerConfig), ...configSources.configs.map(keyOf)].flatMap(
     namesOf,
@@ -57,7 +57,7 @@ export async function readInput(
     strict: options.strict,
     inCluster: options.operator !== undefined,
     namespace: options.operator?.namespace,
-    standIns: [...(options.providerConfig?.keys() ?? [])],
+    profileOverrides: [...(options.providerConfig?.keys() ?? [])],
     otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
   } as const;
   let hadChoice = false;
@@ -86,7 +86,7 @@ export async function readInput(
       `The manifests have ${errors} ${errors === 1 ? "error" : "errors"}. Nothing was done.${hint}`,
       diagnostics,
     );
-  await checkStandIns(options, loaded);
+  await checkProfileOverrides(options, loaded);
   return { ...loaded, diagnostics, sources: read.sources };
 }
 

@@ -25,7 +25,7 @@ function restore(realTime: boolean, schemas: string | undefined): Pick<LocalSand
   if (version !== FORMAT_VERSION)
     throw new Error(`it has format ${version}, and this evenkeel reads ${FORMAT_VERSION}`);
   if (typeof now !== "number" || typeof savedAt !== "number") throw new Error("it is malformed");
-  // Virtual time runs ahead during a command, and keeps pace with real time between commands.
+  // Virtual time runs ahead during a command, and follows real time between commands.
   const start = now + Math.max(0, Date.now() - savedAt);
   const ahead = start - Date.now();
   const clock = realTime ? { ...systemClock, now: () => Date.now() + ahead } : new VirtualClock(start);

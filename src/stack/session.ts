@@ -21,7 +21,7 @@ import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
 
-/** What a command that talks to AWS has to hand. */
+/** What a command needs in order to talk to AWS. */
 export interface Session<Access extends StoreReader = Store> {
   readonly options: Settings;
   readonly runtime: Runtime;
@@ -57,7 +57,7 @@ export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "pa
   };
 }
 
-/** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported apart. */
+/** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported separately. */
 function haltSignal(stop: AbortController, lost: AbortSignal | undefined, endless: boolean): AbortSignal {
   if (!lost) return stop.signal;
   const halt = new AbortController();
@@ -90,7 +90,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
   if (options.schemas !== undefined && !options.sandbox) {
     throw new UserError("--schemas needs --sandbox. AWS supplies its own schemas.");
   }
-  // A custom kind's API is real even under the sandbox, and so must its waits be.
+  // A custom kind's API is real even under the sandbox, so the clock must be real too.
   const realTime = options.realTime || custom.length > 0;
   const cleanUps: (() => unknown)[] = [];
   try {

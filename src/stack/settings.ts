@@ -20,7 +20,7 @@ export interface Settings {
   readonly operator?: { readonly namespace: string; read(): Promise<StateReader> };
   readonly stack?: string;
   readonly profile?: string;
-  /** The profile that stands in for each ProviderConfig, by its name. */
+  /** The profile to use in place of each ProviderConfig, by its name. */
   readonly providerConfig?: ReadonlyMap<string, string>;
   readonly strict?: boolean;
   readonly endpointUrl?: string;

@@ -6,7 +6,7 @@ import { loadAll, type Manifests, type Rig, type RunOptions, type RunResult } fr
 import type { TestApi } from "./types.ts";
 
 /** All that a kind must supply. */
-export interface Trial {
+export interface ConformanceCase {
   /** Applied in turn, with consent. They include whatever the kind needs to exist first. */
   readonly versions: readonly Manifests[];
   /** How many things the last version makes, if that is not one for each manifest. */
@@ -27,23 +27,23 @@ function same(actual: unknown, expected: unknown, claim: string): void {
 
 const writesIn = (rig: Rig): number => [...rig.sandbox.calls, ...rig.customCalls].filter(({ write }) => write).length;
 
-/** What every kind must do. Each method throws at the first fault. */
+/** What every kind must do. Each method throws at the first failure. */
 class Checks {
-  readonly #trial: Trial;
+  readonly #testCase: ConformanceCase;
   readonly #options: RunOptions;
   readonly #last: Manifests;
   readonly #kept: number;
 
-  constructor(trial: Trial) {
-    this.#trial = trial;
-    this.#options = { allowDestroy: "*", prune: true, ...trial.options };
-    this.#last = trial.versions.at(-1) ?? [];
-    this.#kept = trial.keeps ?? this.#load(this.#last).filter(({ policies }) => !policies.delete).length;
+  constructor(testCase: ConformanceCase) {
+    this.#testCase = testCase;
+    this.#options = { allowDestroy: "*", prune: true, ...testCase.options };
+    this.#last = testCase.versions.at(-1) ?? [];
+    this.#kept = testCase.keeps ?? this.#load(this.#last).filter(({ policies }) => !policies.delete).length;
   }
 
   async converges(): Promise<void> {
     const rig = await (await this.#after([]))();
-    for (const [at, manifests] of this.#trial.versions.entries()) {
+    for (const [at, manifests] of this.#testCase.versions.entries()) {
       const [when, before] = [`in version ${at + 1}`, writesIn(rig)];
       const plans = await rig.plan(manifests, this.#options);
       same(writesIn(rig) - before, 0, `${when}, plan sends no write`);
@@ -68,14 +68,14 @@ class Checks {
     const found = await this.#inventory(rig);
     same(
       found.length,
-      this.#trial.makes ?? this.#load(this.#last).length,
+      this.#testCase.makes ?? this.#load(this.#last).length,
       `it has made one thing for each resource (${found})`,
     );
     await this.#destroys(rig, this.#kept, "at the end");
   }
 
   async survivesKills(version: number): Promise<void> {
-    const { versions, unverifiable = [] } = this.#trial;
+    const { versions, unverifiable = [] } = this.#testCase;
     const manifests = versions[version - 1] ?? [];
     const start = await this.#after(versions.slice(0, version - 1));
     const unharmed = await start();
@@ -116,8 +116,8 @@ class Checks {
   }
 
   async finishesKilledDestroy(): Promise<void> {
-    const destroying = (rig: Rig, disposition: Disposition): Promise<RunResult> =>
-      rig.destroy({ ...this.#options, ...disposition });
+    const destroying = (rig: Rig, killing: KillOptions): Promise<RunResult> =>
+      rig.destroy({ ...this.#options, ...killing });
     await atEveryKillPoint(await this.#after([this.#last], 0), destroying, (rig, _killed, when) =>
       this.#destroys(rig, this.#kept, when),
     );
@@ -159,7 +159,7 @@ class Checks {
 
   /** Gives worlds in which these versions have been applied. The sandbox can be copied, and another API must be led there again. */
   async #after(versions: readonly Manifests[], pause = DAY): Promise<() => Promise<Rig>> {
-    const { api, newRig } = this.#trial;
+    const { api, newRig } = this.#testCase;
     const lead = async (): Promise<Rig> => {
       await api?.reset();
       const rig = newRig();
@@ -174,12 +174,12 @@ class Checks {
     return async () => original.fork();
   }
 
-  #applying(manifests: Manifests): (rig: Rig, disposition: Disposition) => Promise<RunResult> {
-    return (rig, disposition) => rig.apply(manifests, { ...this.#options, ...disposition });
+  #applying(manifests: Manifests): (rig: Rig, killing: KillOptions) => Promise<RunResult> {
+    return (rig, killing) => rig.apply(manifests, { ...this.#options, ...killing });
   }
 
   async #inventory({ sandbox }: Rig): Promise<string[]> {
-    return [...everythingIn(sandbox, this.#options.account), ...((await this.#trial.api?.list()) ?? []).toSorted()];
+    return [...everythingIn(sandbox, this.#options.account), ...((await this.#testCase.api?.list()) ?? []).toSorted()];
   }
 
   #load(manifests: Manifests): readonly Resource[] {
@@ -187,15 +187,15 @@ class Checks {
   }
 }
 
-type Disposition = Pick<RunOptions, "killAt" | "onPoint">;
+type KillOptions = Pick<RunOptions, "killAt" | "onPoint">;
 
 /**
- * Kills a run at each point in turn, and hands each wreck to `check`, as well as a run that lives. Neighbouring points
+ * Kills a run at each point in turn, and gives `check` each result, and that of a run that is not killed. Adjacent points
  * often have the very same store, world and time, and one of those stands for the rest.
  */
 async function atEveryKillPoint(
   start: () => Promise<Rig>,
-  run: (rig: Rig, disposition: Disposition) => Promise<RunResult>,
+  run: (rig: Rig, killing: KillOptions) => Promise<RunResult>,
   check: (rig: Rig, killed: RunResult, when: string) => Promise<void>,
 ): Promise<void> {
   const points = new Map<string, number>();
@@ -212,14 +212,14 @@ async function atEveryKillPoint(
   }
 }
 
-/** The suite, as tests for any runner. Its trial is made only when one of them runs. */
+/** The suite, as tests for any runner. Its case is made only when one of them runs. */
 export function suiteOf(
   versions: number,
-  trialOf: () => Trial | Promise<Trial>,
+  caseOf: () => ConformanceCase | Promise<ConformanceCase>,
 ): { readonly name: string; run(): Promise<void> }[] {
   const test = (name: string, check: (checks: Checks) => Promise<void>): { name: string; run(): Promise<void> } => ({
     name,
-    run: async () => check(new Checks(await trialOf())),
+    run: async () => check(new Checks(await caseOf())),
   });
   return [
     test("converges by the writes that plan listed, has none refused, and then only reads", (checks) =>

@@ -1,7 +1,7 @@
 import { systemClock } from "../model/clock.ts";
 import { collect } from "../program/collect.ts";
 import { serveSandbox, Sandbox as World } from "../sandbox/index.ts";
-import { suiteOf, type Trial } from "./checks.ts";
+import { type ConformanceCase, suiteOf } from "./checks.ts";
 import { everythingIn } from "./inventory.ts";
 import { type Manifests, Rig } from "./rig.ts";
 import type { ConformanceOptions, ConformanceTest, Sandbox, SandboxOptions } from "./types.ts";
@@ -38,11 +38,11 @@ export async function startSandbox({
 export function conformance({ kinds, api, versions }: ConformanceOptions): ConformanceTest[] {
   const manifestsOf = async (version: ConformanceOptions["versions"][number]): Promise<Manifests> =>
     typeof version === "function" ? (await collect(version)).map(({ value }) => value) : version;
-  const trialOf = async (): Promise<Trial> => ({
+  const caseOf = async (): Promise<ConformanceCase> => ({
     versions: await Promise.all(versions.map(manifestsOf)),
     options: { kinds },
     api,
     newRig: () => new Rig(),
   });
-  return suiteOf(versions.length, trialOf);
+  return suiteOf(versions.length, caseOf);
 }

@@ -3,7 +3,7 @@ import type { Call, Sandbox } from "../sandbox/index.ts";
 const TIMING =
   /rate of control plane|Rate exceeded|tags are being updated|within the previous 15000|Backups are being enabled|another request is already in progress|conflicts with another attempt|can be in progress at a time|Concurrent operation found/;
 
-/** The refusals that a correct client never earns: all but those that timing alone can cause. */
+/** The refusals that a correct client never gets: all but those that timing alone can cause. */
 export function illegal(refused: readonly Call[]): string[] {
   return refused
     .filter(({ error }) => !TIMING.test(error?.message ?? "") && error?.code !== "throttled")

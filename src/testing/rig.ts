@@ -18,9 +18,9 @@ import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Store } from "../model/store.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { type Call, type RequestHandler, Sandbox, type SandboxOptions } from "../sandbox/index.ts";
-import { Life } from "./life.ts";
+import { KillableProcess } from "./killable-process.ts";
+import { withCallsLogged } from "./logged-plugin.ts";
 import { MemoryStore } from "./memory-store.ts";
-import { witnessed } from "./witness.ts";
 
 export const ENDPOINT = "http://127.0.0.1";
 const START = Date.UTC(2026, 2, 2, 9);
@@ -131,10 +131,14 @@ export class Rig {
     return write();
   }
 
-  protected process(options: RunOptions): { readonly runtime: Runtime; readonly store: Store; readonly life: Life } {
+  protected process(options: RunOptions): {
+    readonly runtime: Runtime;
+    readonly store: Store;
+    readonly life: KillableProcess;
+  } {
     const { sandbox, clock } = this;
     const { stop = new AbortController(), store: real = this.store } = options;
-    const life = new Life(stop, options.killAt, options.onPoint);
+    const life = new KillableProcess(stop, options.killAt, options.onPoint);
     const store: Store = {
       stackId: real.stackId,
       list: () => real.list(),
@@ -154,7 +158,7 @@ export class Rig {
     const runtime: Runtime = {
       kinds: createKinds(accounts, {
         workspaces: options.workspaces && { ...options.workspaces, signal: stop.signal },
-        custom: options.kinds?.map((kind) => witnessed(kind, life, clock, this.customCalls)),
+        custom: options.kinds?.map((kind) => withCallsLogged(kind, life, clock, this.customCalls)),
       }),
       clock,
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
@@ -191,7 +195,7 @@ export class Rig {
     const { runtime, store, life } = this.process(options);
     const [firstCall, firstCustom, startedAt] = [this.sandbox.calls.length, this.customCalls.length, this.clock.now()];
     const result = await apply(runtime, store, request).catch((error: unknown) => {
-      if (!life.isOver) throw error;
+      if (!life.isKilled) throw error;
     });
     const outcomes = [...(result?.outcomes.values() ?? [])];
     const ours = this.sandbox.calls.slice(firstCall).filter((call) => call.accessKeyId !== "outsider");
@@ -199,13 +203,13 @@ export class Rig {
     const calls = [...ours, ...this.customCalls.slice(firstCustom)];
     const accepted = calls.filter((call) => call.write && !call.error);
     return {
-      killed: life.isOver,
+      killed: life.isKilled,
       points: life.points,
       elapsed: this.clock.now() - startedAt,
       outcomes,
       outcome: outcomes[0],
       leftAlone: result?.leftAlone,
-      settled: !life.isOver && outcomes.every((outcome) => outcome?.type === "settled"),
+      settled: !life.isKilled && outcomes.every((outcome) => outcome?.type === "settled"),
       problems: outcomes
         .map((outcome) => (outcome && "problems" in outcome ? describeProblems(outcome.problems) : ""))
         .join(" ")

@@ -74,6 +74,6 @@ export interface ConformanceOptions {
 
 export interface ConformanceTest {
   readonly name: string;
-  /** Rejects at the first fault. The tests of one suite share its API, so they must not run at once. */
+  /** Rejects at the first failure. The tests of one suite share its API, so they must not run at once. */
   run(): Promise<void>;
 }

@@ -1,16 +1,16 @@
 import { describe, it } from "vitest";
-import { suiteOf, type Trial } from "../../src/testing/checks.ts";
+import { type ConformanceCase, suiteOf } from "../../src/testing/checks.ts";
 import { LeastPrivilegeRig } from "../support/least-privilege.ts";
 
-export interface Sample extends Omit<Trial, "newRig"> {
+export interface Sample extends Omit<ConformanceCase, "newRig"> {
   name: string;
   /** Cloud Control types that the sandbox does not have by itself. */
   schemas?: readonly object[];
 }
 
-export function conform({ name, schemas = [], ...trial }: Sample) {
+export function conform({ name, schemas = [], ...testCase }: Sample) {
   const newRig = () => LeastPrivilegeRig.create(schemas);
   describe(name, () => {
-    for (const test of suiteOf(trial.versions.length, () => ({ ...trial, newRig }))) it(test.name, test.run);
+    for (const test of suiteOf(testCase.versions.length, () => ({ ...testCase, newRig }))) it(test.name, test.run);
   });
 }

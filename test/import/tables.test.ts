@@ -243,7 +243,7 @@ describe("importing tables", () => {
     expect(calls.filter(({ action }) => action === "ListTables")).toHaveLength(2);
   });
 
-  it("retries throttling and passing errors", async () => {
+  it("retries throttling and transient errors", async () => {
     const rig = estate.fork();
     const throttled = { error: { code: "ThrottlingException", message: "Rate exceeded" } };
     rig.sandbox.addFault({ match: { action: "DescribeTimeToLive" }, times: 12, effect: throttled });

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { catalogue } from "../../src/kinds/registry.ts";
 import { crdsOf } from "../../src/operator/crds/crds.ts";
-import { definitionNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
+import { crdNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually } from "../support/cli.ts";
 import { Cluster, prefix } from "./cluster.ts";
 
@@ -47,7 +47,7 @@ function neededFor({ serve = [], namespaces, workspaces }) {
       (namespaced ? watched : ["*"]).flatMap((where) => lines(where, group, plural, ["list", "watch"])),
     ),
     ...defined.flatMap((kind) =>
-      lines("*", "apiextensions.k8s.io", "customresourcedefinitions", ["get"], definitionNameOf(kind)),
+      lines("*", "apiextensions.k8s.io", "customresourcedefinitions", ["get"], crdNameOf(kind)),
     ),
     ...watched.flatMap((where) => [
       ...lines(where, "", "secrets", ["get", "list", "watch", "create", "update"]),

@@ -5,7 +5,7 @@ import type { RateLimit } from "../../src/model/api.ts";
 import { MINUTE, SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { digestOf, type JsonObject } from "../../src/model/json.ts";
 import { setFrontDoor } from "../../src/model/wording.ts";
-import { definitionNameOf, type Served, servedOf } from "../../src/operator/crds/served.ts";
+import { crdNameOf, type Served, servedOf } from "../../src/operator/crds/served.ts";
 import { DEFINITIONS, EVENTS, pathOf, SECRETS, toBase64 } from "../../src/operator/kube/objects.ts";
 import { type Host, Leader } from "../../src/operator/leader.ts";
 import { Metrics } from "../../src/operator/monitoring/metrics.ts";
@@ -49,7 +49,7 @@ export class OperatorRig {
     this.#served = servedOf(catalogueWith([]), serve);
     this.#rateLimits = rateLimits;
     for (const api of this.#served.defined)
-      this.kube.handle("POST", pathOf(DEFINITIONS), { metadata: { name: definitionNameOf(api) } });
+      this.kube.handle("POST", pathOf(DEFINITIONS), { metadata: { name: crdNameOf(api) } });
   }
 
   /** Starts a leader, whose term lasts until `stop`. */

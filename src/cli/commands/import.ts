@@ -10,7 +10,7 @@ import { IMPORT_CHOICES } from "../import/choices.ts";
 import { checkNewFile, validationErrorsIn, writeNewFile, yamlOf } from "../import/output.ts";
 import { readLive } from "../import/read-live.ts";
 import { EXIT, type ImportOptions } from "../options.ts";
-import { placeLines } from "../render-plan.ts";
+import { locationLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { count, type Line, printJson, printLog } from "../terminal.ts";
 
@@ -36,7 +36,7 @@ function summaryLines(manifests: readonly JsonObject[], options: ImportOptions):
   const { output, observeOnly, sandbox, profile } = options;
   const kinds = manifests.map(({ kind }) => kind);
   const counts = [...new Set(kinds)].map((kind) => `${kinds.filter((other) => other === kind).length} ${kind}`);
-  // The next command must reach the same place. An endpoint's URL may hold a password, so it is not repeated.
+  // The next command must reach the same account and endpoint. An endpoint's URL may hold a password, so it is not repeated.
   const flags = [
     `-f ${quoted(output ?? "FILE")}`,
     ...(sandbox ? ["--sandbox"] : []),
@@ -79,7 +79,7 @@ export async function importLive(what: string, options: ImportOptions): Promise<
 
     const nothing = failures.length > 0 ? "Nothing was written." : "Found nothing to import, so nothing was written.";
     printLog([
-      ...placeLines([location], options.sandbox),
+      ...locationLines([location], options.sandbox),
       ...warnings.map(({ subject, message }): Line => ({ text: `warning: ${subject}: ${message}`, style: "yellow" })),
       ...failures.map(({ subject, message }): Line => ({ text: `error: ${subject}: ${message}`, style: "red" })),
       ...(items.length > 0 ? summaryLines(items, options) : [nothing]),

@@ -5,7 +5,7 @@ import { type InputFindings, inputSummaryOf, readResources } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { graphLines } from "../render-graph.ts";
 import { markdownErrorLines, markdownLines } from "../render-markdown.ts";
-import { consentLines, leftAloneLines, placeLines, planLines } from "../render-plan.ts";
+import { consentLines, leftAloneLines, locationLines, planLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
@@ -22,7 +22,7 @@ async function printPlan(flags: Options, findings: InputFindings): Promise<numbe
   return reading(options, configSources, async ({ runtime, store, stop }) => {
     const planned = await plan(runtime, store, await requestOf(resources, store, options));
     stop.signal.throwIfAborted();
-    printLog(placeLines(planned.locations, options.sandbox));
+    printLog(locationLines(planned.locations, options.sandbox));
     if (options.json)
       printJson({ resources: planned.resources, leftAlone: planned.leftAlone, ...inputSummaryOf(loaded) });
     else if (options.markdown) printResult(markdownLines(planned, findings, options.sandbox));

@@ -28,19 +28,19 @@ export interface ImportResult {
 
 const TRANSIENT_ATTEMPTS = 4;
 
-/** Sits out throttling for as long as a run would, and gives a passing error a few tries. */
-async function patiently<T>({ clock, random, signal }: Pacing, attempt: () => Promise<T>): Promise<T> {
+/** Waits out throttling for as long as a run would, and retries a transient error a few times. */
+async function withRetries<T>({ clock, random, signal }: Pacing, attempt: () => Promise<T>): Promise<T> {
   let failure: StoredFailure | undefined;
   for (;;) {
     try {
       return await attempt();
     } catch (error) {
       failure = nextFailure(failure, detailsOf(error), clock.now(), random);
-      const mayPass =
+      const mayRetry =
         failure.class === "throttled"
           ? isRoutine(failure)
           : failure.class === "transient" && failure.attempts - (failure.throttles ?? 0) < TRANSIENT_ATTEMPTS;
-      if (!mayPass || signal.aborted) throw error;
+      if (!mayRetry || signal.aborted) throw error;
       await clock.sleep(failure.notBefore - failure.at, signal);
     }
   }
@@ -49,12 +49,12 @@ async function patiently<T>({ clock, random, signal }: Pacing, attempt: () => Pr
 function callerAt(pacing: Pacing, location: Location): Caller {
   const { rateLimiters, signal } = pacing;
   const caller = new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (waiting) => waiting });
-  // Each resource is new work, so that others' failures never cost it its own tries.
+  // Every read counts as new work, so that the failures of other reads do not delay it.
   caller.priority = { urgent: true, healthy: true };
-  return { signal, idle: (work) => work, read: (api, send) => patiently(pacing, () => caller.read(api, send)) };
+  return { signal, idle: (work) => work, read: (api, send) => withRetries(pacing, () => caller.read(api, send)) };
 }
 
-/** Reads a source under the budgets. Only a failure to list it at all is thrown. */
+/** Reads a source under the rate limits. Only a failure to list it at all is thrown. */
 export async function readLive(
   pacing: Pacing,
   aws: Aws,
@@ -62,7 +62,7 @@ export async function readLive(
   { region, filter }: { readonly region: string; readonly filter: Filter },
 ): Promise<ImportResult> {
   try {
-    const location = await patiently(pacing, () => source.locate(aws, region));
+    const location = await withRetries(pacing, () => source.locate(aws, region));
     const context = new ImportContext({
       aws,
       region,

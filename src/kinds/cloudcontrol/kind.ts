@@ -25,7 +25,7 @@ async function prepare(schemas: Schemas, aws: Aws, spec: ResourceSpec, caller: C
     const message = `Cloud Control cannot provision ${spec.typeName}`;
     throw new Failure({ class: "permanent", message, remedy: "Manage it by other means, such as a Workspace." });
   }
-  // What looks like a fault may be a property that AWS has added since the copy was made.
+  // What looks like an invalid property may be a property that AWS has added since the copy was made.
   if (fromDisk && !spec.concealed && schema.validate(wholeStateOf(spec), { complete: false }).length > 0)
     await schemas.load(aws, spec, caller, true);
 }

@@ -1,7 +1,7 @@
 import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
 import { type SchemaNode, specSchemaOf } from "../../manifests/json-schema.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { type ApiKind, DEFINED_BY, definitionNameOf } from "./served.ts";
+import { type ApiKind, crdNameOf, DEFINED_BY } from "./served.ts";
 import { CONFIG_STATUS, MANAGED_STATUS } from "./status-schema.ts";
 import { admittingTemplates, eitherOf, structuralSchemaOf } from "./structural-schema.ts";
 
@@ -51,7 +51,7 @@ function crdOf(kind: ApiKind): JsonObject {
   const crd = {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: definitionNameOf(kind), labels: { [DEFINED_BY]: "evenkeel" } },
+    metadata: { name: crdNameOf(kind), labels: { [DEFINED_BY]: "evenkeel" } },
     spec: {
       group: kind.group,
       scope: kind.namespaced ? "Namespaced" : "Cluster",
@@ -62,7 +62,7 @@ function crdOf(kind: ApiKind): JsonObject {
         plural: kind.plural,
         categories: categoriesOf(kind),
       },
-      // Said outright, so that applying over a definition of Crossplane's does not leave its webhook in place.
+      // Explicit, so that applying over a CRD of Crossplane's does not leave its webhook in place.
       conversion: { strategy: "None" },
       versions: versions.map((name) => ({
         name,

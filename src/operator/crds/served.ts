@@ -20,20 +20,20 @@ export interface ApiKind<Spelling extends Dialect | ConfigDialect = Dialect | Co
 
 export interface Served {
   readonly managed: readonly ApiKind<Dialect>[];
-  /** The ProviderConfigs that those can name. Their definitions may be Crossplane's, or missing. */
+  /** The ProviderConfigs that those can name. Their CRDs may be Crossplane's, or missing. */
   readonly configs: readonly ApiKind<ConfigDialect>[];
   /** All that evenkeel defines: `managed`, and the configs whose own group is served. */
   readonly defined: readonly ApiKind[];
 }
 
-/** Every definition that `evenkeel crds` prints has this label, with the value `evenkeel`. */
+/** Every CRD that `evenkeel crds` prints has this label, with the value `evenkeel`. */
 export const DEFINED_BY = "app.kubernetes.io/managed-by";
 
 export const groupsOf = (spellings: readonly { readonly apiVersion: string }[]): string[] => [
   ...new Set(spellings.map(({ apiVersion }) => groupOf(apiVersion))),
 ];
 
-export const definitionNameOf = ({ plural, group }: ApiKind): string => `${plural}.${group}`;
+export const crdNameOf = ({ plural, group }: ApiKind): string => `${plural}.${group}`;
 
 function pluralOf(kind: string): string {
   const name = kind.toLowerCase();

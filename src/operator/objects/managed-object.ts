@@ -5,7 +5,7 @@ import { type Address, addressOf } from "../../model/address.ts";
 import { DEEPEST, digestOf, isObject, type JsonObject } from "../../model/json.ts";
 import type { Condition } from "../../model/record.ts";
 import type { Manifest } from "../../model/resource.ts";
-import { type ApiKind, definitionNameOf } from "../crds/served.ts";
+import { type ApiKind, crdNameOf } from "../crds/served.ts";
 import { type KubeObject, type OwnerReference, pathOf } from "../kube/objects.ts";
 import { isProgress, type Progress } from "../status/progress.ts";
 import { parseIdentity } from "./identity.ts";
@@ -110,5 +110,5 @@ export function referenceTo({ written: { apiVersion, kind }, name, uid }: Manage
 
 /** The object as arguments of kubectl. Kubernetes allows nothing in these names that a shell would act on. */
 export function kubectlNameOf({ api, namespace, name }: ManagedObject): string {
-  return `${namespace === undefined ? "" : `-n ${namespace} `}${definitionNameOf(api)}/${name}`;
+  return `${namespace === undefined ? "" : `-n ${namespace} `}${crdNameOf(api)}/${name}`;
 }

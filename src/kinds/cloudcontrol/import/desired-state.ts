@@ -54,9 +54,9 @@ export function desiredStateOf(schema: TypeSchema, live: JsonObject, warn: (mess
     const listAt = path.findIndex((step) => typeof step === "number");
     const names = (listAt < 0 ? path : path.slice(0, listAt)).map(String);
     const next = without(state, names);
-    const fault = `by the type's schema, ${formatPath(path) || "the state"} ${message}`;
-    if (sameJson(next, state)) throw new Failure({ class: "permanent", message: fault });
-    warn(`${formatPath(names)} is left out: ${fault}`);
+    const reason = `by the type's schema, ${formatPath(path) || "the state"} ${message}`;
+    if (sameJson(next, state)) throw new Failure({ class: "permanent", message: reason });
+    warn(`${formatPath(names)} is left out: ${reason}`);
     state = next;
   }
   for (const { path, message } of schema.validate(state, { complete: true }))

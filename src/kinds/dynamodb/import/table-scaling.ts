@@ -21,7 +21,7 @@ function subjectOf(region: string, target: ScalableTarget): string {
   return `${partsOf(target).unit.toLowerCase()} scaling of ${target.ResourceId} in ${region}`;
 }
 
-/** Scaling outlives what it scaled (S7). */
+/** A scalable target remains after its table or index has been deleted (S7). */
 function whyIdle(target: ScalableTarget, table: LiveTable): string | undefined {
   const { index } = partsOf(target);
   if (table.billingMode === "PAY_PER_REQUEST") return "the table is on-demand";

@@ -26,7 +26,7 @@ async function listTables({ aws, region, caller }: ImportContext): Promise<strin
   return names.sort();
 }
 
-/** Declaring an index that is on its way out would build it again. */
+/** Declaring an index that is being deleted would build it again. */
 function withoutLeavingIndexes(context: ImportContext, table: TableDescription, subject: string): TableDescription {
   const indexes = table.GlobalSecondaryIndexes ?? [];
   const leaving = indexes.filter(({ IndexStatus }) => IndexStatus === "DELETING");

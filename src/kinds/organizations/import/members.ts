@@ -79,7 +79,7 @@ export function importMembers(
     const live = await readOrganizationTags(reader, id);
     if (!context.wantsTags(live)) return [];
     const tags = context.ownTags(subject, live);
-    // Many a unit has a `prod` in it.
+    // Several units may each have a child named `prod`.
     const hasNamesake = !account && units.some((unit) => unit !== member && unit.name === name);
     const body: ImportedResource["body"] = (manifestContext) => ({
       externalName: manifestContext.isOurs ? undefined : id,

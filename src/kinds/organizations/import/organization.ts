@@ -37,7 +37,7 @@ async function importOrganization(
   return [{ kind: ORGANIZATION, id: rootId, label: "organization", body }];
 }
 
-/** A region only picks the partition (O14), so the usual one goes without saying. */
+/** A region only picks the partition (O14), so it is left out in the commercial one. */
 function inPartition(imported: ImportedResource, region: string): ImportedResource {
   if (partitionKeyOf(region) === "aws") return imported;
   const body: ImportedResource["body"] = (manifestContext) => {

@@ -94,7 +94,7 @@ async function importPolicy(
   ];
 }
 
-/** AWS attaches its own policies to everything, so only the places that lack one are news. */
+/** AWS attaches its own policies to everything, so it warns only of the targets that lack one. */
 async function warnOfDetached(
   context: ImportContext,
   reader: Reader,

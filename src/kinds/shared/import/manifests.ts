@@ -25,7 +25,7 @@ export interface Body {
   readonly initProvider?: JsonObject;
 }
 
-/** One live resource, on its way to being a manifest. */
+/** One live resource, from which a manifest is made once all have been read. */
 export interface ImportedResource extends Nameable {
   /** True if its cluster-scoped v1beta1 writes blocks as lists, so that v1beta2 is the one to use. */
   readonly hasBlocks?: boolean;

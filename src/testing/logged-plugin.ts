@@ -5,30 +5,30 @@ import type { CustomKind } from "../program/custom-kind.ts";
 import { defineKind } from "../program/define-kind.ts";
 import { pluginKindOf } from "../program/symbols.ts";
 import type { Call } from "../sandbox/index.ts";
-import type { Life } from "./life.ts";
+import type { KillableProcess } from "./killable-process.ts";
 
-/** The same kind, with its calls logged as the sandbox logs its own, and with a chance to die at each. */
-export function witnessed(kind: CustomKind, life: Life, clock: Clock, log: Call[]): CustomKind {
-  const definition = pluginKindOf(kind);
-  if (!definition) throw new Error("kinds takes only what defineKind returns.");
+/** The same kind, with its calls logged as the sandbox logs its own, and with a kill point before and after each. */
+export function withCallsLogged(kind: CustomKind, killable: KillableProcess, clock: Clock, log: Call[]): CustomKind {
+  const plugin = pluginKindOf(kind);
+  if (!plugin) throw new Error("kinds takes only what defineKind returns.");
   const logged =
     <Request extends object, Result>(action: string, send: (request: Request) => Promise<Result>) =>
     (request: Request): Promise<Result> =>
-      life.during(async () => {
+      killable.during(async () => {
         const input = { ClientToken: "token" in request ? request.token : undefined };
         const call: Call = {
           at: clock.now(),
           account: "",
           region: "",
           accessKeyId: "",
-          service: definition.group,
+          service: plugin.group,
           action,
           write: action !== "read",
           input,
         };
         log.push(call);
         try {
-          return await send.call(definition, request);
+          return await send.call(plugin, request);
         } catch (error) {
           call.error = {
             code: isObject(error) && isObject(error.options) ? String(error.options.class) : "unknown",
@@ -38,11 +38,11 @@ export function witnessed(kind: CustomKind, life: Life, clock: Clock, log: Call[
         }
       });
   return defineKind({
-    ...definition,
-    read: logged("read", definition.read),
-    findCreated: definition.findCreated && logged("read", definition.findCreated),
-    create: logged("create", definition.create),
-    update: logged("update", definition.update),
-    delete: logged("delete", definition.delete),
+    ...plugin,
+    read: logged("read", plugin.read),
+    findCreated: plugin.findCreated && logged("read", plugin.findCreated),
+    create: logged("create", plugin.create),
+    update: logged("update", plugin.update),
+    delete: logged("delete", plugin.delete),
   });
 }

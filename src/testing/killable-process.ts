@@ -1,9 +1,9 @@
 import { StoreError } from "../model/store.ts";
 
 /** A process that can be killed. A dead one is modelled as one whose every call and store write fails before it has any effect. */
-export class Life {
+export class KillableProcess {
   points = 0;
-  isOver = false;
+  isKilled = false;
   readonly #stop: AbortController;
   readonly #killAt: number | undefined;
   readonly #onPoint: ((point: number) => void) | undefined;
@@ -26,8 +26,8 @@ export class Life {
 
   #point(fatal = false): void {
     this.#onPoint?.(this.points);
-    this.isOver ||= this.points++ === this.#killAt || fatal;
-    if (!this.isOver) return;
+    this.isKilled ||= this.points++ === this.#killAt || fatal;
+    if (!this.isKilled) return;
     this.#stop.abort();
     throw new StoreError("killed");
   }
