@@ -300,8 +300,10 @@ export class Admission {
   }
 
   #start(maySkip: boolean): void {
-    const { runtime, graph, workers, slowCalls, isQueued } = this.#parts;
+    const { runtime, graph, workers, slowCalls, isQueued, readmit } = this.#parts;
     if (runtime.signal.aborted) return;
+    // One that shares a claim with a resource of the next batch goes with that, since the two may need a move.
+    for (const address of this.#batch.keys()) if (graph.claims.rivalsOf(address).some(isQueued)) readmit(address);
     const addresses = [...this.#batch.keys()].filter((address) => !isQueued(address));
     for (const [address, calls] of this.#slowCalls) if (slowCalls.get(address) === calls) slowCalls.delete(address);
     const isDeclared = (address: Address): boolean => this.#batch.get(address)?.type === "present";

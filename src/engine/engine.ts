@@ -222,6 +222,7 @@ export class Engine {
         this.#hasDeclared ||= [...batch.values()].some((desired) => desired?.type === "present");
       }
       this.#admitting = undefined;
+      this.#hasAdmitted = true;
     } catch (error) {
       if (isStrict() || policy.mode !== "watch") throw error;
       this.#fail(error);

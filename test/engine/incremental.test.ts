@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { Engine } from "../../src/engine/engine.ts";
 import { StateCache } from "../../src/engine/state-cache.ts";
 import { watchPolicy } from "../../src/engine/watch.ts";
-import { DAY, HOUR, MINUTE } from "../../src/model/clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { Failure } from "../../src/model/failure.ts";
 import { KindRegistry } from "../../src/model/kind-registry.ts";
 import type { Resource } from "../../src/model/resource.ts";
@@ -29,6 +29,7 @@ class EngineRig extends Rig {
     await real.kinds.load(["dynamodb.Table"]);
     const kind = real.kinds.require("dynamodb.Table");
     const locate = async (spec: unknown, config: string) => {
+      if (config === "slow") await this.clock.sleep(MINUTE);
       if (config !== "other" || !this.isBroken) return kind.locate(spec, config);
       this.refusals++;
       throw new Failure({ class: "permanent", code: "InvalidClientTokenId", message: "the token is invalid" });
@@ -139,6 +140,23 @@ describe("an engine that is given one change at a time", () => {
       await rig.clock.sleep(5 * MINUTE);
     });
     expect(rig.tableNames()).toEqual([]);
+  });
+
+  it("moves a table to a manifest that is edited again while the rename is being admitted", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("one"));
+      await rig.clock.sleep(5 * MINUTE);
+      engine.remove(addressOf("one"));
+      engine.upsert(resource("two", {}, {}, "one"));
+      engine.upsert(resource("slow-1", { providerConfig: "slow" }));
+      await rig.clock.sleep(SECOND);
+      engine.upsert(resource("two", {}, { tags: { team: "b" } }, "one"));
+      engine.upsert(resource("slow-2", { providerConfig: "slow" }));
+      await rig.clock.sleep(10 * MINUTE);
+    });
+    const writes = rig.sandbox.calls.filter(({ action }) => /^(Untag|Delete)/.test(action));
+    expect([writes, rig.table("one").tags.team, rig.tableNames()]).toEqual([[], "b", ["one", "slow-1", "slow-2"]]);
   });
 
   it("does the same work for an edit among 200 resources as among 10", async () => {
