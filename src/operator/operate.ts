@@ -1,10 +1,11 @@
 import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
+import type { Host, Operator } from "./context.ts";
 import { checkCrds } from "./crds/installed.ts";
 import type { KubeClient } from "./kube/client.ts";
 import { LeaseThread } from "./kube/lease-thread.ts";
-import { type Host, Leader, type Operator } from "./leader.ts";
+import { Leader } from "./leader.ts";
 import { Metrics } from "./monitoring/metrics.ts";
 import { type Listen, serveProbes } from "./monitoring/probes.ts";
 import { checkSelector } from "./objects/object-cache.ts";

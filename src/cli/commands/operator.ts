@@ -5,9 +5,9 @@ import { kindsOnDemand, loadCatalogue } from "../../kinds/catalogue/on-demand.ts
 import type { Catalogue } from "../../manifests/catalogue.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
 import { setFrontDoor } from "../../model/wording.ts";
+import type { Host } from "../../operator/context.ts";
 import { isServed, servedOf } from "../../operator/crds/served.ts";
 import { KubeClient } from "../../operator/kube/client.ts";
-import type { Host } from "../../operator/leader.ts";
 import { operate } from "../../operator/operate.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
 import { customKindsOf } from "../../stack/plugins.ts";

@@ -46,18 +46,11 @@ function loadConfig({ kubeconfig, context }: Connection): KubeConfig {
   );
 }
 
-/** Requests to one API server. Each is sent once, has a deadline, and throws only `KubeError`. */
-export interface Kube {
-  /** It times the deadlines, and the retries of whoever uses this client. */
-  readonly clock: Clock;
-  send<T>(method: string, path: string, sending?: Sending): Promise<T>;
-  /** Undefined when there is no such thing. */
-  find<T>(path: string, sending?: Sending): Promise<T | undefined>;
-  /** Hands over each event of a watch, until the reply ends. */
-  stream<T>(path: string, sending: Sending, take: (event: T) => void): Promise<void>;
-}
+export type Kube = Pick<KubeClient, "clock" | "send" | "find" | "stream">;
 
-export class KubeClient implements Kube {
+/** Requests to one API server. Each is sent once, has a deadline, and throws only `KubeError`. */
+export class KubeClient {
+  /** It times the deadlines, and the retries of whoever uses this client. */
   readonly clock: Clock;
   /** That of the context, or of the pod. */
   readonly namespace: string | undefined;
@@ -86,6 +79,7 @@ export class KubeClient implements Kube {
     });
   }
 
+  /** Undefined when there is no such thing. */
   find<T>(path: string, sending?: Sending): Promise<T | undefined> {
     return this.send<T>("GET", path, sending).catch((error: unknown) => {
       if (hasStatus(error, 404)) return undefined;
@@ -93,6 +87,7 @@ export class KubeClient implements Kube {
     });
   }
 
+  /** Hands over each event of a watch, until the reply ends. */
   stream<T>(path: string, sending: Sending, take: (event: T) => void): Promise<void> {
     return this.#exchange("GET", path, sending, async (response, request) => {
       for await (const line of createInterface({ input: response })) {

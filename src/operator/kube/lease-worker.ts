@@ -1,7 +1,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { systemClock } from "../../model/clock.ts";
 import { KubeClient } from "./client.ts";
-import { Election, type Term } from "./lease.ts";
+import { Election } from "./lease.ts";
 import type { Command, Report, WorkerData } from "./lease-thread.ts";
 
 // The thread that holds the Lease. It reads no object, so nothing in the cluster can keep it busy.
@@ -14,9 +14,9 @@ const election = new Election(new KubeClient(connection, systemClock), {
   onRenewal: (until) => void Atomics.store(deadline, 0, BigInt(Math.floor(until))),
 });
 let campaign = new AbortController();
-let term: Promise<Term | undefined> = Promise.resolve(undefined);
+let term: ReturnType<Election["win"]> = Promise.resolve(undefined);
 
-async function win(): Promise<Term | undefined> {
+async function win(): ReturnType<Election["win"]> {
   campaign = new AbortController();
   const won = await election.win(campaign.signal);
   won?.lost.addEventListener("abort", () => report({ type: "lost" }));

@@ -63,7 +63,7 @@ export class Election {
   }
 
   /** Waits to become the leader. Undefined if it is stopped first. */
-  async win(signal: AbortSignal): Promise<Term | undefined> {
+  async win(signal: AbortSignal): Promise<Omit<Term, "check"> | undefined> {
     while (!signal.aborted) {
       const askedAt = monotonicNow();
       if ((await this.#claim(true, signal)) === "held") return this.#hold(askedAt);
@@ -72,7 +72,7 @@ export class Election {
     return undefined;
   }
 
-  #hold(since: number): Term {
+  #hold(since: number): Omit<Term, "check"> {
     const { duration, onRenewal } = this.#options;
     const ended = new AbortController();
     let until = since + duration * TRUSTED_SHARE;
@@ -97,7 +97,6 @@ export class Election {
     })();
     return {
       lost: ended.signal,
-      check: () => void (lasts() || ended.signal.throwIfAborted()),
       resign: async () => {
         lose();
         await renewing;

@@ -1,7 +1,8 @@
 import type { Backlog } from "../../engine/pacing/scheduler.ts";
 import type { Address } from "../../model/address.ts";
-import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
+import { MINUTE, SECOND } from "../../model/clock.ts";
 import { formatDuration } from "../../model/duration.ts";
+import type { Context } from "../context.ts";
 import type { Settings } from "../settings.ts";
 
 /** Every call has a deadline far shorter than this many stall limits, so only a restart can end such work. */
@@ -12,17 +13,14 @@ export const stallLimitOf = ({ leaseDuration }: Settings): number => 2 * leaseDu
 
 /** Keeps `Synced=True` from standing while an object's check does not end. `note` gets no message once it has. */
 export async function reportStalls(
-  settings: Settings,
-  clock: Clock,
-  backlog: () => Backlog,
+  { settings, engine, runtime: { clock, signal } }: Context,
   note: (address: Address, message: string | undefined) => void,
-  signal: AbortSignal,
 ): Promise<void> {
   const limit = stallLimitOf(settings);
   const message = `Its last check has not ended after ${formatDuration(limit)}, so it may differ from its spec. A call to AWS, Kubernetes or a plugin has not been answered.`;
   for (let reported = new Set<Address>(); !signal.aborted; ) {
     await clock.sleep(Math.min(limit / 12, MINUTE), signal);
-    const stalled = new Set([...backlog().running].flatMap(([address, age]) => (age > limit ? address : [])));
+    const stalled = new Set([...engine.backlog().running].flatMap(([address, age]) => (age > limit ? address : [])));
     for (const address of reported) if (!stalled.has(address)) note(address, undefined);
     for (const address of stalled) {
       if (!reported.has(address)) settings.log("error", "stalled", { address, message });

@@ -90,6 +90,10 @@ export class ObjectSources extends ConfigSources {
     return text;
   }
 
+  withRefusal(message: string): string {
+    return this.refusal === undefined ? message : `${message} ${this.refusal}`;
+  }
+
   #copyConfigs(name: string, namespace: string | undefined): void {
     const key = configKeyOf(name, namespace);
     if (this.#isFirstRead(key)) this.configs.push(...this.#watcher.configsNamed(key));

@@ -4,7 +4,7 @@ import { ownerTagOf } from "../../engine/lifecycle/ownership.ts";
 import { privateStateOf } from "../../kinds/cloudcontrol/private-state.ts";
 import { RESOURCE } from "../../kinds/cloudcontrol/spec.ts";
 import { IDENTITY } from "../../manifests/annotations.ts";
-import { canonicalJson, isObject } from "../../model/json.ts";
+import { canonicalJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import { isIntentOnly } from "../../model/lifecycle.ts";
 import { describeLocation, type Location, locationKey } from "../../model/location.ts";
@@ -12,6 +12,7 @@ import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { decodeExternal, encodeExternal } from "../../model/record-format.ts";
 import type { Resource } from "../../model/resource.ts";
 import { isKnown } from "../../model/values.ts";
+import { parseObject } from "../kube/replies.ts";
 import { notedVersionOf, stateVersion } from "./workspace-records.ts";
 
 // The identity annotation: a copy of a record's external resource, for a restore that brings back objects but no records.
@@ -57,24 +58,15 @@ const copy = z.object({
   }),
 });
 
-function parseJson(text: string | undefined): unknown {
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 type Identity = Omit<z.infer<typeof copy>, "holding"> & { readonly external: ExternalResource };
 
 export function parseIdentity(text: string | undefined): Identity | undefined {
-  const found = text === undefined ? undefined : copy.safeParse(parseJson(text)).data;
+  const found = text === undefined ? undefined : copy.safeParse(parseObject(text)).data;
   return found && { ...found, external: decodeExternal(found.holding) };
 }
 
 export function isFromLaterVersion(text: string | undefined): boolean {
-  const raw = parseJson(text);
-  return isObject(raw) && Number(raw.format) > FORMAT;
+  return text !== undefined && Number(parseObject(text)?.format) > FORMAT;
 }
 
 function readBackOf({ kind, external }: ResourceRecord): z.infer<typeof readBack> | undefined {
@@ -98,7 +90,7 @@ export function identityOf(
 
 /** Marks that the deletion has begun, so that a record which cannot be restored is not missed once it has rightly gone. */
 export function identityInRemoval(text: string | undefined): string | undefined {
-  const found = copy.safeParse(parseJson(text)).data;
+  const found = copy.safeParse(parseObject(text ?? "")).data;
   return found?.needsRecord ? canonicalJson({ ...found, removing: true }) : text;
 }
 

@@ -52,16 +52,7 @@ export function managedObjectOf(
   { metadata, spec, status }: KubeObject,
   earlier?: ManagedObject,
 ): ManagedObject {
-  const {
-    uid,
-    name,
-    namespace,
-    resourceVersion,
-    generation = 1,
-    labels,
-    ownerReferences,
-    deletionTimestamp,
-  } = metadata;
+  const { uid, name, namespace, generation = 1, labels, ownerReferences, deletionTimestamp } = metadata;
   const { [LAST_APPLIED]: _lastApplied, [IDENTITY]: identity, ...given } = metadata.annotations ?? {};
   const { [EXTERNAL_NAME]: externalName, ...others } = given;
   const address = earlier?.address ?? addressOf(api.dialects[0]?.target ?? "", name, namespace);
@@ -85,7 +76,7 @@ export function managedObjectOf(
     uid,
     name,
     namespace,
-    resourceVersion,
+    resourceVersion: metadata.resourceVersion,
     generation,
     createdAt: Date.parse(metadata.creationTimestamp),
     deletedAt: deletionTimestamp === undefined ? undefined : Date.parse(deletionTimestamp),

@@ -1,5 +1,6 @@
 import type { Dialect } from "../../manifests/dialect.ts";
 import type { Address } from "../../model/address.ts";
+import { AddressIndex } from "../../model/collections.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import type { ApiKind } from "../crds/served.ts";
 import { hasStatus, type Kube } from "../kube/client.ts";
@@ -25,7 +26,7 @@ export async function checkSelector(kube: Kube, settings: Settings): Promise<voi
 /** The managed objects of one shard, as last seen. */
 export class ObjectCache {
   readonly #objects = new Map<string, ManagedObject>();
-  readonly #uids = new Map<Address, readonly string[]>();
+  readonly #uids = new AddressIndex();
   /** By uid, when each object that is being deleted was deleted. */
   readonly #deletions = new Map<string, number>();
   readonly #onChange: OnObjectChange;
@@ -75,7 +76,7 @@ export class ObjectCache {
 
   /** Two spellings of one kind may have objects of the same name. */
   at(address: Address): ManagedObject[] {
-    return (this.#uids.get(address) ?? []).flatMap((uid) => this.#objects.get(uid) ?? []);
+    return this.#uids.get(address).flatMap((uid) => this.#objects.get(uid) ?? []);
   }
 
   /** When the oldest object that is still being deleted was deleted. */
@@ -99,7 +100,7 @@ export class ObjectCache {
     for (const old of before ? [] : this.at(now.address)) if (old.api === api) this.#drop(old.uid);
     this.#objects.set(uid, now);
     if (now.deletedAt !== undefined) this.#deletions.set(uid, now.deletedAt);
-    if (!before) this.#uids.set(now.address, [...(this.#uids.get(now.address) ?? []), uid]);
+    this.#uids.set(uid, [now.address]);
     this.#onChange(now, before);
   }
 
@@ -108,9 +109,7 @@ export class ObjectCache {
     if (!before) return;
     this.#objects.delete(uid);
     this.#deletions.delete(uid);
-    const others = this.#uids.get(before.address)?.filter((other) => other !== uid) ?? [];
-    if (others.length > 0) this.#uids.set(before.address, others);
-    else this.#uids.delete(before.address);
+    this.#uids.set(uid, []);
     this.#onChange(undefined, before);
   }
 }

@@ -1,7 +1,9 @@
 import type { RunEvent } from "../../engine/events.ts";
 import { Scheduler } from "../../engine/pacing/scheduler.ts";
+import type { Address } from "../../model/address.ts";
 import { formatTime } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
+import type { ResourceRecord } from "../../model/record.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { hasStatus, type Kube } from "../kube/client.ts";
 import { EVENTS, MERGE_PATCH, pathOf } from "../kube/objects.ts";
@@ -12,6 +14,8 @@ const WRITES_AT_ONCE = 4;
 /** Events are a convenience. In a flood, the newest are dropped. */
 const MOST_WAITING = 2000;
 const LONGEST_MESSAGE = 1024;
+/** An Event with this reason is kept in a flood, and outlives the object's namespace. */
+const ORPHANED = "OrphanedExternalResource";
 const VERBS = { create: "Create", update: "Update", delete: "Delete" } as const;
 
 interface Occurrence {
@@ -20,8 +24,11 @@ interface Occurrence {
   readonly reason: string;
   readonly message: string;
   readonly count: number;
-  /** True for one that is kept in a flood, and outlives the object's namespace. */
-  readonly isVital?: boolean;
+}
+
+/** What to announce about an external resource that stays when its object goes. */
+export function leftBehindMessage({ external }: ResourceRecord, why: string): string {
+  return `${external?.identity ?? external?.externalName ?? "its resource"}: ${why}`;
 }
 
 /** Kubernetes Events. A repeat raises the count of the first, since its name is a digest of what it says. */
@@ -30,6 +37,8 @@ export class EventRecorder {
   readonly #log: Log;
   readonly #waiting = new Map<string, Occurrence>();
   readonly #queue: Scheduler;
+  /** What to announce about each removal that keeps its resource, once it has ended. */
+  readonly #plannedLeftBehind = new Map<Address, string>();
 
   constructor(kube: Kube, log: Log) {
     this.#kube = kube;
@@ -41,24 +50,41 @@ export class EventRecorder {
     return this.#queue.run(signal, true);
   }
 
-  record(
-    object: ManagedObject,
-    type: Occurrence["type"],
-    reason: string,
-    text: string,
-    { isVital = false } = {},
-  ): void {
+  record(object: ManagedObject, type: Occurrence["type"], reason: string, text: string): void {
     const message = text.slice(0, LONGEST_MESSAGE);
     const name = `${object.name.slice(0, 200).replace(/[.-]+$/, "")}.${digestOf([object.uid, reason, message])}`;
     const earlier = this.#waiting.get(name);
-    if (!earlier && !isVital && this.#waiting.size >= MOST_WAITING) return;
+    if (!earlier && reason !== ORPHANED && this.#waiting.size >= MOST_WAITING) return;
     const involvedObject = { ...referenceTo(object), namespace: object.namespace };
-    this.#waiting.set(name, { involvedObject, type, reason, message, count: (earlier?.count ?? 0) + 1, isVital });
+    this.#waiting.set(name, { involvedObject, type, reason, message, count: (earlier?.count ?? 0) + 1 });
     this.#queue.schedule(name, this.#kube.clock.now());
   }
 
+  /** Says, in an Event and in the log, that an object has gone and its external resource has not. */
+  announceLeftBehind(object: ManagedObject, message: string, address = object.address): void {
+    this.#log("warn", "left-behind", { address, message });
+    this.record(object, "Warning", ORPHANED, message);
+  }
+
+  /** `record` is the one at the event's address now, so there is none once a removal has ended. */
+  noteRunEvent(object: ManagedObject, event: RunEvent, record: ResourceRecord | undefined): void {
+    const { address } = event;
+    if (event.type === "wrote") this.#recordWrite(object, event);
+    else if (event.type === "planned") {
+      const { action, waitingFor } = event.plan;
+      const isKeptUnseen = object.deletedAt !== undefined && action === "none" && waitingFor !== undefined;
+      const note = event.leftBehind ?? (isKeptUnseen ? "it stays in AWS, if it was made" : undefined);
+      if (note !== undefined && record) this.#plannedLeftBehind.set(address, leftBehindMessage(record, note));
+      else this.#plannedLeftBehind.delete(address);
+    } else if (event.type === "outcome" && event.outcome.type === "settled" && !record) {
+      const [message, { note }] = [this.#plannedLeftBehind.get(address), event.outcome];
+      this.#plannedLeftBehind.delete(address);
+      if (message !== undefined) this.announceLeftBehind(object, note ? `${message}, and ${note}` : message, address);
+    }
+  }
+
   /** Under Crossplane's reasons. A refusal is left to the status, which tells a real fault from a routine one. */
-  recordWrite(object: ManagedObject, { write, effect }: Extract<RunEvent, { type: "wrote" }>): void {
+  #recordWrite(object: ManagedObject, { write, effect }: Extract<RunEvent, { type: "wrote" }>): void {
     if (write.error !== undefined) return;
     const changes =
       effect === "update"
@@ -82,9 +108,8 @@ export class EventRecorder {
     if (!occurrence) return;
     this.#waiting.delete(name);
     const [namespace = "default", now] = [occurrence.involvedObject.namespace, formatTime(this.#kube.clock.now())];
-    const { isVital, ...shown } = occurrence;
     const body = {
-      ...shown,
+      ...occurrence,
       metadata: { name },
       source: { component: "evenkeel" },
       firstTimestamp: now,
@@ -102,7 +127,8 @@ export class EventRecorder {
       // A namespace that is being deleted takes no more Events.
       if (!/being terminated|namespaces .* not found/.test(messageOf(error)))
         this.#log("warn", "event-lost", { message: messageOf(error) });
-      else if (isVital && occurrence.involvedObject.namespace !== undefined) this.#moveToNamespace(name, occurrence);
+      else if (occurrence.reason === ORPHANED && occurrence.involvedObject.namespace !== undefined)
+        this.#moveToNamespace(name, occurrence);
     }
   }
 }

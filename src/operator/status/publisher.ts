@@ -1,23 +1,20 @@
-import type { Engine } from "../../engine/engine.ts";
 import { type Backlog, Scheduler } from "../../engine/pacing/scheduler.ts";
-import type { Runtime } from "../../engine/runtime.ts";
 import { EXTERNAL_NAME, IDENTITY } from "../../manifests/annotations.ts";
-import { type Clock, MINUTE } from "../../model/clock.ts";
+import type { Address } from "../../model/address.ts";
+import { MINUTE } from "../../model/clock.ts";
+import { cached } from "../../model/collections.ts";
 import { digestOf, sameJson } from "../../model/json.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { hasStatus, type Kube, KubeError } from "../kube/client.ts";
-import { JSON_PATCH, type KubeObject, MERGE_PATCH } from "../kube/objects.ts";
+import type { Context } from "../context.ts";
+import { hasStatus, KubeError } from "../kube/client.ts";
+import { JSON_PATCH, MERGE_PATCH } from "../kube/objects.ts";
 import { retryDelay } from "../kube/retry.ts";
 import { identityInRemoval, identityOf } from "../objects/identity.ts";
 import { FINALIZER, type ManagedObject, objectPathOf } from "../objects/managed-object.ts";
-import type { ObjectCache } from "../objects/object-cache.ts";
-import type { Log } from "../settings.ts";
-import type { ShardRecords } from "../store/shard-records.ts";
 import { isTerminating, isUnmanaged } from "../sync/deletion.ts";
 import { type Disposition, failing, type Notice, retrying } from "../sync/disposition.ts";
-import type { Reconciler } from "../sync/reconciler.ts";
+import { noticeOf } from "../sync/faults.ts";
 import { connectionSecretOf, type SecretData, writeConnectionSecret } from "./connection-secret.ts";
-import type { EventRecorder } from "./event-recorder.ts";
 import { objectStatusOf, syncedOf } from "./object-status.ts";
 import { STALLED_AFTER } from "./progress.ts";
 
@@ -26,17 +23,6 @@ const WRITES_AT_ONCE = 8;
 const COALESCING_DELAY = 100;
 /** Left on an object by the provider whose place the operator has taken. */
 const CROSSPLANES_FINALIZER = "finalizer.managedresource.crossplane.io";
-
-interface Parts {
-  readonly kube: Kube;
-  readonly runtime: Runtime;
-  readonly engine: Engine;
-  readonly shard: ShardRecords;
-  readonly cache: ObjectCache;
-  readonly reconciler: Reconciler;
-  readonly events: EventRecorder;
-  readonly log: Log;
-}
 
 /** What is pending for one object, and cannot be worked out again from its record. */
 interface Pending {
@@ -51,75 +37,67 @@ interface Pending {
 
 /** Brings each object's finalizer, annotations, status and connection Secret up to date. It writes only what differs. */
 export class Publisher {
-  readonly #parts: Parts;
+  readonly #context: Context;
   readonly #pending = new Map<string, Pending>();
-  readonly #clock: Clock;
   readonly #queue: Scheduler;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#clock = parts.runtime.clock;
-    this.#queue = new Scheduler(this.#clock, WRITES_AT_ONCE, (uid) => this.#try(uid));
+  constructor(context: Context) {
+    this.#context = context;
+    this.#queue = new Scheduler(context.kube.clock, WRITES_AT_ONCE, (uid) => this.#try(uid));
   }
 
-  run(signal: AbortSignal): Promise<void> {
-    return this.#queue.run(signal, true);
+  run(): Promise<void> {
+    return this.#queue.run(this.#context.runtime.signal, true);
   }
 
-  request(uid: string): void {
-    this.#queue.schedule(uid, this.#clock.now() + COALESCING_DELAY);
+  request(object: ManagedObject | undefined): void {
+    if (object) this.#queue.schedule(object.uid, this.#context.kube.clock.now() + COALESCING_DELAY);
   }
 
-  publishSecret(object: ManagedObject, secret: SecretData): void {
-    if (connectionSecretOf(object) && Object.keys(secret).length > 0) this.#note(object.uid, { secret });
+  publishSecret(address: Address, secret: SecretData): void {
+    const object = this.#context.objectAt(address);
+    if (object && connectionSecretOf(object) && Object.keys(secret).length > 0) this.#note(object, { secret });
   }
 
-  /** A record that cannot be written cannot say so itself. */
-  noteStoreFault({ uid }: ManagedObject, storeFault: string | undefined): void {
-    if (storeFault !== this.#pending.get(uid)?.storeFault) this.#note(uid, { storeFault });
-  }
-
-  /** Nor can a check that has not ended. */
-  noteStall({ uid }: ManagedObject, stall: string | undefined): void {
-    if (stall !== this.#pending.get(uid)?.stall) this.#note(uid, { stall });
+  /** For what no record can say: that it cannot be written, or that its check has not ended. Undefined clears it. */
+  noteFault(address: Address, type: "storeFault" | "stall", message: string | undefined): void {
+    const object = this.#context.objectAt(address);
+    if (object && message !== this.#pending.get(object.uid)?.[type]) this.#note(object, { [type]: message });
   }
 
   backlog(): Backlog {
     return this.#queue.backlog();
   }
 
-  #note(uid: string, change: Pending): void {
-    this.#pending.set(uid, Object.assign(this.#pending.get(uid) ?? {}, change));
-    this.request(uid);
+  #note(object: ManagedObject, change: Pending): void {
+    Object.assign(
+      cached(this.#pending, object.uid, () => ({})),
+      change,
+    );
+    this.request(object);
   }
 
   async #try(uid: string): Promise<void> {
-    const pending = this.#pending.get(uid) ?? {};
-    this.#pending.set(uid, pending);
+    const { cache, kube, settings } = this.#context;
+    const [object, pending] = [cache.get(uid), cached(this.#pending, uid, (): Pending => ({}))];
     let isDone = false;
     try {
-      isDone = await this.#publish(uid, pending);
+      isDone = !object || (await this.#publish(object, pending));
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       if (!hasStatus(error, 404, 409))
-        this.#parts.log("warn", "not-published", {
-          address: this.#parts.cache.get(uid)?.address,
-          message: error.message,
-        });
+        settings.log("warn", "not-published", { address: object?.address, message: error.message });
     }
     pending.failures = isDone ? undefined : (pending.failures ?? 0) + 1;
-    if (pending.failures) this.#queue.schedule(uid, this.#clock.now() + retryDelay(pending.failures, MINUTE), false);
-    else if (!this.#parts.cache.get(uid) || Object.values(pending).every((part) => part === undefined))
-      this.#pending.delete(uid);
+    if (pending.failures) this.#queue.schedule(uid, kube.clock.now() + retryDelay(pending.failures, MINUTE), false);
+    else if (!cache.get(uid) || Object.values(pending).every((part) => part === undefined)) this.#pending.delete(uid);
   }
 
   /** Returns false if something is left for later. */
-  async #publish(uid: string, pending: Pending): Promise<boolean> {
-    const { cache, reconciler, engine, shard } = this.#parts;
-    const object = cache.get(uid);
-    if (!object) return true;
+  async #publish(object: ManagedObject, pending: Pending): Promise<boolean> {
+    const { engine, shard, dispositionOf } = this.#context;
     if (!isTerminating(object) && !object.finalizers.includes(FINALIZER)) return this.#addFinalizer(object);
-    const disposition = reconciler.dispositionOf(object);
+    const disposition = dispositionOf(object);
     if (!disposition) return true;
     const records = disposition.role === "duplicate" ? [] : shard.of(object.address);
     if (disposition.role === "released") return this.#release(object);
@@ -142,39 +120,34 @@ export class Publisher {
     const isFailing = records.some(({ status }) => syncedOf(status)?.reason === "ReconcileError");
     const fault = pending.storeFault ?? pending.stall;
     const secretNotice = isFailing ? undefined : pending.secretFault;
-    const notice = this.#escalated(
-      uid,
-      pending,
-      reconciler.noticeOf(object) ?? (fault === undefined ? secretNotice : retrying(fault)),
-    );
+    const given = noticeOf(this.#context, object) ?? (fault === undefined ? secretNotice : retrying(fault));
+    const notice = this.#escalated(object.uid, pending, given);
     if (notice || isAnswered) await this.#writeStatus(object, { ...disposition, notice }, records);
     return pending.secretFault === undefined;
   }
 
   /** A transient error that lasts is shown as any other. */
   #escalated(uid: string, pending: Pending, notice: Notice | undefined): Notice | undefined {
-    pending.retryingSince = notice?.isTransient ? (pending.retryingSince ?? this.#clock.now()) : undefined;
+    const now = this.#context.kube.clock.now();
+    pending.retryingSince = notice?.isTransient ? (pending.retryingSince ?? now) : undefined;
     if (!notice || pending.retryingSince === undefined) return notice;
     const stalledAt = pending.retryingSince + STALLED_AFTER;
-    if (this.#clock.now() >= stalledAt) return failing(notice.message);
+    if (now >= stalledAt) return failing(notice.message);
     this.#queue.schedule(uid, stalledAt, false);
     return notice;
   }
 
   /** Whether the record's status is about the object as it now is. */
   #isAnswered({ address, written }: ManagedObject, record: ResourceRecord | undefined): boolean {
-    const { engine } = this.#parts;
+    const { engine } = this.#context;
     if (engine.faultOf(address)) return false;
     if (engine.outcomeOf(address)) return true;
-    return (
-      record !== undefined &&
-      syncedOf(record.status)?.status === "False" &&
-      sameJson(record.manifest.spec, written.spec)
-    );
+    if (!record || syncedOf(record.status)?.status !== "False") return false;
+    return sameJson(record.manifest.spec, written.spec);
   }
 
   #annotationsOf(object: ManagedObject, record: ResourceRecord): Record<string, string | null> | undefined {
-    const { runtime, shard } = this.#parts;
+    const { runtime, shard } = this.#context;
     const isGiven = object.written.metadata.annotations?.[EXTERNAL_NAME] !== undefined;
     // A record made from the annotation would have no guard.
     if (isUnmanaged(object, record)) return undefined;
@@ -188,7 +161,7 @@ export class Publisher {
   async #writeSecret(object: ManagedObject, pending: Pending): Promise<void> {
     const { secret } = pending;
     try {
-      if (secret) await writeConnectionSecret(this.#parts.kube, object, secret);
+      if (secret) await writeConnectionSecret(this.#context.kube, object, secret);
       pending.secretFault = undefined;
       if (pending.secret === secret) pending.secret = undefined;
     } catch (error) {
@@ -209,13 +182,13 @@ export class Publisher {
     disposition: Pick<Disposition, "notice" | "warnings">,
     records: readonly ResourceRecord[],
   ): Promise<void> {
-    const status = objectStatusOf(object, disposition, records, this.#clock.now());
+    const { kube, cache, events } = this.#context;
+    const status = objectStatusOf(object, disposition, records, kube.clock.now());
     if (digestOf(status) === object.statusDigest) return;
     const body = [
       { op: "test", path: "/metadata/uid", value: object.uid },
       { op: "add", path: "/status", value: status },
     ];
-    const { kube, cache, events } = this.#parts;
     cache.noteReply(await kube.send("PATCH", `${objectPathOf(object)}/status`, { body, contentType: JSON_PATCH }));
     const { reason, message } = syncedOf(status) ?? {};
     if (reason === "ReconcilePaused" && object.synced?.reason !== reason)
@@ -230,7 +203,7 @@ export class Publisher {
     } catch (error) {
       if (!(error instanceof KubeError) || error.isTransient || hasStatus(error, 404, 409)) throw error;
       const notice = failing(`Cannot add the finalizer ${FINALIZER}. ${error.message}`);
-      await this.#writeStatus(object, { notice }, this.#parts.shard.of(object.address));
+      await this.#writeStatus(object, { notice }, this.#context.shard.of(object.address));
       throw error;
     }
   }
@@ -243,11 +216,8 @@ export class Publisher {
   /** It holds only for the version that was read. The reply is a change like any other, which brings the object back here. */
   async #patchMetadata(object: ManagedObject, metadata: object): Promise<true> {
     const body = { metadata: { ...metadata, resourceVersion: object.resourceVersion } };
-    const reply = await this.#parts.kube.send<KubeObject>("PATCH", objectPathOf(object), {
-      body,
-      contentType: MERGE_PATCH,
-    });
-    this.#parts.cache.noteReply(reply);
+    const { kube, cache } = this.#context;
+    cache.noteReply(await kube.send("PATCH", objectPathOf(object), { body, contentType: MERGE_PATCH }));
     return true;
   }
 }

@@ -160,7 +160,7 @@ export class ClusterStore implements Store {
   }
 
   /** Makes a change to the revision that the caller has. If that has been lost, the change is made all the same. */
-  #change<T>(
+  async #change<T>(
     address: Address,
     expected: Revision | undefined,
     make: (version: string | undefined) => Promise<T>,
@@ -179,7 +179,12 @@ export class ClusterStore implements Store {
         return result;
       }
     };
-    return this.#reported(address, () => this.#inTurn(address, attempt));
+    const result = await this.#inTurn(address, attempt).catch((error: unknown) => {
+      if (error instanceof StoreError) this.onWrite?.(address, error);
+      throw error;
+    });
+    this.onWrite?.(address, undefined);
+    return result;
   }
 
   async #lossOf({ version, serial, parts }: Known, head: KubeObject | undefined): Promise<Loss | undefined> {
@@ -203,16 +208,5 @@ export class ClusterStore implements Store {
 
   async #sweep(names: readonly string[]): Promise<void> {
     for (const name of names) await this.#secrets.remove(name);
-  }
-
-  async #reported<T>(address: Address, write: () => Promise<T>): Promise<T> {
-    try {
-      const result = await write();
-      this.onWrite?.(address, undefined);
-      return result;
-    } catch (error) {
-      if (error instanceof StoreError) this.onWrite?.(address, error);
-      throw error;
-    }
   }
 }

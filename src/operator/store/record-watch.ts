@@ -2,54 +2,45 @@ import { Scheduler } from "../../engine/pacing/scheduler.ts";
 import type { Address } from "../../model/address.ts";
 import { MINUTE } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";
-import type { Kube } from "../kube/client.ts";
+import type { Context } from "../context.ts";
 import { Informer } from "../kube/informer.ts";
 import { pathOf, SECRETS } from "../kube/objects.ts";
 import { retryDelay } from "../kube/retry.ts";
-import type { Log } from "../settings.ts";
-import type { ClusterStore } from "./cluster-store.ts";
 import { claimStackId, STACK } from "./notes.ts";
 import { addressIn, SECRET_TYPE, secretNameOf } from "./packing.ts";
-import type { SecretClient } from "./secret-client.ts";
 
 const CHECKS_AT_ONCE = 8;
 
-interface Parts {
-  readonly kube: Kube;
-  readonly secrets: SecretClient;
-  readonly store: ClusterStore;
-  readonly log: Log;
-  /** Someone else has stored a record that is not older than the one in memory. */
-  onChanged(address: Address): void;
-}
-
 /** Notices when the operator's Secrets are deleted or replaced. A settled object writes nothing, so it would not. */
 export class RecordWatch {
-  readonly #parts: Parts;
+  readonly #context: Context;
+  readonly #onChanged: (address: Address) => void;
   /** By uid. For a Secret that is no part of a record, its name. */
   readonly #addresses = new Map<string, Address>();
   /** What is to be checked, with the version that was seen. There is none after a deletion. */
   readonly #due = new Map<Address, { readonly version?: string; readonly failures: number }>();
   readonly #queue: Scheduler;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#queue = new Scheduler(parts.kube.clock, CHECKS_AT_ONCE, (address) => this.#check(address));
+  /** `onChanged` is told when someone else has stored a record that is not older than the one in memory. */
+  constructor(context: Context, onChanged: (address: Address) => void) {
+    this.#context = context;
+    this.#onChanged = onChanged;
+    this.#queue = new Scheduler(context.kube.clock, CHECKS_AT_ONCE, (address) => this.#check(address));
   }
 
   /** Resolves at the end of the first list. No record may be read before that, or its deletion could be missed. */
-  follow(signal: AbortSignal): Promise<void> {
-    const { kube, secrets, store, log } = this.#parts;
+  follow(): Promise<void> {
+    const { kube, secrets, shard, settings, runtime } = this.#context;
     const path = pathOf(SECRETS, secrets.namespace);
     return new Informer(kube, {
       path,
       query: { fieldSelector: `type=${SECRET_TYPE}` },
       metadataOnly: true,
-      signal,
+      signal: runtime.signal,
       onObject: (secret) => {
         const [address, { uid, name, resourceVersion }] = [addressIn(secret), secret.metadata];
         this.#addresses.set(uid, address);
-        if (name === secretNameOf(address) && store.isNewer(address, resourceVersion))
+        if (name === secretNameOf(address) && shard.store.isNewer(address, resourceVersion))
           this.#request(address, resourceVersion);
       },
       onGone: (uid) => {
@@ -57,33 +48,33 @@ export class RecordWatch {
         this.#addresses.delete(uid);
         if (address !== undefined) this.#request(address, undefined);
       },
-      onError: ({ message }) => log("warn", "watch-failed", { path, message }),
+      onError: ({ message }) => settings.log("warn", "watch-failed", { path, message }),
     }).listed;
   }
 
-  run(signal: AbortSignal): Promise<void> {
-    return this.#queue.run(signal, true);
+  run(): Promise<void> {
+    return this.#queue.run(this.#context.runtime.signal, true);
   }
 
   #request(address: Address, version: string | undefined): void {
     // A later version of the first Secret says nothing about a part that has been deleted.
     const earlier = this.#due.get(address);
     this.#due.set(address, { version: earlier && earlier.version === undefined ? undefined : version, failures: 0 });
-    this.#queue.schedule(address, this.#parts.kube.clock.now());
+    this.#queue.schedule(address, this.#context.kube.clock.now());
   }
 
   async #check(address: Address): Promise<void> {
-    const { secrets, store, log, onChanged } = this.#parts;
+    const { secrets, shard, settings } = this.#context;
     const { version, failures = 0 } = this.#due.get(address) ?? {};
     this.#due.delete(address);
     try {
-      if (address === STACK) await claimStackId(secrets, store.stackId);
-      else if ((await store.verify(address, version)) === "changed") onChanged(address);
+      if (address === STACK) await claimStackId(secrets, shard.store.stackId);
+      else if ((await shard.store.verify(address, version)) === "changed") this.#onChanged(address);
     } catch (error) {
       if (!(error instanceof StoreError)) throw error;
-      log("error", "record-not-checked", { address, message: error.message });
+      settings.log("error", "record-not-checked", { address, message: error.message });
       this.#due.set(address, { failures: failures + 1 });
-      this.#queue.schedule(address, this.#parts.kube.clock.now() + retryDelay(failures, MINUTE));
+      this.#queue.schedule(address, this.#context.kube.clock.now() + retryDelay(failures, MINUTE));
     }
   }
 }

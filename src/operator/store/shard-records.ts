@@ -13,7 +13,7 @@ const READS_AT_ONCE = 16;
 /** Caches the records of one shard's objects, and no others, so that the engine cannot take over another shard's. */
 export class ShardRecords {
   readonly state: StateCache;
-  readonly #store: ClusterStore;
+  readonly store: ClusterStore;
   readonly #loaded = new Set<Address>();
   readonly #limit = pLimit(READS_AT_ONCE);
   /** The records of deposed instances, by their objects. */
@@ -21,9 +21,9 @@ export class ShardRecords {
   /** The other records, by what their external resources were built on. */
   readonly #users = new AddressIndex();
 
-  /** `onWrite` gets the address of the object whose record has been stored or removed. */
+  /** `onWrite` is told of each record that is stored or removed, by its object's address. */
   constructor(store: ClusterStore, kinds: KindRegistry, onWrite: (object: Address) => void) {
-    this.#store = store;
+    this.store = store;
     this.state = new StateCache(store, [], kinds);
     this.state.subscribe((address, isOwnWrite) => {
       this.#index(address);
@@ -48,7 +48,7 @@ export class ShardRecords {
 
   /** Loads many objects with one list. One whose records cannot be read is left to `load`, which says why. */
   async loadAll(objects: ReadonlySet<Address>): Promise<void> {
-    const found = await this.#store.scan((object) => objects.has(object));
+    const found = await this.store.scan((object) => objects.has(object));
     for (const object of objects) {
       const records = found.get(object) ?? [];
       if (!(records instanceof StoreError)) this.#take(object, records);
@@ -56,14 +56,14 @@ export class ShardRecords {
   }
 
   async load(object: Address): Promise<void> {
-    this.#take(object, await this.#limit(() => this.#store.recordsOf(object)));
+    this.#take(object, await this.#limit(() => this.store.recordsOf(object)));
   }
 
   /** Takes an object's records out of memory. They stay in the cluster. */
   unload(object: Address): void {
     for (const { address } of this.of(object)) {
       this.state.refresh(address, undefined);
-      this.#store.forget(address);
+      this.store.forget(address);
     }
     this.#loaded.delete(object);
   }

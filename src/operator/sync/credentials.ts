@@ -1,33 +1,45 @@
 import type { Access } from "../../aws/access.ts";
 import { accessDigestOf, findAccess } from "../../kinds/aws-config/access.ts";
-import { ConfigSources, nameIn } from "../../manifests/config-sources.ts";
-import { detailsOf, Failure } from "../../model/failure.ts";
+import { nameIn } from "../../manifests/config-sources.ts";
+import { detailsOf, Failure, type FailureDetails } from "../../model/failure.ts";
+import { sameJson } from "../../model/json.ts";
 import { describeProblems } from "../../model/outcome.ts";
+import type { ObjectSources } from "../objects/config-watcher.ts";
 import type { Dependents } from "../objects/dependents.ts";
 import type { Reading } from "./reader.ts";
 
-export interface CredentialsFault {
-  readonly message: string;
-  /** Whether the ProviderConfig was usable earlier in this term. */
-  readonly hasEarlierCredentials: boolean;
-}
+/** What one version of a ProviderConfig and its Secret comes to. */
+type Version = { readonly digest: string; readonly access: Access | undefined } | { readonly failure: FailureDetails };
 
 /** Only the bare name `default` stands for the operator's own identity, never a ProviderConfig that has gone. */
-function accessOf(key: string, sources: ConfigSources): Access | undefined {
+function versionOf(key: string, sources: ObjectSources): Version {
   const [config, { name, namespace }] = [sources.configAt("aws", key), nameIn(key)];
   const which = `The ProviderConfig ${namespace ? `${namespace}/` : ""}${name}`;
   if (config?.fault !== undefined)
-    throw new Failure({ class: "permanent", message: `${which} is invalid: ${config.fault}` });
+    return { failure: { class: "permanent", message: `${which} is invalid: ${config.fault}` } };
   if (!config && key !== "default")
-    throw new Failure({ class: "permanent", message: `${which} is gone`, remedy: "Put it back." });
-  return findAccess(key, sources);
+    return { failure: { class: "permanent", message: `${which} is gone`, remedy: "Put it back." } };
+  try {
+    const [access, digest] = [findAccess(key, sources), accessDigestOf(sources, key)];
+    // This throws for a missing Secret. A missing file is left to the engine, which tries again by itself.
+    if (sources.lacksKey && access && "read" in access.identity) access.identity.read();
+    return { access, digest };
+  } catch (error) {
+    const failure = detailsOf(error);
+    return { failure: { ...failure, remedy: sources.refusal ?? failure.remedy } };
+  }
 }
 
-/** The last usable version of each AWS ProviderConfig that some object uses. `Accounts` makes and caches the credentials. */
+/** A usable version outlives its ProviderConfig, so that the objects of a deleted namespace can finish their deletion. */
+function supersedes(version: Version, earlier: Version): boolean {
+  return "digest" in earlier ? "digest" in version && version.digest !== earlier.digest : !sameJson(version, earlier);
+}
+
+/** The version of each AWS ProviderConfig that `Accounts` makes its credentials from, for as long as an object uses it. */
 export class Credentials {
   readonly #dependents: Dependents;
   readonly #renew: (providerConfig: string) => void;
-  readonly #usable = new Map<string, { readonly digest: string; readonly sources: ConfigSources }>();
+  readonly #versions = new Map<string, Version>();
 
   constructor(dependents: Dependents, renew: (providerConfig: string) => void) {
     this.#dependents = dependents;
@@ -35,27 +47,22 @@ export class Credentials {
   }
 
   find(providerConfig: string): Access | undefined {
-    return accessOf(providerConfig, this.#usable.get(providerConfig)?.sources ?? new ConfigSources());
+    const version = this.#versions.get(providerConfig);
+    if (version && "access" in version) return version.access;
+    throw new Failure(version?.failure ?? { class: "transient", message: `No object uses ${providerConfig} now` });
   }
 
   /** Notes that an object uses it, and renews it if it has changed. Returns why it is unusable now, if it is. */
-  use(providerConfig: string, { sources, track }: Reading): CredentialsFault | undefined {
-    const [key, earlier] = [`credentials ${providerConfig}`, this.#usable.get(providerConfig)];
+  use(providerConfig: string, { sources, track }: Reading): string | undefined {
+    const key = `credentials ${providerConfig}`;
+    const [earlier, version] = [this.#versions.get(providerConfig), versionOf(providerConfig, sources)];
     track(key);
-    try {
-      const identity = accessOf(providerConfig, sources)?.identity;
-      const digest = accessDigestOf(sources, providerConfig);
-      // This throws for a missing Secret. A missing file is left to the engine, which tries again by itself.
-      if (sources.lacksKey && identity && "read" in identity) identity.read();
-      if (digest === earlier?.digest) return undefined;
-      this.#usable.set(providerConfig, { digest, sources });
-    } catch (error) {
-      const { message: cause, remedy } = detailsOf(error);
-      const message = describeProblems([{ cause, remedy: sources.refusal ?? remedy }]);
-      return { message, hasEarlierCredentials: earlier !== undefined };
+    if (!earlier || supersedes(version, earlier)) {
+      this.#versions.set(providerConfig, version);
+      if (earlier) this.#renew(providerConfig);
+      else this.#dependents.whenUnread(key, () => this.#versions.delete(providerConfig) && this.#renew(providerConfig));
     }
-    if (earlier) this.#renew(providerConfig);
-    else this.#dependents.whenUnread(key, () => this.#usable.delete(providerConfig) && this.#renew(providerConfig));
-    return undefined;
+    if (!("failure" in version)) return undefined;
+    return describeProblems([{ cause: version.failure.message, remedy: version.failure.remedy }]);
   }
 }

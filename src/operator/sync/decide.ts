@@ -1,16 +1,13 @@
-import type { Engine } from "../../engine/engine.ts";
 import { describeKey } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
 import { abridged } from "../../model/collections.ts";
-import type { KindRegistry } from "../../model/kind-registry.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
-import type { ConfigWatcher } from "../objects/config-watcher.ts";
+import type { Context } from "../context.ts";
 import type { Track } from "../objects/dependents.ts";
 import { FINALIZER, type ManagedObject } from "../objects/managed-object.ts";
 import { destroyKeyOf, secretsToDestroy } from "../objects/workspace-records.ts";
-import type { ShardRecords } from "../store/shard-records.ts";
-import type { Credentials, CredentialsFault } from "./credentials.ts";
+import { leftBehindMessage } from "../status/event-recorder.ts";
 import {
   hasUnappliedChanges,
   howToOrphan,
@@ -23,33 +20,29 @@ import {
   withoutCredentials,
 } from "./deletion.ts";
 import { type Disposition, failing, held, type Notice, waiting } from "./disposition.ts";
-import type { Reader, Reading } from "./reader.ts";
+import type { Reading } from "./reader.ts";
 import { recoveryOf, unrecoverable } from "./recovery.ts";
 
-// Decides what the engine is to do with one object. Nothing here waits for a call.
+// Decides what the engine is to do with one object. Nothing here waits for a call, and only `Reconciler` acts on it.
 
-/** What a decision can see. */
-export interface Facts {
-  readonly kinds: KindRegistry;
-  readonly engine: Pick<Engine, "outcomeOf" | "faultOf">;
-  readonly shard: ShardRecords;
-  readonly reader: Reader;
-  readonly configWatcher: ConfigWatcher;
-  readonly credentials: Credentials;
-  objectAt(address: Address): ManagedObject | undefined;
-  /** That of this version of the object. */
-  dispositionOf(object: ManagedObject): Disposition | undefined;
+/** What the calls that precede a decision have found. */
+export interface Prepared {
+  /** The version that they were made for. */
+  readonly object?: ManagedObject;
+  /** Whether it is being deleted because its definition is. */
+  readonly isUninstalled?: boolean;
+  /** Set once there has been an attempt to restore its record. */
+  readonly restoration?: Restoration;
+  readonly failure?: Notice;
 }
 
-export interface Subject {
+interface Subject extends Prepared {
   readonly object: ManagedObject;
   readonly reading: Reading;
   /** Its last disposition, in whatever version. */
   readonly last: Disposition | undefined;
   /** Whether the engine has worked with its record since that was loaded, so that it cannot be out of date. */
   readonly isRecordTrusted: boolean;
-  /** Set once there has been an attempt to restore its record. */
-  readonly restoration?: Restoration;
   /** Names an object whose changes and outcomes may alter this decision. */
   readonly waitFor: Track;
 }
@@ -60,40 +53,44 @@ export interface Restoration {
   readonly failure?: Notice;
 }
 
-const ABANDONED: Disposition = { role: "held", isAbandoned: true, isPostponed: true };
-
-export function decide(facts: Facts, subject: Subject): Disposition {
+export function decide(context: Context, subject: Subject): Disposition {
   const { object, reading, waitFor } = subject;
   // Deleting a namespace deletes Secrets and ProviderConfigs too, so whatever a removal needs is kept at hand.
-  for (const record of facts.shard.of(object.address)) {
-    if (record.external) credentialsFaultOf(facts, subject, record.providerConfig);
+  for (const record of context.shard.of(object.address)) {
+    if (record.external) credentialsFaultOf(context, subject, record.providerConfig);
     for (const ref of secretsToDestroy(record)) reading.sources.text("Secret", ref);
   }
-  if (!isTerminating(object)) return recover(facts, subject) ?? keep(facts, subject);
+  if (!isTerminating(object)) return recover(context, subject) ?? keep(context, subject);
 
+  if (subject.isUninstalled) {
+    // The record stays, so that the object is known again once it is put back.
+    const record = context.shard.state.get(object.address);
+    const why = "it stays in AWS, with its record, since the kind's definition was deleted";
+    return { role: "released", leftBehind: record?.external && leftBehindMessage(record, why) };
+  }
   waitFor(object.address);
-  const recovery = recover(facts, subject);
+  const recovery = recover(context, subject);
   if (recovery) return recovery;
-  const users = stayingUsersOf(facts, object, waitFor, new Map());
+  const users = stayingUsersOf(context, object, waitFor, new Map());
   if (users.length > 0) {
     const message = `Its deletion waits for ${abridged(users)}, which still uses it. Delete that too, or point it elsewhere.`;
-    return { ...keep(facts, subject), notice: waiting(message) };
+    return { ...keep(context, subject), notice: waiting(message) };
   }
   // Last edits that cannot be applied must not keep an object from being removed.
-  const kept = isApplyingLastEdits(facts, object) ? keep(facts, subject) : undefined;
-  return kept?.role === "declared" ? kept : remove(facts, subject);
+  const kept = isApplyingLastEdits(context, object) ? keep(context, subject) : undefined;
+  return kept?.role === "declared" ? kept : remove(context, subject);
 }
 
-function keep(facts: Facts, subject: Subject): Disposition {
+function keep(context: Context, subject: Subject): Disposition {
   const { object, reading } = subject;
-  const [{ resource, fault, sources }, record] = [reading, facts.shard.state.get(object.address)];
-  if (!resource) return held(failing([fault, sources.refusal].filter(Boolean).join(" ")));
+  const [{ resource, fault = "", sources }, record] = [reading, context.shard.state.get(object.address)];
+  if (!resource) return held(failing(sources.withRefusal(fault)));
   if (record && hasLostConfig(object, resource, record)) {
     const remedy = "Put it back, or name a ClusterProviderConfig in spec.providerConfigRef.";
     return held(failing(`The ProviderConfig in its namespace is gone. ${remedy}`));
   }
-  const credentialsFault = credentialsFaultOf(facts, subject, resource.providerConfig);
-  if (credentialsFault) return held(failing(credentialsFault.message));
+  const credentialsFault = credentialsFaultOf(context, subject, resource.providerConfig);
+  if (credentialsFault) return held(failing(credentialsFault));
   // Nothing is created until the object's deletion could not go unnoticed.
   if (!record && !object.finalizers.includes(FINALIZER)) return held();
   return { role: "declared", resource: isTerminating(object) ? withoutCreate(resource) : resource };
@@ -105,45 +102,39 @@ function hasLostConfig({ written }: ManagedObject, resource: Resource, record: R
   return isWider && namesSameConfig(written, record.manifest);
 }
 
-function remove(facts: Facts, subject: Subject): Disposition {
+function remove(context: Context, subject: Subject): Disposition {
   const { object, reading } = subject;
-  const records = facts.shard.of(object.address);
+  const records = context.shard.of(object.address);
   const removal = records[0] && removalOf(object, records[0], reading.resource, reading.sources);
   if (!removal) return { role: "removing" };
   if (typeof removal === "string") return held(failing(removal));
   const { policies, providerConfig } = removal.terms;
-  if (isKept(policies) && hasTriedRemoval(facts, object)) return ABANDONED;
+  if (isKept(policies) && hasTriedRemoval(context, object))
+    return { role: "held", isAbandoned: true, isPostponed: true };
 
   const needed = policies.delete ? records.flatMap(secretsToDestroy) : [];
-  const lacking = needed.find((ref) => facts.configWatcher.secret(ref, true) === undefined);
+  const lacking = needed.find((ref) => context.configWatcher.secret(ref, true) === undefined);
   if (lacking) {
     const cause = `It cannot be destroyed without ${describeKey("Secret", lacking)}, which is gone.`;
     const remedy = `Put that back, unless its namespace is being deleted, where Kubernetes forbids that. ${howToOrphan(object)}`;
-    const sentences = [
-      cause,
-      remedy,
-      "Its state is then kept, so that you can destroy it later.",
-      reading.sources.refusal,
-    ];
-    return held(failing(sentences.filter(Boolean).join(" ")));
+    const message = `${cause} ${remedy} Its state is then kept, so that you can destroy it later.`;
+    return held(failing(reading.sources.withRefusal(message)));
   }
   for (const ref of needed) reading.track(destroyKeyOf(ref));
-
-  const fault = records.some(({ external }) => external) && credentialsFaultOf(facts, subject, providerConfig);
-  // Credentials that have outlived their ProviderConfig still serve to finish a deletion.
-  if (!fault || fault.hasEarlierCredentials) return { role: "removing", removal };
-  return isKept(policies) ? ABANDONED : held(failing(withoutCredentials(object, fault.message)));
+  // If there are no credentials, not even earlier ones, the engine says so.
+  credentialsFaultOf(context, subject, providerConfig);
+  return { role: "removing", removal };
 }
 
 /** Deals with a record that is missing or out of date. Undefined if that leaves the object to be kept or removed. */
-function recover(facts: Facts, subject: Subject): Disposition | undefined {
+function recover(context: Context, subject: Subject): Disposition | undefined {
   const { object, reading, last, isRecordTrusted, restoration } = subject;
-  const [record, { resource }] = [facts.shard.state.get(object.address), reading];
+  const [record, { resource }] = [context.shard.state.get(object.address), reading];
   const recovery = record && isRecordTrusted ? undefined : recoveryOf(object, record, reading, last);
   if (recovery !== "restore") return recovery;
-  if (!resource || (!isTerminating(object) && keep(facts, subject).role !== "declared")) return undefined;
-  const fault = credentialsFaultOf(facts, subject, resource.providerConfig);
-  const failure = fault ? failing(fault.message) : restoration?.failure;
+  if (!resource || (!isTerminating(object) && keep(context, subject).role !== "declared")) return undefined;
+  const fault = credentialsFaultOf(context, subject, resource.providerConfig);
+  const failure = fault ? failing(fault) : restoration?.failure;
   if (failure && !isTerminating(object)) return held(failure);
   if (failure && record) return held(failing(withoutCredentials(object, failure.message)));
   if (!failure && !restoration) return { role: "held", isPostponed: true, restoring: resource };
@@ -151,47 +142,49 @@ function recover(facts: Facts, subject: Subject): Disposition | undefined {
   return why !== undefined && !record ? unrecoverable(object, why) : undefined;
 }
 
-function credentialsFaultOf(facts: Facts, { object, reading }: Subject, key: string): CredentialsFault | undefined {
-  return (object.api.dialects[0]?.provider ?? "aws") === "aws" ? facts.credentials.use(key, reading) : undefined;
+function credentialsFaultOf(context: Context, { object, reading }: Subject, key: string): string | undefined {
+  return (object.api.dialects[0]?.provider ?? "aws") === "aws" ? context.credentials.use(key, reading) : undefined;
 }
 
 /** The objects that were built on this one and are not being removed yet. Another namespace's object holds nothing up. */
-function stayingUsersOf(facts: Facts, used: ManagedObject, waitFor: Track, stays: Map<Address, boolean>): Address[] {
-  if (!isUndeleted(facts.shard.state.get(used.address))) return [];
-  return facts.shard
-    .usersOf(used.address)
-    .sort()
-    .filter((address) => {
-      const user = facts.objectAt(address);
-      if (!user || (user.namespace !== undefined && user.namespace !== used.namespace)) return false;
-      waitFor(address);
-      if (!stays.has(address)) {
-        // Set first, so that a cycle ends here.
-        stays.set(address, false);
-        // A user whose deletion belongs to a later batch is still being reconciled by the engine.
-        const isStaying = !isTerminating(user) || !facts.reader.has(user) || isApplyingLastEdits(facts, user);
-        stays.set(address, isStaying || stayingUsersOf(facts, user, waitFor, stays).length > 0);
-      }
-      return stays.get(address);
-    });
+function stayingUsersOf(
+  context: Context,
+  used: ManagedObject,
+  waitFor: Track,
+  stays: Map<Address, boolean>,
+): Address[] {
+  if (!isUndeleted(context.shard.state.get(used.address))) return [];
+  const isStaying = (address: Address): boolean => {
+    const user = context.objectAt(address);
+    if (!user || (user.namespace !== undefined && user.namespace !== used.namespace)) return false;
+    waitFor(address);
+    // A user whose deletion belongs to a later batch is still being reconciled by the engine.
+    if (!isTerminating(user) || !context.reader.has(user) || isApplyingLastEdits(context, user)) return true;
+    if (stays.has(address)) return stays.get(address) === true;
+    // Set first, so that a cycle ends here.
+    stays.set(address, false);
+    stays.set(address, stayingUsersOf(context, user, waitFor, stays).length > 0);
+    return stays.get(address) === true;
+  };
+  return context.shard.usersOf(used.address).filter(isStaying).sort();
 }
 
 /** Whether an object that is being deleted has edits that the engine has yet to finish with. */
-function isApplyingLastEdits(facts: Facts, object: ManagedObject): boolean {
-  const { address } = object;
-  const [resource, record] = [facts.reader.read(address)?.resource, facts.shard.state.get(address)];
-  const [disposition, outcome] = [facts.dispositionOf(object), facts.engine.outcomeOf(address)];
-  if (!resource || !isUndeleted(record) || disposition?.isAbandoned) return false;
+function isApplyingLastEdits(context: Context, object: ManagedObject): boolean {
+  const [record, outcome] = [context.shard.state.get(object.address), context.engine.outcomeOf(object.address)];
+  const disposition = context.dispositionOf(object);
+  if (!isUndeleted(record) || disposition?.isAbandoned) return false;
   if (disposition && !disposition.isPostponed) {
     const hasEnded = outcome !== undefined && (outcome.type !== "waiting" || outcome.on !== undefined);
     if (disposition.role !== "declared" || hasEnded) return false;
     if (!disposition.notice) return true;
   }
-  return hasUnappliedChanges(resource, record, facts.kinds.require(record.kind));
+  const resource = context.reader.read(object.address)?.resource;
+  return resource !== undefined && hasUnappliedChanges(resource, record, context.runtime.kinds.require(record.kind));
 }
 
 /** Whether the engine has done all that it can to remove this version of the object. */
-function hasTriedRemoval({ engine, dispositionOf }: Facts, object: ManagedObject): boolean {
+function hasTriedRemoval({ engine, dispositionOf }: Context, object: ManagedObject): boolean {
   const [disposition, outcome] = [dispositionOf(object), engine.outcomeOf(object.address)];
   // A move that could not be stored is tried again.
   const hasEnded =

@@ -11,6 +11,8 @@ import { type ConfigWatcher, ObjectSources } from "../objects/config-watcher.ts"
 import type { Dependents, Track } from "../objects/dependents.ts";
 import { documentOf, Findings, type Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
+import type { Settings } from "../settings.ts";
+import type { ShardRecords } from "../store/shard-records.ts";
 import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
 
 /** One object as a resource, or why it is none. */
@@ -32,10 +34,9 @@ interface Parsed {
 interface Parts {
   readonly dependents: Dependents;
   readonly configWatcher: ConfigWatcher;
-  readonly workspacesOn: boolean;
-  earlierDependencies(address: Address): readonly Address[];
+  readonly settings: Settings;
+  readonly shard: ShardRecords;
 }
-
 
 /** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
 function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
@@ -55,7 +56,7 @@ function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspa
   return tries.reduce((best, other) => (other.findings.errors.length < best.findings.errors.length ? other : best));
 }
 
-const providerKeyOf = ({ providerConfig }: Resource, key: string): string => `providers ${providerConfig} ${key}`;
+const providerKeyOf = (config: string | undefined, key: string): string => `providers ${config} ${key}`;
 
 /** Turns objects into resources, one at a time. A fault stays with its own object, and with those that refer to it. */
 export class Reader {
@@ -75,7 +76,7 @@ export class Reader {
   /** Takes the version of an object that is to be read, and that others are to see. Undefined once it has gone. */
   update(address: Address, object: ManagedObject | undefined): void {
     if (this.#parsed.get(address)?.written === object?.written) return;
-    const parsed = object && parse(object, this.#parts.workspacesOn);
+    const parsed = object && parse(object, this.#parts.settings.workspaces !== undefined);
     this.invalidate(address);
     this.#index.set(address, parsed?.object);
     if (parsed) this.#parsed.set(address, parsed);
@@ -118,7 +119,7 @@ export class Reader {
       otherProviderConfigs: "refuse",
       inCluster: true,
       configSources: sources,
-      earlierDependencies: this.#parts.earlierDependencies,
+      earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
     } as const;
     // An object that this one refers to reports its own faults when it is read.
     const reportOf = (other: ParsedObject): Findings["report"] => (other === object ? findings : new Findings()).report;
@@ -131,7 +132,7 @@ export class Reader {
   }
 
   #checkEmbeddings(resource: Resource, track: Track, { report }: Findings): void {
-    const keys = Object.values(resource.links.embeds ?? {}).map((key) => providerKeyOf(resource, key));
+    const keys = Object.values(resource.links.embeds ?? {}).map((key) => providerKeyOf(resource.providerConfig, key));
     for (const key of keys) track(key);
     const addresses = new Set([resource.address, ...keys.flatMap((key) => this.#providers.get(key))]);
     const resources = [...addresses].flatMap((address) => this.#translated.get(address) ?? []);
@@ -140,10 +141,8 @@ export class Reader {
 
   #setTranslated(address: Address, resource: Resource | undefined): void {
     const before = this.#providers.keysOf(address);
-    const now =
-      resource?.policies.observeOnly === false
-        ? resource.links.provides.map((key) => providerKeyOf(resource, key))
-        : [];
+    const provided = resource && !resource.policies.observeOnly ? resource.links.provides : [];
+    const now = provided.map((key) => providerKeyOf(resource?.providerConfig, key));
     if (resource) this.#translated.set(address, resource);
     else this.#translated.delete(address);
     if (sameJson(before, now)) return;

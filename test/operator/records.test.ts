@@ -34,10 +34,7 @@ describe("a record that is made again from the identity annotation", () => {
       await kinds.load([record.kind]);
       const kind = kinds.require(record.kind);
       const identity = identityOf(record, kind, this.store.stackId, undefined);
-      await this.store.put(
-        restoredRecord(identity, resource, kind, record.external.location, () => false),
-        revision,
-      );
+      await this.store.put(restoredRecord(identity, resource, kind, record.external.location), revision);
     }
   }
 
@@ -75,10 +72,14 @@ describe("what the operator writes on an object", () => {
   it("names an ignored field once", async () => {
     const rig = new Rig();
     await rig.settle([table({ ...ON_DEMAND, readCapacity: 1 })]);
-    const warnings = ["spec.forProvider.readCapacity: has no effect while billingMode is PAY_PER_REQUEST"];
+    const message = "has no effect while billingMode is PAY_PER_REQUEST";
+    const warnings = [{ path: ["spec", "forProvider", "readCapacity"], message }];
     const notesWith = (disposition: object) =>
-      objectStatusOf({ generation: 1, createdAt: 0 }, disposition, [rig.record()]).notes;
-    expect([notesWith({ warnings }), notesWith({})]).toEqual([warnings, [expect.stringContaining("readCapacity")]]);
+      objectStatusOf({ generation: 1, createdAt: 0 }, disposition, [rig.record()], 0).notes;
+    expect([notesWith({ warnings }), notesWith({})]).toEqual([
+      [`spec.forProvider.readCapacity: ${message}`],
+      [expect.stringContaining("readCapacity")],
+    ]);
   });
 
   it("fits in an annotation however large a Workspace's state is, and still shows an older one", () => {
