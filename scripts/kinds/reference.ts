@@ -20,8 +20,12 @@ const escaped = (text: string): string => text.replace(/[|[\]<*]/g, "\\$&");
 const pageOf = ({ name }: KindSummary): string => `${name.toLowerCase().replace(".", "-")}.md`;
 const page = (...blocks: string[]): string => `${[...blocks, NOTICE].join("\n\n")}\n`;
 
+/** With its columns padded, as the formatter wants them. */
 function table(headings: readonly string[], rows: readonly (readonly string[])[]): string {
-  return [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  const widths = headings.map((heading, at) => Math.max(3, heading.length, ...rows.map((row) => row[at]?.length ?? 0)));
+  return [headings, widths.map((width) => "-".repeat(width)), ...rows]
+    .map((cells) => `| ${cells.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join(" | ")} |`)
+    .join("\n");
 }
 
 function fieldTable(heading: string, fields: readonly FieldSummary[]): string {

@@ -17,7 +17,7 @@ function headsOf(attributes: Declared): string[] {
 
 /** A type for those of the dotted attributes that their parent's own definition lacks. */
 function additionsTo(parent: Attribute | undefined, attributes: Declared, types: ResourceTypes): string | undefined {
-  const definition = types.definitionOf(parent?.type);
+  const definition = types.structureOf(parent?.type);
   // Cloud Control returns a list or a map as it is, whatever CloudFormation calls its parts.
   if (parent && !definition) return undefined;
   const members = headsOf(attributes).flatMap((name): Member[] => {

@@ -28,7 +28,7 @@ export class ResourceTypes {
     this.#owner = owner;
   }
 
-  definitionOf(type: PropertyType | undefined): TypeDefinition | undefined {
+  structureOf(type: PropertyType | undefined): TypeDefinition | undefined {
     return type?.type === "ref" ? this.#database.get("typeDefinition", type.reference) : undefined;
   }
 

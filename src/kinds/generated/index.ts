@@ -14,17 +14,26 @@ const load8 = () => import("../organizations/attachment/definition.ts");
 const load9 = () => import("../cloudcontrol/definition.ts");
 const load10 = () => import("../workspace/definition.ts");
 
+const versions0 = ["dynamodb.evenkeel.dev/v1beta1", "dynamodb.aws.upbound.io/v1beta1", "dynamodb.aws.upbound.io/v1beta2", "dynamodb.aws.m.upbound.io/v1beta1", "dynamodb.aws.crossplane.io/v1alpha1"];
+const versions1 = ["database.aws.crossplane.io/v1alpha1"];
+const versions2 = ["dynamodb.evenkeel.dev/v1beta1", "dynamodb.aws.upbound.io/v1beta1", "dynamodb.aws.m.upbound.io/v1beta1"];
+const versions3 = ["appautoscaling.evenkeel.dev/v1beta1", "appautoscaling.aws.upbound.io/v1beta1", "appautoscaling.aws.m.upbound.io/v1beta1"];
+const versions4 = ["appautoscaling.evenkeel.dev/v1beta1", "appautoscaling.aws.upbound.io/v1beta1", "appautoscaling.aws.upbound.io/v1beta2", "appautoscaling.aws.m.upbound.io/v1beta1"];
+const versions5 = ["organizations.evenkeel.dev/v1beta1", "organizations.aws.upbound.io/v1beta1", "organizations.aws.m.upbound.io/v1beta1"];
+const versions6 = ["cloudcontrol.evenkeel.dev/v1beta1", "cloudcontrol.aws.upbound.io/v1beta1", "cloudcontrol.aws.m.upbound.io/v1beta1"];
+const versions7 = ["tf.evenkeel.dev/v1beta1", "tf.upbound.io/v1beta1", "tf.m.upbound.io/v1beta1", "opentofu.upbound.io/v1beta1", "opentofu.m.upbound.io/v1beta1"];
+
 export const INDEX: readonly IndexEntry[] = [
-  { name: "dynamodb.Table", kind: "Table", load: load0, apiVersions: ["dynamodb.evenkeel.dev/v1beta1", "dynamodb.aws.upbound.io/v1beta1", "dynamodb.aws.upbound.io/v1beta2", "dynamodb.aws.m.upbound.io/v1beta1", "dynamodb.aws.crossplane.io/v1alpha1"] },
-  { name: "dynamodb.Table", kind: "DynamoTable", load: load0, apiVersions: ["database.aws.crossplane.io/v1alpha1"] },
-  { name: "dynamodb.TableReplica", kind: "TableReplica", load: load1, apiVersions: ["dynamodb.evenkeel.dev/v1beta1", "dynamodb.aws.upbound.io/v1beta1", "dynamodb.aws.m.upbound.io/v1beta1"] },
-  { name: "appautoscaling.Target", kind: "Target", load: load2, apiVersions: ["appautoscaling.evenkeel.dev/v1beta1", "appautoscaling.aws.upbound.io/v1beta1", "appautoscaling.aws.m.upbound.io/v1beta1"] },
-  { name: "appautoscaling.Policy", kind: "Policy", load: load3, apiVersions: ["appautoscaling.evenkeel.dev/v1beta1", "appautoscaling.aws.upbound.io/v1beta1", "appautoscaling.aws.upbound.io/v1beta2", "appautoscaling.aws.m.upbound.io/v1beta1"] },
-  { name: "organizations.Organization", kind: "Organization", load: load4, apiVersions: ["organizations.evenkeel.dev/v1beta1", "organizations.aws.upbound.io/v1beta1", "organizations.aws.m.upbound.io/v1beta1"] },
-  { name: "organizations.OrganizationalUnit", kind: "OrganizationalUnit", load: load5, apiVersions: ["organizations.evenkeel.dev/v1beta1", "organizations.aws.upbound.io/v1beta1", "organizations.aws.m.upbound.io/v1beta1"] },
-  { name: "organizations.Account", kind: "Account", load: load6, apiVersions: ["organizations.evenkeel.dev/v1beta1", "organizations.aws.upbound.io/v1beta1", "organizations.aws.m.upbound.io/v1beta1"] },
-  { name: "organizations.Policy", kind: "Policy", load: load7, apiVersions: ["organizations.evenkeel.dev/v1beta1", "organizations.aws.upbound.io/v1beta1", "organizations.aws.m.upbound.io/v1beta1"] },
-  { name: "organizations.PolicyAttachment", kind: "PolicyAttachment", load: load8, apiVersions: ["organizations.evenkeel.dev/v1beta1", "organizations.aws.upbound.io/v1beta1", "organizations.aws.m.upbound.io/v1beta1"] },
-  { name: "cloudcontrol.Resource", kind: "Resource", load: load9, apiVersions: ["cloudcontrol.evenkeel.dev/v1beta1", "cloudcontrol.aws.upbound.io/v1beta1", "cloudcontrol.aws.m.upbound.io/v1beta1"] },
-  { name: "tf.Workspace", kind: "Workspace", load: load10, apiVersions: ["tf.evenkeel.dev/v1beta1", "tf.upbound.io/v1beta1", "tf.m.upbound.io/v1beta1", "opentofu.upbound.io/v1beta1", "opentofu.m.upbound.io/v1beta1"] },
+  { name: "dynamodb.Table", kind: "Table", apiVersions: versions0, load: load0 },
+  { name: "dynamodb.Table", kind: "DynamoTable", apiVersions: versions1, load: load0 },
+  { name: "dynamodb.TableReplica", kind: "TableReplica", apiVersions: versions2, load: load1 },
+  { name: "appautoscaling.Target", kind: "Target", apiVersions: versions3, load: load2 },
+  { name: "appautoscaling.Policy", kind: "Policy", apiVersions: versions4, load: load3 },
+  { name: "organizations.Organization", kind: "Organization", apiVersions: versions5, load: load4 },
+  { name: "organizations.OrganizationalUnit", kind: "OrganizationalUnit", apiVersions: versions5, load: load5 },
+  { name: "organizations.Account", kind: "Account", apiVersions: versions5, load: load6 },
+  { name: "organizations.Policy", kind: "Policy", apiVersions: versions5, load: load7 },
+  { name: "organizations.PolicyAttachment", kind: "PolicyAttachment", apiVersions: versions5, load: load8 },
+  { name: "cloudcontrol.Resource", kind: "Resource", apiVersions: versions6, load: load9 },
+  { name: "tf.Workspace", kind: "Workspace", apiVersions: versions7, load: load10 },
 ];
