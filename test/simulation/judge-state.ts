@@ -87,7 +87,8 @@ function whyItStays(slot: Slot, facts: Facts, history: History): Excuse | undefi
   if (inside.some((one) => one !== slot && whyItStays(one, facts, history))) return "something in it stays";
   const isHeldBy = ([account, parent]: [Slot, string | undefined]) =>
     (parent === slot || (parent === "apps" && facts.get("apps") === `/${slot}`)) &&
-    facts.has(account) &&
+    // A protected record is not read, so one whose create has failed unseen holds its unit too.
+    (facts.has(account) || history.unsettledSinceCreate.has(account)) &&
     history.policies.get(account)?.has("protect");
   return [...history.declaredParents].some(isHeldBy) ? "a protected account still depends on it" : undefined;
 }
