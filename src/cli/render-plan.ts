@@ -5,7 +5,7 @@ import type { Address } from "../model/address.ts";
 import { isObject, type Json } from "../model/json.ts";
 import { describeLocation, type Location } from "../model/location.ts";
 import type { Change, Problem } from "../model/step.ts";
-import { isStandIn } from "../model/values.ts";
+import { isPlaceholder } from "../model/values.ts";
 import { count, type Line, type Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -20,7 +20,7 @@ const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: S
 
 function formatValue(value: Json | undefined): string {
   if (value === null || value === undefined) return "(none)";
-  if (isStandIn(value)) return value;
+  if (isPlaceholder(value)) return value;
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);

@@ -14,7 +14,7 @@ export function isKnown(value: unknown): boolean {
   return !(typeof value === "string" ? value : JSON.stringify(value ?? null)).includes(OPENING);
 }
 
-export function isStandIn(value: unknown): value is string {
+export function isPlaceholder(value: unknown): value is string {
   return typeof value === "string" && value.startsWith(OPENING) && value.indexOf(")") === value.length - 1;
 }
 

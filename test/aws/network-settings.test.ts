@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { proxyFor } from "../../src/aws/network/proxy.ts";
 import { profileSetting } from "../../src/aws/profile.ts";
 import { toolSettingsOf } from "../../src/stack/workspaces.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 
 // These only decide a route. Nothing is connected to.
 function routeOf(url: string, environment: Record<string, string>): string | undefined {
@@ -55,7 +55,7 @@ describe("the choice of a proxy", () => {
 });
 
 it("a profile's settings are read as the AWS CLI reads them", (test) => {
-  const files = new Workspace(test);
+  const files = new CliFolder(test);
   const config = [
     ["[default]", "region=one # comment"],
     ["[ops]", "region = not-a-profile"],
@@ -73,7 +73,7 @@ it("a profile's settings are read as the AWS CLI reads them", (test) => {
 });
 
 it("a Workspace's tool is given the profile's CA bundle, unless the environment names one", (test) => {
-  const files = new Workspace(test);
+  const files = new CliFolder(test);
   files.write("config", "[profile ops]\nca_bundle = ~/company.pem\n");
   vi.stubEnv("HOME", files.folder).stubEnv("AWS_CONFIG_FILE", "~/config");
   const given = (variable: string) => {

@@ -7,7 +7,7 @@ import { ORGANIZATIONS } from "../../src/kinds/organizations/service.ts";
 import { HOUR, systemClock } from "../../src/model/clock.ts";
 import { Sandbox } from "../../src/sandbox/index.ts";
 import { ENDPOINT, loadAll } from "../../src/testing/rig.ts";
-import { Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, withSandbox } from "../support/cli.ts";
 import { LINK } from "../support/cloud-control.ts";
 import { manifest, ON_DEMAND, table } from "../support/manifests.ts";
 import { unit } from "../support/organizations.ts";
@@ -118,7 +118,7 @@ describe("the home region", () => {
   }
 
   function connect(test: TestContext, { config = "", environment, profile, spec, standIn }: Case) {
-    const files = new Workspace(test);
+    const files = new CliFolder(test);
     files.write("config", config);
     vi.stubEnv("AWS_CONFIG_FILE", join(files.folder, "config"));
     const keys = "aws_access_key_id = a\naws_secret_access_key = b";

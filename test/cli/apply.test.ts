@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { example, REGION, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, example, REGION, table, withSandbox } from "../support/cli.ts";
 
 const ADDRESS = "dynamodb.Table/orders";
 const OTHER_KEY = { hashKey: "sku", attribute: [{ name: "sku", type: "S" }] };
@@ -125,7 +125,7 @@ describe.concurrent("apply", () => {
   });
 
   it("keeps the world of --sandbox between commands, apart from real state and with no credentials", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     Object.assign(cli.environment, { AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined });
     const apply = async () =>
       JSON.parse((await cli.ok("apply", "-f", example("orders.yaml"), "-y", "--sandbox", "--json")).stdout);

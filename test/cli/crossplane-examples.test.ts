@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { findThirdPartyData } from "../support/third-party-data.ts";
 
 const root = findThirdPartyData("crossplane-examples");
@@ -27,14 +27,14 @@ describe.skipIf(!root).concurrent("the tables in Crossplane's own examples", () 
   });
 
   it.for(tables)("validate: $name", async ({ text }, test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("tables.yaml", text);
     const { stdout } = await cli.ok("validate", "-f", "tables.yaml", "--json");
     expect(JSON.parse(stdout).resources).toHaveLength(1);
   });
 
   it.for(standalone)("settle, then stay quiet: $name", async ({ text }, test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("tables.yaml", text);
     const apply = async () => JSON.parse((await cli.apply("--sandbox", "--json")).stdout);
     expect(await apply()).toMatchObject({

@@ -3,13 +3,13 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, it } from "vitest";
-import { eventually, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, table, withSandbox } from "../support/cli.ts";
 
 const PROGRAM = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
 const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
 
 /** Only a shell can set a limit on the size of files. `"$@"` in the script is the command. */
-function inShell(cli: Workspace, script: string, ...args: string[]) {
+function inShell(cli: CliFolder, script: string, ...args: string[]) {
   const options = { cwd: cli.folder, env: cli.environment };
   return new Promise<{ code: unknown; stderr: string }>((resolve) => {
     execFile("sh", ["-c", script, "sh", process.execPath, PROGRAM, ...args], options, (error, _stdout, stderr) =>
@@ -86,7 +86,7 @@ describe.concurrent("the command", () => {
   });
 
   it.runIf(process.platform === "linux")("fails on a full disk, and not on a closed pipe", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     for (const flag of ["--version", "--help"]) {
       test
         .expect(await inShell(cli, '"$@" > /dev/full', flag))
@@ -98,7 +98,7 @@ describe.concurrent("the command", () => {
   });
 
   it("exits, with all its output, though a plugin leaves a timer", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const library = JSON.stringify(fileURLToPath(new URL("../../dist/index.js", import.meta.url)));
     cli.write(
       "plugin.mjs",

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { eventually, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, table, withSandbox, withStalledSandbox } from "../support/cli.ts";
 import { unusedPort } from "../support/ports.ts";
 
 const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
@@ -89,7 +89,7 @@ describe.concurrent.for([{ args: ["plan", "-f", "tables.yaml"] }, { args: APPLY 
 
   it("when nothing listens at the endpoint, and names it", async (test) => {
     const endpoint = `http://127.0.0.1:${await unusedPort()}`;
-    const cli = new Workspace(test, endpoint);
+    const cli = new CliFolder(test, endpoint);
     cli.declare(table("orders"));
     const { stdout, stderr } = await cli.exits(1, ...args);
     expect(stdout + stderr).toContain(`Cannot reach the endpoint ${endpoint}`);

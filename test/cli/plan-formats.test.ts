@@ -3,7 +3,7 @@ import { markdownErrorLines, markdownLines } from "../../src/cli/render-markdown
 import { requestOf } from "../../src/stack/request.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { callsDuring } from "../support/call-count.ts";
-import { table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, table, withSandbox } from "../support/cli.ts";
 import { database, link, rigWithTypes } from "../support/cloud-control.ts";
 import { Rig } from "../support/rig.ts";
 
@@ -49,7 +49,7 @@ describe.concurrent("a plan", () => {
   });
 
   it("that fails is printed as Markdown, with its errors in a fence that they cannot close", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.declare(...SKIPPED, table("orders", { billingMode: "```\u202e<img>" }));
     const { stdout } = await cli.exits(1, ...PLAN, "--markdown");
     expect(stdout).toMatch(

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { example, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, example, table, withSandbox } from "../support/cli.ts";
 
 describe.concurrent("--prune", () => {
   it("is planned as a deletion, and needs consent beside --yes", async (test) => {
@@ -73,7 +73,7 @@ describe.concurrent("destroy -f", () => {
 
 describe.concurrent("plan --graph", () => {
   it("prints named and implied dependencies as Mermaid, offline", async (test) => {
-    const { stdout } = await new Workspace(test).ok("plan", "-f", example("autoscaled-global-table.yaml"), "--graph");
+    const { stdout } = await new CliFolder(test).ok("plan", "-f", example("autoscaled-global-table.yaml"), "--graph");
     expect(stdout.split("\n")).toEqual([
       "flowchart LR",
       '  n0["dynamodb.Table/sessions"]',

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
-import { eventually, REGION, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, REGION, table, withSandbox } from "../support/cli.ts";
 
 const ADDRESS = "dynamodb.Table/orders";
 const PLAN = ["plan", "-f", "tables.yaml"];
@@ -118,7 +118,7 @@ describe.concurrent("escape characters", () => {
   const UNSAFE = /(?!\n)[\p{Cc}\u202e]/u;
 
   it("in a manifest or a flag do not reach the terminal", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.declare(table("orders", { [`field${HOSTILE}`]: 1 }), { apiVersion: "apps/v1", kind: `Kind${HOSTILE}` });
     const { stderr } = await cli.exits(1, "validate", "-f", "tables.yaml", `file${HOSTILE}`);
     expect(stderr).toContain("\\u001b[2J");
@@ -126,7 +126,7 @@ describe.concurrent("escape characters", () => {
   });
 
   it("in a value that the argument parser refuses do not reach the terminal", async (test) => {
-    const { stderr } = await new Workspace(test).exits(1, "status", "--stack", `shop${HOSTILE}`);
+    const { stderr } = await new CliFolder(test).exits(1, "status", "--stack", `shop${HOSTILE}`);
     expect(stderr).toContain("--stack");
     expect(stderr).not.toMatch(UNSAFE);
   });
@@ -151,7 +151,7 @@ describe.concurrent("escape characters", () => {
 
 describe.concurrent("evenkeel sandbox", () => {
   it("prints its URL, serves any client, and keeps a call log", async (test) => {
-    const running = new Workspace(test).start(["sandbox", "--speed", "100"]);
+    const running = new CliFolder(test).start(["sandbox", "--speed", "100"]);
     await eventually(() => expect(running.output.stdout).toMatch(/^listening on http:\/\/127\.0\.0\.1:\d+\n$/));
     const endpoint = running.output.stdout.replace("listening on", "").trim();
 
@@ -164,7 +164,7 @@ describe.concurrent("evenkeel sandbox", () => {
   });
 
   it("prints its URL as JSON, and says when its port is taken", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const running = cli.start(["sandbox", "--json"]);
     const { port } = new URL(await eventually(() => JSON.parse(running.output.stdout).url));
     expect((await cli.exits(1, "sandbox", "--port", port)).stderr).toContain(`Cannot listen on port ${port}`);
@@ -172,7 +172,7 @@ describe.concurrent("evenkeel sandbox", () => {
 });
 
 it.for(["--version", "--help"])("ends well with %s, though its reader has gone", async (flag, test) => {
-  const { child, ended } = new Workspace(test).start([flag]);
+  const { child, ended } = new CliFolder(test).start([flag]);
   child.stdout?.destroy();
   expect(await ended).toMatchObject({ code: 0, stderr: "" });
 });

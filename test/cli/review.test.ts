@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { loadAll } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { example, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, example, table, withSandbox } from "../support/cli.ts";
 import { findThirdPartyData } from "../support/third-party-data.ts";
 
 describe.concurrent("plan --markdown", () => {
@@ -46,12 +46,12 @@ describe.concurrent("plan --markdown", () => {
 });
 
 describe.concurrent("iam-policy", () => {
-  const actionsOf = async (cli: Workspace, ...args: string[]) =>
+  const actionsOf = async (cli: CliFolder, ...args: string[]) =>
     JSON.parse((await cli.ok("iam-policy", ...args)).stdout).Statement.flatMap(({ Action }) => Action);
 
   it("adds what a shared state needs, on its table alone", async (test) => {
     const args = ["iam-policy", "-f", example("orders.yaml"), "--state", "dynamodb://states/shop"];
-    expect(JSON.parse((await new Workspace(test).ok(...args)).stdout).Statement.at(-1)).toMatchObject({
+    expect(JSON.parse((await new CliFolder(test).ok(...args)).stdout).Statement.at(-1)).toMatchObject({
       Action: expect.arrayContaining(["dynamodb:Query", "dynamodb:PutItem"]),
       Resource: "arn:*:dynamodb:*:*:table/states",
     });
@@ -78,7 +78,7 @@ describe.concurrent("iam-policy", () => {
 
   const schemas = findThirdPartyData("cloudformation-schemas");
   it.skipIf(!schemas)("adds what a Cloud Control type's handlers need", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.declare({
       apiVersion: "cloudcontrol.evenkeel.dev/v1beta1",
       kind: "Resource",
@@ -92,7 +92,7 @@ describe.concurrent("iam-policy", () => {
 });
 
 it("the schema for editors passes the examples and other kinds, and catches a misspelt field and a wrong type", async (test) => {
-  const isValid = new Ajv({ strict: false }).compile(JSON.parse((await new Workspace(test).ok("schema")).stdout));
+  const isValid = new Ajv({ strict: false }).compile(JSON.parse((await new CliFolder(test).ok("schema")).stdout));
   const objects = readdirSync(example(""))
     .filter((file) => file.endsWith(".yaml"))
     .flatMap((file) => loadAll(readFileSync(example(file), "utf8")));
@@ -112,11 +112,11 @@ it("the schema for editors passes the examples and other kinds, and catches a mi
 
 it("refuses a --rate-limit on an action that is never called", async (test) => {
   const args = ["plan", "-f", example("orders.yaml"), "--rate-limit", "dynamodb:CreateTables=1/s"];
-  expect((await new Workspace(test).exits(1, ...args)).stderr).toContain('Did you mean "CreateTable"?');
+  expect((await new CliFolder(test).exits(1, ...args)).stderr).toContain('Did you mean "CreateTable"?');
 });
 
 it("skips an unreadable file in a folder unless it may be ours, and quotes no secret from it", async (test) => {
-  const cli = new Workspace(test);
+  const cli = new CliFolder(test);
   cli.declare(table("orders"));
   cli.write("deployment.yaml", "kind: Deployment\n{{- if .Values.on }}\nspec: [");
   cli.write("stack.yaml", "Value: !Ref Bucket");
@@ -128,9 +128,9 @@ it("skips an unreadable file in a folder unless it may be ours, and quotes no se
   expect([stderr.includes("ours.yaml:2"), stderr.includes("hunter2")]).toEqual([true, false]);
 });
 
-it("refuses a stand-in for a ProviderConfig that nothing uses", async (test) => {
+it("refuses --provider-config for a ProviderConfig that nothing uses", async (test) => {
   const args = ["plan", "-f", example("orders.yaml"), "--provider-config", "defualt=laptop"];
-  expect((await new Workspace(test).exits(1, ...args)).stderr).toContain('Did you mean "default"?');
+  expect((await new CliFolder(test).exits(1, ...args)).stderr).toContain('Did you mean "default"?');
 });
 
 it("does not destroy with other credentials what was made with a default ProviderConfig", async (test) => {

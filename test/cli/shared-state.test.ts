@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { withStateTable } from "../stores/dynalite.ts";
-import { eventually, REGION, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, REGION, table, withSandbox, withStalledSandbox } from "../support/cli.ts";
 import { prefix, setUpCli, traced, workspace } from "../workspace/setup.ts";
 
 const applying = (state: string) => ["apply", "-f", "tables.yaml", "--yes", "--state", state];
@@ -16,7 +16,7 @@ describe("a shared state", () => {
   it("lets only one of two applies write, when they start together on different machines", async (test) => {
     const { cli, url, sandbox, finishWork } = await withStalledSandbox(test);
     const state = await withStateTable(test);
-    const runs = [cli, new Workspace(test, url)].map((machine, at) => {
+    const runs = [cli, new CliFolder(test, url)].map((machine, at) => {
       machine.declare(table(`from-${at}`));
       return machine.start(applying(state.url));
     });
@@ -37,7 +37,7 @@ describe("a shared state", () => {
   it("stops an apply that stalled past its lease from writing after another has taken over", async (test) => {
     const { cli, url, writes, tableNames } = await withSandbox(test);
     const state = await withStateTable(test);
-    const other = new Workspace(test, url);
+    const other = new CliFolder(test, url);
     for (const machine of [cli, other]) {
       machine.write("clock.cjs", SKIPPING_CLOCK);
       machine.environment.NODE_OPTIONS = "--require ./clock.cjs";
@@ -148,6 +148,6 @@ describe("a shared state", () => {
     [["dynamodb://states/shop", "--stack", "other"], 'names the stack "shop", not "other"'],
     [["dynamodb://states/shop", "--sandbox"], "--sandbox opens no connection"],
   ])("says what is wrong with --state %s", async ([flags, message], test) => {
-    expect((await new Workspace(test).exits(1, "status", "--state", ...flags)).stderr).toMatch(message);
+    expect((await new CliFolder(test).exits(1, "status", "--state", ...flags)).stderr).toMatch(message);
   });
 });

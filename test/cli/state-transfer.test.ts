@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { withStateTable } from "../stores/dynalite.ts";
 import { record } from "../stores/records.ts";
-import { table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, table, withSandbox } from "../support/cli.ts";
 
 const [first, second] = [record(1), record(1, "dynamodb.Table/users")];
 const backup = (fields = {}) =>
@@ -30,7 +30,7 @@ describe("state export and import", () => {
   });
 
   it.for(["SQLite", "DynamoDB"])("resume an import into %s, and overwrite nothing", async (store, test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const flags = ["--json", "--state", store === "SQLite" ? "state.db" : (await withStateTable(test)).url];
     const importing = async (code: number, fields = {}) => {
       cli.write("backup.json", backup(fields));
@@ -52,14 +52,14 @@ describe("state export and import", () => {
     ["a malformed record", backup({ records: [{ ...first, history: 3 }] }), "Table/orders is malformed (history"],
     ["a repeated address", backup({ records: [first, first] }), "twice"],
   ])("refuse %s, and make no state", async ([, text, message], test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("backup.json", text);
     expect((await cli.exits(1, "state", "import", "backup.json")).stderr).toMatch(message);
     expect(existsSync(join(cli.folder, ".evenkeel"))).toBe(false);
   });
 
   it("do not write an export over the state itself", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("backup.json", backup());
     await cli.ok("state", "import", "backup.json");
     expect((await cli.exits(1, "state", "export", "-o", ".evenkeel/state.db")).stderr).toContain("the state itself");

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, it } from "vitest";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { manifest } from "../support/manifests.ts";
 import { findThirdPartyData } from "../support/third-party-data.ts";
 
@@ -52,7 +52,7 @@ it.skipIf(!file || !schemas)(
     await once(server, "listening");
     test.onTestFinished(() => void server.close().closeAllConnections());
 
-    const cli = new Workspace(test, `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+    const cli = new CliFolder(test, `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
     cli.declare(
       ...recordings.map(({ typeName, declared }, at) =>
         manifest(

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { MINUTE } from "../../src/model/clock.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { Rig } from "../support/rig.ts";
 import { thing, thingsApi } from "../support/things.ts";
 
@@ -54,7 +54,7 @@ describe("a credential in a plugin's account", () => {
   });
 
   it("is not printed by the built command, even in the plugin's own error", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write(
       "plugin.mjs",
       `import { defineKind } from "evenkeel";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ApiError } from "evenkeel";
 import { describe, expect, it } from "vitest";
 import { DAY } from "../../src/model/clock.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { ON_DEMAND, table } from "../support/manifests.ts";
 import { Rig } from "../support/rig.ts";
 import { thing, thingsApi } from "../support/things.ts";
@@ -124,7 +124,7 @@ describe("a create that no read has confirmed", () => {
   });
 
   it("fails the built command after one create, and destroy then deletes that one", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write(
       "plugin.mjs",
       `import { appendFileSync, existsSync } from "node:fs";

@@ -1,6 +1,6 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
-import { eventually, REGION, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, REGION, table, withSandbox } from "../support/cli.ts";
 import { DATABASE, database } from "../support/cloud-control.ts";
 import { withPermissions } from "../support/least-privilege.ts";
 import { foreignTable } from "../support/manifests.ts";
@@ -23,7 +23,7 @@ describe.concurrent("the commands", () => {
   });
 
   it("serve a sandbox that allows only what iam-policy printed", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.declare(table("orders"));
     cli.write("policy.json", (await cli.ok("iam-policy", "-f", "tables.yaml", "--read-only", "--split")).stdout);
     const { output } = cli.start(["sandbox", "--json", "--policy", "policy.json"]);
@@ -36,7 +36,7 @@ describe.concurrent("the commands", () => {
   });
 
   it("name the file of a policy that the sandbox cannot evaluate", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("policy.json", JSON.stringify({ Version: "2012-10-17", Statement: { NotAction: "s3:*" } }));
     const { stderr } = await cli.exits(1, "sandbox", "--policy", "policy.json");
     expect(stderr).toContain("Cannot use --policy policy.json: Policy 1, statement 1 has NotAction");

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
-import { REGION, table, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, REGION, table, withSandbox } from "../support/cli.ts";
 import { DENIED } from "./support.ts";
 
 const TABLES = ["import", "tables", "--region", REGION];
@@ -11,7 +11,7 @@ async function withTables(test: TestContext) {
   const bed = await withSandbox(test);
   bed.cli.declare(table("orders", { tags: { team: "shop" } }), table("users"));
   await bed.cli.apply("--no-owner-tag");
-  return { ...bed, cli: new Workspace(test, bed.url) };
+  return { ...bed, cli: new CliFolder(test, bed.url) };
 }
 
 describe("evenkeel import", () => {
@@ -61,7 +61,7 @@ describe("evenkeel import", () => {
   });
 
   it("makes no file when it finds nothing", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     expect((await cli.ok(...TABLES, "--sandbox", "-o", "out.yaml")).stderr).toContain("Found nothing to import");
     expect(readdirSync(cli.folder)).toEqual([]);
   });
@@ -76,6 +76,6 @@ describe("evenkeel import", () => {
     [["tables", "-o", "missing/out.yaml"], "there is no folder missing"],
     [["AWS::SQS::Kew"], "There is no type AWS::SQS::Kew"],
   ] as const)("refuses %j", async ([args, message], test) => {
-    expect((await new Workspace(test).exits(1, "import", ...args, "--sandbox")).stderr).toContain(message);
+    expect((await new CliFolder(test).exits(1, "import", ...args, "--sandbox")).stderr).toContain(message);
   });
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { Organizations } from "@aws-sdk/client-organizations";
 import { beforeAll, describe, expect, it } from "vitest";
-import { eventually, REGION, table, Workspace } from "../support/cli.ts";
+import { CliFolder, eventually, REGION, table } from "../support/cli.ts";
 import { account, attachment, denying, organization, policy, under, unit } from "../support/organizations.ts";
 import { unusedPort } from "../support/ports.ts";
 import { findPrograms, loopbackEnvironment } from "../support/programs.ts";
@@ -54,14 +54,14 @@ describe.skipIf(!prefix).concurrent("on moto", () => {
     };
   }
 
-  async function settle(cli: Workspace, manifest: object) {
+  async function settle(cli: CliFolder, manifest: object) {
     cli.declare(manifest);
     await cli.apply("--allow-destroy", "*");
     expect(JSON.parse((await cli.apply("--json")).stdout).writes).toBe(0);
   }
 
   it("creates, changes and destroys a table, and is quiet in between", async (test) => {
-    const cli = new Workspace(test, endpoint);
+    const cli = new CliFolder(test, endpoint);
     const fixed = {
       rangeKey: "at",
       localSecondaryIndex: [{ name: "local", rangeKey: "total", projectionType: "KEYS_ONLY" }],
@@ -119,7 +119,7 @@ describe.skipIf(!prefix).concurrent("on moto", () => {
   });
 
   it("adopts a table that another client made, and switches its billing both ways", async (test) => {
-    const cli = new Workspace(test, endpoint);
+    const cli = new CliFolder(test, endpoint);
     await client.createTable({
       TableName: "stock",
       AttributeDefinitions: [{ AttributeName: "id", AttributeType: "S" }],
@@ -138,7 +138,7 @@ describe.skipIf(!prefix).concurrent("on moto", () => {
   });
 
   it("is blocked, naming the field, by a write that is accepted and ignored", async (test) => {
-    const cli = new Workspace(test, endpoint);
+    const cli = new CliFolder(test, endpoint);
     await settle(cli, table("archive"));
     cli.declare(table("archive", { tableClass: "STANDARD_INFREQUENT_ACCESS" }));
     for (const writes of [3, 0]) {
@@ -152,7 +152,7 @@ describe.skipIf(!prefix).concurrent("on moto", () => {
   });
 
   it("builds, changes and takes down an organization, and is quiet in between", async (test) => {
-    const cli = new Workspace(test, endpoint);
+    const cli = new CliFolder(test, endpoint);
     const organizations = new Organizations({ endpoint, region: REGION });
     test.onTestFinished(() => organizations.destroy());
     // Moto has no rates to keep to.

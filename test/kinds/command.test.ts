@@ -1,22 +1,22 @@
 import { describe, expect, it } from "vitest";
 import type { KindSummary } from "../../src/kinds/catalogue/summary.ts";
 import { DEFINITIONS } from "../../src/kinds/generated/preloaded.ts";
-import { example, Workspace } from "../support/cli.ts";
+import { CliFolder, example } from "../support/cli.ts";
 
-async function kindsOf(cli: Workspace, ...args: string[]): Promise<KindSummary[]> {
+async function kindsOf(cli: CliFolder, ...args: string[]): Promise<KindSummary[]> {
   return JSON.parse((await cli.ok("kinds", "--json", ...args)).stdout).kinds;
 }
 
 describe("evenkeel kinds", () => {
   it("lists each kind with its back end and its tests, and says that none has run against AWS", async (test) => {
-    const { stdout } = await new Workspace(test).ok("kinds");
+    const { stdout } = await new CliFolder(test).ok("kinds");
     expect(stdout.match(/^\w+\.[A-Z]\w+/gm)).toEqual(DEFINITIONS.map(({ name }) => name));
     expect(stdout).toMatch(/^cloudcontrol\.Resource +Cloud Control +\d+ +\d+ +conformance, simulation$/m);
     expect(stdout).toContain("No built-in kind has been tested against AWS itself.");
   });
 
   it("shows the versions, fields, references and outputs of a kind that is named in any case", async (test) => {
-    const { stdout } = await new Workspace(test).ok("kinds", "table");
+    const { stdout } = await new CliFolder(test).ok("kinds", "table");
     expect(stdout).toMatch(/database\.aws\.crossplane\.io\/v1alpha1 +DynamoTable +Cluster/);
     expect(stdout).toMatch(/attribute\[\]\.type +string +S for text/);
     expect(stdout).toMatch(/replica\[\]\.kmsKeyArn +string .*leads to kms\.Key/);
@@ -29,17 +29,17 @@ describe("evenkeel kinds", () => {
     ["dynamodb", ["dynamodb.Table", "dynamodb.TableReplica"]],
     ["opentofu.upbound.io", ["tf.Workspace"]],
   ] as const)("takes the pattern %s", async ([pattern, names], test) => {
-    expect((await kindsOf(new Workspace(test), pattern)).map(({ name }) => name)).toEqual(names);
+    expect((await kindsOf(new CliFolder(test), pattern)).map(({ name }) => name)).toEqual(names);
   });
 
   it("includes a plugin's kind, and claims no tests and no outputs for it", async (test) => {
-    const kinds = await kindsOf(new Workspace(test), "flag", "--plugin", example("custom-kind/plugin.ts"));
+    const kinds = await kindsOf(new CliFolder(test), "flag", "--plugin", example("custom-kind/plugin.ts"));
     expect(kinds).toMatchObject([{ backEnd: "plugin", testedBy: [], outputs: null }]);
     expect(kinds[0]?.fields).toContainEqual(expect.objectContaining({ path: "percent", type: "integer" }));
   });
 
   it("fails with a suggestion when the pattern matches nothing", async (test) => {
-    const { stdout, stderr } = await new Workspace(test).exits(1, "kinds", "tabel", "--json");
+    const { stdout, stderr } = await new CliFolder(test).exits(1, "kinds", "tabel", "--json");
     const error = 'No kind matches "tabel". Did you mean "Table"? Run "evenkeel kinds" to list them all.';
     expect([stderr, JSON.parse(stdout).error]).toEqual([`error: ${error}\n`, error]);
   });

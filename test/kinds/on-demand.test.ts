@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { catalogueFor } from "../../src/kinds/catalogue/on-demand.ts";
 import { DEFINITIONS } from "../../src/kinds/generated/preloaded.ts";
 import { loadManifests } from "../../src/manifests/load.ts";
-import { table, Workspace } from "../support/cli.ts";
+import { CliFolder, table } from "../support/cli.ts";
 import { unit } from "../support/organizations.ts";
 
 const loadedFor = async (objects: unknown[]) => [
@@ -52,7 +52,7 @@ const LIST_SCRIPTS = `process.on("exit", () => {
 });`;
 
 it("the built command loads the kinds of its manifests and its state, and no others", async (test) => {
-  const cli = new Workspace(test);
+  const cli = new CliFolder(test);
   cli.write("list-scripts.cjs", LIST_SCRIPTS);
   cli.environment.NODE_OPTIONS = "--require ./list-scripts.cjs";
   const loadedBy = async (...args: string[]) => {

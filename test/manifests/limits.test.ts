@@ -6,7 +6,7 @@ import { managedObjectOf } from "../../src/operator/objects/managed-object.ts";
 import { Reader } from "../../src/operator/sync/reader.ts";
 import { collect } from "../../src/program/collect.ts";
 import { cloudControlClass } from "../../src/program/constructors.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { database, link, ref, resource, rigWithTypes } from "../support/cloud-control.ts";
 import { manifest, ON_DEMAND, table } from "../support/manifests.ts";
 import { load, loadSources, ORDERS } from "./load.ts";
@@ -135,7 +135,7 @@ describe("a file", () => {
   });
 
   it("of 16 MB is refused in 128 MiB of heap, by name or from a pipe", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.environment.NODE_OPTIONS = "--max-old-space-size=128";
     cli.write("list.yaml", `${ORDERS}    tags:\n${"    - a\n".repeat(2_000_000)}`);
     cli.declare(queue(nested(5000)));

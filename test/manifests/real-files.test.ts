@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
-import { table as cliTable, Workspace } from "../support/cli.ts";
+import { CliFolder, table as cliTable } from "../support/cli.ts";
 import { manifest, ON_DEMAND, table } from "../support/manifests.ts";
 import { REGION, Rig } from "../support/rig.ts";
 import { load, ORDERS } from "./load.ts";
@@ -20,7 +20,7 @@ const KEY_ARN = `arn:aws:kms:${REGION}:123456789012:key/1234abcd-12ab-34cd-56ef-
 
 describe("a repository", () => {
   it("is read with one line for all that is skipped, which --strict refuses", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     mkdirSync(join(cli.folder, "chart"));
     cli.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\n");
     cli.write("chart/values.yaml", "replicas: 3\n");
@@ -154,12 +154,12 @@ describe("an account id with leading zeros", () => {
 });
 
 it("holds standard input to the size limit of a file", async (test) => {
-  const { code, stderr } = await new Workspace(test).start(["validate", "-f", "-"], "#".repeat(65 * 2 ** 20)).ended;
+  const { code, stderr } = await new CliFolder(test).start(["validate", "-f", "-"], "#".repeat(65 * 2 ** 20)).ended;
   expect([code, stderr]).toEqual([1, expect.stringContaining("(standard input): error: is larger than 64 MiB")]);
 });
 
 it("waits for a slow command before the pipe", async (test) => {
-  const { folder: cwd, environment: env } = new Workspace(test);
+  const { folder: cwd, environment: env } = new CliFolder(test);
   const program = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
   const child = spawn(process.execPath, [program, "validate", "-f", "-"], { cwd, env });
   const ended = once(child, "close");

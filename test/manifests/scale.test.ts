@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { resolvePatterns } from "../../src/model/address.ts";
 import { callsDuring } from "../support/call-count.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { ref } from "../support/cloud-control.ts";
 import { type Extras, ON_DEMAND, replica, table } from "../support/manifests.ts";
 import { Rig } from "../support/rig.ts";
@@ -97,7 +97,7 @@ describe("four times as many", () => {
 });
 
 it("validate names the nearest address for each of many misspelt ones", async (test) => {
-  const cli = new Workspace(test);
+  const cli = new CliFolder(test);
   cli.declare(...range(300).flatMap((at) => [source(at), user(at, `table/sourse-${at}`)]));
   const { stderr } = await cli.exits(1, "validate", "-f", "tables.yaml");
   expect(stderr.match(/sourse-(\d+), which is not in the files. Did you mean "table\/source-\1"/g)).toHaveLength(300);

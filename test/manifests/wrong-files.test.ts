@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { loadSources, ORDERS } from "./load.ts";
 
 const TEMPLATE = "Resources:\n  Jobs:\n    Type: AWS::SQS::Queue\n    Properties:\n      QueueName: !Ref Name\n";
@@ -35,7 +35,7 @@ describe("a file that is not a manifest", () => {
   });
 
   it("is not run if it is another tool's program", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const marking = 'import { writeFileSync } from "node:fs"; writeFileSync("ran", "");';
     cli.write("index.ts", `${marking}\nimport * as aws from "@pulumi/aws";\nnew aws.s3.Bucket("a");`);
     cli.write("app.js", `${marking}\nconst cdk = require("aws-cdk-lib");\nnew cdk.App();`);

@@ -6,7 +6,7 @@ import { catalogue } from "../../src/kinds/registry.ts";
 import { mapSchema } from "../../src/manifests/json-schema.ts";
 import { crdsOf } from "../../src/operator/crds/crds.ts";
 import { groupsOf, servedOf } from "../../src/operator/crds/served.ts";
-import { eventually, example, Workspace } from "../support/cli.ts";
+import { CliFolder, eventually, example } from "../support/cli.ts";
 import { findThirdPartyData } from "../support/third-party-data.ts";
 import { Cluster, prefix } from "./cluster.ts";
 
@@ -22,7 +22,7 @@ const ref = (path) => `\${ref:table/orders#${path}}`;
 
 describe("evenkeel crds", () => {
   it("prints only evenkeel's own groups, the same in YAML and JSON", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const printed = loadAll((await cli.ok("crds")).stdout);
     expect(printed).toEqual(crdsOf(servedOf(catalogue).defined));
     expect(printed.filter(({ spec }) => !spec.group.endsWith(".evenkeel.dev"))).toEqual([]);
@@ -34,7 +34,7 @@ describe("evenkeel crds", () => {
   });
 
   it("adds each group that it is asked to serve, and corrects a misspelt one", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const { stdout } = await cli.ok("crds", "--serve", "dynamodb.aws.upbound.io", "--serve", "aws.upbound.io");
     const names = loadAll(stdout).map(({ metadata }) => metadata.name);
     expect(names.filter((name) => name.endsWith(".upbound.io"))).toEqual([

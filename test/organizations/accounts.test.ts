@@ -64,10 +64,10 @@ describe("many accounts at once", () => {
     const meddle = async () => {
       for (let turn = 0; busy; turn++) {
         // Its accounts have our names, as O5 allows.
-        const twin = { AccountName: `team-0${(turn / 40) % 10}`, Email: `other+${turn}@example.com` };
+        const sameName = { AccountName: `team-0${(turn / 40) % 10}`, Email: `other+${turn}@example.com` };
         const Tags = [{ Key: "turn", Value: String(turn) }];
         const write =
-          turn % 40 === 0 && turn < 400 ? other.createAccount(twin) : other.tagResource({ ResourceId, Tags });
+          turn % 40 === 0 && turn < 400 ? other.createAccount(sameName) : other.tagResource({ ResourceId, Tags });
         await rig.clock.hold(Promise.allSettled([write, other.listRoots({}), other.listAccounts({})]));
         await rig.clock.sleep(700);
       }
@@ -116,7 +116,7 @@ describe("a creation", () => {
     expect([run.writes, treeOf(rig.sandbox)]).toEqual([["CreateAccount"], ["account /shop"]]);
   });
 
-  it("that fails for a passing reason is sent again", async () => {
+  it("that fails for a transient reason is sent again", async () => {
     const rig = new Rig();
     rig.sandbox.failNextAccount("INTERNAL_FAILURE");
     const run = await rig.settle([account("shop")]);
@@ -153,7 +153,7 @@ describe("an account that someone else made", () => {
     return { rig, id: accountsOf(rig)[0]?.id ?? "" };
   }
 
-  it.each([true, false])("at the same moment is not taken for ours, owner tag %s", async (ownerTag) => {
+  it.each([true, false])("at the same moment is not adopted, owner tag %s", async (ownerTag) => {
     const rig = new Rig();
     await new Organizations(rig.outsiderConfig("us-east-1")).createAccount({
       AccountName: "shop",
@@ -164,7 +164,7 @@ describe("an account that someone else made", () => {
     expect([(await rig.destroy({ ownerTag })).writes, accountsOf(rig)[0]?.tags]).toEqual([[], {}]);
   });
 
-  it("after our own request failed unseen is not taken for ours", async () => {
+  it("after our own request failed unseen is not adopted", async () => {
     const rig = new Rig();
     rig.sandbox.failNextAccount("ACCOUNT_LIMIT_EXCEEDED");
     await rig.apply([account("shop")], { killAfter: ({ action }) => action === "DescribeCreateAccountStatus" });

@@ -6,7 +6,7 @@ import { Flag } from "../../examples/custom-kind/plugin.ts";
 import { flagServer } from "../../examples/custom-kind/server.mjs";
 import { MINUTE } from "../../src/model/clock.ts";
 import { Rig } from "../../src/testing/rig.ts";
-import { example, Workspace } from "../support/cli.ts";
+import { CliFolder, example } from "../support/cli.ts";
 
 const PLUGIN = ["--plugin", example("custom-kind/plugin.ts")];
 const PROGRAM = ["-f", example("custom-kind/infra.ts")];
@@ -20,7 +20,7 @@ async function serve(onEnd: (close: () => void) => void, busyFor?: (request) => 
 }
 
 async function bed(test: TestContext) {
-  const [{ flags, url }, cli] = [await serve(test.onTestFinished), new Workspace(test)];
+  const [{ flags, url }, cli] = [await serve(test.onTestFinished), new CliFolder(test)];
   cli.environment.FLAGS_URL = url;
   return { flags, cli };
 }
@@ -199,7 +199,7 @@ describe("a kind whose server chooses the ids", () => {
     return { ...(await new Rig().apply([thing], { kinds: [Thing] })), ids: [...made.keys()] };
   }
 
-  it("makes no duplicate after a passing error", async () =>
+  it("makes no duplicate after a transient error", async () =>
     expect(await applied(() => Promise.reject(new ApiError("timed out", { class: "passing" })))).toMatchObject({
       ids: ["1"],
       problems: "",

@@ -1,16 +1,16 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { example, Workspace } from "../support/cli.ts";
+import { CliFolder, example } from "../support/cli.ts";
 import { treeOf } from "../support/organizations.ts";
 import { illegal, Rig } from "../support/rig.ts";
 
 const LEASES = example("lease-table/infra.ts");
 const ORGANIZATION = example("organization/infra.ts");
-const synth = async (cli: Workspace, program: string) => (await cli.ok("synth", "-f", program)).stdout;
+const synth = async (cli: CliFolder, program: string) => (await cli.ok("synth", "-f", program)).stdout;
 
 describe.concurrent("the example programs", () => {
   it("the lease table names its policies from outputs, settles in one apply, and leaves nothing", async (test) => {
-    const [rig, manifests] = [new Rig(), await synth(new Workspace(test), LEASES)];
+    const [rig, manifests] = [new Rig(), await synth(new CliFolder(test), LEASES)];
     expect(readFileSync(LEASES, "utf8").split("\n").length).toBeLessThan(50);
     expect(illegal((await rig.settle(manifests)).refused)).toEqual([]);
     expect(
@@ -25,7 +25,7 @@ describe.concurrent("the example programs", () => {
   });
 
   it("the organization makes each account once, in its unit, with no ordering hints", async (test) => {
-    const [rig, manifests] = [new Rig(), await synth(new Workspace(test), ORGANIZATION)];
+    const [rig, manifests] = [new Rig(), await synth(new CliFolder(test), ORGANIZATION)];
     const { writes } = await rig.settle(manifests);
     expect([manifests.includes("depends-on"), writes.filter((call) => call === "CreateAccount").length]).toEqual([
       false,
@@ -43,7 +43,7 @@ describe.concurrent("the example programs", () => {
   it.for(["lease-table", "organization"])(
     "%s plans as its manifests do, and each finds the other's work done",
     async (name, test) => {
-      const [cli, program] = [new Workspace(test), example(`${name}/infra.ts`)];
+      const [cli, program] = [new CliFolder(test), example(`${name}/infra.ts`)];
       cli.write("made.yaml", await synth(cli, program));
       const json = async (...args: string[]) => JSON.parse((await cli.ok(...args, "--sandbox", "--json")).stdout);
       const planned = await json("plan", "-f", program);

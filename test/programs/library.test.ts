@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { apply, destroy, dynamodb, EvenkeelError, plan, watch } from "evenkeel";
 import { startSandbox } from "evenkeel/testing";
 import { describe, expect, it, type TestContext } from "vitest";
-import { eventually, example, table, Workspace } from "../support/cli.ts";
+import { CliFolder, eventually, example, table } from "../support/cli.ts";
 
 const keysOf = (hashKey: string) => ({
   region: "eu-west-1",
@@ -17,7 +17,7 @@ const declaring = (name: string, hashKey = "id") => ({ program: () => new dynamo
 async function bed(test: TestContext, speed?: number) {
   const sandbox = await startSandbox({ speed });
   test.onTestFinished(() => sandbox.close());
-  const stack = { endpointUrl: sandbox.url, state: join(new Workspace(test).folder, "state.db") };
+  const stack = { endpointUrl: sandbox.url, state: join(new CliFolder(test).folder, "state.db") };
   return { sandbox, stack, writes: () => sandbox.calls.filter(({ write }) => write).map(({ action }) => action) };
 }
 
@@ -140,7 +140,7 @@ describe.concurrent("the library", () => {
   });
 
   it("prints nothing, and leaves nothing that keeps the process alive", async (test) => {
-    const { folder, environment } = new Workspace(test);
+    const { folder, environment } = new CliFolder(test);
     const script = `const { apply } = await import(${JSON.stringify(new URL("../../dist/index.js", import.meta.url))});
       const { writes } = await apply({ sandbox: true, files: [${JSON.stringify(example("lease-table/infra.ts"))}] });
       console.log(writes, process.listenerCount("SIGINT"));`;

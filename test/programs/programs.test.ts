@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { eventually, Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, withSandbox } from "../support/cli.ts";
 
 /** Three lines, so that a test's own begin at the fourth. */
 const PRELUDE = `import { aws, dynamodb } from "evenkeel";
@@ -89,13 +89,13 @@ describe.concurrent("a program", () => {
   });
 
   it("can log an output, which shows as its name", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("infra.ts", `${PRELUDE}console.log(orders.arn);`);
     expect((await cli.ok("synth", "-f", "infra.ts")).stderr).toContain("[output dynamodb.Table/orders#arn]");
   });
 
   it("keeps an output whole within JSON, whatever its key", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write("infra.ts", PRELUDE + tagged('JSON.stringify({ team: orders.tagsAll["example.com/team"] })'));
     const { items } = JSON.parse((await cli.ok("synth", "-f", "infra.ts", "--json")).stdout);
     expect(items[1].spec.forProvider.tags.note).toBe(
@@ -120,7 +120,7 @@ describe.concurrent("a program", () => {
   });
 
   it("turns its options into a manifest's controls, keeps plain text plain, and deploys nothing by itself", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     const config = 'const prod = new aws.ClusterProviderConfig("prod", { credentials: { source: "IRSA" } });';
     // biome-ignore-start lint/suspicious/noTemplateCurlyInString: this text must not be taken for a template
     const options =

@@ -14,7 +14,7 @@ import { systemLeaseClock } from "../../src/stores/dynamodb/lease.ts";
 import { openDynamoStore } from "../../src/stores/dynamodb/open.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
 import { everythingIn } from "../../src/testing/inventory.ts";
-import { REGION, Workspace } from "../support/cli.ts";
+import { CliFolder, REGION } from "../support/cli.ts";
 import { prefix } from "../support/opentofu.ts";
 import { Backend } from "./support/backend.ts";
 import { type Case, type Due, Fixture, type World } from "./support/fixture.ts";
@@ -28,9 +28,9 @@ interface DynamoDbDump {
   readonly items: readonly { readonly data?: { readonly B: string } }[];
 }
 
-type Open = (fixture: Fixture, cli: Workspace, test: TestContext) => Promise<Store>;
+type Open = (fixture: Fixture, cli: CliFolder, test: TestContext) => Promise<Store>;
 
-const sqliteIn = ({ folder }: Workspace): Store => openSqliteStore(join(folder, "state.db"), { newStackId: "unused" });
+const sqliteIn = ({ folder }: CliFolder): Store => openSqliteStore(join(folder, "state.db"), { newStackId: "unused" });
 
 const openSqlite: Open = async (fixture, cli) => {
   copyFileSync(fixture.path("command/state.db"), join(cli.folder, "state.db"));
@@ -77,7 +77,7 @@ describe.for(Fixture.all())("what the command of release $name stored", (fixture
   it.skipIf(!prefix).for(STORES)(
     "%s opens whole, gets only the writes that remain, and is destroyed",
     async ([, open], test) => {
-      const [world, cli] = [fixture.read<World>("command/world.json"), new Workspace(test)];
+      const [world, cli] = [fixture.read<World>("command/world.json"), new CliFolder(test)];
       const rig = new UpgradeRig(world);
       const backend = new Backend(rig.sandbox, world.flags);
       const [url, judge] = [await backend.listen(), new Judge(backend, cases)];
@@ -121,7 +121,7 @@ describe.for(Fixture.all())("what the command of release $name stored", (fixture
   );
 
   it("the world and state of --sandbox stay settled, and are destroyed", async (test) => {
-    const { folder } = new Workspace(test);
+    const { folder } = new CliFolder(test);
     const sandboxFolder = join(folder, ".evenkeel/sandbox");
     cpSync(fixture.path("sandbox"), sandboxFolder, { recursive: true });
     const saved = () => JSON.parse(readFileSync(join(sandboxFolder, "world.json"), "utf8"));

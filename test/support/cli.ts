@@ -50,7 +50,7 @@ export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
 }
 
 /** An empty folder in which to run the built program. It goes, with any process still running, when the test ends. */
-export class Workspace {
+export class CliFolder {
   readonly folder = mkdtempSync(join(tmpdir(), "evenkeel-"));
   /** An undefined value takes the variable away. */
   readonly environment: NodeJS.ProcessEnv;
@@ -116,7 +116,7 @@ export class Workspace {
   }
 }
 
-/** A workspace whose endpoint is a sandbox of its own, by default one with no delays. */
+/** A folder whose endpoint is a sandbox of its own, by default one with no delays. */
 export async function withSandbox(test: Test, options: Partial<SandboxOptions> = {}) {
   const sandbox = new Sandbox({ clock: systemClock, speed: Number.POSITIVE_INFINITY, ...options });
   const server = await serveSandbox(sandbox, 0);
@@ -124,7 +124,7 @@ export async function withSandbox(test: Test, options: Partial<SandboxOptions> =
   return {
     sandbox,
     url: server.url,
-    cli: new Workspace(test, server.url),
+    cli: new CliFolder(test, server.url),
     /** Every write that was sent, accepted or not. */
     writes: () => sandbox.calls.filter((call) => call.write).map((call) => call.action),
     tableNames: () =>

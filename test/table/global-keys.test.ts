@@ -162,7 +162,7 @@ describe("the move to customer keys, which the Table sends for its TableReplicas
     expect([writesIn(run.calls), run.problems]).toEqual([[], expect.stringContaining(`${keyIn(EAST)} is Disabled`)]);
   });
 
-  it("never sends the stand-in for a key that the same run makes", async () => {
+  it("never sends the placeholder for a key that the same run makes", async () => {
     const rig = await start();
     const manifests = [
       ownKey,

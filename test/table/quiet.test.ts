@@ -143,7 +143,7 @@ describe("reads", () => {
     expect(actionsOf(run).filter((action) => action === "DescribeTimeToLive")).toHaveLength(2);
   });
 
-  it("of an observe-only table claim nothing, and show its differences without mending them", async () => {
+  it("of an observe-only table claim nothing, and show its differences without correcting them", async () => {
     const rig = new Rig();
     await rig.outsider((aws) => aws.createTable(foreignTable()));
     const manifests = [table({ deletionProtectionEnabled: true }, { spec: { managementPolicies: ["Observe"] } })];

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { TestContext } from "vitest";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { type Extras, manifest } from "../support/manifests.ts";
 import { prefix } from "../support/opentofu.ts";
 
@@ -64,7 +64,7 @@ export function repositoryIn(parent: string) {
 
 /** A folder for the built command, whose `tofu` and `terraform` are the real OpenTofu behind a script that notes each run. */
 export function setUpCli(test: Pick<TestContext, "onTestFinished">, endpoint?: string) {
-  const cli = new Workspace(test, endpoint);
+  const cli = new CliFolder(test, endpoint);
   const [bin, trace, runs] = ["bin", "trace", "runs"].map((name) => join(cli.folder, name)) as [string, string, string];
   mkdirSync(bin);
   for (const name of ["tofu", "terraform"]) {

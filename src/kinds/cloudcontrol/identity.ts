@@ -16,7 +16,7 @@ function nameOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | un
   const state = wholeStateOf(spec);
   const native = overridesOf(spec.typeName).identify?.(state);
   if (native !== undefined || !schema || schema.identifierIsGenerated) return native;
-  const identifier = schema.identifierOf(state, { withStandIns: true }) ?? spec.identifier;
+  const identifier = schema.identifierOf(state, { withPlaceholders: true }) ?? spec.identifier;
   return identifier === undefined ? undefined : claimForIdentifier(spec.typeName, identifier);
 }
 

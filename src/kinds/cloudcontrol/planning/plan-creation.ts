@@ -30,7 +30,7 @@ export function problemsOf({ source }: Request, violations: readonly Violation[]
 }
 
 function namingProblems(spec: ResourceSpec, schema: TypeSchema): Problem[] {
-  const named = schema.identifierOf(wholeStateOf(spec), { withStandIns: true });
+  const named = schema.identifierOf(wholeStateOf(spec), { withPlaceholders: true });
   if (spec.identifier === undefined || spec.identifier === named || spec.unfinished) return [];
   const remedy = schema.identifierIsGenerated
     ? "Check the identifier and the region, or remove crossplane.io/external-name to have a new one made."

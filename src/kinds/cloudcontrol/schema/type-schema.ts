@@ -35,7 +35,7 @@ export interface TypeSchema {
   readonly uniqueName: readonly string[] | undefined;
   /** Whether the schema says that an old one must go before its successor is made. */
   readonly isDeletedFirst: boolean;
-  identifierOf(state: JsonObject, options?: { readonly withStandIns?: boolean }): string | undefined;
+  identifierOf(state: JsonObject, options?: { readonly withPlaceholders?: boolean }): string | undefined;
   readingsOf(state: JsonObject): Promise<Readings>;
   tagsOf(state: JsonObject): Record<string, string>;
   /** Null takes the tag off. An untaggable type's state comes back unchanged. */
@@ -76,10 +76,10 @@ export function compileSchema(document: unknown, options: { readonly corrections
     identifierIsGenerated,
     uniqueName: identifierIsGenerated ? uniqueNameRoutes(document, root) : undefined,
     isDeletedFirst: document.replacementStrategy === "delete_then_create",
-    identifierOf(state, { withStandIns = false } = {}): string | undefined {
+    identifierOf(state, { withPlaceholders = false } = {}): string | undefined {
       const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
       const isGiven = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "");
-      return isGiven && (withStandIns || isKnown(parts)) ? parts.join("|") : undefined;
+      return isGiven && (withPlaceholders || isKnown(parts)) ? parts.join("|") : undefined;
     },
     readingsOf: (state) => readingsOf(root, coerce(root, state) as JsonObject),
     tagsOf: (state) => tags?.read(state) ?? {},

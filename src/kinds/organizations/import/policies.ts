@@ -9,7 +9,7 @@ import type { Reader } from "../service.ts";
 import { readOrganizationTags } from "../tree.ts";
 
 /** What the policies need to know of the rest of the import. */
-export interface Surroundings {
+export interface OrganizationContext {
   readonly enabledTypes: readonly string[];
   readonly closedAccounts: ReadonlySet<string>;
   readonly members: readonly ImportedResource[];
@@ -65,7 +65,7 @@ function importAttachment({ Id: policyId = "", Name }: PolicySummary, target: Po
 async function importPolicy(
   context: ImportContext,
   reader: Reader,
-  { closedAccounts }: Surroundings,
+  { closedAccounts }: OrganizationContext,
   policy: PolicySummary,
   subject: string,
 ): Promise<ImportedResource[]> {
@@ -98,7 +98,7 @@ async function importPolicy(
 async function warnOfDetached(
   context: ImportContext,
   reader: Reader,
-  { members }: Surroundings,
+  { members }: OrganizationContext,
   { Id }: PolicySummary,
   subject: string,
 ): Promise<ImportedResource[]> {
@@ -112,7 +112,7 @@ async function warnOfDetached(
 export async function importPolicies(
   context: ImportContext,
   reader: Reader,
-  around: Surroundings,
+  organization: OrganizationContext,
 ): Promise<ImportedResource[]> {
   // A type that has been disabled keeps its policies.
   const policies = await context.each(
@@ -121,11 +121,12 @@ export async function importPolicies(
     (type) => listPolicies(reader, type),
   );
   const relevant = policies.filter(({ AwsManaged, Type = "", Name = "", Id = "" }) =>
-    AwsManaged ? around.enabledTypes.includes(Type) : context.wantsName(Name, Id),
+    AwsManaged ? organization.enabledTypes.includes(Type) : context.wantsName(Name, Id),
   );
   return context.each(
     sortedBy(relevant, ({ Name, Type }) => `${Name}\n${Type}`),
     ({ Name, Id }) => `policy ${Name} (${Id})`,
-    (policy, subject) => (policy.AwsManaged ? warnOfDetached : importPolicy)(context, reader, around, policy, subject),
+    (policy, subject) =>
+      (policy.AwsManaged ? warnOfDetached : importPolicy)(context, reader, organization, policy, subject),
   );
 }
