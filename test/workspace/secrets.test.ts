@@ -56,7 +56,7 @@ describe("a secret is blanked", () => {
   it.for(["Resource precondition failed", "Invalid value for variable"])("whose part is in: %s", (summary) => {
     const transcript = new Transcript(scrubberOf("correct-horse-battery"));
     transcript.note(JSON.stringify({ diagnostic: { severity: "error", summary, detail: "Not rect-horse, please" } }));
-    expect(transcript.complaint).toBe(`${summary}: Not (sensitive) please`);
+    expect(transcript.errorText).toBe(`${summary}: Not (sensitive) please`);
   });
 
   it("whose part is a key in an output", () => {
@@ -72,7 +72,7 @@ describe("a secret is blanked", () => {
     const transcript = new Transcript(scrubberOf('p = "correct horse battery"'));
     const lines = ["Error: Bad", "  on 0.tfvars line 1:", "   1: q = unquoted", "│ It is correct horse", "│ battery."];
     for (const line of lines) transcript.note(line);
-    expect(transcript.complaint).toBe("Error: Bad on 0.tfvars line 1: It is (sensitive).");
+    expect(transcript.errorText).toBe("Error: Bad on 0.tfvars line 1: It is (sensitive).");
   });
 });
 
