@@ -105,7 +105,11 @@ export class Leader {
     this.#publisher = new Publisher(this.#context);
     this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
     this.#reconciler = new Reconciler(this.#context, {
-      onDisposition: (object) => this.#publisher.request(object),
+      onDisposition: (object) => {
+        this.#publisher.request(object);
+        // What is stored as settled gets its outcome when it is admitted, with no event.
+        void engine.admitted().then(() => this.#publisher.request(object));
+      },
       onBatchEnd: () => {
         if (!this.#hasLoaded && !signal.aborted) settings.log("info", "loaded", { objects: cache.all().length });
         this.#hasLoaded = true;

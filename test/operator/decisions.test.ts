@@ -205,6 +205,18 @@ it("of two objects with one address in different API groups, the second waits, a
   expect([states(orders, second), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
 });
 
+it("after a restart, an object that has lost its status gets it back from its record, with no read", async (test) => {
+  const { rig, change, states } = await running(test, [orders]);
+  const { annotations } = rig.get(orders).metadata;
+  await rig.stop();
+  rig.patch(orders, { status: null, metadata: { annotations: null } });
+  rig.awsDelay = SECOND / 2;
+  const from = rig.sandbox.calls.length;
+  await change(() => rig.start(), 30 * SECOND);
+  expect([states(orders), rig.get(orders).metadata.annotations]).toEqual([["settled"], annotations]);
+  expect(rig.sandbox.calls.slice(from).map(({ action }) => action)).toEqual(["GetCallerIdentity"]);
+});
+
 describe("a lost record", () => {
   const address = "dynamodb.Table/shop/orders";
   const events = (rig: OperatorRig) => rig.log.flatMap(({ event }) => (/^record-/.test(`${event}`) ? event : []));

@@ -13,7 +13,7 @@ import { Metrics } from "../../src/operator/monitoring/metrics.ts";
 import type { Settings } from "../../src/operator/settings.ts";
 import { secretNameOf } from "../../src/operator/store/packing.ts";
 import { SecretClient } from "../../src/operator/store/secret-client.ts";
-import { Sandbox, type SandboxOptions } from "../../src/sandbox/index.ts";
+import { type RequestHandler, Sandbox, type SandboxOptions } from "../../src/sandbox/index.ts";
 import { FakeKube } from "./fake-kube.ts";
 
 // Nothing here imports vitest, so that a benchmark can use it too.
@@ -40,6 +40,8 @@ export class OperatorRig {
   readonly sandbox: Sandbox;
   readonly log: JsonObject[] = [];
   leader: Leader | undefined;
+  /** For how long each call to AWS waits before it arrives. */
+  awsDelay = 0;
   readonly #served: Served;
   readonly #rateLimits: Options["rateLimits"];
   #stop: (() => Promise<void>) | undefined;
@@ -153,7 +155,11 @@ export class OperatorRig {
       onEvent: () => undefined,
       open: (find, _workspaces, signal) => {
         const credentials = { accessKeyId: "evenkeel", secretAccessKey: "test" };
-        const { requestHandler } = this.sandbox;
+        const handle: RequestHandler["handle"] = async (request) => {
+          if (this.awsDelay > 0) await clock.release(clock.sleep(this.awsDelay));
+          return this.sandbox.requestHandler.handle(request);
+        };
+        const requestHandler = { ...this.sandbox.requestHandler, handle };
         const options = { clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler, inProcess: true };
         const accounts = new Accounts(options, find);
         const runtime = {
