@@ -235,7 +235,7 @@ export class Workers {
         entry.hasReconciled = false;
         return { type: "blocked", problems: [{ cause: error.message }] };
       });
-      if (outcome || runtime.signal.aborted) caller.giveBack();
+      if (outcome || runtime.signal.aborted) caller.releaseReserved();
       if (entry.attempt !== attempt) return caller.finish();
       if (outcome) return this.#conclude(address, entry, job, outcome, lookedAt);
     }

@@ -106,7 +106,7 @@ export class RateLimitedCaller implements Caller {
   }
 
   /** Records the result of the write that the permits were reserved for. */
-  spend(api: Api, failure: FailureDetails | undefined): void {
+  endWrite(api: Api, failure: FailureDetails | undefined): void {
     const take = (limit: Limit): Permit | undefined => {
       const limiter = this.#limiter(api, limit);
       const permit = this.#reserved.get(limiter);
@@ -120,7 +120,7 @@ export class RateLimitedCaller implements Caller {
     }
     this.#lastWrite = take(this.#limiters.rateOf(api));
     this.#record(api, this.#lastWrite, failure);
-    this.giveBack();
+    this.releaseReserved();
   }
 
   /** For an asynchronous write that was accepted, and whose result then says that it was throttled. */
@@ -129,7 +129,7 @@ export class RateLimitedCaller implements Caller {
   }
 
   /** Returns the permits of a write that was not sent. */
-  giveBack(): void {
+  releaseReserved(): void {
     for (const permit of this.#reserved.values()) permit.release("unused");
     this.#reserved.clear();
   }

@@ -196,7 +196,7 @@ async function write(
       progress,
     };
     const stateUpdate = await caller.write(api, job.kind.send(step, context));
-    caller.spend(api, undefined);
+    caller.endWrite(api, undefined);
     ({ lookAgainAt } = stateUpdate);
     const accepted = step.effect === "create" ? after(sending, { type: "createAccepted" }) : sending;
     const sent = sentStepOf(step, goal, true, clock.now());
@@ -210,7 +210,7 @@ async function write(
   } catch (error) {
     if (error instanceof StoreError) throw error;
     const details = detailsOf(error);
-    caller.spend(api, details);
+    caller.endWrite(api, details);
     entry = { ...entry, error: details.message, requestId: details.requestId };
     // A refused write changed nothing, so it claims nothing either.
     const refused = checkpointed
