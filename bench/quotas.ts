@@ -1,6 +1,7 @@
 // On the virtual clock, with AWS's limits on: how close does a run come to the least time that they allow?
 import { HOUR, SECOND } from "../src/model/clock.ts";
-import { DELAYS, RATES } from "../src/sandbox/dynamodb/rates.ts";
+import { DELAYS } from "../src/sandbox/dynamodb/limits.ts";
+import { RATES } from "../src/sandbox/dynamodb/rates.ts";
 import { Rig, type RunResult } from "../src/testing/rig.ts";
 import { namesOf, tableWithTtlYaml, tableYaml } from "./contenders.ts";
 
