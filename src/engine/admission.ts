@@ -1,32 +1,38 @@
 import type { Address } from "../model/address.ts";
-import { MINUTE } from "../model/clock.ts";
+import { SECOND } from "../model/clock.ts";
+import { cached } from "../model/collections.ts";
 import { describeCycle } from "../model/graph.ts";
 import type { Location } from "../model/location.ts";
 import type { Resource } from "../model/resource.ts";
 import { StoreError } from "../model/store.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
-import { endsWithin, GRACE } from "./background.ts";
-import { type Move, typeKeyOf } from "./graph/claims.ts";
-import { errorOf, type Locatable, type Locator, type Unavailable } from "./graph/locator.ts";
-import { findMoves, withCounterparts } from "./graph/moves.ts";
-import type { DesiredState, Fault, Node } from "./graph/node.ts";
-import { OBSERVE } from "./pacing/backoff.ts";
-import type { Parts, Workers } from "./workers.ts";
+import { endsWithin } from "./background.ts";
+import { typeKeyOf } from "./graph/claims.ts";
+import { errorOf, isResting, type Locatable, type Locator } from "./graph/locator.ts";
+import { type Move, MoveFinder, withCounterparts } from "./graph/moves.ts";
+import type { Declaration, DesiredState, Fault, LocatedResource, Node } from "./graph/node.ts";
+import type { Run } from "./run.ts";
+import type { Workers } from "./workers.ts";
+
+/** In a watch, for how long a batch waits for a call that concerns one resource. */
+const GRACE = 2 * SECOND;
+const STORE_RETRY_DELAY = 30 * SECOND;
 
 /** What outlasts one batch. */
-export interface AdmissionParts extends Parts {
+export interface AdmissionParts extends Run {
   readonly workers: Workers;
   readonly locator: Locator;
   /** Calls that a batch did not wait for, so that a later one can use their results. */
   readonly slowCalls: Map<Address, Partial<Record<Step, Promise<unknown>>>>;
-  /** For each member of a dependency cycle, all its members. */
-  readonly cycles: Map<Address, readonly Address[]>;
   /** Whether it has changed again, and so belongs to the next batch. */
   isQueued(address: Address): boolean;
   retryAt(address: Address, at: number): void;
 }
 
 type Step = "idle" | "locate" | "prepare";
+
+const typeOf = ({ kind, resource, location }: LocatedResource): string =>
+  typeKeyOf(kind, kind.identify(resource.spec), location);
 
 /**
  * Takes one batch of changes into the graph, and starts the resources concerned. It touches only those, and whatever is
@@ -40,6 +46,7 @@ export class Admission {
   /** The others that must be told, and for each whether it shares a claim with one of the batch. */
   readonly #related = new Map<Address, boolean>();
   readonly #faults = new Map<Address, Fault>();
+  /** The calls that are dropped when this batch ends. One that turns out to be slow leaves this map. */
   readonly #slowCalls: AdmissionParts["slowCalls"] = new Map();
 
   constructor(parts: AdmissionParts, isStrict: boolean) {
@@ -48,25 +55,21 @@ export class Admission {
   }
 
   async run(changes: ReadonlyMap<Address, DesiredState | undefined>, maySkip: boolean): Promise<void> {
-    const { runtime, state, graph, workers, cycles } = this.#parts;
+    const { runtime, state, graph, activity } = this.#parts;
     for (const [address, desired] of changes) this.#include(address, { desired });
-    for (const address of this.#batch.keys()) {
-      const members = cycles.get(address) ?? [];
-      for (const other of members) if (cycles.get(other) === members) cycles.delete(other);
-      for (const other of [...graph.followersOf(address), ...members]) this.#include(other);
-    }
+    for (const address of this.#batch.keys())
+      for (const other of graph.followersOf(address).concat(graph.nodeOf(address)?.nextInCycles ?? []))
+        this.#include(other);
     const kinds = [...this.#batch].map(
       ([address, desired]) => (desired?.type === "present" ? desired.resource : state.get(address))?.kind,
     );
     await runtime.clock.hold(runtime.kinds.load(kinds.filter((kind) => kind !== undefined)));
-    const busy = [...this.#batch].filter(
-      ([address, desired]) => desired?.type !== "held" && workers.activity.isBusy(address),
-    );
-    await this.#gather("idle", busy, (_, address) => workers.activity.quiet([address], true));
+    const busy = [...this.#batch].filter(([address, desired]) => desired?.type !== "held" && activity.isBusy(address));
+    await this.#gather("idle", busy, (_, address) => activity.quiet([address], true));
 
     await this.#declare();
     if (runtime.signal.aborted) return;
-    this.#findCycles();
+    this.#breakCycles();
     for (let moves = this.#findMoves(); moves.length > 0; moves = this.#findMoves()) await this.#move(moves);
     await this.#findRemovals();
     this.#start(maySkip);
@@ -76,8 +79,8 @@ export class Admission {
     if (this.#batch.has(address)) return;
     const { workers, slowCalls } = this.#parts;
     this.#batch.set(address, desired);
-    this.#slowCalls.set(address, slowCalls.get(address) ?? {});
-    slowCalls.set(address, this.#slowCalls.get(address) ?? {});
+    const calls = cached(slowCalls, address, () => ({}));
+    this.#slowCalls.set(address, calls);
     workers.suspend(address);
     this.#noteRelated(address);
   }
@@ -86,7 +89,7 @@ export class Admission {
     const { graph, policy } = this.#parts;
     if (policy.mode !== "watch") return;
     for (const other of graph.relativesOf(address)) this.#related.set(other, this.#related.get(other) ?? false);
-    for (const other of graph.claims.rivalsOf(address)) this.#related.set(other, true);
+    for (const other of graph.claims.withSameClaim(address)) this.#related.set(other, true);
   }
 
   /** Returns the results that come in time. A resource whose result is late has a fault until it is admitted again. */
@@ -96,14 +99,15 @@ export class Admission {
     call: (input: Input, address: Address) => Promise<Result>,
   ): Promise<Map<Address, Result>> {
     const { runtime, graph, readmit } = this.#parts;
-    const [results, late] = [new Map<Address, Result>(), new Set<Address>()];
+    const results = new Map<Address, Result>();
     const wanted = [...inputs].filter(([address]) => !this.#faults.has(address));
     const calls = wanted.map(async ([address, input]) => {
       const earlier = this.#slowCalls.get(address) ?? {};
       const calling = (step !== "idle" && (earlier[step] as Promise<Result> | undefined)) || call(input, address);
       earlier[step] = calling;
       results.set(address, await calling);
-      if (late.has(address) && this.#parts.slowCalls.get(address) === earlier) readmit(address);
+      const isLate = !this.#slowCalls.has(address);
+      if (isLate && this.#parts.slowCalls.get(address) === earlier) readmit(address);
     });
     if (calls.length > 0)
       await (this.#isStrict && step !== "prepare" ? Promise.all(calls) : this.#endsInTime(Promise.all(calls)));
@@ -112,7 +116,6 @@ export class Admission {
       const { fault } = graph.nodeOf(address) ?? {};
       this.#faults.set(address, fault?.type === "location" ? fault : { type: step === "idle" ? "busy" : "locating" });
       this.#slowCalls.delete(address);
-      late.add(address);
     }
     return runtime.signal.aborted ? new Map() : results;
   }
@@ -125,9 +128,8 @@ export class Admission {
   async #locate(resources: Iterable<readonly [Address, Locatable]>): Promise<Map<Address, Location>> {
     const { locator, retryAt } = this.#parts;
     const locations = new Map<Address, Location>();
-    const locate = (resource: Locatable): Promise<Location | Unavailable> =>
-      locator.locate(resource, this.#isStrict ? undefined : 1);
-    for (const [address, result] of await this.#gather("locate", resources, locate)) {
+    const attempts = this.#isStrict ? undefined : 1;
+    for (const [address, result] of await this.#gather("locate", resources, (one) => locator.locate(one, attempts))) {
       if (!("failure" in result)) locations.set(address, result);
       else if (this.#isStrict) throw errorOf(result.failure);
       else {
@@ -141,75 +143,66 @@ export class Admission {
 
   /** Finds the account of each manifest, lets its kind load what it needs, and puts it in the graph. */
   async #declare(): Promise<void> {
-    const { runtime, state, graph, workers, locator, readmit } = this.#parts;
+    const { runtime, state, graph, values, locator, readmit } = this.#parts;
     const resources = new Map<Address, Resource>();
     for (const [address, desired] of this.#batch)
-      if (desired?.type === "present") resources.set(address, workers.values.bind(desired.resource));
+      if (desired?.type === "present") resources.set(address, values.bind(desired.resource));
     const locations = await this.#locate(resources);
-    const located = [...resources].flatMap(([address, resource]) => {
+    const located = new Map<Address, LocatedResource>();
+    for (const [address, resource] of resources) {
       const location = locations.get(address);
-      return location ? [[address, { resource, location, kind: runtime.kinds.require(resource.kind) }] as const] : [];
-    });
-    // One that is paused, or waiting after a failure, causes no call. One that cannot be prepared says so in its first pass.
-    const unprepared = located.filter(([address, { resource, kind }]) => {
-      const isResting = (state.get(address)?.failures[OBSERVE]?.notBefore ?? 0) > runtime.clock.now();
-      return kind.prepare && !resource.policies.paused && !isResting;
-    });
-    const prepared = await this.#gather("prepare", unprepared, async ({ resource, kind, location }) =>
-      (await locator.prepare(resource, location)) ? undefined : typeKeyOf(kind, kind.identify(resource.spec), location),
+      if (location) located.set(address, { resource, location, kind: runtime.kinds.require(resource.kind) });
+    }
+    // One that cannot be prepared says so in its first pass.
+    const unprepared = [...located].filter(
+      ([address, { resource, kind }]) => kind.prepare && !isResting(resource, state.get(address), runtime.clock.now()),
     );
-    for (const typeKey of new Set(prepared.values()))
-      for (const other of typeKey === undefined ? [] : graph.notePrepared(typeKey))
-        if (!this.#batch.has(other)) readmit(other);
+    const prepared = await this.#gather("prepare", unprepared, async (one) =>
+      (await locator.prepare(one.resource, one.location)) ? [] : [typeOf(one)],
+    );
+    for (const typeKey of new Set([...prepared.values()].flat()))
+      for (const other of graph.notePrepared(typeKey)) if (!this.#batch.has(other)) readmit(other);
 
-    const declarations = new Map(located);
     for (const [address, desired] of this.#batch) {
-      const [found, fault] = [declarations.get(address), this.#faults.get(address)];
-      const isPrepared =
-        found &&
-        (!found.kind.prepare ||
-          graph.prepared.has(typeKeyOf(found.kind, found.kind.identify(found.resource.spec), found.location)));
-      const declaration = found && {
-        ...found,
-        isPrepared: isPrepared ?? false,
-        isNew: state.get(address)?.external?.externalName === undefined,
-      };
-      // Until a slow call has ended, the others see the manifest as it was.
-      const earlier =
-        desired?.type === "present" && fault && !("problem" in fault) ? graph.nodeOf(address)?.declaration : undefined;
-      graph.patch(address, {
-        desired,
-        fault,
-        declaration: fault ? earlier : declaration,
-        ...(desired?.type === "present" && { removing: undefined }),
-      });
+      const found = located.get(address);
+      const fault = this.#faults.get(address);
+      let declaration: Declaration | undefined;
+      if (found && !fault) {
+        const isPrepared = !found.kind.prepare || graph.prepared.has(typeOf(found));
+        declaration = { ...found, isPrepared, isNew: this.#isNew(address) };
+      } else if (resources.has(address) && fault && !("problem" in fault)) {
+        // Until a slow call has ended, the others see the manifest as it was.
+        declaration = graph.nodeOf(address)?.declaration;
+      }
+      graph.patch(address, { desired, fault, declaration, nextInCycles: undefined });
+      if (resources.has(address)) graph.patch(address, { removing: undefined });
     }
     for (const address of this.#batch.keys()) graph.index(address);
   }
 
-  #findCycles(): void {
-    const { graph, cycles } = this.#parts;
-    for (
-      let found = [...graph.declared.cycles(this.#batch.keys())];
-      found.length > 0;
-      found = [...graph.declared.cycles(this.#batch.keys())]
-    ) {
-      for (const cycle of found) {
-        if (this.#isStrict) throw new UserError(`Nothing was done, because ${describeCycle(cycle)}.`);
-        const [members, problem] = [
-          cycle.map(({ address }) => address),
-          { cause: describeCycle(cycle), remedy: "Remove one link." },
-        ];
-        // Only what a manifest says can be at fault, so a link that is merely implied does not stop its owner.
-        const culprits = cycle.filter((vertex, at) => vertex.dependsOn.includes(members[at + 1] ?? ""));
-        for (const address of members) {
-          this.#include(address);
-          cycles.set(address, cycles.has(address) ? [...(cycles.get(address) ?? []), ...members] : members);
-        }
-        for (const { address } of culprits.length > 0 ? culprits : cycle)
-          this.#fail(address, { type: "cycle", problem });
+  #isNew(address: Address): boolean {
+    return this.#parts.state.get(address)?.external?.externalName === undefined;
+  }
+
+  /** Takes the manifests that are at fault out of the graph, until no cycle is left. */
+  #breakCycles(): void {
+    const { graph } = this.#parts;
+    const cycles = [...graph.declared.cycles(this.#batch.keys())];
+    for (const cycle of cycles) {
+      if (this.#isStrict) throw new UserError(`Nothing was done, because ${describeCycle(cycle)}.`);
+      const problem = { cause: describeCycle(cycle), remedy: "Remove one link." };
+      const nextOf = (at: number): Address => cycle[at + 1]?.address ?? "";
+      const members = cycle.slice(0, -1);
+      for (const [at, { address }] of members.entries()) {
+        this.#include(address);
+        graph.patch(address, { nextInCycles: [...(graph.nodeOf(address)?.nextInCycles ?? []), nextOf(at)] });
       }
+      // Only what a manifest says can be at fault, so a link that is merely implied does not stop its owner.
+      const culprits = members.filter(({ dependsOn }, at) => dependsOn.includes(nextOf(at)));
+      for (const { address } of culprits.length > 0 ? culprits : members)
+        this.#fail(address, { type: "cycle", problem });
     }
+    if (cycles.length > 0) this.#breakCycles();
   }
 
   #fail(address: Address, fault: Fault): void {
@@ -219,7 +212,7 @@ export class Admission {
     graph.index(address);
   }
 
-  /** Looks for moves among the batch and all that share a claim, a name or an intent with it. */
+  /** Finds moves among the batch and all that share a claim, a name or an intent with it. */
   #findMoves(): Move[] {
     const { runtime, graph, isQueued } = this.#parts;
     const involved = new Set(this.#batch.keys());
@@ -229,54 +222,50 @@ export class Admission {
     const movable = [...involved].filter((address) => !graph.isFrozen(address) && !isQueued(address));
     const located = movable.flatMap((address) => graph.claims.update(address) ?? []);
     const records = movable.flatMap((address) => graph.recordOf(address) ?? []);
-    return findMoves(runtime, located, new Map(records.map((record) => [record.address, record])), graph.multiTenant);
+    return new MoveFinder(runtime, located, records, graph.multiTenant).find();
   }
 
   /** Stores the moves, or else stops their parties until they can be. */
   async #move(moves: readonly Move[]): Promise<void> {
-    const { runtime, state, graph, workers, readmit, retryAt } = this.#parts;
-    const parties = [...new Set(moves.flatMap(({ from, to }) => [from, to]))];
+    const { runtime, state, graph, values, activity, readmit, retryAt } = this.#parts;
+    const parties = [...new Set(moves.flatMap(({ from, taker }) => [from, taker.address]))];
     const postpone = (addresses: readonly Address[]): void => {
       const linked = withCounterparts(addresses, moves);
       for (const address of linked) this.#fail(address, { type: "busy" });
-      void workers.activity.quiet(linked, false).then(() => linked.forEach(readmit));
+      void activity.quiet(linked, false).then(() => linked.forEach(readmit));
     };
     for (const address of parties) this.#include(address);
-    const busy = (): Address[] => parties.filter((address) => workers.activity.isBusy(address));
+    const busy = (): Address[] => parties.filter((address) => activity.isBusy(address));
     if (busy().length > 0) {
       // Their records may change before their calls end, so the moves are found again.
-      if (!(await this.#endsInTime(workers.activity.quiet(parties, false)))) postpone(busy());
+      if (!(await this.#endsInTime(activity.quiet(parties, false)))) postpone(busy());
       return;
     }
     let failing: Address[] = [];
     const store = async (): Promise<void> => {
-      for (const { from, to, giver, taker } of moves) {
-        failing = [from, to];
+      for (const { from, giver, taker } of moves) {
+        failing = [from, taker.address];
         // The taker is written before the giver, so a kill in between loses nothing.
         await state.save(taker);
         await (giver ? state.save(giver) : state.remove(from));
-        if (from !== to) graph.patch(to, { movedFrom: from });
+        if (from !== taker.address) graph.patch(taker.address, { movedFrom: from });
       }
     };
     const storing = store();
-    for (const address of parties) void workers.activity.track(address, storing).catch(() => undefined);
+    for (const address of parties) void activity.track(address, storing).catch(() => undefined);
     try {
       if (!(await this.#endsInTime(storing))) postpone(parties);
     } catch (error) {
       if (this.#isStrict || !(error instanceof StoreError)) throw error;
       for (const address of withCounterparts(failing, moves)) {
         this.#fail(address, { type: "store", problem: { cause: messageOf(error) }, isTransient: true });
-        retryAt(address, runtime.clock.now() + MINUTE / 2);
+        retryAt(address, runtime.clock.now() + STORE_RETRY_DELAY);
       }
     }
     // A move brings stored values with it, and those may tell what another manifest names.
     for (const address of this.#batch.keys()) {
-      const declaration = graph.nodeOf(address)?.declaration;
-      const isNew = state.get(address)?.external?.externalName === undefined;
-      if (declaration)
-        graph.patch(address, {
-          declaration: { ...declaration, isNew, resource: workers.values.bind(declaration.resource) },
-        });
+      const resource = graph.nodeOf(address)?.declaration?.resource;
+      if (resource) graph.patchDeclaration(address, { isNew: this.#isNew(address), resource: values.bind(resource) });
       graph.index(address);
     }
   }
@@ -286,12 +275,10 @@ export class Admission {
     const { graph } = this.#parts;
     for (const address of this.#batch.keys()) for (const other of graph.followersOf(address)) this.#include(other);
     const removals = new Set([...this.#batch.keys()].filter((address) => graph.isToBeRemoved(address)));
-    const locations = await this.#locate(
-      [...removals].flatMap((address) => {
-        const record = graph.recordOf(address);
-        return record?.external ? [[address, { ...record, spec: record.external.spec }] as const] : [];
-      }),
-    );
+    const held = new Map<Address, Locatable>();
+    for (const record of [...removals].map(graph.recordOf))
+      if (record?.external) held.set(record.address, { ...record, spec: record.external.spec });
+    const locations = await this.#locate(held);
     for (const address of this.#batch.keys()) {
       const removing = removals.has(address) ? { location: locations.get(address) } : undefined;
       graph.patch(address, { removing, fault: this.#faults.get(address) });
@@ -303,7 +290,7 @@ export class Admission {
     const { runtime, graph, workers, slowCalls, isQueued, readmit } = this.#parts;
     if (runtime.signal.aborted) return;
     // One that shares a claim with a resource of the next batch goes with that, since the two may need a move.
-    for (const address of this.#batch.keys()) if (graph.claims.rivalsOf(address).some(isQueued)) readmit(address);
+    for (const address of this.#batch.keys()) if (graph.claims.withSameClaim(address).some(isQueued)) readmit(address);
     const addresses = [...this.#batch.keys()].filter((address) => !isQueued(address));
     for (const [address, calls] of this.#slowCalls) if (slowCalls.get(address) === calls) slowCalls.delete(address);
     const isDeclared = (address: Address): boolean => this.#batch.get(address)?.type === "present";

@@ -1,5 +1,6 @@
 import type { Address } from "../model/address.ts";
 import { MINUTE } from "../model/clock.ts";
+import { cached } from "../model/collections.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -11,7 +12,7 @@ import type { RunEvent } from "./events.ts";
 import { makeDue, resetBackoff } from "./lifecycle/declare.ts";
 import { PATIENCE } from "./pacing/backoff.ts";
 import { runPass } from "./reconcile/pass.ts";
-import type { RunPolicy } from "./run-policy.ts";
+import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
 import { StateCache } from "./state-cache.ts";
 
@@ -51,8 +52,6 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Add
   const startedAt = clock.now();
   const announced = new Set<Address>();
   const used = new Map<Address, UsedConsent>();
-  const usedBy = (address: Address): UsedConsent | undefined =>
-    allowDestroy?.has(address) ? (used.get(address) ?? used.set(address, new UsedConsent()).get(address)) : undefined;
   let lastProgressAt = startedAt;
   return {
     mode: "apply",
@@ -64,7 +63,7 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Add
       readOnly: readOnly?.has(address) ?? false,
       consent: {
         blanket: [address, successor].some((one) => allowDestroy?.has(one)),
-        used: usedBy(address),
+        used: allowDestroy?.has(address) ? cached(used, address, () => new UsedConsent()) : undefined,
         digests: [approvals?.get(address), resource?.approve].filter((digest) => digest !== undefined),
       },
       observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
@@ -88,26 +87,22 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Add
   };
 }
 
-/** Gives an engine the whole of a request, as one batch. It throws if any of that cannot be started. */
-export function submit(
-  engine: Engine,
-  { resources, remove = new Set() }: Pick<ApplyRequest, "resources" | "remove">,
-): Promise<void> {
-  for (const address of remove) engine.remove(address);
-  for (const resource of resources) engine.upsert(resource);
-  return engine.admitted();
+type Submitted = Pick<ApplyRequest, "resources" | "remove">;
+
+/** Gives a new engine the whole of a request, as one batch. It throws if any of that cannot be started. */
+export async function submit(runtime: Runtime, store: Store, policy: RunPolicy, request: Submitted): Promise<Engine> {
+  const engine = new Engine(runtime, await StateCache.open(store, runtime.kinds), policy);
+  for (const address of request.remove ?? []) engine.remove(address);
+  for (const resource of request.resources) engine.upsert(resource);
+  await engine.admitted();
+  return engine;
 }
 
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
   const written = new Set<Address>();
-  const engine = new Engine(
-    runtime,
-    await StateCache.open(store, runtime.kinds),
-    applyPolicy(runtime, request, written),
-  );
-  await submit(engine, request);
-  const leftAlone = engine.leftAlone();
+  const engine = await submit(runtime, store, applyPolicy(runtime, request, written), request);
+  const leftAlone = engine.graph.leftAlone();
   request.onStart?.({ locations: engine.locations() });
   await engine.drain();
 

@@ -1,7 +1,5 @@
-import { type Clock, SECOND } from "../model/clock.ts";
-
-/** For how long an update of the whole set waits for work that concerns one resource. */
-export const GRACE = 2 * SECOND;
+import type { Address } from "../model/address.ts";
+import type { Clock } from "../model/clock.ts";
 
 /** Whether the work ends in time. It goes on either way, and its error is thrown only if it comes in time. */
 export async function endsWithin(clock: Clock, limit: number, work: Promise<unknown>): Promise<boolean> {
@@ -13,36 +11,44 @@ export async function endsWithin(clock: Clock, limit: number, work: Promise<unkn
   }
 }
 
-interface Task<Result> {
-  readonly work: Promise<Result>;
-  hasEnded: boolean;
-}
+/** The work that a run has in hand, so that a reload can wait for the calls and not for a child process. */
+export class Activity {
+  readonly #working = new Set<Address>();
+  readonly #long = new Set<Address>();
+  readonly #listeners: (() => void)[] = [];
 
-/** Work that is waited for only briefly. What takes longer goes on, and its result is kept for the next caller. */
-export class Background<Result> {
-  readonly #clock: Clock;
-  readonly #onLateEnd: () => void;
-  readonly #late = new Map<string, Task<Result>>();
-
-  constructor(clock: Clock, onLateEnd: () => void) {
-    this.#clock = clock;
-    this.#onLateEnd = onLateEnd;
+  track(address: Address, work: Promise<void>): Promise<void> {
+    const ended = (): void => {
+      this.#working.delete(address);
+      this.#changed();
+    };
+    this.#working.add(address);
+    work.then(ended, ended);
+    return work;
   }
 
-  /** Undefined while the work under this key is still running. It is then not started a second time. */
-  async run(key: string, start: () => Promise<Result>): Promise<{ readonly result: Result } | undefined> {
-    const earlier = this.#late.get(key);
-    if (earlier && !earlier.hasEnded) return undefined;
-    this.#late.delete(key);
-    const work = earlier?.work ?? start();
-    if (await endsWithin(this.#clock, GRACE, work)) return { result: await work };
-    const task: Task<Result> = { work, hasEnded: false };
-    const end = (): void => {
-      task.hasEnded = true;
-      this.#onLateEnd();
-    };
-    this.#late.set(key, task);
-    work.then(end, end);
-    return undefined;
+  async long<T>(address: Address, work: Promise<T>): Promise<T> {
+    this.#long.add(address);
+    this.#changed();
+    try {
+      return await work;
+    } finally {
+      this.#long.delete(address);
+    }
+  }
+
+  isBusy(address: Address): boolean {
+    return this.#working.has(address);
+  }
+
+  /** Waits until none of these is being worked on, or with `butLong`, until all that are have gone on to long work. */
+  async quiet(addresses: Iterable<Address>, butLong: boolean): Promise<void> {
+    for (const address of addresses)
+      while (this.isBusy(address) && !(butLong && this.#long.has(address)))
+        await new Promise<void>((resolve) => this.#listeners.push(resolve));
+  }
+
+  #changed(): void {
+    for (const listener of this.#listeners.splice(0)) listener();
   }
 }

@@ -6,46 +6,46 @@ import { StateCache } from "./state-cache.ts";
 
 // Changes to the state alone. Neither makes any call.
 
-/** `bequeath` saves what must outlast a record, and says where. Returns what it said, by address. */
+/** `exportState` saves what must outlast a record, and says where. Returns what it said, by address. */
 export async function forget(
   store: Store,
   addresses: Iterable<Address>,
   exportState?: (record: ResourceRecord) => Promise<string | undefined>,
 ): Promise<Map<Address, string | undefined>> {
-  const ledger = await StateCache.open(store);
+  const state = await StateCache.open(store);
   const notes = new Map<Address, string | undefined>();
   for (const address of addresses) {
-    const record = ledger.get(address);
+    const record = state.get(address);
     notes.set(address, record && (await exportState?.(record)));
-    await ledger.remove(address);
+    await state.remove(address);
   }
   return notes;
 }
 
 /** Gives a record another address. The new one is written before the old one goes, so a kill loses nothing. */
 export async function move(store: Store, from: Address, to: Address): Promise<void> {
-  const ledger = await StateCache.open(store);
-  const record = ledger.get(from);
+  const state = await StateCache.open(store);
+  const record = state.get(from);
   if (!record) throw new UserError(`No resource "${from}" is in the state.`);
   const [kind, ...names] = to.split("/");
   const [name = "", namespace] = names.toReversed();
   if (kind !== record.kind) throw new UserError(`${from} can only move to another ${record.kind}, not to ${to}.`);
-  const occupant = ledger.get(to)?.external;
+  const occupant = state.get(to)?.external;
   if (from === to || (occupant && occupant.intentId !== record.external?.intentId)) {
     throw new UserError(`${to} already holds a resource. Forget or destroy it first, or choose another address.`);
   }
-  await ledger.save({
+  await state.save({
     ...record,
     address: to,
     manifest: { ...record.manifest, metadata: { ...record.manifest.metadata, name, namespace } },
   });
   const moved = (address: Address): Address => (address === from ? to : address);
-  for (const other of ledger.all()) {
-    await ledger.save({
+  for (const other of state.all()) {
+    await state.save({
       ...other,
       dependsOn: other.dependsOn.map(moved),
       replacedBy: other.replacedBy && moved(other.replacedBy),
     });
   }
-  await ledger.remove(from);
+  await state.remove(from);
 }

@@ -6,18 +6,21 @@ import { type Location, locationKey } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Resource } from "../model/resource.ts";
 import { Admission, type AdmissionParts } from "./admission.ts";
+import { Activity } from "./background.ts";
 import type { RunEvent } from "./events.ts";
+import { DependencyTracker } from "./graph/dependency-tracker.ts";
 import { Locator } from "./graph/locator.ts";
 import type { Claimant, DesiredState, Fault, Removal } from "./graph/node.ts";
 import { ResourceGraph } from "./graph/resource-graph.ts";
+import { Values } from "./graph/values.ts";
 import { type Backlog, Scheduler } from "./pacing/scheduler.ts";
-import type { RunPolicy } from "./run-policy.ts";
+import type { Run, RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
 import type { StateCache } from "./state-cache.ts";
 import { Workers } from "./workers.ts";
 
 /**
- * Reconciles the resources that it is given, one change at a time. Every front door is a caller of `upsert` and `remove`.
+ * Reconciles the resources that it is given, one change at a time, for the commands, the library and the operator alike.
  * The calls made in one turn of the event loop are admitted as one batch, which is how a rename is seen as one.
  */
 export class Engine {
@@ -34,33 +37,43 @@ export class Engine {
   readonly #awaited = new Map<Address, ((outcome: Outcome | undefined) => void)[]>();
   readonly #running: Promise<unknown> | undefined;
   #admitting: Promise<void> | undefined;
-  #hasAdmitted = false;
-  #hasDeclared = false;
+  /** Until the first batch has been admitted. */
+  #isStrict: boolean;
+  /** Until a batch has had a manifest in it. */
+  #maySkip: boolean;
 
   constructor(outer: Runtime, state: StateCache, given: RunPolicy) {
     const runtime = { ...outer, signal: AbortSignal.any([outer.signal, this.#stop.signal]) };
     setMaxListeners(0, runtime.signal);
-    const policy = { ...given, onEvent: (event: RunEvent) => this.#onEvent(event, given) };
-    const graph = new ResourceGraph(runtime.kinds, state, policy.multiTenant ?? false);
-    const parts = { runtime, state, graph, policy, readmit: (address: Address) => this.#enqueue(address) };
-    const retries = new Scheduler(
-      runtime.clock,
-      1,
-      async (address) => graph.nodeOf(address)?.fault && this.#enqueue(address),
-    );
-    [this.graph, this.locator, this.#workers] = [graph, new Locator(runtime), new Workers(parts)];
+    this.graph = new ResourceGraph(runtime.kinds, state, given.multiTenant ?? false);
+    this.locator = new Locator(runtime);
+    this.#isStrict = given.strictStart ?? false;
+    this.#maySkip = given.spread ?? false;
+    const run: Run = {
+      runtime,
+      state,
+      graph: this.graph,
+      policy: { ...given, onEvent: (event) => this.#onEvent(event, given) },
+      tracker: new DependencyTracker((address) => this.#workers.wake(address)),
+      values: new Values(state),
+      activity: new Activity(),
+      readmit: (address) => this.#enqueue(address),
+    };
+    const retries = new Scheduler(runtime.clock, 1, async (address) => {
+      if (this.graph.nodeOf(address)?.fault) this.#enqueue(address);
+    });
+    this.#workers = new Workers(run);
     this.#parts = {
-      ...parts,
+      ...run,
       workers: this.#workers,
       locator: this.locator,
       slowCalls: new Map(),
-      cycles: new Map(),
       isQueued: (address) => this.#queued.has(address),
       retryAt: (address, at) => retries.schedule(address, at),
     };
     for (const { address } of state.all()) this.#queued.add(address);
-    state.subscribe((address, isOwnWrite) => (isOwnWrite ? void graph.claims.update(address) : this.#change(address)));
-    if (policy.mode !== "watch") return;
+    state.subscribe((address, isOwnWrite) => (isOwnWrite ? this.graph.claims.update(address) : this.#change(address)));
+    if (given.mode !== "watch") return;
     const loops = [this.#workers.scheduler, retries].map((scheduler) => scheduler.run(runtime.signal, true));
     this.#running = Promise.all(loops.map((loop) => loop.catch((error: unknown) => this.#fail(error))));
   }
@@ -93,18 +106,15 @@ export class Engine {
     const addresses = new Set([...this.#desired.keys(), ...this.#workers.addresses()]);
     const users = [...addresses].filter((address) => {
       const desired = this.#desired.get(address);
-      const configs = [
-        desired?.type === "present" ? desired.resource : undefined,
-        this.graph.nodeOf(address)?.declaration?.resource,
-        this.graph.recordOf(address),
-      ];
+      const given = desired?.type === "present" ? desired.resource : undefined;
+      const configs = [given, this.graph.nodeOf(address)?.declaration?.resource, this.graph.recordOf(address)];
       return providerConfig === undefined || configs.some((one) => one?.providerConfig === providerConfig);
     });
     for (const address of users) {
       this.#workers.suspend(address, true);
       this.#change(address);
     }
-    this.locator.renew(providerConfig, this.#workers.activity.quiet(users, true).then(swap));
+    this.locator.renew(providerConfig, this.#parts.activity.quiet(users, true).then(swap));
   }
 
   /** Resolves once the changes so far have been admitted. With `strictStart`, a fault in the first batch rejects it. */
@@ -135,7 +145,8 @@ export class Engine {
   /** The next outcome after which nothing more is due at once. Undefined if there is nothing to do, or the engine stops. */
   async finalOutcomeOf(address: Address): Promise<Outcome | undefined> {
     await this.admitted();
-    const [outcome, { declaration, removing, fault } = {}] = [this.outcomeOf(address), this.graph.nodeOf(address)];
+    const outcome = this.outcomeOf(address);
+    const { declaration, removing, fault } = this.graph.nodeOf(address) ?? {};
     const isFinal = outcome?.type === "settled" || outcome?.type === "blocked";
     if (isFinal || !(declaration || removing || fault) || this.#parts.runtime.signal.aborted) return outcome;
     return new Promise((resolve) => append(this.#awaited, address, resolve));
@@ -151,17 +162,8 @@ export class Engine {
     return this.#workers.addresses();
   }
 
-  /** The records that have no manifest, and were not asked to go. */
-  leftAlone(): Address[] {
-    const nodes = [...this.graph.nodes()].filter(({ desired, removing }) => !removing && desired?.type !== "present");
-    return nodes.flatMap(({ address }) => (this.#parts.state.get(address) ? address : []));
-  }
-
   locations(): Location[] {
-    const all = this.addresses().flatMap((address) => {
-      const { declaration, removing } = this.graph.nodeOf(address) ?? {};
-      return (declaration ?? removing)?.location ?? [];
-    });
+    const all = this.addresses().flatMap((address) => this.graph.locationOf(address) ?? []);
     return [...new Map(all.map((location) => [locationKey(location), location])).values()];
   }
 
@@ -170,12 +172,12 @@ export class Engine {
   }
 
   isBusy(address: Address): boolean {
-    return this.#withDeposed(address).some((one) => this.#workers.activity.isBusy(one));
+    return this.#withDeposed(address).some((one) => this.#parts.activity.isBusy(one));
   }
 
   /** Resolves when no call or store write is under way for this address, or for its deposed instances. It does not wait for a child process. */
   idle(address: Address): Promise<void> {
-    return this.#workers.activity.quiet(this.#withDeposed(address), true);
+    return this.#parts.activity.quiet(this.#withDeposed(address), true);
   }
 
   #withDeposed(address: Address): Address[] {
@@ -212,19 +214,18 @@ export class Engine {
   async #admitQueued(): Promise<void> {
     const { runtime, policy } = this.#parts;
     await Promise.resolve();
-    const isStrict = (): boolean => !this.#hasAdmitted && policy.strictStart === true;
     try {
       while (this.#queued.size > 0 && !runtime.signal.aborted) {
         const batch = new Map([...this.#queued, ...this.#gone].map((address) => [address, this.#desired.get(address)]));
         for (const taken of [this.#queued, this.#gone]) taken.clear();
-        await new Admission(this.#parts, isStrict()).run(batch, !this.#hasDeclared && policy.spread === true);
-        this.#hasAdmitted = true;
-        this.#hasDeclared ||= [...batch.values()].some((desired) => desired?.type === "present");
+        await new Admission(this.#parts, this.#isStrict).run(batch, this.#maySkip);
+        this.#isStrict = false;
+        this.#maySkip &&= ![...batch.values()].some((desired) => desired?.type === "present");
       }
       this.#admitting = undefined;
-      this.#hasAdmitted = true;
+      this.#isStrict = false;
     } catch (error) {
-      if (isStrict() || policy.mode !== "watch") throw error;
+      if (this.#isStrict || policy.mode !== "watch") throw error;
       this.#fail(error);
     }
   }

@@ -4,7 +4,7 @@ import type { WriteEntry } from "../model/record.ts";
 import type { Step } from "../model/step.ts";
 import type { ResourcePlan } from "./reconcile/resource-plan.ts";
 
-/** What a run tells its front door as it goes. */
+/** What a run tells its caller as it goes. */
 export type RunEvent = { readonly address: Address } & (
   | { readonly type: "planned"; readonly plan: ResourcePlan; readonly leftBehind?: string }
   | { readonly type: "wrote"; readonly write: WriteEntry; readonly effect: Step["effect"] }

@@ -1,6 +1,5 @@
 import type { Resource } from "../model/resource.ts";
-import { UserError } from "../model/user-error.ts";
-import { Locator } from "./graph/locator.ts";
+import { errorOf, Locator } from "./graph/locator.ts";
 import type { Runtime } from "./runtime.ts";
 
 interface Needed {
@@ -19,8 +18,7 @@ export async function permissionsFor(runtime: Runtime, resources: readonly Resou
   for (const resource of resources) {
     const kind = runtime.kinds.require(resource.kind);
     const { failure } = (await locator.locateAndPrepare(resource)) ?? {};
-    if (failure)
-      throw new UserError([`${resource.address}: ${failure.message}`, failure.remedy].filter(Boolean).join("\n"));
+    if (failure) throw errorOf({ ...failure, message: `${resource.address}: ${failure.message}` });
     const needed = kind.permissionsOf?.(resource.initial);
     if (!needed) continue;
     const { observeOnly, delete: deletes } = resource.policies;

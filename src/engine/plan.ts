@@ -13,7 +13,6 @@ import { UserError } from "../model/user-error.ts";
 import { type ApplyRequest, submit } from "./apply.ts";
 import { outputErrors, storedOutputErrors } from "./check-outputs.ts";
 import { blocked, type Diff } from "./diff/diff.ts";
-import { Engine } from "./engine.ts";
 import { keptWithParent } from "./graph/dependency-tracker.ts";
 import { suggestMoves } from "./graph/suggest-moves.ts";
 import { resetBackoff } from "./lifecycle/declare.ts";
@@ -21,8 +20,8 @@ import { isRoutine, nextFailure } from "./pacing/backoff.ts";
 import type { Pass } from "./reconcile/context.ts";
 import { readDiff } from "./reconcile/observe.ts";
 import { type ResourcePlan, resourcePlanOf } from "./reconcile/resource-plan.ts";
+import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
-import { StateCache } from "./state-cache.ts";
 
 const TRANSIENT_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
@@ -57,12 +56,12 @@ function reasonNotToRead({ failures, policies }: ResourceRecord, now: number): P
   };
 }
 
-/** The pass of a plan: it reads as `apply` does, and reports every step in place of sending the first. */
+/** The pass of a plan: it reads as `apply` does, and reports every step instead of sending the first. */
 class Planner {
   readonly plans = new Map<Address, ResourcePlan>();
   readonly observed = new Map<Address, Observation>();
   /** With the values that the plan has learnt. */
-  readonly resources: Resource[] = [];
+  readonly resources = new Map<Address, Resource>();
   readonly #failures = new Map<Address, StoredFailure>();
 
   async reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome> {
@@ -84,7 +83,7 @@ class Planner {
     if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
     this.plans.set(address, resourcePlanOf(pass.job, record, diff, clock.now()));
     if (diff.action === "none" && diff.observation) this.observed.set(address, diff.observation);
-    if (resource) this.resources.push(resource);
+    if (resource) this.resources.set(address, resource);
     return { type: "settled" };
   }
 
@@ -108,40 +107,29 @@ export async function plan(runtime: Runtime, reader: StoreReader, request: PlanR
     close: async () => {},
   };
   const planner = new Planner();
-  const engine = new Engine(runtime, await StateCache.open(copy, runtime.kinds), {
+  const policy: RunPolicy = {
     mode: "plan",
     multiTenant,
     strictStart: true,
     reconcile: (pass, record) => planner.reconcile(pass, retryNow ? resetBackoff(record) : record),
     authorizationOf: ({ address }) => ({ adopt: adopt?.has(address), consent: { blanket: false, digests: [] } }),
-  });
-  await submit(engine, request);
+  };
+  const engine = await submit(runtime, copy, policy, request);
   await engine.drain();
 
   // It is checked last, since AWS returns some properties that their schemas leave out.
-  const order = new Map(request.resources.map(({ address }, at) => [address, at]));
-  const errors = outputErrors(
-    runtime,
-    planner.resources.sort((a, b) => (order.get(a.address) ?? 0) - (order.get(b.address) ?? 0)),
-  );
+  const bound = request.resources.flatMap(({ address }) => planner.resources.get(address) ?? []);
+  const errors = outputErrors(runtime, bound, ({ value }) => value);
   if (errors.length > 0 && !runtime.signal.aborted)
     throw new UserError(["The manifests refer to outputs that do not exist. Nothing was done.", ...errors].join("\n"));
-  const [plans, leftAlone] = [
-    engine.addresses().flatMap((address) => planner.plans.get(address) ?? []),
-    engine.leftAlone(),
-  ];
+  const plans = engine.addresses().flatMap((address) => planner.plans.get(address) ?? []);
+  const leftAlone = engine.graph.leftAlone();
   const moves = stateFlags === null ? undefined : suggestMoves(engine.graph, plans, leftAlone, stateFlags);
-  const resources = plans.map((planned) => ({
-    ...planned,
-    notes: planned.notes.concat(moves?.get(planned.address) ?? []),
-  }));
+  const resources = plans.map((one) => ({ ...one, notes: one.notes.concat(moves?.get(one.address) ?? []) }));
   return { resources, locations: engine.locations(), leftAlone, observed: planner.observed };
 }
 
 /** Throws what `plan` would about outputs, so that `apply` can refuse before its first write. It seldom has to plan. */
 export async function checkOutputs(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<void> {
-  const readRecords = async (): Promise<Map<Address, ResourceRecord>> =>
-    new Map((await store.list()).map(({ record }) => [record.address, record]));
-  if ((await storedOutputErrors(runtime, request.resources, readRecords)).length > 0)
-    await plan(runtime, store, request);
+  if ((await storedOutputErrors(runtime, request.resources, store)).length > 0) await plan(runtime, store, request);
 }

@@ -6,7 +6,7 @@ import { Engine } from "./engine.ts";
 import type { Job } from "./graph/job.ts";
 import { makeDue } from "./lifecycle/declare.ts";
 import { runPass } from "./reconcile/pass.ts";
-import type { RunPolicy } from "./run-policy.ts";
+import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
 import type { StateCache } from "./state-cache.ts";
 

@@ -1,39 +1,24 @@
-import { setMaxListeners } from "node:events";
 import type { Address } from "../model/address.ts";
 import { MINUTE } from "../model/clock.ts";
 import { sameJson } from "../model/json.ts";
-import { wasSeen } from "../model/lifecycle.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { StoreError } from "../model/store.ts";
-import { Activity } from "./activity.ts";
-import { scopeOf, typeKeyOf } from "./graph/claims.ts";
-import { DependencyTracker } from "./graph/dependency-tracker.ts";
-import type { Job } from "./graph/job.ts";
-import { type Declaration, type Fault, outcomeOfFault } from "./graph/node.ts";
-import type { ResourceGraph } from "./graph/resource-graph.ts";
-import { Values } from "./graph/values.ts";
-import { declare, declareRemoval, makeDue, resetBackoff } from "./lifecycle/declare.ts";
+import { type Attempt, declaredRecordOf, firstRecordOf, newAttempt } from "./attempt.ts";
+import { Job } from "./graph/job.ts";
+import { type Fault, outcomeOfFault } from "./graph/node.ts";
+import { declare } from "./lifecycle/declare.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
 import { isBlameless } from "./pacing/backoff.ts";
-import { RateLimitedCaller } from "./pacing/caller.ts";
 import { Scheduler } from "./pacing/scheduler.ts";
-import type { Pass, PassEvent } from "./reconcile/context.ts";
+import { bindInputs, notePrepared, publishOutputs, publishProgress } from "./propagation.ts";
+import type { Pass } from "./reconcile/context.ts";
 import { isReady } from "./reconcile/status.ts";
-import type { RunPolicy } from "./run-policy.ts";
-import type { Runtime } from "./runtime.ts";
-import type { StateCache } from "./state-cache.ts";
+import type { Run } from "./run.ts";
 
 /** What is blocked may be freed by any other change. In a busy set, it is not read more often than this. */
-const SECOND_LOOK = MINUTE;
-
-/** The passes that lead one resource to its next final outcome. */
-interface Attempt extends Pick<Pass, "runtime" | "caller" | "authorization" | "memory"> {
-  readonly stop: AbortController;
-  /** The record when the attempt began. Its deletion guard holds throughout. */
-  readonly initial: ResourceRecord | undefined;
-}
+const RECHECK_DELAY = MINUTE;
 
 interface Entry {
   outcome?: Outcome;
@@ -47,30 +32,17 @@ interface Entry {
   hasNewCredentials?: boolean;
 }
 
-export interface Parts {
-  readonly runtime: Runtime;
-  readonly state: StateCache;
-  readonly graph: ResourceGraph;
-  readonly policy: RunPolicy;
-  /** Stops a resource, and admits it again in the next batch. */
-  readmit(address: Address): void;
-}
-
 /** The reconcile loop: runs passes over the admitted resources as they become due. */
 export class Workers {
-  readonly activity = new Activity();
-  readonly values: Values;
   readonly scheduler: Scheduler;
-  readonly #parts: Parts;
+  readonly #run: Run;
   readonly #entries = new Map<Address, Entry>();
-  readonly #tracker = new DependencyTracker((address) => this.#wake(address));
   readonly #blocked = new Set<Address>();
 
-  constructor(parts: Parts) {
-    const { clock, parallel, signal } = parts.runtime;
-    this.#parts = parts;
-    this.values = new Values(parts.state);
-    this.scheduler = new Scheduler(clock, parallel, (address) => this.activity.track(address, this.#work(address)));
+  constructor(run: Run) {
+    const { clock, parallel, signal } = run.runtime;
+    this.#run = run;
+    this.scheduler = new Scheduler(clock, parallel, (address) => run.activity.track(address, this.#work(address)));
     signal.addEventListener("abort", () => {
       for (const { attempt } of this.#entries.values()) attempt?.stop.abort(signal.reason);
     });
@@ -88,29 +60,28 @@ export class Workers {
 
   /** Takes a resource up as if it had never been seen. With `maySkip`, one that is stored as settled waits for a poll. */
   start(address: Address, maySkip = false): void {
-    const { runtime, state, graph } = this.#parts;
-    const [{ declaration, removing } = {}, stored] = [graph.nodeOf(address), state.get(address)];
+    const { state, graph, tracker } = this.#run;
+    const stored = state.get(address);
+    const before = this.#entries.get(address);
     // A write that an earlier run sent may not show yet, and must still keep the others off.
-    if (!this.#entries.has(address))
-      this.#tracker.lock(address, (declaration ?? removing)?.location, stored?.external?.sent?.exclusive);
+    if (!before) tracker.lock(address, graph.locationOf(address), stored?.external?.sent?.exclusive);
     this.suspend(address);
-    const { hasPolled, hasNewCredentials } = this.#entries.get(address) ?? {};
-    const entry: Entry = { hasPolled, hasNewCredentials };
+    const entry: Entry = { hasPolled: before?.hasPolled, hasNewCredentials: before?.hasNewCredentials };
     this.#entries.set(address, entry);
-    this.#tracker.reset(address);
+    tracker.reset(address);
+    const declaration = graph.nodeOf(address)?.declaration;
     const resource = declaration && guardedResource(declaration.resource, stored);
     const declared = resource && stored && declare(stored, resource);
     if (maySkip && declared && this.#isStoredAsSettled(declared, resource)) {
       entry.outcome = { type: "settled" };
-      this.#tracker.update(address, { phase: "settled", ready: true });
-      this.#schedule(address, this.#pollAt(entry, resource, entry.outcome), true);
+      tracker.update(address, { phase: "settled", ready: true });
+      this.#schedule(address, true, this.#pollAt(entry, resource, entry.outcome));
       return;
     }
     const isUnchanged =
-      declared &&
-      declared.generation === stored.generation &&
-      declared.retryPolicy.requestedAt === stored.retryPolicy.requestedAt;
-    this.#schedule(address, runtime.clock.now(), isUnchanged ?? false);
+      declared?.generation === stored?.generation &&
+      declared?.retryPolicy.requestedAt === stored?.retryPolicy.requestedAt;
+    this.#scheduleNow(address, declared !== undefined && isUnchanged);
   }
 
   /** Stops work on a resource until it is started again. A write that has left is still seen to its end. */
@@ -128,29 +99,30 @@ export class Workers {
   drop(address: Address): void {
     this.suspend(address);
     for (const kept of [this.#entries, this.#blocked]) kept.delete(address);
-    this.values.forget(address);
-    this.#tracker.drop(address);
+    this.#run.values.forget(address);
+    this.#run.tracker.drop(address);
   }
 
   /** For a resource whose relations have changed. One that has settled is left alone, unless it now has a fault. */
   reconsider(address: Address, hasClaimChanged: boolean): void {
-    const [{ graph }, entry] = [this.#parts, this.#entries.get(address)];
+    const { graph } = this.#run;
+    const entry = this.#entries.get(address);
     if (!entry || entry.isSuspended) return;
     const { outcome, attempt, fault } = entry;
     const node = graph.nodeOf(address);
     if (node?.removing && outcome?.type === "settled") return;
     const hasFailed = outcome !== undefined && outcome.type !== "settled" && !attempt && !fault;
     if (hasClaimChanged || hasFailed || node?.removing || !sameJson(graph.faultOf(address), fault)) this.start(address);
-    else if (!outcome || (outcome.type === "waiting" && outcome.on)) this.#wake(address);
+    else if (!outcome || (outcome.type === "waiting" && outcome.on)) this.wake(address);
   }
 
   /** Reads a resource again, as routine work. */
   recheck(address: Address, delay = 0): void {
-    this.#schedule(address, this.#parts.runtime.clock.now() + delay, true);
+    this.#schedule(address, true, this.#run.runtime.clock.now() + delay);
   }
 
   recheckBlocked(): void {
-    for (const address of this.#blocked) this.recheck(address, SECOND_LOOK);
+    for (const address of this.#blocked) this.recheck(address, RECHECK_DELAY);
     this.#blocked.clear();
   }
 
@@ -159,104 +131,117 @@ export class Workers {
     for (const { attempt } of this.#entries.values()) attempt?.caller.finish();
   }
 
-  #isStoredAsSettled(declared: ResourceRecord, resource: Resource): boolean {
-    const { address, status, external } = declared;
-    const isSettled =
-      status.conditions.filter((condition) => condition.status === "True").length === 2 && !external?.sent;
-    const job = isSettled && this.#parts.state.has(declared) && this.#jobOf(address, resource);
-    return Boolean(job && !job.refusal && !this.#parts.graph.faultOf(address) && isReady(job, declared));
+  /** For a resource that may have been waiting for another. */
+  wake(address: Address): void {
+    const { attempt, outcome, fault } = this.#entries.get(address) ?? {};
+    if (attempt || fault || !outcome) this.#scheduleNow(address);
   }
 
-  #schedule(address: Address, at: number | undefined, isPoll: boolean): void {
+  #isStoredAsSettled(declared: ResourceRecord, resource: Resource): boolean {
+    const { state, graph } = this.#run;
+    const { address, status, external } = declared;
+    const isSettled = status.conditions.filter((condition) => condition.status === "True").length === 2;
+    if (!isSettled || external?.sent || !state.has(declared) || graph.faultOf(address)) return false;
+    return isReady(new Job(graph, address, resource), declared);
+  }
+
+  #schedule(address: Address, isPoll: boolean, at: number | undefined): void {
     const entry = this.#entries.get(address);
     if (!entry || entry.isSuspended || at === undefined) return;
     if (!isPoll || this.scheduler.dueAt(address) === undefined) entry.isPoll = isPoll;
     this.scheduler.schedule(address, at, !isPoll);
   }
 
-  #wake(address: Address): void {
-    const { attempt, outcome, fault } = this.#entries.get(address) ?? {};
-    if (attempt || fault || !outcome) this.#schedule(address, this.#parts.runtime.clock.now(), false);
+  #scheduleNow(address: Address, isPoll = false): void {
+    this.#schedule(address, isPoll, this.#run.runtime.clock.now());
   }
 
   #pollAt(entry: Entry, resource: Resource | undefined, outcome: Outcome): number | undefined {
-    const at = this.#parts.policy.pollAt?.(resource, outcome, !entry.hasPolled);
+    const at = this.#run.policy.pollAt?.(resource, outcome, !entry.hasPolled);
     entry.hasPolled ||= at !== undefined;
     return at;
   }
 
-  #jobOf(address: Address, resource: Resource | undefined): Job | undefined {
-    const node = this.#parts.graph.nodeOf(address);
-    return node && (resource || this.#parts.state.get(address)) ? this.#parts.graph.jobOf(node, resource) : undefined;
-  }
-
   /** Runs passes over one resource for as long as each sends a write. */
   async #work(address: Address): Promise<void> {
-    const { state, graph, policy } = this.#parts;
+    const { runtime, state, graph, tracker, policy } = this.#run;
     const entry = this.#entries.get(address);
-    while (entry && !this.#parts.runtime.signal.aborted) {
-      const bound = this.#bind(address);
+    while (entry && !runtime.signal.aborted) {
+      const resource = bindInputs(this.#run, address);
       if (entry.isSuspended) return;
-      const [lookedAt, fault] = [this.#tracker.now(), graph.faultOf(address)];
-      entry.fault = fault;
-      if (fault) return this.#conclude(address, entry, undefined, outcomeOfFault(fault), lookedAt);
-      const job = this.#jobOf(
-        address,
-        bound && guardedResource(bound, entry.attempt ? entry.attempt.initial : state.get(address)),
-      );
-      if (!job) return this.#conclude(address, entry, undefined, { type: "settled" }, lookedAt);
+      const startTick = tracker.now();
+      entry.fault = graph.faultOf(address);
+      if (entry.fault) return this.#conclude(address, entry, undefined, outcomeOfFault(entry.fault), startTick);
+      const stored = state.get(address);
+      if (!resource && !stored) return this.#conclude(address, entry, undefined, { type: "settled" }, startTick);
+      const initial = entry.attempt ? entry.attempt.initial : stored;
+      const job = new Job(graph, address, resource && guardedResource(resource, initial));
       const predecessors = entry.attempt ? [] : this.#predecessorsOf(job);
       if (predecessors.length > 0) {
-        entry.outcome = entry.outcome?.type === "waiting" ? undefined : entry.outcome;
-        return this.#tracker.await(address, predecessors, lookedAt);
+        if (entry.outcome?.type === "waiting") entry.outcome = undefined;
+        return tracker.await(address, predecessors, startTick);
       }
 
-      const attempt = entry.attempt ?? this.#newAttempt(job);
-      const { runtime, caller, authorization, memory } = attempt;
-      entry.attempt = attempt;
-      memory.lookedAt = lookedAt;
-      const record = this.#recordOf(job, entry);
+      entry.attempt ??= newAttempt(this.#run, job, this.scheduler);
+      const { attempt } = entry;
+      const { caller, memory } = attempt;
+      memory.startTick = startTick;
+      // A manifest that is refused must not change the policies that protect what the record holds.
+      const record = job.refusal && stored?.external ? stored : this.#recordOf(job, entry);
       const healthy = Object.values(record.failures).every(isBlameless);
       caller.priority = { urgent: healthy && (memory.hasWork === true || !entry.isPoll), healthy };
-      const emit: Pass["emit"] = (event) => this.#onEvent(job, event, attempt);
-      const pass = {
-        runtime,
-        state,
-        tracker: this.#tracker,
-        values: this.values,
-        job,
-        caller,
-        authorization,
-        memory,
-        emit,
-      };
-      const outcome = await policy.reconcile(pass, record).catch((error: unknown): Outcome => {
+      const outcome = await policy.reconcile(this.#passOf(job, attempt), record).catch((error: unknown): Outcome => {
         if (!(error instanceof StoreError)) throw error;
         entry.hasReconciled = false;
         return { type: "blocked", problems: [{ cause: error.message }] };
       });
-      if (outcome || runtime.signal.aborted) caller.releaseReserved();
+      if (outcome || attempt.stop.signal.aborted) caller.releaseReserved();
       if (entry.attempt !== attempt) return caller.finish();
-      if (outcome) return this.#conclude(address, entry, job, outcome, lookedAt);
+      if (outcome) return this.#conclude(address, entry, job, outcome, startTick);
     }
   }
 
   /** Those that must be read before this job is. */
   #predecessorsOf(job: Job): Address[] {
-    const isNew = (address: Address): boolean => this.#tracker.of(address).phase === "new";
+    const { graph, tracker } = this.#run;
+    const isNew = (address: Address): boolean => tracker.of(address).phase === "new";
     if (job.resource) return job.dependencies.filter(isNew);
-    const external = this.#parts.state.get(job.address)?.external;
-    const unnamed = external && this.#parts.graph.claims.findUnnamed(job, external, isNew);
-    return job.parents
-      .filter((parent) => isNew(parent) || this.#tracker.of(parent).phase === "working")
-      .concat(unnamed ?? []);
+    const parents = job.parents.filter((parent) => isNew(parent) || tracker.of(parent).phase === "working");
+    return parents.concat(graph.claims.findUnnamed(job.removedType(), isNew) ?? []);
   }
 
-  #conclude(address: Address, entry: Entry, job: Job | undefined, outcome: Outcome, lookedAt: number): void {
-    const { state, graph, policy } = this.#parts;
-    const on = outcome.type === "waiting" ? outcome.on : undefined;
-    const next =
-      outcome.type === "waiting" ? outcome.until : outcome.type === "retry" ? policy.retryAt?.(outcome) : undefined;
+  #recordOf(job: Job, entry: Entry): ResourceRecord {
+    const { hasReconciled, hasNewCredentials } = entry;
+    if (hasReconciled) return declaredRecordOf(this.#run, job);
+    Object.assign(entry, { hasReconciled: true, hasNewCredentials: false });
+    return firstRecordOf(this.#run, job, hasNewCredentials);
+  }
+
+  #passOf(job: Job, attempt: Attempt): Pass {
+    const run = this.#run;
+    return {
+      ...run,
+      ...attempt,
+      job,
+      emit: (event) => run.policy.onEvent?.(event),
+      onPrepared: (spec) => notePrepared(run, job, spec),
+      onObserved: (diff, ready) => {
+        for (const user of publishOutputs(run, job, diff)) this.#scheduleNow(user);
+        publishProgress(run, job, diff, ready);
+      },
+      onDeposed: (address) => {
+        if (attempt.stop.signal.aborted) return;
+        run.graph.patch(address, { removing: { location: job.location } });
+        this.start(address);
+      },
+    };
+  }
+
+  /** `job` is undefined when no pass could be run. */
+  #conclude(address: Address, entry: Entry, job: Job | undefined, outcome: Outcome, startTick: number): void {
+    const { state, graph, tracker, policy } = this.#run;
+    const { on, until } = outcome.type === "waiting" ? outcome : {};
+    const next = outcome.type === "retry" ? policy.retryAt?.(outcome) : until;
     const final = next === undefined && outcome.type !== "waiting";
     entry.outcome = outcome;
     if (outcome.type !== "waiting" || !job) entry.attempt?.caller.finish();
@@ -266,139 +251,17 @@ export class Workers {
 
     const phase = final ? (outcome.type === "settled" ? "settled" : "stuck") : on ? "parked" : "working";
     // In a plan nothing is created, and a resource is planned only after those before it have been.
-    if (policy.mode === "plan") this.#tracker.update(address, final ? { phase } : {});
-    else if (final || !job)
-      this.#tracker.update(address, { phase, ready: job && isReady(job, state.get(address)), coming: false });
-    else this.#tracker.update(address, { phase, failing: outcome.type === "retry" });
+    if (policy.mode === "plan") tracker.update(address, final ? { phase } : {});
+    else if (job && !final) tracker.update(address, { phase, failing: outcome.type === "retry" });
+    else tracker.update(address, { phase, ready: job && isReady(job, state.get(address)), coming: false });
 
-    if (job)
-      this.#schedule(
-        address,
-        next ?? this.#pollAt(entry, job.resource, outcome),
-        next === undefined || outcome.type === "retry",
-      );
-    if (on) this.#tracker.await(address, on, lookedAt);
+    const isPoll = next === undefined || outcome.type === "retry";
+    if (job) this.#schedule(address, isPoll, next ?? this.#pollAt(entry, job.resource, outcome));
+    if (on) tracker.await(address, on, startTick);
     if (policy.mode === "watch" && job?.resource && outcome.type === "settled") {
-      this.#patch(address, { isNew: false });
+      graph.patchDeclaration(address, { isNew: false });
       graph.index(address);
     }
     policy.onEvent?.({ type: "outcome", address, outcome, final });
-  }
-
-  #recordOf({ address, resource, refusal, location, successor }: Job, entry: Entry): ResourceRecord {
-    const { runtime, state, graph, policy } = this.#parts;
-    const stored = state.get(address);
-    // A manifest that is refused must not change the policies that protect what the record holds.
-    if (refusal && stored?.external) return stored;
-    const replacement = graph.nodeOf(successor ?? "")?.declaration?.resource;
-    let record = resource ? declare(stored, resource) : stored && declareRemoval(stored, replacement?.retryPolicy);
-    if (!record) throw new Error(`${address} has neither a manifest nor a record`);
-    if (entry.hasReconciled) return record;
-
-    const [{ desired } = {}, { principal = record.principal } = {}] = [graph.nodeOf(address), location];
-    const withTerms = { ...record, ...(desired?.type === "absent" && desired.removal.terms) };
-    if (!sameJson(withTerms, record)) record = resetBackoff(withTerms);
-    if (entry.hasNewCredentials || (record.principal ?? principal) !== principal)
-      record = makeDue(record, runtime.clock.now());
-    Object.assign(entry, { hasReconciled: true, hasNewCredentials: false });
-    return policy.onFirstReconcile?.({ ...record, principal }) ?? { ...record, principal };
-  }
-
-  #newAttempt(job: Job): Attempt {
-    const [{ address, location }, { runtime, state, policy }, { scheduler }] = [job, this.#parts, this];
-    const stop = new AbortController();
-    // One observation may make many reads at once.
-    setMaxListeners(0, stop.signal);
-    const caller = new RateLimitedCaller({
-      rateLimiters: runtime.rateLimiters,
-      signal: stop.signal,
-      scope: location ? scopeOf(location) : "",
-      idle: (waiting) => scheduler.idle(waiting),
-      away: (work) => scheduler.idle(this.activity.long(address, work)),
-      untimed: (waiting) => scheduler.untimed(address, waiting),
-    });
-    const [authorization, initial] = [policy.authorizationOf(job), state.get(address)];
-    return {
-      runtime: { ...runtime, signal: stop.signal },
-      caller,
-      authorization,
-      memory: { lookedAt: 0 },
-      stop,
-      initial,
-    };
-  }
-
-  #onEvent(job: Job, event: Parameters<Pass["emit"]>[0], { stop }: Attempt): void {
-    const { graph, policy, readmit } = this.#parts;
-    const { address, kind, location } = job;
-    if (event.type === "observed") this.#onObserved(job, event);
-    else if (event.type === "prepared") {
-      const unprepared = location ? graph.notePrepared(typeKeyOf(kind, kind.identify(event.spec), location)) : [];
-      if (policy.mode !== "watch")
-        for (const other of unprepared) this.#patch(other, { isPrepared: true, isLate: true });
-      // This resource stops too, since one of them may turn out to name it.
-      else if (unprepared.length > 0) for (const other of [address, ...unprepared]) readmit(other);
-    } else if (event.type !== "deposed") policy.onEvent?.(event);
-    else if (!stop.signal.aborted) {
-      graph.patch(event.address, { removing: { location } });
-      this.start(event.address);
-    }
-  }
-
-  #onObserved({ address, resource }: Job, { diff, ready }: Extract<PassEvent, { type: "observed" }>): void {
-    const { graph, policy } = this.#parts;
-    const { action, observation, external, disowned, foreign, pendingName } = diff;
-    const isPlan = policy.mode === "plan";
-    if (!resource) {
-      this.#tracker.update(address, { disowned, foreign: foreign && !isPlan, pendingName });
-      return;
-    }
-    const found = observation?.state === "present" ? observation : undefined;
-    // A request that is changing an existing resource says nothing new about it.
-    const isNews = observation && !(observation.state === "pending" && wasSeen(external?.lifecycle));
-    const outputs = found?.readiness !== "Deleting" && action !== "replace" ? found?.atProvider : undefined;
-    if (isPlan) this.values.expectChange(address, diff.changing ?? []);
-    if (isNews && this.values.learn(address, outputs)) {
-      const vertex = graph.declared.get(address);
-      for (const consumer of vertex ? graph.declared.usersOf(vertex) : []) this.#onNewInputs(consumer.address);
-    }
-    const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
-    // A resource that is about to be replaced is nothing to build on, however healthy.
-    this.#tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
-    if (found && !diff.unadopted) policy.onConnection?.(address, found);
-  }
-
-  #onNewInputs(address: Address): void {
-    const before = this.#parts.graph.nodeOf(address)?.declaration?.resource;
-    if (this.#bind(address) === before) return;
-    if (["settled", "stuck"].includes(this.#tracker.of(address).phase))
-      this.#tracker.update(address, { phase: "working" });
-    this.#schedule(address, this.#parts.runtime.clock.now(), false);
-  }
-
-  /** The declared resource with its inputs as they now stand. A watch admits it again if that changes what it names. */
-  #bind(address: Address): Resource | undefined {
-    const { graph, policy, readmit } = this.#parts;
-    const { declaration, fault } = graph.nodeOf(address) ?? {};
-    if (!declaration || fault) return declaration?.resource;
-    const { kind, resource: before, isLate } = declaration;
-    const resource = this.values.bind(before);
-    if (resource === before) return resource;
-    const namesOf = ({ spec }: Resource): unknown => ({
-      ...kind.identify(spec),
-      alias: undefined,
-      description: undefined,
-    });
-    const isRenamed = !sameJson(namesOf(before), namesOf(resource));
-    if (policy.mode === "watch" && (isRenamed || !sameJson(before.links, resource.links))) readmit(address);
-    else this.#patch(address, { resource, isLate: isLate || isRenamed });
-    return resource;
-  }
-
-  #patch(address: Address, change: Partial<Declaration>): void {
-    const { graph } = this.#parts;
-    const declaration = graph.nodeOf(address)?.declaration;
-    if (declaration) graph.patch(address, { declaration: { ...declaration, ...change } });
-    graph.claims.update(address);
   }
 }

@@ -74,7 +74,7 @@ export async function keepWatching(
   const takeUp = async ({ resources }: Loaded): Promise<void> => {
     await grace.update({ resources });
     const reached = [...new Set(engine.locations().flatMap(({ account }) => account ?? []))];
-    log.loaded({ resources: resources.length, accounts: reached, leftAlone: engine.leftAlone() });
+    log.loaded({ resources: resources.length, accounts: reached, leftAlone: engine.graph.leftAlone() });
   };
   const reload = (): Promise<Loaded | undefined> =>
     readResources(options, log, stop.signal).catch((error: unknown) => {

@@ -168,7 +168,7 @@ describe("our own table", () => {
   });
 });
 
-describe("a place that is not the record's", () => {
+describe("a location that is not the record's", () => {
   it("blocks apply and destroy in another account, and is never read as 'gone'", async () => {
     const rig = new Rig();
     await rig.settle([table()]);

@@ -58,7 +58,7 @@ describe("without Update", () => {
     expect(rig.condition("Synced")?.status).toBe("False");
   });
 
-  it("an unfinished creation is no licence to mend drift", async () => {
+  it("an unfinished creation is no licence to fix drift", async () => {
     const rig = new Rig();
     const manifests = [table(settings, managing("Observe", "Create"))];
     await rig.apply(manifests, afterCreate);
@@ -66,7 +66,7 @@ describe("without Update", () => {
     expect((await rig.settle(manifests)).writes).toEqual(["UpdateContinuousBackups"]);
   });
 
-  it("a difference that no step could mend is still not called synced", async () => {
+  it("a difference that no step could fix is still not called synced", async () => {
     const rig = new Rig();
     await rig.outsider((aws) => aws.createTable(foreignTable()));
     const manifests = [table({ billingMode: "PROVISIONED" }, managing("Observe"))];

@@ -118,7 +118,7 @@ export const PLANTS: Plant[] = [
     from: 25,
     edits: [
       [
-        "engine/diff/replacement.ts",
+        "engine/diff/creation.ts",
         "record.policies.update ? whyKept(context) :",
         'record.policies.update ? (job.kind.name.startsWith("cloudcontrol") ? undefined : whyKept(context)) :',
       ],
@@ -152,7 +152,7 @@ export const PLANTS: Plant[] = [
     fault: "a matching name is taken for ownership",
     breaks: "neighbourly",
     from: 2,
-    edits: [["engine/diff/existing.ts", "const allowed = context.adopt ||", "const allowed = true ||"]],
+    edits: [["engine/diff/existing.ts", "const allowed = context.authorization.adopt ||", "const allowed = true ||"]],
   },
   {
     fault: "a create is sent before its intent is stored",

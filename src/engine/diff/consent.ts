@@ -1,6 +1,6 @@
 import { digestOf } from "../../model/json.ts";
 import type { ObservedResource } from "../../model/kind.ts";
-import type { ExternalResource } from "../../model/record.ts";
+import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
 import type { Diff } from "./diff.ts";
 
@@ -62,7 +62,7 @@ export function withApprovalSalt(diff: Diff, { ownerTag }: ObservedResource): Di
   return { ...diff, approvalSalt, external: { ...external, approvalSalt } };
 }
 
-/** Names the losses in a plan, on this incarnation, at this point in its life. Undefined when nothing is lost. */
+/** Names the losses in a plan, on this instance, at this point in its life. Undefined when nothing is lost. */
 export function approvalDigestOf(diff: Diff): string | undefined {
   const losses = lossKeysOf(diff);
   if (losses.length === 0) return undefined;
@@ -81,7 +81,7 @@ function earlyDigestOf(diff: Diff): string | undefined {
 }
 
 /**
- * Notes an approval that matches the plan. Its digest stops matching at the first loss, so the holding remembers
+ * Notes an approval that matches the plan. Its digest stops matching at the first loss, so the record remembers
  * which of the approved steps are still to come.
  */
 export function trackApproval(external: ExternalResource, diff: Diff, consent: Consent): ExternalResource {
@@ -99,4 +99,9 @@ export function hasConsent(step: Step, external: ExternalResource | undefined, c
   return (
     approval !== undefined && consent.digests.includes(approval.digest) && approval.changes.includes(lossKeyOf(step))
   );
+}
+
+/** The consent to a replacement covers the old one's deletion, if the successor is the one agreed to, and was made well. */
+export function isDeletionAgreed(deposed: ResourceRecord, successor: ResourceRecord | undefined): boolean {
+  return successor?.specDigest === deposed.specDigest && !successor.external?.lifecycle.tainted;
 }

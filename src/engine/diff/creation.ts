@@ -1,9 +1,15 @@
+import type { Json } from "../../model/json.ts";
+import type { ObservedResource } from "../../model/kind.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
+import { unknownInputs } from "../../model/resource.ts";
+import type { Change, Step } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
 import { newExternal } from "../lifecycle/external-resource.ts";
 import { isUnconfirmed, mayStillAppear, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
-import { changesOf, type DeclaredContext, nameOf, planFor } from "./declared.ts";
-import { blocked, type Diff } from "./diff.ts";
+import { type DeclaredContext, nameOf, neighboursOf, planFor } from "./context.ts";
+import { blocked, changesOf, type Diff, diffOf } from "./diff.ts";
+import { whyKept } from "./removal.ts";
 
 export async function diffCreation(
   context: DeclaredContext,
@@ -27,14 +33,70 @@ export async function diffCreation(
     const cause = `${nameOf(context)} does not exist, and managementPolicies does not allow Create`;
     return blocked(external, { cause, remedy: "Check its name and region, or allow Create." }, { changes });
   }
-  return {
-    action: steps.length > 0 || plan.waitingFor !== undefined ? "create" : "blocked",
-    steps,
-    changes,
-    problems,
-    notes,
-    waitingFor: mayAppear ? "the new resource to show in reads" : plan.waitingFor,
-    external,
-    intent,
-  };
+  const action = steps.length > 0 || plan.waitingFor !== undefined ? "create" : "blocked";
+  const waitingFor = mayAppear ? "the new resource to show in reads" : plan.waitingFor;
+  return { action, steps, changes, problems, notes, waitingFor, external, intent };
+}
+
+/** The old resource goes first, since the new one may need its name, unless the kind says that both can stand. */
+export async function diffReplacement(
+  context: DeclaredContext,
+  external: ExternalResource,
+  old: ObservedResource,
+  changes: readonly Change[],
+  creationContext?: unknown,
+  hashes?: Json,
+): Promise<Diff> {
+  const { job, record, resource } = context;
+  const fields = changes.map((change) => change.path).join(", ");
+  const obstacle =
+    record.policies.create && record.policies.update ? whyKept(context) : "managementPolicies forbids it";
+  if (obstacle !== undefined) {
+    const cause = `${fields} cannot change in place, and it cannot be replaced: ${obstacle}`;
+    return blocked(external, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
+  }
+
+  const creation = await diffCreation(context, undefined, creationContext);
+  const deletion = job.kind.planDeletion({
+    spec: external.spec,
+    live: old.live,
+    owned: external.owned,
+    neighbours: neighboursOf(context),
+    successor: external.identity === job.kind.identify(resource.spec).name ? resource.spec : undefined,
+    replacement: resource.spec,
+  });
+  const unmet = creation.steps
+    .flatMap((step) => step.needs ?? [])
+    .filter((need) => !need.gone && job.providersOf(need).length === 0);
+  const [problem] = [
+    ...creation.problems,
+    ...unmet.map(({ cause, remedy }) => ({ cause, remedy })),
+    ...(deletion.problems ?? []),
+  ];
+  if (problem) return blocked(external, problem, { changes });
+
+  const { allowsSuccessor: successorFirst } = deletion;
+  // Consent given to a plan must still hold once the values that it could not show are known.
+  const lossKey =
+    resource.inputs.length > 0
+      ? [fields, (job.kind.conceal?.manifest(resource.manifest) ?? resource.manifest).spec]
+      : undefined;
+  const isExact = hashes === undefined ? lossKey && isKnown(changes) : unknownInputs(resource).length === 0;
+  const lossValues = isExact ? [changes, hashes] : undefined;
+  const loses = successorFirst ? "the old one, once its successor is made" : "the old one, until its successor is made";
+  const deleting = deletion.steps.map((step) =>
+    step.effect === "delete"
+      ? { ...step, changes, loses: step.loses ?? loses, lossKey: step.lossKey ?? lossKey, lossValues }
+      : step,
+  );
+  const following = (first: readonly Step[], then: readonly Step[], prefix: string): Step[] => [
+    ...first,
+    ...then.map((step) => ({ ...step, id: prefix + step.id, after: first.map(({ id }) => id), needs: [] })),
+  ];
+  const steps = successorFirst
+    ? following(creation.steps, deleting, "old:")
+    : following(deleting, creation.steps, "new:");
+  const notes = [`${fields} cannot change in place`, ...creation.notes];
+  const { waitingFor } = deletion;
+  return diffOf(external, { action: "replace", steps, changes, notes, waitingFor, successorFirst });
 }

@@ -9,16 +9,13 @@ import type { Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
 import { unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
 import { withApprovalSalt } from "./consent.ts";
-import { changesOf, type DeclaredContext, nameOf, planFor } from "./declared.ts";
-import { blocked, type Diff, diffOf, ownerOf } from "./diff.ts";
-import { diffReplacement } from "./replacement.ts";
+import { type DeclaredContext, nameOf, ownerOf, planFor } from "./context.ts";
+import { diffReplacement } from "./creation.ts";
+import { blocked, changesOf, type Diff, diffOf } from "./diff.ts";
 
-function adoptionProblem(
-  context: DeclaredContext,
-  ownership: Extract<Ownership, { is: "foreign" | "unknown" }>,
-): Problem {
-  if (ownership.is === "unknown") return unknownOwnerProblem(context.job, ownership.external);
-  const [name, flag] = [nameOf(context), `--adopt ${context.job.address}`];
+function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership, { is: "foreign" }>): Problem {
+  const name = nameOf(context);
+  const flag = `--adopt ${context.job.address}`;
   if (ownership.history === "taken") {
     return {
       cause: `stack ${ownership.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
@@ -66,35 +63,27 @@ export async function diffExisting(
   }
 
   if (ownership.is === "unknown" && wasSeen(stored?.lifecycle))
-    return blocked(stored, adoptionProblem(context, ownership));
+    return blocked(stored, unknownOwnerProblem(context.job, ownership.external));
 
   const fresh = newExternal(runtime, context, { type: "adopted" });
   // The server has done the first part of its creation for us.
   if (found.isSideEffect && !found.ownerTag && record.policies.create)
     return diffFields(context, withStateUpdate(after(fresh, { type: "createdByServer" }), found.stateUpdate), found);
 
-  const adopted = { ...fresh, adoptedFrom: found.ownerTag ?? undefined };
-  const compared = withApprovalSalt(
-    await diffFields(context, withStateUpdate(adopted, found.stateUpdate), found),
-    found,
-  );
-  const differences = {
-    ...compared,
-    notes: [...(found.adoptionWarning ? [found.adoptionWarning] : []), ...compared.notes],
-  };
+  const adopted = withStateUpdate({ ...fresh, adoptedFrom: found.ownerTag ?? undefined }, found.stateUpdate);
+  const compared = withApprovalSalt(await diffFields(context, adopted, found), found);
+  const notes = found.adoptionWarning ? [found.adoptionWarning, ...compared.notes] : compared.notes;
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const id = context.job.kind.identify(resource.spec).id;
   const { stackId, history } = ownership.is === "foreign" ? ownership : {};
   const namedById = !stackId && id !== undefined && found.stateUpdate.externalName === id;
-  const allowed = context.adopt || found.isEmpty || namedById || (resource.adopt && history !== "taken");
-  const action = differences.action === "blocked" || found.isEmpty ? differences.action : "adopt";
-  if (allowed) return { ...differences, action };
-  return {
-    ...differences,
-    action,
-    external: ownership.is === "unknown" ? ownership.external : stored,
-    unadopted: adoptionProblem(context, ownership),
-  };
+  const allowed = context.authorization.adopt || found.isEmpty || namedById || (resource.adopt && history !== "taken");
+  const action = compared.action === "blocked" || found.isEmpty ? compared.action : "adopt";
+  const adoption: Diff = { ...compared, action, notes };
+  if (allowed) return adoption;
+  if (ownership.is === "foreign")
+    return { ...adoption, external: stored, unadopted: adoptionProblem(context, ownership) };
+  return { ...adoption, external: ownership.external, unadopted: unknownOwnerProblem(context.job, ownership.external) };
 }
 
 async function diffFields(
@@ -111,18 +100,13 @@ async function diffFields(
   const { problems = [], notes = [], waitingFor } = plan;
   const changes = changesOf(plan);
   if (!held || policies.observeOnly) return forbidden(held, plan);
-  // The spec that calls for a replacement describes the successor, not what is held.
-  const { spec, links, dependsOn } =
-    context.record.external?.intentId === held.intentId ? context.record.external : held;
-  if (plan.replace?.some((change) => !survivedCreation(held, change)))
-    return diffReplacement(
-      context,
-      { ...held, spec, links, dependsOn },
-      found,
-      plan.replace,
-      found.live,
-      plan.replaceHashes,
-    );
+  if (plan.replace?.some((change) => !survivedCreation(held, change))) {
+    // The spec that calls for a replacement describes the successor, not what is held.
+    const stored = context.record.external;
+    const { spec, links, dependsOn } = stored?.intentId === held.intentId ? stored : held;
+    const old = { ...held, spec, links, dependsOn };
+    return diffReplacement(context, old, found, plan.replace, found.live, plan.replaceHashes);
+  }
   if (plan.replace?.length) return blocked(held, perpetualDiffProblem(plan.replace), { changes });
 
   const completing = plan.steps.filter((step) => step.completesCreation);
@@ -131,16 +115,8 @@ async function diffFields(
   if (!policies.update && !creating) return forbidden(external, plan);
   const steps = policies.update ? plan.steps : completing;
   const action = steps.length > 0 ? "update" : problems.length > 0 ? "blocked" : "none";
-  return {
-    action,
-    steps,
-    changes,
-    problems,
-    notes,
-    waitingFor,
-    external,
-    changing: steps.length > 0 ? plan.changing : undefined,
-  };
+  const changing = steps.length > 0 ? plan.changing : undefined;
+  return { action, steps, changes, problems, notes, waitingFor, external, changing };
 }
 
 /** What the policies forbid fixing is shown, and is no failure. */

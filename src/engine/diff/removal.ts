@@ -1,4 +1,4 @@
-import type { CleanupStep, Observation, ObservedResource } from "../../model/kind.ts";
+import type { CleanupStep, ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { inTheFiles, worded } from "../../model/wording.ts";
 import { missedMoveProblem } from "../graph/claims.ts";
@@ -10,16 +10,13 @@ import {
   unconfirmedProblem,
   unknownOwnerProblem,
 } from "../lifecycle/unconfirmed-create.ts";
-import { blocked, type Diff, type DiffContext, diffOf, ownerOf, readResource } from "./diff.ts";
+import { type DiffContext, neighboursOf, ownerOf, prepareKind, readResource } from "./context.ts";
+import { blocked, type Diff, diffOf } from "./diff.ts";
 
 type Recorded =
   | { readonly is: "ours"; readonly external: ExternalResource; readonly found: ObservedResource }
-  | {
-      readonly is: "unclear";
-      readonly external: ExternalResource;
-      readonly waitingFor: string;
-      readonly pending?: Observation;
-    }
+  /** `wait` is the diff to return meanwhile, but for its action. */
+  | { readonly is: "unclear"; readonly wait: Diff }
   | { readonly is: "gone"; readonly cleanup?: readonly CleanupStep[] }
   /** Its create may have made it, and no read has found it. */
   | { readonly is: "unconfirmed" }
@@ -27,30 +24,25 @@ type Recorded =
   | { readonly is: "unknown"; readonly external: ExternalResource }
   | { readonly is: "foreign"; readonly taken: boolean };
 
-/** Looks for the very instance that the record has. */
+/** Finds the very instance that the record has. */
 export async function findRecorded(context: DiffContext, external: ExternalResource, kept = false): Promise<Recorded> {
-  await context.prepare(external.spec);
+  await prepareKind(context, external.spec);
   const found = await readResource(context, external.spec, external, true, kept);
-  const now = context.runtime.clock.now();
   if (found.state === "pending") {
-    return {
-      is: "unclear",
-      external: withStateUpdate(external, found.stateUpdate),
-      waitingFor: found.waitingFor,
-      pending: found,
-    };
+    const { stateUpdate, waitingFor } = found;
+    return { is: "unclear", wait: diffOf(withStateUpdate(external, stateUpdate), { waitingFor, observation: found }) };
   }
   if (found.state === "absent") {
-    if (found.certain || !mayStillAppear(external, now))
-      return isUnconfirmed(context.job.kind, external, found.certain)
-        ? { is: "unconfirmed" }
-        : { is: "gone", cleanup: found.cleanup };
-    return { is: "unclear", external, waitingFor: "a create that may not show in reads yet" };
+    if (!found.certain && mayStillAppear(external, context.runtime.clock.now()))
+      return { is: "unclear", wait: diffOf(external, { waitingFor: "a create that may not show in reads yet" }) };
+    if (isUnconfirmed(context.job.kind, external, found.certain)) return { is: "unconfirmed" };
+    return { is: "gone", cleanup: found.cleanup };
   }
   const ownership = ownerOf(found, external, context);
   if (ownership.is === "unknown") return ownership;
   if (ownership.is === "foreign") return { is: "foreign", taken: ownership.history === "taken" };
-  if (ownership.is === "awaitingTags") return { is: "unclear", external, waitingFor: "its tags, to tell whose it is" };
+  if (ownership.is === "awaitingTags")
+    return { is: "unclear", wait: diffOf(external, { waitingFor: "its tags, to tell whose it is" }) };
   return { is: "ours", found, external: withStateUpdate(after(external, { type: "found" }), found.stateUpdate) };
 }
 
@@ -71,6 +63,10 @@ function diffUnconfirmedRemoval(context: DiffContext, external: ExternalResource
   return diffOf(external, { action: "delete", steps: plan.steps, notes, observation });
 }
 
+function notOurs(reason: string, disowned: boolean): Diff {
+  return diffOf(undefined, { disowned, foreign: true, notes: [`${reason}, so only its record goes`] });
+}
+
 /** A diff with nothing left to do or wait for means that the record can go. */
 export async function diffRemoval(context: DiffContext): Promise<Diff> {
   const { runtime, job, record } = context;
@@ -79,23 +75,17 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
   if (policies.paused || policies.protect) {
     const cause = policies.paused ? "it is paused" : "it has the annotation evenkeel.dev/protect";
     const cli = "Lift that in its manifest, and apply it, before removing it.";
-    return blocked(record.external, {
-      cause,
-      remedy: worded({ cli, cluster: "Lift that, and the deletion goes on." }),
-    });
+    const remedy = worded({ cli, cluster: "Lift that, and the deletion goes on." });
+    return blocked(record.external, { cause, remedy });
   }
 
-  if (context.parentDisowned) {
-    return diffOf(undefined, {
-      disowned: true,
-      foreign: true,
-      notes: ["another stack has adopted what it is part of, so only its record goes"],
-    });
-  }
+  if (job.parents.some((parent) => context.tracker.of(parent).disowned))
+    return notOurs("another stack has adopted what it is part of", true);
 
   const held = await findRecorded(context, record.external, whyKept(context) !== undefined);
   if (held.is === "gone") {
-    const [observation, cleanup = []] = [{ state: "absent" } as const, whyKept(context) ? [] : held.cleanup];
+    const observation = { state: "absent" } as const;
+    const cleanup = whyKept(context) ? [] : (held.cleanup ?? []);
     const isRefused = cleanup.some(
       ({ id, role }) => role === "bestEffort" && record.failures[id]?.class === "permanent",
     );
@@ -103,13 +93,7 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
     if (steps.length === 0) return diffOf(undefined, { observation });
     return diffOf(record.external, { action: "delete", steps, observation });
   }
-  if (held.is === "foreign") {
-    return diffOf(undefined, {
-      disowned: held.taken,
-      foreign: true,
-      notes: ["what has its name now is someone else's, so only its record goes"],
-    });
-  }
+  if (held.is === "foreign") return notOurs("what has its name now is someone else's", held.taken);
   const taker = job.missedMove();
   if (taker !== undefined) return blocked(record.external, missedMoveProblem(job.address, taker));
   const kept = whyKept(context);
@@ -120,20 +104,20 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
     return diffUnconfirmedRemoval(context, record.external);
   }
   const action = kept === undefined ? "delete" : "none";
-  if (held.is === "unclear")
-    return diffOf(held.external, { action, waitingFor: held.waitingFor, observation: held.pending });
+  if (held.is === "unclear") return { ...held.wait, action };
 
   const { external, found: observation } = held;
   const { lifecycle } = record.external;
   if (!kept && lifecycle.phase === "createUnknown" && !lifecycle.wasAccepted)
     return blocked(record.external, unknownOwnerProblem(job, { ...external, lifecycle }, true));
-  const request = { spec: external.spec, live: observation.live, owned: external.owned, neighbours: job.neighbours };
+  const { spec, owned } = external;
+  const request = { spec, live: observation.live, owned, neighbours: neighboursOf(context) };
   const part = kept ? undefined : job.neededBy();
   if (part !== undefined) {
     const cause = `${part}, which is still ${inTheFiles()}, is part of it`;
     return blocked(external, { cause, remedy: "Remove that manifest too, or put this one back." }, { observation });
   }
-  const release = policies.update && runtime.useOwnerTag && !job.isShared() ? job.kind.planRelease : undefined;
+  const release = policies.update && runtime.useOwnerTag && !job.otherHolder() ? job.kind.planRelease : undefined;
   const plan = kept ? (release?.(request) ?? { steps: [] }) : job.kind.planDeletion(request);
   const { steps, problems = [], notes = [], waitingFor } = plan;
   const pendingName = kept ? undefined : job.pendingName();

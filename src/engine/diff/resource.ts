@@ -9,12 +9,11 @@ import { missedMoveProblem, namesAnother } from "../graph/claims.ts";
 import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import { madeByOurCreate } from "../lifecycle/ownership.ts";
 import { isDeletedUnread, unconfirmedProblem, unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
-import { diffCreation } from "./creation.ts";
-import type { DeclaredContext } from "./declared.ts";
-import { blocked, type Diff, type DiffContext, diffOf, readResource } from "./diff.ts";
+import { type DeclaredContext, type DiffContext, prepareKind, readResource } from "./context.ts";
+import { diffCreation, diffReplacement } from "./creation.ts";
+import { blocked, type Diff, diffOf } from "./diff.ts";
 import { diffExisting } from "./existing.ts";
 import { diffRemoval, findRecorded } from "./removal.ts";
-import { diffReplacement } from "./replacement.ts";
 
 /** Observes one resource and plans for it. It sends and stores nothing. */
 export async function diffResource(context: DiffContext): Promise<Diff> {
@@ -24,14 +23,14 @@ export async function diffResource(context: DiffContext): Promise<Diff> {
   if (job.refusal) return blocked(external, job.refusal);
   if (resource && record.policies.paused) return diffOf(external, { notes: ["paused: nothing is read or written"] });
   if (!resource || !location) return diffRemoval(context);
-  await context.prepare(resource.spec);
+  const parentComing = job.parents.some((parent) => context.tracker.of(parent).coming);
+  await prepareKind(context, resource.spec);
 
   if (resource.fault) return blocked(external, resource.fault);
-
   const holder = external ? undefined : job.missedMove();
   if (holder !== undefined) return blocked(external, missedMoveProblem(holder, job.address));
 
-  const declared: DeclaredContext = { ...context, kind: job.kind, resource, location };
+  const declared: DeclaredContext = { ...context, kind: job.kind, resource, location, parentComing };
   if (external && namesAnother(job.kind, resource, external)) return diffNewIdentity(declared, external);
   if (external && isSoughtByOldSpec(resource, external)) return diffLostCreate(declared, external);
   return diffCurrent(declared, external);
@@ -39,24 +38,20 @@ export async function diffResource(context: DiffContext): Promise<Diff> {
 
 async function diffCurrent(context: DeclaredContext, external: ExternalResource | undefined): Promise<Diff> {
   const relevant = isCreating(external?.lifecycle) ? context.resource.initial : context.resource.spec;
-  return diffObserved(context, external, context.observed ?? (await readResource(context, relevant, external)));
+  const observed = context.memory.hasRead ? undefined : context.authorization.observed;
+  return diffObserved(context, external, observed ?? (await readResource(context, relevant, external)));
 }
 
 /** A create whose reply was lost, with nothing to find it by but what it was sent with, which the manifest has changed. */
-function isSoughtByOldSpec(
-  { spec }: Resource,
-  { lifecycle, identity, externalName, privateState, spec: sent }: ExternalResource,
-): boolean {
+function isSoughtByOldSpec({ spec }: Resource, external: ExternalResource): boolean {
+  const { lifecycle, identity, externalName, privateState, spec: sent } = external;
   return isIntentOnly(lifecycle) && (identity ?? externalName ?? privateState) === undefined && !sameJson(spec, sent);
 }
 
 async function diffLostCreate(context: DeclaredContext, intent: ExternalResource): Promise<Diff> {
   const { runtime, job, resource } = context;
   const sought = await findRecorded(context, intent);
-  if (sought.is === "unclear") {
-    const { external, waitingFor, pending: observation } = sought;
-    return diffOf(external, { action: "create", waitingFor, observation });
-  }
+  if (sought.is === "unclear") return { ...sought.wait, action: "create" };
   if (sought.is !== "ours") {
     const wanted = await readResource(context, resource.initial, intent);
     // The intent is no claim on what has a name that was never sent.
@@ -68,7 +63,7 @@ async function diffLostCreate(context: DeclaredContext, intent: ExternalResource
   const create = { result: "unanswered", at: intent.since, tagged: intent.tagged } as const;
   const evidence = { create, createdAt: found.createdAt, match: { by: "formerName" } } as const;
   const isUnknown = !found.ownerTag && madeByOurCreate(evidence, intent.intentId, runtime.clock.now()) === "unknown";
-  if (isUnknown && !context.adopt && !resource.adopt)
+  if (isUnknown && !context.authorization.adopt && !resource.adopt)
     return blocked(
       after(intent, { type: "ownerUnknown" }),
       unknownOwnerProblem(job, { ...external, lifecycle: intent.lifecycle }),
@@ -102,37 +97,26 @@ async function diffObserved(
   }
   if (observation.state === "absent") {
     const { stateUpdate, creationContext, certain, cleanup = [] } = observation;
-    const creation = await diffCreation(
-      context,
-      external && withStateUpdate(external, stateUpdate),
-      creationContext,
-      certain,
-    );
+    const updated = external && withStateUpdate(external, stateUpdate);
+    const creation = await diffCreation(context, updated, creationContext, certain);
     const cleans = creation.action === "create" && context.record.policies.update;
     const leftovers = cleans ? cleanup.filter(({ role }) => role !== "unblocksCreate") : [];
     const steps = [...leftovers, ...clearedFor(creation.steps, cleanup)];
     return { ...creation, steps, observation };
   }
   if (observation.readiness === "Deleting" && !context.record.policies.observeOnly) {
-    return {
-      ...(await diffCreation(context, external, observation.live)),
-      observation,
-      waitingFor: "the deletion to finish",
-    };
+    const creation = await diffCreation(context, external, observation.live);
+    return { ...creation, observation, waitingFor: "the deletion to finish" };
   }
   const existing = await diffExisting(context, external, observation);
-  return {
-    ...existing,
-    notes: [...existing.notes, ...(observation.unverified ? [observation.unverified] : [])],
-    observation,
-  };
+  const notes = observation.unverified ? [...existing.notes, observation.unverified] : existing.notes;
+  return { ...existing, notes, observation };
 }
 
 /** The manifest now names another resource than the one that its record holds. */
 async function diffNewIdentity(context: DeclaredContext, external: ExternalResource): Promise<Diff> {
   const old = await findRecorded(context, external);
-  if (old.is === "unclear")
-    return diffOf(old.external, { action: "replace", waitingFor: old.waitingFor, observation: old.pending });
+  if (old.is === "unclear") return { ...old.wait, action: "replace" };
   if (old.is === "unconfirmed")
     return blocked(external, unconfirmedProblem(context.job.kind, context.record, external));
   if (old.is === "unknown") return blocked(old.external, unknownOwnerProblem(context.job, old.external));
@@ -157,8 +141,6 @@ async function diffNewIdentity(context: DeclaredContext, external: ExternalResou
     const remedy = `Put the name back, or ${forget(context.job.address)} and then adopt the other.`;
     return blocked(old.external, { cause, remedy }, { changes, observation: old.found });
   }
-  return {
-    ...(await diffReplacement(context, old.external, old.found, changes, wanted.creationContext)),
-    observation: old.found,
-  };
+  const replacement = await diffReplacement(context, old.external, old.found, changes, wanted.creationContext);
+  return { ...replacement, observation: old.found };
 }

@@ -8,8 +8,7 @@ import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { claimOf, heldClaimOf, heldIdentityOf, type Located, scopeOf, typeKeyOf } from "./claims.ts";
-import type { Claims } from "./job.ts";
+import { claimOf, heldClaimOf, heldIdentityOf, type Located, linkKeyOf, typeKeyOf } from "./claims.ts";
 import type { Declaration, Node } from "./node.ts";
 
 export interface Lookup {
@@ -20,29 +19,23 @@ export interface Lookup {
   recordOf(address: Address): ResourceRecord | undefined;
 }
 
-/** For the prefix of each key, that of the keys whose addresses may be the other party to a move. */
-const MATCHING: Readonly<Record<string, string>> = {
-  claim: "claim",
-  intent: "intent",
-  name: "name",
-  alias: "alias",
-  instance: "instance",
-  provides: "embedded",
-  embedded: "provides",
-};
+/** The keys that the two parties to a move have in common. */
+const MOVE_PREFIXES = ["claim", "intent", "name", "alias", "instance", "provides", "embedded"] as const;
 
-const keyed = (prefix: string, key: string | undefined): string[] => (key === undefined ? [] : [`${prefix} ${key}`]);
+/** The others hold a type key: for records, and for manifests that are unprepared, have an unknown name, or are new. */
+type Prefix = (typeof MOVE_PREFIXES)[number] | "type" | "unprepared" | "unnamed" | "new";
 
-const knownNameOf = ({ uniqueName }: Identity): string =>
+const keyed = (prefix: Prefix, key: string | undefined): string[] => (key === undefined ? [] : [`${prefix} ${key}`]);
+
+export const knownNameOf = ({ uniqueName }: Identity): string =>
   uniqueName && isKnown(uniqueName.name) ? uniqueName.name : "";
 
 function keysOf(kind: string, identity: Identity | undefined, location: Location, links: Links): string[] {
-  const scoped = (key: string | undefined): string | undefined => key && `${scopeOf(location)} ${key}`;
   return [
     ...keyed("name", claimOf(location, identity?.uniqueName?.text)),
     ...keyed("alias", identity?.alias && `${kind} ${identity.alias}`),
-    ...keyed("embedded", scoped(links.embeddedAs?.key)),
-    ...links.provides.flatMap((key) => keyed("provides", scoped(key))),
+    ...keyed("embedded", links.embeddedAs && linkKeyOf(location, links.embeddedAs.key)),
+    ...links.provides.flatMap((key) => keyed("provides", linkKeyOf(location, key))),
   ];
 }
 
@@ -66,11 +59,8 @@ export class ClaimIndex {
       const { spec, location, links, intentId } = record.external;
       const kind = kinds.get(record.kind);
       const identity = kind?.identify(spec);
-      keys.push(
-        `intent ${intentId}`,
-        ...keyed("claim", heldClaimOf(record)),
-        ...keysOf(record.kind, identity, location, links),
-      );
+      keys.push(`intent ${intentId}`, ...keyed("claim", heldClaimOf(record)));
+      keys.push(...keysOf(record.kind, identity, location, links));
       if (kind?.prepare && identity) keys.push(`type ${typeKeyOf(kind, identity, location)}`);
     }
     const located = declaration && this.#locate(declaration, record?.external, keys);
@@ -80,22 +70,25 @@ export class ClaimIndex {
     return located;
   }
 
-  /** The records of a type, or its manifests whose kind has yet to load what it needs. */
-  ofType(list: "type" | "unprepared", typeKey: string): Address[] {
-    return this.#index.get(`${list} ${typeKey}`);
+  locatedAt(address: Address): Located | undefined {
+    return this.#located.get(address);
   }
 
-  /** A manifest of a removal's type whose name is unknown, and that passes a test. */
-  findUnnamed(
-    { kind }: Pick<Declaration, "kind">,
-    { spec, location }: ExternalResource,
-    test: (address: Address) => boolean,
-  ): Address | undefined {
-    const typeKey = typeKeyOf(kind, kind.identify(spec), location);
+  find(prefix: Prefix, key: string | undefined): Address[] {
+    return key === undefined ? [] : this.#index.get(`${prefix} ${key}`);
+  }
+
+  /** The first manifest of a type whose name is not known yet. */
+  firstUnnamed(typeKey: string): Located | undefined {
+    return this.#located.get(this.#index.first(`unnamed ${typeKey}`) ?? "");
+  }
+
+  /** Any such manifest that passes a test. */
+  findUnnamed(typeKey: string, test: (address: Address) => boolean): Address | undefined {
     // Many removals ask the same, so the last answer is tried first. The last manifest is likely to be read last.
     const last = this.#lastUnnamed.get(typeKey);
     if (last !== undefined && this.#located.has(last) && test(last)) return last;
-    const found = this.#sharing("unnamed", typeKey).findLast(test);
+    const found = this.find("unnamed", typeKey).findLast(test);
     this.#lastUnnamed.set(typeKey, found);
     return found;
   }
@@ -106,22 +99,22 @@ export class ClaimIndex {
 
   /** The records that hold a claim, or were made under an intent. */
   holdersOf(claim: string | undefined, intentId?: string): Address[] {
-    const holders = this.#sharing("claim", claim).filter(
-      (other) => heldClaimOf(this.#lookup.recordOf(other)) === claim,
-    );
-    return [...holders, ...this.#sharing("intent", intentId)];
+    const holders = this.find("claim", claim).filter((other) => heldClaimOf(this.#lookup.recordOf(other)) === claim);
+    return [...holders, ...this.find("intent", intentId)];
   }
 
   /** Those that name or hold the same resource as this address. */
-  rivalsOf(address: Address): Address[] {
+  withSameClaim(address: Address): Address[] {
     return this.#index.keysOf(address).flatMap((key) => (/^(claim|name) /.test(key) ? this.#index.get(key) : []));
   }
 
   /** Those that could take a resource from this address, or give it one. A key in `visited` is not followed again. */
   counterpartsOf(address: Address, visited: Set<string>): Address[] {
     const keys = [`instance ${address}`, ...this.#index.keysOf(address)].flatMap((own) => {
-      const [prefix = ""] = own.split(" ", 1);
-      const key = MATCHING[prefix] && MATCHING[prefix] + own.slice(prefix.length);
+      const prefix = MOVE_PREFIXES.find((one) => own.startsWith(`${one} `));
+      // A field's counterpart is the resource that it is embedded in.
+      const wanted = prefix === "provides" ? "embedded" : prefix === "embedded" ? "provides" : prefix;
+      const key = prefix && wanted + own.slice(prefix.length);
       return key && !visited.has(key) && visited.add(key) ? key : [];
     });
     return keys.flatMap((key) => this.#index.get(key)).concat(this.#lookup.recordOf(address)?.replacedBy ?? []);
@@ -129,12 +122,12 @@ export class ClaimIndex {
 
   /** Why a manifest loses its claim to another. The one whose record holds the resource wins, or else the first. */
   conflictOf({ resource, claim, identity }: Located): Problem | undefined {
-    const rivals = this.#declarersOf(claim).filter((other) => !other.resource.policies.observeOnly);
-    if (resource.policies.observeOnly || rivals.length < 2) return undefined;
+    const declarers = this.declarersOf(claim).filter((other) => !other.resource.policies.observeOnly);
+    if (resource.policies.observeOnly || declarers.length < 2) return undefined;
     const orderOf = (one: Located): number => this.#lookup.nodeOf(one.resource.address)?.order ?? 0;
     const holders = this.holdersOf(claim);
-    rivals.sort((a, b) => orderOf(a) - orderOf(b));
-    const winner = (rivals.findLast((one) => holders.includes(one.resource.address)) ?? rivals[0])?.resource;
+    declarers.sort((a, b) => orderOf(a) - orderOf(b));
+    const winner = (declarers.findLast((one) => holders.includes(one.resource.address)) ?? declarers[0])?.resource;
     if (!winner || winner.address === resource.address) return undefined;
     return {
       cause: `${winner.address} (${winner.source()}) and ${resource.address} (${resource.source()}) both declare ${identity}`,
@@ -142,61 +135,10 @@ export class ClaimIndex {
     };
   }
 
-  /** `embedder` finds a declared resource that has this one as a field. */
-  claimsOf(address: Address, location: Location | undefined, embedder: () => Address | undefined): Claims {
-    const { kinds, multiTenant, nodeOf, recordOf } = this.#lookup;
-    const isOther = (other: Address): boolean => other !== address;
-    const claim = (): string | undefined => heldClaimOf(recordOf(address));
-    const declarers = (): Located[] =>
-      this.#declarersOf(claim()).filter(
-        ({ resource }) => ![address, recordOf(address)?.replacedBy].includes(resource.address),
-      );
-    const holder = (): Address | undefined =>
-      this.holdersOf(claim()).find((other) => isOther(other) && !nodeOf(other)?.removing);
-    const removed = (): [typeKey: string, identity: Identity] | [] => {
-      const { kind: name = "", external } = (nodeOf(address)?.removing && recordOf(address)) || {};
-      const kind = kinds.get(name);
-      const identity = external && kind?.identify(external.spec);
-      return external && kind && identity ? [typeKeyOf(kind, identity, external.location), identity] : [];
-    };
-    return {
-      isHeld: (identity) => location !== undefined && this.holdersOf(claimOf(location, identity)).some(isOther),
-      isAnothersIntent: (intentId) => this.#sharing("intent", intentId).some(isOther),
-      claimant: () => declarers()[0]?.resource.address ?? holder() ?? embedder(),
-      isShared: () => holder() !== undefined,
-      missedMove: () => {
-        const own = this.#located.get(address);
-        if (!own) return declarers().find(({ isLate }) => isLate)?.resource.address;
-        if (!own.isLate || own.resource.policies.observeOnly) return undefined;
-        // A create that has yet to return an id is known only by its name.
-        const creating = this.#externalNamed(own, own.kind.identify(own.resource.spec), undefined);
-        return this.holdersOf(own.claim, creating?.intentId).find(isOther);
-      },
-      pendingName: () => {
-        const resource = this.#located.get(this.#index.first(`unnamed ${removed()[0]}`) ?? "")?.resource;
-        return resource && { address: resource.address, sources: unknownInputs(resource).map(({ from }) => from) };
-      },
-      // Where the server chooses the id, a rename can look like a delete and a create. The create goes first, so that
-      // if the server refuses it as a duplicate, the resource is still there.
-      possibleRenames: () => {
-        const [[typeKey, identity], record] = [removed(), recordOf(address)];
-        // In a cluster, one object's failure must not hold up the deletion of another.
-        if (multiTenant || !identity || record?.replacedBy || record?.external?.identity !== undefined) return [];
-        const name = knownNameOf(identity);
-        return (name ? [`${typeKey} ${name}`, `${typeKey} `] : [typeKey]).flatMap((key) => this.#sharing("new", key));
-      },
-    };
-  }
-
-  #sharing(prefix: string, key: string | undefined): Address[] {
-    return key === undefined ? [] : this.#index.get(`${prefix} ${key}`);
-  }
-
-  #declarersOf(claim: string | undefined): Located[] {
-    return this.#sharing("claim", claim).flatMap((other) => {
-      const located = this.#located.get(other);
-      return located?.claim === claim && located ? located : [];
-    });
+  declarersOf(claim: string | undefined): Located[] {
+    return this.find("claim", claim)
+      .flatMap((other) => this.#located.get(other) ?? [])
+      .filter((located) => located.claim === claim);
   }
 
   /** Works out what a manifest names, and adds its keys to `keys`. */
@@ -207,7 +149,7 @@ export class ClaimIndex {
       named.name ??
       named.idClaim ??
       named.id ??
-      heldIdentityOf(this.#externalNamed(declaration, named, own)) ??
+      heldIdentityOf(this.externalNamed(declaration, own)) ??
       named.uniqueName?.text;
     const claim = isKnown(identity) ? claimOf(location, identity) : undefined;
     const typeKey = typeKeyOf(kind, named, location);
@@ -223,18 +165,15 @@ export class ClaimIndex {
    * The resource that a unique name stands for, where the server chooses the id. The name is derived from each record's
    * spec and never stored, so a record of any age can be found by it. `own` is what the manifest's own record holds.
    */
-  #externalNamed(
-    { kind, location }: Declaration,
-    { uniqueName }: Identity,
-    own: ExternalResource | undefined,
-  ): ExternalResource | undefined {
+  externalNamed({ kind, resource, location }: Declaration, own?: ExternalResource): ExternalResource | undefined {
+    const { uniqueName } = kind.identify(resource.spec);
     const nameKeyOf = (spec: unknown, where: Location): string | undefined =>
       claimOf(where, kind.identify(spec).uniqueName?.text);
     const key = claimOf(location, uniqueName?.text);
     if (key === undefined) return own;
     const ownKey = own && nameKeyOf(own.spec, own.location);
     if (key === ownKey && own?.externalName !== undefined) return own;
-    const holders = this.#sharing("name", key).flatMap((address) => {
+    const holders = this.find("name", key).flatMap((address) => {
       const [record, declared] = [this.#lookup.recordOf(address), this.#lookup.nodeOf(address)?.declaration?.resource];
       const external = record?.kind === kind.name ? record.external : undefined;
       if (!external || nameKeyOf(external.spec, external.location) !== key) return [];

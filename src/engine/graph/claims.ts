@@ -15,15 +15,6 @@ export interface Located extends Declaration {
   readonly claim: string | undefined;
 }
 
-/** Ownership that passes from one record to another, with no change in AWS. A record that only changes its guard is both. */
-export interface Move {
-  readonly from: Address;
-  readonly to: Address;
-  /** The two records afterwards. The giver's is undefined when it goes. */
-  readonly giver: ResourceRecord | undefined;
-  readonly taker: ResourceRecord;
-}
-
 export function claimOf(location: Location, identity: string | undefined): string | undefined {
   return identity === undefined ? undefined : `${locationKey(location)}:${identity}`;
 }
@@ -44,6 +35,11 @@ export function typeKeyOf(kind: Kind, { type }: Identity, location: Location): s
 /** The account that a location is in. */
 export function scopeOf(location: Location): string {
   return locationKey({ ...location, region: undefined });
+}
+
+/** Link keys match only within one account. */
+export function linkKeyOf(location: Location, key: string): string {
+  return `${scopeOf(location)} ${key}`;
 }
 
 /** Whether the manifest now names another resource than the one that its record holds. */

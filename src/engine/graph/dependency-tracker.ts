@@ -4,8 +4,8 @@ import type { Need } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
 import type { Problem, Step } from "../../model/step.ts";
 import { forget, worded } from "../../model/wording.ts";
-import { scopeOf } from "./claims.ts";
-import { type Job, type PendingName, providersOf } from "./job.ts";
+import { linkKeyOf } from "./claims.ts";
+import type { Job, PendingName } from "./job.ts";
 
 /** A wait that other resources end, not time. */
 export interface Wait {
@@ -68,7 +68,7 @@ export class DependencyTracker {
     return this.#tick;
   }
 
-  /** A pass that is under way may still ask about a resource that has been dropped. It is made to look again. */
+  /** A pass that is under way may still ask about a resource that has been dropped. It is made to read again. */
   of(address: Address): Progress {
     return this.#progress.get(address) ?? { phase: "new", changedAt: this.#lastDrop };
   }
@@ -101,11 +101,11 @@ export class DependencyTracker {
 
   /** Keeps other resources from writing under this key for as long as this one is working. */
   lock(address: Address, location: Location | undefined, exclusive: string | undefined): void {
-    if (location && exclusive !== undefined) this.#writers.set(`${scopeOf(location)} ${exclusive}`, address);
+    if (location && exclusive !== undefined) this.#writers.set(linkKeyOf(location, exclusive), address);
   }
 
   /**
-   * Wakes `waiter` at the next change in any of these, or at once if there has been one since it looked. A wait for many
+   * Wakes `waiter` at the next change in any of these, or at once if there has been one since its read. A wait for many
    * needs them all, so it is woken when half have changed, and its cost is the sum of those halves.
    */
   await(waiter: Address, on: readonly Address[], since: number): void {
@@ -125,13 +125,10 @@ export class DependencyTracker {
 
   /** What keeps a step from being sent now, as far as other resources go. It changes nothing. */
   obstacleTo(job: Job, step: Step, since: number): Wait | Problem | undefined {
-    const obstacle = job.resource ? this.#obstacleToWrite(job) : this.#obstacleToRemoval(job, step);
+    let obstacle = job.resource ? this.#obstacleToWrite(job) : this.#obstacleToRemoval(job, step);
+    for (const need of step.needs ?? []) obstacle ??= this.#obstacleFrom(need, job, since);
     if (obstacle) return obstacle;
-    for (const need of step.needs ?? []) {
-      const unmet = this.#obstacleFrom(need, job, since);
-      if (unmet) return unmet;
-    }
-    const writer = job.location && this.#writers.get(`${scopeOf(job.location)} ${step.exclusive}`);
+    const writer = job.location && this.#writers.get(linkKeyOf(job.location, step.exclusive ?? ""));
     if (writer === undefined || writer === job.address || !this.#progress.has(writer)) return undefined;
     const { phase, changedAt } = this.of(writer);
     const isWriting = phase === "new" || phase === "working" || changedAt > since;
@@ -152,9 +149,8 @@ export class DependencyTracker {
     if (stuckParent) return keptWithParent(stuckParent);
     const { pendingName } = this.of(address);
     if (pendingName) {
-      const { reason = "" } =
-        this.#waitFor(pendingName.sources, `to show whether ${pendingName.address} names this resource`) ?? {};
-      return { on: [...pendingName.sources, pendingName.address], reason };
+      const wait = this.#waitFor(pendingName.sources, `to show whether ${pendingName.address} names this resource`);
+      return { on: [...pendingName.sources, pendingName.address], reason: wait?.reason ?? "" };
     }
     const undecided = parents.filter((parent) => this.of(parent).pendingName);
     if (undecided.length > 0) return this.#waitFor(undecided, "to know whether it is to be removed");
@@ -173,7 +169,7 @@ export class DependencyTracker {
     if (stuckSibling)
       return { cause: `what it is part of cannot be removed, because ${stuckSibling} cannot`, remedy: keptRemedy() };
     return (
-      this.#waitFor(this.#in(siblings, "new"), "to be looked at") ??
+      this.#waitFor(this.#in(siblings, "new"), "to be read") ??
       this.untilSettled(job.users(), "to settle, so that nothing uses the old one") ??
       this.untilSettled(job.dependants(), "to be removed")
     );
@@ -182,8 +178,8 @@ export class DependencyTracker {
   #obstacleFrom(need: Need, job: Job, since: number): Wait | Problem | undefined {
     const isOpen = (address: Address): boolean =>
       this.of(address).phase !== "settled" || this.of(address).changedAt > since;
-    // One that has turned out to be someone else's since this job looked calls for a new plan.
-    const providers = providersOf(job, need).filter((address) => !this.of(address).foreign || isOpen(address));
+    // One that has turned out to be someone else's since this job was read calls for a new plan.
+    const providers = job.providersOf(need).filter((address) => !this.of(address).foreign || isOpen(address));
     // This removal goes first after all if it makes room for one of them.
     if (providers.some((address) => this.of(address).awaitedRemovals?.includes(job.address))) return undefined;
     const wait = this.#waitFor(providers.filter(isOpen), `since ${need.cause}`);

@@ -4,10 +4,10 @@ import { exponentialBackoff } from "../../model/exponential-backoff.ts";
 import { detailsOf, type FailureDetails } from "../../model/failure.ts";
 import { isObject } from "../../model/json.ts";
 import type { Location } from "../../model/location.ts";
-import type { StoredFailure } from "../../model/record.ts";
+import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import { UserError } from "../../model/user-error.ts";
-import { nextFailure } from "../pacing/backoff.ts";
+import { nextFailure, OBSERVE } from "../pacing/backoff.ts";
 import { RateLimitedCaller } from "../pacing/caller.ts";
 import type { Runtime } from "../runtime.ts";
 import { scopeOf } from "./claims.ts";
@@ -31,6 +31,11 @@ const ATTEMPTS = 4;
 
 export function errorOf({ message, remedy }: Pick<FailureDetails, "message" | "remedy">): UserError {
   return new UserError([message, remedy].filter(Boolean).join("\n"));
+}
+
+/** One that is paused, or waiting after a failure, causes no call. */
+export function isResting({ policies }: Resource, record: ResourceRecord | undefined, now: number): boolean {
+  return policies.paused || (record?.failures[OBSERVE]?.notBefore ?? 0) > now;
 }
 
 /**
@@ -57,14 +62,9 @@ export class Locator {
   /** Lets a kind load what it needs, such as a schema. */
   async prepare(resource: Locatable, location: Location): Promise<Unavailable | undefined> {
     const { kinds, rateLimiters, signal } = this.#runtime;
-    const [kind, { spec, providerConfig }] = [kinds.require(resource.kind), resource];
-    if (!kind.prepare) return undefined;
-    const caller = new RateLimitedCaller({
-      rateLimiters,
-      signal,
-      scope: scopeOf(location),
-      idle: (waiting) => waiting,
-    });
+    const { spec, providerConfig } = resource;
+    const kind = kinds.require(resource.kind);
+    const caller = new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (wait) => wait });
     const work = async (): Promise<undefined> => void (await kind.prepare?.(spec, providerConfig, caller));
     return this.#ask(resource, `prepare ${kind.identify(spec).type}`, ATTEMPTS, work);
   }
@@ -84,12 +84,8 @@ export class Locator {
     this.#renewals.set(providerConfig, renewal);
   }
 
-  #ask<T>(
-    { kind, spec, providerConfig }: Locatable,
-    step: string,
-    attempts: number,
-    work: () => Promise<T>,
-  ): Promise<T | Unavailable> {
+  #ask<T>(resource: Locatable, step: string, attempts: number, work: () => Promise<T>): Promise<T | Unavailable> {
+    const { kind, spec, providerConfig } = resource;
     const queues = cached(this.#queues, providerConfig, () => new Map<string, Queue>());
     const key = `${step} ${kind} ${isObject(spec) ? spec.region : ""}`;
     const queue = cached(queues, key, (): Queue => ({ last: Promise.resolve(), failures: 0 }));

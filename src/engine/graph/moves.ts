@@ -1,49 +1,22 @@
 import type { Address } from "../../model/address.ts";
 import { append } from "../../model/collections.ts";
+import { isIntentOnly } from "../../model/lifecycle.ts";
 import type { Location } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { groupOf, isDeletable } from "../../model/resource.ts";
+import { groupOf, isDeletable, type Resource } from "../../model/resource.ts";
+import { isKnown } from "../../model/values.ts";
 import { declare } from "../lifecycle/declare.ts";
 import { guardedRecord, guardedSince, hasSpentGuard, unguardedPolicies } from "../lifecycle/deletion-guard.ts";
-import { newExternal } from "../lifecycle/external-resource.ts";
+import { deposedRecordOf, newExternal } from "../lifecycle/external-resource.ts";
 import type { Runtime } from "../runtime.ts";
-import { claimOf, heldClaimOf, type Located, type Move, scopeOf } from "./claims.ts";
-import { reinstatements, reversals } from "./deposed.ts";
+import { claimOf, heldClaimOf, type Located, linkKeyOf } from "./claims.ts";
 
-type Records = Map<Address, ResourceRecord>;
-
-interface Rules {
-  /** Whether the manifest may take what the record holds. */
-  mayTake(taker: Located, giver: ResourceRecord): boolean;
-  /** The taker's record, with a guard where one is due. */
-  received(taker: ResourceRecord, giver: ResourceRecord): ResourceRecord;
-}
-
-function rulesOf({ clock }: Runtime, multiTenant: boolean): Rules {
-  return {
-    // To give an id that the server chose is to adopt.
-    mayTake: ({ kind, resource: { adopt, spec, manifest } }, giver) =>
-      !multiTenant ||
-      manifest.metadata.namespace === giver.manifest.metadata.namespace ||
-      adopt ||
-      kind.identify(spec).id !== undefined,
-    received: (taker, giver) => {
-      const { delete: mayDelete, protect } = hasSpentGuard(giver) ? unguardedPolicies(giver.policies) : giver.policies;
-      return multiTenant || !mayDelete || protect ? guardedRecord(taker, clock.now()) : taker;
-    },
-  };
-}
-
-/** A kill between the two writes of a move leaves one resource in two records. The one with a manifest keeps it. */
-function* unfinished(located: readonly Located[], records: Records): Generator<Move> {
-  const declared = new Set(located.map(({ resource }) => resource.address));
-  const takers = new Map<string, ResourceRecord>();
-  for (const record of records.values())
-    if (record.external && declared.has(record.address)) takers.set(record.external.intentId, record);
-  for (const { address, external, replacedBy } of [...records.values()]) {
-    const taker = external && replacedBy === undefined && !declared.has(address) && takers.get(external.intentId);
-    if (taker) yield { from: address, to: taker.address, giver: undefined, taker };
-  }
+/** Ownership that passes from one record to another, with no change in AWS. A record that only changes its guard is both. */
+export interface Move {
+  readonly from: Address;
+  /** The two records afterwards. The giver's is undefined when it goes. */
+  readonly taker: ResourceRecord;
+  readonly giver?: ResourceRecord;
 }
 
 /** A create of a unique name that another record's resource has can only fail, so its record holds nothing. */
@@ -54,184 +27,228 @@ function isDoomedCreate({ kind, resource }: Located, record: ResourceRecord | un
   );
 }
 
-/** A record whose own manifest has stopped naming its resource goes to the manifest that names it now. */
-function* renames(located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
-  const declared = new Map(located.map((entry) => [entry.resource.address, entry]));
-  const unclaimed = new Map<string, ResourceRecord>();
-  for (const record of records.values()) {
-    const claim = heldClaimOf(record);
-    if (claim !== undefined && declared.get(record.address)?.claim !== claim) unclaimed.set(claim, record);
-  }
-  const queue = [...located];
-  for (const entry of queue) {
-    const { resource, claim } = entry;
-    const old = claim === undefined ? undefined : unclaimed.get(claim);
-    if (claim === undefined || !old || old.kind !== resource.kind || resource.policies.observeOnly) continue;
-    const stored = records.get(resource.address);
-    const own = isDoomedCreate(entry, stored) ? undefined : stored;
-    // Having the same claim already means that an earlier run was killed between the two writes of a move.
-    if ((own?.external && heldClaimOf(own) !== claim) || !rules.mayTake(entry, old)) continue;
-    unclaimed.delete(claim);
-    const taker = own?.external
-      ? own
-      : rules.received({ ...old, address: resource.address, replacedBy: undefined }, old);
-    yield { from: old.address, to: resource.address, giver: undefined, taker };
-    // The giver's manifest is now free to take over another record.
-    const freed = declared.get(old.address);
-    if (freed) queue.push(freed);
-  }
+/** Where the server chooses the id, the keys that a resource provides say which one is meant: a unit's parent and name. */
+function isNamedBy({ kind, resource, claim }: Located, old: ResourceRecord, main: ResourceRecord): boolean {
+  if (claim !== heldClaimOf(main)) return claim !== undefined && claim === heldClaimOf(old);
+  // A name or an id that the manifest gives outranks the keys, or the two would be swapped without end.
+  if ((kind.identify(resource.spec).name ?? kind.identify(resource.spec).id) !== undefined) return false;
+  const [wanted, before, now] = [resource, old.external, main.external].map((one) => one?.links.provides.join("\n"));
+  return Boolean(wanted) && isKnown(wanted) && wanted === before && wanted !== now;
 }
 
-/** The same for a kind that has no identity, where just one record and one manifest are in question. */
-function* aliasRenames(located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
-  const candidates = located.filter(
-    ({ resource }) => !records.get(resource.address)?.external && !resource.policies.observeOnly,
-  );
-  const kinds = new Map(candidates.map(({ kind }) => [kind.name, kind]));
-  // A unique name matters here only while its create has yet to return an id.
-  const keyOf = (name: string, spec: unknown, location: Location): string | undefined => {
-    const { alias, uniqueName } = kinds.get(name)?.identify(spec) ?? {};
-    const key = alias ?? claimOf(location, uniqueName?.text);
-    return key && `${name} ${key}`;
-  };
-  const declared = new Set(located.map(({ resource }) => resource.address));
-  const unclaimed = new Map<string, ResourceRecord[]>();
-  for (const record of records.values()) {
-    const { address, kind, external } = record;
-    const key = external && !declared.has(address) ? keyOf(kind, external.spec, external.location) : undefined;
-    if (key !== undefined) append(unclaimed, key, record);
-  }
-  if (unclaimed.size === 0) return;
-  const alike = new Map<string, Located[]>();
-  for (const candidate of candidates) {
-    const key = keyOf(candidate.kind.name, candidate.resource.spec, candidate.location);
-    if (key !== undefined) append(alike, key, candidate);
-  }
-  for (const [key, [candidate, ...rivals]] of alike) {
-    if (!candidate || rivals.length > 0) continue;
-    const { address, manifest } = candidate.resource;
-    const [old, ...others] = (unclaimed.get(key) ?? []).filter(
-      (record) => record.manifest.metadata.namespace === manifest.metadata.namespace,
-    );
-    if (old && others.length === 0)
-      yield { from: old.address, to: address, giver: undefined, taker: rules.received({ ...old, address }, old) };
-  }
-}
+/** Finds the moves among some manifests and records. Each rule sees the records as the earlier moves have left them. */
+export class MoveFinder {
+  readonly #runtime: Runtime;
+  readonly #multiTenant: boolean;
+  readonly #declared: Map<Address, Located>;
+  /** An observe-only manifest takes nothing over. */
+  readonly #takers: readonly Located[];
+  readonly #records: Map<Address, ResourceRecord>;
+  readonly #moves: Move[] = [];
 
-function isWithin(path: string, field: string): boolean {
-  return path === field || path.startsWith(`${field}.`);
-}
+  constructor(runtime: Runtime, located: readonly Located[], records: readonly ResourceRecord[], multiTenant: boolean) {
+    this.#runtime = runtime;
+    this.#multiTenant = multiTenant;
+    this.#declared = new Map(located.map((entry) => [entry.resource.address, entry]));
+    this.#takers = located.filter(({ resource }) => !resource.policies.observeOnly);
+    this.#records = new Map(records.map((record) => [record.address, record]));
+  }
 
-/** A field that has become a resource of its own. */
-function* promotions(runtime: Runtime, located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
-  const holders = new Map<string, Address>();
-  for (const { address, external } of records.values()) {
-    if (external)
-      for (const key of external.links.provides) holders.set(`${scopeOf(external.location)} ${key}`, address);
+  /** In the order in which they must be stored. */
+  find(): Move[] {
+    this.#reinstateDeposed();
+    this.#finishInterrupted();
+    this.#reverseReplacements();
+    this.#renameByClaim();
+    this.#renameByAlias();
+    this.#promoteFields();
+    // In a cluster, the terms of each removal say whether its guard stands.
+    if (!this.#multiTenant) this.#liftGuards();
+    this.#demoteToFields();
+    if (this.#multiTenant) this.#guardChangesOfGroup();
+    return this.#moves;
   }
-  for (const entry of located) {
-    const { resource, location, claim } = entry;
-    const { embeddedAs } = resource.links;
-    const parent = embeddedAs && records.get(holders.get(`${scopeOf(location)} ${embeddedAs.key}`) ?? "");
-    if (!embeddedAs || !parent?.external?.owned.includes(embeddedAs.field) || resource.policies.observeOnly) continue;
-    const own = records.get(resource.address);
-    if ((own?.external && heldClaimOf(own) !== claim) || !rules.mayTake(entry, parent)) continue;
-    const external = own?.external ?? newExternal(runtime, entry, { type: "adopted" });
-    const owned = parent.external.owned.filter((path) => !isWithin(path, embeddedAs.field));
-    const giver = { ...parent, external: { ...parent.external, owned } };
-    const taker = rules.received({ ...declare(own, resource), external }, parent);
-    yield { from: parent.address, to: resource.address, giver, taker };
-  }
-}
 
-/** A resource whose manifest has gone, and which another resource now declares as a field. */
-function* demotions(located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
-  const declared = new Set(located.map(({ resource }) => resource.address));
-  const embedders = new Map<string, Located>();
-  for (const entry of located.filter(({ resource }) => !resource.policies.observeOnly)) {
-    for (const key of Object.values(entry.resource.links.embeds ?? {}))
-      embedders.set(`${scopeOf(entry.location)} ${key}`, entry);
+  #move(from: Address, taker: ResourceRecord, giver?: ResourceRecord): void {
+    this.#records.set(taker.address, taker);
+    if (giver) this.#records.set(from, giver);
+    else this.#records.delete(from);
+    this.#moves.push({ from, taker, giver });
   }
-  // A field has no policies of its own, so a record that guards its resource stays as it is.
-  for (const record of [...records.values()].filter(isDeletable)) {
-    const { address, external } = record;
-    const field = external?.links.embeddedAs?.field;
-    if (!external || field === undefined || declared.has(address)) continue;
-    const [to] = external.links.provides.flatMap((key) => embedders.get(`${scopeOf(external.location)} ${key}`) ?? []);
-    const parent = to && rules.mayTake(to, record) ? records.get(to.resource.address) : undefined;
-    if (!parent?.external) continue;
-    const owned = [...new Set([...parent.external.owned, field])].sort();
-    yield {
-      from: address,
-      to: parent.address,
-      giver: undefined,
-      taker: { ...parent, external: { ...parent.external, owned } },
+
+  #undeclared(): ResourceRecord[] {
+    return [...this.#records.values()].filter(({ address }) => !this.#declared.has(address));
+  }
+
+  /** Between tenants a resource passes only by adoption. To give an id that the server chose is to adopt. */
+  #mayTake({ kind, resource: { adopt, spec, manifest } }: Located, giver: ResourceRecord): boolean {
+    const isSameTenant = !this.#multiTenant || manifest.metadata.namespace === giver.manifest.metadata.namespace;
+    return isSameTenant || adopt || kind.identify(spec).id !== undefined;
+  }
+
+  /** The taker's record, with a deletion guard where one is due. */
+  #guarded(taker: ResourceRecord, giver: ResourceRecord): ResourceRecord {
+    const { delete: mayDelete, protect } = hasSpentGuard(giver) ? unguardedPolicies(giver.policies) : giver.policies;
+    return this.#multiTenant || !mayDelete || protect ? guardedRecord(taker, this.#runtime.clock.now()) : taker;
+  }
+
+  #reinstate({ address, external, status }: ResourceRecord, main: ResourceRecord): void {
+    this.#move(address, { ...main, external, status: { ...main.status, atProvider: status.atProvider } });
+  }
+
+  /** A deposed instance whose successor was never made goes back to its manifest, which may since have been put back. */
+  #reinstateDeposed(): void {
+    for (const old of [...this.#records.values()]) {
+      const main = this.#records.get(old.replacedBy ?? "");
+      if (!main || !old.external) continue;
+      const next = main.external;
+      const cameToNothing = !next || (isIntentOnly(next.lifecycle) && !next.sent && !next.privateState);
+      // The same intent in both means a kill between the two writes.
+      if (cameToNothing || next.intentId === old.external.intentId) this.#reinstate(old, main);
+    }
+  }
+
+  /** A kill between the two writes of a move leaves one resource in two records. The one with a manifest keeps it. */
+  #finishInterrupted(): void {
+    const takers = new Map<string, ResourceRecord>();
+    for (const record of this.#records.values())
+      if (record.external && this.#declared.has(record.address)) takers.set(record.external.intentId, record);
+    for (const { address, external, replacedBy } of this.#undeclared()) {
+      const taker = external && replacedBy === undefined && takers.get(external.intentId);
+      if (taker) this.#move(address, taker);
+    }
+  }
+
+  /** A manifest that names its deposed instance again, after the successor was made, swaps the two. */
+  #reverseReplacements(): void {
+    const deposed = new Map<Address | undefined, ResourceRecord[]>();
+    for (const record of this.#records.values()) append(deposed, record.replacedBy, record);
+    for (const [address, entry] of this.#declared) {
+      const main = this.#records.get(address);
+      const old = main && deposed.get(address)?.find((record) => isNamedBy(entry, record, main));
+      if (!main?.external || !old) continue;
+      // Nobody has agreed to this one's deletion, so its digest must match no spec.
+      const successor = { ...deposedRecordOf(main, main.external), specDigest: "" };
+      this.#move(address, successor, { ...main, external: undefined });
+      this.#reinstate(old, main);
+    }
+  }
+
+  /** A record whose own manifest has stopped naming its resource goes to the manifest that names it now. */
+  #renameByClaim(): void {
+    const unclaimed = new Map<string | undefined, ResourceRecord>();
+    for (const record of this.#records.values()) {
+      const claim = heldClaimOf(record);
+      if (claim !== undefined && this.#declared.get(record.address)?.claim !== claim) unclaimed.set(claim, record);
+    }
+    const queue = [...this.#takers];
+    for (const entry of queue) {
+      const { resource, claim } = entry;
+      const old = unclaimed.get(claim);
+      if (old?.kind !== resource.kind || !this.#mayTake(entry, old)) continue;
+      const stored = this.#records.get(resource.address);
+      const own = stored?.external && !isDoomedCreate(entry, stored) ? stored : undefined;
+      // Having the same claim already means that an earlier run was killed between the two writes of a move.
+      if (own && heldClaimOf(own) !== claim) continue;
+      unclaimed.delete(claim);
+      this.#move(old.address, own ?? this.#guarded({ ...old, address: resource.address, replacedBy: undefined }, old));
+      // The giver's manifest is now free to take over another record.
+      const freed = this.#declared.get(old.address);
+      if (freed && !freed.resource.policies.observeOnly) queue.push(freed);
+    }
+  }
+
+  /** The same for a kind that has no identity, where just one record and one manifest are in question. */
+  #renameByAlias(): void {
+    // A unique name matters here only while its create has yet to return an id.
+    const keyOf = (kind: string, spec: unknown, location: Location): string | undefined => {
+      const { alias, uniqueName } = this.#runtime.kinds.get(kind)?.identify(spec) ?? {};
+      const key = alias ?? claimOf(location, uniqueName?.text);
+      return key && `${kind} ${key}`;
     };
+    const unclaimed = new Map<string | undefined, ResourceRecord[]>();
+    for (const record of this.#undeclared())
+      if (record.external)
+        append(unclaimed, keyOf(record.kind, record.external.spec, record.external.location), record);
+    if (unclaimed.size === 0) return;
+    const candidates = new Map<string | undefined, Resource[]>();
+    for (const { resource, location } of this.#takers)
+      if (!this.#records.get(resource.address)?.external)
+        append(candidates, keyOf(resource.kind, resource.spec, location), resource);
+    for (const [key, [candidate, ...others]] of candidates) {
+      if (key === undefined || !candidate || others.length > 0) continue;
+      const { namespace } = candidate.manifest.metadata;
+      const [old, ...more] = (unclaimed.get(key) ?? []).filter((one) => one.manifest.metadata.namespace === namespace);
+      if (old && more.length === 0) this.#move(old.address, this.#guarded({ ...old, address: candidate.address }, old));
+    }
   }
-}
 
-const rewriting = (taker: ResourceRecord): Move => ({
-  from: taker.address,
-  to: taker.address,
-  giver: taker,
-  taker,
-});
+  /** A field that has become a resource of its own. */
+  #promoteFields(): void {
+    const holders = new Map<string, Address>();
+    for (const { address, external } of this.#records.values())
+      if (external) for (const key of external.links.provides) holders.set(linkKeyOf(external.location, key), address);
+    for (const entry of this.#takers) {
+      const { resource, location, claim } = entry;
+      if (!resource.links.embeddedAs) continue;
+      const { key, field } = resource.links.embeddedAs;
+      const parent = this.#records.get(holders.get(linkKeyOf(location, key)) ?? "");
+      if (!parent?.external?.owned.includes(field) || !this.#mayTake(entry, parent)) continue;
+      const own = this.#records.get(resource.address);
+      if (own?.external && heldClaimOf(own) !== claim) continue;
+      const external = own?.external ?? newExternal(this.#runtime, entry, { type: "adopted" });
+      const owned = parent.external.owned.filter((path) => path !== field && !path.startsWith(`${field}.`));
+      const taker = this.#guarded({ ...declare(own, resource), external }, parent);
+      this.#move(parent.address, taker, { ...parent, external: { ...parent.external, owned } });
+    }
+  }
 
-/** A manifest lifts its own guard when it is next applied. A record that has no manifest needs that done for it. */
-function* liftedGuards(located: readonly Located[], records: Records): Generator<Move> {
-  const declared = new Set(located.map(({ resource }) => resource.address));
-  for (const record of [...records.values()].filter(hasSpentGuard))
-    if (!declared.has(record.address)) yield rewriting({ ...record, policies: unguardedPolicies(record.policies) });
-}
+  /** A resource whose manifest has gone, and which another resource now declares as a field. */
+  #demoteToFields(): void {
+    const embedders = new Map<string, Located>();
+    for (const entry of this.#takers)
+      for (const key of Object.values(entry.resource.links.embeds ?? {}))
+        embedders.set(linkKeyOf(entry.location, key), entry);
+    // A field has no policies of its own, so a record that guards its resource stays as it is.
+    for (const record of this.#undeclared().filter(isDeletable)) {
+      if (!record.external?.links.embeddedAs) continue;
+      const { links, location } = record.external;
+      const [to] = links.provides.flatMap((key) => embedders.get(linkKeyOf(location, key)) ?? []);
+      const parent = to && this.#mayTake(to, record) ? this.#records.get(to.resource.address) : undefined;
+      if (!parent?.external) continue;
+      const owned = [...new Set([...parent.external.owned, record.external.links.embeddedAs.field])].sort();
+      this.#move(record.address, { ...parent, external: { ...parent.external, owned } });
+    }
+  }
 
-/** In a cluster, an object of another API group is another object, though it has the same address. */
-function* changesOfGroup(located: readonly Located[], records: Records, rules: Rules): Generator<Move> {
-  for (const { resource } of located) {
-    const record = records.get(resource.address);
-    if (!record?.external || guardedSince(record) !== undefined) continue;
-    if (groupOf(record.manifest.apiVersion) !== groupOf(resource.manifest.apiVersion))
-      yield rewriting(rules.received(record, record));
+  /** A manifest lifts its own guard when it is next applied. A record that has no manifest needs that done for it. */
+  #liftGuards(): void {
+    for (const record of this.#undeclared().filter(hasSpentGuard)) {
+      const unguarded = { ...record, policies: unguardedPolicies(record.policies) };
+      this.#move(record.address, unguarded, unguarded);
+    }
+  }
+
+  /** In a cluster, an object of another API group is another object, though it has the same address. */
+  #guardChangesOfGroup(): void {
+    for (const [address, { resource }] of this.#declared) {
+      const record = this.#records.get(address);
+      if (!record?.external || guardedSince(record) !== undefined) continue;
+      if (groupOf(record.manifest.apiVersion) === groupOf(resource.manifest.apiVersion)) continue;
+      const guarded = this.#guarded(record, record);
+      this.#move(address, guarded, guarded);
+    }
   }
 }
 
 /** These addresses, and all that a chain of moves links them to. */
 export function withCounterparts(addresses: Iterable<Address>, moves: readonly Move[]): Set<Address> {
   const counterparts = new Map<Address, Address[]>();
-  for (const { from, to } of moves) {
-    append(counterparts, from, to);
-    append(counterparts, to, from);
+  for (const { from, taker } of moves) {
+    append(counterparts, from, taker.address);
+    append(counterparts, taker.address, from);
   }
   const linked = new Set(addresses);
   for (const address of linked) for (const other of counterparts.get(address) ?? []) linked.add(other);
   return linked;
-}
-
-/** Makes every move in `records`, and returns them in the order in which they must be stored. */
-export function findMoves(
-  runtime: Runtime,
-  located: readonly Located[],
-  records: Records,
-  multiTenant = false,
-): Move[] {
-  const rules = rulesOf(runtime, multiTenant);
-  const moves: Move[] = [];
-  const make = (found: Iterable<Move>): void => {
-    for (const move of found) {
-      records.set(move.to, move.taker);
-      if (move.giver) records.set(move.from, move.giver);
-      else records.delete(move.from);
-      moves.push(move);
-    }
-  };
-  make(reinstatements(records));
-  make(unfinished(located, records));
-  make(reversals(located, records));
-  make(renames(located, records, rules));
-  make(aliasRenames(located, records, rules));
-  make(promotions(runtime, located, records, rules));
-  // In a cluster, the terms of each removal say whether its guard stands.
-  if (!multiTenant) make(liftedGuards(located, records));
-  make(demotions(located, records, rules));
-  if (multiTenant) make(changesOfGroup(located, records, rules));
-  return moves;
 }

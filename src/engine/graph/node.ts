@@ -37,20 +37,20 @@ export type Fault =
 
 export function outcomeOfFault(fault: Fault): Outcome {
   if ("problem" in fault) return { type: "blocked", problems: [fault.problem] };
-  if (!("on" in fault))
-    return {
-      type: "waiting",
-      reason: fault.type === "busy" ? "a slow call to end" : "its account or schema to be known",
-    };
+  if (fault.type === "busy") return { type: "waiting", reason: "a slow call to end" };
+  if (!("on" in fault)) return { type: "waiting", reason: "its account or schema to be known" };
   const why = fault.type === "claimant" ? "may name the same resource" : "is not being reconciled";
   return { type: "waiting", on: [fault.on], reason: `${fault.on}, which ${why}` };
 }
 
 /** A manifest whose account is known. */
-export interface Declaration {
+export interface LocatedResource {
   readonly resource: Resource;
   readonly kind: Kind;
   readonly location: Location;
+}
+
+export interface Declaration extends LocatedResource {
   /** Whether its kind has loaded what it needs in order to identify it. */
   readonly isPrepared: boolean;
   /** Whether its record had no external name when it was admitted. */
@@ -72,4 +72,6 @@ export interface Node {
   /** The record that it has taken its resource from. */
   readonly movedFrom?: Address;
   readonly fault?: Fault;
+  /** What it waits for in each dependency cycle that it is in. A change to one member admits them all again. */
+  readonly nextInCycles?: readonly Address[];
 }

@@ -77,10 +77,8 @@ export function suggestMoves(
     const declaration = graph.nodeOf(address)?.declaration;
     if (!declaration || graph.recordOf(address)?.external) continue;
     const { kind, resource, location } = declaration;
-    const [identity, manifest] = [
-      kind.identify(resource.spec),
-      kind.conceal?.manifest(resource.manifest) ?? resource.manifest,
-    ];
+    const identity = kind.identify(resource.spec);
+    const manifest = kind.conceal?.manifest(resource.manifest) ?? resource.manifest;
     append(news, typeKeyOf(kind, identity, location), { address, manifest, identity: identity.name });
   }
 

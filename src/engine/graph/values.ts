@@ -7,7 +7,7 @@ import type { Problem } from "../../model/step.ts";
 import { type Input, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 
-/** What a kind publishes in place of a write-only value that its API returns. */
+/** What a kind publishes instead of a write-only value that its API returns. */
 const WRITE_ONLY = "(write-only)";
 
 type Records = Pick<ReadonlyMap<Address, ResourceRecord>, "get">;
@@ -41,30 +41,18 @@ export class Values {
 
   /** The resource with its inputs as they now stand. */
   bind(resource: Resource): Resource {
-    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.#at(from, path)));
-    return current ? resource : (resource.bind?.((from, path) => this.#at(from, path)) ?? resource);
-  }
-
-  /** Like `bind`, but only `inputs` is brought up to date, which spares translating the manifest again. */
-  withInputs(resource: Resource): Resource {
-    return {
-      ...resource,
-      inputs: resource.inputs.map((input) => ({ ...input, value: this.#at(input.from, input.path) })),
-    };
+    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.at(from, path)));
+    return current ? resource : (resource.bind?.((from, path) => this.at(from, path)) ?? resource);
   }
 
   /** For an input whose source has settled without it. */
   lackOf({ from, path, field }: Input): Problem {
     const { wanted, names } = keysNear(this.#of(from), parseValuePath(path) ?? []);
+    const others = names.filter((name) => name !== wanted);
+    const see = worded({ cli: `See "evenkeel describe ${from}".`, cluster: `See the status.atProvider of ${from}.` });
     return {
       cause: `${field} is to come from ${path} of ${from}, which has no such value`,
-      remedy:
-        names.length > 0
-          ? describeChoices(
-              wanted,
-              names.filter((name) => name !== wanted),
-            )
-          : worded({ cli: `See "evenkeel describe ${from}".`, cluster: `See the status.atProvider of ${from}.` }),
+      remedy: names.length > 0 ? describeChoices(wanted, others) : see,
     };
   }
 
@@ -72,7 +60,7 @@ export class Values {
     return this.#seen.has(address) ? this.#seen.get(address) : this.#records.get(address)?.status.atProvider;
   }
 
-  #at(from: Address, path: string): Json | undefined {
+  at(from: Address, path: string): Json | undefined {
     const keys = parseValuePath(path) ?? [];
     const overlaps = (other: string): boolean =>
       (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);

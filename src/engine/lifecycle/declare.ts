@@ -1,14 +1,11 @@
 import { digestOf, sameJson } from "../../model/json.ts";
 import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
-import type { Resource, RetryPolicy } from "../../model/resource.ts";
-import { unknownInputs } from "../../model/resource.ts";
+import { type Resource, type RetryPolicy, unknownInputs } from "../../model/resource.ts";
 import { withUserDelay } from "../pacing/backoff.ts";
 
 function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {
-  return {
-    ...record,
-    failures: Object.fromEntries(Object.entries(record.failures).map(([id, failure]) => [id, change(failure)])),
-  };
+  const failures = Object.entries(record.failures).map(([id, failure]) => [id, change(failure)] as const);
+  return { ...record, failures: Object.fromEntries(failures) };
 }
 
 /** The record brought up to date with its manifest. A changed spec, or a request, earns a fresh try of what had failed. */
@@ -39,7 +36,7 @@ function withRetryPolicy(record: ResourceRecord, retryPolicy: RetryPolicy): Reso
 }
 
 /**
- * What failed while the resource was wanted says nothing about removing it. An old incarnation is given the retry
+ * What failed while the resource was wanted says nothing about removing it. A deposed instance is given the retry
  * settings of the manifest that replaces it.
  */
 export function declareRemoval(record: ResourceRecord, retryPolicy: RetryPolicy = record.retryPolicy): ResourceRecord {
@@ -51,7 +48,7 @@ export function resetBackoff(record: ResourceRecord): ResourceRecord {
   return { ...record, failures: {}, external: record.external && { ...record.external, unseen: undefined } };
 }
 
-/** Makes failed steps due, since their cause may just have been mended. A time that the user or the API set stands. */
+/** Makes failed steps due, since their cause may just have been fixed. A time that the user or the API set stands. */
 export function makeDue(
   record: ResourceRecord,
   now: number,

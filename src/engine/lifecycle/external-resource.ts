@@ -1,8 +1,7 @@
-import type { Kind, StateUpdate } from "../../model/kind.ts";
+import type { StateUpdate } from "../../model/kind.ts";
 import { type LifecycleEvent, transition } from "../../model/lifecycle.ts";
-import type { Location } from "../../model/location.ts";
-import type { ExternalResource } from "../../model/record.ts";
-import type { Resource } from "../../model/resource.ts";
+import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import type { LocatedResource } from "../graph/node.ts";
 import type { Runtime } from "../runtime.ts";
 
 export function after(external: ExternalResource, event: LifecycleEvent): ExternalResource {
@@ -23,11 +22,7 @@ export function withStateUpdate(external: ExternalResource, update: StateUpdate 
 /** `earlier` is a create that is still unaccounted for. Its intent id stays, because it is the idempotency token. */
 export function newExternal(
   runtime: Runtime,
-  {
-    kind,
-    resource: { spec, links },
-    location,
-  }: { readonly kind: Kind; readonly resource: Resource; readonly location: Location },
+  { kind, resource: { spec, links }, location }: LocatedResource,
   event: LifecycleEvent,
   earlier?: Pick<ExternalResource, "intentId"> & Partial<ExternalResource>,
 ): ExternalResource {
@@ -43,4 +38,13 @@ export function newExternal(
     owned: [],
     losses: 0,
   };
+}
+
+/**
+ * When a successor is made first, the old instance is deposed: it gets a record of its own, and is removed like any other.
+ * No name can hold a tilde, so no manifest has that record's address.
+ */
+export function deposedRecordOf(record: ResourceRecord, external: ExternalResource): ResourceRecord {
+  const address = `${record.address}~${external.intentId.slice(0, 8)}`;
+  return { ...record, address, external, replacedBy: record.address, failures: {}, history: [] };
 }

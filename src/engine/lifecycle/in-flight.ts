@@ -1,11 +1,13 @@
+import type { FailureDetails } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
-import type { ExternalResource, SentStep } from "../../model/record.ts";
+import type { ExternalResource, SentStep, WriteEntry } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
 import { retryNow } from "../../model/wording.ts";
 import type { Diff } from "../diff/diff.ts";
 
 const UNSEEN_LIMIT = 3;
+const HISTORY_LENGTH = 20;
 
 function keyOf(step: Step, change?: Change): string {
   return digestOf([step.id, change?.path, change?.to]);
@@ -18,21 +20,12 @@ function changeKeysOf(step: Step): string[] {
 
 export function sentStepOf(step: Step, goal: string, accepted: boolean, now: number): SentStep {
   const { id, effect, summary, touches = [], exclusive } = step;
-  return {
-    id,
-    effect,
-    summary,
-    changes: changeKeysOf(step),
-    touches,
-    exclusive,
-    goal,
-    accepted,
-    showBy: now + step.showsWithin,
-  };
+  const showBy = now + step.showsWithin;
+  return { id, effect, summary, changes: changeKeysOf(step), touches, exclusive, goal, accepted, showBy };
 }
 
 /**
- * Follows up the last write. Until it shows, or its time to show has passed, it stays in the holding and nothing
+ * Follows up the last write. Until it shows, or its time to show has passed, it stays in the record and nothing
  * else is sent.
  */
 export function followUp(external: ExternalResource, diff: Diff, goal: string, now: number): ExternalResource {
@@ -93,4 +86,18 @@ export function futilityOf(step: Step, external: ExternalResource | undefined): 
     cause: `${step.call} was accepted ${UNSEEN_LIMIT} times, yet ${paths.length > 0 ? `${paths.join(", ")} did not change` : `failed to ${step.summary}`}`,
     remedy: `Find out what ignores or undoes the write. Then change the spec, or ${retryNow("run again with --retry-now")}.`,
   };
+}
+
+/** A repeated refusal replaces the last, or it would push every real write out of the history. */
+export function withEntry(history: readonly WriteEntry[], entry: WriteEntry): WriteEntry[] {
+  const last = history.at(-1);
+  const isRepeat = entry.error !== undefined && last?.error === entry.error && last.summary === entry.summary;
+  return [...history.slice(0, isRepeat ? -1 : undefined), entry].slice(-HISTORY_LENGTH);
+}
+
+/** Puts an error on the last write, which had seemed to work. */
+export function withLateError(history: readonly WriteEntry[], failure: FailureDetails): readonly WriteEntry[] {
+  const last = history.at(-1);
+  if (!last || last.error !== undefined) return history;
+  return withEntry(history.slice(0, -1), { ...last, error: failure.message, requestId: failure.requestId });
 }

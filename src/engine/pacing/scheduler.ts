@@ -61,11 +61,8 @@ export class Scheduler {
     return this.#entries.get(key)?.at;
   }
 
-  /** Returns when it was due. */
-  cancel(key: string): number | undefined {
-    const at = this.dueAt(key);
+  cancel(key: string): void {
     this.#entries.delete(key);
-    return at;
   }
 
   backlog(): Backlog {

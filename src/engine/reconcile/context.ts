@@ -24,7 +24,7 @@ export interface Authorization {
 /** What one run remembers about one resource between passes. Losing it costs only a read. */
 export interface PassMemory {
   /** The tracker's tick when this pass began. */
-  lookedAt: number;
+  startTick: number;
   /** The live state that the last pass saw. */
   live?: unknown;
   hasRead?: boolean;
@@ -39,12 +39,6 @@ export interface PassMemory {
   accepted?: Map<string, number>;
 }
 
-/** What a pass tells the engine at once, because other resources may be waiting for it. */
-export type PassEvent =
-  | { readonly type: "prepared"; readonly spec: unknown }
-  | { readonly type: "observed"; readonly diff: Diff; readonly ready: boolean }
-  | { readonly type: "deposed"; readonly address: Address };
-
 export interface Pass {
   readonly runtime: Runtime;
   readonly state: StateCache;
@@ -54,5 +48,9 @@ export interface Pass {
   readonly caller: RateLimitedCaller;
   readonly authorization: Authorization;
   readonly memory: PassMemory;
-  emit(event: PassEvent | RunEvent): void;
+  emit(event: RunEvent): void;
+  // The engine is told of these at once, because other resources may be waiting for them.
+  onPrepared(spec: unknown): void;
+  onObserved(diff: Diff, ready: boolean): void;
+  onDeposed(address: Address): void;
 }

@@ -6,16 +6,14 @@ import type { Outcome } from "../../model/outcome.ts";
 import type { Random } from "../../model/random.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Problem, Step } from "../../model/step.ts";
-import { hasConsent, trackApproval } from "../diff/consent.ts";
+import { hasConsent, isDeletionAgreed, trackApproval } from "../diff/consent.ts";
 import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
-import { isDeletionAgreed } from "../graph/deposed.ts";
 import type { Job } from "../graph/job.ts";
 import { after } from "../lifecycle/external-resource.ts";
-import { dropSettledCounts, followUp } from "../lifecycle/in-flight.ts";
+import { dropSettledCounts, followUp, withLateError } from "../lifecycle/in-flight.ts";
 import { nextFailure, OBSERVE, pollDelay } from "../pacing/backoff.ts";
-import type { Authorization, PassMemory } from "./context.ts";
-import { withLateError } from "./history.ts";
+import type { Pass, PassMemory } from "./context.ts";
 import { nextStep, outcomeOfObstacles } from "./next-step.ts";
 import type { Observed } from "./observe.ts";
 
@@ -24,11 +22,9 @@ const REPEAT_LIMIT = 10;
 
 const SECOND_READ = 5 * SECOND;
 
-export interface DecisionInput {
-  readonly job: Job;
+export interface DecisionInput extends Pick<Pass, "job" | "authorization"> {
   readonly record: ResourceRecord;
   readonly observed: Observed;
-  readonly authorization: Authorization;
   readonly memory: Readonly<PassMemory>;
   /** For a deposed instance, the record of what replaces it. */
   readonly successor?: ResourceRecord;
@@ -43,6 +39,8 @@ export interface DecisionInput {
 export type Action =
   /** Store the record, and end the pass. */
   | { readonly type: "end"; readonly outcome: Outcome; readonly waits?: readonly Wait[] }
+  /** The same, while the resource is busy. */
+  | { readonly type: "poll"; readonly outcome: Outcome; readonly waiting: PassMemory["waiting"] }
   /** The same, for a write that was accepted and has failed since. */
   | { readonly type: "lateFailure"; readonly outcome: Outcome; readonly stepId: string; readonly isThrottled: boolean }
   /** Store nothing, and read again later. */
@@ -59,7 +57,6 @@ export interface Decision {
   readonly action: Action;
   /** Undefined when nothing was read. */
   readonly diff?: Diff;
-  readonly remember?: Partial<PassMemory>;
 }
 
 export function goalOf(job: Job, record: ResourceRecord): string {
@@ -71,27 +68,22 @@ export function withFailure(
   record: ResourceRecord,
   id: string,
   details: FailureDetails,
-): { readonly record: ResourceRecord; readonly outcome: Outcome } {
+): Decision & { readonly action: { readonly outcome: Outcome } } {
   const failure = nextFailure(record.failures[id], details, now, random, record.retryPolicy, dependencyChangedAt);
-  return {
-    record: { ...record, failures: { ...record.failures, [id]: failure } },
-    outcome: outcomeOfObstacles([failure], []),
-  };
+  const outcome = outcomeOfObstacles([failure], []);
+  return { record: { ...record, failures: { ...record.failures, [id]: failure } }, action: { type: "end", outcome } };
 }
 
 /** The second part of a pass: the next record and one action. It does no I/O, and changes nothing. */
 export function decide(input: DecisionInput): Decision {
   const { observed } = input;
   if (observed.type === "skipped") return { record: input.record, action: { type: "end", outcome: observed.outcome } };
-  if (observed.type === "failure") {
-    const { record, outcome } = withFailure(input, input.record, OBSERVE, observed.failure);
-    return { record, action: { type: "end", outcome } };
-  }
+  if (observed.type === "failure") return withFailure(input, input.record, OBSERVE, observed.failure);
   const { diff } = observed;
   const failure = diff.observation?.state === "present" ? undefined : diff.observation?.failure;
-  if (failure && diff.external) return { diff, ...afterLateFailure(input, diff, diff.external, failure) };
+  if (failure && diff.external) return afterLateFailure(input, diff, diff.external, failure);
   const record = updatedRecord(input, diff);
-  return { diff, record, ...chooseAction(input, record, diff) };
+  return { diff, record, action: chooseAction(input, record, diff) };
 }
 
 function afterLateFailure(input: DecisionInput, diff: Diff, held: ExternalResource, details: FailureDetails): Decision {
@@ -105,8 +97,9 @@ function afterLateFailure(input: DecisionInput, diff: Diff, held: ExternalResour
   const external =
     diff.observation?.state === "absent" ? intent : isRefusal ? after(ended, { type: "requestRefused" }) : ended;
   const history = withLateError(input.record.history, details);
-  const { record, outcome } = withFailure(input, { ...input.record, external, history }, stepId, details);
-  return { record, action: { type: "lateFailure", outcome, stepId, isThrottled: details.class === "throttled" } };
+  const { record, action } = withFailure(input, { ...input.record, external, history }, stepId, details);
+  const isThrottled = details.class === "throttled";
+  return { diff, record, action: { type: "lateFailure", outcome: action.outcome, stepId, isThrottled } };
 }
 
 /** The record with all that the read has shown. */
@@ -126,12 +119,9 @@ function updatedRecord({ job, record, authorization, now }: DecisionInput, diff:
   return { ...record, external, failures };
 }
 
-type Choice = Pick<Decision, "action" | "remember">;
+const blockedBy = (problem: Problem): Action => ({ type: "end", outcome: { type: "blocked", problems: [problem] } });
 
-const end = (outcome: Outcome, waits?: readonly Wait[]): Choice => ({ action: { type: "end", outcome, waits } });
-const blockedBy = (problem: Problem): Choice => end({ type: "blocked", problems: [problem] });
-
-function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff): Choice {
+function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff): Action {
   const { job, authorization, memory, now } = input;
   if (diff.unadopted) return blockedBy(diff.unadopted);
 
@@ -139,22 +129,19 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
   const consent = isAgreed ? { ...authorization.consent, blanket: true } : authorization.consent;
   const lacksConsent =
     diff.problems.length === 0 && diff.steps.some((step) => !hasConsent(step, record.external, consent));
-  if (lacksConsent && consent.ask && isAgreed === undefined) return { action: { type: "ask" } };
+  if (lacksConsent && consent.ask && isAgreed === undefined) return { type: "ask" };
 
   const busy = waitWhileBusy(input, record, diff);
   if (busy) return busy;
 
   const next = nextStep(record, diff, consent, now, input.obstacleTo);
   if ("outcome" in next) {
-    if (next.outcome.type !== "settled") return end(next.outcome, next.waits);
-    if (job.resource) return end({ type: "settled", lookAgainAt: lookAgainAtOf(diff) });
+    if (next.outcome.type !== "settled") return { type: "end", ...next };
+    if (job.resource) return { type: "end", outcome: { type: "settled", lookAgainAt: lookAgainAtOf(diff) } };
     if (memory.isConfirming || !isRecentCreateMissing(input.record.external, diff, now))
-      return { action: { type: "removeRecord" } };
+      return { type: "removeRecord" };
     const reason = "a second read, since its create is recent";
-    return {
-      action: { type: "reread", outcome: { type: "waiting", until: now + SECOND_READ, reason } },
-      remember: { isConfirming: true },
-    };
+    return { type: "reread", outcome: { type: "waiting", until: now + SECOND_READ, reason } };
   }
 
   const { step } = next;
@@ -165,22 +152,20 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
     const cause = `the step "${step.summary}" has worked ${REPEAT_LIMIT} times in a row, and been undone each time`;
     return blockedBy({ cause, remedy: "Find what else manages it." });
   }
-  const remember = { hasWork: true };
-  if (diff.successorFirst && record.external)
-    return { action: { type: "depose", external: record.external }, remember };
-  return { action: { type: "write", step, external: targetOf(step, record, diff) }, remember };
+  if (diff.successorFirst && record.external) return { type: "depose", external: record.external };
+  return { type: "write", step, external: targetOf(step, record, diff) };
 }
 
 /** Nothing is sent to a busy resource, or before the last write has shown. */
-function waitWhileBusy({ memory, now }: DecisionInput, record: ResourceRecord, diff: Diff): Choice | undefined {
+function waitWhileBusy({ memory, now }: DecisionInput, record: ResourceRecord, diff: Diff): Action | undefined {
   const sent = diff.observation && record.external?.sent;
   const reason = diff.waitingFor ?? (sent && `the last write to show (${sent.summary})`);
   if (reason === undefined) return undefined;
   const waiting = memory.waiting?.reason === reason ? memory.waiting : { reason, since: now };
-  const [poll, named] = [now + pollDelay(now - waiting.since), lookAgainAtOf(diff)];
-  const until =
-    named !== undefined && named !== NEVER ? named : sent && sent.showBy > now ? Math.min(poll, sent.showBy) : poll;
-  return { ...end({ type: "waiting", until, reason }), remember: { waiting } };
+  const poll = Math.min(now + pollDelay(now - waiting.since), sent && sent.showBy > now ? sent.showBy : NEVER);
+  const named = lookAgainAtOf(diff) ?? NEVER;
+  const until = named === NEVER ? poll : named;
+  return { type: "poll", outcome: { type: "waiting", until, reason }, waiting };
 }
 
 function lookAgainAtOf({ observation }: Diff): number | undefined {

@@ -7,14 +7,11 @@ import type { Outcome } from "../../model/outcome.ts";
 import type { ExternalResource, ResourceRecord, WriteEntry } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
 import { StoreError } from "../../model/store.ts";
-import type { Diff } from "../diff/diff.ts";
-import { deposedRecordOf } from "../graph/deposed.ts";
-import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
-import { sentStepOf } from "../lifecycle/in-flight.ts";
+import { after, deposedRecordOf, withStateUpdate } from "../lifecycle/external-resource.ts";
+import { sentStepOf, withEntry } from "../lifecycle/in-flight.ts";
 import { isRoutine } from "../pacing/backoff.ts";
 import type { Pass } from "./context.ts";
 import { type Action, type Decision, goalOf, withFailure } from "./decide.ts";
-import { withEntry } from "./history.ts";
 import { lastDependencyChange } from "./observe.ts";
 import { statusOf } from "./status.ts";
 
@@ -26,88 +23,73 @@ const MOST_SIDE_EFFECTS = 50;
 type Write = Extract<Action, { type: "write" }>;
 
 /** The third part of a pass, and the only one that writes. */
-export async function execute(
-  pass: Pass,
-  { record, action, diff, remember }: Decision,
-  readAt: number,
-): Promise<Outcome | undefined> {
-  const { state, tracker, job, caller, authorization, memory } = pass;
-  Object.assign(memory, remember);
+export async function execute(pass: Pass, decision: Decision, readAt: number): Promise<Outcome | undefined> {
+  const { runtime, state, tracker, job, caller, authorization, memory } = pass;
+  const { record, action, diff } = decision;
   switch (action.type) {
     case "ask":
       throw new Error(`${job.address}: consent was asked for twice`);
     case "reread":
+      memory.isConfirming = true;
       return action.outcome;
-    case "end": {
-      const awaitedRemovals = action.waits?.flatMap(({ on, isForRoom }) => (isForRoom ? on : []));
-      if (awaitedRemovals?.length) tracker.update(job.address, { awaitedRemovals });
-      return conclude(pass, record, diff, action.outcome);
-    }
-    case "lateFailure":
-      caller.finish();
-      if (action.isThrottled) caller.noteLateThrottling();
-      memory.accepted?.delete(action.stepId);
-      return conclude(pass, record, diff, action.outcome);
     case "removeRecord": {
       const note = record.external && (await job.kind.exportState?.(job.address, record.external.privateState));
       await state.remove(job.address);
       return { type: "settled", note };
     }
     case "depose": {
+      memory.hasWork = true;
       for (const step of diff?.steps ?? []) authorization.consent.used?.noteSent(step);
       const deposed = deposedRecordOf(record, action.external);
       // In this order, so that a kill in between loses nothing.
       await state.save(deposed);
       await state.save({ ...record, external: undefined });
-      pass.emit({ type: "deposed", address: deposed.address });
+      pass.onDeposed(deposed.address);
       return undefined;
     }
     case "write":
-      return writeInTurn(pass, record, diff, action, readAt);
+      memory.hasWork = true;
+      return writeInTurn(pass, decision, action, readAt);
+    case "poll":
+      memory.waiting = action.waiting;
+      break;
+    case "lateFailure":
+      caller.finish();
+      if (action.isThrottled) caller.noteLateThrottling();
+      memory.accepted?.delete(action.stepId);
+      break;
+    case "end": {
+      const awaitedRemovals = action.waits?.flatMap(({ on, isForRoom }) => (isForRoom ? on : []));
+      if (awaitedRemovals?.length) tracker.update(job.address, { awaitedRemovals });
+    }
   }
+  await state.save({ ...record, status: statusOf(record, diff, action.outcome, runtime.clock.now()) });
+  return action.outcome;
 }
 
-async function conclude(
-  { runtime, state }: Pass,
-  record: ResourceRecord,
-  diff: Diff | undefined,
-  outcome: Outcome,
-): Promise<Outcome> {
-  await state.save({ ...record, status: statusOf(record, diff, outcome, runtime.clock.now()) });
-  return outcome;
-}
-
-function failed(
-  pass: Pass,
-  record: ResourceRecord,
-  step: Step,
-  details: FailureDetails,
-): ReturnType<typeof withFailure> {
+function failed(pass: Pass, record: ResourceRecord, step: Step, details: FailureDetails): Decision {
   const { clock, random } = pass.runtime;
-  return withFailure(
-    { now: clock.now(), random, dependencyChangedAt: lastDependencyChange(pass) },
-    record,
-    step.id,
-    details,
-  );
+  const context = { now: clock.now(), random, dependencyChangedAt: lastDependencyChange(pass) };
+  return withFailure(context, record, step.id, details);
 }
 
 /** Waits for the rate limits, and then writes, unless the read has grown too old meanwhile. */
 async function writeInTurn(
   pass: Pass,
-  decided: ResourceRecord,
-  diff: Diff | undefined,
+  decision: Decision,
   action: Write,
   readAt: number,
 ): Promise<Outcome | undefined> {
   const { runtime, state, tracker, job, caller, memory } = pass;
-  const [{ address }, { clock }, { step }] = [job, runtime, action];
+  const { address } = job;
+  const { clock } = runtime;
+  const { step } = action;
   tracker.lock(address, job.location, step.exclusive);
   tracker.update(address, { phase: "working" });
   // Drift that a poll has found is changed work.
   caller.priority = { ...caller.priority, urgent: caller.priority.healthy };
   const working: Outcome = { type: "waiting", reason: `${step.call} to ${step.summary}` };
-  const record = { ...decided, status: statusOf(decided, diff, working, clock.now()) };
+  const record = { ...decision.record, status: statusOf(decision.record, decision.diff, working, clock.now()) };
   const api = job.kind.apiOf(step, action.external.spec);
   await caller.reserve(api, "slow", () => {
     pass.emit({ type: "progress", address, text: `waiting for its turn to call ${step.call}` });
@@ -120,8 +102,7 @@ async function writeInTurn(
   try {
     caller.checkService(api);
   } catch (error) {
-    const refused = failed(pass, decided, step, detailsOf(error));
-    return conclude(pass, refused.record, diff, refused.outcome);
+    return execute(pass, { ...decision, ...failed(pass, decision.record, step, detailsOf(error)) }, readAt);
   }
 
   const { entry, lookAgainAt = NEVER } = await write(pass, record, action, api);
@@ -131,22 +112,8 @@ async function writeInTurn(
   if (entry.error !== undefined) memory.live = undefined;
   else memory.accepted = (memory.accepted ?? new Map()).set(step.id, (memory.accepted?.get(step.id) ?? 0) + 1);
   pass.emit({ type: "wrote", address, write: entry, effect: step.effect });
-  const pauses = lookAgainAt !== NEVER && lookAgainAt > clock.now();
-  return pauses
-    ? { type: "waiting", until: lookAgainAt, reason: `the last write to show (${step.summary})` }
-    : undefined;
-}
-
-/** A repeated create that finds its name in use shows that reads still lag behind the first, so the wait begins again. */
-function afterRefusal(
-  external: ExternalResource | undefined,
-  step: Step,
-  failure: FailureDetails,
-  now: number,
-): ExternalResource | undefined {
-  const isInUse =
-    step.effect === "create" && failure.class === "busy" && external && isAcceptedUnseen(external.lifecycle);
-  return isInUse ? { ...external, since: now } : external;
+  if (lookAgainAt === NEVER || lookAgainAt <= clock.now()) return undefined;
+  return { type: "waiting", until: lookAgainAt, reason: `the last write to show (${step.summary})` };
 }
 
 /** Stores the intent, sends one step, and stores the result. */
@@ -157,7 +124,9 @@ async function write(
   api: Api,
 ): Promise<{ readonly entry: WriteEntry; readonly lookAgainAt?: number }> {
   const { state, job, caller } = pass;
-  const [{ clock }, { address, providerConfig }, goal] = [pass.runtime, record, goalOf(job, record)];
+  const { clock } = pass.runtime;
+  const { address, providerConfig } = record;
+  const goal = goalOf(job, record);
   let sending: ExternalResource = {
     ...external,
     privateState: step.privateState ?? external.privateState,
@@ -184,18 +153,8 @@ async function write(
   let lookAgainAt: number | undefined;
   let result: ResourceRecord;
   try {
-    const context = {
-      address,
-      spec,
-      providerConfig,
-      externalName,
-      privateState,
-      intentId,
-      caller,
-      checkpoint,
-      progress,
-    };
-    const stateUpdate = await caller.write(api, job.kind.send(step, context));
+    const target = { address, spec, providerConfig, externalName, privateState, intentId };
+    const stateUpdate = await caller.write(api, job.kind.send(step, { ...target, caller, checkpoint, progress }));
     caller.endWrite(api, undefined);
     ({ lookAgainAt } = stateUpdate);
     const accepted = step.effect === "create" ? after(sending, { type: "createAccepted" }) : sending;
@@ -213,9 +172,10 @@ async function write(
     caller.endWrite(api, details);
     entry = { ...entry, error: details.message, requestId: details.requestId };
     // A refused write changed nothing, so it claims nothing either.
-    const refused = checkpointed
-      ? { ...sending, sent: undefined }
-      : afterRefusal(record.external, step, details, clock.now());
+    let refused = checkpointed ? { ...sending, sent: undefined } : record.external;
+    // A repeated create that finds its name in use shows that reads still lag behind the first, so the wait begins again.
+    const isInUse = step.effect === "create" && details.class === "busy" && !checkpointed;
+    if (isInUse && refused && isAcceptedUnseen(refused.lifecycle)) refused = { ...refused, since: clock.now() };
     const unknown = { ...sending, sent: sentStepOf(step, goal, false, clock.now()) };
     result = { ...failed(pass, record, step, details).record, external: details.outcomeUnknown ? unknown : refused };
   }

@@ -34,14 +34,8 @@ export function outcomeOfObstacles(failures: readonly StoredFailure[], lasting: 
   if (isRoutine(soonest))
     return { type: "waiting", until: soonest.notBefore, reason: `another try (${soonest.message})` };
   const problems = [...failures.map(({ message, remedy }) => ({ cause: message, remedy })), ...lasting];
-  return {
-    type: "retry",
-    at: soonest.notBefore,
-    class: soonest.class,
-    since: soonest.since,
-    byUser: soonest.byUser,
-    problems,
-  };
+  const { notBefore: at, since, byUser } = soonest;
+  return { type: "retry", at, class: soonest.class, since, byUser, problems };
 }
 
 /** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */

@@ -4,7 +4,6 @@ import type { ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Diff } from "../diff/diff.ts";
 import { diffResource } from "../diff/resource.ts";
-import type { Job } from "../graph/job.ts";
 import { holdsEverything, OBSERVE } from "../pacing/backoff.ts";
 import type { Pass } from "./context.ts";
 import { outcomeOfObstacles } from "./next-step.ts";
@@ -31,30 +30,9 @@ export function lastDependencyChange({ job, state }: Pass): number | undefined {
 
 /** Reads the resource and compares it with its manifest. `plan` and `apply` both begin with this. */
 export async function readDiff(pass: Pass, record: ResourceRecord): Promise<Diff> {
-  const { runtime, state, tracker, job, caller, authorization, memory } = pass;
-  // A removal that has turned out to be someone else's stays in AWS.
-  const neighbours: Job["neighbours"] = (key) =>
-    job.neighbours(key).map((other) => (tracker.of(other.address).foreign ? { ...other, disposition: "kept" } : other));
-  const diff = await diffResource({
-    runtime,
-    stackId: state.stackId,
-    job: job.resource ? { ...job, neighbours } : job,
-    caller,
-    record,
-    recordOf: (address) => state.get(address),
-    prepare: async (spec) => {
-      if (!job.kind.prepare) return;
-      await job.kind.prepare(spec, record.providerConfig, caller);
-      pass.emit({ type: "prepared", spec });
-    },
-    adopt: authorization.adopt ?? false,
-    parentComing: job.resource !== undefined && job.parents.some((parent) => tracker.of(parent).coming),
-    parentDisowned: job.parents.some((parent) => tracker.of(parent).disowned),
-    earlier: memory.live,
-    observed: memory.hasRead ? undefined : authorization.observed,
-  });
-  memory.live = diff.observation?.state === "present" ? diff.observation.live : undefined;
-  pass.emit({ type: "observed", diff, ready: isReady(job, record, diff) });
+  const diff = await diffResource({ ...pass, record });
+  pass.memory.live = diff.observation?.state === "present" ? diff.observation.live : undefined;
+  pass.onObserved(diff, isReady(pass.job, record, diff));
   return diff;
 }
 
@@ -65,13 +43,10 @@ function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceR
   if (notDue.length > 0) return outcomeOfObstacles(notDue, []);
   const unknown = job.refusal || record.policies.paused ? [] : unknownInputs(job.resource);
   if (unknown.length === 0) return undefined;
-  const wait = tracker.untilSettled(
-    unknown.map(({ from }) => from),
-    "to have the values that it needs",
-  );
-  return wait
-    ? { type: "waiting", ...wait }
-    : { type: "blocked", problems: unknown.map((input) => values.lackOf(input)) };
+  const sources = unknown.map(({ from }) => from);
+  const wait = tracker.untilSettled(sources, "to have the values that it needs");
+  if (wait) return { type: "waiting", ...wait };
+  return { type: "blocked", problems: unknown.map((input) => values.lackOf(input)) };
 }
 
 /** The first part of a pass. It reads, and writes nothing to AWS or to the state. */
@@ -86,13 +61,10 @@ export async function observe(pass: Pass, record: ResourceRecord): Promise<Obser
     return { type: "failure", failure: detailsOf(error) };
   }
   authorization.consent.used?.noteDiff(diff);
-  if (!memory.hasRead)
-    pass.emit({
-      type: "planned",
-      address: job.address,
-      plan: resourcePlanOf(job, record, diff, runtime.clock.now()),
-      leftBehind: diff.leftBehind,
-    });
+  if (!memory.hasRead) {
+    const plan = resourcePlanOf(job, record, diff, runtime.clock.now());
+    pass.emit({ type: "planned", address: job.address, plan, leftBehind: diff.leftBehind });
+  }
   memory.hasRead = true;
   // A rate limit on work in progress is held until the resource is Ready.
   if (diff.observation?.state !== "pending" && isReady(job, record, diff)) caller.finish();

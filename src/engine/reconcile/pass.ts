@@ -22,7 +22,7 @@ export async function runPass(pass: Pass, record: ResourceRecord): Promise<Outco
     memory,
     successor: job.successor === undefined ? undefined : state.get(job.successor),
     dependencyChangedAt: lastDependencyChange(pass),
-    obstacleTo: (step) => tracker.obstacleTo(job, step, memory.lookedAt),
+    obstacleTo: (step) => tracker.obstacleTo(job, step, memory.startTick),
     now: runtime.clock.now(),
     random: runtime.random,
   };

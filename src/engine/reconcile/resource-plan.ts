@@ -6,7 +6,7 @@ import type { ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
 import { approvalDigestOf } from "../diff/consent.ts";
 import type { Action, Diff } from "../diff/diff.ts";
-import { type Job, providersOf } from "../graph/job.ts";
+import type { Job } from "../graph/job.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
 
 interface PlannedStep {
@@ -41,7 +41,7 @@ function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: Problem
   const problems = new Map(diff.problems.map((problem) => [problem.cause, problem]));
   const dropped = new Set<string>();
   for (const step of diff.steps) {
-    const unmet = step.needs?.find((need) => providersOf(job, need).length === 0);
+    const unmet = step.needs?.find((need) => job.providersOf(need).length === 0);
     const problem = futilityOf(step, diff.external) ?? (unmet && { cause: unmet.cause, remedy: unmet.remedy });
     if (problem) problems.set(problem.cause, problem);
     if (problem || step.after?.some((id) => dropped.has(id))) dropped.add(step.id);

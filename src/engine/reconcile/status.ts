@@ -11,7 +11,7 @@ import { isRoutine } from "../pacing/backoff.ts";
 type Verdict = Pick<Condition, "status" | "reason" | "message">;
 
 /** A request that is changing an existing resource says nothing new about it. */
-function observationOf(diff: Diff | undefined): Diff["observation"] {
+export function observationOf(diff: Diff | undefined): Diff["observation"] {
   const { observation, external } = diff ?? {};
   return observation?.state === "pending" && wasSeen(external?.lifecycle) ? undefined : observation;
 }
@@ -83,7 +83,7 @@ function synchrony(record: ResourceRecord, diff: Diff | undefined, outcome: Outc
   return { status: "False", reason: "Drifted", message: drift.join("; ") };
 }
 
-/** The status after a pass. `assessment` is undefined when the pass read nothing. */
+/** The status after a pass. `diff` is undefined when the pass read nothing. */
 export function statusOf(record: ResourceRecord, diff: Diff | undefined, outcome: Outcome, now: number): Status {
   const condition = (type: Condition["type"], { status, reason, message }: Verdict): Condition => {
     const before = record.status.conditions.find((other) => other.type === type);

@@ -3,8 +3,10 @@ import type { ObservedResource } from "../model/kind.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
+import type { Activity } from "./background.ts";
 import type { RunEvent } from "./events.ts";
 import type { Job } from "./graph/job.ts";
+import type { ResourceGraph } from "./graph/resource-graph.ts";
 import type { Authorization, Pass } from "./reconcile/context.ts";
 
 /** What differs between `plan`, `apply` and a watch. */
@@ -31,4 +33,13 @@ export interface RunPolicy {
   onConnection?(address: Address, found: Pick<ObservedResource, "atProvider" | "connection">): void;
   /** In a watch: something has gone wrong that is no one resource's fault, and the engine has stopped. */
   onFault?(error: unknown): void;
+}
+
+/** What the parts of one engine share. */
+export interface Run extends Pick<Pass, "runtime" | "state" | "tracker" | "values"> {
+  readonly graph: ResourceGraph;
+  readonly policy: RunPolicy;
+  readonly activity: Activity;
+  /** Stops a resource, and admits it again in the next batch. */
+  readmit(address: Address): void;
 }

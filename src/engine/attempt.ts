@@ -1,0 +1,60 @@
+import { setMaxListeners } from "node:events";
+import { sameJson } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import { scopeOf } from "./graph/claims.ts";
+import type { Job } from "./graph/job.ts";
+import { declare, declareRemoval, makeDue, resetBackoff } from "./lifecycle/declare.ts";
+import { RateLimitedCaller } from "./pacing/caller.ts";
+import type { Scheduler } from "./pacing/scheduler.ts";
+import type { Pass } from "./reconcile/context.ts";
+import type { Run } from "./run.ts";
+
+/** The passes that lead one resource to its next final outcome. */
+export interface Attempt extends Pick<Pass, "runtime" | "caller" | "authorization" | "memory"> {
+  readonly stop: AbortController;
+  /** The record when the attempt began. Its deletion guard holds throughout. */
+  readonly initial: ResourceRecord | undefined;
+}
+
+export function newAttempt({ runtime, state, policy, activity }: Run, job: Job, scheduler: Scheduler): Attempt {
+  const { address, location } = job;
+  const stop = new AbortController();
+  // One observation may make many reads at once.
+  setMaxListeners(0, stop.signal);
+  const caller = new RateLimitedCaller({
+    rateLimiters: runtime.rateLimiters,
+    signal: stop.signal,
+    scope: location ? scopeOf(location) : "",
+    idle: (waiting) => scheduler.idle(waiting),
+    away: (work) => scheduler.idle(activity.long(address, work)),
+    untimed: (waiting) => scheduler.untimed(address, waiting),
+  });
+  return {
+    runtime: { ...runtime, signal: stop.signal },
+    caller,
+    authorization: policy.authorizationOf(job),
+    memory: { startTick: 0 },
+    stop,
+    initial: state.get(address),
+  };
+}
+
+/** The record that a pass starts from: the stored one, brought up to date with the manifest or the removal. */
+export function declaredRecordOf({ state, graph }: Run, { address, resource, successor }: Job): ResourceRecord {
+  const stored = state.get(address);
+  if (resource) return declare(stored, resource);
+  if (!stored) throw new Error(`${address} has neither a manifest nor a record`);
+  return declareRemoval(stored, graph.nodeOf(successor ?? "")?.declaration?.resource.retryPolicy);
+}
+
+/** For the first pass after a start. New terms of removal, or new credentials, earn another try of what had failed. */
+export function firstRecordOf(run: Run, job: Job, hasNewCredentials = false): ResourceRecord {
+  let record = declaredRecordOf(run, job);
+  const desired = run.graph.nodeOf(job.address)?.desired;
+  const withTerms = { ...record, ...(desired?.type === "absent" && desired.removal.terms) };
+  if (!sameJson(withTerms, record)) record = resetBackoff(withTerms);
+  const principal = job.location?.principal ?? record.principal;
+  if (hasNewCredentials || (record.principal ?? principal) !== principal)
+    record = makeDue(record, run.runtime.clock.now());
+  return run.policy.onFirstReconcile?.({ ...record, principal }) ?? { ...record, principal };
+}

@@ -1,0 +1,68 @@
+import type { Address } from "../model/address.ts";
+import { sameJson } from "../model/json.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Diff } from "./diff/diff.ts";
+import { typeKeyOf } from "./graph/claims.ts";
+import type { Job } from "./graph/job.ts";
+import { addressesOf } from "./graph/resource-graph.ts";
+import { observationOf } from "./reconcile/status.ts";
+import type { Run } from "./run.ts";
+
+// What one resource's read means for the others.
+
+/** A kind has loaded what it needs, and so can now identify the manifests of that type that came before. */
+export function notePrepared({ graph, policy, readmit }: Run, { address, kind, location }: Job, spec: unknown): void {
+  const unprepared = location ? graph.notePrepared(typeKeyOf(kind, kind.identify(spec), location)) : [];
+  if (policy.mode !== "watch")
+    for (const other of unprepared) graph.patchDeclaration(other, { isPrepared: true, isLate: true });
+  // This resource stops too, since one of them may turn out to name it.
+  else if (unprepared.length > 0) for (const other of [address, ...unprepared]) readmit(other);
+}
+
+/** Publishes a resource's outputs. Returns those whose inputs have changed as a result. */
+export function publishOutputs(run: Run, { address, resource }: Job, diff: Diff): Address[] {
+  const { graph, policy, values, tracker } = run;
+  const observation = resource && observationOf(diff);
+  const isUsable =
+    observation?.state === "present" && observation.readiness !== "Deleting" && diff.action !== "replace";
+  if (resource && policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
+  if (!observation || !values.learn(address, isUsable ? observation.atProvider : undefined)) return [];
+  const vertex = graph.declared.get(address);
+  const users = addressesOf(vertex ? graph.declared.usersOf(vertex) : []);
+  const changed = users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user));
+  for (const user of changed)
+    if (["settled", "stuck"].includes(tracker.of(user).phase)) tracker.update(user, { phase: "working" });
+  return changed;
+}
+
+export function publishProgress(
+  { policy, tracker }: Run,
+  { address, resource }: Job,
+  diff: Diff,
+  ready: boolean,
+): void {
+  const { action, observation, disowned, foreign, pendingName } = diff;
+  if (!resource) {
+    tracker.update(address, { disowned, foreign: foreign && policy.mode !== "plan", pendingName });
+    return;
+  }
+  const found = observation?.state === "present" ? observation : undefined;
+  const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
+  // A resource that is about to be replaced is nothing to build on, however healthy.
+  tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
+  if (found && !diff.unadopted) policy.onConnection?.(address, found);
+}
+
+/** The declared resource with its inputs as they now stand. A watch admits it again if that changes what it names. */
+export function bindInputs({ graph, policy, values, readmit }: Run, address: Address): Resource | undefined {
+  const { declaration, fault } = graph.nodeOf(address) ?? {};
+  if (!declaration || fault) return declaration?.resource;
+  const { kind, resource: before, isLate } = declaration;
+  const resource = values.bind(before);
+  if (resource === before) return resource;
+  const namesOf = (spec: unknown): unknown => ({ ...kind.identify(spec), alias: undefined, description: undefined });
+  const isRenamed = !sameJson(namesOf(before.spec), namesOf(resource.spec));
+  if (policy.mode === "watch" && (isRenamed || !sameJson(before.links, resource.links))) readmit(address);
+  else graph.patchDeclaration(address, { resource, isLate: isLate || isRenamed });
+  return resource;
+}
