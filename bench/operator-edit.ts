@@ -1,12 +1,11 @@
 // Does one edit cost an operator more when it holds more objects? The API server is a fake, and AWS is the sandbox.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { DAY, MINUTE, SECOND } from "../src/model/clock.ts";
 import { OperatorRig } from "../test/operator/operator-rig.ts";
 
 const REGIONS = ["eu-west-1", "eu-west-2", "us-east-1", "us-east-2", "us-west-2"];
-const SIZES = [100, 10_000];
+const [SMALL, LARGE] = [100, Number(process.argv[2] ?? 10_000)];
 const [WARM_UP, EDITS] = [100, 200];
 
 /** All share one ProviderConfig and its Secret, and every tenth depends on the one before it. */
@@ -57,15 +56,10 @@ async function measure(size: number): Promise<number> {
   return (user + system) / 1000 / EDITS;
 }
 
-const [, program = "", size] = process.argv;
-if (size !== undefined) console.log(await measure(Number(size)));
-else {
-  // Each size has a process of its own, and so a heap of its own.
-  const [small = 0, large = 0] = SIZES.map((objects) => {
-    const cost = Number(execFileSync(process.execPath, [...process.execArgv, program, `${objects}`]));
-    console.log(`With ${objects} objects, one edit costs ${cost.toFixed(1)} ms of CPU.`);
-    return cost;
-  });
-  console.log(`That is ${(large / small).toFixed(2)} times as much.`);
-  assert.ok(large <= 2 * small);
-}
+// The large one goes first, so that the small one does not pay for the compiler's warming up.
+const [large, small] = [await measure(LARGE), await measure(SMALL)];
+console.log(
+  `One edit costs ${small.toFixed(1)} ms of CPU with ${SMALL} objects, and ${large.toFixed(1)} ms with ${LARGE}.`,
+);
+console.log(`That is ${(large / small).toFixed(2)} times as much.`);
+assert.ok(large <= 2 * small);
