@@ -16,8 +16,8 @@ import { prefix as kubernetes } from "./cluster.ts";
 const promtool = findPromtool();
 const CHART = fileURLToPath(new URL("../../charts/evenkeel", import.meta.url));
 
-/** In minutes. Until the trouble, each measure stays just under its threshold. */
-const [TROUBLE, LEADER_LOST, END] = [70, 150, 175];
+/** In minutes. Until the failure begins, each measure stays just under its threshold. */
+const [FAILURE_BEGINS, LEADER_LOST, END] = [70, 150, 175];
 const OF_A_LEADER = [
   "EvenkeelCallsFailing",
   "EvenkeelFallingBehind",
@@ -29,9 +29,9 @@ const OF_A_LEADER = [
   "EvenkeelThrottled",
 ];
 const FIRING: [number, string[]][] = [
-  [TROUBLE - 1, []],
-  [TROUBLE + 5, ["EvenkeelHoldsDeletions"]],
-  [TROUBLE + 20, ["EvenkeelHoldsDeletions", "EvenkeelResourcesBlocked"]],
+  [FAILURE_BEGINS - 1, []],
+  [FAILURE_BEGINS + 5, ["EvenkeelHoldsDeletions"]],
+  [FAILURE_BEGINS + 20, ["EvenkeelHoldsDeletions", "EvenkeelResourcesBlocked"]],
   [LEADER_LOST - 1, OF_A_LEADER],
   [END, ["EvenkeelHasNoLeader"]],
 ];
@@ -41,7 +41,7 @@ async function history(): Promise<Map<string, (string | undefined)[]>> {
   const kinds = servedOf(catalogue).managed.slice(0, 1);
   const [first, standby, series] = [new Metrics(kinds), await new Metrics(kinds).render(undefined), new Map()];
   for (let minute = 0; minute <= END; minute++) {
-    const isWell = minute < TROUBLE;
+    const isWell = minute < FAILURE_BEGINS;
     const calls = { ok: 30, permanent: isWell ? 10 : 20, throttled: isWell ? 5 : 7 };
     for (const [result, count] of minute < LEADER_LOST ? Object.entries(calls) : [])
       for (let call = 0; call < count; call++)
@@ -82,7 +82,7 @@ describe.skipIf(!kubernetes || !promtool)("the chart's alerts", () => {
     expect(checked).toContain(`SUCCESS: ${new Set(FIRING.flatMap(([, names]) => names)).size} rules found`);
   });
 
-  it("fire only once their trouble has lasted, on the metrics that the operator exports", async () => {
+  it("fire only once their cause has lasted, on the metrics that the operator exports", async () => {
     const test = {
       interval: "1m",
       input_series: [...(await history())].map(([key, values]) => ({

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { eventually, REGION } from "../support/cli.ts";
-import { object, table, withCluster } from "./bed.ts";
 import { prefix } from "./cluster.ts";
+import { object, table, withCluster } from "./setup.ts";
 
 const FAST = ["organizations", "dynamodb", "cloudcontrol"].flatMap((service) => ["--rate-limit", `${service}=50/s`]);
 const NUMBERS = [1, 2, 3, 4];
@@ -20,15 +20,15 @@ const ESTATE = NUMBERS.flatMap((number) => [
 ]);
 
 describe.skipIf(!prefix)("with two replicas", () => {
-  const bedOf = withCluster();
+  const setupOf = withCluster();
 
   async function pair(test, flags: string[] = []) {
-    const bed = await bedOf(test, { speed: 100 });
-    const leader = bed.start([...FAST, ...flags]);
+    const setup = await setupOf(test, { speed: 100 });
+    const leader = setup.start([...FAST, ...flags]);
     await leader.logs("loaded");
-    const standby = bed.start([...FAST, ...flags]);
+    const standby = setup.start([...FAST, ...flags]);
     await standby.logs("started");
-    return { ...bed, leader, standby };
+    return { ...setup, leader, standby };
   }
 
   async function expectEachMadeOnce({ sandbox, kubectl, tableNames }) {
@@ -54,39 +54,39 @@ describe.skipIf(!prefix)("with two replicas", () => {
     it.for(["SIGKILL", "SIGSTOP"] as const)(
       "%s of the leader leaves no orphan and no duplicate",
       async (signal, test) => {
-        const bed = await pair(test);
+        const setup = await pair(test);
         let creates = 0;
         // The signal comes while AWS has the call, and the leader has no reply.
-        const when = () => ++creates === 2 && !bed.leader.child.kill(signal);
-        bed.sandbox.addFault({ match: { action: "CreateResource", when }, effect: "drop" });
-        await bed.apply(...ESTATE);
-        await bed.standby.logs("write");
-        bed.leader.child.kill("SIGCONT");
-        await expectEachMadeOnce(bed);
+        const when = () => ++creates === 2 && !setup.leader.child.kill(signal);
+        setup.sandbox.addFault({ match: { action: "CreateResource", when }, effect: "drop" });
+        await setup.apply(...ESTATE);
+        await setup.standby.logs("write");
+        setup.leader.child.kill("SIGCONT");
+        await expectEachMadeOnce(setup);
         if (signal === "SIGKILL") return;
-        await bed.leader.logs("deposed");
-        expect(await (await bed.leader.fetch("/metrics")).text()).toContain("evenkeel_leader 0");
+        await setup.leader.logs("deposed");
+        expect(await (await setup.leader.fetch("/metrics")).text()).toContain("evenkeel_leader 0");
       },
     );
 
-    it("SIGTERM hands over without waiting for the Lease to run out", async (test) => {
-      const bed = await pair(test, ["--lease-duration", "1h"]);
-      await eventually(async () => expect((await bed.standby.fetch("/readyz")).status).toBe(200));
-      await bed.apply(...ESTATE);
-      await bed.leader.logs("write");
-      expect([bed.standby.entries("leading"), await bed.leader.stop()]).toEqual([[], 0]);
-      await expectEachMadeOnce(bed);
+    it("SIGTERM lets the standby lead without waiting for the Lease to run out", async (test) => {
+      const setup = await pair(test, ["--lease-duration", "1h"]);
+      await eventually(async () => expect((await setup.standby.fetch("/readyz")).status).toBe(200));
+      await setup.apply(...ESTATE);
+      await setup.leader.logs("write");
+      expect([setup.standby.entries("leading"), await setup.leader.stop()]).toEqual([[], 0]);
+      await expectEachMadeOnce(setup);
     });
   });
 
   it("a restart of the API server is survived, and what changed meanwhile is taken up", async (test) => {
-    const bed = await pair(test, ["--lease-duration", "30s"]);
-    await bed.apply(...ESTATE);
-    await bed.leader.logs("write");
-    await bed.cluster.restartApiServer();
-    await eventually(() => bed.apply(table("afterwards")));
-    await expectEachMadeOnce(bed);
-    expect([bed.leader.child.exitCode, bed.standby.child.exitCode, bed.tableNames()[0]]).toEqual([
+    const setup = await pair(test, ["--lease-duration", "30s"]);
+    await setup.apply(...ESTATE);
+    await setup.leader.logs("write");
+    await setup.cluster.restartApiServer();
+    await eventually(() => setup.apply(table("afterwards")));
+    await expectEachMadeOnce(setup);
+    expect([setup.leader.child.exitCode, setup.standby.child.exitCode, setup.tableNames()[0]]).toEqual([
       null,
       null,
       "afterwards",

@@ -176,7 +176,7 @@ describe.skipIf(!prefix)("the chart", () => {
     });
   });
 
-  it("switches the brake off only when told to, with or without quotes", async () => {
+  it("switches the deletion limit off only when told to, with or without quotes", async () => {
     const argumentsOf = async (values) => (await podOf(values)).containers[0].args.join(" ");
     expect(await argumentsOf("deletionBrake: off")).toContain("--deletion-brake off");
     expect(await argumentsOf('deletionBrake: "off"')).toContain("--deletion-brake off");

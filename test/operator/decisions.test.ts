@@ -4,8 +4,8 @@ import { KubeError } from "../../src/operator/kube/client.ts";
 import { DEFINITIONS, pathOf } from "../../src/operator/kube/objects.ts";
 import type { Settings } from "../../src/operator/settings.ts";
 import { REGION } from "../support/cli.ts";
-import { object, table } from "./bed.ts";
 import { OperatorRig } from "./operator-rig.ts";
+import { object, table } from "./setup.ts";
 
 const [OURS, THEIRS] = ["111111111111", "222222222222"];
 const ORPHAN = { spec: { deletionPolicy: "Orphan" } };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { eventually, REGION } from "../support/cli.ts";
 import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
-import { type BedOf, object, table } from "./bed.ts";
+import { object, type SetupOf, table } from "./setup.ts";
 
 export const WORKSPACES = "tf/workspaces";
 /** These tests do a lot at once, and none of them waits for a Lease to run out. */
@@ -17,36 +17,36 @@ const holder = (kind: string, name: string, word: string) => ({
   [kind === "Secret" ? "stringData" : "data"]: { word },
 });
 
-export const announcements = async (bed) =>
-  (await bed.events()).filter(({ reason }) => reason === "OrphanedExternalResource").map(({ message }) => message);
+export const announcements = async (setup) =>
+  (await setup.events()).filter(({ reason }) => reason === "OrphanedExternalResource").map(({ message }) => message);
 
-export function describeDeletions(bedOf: BedOf) {
+export function describeDeletions(setupOf: SetupOf) {
   describe("objects are deleted", () => {
     it("one that has never managed a table leaves it, and says so", async (test) => {
-      const [bed, other] = [await bedOf(test), await bedOf(test)];
-      const operator = bed.start([...LONG_LEASE, "--namespace", other.namespace]);
+      const [setup, other] = [await setupOf(test), await setupOf(test)];
+      const operator = setup.start([...LONG_LEASE, "--namespace", other.namespace]);
       const names = ["adopted", "far", "near"];
-      await bed.apply(...names.map((name) => table(name, {}, ORPHAN)));
-      await Promise.all(names.map((name) => bed.settled(name)));
-      await bed.apply(table("taker", KEYED_OTHERWISE, naming("near")));
+      await setup.apply(...names.map((name) => table(name, {}, ORPHAN)));
+      await Promise.all(names.map((name) => setup.settled(name)));
+      await setup.apply(table("taker", KEYED_OTHERWISE, naming("near")));
       await other.apply(table("far", KEYED_OTHERWISE));
-      await Promise.all([bed.says("taker", "both declare"), other.says("far", "both declare")]);
-      await Promise.all(names.map((name) => bed.remove(name).then(() => bed.gone(name))));
+      await Promise.all([setup.says("taker", "both declare"), other.says("far", "both declare")]);
+      await Promise.all(names.map((name) => setup.remove(name).then(() => setup.gone(name))));
       await other.apply(table("adopted", KEYED_OTHERWISE, naming("adopted", { "evenkeel.dev/adopt": "true" })));
       await Promise.all([
-        bed.says("taker", "has never managed it"),
+        setup.says("taker", "has never managed it"),
         other.says("far", "was not made by this stack"),
         other.says("adopted", "To approve"),
       ]);
       const takers = [
-        [bed, "taker"],
+        [setup, "taker"],
         [other, "far"],
         [other, "adopted"],
       ] as const;
       await Promise.all(takers.map(([where, name]) => where.remove(name).then(() => where.gone(name))));
-      expect([bed.tableNames(), bed.writes().includes("DeleteTable")]).toEqual([names, false]);
+      expect([setup.tableNames(), setup.writes().includes("DeleteTable")]).toEqual([names, false]);
       await eventually(async () =>
-        expect((await announcements(bed)).map((text) => text.replace(/: it stays in AWS.*/, "")).sort()).toEqual(
+        expect((await announcements(setup)).map((text) => text.replace(/: it stays in AWS.*/, "")).sort()).toEqual(
           names.map((name) => `table ${name}`),
         ),
       );
@@ -56,9 +56,9 @@ export function describeDeletions(bedOf: BedOf) {
     it.skipIf(!tofu)(
       "with their namespace, a Workspace uses the values that it last had, or names a way out",
       async (test) => {
-        const bed = await bedOf(test);
-        const trace = join(bed.folder, "trace");
-        bed.environment.TRACE = trace;
+        const setup = await setupOf(test);
+        const trace = join(setup.folder, "trace");
+        setup.environment.TRACE = trace;
         const workspace = (name: string) => {
           const env = [
             { name: "TF_VAR_secret", secretKeyRef: { name, key: "word" } },
@@ -69,7 +69,7 @@ export function describeDeletions(bedOf: BedOf) {
           return { ...rest, spec: { ...spec, writeConnectionSecretToRef: { name: `${name}-outputs` } } };
         };
         const credentials = [{ filename: "keys.txt", source: "Secret", secretRef: { name: "keys", key: "word" } }];
-        await bed.apply(
+        await setup.apply(
           ...["seen", "unseen", "keys"].map((name) => holder("Secret", name, "hush-hush")),
           holder("ConfigMap", "words", "plain"),
           {
@@ -82,26 +82,26 @@ export function describeDeletions(bedOf: BedOf) {
           workspace("unseen"),
         );
         const flags = [...LONG_LEASE, "--workspaces", "--tofu-binary", TOFU];
-        const first = bed.start(flags);
-        await Promise.all(["seen", "unseen"].map((name) => bed.settled(name, WORKSPACES)));
+        const first = setup.start(flags);
+        await Promise.all(["seen", "unseen"].map((name) => setup.settled(name, WORKSPACES)));
         await first.stop();
-        await bed.kubectl("delete secret unseen");
-        const second = bed.start(flags);
+        await setup.kubectl("delete secret unseen");
+        const second = setup.start(flags);
         await second.logs("loaded");
         // Kubernetes deletes these in no fixed order, so here they go first.
-        await bed.kubectl("delete secret/seen secret/keys configmap/words providerconfigs.tf.evenkeel.dev/default");
-        await bed.says("seen", "is gone", WORKSPACES);
-        await bed.kubectl(`delete namespace ${bed.namespace} --wait=false`);
-        await bed.gone("seen", WORKSPACES);
-        const [, command] = (await bed.says("unseen", "cannot be destroyed without", WORKSPACES)).match(
+        await setup.kubectl("delete secret/seen secret/keys configmap/words providerconfigs.tf.evenkeel.dev/default");
+        await setup.says("seen", "is gone", WORKSPACES);
+        await setup.kubectl(`delete namespace ${setup.namespace} --wait=false`);
+        await setup.gone("seen", WORKSPACES);
+        const [, command] = (await setup.says("unseen", "cannot be destroyed without", WORKSPACES)).match(
           /kubectl (patch .*')/,
         );
-        await bed.kubectl(command.replaceAll("'", ""));
-        await bed.gone("unseen", WORKSPACES);
+        await setup.kubectl(command.replaceAll("'", ""));
+        await setup.gone("unseen", WORKSPACES);
         expect(linesOf(trace).sort()).toEqual(["+seen", "+unseen", "-seen"]);
         await eventually(async () =>
-          expect(await bed.cluster.kubectl(["get", "events", "-n", "default"])).toMatch(
-            new RegExp(`namespace/${bed.namespace} +Workspace unseen: .*its state is kept in`),
+          expect(await setup.cluster.kubectl(["get", "events", "-n", "default"])).toMatch(
+            new RegExp(`namespace/${setup.namespace} +Workspace unseen: .*its state is kept in`),
           ),
         );
         expect(second.log).not.toContain("hush-hush");
@@ -110,8 +110,8 @@ export function describeDeletions(bedOf: BedOf) {
   });
 
   it("every kind writes the connection details that the docs promise", async (test) => {
-    const bed = await bedOf(test);
-    bed.start([...LONG_LEASE, "--rate-limit", "organizations=50/s", "--rate-limit", "cloudcontrol=50/s"]);
+    const setup = await setupOf(test);
+    setup.start([...LONG_LEASE, "--rate-limit", "organizations=50/s", "--rate-limit", "cloudcontrol=50/s"]);
     const scaling = {
       region: REGION,
       serviceNamespace: "ecs",
@@ -161,14 +161,14 @@ export function describeDeletions(bedOf: BedOf) {
         usual,
       ],
     ];
-    await bed.apply(
+    await setup.apply(
       ...promised.map(([one]) => ({
         ...one,
         spec: { ...one.spec, writeConnectionSecretToRef: { name: one.metadata.name } },
       })),
     );
     await eventually(async () => {
-      const { items } = (await bed.cluster.request("GET", `/api/v1/namespaces/${bed.namespace}/secrets`)).body;
+      const { items } = (await setup.cluster.request("GET", `/api/v1/namespaces/${setup.namespace}/secrets`)).body;
       expect(Object.fromEntries(items.map(({ metadata, data }) => [metadata.name, Object.keys(data).sort()]))).toEqual(
         Object.fromEntries(promised.map(([{ metadata }, keys]) => [metadata.name, keys])),
       );

@@ -5,7 +5,7 @@ import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { unusedPort } from "../support/ports.ts";
 import { findPrograms } from "../support/programs.ts";
-import { type BedOf, conditionOf, table } from "./bed.ts";
+import { conditionOf, type SetupOf, table } from "./setup.ts";
 
 /** Argo CD's interpreter implements Lua 5.1. */
 const lua = await findPrograms("lua", ["lua=5.1.5"]);
@@ -52,16 +52,16 @@ const [HEALTHY, PROGRESSING, FAILED] = [
 ];
 const REKEYED = { hashKey: "key", attribute: [{ name: "key", type: "S" }] };
 
-export function describeGitOps(bedOf: BedOf) {
+export function describeGitOps(setupOf: SetupOf) {
   describe.skipIf(!lua).concurrent("is healthy to Flux and Argo CD", () => {
     it("only once it is as declared, and has failed while it needs a person", async (test) => {
-      const bed = await bedOf(test);
-      const saying = (text: string) => bed.says("orders", text).then(() => bed.get("orders"));
+      const setup = await setupOf(test);
+      const saying = (text: string) => setup.says("orders", text).then(() => setup.get("orders"));
       const pause = (paused: string | null) =>
-        bed.patch("orders", { metadata: { annotations: { "crossplane.io/paused": paused } } });
-      const edit = (forProvider: object, spec = {}) => bed.patch("orders", { spec: { ...spec, forProvider } });
+        setup.patch("orders", { metadata: { annotations: { "crossplane.io/paused": paused } } });
+      const edit = (forProvider: object, spec = {}) => setup.patch("orders", { spec: { ...spec, forProvider } });
       const answered = (reason: string) =>
-        bed.until(
+        setup.until(
           "orders",
           (found) =>
             found.status.observedGeneration === found.metadata.generation &&
@@ -69,23 +69,23 @@ export function describeGitOps(bedOf: BedOf) {
         );
 
       // Helm 4 waits by kstatus itself.
-      const chart = join(bed.folder, "chart");
+      const chart = join(setup.folder, "chart");
       mkdirSync(join(chart, "templates"), { recursive: true });
       writeFileSync(join(chart, "Chart.yaml"), "apiVersion: v2\nname: shop\nversion: 1.0.0");
       const helmWaits = (timeout: string, fields = {}) => {
         writeFileSync(join(chart, "templates", "table.yaml"), JSON.stringify(table("orders", fields)));
         const flags = ["--install", "--force-conflicts", "--wait=watcher", `--timeout=${timeout}`];
-        return bed.cluster.helm(["upgrade", "shop", chart, "-n", bed.namespace, ...flags]);
+        return setup.cluster.helm(["upgrade", "shop", chart, "-n", setup.namespace, ...flags]);
       };
 
       await expect(helmWaits("3s")).rejects.toThrow(/not ready.*orders|deadline exceeded/s);
-      expect(verdictsOn(await bed.get("orders"))).toEqual(PROGRESSING);
+      expect(verdictsOn(await setup.get("orders"))).toEqual(PROGRESSING);
       // The API server is reached directly, or nothing would be reconciled.
       const proxy = `http://127.0.0.1:${await unusedPort()}`;
-      Object.assign(bed.environment, { HTTPS_PROXY: proxy, https_proxy: proxy });
-      bed.start();
+      Object.assign(setup.environment, { HTTPS_PROXY: proxy, https_proxy: proxy });
+      setup.start();
       await helmWaits("90s");
-      expect([verdictsOn(await bed.get("orders")), bed.tableNames()]).toEqual([HEALTHY, ["orders"]]);
+      expect([verdictsOn(await setup.get("orders")), setup.tableNames()]).toEqual([HEALTHY, ["orders"]]);
 
       await pause("true");
       expect(verdictsOn(await answered("ReconcilePaused"))).toEqual(["Current", "Suspended"]);
@@ -93,12 +93,16 @@ export function describeGitOps(bedOf: BedOf) {
       expect(verdictsOn(await answered("ReconcilePaused"))).toEqual(["InProgress", "Suspended"]);
 
       const effect = { error: { code: "InternalServerError", message: "Try again.", status: 500 } };
-      const mend = bed.sandbox.addFault({ match: { action: "UpdateTable" }, effect, times: Number.POSITIVE_INFINITY });
+      const removeFault = setup.sandbox.addFault({
+        match: { action: "UpdateTable" },
+        effect,
+        times: Number.POSITIVE_INFINITY,
+      });
       await pause(null);
       const retrying = await answered("ReconcileError");
       expect([verdictsOn(retrying), conditionOf(retrying, "Ready").status]).toEqual([PROGRESSING, "True"]);
-      mend();
-      expect(verdictsOn(await bed.settled("orders"))).toEqual(HEALTHY);
+      removeFault();
+      expect(verdictsOn(await setup.settled("orders"))).toEqual(HEALTHY);
 
       await edit(REKEYED);
       const blocked = await saying("To approve");
@@ -112,7 +116,7 @@ export function describeGitOps(bedOf: BedOf) {
       expect(verdictsOn(await answered("ReconcileError"))).toEqual(FAILED);
 
       expect(verdictsOn((await edit({ hashKey: "id" })).body)).toEqual(PROGRESSING);
-      const { status } = await bed.settled("orders");
+      const { status } = await setup.settled("orders");
       expect(status.conditions.map(({ type }) => type)).toEqual(["Ready", "Synced"]);
     });
 

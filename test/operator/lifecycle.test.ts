@@ -12,81 +12,81 @@ import { labelOf, secretNameOf } from "../../src/operator/store/packing.ts";
 import { SecretClient } from "../../src/operator/store/secret-client.ts";
 import { storeContract } from "../stores/contract.ts";
 import { eventually, REGION } from "../support/cli.ts";
-import { conditionOf, object, PROGRAM, table, withCluster } from "./bed.ts";
 import { prefix } from "./cluster.ts";
 import { describeGitOps } from "./gitops.ts";
-import { describeMishaps } from "./mishaps.ts";
+import { describeMistakes } from "./mistakes.ts";
 import { describePlugin, PLUGIN_VALUES } from "./plugin.ts";
+import { conditionOf, object, PROGRAM, table, withCluster } from "./setup.ts";
 
 const POLLING = ["--poll", "1s"];
 const ACCOUNTS = "organizations/accounts";
 const UNITS = "organizations/organizationalunits";
 
 describe.skipIf(!prefix)("the operator", () => {
-  const bedOf = withCluster({ values: PLUGIN_VALUES });
+  const setupOf = withCluster({ values: PLUGIN_VALUES });
   const outsider = ({ environment }) => new DynamoDB({ endpoint: environment.AWS_ENDPOINT_URL, region: REGION });
 
   describe.concurrent("keeps an object", () => {
     it("settled with no write to AWS or Kubernetes, though it is applied again and the operator restarts", async (test) => {
-      const bed = await bedOf(test);
+      const setup = await setupOf(test);
       const orders = table(
         "orders",
         {},
         { labels: { team: "shop" }, spec: { writeConnectionSecretToRef: { name: "orders" } } },
       );
-      const first = bed.start(POLLING);
-      await bed.apply(orders);
-      const found = await bed.settled("orders");
+      const first = setup.start(POLLING);
+      await setup.apply(orders);
+      const found = await setup.settled("orders");
       expect([found.spec, found.metadata.labels]).toEqual([orders.spec, { team: "shop" }]);
       expect(found.status.conditions.map(({ observedGeneration }) => observedGeneration)).toEqual([1, 1]);
-      expect(await bed.kubectl("get tables")).toMatch(
+      expect(await setup.kubectl("get tables")).toMatch(
         /SYNCED +READY +EXTERNAL-NAME +NEXT-ATTEMPT +AGE\norders +True +True +orders/,
       );
-      expect(await bed.kubectl("get secret orders -o jsonpath={.data.tableArn}")).toBe(
+      expect(await setup.kubectl("get secret orders -o jsonpath={.data.tableArn}")).toBe(
         btoa(found.status.atProvider.arn),
       );
-      await bed.polled();
+      await setup.polled();
 
-      const record = `secret/${secretNameOf(`dynamodb.Table/${bed.namespace}/orders`)}`;
+      const record = `secret/${secretNameOf(`dynamodb.Table/${setup.namespace}/orders`)}`;
       const versions = async () => [
-        await bed.kubectl("get tables,secrets,events -o jsonpath={..metadata.resourceVersion}"),
-        await bed.kubectl(`-n evenkeel-system get ${record} -o jsonpath={.metadata.resourceVersion}`),
+        await setup.kubectl("get tables,secrets,events -o jsonpath={..metadata.resourceVersion}"),
+        await setup.kubectl(`-n evenkeel-system get ${record} -o jsonpath={.metadata.resourceVersion}`),
       ];
       const before = await versions();
-      await bed.apply(orders);
-      await bed.polled();
+      await setup.apply(orders);
+      await setup.polled();
       expect(await first.stop()).toBe(0);
-      bed.start(POLLING);
-      await bed.polled();
-      expect([await versions(), bed.writes()]).toEqual([before, ["CreateTable"]]);
+      setup.start(POLLING);
+      await setup.polled();
+      expect([await versions(), setup.writes()]).toEqual([before, ["CreateTable"]]);
     });
 
     it("unread at a restart, until its turn in the poll comes", async (test) => {
-      const bed = await bedOf(test);
-      const first = bed.start();
-      await bed.apply(table("orders"));
-      await bed.settled("orders");
+      const setup = await setupOf(test);
+      const first = setup.start();
+      await setup.apply(table("orders"));
+      await setup.settled("orders");
       await first.stop();
-      const from = bed.sandbox.calls.length;
-      await bed.start().logs("loaded");
-      await bed.apply(table("later"));
-      await bed.settled("later");
-      expect(JSON.stringify(bed.sandbox.calls.slice(from))).not.toContain("orders");
+      const from = setup.sandbox.calls.length;
+      await setup.start().logs("loaded");
+      await setup.apply(table("later"));
+      await setup.settled("later");
+      expect(JSON.stringify(setup.sandbox.calls.slice(from))).not.toContain("orders");
     });
 
     it("as declared, with one counted Event that names the field that drifted", async (test) => {
-      const bed = await bedOf(test);
-      const operator = bed.start(POLLING);
-      await bed.apply(table("orders", { tags: { team: "shop" } }));
-      const { arn } = (await bed.settled("orders")).status.atProvider;
+      const setup = await setupOf(test);
+      const operator = setup.start(POLLING);
+      await setup.apply(table("orders", { tags: { team: "shop" } }));
+      const { arn } = (await setup.settled("orders")).status.atProvider;
       for (const count of [1, 2]) {
-        await outsider(bed).tagResource({ ResourceArn: arn, Tags: [{ Key: "team", Value: "other" }] });
+        await outsider(setup).tagResource({ ResourceArn: arn, Tags: [{ Key: "team", Value: "other" }] });
         await eventually(async () =>
-          expect((await bed.events()).filter(({ reason }) => reason === "UpdatedExternalResource")).toMatchObject([
+          expect((await setup.events()).filter(({ reason }) => reason === "UpdatedExternalResource")).toMatchObject([
             { count, message: expect.stringMatching(/tags.*team.*"other" -> "shop"/) },
           ]),
         );
-        await bed.settled("orders");
+        await setup.settled("orders");
       }
       const metrics = await (await operator.fetch("/metrics")).text();
       for (const line of [
@@ -103,32 +103,35 @@ describe.skipIf(!prefix)("the operator", () => {
     });
 
     it("whole until a loss of data is approved, by the very command in its status", async (test) => {
-      const bed = await bedOf(test);
-      bed.start();
-      await bed.apply(table("orders"));
-      await bed.settled("orders");
-      await bed.apply(table("orders", { hashKey: "key", attribute: [{ name: "key", type: "S" }] }));
-      const [, command] = (await bed.says("orders", "To approve")).match(/kubectl (.*--overwrite)/);
-      expect(bed.writes()).toEqual(["CreateTable"]);
-      await bed.kubectl(command);
-      await bed.settled("orders");
-      expect(bed.writes()).toEqual(["CreateTable", "DeleteTable", "CreateTable"]);
+      const setup = await setupOf(test);
+      setup.start();
+      await setup.apply(table("orders"));
+      await setup.settled("orders");
+      await setup.apply(table("orders", { hashKey: "key", attribute: [{ name: "key", type: "S" }] }));
+      const [, command] = (await setup.says("orders", "To approve")).match(/kubectl (.*--overwrite)/);
+      expect(setup.writes()).toEqual(["CreateTable"]);
+      await setup.kubectl(command);
+      await setup.settled("orders");
+      expect(setup.writes()).toEqual(["CreateTable", "DeleteTable", "CreateTable"]);
     });
 
     it("that plan --cluster can preview a change to, and does not hand to another namespace", async (test) => {
-      const bed = await bedOf(test);
-      bed.start();
-      await bed.apply(table("orders", { tags: { old: "yes" } }), table("theirs"));
-      await Promise.all([bed.settled("orders"), bed.settled("theirs")]);
+      const setup = await setupOf(test);
+      setup.start();
+      await setup.apply(table("orders", { tags: { old: "yes" } }), table("theirs"));
+      await Promise.all([setup.settled("orders"), setup.settled("theirs")]);
       const items = [
-        table("orders", { readCapacity: 3 }, { namespace: bed.namespace }),
+        table("orders", { readCapacity: 3 }, { namespace: setup.namespace }),
         table("theirs", {}, { namespace: "yonder" }),
       ];
-      writeFileSync(join(bed.folder, "next.json"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+      writeFileSync(join(setup.folder, "next.json"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));
       const args = [PROGRAM, "plan", "--cluster", "--json", "-f", "next.json"];
-      const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: bed.folder, env: bed.environment });
+      const { stdout } = await promisify(execFile)(process.execPath, args, {
+        cwd: setup.folder,
+        env: setup.environment,
+      });
       const [{ action, calls }, elsewhere] = JSON.parse(stdout).resources;
-      expect([action, calls.sort(), elsewhere.action, bed.writes()]).toEqual([
+      expect([action, calls.sort(), elsewhere.action, setup.writes()]).toEqual([
         "update",
         ["UntagResource", "UpdateTable"],
         "adopt",
@@ -141,40 +144,41 @@ describe.skipIf(!prefix)("the operator", () => {
     const account = object("organizations", "Account", "shop", { name: "shop", email: "shop@example.com" });
 
     it("after a kubectl replace while it is down", async (test) => {
-      const bed = await bedOf(test);
-      const first = bed.start();
-      await bed.apply(table("orders", { tags: { old: "yes" } }), account);
-      const [, { metadata }] = [await bed.settled("orders"), await bed.settled("shop", ACCOUNTS)];
+      const setup = await setupOf(test);
+      const first = setup.start();
+      await setup.apply(table("orders", { tags: { old: "yes" } }), account);
+      const [, { metadata }] = [await setup.settled("orders"), await setup.settled("shop", ACCOUNTS)];
       await first.stop();
-      await bed.kubectl("replace -f -", [table("orders"), account]);
-      bed.start();
-      await bed.settled("orders");
+      await setup.kubectl("replace -f -", [table("orders"), account]);
+      setup.start();
+      await setup.settled("orders");
       await eventually(async () =>
-        expect((await bed.get("shop", ACCOUNTS)).metadata).toMatchObject({
+        expect((await setup.get("shop", ACCOUNTS)).metadata).toMatchObject({
           finalizers: metadata.finalizers,
           annotations: metadata.annotations,
         }),
       );
-      expect(bed.writes().sort()).toEqual(["CreateAccount", "CreateTable", "UntagResource"]);
+      expect(setup.writes().sort()).toEqual(["CreateAccount", "CreateTable", "UntagResource"]);
     });
 
     it.for(["with", "without"])(
       "after a restore that drops status and changes uids, %s its records",
       async (records, test) => {
-        const bed = await bedOf(test);
-        const first = bed.start();
-        await bed.apply(table("orders", { tags: { old: "yes" } }), account);
-        const saved = [await bed.settled("orders"), await bed.settled("shop", ACCOUNTS)];
+        const setup = await setupOf(test);
+        const first = setup.start();
+        await setup.apply(table("orders", { tags: { old: "yes" } }), account);
+        const saved = [await setup.settled("orders"), await setup.settled("shop", ACCOUNTS)];
         await first.stop();
         for (const [name, kind] of [["orders"], ["shop", ACCOUNTS]]) {
-          await bed.patch(name, { metadata: { finalizers: null } }, kind);
-          await bed.remove(name, kind);
+          await setup.patch(name, { metadata: { finalizers: null } }, kind);
+          await setup.remove(name, kind);
         }
-        const labels = [`dynamodb.Table/${bed.namespace}/orders`, `organizations.Account/${bed.namespace}/shop`].map(
-          labelOf,
-        );
+        const labels = [
+          `dynamodb.Table/${setup.namespace}/orders`,
+          `organizations.Account/${setup.namespace}/shop`,
+        ].map(labelOf);
         if (records === "without")
-          await bed.cluster.kubectl([
+          await setup.cluster.kubectl([
             "-n",
             "evenkeel-system",
             "delete",
@@ -188,92 +192,94 @@ describe.skipIf(!prefix)("the operator", () => {
         }));
         const { "crossplane.io/external-name": _name, ...annotations } = orders.metadata.annotations;
         const copy = { ...orders, metadata: { name: "copy", annotations } };
-        await bed.kubectl("create -f -", [{ ...orders, spec: table("orders").spec }, shop, copy]);
-        bed.start();
+        await setup.kubectl("create -f -", [{ ...orders, spec: table("orders").spec }, shop, copy]);
+        setup.start();
         const [, restored] = [
-          await bed.settled("orders"),
-          await bed.settled("shop", ACCOUNTS),
-          await bed.settled("copy"),
+          await setup.settled("orders"),
+          await setup.settled("shop", ACCOUNTS),
+          await setup.settled("copy"),
         ];
         expect(restored.status.atProvider.id).toBe(saved[1].status.atProvider.id);
-        expect(bed.writes().sort()).toEqual(["CreateAccount", "CreateTable", "CreateTable", "UntagResource"]);
-        await bed.remove("orders");
-        await bed.gone("orders");
-        expect(bed.tableNames()).toEqual(["copy"]);
+        expect(setup.writes().sort()).toEqual(["CreateAccount", "CreateTable", "CreateTable", "UntagResource"]);
+        await setup.remove("orders");
+        await setup.gone("orders");
+        expect(setup.tableNames()).toEqual(["copy"]);
       },
     );
 
     it("when an object moves from one shard to another, and back", async (test) => {
-      const bed = await bedOf(test);
-      const shards = ["a", "b"].map((shard) => bed.start(["--selector", `shard=${shard}`]));
+      const setup = await setupOf(test);
+      const shards = ["a", "b"].map((shard) => setup.start(["--selector", `shard=${shard}`]));
       const leases = await Promise.all(shards.map(async (shard) => (await shard.logs("started")).lease));
       for (const [at, shard] of ["a", "b", "a"].entries()) {
-        await bed.apply(table("orders", { readCapacity: at + 1 }, { labels: { shard } }));
-        await bed.settled("orders");
+        await setup.apply(table("orders", { readCapacity: at + 1 }, { labels: { shard } }));
+        await setup.settled("orders");
       }
       expect([new Set(leases).size, shards.map((shard) => shard.entries("write").length)]).toEqual([2, [2, 1]]);
-      expect(bed.writes()).toEqual(["CreateTable", "UpdateTable", "UpdateTable"]);
+      expect(setup.writes()).toEqual(["CreateTable", "UpdateTable", "UpdateTable"]);
     });
 
     it("and stops only the one object whose record is from a later evenkeel", async (test) => {
-      const bed = await bedOf(test);
-      const first = bed.start();
-      await bed.apply(table("orders"));
-      await bed.settled("orders");
+      const setup = await setupOf(test);
+      const first = setup.start();
+      await setup.apply(table("orders"));
+      await setup.settled("orders");
       await first.stop();
-      await bed.kubectl(
-        `-n evenkeel-system annotate secret ${secretNameOf(`dynamodb.Table/${bed.namespace}/orders`)} evenkeel.dev/format=2 --overwrite`,
+      await setup.kubectl(
+        `-n evenkeel-system annotate secret ${secretNameOf(`dynamodb.Table/${setup.namespace}/orders`)} evenkeel.dev/format=2 --overwrite`,
       );
-      await bed.apply(table("other"));
-      await bed.remove("orders");
-      bed.start();
-      await Promise.all([bed.says("orders", "has format 2"), bed.settled("other")]);
-      expect(bed.tableNames()).toEqual(["orders", "other"]);
+      await setup.apply(table("other"));
+      await setup.remove("orders");
+      setup.start();
+      await Promise.all([setup.says("orders", "has format 2"), setup.settled("other")]);
+      expect(setup.tableNames()).toEqual(["orders", "other"]);
     });
   });
 
   describe.concurrent("when an object is deleted", () => {
     it("heeds what is changed on it afterwards: a protection, and its policy", async (test) => {
-      const bed = await bedOf(test);
-      bed.start();
+      const setup = await setupOf(test);
+      setup.start();
       const guarded = { annotations: { "evenkeel.dev/protect": "true" } };
-      await bed.apply(table("locked", { deletionProtectionEnabled: true }), table("guarded", {}, guarded));
-      for (const name of ["locked", "guarded"]) await bed.settled(name).then(() => bed.remove(name));
-      await Promise.all([bed.says("locked", "rotection"), bed.says("guarded", "Lift that, and")]);
-      expect(bed.tableNames()).toEqual(["guarded", "locked"]);
-      await bed.patch("locked", { spec: { forProvider: { deletionProtectionEnabled: false } } });
-      await bed.patch("guarded", {
+      await setup.apply(table("locked", { deletionProtectionEnabled: true }), table("guarded", {}, guarded));
+      for (const name of ["locked", "guarded"]) await setup.settled(name).then(() => setup.remove(name));
+      await Promise.all([setup.says("locked", "rotection"), setup.says("guarded", "Lift that, and")]);
+      expect(setup.tableNames()).toEqual(["guarded", "locked"]);
+      await setup.patch("locked", { spec: { forProvider: { deletionProtectionEnabled: false } } });
+      await setup.patch("guarded", {
         metadata: { annotations: { "evenkeel.dev/protect": null } },
         spec: { deletionPolicy: "Orphan" },
       });
-      await Promise.all([bed.gone("locked"), bed.gone("guarded")]);
-      expect([bed.tableNames(), bed.sandbox.table(REGION, "guarded")?.tags]).toEqual([["guarded"], {}]);
+      await Promise.all([setup.gone("locked"), setup.gone("guarded")]);
+      expect([setup.tableNames(), setup.sandbox.table(REGION, "guarded")?.tags]).toEqual([["guarded"], {}]);
     });
 
     it("waits for the objects that use it, and says which", async (test) => {
-      const bed = await bedOf(test);
-      bed.start();
+      const setup = await setupOf(test);
+      setup.start();
       const unit = (name: string, rest = {}) => object("organizations", "OrganizationalUnit", name, { name, ...rest });
-      await bed.apply(unit("apps"), unit("prod", { parentIdRef: { name: "apps" } }));
-      await bed.settled("prod", UNITS);
-      await bed.remove("apps", UNITS);
-      await bed.says("apps", `waits for organizations.OrganizationalUnit/${bed.namespace}/prod`, UNITS);
-      expect(conditionOf(await bed.get("prod", UNITS), "Synced").status).toBe("True");
-      await bed.remove("prod", UNITS);
-      await bed.gone("apps", UNITS);
-      expect(bed.writes()).toEqual(["Create", "Create", "Delete", "Delete"].map((verb) => `${verb}OrganizationalUnit`));
+      await setup.apply(unit("apps"), unit("prod", { parentIdRef: { name: "apps" } }));
+      await setup.settled("prod", UNITS);
+      await setup.remove("apps", UNITS);
+      await setup.says("apps", `waits for organizations.OrganizationalUnit/${setup.namespace}/prod`, UNITS);
+      expect(conditionOf(await setup.get("prod", UNITS), "Synced").status).toBe("True");
+      await setup.remove("prod", UNITS);
+      await setup.gone("apps", UNITS);
+      expect(setup.writes()).toEqual(
+        ["Create", "Create", "Delete", "Delete"].map((verb) => `${verb}OrganizationalUnit`),
+      );
     });
   });
 
   // These share this file's cluster, since another would take longer to start than they take to run.
-  describeGitOps(bedOf);
-  describeMishaps(bedOf);
-  describePlugin(bedOf);
+  describeGitOps(setupOf);
+  describeMistakes(setupOf);
+  describePlugin(setupOf);
 
   storeContract(
     "its store in the cluster",
     async (test) => {
-      const { cluster, namespace } = await bedOf(test);
+      const { cluster, namespace } = await setupOf(test);
       const kube = new KubeClient({ kubeconfig: cluster.kubeconfig }, systemClock);
       test.onTestFinished(() => kube.close());
       const secrets = new SecretClient(kube, namespace);

@@ -3,8 +3,8 @@ import { describe, expect, it } from "vitest";
 import { secretNameOf } from "../../src/operator/store/packing.ts";
 import { eventually } from "../support/cli.ts";
 import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
-import { type BedOf, object, table } from "./bed.ts";
 import { announcements, LONG_LEASE, WORKSPACES } from "./deletions.ts";
+import { object, type SetupOf, table } from "./setup.ts";
 
 /** What an administrator can do to the Secret of one record. */
 function recordOf({ cluster, namespace }, name: string, kind = "dynamodb.Table") {
@@ -17,43 +17,43 @@ function recordOf({ cluster, namespace }, name: string, kind = "dynamodb.Table")
   };
 }
 
-export function describeLostRecords(bedOf: BedOf) {
+export function describeLostRecords(setupOf: SetupOf) {
   describe("records are lost", () => {
     it("it writes them again, from memory or from the objects, before a deletion too", async (test) => {
-      const bed = await bedOf(test);
-      const first = bed.start(LONG_LEASE);
+      const setup = await setupOf(test);
+      const first = setup.start(LONG_LEASE);
       const locked = table("locked");
-      await bed.apply(
+      await setup.apply(
         table("running"),
         table("stopped"),
         table("kept", {}, { spec: { deletionPolicy: "Orphan" } }),
         locked,
       );
-      await Promise.all(["running", "stopped", "kept", "locked"].map((name) => bed.settled(name)));
-      const running = recordOf(bed, "running");
+      await Promise.all(["running", "stopped", "kept", "locked"].map((name) => setup.settled(name)));
+      const running = recordOf(setup, "running");
       const older = await running.read();
-      await bed.apply(table("running", { tags: { newer: "yes" } }));
-      await bed.settled("running");
+      await setup.apply(table("running", { tags: { newer: "yes" } }));
+      await setup.settled("running");
       const { data } = await running.read();
-      for (const [at, mishap] of [() => running.restore(older), running.remove].entries()) {
-        await mishap();
+      for (const [at, loseRecord] of [() => running.restore(older), running.remove].entries()) {
+        await loseRecord();
         await first.logs("record-rewritten", at + 1);
         expect((await running.read()).data).toEqual(data);
       }
-      await bed.remove("running");
-      await bed.gone("running");
+      await setup.remove("running");
+      await setup.gone("running");
 
       await first.stop();
-      await bed.patch("locked", { spec: { forProvider: { hashKey: "typo" } } });
+      await setup.patch("locked", { spec: { forProvider: { hashKey: "typo" } } });
       for (const name of ["stopped", "kept", "locked"])
-        await Promise.all([recordOf(bed, name).remove(), bed.remove(name)]);
-      bed.start(LONG_LEASE);
-      await Promise.all([bed.gone("stopped"), bed.gone("kept"), bed.says("locked", "Its record is missing")]);
-      expect(bed.tableNames()).toEqual(["kept", "locked"]);
-      await bed.patch("locked", { metadata: { annotations: { "evenkeel.dev/identity": null } } });
-      await bed.gone("locked");
+        await Promise.all([recordOf(setup, name).remove(), setup.remove(name)]);
+      setup.start(LONG_LEASE);
+      await Promise.all([setup.gone("stopped"), setup.gone("kept"), setup.says("locked", "Its record is missing")]);
+      expect(setup.tableNames()).toEqual(["kept", "locked"]);
+      await setup.patch("locked", { metadata: { annotations: { "evenkeel.dev/identity": null } } });
+      await setup.gone("locked");
       await eventually(async () =>
-        expect((await announcements(bed)).sort()).toEqual([
+        expect((await announcements(setup)).sort()).toEqual([
           expect.stringMatching(/^locked: its record is missing/),
           expect.stringMatching(/^table kept: it stays in AWS/),
         ]),
@@ -63,31 +63,31 @@ export function describeLostRecords(bedOf: BedOf) {
     it.skipIf(!tofu)(
       "a Workspace whose record is an older copy is blocked, and names what may be untracked",
       async (test) => {
-        const bed = await bedOf(test);
-        const trace = join(bed.folder, "trace");
-        bed.environment.TRACE = trace;
+        const setup = await setupOf(test);
+        const trace = join(setup.folder, "trace");
+        setup.environment.TRACE = trace;
         const applied = async (...names: string[]) => {
-          await bed.apply(
+          await setup.apply(
             object("tf", "Workspace", "app", {
               source: "Inline",
               module: names.map((name) => traced(name)).join("\n"),
             }),
           );
-          await bed.settled("app", WORKSPACES);
+          await setup.settled("app", WORKSPACES);
           return record.read();
         };
         const [record, flags] = [
-          recordOf(bed, "app", "tf.Workspace"),
+          recordOf(setup, "app", "tf.Workspace"),
           [...LONG_LEASE, "--workspaces", "--tofu-binary", TOFU],
         ];
-        const first = bed.start(flags);
+        const first = setup.start(flags);
         const [older, latest] = [await applied("a"), await applied("a", "b")];
         await first.stop();
         await record.restore(older);
-        bed.start(flags);
-        expect(await bed.says("app", "older copy", WORKSPACES)).toMatch(/untracked: terraform_data\.b\. Restore/);
+        setup.start(flags);
+        expect(await setup.says("app", "older copy", WORKSPACES)).toMatch(/untracked: terraform_data\.b\. Restore/);
         await record.restore(latest);
-        await bed.settled("app", WORKSPACES);
+        await setup.settled("app", WORKSPACES);
         expect(linesOf(trace)).toEqual(["+a", "+b"]);
       },
     );

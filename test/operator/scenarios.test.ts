@@ -4,8 +4,8 @@ import { describe, expect, it } from "vitest";
 import { eventually, example } from "../support/cli.ts";
 import { illegal } from "../support/rig.ts";
 import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
-import { conditionOf, object, withCluster } from "./bed.ts";
 import { prefix } from "./cluster.ts";
+import { conditionOf, object, withCluster } from "./setup.ts";
 
 const SCENARIOS = ["quiet-table", "table-with-replica", "unreadable-policy", "accounts", "failing-workspace"];
 const SERVED = [
@@ -17,17 +17,17 @@ const SERVED = [
 const WORKSPACES = ["--workspaces", "--tofu-binary", TOFU];
 
 describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
-  const bedOf = withCluster({ serve: SERVED });
+  const setupOf = withCluster({ serve: SERVED });
 
   it("gives each scenario its right result, and on deletion leaves only what the policies keep", async (test) => {
-    const { sandbox, kubectl, cluster, namespace, ...bed } = await bedOf(test, { speed: 100 });
+    const { sandbox, kubectl, cluster, namespace, ...setup } = await setupOf(test, { speed: 100 });
     const limits = ["organizations", "dynamodb", "cloudcontrol"].flatMap((service) => [
       "--rate-limit",
       `${service}=50/s`,
     ]);
     const flags = [...WORKSPACES, ...limits, "--poll", "2s", "--deletion-brake", "off"];
     const files = (names: string[]) => ["-n", namespace, ...names.flatMap((name) => ["-f", example(`${name}.yaml`)])];
-    const first = bed.start(flags, []);
+    const first = setup.start(flags, []);
     await cluster.kubectl(["apply", "--server-side", ...files(SCENARIOS)]);
     for (const type of ["Ready", "Synced"])
       await cluster.kubectl(["wait", `--for=condition=${type}`, "--timeout=120s", ...files(SCENARIOS.slice(0, -1))]);
@@ -40,15 +40,15 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
     );
     const { retry } = (await failing()).status;
     expect(Date.parse(retry.nextAttemptAt) - Date.parse(retry.lastSyncFailed)).toBeGreaterThanOrEqual(600_000);
-    await bed.polled();
+    await setup.polled();
 
     const versions = () => cluster.kubectl(["get", ...files(SCENARIOS), "-o", "jsonpath={..metadata.resourceVersion}"]);
-    const [before, written] = [await versions(), bed.writes()];
+    const [before, written] = [await versions(), setup.writes()];
     await first.stop();
-    const second = bed.start(flags, []);
+    const second = setup.start(flags, []);
     await cluster.kubectl(["apply", "--server-side", ...files(SCENARIOS)]);
-    await bed.polled();
-    expect([await versions(), bed.writes(), second.entries("write"), second.entries("progress")]).toEqual([
+    await setup.polled();
+    expect([await versions(), setup.writes(), second.entries("write"), second.entries("progress")]).toEqual([
       before,
       written,
       [],
@@ -74,11 +74,11 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
         await kubectl("get tables.dynamodb.aws.upbound.io profiles -o jsonpath={.status.observedGeneration}"),
       ).toBe("2"),
     );
-    expect(bed.writes()).toEqual(written);
+    expect(setup.writes()).toEqual(written);
 
     await cluster.kubectl(["delete", "--timeout=120s", ...files(SCENARIOS)]);
     expect([
-      bed.tableNames(),
+      setup.tableNames(),
       sandbox.scalableTargets(),
       sandbox.scalingPolicies(),
       sandbox.organization()?.units,
@@ -90,8 +90,8 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
 
   describe.concurrent("besides", () => {
     it("reads an older version's shape, and hands the table to our own group with no write", async (test) => {
-      const bed = await bedOf(test);
-      const operator = bed.start(["--selector", "older"], []);
+      const setup = await setupOf(test);
+      const operator = setup.start(["--selector", "older"], []);
       const keys = {
         region: "eu-west-1",
         hashKey: "id",
@@ -103,26 +103,26 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
         kind: "Table",
         metadata: { name: "orders", labels: { older: "" } },
       };
-      await bed.apply({
+      await setup.apply({
         ...older,
         spec: { deletionPolicy: "Orphan", forProvider: { ...keys, ttl: [{ attributeName: "until", enabled: true }] } },
       });
-      await bed.kubectl("wait --for=condition=Synced --timeout=90s tables.dynamodb.aws.upbound.io/orders");
-      const written = bed.writes();
+      await setup.kubectl("wait --for=condition=Synced --timeout=90s tables.dynamodb.aws.upbound.io/orders");
+      const written = setup.writes();
       expect(written).toEqual(["CreateTable", "UpdateTimeToLive"]);
       const ours = object("dynamodb", "Table", "orders", { ...keys, ttl: { attributeName: "until", enabled: true } });
       // It moves from cluster scope into a namespace, which takes adoption.
-      await bed.apply({ ...ours, metadata: { ...older.metadata, annotations: { "evenkeel.dev/adopt": "true" } } });
-      await bed.says("orders", "both declare");
-      await bed.kubectl("delete tables.dynamodb.aws.upbound.io/orders");
-      await bed.settled("orders");
-      expect([bed.writes(), await operator.stop()]).toEqual([written, 0]);
+      await setup.apply({ ...ours, metadata: { ...older.metadata, annotations: { "evenkeel.dev/adopt": "true" } } });
+      await setup.says("orders", "both declare");
+      await setup.kubectl("delete tables.dynamodb.aws.upbound.io/orders");
+      await setup.settled("orders");
+      expect([setup.writes(), await operator.stop()]).toEqual([written, 0]);
     });
 
     it("keeps a Workspace's state in its own namespace, and puts every output in the connection Secret", async (test) => {
-      const bed = await bedOf(test);
-      const [trace, kind] = [join(bed.folder, "trace"), "tf/workspaces"];
-      bed.environment.TRACE = trace;
+      const setup = await setupOf(test);
+      const [trace, kind] = [join(setup.folder, "trace"), "tf/workspaces"];
+      setup.environment.TRACE = trace;
       const module = `${traced("a")}\nvariable "word" {}\noutput "open" { value = [1] }\noutput "shut" {\n value = var.word\n sensitive = true\n}`;
       const env = [{ name: "TF_VAR_word", secretKeyRef: { name: "words", key: "word" } }];
       const app = object("tf", "Workspace", "app", { source: "Inline", module, env });
@@ -132,43 +132,45 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
         metadata: { name: "words" },
         stringData: { word },
       });
-      await bed.apply(words("hush-first"), {
+      await setup.apply(words("hush-first"), {
         ...app,
         spec: { ...app.spec, writeConnectionSecretToRef: { name: "app" } },
       });
-      const refusing = bed.start();
-      await bed.says("app", "--workspaces", kind);
+      const refusing = setup.start();
+      await setup.says("app", "--workspaces", kind);
       await refusing.stop();
 
-      const first = bed.start(WORKSPACES);
+      const first = setup.start(WORKSPACES);
       const shows = (word: string) =>
         eventually(async () =>
-          expect(JSON.parse(await bed.kubectl("get secret app -o json")).data).toEqual({
+          expect(JSON.parse(await setup.kubectl("get secret app -o json")).data).toEqual({
             open: btoa("[1]"),
             shut: btoa(word),
           }),
         );
       await shows("hush-first");
-      await bed.apply(words("hush-second"));
+      await setup.apply(words("hush-second"));
       await shows("hush-second");
-      expect(JSON.stringify([await bed.settled("app", kind), await bed.events(), first.log])).not.toContain("hush-");
+      expect(JSON.stringify([await setup.settled("app", kind), await setup.events(), first.log])).not.toContain(
+        "hush-",
+      );
       await first.stop();
-      rmSync(join(bed.folder, ".evenkeel"), { recursive: true });
-      bed.start(WORKSPACES);
-      await bed.remove("app", kind);
-      await bed.gone("app", kind);
+      rmSync(join(setup.folder, ".evenkeel"), { recursive: true });
+      setup.start(WORKSPACES);
+      await setup.remove("app", kind);
+      await setup.gone("app", kind);
       expect(linesOf(trace)).toEqual(["+a", "-a"]);
     });
   });
 
   it("refuses a group whose definitions belong to a Crossplane package", async (test) => {
-    const bed = await bedOf(test);
+    const setup = await setupOf(test);
     const ownerReferences = [
       { apiVersion: "pkg.crossplane.io/v1", kind: "ProviderRevision", name: "provider-aws-dynamodb-1", uid: "1" },
     ];
     const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/tables.dynamodb.aws.upbound.io";
-    await bed.cluster.request("PATCH", path, { metadata: { ownerReferences } });
-    const operator = bed.start();
+    await setup.cluster.request("PATCH", path, { metadata: { ownerReferences } });
+    const operator = setup.start();
     expect([await operator.ended, operator.log]).toEqual([
       1,
       expect.stringMatching(/provider-aws-dynamodb-1.*\n.*Leave out --serve dynamodb.aws.upbound.io/),

@@ -11,7 +11,7 @@ import { KubeClient } from "../../src/operator/kube/client.ts";
 import { listEach } from "../../src/operator/kube/objects.ts";
 import { healthOf } from "../../src/operator/monitoring/health.ts";
 import { eventually } from "../support/cli.ts";
-import { type BedOf, table } from "./bed.ts";
+import { type SetupOf, table } from "./setup.ts";
 
 async function listening(server, test): Promise<number> {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -39,10 +39,10 @@ const REPLIES: Record<string, [(response: ServerResponse) => unknown, RegExp]> =
   ],
 };
 
-export function describeStalls(bedOf: BedOf) {
+export function describeStalls(setupOf: SetupOf) {
   describe("a call goes wrong", () => {
     it("no stalled, empty or foreign reply from Kubernetes is waited for, or taken for absence", async (test) => {
-      const { cluster, folder } = await bedOf(test);
+      const { cluster, folder } = await setupOf(test);
       const [cert, key] = ["crt", "key"].map((end) => readFileSync(join(cluster.folder, "certs", `apiserver.${end}`)));
       const server = createSecureServer({ cert, key }, ({ url = "" }, response) =>
         REPLIES[url.replace(/\?.*/, "")]?.[0](response),
@@ -67,8 +67,8 @@ export function describeStalls(bedOf: BedOf) {
     });
 
     it("a stuck check shows in status, poll lag and /readyz, and holds up no other object", async (test) => {
-      const bed = await bedOf(test);
-      const sandboxUrl = bed.environment.AWS_ENDPOINT_URL;
+      const setup = await setupOf(test);
+      const sandboxUrl = setup.environment.AWS_ENDPOINT_URL;
       let held: (() => void)[] | undefined;
       const proxy = createServer(async (request, response) => {
         const body = await buffer(request);
@@ -76,22 +76,22 @@ export function describeStalls(bedOf: BedOf) {
         const reply = await fetch(sandboxUrl + request.url, { method: "POST", headers: request.headers, body });
         response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
       });
-      bed.environment.AWS_ENDPOINT_URL = `http://127.0.0.1:${await listening(proxy, test)}`;
-      const operator = bed.start(["--poll", "1s"]);
-      await bed.apply(table("stuck"));
-      await bed.settled("stuck");
+      setup.environment.AWS_ENDPOINT_URL = `http://127.0.0.1:${await listening(proxy, test)}`;
+      const operator = setup.start(["--poll", "1s"]);
+      await setup.apply(table("stuck"));
+      await setup.settled("stuck");
       held = [];
       await eventually(() => expect(held).not.toEqual([]));
-      await bed.apply(table("stuck", { tags: { edited: "yes" } }), table("other"));
-      await bed.settled("other");
-      await bed.says("stuck", "has not ended");
+      await setup.apply(table("stuck", { tags: { edited: "yes" } }), table("other"));
+      await setup.settled("other");
+      await setup.says("stuck", "has not ended");
       const ready = await operator.fetch("/readyz");
       expect([ready.status, await ready.text()]).toEqual([503, expect.stringContaining("/stuck has not ended")]);
       expect(await (await operator.fetch("/metrics")).text()).toMatch(/^evenkeel_poll_lag_seconds \d\d/m);
       const releases = held;
       held = undefined;
       for (const release of releases) release();
-      expect((await bed.settled("stuck")).status.atProvider.tagsAll).toMatchObject({ edited: "yes" });
+      expect((await setup.settled("stuck")).status.atProvider.tagsAll).toMatchObject({ edited: "yes" });
       expect((await operator.fetch("/readyz")).status).toBe(200);
     });
 
@@ -104,8 +104,8 @@ export function describeStalls(bedOf: BedOf) {
     });
 
     it("the Lease is renewed while the main thread is busy", async (test) => {
-      const bed = await bedOf(test);
-      const [script, gate] = [join(bed.folder, "block.mjs"), join(bed.folder, "gate")];
+      const setup = await setupOf(test);
+      const [script, gate] = [join(setup.folder, "block.mjs"), join(setup.folder, "gate")];
       writeFileSync(
         script,
         `import { existsSync } from "node:fs";
@@ -113,23 +113,23 @@ export function describeStalls(bedOf: BedOf) {
            while (!existsSync(${JSON.stringify(gate)})) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
          });`,
       );
-      bed.environment.NODE_OPTIONS = `--import=${pathToFileURL(script)}`;
-      const operator = bed.start();
+      setup.environment.NODE_OPTIONS = `--import=${pathToFileURL(script)}`;
+      const operator = setup.start();
       const [namespace, name] = (await operator.logs("started")).lease.split("/");
       await operator.logs("loaded");
       operator.child.kill("SIGUSR2");
       // Five renewals outlast the time for which one is trusted.
       const renewals = new Set();
       await eventually(async () => {
-        const { body } = await bed.cluster.request(
+        const { body } = await setup.cluster.request(
           "GET",
           `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases/${name}`,
         );
         expect(renewals.add(body.spec.renewTime).size).toBeGreaterThan(5);
       });
       writeFileSync(gate, "");
-      await bed.apply(table("orders"));
-      await bed.settled("orders");
+      await setup.apply(table("orders"));
+      await setup.settled("orders");
       expect([operator.entries("leading").length, operator.entries("deposed")]).toEqual([1, []]);
     });
   });

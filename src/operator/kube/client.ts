@@ -87,7 +87,7 @@ export class KubeClient {
     });
   }
 
-  /** Hands over each event of a watch, until the reply ends. */
+  /** Passes on each event of a watch, until the reply ends. */
   stream<T>(path: string, sending: Sending, take: (event: T) => void): Promise<void> {
     return this.#exchange("GET", path, sending, async (response, request) => {
       for await (const line of createInterface({ input: response })) {

@@ -11,7 +11,7 @@ const BEYOND_DEADLINES = 30;
 /** Work that runs for longer than this, and waits for no rate limit or child process, is reported as stalled. */
 export const stallLimitOf = ({ leaseDuration }: Settings): number => 2 * leaseDuration;
 
-/** Keeps `Synced=True` from standing while an object's check does not end. `note` gets no message once it has. */
+/** Reports each check that does not end, so that its object stops showing `Synced=True`. Undefined clears the report. */
 export async function reportStalls(
   { settings, engine, runtime: { clock, signal } }: Context,
   note: (address: Address, message: string | undefined) => void,

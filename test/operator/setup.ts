@@ -28,7 +28,7 @@ export function object(service: string, kind: string, name: string, forProvider:
   return { apiVersion: `${service}.evenkeel.dev/v1beta1`, kind, metadata: { name }, spec: { forProvider } };
 }
 
-export type BedOf = ReturnType<typeof withCluster>;
+export type SetupOf = ReturnType<typeof withCluster>;
 
 export const conditionOf = (found, type: string) => found.status?.conditions?.find((one) => one.type === type);
 export const isSettled = (found) =>
@@ -81,7 +81,7 @@ class Operator {
 export function withCluster({ serve = [] as string[], controllers = false, values = [] as string[] } = {}) {
   const shared = {} as { cluster: Cluster; account: string; definitions: string };
   const serving = serve.flatMap((group) => ["--serve", group]);
-  let beds = 0;
+  let namespaces = 0;
   beforeAll(async () => {
     const cluster = await Cluster.start({ controllers });
     shared.cluster = cluster;
@@ -106,7 +106,7 @@ export function withCluster({ serve = [] as string[], controllers = false, value
   /** A namespace and a sandbox for one test. Its operators are a shard of that namespace, unless told otherwise. */
   return async (test: TestContext, options: Partial<SandboxOptions> = {}) => {
     const { cluster, account, definitions } = shared;
-    const namespace = `team-${++beds}`;
+    const namespace = `team-${++namespaces}`;
     await cluster.request("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
     const sandbox = new Sandbox({ clock: systemClock, speed: Number.POSITIVE_INFINITY, ...options });
     const server = await serveSandbox(sandbox, 0);
