@@ -99,6 +99,11 @@ const CASES: Record<string, Case> = {
     loses: ["index by-a"],
     unconsented: { indexes: { a: {}, b: {} }, protection: true },
   },
+  "goes provisioned and drops its caps and an index": {
+    from: { indexes: { a: {} }, maxRead: 100 },
+    to: { capacity: 2 },
+    loses: ["index by-a"],
+  },
   "builds an index whose capacity does not apply": {
     from: {},
     to: { indexes: { a: { capacity: 2 } } },
@@ -231,6 +236,38 @@ describe("a table through Cloud Control", () => {
     rig.clock.advance(DAY);
     const run = await rig.apply(expiring("new"));
     expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("loses items whose new is in the past")]);
+  });
+
+  it("keeps its caps while the switch to provisioned billing is refused", async () => {
+    const rig = new Rig();
+    await rig.settle([asCloudControl({ maxRead: 100 })]);
+    await rig.outsider((dynamodb) => dynamodb.updateTable(foreignIndex("a")));
+    const run = await rig.apply([asCloudControl({ capacity: 2 })]);
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("cannot become PROVISIONED")]);
+  });
+
+  it.for<[string, object]>([
+    [
+      "KeySchema",
+      {
+        KeySchema: [
+          { AttributeName: "at", KeyType: "RANGE" },
+          { AttributeName: "id", KeyType: "HASH" },
+        ],
+      },
+    ],
+    ["Projection", { GlobalSecondaryIndexes: [cloudIndex("a", { Projection: {} })] }],
+  ])("sends no patch for a %s that is only written in another way", async ([property, edit]) => {
+    const KeySchema = [
+      { AttributeName: "id", KeyType: "HASH" },
+      { AttributeName: "at", KeyType: "RANGE" },
+    ];
+    const AttributeDefinitions = ["id", "at", "a"].map((AttributeName) => ({ AttributeName, AttributeType: "S" }));
+    const state = { ...PER_REQUEST, KeySchema, AttributeDefinitions, GlobalSecondaryIndexes: [cloudIndex("a")] };
+    const rig = new Rig();
+    await rig.settle([cloudTable(state)]);
+    const run = await rig.apply([cloudTable({ ...state, ...edit })], CONSENT);
+    expect([run.writes, run.problems]).toEqual([[], expect.stringMatching(`${property}.* cannot be changed in place`)]);
   });
 
   it("lists its losses in the order that approval digests have them", async () => {

@@ -151,15 +151,26 @@ function withoutCapacity(live: JsonObject): Edit["amend"] {
   };
 }
 
+/** The paths of these properties in each index that exists and is declared. */
+function indexPaths({ live, spec }: PlannerInput, properties: readonly string[]): string[] {
+  return live.globalIndexes
+    .filter(({ name }) => named(spec.globalIndexes, name))
+    .flatMap(({ name }) => properties.map((property) => `${memberPath(INDEXES, name)}.${property}`));
+}
+
+/** Caps limit the bill until the table is provisioned, so they go only with that switch. */
+const capPaths = (input: PlannerInput): string[] => [CAPS, ...indexPaths(input, [CAPS])];
+
 /** The properties that belong to a patch, so that no other patch changes them. */
 function propertiesOf({ input }: Context, id: string, operations: readonly Operation[]): string[] {
   const setting = SETTING_PATCHES[id];
   if (setting !== undefined) return [setting];
-  return operations.flatMap(({ action, changes }) =>
+  const paths = operations.flatMap(({ action, changes }) =>
     action.type === "deleteIndex"
       ? memberPath(INDEXES, action.indexName)
       : changes.map(({ path }) => input.terms.pathOf(path)),
   );
+  return id === "billing" ? [...paths, ...capPaths(input)] : paths;
 }
 
 /** A patch loses what any of its operations loses, and waits for all that they wait for. */
@@ -241,28 +252,51 @@ function undeclaredModeProblems({ desired }: Draft, { spec }: PlannerInput): Pro
   return [{ cause, remedy: `Set BillingMode to PROVISIONED, or remove ${CAPACITY}.` }];
 }
 
+/** Edits that leave a key or projection the same for the planner, such as another order. No patch may carry them (D10). */
+function rewordedStructure({ input, changes }: Context, operations: readonly Operation[]): Change[] {
+  const dropped = operations.flatMap(({ action }) =>
+    action.type === "deleteIndex" ? memberPath(INDEXES, action.indexName) : [],
+  );
+  const rebuilt = changesAt(changes, dropped);
+  const paths = ["KeySchema", "LocalSecondaryIndexes", ...indexPaths(input, ["KeySchema", "Projection"])];
+  return changesAt(changes, paths).filter((change) => !rebuilt.includes(change));
+}
+
+const rewordingProblem = ({ path }: Change): Problem => ({
+  cause: `${path} cannot be changed in place, and the change calls for no new table or index`,
+  remedy: "Declare it as the table has it.",
+});
+
 export function editTable(draft: Draft): Edits {
   const compareWithout = (paths: readonly string[]): StateComparison =>
     draft.compare({ leaveAlone: (path) => paths.includes(path) || isNoLongerManaged(path, draft) });
   const whole = compareWithout([]);
   const input = plannerInputOf(draft, whole);
   const { pathOf } = input.terms;
-  const { decisions } = planUpdate(input);
+  const { decisions, billingMode } = planUpdate(input);
 
   const leftAlone = decisions.filter((decision) => decision.is === "leftAlone");
   const exempt = leftAlone.flatMap(({ paths }) => paths.map(pathOf));
   const comparison = exempt.length > 0 ? compareWithout(exempt) : whole;
   const refusals = decisions.filter((decision) => decision.is === "refusal");
   const refused = refusals.flatMap(({ changes }) => changes.map(({ path }) => pathOf(path)));
-  const unplanned = changesAt(comparison.changes, refused);
-  const changes = comparison.changes.filter((change) => !unplanned.includes(change));
+  const isSwitchRefused = billingMode !== input.spec.billingMode;
+  const withheld = changesAt(comparison.changes, [...refused, ...(isSwitchRefused ? capPaths(input) : [])]);
+  const allowed = comparison.changes.filter((change) => !withheld.includes(change));
   const operations = decisions.filter((decision) => decision.is === "operation");
+  const replace = replacement(comparison, input);
+  const reworded = replace.length > 0 ? [] : rewordedStructure({ draft, input, changes: allowed }, operations);
+  const changes = allowed.filter((change) => !reworded.includes(change));
   return {
     comparison,
-    replace: replacement(comparison, input),
+    replace,
     edits: renderPatches({ draft, input, changes }, operations),
-    problems: [...refusals.map(({ problem }) => problem), ...undeclaredModeProblems(draft, input)],
-    unplanned,
+    problems: [
+      ...refusals.map(({ problem }) => problem),
+      ...reworded.map(rewordingProblem),
+      ...undeclaredModeProblems(draft, input),
+    ],
+    unplanned: [...withheld, ...reworded],
     notes: leftAlone.map(({ note }) => note),
   };
 }
