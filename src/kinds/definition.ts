@@ -54,6 +54,8 @@ export interface Definition<Spec = unknown> {
   readonly dialects: readonly Dialect<Spec>[];
   /** The fields that have a `Ref` and a `Selector` beside them, and what those can lead to. */
   readonly references?: References;
+  /** For a kind with free-form fields: references to skipped kinds that hold at any depth, by field name. */
+  readonly nestedReferences?: References;
   /** The fields whose value is taken from the external name when they are not given. */
   readonly defaultToExternalName?: readonly string[];
   /** `sameAs` gives the outputs that have the names and shapes of fields. If this is left out, any output is accepted. */

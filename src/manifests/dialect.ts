@@ -83,6 +83,7 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly description?: string;
   readonly plural?: string;
   readonly references?: References;
+  readonly nestedReferences?: References;
   readonly defaultToExternalName?: readonly string[];
   /** What other resources can refer to, as far as the manifest tells. */
   outputs?(declared: DeclaredFields): OutputShape;

@@ -1,23 +1,28 @@
 import { addressOf } from "../model/address.ts";
 import { asText, isObject, mappingIn } from "../model/json.ts";
-import type { References, ReferenceTarget } from "./dialect.ts";
+import type { Dialect, ReferenceTarget } from "./dialect.ts";
 import { Directory, type Referent, referringIn } from "./references.ts";
 
 interface SkippedObject extends Referent {
   readonly atProvider: Readonly<Record<string, unknown>>;
 }
 
+type Change = (block: Record<string, unknown>) => object;
+
 /** A copy of `value` in which `change` has been applied to the mapping at `path`, and to each item of a list on the way. */
-function changeAt(
-  value: unknown,
-  path: readonly string[],
-  change: (block: Record<string, unknown>) => object,
-): unknown {
+function changeAt(value: unknown, path: readonly string[], change: Change): unknown {
   if (Array.isArray(value)) return value.map((item) => changeAt(item, path, change));
   if (!isObject(value)) return value;
   const [key, ...rest] = path;
   if (key === undefined) return change(value);
   return key in value ? { ...value, [key]: changeAt(value[key], rest, change) } : value;
+}
+
+/** The same for every mapping in `value`. */
+function changeAll(value: unknown, change: Change): unknown {
+  if (Array.isArray(value)) return value.map((item) => changeAll(item, change));
+  if (!isObject(value)) return value;
+  return change(Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, changeAll(inner, change)])));
 }
 
 /**
@@ -45,29 +50,38 @@ export class SkippedObjects {
   }
 
   /** A copy of `forProvider` or `initProvider` in which each unset field that refers to a skipped object has its value. */
-  fill(parameters: unknown, from: Referent, references: References = {}): unknown {
+  fill(parameters: unknown, from: Referent, dialect: Pick<Dialect, "references" | "nestedReferences">): unknown {
+    if (!this.#directory) return parameters;
     let filled = parameters;
-    for (const [path, targets] of this.#directory ? Object.entries(references) : []) {
+    for (const [path, targets] of Object.entries(dialect.references ?? {})) {
       const blocks = path.split(".");
       const field = blocks.pop() ?? "";
-      for (const target of targets.filter(({ skipped }) => skipped))
-        filled = changeAt(filled, blocks, (block) => {
-          const value = block[field] ?? this.#valueOf(from, target, block, field);
-          return value === undefined ? block : { ...block, [field]: value };
-        });
+      filled = changeAt(filled, blocks, this.#filler(from, field, targets));
     }
+    for (const [field, targets] of Object.entries(dialect.nestedReferences ?? {}))
+      filled = changeAll(filled, this.#filler(from, field, targets));
     return filled;
+  }
+
+  #filler(from: Referent, field: string, targets: readonly ReferenceTarget[]): Change {
+    return (block) => {
+      let value = block[field];
+      for (const target of targets) if (target.skipped) value ??= this.#valueOf(from, target, block, field);
+      return value === undefined || value === null ? block : { ...block, [field]: value };
+    };
   }
 
   /** Several matches give nothing, since guessing a key is worse than leaving it unverified. */
   #valueOf(from: Referent, { kind, output = "id" }: ReferenceTarget, block: object, field: string): string | undefined {
     const { ref, selector } = referringIn(block, field);
+    // In a free-form field, no schema has checked them.
+    if (!isObject(ref ?? selector)) return undefined;
     // The target may be cluster-scoped even where the object that refers to it is not.
     const namespaces = new Set([undefined, (ref ?? selector)?.namespace ?? from.namespace]);
     const wanted = {
       value: undefined,
       ref: ref && { name: ref.name, policy: { resolution: "Optional" as const } },
-      selector: selector && { matchLabels: selector.matchLabels },
+      selector: selector && { matchLabels: mappingIn(selector, "matchLabels") as Record<string, string> },
     };
     const [match, second] = [...namespaces].flatMap(
       (namespace) => this.#directory?.lookUp({ ...from, namespace }, [kind], wanted)?.matches.slice(0, 2) ?? [],

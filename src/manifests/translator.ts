@@ -121,7 +121,7 @@ export class Translator {
     const { report, inputs } = collector;
     const { metadata } = envelope;
     const [forProvider, initProvider] = [envelope.spec.forProvider, envelope.spec.initProvider].map(
-      (given) => this.#options.skippedObjects?.fill(given, object, dialect.references) ?? given,
+      (given) => this.#options.skippedObjects?.fill(given, object, dialect) ?? given,
     );
     const merged = fillGaps(forProvider, initProvider) as object;
     const controls = readControls(envelope, report);

@@ -27,8 +27,9 @@ const completed = new WeakMap<Definition, readonly Dialect[]>();
 export function dialectsOf(definition: Definition): readonly Dialect[] {
   const known = completed.get(definition);
   if (known) return known;
-  const { name, description, references, defaultToExternalName } = definition;
-  const shared = { description, references, defaultToExternalName, outputs: outputShapeOf(definition) };
+  const { name, description, references, nestedReferences, defaultToExternalName } = definition;
+  const outputs = outputShapeOf(definition);
+  const shared = { description, references, nestedReferences, defaultToExternalName, outputs };
   const dialects = definition.dialects.map((dialect) => {
     const plural = name.endsWith(`.${dialect.kind}`) ? definition.plural : undefined;
     // A spread would run the getters that put off building the schemas.

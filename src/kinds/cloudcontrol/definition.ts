@@ -1,6 +1,6 @@
 import type { Definition } from "../definition.ts";
 import { upjetDialects } from "../shared/dialects.ts";
-import { IAM_ROLE } from "../shared/fields.ts";
+import { IAM_ROLE, KEY_AND_ROLE } from "../shared/fields.ts";
 import { textOutput } from "../shared/outputs.ts";
 import { resourceKind } from "./kind.ts";
 import { RESOURCE, type ResourceParameters, type ResourceSpec, resourceFields, translateResource } from "./spec.ts";
@@ -28,6 +28,7 @@ const definition: Definition<ResourceSpec> = {
     translate: translateResource,
   }),
   references: { roleArn: [IAM_ROLE] },
+  nestedReferences: KEY_AND_ROLE,
   outputs: (sameAs) => ({
     id: textOutput("Its Cloud Control identifier."),
     ...sameAs("typeName", "region"),

@@ -3,13 +3,13 @@ import { once } from "../../model/once.ts";
 import type { CustomKind } from "../../program/custom-kind.ts";
 import { type PluginKind, pluginKindOf } from "../../program/symbols.ts";
 import type { Definition } from "../definition.ts";
-import { IAM_ROLE, KMS_KEY } from "../shared/fields.ts";
+import { KEY_AND_ROLE } from "../shared/fields.ts";
 import { type CustomSpec, customDialect, kindNameOf } from "./dialect.ts";
 import { customKind } from "./kind.ts";
 
 /** A plugin that names its fields as Crossplane does can refer to a key or a role as the built-in kinds can. */
 function referencesOf({ fields }: PluginKind): References {
-  const known = Object.entries({ kmsKeyArn: [KMS_KEY], roleArn: [IAM_ROLE] });
+  const known = Object.entries(KEY_AND_ROLE);
   return Object.fromEntries(known.filter(([field]) => `${field}Ref` in fields || `${field}Selector` in fields));
 }
 
@@ -24,6 +24,7 @@ function definitionOf(plugin: PluginKind): Definition<CustomSpec> {
       return dialects();
     },
     references: referencesOf(plugin),
+    nestedReferences: KEY_AND_ROLE,
     calls: { [plugin.group]: ["read", "create", "update", "delete"] },
     implementation: (accounts) => customKind(plugin, accounts),
   };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ReferenceTarget } from "../../manifests/dialect.ts";
+import type { References, ReferenceTarget } from "../../manifests/dialect.ts";
 import { referenceFields, stringMap, text } from "../../manifests/field-schemas.ts";
 
 // The fields that kinds of several services have.
@@ -18,3 +18,6 @@ export const roleFields = {
   ...referenceFields("roleArn"),
 };
 export const IAM_ROLE: ReferenceTarget = { kind: "iam.Role", output: "arn", skipped: true };
+
+/** By the names that Crossplane gives these fields. */
+export const KEY_AND_ROLE: References = { kmsKeyArn: [KMS_KEY], roleArn: [IAM_ROLE] };

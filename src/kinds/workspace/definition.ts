@@ -1,5 +1,6 @@
 import type { Dialect } from "../../manifests/dialect.ts";
 import type { Definition } from "../definition.ts";
+import { KEY_AND_ROLE } from "../shared/fields.ts";
 import { textOutput } from "../shared/outputs.ts";
 import { workspaceKind } from "./kind.ts";
 import { moduleOutputs } from "./module-outputs.ts";
@@ -23,6 +24,7 @@ const definition: Definition<WorkspaceSpec> = {
       translate: (declaration) => translateWorkspace(declaration, prefers),
     }),
   ),
+  nestedReferences: KEY_AND_ROLE,
   outputs: () => ({
     outputs: { description: "The module's outputs, but for the sensitive ones." },
     backend: textOutput("The type of the backend that holds the state, if one does."),
