@@ -17,11 +17,11 @@ class WatchingRig extends Rig {
   /** Runs one watch, in which the files hold each set for its time. Undefined is files that cannot be loaded. */
   async watchSets(...sets: [manifests: object[] | undefined, time: number][]) {
     const { runtime, store } = this.process({});
-    const [ledger, from] = [await StateCache.open(store, runtime.kinds), this.sandbox.calls.length];
+    const [state, from] = [await StateCache.open(store, runtime.kinds), this.sandbox.calls.length];
     const onFault = (error: unknown) => expect.unreachable(String(error));
-    const watcher = new Watcher(runtime, ledger, { poll: 20 * SECOND, onEvent: () => {}, onFault });
+    const watcher = new Watcher(runtime, state, { poll: 20 * SECOND, onEvent: () => {}, onFault });
     const onPending = (removal: PendingRemoval) => this.pending.push(removal);
-    const grace = new GracePeriod(watcher, ledger, runtime, {
+    const grace = new GracePeriod(watcher, state, runtime, {
       prune: true,
       period: PERIOD,
       onPending,

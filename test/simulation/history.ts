@@ -13,13 +13,13 @@ export class History {
   hasUnreturned = false;
   consent = false;
   prune = false;
-  /** The outsider's own facts, each with its value and the incarnation that it is on. */
+  /** The outsider's own facts, each with its value and the instance that it is on. */
   readonly foreign = new Map<string, { value: unknown; on: unknown }>();
   /** By the sandbox's clock. */
   readonly meddledAt = new Map<Slot, number>();
   /** The policies that a slot's record may hold. A run that was cut short may or may not have stored its own. */
   readonly policies = new Map<Slot, Set<string>>();
-  /** Those that a policy may have let go of. They need adopting, and what they had then is no longer evenkeel's. */
+  /** Those that a policy may have orphaned. They need adopting, and what they had then is no longer evenkeel's. */
   readonly released = new Set<Slot>();
   /** The settings that each slot had in the last run with consent. */
   readonly #agreed = new Map<Slot, string>();
@@ -39,7 +39,7 @@ export class History {
   /** Those in which the outsider has deleted something. */
   readonly deleted = new Set<Slot>();
 
-  /** Those for which a create with no owner tag was sent in a run that was troubled or cut short. */
+  /** Those for which a create with no owner tag was sent in a run that had a fault or was cut short. */
   readonly unconfirmed = new Set<Slot>();
   /** Those that were created and have not settled since. */
   readonly unsettledSinceCreate = new Set<Slot>();
@@ -131,7 +131,7 @@ export class History {
       if (on !== undefined && bearerOf(fact, facts) !== on) this.foreign.delete(fact);
   }
 
-  /** A database has no id by which to tell one incarnation from the next, so its deletion is noted instead. */
+  /** A database has no id by which to tell one instance from the next, so its deletion is noted instead. */
   forgetDatabase(thing: string) {
     for (const fact of this.foreign.keys()) if (fact.startsWith(`${thing} `)) this.foreign.delete(fact);
   }
@@ -160,7 +160,7 @@ export class History {
   }
 }
 
-/** The incarnation that a tag, an index or a property goes with. Anything else must outlast whatever evenkeel does. */
+/** The instance that a tag, an index or a property goes with. Anything else must outlast whatever evenkeel does. */
 function bearerOf(fact: string, facts: Facts) {
   const thing = /^(.*) (tag|index) \w+$/.exec(fact)?.[1];
   return thing === undefined || slotOf(fact) === "database" ? undefined : (facts.get(`${thing} id`) ?? "gone");

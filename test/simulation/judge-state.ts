@@ -100,10 +100,10 @@ function excuseOf(slot: Slot, facts: Facts, history: History): Excuse | undefine
   if (standsAlone && history.deleted.has(slot)) return "someone deleted the source of its replica";
   if (!settings) return whyItStays(slot, facts, history);
   const { policy = "manage", parent, target } = settings as Record<string, string | undefined>;
-  const standing = thingsOf(slot).flatMap((thing) => [thing, `${thing} twin`].filter((one) => facts.has(one)));
+  const existing = thingsOf(slot).flatMap((thing) => [thing, `${thing} twin`].filter((one) => facts.has(one)));
   // The old one of a replacement stays while its successor differs.
-  const differs = standing.some((thing) => wanted.has(thing) && facts.get(thing) !== wanted.get(thing));
-  if (policy === "no-update" && (standing.length === 1 || differs)) return "a policy forbids updates";
+  const differs = existing.some((thing) => wanted.has(thing) && facts.get(thing) !== wanted.get(thing));
+  if (policy === "no-update" && (existing.length === 1 || differs)) return "a policy forbids updates";
   if (history.foreign.has(`${slot} id`)) return "someone else has the name";
   if (facts.has(`${slot} closed`)) return "its email is spent";
   const above = slot === "link" ? "database" : (parent ?? target);

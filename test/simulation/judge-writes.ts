@@ -3,10 +3,10 @@ import { HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { Call } from "../../src/sandbox/index.ts";
 import { AWAY, HOME, RETRY_AFTER_MINUTES, SERVICE_SCALING } from "./declared.ts";
 import { type Facts, scalingFactOf } from "./facts.ts";
+import type { Sent } from "./faulty-rig.ts";
 import type { History } from "./history.ts";
 import { THEIR_INDEX } from "./outsider.ts";
 import { isTable, type Slot } from "./scenario.ts";
-import type { Sent } from "./troubled-rig.ts";
 import { SERVICE } from "./types.ts";
 import { Violation } from "./violation.ts";
 
@@ -101,7 +101,7 @@ export class WriteJudge {
     this.#history = history;
   }
 
-  /** A new run tries once more, and after a troubled one, a failure may not have been stored. */
+  /** A new run tries once more, and after one with a fault, a failure may not have been stored. */
   endRun(wasStored: boolean) {
     for (const [key, { lasts }] of this.#failures) if (!lasts || !wasStored) this.#failures.delete(key);
   }
@@ -121,7 +121,7 @@ export class WriteJudge {
       call.at - (history.meddledAt.get(slot) ?? 0) < RACE && history.allow(slot, "a write raced with the outsider's");
     const isMisled = () => sent.isMisled && history.allow(slot, "a stale read or a clock jump hid an earlier write");
     if (/Replica/.test(JSON.stringify(call.input))) history.replicated.add(slot);
-    this.#judgePace(sent, slot);
+    this.#judgeRetries(sent, slot);
     if (/will not change|already (en|dis)abled/.test(call.error?.message ?? "") && !isRacing() && !isMisled())
       throw new Violation("quiet", `${call.action} would have changed nothing on ${slot}`);
     if (call.error) return;
@@ -157,7 +157,7 @@ export class WriteJudge {
     }
   }
 
-  #judgePace({ call, at, fault, storeFailedAt }: Sent, slot: Slot) {
+  #judgeRetries({ call, at, fault, storeFailedAt }: Sent, slot: Slot) {
     const key = JSON.stringify([call.region, call.action, call.input], (name, value) =>
       name === "ClientToken" ? undefined : value,
     );
@@ -174,7 +174,7 @@ export class WriteJudge {
       throw new Violation("polite", `${call.action} on ${slot} was tried again ${(until - at) / SECOND} s early`);
     if (at >= until && at < untilIfWhole) this.#history.allow(slot, "a pruned part kept its own retry interval");
     this.#failures.delete(key);
-    // A part that has left the files keeps the pace that it had.
+    // A part that has left the files keeps the retry policy that it had.
     const isOfPart = /Deregister|DeleteScalingPolicy|DetachPolicy|"Delete":\{"RegionName|DeleteResource.*Scal/.test(
       key,
     );

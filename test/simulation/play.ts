@@ -9,11 +9,11 @@ import type { RunOptions } from "../support/rig.ts";
 import { HOME, slotAt } from "./declared.ts";
 import type { Allowance, Excuse } from "./excuses.ts";
 import { factsOf } from "./facts.ts";
+import { FaultyRig, STALENESS } from "./faulty-rig.ts";
 import { History } from "./history.ts";
 import { judgeEnd, judgeForeign, judgeStatus } from "./judge-state.ts";
 import { slotIn, WriteJudge } from "./judge-writes.ts";
 import { edited, type Round, type Scenario, type Slot, type Stack } from "./scenario.ts";
-import { STALENESS, TroubledRig } from "./troubled-rig.ts";
 import { Violation } from "./violation.ts";
 
 const WATCHED_FOR = 15 * MINUTE;
@@ -27,7 +27,7 @@ const LINK = "cloudcontrol.Resource/link";
 const isCreate = ({ action }: Call) => /^(Create|Register|Put)/.test(action);
 
 export class Play {
-  readonly rig: TroubledRig;
+  readonly rig: FaultyRig;
   /** What happened, for people. */
   readonly story: { call: number; text: string }[] = [];
   /** How each slot ended: `converged`, or the reason why it could not. */
@@ -47,7 +47,7 @@ export class Play {
   constructor(scenario: Scenario) {
     this.#scenario = scenario;
     this.#history.hasUnreturned = scenario.unreturned;
-    this.rig = new TroubledRig(scenario);
+    this.rig = new FaultyRig(scenario);
     this.rig.onWrite = (sent) => {
       const slot = isCreate(sent.call) ? slotIn(sent.call, sent.facts) : undefined;
       if (slot) this.#history.unsettledSinceCreate.add(slot);
@@ -162,7 +162,7 @@ export class Play {
 
   #judgeQuestions(isWhole: boolean) {
     const history = this.#history;
-    if (!isWhole || this.rig.isTroubled) for (const slot of this.#untagged) history.unconfirmed.add(slot);
+    if (!isWhole || this.rig.hasHadFault) for (const slot of this.#untagged) history.unconfirmed.add(slot);
     for (const address of this.#askedAbout()) {
       history.asked.add(slotAt(address));
       if (!history.unconfirmed.has(slotAt(address)))
@@ -199,7 +199,7 @@ export class Play {
     const isWhole = await running.then(
       () => !this.#stop.signal.aborted,
       (error) => {
-        if (!(error instanceof UserError && this.rig.isTroubled) && !this.#stop.signal.aborted) throw error;
+        if (!(error instanceof UserError && this.rig.hasHadFault) && !this.#stop.signal.aborted) throw error;
         return false;
       },
     );
@@ -227,8 +227,8 @@ export class Play {
     judgeForeign(facts, history);
     if (isWhole && !rig.hasStoreFailed) judgeStatus(rig.store.records(), facts, history, startedAt - STALENESS);
     history.endRun(facts);
-    if (isWhole && !rig.isTroubled) history.noteStored();
-    this.#hasSettled = isWhole && !rig.isTroubled && !act && this.#unsettled.size === 0;
+    if (isWhole && !rig.hasHadFault) history.noteStored();
+    this.#hasSettled = isWhole && !rig.hasHadFault && !act && this.#unsettled.size === 0;
     this.#judge.endRun(isWhole && !rig.hasStoreFailed);
   }
 

@@ -66,7 +66,7 @@ function interceptor(awaited: string[], outcome: Outcome): Interceptor {
 function isStored({ name, caught }: RecipeCase, records: readonly ResourceRecord[]): boolean {
   const record = records.find(({ address }) => address.endsWith(`/${name}`));
   if (caught?.outcome === "refused") return Object.keys(record?.failures ?? {}).length > 0;
-  return record?.holding?.sent?.accepted === (caught?.outcome === "accepted");
+  return record?.external?.sent?.accepted === (caught?.outcome === "accepted");
 }
 
 /** Settles what comes before, and then kills one run after another, each at the moment of its cases. */

@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { DynamoDB, paginateScan } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
+import { parseExport } from "../../../src/stores/transfer.ts";
 import type { Manifest } from "../support/fixture.ts";
 import { run, start, UNTHROTTLED } from "../support/process.ts";
 import { CASES, type RecipeCase } from "./cases.ts";
@@ -59,7 +60,7 @@ export async function writeCommandFixtures(release: Release, bed: Bed, plugin: s
   const door: FrontDoor = {
     settle: async (manifests) => void (await run(machine, applying(bed, manifests, ...flags))),
     start: async (manifests) => start(machine, applying(bed, manifests, ...flags, "--allow-destroy", "*")),
-    records: async () => JSON.parse(await run(machine, ["state", "export"])).records,
+    records: async () => [...parseExport(await run(machine, ["state", "export"]), "the export").records],
   };
   writeJson(join(output, "world.json"), await catchCases(release, bed, door, CASES));
 

@@ -52,14 +52,14 @@ export interface Sent {
   facts: Facts;
 }
 
-export class TroubledRig extends Rig {
+export class FaultyRig extends Rig {
   onWrite: (sent: Sent) => void = () => undefined;
-  /** How many times each sort of trouble has struck. */
+  /** How many times each type of fault has struck. */
   readonly struck = new Map<string, number>();
   /** Writes to AWS in this run. */
   writes = 0;
   /** Whether anything has gone wrong for this run. */
-  isTroubled = false;
+  hasHadFault = false;
   hasStoreFailed = false;
   readonly #skew: { ahead: number };
   readonly #replies = new Map<string, { at: number; reply: object }>();
@@ -84,7 +84,7 @@ export class TroubledRig extends Rig {
     this.#faults = faults.map((fault) => ({ ...fault }));
     this.#storeFault = storeFault;
     [this.writes, this.#reads, this.#storeWrites] = [0, 0, 0];
-    [this.isTroubled, this.hasStoreFailed] = [false, false];
+    [this.hasHadFault, this.hasStoreFailed] = [false, false];
   }
 
   /** The sandbox's time, which never jumps back. */
@@ -92,15 +92,15 @@ export class TroubledRig extends Rig {
     return this.clock.now() - this.#skew.ahead;
   }
 
-  note(trouble: string) {
-    this.struck.set(trouble, (this.struck.get(trouble) ?? 0) + 1);
+  note(fault: string) {
+    this.struck.set(fault, (this.struck.get(fault) ?? 0) + 1);
   }
 
   protected override async inspect() {}
 
   protected override async persist<Result>(write: () => Promise<Result>) {
     if (this.#storeWrites++ !== this.#storeFault?.at) return write();
-    [this.isTroubled, this.hasStoreFailed] = [true, true];
+    [this.hasHadFault, this.hasStoreFailed] = [true, true];
     this.#storeFailedAt = this.trueTime() + this.#jumpedAhead;
     this.note("failed store write");
     if (this.#storeFault.lands) await write();
@@ -150,7 +150,7 @@ export class TroubledRig extends Rig {
 
   #strike(fault: Fault) {
     fault.times = fault.type === "expire" ? -1 : fault.times - 1;
-    this.isTroubled = true;
+    this.hasHadFault = true;
     if (/stale|clock/.test(fault.type)) this.#misledAt = this.trueTime();
     this.note(fault.type);
     return fault.type;
