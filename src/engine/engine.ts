@@ -175,17 +175,17 @@ export class Engine {
     return this.#withDeposed(address).some((one) => this.#parts.activity.isBusy(one));
   }
 
-  /** Resolves when no call or store write is under way for this address, or for its deposed instances. It does not wait for a child process. */
+  /** Resolves when no call or store write is under way for this address or its deposed instances, but for a child process. */
   idle(address: Address): Promise<void> {
     return this.#parts.activity.quiet(this.#withDeposed(address), true);
   }
 
-  #withDeposed(address: Address): Address[] {
-    return [address, ...this.graph.claims.deposedOf(address)];
-  }
-
   backlog(): Backlog {
     return this.#workers.scheduler.backlog();
+  }
+
+  #withDeposed(address: Address): Address[] {
+    return [address, ...this.graph.claims.deposedOf(address)];
   }
 
   #desire(address: Address, desired: DesiredState | undefined): void {

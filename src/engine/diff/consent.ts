@@ -74,10 +74,8 @@ export function approvalDigestOf(diff: Diff): string | undefined {
 
 /** The digest that a plan printed while the values from other resources were not known yet. */
 function earlyDigestOf(diff: Diff): string | undefined {
-  return approvalDigestOf({
-    ...diff,
-    steps: diff.steps.map((step) => ({ ...step, lossValues: undefined })),
-  });
+  const steps = diff.steps.map((step) => ({ ...step, lossValues: undefined }));
+  return approvalDigestOf({ ...diff, steps });
 }
 
 /**
@@ -95,10 +93,8 @@ export function trackApproval(external: ExternalResource, diff: Diff, consent: C
 
 export function hasConsent(step: Step, external: ExternalResource | undefined, consent: Consent): boolean {
   if (step.loses === undefined || (consent.blanket && !consent.used?.has(step))) return true;
-  const approval = external?.approval;
-  return (
-    approval !== undefined && consent.digests.includes(approval.digest) && approval.changes.includes(lossKeyOf(step))
-  );
+  if (!external?.approval) return false;
+  return consent.digests.includes(external.approval.digest) && external.approval.changes.includes(lossKeyOf(step));
 }
 
 /** The consent to a replacement covers the old one's deletion, if the successor is the one agreed to, and was made well. */

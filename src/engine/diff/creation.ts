@@ -18,7 +18,7 @@ export async function diffCreation(
   certain = false,
 ): Promise<Diff> {
   const { runtime, job, record } = context;
-  const mayAppear = !certain && mayStillAppear(external, runtime.clock.now());
+  const mayAppear = external && !certain && mayStillAppear(external, runtime.clock.now());
   // With no name to make the server refuse it, a second create would make a second resource.
   const mayDuplicate = external?.identity === undefined || job.kind.isCreateRepeatable?.(external.spec) === false;
   if (external && !mayAppear && mayDuplicate && isUnconfirmed(job.kind, external, certain))
@@ -67,12 +67,9 @@ export async function diffReplacement(
   });
   const unmet = creation.steps
     .flatMap((step) => step.needs ?? [])
-    .filter((need) => !need.gone && job.providersOf(need).length === 0);
-  const [problem] = [
-    ...creation.problems,
-    ...unmet.map(({ cause, remedy }) => ({ cause, remedy })),
-    ...(deletion.problems ?? []),
-  ];
+    .find((need) => !need.gone && job.providersOf(need).length === 0);
+  const problem =
+    creation.problems[0] ?? (unmet && { cause: unmet.cause, remedy: unmet.remedy }) ?? deletion.problems?.[0];
   if (problem) return blocked(external, problem, { changes });
 
   const { allowsSuccessor: successorFirst } = deletion;

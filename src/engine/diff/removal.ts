@@ -55,10 +55,10 @@ export function whyKept({ job, record }: DiffContext): string | undefined {
   return claimant && `${claimant} has it too`;
 }
 
-function diffUnconfirmedRemoval(context: DiffContext, external: ExternalResource): Diff {
+function diffUnconfirmedRemoval({ job, record }: DiffContext, external: ExternalResource): Diff {
   const observation = { state: "absent" } as const;
-  const plan = unconfirmedDeletion(context.job.kind, external);
-  if (!plan) return blocked(external, unconfirmedProblem(context.job.kind, context.record, external), { observation });
+  const plan = unconfirmedDeletion(job.kind, external);
+  if (!plan) return blocked(external, unconfirmedProblem(job.kind, record, external), { observation });
   const notes = ["no read has found it, so it is deleted by the id that its create returned"];
   return diffOf(external, { action: "delete", steps: plan.steps, notes, observation });
 }
@@ -121,10 +121,9 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
   const plan = kept ? (release?.(request) ?? { steps: [] }) : job.kind.planDeletion(request);
   const { steps, problems = [], notes = [], waitingFor } = plan;
   const pendingName = kept ? undefined : job.pendingName();
-  const unless = pendingName
-    ? [`it stays if ${pendingName.address}, whose name is not known yet, turns out to name it`]
-    : [];
   const leftBehind = kept && `it stays in AWS: ${kept}`;
+  const unless = pendingName && `it stays if ${pendingName.address}, whose name is not known yet, turns out to name it`;
+  const note = leftBehind ?? unless;
   return {
     leftBehind,
     pendingName,
@@ -132,7 +131,7 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
     steps,
     changes: steps.flatMap((step) => step.changes),
     problems,
-    notes: leftBehind ? [leftBehind, ...notes] : [...unless, ...notes],
+    notes: note ? [note, ...notes] : notes,
     waitingFor,
     observation,
     external,

@@ -30,14 +30,14 @@ export async function diffResource(context: DiffContext): Promise<Diff> {
   const holder = external ? undefined : job.missedMove();
   if (holder !== undefined) return blocked(external, missedMoveProblem(holder, job.address));
 
-  const declared: DeclaredContext = { ...context, kind: job.kind, resource, location, parentComing };
-  if (external && namesAnother(job.kind, resource, external)) return diffNewIdentity(declared, external);
-  if (external && isSoughtByOldSpec(resource, external)) return diffLostCreate(declared, external);
-  return diffCurrent(declared, external);
+  return diffDeclared({ ...context, kind: job.kind, resource, location, parentComing }, external);
 }
 
-async function diffCurrent(context: DeclaredContext, external: ExternalResource | undefined): Promise<Diff> {
-  const relevant = isCreating(external?.lifecycle) ? context.resource.initial : context.resource.spec;
+async function diffDeclared(context: DeclaredContext, external: ExternalResource | undefined): Promise<Diff> {
+  const { kind, resource } = context;
+  if (external && namesAnother(kind, resource, external)) return diffNewIdentity(context, external);
+  if (external && isSoughtByOldSpec(resource, external)) return diffLostCreate(context, external);
+  const relevant = isCreating(external?.lifecycle) ? resource.initial : resource.spec;
   const observed = context.memory.hasRead ? undefined : context.authorization.observed;
   return diffObserved(context, external, observed ?? (await readResource(context, relevant, external)));
 }
@@ -63,14 +63,11 @@ async function diffLostCreate(context: DeclaredContext, intent: ExternalResource
   const create = { result: "unanswered", at: intent.since, tagged: intent.tagged } as const;
   const evidence = { create, createdAt: found.createdAt, match: { by: "formerName" } } as const;
   const isUnknown = !found.ownerTag && madeByOurCreate(evidence, intent.intentId, runtime.clock.now()) === "unknown";
-  if (isUnknown && !context.authorization.adopt && !resource.adopt)
-    return blocked(
-      after(intent, { type: "ownerUnknown" }),
-      unknownOwnerProblem(job, { ...external, lifecycle: intent.lifecycle }),
-    );
-  return namesAnother(job.kind, resource, external)
-    ? diffNewIdentity(context, external)
-    : diffCurrent(context, external);
+  if (isUnknown && !context.authorization.adopt && !resource.adopt) {
+    const problem = unknownOwnerProblem(job, { ...external, lifecycle: intent.lifecycle });
+    return blocked(after(intent, { type: "ownerUnknown" }), problem);
+  }
+  return diffDeclared(context, external);
 }
 
 /** Nothing is cleared away until the create can follow it. */

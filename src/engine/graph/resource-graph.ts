@@ -1,4 +1,5 @@
 import type { Address } from "../../model/address.ts";
+import { AddressIndex } from "../../model/collections.ts";
 import { Graph, type GraphNode } from "../../model/graph.ts";
 import type { KindRegistry } from "../../model/kind-registry.ts";
 import type { Neighbour } from "../../model/links.ts";
@@ -9,7 +10,7 @@ import type { StateCache } from "../state-cache.ts";
 import { ClaimIndex, type Lookup } from "./claim-index.ts";
 import { heldClaimOf, scopeOf } from "./claims.ts";
 import type { Declaration, Fault, Node } from "./node.ts";
-import { PendingClaimants } from "./pending-claimants.ts";
+import { claimantKeysOf, keysAwaitedBy } from "./pending-claimants.ts";
 
 export type Vertex = GraphNode & Neighbour;
 
@@ -50,7 +51,7 @@ export class ResourceGraph implements Lookup {
   readonly stored = new Graph<Vertex>();
   /** Those of them that are being removed. */
   readonly leaving = new Graph<Vertex>();
-  readonly #claimants = new PendingClaimants(this);
+  readonly #claimants = new AddressIndex();
   readonly #nodes = new Map<Address, Node>();
   readonly #state: StateCache;
   #admitted = 0;
@@ -102,7 +103,7 @@ export class ResourceGraph implements Lookup {
     if (!record && !this.#nodes.get(address)?.desired) this.#nodes.delete(address);
     const node = this.#nodes.get(address);
     const located = this.claims.update(address);
-    this.#claimants.update(address);
+    this.#claimants.set(address, claimantKeysOf(this, address));
     this.declared.set(address, located && declaredVertex(located));
     const isNamed = located !== undefined && located.claim === heldClaimOf(record);
     const disposition = located ? "replacing" : node?.removing ? "removing" : "kept";
@@ -167,7 +168,7 @@ export class ResourceGraph implements Lookup {
     );
     if (lacking !== undefined) return { type: "dependency", on: lacking };
     const record = removing && this.recordOf(address);
-    const claimant = record && record.replacedBy === undefined ? this.#claimants.of(record) : undefined;
+    const [claimant] = record ? keysAwaitedBy(this, record).flatMap((key) => this.#claimants.first(key) ?? []) : [];
     return claimant === undefined ? undefined : { type: "claimant", on: claimant };
   }
 }

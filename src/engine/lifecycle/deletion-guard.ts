@@ -54,10 +54,5 @@ export function hasSpentGuard(record: ResourceRecord): boolean {
 export function guardedResource(resource: Resource, record: ResourceRecord | undefined): Resource {
   const since = record && guardedSince(record);
   if (since === undefined) return resource;
-  const { address, policies, bind } = resource;
-  return {
-    ...resource,
-    policies: guardedPolicies(policies, address, since),
-    bind: bind && ((values) => guardedResource(bind(values), record)),
-  };
+  return { ...resource, policies: guardedPolicies(resource.policies, resource.address, since) };
 }

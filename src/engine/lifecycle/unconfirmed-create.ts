@@ -1,19 +1,17 @@
 // Creates that no read has confirmed: when to wait, when to stop, and what to tell the user.
 
-import type { Address } from "../../model/address.ts";
 import type { Kind } from "../../model/kind.ts";
 import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan, Problem } from "../../model/step.ts";
 import { forget, worded } from "../../model/wording.ts";
+import type { Job } from "../graph/job.ts";
 import { READ_LAG } from "./ownership.ts";
 
 /** Whether "not found" may only mean that reads have yet to catch up with our create. */
-export function mayStillAppear(external: ExternalResource | undefined, now: number): boolean {
-  if (external?.sent) return external.sent.effect === "create" && now < external.sent.showBy;
-  return (
-    external !== undefined && isCreating(external.lifecycle) && external.losses === 0 && now < external.since + READ_LAG
-  );
+export function mayStillAppear(external: ExternalResource, now: number): boolean {
+  if (external.sent) return external.sent.effect === "create" && now < external.sent.showBy;
+  return isCreating(external.lifecycle) && external.losses === 0 && now < external.since + READ_LAG;
 }
 
 /** Whether a create may have made a resource although a read has found none. `certain` is that read's own word. */
@@ -24,12 +22,8 @@ export function isUnconfirmed(kind: Kind, external: ExternalResource, certain = 
 }
 
 export function isDeletedUnread(kind: Kind, { lifecycle, sent }: ExternalResource): boolean {
-  return (
-    isAcceptedUnseen(lifecycle) &&
-    kind.planUnconfirmedDeletion !== undefined &&
-    sent?.effect === "delete" &&
-    sent.accepted
-  );
+  const isDeleted = sent?.effect === "delete" && sent.accepted;
+  return isDeleted && isAcceptedUnseen(lifecycle) && kind.planUnconfirmedDeletion !== undefined;
 }
 
 /** The plan that deletes what an accepted create made, by its id alone. */
@@ -37,11 +31,8 @@ export function unconfirmedDeletion(kind: Kind, { lifecycle, spec, externalName 
   return isAcceptedUnseen(lifecycle) ? kind.planUnconfirmedDeletion?.(spec, externalName) : undefined;
 }
 
-export function unconfirmedProblem(
-  kind: Kind,
-  { address, history }: ResourceRecord,
-  external: ExternalResource,
-): Problem {
+export function unconfirmedProblem(kind: Kind, record: ResourceRecord, external: ExternalResource): Problem {
+  const { address, history } = record;
   const { lifecycle, externalName } = external;
   const error = history.at(-1)?.error;
   const made =
@@ -55,11 +46,8 @@ export function unconfirmedProblem(
 }
 
 /** The question for the user when the ownership rule answers `unknown`. */
-export function unknownOwnerProblem(
-  { address, kind }: { readonly address: Address; readonly kind: Kind },
-  { spec, externalName, lifecycle }: ExternalResource,
-  removing = false,
-): Problem {
+export function unknownOwnerProblem({ address, kind }: Job, external: ExternalResource, removing = false): Problem {
+  const { spec, externalName, lifecycle } = external;
   const { description } = kind.identify(spec);
   const what = description && externalName ? `${description} (${externalName})` : description || externalName || "";
   const flag = removing

@@ -18,15 +18,11 @@ export function observationOf(diff: Diff | undefined): Diff["observation"] {
 
 function readiness(record: ResourceRecord, diff: Diff | undefined): Verdict {
   const observation = observationOf(diff);
-  if (!diff || !observation) {
-    // Nothing was read, so what was last seen still stands.
-    return (
-      record.status.conditions.find(({ type }) => type === "Ready") ?? { status: "Unknown", reason: "NotObserved" }
-    );
-  }
-  if (observation.state !== "present") {
+  const before = record.status.conditions.find(({ type }) => type === "Ready");
+  // If nothing was read, what was last seen still stands.
+  if (!diff || !observation) return before ?? { status: "Unknown", reason: "NotObserved" };
+  if (observation.state !== "present")
     return { status: "False", reason: diff.action === "create" ? "Creating" : "Unavailable" };
-  }
   if (diff.unadopted) return { status: "False", reason: "Unavailable" };
   return { status: observation.readiness === "Available" ? "True" : "False", reason: observation.readiness };
 }
