@@ -13,16 +13,19 @@ export async function endsWithin(clock: Clock, limit: number, work: Promise<unkn
 
 /** The work that a run has in hand, so that a reload can wait for the calls and not for a child process. */
 export class Activity {
-  readonly #working = new Set<Address>();
+  /** A count, since a move may be being stored while a worker reports that the resource waits for it. */
+  readonly #working = new Map<Address, number>();
   readonly #long = new Set<Address>();
   readonly #listeners: (() => void)[] = [];
 
   track(address: Address, work: Promise<void>): Promise<void> {
     const ended = (): void => {
-      this.#working.delete(address);
+      const left = (this.#working.get(address) ?? 1) - 1;
+      if (left > 0) this.#working.set(address, left);
+      else this.#working.delete(address);
       this.#changed();
     };
-    this.#working.add(address);
+    this.#working.set(address, (this.#working.get(address) ?? 0) + 1);
     work.then(ended, ended);
     return work;
   }

@@ -24,6 +24,17 @@ class EngineRig extends Rig {
   isBroken = true;
   refusals = 0;
 
+  /** How long each write to the store takes. */
+  storeDelay = 0;
+  storeErrors: unknown[] = [];
+
+  protected override async persist<Result>(write: () => Promise<Result>): Promise<Result> {
+    if (this.storeDelay > 0) await this.clock.sleep(this.storeDelay);
+    const writing = write();
+    writing.catch((error: unknown) => this.storeErrors.push(error));
+    return writing;
+  }
+
   async withEngine(during: (engine: Engine) => Promise<unknown>) {
     const { runtime: real, store } = this.process({});
     await real.kinds.load(["dynamodb.Table"]);
@@ -157,6 +168,21 @@ describe("an engine that is given one change at a time", () => {
     });
     const writes = rig.sandbox.calls.filter(({ action }) => /^(Untag|Delete)/.test(action));
     expect([writes, rig.table("one").tags.team, rig.tableNames()]).toEqual([[], "b", ["one", "slow-1", "slow-2"]]);
+  });
+
+  it("stores a move once, however slow the store is", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("one"));
+      await rig.clock.sleep(5 * MINUTE);
+      rig.storeDelay = MINUTE;
+      engine.remove(addressOf("one"));
+      engine.upsert(resource("two", {}, {}, "one"));
+      await rig.clock.sleep(10 * MINUTE);
+      expect(engine.outcomeOf(addressOf("two"))?.type).toBe("settled");
+    });
+    const addresses = rig.store.records().map(({ address }) => address);
+    expect([rig.storeErrors, addresses, rig.tableNames()]).toEqual([[], [addressOf("two")], ["one"]]);
   });
 
   it("does the same work for an edit among 200 resources as among 10", async () => {
