@@ -87,13 +87,11 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Add
   };
 }
 
-type Submitted = Pick<ApplyRequest, "resources" | "remove">;
-
 /** Gives a new engine the whole of a request, as one batch. It throws if any of that cannot be started. */
-export async function submit(runtime: Runtime, store: Store, policy: RunPolicy, request: Submitted): Promise<Engine> {
+export async function submit(runtime: Runtime, store: Store, policy: RunPolicy, given: ApplyRequest): Promise<Engine> {
   const engine = new Engine(runtime, await StateCache.open(store, runtime.kinds), policy);
-  for (const address of request.remove ?? []) engine.remove(address);
-  for (const resource of request.resources) engine.upsert(resource);
+  for (const address of given.remove ?? []) engine.remove(address);
+  for (const resource of given.resources) engine.upsert(resource);
   await engine.admitted();
   return engine;
 }

@@ -45,30 +45,28 @@ export class StateCache {
     const record = this.#concealed(given);
     const stored = this.#stored.get(record.address);
     if (stored && sameJson(stored.record, record)) return;
-    this.#stored.set(record.address, { record, revision: await this.#store.put(record, stored?.revision) });
-    this.#notify(record.address, true);
+    this.#set(record.address, { record, revision: await this.#store.put(record, stored?.revision) }, true);
   }
 
   async remove(address: Address): Promise<void> {
     const stored = this.#stored.get(address);
     if (!stored) return;
     await this.#store.remove(address, stored.revision);
-    this.#stored.delete(address);
-    this.#notify(address, true);
+    this.#set(address, undefined, true);
   }
 
   /** For a store that others write to as well: takes what has just been read from it, or lets a record out of memory. */
   refresh(address: Address, stored: StoredRecord | undefined): void {
-    if (stored) this.#stored.set(address, stored);
-    else this.#stored.delete(address);
-    this.#notify(address, false);
+    this.#set(address, stored, false);
   }
 
   subscribe(listener: Listener): void {
     this.#listeners.push(listener);
   }
 
-  #notify(address: Address, isOwnWrite: boolean): void {
+  #set(address: Address, stored: StoredRecord | undefined, isOwnWrite: boolean): void {
+    if (stored) this.#stored.set(address, stored);
+    else this.#stored.delete(address);
     for (const listener of this.#listeners) listener(address, isOwnWrite);
   }
 

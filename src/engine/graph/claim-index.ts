@@ -70,10 +70,6 @@ export class ClaimIndex {
     return located;
   }
 
-  locatedAt(address: Address): Located | undefined {
-    return this.#located.get(address);
-  }
-
   find(prefix: Prefix, key: string | undefined): Address[] {
     return key === undefined ? [] : this.#index.get(`${prefix} ${key}`);
   }

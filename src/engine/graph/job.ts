@@ -127,7 +127,7 @@ export class Job {
   /** The other party to a move that was missed, because a manifest's name became known only during the run. */
   missedMove(): Address | undefined {
     const { claims } = this.#graph;
-    const own = claims.locatedAt(this.address);
+    const own = this.resource && claims.update(this.address);
     if (!own) return this.#otherDeclarers().find(({ isLate }) => isLate)?.resource.address;
     if (!own.isLate || own.resource.policies.observeOnly) return undefined;
     // A create that has yet to return an id is known only by its name.

@@ -22,9 +22,7 @@ export interface Move {
 /** A create of a unique name that another record's resource has can only fail, so its record holds nothing. */
 function isDoomedCreate({ kind, resource }: Located, record: ResourceRecord | undefined): boolean {
   const name = record?.external && kind.identify(record.external.spec).uniqueName?.text;
-  return (
-    name !== undefined && heldClaimOf(record) === undefined && name === kind.identify(resource.spec).uniqueName?.text
-  );
+  return name !== undefined && !heldClaimOf(record) && name === kind.identify(resource.spec).uniqueName?.text;
 }
 
 /** Where the server chooses the id, the keys that a resource provides say which one is meant: a unit's parent and name. */
@@ -69,7 +67,7 @@ export class MoveFinder {
     return this.#moves;
   }
 
-  #move(from: Address, taker: ResourceRecord, giver?: ResourceRecord): void {
+  #move(from: Address, taker: ResourceRecord, giver = from === taker.address ? taker : undefined): void {
     this.#records.set(taker.address, taker);
     if (giver) this.#records.set(from, giver);
     else this.#records.delete(from);
@@ -223,10 +221,8 @@ export class MoveFinder {
 
   /** A manifest lifts its own guard when it is next applied. A record that has no manifest needs that done for it. */
   #liftGuards(): void {
-    for (const record of this.#undeclared().filter(hasSpentGuard)) {
-      const unguarded = { ...record, policies: unguardedPolicies(record.policies) };
-      this.#move(record.address, unguarded, unguarded);
-    }
+    for (const record of this.#undeclared().filter(hasSpentGuard))
+      this.#move(record.address, { ...record, policies: unguardedPolicies(record.policies) });
   }
 
   /** In a cluster, an object of another API group is another object, though it has the same address. */
@@ -234,9 +230,8 @@ export class MoveFinder {
     for (const [address, { resource }] of this.#declared) {
       const record = this.#records.get(address);
       if (!record?.external || guardedSince(record) !== undefined) continue;
-      if (groupOf(record.manifest.apiVersion) === groupOf(resource.manifest.apiVersion)) continue;
-      const guarded = this.#guarded(record, record);
-      this.#move(address, guarded, guarded);
+      if (groupOf(record.manifest.apiVersion) !== groupOf(resource.manifest.apiVersion))
+        this.#move(address, this.#guarded(record, record));
     }
   }
 }

@@ -1,25 +1,23 @@
 import type { Address } from "../../model/address.ts";
 import { type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import { describeChoices } from "../../model/outputs.ts";
-import type { ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { type Input, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
+import type { StateCache } from "../state-cache.ts";
 
 /** What a kind publishes instead of a write-only value that its API returns. */
 const WRITE_ONLY = "(write-only)";
 
-type Records = Pick<ReadonlyMap<Address, ResourceRecord>, "get">;
-
 /** What the resources of one run have been seen to be, for those that take values from them. */
 export class Values {
-  readonly #records: Records;
+  readonly #records: Pick<StateCache, "get">;
   readonly #seen = new Map<Address, JsonObject | undefined>();
   readonly #changing = new Map<Address, readonly string[]>();
 
   /** Until a resource has been read, its stored status stands. */
-  constructor(records: Records) {
+  constructor(records: Pick<StateCache, "get">) {
     this.#records = records;
   }
 

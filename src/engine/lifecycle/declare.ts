@@ -54,9 +54,8 @@ export function makeDue(
   now: number,
   which: (failure: StoredFailure) => boolean = () => true,
 ): ResourceRecord {
-  return withFailures(record, (failure) =>
-    failure.binding || failure.byUser || !which(failure)
-      ? failure
-      : { ...failure, notBefore: Math.min(failure.notBefore, now) },
-  );
+  return withFailures(record, (failure) => {
+    const stands = failure.binding || failure.byUser || !which(failure);
+    return stands ? failure : { ...failure, notBefore: Math.min(failure.notBefore, now) };
+  });
 }

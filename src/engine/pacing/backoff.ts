@@ -1,9 +1,11 @@
 import { HOUR, MINUTE, NEVER, SECOND } from "../../model/clock.ts";
 import { type BackoffRange, exponentialBackoff } from "../../model/exponential-backoff.ts";
 import { type FailureClass, type FailureDetails, PROPAGATION_TIME } from "../../model/failure.ts";
+import type { Outcome } from "../../model/outcome.ts";
 import type { Random } from "../../model/random.ts";
 import type { StoredFailure } from "../../model/record.ts";
 import type { RetryPolicy } from "../../model/resource.ts";
+import type { Problem } from "../../model/step.ts";
 
 const DELAYS: Readonly<Record<FailureClass, BackoffRange>> = {
   throttled: { first: SECOND, longest: 30 * SECOND },
@@ -85,24 +87,22 @@ export function nextFailure(
   const ownDueAt = Math.ceil(named ?? now + delay);
   const { message, remedy, holdsAll } = details;
   const binding = named !== undefined || details.class === "quota";
-  return withUserDelay(
-    {
-      class: details.class,
-      message,
-      remedy,
-      attempts,
-      throttles: throttles || undefined,
-      heldBack: (details.heldBack && (!previous || isBlameless(previous))) || undefined,
-      needsLogin: details.needsLogin,
-      since: continues ? previous.since : now,
-      at: now,
-      ownDueAt,
-      binding,
-      holdsAll,
-      notBefore: ownDueAt,
-    },
-    retryPolicy,
-  );
+  const failure: StoredFailure = {
+    class: details.class,
+    message,
+    remedy,
+    attempts,
+    throttles: throttles || undefined,
+    heldBack: (details.heldBack && (!previous || isBlameless(previous))) || undefined,
+    needsLogin: details.needsLogin,
+    since: continues ? previous.since : now,
+    at: now,
+    ownDueAt,
+    binding,
+    holdsAll,
+    notBefore: ownDueAt,
+  };
+  return withUserDelay(failure, retryPolicy);
 }
 
 /** Applies the user's retry policy to the time of the next attempt. */
@@ -147,4 +147,15 @@ export function holdsEverything(failure: StoredFailure): boolean {
 /** The longer an operation has run, the less often it is polled. */
 export function pollDelay(waited: number): number {
   return Math.ceil(Math.min(20 * SECOND, Math.max(SECOND / 2, waited / 2)));
+}
+
+/** The outcome of a resource that can do nothing until a failure's time comes, or a person acts. */
+export function outcomeOfObstacles(failures: readonly StoredFailure[], lasting: readonly Problem[] = []): Outcome {
+  const [soonest] = failures.toSorted((a, b) => a.notBefore - b.notBefore);
+  if (!soonest) return lasting.length > 0 ? { type: "blocked", problems: lasting } : { type: "settled" };
+  if (isRoutine(soonest))
+    return { type: "waiting", until: soonest.notBefore, reason: `another try (${soonest.message})` };
+  const problems = [...failures.map(({ message, remedy }) => ({ cause: message, remedy })), ...lasting];
+  const { notBefore: at, since, byUser } = soonest;
+  return { type: "retry", at, class: soonest.class, since, byUser, problems };
 }

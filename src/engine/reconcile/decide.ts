@@ -1,20 +1,20 @@
 import { NEVER, SECOND } from "../../model/clock.ts";
+import { formatTime } from "../../model/duration.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import { CREATION_WINDOW } from "../../model/kind.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
-import type { Outcome } from "../../model/outcome.ts";
+import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { Random } from "../../model/random.ts";
-import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import type { ExternalResource, ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Problem, Step } from "../../model/step.ts";
-import { hasConsent, isDeletionAgreed, trackApproval } from "../diff/consent.ts";
+import { approvalDigestOf, type Consent, hasConsent, isDeletionAgreed, trackApproval } from "../diff/consent.ts";
 import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
 import type { Job } from "../graph/job.ts";
 import { after } from "../lifecycle/external-resource.ts";
-import { dropSettledCounts, followUp, withLateError } from "../lifecycle/in-flight.ts";
-import { nextFailure, OBSERVE, pollDelay } from "../pacing/backoff.ts";
+import { dropSettledCounts, followUp, futilityOf, withLateError } from "../lifecycle/in-flight.ts";
+import { nextFailure, OBSERVE, outcomeOfObstacles, pollDelay } from "../pacing/backoff.ts";
 import type { Pass, PassMemory } from "./context.ts";
-import { nextStep, outcomeOfObstacles } from "./next-step.ts";
 import type { Observed } from "./observe.ts";
 
 /** Writes of one step, each seen to work, before we conclude that something undoes it as fast as we can send it. */
@@ -36,13 +36,19 @@ export interface DecisionInput extends Pick<Pass, "job" | "authorization"> {
   obstacleTo(step: Step): Wait | Problem | undefined;
 }
 
+/** Store the record, and end the pass. */
+interface End {
+  readonly type: "end";
+  readonly outcome: Outcome;
+  /** Its waits for other resources, or for itself while it is busy. */
+  readonly waits?: readonly Wait[];
+  readonly waiting?: PassMemory["waiting"];
+  /** A write that was accepted, and has failed since. */
+  readonly lateFailure?: { readonly stepId: string; readonly isThrottled: boolean };
+}
+
 export type Action =
-  /** Store the record, and end the pass. */
-  | { readonly type: "end"; readonly outcome: Outcome; readonly waits?: readonly Wait[] }
-  /** The same, while the resource is busy. */
-  | { readonly type: "poll"; readonly outcome: Outcome; readonly waiting: PassMemory["waiting"] }
-  /** The same, for a write that was accepted and has failed since. */
-  | { readonly type: "lateFailure"; readonly outcome: Outcome; readonly stepId: string; readonly isThrottled: boolean }
+  | End
   /** Store nothing, and read again later. */
   | { readonly type: "reread"; readonly outcome: Outcome }
   /** Ask for consent to lose data, and decide again. */
@@ -68,9 +74,9 @@ export function withFailure(
   record: ResourceRecord,
   id: string,
   details: FailureDetails,
-): Decision & { readonly action: { readonly outcome: Outcome } } {
+): Decision & { readonly action: End } {
   const failure = nextFailure(record.failures[id], details, now, random, record.retryPolicy, dependencyChangedAt);
-  const outcome = outcomeOfObstacles([failure], []);
+  const outcome = outcomeOfObstacles([failure]);
   return { record: { ...record, failures: { ...record.failures, [id]: failure } }, action: { type: "end", outcome } };
 }
 
@@ -98,8 +104,7 @@ function afterLateFailure(input: DecisionInput, diff: Diff, held: ExternalResour
     diff.observation?.state === "absent" ? intent : isRefusal ? after(ended, { type: "requestRefused" }) : ended;
   const history = withLateError(input.record.history, details);
   const { record, action } = withFailure(input, { ...input.record, external, history }, stepId, details);
-  const isThrottled = details.class === "throttled";
-  return { diff, record, action: { type: "lateFailure", outcome: action.outcome, stepId, isThrottled } };
+  return { diff, record, action: { ...action, lateFailure: { stepId, isThrottled: details.class === "throttled" } } };
 }
 
 /** The record with all that the read has shown. */
@@ -119,7 +124,7 @@ function updatedRecord({ job, record, authorization, now }: DecisionInput, diff:
   return { ...record, external, failures };
 }
 
-const blockedBy = (problem: Problem): Action => ({ type: "end", outcome: { type: "blocked", problems: [problem] } });
+const blockedBy = (...problems: Problem[]): End => ({ type: "end", outcome: { type: "blocked", problems } });
 
 function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff): Action {
   const { job, authorization, memory, now } = input;
@@ -134,9 +139,9 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
   const busy = waitWhileBusy(input, record, diff);
   if (busy) return busy;
 
-  const next = nextStep(record, diff, consent, now, input.obstacleTo);
+  const next = nextStep(input, record, diff, consent);
   if ("outcome" in next) {
-    if (next.outcome.type !== "settled") return { type: "end", ...next };
+    if (next.outcome.type !== "settled") return next;
     if (job.resource) return { type: "end", outcome: { type: "settled", lookAgainAt: lookAgainAtOf(diff) } };
     if (memory.isConfirming || !isRecentCreateMissing(input.record.external, diff, now))
       return { type: "removeRecord" };
@@ -144,16 +149,65 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
     return { type: "reread", outcome: { type: "waiting", until: now + SECOND_READ, reason } };
   }
 
-  const { step } = next;
   const { shown, readOnly } = authorization;
   if (readOnly || (shown && !memory.hasWork && diff.changes.some(({ path }) => !shown.has(path))))
     return blockedBy({ cause: "it needs a write that the plan did not show", remedy: "Run the command again." });
-  if ((memory.accepted?.get(step.id) ?? 0) >= REPEAT_LIMIT) {
-    const cause = `the step "${step.summary}" has worked ${REPEAT_LIMIT} times in a row, and been undone each time`;
+  if ((memory.accepted?.get(next.id) ?? 0) >= REPEAT_LIMIT) {
+    const cause = `the step "${next.summary}" has worked ${REPEAT_LIMIT} times in a row, and been undone each time`;
     return blockedBy({ cause, remedy: "Find what else manages it." });
   }
   if (diff.successorFirst && record.external) return { type: "depose", external: record.external };
-  return { type: "write", step, external: targetOf(step, record, diff) };
+  return { type: "write", step: next, external: targetOf(next, record, diff) };
+}
+
+/** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */
+function nextStep(input: DecisionInput, record: ResourceRecord, diff: Diff, consent: Consent): Step | End {
+  const { steps, action } = diff;
+  const problems = [...diff.problems];
+  const unconsented = steps.filter((step) => !hasConsent(step, record.external, consent));
+  if (unconsented.length > 0) problems.push(consentProblem(record, diff, unconsented, consent));
+  // The steps that clear the way for a deletion make no sense without it.
+  const allOrNothing = action !== "update" && steps.some((step) => step.effect === "delete");
+  if (allOrNothing && problems.length > 0) return blockedBy(...problems);
+
+  const failures: StoredFailure[] = [];
+  const waits: Wait[] = [];
+  const planned = new Set(steps.map((step) => step.id));
+  for (const step of steps) {
+    if (unconsented.includes(step) || step.after?.some((id) => planned.has(id))) continue;
+    const obstacle = futilityOf(step, record.external) ?? input.obstacleTo(step);
+    const failure = quotaOf(step, input.now) ?? record.failures[step.id];
+    if (obstacle && "on" in obstacle) waits.push(obstacle);
+    else if (obstacle) problems.push(obstacle);
+    else if (failure && failure.notBefore > input.now) failures.push(failure);
+    else return step;
+  }
+  const lasting = [...new Map(problems.map((problem) => [problem.cause, problem])).values()];
+  const outcome = outcomeOfObstacles(failures, lasting);
+  const [wait] = waits;
+  if (!wait) return { type: "end", outcome };
+  const besides = "problems" in outcome ? `. Besides: ${describeProblems(outcome.problems)}` : "";
+  const waiting: Outcome = { type: "waiting", on: waits.flatMap(({ on }) => on), reason: wait.reason + besides };
+  return { type: "end", outcome: waiting, waits };
+}
+
+function consentProblem(record: ResourceRecord, diff: Diff, steps: readonly Step[], consent: Consent): Problem {
+  const digest = approvalDigestOf(diff) ?? "";
+  const again = (step: Step): string => (consent.used?.has(step) ? " a second time in this run" : "");
+  return {
+    cause: `consent is needed to ${steps.map((step) => `${step.summary}${again(step)} (loses ${step.loses})`).join(", and to ")}`,
+    remedy:
+      consent.remedy?.(digest) ??
+      `Pass --allow-destroy ${record.address}, or set the annotation evenkeel.dev/approve: "${digest}".`,
+    approvalDigest: digest,
+  };
+}
+
+function quotaOf(step: Step, now: number): StoredFailure | undefined {
+  if (!step.notBefore || step.notBefore.at <= now) return undefined;
+  const { at: notBefore, reason } = step.notBefore;
+  const message = `cannot ${step.summary} before ${formatTime(notBefore)}: ${reason}`;
+  return { class: "quota", message, attempts: 0, since: now, at: now, ownDueAt: notBefore, notBefore };
 }
 
 /** Nothing is sent to a busy resource, or before the last write has shown. */
@@ -165,7 +219,7 @@ function waitWhileBusy({ memory, now }: DecisionInput, record: ResourceRecord, d
   const poll = Math.min(now + pollDelay(now - waiting.since), sent && sent.showBy > now ? sent.showBy : NEVER);
   const named = lookAgainAtOf(diff) ?? NEVER;
   const until = named === NEVER ? poll : named;
-  return { type: "poll", outcome: { type: "waiting", until, reason }, waiting };
+  return { type: "end", outcome: { type: "waiting", until, reason }, waiting };
 }
 
 function lookAgainAtOf({ observation }: Diff): number | undefined {

@@ -50,21 +50,20 @@ export async function execute(pass: Pass, decision: Decision, readAt: number): P
     case "write":
       memory.hasWork = true;
       return writeInTurn(pass, decision, action, readAt);
-    case "poll":
-      memory.waiting = action.waiting;
-      break;
-    case "lateFailure":
-      caller.finish();
-      if (action.isThrottled) caller.noteLateThrottling();
-      memory.accepted?.delete(action.stepId);
-      break;
     case "end": {
-      const awaitedRemovals = action.waits?.flatMap(({ on, isForRoom }) => (isForRoom ? on : []));
+      const { outcome, waits, waiting, lateFailure } = action;
+      if (waiting) memory.waiting = waiting;
+      if (lateFailure) {
+        caller.finish();
+        if (lateFailure.isThrottled) caller.noteLateThrottling();
+        memory.accepted?.delete(lateFailure.stepId);
+      }
+      const awaitedRemovals = waits?.flatMap(({ on, isForRoom }) => (isForRoom ? on : []));
       if (awaitedRemovals?.length) tracker.update(job.address, { awaitedRemovals });
+      await state.save({ ...record, status: statusOf(record, diff, outcome, runtime.clock.now()) });
+      return outcome;
     }
   }
-  await state.save({ ...record, status: statusOf(record, diff, action.outcome, runtime.clock.now()) });
-  return action.outcome;
 }
 
 function failed(pass: Pass, record: ResourceRecord, step: Step, details: FailureDetails): Decision {

@@ -4,9 +4,8 @@ import type { ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Diff } from "../diff/diff.ts";
 import { diffResource } from "../diff/resource.ts";
-import { holdsEverything, OBSERVE } from "../pacing/backoff.ts";
+import { holdsEverything, OBSERVE, outcomeOfObstacles } from "../pacing/backoff.ts";
 import type { Pass } from "./context.ts";
-import { outcomeOfObstacles } from "./next-step.ts";
 import { resourcePlanOf } from "./resource-plan.ts";
 import { isReady } from "./status.ts";
 
@@ -40,7 +39,7 @@ function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceR
   const notDue = Object.entries(record.failures).flatMap(([id, failure]) =>
     failure.notBefore > runtime.clock.now() && (id === OBSERVE || holdsEverything(failure)) ? failure : [],
   );
-  if (notDue.length > 0) return outcomeOfObstacles(notDue, []);
+  if (notDue.length > 0) return outcomeOfObstacles(notDue);
   const unknown = job.refusal || record.policies.paused ? [] : unknownInputs(job.resource);
   if (unknown.length === 0) return undefined;
   const sources = unknown.map(({ from }) => from);

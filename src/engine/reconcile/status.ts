@@ -46,12 +46,10 @@ function retryOf(record: ResourceRecord, outcome: Outcome, lastSyncFailedConditi
     outcome.type === "retry"
       ? outcome.at
       : Math.max(outcome.until ?? 0, Math.min(...failures.map(({ notBefore }) => notBefore)));
+  const failedAt = Math.max(...failures.map(({ at }) => at));
   return {
     attempts: Math.max(0, ...failures.map(({ attempts }) => attempts)),
-    lastSyncFailed:
-      failures.length > 0
-        ? formatTime(Math.max(...failures.map(({ at }) => at)))
-        : lastSyncFailedCondition.lastTransitionTime,
+    lastSyncFailed: failures.length > 0 ? formatTime(failedAt) : lastSyncFailedCondition.lastTransitionTime,
     lastSyncFailedCondition,
     nextAttemptAt: next === NEVER ? undefined : formatTime(next),
   };
@@ -64,9 +62,8 @@ function synchrony(record: ResourceRecord, diff: Diff | undefined, outcome: Outc
     return { status: "False", reason: "ReconcileError", message: describeProblems(errors) };
   if (outcome.type === "waiting")
     return { status: "False", reason: "Reconciling", message: `waiting for ${outcome.reason}` };
-  if (outcome.type !== "settled") {
+  if (outcome.type !== "settled")
     return { status: "False", reason: "ReconcileError", message: describeProblems(outcome.problems) };
-  }
   if (record.policies.paused) return { status: "False", reason: "ReconcilePaused" };
   const paths = diff?.changes.map((change) => change.path) ?? [];
   const drift = [
