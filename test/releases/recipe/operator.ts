@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { decodeRecord } from "../../../src/model/record-format.ts";
 import { Cluster } from "../../operator/cluster.ts";
 import { isReadyAndSynced, type KubeObject, Namespaces } from "../support/namespace.ts";
 import { CASES, IN_OPERATOR } from "./cases.ts";
@@ -36,7 +37,9 @@ function operatorDoor(namespaces: Namespaces, { machine }: Bed, plugin: string):
         if (digest) await namespaces.patch(object, { metadata: { annotations: { "evenkeel.dev/approve": digest } } });
       }
       const packed = (await namespaces.operatorSecrets()).flatMap(({ data }) => data?.["record.json.gz"] ?? []);
-      return packed.map((text) => JSON.parse(gunzipSync(Buffer.from(text, "base64")).toString()));
+      return packed
+        .map((text) => JSON.parse(gunzipSync(Buffer.from(text, "base64")).toString()))
+        .map((stored) => decodeRecord(stored, stored.address));
     },
   };
 }
