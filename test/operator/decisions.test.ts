@@ -134,6 +134,19 @@ describe("a deleted object", () => {
     expect([states(orders), rig.writes()]).toEqual([["settled"], ["CreateTable"]]);
   });
 
+  it("gets no record back from a decision that was under way when it went", async (test) => {
+    const { rig, change, states } = await running(test, [orders]);
+    // Its finalizer stays until the next read of its definition has begun.
+    let reads = 0;
+    rig.kube.intercept = async (request) => {
+      const hasRecord = states(rig.recordOf("dynamodb.Table/shop/orders"))[0] !== "gone";
+      if (request.includes("customresourcedefinitions") && !hasRecord && ++reads) await rig.wait(900);
+      if (/^PATCH .*orders$/.test(request) && !hasRecord) while (reads === 0) await rig.wait(50);
+    };
+    await change(() => rig.remove(orders));
+    expect([reads > 0, ...states(orders, rig.recordOf("dynamodb.Table/shop/orders"))]).toEqual([true, "gone", "gone"]);
+  });
+
   it("waits while its definition cannot be read", async (test) => {
     const { rig, change, states } = await running(test, [orders]);
     refusing(rig, /customresourcedefinitions/);

@@ -133,10 +133,10 @@ export class Reconciler {
     return prepared.failure || prepared.restoration?.failure || decided?.isPostponed ? "retry" : "done";
   }
 
-  /** Undefined if the reader has another version of the object, or a Secret that it names has yet to be listed. */
+  /** Undefined if the object has changed or gone meanwhile, or a Secret that it names has yet to be listed. */
   #decide(object: ManagedObject, prepared: Prepared = {}): Disposition | undefined {
-    const [{ address, uid }, { reader }] = [object, this.#context];
-    const reading = reader.has(object) && reader.read(address);
+    const [{ address, uid }, { reader, objectAt }] = [object, this.#context];
+    const reading = objectAt(address)?.written === object.written && reader.has(object) && reader.read(address);
     if (!reading) return undefined;
     const [last, isRecordTrusted] = [this.#dispositions.get(uid), this.#trusted.has(address)];
     const waitFor = this.#waits.track(address);
