@@ -69,7 +69,7 @@ class Checks {
     same(
       found.length,
       this.#testCase.makes ?? this.#load(this.#last).length,
-      `it has made one thing for each resource (${found})`,
+      `the sandbox's inventory (everythingIn) lists one thing for each resource, or as many as "makes" says (${found})`,
     );
     await this.#destroys(rig, this.#kept, "at the end");
   }

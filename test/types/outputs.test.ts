@@ -3,8 +3,9 @@ import { offeredOutputsOf } from "../../scripts/typings/native/fields.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
 import type { SchemaNode } from "../../src/manifests/json-schema.ts";
 import { isObject } from "../../src/model/json.ts";
+import { SAMPLES } from "../conformance/samples.ts";
 import { manifest } from "../support/manifests.ts";
-import { REGION, Rig } from "../support/rig.ts";
+import { load, REGION, Rig } from "../support/rig.ts";
 import { prefix, setUpCli, workspace } from "../workspace/setup.ts";
 
 const own = catalogue.dialects.filter(({ family }) => family === "evenkeel");
@@ -140,10 +141,20 @@ describe("the declared outputs", () => {
     await rig.settle(EVERYTHING, { adopt: "organizations.Organization/a" });
     // A table shows its replica only when it is read again.
     await rig.settle(EVERYTHING);
+    const published = rig.store.records();
+    // A kind that is not listed above is judged by its conformance samples.
+    const listed = new Set(published.map(({ kind }) => kind));
+    for (const { versions, ...options } of SAMPLES) {
+      const manifests = versions.at(-1) ?? [];
+      if (load(manifests).every(({ kind }) => listed.has(kind))) continue;
+      const other = new Rig();
+      await other.settle(manifests, { account: options.account });
+      published.push(...other.store.records());
+    }
     const faults = own
       .filter(({ provider }) => provider !== "tf")
       .flatMap(({ target }) => {
-        const records = rig.store.records().filter(({ address }) => address.startsWith(`${target}/`));
+        const records = published.filter(({ address }) => address.startsWith(`${target}/`));
         const [declared, values] = [declaredFor(target), records.map(({ status }) => status.atProvider)];
         return [
           ...values.flatMap((value) => misfits(declared, value, target)).map((path) => `${path} is misdeclared`),

@@ -64,6 +64,8 @@ export function requireFields<Parameters>(
 }
 
 interface OrganizationsKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
+  /** False for a kind that Crossplane lacks, which is then served in evenkeel's own group alone. */
+  readonly crossplane?: boolean;
   /** The fields of evenkeel's own group. */
   readonly fields: z.ZodObject & z.ZodType<Omit<Parameters, "region">>;
   /** Those of them that Crossplane lacks. */
@@ -74,6 +76,7 @@ interface OrganizationsKind<Spec, Parameters> extends Pick<Dialect<Spec, Paramet
 export function organizationsDialects<Spec, Parameters>({
   target,
   fields,
+  crossplane = true,
   additions = [],
   translate,
 }: OrganizationsKind<Spec, Parameters>): Dialect<Spec>[] {
@@ -88,8 +91,10 @@ export function organizationsDialects<Spec, Parameters>({
     const parameters = initialParameters.extend({ region: region.optional() }) as z.ZodType as z.ZodType<Parameters>;
     return { target, apiVersion, kind, family, parameters, initialParameters, translate };
   };
+  const own = dialect(ours, "evenkeel", fields);
+  if (!crossplane) return [own];
   return [
-    dialect(ours, "evenkeel", fields),
+    own,
     dialect("organizations.aws.upbound.io/v1beta1", "upjet", theirs),
     dialect("organizations.aws.m.upbound.io/v1beta1", "upjet-namespaced", theirs),
   ];

@@ -8,7 +8,7 @@ import type { Problem } from "../../model/step.ts";
 import { region } from "./region.ts";
 
 interface UpjetKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
-  /** The cluster-scoped versions. Only v1beta1 writes blocks as lists. */
+  /** Crossplane's cluster-scoped versions, or none if it lacks the kind. Only v1beta1 writes blocks as lists. */
   readonly versions: readonly ("v1beta1" | "v1beta2")[];
   /** All of `forProvider` but the region, which `initProvider` lacks. */
   fields(block: Block): z.ZodObject & z.ZodType<Omit<Parameters, "region">>;
@@ -45,7 +45,7 @@ export function upjetDialects<Spec, Parameters>({
     ...versions.map((version) =>
       dialect(`${service}.aws.upbound.io/${version}`, "upjet", version === "v1beta1" ? listBlock : mappingBlock),
     ),
-    dialect(`${service}.aws.m.upbound.io/v1beta1`, "upjet-namespaced", mappingBlock),
+    ...(versions.length > 0 ? [dialect(`${service}.aws.m.upbound.io/v1beta1`, "upjet-namespaced", mappingBlock)] : []),
   ];
 }
 
