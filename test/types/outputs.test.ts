@@ -144,11 +144,11 @@ describe("the declared outputs", () => {
     const published = rig.store.records();
     // A kind that is not listed above is judged by its conformance samples.
     const listed = new Set(published.map(({ kind }) => kind));
-    for (const { versions, ...options } of SAMPLES) {
+    for (const { versions, options } of SAMPLES) {
       const manifests = versions.at(-1) ?? [];
       if (load(manifests).every(({ kind }) => listed.has(kind))) continue;
       const other = new Rig();
-      await other.settle(manifests, { account: options.account });
+      await other.settle(manifests, options);
       published.push(...other.store.records());
     }
     const faults = own
