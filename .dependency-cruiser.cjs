@@ -5,7 +5,7 @@ const LAYERS = {
   engine: ["model"],
   aws: ["model"],
   stores: ["model", "aws/(credential-chain|deadline|network/network-error|region|transport)"],
-  kinds: ["model", "manifests", "aws", "program/(custom-kind|api-error|marks)"],
+  kinds: ["model", "manifests", "aws", "program/(custom-kind|api-error|symbols)"],
   sandbox: ["model/clock"],
   operator: ["model", "manifests", "engine", "aws", "kinds"],
   program: ["model", "manifests"],
@@ -39,7 +39,8 @@ module.exports = {
       name: "no-cycles",
       severity: "error",
       from: { path: "^src/" },
-      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+      // Type imports count too, since `tsPreCompilationDeps` is on.
+      to: { circular: true },
     },
     { name: "no-unresolved", severity: "error", from: {}, to: { couldNotResolve: true } },
   ],

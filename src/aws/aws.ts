@@ -7,7 +7,7 @@ import {
 import type { Api, Caller } from "../model/api.ts";
 import type { Clock } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
 import type { Problem } from "../model/step.ts";
 import { credentialChain } from "./credential-chain.ts";
 import { withDeadline } from "./deadline.ts";
@@ -32,7 +32,7 @@ interface SdkClient {
 
 /** How to reach one AWS service, and how to read its errors. */
 export interface Service<Client extends SdkClient> {
-  /** As budgets and `--rate-limit` name it. */
+  /** As rate limiters and `--rate-limit` name it. */
   readonly name: string;
   /** Where that is not its name. */
   readonly iamPrefix?: string;
@@ -63,6 +63,7 @@ export interface AwsOptions {
   readonly tally: Tally;
 }
 
+/** Counts API calls, for the summary of a run. */
 export interface Tally {
   reads: number;
   writes: number;
@@ -73,11 +74,11 @@ export interface Tally {
 /** One service in one region. Each call is sent once, and throws only `Failure`. */
 export interface Channel<Client> {
   read<Output>(action: string, caller: Caller, send: (client: Client) => Promise<Output>): Promise<Output>;
-  /** Takes no caller: the engine has already waited for its budget, and sees a write that has left to its end. */
+  /** Takes no caller: the engine has already applied the rate limits, and always waits for the reply to a write. */
   write<Output>(action: string, send: (client: Client) => Promise<Output>): Promise<Output>;
 }
 
-type Identity = Pick<Place, "partition" | "account" | "principal">;
+type Identity = Pick<Location, "partition" | "account" | "principal">;
 
 interface Connection<Client extends SdkClient> {
   readonly service: Service<Client>;
@@ -91,7 +92,7 @@ export const STS: Service<STSClient> = {
   name: "sts",
   createClient: (config) => new STSClient(config),
   // STS could not reach the identity provider, though it answers with a 400.
-  classify: ({ code }) => (code.startsWith("IDPCommunicationError") ? { class: "passing" } : undefined),
+  classify: ({ code }) => (code.startsWith("IDPCommunicationError") ? { class: "transient" } : undefined),
 };
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;
 
@@ -99,7 +100,7 @@ export function getCallerIdentity(client: STSClient): Promise<GetCallerIdentityR
   return client.send(new GetCallerIdentityCommand({}));
 }
 
-export function endpointKindOf(url: string | undefined): Place["endpoint"] {
+export function endpointKindOf(url: string | undefined): Location["endpoint"] {
   return !url || (URL.canParse(url) && AWS_HOST.test(new URL(url).hostname)) ? "real" : "local";
 }
 
@@ -109,7 +110,7 @@ export function apiOf(service: Service<SdkClient>, region: string, action: strin
 
 function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const stop = (): void => reject(new Failure({ class: "passing", message: "the run was stopped" }));
+    const stop = (): void => reject(new Failure({ class: "transient", message: "the run was stopped" }));
     if (signal.aborted) stop();
     signal.addEventListener("abort", stop, { once: true });
     void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
@@ -123,7 +124,7 @@ function configOf({
   requestHandler,
   inProcess,
 }: AwsOptions): ClientConfig {
-  // The engine paces every retry, and a hidden resend could create twice.
+  // The engine schedules every retry, and a hidden resend could create twice.
   return {
     ...(inProcess && IN_PROCESS_SETTINGS),
     endpoint,
@@ -135,7 +136,7 @@ function configOf({
   };
 }
 
-/** One set of credentials: its clients, and their errors in classes. */
+/** One set of credentials: it makes the SDK clients, and classifies their errors. */
 export class Aws {
   readonly tally: Tally;
   readonly clock: Clock;
@@ -176,7 +177,7 @@ export class Aws {
     return region;
   }
 
-  /** A read that is made for no one resource, and so under no budget. */
+  /** A read that is not made for any one resource, and so is not rate limited. */
   callOnce<Client extends SdkClient, Output>(
     service: Service<Client>,
     region: string,
@@ -187,7 +188,7 @@ export class Aws {
     return this.#call(this.#connect(service, region), action, send);
   }
 
-  /** STS answers alike in every region of a partition, so a region that the account cannot use is passed over. */
+  /** STS answers alike in every region of a partition, so a region that the account cannot use is skipped. */
   async callSts<Output>(region: string, action: string, send: (client: STSClient) => Promise<Output>): Promise<Output> {
     try {
       return await this.callOnce(STS, region, action, send);
@@ -195,7 +196,7 @@ export class Aws {
       const other = isOptIn(region) ? this.#enabledRegion : DEFAULT_REGION;
       if (other === region || !mayWorkElsewhere(region, error)) throw error;
       return this.callSts(other, action, send).catch((second: unknown) => {
-        // A network may lead to one region alone.
+        // The network may reach only one region.
         throw second instanceof Failure && second.details.class === "permanent" && !second.details.code
           ? error
           : second;
@@ -224,7 +225,7 @@ export class Aws {
   }
 
   /** Where calls to this service and region end up. It costs one call for each partition. */
-  async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Place> {
+  async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Location> {
     const url = await this.endpointOf(service, region);
     if (url !== undefined && !(/^https?:/.test(url) && URL.canParse(url))) {
       const remedy = "Give --endpoint-url or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.";
@@ -253,7 +254,7 @@ export class Aws {
     return partitionKeyOf(this.homeRegion) === "aws" && !isOptIn(this.homeRegion) ? this.homeRegion : DEFAULT_REGION;
   }
 
-  async #identifyCaller(region: string, endpoint: Place["endpoint"]): Promise<Identity> {
+  async #identifyCaller(region: string, endpoint: Location["endpoint"]): Promise<Identity> {
     const sts = this.#connect(STS, region);
     const remedy = "evenkeel asks STS which account it is in. Set AWS_ENDPOINT_URL_STS to a server that answers it.";
     try {
@@ -323,12 +324,16 @@ export class Aws {
       connection.hasAnswered = true;
       return output;
     } catch (error) {
-      // The credentials could not be had, and have said why. The call itself never left.
+      // The credential provider failed with its own message, so the call was never sent.
       if (error instanceof Failure)
         throw new Failure({ ...error.details, code: undefined, outcomeUnknown: false, needsLogin: true });
       if (error instanceof NetworkError) {
         const { message, remedy, isTransient } = error;
-        throw new Failure({ class: isTransient || connection.hasAnswered ? "passing" : "permanent", message, remedy });
+        throw new Failure({
+          class: isTransient || connection.hasAnswered ? "transient" : "permanent",
+          message,
+          remedy,
+        });
       }
       connection.hasAnswered ||= responseOf(error) !== undefined;
       const url = await this.#endpointOf(connection);

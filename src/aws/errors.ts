@@ -2,10 +2,11 @@ import { SECOND } from "../model/clock.ts";
 import type { FailureDetails } from "../model/failure.ts";
 import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
+import { worded } from "../model/wording.ts";
 import { CredentialsTimeout } from "./credential-chain.ts";
 import { InvalidReply } from "./replies.ts";
 
-/** An error that AWS answered with. One code can be passing or permanent, so rules look at the message too. */
+/** An error that AWS answered with. One code can be transient or permanent, so rules look at the message too. */
 export interface AwsError {
   readonly action: string;
   readonly code: string;
@@ -38,7 +39,7 @@ const SERVER_FAULT =
   /^(Internal(Service|ServerError|Failure|Error)|KMSInternal|Service(Unavailable)?|(Dependency|Request)Timeout)(Exception)?$/;
 /** STS denies a role that is seconds old as it does one that does not trust the caller. Every run waits for this. */
 const ROLE_DENIED: Verdict = {
-  class: "passing",
+  class: "transient",
   transientFor: 25 * SECOND,
   remedy: "Check that the role exists, and that its trust policy allows these credentials.",
 };
@@ -62,7 +63,7 @@ function mayHaveWorked(code: string, status: number): boolean {
 
 function generalVerdict({ code, message, action }: AwsError, status: number, service: string): Verdict {
   if (THROTTLED.test(code) || status === 429 || /Rate exceeded/.test(message)) return { class: "throttled" };
-  if (mayHaveWorked(code, status) || CLOCK_SKEW.test(`${code} ${message}`)) return { class: "passing" };
+  if (mayHaveWorked(code, status) || CLOCK_SKEW.test(`${code} ${message}`)) return { class: "transient" };
   // A profile's role is assumed inside whichever call comes first.
   if (DENIED.test(code) && (action.startsWith("AssumeRole") || /perform: sts:AssumeRole/.test(message)))
     return ROLE_DENIED;
@@ -76,8 +77,10 @@ function generalVerdict({ code, message, action }: AwsError, status: number, ser
       class: "permanent",
       remedy: "Allow what the message names. evenkeel iam-policy prints all that is needed.",
     };
-  if (BAD_CREDENTIALS.test(code))
-    return { class: "permanent", remedy: "Renew the credentials, or check --profile.", needsLogin: true };
+  if (BAD_CREDENTIALS.test(code)) {
+    const remedy = worded({ cli: "Renew the credentials, or check --profile.", cluster: "Renew the credentials." });
+    return { class: "permanent", remedy, needsLogin: true };
+  }
   return { class: "permanent" };
 }
 
@@ -85,26 +88,29 @@ function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: 
   const { name, code } = isObject(error) ? error : { name: undefined, code: undefined };
   if (error instanceof CredentialsTimeout) {
     const remedy = "Check the profile's credential_process or SSO, or the container's or instance's metadata service.";
-    return { class: "passing", message: error.message, remedy };
+    return { class: "transient", message: error.message, remedy };
   }
   if (name === "CredentialsProviderError" || name === "TokenProviderError") {
     return {
-      class: hasAnswered ? "passing" : "permanent",
+      class: hasAnswered ? "transient" : "permanent",
       message: `No AWS credentials${profile ? ` for the profile "${profile}"` : ""}: ${messageOf(error)}`,
       remedy: profile
         ? "Check its name in the AWS config files, and log in again if it uses SSO."
-        : "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
+        : worded({
+            cli: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
+            cluster: "Give the operator's ServiceAccount a role, or name a ProviderConfig.",
+          }),
     };
   }
   const cause = typeof code === "string" ? code : messageOf(error);
   if (NEVER_CONNECTED.test(cause) || /did not establish a connection/.test(cause)) {
     return {
-      class: hasAnswered ? "passing" : "permanent",
+      class: hasAnswered ? "transient" : "permanent",
       message: `Cannot reach ${endpoint} (${cause})`,
       remedy: "Check the network, the region, and --endpoint-url or AWS_ENDPOINT_URL.",
     };
   }
-  return { class: "passing", message: `${action} got no reply from ${endpoint} (${cause})`, outcomeUnknown: true };
+  return { class: "transient", message: `${action} got no reply from ${endpoint} (${cause})`, outcomeUnknown: true };
 }
 
 /** A proxy may have passed the request on, whatever it answers. */
@@ -114,7 +120,7 @@ function invalid({ message, status }: InvalidReply, { action, isFirstContact }: 
   const isMisdirected = isFirstContact && status >= 300 && status < 500 && status !== 408;
   return {
     ...details,
-    class: isMisdirected ? "permanent" : "passing",
+    class: isMisdirected ? "permanent" : "transient",
     remedy: "Check any proxy or firewall on the way to AWS, and --endpoint-url or AWS_ENDPOINT_URL.",
     outcomeUnknown: true,
   };
@@ -127,7 +133,7 @@ export function responseOf(error: unknown): { readonly status: number; readonly 
   return { status, requestId: typeof requestId === "string" ? requestId : undefined };
 }
 
-/** Turns whatever the SDK threw into a failure that the engine can pace. */
+/** Turns whatever the SDK threw into a classified failure, from which the engine chooses the retry delay. */
 export function failureOf(error: unknown, context: CallContext): FailureDetails {
   if (error instanceof InvalidReply) return invalid(error, context);
   const response = responseOf(error);

@@ -1,11 +1,11 @@
-import type { Action } from "../engine/assessment.ts";
+import type { Action } from "../engine/diff/diff.ts";
 import type { StackPlan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Address } from "../model/address.ts";
 import { isObject, type Json } from "../model/json.ts";
-import { describePlace, type Place } from "../model/place.ts";
+import { describeLocation, type Location } from "../model/location.ts";
 import type { Change, Problem } from "../model/step.ts";
-import { isStandIn } from "../model/values.ts";
+import { isPlaceholder } from "../model/values.ts";
 import { count, type Line, type Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -20,7 +20,7 @@ const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: S
 
 function formatValue(value: Json | undefined): string {
   if (value === null || value === undefined) return "(none)";
-  if (isStandIn(value)) return value;
+  if (isPlaceholder(value)) return value;
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);
@@ -38,7 +38,7 @@ export function problemLines(problems: readonly Problem[]): Line[] {
   ]);
 }
 
-/** Whether there is anything to say about it at all. */
+/** Whether a resource's plan has anything to print. */
 export function isNotable({ action, changes, notes, waitingFor }: ResourcePlan): boolean {
   return action !== "none" || changes.length > 0 || notes.length > 0 || waitingFor !== undefined;
 }
@@ -63,11 +63,11 @@ export function resourcePlanLines(plan: ResourcePlan): Line[] {
   ];
 }
 
-export function placeLines(places: readonly Place[], sandbox: boolean | undefined): Line[] {
+export function locationLines(locations: readonly Location[], sandbox: boolean | undefined): Line[] {
   if (sandbox) return [{ text: "In the sandbox. Nothing here reaches AWS.", style: "dim" }];
-  return places
+  return locations
     .filter(({ account }) => account !== undefined)
-    .map((place) => ({ text: `In ${describePlace(place)}.`, style: "dim" }));
+    .map((location) => ({ text: `In ${describeLocation(location)}.`, style: "dim" }));
 }
 
 export function leftAloneLines(addresses: readonly Address[]): Line[] {

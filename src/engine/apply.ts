@@ -1,18 +1,20 @@
 import type { Address } from "../model/address.ts";
 import { MINUTE } from "../model/clock.ts";
+import { cached } from "../model/collections.ts";
 import type { Observation } from "../model/kind.ts";
+import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
-import type { Place } from "../model/place.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
-import { PATIENCE } from "./backoff.ts";
-import { UsedConsent } from "./consent.ts";
-import { forgive, hasten } from "./declare.ts";
+import { UsedConsent } from "./diff/consent.ts";
+import { Engine } from "./engine.ts";
 import type { RunEvent } from "./events.ts";
-import { assignJobs, placesOf } from "./jobs.ts";
-import { Ledger } from "./ledger.ts";
-import { type Conduct, Run, storeHandovers } from "./run.ts";
+import { makeDue, resetBackoff } from "./lifecycle/declare.ts";
+import { PATIENCE } from "./pacing/backoff.ts";
+import { runPass } from "./reconcile/pass.ts";
+import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
+import { StateCache } from "./state-cache.ts";
 
 /** A quota that ends sooner than this is sat out. */
 const SHORT_QUOTA = 2 * MINUTE;
@@ -35,7 +37,7 @@ export interface ApplyRequest {
   /** What a plan has just seen of resources that need no write, which spares reading them again. */
   readonly observed?: ReadonlyMap<Address, Observation>;
   /** Called once, before anything is read. */
-  onStart?(jobs: { readonly places: readonly Place[] }): void;
+  onStart?(jobs: { readonly locations: readonly Location[] }): void;
   onEvent?(event: RunEvent): void;
 }
 
@@ -45,33 +47,34 @@ export interface ApplyResult {
   readonly leftAlone: readonly Address[];
 }
 
-function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Address>): Conduct {
+function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Address>): RunPolicy {
   const { adopt, allowDestroy, approvals, readOnly, observed, retryNow } = request;
   const startedAt = clock.now();
   const announced = new Set<Address>();
   const used = new Map<Address, UsedConsent>();
-  const usedBy = (address: Address): UsedConsent | undefined =>
-    allowDestroy?.has(address) ? (used.get(address) ?? used.set(address, new UsedConsent()).get(address)) : undefined;
   let lastProgressAt = startedAt;
   return {
-    permissionsOf: ({ address, resource, successor = address }) => ({
+    mode: "apply",
+    strictStart: true,
+    reconcile: runPass,
+    authorizationOf: ({ address, resource, successor = address }) => ({
       adopt: adopt?.has(address) ?? false,
       shown: request.shown?.get(address),
       readOnly: readOnly?.has(address) ?? false,
       consent: {
         blanket: [address, successor].some((one) => allowDestroy?.has(one)),
-        used: usedBy(address),
+        used: allowDestroy?.has(address) ? cached(used, address, () => new UsedConsent()) : undefined,
         digests: [approvals?.get(address), resource?.approve].filter((digest) => digest !== undefined),
       },
       observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
     }),
-    greet: (record) => (retryNow ? forgive(record) : hasten(record, clock.now())),
+    onFirstReconcile: (record) => (retryNow ? resetBackoff(record) : makeDue(record, clock.now())),
     retryAt: ({ at, class: kind, since, byUser }) => {
       if (byUser || kind === "permanent") return undefined;
       if (kind === "quota") return at - clock.now() <= SHORT_QUOTA ? at : undefined;
       // Throttling is worth waiting out for as long as others are getting through.
-      const from = Math.max(since, kind === "passing" ? startedAt : lastProgressAt);
-      return at - from <= (kind === "passing" ? PATIENCE : 2 * PATIENCE) ? at : undefined;
+      const from = Math.max(since, kind === "transient" ? startedAt : lastProgressAt);
+      return at - from <= (kind === "transient" ? PATIENCE : 2 * PATIENCE) ? at : undefined;
     },
     onEvent: (event) => {
       const accepted = event.type === "wrote" && event.write.error === undefined;
@@ -84,25 +87,36 @@ function conductOf({ clock }: Runtime, request: ApplyRequest, written: Set<Addre
   };
 }
 
+/** Gives a new engine the whole of a request, as one batch. It throws if any of that cannot be started. */
+export async function submit(runtime: Runtime, store: Store, policy: RunPolicy, given: ApplyRequest): Promise<Engine> {
+  const engine = new Engine(runtime, await StateCache.open(store, runtime.kinds), policy);
+  for (const address of given.remove ?? []) engine.remove(address);
+  for (const resource of given.resources) engine.upsert(resource);
+  await engine.admitted();
+  return engine;
+}
+
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
-  const ledger = await Ledger.open(store, runtime.kinds);
-  const { jobs, handovers, leftAlone } = await assignJobs(runtime, request.resources, ledger.all(), request);
-  request.onStart?.({ places: placesOf(jobs) });
-  await storeHandovers(ledger, handovers);
   const written = new Set<Address>();
-  const run = new Run(runtime, ledger, conductOf(runtime, request, written));
-  for (const job of jobs) run.put(job);
-  for (const job of jobs) run.start(job);
-  await run.drain();
+  const engine = await submit(runtime, store, applyPolicy(runtime, request, written), request);
+  const leftAlone = engine.graph.leftAlone();
+  request.onStart?.({ locations: engine.locations() });
+  await engine.drain();
 
-  // A resource may have settled before its parts were written to. One more look makes its status say what they did.
-  const parents = new Set(jobs.flatMap((job) => (job.resource && written.has(job.address) ? job.parents : [])));
-  for (const job of jobs) {
-    if (parents.has(job.address) && job.parents.length === 0 && run.outcomes.get(job.address)?.type === "settled")
-      run.start(job);
-  }
-  await run.drain();
-  run.close();
-  return { outcomes: run.outcomes, leftAlone };
+  // A resource may have settled before its parts were written to. One more read makes its status say what they did.
+  const { declared } = engine.graph;
+  const parentsOf = (address: Address): Address[] => {
+    const vertex = declared.get(address);
+    return vertex ? declared.parentsOf(vertex).map((parent) => parent.address) : [];
+  };
+  const parents = new Set([...written].flatMap(parentsOf));
+  for (const address of engine.addresses())
+    if (parents.has(address) && parentsOf(address).length === 0 && engine.outcomeOf(address)?.type === "settled")
+      engine.recheck(address);
+  await engine.drain();
+  await engine.stop();
+  // A run that was stopped before it began has no outcomes, but still has its resources.
+  const addresses = [...request.resources.map(({ address }) => address), ...engine.addresses()];
+  return { outcomes: new Map(addresses.map((address) => [address, engine.outcomeOf(address)])), leftAlone };
 }

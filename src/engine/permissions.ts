@@ -1,6 +1,5 @@
 import type { Resource } from "../model/resource.ts";
-import { UserError } from "../model/user-error.ts";
-import { kindNamed, prepare } from "./preparation.ts";
+import { errorOf, Locator } from "./graph/locator.ts";
 import type { Runtime } from "./runtime.ts";
 
 interface Needed {
@@ -14,11 +13,12 @@ interface Needed {
 
 export async function permissionsFor(runtime: Runtime, resources: readonly Resource[]): Promise<Needed> {
   const [toPlan, toApply, toDelete] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
+  const locator = new Locator(runtime);
   for (const resource of resources) {
-    const kind = kindNamed(runtime, resource.kind);
-    const failure = await prepare(runtime, resource);
-    if (failure)
-      throw new UserError([`${resource.address}: ${failure.message}`, failure.remedy].filter(Boolean).join("\n"));
+    const kind = runtime.kinds.require(resource.kind);
+    const { failure } = (await locator.locateAndPrepare(resource)) ?? {};
+    if (failure) throw errorOf({ ...failure, message: `${resource.address}: ${failure.message}` });
     const needed = kind.permissionsOf?.(resource.initial);
     if (!needed) continue;
     const { observeOnly, delete: deletes } = resource.policies;

@@ -3,26 +3,27 @@ import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import { detailsOf } from "../model/failure.ts";
 import type { Observation } from "../model/kind.ts";
-import type { Place } from "../model/place.ts";
+import type { Location } from "../model/location.ts";
+import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
+import { type Resource, unknownInputs } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
-import type { StoreReader } from "../model/store.ts";
+import type { Store, StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import type { ApplyRequest } from "./apply.ts";
-import { assess } from "./assess.ts";
-import { type Assessment, blocked } from "./assessment.ts";
-import { isRoutine, nextFailure } from "./backoff.ts";
+import { type ApplyRequest, submit } from "./apply.ts";
 import { outputErrors, storedOutputErrors } from "./check-outputs.ts";
-import { declare, declareRemoval, forgive } from "./declare.ts";
-import { type Assignment, assignJobs, type Job, placesOf, spenderFor } from "./jobs.ts";
-import { isComing, keptWithParent } from "./peers.ts";
-import { type ResourcePlan, resourcePlanOf } from "./resource-plan.ts";
+import { blocked, type Diff } from "./diff/diff.ts";
+import { keptWithParent } from "./graph/dependency-tracker.ts";
+import { suggestMoves } from "./graph/suggest-moves.ts";
+import { resetBackoff } from "./lifecycle/declare.ts";
+import { isRoutine, nextFailure } from "./pacing/backoff.ts";
+import type { Pass } from "./reconcile/context.ts";
+import { readDiff } from "./reconcile/observe.ts";
+import { type ResourcePlan, resourcePlanOf } from "./reconcile/resource-plan.ts";
+import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
-import { Scheduler } from "./scheduler.ts";
-import { suggestMoves } from "./suggest-moves.ts";
-import { unknownInputs } from "./values.ts";
 
-const PASSING_ATTEMPTS = 4;
+const TRANSIENT_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
 const UNNAMED_STACK = "(new stack)";
 
@@ -35,15 +36,15 @@ export interface PlanRequest extends Pick<ApplyRequest, "resources" | "remove" |
 
 export interface StackPlan {
   readonly resources: readonly ResourcePlan[];
-  readonly places: readonly Place[];
+  readonly locations: readonly Location[];
   /** In the state, but not in the files. */
   readonly leftAlone: readonly Address[];
   /** For `ApplyRequest.observed`. */
   readonly observed: ReadonlyMap<Address, Observation>;
 }
 
-/** Where a read is as unwelcome as a write, a plan keeps to the user's pace too. */
-function restOf({ failures, policies }: ResourceRecord, now: number): Problem | undefined {
+/** Where a read is as unwelcome as a write, a plan keeps to the user's retry policy too. */
+function reasonNotToRead({ failures, policies }: ResourceRecord, now: number): Problem | undefined {
   const failure = Object.values(failures).find(
     (one) => one.holdsAll && (one.byUser || one.binding) && one.notBefore > now,
   );
@@ -55,147 +56,80 @@ function restOf({ failures, policies }: ResourceRecord, now: number): Problem | 
   };
 }
 
-/** A resource is planned after those whose plans, or ids, may change its own. */
-const predecessorsOf = (job: Job): readonly Address[] =>
-  job.resource ? job.dependencies : [...job.parents, ...job.unnamed];
-
+/** The pass of a plan: it reads as `apply` does, and reports every step instead of sending the first. */
 class Planner {
-  readonly #runtime: Runtime;
-  readonly #stackId: string;
-  readonly #request: PlanRequest;
-  readonly #assignment: Assignment;
-  readonly #jobAt: ReadonlyMap<Address, Job>;
-  readonly #followers: ReadonlyMap<Address, Job[]>;
-  /** For each job, how many of its predecessors have no plan yet. */
-  readonly #unplanned = new Map<Address, number>();
-  readonly #scheduler: Scheduler;
+  readonly plans = new Map<Address, ResourcePlan>();
+  readonly observed = new Map<Address, Observation>();
+  /** With the values that the plan has learnt. */
+  readonly resources = new Map<Address, Resource>();
   readonly #failures = new Map<Address, StoredFailure>();
-  readonly #plans = new Map<Address, ResourcePlan>();
-  readonly #observed = new Map<Address, Observation>();
-  readonly #disowned = new Set<Address>();
-  readonly #coming = new Set<Address>();
 
-  constructor(runtime: Runtime, stackId: string, request: PlanRequest, assignment: Assignment) {
-    const { jobs } = assignment;
-    this.#runtime = runtime;
-    this.#stackId = stackId;
-    this.#request = request;
-    this.#assignment = assignment;
-    this.#jobAt = new Map(jobs.map((job) => [job.address, job]));
-    this.#followers = new Map(jobs.map((job) => [job.address, []]));
-    for (const job of jobs) {
-      const predecessors = predecessorsOf(job);
-      this.#unplanned.set(job.address, predecessors.length);
-      for (const other of predecessors) this.#followers.get(other)?.push(job);
-    }
-    this.#scheduler = new Scheduler(runtime.clock, runtime.parallel, (address) => this.#plan(address));
-  }
-
-  async run(): Promise<StackPlan> {
-    const { jobs, leftAlone } = this.#assignment;
-    for (const { address } of jobs) this.#scheduleIfDue(address);
-    await this.#scheduler.run(this.#runtime.signal);
-    const { stateFlags = "" } = this.#request;
-    const moves = stateFlags === null ? undefined : suggestMoves(this.#assignment, this.#plans, stateFlags);
-    const withMove = (planned: ResourcePlan): ResourcePlan => {
-      const note = moves?.get(planned.address);
-      return note === undefined ? planned : { ...planned, notes: [...planned.notes, note] };
-    };
-    return {
-      resources: jobs.flatMap((job) => this.#plans.get(job.address) ?? []).map(withMove),
-      places: placesOf(jobs),
-      leftAlone,
-      observed: this.#observed,
-    };
-  }
-
-  #scheduleIfDue(address: Address): void {
-    if (this.#unplanned.get(address) === 0) this.#scheduler.schedule(address, this.#runtime.clock.now());
-  }
-
-  async #plan(address: Address): Promise<void> {
-    const { clock, random } = this.#runtime;
-    const { records, values } = this.#assignment;
-    const job = this.#jobAt.get(address);
-    if (job?.resource) job.resource = values.bind(job.resource);
-    const stored = records.get(address);
-    const declared = job?.resource ? declare(stored, job.resource) : stored && declareRemoval(stored);
-    if (!job || !declared) return;
-    const record = this.#request.retryNow ? forgive(declared) : declared;
-    let assessment: Assessment;
+  async reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome> {
+    const { clock, random } = pass.runtime;
+    const { address, resource, parents } = pass.job;
+    const problem =
+      reasonNotToRead(record, clock.now()) ?? (record.policies.paused ? undefined : this.#missingInput(pass));
+    let diff: Diff;
     try {
-      assessment = await this.#assess(job, record);
+      diff = problem ? blocked(record.external, problem) : await readDiff(pass, record);
     } catch (error) {
       const failure = nextFailure(this.#failures.get(address), detailsOf(error), clock.now(), random);
       this.#failures.set(address, failure);
-      if (isRoutine(failure) || (failure.class === "passing" && failure.attempts < PASSING_ATTEMPTS)) {
-        return this.#scheduler.schedule(address, failure.notBefore);
-      }
-      assessment = blocked(record.holding, { cause: failure.message, remedy: failure.remedy });
+      if (isRoutine(failure) || (failure.class === "transient" && failure.attempts < TRANSIENT_ATTEMPTS))
+        return { type: "waiting", until: failure.notBefore, reason: failure.message };
+      diff = blocked(record.external, { cause: failure.message, remedy: failure.remedy });
     }
-    const stuck = job.resource
-      ? undefined
-      : job.parents.find((parent) => this.#plans.get(parent)?.action === "blocked");
-    if (stuck && assessment.steps.length > 0) assessment = blocked(record.holding, keptWithParent(stuck));
-    this.#conclude(job, record, assessment);
+    const stuck = resource ? undefined : parents.find((parent) => this.plans.get(parent)?.action === "blocked");
+    if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
+    this.plans.set(address, resourcePlanOf(pass.job, record, diff, clock.now()));
+    if (diff.action === "none" && diff.observation) this.observed.set(address, diff.observation);
+    if (resource) this.resources.set(address, resource);
+    return { type: "settled" };
   }
 
-  #assess(job: Job, record: ResourceRecord): Assessment | Promise<Assessment> {
-    const { values } = this.#assignment;
-    const resting = restOf(record, this.#runtime.clock.now());
-    if (resting) return blocked(record.holding, resting);
-    const lacking = unknownInputs(job.resource).find(
-      ({ from }) => this.#plans.get(from)?.action === "none" && !this.#coming.has(from),
+  /** An input that has no value, from a source that is to stay as it is. */
+  #missingInput({ job, tracker, values }: Pass): Problem | undefined {
+    const input = unknownInputs(job.resource).find(
+      ({ from }) => this.plans.get(from)?.action === "none" && !tracker.of(from).coming,
     );
-    if (lacking && !record.policies.paused) return blocked(record.holding, values.lackOf(lacking));
-    return assess({
-      runtime: this.#runtime,
-      stackId: this.#stackId,
-      job,
-      values,
-      caller: spenderFor(this.#runtime, job, this.#scheduler),
-      record,
-      recordOf: (address) => this.#assignment.records.get(address),
-      parentComing: job.parents.some((parent) => this.#coming.has(parent)),
-      parentDisowned: job.parents.some((parent) => this.#disowned.has(parent)),
-      adopt: this.#request.adopt?.has(job.address) ?? false,
-    });
-  }
-
-  #conclude(job: Job, record: ResourceRecord, assessment: Assessment): void {
-    const { address } = job;
-    const { values } = this.#assignment;
-    this.#plans.set(address, resourcePlanOf(job, record, assessment, this.#runtime.clock.now()));
-    if (assessment.action === "none" && assessment.observation) this.#observed.set(address, assessment.observation);
-    values.learn(address, assessment);
-    values.expectChange(address, assessment.changing ?? []);
-    if (assessment.disowned) this.#disowned.add(address);
-    if (job.resource && isComing(assessment)) this.#coming.add(address);
-    for (const follower of this.#followers.get(address) ?? []) {
-      this.#unplanned.set(follower.address, (this.#unplanned.get(follower.address) ?? 0) - 1);
-      this.#scheduleIfDue(follower.address);
-    }
+    return input && values.lackOf(input);
   }
 }
 
-/** The assessment that `apply` starts with, for every resource, with nothing sent and nothing stored. */
-export async function plan(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<StackPlan> {
-  const stored = (await store.list()).map((entry) => entry.record);
-  const assignment = await assignJobs(runtime, request.resources, stored, request);
-  const planned = await new Planner(runtime, store.stackId ?? UNNAMED_STACK, request, assignment).run();
+/** The run that `apply` would start, on a copy of the state, with nothing sent. */
+export async function plan(runtime: Runtime, reader: StoreReader, request: PlanRequest): Promise<StackPlan> {
+  const { stateFlags = "", multiTenant, retryNow, adopt } = request;
+  const copy: Store = {
+    stackId: reader.stackId ?? UNNAMED_STACK,
+    list: () => reader.list(),
+    put: async () => "",
+    remove: async () => {},
+    close: async () => {},
+  };
+  const planner = new Planner();
+  const policy: RunPolicy = {
+    mode: "plan",
+    multiTenant,
+    strictStart: true,
+    reconcile: (pass, record) => planner.reconcile(pass, retryNow ? resetBackoff(record) : record),
+    authorizationOf: ({ address }) => ({ adopt: adopt?.has(address), consent: { blanket: false, digests: [] } }),
+  };
+  const engine = await submit(runtime, copy, policy, request);
+  await engine.drain();
+
   // It is checked last, since AWS returns some properties that their schemas leave out.
-  const errors = outputErrors(
-    runtime,
-    assignment.jobs.flatMap(({ resource }) => resource ?? []),
-  );
-  if (errors.length === 0 || runtime.signal.aborted) return planned;
-  throw new UserError(["The manifests refer to outputs that do not exist. Nothing was done.", ...errors].join("\n"));
+  const bound = request.resources.flatMap(({ address }) => planner.resources.get(address) ?? []);
+  const errors = outputErrors(runtime, bound, ({ value }) => value);
+  if (errors.length > 0 && !runtime.signal.aborted)
+    throw new UserError(["The manifests refer to outputs that do not exist. Nothing was done.", ...errors].join("\n"));
+  const plans = engine.addresses().flatMap((address) => planner.plans.get(address) ?? []);
+  const leftAlone = engine.graph.leftAlone();
+  const moves = stateFlags === null ? undefined : suggestMoves(engine.graph, plans, leftAlone, stateFlags);
+  const resources = plans.map((one) => ({ ...one, notes: one.notes.concat(moves?.get(one.address) ?? []) }));
+  return { resources, locations: engine.locations(), leftAlone, observed: planner.observed };
 }
 
 /** Throws what `plan` would about outputs, so that `apply` can refuse before its first write. It seldom has to plan. */
 export async function checkOutputs(runtime: Runtime, store: StoreReader, request: PlanRequest): Promise<void> {
-  const readRecords = async (): Promise<Map<Address, ResourceRecord>> =>
-    new Map((await store.list()).map(({ record }) => [record.address, record]));
-  if ((await storedOutputErrors(runtime, request.resources, readRecords)).length > 0)
-    await plan(runtime, store, request);
+  if ((await storedOutputErrors(runtime, request.resources, store)).length > 0) await plan(runtime, store, request);
 }

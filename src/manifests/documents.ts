@@ -7,7 +7,7 @@ import {
   MOST_OBJECTS,
   OBJECT_LIMIT,
   type Size,
-  spend,
+  subtractSize,
   tooManyValues,
 } from "../model/limits.ts";
 import { messageOf } from "../model/user-error.ts";
@@ -37,7 +37,7 @@ export interface AliasAllowance {
 
 export const newAliasAllowance = (): AliasAllowance => ({ values: OBJECT_LIMIT.values });
 
-/** In these, a key with no value is a slip, such as an empty template variable, and is kept so as to be reported. */
+/** In these, a key with no value is a mistake, such as an empty template variable, and is kept so as to be reported. */
 const TEXT_MAPS = new Set(["annotations", "labels", "matchLabels", "tags"]);
 
 /** Copies a value without its nulls: to Kubernetes, `tags:` with nothing after it is no `tags` at all. */
@@ -102,7 +102,7 @@ function parseDescribed(described: readonly Described[]): Parsed {
   const documents: Document[] = [];
   const left = { ...FILE_LIMIT };
   for (const one of described) {
-    const excess = spend(one.value, left);
+    const excess = subtractSize(one.value, left);
     if (excess || documents.length === MOST_OBJECTS) {
       const problem = excess ? describeExcess(excess, FILE_LIMIT) : TOO_MANY_OBJECTS;
       const message = excess?.of === "levels" ? `${problem}.` : `with this, what is declared ${problem}. Split it.`;
@@ -125,17 +125,17 @@ function mostValuesIn(text: string): number {
 const tooLarge = (most: number): string =>
   `this document ${tooManyValues(most)}. Make it smaller, or split a List into documents with "---".`;
 
-/** Takes a document off the allowances, or says which limit it is over. It must come before any copy is made. */
+/** Subtracts a document's size from the allowances, or says which limit it is over. It must come before any copy is made. */
 function checkExpansion(value: unknown, most: number, file: Size, aliases: AliasAllowance): string | undefined {
   const allowed = Math.min(most, file.values, aliases.values);
   const left = { values: allowed, characters: file.characters };
-  const excess = spend(value, left);
+  const excess = subtractSize(value, left);
   if (excess?.of === "levels") return `with its aliases, this document ${describeExcess(excess, FILE_LIMIT)}.`;
   if (excess?.of === "characters" || (excess && allowed === file.values))
     return `with its aliases, the file ${describeExcess(excess, FILE_LIMIT)}. ${SPLIT}`;
   if (excess)
     return allowed === most ? `with its aliases, ${tooLarge(most)}` : "its aliases expand too far. Use fewer of them.";
-  for (const budget of [file, aliases]) budget.values -= allowed - left.values;
+  for (const limiter of [file, aliases]) limiter.values -= allowed - left.values;
   file.characters = left.characters;
   return undefined;
 }

@@ -3,21 +3,22 @@ import { describeCycle, Graph, type GraphNode } from "../model/graph.ts";
 import { isObject } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
 import { DEPENDS_ON } from "./annotations.ts";
-import { Companions } from "./companions.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { ConfigSources } from "./config-sources.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
 import { isNamespaced } from "./envelope.ts";
-import { ForeignValues } from "./foreign-values.ts";
 import { describeFile } from "./other-tools.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
-import { type Catalogue, recognise } from "./recognise.ts";
+import { recogniserOf } from "./recognise.ts";
 import { Directory } from "./references.ts";
 import { type SkippedKind, SkippedKinds } from "./skipped.ts";
+import { SkippedObjects } from "./skipped-objects.ts";
 import { mayConcernUs, type Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends Omit<TranslateOptions, "companions" | "foreignValues"> {
+export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "skippedObjects"> {
   readonly catalogue: Catalogue;
   /** Whether an object of a kind that evenkeel does not serve is an error. */
   readonly strict?: boolean;
@@ -29,7 +30,7 @@ export interface LoadOptions extends Omit<TranslateOptions, "companions" | "fore
 
 export interface Loaded {
   readonly resources: readonly Resource[];
-  readonly companions: Companions;
+  readonly configSources: ConfigSources;
   /** Every error and warning, in the order of the files. */
   readonly diagnostics: readonly Diagnostic[];
   /** How many objects of each kind that evenkeel does not serve. */
@@ -41,7 +42,7 @@ export interface Loaded {
 /** Kustomize lets this one file go without apiVersion and kind. */
 const KUSTOMIZATION = /(^|[/\\])kustomization\.ya?ml$/;
 
-/** A folder may hold Helm values, patches and settings. What has no mark of a Kubernetes object is none of ours, unless named. */
+/** A folder may hold Helm values, patches and settings. A document there is skipped unless it looks like a Kubernetes object. */
 function otherThan({ file, inFolder }: Source, value: unknown): string | undefined {
   if (KUSTOMIZATION.test(file)) return "Kustomization";
   const looksLikeOne = isObject(value) && ["kind", "metadata", "spec"].some((key) => key in value);
@@ -70,7 +71,7 @@ function describeWrongFile(
   return inFolder || described || hasManifests ? undefined : describeFile(file, text);
 }
 
-/** One long list can have a fault in every item. */
+/** One long list can have an error in every item. */
 const MOST_FINDINGS = 100;
 
 function reportInto(found: Diagnostic[], document: Document): Report {
@@ -100,11 +101,11 @@ type ReportFinder = (address: Address) => Report | undefined;
 
 function checkCycles(resources: readonly Resource[], reportOf: ReportFinder): void {
   const cycle = graphOf(resources).graph.findCycle();
-  const culprit = cycle?.find(({ manifest }) => manifest.metadata.annotations?.[DEPENDS_ON]) ?? cycle?.[0];
-  if (cycle && culprit) {
-    const named = culprit.manifest.metadata.annotations?.[DEPENDS_ON];
+  const reportedAt = cycle?.find(({ manifest }) => manifest.metadata.annotations?.[DEPENDS_ON]) ?? cycle?.[0];
+  if (cycle && reportedAt) {
+    const named = reportedAt.manifest.metadata.annotations?.[DEPENDS_ON];
     const path = named ? ["metadata", "annotations", DEPENDS_ON] : ["spec", "forProvider"];
-    reportOf(culprit.address)?.error(path, `${describeCycle(cycle)}. Remove one link.`);
+    reportOf(reportedAt.address)?.error(path, `${describeCycle(cycle)}. Remove one link.`);
   }
 }
 
@@ -125,18 +126,34 @@ export function checkEmbeddings(resources: readonly Resource[], reportOf: Report
   }
 }
 
-/** Text to validated resources. If any diagnostic is an error, the resources are incomplete and must not be used. */
-export function loadManifests(sources: readonly Source[], options: LoadOptions): Loaded {
-  const objects = new Map<Address, ParsedObject>();
-  const companions = new Companions();
-  const foreignValues = new ForeignValues(options.catalogue.foreignFields);
-  // A list for each document, since its faults are found in several rounds.
-  const findings: Diagnostic[][] = [];
-  const skipped = new SkippedKinds();
-  const aliases = newAliasAllowance();
+/** A file's documents, before their kinds are known. */
+export interface ParsedSource {
+  readonly source: Source;
+  readonly documents: readonly Document[];
+  readonly diagnostics: readonly Diagnostic[];
+}
 
-  for (const source of sources) {
-    const { documents, diagnostics } = parseDocuments(source, aliases);
+export function parseSources(sources: readonly Source[]): ParsedSource[] {
+  const aliases = newAliasAllowance();
+  return sources.map((source) => ({ source, ...parseDocuments(source, aliases) }));
+}
+
+/** Text to validated resources, for a catalogue that has every kind loaded. */
+export function loadManifests(sources: readonly Source[], options: LoadOptions): Loaded {
+  return loadDocuments(parseSources(sources), options);
+}
+
+/** Documents to validated resources. If any diagnostic is an error, the resources are incomplete and must not be used. */
+export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOptions): Loaded {
+  const objects = new Map<Address, ParsedObject>();
+  const configSources = new ConfigSources();
+  const recognise = recogniserOf(options.catalogue);
+  const foreign: unknown[] = [];
+  // A list for each document, since its errors are found in several rounds.
+  const findings: (readonly Diagnostic[])[] = [];
+  const skipped = new SkippedKinds();
+
+  for (const { source, documents, diagnostics } of parsed) {
     const wrongFile = describeWrongFile(source, documents, diagnostics);
     if (wrongFile !== undefined) {
       findings.push([{ severity: "error", file: source.file, message: wrongFile }]);
@@ -151,11 +168,11 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
       findings.push(found);
       const report = reportInto(found, document);
       const other = otherThan(source, document.value);
-      const what = other ? { foreign: other } : recognise(document.value, options.catalogue);
+      const what = other ? { foreign: other } : recognise(document.value);
       if ("error" in what) report.error(what.error.path, what.error.message);
       if ("foreign" in what) {
         skipped.add(what.foreign, isObject(document.value) && document.value.apiVersion);
-        foreignValues.add(document.value);
+        foreign.push(document.value);
         if (source.described?.[0]?.fieldsAt)
           report.error([], `${what.foreign} is a custom kind. Name its module with --plugin.`);
         else if (options.strict)
@@ -165,8 +182,8 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
           );
       }
       if ("config" in what)
-        companions.addConfig(inNamespace(document, what.config.namespaced, options.namespace), what.config, report);
-      if ("holder" in what) companions.addHolder(what.holder, document.value as Record<string, unknown>);
+        configSources.addConfig(inNamespace(document, what.config.namespaced, options.namespace), what.config, report);
+      if ("holder" in what) configSources.addHolder(what.holder, document.value as Record<string, unknown>);
       if (!("dialect" in what)) continue;
       const refusal = options.refused?.get(what.dialect.target);
       if (refusal !== undefined) report.error(["kind"], refusal);
@@ -175,23 +192,24 @@ export function loadManifests(sources: readonly Source[], options: LoadOptions):
         what.dialect,
         report,
       );
-      const twin = objects.get(object.address);
-      if (!twin) objects.set(object.address, object);
+      const duplicate = objects.get(object.address);
+      if (!duplicate) objects.set(object.address, object);
       else if (object.valid) {
         report.error(
           ["metadata", "name"],
-          `${twin.address} is already declared at ${twin.document.source()}. Rename one of them.`,
+          `${duplicate.address} is already declared at ${duplicate.document.source()}. Rename one of them.`,
         );
       }
     }
   }
 
-  const translator = new Translator(new Directory(objects.values()), { ...options, companions, foreignValues });
+  const skippedObjects = new SkippedObjects(foreign);
+  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, skippedObjects });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   for (const check of [checkCycles, checkEmbeddings]) check(resources, (address) => objects.get(address)?.report);
   return {
     resources,
-    companions,
+    configSources,
     diagnostics: findings.flat(),
     skipped: skipped.byKind(),
     skippedKinds: skipped.sorted(),

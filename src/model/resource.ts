@@ -30,14 +30,18 @@ export interface Policies {
   readonly protect: boolean;
 }
 
+export function isDeletable({ policies }: { readonly policies: Policies }): boolean {
+  return policies.delete && !policies.protect && !policies.paused;
+}
+
 /** How often the user wants a resource retried and checked. Durations are in milliseconds. */
-export interface Pace {
+export interface RetryPolicy {
   readonly retryAfter?: number | "never";
   /** The least delay after a first failure, which doubles with each further one. */
   readonly baseDelay?: number;
   readonly maxDelay?: number;
   readonly pollInterval?: number;
-  /** Each new value asks for a try at once. */
+  /** Each new value asks for an immediate retry. */
   readonly requestedAt?: string;
 }
 
@@ -61,7 +65,7 @@ export interface Resource<Spec = unknown> {
   /** What creation uses: `spec` with its gaps filled from `initProvider`. */
   readonly initial: Spec;
   readonly unresolved: readonly Reference[];
-  /** What it takes from other resources. The spec has a stand-in, or a gap, for each that has no value. */
+  /** What it takes from other resources. The spec has a placeholder, or a gap, for each that has no value. */
   readonly inputs: readonly Input[];
   /** The same declaration with other values for its inputs. */
   bind?(values: ValueSource): Resource<Spec>;
@@ -72,11 +76,15 @@ export interface Resource<Spec = unknown> {
   readonly dependsOn: readonly Address[];
   readonly providerConfig: string;
   readonly policies: Policies;
-  readonly pace: Pace;
-  /** Whether an existing resource may be taken over. */
+  readonly retryPolicy: RetryPolicy;
+  /** Whether an existing resource may be adopted. */
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */
   readonly approve?: string;
+}
+
+export function unknownInputs(resource: Resource | undefined): Input[] {
+  return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
 }
 
 export const groupOf = (apiVersion: string): string => apiVersion.replace(/\/.*/, "");

@@ -1,299 +1,254 @@
 import { setMaxListeners } from "node:events";
-import type { AccessFinder, Accounts } from "../aws/accounts.ts";
+import { Engine } from "../engine/engine.ts";
 import type { RunEvent } from "../engine/events.ts";
-import type { Runtime } from "../engine/runtime.ts";
-import { Scheduler } from "../engine/scheduler.ts";
+import { watchPolicy } from "../engine/watch.ts";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
-import { MINUTE, systemClock } from "../model/clock.ts";
-import type { StoreError } from "../model/store.ts";
+import { MINUTE } from "../model/clock.ts";
 import { UserError } from "../model/user-error.ts";
-import { Archive } from "./archive.ts";
-import { secretDataOf } from "./connection-secret.ts";
-import { Credentials } from "./credentials.ts";
-import { isTerminating } from "./departures.ts";
-import { EventRecorder } from "./event-recorder.ts";
-import { type Health, healthOf, reportStalls, stallLimitOf } from "./health.ts";
-import { Inventory } from "./inventory.ts";
-import type { Kube } from "./kube/client.ts";
+import type { Context, Operator } from "./context.ts";
 import { retryDelay } from "./kube/retry.ts";
-import { heldNameOf, LeftBehind } from "./left-behind.ts";
-import type { ManagedObject } from "./managed-object.ts";
-import type { Census, Metrics } from "./metrics.ts";
-import { Publisher } from "./publisher.ts";
-import { Reconciler } from "./reconciler.ts";
-import type { Settings } from "./settings.ts";
+import { type Health, healthOf, reportStalls, stallLimitOf } from "./monitoring/health.ts";
+import type { LeaderStats } from "./monitoring/metrics.ts";
+import { ConfigWatcher } from "./objects/config-watcher.ts";
+import { Dependents } from "./objects/dependents.ts";
+import type { ManagedObject } from "./objects/managed-object.ts";
+import { ObjectCache } from "./objects/object-cache.ts";
+import { destroyKeyOf } from "./objects/workspace-records.ts";
+import { secretDataOf } from "./status/connection-secret.ts";
+import { EventRecorder, leftBehindMessage } from "./status/event-recorder.ts";
+import { Publisher } from "./status/publisher.ts";
 import { ClusterStore } from "./store/cluster-store.ts";
 import { keptStates } from "./store/kept-states.ts";
 import { objectAddressOf } from "./store/packing.ts";
 import { RecordWatch } from "./store/record-watch.ts";
-import { Conflict, type Shelf } from "./store/shelf.ts";
-import { Surroundings } from "./surroundings.ts";
-
-/** Lets the objects of one `kubectl apply` or `delete` be taken up together. */
-const GATHERING = 250;
-/** Taking up goes through every object, so in a large and busy cluster it is held to this share of the time. */
-const SYNC_SHARE = 1 / 5;
-
-/** How the front door makes an engine. Each term has one of its own. */
-export interface Engine {
-  open(
-    find: AccessFinder,
-    workspaces: WorkspaceHost | undefined,
-    signal: AbortSignal,
-  ): { readonly runtime: Runtime; readonly accounts: Accounts };
-  onEvent(event: RunEvent): void;
-}
-
-export interface Post {
-  readonly settings: Settings;
-  readonly engine: Engine;
-  readonly kube: Kube;
-  readonly metrics: Metrics;
-}
+import { Conflict, type SecretClient } from "./store/secret-client.ts";
+import { ShardRecords } from "./store/shard-records.ts";
+import { Credentials } from "./sync/credentials.ts";
+import { isTerminating } from "./sync/deletion.ts";
+import { DeletionLimit } from "./sync/deletion-limit.ts";
+import { primaryOf } from "./sync/duplicates.ts";
+import { noticeOf } from "./sync/faults.ts";
+import { Reader } from "./sync/reader.ts";
+import { Reconciler } from "./sync/reconciler.ts";
 
 /** All that runs for one term of leadership, and how its parts tell each other of changes. */
 export class Leader {
-  readonly #post: Post;
   readonly #ended = new AbortController();
-  readonly #signal: AbortSignal;
-  readonly #accounts: Accounts;
-  readonly #archive: Archive;
-  readonly #inventory = new Inventory((now, before) => this.#onObject(now, before));
-  readonly #surroundings: Surroundings;
-  readonly #credentials: Credentials;
+  readonly #context: Context;
+  readonly #recordWatch: RecordWatch;
   readonly #reconciler: Reconciler;
-  readonly #events: EventRecorder;
   readonly #publisher: Publisher;
-  readonly #leftBehind: LeftBehind;
-  readonly #records: RecordWatch;
-  readonly #syncs = new Scheduler(systemClock, 1, () => this.#sync());
   readonly #lastInSync = new Map<Address, number>();
-  /** True once it has taken up all the objects. */
-  #hasBegun = false;
-  #restUntil = 0;
-  #failedSyncs = 0;
-  /** Since when no sync has reached the engine, and why not. */
+  /** True once the first batch, which has all the objects, has reached the engine. */
+  #hasLoaded = false;
+  /** Since when the records could not be listed, and why not. */
   #failure: { readonly since: number; readonly message: string } | undefined;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(post: Post, shelf: Shelf, stackId: string, stop: AbortSignal) {
-    const { settings, engine, kube } = post;
+  constructor(operator: Operator, secrets: SecretClient, stackId: string, stop: AbortSignal) {
+    const { settings, host, kube, metrics } = operator;
     const signal = AbortSignal.any([stop, this.#ended.signal]);
     setMaxListeners(0, signal);
-    this.#post = post;
-    this.#signal = signal;
-    const surroundings = new Surroundings(kube, settings, signal, () => this.#requestSync());
-    const credentials = new Credentials(
-      (key) => this.#accounts.reload(key),
-      () => this.#requestSync(),
-    );
+    const onFault = (error: unknown): void => this.#fail(error);
+
+    const cache = new ObjectCache((now, before) => this.#onObject(now, before));
+    const dependents = new Dependents((address) => {
+      reader.invalidate(address);
+      this.#reconciler.queue.add(address);
+    });
+    const configWatcher = new ConfigWatcher(kube, settings, dependents, signal);
+    const credentials = new Credentials(dependents, (key) => engine.renewCredentials(key, () => accounts.reload(key)));
     const workspaces: WorkspaceHost | undefined = settings.workspaces && {
       ...settings.workspaces,
-      ...keptStates(shelf),
+      ...keptStates(secrets),
       sandboxed: false,
       signal,
-      secret: (ref) => this.#reconciler.secretOf(ref),
+      secret: (ref) => configWatcher.secret(ref, dependents.isRead(destroyKeyOf(ref))),
     };
-    const { runtime, accounts } = engine.open((key) => credentials.find(key), workspaces, signal);
-    runtime.budgets.onCall = (api, failure) => post.metrics.noteCall(api, failure);
-    const store = new ClusterStore(shelf, stackId);
-    store.onWrite = (address, error) => this.#onStoreWrite(address, error);
-    const archive = new Archive(
-      store,
-      runtime.kinds,
-      (address) => this.#onProgress(address),
-      () => this.#requestSync(),
-    );
-    store.keeper = {
-      keeps: (address) =>
-        archive.isLoaded(objectAddressOf(address)) && this.#reconciler.objectAt(address) !== undefined,
-      onRewrite: (address, how) => {
-        const message = `Its record's Secret was ${how}, and has been written again from the operator's memory.`;
-        settings.log("warn", "record-rewritten", { address, message });
-        this.#withObject(address, (object) => this.#events.record(object, "Warning", "RecordRewritten", message));
-      },
-    };
-    this.#records = new RecordWatch({
-      kube,
-      shelf,
-      store,
-      log: settings.log,
-      onChanged: (address) => this.#doubt(address),
+    const { runtime, accounts } = host.open((key) => credentials.find(key), workspaces, signal);
+    runtime.rateLimiters.onCall = (api, failure) => metrics.noteCall(api, failure);
+
+    const shard = new ShardRecords(this.#openStore(secrets, stackId), runtime.kinds, (address) => {
+      this.#reconciler.noteRecordWrite(this.#context.objectAt(address));
+      this.#publisher.request(this.#context.objectAt(address));
     });
-    this.#events = new EventRecorder(kube, settings.log);
-    this.#leftBehind = new LeftBehind(this.#events, settings.log);
-    const parts = { settings, kube, shelf, runtime, archive, inventory: this.#inventory, surroundings, credentials };
-    this.#reconciler = new Reconciler({
-      ...parts,
-      onFate: (uid) => this.#publisher.request(uid),
+    const reader = new Reader({ settings, dependents, configWatcher, shard });
+    const policy = watchPolicy(runtime, {
+      poll: settings.poll,
+      spread: true,
+      multiTenant: true,
+      consentOf: (job) => deletionLimit.consentOf(job),
       onEvent: (event) => this.#onEvent(event),
-      onConnection: (address, found) =>
-        this.#withObject(address, (object) => this.#publisher.publishSecret(object, secretDataOf(found))),
-      onFault: (error) => this.#fail(error),
-      onUpdateDue: () => this.#requestSync(),
-      leftBehind: this.#leftBehind,
+      onConnection: (address, found) => this.#publisher.publishSecret(address, secretDataOf(found)),
+      onFault,
     });
-    this.#publisher = new Publisher({
-      ...parts,
-      reconciler: this.#reconciler,
-      events: this.#events,
-      log: settings.log,
-    });
-    [this.#accounts, this.#archive, this.#surroundings, this.#credentials] = [
+    const engine: Engine = new Engine(runtime, shard.state, policy);
+
+    this.#context = {
+      ...operator,
+      runtime,
       accounts,
-      archive,
-      surroundings,
+      engine,
+      secrets,
+      shard,
+      cache,
+      configWatcher,
+      dependents,
+      reader,
       credentials,
-    ];
+      events: new EventRecorder(kube, settings.log),
+      objectAt: (address) => primaryOf(cache.at(objectAddressOf(address)), shard.state.get(objectAddressOf(address))),
+      dispositionOf: (object) => this.#reconciler.dispositionOf(object),
+    };
+    const deletionLimit = new DeletionLimit(this.#context);
+    this.#publisher = new Publisher(this.#context);
+    this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
+    this.#reconciler = new Reconciler(this.#context, {
+      onDisposition: (object) => {
+        this.#publisher.request(object);
+        // What is stored as settled gets its outcome when it is admitted, with no event.
+        void engine.admitted().then(() => this.#publisher.request(object));
+      },
+      onBatchEnd: () => {
+        if (!this.#hasLoaded && !signal.aborted) settings.log("info", "loaded", { objects: cache.all().length });
+        this.#hasLoaded = true;
+      },
+      onFault,
+    });
   }
 
   /** Ends once it has been stopped, and every write that had left is recorded or can no longer be. */
   async run(): Promise<void> {
-    const [{ kube, settings }, signal] = [this.#post, this.#signal];
+    const { kube, settings, runtime, accounts, engine, cache, configWatcher, events } = this.#context;
+    const { clock, kinds, signal } = runtime;
     await Promise.all([
-      this.#inventory.follow(kube, settings, signal),
-      this.#surroundings.follow(),
-      this.#records.follow(signal),
+      clock.hold(kinds.load(settings.served.managed.flatMap(({ dialects }) => dialects.map(({ target }) => target)))),
+      cache.follow(kube, settings, signal),
+      configWatcher.follow(),
+      this.#recordWatch.follow(),
     ]);
-    this.#requestSync();
     const loops = [
-      this.#syncs.run(signal, true),
-      this.#publisher.run(signal),
-      this.#events.run(signal),
-      this.#records.run(signal),
-      reportStalls(
-        settings,
-        () => this.#reconciler.watcher.backlog(),
-        (address, message) => this.#withObject(address, (object) => this.#publisher.noteStall(object, message)),
-        signal,
-      ),
+      this.#loadRecords().then(() => this.#reconciler.queue.run()),
+      this.#publisher.run(),
+      events.run(signal),
+      this.#recordWatch.run(),
+      reportStalls(this.#context, (address, message) => this.#publisher.noteFault(address, "stall", message)),
     ];
     await Promise.all(loops.map((loop) => loop.catch((error: unknown) => this.#fail(error))));
-    await this.#reconciler.watcher.stop();
-    this.#credentials.close();
-    this.#accounts.close();
+    await engine.stop();
+    accounts.close();
     if (this.#fault) throw this.#fault.error;
   }
 
   whyNotReady(): string | undefined {
-    const refusal = this.#inventory.refusal() ?? this.#failure?.message;
-    return refusal ?? (this.#hasBegun ? this.health().whyNotReady : "It is reading the objects.");
+    const refusal = this.#context.cache.refusal() ?? this.#failure?.message;
+    return refusal ?? (this.#hasLoaded ? this.health().whyNotReady : "It is reading the objects.");
   }
 
   health(): Health {
+    const { settings, engine, cache } = this.#context;
     return healthOf(
       [
-        [this.#reconciler.watcher.backlog(), (address) => `The check of ${address}`],
-        [this.#syncs.backlog(), () => "The sync of the cluster's objects"],
-        [this.#publisher.backlog(), (uid) => `The status update of ${this.#inventory.get(uid)?.address ?? uid}`],
+        [engine.backlog(), (address) => `The check of ${address}`],
+        [this.#reconciler.queue.backlog(), () => "The sync of the cluster's objects"],
+        [this.#publisher.backlog(), (uid) => `The status update of ${cache.get(uid)?.address ?? uid}`],
       ],
-      stallLimitOf(this.#post.settings),
+      stallLimitOf(settings),
     );
   }
 
-  census(): Census {
-    const [objects, { watcher }] = [this.#inventory.all(), this.#reconciler];
+  stats(): LeaderStats {
+    const { kube, engine, cache, shard } = this.#context;
+    const [objects, { depth, lag }, now] = [cache.all(), engine.backlog(), kube.clock.now()];
     const isBlocked = (object: ManagedObject): boolean => {
-      const outcome = watcher.outcomeOf(object.address);
+      const outcome = engine.outcomeOf(object.address);
       const needsPerson = outcome?.type === "blocked" || (outcome?.type === "retry" && outcome.class === "permanent");
-      return needsPerson || this.#reconciler.fateOf(object)?.notice?.reason === "ReconcileError";
+      return needsPerson || noticeOf(this.#context, object)?.reason === "ReconcileError";
     };
-    const isHeld = (object: ManagedObject): boolean =>
-      isTerminating(object) && this.#archive.of(object.address).some(({ status }) => status.approvalDigest);
-    const { depth, lag } = watcher.backlog();
-    const failingFor = Date.now() - (this.#failure?.since ?? Date.now());
+    const awaitsApproval = (object: ManagedObject): boolean =>
+      isTerminating(object) && shard.of(object.address).some(({ status }) => status.approvalDigest);
+    const failingFor = now - (this.#failure?.since ?? now);
     return {
       depth,
-      lag: Math.max(lag, this.#syncs.backlog().lag, this.#publisher.backlog().lag, failingFor),
+      lag: Math.max(lag, this.#reconciler.queue.backlog().lag, this.#publisher.backlog().lag, failingFor),
       objects,
       blocked: objects.filter(isBlocked).length,
-      held: objects.filter(isHeld).length,
+      held: objects.filter(awaitsApproval).length,
     };
   }
 
-  #requestSync(delay = GATHERING): void {
-    this.#syncs.schedule("all", Math.max(Date.now() + delay, this.#restUntil));
+  #openStore(secrets: SecretClient, stackId: string): ClusterStore {
+    const store = new ClusterStore(secrets, stackId);
+    store.onWrite = (address, error) => {
+      if (error instanceof Conflict) this.#reconciler.loadAgain(address);
+      else this.#publisher.noteFault(address, "storeFault", error?.message);
+    };
+    store.rewritePolicy = {
+      covers: (address) =>
+        this.#context.shard.isLoaded(objectAddressOf(address)) && this.#context.objectAt(address) !== undefined,
+      onRewrite: (address, how) => {
+        const message = `Its record's Secret was ${how}, and has been written again from the operator's memory.`;
+        const [{ settings, events }, object] = [this.#context, this.#context.objectAt(address)];
+        settings.log("warn", "record-rewritten", { address, message });
+        if (object) events.record(object, "Warning", "RecordRewritten", message);
+      },
+    };
+    return store;
   }
 
-  async #sync(): Promise<void> {
-    if (Date.now() < this.#restUntil) return this.#requestSync(0);
-    const cpu = process.cpuUsage();
-    let isWhole = false;
-    try {
-      isWhole = await this.#reconciler.sync();
-      if (!this.#hasBegun) this.#post.settings.log("info", "loaded", { objects: this.#inventory.all().length });
-      this.#hasBegun = true;
-      this.#failure = undefined;
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      this.#failure = { since: this.#failure?.since ?? Date.now(), message: error.message };
-      if (!this.#signal.aborted) this.#post.settings.log("error", "not-loaded", { message: error.message });
+  async #loadRecords(): Promise<void> {
+    const [{ settings, cache, shard }, { clock, signal }] = [this.#context, this.#context.runtime];
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        await shard.loadAll(new Set(cache.all().map(({ address }) => address)));
+        this.#failure = undefined;
+        return;
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        this.#failure = { since: this.#failure?.since ?? clock.now(), message: error.message };
+        if (!signal.aborted) settings.log("error", "not-loaded", { message: error.message });
+        await clock.sleep(retryDelay(failures, MINUTE), signal);
+      }
     }
-    this.#restUntil = Date.now() + Math.min(MINUTE / 2, process.cpuUsage(cpu).user / 1000 / SYNC_SHARE);
-    this.#failedSyncs = isWhole ? 0 : this.#failedSyncs + 1;
-    if (!isWhole) this.#requestSync(retryDelay(this.#failedSyncs, MINUTE));
   }
 
   #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
-    this.#post.metrics.noteChange(now, before);
+    this.#context.metrics.noteChange(now, before);
     const object = now ?? before;
     if (!object) return;
     if (!now) this.#onGone(object);
-    const isNews = now?.digest !== before?.digest;
-    if (isNews) this.#lastInSync.delete(object.address);
-    // One that is set aside may be waiting for its finalizer, or for its annotation to be mended.
-    const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
-    if (isNews || (isOursChanged && this.#reconciler.fateOf(object)?.role !== "declared")) this.#requestSync();
-    this.#publisher.request(object.uid);
+    if (now?.digest !== before?.digest) this.#lastInSync.delete(object.address);
+    this.#reconciler.noteChange(now, before);
+    this.#publisher.request(object);
   }
 
-  /** An object that goes while its record holds something has had its finalizer removed by someone else. */
+  /** An object that goes while its record has an external resource has had its finalizer removed by someone else. */
   #onGone(object: ManagedObject): void {
-    const [record, role] = [this.#archive.ledger.get(object.address), this.#reconciler.fateOf(object)?.role];
+    const { settings, cache, shard, events, dispositionOf } = this.#context;
+    const [record, role] = [shard.state.get(object.address), dispositionOf(object)?.role];
     // One that no longer matches the selector has only moved to another shard.
-    const isDeleted = isTerminating(object) || this.#post.settings.selector === undefined;
-    if (!record?.holding || !isDeleted || role === "released" || this.#inventory.at(object.address).length > 0) return;
+    const isDeleted = isTerminating(object) || settings.selector === undefined;
+    if (!record?.external || !isDeleted || role === "released" || cache.at(object.address).length > 0) return;
     const why = "it stays in AWS, with its record, since the object was removed without its finalizer";
-    this.#leftBehind.announce(object, `${heldNameOf(record)}: ${why}`);
-  }
-
-  #onProgress(address: Address): void {
-    this.#withObject(address, ({ uid }) => this.#publisher.request(uid));
+    events.announceLeftBehind(object, leftBehindMessage(record, why));
   }
 
   #onEvent(event: RunEvent): void {
-    const { address } = event;
-    this.#post.engine.onEvent(event);
-    this.#withObject(address, (object) => this.#leftBehind.noteEvent(event, object, this.#archive.ledger.get(address)));
+    const [{ address }, { host, metrics, kube, shard, events, objectAt }] = [event, this.#context];
+    const [object, record] = [objectAt(address), shard.state.get(address)];
+    host.onEvent(event);
+    if (!object) return;
+    events.noteRunEvent(object, event, record);
     if (event.type === "outcome") {
-      if (event.outcome.type === "settled" && this.#archive.ledger.get(address))
-        this.#lastInSync.set(address, Date.now());
-      if (this.#reconciler.isPivotal(address)) this.#requestSync();
-      this.#onProgress(address);
+      if (event.outcome.type === "settled" && record) this.#lastInSync.set(address, kube.clock.now());
+      this.#reconciler.noteOutcome(address);
+      this.#publisher.request(object);
+    } else if (event.type === "wrote") {
+      const lastInSync = this.#lastInSync.get(address);
+      this.#lastInSync.delete(address);
+      if (lastInSync !== undefined) metrics.noteDrift(object, lastInSync);
     }
-    if (event.type !== "wrote") return;
-    const lastInSync = this.#lastInSync.get(address);
-    this.#lastInSync.delete(address);
-    this.#withObject(address, (object) => {
-      this.#events.recordWrite(object, event);
-      if (lastInSync !== undefined) this.#post.metrics.noteDrift(object, lastInSync);
-    });
-  }
-
-  #onStoreWrite(address: Address, error: StoreError | undefined): void {
-    if (error instanceof Conflict) this.#doubt(address);
-    else this.#withObject(address, (object) => this.#publisher.noteStoreFault(object, error?.message));
-  }
-
-  #doubt(address: Address): void {
-    this.#reconciler.doubt(address);
-    this.#requestSync();
-  }
-
-  #withObject(address: Address, use: (object: ManagedObject) => void): void {
-    const object = this.#reconciler.objectAt(address);
-    if (object) use(object);
   }
 
   #fail(error: unknown): void {

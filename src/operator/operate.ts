@@ -1,19 +1,20 @@
 import { hostname } from "node:os";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
-import { checkDefinitions } from "./definitions.ts";
-import { checkSelector } from "./inventory.ts";
-import type { Kube } from "./kube/client.ts";
+import type { Host, Operator } from "./context.ts";
+import { checkCrds } from "./crds/installed.ts";
+import type { KubeClient } from "./kube/client.ts";
 import { LeaseThread } from "./kube/lease-thread.ts";
-import { type Engine, Leader, type Post } from "./leader.ts";
-import { Metrics } from "./metrics.ts";
-import { type Listen, serveProbes } from "./probes.ts";
+import { Leader } from "./leader.ts";
+import { Metrics } from "./monitoring/metrics.ts";
+import { type Listen, serveProbes } from "./monitoring/probes.ts";
+import { checkSelector } from "./objects/object-cache.ts";
 import { type Settings, shardNameOf } from "./settings.ts";
 import { claimStackId } from "./store/notes.ts";
-import { Shelf } from "./store/shelf.ts";
+import { SecretClient } from "./store/secret-client.ts";
 
-async function stackIdOf(shelf: Shelf, { stack, home }: Settings): Promise<string> {
-  const stackId = await claimStackId(shelf, stack ?? systemRandom.id());
+async function stackIdOf(secrets: SecretClient, { stack, home }: Settings): Promise<string> {
+  const stackId = await claimStackId(secrets, stack ?? systemRandom.id());
   if (stack === undefined || stack === stackId) return stackId;
   throw new UserError(
     `The records in the namespace ${home} are those of stack "${stackId}", not "${stack}". Leave out --stack.`,
@@ -23,23 +24,23 @@ async function stackIdOf(shelf: Shelf, { stack, home }: Settings): Promise<strin
 /** Runs until the signal aborts. Having lost the Lease, it becomes a standby again, with nothing kept from its term. */
 export async function operate(
   settings: Settings,
-  engine: Engine,
-  kube: Kube,
+  host: Host,
+  kube: KubeClient,
   listen: Listen,
   signal: AbortSignal,
 ): Promise<void> {
   const { home: namespace, leaseDuration: duration, served, log } = settings;
-  await checkDefinitions(kube, served);
+  await checkCrds(kube, served);
   await checkSelector(kube, settings);
-  const stackId = await stackIdOf(new Shelf(kube, namespace), settings);
-  const post: Post = { settings, engine, kube, metrics: new Metrics(served.managed) };
+  const stackId = await stackIdOf(new SecretClient(kube, namespace), settings);
+  const operator: Operator = { settings, host, kube, metrics: new Metrics(served.managed, kube.clock) };
   let leader: Leader | undefined;
   let fault: string | undefined = "It has not reached its Lease yet.";
   const [name, identity] = [shardNameOf(settings), `${hostname()}_${systemRandom.id()}`];
   const probes = await serveProbes(listen, {
     whyNotReady: () => fault ?? leader?.whyNotReady(),
     whyNotHealthy: () => leader?.health().whyNotHealthy,
-    metrics: () => post.metrics.render(leader?.census()),
+    metrics: () => operator.metrics.render(leader?.stats()),
   });
   const election = new LeaseThread(kube.connection, { namespace, name, identity, duration }, (message) => {
     if (message !== undefined && message !== fault) log("warn", "lease-failed", { message });
@@ -50,7 +51,8 @@ export async function operate(
     for (let term = await election.win(signal); term; term = await election.win(signal)) {
       log("info", "leading");
       try {
-        leader = new Leader(post, new Shelf(kube, namespace, term), stackId, AbortSignal.any([signal, term.lost]));
+        const secrets = new SecretClient(kube, namespace, term);
+        leader = new Leader(operator, secrets, stackId, AbortSignal.any([signal, term.lost]));
         await leader.run();
         if (term.lost.aborted) log("warn", "deposed");
       } finally {

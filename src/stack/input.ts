@@ -1,8 +1,8 @@
-import { catalogueWith } from "../kinds/registry.ts";
+import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import { keyOf, nameIn } from "../manifests/companions.ts";
+import { keyOf, nameIn } from "../manifests/config-sources.ts";
 import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
-import { type Loaded, type LoadOptions, loadManifests } from "../manifests/load.ts";
+import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../manifests/load.ts";
 import { formatSkipped, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
 import { closestTo } from "../model/suggest.ts";
@@ -21,9 +21,9 @@ export interface InputLog {
 }
 
 /** A misspelt name would leave its resources with the wrong credentials. */
-async function checkStandIns(options: Settings, { resources, companions }: Loaded): Promise<void> {
+async function checkProfileOverrides(options: Settings, { resources, configSources }: Loaded): Promise<void> {
   const namesOf = (key: string): string[] => [key.replace(/@.*/, ""), nameIn(key).name];
-  const known = [...resources.map(({ providerConfig }) => providerConfig), ...companions.configs.map(keyOf)].flatMap(
+  const known = [...resources.map(({ providerConfig }) => providerConfig), ...configSources.configs.map(keyOf)].flatMap(
     namesOf,
   );
   const unknown = (): string | undefined =>
@@ -45,8 +45,11 @@ export async function readInput(
   log: InputLog,
   signal?: AbortSignal,
 ): Promise<Loaded & { readonly sources: readonly Source[] }> {
-  const catalogue = catalogueWith(await customKindsOf(options));
+  const custom = await customKindsOf(options);
   const read = await gatherSources(options, signal);
+  const parsed = parseSources(read.sources);
+  const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
+  const catalogue = await catalogueFor(objects, custom);
   const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
   const settings = {
     catalogue,
@@ -54,7 +57,7 @@ export async function readInput(
     strict: options.strict,
     inCluster: options.operator !== undefined,
     namespace: options.operator?.namespace,
-    standIns: [...(options.providerConfig?.keys() ?? [])],
+    profileOverrides: [...(options.providerConfig?.keys() ?? [])],
     otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
   } as const;
   let hadChoice = false;
@@ -62,11 +65,11 @@ export async function readInput(
     hadChoice = true;
     return [];
   };
-  let loaded = loadManifests(read.sources, { ...settings, earlierDependencies: noteChoice });
+  let loaded = loadDocuments(parsed, { ...settings, earlierDependencies: noteChoice });
   // The state is read only when some selector has several matches, to keep the one that it took before.
   if (hadChoice) {
     const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
-    loaded = loadManifests(read.sources, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
+    loaded = loadDocuments(parsed, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
   }
   const diagnostics = [...read.diagnostics, ...loaded.diagnostics];
   for (const diagnostic of diagnostics) log.diagnostic(diagnostic);
@@ -83,7 +86,7 @@ export async function readInput(
       `The manifests have ${errors} ${errors === 1 ? "error" : "errors"}. Nothing was done.${hint}`,
       diagnostics,
     );
-  await checkStandIns(options, loaded);
+  await checkProfileOverrides(options, loaded);
   return { ...loaded, diagnostics, sources: read.sources };
 }
 

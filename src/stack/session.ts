@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import { Accounts } from "../aws/accounts.ts";
-import { Budgets } from "../engine/budgets.ts";
+import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
-import { actionsCalledOn, SERVICE_NAMES } from "../kinds/known-calls.ts";
-import { createKinds } from "../kinds/registry.ts";
-import { Companions } from "../manifests/companions.ts";
+import { kindsOnDemand } from "../kinds/catalogue/on-demand.ts";
+import { pluginDefinitionsOf } from "../kinds/custom/definition.ts";
+import type { Calls } from "../kinds/definition.ts";
+import { CALLS } from "../kinds/generated/calls.ts";
+import { ConfigSources } from "../manifests/config-sources.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
-import { groupOf } from "../model/resource.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
@@ -19,22 +20,21 @@ import { cacheFolder, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
-const CUSTOM_ACTIONS = ["read", "create", "update", "delete"];
 
-/** What a command that talks to AWS has to hand. */
+/** What a command needs in order to talk to AWS. */
 export interface Session<Access extends StoreReader = Store> {
   readonly options: Settings;
   readonly runtime: Runtime;
   readonly accounts: Accounts;
   readonly store: Access;
   /** Takes the ProviderConfigs and Secrets of a new set of manifests. */
-  supply(companions: Companions): void;
+  supply(configSources: ConfigSources): void;
   /** Its reason is "interrupted" for Ctrl-C. */
   readonly stop: AbortController;
 }
 
 export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly CustomKind[]): void {
-  const groups = custom.map(({ apiVersion }) => groupOf(apiVersion));
+  const calls: Calls = Object.assign({}, CALLS, ...pluginDefinitionsOf(custom).map((plugin) => plugin.calls));
   const check = (name: string, known: readonly string[]): void => {
     if (known.includes(name)) return;
     const meant = closestTo(name, known);
@@ -43,21 +43,21 @@ export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly C
     );
   };
   for (const { service, action } of rateLimit) {
-    check(service, [...SERVICE_NAMES, ...groups]);
-    if (action !== undefined) check(action, groups.includes(service) ? CUSTOM_ACTIONS : actionsCalledOn(service));
+    check(service, Object.keys(calls));
+    if (action !== undefined) check(action, calls[service] ?? []);
   }
 }
 
-export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "parallel" | "ownerTag">): Runtime {
+export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "parallel" | "useOwnerTag">): Runtime {
   return {
     ...parts,
     random: systemRandom,
     parallel: options.parallel ?? DEFAULT_PARALLEL,
-    ownerTag: options.ownerTag ?? true,
+    useOwnerTag: options.ownerTag ?? true,
   };
 }
 
-/** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported apart. */
+/** The signal that ends the work: the user's stop, or the loss of the right to write, which is reported separately. */
 function haltSignal(stop: AbortController, lost: AbortSignal | undefined, endless: boolean): AbortSignal {
   if (!lost) return stop.signal;
   const halt = new AbortController();
@@ -79,7 +79,7 @@ async function cleanUpAll([first, ...rest]: readonly (() => unknown)[]): Promise
 
 async function inSession<Access extends StoreReader & Pick<Store, "lost" | "instanceId">, Result>(
   options: Settings,
-  supplied: Companions | undefined,
+  supplied: ConfigSources | undefined,
   stop: AbortController,
   writing: boolean,
   openStore: () => Promise<Access>,
@@ -90,7 +90,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
   if (options.schemas !== undefined && !options.sandbox) {
     throw new UserError("--schemas needs --sandbox. AWS supplies its own schemas.");
   }
-  // A custom kind's API is real even under the sandbox, and so must its waits be.
+  // A custom kind's API is real even under the sandbox, so the clock must be real too.
   const realTime = options.realTime || custom.length > 0;
   const cleanUps: (() => unknown)[] = [];
   try {
@@ -102,7 +102,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
       : undefined;
     cleanUps.push(() => local?.close());
     const clock = local?.clock ?? systemClock;
-    let companions = supplied ?? new Companions();
+    let configSources = supplied ?? new ConfigSources();
     const credentials = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
     const accounts = local
       ? new Accounts({
@@ -113,30 +113,33 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
           inProcess: true,
         })
       : new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal }, (key) =>
-          findAccess(key, companions, options.providerConfig),
+          findAccess(key, configSources, options.providerConfig),
         );
     cleanUps.push(() => accounts.close());
-    const supply = (next: Companions): void => {
-      companions = next;
+    const supply = (next: ConfigSources): void => {
+      configSources = next;
     };
     const host = workspaceHostOf(
       options,
       writing,
       {
         signal,
-        secret: (ref) => companions.text("Secret", ref),
+        secret: (ref) => configSources.text("Secret", ref),
       },
       store.instanceId,
     );
     cleanUps.push(host.close);
     const runtime = runtimeOf(options, {
-      kinds: createKinds(accounts, {
-        schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
-        workspaces: options.workspaces === false ? undefined : host,
+      kinds: kindsOnDemand(
+        accounts,
+        {
+          schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
+          workspaces: options.workspaces === false ? undefined : host,
+        },
         custom,
-      }),
+      ),
       clock,
-      budgets: new Budgets(clock, options.rateLimit),
+      rateLimiters: new RateLimiters(clock, options.rateLimit),
       stackIsNamed: store.stackId !== undefined && store.stackId === stackNameOf(options),
       signal,
     });
@@ -148,18 +151,18 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
 
 export function reading<Result>(
   options: Settings,
-  companions: Companions,
+  configSources: ConfigSources,
   stop: AbortController,
   command: (session: Session<StoreReader>) => Promise<Result>,
 ): Promise<Result> {
-  return inSession(options, companions, stop, false, () => readState(options, stop.signal), command);
+  return inSession(options, configSources, stop, false, () => readState(options, stop.signal), command);
 }
 
 export function writing<Result>(
   options: Settings,
-  companions: Companions | undefined,
+  configSources: ConfigSources | undefined,
   stop: AbortController,
   command: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  return inSession(options, companions, stop, true, () => openState(options, undefined, stop.signal), command);
+  return inSession(options, configSources, stop, true, () => openState(options, undefined, stop.signal), command);
 }

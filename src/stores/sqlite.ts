@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import Database from "libsql";
 import type { Address } from "../model/address.ts";
 import type { ResourceRecord } from "../model/record.ts";
-import { parseRecord } from "../model/record-shape.ts";
+import { parseRecord, serializeRecord } from "../model/record-format.ts";
 import { type Revision, type Store, type StoredRecord, StoreError } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
 import { acquireLock } from "./file-lock.ts";
@@ -100,8 +100,8 @@ export function openSqliteStore(path: string, options: StackOptions & WriterOpti
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     const database = connect(path);
     release = acquireLock(realpathSync(path), path);
-    const stackId = claim(database, path, options);
-    // An intent must outlast a power cut, or the resource that it stands for is lost.
+    const stackId = stackIdForWriting(database, path, options);
+    // The record of a pending create must survive a power cut, or the created resource would be untracked.
     database.exec("PRAGMA synchronous = FULL");
     return new SqliteStore(database, path, stackId, release);
   } catch (error) {
@@ -110,7 +110,7 @@ export function openSqliteStore(path: string, options: StackOptions & WriterOpti
   }
 }
 
-function claim(database: Connection, path: string, options: StackOptions & WriterOptions): string {
+function stackIdForWriting(database: Connection, path: string, options: StackOptions & WriterOptions): string {
   const { stack, newStackId, renameIfEmpty } = options;
   const found = identify(database, path, renameIfEmpty ? {} : options);
   if (found === undefined) return initialise(database, stack ?? newStackId);
@@ -166,8 +166,8 @@ class SqliteStore implements Store {
 
   async put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
     const { address } = record;
-    if (expected === undefined) this.#change(address, this.#insert, [JSON.stringify(record), address]);
-    else this.#change(address, this.#update, [JSON.stringify(record), address, Number(expected)]);
+    if (expected === undefined) this.#change(address, this.#insert, [serializeRecord(record), address]);
+    else this.#change(address, this.#update, [serializeRecord(record), address, Number(expected)]);
     return String(Number(expected ?? 0) + 1);
   }
 

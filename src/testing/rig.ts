@@ -1,13 +1,13 @@
 import { Accounts } from "../aws/accounts.ts";
 import { type ApplyRequest, apply } from "../engine/apply.ts";
-import { Budgets } from "../engine/budgets.ts";
+import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import { plan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/resource-plan.ts";
+import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
 import { catalogueWith, createKinds } from "../kinds/registry.ts";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
-import { Companions } from "../manifests/companions.ts";
+import { ConfigSources } from "../manifests/config-sources.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { type Loaded, loadManifests } from "../manifests/load.ts";
 import { type Address, resolvePatterns } from "../model/address.ts";
@@ -18,9 +18,9 @@ import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Store } from "../model/store.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { type Call, type RequestHandler, Sandbox, type SandboxOptions } from "../sandbox/index.ts";
-import { Life } from "./life.ts";
+import { KillableProcess } from "./killable-process.ts";
+import { withCallsLogged } from "./logged-plugin.ts";
 import { MemoryStore } from "./memory-store.ts";
-import { witnessed } from "./witness.ts";
 
 export const ENDPOINT = "http://127.0.0.1";
 const START = Date.UTC(2026, 2, 2, 9);
@@ -80,7 +80,7 @@ export class Rig {
   readonly sandbox: Sandbox;
   /** Those of custom kinds. The sandbox logs its own. */
   readonly customCalls: Call[] = [];
-  protected companions = new Companions();
+  protected configSources = new ConfigSources();
   #draws: number;
 
   constructor(options: Partial<SandboxOptions> = {}, original?: Rig) {
@@ -131,10 +131,14 @@ export class Rig {
     return write();
   }
 
-  protected process(options: RunOptions): { readonly runtime: Runtime; readonly store: Store; readonly life: Life } {
+  protected process(options: RunOptions): {
+    readonly runtime: Runtime;
+    readonly store: Store;
+    readonly life: KillableProcess;
+  } {
     const { sandbox, clock } = this;
     const { stop = new AbortController(), store: real = this.store } = options;
-    const life = new Life(stop, options.killAt, options.onPoint);
+    const life = new KillableProcess(stop, options.killAt, options.onPoint);
     const store: Store = {
       stackId: real.stackId,
       list: () => real.list(),
@@ -148,19 +152,19 @@ export class Rig {
     const credentials = { accessKeyId: options.account ?? "evenkeel", secretAccessKey: "test" };
     const accounts = new Accounts(
       { clock, endpointUrl: ENDPOINT, credentials, requestHandler: { ...requestHandler, handle }, inProcess: true },
-      (key) => (this.companions.configAt("aws", key) ? findAccess(key, this.companions) : undefined),
+      (key) => (this.configSources.configAt("aws", key) ? findAccess(key, this.configSources) : undefined),
     );
     const id = (): string => digestOf(this.#draws++);
     const runtime: Runtime = {
       kinds: createKinds(accounts, {
         workspaces: options.workspaces && { ...options.workspaces, signal: stop.signal },
-        custom: options.kinds?.map((kind) => witnessed(kind, life, clock, this.customCalls)),
+        custom: options.kinds?.map((kind) => withCallsLogged(kind, life, clock, this.customCalls)),
       }),
       clock,
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
-      budgets: new Budgets(clock, options.rateLimits),
+      rateLimiters: new RateLimiters(clock, options.rateLimits),
       parallel: 10,
-      ownerTag: options.ownerTag ?? true,
+      useOwnerTag: options.ownerTag ?? true,
       stackIsNamed: options.stackIsNamed ?? false,
       signal: stop.signal,
     };
@@ -168,8 +172,8 @@ export class Rig {
   }
 
   #request(manifests: Manifests, options: RunOptions): ApplyRequest {
-    const { resources, companions } = loadAll(manifests, options.kinds);
-    this.companions = companions;
+    const { resources, configSources } = loadAll(manifests, options.kinds);
+    this.configSources = configSources;
     const stored = (options.store ?? this.store).records().map(({ address }) => address);
     const known = [...new Set([...resources.map(({ address }) => address), ...stored])];
     const named = (patterns: RunOptions["adopt"] = []): Set<Address> =>
@@ -191,7 +195,7 @@ export class Rig {
     const { runtime, store, life } = this.process(options);
     const [firstCall, firstCustom, startedAt] = [this.sandbox.calls.length, this.customCalls.length, this.clock.now()];
     const result = await apply(runtime, store, request).catch((error: unknown) => {
-      if (!life.isOver) throw error;
+      if (!life.isKilled) throw error;
     });
     const outcomes = [...(result?.outcomes.values() ?? [])];
     const ours = this.sandbox.calls.slice(firstCall).filter((call) => call.accessKeyId !== "outsider");
@@ -199,13 +203,13 @@ export class Rig {
     const calls = [...ours, ...this.customCalls.slice(firstCustom)];
     const accepted = calls.filter((call) => call.write && !call.error);
     return {
-      killed: life.isOver,
+      killed: life.isKilled,
       points: life.points,
       elapsed: this.clock.now() - startedAt,
       outcomes,
       outcome: outcomes[0],
       leftAlone: result?.leftAlone,
-      settled: !life.isOver && outcomes.every((outcome) => outcome?.type === "settled"),
+      settled: !life.isKilled && outcomes.every((outcome) => outcome?.type === "settled"),
       problems: outcomes
         .map((outcome) => (outcome && "problems" in outcome ? describeProblems(outcome.problems) : ""))
         .join(" ")

@@ -7,7 +7,7 @@ import { ORGANIZATIONS } from "../../src/kinds/organizations/service.ts";
 import { HOUR, systemClock } from "../../src/model/clock.ts";
 import { Sandbox } from "../../src/sandbox/index.ts";
 import { ENDPOINT, loadAll } from "../../src/testing/rig.ts";
-import { Workspace, withSandbox } from "../support/cli.ts";
+import { CliFolder, withSandbox } from "../support/cli.ts";
 import { LINK } from "../support/cloud-control.ts";
 import { manifest, ON_DEMAND, table } from "../support/manifests.ts";
 import { unit } from "../support/organizations.ts";
@@ -118,18 +118,18 @@ describe("the home region", () => {
   }
 
   function connect(test: TestContext, { config = "", environment, profile, spec, standIn }: Case) {
-    const files = new Workspace(test);
+    const files = new CliFolder(test);
     files.write("config", config);
     vi.stubEnv("AWS_CONFIG_FILE", join(files.folder, "config"));
     const keys = "aws_access_key_id = a\naws_secret_access_key = b";
     const variables = { AWS_REGION: "", AWS_DEFAULT_REGION: "", KEYS: `[default]\n${keys}`, ...environment };
     for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
     const sandbox = new Sandbox({ clock: systemClock, quirks });
-    const { companions, resources } = loadAll([providerConfig(spec ?? {}), tableIn(REGION, "orders", USES_PROD)]);
+    const { configSources, resources } = loadAll([providerConfig(spec ?? {}), tableIn(REGION, "orders", USES_PROD)]);
     const key = resources[0]?.providerConfig ?? "";
     const standIns = new Map(standIn ? [["prod", standIn]] : []);
     const options = { clock: systemClock, profile, endpointUrl: ENDPOINT, requestHandler: sandbox.requestHandler };
-    const aws = new Accounts(options, () => findAccess(key, companions, standIns)).of(spec && key);
+    const aws = new Accounts(options, () => findAccess(key, configSources, standIns)).of(spec && key);
     const answered = () => sandbox.calls.filter(({ error }) => !error).map((call) => `${call.action} ${call.region}`);
     return { aws, sandbox, answered };
   }
@@ -151,7 +151,7 @@ describe("the home region", () => {
     },
     { of: "AWS_REGION beside a profile", config: GOV, environment: { AWS_REGION: REGION }, is: REGION },
     {
-      of: "a stand-in in another partition than AWS_REGION",
+      of: "a --provider-config profile in another partition than AWS_REGION",
       config: named("cn", "cn-northwest-1"),
       environment: { AWS_REGION: REGION },
       spec: {},

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Ledger } from "../../src/engine/ledger.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
@@ -17,11 +17,11 @@ class WatchingRig extends Rig {
   /** Runs one watch, in which the files hold each set for its time. Undefined is files that cannot be loaded. */
   async watchSets(...sets: [manifests: object[] | undefined, time: number][]) {
     const { runtime, store } = this.process({});
-    const [ledger, from] = [await Ledger.open(store, runtime.kinds), this.sandbox.calls.length];
+    const [state, from] = [await StateCache.open(store, runtime.kinds), this.sandbox.calls.length];
     const onFault = (error: unknown) => expect.unreachable(String(error));
-    const watcher = new Watcher(runtime, ledger, { poll: 20 * SECOND, prune: false, onEvent: () => {}, onFault });
+    const watcher = new Watcher(runtime, state, { poll: 20 * SECOND, onEvent: () => {}, onFault });
     const onPending = (removal: PendingRemoval) => this.pending.push(removal);
-    const grace = new GracePeriod(watcher, ledger, runtime, {
+    const grace = new GracePeriod(watcher, state, runtime, {
       prune: true,
       period: PERIOD,
       onPending,
@@ -34,7 +34,7 @@ class WatchingRig extends Rig {
       for (const end = this.clock.now() + time; this.clock.now() < end; await this.clock.sleep(SECOND))
         if (grace.isDue) await grace.update({ resources });
     }
-    await watcher.stop();
+    await watcher.engine.stop();
     return this.sandbox.calls.slice(from).flatMap(({ write, action }) => (write ? action : []));
   }
 }
@@ -94,7 +94,7 @@ describe("under watch, the grace period", () => {
     const rig = await settled(SCALED.slice(0, 2));
     const renamed = [table(capacity(1)), target("Read", undefined, {}, { name: "renamed" })];
     expect(await rig.watchSets([SCALED.slice(0, 1), PERIOD / 2], [renamed, 2 * MINUTE])).toEqual([]);
-    expect(rig.record("renamed")?.holding).toBeDefined();
+    expect(rig.record("renamed")?.external).toBeDefined();
   });
 
   it("stands still while the files cannot be loaded", async () => {

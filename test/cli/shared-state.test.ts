@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { withStateTable } from "../stores/dynalite.ts";
-import { eventually, REGION, table, Workspace, withSandbox, withStalledSandbox } from "../support/cli.ts";
-import { bedOf, prefix, traced, workspace } from "../workspace/bed.ts";
+import { CliFolder, eventually, REGION, table, withSandbox, withStalledSandbox } from "../support/cli.ts";
+import { prefix, setUpCli, traced, workspace } from "../workspace/setup.ts";
 
 const applying = (state: string) => ["apply", "-f", "tables.yaml", "--yes", "--state", state];
 
@@ -16,7 +16,7 @@ describe("a shared state", () => {
   it("lets only one of two applies write, when they start together on different machines", async (test) => {
     const { cli, url, sandbox, finishWork } = await withStalledSandbox(test);
     const state = await withStateTable(test);
-    const runs = [cli, new Workspace(test, url)].map((machine, at) => {
+    const runs = [cli, new CliFolder(test, url)].map((machine, at) => {
       machine.declare(table(`from-${at}`));
       return machine.start(applying(state.url));
     });
@@ -37,7 +37,7 @@ describe("a shared state", () => {
   it("stops an apply that stalled past its lease from writing after another has taken over", async (test) => {
     const { cli, url, writes, tableNames } = await withSandbox(test);
     const state = await withStateTable(test);
-    const other = new Workspace(test, url);
+    const other = new CliFolder(test, url);
     for (const machine of [cli, other]) {
       machine.write("clock.cjs", SKIPPING_CLOCK);
       machine.environment.NODE_OPTIONS = "--require ./clock.cjs";
@@ -109,7 +109,7 @@ describe("a shared state", () => {
 
   it.skipIf(!prefix)("carries a Workspace's state, larger than an item, to another machine", async (test) => {
     const state = await withStateTable(test);
-    const [here, there] = [bedOf(test), bedOf(test)];
+    const [here, there] = [setUpCli(test), setUpCli(test)];
     here.cli.write("payload", randomBytes(500_000).toString("base64"));
     here.cli.declare(workspace(traced("a", "true", `input = file("${join(here.cli.folder, "payload")}")`)));
     await here.cli.apply("--state", state.url);
@@ -124,7 +124,8 @@ describe("a shared state", () => {
     ["newer", ({ set }) => set("meta", "format", { N: "2" }), /format 2.*Upgrade evenkeel/],
     [
       "unwritable",
-      ({ network }) => Object.assign(network, { fateOf: ({ action }) => (action === "PutItem" ? "deny" : undefined) }),
+      ({ network }) =>
+        Object.assign(network, { dispositionOf: ({ action }) => (action === "PutItem" ? "deny" : undefined) }),
       /Cannot write to the state.*Allow .*dynamodb:PutItem/,
     ],
   ])("is an error before any write to AWS when it is %s", async ([, spoil, message], test) => {
@@ -147,6 +148,6 @@ describe("a shared state", () => {
     [["dynamodb://states/shop", "--stack", "other"], 'names the stack "shop", not "other"'],
     [["dynamodb://states/shop", "--sandbox"], "--sandbox opens no connection"],
   ])("says what is wrong with --state %s", async ([flags, message], test) => {
-    expect((await new Workspace(test).exits(1, "status", "--state", ...flags)).stderr).toMatch(message);
+    expect((await new CliFolder(test).exits(1, "status", "--state", ...flags)).stderr).toMatch(message);
   });
 });

@@ -1,11 +1,11 @@
 import { expect, it } from "vitest";
-import { Ledger } from "../../src/engine/ledger.ts";
+import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { arnOf } from "../../src/kinds/cloudcontrol/arn.ts";
 import { compileSchema } from "../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { MINUTE } from "../../src/model/clock.ts";
-import { type SecretData, secretDataOf } from "../../src/operator/connection-secret.ts";
 import { toBase64 } from "../../src/operator/kube/objects.ts";
+import { type SecretData, secretDataOf } from "../../src/operator/status/connection-secret.ts";
 import { resource } from "../support/cloud-control.ts";
 import { load, type Manifests, Rig } from "../support/rig.ts";
 
@@ -14,9 +14,8 @@ class PublishingRig extends Rig {
   async published(manifests: Manifests): Promise<SecretData | undefined> {
     const { runtime, store } = this.process({});
     let data: SecretData | undefined;
-    const watcher = new Watcher(runtime, await Ledger.open(store, runtime.kinds), {
+    const watcher = new Watcher(runtime, await StateCache.open(store, runtime.kinds), {
       poll: 10 * MINUTE,
-      prune: false,
       onEvent: () => undefined,
       onFault: () => undefined,
       onConnection: (_address, found) => {
@@ -25,7 +24,7 @@ class PublishingRig extends Rig {
     });
     await watcher.update({ resources: load(manifests) });
     await this.clock.sleep(MINUTE);
-    await watcher.stop();
+    await watcher.engine.stop();
     return data;
   }
 }

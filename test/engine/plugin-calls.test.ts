@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { MINUTE } from "../../src/model/clock.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { Rig } from "../support/rig.ts";
 import { thing, thingsApi } from "../support/things.ts";
 
@@ -45,13 +45,16 @@ describe("a credential in a plugin's account", () => {
     const [rig, { calls, kinds }] = [new Rig(), thingsApi(() => ({ account: () => account }))];
     await rig.settle([thing()], { kinds });
     const [{ record, revision }] = await rig.store.list();
-    await rig.store.put({ ...record, holding: { ...record.holding, place: { endpoint: "real", account } } }, revision);
+    await rig.store.put(
+      { ...record, external: { ...record.external, location: { endpoint: "real", account } } },
+      revision,
+    );
     await rig.settle([thing()], { kinds });
     expect([calls, JSON.stringify(rig.store.records()).includes("hunter2")]).toEqual([["create t-1"], false]);
   });
 
   it("is not printed by the built command, even in the plugin's own error", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.write(
       "plugin.mjs",
       `import { defineKind } from "evenkeel";

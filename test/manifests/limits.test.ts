@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { Companions } from "../../src/manifests/companions.ts";
 import { valueAt } from "../../src/model/values.ts";
-import { managedObjectOf } from "../../src/operator/managed-object.ts";
-import { Reader } from "../../src/operator/reader.ts";
+import { Dependents } from "../../src/operator/objects/dependents.ts";
+import { managedObjectOf } from "../../src/operator/objects/managed-object.ts";
+import { Reader } from "../../src/operator/sync/reader.ts";
 import { collect } from "../../src/program/collect.ts";
 import { cloudControlClass } from "../../src/program/constructors.ts";
-import { Workspace } from "../support/cli.ts";
+import { CliFolder } from "../support/cli.ts";
 import { database, link, ref, resource, rigWithTypes } from "../support/cloud-control.ts";
 import { manifest, ON_DEMAND, table } from "../support/manifests.ts";
 import { load, loadSources, ORDERS } from "./load.ts";
@@ -53,8 +53,16 @@ describe("a document within a text", () => {
     const dialects = catalogue.dialects.filter(({ apiVersion }) => apiVersion === "cloudcontrol.evenkeel.dev/v1beta1");
     const api = { group: "cloudcontrol.evenkeel.dev", version: "v1beta1", kind: "Resource", dialects };
     const objects = [queue(nested(5000)), link()].map((object) => managedObjectOf(api, object));
-    const readings = new Reader({}, () => []).read(objects, new Companions());
-    expect([...readings.values()].map(({ fault }) => fault)).toEqual([expect.stringContaining("is nested"), undefined]);
+    const reader = new Reader({
+      settings: {},
+      dependents: new Dependents(() => undefined),
+      configWatcher: { configsNamed: () => [] },
+    });
+    for (const object of objects) reader.update(object.address, object);
+    expect(objects.map(({ address }) => reader.read(address).fault)).toEqual([
+      expect.stringContaining("is nested"),
+      undefined,
+    ]);
   });
 
   it("is not looked into by a path if it is too deep", () => {
@@ -127,7 +135,7 @@ describe("a file", () => {
   });
 
   it("of 16 MB is refused in 128 MiB of heap, by name or from a pipe", async (test) => {
-    const cli = new Workspace(test);
+    const cli = new CliFolder(test);
     cli.environment.NODE_OPTIONS = "--max-old-space-size=128";
     cli.write("list.yaml", `${ORDERS}    tags:\n${"    - a\n".repeat(2_000_000)}`);
     cli.declare(queue(nested(5000)));

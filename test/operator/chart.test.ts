@@ -4,10 +4,9 @@ import { fileURLToPath } from "node:url";
 import { load, loadAll } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { describeField } from "../../src/kinds/descriptions.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
-import { definitionsOf } from "../../src/operator/crds.ts";
-import { definitionNameOf, groupsOf, servedOf } from "../../src/operator/served.ts";
+import { crdsOf } from "../../src/operator/crds/crds.ts";
+import { crdNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually } from "../support/cli.ts";
 import { Cluster, prefix } from "./cluster.ts";
 
@@ -48,7 +47,7 @@ function neededFor({ serve = [], namespaces, workspaces }) {
       (namespaced ? watched : ["*"]).flatMap((where) => lines(where, group, plural, ["list", "watch"])),
     ),
     ...defined.flatMap((kind) =>
-      lines("*", "apiextensions.k8s.io", "customresourcedefinitions", ["get"], definitionNameOf(kind)),
+      lines("*", "apiextensions.k8s.io", "customresourcedefinitions", ["get"], crdNameOf(kind)),
     ),
     ...watched.flatMap((where) => [
       ...lines(where, "", "secrets", ["get", "list", "watch", "create", "update"]),
@@ -83,7 +82,7 @@ describe.skipIf(!prefix)("the chart", () => {
 
   beforeAll(async () => {
     cluster = await Cluster.start();
-    const items = definitionsOf(servedOf(catalogue).defined, describeField);
+    const items = crdsOf(servedOf(catalogue).defined);
     await cluster.kubectl(["create", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
     const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
     for (const name of ["ops", "other-ops", "shop", "bank"])
@@ -177,7 +176,7 @@ describe.skipIf(!prefix)("the chart", () => {
     });
   });
 
-  it("switches the brake off only when told to, with or without quotes", async () => {
+  it("switches the deletion limit off only when told to, with or without quotes", async () => {
     const argumentsOf = async (values) => (await podOf(values)).containers[0].args.join(" ");
     expect(await argumentsOf("deletionBrake: off")).toContain("--deletion-brake off");
     expect(await argumentsOf('deletionBrake: "off"')).toContain("--deletion-brake off");

@@ -3,7 +3,7 @@ import { type Clock, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { formatDuration } from "../../src/model/duration.ts";
 import type { Settings } from "./arguments.ts";
 import type { Clients, Connection } from "./connection.ts";
-import { isPassing, isThrottle, refusalOf } from "./errors.ts";
+import { isThrottle, isTransient, refusalOf } from "./errors.ts";
 import { GuardRefusal } from "./guard.ts";
 
 export type Call<T = unknown> = () => Promise<T>;
@@ -13,7 +13,7 @@ const WRITE_INTERVAL = 1.25 * SECOND;
 const MOST_TRIES = 10;
 /** For a table's life cycle. The longest that is waited for, a billing switch, has been recorded at 4 minutes. */
 export const LONG_WAIT = 20 * MINUTE;
-/** For a write to show, or a passing refusal to end. */
+/** For a write to show, or a transient refusal to end. */
 export const SHORT_WAIT = 5 * MINUTE;
 
 type Handler<Args, Output> = (args: Args) => Promise<Output>;
@@ -69,7 +69,7 @@ export class Session {
     throw new Error(`Waited ${formatDuration(deadline)} for ${what}`);
   }
 
-  /** Sends a write in its turn, and again while the refusal is one that passes. */
+  /** Sends a write in its turn, and again while the refusal is transient. */
   async write<T>(call: Call<T>): Promise<T> {
     const start = this.clock.now();
     for (;;) {
@@ -78,7 +78,7 @@ export class Session {
         return await call();
       } catch (error) {
         const refusal = refusalOf(error);
-        if (!refusal || !isPassing(refusal) || this.clock.now() - start >= SHORT_WAIT) throw error;
+        if (!refusal || !isTransient(refusal) || this.clock.now() - start >= SHORT_WAIT) throw error;
       }
       await this.pause(3 * SECOND);
     }

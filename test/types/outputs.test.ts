@@ -1,19 +1,19 @@
 import { describe, expect, it } from "vitest";
-import { fieldsOf } from "../../scripts/typings/native/fields.ts";
-import { outputsOf } from "../../src/kinds/outputs.ts";
+import { offeredOutputsOf } from "../../scripts/typings/native/fields.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
 import type { SchemaNode } from "../../src/manifests/json-schema.ts";
 import { isObject } from "../../src/model/json.ts";
+import { SAMPLES } from "../conformance/samples.ts";
 import { manifest } from "../support/manifests.ts";
-import { REGION, Rig } from "../support/rig.ts";
-import { bedOf, prefix, workspace } from "../workspace/bed.ts";
+import { load, REGION, Rig } from "../support/rig.ts";
+import { prefix, setUpCli, workspace } from "../workspace/setup.ts";
 
 const own = catalogue.dialects.filter(({ family }) => family === "evenkeel");
 
 function declaredFor(kind: string): SchemaNode {
   const dialect = own.find(({ target }) => target === kind);
   if (!dialect) throw new Error(`there is no kind ${kind}`);
-  return { type: "object", properties: outputsOf(kind, fieldsOf(dialect)) };
+  return { type: "object", properties: offeredOutputsOf(dialect) };
 }
 
 /** The places in a real value that its declaration lacks, or gives another type. */
@@ -141,10 +141,20 @@ describe("the declared outputs", () => {
     await rig.settle(EVERYTHING, { adopt: "organizations.Organization/a" });
     // A table shows its replica only when it is read again.
     await rig.settle(EVERYTHING);
+    const published = rig.store.records();
+    // A kind that is not listed above is judged by its conformance samples.
+    const listed = new Set(published.map(({ kind }) => kind));
+    for (const { versions, options } of SAMPLES) {
+      const manifests = versions.at(-1) ?? [];
+      if (load(manifests).every(({ kind }) => listed.has(kind))) continue;
+      const other = new Rig();
+      await other.settle(manifests, options);
+      published.push(...other.store.records());
+    }
     const faults = own
       .filter(({ provider }) => provider !== "tf")
       .flatMap(({ target }) => {
-        const records = rig.store.records().filter(({ address }) => address.startsWith(`${target}/`));
+        const records = published.filter(({ address }) => address.startsWith(`${target}/`));
         const [declared, values] = [declaredFor(target), records.map(({ status }) => status.atProvider)];
         return [
           ...values.flatMap((value) => misfits(declared, value, target)).map((path) => `${path} is misdeclared`),
@@ -155,7 +165,7 @@ describe("the declared outputs", () => {
   });
 
   it.skipIf(!prefix)("are what a Workspace publishes", async (test) => {
-    const { cli, status } = bedOf(test);
+    const { cli, status } = setUpCli(test);
     cli.declare(workspace('output "x" { value = 1 }'));
     await cli.apply();
     const [{ status: published }] = await status();

@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { describe, expect, it, type TestContext } from "vitest";
-import { ask } from "../../src/kinds/workspace/child.ts";
-import { Gate } from "../../src/kinds/workspace/gate.ts";
+import { capture } from "../../src/kinds/workspace/tofu/child.ts";
+import { withPluginCache } from "../../src/kinds/workspace/working-dir/plugin-cache.ts";
+import { SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { eventually } from "../support/cli.ts";
 import { loopbackEnvironment } from "../support/programs.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, hostOf, prefix, traced, workspace } from "./bed.ts";
+import { hostOf, prefix, setUpCli, traced, workspace } from "./setup.ts";
 
 /** Sends a reply's headers, and nothing more. */
 async function stallingServer({ onTestFinished }: TestContext) {
@@ -38,7 +39,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's child that hangs on the netwo
   const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
 
   it("holds up no other Workspace, and is ended by SIGTERM with all its helpers", async (test) => {
-    const [{ cli, trace }, { open, remote }] = [bedOf(test), await stallingServer(test)];
+    const [{ cli, trace }, { open, remote }] = [setUpCli(test), await stallingServer(test)];
     cli.declare(remote, workspace(traced("a")));
     const { child, ended } = cli.start([...APPLY, "--parallel-workspaces", "1"]);
     await eventually(() => expect([open.size, trace()]).toEqual([1, ["+a"]]));
@@ -48,7 +49,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's child that hangs on the netwo
   });
 
   it("is ended by --timeout", async (test) => {
-    const [{ cli }, { open, remote, backend }] = [bedOf(test), await stallingServer(test)];
+    const [{ cli }, { open, remote, backend }] = [setUpCli(test), await stallingServer(test)];
     cli.declare(remote, backend);
     expect((await cli.exits(1, ...APPLY, "--timeout", "2s")).stdout).toContain("timed out");
     await eventually(() => expect(open.size).toBe(0));
@@ -64,7 +65,7 @@ describe.skipIf(!prefix).concurrent("a Workspace's child that hangs on the netwo
 });
 
 it("a child that ignores the interrupt is killed after its grace period", async () => {
-  const ending = await ask({
+  const ending = await capture({
     program: "/bin/sh",
     args: ["-c", "trap '' INT; sleep 600 & wait"],
     cwd: ".",
@@ -75,11 +76,15 @@ it("a child that ignores the interrupt is killed after its grace period", async 
   expect(ending).toMatchObject({ code: null, timedOutAfter: 200 });
 });
 
-it("work that has waited too long for a gate takes its fallback, and leaves no turn behind", async () => {
-  const [gate, stop] = [new Gate(1), new AbortController()];
-  const hanging = gate.through(() => once(stop.signal, "abort"));
-  expect(await gate.through(async () => "turn", { after: 1, work: async () => "fallback" })).toBe("fallback");
+it("an init that has waited too long for the plugin cache runs without it, once, and leaves the lock free", async () => {
+  const [clock, stop] = [new VirtualClock(0), new AbortController()];
+  const runs: boolean[] = [];
+  const init = async (usesCache: boolean): Promise<number> => runs.push(usesCache);
+  const hanging = withPluginCache(clock, () => once(stop.signal, "abort"));
+  await withPluginCache(clock, init);
+  expect([runs, clock.now()]).toEqual([[false], 15 * SECOND]);
   stop.abort();
   await hanging;
-  expect(await gate.through(async () => "turn")).toBe("turn");
+  await withPluginCache(clock, init);
+  expect(runs).toEqual([false, true]);
 });

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { Scrubber } from "../../src/kinds/workspace/scrubber.ts";
-import { Transcript } from "../../src/kinds/workspace/transcript.ts";
+import { Scrubber } from "../../src/kinds/workspace/secrets/scrubber.ts";
+import { Transcript } from "../../src/kinds/workspace/tofu/transcript.ts";
 import { Rig } from "../support/rig.ts";
-import { bedOf, hostOf, prefix, providerConfig, secret, workspace } from "./bed.ts";
+import { hostOf, prefix, providerConfig, secret, setUpCli, workspace } from "./setup.ts";
 
 const fromSecret = (key: string, format?: string) => ({
   source: "SecretKey",
@@ -56,7 +56,7 @@ describe("a secret is blanked", () => {
   it.for(["Resource precondition failed", "Invalid value for variable"])("whose part is in: %s", (summary) => {
     const transcript = new Transcript(scrubberOf("correct-horse-battery"));
     transcript.note(JSON.stringify({ diagnostic: { severity: "error", summary, detail: "Not rect-horse, please" } }));
-    expect(transcript.complaint).toBe(`${summary}: Not (sensitive) please`);
+    expect(transcript.errorText).toBe(`${summary}: Not (sensitive) please`);
   });
 
   it("whose part is a key in an output", () => {
@@ -72,13 +72,13 @@ describe("a secret is blanked", () => {
     const transcript = new Transcript(scrubberOf('p = "correct horse battery"'));
     const lines = ["Error: Bad", "  on 0.tfvars line 1:", "   1: q = unquoted", "│ It is correct horse", "│ battery."];
     for (const line of lines) transcript.note(line);
-    expect(transcript.complaint).toBe("Error: Bad on 0.tfvars line 1: It is (sensitive).");
+    expect(transcript.errorText).toBe("Error: Bad on 0.tfvars line 1: It is (sensitive).");
   });
 });
 
 describe.skipIf(!prefix).concurrent("a Workspace shows no secret", () => {
   it("from a file of variables with escapes, in any output of the command", async (test) => {
-    const { cli, fails } = bedOf(test);
+    const { cli, fails } = setUpCli(test);
     const module = `
       variable "json" {}
       variable "hcl" {}

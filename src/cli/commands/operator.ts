@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
-import { Budgets } from "../../engine/budgets.ts";
-import { catalogueWith, createKinds } from "../../kinds/registry.ts";
-import type { Catalogue } from "../../manifests/recognise.ts";
+import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
+import { kindsOnDemand, loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
+import type { Catalogue } from "../../manifests/catalogue.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
-import { Kube } from "../../operator/kube/client.ts";
-import type { Engine } from "../../operator/leader.ts";
+import { setFrontDoor } from "../../model/wording.ts";
+import type { Host } from "../../operator/context.ts";
+import { isServed, servedOf } from "../../operator/crds/served.ts";
+import { KubeClient } from "../../operator/kube/client.ts";
 import { operate } from "../../operator/operate.ts";
-import { servedOf } from "../../operator/served.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
 import { checkRateLimits, runtimeOf } from "../../stack/session.ts";
@@ -16,8 +17,7 @@ import { toolSettingsOf } from "../../stack/workspaces.ts";
 import { homeOf } from "../cluster.ts";
 import { collectGarbageSooner } from "../heap.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
-import type { OperatorOptions } from "../operator-command.ts";
-import { EXIT } from "../options.ts";
+import { EXIT, type OperatorOptions } from "../options.ts";
 import { stopOnSignals } from "../session.ts";
 
 function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): Settings {
@@ -30,7 +30,7 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
     stack: options.stack,
     poll: options.poll ?? DEFAULT_POLL,
     leaseDuration: options.leaseDuration ?? 30 * SECOND,
-    brake: deletionBrake === "off" ? undefined : deletionBrake,
+    deletionLimit: deletionBrake === "off" ? undefined : deletionBrake,
     workspaces: options.workspaces
       ? { ...toolSettingsOf(options), folder: () => join(".evenkeel", "operator.workspaces") }
       : undefined,
@@ -40,27 +40,29 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
 
 export async function runOperator(options: OperatorOptions): Promise<number> {
   collectGarbageSooner();
+  setFrontDoor("cluster");
   const custom = await customKindsOf(options);
   checkRateLimits(options, custom);
   const log = jsonLog(clock);
-  const settings = settingsOf(options, catalogueWith(custom), log);
-  const budgets = new Budgets(clock, options.rateLimit);
-  const engine: Engine = {
+  const catalogue = await loadCatalogue(custom, (names) => isServed(names, options.serve));
+  const settings = settingsOf(options, catalogue, log);
+  const rateLimiters = new RateLimiters(clock, options.rateLimit);
+  const host: Host = {
     open: (find, workspaces, signal) => {
       const accounts = new Accounts(
         { clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal },
         find,
       );
-      const kinds = createKinds(accounts, { workspaces, custom });
+      const kinds = kindsOnDemand(accounts, { workspaces }, custom);
       // Another shard's resources carry the same stack's name, so the owner tag alone must prove nothing.
-      return { accounts, runtime: runtimeOf(options, { kinds, clock, budgets, signal, stackIsNamed: false }) };
+      return { accounts, runtime: runtimeOf(options, { kinds, clock, rateLimiters, signal, stackIsNamed: false }) };
     },
     onEvent: eventLogger(log),
   };
-  const [kube, stop] = [new Kube(options), new AbortController()];
+  const [kube, stop] = [new KubeClient(options, clock), new AbortController()];
   const restoreSignals = stopOnSignals(stop, true);
   try {
-    await operate(settings, engine, kube, options.listen ?? { host: "127.0.0.1", port: 8080 }, stop.signal);
+    await operate(settings, host, kube, options.listen ?? { host: "127.0.0.1", port: 8080 }, stop.signal);
   } finally {
     restoreSignals();
     kube.close();

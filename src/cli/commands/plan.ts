@@ -5,7 +5,7 @@ import { type InputFindings, inputSummaryOf, readResources } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { graphLines } from "../render-graph.ts";
 import { markdownErrorLines, markdownLines } from "../render-markdown.ts";
-import { consentLines, leftAloneLines, placeLines, planLines } from "../render-plan.ts";
+import { consentLines, leftAloneLines, locationLines, planLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
@@ -14,15 +14,15 @@ async function printPlan(flags: Options, findings: InputFindings): Promise<numbe
     ? { ...flags, operator: (await import("../cluster.ts")).operatorStateOf(flags) }
     : flags;
   const loaded = await readResources(options, findings);
-  const { resources, companions } = loaded;
+  const { resources, configSources } = loaded;
   if (options.graph) {
     printResult(graphLines(resources));
     return EXIT.done;
   }
-  return reading(options, companions, async ({ runtime, store, stop }) => {
+  return reading(options, configSources, async ({ runtime, store, stop }) => {
     const planned = await plan(runtime, store, await requestOf(resources, store, options));
     stop.signal.throwIfAborted();
-    printLog(placeLines(planned.places, options.sandbox));
+    printLog(locationLines(planned.locations, options.sandbox));
     if (options.json)
       printJson({ resources: planned.resources, leftAlone: planned.leftAlone, ...inputSummaryOf(loaded) });
     else if (options.markdown) printResult(markdownLines(planned, findings, options.sandbox));

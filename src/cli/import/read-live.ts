@@ -1,67 +1,80 @@
 import type { Aws } from "../../aws/aws.ts";
-import { isRoutine, nextFailure } from "../../engine/backoff.ts";
-import { Spender } from "../../engine/budgets.ts";
-import { scopeOf } from "../../engine/claims.ts";
+import { scopeOf } from "../../engine/graph/claims.ts";
+import { isRoutine, nextFailure } from "../../engine/pacing/backoff.ts";
+import { RateLimitedCaller } from "../../engine/pacing/caller.ts";
 import type { Runtime } from "../../engine/runtime.ts";
-import type { Sketch } from "../../kinds/shared/import/manifests.ts";
-import { type Filter, type Remark, type Source, Survey, sortedBy } from "../../kinds/shared/import/survey.ts";
+import {
+  type Filter,
+  ImportContext,
+  type ImportMessage,
+  type ImportSource,
+  sortedBy,
+} from "../../kinds/shared/import/context.ts";
+import type { ImportedResource } from "../../kinds/shared/import/manifests.ts";
 import type { Caller } from "../../model/api.ts";
 import { detailsOf, Failure } from "../../model/failure.ts";
-import type { Place } from "../../model/place.ts";
+import type { Location } from "../../model/location.ts";
 import type { StoredFailure } from "../../model/record.ts";
 import { UserError } from "../../model/user-error.ts";
 
-type Pacing = Pick<Runtime, "budgets" | "clock" | "random" | "signal" | "parallel">;
+type Pacing = Pick<Runtime, "rateLimiters" | "clock" | "random" | "signal" | "parallel">;
 
-export interface Findings {
-  readonly place: Place;
-  readonly sketches: readonly Sketch[];
-  readonly warnings: readonly Remark[];
-  readonly failures: readonly Remark[];
+export interface ImportResult {
+  readonly location: Location;
+  readonly resources: readonly ImportedResource[];
+  readonly warnings: readonly ImportMessage[];
+  readonly failures: readonly ImportMessage[];
 }
 
-const PASSING_ATTEMPTS = 4;
+const TRANSIENT_ATTEMPTS = 4;
 
-/** Sits out throttling for as long as a run would, and gives a passing error a few tries. */
-async function patiently<T>({ clock, random, signal }: Pacing, attempt: () => Promise<T>): Promise<T> {
+/** Waits out throttling for as long as a run would, and retries a transient error a few times. */
+async function withRetries<T>({ clock, random, signal }: Pacing, attempt: () => Promise<T>): Promise<T> {
   let failure: StoredFailure | undefined;
   for (;;) {
     try {
       return await attempt();
     } catch (error) {
       failure = nextFailure(failure, detailsOf(error), clock.now(), random);
-      const mayPass =
+      const mayRetry =
         failure.class === "throttled"
           ? isRoutine(failure)
-          : failure.class === "passing" && failure.attempts - (failure.throttles ?? 0) < PASSING_ATTEMPTS;
-      if (!mayPass || signal.aborted) throw error;
+          : failure.class === "transient" && failure.attempts - (failure.throttles ?? 0) < TRANSIENT_ATTEMPTS;
+      if (!mayRetry || signal.aborted) throw error;
       await clock.sleep(failure.notBefore - failure.at, signal);
     }
   }
 }
 
-function callerAt(pacing: Pacing, place: Place): Caller {
-  const { budgets, signal } = pacing;
-  const spender = new Spender({ budgets, signal, scope: scopeOf(place), idle: (waiting) => waiting });
-  // Each resource is new work, so that others' failures never cost it its own tries.
-  spender.standing = { urgent: true, healthy: true };
-  return { signal, idle: (work) => work, read: (api, send) => patiently(pacing, () => spender.read(api, send)) };
+function callerAt(pacing: Pacing, location: Location): Caller {
+  const { rateLimiters, signal } = pacing;
+  const caller = new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (waiting) => waiting });
+  // Every read counts as new work, so that the failures of other reads do not delay it.
+  caller.priority = { urgent: true, healthy: true };
+  return { signal, idle: (work) => work, read: (api, send) => withRetries(pacing, () => caller.read(api, send)) };
 }
 
-/** Reads a source under the budgets. Only a failure to list it at all is thrown. */
+/** Reads a source under the rate limits. Only a failure to list it at all is thrown. */
 export async function readLive(
   pacing: Pacing,
   aws: Aws,
-  source: Source,
+  source: ImportSource,
   { region, filter }: { readonly region: string; readonly filter: Filter },
-): Promise<Findings> {
+): Promise<ImportResult> {
   try {
-    const place = await patiently(pacing, () => source.locate(aws, region));
-    const survey = new Survey({ aws, region, filter, caller: callerAt(pacing, place), parallel: pacing.parallel });
-    const sketches = await source.read(survey);
+    const location = await withRetries(pacing, () => source.locate(aws, region));
+    const context = new ImportContext({
+      aws,
+      region,
+      filter,
+      caller: callerAt(pacing, location),
+      parallel: pacing.parallel,
+    });
+    const resources = await source.read(context);
     pacing.signal.throwIfAborted();
-    const inOrder = (remarks: readonly Remark[]): Remark[] => sortedBy(remarks, ({ subject }) => subject);
-    return { place, sketches, warnings: inOrder(survey.warnings), failures: inOrder(survey.failures) };
+    const inOrder = (messages: readonly ImportMessage[]): ImportMessage[] =>
+      sortedBy(messages, ({ subject }) => subject);
+    return { location, resources, warnings: inOrder(context.warnings), failures: inOrder(context.failures) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     throw new UserError([error.message, error.details.remedy].filter(Boolean).join("\n"));

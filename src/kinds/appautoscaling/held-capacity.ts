@@ -1,4 +1,4 @@
-// Whose a resource's capacity is. A scalable target holds its dimension, whoever registered it (S3).
+// Who controls a resource's capacity. A scalable target controls its dimension, whoever registered it (S3).
 import type { ServiceNamespace } from "@aws-sdk/client-application-auto-scaling";
 import { type Asked, type Aws, askIfAllowed } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";
@@ -56,7 +56,7 @@ export async function readScalers(
 export function holdOn(path: string, { key, resourceId }: Dimension, scalers: Scalers, neighbours: Neighbours): Hold {
   const owners = neighbours(key);
   const registered = scalers !== undefined && "answer" in scalers && scalers.answer.includes(key);
-  const holder = owners.find(({ fate, assured }) => assured || (registered && fate !== "removing"));
+  const holder = owners.find(({ disposition, assured }) => assured || (registered && disposition !== "removing"));
   if (holder || (registered && owners.length === 0))
     return {
       is: "held",

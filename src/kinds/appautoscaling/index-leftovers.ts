@@ -1,13 +1,15 @@
 import { type Aws, askIfAllowed } from "../../aws/aws.ts";
 import { SECOND } from "../../model/clock.ts";
-import type { ObserveRequest } from "../../model/kind.ts";
-import type { Step } from "../../model/step.ts";
+import type { CleanupStep, ObserveRequest } from "../../model/kind.ts";
 import { writeScalingKey } from "../shared/link-keys.ts";
 import { requestKeyOf } from "./scaled.ts";
 import type { ScalingWrite } from "./service.ts";
 import { causeAmong, causesIn, indexWritesOf, managersOf, mayBeAdopted } from "./side-effects.ts";
 
-type Request = Pick<ObserveRequest<unknown, unknown>, "sideEffects" | "neighbours" | "caller" | "kept">;
+type Request = Pick<
+  ObserveRequest<unknown, unknown>,
+  "sideEffects" | "neighbours" | "caller" | "kept" | "madeByOurCreate"
+>;
 type Deregistration = Extract<ScalingWrite, { action: "DeregisterScalableTarget" }>;
 
 /**
@@ -18,17 +20,17 @@ export async function indexLeftoverSteps(
   aws: Aws,
   { name: table, region }: { readonly name: string; readonly region: string },
   request: Request,
-): Promise<Step<Deregistration>[]> {
+): Promise<CleanupStep<Deregistration>[]> {
   const { sideEffects = [], neighbours, kept } = request;
   const causes = kept ? [] : causesIn(sideEffects, region);
-  const steps: Step<Deregistration>[] = [];
+  const steps: CleanupStep<Deregistration>[] = [];
   for (const index of new Set(causes.flatMap((cause) => cause.index ?? []))) {
     const scaled = indexWritesOf(region, table, index);
     const managers = [
       ...managersOf(scaled, neighbours),
-      ...neighbours(writeScalingKey(region, scaled.resourceId)).filter(({ fate }) => fate !== "removing"),
+      ...neighbours(writeScalingKey(region, scaled.resourceId)).filter(({ disposition }) => disposition !== "removing"),
     ];
-    if (managers.some(({ fate, held }) => held || fate !== "managed")) continue;
+    if (managers.some(({ disposition, held }) => held || disposition !== "managed")) continue;
     const ofIndex = causes.filter((cause) => cause.index === index);
     const asked = await askIfAllowed(causeAmong(ofIndex, aws, scaled, request));
     if (!("answer" in asked && asked.answer) || (await mayBeAdopted(aws, scaled, request))) continue;
@@ -40,8 +42,8 @@ export async function indexLeftoverSteps(
       request: { action: "DeregisterScalableTarget", input: requestKeyOf(scaled) },
       changes: [],
       showsWithin: 30 * SECOND,
-      // A policy that an earlier release printed may not allow it.
-      optional: true,
+      // An IAM policy that an earlier release printed may not allow it.
+      role: "bestEffort",
     });
   }
   return steps;

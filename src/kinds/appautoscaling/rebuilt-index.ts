@@ -1,16 +1,16 @@
 // Scaling outlives its index, and does nothing for a new one of that name until it is sent again (S7). AWS gives an index
-// no id, so the memo holds a digest of its definition, and says when it was seen to be missing.
+// no id, so the private state has a digest of its definition, or says that it was missing.
 import { digestOf, isObject, type JsonObject } from "../../model/json.ts";
 import type { Observation, ObserveRequest } from "../../model/kind.ts";
 import type { Need, Neighbours } from "../../model/links.ts";
 import { isKnown } from "../../model/values.ts";
 import { attributesOf, type Index, type TableSpec } from "../dynamodb/table/spec.ts";
 import { indexKey, scalingResourceId } from "../shared/link-keys.ts";
-import type { Scaled, ScaledTable } from "./scaled.ts";
+import type { Scaled, ScaledTable } from "./scaled-resource.ts";
 
 export const NO_INDEX = "missing";
 
-/** Of all that cannot change in place. Undefined if some of that is not given. */
+/** A digest of the immutable fields of an index. Undefined if some are not given. */
 export function definitionDigestOf(
   { keys, projection }: Index,
   attributes: TableSpec["attributes"],
@@ -37,7 +37,9 @@ export function indexKeysOf({
 /** Whether a table in the files declares the index, and has yet to build it that way. */
 function isToBeBuilt({ region, resourceId }: Scaled, table: ScaledTable | undefined, neighbours: Neighbours): boolean {
   const isDeclared = (digest?: string): boolean =>
-    neighbours(indexKey(region, resourceId, digest)).some(({ fate, assured }) => fate === "managed" && assured);
+    neighbours(indexKey(region, resourceId, digest)).some(
+      ({ disposition, assured }) => disposition === "managed" && assured,
+    );
   return table?.index !== undefined && isDeclared() && !isDeclared(table.index);
 }
 
@@ -51,31 +53,31 @@ export function indexNeeds(scaled: Scaled, table: ScaledTable | undefined, neigh
  * What to remember of the index for which scaling is sent. `outdated` means that its table declares another and has not
  * built it, as under a policy that forbids updates. The scaling is then not sent over and over.
  */
-export function indexMemoOf(scaled: Scaled, table: ScaledTable | undefined, neighbours: Neighbours): JsonObject {
+export function indexStateOf(scaled: Scaled, table: ScaledTable | undefined, neighbours: Neighbours): JsonObject {
   return { index: table?.index, outdated: isToBeBuilt(scaled, table, neighbours) || undefined };
 }
 
 export function predatesIndex(
-  { spec, memo, neighbours }: Pick<ObserveRequest<Scaled, unknown>, "spec" | "memo" | "neighbours">,
+  { spec, privateState, neighbours }: Pick<ObserveRequest<Scaled, unknown>, "spec" | "privateState" | "neighbours">,
   table: ScaledTable | undefined,
 ): boolean {
-  if (table?.index === undefined || !isObject(memo) || memo.index === undefined) return false;
-  if (isToBeBuilt(spec, table, neighbours)) return table.index === NO_INDEX || !memo.outdated;
-  return table.index !== NO_INDEX && memo.index !== table.index;
+  if (table?.index === undefined || !isObject(privateState) || privateState.index === undefined) return false;
+  if (isToBeBuilt(spec, table, neighbours)) return table.index === NO_INDEX || !privateState.outdated;
+  return table.index !== NO_INDEX && privateState.index !== table.index;
 }
 
-/** Keeps the memo up to date. Scaling that is first seen with an index is taken to have been sent for that one. */
-export function rememberingIndex<Live extends { readonly table?: ScaledTable }>(
+/** Keeps the private state up to date. Scaling that is first seen with an index is assumed to have been sent for that one. */
+export function recordingIndex<Live extends { readonly table?: ScaledTable }>(
   observation: Observation<Live>,
-  { spec, memo: stored, neighbours, intent }: ObserveRequest<Scaled, Live>,
+  { spec, privateState: stored, neighbours, intent }: ObserveRequest<Scaled, Live>,
 ): Observation<Live> {
   if (observation.state !== "present" || observation.live.table?.index === undefined) return observation;
-  const { receipt, live } = observation;
-  const memo = [receipt.memo, stored].find((one): one is JsonObject => isObject(one)) ?? {};
-  const now = indexMemoOf(spec, live.table, neighbours);
-  const isKept = memo.index !== undefined && now.index !== NO_INDEX;
+  const { stateUpdate, live } = observation;
+  const privateState = [stateUpdate.privateState, stored].find((one): one is JsonObject => isObject(one)) ?? {};
+  const now = indexStateOf(spec, live.table, neighbours);
+  const isKept = privateState.index !== undefined && now.index !== NO_INDEX;
   // A create waits for a rebuild that is due, so one whose reply was lost was sent before this one was declared.
   const first = intent ? { index: now.index } : now;
-  const noted = isKept ? { outdated: now.outdated && memo.outdated } : first;
-  return { ...observation, receipt: { ...receipt, memo: { ...memo, ...noted } } };
+  const noted = isKept ? { outdated: now.outdated && privateState.outdated } : first;
+  return { ...observation, stateUpdate: { ...stateUpdate, privateState: { ...privateState, ...noted } } };
 }

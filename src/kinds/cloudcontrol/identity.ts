@@ -1,23 +1,23 @@
 import { canonicalJson, type JsonObject } from "../../model/json.ts";
-import type { Kind } from "../../model/kind.ts";
+import type { Identity } from "../../model/kind.ts";
 import { isKnown } from "../../model/values.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { isOwnName } from "./schema/unique-names.ts";
 import { isScalar, valueAt } from "./schema/values.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
-import { profileOf } from "./types/registry.ts";
+import { overridesOf } from "./types/registry.ts";
 
-/** What an identifier stands for, in the words of the native kind where there is one, so that the two never both hold it. */
-export function claimOf(typeName: string, identifier: string): string {
-  return profileOf(typeName).claimOf?.(identifier) ?? `${typeName} ${identifier}`;
+/** The claim for an identifier. It equals the native kind's claim, where there is one, so that both never manage one resource. */
+export function claimForIdentifier(typeName: string, identifier: string): string {
+  return overridesOf(typeName).claimForIdentifier?.(identifier) ?? `${typeName} ${identifier}`;
 }
 
-export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | undefined {
+function nameOf(spec: ResourceSpec, schema: TypeSchema | undefined): string | undefined {
   const state = wholeStateOf(spec);
-  const native = profileOf(spec.typeName).identify?.(state);
+  const native = overridesOf(spec.typeName).identify?.(state);
   if (native !== undefined || !schema || schema.identifierIsGenerated) return native;
-  const identifier = schema.identifierOf(state, { withStandIns: true }) ?? spec.identifier;
-  return identifier === undefined ? undefined : claimOf(spec.typeName, identifier);
+  const identifier = schema.identifierOf(state, { withPlaceholders: true }) ?? spec.identifier;
+  return identifier === undefined ? undefined : claimForIdentifier(spec.typeName, identifier);
 }
 
 /** In words: `AWS::ECS::Service named "web" with Cluster "shop"`. Undefined if the state gives no unique name. */
@@ -28,10 +28,7 @@ export function uniqueNameIn({ typeName, uniqueName = [] }: TypeSchema, state: J
   return `${typeName} named ${canonicalJson(String(name.value))}${scope.length > 0 ? ` with ${scope.join(", ")}` : ""}`;
 }
 
-export function uniqueNameOf(
-  spec: ResourceSpec,
-  schema: TypeSchema | undefined,
-): ReturnType<NonNullable<Kind["uniqueNameOf"]>> {
+function uniqueNameOf(spec: ResourceSpec, schema: TypeSchema | undefined): Identity["uniqueName"] {
   const text = schema && uniqueNameIn(schema, wholeStateOf(spec));
   if (!schema || text === undefined) return undefined;
   const names = schema.uniqueName?.[0]?.split("/") ?? [];
@@ -39,7 +36,22 @@ export function uniqueNameOf(
   return { name, text, updatable: !names.reduce((shape, name) => shape.property(name), schema.root).is("createOnly") };
 }
 
-/** Whether the two can stand side by side. Two of a kind usually can, unless they are to have the same name. */
+export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): Identity {
+  const { typeName } = spec;
+  // A name that the user chose proves nothing, even as the external name.
+  const id = schema?.identifierIsGenerated ? spec.identifier : undefined;
+  return {
+    type: typeName,
+    name: nameOf(spec, schema),
+    id,
+    idClaim: id === undefined ? undefined : claimForIdentifier(typeName, id),
+    uniqueName: uniqueNameOf(spec, schema),
+    mayConflict: true,
+    description: `the ${typeName}`,
+  };
+}
+
+/** Whether a resource and its replacement can exist at once. They usually can, unless they have the same name. */
 export function canCoexist(schema: TypeSchema, old: ResourceSpec, successor: ResourceSpec): boolean {
   if (old.typeName !== successor.typeName) return true;
   const [before, after] = [wholeStateOf(old), wholeStateOf(successor)];
@@ -54,5 +66,5 @@ export function canCoexist(schema: TypeSchema, old: ResourceSpec, successor: Res
   const keepsName = Object.keys(after).some(
     (name) => isOwnName(old.typeName, name) && isKnown(after[name]) && after[name] === before[name],
   );
-  return profileOf(old.typeName).coexists?.(before, after) ?? (identifier !== undefined || !keepsName);
+  return overridesOf(old.typeName).coexists?.(before, after) ?? (identifier !== undefined || !keepsName);
 }

@@ -1,40 +1,40 @@
-import { HOUR, SECOND } from "../../model/clock.ts";
-import { Failure } from "../../model/failure.ts";
+import { HOUR } from "../../model/clock.ts";
+import type { Evidence } from "../../model/evidence.ts";
 import { digestOf } from "../../model/json.ts";
-import { CREATION_WINDOW, type Observation, type ObserveRequest, type Presence } from "../../model/kind.ts";
+import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
-import { signsIn } from "../shared/tags.ts";
+import { ownershipFromTags } from "../shared/tags.ts";
 import { arnOf } from "./arn.ts";
-import { baselineAfterRead } from "./baseline.ts";
-import { comparisonInput } from "./comparison-input.ts";
-import { conflictDigestOf, READ_LAG } from "./follow-request.ts";
-import { followWithTagRefusal } from "./follow-tag-refusal.ts";
-import { claimOf } from "./identity.ts";
-import { type Memo, memoOf } from "./memo.ts";
-import { checkTagsAreReadable, withheldTagsNote } from "./notes.ts";
-import { recover } from "./recover.ts";
+import { baselineAfterRead } from "./compare/baseline.ts";
+import { comparisonInput } from "./compare/comparison-input.ts";
+import { recordAfterRead } from "./compare/write-only-record.ts";
+import { claimForIdentifier } from "./identity.ts";
+import { checkTagsAreReadable, withheldTagsNote } from "./planning/notes.ts";
+import { type PrivateState, privateStateOf } from "./private-state.ts";
+import { conflictDigestOf, READ_LAG } from "./requests/follow-request.ts";
+import { followWithTagRefusal } from "./requests/follow-tag-refusal.ts";
+import { recover } from "./requests/recover.ts";
+import { evidenceOf } from "./requests/untagged-create.ts";
+import type { ResourceClient } from "./resource-client.ts";
 import type { Readings } from "./schema/readings.ts";
-import type { Site } from "./site.ts";
 import type { ResourceSpec } from "./spec.ts";
-import type { Found, Inspection } from "./types/profile.ts";
-import { wasMadeBy } from "./untagged-create.ts";
-import { recordAfterRead } from "./write-only-record.ts";
+import type { Found, Inspection } from "./types/overrides.ts";
 
 export interface LiveResource {
   /** Undefined when it does not exist. */
   readonly found?: Found;
   readonly readings?: Readings;
   readonly inspection?: Inspection;
-  /** Cloud Control made it and denies it, so `found` holds only what was sent. */
+  /** Cloud Control made it and cannot read it, so `found` holds only what was sent. */
   readonly unreadable?: boolean;
   /** True if it has updatable values that reads do not show as declared. */
   readonly hasUnreturned?: boolean;
-  /** Why an unreadable one cannot even be taken to work. */
-  readonly doubt?: Problem;
+  /** Why an unreadable one cannot be assumed to work. */
+  readonly problem?: Problem;
   /** A create to send again under its own token, which will tell what became of it (C3). */
-  readonly resume?: Memo;
-  /** What an earlier create has learnt. */
-  readonly tagRefusal?: Memo["tagRefusal"];
+  readonly resume?: PrivateState;
+  /** Why an earlier create could not carry the owner tag. */
+  readonly tagRefusal?: PrivateState["tagRefusal"];
 }
 
 type Request = ObserveRequest<ResourceSpec, LiveResource>;
@@ -42,25 +42,28 @@ type Request = ObserveRequest<ResourceSpec, LiveResource>;
 /** A client token lasts 36 hours (C3). */
 const TOKEN_LIFETIME = 35 * HOUR;
 
-async function presence(
-  site: Site,
+async function observed(
+  client: ResourceClient,
   request: Request,
-  memo: Memo,
+  privateState: PrivateState,
   found: Found,
   unreadable = false,
-): Promise<Presence<LiveResource>> {
-  const { schema, spec, profile } = site;
+): Promise<ObservedResource<LiveResource>> {
+  const { schema, spec, overrides } = client;
   const { identifier, properties } = found;
-  const inspection = unreadable ? undefined : await profile.inspect?.(site, found, request);
+  const inspection = unreadable ? undefined : await overrides.inspect?.(client, found, request);
   const readings = request.removing ? undefined : await schema.readingsOf(spec.state);
-  const salt = memo.salt ?? digestOf([identifier, site.now()]);
-  const hashed = { ...memo, ...(!request.removing && recordAfterRead(schema, spec.state, memo, request.owned, salt)) };
+  const salt = privateState.salt ?? digestOf([identifier, client.now()]);
+  const hashed = {
+    ...privateState,
+    ...(!request.removing && recordAfterRead(schema, spec.state, privateState, request.owned, salt)),
+  };
   const input =
-    readings && !spec.unfinished ? comparisonInput(site, hashed, request.owned, found, readings) : undefined;
+    readings && !spec.unfinished ? comparisonInput(client, hashed, request.owned, found, readings) : undefined;
   const read = {
     ...hashed,
     ...(!unreadable && {
-      ...baselineAfterRead(site, memo, input),
+      ...baselineAfterRead(client, privateState, input),
       resentWithChanges: undefined,
       resentAs: undefined,
     }),
@@ -69,7 +72,7 @@ async function presence(
     // The engine stores this only once the resource counts as ours.
     unproven: undefined,
     ...(!unreadable && { sent: undefined, endedAt: undefined, missed: undefined }),
-    markShown: site.markOf(found) !== null || undefined,
+    markShown: client.ownerTagOf(found) !== null || undefined,
   };
   const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
   return {
@@ -81,19 +84,18 @@ async function presence(
       readings,
       hasUnreturned: read.unreturned !== undefined,
     },
-    receipt: {
+    stateUpdate: {
       externalName: identifier,
-      claim: claimOf(spec.typeName, identifier),
+      claim: claimForIdentifier(spec.typeName, identifier),
       fingerprint,
-      memo: read,
+      privateState: read,
     },
     readiness: inspection?.readiness ?? "Available",
-    unproven: memo.unproven,
     isSideEffect: inspection?.isSideEffect,
-    ...signsIn(schema.tagsOf(properties)),
-    ...(found.problem && { mark: undefined }),
-    // With no better word, it is known to be no younger than this.
-    createdAt: inspection?.createdAt ?? found.createdAt ?? site.now(),
+    ...ownershipFromTags(schema.tagsOf(properties)),
+    ...(found.problem && { ownerTag: undefined }),
+    // If the service gives no creation time, the latest possible one is used.
+    createdAt: inspection?.createdAt ?? found.createdAt ?? client.now(),
     unverified: unreadable ? "Cloud Control made it and cannot read it, so it cannot be verified" : undefined,
     connection: { arn: arnOf(schema, found) },
     atProvider: {
@@ -105,106 +107,127 @@ async function presence(
   };
 }
 
-/** Whether what stands under our identifier may be another incarnation, which the engine's fingerprint would miss. */
-function isAnothers(site: Site, memo: Memo, seen: Presence<LiveResource>, found: Found, intentId?: string): boolean {
-  // The end of that create was never seen, and may have been AlreadyExists.
-  if (memo.request?.operation === "create" && memo.marked) return !site.hasMarkOf(found, intentId);
-  if (seen.mark !== null) return false;
-  // Where nothing else tells one incarnation from the next, a tag that has gone does.
-  if (memo.markShown && !memo.tagRefusal && seen.receipt.fingerprint === undefined) return true;
-  // Ours may have been deleted before it was ever read, and its name taken.
-  const isYounger = (seen.live.inspection?.createdAt ?? 0) > (memo.endedAt ?? Number.POSITIVE_INFINITY) + SECOND;
-  if (isYounger) return true;
-  if (!memo.missed || site.schema.identifierIsGenerated) return false;
-  if (memo.marked) return true;
-  // Lists lag too, but not for long. After that, with no tag to tell by, nobody can say.
-  if (site.now() < (memo.madeAt ?? 0) + CREATION_WINDOW) return false;
-  throw new Failure({
-    class: "permanent",
-    message: `What evenkeel made as ${found.identifier} went missing, and what has that name now may be someone else's`,
-    remedy: "Check by other means. Then forget this resource, and adopt it if it is yours.",
-  });
+/** Many types have no fingerprint, so other facts must show whether the recorded identifier now has another instance. */
+function evidenceFromRecord(
+  client: ResourceClient,
+  { intent }: Request,
+  privateState: PrivateState,
+  seen: ObservedResource<LiveResource>,
+  found: Found,
+): Evidence | undefined {
+  const { request, marked: tagged = false, madeAt, endedAt, markShown, tagRefusal, missed, unproven } = privateState;
+  // Cloud Control has forgotten that create, which may have ended in AlreadyExists.
+  if (request?.operation === "create" && tagged)
+    return { create: { result: "unanswered", at: request.at, tagged }, ownerTag: client.ownerTagOf(found) };
+  // No create is known to have made anything, so there is nothing to add to the engine's record.
+  if (intent && madeAt === undefined) return undefined;
+  return {
+    create: {
+      result: "recorded",
+      tagged,
+      endedAt,
+      hadOwnerTag: markShown && !tagRefusal && seen.stateUpdate.fingerprint === undefined,
+      missingSince: missed && !client.schema.identifierIsGenerated ? (madeAt ?? 0) : undefined,
+      inconclusive: unproven,
+    },
+    ownerTag: seen.ownerTag,
+    createdAt: seen.live.inspection?.createdAt,
+  };
 }
 
-async function observeHeld(
-  site: Site,
+/** Reads the identifier in the record. Undefined if that resource is gone. */
+async function observeRecorded(
+  client: ResourceClient,
   request: Request,
-  memo: Memo,
+  privateState: PrivateState,
   identifier: string,
 ): Promise<Observation<LiveResource> | undefined> {
-  const found = await site.read(identifier);
+  const found = await client.read(identifier);
   if (found) {
-    const seen = await presence(site, request, memo, found);
-    if (!isAnothers(site, memo, seen, found, request.intent?.id)) return seen;
-    // A creation time tells incarnations apart without any tag.
+    const seen = await observed(client, request, privateState, found);
+    const evidence = evidenceFromRecord(client, request, privateState, seen, found);
+    if (!evidence || request.madeByOurCreate(evidence) !== "no") return { ...seen, evidence };
+    // A creation time tells instances apart without any tag.
     if (request.removing && !request.kept && seen.live.inspection?.createdAt === undefined)
-      checkTagsAreReadable(site.schema, found);
-    const rival = seen.rival ?? withheldTagsNote(site.schema, found);
-    return { ...(await presence(site, request, {}, found)), rival, someoneElses: true };
+      checkTagsAreReadable(client.schema, found);
+    const adoptionWarning = seen.adoptionWarning ?? withheldTagsNote(client.schema, found);
+    return { ...(await observed(client, request, {}, found)), adoptionWarning, evidence };
   }
-  if (memo.madeAt === undefined || memo.unproven) return undefined;
-  if (site.now() < memo.madeAt + READ_LAG) return { state: "pending", waitingFor: "the new resource to show in reads" };
-  // A read that has never worked is no evidence against a create that did.
-  if (!memo.sent || site.profile.fallback?.update) return undefined;
-  const listed = await site.isListed(identifier);
-  if (listed === false && (memo.halfBuilt || site.profile.readable)) return undefined;
-  const missed = memo.missed || listed === false || undefined;
-  const seen = await presence(site, request, { ...memo, missed }, { identifier, properties: memo.sent }, true);
-  if (!memo.halfBuilt && listed !== false) return seen;
-  const cause = memo.halfBuilt
+  if (privateState.madeAt === undefined || privateState.unproven) return undefined;
+  if (client.now() < privateState.madeAt + READ_LAG)
+    return { state: "pending", waitingFor: "the new resource to show in reads" };
+  // Some types cannot be read at all, so a read that has never found it does not show that it is gone.
+  if (!privateState.sent || client.overrides.fallback?.update) return undefined;
+  const listed = await client.isListed(identifier);
+  if (listed === false && (privateState.halfBuilt || client.overrides.readable)) return undefined;
+  const missed = privateState.missed || listed === false || undefined;
+  const seen = await observed(
+    client,
+    request,
+    { ...privateState, missed },
+    { identifier, properties: privateState.sent },
+    true,
+  );
+  if (!privateState.halfBuilt && listed !== false) return seen;
+  const cause = privateState.halfBuilt
     ? "its create failed, and what that left cannot be read"
     : "Cloud Control made it, and can neither read nor list it";
-  const doubt = { cause, remedy: "Destroy it and apply again, to have a new one made." };
-  return { ...seen, readiness: "Unavailable", live: { ...seen.live, doubt } };
+  const problem = { cause, remedy: "Destroy it and apply again, to have a new one made." };
+  return { ...seen, readiness: "Unavailable", live: { ...seen.live, problem } };
 }
 
-async function observeIncarnation(site: Site, request: Request): Promise<Observation<LiveResource>> {
+/** Follows the request in progress, or else reads the recorded identifier, or else the declared name. */
+async function observeInstance(client: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
   const { intent, removing, externalName } = request;
-  const memo = memoOf(request.memo);
-  const { unanswered, conflict, tagRefusal } = memo;
-  const followed = memo.request && (await followWithTagRefusal(site, memo, memo.request, intent?.id));
+  const privateState = privateStateOf(request.privateState);
+  const { unanswered, conflict, tagRefusal } = privateState;
+  const followed =
+    privateState.request && (await followWithTagRefusal(client, privateState, privateState.request, request));
   if (followed) return followed;
   if (unanswered && intent) {
-    if (!removing && site.now() < unanswered.at + TOKEN_LIFETIME)
-      return { state: "absent", surroundings: { resume: memo } };
-    const recovered = await recover(site, memo, unanswered.at, { intentId: intent.id, isHeld: request.isHeld });
+    if (!removing && client.now() < unanswered.at + TOKEN_LIFETIME)
+      return { state: "absent", creationContext: { resume: privateState } };
+    const recovered = await recover(client, privateState, unanswered.at, request);
     if (recovered) return recovered;
   }
   if (conflict && removing) return { state: "absent" };
 
-  const held = externalName !== undefined && !conflict && (await observeHeld(site, request, memo, externalName));
-  if (held) return held;
-  const inTheWay = conflict?.digest === conflictDigestOf(site) ? conflict.identifier : undefined;
+  const recorded =
+    externalName !== undefined && !conflict && (await observeRecorded(client, request, privateState, externalName));
+  if (recorded) return recorded;
+  const conflicting = conflict?.digest === conflictDigestOf(client) ? conflict.identifier : undefined;
   const named =
-    removing && externalName ? undefined : (inTheWay ?? site.spec.identifier ?? (await site.identifierByName()));
-  const found = named !== undefined && (named !== externalName || conflict) ? await site.read(named) : undefined;
-  // What recovery has ruled out must not be in doubt again once Cloud Control has dropped its list of requests.
+    removing && externalName ? undefined : (conflicting ?? client.spec.identifier ?? (await client.identifierByName()));
+  const found = named !== undefined && (named !== externalName || conflict) ? await client.read(named) : undefined;
+  // What recovery has ruled out must not become unknown again once Cloud Control has dropped its list of requests.
   if (!found)
     return {
       state: "absent",
-      receipt: unanswered && intent && { memo: {} },
-      surroundings: tagRefusal && { tagRefusal },
+      stateUpdate: unanswered && intent && { privateState: {} },
+      creationContext: tagRefusal && { tagRefusal },
     };
-  if (conflict && request.isHeld(claimOf(site.spec.typeName, found.identifier))) {
-    // As a failed create it holds nothing, so `move` can give it the other record.
+  if (conflict && request.isHeld(claimForIdentifier(client.spec.typeName, found.identifier))) {
+    // A failed create leaves no external resource in the record, so `move` can give it the other record.
     const message = `Another object in this stack already manages ${found.identifier}, which has the declared name`;
     const remedy = 'If this object takes its place, run "evenkeel move". Otherwise give it another name.';
     return { state: "absent", failure: { class: "permanent", message, remedy } };
   }
-  const someoneElses = conflict !== undefined || externalName !== undefined;
-  const seen = { ...(await presence(site, request, someoneElses ? {} : memo, found)), someoneElses };
-  // An intent with no memo is that of a create which failed, and may have left what reads did not show yet.
-  if (!intent || intent.marked || request.memo !== undefined) return seen;
-  const ours = await wasMadeBy(site, found, intent.at);
-  return { ...seen, unproven: ours === undefined, createdAt: ours ? intent.at : seen.createdAt };
+  // Our create ran into it, or made a resource with another identifier.
+  if (conflict || externalName !== undefined)
+    return { ...(await observed(client, request, {}, found)), evidence: { create: { result: "none" } } };
+  const seen = await observed(client, request, privateState, found);
+  // An intent with no private state is that of a create which failed, and may have left what reads did not show yet.
+  if (!intent || intent.marked || request.privateState !== undefined) return seen;
+  const create = { result: "timedOut", at: intent.at, tagged: false } as const;
+  return { ...seen, evidence: await evidenceOf(client, request, found, create) };
 }
 
-export async function observeResource(site: Site, request: Request): Promise<Observation<LiveResource>> {
+export async function observeResource(client: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
   const { removing, kept, externalName, intent } = request;
-  const seen = await observeIncarnation(site, request);
+  const seen = await observeInstance(client, request);
   const observation =
-    seen.state === "absent" ? { ...seen, ...(await site.profile.inspectAbsent?.(site, request)) } : seen;
+    seen.state === "absent" ? { ...seen, ...(await client.overrides.inspectAbsent?.(client, request)) } : seen;
   if (observation.state !== "absent" || !removing || kept || intent || externalName === undefined) return observation;
-  const remains = await site.profile.remainsOf?.(site, externalName);
-  return remains ? presence(site, request, {}, remains) : observation;
+  const remains = await client.overrides.remainsOf?.(client, externalName);
+  return remains ? observed(client, request, {}, remains) : observation;
 }

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
 import type { Found } from "../../program/custom-kind.ts";
-import type { Definition } from "../../program/marks.ts";
+import type { PluginKind } from "../../program/symbols.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../shared/comparison.ts";
 import type { CustomSpec } from "./dialect.ts";
 
@@ -21,41 +21,41 @@ export function idOf(reply: unknown): string | undefined {
 }
 
 function stepOf(
-  { showsWithin }: Definition,
+  { showsWithin }: PluginKind,
   step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "request">,
 ): Step<Write> {
   return { id: step.effect, call: step.effect, showsWithin: millisecondsOf(showsWithin) ?? 10 * SECOND, ...step };
 }
 
 function updateOf(
-  definition: Definition,
+  definition: PluginKind,
   live: Live,
   changes: readonly Change[],
   owner: string | null | undefined,
   claims: string[] = [],
 ): Step<Write>[] {
-  const marking =
+  const ownerChange =
     owner === undefined || owner === (live.owner ?? null)
       ? []
       : [{ path: OWNER_TAG, from: live.owner ?? null, to: owner }];
-  if (changes.length + marking.length === 0) return [];
+  if (changes.length + ownerChange.length === 0) return [];
   const changed = Object.fromEntries(changes.map(({ path, to }) => [path, to]));
   const request: Write = async (_token, signal) =>
     void (await definition.update({
       id: live.id,
       changes: changed,
       current: live.fields,
-      owner: marking[0]?.to,
+      owner: ownerChange[0]?.to,
       signal,
     }));
   const summary =
     changes.length > 0 ? `set ${Object.keys(changed).join(", ")}` : `${owner === null ? "take off" : "set"} its owner`;
-  return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...marking], claims, request })];
+  return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...ownerChange], claims, request })];
 }
 
 export function planCustom(
-  definition: Definition,
-  { spec, initial, live, owned, mark, survivedCreation }: PlanRequest<CustomSpec, Live>,
+  definition: PluginKind,
+  { spec, initial, live, owned, ownerTag, survivedCreation }: PlanRequest<CustomSpec, Live>,
 ): Plan<Write> {
   const { kind, fields } = definition;
   if (!live && spec.id !== undefined)
@@ -70,7 +70,7 @@ export function planCustom(
     };
   if (!live) {
     const request: Write = async (token, signal) =>
-      idOf(await definition.create({ name: spec.name, fields: initial.fields, token, owner: mark, signal }));
+      idOf(await definition.create({ name: spec.name, fields: initial.fields, token, owner: ownerTag, signal }));
     const [changes, claims] = [additionsOf(fieldsOf(initial.fields)), Object.keys(spec.fields)];
     return {
       steps: [
@@ -90,7 +90,7 @@ export function planCustom(
         [],
     );
   const changes = changesTo(false);
-  const steps = updateOf(definition, live, changes, mark, comparison.claims(changes));
+  const steps = updateOf(definition, live, changes, ownerTag, comparison.claims(changes));
   const unverified = changesTo(true).flatMap((change) => (survivedCreation(change) ? change.path : []));
   return {
     steps,
@@ -105,7 +105,7 @@ export function planCustom(
   };
 }
 
-export function planCustomDeletion(definition: Definition, { id, busy }: Pick<Live, "id" | "busy">): Plan<Write> {
+export function planCustomDeletion(definition: PluginKind, { id, busy }: Pick<Live, "id" | "busy">): Plan<Write> {
   const { kind, loses } = definition;
   const request: Write = async (_token, signal) => void (await definition.delete({ id, signal }));
   return {
@@ -114,6 +114,6 @@ export function planCustomDeletion(definition: Definition, { id, busy }: Pick<Li
   };
 }
 
-export function planCustomRelease(definition: Definition, live: Live): Plan<Write> {
+export function planCustomRelease(definition: PluginKind, live: Live): Plan<Write> {
   return { steps: definition.storesOwner ? updateOf(definition, live, [], null) : [] };
 }

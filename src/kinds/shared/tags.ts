@@ -1,6 +1,6 @@
 import type { Report } from "../../manifests/dialect.ts";
 import type { Json } from "../../model/json.ts";
-import { OWNER_TAG, type Presence } from "../../model/kind.ts";
+import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
 import type { Comparison } from "./comparison.ts";
 import { foreignMemberNotes } from "./foreign-members.ts";
@@ -22,15 +22,18 @@ export function ownsTags(owned: readonly string[]): boolean {
   return owned.some((path) => path.startsWith(PREFIX));
 }
 
-export function withMark(tags: Tags, mark: string | undefined): Tags {
-  return mark === undefined ? tags : { ...tags, [OWNER_TAG]: mark };
+export function withOwnerTag(tags: Tags, ownerTag: string | undefined): Tags {
+  return ownerTag === undefined ? tags : { ...tags, [OWNER_TAG]: ownerTag };
 }
 
-/** What a resource's tags say of whose it is. */
-export function signsIn(tags: Tags | undefined): Pick<Presence, "mark" | "rival"> {
+/** Who owns a resource, according to its tags. */
+export function ownershipFromTags(tags: Tags | undefined): Pick<ObservedResource, "ownerTag" | "adoptionWarning"> {
   const name = tags?.["crossplane-name"];
-  const rival = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
-  return { mark: tags && (tags[OWNER_TAG] ?? null), rival: name === undefined ? undefined : rival };
+  const adoptionWarning = `its tags say that Crossplane manages it as ${tags?.["crossplane-kind"] ?? "the object"}/${name}. Pause or orphan that first, or the two will fight`;
+  return {
+    ownerTag: tags && (tags[OWNER_TAG] ?? null),
+    adoptionWarning: name === undefined ? undefined : adoptionWarning,
+  };
 }
 
 /** The tags that evenkeel can manage, of those that a manifest declares. */
@@ -72,7 +75,7 @@ export interface Tagger<Request> {
 interface TagSides {
   readonly declared?: Tags;
   readonly live: Tags;
-  readonly mark?: string;
+  readonly ownerTag?: string;
   /** For notes, where the tags are a replica's. */
   readonly region?: string;
 }
@@ -80,7 +83,7 @@ interface TagSides {
 /** Removes only tags that we set, and sets only those that differ. The two are separate calls (D21). */
 export function planTagChanges<Request>(
   comparison: Comparison,
-  { declared = {}, live, mark, region }: TagSides,
+  { declared = {}, live, ownerTag, region }: TagSides,
   tagger: Tagger<Request>,
 ): Plan<Request> {
   const removals = comparison.changes(
@@ -89,8 +92,8 @@ export function planTagChanges<Request>(
   );
   const changes = comparison.changes(Object.keys(declared).map((key) => PREFIX + key));
   const tags = Object.fromEntries(changes.map(({ path, to }) => [path.slice(PREFIX.length), String(to)]));
-  const remark = mark !== undefined && live[OWNER_TAG] !== mark;
-  if (remark) changes.push({ path: PREFIX + OWNER_TAG, from: live[OWNER_TAG] ?? null, to: THIS_STACK });
+  const setsOwnerTag = ownerTag !== undefined && live[OWNER_TAG] !== ownerTag;
+  if (setsOwnerTag) changes.push({ path: PREFIX + OWNER_TAG, from: live[OWNER_TAG] ?? null, to: THIS_STACK });
 
   const count =
     Object.keys(live).filter((key) => !isReserved(key)).length + changes.filter((c) => c.from === null).length;
@@ -100,7 +103,9 @@ export function planTagChanges<Request>(
   const remove = tagger.remove(keys, { id: "tags:remove", summary: "remove tags", changes: removals, touches });
   const after = count > TAG_LIMIT ? [remove.id] : [];
   const details = { id: "tags:set", summary: "set tags", changes, claims: comparison.claims(changes), after, touches };
-  const steps = problem ? [remove] : [remove, tagger.set(withMark(tags, remark ? mark : undefined), details)];
+  const steps = problem
+    ? [remove]
+    : [remove, tagger.set(withOwnerTag(tags, setsOwnerTag ? ownerTag : undefined), details)];
   const foreign = Object.keys(live).filter((key) => key !== OWNER_TAG && comparison.isForeign(PREFIX + key));
   return {
     steps: steps.filter((step) => step.changes.length > 0),
@@ -110,7 +115,7 @@ export function planTagChanges<Request>(
 }
 
 /** Takes the owner tag off, if it is there. */
-export function planMarkRemoval<Request>(live: Tags | undefined, tagger: Tagger<Request>): Plan<Request> {
+export function planOwnerTagRemoval<Request>(live: Tags | undefined, tagger: Tagger<Request>): Plan<Request> {
   if (live?.[OWNER_TAG] === undefined) return { steps: [] };
   const changes = [{ path: PREFIX + OWNER_TAG, from: THIS_STACK, to: null }];
   return {

@@ -1,32 +1,20 @@
 import { hostname } from "node:os";
 import type { Accounts } from "../../aws/accounts.ts";
-import { endpointKindOf, type Tally } from "../../aws/aws.ts";
+import { endpointKindOf } from "../../aws/aws.ts";
 import type { Address } from "../../model/address.ts";
-import type { Caller } from "../../model/api.ts";
-import type { Clock } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Kind, Observation, Receipt, SendContext } from "../../model/kind.ts";
+import type { Kind } from "../../model/kind.ts";
 import { UserError } from "../../model/user-error.ts";
-import { isKnown } from "../../model/values.ts";
-import { Bench } from "./bench.ts";
-import { addDeclaredCredentials, concealManifest } from "./conceal.ts";
-import { textOf } from "./environment.ts";
-import { Folder } from "./folder.ts";
-import { Gate } from "./gate.ts";
-import { serverOf } from "./git-source.ts";
-import type { LeftState, WorkspaceHost } from "./host.ts";
-import { type Memo, memoOf, specToDestroyWith } from "./memo.ts";
-import { goalOf, type LiveWorkspace, observeFromMemo, observeWithTool, type Request, refToFetch } from "./observe.ts";
+import type { WorkspaceHost } from "./host.ts";
+import type { LiveWorkspace } from "./observe.ts";
 import { planDestruction, planWorkspace, type Write } from "./plan.ts";
-import { afterRun, isStillRunning, recover, relocated } from "./recover.ts";
-import { runOperation } from "./run.ts";
-import { Scrubber } from "./scrubber.ts";
+import { privateStateOf } from "./private-state.ts";
+import { TofuRunner } from "./runner.ts";
+import { concealManifest } from "./secrets/conceal.ts";
 import { WORKSPACE, type WorkspaceSpec } from "./spec.ts";
-import { isEmpty, NO_STATE, parseState } from "./state-file.ts";
-import { versionOf } from "./state-version.ts";
-import { withReportWithdrawn } from "./untracked.ts";
-import { claimOf } from "./whose-state.ts";
+import { afterRun, isStillRunning } from "./state/recover.ts";
+import { isEmpty, NO_STATE, parseState } from "./state/state-file.ts";
 
 const REFUSAL = {
   class: "permanent",
@@ -35,126 +23,18 @@ const REFUSAL = {
 } as const;
 
 /** Keeps the state of a Workspace that is to outlive its record, and says where it is. */
-export async function bequeathState(
+export async function exportWorkspaceState(
   keep: WorkspaceHost["keep"],
   address: Address,
   stored: unknown,
 ): Promise<string | undefined> {
-  const { running } = memoOf(stored);
+  const { running } = privateStateOf(stored);
   const here = running?.host === hostname() ? running : undefined;
   if (here && isStillRunning(here)) throw new UserError(`An apply of ${address} is still running. Wait for it to end.`);
-  const { state, backend } = here ? afterRun(memoOf(stored), here) : memoOf(stored);
+  const { state, backend } = here ? afterRun(privateStateOf(stored), here) : privateStateOf(stored);
   if (state !== undefined && !isEmpty(parseState(state) ?? NO_STATE))
     return `its state is kept in ${await keep(address, state)}`;
   return backend && `its state stays in its ${backend} backend`;
-}
-
-/** Runs the tool for all the Workspaces of one process. */
-class Workshop {
-  readonly #host: WorkspaceHost;
-  readonly #clock: Clock;
-  readonly #tally: Tally;
-  readonly #tools: Gate;
-  /** One for each Git server, so that a server which hangs holds up only its own modules. */
-  readonly #fetches = new Map<string, Gate>();
-
-  constructor(host: WorkspaceHost, clock: Clock, tally: Tally) {
-    this.#tally = tally;
-    this.#host = host;
-    this.#clock = clock;
-    this.#tools = new Gate(host.concurrency);
-  }
-
-  async observe(request: Request): Promise<Observation<LiveWorkspace>> {
-    const { spec, kept } = request;
-    const memo = memoOf(request.memo);
-    if (memo.running) {
-      const running = relocated(memo.running, this.#host.folder());
-      return recover(memo, running, this.#scrubberFor(spec, memo), goalOf(request), this.#clock.now());
-    }
-    if (kept || !isKnown(spec) || (request.removing && request.memo === undefined))
-      return observeFromMemo(request, memo);
-    this.#tally.reads++;
-    return this.#observeWithTool(request, memo).catch((error: unknown) =>
-      withReportWithdrawn(memo, goalOf(request), error),
-    );
-  }
-
-  async #observeWithTool(request: Request, memo: Memo): Promise<Observation<LiveWorkspace>> {
-    const { address, spec, caller } = request;
-    const folder = Folder.of(this.#host.folder(), address);
-    const wanted = request.removing ? specToDestroyWith(memo, spec) : spec;
-    if (wanted.git)
-      await this.#outside(caller, this.#fetchesFrom(serverOf(wanted.git)), () => {
-        const bench = new Bench(this.#host, folder, wanted, caller.signal);
-        return bench.layOut(memo, refToFetch(bench, request, memo)).finally(() => bench.tidy(memo.state));
-      });
-    return this.#outside(caller, this.#tools, async () => {
-      const bench = new Bench(this.#host, folder, wanted, caller.signal);
-      let left: LeftState | undefined;
-      const findLeft = async (): Promise<LeftState | undefined> => {
-        left = folder.setAside() ?? (await this.#host.findKept?.(address));
-        return left;
-      };
-      const observation = await observeWithTool(bench, request, memo, findLeft, this.#host.versions).finally(() =>
-        bench.tidy(left?.state ?? memo.state),
-      );
-      if (request.removing && observation.state === "absent") bench.folder.remove();
-      return observation;
-    });
-  }
-
-  send({ operation, scrubber, plan, creates }: Write, context: SendContext<WorkspaceSpec>): Promise<Receipt> {
-    const { address, spec, caller } = context;
-    this.#tally.writes++;
-    const running = this.#outside(caller, this.#tools, async () => {
-      let stored = memoOf(context.memo);
-      const wanted = operation === "destroy" ? specToDestroyWith(stored, spec) : spec;
-      const bench = new Bench(this.#host, Folder.of(this.#host.folder(), address), wanted, this.#host.signal, scrubber);
-      // From here on the copy that it was restored from is out of date, and must never be offered again.
-      if (stored.restoredFrom !== undefined) await this.#host.dropKept?.(stored.restoredFrom);
-      stored = { ...stored, restoredFrom: undefined };
-      const save = async (memo: Memo): Promise<void> => {
-        await context.checkpoint({ externalName: spec.name, claim: claimOf(address, memo), memo, accepted: true });
-        stored = memo;
-        const saved = memo.running ? undefined : parseState(memo.state);
-        if (saved) this.#host.versions?.note(address, versionOf(saved), memo.backend === undefined);
-      };
-      // A state that could not be stored stays where the next run will look for it.
-      return runOperation(bench, operation, stored, save, { ...context, plan, creates }).finally(
-        () => stored.running || bench.tidy(stored.state),
-      );
-    });
-    running.catch(() => this.#tally.failedWrites++);
-    return running;
-  }
-
-  /** After any failure nothing more is run for the Workspace until its next try, not even a plan. */
-  #outside<T>(caller: Caller, gate: Gate, work: () => Promise<T>): Promise<T> {
-    return caller.idle(this.#clock.pace(gate.through(work))).catch((error: unknown) => {
-      throw error instanceof Failure ? new Failure({ ...error.details, holdsAll: true }) : error;
-    });
-  }
-
-  #fetchesFrom(server: string): Gate {
-    const gate = this.#fetches.get(server) ?? new Gate(this.#host.concurrency);
-    this.#fetches.set(server, gate);
-    return gate;
-  }
-
-  #scrubberFor(spec: WorkspaceSpec, { derived = [] }: Memo): Scrubber {
-    const [scrubber, { files, varFiles, env }] = [new Scrubber(), spec];
-    addDeclaredCredentials(spec, scrubber);
-    for (const reference of derived) scrubber.formerlyDerived.add(reference);
-    for (const { content } of [...files, ...varFiles, ...env]) {
-      try {
-        textOf(content, this.#host, scrubber);
-      } catch {
-        // One that has gone since cannot be looked for, and must not keep the state from being recovered.
-      }
-    }
-    return scrubber;
-  }
 }
 
 /** Without a host, every Workspace is refused. */
@@ -162,22 +42,20 @@ export function workspaceKind(
   { clock, tally }: Accounts,
   { workspaces: host }: { readonly workspaces?: WorkspaceHost },
 ): Kind<WorkspaceSpec, LiveWorkspace, Write> {
-  const workshop = host && new Workshop(host, clock, tally);
+  const runner = host && new TofuRunner(host, clock, tally);
   const refuse = (): Promise<never> => Promise.reject(new Failure(REFUSAL));
   return {
     name: WORKSPACE,
     isTaggable: () => false,
     locate: async () => ({ endpoint: host?.sandboxed ? "local" : endpointKindOf(host?.environment.AWS_ENDPOINT_URL) }),
     // Two Workspaces may share a name, each with a state of its own.
-    identify: () => undefined,
-    aliasOf: digestOf,
+    identify: (spec) => ({ alias: digestOf(spec), description: `the state of the workspace ${spec.name}` }),
     conceal: { manifest: concealManifest, spec: (spec) => spec },
-    describe: ({ name }) => `the state of the workspace ${name}`,
-    observe: (request) => workshop?.observe(request) ?? refuse(),
+    observe: (request) => runner?.observe(request) ?? refuse(),
     plan: planWorkspace,
     planDeletion: planDestruction,
-    bequeath: async (address, memo) => host && bequeathState(host.keep, address, memo),
+    exportState: async (address, privateState) => host && exportWorkspaceState(host.keep, address, privateState),
     apiOf: ({ call }) => ({ service: "workspace", action: call, isLocal: true }),
-    send: ({ request }, context) => workshop?.send(request, context) ?? refuse(),
+    send: ({ request }, context) => runner?.send(request, context) ?? refuse(),
   };
 }

@@ -1,21 +1,21 @@
 import { readFileSync } from "node:fs";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import type { Observation, ObserveRequest, Presence } from "../../model/kind.ts";
+import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
 import { isKnown, knownLater } from "../../model/values.ts";
 import { lossKeyOf } from "./approval.ts";
-import type { Bench } from "./bench.ts";
 import type { LeftState, StateVersions } from "./host.ts";
-import { type Memo, storable } from "./memo.ts";
 import { outputsOf } from "./outputs.ts";
-import { readSavedPlan, type SavedPlan } from "./saved-plan.ts";
-import type { Scrubber } from "./scrubber.ts";
+import { type PrivateState, storable } from "./private-state.ts";
+import type { Scrubber } from "./secrets/scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
-import { isEmpty, NO_STATE, parseState, type State } from "./state-file.ts";
-import { checkIsLatest, versionOf } from "./state-version.ts";
-import { notInState, reportUntracked } from "./untracked.ts";
-import { partitionValues } from "./variables.ts";
-import { claimOf, isForeign } from "./whose-state.ts";
+import { isEmpty, NO_STATE, parseState, type State } from "./state/state-file.ts";
+import { checkIsLatest, versionOf } from "./state/state-version.ts";
+import { notInState, reportUntracked } from "./state/untracked.ts";
+import { readSavedPlan, type SavedPlan } from "./tofu/saved-plan.ts";
+import { partitionValues } from "./tofu/variables.ts";
+import { isUnrecordedState, stateClaim } from "./whose-state.ts";
+import type { WorkingDir } from "./working-dir/working-dir.ts";
 
 export interface LiveWorkspace {
   readonly toolName: string;
@@ -46,126 +46,131 @@ const UNPLANNED: SavedPlan = {
   outputs: [],
 };
 
-function presence({ spec, address }: Request, live: LiveWorkspace, memo: Memo): Presence<LiveWorkspace> {
+function observed(
+  { spec, address }: Request,
+  live: LiveWorkspace,
+  privateState: PrivateState,
+): ObservedResource<LiveWorkspace> {
   return {
     state: "present",
     live,
-    receipt: { externalName: spec.name, claim: claimOf(address, memo), memo },
-    readiness: memo.applied ? "Available" : "Creating",
-    mark: null,
-    atProvider: { outputs: memo.outputs ?? {}, backend: memo.backend, commit: memo.commit },
+    stateUpdate: { externalName: spec.name, claim: stateClaim(address, privateState), privateState },
+    readiness: privateState.applied ? "Available" : "Creating",
+    ownerTag: null,
+    atProvider: { outputs: privateState.outputs ?? {}, backend: privateState.backend, commit: privateState.commit },
   };
 }
 
 /** What can be said without running anything. */
-export function observeFromMemo(request: Request, memo: Memo): Observation<LiveWorkspace> {
+export function observeFromPrivateState(request: Request, privateState: PrivateState): Observation<LiveWorkspace> {
   const live = { toolName: request.spec.prefers, resources: [], saved: isKnown(request.spec) ? undefined : UNPLANNED };
-  return request.memo === undefined
-    ? { state: "absent", surroundings: live, certain: true }
-    : presence(request, live, memo);
+  return request.privateState === undefined
+    ? { state: "absent", creationContext: live, certain: true }
+    : observed(request, live, privateState);
 }
 
-async function makePlan(bench: Bench, memo: Memo, state: State): Promise<SavedPlan | undefined> {
-  const { folder, spec } = bench;
+async function makePlan(dir: WorkingDir, privateState: PrivateState, state: State): Promise<SavedPlan | undefined> {
+  const { folder, spec } = dir;
   const [, options] = partitionValues(spec.arguments.plan);
   // The apply takes the lock, and refuses a plan whose state has changed since.
   const args = ["-json", "-input=false", "-lock=false", "-detailed-exitcode", `-out=${folder.plan}`, ...options];
-  let result = await bench.tool.run("plan", args);
-  if (result.code === 1 && /(tofu|terraform) init|initialization required/i.test(result.transcript.complaint)) {
-    await bench.initialise(memo, true);
-    result = await bench.tool.run("plan", args);
+  let result = await dir.cli.run("plan", args);
+  if (result.code === 1 && /(tofu|terraform) init|initialization required/i.test(result.transcript.errorText)) {
+    await dir.initialise(privateState, true);
+    result = await dir.cli.run("plan", args);
   }
   if (result.code === 0) return undefined;
-  if (result.code !== 2) throw bench.tool.failure("plan", result);
-  const json = await bench.tool.ask("show", "-json", folder.plan);
-  return { ...readSavedPlan(json, bench, memo, state), file: readFileSync(folder.plan) };
+  if (result.code !== 2) throw dir.cli.failure("plan", result);
+  const json = await dir.cli.capture("show", "-json", folder.plan);
+  return { ...readSavedPlan(json, dir, privateState, state), file: readFileSync(folder.plan) };
 }
 
-async function readState(bench: Bench, memo: Memo): Promise<State> {
-  if (bench.backend === undefined && memo.state === undefined) return NO_STATE;
-  const pulling = bench.tool.ask("state pull").catch(async (error: unknown) => {
+async function readState(dir: WorkingDir, privateState: PrivateState): Promise<State> {
+  if (dir.backend === undefined && privateState.state === undefined) return NO_STATE;
+  const pulling = dir.cli.capture("state pull").catch(async (error: unknown) => {
     if (!(error instanceof Failure) || !/(tofu|terraform) init|initialization required/i.test(error.message))
       throw error;
-    await bench.initialise(memo, true);
-    return bench.tool.ask("state pull");
+    await dir.initialise(privateState, true);
+    return dir.cli.capture("state pull");
   });
   const state = parseState(await pulling) ?? NO_STATE;
-  for (const { sensitive, value } of Object.values(state.outputs)) if (sensitive) bench.scrubber.addValue(value);
+  for (const { sensitive, value } of Object.values(state.outputs)) if (sensitive) dir.scrubber.addValue(value);
   return state;
 }
 
 /** A destroy uses the commit that made the resources. Within one run, the module is not fetched twice. */
 export function refToFetch(
-  { spec, folder }: Bench,
+  { spec, folder }: WorkingDir,
   { removing, earlier }: Request,
-  { commit }: Memo,
+  { commit }: PrivateState,
 ): string | undefined {
-  if (removing) return commit === folder.notes.commit ? undefined : commit;
+  if (removing) return commit === folder.metadata.commit ? undefined : commit;
   return earlier || spec.git?.once ? undefined : (spec.git?.ref ?? "HEAD");
 }
 
 /** A remote module has been fetched already. `findLeft` looks for a state that an earlier record of this address left behind. */
 export async function observeWithTool(
-  bench: Bench,
+  dir: WorkingDir,
   request: Request,
-  stored: Memo,
+  stored: PrivateState,
   findLeft: () => Promise<LeftState | undefined>,
   versions: StateVersions | undefined,
 ): Promise<Observation<LiveWorkspace>> {
   const { address, removing } = request;
-  const isNew = request.memo === undefined;
-  await bench.layOut(stored);
-  await bench.initialise(stored);
-  const { backend, toolName, scrubber, folder } = bench;
+  const isNew = request.privateState === undefined;
+  await dir.prepare(stored);
+  await dir.initialise(stored);
+  const { backend, toolName, scrubber, folder } = dir;
   const left = isNew && backend === undefined ? await findLeft() : undefined;
-  const memo: Memo = left ? { state: left.state, restoredFrom: left.where } : stored;
-  if (left) await bench.initialise(memo);
-  const state = await readState(bench, memo);
-  const someoneElses = isForeign(state, memo, bench);
+  const privateState: PrivateState = left ? { state: left.state, restoredFrom: left.where } : stored;
+  if (left) await dir.initialise(privateState);
+  const state = await readState(dir, privateState);
+  const isUnrecorded = isUnrecordedState(state, privateState, dir);
 
-  const held = backend === undefined ? undefined : parseState(memo.state);
+  const held = backend === undefined ? undefined : parseState(privateState.state);
   const isToBePushed =
     held && (isEmpty(state) ? !isEmpty(held) : state.lineage === held.lineage && state.serial < held.serial);
   const [latest, isInRecord] = isToBePushed ? [held, true] : [state, backend === undefined];
-  const version = versionOf(latest, isInRecord ? undefined : bench.location);
+  const version = versionOf(latest, isInRecord ? undefined : dir.location);
   checkIsLatest(version, isInRecord, versions?.find(address, version.lineage) ?? []);
-  if (isToBePushed) return presence(request, { toolName, resources: held.resources, pushTo: backend }, memo);
-  if (!isNew && !someoneElses) versions?.note(address, version, isInRecord);
+  if (isToBePushed) return observed(request, { toolName, resources: held.resources, pushTo: backend }, privateState);
+  if (!isNew && !isUnrecorded) versions?.note(address, version, isInRecord);
 
-  const saved = removing ? undefined : await makePlan(bench, memo, state);
+  const saved = removing ? undefined : await makePlan(dir, privateState, state);
   const imports = new Set(saved?.imports);
-  const missing = notInState(memo.untracked?.resources ?? [], state);
+  const missing = notInState(privateState.untracked?.resources ?? [], state);
   const untracked = missing.filter(({ key }) => !imports.has(key));
-  if (untracked.length > 0 && memo.untracked?.reportedFor !== goalOf(request))
-    return reportUntracked(memo, missing, untracked, goalOf(request));
+  if (untracked.length > 0 && privateState.untracked?.reportedFor !== goalOf(request))
+    return reportUntracked(privateState, missing, untracked, goalOf(request));
   const importing = missing.filter(({ key }) => imports.has(key));
 
   // With no plan to say which outputs are out of date, any may be.
   const changing = removing ? Object.keys(state.outputs) : (saved?.outputs ?? []);
-  const { shown: outputs, withheld, digests } = outputsOf(state, changing, memo, scrubber);
-  const destructionKey = removing ? lossKeyOf(state.instances, memo, state) : undefined;
+  const { shown: outputs, withheld, digests } = outputsOf(state, changing, privateState, scrubber);
+  const destructionKey = removing ? lossKeyOf(state.instances, privateState, state) : undefined;
   const live = { toolName, saved, resources: state.resources, destructionKey, withheld, scrubber };
-  if (isEmpty(state) && (removing || (isNew && saved))) return { state: "absent", surroundings: live, certain: true };
+  if (isEmpty(state) && (removing || (isNew && saved)))
+    return { state: "absent", creationContext: live, certain: true };
   const matches = !saved && !removing;
-  const next: Memo = {
-    ...memo,
+  const next: PrivateState = {
+    ...privateState,
     backend,
     outputs,
     withheld: digests,
     untracked: importing.length > 0 ? { resources: importing } : undefined,
-    state: backend === undefined ? memo.state : undefined,
+    state: backend === undefined ? privateState.state : undefined,
     lineage: isEmpty(state) ? undefined : state.lineage,
     location: undefined,
-    applied: memo.applied || matches || isNew,
-    ...(matches && { commit: folder.notes.commit, spec: storable(bench.spec), lock: bench.lock }),
+    applied: privateState.applied || matches || isNew,
+    ...(matches && { commit: folder.metadata.commit, spec: storable(dir.spec), lock: dir.lock }),
   };
-  const rival = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
+  const adoptionWarning = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
   const connection = Object.fromEntries(
     Object.entries(state.outputs).map(([name, { value }]) => [
       name,
       typeof value === "string" ? value : JSON.stringify(value),
     ]),
   );
-  // A module that makes nothing is nobody's, so there is nothing to adopt.
-  return { ...presence(request, live, next), unowned: isEmpty(state), someoneElses, rival, connection };
+  const evidence = isUnrecorded ? ({ create: { result: "none" } } as const) : undefined;
+  return { ...observed(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, connection };
 }

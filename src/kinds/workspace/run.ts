@@ -2,105 +2,104 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { SECOND } from "../../model/clock.ts";
-import type { Receipt, SendContext } from "../../model/kind.ts";
-import type { Bench } from "./bench.ts";
-import { type Memo, type Running, storable } from "./memo.ts";
-import type { Write } from "./plan.ts";
-import { afterRun, deadRunOf } from "./recover.ts";
-import { newerState } from "./state-file.ts";
-import type { Result, RunOptions } from "./tool.ts";
-import { creationsBegun } from "./untracked.ts";
-import { partitionValues } from "./variables.ts";
+import { type Clock, SECOND } from "../../model/clock.ts";
+import type { SendContext, StateUpdate } from "../../model/kind.ts";
+import type { Operation, Write } from "./plan.ts";
+import { type PrivateState, type Running, storable } from "./private-state.ts";
+import { afterRun, deadRunOf } from "./state/recover.ts";
+import { newerState } from "./state/state-file.ts";
+import { creationsBegun } from "./state/untracked.ts";
+import type { Result, RunOptions } from "./tofu/cli.ts";
+import { partitionValues } from "./tofu/variables.ts";
+import type { WorkingDir } from "./working-dir/working-dir.ts";
 
-export type Operation = "apply" | "destroy" | "push";
-
-/** The tool writes its state as it goes. Saving that too limits what is lost with the machine. */
+/** OpenTofu writes its state file during an apply. Copying it to the store limits the loss if this machine dies. */
 const SAVE_INTERVAL = 5 * SECOND;
 const MOST_PROGRESS_LINES = 20;
 
 /** Passes on at most a few lines a second, so that a noisy provisioner cannot flood the log. */
-function throttled(progress: (text: string) => void): (text: string) => void {
+function throttled(clock: Clock, progress: (text: string) => void): (text: string) => void {
   let [second, lines] = [0, 0];
   return (text) => {
-    const now = Math.floor(Date.now() / SECOND);
+    const now = Math.floor(clock.now() / SECOND);
     [second, lines] = [now, now === second ? lines + 1 : 0];
     if (lines < MOST_PROGRESS_LINES) progress(text);
   };
 }
 
 async function runUnlocking(
-  bench: Bench,
+  dir: WorkingDir,
   args: readonly string[],
-  { dead }: Memo,
+  { dead }: PrivateState,
   options: RunOptions,
 ): Promise<Result> {
-  const result = await bench.tool.run("apply", args, options);
+  const result = await dir.cli.run("apply", args, options);
   const { lock } = result.transcript;
   const isOursAndDead =
     lock && dead && lock.who === dead.who && lock.createdAt >= dead.from && lock.createdAt <= dead.to;
   if (!isOursAndDead || !/^\w[\w-]*$/.test(lock.id)) return result;
   options.onProgress?.(`releasing the lock ${lock.id}, which an apply of ours left when it was killed`);
-  await bench.tool.ask("force-unlock", "-force", lock.id);
-  return bench.tool.run("apply", args, options);
+  await dir.cli.capture("force-unlock", "-force", lock.id);
+  return dir.cli.run("apply", args, options);
 }
 
 async function perform(
-  bench: Bench,
+  dir: WorkingDir,
   operation: "apply" | "destroy",
-  memo: Memo,
+  privateState: PrivateState,
   onProgress: (text: string) => void,
 ): Promise<Result> {
-  const { folder, spec } = bench;
+  const { folder, spec } = dir;
   const apply = ["-json", "-input=false"];
   if (operation === "apply")
-    return runUnlocking(bench, [...apply, ...spec.arguments.apply, folder.plan], memo, { onProgress });
+    return runUnlocking(dir, [...apply, ...spec.arguments.apply, folder.plan], privateState, { onProgress });
 
-  // An empty file of variables puts the folder on the command line, which is how a survivor is found.
+  // An empty file of variables puts the folder on the command line, so that a destroy which outlives evenkeel can be found.
   const marker = join(folder.scratch, "destroy.tfvars.json");
   folder.write(marker, "{}");
   const [values, options] = partitionValues(spec.arguments.destroy);
   const args = [...apply, "-destroy", "-auto-approve", `-var-file=${marker}`, ...options];
-  const result = await runUnlocking(bench, args, memo, { values, onProgress });
+  const result = await runUnlocking(dir, args, privateState, { values, onProgress });
   // A data source that has gone fails the refresh, and must not keep the rest from being destroyed.
   const failedEarly =
     result.code === 1 && result.timedOutAfter === undefined && !result.transcript.began && !result.transcript.lock;
-  return failedEarly ? bench.tool.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
+  return failedEarly ? dir.cli.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
 }
 
-async function push(bench: Bench, memo: Memo): Promise<Receipt> {
-  const file = join(bench.folder.scratch, "pushed.tfstate");
-  bench.folder.write(file, memo.state ?? "");
-  await bench.tool.ask("state push", file).finally(() => rmSync(file));
+async function push(dir: WorkingDir, privateState: PrivateState): Promise<StateUpdate> {
+  const file = join(dir.folder.scratch, "pushed.tfstate");
+  dir.folder.write(file, privateState.state ?? "");
+  await dir.cli.capture("state push", file).finally(() => rmSync(file));
   // A backend that was empty gives the state a lineage of its own.
-  return { memo: { ...memo, state: undefined, lineage: undefined, location: bench.location } };
+  return { privateState: { ...privateState, state: undefined, lineage: undefined, location: dir.location } };
 }
 
-/** Runs the tool to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
+/** Runs the operation to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
 export async function runOperation(
-  bench: Bench,
+  dir: WorkingDir,
   operation: Operation,
-  before: Memo,
-  save: (memo: Memo) => Promise<void>,
+  before: PrivateState,
+  save: (privateState: PrivateState) => Promise<void>,
   { progress, plan, creates }: Pick<SendContext<unknown>, "progress"> & Pick<Write, "plan" | "creates">,
-): Promise<Receipt> {
-  const { folder, scrubber } = bench;
-  await bench.layOut(before);
-  await bench.initialise(before);
-  if (operation === "push") return push(bench, before);
+): Promise<StateUpdate> {
+  const { folder, scrubber } = dir;
+  await dir.prepare(before);
+  await dir.initialise(before);
+  if (operation === "push") return push(dir, before);
 
   if (plan) folder.write(folder.plan, plan);
   rmSync(folder.log, { force: true });
   const running: Running = {
     host: hostname(),
     folder: folder.root,
-    stateFile: bench.stateFile,
+    stateFile: dir.stateFile,
+    // Not the injected clock: this is compared with the time that OpenTofu writes in its lock.
     startedAt: Date.now(),
     creates,
   };
-  const { backend, location, spec, lock } = bench;
+  const { backend, location, spec, lock } = dir;
   const derived = [...new Set([...scrubber.formerlyDerived, ...scrubber.derived])];
-  let memo: Memo = {
+  let privateState: PrivateState = {
     ...before,
     derived,
     running,
@@ -108,39 +107,39 @@ export async function runOperation(
     backend,
     location,
     spec: storable(spec),
-    commit: folder.notes.commit,
+    commit: folder.metadata.commit,
   };
-  let saving = save(memo);
+  let saving = save(privateState);
   await saving;
   const timer = setInterval(() => {
-    const state = newerState(running.stateFile, memo.state);
-    if (state === memo.state) return;
-    memo = { ...memo, state };
+    const state = newerState(running.stateFile, privateState.state);
+    if (state === privateState.state) return;
+    privateState = { ...privateState, state };
     // If this fails, so will the last one, which is reported.
-    saving = saving.then(() => save(memo)).catch(() => undefined);
+    saving = saving.then(() => save(privateState)).catch(() => undefined);
   }, SAVE_INTERVAL);
 
   let result: Result | undefined;
   try {
-    result = await perform(bench, operation, memo, throttled(progress));
+    result = await perform(dir, operation, privateState, throttled(dir.clock, progress));
   } finally {
     clearInterval(timer);
     await saving;
     const succeeded = result?.code === 0;
     const dead = succeeded
       ? undefined
-      : ((result?.code === null ? deadRunOf(running, result.transcript) : undefined) ?? memo.dead);
+      : ((result?.code === null ? deadRunOf(running, result.transcript) : undefined) ?? privateState.dead);
     await save({
-      ...afterRun(memo, running),
+      ...afterRun(privateState, running),
       dead,
-      // The tool saves its state before it exits with 0 or 1.
+      // OpenTofu saves its state before it exits with 0 or 1.
       untracked:
         result && result.code !== 0 && result.code !== 1 ? creationsBegun(running, result.transcript, true) : undefined,
-      ...(succeeded && { derived: [...scrubber.derived], salt: memo.salt ?? randomUUID() }),
+      ...(succeeded && { derived: [...scrubber.derived], salt: privateState.salt ?? randomUUID() }),
       failed: !succeeded,
-      applied: memo.applied || (succeeded && operation === "apply"),
+      applied: privateState.applied || (succeeded && operation === "apply"),
     });
   }
-  if (result.code !== 0) throw bench.tool.failure(operation, result);
+  if (result.code !== 0) throw dir.cli.failure(operation, result);
   return {};
 }

@@ -1,21 +1,22 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { Kube } from "./client.ts";
-import { Election, type Term } from "./lease.ts";
+import { systemClock } from "../../model/clock.ts";
+import { KubeClient } from "./client.ts";
+import { Election } from "./lease.ts";
 import type { Command, Report, WorkerData } from "./lease-thread.ts";
 
 // The thread that holds the Lease. It reads no object, so nothing in the cluster can keep it busy.
 
 const { connection, options, deadline }: WorkerData = workerData;
 const report = (message: Report): void => parentPort?.postMessage(message);
-const election = new Election(new Kube(connection), {
+const election = new Election(new KubeClient(connection, systemClock), {
   ...options,
   onContact: (error) => report({ type: "contact", fault: error?.message }),
   onRenewal: (until) => void Atomics.store(deadline, 0, BigInt(Math.floor(until))),
 });
 let campaign = new AbortController();
-let term: Promise<Term | undefined> = Promise.resolve(undefined);
+let term: ReturnType<Election["win"]> = Promise.resolve(undefined);
 
-async function win(): Promise<Term | undefined> {
+async function win(): ReturnType<Election["win"]> {
   campaign = new AbortController();
   const won = await election.win(campaign.signal);
   won?.lost.addEventListener("abort", () => report({ type: "lost" }));

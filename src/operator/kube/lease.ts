@@ -1,4 +1,4 @@
-import { SECOND, systemClock } from "../../model/clock.ts";
+import { SECOND } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";
 import { hasStatus, type Kube, KubeError } from "./client.ts";
 import { type KubeObject, LEASES, pathOf } from "./objects.ts";
@@ -63,16 +63,16 @@ export class Election {
   }
 
   /** Waits to become the leader. Undefined if it is stopped first. */
-  async win(signal: AbortSignal): Promise<Term | undefined> {
+  async win(signal: AbortSignal): Promise<Omit<Term, "check"> | undefined> {
     while (!signal.aborted) {
       const askedAt = monotonicNow();
       if ((await this.#claim(true, signal)) === "held") return this.#hold(askedAt);
-      await systemClock.sleep(STANDBY_CHECK, signal);
+      await this.#kube.clock.sleep(STANDBY_CHECK, signal);
     }
     return undefined;
   }
 
-  #hold(since: number): Term {
+  #hold(since: number): Omit<Term, "check"> {
     const { duration, onRenewal } = this.#options;
     const ended = new AbortController();
     let until = since + duration * TRUSTED_SHARE;
@@ -85,7 +85,7 @@ export class Election {
     const watchdog = setInterval(lasts, duration / 30);
     const renewing = (async (): Promise<void> => {
       for (;;) {
-        await systemClock.sleep(duration / RENEWALS_PER_DURATION, ended.signal);
+        await this.#kube.clock.sleep(duration / RENEWALS_PER_DURATION, ended.signal);
         const askedAt = monotonicNow();
         if (!lasts()) return clearInterval(watchdog);
         const result = await this.#claim(false, ended.signal);
@@ -97,7 +97,6 @@ export class Election {
     })();
     return {
       lost: ended.signal,
-      check: () => void (lasts() || ended.signal.throwIfAborted()),
       resign: async () => {
         lose();
         await renewing;

@@ -15,10 +15,10 @@ import {
   serialOf,
   unpack,
 } from "./packing.ts";
-import { Conflict, type Shelf } from "./shelf.ts";
+import { Conflict, type SecretClient } from "./secret-client.ts";
 
 /** The records of each object, or why they cannot be read. */
-export type Found = Map<Address, StoredRecord[] | StoreError>;
+type Found = Map<Address, StoredRecord[] | StoreError>;
 
 /** A record as it was last read or written. */
 interface Known extends StoredRecord {
@@ -34,10 +34,10 @@ interface Loss {
   readonly version: string | undefined;
 }
 
-/** The operator's part in keeping records whole. Without one, a lost record is a conflict like any other. */
-export interface Keeper {
+/** Which lost records are written again from memory. Without this, a lost record is a conflict like any other. */
+interface RewritePolicy {
   /** Whether the record belongs to one of this operator's objects, and has been read. */
-  keeps(address: Address): boolean;
+  covers(address: Address): boolean;
   onRewrite(address: Address, how: Loss["how"]): void;
 }
 
@@ -49,14 +49,14 @@ export class ClusterStore implements Store {
   readonly stackId: string;
   /** Told how each write went. */
   onWrite: ((address: Address, error: StoreError | undefined) => void) | undefined;
-  keeper: Keeper | undefined;
-  readonly #shelf: Shelf;
+  rewritePolicy: RewritePolicy | undefined;
+  readonly #secrets: SecretClient;
   readonly #known = new Map<Address, Known>();
   /** The last work that was queued for each record. */
   readonly #turns = new Map<Address, Promise<unknown>>();
 
-  constructor(shelf: Shelf, stackId: string) {
-    this.#shelf = shelf;
+  constructor(secrets: SecretClient, stackId: string) {
+    this.#secrets = secrets;
     this.stackId = stackId;
   }
 
@@ -70,7 +70,7 @@ export class ClusterStore implements Store {
   /** Goes through all the records, which may be many shards', and keeps those of the objects that are wanted. */
   async scan(isWanted: (object: Address) => boolean, selector = RECORD_LABEL): Promise<Found> {
     const found: Found = new Map();
-    await this.#shelf.each(selector, async (secret) => {
+    await this.#secrets.each(selector, async (secret) => {
       const [address, object] = [addressIn(secret), objectAddressOf(addressIn(secret))];
       const earlier = found.get(object) ?? [];
       if (!isWanted(object) || earlier instanceof StoreError) return;
@@ -87,9 +87,11 @@ export class ClusterStore implements Store {
   }
 
   /** A search by label reads every Secret on the server's side, so it is not made for an object that is new. */
-  async recordsOf(object: Address): Promise<StoredRecord[] | StoreError> {
-    if (!(await this.#shelf.find(secretNameOf(object)))) return [];
-    return (await this.scan(() => true, `${RECORD_LABEL}=${labelOf(object)}`)).get(object) ?? [];
+  async recordsOf(object: Address): Promise<StoredRecord[]> {
+    if (!(await this.#secrets.find(secretNameOf(object)))) return [];
+    const found = (await this.scan(() => true, `${RECORD_LABEL}=${labelOf(object)}`)).get(object) ?? [];
+    if (found instanceof StoreError) throw found;
+    return found;
   }
 
   put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
@@ -98,34 +100,37 @@ export class ClusterStore implements Store {
 
   remove(address: Address, expected: Revision): Promise<void> {
     return this.#change(address, expected, async (version) => {
-      if (version !== undefined) await this.#shelf.remove(secretNameOf(address), version);
+      if (version !== undefined) await this.#secrets.remove(secretNameOf(address), version);
       const parts = this.#known.get(address)?.parts ?? [];
       this.#known.delete(address);
       await this.#sweep(parts);
     });
   }
 
-  /** Lets a record out of memory. */
+  /** Drops a record from memory. */
   forget(address: Address): void {
     this.#known.delete(address);
   }
 
   /** Whether this version of a record's first Secret is later than what this store has read or written. */
-  isNews(address: Address, version: string): boolean {
-    return this.keeper?.keeps(address) === true && Number(version) > Number(this.#known.get(address)?.version ?? 0);
+  isNewer(address: Address, version: string): boolean {
+    return (
+      this.rewritePolicy?.covers(address) === true && Number(version) > Number(this.#known.get(address)?.version ?? 0)
+    );
   }
 
   /** Rewrites a record from memory if it has been lost. `seen` is the version that prompts this, or none after a deletion. */
   verify(address: Address, seen: string | undefined): Promise<"changed" | "current"> {
     return this.#inTurn(address, async () => {
       const known = this.#known.get(address);
-      const isInQuestion = seen === undefined ? known && this.keeper?.keeps(address) : this.isNews(address, seen);
-      if (!isInQuestion) return "current";
-      const head = await this.#shelf.find(secretNameOf(address));
+      const needsCheck =
+        seen === undefined ? known && this.rewritePolicy?.covers(address) : this.isNewer(address, seen);
+      if (!needsCheck) return "current";
+      const head = await this.#secrets.find(secretNameOf(address));
       const loss = known && (await this.#lossOf(known, head));
       if (!loss) return head?.metadata.resourceVersion === known?.version ? "current" : "changed";
       await this.#write(known.record, loss.version, known.revision);
-      this.keeper?.onRewrite(address, loss.how);
+      this.rewritePolicy?.onRewrite(address, loss.how);
       return "current";
     });
   }
@@ -134,7 +139,7 @@ export class ClusterStore implements Store {
 
   async #open(head: KubeObject): Promise<StoredRecord> {
     const [parts, version] = [partsOf(head), head.metadata.resourceVersion];
-    const record = unpack(head, await Promise.all(parts.map((name) => this.#shelf.find(name))));
+    const record = unpack(head, await Promise.all(parts.map((name) => this.#secrets.find(name))));
     this.#known.set(record.address, { record, revision: version, version, serial: serialOf(head), parts });
     return { record, revision: version };
   }
@@ -142,10 +147,10 @@ export class ClusterStore implements Store {
   /** The serial follows the clock too, so that it still rises after a record has been removed and made again. */
   async #write(record: ResourceRecord, expected: string | undefined, revision?: Revision): Promise<string> {
     const old = this.#known.get(record.address);
-    const serial = Math.max(Date.now(), (old?.serial ?? 0) + 1);
+    const serial = Math.max(this.#secrets.clock.now(), (old?.serial ?? 0) + 1);
     const { head, parts } = pack(record, serial);
-    for (const part of parts) await this.#shelf.write(part, undefined);
-    const version = await this.#shelf.write(head, expected).catch(async (error: unknown) => {
+    for (const part of parts) await this.#secrets.write(part, undefined);
+    const version = await this.#secrets.write(head, expected).catch(async (error: unknown) => {
       if (error instanceof Conflict) await this.#sweep(partsOf(head));
       throw error;
     });
@@ -155,7 +160,7 @@ export class ClusterStore implements Store {
   }
 
   /** Makes a change to the revision that the caller has. If that has been lost, the change is made all the same. */
-  #change<T>(
+  async #change<T>(
     address: Address,
     expected: Revision | undefined,
     make: (version: string | undefined) => Promise<T>,
@@ -166,15 +171,20 @@ export class ClusterStore implements Store {
       try {
         return await make(known.version);
       } catch (error) {
-        if (!(error instanceof Conflict) || !this.keeper?.keeps(address)) throw error;
-        const loss = await this.#lossOf(known, await this.#shelf.find(secretNameOf(address)));
+        if (!(error instanceof Conflict) || !this.rewritePolicy?.covers(address)) throw error;
+        const loss = await this.#lossOf(known, await this.#secrets.find(secretNameOf(address)));
         if (!loss) throw error;
         const result = await make(loss.version);
-        this.keeper.onRewrite(address, loss.how);
+        this.rewritePolicy.onRewrite(address, loss.how);
         return result;
       }
     };
-    return this.#reported(address, () => this.#inTurn(address, attempt));
+    const result = await this.#inTurn(address, attempt).catch((error: unknown) => {
+      if (error instanceof StoreError) this.onWrite?.(address, error);
+      throw error;
+    });
+    this.onWrite?.(address, undefined);
+    return result;
   }
 
   async #lossOf({ version, serial, parts }: Known, head: KubeObject | undefined): Promise<Loss | undefined> {
@@ -184,7 +194,7 @@ export class ClusterStore implements Store {
       const isOlder = serialOf(head) < serial && annotations?.[FORMAT_KEY] === FORMAT;
       return isOlder ? { how: "replaced by an older copy", version: resourceVersion } : undefined;
     }
-    const found = await Promise.all(parts.map((name) => this.#shelf.find(name)));
+    const found = await Promise.all(parts.map((name) => this.#secrets.find(name)));
     return found.includes(undefined) ? { how: "deleted", version } : undefined;
   }
 
@@ -197,17 +207,6 @@ export class ClusterStore implements Store {
   }
 
   async #sweep(names: readonly string[]): Promise<void> {
-    for (const name of names) await this.#shelf.remove(name);
-  }
-
-  async #reported<T>(address: Address, write: () => Promise<T>): Promise<T> {
-    try {
-      const result = await write();
-      this.onWrite?.(address, undefined);
-      return result;
-    } catch (error) {
-      if (error instanceof StoreError) this.onWrite?.(address, error);
-      throw error;
-    }
+    for (const name of names) await this.#secrets.remove(name);
   }
 }

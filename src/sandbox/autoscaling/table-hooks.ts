@@ -41,9 +41,9 @@ export function copyTarget(there: Context, { wire }: Target, replica: Table): vo
 /** S6: a DynamoDB target has room for one policy, so the copy displaces any other. */
 export function copyPolicy(there: Context, policy: Policy): void {
   const present = policiesOf(there, policy);
-  const namesake = present.find((other) => other.PolicyName === policy.PolicyName);
-  for (const other of present) if (other !== namesake) removePolicy(there, other);
-  savePolicy(there, policyRecord(there, policy, namesake));
+  const sameName = present.find((other) => other.PolicyName === policy.PolicyName);
+  for (const other of present) if (other !== sameName) removePolicy(there, other);
+  savePolicy(there, policyRecord(there, policy, sameName));
 }
 
 /** S7. */
@@ -84,7 +84,7 @@ function registerDefaults(context: Context, table: Table, dimension: Dimension):
   savePolicy(context, policyRecord(context, policy, undefined));
 }
 
-/** S10: the writes of every index of a provisioned global table must scale, and DynamoDB sees to a new one's. */
+/** S10: the writes of every index of a provisioned global table must scale, and DynamoDB sets that up for a new index. */
 function scaleNewIndexes(context: Context, before: Table, updated: Table): void {
   if (updated.billingMode !== "PROVISIONED" || updated.billingSwitch) return;
   for (const dimension of dimensionsOf(updated)) {

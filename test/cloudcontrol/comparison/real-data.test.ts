@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { isHeldByAws } from "../../../src/kinds/cloudcontrol/compare/refusals.ts";
+import { isAlreadyLive } from "../../../src/kinds/cloudcontrol/compare/stale-schema.ts";
 import { CORRECTIONS } from "../../../src/kinds/cloudcontrol/schema/corrections.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { UNIQUE_NAMES } from "../../../src/kinds/cloudcontrol/schema/unique-name-table.ts";
@@ -25,7 +25,7 @@ describe.skipIf(!folder)("the registry's schemas", () => {
     }
   });
 
-  it("have a readable property for every part of a unique name, and take no label for one", () => {
+  it("have a readable property for every part of a unique name, and treat no label as one", () => {
     const schemas = readdirSync(folder)
       .filter((name) => name.endsWith(".json"))
       .map((name) => compileSchema(documentIn(name)));
@@ -65,7 +65,7 @@ describe.skipIf(!folder || !file)("the recordings", () => {
   const isRefused = ({ schema, declared, live, observe }) =>
     schema
       .validate(declared, { complete: false })
-      .some((violation) => !isHeldByAws(violation, schema, declared, live, observe(live)));
+      .some((violation) => !isAlreadyLive(violation, schema, declared, live, observe(live)));
 
   it.each([
     ["with", true],
@@ -91,7 +91,7 @@ describe.skipIf(!folder || !file)("the recordings", () => {
     report(`Real drifts found ${word} the table: ${drifted.filter(drifts).length} of ${drifted.length}`);
   });
 
-  it("show a change to any one declared scalar, and the patch mends it", () => {
+  it("show a change to any one declared scalar, and the patch corrects it", () => {
     let [tries, found] = [0, 0];
     for (const { declared, live, observe, typeName } of corrected.filter((recording) => !drifts(recording))) {
       for (const path of declaredScalars(declared, live)) {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/ownership.ts";
+import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/owned-paths.ts";
 import { memberOf } from "../../../src/kinds/cloudcontrol/schema/paths.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { knownLater } from "../../../src/model/values.ts";
@@ -102,7 +102,7 @@ describe("validation", () => {
     expect(["0", "1.5", "", true].map((Size) => faults({ Size }).length)).toEqual([1, 1, 1, 1]);
   });
 
-  it("passes over a value that is not known yet", () => {
+  it("skips a value that is not known yet", () => {
     expect(faults({ Name: knownLater(), Size: knownLater() })).toEqual([]);
   });
 

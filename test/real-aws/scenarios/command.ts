@@ -51,7 +51,7 @@ export class Evenkeel {
   async #run(...words: string[]): Promise<readonly Outcome[]> {
     const { stop, speed, clock } = this.#session;
     stop.throwIfAborted();
-    // Its budgets are AWS's, which a faster sandbox multiplies.
+    // Its rate limits are AWS's, which a faster sandbox multiplies.
     const rates = speed === 1 ? [] : ["--rate-limit", `dynamodb=${speed}/s`];
     const child = spawn(process.execPath, [PROGRAM, ...words, "--yes", "--json", "--timeout", TIMEOUT, ...rates], {
       cwd: this.#folder,
@@ -62,7 +62,7 @@ export class Evenkeel {
     const kill = (): void => void child.kill("SIGKILL");
     stop.addEventListener("abort", kill);
     const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-    const [stdout, stderr] = await clock.pace(ended).finally(() => stop.removeEventListener("abort", kill));
+    const [stdout, stderr] = await clock.inRealTime(ended).finally(() => stop.removeEventListener("abort", kill));
     stop.throwIfAborted();
     const { resources }: { resources?: Outcome[] } = stdout.startsWith("{") ? JSON.parse(stdout) : {};
     if (resources) return resources;

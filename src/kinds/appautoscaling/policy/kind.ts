@@ -1,8 +1,7 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import { apiOf } from "../../../aws/aws.ts";
 import type { Kind } from "../../../model/kind.ts";
-import { policyPermissions } from "../permissions.ts";
-import { rememberingIndex } from "../rebuilt-index.ts";
+import { recordingIndex } from "../rebuilt-index.ts";
 import { identifyPolicy, type ScalingRequest } from "../scaled.ts";
 import { sendScaling } from "../send.ts";
 import { AUTO_SCALING } from "../service.ts";
@@ -14,11 +13,10 @@ export function policyKind(accounts: Accounts): Kind<PolicySpec, LivePolicy, Sca
   return {
     name: POLICY,
     isTaggable: () => false,
-    permissionsOf: policyPermissions,
     locate: (spec, config) => accounts.of(config).locate(AUTO_SCALING, spec.region),
-    identify: identifyPolicy,
+    identify: (spec) => ({ name: identifyPolicy(spec) }),
     observe: async (request) =>
-      rememberingIndex(await observePolicy(accounts.of(request.providerConfig), request), request),
+      recordingIndex(await observePolicy(accounts.of(request.providerConfig), request), request),
     plan: planPolicy,
     planDeletion: planPolicyDeletion,
     apiOf: ({ call }, spec) => apiOf(AUTO_SCALING, spec.region, call),

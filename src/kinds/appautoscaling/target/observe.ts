@@ -1,6 +1,6 @@
 import type { Aws } from "../../../aws/aws.ts";
 import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
-import { ownsTags, signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags, ownsTags } from "../../shared/tags.ts";
 import { observeScaledTable, requestKeyOf, type ScaledTable } from "../scaled.ts";
 import { AUTO_SCALING, describePolicies, describeTargets, listTags } from "../service.ts";
 import { managersOf, wasMadeForUs } from "../side-effects.ts";
@@ -34,11 +34,11 @@ export async function observeTarget(
   const { ResourceId, ...key } = requestKeyOf(spec);
   const [found] = await describeTargets(scaling, { ...key, ResourceIds: [ResourceId] }, caller);
   const table = removing ? undefined : await observeScaledTable(aws, spec, caller);
-  if (!found) return { state: "absent", surroundings: { table } };
+  if (!found) return { state: "absent", creationContext: { table } };
 
   const { ScalableTargetARN: arn, SuspendedState: suspended } = found;
   const readsTags =
-    arn !== undefined && (request.needsMark || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
+    arn !== undefined && (request.needsOwnerTag || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
   const tags = readsTags ? await listTags(scaling, arn, caller) : undefined;
   const settings = {
     minCapacity: found.MinCapacity,
@@ -52,7 +52,7 @@ export async function observeTarget(
   };
   const createdAt = found.CreationTime?.getTime();
   const fingerprint = `${arn} ${createdAt}`;
-  const isNew = request.needsMark && !removing && request.fingerprint !== fingerprint;
+  const isNew = request.needsOwnerTag && !removing && request.fingerprint !== fingerprint;
   const { region, namespace: serviceNamespace, resourceId, dimension: scalableDimension } = spec;
   return {
     state: "present",
@@ -61,9 +61,9 @@ export async function observeTarget(
       table,
       policies: removing ? await policyNames(aws, request) : undefined,
     },
-    receipt: { externalName: resourceId, fingerprint },
+    stateUpdate: { externalName: resourceId, fingerprint },
     readiness: "Available",
-    ...signsIn(tags),
+    ...ownershipFromTags(tags),
     isSideEffect: isNew && !tags?.[OWNER_TAG] && (await wasMadeForUs(aws, spec, request)),
     createdAt,
     atProvider: {

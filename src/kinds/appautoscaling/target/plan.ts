@@ -4,17 +4,17 @@ import type { Plan, Problem } from "../../../model/step.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { policyKey } from "../../shared/link-keys.ts";
-import { planMarkRemoval, planTagChanges, type Tagger, tagFields, withMark } from "../../shared/tags.ts";
+import { planOwnerTagRemoval, planTagChanges, type Tagger, tagFields, withOwnerTag } from "../../shared/tags.ts";
 import {
   identifyTarget,
   idleNotes,
-  memoFor,
+  privateStateFor,
+  recreatedParentOf,
   requestKeyOf,
   type ScalingRequest,
   type ScalingStep,
   sendingNeeds,
   stepOf,
-  successorOf,
   tableNeeds,
 } from "../scaled.ts";
 import { regionConflictOf } from "../shared-writes.ts";
@@ -62,22 +62,25 @@ function switchOf(live: LiveTarget | undefined): string | undefined {
 }
 
 function planCreation(request: Request): Plan<ScalingRequest> {
-  const { spec, initial, surroundings, mark, unresolved } = request;
+  const { spec, initial, creationContext, ownerTag, unresolved } = request;
   if (unresolved.length > 0) return { steps: [], problems: unresolved.map(unresolvedProblem) };
-  const tags = withMark(initial.tags ?? {}, mark);
+  const tags = withOwnerTag(initial.tags ?? {}, ownerTag);
   const input = { ...registration(spec, fieldsOf(initial)), Tags: Object.keys(tags).length > 0 ? tags : undefined };
   const step = stepOf(
-    { write: { action: "RegisterScalableTarget", input }, memo: memoFor(request, surroundings?.table) },
+    {
+      write: { action: "RegisterScalableTarget", input },
+      privateState: privateStateFor(request, creationContext?.table),
+    },
     {
       id: "create",
       effect: "create",
       summary: `register ${spec.dimension} of ${spec.resourceId}`,
       changes: additionsOf(fieldsOf(initial)),
       claims: [...fieldsOf(spec).keys()],
-      needs: sendingNeeds(request, surroundings?.table),
+      needs: sendingNeeds(request, creationContext?.table),
     },
   );
-  return { steps: [step], waitingFor: switchOf(surroundings) };
+  return { steps: [step], waitingFor: switchOf(creationContext) };
 }
 
 function taggerOf(ResourceARN: string | undefined): Tagger<ScalingRequest> {
@@ -115,15 +118,19 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
 
   const tagging =
     target.tags &&
-    planTagChanges(comparison, { declared: wanted.tags, live: target.tags, mark: request.mark }, taggerOf(target.arn));
+    planTagChanges(
+      comparison,
+      { declared: wanted.tags, live: target.tags, ownerTag: request.ownerTag },
+      taggerOf(target.arn),
+    );
   const steps = [...(tagging?.steps ?? [])];
   notes.push(...(tagging?.notes ?? []));
   if (!target.tags && Object.keys(spec.tags ?? {}).length > 0)
     notes.push("tags cannot be read or set, since the target has no ARN");
-  const successor = successorOf(request, table, target.createdAt);
+  const successor = recreatedParentOf(request, table, target.createdAt);
   const conflict = regionConflictOf(request, table, changes, fieldsOf);
   if (!conflict && (changes.length > 0 || successor)) {
-    // The suspension flags travel together, so those that are not changing go at their live values.
+    // The suspension flags are sent together, so those that are not changing keep their live values.
     const suspending = changes.some(({ path }) => path.startsWith("suspendedState"));
     const unchanged = [...fieldsOf(target)].filter(([path]) => suspending && path.startsWith("suspendedState"));
     const input = registration(spec, new Map([...unchanged, ...changes.map(({ path, to }) => [path, to] as const)]));
@@ -135,7 +142,12 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
       claims: comparison.claims(changes),
       needs: sendingNeeds(request, table),
     };
-    steps.push(stepOf({ write: { action: "RegisterScalableTarget", input }, memo: memoFor(request, table) }, details));
+    steps.push(
+      stepOf(
+        { write: { action: "RegisterScalableTarget", input }, privateState: privateStateFor(request, table) },
+        details,
+      ),
+    );
   }
   const idle = tableNeeds(spec, table).filter(
     ({ keys }) => !keys.some((key) => request.neighbours(key).some(({ assured }) => assured)),
@@ -156,7 +168,7 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
   };
 }
 
-/** Deregistering takes the target's policies with it (S4). */
+/** Deregistering also deletes the target's policies (S4). */
 export function planTargetDeletion({
   spec,
   live,
@@ -167,7 +179,7 @@ export function planTargetDeletion({
   const foreign: string[] = [];
   for (const name of live.policies ?? []) {
     const owners = neighbours(policyKey(spec.region, spec.resourceId, spec.dimension, name));
-    const staying = owners.find(({ fate }) => fate !== "removing" && fate !== "replacing");
+    const staying = owners.find(({ disposition }) => disposition !== "removing" && disposition !== "replacing");
     if (owners.length === 0) foreign.push(name);
     if (staying)
       problems.push({
@@ -190,5 +202,5 @@ export function planTargetDeletion({
 }
 
 export function planTargetRelease({ live: { target } }: RemovalRequest<TargetSpec, LiveTarget>): Plan<ScalingRequest> {
-  return planMarkRemoval(target?.tags, taggerOf(target?.arn));
+  return planOwnerTagRemoval(target?.tags, taggerOf(target?.arn));
 }

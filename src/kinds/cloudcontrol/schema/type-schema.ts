@@ -35,7 +35,7 @@ export interface TypeSchema {
   readonly uniqueName: readonly string[] | undefined;
   /** Whether the schema says that an old one must go before its successor is made. */
   readonly isDeletedFirst: boolean;
-  identifierOf(state: JsonObject, options?: { readonly withStandIns?: boolean }): string | undefined;
+  identifierOf(state: JsonObject, options?: { readonly withPlaceholders?: boolean }): string | undefined;
   readingsOf(state: JsonObject): Promise<Readings>;
   tagsOf(state: JsonObject): Record<string, string>;
   /** Null takes the tag off. An untaggable type's state comes back unchanged. */
@@ -44,7 +44,7 @@ export interface TypeSchema {
   /** The state as `validate` judges it, and as it should be sent: `"5"` for an integer becomes `5`. */
   coerce(state: JsonObject): JsonObject;
   /** Whether it has write-only values that a patch loses unless it repeats them (C12). */
-  readonly hasFragileValues: boolean;
+  readonly hasUpdatableWriteOnly: boolean;
   readonly writeOnlyPaths: readonly string[];
   redact(state: JsonObject, isDeclared?: boolean): JsonObject;
   secretsOf(state: JsonObject): string[];
@@ -76,10 +76,10 @@ export function compileSchema(document: unknown, options: { readonly corrections
     identifierIsGenerated,
     uniqueName: identifierIsGenerated ? uniqueNameRoutes(document, root) : undefined,
     isDeletedFirst: document.replacementStrategy === "delete_then_create",
-    identifierOf(state, { withStandIns = false } = {}): string | undefined {
+    identifierOf(state, { withPlaceholders = false } = {}): string | undefined {
       const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
       const isGiven = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "");
-      return isGiven && (withStandIns || isKnown(parts)) ? parts.join("|") : undefined;
+      return isGiven && (withPlaceholders || isKnown(parts)) ? parts.join("|") : undefined;
     },
     readingsOf: (state) => readingsOf(root, coerce(root, state) as JsonObject),
     tagsOf: (state) => tags?.read(state) ?? {},
@@ -90,7 +90,7 @@ export function compileSchema(document: unknown, options: { readonly corrections
       return violationsOf(root, validator, state);
     },
     coerce: (state) => coerce(root, state) as JsonObject,
-    hasFragileValues: (document.writeOnlyProperties ?? []).some((pointer) => !shapeAt(pointer).is("createOnly")),
+    hasUpdatableWriteOnly: (document.writeOnlyProperties ?? []).some((pointer) => !shapeAt(pointer).is("createOnly")),
     writeOnlyPaths: (document.writeOnlyProperties ?? []).map((pointer) => namesIn(pointer).join(".")),
     redact: (state, isDeclared) => redact(root, state, isDeclared) as JsonObject,
     secretsOf: (state) => secretsOf(root, state),

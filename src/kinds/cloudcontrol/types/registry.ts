@@ -1,19 +1,19 @@
-import { autoscaledProfiles } from "./autoscaled.ts";
-import { accountProfile, unitProfile } from "./organizations.ts";
-import type { Profile } from "./profile.ts";
-import { scalableTargetProfile, scalingPolicyProfile } from "./scaling.ts";
-import { tableProfile } from "./table.ts";
+import { autoscaledTypes } from "./autoscaled.ts";
+import { accountOverrides, unitOverrides } from "./organizations.ts";
+import type { TypeOverrides } from "./overrides.ts";
+import { scalableTargetOverrides, scalingPolicyOverrides } from "./scaling.ts";
+import { tableOverrides } from "./table.ts";
 
-const PROFILES: ReadonlyMap<string, Profile> = new Map([
-  ...autoscaledProfiles(),
-  ["AWS::DynamoDB::Table", tableProfile],
-  ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetProfile],
-  ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyProfile],
-  ["AWS::Organizations::Account", accountProfile],
-  ["AWS::Organizations::OrganizationalUnit", unitProfile],
+const OVERRIDES: ReadonlyMap<string, TypeOverrides> = new Map([
+  ...autoscaledTypes(),
+  ["AWS::DynamoDB::Table", tableOverrides],
+  ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetOverrides],
+  ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyOverrides],
+  ["AWS::Organizations::Account", accountOverrides],
+  ["AWS::Organizations::OrganizationalUnit", unitOverrides],
 ]);
 
 /** Any other type is handled by its schema alone. */
-export function profileOf(typeName: string): Profile {
-  return PROFILES.get(typeName) ?? {};
+export function overridesOf(typeName: string): TypeOverrides {
+  return OVERRIDES.get(typeName) ?? {};
 }

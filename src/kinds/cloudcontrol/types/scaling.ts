@@ -9,7 +9,7 @@ import { clearingSteps } from "../../appautoscaling/policy/clearing.ts";
 import { identifyPolicy, identifyTarget, requestKeyOf, type Scaled, tableOf } from "../../appautoscaling/scaled.ts";
 import { AUTO_SCALING, describePolicies, describeTargets } from "../../appautoscaling/service.ts";
 import { isSideEffect, type Scaling } from "../../appautoscaling/side-effects.ts";
-import { type Fallback, type Found, type Profile, textIn, type Vantage } from "./profile.ts";
+import { type Fallback, type Found, type ReadContext, type TypeOverrides, textIn } from "./overrides.ts";
 import { nativeSteps, nativeWrite } from "./scaling-writes.ts";
 
 const POLICY_ARN = /:resource\/([^/]+)\/(.+?):policyName\/(.+)\|([^|]+)$/;
@@ -28,7 +28,7 @@ function policyIn(region: string, identifier: string): (Scaled & { readonly name
 }
 
 async function readPolicy(
-  { aws, caller }: Vantage,
+  { aws, caller }: ReadContext,
   wanted: Scaled & { readonly name?: string },
 ): Promise<Found | undefined> {
   const policies = await describePolicies(aws.channel(AUTO_SCALING, wanted.region), requestKeyOf(wanted), caller);
@@ -41,17 +41,17 @@ async function readPolicy(
 
 /** Cloud Control cannot read a policy whose name holds a colon or a slash, as AWS's own names do (C18). */
 const policyFallback: Fallback = {
-  read: async (vantage, identifier) => {
-    const named = policyIn(vantage.region, identifier);
-    const found = named && (await readPolicy(vantage, named));
+  read: async (context, identifier) => {
+    const named = policyIn(context.region, identifier);
+    const found = named && (await readPolicy(context, named));
     return found?.identifier === identifier ? found : undefined;
   },
-  update: (region, { properties }, patch, receipt) => {
+  update: (region, { properties }, patch, stateUpdate) => {
     const input = jsonPatch.applyPatch(structuredClone(properties), patch as jsonPatch.Operation[]).newDocument;
     return nativeWrite(
       region,
       { action: "PutScalingPolicy", input: input as unknown as PutScalingPolicyRequest },
-      receipt,
+      stateUpdate,
     );
   },
   delete: (region, { properties }) => {
@@ -62,14 +62,17 @@ const policyFallback: Fallback = {
   },
 };
 
-const common = (actions: Readonly<Record<string, string>>): Profile => ({
+const common = (actions: Readonly<Record<string, string>>): TypeOverrides => ({
   api: (operation, region) => apiOf(AUTO_SCALING, region, actions[operation] ?? actions.write ?? ""),
   // A target shows late to the policy that follows it (S5).
   classify: (error, now) =>
-    /No scalable target registered/.test(error.message) ? { class: "passing" } : AUTO_SCALING.classify?.(error, now),
+    /No scalable target registered/.test(error.message) ? { class: "transient" } : AUTO_SCALING.classify?.(error, now),
 });
 
-async function targetCreationTime({ aws, region, caller }: Vantage, identifier: string): Promise<number | undefined> {
+async function targetCreationTime(
+  { aws, region, caller }: ReadContext,
+  identifier: string,
+): Promise<number | undefined> {
   const scaled = scaledIn(region, { ScalingTargetId: identifier });
   if (!scaled) return undefined;
   const { ResourceId, ...key } = requestKeyOf(scaled);
@@ -79,19 +82,19 @@ async function targetCreationTime({ aws, region, caller }: Vantage, identifier: 
 }
 
 async function isNewSideEffect(
-  { aws, caller }: Vantage,
+  { aws, caller }: ReadContext,
   scaling: Scaling | undefined,
   fingerprint: string,
-  { removing, neighbours, fingerprint: held }: Parameters<NonNullable<Profile["inspect"]>>[2],
+  { removing, fingerprint: recorded, ...request }: Parameters<NonNullable<TypeOverrides["inspect"]>>[2],
 ): Promise<boolean> {
   return (
-    scaling !== undefined && !removing && fingerprint !== held && isSideEffect(aws, scaling, { neighbours, caller })
+    scaling !== undefined && !removing && fingerprint !== recorded && isSideEffect(aws, scaling, { ...request, caller })
   );
 }
 
-export const scalableTargetProfile: Profile = {
+export const scalableTargetOverrides: TypeOverrides = {
   ...common({ read: "DescribeScalableTargets", write: "RegisterScalableTarget", delete: "DeregisterScalableTarget" }),
-  claimOf: (identifier) => {
+  claimForIdentifier: (identifier) => {
     const scaled = scaledIn("", { ScalingTargetId: identifier });
     return scaled && identifyTarget(scaled);
   },
@@ -101,25 +104,25 @@ export const scalableTargetProfile: Profile = {
   },
   creationTimeOf: targetCreationTime,
   // Nothing that Cloud Control returns tells one registration from the next.
-  inspect: async (vantage, { identifier }, request) => {
-    const { needsMark, owned } = request;
-    const createdAt = needsMark || owned.length > 0 ? await targetCreationTime(vantage, identifier) : undefined;
+  inspect: async (context, { identifier }, request) => {
+    const { needsOwnerTag, owned } = request;
+    const createdAt = needsOwnerTag || owned.length > 0 ? await targetCreationTime(context, identifier) : undefined;
     if (createdAt === undefined) return {};
     const fingerprint = `${identifier} ${createdAt}`;
-    const scaled = scaledIn(vantage.region, { ScalingTargetId: identifier });
-    return { fingerprint, isSideEffect: await isNewSideEffect(vantage, scaled, fingerprint, request) };
+    const scaled = scaledIn(context.region, { ScalingTargetId: identifier });
+    return { fingerprint, isSideEffect: await isNewSideEffect(context, scaled, fingerprint, request) };
   },
   permissions: TARGET_READS,
   removal: () => ({ loses: "the target and every policy on it" }),
 };
 
-export const scalingPolicyProfile: Profile = {
+export const scalingPolicyOverrides: TypeOverrides = {
   ...common({ read: "DescribeScalingPolicies", write: "PutScalingPolicy", delete: "DeleteScalingPolicy" }),
   identify: (state) => {
     const [scaled, name] = [scaledIn("", state), textIn(state, "PolicyName")];
     return scaled && name && identifyPolicy({ ...scaled, name });
   },
-  claimOf: (identifier) => {
+  claimForIdentifier: (identifier) => {
     const named = policyIn("", identifier);
     return named && identifyPolicy(named);
   },
@@ -127,20 +130,20 @@ export const scalingPolicyProfile: Profile = {
     const [scaled, name] = [scaledIn(region, state), textIn(state, "PolicyName")];
     return scaled && name ? policyLinks({ ...scaled, name }) : { provides: [] };
   },
-  find: async (vantage) => {
-    const scaled = scaledIn(vantage.region, vantage.state);
-    return (scaled && (await readPolicy(vantage, { ...scaled, name: textIn(vantage.state, "PolicyName") })))
+  find: async (context) => {
+    const scaled = scaledIn(context.region, context.state);
+    return (scaled && (await readPolicy(context, { ...scaled, name: textIn(context.state, "PolicyName") })))
       ?.identifier;
   },
-  inspect: async (vantage, { identifier }, request) => ({
-    isSideEffect: await isNewSideEffect(vantage, policyIn(vantage.region, identifier), identifier, request),
+  inspect: async (context, { identifier }, request) => ({
+    isSideEffect: await isNewSideEffect(context, policyIn(context.region, identifier), identifier, request),
   }),
   inspectAbsent: async ({ aws, region, state, caller }, request) => {
     const scaled = scaledIn(region, state);
     if (!scaled || !isKnown(state) || request.removing || !tableOf(scaled)) return {};
     const policies = await describePolicies(aws.channel(AUTO_SCALING, region), requestKeyOf(scaled), caller);
     const others = policies.filter(({ PolicyName }) => PolicyName !== state.PolicyName);
-    return { clearing: nativeSteps(region, await clearingSteps(aws, scaled, others, request)) };
+    return { cleanup: nativeSteps(region, await clearingSteps(aws, scaled, others, request)) };
   },
   // A target takes only one policy for each metric (S6).
   coexists: () => false,

@@ -2,25 +2,25 @@ import type { PlanRequest, RemovalRequest } from "../../../model/kind.ts";
 import type { Need } from "../../../model/links.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
+import { forget, worded } from "../../../model/wording.ts";
 import { additionsOf } from "../../shared/comparison.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
 import { streamKey, tableKey } from "../../shared/link-keys.ts";
 import { customerKeyOf, hasCustomerKey, unusableKeyProblem } from "../keys.ts";
+import { removalStepId } from "../planner/replicas.ts";
 import type { Write } from "../service.ts";
-import { activityOf, ailmentOf, backupsWarmUp } from "../table/activity.ts";
-import { onTable, SHOWS_LATE, stepOf, type TableStep } from "../table/draft.ts";
-import type { LiveTable } from "../table/live.ts";
+import { activityOf, backupsWait, statusProblemOf } from "../table/activity.ts";
+import type { LiveTable, Member } from "../table/live.ts";
+import { onTable, SHOWS_LATE, stepOf, type TableStep } from "../table/plan-builder.ts";
 import { STREAM_VIEW_TYPES } from "../table/spec.ts";
-import type { Member } from "./member.ts";
 import type { LiveReplica } from "./observe.ts";
 import { keysWrite, missingKeysProblem, presentKeys } from "./plan-keys.ts";
 import {
   additionStep,
   memberActivity,
-  memberAilment,
+  memberStatusProblem,
+  type PlannedSource,
   planMemberRemoval,
-  removalStepId,
-  type SourceOutlook,
   whyNoReplica,
 } from "./plan-membership.ts";
 import { planRegional, replicaFields } from "./plan-regional.ts";
@@ -28,8 +28,8 @@ import { declaredSource, type TableReplicaSpec } from "./spec.ts";
 
 type Request = PlanRequest<TableReplicaSpec, LiveReplica>;
 
-/** What our own manifest declares for the source table outweighs what it is now. */
-function outlookOf(request: Request, live: LiveTable | undefined): SourceOutlook {
+/** What our own manifest declares for the source table takes precedence over its live state. */
+function plannedSourceOf(request: Request, live: LiveTable | undefined): PlannedSource {
   const declared = declaredSource(request.spec, request.neighbours);
   const indexes = [...(live?.globalIndexes ?? []), ...(declared.globalIndexes ?? [])];
   return {
@@ -46,7 +46,7 @@ function wrongAccount({ sourceAccount }: TableReplicaSpec, source: LiveTable | u
   if (sourceAccount === undefined || !source || source.arn.split(":")[4] === sourceAccount) return undefined;
   return {
     cause: `globalTableArn is in account ${sourceAccount}, but these credentials lead to ${source.arn}`,
-    remedy: "Check --profile.",
+    remedy: worded({ cli: "Check --profile.", cluster: "Check its providerConfigRef." }),
   };
 }
 
@@ -60,7 +60,7 @@ function sourceNeeds({ spec, neighbours }: Request, live: LiveTable | undefined)
   const others = live.replicas.length > 0 ? [] : STREAM_VIEW_TYPES.filter((type) => type !== live.stream?.viewType);
   return others.flatMap((type) => {
     const key = streamKey(region, name, type);
-    if (!neighbours(key).some(({ fate }) => fate === "managed")) return [];
+    if (!neighbours(key).some(({ disposition }) => disposition === "managed")) return [];
     return { keys: [key], cause: `table ${name} has no ${type} stream yet`, remedy: "Make that change first." };
   });
 }
@@ -89,17 +89,21 @@ function planKey(
 }
 
 function planCreation(request: Request): Plan<Write> {
-  const { spec, initial, unresolved, surroundings } = request;
-  const { source, member = {} } = surroundings ?? {};
-  const outlook = outlookOf(request, source);
-  const obstacles = [wrongAccount(spec, source), source && ailmentOf(source), whyNoReplica(outlook, initial, member)];
+  const { spec, initial, unresolved, creationContext } = request;
+  const { source, member = {} } = creationContext ?? {};
+  const plannedSource = plannedSourceOf(request, source);
+  const obstacles = [
+    wrongAccount(spec, source),
+    source && statusProblemOf(source),
+    whyNoReplica(plannedSource, initial, member),
+  ];
   const problems =
     unresolved.length > 0 ? unresolved.map(unresolvedProblem) : obstacles.filter((problem) => problem !== undefined);
   if (problems.length > 0) return { steps: [], problems };
 
   const carried = ({ region, key, tableClass }: TableReplicaSpec): ReturnType<typeof replicaFields> =>
     replicaFields({ region, key, tableClass });
-  const create = additionStep(outlook, initial, {
+  const create = additionStep(plannedSource, initial, {
     id: "create",
     effect: "create",
     changes: [
@@ -138,12 +142,13 @@ function planChanges(request: Request, { source, member }: LiveReplica): Plan<Wr
   });
   // A table that is being deleted lists its replicas to the last, and then leaves them standing alone.
   const busySource = source && (plan.steps.length > 0 || source.status === "DELETING") ? activityOf(source) : undefined;
-  const unseen = member.table || memberAilment(spec.region, member) ? undefined : `the table in ${spec.region} to show`;
+  const unseen =
+    member.table || memberStatusProblem(spec.region, member) ? undefined : `the table in ${spec.region} to show`;
   return {
     ...plan,
     notes: [...(plan.notes ?? []), ...unresolved.map(unresolvedNote)],
     waitingFor:
-      memberActivity(spec.region, member) ?? unseen ?? busySource ?? backupsWarmUp(plan.steps, member.table, now),
+      memberActivity(spec.region, member) ?? unseen ?? busySource ?? backupsWait(plan.steps, member.table, now),
   };
 }
 
@@ -160,7 +165,7 @@ export function planReplicaDeletion({
     const cause = `the table in ${spec.region} has lost its source, and may hold the only copy of the data`;
     return {
       steps: [],
-      problems: [{ cause, remedy: "Delete it in AWS if nobody needs it, or forget this resource." }],
+      problems: [{ cause, remedy: `Delete it in AWS if nobody needs it, or ${forget("this resource")}.` }],
     };
   }
   const plan = planMemberRemoval(spec.source, spec.region, member, neighbours, []);

@@ -1,7 +1,6 @@
 import type { Accounts } from "../../../aws/accounts.ts";
 import type { Kind } from "../../../model/kind.ts";
 import { notingIgnored } from "../../shared/ignored-fields.ts";
-import { tablePermissions } from "../permissions.ts";
 import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
 import { observeTable } from "./observe.ts";
@@ -13,13 +12,8 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable, Write>
   return {
     name: TABLE,
     isTaggable: () => true,
-    permissionsOf: ({ replicas, encryption }) =>
-      tablePermissions({
-        replicated: replicas.length > 0,
-        encrypted: encryption?.enabled === true || replicas.some(({ key }) => key !== undefined),
-      }),
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
-    identify: (spec) => `table ${spec.name}`,
+    identify: (spec) => ({ name: `table ${spec.name}` }),
     observe: (request) => observeTable(accounts.of(request.providerConfig), request),
     plan: notingIgnored(planTable),
     planDeletion: planTableDeletion,
@@ -32,7 +26,7 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable, Write>
       return {
         externalName: spec.name,
         fingerprint: created && fingerprintOf(created),
-        memo: sendsKey ? { key: spec.encryption?.key ?? null } : undefined,
+        privateState: sendsKey ? { key: spec.encryption?.key ?? null } : undefined,
       };
     },
   };

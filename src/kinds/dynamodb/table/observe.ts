@@ -1,33 +1,22 @@
 import type { Aws } from "../../../aws/aws.ts";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import type { Step } from "../../../model/step.ts";
-import { type Dimension, dimensionOf, readScalers } from "../../appautoscaling/held-capacity.ts";
+import { readScalers } from "../../appautoscaling/held-capacity.ts";
 import { indexLeftoverSteps } from "../../appautoscaling/index-leftovers.ts";
-import { signsIn } from "../../shared/tags.ts";
-import { describeKey, hasCustomerKey, type KeyStatus, keyDiffers, withKeyManager } from "../keys.ts";
-import { type Member, observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
+import { ownershipFromTags } from "../../shared/tags.ts";
+import { describeKey, hasCustomerKey, keyDiffers, withKeyManager } from "../keys.ts";
+import { rebuildsIndexOfGlobalTable } from "../planner/rebuild-check.ts";
+import { differingCapacity } from "../planner/throughput.ts";
+import { observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
 import { planMemberRemoval } from "../replica/plan-membership.ts";
 import { activityOf, readinessOf } from "./activity.ts";
-import { CAPACITY_MEMBERS, ownedWithin, replicaPath } from "./fields.ts";
-import { atProviderOf, type LiveTable } from "./live.ts";
+import { ownedWithin, replicaPath } from "./fields.ts";
+import { atProviderOf, type KeyStatus, type LiveTable, type Member } from "./live.ts";
 import { replicaOwner } from "./plan-replicas.ts";
-import { askBeside, readTable } from "./read.ts";
-import { rebuildsIndexOfGlobalTable } from "./rebuild-scaling.ts";
-import { inRegion, named, type ReplicaSpec, type TableSpec, type Throughput } from "./spec.ts";
+import { readOptional, readTable } from "./read.ts";
+import { inRegion, type ReplicaSpec, type TableSpec } from "./spec.ts";
 
 type Request = ObserveRequest<TableSpec, LiveTable>;
-
-function differingCapacity(table: LiveTable, spec: TableSpec): Dimension[] {
-  const within = (declared: Throughput | undefined, live: Throughput, index?: string): Dimension[] =>
-    CAPACITY_MEMBERS.filter(
-      ([, member]) =>
-        declared?.[member] !== undefined && live[member] !== undefined && declared[member] !== live[member],
-    ).map(([unit]) => dimensionOf(table.region, table.name, unit, index));
-  return [
-    ...within(spec, table),
-    ...table.globalIndexes.flatMap((index) => within(named(spec.globalIndexes, index.name), index, index.name)),
-  ];
-}
 
 const replicaRegionsIn = (owned: readonly string[]): string[] =>
   owned.flatMap((path) => /^replica\[([^\]]+)\]$/.exec(path)?.[1] ?? []);
@@ -60,7 +49,7 @@ async function observeMembers(aws: Aws, table: LiveTable, request: Request): Pro
       removing: !declared,
       earlier: earlier && before && { live: before, touched: earlier.touched },
     });
-    const asked = await askBeside(table, reading);
+    const asked = await readOptional(table, reading);
     members[region] = "answer" in asked ? asked.answer : { entry: inRegion(table.replicas, region), ...asked };
   }
   return members;
@@ -85,7 +74,7 @@ async function withKeys(aws: Aws, table: LiveTable, { spec, caller, neighbours }
   return { ...live, declaredKey, replicaKeys };
 }
 
-async function withSurroundings(aws: Aws, table: LiveTable, request: Request): Promise<LiveTable> {
+async function withRelatedState(aws: Aws, table: LiveTable, request: Request): Promise<LiveTable> {
   const { spec, removing, earlier, caller } = request;
   if (readinessOf(table) === "Creating" || readinessOf(table) === "Deleting") return table;
   const members = await observeMembers(aws, table, request);
@@ -107,24 +96,24 @@ async function withSurroundings(aws: Aws, table: LiveTable, request: Request): P
 }
 
 export async function observeTable(aws: Aws, request: Request): Promise<Observation<LiveTable>> {
-  const { spec, memo } = request;
+  const { spec, privateState } = request;
   const table = await readTable(aws, request);
   if (!table) {
     const cleanup = [...(await leftoverSteps(aws, request)), ...(await indexLeftoverSteps(aws, spec, request))];
     return { state: "absent", cleanup };
   }
-  const live = await withSurroundings(aws, table, request);
+  const live = await withRelatedState(aws, table, request);
   return {
     state: "present",
     live,
-    // The key first declared is noted like one that we sent, so that a later edit shows even if KMS cannot be asked.
-    receipt: {
+    // The key first declared is stored as if we had sent it, so that a later edit shows even if KMS cannot be asked.
+    stateUpdate: {
       externalName: spec.name,
       fingerprint: live.fingerprint,
-      memo: memo ?? { key: spec.encryption?.key ?? null },
+      privateState: privateState ?? { key: spec.encryption?.key ?? null },
     },
     readiness: readinessOf(live),
-    ...signsIn(live.tags),
+    ...ownershipFromTags(live.tags),
     createdAt: live.createdAt,
     atProvider: atProviderOf(live),
     connection: {

@@ -1,27 +1,27 @@
 import type { RemovalRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
-import { replicaKey } from "../../shared/link-keys.ts";
-import { planMarkRemoval } from "../../shared/tags.ts";
+import { planOwnerTagRemoval } from "../../shared/tags.ts";
+import { planDeletion, replicaRemedy } from "../planner/deletion.ts";
 import type { Write } from "../service.ts";
 import { activityOf, isArchived } from "./activity.ts";
-import { onTable, stepOf, type TableStep } from "./draft.ts";
 import { replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
+import { onTable, stepOf, type TableStep } from "./plan-builder.ts";
 import { planInlineRemoval, replicaOwner } from "./plan-replicas.ts";
 import { taggerOf } from "./requests.ts";
 import type { TableSpec } from "./spec.ts";
 
 type Request = RemovalRequest<TableSpec, LiveTable>;
 
-/** A replica that is not going too keeps its table: deleting the table would leave it holding the only copy. */
+/** A replica that stays blocks the deletion, which would leave it holding the only copy of the data. */
 function replicaProblems({ live, neighbours }: Request, ours: readonly string[]): Problem[] {
   return live.replicas.flatMap(({ region, status }) => {
     const owner = replicaOwner(live, region, neighbours);
-    if (ours.includes(region) || status === "DELETING" || owner?.fate === "removing") return [];
+    if (ours.includes(region) || status === "DELETING" || owner?.disposition === "removing") return [];
     const whose = owner ? `that ${owner.address} keeps` : "that this stack does not manage";
     return {
       cause: `table ${live.name} has a replica in ${region} ${whose}`,
-      remedy: "Remove that replica first, or forget the table.",
+      remedy: replicaRemedy(),
     };
   });
 }
@@ -34,12 +34,20 @@ export function planTableDeletion(request: Request): Plan<Write> {
     (region) => owned.includes(replicaPath(region)) && !replicaOwner(live, region, neighbours),
   );
   const replicas = ours.map((region) => planInlineRemoval(live, region, neighbours));
-  const problems = [...replicaProblems(request, ours), ...replicas.flatMap((plan) => plan.problems ?? [])];
-  // Never unprotect implicitly (D20): only this table's own manifest may.
-  if (live.deletionProtection && successor?.deletionProtection !== false) {
-    const remedy = "To lift it, apply the manifest with deletionProtectionEnabled: false.";
-    problems.push({ cause: `table ${TableName} has deletion protection on`, remedy });
-  }
+  const { loses, needs, ...deletion } = planDeletion({
+    name: TableName,
+    isProtected: live.deletionProtection === true,
+    successorUnprotects: successor?.deletionProtection === false,
+    howToUnprotect: "To lift it, apply the manifest with deletionProtectionEnabled: false.",
+    replicaRegions: live.replicas
+      .map(({ region }) => region)
+      .filter((region) => replicaOwner(live, region, neighbours)),
+  });
+  const problems = [
+    ...replicaProblems(request, ours),
+    ...replicas.flatMap((plan) => plan.problems ?? []),
+    ...deletion.problems,
+  ];
   if (problems.length > 0) return { steps: [], problems };
 
   const steps: TableStep[] = replicas.flatMap((plan) => plan.steps);
@@ -55,18 +63,10 @@ export function planTableDeletion(request: Request): Plan<Write> {
   }
   const summary = `delete table ${TableName} in ${live.region}`;
   const after = steps.map(({ id }) => id);
-  const needs = live.replicas
-    .filter(({ region }) => replicaOwner(live, region, neighbours))
-    .map(({ region }) => ({
-      keys: [replicaKey(region, TableName)],
-      gone: true,
-      cause: `the table has a replica in ${region}`,
-      remedy: "Remove it.",
-    }));
   steps.push(
     stepOf(
       { action: "DeleteTable", input: { TableName } },
-      { id: "delete", effect: "delete", summary, changes: [], loses: "the table and every item in it", after, needs },
+      { id: "delete", effect: "delete", summary, changes: [], loses, after, needs },
     ),
   );
   const waitingFor = activityOf(live) ?? replicas.find((plan) => plan.waitingFor)?.waitingFor;
@@ -78,5 +78,5 @@ export function planTableDeletion(request: Request): Plan<Write> {
 export function planTableRelease({ live }: Request): Plan<Write> {
   if (live.status === "CREATING") return { steps: [], waitingFor: activityOf(live) };
   if (isArchived(live)) return { steps: [], notes: [`any owner tag stays, since the table is ${live.status}`] };
-  return planMarkRemoval(live.tags, taggerOf(live));
+  return planOwnerTagRemoval(live.tags, taggerOf(live));
 }

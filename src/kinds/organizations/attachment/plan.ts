@@ -16,7 +16,7 @@ const MOST_ATTACHED: Readonly<Partial<Record<PolicyType, number>>> = {
   TAG_POLICY: 10,
   SECURITYHUB_POLICY: 10,
 };
-/** That of resource control, chat applications and AI opt-out policies. No type is known to have less. */
+/** The limit for resource control, chat applications and AI opt-out policies. No type is known to have less. */
 const LOWEST_LIMIT = 5;
 
 const roomIn = ({ type, ids }: TargetPolicies): number => (MOST_ATTACHED[type] ?? LOWEST_LIMIT) - ids.length;
@@ -24,7 +24,7 @@ const roomIn = ({ type, ids }: TargetPolicies): number => (MOST_ATTACHED[type] ?
 /** How many declared attachments the target may still lack. Those of other types count too. */
 function countComing(targetId: string, { ids }: TargetPolicies, neighbours: Neighbours): number {
   return neighbours(anyAttachmentKey(targetId)).filter(
-    ({ fate, spec }) => fate === "managed" && !ids.includes((spec as AttachmentSpec).policyId),
+    ({ disposition, spec }) => disposition === "managed" && !ids.includes((spec as AttachmentSpec).policyId),
   ).length;
 }
 
@@ -33,24 +33,24 @@ function needForRoom(targetId: string, target: TargetPolicies, neighbours: Neigh
   if (roomIn(target) > 0) return undefined;
   const leaving = target.ids
     .map((id) => attachmentKey(id, targetId))
-    .find((key) => neighbours(key).some(({ fate }) => fate === "removing"));
+    .find((key) => neighbours(key).some(({ disposition }) => disposition === "removing"));
   if (leaving === undefined) return undefined;
   const cause = `${targetId} has all the policies of that type that it may have`;
   return { keys: [leaving], gone: true, cause, remedy: "Detach another first." };
 }
 
 export function planAttachment(request: PlanRequest<AttachmentSpec, TargetPolicies>): Plan<Write> {
-  const { spec, live, surroundings: target, neighbours } = request;
+  const { spec, live, creationContext: target, neighbours } = request;
   if (live) return { steps: [] };
   const { policyId, targetId } = spec;
-  const enablesTypes = neighbours(ORGANIZATION_KEY).some(({ fate }) => fate === "managed");
+  const enablesTypes = neighbours(ORGANIZATION_KEY).some(({ disposition }) => disposition === "managed");
   const needs: Need[] = enablesTypes
     ? [{ keys: [ORGANIZATION_KEY], cause: "it may enable the policy's type", remedy: "" }]
     : [];
   const room = target && needForRoom(targetId, target, neighbours);
   const competes = target && countComing(targetId, target, neighbours) > roomIn(target);
   const step = stepOf("AttachPolicy", (client) => client.attachPolicy({ PolicyId: policyId, TargetId: targetId }), {
-    // Another id drops the backoff of an attach that was refused for want of room, which must follow the detach at once.
+    // Another id drops the backoff of an attach that was refused for lack of room, which must follow the detach at once.
     id: room ? "create-after-detach" : "create",
     effect: "create",
     summary: `attach ${policyId} to ${targetId}`,
@@ -61,13 +61,13 @@ export function planAttachment(request: PlanRequest<AttachmentSpec, TargetPolici
   return { steps: [step] };
 }
 
-/** Whatever is to be attached to the target comes first (O11), unless that waits for this policy's place. */
+/** Whatever is to be attached to the target comes first (O11), unless that waits for this policy to be detached. */
 export function planDetachment(request: RemovalRequest<AttachmentSpec, TargetPolicies>): Plan<Write> {
   const { spec, live, neighbours } = request;
   const { policyId, targetId } = spec;
   const keys = [anyAttachmentKey(targetId)];
   const isLast = live.type === "SERVICE_CONTROL_POLICY" && live.ids.length === 1;
-  const others = keys.flatMap(neighbours).some(({ fate }) => fate === "managed");
+  const others = keys.flatMap(neighbours).some(({ disposition }) => disposition === "managed");
   const cause = isLast
     ? `it is the last service control policy of ${targetId}`
     : "the target's other policies are attached first";
@@ -79,7 +79,7 @@ export function planDetachment(request: RemovalRequest<AttachmentSpec, TargetPol
     needs:
       isLast || others ? [{ keys, cause, remedy: "Attach another service control policy to the target first." }] : [],
   });
-  // In a replacement, its place may be the one that its successor needs, or another attachment.
+  // In a replacement, its successor or another attachment may need the room that it frees.
   const isInTheWay =
     roomIn(live) <= 0 && (request.replacement?.targetId === targetId || countComing(targetId, live, neighbours) > 0);
   return { steps: [step], allowsSuccessor: !isInTheWay };

@@ -49,9 +49,9 @@ export async function observeOrganization(
       switching,
       principalsRefusal: asked && "refusal" in asked ? asked.refusal.cause : undefined,
     },
-    receipt: { externalName: id, fingerprint: id },
+    stateUpdate: { externalName: id, fingerprint: id },
     readiness: "Available",
-    mark: null,
+    ownerTag: null,
     atProvider: {
       id,
       arn: found.Arn,

@@ -2,7 +2,7 @@ import type { OrganizationalUnit } from "@aws-sdk/client-organizations";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
 import type { Tags } from "../../shared/tags.ts";
-import { signsIn } from "../../shared/tags.ts";
+import { ownershipFromTags } from "../../shared/tags.ts";
 import type { Reader } from "../service.ts";
 import { readTagsIfNeeded } from "../steps.ts";
 import { accountKey, isRoot, readParent, readRoot, unitKey } from "../tree.ts";
@@ -68,9 +68,10 @@ export async function observeUnit(
   if (!found && spec.id === undefined && isKnown(place) && !(removing && OrganizationalUnitId)) {
     parentId = place.parentId ?? (await readRoot(reader))?.Id;
     found = parentId ? (await listUnits(reader, parentId)).find(({ Name }) => Name === place.name) : undefined;
-    if (!found) return { state: "absent", surroundings: { rootId: place.parentId ? undefined : (parentId ?? null) } };
+    if (!found)
+      return { state: "absent", creationContext: { rootId: place.parentId ? undefined : (parentId ?? null) } };
   }
-  if (!found) return { state: "absent", surroundings: { rootId: await readRootId() } };
+  if (!found) return { state: "absent", creationContext: { rootId: await readRootId() } };
 
   const { Id: id = "", Name: name, Arn: arn } = found;
   const tags = await readTagsIfNeeded(reader, id, request);
@@ -79,9 +80,9 @@ export async function observeUnit(
   return {
     state: "present",
     live: { unit: { id, name, parentId, tags }, rootId, children },
-    receipt: { externalName: id, fingerprint: id },
+    stateUpdate: { externalName: id, fingerprint: id },
     readiness: "Available",
-    ...signsIn(tags),
+    ...ownershipFromTags(tags),
     atProvider: { id, arn, name, parentId, tagsAll: tags },
   };
 }

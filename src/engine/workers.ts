@@ -1,0 +1,267 @@
+import type { Address } from "../model/address.ts";
+import { MINUTE } from "../model/clock.ts";
+import { sameJson } from "../model/json.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { ResourceRecord } from "../model/record.ts";
+import type { Resource } from "../model/resource.ts";
+import { StoreError } from "../model/store.ts";
+import { type Attempt, declaredRecordOf, firstRecordOf, newAttempt } from "./attempt.ts";
+import { Job } from "./graph/job.ts";
+import { type Fault, outcomeOfFault } from "./graph/node.ts";
+import { declare } from "./lifecycle/declare.ts";
+import { guardedResource } from "./lifecycle/deletion-guard.ts";
+import { isBlameless } from "./pacing/backoff.ts";
+import { Scheduler } from "./pacing/scheduler.ts";
+import { bindInputs, notePrepared, publishOutputs, publishProgress } from "./propagation.ts";
+import type { Pass } from "./reconcile/context.ts";
+import { isReady } from "./reconcile/status.ts";
+import type { Run } from "./run.ts";
+
+/** What is blocked may be freed by any other change. In a busy set, it is not read more often than this. */
+const RECHECK_DELAY = MINUTE;
+
+interface Entry {
+  outcome?: Outcome;
+  fault?: Fault;
+  attempt?: Attempt;
+  isSuspended?: boolean;
+  hasReconciled?: boolean;
+  /** Whether its next pass is routine, and so goes after new and changed work. */
+  isPoll?: boolean;
+  hasPolled?: boolean;
+  hasNewCredentials?: boolean;
+}
+
+/** The reconcile loop: runs passes over the admitted resources as they become due. */
+export class Workers {
+  readonly scheduler: Scheduler;
+  readonly #run: Run;
+  readonly #entries = new Map<Address, Entry>();
+  readonly #blocked = new Set<Address>();
+
+  constructor(run: Run) {
+    const { clock, parallel, signal } = run.runtime;
+    this.#run = run;
+    this.scheduler = new Scheduler(clock, parallel, (address) => run.activity.track(address, this.#work(address)));
+    signal.addEventListener("abort", () => {
+      for (const { attempt } of this.#entries.values()) attempt?.stop.abort(signal.reason);
+    });
+  }
+
+  /** In the order in which they were first started. */
+  addresses(): Address[] {
+    return [...this.#entries.keys()];
+  }
+
+  /** Its last outcome, and the fault that it stands for, if any. */
+  resultOf(address: Address): Pick<Entry, "outcome" | "fault"> {
+    return this.#entries.get(address) ?? {};
+  }
+
+  /** Takes a resource up as if it had never been seen. With `maySkip`, one that is stored as settled waits for a poll. */
+  start(address: Address, maySkip = false): void {
+    const { state, graph, tracker } = this.#run;
+    const stored = state.get(address);
+    const before = this.#entries.get(address);
+    // A write that an earlier run sent may not show yet, and must still keep the others off.
+    if (!before) tracker.lock(address, graph.locationOf(address), stored?.external?.sent?.exclusive);
+    this.suspend(address);
+    const entry: Entry = { hasPolled: before?.hasPolled, hasNewCredentials: before?.hasNewCredentials };
+    this.#entries.set(address, entry);
+    tracker.reset(address);
+    const declaration = graph.nodeOf(address)?.declaration;
+    const resource = declaration && guardedResource(declaration.resource, stored);
+    const declared = resource && stored && declare(stored, resource);
+    if (maySkip && declared && this.#isStoredAsSettled(declared, resource)) {
+      entry.outcome = { type: "settled" };
+      tracker.update(address, { phase: "settled", ready: true });
+      this.#schedule(address, true, this.#pollAt(entry, resource, entry.outcome));
+      return;
+    }
+    const isUnchanged =
+      declared?.generation === stored?.generation &&
+      declared?.retryPolicy.requestedAt === stored?.retryPolicy.requestedAt;
+    this.#scheduleNow(address, declared !== undefined && isUnchanged);
+  }
+
+  /** Stops work on a resource until it is started again. A write that has left is still seen to its end. */
+  suspend(address: Address, hasNewCredentials = false): void {
+    const entry = this.#entries.get(address);
+    if (!entry) return;
+    const { attempt } = entry;
+    Object.assign(entry, { isSuspended: true, attempt: undefined, outcome: undefined });
+    entry.hasNewCredentials ||= hasNewCredentials;
+    this.scheduler.cancel(address);
+    attempt?.stop.abort("suspended");
+    attempt?.caller.finish();
+  }
+
+  drop(address: Address): void {
+    this.suspend(address);
+    for (const kept of [this.#entries, this.#blocked]) kept.delete(address);
+    this.#run.values.forget(address);
+    this.#run.tracker.drop(address);
+  }
+
+  /** For a resource whose relations have changed. One that has settled is left alone, unless it now has a fault. */
+  reconsider(address: Address, hasClaimChanged: boolean): void {
+    const { graph } = this.#run;
+    const entry = this.#entries.get(address);
+    if (!entry || entry.isSuspended) return;
+    const { outcome, attempt, fault } = entry;
+    const node = graph.nodeOf(address);
+    if (node?.removing && outcome?.type === "settled") return;
+    const hasFailed = outcome !== undefined && outcome.type !== "settled" && !attempt && !fault;
+    if (hasClaimChanged || hasFailed || node?.removing || !sameJson(graph.faultOf(address), fault)) this.start(address);
+    else if (!outcome || (outcome.type === "waiting" && outcome.on)) this.wake(address);
+  }
+
+  /** Reads a resource again, as routine work. */
+  recheck(address: Address, delay = 0): void {
+    this.#schedule(address, true, this.#run.runtime.clock.now() + delay);
+  }
+
+  recheckBlocked(): void {
+    for (const address of this.#blocked) this.recheck(address, RECHECK_DELAY);
+    this.#blocked.clear();
+  }
+
+  /** Gives back what stopped or parked resources still hold of the rate limits. */
+  close(): void {
+    for (const { attempt } of this.#entries.values()) attempt?.caller.finish();
+  }
+
+  /** For a resource that may have been waiting for another. */
+  wake(address: Address): void {
+    const { attempt, outcome, fault } = this.#entries.get(address) ?? {};
+    if (attempt || fault || !outcome) this.#scheduleNow(address);
+  }
+
+  #isStoredAsSettled(declared: ResourceRecord, resource: Resource): boolean {
+    const { state, graph } = this.#run;
+    const { address, status, external } = declared;
+    const isSettled = status.conditions.filter((condition) => condition.status === "True").length === 2;
+    if (!isSettled || external?.sent || !state.has(declared) || graph.faultOf(address)) return false;
+    return isReady(new Job(graph, address, resource), declared);
+  }
+
+  #schedule(address: Address, isPoll: boolean, at: number | undefined): void {
+    const entry = this.#entries.get(address);
+    if (!entry || entry.isSuspended || at === undefined) return;
+    if (!isPoll || this.scheduler.dueAt(address) === undefined) entry.isPoll = isPoll;
+    this.scheduler.schedule(address, at, !isPoll);
+  }
+
+  #scheduleNow(address: Address, isPoll = false): void {
+    this.#schedule(address, isPoll, this.#run.runtime.clock.now());
+  }
+
+  #pollAt(entry: Entry, resource: Resource | undefined, outcome: Outcome): number | undefined {
+    const at = this.#run.policy.pollAt?.(resource, outcome, !entry.hasPolled);
+    entry.hasPolled ||= at !== undefined;
+    return at;
+  }
+
+  /** Runs passes over one resource for as long as each sends a write. */
+  async #work(address: Address): Promise<void> {
+    const { runtime, state, graph, tracker, policy } = this.#run;
+    const entry = this.#entries.get(address);
+    while (entry && !runtime.signal.aborted) {
+      const resource = bindInputs(this.#run, address);
+      if (entry.isSuspended) return;
+      const startTick = tracker.now();
+      entry.fault = graph.faultOf(address);
+      if (entry.fault) return this.#conclude(address, entry, undefined, outcomeOfFault(entry.fault), startTick);
+      const stored = state.get(address);
+      if (!resource && !stored) return this.#conclude(address, entry, undefined, { type: "settled" }, startTick);
+      const initial = entry.attempt ? entry.attempt.initial : stored;
+      const job = new Job(graph, address, resource && guardedResource(resource, initial));
+      const predecessors = entry.attempt ? [] : this.#predecessorsOf(job);
+      if (predecessors.length > 0) {
+        if (entry.outcome?.type === "waiting") entry.outcome = undefined;
+        return tracker.await(address, predecessors, startTick);
+      }
+
+      entry.attempt ??= newAttempt(this.#run, job, this.scheduler);
+      const { attempt } = entry;
+      const { caller, memory } = attempt;
+      memory.startTick = startTick;
+      // A manifest that is refused must not change the policies that protect what the record holds.
+      const record = job.refusal && stored?.external ? stored : this.#recordOf(job, entry);
+      const healthy = Object.values(record.failures).every(isBlameless);
+      caller.priority = { urgent: healthy && (memory.hasWork === true || !entry.isPoll), healthy };
+      const outcome = await policy.reconcile(this.#passOf(job, attempt), record).catch((error: unknown): Outcome => {
+        if (!(error instanceof StoreError)) throw error;
+        entry.hasReconciled = false;
+        return { type: "blocked", problems: [{ cause: error.message }] };
+      });
+      if (outcome || attempt.stop.signal.aborted) caller.releaseReserved();
+      if (entry.attempt !== attempt) return caller.finish();
+      if (outcome) return this.#conclude(address, entry, job, outcome, startTick);
+    }
+  }
+
+  /** Those that must be read before this job is. */
+  #predecessorsOf(job: Job): Address[] {
+    const { graph, tracker } = this.#run;
+    const isNew = (address: Address): boolean => tracker.of(address).phase === "new";
+    if (job.resource) return job.dependencies.filter(isNew);
+    const parents = job.parents.filter((parent) => isNew(parent) || tracker.of(parent).phase === "working");
+    return parents.concat(graph.claims.findUnnamed(job.removedType(), isNew) ?? []);
+  }
+
+  #recordOf(job: Job, entry: Entry): ResourceRecord {
+    const { hasReconciled, hasNewCredentials } = entry;
+    if (hasReconciled) return declaredRecordOf(this.#run, job);
+    Object.assign(entry, { hasReconciled: true, hasNewCredentials: false });
+    return firstRecordOf(this.#run, job, hasNewCredentials);
+  }
+
+  #passOf(job: Job, attempt: Attempt): Pass {
+    const run = this.#run;
+    return {
+      ...run,
+      ...attempt,
+      job,
+      emit: (event) => run.policy.onEvent?.(event),
+      onPrepared: (spec) => notePrepared(run, job, spec),
+      onObserved: (diff, ready) => {
+        for (const user of publishOutputs(run, job, diff)) this.#scheduleNow(user);
+        publishProgress(run, job, diff, ready);
+      },
+      onDeposed: (address) => {
+        if (attempt.stop.signal.aborted) return;
+        run.graph.patch(address, { removing: { location: job.location } });
+        this.start(address);
+      },
+    };
+  }
+
+  /** `job` is undefined when no pass could be run. */
+  #conclude(address: Address, entry: Entry, job: Job | undefined, outcome: Outcome, startTick: number): void {
+    const { state, graph, tracker, policy } = this.#run;
+    const { on, until } = outcome.type === "waiting" ? outcome : {};
+    const next = outcome.type === "retry" ? policy.retryAt?.(outcome) : until;
+    const final = next === undefined && outcome.type !== "waiting";
+    entry.outcome = outcome;
+    if (outcome.type !== "waiting" || !job) entry.attempt?.caller.finish();
+    if (final || !job) entry.attempt = undefined;
+    if (job && (on || outcome.type === "blocked")) this.#blocked.add(address);
+    else this.#blocked.delete(address);
+
+    const phase = final ? (outcome.type === "settled" ? "settled" : "stuck") : on ? "parked" : "working";
+    // In a plan nothing is created, and a resource is planned only after those before it have been.
+    if (policy.mode === "plan") tracker.update(address, final ? { phase } : {});
+    else if (job && !final) tracker.update(address, { phase, failing: outcome.type === "retry" });
+    else tracker.update(address, { phase, ready: job && isReady(job, state.get(address)), coming: false });
+
+    const isPoll = next === undefined || outcome.type === "retry";
+    if (job) this.#schedule(address, isPoll, next ?? this.#pollAt(entry, job.resource, outcome));
+    if (on) tracker.await(address, on, startTick);
+    if (policy.mode === "watch" && job?.resource && outcome.type === "settled") {
+      graph.patchDeclaration(address, { isNew: false });
+      graph.index(address);
+    }
+    policy.onEvent?.({ type: "outcome", address, outcome, final });
+  }
+}

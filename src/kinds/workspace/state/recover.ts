@@ -1,0 +1,117 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { hostname, userInfo } from "node:os";
+import { basename, join, relative, resolve } from "node:path";
+import { NEVER, SECOND } from "../../../model/clock.ts";
+import type { FailureDetails } from "../../../model/failure.ts";
+import type { Observation } from "../../../model/kind.ts";
+import { retryNow } from "../../../model/wording.ts";
+import type { DeadRun, PrivateState, Running } from "../private-state.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
+import { Transcript } from "../tofu/transcript.ts";
+import { Folder } from "../working-dir/folder.ts";
+import { isEmpty, newerState, parseState, readIfThere } from "./state-file.ts";
+import { creationsBegun, namesOf } from "./untracked.ts";
+
+function commandLines(): string[] {
+  if (!existsSync("/proc/self/cmdline"))
+    return execFileSync("ps", ["-axww", "-o", "command"], { encoding: "utf8" }).split("\n");
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .map((id) => {
+      try {
+        return readIfThere(`/proc/${id}/cmdline`) ?? "";
+      } catch {
+        return "";
+      }
+    });
+}
+
+/** The process is found by its command line, not by a process id: an id is known only after the start, and may be reused. */
+export function isStillRunning({ folder }: Running): boolean {
+  const { scratch } = new Folder(folder);
+  return commandLines().some((line) => line.includes(scratch) && /[\0 ]apply[\0 ]/.test(line));
+}
+
+/** A run that held the state lock, and printed neither a result nor an error, cannot have released it. */
+export function deadRunOf({ folder, startedAt }: Running, transcript: Transcript): DeadRun | undefined {
+  if (!transcript.began || transcript.hasErrors || transcript.completed) return undefined;
+  return { who: `${userInfo().username}@${hostname()}`, from: startedAt, to: statSync(new Folder(folder).log).mtimeMs };
+}
+
+/** The private state once a run has ended, with whatever state it left. */
+export function afterRun(privateState: PrivateState, running: Running): PrivateState {
+  const state = newerState(running.stateFile, privateState.state);
+  const found = parseState(state);
+  return {
+    ...privateState,
+    running: undefined,
+    state,
+    lineage: found ? (isEmpty(found) ? undefined : found.lineage) : privateState.lineage,
+  };
+}
+
+/** The run with its paths updated, in case the project's folder has moved since. */
+export function relocated(running: Running, parent: string): Running {
+  const folder = resolve(parent, basename(running.folder));
+  if (existsSync(running.folder) || !existsSync(folder)) return running;
+  return { ...running, folder, stateFile: join(folder, relative(running.folder, running.stateFile)) };
+}
+
+/** Recovers the result of an apply whose evenkeel process was killed before the apply ended. */
+export function recover(
+  privateState: PrivateState,
+  running: Running,
+  scrubber: Scrubber,
+  goal: string,
+  now: number,
+): Observation<never> {
+  const pending = (next: PrivateState, failure?: FailureDetails): Observation<never> => {
+    const resources = next.untracked?.resources ?? next.running?.creates ?? [];
+    const atRisk = resources.length > 0 ? `, which may have left these untracked: ${namesOf(resources)}` : "";
+    return {
+      state: "pending",
+      waitingFor: `the state of an earlier apply${atRisk}`,
+      stateUpdate: { privateState: next, lookAgainAt: now },
+      failure,
+    };
+  };
+  if (running.host !== hostname() || !existsSync(running.folder)) {
+    const { reported, reportedFor, creates: resources = [] } = running;
+    const untracked = resources.length > 0 ? { resources, reportedFor } : undefined;
+    if (reported) return pending({ ...privateState, running: undefined, untracked });
+    const atRisk = untracked ? `. These resources may exist, untracked: ${namesOf(resources)}` : "";
+    return pending(
+      { ...privateState, running: { ...running, reported: true, reportedFor: goal } },
+      {
+        class: "permanent",
+        holdsAll: true,
+        retryAt: NEVER,
+        message: `An apply on ${running.host} was never seen to end. It may still be running, or have left a newer state in ${running.stateFile}${atRisk}`,
+        remedy: `Ask for a retry (${retryNow("--retry-now")}) where that file is to recover it, or here to go on from the last state that was saved.`,
+      },
+    );
+  }
+  if (isStillRunning(running))
+    return {
+      state: "pending",
+      waitingFor: "an apply that an earlier run left running",
+      stateUpdate: { lookAgainAt: now + SECOND },
+    };
+
+  const [transcript, log] = [new Transcript(scrubber), readIfThere(new Folder(running.folder).log)];
+  for (const line of log?.split("\n") ?? []) transcript.note(line);
+  const wasKilled = log !== undefined && !transcript.completed && !transcript.hasErrors;
+  const next = {
+    ...afterRun(privateState, running),
+    dead: deadRunOf(running, transcript) ?? privateState.dead,
+    untracked: wasKilled ? creationsBegun(running, transcript, transcript.started) : undefined,
+    failed: !transcript.completed,
+    applied: privateState.applied || transcript.completed,
+  };
+  const failed = transcript.hasErrors && !transcript.interrupted;
+  return pending(
+    next,
+    failed ? { class: "permanent", holdsAll: true, message: `An apply failed: ${transcript.errorText}` } : undefined,
+  );
+}

@@ -1,0 +1,209 @@
+import {
+  type ConfigDialect,
+  ConfigSources,
+  type KeyHolder,
+  type KeyRef,
+  nameIn,
+  type Provider,
+  type ProviderConfig,
+} from "../../manifests/config-sources.ts";
+import { withoutNulls } from "../../manifests/documents.ts";
+import { AddressIndex } from "../../model/collections.ts";
+import { sameJson } from "../../model/json.ts";
+import type { Kube } from "../kube/client.ts";
+import { type Following, Informer } from "../kube/informer.ts";
+import { CONFIG_MAPS, type KubeObject, pathOf, SECRETS } from "../kube/objects.ts";
+import { type Settings, scopesOf } from "../settings.ts";
+import type { Dependents, Track } from "./dependents.ts";
+import { documentOf, Findings } from "./findings.ts";
+
+/** One Secret or ConfigMap that is being watched. */
+interface Holder {
+  content?: Record<string, unknown>;
+  /** It outlasts a deletion, for as long as something names the Secret. */
+  lastContent?: Record<string, unknown>;
+  /** Why it cannot be listed. */
+  refusal?: string;
+  /** Until its first list has been answered. */
+  arriving?: Promise<void>;
+}
+
+const configKeyOf = (name: string, namespace?: string): string => `ProviderConfig ${namespace ?? ""}/${name}`;
+const holderKeyOf = (kind: KeyHolder, { namespace = "default", name }: KeyRef): string =>
+  `${kind} ${namespace}/${name}`;
+
+/** An invalid one is kept, so that its users stop and do not fall back on another identity. */
+function parseConfig(dialect: ConfigDialect, { metadata: { name, namespace }, spec }: KubeObject): ProviderConfig {
+  const { apiVersion, kind } = dialect;
+  const document = documentOf({ apiVersion, kind, metadata: { name, namespace }, spec: withoutNulls(spec ?? {}) });
+  const { report, errors } = new Findings();
+  const config = new ConfigSources().addConfig(document, dialect, report);
+  const borrowed = config && dialect.namespaced ? dialect.hostAccessOf?.(config.spec) : undefined;
+  if (borrowed)
+    report.error(
+      ["spec", ...borrowed],
+      "would use the operator's own identity or files, which only a ClusterProviderConfig may. Use a Secret.",
+    );
+  if (config && !borrowed) return config;
+  return { dialect, name, namespace, spec: undefined, source: document.source, fault: errors.join(" ") };
+}
+
+/** The config sources that one object reads. Each is copied when it is first asked for, so no answer changes later. */
+export class ObjectSources extends ConfigSources {
+  /** The first lists that are still unanswered. Until then, their Secrets and ConfigMaps look missing. */
+  readonly arriving: Promise<void>[] = [];
+  /** Whether a key that was asked for is missing. */
+  lacksKey = false;
+  /** Set if that is because the operator may not read it. */
+  refusal: string | undefined;
+  readonly #watcher: ConfigWatcher;
+  readonly #track: Track;
+  readonly #copied = new Set<string>();
+
+  constructor(watcher: ConfigWatcher, track: Track) {
+    super();
+    this.#watcher = watcher;
+    this.#track = track;
+  }
+
+  override config(provider: Provider, ref: Parameters<ConfigSources["config"]>[1]): ProviderConfig | undefined {
+    for (const namespace of [ref.namespace, undefined]) this.#copyConfigs(ref.name, namespace);
+    return super.config(provider, ref);
+  }
+
+  override configAt(provider: Provider, key: string): ProviderConfig | undefined {
+    const { name, namespace } = nameIn(key);
+    this.#copyConfigs(name, namespace);
+    return super.configAt(provider, key);
+  }
+
+  override text(kind: KeyHolder, ref: KeyRef): string | undefined {
+    const key = holderKeyOf(kind, ref);
+    if (this.#isFirstRead(key)) {
+      const { content, refusal, arriving } = this.#watcher.watch(kind, ref);
+      if (content) this.addHolder(kind, content);
+      else if (refusal !== undefined) this.refusal = `The operator cannot read that ${key}. ${refusal}`;
+      if (arriving) this.arriving.push(arriving);
+    }
+    const text = super.text(kind, ref);
+    this.lacksKey ||= text === undefined;
+    return text;
+  }
+
+  withRefusal(message: string): string {
+    return this.refusal === undefined ? message : `${message} ${this.refusal}`;
+  }
+
+  #copyConfigs(name: string, namespace: string | undefined): void {
+    const key = configKeyOf(name, namespace);
+    if (this.#isFirstRead(key)) this.configs.push(...this.#watcher.configsNamed(key));
+  }
+
+  #isFirstRead(key: string): boolean {
+    if (this.#copied.has(key)) return false;
+    this.#copied.add(key);
+    this.#track(key);
+    return true;
+  }
+}
+
+/** Watches the ProviderConfigs, and just those Secrets and ConfigMaps that something names. No other Secret is read. */
+export class ConfigWatcher {
+  readonly #kube: Kube;
+  readonly #settings: Settings;
+  readonly #dependents: Dependents;
+  readonly #signal: AbortSignal;
+  readonly #configsByUid = new Map<string, { readonly spec: unknown; readonly config: ProviderConfig }>();
+  readonly #uidsByName = new AddressIndex();
+  readonly #holders = new Map<string, Holder>();
+
+  constructor(kube: Kube, settings: Settings, dependents: Dependents, signal: AbortSignal) {
+    this.#kube = kube;
+    this.#settings = settings;
+    this.#dependents = dependents;
+    this.#signal = signal;
+  }
+
+  /** Resolves once every kind of ProviderConfig has been listed. */
+  async follow(): Promise<void> {
+    const lists = this.#settings.served.configs.flatMap(({ dialects: [dialect], ...api }) =>
+      scopesOf(this.#settings, api).map((namespace) => dialect && this.#followConfigs(dialect, pathOf(api, namespace))),
+    );
+    await Promise.all(lists);
+  }
+
+  configsNamed(key: string): ProviderConfig[] {
+    return this.#uidsByName.get(key).flatMap((uid) => this.#configsByUid.get(uid)?.config ?? []);
+  }
+
+  /** With `orLast`, a deleted Secret gives its last value. Deleting a namespace deletes its Secrets first. */
+  secret(ref: KeyRef, orLast: boolean): string | undefined {
+    const [holder, sources] = [this.#holders.get(holderKeyOf("Secret", ref)), new ConfigSources()];
+    sources.addHolder("Secret", (orLast ? holder?.lastContent : holder?.content) ?? {});
+    return sources.text("Secret", ref);
+  }
+
+  /** Starts to watch it, unless that has begun. The watch ends once no object reads it. */
+  watch(kind: KeyHolder, ref: KeyRef): Readonly<Holder> {
+    const [key, { namespace = "default", name }] = [holderKeyOf(kind, ref), ref];
+    const known = this.#holders.get(key);
+    if (known) return known;
+    const holder: Holder = {};
+    const update = (change: Holder): void => {
+      Object.assign(holder, change);
+      this.#dependents.changed(key);
+    };
+    const stop = new AbortController();
+    const end = (): void => {
+      stop.abort();
+      this.#signal.removeEventListener("abort", end);
+      this.#holders.delete(key);
+    };
+    let currentUid: string | undefined;
+    const answered = new Promise<void>((resolve) => {
+      void this.#inform({
+        path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
+        query: { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` },
+        signal: this.#signal.aborted ? this.#signal : stop.signal,
+        onObject: ({ metadata, data, binaryData }) => {
+          const content = { metadata: { name, namespace }, data, binaryData };
+          currentUid = metadata.uid;
+          if (!sameJson(content, holder.content)) update({ content, lastContent: content });
+        },
+        onGone: (uid) => uid === currentUid && update({ content: undefined }),
+        onList: (error) => {
+          if (error?.message !== holder.refusal) update({ refusal: error?.message });
+          resolve();
+        },
+      }).then(resolve);
+    });
+    holder.arriving = answered.then(() => update({ arriving: undefined }));
+    this.#holders.set(key, holder);
+    this.#signal.addEventListener("abort", end);
+    this.#dependents.whenUnread(key, end);
+    return holder;
+  }
+
+  #followConfigs(dialect: ConfigDialect, path: string): Promise<void> {
+    const drop = (uid: string): void => {
+      for (const key of this.#uidsByName.keysOf(uid)) this.#dependents.changed(key);
+      this.#uidsByName.set(uid, []);
+      this.#configsByUid.delete(uid);
+    };
+    const take = (object: KubeObject): void => {
+      const [{ spec = {} }, { uid, name, namespace }] = [object, object.metadata];
+      if (sameJson(this.#configsByUid.get(uid)?.spec, spec)) return;
+      this.#configsByUid.set(uid, { spec, config: parseConfig(dialect, object) });
+      this.#uidsByName.set(uid, [configKeyOf(name, namespace)]);
+      this.#dependents.changed(configKeyOf(name, namespace));
+    };
+    return this.#inform({ path, signal: this.#signal, onObject: take, onGone: drop });
+  }
+
+  #inform(following: Omit<Following, "onError">): Promise<void> {
+    return new Informer(this.#kube, {
+      ...following,
+      onError: ({ message }) => this.#settings.log("warn", "watch-failed", { path: following.path, message }),
+    }).listed;
+  }
+}

@@ -1,0 +1,152 @@
+import { WORKSPACE } from "../../kinds/workspace/spec.ts";
+import { checkEmbeddings } from "../../manifests/load.ts";
+import { type ParsedObject, parseObject } from "../../manifests/parse-object.ts";
+import { Translator } from "../../manifests/translator.ts";
+import type { Address } from "../../model/address.ts";
+import { AddressIndex, cached } from "../../model/collections.ts";
+import { DEEPEST, sameJson } from "../../model/json.ts";
+import type { Resource } from "../../model/resource.ts";
+import { messageOf } from "../../model/user-error.ts";
+import { type ConfigWatcher, ObjectSources } from "../objects/config-watcher.ts";
+import type { Dependents, Track } from "../objects/dependents.ts";
+import { documentOf, Findings, type Warning } from "../objects/findings.ts";
+import type { ManagedObject } from "../objects/managed-object.ts";
+import type { Settings } from "../settings.ts";
+import type { ShardRecords } from "../store/shard-records.ts";
+import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
+
+/** One object as a resource, or why it is none. */
+export interface Reading {
+  readonly resource?: Resource;
+  readonly fault?: string;
+  readonly warnings: readonly Warning[];
+  /** Whatever else is read through these two is also a reason to read the object again when it changes. */
+  readonly sources: ObjectSources;
+  readonly track: Track;
+}
+
+interface Parsed {
+  readonly written: ManagedObject["written"];
+  readonly object: ParsedObject;
+  readonly findings: Findings;
+}
+
+interface Parts {
+  readonly dependents: Dependents;
+  readonly configWatcher: ConfigWatcher;
+  readonly settings: Settings;
+  readonly shard: ShardRecords;
+}
+
+/** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
+function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
+  const tries = api.dialects.map((dialect) => {
+    const findings = new Findings();
+    const { report } = findings;
+    for (const member of tooDeep) report.error(["spec", member], `is nested more than ${DEEPEST} levels deep`);
+    if (dialect.target === WORKSPACE && !workspacesOn)
+      report.error(
+        ["kind"],
+        "Workspaces are off, since they run their authors' code. Start the operator with --workspaces.",
+      );
+    const parsed = parseObject(documentOf({ ...written, apiVersion: dialect.apiVersion }), dialect, report);
+    // No selector should choose an object that is being deleted.
+    return { written, object: deletedAt === undefined ? parsed : { ...parsed, labels: {} }, findings };
+  });
+  return tries.reduce((best, other) => (other.findings.errors.length < best.findings.errors.length ? other : best));
+}
+
+const providerKeyOf = (config: string | undefined, key: string): string => `providers ${config} ${key}`;
+
+/** Turns objects into resources, one at a time. A fault stays with its own object, and with those that refer to it. */
+export class Reader {
+  readonly #parts: Parts;
+  readonly #index: ObjectIndex;
+  readonly #parsed = new Map<Address, Parsed>();
+  readonly #readings = new Map<Address, Reading>();
+  /** Each object's last translation, and the objects by what they provide, to find what is declared twice. */
+  readonly #translated = new Map<Address, Resource>();
+  readonly #providers = new AddressIndex();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#index = new ObjectIndex(parts.dependents);
+  }
+
+  /** Takes the version of an object that is to be read, and that others are to see. Undefined once it has gone. */
+  update(address: Address, object: ManagedObject | undefined): void {
+    if (this.#parsed.get(address)?.written === object?.written) return;
+    const parsed = object && parse(object, this.#parts.settings.workspaces !== undefined);
+    this.invalidate(address);
+    this.#index.set(address, parsed?.object);
+    if (parsed) this.#parsed.set(address, parsed);
+    else {
+      this.#parsed.delete(address);
+      this.#setTranslated(address, undefined);
+      this.#parts.dependents.forget(address);
+    }
+  }
+
+  has({ address, written }: ManagedObject): boolean {
+    return this.#parsed.get(address)?.written === written;
+  }
+
+  invalidate(address: Address): void {
+    this.#readings.delete(address);
+  }
+
+  /** Undefined for an address that has no object. */
+  read(address: Address): Reading | undefined {
+    const parsed = this.#parsed.get(address);
+    return parsed && cached(this.#readings, address, () => this.#read(parsed));
+  }
+
+  #read({ object, findings: parsing }: Parsed): Reading {
+    const track = this.#parts.dependents.track(object.address);
+    const [sources, findings] = [new ObjectSources(this.#parts.configWatcher, track), new Findings()];
+    const translated = parsing.errors.length === 0 ? this.#translate(object, sources, track, findings) : undefined;
+    const resource = findings.errors.length === 0 ? translated : undefined;
+    this.#setTranslated(object.address, resource);
+    if (resource) this.#checkEmbeddings(resource, track, findings);
+    const errors = [...parsing.errors, ...findings.errors];
+    const reading = { warnings: [...parsing.warnings, ...findings.warnings], sources, track };
+    if (resource && errors.length === 0) return { ...reading, resource };
+    return { ...reading, fault: errors.join(" ") || "It refers to an object that is invalid. Fix that one." };
+  }
+
+  #translate(object: ParsedObject, sources: ObjectSources, track: Track, findings: Findings): Resource | undefined {
+    const options = {
+      otherProviderConfigs: "refuse",
+      inCluster: true,
+      configSources: sources,
+      earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
+    } as const;
+    // An object that this one refers to reports its own faults when it is read.
+    const reportOf = (other: ParsedObject): Findings["report"] => (other === object ? findings : new Findings()).report;
+    try {
+      return new Translator(new TenantDirectory(this.#index, track), options, undefined, reportOf).resourceOf(object);
+    } catch (error) {
+      findings.errors.push(`It cannot be read: ${messageOf(error)}. This is a fault in evenkeel. Please report it.`);
+      return undefined;
+    }
+  }
+
+  #checkEmbeddings(resource: Resource, track: Track, { report }: Findings): void {
+    const keys = Object.values(resource.links.embeds ?? {}).map((key) => providerKeyOf(resource.providerConfig, key));
+    for (const key of keys) track(key);
+    const addresses = new Set([resource.address, ...keys.flatMap((key) => this.#providers.get(key))]);
+    const resources = [...addresses].flatMap((address) => this.#translated.get(address) ?? []);
+    checkEmbeddings(resources, (address) => (address === resource.address ? report : undefined));
+  }
+
+  #setTranslated(address: Address, resource: Resource | undefined): void {
+    const before = this.#providers.keysOf(address);
+    const provided = resource && !resource.policies.observeOnly ? resource.links.provides : [];
+    const now = provided.map((key) => providerKeyOf(resource?.providerConfig, key));
+    if (resource) this.#translated.set(address, resource);
+    else this.#translated.delete(address);
+    if (sameJson(before, now)) return;
+    this.#providers.set(address, now);
+    for (const key of [...before, ...now]) this.#parts.dependents.changed(key);
+  }
+}

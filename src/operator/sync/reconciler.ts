@@ -1,0 +1,217 @@
+import { endsWithin } from "../../engine/background.ts";
+import type { Claimant } from "../../engine/graph/node.ts";
+import type { Address } from "../../model/address.ts";
+import { UserError } from "../../model/user-error.ts";
+import type { Context } from "../context.ts";
+import { Dependents } from "../objects/dependents.ts";
+import type { ManagedObject } from "../objects/managed-object.ts";
+import { objectAddressOf } from "../store/packing.ts";
+import { decide, type Prepared } from "./decide.ts";
+import { isTerminating } from "./deletion.ts";
+import { type Disposition, type Notice, retrying } from "./disposition.ts";
+import { dispositionOfDuplicate } from "./duplicates.ts";
+import { RecordWriter } from "./record-writer.ts";
+import { Uninstalls } from "./uninstalls.ts";
+import { LONGEST_WAIT, WorkQueue } from "./work-queue.ts";
+
+interface Listener {
+  onFault(error: unknown): void;
+  onDisposition(object: ManagedObject): void;
+  onBatchEnd(): void;
+}
+
+/**
+ * Hands the cluster's objects to the engine, which does the work in AWS. For each address in the work queue, `#prepare`
+ * makes the calls, `decide` chooses a disposition, and `#apply` tells the engine.
+ */
+export class Reconciler {
+  readonly queue: WorkQueue<Prepared>;
+  readonly #context: Context;
+  readonly #listener: Listener;
+  readonly #writer: RecordWriter;
+  readonly #uninstalls: Uninstalls;
+  /** Which deletions wait for the changes and outcomes of which objects. */
+  readonly #waits = new Dependents((address) => this.queue.add(address));
+  /** By uid, with the digest of the version that each is for. */
+  readonly #dispositions = new Map<string, Disposition & { readonly digest: string }>();
+  /** Objects whose records someone else has written. */
+  readonly #stale = new Set<Address>();
+  /** Objects whose records the engine has been given since they were loaded. */
+  readonly #trusted = new Set<Address>();
+
+  constructor(context: Context, listener: Listener) {
+    const { runtime, kube, reader, dependents, objectAt } = context;
+    this.#context = context;
+    this.#listener = listener;
+    this.#writer = new RecordWriter(context);
+    this.#uninstalls = new Uninstalls(kube);
+    this.queue = new WorkQueue(runtime, {
+      begin: (address) => reader.update(address, objectAt(address)),
+      prepare: (address) => this.#prepare(address),
+      commit: (address, prepared) => this.#commit(address, prepared),
+      onBatchEnd: (isIdle) => {
+        // An object that is still in the queue may not have read all that it needs yet.
+        if (isIdle) dependents.sweep();
+        listener.onBatchEnd();
+      },
+      onFault: listener.onFault,
+    });
+  }
+
+  dispositionOf({ uid, digest }: ManagedObject): Disposition | undefined {
+    const disposition = this.#dispositions.get(uid);
+    return disposition?.digest === digest ? disposition : undefined;
+  }
+
+  /** A status that the operator has written is no reason to decide again. */
+  noteChange(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
+    const object = now ?? before;
+    if (!object) return;
+    // One that is held may be waiting for its finalizer, or for its annotation to be fixed.
+    const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
+    if (now?.digest === before?.digest && (!isOursChanged || this.dispositionOf(object)?.role === "declared")) return;
+    if (!now) this.#dispositions.delete(object.uid);
+    this.queue.addAndWaitForMore(object.address);
+    this.#waits.changed(object.address);
+  }
+
+  noteOutcome(address: Address): void {
+    const { engine, shard } = this.#context;
+    if (address !== objectAddressOf(address) && !shard.state.get(address)) engine.release(address);
+    this.#waits.changed(objectAddressOf(address));
+  }
+
+  /** A write that had left before its object was deleted may give that object its first record. */
+  noteRecordWrite(object: ManagedObject | undefined): void {
+    if (object && isTerminating(object) && !this.dispositionOf(object)?.removal) this.queue.add(object.address);
+  }
+
+  /** Someone else has written this record. */
+  loadAgain(address: Address): void {
+    this.#stale.add(objectAddressOf(address));
+    this.queue.add(objectAddressOf(address));
+  }
+
+  async #prepare(address: Address): Promise<Prepared> {
+    const { engine, shard, reader, objectAt } = this.#context;
+    try {
+      if (this.#stale.has(address) || !objectAt(address)) await this.#unload(address);
+      if (objectAt(address) && !shard.isLoaded(address)) await shard.load(address);
+      // Which object counts, and what its selectors choose, depend on the record.
+      const object = objectAt(address);
+      reader.update(address, object);
+      if (!object || !shard.isLoaded(address)) return {};
+      if (!this.#trusted.has(address)) reader.invalidate(address);
+      if (isTerminating(object) && (await this.#isUninstalled(object))) return { object, isUninstalled: true };
+
+      let disposition = this.#decide(object);
+      while (await this.#awaitSources(address)) disposition = this.#decide(object);
+      if (disposition?.restoring)
+        return { object, restoration: await this.#writer.restore(object, disposition.restoring) };
+      if (disposition?.isAbandoned) {
+        if (!this.dispositionOf(object)?.isAbandoned) this.#apply(object, disposition);
+        await engine.idle(address);
+        await this.#writer.abandon(object);
+      }
+      return { object };
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      return { failure: retrying(error.message) };
+    }
+  }
+
+  #commit(address: Address, prepared: Prepared = {}): "done" | "retry" {
+    const { cache, shard, objectAt } = this.#context;
+    const object = objectAt(address);
+    if (!object) return shard.isLoaded(address) ? "retry" : "done";
+    for (const other of cache.at(address))
+      if (other !== object) this.#record(other, dispositionOfDuplicate(other, object));
+
+    const isCurrent = prepared.object?.written === object.written && !this.#stale.has(address);
+    const decided = isCurrent ? this.#decide(object, prepared) : undefined;
+    this.#apply(object, decided ?? this.#postponed(object, prepared.failure));
+    return prepared.failure || prepared.restoration?.failure || decided?.isPostponed ? "retry" : "done";
+  }
+
+  /** Undefined if the object has changed or gone meanwhile, or a Secret that it names has yet to be listed. */
+  #decide(object: ManagedObject, prepared: Prepared = {}): Disposition | undefined {
+    const [{ address, uid }, { reader, objectAt }] = [object, this.#context];
+    const reading = objectAt(address)?.written === object.written && reader.has(object) && reader.read(address);
+    if (!reading) return undefined;
+    const [last, isRecordTrusted] = [this.#dispositions.get(uid), this.#trusted.has(address)];
+    const waitFor = this.#waits.track(address);
+    const disposition = decide(this.#context, { ...prepared, object, reading, last, isRecordTrusted, waitFor });
+    return reading.sources.arriving.length > 0 ? undefined : { ...disposition, warnings: reading.warnings };
+  }
+
+  #apply(object: ManagedObject, disposition: Disposition): void {
+    const [{ engine, shard }, { address }, { resource, removal }] = [this.#context, object, disposition];
+    // A deposed instance follows its object, unless it is given terms of its own.
+    for (const record of shard.of(address)) {
+      if (removal) engine.remove(record.address, removal);
+      else if (record.address !== address) engine.release(record.address);
+    }
+    if (resource) engine.upsert(resource);
+    else if (!removal || !shard.state.get(address)) engine.hold(address, this.#claimantOf(object, disposition));
+    if (resource || removal) this.#trusted.add(address);
+    this.#record(object, disposition);
+  }
+
+  #record(object: ManagedObject, disposition: Disposition): void {
+    const { uid, digest } = object;
+    const last = this.#dispositions.get(uid);
+    const hasBegunRemoval = last?.hasBegunRemoval || disposition.role === "removing" || disposition.isAbandoned;
+    this.#dispositions.set(uid, { ...disposition, hasBegunRemoval, digest });
+    if (disposition.leftBehind && disposition.role !== last?.role)
+      this.#context.events.announceLeftBehind(object, disposition.leftBehind);
+    if (disposition.role !== last?.role || digest !== last.digest) this.#waits.changed(object.address);
+    this.#listener.onDisposition(object);
+  }
+
+  /** An object that is held may be the new name of one that is being deleted, whose resource must then not be deleted. */
+  #claimantOf(object: ManagedObject, { notice }: Disposition): Claimant | undefined {
+    if (isTerminating(object)) return undefined;
+    const [kind, { metadata }] = [object.api.dialects[0]?.target ?? "", object.written];
+    return { kind, metadata, resource: this.#context.reader.read(object.address)?.resource, isImminent: !notice };
+  }
+
+  /** While a call is slow or failing, the object is held, and what has been found out about its record still counts. */
+  #postponed(object: ManagedObject, notice: Notice | undefined): Disposition {
+    const [last, current] = [this.#dispositions.get(object.uid), this.dispositionOf(object)];
+    return {
+      role: "held",
+      isPostponed: true,
+      notice,
+      isRecordLost: last?.isRecordLost,
+      isAbandoned: current?.isAbandoned,
+    };
+  }
+
+  /** Stops the engine's work on an object, and takes its records out of memory. */
+  async #unload(address: Address): Promise<void> {
+    const [{ engine, shard }, object] = [this.#context, this.#context.objectAt(address)];
+    if (object) this.#apply(object, this.#postponed(object, undefined));
+    else for (const record of [{ address }, ...shard.of(address)]) engine.release(record.address);
+    await engine.idle(address);
+    // A child process that is still running has yet to store its result.
+    if (!object && engine.isBusy(address)) return;
+    shard.unload(address);
+    this.#waits.forget(address);
+    for (const set of [this.#stale, this.#trusted]) set.delete(address);
+  }
+
+  /** Returns whether there was any Secret or ConfigMap to wait for. */
+  async #awaitSources(address: Address): Promise<boolean> {
+    const arriving = this.#context.reader.read(address)?.sources.arriving ?? [];
+    await Promise.all(arriving);
+    return arriving.length > 0;
+  }
+
+  async #isUninstalled(object: ManagedObject): Promise<boolean> {
+    const answer = this.#uninstalls.includes(object.api);
+    if (this.dispositionOf(object)?.role !== "removing") return answer;
+    // A deletion that was found to be the user's own goes on, though the definition cannot be read now.
+    const lenient = answer.catch(() => false);
+    return (await endsWithin(this.#context.runtime.clock, LONGEST_WAIT / 2, lenient)) && lenient;
+  }
+}
