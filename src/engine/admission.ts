@@ -186,7 +186,7 @@ export class Admission {
 
   /** Takes the manifests that are at fault out of the graph, until no cycle is left. */
   #breakCycles(): void {
-    const { graph } = this.#parts;
+    const { graph, readmit } = this.#parts;
     const cycles = [...graph.declared.cycles(this.#batch.keys())];
     for (const cycle of cycles) {
       if (this.#isStrict) throw new UserError(`Nothing was done, because ${describeCycle(cycle)}.`);
@@ -194,6 +194,8 @@ export class Admission {
       const nextOf = (at: number): Address => cycle[at + 1]?.address ?? "";
       const members = cycle.slice(0, -1);
       for (const [at, { address }] of members.entries()) {
+        // While a slow call is under way, the graph has its manifest as it was, and the new one may have no cycle.
+        if (!this.#batch.has(address) && graph.nodeOf(address)?.fault) readmit(address);
         this.#include(address);
         graph.patch(address, { nextInCycles: [...(graph.nodeOf(address)?.nextInCycles ?? []), nextOf(at)] });
       }

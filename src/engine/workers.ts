@@ -26,6 +26,8 @@ interface Entry {
   attempt?: Attempt;
   isSuspended?: boolean;
   hasReconciled?: boolean;
+  /** Whether a pass is due, and waits only for others to be read first. */
+  hasPredecessors?: boolean;
   /** Whether its next pass is routine, and so goes after new and changed work. */
   isPoll?: boolean;
   hasPolled?: boolean;
@@ -133,8 +135,8 @@ export class Workers {
 
   /** For a resource that may have been waiting for another. */
   wake(address: Address): void {
-    const { attempt, outcome, fault } = this.#entries.get(address) ?? {};
-    if (attempt || fault || !outcome) this.#scheduleNow(address);
+    const { attempt, outcome, fault, hasPredecessors } = this.#entries.get(address) ?? {};
+    if (attempt || fault || hasPredecessors || !outcome) this.#scheduleNow(address);
   }
 
   #isStoredAsSettled(declared: ResourceRecord, resource: Resource): boolean {
@@ -177,7 +179,8 @@ export class Workers {
       const initial = entry.attempt ? entry.attempt.initial : stored;
       const job = new Job(graph, address, resource && guardedResource(resource, initial));
       const predecessors = entry.attempt ? [] : this.#predecessorsOf(job);
-      if (predecessors.length > 0) {
+      entry.hasPredecessors = predecessors.length > 0;
+      if (entry.hasPredecessors) {
         if (entry.outcome?.type === "waiting") entry.outcome = undefined;
         return tracker.await(address, predecessors, startTick);
       }

@@ -170,6 +170,59 @@ describe("an engine that is given one change at a time", () => {
     expect([writes, rig.table("one").tags.team, rig.tableNames()]).toEqual([[], "b", ["one", "slow-1", "slow-2"]]);
   });
 
+  it.each(["other", "slow"])(
+    "does not replace a table that a manifest with %s credentials names, and then moves it there",
+    async (providerConfig) => {
+      const rig = new EngineRig();
+      await rig.withEngine(async (engine) => {
+        engine.upsert(resource("one"));
+        await rig.clock.sleep(5 * MINUTE);
+        engine.upsert(resource("one", {}, {}, "new"));
+        engine.upsert(resource("two", { providerConfig }, {}, "one"));
+        await rig.clock.sleep(5 * MINUTE);
+        engine.renewCredentials("other", () => Object.assign(rig, { isBroken: false }));
+        await rig.clock.sleep(5 * MINUTE);
+      });
+      const deletes = rig.sandbox.calls.filter(({ action }) => action === "DeleteTable");
+      expect([deletes.length, rig.record("two")?.external?.externalName, rig.tableNames()]).toEqual([
+        0,
+        "one",
+        ["new", "one"],
+      ]);
+    },
+  );
+
+  it("reads a resource whose poll came while its dependency had yet to be read", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      for (const one of [resource("hub"), resource("user", after("hub"))]) engine.upsert(one);
+      await rig.clock.sleep(5 * MINUTE);
+      rig.storeDelay = MINUTE;
+      engine.upsert(resource("hub", {}, { tags: { team: "a" } }));
+      await rig.clock.sleep(SECOND);
+      engine.upsert(resource("hub", {}, { tags: { team: "b" } }));
+      await rig.clock.sleep(5 * SECOND);
+      rig.storeDelay = 0;
+      const before = rig.sandbox.calls.length;
+      engine.recheck(addressOf("user"));
+      await rig.clock.sleep(5 * MINUTE);
+      expect(rig.sandbox.calls.slice(before).map(({ input }) => input.TableName)).toContain("user");
+    });
+  });
+
+  it("takes up a slow edit that ends a cycle which another edit has made meanwhile", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      for (const one of [resource("hen", after("egg")), resource("egg")]) engine.upsert(one);
+      await rig.clock.sleep(5 * MINUTE);
+      engine.upsert(resource("hen", { providerConfig: "slow" }));
+      await rig.clock.sleep(10 * SECOND);
+      engine.upsert(resource("egg", after("hen")));
+      await rig.clock.sleep(10 * MINUTE);
+      expect(["hen", "egg"].map((name) => engine.outcomeOf(addressOf(name))?.type)).toEqual(["settled", "settled"]);
+    });
+  });
+
   it("stores a move once, however slow the store is", async () => {
     const rig = new EngineRig();
     await rig.withEngine(async (engine) => {

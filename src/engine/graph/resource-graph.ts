@@ -167,7 +167,9 @@ export class ResourceGraph implements Lookup {
       (other) => this.#nodes.get(other)?.desired && !this.declared.get(other),
     );
     if (lacking !== undefined) return { type: "dependency", on: lacking };
-    const record = removing && this.recordOf(address);
+    // A manifest that now names another resource may delete the old one, just as a removal does.
+    const held = this.stored.get(address) && heldClaimOf(this.recordOf(address));
+    const record = (removing || (held && held !== this.claims.update(address)?.claim)) && this.recordOf(address);
     const [claimant] = record ? keysAwaitedBy(this, record).flatMap((key) => this.#claimants.first(key) ?? []) : [];
     return claimant === undefined ? undefined : { type: "claimant", on: claimant };
   }
