@@ -33,6 +33,8 @@ export interface Settings {
   readonly parallelWorkspaces?: number;
   readonly adopt?: readonly string[];
   readonly allowDestroy?: readonly string[];
+  /** The approval digests that are given for each address, which may be in a short form. */
+  readonly approve?: ReadonlyMap<string, readonly string[]>;
   readonly prune?: boolean;
   readonly retryNow?: boolean;
   /** In milliseconds. */
