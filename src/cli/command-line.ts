@@ -4,6 +4,7 @@ import { addCrdsCommand } from "./crds-command.ts";
 import { finish } from "./finish.ts";
 import {
   duration,
+  NO_PROJECT_FILE,
   pluginOption,
   positiveNumber,
   repeated,
@@ -12,6 +13,7 @@ import {
   withAws,
   withCluster,
   withFiles,
+  withFilters,
   withOwnership,
   withRun,
   withState,
@@ -19,6 +21,7 @@ import {
 import { addImportCommand } from "./import-command.ts";
 import { addOperatorCommand } from "./operator-command.ts";
 import type { KindsOptions, Options, SandboxServerOptions } from "./options.ts";
+import { flushAndExit } from "./output.ts";
 import { markdownErrorLines } from "./render-markdown.ts";
 import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog, printResult } from "./terminal.ts";
@@ -38,6 +41,10 @@ const program = new Command("evenkeel")
       else if (process.argv.includes("--markdown"))
         printResult(markdownErrorLines(message, { diagnostics: [], skippedKinds: [] }));
     },
+  })
+  .hook("preAction", async (_program, command) => {
+    if (!command.options.some(({ long }) => long === NO_PROJECT_FILE) || !command.getOptionValue("projectFile")) return;
+    if (!(await (await import("./project.ts")).useProjectFile(command))) await flushAndExit();
   })
   .showHelpAfterError("Add --help for usage.")
   .addHelpText(
@@ -118,7 +125,7 @@ withState(program.command("describe"))
   );
 
 withAws(
-  withRun(program.command("destroy"))
+  withFilters(withRun(program.command("destroy")))
     .description("delete what the state holds, unless its policy keeps it")
     .argument("[address...]", "what to delete; takes * (default: everything in the state)")
     .option("-f, --file <path>", "only supplies credentials: it does not choose what to delete", repeated),
@@ -186,9 +193,10 @@ program
 program
   .command("schema")
   .description("print a JSON Schema of every manifest that evenkeel reads, for editors")
+  .addOption(new Option("--project", "print the schema of .evenkeel.yaml instead").conflicts("plugin"))
   .addOption(pluginOption())
-  .action((options: Options) =>
-    finish(options, async () => (await import("./commands/schema.ts")).printSchema(options)),
+  .action((options: Pick<Options, "plugin"> & { readonly project?: boolean }) =>
+    finish({}, async () => (await import("./commands/schema.ts")).printSchema(options)),
   );
 
 withFiles(program.command("synth"))

@@ -70,10 +70,30 @@ export function pluginOption(): Option {
   return new Option("--plugin <module>", "add the kinds that this module exports; repeatable").argParser(repeated);
 }
 
+/** A command reads the project file if it has this flag. */
+export const NO_PROJECT_FILE = "--no-project-file";
+
+function withProjectFile(command: Command): Command {
+  const hasIt = command.options.some(({ long }) => long === NO_PROJECT_FILE);
+  return hasIt ? command : command.option(NO_PROJECT_FILE, "take no defaults from .evenkeel.yaml");
+}
+
+/** What every command that reads manifests takes beside `-f`. */
+export function withFilters(command: Command): Command {
+  return withProjectFile(
+    command
+      .option("--exclude <pattern>", "leave this out of folders, in gitignore syntax; repeatable", repeated)
+      .option("--serve <group>", "serve this API group, or fail if evenkeel cannot; repeatable, takes *", repeated),
+  );
+}
+
 export function withFiles(command: Command): Command {
-  return command
-    .requiredOption("-f, --file <path...>", "manifests, folders of them, programs (.ts, .js), or - for standard input")
-    .option("--strict", "refuse kinds that evenkeel does not serve, in place of skipping them");
+  return withFilters(
+    command.requiredOption(
+      "-f, --file <path...>",
+      "manifests, folders of them, programs (.ts, .js), or - for standard input",
+    ),
+  ).option("--strict", "refuse kinds that evenkeel does not serve, in place of skipping them");
 }
 
 export function namespaceName(value: string): string {
@@ -101,8 +121,7 @@ export function withIdentity(command: Command): Command {
 
 export function withState(command: Command): Command {
   return withIdentity(
-    command
-      .optionsGroup("Common options:")
+    withProjectFile(command.optionsGroup("Common options:"))
       .option("--json", "print the result as JSON")
       .option("--state <path>", "a file, or dynamodb://TABLE/STACK (default: .evenkeel/state.db)", stateLocation)
       .option("--sandbox", "use a local stand-in for AWS, with its own state; needs no credentials"),

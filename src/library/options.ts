@@ -17,6 +17,8 @@ const callback = z.custom((value) => typeof value === "function", "must be a fun
 
 const common = {
   files: texts,
+  exclude: texts,
+  serve: texts,
   program: callback,
   manifests: z.array(z.unknown()),
   kinds: z.array(z.unknown()),

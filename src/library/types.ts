@@ -100,6 +100,8 @@ export type StackEvent =
 export interface StackSources {
   /** Manifests, folders and programs, as after `-f`. */
   readonly files?: readonly string[];
+  /** What to leave out of those folders, in gitignore syntax. */
+  readonly exclude?: readonly string[];
   /** Calls constructors. It is run once, and must await whatever declares a resource. */
   readonly program?: () => unknown;
   /** Kubernetes objects. */
@@ -111,6 +113,7 @@ export interface StackSources {
 /** Each means what the flag of the same name does. */
 export interface StackOptions extends StackSources {
   readonly state?: string;
+  readonly serve?: readonly string[];
   readonly stack?: string;
   readonly profile?: string;
   readonly endpointUrl?: string;

@@ -4,7 +4,7 @@ import { asText, isObject } from "../model/json.ts";
 import { groupOf, type RetryPolicy } from "../model/resource.ts";
 import type { FieldPath, Report } from "./diagnostic.ts";
 import type { Document } from "./documents.ts";
-import { metadataSchema } from "./metadata.ts";
+import { explainGenerateName, metadataSchema } from "./metadata.ts";
 import { check } from "./schema-errors.ts";
 
 // The objects that manage nothing themselves, and that resources take their settings from.
@@ -96,7 +96,7 @@ export class ConfigSources {
       ...(document.value as object),
     });
     if ("errors" in checked) {
-      for (const { path, message } of checked.errors) report.error(path, message);
+      for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);
       return undefined;
     }
     const { name, namespace: given = "" } = checked.data.metadata;

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { mappingIn } from "../model/json.ts";
 import { stringMap } from "./field-schemas.ts";
+import type { FieldError } from "./schema-errors.ts";
 
 const NAME = /^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/;
 const objectName = z
@@ -31,3 +33,16 @@ export const metadataSchema = z.strictObject({
   annotations: stringMap.optional(),
   ...Object.fromEntries(SERVER_FIELDS.map((field) => [field, z.unknown().optional()])),
 });
+
+const GENERATE_NAME =
+  "cannot stand in for name, since evenkeel finds an object's resource by the same name at every run. " +
+  "Replace it with a fixed metadata.name. For an object that is in a cluster, use the name that it has there.";
+
+/** An object that has only `generateName` is valid to Kubernetes, so "name is required" would not say enough. */
+export function explainGenerateName(errors: readonly FieldError[], object: unknown): readonly FieldError[] {
+  const { name, generateName } = mappingIn(object, "metadata");
+  if (name !== undefined || generateName === undefined) return errors;
+  return errors.map((error) =>
+    error.path.join(".") === "metadata.name" ? { path: ["metadata", "generateName"], message: GENERATE_NAME } : error,
+  );
+}

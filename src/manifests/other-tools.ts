@@ -20,6 +20,11 @@ const WORKSPACE = "Put the module in a Workspace, inline or by its Git URL (docs
 const FORMATS: readonly Format[] = [
   { text: [/^SQLite format 3/], is: "an SQLite database", remedy: "If it is evenkeel's state, give it to --state." },
   {
+    name: /^\.evenkeel\.ya?ml$/,
+    is: "evenkeel's project file",
+    remedy: "Leave it out of -f. The command reads it from the working folder.",
+  },
+  {
     text: [/"kind":\s*"evenkeel-state"/],
     is: "an export of evenkeel's state",
     remedy: 'Give it to "evenkeel state import".',

@@ -7,6 +7,7 @@ import { checkAnnotationNames } from "./controls.ts";
 import type { Dialect, Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";
 import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
+import { explainGenerateName } from "./metadata.ts";
 import { checkSize } from "./object-size.ts";
 import type { Referent } from "./references.ts";
 import { fill, type Template, templatesIn } from "./templates.ts";
@@ -63,7 +64,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
   }));
   const checked = checkFilled(objectSchemaOf(dialect), document.value, placeholders);
   if ("errors" in checked) {
-    for (const { path, message } of checked.errors) report.error(path, message);
+    for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);
     return parsed;
   }
   const envelope = checked.data;

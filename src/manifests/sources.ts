@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import type { Diagnostic } from "./diagnostic.ts";
+import { Exclusions } from "./exclusions.ts";
 import { describeFile } from "./other-tools.ts";
 
 /** A manifest that a program has made, and the line that made it. */
@@ -91,12 +92,16 @@ function explain(error: unknown): string {
 }
 
 /** Reads files, folders (to any depth, in name order) and `-`. A file that is named twice is read once. */
-export function readSources(paths: readonly string[]): { sources: Source[]; diagnostics: Diagnostic[] } {
+export function readSources(
+  paths: readonly string[],
+  exclusions = new Exclusions(),
+): { sources: Source[]; diagnostics: Diagnostic[] } {
   const sources: Source[] = [];
   const diagnostics: Diagnostic[] = [];
   const seen = new Set<string>();
 
-  const read = (path: string, named: boolean): void => {
+  const read = (path: string, root: string): void => {
+    const named = path === root;
     const file = path === "-" ? STANDARD_INPUT : path;
     let bytes: Uint8Array | undefined;
     try {
@@ -108,7 +113,8 @@ export function readSources(paths: readonly string[]): { sources: Source[]; diag
       seen.add(identity);
       if (stats?.isDirectory()) {
         const names = readdirSync(path).filter((name) => !name.startsWith(".") && name !== "node_modules");
-        for (const name of names.sort()) read(join(path, name), false);
+        for (const entry of names.sort().map((name) => join(path, name)))
+          if (!exclusions.excludes(root, entry)) read(entry, root);
         return;
       }
       bytes = readBounded(path);
@@ -118,6 +124,6 @@ export function readSources(paths: readonly string[]): { sources: Source[]; diag
       diagnostics.push({ severity: "error", file, message: wrongFile || explain(error) });
     }
   };
-  for (const path of paths) read(path, true);
+  for (const path of paths) read(path, path);
   return { sources, diagnostics };
 }

@@ -1,14 +1,18 @@
 import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
 import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import { keyOf, nameIn } from "../manifests/config-sources.ts";
+import type { Catalogue } from "../manifests/catalogue.ts";
 import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
+import { Exclusions } from "../manifests/exclusions.ts";
 import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../manifests/load.ts";
+import { checkGroupPattern } from "../manifests/served-groups.ts";
 import { formatSkipped, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import { isProgram } from "../program/run.ts";
+import { excludedFromPruning, idlePatterns, templateHint } from "./excluded.ts";
 import { customKindsOf } from "./plugins.ts";
+import { checkProjectAgainst, configNamesIn, namesOfConfig } from "./project/check-input.ts";
 import type { Settings } from "./settings.ts";
 import { gatherSources } from "./sources.ts";
 import { storedRecords } from "./stored.ts";
@@ -21,15 +25,12 @@ export interface InputLog {
 }
 
 /** A misspelt name would leave its resources with the wrong credentials. */
-async function checkProfileOverrides(options: Settings, { resources, configSources }: Loaded): Promise<void> {
-  const namesOf = (key: string): string[] => [key.replace(/@.*/, ""), nameIn(key).name];
-  const known = [...resources.map(({ providerConfig }) => providerConfig), ...configSources.configs.map(keyOf)].flatMap(
-    namesOf,
-  );
-  const unknown = (): string | undefined =>
-    [...(options.providerConfig?.keys() ?? [])].find((name) => !known.includes(name));
+async function checkProfileOverrides(options: Settings, loaded: Loaded): Promise<void> {
+  const known = configNamesIn(loaded);
+  const { providerConfig } = options.project?.flags ?? options;
+  const unknown = (): string | undefined => [...(providerConfig?.keys() ?? [])].find((name) => !known.includes(name));
   if (unknown() !== undefined)
-    known.push(...(await storedRecords(options)).flatMap(({ providerConfig }) => namesOf(providerConfig)));
+    known.push(...(await storedRecords(options)).flatMap((record) => namesOfConfig(record.providerConfig)));
   const name = unknown();
   if (name === undefined) return;
   const meant = closestTo(name, known);
@@ -38,18 +39,27 @@ async function checkProfileOverrides(options: Settings, { resources, configSourc
   );
 }
 
+function checkServedGroups(options: Settings, catalogue: Catalogue): void {
+  for (const pattern of (options.project?.flags ?? options).serve ?? []) {
+    const problem = checkGroupPattern(pattern, catalogue);
+    if (problem) throw new UserError(`--serve: ${problem}`);
+  }
+}
+
 /** Loads the `-f` paths, reports every warning and error, and throws if there was an error. */
 export async function readInput(
   options: Settings,
   otherProviderConfigs: LoadOptions["otherProviderConfigs"],
   log: InputLog,
   signal?: AbortSignal,
-): Promise<Loaded & { readonly sources: readonly Source[] }> {
+): Promise<Loaded & { readonly sources: readonly Source[]; readonly excluded: readonly string[] }> {
   const custom = await customKindsOf(options);
-  const read = await gatherSources(options, signal);
+  const exclusions = new Exclusions(options.exclude);
+  const read = await gatherSources(options, exclusions, signal);
   const parsed = parseSources(read.sources);
   const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
   const catalogue = await catalogueFor(objects, custom);
+  checkServedGroups(options, catalogue);
   const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
   const settings = {
     catalogue,
@@ -71,28 +81,52 @@ export async function readInput(
     const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
     loaded = loadDocuments(parsed, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
   }
-  const diagnostics = [...read.diagnostics, ...loaded.diagnostics];
+  const diagnostics = [
+    ...checkProjectAgainst(loaded, catalogue, options),
+    ...idlePatterns(options, exclusions),
+    ...read.diagnostics,
+    ...loaded.diagnostics,
+  ];
   for (const diagnostic of diagnostics) log.diagnostic(diagnostic);
 
   const skipped = loaded.skippedKinds.map(formatSkipped);
   log.skippedKinds?.(loaded.skippedKinds);
   if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.`);
-  const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
   const hint = loaded.skipped.has("Kustomization")
     ? ' If some are patches, pipe "kustomize build" into -f - instead.'
     : "";
-  if (errors > 0)
+  if (errors.length > 0)
     throw new InvalidInput(
-      `The manifests have ${errors} ${errors === 1 ? "error" : "errors"}. Nothing was done.${hint}`,
+      `The manifests have ${errors.length} ${errors.length === 1 ? "error" : "errors"}. Nothing was done.${hint}${templateHint(options, exclusions, read.sources, errors)}`,
       diagnostics,
     );
   await checkProfileOverrides(options, loaded);
-  return { ...loaded, diagnostics, sources: read.sources };
+  return { ...loaded, diagnostics, sources: read.sources, excluded: exclusions.paths };
+}
+
+/** Excluded paths are read only here, and only if the state has something to prune. */
+async function refusePruningExcluded(
+  options: Settings,
+  { resources, diagnostics, excluded }: Loaded & { readonly excluded: readonly string[] },
+  log: InputLog,
+): Promise<void> {
+  if (!options.prune || excluded.length === 0) return;
+  const pruned = new Set((await storedRecords(options)).map(({ address }) => address));
+  for (const { address } of resources) pruned.delete(address);
+  const errors = await excludedFromPruning(pruned, excluded, await customKindsOf(options));
+  for (const error of errors) log.diagnostic(error);
+  if (errors.length > 0)
+    throw new InvalidInput("--prune does not remove what an excluded file declares. Nothing was done.", [
+      ...diagnostics,
+      ...errors,
+    ]);
 }
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
 export async function readResources(options: Settings, log: InputLog, signal?: AbortSignal): Promise<Loaded> {
   const loaded = await readInput(options, "refuse", log, signal);
+  await refusePruningExcluded(options, loaded, log);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));
   if (loaded.resources.length > 0 || (options.prune && !options.realTime && isFromFiles)) return loaded;
   throw new InvalidInput(

@@ -6,10 +6,17 @@ import { MINUTE } from "../model/clock.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import type { StateReader } from "../stores/opening.ts";
 import { nameOf, sharedLocationOf } from "../stores/state-url.ts";
+import type { ProjectFile } from "./project/file.ts";
 
 /** What the command line and the library both say of a stack. The names are those of the flags. */
 export interface Settings {
   readonly file?: readonly string[];
+  /** In gitignore syntax: what to leave out of the folders among them. */
+  readonly exclude?: readonly string[];
+  /** Patterns of API groups. */
+  readonly serve?: readonly string[];
+  /** Set where the project file supplies defaults for the other settings. */
+  readonly project?: Project;
   /** Manifests that are in no file. */
   readonly described?: readonly Described[];
   /** Modules that export kinds. */
@@ -49,6 +56,19 @@ export interface Settings {
   /** Told that a new local state may not last. */
   onFragileState?(message: string): void;
 }
+
+export interface Project {
+  /** The settings without the file's defaults. */
+  readonly flags: Settings;
+  /** Undefined while there is none. It has only the keys that are in use, and `use` tells the user which those are. */
+  readonly file?: ProjectFile & { readonly use: string };
+  /** The settings by what the file holds now. */
+  reread(): ProjectSettings;
+}
+
+export type ProjectSettings = Pick<Settings, "state" | "stack" | "serve" | "exclude" | "providerConfig" | "approve"> & {
+  readonly project: Project;
+};
 
 export const DEFAULT_POLL = 10 * MINUTE;
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Diagnostic } from "../manifests/diagnostic.ts";
+import { Exclusions } from "../manifests/exclusions.ts";
 import { describeFile, describeProgram, PROJECT_FILE } from "../manifests/other-tools.ts";
 import { readSources, type Source } from "../manifests/sources.ts";
 import { digestOf } from "../model/json.ts";
@@ -10,13 +11,14 @@ import type { Settings } from "./settings.ts";
 /** What a program might import or read. */
 const PROGRAM_INPUT = /\.([cm]?[jt]s|json|ya?ml)$/;
 
-function inputsIn(folder: string): string[] {
+function inputsIn(root: string, exclusions: Exclusions, folder = root): string[] {
   try {
     return readdirSync(folder, { withFileTypes: true })
       .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
       .flatMap((entry) => {
         const path = join(folder, entry.name);
-        if (entry.isDirectory()) return inputsIn(path);
+        if (exclusions.excludes(root, path)) return [];
+        if (entry.isDirectory()) return inputsIn(root, exclusions, path);
         return PROGRAM_INPUT.test(path) ? [path] : [];
       });
   } catch {
@@ -65,9 +67,13 @@ async function resultOf(file: string, signal?: AbortSignal): Promise<ProgramResu
 }
 
 /** Someone who expects `-f .` to run the folder's program must not have all its resources pruned. */
-function passedOver({ file = [], described, prune }: Settings, sources: readonly Source[]): Diagnostic[] {
+function passedOver({ file = [], described, prune, exclude }: Settings, sources: readonly Source[]): Diagnostic[] {
   if (described || file.some(isProgram) || sources.some(({ text }) => text.includes("forProvider"))) return [];
-  const program = file.flatMap(inputsIn).filter(isProgram).find(seemsToDeclare);
+  const exclusions = new Exclusions(prune ? [] : exclude);
+  const program = file
+    .flatMap((path) => inputsIn(path, exclusions))
+    .filter(isProgram)
+    .find(seemsToDeclare);
   const message = "was not run, since a program must be named itself with -f.";
   if (program !== undefined) return [{ severity: prune ? "error" : "warning", file: program, message }];
   return file.flatMap(describeFolder).map((found) => ({ severity: "warning", ...found }));
@@ -76,10 +82,14 @@ function passedOver({ file = [], described, prune }: Settings, sources: readonly
 /** A program is run only when it is named itself, never because it lies in a folder. */
 export async function gatherSources(
   settings: Settings,
+  exclusions: Exclusions,
   signal?: AbortSignal,
 ): Promise<{ sources: Source[]; diagnostics: Diagnostic[] }> {
   const { file = [], described } = settings;
-  const { sources, diagnostics } = readSources(file.filter((path) => !isProgram(path)));
+  const { sources, diagnostics } = readSources(
+    file.filter((path) => !isProgram(path)),
+    exclusions,
+  );
   diagnostics.push(...passedOver(settings, sources));
   for (const path of new Map(file.filter(isProgram).map((program) => [resolve(program), program])).values()) {
     const result = await resultOf(path, signal);
@@ -108,9 +118,13 @@ function stampOf(path: string): unknown {
  * Changes when the input may have. Manifests are compared by content, so that editors, Git and mounted volumes all work
  * alike. What a program reads is not known, so its whole folder counts.
  */
-export function stampOfSources({ file = [] }: Settings): string {
+export function stampOfSources({ file = [], exclude }: Settings): string {
+  const exclusions = new Exclusions(exclude);
   return digestOf([
-    readSources(file.filter((path) => !isProgram(path))),
-    file.filter(isProgram).map((path) => inputsIn(dirname(path)).map(stampOf)),
+    readSources(
+      file.filter((path) => !isProgram(path)),
+      exclusions,
+    ),
+    file.filter(isProgram).map((path) => inputsIn(dirname(path), exclusions).map(stampOf)),
   ]);
 }

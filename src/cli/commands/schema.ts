@@ -1,11 +1,15 @@
 import { loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
 import { editorSchemaOf } from "../../manifests/json-schema.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
+import { projectJsonSchema } from "../../stack/project/schema.ts";
 import { EXIT, type Options } from "../options.ts";
 import { printJson } from "../terminal.ts";
 
-export async function printSchema(options: Options): Promise<number> {
-  const catalogue = await loadCatalogue(await customKindsOf(options), () => true);
-  printJson(editorSchemaOf([...catalogue.dialects, ...catalogue.configs]));
+export async function printSchema({
+  plugin,
+  project,
+}: Pick<Options, "plugin"> & { readonly project?: boolean }): Promise<number> {
+  const catalogue = project ? undefined : await loadCatalogue(await customKindsOf({ plugin }), () => true);
+  printJson(catalogue ? editorSchemaOf([...catalogue.dialects, ...catalogue.configs]) : projectJsonSchema());
   return EXIT.done;
 }
