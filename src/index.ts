@@ -22,6 +22,7 @@ export { ApiError, type ApiErrorOptions, type ErrorClass } from "./program/api-e
 export type { CustomClass, CustomKind, FieldDefinition, Found, KindDefinition } from "./program/custom-kind.ts";
 export { defineKind } from "./program/define-kind.ts";
 export type { Input, JsonInput, Output, Reference, UntypedOutput } from "./program/output.ts";
+export { setRegion } from "./program/region.ts";
 export type {
   CloudControlOptions,
   ObjectOptions,

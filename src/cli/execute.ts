@@ -4,7 +4,7 @@ import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
-import { applyAndReport, type Report, summaryOf } from "../stack/results.ts";
+import { applyAndReport, type Report, type Request, summaryOf } from "../stack/results.ts";
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
@@ -14,7 +14,7 @@ import { count, type Line, printJson, printLog, printResult } from "./terminal.t
 
 type Timed = Report & { readonly elapsed: number };
 
-async function run(session: Session, request: ApplyRequest): Promise<Timed> {
+async function run(session: Session, request: Request): Promise<Timed> {
   const { runtime, options, stop } = session;
   const { clock } = runtime;
   const startedAt = clock.now();
@@ -75,13 +75,20 @@ function reportLines({ accounts, options, stop }: Session, report: Timed, verb: 
   ];
 }
 
+function outputLines({ values }: Report["outputs"]): Line[] {
+  const lines = Object.entries(values).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`);
+  return lines.length > 0 ? ["", { text: "Outputs:", style: "bold" }, ...lines] : [];
+}
+
 /** Asks unless told not to, runs, and reports. `verb` says what became of the resources that settled. */
-export async function execute(session: Session, request: ApplyRequest, verb: "settled" | "removed"): Promise<number> {
+export async function execute(session: Session, request: Request, verb: "settled" | "removed"): Promise<number> {
   const { options, stop } = session;
   const report = await run(session, options.yes ? request : await confirm(session, request));
   const leftAlone = verb === "settled" ? report.leftAlone : [];
+  printLog(report.outputs.warnings.map((warning) => ({ text: `warning: ${warning}`, style: "yellow" })));
   if (options.json) printJson(summaryOf(session, { ...report, leftAlone }));
-  else printResult([...leftAloneLines(leftAlone), ...reportLines(session, report, verb)]);
+  else
+    printResult([...leftAloneLines(leftAlone), ...reportLines(session, report, verb), ...outputLines(report.outputs)]);
   if (stop.signal.reason === "interrupted") return EXIT.interrupted;
   return [...report.outcomes.values()].every((outcome) => outcome?.type === "settled") ? EXIT.done : EXIT.failed;
 }

@@ -29,8 +29,12 @@ export interface InputFindings {
 }
 
 /** `findings` is filled in even if the input is refused. */
-export async function readResources(options: Options, findings?: InputFindings): Promise<Loaded> {
-  const loaded = await stack.readResources(options, {
+export async function readResources(
+  options: Options,
+  findings?: InputFindings,
+): Promise<Loaded & Partial<stack.Input>> {
+  const settings = { ...options, offline: options.graph };
+  const loaded = await stack.readResources(settings, {
     ...PLAIN_LOG,
     diagnostic: (found) => {
       findings?.diagnostics.push(found);

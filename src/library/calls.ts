@@ -1,4 +1,3 @@
-import type { ApplyRequest } from "../engine/apply.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { plan as planStack } from "../engine/plan.ts";
 import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
@@ -6,7 +5,7 @@ import { UserError } from "../model/user-error.ts";
 import { destructionOf } from "../stack/destruction.ts";
 import { readInput, readResources } from "../stack/input.ts";
 import { requestOf } from "../stack/request.ts";
-import { applyAndReport, summaryOf, summaryOfOutcome } from "../stack/results.ts";
+import { applyAndReport, type Request, summaryOf, summaryOfOutcome } from "../stack/results.ts";
 import { reading, type Session, writing } from "../stack/session.ts";
 import type { Settings } from "../stack/settings.ts";
 import { existingState } from "../stack/stored.ts";
@@ -29,7 +28,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
 interface Call {
   readonly settings: Settings;
-  readonly log: WatchLog;
+  readonly log: WatchLog & { warn(message: string): void };
   readonly stop: AbortController;
 }
 
@@ -60,7 +59,8 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
     }
   };
   const warn = (message: string): void => emit({ type: "warning", message });
-  const log: WatchLog = {
+  const log: Call["log"] = {
+    warn,
     diagnostic: (diagnostic) => emit({ type: "diagnostic", diagnostic }),
     skipped: warn,
     notLoaded: warn,
@@ -88,8 +88,10 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
   }
 }
 
-async function execute(session: Session, request: ApplyRequest, { onEvent }: WatchLog): Promise<ApplyResult> {
-  const summary = summaryOf(session, await applyAndReport(session, { ...request, onEvent }));
+async function execute(session: Session, request: Request, { onEvent, warn }: Call["log"]): Promise<ApplyResult> {
+  const report = await applyAndReport(session, { ...request, onEvent });
+  for (const warning of report.outputs.warnings) warn(warning);
+  const summary = summaryOf(session, report);
   return { ...summary, settled: summary.resources.every(({ outcome }) => outcome === "settled") };
 }
 
@@ -106,10 +108,10 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
 
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return run("apply", options, async ({ settings, log, stop }) => {
-    const { resources, configSources } = await readResources(settings, log, stop.signal);
+    const { resources, configSources, exports } = await readResources(settings, log, stop.signal);
     const approvals = new Map(Object.entries(options.approvals ?? {}));
     return writing(settings, configSources, stop, async (session) =>
-      execute(session, { ...(await requestOf(resources, session.store, settings)), approvals }, log),
+      execute(session, { ...(await requestOf(resources, session.store, settings)), approvals, exports }, log),
     );
   });
 }

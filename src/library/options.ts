@@ -5,6 +5,7 @@ import type { Described } from "../manifests/sources.ts";
 import { parseDuration } from "../model/duration.ts";
 import { UserError } from "../model/user-error.ts";
 import { collect, placeIn } from "../program/collect.ts";
+import { exportsOf } from "../program/exports.ts";
 import { ProgramError } from "../program/tokens.ts";
 import type { Settings } from "../stack/settings.ts";
 import { STACK_NAME } from "../stores/state-url.ts";
@@ -79,10 +80,17 @@ function declaredBy(program: () => unknown, fail: Fail): Promise<Described[]> {
   });
 }
 
-async function describedBy({ program, manifests }: StackSources, fail: Fail): Promise<Settings["described"]> {
-  if (!program && !manifests) return undefined;
+async function describedBy(
+  { program, manifests }: StackSources,
+  fail: Fail,
+): Promise<Pick<Settings, "described" | "exported">> {
+  if (!program && !manifests) return {};
   const given = (manifests ?? []).map((value, at) => ({ value, file: `manifests[${at}]` }));
-  return [...given, ...(program ? await declaredBy(program, fail) : [])];
+  let returned: unknown;
+  const run = async (): Promise<void> => {
+    returned = await program?.();
+  };
+  return { described: [...given, ...(await declaredBy(run, fail))], exported: exportsOf(returned) };
 }
 
 /** A misspelt `sandbox` would reach real AWS, and JavaScript has no compiler to catch it. */
@@ -103,6 +111,6 @@ export async function settingsOf(name: CallName, options: ApplyOptions & WatchOp
     rateLimit,
     poll: poll === undefined ? undefined : parseDuration(poll),
     gracePeriod: gracePeriod === undefined ? undefined : parseDuration(gracePeriod),
-    described: await describedBy(options, fail),
+    ...(await describedBy(options, fail)),
   };
 }

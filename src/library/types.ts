@@ -70,6 +70,8 @@ export interface ApplyResult {
   readonly settled: boolean;
   readonly resources: readonly (ResourceOutcome & { readonly calls: readonly string[] })[];
   readonly leftAlone: readonly string[];
+  /** What the programs export, or `program` returns. Null stands for a value that a resource does not have. */
+  readonly outputs: { readonly [name: string]: JsonValue };
   readonly reads: number;
   readonly writes: number;
   readonly failedWrites: number;
@@ -102,7 +104,7 @@ export interface StackSources {
   readonly files?: readonly string[];
   /** What to leave out of those folders, in gitignore syntax. */
   readonly exclude?: readonly string[];
-  /** Calls constructors. It is run once, and must await whatever declares a resource. */
+  /** Calls constructors. It is run once, and must await whatever declares a resource. It may return an object of outputs. */
   readonly program?: () => unknown;
   /** Kubernetes objects. */
   readonly manifests?: readonly object[];

@@ -36,3 +36,5 @@ export interface Report {
   error(path: FieldPath, message: string): void;
   warn(path: FieldPath, message: string): void;
 }
+
+export const SILENT: Report = { error: () => undefined, warn: () => undefined };

@@ -1,10 +1,24 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isObject } from "../model/json.ts";
+import { isObject, type Json } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import { Exclusions } from "./exclusions.ts";
 import { describeFile } from "./other-tools.ts";
+
+/** What a program called a Cloud Control resource. Its object may get another name, if that one is shared. */
+export interface GivenName {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly typeName: string;
+  /** The address in the program's own references. */
+  readonly address: string;
+  /** Set once all programs have run, for the library's caller to read. */
+  finalAddress?: string;
+}
+
+/** One export of a program: its value in a manifest's notation, or why it has none. */
+export type Exported = { readonly name: string } & ({ readonly value: Json } | { readonly problem: string });
 
 /** A manifest that a program has made, and the line that made it. */
 export interface Described {
@@ -13,6 +27,7 @@ export interface Described {
   readonly line?: number;
   /** Where in it the program's own fields begin. */
   readonly fieldsAt?: readonly string[];
+  readonly given?: GivenName;
 }
 
 export interface Source {
@@ -20,6 +35,7 @@ export interface Source {
   readonly text: string;
   /** In place of the text. */
   readonly described?: readonly Described[];
+  readonly exported?: readonly Exported[];
   /** True if it was found in a folder, and not named itself. */
   readonly inFolder?: boolean;
 }

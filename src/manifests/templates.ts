@@ -20,7 +20,7 @@ export const SIGN = "${ref:";
 const SLOT = /(\$?\$\{ref:[^}]*\}?)/;
 const FORM = /^\$\{ref:\s*([^#\s]+)#(.*\S)\s*\}$/;
 
-function partsOf(text: string, at: FieldPath, report: Report): (string | Slot)[] {
+export function partsOf(text: string, at: FieldPath, report: Report): (string | Slot)[] {
   return text
     .split(SLOT)
     .filter(Boolean)

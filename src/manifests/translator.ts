@@ -7,7 +7,7 @@ import { inTheFiles, orUseProfile } from "../model/wording.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
 import { type ConfigSources, keyOf, type ProviderConfig } from "./config-sources.ts";
 import { checkConnectionSecret, readControls } from "./controls.ts";
-import { formatDiagnostic } from "./diagnostic.ts";
+import { formatDiagnostic, SILENT } from "./diagnostic.ts";
 import type { ReferenceTarget, Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
 import { fillGaps } from "./init-provider.ts";
@@ -55,7 +55,6 @@ export function readProviderConfig(
   return { key: config ? keyOf(config) : name, config };
 }
 
-const SILENT: Report = { error: () => undefined, warn: () => undefined };
 const NO_VALUES: ValueSource = () => undefined;
 
 /** The object that a field leads to, and the field that says so, such as `parentIdRef`. */

@@ -1,15 +1,23 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Described } from "../manifests/sources.ts";
+import type { Described, GivenName } from "../manifests/sources.ts";
 import type { JsonObject } from "../model/json.ts";
 import { describeExcess, FILE_LIMIT, formatCount, MOST_OBJECTS, subtractSize } from "../model/limits.ts";
 import { ProgramError } from "./tokens.ts";
 
+/** What one run of a program has said so far. */
+interface Scope {
+  push(described: Described): void;
+  region?: string;
+  /** The type of the first Cloud Control resource that asked for each address. */
+  firstTypes?: Map<string, string>;
+}
+
 /** On the global object, so that a program may import another copy of evenkeel than the one that runs it. */
 const CURRENT = Symbol.for("evenkeel.program");
 if (!Reflect.has(globalThis, CURRENT)) Reflect.set(globalThis, CURRENT, new AsyncLocalStorage());
-const current: AsyncLocalStorage<{ push(described: Described): void }> = Reflect.get(globalThis, CURRENT);
+const current: AsyncLocalStorage<Scope> = Reflect.get(globalThis, CURRENT);
 
 /** This file is one folder below the root of the source, and of the bundle. */
 const OWN_FOLDER = fileURLToPath(new URL("..", import.meta.url));
@@ -31,9 +39,11 @@ export function placeIn(stack = ""): Pick<Described, "file" | "line"> | undefine
 }
 
 /** Outside a program, as in a unit test, it does nothing. */
-export function describe(value: JsonObject, fieldsAt: readonly string[]): void {
-  current.getStore()?.push({ value, fieldsAt, ...(placeIn(new Error().stack) ?? { file: "(program)" }) });
+export function describe(value: JsonObject, fieldsAt: readonly string[], given?: GivenName): void {
+  current.getStore()?.push({ value, fieldsAt, given, ...(placeIn(new Error().stack) ?? { file: "(program)" }) });
 }
+
+export const programScope = (): Scope | undefined => current.getStore();
 
 export const isInProgram = (): boolean => current.getStore() !== undefined;
 

@@ -1,9 +1,12 @@
 import * as annotation from "../manifests/annotations.ts";
+import type { GivenName } from "../manifests/sources.ts";
 import { addressOf } from "../model/address.ts";
-import { isObject, type Json, type JsonObject } from "../model/json.ts";
+import { isObject, type Json, type JsonObject, mappingIn } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import { describe } from "./collect.ts";
+import { provisionalName } from "./object-name.ts";
 import { DECLARED, plain } from "./plain.ts";
+import { defaultRegion } from "./region.ts";
 import type { CloudControlOptions, ObjectOptions, ProviderConfigRef, Resource, ResourceOptions } from "./resource.ts";
 import { outputAt, ProgramError } from "./tokens.ts";
 
@@ -30,6 +33,7 @@ const OPTIONS = [
   "observeOnly",
   "initial",
 ];
+const CLOUD_CONTROL = "cloudcontrol.evenkeel.dev/v1beta1";
 const SWITCHES = ["protect", "retain", "adopt", "observeOnly"];
 
 /** JavaScript has no compiler to catch these, and a misspelt option may be the one that protects a table. */
@@ -86,13 +90,26 @@ function declare(
     managementPolicies: observeOnly ? ["Observe"] : undefined,
     providerConfigRef: ref === undefined ? undefined : plain(ref, false, ["providerConfig"]),
   };
-  const metadata = { ...metadataOf(name, options), annotations: annotationsOf(options) };
-  describe({ apiVersion, kind, metadata, spec }, ["spec", "forProvider", ...(stateAt ? [stateAt] : [])]);
-  const address = addressOf(`${apiVersion.split(".")[0]}.${kind}`, name, namespace);
+  const target = `${apiVersion.split(".")[0]}.${kind}`;
+  const { typeName } = mappingIn(blocks, "forProvider");
+  const isTyped = apiVersion === CLOUD_CONTROL && typeof typeName === "string";
+  const objectName = isTyped ? provisionalName(target, name, namespace, typeName) : name;
+  const address = addressOf(target, objectName, namespace);
+  const given: GivenName | undefined = isTyped ? { name, namespace, typeName, address } : undefined;
+  const metadata = { ...metadataOf(objectName, options), annotations: annotationsOf(options) };
+  describe({ apiVersion, kind, metadata, spec }, ["spec", "forProvider", ...(stateAt ? [stateAt] : [])], given);
   const asText = (): never => {
     throw new ProgramError(`${address} is a whole resource, not text. Use one of its outputs, such as its id.`);
   };
-  const own = { address, [DECLARED]: true, [Symbol.toPrimitive]: asText, toJSON: asText, toString: asText };
+  const own = {
+    get address(): string {
+      return given?.finalAddress ?? address;
+    },
+    [DECLARED]: true,
+    [Symbol.toPrimitive]: asText,
+    toJSON: asText,
+    toString: asText,
+  };
   // Cloud Control's properties begin with a capital, so none can be mistaken for `id`.
   const keysOf = (key: string): string[] => (stateAt && key !== "id" ? ["properties", key] : [key]);
   return new Proxy(own, {
@@ -110,11 +127,18 @@ function classOf<Options, Instance>(
   } as unknown as Constructor<Options, Instance>;
 }
 
-export function resourceClass(apiVersion: string, kind: string): Constructor<ResourceOptions<object>, Resource> {
+/** A kind that `needsRegion` takes the program's, if its fields give none. */
+export function resourceClass(
+  apiVersion: string,
+  kind: string,
+  needsRegion = false,
+): Constructor<ResourceOptions<object>, Resource> {
   return classOf((name, fields, options: ResourceOptions<object>) => {
     checkArguments(name, fields, options, OPTIONS);
+    const forProvider = plain(fields, true) as JsonObject;
     const blocks = {
-      forProvider: plain(fields, true),
+      forProvider:
+        needsRegion && !("region" in forProvider) ? { region: defaultRegion(), ...forProvider } : forProvider,
       initProvider: options.initial && plain(options.initial, true, ["initial"]),
     };
     return declare(apiVersion, kind, name, blocks, options);
@@ -124,9 +148,11 @@ export function resourceClass(apiVersion: string, kind: string): Constructor<Res
 export function cloudControlClass(typeName: string): Constructor<CloudControlOptions<object>, Resource> {
   return classOf((name, properties, options: CloudControlOptions<object>) => {
     checkArguments(name, properties, options, [...OPTIONS, "region", "roleArn"]);
-    const { region, roleArn, initial } = options;
+    const { region = defaultRegion(), roleArn, initial } = options;
     if (region === undefined)
-      throw new ProgramError(`${typeName} needs the option region, such as { region: "eu-west-1" }.`);
+      throw new ProgramError(
+        `${typeName} needs the option region, such as { region: "eu-west-1" }, or a call to setRegion before it.`,
+      );
     const blocks = {
       forProvider: {
         ...(plain({ region, roleArn }, true) as JsonObject),
@@ -135,7 +161,7 @@ export function cloudControlClass(typeName: string): Constructor<CloudControlOpt
       },
       initProvider: initial && { desiredState: plain(initial, true, ["initial"]) },
     };
-    return declare("cloudcontrol.evenkeel.dev/v1beta1", "Resource", name, blocks, options, "desiredState");
+    return declare(CLOUD_CONTROL, "Resource", name, blocks, options, "desiredState");
   });
 }
 

@@ -48,8 +48,8 @@ export interface ResourceOptions<Fields = never> extends ObjectOptions {
 
 /** The options of a Cloud Control type, whose own properties have no region. */
 export interface CloudControlOptions<Properties = never> extends ResourceOptions<Properties> {
-  /** Such as `eu-west-1`. A global type needs one too, for Cloud Control's own endpoint. */
-  readonly region: string;
+  /** Such as `eu-west-1`. A global type needs one too, for Cloud Control's own endpoint. The default is `setRegion`'s. */
+  readonly region?: string;
   /** The role that Cloud Control acts as. */
   readonly roleArn?: Input<string>;
 }

@@ -1,9 +1,11 @@
 import { Worker } from "node:worker_threads";
 import type { Diagnostic } from "../manifests/diagnostic.ts";
-import type { Described } from "../manifests/sources.ts";
+import type { Described, Exported } from "../manifests/sources.ts";
 import { messageOf } from "../model/user-error.ts";
 
-export type ProgramResult = { readonly described: readonly Described[] } | { readonly failure: Diagnostic };
+export type ProgramResult =
+  | { readonly described: readonly Described[]; readonly exported: readonly Exported[] }
+  | { readonly failure: Diagnostic };
 
 export function isProgram(path: string): boolean {
   return /\.[cm]?[jt]s$/.test(path);

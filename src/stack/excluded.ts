@@ -1,7 +1,7 @@
 // What the user is told about the paths that `--exclude` leaves out, or could.
 
 import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
-import type { Diagnostic, Report } from "../manifests/diagnostic.ts";
+import { type Diagnostic, SILENT } from "../manifests/diagnostic.ts";
 import { type Exclusions, namesBelow } from "../manifests/exclusions.ts";
 import { parseSources } from "../manifests/load.ts";
 import { parseObject } from "../manifests/parse-object.ts";
@@ -10,8 +10,6 @@ import { readSources, type Source } from "../manifests/sources.ts";
 import type { Address } from "../model/address.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import type { Settings } from "./settings.ts";
-
-const SILENT: Report = { error: () => undefined, warn: () => undefined };
 
 /** A project's patterns may be for folders that this run does not read. A flag's are for this run. */
 export function idlePatterns({ exclude = [], project }: Settings, exclusions: Exclusions): Diagnostic[] {

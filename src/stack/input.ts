@@ -7,13 +7,16 @@ import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../m
 import { checkGroupPattern } from "../manifests/served-groups.ts";
 import { formatSkipped, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import { isProgram } from "../program/run.ts";
 import { excludedFromPruning, idlePatterns, templateHint } from "./excluded.ts";
 import { customKindsOf } from "./plugins.ts";
+import { type Exports, exportsIn } from "./program-outputs.ts";
 import { checkProjectAgainst, configNamesIn, namesOfConfig } from "./project/check-input.ts";
 import type { Settings } from "./settings.ts";
+import { resolveSharedNames } from "./shared-names.ts";
 import { gatherSources } from "./sources.ts";
 import { storedRecords } from "./stored.ts";
 
@@ -22,6 +25,13 @@ export interface InputLog {
   skipped(message: string): void;
   /** The same, for a caller that lays it out itself. */
   skippedKinds?(kinds: readonly SkippedKind[]): void;
+}
+
+export interface Input extends Loaded {
+  readonly sources: readonly Source[];
+  /** The files and folders that were left out. */
+  readonly excluded: readonly string[];
+  readonly exports: Exports;
 }
 
 /** A misspelt name would leave its resources with the wrong credentials. */
@@ -52,11 +62,14 @@ export async function readInput(
   otherProviderConfigs: LoadOptions["otherProviderConfigs"],
   log: InputLog,
   signal?: AbortSignal,
-): Promise<Loaded & { readonly sources: readonly Source[]; readonly excluded: readonly string[] }> {
+): Promise<Input> {
   const custom = await customKindsOf(options);
   const exclusions = new Exclusions(options.exclude);
   const read = await gatherSources(options, exclusions, signal);
-  const parsed = parseSources(read.sources);
+  const readRecords = async (): Promise<ResourceRecord[]> => (options.offline ? [] : storedRecords(options));
+  const sources = await resolveSharedNames(read.sources, readRecords, options.operator?.namespace);
+  const { exports, diagnostics: unshown } = exportsIn(sources);
+  const parsed = parseSources(sources);
   const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
   const catalogue = await catalogueFor(objects, custom);
   checkServedGroups(options, catalogue);
@@ -85,6 +98,7 @@ export async function readInput(
     ...checkProjectAgainst(loaded, catalogue, options),
     ...idlePatterns(options, exclusions),
     ...read.diagnostics,
+    ...unshown,
     ...loaded.diagnostics,
   ];
   for (const diagnostic of diagnostics) log.diagnostic(diagnostic);
@@ -98,17 +112,17 @@ export async function readInput(
     : "";
   if (errors.length > 0)
     throw new InvalidInput(
-      `The manifests have ${errors.length} ${errors.length === 1 ? "error" : "errors"}. Nothing was done.${hint}${templateHint(options, exclusions, read.sources, errors)}`,
+      `The manifests have ${errors.length} ${errors.length === 1 ? "error" : "errors"}. Nothing was done.${hint}${templateHint(options, exclusions, sources, errors)}`,
       diagnostics,
     );
   await checkProfileOverrides(options, loaded);
-  return { ...loaded, diagnostics, sources: read.sources, excluded: exclusions.paths };
+  return { ...loaded, diagnostics, sources, exports, excluded: exclusions.paths };
 }
 
 /** Excluded paths are read only here, and only if the state has something to prune. */
 async function refusePruningExcluded(
   options: Settings,
-  { resources, diagnostics, excluded }: Loaded & { readonly excluded: readonly string[] },
+  { resources, diagnostics, excluded }: Input,
   log: InputLog,
 ): Promise<void> {
   if (!options.prune || excluded.length === 0) return;
@@ -124,7 +138,11 @@ async function refusePruningExcluded(
 }
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
-export async function readResources(options: Settings, log: InputLog, signal?: AbortSignal): Promise<Loaded> {
+export async function readResources(
+  options: Settings,
+  log: InputLog,
+  signal?: AbortSignal,
+): Promise<Loaded & Partial<Input>> {
   const loaded = await readInput(options, "refuse", log, signal);
   await refusePruningExcluded(options, loaded, log);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));

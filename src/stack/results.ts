@@ -6,12 +6,16 @@ import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Problem } from "../model/step.ts";
+import { type Exports, type Outputs, outputsOf } from "./program-outputs.ts";
 import type { Session } from "./session.ts";
 
 export interface Report extends ApplyResult {
   /** The accepted writes of each resource. */
   readonly calls: ReadonlyMap<Address, readonly string[]>;
+  readonly outputs: Outputs;
 }
+
+export type Request = ApplyRequest & { readonly exports?: Exports };
 
 interface OutcomeSummary {
   readonly outcome: Outcome["type"];
@@ -25,10 +29,11 @@ interface OutcomeSummary {
 interface Summary extends Tally {
   readonly resources: readonly (OutcomeSummary & { readonly address: Address; readonly calls: readonly string[] })[];
   readonly leftAlone: readonly Address[];
+  readonly outputs: Outputs["values"];
   readonly stopped?: string;
 }
 
-export async function applyAndReport({ runtime, store }: Session, request: ApplyRequest): Promise<Report> {
+export async function applyAndReport({ runtime, store }: Session, request: Request): Promise<Report> {
   await checkOutputs(runtime, store, request);
   const calls = new Map<Address, string[]>();
   const result = await apply(runtime, store, {
@@ -39,7 +44,7 @@ export async function applyAndReport({ runtime, store }: Session, request: Apply
       request.onEvent?.(event);
     },
   });
-  return { ...result, calls };
+  return { ...result, calls, outputs: await outputsOf(request.exports ?? new Map(), store, result) };
 }
 
 export function summaryOfOutcome(outcome: Outcome | undefined): OutcomeSummary {
@@ -52,11 +57,20 @@ export function summaryOfOutcome(outcome: Outcome | undefined): OutcomeSummary {
   };
 }
 
-export function summaryOf({ accounts, stop, store }: Session, { outcomes, calls, leftAlone }: Report): Summary {
+export function summaryOf(
+  { accounts, stop, store }: Session,
+  { outcomes, calls, leftAlone, outputs }: Report,
+): Summary {
   const resources = [...outcomes].map(([address, outcome]) => ({
     address,
     calls: calls.get(address) ?? [],
     ...summaryOfOutcome(outcome),
   }));
-  return { resources, leftAlone, ...accounts.tally, stopped: store.lost?.aborted ? "lease lost" : stop.signal.reason };
+  return {
+    resources,
+    leftAlone,
+    outputs: outputs.values,
+    ...accounts.tally,
+    stopped: store.lost?.aborted ? "lease lost" : stop.signal.reason,
+  };
 }

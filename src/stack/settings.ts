@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Described } from "../manifests/sources.ts";
+import type { Described, Exported } from "../manifests/sources.ts";
 import type { RateLimit } from "../model/api.ts";
 import { MINUTE } from "../model/clock.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
@@ -19,6 +19,10 @@ export interface Settings {
   readonly project?: Project;
   /** Manifests that are in no file. */
   readonly described?: readonly Described[];
+  /** What the function that described those returned. */
+  readonly exported?: readonly Exported[];
+  /** For a command that does not need the addresses that the state has given to a program's resources. */
+  readonly offline?: boolean;
   /** Modules that export kinds. */
   readonly plugin?: readonly string[];
   readonly kinds?: readonly CustomKind[];

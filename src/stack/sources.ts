@@ -85,7 +85,7 @@ export async function gatherSources(
   exclusions: Exclusions,
   signal?: AbortSignal,
 ): Promise<{ sources: Source[]; diagnostics: Diagnostic[] }> {
-  const { file = [], described } = settings;
+  const { file = [], described, exported } = settings;
   const { sources, diagnostics } = readSources(
     file.filter((path) => !isProgram(path)),
     exclusions,
@@ -100,9 +100,9 @@ export async function gatherSources(
         file: path,
         message: "defines a kind, and declares no resource. Give it to --plugin.",
       });
-    else sources.push({ file: path, text: "", described: result.described });
+    else sources.push({ file: path, text: "", ...result });
   }
-  return { sources: described ? [...sources, { file: "", text: "", described }] : sources, diagnostics };
+  return { sources: described ? [...sources, { file: "", text: "", described, exported }] : sources, diagnostics };
 }
 
 function stampOf(path: string): unknown {

@@ -40,7 +40,11 @@ function declarationsOf(database: SpecDatabase, resource: Resource, classes: rea
       name,
       doc: docOf(resource),
       implemented: "evenkeel.Resource",
-      parameters: ["name: string", `properties: ${properties}`, `options: evenkeel.CloudControlOptions<${properties}>`],
+      parameters: [
+        "name: string",
+        `properties: ${properties}`,
+        `options?: evenkeel.CloudControlOptions<${properties}>`,
+      ],
       members: [ADDRESS, ID, ...outputsOf(resource, types)],
     }),
     documented(

@@ -14,6 +14,9 @@ const SHARED = "Input JsonInput ObjectOptions Output ProviderConfigRef ResourceO
 
 const groupOf = ({ apiVersion }: Own): string | undefined => /^(\w+)\.evenkeel\.dev\//.exec(apiVersion)?.[1];
 
+/** The program's region can stand in for it. */
+const needsRegion = (dialect: Own): boolean => fieldsOf(dialect).required?.includes("region") ?? false;
+
 function resourceClassOf(dialect: Dialect, fields: string): ClassDeclaration {
   const { kind, description, initialParameters } = dialect;
   const options = initialParameters ? `ResourceOptions<${kind}Fields>` : 'Omit<ResourceOptions, "initial">';
@@ -46,7 +49,9 @@ function configClassOf({ kind, description, namespaced }: ConfigDialect, fields:
 function declarationsOf(dialect: Own): string[] {
   const { kind } = dialect;
   const isResource = "target" in dialect;
-  const { members, nested } = fieldTypesOf(kind, fieldsOf(dialect), isResource);
+  const fields = fieldsOf(dialect);
+  const required = fields.required?.filter((name) => name !== "region");
+  const { members, nested } = fieldTypesOf(kind, { ...fields, required }, isResource);
   const mark = members.every(({ optional }) => optional) ? "?" : "";
   const declared = isResource
     ? resourceClassOf(dialect, `fields${mark}: ${kind}Fields`)
@@ -69,7 +74,7 @@ function namespaceFileOf(dialects: readonly Own[]): string {
 
 function entryOf(dialect: Own): string {
   const { apiVersion, kind } = dialect;
-  return `${kind}: ${"target" in dialect ? "resourceClass" : "configClass"}("${apiVersion}", "${kind}"),`;
+  return `${kind}: ${"target" in dialect ? "resourceClass" : "configClass"}("${apiVersion}", "${kind}"${needsRegion(dialect) ? ", true" : ""}),`;
 }
 
 export function nativeModules(): Files {

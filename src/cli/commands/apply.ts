@@ -5,8 +5,8 @@ import type { Options } from "../options.ts";
 import { writing } from "../session.ts";
 
 export async function applyFiles(options: Options): Promise<number> {
-  const { resources, configSources } = await readResources(options);
+  const { resources, configSources, exports } = await readResources(options);
   return writing(options, configSources, async (session) =>
-    execute(session, await requestOf(resources, session.store, options), "settled"),
+    execute(session, { ...(await requestOf(resources, session.store, options)), exports }, "settled"),
   );
 }

@@ -20,7 +20,7 @@ function warnIfTooLarge(document: PolicyDocument): void {
 }
 
 export async function iamPolicy(options: PolicyFlags): Promise<number> {
-  const { resources, configSources } = await readInput(options, "accept");
+  const { resources, configSources } = await readInput({ ...options, offline: true }, "accept");
   // The state plays no part, and may not be readable until this policy is in place.
   return reading({ ...options, state: undefined, stack: undefined }, configSources, async ({ runtime }) => {
     const stateTable = sharedLocationOf(options.state ?? "")?.table;

@@ -8,7 +8,7 @@ import { printJson, printResult } from "../terminal.ts";
 
 /** Other files may be given too, for the programs to refer to. They are only checked, since they may hold Secrets. */
 export async function synth(options: Options): Promise<number> {
-  const { sources } = await readInput(options, "accept");
+  const { sources } = await readInput({ ...options, offline: true }, "accept");
   const programs = sources.filter(({ described }) => described?.length);
   if (programs.length === 0)
     throw new UserError("No program that declares anything was given. Name a .ts or .js file with -f.");

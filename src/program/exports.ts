@@ -1,0 +1,36 @@
+import type { Exported } from "../manifests/sources.ts";
+import { isObject } from "../model/json.ts";
+import { OBJECT_LIMIT } from "../model/limits.ts";
+import { messageOf } from "../model/user-error.ts";
+import { DECLARED, plain } from "./plain.ts";
+import { textOfOutput } from "./tokens.ts";
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  isObject(value) && !(DECLARED in value) && [null, Object.prototype].includes(Object.getPrototypeOf(value));
+
+/** A module exports these for other modules to use. */
+function isCode(value: unknown): boolean {
+  return typeof value === "function" ? textOfOutput(value) === undefined : isObject(value) && DECLARED in value;
+}
+
+function isForOtherModules(value: unknown): boolean {
+  const members: unknown[] = Array.isArray(value) || isRecord(value) ? Object.values(value) : [value];
+  return value === undefined || (members.length > 0 && members.every(isCode));
+}
+
+/** The outputs among a module's exports, or in what a function returned. A program does not fail for what it exports. */
+export function exportsOf(given: unknown): Exported[] {
+  if (!isRecord(given)) return [];
+  const { default: main, ...named } = given;
+  const left = { values: OBJECT_LIMIT.values };
+  // A module loader may offer the named exports as the default one too.
+  return Object.entries({ ...(isRecord(main) ? main : { default: main }), ...named }).flatMap(
+    ([name, value]): Exported[] => {
+      try {
+        return isForOtherModules(value) ? [] : [{ name, value: plain(value, true, [name], left) }];
+      } catch (error) {
+        return [{ name, problem: messageOf(error) }];
+      }
+    },
+  );
+}
