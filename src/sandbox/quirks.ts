@@ -14,6 +14,10 @@ export interface Quirks {
   oneIndexedCreateAtATime: boolean;
   /** D27: how long a new replica is missing from `Replicas`. Once recorded as 149 s. */
   replicaEntryDelay: number;
+  /** D35: how long a restore takes. Recorded as 1 to 13 minutes for an empty table, and a large one takes hours. */
+  restoreDuration: number;
+  /** D37: how long an import takes. */
+  importDuration: number;
   /** O4: how long a new organization refuses to create accounts. Documented as up to an hour. */
   finalizingOrganization: number;
   /** O9: which of an account's `State` and `Status` are reported. */
@@ -41,6 +45,8 @@ export function withDefaultQuirks(quirks: Partial<Quirks> = {}): Quirks {
     timeToLiveCooldown: quirks.timeToLiveCooldown ?? 31 * MINUTE,
     oneIndexedCreateAtATime: quirks.oneIndexedCreateAtATime ?? false,
     replicaEntryDelay: quirks.replicaEntryDelay ?? 6 * SECOND,
+    restoreDuration: quirks.restoreDuration ?? 4 * MINUTE,
+    importDuration: quirks.importDuration ?? 110 * SECOND,
     finalizingOrganization: quirks.finalizingOrganization ?? 2 * MINUTE,
     accountStateMembers: quirks.accountStateMembers ?? "both",
     emptyPages: quirks.emptyPages ?? false,

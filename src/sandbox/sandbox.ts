@@ -139,6 +139,11 @@ export class Sandbox {
     failNextReplicaCreation(this.#presentWorld(), { account, region }, name, "CREATION_FAILED");
   }
 
+  /** The next import is accepted, and ends FAILED. Only `ItemValidationError` leaves a table (D37). */
+  failNextImport(code: "S3NoSuchBucket" | "ItemValidationError"): void {
+    this.#world.importFailures = [...(this.#world.importFailures ?? []), code];
+  }
+
   /** Sets the state of the KMS key that an id, ARN or alias names. Every key starts as Enabled. */
   setKeyState(region: string, key: string, state: KeyState, account: string = DEFAULT_ACCOUNT): void {
     setKeyState(this.#context({ account, region }, this.#present().now), key, state);

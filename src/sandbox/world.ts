@@ -1,6 +1,6 @@
 import { autoScalingShape } from "./autoscaling/state.ts";
 import { cloudControlShape } from "./cloudcontrol/state.ts";
-import { tableRegionShape } from "./dynamodb/state.ts";
+import { importFailure, tableRegionShape } from "./dynamodb/state.ts";
 import { AwsError } from "./errors.ts";
 import { organizationsShape } from "./organizations/state.ts";
 import { type Infer, integer, isRecord, list, oneOf, parse, struct, text } from "./shape.ts";
@@ -19,6 +19,8 @@ const worldShape = struct(
     autoScaling: autoScalingShape,
     /** D27: the replicas whose next creation will fail. */
     doomedReplicas: list(struct({ account: text(), region: text(), name: text() }, { status: text() })),
+    /** D37: the reasons for which the next imports will fail. */
+    importFailures: list(importFailure),
     /** The KMS keys that are not Enabled. */
     keys: list(
       struct({ arn: text(), state: oneOf("Disabled", "PendingDeletion", "Missing", "Asymmetric", "GrantDenied") }),

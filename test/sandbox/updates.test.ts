@@ -70,9 +70,9 @@ describe("combined updates (D4, D5)", () => {
   it("refuses what it does not model, rather than ignore it", async () => {
     const harness = await Harness.withTable();
     await expectRefusal(
-      harness.update({ ...REPLICA, MultiRegionConsistency: "STRONG" }),
+      harness.update({ ...REPLICA, GlobalTableSettingsReplicationMode: "ENABLED" }),
       INVALID,
-      "does not model MultiRegionConsistency",
+      "does not model GlobalTableSettingsReplicationMode",
     );
     await expectRefusal(harness.create({ ResourcePolicy: "{}" }), INVALID, "does not model ResourcePolicy");
   });

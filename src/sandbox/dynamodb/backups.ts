@@ -23,7 +23,7 @@ export function recoveryOf({ recovery }: Table): Recovery {
 }
 
 /** D3: backups have a not-found code of their own. */
-function requireBackupTable(context: Context, nameOrArn: string): Table {
+export function requireBackupTable(context: Context, nameOrArn: string): Table {
   const name = tableNameOf(context, nameOrArn);
   const table = findRegionalTable(context.world, context, name, context.now);
   if (!table || !isKnownToTagsAndBackups(table, context.now))
@@ -35,14 +35,30 @@ function backupsAreReady(table: Table, context: Context): boolean {
   return context.now >= table.activeAt + context.scaled(DELAYS.backupsAfterActive);
 }
 
+export function checkBackupsReady(table: Table, context: Context): void {
+  if (backupsAreReady(table, context)) return;
+  throw new AwsError(
+    "ContinuousBackupsUnavailableException",
+    `Backups are being enabled for the table: ${table.name}. Please retry later`,
+  );
+}
+
+/** Undefined while recovery is off. */
+export function restorableTimes(
+  { recovery }: Table,
+  context: Context,
+): { earliest: number; latest: number } | undefined {
+  if (!recovery) return undefined;
+  const ago = (duration: number): number => Math.max(recovery.since, context.now - context.scaled(duration));
+  return { earliest: ago(recovery.days * DAY), latest: ago(RESTORE_LAG) };
+}
+
 /** D19: ContinuousBackupsStatus is ENABLED whether or not recovery is on. */
 function describeBackups(table: Table, context: Context): object {
-  const { recovery } = table;
-  const restorable = recovery && {
-    EarliestRestorableDateTime: epochSeconds(
-      Math.max(recovery.since, context.now - context.scaled(recovery.days * DAY)),
-    ),
-    LatestRestorableDateTime: epochSeconds(Math.max(recovery.since, context.now - context.scaled(RESTORE_LAG))),
+  const times = restorableTimes(table, context);
+  const restorable = times && {
+    EarliestRestorableDateTime: epochSeconds(times.earliest),
+    LatestRestorableDateTime: epochSeconds(times.latest),
   };
   return {
     ContinuousBackupsDescription: {
@@ -66,12 +82,7 @@ export function updateContinuousBackups(input: unknown, context: Context): objec
     );
   }
   const table = requireBackupTable(context, TableName);
-  if (!backupsAreReady(table, context)) {
-    throw new AwsError(
-      "ContinuousBackupsUnavailableException",
-      `Backups are being enabled for the table: ${table.name}. Please retry later`,
-    );
-  }
+  checkBackupsReady(table, context);
   const since = table.recovery?.since ?? context.now;
   const updated = { ...table, recovery: enabled ? { since, days: days ?? LIMITS.recoveryDays } : undefined };
   saveTable(context, updated);

@@ -12,8 +12,16 @@ const SOLITARY = [
   ["WarmThroughput", "WarmThroughput"],
 ] as const;
 
+/** These only qualify another member. */
+const QUALIFIERS = [
+  "TableName",
+  "AttributeDefinitions",
+  "MultiRegionConsistency",
+  "GlobalTableWitnessUpdates",
+] as const;
+
 /** A member of UpdateTable that asks for a change. */
-export type Concern = Exclude<keyof UpdateTableRequest, "TableName" | "AttributeDefinitions">;
+export type Concern = Exclude<keyof UpdateTableRequest, (typeof QUALIFIERS)[number]>;
 
 interface IndexActions {
   creates: GlobalIndexRequest[];
@@ -22,8 +30,7 @@ interface IndexActions {
 }
 
 export function concernsOf(request: UpdateTableRequest): Concern[] {
-  const { TableName: _name, AttributeDefinitions: _definitions, ...changes } = request;
-  return Object.keys(changes) as Concern[];
+  return Object.keys(request).filter((member): member is Concern => !QUALIFIERS.some((name) => name === member));
 }
 
 export function indexActionsOf({ GlobalSecondaryIndexUpdates: actions = [] }: UpdateTableRequest): IndexActions {

@@ -10,7 +10,7 @@ import { applyOverrides } from "./replica-overrides.ts";
 import type { ReplicaRequest } from "./requests.ts";
 import { changeStream } from "./settings.ts";
 import { indexNamed } from "./sharing.ts";
-import type { Capacity, Table } from "./state.ts";
+import type { Capacity, StrongConsistency, Table } from "./state.ts";
 import { startOperation } from "./store.ts";
 
 /** D25. */
@@ -88,15 +88,20 @@ function takeScriptedFailure(there: Context, name: string): { status?: string } 
 }
 
 /** D24, D25, D27. `source` is the caller's own copy, and the caller saves it. */
-export function createReplica(source: Table, request: ReplicaRequest, context: Context): void {
+export function createReplica(
+  source: Table,
+  request: ReplicaRequest,
+  strong: StrongConsistency | undefined,
+  context: Context,
+): void {
   const there = inRegion(context, request.RegionName);
   checkWritesScaled(source, context);
   if (!source.stream?.viewType)
     changeStream(source, { StreamEnabled: true, StreamViewType: "NEW_AND_OLD_IMAGES" }, context);
   const replica = newReplica(source, request, there);
-  source.replication ??= { group: source.id };
+  source.replication = { group: source.id, ...source.replication, strong };
   source.replicatingUntil = replica.activeAt;
-  replica.replication = { group: source.replication.group, sourceRegion: context.region };
+  replica.replication = { group: source.replication.group, sourceRegion: context.region, strong };
   const doom = takeScriptedFailure(there, source.name);
   if (doom?.status) replica.creationFailsAt = replica.activeAt;
   else if (doom) replica.vanishesAt = replica.activeAt;

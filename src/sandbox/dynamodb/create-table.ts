@@ -16,7 +16,7 @@ import { mergeTags } from "./tags.ts";
 
 const UNMODELLED = ["ResourcePolicy", "VectorIndexes", "GlobalTableSourceArn", "GlobalTableSettingsReplicationMode"];
 
-function newTable(name: string, request: CreateTableRequest, context: Context): Table {
+export function newTable(name: string, request: CreateTableRequest, context: Context): Table {
   const { BillingMode: billingMode = "PROVISIONED", StreamSpecification: stream, SSESpecification } = request;
   const { GlobalSecondaryIndexes: globals = [], LocalSecondaryIndexes: locals = [] } = request;
   const { now } = context;

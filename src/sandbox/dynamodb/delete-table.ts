@@ -6,9 +6,11 @@ import { checkDeletable, checkEstablished, checkGroupIdle } from "./admission.ts
 import { describeInReply } from "./describe.ts";
 import { checkWithoutDetail, peersOf } from "./group.ts";
 import { DELAYS } from "./limits.ts";
+import { backUpDeletedTable } from "./on-demand-backups.ts";
 import { leaving } from "./replicas.ts";
 import { tableRequest } from "./requests.ts";
 import { requireTable, startOperation } from "./store.ts";
+import { isStronglyConsistent, oneReplicaCannotGo } from "./strong-consistency.ts";
 
 const UNTIL_FORGOTTEN = 1.5 * SECOND;
 
@@ -23,6 +25,7 @@ export function deleteTable(input: unknown, context: Context): object {
     );
   }
   const peers = peersOf(context, table);
+  if (isStronglyConsistent(table, peers)) throw oneReplicaCannotGo();
   checkWithoutDetail(peers, () => {
     checkEstablished(table, context.now);
     checkDeletable(table, context.now);
@@ -33,5 +36,6 @@ export function deleteTable(input: unknown, context: Context): object {
       ? leaving({ region: context.region, table }, peers, context)
       : { ...table, goneAt: after(context, DELAYS.delete) };
   startOperation(context, { ...deleting, forgottenAt: after(context, UNTIL_FORGOTTEN) });
+  backUpDeletedTable(context, table);
   return { TableDescription: describeInReply(deleting, context) };
 }

@@ -3,7 +3,7 @@ import { SECOND } from "../../model/clock.ts";
 import type { Moment, RegionView } from "../region-view.ts";
 import type { Context } from "../service.ts";
 import { type Member, peersOf } from "./group.ts";
-import { hasFailedCreation, indexStatus, isAllocating, isArchived, tableStatus } from "./lifecycle.ts";
+import { hasFailedCreation, indexStatus, isAllocating, isArchived, isRestoring, tableStatus } from "./lifecycle.ts";
 import { decreasesToday } from "./quotas.ts";
 import type { CapacityRequest, CreateTableRequest, IndexSchema } from "./requests.ts";
 import type { Capacity, GlobalIndex, Table, Units } from "./state.ts";
@@ -78,7 +78,7 @@ function describeGlobalIndex(table: Table, index: GlobalIndex, moment: Moment): 
   return {
     ...describeIndex(table, index.schema),
     ...describeCapacity(table, index.capacity, moment),
-    IndexStatus: indexStatus(table, index, moment.now),
+    IndexStatus: isRestoring(table, moment.now) ? undefined : indexStatus(table, index, moment.now),
     Backfilling: index.build && !isAllocating(index, moment.now),
   };
 }
@@ -157,6 +157,28 @@ function describeReplicas(table: Table, view: DescribeContext): object {
     GlobalTableVersion: "2019.11.21",
     GlobalTableSettingsReplicationMode: "ENABLED_WITH_OVERRIDES",
     Replicas: ordered.map((peer) => describeReplica(peer, view)),
+    ...describeConsistency(table, ordered, view),
+  };
+}
+
+/** D31: a witness comes and goes with the one replica beside it. */
+function describeConsistency({ replication }: Table, [peer]: readonly Member[], view: DescribeContext): object {
+  if (!replication?.strong || !peer) return {};
+  const { witness: RegionName } = replication.strong;
+  const status = replicaStatus(peer, view);
+  const WitnessStatus = status === "CREATING" || status === "DELETING" ? status : "ACTIVE";
+  return { MultiRegionConsistency: "STRONG", GlobalTableWitnesses: RegionName && [{ RegionName, WitnessStatus }] };
+}
+
+/** D35: nothing shows afterwards that a table was restored. */
+function describeRestore(table: Table, now: number): object | undefined {
+  if (!table.restore || !isRestoring(table, now)) return undefined;
+  const { sourceArn, backupArn, at } = table.restore;
+  return {
+    SourceTableArn: sourceArn,
+    SourceBackupArn: backupArn,
+    RestoreDateTime: epochSeconds(at),
+    RestoreInProgress: true,
   };
 }
 
@@ -179,6 +201,7 @@ export function describe(table: Table, view: DescribeContext): object {
     ...describeStream(table),
     ...describeReplicas(table, view),
     SSEDescription: describeEncryption(table),
+    RestoreSummary: describeRestore(table, view.now),
     ArchivalSummary: describeArchival(table),
     TableClassSummary: tableClass && {
       TableClass: tableClass.name,

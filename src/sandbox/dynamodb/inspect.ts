@@ -17,6 +17,8 @@ export interface TableState {
   tags: Record<string, string>;
   timeToLive: TimeToLive;
   pointInTimeRecovery: Recovery;
+  /** For a restored table, which AWS does not show: its source, and the time of its data in milliseconds. */
+  restoredFrom?: { sourceArn: string; at: number; backupArn?: string };
 }
 
 export function inspectTable(world: World, location: Location, name: string, moment: Moment): TableState | undefined {
@@ -31,6 +33,7 @@ export function inspectTable(world: World, location: Location, name: string, mom
       tags: Object.fromEntries(table.tags.map(({ Key, Value }) => [Key, Value])),
       timeToLive: timeToLiveOf(table),
       pointInTimeRecovery: recoveryOf(table),
+      ...(table.restore && { restoredFrom: { ...table.restore } }),
     }
   );
 }

@@ -23,6 +23,10 @@ export function hasFailedCreation(table: Table, now: number): boolean {
   return isDue(table.creationFailsAt, now);
 }
 
+export function isRestoring({ restore, activeAt }: Table, now: number): boolean {
+  return restore !== undefined && now < activeAt;
+}
+
 export function isArchived({ impairment }: Table): boolean {
   return impairment?.status === "ARCHIVING" || impairment?.status === "ARCHIVED";
 }

@@ -17,6 +17,10 @@ export const DELAYS = {
   indexUpdate: 3 * SECOND,
   indexDelete: 5 * SECOND,
   backupsAfterActive: 3 * SECOND,
+  systemBackup: 8 * SECOND,
+  importVisible: 30 * SECOND,
+  /** How long an import goes on after its table has turned ACTIVE. */
+  importEnd: 6 * SECOND,
   protectionCooldown: 15 * SECOND,
   tagWrite: 2 * SECOND,
   /** Counted from when the entry appears. */
@@ -37,6 +41,8 @@ export const LIMITS = {
   tagsPerPage: 10,
   tablesPerPage: 100,
   recoveryDays: 35,
+  importsPerPage: 25,
+  restoresAtOnce: 50,
   operationsAtOnce: 500,
   indexedCreatesAtOnce: 250,
 } as const;

@@ -8,10 +8,11 @@ import { GROUP_UPDATE, type Member, peersOf } from "./group.ts";
 import { DELAYS } from "./limits.ts";
 import { changeKeys, checkNoKeyDisabled } from "./replica-keys.ts";
 import { applyOverrides } from "./replica-overrides.ts";
-import type { ReplicaUpdate } from "./requests.ts";
+import type { ReplicaUpdate, UpdateTableRequest } from "./requests.ts";
 import { firstDuplicate } from "./schema-rules.ts";
 import type { Table } from "./state.ts";
 import { findTable, startOperation } from "./store.ts";
+import { checkConsistency, consistencyOf } from "./strong-consistency.ts";
 
 const REGION_NAME =
   /^(af|ap|ca|cn|eu|eusc|il|me|mx|sa|us)(-[a-z]+)?-(central|(north|south)?(east|west)|north|south)-[1-9]$/;
@@ -33,7 +34,7 @@ export function leaving(member: Member, others: readonly Member[], context: Cont
 }
 
 /** D26. */
-function checkActions(actions: readonly ReplicaUpdate[], context: Context): void {
+function checkActions(actions: readonly ReplicaUpdate[], allowsSeveral: boolean, context: Context): void {
   if (actions.some((action) => Object.keys(action).length > 1)) {
     throw validationError("Update table operation with more than one type of replica actions not allowed.");
   }
@@ -41,9 +42,9 @@ function checkActions(actions: readonly ReplicaUpdate[], context: Context): void
     throw validationError("There are no actions specified in the Replica Update Action of the request.");
   }
   const moves = actions.flatMap((action) => action.Create ?? action.Delete ?? []);
-  if (moves.length > 1)
+  if (moves.length > 1 && !allowsSeveral)
     throw validationError("Update table operation with more than one create or delete replica actions not allowed");
-  if (moves[0]?.RegionName === context.region) {
+  if (moves.some(({ RegionName }) => RegionName === context.region)) {
     throw validationError(
       "Cannot add or delete the local region through ReplicaUpdates. Use CreateTable, DeleteTable, or UpdateTable as required.",
     );
@@ -96,9 +97,10 @@ function deleteReplica(member: Member, members: readonly Member[], context: Cont
 }
 
 /** `table` is the caller's own copy, and the caller saves it. */
-export function updateReplicas(table: Table, actions: readonly ReplicaUpdate[], context: Context): void {
-  checkActions(actions, context);
+export function updateReplicas(table: Table, request: UpdateTableRequest, context: Context): void {
+  const { ReplicaUpdates: actions = [] } = request;
   const peers = structuredClone(peersOf(context, table));
+  checkActions(actions, checkConsistency({ region: context.region, table }, peers, request), context);
   const members = [{ region: context.region, table }, ...peers];
   const listed = peers.length > 0 ? members.filter((member) => member.table.visibleAt <= context.now) : [];
   const created = actions.find((action) => action.Create)?.Create;
@@ -116,7 +118,7 @@ export function updateReplicas(table: Table, actions: readonly ReplicaUpdate[], 
     context,
   );
   for (const { Create, Update, Delete } of actions) {
-    if (Create) createReplica(table, Create, context);
+    if (Create) createReplica(table, Create, consistencyOf(request), context);
     if (Update)
       applyOverrides(requireMember(members, Update.RegionName).table, Update, inRegion(context, Update.RegionName));
     if (Delete) deleteReplica(requireMember(members, Delete.RegionName), members, context);

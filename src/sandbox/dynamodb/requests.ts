@@ -1,9 +1,10 @@
-import { boolean, type Infer, integer, list, oneOf, struct, text } from "../shape.ts";
+import { boolean, type Infer, integer, list, number, oneOf, struct, text } from "../shape.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Of a table or an index. */
 export const resourceName = text({ min: 3, max: 255, pattern: "[a-zA-Z0-9_.-]+" });
-const nameOrArn = text({ min: 1, max: 1024 });
+export const nameOrArn = text({ min: 1, max: 1024 });
+export const backupArn = text({ min: 37, max: 1024 });
 const resourceArn = text({ min: 1, max: 1283 });
 const attributeName = text({ min: 1, max: 255 });
 const tagKey = text({ min: 1, max: 128 });
@@ -45,7 +46,8 @@ const replica = struct(
     GlobalSecondaryIndexes: list(struct({ IndexName: resourceName }, overrideMembers), { min: 1 }),
   },
 );
-const replicaUpdate = struct({}, { Create: replica, Update: replica, Delete: struct({ RegionName: text() }) });
+const inRegion = struct({ RegionName: text() });
+const replicaUpdate = struct({}, { Create: replica, Update: replica, Delete: inRegion });
 
 const tableMembers = {
   ...capacityMembers,
@@ -79,6 +81,71 @@ export const updateTableRequest = struct(
       struct({}, { Create: globalIndex, Update: indexUpdate, Delete: struct({ IndexName: resourceName }) }),
     ),
     ReplicaUpdates: list(replicaUpdate, { min: 1 }),
+    MultiRegionConsistency: oneOf("EVENTUAL", "STRONG"),
+    GlobalTableWitnessUpdates: list(struct({}, { Create: inRegion, Delete: inRegion }), { min: 1, max: 1 }),
+  },
+);
+
+const restoreOverrideMembers = {
+  BillingModeOverride: billingMode,
+  GlobalSecondaryIndexOverride: list(globalIndex),
+  LocalSecondaryIndexOverride: list(indexSchema),
+  ProvisionedThroughputOverride: capacityMembers.ProvisionedThroughput,
+  OnDemandThroughputOverride: capacityMembers.OnDemandThroughput,
+  SSESpecificationOverride: tableMembers.SSESpecification,
+};
+const restoreOverrides = struct({}, restoreOverrideMembers);
+
+export const restoreFromBackupRequest = struct(
+  { TargetTableName: resourceName, BackupArn: backupArn },
+  restoreOverrideMembers,
+);
+
+export const restoreToPointInTimeRequest = struct(
+  { TargetTableName: resourceName },
+  {
+    ...restoreOverrideMembers,
+    SourceTableName: resourceName,
+    SourceTableArn: nameOrArn,
+    RestoreDateTime: number,
+    UseLatestRestorableTime: boolean,
+  },
+);
+
+const csvOptions = struct(
+  {},
+  {
+    Delimiter: text({ min: 1, max: 1, pattern: "[,;:|\\t ]" }),
+    HeaderList: list(text({ min: 1 }), { min: 1, max: 255 }),
+  },
+);
+
+export const importTableRequest = struct(
+  {
+    S3BucketSource: struct(
+      { S3Bucket: text({ max: 255, pattern: "[a-z0-9A-Z][\\.\\-\\w]*[a-z0-9A-Z]" }) },
+      { S3BucketOwner: text({ pattern: "[0-9]{12}" }), S3KeyPrefix: text({ max: 1024 }) },
+    ),
+    InputFormat: oneOf("DYNAMODB_JSON", "ION", "CSV"),
+    TableCreationParameters: struct(
+      {
+        TableName: resourceName,
+        AttributeDefinitions: list(attributeDefinition),
+        KeySchema: list(keyElement, { min: 1, max: 2 }),
+      },
+      {
+        BillingMode: billingMode,
+        ProvisionedThroughput: capacityMembers.ProvisionedThroughput,
+        OnDemandThroughput: capacityMembers.OnDemandThroughput,
+        SSESpecification: tableMembers.SSESpecification,
+        GlobalSecondaryIndexes: list(globalIndex),
+      },
+    ),
+  },
+  {
+    ClientToken: text({ pattern: "[^$]+" }),
+    InputFormatOptions: struct({}, { Csv: csvOptions }),
+    InputCompressionType: oneOf("ZSTD", "NONE", "GZIP"),
   },
 );
 
@@ -120,5 +187,7 @@ export type ReplicaRequest = Infer<typeof replica>;
 export type ReplicaUpdate = Infer<typeof replicaUpdate>;
 export type StreamRequest = Infer<typeof tableMembers.StreamSpecification>;
 export type EncryptionRequest = Infer<typeof tableMembers.SSESpecification>;
+export type RestoreOverrides = Infer<typeof restoreOverrides>;
+export type ImportTableRequest = Infer<typeof importTableRequest>;
 export type CreateTableRequest = Infer<typeof createTableRequest>;
 export type UpdateTableRequest = Infer<typeof updateTableRequest>;

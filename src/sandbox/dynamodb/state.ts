@@ -2,6 +2,7 @@ import { boolean, type Infer, integer, list, number, oneOf, struct, text } from 
 import {
   attributeDefinition,
   billingMode,
+  importTableRequest,
   indexSchema,
   keyElement,
   streamViewType,
@@ -43,6 +44,9 @@ const globalIndex = struct(
 
 const impairment = oneOf("INACCESSIBLE_ENCRYPTION_CREDENTIALS", "ARCHIVING", "ARCHIVED", "REPLICATION_NOT_AUTHORIZED");
 
+/** D31: of a global table, with the region of its witness. */
+const strongConsistency = struct({}, { witness: text() });
+
 const table = struct(
   {
     name: text(),
@@ -82,7 +86,9 @@ const table = struct(
     classChange: struct({ until: instant, to: tableClass }),
     classOverridden: boolean,
     /** Membership of a global table. A table keeps it when it is the last member left. */
-    replication: struct({ group: text() }, { sourceRegion: text(), leavesAt: instant }),
+    replication: struct({ group: text() }, { sourceRegion: text(), leavesAt: instant, strong: strongConsistency }),
+    /** D35: what it was restored from, and the time of that data. */
+    restore: struct({ sourceArn: text(), at: instant }, { backupArn: text() }),
     /** While a replica is being added or removed through this table, or a member's protection changes. */
     replicatingUntil: instant,
     /** D27, D32: it goes without ever having been ACTIVE or DELETING. */
@@ -98,19 +104,37 @@ const table = struct(
   },
 );
 
+const backup = struct(
+  { arn: text(), name: text(), type: oneOf("USER", "SYSTEM"), createdAt: instant, table },
+  { expiresAt: instant },
+);
+
+export const importFailure = oneOf("S3NoSuchBucket", "ItemValidationError", "TableAlreadyExists");
+const tableImport = struct(
+  { arn: text(), tableArn: text(), tableId: text(), request: importTableRequest, startedAt: instant, endsAt: instant },
+  { failure: importFailure },
+);
+
 /** The tables of one account in one region. */
-export const tableRegionShape = struct({
-  account: text(),
-  region: text(),
-  /** Sorted by name, for binary search and paging. */
-  tables: list(table),
-  /** D22: the tables with an operation under way, kept apart so that counting them scans nothing else. */
-  busy: list(struct({ name: text(), until: instant, indexedCreate: boolean })),
-});
+export const tableRegionShape = struct(
+  {
+    account: text(),
+    region: text(),
+    /** Sorted by name, for binary search and paging. */
+    tables: list(table),
+    /** D22: the tables with an operation under way, kept apart so that counting them scans nothing else. */
+    busy: list(struct({ name: text(), until: instant, indexedCreate: boolean })),
+  },
+  { backups: list(backup), imports: list(tableImport) },
+);
 
 export type Units = Infer<typeof units>;
 export type Capacity = Infer<typeof capacity>;
 export type GlobalIndex = Infer<typeof globalIndex>;
 export type Impairment = Infer<typeof impairment>;
+export type StrongConsistency = Infer<typeof strongConsistency>;
 export type Table = Infer<typeof table>;
+export type Backup = Infer<typeof backup>;
+export type Import = Infer<typeof tableImport>;
+export type ImportFailure = Infer<typeof importFailure>;
 export type TableRegion = Infer<typeof tableRegionShape>;

@@ -4,7 +4,7 @@ import type { Context } from "../service.ts";
 import { parse } from "../shape.ts";
 import type { World } from "../world.ts";
 import { limitExceeded, tableNotFound } from "./errors.ts";
-import { busyUntil, hasFailedCreation, isGone, settle } from "./lifecycle.ts";
+import { busyUntil, hasFailedCreation, isGone, isRestoring, settle } from "./lifecycle.ts";
 import { LIMITS } from "./limits.ts";
 import { resourceName } from "./requests.ts";
 import type { Table, TableRegion } from "./state.ts";
@@ -13,7 +13,7 @@ export function findRegion(world: World, { account, region }: Location): TableRe
   return world.dynamodb.find((candidate) => candidate.account === account && candidate.region === region);
 }
 
-function ensureRegion(world: World, { account, region }: Location): TableRegion {
+export function ensureRegion(world: World, { account, region }: Location): TableRegion {
   const existing = findRegion(world, { account, region });
   if (existing) return existing;
   const added = { account, region, tables: [], busy: [] };
@@ -75,6 +75,13 @@ export function requireTable(context: Context, nameOrArn: string): Table {
   const name = tableNameOf(context, nameOrArn);
   const table = findRegionalTable(context.world, context, name, context.now);
   if (!table) throw tableNotFound(name);
+  return table;
+}
+
+/** D35: only DescribeTable and DeleteTable know a table that is being restored. */
+export function requireRestoredTable(context: Context, nameOrArn: string): Table {
+  const table = requireTable(context, nameOrArn);
+  if (isRestoring(table, context.now)) throw tableNotFound(table.name);
   return table;
 }
 

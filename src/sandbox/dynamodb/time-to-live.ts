@@ -10,7 +10,8 @@ import { tableStatus } from "./lifecycle.ts";
 import { tableRequest, updateTimeToLiveRequest } from "./requests.ts";
 import { shareSettings } from "./sharing.ts";
 import type { Table } from "./state.ts";
-import { requireTable, saveTable } from "./store.ts";
+import { requireRestoredTable, saveTable } from "./store.ts";
+import { isStronglyConsistent, noTimeToLive } from "./strong-consistency.ts";
 
 export interface TimeToLive {
   TimeToLiveStatus: TimeToLiveStatus;
@@ -25,7 +26,7 @@ export function timeToLiveOf({ timeToLiveAttribute: AttributeName }: Table): Tim
 
 /** D3. */
 export function describeTimeToLive(input: unknown, context: Context): object {
-  const table = requireTable(context, parse(tableRequest, input).TableName);
+  const table = requireRestoredTable(context, parse(tableRequest, input).TableName);
   const status = tableStatus(table, context.now);
   if (status === "CREATING" || status === "DELETING") {
     throw validationError(
@@ -39,12 +40,13 @@ export function describeTimeToLive(input: unknown, context: Context): object {
 export function updateTimeToLive(input: unknown, context: Context): object {
   const { TableName, TimeToLiveSpecification } = parse(updateTimeToLiveRequest, input);
   const { Enabled, AttributeName } = TimeToLiveSpecification;
-  const table = requireTable(context, TableName);
+  const table = requireRestoredTable(context, TableName);
   const peers = peersOf(context, table);
   checkWithoutDetail(peers, () => checkEstablished(table, context.now));
   // D26: TTL is shared, so it waits for a replica that is listed and still being created.
   const adding = peers.find((peer) => peer.table.visibleAt <= context.now && context.now < peer.table.activeAt);
   if (adding) throw replicaBeingAdded(table.name, adding.region);
+  if (isStronglyConsistent(table, peers)) throw noTimeToLive();
   checkUnimpaired(table);
   checkOwnKey(table, context);
   const active = table.timeToLiveAttribute;

@@ -15,15 +15,9 @@ import { type UpdateTableRequest, updateTableRequest } from "./requests.ts";
 import { changeClass, changeEncryption, changeProtection, changeStream } from "./settings.ts";
 import { shareSettings } from "./sharing.ts";
 import type { Table, Units } from "./state.ts";
-import { requireTable, startOperation } from "./store.ts";
+import { requireRestoredTable, startOperation } from "./store.ts";
 
-const UNMODELLED = [
-  "MultiRegionConsistency",
-  "GlobalTableWitnessUpdates",
-  "GlobalTableSettingsReplicationMode",
-  "DisassociationProtectionEnabled",
-  "VectorIndexUpdates",
-];
+const UNMODELLED = ["GlobalTableSettingsReplicationMode", "DisassociationProtectionEnabled", "VectorIndexUpdates"];
 
 /** D11. */
 function switchToProvisioned(table: Table, units: Units, request: UpdateTableRequest, context: Context): void {
@@ -104,18 +98,14 @@ function updateSettings(
 
 export function updateTable(input: Record<string, unknown>, context: Context): object {
   const parsed = parse(updateTableRequest, input);
-  // Eventual consistency is the default, and the only kind modelled (D31).
-  refuseUnmodelled(
-    input,
-    UNMODELLED.filter((name) => name !== "MultiRegionConsistency" || input[name] !== "EVENTUAL"),
-  );
+  refuseUnmodelled(input, UNMODELLED);
   const request = withoutEmptyMembers(parsed);
-  const before = requireTable(context, request.TableName);
+  const before = requireRestoredTable(context, request.TableName);
   const table = structuredClone(before);
   const switchesBilling = (request.BillingMode ?? table.billingMode) !== table.billingMode;
   checkCombination(request, switchesBilling);
   if (reversesSwitch(table, request)) return staleReply(table, request, context);
-  if (request.ReplicaUpdates) updateReplicas(table, request.ReplicaUpdates, context);
+  if (request.ReplicaUpdates) updateReplicas(table, request, context);
   else updateSettings(before, table, request, switchesBilling, context);
   startOperation(context, table);
   return staleReply(table, request, context);

@@ -1,22 +1,23 @@
 import { DYNAMODB_MANAGED_KEY, resolveKey } from "../kms.ts";
-import { formatArn, type Location, parseArn } from "../names.ts";
+import { formatArn, type Location, parseArn, partitionOf } from "../names.ts";
 import { isRecord } from "../shape.ts";
 import { type Attempt, accessDenied, demand, hasMembers } from "./check.ts";
 
-// I3, from the DynamoDB Developer Guide: "Using IAM with global tables", and the key policy for a customer managed key.
+// I3, from the DynamoDB Developer Guide: "Using IAM with global tables", "Using IAM with DynamoDB backup and restore",
+// "Requesting a table import", and the key policy for a customer managed key.
+
+const ON_ITEMS = ["Scan", "Query", "UpdateItem", "PutItem", "GetItem", "DeleteItem", "BatchWriteItem"];
+const ON_IMPORT_LOGS = [
+  "CreateLogGroup",
+  "CreateLogStream",
+  "DescribeLogGroups",
+  "DescribeLogStreams",
+  "PutLogEvents",
+  "PutRetentionPolicy",
+];
 
 const IN_REPLICA_REGION = {
-  Create: [
-    "CreateTable",
-    "CreateTableReplica",
-    "Scan",
-    "Query",
-    "UpdateItem",
-    "PutItem",
-    "GetItem",
-    "DeleteItem",
-    "BatchWriteItem",
-  ],
+  Create: ["CreateTable", "CreateTableReplica", ...ON_ITEMS],
   Update: ["UpdateTable"],
   Delete: ["DeleteTable", "DeleteTableReplica"],
 };
@@ -55,13 +56,47 @@ function demandReplicaUpdate(attempt: Attempt, update: Record<string, unknown>, 
   }
 }
 
+function demandWitnessUpdate(attempt: Attempt, update: Record<string, unknown>, table: string): void {
+  for (const change of ["Create", "Delete"]) {
+    const witness = update[change];
+    if (!isRecord(witness)) continue;
+    const location = { account: attempt.context.account, region: String(witness.RegionName) };
+    demand(attempt, `dynamodb:${change}GlobalTableWitness`, formatArn("dynamodb", location, table));
+  }
+}
+
+/** The restore itself is checked on its source, and the writing of items on the new table. */
+function demandRestore(attempt: Attempt): void {
+  const { input, context } = attempt;
+  const target = formatArn("dynamodb", context, `table/${input.TargetTableName}`);
+  for (const action of ON_ITEMS) demand(attempt, `dynamodb:${action}`, target);
+  demandKey(attempt, input.SSESpecificationOverride, context);
+}
+
+/** AWS would accept the call, and fail the import. */
+function demandImport(attempt: Attempt): void {
+  const { input, context } = attempt;
+  const { S3Bucket, S3KeyPrefix = "" } = isRecord(input.S3BucketSource) ? input.S3BucketSource : {};
+  const bucket = `arn:${partitionOf(context.region)}:s3:::${S3Bucket}`;
+  demand(attempt, "s3:ListBucket", bucket);
+  demand(attempt, "s3:GetObject", `${bucket}/${S3KeyPrefix}`);
+  const logGroup = formatArn("logs", context, "log-group:/aws-dynamodb/imports");
+  for (const action of ON_IMPORT_LOGS) demand(attempt, `logs:${action}`, logGroup);
+}
+
 export function authorizeDynamoDb(attempt: Attempt): void {
-  const { action, input, context } = attempt;
-  const named = String(input.TableName ?? input.ResourceArn ?? "*");
+  const { action, context } = attempt;
+  const input = isRecord(attempt.input.TableCreationParameters) ? attempt.input.TableCreationParameters : attempt.input;
+  const source = input.SourceTableName ?? input.SourceTableArn ?? input.BackupArn;
+  const named = String(input.TableName ?? input.ResourceArn ?? input.ImportArn ?? source ?? "*");
   const table = parseArn(named)?.resource ?? `table/${named}`;
   const arn = parseArn(named) ? named : formatArn("dynamodb", context, table);
   demand(attempt, `dynamodb:${action}`, arn);
   if (action === "CreateTable" && hasMembers(input.Tags)) demand(attempt, "dynamodb:TagResource", arn);
   demandKey(attempt, input.SSESpecification, context);
   for (const update of [input.ReplicaUpdates].flat().filter(isRecord)) demandReplicaUpdate(attempt, update, table);
+  for (const update of [input.GlobalTableWitnessUpdates].flat().filter(isRecord))
+    demandWitnessUpdate(attempt, update, table);
+  if (action.startsWith("Restore")) demandRestore(attempt);
+  if (action === "ImportTable") demandImport(attempt);
 }
