@@ -2,10 +2,9 @@ import type { Action } from "../engine/diff/diff.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Address } from "../model/address.ts";
-import { isObject, type Json } from "../model/json.ts";
+import { formatChange, formatValue } from "../model/change-text.ts";
 import { describeLocation, type Location } from "../model/location.ts";
-import type { Change, Problem } from "../model/step.ts";
-import { isPlaceholder } from "../model/values.ts";
+import type { Problem } from "../model/step.ts";
 import { count, type Line, type Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -17,19 +16,6 @@ const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: S
   blocked: { sign: "!", style: "red" },
   none: { sign: "=" },
 };
-
-function formatValue(value: Json | undefined): string {
-  if (value === null || value === undefined) return "(none)";
-  if (isPlaceholder(value)) return value;
-  if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);
-  return `{ ${members.join(", ")} }`;
-}
-
-export function formatChange({ path, from, to }: Change): string {
-  return `${path}: ${formatValue(from)} -> ${formatValue(to)}`;
-}
 
 export function problemLines(problems: readonly Problem[]): Line[] {
   return problems.flatMap(({ cause, remedy }): Line[] => [

@@ -159,6 +159,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   identify(spec: Spec): Identity;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
+  /** True if a concealed manifest may still hold a secret, such as a variable that only a module marks as sensitive. */
+  readonly hasUnmarkedSecrets?: boolean;
   /** Reads the resource. */
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   /** The steps from the live state to the declared one. It may be asynchronous, to ask a provider process. */

@@ -27,11 +27,21 @@ export interface ResourceRecord {
   readonly removing?: boolean;
   /** Whose credentials it was last worked on with. */
   readonly principal?: string;
+  /** The last reviewed plan that changed it. */
+  readonly appliedPlan?: AppliedPlan;
   /** The last failure of each step that has yet to succeed, by step id. */
   readonly failures: Readonly<Record<string, StoredFailure>>;
   readonly status: Status;
   /** The latest writes, oldest first. */
   readonly history: readonly WriteEntry[];
+}
+
+/** How far a reviewed plan has got with one record, so that it can go on after a kill, and is never applied twice. */
+export interface AppliedPlan {
+  readonly id: string;
+  /** A digest of the record's generation and policies as that plan left them. It tells whether another run has followed. */
+  readonly revision: string;
+  readonly progress: "declared" | "writing" | "done";
 }
 
 /** One instance of a resource in AWS, with the proof that it is ours. */

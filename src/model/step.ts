@@ -29,6 +29,10 @@ export interface Step<Request = unknown> {
   /** Handed back to the kind's `send`. It is never stored or shown, so it may hold secrets. */
   readonly request: Request;
   readonly changes: readonly Change[];
+  /** True if its changes cannot be listed until the values from other resources are known. */
+  readonly provisional?: boolean;
+  /** A hash of all that it writes, where `changes` hides or shortens values. It is never stored or shown. */
+  readonly contentHash?: string;
   /** The fields that evenkeel manages after this write. */
   readonly claims?: readonly string[];
   /** What is lost, if anything. Such a step needs consent. */

@@ -10,12 +10,22 @@ export interface StoredRecord {
   readonly revision: Revision;
 }
 
+/** What a saved plan is checked against, besides the records. */
+export interface StateMetadata {
+  /** A random key for the hashes of secrets in a saved plan. It is never shown. The first writer makes it. */
+  readonly planKey?: string;
+  /** For each address whose record has ever been removed, a value that is new at each removal. */
+  readonly tombstones: ReadonlyMap<Address, string>;
+}
+
 /** What `plan`, `status` and `describe` need. It takes no lock. */
 export interface StoreReader {
   /** The first half of every owner tag. Undefined when there is no state yet. */
   readonly stackId: string | undefined;
   /** Throws a `StoreError` that names the address of any record that is malformed. */
   list(): Promise<StoredRecord[]>;
+  /** A store that no saved plan is applied to has none. */
+  metadata?(): Promise<StateMetadata>;
   close(): Promise<void>;
 }
 

@@ -18,6 +18,11 @@ export function isPlaceholder(value: unknown): value is string {
   return typeof value === "string" && value.startsWith(OPENING) && value.indexOf(")") === value.length - 1;
 }
 
+/** The pieces of a text around its placeholders. */
+export function knownPartsOf(text: string): string[] {
+  return text.split(/\(known later[^)]*\)/);
+}
+
 /** A value that one resource takes from the `status.atProvider` of another. */
 export interface Input {
   readonly from: Address;

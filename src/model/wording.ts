@@ -1,6 +1,9 @@
 // A remedy names flags and files on the command line, and annotations and objects in a cluster.
 
-export type FrontDoor = "cli" | "cluster";
+/** `watch` and `plan --cluster` are commands, but the flags of `apply` are of no use to their users. */
+export type FrontDoor = "cli" | "watch" | "clusterPlan" | "cluster";
+
+type Texts = Readonly<Record<"cli" | "cluster", string> & Partial<Record<FrontDoor, string>>>;
 
 let current: FrontDoor = "cli";
 
@@ -12,8 +15,13 @@ export function setFrontDoor(frontDoor: FrontDoor): FrontDoor {
 }
 
 /** Call it when the message is made. A module's constant would be worded before the front door is known. */
-export function worded(texts: Readonly<Record<FrontDoor, string>>): string {
-  return texts[current];
+export function worded(texts: Texts): string {
+  return texts[current] ?? texts.cli;
+}
+
+/** For a remedy that names a flag of `apply`. */
+export function byFlag(withFlag: string, without: string): string {
+  return current === "cli" ? withFlag : without;
 }
 
 /** Completes "X is not ...". */
@@ -23,12 +31,13 @@ export function inTheFiles(): string {
 
 /** How to stop managing a resource and leave it as it is. `what` is an address, or words such as "the table". */
 export function forget(what: string): string {
-  return worded({ cli: `forget ${what}`, cluster: "delete this object with deletionPolicy: Orphan" });
+  const cluster = "delete this object with deletionPolicy: Orphan";
+  return worded({ cli: `forget ${what}`, watch: `stop watch and forget ${what}`, clusterPlan: cluster, cluster });
 }
 
 /** How to ask for a retry. `cli` is the command line's way, such as "run again with --retry-now". */
 export function retryNow(cli: string): string {
-  return worded({ cli, cluster: "give the annotation crossplane.io/reconcile-requested-at a new value" });
+  return byFlag(cli, "give the annotation crossplane.io/reconcile-requested-at a new value");
 }
 
 /** The end of a remedy for a ProviderConfig, from its comma on. A cluster has no such alternative. */

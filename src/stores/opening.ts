@@ -1,3 +1,4 @@
+import { systemRandom } from "../model/random.ts";
 import { StoreError, type StoreReader } from "../model/store.ts";
 
 /** A reader that can tell an empty state from none. */
@@ -11,6 +12,8 @@ export interface WriterOptions {
   /** True if a state that holds no records takes that id too, as it must for an import. */
   readonly renameIfEmpty?: boolean;
 }
+
+export const newPlanKey = (): string => systemRandom.id() + systemRandom.id();
 
 export const RESTORE = "Restore it from a backup, or choose another --state.";
 

@@ -2,12 +2,21 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } fr
 import { dirname, resolve } from "node:path";
 import Database from "libsql";
 import type { Address } from "../model/address.ts";
+import { systemRandom } from "../model/random.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { parseRecord, serializeRecord } from "../model/record-format.ts";
-import { type Revision, type Store, type StoredRecord, StoreError } from "../model/store.ts";
+import { type Revision, type StateMetadata, type Store, type StoredRecord, StoreError } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
 import { acquireLock } from "./file-lock.ts";
-import { changedByAnother, newerFormat, RESTORE, type StateReader, stateLost, type WriterOptions } from "./opening.ts";
+import {
+  changedByAnother,
+  newerFormat,
+  newPlanKey,
+  RESTORE,
+  type StateReader,
+  stateLost,
+  type WriterOptions,
+} from "./opening.ts";
 import { StateFiles } from "./state-files.ts";
 
 /** Covers the tables and the records in them. Raising it needs a migration from every earlier version. */
@@ -67,6 +76,34 @@ function listRecords(database: Connection, path: string): StoredRecord[] {
   }
 }
 
+function readMetadata(database: Connection | undefined, path: string): StateMetadata {
+  try {
+    if (!database || !hasMetadata(database)) return { tombstones: new Map() };
+    const tombstones = rows(database, "SELECT address, id FROM tombstones");
+    return {
+      planKey: rows(database, "SELECT value FROM plan_key")[0]?.[0]?.toString(),
+      tombstones: new Map(tombstones.map(([address, id]) => [String(address), String(id)])),
+    };
+  } catch (error) {
+    throw explained(path, "read", error);
+  }
+}
+
+function hasMetadata(database: Connection): boolean {
+  return rows(database, "SELECT 1 FROM sqlite_master WHERE name = 'tombstones'").length > 0;
+}
+
+/** These tables are optional in format 1, and a release that does not know them leaves them alone. */
+function addMetadata(database: Connection): void {
+  database.exec(`
+    BEGIN;
+    CREATE TABLE plan_key (value TEXT NOT NULL);
+    CREATE TABLE tombstones (address TEXT PRIMARY KEY, id TEXT NOT NULL);
+  `);
+  database.prepare("INSERT INTO plan_key VALUES (?)").run([newPlanKey()]);
+  database.exec("COMMIT");
+}
+
 function connect(path: string): Connection {
   if (statSync(path).isDirectory())
     throw new StoreError(`The state ${path} is a folder. Give --state the path of a file.`);
@@ -84,6 +121,7 @@ export function readSqliteStore(path: string, options: StackOptions = {}): State
       exists: stackId !== undefined,
       stackId: stackId ?? options.stack,
       list: async () => (database && stackId !== undefined ? listRecords(database, path) : []),
+      metadata: async () => readMetadata(database, path),
       close: async () => void database?.close(),
     };
   } catch (error) {
@@ -101,6 +139,7 @@ export function openSqliteStore(path: string, options: StackOptions & WriterOpti
     const database = connect(path);
     release = acquireLock(realpathSync(path), path);
     const stackId = stackIdForWriting(database, path, options);
+    if (!hasMetadata(database)) addMetadata(database);
     // The record of a pending create must survive a power cut, or the created resource would be untracked.
     database.exec("PRAGMA synchronous = FULL");
     return new SqliteStore(database, path, stackId, release);
@@ -146,6 +185,7 @@ class SqliteStore implements Store {
   readonly #insert: Statement;
   readonly #update: Statement;
   readonly #delete: Statement;
+  readonly #addTombstone: Statement;
 
   constructor(database: Connection, path: string, stackId: string, release: () => void) {
     this.stackId = stackId;
@@ -158,10 +198,15 @@ class SqliteStore implements Store {
       "UPDATE resources SET record = ?, revision = revision + 1 WHERE address = ? AND revision = ?",
     );
     this.#delete = database.prepare("DELETE FROM resources WHERE address = ? AND revision = ?");
+    this.#addTombstone = database.prepare("INSERT OR REPLACE INTO tombstones VALUES (?, ?)");
   }
 
   async list(): Promise<StoredRecord[]> {
     return listRecords(this.#database, this.#path);
+  }
+
+  async metadata(): Promise<StateMetadata> {
+    return readMetadata(this.#database, this.#path);
   }
 
   async put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
@@ -172,6 +217,7 @@ class SqliteStore implements Store {
   }
 
   async remove(address: Address, expected: Revision): Promise<void> {
+    this.#change(address, this.#addTombstone, [address, systemRandom.id()]);
     this.#change(address, this.#delete, [address, Number(expected)]);
   }
 

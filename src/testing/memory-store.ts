@@ -1,12 +1,13 @@
 import type { ResourceRecord } from "../model/record.ts";
 import { parseRecord, serializeRecord } from "../model/record-format.ts";
-import { type Store, type StoredRecord, StoreError } from "../model/store.ts";
+import { type StateMetadata, type Store, type StoredRecord, StoreError } from "../model/store.ts";
 
 /** Keeps records as text, as a real store does, so that nothing but JSON survives from one run to the next. */
 export class MemoryStore implements Store {
   readonly stackId: string;
   writes = 0;
   readonly #rows = new Map<string, { text: string; revision: string }>();
+  readonly #tombstones = new Map<string, string>();
 
   constructor(stackId: string) {
     this.stackId = stackId;
@@ -21,6 +22,7 @@ export class MemoryStore implements Store {
     const copy = new MemoryStore(this.stackId);
     copy.writes = this.writes;
     for (const [address, row] of this.#rows) copy.#rows.set(address, row);
+    for (const [address, id] of this.#tombstones) copy.#tombstones.set(address, id);
     return copy;
   }
 
@@ -37,6 +39,10 @@ export class MemoryStore implements Store {
     return [...this.#rows].map(([address, { text, revision }]) => ({ record: parseRecord(text, address), revision }));
   }
 
+  async metadata(): Promise<StateMetadata> {
+    return { planKey: `the key of ${this.stackId}`, tombstones: new Map(this.#tombstones) };
+  }
+
   async put(record: ResourceRecord, expected: string | undefined): Promise<string> {
     this.#check(record.address, expected);
     const revision = String(++this.writes);
@@ -46,7 +52,7 @@ export class MemoryStore implements Store {
 
   async remove(address: string, expected: string): Promise<void> {
     this.#check(address, expected);
-    this.writes++;
+    this.#tombstones.set(address, String(++this.writes));
     this.#rows.delete(address);
   }
 

@@ -55,6 +55,19 @@ export function storeContract(
       expect(await store.list()).toMatchObject([{ record: record(2) }]);
     });
 
+    // The stores of the command line, to which saved plans are applied.
+    if (exclusive)
+      contract("keeps its plan key, and has a new tombstone after each removal", async (store, state) => {
+        const seen = [await store.metadata?.()];
+        for (const generation of [1, 2]) {
+          await store.remove(ADDRESS, await store.put(record(generation), undefined));
+          const reader = await state.read();
+          seen.push(await reader.metadata?.().finally(() => reader.close()));
+        }
+        expect(new Set(seen.map((metadata) => metadata?.tombstones.get(ADDRESS))).size).toBe(3);
+        expect([...new Set(seen.map((metadata) => metadata?.planKey))]).toEqual([expect.stringMatching(/.{16}/)]);
+      });
+
     contract("accepts one of several writes that expect the same revision", async (store) => {
       const revision = await store.put(record(1), undefined);
       const results = await Promise.allSettled([2, 3, 4].map((generation) => store.put(record(generation), revision)));

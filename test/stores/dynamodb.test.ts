@@ -68,7 +68,7 @@ describe("a large record", () => {
     expect(await keys()).toHaveLength(length);
     await store.remove(ADDRESS, next);
     await store.close();
-    expect(await keys()).toEqual(["lease", "meta"]);
+    expect(await keys()).toEqual(["lease", "meta", `removed#${ADDRESS}`]);
   });
 
   it.for(["replaced", "removed"])("is read as it now is when it is %s in mid-read", async (change, test) => {
@@ -99,7 +99,7 @@ describe("a write whose reply is lost", () => {
     await store.remove(ADDRESS, revision);
     await store.close();
     expect(writes().filter(({ key }) => key === HEAD)).toHaveLength(6);
-    expect(await keys()).toEqual(["lease", "meta"]);
+    expect(await keys()).toEqual(["lease", "meta", `removed#${ADDRESS}`]);
   });
 
   it("ends the lease if no reply ever comes", async (test) => {

@@ -1,11 +1,11 @@
 import { resolveAddress } from "../../model/address.ts";
+import { formatChange } from "../../model/change-text.ts";
 import { formatTime } from "../../model/duration.ts";
 import { describeLocation } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { stateNameOf } from "../../stack/settings.ts";
 import { storedRecords } from "../../stack/stored.ts";
 import { EXIT, type Options } from "../options.ts";
-import { formatChange } from "../render-plan.ts";
 import { objectOf } from "../stored.ts";
 import { columns, type Line, printJson, printResult } from "../terminal.ts";
 

@@ -11,6 +11,7 @@ export interface Meta {
   /** The name in the URL, unless an import brought another. */
   readonly stackId: string;
   readonly instanceId: string;
+  readonly planKey?: string;
 }
 
 export async function hasRecords(items: Partition): Promise<boolean> {
@@ -25,7 +26,8 @@ export async function readMeta(items: Partition): Promise<Meta | undefined> {
   const item = first ?? (await items.get(KEY));
   const [format, stackId, instanceId = ""] = [Number(item?.format?.N), item?.stackId?.S, item?.instanceId?.S];
   if (format > FORMAT_VERSION) throw newerFormat(`The state ${items.name}`, format, FORMAT_VERSION);
-  if (format === FORMAT_VERSION && stackId && /^\w+$/.test(instanceId)) return { stackId, instanceId };
+  if (format === FORMAT_VERSION && stackId && /^\w+$/.test(instanceId))
+    return { stackId, instanceId, planKey: item?.planKey?.S };
   throw new StoreError(`Cannot read the state ${items.name}: its "${KEY}" item is missing or malformed. ${RESTORE}`);
 }
 

@@ -1,6 +1,6 @@
 import { systemRandom } from "../../model/random.ts";
 import type { Store } from "../../model/store.ts";
-import type { StateReader, WriterOptions } from "../opening.ts";
+import { newPlanKey, type StateReader, type WriterOptions } from "../opening.ts";
 import type { SharedLocation } from "../state-url.ts";
 import { type ClientOptions, clientFor, explained } from "./client.ts";
 import { Lease, type LeaseClock, systemLeaseClock } from "./lease.ts";
@@ -10,6 +10,7 @@ import { listRecords } from "./records.ts";
 import { DynamoStore } from "./store.ts";
 import { createTable, tableStatus, untilReady } from "./table.ts";
 import { fence, sweep } from "./takeover.ts";
+import { readMetadata } from "./tombstones.ts";
 
 /** Opens a state for reading, beside any writer. Where there is none, it is empty, and none is made. */
 export async function readDynamoStore(location: SharedLocation, options: ClientOptions = {}): Promise<StateReader> {
@@ -21,6 +22,7 @@ export async function readDynamoStore(location: SharedLocation, options: ClientO
       exists: meta !== undefined,
       stackId: meta?.stackId ?? location.stack,
       list: async () => (meta ? listRecords(items) : []),
+      metadata: () => readMetadata(items, meta),
       close: async () => items.close(),
     };
   } catch (error) {
@@ -35,8 +37,9 @@ async function prepare(items: Partition, lease: Lease, { newStackId, renameIfEmp
     await fence(items, lease.epoch);
     await sweep(items, lease.epoch);
   }
-  if (found && (!renameIfEmpty || found.stackId === newStackId || (await hasRecords(items)))) return found;
-  const meta = { stackId: newStackId, instanceId: systemRandom.id() };
+  const stays = found && (!renameIfEmpty || found.stackId === newStackId || (await hasRecords(items)));
+  if (stays && found.planKey) return found;
+  const meta = { ...(stays ? found : { stackId: newStackId, instanceId: systemRandom.id() }), planKey: newPlanKey() };
   lease.check();
   await writeMeta(items, meta, found);
   return meta;

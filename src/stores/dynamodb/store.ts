@@ -1,6 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import type { Revision, Store, StoredRecord } from "../../model/store.ts";
+import type { Revision, StateMetadata, Store, StoredRecord } from "../../model/store.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { changedByAnother } from "../opening.ts";
 import { explained, wasRefused, wasResent } from "./client.ts";
@@ -8,6 +8,7 @@ import type { Lease } from "./lease.ts";
 import { changeOfMeta, type Meta } from "./meta.ts";
 import { failedCondition, type Partition } from "./partition.ts";
 import { chunkKeysOf, HEAD, listRecords, pack } from "./records.ts";
+import { readMetadata, writeTombstone } from "./tombstones.ts";
 
 export class DynamoStore implements Store {
   readonly stackId: string;
@@ -15,12 +16,14 @@ export class DynamoStore implements Store {
   readonly lost: AbortSignal;
   readonly #items: Partition;
   readonly #lease: Lease;
+  readonly #meta: Meta;
   /** False once a chunk may have been left with no head. */
   #isClean = true;
 
-  constructor(items: Partition, lease: Lease, { stackId, instanceId }: Meta) {
-    this.stackId = stackId;
-    this.instanceId = instanceId;
+  constructor(items: Partition, lease: Lease, meta: Meta) {
+    this.stackId = meta.stackId;
+    this.instanceId = meta.instanceId;
+    this.#meta = meta;
     this.lost = lease.lost;
     this.#items = items;
     this.#lease = lease;
@@ -28,6 +31,10 @@ export class DynamoStore implements Store {
 
   list(): Promise<StoredRecord[]> {
     return listRecords(this.#items);
+  }
+
+  metadata(): Promise<StateMetadata> {
+    return readMetadata(this.#items, this.#meta);
   }
 
   put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
@@ -60,6 +67,8 @@ export class DynamoStore implements Store {
   remove(address: Address, expected: Revision): Promise<void> {
     const expression = "#revision = :expected AND #epoch <= :epoch";
     return this.#underLease(address, async (items) => {
+      await writeTombstone(items, address);
+      this.#lease.check();
       try {
         await items.delete(HEAD + address, { expression, values: { expected, epoch: this.#lease.epoch } });
       } catch (error) {

@@ -1,0 +1,22 @@
+import type { Address } from "../../model/address.ts";
+import { systemRandom } from "../../model/random.ts";
+import type { StateMetadata } from "../../model/store.ts";
+import { explained } from "./client.ts";
+import type { Meta } from "./meta.ts";
+import type { Partition } from "./partition.ts";
+
+const TOMBSTONE = "removed#";
+
+export function writeTombstone(items: Partition, address: Address): Promise<void> {
+  return items.put(TOMBSTONE + address, { id: systemRandom.id() });
+}
+
+export async function readMetadata(items: Partition, meta: Meta | undefined): Promise<StateMetadata> {
+  try {
+    const found = meta ? await items.startingWith(TOMBSTONE) : [];
+    const tombstones = new Map(found.map(({ key, id }) => [key?.S?.slice(TOMBSTONE.length) ?? "", id?.S ?? ""]));
+    return { planKey: meta?.planKey, tombstones };
+  } catch (error) {
+    throw explained(items.name, "read", error);
+  }
+}
