@@ -64,8 +64,13 @@ export interface Definition<Spec = unknown> {
   outputShapesOf?(declared: DeclaredFields): Readonly<Record<string, OutputShape>> | undefined;
   /** The keys of its connection Secret, with their descriptions, besides the outputs `id` and `arn`. */
   readonly connectionDetails?: Readonly<Record<string, string>>;
+  /**
+   * The lists and maps that `evenkeel.dev/exclusive` can name. Without this, there are none. It returns undefined if they
+   * depend on what `prepare` loads, and the implementation's `plan` then checks the paths.
+   */
+  exclusivePaths?(spec: Spec): readonly string[] | undefined;
   /** For `iam-policy`. If they depend on what `prepare` loads, the implementation has `permissionsOf` instead. */
-  permissions?(spec: Spec): Permissions;
+  permissions?(spec: Spec, exclusivePaths?: readonly string[]): Permissions;
   readonly calls: Calls;
   readonly replies?: Replies;
   readonly importer?: Importer;

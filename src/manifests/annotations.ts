@@ -8,7 +8,9 @@ export const RETRY_AFTER = "evenkeel.dev/retry-after";
 export const RETRY_MAX_DELAY = "evenkeel.dev/retry-max-delay";
 export const ADOPT = "evenkeel.dev/adopt";
 export const APPROVE = "evenkeel.dev/approve";
+export const CONNECTION_DETAILS = "evenkeel.dev/connection-details";
 export const DEPENDS_ON = "evenkeel.dev/depends-on";
+export const EXCLUSIVE = "evenkeel.dev/exclusive";
 export const PROTECT = "evenkeel.dev/protect";
 
 /** The operator's copy of the identity of an object's external resource. */
@@ -16,5 +18,5 @@ export const IDENTITY = "evenkeel.dev/identity";
 /** Holds a whole copy of the spec, and kubectl alone has a use for it. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-export const OURS = [ADOPT, APPROVE, DEPENDS_ON, PROTECT, RETRY_AFTER, RETRY_MAX_DELAY];
+export const OURS = [ADOPT, APPROVE, CONNECTION_DETAILS, DEPENDS_ON, EXCLUSIVE, PROTECT, RETRY_AFTER, RETRY_MAX_DELAY];
 export const CROSSPLANES = [EXTERNAL_NAME, PAUSED, POLL_INTERVAL, RECONCILE_REQUESTED_AT];

@@ -85,6 +85,8 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly references?: References;
   readonly nestedReferences?: References;
   readonly defaultToExternalName?: readonly string[];
+  readonly connectionDetails?: Readonly<Record<string, string>>;
+  exclusivePaths?(spec: Spec): readonly string[] | undefined;
   /** What other resources can refer to, as far as the manifest tells. */
   outputs?(declared: DeclaredFields): OutputShape;
 }

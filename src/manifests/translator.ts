@@ -6,10 +6,12 @@ import { knownLater, type ValueSource } from "../model/values.ts";
 import { inTheFiles, orUseProfile } from "../model/wording.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
 import { type ConfigSources, keyOf, type ProviderConfig } from "./config-sources.ts";
+import { readConnectionDetails } from "./connection-details.ts";
 import { checkConnectionSecret, readControls } from "./controls.ts";
 import { formatDiagnostic, SILENT } from "./diagnostic.ts";
 import type { ReferenceTarget, Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
+import { readExclusivePaths } from "./exclusive.ts";
 import { fillGaps } from "./init-provider.ts";
 import { InputCollector } from "./inputs.ts";
 import { parameterPath, parameterReport } from "./parameter-report.ts";
@@ -124,7 +126,10 @@ export class Translator {
     );
     const merged = fillGaps(forProvider, initProvider) as object;
     const controls = readControls(envelope, report);
-    checkConnectionSecret(envelope, this.#options.inCluster ?? false, report);
+    const { inCluster = false } = this.#options;
+    checkConnectionSecret(envelope, inCluster, report);
+    const outputs = (): OutputShape | undefined => this.#outputsOf(address);
+    const connectionDetails = readConnectionDetails({ envelope, dialect, inCluster, outputs }, report);
     const dependsOn = new Set(this.#namedDependencies(object, report, metadata.annotations?.[DEPENDS_ON]));
     const externalName = metadata.annotations?.[EXTERNAL_NAME] || undefined;
     const parameters = parameterReport(envelope, dialect, report);
@@ -186,6 +191,8 @@ export class Translator {
       dependsOn: [...new Set([...dependsOn, ...inputs.map(({ from }) => from)])],
       ...translated,
       ...controls,
+      connectionDetails,
+      exclusivePaths: readExclusivePaths(envelope, dialect, translated.spec, report),
       retryPolicy: {
         ...controls.retryPolicy,
         retryAfter,
@@ -197,8 +204,12 @@ export class Translator {
 
   /** A translation with values has passed this check without them. */
   #checkOutput(from: Address, path: string): string | undefined {
-    if (this.#values !== NO_VALUES) return undefined;
-    const shape = cached(this.#outputs, from, () => {
+    const shape = this.#values === NO_VALUES ? this.#outputsOf(from) : undefined;
+    return shape && checkOutput(shape, from, path);
+  }
+
+  #outputsOf(from: Address): OutputShape | undefined {
+    return cached(this.#outputs, from, () => {
       const source = this.#directory.get(from);
       if (!source?.valid) return undefined;
       const { envelope } = source.valid;
@@ -208,7 +219,6 @@ export class Translator {
         mayUpdate: readControls(envelope, SILENT).policies.update,
       });
     });
-    return shape && checkOutput(shape, from, path);
   }
 
   #namedDependencies(object: ParsedObject, report: Report, annotation = ""): Address[] {

@@ -30,9 +30,9 @@ export class Graph<Node extends GraphNode = GraphNode> {
   set(address: Address, node: Node | undefined): void {
     if (node) this.#nodes.set(address, node);
     else this.#nodes.delete(address);
-    const { provides = [], partOf = [], after = [], preferablyAfter = [] } = node?.links ?? {};
+    const { provides = [], addsTo = [], partOf = [], after = [], preferablyAfter = [] } = node?.links ?? {};
     const scoped = (key: string): string => `${node?.scope} ${key}`;
-    this.#providers.set(address, provides.map(scoped));
+    this.#providers.set(address, [...provides, ...addsTo].map(scoped));
     this.#users.set(address, [...(node?.dependsOn ?? []), ...[...partOf, ...after, ...preferablyAfter].map(scoped)]);
   }
 

@@ -3,6 +3,7 @@
 import type { Address } from "./address.ts";
 import type { Api, Caller } from "./api.ts";
 import type { Evidence, Verdict } from "./evidence.ts";
+import type { Exclusive } from "./exclusive.ts";
 import type { Json } from "./json.ts";
 import type { Neighbours } from "./links.ts";
 import type { Location } from "./location.ts";
@@ -37,6 +38,10 @@ export interface Target<Spec> {
 export interface ObserveRequest<Spec, Live> extends Target<Spec> {
   /** The paths of the fields that evenkeel manages. */
   readonly owned: readonly string[];
+  /** These lists and maps must be read even if the manifest declares none of their members. */
+  readonly exclusive?: Exclusive;
+  /** True if the user has asked to adopt it and the record holds nothing, so that a costly search is worth making. */
+  readonly adopting?: boolean;
   /** Looks up the stack's other resources by link key. */
   readonly neighbours: Neighbours;
   /** Of the instance in the record. */
@@ -84,6 +89,8 @@ export interface PlanRequest<Spec, Live> {
   /** Whether its parent resource is about to be made, or made again. */
   readonly parentComing: boolean;
   readonly owned: readonly string[];
+  /** The undeclared members of these are removed. They never become owned, so they stay once a path is left out. */
+  readonly exclusive?: Exclusive;
   readonly privateState?: Json;
   /** The id of this instance, or of the one that would be made. */
   readonly intentId?: string;
@@ -123,6 +130,8 @@ export interface Identity {
   readonly idClaim?: string;
   /** Where the server chooses the id: a declared name that no other resource in the location can have. */
   readonly uniqueName?: { readonly name: string; readonly text: string; readonly updatable: boolean };
+  /** True if the server chooses the id, and nothing in the spec can find an existing resource. */
+  readonly needsIdToAdopt?: boolean;
   /** True if the server may refuse a second resource like it, even where the kind knows of no unique name. */
   readonly mayConflict?: boolean;
   /** With neither kind of name: what a renamed object must have in common with its old record to take it over. */
@@ -177,7 +186,7 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   /** Saves the private state of a resource that is to outlive its record, and says where. */
   exportState?(address: Address, privateState: Json | undefined): Promise<string | undefined>;
   /** The IAM actions that this spec needs. */
-  permissionsOf?(spec: Spec): Permissions;
+  permissionsOf?(spec: Spec, exclusivePaths?: readonly string[]): Permissions;
   /** The API whose rate limit a step counts against. */
   apiOf(step: Step<Request>, spec: Spec): Api;
   /** Makes the one write of a step. */

@@ -7,6 +7,8 @@ import type { SideEffect } from "./side-effect.ts";
  */
 export interface Links {
   readonly provides: readonly string[];
+  /** The lists of other resources that it adds a member to. It is a neighbour under these keys too, and they imply no order. */
+  readonly addsTo?: readonly string[];
   /** What it belongs to. It is made after that, and is removed with it. */
   readonly partOf?: readonly string[];
   /** What it is made after, and removed before, where that is declared at all. */
@@ -32,6 +34,8 @@ export interface Neighbour {
   /** Whether this run may change it. */
   readonly updatable?: boolean;
   readonly spec: unknown;
+  /** From its record. */
+  readonly externalName?: string;
   /** From its record, if that holds something. It is given only while a resource is observed. */
   readonly held?: {
     readonly since: number;

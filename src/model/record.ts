@@ -76,12 +76,23 @@ export interface ExternalResource {
   readonly sideEffects?: readonly SideEffect[];
   /** For each change, how many accepted writes in a row have had no visible effect. */
   readonly unseen?: Readonly<Record<string, number>>;
+  /** By path, the undeclared members of exclusive lists and maps that have been removed lately. */
+  readonly removedMembers?: Readonly<Record<string, RemovedMember>>;
   /** How many writes have lost data. It is part of each digest, so that no approval works twice. */
   readonly losses: number;
   /** Also part of each digest. The count starts again when the state is lost, and this does not repeat. */
   readonly approvalSalt?: string;
   /** An approval that is under way, and the changes that it still covers. */
   readonly approval?: { readonly digest: string; readonly changes: readonly string[] };
+}
+
+export interface RemovedMember {
+  /** How many times in a row. */
+  readonly count: number;
+  /** When it was last removed. */
+  readonly at: number;
+  /** True once it has come back too often, and is left in place. */
+  readonly isContested?: boolean;
 }
 
 /** A write that has left, or is about to, and has not been seen to take effect. */

@@ -1,4 +1,5 @@
 import type { Address } from "./address.ts";
+import type { ConnectionDetail } from "./connection-details.ts";
 import type { JsonObject } from "./json.ts";
 import type { Links } from "./links.ts";
 import type { Problem } from "./step.ts";
@@ -81,6 +82,10 @@ export interface Resource<Spec = unknown> {
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */
   readonly approve?: string;
+  /** The lists and maps that hold only what is declared. */
+  readonly exclusivePaths?: readonly string[];
+  /** The keys of its connection Secret, where the author has chosen them and a Secret is written. */
+  readonly connectionDetails?: readonly ConnectionDetail[];
 }
 
 export function unknownInputs(resource: Resource | undefined): Input[] {

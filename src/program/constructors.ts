@@ -27,6 +27,7 @@ const OPTIONS = [
   ...OBJECT_OPTIONS,
   ...Object.keys(ANNOTATED),
   "dependsOn",
+  "exclusive",
   "retain",
   "providerConfig",
   "externalName",
@@ -55,15 +56,18 @@ function checkArguments(name: unknown, fields: unknown, options: unknown, known:
 }
 
 function annotationsOf(options: ResourceOptions<object>): JsonObject | undefined {
-  const { dependsOn = [], externalName } = options;
+  const { dependsOn = [], exclusive = [], externalName } = options;
   if (!Array.isArray(dependsOn) || !dependsOn.every((other) => isObject(other) && DECLARED in other))
     throw new ProgramError("dependsOn takes a list of resources, not of their outputs or names.");
+  if (!Array.isArray(exclusive) || !exclusive.every((path) => typeof path === "string"))
+    throw new ProgramError('exclusive takes a list of paths, such as ["tags"].');
   const given: [string, Json | undefined][] = [
     ...Object.entries(ANNOTATED).map(([option, name]): [string, Json] => [
       name,
       String(plain(Reflect.get(options, option) || "", false, [option])),
     ]),
     [annotation.DEPENDS_ON, dependsOn.map(({ address }) => address).join(", ")],
+    [annotation.EXCLUSIVE, plain(exclusive.join(", "), false, ["exclusive"])],
     [annotation.EXTERNAL_NAME, plain(externalName ?? "", true, ["externalName"])],
   ];
   const set = given.filter(([, value]) => value !== "");

@@ -38,6 +38,8 @@ export interface ResourceOptions<Fields = never> extends ObjectOptions {
   readonly externalName?: Input<string>;
   /** Takes it over if it exists already. */
   readonly adopt?: boolean;
+  /** The lists and maps that hold only what is declared, by their paths in a plan. What others add to them is removed. */
+  readonly exclusive?: readonly string[];
   /** Only reads it, as for its outputs. */
   readonly observeOnly?: boolean;
   /** Consents to the one loss of data for which a plan printed this digest. */

@@ -31,7 +31,7 @@ interface Absence extends Pick<PendingRemoval, "fields"> {
 }
 
 /** Taking one of these away only withdraws a permission or a request. */
-const ONE_TIME_ANNOTATION = /\/(approve|adopt|reconcile-requested-at)$/;
+const ONE_TIME_ANNOTATION = /\/(approve|adopt|exclusive|reconcile-requested-at)$/;
 
 /** The paths that `before` has and `after` lacks. A text of several lines that has lost its end counts too. */
 function missingPaths(before: unknown, after: unknown, path: string): string[] {

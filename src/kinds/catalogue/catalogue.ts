@@ -28,8 +28,17 @@ export function dialectsOf(definition: Definition): readonly Dialect[] {
   const known = completed.get(definition);
   if (known) return known;
   const { name, description, references, nestedReferences, defaultToExternalName } = definition;
+  const { connectionDetails, exclusivePaths } = definition;
   const outputs = outputShapeOf(definition);
-  const shared = { description, references, nestedReferences, defaultToExternalName, outputs };
+  const shared = {
+    description,
+    references,
+    nestedReferences,
+    defaultToExternalName,
+    connectionDetails,
+    exclusivePaths,
+    outputs,
+  };
   const dialects = definition.dialects.map((dialect) => {
     const plural = name.endsWith(`.${dialect.kind}`) ? definition.plural : undefined;
     // A spread would run the getters that put off building the schemas.

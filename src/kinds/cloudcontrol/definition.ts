@@ -35,6 +35,7 @@ const definition: Definition<ResourceSpec> = {
     properties: { description: "Its properties and attributes as Cloud Control reads them, such as properties.Arn." },
   }),
   connectionDetails: { arn: "Its ARN, if its type has one." },
+  exclusivePaths: () => undefined,
   calls: { cloudcontrol: Object.keys(CLOUD_CONTROL_REPLIES), cloudformation: ["DescribeType"] },
   replies: { ...CLOUD_CONTROL_REPLIES, DescribeType: "DescribeTypeResult" },
   importer: {

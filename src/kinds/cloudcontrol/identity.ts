@@ -40,12 +40,15 @@ export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): 
   const { typeName } = spec;
   // A name that the user chose proves nothing, even as the external name.
   const id = schema?.identifierIsGenerated ? spec.identifier : undefined;
+  const [name, uniqueName] = [nameOf(spec, schema), uniqueNameOf(spec, schema)];
+  const isFindable = (name ?? id ?? uniqueName ?? overridesOf(typeName).find) !== undefined;
   return {
     type: typeName,
-    name: nameOf(spec, schema),
+    name,
     id,
     idClaim: id === undefined ? undefined : claimForIdentifier(typeName, id),
-    uniqueName: uniqueNameOf(spec, schema),
+    uniqueName,
+    needsIdToAdopt: !isFindable && !spec.unfinished,
     mayConflict: true,
     description: `the ${typeName}`,
   };

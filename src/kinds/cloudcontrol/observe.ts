@@ -3,6 +3,7 @@ import type { Evidence } from "../../model/evidence.ts";
 import { digestOf } from "../../model/json.ts";
 import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
 import { ownershipFromTags } from "../shared/tags.ts";
 import { arnOf } from "./arn.ts";
 import { baselineAfterRead } from "./compare/baseline.ts";
@@ -11,6 +12,7 @@ import { recordAfterRead } from "./compare/write-only-record.ts";
 import { claimForIdentifier } from "./identity.ts";
 import { checkTagsAreReadable, withheldTagsNote } from "./planning/notes.ts";
 import { type PrivateState, privateStateOf } from "./private-state.ts";
+import { findByUniqueName } from "./requests/find-by-name.ts";
 import { conflictDigestOf, READ_LAG } from "./requests/follow-request.ts";
 import { followWithTagRefusal } from "./requests/follow-tag-refusal.ts";
 import { recover } from "./requests/recover.ts";
@@ -176,6 +178,12 @@ async function observeRecorded(
   return { ...seen, readiness: "Unavailable", live: { ...seen.live, problem } };
 }
 
+/** Otherwise only a create that AWS refuses would show that the unique name is taken. */
+async function findToAdopt(client: ResourceClient, { adopting, isHeld }: Request): Promise<Found | undefined> {
+  const found = adopting && isKnown(client.state) ? await findByUniqueName(client) : undefined;
+  return found && !isHeld(claimForIdentifier(client.spec.typeName, found.identifier)) ? found : undefined;
+}
+
 /** Follows the request in progress, or else reads the recorded identifier, or else the declared name. */
 async function observeInstance(client: ResourceClient, request: Request): Promise<Observation<LiveResource>> {
   const { intent, removing, externalName } = request;
@@ -198,7 +206,10 @@ async function observeInstance(client: ResourceClient, request: Request): Promis
   const conflicting = conflict?.digest === conflictDigestOf(client) ? conflict.identifier : undefined;
   const named =
     removing && externalName ? undefined : (conflicting ?? client.spec.identifier ?? (await client.identifierByName()));
-  const found = named !== undefined && (named !== externalName || conflict) ? await client.read(named) : undefined;
+  const found =
+    named === undefined
+      ? await findToAdopt(client, request)
+      : (named !== externalName || conflict) && (await client.read(named));
   // What recovery has ruled out must not become unknown again once Cloud Control has dropped its list of requests.
   if (!found)
     return {

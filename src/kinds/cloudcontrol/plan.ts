@@ -1,3 +1,4 @@
+import { sparing } from "../../model/exclusive.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
 import { unresolvedProblem } from "../shared/dialects.ts";
@@ -6,7 +7,8 @@ import { comparisonInput } from "./compare/comparison-input.ts";
 import { isAlreadyLive } from "./compare/stale-schema.ts";
 import type { LiveResource } from "./observe.ts";
 import { expectedRefusal, type TagRefusal, untaggedNotes } from "./owner-tag.ts";
-import { comparisonNotes, patchNotes, staleSchemaNotes, withheldTagsNote } from "./planning/notes.ts";
+import { exclusivePathProblems } from "./planning/exclusive-paths.ts";
+import { attachedNotes, comparisonNotes, patchNotes, staleSchemaNotes, withheldTagsNote } from "./planning/notes.ts";
 import { hashesBehind, ownerTagStep, stepFor } from "./planning/patch-steps.ts";
 import { planCreation, problemsOf, type Request, UNFINISHED } from "./planning/plan-creation.ts";
 import { uneditedChanges, uneditedProblems } from "./planning/unedited.ts";
@@ -14,6 +16,7 @@ import { type Unpatchable, unpatchableProblems, unpatchableValues } from "./plan
 import { privateStateOf } from "./private-state.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { wholeStateOf } from "./spec.ts";
+import { attachedMembers } from "./types/attachments.ts";
 import type { Draft, Edits, Found, Write } from "./types/overrides.ts";
 import { overridesOf } from "./types/registry.ts";
 import { update } from "./writes.ts";
@@ -23,8 +26,12 @@ const pathsOf = (changes: readonly Pick<Change, "path">[]): string => changes.ma
 /** One patch, since a handler may need its parts together. */
 function plainEdits({ compare }: Draft): Edits {
   const comparison = compare();
-  const { changes, conditional, replace } = comparison;
-  const loses = conditional.length > 0 ? `whatever AWS drops in order to change ${pathsOf(conditional)}` : undefined;
+  const { changes, conditional, losingData, replace } = comparison;
+  const losses = [
+    ...(conditional.length > 0 ? [`whatever AWS drops in order to change ${pathsOf(conditional)}`] : []),
+    ...(losingData.length > 0 ? [`any data in ${pathsOf(losingData)}`] : []),
+  ];
+  const loses = losses.join(", and ") || undefined;
   return {
     comparison,
     replace,
@@ -68,7 +75,10 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   const overrides = overridesOf(spec.typeName);
   const { readings = new Map(), inspection = {} } = live;
   const input = comparisonInput({ spec, schema }, privateState, owned, found, readings);
-  const compare: Draft["compare"] = (options) => compareState({ ...input, ...options });
+  const wrongPaths = exclusivePathProblems(request, schema);
+  const attached = attachedMembers(request.exclusive?.paths ?? [], schema, found, neighbours);
+  const exclusive = wrongPaths.length > 0 ? undefined : sparing(request.exclusive, [...attached.keys()]);
+  const compare: Draft["compare"] = (options) => compareState({ ...input, exclusive, ...options });
   const draft = { region: spec.region, desired: spec.state, found, inspection, owned, neighbours, compare };
   const drafted = (overrides.edit ?? plainEdits)(draft, plainEdits);
   const { comparison } = drafted;
@@ -88,6 +98,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   const base = {
     notes: [
       ...comparisonNotes(schema, spec, privateState, planned),
+      ...attachedNotes(attached, comparison.owned),
       ...staleSchemaNotes(held),
       ...(live.unreadable ? [] : tagNotes(request, schema, found, tagRefusal)),
     ],
@@ -96,7 +107,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   };
 
   const refused = violations.filter((violation) => !held.includes(violation));
-  const blockers = [...unresolved.map(unresolvedProblem), ...problemsOf(request, refused)];
+  const blockers = [...unresolved.map(unresolvedProblem), ...wrongPaths, ...problemsOf(request, refused)];
   if (blockers.length === 0 && replacing.length > unedited.length)
     return { ...base, steps: [], replace: replacing, replaceHashes: hashesBehind(replacing, request, schema) };
   const unpatchable = unpatchableValues(schema, wholeStateOf(spec));

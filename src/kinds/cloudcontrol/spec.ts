@@ -8,6 +8,7 @@ import { messageOf } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
 import { unservedReference } from "../shared/dialects.ts";
 import { IAM_ROLE, roleFields } from "../shared/fields.ts";
+import { listsAddedTo } from "./types/attachments.ts";
 import { overridesOf } from "./types/registry.ts";
 
 export const RESOURCE = "cloudcontrol.Resource";
@@ -96,10 +97,12 @@ export function translateResource(declaration: Declaration<ResourceParameters>):
     initialState: initial ? (fillGaps(declared ?? {}, initial) as JsonObject) : undefined,
     unfinished: ([declared, initial].includes(null) && !isKnown(texts)) || undefined,
   };
+  const links = overridesOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] };
+  const addsTo = listsAddedTo(typeName, wholeStateOf(spec));
   return {
     spec,
     initial: spec,
     unresolved: unservedReference("roleArn", IAM_ROLE.kind, referringIn(merged, "roleArn")),
-    links: overridesOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] },
+    links: addsTo.length > 0 ? { ...links, addsTo } : links,
   };
 }

@@ -120,6 +120,7 @@ export function customKind(
       ...(findCreated ? { alias: digestOf(fields) } : { name: claimForId(name) }),
       id,
       idClaim: id === undefined ? undefined : claimForId(id),
+      needsIdToAdopt: findCreated !== undefined && id === undefined,
       description: `the ${kind} ${name}`,
     }),
     observe,

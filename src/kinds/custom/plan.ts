@@ -82,7 +82,7 @@ export function planCustom(
     Object.entries(fields).map(([name, field]) => [name, field.default as Json | undefined]),
   );
   const found = new Map([...fieldsOf(defaults), ...fieldsOf(live.fields)]);
-  const comparison = new Comparison(fieldsOf(spec.fields), fieldsOf(initial.fields), found, owned);
+  const comparison = new Comparison(fieldsOf(spec.fields), fieldsOf(initial.fields), found, { owned });
   const changesTo = (immutable: boolean): Change[] =>
     Object.entries(fields).flatMap(
       ([name, field]) =>

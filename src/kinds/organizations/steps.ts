@@ -4,7 +4,7 @@ import { SECOND } from "../../model/clock.ts";
 import type { Kind, ObserveRequest, StateUpdate } from "../../model/kind.ts";
 import type { Plan, Step } from "../../model/step.ts";
 import type { Comparison } from "../shared/comparison.ts";
-import { ownsTags, planTagChanges, type Tagger, type Tags, tagLimitProblem, withOwnerTag } from "../shared/tags.ts";
+import { managesTags, planTagChanges, type Tagger, type Tags, tagLimitProblem, withOwnerTag } from "../shared/tags.ts";
 import { ORGANIZATIONS, organizationsApi, type Reader, type Regional } from "./service.ts";
 import { readOrganizationTags } from "./tree.ts";
 
@@ -52,13 +52,9 @@ export function taggerOf(ResourceId: string): Tagger<Write> {
 export async function readTagsIfNeeded(
   reader: Reader,
   id: string,
-  {
-    spec,
-    owned,
-    needsOwnerTag,
-  }: Pick<ObserveRequest<{ readonly tags: Tags }, unknown>, "spec" | "owned" | "needsOwnerTag">,
+  request: ObserveRequest<{ readonly tags: Tags }, unknown>,
 ): Promise<Tags | undefined> {
-  const needed = needsOwnerTag || Object.keys(spec.tags).length > 0 || ownsTags(owned);
+  const needed = request.needsOwnerTag || Object.keys(request.spec.tags).length > 0 || managesTags(request);
   return needed ? readOrganizationTags(reader, id) : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { type Exclusive, excludes } from "../../model/exclusive.ts";
 import { type Json, sameJson } from "../../model/json.ts";
 import type { Change, Step } from "../../model/step.ts";
 
@@ -15,22 +16,35 @@ export function additionsOf(fields: Fields): Change[] {
   return [...fields].filter(([, to]) => to !== null).map(([path, to]) => ({ path, from: null, to }));
 }
 
-/** The rule for managed fields: declared fields are enforced, removed ones are undone, and all others are someone else's. */
+/** What evenkeel manages besides the fields that are declared. */
+export interface Managed {
+  readonly owned: readonly string[];
+  readonly exclusive?: Exclusive;
+}
+
+/** An entry of a map, `tags.team`, or a member of a list, `replica[us-east-1]`. */
+const MEMBER = /^(\w+)(?:\..*|\[[^\]]*\])$/s;
+
+/**
+ * The rule for managed fields: declared fields are enforced, removed ones are undone, and all others are someone else's.
+ * Every undeclared member of an exclusive list or map counts as removed.
+ */
 export class Comparison {
   readonly #declared: Fields;
   readonly #initial: Fields;
   readonly #live: Fields;
   readonly #owned: ReadonlySet<string>;
-
+  readonly #exclusive: Exclusive | undefined;
   readonly #lasting: Fields;
 
   /** `lasting` is less than `declared` while values from `initProvider`, which never become ours, are still to be set. */
-  constructor(declared: Fields, initial: Fields, live: Fields, owned: readonly string[], lasting = declared) {
+  constructor(declared: Fields, initial: Fields, live: Fields, { owned, exclusive }: Managed, lasting = declared) {
     this.#lasting = lasting;
     this.#declared = declared;
     this.#initial = initial;
     this.#live = live;
     this.#owned = new Set(owned);
+    this.#exclusive = exclusive;
   }
 
   declares(path: string): boolean {
@@ -39,12 +53,12 @@ export class Comparison {
 
   /** Ours, and gone from the manifest. A field that moved to `initProvider` is no longer managed, and keeps its value. */
   removed(path: string): boolean {
-    return this.#owned.has(path) && !this.#declared.has(path) && !this.#initial.has(path);
+    return this.#isManaged(path) && !this.#declared.has(path) && !this.#initial.has(path);
   }
 
   /** Neither in the manifest, nor ours from an earlier one. */
   isForeign(path: string): boolean {
-    return !this.#declared.has(path) && !this.#initial.has(path) && !this.#owned.has(path);
+    return !this.#declared.has(path) && !this.#initial.has(path) && !this.#isManaged(path);
   }
 
   /** The change that a field needs, if any. Without `resetTo`, a removed field keeps its value and is no longer managed. */
@@ -75,5 +89,9 @@ export class Comparison {
     );
     const matching = [...this.#lasting.keys()].filter((path) => !this.change(path));
     return [...new Set([...kept, ...matching])].sort();
+  }
+
+  #isManaged(path: string): boolean {
+    return this.#owned.has(path) || excludes(this.#exclusive, MEMBER.exec(path)?.[1] ?? "", path);
   }
 }

@@ -1,8 +1,9 @@
 import type { Report } from "../../manifests/dialect.ts";
+import { isExclusive } from "../../model/exclusive.ts";
 import type { Json } from "../../model/json.ts";
 import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
-import type { Comparison } from "./comparison.ts";
+import type { Comparison, Managed } from "./comparison.ts";
 import { foreignMemberNotes } from "./foreign-members.ts";
 
 export type Tags = Readonly<Record<string, string>>;
@@ -18,8 +19,9 @@ export function tagFields(tags: Tags | undefined): [string, Json][] {
   return Object.entries(tags ?? {}).map(([key, value]) => [PREFIX + key, value]);
 }
 
-export function ownsTags(owned: readonly string[]): boolean {
-  return owned.some((path) => path.startsWith(PREFIX));
+/** Whether there may be tags to remove. */
+export function managesTags({ owned, exclusive }: Managed): boolean {
+  return isExclusive(exclusive, "tags") || owned.some((path) => path.startsWith(PREFIX));
 }
 
 export function withOwnerTag(tags: Tags, ownerTag: string | undefined): Tags {
@@ -80,14 +82,15 @@ interface TagSides {
   readonly region?: string;
 }
 
-/** Removes only tags that we set, and sets only those that differ. The two are separate calls (D21). */
+/** Removes only tags that we manage, and sets only those that differ. The two are separate calls (D21). */
 export function planTagChanges<Request>(
   comparison: Comparison,
   { declared = {}, live, ownerTag, region }: TagSides,
   tagger: Tagger<Request>,
 ): Plan<Request> {
+  const others = Object.keys(live).filter((key) => key !== OWNER_TAG);
   const removals = comparison.changes(
-    Object.keys(live).flatMap((key) => (comparison.removed(PREFIX + key) ? PREFIX + key : [])),
+    others.flatMap((key) => (!isReserved(key) && comparison.removed(PREFIX + key) ? PREFIX + key : [])),
     null,
   );
   const changes = comparison.changes(Object.keys(declared).map((key) => PREFIX + key));
@@ -106,7 +109,7 @@ export function planTagChanges<Request>(
   const steps = problem
     ? [remove]
     : [remove, tagger.set(withOwnerTag(tags, setsOwnerTag ? ownerTag : undefined), details)];
-  const foreign = Object.keys(live).filter((key) => key !== OWNER_TAG && comparison.isForeign(PREFIX + key));
+  const foreign = others.filter((key) => comparison.isForeign(PREFIX + key));
   return {
     steps: steps.filter((step) => step.changes.length > 0),
     notes: foreignMemberNotes(region === undefined ? "tags" : `tags in ${region}`, foreign),

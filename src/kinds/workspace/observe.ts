@@ -172,5 +172,6 @@ export async function observeWithTool(
     ]),
   );
   const evidence = isUnrecorded ? ({ create: { result: "none" } } as const) : undefined;
-  return { ...observed(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, connection };
+  const details = { connection, sensitiveOutputs: { outputs: connection } };
+  return { ...observed(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, ...details };
 }

@@ -92,7 +92,7 @@ export function planPolicy(request: Request): Plan<ScalingRequest> {
   const { policy, table } = live;
   const type = spec.type ?? policy.type;
   const found = fieldsOf({ type: policy.type, configuration: { ...DEFAULTS, ...policy.configuration } });
-  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), found, request.owned, fieldsOf(request.spec));
+  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), found, request, fieldsOf(request.spec));
   const pathOf = (member: string): string => `${CONFIGURATIONS[type]}.${member}`;
   const members = [...new Set([...Object.keys(spec.configuration), ...Object.keys(policy.configuration)])];
   const changes = [

@@ -28,6 +28,7 @@ const definition: Definition<TargetSpec> = {
     ...sameAs("minCapacity", "maxCapacity", "roleArn", "suspendedState"),
     tagsAll,
   }),
+  exclusivePaths: () => ["tags"],
   permissions: targetPermissions,
   calls: callsIn(targetPermissions({ namespace: "dynamodb" }), "application-autoscaling", "dynamodb"),
   replies: {

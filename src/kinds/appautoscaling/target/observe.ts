@@ -1,6 +1,6 @@
 import type { Aws } from "../../../aws/aws.ts";
 import { type Observation, type ObserveRequest, OWNER_TAG } from "../../../model/kind.ts";
-import { ownershipFromTags, ownsTags } from "../../shared/tags.ts";
+import { managesTags, ownershipFromTags } from "../../shared/tags.ts";
 import { observeScaledTable, requestKeyOf, type ScaledTable } from "../scaled.ts";
 import { AUTO_SCALING, describePolicies, describeTargets, listTags } from "../service.ts";
 import { managersOf, wasMadeForUs } from "../side-effects.ts";
@@ -38,7 +38,7 @@ export async function observeTarget(
 
   const { ScalableTargetARN: arn, SuspendedState: suspended } = found;
   const readsTags =
-    arn !== undefined && (request.needsOwnerTag || Object.keys(spec.tags ?? {}).length > 0 || ownsTags(request.owned));
+    arn !== undefined && (request.needsOwnerTag || Object.keys(spec.tags ?? {}).length > 0 || managesTags(request));
   const tags = readsTags ? await listTags(scaling, arn, caller) : undefined;
   const settings = {
     minCapacity: found.MinCapacity,

@@ -97,13 +97,7 @@ export function planTarget(request: Request): Plan<ScalingRequest> {
   const { target, table } = live;
   const creating = request.createdAt !== undefined;
   const wanted = creating ? initial : spec;
-  const comparison = new Comparison(
-    fieldsOf(wanted),
-    fieldsOf(initial),
-    fieldsOf(target),
-    request.owned,
-    fieldsOf(spec),
-  );
+  const comparison = new Comparison(fieldsOf(wanted), fieldsOf(initial), fieldsOf(target), request, fieldsOf(spec));
   const notes = [...idleNotes(table), ...unresolved.map(unresolvedNote)];
   // Where a service has a linked role, AWS uses that whatever it is sent (S8).
   const linked = target.roleArn?.includes(":role/aws-service-role/");

@@ -12,7 +12,7 @@ import { digestOfChange } from "./unreturned.ts";
 import type { Context, Difference, Secrets, UndeclaredMember } from "./value-diff.ts";
 import { compareValue } from "./values.ts";
 
-export interface StateInput extends Secrets, Pick<Context, "createdWith" | "rewritten" | "unseen"> {
+export interface StateInput extends Secrets, Pick<Context, "createdWith" | "rewritten" | "unseen" | "exclusive"> {
   readonly schema: TypeSchema;
   readonly desired: JsonObject;
   /** From `readingsOf`, for this same desired state. */
@@ -35,6 +35,8 @@ export interface StateComparison {
   readonly replace: readonly Change[];
   /** The changes that the type's handler may refuse to make in place. */
   readonly conditional: readonly Change[];
+  /** The changes that remove, from an exclusive list, a member that may hold data. */
+  readonly losingData: readonly Change[];
   /** The changes in which the read lacks or contradicts a declared value. */
   readonly readDifferences: readonly Change[];
   readonly leftAlone: readonly Change[];
@@ -55,9 +57,19 @@ export function compareState(input: StateInput): StateComparison {
   const recorded = [...input.owned];
   const initialLeaves = writeOnlyLeaves(schema.root, initial).map(({ path }) => path);
   const ownedPaths = new OwnedPaths(recorded, [...declaredPaths(schema, initial), ...initialLeaves]);
-  const { createdWith, rewritten, unseen, hashes, leafHashes, isComplete, salt } = input;
+  const { createdWith, rewritten, unseen, exclusive, hashes, leafHashes, isComplete, salt } = input;
   const secrets = { hashes, leafHashes, isComplete, salt };
-  const context = { readings, ownedPaths, secrets, createdWith, rewritten, unseen, leaveAlone, compare: compareValue };
+  const context = {
+    readings,
+    ownedPaths,
+    exclusive,
+    secrets,
+    createdWith,
+    rewritten,
+    unseen,
+    leaveAlone,
+    compare: compareValue,
+  };
   const diff = compareValue({ shape: schema.root, path: "", pointer: "" }, desired, live, context);
 
   const isUnreturned = ({ change, byHash }: Difference): boolean => {
@@ -76,6 +88,7 @@ export function compareState(input: StateInput): StateComparison {
     changes,
     replace: changesWhere(({ createOnly }) => createOnly),
     conditional: changesWhere(({ createOnly, conditional }) => conditional && !createOnly),
+    losingData: changesWhere(({ losesData = false }) => losesData),
     readDifferences: changesWhere(({ byHash, change }) => !byHash && change.to !== null),
     leftAlone: diff.leftAlone,
     unverified: [...diff.unverified, ...unreturned.map(({ change }) => change.path)],

@@ -2,6 +2,7 @@ import type { Json } from "../../../model/json.ts";
 import { labelOf, listRuleOf } from "../schema/lists.ts";
 import { isReservedTag, memberPath } from "../schema/paths.ts";
 import { entriesOf, isMap } from "../schema/values.ts";
+import { compareExcluded } from "./exclusive.ts";
 import { matches, pairMembers } from "./pairing.ts";
 import { unlessSameAsCreated } from "./unreturned.ts";
 import {
@@ -15,7 +16,7 @@ import {
   type ValueDiff,
 } from "./value-diff.ts";
 
-/** Compares a list member by member. Members that are neither declared nor ours stay as and where they are. */
+/** Compares a list member by member. Members that are neither declared nor ours stay, unless the list is exclusive. */
 export function compareKeyedList(
   position: Position,
   declared: readonly Json[],
@@ -56,10 +57,12 @@ export function compareKeyedList(
       const diff = context.compare(ours.position, ours.value, value, context);
       return label === ours.label ? diff : { ...diff, aliases: [...diff.aliases, path] };
     }
+    const gone = memberPosition(position, path, at);
+    const excluded = compareExcluded(position, gone, label, value, context);
+    if (excluded) return excluded;
     // A list that we last set as one value is ours throughout.
     const isRemoved =
       ownedPaths.holds(position.path) || (ownedPaths.holds(path) && !members.some((one) => one.label === label));
-    const gone = memberPosition(position, path, at);
     if (isRemoved) return unlessLeftAlone(gone, changed(gone, value, undefined), context);
     return { ...kept(value), undeclared: ownedPaths.isInitial(path) ? [] : [{ holder: position.path, name: label }] };
   });

@@ -15,16 +15,22 @@ export class OwnedPaths {
 
   readonly #recorded: ReadonlySet<string>;
   readonly #leadingToRecorded: ReadonlySet<string>;
+  readonly #initial: readonly string[];
   readonly #leadingToInitial: ReadonlySet<string>;
 
   constructor(recorded: readonly string[], initial: readonly string[]) {
     this.#recorded = new Set(recorded);
     this.#leadingToRecorded = new Set(recorded.flatMap(pathsTo));
+    this.#initial = initial;
     this.#leadingToInitial = new Set(initial.flatMap(pathsTo));
   }
 
   get isEmpty(): boolean {
     return this.#recorded.size === 0;
+  }
+
+  withNoneRecorded(): OwnedPaths {
+    return new OwnedPaths([], this.#initial);
   }
 
   /** Whether we set this path, or anything inside it. */

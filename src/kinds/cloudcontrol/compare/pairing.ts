@@ -5,7 +5,13 @@ import { type Context, hasNoDifferences, type Position } from "./value-diff.ts";
 /** Whether a live value is as declared, whoever owns what. */
 export function matches(position: Position, declared: Json, live: Json | undefined, context: Context): boolean {
   if (declared === live) return true;
-  const valuesOnly = { ...context, ownedPaths: OwnedPaths.NONE, secrets: undefined, rewritten: undefined };
+  const valuesOnly = {
+    ...context,
+    ownedPaths: OwnedPaths.NONE,
+    exclusive: undefined,
+    secrets: undefined,
+    rewritten: undefined,
+  };
   return hasNoDifferences(context.compare(position, declared, live, valuesOnly));
 }
 

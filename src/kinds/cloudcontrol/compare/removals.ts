@@ -1,8 +1,10 @@
+import { isExclusive } from "../../../model/exclusive.ts";
 import type { Json, JsonObject } from "../../../model/json.ts";
 import { isKeyed } from "../schema/lists.ts";
 import { isReservedTag } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { entriesOf, isList, isMap, isPolicy } from "../schema/values.ts";
+import { compareExcluded, leadsToExclusive } from "./exclusive.ts";
 import { compareKeyedList } from "./keyed-lists.ts";
 import { equalsUnset } from "./omissions.ts";
 import {
@@ -27,17 +29,33 @@ function mustStay(shape: Shape): boolean {
 
 /** Takes what we set out of a live value that is no longer declared, and leaves the rest. */
 function compareUndeclared(position: Position, live: Json, context: Context): ValueDiff {
-  if (!context.ownedPaths.reaches(position.path) || mustStay(position.shape)) return kept(live);
-  return unlessLeftAlone(position, withoutOurs(position, live, context), context);
+  const { ownedPaths, exclusive } = context;
+  if (isExclusive(exclusive, position.path)) return compareWithEmpty(position, live, context);
+  if (ownedPaths.reaches(position.path) && !mustStay(position.shape))
+    return unlessLeftAlone(position, withoutOurs(position, live, context), context);
+  if (!isMap(live) || !leadsToExclusive(exclusive, position.path)) return kept(live);
+  const onlyExclusive = { ...context, ownedPaths: ownedPaths.withNoneRecorded() };
+  return assemble(undeclaredParts(position, entriesOf(live), onlyExclusive));
+}
+
+/** An exclusive list or map that is not declared is empty. */
+function compareWithEmpty(position: Position, live: Json, context: Context): ValueDiff {
+  if (isMap(live) && !isPolicy(live)) return assemble(undeclaredParts(position, entriesOf(live), context));
+  if (!isList(live)) return kept(live);
+  if (isKeyed(position.shape, [])) return withoutMembers(position, live, context);
+  const isEmpty = hasNoDifferences(context.compare(position, [], live, context));
+  return (isEmpty ? undefined : compareExcluded(position, position, undefined, live, context)) ?? kept(live);
+}
+
+function withoutMembers(position: Position, live: readonly Json[], context: Context): ValueDiff {
+  const diff = compareKeyedList(position, [], live, context);
+  return { ...diff, undeclared: [], patched: (chosen) => noneIfEmptied(live, diff.patched(chosen)) };
 }
 
 function withoutOurs(position: Position, live: Json, context: Context): ValueDiff {
   const isOurs = context.ownedPaths.holds(position.path);
   if (isMap(live) && entriesOf(live).length > 0 && !isPolicy(live)) return withoutOurFields(position, live, context);
-  if (isList(live) && !isOurs && isKeyed(position.shape, [])) {
-    const diff = compareKeyedList(position, [], live, context);
-    return { ...diff, undeclared: [], patched: (chosen) => noneIfEmptied(live, diff.patched(chosen)) };
-  }
+  if (isList(live) && !isOurs && isKeyed(position.shape, [])) return withoutMembers(position, live, context);
   // An empty object can be a setting in itself.
   const isUnset = !isMap(live) && equalsUnset(position.shape, live);
   return isOurs && !isUnset ? changed(position, live, undefined) : kept(live);
@@ -65,12 +83,11 @@ function withoutOurFields(position: Position, live: JsonObject, context: Context
 export type Part = readonly [name: string, diff: ValueDiff];
 
 export function undeclaredParts(position: Position, fields: readonly [string, Json][], context: Context): Part[] {
-  return fields.map(([name, value]) => [
-    name,
-    isReservedTag(position.shape, name)
-      ? kept(value)
-      : compareUndeclared(propertyPosition(position, name), value, context),
-  ]);
+  return fields.map(([name, value]) => {
+    if (isReservedTag(position.shape, name)) return [name, kept(value)];
+    const child = propertyPosition(position, name);
+    return [name, compareExcluded(position, child, name, value, context) ?? compareUndeclared(child, value, context)];
+  });
 }
 
 /** The diff for an object, from those for its properties. */

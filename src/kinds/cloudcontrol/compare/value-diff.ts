@@ -1,3 +1,4 @@
+import type { Exclusive } from "../../../model/exclusive.ts";
 import type { Json } from "../../../model/json.ts";
 import type { Change } from "../../../model/step.ts";
 import { coerce } from "../schema/coerce.ts";
@@ -37,6 +38,7 @@ export interface Secrets {
 export interface Context {
   readonly readings: Readings;
   readonly ownedPaths: OwnedPaths;
+  readonly exclusive?: Exclusive;
   /** Undefined while members are only being paired, when write-only values are ignored. */
   readonly secrets: Secrets | undefined;
   /** Whether this is the inside of a write-only value that the read returned all the same. */
@@ -58,6 +60,8 @@ export interface Difference {
   readonly conditional: boolean;
   /** True if a write-only value's hash shows it, and not the read. */
   readonly byHash?: boolean;
+  /** True if it removes a member that may hold data from an exclusive list. */
+  readonly losesData?: boolean;
 }
 
 /** A member that someone else has put in a declared list or map. Its value is left out, since that may be secret. */
@@ -120,10 +124,13 @@ export function changed(
       : [from, to].some((value) => shape.holds(value, (inner) => inner.is(trait)));
   const sent = to === undefined ? undefined : coerce(shape, to);
   const byHash = causes?.some((cause) => cause.byHash);
+  const losesData = causes?.some((cause) => cause.losesData);
   const change = { path, from: redact(shape, from ?? null, false), to: redact(shape, to ?? null) };
   return {
     ...kept(from),
-    differences: [{ change, createOnly: touches("createOnly"), conditional: touches("conditional"), byHash }],
+    differences: [
+      { change, createOnly: touches("createOnly"), conditional: touches("conditional"), byHash, losesData },
+    ],
     patched: (chosen) => (chosen(path) ? sent : from),
   };
 }

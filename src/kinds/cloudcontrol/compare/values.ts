@@ -1,3 +1,4 @@
+import { isExclusive } from "../../../model/exclusive.ts";
 import type { Json, JsonObject } from "../../../model/json.ts";
 import { coerce } from "../schema/coerce.ts";
 import { isKeyed } from "../schema/lists.ts";
@@ -96,9 +97,9 @@ function compareObject(position: Position, declared: JsonObject, live: JsonObjec
 function entriesOfOthers(
   { shape, path }: Position,
   entries: readonly [string, Json][],
-  { ownedPaths }: Context,
+  { ownedPaths, exclusive }: Context,
 ): UndeclaredMember[] {
-  if (shape.propertyNames.length > 0) return [];
+  if (shape.propertyNames.length > 0 || isExclusive(exclusive, path)) return [];
   const isOurs = (entry: string): boolean => ownedPaths.reaches(entry) || ownedPaths.isInitial(entry);
   return entries
     .filter(([name]) => !isReservedTag(shape, name) && !isOurs(propertyPath(path, name)))

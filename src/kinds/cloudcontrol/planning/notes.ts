@@ -1,4 +1,5 @@
 import { formatPath } from "../../../manifests/diagnostic.ts";
+import type { Address } from "../../../model/address.ts";
 import { Failure } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { forget } from "../../../model/wording.ts";
@@ -44,6 +45,12 @@ function undeclaredNotes(members: readonly UndeclaredMember[]): string[] {
   });
   const rest = notes.length - MOST_LISTS;
   return rest > 0 ? [...notes.slice(0, MOST_LISTS), `others added members to ${rest} more lists or maps`] : notes;
+}
+
+/** For the undeclared members of exclusive lists that other resources manage. */
+export function attachedNotes(attached: ReadonlyMap<string, Address>, declared: readonly string[]): string[] {
+  const undeclared = [...attached].filter(([path]) => !declared.includes(path));
+  return undeclared.map(([path, address]) => `${path} is left alone, for ${address}`).sort();
 }
 
 function writeOnlyNotes(

@@ -14,6 +14,7 @@ import type { Violation } from "../schema/violations.ts";
 import { type ResourceSpec, wholeStateOf } from "../spec.ts";
 import type { Write } from "../types/overrides.ts";
 import { creation } from "../writes.ts";
+import { exclusivePathProblems } from "./exclusive-paths.ts";
 
 export { isTaggable } from "../owner-tag.ts";
 
@@ -51,6 +52,7 @@ export function planCreation(request: Request, schema: TypeSchema): Plan<Write> 
   const problems = [
     ...unresolved.map(unresolvedProblem),
     ...namingProblems(spec, schema),
+    ...exclusivePathProblems(request, schema),
     ...problemsOf(request, spec.unfinished ? [] : schema.validate(wholeStateOf(spec), { complete: true })),
   ];
   if (problems.length > 0) return { steps: [], problems };

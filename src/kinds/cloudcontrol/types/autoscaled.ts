@@ -123,7 +123,8 @@ function editor(properties: Properties): TypeOverrides["edit"] {
       const whole = { ...edit, amend: keepingScaled(stillScaled, found.properties) };
       if (freed.length === 0) return [whole];
       const part = (changes: readonly Change[]): Edit => {
-        const mayLose = changes.some((change) => planned.comparison.conditional.includes(change));
+        const { conditional, losingData } = planned.comparison;
+        const mayLose = changes.some((change) => conditional.includes(change) || losingData.includes(change));
         return { ...whole, changes, loses: mayLose ? edit.loses : undefined };
       };
       const capacity = {

@@ -70,7 +70,7 @@ export interface Draft extends Existing {
   readonly desired: JsonObject;
   readonly owned: readonly string[];
   compare(
-    overrides?: Partial<Pick<StateInput, "desired" | "initial" | "live" | "owned" | "leaveAlone">>,
+    overrides?: Partial<Pick<StateInput, "desired" | "initial" | "live" | "owned" | "exclusive" | "leaveAlone">>,
   ): StateComparison;
 }
 
@@ -117,6 +117,8 @@ export interface TypeOverrides {
   readonly global?: boolean;
   /** True if Cloud Control is known to read every resource of the type. */
   readonly readable?: boolean;
+  /** By path, why a list cannot be exclusive. */
+  readonly neverExclusive?: Readonly<Record<string, string>>;
   /** These two give the same text as the native kind, so that the two kinds cannot manage one resource. */
   identify?(state: JsonObject): string | undefined;
   claimForIdentifier?(identifier: string): string | undefined;

@@ -59,7 +59,7 @@ export function plannerInputOf(draft: Draft, comparison: StateComparison): Plann
     spec,
     // A new index is built from the manifest alone.
     initial: { ...spec, globalIndexes: declared.globalIndexes },
-    comparison: new Comparison(specFields, specFields, liveFields, removed),
+    comparison: new Comparison(specFields, specFields, liveFields, { owned: removed }),
     neighbours,
     terms: { pathOf: propertyPaths([live, spec]), capacityIn: "desiredState" },
   };

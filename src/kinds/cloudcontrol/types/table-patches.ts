@@ -101,7 +101,7 @@ function indexDeletion(
     .flatMap(definitionPaths)
     .filter((attribute) => !stillUsed.includes(attribute));
   // In a rebuild the manifest still declares the index, so its removal needs a comparison with an empty state.
-  const comparison = draft.compare({ desired: {}, initial: {}, owned: [path, ...unused] });
+  const comparison = draft.compare({ desired: {}, initial: {}, owned: [path, ...unused], exclusive: undefined });
   return {
     comparison,
     changes: changesAt(comparison.changes, [path, ...unused]),

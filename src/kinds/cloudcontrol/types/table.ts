@@ -25,7 +25,7 @@ import {
 import { indexScalingCleanup } from "./scaling-writes.ts";
 import { tableFallback } from "./table-fallback.ts";
 import { editTable } from "./table-patches.ts";
-import { PROTECTION } from "./table-paths.ts";
+import { ATTRIBUTES, INDEXES, PROTECTION } from "./table-paths.ts";
 import { tableIn } from "./table-state.ts";
 
 const ACTIONS = { create: "CreateTable", read: "DescribeTable", update: "UpdateTable", delete: "DeleteTable" };
@@ -91,6 +91,7 @@ function removal(
 
 export const tableOverrides: TypeOverrides = {
   readable: true,
+  neverExclusive: { [ATTRIBUTES]: `changes only along with ${INDEXES}` },
   claimForIdentifier: (name) => `table ${name}`,
   links: (region, state) => {
     const name = textIn(state, "TableName");

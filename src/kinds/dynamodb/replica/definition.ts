@@ -35,6 +35,7 @@ const definition: Definition<TableReplicaSpec> = {
     ...sameAs("pointInTimeRecovery", "deletionProtectionEnabled"),
     tagsAll,
   }),
+  exclusivePaths: () => ["tags"],
   permissions: replicaPermissions,
   calls: DYNAMODB_CALLS,
   replies: DYNAMODB_REPLIES,

@@ -3,7 +3,7 @@ import type { Caller } from "../../../model/api.ts";
 import type { ObserveRequest } from "../../../model/kind.ts";
 import { AUTO_SCALING, describePolicies, describeTargets } from "../../appautoscaling/service.ts";
 import { scalingDimension, scalingResourceId } from "../../shared/link-keys.ts";
-import { ownsTags } from "../../shared/tags.ts";
+import { managesTags } from "../../shared/tags.ts";
 import { describeKey, keyDiffers } from "../keys.ts";
 import type { LiveTable, Member } from "../table/live.ts";
 import { readTable } from "../table/read.ts";
@@ -37,12 +37,12 @@ export async function observeMember(
   alwaysReadTable = false,
 ): Promise<Member> {
   const { region, key, recovery, deletionProtection, tags = {} } = replica;
-  const { owned, removing, earlier, caller } = request;
+  const { removing, earlier, caller } = request;
   const entry = inRegion(source.replicas, region);
   const hasSettings =
     [key, recovery, deletionProtection].some((setting) => setting !== undefined) ||
     Object.keys(tags).length > 0 ||
-    ownsTags(owned);
+    managesTags(request);
   // Before adding a replica, the region must be seen to have no table of that name (D28).
   const relevant = alwaysReadTable || removing || hasSettings || entry?.status !== "ACTIVE";
   const before = earlier?.live.table && { live: earlier.live.table, touched: earlier.touched };

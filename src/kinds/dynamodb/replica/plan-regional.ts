@@ -1,5 +1,5 @@
 import type { Change, Plan, Problem } from "../../../model/step.ts";
-import { Comparison, type Fields, fieldsFrom } from "../../shared/comparison.ts";
+import { Comparison, type Fields, fieldsFrom, type Managed } from "../../shared/comparison.ts";
 import { planTagChanges, tagFields } from "../../shared/tags.ts";
 import { keyDiffers } from "../keys.ts";
 import type { Write } from "../service.ts";
@@ -39,12 +39,11 @@ function settingsOf(declared: ReplicaSpec, { entry, table }: Member): ReplicaSpe
   };
 }
 
-interface RegionalRequest {
+interface RegionalRequest extends Managed {
   readonly source: SourceName;
   readonly spec: ReplicaSpec;
   readonly initial: ReplicaSpec;
   readonly member: Member;
-  readonly owned: readonly string[];
   /** While it is being created, `initProvider` applies too. */
   readonly creating: boolean;
   /** Absent for an inline entry, whose key the table's own planner changes. */
@@ -102,7 +101,7 @@ export function planRegional(request: RegionalRequest): Plan<Write> {
     replicaFields(wanted),
     replicaFields(initial),
     replicaFields(live),
-    owned,
+    request,
     replicaFields(spec),
   );
   const settings = settingSteps(request, comparison, wanted, live);

@@ -128,7 +128,7 @@ function planCreation(request: Request): Plan<Write> {
 }
 
 function planChanges(request: Request, { source, member }: LiveReplica): Plan<Write> {
-  const { spec, initial, owned, createdAt, unresolved, now } = request;
+  const { spec, initial, owned, exclusive, createdAt, unresolved, now } = request;
   const problem = wrongAccount(spec, source);
   if (problem) return { steps: [], problems: [problem] };
   const plan = planRegional({
@@ -137,6 +137,7 @@ function planChanges(request: Request, { source, member }: LiveReplica): Plan<Wr
     initial,
     member,
     owned,
+    exclusive,
     creating: createdAt !== undefined,
     planKey: source && ((details) => planKey(request, source, member, details)),
   });

@@ -5,6 +5,7 @@ import { KMS_KEY } from "../../shared/fields.ts";
 import { arn, listOutput, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { DYNAMODB_CALLS, DYNAMODB_REPLIES } from "../calls.ts";
 import { tablePermissions } from "../permissions.ts";
+import { replicaPath } from "./fields.ts";
 import { tableKind } from "./kind.ts";
 import { contribTable, dynamoTable } from "./legacy.ts";
 import { type TableParameters, tableFields } from "./parameters.ts";
@@ -60,9 +61,16 @@ const definition: Definition<TableSpec> = {
     latestStreamArn: "The ARN of its stream, while it has one.",
     latestStreamLabel: "The label of its stream, while it has one.",
   },
-  permissions: ({ replicas, encryption }) =>
+  exclusivePaths: ({ replicas }) => [
+    "tags",
+    "globalSecondaryIndex",
+    "localSecondaryIndex",
+    "replica",
+    ...replicas.map(({ region }) => `${replicaPath(region)}.tags`),
+  ],
+  permissions: ({ replicas, encryption }, exclusivePaths = []) =>
     tablePermissions({
-      replicated: replicas.length > 0,
+      replicated: replicas.length > 0 || exclusivePaths.includes("replica"),
       encrypted: encryption?.enabled === true || replicas.some(({ key }) => key !== undefined),
     }),
   calls: DYNAMODB_CALLS,

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../../model/json.ts";
-import { type Fields, fieldsFrom } from "../../shared/comparison.ts";
+import { type Fields, fieldsFrom, type Managed } from "../../shared/comparison.ts";
 import { tagFields } from "../../shared/tags.ts";
 import type { Index, Keys, TableSpec, Throughput } from "./spec.ts";
 
@@ -27,9 +27,11 @@ export function throughputPath(member: keyof Throughput, index?: string): string
 
 export const replicaPath = (region: string): string => `replica[${region}]`;
 
-/** The owned paths below one, without their prefix. */
-export function ownedWithin(owned: readonly string[], parent: string): string[] {
-  return owned.filter((path) => path.startsWith(`${parent}.`)).map((path) => path.slice(parent.length + 1));
+/** What is managed below one path, without its prefix. */
+export function managedWithin({ owned, exclusive }: Managed, parent: string): Managed {
+  const within = (paths: readonly string[] = []): string[] =>
+    paths.filter((path) => path.startsWith(`${parent}.`)).map((path) => path.slice(parent.length + 1));
+  return { owned: within(owned), exclusive: { paths: within(exclusive?.paths), spared: within(exclusive?.spared) } };
 }
 
 type Entry = readonly [string, Json | undefined];

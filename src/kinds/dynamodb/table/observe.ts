@@ -1,4 +1,5 @@
 import type { Aws } from "../../../aws/aws.ts";
+import { isExclusive } from "../../../model/exclusive.ts";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import type { Step } from "../../../model/step.ts";
 import { readScalers } from "../../appautoscaling/held-capacity.ts";
@@ -10,9 +11,9 @@ import { differingCapacity } from "../planner/throughput.ts";
 import { observeMember, observeWriteScaling, type Source } from "../replica/member.ts";
 import { planMemberRemoval } from "../replica/plan-membership.ts";
 import { activityOf, readinessOf } from "./activity.ts";
-import { ownedWithin, replicaPath } from "./fields.ts";
+import { managedWithin, replicaPath } from "./fields.ts";
 import { atProviderOf, type KeyStatus, type LiveTable, type Member } from "./live.ts";
-import { replicaOwner } from "./plan-replicas.ts";
+import { replicaManager, replicaOwner } from "./plan-replicas.ts";
 import { readOptional, readTable } from "./read.ts";
 import { inRegion, type ReplicaSpec, type TableSpec } from "./spec.ts";
 
@@ -32,20 +33,22 @@ async function leftoverSteps(aws: Aws, request: Request): Promise<Step[]> {
   return steps;
 }
 
-/** Reads the regions of the replicas that the manifest or the ownership record names, and of no other. */
+/** Reads the regions of the replicas that the manifest or the ownership record names, or that are to be removed, and of no other. */
 async function observeMembers(aws: Aws, table: LiveTable, request: Request): Promise<Record<string, Member>> {
-  const { spec, owned, removing, earlier } = request;
+  const { spec, owned, exclusive, removing, earlier, neighbours } = request;
+  const present = isExclusive(exclusive, "replica") ? table.replicas.map(({ region }) => region) : [];
   const ownedRegions = replicaRegionsIn(owned);
   const members: Record<string, Member> = {};
   for (const region of new Set([
     ...(removing ? [] : spec.replicas.map((replica) => replica.region)),
     ...ownedRegions,
+    ...present.filter((region) => !replicaManager(table, region, neighbours)),
   ])) {
     const declared = removing ? undefined : inRegion(spec.replicas, region);
     const before = earlier?.live.members?.[region];
     const reading = observeMember(aws, table, declared ?? { region }, {
       ...request,
-      owned: ownedWithin(owned, replicaPath(region)),
+      ...managedWithin(request, replicaPath(region)),
       removing: !declared,
       earlier: earlier && before && { live: before, touched: earlier.touched },
     });

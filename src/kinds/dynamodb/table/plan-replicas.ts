@@ -1,7 +1,7 @@
 import type { Neighbour, Neighbours } from "../../../model/links.ts";
 import type { Plan } from "../../../model/step.ts";
 import { unresolvedNote, unresolvedProblem } from "../../shared/dialects.ts";
-import { replicaKey } from "../../shared/link-keys.ts";
+import { replicaKey, tableKey } from "../../shared/link-keys.ts";
 import {
   additionStep,
   memberActivity,
@@ -11,7 +11,7 @@ import {
 } from "../replica/plan-membership.ts";
 import { planRegional, replicaFields } from "../replica/plan-regional.ts";
 import type { Write } from "../service.ts";
-import { ownedWithin, replicaPath } from "./fields.ts";
+import { managedWithin, replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
 import type { PlanBuilder } from "./plan-builder.ts";
 import { inRegion, type ReplicaSpec } from "./spec.ts";
@@ -23,6 +23,11 @@ export function replicaOwner({ name }: LiveTable, region: string, neighbours: Ne
   return neighbours(replicaKey(region, name))[0];
 }
 
+/** The same, or else a Table that has that region's table as its own. */
+export function replicaManager(live: LiveTable, region: string, neighbours: Neighbours): Neighbour | undefined {
+  return replicaOwner(live, region, neighbours) ?? neighbours(tableKey(region, live.name))[0];
+}
+
 /** The inline entries that this table acts on. */
 export function inlineReplicas({
   live,
@@ -32,7 +37,7 @@ export function inlineReplicas({
   return entries.filter(({ region }) => replicaOwner(live, region, neighbours)?.disposition !== "managed");
 }
 
-/** The regions of our inline replicas that have left the manifest. */
+/** The regions of our inline replicas that have left the manifest, and of the undeclared ones of an exclusive list. */
 export function removedRegions({ live, comparison, request }: PlanBuilder): string[] {
   const removed = Object.keys(live.members ?? {}).filter((region) => comparison.removed(replicaPath(region)));
   return removed.filter((region) => !replicaOwner(live, region, request.neighbours));
@@ -50,7 +55,11 @@ export function planReplicaRemovals(builder: PlanBuilder): void {
   for (const region of removedRegions(builder)) {
     const plan = planInlineRemoval(builder.live, region, builder.request.neighbours);
     const unfinished = plan.steps.length > 0 || plan.problems !== undefined || plan.waitingFor !== undefined;
-    builder.merge({ ...plan, owned: unfinished ? [replicaPath(region)] : [] });
+    const paths = [replicaPath(region)];
+    // Someone else's replica becomes ours only once its deletion is sent, so that its scaling is cleared away afterwards.
+    const isOurs = builder.request.owned.includes(replicaPath(region));
+    const steps = isOurs ? plan.steps : plan.steps.map((step) => ({ ...step, claims: paths }));
+    builder.merge({ ...plan, steps, owned: unfinished && isOurs ? paths : [] });
   }
 }
 
@@ -67,7 +76,7 @@ function planSettings(builder: PlanBuilder, replica: ReplicaSpec, after: string[
     spec,
     initial,
     member,
-    owned: ownedWithin(request.owned, replicaPath(region)),
+    ...managedWithin(request, replicaPath(region)),
     creating,
   });
   const steps = plan.steps.map((step) => ({

@@ -1,3 +1,4 @@
+import { sparing } from "../../../model/exclusive.ts";
 import type { PlanRequest } from "../../../model/kind.ts";
 import type { Plan, Problem } from "../../../model/step.ts";
 import { Comparison } from "../../shared/comparison.ts";
@@ -10,7 +11,7 @@ import { planUpdate } from "../planner/plan.ts";
 import { planProtection } from "../planner/settings.ts";
 import type { Write } from "../service.ts";
 import { activityOf, backupsWait, statusProblemOf } from "./activity.ts";
-import { fieldsOf } from "./fields.ts";
+import { fieldsOf, replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
 import { onTable, PlanBuilder } from "./plan-builder.ts";
 import { createStep, creationProblems, tableAsCreated } from "./plan-creation.ts";
@@ -20,6 +21,7 @@ import {
   planReplicaAdditions,
   planReplicaRemovals,
   removedRegions,
+  replicaManager,
   replicaOwner,
 } from "./plan-replicas.ts";
 import { addOperation } from "./render.ts";
@@ -49,11 +51,14 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
   const request: Request = { ...given, spec: { ...declared, ttl, recovery } };
   const creating = found.status === "CREATING";
   const live: LiveTable = creating ? { ...found, ttl: { enabled: false }, recovery: { enabled: false } } : found;
+  const managedElsewhere = live.replicas.flatMap(({ region }) =>
+    replicaManager(live, region, given.neighbours) ? replicaPath(region) : [],
+  );
   const comparison = new Comparison(
     fieldsOf(request.spec),
     fieldsOf(given.initial),
     fieldsOf(live),
-    given.owned,
+    { owned: given.owned, exclusive: sparing(given.exclusive, managedElsewhere) },
     fieldsOf(declared),
   );
   const builder = new PlanBuilder(request, live, comparison);

@@ -11,7 +11,7 @@ import { MINUTE } from "../../../model/clock.ts";
 import { Failure } from "../../../model/failure.ts";
 import type { ObserveRequest } from "../../../model/kind.ts";
 import type { Problem } from "../../../model/step.ts";
-import { ownsTags, type Tags } from "../../shared/tags.ts";
+import { managesTags, type Tags } from "../../shared/tags.ts";
 import { DYNAMODB, type DynamoDb, describeTable } from "../service.ts";
 import { activityOf, isArchived, readinessOf } from "./activity.ts";
 import { type LiveTable, liveTableFrom, type Settings } from "./live.ts";
@@ -96,7 +96,7 @@ async function readSettings(aws: Aws, table: LiveTable, request: Request): Promi
   };
 
   const inUse = !request.removing && readiness === "Available";
-  const tags = request.needsOwnerTag || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || ownsTags(owned)));
+  const tags = request.needsOwnerTag || (inUse && (Object.keys(spec.tags ?? {}).length > 0 || managesTags(request)));
   const ttl = inUse && (spec.ttl !== undefined || owned.includes("ttl.enabled"));
   const recovery = inUse && spec.recovery !== undefined;
   const key = inUse && table.encryption?.enabled ? spec.encryption?.key : undefined;

@@ -1,7 +1,7 @@
 import { foreignMemberNotes } from "../../shared/foreign-members.ts";
 import { globalIndexPath, localIndexPath, replicaPath } from "./fields.ts";
 import type { PlanBuilder } from "./plan-builder.ts";
-import { replicaOwner } from "./plan-replicas.ts";
+import { replicaManager, replicaOwner } from "./plan-replicas.ts";
 
 /** Says which replicas and indexes are someone else's, and whose, where that is known. */
 export function noteWhatIsLeftAlone({ live, comparison, request, notes }: PlanBuilder): void {
@@ -9,7 +9,8 @@ export function noteWhatIsLeftAlone({ live, comparison, request, notes }: PlanBu
   for (const { region } of live.replicas) {
     const owner = replicaOwner(live, region, request.neighbours);
     if (owner?.disposition === "managed" || isForeign(replicaPath(region))) {
-      notes.push(`the replica in ${region} is left alone, for ${owner?.address ?? "whoever added it"}`);
+      const manager = replicaManager(live, region, request.neighbours);
+      notes.push(`the replica in ${region} is left alone, for ${manager?.address ?? "whoever added it"}`);
     }
   }
   const indexes = [

@@ -40,6 +40,7 @@ const definition: Definition<AccountSpec> = {
     joinedTimestamp: textOutput("When it joined the organization, in ISO 8601."),
     tagsAll,
   }),
+  exclusivePaths: () => ["tags"],
   permissions: () => PERMISSIONS,
   calls: callsIn(PERMISSIONS, "organizations"),
   replies: {

@@ -68,12 +68,12 @@ function unverifiedNotes(initial: AccountSpec): string[] {
 }
 
 export function planAccount(request: Request): Plan<Write> {
-  const { spec, initial, live, owned, createdAt } = request;
+  const { spec, initial, live, createdAt } = request;
   if (!live?.account) return planCreation(request);
   const { account, rootId = account.parentId } = live;
   const completing = createdAt !== undefined;
   const wanted = completing ? { ...spec, parentId: initial.parentId } : spec;
-  const comparison = new Comparison(fieldsOf(wanted), fieldsOf(initial), fieldsOf(account), owned, fieldsOf(spec));
+  const comparison = new Comparison(fieldsOf(wanted), fieldsOf(initial), fieldsOf(account), request, fieldsOf(spec));
   const unplanned = comparison.changes(["name", "email"]);
   const problems: Problem[] = unplanned.map(({ path, from }) => ({
     cause: `its ${path} is "${from}", which Organizations cannot change`,

@@ -5,6 +5,7 @@ import { callsIn, together } from "../../shared/permissions.ts";
 import { ORGANIZATION, organizationsDialects } from "../dialects.ts";
 import { LINKED_ROLE, organizationsActions, SHARED_REPLIES } from "../permissions.ts";
 import { organizationKind } from "./kind.ts";
+import { LISTS } from "./plan.ts";
 import {
   type OrganizationParameters,
   type OrganizationSpec,
@@ -48,6 +49,7 @@ const definition: Definition<OrganizationSpec> = {
       }),
     }),
   }),
+  exclusivePaths: () => LISTS,
   permissions: () => PERMISSIONS,
   calls: callsIn(PERMISSIONS, "organizations"),
   replies: {

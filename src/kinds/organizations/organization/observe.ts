@@ -1,4 +1,5 @@
 import { askIfAllowed } from "../../../aws/aws.ts";
+import { isExclusive } from "../../../model/exclusive.ts";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import type { Reader } from "../service.ts";
 import { readRoot } from "../tree.ts";
@@ -22,7 +23,7 @@ function readPrincipals(reader: Reader): Promise<string[]> {
 
 export async function observeOrganization(
   reader: Reader,
-  { spec, owned, removing }: ObserveRequest<OrganizationSpec, LiveOrganization>,
+  { spec, owned, exclusive, removing }: ObserveRequest<OrganizationSpec, LiveOrganization>,
 ): Promise<Observation<LiveOrganization>> {
   const found = (await reader.find("DescribeOrganization", (client) => client.describeOrganization({})))?.Organization;
   const root = found && (spec.id ?? found.Id) === found.Id ? await readRoot(reader) : undefined;
@@ -30,7 +31,9 @@ export async function observeOrganization(
 
   const { Id: id = "", FeatureSet: featureSet } = found;
   const concerned =
-    spec.awsServiceAccessPrincipals.length > 0 || owned.some((path) => path.startsWith("awsServiceAccessPrincipals"));
+    spec.awsServiceAccessPrincipals.length > 0 ||
+    isExclusive(exclusive, "awsServiceAccessPrincipals") ||
+    owned.some((path) => path.startsWith("awsServiceAccessPrincipals"));
   // Where the manifest names none, they are read only in order to name those that others added.
   const reading = featureSet === "ALL" && !removing ? readPrincipals(reader) : undefined;
   const asked = reading && (concerned ? { answer: await reading } : await askIfAllowed(reading));

@@ -10,7 +10,7 @@ import type { OrganizationSettings, OrganizationSpec } from "./spec.ts";
 
 type Request = PlanRequest<OrganizationSpec, LiveOrganization>;
 
-const LISTS = ["awsServiceAccessPrincipals", "enabledPolicyTypes"] as const;
+export const LISTS = ["awsServiceAccessPrincipals", "enabledPolicyTypes"] as const;
 
 /** Each entry of the two lists is a field of its own, since other tools and AWS's consoles add theirs. */
 function fieldsOf(settings: OrganizationSettings): Fields {
@@ -67,14 +67,16 @@ export function planOrganization(request: Request): Plan<Write> {
   if (!live) return planCreation(request);
   const completesCreation = createdAt !== undefined;
   const wanted = fieldsOf(completesCreation ? initial : spec);
-  const comparison = new Comparison(wanted, fieldsOf(initial), fieldsOf(live), owned, fieldsOf(spec));
+  const comparison = new Comparison(wanted, fieldsOf(initial), fieldsOf(live), request, fieldsOf(spec));
   const unplanned = comparison.changes(["featureSet"]);
   const problems = unplanned.map(({ from }) => ({
     cause: `its featureSet is ${from}, which evenkeel does not change`,
     remedy:
       "Every member must agree to all features, and there is no way back. Use the AWS console, or declare that value.",
   }));
-  const paths = [...new Set([...wanted.keys(), ...owned])].filter((path) => path !== "featureSet");
+  const paths = [...new Set([...wanted.keys(), ...owned, ...fieldsOf(live).keys()])].filter(
+    (path) => path !== "featureSet",
+  );
   const changes = comparison.changes(paths, null);
   // AWS keeps a service's access for as long as its policy type is enabled.
   const typesGoing = changes.filter((change) => leaves("enabledPolicyTypes", change)).map(({ path }) => path);

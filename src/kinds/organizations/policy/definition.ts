@@ -28,6 +28,7 @@ const definition: Definition<OrganizationPolicySpec> = {
     ...sameAs("name", "type", "description", "content"),
     tagsAll,
   }),
+  exclusivePaths: () => ["tags"],
   permissions: () => PERMISSIONS,
   calls: callsIn(PERMISSIONS, "organizations"),
   replies: {

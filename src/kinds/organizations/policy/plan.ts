@@ -37,9 +37,9 @@ function planCreation({ spec, initial, ownerTag }: Request): Plan<Write> {
 }
 
 export function planPolicy(request: Request): Plan<Write> {
-  const { spec, initial, live, owned, ownerTag } = request;
+  const { spec, initial, live, ownerTag } = request;
   if (!live) return planCreation(request);
-  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), fieldsOf(live), owned);
+  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), fieldsOf(live), request);
   const changes = [...comparison.changes(["name", "content"]), ...comparison.changes(["description"], "")];
   if (live.awsManaged) {
     const unplanned = [...changes, ...comparison.changes(["type", ...tagFields(spec.tags).map(([path]) => path)])];

@@ -35,6 +35,7 @@ const definition: Definition<UnitSpec> = {
     ...sameAs("name", "parentId"),
     tagsAll,
   }),
+  exclusivePaths: () => ["tags"],
   permissions: () => PERMISSIONS,
   calls: callsIn(PERMISSIONS, "organizations"),
   replies: {

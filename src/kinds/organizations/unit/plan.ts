@@ -34,10 +34,10 @@ function planCreation({ spec, initial, ownerTag, creationContext }: Request): Pl
 }
 
 export function planUnit(request: Request): Plan<Write> {
-  const { spec, initial, live, owned } = request;
+  const { spec, initial, live } = request;
   if (!live?.unit) return planCreation(request);
   const { unit } = live;
-  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), fieldsOf(unit), owned);
+  const comparison = new Comparison(fieldsOf(spec), fieldsOf(initial), fieldsOf(unit), request);
   // A unit cannot move (O10).
   const replace = comparison.changes(["parentId"], live.rootId ?? unit.parentId);
   const steps = comparison
