@@ -49,3 +49,14 @@ export function digestOf(value: unknown): string {
 export function asText(value: unknown): string {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
+
+/** The strings and numbers in a value, as text. */
+export function leavesOf(value: unknown): string[] {
+  const leaves: string[] = [];
+  for (const pending = [value]; pending.length > 0; ) {
+    const next = pending.pop();
+    if (typeof next === "string" || typeof next === "number") leaves.push(String(next));
+    else if (typeof next === "object" && next !== null) for (const member of Object.values(next)) pending.push(member);
+  }
+  return leaves;
+}

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isObject } from "../../model/json.ts";
-import { leavesOf } from "./secrets/secret-values.ts";
+import { isObject, leavesOf } from "../../model/json.ts";
 import { readIfThere } from "./state/state-file.ts";
 import { type Item, itemsIn, stringsIn } from "./tofu/hcl.ts";
 

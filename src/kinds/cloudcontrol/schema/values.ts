@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../../model/json.ts";
-import { excessInJson } from "../../../model/limits.ts";
+
+export { documentIn } from "../../../model/json-text.ts";
 
 export type Scalar = string | number | boolean;
 
@@ -33,16 +34,6 @@ export function withValueAt(map: JsonObject, [name, ...rest]: readonly string[],
   if (name === undefined) return map;
   const inner = fieldOf(map, name);
   return { ...map, [name]: rest.length === 0 ? value : withValueAt(isMap(inner) ? inner : {}, rest, value) };
-}
-
-/** The object or list that a string holds as JSON, if it holds one. */
-export function documentIn(value: Json | undefined): JsonObject | readonly Json[] | undefined {
-  if (typeof value !== "string" || !/^\s*[[{]/.test(value) || excessInJson(value)) return undefined;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Whether a value is an IAM policy. A WAF rule has a `Statement` too, but no `Effect` in it. */

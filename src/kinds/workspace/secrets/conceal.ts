@@ -1,7 +1,8 @@
 import { isObject, type JsonObject } from "../../../model/json.ts";
 import type { Manifest } from "../../../model/resource.ts";
+import { SENSITIVE } from "../../../model/sensitive.ts";
 import type { WorkspaceSpec } from "../spec.ts";
-import { type Scrubber, SENSITIVE, withoutUrlCredentials } from "./scrubber.ts";
+import { type Scrubber, withoutUrlCredentials } from "./scrubber.ts";
 import { CREDENTIAL_NAME, credentialsIn, credentialsOf, urlCredentialsIn } from "./secret-values.ts";
 
 // Credentials that are written in a manifest itself, and not taken from a Secret.

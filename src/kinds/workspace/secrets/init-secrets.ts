@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { leavesOf } from "../../../model/json.ts";
 import type { References } from "../references.ts";
 import type { WorkspaceSpec } from "../spec.ts";
 import { backendRecordIn } from "../working-dir/backend.ts";
 import type { Folder } from "../working-dir/folder.ts";
 import type { Scrubber } from "./scrubber.ts";
-import { leavesOf } from "./secret-values.ts";
 
 /** A working directory in which `init` has run. */
 interface Initialised {

@@ -1,10 +1,9 @@
-import { isObject, type Json } from "../../../model/json.ts";
+import { isObject, type Json, leavesOf } from "../../../model/json.ts";
+import { printedFormsOf } from "../../../model/redaction/printed-forms.ts";
+import { SHORTEST, TextSet } from "../../../model/redaction/text-set.ts";
+import { SENSITIVE } from "../../../model/sensitive.ts";
 import { INSTANCE_KEY, withoutKeys } from "../state/state-file.ts";
-import { printedFormsOf } from "./printed-forms.ts";
-import { leavesOf, URL_USER, valuesIn } from "./secret-values.ts";
-import { SHORTEST, TextSet } from "./text-set.ts";
-
-export const SENSITIVE = "(sensitive)";
+import { URL_USER, valuesIn } from "./secret-values.ts";
 
 /** A value that is computed from a secret gives part of it away if the two share this many characters in a row. */
 const SHARED_RUN = 6;
@@ -98,10 +97,8 @@ export class Scrubber {
 
   readonly scrub = (text: string): string => {
     const flat = unwrapped(text);
-    const ranges = this.#secrets.rangesIn(flat);
-    if (ranges.length === 0) return withoutUrlCredentials(text);
-    const kept = ranges.map(([start], at) => flat.slice(ranges[at - 1]?.[1] ?? 0, start));
-    return withoutUrlCredentials([...kept, flat.slice(ranges.at(-1)?.[1])].join(SENSITIVE));
+    const blanked = this.#secrets.replaceIn(flat, SENSITIVE);
+    return withoutUrlCredentials(blanked === flat ? text : blanked);
   };
 
   /** Only the keys of an address are values. The rest is the module's own text. */

@@ -1,5 +1,5 @@
 import { unescape as percentDecoded } from "node:querystring";
-import { isObject } from "../../../model/json.ts";
+import { isObject, leavesOf } from "../../../model/json.ts";
 import { itemsIn, stringsIn } from "../tofu/hcl.ts";
 
 /** The value of `key = value` or `key: value`, in INI, YAML and the like. */
@@ -20,17 +20,6 @@ function parsedJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-/** The strings and numbers in a value, as text. */
-export function leavesOf(value: unknown): string[] {
-  const leaves: string[] = [];
-  for (const pending = [value]; pending.length > 0; ) {
-    const next = pending.pop();
-    if (typeof next === "string" || typeof next === "number") leaves.push(String(next));
-    else if (typeof next === "object" && next !== null) for (const member of Object.values(next)) pending.push(member);
-  }
-  return leaves;
 }
 
 /** `USER:PASSWORD`, or a token alone, and the password by itself, each as written and decoded. */

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { isObject, type Json } from "../../../model/json.ts";
-import { hclEscaped } from "../secrets/printed-forms.ts";
+import { hclEscaped } from "../../../model/redaction/printed-forms.ts";
 
 export interface State {
   readonly lineage?: string;

@@ -1,11 +1,11 @@
-import { digestOf, isObject, type Json, sameJson } from "../../../model/json.ts";
+import { digestOf, isObject, type Json, leavesOf, sameJson } from "../../../model/json.ts";
+import { SENSITIVE } from "../../../model/sensitive.ts";
 import type { Change } from "../../../model/step.ts";
 import { knownLater } from "../../../model/values.ts";
 import { lossKeyOf } from "../approval.ts";
 import { isWithheld } from "../outputs.ts";
 import type { Creation, PrivateState } from "../private-state.ts";
-import { type Scrubber, SENSITIVE } from "../secrets/scrubber.ts";
-import { leavesOf } from "../secrets/secret-values.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
 import { type State, withoutKeys } from "../state/state-file.ts";
 import type { WorkingDir } from "../working-dir/working-dir.ts";
 

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { digestOf, isObject, mappingIn } from "../../../model/json.ts";
-import { type Scrubber, SENSITIVE } from "../secrets/scrubber.ts";
+import { SENSITIVE } from "../../../model/sensitive.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
 import { withoutKeys } from "../state/state-file.ts";
 import { refusesVariables } from "./variables.ts";
 

@@ -3,7 +3,7 @@ const GO_ESCAPES: Readonly<Record<string, string>> = { ...SHORT_ESCAPES, "\x07":
 /** What Go does not print as it is. */
 const UNPRINTABLE = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 /** A shorter text in another case, or a part of it in base64, would match by chance. */
-const DISTINCTIVE = 8;
+export const DISTINCTIVE = 8;
 
 function hexEscape(character: string, usesBytes = false): string {
   const code = character.codePointAt(0) ?? 0;
@@ -23,6 +23,9 @@ const ESCAPINGS: readonly ((text: string) => string)[] = [
   hclEscaped,
   // Go's JSON, which `jsonencode` writes.
   (text) => jsonEscaped(text).replace(/[&<>\u2028\u2029]/g, (one) => `\\${hexEscape(one)}`),
+  // JSON in ASCII, as Python writes it, and with its slashes escaped.
+  (text) => jsonEscaped(text).replace(/[\u007f-\uffff]/g, (one) => `\\${hexEscape(one)}`),
+  (text) => jsonEscaped(text).replaceAll("/", "\\/"),
   // Go's %q, which errors and provisioners use.
   (text) => text.replace(UNPRINTABLE, (one) => `\\${GO_ESCAPES[one] ?? hexEscape(one, true)}`),
 ];
@@ -30,7 +33,16 @@ const ESCAPINGS: readonly ((text: string) => string)[] = [
 function urlForms(text: string): string[] {
   const query = new URLSearchParams({ "": text }).toString().slice(1);
   const strict = query.replaceAll("*", "%2A").replaceAll("%7E", "~");
-  return [query, strict, strict.replaceAll("+", "%20")];
+  const component = strict.replaceAll("+", "%20");
+  return [query, strict, component, component.replace(/%(21|27|28|29|2A)/g, (one) => decodeURIComponent(one))];
+}
+
+const ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+
+/** As the services that answer in XML quote it. */
+function xmlForms(text: string): string[] {
+  const escaped = text.replace(/[&<>"]/g, (one) => ENTITIES[one] ?? one);
+  return [escaped, ...["&apos;", "&#39;"].map((apostrophe) => escaped.replaceAll("'", apostrophe))];
 }
 
 /** Within a longer text it may begin at any of three offsets, and its first and last digits depend on its neighbours. */
@@ -39,15 +51,17 @@ function base64Forms(text: string): string[] {
     const bytes = Buffer.from(" ".repeat(offset) + text);
     return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
   });
-  return [Buffer.from(text).toString("base64"), ...inner.filter(({ length }) => length >= DISTINCTIVE)];
+  const forms = [Buffer.from(text).toString("base64"), ...inner.filter(({ length }) => length >= DISTINCTIVE)];
+  return [...forms, ...forms.map((form) => form.replaceAll("+", "-").replaceAll("/", "_"))];
 }
 
-/** A value, and the ways in which OpenTofu and its common functions write it. */
+/** A value, and the ways in which APIs, OpenTofu and its common functions write it. */
 export function printedFormsOf(value: string): Set<string> {
   const escaped = (texts: Iterable<string>): Set<string> =>
     new Set([...texts].flatMap((text) => [text, ...ESCAPINGS.map((escaping) => escaping(text))]));
   // OpenTofu normalises every string. A quoted text is often quoted again, as JSON in a command is.
   const forms = escaped(escaped([value, value.normalize()]));
-  const cases = value.length >= DISTINCTIVE ? [value.toUpperCase(), value.toLowerCase()] : [];
-  return new Set([...forms, ...cases, ...urlForms(value), ...base64Forms(value)]);
+  const distinctive = value.length >= DISTINCTIVE ? [value, Buffer.from(value).toString("hex")] : [];
+  const cases = distinctive.flatMap((text) => [text.toUpperCase(), text.toLowerCase()]);
+  return new Set([...forms, ...cases, ...urlForms(value), ...xmlForms(value), ...base64Forms(value)]);
 }

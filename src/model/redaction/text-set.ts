@@ -26,4 +26,10 @@ export class TextSet {
     }
     return ranges;
   }
+
+  replaceIn(text: string, mask: string): string {
+    const ranges = this.rangesIn(text);
+    const kept = ranges.map(([start], at) => text.slice(ranges[at - 1]?.[1] ?? 0, start));
+    return [...kept, text.slice(ranges.at(-1)?.[1])].join(mask);
+  }
 }
