@@ -22,7 +22,8 @@ export interface ProjectFile {
 
 function invalid(diagnostics: readonly Diagnostic[]): InvalidInput {
   const count = `${diagnostics.length} ${diagnostics.length === 1 ? "error" : "errors"}`;
-  return new InvalidInput(`${FILE} has ${count}. Nothing was done.`, diagnostics.slice(0, MOST_ERRORS));
+  const shown = diagnostics.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0)).slice(0, MOST_ERRORS);
+  return new InvalidInput(`${FILE} has ${count}. Nothing was done.`, shown);
 }
 
 const refusal = (message: string): InvalidInput => invalid([{ severity: "error", file: FILE, message }]);
