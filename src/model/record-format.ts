@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { isAcceptedUnseen, isCreating, type Lifecycle, wasSeen } from "./lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "./record.ts";
+import { fenceSchema } from "./transfer.ts";
 
 // Version 1 of a stored record. Its member names are fixed, so they are translated here, on every read and write.
 
@@ -39,6 +40,7 @@ const record = z.object({
   specDigest: z.string(),
   generation: z.number(),
   holding: holding.optional(),
+  fence: fenceSchema.optional(),
   failures: z.record(z.string(), z.object({ class: z.string(), message: z.string(), attempts: z.number() })),
   status: z.object({
     conditions: z.array(z.object({ type: z.string(), status: z.string(), reason: z.string() })),

@@ -7,6 +7,7 @@ import type { Location } from "./location.ts";
 import type { Manifest, Policies, RetryPolicy } from "./resource.ts";
 import type { SideEffect } from "./side-effect.ts";
 import type { Change } from "./step.ts";
+import type { Fence } from "./transfer.ts";
 
 /** All that evenkeel remembers about one resource. Plain JSON; each record stands alone. */
 export interface ResourceRecord {
@@ -25,6 +26,10 @@ export interface ResourceRecord {
   readonly replacedBy?: Address;
   /** True once its removal has begun. */
   readonly removing?: boolean;
+  /** Set on an operator's record that it must not act on. */
+  readonly fence?: Fence;
+  /** The move that brought it from another stack. */
+  readonly transferId?: string;
   /** Whose credentials it was last worked on with. */
   readonly principal?: string;
   /** The last reviewed plan that changed it. */
@@ -69,6 +74,8 @@ export interface ExternalResource {
   readonly dependsOn?: readonly Address[];
   /** The other stack's owner tag that adoption was allowed to overwrite. */
   readonly adoptedFrom?: string;
+  /** Those that it may overwrite too, from the stacks before that one. */
+  readonly formerOwnerTags?: readonly string[];
   /** Each field that evenkeel has set, or found as declared. */
   readonly owned: readonly string[];
   readonly sent?: SentStep;

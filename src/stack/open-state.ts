@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { systemRandom } from "../model/random.ts";
-import type { Store } from "../model/store.ts";
+import { type Store, StoreError } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import type { StateReader } from "../stores/opening.ts";
+import { describeSeal, type StateReader, type StateWriter } from "../stores/opening.ts";
 import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
-import { type Settings, statePathOf } from "./settings.ts";
+import { type Settings, stateNameOf, statePathOf } from "./settings.ts";
 
 function sharedStateOf(options: Settings): SharedLocation | undefined {
   const shared = sharedLocationOf(statePathOf(options));
@@ -34,8 +34,8 @@ const fragility = (path: string): string =>
   `Starting a new state at ${path}, which may not outlast this CI job. Without it, the next run will not know ` +
   "what this one made. Use --state dynamodb://TABLE/STACK, or keep the file between jobs.";
 
-/** Takes the lock or the lease. `importedId` is the stack id of an export, which a state with no records takes on. */
-export async function openState(options: Settings, importedId?: string, stop?: AbortSignal): Promise<Store> {
+/** Takes the lock or the lease, even of a sealed state. */
+export async function lockState(options: Settings, importedId?: string, stop?: AbortSignal): Promise<StateWriter> {
   const shared = sharedStateOf(options);
   const newStackId = importedId ?? stackNameOf(options) ?? systemRandom.id();
   const opening = { ...options, stop, newStackId, renameIfEmpty: importedId !== undefined };
@@ -47,4 +47,20 @@ export async function openState(options: Settings, importedId?: string, stop?: A
   const store = openSqliteStore(path, opening);
   if (isNew && !options.sandbox && /^(true|1)$/i.test(process.env.CI ?? "")) options.onFragileState?.(fragility(path));
   return store;
+}
+
+/** Takes the lock or the lease. `importedId` is the stack id of an export, which a state with no records takes on. */
+export async function openState(options: Settings, importedId?: string, stop?: AbortSignal): Promise<Store> {
+  const store = await lockState(options, importedId, stop);
+  if (!store.seal) return store;
+  await store.close();
+  throw new StoreError(describeSeal(stateNameOf(options), store.seal));
+}
+
+/** For a plan. A sealed state's records are out of date, so it refuses to list them. */
+export async function readUnsealedState(options: Settings, stop?: AbortSignal): Promise<StateReader> {
+  const reader = await readState(options, stop);
+  const { seal } = reader;
+  if (!seal) return reader;
+  return { ...reader, list: () => Promise.reject(new StoreError(describeSeal(stateNameOf(options), seal))) };
 }

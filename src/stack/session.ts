@@ -14,7 +14,7 @@ import type { Store, StoreReader } from "../model/store.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
-import { openState, readState, stackNameOf } from "./open-state.ts";
+import { openState, readUnsealedState, stackNameOf } from "./open-state.ts";
 import { customKindsOf } from "./plugins.ts";
 import { cacheFolder, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
@@ -155,7 +155,7 @@ export function reading<Result>(
   stop: AbortController,
   command: (session: Session<StoreReader>) => Promise<Result>,
 ): Promise<Result> {
-  return inSession(options, configSources, stop, false, () => readState(options, stop.signal), command);
+  return inSession(options, configSources, stop, false, () => readUnsealedState(options, stop.signal), command);
 }
 
 export function writing<Result>(

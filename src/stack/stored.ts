@@ -1,4 +1,5 @@
 import type { ResourceRecord } from "../model/record.ts";
+import type { Seal } from "../model/transfer.ts";
 import { UserError } from "../model/user-error.ts";
 import { sharedLocationOf } from "../stores/state-url.ts";
 import { readState } from "./open-state.ts";
@@ -18,14 +19,18 @@ export async function existingState(options: Settings): Promise<string> {
   return stateNameOf(options);
 }
 
-/** The stack id is undefined where there is no state. */
-export async function storedState(
-  options: Settings,
-): Promise<{ readonly stackId: string | undefined; readonly records: ResourceRecord[] }> {
+export interface StoredState {
+  /** Undefined where there is no state. */
+  readonly stackId: string | undefined;
+  readonly records: ResourceRecord[];
+  readonly seal?: Seal;
+}
+
+export async function storedState(options: Settings): Promise<StoredState> {
   const store = await readState(options);
   try {
     const records = (await store.list()).map(({ record }) => record);
-    return { stackId: store.exists ? store.stackId : undefined, records };
+    return { stackId: store.exists ? store.stackId : undefined, records, seal: store.seal };
   } finally {
     await store.close();
   }

@@ -1,9 +1,36 @@
+import { describeProblems } from "../model/outcome.ts";
 import { systemRandom } from "../model/random.ts";
-import { StoreError, type StoreReader } from "../model/store.ts";
+import { type Store, StoreError, type StoreReader } from "../model/store.ts";
+import { problemOfSeal, type Seal, sealSchema } from "../model/transfer.ts";
+
+/** Covers a store's layout and the records in it. Raising it needs a migration from every earlier version. */
+export const FORMAT_VERSION = 1;
+/** Format 1 with a seal. A state has it only while it is sealed, so that a release which would ignore the seal refuses it. */
+export const SEALED_FORMAT_VERSION = 2;
 
 /** A reader that can tell an empty state from none. */
 export interface StateReader extends StoreReader {
   readonly exists: boolean;
+  readonly seal?: Seal;
+}
+
+export interface StateWriter extends Store {
+  /** As it was when the state was opened. */
+  readonly seal?: Seal;
+  /** One durable write. Undefined unseals the state. */
+  setSeal(seal: Seal | undefined): Promise<void>;
+}
+
+export function parseSeal(text: unknown): Seal {
+  try {
+    return sealSchema.parse(JSON.parse(String(text)));
+  } catch {
+    throw new Error("its seal is malformed");
+  }
+}
+
+export function describeSeal(state: string, seal: Seal): string {
+  return `The state ${state} is sealed: ${describeProblems([problemOfSeal(seal)])}`;
 }
 
 export interface WriterOptions {

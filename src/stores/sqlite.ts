@@ -5,22 +5,25 @@ import type { Address } from "../model/address.ts";
 import { systemRandom } from "../model/random.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { parseRecord, serializeRecord } from "../model/record-format.ts";
-import { type Revision, type StateMetadata, type Store, type StoredRecord, StoreError } from "../model/store.ts";
+import { type Revision, type StateMetadata, type StoredRecord, StoreError } from "../model/store.ts";
+import type { Seal } from "../model/transfer.ts";
 import { messageOf } from "../model/user-error.ts";
 import { acquireLock } from "./file-lock.ts";
 import {
   changedByAnother,
+  FORMAT_VERSION,
   newerFormat,
   newPlanKey,
+  parseSeal,
   RESTORE,
+  SEALED_FORMAT_VERSION,
   type StateReader,
+  type StateWriter,
   stateLost,
   type WriterOptions,
 } from "./opening.ts";
 import { StateFiles } from "./state-files.ts";
 
-/** Covers the tables and the records in them. Raising it needs a migration from every earlier version. */
-const FORMAT_VERSION = 1;
 /** "EVKL": tells our files from any other SQLite database. */
 const APPLICATION_ID = 0x45564b4c;
 
@@ -52,7 +55,7 @@ function identify(database: Connection, path: string, { stack }: StackOptions): 
   if (single("PRAGMA application_id") !== APPLICATION_ID) {
     throw new StoreError(`${path} is a database, but not an evenkeel state. Choose another --state.`);
   }
-  if (version > FORMAT_VERSION) throw newerFormat(`The state ${path}`, version, FORMAT_VERSION);
+  if (version > SEALED_FORMAT_VERSION) throw newerFormat(`The state ${path}`, version, SEALED_FORMAT_VERSION);
   const stackId = single("SELECT id FROM stack");
   if (typeof stackId !== "string") throw new Error("its stack id is malformed");
   if (stack !== undefined && stack !== stackId) {
@@ -61,6 +64,11 @@ function identify(database: Connection, path: string, { stack }: StackOptions): 
     );
   }
   return stackId;
+}
+
+function sealOf(database: Connection): Seal | undefined {
+  if (rows(database, "PRAGMA user_version")[0]?.[0] !== SEALED_FORMAT_VERSION) return undefined;
+  return parseSeal(rows(database, "SELECT seal FROM seal")[0]?.[0]);
 }
 
 function listRecords(database: Connection, path: string): StoredRecord[] {
@@ -120,6 +128,7 @@ export function readSqliteStore(path: string, options: StackOptions = {}): State
     return {
       exists: stackId !== undefined,
       stackId: stackId ?? options.stack,
+      seal: database && sealOf(database),
       list: async () => (database && stackId !== undefined ? listRecords(database, path) : []),
       metadata: async () => readMetadata(database, path),
       close: async () => void database?.close(),
@@ -130,7 +139,7 @@ export function readSqliteStore(path: string, options: StackOptions = {}): State
 }
 
 /** Opens a state for writing, making it if need be. It holds the lock until it is closed, or the process dies. */
-export function openSqliteStore(path: string, options: StackOptions & WriterOptions): Store {
+export function openSqliteStore(path: string, options: StackOptions & WriterOptions): StateWriter {
   let release: (() => void) | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -153,7 +162,8 @@ function stackIdForWriting(database: Connection, path: string, options: StackOpt
   const { stack, newStackId, renameIfEmpty } = options;
   const found = identify(database, path, renameIfEmpty ? {} : options);
   if (found === undefined) return initialise(database, stack ?? newStackId);
-  const stackId = renameIfEmpty && rows(database, "SELECT 1 FROM resources LIMIT 1").length === 0 ? newStackId : found;
+  const isEmpty = (): boolean => !sealOf(database) && rows(database, "SELECT 1 FROM resources LIMIT 1").length === 0;
+  const stackId = renameIfEmpty && isEmpty() ? newStackId : found;
   // Even when it changes nothing, this is refused by a file that cannot be written.
   database.prepare("UPDATE stack SET id = ? WHERE id <> ?").run([stackId, stackId]);
   return stackId;
@@ -174,8 +184,9 @@ function initialise(database: Connection, stackId: string): string {
   return stackId;
 }
 
-class SqliteStore implements Store {
+class SqliteStore implements StateWriter {
   readonly stackId: string;
+  readonly seal: Seal | undefined;
   readonly #lost = new AbortController();
   readonly lost = this.#lost.signal;
   readonly #files: StateFiles;
@@ -189,6 +200,7 @@ class SqliteStore implements Store {
 
   constructor(database: Connection, path: string, stackId: string, release: () => void) {
     this.stackId = stackId;
+    this.seal = sealOf(database);
     this.#database = database;
     this.#path = path;
     this.#files = new StateFiles(path, realpathSync(path));
@@ -221,6 +233,19 @@ class SqliteStore implements Store {
     this.#change(address, this.#delete, [address, Number(expected)]);
   }
 
+  async setSeal(seal: Seal | undefined): Promise<void> {
+    const database = this.#database;
+    this.#write(() => {
+      const version = seal ? SEALED_FORMAT_VERSION : FORMAT_VERSION;
+      database.exec(`BEGIN; PRAGMA user_version = ${version}; DROP TABLE IF EXISTS seal;`);
+      if (seal) {
+        database.exec("CREATE TABLE seal (seal TEXT NOT NULL)");
+        database.prepare("INSERT INTO seal VALUES (?)").run([JSON.stringify(seal)]);
+      }
+      database.exec("COMMIT");
+    });
+  }
+
   async close(): Promise<void> {
     try {
       // Leaves the whole state in the one file, for whoever copies or caches it.
@@ -234,9 +259,15 @@ class SqliteStore implements Store {
   }
 
   #change(address: Address, statement: Statement, values: (string | number)[]): void {
+    this.#write(() => {
+      if (statement.run(values).changes !== 1) throw changedByAnother(address, this.#path);
+    });
+  }
+
+  #write(write: () => void): void {
     this.#checkFiles(false);
     try {
-      if (statement.run(values).changes !== 1) throw changedByAnother(address, this.#path);
+      write();
     } catch (error) {
       throw explained(this.#path, "write to", error);
     } finally {

@@ -121,7 +121,7 @@ describe("a shared state", () => {
 
   it.for([
     ["corrupt", ({ set }) => set("record#dynamodb.Table/orders", "data", { S: "x" }), /Table\/orders is malformed/],
-    ["newer", ({ set }) => set("meta", "format", { N: "2" }), /format 2.*Upgrade evenkeel/],
+    ["newer", ({ set }) => set("meta", "format", { N: "3" }), /format 3.*Upgrade evenkeel/],
     [
       "unwritable",
       ({ network }) =>

@@ -46,7 +46,7 @@ describe("state export and import", () => {
   });
 
   it.for([
-    ["a newer format", backup({ format: 2 }), /format 2.*Upgrade/],
+    ["a newer format", backup({ format: 3 }), /format 3.*Upgrade/],
     ["a file that was cut short", backup().slice(0, 100), "cut short"],
     ["another tool's state", '{"version":4}', "not written by"],
     ["a malformed record", backup({ records: [{ ...first, history: 3 }] }), "Table/orders is malformed (history"],

@@ -119,7 +119,7 @@ describe("a damaged state", () => {
     ["other bytes in a record", ({ set }) => set(HEAD, "data", { B: Buffer.from("other") }), malformed],
     ["a record with no revision", ({ set }) => set(HEAD, "revision", { N: "1" }), malformed],
     ["no meta item", ({ drop }) => drop("meta"), '"meta" item is missing'],
-    ["a newer format", ({ set }) => set("meta", "format", { N: "2" }), /format 2.*Upgrade/],
+    ["a newer format", ({ set }) => set("meta", "format", { N: "3" }), /format 3.*Upgrade/],
   ])("is a clear error: %s", async ([, damage, message], test) => {
     const bed = await withLargeState(test);
     await damage(bed);

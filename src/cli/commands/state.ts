@@ -27,7 +27,7 @@ function writePrivately(file: string, text: string, statePath: string): void {
 export async function exportState(file: string | undefined, options: Options): Promise<number> {
   const { stackId, records } = await storedState(options);
   if (stackId === undefined) throw noState(options);
-  const exported = exportOf(stackId, records);
+  const exported = exportOf({ stackId, records });
   if (file === undefined || file === "-") {
     printJson(exported);
     return EXIT.done;

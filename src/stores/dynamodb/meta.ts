@@ -1,16 +1,16 @@
 import { StoreError } from "../../model/store.ts";
-import { newerFormat, RESTORE } from "../opening.ts";
+import type { Seal } from "../../model/transfer.ts";
+import { FORMAT_VERSION, newerFormat, parseSeal, RESTORE, SEALED_FORMAT_VERSION } from "../opening.ts";
 import type { Partition } from "./partition.ts";
 import { HEAD } from "./records.ts";
 
 const KEY = "meta";
-/** Covers the items and the records in them. Raising it needs a migration from every earlier version. */
-const FORMAT_VERSION = 1;
 
 export interface Meta {
   /** The name in the URL, unless an import brought another. */
   readonly stackId: string;
   readonly instanceId: string;
+  readonly seal?: Seal;
   readonly planKey?: string;
 }
 
@@ -25,9 +25,10 @@ export async function readMeta(items: Partition): Promise<Meta | undefined> {
   // A writer may have begun the state between those two reads.
   const item = first ?? (await items.get(KEY));
   const [format, stackId, instanceId = ""] = [Number(item?.format?.N), item?.stackId?.S, item?.instanceId?.S];
-  if (format > FORMAT_VERSION) throw newerFormat(`The state ${items.name}`, format, FORMAT_VERSION);
-  if (format === FORMAT_VERSION && stackId && /^\w+$/.test(instanceId))
-    return { stackId, instanceId, planKey: item?.planKey?.S };
+  if (format > SEALED_FORMAT_VERSION) throw newerFormat(`The state ${items.name}`, format, SEALED_FORMAT_VERSION);
+  const seal = format === SEALED_FORMAT_VERSION ? parseSeal(item?.seal?.S) : undefined;
+  if ((seal || format === FORMAT_VERSION) && stackId && /^\w+$/.test(instanceId))
+    return { stackId, instanceId, seal, planKey: item?.planKey?.S };
   throw new StoreError(`Cannot read the state ${items.name}: its "${KEY}" item is missing or malformed. ${RESTORE}`);
 }
 
@@ -42,7 +43,11 @@ export async function writeMeta(items: Partition, meta: Meta, previous: Meta | u
   const expected = previous ? "#instanceId = :previous" : "attribute_not_exists(#key)";
   await items.put(
     KEY,
-    { format: FORMAT_VERSION, ...meta },
+    {
+      ...meta,
+      format: meta.seal ? SEALED_FORMAT_VERSION : FORMAT_VERSION,
+      seal: meta.seal && JSON.stringify(meta.seal),
+    },
     {
       expression: `${expected} OR #instanceId = :next`,
       values: { previous: previous?.instanceId, next: meta.instanceId },

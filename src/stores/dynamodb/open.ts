@@ -1,6 +1,5 @@
 import { systemRandom } from "../../model/random.ts";
-import type { Store } from "../../model/store.ts";
-import { newPlanKey, type StateReader, type WriterOptions } from "../opening.ts";
+import { newPlanKey, type StateReader, type StateWriter, type WriterOptions } from "../opening.ts";
 import type { SharedLocation } from "../state-url.ts";
 import { type ClientOptions, clientFor, explained } from "./client.ts";
 import { Lease, type LeaseClock, systemLeaseClock } from "./lease.ts";
@@ -21,6 +20,7 @@ export async function readDynamoStore(location: SharedLocation, options: ClientO
     return {
       exists: meta !== undefined,
       stackId: meta?.stackId ?? location.stack,
+      seal: meta?.seal,
       list: async () => (meta ? listRecords(items) : []),
       metadata: () => readMetadata(items, meta),
       close: async () => items.close(),
@@ -37,7 +37,7 @@ async function prepare(items: Partition, lease: Lease, { newStackId, renameIfEmp
     await fence(items, lease.epoch);
     await sweep(items, lease.epoch);
   }
-  const stays = found && (!renameIfEmpty || found.stackId === newStackId || (await hasRecords(items)));
+  const stays = found && (!renameIfEmpty || found.seal || found.stackId === newStackId || (await hasRecords(items)));
   if (stays && found.planKey) return found;
   const meta = { ...(stays ? found : { stackId: newStackId, instanceId: systemRandom.id() }), planKey: newPlanKey() };
   lease.check();
@@ -49,7 +49,7 @@ async function prepare(items: Partition, lease: Lease, { newStackId, renameIfEmp
 export async function openDynamoStore(
   location: SharedLocation,
   options: ClientOptions & WriterOptions & { readonly clock?: LeaseClock },
-): Promise<Store> {
+): Promise<StateWriter> {
   const client = await clientFor(location, options);
   const items = new Partition(client, location);
   let lease: Lease | undefined;

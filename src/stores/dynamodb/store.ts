@@ -1,18 +1,20 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import type { Revision, StateMetadata, Store, StoredRecord } from "../../model/store.ts";
+import type { Revision, StateMetadata, StoredRecord } from "../../model/store.ts";
+import type { Seal } from "../../model/transfer.ts";
 import { messageOf } from "../../model/user-error.ts";
-import { changedByAnother } from "../opening.ts";
+import { changedByAnother, type StateWriter } from "../opening.ts";
 import { explained, wasRefused, wasResent } from "./client.ts";
 import type { Lease } from "./lease.ts";
-import { changeOfMeta, type Meta } from "./meta.ts";
+import { changeOfMeta, type Meta, writeMeta } from "./meta.ts";
 import { failedCondition, type Partition } from "./partition.ts";
 import { chunkKeysOf, HEAD, listRecords, pack } from "./records.ts";
 import { readMetadata, writeTombstone } from "./tombstones.ts";
 
-export class DynamoStore implements Store {
+export class DynamoStore implements StateWriter {
   readonly stackId: string;
   readonly instanceId: string;
+  readonly seal: Seal | undefined;
   readonly lost: AbortSignal;
   readonly #items: Partition;
   readonly #lease: Lease;
@@ -24,6 +26,7 @@ export class DynamoStore implements Store {
     this.stackId = meta.stackId;
     this.instanceId = meta.instanceId;
     this.#meta = meta;
+    this.seal = meta.seal;
     this.lost = lease.lost;
     this.#items = items;
     this.#lease = lease;
@@ -77,6 +80,11 @@ export class DynamoStore implements Store {
       }
       await this.#dropChunks(items, expected);
     });
+  }
+
+  setSeal(seal: Seal | undefined): Promise<void> {
+    const meta = { ...this.#meta, seal };
+    return this.#underLease("the seal", (items) => writeMeta(items, meta, meta));
   }
 
   async close(): Promise<void> {
