@@ -199,8 +199,10 @@ program
     finish({}, async () => (await import("./commands/schema.ts")).printSchema(options)),
   );
 
-withFiles(program.command("synth"))
-  .description("print a program as manifests, for GitOps and the operator; offline")
+withCluster(
+  withFiles(program.command("synth")).option("--cluster", "keep the object names that the operator's records have"),
+)
+  .description("print a program as manifests, for GitOps and the operator; offline but for --cluster")
   .option("--json", "print them as a List in JSON")
   .addOption(pluginOption())
   .action((options: Options) => finish(options, async () => (await import("./commands/synth.ts")).synth(options)));

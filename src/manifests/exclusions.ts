@@ -37,7 +37,7 @@ export function namesBelow(folder: string, path: string): string[] | undefined {
   return names[0] === ".." || isAbsolute(route) ? undefined : names;
 }
 
-function isFolder(path: string): boolean {
+export function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch {

@@ -41,7 +41,7 @@ export interface Source {
 }
 
 const STANDARD_INPUT = "(standard input)";
-const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+export const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 const PIPE_POLL_MILLISECONDS = 5;
 const LARGEST_FILE = 64 * 1024 * 1024;
 

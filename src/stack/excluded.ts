@@ -2,11 +2,11 @@
 
 import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
 import { type Diagnostic, SILENT } from "../manifests/diagnostic.ts";
-import { type Exclusions, namesBelow } from "../manifests/exclusions.ts";
+import { type Exclusions, isFolder, namesBelow } from "../manifests/exclusions.ts";
 import { parseSources } from "../manifests/load.ts";
 import { parseObject } from "../manifests/parse-object.ts";
 import { recogniserOf } from "../manifests/recognise.ts";
-import { readSources, type Source } from "../manifests/sources.ts";
+import { MANIFEST_NAME, readSources, type Source } from "../manifests/sources.ts";
 import type { Address } from "../model/address.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import type { Settings } from "./settings.ts";
@@ -47,7 +47,8 @@ export async function excludedFromPruning(
   custom: readonly CustomKind[],
 ): Promise<Diagnostic[]> {
   if (pruned.size === 0) return [];
-  const documents = parseSources(readSources(excluded).sources).flatMap((parsed) => parsed.documents);
+  const { sources } = readSources(excluded.filter((path) => MANIFEST_NAME.test(path) || isFolder(path)));
+  const documents = parseSources(sources).flatMap((parsed) => parsed.documents);
   const objects = documents.map(({ value }) => value);
   const recognise = recogniserOf(await catalogueFor(objects, custom));
   return documents.flatMap((document) => {
