@@ -4,6 +4,7 @@ import { type Document, parseDocuments } from "../../manifests/documents.ts";
 import { checkPattern } from "../../manifests/exclusions.ts";
 import { check, type FieldError } from "../../manifests/schema-errors.ts";
 import { readSources } from "../../manifests/sources.ts";
+import { parseYaml } from "../../manifests/yaml.ts";
 import { isObject } from "../../model/json.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
 import { checkState, isLinkOutward } from "./confinement.ts";
@@ -11,6 +12,8 @@ import { PROJECT_FILE_NAME as FILE, PROJECT_FORMAT, type ProjectKeys, projectSch
 
 const LARGEST = 1024 * 1024;
 const MOST_ERRORS = 100;
+/** These are left with no value when their last entry is removed. */
+const COLLECTIONS = ["serve", "providerConfigs", "exclude", "approvals"];
 /** Keys that someone may expect, and that would run code, choose credentials or give standing consent. */
 const FLAG_ONLY =
   /plugin|binar|tofu|program|function|^files?$|endpoint|^profile$|aws-?provider|kube|allow|adopt|prune/i;
@@ -37,11 +40,20 @@ function readDocument(): Document | undefined {
   if (!stats.isFile()) throw refusal("is not a regular file. Replace it with one.");
   if (stats.size > LARGEST) throw refusal("is larger than 1 MiB. Remove the approvals that have been used.");
   const { sources, diagnostics: unread } = readSources([FILE]);
-  const [parsed] = sources.map((source) => parseDocuments(source));
-  if (!parsed || parsed.diagnostics.length > 0) throw invalid(parsed?.diagnostics ?? unread);
-  const [document, second] = parsed.documents;
-  if (second) throw invalid([second.diagnose("error", [], 'expected one mapping, with no list or "---" around it')]);
-  return document;
+  const [source] = sources;
+  if (!source) throw invalid(unread);
+  const { documents, diagnostics } = parseDocuments(source);
+  if (diagnostics.length > 0) throw invalid(diagnostics);
+  // A manifest's lists are opened and its nulls dropped. Here an empty `state` must not pass for the default one.
+  const [value, ...others] = parseYaml(source.text, LARGEST).filter((one) => one !== null && one !== undefined);
+  const last = documents.at(-1);
+  if (value === undefined) return undefined;
+  if (!last || !isObject(value) || others.length > 0) {
+    const message = 'expected one mapping of keys, such as "state: …"';
+    throw last ? invalid([last.diagnose("error", [], message)]) : refusal(message);
+  }
+  const given = Object.entries(value).filter(([key, member]) => member !== null || !COLLECTIONS.includes(key));
+  return { ...last, value: Object.fromEntries(given) };
 }
 
 function explained({ path, message }: FieldError): FieldError {

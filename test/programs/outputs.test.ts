@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { apply, dynamodb, plan, setRegion } from "evenkeel";
+import { Queue } from "evenkeel/aws/sqs";
+import { describe, expect, it } from "vitest";
+import { withSandbox } from "../support/cli.ts";
+
+const KEYS = { hashKey: "id", attribute: [{ name: "id", type: "S" }], billingMode: "PAY_PER_REQUEST" };
+const ARN = "arn:aws:dynamodb:eu-west-1:123456789012:table/orders";
+
+describe.concurrent("a program's exports", () => {
+  it("are printed by apply as text and as JSON, but for those that are code", async (test) => {
+    const { cli } = await withSandbox(test);
+    cli.write(
+      "infra.ts",
+      `import { dynamodb, setRegion } from "evenkeel";
+      setRegion("eu-west-1");
+      export const orders = new dynamodb.Table("orders", ${JSON.stringify(KEYS)});
+      export const tables = [orders], make = () => orders, cache = new Map();
+      export const arn = orders.arn, misspelt = orders.arnn, escape = "\\u001b[2J";
+      export default { details: { path: \`table/\${orders.id}\`, replicas: [0] } };`,
+    );
+    const { stdout, stderr } = await cli.ok("apply", "-f", "infra.ts", "--yes", "--json");
+    const details = { path: "table/orders", replicas: [0] };
+    expect(JSON.parse(stdout).outputs).toEqual({ arn: ARN, misspelt: null, escape: "\u001b[2J", details });
+    expect(stderr.match(/warning: .*/g)).toEqual([
+      expect.stringContaining("the export cache is not shown"),
+      expect.stringMatching(/The output misspelt .* Did you mean "arn"\?/),
+    ]);
+    // With nothing to change there is no prompt, and the outputs are printed all the same.
+    const again = await cli.ok("apply", "-f", "infra.ts");
+    expect(again.stdout).toContain(`\n  arn: "${ARN}"\n`);
+    expect(again.stdout).not.toContain("\u001b");
+  });
+
+  it("are returned by the library, with null for a resource that was not made", async (test) => {
+    const { url, cli, sandbox } = await withSandbox(test);
+    const error = { code: "AccessDeniedException", message: "no" };
+    sandbox.addFault({ match: { action: "CreateTable", region: "us-east-1" }, effect: { error }, times: 100 });
+    const program = async () => ({
+      made: new dynamodb.Table("orders", { ...KEYS, region: "eu-west-1" }).arn,
+      denied: `${new dynamodb.Table("carts", { ...KEYS, region: "us-east-1" }).arn}/index/*`,
+    });
+    const { settled, outputs } = await apply({ endpointUrl: url, state: join(cli.folder, "state.db"), program });
+    expect([settled, outputs]).toEqual([false, { made: ARN, denied: null }]);
+  });
+});
+
+describe.concurrent("setRegion", () => {
+  it("serves the resources of its own program that give no region", async (test) => {
+    const { url, cli, sandbox } = await withSandbox(test);
+    const applyIn = (region: string) =>
+      apply({
+        endpointUrl: url,
+        state: join(cli.folder, `${region}.db`),
+        program: async () => {
+          setRegion(region);
+          await new Promise(setImmediate);
+          new dynamodb.Table("orders", KEYS);
+          new Queue("jobs", {});
+          new dynamodb.Table(`of-${region}`, { ...KEYS, region: "us-west-2" });
+        },
+      });
+    await Promise.all([applyIn("eu-west-1"), applyIn("eu-north-1")]);
+    const writes = sandbox.calls.filter(({ write }) => write).map(({ action, region }) => `${action} ${region}`);
+    expect(writes.sort()).toEqual([
+      "CreateResource eu-north-1",
+      "CreateResource eu-west-1",
+      "CreateTable eu-north-1",
+      "CreateTable eu-west-1",
+      "CreateTable us-west-2",
+      "CreateTable us-west-2",
+    ]);
+  });
+
+  it.for([
+    ["an unset variable", () => setRegion(undefined), "setRegion takes a region"],
+    ["a second region", () => ["eu-west-1", "us-east-1"].map((region) => setRegion(region)), "is already eu-west-1"],
+    ["coming too late", () => [new Queue("jobs", {}), setRegion("eu-west-1")], "a call to setRegion before it"],
+    ["a misspelling", () => [setRegion("eu-wets-1"), new Queue("jobs", {})], "is not an AWS region"],
+  ])("is stopped by %s, before any call", async ([, program, message], test) => {
+    const { url, cli, sandbox } = await withSandbox(test);
+    await expect(plan({ endpointUrl: url, state: join(cli.folder, "state.db"), program })).rejects.toThrow(message);
+    expect(sandbox.calls).toEqual([]);
+  });
+});

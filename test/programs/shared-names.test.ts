@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import { apply, cloudcontrol, plan, setRegion } from "evenkeel";
+import { Bucket, BucketPolicy } from "evenkeel/aws/s3";
+import { Topic } from "evenkeel/aws/sns";
+import { Queue } from "evenkeel/aws/sqs";
+import { describe, expect, it, type TestContext } from "vitest";
+import { withSandbox } from "../support/cli.ts";
+
+const PLAIN = "cloudcontrol.Resource/jobs";
+const QUEUE = `${PLAIN}.sqs-queue`;
+const TOPIC = `${PLAIN}.sns-topic`;
+
+// Neither has a name in AWS, so nothing but its address ties it to its record.
+const queue = () => new Queue("jobs", {});
+const topic = () => new Topic("jobs", {});
+
+async function bed(test: TestContext) {
+  const { sandbox, url, cli, writes } = await withSandbox(test);
+  const optionsOf = (parts: (() => unknown)[]) => ({
+    endpointUrl: url,
+    state: join(cli.folder, "state.db"),
+    program: () => {
+      setRegion("eu-west-1");
+      return parts.map((part) => part()).at(-1);
+    },
+  });
+  /** Applies with every consent, and gives the calls of each address. */
+  const calls = async (...parts: (() => unknown)[]) => {
+    const result = await apply({ ...optionsOf(parts), prune: true, allowDestroy: ["*"] });
+    expect(result.settled).toBe(true);
+    return Object.fromEntries(result.resources.map(({ address, calls }) => [address, calls]));
+  };
+  return { sandbox, cli, writes, optionsOf, calls };
+}
+
+describe.concurrent("Cloud Control resources that share a name", () => {
+  it("keep their addresses as the second is added, the order changes, and the first goes and comes back", async (test) => {
+    const { calls, writes } = await bed(test);
+    expect(await calls(queue)).toEqual({ [PLAIN]: ["CreateResource"] });
+    expect(await calls(topic, queue)).toEqual({ [PLAIN]: [], [TOPIC]: ["CreateResource"] });
+    expect(await calls(queue, topic)).toEqual({ [PLAIN]: [], [TOPIC]: [] });
+    expect(await calls(topic)).toEqual({ [PLAIN]: ["DeleteResource"], [TOPIC]: [] });
+    expect(await calls(topic, queue)).toEqual({ [QUEUE]: ["CreateResource"], [TOPIC]: [] });
+    expect(writes()).toEqual(["CreateResource", "CreateResource", "DeleteResource", "CreateResource"]);
+  });
+
+  it("get the same addresses in either order, whichever constructor declares them", async (test) => {
+    const { optionsOf } = await bed(test);
+    const generic = () => new cloudcontrol.Resource("jobs", { typeName: "AWS::SNS::Topic", desiredState: {} });
+    const addresses = async (...parts) => (await plan(optionsOf(parts))).resources.map(({ address }) => address);
+    expect([await addresses(queue, topic), await addresses(generic, queue)]).toEqual([
+      [QUEUE, TOPIC],
+      [TOPIC, QUEUE],
+    ]);
+  });
+
+  it("are each the target of their own outputs, dependsOn, exports and address", async (test) => {
+    const { optionsOf, sandbox } = await bed(test);
+    let declared = [];
+    const options = optionsOf([
+      () => {
+        const [first, second] = [queue(), topic()];
+        declared = [first, second];
+        // biome-ignore lint/suspicious/noTemplateCurlyInString: this text must not be taken for a reference
+        const text = "${ref:cloudcontrol.Resource/jobs#id}";
+        const Tags = Object.entries({ queue: first.Arn, text }).map(([Key, Value]) => ({ Key, Value }));
+        new Topic("user", { DisplayName: second.TopicArn, Tags }, { dependsOn: [first] });
+        return { queue: first.Arn, topic: second.TopicArn };
+      },
+    ]);
+    const { outputs } = await apply(options);
+    expect(outputs).toEqual({ queue: expect.stringContaining(":sqs:"), topic: expect.stringContaining(":sns:") });
+    const sent = sandbox.calls.findLast(({ action }) => action === "CreateResource")?.input.DesiredState;
+    expect(JSON.parse(String(sent))).toMatchObject({
+      DisplayName: outputs.topic,
+      Tags: expect.arrayContaining([
+        { Key: "queue", Value: outputs.queue },
+        { Key: "text", Value: `\${ref:${PLAIN}#id}` },
+      ]),
+    });
+    expect(declared.map(({ address }) => address)).toEqual([QUEUE, TOPIC]);
+  });
+
+  it("leave the plain name to the one that the other uses, so that adding a policy renames no bucket", async (test) => {
+    const { calls } = await bed(test);
+    const site = () => new BucketPolicy("site", { Bucket: new Bucket("site", {}).id, PolicyDocument: {} });
+    expect(Object.keys(await calls(site))).toEqual([
+      "cloudcontrol.Resource/site",
+      "cloudcontrol.Resource/site.s3-bucketpolicy",
+    ]);
+  });
+
+  it("are still duplicates if they have one type", async (test) => {
+    const { optionsOf } = await bed(test);
+    await expect(plan(optionsOf([queue, topic, topic]))).rejects.toThrow(`${TOPIC} is already declared`);
+  });
+
+  it("are given names that Kubernetes takes by synth, with a warning", async (test) => {
+    const { cli } = await bed(test);
+    const declarations = ["jobs", "a".repeat(253)].map((name) => `new Queue("${name}", {}); new Topic("${name}", {});`);
+    cli.write(
+      "infra.ts",
+      `import { setRegion } from "evenkeel"; import { Topic } from "evenkeel/aws/sns"; import { Queue } from "evenkeel/aws/sqs";
+      setRegion("eu-west-1");\n${declarations.join("\n")}\nnew Queue("My_Queue", {});`,
+    );
+    const { stdout, stderr } = await cli.ok("synth", "-f", "infra.ts", "--json");
+    const names = JSON.parse(stdout).items.map(({ metadata }) => metadata.name);
+    const subdomain = expect.stringMatching(/^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/);
+    expect([...new Set(names)]).toEqual(["jobs.sqs-queue", "jobs.sns-topic", subdomain, subdomain, "My_Queue"]);
+    expect(stderr).toMatch(/infra\.ts:3: warning: .*"jobs\.sns-topic"/);
+    expect(stderr).toMatch(/infra\.ts:5: warning: Kubernetes refuses the name "My_Queue"/);
+  });
+});
