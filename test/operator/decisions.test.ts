@@ -9,6 +9,7 @@ import { object, table } from "./setup.ts";
 
 const [OURS, THEIRS] = ["111111111111", "222222222222"];
 const ORPHAN = { spec: { deletionPolicy: "Orphan" } };
+const SELDOM = { poll: 99 * HOUR };
 const FOREVER = Number.POSITIVE_INFINITY;
 
 const named = (name: string) => ({ annotations: { "crossplane.io/external-name": name } });
@@ -156,6 +157,27 @@ describe("a deleted object", () => {
     expect([states(orders), rig.tableNames()]).toEqual([["gone"], []]);
   });
 
+  it("that waits for its user is left in peace while its definition is slow to read", async (test) => {
+    const { rig, change, states } = await running(test, [orders, table("user", {}, after("orders"))], SELDOM);
+    rig.kube.intercept = (request) => request.includes("customresourcedefinitions") && rig.wait(3 * SECOND);
+    await change(() => rig.remove(orders));
+    const [calls, requests] = [rig.sandbox.calls.length, rig.kube.requests.length];
+    await rig.wait(MINUTE);
+    expect([rig.sandbox.calls.slice(calls), rig.kube.requests.slice(requests)]).toEqual([[], []]);
+    expect(states(orders)).toEqual([says("which still uses it")]);
+  });
+
+  it("that is created again at once gets its connection Secret without waiting for a poll", async (test) => {
+    const writer = table("orders", {}, { spec: { writeConnectionSecretToRef: { name: "details" } } });
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "details" } };
+    const { rig, change } = await running(test, [writer], SELDOM);
+    rig.patch(writer, { metadata: { finalizers: null } });
+    rig.remove(writer, secret);
+    await change(() => rig.apply(writer));
+    expect(rig.get(secret)?.metadata.ownerReferences).toMatchObject([{ uid: rig.get(writer).metadata.uid }]);
+    expect(rig.writes()).toEqual(["CreateTable"]);
+  });
+
   it("beyond the deletion limit waits for approval, however long and across a restart", async (test) => {
     const settings = { deletionLimit: { deletions: 2, window: 10 * MINUTE } };
     const tables = ["one", "two", "three"].map((name) => table(name));
@@ -178,6 +200,35 @@ describe("a renamed object", () => {
     const { rig, change, states } = await running(test, [orders]);
     rig.remove(orders);
     await change(() => rig.apply(renamed));
+    expect([states(orders, renamed), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
+  });
+
+  it.for([
+    ["its definition", 600, (rig) => (rig.kube.intercept = (request) => /definitions/.test(request) && rig.wait(900))],
+    ["its table", 400, (rig) => (rig.awsDelay = 200)],
+  ] as const)("keeps the table if it arrives while the old one's deletion reads %s", async ([, gap, slow], test) => {
+    const { rig, change, states } = await running(test, [orders]);
+    slow(rig);
+    await change(() => rig.remove(orders), gap);
+    await change(() => rig.apply(renamed));
+    expect([states(orders, renamed), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
+  });
+
+  it.for([300, 600, 5000])("takes the table over if the old one is deleted %i ms later", async (gap, test) => {
+    const { rig, change, states } = await running(test, [orders]);
+    rig.awsDelay = 150;
+    await change(() => rig.apply(renamed), gap);
+    await change(() => rig.remove(orders));
+    expect([states(orders, renamed), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
+  });
+
+  it.for([100, 400, 650, 800])("keeps the table if the leader changes after %i ms", async (gap, test) => {
+    const { rig, change, states } = await running(test, [orders]);
+    rig.kube.intercept = () => rig.wait(40);
+    rig.remove(orders);
+    await change(() => rig.apply(renamed), gap);
+    await rig.stop();
+    await change(() => rig.start());
     expect([states(orders, renamed), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
   });
 
@@ -397,7 +448,7 @@ describe("a change reaches the objects that read it", () => {
 
   it("and no others", async (test) => {
     const others = ["first", "second"].map((name) => table(name, {}, using("own")));
-    const { rig, change } = await running(test, [keys(OURS), config("own"), orders, ...others], { poll: 99 * HOUR });
+    const { rig, change } = await running(test, [keys(OURS), config("own"), orders, ...others], SELDOM);
     const [calls, requests] = [rig.sandbox.calls.length, rig.kube.requests.length];
     await change(() => rig.apply(table("orders", { readCapacity: 2 })));
     const sent = JSON.stringify([rig.sandbox.calls.slice(calls), rig.kube.requests.slice(requests)]);

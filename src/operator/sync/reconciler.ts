@@ -71,6 +71,9 @@ export class Reconciler {
     const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
     if (now?.digest === before?.digest && (!isOursChanged || this.dispositionOf(object)?.role === "declared")) return;
     if (!now) this.#dispositions.delete(object.uid);
+    // A deletion must not go ahead while its successor is in the queue, and an object that is created again starts afresh.
+    if (!before && this.#context.objectAt(object.address) === object)
+      this.#context.engine.hold(object.address, this.#claimantOf(object, undefined));
     this.queue.addAndWaitForMore(object.address);
     this.#waits.changed(object.address);
   }
@@ -152,7 +155,7 @@ export class Reconciler {
       else if (record.address !== address) engine.release(record.address);
     }
     if (resource) engine.upsert(resource);
-    else if (!removal || !shard.state.get(address)) engine.hold(address, this.#claimantOf(object, disposition));
+    else if (!removal || !shard.state.get(address)) engine.hold(address, this.#claimantOf(object, disposition.notice));
     if (resource || removal) this.#trusted.add(address);
     this.#record(object, disposition);
   }
@@ -169,7 +172,7 @@ export class Reconciler {
   }
 
   /** An object that is held may be the new name of one that is being deleted, whose resource must then not be deleted. */
-  #claimantOf(object: ManagedObject, { notice }: Disposition): Claimant | undefined {
+  #claimantOf(object: ManagedObject, notice: Notice | undefined): Claimant | undefined {
     if (isTerminating(object)) return undefined;
     const [kind, { metadata }] = [object.api.dialects[0]?.target ?? "", object.written];
     return { kind, metadata, resource: this.#context.reader.read(object.address)?.resource, isImminent: !notice };
@@ -209,7 +212,8 @@ export class Reconciler {
 
   async #isUninstalled(object: ManagedObject): Promise<boolean> {
     const answer = this.#uninstalls.includes(object.api);
-    if (this.dispositionOf(object)?.role !== "removing") return answer;
+    const role = this.dispositionOf(object)?.role;
+    if (role !== "removing" && role !== "declared") return answer;
     // A deletion that was found to be the user's own goes on, though the definition cannot be read now.
     const lenient = answer.catch(() => false);
     return (await endsWithin(this.#context.runtime.clock, LONGEST_WAIT / 2, lenient)) && lenient;
