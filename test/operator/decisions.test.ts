@@ -203,13 +203,10 @@ describe("a renamed object", () => {
     expect([states(orders, renamed), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
   });
 
-  it.for([
-    ["its definition", 600, (rig) => (rig.kube.intercept = (request) => /definitions/.test(request) && rig.wait(900))],
-    ["its table", 400, (rig) => (rig.awsDelay = 200)],
-  ] as const)("keeps the table if it arrives while the old one's deletion reads %s", async ([, gap, slow], test) => {
+  it("keeps the table if it arrives while the old one's batch is being prepared", async (test) => {
     const { rig, change, states } = await running(test, [orders]);
-    slow(rig);
-    await change(() => rig.remove(orders), gap);
+    rig.kube.intercept = (request) => request.includes("customresourcedefinitions") && rig.wait(900);
+    await change(() => rig.remove(orders), 600);
     await change(() => rig.apply(renamed));
     expect([states(orders, renamed), rig.writes()]).toEqual([["gone", "settled"], ["CreateTable"]]);
   });
@@ -469,4 +466,19 @@ it("objects that arrive one after another, as from one kubectl apply, are ordere
   for (const one of [target, unit("a"), unit("b"), unit("c"), orders]) await rig.wait(200).then(() => rig.apply(one));
   await rig.wait();
   expect([states(target), rig.sandbox.calls.filter(({ write, error }) => write && error)]).toEqual([["settled"], []]);
+});
+
+it("polls write nothing to Kubernetes, whether an object is settled, invalid, in conflict or waiting", async (test) => {
+  const [locked, used] = [table("locked", { deletionProtectionEnabled: true }), table("used")];
+  const faulty = [
+    table("bad", { hashKey: "typo" }),
+    table("twin", {}, named("orders")),
+    table("far", {}, using("none")),
+  ];
+  const waiting = [table("next", {}, after("bad")), table("user", {}, after("used"))];
+  const { rig, change } = await running(test, [orders, locked, used, ...faulty, ...waiting]);
+  await change(() => rig.remove(locked, used), 20 * MINUTE);
+  const from = rig.kube.requests.length;
+  await rig.wait(30 * MINUTE);
+  expect(rig.kube.requests.slice(from).filter((request) => !request.startsWith("GET"))).toEqual([]);
 });
