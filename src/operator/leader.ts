@@ -130,9 +130,7 @@ export class Leader {
     ]);
     const loops = [
       this.#loadRecords().then(() => this.#reconciler.queue.run()),
-      this.#publisher.run(),
-      events.run(signal),
-      this.#recordWatch.run(),
+      ...[this.#publisher, events, this.#recordWatch].map(({ queue }) => queue.run(signal, true)),
       reportStalls(this.#context, (address, message) => this.#publisher.noteFault(address, "stall", message)),
     ];
     await Promise.all(loops.map((loop) => loop.catch((error: unknown) => this.#fail(error))));
@@ -152,7 +150,7 @@ export class Leader {
       [
         [engine.backlog(), (address) => `The check of ${address}`],
         [this.#reconciler.queue.backlog(), () => "The sync of the cluster's objects"],
-        [this.#publisher.backlog(), (uid) => `The status update of ${cache.get(uid)?.address ?? uid}`],
+        [this.#publisher.queue.backlog(), (uid) => `The status update of ${cache.get(uid)?.address ?? uid}`],
       ],
       stallLimitOf(settings),
     );
@@ -171,7 +169,7 @@ export class Leader {
     const failingFor = now - (this.#failure?.since ?? now);
     return {
       depth,
-      lag: Math.max(lag, this.#reconciler.queue.backlog().lag, this.#publisher.backlog().lag, failingFor),
+      lag: Math.max(lag, this.#reconciler.queue.backlog().lag, this.#publisher.queue.backlog().lag, failingFor),
       objects,
       blocked: objects.filter(isBlocked).length,
       held: objects.filter(awaitsApproval).length,

@@ -1,5 +1,6 @@
+import { cached } from "../../model/collections.ts";
 import { isObject } from "../../model/json.ts";
-import { UserError } from "../../model/user-error.ts";
+import { messageOf, UserError } from "../../model/user-error.ts";
 import type { Kube } from "../kube/client.ts";
 import { DEFINITIONS, type KubeObject, pathOf } from "../kube/objects.ts";
 import { type ApiKind, crdNameOf, DEFINED_BY, type Served } from "./served.ts";
@@ -8,10 +9,22 @@ function findCrd(kube: Kube, api: ApiKind): Promise<KubeObject | undefined> {
   return kube.find(pathOf(DEFINITIONS, undefined, crdNameOf(api)));
 }
 
-/** Kubernetes sets a CRD's deletionTimestamp before it deletes that CRD's objects, so a fresh read cannot miss it. */
-export async function isBeingUninstalled(kube: Kube, api: ApiKind): Promise<boolean> {
-  const crd = await findCrd(kube, api);
-  return !crd || crd.metadata.deletionTimestamp !== undefined;
+/**
+ * Tells the objects that go because their CRD does from those that someone has deleted. Kubernetes sets a CRD's
+ * deletionTimestamp before it deletes that CRD's objects, so a fresh read cannot miss it.
+ */
+export function uninstallCheck(kube: Kube): (api: ApiKind) => Promise<boolean> {
+  // The objects of one batch share a read. A later question cannot share one that has left: it may be out of date.
+  const unsent = new Map<ApiKind, Promise<boolean>>();
+  return (api) =>
+    cached(unsent, api, async () => {
+      await kube.clock.sleep(0);
+      unsent.delete(api);
+      const crd = await findCrd(kube, api).catch((error: unknown) => {
+        throw new UserError(`Its deletion waits until its definition can be read. ${messageOf(error)}`);
+      });
+      return !crd || crd.metadata.deletionTimestamp !== undefined;
+    });
 }
 
 /** What makes `evenkeel crds` print that group. */

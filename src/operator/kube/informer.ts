@@ -27,83 +27,70 @@ type WatchEvent =
   | { readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; readonly object: KubeObject }
   | { readonly type: "ERROR"; readonly object: { readonly code: number; readonly message: string } };
 
-/** Lists, then watches, until the signal aborts. A kind that is not installed has no objects. */
-export class Informer {
-  /** Resolves at the end of the first whole list, or when it is stopped. */
-  readonly listed: Promise<void>;
-  readonly #kube: Kube;
-  readonly #following: Following;
-  #present = new Set<string>();
-  #version: string | undefined;
+/**
+ * Lists, then watches, until the signal aborts. A kind that is not installed has no objects.
+ * Resolves at the end of the first whole list, or when it is stopped.
+ */
+export function inform(kube: Kube, following: Following): Promise<void> {
+  const { path, query = {}, signal, metadataOnly, onObject, onGone, onError, onList } = following;
+  let present = new Set<string>();
+  let version: string | undefined;
 
-  constructor(kube: Kube, following: Following) {
-    this.#kube = kube;
-    this.#following = following;
-    this.listed = new Promise((resolve) => void this.#follow(resolve).then(resolve));
-  }
-
-  async #follow(onListed: () => void): Promise<void> {
-    const [{ signal, onError }, { clock }] = [this.#following, this.#kube];
+  async function follow(onListed: () => void): Promise<void> {
     for (let failures = 0; !signal.aborted; failures++) {
-      const startedAt = clock.now();
+      const startedAt = kube.clock.now();
       try {
-        this.#version ??= await this.#list();
+        version ??= await list();
         onListed();
-        if (this.#version !== undefined) await this.#watch(this.#version);
+        if (version !== undefined) await watch(version);
       } catch (error) {
         if (!(error instanceof KubeError)) throw error;
         // Where the server has refused the version, only a new list can tell what was missed.
-        if (error.status !== undefined && error.status !== 429) this.#version = undefined;
+        if (error.status !== undefined && error.status !== 429) version = undefined;
         // A proxy that holds back watches may still pass lists.
-        if (error instanceof KubeTimeout) this.#version = undefined;
+        if (error instanceof KubeTimeout) version = undefined;
         if (!signal.aborted && !hasStatus(error, 410, 429)) onError(error);
       }
-      if (clock.now() - startedAt > SHORT_WATCH) failures = 0;
-      await clock.sleep(retryDelay(failures), signal);
+      if (kube.clock.now() - startedAt > SHORT_WATCH) failures = 0;
+      await kube.clock.sleep(retryDelay(failures), signal);
     }
   }
 
-  async #list(): Promise<string | undefined> {
-    const { path, query = {}, signal, metadataOnly, onObject, onGone, onList } = this.#following;
+  async function list(): Promise<string | undefined> {
     const sending = { signal, accept: metadataOnly ? `${METADATA}List` : undefined };
     const found = new Set<string>();
     const take = (object: KubeObject): void => {
-      for (const uids of [found, this.#present]) uids.add(object.metadata.uid);
+      for (const uids of [found, present]) uids.add(object.metadata.uid);
       onObject(object, true);
     };
-    const version = await listEach(this.#kube, path, query, take, sending).catch((error: unknown) => {
+    const listedAt = await listEach(kube, path, query, take, sending).catch((error: unknown) => {
       if (hasStatus(error, 404)) return undefined;
       if (error instanceof KubeError && !signal.aborted) onList?.(error);
       throw error;
     });
     onList?.(undefined);
-    for (const uid of this.#present) if (!found.has(uid)) onGone(uid);
-    this.#present = found;
-    return version;
+    for (const uid of present) if (!found.has(uid)) onGone(uid);
+    present = found;
+    return listedAt;
   }
 
-  #watch(resourceVersion: string): Promise<void> {
-    const { path, query, signal, metadataOnly, onObject, onGone } = this.#following;
+  function watch(resourceVersion: string): Promise<void> {
     const seconds = Math.ceil(WATCH_SECONDS * (1 + Math.random()));
-    const watching = {
-      ...query,
-      watch: "true",
-      allowWatchBookmarks: "true",
-      resourceVersion,
-      timeoutSeconds: String(seconds),
-    };
+    const watching = { watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds: String(seconds) };
     const sending = { signal, timeout: (seconds + 15) * SECOND, accept: metadataOnly ? METADATA : undefined };
-    return this.#kube.stream<WatchEvent>(withQuery(path, watching), sending, ({ type, object }) => {
+    return kube.stream<WatchEvent>(withQuery(path, { ...query, ...watching }), sending, ({ type, object }) => {
       if (type === "ERROR") throw new KubeError(`Kubernetes ended a watch: ${object.message}`, object.code);
-      const { uid, resourceVersion: version } = object.metadata;
-      this.#version = version;
+      const { uid } = object.metadata;
+      version = object.metadata.resourceVersion;
       if (type === "DELETED") {
-        this.#present.delete(uid);
+        present.delete(uid);
         onGone(uid);
       } else if (type !== "BOOKMARK") {
-        this.#present.add(uid);
+        present.add(uid);
         onObject(object, false);
       }
     });
   }
+
+  return new Promise((resolve) => void follow(resolve).then(resolve));
 }

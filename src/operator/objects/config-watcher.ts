@@ -11,7 +11,7 @@ import { withoutNulls } from "../../manifests/documents.ts";
 import { AddressIndex } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
 import type { Kube } from "../kube/client.ts";
-import { type Following, Informer } from "../kube/informer.ts";
+import { type Following, inform } from "../kube/informer.ts";
 import { CONFIG_MAPS, type KubeObject, pathOf, SECRETS } from "../kube/objects.ts";
 import { type Settings, scopesOf } from "../settings.ts";
 import type { Dependents, Track } from "./dependents.ts";
@@ -201,9 +201,9 @@ export class ConfigWatcher {
   }
 
   #inform(following: Omit<Following, "onError">): Promise<void> {
-    return new Informer(this.#kube, {
+    return inform(this.#kube, {
       ...following,
       onError: ({ message }) => this.#settings.log("warn", "watch-failed", { path: following.path, message }),
-    }).listed;
+    });
   }
 }

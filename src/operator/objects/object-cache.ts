@@ -4,7 +4,7 @@ import { AddressIndex } from "../../model/collections.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import type { ApiKind } from "../crds/served.ts";
 import { hasStatus, type Kube } from "../kube/client.ts";
-import { Informer } from "../kube/informer.ts";
+import { inform } from "../kube/informer.ts";
 import { type KubeObject, pathOf, withQuery } from "../kube/objects.ts";
 import { type Settings, scopesOf } from "../settings.ts";
 import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
@@ -41,24 +41,23 @@ export class ObjectCache {
   async follow(kube: Kube, settings: Settings, signal: AbortSignal): Promise<void> {
     const { served, namespaces, selector, log } = settings;
     const kinds = served.managed.filter(({ namespaced }) => namespaced || namespaces.length === 0);
-    const informers = kinds.flatMap((api) =>
-      scopesOf(settings, api).map(
-        (namespace) =>
-          new Informer(kube, {
-            path: pathOf(api, namespace),
-            query: { labelSelector: selector },
-            signal,
-            onObject: (object, isListed) => this.#take(api, object, isListed),
-            onGone: (uid) => this.#drop(uid),
-            onList: (error) => {
-              if (error) this.#refusals.set(pathOf(api, namespace), error.message);
-              else this.#refusals.delete(pathOf(api, namespace));
-            },
-            onError: ({ message }) => log("warn", "watch-failed", { kind: `${api.kind}.${api.group}`, message }),
-          }),
+    const lists = kinds.flatMap((api) =>
+      scopesOf(settings, api).map((namespace) =>
+        inform(kube, {
+          path: pathOf(api, namespace),
+          query: { labelSelector: selector },
+          signal,
+          onObject: (object, isListed) => this.#take(api, object, isListed),
+          onGone: (uid) => this.#drop(uid),
+          onList: (error) => {
+            if (error) this.#refusals.set(pathOf(api, namespace), error.message);
+            else this.#refusals.delete(pathOf(api, namespace));
+          },
+          onError: ({ message }) => log("warn", "watch-failed", { kind: `${api.kind}.${api.group}`, message }),
+        }),
       ),
     );
-    await Promise.all(informers.map(({ listed }) => listed));
+    await Promise.all(lists);
   }
 
   /** Why some kind cannot be listed, if that is so. */

@@ -33,21 +33,17 @@ export function leftBehindMessage({ external }: ResourceRecord, why: string): st
 
 /** Kubernetes Events. A repeat raises the count of the first, since its name is a digest of what it says. */
 export class EventRecorder {
+  readonly queue: Scheduler;
   readonly #kube: Kube;
   readonly #log: Log;
   readonly #waiting = new Map<string, Occurrence>();
-  readonly #queue: Scheduler;
   /** What to announce about each removal that keeps its resource, once it has ended. */
   readonly #plannedLeftBehind = new Map<Address, string>();
 
   constructor(kube: Kube, log: Log) {
     this.#kube = kube;
     this.#log = log;
-    this.#queue = new Scheduler(kube.clock, WRITES_AT_ONCE, (name) => this.#send(name));
-  }
-
-  run(signal: AbortSignal): Promise<void> {
-    return this.#queue.run(signal, true);
+    this.queue = new Scheduler(kube.clock, WRITES_AT_ONCE, (name) => this.#send(name));
   }
 
   record(object: ManagedObject, type: Occurrence["type"], reason: string, text: string): void {
@@ -57,11 +53,12 @@ export class EventRecorder {
     if (!earlier && reason !== ORPHANED && this.#waiting.size >= MOST_WAITING) return;
     const involvedObject = { ...referenceTo(object), namespace: object.namespace };
     this.#waiting.set(name, { involvedObject, type, reason, message, count: (earlier?.count ?? 0) + 1 });
-    this.#queue.schedule(name, this.#kube.clock.now());
+    this.queue.schedule(name, this.#kube.clock.now());
   }
 
   /** Says, in an Event and in the log, that an object has gone and its external resource has not. */
   announceLeftBehind(object: ManagedObject, message: string, address = object.address): void {
+    this.#plannedLeftBehind.delete(address);
     this.#log("warn", "left-behind", { address, message });
     this.record(object, "Warning", ORPHANED, message);
   }
@@ -78,7 +75,6 @@ export class EventRecorder {
       else this.#plannedLeftBehind.delete(address);
     } else if (event.type === "outcome" && event.outcome.type === "settled" && !record) {
       const [message, { note }] = [this.#plannedLeftBehind.get(address), event.outcome];
-      this.#plannedLeftBehind.delete(address);
       if (message !== undefined) this.announceLeftBehind(object, note ? `${message}, and ${note}` : message, address);
     }
   }
@@ -100,7 +96,7 @@ export class EventRecorder {
     const involvedObject = { apiVersion: "v1", kind: "Namespace", name: namespace, uid: "" };
     const message = `${kind} ${objectName}: ${occurrence.message}`.slice(0, LONGEST_MESSAGE);
     this.#waiting.set(name, { ...occurrence, involvedObject, message });
-    this.#queue.schedule(name, this.#kube.clock.now());
+    this.queue.schedule(name, this.#kube.clock.now());
   }
 
   async #send(name: string): Promise<void> {

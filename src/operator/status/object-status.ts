@@ -3,7 +3,7 @@ import { formatTime } from "../../model/duration.ts";
 import type { Condition, ResourceRecord, Status } from "../../model/record.ts";
 import type { Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
-import type { Disposition, Notice } from "../sync/disposition.ts";
+import { type Disposition, failing, type Notice } from "../sync/disposition.ts";
 import { isStalled, type Progress, progressOf } from "./progress.ts";
 
 interface ObjectStatus extends Omit<Status, "conditions"> {
@@ -18,13 +18,9 @@ export function syncedOf({ conditions }: Pick<ObjectStatus, "conditions">): Cond
 /** A deposed instance has no object of its own, so a failure to delete it is shown on the object that replaced it. */
 function deposedFailureOf(deposed: readonly ResourceRecord[]): Notice | undefined {
   const failed = deposed.find(({ status }) => syncedOf(status)?.reason === "ReconcileError");
-  return (
-    failed && {
-      reason: "ReconcileError",
-      message: `The resource that it has replaced is still there: ${syncedOf(failed.status)?.message}`,
-      isTransient: !isStalled(failed),
-    }
-  );
+  if (!failed) return undefined;
+  const message = `The resource that it has replaced is still there: ${syncedOf(failed.status)?.message}`;
+  return { ...failing(message), isTransient: !isStalled(failed) };
 }
 
 /** An ignored field is both a warning, `spec.forProvider.FIELD: REASON`, and a note of the record's, `FIELD REASON`. */
@@ -56,14 +52,8 @@ export function objectStatusOf(
     lastTransitionTime: formatTime(object.createdAt),
   } as const;
   const ready = status.conditions.find(({ type }) => type === "Ready") ?? unseen;
-  const synced = notice
-    ? ({
-        type: "Synced",
-        status: "False",
-        reason: notice.reason,
-        message: notice.message,
-        lastTransitionTime: now,
-      } as const)
+  const synced: Omit<Condition, "observedGeneration"> | undefined = notice
+    ? { type: "Synced", status: "False", reason: notice.reason, message: notice.message, lastTransitionTime: now }
     : syncedOf(status);
   const stamped = (condition: Omit<Condition, "observedGeneration">): Condition => ({
     ...condition,

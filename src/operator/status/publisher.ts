@@ -1,4 +1,4 @@
-import { type Backlog, Scheduler } from "../../engine/pacing/scheduler.ts";
+import { Scheduler } from "../../engine/pacing/scheduler.ts";
 import { EXTERNAL_NAME, IDENTITY } from "../../manifests/annotations.ts";
 import type { Address } from "../../model/address.ts";
 import { MINUTE } from "../../model/clock.ts";
@@ -37,21 +37,17 @@ interface Pending {
 
 /** Brings each object's finalizer, annotations, status and connection Secret up to date. It writes only what differs. */
 export class Publisher {
+  readonly queue: Scheduler;
   readonly #context: Context;
   readonly #pending = new Map<string, Pending>();
-  readonly #queue: Scheduler;
 
   constructor(context: Context) {
     this.#context = context;
-    this.#queue = new Scheduler(context.kube.clock, WRITES_AT_ONCE, (uid) => this.#try(uid));
-  }
-
-  run(): Promise<void> {
-    return this.#queue.run(this.#context.runtime.signal, true);
+    this.queue = new Scheduler(context.kube.clock, WRITES_AT_ONCE, (uid) => this.#try(uid));
   }
 
   request(object: ManagedObject | undefined): void {
-    if (object) this.#queue.schedule(object.uid, this.#context.kube.clock.now() + COALESCING_DELAY);
+    if (object) this.queue.schedule(object.uid, this.#context.kube.clock.now() + COALESCING_DELAY);
   }
 
   publishSecret(address: Address, secret: SecretData): void {
@@ -63,10 +59,6 @@ export class Publisher {
   noteFault(address: Address, type: "storeFault" | "stall", message: string | undefined): void {
     const object = this.#context.objectAt(address);
     if (object && message !== this.#pending.get(object.uid)?.[type]) this.#note(object, { [type]: message });
-  }
-
-  backlog(): Backlog {
-    return this.#queue.backlog();
   }
 
   #note(object: ManagedObject, change: Pending): void {
@@ -89,7 +81,7 @@ export class Publisher {
         settings.log("warn", "not-published", { address: object?.address, message: error.message });
     }
     pending.failures = isDone ? undefined : (pending.failures ?? 0) + 1;
-    if (pending.failures) this.#queue.schedule(uid, kube.clock.now() + retryDelay(pending.failures, MINUTE), false);
+    if (pending.failures) this.queue.schedule(uid, kube.clock.now() + retryDelay(pending.failures, MINUTE), false);
     else if (!cache.get(uid) || Object.values(pending).every((part) => part === undefined)) this.#pending.delete(uid);
   }
 
@@ -133,7 +125,7 @@ export class Publisher {
     if (!notice || pending.retryingSince === undefined) return notice;
     const stalledAt = pending.retryingSince + STALLED_AFTER;
     if (now >= stalledAt) return failing(notice.message);
-    this.#queue.schedule(uid, stalledAt, false);
+    this.queue.schedule(uid, stalledAt, false);
     return notice;
   }
 
@@ -165,13 +157,13 @@ export class Publisher {
       pending.secretFault = undefined;
       if (pending.secret === secret) pending.secret = undefined;
     } catch (error) {
+      if (!(error instanceof KubeError)) throw error;
+      const isTransient = error.isTransient || error.status === 409;
       // A fault that outlasts the first try must not keep the status from being written.
-      if (!(error instanceof KubeError) || ((error.isTransient || error.status === 409) && !pending.failures))
-        throw error;
+      if (isTransient && !pending.failures) throw error;
       // The object's own deletion is about to follow that of its Secret.
       const isNamespaceGoing = object.namespace !== undefined && error.message.includes("being terminated");
       if (isNamespaceGoing) pending.secret = undefined;
-      const isTransient = error.isTransient || error.status === 409;
       const notice = { ...failing(`Cannot write its connection Secret. ${error.message}`), isTransient };
       pending.secretFault = isNamespaceGoing ? undefined : notice;
     }

@@ -3,7 +3,7 @@ import type { Address } from "../../model/address.ts";
 import { MINUTE } from "../../model/clock.ts";
 import { StoreError } from "../../model/store.ts";
 import type { Context } from "../context.ts";
-import { Informer } from "../kube/informer.ts";
+import { inform } from "../kube/informer.ts";
 import { pathOf, SECRETS } from "../kube/objects.ts";
 import { retryDelay } from "../kube/retry.ts";
 import { claimStackId, STACK } from "./notes.ts";
@@ -13,26 +13,26 @@ const CHECKS_AT_ONCE = 8;
 
 /** Notices when the operator's Secrets are deleted or replaced. A settled object writes nothing, so it would not. */
 export class RecordWatch {
+  readonly queue: Scheduler;
   readonly #context: Context;
   readonly #onChanged: (address: Address) => void;
   /** By uid. For a Secret that is no part of a record, its name. */
   readonly #addresses = new Map<string, Address>();
   /** What is to be checked, with the version that was seen. There is none after a deletion. */
   readonly #due = new Map<Address, { readonly version?: string; readonly failures: number }>();
-  readonly #queue: Scheduler;
 
   /** `onChanged` is told when someone else has stored a record that is not older than the one in memory. */
   constructor(context: Context, onChanged: (address: Address) => void) {
     this.#context = context;
     this.#onChanged = onChanged;
-    this.#queue = new Scheduler(context.kube.clock, CHECKS_AT_ONCE, (address) => this.#check(address));
+    this.queue = new Scheduler(context.kube.clock, CHECKS_AT_ONCE, (address) => this.#check(address));
   }
 
   /** Resolves at the end of the first list. No record may be read before that, or its deletion could be missed. */
   follow(): Promise<void> {
     const { kube, secrets, shard, settings, runtime } = this.#context;
     const path = pathOf(SECRETS, secrets.namespace);
-    return new Informer(kube, {
+    return inform(kube, {
       path,
       query: { fieldSelector: `type=${SECRET_TYPE}` },
       metadataOnly: true,
@@ -49,18 +49,14 @@ export class RecordWatch {
         if (address !== undefined) this.#request(address, undefined);
       },
       onError: ({ message }) => settings.log("warn", "watch-failed", { path, message }),
-    }).listed;
-  }
-
-  run(): Promise<void> {
-    return this.#queue.run(this.#context.runtime.signal, true);
+    });
   }
 
   #request(address: Address, version: string | undefined): void {
     // A later version of the first Secret says nothing about a part that has been deleted.
     const earlier = this.#due.get(address);
     this.#due.set(address, { version: earlier && earlier.version === undefined ? undefined : version, failures: 0 });
-    this.#queue.schedule(address, this.#context.kube.clock.now());
+    this.queue.schedule(address, this.#context.kube.clock.now());
   }
 
   async #check(address: Address): Promise<void> {
@@ -74,7 +70,7 @@ export class RecordWatch {
       if (!(error instanceof StoreError)) throw error;
       settings.log("error", "record-not-checked", { address, message: error.message });
       this.#due.set(address, { failures: failures + 1 });
-      this.#queue.schedule(address, this.#context.kube.clock.now() + retryDelay(failures, MINUTE));
+      this.queue.schedule(address, this.#context.kube.clock.now() + retryDelay(failures, MINUTE));
     }
   }
 }

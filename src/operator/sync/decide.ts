@@ -1,6 +1,6 @@
 import { describeKey } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
-import { abridged } from "../../model/collections.ts";
+import { abridged, cached } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -160,11 +160,11 @@ function stayingUsersOf(
     waitFor(address);
     // A user whose deletion belongs to a later batch is still being reconciled by the engine.
     if (!isTerminating(user) || !context.reader.has(user) || isApplyingLastEdits(context, user)) return true;
-    if (stays.has(address)) return stays.get(address) === true;
-    // Set first, so that a cycle ends here.
-    stays.set(address, false);
-    stays.set(address, stayingUsersOf(context, user, waitFor, stays).length > 0);
-    return stays.get(address) === true;
+    return cached(stays, address, () => {
+      // Set first, so that a cycle ends here.
+      stays.set(address, false);
+      return stayingUsersOf(context, user, waitFor, stays).length > 0;
+    });
   };
   return context.shard.usersOf(used.address).filter(isStaying).sort();
 }

@@ -29,9 +29,8 @@ export class DeletionLimit {
     return {
       ask: async () => {
         const object = objectAt(address);
-        return (
-          object !== undefined && isDeleted(object) && (!limit || this.#oneAtATime(() => this.#allows(object, limit)))
-        );
+        if (!object || !isDeleted(object)) return false;
+        return !limit || this.#oneAtATime(() => this.#allows(object, limit));
       },
       remedy: (digest) => {
         const object = objectAt(address);

@@ -3,6 +3,7 @@ import type { Claimant } from "../../engine/graph/node.ts";
 import type { Address } from "../../model/address.ts";
 import { UserError } from "../../model/user-error.ts";
 import type { Context } from "../context.ts";
+import { uninstallCheck } from "../crds/installed.ts";
 import { Dependents } from "../objects/dependents.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import { objectAddressOf } from "../store/packing.ts";
@@ -11,7 +12,6 @@ import { isTerminating } from "./deletion.ts";
 import { type Disposition, type Notice, retrying } from "./disposition.ts";
 import { dispositionOfDuplicate } from "./duplicates.ts";
 import { RecordWriter } from "./record-writer.ts";
-import { Uninstalls } from "./uninstalls.ts";
 import { LONGEST_WAIT, WorkQueue } from "./work-queue.ts";
 
 interface Listener {
@@ -29,7 +29,7 @@ export class Reconciler {
   readonly #context: Context;
   readonly #listener: Listener;
   readonly #writer: RecordWriter;
-  readonly #uninstalls: Uninstalls;
+  readonly #isBeingUninstalled: ReturnType<typeof uninstallCheck>;
   /** Which deletions wait for the changes and outcomes of which objects. */
   readonly #waits = new Dependents((address) => this.queue.add(address));
   /** By uid, with the digest of the version that each is for. */
@@ -44,7 +44,7 @@ export class Reconciler {
     this.#context = context;
     this.#listener = listener;
     this.#writer = new RecordWriter(context);
-    this.#uninstalls = new Uninstalls(kube);
+    this.#isBeingUninstalled = uninstallCheck(kube);
     this.queue = new WorkQueue(runtime, {
       begin: (address) => reader.update(address, objectAt(address)),
       prepare: (address) => this.#prepare(address),
@@ -108,7 +108,11 @@ export class Reconciler {
       if (isTerminating(object) && (await this.#isUninstalled(object))) return { object, isUninstalled: true };
 
       let disposition = this.#decide(object);
-      while (await this.#awaitSources(address)) disposition = this.#decide(object);
+      const arriving = (): Promise<void>[] => reader.read(address)?.sources.arriving ?? [];
+      while (arriving().length > 0) {
+        await Promise.all(arriving());
+        disposition = this.#decide(object);
+      }
       if (disposition?.restoring)
         return { object, restoration: await this.#writer.restore(object, disposition.restoring) };
       if (disposition?.isAbandoned) {
@@ -203,15 +207,8 @@ export class Reconciler {
     for (const set of [this.#stale, this.#trusted]) set.delete(address);
   }
 
-  /** Returns whether there was any Secret or ConfigMap to wait for. */
-  async #awaitSources(address: Address): Promise<boolean> {
-    const arriving = this.#context.reader.read(address)?.sources.arriving ?? [];
-    await Promise.all(arriving);
-    return arriving.length > 0;
-  }
-
   async #isUninstalled(object: ManagedObject): Promise<boolean> {
-    const answer = this.#uninstalls.includes(object.api);
+    const answer = this.#isBeingUninstalled(object.api);
     const role = this.dispositionOf(object)?.role;
     if (role !== "removing" && role !== "declared") return answer;
     // A deletion that was found to be the user's own goes on, though the definition cannot be read now.
