@@ -77,10 +77,10 @@ export class Admission {
 
   #include(address: Address, { desired }: Pick<Node, "desired"> = this.#parts.graph.nodeOf(address) ?? {}): void {
     if (this.#batch.has(address)) return;
-    const { workers, slowCalls } = this.#parts;
+    const { workers, slowCalls, isQueued } = this.#parts;
     this.#batch.set(address, desired);
-    const calls = cached(slowCalls, address, () => ({}));
-    this.#slowCalls.set(address, calls);
+    // One that has changed again must not leave this batch's calls to the next.
+    this.#slowCalls.set(address, isQueued(address) ? {} : cached(slowCalls, address, () => ({})));
     workers.suspend(address);
     this.#noteRelated(address);
   }
@@ -295,6 +295,7 @@ export class Admission {
     for (const address of this.#batch.keys()) if (graph.claims.withSameClaim(address).some(isQueued)) readmit(address);
     const addresses = [...this.#batch.keys()].filter((address) => !isQueued(address));
     for (const [address, calls] of this.#slowCalls) if (slowCalls.get(address) === calls) slowCalls.delete(address);
+    for (const address of addresses) graph.noteQueued(address, undefined);
     const isDeclared = (address: Address): boolean => this.#batch.get(address)?.type === "present";
     for (const address of addresses.filter(isDeclared)) workers.start(address, maySkip);
     for (const address of addresses.filter((one) => !isDeclared(one))) {

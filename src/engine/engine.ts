@@ -103,7 +103,7 @@ export class Engine {
    * they are located again, since the new credentials may lead to another account.
    */
   renewCredentials(providerConfig: string | undefined, swap: () => void): void {
-    const addresses = new Set([...this.#desired.keys(), ...this.#workers.addresses()]);
+    const addresses = new Set([...this.#desired.keys(), ...this.addresses(), ...this.#parts.slowCalls.keys()]);
     const users = [...addresses].filter((address) => {
       const desired = this.#desired.get(address);
       const given = desired?.type === "present" ? desired.resource : undefined;
@@ -192,6 +192,7 @@ export class Engine {
     if (sameJson(this.#desired.get(address), desired)) return;
     if (desired) this.#desired.set(address, desired);
     else this.#desired.delete(address);
+    if (this.#parts.policy.mode === "watch") this.graph.noteQueued(address, desired);
     // Resources start in the order in which they were given.
     if (desired?.type === "present") this.#queued.delete(address);
     else this.#resolve(address, undefined);

@@ -1,8 +1,9 @@
 import type { Address } from "../model/address.ts";
 import { sameJson } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Diff } from "./diff/diff.ts";
-import { typeKeyOf } from "./graph/claims.ts";
+import { heldClaimOf, typeKeyOf } from "./graph/claims.ts";
 import type { Job } from "./graph/job.ts";
 import { addressesOf } from "./graph/resource-graph.ts";
 import { observationOf } from "./reconcile/status.ts";
@@ -51,6 +52,19 @@ export function publishProgress(
   // A resource that is about to be replaced is nothing to build on, however healthy.
   tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
   if (found && !diff.unadopted) policy.onConnection?.(address, found);
+}
+
+/** A record that has just lost its resource is free to take over the one that its manifest names, which needs a move. */
+export function readmitIfFreed(
+  { state, graph, policy, readmit }: Run,
+  { address }: Job,
+  before?: ResourceRecord,
+): void {
+  const held = policy.mode === "watch" ? heldClaimOf(before) : undefined;
+  // Admission would give a deposed instance back to a record that holds nothing.
+  if (held === undefined || held === heldClaimOf(state.get(address)) || graph.claims.deposedOf(address).length > 0)
+    return;
+  if (graph.claims.holdersOf(graph.claims.update(address)?.claim).some((other) => other !== address)) readmit(address);
 }
 
 /** The declared resource with its inputs as they now stand. A watch admits it again if that changes what it names. */

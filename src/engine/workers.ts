@@ -12,7 +12,7 @@ import { declare } from "./lifecycle/declare.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
 import { isBlameless } from "./pacing/backoff.ts";
 import { Scheduler } from "./pacing/scheduler.ts";
-import { bindInputs, notePrepared, publishOutputs, publishProgress } from "./propagation.ts";
+import { bindInputs, notePrepared, publishOutputs, publishProgress, readmitIfFreed } from "./propagation.ts";
 import type { Pass } from "./reconcile/context.ts";
 import { isReady } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
@@ -169,10 +169,12 @@ export class Workers {
     const { runtime, state, graph, tracker, policy } = this.#run;
     const entry = this.#entries.get(address);
     while (entry && !runtime.signal.aborted) {
+      const earlier = entry.attempt;
       const resource = bindInputs(this.#run, address);
-      if (entry.isSuspended) return;
       const startTick = tracker.now();
       entry.fault = graph.faultOf(address);
+      if (entry.isSuspended || entry.fault) earlier?.caller.releaseReserved();
+      if (entry.isSuspended) return;
       if (entry.fault) return this.#conclude(address, entry, undefined, outcomeOfFault(entry.fault), startTick);
       const stored = state.get(address);
       if (!resource && !stored) return this.#conclude(address, entry, undefined, { type: "settled" }, startTick);
@@ -198,6 +200,7 @@ export class Workers {
         entry.hasReconciled = false;
         return { type: "blocked", problems: [{ cause: error.message }] };
       });
+      readmitIfFreed(this.#run, job, stored);
       if (outcome || attempt.stop.signal.aborted) caller.releaseReserved();
       if (entry.attempt !== attempt) return caller.finish();
       if (outcome) return this.#conclude(address, entry, job, outcome, startTick);

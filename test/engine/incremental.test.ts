@@ -1,68 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { Engine } from "../../src/engine/engine.ts";
-import { StateCache } from "../../src/engine/state-cache.ts";
-import { watchPolicy } from "../../src/engine/watch.ts";
-import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
-import { Failure } from "../../src/model/failure.ts";
-import { KindRegistry } from "../../src/model/kind-registry.ts";
-import type { Resource } from "../../src/model/resource.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { callsDuring } from "../support/call-count.ts";
-import { ON_DEMAND, table } from "../support/manifests.ts";
-import { load, Rig } from "../support/rig.ts";
-
-const addressOf = (name: string) => `dynamodb.Table/${name}`;
-
-function resource(name: string, change: Partial<Resource> = {}, fields: object = {}, externalName = name): Resource {
-  const annotations = { "crossplane.io/external-name": externalName };
-  return { ...load([table({ ...ON_DEMAND, ...fields }, { name, annotations })])[0], ...change };
-}
-
-const after = (name: string) => ({ dependsOn: [addressOf(name)] });
-
-class EngineRig extends Rig {
-  /** Whether the ProviderConfig `other` is refused, and how often that has been asked. */
-  isBroken = true;
-  refusals = 0;
-
-  /** How long each write to the store takes. */
-  storeDelay = 0;
-  storeErrors: unknown[] = [];
-
-  protected override async persist<Result>(write: () => Promise<Result>): Promise<Result> {
-    if (this.storeDelay > 0) await this.clock.sleep(this.storeDelay);
-    const writing = write();
-    writing.catch((error: unknown) => this.storeErrors.push(error));
-    return writing;
-  }
-
-  async withEngine(during: (engine: Engine) => Promise<unknown>) {
-    const { runtime: real, store } = this.process({});
-    await real.kinds.load(["dynamodb.Table"]);
-    const kind = real.kinds.require("dynamodb.Table");
-    const locate = async (spec: unknown, config: string) => {
-      if (config === "slow") await this.clock.sleep(MINUTE);
-      if (config !== "other" || !this.isBroken) return kind.locate(spec, config);
-      this.refusals++;
-      throw new Failure({ class: "permanent", code: "InvalidClientTokenId", message: "the token is invalid" });
-    };
-    const runtime = { ...real, kinds: new KindRegistry(async () => ({ ...kind, locate })) };
-    const consentOf = () => ({ ask: async () => true });
-    const policy = watchPolicy(runtime, {
-      poll: DAY,
-      consentOf,
-      onFault: (error) => expect.soft(error).toBeUndefined(),
-    });
-    const engine = new Engine(runtime, await StateCache.open(store, runtime.kinds), policy);
-    await during(engine).finally(() => engine.stop());
-  }
-
-  tableNames() {
-    return this.sandbox
-      .tables()
-      .map(({ description }) => description.TableName)
-      .sort();
-  }
-}
+import { addressOf, after, EngineRig, resource } from "./engine-rig.ts";
 
 describe("an engine that is given one change at a time", () => {
   it("creates, updates and removes a resource, and reports each outcome", async () => {
@@ -70,7 +9,7 @@ describe("an engine that is given one change at a time", () => {
     await rig.withEngine(async (engine) => {
       const seen: unknown[] = [];
       const note = async () =>
-        seen.push([(await engine.finalOutcomeOf(addressOf("one")))?.type, rig.sandbox.tables()[0]?.tags.team]);
+        seen.push([(await rig.nextFinalOutcome(addressOf("one")))?.type, rig.sandbox.tables()[0]?.tags.team]);
       for (const team of ["a", "b"]) {
         engine.upsert(resource("one", {}, { tags: { team } }));
         await note();
@@ -124,7 +63,7 @@ describe("an engine that is given one change at a time", () => {
       engine.upsert(resource("one"));
       await rig.clock.sleep(5 * MINUTE);
       engine.upsert(resource("two", {}, { tags: { team: "b" } }, "one"));
-      expect([(await engine.finalOutcomeOf(addressOf("two")))?.type, rig.table("one").tags.team]).toEqual([
+      expect([(await rig.nextFinalOutcome(addressOf("two")))?.type, rig.table("one").tags.team]).toEqual([
         "blocked",
         undefined,
       ]);
@@ -223,6 +162,81 @@ describe("an engine that is given one change at a time", () => {
     });
   });
 
+  it.each([
+    ["is waiting for its batch", "slow"],
+    ["has bad credentials", "other"],
+  ])("does not finish a removal that is under way once a manifest that %s names the table", async (_, config) => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("one"));
+      await rig.clock.sleep(5 * MINUTE);
+      rig.readDelay = SECOND;
+      engine.remove(addressOf("one"));
+      await rig.clock.sleep(SECOND / 2);
+      engine.upsert(resource("two", { providerConfig: config }, {}, "one"));
+      await rig.clock.sleep(5 * MINUTE);
+      engine.renewCredentials("other", () => Object.assign(rig, { isBroken: false }));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    expect([rig.writes(), rig.record("two")?.external?.externalName]).toEqual([["CreateTable"], "one"]);
+  });
+
+  it("gives back the permit of a write that a fault has stopped", async () => {
+    const rig = new EngineRig();
+    rig.queues = [{ name: "tables", concurrency: 1, untilReady: true }];
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("one"));
+      await rig.clock.sleep(5 * MINUTE);
+      rig.readDelay = 10 * SECOND;
+      engine.upsert(resource("first"));
+      await rig.clock.sleep(SECOND);
+      engine.remove(addressOf("one"));
+      await rig.clock.sleep(11 * SECOND);
+      engine.upsert(resource("two", { providerConfig: "other" }, {}, "one"));
+      await rig.clock.sleep(5 * MINUTE);
+      engine.upsert(resource("last"));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    expect(rig.tableNames()).toEqual(["first", "last", "one"]);
+  });
+
+  it("moves a table to a manifest whose record still held a deleted table when it was admitted", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      for (const one of [resource("one"), resource("two")]) engine.upsert(one);
+      await rig.clock.sleep(5 * MINUTE);
+      await rig.outsider((dynamodb) => dynamodb.deleteTable({ TableName: "two" }));
+      engine.upsert(resource("one", {}, {}, "new"));
+      engine.upsert(resource("two", {}, {}, "one"));
+      await rig.clock.sleep(10 * MINUTE);
+    });
+    expect([rig.record("two")?.external?.externalName, rig.tableNames()]).toEqual(["one", ["new", "one"]]);
+  });
+
+  it("locates a deposed instance again if its credentials are renewed while its batch waits", async () => {
+    const rig = new EngineRig();
+    await rig.withEngine(async (engine) => {
+      engine.upsert(resource("old"));
+      await rig.clock.sleep(5 * MINUTE);
+    });
+    const [{ record, revision }] = await rig.store.list();
+    await rig.store.remove(record.address, revision);
+    const deposed = { ...record, address: addressOf("one~1"), replacedBy: addressOf("one"), providerConfig: "slow" };
+    await rig.store.put(deposed, undefined);
+    const successor = { ...record.external, intentId: "next", identity: "table one", externalName: "one" };
+    await rig.store.put(
+      { ...record, address: addressOf("one"), external: successor, policies: { ...record.policies, paused: true } },
+      undefined,
+    );
+    await rig.withEngine(async (engine) => {
+      engine.remove(addressOf("one"));
+      await rig.clock.sleep(SECOND);
+      engine.renewCredentials("slow", () => Object.assign(rig, { account: "999999999999" }));
+      await rig.clock.sleep(10 * MINUTE);
+    });
+    expect(rig.writes()).toEqual(["CreateTable"]);
+  });
+
   it("stores a move once, however slow the store is", async () => {
     const rig = new EngineRig();
     await rig.withEngine(async (engine) => {
@@ -257,7 +271,7 @@ describe("an engine that is given one change at a time", () => {
         const edited = resource("sample", after("hub"), { tags: { team: "b" } });
         cost = await callsDuring(() => {
           engine.upsert(edited);
-          return engine.finalOutcomeOf(edited.address);
+          return rig.nextFinalOutcome(edited.address);
         });
       });
       expect(rig.table("sample").tags.team).toBe("b");

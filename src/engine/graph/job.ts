@@ -59,6 +59,10 @@ export class Job {
     this.parents = addressesOf(vertex ? (declared ? graph.declared : graph.leaving).parentsOf(vertex) : []);
   }
 
+  hasFault(): boolean {
+    return this.#graph.faultOf(this.address) !== undefined;
+  }
+
   /** The other manifests and records that provide a link key. */
   neighbours(key: string): Neighbour[] {
     const scope = this.#leaving?.scope ?? (this.location ? scopeOf(this.location) : "");

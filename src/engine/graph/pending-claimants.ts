@@ -1,4 +1,3 @@
-import type { Address } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { isKnown } from "../../model/values.ts";
 import type { Lookup } from "./claim-index.ts";
@@ -9,7 +8,9 @@ import type { Claimant, Node } from "./node.ts";
 /** Stands for every namespace, and for a name that is not known yet. */
 const ANY = "*";
 
-function claimantOf({ desired, fault }: Node, multiTenant: boolean): Claimant | undefined {
+type Unadmitted = Pick<Node, "address" | "desired" | "fault">;
+
+function claimantOf({ desired, fault }: Unadmitted, multiTenant: boolean): Claimant | undefined {
   if (desired?.type === "held") return desired.claimant;
   if (desired?.type !== "present" || !fault) return undefined;
   const { resource } = desired;
@@ -18,14 +19,13 @@ function claimantOf({ desired, fault }: Node, multiTenant: boolean): Claimant | 
 }
 
 /** The keys of what a manifest may name, if it cannot be admitted. */
-export function claimantKeysOf({ kinds, multiTenant, nodeOf, recordOf }: Lookup, address: Address): string[] {
-  const node = nodeOf(address);
+export function claimantKeysOf({ kinds, multiTenant, recordOf }: Lookup, node: Unadmitted | undefined): string[] {
   const claimant = node && claimantOf(node, multiTenant);
   if (!claimant) return [];
   const { kind, metadata, resource, isImminent } = claimant;
   const { name, uniqueName } = (resource && kinds.get(kind)?.identify(resource.spec)) ?? {};
   const isNamed = name !== undefined && isKnown(name);
-  const external = recordOf(address)?.external;
+  const external = recordOf(node.address)?.external;
   if (external && (!isNamed || name === external.identity)) return [];
   const given = metadata.annotations?.["crossplane.io/external-name"] ?? metadata.name;
   const names = [isNamed ? `identity ${name}` : `name ${given}`, ...(uniqueName ? [`unique ${uniqueName.text}`] : [])];

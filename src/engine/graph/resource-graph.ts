@@ -9,7 +9,7 @@ import { isDeletable } from "../../model/resource.ts";
 import type { StateCache } from "../state-cache.ts";
 import { ClaimIndex, type Lookup } from "./claim-index.ts";
 import { heldClaimOf, scopeOf } from "./claims.ts";
-import type { Declaration, Fault, Node } from "./node.ts";
+import type { Declaration, DesiredState, Fault, Node } from "./node.ts";
 import { claimantKeysOf, keysAwaitedBy } from "./pending-claimants.ts";
 
 export type Vertex = GraphNode & Neighbour;
@@ -52,6 +52,7 @@ export class ResourceGraph implements Lookup {
   /** Those of them that are being removed. */
   readonly leaving = new Graph<Vertex>();
   readonly #claimants = new AddressIndex();
+  readonly #queuedClaimants = new AddressIndex();
   readonly #nodes = new Map<Address, Node>();
   readonly #state: StateCache;
   #admitted = 0;
@@ -103,13 +104,18 @@ export class ResourceGraph implements Lookup {
     if (!record && !this.#nodes.get(address)?.desired) this.#nodes.delete(address);
     const node = this.#nodes.get(address);
     const located = this.claims.update(address);
-    this.#claimants.set(address, claimantKeysOf(this, address));
+    this.#claimants.set(address, claimantKeysOf(this, node));
     this.declared.set(address, located && declaredVertex(located));
     const isNamed = located !== undefined && located.claim === heldClaimOf(record);
     const disposition = located ? "replacing" : node?.removing ? "removing" : "kept";
     const stored = isNamed ? undefined : storedVertex(record, disposition);
     this.stored.set(address, stored);
     this.leaving.set(address, node?.removing && stored);
+  }
+
+  /** Makes removals wait for a manifest that is waiting for its batch. Undefined ends that. */
+  noteQueued(address: Address, desired: DesiredState | undefined): void {
+    this.#queuedClaimants.set(address, claimantKeysOf(this, { address, desired, fault: { type: "locating" } }));
   }
 
   /** Notes that a kind can now identify a type. Returns the manifests that were admitted before it could. */
@@ -170,7 +176,8 @@ export class ResourceGraph implements Lookup {
     // A manifest that now names another resource may delete the old one, just as a removal does.
     const held = this.stored.get(address) && heldClaimOf(this.recordOf(address));
     const record = (removing || (held && held !== this.claims.update(address)?.claim)) && this.recordOf(address);
-    const [claimant] = record ? keysAwaitedBy(this, record).flatMap((key) => this.#claimants.first(key) ?? []) : [];
+    const keys = record ? keysAwaitedBy(this, record) : [];
+    const [claimant] = keys.flatMap((key) => this.#claimants.first(key) ?? this.#queuedClaimants.first(key) ?? []);
     return claimant === undefined ? undefined : { type: "claimant", on: claimant };
   }
 }

@@ -97,7 +97,8 @@ async function writeInTurn(
   memory.reread = !memory.reread && clock.now() - readAt > STALE_READ;
   if (memory.reread) return state.save(record).then(() => undefined);
   await caller.reserve(api, "quick");
-  if (runtime.signal.aborted) return undefined;
+  // A manifest that names the same resource may have come since the pass began.
+  if (runtime.signal.aborted || job.hasFault()) return undefined;
   try {
     caller.checkService(api);
   } catch (error) {
