@@ -99,16 +99,16 @@ export async function keepWatching(
         [good, isBroken] = [loaded ?? good, !loaded];
       }
       if (isBroken) grace.suspend();
-      const { configSources } = good;
-      const hasNewAccess = good !== taken && accessDigestOf(configSources) !== accessDigestOf(taken.configSources);
+      const hasNewAccess = good !== taken && accessDigestOf(good.configSources) !== accessDigestOf(taken.configSources);
       const hasNewCredentials = hasNewAccess || seen.credentials !== read.credentials;
       read = seen;
       if (hasNewCredentials) {
         engine.renewCredentials(undefined, () => {
-          supply(configSources);
+          // This runs once the calls under way have ended, and newer files may have been read by then.
+          supply(good.configSources);
           accounts.reload();
         });
-      } else supply(configSources);
+      } else supply(good.configSources);
       if (good !== taken || hasNewCredentials || grace.isDue) await takeUp(good);
     }
   } finally {
