@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { type Address, AddressIndex, addressOf, describeAmbiguity } from "../model/address.ts";
+import { type Address, AddressResolver, addressOf, describeAmbiguity } from "../model/address.ts";
 import { append, cached } from "../model/collections.ts";
 import { SortedTexts } from "../model/sorted-texts.ts";
 import { inTheFiles } from "../model/wording.ts";
@@ -56,7 +56,7 @@ export class Directory<Entry extends Referent = Referent> {
     { readonly addresses: ReadonlyMap<string, Address>; readonly sorted: SortedTexts }
   >();
   readonly #candidates = new Map<string, ReadonlyMap<string | undefined, Address[]>>();
-  #addresses: AddressIndex | undefined;
+  #addresses: AddressResolver | undefined;
 
   constructor(entries: Iterable<Entry>) {
     for (const entry of entries) {
@@ -108,7 +108,7 @@ export class Directory<Entry extends Referent = Referent> {
     if (this.#byAddress.has(text)) return { address: text };
     const nearby = text.replace("/", `/${from.namespace}/`);
     if (this.#byAddress.has(nearby)) return { address: nearby };
-    this.#addresses ??= new AddressIndex([...this.#byAddress.keys()]);
+    this.#addresses ??= new AddressResolver([...this.#byAddress.keys()]);
     const all = this.#addresses.candidatesFor(text);
     const byNamespace =
       all.length > 1 ? cached(this.#candidates, text.toLowerCase(), () => this.#byNamespace(all)) : undefined;

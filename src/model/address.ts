@@ -32,7 +32,7 @@ export function matchesWildcards(pattern: string, text: string): boolean {
 }
 
 /** A set of addresses, indexed by every way to write them. */
-export class AddressIndex {
+export class AddressResolver {
   readonly #positions: ReadonlyMap<Address, number>;
   readonly #bySpelling = new Map<string, Address[]>();
   readonly #byPattern = new Map<string, readonly Address[]>();
@@ -101,13 +101,13 @@ export function describeAmbiguity(text: string, candidates: readonly Address[]):
 }
 
 export function resolveAddress(text: string, known: readonly Address[], among: string): Address {
-  return new AddressIndex(known).resolve(text, among);
+  return new AddressResolver(known).resolve(text, among);
 }
 
 /** All that the patterns name. A pattern may match nothing; a plain address must match exactly one. */
 export function resolvePatterns(patterns: readonly string[], known: readonly Address[], among: string): Set<Address> {
   if (patterns.length === 0) return new Set();
-  const index = new AddressIndex(known);
+  const index = new AddressResolver(known);
   return new Set(
     patterns.flatMap((text) => (text.includes("*") ? index.candidatesFor(text) : index.resolve(text, among))),
   );
