@@ -25,10 +25,11 @@ export function newAttempt({ runtime, state, policy, activity }: Run, job: Job, 
     rateLimiters: runtime.rateLimiters,
     signal: stop.signal,
     scope: location ? scopeOf(location) : "",
-    idle: (waiting) => scheduler.idle(waiting),
+    idle: (waiting) => scheduler.untimed(address, scheduler.idle(waiting)),
     away: (work) => scheduler.idle(activity.long(address, work)),
     untimed: (waiting) => scheduler.untimed(address, waiting),
   });
+  stop.signal.addEventListener("abort", () => caller.finish());
   return {
     runtime: { ...runtime, signal: stop.signal },
     caller,
@@ -39,22 +40,27 @@ export function newAttempt({ runtime, state, policy, activity }: Run, job: Job, 
   };
 }
 
-/** The record that a pass starts from: the stored one, brought up to date with the manifest or the removal. */
-export function declaredRecordOf({ state, graph }: Run, { address, resource, successor }: Job): ResourceRecord {
-  const stored = state.get(address);
-  if (resource) return declare(stored, resource);
-  if (!stored) throw new Error(`${address} has neither a manifest nor a record`);
-  return declareRemoval(stored, graph.nodeOf(successor ?? "")?.declaration?.resource.retryPolicy);
+/** What has happened since a resource was last started. */
+export interface Restart {
+  hasReconciled?: boolean;
+  hasNewCredentials?: boolean;
 }
 
-/** For the first pass after a start. New terms of removal, or new credentials, earn another try of what had failed. */
-export function firstRecordOf(run: Run, job: Job, hasNewCredentials = false): ResourceRecord {
-  let record = declaredRecordOf(run, job);
-  const desired = run.graph.nodeOf(job.address)?.desired;
+/** The record that a pass starts from: the stored one, brought up to date with the manifest or the removal. */
+export function nextRecordOf({ runtime, state, graph, policy }: Run, job: Job, restart: Restart): ResourceRecord {
+  const stored = state.get(job.address);
+  const retryPolicy = graph.nodeOf(job.successor ?? "")?.declaration?.resource.retryPolicy;
+  let record = job.resource ? declare(stored, job.resource) : stored && declareRemoval(stored, retryPolicy);
+  if (!record) throw new Error(`${job.address} has neither a manifest nor a record`);
+  if (restart.hasReconciled) return record;
+
+  // In the first pass, new terms of removal, or new credentials, earn another try of what had failed.
+  const desired = graph.nodeOf(job.address)?.desired;
   const withTerms = { ...record, ...(desired?.type === "absent" && desired.removal.terms) };
   if (!sameJson(withTerms, record)) record = resetBackoff(withTerms);
   const principal = job.location?.principal ?? record.principal;
-  if (hasNewCredentials || (record.principal ?? principal) !== principal)
-    record = makeDue(record, run.runtime.clock.now());
-  return run.policy.onFirstReconcile?.({ ...record, principal }) ?? { ...record, principal };
+  if (restart.hasNewCredentials || (record.principal ?? principal) !== principal)
+    record = makeDue(record, runtime.clock.now());
+  Object.assign(restart, { hasReconciled: true, hasNewCredentials: false });
+  return policy.onFirstReconcile?.({ ...record, principal }) ?? { ...record, principal };
 }

@@ -1,14 +1,12 @@
 import type { Address } from "../model/address.ts";
 import type { Clock } from "../model/clock.ts";
+import { append } from "../model/collections.ts";
 
 /** Whether the work ends in time. It goes on either way, and its error is thrown only if it comes in time. */
-export async function endsWithin(clock: Clock, limit: number, work: Promise<unknown>): Promise<boolean> {
+export function endsWithin(clock: Clock, limit: number, work: Promise<unknown>): Promise<boolean> {
   const waited = new AbortController();
-  try {
-    return await Promise.race([work.then(() => true), clock.sleep(limit, waited.signal).then(() => false)]);
-  } finally {
-    waited.abort("ended");
-  }
+  const waiting = clock.sleep(limit, waited.signal).then(() => false);
+  return Promise.race([work.then(() => true), waiting]).finally(() => waited.abort("ended"));
 }
 
 /** The work that a run has in hand, so that a reload can wait for the calls and not for a child process. */
@@ -16,28 +14,24 @@ export class Activity {
   /** A count, since a move may be being stored while a worker reports that the resource waits for it. */
   readonly #working = new Map<Address, number>();
   readonly #long = new Set<Address>();
-  readonly #listeners: (() => void)[] = [];
+  readonly #listeners = new Map<Address, (() => void)[]>();
 
   track(address: Address, work: Promise<void>): Promise<void> {
     const ended = (): void => {
       const left = (this.#working.get(address) ?? 1) - 1;
       if (left > 0) this.#working.set(address, left);
       else this.#working.delete(address);
-      this.#changed();
+      this.#changed(address);
     };
     this.#working.set(address, (this.#working.get(address) ?? 0) + 1);
     work.then(ended, ended);
     return work;
   }
 
-  async long<T>(address: Address, work: Promise<T>): Promise<T> {
+  long<T>(address: Address, work: Promise<T>): Promise<T> {
     this.#long.add(address);
-    this.#changed();
-    try {
-      return await work;
-    } finally {
-      this.#long.delete(address);
-    }
+    this.#changed(address);
+    return work.finally(() => this.#long.delete(address));
   }
 
   isBusy(address: Address): boolean {
@@ -48,10 +42,11 @@ export class Activity {
   async quiet(addresses: Iterable<Address>, butLong: boolean): Promise<void> {
     for (const address of addresses)
       while (this.isBusy(address) && !(butLong && this.#long.has(address)))
-        await new Promise<void>((resolve) => this.#listeners.push(resolve));
+        await new Promise<void>((resolve) => append(this.#listeners, address, resolve));
   }
 
-  #changed(): void {
-    for (const listener of this.#listeners.splice(0)) listener();
+  #changed(address: Address): void {
+    for (const listener of this.#listeners.get(address) ?? []) listener();
+    this.#listeners.delete(address);
   }
 }

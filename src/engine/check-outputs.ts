@@ -2,7 +2,6 @@ import type { Kind } from "../model/kind.ts";
 import { checkOutput, type DescribesOutputs } from "../model/outputs.ts";
 import type { Resource } from "../model/resource.ts";
 import type { StoreReader } from "../model/store.ts";
-import type { Input } from "../model/values.ts";
 import { isResting, Locator } from "./graph/locator.ts";
 import { Values } from "./graph/values.ts";
 import type { Runtime } from "./runtime.ts";
@@ -10,14 +9,10 @@ import type { Runtime } from "./runtime.ts";
 const kindOf = (runtime: Runtime, { kind }: Resource): Kind & Partial<DescribesOutputs> => runtime.kinds.require(kind);
 
 /** An error for each input that has no value, and that its source's schema rules out. The kinds must be prepared. */
-export function outputErrors(
-  runtime: Runtime,
-  resources: readonly Resource[],
-  find: (input: Input) => unknown,
-): string[] {
+export function outputErrors(runtime: Runtime, resources: readonly Resource[]): string[] {
   const byAddress = new Map(resources.map((resource) => [resource.address, resource]));
   const active = resources.filter(({ policies }) => !policies.paused);
-  const inputs = active.flatMap((resource) => resource.inputs).filter((input) => find(input) === undefined);
+  const inputs = active.flatMap((resource) => resource.inputs).filter(({ value }) => value === undefined);
   const errors = inputs.flatMap(({ from, path, formatError }) => {
     const source = byAddress.get(from);
     const shape = source && kindOf(runtime, source).outputsOf?.(source.spec);
@@ -42,5 +37,6 @@ export async function storedOutputErrors(
   for (const source of sources)
     if (!isResting(source, records.get(source.address), runtime.clock.now())) await locator.locateAndPrepare(source);
   const values = new Values(records);
-  return outputErrors(runtime, resources, ({ from, path }) => values.at(from, path));
+  const bound = resources.map((resource) => values.bind(resource));
+  return outputErrors(runtime, bound);
 }

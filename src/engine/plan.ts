@@ -6,7 +6,7 @@ import type { Observation } from "../model/kind.ts";
 import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
-import { type Resource, unknownInputs } from "../model/resource.ts";
+import { unknownInputs } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
@@ -60,8 +60,6 @@ function reasonNotToRead({ failures, policies }: ResourceRecord, now: number): P
 class Planner {
   readonly plans = new Map<Address, ResourcePlan>();
   readonly observed = new Map<Address, Observation>();
-  /** With the values that the plan has learnt. */
-  readonly resources = new Map<Address, Resource>();
   readonly #failures = new Map<Address, StoredFailure>();
 
   async reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome> {
@@ -83,7 +81,6 @@ class Planner {
     if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
     this.plans.set(address, resourcePlanOf(pass.job, record, diff, clock.now()));
     if (diff.action === "none" && diff.observation) this.observed.set(address, diff.observation);
-    if (resource) this.resources.set(address, resource);
     return { type: "settled" };
   }
 
@@ -118,15 +115,14 @@ export async function plan(runtime: Runtime, reader: StoreReader, request: PlanR
   await engine.drain();
 
   // It is checked last, since AWS returns some properties that their schemas leave out.
-  const bound = request.resources.flatMap(({ address }) => planner.resources.get(address) ?? []);
-  const errors = outputErrors(runtime, bound, ({ value }) => value);
+  const bound = request.resources.flatMap(({ address }) => engine.graph.nodeOf(address)?.declaration?.resource ?? []);
+  const errors = outputErrors(runtime, bound);
   if (errors.length > 0 && !runtime.signal.aborted)
     throw new UserError(["The manifests refer to outputs that do not exist. Nothing was done.", ...errors].join("\n"));
   const plans = engine.addresses().flatMap((address) => planner.plans.get(address) ?? []);
-  const leftAlone = engine.graph.leftAlone();
-  const moves = stateFlags === null ? undefined : suggestMoves(engine.graph, plans, leftAlone, stateFlags);
+  const moves = stateFlags === null ? undefined : suggestMoves(engine.graph, plans, stateFlags);
   const resources = plans.map((one) => ({ ...one, notes: one.notes.concat(moves?.get(one.address) ?? []) }));
-  return { resources, locations: engine.locations(), leftAlone, observed: planner.observed };
+  return { resources, locations: engine.locations(), leftAlone: engine.graph.leftAlone(), observed: planner.observed };
 }
 
 /** Throws what `plan` would about outputs, so that `apply` can refuse before its first write. It seldom has to plan. */

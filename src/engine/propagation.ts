@@ -20,38 +20,30 @@ export function notePrepared({ graph, policy, readmit }: Run, { address, kind, l
   else if (unprepared.length > 0) for (const other of [address, ...unprepared]) readmit(other);
 }
 
-/** Publishes a resource's outputs. Returns those whose inputs have changed as a result. */
-export function publishOutputs(run: Run, { address, resource }: Job, diff: Diff): Address[] {
+/** Publishes a resource's progress and outputs. Returns those whose inputs have changed as a result. */
+export function publish(run: Run, { address, resource }: Job, diff: Diff, ready: boolean): Address[] {
   const { graph, policy, values, tracker } = run;
-  const observation = resource && observationOf(diff);
-  const isUsable =
-    observation?.state === "present" && observation.readiness !== "Deleting" && diff.action !== "replace";
-  if (resource && policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
-  if (!observation || !values.learn(address, isUsable ? observation.atProvider : undefined)) return [];
+  const { action, disowned, foreign, pendingName } = diff;
+  if (!resource) {
+    tracker.update(address, { disowned, foreign: foreign && policy.mode !== "plan", pendingName });
+    return [];
+  }
+  const observation = observationOf(diff);
+  const found = observation?.state === "present" ? observation : undefined;
+  const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
+  // A resource that is about to be replaced is nothing to build on, however healthy.
+  tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
+  if (found && !diff.unadopted) policy.onConnection?.(address, found);
+
+  if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
+  const isUsable = found?.readiness !== "Deleting" && action !== "replace";
+  if (!observation || !values.learn(address, isUsable ? found?.atProvider : undefined)) return [];
   const vertex = graph.declared.get(address);
   const users = addressesOf(vertex ? graph.declared.usersOf(vertex) : []);
   const changed = users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user));
   for (const user of changed)
     if (["settled", "stuck"].includes(tracker.of(user).phase)) tracker.update(user, { phase: "working" });
   return changed;
-}
-
-export function publishProgress(
-  { policy, tracker }: Run,
-  { address, resource }: Job,
-  diff: Diff,
-  ready: boolean,
-): void {
-  const { action, observation, disowned, foreign, pendingName } = diff;
-  if (!resource) {
-    tracker.update(address, { disowned, foreign: foreign && policy.mode !== "plan", pendingName });
-    return;
-  }
-  const found = observation?.state === "present" ? observation : undefined;
-  const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
-  // A resource that is about to be replaced is nothing to build on, however healthy.
-  tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
-  if (found && !diff.unadopted) policy.onConnection?.(address, found);
 }
 
 /** A record that has just lost its resource is free to take over the one that its manifest names, which needs a move. */

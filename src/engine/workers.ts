@@ -5,14 +5,14 @@ import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { StoreError } from "../model/store.ts";
-import { type Attempt, declaredRecordOf, firstRecordOf, newAttempt } from "./attempt.ts";
+import { type Attempt, newAttempt, nextRecordOf, type Restart } from "./attempt.ts";
 import { Job } from "./graph/job.ts";
 import { type Fault, outcomeOfFault } from "./graph/node.ts";
 import { declare } from "./lifecycle/declare.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
 import { isBlameless } from "./pacing/backoff.ts";
 import { Scheduler } from "./pacing/scheduler.ts";
-import { bindInputs, notePrepared, publishOutputs, publishProgress, readmitIfFreed } from "./propagation.ts";
+import { bindInputs, notePrepared, publish, readmitIfFreed } from "./propagation.ts";
 import type { Pass } from "./reconcile/context.ts";
 import { isReady } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
@@ -20,18 +20,14 @@ import type { Run } from "./run.ts";
 /** What is blocked may be freed by any other change. In a busy set, it is not read more often than this. */
 const RECHECK_DELAY = MINUTE;
 
-interface Entry {
+interface Entry extends Restart {
   outcome?: Outcome;
   fault?: Fault;
   attempt?: Attempt;
   isSuspended?: boolean;
-  hasReconciled?: boolean;
   /** Whether a pass is due, and waits only for others to be read first. */
   hasPredecessors?: boolean;
-  /** Whether its next pass is routine, and so goes after new and changed work. */
-  isPoll?: boolean;
   hasPolled?: boolean;
-  hasNewCredentials?: boolean;
 }
 
 /** The reconcile loop: runs passes over the admitted resources as they become due. */
@@ -44,7 +40,9 @@ export class Workers {
   constructor(run: Run) {
     const { clock, parallel, signal } = run.runtime;
     this.#run = run;
-    this.scheduler = new Scheduler(clock, parallel, (address) => run.activity.track(address, this.#work(address)));
+    this.scheduler = new Scheduler(clock, parallel, (key, isUrgent) =>
+      run.activity.track(key, this.#work(key, isUrgent)),
+    );
     signal.addEventListener("abort", () => {
       for (const { attempt } of this.#entries.values()) attempt?.stop.abort(signal.reason);
     });
@@ -77,13 +75,13 @@ export class Workers {
     if (maySkip && declared && this.#isStoredAsSettled(declared, resource)) {
       entry.outcome = { type: "settled" };
       tracker.update(address, { phase: "settled", ready: true });
-      this.#schedule(address, true, this.#pollAt(entry, resource, entry.outcome));
+      this.#schedulePoll(address, entry, resource, entry.outcome);
       return;
     }
     const isUnchanged =
       declared?.generation === stored?.generation &&
       declared?.retryPolicy.requestedAt === stored?.retryPolicy.requestedAt;
-    this.#scheduleNow(address, declared !== undefined && isUnchanged);
+    this.#schedule(address, declared !== undefined && isUnchanged);
   }
 
   /** Stops work on a resource until it is started again. A write that has left is still seen to its end. */
@@ -95,7 +93,6 @@ export class Workers {
     entry.hasNewCredentials ||= hasNewCredentials;
     this.scheduler.cancel(address);
     attempt?.stop.abort("suspended");
-    attempt?.caller.finish();
   }
 
   drop(address: Address): void {
@@ -128,15 +125,10 @@ export class Workers {
     this.#blocked.clear();
   }
 
-  /** Gives back what stopped or parked resources still hold of the rate limits. */
-  close(): void {
-    for (const { attempt } of this.#entries.values()) attempt?.caller.finish();
-  }
-
   /** For a resource that may have been waiting for another. */
   wake(address: Address): void {
     const { attempt, outcome, fault, hasPredecessors } = this.#entries.get(address) ?? {};
-    if (attempt || fault || hasPredecessors || !outcome) this.#scheduleNow(address);
+    if (attempt || fault || hasPredecessors || !outcome) this.#schedule(address);
   }
 
   #isStoredAsSettled(declared: ResourceRecord, resource: Resource): boolean {
@@ -147,25 +139,20 @@ export class Workers {
     return isReady(new Job(graph, address, resource), declared);
   }
 
-  #schedule(address: Address, isPoll: boolean, at: number | undefined): void {
+  /** A poll is routine, and so goes after new and changed work. */
+  #schedule(address: Address, isPoll = false, at = this.#run.runtime.clock.now()): void {
     const entry = this.#entries.get(address);
-    if (!entry || entry.isSuspended || at === undefined) return;
-    if (!isPoll || this.scheduler.dueAt(address) === undefined) entry.isPoll = isPoll;
-    this.scheduler.schedule(address, at, !isPoll);
+    if (entry && !entry.isSuspended) this.scheduler.schedule(address, at, !isPoll);
   }
 
-  #scheduleNow(address: Address, isPoll = false): void {
-    this.#schedule(address, isPoll, this.#run.runtime.clock.now());
-  }
-
-  #pollAt(entry: Entry, resource: Resource | undefined, outcome: Outcome): number | undefined {
+  #schedulePoll(address: Address, entry: Entry, resource: Resource | undefined, outcome: Outcome): void {
     const at = this.#run.policy.pollAt?.(resource, outcome, !entry.hasPolled);
     entry.hasPolled ||= at !== undefined;
-    return at;
+    if (at !== undefined) this.#schedule(address, true, at);
   }
 
   /** Runs passes over one resource for as long as each sends a write. */
-  async #work(address: Address): Promise<void> {
+  async #work(address: Address, isUrgent: boolean): Promise<void> {
     const { runtime, state, graph, tracker, policy } = this.#run;
     const entry = this.#entries.get(address);
     while (entry && !runtime.signal.aborted) {
@@ -192,9 +179,9 @@ export class Workers {
       const { caller, memory } = attempt;
       memory.startTick = startTick;
       // A manifest that is refused must not change the policies that protect what the record holds.
-      const record = job.refusal && stored?.external ? stored : this.#recordOf(job, entry);
+      const record = job.refusal && stored?.external ? stored : nextRecordOf(this.#run, job, entry);
       const healthy = Object.values(record.failures).every(isBlameless);
-      caller.priority = { urgent: healthy && (memory.hasWork === true || !entry.isPoll), healthy };
+      caller.priority = { urgent: healthy && (memory.hasWork === true || isUrgent), healthy };
       const outcome = await policy.reconcile(this.#passOf(job, attempt), record).catch((error: unknown): Outcome => {
         if (!(error instanceof StoreError)) throw error;
         entry.hasReconciled = false;
@@ -202,7 +189,9 @@ export class Workers {
       });
       readmitIfFreed(this.#run, job, stored);
       if (outcome || attempt.stop.signal.aborted) caller.releaseReserved();
-      if (entry.attempt !== attempt) return caller.finish();
+      // The write that was under way may have taken a permit since.
+      if (attempt.stop.signal.aborted) caller.finish();
+      if (entry.attempt !== attempt) return;
       if (outcome) return this.#conclude(address, entry, job, outcome, startTick);
     }
   }
@@ -216,13 +205,6 @@ export class Workers {
     return parents.concat(graph.claims.findUnnamed(job.removedType(), isNew) ?? []);
   }
 
-  #recordOf(job: Job, entry: Entry): ResourceRecord {
-    const { hasReconciled, hasNewCredentials } = entry;
-    if (hasReconciled) return declaredRecordOf(this.#run, job);
-    Object.assign(entry, { hasReconciled: true, hasNewCredentials: false });
-    return firstRecordOf(this.#run, job, hasNewCredentials);
-  }
-
   #passOf(job: Job, attempt: Attempt): Pass {
     const run = this.#run;
     return {
@@ -232,8 +214,7 @@ export class Workers {
       emit: (event) => run.policy.onEvent?.(event),
       onPrepared: (spec) => notePrepared(run, job, spec),
       onObserved: (diff, ready) => {
-        for (const user of publishOutputs(run, job, diff)) this.#scheduleNow(user);
-        publishProgress(run, job, diff, ready);
+        for (const user of publish(run, job, diff, ready)) this.#schedule(user);
       },
       onDeposed: (address) => {
         if (attempt.stop.signal.aborted) return;
@@ -261,8 +242,8 @@ export class Workers {
     else if (job && !final) tracker.update(address, { phase, failing: outcome.type === "retry" });
     else tracker.update(address, { phase, ready: job && isReady(job, state.get(address)), coming: false });
 
-    const isPoll = next === undefined || outcome.type === "retry";
-    if (job) this.#schedule(address, isPoll, next ?? this.#pollAt(entry, job.resource, outcome));
+    if (job && next === undefined) this.#schedulePoll(address, entry, job.resource, outcome);
+    else if (job) this.#schedule(address, outcome.type === "retry", next);
     if (on) tracker.await(address, on, startTick);
     if (policy.mode === "watch" && job?.resource && outcome.type === "settled") {
       graph.patchDeclaration(address, { isNew: false });

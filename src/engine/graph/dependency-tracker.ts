@@ -4,8 +4,9 @@ import type { Need } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
 import type { Problem, Step } from "../../model/step.ts";
 import { forget, worded } from "../../model/wording.ts";
+import type { Diff } from "../diff/diff.ts";
 import { linkKeyOf } from "./claims.ts";
-import type { Job, PendingName } from "./job.ts";
+import type { Job } from "./job.ts";
 
 /** A wait that other resources end, not time. */
 export interface Wait {
@@ -16,16 +17,12 @@ export interface Wait {
 }
 
 /** How far one resource has got in this run. */
-export interface Progress {
+export interface Progress extends Pick<Diff, "disowned" | "foreign" | "pendingName"> {
   /** `parked` is waiting for other resources. `settled` and `stuck` are final. */
   readonly phase: "new" | "working" | "parked" | "settled" | "stuck";
   readonly ready?: boolean;
   /** Whether it is about to be created, or replaced. */
   readonly coming?: boolean;
-  /** On removal: whether another stack has adopted it, and whether it is someone else's in any way, and so stays. */
-  readonly disowned?: boolean;
-  readonly foreign?: boolean;
-  readonly pendingName?: PendingName;
   /** The removals that its next step waits for. */
   readonly awaitedRemovals?: readonly Address[];
   /** Whether its last pass ended in a failure that is to be tried again. */

@@ -8,9 +8,7 @@ import type { Claimant, Node } from "./node.ts";
 /** Stands for every namespace, and for a name that is not known yet. */
 const ANY = "*";
 
-type Unadmitted = Pick<Node, "address" | "desired" | "fault">;
-
-function claimantOf({ desired, fault }: Unadmitted, multiTenant: boolean): Claimant | undefined {
+function claimantOf({ desired, fault }: Partial<Node>, multiTenant: boolean): Claimant | undefined {
   if (desired?.type === "held") return desired.claimant;
   if (desired?.type !== "present" || !fault) return undefined;
   const { resource } = desired;
@@ -19,7 +17,7 @@ function claimantOf({ desired, fault }: Unadmitted, multiTenant: boolean): Claim
 }
 
 /** The keys of what a manifest may name, if it cannot be admitted. */
-export function claimantKeysOf({ kinds, multiTenant, recordOf }: Lookup, node: Unadmitted | undefined): string[] {
+export function claimantKeysOf({ kinds, multiTenant, recordOf }: Lookup, node?: Omit<Node, "order">): string[] {
   const claimant = node && claimantOf(node, multiTenant);
   if (!claimant) return [];
   const { kind, metadata, resource, isImminent } = claimant;

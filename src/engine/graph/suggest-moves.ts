@@ -59,13 +59,12 @@ function noteOf([from, to]: Pair, isOnlyChoice: boolean, flags: string): string 
 export function suggestMoves(
   graph: ResourceGraph,
   plans: readonly ResourcePlan[],
-  leftAlone: readonly Address[],
   flags: string,
 ): Map<Address, string> {
   const planned = (wanted: string): Address[] =>
     plans.flatMap(({ address, action }) => (action === wanted ? address : []));
   const olds = new Map<string, Side[]>();
-  for (const address of [...planned("delete"), ...leftAlone]) {
+  for (const address of [...planned("delete"), ...graph.leftAlone()]) {
     const record = graph.recordOf(address);
     const kind = record && graph.kinds.get(record.kind);
     if (!kind || !record.external || record.replacedBy !== undefined) continue;

@@ -39,8 +39,8 @@ export class Values {
 
   /** The resource with its inputs as they now stand. */
   bind(resource: Resource): Resource {
-    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.at(from, path)));
-    return current ? resource : (resource.bind?.((from, path) => this.at(from, path)) ?? resource);
+    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.#at(from, path)));
+    return current ? resource : (resource.bind?.((from, path) => this.#at(from, path)) ?? resource);
   }
 
   /** For an input whose source has settled without it. */
@@ -58,7 +58,7 @@ export class Values {
     return this.#seen.has(address) ? this.#seen.get(address) : this.#records.get(address)?.status.atProvider;
   }
 
-  at(from: Address, path: string): Json | undefined {
+  #at(from: Address, path: string): Json | undefined {
     const keys = parseValuePath(path) ?? [];
     const overlaps = (other: string): boolean =>
       (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);

@@ -27,10 +27,7 @@ export class RateLimitedCaller implements Caller {
   readonly signal: AbortSignal;
   priority: Priority = { urgent: false, healthy: true };
   readonly #limiters: RateLimiters;
-  readonly #scope: string;
-  readonly #idle: Wait;
-  readonly #away: Wait;
-  readonly #untimed: Wait;
+  readonly #options: Required<CallerOptions>;
   /** The permits for the next write. */
   readonly #reserved = new Map<RateLimiter, Permit>();
   /** The permits of asynchronous writes, which count as in progress until the resource is Ready. */
@@ -38,13 +35,10 @@ export class RateLimitedCaller implements Caller {
   #lastWrite: Permit | undefined;
   #readsInFlight = 0;
 
-  constructor({ rateLimiters, scope, signal, idle, away, untimed = (waiting) => waiting }: CallerOptions) {
-    this.signal = signal;
-    this.#limiters = rateLimiters;
-    this.#scope = scope;
-    this.#untimed = untimed;
-    this.#idle = (waiting) => untimed(idle(waiting));
-    this.#away = away ?? this.#idle;
+  constructor(options: CallerOptions) {
+    this.signal = options.signal;
+    this.#limiters = options.rateLimiters;
+    this.#options = { away: options.idle, untimed: (waiting) => waiting, ...options };
   }
 
   async read<Output>(api: Api, send: () => Promise<Output>): Promise<Output> {
@@ -59,7 +53,7 @@ export class RateLimitedCaller implements Caller {
     }
     this.#readsInFlight++;
     try {
-      const output = await this.#freeWorkerIfSlow(api, send(), this.#away);
+      const output = await this.#freeWorkerIfSlow(api, send(), this.#options.away);
       this.#record(api, permit, undefined);
       return output;
     } catch (error) {
@@ -72,17 +66,18 @@ export class RateLimitedCaller implements Caller {
 
   /** Waits for a write's reply. A reload waits for it too, even after it has given up its worker. */
   write<Output>(api: Api, call: Promise<Output>): Promise<Output> {
-    return this.#freeWorkerIfSlow(api, call, this.#idle);
+    return this.#freeWorkerIfSlow(api, call, this.#options.idle);
   }
 
   /** A child process may run for long. A read that hangs is a fault, so it counts towards the lag. */
   idle<T>(work: Promise<T>): Promise<T> {
-    return this.#readsInFlight > 0 ? this.#away(work) : this.#untimed(this.#away(work));
+    const { away, untimed } = this.#options;
+    return this.#readsInFlight > 0 ? away(work) : untimed(away(work));
   }
 
   /** Throws if the service's circuit breaker is open. */
   checkService(api: Api): void {
-    const breaker = this.#limiters.breaker(this.#scope, api);
+    const breaker = this.#limiters.breaker(this.#options.scope, api);
     const refusal = breaker.refusal(api.service, this.#limiters.clock.now(), this.priority);
     if (refusal) throw new Failure(refusal);
   }
@@ -140,11 +135,11 @@ export class RateLimitedCaller implements Caller {
   }
 
   #limiter(api: Api, limit: Limit): RateLimiter {
-    return this.#limiters.limiter(this.#scope, api, limit);
+    return this.#limiters.limiter(this.#options.scope, api, limit);
   }
 
   #wait(limiter: RateLimiter): Promise<Permit | undefined> {
-    return this.#idle(limiter.wait(this.priority.urgent, this.signal));
+    return this.#options.idle(limiter.wait(this.priority.urgent, this.signal));
   }
 
   /** A kind that runs locally frees its worker itself. */
@@ -157,6 +152,6 @@ export class RateLimitedCaller implements Caller {
     permit?.release(failure?.class === "throttled" ? "throttled" : "answered");
     this.#limiters.onCall?.(api, failure);
     if (this.signal.aborted || api.isLocal) return;
-    this.#limiters.breaker(this.#scope, api).record(failure, this.#limiters.clock.now());
+    this.#limiters.breaker(this.#options.scope, api).record(failure, this.#limiters.clock.now());
   }
 }

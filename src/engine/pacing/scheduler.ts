@@ -28,7 +28,7 @@ const byTime = (a: Entry, b: Entry): number => a.at - b.at || a.order - b.order;
 export class Scheduler {
   readonly #clock: Clock;
   readonly #parallel: number;
-  readonly #work: (key: string) => Promise<void>;
+  readonly #work: (key: string, urgent: boolean) => Promise<void>;
   readonly #urgent = new Heap<Entry>(byTime);
   readonly #routine = new Heap<Entry>(byTime);
   // The heaps may hold superseded entries; this says which one counts.
@@ -41,7 +41,7 @@ export class Scheduler {
   #wake: (() => void) | undefined;
   #crash: { readonly error: unknown } | undefined;
 
-  constructor(clock: Clock, parallel: number, work: (key: string) => Promise<void>) {
+  constructor(clock: Clock, parallel: number, work: (key: string, urgent: boolean) => Promise<void>) {
     this.#clock = clock;
     this.#parallel = parallel;
     this.#work = work;
@@ -55,10 +55,6 @@ export class Scheduler {
     this.#entries.set(key, entry);
     if (!this.#running.has(key)) this.#enqueue(entry);
     this.#wake?.();
-  }
-
-  dueAt(key: string): number | undefined {
-    return this.#entries.get(key)?.at;
   }
 
   cancel(key: string): void {
@@ -91,14 +87,10 @@ export class Scheduler {
   }
 
   /** Frees the caller's worker during a wait. */
-  async idle<T>(waiting: Promise<T>): Promise<T> {
+  idle<T>(waiting: Promise<T>): Promise<T> {
     this.#idle++;
     this.#wake?.();
-    try {
-      return await waiting;
-    } finally {
-      this.#idle--;
-    }
+    return waiting.finally(() => this.#idle--);
   }
 
   /** Runs until no key is left, unless `endless`. After an abort or an error, it waits only for the running keys. */
@@ -145,11 +137,11 @@ export class Scheduler {
     return undefined;
   }
 
-  async #start({ key }: Entry): Promise<void> {
+  async #start({ key, urgent }: Entry): Promise<void> {
     this.#entries.delete(key);
     this.#running.set(key, { since: this.#clock.now(), waits: 0 });
     try {
-      await this.#work(key);
+      await this.#work(key, urgent);
     } catch (error) {
       this.#crash ??= { error };
     }

@@ -11,7 +11,7 @@ import { after, deposedRecordOf, withStateUpdate } from "../lifecycle/external-r
 import { sentStepOf, withEntry } from "../lifecycle/in-flight.ts";
 import { isRoutine } from "../pacing/backoff.ts";
 import type { Pass } from "./context.ts";
-import { type Action, type Decision, goalOf, withFailure } from "./decide.ts";
+import { type Decision, goalOf, withFailure } from "./decide.ts";
 import { lastDependencyChange } from "./observe.ts";
 import { statusOf } from "./status.ts";
 
@@ -20,7 +20,7 @@ const STALE_READ = 5 * SECOND;
 
 const MOST_SIDE_EFFECTS = 50;
 
-type Write = Extract<Action, { type: "write" }>;
+type Write = Decision & { readonly action: { readonly type: "write" } };
 
 /** The third part of a pass, and the only one that writes. */
 export async function execute(pass: Pass, decision: Decision, readAt: number): Promise<Outcome | undefined> {
@@ -49,7 +49,7 @@ export async function execute(pass: Pass, decision: Decision, readAt: number): P
     }
     case "write":
       memory.hasWork = true;
-      return writeInTurn(pass, decision, action, readAt);
+      return writeInTurn(pass, { ...decision, action }, readAt);
     case "end": {
       const { outcome, waits, waiting, lateFailure } = action;
       if (waiting) memory.waiting = waiting;
@@ -73,23 +73,18 @@ function failed(pass: Pass, record: ResourceRecord, step: Step, details: Failure
 }
 
 /** Waits for the rate limits, and then writes, unless the read has grown too old meanwhile. */
-async function writeInTurn(
-  pass: Pass,
-  decision: Decision,
-  action: Write,
-  readAt: number,
-): Promise<Outcome | undefined> {
+async function writeInTurn(pass: Pass, decision: Write, readAt: number): Promise<Outcome | undefined> {
   const { runtime, state, tracker, job, caller, memory } = pass;
   const { address } = job;
   const { clock } = runtime;
-  const { step } = action;
+  const { step, external } = decision.action;
   tracker.lock(address, job.location, step.exclusive);
   tracker.update(address, { phase: "working" });
   // Drift that a poll has found is changed work.
   caller.priority = { ...caller.priority, urgent: caller.priority.healthy };
   const working: Outcome = { type: "waiting", reason: `${step.call} to ${step.summary}` };
   const record = { ...decision.record, status: statusOf(decision.record, decision.diff, working, clock.now()) };
-  const api = job.kind.apiOf(step, action.external.spec);
+  const api = job.kind.apiOf(step, external.spec);
   await caller.reserve(api, "slow", () => {
     pass.emit({ type: "progress", address, text: `waiting for its turn to call ${step.call}` });
     return state.save(record);
@@ -105,7 +100,7 @@ async function writeInTurn(
     return execute(pass, { ...decision, ...failed(pass, decision.record, step, detailsOf(error)) }, readAt);
   }
 
-  const { entry, lookAgainAt = NEVER } = await write(pass, record, action, api);
+  const { entry, lookAgainAt = NEVER } = await write(pass, { ...decision, record }, api);
   memory.waiting = undefined;
   pass.authorization.consent.used?.noteSent(step);
   // A refusal often means that what we read was out of date.
@@ -119,8 +114,7 @@ async function writeInTurn(
 /** Stores the intent, sends one step, and stores the result. */
 async function write(
   pass: Pass,
-  record: ResourceRecord,
-  { step, external }: Write,
+  { record, action: { step, external } }: Write,
   api: Api,
 ): Promise<{ readonly entry: WriteEntry; readonly lookAgainAt?: number }> {
   const { state, job, caller } = pass;
