@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Address } from "../model/address.ts";
+import { append } from "../model/collections.ts";
 import { sameJson } from "../model/json.ts";
 import { type Location, locationKey } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -32,6 +33,7 @@ export class Engine {
   readonly #desired = new Map<Address, DesiredState>();
   /** The next batch. */
   readonly #queued = new Set<Address>();
+  readonly #awaited = new Map<Address, ((outcome: Outcome | undefined) => void)[]>();
   readonly #running: Promise<unknown> | undefined;
   #admitting: Promise<void> | undefined;
   /** Until the first batch has been admitted. */
@@ -130,11 +132,22 @@ export class Engine {
   async stop(): Promise<void> {
     this.#stop.abort("stopped");
     await Promise.allSettled([this.#running, this.#admitting]);
+    for (const address of this.#awaited.keys()) this.#resolve(address, undefined);
   }
 
   /** Undefined until the resource, as it was last given, has come to one. */
   outcomeOf(address: Address): Outcome | undefined {
     return this.#workers.resultOf(address).outcome;
+  }
+
+  /** The next outcome after which nothing more is due at once. Undefined if there is nothing to do, or the engine stops. */
+  async finalOutcomeOf(address: Address): Promise<Outcome | undefined> {
+    await this.admitted();
+    const outcome = this.outcomeOf(address);
+    const { declaration, removing, fault } = this.graph.nodeOf(address) ?? {};
+    const isFinal = outcome?.type === "settled" || outcome?.type === "blocked";
+    if (isFinal || !(declaration || removing || fault) || this.#parts.runtime.signal.aborted) return outcome;
+    return new Promise((resolve) => append(this.#awaited, address, resolve));
   }
 
   /** The reason for an outcome that is in no record, because the resource could not be reconciled at all. */
@@ -180,6 +193,7 @@ export class Engine {
     if (this.#parts.policy.mode === "watch") this.graph.noteQueued(address, desired);
     // Resources start in the order in which they were given.
     if (desired?.type === "present") this.#queued.delete(address);
+    else this.#resolve(address, undefined);
     this.#change(address);
   }
 
@@ -217,10 +231,18 @@ export class Engine {
 
   #onEvent(event: RunEvent, policy: RunPolicy): void {
     const { address } = event;
-    const hasEnded = event.type === "outcome" && event.final && policy.mode === "watch";
-    // A removal that nobody asked for by name leaves the graph with the next batch.
-    if (hasEnded && !this.#desired.has(address) && !this.#parts.state.get(address)) this.#queued.add(address);
+    if (event.type === "outcome" && event.final) {
+      this.#resolve(address, event.outcome);
+      // A removal that nobody asked for by name leaves the graph with the next batch.
+      const isGone = !this.#desired.has(address) && !this.#parts.state.get(address);
+      if (isGone && policy.mode === "watch") this.#queued.add(address);
+    }
     policy.onEvent?.(event);
+  }
+
+  #resolve(address: Address, outcome: Outcome | undefined): void {
+    for (const resolve of this.#awaited.get(address) ?? []) resolve(outcome);
+    this.#awaited.delete(address);
   }
 
   #fail(error: unknown): void {

@@ -28,6 +28,8 @@ export interface RunPolicy {
   pollAt?(resource: Resource | undefined, outcome: Outcome, isFirst: boolean): number | undefined;
   /** Whether what is stored as settled waits for its first poll, so that a restart does not read everything at once. */
   readonly spread?: boolean;
+  /** Whether a fault goes in the stored status. The operator shows it on the object instead. */
+  readonly storesFaults?: boolean;
   onEvent?(event: RunEvent): void;
   /** Apart from the events, since these may be secret. */
   onConnection?(address: Address, found: Pick<ObservedResource, "atProvider" | "connection">): void;

@@ -54,7 +54,7 @@ export class Watcher {
   #given: readonly Address[] = [];
 
   constructor(runtime: Runtime, state: StateCache, options: WatchOptions) {
-    this.engine = new Engine(runtime, state, watchPolicy(runtime, options));
+    this.engine = new Engine(runtime, state, { ...watchPolicy(runtime, options), storesFaults: true });
   }
 
   /** Disturbs only what has changed since the last set. */

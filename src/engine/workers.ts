@@ -14,7 +14,7 @@ import { isBlameless } from "./pacing/backoff.ts";
 import { Scheduler } from "./pacing/scheduler.ts";
 import { bindInputs, notePrepared, publish, readmitIfFreed } from "./propagation.ts";
 import type { Pass } from "./reconcile/context.ts";
-import { isReady } from "./reconcile/status.ts";
+import { isReady, statusOf } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
 
 /** What is blocked may be freed by any other change. In a busy set, it is not read more often than this. */
@@ -162,7 +162,7 @@ export class Workers {
       entry.fault = graph.faultOf(address);
       if (entry.isSuspended || entry.fault) earlier?.caller.releaseReserved();
       if (entry.isSuspended) return;
-      if (entry.fault) return this.#conclude(address, entry, undefined, outcomeOfFault(entry.fault), startTick);
+      if (entry.fault) return this.#reportFault(address, entry, entry.fault, startTick);
       const stored = state.get(address);
       if (!resource && !stored) return this.#conclude(address, entry, undefined, { type: "settled" }, startTick);
       const initial = entry.attempt ? entry.attempt.initial : stored;
@@ -194,6 +194,19 @@ export class Workers {
       if (entry.attempt !== attempt) return;
       if (outcome) return this.#conclude(address, entry, job, outcome, startTick);
     }
+  }
+
+  async #reportFault(address: Address, entry: Entry, fault: Fault, startTick: number): Promise<void> {
+    const { runtime, state, policy } = this.#run;
+    const [stored, outcome] = [state.get(address), outcomeOfFault(fault)];
+    // The record would otherwise go on saying Synced. A slow call ends by itself, and a failing store takes no write.
+    if (stored && policy.storesFaults && ["location", "cycle", "dependency"].includes(fault.type)) {
+      const status = statusOf(stored, undefined, outcome, runtime.clock.now());
+      await state.save({ ...stored, status }).catch((error: unknown) => {
+        if (!(error instanceof StoreError)) throw error;
+      });
+    }
+    if (!entry.isSuspended) this.#conclude(address, entry, undefined, outcome, startTick);
   }
 
   /** Those that must be read before this job is. */

@@ -8,7 +8,6 @@ import { DAY, MINUTE } from "../../src/model/clock.ts";
 import { Failure } from "../../src/model/failure.ts";
 import type { Kind } from "../../src/model/kind.ts";
 import { KindRegistry } from "../../src/model/kind-registry.ts";
-import type { Outcome } from "../../src/model/outcome.ts";
 import type { Resource } from "../../src/model/resource.ts";
 import { ON_DEMAND, table } from "../support/manifests.ts";
 import { load, Rig } from "../support/rig.ts";
@@ -64,14 +63,6 @@ export class EngineRig extends Rig {
     });
     const engine = new Engine(runtime, await StateCache.open(store, runtime.kinds), policy);
     await during(engine).finally(() => engine.stop());
-  }
-
-  nextFinalOutcome(address: string): Promise<Outcome> {
-    return new Promise((resolve) => {
-      this.onEvent = (event) => {
-        if (event.type === "outcome" && event.final && event.address === address) resolve(event.outcome);
-      };
-    });
   }
 
   writes() {

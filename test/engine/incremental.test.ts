@@ -9,7 +9,7 @@ describe("an engine that is given one change at a time", () => {
     await rig.withEngine(async (engine) => {
       const seen: unknown[] = [];
       const note = async () =>
-        seen.push([(await rig.nextFinalOutcome(addressOf("one")))?.type, rig.sandbox.tables()[0]?.tags.team]);
+        seen.push([(await engine.finalOutcomeOf(addressOf("one")))?.type, rig.sandbox.tables()[0]?.tags.team]);
       for (const team of ["a", "b"]) {
         engine.upsert(resource("one", {}, { tags: { team } }));
         await note();
@@ -63,7 +63,7 @@ describe("an engine that is given one change at a time", () => {
       engine.upsert(resource("one"));
       await rig.clock.sleep(5 * MINUTE);
       engine.upsert(resource("two", {}, { tags: { team: "b" } }, "one"));
-      expect([(await rig.nextFinalOutcome(addressOf("two")))?.type, rig.table("one").tags.team]).toEqual([
+      expect([(await engine.finalOutcomeOf(addressOf("two")))?.type, rig.table("one").tags.team]).toEqual([
         "blocked",
         undefined,
       ]);
@@ -271,7 +271,7 @@ describe("an engine that is given one change at a time", () => {
         const edited = resource("sample", after("hub"), { tags: { team: "b" } });
         cost = await callsDuring(() => {
           engine.upsert(edited);
-          return rig.nextFinalOutcome(edited.address);
+          return engine.finalOutcomeOf(edited.address);
         });
       });
       expect(rig.table("sample").tags.team).toBe("b");

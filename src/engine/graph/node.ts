@@ -27,7 +27,7 @@ export type DesiredState =
   /** Its manifest exists and cannot be used. Its record is neither moved nor removed. */
   | { readonly type: "held"; readonly claimant?: Claimant };
 
-/** Why a resource cannot be reconciled. Its record is not written, and no unrelated resource is affected. */
+/** Why a resource cannot be reconciled. No unrelated resource is affected. */
 export type Fault =
   /** A slow call must end first: one of its own, or the one that finds its account or its schema. */
   | { readonly type: "busy" | "locating" }
