@@ -33,7 +33,6 @@ export class Engine {
   readonly #desired = new Map<Address, DesiredState>();
   /** The next batch. */
   readonly #queued = new Set<Address>();
-  readonly #gone = new Set<Address>();
   readonly #awaited = new Map<Address, ((outcome: Outcome | undefined) => void)[]>();
   readonly #running: Promise<unknown> | undefined;
   #admitting: Promise<void> | undefined;
@@ -103,7 +102,7 @@ export class Engine {
    * they are located again, since the new credentials may lead to another account.
    */
   renewCredentials(providerConfig: string | undefined, swap: () => void): void {
-    const addresses = new Set([...this.#desired.keys(), ...this.#workers.addresses()]);
+    const addresses = new Set([...this.#desired.keys(), ...this.addresses(), ...this.#parts.slowCalls.keys()]);
     const users = [...addresses].filter((address) => {
       const desired = this.#desired.get(address);
       const given = desired?.type === "present" ? desired.resource : undefined;
@@ -133,7 +132,6 @@ export class Engine {
   async stop(): Promise<void> {
     this.#stop.abort("stopped");
     await Promise.allSettled([this.#running, this.#admitting]);
-    this.#workers.close();
     for (const address of this.#awaited.keys()) this.#resolve(address, undefined);
   }
 
@@ -192,6 +190,7 @@ export class Engine {
     if (sameJson(this.#desired.get(address), desired)) return;
     if (desired) this.#desired.set(address, desired);
     else this.#desired.delete(address);
+    if (this.#parts.policy.mode === "watch") this.graph.noteQueued(address, desired);
     // Resources start in the order in which they were given.
     if (desired?.type === "present") this.#queued.delete(address);
     else this.#resolve(address, undefined);
@@ -216,8 +215,8 @@ export class Engine {
     await Promise.resolve();
     try {
       while (this.#queued.size > 0 && !runtime.signal.aborted) {
-        const batch = new Map([...this.#queued, ...this.#gone].map((address) => [address, this.#desired.get(address)]));
-        for (const taken of [this.#queued, this.#gone]) taken.clear();
+        const batch = new Map([...this.#queued].map((address) => [address, this.#desired.get(address)]));
+        this.#queued.clear();
         await new Admission(this.#parts, this.#isStrict).run(batch, this.#maySkip);
         this.#isStrict = false;
         this.#maySkip &&= ![...batch.values()].some((desired) => desired?.type === "present");
@@ -236,7 +235,7 @@ export class Engine {
       this.#resolve(address, event.outcome);
       // A removal that nobody asked for by name leaves the graph with the next batch.
       const isGone = !this.#desired.has(address) && !this.#parts.state.get(address);
-      if (isGone && policy.mode === "watch") this.#gone.add(address);
+      if (isGone && policy.mode === "watch") this.#queued.add(address);
     }
     policy.onEvent?.(event);
   }

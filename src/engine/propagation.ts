@@ -1,8 +1,9 @@
 import type { Address } from "../model/address.ts";
 import { sameJson } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Diff } from "./diff/diff.ts";
-import { typeKeyOf } from "./graph/claims.ts";
+import { heldClaimOf, typeKeyOf } from "./graph/claims.ts";
 import type { Job } from "./graph/job.ts";
 import { addressesOf } from "./graph/resource-graph.ts";
 import { observationOf } from "./reconcile/status.ts";
@@ -19,14 +20,24 @@ export function notePrepared({ graph, policy, readmit }: Run, { address, kind, l
   else if (unprepared.length > 0) for (const other of [address, ...unprepared]) readmit(other);
 }
 
-/** Publishes a resource's outputs. Returns those whose inputs have changed as a result. */
-export function publishOutputs(run: Run, { address, resource }: Job, diff: Diff): Address[] {
+/** Publishes a resource's progress and outputs. Returns those whose inputs have changed as a result. */
+export function publish(run: Run, { address, resource }: Job, diff: Diff, ready: boolean): Address[] {
   const { graph, policy, values, tracker } = run;
-  const observation = resource && observationOf(diff);
-  const isUsable =
-    observation?.state === "present" && observation.readiness !== "Deleting" && diff.action !== "replace";
-  if (resource && policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
-  if (!observation || !values.learn(address, isUsable ? observation.atProvider : undefined)) return [];
+  const { action, disowned, foreign, pendingName } = diff;
+  if (!resource) {
+    tracker.update(address, { disowned, foreign: foreign && policy.mode !== "plan", pendingName });
+    return [];
+  }
+  const observation = observationOf(diff);
+  const found = observation?.state === "present" ? observation : undefined;
+  const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
+  // A resource that is about to be replaced is nothing to build on, however healthy.
+  tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
+  if (found && !diff.unadopted) policy.onConnection?.(address, found);
+
+  if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
+  const isUsable = found?.readiness !== "Deleting" && action !== "replace";
+  if (!observation || !values.learn(address, isUsable ? found?.atProvider : undefined)) return [];
   const vertex = graph.declared.get(address);
   const users = addressesOf(vertex ? graph.declared.usersOf(vertex) : []);
   const changed = users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user));
@@ -35,22 +46,17 @@ export function publishOutputs(run: Run, { address, resource }: Job, diff: Diff)
   return changed;
 }
 
-export function publishProgress(
-  { policy, tracker }: Run,
-  { address, resource }: Job,
-  diff: Diff,
-  ready: boolean,
+/** A record that has just lost its resource is free to take over the one that its manifest names, which needs a move. */
+export function readmitIfFreed(
+  { state, graph, policy, readmit }: Run,
+  { address }: Job,
+  before?: ResourceRecord,
 ): void {
-  const { action, observation, disowned, foreign, pendingName } = diff;
-  if (!resource) {
-    tracker.update(address, { disowned, foreign: foreign && policy.mode !== "plan", pendingName });
+  const held = policy.mode === "watch" ? heldClaimOf(before) : undefined;
+  // Admission would give a deposed instance back to a record that holds nothing.
+  if (held === undefined || held === heldClaimOf(state.get(address)) || graph.claims.deposedOf(address).length > 0)
     return;
-  }
-  const found = observation?.state === "present" ? observation : undefined;
-  const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
-  // A resource that is about to be replaced is nothing to build on, however healthy.
-  tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
-  if (found && !diff.unadopted) policy.onConnection?.(address, found);
+  if (graph.claims.holdersOf(graph.claims.update(address)?.claim).some((other) => other !== address)) readmit(address);
 }
 
 /** The declared resource with its inputs as they now stand. A watch admits it again if that changes what it names. */
