@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { loopbackEnvironment } from "../support/programs.ts";
 import { ROOT } from "./markdown.ts";
 
@@ -31,6 +31,7 @@ export class Terminal {
   };
 
   save(name: string, text: string): void {
+    mkdirSync(dirname(join(this.#folder, name)), { recursive: true });
     writeFileSync(join(this.#folder, name), text);
   }
 

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { Sandbox, type SandboxServer, serveSandbox } from "../../src/sandbox/index.ts";
 import { eventually } from "../support/cli.ts";
 import { unusedPort } from "../support/ports.ts";
+import { follow, run } from "./follow.ts";
 import { codeBlocksOf, read } from "./markdown.ts";
 import { type Job, Terminal } from "./terminal.ts";
 
@@ -22,13 +23,6 @@ const EXPECTED = {
   "6. Destroy": { writes: [...CORRECTED, "CreateTable", "DeleteTable", "DeleteTable"], tables: [] },
 };
 
-/** A line of only `...` stands for any number of lines. Within a line, `...` stands for any text. */
-function patternOf(shown: readonly string[]): RegExp {
-  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const lines = shown.map((line) => (line === "..." ? "(.*\\n)*" : `${line.split("...").map(literal).join(".*")}\\n`));
-  return new RegExp(`^${lines.join("")}$`);
-}
-
 /** Follows the page's instructions. */
 class Reader {
   readonly #terminal = new Terminal();
@@ -39,19 +33,8 @@ class Reader {
   // So the kill finds its table still being created, however slow the machine is.
   readonly #sandbox = new Sandbox({ clock: { now: () => (this.#now += this.#background ? 0 : 20_000) } });
 
-  async follow(section: string): Promise<void> {
-    for (const { language, text } of codeBlocksOf(section)) {
-      if (language !== "console") {
-        const [, name] = /^(?:#|\/\/) (\S+)\n/.exec(text) ?? [];
-        if (!name) throw new Error(`This block does not start with its file's name:\n${text}`);
-        this.#terminal.save(name, text);
-        continue;
-      }
-      for (const entry of text.split(/^\$ /m).slice(1)) {
-        const [command = "", ...shown] = entry.trimEnd().split("\n");
-        await this.#type(command, patternOf(shown));
-      }
-    }
+  follow(section: string): Promise<void> {
+    return follow(section, this.#terminal, (command, output) => this.#type(command, output));
   }
 
   sandboxState(): object {
@@ -82,10 +65,7 @@ class Reader {
       this.#background = job;
       return eventually(() => expect(job.printed(), command).toMatch(output));
     }
-    const job = this.#terminal.start(words);
-    const status = await job.ended;
-    expect(job.printed(), command).toMatch(output);
-    expect(status, command).toBe(0);
+    expect(await run(this.#terminal, command, output), command).toBe(0);
   }
 
   /** The page's server must start as shown. One whose clock this test controls then takes its port. */
