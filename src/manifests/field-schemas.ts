@@ -34,7 +34,7 @@ export const listBlock: Block = (schema) =>
     .max(1, "may have only one entry")
     .transform(([only]) => only);
 
-function isEmpty(value: unknown): boolean {
+export function isEmpty(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return !value;
   return Object.values(value).every(isEmpty);
 }

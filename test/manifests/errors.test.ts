@@ -57,16 +57,19 @@ describe("an error names the file, the line, the field and the remedy", () => {
   });
 
   it.each([
-    ["importTable", "{ inputFormat: CSV }"],
-    ["restoreSourceName", "old"],
-    ["restoreSourceTableArn", "arn"],
-    ["restoreBackupArn", "arn"],
-    ["restoreDateTime", "2025-01-01T00:00:00Z"],
-    ["restoreToLatestTime", "true"],
-    ["globalTableWitness", "{ regionName: us-west-2 }"],
-  ])("for %s, which is refused by name", (field, value) => {
+    ["importTable", "{ s3BucketSource: { bucket: exports } }", ".inputFormat: is required"],
+    ["restoreSourceName", "old", ": needs a point in time"],
+    ["restoreBackupArn", "arn", ": must be a DynamoDB backup's ARN"],
+    ["restoreDateTime", "2025-01-01T00:00:00Z", ": needs restoreSourceName or restoreSourceTableArn"],
+    ["restoreToLatestTime", "true", ": needs restoreSourceName or restoreSourceTableArn"],
+    [
+      "globalTableWitness",
+      "{ regionName: us-west-2 }",
+      ".regionName: needs one replica whose consistencyMode is STRONG",
+    ],
+  ])("for %s, when it lacks what it needs", (field, value, message) => {
     expect(load(withField(`${field}: ${value}`)).messages).toEqual([
-      expect.stringContaining(`a.yaml:13: error: spec.forProvider.${field}: is not supported: `),
+      expect.stringContaining(`a.yaml:13: error: spec.forProvider.${field}${message}`),
     ]);
   });
 

@@ -119,9 +119,9 @@ describe("validation", () => {
     ],
     ["a replica in the table's own region", [table(), replica("eu-west-1")], /region: is the table's own/],
     [
-      "a strongly consistent replica",
+      "one strongly consistent replica",
       [table({ ...ON_DEMAND, replica: [{ regionName: "us-east-1", consistencyMode: "STRONG" }] })],
-      /consistencyMode: STRONG is not supported/,
+      /consistencyMode: STRONG needs exactly three regions/,
     ],
     [
       "an inline replica that a TableReplica outranks, as a warning",

@@ -151,7 +151,11 @@ describe.skipIf(!prefix)("the definitions, on an API server", () => {
   });
 
   it("keep the fields that evenkeel refuses by name", async () => {
-    await expectKept(table(OWN, { importTable: { s3BucketSource: { bucket: "b" } }, restoreToLatestTime: true }));
+    await expectKept({
+      apiVersion: "organizations.aws.upbound.io/v1beta1",
+      kind: "Account",
+      spec: { forProvider: { name: "shop", email: "shop@example.com", createGovcloud: true } },
+    });
     await expectKept({
       apiVersion: "organizations.aws.upbound.io/v1beta1",
       kind: "OrganizationalUnit",

@@ -28,9 +28,9 @@ export function indexSideEffect(index: string, region: string, replicas: readonl
   return replicas.length > 0 ? { sideEffect: registration } : {};
 }
 
-/** For the step that adds a replica. */
-export function replicaSideEffect(copiedFrom: string, region: string): Pick<Step, "sideEffect"> {
-  const registration: Registration = { copiedFrom, regions: [region] };
+/** For the step that adds replicas. */
+export function replicaSideEffect(copiedFrom: string, ...regions: string[]): Pick<Step, "sideEffect"> {
+  const registration: Registration = { copiedFrom, regions };
   return { sideEffect: registration };
 }
 

@@ -3,7 +3,7 @@ import { anyOf, notVisibleYet, staleRead } from "../../aws/transient-messages.ts
 import { DAY, HOUR } from "../../model/clock.ts";
 
 /** The table is doing something that ends by itself, however long it takes (D1, D6, D8, D19, ACK 442 and 443). */
-const BUSY_CODES = /^(ResourceInUse|ContinuousBackupsUnavailable)Exception$/;
+const BUSY_CODES = /^(ResourceInUse|TableInUse|BackupInUse|ContinuousBackupsUnavailable)Exception$/;
 const BUSY_MESSAGES = anyOf(
   "Cannot describe time to live while",
   "Only 1 online index",
@@ -11,10 +11,11 @@ const BUSY_MESSAGES = anyOf(
   "modified within the previous",
   "while the replica is being",
   "Backups are being enabled",
+  "Only \\d+ restore operations",
 );
 
-/** Each of these means that the table is not as we last read it (D3, D21). */
-const STALE_CODES = /^(Resource|Table)NotFoundException$/;
+/** Each of these means that the table is not as we last read it (D3, D21, D35). */
+const STALE_CODES = /^((Resource|Table)NotFound|TableAlreadyExists)Exception$/;
 const STALE_MESSAGES = anyOf(
   "will not change",
   "already has an enabled stream",
@@ -48,6 +49,11 @@ const OTHER_MESSAGES: readonly (readonly [RegExp, Verdict])[] = [
   [/KMS key access denied error/, permanent("Allow these credentials kms:CreateGrant and kms:DescribeKey on the key.")],
   // It comes with HTTP 500, every time (ACK 22).
   [/KMS internal error.*symmetric/, permanent("Use a symmetric encryption key.")],
+  [/must be within EarliestRestorableDateTime/, permanent("Set restoreDateTime to a time between those two.")],
+  [
+    /MultiRegionConsistency set to STRONG/,
+    permanent("AWS needs an empty table, and three regions that support strong consistency."),
+  ],
   [/since the region is disabled/, permanent("Enable that region for the account, or choose another.")],
   [
     /above the per (table|index) maximum|limit to be exceeded for the account|exceeds TableMax/,

@@ -5,6 +5,12 @@ import {
   type DeleteTableInput,
   DescribeTableCommand,
   DynamoDBClient,
+  ImportTableCommand,
+  type ImportTableInput,
+  RestoreTableFromBackupCommand,
+  type RestoreTableFromBackupInput,
+  RestoreTableToPointInTimeCommand,
+  type RestoreTableToPointInTimeInput,
   type TableDescription,
   TagResourceCommand,
   type TagResourceInput,
@@ -26,6 +32,9 @@ export type DynamoDb = Channel<DynamoDBClient>;
 
 type DynamoDbWrite =
   | { readonly action: "CreateTable"; readonly input: CreateTableInput }
+  | { readonly action: "RestoreTableFromBackup"; readonly input: RestoreTableFromBackupInput }
+  | { readonly action: "RestoreTableToPointInTime"; readonly input: RestoreTableToPointInTimeInput }
+  | { readonly action: "ImportTable"; readonly input: ImportTableInput }
   | { readonly action: "UpdateTable"; readonly input: UpdateTableInput }
   | { readonly action: "DeleteTable"; readonly input: DeleteTableInput }
   | { readonly action: "UpdateTimeToLive"; readonly input: UpdateTimeToLiveInput }
@@ -69,24 +78,32 @@ export async function describeTable(
   return (await unlessMissing(describing, "ResourceNotFoundException"))?.Table;
 }
 
+/** What the reply to a create says of the new table. */
+type Created = Pick<TableDescription, "TableId" | "CreationDateTime"> & { readonly ImportArn?: string };
+
 /** Returns the new table for a create. No other reply is worth reading: they show stale values (D7). */
-export async function sendWrite(aws: Aws, home: string, write: Write): Promise<TableDescription | undefined> {
+export async function sendWrite(aws: Aws, home: string, write: Write): Promise<Created | undefined> {
   const { region = home } = write;
-  const dynamodb = aws.channel(DYNAMODB, region);
-  if (write.action === "CreateTable") {
-    return (await dynamodb.write(write.action, (client) => client.send(new CreateTableCommand(write.input))))
-      .TableDescription;
+  if (write.action === "DeregisterScalableTarget") {
+    await sendScalingWrite(aws.channel(AUTO_SCALING, region), write);
+    return undefined;
   }
-  if (write.action === "DeregisterScalableTarget") await sendScalingWrite(aws.channel(AUTO_SCALING, region), write);
-  else await dynamodb.write(write.action, (client) => sendChange(client, write));
-  return undefined;
+  const reply = await aws.channel(DYNAMODB, region).write(write.action, (client) => send(client, write));
+  return /^(Create|Restore)Table/.test(write.action) ? reply.TableDescription : reply.ImportTableDescription;
 }
 
-function sendChange(
-  client: DynamoDBClient,
-  write: Exclude<DynamoDbWrite, { action: "CreateTable" }>,
-): Promise<unknown> {
+type Reply = Partial<Record<"TableDescription" | "ImportTableDescription", Created>> & { readonly $metadata: object };
+
+function send(client: DynamoDBClient, write: DynamoDbWrite): Promise<Reply> {
   switch (write.action) {
+    case "CreateTable":
+      return client.send(new CreateTableCommand(write.input));
+    case "RestoreTableFromBackup":
+      return client.send(new RestoreTableFromBackupCommand(write.input));
+    case "RestoreTableToPointInTime":
+      return client.send(new RestoreTableToPointInTimeCommand(write.input));
+    case "ImportTable":
+      return client.send(new ImportTableCommand(write.input));
     case "UpdateTable":
       return client.send(new UpdateTableCommand(write.input));
     case "DeleteTable":

@@ -1,5 +1,6 @@
 import type { ReplicaDescription, TableDescription } from "@aws-sdk/client-dynamodb";
 import { Failure } from "../../../model/failure.ts";
+import type { JsonObject } from "../../../model/json.ts";
 import { type ImportContext, sortedBy } from "../../shared/import/context.ts";
 import type { ImportedResource } from "../../shared/import/manifests.ts";
 import { externalNameOf, TABLE_REPLICA } from "../replica/spec.ts";
@@ -24,9 +25,43 @@ function hasThroughputOverride(entry: ReplicaDescription): boolean {
   );
 }
 
-function whyUnmanageable({ MultiRegionConsistency, GlobalTableVersion }: TableDescription): string | undefined {
-  if (MultiRegionConsistency === "STRONG") return "strongly consistent global tables";
-  return GlobalTableVersion === "2017.11.29" ? "global tables of version 2017.11.29" : undefined;
+/** The replica's table, and the settings that a TableReplica and an inline entry both have. */
+async function readReplica(
+  context: ImportContext,
+  source: LiveTable,
+  region: string,
+  status: string,
+): Promise<{ replica: LiveTable; settings: JsonObject }> {
+  const { aws, caller } = context;
+  const isReadable = status === "ACTIVE" || status === "UPDATING";
+  const description = isReadable ? await describeTable(aws, region, source.name, caller) : undefined;
+  if (!description) {
+    const message = isReadable ? "its region has no such table" : `it is ${status}`;
+    throw new Failure({ class: "permanent", message, remedy: "Import the table again once the replica is ACTIVE." });
+  }
+  const replica = liveTableFrom(description, region);
+  const statusProblem = statusProblemOf(replica);
+  if (statusProblem)
+    throw new Failure({ class: "permanent", message: statusProblem.cause, remedy: statusProblem.remedy });
+  const settings = {
+    kmsKeyArn: await importedKeyOf(context, replica),
+    pointInTimeRecovery:
+      (await readRecovery(aws.channel(DYNAMODB, region), replica.name, caller))?.enabled || undefined,
+    deletionProtectionEnabled: replica.deletionProtection || undefined,
+  };
+  return { replica, settings };
+}
+
+/** A strongly consistent table's members come and go together, so they are fields of the Table (D31). */
+export async function strongMembersOf(context: ImportContext, table: LiveTable): Promise<JsonObject> {
+  if (!table.isStronglyConsistent) return {};
+  const replica: JsonObject[] = [];
+  for (const { region, status } of table.replicas) {
+    const { settings } = await readReplica(context, table, region, status);
+    replica.push({ regionName: region, consistencyMode: "STRONG", ...settings });
+  }
+  context.warn(`table ${table.name}`, "its replicas' own tags, class and scaling are left out, and stay as they are");
+  return { replica, globalTableWitness: table.witness && { regionName: table.witness } };
 }
 
 async function importReplica(
@@ -42,23 +77,15 @@ async function importReplica(
     context.warn(subject, "left out, since it is being deleted");
     return [];
   }
-  const isReadable = status === "ACTIVE" || status === "UPDATING";
-  const description = isReadable ? await describeTable(aws, region, source.name, caller) : undefined;
-  if (!description) {
-    const message = isReadable ? "its region has no such table" : `it is ${status}`;
-    throw new Failure({ class: "permanent", message, remedy: "Import the table again once the replica is ACTIVE." });
-  }
-  const replica = liveTableFrom(description, region);
-  const statusProblem = statusProblemOf(replica);
-  if (statusProblem)
-    throw new Failure({ class: "permanent", message: statusProblem.cause, remedy: statusProblem.remedy });
-  const dynamodb = aws.channel(DYNAMODB, region);
+  const {
+    replica,
+    settings: { kmsKeyArn, ...regional },
+  } = await readReplica(context, source, region, status);
   const settings = {
-    kmsKeyArn: await importedKeyOf(context, replica),
+    kmsKeyArn,
     tableClassOverride: replica.tableClass === source.tableClass ? undefined : replica.tableClass,
-    pointInTimeRecovery: (await readRecovery(dynamodb, replica.name, caller))?.enabled || undefined,
-    deletionProtectionEnabled: replica.deletionProtection || undefined,
-    tags: context.ownTags(subject, await readTags(dynamodb, replica.arn, caller)),
+    ...regional,
+    tags: context.ownTags(subject, await readTags(aws.channel(DYNAMODB, region), replica.arn, caller)),
   };
   if (hasThroughputOverride(entry))
     context.warn(subject, "its own read throughput is left out, since a TableReplica has no field for that");
@@ -82,11 +109,11 @@ export async function importReplicas(
 ): Promise<ImportedResource[]> {
   const { description, table } = origin;
   const entries = (description.Replicas ?? []).filter(({ RegionName }) => RegionName !== table.region);
-  const unmanageable = whyUnmanageable(description);
-  if (unmanageable) {
+  if (table.isStronglyConsistent) return [];
+  if (description.GlobalTableVersion === "2017.11.29") {
     context.warn(
       `table ${table.name}`,
-      `its other regions are left out, since evenkeel does not manage ${unmanageable}`,
+      "its other regions are left out, since evenkeel does not manage global tables of version 2017.11.29",
     );
     return [];
   }

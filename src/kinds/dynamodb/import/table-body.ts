@@ -53,7 +53,7 @@ function settingsOf({ stream, ttl, recovery, encryption, tableClass, deletionPro
   };
 }
 
-export function tableBodyOf(table: LiveTable, isScaled: IsScaled): Body {
+export function tableBodyOf(table: LiveTable, isScaled: IsScaled, members: JsonObject): Body {
   const capacityOf = (part: Throughput, scaled: boolean, index?: string): JsonObject => ({
     readCapacity: isScaled("Read", index) === scaled ? part.readCapacity : undefined,
     writeCapacity: isScaled("Write", index) === scaled ? part.writeCapacity : undefined,
@@ -85,6 +85,7 @@ export function tableBodyOf(table: LiveTable, isScaled: IsScaled): Body {
         localIndexes.map((index) => ({ name: index.name, rangeKey: index.keys?.range[0], ...projectionOf(index) })),
       ),
       ...settingsOf(table),
+      ...members,
       tags: table.tags,
     },
     initProvider: unlessEmpty({

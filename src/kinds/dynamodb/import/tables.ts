@@ -9,7 +9,7 @@ import { type LiveTable, liveTableFrom } from "../table/live.ts";
 import { readRecovery, readTags, readTtl } from "../table/read.ts";
 import { TABLE } from "../table/spec.ts";
 import { importedKeyOf } from "./keys.ts";
-import { importReplicas } from "./replicas.ts";
+import { importReplicas, strongMembersOf } from "./replicas.ts";
 import { type IsScaled, tableBodyOf } from "./table-body.ts";
 import { TableScalings } from "./table-scaling.ts";
 
@@ -73,10 +73,11 @@ async function importTable(
     encryption: described.encryption && { ...described.encryption, key: await importedKeyOf(context, described) },
     tags: context.ownTags(subject, tags),
   };
+  const members = await strongMembersOf(context, table);
   const scaling = await scalings.of(table);
   const isScaled: IsScaled = (unit, index) => scaling.some((one) => one.unit === unit && one.index === index);
   return [
-    { kind: TABLE, id: name, label: name, hasBlocks: true, body: () => tableBodyOf(table, isScaled) },
+    { kind: TABLE, id: name, label: name, hasBlocks: true, body: () => tableBodyOf(table, isScaled, members) },
     ...(await scalings.imported(scaling, name)),
     ...(await importReplicas(context, scalings, { description, table, scaling })),
   ];

@@ -12,6 +12,7 @@ import type { Write } from "../service.ts";
 import { activityOf, backupsWait, statusProblemOf } from "../table/activity.ts";
 import type { LiveTable, Member } from "../table/live.ts";
 import { onTable, SHOWS_LATE, stepOf, type TableStep } from "../table/plan-builder.ts";
+import { FIXED_MEMBERS } from "../table/plan-consistency.ts";
 import { STREAM_VIEW_TYPES } from "../table/spec.ts";
 import type { LiveReplica } from "./observe.ts";
 import { keysWrite, missingKeysProblem, presentKeys } from "./plan-keys.ts";
@@ -95,6 +96,7 @@ function planCreation(request: Request): Plan<Write> {
   const obstacles = [
     wrongAccount(spec, source),
     source && statusProblemOf(source),
+    source?.isStronglyConsistent ? FIXED_MEMBERS : undefined,
     whyNoReplica(plannedSource, initial, member),
   ];
   const problems =
@@ -169,6 +171,8 @@ export function planReplicaDeletion({
       problems: [{ cause, remedy: `Delete it in AWS if nobody needs it, or ${forget("this resource")}.` }],
     };
   }
+  if (source?.isStronglyConsistent && member.entry && member.entry.status !== "DELETING")
+    return { steps: [], problems: [FIXED_MEMBERS] };
   const plan = planMemberRemoval(spec.source, spec.region, member, neighbours, []);
   const steps = plan.steps.map((step) =>
     step.id === removalStepId(spec.region) ? { ...step, effect: "delete" as const } : step,

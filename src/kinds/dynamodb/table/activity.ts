@@ -59,7 +59,7 @@ export function statusProblemOf(table: LiveTable): Problem | undefined {
  * indexes and replicas that it declares.
  */
 export function activityOf(table: LiveTable, only?: TableSpec): string | undefined {
-  if (table.status === "CREATING") return "the table to be created";
+  if (table.status === "CREATING") return `the table to be ${table.restoring ? "restored" : "created"}`;
   if (table.status === "DELETING") return "the table to be deleted";
   if (table.status === "ARCHIVING") return "the table to be archived";
   for (const index of table.globalIndexes) {

@@ -52,7 +52,9 @@ const definition: Definition<TableSpec> = {
     replica: listOutput("Its replicas, in order of region.", {
       regionName: textOutput("The replica's region."),
       replicaStatus: textOutput("The replica's status, such as ACTIVE."),
+      consistencyMode: textOutput("STRONG, if it is strongly consistent."),
     }),
+    ...sameAs("globalTableWitness"),
     tagsAll,
   }),
   connectionDetails: {
@@ -68,9 +70,11 @@ const definition: Definition<TableSpec> = {
     "replica",
     ...replicas.map(({ region }) => `${replicaPath(region)}.tags`),
   ],
-  permissions: ({ replicas, encryption }, exclusivePaths = []) =>
+  permissions: ({ replicas, encryption, strongConsistency, dataSource }, exclusivePaths = []) =>
     tablePermissions({
       replicated: replicas.length > 0 || exclusivePaths.includes("replica"),
+      witnessed: strongConsistency?.witness !== undefined,
+      source: dataSource?.type,
       encrypted: encryption?.enabled === true || replicas.some(({ key }) => key !== undefined),
     }),
   calls: DYNAMODB_CALLS,

@@ -85,6 +85,10 @@ export interface LiveTable extends CurrentTable, LiveThroughput, Settings {
   readonly createdAt?: number;
   readonly encrypting?: boolean;
   readonly isStronglyConsistent?: boolean;
+  /** The region of its witness. */
+  readonly witness?: string;
+  /** Its source, which shows only until the restore ends (D35). */
+  readonly restoring?: { readonly tableArn?: string; readonly backupArn?: string; readonly time?: number };
   readonly streamArn?: string;
   readonly streamLabel?: string;
 }
@@ -153,6 +157,12 @@ export function liveTableFrom(table: TableDescription, region: string): LiveTabl
       .filter((replica) => replica.region !== region)
       .sort((a, b) => (a.region < b.region ? -1 : 1)),
     isStronglyConsistent: table.MultiRegionConsistency === "STRONG",
+    witness: table.GlobalTableWitnesses?.[0]?.RegionName,
+    restoring: table.RestoreSummary && {
+      tableArn: table.RestoreSummary.SourceTableArn,
+      backupArn: table.RestoreSummary.SourceBackupArn,
+      time: table.RestoreSummary.RestoreDateTime?.getTime(),
+    },
     archivalBackupArn: table.ArchivalSummary?.ArchivalBackupArn,
     fingerprint: fingerprintOf(table),
     createdAt: table.CreationDateTime?.getTime(),
@@ -168,7 +178,7 @@ export function liveTableFrom(table: TableDescription, region: string): LiveTabl
 }
 
 /** The ARN repeats when a table is made again; the id does not (D1). Some emulators have no id. */
-export function fingerprintOf(table: TableDescription): string | undefined {
+export function fingerprintOf(table: Pick<TableDescription, "TableId" | "CreationDateTime">): string | undefined {
   return table.TableId ?? table.CreationDateTime?.toISOString();
 }
 
@@ -188,6 +198,7 @@ export function atProviderOf(table: LiveTable): JsonObject {
         : undefined,
     warmThroughput: t.warmRead ? { readUnitsPerSecond: t.warmRead, writeUnitsPerSecond: t.warmWrite } : undefined,
   });
+  const consistencyMode = table.isStronglyConsistent ? "STRONG" : undefined;
   const listOf = (items: JsonObject[]): JsonObject[] | undefined => (items.length > 0 ? items : undefined);
   return {
     id: table.name,
@@ -205,7 +216,10 @@ export function atProviderOf(table: LiveTable): JsonObject {
       table.globalIndexes.map((index) => ({ ...structureOf(index), ...throughputOf(index) })),
     ),
     localSecondaryIndex: listOf(table.localIndexes.map(structureOf)),
-    replica: listOf(table.replicas.map(({ region, status }) => ({ regionName: region, replicaStatus: status }))),
+    replica: listOf(
+      table.replicas.map(({ region, status }) => ({ regionName: region, replicaStatus: status, consistencyMode })),
+    ),
+    globalTableWitness: table.witness && { regionName: table.witness },
     streamEnabled: stream?.enabled,
     streamViewType: stream?.viewType,
     streamArn: table.streamArn,

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { type Block, choice, fields, refused, text, units } from "../../../manifests/field-schemas.ts";
+import { type Block, choice, fields, text, units } from "../../../manifests/field-schemas.ts";
 import type { ObjectRef, ObjectSelector } from "../../../manifests/references.ts";
 import { kmsKeyFields, tagsField } from "../../shared/fields.ts";
 import { region } from "../../shared/region.ts";
+import { type DataSourceParameters, dataSourceFields } from "../data-source/parameters.ts";
 import {
   ATTRIBUTE_TYPES,
   type AttributeType,
@@ -51,12 +52,13 @@ export interface KeyReference {
 
 export interface ReplicaParameters extends KeyReference {
   readonly regionName?: string;
+  readonly consistencyMode?: "EVENTUAL" | "STRONG";
   readonly pointInTimeRecovery?: boolean;
   readonly deletionProtectionEnabled?: boolean;
   readonly propagateTags?: boolean;
 }
 
-export interface TableParameters extends KeyParameters, ThroughputParameters {
+export interface TableParameters extends KeyParameters, ThroughputParameters, DataSourceParameters {
   readonly region: string;
   readonly attribute?: readonly { readonly name?: string; readonly type?: AttributeType }[];
   readonly billingMode?: BillingMode;
@@ -69,6 +71,7 @@ export interface TableParameters extends KeyParameters, ThroughputParameters {
   /** Only the community provider has `sseType`. */
   readonly serverSideEncryption?: { readonly enabled?: boolean; readonly sseType?: string } & KeyReference;
   readonly replica?: readonly ReplicaParameters[];
+  readonly globalTableWitness?: { readonly regionName?: string };
   readonly tableClass?: TableClass;
   readonly deletionProtectionEnabled?: boolean;
   readonly tags?: Readonly<Record<string, string>>;
@@ -124,20 +127,19 @@ const name = text.describe("Its name.");
 const hashKey = text.describe("The partition key. Changing it makes a new table or index.");
 const rangeKey = text.describe("The sort key. Changing it makes a new table or index.");
 
-const NO_STRONG_CONSISTENCY = "evenkeel does not manage strongly consistent global tables";
 const replica = fields({
   regionName: region.describe("The replica's region."),
-  consistencyMode: choice(["EVENTUAL", "STRONG"])
-    .refine((mode) => mode !== "STRONG", `STRONG is not supported: ${NO_STRONG_CONSISTENCY}`)
-    .describe("EVENTUAL. STRONG is not supported."),
+  consistencyMode: choice(["EVENTUAL", "STRONG"]).describe(
+    "EVENTUAL, the default, or STRONG. It is the same for every replica, and cannot change.",
+  ),
   pointInTimeRecovery: z.boolean().describe(DESCRIPTIONS.recovery),
   deletionProtectionEnabled,
   propagateTags: z.boolean().describe("Gives the replica the table's tags."),
   ...kmsKeyFields,
 });
 
-const NO_IMPORT = "import the data with the AWS CLI, then adopt the table";
-const NO_RESTORE = "restore the table with the AWS CLI, then adopt it";
+// Crossplane's empty string stands for no witness.
+const witness = fields({ regionName: text.pipe(region.optional()).describe("The witness's region.") });
 
 /** All of `forProvider` but the region, which `initProvider` lacks. */
 export function tableFields(block: Block): z.ZodObject & z.ZodType<Omit<TableParameters, "region">> {
@@ -180,12 +182,7 @@ export function tableFields(block: Block): z.ZodObject & z.ZodType<Omit<TablePar
     deletionProtectionEnabled,
     tags: tagsField,
     replica: z.array(replica).describe("Replicas in other regions. Those that others add are left alone."),
-    globalTableWitness: refused(NO_STRONG_CONSISTENCY),
-    importTable: refused(NO_IMPORT),
-    restoreBackupArn: refused(NO_RESTORE),
-    restoreDateTime: refused(NO_RESTORE),
-    restoreSourceName: refused(NO_RESTORE),
-    restoreSourceTableArn: refused(NO_RESTORE),
-    restoreToLatestTime: refused(NO_RESTORE),
+    globalTableWitness: block(witness).describe("A third region that holds no table, beside one STRONG replica."),
+    ...dataSourceFields(block),
   });
 }

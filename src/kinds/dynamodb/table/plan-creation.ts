@@ -42,7 +42,7 @@ function keyAttributesOf({ keys, localIndexes, globalIndexes }: TableSpec): stri
   return [keys, ...[...localIndexes, ...globalIndexes].map((index) => index.keys)].flatMap(attributesOf);
 }
 
-function createInput(table: TableSpec, ownerTag: string | undefined): CreateTableInput {
+export function createInput(table: TableSpec, ownerTag: string | undefined): CreateTableInput {
   const { keys, localIndexes, globalIndexes, stream, encryption, billingMode = "PROVISIONED" } = table;
   // AWS wants exactly the key attributes defined, and no empty list of indexes (D9).
   return {
@@ -66,7 +66,7 @@ function carriedByCreate(table: TableSpec): TableSpec {
   return { ...table, ttl: undefined, recovery: undefined, replicas: [] };
 }
 
-function creationChanges(table: TableSpec): Change[] {
+export function creationChanges(table: TableSpec): Change[] {
   const fields = fieldsFrom([
     ...keyEntries(table.keys),
     ...keyAttributesOf(table).map((name) => [attributeTypePath(name), table.attributes[name]] as const),
@@ -84,7 +84,11 @@ function whyKeyWillFail(key: string | undefined, { declaredKey, alias }: LiveTab
     : unusableKeyProblem(key, declaredKey);
 }
 
-export function creationProblems({ initial, ownerTag, unresolved, creationContext: replaced }: Request): Problem[] {
+/** A table that is restored has the keys and the capacity of its source. */
+export function creationProblems(
+  { initial, ownerTag, unresolved, creationContext: replaced }: Request,
+  isRestored = false,
+): Problem[] {
   const problems = unresolved.filter(({ field }) => field === KEY_PATH).map(unresolvedProblem);
   // The quota can be raised, so it is worth a try, except where an old table would be deleted first.
   if (replaced && initial.globalIndexes.length > Math.max(INDEX_LIMIT, replaced.globalIndexes.length)) {
@@ -95,8 +99,9 @@ export function creationProblems({ initial, ownerTag, unresolved, creationContex
   }
   const keyProblem = replaced && whyKeyWillFail(initial.encryption?.key, replaced);
   if (keyProblem) problems.push(keyProblem);
-  if (!initial.keys) problems.push({ cause: "a new table needs a hash key", remedy: "Declare its keys." });
-  if (initial.billingMode !== "PAY_PER_REQUEST") {
+  if (!initial.keys && !isRestored)
+    problems.push({ cause: "a new table needs a hash key", remedy: "Declare its keys." });
+  if (initial.billingMode !== "PAY_PER_REQUEST" && !isRestored) {
     for (const part of [initial, ...initial.globalIndexes].filter((candidate) => !hasCapacity(candidate))) {
       problems.push({
         cause: `${part === initial ? "a new provisioned table" : `index ${part.name}`} needs read and write capacity`,

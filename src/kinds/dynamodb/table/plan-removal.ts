@@ -6,7 +6,8 @@ import type { Write } from "../service.ts";
 import { activityOf, isArchived } from "./activity.ts";
 import { replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
-import { onTable, stepOf, type TableStep } from "./plan-builder.ts";
+import { onTable, stepOf } from "./plan-builder.ts";
+import { FIXED_MEMBERS, withJointRemoval } from "./plan-consistency.ts";
 import { planInlineRemoval, replicaOwner } from "./plan-replicas.ts";
 import { taggerOf } from "./requests.ts";
 import type { TableSpec } from "./spec.ts";
@@ -50,7 +51,11 @@ export function planTableDeletion(request: Request): Plan<Write> {
   ];
   if (problems.length > 0) return { steps: [], problems };
 
-  const steps: TableStep[] = replicas.flatMap((plan) => plan.steps);
+  const steps = withJointRemoval(
+    live,
+    replicas.flatMap((plan) => plan.steps),
+  );
+  if (!steps) return { steps: [], problems: [FIXED_MEMBERS], waitingFor: activityOf(live) };
   if (live.deletionProtection) {
     const changes = [{ path: "deletionProtectionEnabled", from: true, to: false }];
     const input = { TableName, DeletionProtectionEnabled: false };

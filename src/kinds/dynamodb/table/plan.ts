@@ -14,6 +14,7 @@ import { activityOf, backupsWait, statusProblemOf } from "./activity.ts";
 import { fieldsOf, replicaPath } from "./fields.ts";
 import type { LiveTable } from "./live.ts";
 import { onTable, PlanBuilder } from "./plan-builder.ts";
+import { planConsistency } from "./plan-consistency.ts";
 import { createStep, creationProblems, tableAsCreated } from "./plan-creation.ts";
 import { planEncryption } from "./plan-encryption.ts";
 import {
@@ -154,4 +155,5 @@ function addSteps(builder: PlanBuilder, input: PlannerInput): void {
     hasOwnedKey: !(builder.steps.some(({ id }) => id === "encryption") ? request.spec : live).encryption?.enabled,
     writeScaled,
   });
+  planConsistency(builder);
 }

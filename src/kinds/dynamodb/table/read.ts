@@ -2,6 +2,7 @@ import {
   DescribeContinuousBackupsCommand,
   DescribeTimeToLiveCommand,
   ListTagsOfResourceCommand,
+  type PointInTimeRecoveryDescription,
 } from "@aws-sdk/client-dynamodb";
 import { type Asked, type Aws, askIfAllowed } from "../../../aws/aws.ts";
 import { isKeyAlias, resolveAlias } from "../../../aws/kms.ts";
@@ -42,15 +43,23 @@ export async function readTtl(dynamodb: DynamoDb, TableName: string, caller: Cal
   return { enabled, attribute: enabled ? ttl?.AttributeName : undefined };
 }
 
+export async function describeRecovery(
+  dynamodb: DynamoDb,
+  TableName: string,
+  caller: Caller,
+): Promise<PointInTimeRecoveryDescription | undefined> {
+  const command = new DescribeContinuousBackupsCommand({ TableName });
+  const reply = await dynamodb.read("DescribeContinuousBackups", caller, (client) => client.send(command));
+  return reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
+}
+
 export async function readRecovery(
   dynamodb: DynamoDb,
   TableName: string,
   caller: Caller,
 ): Promise<TableSpec["recovery"]> {
-  const command = new DescribeContinuousBackupsCommand({ TableName });
-  const reply = await dynamodb.read("DescribeContinuousBackups", caller, (client) => client.send(command));
   // ContinuousBackupsStatus is ENABLED on every table (D19). Recovery also has an undocumented status, ENABLING.
-  const recovery = reply.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
+  const recovery = await describeRecovery(dynamodb, TableName, caller);
   const enabled = recovery?.PointInTimeRecoveryStatus?.startsWith("ENABL") === true;
   return { enabled, days: enabled ? (recovery?.RecoveryPeriodInDays ?? DEFAULT_RECOVERY_DAYS) : undefined };
 }

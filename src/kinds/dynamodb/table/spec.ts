@@ -1,5 +1,6 @@
 import type { MayIgnoreFields } from "../../shared/ignored-fields.ts";
 import type { Tags } from "../../shared/tags.ts";
+import type { DataSource } from "../data-source/spec.ts";
 
 export const TABLE = "dynamodb.Table";
 
@@ -64,6 +65,9 @@ export interface TableSpec extends Throughput, MayIgnoreFields {
   readonly localIndexes: readonly Index[];
   readonly globalIndexes: readonly GlobalIndex[];
   readonly replicas: readonly ReplicaSpec[];
+  /** Set if the replicas are strongly consistent. `witness` is a region. */
+  readonly strongConsistency?: { readonly witness?: string };
+  readonly dataSource?: DataSource;
   readonly billingMode?: BillingMode;
   readonly stream?: { readonly enabled: boolean; readonly viewType?: StreamViewType };
   readonly ttl?: { readonly enabled: boolean; readonly attribute?: string };

@@ -5,6 +5,7 @@ import { unservedReference } from "../../shared/dialects.ts";
 import { type Ignore, recordingIgnored } from "../../shared/ignored-fields.ts";
 import { replicaKey, tableKey } from "../../shared/link-keys.ts";
 import { declaredTags, readTags, type Tags } from "../../shared/tags.ts";
+import { asksForRestore, readDataSource } from "../data-source/translate.ts";
 import { KEY_PATH, replicaPath } from "./fields.ts";
 import { tableLinkKeys } from "./links.ts";
 import type {
@@ -26,6 +27,7 @@ import {
   type Throughput,
 } from "./spec.ts";
 import { isValidName, NAME_RULE, validateTable } from "./validate.ts";
+import { checkConsistency } from "./validate-consistency.ts";
 
 function keysOf({ hashKey, rangeKey, keySchema = [] }: KeyParameters): Keys | undefined {
   const ofType = (type: string): string[] =>
@@ -89,6 +91,7 @@ function specOf(name: string, given: TableParameters, whole: TableParameters, ta
       ? []
       : [{ region, key, recovery, deletionProtection: entry.deletionProtectionEnabled, tags: propagated }];
   };
+  const isStrong = given.replica?.length && whole.replica?.some(({ consistencyMode }) => consistencyMode === "STRONG");
   return {
     name,
     region: given.region,
@@ -101,6 +104,7 @@ function specOf(name: string, given: TableParameters, whole: TableParameters, ta
       .sort(byName),
     globalIndexes: (given.globalSecondaryIndex ?? []).map(globalIndex).sort(byName),
     replicas: (given.replica ?? []).flatMap(replica).sort((a, b) => (a.region < b.region ? -1 : 1)),
+    strongConsistency: isStrong ? { witness: whole.globalTableWitness?.regionName } : undefined,
     billingMode,
     ...throughputOf(given, billingMode),
     stream: switched(given.streamEnabled, { viewType: given.streamViewType }),
@@ -143,10 +147,13 @@ function translate(declaration: Declaration<TableParameters>, ignore: Ignore): T
   const { forProvider, merged, mayCreate, report } = declaration;
   const name = declaration.externalName ?? declaration.objectName;
   if (!isValidName(name)) declaration.reportName(`is the table's name, which ${NAME_RULE}`);
-  validateTable(merged, mayCreate, report, ignore);
+  const dataSource = readDataSource(merged, report);
+  // A restore takes the keys, indexes and capacity that the manifest leaves out from its source.
+  validateTable(merged, mayCreate && !asksForRestore(merged), report, ignore);
+  checkConsistency(merged, mayCreate, dataSource !== undefined, report);
   const tags = readTags(merged.tags, report);
-  const spec = specOf(name, forProvider, merged, tags);
-  const initial = merged === forProvider ? spec : specOf(name, merged, merged, tags);
+  const spec = { ...specOf(name, forProvider, merged, tags), dataSource };
+  const initial = merged === forProvider ? spec : { ...specOf(name, merged, merged, tags), dataSource };
   return { spec, initial, unresolved: keyReferences(merged), links: linksOf(spec, initial) };
 }
 

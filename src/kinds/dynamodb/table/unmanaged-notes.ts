@@ -23,6 +23,6 @@ export function noteWhatIsLeftAlone({ live, comparison, request, notes }: PlanBu
       indexes.map(({ name }) => name),
     ),
   );
-  if (live.isStronglyConsistent && request.initial.replicas.length > 0)
+  if (live.isStronglyConsistent && request.initial.replicas.length > 0 && !request.initial.strongConsistency)
     notes.push("the replicas' consistencyMode is STRONG, and cannot be changed to EVENTUAL");
 }

@@ -1,0 +1,22 @@
+import { ON_DEMAND, table } from "../support/manifests.ts";
+import { copy, FROM_S3, RECOVERABLE } from "../support/restores.ts";
+import type { Sample } from "./suite.ts";
+
+const strong = (regionName: string) => ({ regionName, consistencyMode: "STRONG" });
+
+export const restoreSamples: Sample[] = [
+  {
+    name: "a table that is restored from a point in time",
+    versions: [
+      [table(RECOVERABLE), copy({ tags: { team: "shop" }, ttl: { enabled: true, attributeName: "expires" } })],
+    ],
+  },
+  { name: "a table that is imported", versions: [[table({ ...ON_DEMAND, ...FROM_S3 })]] },
+  {
+    name: "a strongly consistent table with a witness",
+    versions: [
+      [table({ ...ON_DEMAND, replica: [strong("eu-west-2")], globalTableWitness: { regionName: "eu-west-3" } })],
+    ],
+    makes: 2,
+  },
+];
