@@ -30,6 +30,10 @@ selector: ""
 # Give the same ones to `evenkeel crds --serve`. kinds.yaml lists them all.
 serve: []
 
+# Groups of Crossplane's whose Keys or Roles a kmsKeyArnRef or roleArnRef may read, such as kms.aws.m.upbound.io.
+# The operator may only list and watch them. Every namespace can refer to a cluster-scoped one. kinds.yaml lists them all.
+readGroups: []
+
 workspaces:
   # Whoever can write a Workspace can then run code in the operator's pod, with its identity.
   # The image needs tofu, and git for remote modules. Raise the memory limit too: one run with the AWS provider takes

@@ -35,6 +35,11 @@ export function addOperatorCommand(program: Command): void {
     )
     .option("--selector <labels>", "only the objects with these labels, such as account=prod")
     .option("--serve <group>", "serve a Crossplane group too, in its provider's place; repeatable", repeated)
+    .option(
+      "--read-group <group>",
+      "let references read Crossplane's Keys or Roles in this group; repeatable",
+      repeated,
+    )
     .option("--workspaces", "run Workspaces, and so their authors' code, as the operator")
     .option("--poll <duration>", "how often to check each resource (default: 10m)", duration)
     .option(

@@ -48,6 +48,7 @@ export interface OperatorOptions extends Options {
   readonly namespace?: readonly string[];
   readonly selector?: string;
   readonly serve?: readonly string[];
+  readonly readGroup?: readonly string[];
   readonly workspaces?: boolean;
   readonly deletionBrake?: DeletionLimitSetting | "off";
   readonly leaseDuration?: number;

@@ -14,11 +14,11 @@ import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { recogniserOf } from "./recognise.ts";
 import { Directory } from "./references.ts";
 import { type SkippedKind, SkippedKinds } from "./skipped.ts";
-import { SkippedObjects } from "./skipped-objects.ts";
+import { lookupAmong } from "./skipped-objects.ts";
 import { mayConcernUs, type Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "skippedObjects"> {
+export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "lookUpSkipped"> {
   readonly catalogue: Catalogue;
   /** Whether an object of a kind that evenkeel does not serve is an error. */
   readonly strict?: boolean;
@@ -203,8 +203,8 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
     }
   }
 
-  const skippedObjects = new SkippedObjects(foreign);
-  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, skippedObjects });
+  const lookUpSkipped = lookupAmong(foreign);
+  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, lookUpSkipped });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   for (const check of [checkCycles, checkEmbeddings]) check(resources, (address) => objects.get(address)?.report);
   return {

@@ -17,7 +17,7 @@ import { InputCollector } from "./inputs.ts";
 import { parameterPath, parameterReport } from "./parameter-report.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import { type Directory, type Referring, referringIn } from "./references.ts";
-import type { SkippedObjects } from "./skipped-objects.ts";
+import { fillFromSkipped, type SkippedLookup } from "./skipped-objects.ts";
 
 export interface TranslateOptions {
   /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
@@ -27,7 +27,7 @@ export interface TranslateOptions {
   /** Whether the objects are, or are meant for, an operator's. */
   readonly inCluster?: boolean;
   readonly configSources: ConfigSources;
-  readonly skippedObjects?: SkippedObjects;
+  readonly lookUpSkipped?: SkippedLookup;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
 }
@@ -121,8 +121,8 @@ export class Translator {
     if (!valid || !envelope) return undefined;
     const { report, inputs } = collector;
     const { metadata } = envelope;
-    const [forProvider, initProvider] = [envelope.spec.forProvider, envelope.spec.initProvider].map(
-      (given) => this.#options.skippedObjects?.fill(given, object, dialect) ?? given,
+    const [forProvider, initProvider] = [envelope.spec.forProvider, envelope.spec.initProvider].map((given) =>
+      fillFromSkipped(given, object, dialect, this.#options.lookUpSkipped),
     );
     const merged = fillGaps(forProvider, initProvider) as object;
     const controls = readControls(envelope, report);

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { catalogue } from "../../src/kinds/registry.ts";
 import { crdsOf } from "../../src/operator/crds/crds.ts";
+import { READABLE_KINDS } from "../../src/operator/crds/readable.ts";
 import { crdNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually } from "../support/cli.ts";
 import { Cluster, prefix } from "./cluster.ts";
@@ -33,7 +34,7 @@ function grantedBy(objects) {
   return granted.sort();
 }
 
-function neededFor({ serve = [], namespaces, workspaces }) {
+function neededFor({ serve = [], readGroups = [], namespaces, workspaces }) {
   const { managed, configs, defined } = servedOf(catalogue, serve);
   const watched = namespaces ?? ["*"];
   return [
@@ -43,8 +44,9 @@ function neededFor({ serve = [], namespaces, workspaces }) {
         ...lines(where, group, `${plural}/status`, ["patch"]),
       ]),
     ),
-    ...configs.flatMap(({ group, plural, namespaced }) =>
-      (namespaced ? watched : ["*"]).flatMap((where) => lines(where, group, plural, ["list", "watch"])),
+    ...[...configs, ...READABLE_KINDS.filter(({ group }) => readGroups.includes(group))].flatMap(
+      ({ group, plural, namespaced }) =>
+        (namespaced ? watched : ["*"]).flatMap((where) => lines(where, group, plural, ["list", "watch"])),
     ),
     ...defined.flatMap((kind) =>
       lines("*", "apiextensions.k8s.io", "customresourcedefinitions", ["get"], crdNameOf(kind)),
@@ -69,7 +71,8 @@ describe("the chart's files", () => {
       const key = keys[kind.namespaced ? 0 : 1];
       groups[kind.group] = { ...groups[kind.group], [key]: [...(groups[kind.group]?.[key] ?? []), kind.plural] };
     }
-    expect(chartFile("kinds.yaml")).toEqual(expected);
+    const { readable, ...served } = chartFile("kinds.yaml");
+    expect([served, Object.keys(readable)]).toEqual([expected, READABLE_KINDS.map(({ group }) => group)]);
   });
 
   it("have the package's version", () => {
@@ -109,6 +112,7 @@ describe.skipIf(!prefix)("the chart", () => {
     { serve: ["dynamodb.aws.upbound.io"] },
     { serve: ["dynamodb.aws.m.upbound.io", "database.aws.crossplane.io"], namespaces: ["shop"] },
     { serve: CROSSPLANES },
+    { readGroups: ["kms.aws.m.upbound.io", "iam.aws.upbound.io"], namespaces: ["shop"] },
     { serve: CROSSPLANES, namespaces: ["shop", "ops"], workspaces: { enabled: true } },
   ])("grants exactly what the operator needs with %j", async (values) => {
     expect(grantedBy(await render(values))).toEqual(neededFor(values));

@@ -1,4 +1,4 @@
-{{/* As YAML: the groups that are served, and those whose configs they can name. */}}
+{{/* As YAML: the groups that are served, those whose configs they can name, and those that references read. */}}
 {{- define "evenkeel.groups" -}}
 {{- $kinds := .Files.Get "kinds.yaml" | fromYaml }}
 {{- $known := merge (dict) $kinds.own $kinds.crossplane (deepCopy .Values.extraGroups) }}
@@ -17,7 +17,14 @@
     {{- end }}
   {{- end }}
 {{- end }}
-{{- toYaml (dict "served" $served "read" $read) }}
+{{- $referenced := dict }}
+{{- range .Values.readGroups }}
+  {{- if not (hasKey $kinds.readable .) }}
+    {{- fail (printf "readGroups: no reference leads to %q. Choose among %s." . (keys $kinds.readable | sortAlpha | join ", ")) }}
+  {{- end }}
+  {{- $_ := set $referenced . (get $kinds.readable .) }}
+{{- end }}
+{{- toYaml (dict "served" $served "read" $read "referenced" $referenced) }}
 {{- end }}
 
 {{/* Takes groups, and the key of the plurals in each. */}}
@@ -34,7 +41,7 @@
 {{- end }}
 {{- end }}
 
-{{- define "evenkeel.configRules" -}}
+{{- define "evenkeel.readRules" -}}
 {{- range $group, $plurals := .groups }}
 {{- with get $plurals $.key }}
 - apiGroups: [{{ $group | quote }}]
@@ -60,7 +67,8 @@
   verbs: [list, watch]
 {{- end }}
 {{- include "evenkeel.managedRules" (dict "groups" $groups.served "key" "managed") }}
-{{- include "evenkeel.configRules" (dict "groups" $groups.read "key" "configs") }}
+{{- include "evenkeel.readRules" (dict "groups" $groups.read "key" "configs") }}
+{{- include "evenkeel.readRules" (dict "groups" $groups.referenced "key" "read") }}
 {{- with .Values.extraRules }}
 {{ toYaml . }}
 {{- end }}
@@ -80,7 +88,8 @@
   {{- end }}
   {{- end }}
   {{- end }}
-{{- include "evenkeel.configRules" (dict "groups" $groups.read "key" "clusterConfigs") }}
+{{- include "evenkeel.readRules" (dict "groups" $groups.read "key" "clusterConfigs") }}
+{{- include "evenkeel.readRules" (dict "groups" $groups.referenced "key" "clusterRead") }}
 {{- if not .Values.namespaces }}
 {{- include "evenkeel.managedRules" (dict "groups" $groups.served "key" "clusterManaged") }}
 {{- end }}

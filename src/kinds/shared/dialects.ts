@@ -5,6 +5,7 @@ import type { Referring } from "../../manifests/references.ts";
 import { once } from "../../model/once.ts";
 import type { Reference } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
+import { worded } from "../../model/wording.ts";
 import { region } from "./region.ts";
 
 interface UpjetKind<Spec, Parameters> extends Pick<Dialect<Spec, Parameters>, "target" | "translate"> {
@@ -57,7 +58,9 @@ export function unservedReference(field: string, kind: string, { value, ref, sel
 }
 
 export function unresolvedProblem({ field, target }: Reference): Problem {
-  return { cause: `${field} is to come from ${target}, which has no value here`, remedy: `Set ${field} itself.` };
+  const orRead = ", or see status.notes. The operator reads only the groups in the chart's value readGroups";
+  const remedy = `Set ${field} itself${worded({ cli: "", cluster: orRead })}.`;
+  return { cause: `${field} is to come from ${target}, which has no value here`, remedy };
 }
 
 export function unresolvedNote(reference: Reference): string {
