@@ -5,6 +5,7 @@ import { finish } from "./finish.ts";
 import {
   duration,
   NO_PROJECT_FILE,
+  namespaceOption,
   pluginOption,
   positiveNumber,
   repeated,
@@ -12,6 +13,7 @@ import {
   wholeNumber,
   withAws,
   withCluster,
+  withClusterChoice,
   withFiles,
   withFilters,
   withOwnership,
@@ -80,6 +82,7 @@ withAws(
         ]),
       ),
   )
+    .addOption(namespaceOption("with --cluster: for objects that name none (default: the context's)"))
     .addOption(new Option("--markdown", "print the plan as a comment for a pull request").conflicts(["json", "graph"]))
     .option("--detailed-exitcode", "exit with 2 if there are changes")
     .addOption(
@@ -113,11 +116,11 @@ withAws(
 
 addImportCommand(program);
 
-withState(program.command("status"))
+withState(withClusterChoice(program.command("status"), "list the operator's records"))
   .description("list the resources in the state, with their conditions")
   .action((options: Options) => finish(options, async () => (await import("./commands/status.ts")).status(options)));
 
-withState(program.command("describe"))
+withState(withClusterChoice(program.command("describe"), "show one of the operator's records"))
   .description("show one resource's conditions, owned fields and recent writes")
   .argument("<address>")
   .action((address: string, options: Options) =>
@@ -133,19 +136,23 @@ withAws(
   finish(options, async () => (await import("./commands/destroy.ts")).destroy(addresses, options)),
 );
 
-withState(program.command("forget"))
+function editCommands({ cluster }: Options): Promise<typeof import("./commands/edit-cluster.ts")> {
+  return cluster ? import("./commands/edit-cluster.ts") : import("./commands/edit-state.ts");
+}
+
+withState(withClusterChoice(program.command("forget"), "drop the operator's records, and hold their objects"))
   .description("drop resources from the state, and leave them as they are in AWS")
   .argument("<address...>", "takes *")
   .action((addresses: string[], options: Options) =>
-    finish(options, async () => (await import("./commands/edit-state.ts")).forgetResources(addresses, options)),
+    finish(options, async () => (await editCommands(options)).forgetResources(addresses, options)),
   );
 
-withState(program.command("move"))
+withState(withClusterChoice(program.command("move"), "move one of the operator's records"))
   .description("give a resource in the state a new address, with no change in AWS")
   .argument("<old>")
   .argument("<new>")
   .action((old: string, wanted: string, options: Options) =>
-    finish(options, async () => (await import("./commands/edit-state.ts")).moveResource(old, wanted, options)),
+    finish(options, async () => (await editCommands(options)).moveResource(old, wanted, options)),
   );
 
 addStateCommands(program);

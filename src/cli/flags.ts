@@ -112,6 +112,23 @@ export function withCluster(command: Command): Command {
     );
 }
 
+export function namespaceOption(description: string): Option {
+  return new Option("-n, --namespace <name>", description).argParser(namespaceName);
+}
+
+/** For a command that works on the state or, with `--cluster`, on the operator's records. A move works on both. */
+export function withClusterChoice(command: Command, description: string): Command {
+  return withCluster(command.option("--cluster", description)).hook("preAction", () => {
+    const { cluster, move } = command.opts();
+    const idle = move ? [] : cluster ? ["state", "stack", "sandbox"] : ["kubeconfig", "context", "operatorNamespace"];
+    const given = command.options.find(
+      (option) =>
+        idle.includes(option.attributeName()) && command.getOptionValueSource(option.attributeName()) === "cli",
+    );
+    if (given) command.error(`error: ${given.long} ${cluster ? "cannot be used with" : "needs"} --cluster`);
+  });
+}
+
 export function withIdentity(command: Command): Command {
   return command
     .option("--stack <name>", "name the stack in owner tags (default: a random id)", stackName)

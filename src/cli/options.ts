@@ -20,6 +20,14 @@ export interface Options extends Settings {
   readonly operatorNamespace?: string;
 }
 
+export interface StateOptions extends Options {
+  readonly output?: string;
+  readonly move?: boolean;
+  readonly force?: boolean;
+  /** In the cluster, of the objects that name none. */
+  readonly namespace?: string;
+}
+
 export interface SandboxServerOptions {
   readonly port: number;
   readonly speed: number;

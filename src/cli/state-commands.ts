@@ -1,24 +1,61 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { finish } from "./finish.ts";
-import { withState } from "./flags.ts";
-import type { Options } from "./options.ts";
+import { namespaceOption, pluginOption, withCluster, withClusterChoice, withFilters, withState } from "./flags.ts";
+import type { Options, StateOptions } from "./options.ts";
+
+/** Those that mean something only with `--move`. */
+const FOR_MOVES = ["namespace", "file", "plugin"];
+
+function addExport(state: Command): void {
+  const command = state
+    .command("export")
+    .description("write the whole state as JSON, which may hold secrets; without --move, it only reads")
+    .option("-o, --output <file>", "write to this file, private to you (default: standard output)")
+    .addOption(
+      new Option(
+        "--move",
+        "stop managing the resources here, so that the operator (with --cluster, the state) can import them",
+      ).conflicts("sandbox"),
+    )
+    .addOption(namespaceOption("with --move: where the objects that name no namespace are in the cluster"))
+    .option("-f, --file <path...>", "with --cluster --move: the manifests of the resources that move")
+    .addOption(pluginOption());
+  withState(withClusterChoice(withFilters(command), "export the operator's records")).action(
+    (options: StateOptions) => {
+      const idle = command.options.find((option) => {
+        const name = option.attributeName();
+        const applies = options.move && (options.cluster || name === "namespace");
+        return FOR_MOVES.includes(name) && name in options && !applies;
+      });
+      if (idle)
+        command.error(`error: ${idle.long} needs ${idle.long === "--namespace" ? "--move" : "--cluster --move"}`);
+      return finish(options, async () => (await import("./commands/state.ts")).exportState(options));
+    },
+  );
+}
 
 export function addStateCommands(program: Command): void {
-  const state = program.command("state").description("back up a stack's state, or move it to another store");
+  const state = program
+    .command("state")
+    .description("back up a stack's state, or move it to another store, to the operator or back");
+
+  addExport(state);
 
   withState(
-    state
-      .command("export")
-      .description("write the whole state as JSON, which may hold secrets; only reads")
-      .option("-o, --output <file>", "write to this file, private to you (default: standard output)"),
-  ).action((options: Options & { readonly output?: string }) =>
-    finish(options, async () => (await import("./commands/state.ts")).exportState(options.output, options)),
-  );
-
-  withState(state.command("import"))
-    .description("fill an empty state from an export, with no change to any resource")
+    withClusterChoice(state.command("import"), "import into the operator's records").option(
+      "--force",
+      "import a backup of what an operator manages, because that operator is gone for good",
+    ),
+  )
+    .description("fill an empty state from an export, or finish a move, with no change to any resource")
     .argument("<file>", "from state export, or - for standard input")
-    .action((file: string, options: Options) =>
+    .action((file: string, options: StateOptions) =>
       finish(options, async () => (await import("./commands/state.ts")).importState(file, options)),
+    );
+
+  withState(withCluster(state.command("undo-move")))
+    .description("cancel state export --move, in either direction, unless its import has taken effect")
+    .action((options: Options) =>
+      finish(options, async () => (await import("./commands/transfer.ts")).undoMove(options)),
     );
 }

@@ -22,18 +22,21 @@ export async function forget(
   return notes;
 }
 
+/** Throws unless a record may take that address. The same resource is there already after a kill. */
+export function checkMove(record: ResourceRecord, to: Address, occupant: ResourceRecord | undefined): void {
+  const { address: from, kind, external } = record;
+  if (!to.startsWith(`${kind}/`)) throw new UserError(`${from} can only move to another ${kind}, not to ${to}.`);
+  if (from === to || (occupant?.external && occupant.external.intentId !== external?.intentId))
+    throw new UserError(`${to} already holds a resource. Forget or destroy it first, or choose another address.`);
+}
+
 /** Gives a record another address. The new one is written before the old one goes, so a kill loses nothing. */
 export async function move(store: Store, from: Address, to: Address): Promise<void> {
   const state = await StateCache.open(store);
   const record = state.get(from);
   if (!record) throw new UserError(`No resource "${from}" is in the state.`);
-  const [kind, ...names] = to.split("/");
-  const [name = "", namespace] = names.toReversed();
-  if (kind !== record.kind) throw new UserError(`${from} can only move to another ${record.kind}, not to ${to}.`);
-  const occupant = state.get(to)?.external;
-  if (from === to || (occupant && occupant.intentId !== record.external?.intentId)) {
-    throw new UserError(`${to} already holds a resource. Forget or destroy it first, or choose another address.`);
-  }
+  checkMove(record, to, state.get(to));
+  const [name = "", namespace] = to.split("/").slice(1).toReversed();
   await state.save({
     ...record,
     address: to,

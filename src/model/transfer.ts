@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { formatTime } from "./duration.ts";
+import { describeProblems } from "./outcome.ts";
 import type { Problem } from "./step.ts";
 
 // What a move between a state and an operator stores on each side. All of these names are part of the stored formats.
@@ -81,4 +82,8 @@ export function problemOfFence(address: string, fence: Fence): Problem {
         ? { cause: `its resource was moved to ${fence.successor}`, remedy: harmless }
         : { cause: "its record was forgotten", remedy: `${harmless} To start afresh, delete it and apply it again.` };
   }
+}
+
+export function describeFence(address: string, fence: Fence): string {
+  return describeProblems([problemOfFence(address, fence)]);
 }

@@ -226,12 +226,12 @@ describe.skipIf(!prefix)("the operator", () => {
       await setup.settled("orders");
       await first.stop();
       await setup.kubectl(
-        `-n evenkeel-system annotate secret ${secretNameOf(`dynamodb.Table/${setup.namespace}/orders`)} evenkeel.dev/format=2 --overwrite`,
+        `-n evenkeel-system annotate secret ${secretNameOf(`dynamodb.Table/${setup.namespace}/orders`)} evenkeel.dev/format=3 --overwrite`,
       );
       await setup.apply(table("other"));
       await setup.remove("orders");
       setup.start();
-      await Promise.all([setup.says("orders", "has format 2"), setup.settled("other")]);
+      await Promise.all([setup.says("orders", "has format 3"), setup.settled("other")]);
       expect(setup.tableNames()).toEqual(["orders", "other"]);
     });
   });

@@ -3,9 +3,8 @@ import { formatChange } from "../../model/change-text.ts";
 import { formatTime } from "../../model/duration.ts";
 import { describeLocation } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { stateNameOf } from "../../stack/settings.ts";
-import { storedRecords } from "../../stack/stored.ts";
 import { EXIT, type Options } from "../options.ts";
+import { shownState } from "../shown-state.ts";
 import { objectOf } from "../stored.ts";
 import { columns, type Line, printJson, printResult } from "../terminal.ts";
 
@@ -42,9 +41,9 @@ function describeLines({ address, manifest, policies, external, status, history 
 }
 
 export async function describe(text: string, options: Options): Promise<number> {
-  const records = await storedRecords(options);
+  const { records, where } = await shownState(options);
   const known = records.map((record) => record.address);
-  const address = resolveAddress(text, known, `in the state ${stateNameOf(options)}`);
+  const address = resolveAddress(text, known, `in ${where}`);
   for (const record of records.filter((candidate) => candidate.address === address)) {
     const writes = record.history.map((write) => ({ ...write, at: formatTime(write.at) }));
     if (options.json) printJson({ address, ...objectOf(record), owned: record.external?.owned ?? [], writes });

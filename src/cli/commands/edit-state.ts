@@ -28,23 +28,42 @@ async function editing(
   }
 }
 
+export function printForgotten(
+  notes: ReadonlyMap<Address, string | undefined>,
+  options: Options,
+  advice: readonly string[] = [],
+): void {
+  if (options.json) printJson({ forgotten: [...notes.keys()], notes: Object.fromEntries(notes) });
+  else
+    printResult([
+      ...[...notes].map(([address, note]) => `Forgot ${address}${note ? `: ${note}` : ""}.`),
+      "Nothing in AWS was changed. Owner tags stay.",
+      ...advice,
+    ]);
+}
+
+export function printMoved(from: Address, to: Address, options: Options, advice: readonly string[] = []): void {
+  if (options.json) printJson({ from, to });
+  else
+    printResult([
+      `Moved ${from} to ${to}. Nothing in AWS was changed.`,
+      "Where its name in AWS is the old one, keep that in crossplane.io/external-name.",
+      ...advice,
+    ]);
+}
+
 export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
   return editing(options, async (store, known, among) => {
     const forgotten = [...resolvePatterns(patterns, known, among)];
     const notes = await forget(store, forgotten, async ({ address, kind, external }) =>
       kind === WORKSPACE ? exportWorkspaceState(stateKeeper(options), address, external?.privateState) : undefined,
     );
-    if (options.json) printJson({ forgotten, notes: Object.fromEntries(notes) });
-    else
-      printResult([
-        ...[...notes].map(([address, note]) => `Forgot ${address}${note ? `: ${note}` : ""}.`),
-        "Nothing in AWS was changed. Owner tags stay.",
-      ]);
+    printForgotten(notes, options);
   });
 }
 
-/** The new address may leave out its service, or its kind too, since it keeps those of the old one. */
-function fullAddress(text: string, old: Address): Address {
+/** The new address may leave out its service, or its kind too, since it keeps those of the old one. `namespace` is for one that names none. */
+export function fullAddress(text: string, old: Address, namespace?: string): Address {
   const [kind = ""] = old.split("/");
   const [first = "", ...rest] = text.split("/");
   const namesKind =
@@ -55,7 +74,8 @@ function fullAddress(text: string, old: Address): Address {
   if (names.length > 2 || !names.every((name) => /^[A-Za-z0-9][\w.-]*$/.test(name))) {
     throw new UserError(`"${text}" is not an address. Give ${kind}/NAME, or ${kind}/NAMESPACE/NAME.`);
   }
-  return [otherKind ? first : kind, ...names].join("/");
+  const scope = names.length === 1 && namespace !== undefined ? [namespace] : [];
+  return [otherKind ? first : kind, ...scope, ...names].join("/");
 }
 
 export function moveResource(old: string, wanted: string, options: Options): Promise<number> {
@@ -63,11 +83,6 @@ export function moveResource(old: string, wanted: string, options: Options): Pro
     const from = resolveAddress(old, known, among);
     const to = fullAddress(wanted, from);
     await move(store, from, to);
-    if (options.json) printJson({ from, to });
-    else
-      printResult([
-        `Moved ${from} to ${to}. Nothing in AWS was changed.`,
-        "Where its name in AWS is the old one, keep that in crossplane.io/external-name.",
-      ]);
+    printMoved(from, to, options);
   });
 }

@@ -1,15 +1,16 @@
 import { plan } from "../../engine/plan.ts";
-import { messageOf } from "../../model/user-error.ts";
+import { messageOf, UserError } from "../../model/user-error.ts";
 import { requestOf } from "../../stack/request.ts";
 import { type InputFindings, inputSummaryOf, readResources } from "../input.ts";
-import { EXIT, type Options } from "../options.ts";
+import { EXIT, type Options, type StateOptions } from "../options.ts";
 import { graphLines } from "../render-graph.ts";
 import { markdownErrorLines, markdownLines } from "../render-markdown.ts";
 import { consentLines, leftAloneLines, locationLines, planLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
-async function printPlan(flags: Options, findings: InputFindings): Promise<number> {
+async function printPlan(flags: StateOptions, findings: InputFindings): Promise<number> {
+  if (flags.namespace !== undefined && !flags.cluster) throw new UserError("--namespace needs --cluster.");
   const options = flags.cluster
     ? { ...flags, operator: (await import("../cluster.ts")).operatorStateOf(flags) }
     : flags;

@@ -2,13 +2,14 @@ import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, w
 import { buffer } from "node:stream/consumers";
 import { systemRandom } from "../../model/random.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
-import { openState } from "../../stack/open-state.ts";
+import { lockState, openState } from "../../stack/open-state.ts";
 import { stateNameOf, statePathOf } from "../../stack/settings.ts";
-import { noState, storedState } from "../../stack/stored.ts";
-import { exportOf, importInto, parseExport } from "../../stores/transfer.ts";
-import { EXIT, type Options } from "../options.ts";
+import { existingState, noState, storedState } from "../../stack/stored.ts";
+import { exportOf, finishMoveInto, importInto, parseExport, type StateExport } from "../../stores/transfer.ts";
+import { EXIT, type StateOptions } from "../options.ts";
 import { warningOfFragileState } from "../session.ts";
 import { count, printJson, printResult } from "../terminal.ts";
+import type { Imported } from "./transfer.ts";
 
 /** A new file takes the old one's place, so that it is private from the start and a failure spoils no backup. */
 function writePrivately(file: string, text: string, statePath: string): void {
@@ -24,21 +25,38 @@ function writePrivately(file: string, text: string, statePath: string): void {
   }
 }
 
-export async function exportState(file: string | undefined, options: Options): Promise<number> {
-  const { stackId, records } = await storedState(options);
+async function backupOf(options: StateOptions): Promise<StateExport> {
+  if (options.cluster)
+    return (await import("../cluster.ts")).withOperator(options, async ({ name, editor }) => ({
+      stackId: editor.stackId,
+      records: await editor.list(),
+      managedBy: name,
+    }));
+  const { stackId, records, seal } = await storedState(options);
   if (stackId === undefined) throw noState(options);
-  const exported = exportOf({ stackId, records });
+  return { stackId, records, managedBy: seal?.awaited?.from ?? seal?.left?.to };
+}
+
+export async function exportState(options: StateOptions): Promise<number> {
+  const { output: file, cluster } = options;
+  const exported = await (options.move ? (await import("./transfer.ts")).exportForMove(options) : backupOf(options));
+  const { stackId, records, transfer } = exported;
   if (file === undefined || file === "-") {
-    printJson(exported);
+    printJson(exportOf(exported));
     return EXIT.done;
   }
   try {
-    writePrivately(file, `${JSON.stringify(exported, null, 2)}\n`, statePathOf(options));
+    writePrivately(file, `${JSON.stringify(exportOf(exported), null, 2)}\n`, statePathOf(options));
   } catch (error) {
-    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.`);
+    const remedy = transfer ? " The move has begun. Run this again with another --output." : "";
+    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.${remedy}`);
   }
-  if (options.json) printJson({ stackId, records: records.length, file });
-  else printResult([`Exported ${count(records.length, "record")} of stack ${stackId} to ${file}.`]);
+  const next = transfer && [
+    `Nothing manages these resources until you import them into ${transfer.to}.`,
+    `Run "evenkeel state import ${file}${cluster ? "" : " --cluster"}", or cancel with "evenkeel state undo-move".`,
+  ];
+  if (options.json) printJson({ stackId, records: records.length, file, movingTo: transfer?.to });
+  else printResult([`Exported ${count(records.length, "record")} of stack ${stackId} to ${file}.`, ...(next ?? [])]);
   return EXIT.done;
 }
 
@@ -52,18 +70,35 @@ async function readText(file: string): Promise<string> {
   }
 }
 
-export async function importState(file: string, options: Options): Promise<number> {
-  const exported = parseExport(await readText(file), file === "-" ? "standard input" : file);
-  const { stackId, records } = exported;
-  const state = stateNameOf(options);
+async function importIntoState(exported: StateExport, options: StateOptions): Promise<Imported> {
+  const { stackId, records, transfer, managedBy } = exported;
+  const into = stateNameOf(options);
+  if (transfer) {
+    if (transfer.destination === "operator") throw new UserError(`The export is for ${transfer.to}. Pass --cluster.`);
+    await existingState(options);
+    const store = await lockState(options);
+    const written = await finishMoveInto(store, transfer, records, into).finally(() => store.close());
+    return { into, written, advice: ['Now run "evenkeel apply", which rewrites the owner tags.'] };
+  }
+  if (managedBy && !options.force)
+    throw new UserError(
+      `This is a backup of resources that ${managedBy} manages, and it would go on doing so. ` +
+        'To take them from it, run "evenkeel state export --cluster --move". If it is gone for good, pass --force.',
+    );
   const store = await openState(warningOfFragileState(options), stackId);
-  const written = await importInto(store, exported, state).finally(() => store.close());
-  const earlier = written < records.length ? `; ${records.length - written} had been imported before` : "";
+  const managed = { stackId, records: records.filter(({ fence }) => !fence) };
+  const written = await importInto(store, managed, into).finally(() => store.close());
+  return { into, written, advice: ["Use only this state from now on: no lock spans two copies of a stack."] };
+}
+
+export async function importState(file: string, options: StateOptions): Promise<number> {
+  const exported = parseExport(await readText(file), file === "-" ? "standard input" : file);
+  const { stackId, records, managedBy } = exported;
+  const importing = options.cluster ? (await import("./transfer.ts")).importIntoOperator : importIntoState;
+  const { into, written, advice } = await importing(exported, options);
+  const why = managedBy ? "were not needed" : "had been imported before";
+  const earlier = written < records.length ? `; ${records.length - written} ${why}` : "";
   if (options.json) printJson({ stackId, records: records.length, written });
-  else
-    printResult([
-      `Imported ${count(written, "record")} of stack ${stackId} into ${state}${earlier}.`,
-      "Use only this state from now on: no lock spans two copies of a stack.",
-    ]);
+  else printResult([`Imported ${count(written, "record")} of stack ${stackId} into ${into}${earlier}.`, ...advice]);
   return EXIT.done;
 }

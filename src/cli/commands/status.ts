@@ -1,12 +1,11 @@
 import { stateNameOf } from "../../stack/settings.ts";
-import { storedState } from "../../stack/stored.ts";
 import { EXIT, type Options } from "../options.ts";
+import { shownState } from "../shown-state.ts";
 import { conditionOf, objectOf } from "../stored.ts";
 import { columns, printJson, printResult } from "../terminal.ts";
 
 export async function status(options: Options): Promise<number> {
-  const { stackId, records } = await storedState(options);
-  const path = stateNameOf(options);
+  const { stackId, records, where } = await shownState(options);
   const rows = records.map((record) => {
     const [synced, ready] = [conditionOf(record, "Synced"), conditionOf(record, "Ready")];
     const next = record.status.retry?.nextAttemptAt ? ` Next try at ${record.status.retry.nextAttemptAt}.` : "";
@@ -25,8 +24,8 @@ export async function status(options: Options): Promise<number> {
   else if (records.length === 0)
     printResult([
       stackId !== undefined
-        ? `There are no resources in the state ${path}.`
-        : `There is no state at ${path}, and so no resources.`,
+        ? `There are no resources in ${where}.`
+        : `There is no state at ${stateNameOf(options)}, and so no resources.`,
     ]);
   else printResult(columns([["ADDRESS", "SYNCED", "READY", "EXTERNAL-NAME", "MESSAGE"], ...rows]));
   return EXIT.done;

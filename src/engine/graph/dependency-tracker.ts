@@ -156,7 +156,10 @@ export class DependencyTracker {
     if (failed) {
       return {
         cause: `${failed}, of the same type, could not be created, and may be meant for this resource`,
-        remedy: `If it is, run "evenkeel move ${address} ${failed}". If not, fix that one, or run "evenkeel destroy ${address}".`,
+        remedy: worded({
+          cli: `If it is, run "evenkeel move ${address} ${failed}". If not, fix that one, or run "evenkeel destroy ${address}".`,
+          cluster: `If it is, run "evenkeel move --cluster ${address} ${failed}". If not, fix that one, or delete it.`,
+        }),
       };
     }
     if (uncreated.length > 0) return this.#waitFor(uncreated, "to be created, since it may be meant for this resource");

@@ -4,6 +4,7 @@ import type { Need, Neighbour } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
 import { type Resource, unknownInputs } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
+import { problemOfFence } from "../../model/transfer.ts";
 import { knownNameOf } from "./claim-index.ts";
 import { claimOf, heldClaimOf, type Located, locationMismatch, scopeOf, typeKeyOf } from "./claims.ts";
 import { addressesOf, type ResourceGraph, type Vertex } from "./resource-graph.ts";
@@ -48,7 +49,10 @@ export class Job {
     this.kind = located?.kind ?? graph.kinds.require(record?.kind ?? "");
     this.resource = resource;
     this.location = location;
-    this.refusal = (location && locationMismatch(record, location)) ?? (located && graph.claims.conflictOf(located));
+    // Only a plan is given a fenced record.
+    const fenced = record?.fence && problemOfFence(address, record.fence);
+    this.refusal =
+      fenced ?? (location && locationMismatch(record, location)) ?? (located && graph.claims.conflictOf(located));
     this.movedFrom = graph.nodeOf(address)?.movedFrom;
     this.successor = graph.hasManifest(record?.replacedBy ?? "") ? record?.replacedBy : undefined;
     const desired = graph.nodeOf(this.successor ?? address)?.desired;

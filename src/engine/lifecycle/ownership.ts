@@ -95,6 +95,7 @@ export function ownershipOf(
   const { now } = context;
   const [tagStack, tagIntent = ""] = found.ownerTag ? found.ownerTag.split("/") : [];
   const otherStack = tagStack === context.stackId ? undefined : tagStack;
+  const mayOverwrite = [stored?.adoptedFrom, ...(stored?.formerOwnerTags ?? [])].includes(found.ownerTag ?? "");
 
   // 1. The kind's evidence is inconclusive, or shows that the record is about another resource.
   const verdict = found.evidence && madeByOurCreate(found.evidence, stored?.intentId, now);
@@ -109,13 +110,13 @@ export function ownershipOf(
     const { fingerprint = external.fingerprint } = found.stateUpdate;
     if (external.fingerprint !== undefined && external.fingerprint !== fingerprint)
       return { is: "foreign", stackId: otherStack, history: "recreated" };
-    if (otherStack !== undefined && found.ownerTag !== external.adoptedFrom)
-      return { is: "foreign", stackId: otherStack, history: "taken" };
+    if (otherStack !== undefined && !mayOverwrite) return { is: "foreign", stackId: otherStack, history: "taken" };
     return { is: "ours", intentId: external.intentId };
   }
 
   // 3. It has an owner tag. With no intent to match, ours is proof only for a named stack, and never on a copy.
-  if (otherStack !== undefined) return { is: "foreign", stackId: otherStack };
+  // A create that was sent before its record moved here carried the former stack's.
+  if (otherStack !== undefined && !(external && mayOverwrite)) return { is: "foreign", stackId: otherStack };
   if (found.ownerTag) {
     const isProof = (external !== undefined || context.stackIsNamed) && !context.isAnothersIntent(tagIntent);
     return isProof ? { is: "ours", intentId: tagIntent } : { is: "foreign" };

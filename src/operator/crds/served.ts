@@ -35,7 +35,7 @@ export const groupsOf = (spellings: readonly { readonly apiVersion: string }[]):
 
 export const crdNameOf = ({ plural, group }: ApiKind): string => `${plural}.${group}`;
 
-function pluralOf(kind: string): string {
+export function pluralOf(kind: string): string {
   const name = kind.toLowerCase();
   return /(s|x|ch|sh)$/.test(name) ? `${name}es` : `${name.replace(/([^aeiou])y$/, "$1ie")}s`;
 }

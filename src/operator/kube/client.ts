@@ -55,6 +55,8 @@ export class KubeClient {
   /** That of the context, or of the pod. */
   readonly namespace: string | undefined;
   readonly connection: Connection;
+  /** The API server, as messages name it. */
+  readonly origin: string;
   readonly #timeout: number;
   readonly #config: KubeConfig;
   readonly #server: string;
@@ -67,6 +69,7 @@ export class KubeClient {
     this.#timeout = timeout;
     this.#config = loadConfig(this.connection);
     this.#server = this.#config.getCurrentCluster()?.server.replace(/\/$/, "") ?? "";
+    this.origin = new URL(this.#server).origin;
     this.namespace = this.#config.getContextObject(this.#config.getCurrentContext())?.namespace;
   }
 
@@ -110,7 +113,7 @@ export class KubeClient {
     read: (response: IncomingMessage, request: string) => Promise<T>,
   ): Promise<T> {
     const { signal, timeout = this.#timeout } = sending;
-    const request = `${method} ${new URL(this.#server).origin}${path.replace(/\?.*/, "")}`;
+    const request = `${method} ${this.origin}${path.replace(/\?.*/, "")}`;
     const stop = new AbortController();
     const stopped = new Promise<never>((_, reject) =>
       stop.signal.addEventListener("abort", () => reject(stop.signal.reason)),
@@ -141,7 +144,7 @@ export class KubeClient {
       return await Promise.race([stopped, exchanging()]);
     } catch (error) {
       if (error instanceof KubeError) throw error;
-      throw new KubeError(`Cannot reach Kubernetes at ${new URL(this.#server).origin}: ${messageOf(error)}`);
+      throw new KubeError(`Cannot reach Kubernetes at ${this.origin}: ${messageOf(error)}`);
     } finally {
       cancelDeadline();
       cancelHeaderDeadline();

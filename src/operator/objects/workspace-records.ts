@@ -54,6 +54,12 @@ export function hasRunModule({ kind, external }: ResourceRecord): boolean {
   return kind === WORKSPACE && privateStateOf(external?.privateState).spec !== undefined;
 }
 
+/** Whether it is a Workspace whose newest state is still in a working folder, or may be. */
+export function isRunningTofu({ kind, external }: ResourceRecord): boolean {
+  const { running } = privateStateOf(kind === WORKSPACE ? external?.privateState : undefined);
+  return running !== undefined && !running.reported;
+}
+
 /** The Secrets that `tofu destroy` would read. They are those of the last apply, whatever the object now says. */
 export function secretsToDestroy({ kind, external }: ResourceRecord): KeyRef[] {
   if (kind !== WORKSPACE || external?.privateState === undefined) return [];

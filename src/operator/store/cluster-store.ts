@@ -4,8 +4,7 @@ import { type Revision, type Store, type StoredRecord, StoreError } from "../../
 import type { KubeObject } from "../kube/objects.ts";
 import {
   addressIn,
-  FORMAT,
-  FORMAT_KEY,
+  hasKnownFormat,
   labelOf,
   objectAddressOf,
   pack,
@@ -77,7 +76,8 @@ export class ClusterStore implements Store {
       // A list that is begun again brings the same Secrets twice.
       const others = earlier.filter(({ record }) => record.address !== address);
       try {
-        found.set(object, [...others, await this.#open(secret)]);
+        const stored = await this.#open(secret);
+        found.set(object, stored ? [...others, stored] : others);
       } catch (error) {
         if (!(error instanceof StoreError)) throw error;
         found.set(object, error);
@@ -92,6 +92,11 @@ export class ClusterStore implements Store {
     const found = (await this.scan(() => true, `${RECORD_LABEL}=${labelOf(object)}`)).get(object) ?? [];
     if (found instanceof StoreError) throw found;
     return found;
+  }
+
+  async get(address: Address): Promise<StoredRecord | undefined> {
+    const head = await this.#secrets.find(secretNameOf(address));
+    return head && this.#open(head);
   }
 
   put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision> {
@@ -137,9 +142,16 @@ export class ClusterStore implements Store {
 
   async close(): Promise<void> {}
 
-  async #open(head: KubeObject): Promise<StoredRecord> {
+  /** Undefined if the record was removed while it was being read. */
+  async #open(head: KubeObject): Promise<StoredRecord | undefined> {
     const [parts, version] = [partsOf(head), head.metadata.resourceVersion];
-    const record = unpack(head, await Promise.all(parts.map((name) => this.#secrets.find(name))));
+    const pieces = await Promise.all(parts.map((name) => this.#secrets.find(name)));
+    if (pieces.includes(undefined)) {
+      // A writer deletes parts only after it has replaced their head.
+      const latest = await this.#secrets.find(head.metadata.name);
+      if (latest?.metadata.resourceVersion !== version) return latest && this.#open(latest);
+    }
+    const record = unpack(head, pieces);
     this.#known.set(record.address, { record, revision: version, version, serial: serialOf(head), parts });
     return { record, revision: version };
   }
@@ -189,9 +201,9 @@ export class ClusterStore implements Store {
 
   async #lossOf({ version, serial, parts }: Known, head: KubeObject | undefined): Promise<Loss | undefined> {
     if (!head) return { how: "deleted", version: undefined };
-    const { resourceVersion, annotations } = head.metadata;
+    const { resourceVersion } = head.metadata;
     if (resourceVersion !== version) {
-      const isOlder = serialOf(head) < serial && annotations?.[FORMAT_KEY] === FORMAT;
+      const isOlder = serialOf(head) < serial && hasKnownFormat(head);
       return isOlder ? { how: "replaced by an older copy", version: resourceVersion } : undefined;
     }
     const found = await Promise.all(parts.map((name) => this.#secrets.find(name)));

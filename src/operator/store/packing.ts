@@ -10,6 +10,8 @@ import type { KubeObject } from "../kube/objects.ts";
 // How a record is laid out in Secrets. All of these names are part of the stored format.
 
 export const FORMAT = "1";
+/** Format 1 with a fence. A release that would ignore the fence refuses the record, and so holds its object too. */
+const FENCED_FORMAT = "2";
 export const FORMAT_KEY = "evenkeel.dev/format";
 /** On the first Secret of each record. Its value is the same for all the records of one object. */
 export const RECORD_LABEL = "evenkeel.dev/record";
@@ -45,7 +47,7 @@ export function pack(
   serial = 0,
 ): { readonly head: SecretBody; readonly parts: readonly SecretBody[] } {
   const [bytes, name] = [gzipSync(serializeRecord(record)), secretNameOf(record.address)];
-  const annotations = { [FORMAT_KEY]: FORMAT, [ADDRESS_KEY]: record.address };
+  const annotations = { [FORMAT_KEY]: record.fence ? FENCED_FORMAT : FORMAT, [ADDRESS_KEY]: record.address };
   const dataAt = (index: number): SecretBody["data"] => ({
     "record.json.gz": bytes.toString("base64", index * PART_SIZE, (index + 1) * PART_SIZE),
   });
@@ -63,11 +65,16 @@ export function pack(
   return { head: { type: SECRET_TYPE, metadata, data: dataAt(0) }, parts };
 }
 
-export function checkFormat({ metadata: { annotations, namespace, name } }: KubeObject): void {
+export function hasKnownFormat({ metadata }: KubeObject): boolean {
+  return [FORMAT, FENCED_FORMAT].includes(metadata.annotations?.[FORMAT_KEY] ?? "");
+}
+
+export function checkFormat(secret: KubeObject): void {
+  if (hasKnownFormat(secret)) return;
+  const { annotations, namespace, name } = secret.metadata;
   const format = annotations?.[FORMAT_KEY];
-  if (format === FORMAT) return;
   throw new StoreError(
-    `The Secret ${namespace}/${name} has format ${format ?? "(none)"}, and this evenkeel reads format ${FORMAT}. Use the evenkeel that wrote it, or a later one.`,
+    `The Secret ${namespace}/${name} has format ${format ?? "(none)"}, and this evenkeel reads up to ${FENCED_FORMAT}. Use the evenkeel that wrote it, or a later one.`,
   );
 }
 

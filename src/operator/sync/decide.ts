@@ -3,6 +3,7 @@ import type { Address } from "../../model/address.ts";
 import { abridged, cached } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
+import { describeFence, type Fence } from "../../model/transfer.ts";
 import type { Context } from "../context.ts";
 import type { Track } from "../objects/dependents.ts";
 import { FINALIZER, type ManagedObject } from "../objects/managed-object.ts";
@@ -55,6 +56,8 @@ export interface Restoration {
 
 export function decide(context: Context, subject: Subject): Disposition {
   const { object, reading, waitFor } = subject;
+  const fence = context.shard.fenceOf(object.address);
+  if (fence) return dispositionOfFenced(object, fence);
   // Deleting a namespace deletes Secrets and ProviderConfigs too, so whatever a removal needs is kept at hand.
   for (const record of context.shard.of(object.address)) {
     if (record.external) credentialsFaultOf(context, subject, record.providerConfig);
@@ -79,6 +82,13 @@ export function decide(context: Context, subject: Subject): Disposition {
   // Last edits that cannot be applied must not keep an object from being removed.
   const kept = isApplyingLastEdits(context, object) ? keep(context, subject) : undefined;
   return kept?.role === "declared" ? kept : remove(context, subject);
+}
+
+/** Its identity annotation is not consulted, since the record is not lost. */
+function dispositionOfFenced(object: ManagedObject, fence: Fence): Disposition {
+  if (isTerminating(object)) return { role: "released" };
+  const message = describeFence(object.address, fence);
+  return held(fence.type === "awaited" ? waiting(message) : failing(message));
 }
 
 function keep(context: Context, subject: Subject): Disposition {

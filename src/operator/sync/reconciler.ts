@@ -36,6 +36,8 @@ export class Reconciler {
   readonly #dispositions = new Map<string, Disposition & { readonly digest: string }>();
   /** Objects whose records someone else has written. */
   readonly #stale = new Set<Address>();
+  /** Addresses whose object has gone by deletion, and not to another shard. */
+  readonly #deleted = new Set<Address>();
   /** Objects whose records the engine has been given since they were loaded. */
   readonly #trusted = new Set<Address>();
 
@@ -71,6 +73,7 @@ export class Reconciler {
     const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
     if (now?.digest === before?.digest && (!isOursChanged || this.dispositionOf(object)?.role === "declared")) return;
     if (!now) this.#dispositions.delete(object.uid);
+    if (!now && isTerminating(object)) this.#deleted.add(object.address);
     // A deletion must not go ahead while its successor is in the queue, and an object that is created again starts afresh.
     if (!before && this.#context.objectAt(object.address) === object)
       this.#context.engine.hold(object.address, this.#claimantOf(object, undefined));
@@ -98,8 +101,10 @@ export class Reconciler {
   async #prepare(address: Address): Promise<Prepared> {
     const { engine, shard, reader, objectAt } = this.#context;
     try {
+      if (this.#deleted.delete(address)) await this.#dropForgotten(address);
       if (this.#stale.has(address) || !objectAt(address)) await this.#unload(address);
       if (objectAt(address) && !shard.isLoaded(address)) await shard.load(address);
+      if (objectAt(address)) await this.#dropForgotten(address);
       // Which object counts, and what its selectors choose, depend on the record.
       const object = objectAt(address);
       reader.update(address, object);
@@ -192,6 +197,14 @@ export class Reconciler {
       isRecordLost: last?.isRecordLost,
       isAbandoned: current?.isAbandoned,
     };
+  }
+
+  #dropForgotten(address: Address): Promise<void> {
+    const { shard, cache } = this.#context;
+    return shard.dropForgotten(
+      address,
+      cache.at(address).map(({ uid }) => uid),
+    );
   }
 
   /** Stops the engine's work on an object, and takes its records out of memory. */

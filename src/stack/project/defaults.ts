@@ -6,7 +6,7 @@ import { readProjectFile } from "./file.ts";
 import { PROJECT_FILE_NAME, type ProjectKeys } from "./schema.ts";
 
 export type ProjectKey = Exclude<keyof ProjectKeys, "version">;
-export type Flags = Settings & { readonly cluster?: boolean };
+export type Flags = Settings & { readonly cluster?: boolean; readonly move?: boolean };
 
 /** The file's stack belongs to the file's state, or to a state that names no stack of its own. */
 function isOtherState(flag: string, own: string | undefined): boolean {
@@ -16,7 +16,8 @@ function isOtherState(flag: string, own: string | undefined): boolean {
 /** The flag, if any, that takes the place of a key. */
 function overridingFlag(key: ProjectKey, { state }: ProjectKeys, flags: Flags): string | undefined {
   if (flags.sandbox && ["state", "stack", "providerConfigs"].includes(key)) return "--sandbox";
-  if (flags.cluster && ["state", "stack", "approvals"].includes(key)) return "--cluster";
+  // A move has the state for its other side.
+  if (flags.cluster && !flags.move && ["state", "stack", "approvals"].includes(key)) return "--cluster";
   if (key === "stack" && flags.stack !== undefined) return "--stack";
   if (flags.state === undefined) return undefined;
   return key === "state" || (key === "stack" && isOtherState(flags.state, state)) ? "--state" : undefined;

@@ -1,0 +1,86 @@
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { catalogueFor } from "../../kinds/catalogue/on-demand.ts";
+import { isNamespaced } from "../../manifests/envelope.ts";
+import { type Address, addressOf } from "../../model/address.ts";
+import { abridged } from "../../model/collections.ts";
+import { systemRandom } from "../../model/random.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Transfer } from "../../model/transfer.ts";
+import { UserError } from "../../model/user-error.ts";
+import { lockState } from "../../stack/open-state.ts";
+import { stateNameOf } from "../../stack/settings.ts";
+import type { StateWriter } from "../../stores/opening.ts";
+import { sharedLocationOf } from "../../stores/state-url.ts";
+import { type OperatorAccess, withOperator } from "../cluster.ts";
+import type { Options } from "../options.ts";
+import { warningOfFragileState } from "../session.ts";
+
+/** The two sides of a move. The state's lock is held. */
+export interface Sides {
+  readonly state: StateWriter;
+  /** As people on other machines are told of it. */
+  readonly stateName: string;
+  readonly operator: OperatorAccess;
+}
+
+export type Declared = Pick<Resource, "address" | "manifest">;
+
+export function withSides<Result>(options: Options, work: (sides: Sides) => Promise<Result>): Promise<Result> {
+  const name = stateNameOf(options);
+  const stateName = sharedLocationOf(name) ? name : `${resolve(name)} on ${hostname()}`;
+  return withOperator(options, async (operator) => {
+    const state = await lockState(warningOfFragileState(options));
+    return work({ state, stateName, operator }).finally(() => state.close());
+  });
+}
+
+export function newTransfer(
+  { stateName, operator }: Sides,
+  destination: Transfer["destination"],
+  namespace: string | undefined,
+): Transfer {
+  const state = `the state ${stateName}`;
+  const [from, to] = destination === "state" ? [operator.name, state] : [state, operator.name];
+  const { stackId, secrets } = operator.editor;
+  return { id: systemRandom.id(), at: secrets.clock.now(), destination, from, to, operator: stackId, namespace };
+}
+
+export function resumed(transfer: Transfer, namespace: string | undefined): Transfer {
+  if (namespace === undefined || namespace === transfer.namespace) return transfer;
+  throw new UserError(
+    `A move ${transfer.namespace ? `with --namespace ${transfer.namespace}` : "with no --namespace"} has begun. ` +
+      'Run that again, or cancel it with "evenkeel state undo-move".',
+  );
+}
+
+export function checkOperator(transfer: Transfer, { editor }: OperatorAccess): void {
+  const name = transfer.destination === "operator" ? transfer.to : transfer.from;
+  if (transfer.operator !== editor.stackId)
+    throw new UserError(`The move was made with ${name}. Check --context and --operator-namespace.`);
+}
+
+/** The addresses that change when `kubectl apply --namespace` is given these manifests. */
+export async function addressesInCluster(
+  declared: readonly Declared[],
+  namespace: string | undefined,
+): Promise<Map<Address, Address>> {
+  const { dialects } = await catalogueFor(declared.map(({ manifest }) => manifest));
+  // A plugin's kinds are not in the catalogue, and are all namespaced.
+  const clusterScoped = new Set(dialects.flatMap(({ family, apiVersion }) => (isNamespaced(family) ? [] : apiVersion)));
+  const unplaced = declared.filter(
+    ({ manifest: { apiVersion, metadata } }) => metadata.namespace === undefined && !clusterScoped.has(apiVersion),
+  );
+  // The context's namespace is no default here: a wrong guess would have the operator create everything again.
+  if (namespace === undefined && unplaced.length > 0)
+    throw new UserError(
+      `No namespace is given for ${abridged(unplaced.map(({ address }) => address))}. ` +
+        "Pass --namespace, with the namespace of those objects in the cluster.",
+    );
+  return new Map(
+    unplaced.map(({ address, manifest }) => [
+      address,
+      addressOf(address.slice(0, address.indexOf("/")), manifest.metadata.name, namespace),
+    ]),
+  );
+}
