@@ -35,6 +35,9 @@ export function newExternal(
     spec,
     links,
     tagged: runtime.useOwnerTag && kind.isTaggable(spec),
+    // The earlier create may have carried another stack's owner tag, if the record has moved since.
+    adoptedFrom: earlier?.adoptedFrom,
+    formerOwnerTags: earlier?.formerOwnerTags,
     owned: [],
     losses: 0,
   };
