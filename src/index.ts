@@ -16,6 +16,7 @@ export type {
   StackEvent,
   StackOptions,
   StackSources,
+  UnusedApproval,
   WatchOptions,
 } from "./library/types.ts";
 export { ApiError, type ApiErrorOptions, type ErrorClass } from "./program/api-error.ts";

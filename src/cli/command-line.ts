@@ -3,7 +3,9 @@ import manifest from "../../package.json" with { type: "json" };
 import { addCrdsCommand } from "./crds-command.ts";
 import { finish } from "./finish.ts";
 import {
+  approveOption,
   duration,
+  filePath,
   NO_PROJECT_FILE,
   namespaceOption,
   pluginOption,
@@ -84,6 +86,11 @@ withAws(
   )
     .addOption(namespaceOption("with --cluster: for objects that name none (default: the context's)"))
     .addOption(new Option("--markdown", "print the plan as a comment for a pull request").conflicts(["json", "graph"]))
+    .addOption(
+      new Option("--out <file>", "save the plan, for apply --plan").argParser(filePath).conflicts(["cluster", "graph"]),
+    )
+    .addOption(approveOption("show the loss of data that has this digest as approved").conflicts("cluster"))
+    .addOption(new Option("--retry-now", "plan what apply --retry-now would do").conflicts("cluster"))
     .option("--detailed-exitcode", "exit with 2 if there are changes")
     .addOption(
       new Option("--graph", "print the dependency graph as Mermaid instead; offline").conflicts([
@@ -96,16 +103,22 @@ withAws(
 withAws(
   withRun(withOwnership(withFiles(program.command("apply"))))
     .description("make AWS match the manifests")
+    .option("--plan <file>", "make only the changes that this saved plan showed, without asking", filePath)
+    .addOption(approveOption())
     .option("--allow-destroy <address>", "consent to steps that lose data; repeatable, takes *", repeated),
 )
-  .addHelpText("after", "\n--yes is not consent to lose data. Answer the prompt, or pass --allow-destroy.")
+  .addHelpText(
+    "after",
+    "\nNeither --yes nor --plan is consent to lose data. Answer the prompt, or pass --approve or --allow-destroy.",
+  )
   .action((options: Options) => finish(options, async () => (await import("./commands/apply.ts")).applyFiles(options)));
 
 withAws(
   withFiles(program.command("watch"))
     .description("apply, then keep it so; reloads the files when they change, and logs JSON lines")
     .option("--poll <duration>", "how often to check each resource (default: 10m)", duration)
-    .option("--prune", "remove what is in the state but not in the files, where that loses no data")
+    .option("--prune", "remove what is in the state but not in the files")
+    .addOption(approveOption())
     .option(
       "--grace-period <duration>",
       "how long a resource or a field must be missing from the files before it is removed (default: 30s)",
@@ -130,6 +143,7 @@ withState(withClusterChoice(program.command("describe"), "show one of the operat
 withAws(
   withFilters(withRun(program.command("destroy")))
     .description("delete what the state holds, unless its policy keeps it")
+    .addOption(approveOption("lose only the data that this digest covers"))
     .argument("[address...]", "what to delete; takes * (default: everything in the state)")
     .option("-f, --file <path>", "only supplies credentials: it does not choose what to delete", repeated),
 ).action((addresses: string[], options: Options) =>

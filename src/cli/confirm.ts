@@ -1,10 +1,9 @@
 import { createInterface } from "node:readline/promises";
 import type { ApplyRequest } from "../engine/apply.ts";
-import { plan } from "../engine/plan.ts";
+import { planForReview } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
-import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import type { Address } from "../model/address.ts";
 import { UserError } from "../model/user-error.ts";
+import { needsConsent } from "./render-consent.ts";
 import { locationLines, planLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
 import { printLog, printResult } from "./terminal.ts";
@@ -29,26 +28,20 @@ export async function confirm(
   { runtime, store, options, stop, started }: Session,
   request: ApplyRequest,
 ): Promise<ApplyRequest> {
-  const planned = await plan(runtime, store, request);
+  const planned = await planForReview(runtime, store, request);
   stop.signal.throwIfAborted();
   started();
   printLog(locationLines(planned.locations, options.sandbox));
   (options.json ? printLog : printResult)(planLines(planned));
 
+  const declared = new Set(request.resources.map(({ address }) => address));
+  const lacksConsent = (resource: ResourcePlan): boolean =>
+    needsConsent(resource) && !request.allowDestroy?.has(resource.address);
   // Dropping a record is a change too, though it makes no call.
-  const declared = new Map(request.resources.map((resource) => [resource.address, resource]));
-  const lacksConsent = ({ address, destructive, approvalDigest }: ResourcePlan): boolean =>
-    destructive && !request.allowDestroy?.has(address) && declared.get(address)?.approve !== approvalDigest;
   const acts = ({ address, action, calls, awaitsAdoption }: ResourcePlan): boolean =>
     !awaitsAdoption && (calls.length > 0 || (action !== "blocked" && (action !== "none" || !declared.has(address))));
-  const idle = planned.resources.filter((resource) => !acts(resource)).map(({ address }) => address);
-  // A module can change while the prompt is open. One that waits for a value could not be planned yet.
-  const isModule = (address: Address): boolean =>
-    declared.get(address)?.kind === WORKSPACE && declared.get(address)?.inputs.length === 0;
-  const pinned = planned.resources.filter(({ address, changes }) => isModule(address) && changes.length > 0);
-  const shown = new Map(pinned.map(({ address, changes }) => [address, new Set(changes.map(({ path }) => path))]));
-  const agreed: ApplyRequest = { ...request, shown, observed: planned.observed, readOnly: new Set(idle) };
-  if (idle.length === planned.resources.length) return agreed;
+  const agreed: ApplyRequest = { ...request, reviewed: planned.reviewed, observed: planned.observed };
+  if (!planned.resources.some(acts)) return agreed;
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.");
 
@@ -57,7 +50,7 @@ export async function confirm(
   const answer = await ask(atStake ? 'This loses data. Type "yes" to go ahead: ' : "Go ahead? [y/N] ", stop);
   if (answer !== "yes" && (atStake || answer !== "y")) throw new UserError("Cancelled. Nothing was changed.");
 
-  const approvals = new Map<Address, string>();
+  const approvals = new Map(request.approvals);
   for (const { address, steps, approvalDigest } of planned.resources.filter(
     (resource) => acts(resource) && lacksConsent(resource),
   )) {
@@ -66,7 +59,8 @@ export async function confirm(
     );
     const consent = await ask('Type "yes" to consent, or anything else to go on without those steps: ', stop);
     stop.signal.throwIfAborted();
-    if (consent === "yes" && approvalDigest !== undefined) approvals.set(address, approvalDigest);
+    if (consent === "yes" && approvalDigest !== undefined)
+      approvals.set(address, [approvals.get(address) ?? [], approvalDigest].flat());
   }
   return { ...agreed, approvals };
 }

@@ -8,6 +8,7 @@ import { applyAndReport, type Report, type Request, summaryOf } from "../stack/r
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
+import { unusedApprovalLines } from "./render-consent.ts";
 import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
 import { count, type Line, printJson, printLog, printResult } from "./terminal.ts";
@@ -86,6 +87,7 @@ export async function execute(session: Session, request: Request, verb: "settled
   const report = await run(session, options.yes ? request : await confirm(session, request));
   const leftAlone = verb === "settled" ? report.leftAlone : [];
   printLog(report.outputs.warnings.map((warning) => ({ text: `warning: ${warning}`, style: "yellow" })));
+  printLog(unusedApprovalLines(report));
   if (options.json) printJson(summaryOf(session, { ...report, leftAlone }));
   else
     printResult([...leftAloneLines(leftAlone), ...reportLines(session, report, verb), ...outputLines(report.outputs)]);

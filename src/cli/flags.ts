@@ -39,6 +39,25 @@ function profileOverride(value: string, earlier: ReadonlyMap<string, string> = n
   throw new InvalidArgumentError("Give NAME=PROFILE, such as production=prod-read-only.");
 }
 
+function approval(
+  value: string,
+  earlier: ReadonlyMap<string, readonly string[]> = new Map(),
+): Map<string, readonly string[]> {
+  const [, address, digest] = /^(.+)=([\da-f]{16})$/.exec(value) ?? [];
+  if (address && digest) return new Map(earlier).set(address, repeated(digest, earlier.get(address)));
+  throw new InvalidArgumentError("Give ADDRESS=DIGEST, with the 16 characters of the digest that plan printed.");
+}
+
+export function approveOption(description = "consent to the one loss of data that has this digest"): Option {
+  return new Option("--approve <address=digest>", `${description}; repeatable`).argParser(approval);
+}
+
+/** An empty one, as from an unset variable, must not pass for no flag at all. */
+export function filePath(value: string): string {
+  if (value !== "") return value;
+  throw new InvalidArgumentError("Give the path of a file.");
+}
+
 function stackName(value: string): string {
   if (STACK_NAME.test(value)) return value;
   throw new InvalidArgumentError("Use up to 64 letters, digits, dots, hyphens and underscores.");

@@ -1,9 +1,11 @@
+import { describeUnusedApproval } from "../engine/diff/approvals.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
-import { consentLines, isNotable, leftAloneLines, locationLines, resourcePlanLines, summaryOf } from "./render-plan.ts";
+import { type ConsentContext, needsConsent, waysToApprove } from "./render-consent.ts";
+import { isNotable, leftAloneLines, locationLines, resourcePlanLines, summaryOf } from "./render-plan.ts";
 import { count as counted, type Line } from "./terminal.ts";
 
 /** GitHub takes a comment of up to 65,536 characters. */
@@ -40,8 +42,8 @@ function fencedWithin(texts: readonly string[], room: number, longestLine = LONG
 }
 
 /** What the plan does not cover: warnings about the input, and the objects that were skipped. */
-function findingLines({ diagnostics, skippedKinds }: InputFindings): string[] {
-  const warnings = diagnostics.filter(({ severity }) => severity === "warning").map(formatDiagnostic);
+function findingLines({ diagnostics, skippedKinds }: InputFindings, others: readonly string[] = []): string[] {
+  const warnings = [...others, ...diagnostics.filter(({ severity }) => severity === "warning").map(formatDiagnostic)];
   const skipped = skippedKinds.reduce((total, { count }) => total + count, 0);
   const section = (heading: string, texts: readonly string[]): string[] =>
     texts.length === 0 ? [] : [heading, "", ...fencedWithin(texts, LONGEST_ASIDE)];
@@ -64,16 +66,26 @@ export function markdownErrorLines(message: string, findings: InputFindings): st
 
 const gravityOf = ({ destructive, action }: ResourcePlan): number => (destructive ? 2 : action === "blocked" ? 1 : 0);
 
+function lossLines(plans: readonly ResourcePlan[]): string[] {
+  const [losing, waiting] = [plans.filter(({ destructive }) => destructive).length, plans.filter(needsConsent).length];
+  if (losing === 0) return [];
+  const which = waiting === losing ? "" : `${waiting} of them `;
+  const consent = waiting === 0 ? "with approval" : `and ${which}cannot be applied without consent`;
+  return [`**${losing} would lose data**, ${consent}.`, ""];
+}
+
 /** A plan for a pull request. What loses data or is blocked comes first, so that it is never what is cut. */
 export function markdownLines(
-  { resources, locations, leftAlone }: StackPlan,
+  { resources, locations, leftAlone, unusedApprovals }: StackPlan,
   findings: InputFindings,
-  sandbox: boolean | undefined,
+  options: ConsentContext & { readonly sandbox?: boolean },
 ): string[] {
-  const asides = findingLines(findings);
+  const asides = findingLines(findings, unusedApprovals.map(describeUnusedApproval));
+  const remedies = (plan: ResourcePlan): string[] =>
+    needsConsent(plan) ? ["  Consent with:", ...waysToApprove(plan, options).map((line) => `  ${line}`)] : [];
   const longest = LONGEST - sizeOf(asides);
   const notable = resources.filter(isNotable).toSorted((a, b) => gravityOf(b) - gravityOf(a));
-  const whole = notable.map((plan) => [...resourcePlanLines(plan), ...consentLines([plan]).slice(1)].map(textOf));
+  const whole = notable.map((plan) => [...resourcePlanLines(plan), ...remedies(plan)].map(textOf));
   // The end of a long line is the new value of a policy, so it goes only where there is no room.
   const entries = sizeOf(whole.flat()) <= longest ? whole : whole.map((lines) => lines.map((line) => clipped(line)));
   const shown: Line[] = [];
@@ -84,18 +96,17 @@ export function markdownLines(
     shown.push(...lines);
     count++;
   }
-  const losing = resources.filter(({ destructive }) => destructive).length;
   return [
     `### ${summaryOf(resources)}`,
     "",
-    ...(losing > 0 ? [`**${losing} would lose data**, and cannot be applied without consent.`, ""] : []),
+    ...lossLines(resources),
     ...fenced(shown, "diff"),
     ...(count < notable.length
       ? [`${notable.length - count} more are not shown. Run \`evenkeel plan\` for all of them.`, ""]
       : []),
     ...asides,
     ...fenced([
-      ...locationLines(locations, sandbox)
+      ...locationLines(locations, options.sandbox)
         .slice(0, 10)
         .map((line) => clipped(textOf(line))),
       ...leftAloneLines(leftAlone).map((line) => clipped(textOf(line), 3000)),

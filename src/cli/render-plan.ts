@@ -5,7 +5,7 @@ import type { Address } from "../model/address.ts";
 import { formatChange, formatValue } from "../model/change-text.ts";
 import { describeLocation, type Location } from "../model/location.ts";
 import type { Problem } from "../model/step.ts";
-import { count, type Line, type Style } from "./terminal.ts";
+import type { Line, Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
   create: { sign: "+", style: "green" },
@@ -41,7 +41,9 @@ export function resourcePlanLines(plan: ResourcePlan): Line[] {
     ...(waitingFor ? [`    waits for ${waitingFor}`] : []),
     ...steps.map(({ call, summary, loses, notBefore }, at): Line => {
       const text = `    ${at + 1}. ${call}: ${summary}${notBefore ? `, not before ${notBefore}` : ""}`;
-      return loses ? { text: `${text}. LOSES DATA: ${loses}`, style: "red" } : { text, style: "dim" };
+      return loses
+        ? { text: `${text}. LOSES DATA${plan.approved ? " (approved)" : ""}: ${loses}`, style: "red" }
+        : { text, style: "dim" };
     }),
     ...problemLines(problems),
     ...notes.map((note) => `    note: ${note}`),
@@ -73,18 +75,4 @@ export function summaryOf(plans: readonly ResourcePlan[]): string {
 
 export function planLines({ resources }: StackPlan): Line[] {
   return [...resources.filter(isNotable).flatMap(resourcePlanLines), { text: summaryOf(resources), style: "bold" }];
-}
-
-export function consentLines(plans: readonly ResourcePlan[]): Line[] {
-  const losing = plans.filter((plan) => plan.destructive);
-  if (losing.length === 0) return [];
-  return [
-    {
-      text: `${count(losing.length, "resource")} would lose data. Consent at apply's prompt, or with one of:`,
-      style: "red",
-    },
-    ...losing.map(
-      (plan) => `  --allow-destroy ${plan.address}   or the annotation evenkeel.dev/approve: "${plan.approvalDigest}"`,
-    ),
-  ];
 }

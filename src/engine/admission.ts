@@ -227,6 +227,21 @@ export class Admission {
     return new MoveFinder(runtime, located, records, graph.multiTenant).find();
   }
 
+  /** The moves that the run's policy allows. One that it refuses stops its parties, and the moves that depend on it. */
+  #allowed(moves: readonly Move[]): readonly Move[] {
+    const { state, graph, policy } = this.#parts;
+    if (!policy.checkMove) return moves;
+    const allowed: Move[] = [];
+    for (const move of moves) {
+      const checked = policy.checkMove(move, state, graph.nodeOf(move.taker.address)?.declaration);
+      if ("taker" in checked) allowed.push(checked);
+      else if (!this.#faults.has(move.from))
+        for (const address of withCounterparts([move.from], moves))
+          this.#fail(address, { type: "move", problem: checked });
+    }
+    return allowed.filter(({ from }) => this.#faults.get(from)?.type !== "move");
+  }
+
   /** Stores the moves, or else stops their parties until they can be. */
   async #move(moves: readonly Move[]): Promise<void> {
     const { runtime, state, graph, values, activity, readmit, retryAt } = this.#parts;
@@ -243,9 +258,10 @@ export class Admission {
       if (!(await this.#endsInTime(activity.quiet(parties, false)))) postpone(busy());
       return;
     }
+    const allowed = this.#allowed(moves);
     let failing: Address[] = [];
     const store = async (): Promise<void> => {
-      for (const { from, giver, taker } of moves) {
+      for (const { from, giver, taker } of allowed) {
         failing = [from, taker.address];
         // The taker is written before the giver, so a kill in between loses nothing.
         await state.save(taker);

@@ -6,12 +6,15 @@ import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
+import { Approvals, type GivenApprovals, type UnusedApproval } from "./diff/approvals.ts";
 import { UsedConsent } from "./diff/consent.ts";
 import { Engine } from "./engine.ts";
 import type { RunEvent } from "./events.ts";
 import { makeDue, resetBackoff } from "./lifecycle/declare.ts";
 import { PATIENCE } from "./pacing/backoff.ts";
 import { runPass } from "./reconcile/pass.ts";
+import { PlanGuard } from "./review/guard.ts";
+import type { ReviewedPlan } from "./review/reviewed-plan.ts";
 import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
 import { StateCache } from "./state-cache.ts";
@@ -26,12 +29,10 @@ export interface ApplyRequest {
   readonly adopt?: ReadonlySet<Address>;
   /** Consent to any loss of data. */
   readonly allowDestroy?: ReadonlySet<Address>;
-  /** Consent to one exact loss each, as given at the prompt. */
-  readonly approvals?: ReadonlyMap<Address, string>;
-  /** Resources for which the user was shown no write, and which therefore get none. */
-  readonly readOnly?: ReadonlySet<Address>;
-  /** For resources that must change nothing but what the user was shown, the paths of that. */
-  readonly shown?: ReadonlyMap<Address, ReadonlySet<string>>;
+  /** Consent to one exact loss each. */
+  readonly approvals?: GivenApprovals;
+  /** What the user was shown, at the prompt or in a saved plan. The run makes no other change. */
+  readonly reviewed?: ReviewedPlan;
   /** Lifts stored waits and stops. */
   readonly retryNow?: boolean;
   /** What a plan has just seen of resources that need no write, which spares reading them again. */
@@ -45,10 +46,18 @@ export interface ApplyResult {
   /** The last outcome of each job, in the order given. Undefined if the run was stopped before it had one. */
   readonly outcomes: ReadonlyMap<Address, Outcome | undefined>;
   readonly leftAlone: readonly Address[];
+  readonly unusedApprovals: readonly UnusedApproval[];
 }
 
-function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Address>): RunPolicy {
-  const { adopt, allowDestroy, approvals, readOnly, observed, retryNow } = request;
+/** What one apply keeps beside its engine. */
+interface Tracking {
+  readonly written: Set<Address>;
+  readonly approvals: Approvals;
+  readonly guard?: PlanGuard;
+}
+
+function applyPolicy({ clock }: Runtime, request: ApplyRequest, { written, approvals, guard }: Tracking): RunPolicy {
+  const { adopt, allowDestroy, observed, retryNow } = request;
   const startedAt = clock.now();
   const announced = new Set<Address>();
   const used = new Map<Address, UsedConsent>();
@@ -56,18 +65,19 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, written: Set<Add
   return {
     mode: "apply",
     strictStart: true,
-    reconcile: runPass,
-    authorizationOf: ({ address, resource, successor = address }) => ({
-      adopt: adopt?.has(address) ?? false,
-      shown: request.shown?.get(address),
-      readOnly: readOnly?.has(address) ?? false,
-      consent: {
-        blanket: [address, successor].some((one) => allowDestroy?.has(one)),
-        used: allowDestroy?.has(address) ? cached(used, address, () => new UsedConsent()) : undefined,
-        digests: [approvals?.get(address), resource?.approve].filter((digest) => digest !== undefined),
-      },
-      observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
-    }),
+    reconcile: (pass, record) => runPass(pass, record, guard),
+    checkMove: guard?.checkMove.bind(guard),
+    authorizationOf: (job) => {
+      const { address, resource, successor = address } = job;
+      return {
+        adopt: adopt?.has(address) ?? false,
+        consent: approvals.consentOf(job, {
+          blanket: [address, successor].some((one) => allowDestroy?.has(one)),
+          used: allowDestroy?.has(address) ? cached(used, address, () => new UsedConsent()) : undefined,
+        }),
+        observed: announced.has(address) || resource?.inputs.length ? undefined : observed?.get(address),
+      };
+    },
     onFirstReconcile: (record) => (retryNow ? resetBackoff(record) : makeDue(record, clock.now())),
     retryAt: ({ at, class: kind, since, byUser }) => {
       if (byUser || kind === "permanent") return undefined;
@@ -99,7 +109,9 @@ export async function submit(runtime: Runtime, store: Store, policy: RunPolicy, 
 /** Works on every resource until each has settled, or has a reason not to that is not worth waiting out. */
 export async function apply(runtime: Runtime, store: Store, request: ApplyRequest): Promise<ApplyResult> {
   const written = new Set<Address>();
-  const engine = await submit(runtime, store, applyPolicy(runtime, request, written), request);
+  const approvals = new Approvals(request.approvals);
+  const guard = request.reviewed && new PlanGuard(request.reviewed, await store.metadata?.());
+  const engine = await submit(runtime, store, applyPolicy(runtime, request, { written, approvals, guard }), request);
   const leftAlone = engine.graph.leftAlone();
   request.onStart?.({ locations: engine.locations() });
   await engine.drain();
@@ -118,5 +130,9 @@ export async function apply(runtime: Runtime, store: Store, request: ApplyReques
   await engine.stop();
   // A run that was stopped before it began has no outcomes, but still has its resources.
   const addresses = [...request.resources.map(({ address }) => address), ...engine.addresses()];
-  return { outcomes: new Map(addresses.map((address) => [address, engine.outcomeOf(address)])), leftAlone };
+  const outcomes = new Map(addresses.map((address) => [address, engine.outcomeOf(address)]));
+  if (runtime.signal.aborted) return { outcomes, leftAlone, unusedApprovals: [] };
+  for (const [address, outcome] of guard?.outcomesOfMissing(new Set(addresses), leftAlone) ?? [])
+    outcomes.set(address, outcome);
+  return { outcomes, leftAlone, unusedApprovals: approvals.unused(addresses, leftAlone) };
 }

@@ -10,8 +10,10 @@ import { unknownInputs } from "../model/resource.ts";
 import type { Problem } from "../model/step.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
+import { retryNow } from "../model/wording.ts";
 import { type ApplyRequest, submit } from "./apply.ts";
 import { outputErrors, storedOutputErrors } from "./check-outputs.ts";
+import { Approvals, type UnusedApproval } from "./diff/approvals.ts";
 import { blocked, type Diff } from "./diff/diff.ts";
 import { keptWithParent } from "./graph/dependency-tracker.ts";
 import { suggestMoves } from "./graph/suggest-moves.ts";
@@ -20,6 +22,8 @@ import { isRoutine, nextFailure } from "./pacing/backoff.ts";
 import type { Pass } from "./reconcile/context.ts";
 import { readDiff } from "./reconcile/observe.ts";
 import { type ResourcePlan, resourcePlanOf } from "./reconcile/resource-plan.ts";
+import { PlanRecorder } from "./review/recorder.ts";
+import type { ReviewedPlan } from "./review/reviewed-plan.ts";
 import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -27,7 +31,7 @@ const TRANSIENT_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
 const UNNAMED_STACK = "(new stack)";
 
-export interface PlanRequest extends Pick<ApplyRequest, "resources" | "remove" | "adopt" | "retryNow"> {
+export interface PlanRequest extends Pick<ApplyRequest, "resources" | "remove" | "adopt" | "approvals" | "retryNow"> {
   /** What to put after a suggested command so that it uses this state. Null for a state that no command can edit. */
   readonly stateFlags?: string | null;
   /** True for the operator's records, where a resource passes between namespaces only by adoption. */
@@ -39,6 +43,7 @@ export interface StackPlan {
   readonly locations: readonly Location[];
   /** In the state, but not in the files. */
   readonly leftAlone: readonly Address[];
+  readonly unusedApprovals: readonly UnusedApproval[];
   /** For `ApplyRequest.observed`. */
   readonly observed: ReadonlyMap<Address, Observation>;
 }
@@ -52,7 +57,7 @@ function reasonNotToRead({ failures, policies }: ResourceRecord, now: number): P
   const until = failure.notBefore === NEVER ? "" : ` before ${formatTime(failure.notBefore)}`;
   return {
     cause: failure.message,
-    remedy: `Nothing is run for it${until}, unless its spec changes, or with apply --retry-now.`,
+    remedy: `Nothing is run for it${until}, unless its spec changes. To try now, ${retryNow("pass --retry-now")}.`,
   };
 }
 
@@ -61,6 +66,11 @@ class Planner {
   readonly plans = new Map<Address, ResourcePlan>();
   readonly observed = new Map<Address, Observation>();
   readonly #failures = new Map<Address, StoredFailure>();
+  readonly #recorder: PlanRecorder | undefined;
+
+  constructor(recorder: PlanRecorder | undefined) {
+    this.#recorder = recorder;
+  }
 
   async reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome> {
     const { clock, random } = pass.runtime;
@@ -79,7 +89,8 @@ class Planner {
     }
     const stuck = resource ? undefined : parents.find((parent) => this.plans.get(parent)?.action === "blocked");
     if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
-    this.plans.set(address, resourcePlanOf(pass.job, record, diff, clock.now()));
+    this.plans.set(address, resourcePlanOf(pass, record, diff));
+    this.#recorder?.noteDiff(pass, diff);
     if (diff.action === "none" && diff.observation) this.observed.set(address, diff.observation);
     return { type: "settled" };
   }
@@ -94,8 +105,13 @@ class Planner {
 }
 
 /** The run that `apply` would start, on a copy of the state, with nothing sent. */
-export async function plan(runtime: Runtime, reader: StoreReader, request: PlanRequest): Promise<StackPlan> {
-  const { stateFlags = "", multiTenant, retryNow, adopt } = request;
+export async function plan(
+  runtime: Runtime,
+  reader: StoreReader,
+  request: PlanRequest,
+  recorder?: PlanRecorder,
+): Promise<StackPlan> {
+  const { stateFlags = "", multiTenant, adopt } = request;
   const copy: Store = {
     stackId: reader.stackId ?? UNNAMED_STACK,
     list: () => reader.list(),
@@ -103,13 +119,18 @@ export async function plan(runtime: Runtime, reader: StoreReader, request: PlanR
     remove: async () => {},
     close: async () => {},
   };
-  const planner = new Planner();
+  const planner = new Planner(recorder);
+  const approvals = new Approvals(request.approvals);
   const policy: RunPolicy = {
     mode: "plan",
     multiTenant,
     strictStart: true,
-    reconcile: (pass, record) => planner.reconcile(pass, retryNow ? resetBackoff(record) : record),
-    authorizationOf: ({ address }) => ({ adopt: adopt?.has(address), consent: { blanket: false, digests: [] } }),
+    reconcile: (pass, record) => planner.reconcile(pass, request.retryNow ? resetBackoff(record) : record),
+    checkMove: recorder?.noteMove.bind(recorder),
+    authorizationOf: (job) => ({
+      adopt: adopt?.has(job.address),
+      consent: approvals.consentOf(job, { blanket: false }),
+    }),
   };
   const engine = await submit(runtime, copy, policy, request);
   await engine.drain();
@@ -122,7 +143,20 @@ export async function plan(runtime: Runtime, reader: StoreReader, request: PlanR
   const plans = engine.addresses().flatMap((address) => planner.plans.get(address) ?? []);
   const moves = stateFlags === null ? undefined : suggestMoves(engine.graph, plans, stateFlags);
   const resources = plans.map((one) => ({ ...one, notes: one.notes.concat(moves?.get(one.address) ?? []) }));
-  return { resources, locations: engine.locations(), leftAlone: engine.graph.leftAlone(), observed: planner.observed };
+  const leftAlone = engine.graph.leftAlone();
+  const unusedApprovals = approvals.unused(engine.addresses(), leftAlone);
+  return { resources, locations: engine.locations(), leftAlone, unusedApprovals, observed: planner.observed };
+}
+
+/** A plan that an apply can be confined to. */
+export async function planForReview(
+  runtime: Runtime,
+  reader: StoreReader,
+  request: PlanRequest,
+): Promise<StackPlan & { readonly reviewed: ReviewedPlan }> {
+  const recorder = new PlanRecorder(runtime.random.id(), await reader.metadata?.());
+  const planned = await plan(runtime, reader, request, recorder);
+  return { ...planned, reviewed: recorder.result(planned.resources.map(({ address }) => address)) };
 }
 
 /** Throws what `plan` would about outputs, so that `apply` can refuse before its first write. It seldom has to plan. */

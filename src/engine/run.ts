@@ -3,11 +3,15 @@ import type { ObservedResource } from "../model/kind.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
+import type { Problem } from "../model/step.ts";
 import type { Activity } from "./background.ts";
 import type { RunEvent } from "./events.ts";
 import type { Job } from "./graph/job.ts";
+import type { Move } from "./graph/moves.ts";
+import type { LocatedResource } from "./graph/node.ts";
 import type { ResourceGraph } from "./graph/resource-graph.ts";
 import type { Authorization, Pass } from "./reconcile/context.ts";
+import type { StateCache } from "./state-cache.ts";
 
 /** What differs between `plan`, `apply` and a watch. */
 export interface RunPolicy {
@@ -20,6 +24,8 @@ export interface RunPolicy {
   /** Runs one pass. Undefined asks for another at once. */
   reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome | undefined>;
   authorizationOf(job: Job): Authorization;
+  /** Sees each move of a batch before any is stored, with the taker's manifest. A problem stops the move's parties. */
+  checkMove?(move: Move, state: StateCache, taker: LocatedResource | undefined): Move | Problem;
   /** The record as the run first takes it up. */
   onFirstReconcile?(record: ResourceRecord): ResourceRecord;
   /** When to go on with a resource that has failed. Undefined gives it up for now. */

@@ -1,6 +1,7 @@
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import type { Resource } from "../model/resource.ts";
+import { Approvals } from "./diff/approvals.ts";
 import type { Consent } from "./diff/consent.ts";
 import { Engine } from "./engine.ts";
 import type { Job } from "./graph/job.ts";
@@ -14,19 +15,36 @@ export interface WatchOptions
   extends Pick<RunPolicy, "multiTenant" | "strictStart" | "spread" | "onEvent" | "onConnection"> {
   /** How often a resource that has nothing to do is checked, unless its manifest says otherwise. */
   readonly poll: number;
+  /** Beside those in annotations. */
+  readonly approvals?: Approvals;
   consentOf?(job: Job): Pick<Consent, "ask" | "remedy">;
   onFault(error: unknown): void;
 }
 
+/** A watch takes no `--allow-destroy`. `otherwise` is for a removal, which has no manifest to annotate. */
+export function watchRemedy(
+  { address, resource, successor }: Job,
+  digest: string,
+  otherwise = `Start the watch again with --approve ${address}=${digest}.`,
+): string {
+  const annotated = resource ? address : successor;
+  return annotated ? `Set the annotation evenkeel.dev/approve: "${digest}" on ${annotated}.` : otherwise;
+}
+
 /** The policy of an engine that keeps its resources reconciled until it is stopped. */
-export function watchPolicy({ clock, random }: Runtime, { poll, consentOf, ...options }: WatchOptions): RunPolicy {
+export function watchPolicy({ clock, random }: Runtime, given: WatchOptions): RunPolicy {
+  const { poll, consentOf, approvals = new Approvals(), ...options } = given;
   return {
     ...options,
     mode: "watch",
     reconcile: runPass,
     // A long-running command takes no standing consent.
     authorizationOf: (job) => ({
-      consent: { blanket: false, digests: job.approve ? [job.approve] : [], ...consentOf?.(job) },
+      consent: approvals.consentOf(job, {
+        blanket: false,
+        remedy: (digest) => watchRemedy(job, digest),
+        ...consentOf?.(job),
+      }),
     }),
     // The credentials have just served to locate it, so any that were refused have been renewed.
     onFirstReconcile: (record) => makeDue(record, clock.now(), ({ needsLogin = false }) => needsLogin),

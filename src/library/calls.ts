@@ -1,11 +1,10 @@
 import type { RunEvent } from "../engine/events.ts";
-import { plan as planStack } from "../engine/plan.ts";
 import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { UserError } from "../model/user-error.ts";
 import { destructionOf } from "../stack/destruction.ts";
 import { readInput, readResources } from "../stack/input.ts";
-import { requestOf } from "../stack/request.ts";
-import { applyAndReport, type Request, summaryOf, summaryOfOutcome } from "../stack/results.ts";
+import { applyAndReport, type Request, summaryOf, summaryOfApprovals, summaryOfOutcome } from "../stack/results.ts";
+import { applyRequestOf, planAndSave, savedPlanOf } from "../stack/saved-plan/runs.ts";
 import { reading, type Session, writing } from "../stack/session.ts";
 import type { Settings } from "../stack/settings.ts";
 import { existingState } from "../stack/stored.ts";
@@ -64,6 +63,7 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
     diagnostic: (diagnostic) => emit({ type: "diagnostic", diagnostic }),
     skipped: warn,
     notLoaded: warn,
+    unusedApproval: warn,
     removalPending: ({ message }) => warn(message),
     removalCancelled: (_address, message) => warn(message),
     loaded: ({ resources }) => emit({ type: "loaded", resources }),
@@ -97,21 +97,21 @@ async function execute(session: Session, request: Request, { onEvent, warn }: Ca
 
 export function plan(options: PlanOptions): Promise<PlanResult> {
   return run("plan", options, async ({ settings, log, stop }) => {
-    const { resources, configSources } = await readResources(settings, log, stop.signal);
-    return reading(settings, configSources, stop, async ({ runtime, store }) => {
-      const planned = await planStack(runtime, store, await requestOf(resources, store, settings));
+    const loaded = await readResources(settings, log, stop.signal);
+    return reading(settings, loaded.configSources, stop, async (session) => {
+      const planned = await planAndSave(session, loaded);
       options.signal?.throwIfAborted();
-      return { resources: planned.resources, leftAlone: planned.leftAlone };
+      return { resources: planned.resources, leftAlone: planned.leftAlone, ...summaryOfApprovals(planned) };
     });
   });
 }
 
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return run("apply", options, async ({ settings, log, stop }) => {
-    const { resources, configSources, exports } = await readResources(settings, log, stop.signal);
-    const approvals = new Map(Object.entries(options.approvals ?? {}));
-    return writing(settings, configSources, stop, async (session) =>
-      execute(session, { ...(await requestOf(resources, session.store, settings)), approvals, exports }, log),
+    const loaded = await readResources(settings, log, stop.signal);
+    const saved = await savedPlanOf(settings, loaded);
+    return writing(settings, loaded.configSources, stop, async (session) =>
+      execute(session, await applyRequestOf(session, loaded, saved), log),
     );
   });
 }

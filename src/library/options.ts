@@ -42,6 +42,8 @@ const common = {
   prune: z.boolean(),
   allowDestroy: texts,
   approvals: z.record(z.string(), z.string()),
+  out: z.string().min(1),
+  plan: z.string().min(1),
   retryNow: z.boolean(),
   poll: duration,
   gracePeriod: duration,
@@ -52,13 +54,14 @@ const schema = z.strictObject(common).partial();
 export type CallName = "plan" | "apply" | "watch" | "destroy";
 
 const FOR_DESTROY = { addresses: "only destroy takes it; this call acts on all that is declared" };
+const FOR_APPLY = { plan: "only apply takes a saved plan, so this call would not be confined to it" };
 const NOT_STANDING = "watch takes no standing consent. Give it to apply";
 /** Options that a call would ignore, although its caller would rely on them. */
 const MISLEADING: Record<CallName, Readonly<Record<string, string>>> = {
   plan: FOR_DESTROY,
   apply: FOR_DESTROY,
-  watch: { ...FOR_DESTROY, adopt: NOT_STANDING, allowDestroy: NOT_STANDING, approvals: NOT_STANDING },
-  destroy: {},
+  watch: { ...FOR_DESTROY, ...FOR_APPLY, adopt: NOT_STANDING, allowDestroy: NOT_STANDING },
+  destroy: FOR_APPLY,
 };
 
 /** Ends a call that is under way. */
@@ -102,13 +105,16 @@ export async function settingsOf(name: CallName, options: ApplyOptions & WatchOp
     );
   for (const [key, reason] of Object.entries(MISLEADING[name]))
     if (Reflect.get(options, key) !== undefined) throw new UserError(`options.${key}: ${reason}.`);
+  if (name === "apply" && options.out !== undefined && options.plan === undefined)
+    throw new UserError("options.out: only plan saves a plan. To apply that file, give it as options.plan.");
   if (options.sandbox && options.endpointUrl !== undefined)
     throw new UserError("options.endpointUrl: sandbox opens no connection. Leave out one of the two.");
-  const { files: file, rateLimits: rateLimit, poll, gracePeriod, ...rest } = options;
+  const { files: file, rateLimits: rateLimit, poll, gracePeriod, approvals = {}, ...rest } = options;
   return {
     ...rest,
     file,
     rateLimit,
+    approve: new Map(Object.entries(approvals).map(([address, digest]) => [address, [digest]])),
     poll: poll === undefined ? undefined : parseDuration(poll),
     gracePeriod: gracePeriod === undefined ? undefined : parseDuration(gracePeriod),
     ...(await describedBy(options, fail)),

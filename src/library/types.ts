@@ -42,6 +42,10 @@ export interface ResourcePlan {
   }[];
   /** Consents to exactly these losses, in `approvals`. */
   readonly approvalDigest?: string;
+  /** Where it loses data: whether an approval consents to that already. */
+  readonly approved?: boolean;
+  /** Where it loses data: the resource whose manifest can carry the approval. A removal has none. */
+  readonly approvalManifest?: string;
   readonly awaitsAdoption: boolean;
   /** The resources whose own steps come first. */
   readonly after: readonly string[];
@@ -50,10 +54,18 @@ export interface ResourcePlan {
   readonly notes: readonly string[];
 }
 
+/** An entry of `approvals` that consents to nothing. */
+export interface UnusedApproval {
+  readonly address: string;
+  readonly digest: string;
+  readonly reason: string;
+}
+
 export interface PlanResult {
   readonly resources: readonly ResourcePlan[];
   /** In the state, and no longer declared. */
   readonly leftAlone: readonly string[];
+  readonly unusedApprovals?: readonly UnusedApproval[];
 }
 
 export interface ResourceOutcome {
@@ -72,6 +84,7 @@ export interface ApplyResult {
   readonly leftAlone: readonly string[];
   /** What the programs export, or `program` returns. Null stands for a value that a resource does not have. */
   readonly outputs: { readonly [name: string]: JsonValue };
+  readonly unusedApprovals?: readonly UnusedApproval[];
   readonly reads: number;
   readonly writes: number;
   readonly failedWrites: number;
@@ -134,14 +147,18 @@ export interface PlanOptions extends StackOptions {
   /** Addresses, short forms or `*` patterns. */
   readonly adopt?: readonly string[];
   readonly prune?: boolean;
+  /** Consents to what a plan showed: its `approvalDigest`, by address. */
+  readonly approvals?: Readonly<Record<string, string>>;
+  readonly retryNow?: boolean;
+  /** The path to which `plan` saves its plan. */
+  readonly out?: string;
 }
 
 export interface ApplyOptions extends PlanOptions {
   /** Consents to any loss of data on these. */
   readonly allowDestroy?: readonly string[];
-  /** Consents to what a plan showed: its `approvalDigest`, by address. */
-  readonly approvals?: Readonly<Record<string, string>>;
-  readonly retryNow?: boolean;
+  /** The path of a saved plan. The apply makes no change that it did not show. */
+  readonly plan?: string;
 }
 
 export interface WatchOptions extends StackOptions {
@@ -149,6 +166,8 @@ export interface WatchOptions extends StackOptions {
   readonly poll?: string;
   /** How long a resource or a field must be missing from the files before it is removed. By default `30s`. */
   readonly gracePeriod?: string;
+  /** Consents to one loss of data each: its `approvalDigest`, by address. */
+  readonly approvals?: Readonly<Record<string, string>>;
   readonly prune?: boolean;
 }
 

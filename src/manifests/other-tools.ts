@@ -29,6 +29,7 @@ const FORMATS: readonly Format[] = [
     is: "an export of evenkeel's state",
     remedy: 'Give it to "evenkeel state import".',
   },
+  { text: [/"kind":\s*"evenkeel-plan"/], is: "a saved plan", remedy: 'Give it to "evenkeel apply --plan".' },
   {
     name: /\.(zip|tgz|gz|tar)$/i,
     is: "an archive",

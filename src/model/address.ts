@@ -10,7 +10,7 @@ export function addressOf(kind: string, name: string, namespace?: string): Addre
 }
 
 /** Every way to write an address, in lower case: with or without its service, kind and namespace. */
-function spellingsOf(address: Address): string[] {
+export function spellingsOf(address: Address): string[] {
   const [kind = "", ...rest] = address.toLowerCase().split("/");
   const names = [rest.join("/"), ...rest.slice(1)];
   const kinds = [kind, kind.slice(kind.indexOf(".") + 1)];
@@ -18,9 +18,13 @@ function spellingsOf(address: Address): string[] {
 }
 
 export function matchesWildcards(pattern: string, text: string): boolean {
-  const [first = "", ...middle] = pattern.split("*");
+  return matchesParts(pattern.split("*"), text);
+}
+
+/** Whether a text is these parts in order, with anything between them. */
+export function matchesParts([first = "", ...middle]: readonly string[], text: string): boolean {
   const last = middle.pop();
-  if (last === undefined) return pattern === text;
+  if (last === undefined) return first === text;
   if (!text.startsWith(first)) return false;
   let position = first.length;
   for (const part of middle) {

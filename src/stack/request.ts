@@ -48,6 +48,7 @@ export async function requestOf(
       known,
       options.prune ? "in the files or the state" : "in the files",
     ),
+    approvals: options.approve,
     retryNow: options.retryNow,
     multiTenant: Boolean(options.operator),
     stateFlags: options.operator ? null : stateFlagsOf(options),

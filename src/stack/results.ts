@@ -1,5 +1,6 @@
 import type { Tally } from "../aws/aws.ts";
 import { type ApplyRequest, type ApplyResult, apply } from "../engine/apply.ts";
+import type { UnusedApproval } from "../engine/diff/approvals.ts";
 import { checkOutputs } from "../engine/plan.ts";
 import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
@@ -30,6 +31,7 @@ interface Summary extends Tally {
   readonly resources: readonly (OutcomeSummary & { readonly address: Address; readonly calls: readonly string[] })[];
   readonly leftAlone: readonly Address[];
   readonly outputs: Outputs["values"];
+  readonly unusedApprovals?: readonly UnusedApproval[];
   readonly stopped?: string;
 }
 
@@ -47,6 +49,13 @@ export async function applyAndReport({ runtime, store }: Session, request: Reque
   return { ...result, calls, outputs: await outputsOf(request.exports ?? new Map(), store, result) };
 }
 
+/** The member is there only if it has something to say. */
+export function summaryOfApprovals({
+  unusedApprovals,
+}: Pick<ApplyResult, "unusedApprovals">): Pick<Summary, "unusedApprovals"> {
+  return unusedApprovals.length > 0 ? { unusedApprovals } : {};
+}
+
 export function summaryOfOutcome(outcome: Outcome | undefined): OutcomeSummary {
   return {
     outcome: outcome?.type ?? "waiting",
@@ -57,10 +66,8 @@ export function summaryOfOutcome(outcome: Outcome | undefined): OutcomeSummary {
   };
 }
 
-export function summaryOf(
-  { accounts, stop, store }: Session,
-  { outcomes, calls, leftAlone, outputs }: Report,
-): Summary {
+export function summaryOf({ accounts, stop, store }: Session, report: Report): Summary {
+  const { outcomes, calls, leftAlone, outputs } = report;
   const resources = [...outcomes].map(([address, outcome]) => ({
     address,
     calls: calls.get(address) ?? [],
@@ -70,6 +77,7 @@ export function summaryOf(
     resources,
     leftAlone,
     outputs: outputs.values,
+    ...summaryOfApprovals(report),
     ...accounts.tally,
     stopped: store.lost?.aborted ? "lease lost" : stop.signal.reason,
   };

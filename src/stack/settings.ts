@@ -47,6 +47,10 @@ export interface Settings {
   /** The approval digests that are given for each address, which may be in a short form. */
   readonly approve?: ReadonlyMap<string, readonly string[]>;
   readonly prune?: boolean;
+  /** The file that `plan` saves its plan to. */
+  readonly out?: string;
+  /** The saved plan that `apply` is confined to. */
+  readonly plan?: string;
   readonly retryNow?: boolean;
   /** In milliseconds. */
   readonly poll?: number;

@@ -6,6 +6,7 @@ import { describeFile, describeProgram, PROJECT_FILE } from "../manifests/other-
 import { readSources, type Source } from "../manifests/sources.ts";
 import { digestOf } from "../model/json.ts";
 import { isProgram, type ProgramResult, runProgram } from "../program/run.ts";
+import { isSavedPlan } from "./saved-plan/format.ts";
 import type { Settings } from "./settings.ts";
 
 /** What a program might import or read. */
@@ -86,10 +87,12 @@ export async function gatherSources(
   signal?: AbortSignal,
 ): Promise<{ sources: Source[]; diagnostics: Diagnostic[] }> {
   const { file = [], described, exported } = settings;
-  const { sources, diagnostics } = readSources(
+  const { sources: all, diagnostics } = readSources(
     file.filter((path) => !isProgram(path)),
     exclusions,
   );
+  // With `-f .`, a plan is saved beside the manifests.
+  const sources = all.filter(({ inFolder, text }) => !(inFolder && isSavedPlan(text)));
   diagnostics.push(...passedOver(settings, sources));
   for (const path of new Map(file.filter(isProgram).map((program) => [resolve(program), program])).values()) {
     const result = await resultOf(path, signal);

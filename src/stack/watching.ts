@@ -15,6 +15,7 @@ import { type InputLog, readResources } from "./input.ts";
 import type { Session } from "./session.ts";
 import { DEFAULT_POLL, type Settings } from "./settings.ts";
 import { stampOfSources } from "./sources.ts";
+import { WatchApprovals } from "./watch-approvals.ts";
 
 export interface WatchLog extends InputLog {
   loaded(set: {
@@ -25,6 +26,7 @@ export interface WatchLog extends InputLog {
   notLoaded(message: string): void;
   removalPending(removal: PendingRemoval): void;
   removalCancelled(address: Address, message: string): void;
+  unusedApproval(message: string): void;
   onEvent(event: RunEvent): void;
 }
 
@@ -57,11 +59,16 @@ export async function keepWatching(
     stop.abort("failed");
   };
   const state = await StateCache.open(store, runtime.kinds);
+  const approvals = new WatchApprovals(options);
   // The watcher prunes nothing by itself: it is given each removal once its grace period has ended.
   const watcher = new Watcher(runtime, state, {
     poll: options.poll ?? DEFAULT_POLL,
     strictStart: true,
-    onEvent: log.onEvent,
+    ...approvals.watchOptions(),
+    onEvent: (event) => {
+      approvals.noteEvent(event);
+      log.onEvent(event);
+    },
     onFault,
   });
   const grace = new GracePeriod(watcher, state, runtime, {
@@ -72,6 +79,7 @@ export async function keepWatching(
   });
   const { engine } = watcher;
   const takeUp = async ({ resources }: Loaded): Promise<void> => {
+    approvals.update(engine, options.approve);
     await grace.update({ resources });
     const reached = [...new Set(engine.locations().flatMap(({ account }) => account ?? []))];
     log.loaded({ resources: resources.length, accounts: reached, leftAlone: engine.graph.leftAlone() });
@@ -90,6 +98,7 @@ export async function keepWatching(
     await takeUp(good);
     for (let seen = read, isBroken = false; !stop.signal.aborted; ) {
       await systemClock.sleep(FILE_CHECK_INTERVAL, stop.signal);
+      for (const message of approvals.warnings(engine)) log.unusedApproval(message);
       const [before, taken] = [seen, good];
       seen = inputsOf(options);
       // A change is taken only once it has held still, so that a file is not read half written.

@@ -1,7 +1,8 @@
 import { Accounts } from "../aws/accounts.ts";
 import { type ApplyRequest, apply } from "../engine/apply.ts";
+import type { UnusedApproval } from "../engine/diff/approvals.ts";
 import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
-import { plan } from "../engine/plan.ts";
+import { plan, planForReview } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
@@ -27,7 +28,7 @@ const START = Date.UTC(2026, 2, 2, 9);
 
 export type Manifests = string | readonly unknown[];
 
-export interface RunOptions extends Pick<ApplyRequest, "approvals" | "retryNow" | "onEvent"> {
+export interface RunOptions extends Pick<ApplyRequest, "approvals" | "reviewed" | "retryNow" | "onEvent"> {
   readonly adopt?: string | readonly string[];
   readonly allowDestroy?: string;
   readonly prune?: boolean;
@@ -54,6 +55,7 @@ export interface RunResult {
   /** The first resource's. */
   readonly outcome: Outcome | undefined;
   readonly leftAlone: readonly Address[] | undefined;
+  readonly unusedApprovals: readonly UnusedApproval[] | undefined;
   readonly settled: boolean;
   readonly problems: string;
   readonly calls: readonly Call[];
@@ -101,6 +103,12 @@ export class Rig {
     return (await plan(runtime, store, request)).resources;
   }
 
+  planForReview(manifests: Manifests, options: RunOptions = {}): ReturnType<typeof planForReview> {
+    const request = this.#request(manifests, options);
+    const { runtime, store } = this.process(options);
+    return planForReview(runtime, store, request);
+  }
+
   apply(manifests: Manifests, options: RunOptions = {}): Promise<RunResult> {
     return this.#run(this.#request(manifests, options), options);
   }
@@ -142,6 +150,7 @@ export class Rig {
     const store: Store = {
       stackId: real.stackId,
       list: () => real.list(),
+      metadata: () => real.metadata(),
       put: (record, expected) => life.during(() => this.persist(() => real.put(record, expected))),
       remove: (address, expected) => life.during(() => this.persist(() => real.remove(address, expected))),
       close: () => real.close(),
@@ -178,7 +187,7 @@ export class Rig {
     const known = [...new Set([...resources.map(({ address }) => address), ...stored])];
     const named = (patterns: RunOptions["adopt"] = []): Set<Address> =>
       resolvePatterns([patterns].flat(), known, "known");
-    const { approvals, retryNow, onEvent } = options;
+    const { approvals, reviewed, retryNow, onEvent } = options;
     const remove = new Set(options.prune ? stored : []);
     return {
       resources,
@@ -186,6 +195,7 @@ export class Rig {
       adopt: named(options.adopt),
       allowDestroy: named(options.allowDestroy),
       approvals,
+      reviewed,
       retryNow,
       onEvent,
     };
@@ -209,6 +219,7 @@ export class Rig {
       outcomes,
       outcome: outcomes[0],
       leftAlone: result?.leftAlone,
+      unusedApprovals: result?.unusedApprovals,
       settled: !life.isKilled && outcomes.every((outcome) => outcome?.type === "settled"),
       problems: outcomes
         .map((outcome) => (outcome && "problems" in outcome ? describeProblems(outcome.problems) : ""))

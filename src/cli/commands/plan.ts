@@ -1,11 +1,13 @@
-import { plan } from "../../engine/plan.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
-import { requestOf } from "../../stack/request.ts";
+import { setFrontDoor } from "../../model/wording.ts";
+import { summaryOfApprovals } from "../../stack/results.ts";
+import { planAndSave } from "../../stack/saved-plan/runs.ts";
 import { type InputFindings, inputSummaryOf, readResources } from "../input.ts";
 import { EXIT, type Options, type StateOptions } from "../options.ts";
+import { consentLines, unusedApprovalLines } from "../render-consent.ts";
 import { graphLines } from "../render-graph.ts";
 import { markdownErrorLines, markdownLines } from "../render-markdown.ts";
-import { consentLines, leftAloneLines, locationLines, planLines } from "../render-plan.ts";
+import { leftAloneLines, locationLines, planLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
@@ -20,14 +22,28 @@ async function printPlan(flags: StateOptions, findings: InputFindings): Promise<
     printResult(graphLines(resources));
     return EXIT.done;
   }
-  return reading(options, configSources, async ({ runtime, store, stop }) => {
-    const planned = await plan(runtime, store, await requestOf(resources, store, options));
-    stop.signal.throwIfAborted();
+  if (options.cluster) setFrontDoor("clusterPlan");
+  return reading(options, configSources, async (session) => {
+    const planned = await planAndSave(session, loaded);
+    session.stop.signal.throwIfAborted();
     printLog(locationLines(planned.locations, options.sandbox));
     if (options.json)
-      printJson({ resources: planned.resources, leftAlone: planned.leftAlone, ...inputSummaryOf(loaded) });
-    else if (options.markdown) printResult(markdownLines(planned, findings, options.sandbox));
-    else printResult([...planLines(planned), ...consentLines(planned.resources), ...leftAloneLines(planned.leftAlone)]);
+      printJson({
+        resources: planned.resources,
+        leftAlone: planned.leftAlone,
+        ...summaryOfApprovals(planned),
+        ...inputSummaryOf(loaded),
+      });
+    else if (options.markdown) printResult(markdownLines(planned, findings, options));
+    else
+      printResult([
+        ...planLines(planned),
+        ...consentLines(planned.resources, options),
+        ...leftAloneLines(planned.leftAlone),
+      ]);
+    printLog(unusedApprovalLines(planned));
+    if (options.out !== undefined)
+      printLog([`Saved the plan. To apply it, pass --plan ${options.out} to apply, with the same files and flags.`]);
 
     if (planned.resources.some(({ action }) => action === "blocked")) return EXIT.failed;
     const differs = planned.resources.some(({ action, changes }) => action !== "none" || changes.length > 0);

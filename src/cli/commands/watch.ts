@@ -1,4 +1,5 @@
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
+import { setFrontDoor } from "../../model/wording.ts";
 import { keepWatching } from "../../stack/watching.ts";
 import { collectGarbageSooner } from "../heap.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
@@ -7,6 +8,7 @@ import { writing } from "../session.ts";
 
 export function watch(options: Options): Promise<number> {
   collectGarbageSooner();
+  setFrontDoor("watch");
   return writing({ ...options, realTime: true }, undefined, async (session) => {
     const log = jsonLog(session.runtime.clock);
     await keepWatching(session, {
@@ -14,6 +16,7 @@ export function watch(options: Options): Promise<number> {
         log(found.severity === "error" ? "error" : "warn", "diagnostic", { message: formatDiagnostic(found) }),
       skipped: (message) => log("info", "skipped", { message }),
       notLoaded: (message) => log("error", "not-loaded", { message }),
+      unusedApproval: (message) => log("warn", "unused-approval", { message }),
       loaded: (set) => log("info", "loaded", set),
       removalPending: (removal) => log("warn", "removal-pending", { ...removal }),
       removalCancelled: (address, message) => log("info", "removal-cancelled", { address, message }),

@@ -10,8 +10,10 @@ export interface Consent {
   readonly blanket: boolean;
   /** What the blanket consent has been used for in this run. */
   readonly used?: UsedConsent;
-  /** From the prompt or the annotation: one exact loss each. */
+  /** From the prompt, `--approve` or the annotation: one exact loss each. */
   readonly digests: readonly string[];
+  /** Told of each diff, so that an approval which fits none can be reported. */
+  onDiff?(diff: Diff): void;
   /** Asks for blanket consent, once it is clear that data would be lost without any. */
   ask?(): Promise<boolean>;
   /** How the user can agree to the loss with this digest. */
@@ -78,13 +80,24 @@ function earlyDigestOf(diff: Diff): string | undefined {
   return approvalDigestOf({ ...diff, steps });
 }
 
+function isDigestOf(digest: string, diff: Diff): boolean {
+  return digest === approvalDigestOf(diff) || digest === earlyDigestOf(diff);
+}
+
+/** Whether a digest consents to every loss in a diff, as it is or as what is left of an approval that is under way. */
+export function isApprovalOf(digest: string, diff: Diff): boolean {
+  if (isDigestOf(digest, diff)) return true;
+  const [approval, losses] = [diff.external?.approval, lossKeysOf(diff)];
+  return approval?.digest === digest && losses.length > 0 && losses.every((key) => approval.changes.includes(key));
+}
+
 /**
  * Notes an approval that matches the plan. Its digest stops matching at the first loss, so the record remembers
  * which of the approved steps are still to come.
  */
 export function trackApproval(external: ExternalResource, diff: Diff, consent: Consent): ExternalResource {
   const losses = lossKeysOf(diff);
-  const digest = consent.digests.find((one) => one === approvalDigestOf(diff) || one === earlyDigestOf(diff));
+  const digest = consent.digests.find((one) => isDigestOf(one, diff));
   if (digest !== undefined) return { ...external, approval: { digest, changes: losses } };
   const { approval } = external;
   const changes = approval?.changes.filter((key) => losses.includes(key)) ?? [];

@@ -3,7 +3,7 @@ import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { worded } from "../../model/wording.ts";
+import { byFlag, worded } from "../../model/wording.ts";
 import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
 import type { Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
@@ -21,6 +21,8 @@ function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership,
       cause: `stack ${ownership.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
       remedy: worded({
         cli: `Remove the manifest, or take it back with ${flag}.`,
+        watch: `Remove the manifest. To take it back, stop the watch, and apply with ${flag}.`,
+        clusterPlan: "Remove the manifest, which leaves it as it is.",
         cluster: "Delete this object, which leaves it as it is.",
       }),
     };
@@ -28,7 +30,7 @@ function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership,
   const whose = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
   return {
     cause: `${name} ${ownership.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
-    remedy: `To manage it from here, ${worded({ cli: `pass ${flag} or set`, cluster: "set" })} the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
+    remedy: `To manage it from here, ${byFlag(`pass ${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
   };
 }
 

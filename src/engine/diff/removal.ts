@@ -74,7 +74,7 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
   if (!record.external) return diffOf(undefined, { notes: ["it holds nothing in AWS, so only its record goes"] });
   if (policies.paused || policies.protect) {
     const cause = policies.paused ? "it is paused" : "it has the annotation evenkeel.dev/protect";
-    const cli = "Lift that in its manifest, and apply it, before removing it.";
+    const cli = "Put its manifest back without that, and apply it, before removing it.";
     const remedy = worded({ cli, cluster: "Lift that, and the deletion goes on." });
     return blocked(record.external, { cause, remedy });
   }

@@ -31,7 +31,11 @@ export type DesiredState =
 export type Fault =
   /** A slow call must end first: one of its own, or the one that finds its account or its schema. */
   | { readonly type: "busy" | "locating" }
-  | { readonly type: "location" | "store" | "cycle"; readonly problem: Problem; readonly isTransient?: boolean }
+  | {
+      readonly type: "location" | "store" | "cycle" | "move";
+      readonly problem: Problem;
+      readonly isTransient?: boolean;
+    }
   /** It depends on a resource that cannot be reconciled, or its removal or replacement waits for a claimant. */
   | { readonly type: "dependency" | "claimant"; readonly on: Address };
 

@@ -4,7 +4,7 @@ import type { Kind } from "../../model/kind.ts";
 import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { forget, worded } from "../../model/wording.ts";
+import { byFlag, forget, worded } from "../../model/wording.ts";
 import type { Job } from "../graph/job.ts";
 import { READ_LAG } from "./ownership.ts";
 
@@ -53,14 +53,21 @@ export function unknownOwnerProblem({ address, kind }: Job, external: ExternalRe
   const flag = removing
     ? `apply the manifest that it was made from with --adopt ${address} first`
     : `pass --adopt ${address}`;
+  const anew = "adopt it with a new object";
+  const otherwise = worded({
+    cli: flag,
+    watch: `stop the watch, and apply with --adopt ${address}`,
+    clusterPlan: anew,
+    cluster: anew,
+  });
   if (wasSeen(lifecycle))
     return {
       cause: `${what} went missing after its create, and what has that name now may be someone else's`,
-      remedy: `If it is yours, ${worded({ cli: flag, cluster: "adopt it with a new object" })}. If not, ${forget(address)}.`,
+      remedy: `If it is yours, ${byFlag(flag, otherwise)}. If not, ${forget(address)}.`,
     };
   const adopt = removing
-    ? flag
-    : `${worded({ cli: `${flag} or set`, cluster: "set" })} the annotation evenkeel.dev/adopt: "true"`;
+    ? byFlag(flag, otherwise)
+    : `${byFlag(`${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true"`;
   return {
     cause: `a create that ${isAcceptedUnseen(lifecycle) ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`,
     remedy: `If it did, ${adopt}. If not, ${forget(address)}.`,

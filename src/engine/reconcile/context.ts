@@ -13,9 +13,6 @@ import type { StateCache } from "../state-cache.ts";
 /** What the user has allowed one resource. */
 export interface Authorization {
   readonly adopt?: boolean;
-  readonly readOnly?: boolean;
-  /** The paths of the changes that the user was shown, where its first write may make no others. */
-  readonly shown?: ReadonlySet<string>;
   readonly consent: Consent;
   /** An observation made a moment ago, to use in place of the first read. */
   readonly observed?: Observation;

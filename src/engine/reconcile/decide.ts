@@ -149,9 +149,6 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
     return { type: "reread", outcome: { type: "waiting", until: now + SECOND_READ, reason } };
   }
 
-  const { shown, readOnly } = authorization;
-  if (readOnly || (shown && !memory.hasWork && diff.changes.some(({ path }) => !shown.has(path))))
-    return blockedBy({ cause: "it needs a write that the plan did not show", remedy: "Run the command again." });
   if ((memory.accepted?.get(next.id) ?? 0) >= REPEAT_LIMIT) {
     const cause = `the step "${next.summary}" has worked ${REPEAT_LIMIT} times in a row, and been undone each time`;
     return blockedBy({ cause, remedy: "Find what else manages it." });
@@ -165,7 +162,7 @@ function nextStep(input: DecisionInput, record: ResourceRecord, diff: Diff, cons
   const { steps, action } = diff;
   const problems = [...diff.problems];
   const unconsented = steps.filter((step) => !hasConsent(step, record.external, consent));
-  if (unconsented.length > 0) problems.push(consentProblem(record, diff, unconsented, consent));
+  if (unconsented.length > 0) problems.push(consentProblem(input.job, diff, unconsented, consent));
   // The steps that clear the way for a deletion make no sense without it.
   const allOrNothing = action !== "update" && steps.some((step) => step.effect === "delete");
   if (allOrNothing && problems.length > 0) return blockedBy(...problems);
@@ -191,14 +188,20 @@ function nextStep(input: DecisionInput, record: ResourceRecord, diff: Diff, cons
   return { type: "end", outcome: waiting, waits };
 }
 
-function consentProblem(record: ResourceRecord, diff: Diff, steps: readonly Step[], consent: Consent): Problem {
+/** A removal has no manifest to annotate, and `--allow-destroy` cannot name one that `--prune` has not asked for. */
+function applyRemedy({ address, resource, successor }: Job, digest: string): string {
+  const flag = `Pass --approve ${address}=${digest}`;
+  const annotate = `set the annotation evenkeel.dev/approve: "${digest}"`;
+  if (resource) return `${flag} or --allow-destroy ${address}, or ${annotate}.`;
+  return successor === undefined ? `${flag}.` : `${flag}, or ${annotate} on ${successor}.`;
+}
+
+function consentProblem(job: Job, diff: Diff, steps: readonly Step[], consent: Consent): Problem {
   const digest = approvalDigestOf(diff) ?? "";
   const again = (step: Step): string => (consent.used?.has(step) ? " a second time in this run" : "");
   return {
     cause: `consent is needed to ${steps.map((step) => `${step.summary}${again(step)} (loses ${step.loses})`).join(", and to ")}`,
-    remedy:
-      consent.remedy?.(digest) ??
-      `Pass --allow-destroy ${record.address}, or set the annotation evenkeel.dev/approve: "${digest}".`,
+    remedy: consent.remedy?.(digest) ?? applyRemedy(job, digest),
     approvalDigest: digest,
   };
 }

@@ -31,6 +31,7 @@ export function lastDependencyChange({ job, state }: Pass): number | undefined {
 export async function readDiff(pass: Pass, record: ResourceRecord): Promise<Diff> {
   const diff = await diffResource({ ...pass, record });
   pass.memory.live = diff.observation?.state === "present" ? diff.observation.live : undefined;
+  pass.authorization.consent.onDiff?.(diff);
   pass.onObserved(diff, isReady(pass.job, record, diff));
   return diff;
 }
@@ -50,7 +51,7 @@ function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceR
 
 /** The first part of a pass. It reads, and writes nothing to AWS or to the state. */
 export async function observe(pass: Pass, record: ResourceRecord): Promise<Observed> {
-  const { runtime, job, caller, authorization, memory } = pass;
+  const { job, caller, authorization, memory } = pass;
   const outcome = reasonToSkip(pass, record);
   if (outcome) return { type: "skipped", outcome };
   let diff: Diff;
@@ -61,7 +62,7 @@ export async function observe(pass: Pass, record: ResourceRecord): Promise<Obser
   }
   authorization.consent.used?.noteDiff(diff);
   if (!memory.hasRead) {
-    const plan = resourcePlanOf(job, record, diff, runtime.clock.now());
+    const plan = resourcePlanOf(pass, record, diff);
     pass.emit({ type: "planned", address: job.address, plan, leftBehind: diff.leftBehind });
   }
   memory.hasRead = true;

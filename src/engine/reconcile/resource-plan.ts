@@ -4,10 +4,11 @@ import { formatTime } from "../../model/duration.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
-import { approvalDigestOf } from "../diff/consent.ts";
+import { approvalDigestOf, isApprovalOf, isDeletionAgreed } from "../diff/consent.ts";
 import type { Action, Diff } from "../diff/diff.ts";
 import type { Job } from "../graph/job.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
+import type { Pass } from "./context.ts";
 
 interface PlannedStep {
   readonly call: string;
@@ -27,6 +28,10 @@ export interface ResourcePlan {
   readonly steps: readonly PlannedStep[];
   /** The value of `evenkeel.dev/approve` that consents to exactly these losses. */
   readonly approvalDigest?: string;
+  /** Where it loses data: whether an approval consents to that already. */
+  readonly approved?: boolean;
+  /** Where it loses data: the resource whose manifest can carry the approval. A removal has none. */
+  readonly approvalManifest?: Address;
   /** True when nothing is sent until the resource is adopted. */
   readonly awaitsAdoption: boolean;
   /** The resources whose own steps come first. */
@@ -37,7 +42,7 @@ export interface ResourcePlan {
 }
 
 /** Leaves out the steps that could never be sent, and those that follow from them, and says why. */
-function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: Problem[] } {
+export function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: Problem[] } {
   const problems = new Map(diff.problems.map((problem) => [problem.cause, problem]));
   const dropped = new Set<string>();
   for (const step of diff.steps) {
@@ -49,7 +54,13 @@ function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: Problem
   return { steps: diff.steps.filter(({ id }) => !dropped.has(id)), problems: [...problems.values()] };
 }
 
-export function resourcePlanOf(job: Job, record: ResourceRecord, diff: Diff, now: number): ResourcePlan {
+function isApproved({ job, state, authorization }: Pass, record: ResourceRecord, diff: Diff): boolean {
+  if (job.successor !== undefined && isDeletionAgreed(record, state.get(job.successor))) return true;
+  return authorization.consent.digests.some((digest) => isApprovalOf(digest, diff));
+}
+
+export function resourcePlanOf(pass: Pass, record: ResourceRecord, diff: Diff): ResourcePlan {
+  const [{ job }, now] = [pass, pass.runtime.clock.now()];
   const { action, changes, waitingFor, unadopted } = diff;
   const { steps, problems } = feasibleSteps(job, diff);
   const planned = ({ id, call, summary, loses, notBefore }: Step): PlannedStep => {
@@ -58,14 +69,19 @@ export function resourcePlanOf(job: Job, record: ResourceRecord, diff: Diff, now
     return { call, summary, loses, notBefore: at === NEVER ? "never" : at > now ? formatTime(at) : undefined };
   };
   const vanished = action === "create" && diff.observation?.state === "absent" && wasSeen(record.external?.lifecycle);
+  const destructive = steps.some((step) => step.loses !== undefined);
   return {
     address: record.address,
     action: steps.length === 0 && problems.length > 0 ? "blocked" : action,
     changes,
     calls: steps.map((step) => step.call),
-    destructive: steps.some((step) => step.loses !== undefined),
+    destructive,
     steps: steps.map(planned),
     approvalDigest: approvalDigestOf(diff),
+    ...(destructive && {
+      approved: isApproved(pass, record, diff),
+      approvalManifest: job.resource ? job.address : job.successor,
+    }),
     awaitsAdoption: unadopted !== undefined,
     after: job.resource ? job.dependencies : job.dependants(),
     waitingFor,

@@ -152,5 +152,15 @@ export function planResource(request: Request, schema: TypeSchema): Plan<Write> 
   if (!live?.found) return planCreation(request, schema);
   if (!spec.unfinished) return planChanges(request, schema, live, live.found);
   const shaped = update({ spec, schema }, live.found.identifier, [], {});
-  return { steps: [{ ...shaped, id: "update", summary: "update it, if that proves needed", changes: [UNFINISHED] }] };
+  return {
+    steps: [
+      {
+        ...shaped,
+        id: "update",
+        summary: "update it, if that proves needed",
+        changes: [UNFINISHED],
+        provisional: true,
+      },
+    ],
+  };
 }

@@ -51,6 +51,7 @@ export function workspaceKind(
     // Two Workspaces may share a name, each with a state of its own.
     identify: (spec) => ({ alias: digestOf(spec), description: `the state of the workspace ${spec.name}` }),
     conceal: { manifest: concealManifest, spec: (spec) => spec },
+    hasUnmarkedSecrets: true,
     observe: (request) => runner?.observe(request) ?? refuse(),
     plan: planWorkspace,
     planDeletion: planDestruction,

@@ -39,6 +39,7 @@ export const goalOf = ({ spec, removing }: Request): string => digestOf([spec, r
 
 const UNPLANNED: SavedPlan = {
   changes: [{ path: "plan", from: null, to: knownLater() }],
+  provisional: true,
   destroys: [],
   creates: [],
   imports: [],

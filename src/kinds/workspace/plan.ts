@@ -50,6 +50,8 @@ export function planWorkspace({
     effect: present ? "update" : "create",
     summary: `apply its plan: ${saved.summary}`,
     changes: saved.changes,
+    provisional: saved.provisional,
+    contentHash: saved.contentHash,
     loses: saved.destroys.length > 0 ? abridged(saved.destroys) : undefined,
     lossKey: saved.lossKey,
     completesCreation: !privateStateOf(privateState).applied,

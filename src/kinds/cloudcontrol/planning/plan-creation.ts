@@ -80,6 +80,7 @@ export function planCreation(request: Request, schema: TypeSchema): Plan<Write> 
     id: "create",
     summary: `${resumed ? "go on creating" : "create"} the ${spec.typeName}`,
     changes: spec.unfinished ? [UNFINISHED] : additionsOf(fieldsFrom(Object.entries(sent))),
+    provisional: spec.unfinished,
     // The first send may prove to have worked, with fields that the manifest has since dropped.
     claims: [...declaredPaths(schema, spec.state), ...(resumed ? owned : [])],
   };

@@ -42,6 +42,9 @@ interface PlanJson {
 
 export interface SavedPlan {
   readonly changes: readonly Change[];
+  /** These two are as in a `Step`. */
+  readonly provisional?: boolean;
+  readonly contentHash?: string;
   /** The addresses of the resources that it destroys or replaces. */
   readonly destroys: readonly string[];
   /** Identifies this plan for an approval, if it destroys anything. */
@@ -217,10 +220,12 @@ export function readSavedPlan(json: string, dir: WorkingDir, privateState: Priva
   // Replacing a resource that our own failed apply tainted needs no approval.
   const unfinished = new Set(privateState.failed ? taintedIn(plan.prior_state?.values?.root_module) : []);
   const destroys = having("delete").filter(({ address }) => !unfinished.has(address));
+  const exactChange = exactChangeOf(resources, plan, dir);
   return {
+    contentHash: digestOf(exactChange),
     changes: [...resources.flatMap((resource) => changesOf(resource, scrubber)), ...outputChanges],
     destroys: destroys.map(({ address }) => scrubber.scrubAddress(address)),
-    lossKey: destroys.length > 0 ? lossKeyOf(exactChangeOf(resources, plan, dir), privateState, state) : undefined,
+    lossKey: destroys.length > 0 ? lossKeyOf(exactChange, privateState, state) : undefined,
     creates: having("create").map(({ address, change }) => ({
       key: digestOf(address),
       name: scrubber.scrubAddress(address),
