@@ -4,6 +4,7 @@ import { AWS_HOST, forwardTo, makeCertificate, serveTls, startProxy } from "../s
 import { prefix } from "./cluster.ts";
 import { describeDeletions } from "./deletions.ts";
 import { describeLostRecords } from "./lost-records.ts";
+import { describeMoves } from "./moves.ts";
 import { conditionOf, object, table, withCluster } from "./setup.ts";
 import { describeStalls } from "./stalls.ts";
 
@@ -222,7 +223,7 @@ describe.skipIf(!prefix)("the operator is safe", () => {
 
   // These share this file's cluster, since another would take longer to start than they take to run.
   describe.concurrent("when", () => {
-    for (const add of [describeDeletions, describeLostRecords, describeStalls]) add(setupOf);
+    for (const add of [describeDeletions, describeLostRecords, describeMoves, describeStalls]) add(setupOf);
   });
 
   it("deletes nothing in AWS when its definitions and its chart are removed, and knows it all when they are back", async (test) => {
