@@ -6,6 +6,7 @@ import type { Diff } from "./diff/diff.ts";
 import { heldClaimOf, typeKeyOf } from "./graph/claims.ts";
 import type { Job } from "./graph/job.ts";
 import { addressesOf } from "./graph/resource-graph.ts";
+import { unconcealed } from "./graph/values.ts";
 import { observationOf } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
 
@@ -33,11 +34,11 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
   // A resource that is about to be replaced is nothing to build on, however healthy.
   tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
-  if (found && !diff.unadopted) policy.onConnection?.(address, found);
+  if (found && !diff.unadopted) policy.onConnection?.(address, { ...found, atProvider: unconcealed(found) });
 
   if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
   const isUsable = found?.readiness !== "Deleting" && action !== "replace";
-  if (!observation || !values.learn(address, isUsable ? found?.atProvider : undefined)) return [];
+  if (!observation || !values.learn(address, isUsable ? found : undefined)) return [];
   const vertex = graph.declared.get(address);
   const users = addressesOf(vertex ? graph.declared.usersOf(vertex) : []);
   const changed = users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user));

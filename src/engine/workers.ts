@@ -8,6 +8,7 @@ import { StoreError } from "../model/store.ts";
 import { type Attempt, newAttempt, nextRecordOf, type Restart } from "./attempt.ts";
 import { Job } from "./graph/job.ts";
 import { type Fault, outcomeOfFault } from "./graph/node.ts";
+import { hasConcealed } from "./graph/values.ts";
 import { declare } from "./lifecycle/declare.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
 import { isBlameless } from "./pacing/backoff.ts";
@@ -136,6 +137,8 @@ export class Workers {
     const { address, status, external } = declared;
     const isSettled = status.conditions.filter((condition) => condition.status === "True").length === 2;
     if (!isSettled || external?.sent || !state.has(declared) || graph.faultOf(address)) return false;
+    // Other resources may need the values that are not stored.
+    if (hasConcealed(status.atProvider)) return false;
     return isReady(new Job(graph, address, resource), declared);
   }
 

@@ -1,7 +1,7 @@
 // Everything that evenkeel knows about a kind is in one `Definition`. `organizations/unit/definition.ts` is a small one.
 
 import type { Accounts } from "../aws/accounts.ts";
-import type { DeclaredFields, Dialect, References } from "../manifests/dialect.ts";
+import type { DeclaredFields, Dialect, References, SecretFields } from "../manifests/dialect.ts";
 import type { SchemaNode } from "../manifests/json-schema.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Kind, Permissions } from "../model/kind.ts";
@@ -58,6 +58,10 @@ export interface Definition<Spec = unknown> {
   readonly nestedReferences?: References;
   /** The fields whose value is taken from the external name when they are not given. */
   readonly defaultToExternalName?: readonly string[];
+  /** The fields that take `${secret:…}` and sensitive outputs. None may be part of a name, a step's id or a link. */
+  readonly secretFields?: SecretFields;
+  /** True if `translate` turns each secret's placeholder into a reference, and the implementation reads the Secret itself. */
+  readonly readsSecrets?: boolean;
   /** `sameAs` gives the outputs that have the names and shapes of fields. If this is left out, any output is accepted. */
   outputs?(sameAs: (...fields: string[]) => Outputs): Outputs;
   /** Where the manifest says more about some outputs than `outputs` does. */

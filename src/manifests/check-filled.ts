@@ -30,7 +30,7 @@ export class PathSet {
 const prefixesOf = (path: FieldPath): string[] => path.map((_, depth) => formatPath(path.slice(0, depth + 1)));
 
 /** A copy with the values set. */
-function withValues(object: unknown, filled: readonly FilledTemplate[]): unknown {
+export function withValues(object: unknown, filled: readonly FilledTemplate[]): unknown {
   const copy: unknown = structuredClone(object);
   for (const { at, value } of filled) {
     const holder = at.slice(0, -1).reduce((outer, key) => Reflect.get(outer, key), copy as object);

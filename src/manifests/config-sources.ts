@@ -1,11 +1,14 @@
+import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { append } from "../model/collections.ts";
-import { asText, isObject } from "../model/json.ts";
+import { asText, isObject, mappingIn } from "../model/json.ts";
 import { groupOf, type RetryPolicy } from "../model/resource.ts";
+import { closestTo } from "../model/suggest.ts";
 import type { FieldPath, Report } from "./diagnostic.ts";
 import type { Document } from "./documents.ts";
 import { explainGenerateName, metadataSchema } from "./metadata.ts";
 import { check } from "./schema-errors.ts";
+import { checkStraySecrets } from "./templates.ts";
 
 // The objects that manage nothing themselves, and that resources take their settings from.
 
@@ -99,6 +102,8 @@ export class ConfigSources {
       for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);
       return undefined;
     }
+    if (groupOf(dialect.apiVersion).endsWith("evenkeel.dev"))
+      checkStraySecrets(checked.data.spec, report, [], ["spec"]);
     const { name, namespace: given = "" } = checked.data.metadata;
     const namespace = dialect.namespaced ? given : undefined;
     const duplicate = this.#named(dialect.provider, name, namespace).find((other) => other.dialect === dialect);
@@ -126,15 +131,43 @@ export class ConfigSources {
     return named.find((config) => keyOf(config) === key) ?? named[0];
   }
 
-  /** An object that names no namespace stands for any, as it does to `kubectl apply -n`. */
-  text(kind: KeyHolder, { namespace = "default", name, key }: KeyRef): string | undefined {
-    const holder =
-      this.#holders.get([kind, namespace, name].join("/")) ?? this.#holders.get([kind, "", name].join("/"));
+  text(kind: KeyHolder, ref: KeyRef): string | undefined {
+    const [holder, { key }] = [this.#holderOf(kind, ref), ref];
     const [plain, encoded] = (kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"]).map((field) => {
       const entries = holder?.[field];
       return isObject(entries) && Object.hasOwn(entries, key) ? asText(entries[key]) : undefined;
     });
     return plain ?? (encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString());
+  }
+
+  /** Why the value of a Secret's key is not what its author meant, if that shows. It quotes none of the value. */
+  flawIn(ref: KeyRef): string | undefined {
+    const holder = this.#holderOf("Secret", ref);
+    const field = ["stringData", "data"].find((name) => Object.hasOwn(mappingIn(holder, name), ref.key));
+    const given = field && mappingIn(holder, field)[ref.key];
+    if (given === undefined) return undefined;
+    if (typeof given !== "string") return "is not text, so YAML may have changed it. Put it in quotes.";
+    if (given.startsWith("ENC[")) return "is still encrypted. Decrypt it first, as with -f <(sops -d FILE).";
+    if (field === "stringData") return undefined;
+    const encoded = given.replace(/[\r\n]/g, "");
+    if (encoded.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(encoded))
+      return "is not base64. Encode it, or move it to stringData.";
+    return isUtf8(Buffer.from(encoded, "base64"))
+      ? undefined
+      : "is not UTF-8 text. Give it text, such as its base64 form.";
+  }
+
+  remedyForMissing(ref: KeyRef): string {
+    const holder = this.#holderOf("Secret", ref);
+    if (!holder) return "Add that Secret, in the object's own namespace, or name its file with -f.";
+    const keys = Object.keys({ ...mappingIn(holder, "data"), ...mappingIn(holder, "stringData") });
+    const meant = closestTo(ref.key, keys);
+    return meant ? `Did you mean "${meant}"?` : "Add that key to the Secret.";
+  }
+
+  /** An object that names no namespace stands for any, as it does to `kubectl apply -n`. */
+  #holderOf(kind: KeyHolder, { namespace = "default", name }: KeyRef): Record<string, unknown> | undefined {
+    return this.#holders.get([kind, namespace, name].join("/")) ?? this.#holders.get([kind, "", name].join("/"));
   }
 
   #named(provider: Provider, name: string, namespace: string | undefined): readonly ProviderConfig[] {

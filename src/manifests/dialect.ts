@@ -22,6 +22,19 @@ export interface ReferenceTarget {
 /** By the path of the field below `forProvider`, with no list positions: `replica.kmsKeyArn`. */
 export type References = Readonly<Record<string, readonly ReferenceTarget[]>>;
 
+/**
+ * Where a kind reports a field that may hold a sensitive value, so that the engine can conceal it there. Each is a list of
+ * paths such as `replica[].tags`, and `""` is the root. In changes and outputs, the default is the field's own name.
+ */
+export interface SecretField {
+  readonly changes?: readonly string[];
+  readonly outputs?: readonly string[];
+  readonly privateState?: readonly string[];
+}
+
+/** By the name of a field of `forProvider`. No other field takes a secret. */
+export type SecretFields = Readonly<Record<string, SecretField>>;
+
 /** What a dialect's `translate` is given: one object that has passed its schema. */
 export interface Declaration<Parameters> {
   readonly forProvider: Parameters;
@@ -85,6 +98,8 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly references?: References;
   readonly nestedReferences?: References;
   readonly defaultToExternalName?: readonly string[];
+  readonly secretFields?: SecretFields;
+  readonly readsSecrets?: boolean;
   readonly connectionDetails?: Readonly<Record<string, string>>;
   exclusivePaths?(spec: Spec): readonly string[] | undefined;
   /** What other resources can refer to, as far as the manifest tells. */

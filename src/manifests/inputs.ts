@@ -1,15 +1,19 @@
 import type { Address } from "../model/address.ts";
+import type { Json } from "../model/json.ts";
 import type { Resource } from "../model/resource.ts";
+import { SensitiveValue } from "../model/sensitive.ts";
 import { type Input, isKnown, type ValueSource } from "../model/values.ts";
 import { EXTERNAL_NAME } from "./annotations.ts";
-import { checkFilled, NEEDED_AT_ONCE, PathSet } from "./check-filled.ts";
+import { checkFilled, NEEDED_AT_ONCE, PathSet, withValues } from "./check-filled.ts";
 import { type FieldPath, formatDiagnostic, formatPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Envelope, objectSchemaOf } from "./envelope.ts";
 import { checkSize } from "./object-size.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import type { Directory } from "./references.ts";
-import { fill, placeholderFor } from "./templates.ts";
+import { refusalOfSecret } from "./secret-fields.ts";
+import type { SecretCollector } from "./secrets.ts";
+import { fill, isSecretSlot, placeholderFor } from "./templates.ts";
 
 /** Why a resource can never have an output, if that is known. */
 type OutputCheck = (from: Address, path: string) => string | undefined;
@@ -27,13 +31,19 @@ export class InputCollector {
   /** Suppresses errors and warnings about a value that is not known yet. */
   readonly report: Report;
   readonly #object: ParsedObject;
+  readonly #secrets: SecretCollector | undefined;
   readonly #values: ValueSource;
   readonly #unfilteredReport: Report;
   readonly #unknown = new PathSet();
   readonly #suppressed: FieldPath[] = [];
   readonly #followed = new Set<Address>();
 
-  constructor(object: ParsedObject, values: ValueSource, report: Report) {
+  #fillings: { readonly at: FieldPath; readonly value: Json }[] = [];
+  #hasSensitive = false;
+
+  /** Without `secrets`, each sensitive value gets a placeholder. */
+  constructor(object: ParsedObject, values: ValueSource, report: Report, secrets?: SecretCollector) {
+    this.#secrets = secrets;
     this.#object = object;
     this.#values = values;
     this.#unfilteredReport = report;
@@ -46,6 +56,16 @@ export class InputCollector {
     };
   }
 
+  /** Whether `envelope` has met a secret, or a sensitive output. */
+  get hasSensitive(): boolean {
+    return this.#hasSensitive;
+  }
+
+  /** The object as `envelope` has filled it, before its schema is applied. */
+  get filled(): unknown {
+    return withValues(this.#object.document.value, this.#fillings);
+  }
+
   /** The object with its templates filled. Undefined after an error. */
   envelope(directory: Directory, checkOutput: OutputCheck): Envelope | undefined {
     const { templates, dialect, document, valid } = this.#object;
@@ -53,17 +73,30 @@ export class InputCollector {
     let resolved = true;
     const fillings = templates.map((template) => {
       const { at } = template;
-      const value = fill(template, ({ target, path }) => {
+      let takesSensitive = false;
+      const lookUp: Parameters<typeof fill>[1] = ({ target, path }) => {
         const found = directory.resolve(this.#object, target, "give the value itself");
         const error = "address" in found ? checkOutput(found.address, path) : found.error;
-        if (error === undefined && "address" in found) return this.#take(found.address, path, at);
+        if (error === undefined && "address" in found) {
+          const taken = this.#take(found.address, path, at);
+          if (!(taken instanceof SensitiveValue)) return taken;
+          takesSensitive = true;
+          return this.#secrets ? this.#secrets.take(taken) : taken.concealed;
+        }
         this.#unfilteredReport.error(at, error ?? "");
         resolved = false;
         return undefined;
-      });
+      };
+      const value = fill(template, lookUp, ({ name, key }) => this.#secrets?.read({ name, key }, at));
+      const refusal = takesSensitive && !this.#secrets && refusalOfSecret(dialect, at, value);
+      if (refusal) this.#unfilteredReport.error(at, `takes a sensitive output, and ${refusal}`);
+      resolved &&= !refusal;
+      this.#hasSensitive ||= takesSensitive || template.parts.some(isSecretSlot);
       if (!isKnown(value)) this.#unknown.add(at);
       return { at, value };
     });
+    this.#fillings = fillings;
+    if (this.#hasSensitive && !resolved) return undefined;
     const excess = checkSize(fillings);
     if (excess) {
       this.#unfilteredReport.error(excess.path, excess.message);
@@ -78,8 +111,11 @@ export class InputCollector {
   /** An id that AWS chose, or its placeholder. */
   id(from: Address, path: string, at: FieldPath): string {
     const value = this.#take(from, path, at);
-    if (value === undefined) this.#unknown.add(at);
-    return value === undefined ? placeholderFor({ target: from, path }) : String(value);
+    const isSensitive = value instanceof SensitiveValue;
+    if (isSensitive) this.#unfilteredReport.error(at, `the ${path} of ${from} is sensitive. Give the value itself.`);
+    if (value !== undefined && !isSensitive) return String(value);
+    this.#unknown.add(at);
+    return placeholderFor({ target: from, path });
   }
 
   /**

@@ -44,7 +44,7 @@ export function specSchemaOf(dialect: Dialect | ConfigDialect): SchemaNode {
   );
 }
 
-export const TEMPLATE = { type: "string", pattern: "\\$\\{ref:" };
+export const TEMPLATE = { type: "string", pattern: "\\$\\{(ref|secret):" };
 
 /** Whether a path from `spec` leads to where evenkeel's own groups take templates. */
 export function isParameter([block, field]: readonly string[]): boolean {

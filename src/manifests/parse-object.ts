@@ -10,7 +10,8 @@ import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
 import { explainGenerateName } from "./metadata.ts";
 import { checkSize } from "./object-size.ts";
 import type { Referent } from "./references.ts";
-import { fill, type Template, templatesIn } from "./templates.ts";
+import { refusalOfSecret } from "./secret-fields.ts";
+import { fill, isSecretSlot, type Template, templatesIn } from "./templates.ts";
 
 /** An object of one of our kinds. `valid` is undefined if it failed its schema; references still find it. */
 export interface ParsedObject extends Referent {
@@ -62,7 +63,18 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     at: template.at,
     value: fill(template, () => undefined),
   }));
-  const checked = checkFilled(objectSchemaOf(dialect), document.value, placeholders);
+  const refusals = parsed.templates.flatMap((template) => {
+    const message =
+      template.parts.some(isSecretSlot) &&
+      refusalOfSecret(
+        dialect,
+        template.at,
+        fill(template, () => undefined),
+      );
+    return message ? [{ path: template.at, message }] : [];
+  });
+  const checked =
+    refusals.length > 0 ? { errors: refusals } : checkFilled(objectSchemaOf(dialect), document.value, placeholders);
   if ("errors" in checked) {
     for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);
     return parsed;

@@ -1,8 +1,9 @@
-import { isObject, type Json } from "../model/json.ts";
+import { isObject, type Json, leavesOf } from "../model/json.ts";
+import { documentIn } from "../model/json-text.ts";
+import { secretPlaceholder } from "../model/sensitive.ts";
 import { knownLater, parseValuePath } from "../model/values.ts";
 import { EXTERNAL_NAME } from "./annotations.ts";
-import type { FieldPath } from "./diagnostic.ts";
-import type { Report } from "./dialect.ts";
+import type { FieldPath, Report } from "./diagnostic.ts";
 
 /** One `${ref:TARGET#PATH}`. */
 interface Slot {
@@ -10,22 +11,44 @@ interface Slot {
   readonly path: string;
 }
 
-/** A text of the manifest that takes values from other resources, or escapes the sign for that. */
+/** One `${secret:NAME#KEY}`. */
+export interface SecretSlot {
+  readonly name: string;
+  readonly key: string;
+}
+
+type Part = string | Slot | SecretSlot;
+
+export const isSecretSlot = (part: Part): part is SecretSlot => typeof part !== "string" && "key" in part;
+
+/** A text of the manifest that takes values from other resources or from Secrets, or escapes the sign for that. */
 export interface Template {
   readonly at: FieldPath;
-  readonly parts: readonly (string | Slot)[];
+  readonly parts: readonly Part[];
 }
 
 export const SIGN = "${ref:";
-const SLOT = /(\$?\$\{ref:[^}]*\}?)/;
+export const SECRET_SIGN = "${secret:";
+const SLOT = /(\$?\$\{ref:[^}]*\}?|\$\$\{secret:|\$\{secret:[^}]*\}?)/;
+const SECRET_FORM = /^\$\{secret:\s*([a-z\d][a-z\d.-]{0,252})#([\w.-]{1,253})\s*\}$/;
 const FORM = /^\$\{ref:\s*([^#\s]+)#(.*\S)\s*\}$/;
 
-export function partsOf(text: string, at: FieldPath, report: Report): (string | Slot)[] {
+/** Someone may have written the secret itself there, so the message quotes none of it. */
+function secretSlotOf(piece: string, at: FieldPath, report: Report): Part {
+  const [, name, key] = SECRET_FORM.exec(piece) ?? [];
+  if (name !== undefined && key !== undefined) return { name, key };
+  const form = `expected ${SECRET_SIGN}NAME#KEY}, such as ${SECRET_SIGN}db#password}, for a Secret in the object's own namespace.`;
+  report.error(at, `${form} For plain text, write $${SECRET_SIGN}.`);
+  return piece;
+}
+
+export function partsOf(text: string, at: FieldPath, report: Report): Part[] {
   return text
     .split(SLOT)
     .filter(Boolean)
     .map((piece) => {
-      if (piece.startsWith(`$${SIGN}`)) return piece.slice(1);
+      if (piece.startsWith(`$${SIGN}`) || piece === `$${SECRET_SIGN}`) return piece.slice(1);
+      if (piece.startsWith(SECRET_SIGN)) return secretSlotOf(piece, at, report);
       if (!piece.startsWith(SIGN)) return piece;
       const [, target, path = ""] = FORM.exec(piece) ?? [];
       if (target !== undefined && parseValuePath(path)) return { target, path };
@@ -38,10 +61,33 @@ export function partsOf(text: string, at: FieldPath, report: Report): (string | 
 }
 
 function* textsWithSign(value: unknown, at: FieldPath): Generator<readonly [string, FieldPath]> {
-  if (typeof value === "string" && value.includes(SIGN)) yield [value, at];
+  if (typeof value === "string" && (value.includes(SIGN) || value.includes(SECRET_SIGN))) yield [value, at];
   if (typeof value !== "object" || value === null) return;
   for (const [key, member] of Object.entries(value))
     yield* textsWithSign(member, [...at, Array.isArray(value) ? Number(key) : key]);
+}
+
+const hasSecretSlot = (text: string): boolean => /(?<!\$)\$\{secret:/.test(text);
+
+/** Reports each `${secret:…}` that would otherwise be taken as plain text: in a key, or outside the places for templates. */
+export function checkStraySecrets(
+  value: unknown,
+  report: Report,
+  places: readonly FieldPath[] = [],
+  at: FieldPath = [],
+): void {
+  const isPlace = places.some((place) => place.every((key, depth) => at[depth] === key));
+  if (typeof value === "string" && !isPlace && hasSecretSlot(value))
+    report.error(at, `cannot hold a secret: ${SECRET_SIGN}…} works only in a resource's forProvider and initProvider`);
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, member] of Object.entries(value)) {
+    if (hasSecretSlot(key))
+      report.error(
+        [...at, key],
+        "a key cannot hold a secret, because plans and the state must show it. Write the key itself.",
+      );
+    checkStraySecrets(member, report, places, [...at, Array.isArray(value) ? Number(key) : key]);
+  }
 }
 
 /** Takes a whole object. Only evenkeel's own groups have templates, so that no manifest means two things. */
@@ -53,9 +99,14 @@ export function templatesIn(object: unknown, allowed: boolean, report: Report): 
     ["metadata", "annotations", EXTERNAL_NAME],
   ];
   const texts = places.flatMap((at) => [...textsWithSign(at.reduce(member, object), at)]);
-  if (allowed) return texts.map(([text, at]) => ({ at, parts: partsOf(text, at, report) }));
-  for (const [, at] of texts)
-    report.warn(at, `is taken as plain text: ${SIGN}…} works only in the evenkeel.dev API groups`);
+  if (allowed) {
+    checkStraySecrets(member(object, "spec"), report, places, ["spec"]);
+    return texts.map(([text, at]) => ({ at, parts: partsOf(text, at, report) }));
+  }
+  for (const [text, at] of texts) {
+    const sign = text.includes(SECRET_SIGN) ? SECRET_SIGN : SIGN;
+    report.warn(at, `is taken as plain text: ${sign}…} works only in the evenkeel.dev API groups`);
+  }
   return [];
 }
 
@@ -64,9 +115,35 @@ export function placeholderFor({ target, path }: Slot): string {
   return knownLater(`${target.slice(target.lastIndexOf("/") + 1)}#${path}`.replace(/[/()"\\]/g, ""));
 }
 
-/** A template that is one slot keeps the type of its value. */
-export function fill({ parts }: Template, lookUp: (slot: Slot) => Json | undefined): Json {
-  const values = parts.map((part) => (typeof part === "string" ? part : (lookUp(part) ?? placeholderFor(part))));
+/** A number, so that it is valid JSON both inside a string and outside one. */
+const MARK = /7391000(\d+)e0/g;
+
+/** For each part, how many JSON strings it is inside. A password may have any character, and must not end one of them. */
+function quotingsOf(parts: readonly Part[]): number[] {
+  const quotings = parts.map(() => 0);
+  const visit = (text: string, depth: number): void => {
+    for (const [, at] of text.matchAll(MARK)) quotings[Number(at)] = depth;
+    for (const inner of leavesOf(documentIn(text))) visit(inner, depth + 1);
+  };
+  visit(parts.map((part, at) => (typeof part === "string" ? part : `7391000${at}e0`)).join(""), 0);
+  return quotings;
+}
+
+const quoted = (text: string, times: number): string =>
+  times === 0 ? text : quoted(JSON.stringify(text).slice(1, -1), times - 1);
+
+/** A template that is one slot keeps the type of its value. A slot that is given no value gets its placeholder. */
+export function fill(
+  { parts }: Template,
+  lookUp: (slot: Slot) => Json | undefined,
+  readSecret: (slot: SecretSlot) => string | undefined = () => undefined,
+): Json {
+  const quotings = parts.some(isSecretSlot) ? quotingsOf(parts) : [];
+  const values = parts.map((part, at) => {
+    if (typeof part === "string") return part;
+    if (!isSecretSlot(part)) return lookUp(part) ?? placeholderFor(part);
+    return quoted(readSecret(part) ?? secretPlaceholder(`${part.name}#${part.key}`), quotings[at] ?? 0);
+  });
   const [only = ""] = values;
   return values.length === 1 ? only : values.map((v) => (typeof v === "string" ? v : JSON.stringify(v))).join("");
 }

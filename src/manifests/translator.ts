@@ -5,7 +5,7 @@ import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
 import { inTheFiles, orUseProfile } from "../model/wording.ts";
 import { DEPENDS_ON, EXTERNAL_NAME, RETRY_AFTER } from "./annotations.ts";
-import { type ConfigSources, keyOf, type ProviderConfig } from "./config-sources.ts";
+import { keyOf, type ProviderConfig } from "./config-sources.ts";
 import { readConnectionDetails } from "./connection-details.ts";
 import { checkConnectionSecret, readControls } from "./controls.ts";
 import { formatDiagnostic, SILENT } from "./diagnostic.ts";
@@ -17,16 +17,16 @@ import { InputCollector } from "./inputs.ts";
 import { parameterPath, parameterReport } from "./parameter-report.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import { type Directory, type Referring, referringIn } from "./references.ts";
+import { pairedReports, SecretCollector, type SecretOptions } from "./secrets.ts";
 import { fillFromSkipped, type SkippedLookup } from "./skipped-objects.ts";
 
-export interface TranslateOptions {
+export interface TranslateOptions extends SecretOptions {
   /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
   readonly otherProviderConfigs: "refuse" | "warn" | "accept";
   /** The names of ProviderConfigs that need not be in the files, since `--provider-config` gives a profile for them. */
   readonly profileOverrides?: readonly string[];
   /** Whether the objects are, or are meant for, an operator's. */
   readonly inCluster?: boolean;
-  readonly configSources: ConfigSources;
   readonly lookUpSkipped?: SkippedLookup;
   /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
   earlierDependencies?(address: Address): readonly Address[];
@@ -114,9 +114,22 @@ export class Translator {
     return { ...unbound, bind };
   }
 
+  /** An object with sensitive values is translated twice. The resource has placeholders, and holds the real spec aside. */
   #translate(object: ParsedObject): Resource | undefined {
+    const reports = pairedReports(this.#reportOf(object));
+    const concealed = new InputCollector(object, this.#values, reports.concealed);
+    const resource = this.#translateWith(object, concealed);
+    if (!resource || !concealed.hasSensitive) return resource;
+    const secrets = new SecretCollector(object, this.#options, reports.concealed);
+    const revealed = new InputCollector(object, this.#values, reports.revealed, secrets);
+    const real = this.#translateWith(object, revealed);
+    if (!real) return undefined;
+    const specs = object.dialect.readsSecrets ? resource : real;
+    return { ...resource, sensitive: secrets.sensitiveInputs(concealed.filled, revealed.filled, specs) };
+  }
+
+  #translateWith(object: ParsedObject, collector: InputCollector): Resource | undefined {
     const { address, kind, dialect, document, valid } = object;
-    const collector = new InputCollector(object, this.#values, this.#reportOf(object));
     const envelope = valid && collector.envelope(this.#directory, (from, path) => this.#checkOutput(from, path));
     if (!valid || !envelope) return undefined;
     const { report, inputs } = collector;

@@ -1,5 +1,6 @@
 // The contract between the engine and one type of resource. Start at `Kind`, at the end of this file.
 // `observation.ts` has what a kind reports, `evidence.ts` the facts about ownership, and `step.ts` what it plans.
+
 import type { Address } from "./address.ts";
 import type { Api, Caller } from "./api.ts";
 import type { Evidence, Verdict } from "./evidence.ts";
@@ -9,6 +10,7 @@ import type { Neighbours } from "./links.ts";
 import type { Location } from "./location.ts";
 import type { Observation, StateUpdate } from "./observation.ts";
 import type { Manifest, Reference } from "./resource.ts";
+import type { Digests } from "./sensitive.ts";
 import type { SideEffect } from "./side-effect.ts";
 import type { Change, Plan, Step } from "./step.ts";
 
@@ -33,6 +35,8 @@ export interface Target<Spec> {
   readonly privateState?: Json;
   /** Every read goes through it, so that it is rate limited. */
   readonly caller: Caller;
+  /** Set if it has, or has had, sensitive values. */
+  readonly digests?: Digests;
 }
 
 export interface ObserveRequest<Spec, Live> extends Target<Spec> {
@@ -92,6 +96,8 @@ export interface PlanRequest<Spec, Live> {
   /** The undeclared members of these are removed. They never become owned, so they stay once a path is left out. */
   readonly exclusive?: Exclusive;
   readonly privateState?: Json;
+  /** Set if it has, or has had, sensitive values. */
+  readonly digests?: Digests;
   /** The id of this instance, or of the one that would be made. */
   readonly intentId?: string;
   /** `file:line` of the manifest. */
@@ -136,6 +142,8 @@ export interface Identity {
   readonly mayConflict?: boolean;
   /** With neither kind of name: what a renamed object must have in common with its old record to take it over. */
   readonly alias?: string;
+  /** The placeholders of the sensitive values that an id which the server chooses would hold. The engine refuses those. */
+  readonly sensitiveParts?: readonly Json[];
   /** For messages, where there is no name: `the unit apps`. */
   readonly description?: string;
 }
@@ -170,6 +178,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
   /** True if a concealed manifest may still hold a secret, such as a variable that only a module marks as sensitive. */
   readonly hasUnmarkedSecrets?: boolean;
+  /** The paths in `atProvider` that are sensitive whatever the manifest holds, such as a token that the server makes. */
+  sensitiveOutputs?(spec: Spec): readonly string[];
   /** Reads the resource. */
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   /** The steps from the live state to the declared one. It may be asynchronous, to ask a provider process. */

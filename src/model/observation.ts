@@ -1,7 +1,9 @@
 // What a kind's `observe` and `send` report to the engine.
+
 import type { Evidence } from "./evidence.ts";
 import type { FailureDetails } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { SensitiveField } from "./sensitive.ts";
 import type { Step } from "./step.ts";
 
 /** The result of one read. `Live` is the kind's own view of the resource, which the engine hands back to its planner. */
@@ -60,6 +62,8 @@ export interface ObservedResource<Live = unknown> {
   readonly unverified?: string;
   /** For status. It should change only when the resource does. */
   readonly atProvider: JsonObject;
+  /** Set by the engine, once it has concealed the sensitive parts of `atProvider`. `fields` are those that are still in use. */
+  readonly concealed?: { readonly fields: readonly SensitiveField[]; reveal(): JsonObject };
   /** For a connection Secret, besides the `id` and `arn` of `atProvider`. They are never stored or shown. */
   readonly connection?: Readonly<Record<string, string | undefined>>;
   /** What `atProvider` leaves out, in the same shape, for a connection Secret alone. */

@@ -5,6 +5,7 @@ import type { Lifecycle } from "./lifecycle.ts";
 import type { Links } from "./links.ts";
 import type { Location } from "./location.ts";
 import type { Manifest, Policies, RetryPolicy } from "./resource.ts";
+import type { Sensitivity } from "./sensitive.ts";
 import type { SideEffect } from "./side-effect.ts";
 import type { Change } from "./step.ts";
 import type { Fence } from "./transfer.ts";
@@ -34,6 +35,8 @@ export interface ResourceRecord {
   readonly principal?: string;
   /** The last reviewed plan that changed it. */
   readonly appliedPlan?: AppliedPlan;
+  /** Set once it has had a sensitive value. */
+  readonly sensitive?: Sensitivity;
   /** The last failure of each step that has yet to succeed, by step id. */
   readonly failures: Readonly<Record<string, StoredFailure>>;
   readonly status: Status;

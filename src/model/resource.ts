@@ -2,6 +2,7 @@ import type { Address } from "./address.ts";
 import type { ConnectionDetail } from "./connection-details.ts";
 import type { JsonObject } from "./json.ts";
 import type { Links } from "./links.ts";
+import type { SensitiveInputs } from "./sensitive.ts";
 import type { Problem } from "./step.ts";
 import type { Input, ValueSource } from "./values.ts";
 
@@ -68,6 +69,8 @@ export interface Resource<Spec = unknown> {
   readonly unresolved: readonly Reference[];
   /** What it takes from other resources. The spec has a placeholder, or a gap, for each that has no value. */
   readonly inputs: readonly Input[];
+  /** What it takes from Secrets, and from sensitive outputs. The spec has a placeholder for each. */
+  readonly sensitive?: SensitiveInputs<Spec>;
   /** The same declaration with other values for its inputs. */
   bind?(values: ValueSource): Resource<Spec>;
   /** Why the values that it was offered make it invalid. The spec then has none of them. */
@@ -91,5 +94,7 @@ export interface Resource<Spec = unknown> {
 export function unknownInputs(resource: Resource | undefined): Input[] {
   return resource?.inputs.filter(({ value }) => value === undefined) ?? [];
 }
+
+export const missingSecrets = (resource: Resource | undefined): readonly string[] => resource?.sensitive?.missing ?? [];
 
 export const groupOf = (apiVersion: string): string => apiVersion.replace(/\/.*/, "");

@@ -1,12 +1,7 @@
 import { isObject, type Json } from "./json.ts";
 import { documentIn } from "./json-text.ts";
+import type { Route } from "./sensitive.ts";
 import { isKnown } from "./values.ts";
-
-/**
- * The way to a value. A text is a key, and a list of texts is a list's member: the one that goes by any of those names, or
- * every member if there are none. Positions play no part, since an API may return a list in another order.
- */
-export type Route = readonly (string | readonly string[])[];
 
 /** The keys by which a member of a list is told from the others, such as a tag's `Key`. */
 export const NAMING_KEY = /(name|key|id)$/i;

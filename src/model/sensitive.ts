@@ -2,7 +2,6 @@
 // and only to hand them to the kind.
 import { createHmac, randomBytes } from "node:crypto";
 import { canonicalJson, digestOf, type Json } from "./json.ts";
-import type { Route } from "./routes.ts";
 
 /** Stands for a sensitive value wherever one would be shown. */
 export const SENSITIVE = "(sensitive)";
@@ -54,6 +53,12 @@ export class SensitiveValue {
     return this.#value;
   }
 }
+
+/**
+ * The way to a value. A text is a key, and a list of texts is a list's member: the one that goes by any of those names, or
+ * every member if there are none. Positions play no part, since an API may return a list in another order.
+ */
+export type Route = readonly (string | readonly string[])[];
 
 /** Where one sensitive value shows in what a kind reports. It is stored, so its names are part of the state's format. */
 export interface SensitiveField {

@@ -1,6 +1,7 @@
 import type { Address } from "./address.ts";
 import { isObject, type Json } from "./json.ts";
 import { excessInJson } from "./limits.ts";
+import type { SensitiveValue } from "./sensitive.ts";
 
 const OPENING = "(known later";
 
@@ -31,12 +32,12 @@ export interface Input {
   /** The field that takes it. */
   readonly field: string;
   /** Undefined while there is none. */
-  readonly value?: Json;
+  readonly value?: Json | SensitiveValue;
   /** Adds the file, the line and the field to a message about it. */
   formatError(message: string): string;
 }
 
-export type ValueSource = (from: Address, path: string) => Json | undefined;
+export type ValueSource = (from: Address, path: string) => Input["value"];
 
 const KEY = /(?:^|\.)([^.[\]"\s]+)|\[(\d+)\]|\["([^"]*)"\]/g;
 

@@ -9,6 +9,7 @@ import { missedMoveProblem, namesAnother } from "../graph/claims.ts";
 import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import { madeByOurCreate } from "../lifecycle/ownership.ts";
 import { isDeletedUnread, unconfirmedProblem, unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
+import { secretInName } from "../sensitive/sensitivity.ts";
 import { type DeclaredContext, type DiffContext, prepareKind, readResource } from "./context.ts";
 import { diffCreation, diffReplacement } from "./creation.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
@@ -26,7 +27,8 @@ export async function diffResource(context: DiffContext): Promise<Diff> {
   const parentComing = job.parents.some((parent) => context.tracker.of(parent).coming);
   await prepareKind(context, resource.spec);
 
-  if (resource.fault) return blocked(external, resource.fault);
+  const fault = resource.fault ?? secretInName(job.kind, resource);
+  if (fault) return blocked(external, fault);
   const holder = external ? undefined : job.missedMove();
   if (holder !== undefined) return blocked(external, missedMoveProblem(holder, job.address));
 

@@ -5,6 +5,7 @@ import type { Location } from "../../model/location.ts";
 import { type Resource, unknownInputs } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { problemOfFence } from "../../model/transfer.ts";
+import { concealingKind } from "../sensitive/concealing-kind.ts";
 import { knownNameOf } from "./claim-index.ts";
 import { claimOf, heldClaimOf, type Located, locationMismatch, scopeOf, typeKeyOf } from "./claims.ts";
 import { addressesOf, type ResourceGraph, type Vertex } from "./resource-graph.ts";
@@ -18,6 +19,7 @@ export interface PendingName {
 /** One resource and its relations. The fields are as they were when the pass began, and the methods answer as of now. */
 export class Job {
   readonly address: Address;
+  /** All that it reports has its sensitive values concealed. */
   readonly kind: Kind;
   /** With its inputs as they now stand. Undefined when the job is to remove the resource. */
   readonly resource?: Resource;
@@ -46,7 +48,11 @@ export class Job {
     this.#graph = graph;
     this.#leaving = graph.leaving.get(address);
     this.address = address;
-    this.kind = located?.kind ?? graph.kinds.require(record?.kind ?? "");
+    this.kind = concealingKind(located?.kind ?? graph.kinds.require(record?.kind ?? ""), {
+      record,
+      resource,
+      location,
+    });
     this.resource = resource;
     this.location = location;
     // Only a plan is given a fenced record.

@@ -1,19 +1,33 @@
 import type { Address } from "../../model/address.ts";
 import { type Json, type JsonObject, sameJson } from "../../model/json.ts";
+import type { ObservedResource } from "../../model/kind.ts";
 import { describeChoices } from "../../model/outputs.ts";
 import type { Resource } from "../../model/resource.ts";
+import { SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { Problem } from "../../model/step.ts";
 import { type Input, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
 
-/** What a kind publishes instead of a write-only value that its API returns. */
-const WRITE_ONLY = "(write-only)";
+type Outputs = Pick<ObservedResource, "atProvider" | "concealed">;
+
+export const unconcealed = ({ atProvider, concealed }: Outputs): JsonObject => concealed?.reveal() ?? atProvider;
+
+/** Whether stored outputs lack values that only a read can give. */
+export const hasConcealed = (value: Json | undefined): boolean => JSON.stringify(value ?? null).includes(SENSITIVE);
+
+/** The part of the outputs that a path leads to, or the concealed value that it leads into. */
+function shownIn(shown: JsonObject | undefined, keys: readonly (string | number)[]): Json | undefined {
+  const found = valueAt(shown, keys);
+  return found === undefined && keys.some((_, at) => valueAt(shown, keys.slice(0, at)) === SENSITIVE)
+    ? SENSITIVE
+    : found;
+}
 
 /** What the resources of one run have been seen to be, for those that take values from them. */
 export class Values {
   readonly #records: Pick<StateCache, "get">;
-  readonly #seen = new Map<Address, JsonObject | undefined>();
+  readonly #seen = new Map<Address, Outputs | undefined>();
   readonly #changing = new Map<Address, readonly string[]>();
 
   /** Until a resource has been read, its stored status stands. */
@@ -22,10 +36,10 @@ export class Values {
   }
 
   /** Notes a resource's outputs, or that it has none, and says whether that is news. */
-  learn(address: Address, after: JsonObject | undefined): boolean {
-    const before = this.#of(address);
-    this.#seen.set(address, after);
-    return !sameJson(before, after);
+  learn(address: Address, after: Outputs | undefined): boolean {
+    const before = [this.#of(address), this.#realOf(address)];
+    this.#seen.set(address, after && { atProvider: after.atProvider, concealed: after.concealed });
+    return !sameJson(before, [this.#of(address), this.#realOf(address)]);
   }
 
   forget(address: Address): void {
@@ -43,8 +57,19 @@ export class Values {
     return current ? resource : (resource.bind?.((from, path) => this.#at(from, path)) ?? resource);
   }
 
+  /** An output as it may be shown. */
+  shownAt(from: Address, path: string): Json | undefined {
+    const value = shownIn(this.#of(from), parseValuePath(path) ?? []);
+    return value === WRITE_ONLY ? undefined : value;
+  }
+
   /** For an input whose source has settled without it. */
   lackOf({ from, path, field }: Input): Problem {
+    if (!this.#seen.has(from) && hasConcealed(this.shownAt(from, path)))
+      return {
+        cause: `${field} is to come from ${path} of ${from}, which is sensitive, and so is known only from a read`,
+        remedy: `Do not pause ${from}.`,
+      };
     const { wanted, names } = keysNear(this.#of(from), parseValuePath(path) ?? []);
     const others = names.filter((name) => name !== wanted);
     const see = worded({ cli: `See "evenkeel describe ${from}".`, cluster: `See the status.atProvider of ${from}.` });
@@ -55,14 +80,27 @@ export class Values {
   }
 
   #of(address: Address): JsonObject | undefined {
-    return this.#seen.has(address) ? this.#seen.get(address) : this.#records.get(address)?.status.atProvider;
+    return this.#seen.has(address)
+      ? this.#seen.get(address)?.atProvider
+      : this.#records.get(address)?.status.atProvider;
   }
 
-  #at(from: Address, path: string): Json | undefined {
+  #realOf(address: Address): JsonObject | undefined {
+    const seen = this.#seen.get(address);
+    return seen ? unconcealed(seen) : this.#of(address);
+  }
+
+  #at(from: Address, path: string): Input["value"] {
     const keys = parseValuePath(path) ?? [];
     const overlaps = (other: string): boolean =>
       (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);
-    const value = this.#changing.get(from)?.some(overlaps) ? undefined : valueAt(this.#of(from), keys);
-    return value === WRITE_ONLY ? undefined : value;
+    const shown = this.#changing.get(from)?.some(overlaps) ? undefined : this.shownAt(from, path);
+    if (!hasConcealed(shown)) return shown;
+    // The stored status has no sensitive value, so that waits for the source to be read.
+    const value = this.#seen.has(from) ? valueAt(this.#realOf(from), keys) : undefined;
+    if (value === undefined || value === WRITE_ONLY) return undefined;
+    if (sameJson(value, shown)) return value;
+    const placeholder = secretPlaceholder(`from ${from}`);
+    return new SensitiveValue(value, JSON.parse(JSON.stringify(shown).replaceAll(SENSITIVE, placeholder)));
   }
 }

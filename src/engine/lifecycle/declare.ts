@@ -1,7 +1,9 @@
 import { digestOf, sameJson } from "../../model/json.ts";
 import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
-import { type Resource, type RetryPolicy, unknownInputs } from "../../model/resource.ts";
+import { missingSecrets, type Resource, type RetryPolicy, unknownInputs } from "../../model/resource.ts";
+import { saltedDigest } from "../../model/sensitive.ts";
 import { withUserDelay } from "../pacing/backoff.ts";
+import { sensitivityOf } from "../sensitive/sensitivity.ts";
 
 function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {
   const failures = Object.entries(record.failures).map(([id, failure]) => [id, change(failure)] as const);
@@ -14,9 +16,15 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   // Pausing or protecting a resource changes nothing about what it should be.
   const { paused: _paused, protect: _protect, ...management } = policies;
   // A value that is missing for the moment is no change of mind.
-  const incomplete = resource.fault !== undefined || unknownInputs(resource).length > 0;
-  const specDigest = record && incomplete ? record.specDigest : digestOf([spec, initial, management, providerConfig]);
-  const declared = { address, kind, manifest, providerConfig, policies, retryPolicy, dependsOn, specDigest };
+  const incomplete =
+    resource.fault !== undefined || unknownInputs(resource).length > 0 || missingSecrets(resource).length > 0;
+  const sensitive = sensitivityOf(record, resource);
+  const values = resource.sensitive?.reveal().values ?? [];
+  const secrets = sensitive && values.length > 0 ? [saltedDigest(sensitive.salt, values)] : [];
+  const specDigest =
+    record && incomplete ? record.specDigest : digestOf([spec, initial, management, providerConfig, ...secrets]);
+  const settings = { manifest, providerConfig, policies, retryPolicy, dependsOn };
+  const declared = { address, kind, ...settings, specDigest, ...(sensitive && { sensitive }) };
   if (record?.external && !record.external.dependsOn && !sameJson(record.dependsOn, dependsOn))
     return declare({ ...record, external: { ...record.external, dependsOn: record.dependsOn } }, resource);
   if (!record) return { ...declared, generation: 1, failures: {}, status: { conditions: [] }, history: [] };

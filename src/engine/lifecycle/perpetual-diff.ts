@@ -4,7 +4,14 @@ import type { Change, Problem } from "../../model/step.ts";
 
 // A difference that survives our own create would survive a replacement too, so it is never a reason for one.
 
-const keyOf = ({ path, to }: Change): string => digestOf([path, to]);
+const hiddenValues = new WeakMap<Change, string>();
+
+/** Tells a concealed change from one to another value, by a salted digest that is not shown with it. */
+export function noteHiddenValue(change: Change, digest: string): void {
+  hiddenValues.set(change, digest);
+}
+
+const keyOf = (change: Change): string => digestOf([change.path, hiddenValues.get(change) ?? change.to]);
 
 export function survivedCreation(external: ExternalResource | undefined, change: Change): boolean {
   return external?.survivedCreation?.includes(keyOf(change)) ?? false;

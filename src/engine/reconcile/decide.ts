@@ -14,6 +14,7 @@ import type { Job } from "../graph/job.ts";
 import { after } from "../lifecycle/external-resource.ts";
 import { dropSettledCounts, followUp, futilityOf, withLateError } from "../lifecycle/in-flight.ts";
 import { nextFailure, OBSERVE, outcomeOfObstacles, pollDelay } from "../pacing/backoff.ts";
+import { withFieldsInUse } from "../sensitive/sensitivity.ts";
 import type { Pass, PassMemory } from "./context.ts";
 import type { Observed } from "./observe.ts";
 
@@ -121,7 +122,7 @@ function updatedRecord({ job, record, authorization, now }: DecisionInput, diff:
     // While a write is in flight, a read that does not show its fields is no reason to stop managing them.
     if (external.sent && !pending) external = { ...external, owned: record.external?.owned ?? external.owned };
   }
-  return { ...record, external, failures };
+  return withFieldsInUse({ ...record, external, failures }, diff);
 }
 
 const blockedBy = (...problems: Problem[]): End => ({ type: "end", outcome: { type: "blocked", problems } });

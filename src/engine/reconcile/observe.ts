@@ -1,7 +1,7 @@
 import { detailsOf, type FailureDetails } from "../../model/failure.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import { unknownInputs } from "../../model/resource.ts";
+import { missingSecrets, unknownInputs } from "../../model/resource.ts";
 import type { Diff } from "../diff/diff.ts";
 import { diffResource } from "../diff/resource.ts";
 import { holdsEverything, OBSERVE, outcomeOfObstacles } from "../pacing/backoff.ts";
@@ -41,7 +41,10 @@ function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceR
     failure.notBefore > runtime.clock.now() && (id === OBSERVE || holdsEverything(failure)) ? failure : [],
   );
   if (notDue.length > 0) return outcomeOfObstacles(notDue);
-  const unknown = job.refusal || record.policies.paused ? [] : unknownInputs(job.resource);
+  if (job.refusal || record.policies.paused) return undefined;
+  const missing = missingSecrets(job.resource).map((key) => ({ cause: `${key} is missing`, remedy: "Add it." }));
+  if (missing.length > 0) return { type: "blocked", problems: missing };
+  const unknown = unknownInputs(job.resource);
   if (unknown.length === 0) return undefined;
   const sources = unknown.map(({ from }) => from);
   const wait = tracker.untilSettled(sources, "to have the values that it needs");

@@ -28,7 +28,7 @@ export function dialectsOf(definition: Definition): readonly Dialect[] {
   const known = completed.get(definition);
   if (known) return known;
   const { name, description, references, nestedReferences, defaultToExternalName } = definition;
-  const { connectionDetails, exclusivePaths } = definition;
+  const { connectionDetails, exclusivePaths, secretFields, readsSecrets } = definition;
   const outputs = outputShapeOf(definition);
   const shared = {
     description,
@@ -37,6 +37,8 @@ export function dialectsOf(definition: Definition): readonly Dialect[] {
     defaultToExternalName,
     connectionDetails,
     exclusivePaths,
+    secretFields,
+    readsSecrets,
     outputs,
   };
   const dialects = definition.dialects.map((dialect) => {

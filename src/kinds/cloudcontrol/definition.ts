@@ -29,6 +29,7 @@ const definition: Definition<ResourceSpec> = {
   }),
   references: { roleArn: [IAM_ROLE] },
   nestedReferences: KEY_AND_ROLE,
+  secretFields: { desiredState: { changes: [""], outputs: ["properties"], privateState: ["sent"] } },
   outputs: (sameAs) => ({
     id: textOutput("Its Cloud Control identifier."),
     ...sameAs("typeName", "region"),

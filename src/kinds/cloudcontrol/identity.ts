@@ -1,5 +1,6 @@
 import { canonicalJson, type JsonObject } from "../../model/json.ts";
 import type { Identity } from "../../model/kind.ts";
+import { holdsSecretPlaceholder } from "../../model/sensitive.ts";
 import { isKnown } from "../../model/values.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import { isOwnName } from "./schema/unique-names.ts";
@@ -40,6 +41,7 @@ export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): 
   const { typeName } = spec;
   // A name that the user chose proves nothing, even as the external name.
   const id = schema?.identifierIsGenerated ? spec.identifier : undefined;
+  const sensitiveParts = schema?.identifierPartsOf(wholeStateOf(spec)).filter(holdsSecretPlaceholder);
   const [name, uniqueName] = [nameOf(spec, schema), uniqueNameOf(spec, schema)];
   const isFindable = (name ?? id ?? uniqueName ?? overridesOf(typeName).find) !== undefined;
   return {
@@ -49,6 +51,7 @@ export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): 
     idClaim: id === undefined ? undefined : claimForIdentifier(typeName, id),
     uniqueName,
     needsIdToAdopt: !isFindable && !spec.unfinished,
+    sensitiveParts,
     mayConflict: true,
     description: `the ${typeName}`,
   };

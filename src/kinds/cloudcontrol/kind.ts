@@ -3,6 +3,7 @@ import type { Aws } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";
 import { Failure } from "../../model/failure.ts";
 import type { Kind } from "../../model/kind.ts";
+import type { Digests } from "../../model/sensitive.ts";
 import { identityOf } from "./identity.ts";
 import { type LiveResource, observeResource } from "./observe.ts";
 import { outputsFrom } from "./outputs.ts";
@@ -36,6 +37,8 @@ export function resourceKind(
 ): Kind<ResourceSpec, LiveResource, Write> {
   const schemas = new Schemas(schemaCache);
   const schemaOf = (spec: ResourceSpec): TypeSchema => schemas.require(spec).schema;
+  const schemaFor = ({ spec, digests }: { readonly spec: ResourceSpec; readonly digests?: Digests }): TypeSchema =>
+    digests ? { ...schemaOf(spec), digests } : schemaOf(spec);
   return {
     name: RESOURCE,
     isTaggable: (spec) => isTaggable(spec, schemaOf(spec)),
@@ -50,10 +53,10 @@ export function resourceKind(
     ...outputsFrom(schemas),
     observe: (request) =>
       observeResource(
-        new ResourceClient(accounts.of(request.providerConfig), request.caller, request.spec, schemaOf(request.spec)),
+        new ResourceClient(accounts.of(request.providerConfig), request.caller, request.spec, schemaFor(request)),
         request,
       ),
-    plan: (request) => planResource(request, schemaOf(request.spec)),
+    plan: (request) => planResource(request, schemaFor(request)),
     planDeletion: (request) => planResourceDeletion(request, schemaOf(request.spec)),
     planRelease: (request) => planResourceRelease(request, schemaOf(request.spec)),
     apiOf: ({ request }) => request.api,

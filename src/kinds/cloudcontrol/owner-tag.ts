@@ -1,5 +1,4 @@
 import type { FailureDetails } from "../../model/failure.ts";
-import { digestOf } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import type { PrivateState } from "./private-state.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
@@ -33,7 +32,7 @@ export function isTaggable(spec: ResourceSpec, schema: TypeSchema): boolean {
 }
 
 export function refusedStateDigest(spec: ResourceSpec, schema: TypeSchema): string {
-  return digestOf(schema.redact(wholeStateOf(spec)));
+  return schema.digests.of(schema.redact(wholeStateOf(spec)));
 }
 
 /** A failure that does not name the owner tag counts against it only if the request was adding that tag. */

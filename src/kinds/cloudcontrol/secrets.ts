@@ -1,14 +1,13 @@
 import type { FailureDetails } from "../../model/failure.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
+import { Redactor } from "../../model/redaction/redactor.ts";
 import type { PrivateState } from "./private-state.ts";
 import { WRITE_ONLY } from "./schema/secrets.ts";
 import type { TypeSchema } from "./schema/type-schema.ts";
 import type { Schemas } from "./schemas.ts";
 import type { ResourceSpec } from "./spec.ts";
 
-/** Anything shorter would match all over a message, and hide nothing worth hiding. */
-const SHORTEST_SECRET = 4;
 const WITHHELD = "(withheld, since it may hold write-only values)";
 
 /** Handlers quote what they refuse. `sent` tells whether the request had values that the state no longer has. */
@@ -21,12 +20,9 @@ export function scrubbed(
   const current = schema.writeOnlyHashes(state, sent.salt ?? "");
   if (Object.entries(sent.hashes ?? {}).some(([path, hash]) => current[path] !== hash))
     return { ...failure, message: `A request for an earlier manifest failed: ${failure.code} ${WITHHELD}` };
-  const secrets = schema.secretsOf(state).filter(({ length }) => length >= SHORTEST_SECRET);
-  // Only the first line of a message is kept, so each line of a secret is looked for too.
-  const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), ...secret.split("\n")]);
-  const hide = (message: string, form: string): string =>
-    form.length < SHORTEST_SECRET ? message : message.replaceAll(form, WRITE_ONLY);
-  return { ...failure, message: forms.reduce(hide, failure.message) };
+  const redactor = new Redactor();
+  for (const secret of schema.secretsOf(state)) redactor.add(secret);
+  return { ...failure, message: redactor.redact(failure.message, WRITE_ONLY) };
 }
 
 function concealedState(given: Json, schema: TypeSchema | undefined): Json {

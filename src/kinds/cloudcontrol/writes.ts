@@ -30,8 +30,12 @@ export interface TypedSpec {
 }
 
 /** Cloud Control has refused this state for the token. If it was the only other one sent, it accepted the first. */
-function withoutRefusedState(privateState: PrivateState, refused: PrivateState | undefined): PrivateState {
-  const resentAs = privateState.resentAs?.filter((digest) => digest !== digestOf(refused?.sent));
+function withoutRefusedState(
+  { digests }: TypeSchema,
+  privateState: PrivateState,
+  refused: PrivateState | undefined,
+): PrivateState {
+  const resentAs = privateState.resentAs?.filter((digest) => !digests.matches(digest, refused?.sent));
   return resentAs?.length === 0
     ? { ...privateState, resentWithChanges: undefined, resentAs: undefined }
     : { ...privateState, resentAs };
@@ -78,7 +82,10 @@ function mutation(
       // The manifest has changed since the first try, which did arrive (C3).
       if (named && code === "ClientTokenConflictException")
         return {
-          privateState: { ...withoutRefusedState(privateState, creating), request: { token: named, operation, at } },
+          privateState: {
+            ...withoutRefusedState(schema, privateState, creating),
+            request: { token: named, operation, at },
+          },
         };
       if (named && operation !== "create")
         await context.checkpoint({
@@ -114,7 +121,10 @@ export function creation(
   );
   const names = [...new Set([...(earlier?.resentWithChanges ?? []), ...edited])];
   const resentAs = [
-    ...new Set([...(earlier?.resentAs ?? []), ...(edited.length > 0 ? [digestOf(privateState.sent)] : [])]),
+    ...new Set([
+      ...(earlier?.resentAs ?? []),
+      ...(edited.length > 0 ? [subject.schema.digests.of(privateState.sent)] : []),
+    ]),
   ];
   const stored = earlier
     ? { ...earlier, ...(names.length > 0 && { resentWithChanges: names, resentAs }) }

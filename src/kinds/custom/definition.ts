@@ -25,6 +25,7 @@ function definitionOf(plugin: PluginKind): Definition<CustomSpec> {
     },
     references: referencesOf(plugin),
     nestedReferences: KEY_AND_ROLE,
+    secretFields: Object.fromEntries(Object.keys(plugin.fields).map((name) => [name, {}])),
     calls: { [plugin.group]: ["read", "create", "update", "delete"] },
     implementation: (accounts) => customKind(plugin, accounts),
   };

@@ -1,5 +1,6 @@
 import { type Exclusive, excludes } from "../../model/exclusive.ts";
 import { type Json, sameJson } from "../../model/json.ts";
+import { holdsSecretPlaceholder } from "../../model/sensitive.ts";
 import type { Change, Step } from "../../model/step.ts";
 
 /** A resource as a flat map from path to value. A path that is absent is not declared; null is "declared unset". */
@@ -65,7 +66,9 @@ export class Comparison {
   change(path: string, resetTo?: Json): Change | undefined {
     const to = this.removed(path) ? resetTo : this.#declared.get(path);
     const from = this.#live.get(path) ?? null;
-    return to === undefined || sameJson(from, to) ? undefined : { path, from, to };
+    if (to === undefined || sameJson(from, to)) return undefined;
+    // A plan that goes without a Secret cannot compare its value.
+    return from !== null && holdsSecretPlaceholder(to) ? undefined : { path, from, to };
   }
 
   changes(paths: readonly string[], resetTo?: Json): Change[] {

@@ -1,3 +1,4 @@
+import type { SecretField } from "../../manifests/dialect.ts";
 import type { SchemaNode } from "../../manifests/json-schema.ts";
 
 // The shapes that definitions describe their outputs with.
@@ -12,6 +13,9 @@ export function listOutput(description: string, properties?: Record<string, Sche
 }
 
 export const arn = textOutput("Its ARN.");
+
+/** For a definition's `secretFields`. */
+export const secretTags: SecretField = { outputs: ["tagsAll"] };
 
 export const tagsAll: SchemaNode = {
   type: "object",

@@ -25,6 +25,8 @@ const definition: Definition<WorkspaceSpec> = {
     }),
   ),
   nestedReferences: KEY_AND_ROLE,
+  secretFields: { vars: {}, env: {} },
+  readsSecrets: true,
   outputs: () => ({
     outputs: { description: "The module's outputs, but for the sensitive ones." },
     backend: textOutput("The type of the backend that holds the state, if one does."),

@@ -6,6 +6,7 @@ import { SECOND } from "../../model/clock.ts";
 import { parseDuration } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
 import type { RetryPolicy } from "../../model/resource.ts";
+import { secretKeyIn } from "../../model/sensitive.ts";
 import { inTheFiles } from "../../model/wording.ts";
 import { type Arguments, readArguments } from "./arguments.ts";
 import type { WorkspaceConfig, WorkspaceParameters } from "./parameters.ts";
@@ -79,12 +80,22 @@ function varFilesOf(declaration: Declared): Named[] {
   return varmap ? [...files, { name: "varmap.tfvars.json", content: { text: JSON.stringify(varmap) } }] : files;
 }
 
+/** A `${secret:…}` means the same as `secretKeyRef`. A variable that is one goes through the environment. */
 function envOf(declaration: Declared): Named[] {
-  return (declaration.forProvider.env ?? []).map(({ name, value, ...refs }, at) => {
+  const { env = [], vars = [] } = declaration.forProvider;
+  const secretVariables = vars.flatMap(({ key, value }, at): Named[] => {
+    const secretKeyRef = secretKeyIn(value);
+    const content = secretKeyRef && contentOf(declaration, ["vars", at, "value"], { secretKeyRef });
+    return content ? [{ name: `TF_VAR_${key}`, content }] : [];
+  });
+  const given = env.map(({ name, value, ...refs }, at) => {
     if (OUR_VARIABLES.test(name))
       declaration.report.error(["env", at, "name"], "is set by evenkeel itself. Remove it.");
+    const secretKeyRef = secretKeyIn(value);
+    if (secretKeyRef) return { name, content: contentOf(declaration, ["env", at, "value"], { secretKeyRef }) };
     return { name, content: value ? { text: value } : contentOf(declaration, ["env", at], refs) };
   });
+  return [...given, ...secretVariables];
 }
 
 function filesOf(config: ProviderConfig<WorkspaceConfig> | undefined): Named[] {
@@ -141,7 +152,7 @@ export function translateWorkspace(
     ...source,
     files,
     backendFile: config?.spec.backendFile,
-    vars: (forProvider.vars ?? []).map(({ key, value }) => `${key}=${value}`),
+    vars: (forProvider.vars ?? []).flatMap(({ key, value }) => (secretKeyIn(value) ? [] : `${key}=${value}`)),
     varFiles,
     env,
     arguments: readArguments(forProvider, report),

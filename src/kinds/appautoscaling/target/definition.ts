@@ -2,7 +2,7 @@ import type { Definition } from "../../definition.ts";
 import { upjetDialects } from "../../shared/dialects.ts";
 import { IAM_ROLE } from "../../shared/fields.ts";
 import { recordingIgnored } from "../../shared/ignored-fields.ts";
-import { arn, tagsAll, textOutput } from "../../shared/outputs.ts";
+import { arn, secretTags, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { callsIn } from "../../shared/permissions.ts";
 import { targetPermissions } from "../permissions.ts";
 import { targetKind } from "./kind.ts";
@@ -21,6 +21,7 @@ const definition: Definition<TargetSpec> = {
   }),
   references: { roleArn: [IAM_ROLE] },
   defaultToExternalName: ["resourceId"],
+  secretFields: { tags: secretTags },
   outputs: (sameAs) => ({
     id: textOutput("The same as resourceId."),
     arn,

@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from "../../../model/clock.ts";
-import { digestOf, type JsonObject } from "../../../model/json.ts";
+import type { JsonObject } from "../../../model/json.ts";
 import type { Change } from "../../../model/step.ts";
 import type { PrivateState } from "../private-state.ts";
 import { READ_LAG } from "../requests/follow-request.ts";
@@ -25,7 +25,7 @@ const UNCONFIRMED = "";
 /** By top-level property. Write-only values play no part. */
 export function propertyDigests(schema: TypeSchema, state: JsonObject): Digests {
   const entries = Object.entries(schema.redact(schema.coerce(state)));
-  return Object.fromEntries(entries.map(([name, value]) => [name, digestOf(value)]));
+  return Object.fromEntries(entries.map(([name, value]) => [name, schema.digests.of(value, name)]));
 }
 
 /** What our create is known to have carried, until the resource has been read once. */
@@ -105,11 +105,11 @@ function survivingDifferences(
     if (from !== null && !replace.includes(change) && !isRespelled(change, contains)) return undefined;
     if (!created) {
       const isExpected = entry !== undefined || (omitted && knownProperties.has(property));
-      return isFresh && isExpected ? digestOfChange(change) : entry;
+      return isFresh && isExpected ? digestOfChange(resourceClient.schema, change) : entry;
     }
-    if (replace.includes(change)) return digestOfChange(change);
+    if (replace.includes(change)) return digestOfChange(resourceClient.schema, change);
     if (privateState.halfBuilt) return undefined;
-    return isFresh && omitted ? digestOfChange(change) : UNCONFIRMED;
+    return isFresh && omitted ? digestOfChange(resourceClient.schema, change) : UNCONFIRMED;
   };
   const entries = readDifferences.flatMap((change) => {
     const entry = entryFor(change);
@@ -146,12 +146,15 @@ function afterPatch(
   const proven = age < SHOWN_BY ? [] : remaining;
   const hidden = proven.filter((change) => isOmitted(change, input.live) || isRespelled(change, hasPart));
   const known = readDifferences.filter(
-    (change) => fieldOf(privateState.survived, change.path) === digestOfChange(change),
+    (change) => fieldOf(privateState.survived, change.path) === digestOfChange(resourceClient.schema, change),
   );
   const digestsOf = (changes: readonly Change[], others?: Digests): Digests | undefined =>
     changes.length === 0
       ? others
-      : { ...others, ...Object.fromEntries(changes.map((change) => [change.path, digestOfChange(change)])) };
+      : {
+          ...others,
+          ...Object.fromEntries(changes.map((change) => [change.path, digestOfChange(resourceClient.schema, change)])),
+        };
   return {
     unreturned: digestsOf(hidden, unreturned),
     survived: digestsOf([...known, ...proven].filter((change) => !hidden.includes(change))),

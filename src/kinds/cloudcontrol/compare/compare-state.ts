@@ -64,6 +64,7 @@ export function compareState(input: StateInput): StateComparison {
     ownedPaths,
     exclusive,
     secrets,
+    digests: schema.digests,
     createdWith,
     rewritten,
     unseen,
@@ -74,7 +75,7 @@ export function compareState(input: StateInput): StateComparison {
 
   const isUnreturned = ({ change, byHash }: Difference): boolean => {
     const digest = fieldOf(input.unreturned, change.path);
-    return !byHash && digest !== undefined && digest === digestOfChange(change);
+    return !byHash && digest !== undefined && digest === digestOfChange(schema, change);
   };
   const unreturned = diff.differences.filter(isUnreturned);
   const differences = diff.differences.filter((difference) => !isUnreturned(difference));

@@ -1,4 +1,4 @@
-import { canonicalJson, digestOf, type Json, type JsonObject } from "../../../model/json.ts";
+import { canonicalJson, type Json, type JsonObject } from "../../../model/json.ts";
 import type { Change } from "../../../model/step.ts";
 import { coerce } from "../schema/coerce.ts";
 import { fieldsOf } from "../schema/paths.ts";
@@ -8,9 +8,7 @@ import type { TypeSchema } from "../schema/type-schema.ts";
 import { entriesOf, fieldOf, isList, isMap } from "../schema/values.ts";
 import { type Context, hasNoDifferences, type Position, unverified, type ValueDiff } from "./value-diff.ts";
 
-function digestOfValue(shape: Shape, value: Json): string {
-  return digestOf(redact(shape, coerce(shape, value)));
-}
+const comparable = (shape: Shape, value: Json): Json => redact(shape, coerce(shape, value));
 
 /** By path. In a type that has no update, every field is create-only. */
 export function createOnlyDigests(schema: TypeSchema, state: JsonObject): Record<string, string> {
@@ -18,7 +16,9 @@ export function createOnlyDigests(schema: TypeSchema, state: JsonObject): Record
   const fields = fieldsOf(schema.root, state).filter(
     ({ shape }) => !shape.is("writeOnly") && (isImmutable || shape.is("createOnly")),
   );
-  return Object.fromEntries(fields.map(({ shape, path, value }) => [path, digestOfValue(shape, value)]));
+  return Object.fromEntries(
+    fields.map(({ shape, path, value }) => [path, schema.digests.of(comparable(shape, value), path)]),
+  );
 }
 
 /** A new resource made from the same value would read back the same way, so only an edit calls for a replacement. */
@@ -27,11 +27,11 @@ export function unlessSameAsCreated(
   declared: Json,
   live: Json | undefined,
   diff: ValueDiff,
-  { createdWith, rewritten }: Context,
+  { createdWith, rewritten, digests }: Context,
 ): ValueDiff {
   if (hasNoDifferences(diff) || (live !== undefined && !rewritten?.includes(position.path))) return diff;
   const digest = fieldOf(createdWith, position.path);
-  if (digest === undefined || digest !== digestOfValue(position.shape, declared)) return diff;
+  if (digest === undefined || !digests.matches(digest, comparable(position.shape, declared))) return diff;
   return diff.differences.some(({ byHash }) => byHash) ? diff : unverified(position, live);
 }
 
@@ -44,7 +44,7 @@ export function isEditedButUnreturned(
 ): boolean {
   if (live !== undefined || declared === null) return false;
   const digest = fieldOf(context.createdWith, position.path);
-  if (digest !== undefined) return digest !== digestOfValue(position.shape, declared);
+  if (digest !== undefined) return !context.digests.matches(digest, comparable(position.shape, declared));
   return (
     context.unseen?.has(position.path) === true && !position.shape.holds(declared, (inner) => inner.is("createOnly"))
   );
@@ -56,6 +56,6 @@ function inAnyOrder(value: Json): Json {
 }
 
 /** Reads may return a list in a different order each time. */
-export function digestOfChange({ from, to }: Change): string {
-  return digestOf([inAnyOrder(from), to]);
+export function digestOfChange({ digests }: TypeSchema, { path, from, to }: Change): string {
+  return digests.of([inAnyOrder(from), to], path);
 }

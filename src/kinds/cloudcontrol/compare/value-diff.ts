@@ -1,5 +1,6 @@
 import type { Exclusive } from "../../../model/exclusive.ts";
 import type { Json } from "../../../model/json.ts";
+import type { Digests } from "../../../model/sensitive.ts";
 import type { Change } from "../../../model/step.ts";
 import { coerce } from "../schema/coerce.ts";
 import { pointerTo, propertyPath } from "../schema/paths.ts";
@@ -38,6 +39,7 @@ export interface Secrets {
 export interface Context {
   readonly readings: Readings;
   readonly ownedPaths: OwnedPaths;
+  readonly digests: Digests;
   readonly exclusive?: Exclusive;
   /** Undefined while members are only being paired, when write-only values are ignored. */
   readonly secrets: Secrets | undefined;

@@ -1,5 +1,6 @@
 import { isExclusive } from "../../../model/exclusive.ts";
 import type { Json, JsonObject } from "../../../model/json.ts";
+import { holdsSecretPlaceholder } from "../../../model/sensitive.ts";
 import { coerce } from "../schema/coerce.ts";
 import { isKeyed } from "../schema/lists.ts";
 import { isReservedTag, propertyPath } from "../schema/paths.ts";
@@ -28,9 +29,16 @@ import {
 import { compareWholeList } from "./whole-lists.ts";
 import { compareWriteOnly, isTrustworthy } from "./write-only.ts";
 
+/** Whether a value that is compared as a whole holds a Secret that the plan goes without. */
+function lacksSecret({ shape }: Position, declared: Json): boolean {
+  return (isScalar(declared) || shape.is("writeOnly") || isPolicy(declared)) && holdsSecretPlaceholder(declared);
+}
+
 /** Compares one declared value, and all inside it, with the live one. */
 export function compareValue(position: Position, declared: Json, live: Json | undefined, context: Context): ValueDiff {
   if (position.shape.is("readOnly")) return kept(live);
+  if (lacksSecret(position, declared) && (live !== undefined || context.ownedPaths.reaches(position.path)))
+    return unverified(position, live);
   if (position.shape.is("writeOnly")) {
     if (!context.inWriteOnly)
       return unlessLeftAlone(position, compareWriteOnly(position, declared, live, context), context);

@@ -20,8 +20,8 @@ import { canPatchTagsAlone } from "./unpatchable.ts";
 
 // Turns the edits of an existing resource into steps.
 
-function survivedWrite({ changes }: Edit, { survived }: PrivateState): Step["survivedWrite"] {
-  const known = changes.filter((change) => fieldOf(survived, change.path) === digestOfChange(change));
+function survivedWrite(schema: TypeSchema, { changes }: Edit, { survived }: PrivateState): Step["survivedWrite"] {
+  const known = changes.filter((change) => fieldOf(survived, change.path) === digestOfChange(schema, change));
   if (known.length === 0) return undefined;
   const remedy = `If AWS stores the value in another form, declare the form that reads show. Otherwise find out what ignores or undoes the write, and ${retryNow("run again with --retry-now")}.`;
   return { paths: known.map(({ path }) => path), remedy };
@@ -75,7 +75,7 @@ export function stepFor(
     ...update({ spec, schema }, found.identifier, patch, promised),
     ...described,
     claims,
-    survivedWrite: survivedWrite(edit, privateState),
+    survivedWrite: survivedWrite(schema, edit, privateState),
   };
 }
 

@@ -23,10 +23,13 @@ export type Request = PlanRequest<ResourceSpec, LiveResource>;
 export const UNFINISHED: Change = { path: "desiredState", from: null, to: knownLater() };
 const MOST_VIOLATIONS = 10;
 
-export function problemsOf({ source }: Request, violations: readonly Violation[]): Problem[] {
+export function problemsOf({ source, digests }: Request, violations: readonly Violation[]): Problem[] {
+  // The nearest valid value would hint at a sensitive one.
+  const isHint = ({ path, message }: Pick<Violation, "path" | "message">): boolean =>
+    message.startsWith("must be one of") && digests?.isSensitive(formatPath(path)) === true;
   return violations.slice(0, MOST_VIOLATIONS).map(({ path, message, remedy }) => ({
     cause: `${source()}: ${formatPath(["desiredState", ...path])} ${message}`,
-    remedy,
+    remedy: isHint({ path, message }) ? "Use one of those." : remedy,
   }));
 }
 

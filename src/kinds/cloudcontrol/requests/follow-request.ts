@@ -3,7 +3,6 @@ import { unlessMissing } from "../../../aws/aws.ts";
 import { MINUTE, SECOND } from "../../../model/clock.ts";
 import type { Evidence } from "../../../model/evidence.ts";
 import type { FailureDetails } from "../../../model/failure.ts";
-import { digestOf } from "../../../model/json.ts";
 import { CREATION_WINDOW, type Observation, type StateUpdate } from "../../../model/kind.ts";
 import { forget } from "../../../model/wording.ts";
 import { claimForIdentifier } from "../identity.ts";
@@ -35,8 +34,8 @@ export function nextPoll(event: ProgressEvent | undefined, since: number, now: n
   return Math.max(own, Math.min(event?.RetryAfter?.getTime() ?? 0, now + LONGEST_PAUSE));
 }
 
-export function conflictDigestOf({ spec }: ResourceClient): string {
-  return digestOf([spec.typeName, spec.state, spec.initialState]);
+export function conflictDigestOf({ spec, schema }: ResourceClient): string {
+  return schema.digests.of([spec.typeName, spec.state, spec.initialState]);
 }
 
 /** Has the engine store what was learnt before anything more is read. */

@@ -1,12 +1,13 @@
 import { createHmac } from "node:crypto";
 import { canonicalJson, type Json, type JsonObject } from "../../../model/json.ts";
+import { WRITE_ONLY } from "../../../model/sensitive.ts";
 import { coerce } from "./coerce.ts";
 import { type Field, fieldsOf, propertyPath } from "./paths.ts";
 import type { Shape } from "./shape.ts";
 import { entriesOf, isList, isMap } from "./values.ts";
 
-/** Stands for a write-only value wherever one would be shown or stored. */
-export const WRITE_ONLY = "(write-only)";
+export { WRITE_ONLY };
+
 const NOT_SHOWN = "(not shown)";
 
 /** In a declared state, a property that the type does not have may be a misspelt secret. */

@@ -1,6 +1,7 @@
 import type { ValidateFunction } from "ajv";
-import { isObject, type JsonObject } from "../../../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../../../model/json.ts";
 import type { Permissions } from "../../../model/kind.ts";
+import { type Digests, PLAIN_DIGESTS } from "../../../model/sensitive.ts";
 import { isKnown } from "../../../model/values.ts";
 import { coerce } from "./coerce.ts";
 import { CORRECTIONS } from "./corrections.ts";
@@ -9,7 +10,7 @@ import { type Readings, readingsOf } from "./readings.ts";
 import { redact, secretsOf, writeOnlyHashes } from "./secrets.ts";
 import { Shape } from "./shape.ts";
 import { type Tagging, TagProperty } from "./tags.ts";
-import { uniqueNameRoutes } from "./unique-names.ts";
+import { isOwnName, uniqueNameRoutes } from "./unique-names.ts";
 import { compileValidator } from "./validator.ts";
 import { isScalar, valueAt } from "./values.ts";
 import { type Violation, violationsOf } from "./violations.ts";
@@ -35,6 +36,10 @@ export interface TypeSchema {
   readonly uniqueName: readonly string[] | undefined;
   /** Whether the schema says that an old one must go before its successor is made. */
   readonly isDeletedFirst: boolean;
+  /** For the private state. A resource with sensitive values is given a copy of the schema that salts them. */
+  readonly digests: Digests;
+  /** The declared values that an identifier may hold: its own parts, and the resource's name. */
+  identifierPartsOf(state: JsonObject): Json[];
   identifierOf(state: JsonObject, options?: { readonly withPlaceholders?: boolean }): string | undefined;
   readingsOf(state: JsonObject): Promise<Readings>;
   tagsOf(state: JsonObject): Record<string, string>;
@@ -76,6 +81,12 @@ export function compileSchema(document: unknown, options: { readonly corrections
     identifierIsGenerated,
     uniqueName: identifierIsGenerated ? uniqueNameRoutes(document, root) : undefined,
     isDeletedFirst: document.replacementStrategy === "delete_then_create",
+    digests: PLAIN_DIGESTS,
+    identifierPartsOf: (state) =>
+      [
+        ...primaryIdentifier.map(namesIn),
+        ...Object.keys(state).flatMap((name) => (isOwnName(typeName, name) ? [[name]] : [])),
+      ].map((names) => valueAt(state, names) ?? null),
     identifierOf(state, { withPlaceholders = false } = {}): string | undefined {
       const parts = primaryIdentifier.map((pointer) => valueAt(state, namesIn(pointer)));
       const isGiven = parts.length > 0 && parts.every((part) => isScalar(part) && part !== "");

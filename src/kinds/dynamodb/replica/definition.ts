@@ -2,7 +2,7 @@ import type { Definition } from "../../definition.ts";
 import { upjetDialects } from "../../shared/dialects.ts";
 import { KMS_KEY } from "../../shared/fields.ts";
 import { recordingIgnored } from "../../shared/ignored-fields.ts";
-import { arn, tagsAll, textOutput } from "../../shared/outputs.ts";
+import { arn, secretTags, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { DYNAMODB_CALLS, DYNAMODB_REPLIES } from "../calls.ts";
 import { replicaPermissions } from "../permissions.ts";
 import { TABLE } from "../table/spec.ts";
@@ -27,6 +27,7 @@ const definition: Definition<TableReplicaSpec> = {
     translate: recordingIgnored(translateReplica),
   }),
   references: { globalTableArn: [{ kind: TABLE }], kmsKeyArn: [KMS_KEY] },
+  secretFields: { tags: secretTags },
   outputs: (sameAs) => ({
     id: textOutput("The table's name and its own region, as NAME:REGION."),
     arn,

@@ -2,7 +2,7 @@ import type { SchemaNode } from "../../../manifests/json-schema.ts";
 import type { Definition } from "../../definition.ts";
 import { upjetDialects } from "../../shared/dialects.ts";
 import { KMS_KEY } from "../../shared/fields.ts";
-import { arn, listOutput, tagsAll, textOutput } from "../../shared/outputs.ts";
+import { arn, listOutput, secretTags, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { DYNAMODB_CALLS, DYNAMODB_REPLIES } from "../calls.ts";
 import { tablePermissions } from "../permissions.ts";
 import { replicaPath } from "./fields.ts";
@@ -34,6 +34,7 @@ const definition: Definition<TableSpec> = {
     dynamoTable,
   ],
   references: { "serverSideEncryption.kmsKeyArn": [KMS_KEY], "replica.kmsKeyArn": [KMS_KEY] },
+  secretFields: { tags: { ...secretTags, changes: ["tags", "replica[].tags"] } },
   outputs: (sameAs) => ({
     id: textOutput("The table's name."),
     arn,

@@ -1,6 +1,6 @@
 import type { Definition } from "../../definition.ts";
 import { recordingIgnored } from "../../shared/ignored-fields.ts";
-import { arn, tagsAll, textOutput } from "../../shared/outputs.ts";
+import { arn, secretTags, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { callsIn, together } from "../../shared/permissions.ts";
 import { ACCOUNT, organizationsDialects, PARENT_REFERENCE } from "../dialects.ts";
 import { LINKED_ROLE, organizationsActions, PARENT_READS, SHARED_REPLIES, TAGGING } from "../permissions.ts";
@@ -30,6 +30,7 @@ const definition: Definition<AccountSpec> = {
     translate: recordingIgnored(translateAccount),
   }),
   references: PARENT_REFERENCE,
+  secretFields: { tags: secretTags },
   outputs: (sameAs) => ({
     id: textOutput("Its id, of 12 digits."),
     arn,

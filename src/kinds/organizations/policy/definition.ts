@@ -1,6 +1,6 @@
 import type { Definition } from "../../definition.ts";
 import { recordingIgnored } from "../../shared/ignored-fields.ts";
-import { arn, tagsAll, textOutput } from "../../shared/outputs.ts";
+import { arn, secretTags, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { callsIn, together } from "../../shared/permissions.ts";
 import { organizationsDialects, POLICY } from "../dialects.ts";
 import { organizationsActions, SHARED_REPLIES, TAGGING } from "../permissions.ts";
@@ -22,6 +22,7 @@ const definition: Definition<OrganizationPolicySpec> = {
     fields: policyFields,
     translate: recordingIgnored(translatePolicy),
   }),
+  secretFields: { content: {}, description: {}, tags: secretTags },
   outputs: (sameAs) => ({
     id: textOutput("Its id, such as p-a1b2c3d4."),
     arn,

@@ -1,6 +1,6 @@
 import type { Definition } from "../../definition.ts";
 import { recordingIgnored } from "../../shared/ignored-fields.ts";
-import { arn, tagsAll, textOutput } from "../../shared/outputs.ts";
+import { arn, secretTags, tagsAll, textOutput } from "../../shared/outputs.ts";
 import { callsIn, together } from "../../shared/permissions.ts";
 import { organizationsDialects, PARENT_REFERENCE, UNIT } from "../dialects.ts";
 import { organizationsActions, PARENT_READS, SHARED_REPLIES, TAGGING } from "../permissions.ts";
@@ -29,6 +29,7 @@ const definition: Definition<UnitSpec> = {
     translate: recordingIgnored(translateUnit),
   }),
   references: PARENT_REFERENCE,
+  secretFields: { tags: secretTags },
   outputs: (sameAs) => ({
     id: textOutput("Its id, such as ou-ab12-c3d4e5f6."),
     arn,
