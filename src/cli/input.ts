@@ -29,10 +29,7 @@ export interface InputFindings {
 }
 
 /** `findings` is filled in even if the input is refused. */
-export async function readResources(
-  options: Options,
-  findings?: InputFindings,
-): Promise<Loaded & Partial<stack.Input>> {
+export async function readResources(options: Options, findings?: InputFindings): Promise<stack.Input> {
   const settings = { ...options, offline: options.graph };
   const loaded = await stack.readResources(settings, {
     ...PLAIN_LOG,

@@ -138,11 +138,7 @@ async function refusePruningExcluded(
 }
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
-export async function readResources(
-  options: Settings,
-  log: InputLog,
-  signal?: AbortSignal,
-): Promise<Loaded & Partial<Input>> {
+export async function readResources(options: Settings, log: InputLog, signal?: AbortSignal): Promise<Input> {
   const loaded = await readInput(options, "refuse", log, signal);
   await refusePruningExcluded(options, loaded, log);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));

@@ -27,8 +27,8 @@ export interface Session<Access extends StoreReader = Store> {
   readonly runtime: Runtime;
   readonly accounts: Accounts;
   readonly store: Access;
-  /** Takes the ProviderConfigs and Secrets of a new set of manifests. */
-  supply(configSources: ConfigSources): void;
+  /** Takes the ProviderConfigs and Secrets of a new set of manifests, and the profiles that stand in for those. */
+  supply(configSources: ConfigSources, profiles: Settings["providerConfig"]): void;
   /** Its reason is "interrupted" for Ctrl-C. */
   readonly stop: AbortController;
 }
@@ -103,6 +103,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
     cleanUps.push(() => local?.close());
     const clock = local?.clock ?? systemClock;
     let configSources = supplied ?? new ConfigSources();
+    let profiles = options.providerConfig;
     const credentials = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
     const accounts = local
       ? new Accounts({
@@ -113,11 +114,11 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
           inProcess: true,
         })
       : new Accounts({ clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal }, (key) =>
-          findAccess(key, configSources, options.providerConfig),
+          findAccess(key, configSources, profiles),
         );
     cleanUps.push(() => accounts.close());
-    const supply = (next: ConfigSources): void => {
-      configSources = next;
+    const supply = (next: ConfigSources, nextProfiles: Settings["providerConfig"]): void => {
+      [configSources, profiles] = [next, nextProfiles];
     };
     const host = workspaceHostOf(
       options,

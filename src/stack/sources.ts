@@ -6,6 +6,7 @@ import { describeFile, describeProgram, PROJECT_FILE } from "../manifests/other-
 import { readSources, type Source } from "../manifests/sources.ts";
 import { digestOf } from "../model/json.ts";
 import { isProgram, type ProgramResult, runProgram } from "../program/run.ts";
+import { PROJECT_FILE_NAME } from "./project/schema.ts";
 import { isSavedPlan } from "./saved-plan/format.ts";
 import type { Settings } from "./settings.ts";
 
@@ -121,9 +122,10 @@ function stampOf(path: string): unknown {
  * Changes when the input may have. Manifests are compared by content, so that editors, Git and mounted volumes all work
  * alike. What a program reads is not known, so its whole folder counts.
  */
-export function stampOfSources({ file = [], exclude }: Settings): string {
+export function stampOfSources({ file = [], exclude, project }: Settings): string {
   const exclusions = new Exclusions(exclude);
   return digestOf([
+    project && textOf(PROJECT_FILE_NAME),
     readSources(
       file.filter((path) => !isProgram(path)),
       exclusions,

@@ -5,19 +5,17 @@ import type { RunEvent } from "../engine/events.ts";
 import { StateCache } from "../engine/state-cache.ts";
 import { Watcher } from "../engine/watch.ts";
 import { accessDigestOf } from "../kinds/aws-config/access.ts";
-import type { Loaded } from "../manifests/load.ts";
 import type { Address } from "../model/address.ts";
 import { SECOND, systemClock } from "../model/clock.ts";
 import { digestOf } from "../model/json.ts";
 import { UserError } from "../model/user-error.ts";
 import { GracePeriod, type PendingRemoval } from "./grace-period.ts";
-import { type InputLog, readResources } from "./input.ts";
 import type { Session } from "./session.ts";
-import { DEFAULT_POLL, type Settings } from "./settings.ts";
-import { stampOfSources } from "./sources.ts";
+import { DEFAULT_POLL } from "./settings.ts";
 import { WatchApprovals } from "./watch-approvals.ts";
+import { type Snapshot, WatchedInput, type WatchedInputLog } from "./watched-input.ts";
 
-export interface WatchLog extends InputLog {
+export interface WatchLog extends WatchedInputLog {
   loaded(set: {
     readonly resources: number;
     readonly accounts: readonly string[];
@@ -34,7 +32,7 @@ const FILE_CHECK_INTERVAL = SECOND;
 const DEFAULT_GRACE_PERIOD = 30 * SECOND;
 const KEPT = "The last good set is still being kept.";
 
-function inputsOf(options: Settings): { readonly manifests: string; readonly credentials: string } {
+function stampOfCredentials(): string {
   const { AWS_SHARED_CREDENTIALS_FILE, AWS_CONFIG_FILE } = process.env;
   const files = [
     AWS_SHARED_CREDENTIALS_FILE ?? join(homedir(), ".aws", "credentials"),
@@ -43,8 +41,11 @@ function inputsOf(options: Settings): { readonly manifests: string; readonly cre
   const credentials = files
     .map((path) => statSync(path, { throwIfNoEntry: false }))
     .map((stats) => (stats?.isFile() ? stats.mtimeMs : 0));
-  return { manifests: stampOfSources(options), credentials: credentials.join() };
+  return credentials.join();
 }
+
+const accessOf = ({ configSources, settings }: Snapshot): string =>
+  digestOf([accessDigestOf(configSources), [...(settings.providerConfig ?? [])]]);
 
 /** Keeps a stack reconciled until it is stopped, and takes up changes to its files and credentials. */
 export async function keepWatching(
@@ -78,46 +79,48 @@ export async function keepWatching(
     onCancelled: log.removalCancelled,
   });
   const { engine } = watcher;
-  const takeUp = async ({ resources }: Loaded): Promise<void> => {
-    approvals.update(engine, options.approve);
+  const takeUp = async ({ resources, settings }: Snapshot): Promise<void> => {
+    approvals.update(engine, settings.approve);
     await grace.update({ resources });
     const reached = [...new Set(engine.locations().flatMap(({ account }) => account ?? []))];
     log.loaded({ resources: resources.length, accounts: reached, leftAlone: engine.graph.leftAlone() });
   };
-  const reload = (): Promise<Loaded | undefined> =>
-    readResources(options, log, stop.signal).catch((error: unknown) => {
+  const input = new WatchedInput(options, log);
+  const supplyFrom = ({ configSources, settings }: Snapshot): void => supply(configSources, settings.providerConfig);
+  const reload = (): Promise<Snapshot | undefined> =>
+    input.read(stop.signal).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       log.notLoaded(`${error.message} ${KEPT}`);
       return undefined;
     });
 
   try {
-    let read = inputsOf(options);
-    let good = await readResources(options, log, stop.signal);
-    supply(good.configSources);
+    let credentials = stampOfCredentials();
+    let good = await input.read(stop.signal);
+    supplyFrom(good);
     await takeUp(good);
-    for (let seen = read, isBroken = false; !stop.signal.aborted; ) {
+    for (let seen = { manifests: input.readStamp, credentials }, isBroken = false; !stop.signal.aborted; ) {
       await systemClock.sleep(FILE_CHECK_INTERVAL, stop.signal);
       for (const message of approvals.warnings(engine)) log.unusedApproval(message);
       const [before, taken] = [seen, good];
-      seen = inputsOf(options);
+      seen = { manifests: input.stamp(), credentials: stampOfCredentials() };
       // A change is taken only once it has held still, so that a file is not read half written.
       if (stop.signal.aborted || digestOf(seen) !== digestOf(before)) continue;
-      if (seen.manifests !== read.manifests) {
+      if (seen.manifests !== input.readStamp) {
         const loaded = await reload();
         [good, isBroken] = [loaded ?? good, !loaded];
       }
       if (isBroken) grace.suspend();
-      const hasNewAccess = good !== taken && accessDigestOf(good.configSources) !== accessDigestOf(taken.configSources);
-      const hasNewCredentials = hasNewAccess || seen.credentials !== read.credentials;
-      read = seen;
+      const hasNewAccess = good !== taken && accessOf(good) !== accessOf(taken);
+      const hasNewCredentials = hasNewAccess || seen.credentials !== credentials;
+      credentials = seen.credentials;
       if (hasNewCredentials) {
         engine.renewCredentials(undefined, () => {
           // This runs once the calls under way have ended, and newer files may have been read by then.
-          supply(good.configSources);
+          supplyFrom(good);
           accounts.reload();
         });
-      } else supply(good.configSources);
+      } else supplyFrom(good);
       if (good !== taken || hasNewCredentials || grace.isDue) await takeUp(good);
     }
   } finally {

@@ -15,6 +15,7 @@ export function watch(options: Options): Promise<number> {
       diagnostic: (found) =>
         log(found.severity === "error" ? "error" : "warn", "diagnostic", { message: formatDiagnostic(found) }),
       skipped: (message) => log("info", "skipped", { message }),
+      projectFile: (message) => log("info", "project-file", { message }),
       notLoaded: (message) => log("error", "not-loaded", { message }),
       unusedApproval: (message) => log("warn", "unused-approval", { message }),
       loaded: (set) => log("info", "loaded", set),

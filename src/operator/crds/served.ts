@@ -2,8 +2,8 @@ import type { Catalogue, KindNames } from "../../manifests/catalogue.ts";
 import type { ConfigDialect } from "../../manifests/config-sources.ts";
 import type { Dialect } from "../../manifests/dialect.ts";
 import { isNamespaced } from "../../manifests/envelope.ts";
+import { describeUnservable, servableGroupsOf } from "../../manifests/served-groups.ts";
 import { groupOf } from "../../model/resource.ts";
-import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
 
 /** What one CustomResourceDefinition stands for. */
@@ -63,15 +63,9 @@ export function servedOf(catalogue: Catalogue, asked: readonly string[] = []): S
     ...groupsOf(catalogue.dialects.filter(({ family }) => family === "evenkeel")),
     ...groupsOf(catalogue.configs).filter((group) => group.endsWith(".evenkeel.dev")),
   ];
-  const indexed = catalogue.index.flatMap(({ apiVersions }) => apiVersions.map((apiVersion) => ({ apiVersion })));
-  const known = groupsOf([...indexed, ...catalogue.configs]);
-  for (const group of asked.filter((one) => !known.includes(one))) {
-    const meant = closestTo(group, known);
-    const choice = known.filter((one) => !own.includes(one)).join(", ");
-    throw new UserError(
-      `evenkeel cannot serve "${group}". ${meant ? `Did you mean "${meant}"?` : `It can serve ${choice}.`}`,
-    );
-  }
+  const known = servableGroupsOf(catalogue);
+  const unknown = asked.find((group) => !known.includes(group));
+  if (unknown !== undefined) throw new UserError(describeUnservable(unknown, known));
   const groups = [...own, ...asked];
   const managed = apiKindsOf(catalogue.dialects).filter(({ group }) => groups.includes(group));
   const configs = apiKindsOf(catalogue.configs).filter(({ group }) =>
