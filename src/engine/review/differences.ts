@@ -112,7 +112,8 @@ export function stepDifferences(planned: ReviewedResource, now: ReviewedResource
     const isLossShown = same?.loses !== undefined && (hasWritten || fits(same.loses, step.loses));
     if ((step.loses !== undefined && !isLossShown) || (step.effect !== "update" && !shows(step.effect)))
       return describeStep(step);
-    if (isProvisional) return [];
+    // Such a step only restores what an earlier one has taken away, as when a stream gets another view type.
+    if (isProvisional || (hasWritten && same?.changes.length === 0)) return [];
     if (step.changes.length === 0 && !same && !isNew) return describeStep(step);
     const others = step.changes.filter((one) => !changes.includes(one) && !(hasGaps && !changes.at(one.path).length));
     if (others.length > 0) return others.map((change) => describeChange(change, changes.at(change.path)));

@@ -29,9 +29,11 @@ export function revisionOf({ generation, policies }: ResourceRecord): string {
   return digestOf([generation, unguardedPolicies(policies)]);
 }
 
-export function instanceOf({ observation }: Diff): string | undefined {
+export function instanceOf({ observation, external }: Diff): string | undefined {
   if (observation?.state !== "present") return undefined;
-  return digestOf(observation.stateUpdate.fingerprint ?? observation.stateUpdate.externalName);
+  // One that is half deleted may no longer show its fingerprint.
+  const { fingerprint = external?.fingerprint, externalName } = observation.stateUpdate;
+  return digestOf(fingerprint ?? externalName);
 }
 
 /**

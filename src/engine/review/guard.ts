@@ -91,7 +91,10 @@ export class PlanGuard {
     // Such a move only sets or lifts a deletion guard.
     if (from === to) return move;
     const [record, planned] = [this.#moves.get(`${from} ${to}`), this.#planned.get(to)];
-    if (record === undefined) return { cause: `the plan did not show ${to} taking over from ${from}`, remedy: REMEDY };
+    const deposed = state.get(from);
+    // A kill in the middle of this plan's replacement has left the old instance deposed, with no successor.
+    const isReinstated = deposed?.replacedBy === to && this.#progressOf(deposed) !== undefined;
+    if (record === undefined && !isReinstated) return { cause: `the plan did not show ${to} taking over from ${from}`, remedy: REMEDY };
     const manifest = declared && this.#digests.ofManifest(declared.kind, declared.resource);
     const cause =
       (planned && declarationDifference(planned, { ...planned, manifest })) ??
@@ -99,7 +102,8 @@ export class PlanGuard {
       (planned && this.#stalenessOf(to, state.get(to), planned.record));
     if (cause) return { cause, remedy: REMEDY };
     const { giver } = move;
-    return { from, taker: this.#stamp(taker, "declared"), giver: giver && this.#stamp(giver, "declared") };
+    const stamped = (one: ResourceRecord): ResourceRecord => this.#stamp(one, this.#progressOf(one) ?? "declared");
+    return { from, taker: stamped(taker), giver: giver && stamped(giver) };
   }
 
   /** For the resources that the plan would change, and that the run has not touched. */
