@@ -31,3 +31,4 @@ export type {
   Resource,
   ResourceOptions,
 } from "./program/resource.ts";
+export { secret } from "./program/secret.ts";

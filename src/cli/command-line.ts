@@ -91,6 +91,10 @@ withAws(
     )
     .addOption(approveOption("show the loss of data that has this digest as approved").conflicts("cluster"))
     .addOption(new Option("--retry-now", "plan what apply --retry-now would do").conflicts("cluster"))
+    .option(
+      "--allow-missing-secrets",
+      "plan without the Secrets that are not at hand, and leave their fields uncompared",
+    )
     .option("--detailed-exitcode", "exit with 2 if there are changes")
     .addOption(
       new Option("--graph", "print the dependency graph as Mermaid instead; offline").conflicts([

@@ -45,6 +45,7 @@ const common = {
   out: z.string().min(1),
   plan: z.string().min(1),
   retryNow: z.boolean(),
+  allowMissingSecrets: z.boolean(),
   poll: duration,
   gracePeriod: duration,
   addresses: texts,
@@ -112,6 +113,7 @@ export async function settingsOf(name: CallName, options: ApplyOptions & WatchOp
   const { files: file, rateLimits: rateLimit, poll, gracePeriod, approvals = {}, ...rest } = options;
   return {
     ...rest,
+    allowMissingSecrets: name === "plan" && options.allowMissingSecrets,
     file,
     rateLimit,
     approve: new Map(Object.entries(approvals).map(([address, digest]) => [address, [digest]])),

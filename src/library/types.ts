@@ -146,6 +146,8 @@ export interface StackOptions extends StackSources {
 export interface PlanOptions extends StackOptions {
   /** Addresses, short forms or `*` patterns. */
   readonly adopt?: readonly string[];
+  /** Lets `plan` go on without a Secret, and leave its fields uncompared. The other calls always need it. */
+  readonly allowMissingSecrets?: boolean;
   readonly prune?: boolean;
   /** Consents to what a plan showed: its `approvalDigest`, by address. */
   readonly approvals?: Readonly<Record<string, string>>;

@@ -19,6 +19,8 @@ import { countMatches, DOCUMENT_MARKER, parseYaml, partStarts, seemsLargerThan }
 /** One Kubernetes object, or what should be one, and the way back to its text. */
 export interface Document {
   readonly value: unknown;
+  /** True if a constructor made it. */
+  readonly isFromProgram?: boolean;
   /** `file:line`. */
   source(): string;
   diagnose(severity: Diagnostic["severity"], path: FieldPath, message: string): Diagnostic;
@@ -81,6 +83,7 @@ function describedDocument({ value, file, line, fieldsAt = [] }: Described): Doc
     fieldsAt.every((key, depth) => path[depth] === key) ? path.slice(fieldsAt.length) : path;
   return {
     value: pruned(JSON.parse(JSON.stringify(value ?? null))),
+    isFromProgram: fieldsAt.length > 0,
     source: () => (line === undefined ? file : `${file}:${line}`),
     diagnose: (severity, path, message) => ({
       severity,

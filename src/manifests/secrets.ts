@@ -46,7 +46,9 @@ export class SecretCollector {
     else if (text !== undefined) this.#secrets.push(text);
     else {
       this.#missing.add(which);
-      const message = `${which} is not ${inTheFiles()}. ${configSources.remedyForMissing(ref)}`;
+      const message = this.#object.document.isFromProgram
+        ? "secret() was given no value. Set the variable that it comes from."
+        : `${which} is not ${inTheFiles()}. ${configSources.remedyForMissing(ref)}`;
       const orPlan = worded({ cli: " To plan without it, pass --allow-missing-secrets.", watch: "", cluster: "" });
       if (missingSecrets === "refuse") report.error(at, message + orPlan);
       if (missingSecrets === "warn") report.warn(at, message);

@@ -39,7 +39,7 @@ export function placeIn(stack = ""): Pick<Described, "file" | "line"> | undefine
 }
 
 /** Outside a program, as in a unit test, it does nothing. */
-export function describe(value: JsonObject, fieldsAt: readonly string[], given?: GivenName): void {
+export function describe(value: JsonObject, fieldsAt?: readonly string[], given?: GivenName): void {
   current.getStore()?.push({ value, fieldsAt, given, ...(placeIn(new Error().stack) ?? { file: "(program)" }) });
 }
 

@@ -4,10 +4,11 @@ import { addressOf } from "../model/address.ts";
 import { isObject, type Json, type JsonObject, mappingIn } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import { describe } from "./collect.ts";
-import { provisionalName } from "./object-name.ts";
+import { provisionalName, qualifiedName } from "./object-name.ts";
 import { DECLARED, plain } from "./plain.ts";
 import { defaultRegion } from "./region.ts";
 import type { CloudControlOptions, ObjectOptions, ProviderConfigRef, Resource, ResourceOptions } from "./resource.ts";
+import { withNamedSecrets } from "./secret.ts";
 import { outputAt, ProgramError } from "./tokens.ts";
 
 // The generated modules call these, and give the classes their types.
@@ -88,20 +89,24 @@ function declare(
 ): Resource {
   const { providerConfig: config, retain, observeOnly, namespace } = options;
   const ref = typeof config === "object" ? { name: config.name, kind: config.kind } : config && { name: config };
+  const target = `${apiVersion.split(".")[0]}.${kind}`;
+  const { typeName } = mappingIn(blocks, "forProvider");
+  const isTyped = apiVersion === CLOUD_CONTROL && typeof typeName === "string";
+  const secretName = qualifiedName(name, isTyped ? typeName : target);
+  const { blocks: named, stringData } = withNamedSecrets(blocks, secretName, stateAt);
   const spec = {
-    ...blocks,
+    ...named,
     deletionPolicy: retain ? "Orphan" : undefined,
     managementPolicies: observeOnly ? ["Observe"] : undefined,
     providerConfigRef: ref === undefined ? undefined : plain(ref, false, ["providerConfig"]),
   };
-  const target = `${apiVersion.split(".")[0]}.${kind}`;
-  const { typeName } = mappingIn(blocks, "forProvider");
-  const isTyped = apiVersion === CLOUD_CONTROL && typeof typeName === "string";
   const objectName = isTyped ? provisionalName(target, name, namespace, typeName) : name;
   const address = addressOf(target, objectName, namespace);
   const given: GivenName | undefined = isTyped ? { name, namespace, typeName, address } : undefined;
   const metadata = { ...metadataOf(objectName, options), annotations: annotationsOf(options) };
   describe({ apiVersion, kind, metadata, spec }, ["spec", "forProvider", ...(stateAt ? [stateAt] : [])], given);
+  if (Object.keys(stringData).length > 0)
+    describe({ apiVersion: "v1", kind: "Secret", metadata: { name: secretName, namespace }, stringData });
   const asText = (): never => {
     throw new ProgramError(`${address} is a whole resource, not text. Use one of its outputs, such as its id.`);
   };

@@ -14,6 +14,8 @@ export interface FieldDefinition extends FieldSchema {
   readonly mandatory?: boolean;
   /** Whether a change means a new resource, which needs consent. */
   readonly immutable?: boolean;
+  /** Whether reads leave it out, as they do a password. It is sent again when its value changes. */
+  readonly writeOnly?: boolean;
   /** What the API has where it is not given. A field that is taken out of a manifest goes back to this, or else is no longer managed. */
   readonly default?: unknown;
 }
@@ -24,7 +26,7 @@ export interface Found<Fields, Outputs> {
   readonly id: string;
   /** As the API has them now, in the manifest's own form. */
   readonly fields: Partial<Fields>;
-  /** What else is worth knowing. Like the fields, these are stored and shown, so they must hold no secret. */
+  /** What else is worth knowing. They are stored and shown, so name any secret one in `sensitiveOutputs`. */
   readonly outputs?: Outputs;
   /** With `storesOwner`, what was last given as `owner`. */
   readonly owner?: string | null;
@@ -44,6 +46,8 @@ export interface KindDefinition<Fields, Outputs> {
   readonly description?: string;
   /** Those of `spec.forProvider`. */
   readonly fields: { readonly [Name in keyof Fields]-?: FieldDefinition };
+  /** The outputs that are never shown or stored, such as a token. Other resources can still refer to them. */
+  readonly sensitiveOutputs?: readonly string[];
   /** What a deletion loses, such as `its history`. Deleting one then needs consent. */
   readonly loses?: string;
   /** Whether the API keeps `owner` and gives it back. It proves whose a resource is after a lost reply, and warns other stacks off. */

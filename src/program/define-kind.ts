@@ -10,6 +10,7 @@ const TAKEN_GROUPS = /(^|\.)(evenkeel\.dev|upbound\.io|crossplane\.io|k8s\.io)$/
 const RESERVED_FIELDS = ["id", "address"];
 const SETTINGS = [
   "description",
+  "sensitiveOutputs",
   "loses",
   "storesOwner",
   "callsPerSecond",
@@ -21,7 +22,7 @@ const SETTINGS = [
   "update",
   "delete",
 ] satisfies (keyof KindDefinition<object, object>)[];
-const KEYWORDS = ["mandatory", "immutable"];
+const KEYWORDS = ["mandatory", "immutable", "writeOnly"];
 
 /** Nothing checks a plugin's types, and a misspelt `loses` or `findCreated` would cost data or make duplicates. */
 function slipIn(settings: object, fields: object): string | undefined {
@@ -30,7 +31,9 @@ function slipIn(settings: object, fields: object): string | undefined {
     const meant = closestTo(unknown, SETTINGS);
     return `there is no setting "${unknown}"${meant ? `; write "${meant}"` : ""}`;
   }
-  const { showsWithin = 0, callsPerSecond = 1 }: Record<string, unknown> = { ...settings };
+  const { showsWithin = 0, callsPerSecond = 1, sensitiveOutputs = [] }: Record<string, unknown> = { ...settings };
+  if (!Array.isArray(sensitiveOutputs) || !sensitiveOutputs.every((name) => typeof name === "string"))
+    return 'sensitiveOutputs must be a list of names, such as ["token"]';
   if (millisecondsOf(showsWithin) === undefined) return 'showsWithin must be a duration such as "30s", or milliseconds';
   if (typeof callsPerSecond !== "number" || !(callsPerSecond > 0)) return "callsPerSecond must be a number above 0";
   for (const [name, field] of Object.entries(fields)) {

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { inspect } from "node:util";
-import { SIGN } from "../manifests/templates.ts";
+import { SECRET_SIGN, SIGN } from "../manifests/templates.ts";
 
 const OPENING = "\u27e6EvenkeelOutput ";
 /** Splitting an ARN at its colons must give pieces of the token, and not undefined, which would leave a field out. */
@@ -20,6 +20,10 @@ const QUOTE = "\u27e8";
 /** Shared with any other copy of evenkeel in the process. */
 const TARGET = Symbol.for("evenkeel.output");
 
+/** The text that stands for a secret, which may have outputs in it. */
+export const SECRET_TEXT: unique symbol = Symbol.for("evenkeel.secret");
+const SECRET_TARGET = "secret ";
+
 /** A mistake in a program. Its message says how to fix it. */
 export class ProgramError extends Error {}
 
@@ -33,6 +37,11 @@ function targetOf(token: string): string | undefined {
   const target = token.slice(OPENING.length, token.lastIndexOf(" ")).replaceAll(QUOTE, '"');
   return tokenOf(target) === token ? target : undefined;
 }
+
+export const secretTokenOf = (id: number): string => tokenOf(SECRET_TARGET + id);
+
+/** A text's tokens, and what lies between them. */
+export const piecesOf = (text: string): string[] => text.split(TOKEN).filter(Boolean);
 
 function stepTo(key: string): string {
   if (/^\d+$/.test(key)) return `[${key}]`;
@@ -64,10 +73,11 @@ export function outputAt(address: string, keys: readonly string[]): object {
   });
 }
 
-/** The text that stands for an output. Undefined for any other value. */
+/** The text that stands for an output or a secret. Undefined for any other value. */
 export function textOfOutput(value: unknown): string | undefined {
-  const target: unknown = typeof value === "function" ? Reflect.get(value, TARGET) : undefined;
-  return typeof target === "string" ? tokenOf(target) : undefined;
+  if (typeof value !== "function") return undefined;
+  const target: unknown = Reflect.get(value, TARGET);
+  return typeof target === "string" ? tokenOf(target) : Reflect.get(value, SECRET_TEXT);
 }
 
 export function holdsOutput(text: string): boolean {
@@ -78,6 +88,8 @@ export function holdsOutput(text: string): boolean {
 export function templateOf(text: string, field: string): string {
   const pieces = text.split(TOKEN).map((piece, at, all) => {
     const target = at % 2 === 1 ? targetOf(piece) : undefined;
+    // `withNamedSecrets` gives it its real name and key.
+    if (target?.startsWith(SECRET_TARGET)) return `${SECRET_SIGN}program#${target.slice(SECRET_TARGET.length)}}`;
     if (target !== undefined) return `${SIGN}${target}}`;
     if (holdsOutput(piece))
       throw new ProgramError(
@@ -87,7 +99,7 @@ export function templateOf(text: string, field: string): string {
       throw new ProgramError(
         `${field} has a $ just before an output, which a manifest cannot say. Put something between them.`,
       );
-    return piece.replaceAll(SIGN, () => `$${SIGN}`);
+    return piece.replaceAll(SIGN, () => `$${SIGN}`).replaceAll(SECRET_SIGN, () => `$${SECRET_SIGN}`);
   });
   return pieces.join("");
 }

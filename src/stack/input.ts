@@ -78,6 +78,7 @@ export async function readInput(
     catalogue,
     refused,
     strict: options.strict,
+    missingSecrets: options.missingSecrets ?? "accept",
     inCluster: options.operator !== undefined,
     namespace: options.operator?.namespace,
     profileOverrides: [...(options.providerConfig?.keys() ?? [])],
@@ -139,7 +140,9 @@ async function refusePruningExcluded(
 
 /** An empty set of manifests is nearly always a wrong path, or a failed command before a pipe. */
 export async function readResources(options: Settings, log: InputLog, signal?: AbortSignal): Promise<Input> {
-  const loaded = await readInput(options, "refuse", log, signal);
+  // The operator's objects have their Secrets in the cluster.
+  const missingSecrets = options.allowMissingSecrets || options.operator ? "warn" : "refuse";
+  const loaded = await readInput({ ...options, missingSecrets }, "refuse", log, signal);
   await refusePruningExcluded(options, loaded, log);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));
   if (loaded.resources.length > 0 || (options.prune && !options.realTime && isFromFiles)) return loaded;

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { SecretOptions } from "../manifests/secrets.ts";
 import type { Described, Exported } from "../manifests/sources.ts";
 import type { RateLimit } from "../model/api.ts";
 import { MINUTE } from "../model/clock.ts";
@@ -34,6 +35,10 @@ export interface Settings {
   /** The profile to use in place of each ProviderConfig, by its name. */
   readonly providerConfig?: ReadonlyMap<string, string>;
   readonly strict?: boolean;
+  /** For a plan that is made where no Secret is at hand, such as in a pull request. */
+  readonly allowMissingSecrets?: boolean;
+  /** By default the Secrets are not needed. */
+  readonly missingSecrets?: SecretOptions["missingSecrets"];
   readonly endpointUrl?: string;
   readonly parallel?: number;
   readonly sandbox?: boolean;

@@ -9,6 +9,7 @@ import { UserError } from "../../model/user-error.ts";
 import { IMPORT_CHOICES } from "../import/choices.ts";
 import { checkNewFile, validationErrorsIn, writeNewFile, yamlOf } from "../import/output.ts";
 import { readLive } from "../import/read-live.ts";
+import { withoutSensitive } from "../import/sensitive.ts";
 import { EXIT, type ImportOptions } from "../options.ts";
 import { locationLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
@@ -61,14 +62,13 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     throw new UserError("import reads no ProviderConfig, so --provider-config does nothing here. Use --profile.");
   if (output !== undefined) checkNewFile(output);
 
-  return reading(options, new ConfigSources(), async ({ runtime, accounts }) => {
+  return reading(options, new ConfigSources(), async ({ runtime, accounts, store }) => {
     const aws = accounts.of();
     // Looking the region up may ask the instance, and the sandbox opens no connection.
     const region = options.region ?? (options.sandbox ? aws.homeRegion : await aws.configuredRegion());
-    const { location, resources, warnings, ...found } = await readLive(runtime, aws, source, {
-      region,
-      filter: { names, tags },
-    });
+    const live = await readLive(runtime, aws, source, { region, filter: { names, tags } });
+    const records = (await store.list()).map(({ record }) => record);
+    const { location, resources, warnings, ...found } = withoutSensitive(live, records);
     const items = manifestsOf(resources, options);
     const text = yamlOf(items);
     const failures = [...found.failures, ...validationErrorsIn(text, output ?? "output", await catalogueFor(items))];

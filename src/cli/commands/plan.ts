@@ -16,7 +16,10 @@ async function printPlan(flags: StateOptions, findings: InputFindings): Promise<
   const options = flags.cluster
     ? { ...flags, operator: (await import("../cluster.ts")).operatorStateOf(flags) }
     : flags;
-  const loaded = await readResources(options, findings);
+  const loaded = await readResources(
+    { ...options, allowMissingSecrets: options.allowMissingSecrets || options.graph },
+    findings,
+  );
   const { resources, configSources } = loaded;
   if (options.graph) {
     printResult(graphLines(resources));

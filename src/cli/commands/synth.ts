@@ -5,6 +5,7 @@ import { UserError } from "../../model/user-error.ts";
 import { yamlOf } from "../import/output.ts";
 import { readInput } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
+import { isSecret, neededSecretLines } from "../synth-secrets.ts";
 import { namingWarnings } from "../synth-warnings.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
 
@@ -17,7 +18,11 @@ export async function synth(options: Options): Promise<number> {
     throw new UserError("No program that declares anything was given. Name a .ts or .js file with -f.");
   const warnings = namingWarnings(programs, operator !== undefined);
   printLog(warnings.map((warning) => ({ text: formatDiagnostic(warning), style: "yellow" })));
-  const items = programs.flatMap((source) => parseDocuments(source).documents.map(({ value }) => value as JsonObject));
+  const objects = programs.flatMap((source) =>
+    parseDocuments(source).documents.map(({ value }) => value as JsonObject),
+  );
+  const items = objects.filter((object) => !isSecret(object));
+  printLog(neededSecretLines(items));
   if (options.json) printJson({ apiVersion: "v1", kind: "List", items });
   else printResult(yamlOf(items).replace(/\n$/, "").split("\n"));
   return EXIT.done;

@@ -3,7 +3,7 @@ import { EXIT, type Options } from "../options.ts";
 import { count, printJson, printResult } from "../terminal.ts";
 
 export async function validate(options: Options): Promise<number> {
-  const loaded = await readInput({ ...options, offline: true }, "warn");
+  const loaded = await readInput({ ...options, offline: true, missingSecrets: "warn" }, "warn");
   const { resources, diagnostics } = loaded;
   if (options.json) {
     printJson({ resources: resources.map(({ address }) => ({ address })), ...inputSummaryOf(loaded) });

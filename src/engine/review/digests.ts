@@ -4,7 +4,7 @@ import { cached } from "../../model/collections.ts";
 import { canonicalJson, digestOf } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import type { Resource } from "../../model/resource.ts";
+import { missingSecrets, type Resource } from "../../model/resource.ts";
 import type { StateMetadata } from "../../model/store.ts";
 import type { Input } from "../../model/values.ts";
 import type { Diff } from "../diff/diff.ts";
@@ -71,7 +71,8 @@ export class PlanDigests {
   ofManifest(kind: Kind, resource: Resource): ManifestDigests {
     return cached(this.#manifests, resource.address, () => {
       const { manifest, policies, providerConfig, inputs } = resource;
-      const { spec, initial } = resource.bind?.(() => undefined) ?? resource;
+      const unbound = resource.bind?.(() => undefined) ?? resource;
+      const { spec, initial } = unbound.sensitive?.reveal() ?? unbound;
       const annotations = Object.entries(manifest.metadata.annotations ?? {}).filter(([name]) =>
         WRITE_ANNOTATION.test(name),
       );
@@ -80,7 +81,8 @@ export class PlanDigests {
         spec: kind.hasUnmarkedSecrets ? this.#ofPossibleSecret(shown) : digestOf(shown),
         policies: digestOf([unguardedPolicies(policies), providerConfig]),
         sources: digestOf(inputs.map((input) => `${input.field} ${sourceOf(input)}`).sort()),
-        secrets: this.ofSecret([manifest.spec, spec, initial]),
+        // A plan that went without a Secret cannot vouch for its value.
+        secrets: missingSecrets(resource).length > 0 ? undefined : this.ofSecret([manifest.spec, spec, initial]),
       };
     });
   }

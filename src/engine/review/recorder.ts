@@ -3,8 +3,10 @@ import { digestOf } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import { describeLocation } from "../../model/location.ts";
 import { type Resource, unknownInputs } from "../../model/resource.ts";
+import { SensitiveValue } from "../../model/sensitive.ts";
 import type { Change, Step } from "../../model/step.ts";
 import type { StateMetadata } from "../../model/store.ts";
+import type { Input } from "../../model/values.ts";
 import type { Diff } from "../diff/diff.ts";
 import type { Move } from "../graph/moves.ts";
 import type { Pass } from "../reconcile/context.ts";
@@ -37,9 +39,11 @@ function reviewedStepOf(step: Step, digests: PlanDigests): ReviewedStep {
 
 export function knownInputsOf({ inputs }: Resource, digests: PlanDigests): Record<string, string> {
   const known = inputs.filter(({ value }) => value !== undefined);
-  return Object.fromEntries(
-    known.map((input) => [sourceOf(input), digests.ofSecret(input.value) ?? digestOf(input.value)]),
-  );
+  const digest = ({ value }: Input): string =>
+    value instanceof SensitiveValue
+      ? (digests.ofSecret(value.reveal()) ?? digestOf(value.concealed))
+      : (digests.ofSecret(value) ?? digestOf(value));
+  return Object.fromEntries(known.map((input) => [sourceOf(input), digest(input)]));
 }
 
 /** What one pass has found. A plan records it, and an apply compares its own with that. */

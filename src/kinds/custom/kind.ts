@@ -6,7 +6,7 @@ import { withoutCredentials } from "../../model/credentials-in-text.ts";
 import { millisecondsOf } from "../../model/duration.ts";
 import { Failure, type FailureDetails } from "../../model/failure.ts";
 import { digestOf, isObject } from "../../model/json.ts";
-import type { Kind, Observation, ObserveRequest } from "../../model/kind.ts";
+import type { Kind, Observation, ObserveRequest, StateUpdate } from "../../model/kind.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { forget, worded } from "../../model/wording.ts";
 import type { ApiError } from "../../program/api-error.ts";
@@ -123,6 +123,7 @@ export function customKind(
       needsIdToAdopt: findCreated !== undefined && id === undefined,
       description: `the ${kind} ${name}`,
     }),
+    sensitiveOutputs: () => (definition.sensitiveOutputs ?? []).map((name) => `[${JSON.stringify(name)}]`),
     observe,
     plan: (request) => planCustom(definition, request),
     planDeletion: ({ live }) => planCustomDeletion(definition, live),
@@ -133,13 +134,13 @@ export function customKind(
     send: async ({ call: action, request }, { address, intentId, checkpoint }) => {
       tally.writes++;
       try {
-        const call = (signal: AbortSignal): Promise<string | undefined> =>
+        const call = (signal: AbortSignal): Promise<StateUpdate> =>
           request(intentId, signal).catch(async (error: unknown) => {
             // Each repeat could make one more resource, and fail in the same way.
             if (action === "create" && findCreated && isBug(error)) await checkpoint({ accepted: true });
             throw error;
           });
-        return { externalName: await callPlugin(clock, action, call) };
+        return await callPlugin(clock, action, call);
       } catch (error) {
         tally.failedWrites++;
         if (action !== "delete" || !(error instanceof Failure) || error.details.class !== "permanent") throw error;

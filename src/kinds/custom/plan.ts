@@ -1,16 +1,17 @@
 import { SECOND } from "../../model/clock.ts";
 import { millisecondsOf } from "../../model/duration.ts";
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
-import { OWNER_TAG, type PlanRequest } from "../../model/kind.ts";
+import { OWNER_TAG, type PlanRequest, type StateUpdate } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
 import type { Found } from "../../program/custom-kind.ts";
 import type { PluginKind } from "../../program/symbols.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../shared/comparison.ts";
 import type { CustomSpec } from "./dialect.ts";
+import { afterSending, writeOnlyValues } from "./write-only.ts";
 
 export type Live = Found<JsonObject, JsonObject>;
-/** Takes the idempotency token. A create resolves to the id. */
-export type Write = (token: string, signal: AbortSignal) => Promise<string | undefined>;
+/** Takes the idempotency token. */
+export type Write = (token: string, signal: AbortSignal) => Promise<StateUpdate>;
 
 const fieldsOf = (values: JsonObject): Fields => fieldsFrom(Object.entries(values));
 
@@ -33,6 +34,7 @@ function updateOf(
   changes: readonly Change[],
   owner: string | null | undefined,
   claims: string[] = [],
+  planned?: PlanRequest<CustomSpec, Live>,
 ): Step<Write>[] {
   const ownerChange =
     owner === undefined || owner === (live.owner ?? null)
@@ -40,23 +42,23 @@ function updateOf(
       : [{ path: OWNER_TAG, from: live.owner ?? null, to: owner }];
   if (changes.length + ownerChange.length === 0) return [];
   const changed = Object.fromEntries(changes.map(({ path, to }) => [path, to]));
-  const request: Write = async (_token, signal) =>
-    void (await definition.update({
+  const request: Write = async (_token, signal) => {
+    await definition.update({
       id: live.id,
       changes: changed,
       current: live.fields,
       owner: ownerChange[0]?.to,
       signal,
-    }));
+    });
+    return { privateState: planned && afterSending(definition, planned, changed) };
+  };
   const summary =
     changes.length > 0 ? `set ${Object.keys(changed).join(", ")}` : `${owner === null ? "take off" : "set"} its owner`;
   return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...ownerChange], claims, request })];
 }
 
-export function planCustom(
-  definition: PluginKind,
-  { spec, initial, live, owned, ownerTag, survivedCreation }: PlanRequest<CustomSpec, Live>,
-): Plan<Write> {
+export function planCustom(definition: PluginKind, planned: PlanRequest<CustomSpec, Live>): Plan<Write> {
+  const { spec, initial, live, owned, ownerTag, survivedCreation } = planned;
   const { kind, fields } = definition;
   if (!live && spec.id !== undefined)
     return {
@@ -69,8 +71,12 @@ export function planCustom(
       ],
     };
   if (!live) {
-    const request: Write = async (token, signal) =>
-      idOf(await definition.create({ name: spec.name, fields: initial.fields, token, owner: ownerTag, signal }));
+    const request: Write = async (token, signal) => ({
+      externalName: idOf(
+        await definition.create({ name: spec.name, fields: initial.fields, token, owner: ownerTag, signal }),
+      ),
+      privateState: afterSending(definition, planned, initial.fields),
+    });
     const [changes, claims] = [additionsOf(fieldsOf(initial.fields)), Object.keys(spec.fields)];
     return {
       steps: [
@@ -81,7 +87,11 @@ export function planCustom(
   const defaults = Object.fromEntries(
     Object.entries(fields).map(([name, field]) => [name, field.default as Json | undefined]),
   );
-  const found = new Map([...fieldsOf(defaults), ...fieldsOf(live.fields)]);
+  const found = new Map([
+    ...fieldsOf(defaults),
+    ...fieldsOf(writeOnlyValues(definition, planned, spec.fields)),
+    ...fieldsOf(live.fields),
+  ]);
   const comparison = new Comparison(fieldsOf(spec.fields), fieldsOf(initial.fields), found, { owned });
   const changesTo = (immutable: boolean): Change[] =>
     Object.entries(fields).flatMap(
@@ -90,7 +100,7 @@ export function planCustom(
         [],
     );
   const changes = changesTo(false);
-  const steps = updateOf(definition, live, changes, ownerTag, comparison.claims(changes));
+  const steps = updateOf(definition, live, changes, ownerTag, comparison.claims(changes), planned);
   const unverified = changesTo(true).flatMap((change) => (survivedCreation(change) ? change.path : []));
   return {
     steps,
@@ -107,7 +117,10 @@ export function planCustom(
 
 export function planCustomDeletion(definition: PluginKind, { id, busy }: Pick<Live, "id" | "busy">): Plan<Write> {
   const { kind, loses } = definition;
-  const request: Write = async (_token, signal) => void (await definition.delete({ id, signal }));
+  const request: Write = async (_token, signal) => {
+    await definition.delete({ id, signal });
+    return {};
+  };
   return {
     steps: [stepOf(definition, { effect: "delete", summary: `delete the ${kind} ${id}`, changes: [], loses, request })],
     waitingFor: busy ? "its API to finish" : undefined,

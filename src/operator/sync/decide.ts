@@ -2,7 +2,7 @@ import { describeKey } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
 import { abridged, cached } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import type { Resource } from "../../model/resource.ts";
+import { missingSecrets, type Resource } from "../../model/resource.ts";
 import { describeFence, type Fence } from "../../model/transfer.ts";
 import type { Context } from "../context.ts";
 import type { Track } from "../objects/dependents.ts";
@@ -101,6 +101,11 @@ function keep(context: Context, subject: Subject): Disposition {
   }
   const credentialsFault = credentialsFaultOf(context, subject, resource.providerConfig);
   if (credentialsFault) return held(failing(credentialsFault));
+  const missing = missingSecrets(resource);
+  if (missing.length > 0) {
+    const message = `It waits for ${abridged(missing)}. Create that, and it goes on.`;
+    return held(sources.refusal === undefined ? waiting(message) : failing(sources.withRefusal(message)));
+  }
   // Nothing is created until the object's deletion could not go unnoticed.
   if (!record && !object.finalizers.includes(FINALIZER)) return held();
   return { role: "declared", resource: isTerminating(object) ? withoutCreate(resource) : resource };

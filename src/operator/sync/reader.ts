@@ -118,6 +118,7 @@ export class Reader {
     const options = {
       otherProviderConfigs: "refuse",
       inCluster: true,
+      missingSecrets: "accept",
       configSources: sources,
       earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
     } as const;

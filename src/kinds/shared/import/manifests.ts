@@ -45,9 +45,9 @@ function policiesOf({ dialect, observeOnly }: Style): JsonObject {
   return { deletionPolicy: "Orphan" };
 }
 
-/** A live text that looks like a reference must stay text. */
+/** A live text that looks like a reference or a secret must stay text. */
 function escapingReferences(_key: string, value: unknown): unknown {
-  return typeof value === "string" ? value.replace(/\$\{ref:[^}]*\}?/g, (sign) => `$${sign}`) : value;
+  return typeof value === "string" ? value.replace(/\$\{ref:[^}]*\}?|\$\{secret:/g, (sign) => `$${sign}`) : value;
 }
 
 export function manifestsOf(resources: readonly ImportedResource[], style: Style): JsonObject[] {
