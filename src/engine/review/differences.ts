@@ -42,12 +42,10 @@ export interface Progress {
 class PlannedChanges {
   readonly #byPath = new Map<string, Change[]>();
   readonly #withUnknownPath: Change[] = [];
-  readonly #hasWritten: boolean;
   /** True for an instance that the plan creates. It has no earlier values that the plan could have shown. */
   readonly #isNew: boolean;
 
-  constructor({ steps }: ReviewedResource, hasWritten: boolean, isNew: boolean) {
-    this.#hasWritten = hasWritten;
+  constructor({ steps }: ReviewedResource, isNew: boolean) {
     this.#isNew = isNew;
     for (const change of steps.flatMap((step) => step.changes)) {
       if (isKnown(change.path)) append(this.#byPath, change.path, change);
@@ -59,12 +57,12 @@ class PlannedChanges {
     return this.#byPath.get(path) ?? this.#withUnknownPath.filter((change) => fits(change.path, path));
   }
 
-  includes({ path, from, to }: Change): boolean {
+  /** `isAltered` says that the plan's earlier steps may have changed the old value, or removed it to make it again. */
+  includes({ path, from, to }: Change, isAltered: boolean): boolean {
     const planned = this.at(path);
     if (planned.length === 0) return this.#isWithinOne(path) || (this.#isNew && path.includes(OWNER_TAG));
-    // The plan's own steps may take a field through other values, as when an index is deleted and made again.
-    const isOnTheWay = this.#hasWritten && (from === null || planned.some((change) => fits(change.to, from)));
-    return planned.some((change) => fits(change.to, to) && (this.#isNew || isOnTheWay || sameJson(change.from, from)));
+    if (isAltered && from === null && planned.some((change) => change.to === null)) return true;
+    return planned.some((change) => fits(change.to, to) && (this.#isNew || isAltered || sameJson(change.from, from)));
   }
 
   /** A value that was planned as a whole, since it was new or not known, may be changed part by part. */
@@ -106,16 +104,19 @@ export function stepDifferences(planned: ReviewedResource, now: ReviewedResource
   const isProvisional = planned.steps.some(({ provisional }) => provisional);
   // A new resource's plan leaves out a field that cannot hold a placeholder, such as a number.
   const hasGaps = isNew && planned.knownInputs !== undefined;
-  const changes = new PlannedChanges(planned, hasWritten, isNew);
+  const changes = new PlannedChanges(planned, isNew);
   const differences = now.steps.flatMap((step) => {
     const same = planned.steps.find(({ id }) => id === step.id);
     const isLossShown = same?.loses !== undefined && (hasWritten || fits(same.loses, step.loses));
     if ((step.loses !== undefined && !isLossShown) || (step.effect !== "update" && !shows(step.effect)))
       return describeStep(step);
+    const isAltered = hasWritten && same?.follows === true;
     // Such a step only restores what an earlier one has taken away, as when a stream gets another view type.
-    if (isProvisional || (hasWritten && same?.changes.length === 0)) return [];
+    if (isProvisional || (isAltered && same.changes.length === 0)) return [];
     if (step.changes.length === 0 && !same && !isNew) return describeStep(step);
-    const others = step.changes.filter((one) => !changes.includes(one) && !(hasGaps && !changes.at(one.path).length));
+    const others = step.changes.filter(
+      (one) => !changes.includes(one, isAltered) && !(hasGaps && !changes.at(one.path).length),
+    );
     if (others.length > 0) return others.map((change) => describeChange(change, changes.at(change.path)));
     const isOtherContent = !hasWritten && same?.content !== undefined && same.content !== step.content;
     return isOtherContent ? "a value that the plan conceals or shortens has changed since the plan was made" : [];

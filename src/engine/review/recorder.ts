@@ -22,7 +22,7 @@ function withoutIntentId(change: Change): Change {
   return { path, from: typeof from === "string" ? from.replace(/\/.*/s, "") : from, to: to && "(this stack)" };
 }
 
-function reviewedStepOf(step: Step, digests: PlanDigests): ReviewedStep {
+function reviewedStepOf(step: Step, steps: readonly Step[], digests: PlanDigests): ReviewedStep {
   const { id, effect, call, summary, changes, loses, provisional, contentHash } = step;
   return {
     // The later steps of a replacement lose their prefix once the earlier ones are done.
@@ -33,6 +33,7 @@ function reviewedStepOf(step: Step, digests: PlanDigests): ReviewedStep {
     changes: changes.map(withoutIntentId),
     loses,
     provisional,
+    follows: steps.some((other) => step.after?.includes(other.id)) || undefined,
     content: contentHash && digests.ofSecret(contentHash),
   };
 }
@@ -52,7 +53,7 @@ export function reviewedResourceOf({ job, state }: Pass, diff: Diff, digests: Pl
   return {
     address,
     action: diff.action,
-    steps: feasibleSteps(job, diff).steps.map((step) => reviewedStepOf(step, digests)),
+    steps: feasibleSteps(job, diff).steps.map((step, _at, all) => reviewedStepOf(step, all, digests)),
     location: location && describeLocation(location),
     name: resource && diff.observation && kind.identify(resource.spec).name,
     manifest: resource && digests.ofManifest(kind, resource),

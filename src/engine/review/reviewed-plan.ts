@@ -6,6 +6,8 @@ import type { Action } from "../diff/diff.ts";
 // These are the members of the saved plan's format too, so their names are fixed.
 
 export type ReviewedStep = Pick<Step, "id" | "effect" | "call" | "summary" | "changes" | "loses" | "provisional"> & {
+  /** True if it waits for another of the planned steps, which may alter what it starts from. */
+  readonly follows?: boolean;
   /** The step's `contentHash`, under the state's key. */
   readonly content?: string;
 };

@@ -34,6 +34,7 @@ const step = z.strictObject({
   changes: z.array(z.strictObject({ path: z.string(), from: value, to: value })),
   loses: z.string().optional(),
   provisional: z.boolean().optional(),
+  follows: z.boolean().optional(),
   content: digest.optional(),
 });
 

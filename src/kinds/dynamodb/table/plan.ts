@@ -1,6 +1,6 @@
 import { sparing } from "../../../model/exclusive.ts";
 import type { PlanRequest } from "../../../model/kind.ts";
-import type { Plan, Problem } from "../../../model/step.ts";
+import type { Plan, Problem, Step } from "../../../model/step.ts";
 import { Comparison } from "../../shared/comparison.ts";
 import { planTagChanges } from "../../shared/tags.ts";
 import { customerKeyOf } from "../keys.ts";
@@ -80,6 +80,7 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
     problems: [...unread, ...builder.problems],
     unplanned: builder.unplanned,
     notes: builder.notes,
+    changing: changingOutputs(steps),
     // With nothing to send, work on someone else's index or replica is not waited for.
     waitingFor:
       activityOf(live, steps.length > 0 ? undefined : request.spec) ??
@@ -90,6 +91,12 @@ function planChanges(given: Request, found: LiveTable): Plan<Write> {
         ? undefined
         : [...new Set([...comparison.ownedGiven(steps), ...builder.owned])].sort(),
   };
+}
+
+/** A single value has the same path in `atProvider` as in a change. A new stream has another ARN. */
+function changingOutputs(steps: readonly Step[]): string[] {
+  const paths = steps.flatMap(({ changes }) => changes.map(({ path }) => path)).filter((path) => /^[\w.]+$/.test(path));
+  return paths.some((path) => path.startsWith("stream")) ? [...paths, "streamArn", "streamLabel"] : paths;
 }
 
 function plannerInputOf(builder: PlanBuilder): PlannerInput {
