@@ -33,8 +33,11 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   const found = observation?.state === "present" ? observation : undefined;
   const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
   // A resource that is about to be replaced is nothing to build on, however healthy.
-  tracker.update(address, { ready: ready && !coming, coming, awaitedRemovals: undefined });
-  if (found && !diff.unadopted) policy.onConnection?.(address, { ...found, atProvider: unconcealed(found) });
+  tracker.update(address, { ready: ready && !coming, coming, former: diff.former, awaitedRemovals: undefined });
+  // Clients go on with the old resource of a switchover until the new one can serve them.
+  const isPremature = !ready && (diff.former ?? diff.external?.former) !== undefined;
+  if (found && !diff.unadopted && !isPremature)
+    policy.onConnection?.(address, { ...found, atProvider: unconcealed(found) });
 
   if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
   const isUsable = found?.readiness !== "Deleting" && action !== "replace";

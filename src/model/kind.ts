@@ -174,6 +174,11 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   prepare?(spec: Spec, providerConfig: string, caller: Caller): Promise<void>;
   /** Says which resource the spec stands for, without any read. */
   identify(spec: Spec): Identity;
+  /**
+   * For a kind whose manifests can be switched over to another resource, which keeps the old one. Returns what the spec
+   * copies its data from, in the words of `Identity.name`. A new name is then a switchover even before it exists.
+   */
+  sourceOf?(spec: Spec): string | undefined;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
   /** True if a concealed manifest may still hold a secret, such as a variable that only a module marks as sensitive. */

@@ -79,6 +79,8 @@ export interface ExternalResource {
   readonly adoptedFrom?: string;
   /** Those that it may overwrite too, from the stacks before that one. */
   readonly formerOwnerTags?: readonly string[];
+  /** The resources that its manifest has left by a switchover, oldest first. They stay in AWS. */
+  readonly former?: readonly FormerResource[];
   /** Each field that evenkeel has set, or found as declared. */
   readonly owned: readonly string[];
   readonly sent?: SentStep;
@@ -103,6 +105,12 @@ export interface RemovedMember {
   readonly at: number;
   /** True once it has come back too often, and is left in place. */
   readonly isContested?: boolean;
+}
+
+export interface FormerResource extends Pick<ExternalResource, "identity" | "intentId" | "fingerprint"> {
+  /** Its link keys, by which its parts are known. */
+  readonly provides: readonly string[];
+  readonly leftAt: number;
 }
 
 /** A write that has left, or is about to, and has not been seen to take effect. */

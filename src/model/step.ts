@@ -77,6 +77,8 @@ export interface Plan<Request = unknown> {
   readonly replaceHashes?: Json;
   /** In the plan of a deletion: the replacement can exist beside it, and is therefore created first. */
   readonly allowsSuccessor?: boolean;
+  /** In the plan of a deletion: it holds no data, so replacing it in order to follow a switchover needs no consent. */
+  readonly holdsNoData?: boolean;
   /** The paths in `atProvider` that the steps will change, so that no plan builds on their present values. */
   readonly changing?: readonly string[];
   /** Work in progress on the resource. Nothing is sent until it ends. */

@@ -10,6 +10,7 @@ import { isUnconfirmed, mayStillAppear, unconfirmedProblem } from "../lifecycle/
 import { type DeclaredContext, nameOf, neighboursOf, planFor } from "./context.ts";
 import { blocked, changesOf, type Diff, diffOf } from "./diff.ts";
 import { whyKept } from "./removal.ts";
+import { followsSwitchover } from "./switchover.ts";
 
 export async function diffCreation(
   context: DeclaredContext,
@@ -81,9 +82,16 @@ export async function diffReplacement(
   const isExact = hashes === undefined ? lossKey && isKnown(changes) : unknownInputs(resource).length === 0;
   const lossValues = isExact ? [changes, hashes] : undefined;
   const loses = successorFirst ? "the old one, once its successor is made" : "the old one, until its successor is made";
+  const losesNothing = deletion.holdsNoData && followsSwitchover(context, external);
   const deleting = deletion.steps.map((step) =>
     step.effect === "delete"
-      ? { ...step, changes, loses: step.loses ?? loses, lossKey: step.lossKey ?? lossKey, lossValues }
+      ? {
+          ...step,
+          changes,
+          loses: losesNothing ? undefined : (step.loses ?? loses),
+          lossKey: step.lossKey ?? lossKey,
+          lossValues,
+        }
       : step,
   );
   const following = (first: readonly Step[], then: readonly Step[], prefix: string): Step[] => [

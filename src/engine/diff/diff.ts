@@ -32,6 +32,8 @@ export interface Diff {
   readonly intent?: ExternalResource;
   /** For a resource that had no record. It goes into the digest of a plan too, which stores nothing. */
   readonly approvalSalt?: string;
+  /** For a switchover: what the record has left once it is made. */
+  readonly former?: ExternalResource["former"];
   /** For a replacement: the successor is made first. */
   readonly successorFirst?: boolean;
   readonly changing?: readonly string[];

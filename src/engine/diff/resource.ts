@@ -15,6 +15,7 @@ import { diffCreation, diffReplacement } from "./creation.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
 import { diffExisting } from "./existing.ts";
 import { diffRemoval, findRecorded } from "./removal.ts";
+import { asSwitchover, isSwitchover, takenBack, withSwitchoverNotes } from "./switchover.ts";
 
 /** Observes one resource and plans for it. It sends and stores nothing. */
 export async function diffResource(context: DiffContext): Promise<Diff> {
@@ -32,7 +33,8 @@ export async function diffResource(context: DiffContext): Promise<Diff> {
   const holder = external ? undefined : job.missedMove();
   if (holder !== undefined) return blocked(external, missedMoveProblem(holder, job.address));
 
-  return diffDeclared({ ...context, kind: job.kind, resource, location, parentComing }, external);
+  const declared = { ...context, kind: job.kind, resource, location, parentComing };
+  return withSwitchoverNotes(declared, await diffDeclared(declared, external));
 }
 
 async function diffDeclared(context: DeclaredContext, external: ExternalResource | undefined): Promise<Diff> {
@@ -114,19 +116,24 @@ async function diffObserved(
 
 /** The manifest now names another resource than the one that its record holds. */
 async function diffNewIdentity(context: DeclaredContext, external: ExternalResource): Promise<Diff> {
-  const old = await findRecorded(context, external);
+  // The last read may have been of the other resource, so nothing of it is reused.
+  const old = await findRecorded({ ...context, memory: { ...context.memory, live: undefined } }, external);
   if (old.is === "unclear") return { ...old.wait, action: "replace" };
   if (old.is === "unconfirmed")
     return blocked(external, unconfirmedProblem(context.job.kind, context.record, external));
   if (old.is === "unknown") return blocked(old.external, unknownOwnerProblem(context.job, old.external));
   const wanted = await readResource(context, context.resource.spec, undefined);
-  if (old.is !== "ours") return diffObserved(context, undefined, wanted);
+  const switchOver = async (from: ExternalResource): Promise<Diff> =>
+    asSwitchover(context, from, await diffObserved(context, takenBack(context, from, wanted), wanted));
+  if (old.is !== "ours")
+    return isSwitchover(context, external, wanted) ? switchOver(external) : diffObserved(context, undefined, wanted);
 
   const { name: identity, type, id } = context.kind.identify(context.resource.spec);
   const keyOf = ({ stateUpdate }: ObservedResource): string | undefined => stateUpdate.claim ?? stateUpdate.fingerprint;
   // The manifest has found another way to name the same thing.
   if (wanted.state === "present" && keyOf(wanted) !== undefined && keyOf(wanted) === keyOf(old.found))
     return diffObserved(context, { ...old.external, identity }, wanted);
+  if (isSwitchover(context, old.external, wanted)) return switchOver(old.external);
 
   const namings = [
     [context.kind.identify(external.spec).type, type],

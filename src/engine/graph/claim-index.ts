@@ -131,6 +131,11 @@ export class ClaimIndex {
     };
   }
 
+  losesClaim(address: Address): boolean {
+    const located = this.#located.get(address);
+    return located !== undefined && this.conflictOf(located) !== undefined;
+  }
+
   declarersOf(claim: string | undefined): Located[] {
     return this.find("claim", claim)
       .flatMap((other) => this.#located.get(other) ?? [])

@@ -17,7 +17,7 @@ export interface Wait {
 }
 
 /** How far one resource has got in this run. */
-export interface Progress extends Pick<Diff, "disowned" | "foreign" | "pendingName"> {
+export interface Progress extends Pick<Diff, "disowned" | "foreign" | "pendingName" | "former"> {
   /** `parked` is waiting for other resources. `settled` and `stuck` are final. */
   readonly phase: "new" | "working" | "parked" | "settled" | "stuck";
   readonly ready?: boolean;

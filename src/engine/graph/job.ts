@@ -64,7 +64,10 @@ export class Job {
     const desired = graph.nodeOf(this.successor ?? address)?.desired;
     if (desired?.type === "present") this.approve = desired.resource.approve;
     if (desired?.type === "absent") this.approve = desired.removal.approve;
-    this.dependencies = addressesOf(declared ? graph.declared.dependenciesOf(declared) : []);
+    // A manifest that loses its claim to another is never Ready, so only what names it waits for it.
+    this.dependencies = addressesOf(declared ? graph.declared.dependenciesOf(declared) : []).filter(
+      (other) => declared?.dependsOn.includes(other) || !graph.claims.losesClaim(other),
+    );
     const vertex = declared ?? this.#leaving;
     this.parents = addressesOf(vertex ? (declared ? graph.declared : graph.leaving).parentsOf(vertex) : []);
   }
@@ -103,6 +106,12 @@ export class Job {
   neededBy(): Address | undefined {
     const parts = this.#leaving ? this.#graph.declared.partsOf(this.#leaving) : [];
     return parts.findLast((part) => part.disposition === "managed")?.address;
+  }
+
+  /** The declared resources that are part of what provides these link keys. */
+  partsOf(provides: readonly string[]): Address[] {
+    const scope = this.location ? scopeOf(this.location) : "";
+    return addressesOf(this.#graph.declared.partsOf({ address: this.address, scope, links: { provides } }));
   }
 
   /** For a deposed instance: its successor, and all that may still use the old one. */

@@ -1,13 +1,14 @@
 import type { Address } from "../../model/address.ts";
 import { append } from "../../model/collections.ts";
 import { isIntentOnly } from "../../model/lifecycle.ts";
-import type { Location } from "../../model/location.ts";
+import { type Location, locationKey } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { groupOf, isDeletable, type Resource } from "../../model/resource.ts";
 import { isKnown } from "../../model/values.ts";
 import { declare } from "../lifecycle/declare.ts";
 import { guardedRecord, guardedSince, hasSpentGuard, unguardedPolicies } from "../lifecycle/deletion-guard.ts";
 import { deposedRecordOf, newExternal } from "../lifecycle/external-resource.ts";
+import { formerAfter } from "../lifecycle/switchover.ts";
 import type { Runtime } from "../runtime.ts";
 import { claimOf, heldClaimOf, type Located, linkKeyOf } from "./claims.ts";
 
@@ -58,6 +59,7 @@ export class MoveFinder {
     this.#finishInterrupted();
     this.#reverseReplacements();
     this.#renameByClaim();
+    this.#switchOver();
     this.#renameByAlias();
     this.#promoteFields();
     // In a cluster, the terms of each removal say whether its guard stands.
@@ -78,10 +80,13 @@ export class MoveFinder {
     return [...this.#records.values()].filter(({ address }) => !this.#declared.has(address));
   }
 
+  #isSameTenant({ manifest }: Resource, giver: ResourceRecord): boolean {
+    return !this.#multiTenant || manifest.metadata.namespace === giver.manifest.metadata.namespace;
+  }
+
   /** Between tenants a resource passes only by adoption. To give an id that the server chose is to adopt. */
-  #mayTake({ kind, resource: { adopt, spec, manifest } }: Located, giver: ResourceRecord): boolean {
-    const isSameTenant = !this.#multiTenant || manifest.metadata.namespace === giver.manifest.metadata.namespace;
-    return isSameTenant || adopt || kind.identify(spec).id !== undefined;
+  #mayTake({ kind, resource }: Located, giver: ResourceRecord): boolean {
+    return this.#isSameTenant(resource, giver) || resource.adopt || kind.identify(resource.spec).id !== undefined;
   }
 
   /** The taker's record, with a deletion guard where one is due. */
@@ -156,7 +161,29 @@ export class MoveFinder {
     }
   }
 
-  /** The same for a kind that has no identity, where just one record and one manifest are in question. */
+  /**
+   * A manifest that is pointed at another record's resource takes that record, and leaves its own resource as it is. It
+   * takes it from a manifest that still names it only if it is a copy of its own resource.
+   */
+  #switchOver(): void {
+    const holders = new Map([...this.#records.values()].map((record) => [heldClaimOf(record), record.address]));
+    const declaredClaims = new Set(this.#takers.map(({ claim }) => claim));
+    for (const entry of this.#takers.filter(({ kind, resource }) => kind.sourceOf && !resource.policies.paused)) {
+      const { kind, resource, location, claim, identity } = entry;
+      const [own, giver] = [resource.address, holders.get(claim) ?? ""].map((address) => this.#records.get(address));
+      if (!own?.external || !giver?.external || claim === undefined || heldClaimOf(giver) !== claim) continue;
+      if (declaredClaims.has(heldClaimOf(own)) || locationKey(own.external.location) !== locationKey(location))
+        continue;
+      if (giver.kind !== resource.kind || !this.#mayTake(entry, giver)) continue;
+      const isOwnCopy =
+        kind.sourceOf?.(giver.external.spec) === own.external.identity && this.#isSameTenant(resource, giver);
+      if (this.#declared.get(giver.address)?.claim === claim && !isOwnCopy) continue;
+      const external = { ...giver.external, former: formerAfter(own.external, identity, this.#runtime.clock.now()) };
+      this.#move(giver.address, this.#guarded({ ...giver, address: resource.address, external }, giver));
+    }
+  }
+
+  /** The same as a rename, for a kind that has no identity, where just one record and one manifest are in question. */
   #renameByAlias(): void {
     // A unique name matters here only while its create has yet to return an id.
     const keyOf = (kind: string, spec: unknown, location: Location): string | undefined => {

@@ -38,6 +38,7 @@ export function newExternal(
     // The earlier create may have carried another stack's owner tag, if the record has moved since.
     adoptedFrom: earlier?.adoptedFrom,
     formerOwnerTags: earlier?.formerOwnerTags,
+    former: earlier?.former,
     owned: [],
     losses: 0,
   };

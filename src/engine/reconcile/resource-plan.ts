@@ -68,7 +68,8 @@ export function resourcePlanOf(pass: Pass, record: ResourceRecord, diff: Diff): 
     const at = Math.max(notBefore?.at ?? 0, failure?.binding || failure?.byUser ? failure.notBefore : 0);
     return { call, summary, loses, notBefore: at === NEVER ? "never" : at > now ? formatTime(at) : undefined };
   };
-  const vanished = action === "create" && diff.observation?.state === "absent" && wasSeen(record.external?.lifecycle);
+  const vanished =
+    action === "create" && !diff.former && diff.observation?.state === "absent" && wasSeen(record.external?.lifecycle);
   const destructive = steps.some((step) => step.loses !== undefined);
   return {
     address: record.address,

@@ -119,6 +119,8 @@ export interface TypeOverrides {
   readonly readable?: boolean;
   /** By path, why a list cannot be exclusive. */
   readonly neverExclusive?: Readonly<Record<string, string>>;
+  /** True if it only connects other resources. */
+  readonly holdsNoData?: boolean;
   /** These two give the same text as the native kind, so that the two kinds cannot manage one resource. */
   identify?(state: JsonObject): string | undefined;
   claimForIdentifier?(identifier: string): string | undefined;

@@ -9,6 +9,7 @@ const OVERRIDES: ReadonlyMap<string, TypeOverrides> = new Map([
   ["AWS::DynamoDB::Table", tableOverrides],
   ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetOverrides],
   ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyOverrides],
+  ["AWS::Lambda::EventSourceMapping", { holdsNoData: true }],
   ["AWS::Organizations::Account", accountOverrides],
   ["AWS::Organizations::OrganizationalUnit", unitOverrides],
 ]);

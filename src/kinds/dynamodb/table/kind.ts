@@ -4,6 +4,7 @@ import { notingIgnored } from "../../shared/ignored-fields.ts";
 import { type MissingTable, observeWithDataSource } from "../data-source/observe.ts";
 import { planWithDataSource } from "../data-source/plan.ts";
 import { privateStateOf } from "../data-source/private-state.ts";
+import { describeSource } from "../data-source/spec.ts";
 import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
 import { planTableDeletion, planTableRelease } from "./plan-removal.ts";
@@ -15,6 +16,8 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable | Missi
     isTaggable: () => true,
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     identify: (spec) => ({ name: `table ${spec.name}` }),
+    sourceOf: ({ dataSource: source }) =>
+      source && (source.type === "import" ? describeSource(source) : `table ${source.table}`),
     observe: (request: ObserveRequest<TableSpec, LiveTable>) =>
       observeWithDataSource(accounts.of(request.providerConfig), request),
     plan: notingIgnored<TableSpec, LiveTable, Write>(planWithDataSource),

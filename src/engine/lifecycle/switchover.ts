@@ -1,0 +1,12 @@
+// A switchover points a manifest at another resource, such as a restored copy. Unlike a replacement it deletes nothing:
+// the old resource is not written to, and the record only remembers it.
+import type { ExternalResource, FormerResource } from "../../model/record.ts";
+
+const MOST_REMEMBERED = 10;
+
+/** What the record remembers once it has left `old` for the resource that has this identity. */
+export function formerAfter(old: ExternalResource, identity: string | undefined, now: number): FormerResource[] {
+  const { intentId, fingerprint, links, former = [] } = old;
+  const left = { identity: old.identity, intentId, fingerprint, provides: links.provides, leftAt: now };
+  return [...former.filter((one) => one.identity !== identity), left].slice(-MOST_REMEMBERED);
+}
