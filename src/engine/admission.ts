@@ -144,6 +144,10 @@ export class Admission {
   /** Finds the account of each manifest, lets its kind load what it needs, and puts it in the graph. */
   async #declare(): Promise<void> {
     const { runtime, state, graph, values, locator, readmit } = this.#parts;
+    for (const [address, desired] of this.#batch) {
+      const { kind = "", spec } = desired?.type === "present" ? desired.resource : {};
+      values.declare(address, runtime.kinds.get(kind)?.knownOutputs?.(spec));
+    }
     const resources = new Map<Address, Resource>();
     for (const [address, desired] of this.#batch)
       if (desired?.type === "present") resources.set(address, values.bind(desired.resource));

@@ -5,7 +5,7 @@ import type { Address } from "./address.ts";
 import type { Api, Caller } from "./api.ts";
 import type { Evidence, Verdict } from "./evidence.ts";
 import type { Exclusive } from "./exclusive.ts";
-import type { Json } from "./json.ts";
+import type { Json, JsonObject } from "./json.ts";
 import type { Neighbours } from "./links.ts";
 import type { Location } from "./location.ts";
 import type { Observation, StateUpdate } from "./observation.ts";
@@ -179,6 +179,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
    * copies its data from, in the words of `Identity.name`. A new name is then a switchover even before it exists.
    */
   sourceOf?(spec: Spec): string | undefined;
+  /** The outputs that the spec alone decides, such as a name. Others can plan with them before the resource exists. */
+  knownOutputs?(spec: Spec): JsonObject;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
   /** True if a concealed manifest may still hold a secret, such as a variable that only a module marks as sensitive. */

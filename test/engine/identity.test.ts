@@ -225,7 +225,9 @@ describe("a renamed object", () => {
     const rig = new Rig();
     await rig.outsider((aws) => aws.createTable(foreignTable()));
     await rig.settle([naming("mine", "first")]);
-    expect((await rig.apply([naming("mine", "orders")], { allowDestroy: "*", adopt: "*" })).writes).toEqual([]);
+    expect((await rig.apply([naming("mine", "orders")], { allowDestroy: "*" })).writes).toEqual([]);
+    const adoption = await rig.apply([naming("mine", "orders")], { allowDestroy: "*", adopt: "*" });
+    expect([adoption.writes, rig.sandbox.tables().length]).toEqual([["TagResource"], 2]);
   });
 });
 

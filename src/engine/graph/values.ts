@@ -5,7 +5,7 @@ import { describeChoices } from "../../model/outputs.ts";
 import type { Resource } from "../../model/resource.ts";
 import { SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { Problem } from "../../model/step.ts";
-import { type Input, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
+import { type Input, isKnown, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
 
@@ -28,6 +28,7 @@ function shownIn(shown: JsonObject | undefined, keys: readonly (string | number)
 export class Values {
   readonly #records: Pick<StateCache, "get">;
   readonly #seen = new Map<Address, Outputs | undefined>();
+  readonly #declared = new Map<Address, JsonObject>();
   readonly #changing = new Map<Address, readonly string[]>();
 
   /** Until a resource has been read, its stored status stands. */
@@ -40,6 +41,12 @@ export class Values {
     const before = [this.#of(address), this.#realOf(address)];
     this.#seen.set(address, after && { atProvider: after.atProvider, concealed: after.concealed });
     return !sameJson(before, [this.#of(address), this.#realOf(address)]);
+  }
+
+  /** Notes the outputs that a manifest decides. They outrank what was read, which may be of the resource that it named before. */
+  declare(address: Address, outputs: JsonObject | undefined): void {
+    if (outputs && isKnown(outputs)) this.#declared.set(address, outputs);
+    else this.#declared.delete(address);
   }
 
   forget(address: Address): void {
@@ -92,6 +99,8 @@ export class Values {
 
   #at(from: Address, path: string): Input["value"] {
     const keys = parseValuePath(path) ?? [];
+    const declared = valueAt(this.#declared.get(from), keys);
+    if (declared !== undefined) return declared;
     const overlaps = (other: string): boolean =>
       (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);
     const shown = this.#changing.get(from)?.some(overlaps) ? undefined : this.shownAt(from, path);

@@ -16,6 +16,7 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable | Missi
     isTaggable: () => true,
     locate: (spec, config) => accounts.of(config).locate(DYNAMODB, spec.region),
     identify: (spec) => ({ name: `table ${spec.name}` }),
+    knownOutputs: ({ name }) => ({ id: name }),
     sourceOf: ({ dataSource: source }) =>
       source && (source.type === "import" ? describeSource(source) : `table ${source.table}`),
     observe: (request: ObserveRequest<TableSpec, LiveTable>) =>
