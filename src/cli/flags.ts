@@ -138,11 +138,12 @@ export function namespaceOption(description: string): Option {
 /** For a command that works on the state or, with `--cluster`, on the operator's records. A move works on both. */
 export function withClusterChoice(command: Command, description: string): Command {
   return withCluster(command.option("--cluster", description)).hook("preAction", () => {
-    const { cluster, move } = command.opts();
+    // As they were given, without the project file's defaults.
+    const flags = command.opts().project?.flags ?? command.opts();
+    const { cluster, move } = flags;
     const idle = move ? [] : cluster ? ["state", "stack", "sandbox"] : ["kubeconfig", "context", "operatorNamespace"];
     const given = command.options.find(
-      (option) =>
-        idle.includes(option.attributeName()) && command.getOptionValueSource(option.attributeName()) === "cli",
+      (option) => idle.includes(option.attributeName()) && flags[option.attributeName()],
     );
     if (given) command.error(`error: ${given.long} ${cluster ? "cannot be used with" : "needs"} --cluster`);
   });

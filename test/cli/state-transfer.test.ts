@@ -1,11 +1,14 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { encodeRecord } from "../../src/model/record-format.ts";
+import { lockState, openState, readUnsealedState } from "../../src/stack/open-state.ts";
+import { storedRecords } from "../../src/stack/stored.ts";
 import { withStateTable } from "../stores/dynalite.ts";
 import { record } from "../stores/records.ts";
 import { CliFolder, table, withSandbox } from "../support/cli.ts";
 
-const [first, second] = [record(1), record(1, "dynamodb.Table/users")];
+const [first, second] = [record(1), record(1, "dynamodb.Table/users")].map(encodeRecord);
 const backup = (fields = {}) =>
   JSON.stringify({ kind: "evenkeel-state", format: 1, stackId: "abc", records: [first, second], ...fields });
 
@@ -38,7 +41,9 @@ describe("state export and import", () => {
     };
     await importing(0, { stackId: "empty", records: [] });
     await importing(0, { records: [first] });
-    expect((await importing(1, { records: [second, record(2)] })).error).toContain("orders, which differs");
+    expect((await importing(1, { records: [second, encodeRecord(record(2))] })).error).toContain(
+      "orders, which differs",
+    );
     expect((await importing(1, { records: [second] })).error).toContain("orders, which is not in the export");
     expect((await importing(1, { stackId: "other" })).error).toContain('holds stack "abc"');
     expect(await importing(0)).toEqual({ stackId: "abc", records: 2, written: 1 });
@@ -64,6 +69,62 @@ describe("state export and import", () => {
     await cli.ok("state", "import", "backup.json");
     expect((await cli.exits(1, "state", "export", "-o", ".evenkeel/state.db")).stderr).toContain("the state itself");
     expect((await cli.ok("status")).stdout).toContain(first.address);
+  });
+});
+
+describe("a sealed state", () => {
+  const left = { id: "1", at: 0, destination: "operator", from: "here", to: "the operator", operator: "x" } as const;
+
+  it.for(["SQLite", "DynamoDB"])(
+    "in %s is refused, by earlier releases too, until it is unsealed",
+    async (store, test) => {
+      const table = store === "DynamoDB" ? await withStateTable(test) : undefined;
+      const options = { state: table?.url ?? join(new CliFolder(test).folder, "state.db") };
+      const formatWith = async (seal) => {
+        const state = await lockState(options);
+        if (seal) await state.put(record(1), undefined);
+        await state.setSeal(seal);
+        await state.close();
+        const meta = await table?.client.getItem({
+          TableName: "states",
+          Key: { stack: { S: "shop" }, key: { S: "meta" } },
+        });
+        // SQLite keeps user_version at this offset of its header.
+        return meta ? Number(meta.Item.format.N) : readFileSync(options.state).readInt32BE(60);
+      };
+      expect(await formatWith({ left })).toBe(2);
+      await expect(openState(options)).rejects.toThrow("its resources were moved to the operator");
+      await expect(openState(options, "another")).rejects.toThrow("is sealed");
+      const reader = await readUnsealedState(options);
+      await expect(reader.list().finally(() => reader.close())).rejects.toThrow("is sealed");
+      expect(await formatWith(undefined)).toBe(1);
+      expect((await storedRecords(options)).map(({ address }) => address)).toEqual([first.address]);
+    },
+  );
+});
+
+describe("a move to or from the operator", () => {
+  it("cannot be made with a backup, which would leave two managers", async (test) => {
+    const cli = new CliFolder(test);
+    cli.write("state.json", backup());
+    cli.write("operator.json", backup({ format: 2, managedBy: "the operator" }));
+    const [toCluster, toState] = await Promise.all([
+      cli.exits(1, "state", "import", "state.json", "--cluster"),
+      cli.exits(1, "state", "import", "operator.json"),
+    ]);
+    expect([toCluster.stderr, toState.stderr]).toEqual([
+      expect.stringContaining("state export --move"),
+      expect.stringContaining("state export --cluster --move"),
+    ]);
+    expect((await cli.ok("state", "import", "operator.json", "--force")).stdout).toContain("Imported 2 records");
+  });
+
+  it.for([
+    ["forget orders --context prod", "--context needs --cluster"],
+    ["status --cluster --state x.db", "--state cannot be used with --cluster"],
+    ["state export --namespace shop", "--namespace needs --move"],
+  ])("is not guessed at: %s", async ([line, message], test) => {
+    expect((await new CliFolder(test).exits(1, ...line.split(" "))).stderr).toContain(message);
   });
 });
 

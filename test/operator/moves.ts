@@ -2,8 +2,10 @@ import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
 import { OWNER_TAG } from "../../src/model/kind.ts";
+import { exportOf } from "../../src/stores/transfer.ts";
 import { codeBlocksOf, read } from "../docs/markdown.ts";
 import { CliFolder, eventually } from "../support/cli.ts";
+import { Rig } from "../support/rig.ts";
 import { HOLD, linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
 import { LONG_LEASE, WORKSPACES } from "./deletions.ts";
 import { isSettled, object, type SetupOf } from "./setup.ts";
@@ -27,7 +29,10 @@ async function personOf(test: TestContext, { cluster, namespace, environment }) 
 export function describeMoves(setupOf: SetupOf) {
   describe("resources move", () => {
     it("a service goes to the operator and back as the guide says, and nothing is created or deleted", async (test) => {
-      const setup = await setupOf(test, { rateLimits: false });
+      // On a virtual clock, the first apply takes no time.
+      const [rig, service] = [new Rig(), read("test/operator/service.yaml")];
+      await rig.settle(service);
+      const setup = await setupOf(test, { rateLimits: false, world: rig.sandbox.snapshot() });
       const { cluster, namespace, sandbox } = setup;
       const limits = ["dynamodb", "cloudcontrol", "application-autoscaling"].flatMap((one) => [
         "--rate-limit",
@@ -37,7 +42,8 @@ export function describeMoves(setupOf: SetupOf) {
       const cli = await personOf(test, setup);
       const infra = join(cli.folder, "infra");
       mkdirSync(infra);
-      cpSync(new URL("service.yaml", import.meta.url), join(infra, "service.yaml"));
+      cli.write("infra/service.yaml", service);
+      cli.write("applied.json", JSON.stringify(exportOf({ stackId: "stack-a", records: rig.store.records() })));
       const follow = async (heading: string) => {
         const section = PAGE.split(/^## /m).find((text) => text.startsWith(`${heading}\n`));
         const printed: string[] = [];
@@ -50,12 +56,14 @@ export function describeMoves(setupOf: SetupOf) {
       };
       const owners = () => {
         const tags = JSON.stringify([sandbox.cloudResources(), sandbox.tables(), sandbox.scalableTargets()]);
-        return new Set([...tags.matchAll(/evenkeel\.dev\/owner"(?::|,"Value":)"(\w+)\//g)].map(([, stack]) => stack));
+        return new Set(
+          [...tags.matchAll(/evenkeel\.dev\/owner"(?::|,"Value":)"([\w-]+)\//g)].map(([, stack]) => stack),
+        );
       };
       const contents = () =>
-        JSON.stringify(sandbox.cloudResources().map(({ properties }) => properties)).replace(/"\w+\/\w{16}"/g, "");
+        JSON.stringify(sandbox.cloudResources().map(({ properties }) => properties)).replace(/"[\w-]+\/\w{16}"/g, "");
 
-      await cli.ok("apply", "-f", infra, "--yes", ...limits);
+      await cli.ok("state", "import", "applied.json");
       const [made, before, first] = [sandbox.calls.length, contents(), owners()];
       const { stack } = await operator.logs("started");
       const [, , plan] = await follow("Move to the operator");
@@ -72,6 +80,9 @@ export function describeMoves(setupOf: SetupOf) {
       ]);
       for (const { stderr } of refusals)
         expect(stderr).toContain(`moved to the operator in evenkeel-system at ${cluster.url}`);
+
+      const role = JSON.parse((await cli.ok("describe", "--cluster", `${namespace}/orders-role`, "--json")).stdout);
+      expect(role.status.atProvider.id).toBe("orders-fn");
 
       await follow("Move back");
       expect([owners(), contents(), JSON.parse(await setup.kubectl("get evenkeel -o json")).items]).toEqual([

@@ -1,5 +1,8 @@
+import { randomBytes } from "node:crypto";
 import { describe, expect, it, type TestContext } from "vitest";
 import { HOUR, SECOND } from "../../src/model/clock.ts";
+import { RecordEditor } from "../../src/operator/store/record-editor.ts";
+import { SecretClient } from "../../src/operator/store/secret-client.ts";
 import { restore } from "../../src/operator/store/transfer.ts";
 import { LINK, ref } from "../support/cloud-control.ts";
 import { REGION } from "../support/rig.ts";
@@ -278,6 +281,19 @@ describe("a backup of the operator", () => {
   });
 });
 
+describe("a reader that takes no lock", () => {
+  it("reads a large record again if the leader replaces its parts meanwhile", async (test) => {
+    const { rig } = await running(test, [key]);
+    await rig.operator.stop();
+    const withNote = (note: string) => (record) => ({ ...record, status: { ...record.status, notes: [note] } });
+    await rig.editor().edit(KEY, withNote(randomBytes(1_000_000).toString("base64")));
+    const { kube } = rig.operator;
+    kube.intercept = (request) => /evenkeel-record-\w+-/.test(request) && rig.editor().edit(KEY, withNote("small"));
+    const records = await new RecordEditor(new SecretClient(kube, "evenkeel-system"), "stack-a").list();
+    expect(records.map(({ status }) => status.notes)).toEqual([["small"]]);
+  });
+});
+
 describe("forget --cluster", () => {
   it("holds the object across a restart, lets it go with no call, and a new one starts afresh", async (test) => {
     const { rig, states } = await running(test, [key]);
@@ -347,7 +363,9 @@ describe("move --cluster", () => {
       const isInFlight = (await rig.records())[0].external?.sent?.accepted === false;
       await rig.move(KEY, RENAMED);
       const [moved] = (await rig.records()).filter(({ address }) => address === RENAMED);
-      if (isInFlight) expect([++waits > 0, moved.history.length]).toEqual([true, 1]);
+      // The reply to the create is in the record that moved.
+      if (isInFlight) expect(moved.history).toHaveLength(1);
+      waits += Number(isInFlight);
       await rig.apply(renamed);
       await rig.remove(key);
       expect([states(renamed), rig.newWrites()]).toEqual([["settled"], ["CreateResource"]]);

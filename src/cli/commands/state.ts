@@ -53,7 +53,8 @@ export async function exportState(options: StateOptions): Promise<number> {
   }
   const next = transfer && [
     `Nothing manages these resources until you import them into ${transfer.to}.`,
-    `Run "evenkeel state import ${file}${cluster ? "" : " --cluster"}", or cancel with "evenkeel state undo-move".`,
+    `Next, run "evenkeel state import ${file}${cluster ? "" : " --cluster"}", with the same flags for the ${cluster ? "state" : "cluster"}.`,
+    'To cancel the move, run "evenkeel state undo-move".',
   ];
   if (options.json) printJson({ stackId, records: records.length, file, movingTo: transfer?.to });
   else printResult([`Exported ${count(records.length, "record")} of stack ${stackId} to ${file}.`, ...(next ?? [])]);
