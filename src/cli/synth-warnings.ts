@@ -20,6 +20,7 @@ function problemOf({ value, given }: Described, hasRecords: boolean): string | u
 export function namingWarnings(programs: readonly Source[], hasRecords: boolean): Diagnostic[] {
   return programs
     .flatMap(({ described = [] }) => described)
+    .filter(({ fieldsAt }) => fieldsAt)
     .flatMap((one) => {
       const message = problemOf(one, hasRecords);
       return message === undefined ? [] : { severity: "warning", file: one.file, line: one.line, message };

@@ -1,8 +1,10 @@
 import type { Exported } from "../manifests/sources.ts";
-import { isObject } from "../model/json.ts";
+import { isObject, type Json } from "../model/json.ts";
 import { OBJECT_LIMIT } from "../model/limits.ts";
+import { SENSITIVE } from "../model/sensitive.ts";
 import { messageOf } from "../model/user-error.ts";
 import { DECLARED, plain } from "./plain.ts";
+import { holdsSecret } from "./secret.ts";
 import { textOfOutput } from "./tokens.ts";
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
@@ -18,6 +20,13 @@ function isForOtherModules(value: unknown): boolean {
   return value === undefined || (members.length > 0 && members.every(isCode));
 }
 
+/** A whole text is concealed, since `secret` may have been given one of the outputs in it. */
+function concealed(value: Json): Json {
+  return JSON.parse(JSON.stringify(value), (_key, member: unknown) =>
+    typeof member !== "object" && holdsSecret(String(member)) ? SENSITIVE : member,
+  );
+}
+
 /** The outputs among a module's exports, or in what a function returned. A program does not fail for what it exports. */
 export function exportsOf(given: unknown): Exported[] {
   if (!isRecord(given)) return [];
@@ -27,7 +36,7 @@ export function exportsOf(given: unknown): Exported[] {
   return Object.entries({ ...(isRecord(main) ? main : { default: main }), ...named }).flatMap(
     ([name, value]): Exported[] => {
       try {
-        return isForOtherModules(value) ? [] : [{ name, value: plain(value, true, [name], left) }];
+        return isForOtherModules(value) ? [] : [{ name, value: concealed(plain(value, true, [name], left)) }];
       } catch (error) {
         return [{ name, problem: messageOf(error) }];
       }

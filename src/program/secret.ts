@@ -14,6 +14,8 @@ const values: (string | undefined)[] = Reflect.get(globalThis, VALUES);
 
 const UNNAMED_SLOT = /(?<!\$)\$\{secret:program#(\d+)\}/g;
 const LONGEST_KEY = 240;
+/** A shorter value, such as the colon between two outputs, would be found in most texts. */
+const SHORTEST_SOUGHT = 4;
 
 const tokenFor = (value: string | undefined): string => secretTokenOf(values.push(value) - 1);
 
@@ -54,6 +56,16 @@ export function secret<T extends string | number | boolean = string>(value: Inpu
       return typeof key === "symbol" || key === "then" ? undefined : refuse();
     },
   }) as unknown as Output<T>;
+}
+
+/**
+ * Whether a text in a manifest's notation holds a secret: its token, or the value that was given to `secret`.
+ * @internal
+ */
+export function holdsSecret(text: string): boolean {
+  const isIn = (value = ""): boolean =>
+    value !== "" && (value.length < SHORTEST_SOUGHT ? text === value : text.includes(value));
+  return text.search(UNNAMED_SLOT) >= 0 || values.some(isIn);
 }
 
 /** A position would give its key another meaning when the list is reordered, so a member's name is used if it has one. */

@@ -4,7 +4,6 @@ import { type Diagnostic, SILENT } from "../manifests/diagnostic.ts";
 import type { Source } from "../manifests/sources.ts";
 import { fill, partsOf } from "../manifests/templates.ts";
 import { isObject, type Json } from "../model/json.ts";
-import { SENSITIVE } from "../model/sensitive.ts";
 import type { Store } from "../model/store.ts";
 
 /** What the programs export, by name, in a manifest's notation. */
@@ -46,19 +45,15 @@ export async function outputsOf(exports: Exports, store: Store, { outcomes }: Ap
       return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, resolved(member as Json, name)]));
     if (typeof value !== "string") return value ?? null;
     let isWhole = true;
-    const filled = fill(
-      { at: [], parts: partsOf(value, [], SILENT) },
-      ({ target: from, path }) => {
-        const found = values.shownAt(from, path);
-        isWhole &&= found !== undefined;
-        if (found === undefined && outcomes.get(from)?.type === "settled") {
-          const { cause, remedy } = values.lackOf({ from, path, field: `The output ${name}`, formatError: String });
-          warnings.push(`${cause}. ${remedy}`);
-        }
-        return found;
-      },
-      () => SENSITIVE,
-    );
+    const filled = fill({ at: [], parts: partsOf(value, [], SILENT) }, ({ target: from, path }) => {
+      const found = values.shownAt(from, path);
+      isWhole &&= found !== undefined;
+      if (found === undefined && outcomes.get(from)?.type === "settled") {
+        const { cause, remedy } = values.lackOf({ from, path, field: `The output ${name}`, formatError: String });
+        warnings.push(`${cause}. ${remedy}`);
+      }
+      return found;
+    });
     return isWhole ? filled : null;
   };
   return { values: Object.fromEntries([...exports].map(([name, value]) => [name, resolved(value, name)])), warnings };

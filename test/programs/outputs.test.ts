@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { apply, dynamodb, plan, setRegion } from "evenkeel";
+import { apply, dynamodb, plan, secret, setRegion } from "evenkeel";
 import { Queue } from "evenkeel/aws/sqs";
 import { describe, expect, it } from "vitest";
 import { withSandbox } from "../support/cli.ts";
@@ -30,6 +30,30 @@ describe.concurrent("a program's exports", () => {
     const again = await cli.ok("apply", "-f", "infra.ts");
     expect(again.stdout).toContain(`\n  arn: "${ARN}"\n`);
     expect(again.stdout).not.toContain("\u001b");
+  });
+
+  it("conceal a secret, text that holds it, and an output that has taken it", async (test) => {
+    const { url, cli, sandbox } = await withSandbox(test);
+    const raw = "correct-horse-battery";
+    const program = () => {
+      const password = secret(raw);
+      const orders = new dynamodb.Table("orders", { ...KEYS, region: "eu-west-1", tags: { password, team: "shop" } });
+      const hidden = [
+        password,
+        `user:${password}@${orders.id}`,
+        `user:${raw}`,
+        orders.tagsAll.password,
+        secret(orders.arn),
+      ];
+      return { hidden, tags: orders.tagsAll, arn: orders.arn };
+    };
+    const { outputs } = await apply({ endpointUrl: url, state: join(cli.folder, "state.db"), program });
+    expect(sandbox.table("eu-west-1", "orders")?.tags.password).toBe(raw);
+    expect(outputs).toEqual({
+      hidden: Array(5).fill("(sensitive)"),
+      tags: expect.objectContaining({ password: "(sensitive)", team: "shop" }),
+      arn: ARN,
+    });
   });
 
   it("are returned by the library, with null for a resource that was not made", async (test) => {

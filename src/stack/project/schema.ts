@@ -10,7 +10,9 @@ const patterns = z.array(z.string().min(1)).max(MOST_PATTERNS);
 /** A pull request can edit this file, so no key may name code to run or a place to send credentials. */
 export const projectSchema = z
   .strictObject({
-    version: z.literal(PROJECT_FORMAT).describe("The format of this file. The default is 1."),
+    version: z
+      .literal(PROJECT_FORMAT, `must be ${PROJECT_FORMAT}, with no quotes`)
+      .describe("The format of this file. The default is 1."),
     state: z
       .string()
       .min(1)
