@@ -4,6 +4,8 @@ import { Bucket, BucketPolicy } from "evenkeel/aws/s3";
 import { Topic } from "evenkeel/aws/sns";
 import { Queue } from "evenkeel/aws/sqs";
 import { describe, expect, it, type TestContext } from "vitest";
+import { collect } from "../../src/program/collect.ts";
+import { readResources } from "../../src/stack/input.ts";
 import { withSandbox } from "../support/cli.ts";
 
 const PLAIN = "cloudcontrol.Resource/jobs";
@@ -88,6 +90,16 @@ describe.concurrent("Cloud Control resources that share a name", () => {
       "cloudcontrol.Resource/site",
       "cloudcontrol.Resource/site.s3-bucketpolicy",
     ]);
+  });
+
+  it("keep the names in an operator's records, in the namespace of the cluster's context", async () => {
+    const address = "cloudcontrol.Resource/shop/jobs";
+    const record = { address, manifest: { spec: { forProvider: { typeName: "AWS::SNS::Topic" } } } };
+    const read = async () => ({ exists: true, list: async () => [{ record }], close: async () => undefined });
+    const described = await collect(() => [setRegion("eu-west-1"), queue(), topic()]);
+    const log = { diagnostic: () => undefined, skipped: () => undefined };
+    const { resources } = await readResources({ described, operator: { namespace: "shop", read } }, log);
+    expect(resources.map((resource) => resource.address)).toEqual([`${address}.sqs-queue`, address]);
   });
 
   it("are still duplicates if they have one type", async (test) => {
