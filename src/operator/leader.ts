@@ -106,6 +106,7 @@ export class Leader {
     this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
     this.#reconciler = new Reconciler(this.#context, {
       onDisposition: (object) => {
+        this.#recordWatch.compare(object.address);
         this.#publisher.request(object);
         // What is stored as settled gets its outcome when it is admitted, with no event.
         void engine.admitted().then(() => this.#publisher.request(object));

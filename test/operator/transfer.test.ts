@@ -99,6 +99,23 @@ describe("a move to the operator", () => {
     expect(points).toBeGreaterThan(6);
   });
 
+  it("reaches a leader that is loading its records at that moment", async (test) => {
+    const { rig, states } = await applied(test);
+    const file = await rig.export();
+    await rig.apply(...both);
+    await rig.operator.stop();
+    const { kube } = rig.operator;
+    const send = kube.send.bind(kube);
+    kube.send = async (method, path, sending) => {
+      const reply = await send(method, path, sending);
+      if (path.includes("labelSelector=evenkeel.dev")) await rig.import(file).then(() => rig.operator.wait(SECOND));
+      return reply;
+    };
+    rig.operator.start();
+    await rig.operator.wait();
+    expect([states(...both), rig.newWrites()]).toEqual([["settled", "settled"], []]);
+  });
+
   it("takes a deposed instance along, and the key of a ProviderConfig", async (test) => {
     const keys = { ini: "[default]\naws_access_key_id = 222222222222\naws_secret_access_key = hush\n" };
     const credentials = { source: "Secret", secretRef: { name: "keys", key: "ini" } };
@@ -318,6 +335,15 @@ describe("forget --cluster", () => {
     rig.operator.start();
     await rig.apply(key);
     expect(states(key)).toEqual(["settled"]);
+  });
+
+  it("does not wait for ever for the reply to a write whose sender has died", async (test) => {
+    const { rig } = await running(test, [key]);
+    await rig.operator.stop();
+    const sent = { id: "update", changes: [], touches: [], showBy: 0, accepted: false };
+    await rig.editor().edit(KEY, (record) => ({ ...record, external: { ...record.external, sent } }));
+    await rig.forget(KEY);
+    expect((await rig.records()).map(({ fence }) => fence.type)).toEqual(["forgotten"]);
   });
 
   it("deletes nothing when the object is deleted before the leader has heard of it", async (test) => {

@@ -18,6 +18,8 @@ export class RecordWatch {
   readonly #onChanged: (address: Address) => void;
   /** By uid. For a Secret that is no part of a record, its name. */
   readonly #addresses = new Map<string, Address>();
+  /** The latest version of each record's first Secret. */
+  readonly #versions = new Map<Address, string>();
   /** What is to be checked, with the version that was seen. There is none after a deletion. */
   readonly #due = new Map<Address, { readonly version?: string; readonly failures: number }>();
 
@@ -30,7 +32,7 @@ export class RecordWatch {
 
   /** Resolves at the end of the first list. No record may be read before that, or its deletion could be missed. */
   follow(): Promise<void> {
-    const { kube, secrets, shard, settings, runtime } = this.#context;
+    const { kube, secrets, settings, runtime } = this.#context;
     const path = pathOf(SECRETS, secrets.namespace);
     return inform(kube, {
       path,
@@ -40,16 +42,25 @@ export class RecordWatch {
       onObject: (secret) => {
         const [address, { uid, name, resourceVersion }] = [addressIn(secret), secret.metadata];
         this.#addresses.set(uid, address);
-        if (name === secretNameOf(address) && shard.store.isNewer(address, resourceVersion))
-          this.#request(address, resourceVersion);
+        if (name !== secretNameOf(address)) return;
+        this.#versions.set(address, resourceVersion);
+        this.compare(address);
       },
       onGone: (uid) => {
         const address = this.#addresses.get(uid);
         this.#addresses.delete(uid);
-        if (address !== undefined) this.#request(address, undefined);
+        if (address === undefined) return;
+        this.#versions.delete(address);
+        this.#request(address, undefined);
       },
       onError: ({ message }) => settings.log("warn", "watch-failed", { path, message }),
     });
+  }
+
+  /** Also for a record that has just been loaded, since a change during the load had nothing to be compared with. */
+  compare(address: Address): void {
+    const version = this.#versions.get(address);
+    if (version !== undefined && this.#context.shard.store.isNewer(address, version)) this.#request(address, version);
   }
 
   #request(address: Address, version: string | undefined): void {
