@@ -1,10 +1,7 @@
 import { formatChange, formatValue } from "../../model/change-text.ts";
-import { append } from "../../model/collections.ts";
-import { sameJson } from "../../model/json.ts";
-import { OWNER_TAG } from "../../model/kind.ts";
 import type { Change } from "../../model/step.ts";
-import { isKnown } from "../../model/values.ts";
 import { fits } from "./known-later.ts";
+import { PlannedChanges } from "./planned-changes.ts";
 import type { ManifestDigests, ReviewedResource, ReviewedStep } from "./reviewed-plan.ts";
 
 // How a resource, as an apply has just read it, differs from its plan. Each difference is a sentence for the user.
@@ -23,7 +20,8 @@ export function declarationDifference(planned: ReviewedResource, now: ReviewedRe
   if (!before && after) return "the plan removes it, and its manifest is back";
   if (now.location !== undefined && planned.location !== undefined && now.location !== planned.location)
     return `the plan was made for ${planned.location}, and it is now in ${now.location}`;
-  const [, edit] = MANIFEST_PARTS.find(([part]) => before?.[part] && before[part] !== after?.[part]) ?? [];
+  const [, edit] =
+    MANIFEST_PARTS.find(([part]) => before?.[part] && after?.[part] && before[part] !== after[part]) ?? [];
   if (edit) return `${edit} since the plan was made`;
   if (planned.name !== undefined && now.name !== undefined && !fits(planned.name, now.name))
     return `the plan was made for ${planned.name}, and it now names ${now.name}`;
@@ -36,40 +34,6 @@ export interface Progress {
   readonly hasWritten: boolean;
   /** The digests of the values that it has from other resources now. */
   readonly inputs: Readonly<Record<string, string>>;
-}
-
-/** The planned changes of one resource, and the rules for what counts as one of them. */
-class PlannedChanges {
-  readonly #byPath = new Map<string, Change[]>();
-  readonly #withUnknownPath: Change[] = [];
-  /** True for an instance that the plan creates. It has no earlier values that the plan could have shown. */
-  readonly #isNew: boolean;
-
-  constructor({ steps }: ReviewedResource, isNew: boolean) {
-    this.#isNew = isNew;
-    for (const change of steps.flatMap((step) => step.changes)) {
-      if (isKnown(change.path)) append(this.#byPath, change.path, change);
-      else this.#withUnknownPath.push(change);
-    }
-  }
-
-  at(path: string): Change[] {
-    return this.#byPath.get(path) ?? this.#withUnknownPath.filter((change) => fits(change.path, path));
-  }
-
-  /** `isAltered` says that the plan's earlier steps may have changed the old value, or removed it to make it again. */
-  includes({ path, from, to }: Change, isAltered: boolean): boolean {
-    const planned = this.at(path);
-    if (planned.length === 0) return this.#isWithinOne(path) || (this.#isNew && path.includes(OWNER_TAG));
-    if (isAltered && from === null && planned.some((change) => change.to === null)) return true;
-    return planned.some((change) => fits(change.to, to) && (this.#isNew || isAltered || sameJson(change.from, from)));
-  }
-
-  /** A value that was planned as a whole, since it was new or not known, may be changed part by part. */
-  #isWithinOne(path: string): boolean {
-    const outer = [...path.matchAll(/[.[]/g)].flatMap(({ index }) => this.at(path.slice(0, index)));
-    return outer.some(({ to }) => this.#isNew || !isKnown(to));
-  }
 }
 
 function describeChange(change: Change, [planned]: readonly Change[]): string {
@@ -102,21 +66,15 @@ export function stepDifferences(planned: ReviewedResource, now: ReviewedResource
   const shows = (effect: ReviewedStep["effect"]): boolean => planned.steps.some((step) => step.effect === effect);
   const isNew = shows("create") && (now.instance === undefined || now.instance !== planned.instance);
   const isProvisional = planned.steps.some(({ provisional }) => provisional);
-  // A new resource's plan leaves out a field that cannot hold a placeholder, such as a number.
-  const hasGaps = isNew && planned.knownInputs !== undefined;
-  const changes = new PlannedChanges(planned, isNew);
+  const changes = new PlannedChanges(planned, { hasWritten, isNew });
   const differences = now.steps.flatMap((step) => {
     const same = planned.steps.find(({ id }) => id === step.id);
     const isLossShown = same?.loses !== undefined && (hasWritten || fits(same.loses, step.loses));
     if ((step.loses !== undefined && !isLossShown) || (step.effect !== "update" && !shows(step.effect)))
       return describeStep(step);
-    const isAltered = hasWritten && same?.follows === true;
-    // Such a step only restores what an earlier one has taken away, as when a stream gets another view type.
-    if (isProvisional || (isAltered && same.changes.length === 0)) return [];
+    if (isProvisional) return [];
     if (step.changes.length === 0 && !same && !isNew) return describeStep(step);
-    const others = step.changes.filter(
-      (one) => !changes.includes(one, isAltered) && !(hasGaps && !changes.at(one.path).length),
-    );
+    const others = step.changes.filter((change) => !changes.includes(change, same));
     if (others.length > 0) return others.map((change) => describeChange(change, changes.at(change.path)));
     const isOtherContent = !hasWritten && same?.content !== undefined && same.content !== step.content;
     return isOtherContent ? "a value that the plan conceals or shortens has changed since the plan was made" : [];

@@ -1,10 +1,11 @@
-import { createHmac, scryptSync } from "node:crypto";
+import { scryptSync } from "node:crypto";
 import type { Address } from "../../model/address.ts";
 import { cached } from "../../model/collections.ts";
 import { canonicalJson, digestOf } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { missingSecrets, type Resource } from "../../model/resource.ts";
+import { saltedDigest } from "../../model/sensitive.ts";
 import type { StateMetadata } from "../../model/store.ts";
 import type { Input } from "../../model/values.ts";
 import type { Diff } from "../diff/diff.ts";
@@ -17,11 +18,7 @@ const WRITE_ANNOTATION = /^(crossplane\.io\/external-name|evenkeel\.dev\/exclusi
 export const sourceOf = ({ from, path }: Input): string => `${from}#${path}`;
 
 export function keyIdOf({ planKey }: StateMetadata): string | undefined {
-  return planKey && hmac(planKey, "id");
-}
-
-function hmac(key: string, value: unknown): string {
-  return createHmac("sha256", key).update(canonicalJson(value)).digest("hex").slice(0, 32);
+  return planKey && saltedDigest(planKey, "id");
 }
 
 /** Changes whenever a run gives the record another manifest or other policies. */
@@ -53,7 +50,7 @@ export class PlanDigests {
 
   ofSecret(value: unknown): string | undefined {
     const { planKey } = this.#metadata;
-    return planKey && hmac(planKey, [this.#id, value]);
+    return planKey && saltedDigest(planKey, [this.#id, value]);
   }
 
   /** Of the record as the run found it, since the first answer for an address stands. */

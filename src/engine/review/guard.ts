@@ -94,7 +94,8 @@ export class PlanGuard {
     const deposed = state.get(from);
     // A kill in the middle of this plan's replacement has left the old instance deposed, with no successor.
     const isReinstated = deposed?.replacedBy === to && this.#progressOf(deposed) !== undefined;
-    if (record === undefined && !isReinstated) return { cause: `the plan did not show ${to} taking over from ${from}`, remedy: REMEDY };
+    if (record === undefined && !isReinstated)
+      return { cause: `the plan did not show ${to} taking over from ${from}`, remedy: REMEDY };
     const manifest = declared && this.#digests.ofManifest(declared.kind, declared.resource);
     const cause =
       (planned && declarationDifference(planned, { ...planned, manifest })) ??

@@ -1,5 +1,6 @@
 import { matchesParts } from "../../model/address.ts";
 import { isObject, sameJson } from "../../model/json.ts";
+import { SENSITIVE } from "../../model/sensitive.ts";
 import { isKnown, isPlaceholder, knownPartsOf } from "../../model/values.ts";
 
 /** A list may be put in another order once its members are known. */
@@ -19,7 +20,7 @@ function fitsList(planned: readonly unknown[], actual: readonly unknown[]): bool
 /** Whether a value is the planned one, with anything in place of each `(known later)`. */
 export function fits(planned: unknown, actual: unknown): boolean {
   if (isKnown(planned)) return sameJson(planned ?? null, actual ?? null);
-  if (isPlaceholder(planned)) return true;
+  if (isPlaceholder(planned) || actual === SENSITIVE) return true;
   if (typeof planned === "string") return typeof actual === "string" && matchesParts(knownPartsOf(planned), actual);
   if (Array.isArray(planned)) return Array.isArray(actual) && fitsList(planned, actual);
   if (!isObject(planned) || !isObject(actual)) return false;

@@ -50,6 +50,8 @@ export function knownInputsOf({ inputs }: Resource, digests: PlanDigests): Recor
 /** What one pass has found. A plan records it, and an apply compares its own with that. */
 export function reviewedResourceOf({ job, state }: Pass, diff: Diff, digests: PlanDigests): ReviewedResource {
   const { address, kind, resource, location } = job;
+  const hasUnknownInputs = unknownInputs(resource).length > 0;
+  const hidesInputs = hasUnknownInputs || resource?.inputs.some(({ value }) => value instanceof SensitiveValue);
   return {
     address,
     action: diff.action,
@@ -57,7 +59,8 @@ export function reviewedResourceOf({ job, state }: Pass, diff: Diff, digests: Pl
     location: location && describeLocation(location),
     name: resource && diff.observation && kind.identify(resource.spec).name,
     manifest: resource && digests.ofManifest(kind, resource),
-    knownInputs: resource && unknownInputs(resource).length > 0 ? knownInputsOf(resource, digests) : undefined,
+    hasUnknownInputs: hasUnknownInputs || undefined,
+    knownInputs: resource && hidesInputs ? knownInputsOf(resource, digests) : undefined,
     record: digests.ofRecord(address, state.get(address)),
     instance: instanceOf(diff),
   };

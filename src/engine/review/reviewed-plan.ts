@@ -33,7 +33,9 @@ export interface ReviewedResource {
   readonly name?: string;
   /** Undefined for a removal. */
   readonly manifest?: ManifestDigests;
-  /** Where some of its values from other resources were not known: a digest of each that was, by its source. */
+  /** Whether some value that it takes from another resource was `(known later)`. */
+  readonly hasUnknownInputs?: boolean;
+  /** A digest of each other such value that its changes may not show, by its source. */
   readonly knownInputs?: Readonly<Record<string, string>>;
   /** A digest of the version of its record, or of its having none. */
   readonly record: string;

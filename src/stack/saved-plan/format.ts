@@ -45,6 +45,7 @@ const resource = z.strictObject({
   location: z.string().optional(),
   name: z.string().optional(),
   manifest: z.strictObject({ spec: digest, policies: digest, sources: digest, secrets: digest.optional() }).optional(),
+  hasUnknownInputs: z.boolean().optional(),
   knownInputs: z.record(z.string(), digest).optional(),
   record: digest,
   instance: digest.optional(),
