@@ -1,11 +1,12 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { encodeRecord } from "../../src/model/record-format.ts";
 import { withStateTable } from "../stores/dynalite.ts";
 import { record } from "../stores/records.ts";
 import { CliFolder, table, withSandbox } from "../support/cli.ts";
 
-const [first, second] = [record(1), record(1, "dynamodb.Table/users")];
+const [first, second] = [record(1), record(1, "dynamodb.Table/users")].map(encodeRecord);
 const backup = (fields = {}) =>
   JSON.stringify({ kind: "evenkeel-state", format: 1, stackId: "abc", records: [first, second], ...fields });
 
@@ -38,7 +39,7 @@ describe("state export and import", () => {
     };
     await importing(0, { stackId: "empty", records: [] });
     await importing(0, { records: [first] });
-    expect((await importing(1, { records: [second, record(2)] })).error).toContain("orders, which differs");
+    expect((await importing(1, { records: [second, encodeRecord(record(2))] })).error).toContain("orders, which differs");
     expect((await importing(1, { records: [second] })).error).toContain("orders, which is not in the export");
     expect((await importing(1, { stackId: "other" })).error).toContain('holds stack "abc"');
     expect(await importing(0)).toEqual({ stackId: "abc", records: 2, written: 1 });
