@@ -138,8 +138,12 @@ export class History {
 
   meddle(sandbox: Sandbox, act: Act, now: number) {
     this.meddledAt.set(act.slot, now);
-    const fact = meddle(sandbox, act, factsOf(sandbox));
+    const before = factsOf(sandbox);
+    const fact = meddle(sandbox, act, before);
     const facts = factsOf(sandbox);
+    // Deleting a unit also detaches its policies.
+    const attachment = `guard on ${act.slot}`;
+    if (before.has(attachment) && !facts.has(attachment)) this.meddledAt.set("guard", now);
     if (act.act === "replicate") this.replicated.add(act.slot);
     if (act.act === "delete") this.deleted.add(act.slot);
     if (act.act === "delete" && this.unsettledSinceCreate.has(act.slot)) this.deletedUnread.add(act.slot);

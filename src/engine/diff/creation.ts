@@ -24,7 +24,9 @@ export async function diffCreation(
   if (external && !mayAppear && mayDuplicate && isUnconfirmed(job.kind, external, certain))
     return blocked(external, unconfirmedProblem(job.kind, record, external));
   const earlier = wasSeen(external?.lifecycle) ? undefined : external;
-  const intent = newExternal(runtime, context, { type: "createSent", specDigest: record.specDigest }, earlier);
+  const created = newExternal(runtime, context, { type: "createSent", specDigest: record.specDigest }, earlier);
+  // What the server made because of an earlier instance can outlive it, and is still ours.
+  const intent = { ...created, sideEffects: external?.sideEffects };
   // A kind that resumes the earlier create claims what that one set.
   const plan = await planFor(context, { ...intent, owned: earlier?.owned ?? [] }, undefined, creationContext);
   const { steps, problems = [], notes = [] } = plan;
