@@ -27,6 +27,8 @@ export interface ApplyRequest {
   /** Records with no manifest whose resources are to go. */
   readonly remove?: ReadonlySet<Address>;
   readonly adopt?: ReadonlySet<Address>;
+  /** Those of them that were named one by one, and not by a pattern that also matches new resources. */
+  readonly mustAdopt?: ReadonlySet<Address>;
   /** Consent to any loss of data. */
   readonly allowDestroy?: ReadonlySet<Address>;
   /** Consent to one exact loss each. */
@@ -71,6 +73,7 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, { written, appro
       const { address, resource, successor = address } = job;
       return {
         adopt: adopt?.has(address) ?? false,
+        mustAdopt: request.mustAdopt?.has(address),
         consent: approvals.consentOf(job, {
           blanket: [address, successor].some((one) => allowDestroy?.has(one)),
           used: allowDestroy?.has(address) ? cached(used, address, () => new UsedConsent()) : undefined,

@@ -31,7 +31,8 @@ const TRANSIENT_ATTEMPTS = 4;
 /** Stands in owner tags until the first apply gives the stack an id. */
 const UNNAMED_STACK = "(new stack)";
 
-export interface PlanRequest extends Pick<ApplyRequest, "resources" | "remove" | "adopt" | "approvals" | "retryNow"> {
+export interface PlanRequest
+  extends Pick<ApplyRequest, "resources" | "remove" | "adopt" | "mustAdopt" | "approvals" | "retryNow"> {
   /** What to put after a suggested command so that it uses this state. Null for a state that no command can edit. */
   readonly stateFlags?: string | null;
   /** True for the operator's records, where a resource passes between namespaces only by adoption. */
@@ -129,6 +130,7 @@ export async function plan(
     checkMove: recorder?.noteMove.bind(recorder),
     authorizationOf: (job) => ({
       adopt: adopt?.has(job.address),
+      mustAdopt: request.mustAdopt?.has(job.address),
       consent: approvals.consentOf(job, { blanket: false }),
     }),
   };

@@ -6,7 +6,6 @@ import type { Diff } from "./diff/diff.ts";
 import { heldClaimOf, typeKeyOf } from "./graph/claims.ts";
 import type { Job } from "./graph/job.ts";
 import { addressesOf } from "./graph/resource-graph.ts";
-import { unconcealed } from "./graph/values.ts";
 import { observationOf } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
 
@@ -36,8 +35,7 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   tracker.update(address, { ready: ready && !coming, coming, former: diff.former, awaitedRemovals: undefined });
   // Clients go on with the old resource of a switchover until the new one can serve them.
   const isPremature = !ready && (diff.former ?? diff.external?.former) !== undefined;
-  if (found && !diff.unadopted && !isPremature)
-    policy.onConnection?.(address, { ...found, atProvider: unconcealed(found) });
+  if (found && !diff.unadopted && !isPremature) policy.onConnection?.(address, found, resource.connectionDetails);
 
   if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
   const isUsable = found?.readiness !== "Deleting" && action !== "replace";

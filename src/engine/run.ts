@@ -1,5 +1,5 @@
 import type { Address } from "../model/address.ts";
-import type { ObservedResource } from "../model/kind.ts";
+import type { ConnectionDetail, ConnectionSource } from "../model/connection-details.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
@@ -38,7 +38,7 @@ export interface RunPolicy {
   readonly storesFaults?: boolean;
   onEvent?(event: RunEvent): void;
   /** Apart from the events, since these may be secret. */
-  onConnection?(address: Address, found: Pick<ObservedResource, "atProvider" | "connection">): void;
+  onConnection?(address: Address, found: ConnectionSource, chosen?: readonly ConnectionDetail[]): void;
   /** In a watch: something has gone wrong that is no one resource's fault, and the engine has stopped. */
   onFault?(error: unknown): void;
 }

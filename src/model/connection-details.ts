@@ -1,6 +1,7 @@
 import { canonicalJson } from "./json.ts";
-import type { ObservedResource } from "./observation.ts";
+import { type ObservedResource, unconcealed } from "./observation.ts";
 import { describeChoices } from "./outputs.ts";
+import { WRITE_ONLY } from "./sensitive.ts";
 import type { Problem } from "./step.ts";
 import { keysNear, parseValuePath, valueAt } from "./values.ts";
 
@@ -11,15 +12,13 @@ export interface ConnectionDetail {
   readonly path: string;
 }
 
-export type ConnectionSource = Pick<ObservedResource, "atProvider" | "connection" | "sensitiveOutputs">;
+export type ConnectionSource = Pick<ObservedResource, "atProvider" | "concealed" | "connection" | "withheldOutputs">;
 
-/** What stands in `atProvider` for a value that is never published. */
-const WITHHELD = /^\((write-only|sensitive)\)$/;
-
-function textAt({ atProvider, connection, sensitiveOutputs }: ConnectionSource, path: string): string | undefined {
+function textAt(found: ConnectionSource, path: string): string | undefined {
   const keys = parseValuePath(path) ?? [];
-  const value = valueAt(sensitiveOutputs, keys) ?? valueAt(atProvider, keys) ?? valueAt(connection, keys);
-  if (typeof value === "string") return WITHHELD.test(value) ? undefined : value;
+  const value =
+    valueAt(found.withheldOutputs, keys) ?? valueAt(unconcealed(found), keys) ?? valueAt(found.connection, keys);
+  if (typeof value === "string") return value === WRITE_ONLY ? undefined : value;
   return value === undefined ? undefined : canonicalJson(value);
 }
 
@@ -28,7 +27,7 @@ export function connectionValuesOf(
   found: ConnectionSource,
   chosen?: readonly ConnectionDetail[],
 ): [key: string, value: string][] {
-  const { id, arn } = found.atProvider;
+  const { id, arn } = unconcealed(found);
   const entries = chosen
     ? chosen.map(({ key, path }): [string, unknown] => [key, textAt(found, path)])
     : Object.entries({ id, arn, ...found.connection });

@@ -67,7 +67,11 @@ export interface ObservedResource<Live = unknown> {
   /** For a connection Secret, besides the `id` and `arn` of `atProvider`. They are never stored or shown. */
   readonly connection?: Readonly<Record<string, string | undefined>>;
   /** What `atProvider` leaves out, in the same shape, for a connection Secret alone. */
-  readonly sensitiveOutputs?: JsonObject;
+  readonly withheldOutputs?: JsonObject;
+}
+
+export function unconcealed({ atProvider, concealed }: Pick<ObservedResource, "atProvider" | "concealed">): JsonObject {
+  return concealed?.reveal() ?? atProvider;
 }
 
 /** What a read or a write has learnt. The engine stores it before it sends anything else. An omitted member is unchanged. */

@@ -11,6 +11,7 @@ import { retryDelay } from "./kube/retry.ts";
 import { type Health, healthOf, reportStalls, stallLimitOf } from "./monitoring/health.ts";
 import type { LeaderStats } from "./monitoring/metrics.ts";
 import { ConfigWatcher } from "./objects/config-watcher.ts";
+import { CrossplaneWatcher } from "./objects/crossplane-watcher.ts";
 import { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import { ObjectCache } from "./objects/object-cache.ts";
@@ -57,7 +58,8 @@ export class Leader {
       reader.invalidate(address);
       this.#reconciler.queue.add(address);
     });
-    const configWatcher = new ConfigWatcher(kube, settings, dependents, signal);
+    const watching = { kube, settings, dependents, signal };
+    const [configWatcher, crossplaneWatcher] = [new ConfigWatcher(watching), new CrossplaneWatcher(watching)];
     const credentials = new Credentials(dependents, (key) => engine.renewCredentials(key, () => accounts.reload(key)));
     const workspaces: WorkspaceHost | undefined = settings.workspaces && {
       ...settings.workspaces,
@@ -73,14 +75,18 @@ export class Leader {
       this.#reconciler.noteRecordWrite(this.#context.objectAt(address));
       this.#publisher.request(this.#context.objectAt(address));
     });
-    const reader = new Reader({ settings, dependents, configWatcher, shard });
+    const reader = new Reader({ settings, dependents, configWatcher, crossplaneWatcher, shard });
     const policy = watchPolicy(runtime, {
       poll: settings.poll,
       spread: true,
       multiTenant: true,
       consentOf: (job) => deletionLimit.consentOf(job),
       onEvent: (event) => this.#onEvent(event),
-      onConnection: (address, found) => this.#publisher.publishSecret(address, secretDataOf(found)),
+      onConnection: (address, found, chosen) => {
+        const data = secretDataOf(found, chosen);
+        // Where the keys are chosen, an empty Secret takes the place of values that have gone.
+        if (chosen || Object.keys(data).length > 0) this.#publisher.publishSecret(address, data);
+      },
       onFault,
     });
     const engine: Engine = new Engine(runtime, shard.state, policy);

@@ -1,6 +1,6 @@
 import type { ApplyRequest } from "../engine/apply.ts";
 import type { PlanRequest } from "../engine/plan.ts";
-import { resolvePatterns } from "../model/address.ts";
+import { type Address, resolvePatterns } from "../model/address.ts";
 import type { Resource } from "../model/resource.ts";
 import type { StoreReader } from "../model/store.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
@@ -30,6 +30,17 @@ function stateFlagsOf({ state, sandbox, profile, endpointUrl }: Settings): strin
   return words.map((word) => ` ${quoted(word)}`).join("");
 }
 
+export function adoptionsOf(
+  patterns: readonly string[],
+  declared: readonly Address[],
+): Pick<ApplyRequest, "adopt" | "mustAdopt"> {
+  const named = patterns.filter((pattern) => !pattern.includes("*"));
+  return {
+    adopt: resolvePatterns(patterns, declared, "in the files"),
+    mustAdopt: resolvePatterns(named, declared, "in the files"),
+  };
+}
+
 /** What the flags of `plan` and `apply` ask for. */
 export async function requestOf(
   resources: readonly Resource[],
@@ -42,7 +53,7 @@ export async function requestOf(
   return {
     resources,
     remove,
-    adopt: resolvePatterns(options.adopt ?? [], declared, "in the files"),
+    ...adoptionsOf(options.adopt ?? [], declared),
     allowDestroy: resolvePatterns(
       options.allowDestroy ?? [],
       known,

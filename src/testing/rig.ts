@@ -19,6 +19,7 @@ import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Store } from "../model/store.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { type Call, type RequestHandler, Sandbox, type SandboxOptions } from "../sandbox/index.ts";
+import { adoptionsOf } from "../stack/request.ts";
 import { KillableProcess } from "./killable-process.ts";
 import { withCallsLogged } from "./logged-plugin.ts";
 import { MemoryStore } from "./memory-store.ts";
@@ -192,7 +193,7 @@ export class Rig {
     return {
       resources,
       remove,
-      adopt: named(options.adopt),
+      ...adoptionsOf([options.adopt ?? []].flat(), known),
       allowDestroy: named(options.allowDestroy),
       approvals,
       reviewed,

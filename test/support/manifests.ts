@@ -19,6 +19,10 @@ export function manifest(
   return { apiVersion, kind, metadata: { name, annotations, labels }, spec: { forProvider, ...spec } };
 }
 
+export const exclusive = (paths: string, more: Extras["annotations"] = {}): Extras => ({
+  annotations: { "evenkeel.dev/exclusive": paths, ...more },
+});
+
 interface TableFields {
   hashKey?: string;
   rangeKey?: string;

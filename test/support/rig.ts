@@ -91,11 +91,11 @@ export class Rig extends BareRig {
 
   /** Every call of every run must be one that `iam-policy` lists, for these manifests or for earlier ones. */
   protected override async inspect({ kinds }: Runtime, { resources }: ApplyRequest, calls: readonly Call[]) {
-    for (const { kind: name, initial, policies } of resources) {
+    for (const { kind: name, initial, policies, exclusivePaths } of resources) {
       const kind = kinds.get(name);
       // Without its schema, a Cloud Control resource has asked only for that.
       const needed = await Promise.resolve()
-        .then(() => kind?.permissionsOf?.(initial))
+        .then(() => kind?.permissionsOf?.(initial, exclusivePaths))
         .catch(() => ({ read: ["cloudformation:DescribeType"], write: [], delete: [] }));
       for (const action of needed?.read ?? []) this.#allowed.add(`read ${action}`);
       const writes = [...(needed?.write ?? []), ...(policies.delete ? (needed?.delete ?? []) : [])];

@@ -6,6 +6,7 @@ import type { Catalogue } from "../../manifests/catalogue.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
 import { setFrontDoor } from "../../model/wording.ts";
 import type { Host } from "../../operator/context.ts";
+import { checkReadGroups } from "../../operator/crds/readable.ts";
 import { isServed, servedOf } from "../../operator/crds/served.ts";
 import { KubeClient } from "../../operator/kube/client.ts";
 import { operate } from "../../operator/operate.ts";
@@ -27,6 +28,7 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
     home: homeOf(options),
     namespaces: [...new Set(options.namespace)],
     selector: options.selector,
+    readGroups: checkReadGroups(options.readGroup),
     stack: options.stack,
     poll: options.poll ?? DEFAULT_POLL,
     leaseDuration: options.leaseDuration ?? 30 * SECOND,

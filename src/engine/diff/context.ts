@@ -5,6 +5,7 @@ import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
 import type { LocatedResource } from "../graph/node.ts";
+import { adoptionRequestOf } from "../lifecycle/adoption-request.ts";
 import { madeByOurCreate, type Ownership, ownershipOf, ownerTagOf } from "../lifecycle/ownership.ts";
 import { survivedCreation } from "../lifecycle/perpetual-diff.ts";
 import type { Pass } from "../reconcile/context.ts";
@@ -39,11 +40,13 @@ export function ownerOf(found: ObservedResource, stored: ExternalResource | unde
 }
 
 /** For a declared resource, a removal that has turned out to be someone else's stays in AWS. */
-export function neighboursOf({ job, tracker }: Pass): Neighbours {
+export function neighboursOf({ job, tracker, state }: Pass): Neighbours {
   return (key) =>
-    job
-      .neighbours(key)
-      .map((other) => (job.resource && tracker.of(other.address).foreign ? { ...other, disposition: "kept" } : other));
+    job.neighbours(key).map((other) => ({
+      ...other,
+      disposition: job.resource && tracker.of(other.address).foreign ? "kept" : other.disposition,
+      externalName: state.get(other.address)?.external?.externalName,
+    }));
 }
 
 /** The neighbours, with what their records say now. Nothing passes between namespaces without adoption. */
@@ -72,12 +75,15 @@ export function readResource(
   if (!isKnown([name, id])) return Promise.resolve({ state: "absent" });
   const seen = external !== undefined && wasSeen(external.lifecycle);
   const { live } = memory;
+  const paths = removing ? undefined : job.resource?.exclusivePaths;
   return job.kind.observe({
     spec,
     providerConfig: record.providerConfig,
     externalName: external?.externalName,
     privateState: external?.privateState,
     owned: external?.owned ?? [],
+    exclusive: paths && { paths },
+    adopting: !removing && adoptionRequestOf(context, record) === "named",
     neighbours: neighboursWithRecords(context),
     fingerprint: external?.fingerprint,
     sideEffects: external?.sideEffects,
@@ -98,6 +104,7 @@ export async function planFor(
   external: ExternalResource | undefined,
   live: unknown,
   creationContext?: unknown,
+  spared?: readonly string[],
 ): Promise<Plan> {
   const { runtime, state, job, record, resource } = context;
   const mayTag =
@@ -110,6 +117,7 @@ export async function planFor(
     neighbours: neighboursOf(context),
     parentComing: context.parentComing,
     owned: external?.owned ?? [],
+    exclusive: resource.exclusivePaths && { paths: resource.exclusivePaths, spared },
     privateState: external?.privateState,
     intentId: external?.intentId,
     source: resource.source,

@@ -4,6 +4,7 @@ import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Plan, Problem } from "../../model/step.ts";
 import { byFlag, worded } from "../../model/wording.ts";
+import { contestedPaths, contestedProblem, withContested } from "../lifecycle/contested-members.ts";
 import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
 import type { Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
@@ -88,6 +89,23 @@ export async function diffExisting(
   return { ...adoption, external: ownership.external, unadopted: unknownOwnerProblem(context.job, ownership.external) };
 }
 
+/** With what the first plan has shown. Contested members are spared, and stay as differences. */
+async function planAgain(
+  context: DeclaredContext,
+  held: ExternalResource | undefined,
+  found: ObservedResource,
+  first: Plan,
+  contested: readonly string[],
+): Promise<Plan> {
+  const plan = await planFor(context, held, found.live, undefined, contested);
+  const { problems = [], unplanned = [] } = plan;
+  return {
+    ...plan,
+    problems: [...problems, ...contested.map(contestedProblem)],
+    unplanned: [...unplanned, ...changesOf(first).filter(({ path }) => contested.includes(path))],
+  };
+}
+
 async function diffFields(
   context: DeclaredContext,
   known: ExternalResource | undefined,
@@ -97,8 +115,11 @@ async function diffFields(
   const first = await planFor(context, known, found.live);
   // While a value is unknown, the digest is that of an earlier spec.
   const isComplete = unknownInputs(context.resource).length === 0;
-  const held = known && isComplete ? withSurvivors(known, specDigest, first.replace) : known;
-  const plan = held === known ? first : await planFor(context, held, found.live);
+  const judged = known && isComplete ? withSurvivors(known, specDigest, first.replace) : known;
+  const held = judged && withContested(judged, first, context.runtime.clock.now());
+  const contested = contestedPaths(held);
+  const plan =
+    judged === known && contested.length === 0 ? first : await planAgain(context, held, found, first, contested);
   const { problems = [], notes = [], waitingFor } = plan;
   const changes = changesOf(plan);
   if (!held || policies.observeOnly) return forbidden(held, plan);

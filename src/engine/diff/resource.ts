@@ -1,15 +1,17 @@
+import { missingConnectionDetails } from "../../model/connection-details.ts";
 import { sameJson } from "../../model/json.ts";
 import type { CleanupStep, Observation, ObservedResource } from "../../model/kind.ts";
 import { isCreating, isIntentOnly, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
-import type { Step } from "../../model/step.ts";
+import type { Problem, Step } from "../../model/step.ts";
 import { forget } from "../../model/wording.ts";
 import { missedMoveProblem, namesAnother } from "../graph/claims.ts";
 import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import { madeByOurCreate } from "../lifecycle/ownership.ts";
 import { isDeletedUnread, unconfirmedProblem, unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
 import { secretInName } from "../sensitive/sensitivity.ts";
+import { checkAdoption } from "./adoption.ts";
 import { type DeclaredContext, type DiffContext, prepareKind, readResource } from "./context.ts";
 import { diffCreation, diffReplacement } from "./creation.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
@@ -99,7 +101,7 @@ async function diffObserved(
   if (observation.state === "absent") {
     const { stateUpdate, creationContext, certain, cleanup = [] } = observation;
     const updated = external && withStateUpdate(external, stateUpdate);
-    const creation = await diffCreation(context, updated, creationContext, certain);
+    const creation = checkAdoption(context, await diffCreation(context, updated, creationContext, certain));
     const cleans = creation.action === "create" && context.record.policies.update;
     const leftovers = cleans ? cleanup.filter(({ role }) => role !== "unblocksCreate") : [];
     const steps = [...leftovers, ...clearedFor(creation.steps, cleanup)];
@@ -111,7 +113,18 @@ async function diffObserved(
   }
   const existing = await diffExisting(context, external, observation);
   const notes = observation.unverified ? [...existing.notes, observation.unverified] : existing.notes;
-  return { ...existing, notes, observation };
+  return { ...existing, notes, observation, problems: withConnectionProblems(context, existing, observation) };
+}
+
+/** A value counts as missing only once nothing is under way that could still bring it. */
+function withConnectionProblems(
+  { resource }: DeclaredContext,
+  diff: Diff,
+  found: ObservedResource,
+): readonly Problem[] {
+  const { steps, problems, waitingFor, unadopted } = diff;
+  const isSettled = steps.length === 0 && waitingFor === undefined && !unadopted && found.readiness === "Available";
+  return isSettled ? [...problems, ...missingConnectionDetails(found, resource.connectionDetails ?? [])] : problems;
 }
 
 /** The manifest now names another resource than the one that its record holds. */

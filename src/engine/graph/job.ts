@@ -76,6 +76,11 @@ export class Job {
     return this.#graph.faultOf(this.address) !== undefined;
   }
 
+  /** Whether an instance that it is replacing has a record of its own. */
+  hasDeposed(): boolean {
+    return this.#graph.claims.deposedOf(this.address).length > 0;
+  }
+
   /** The other manifests and records that provide a link key. */
   neighbours(key: string): Neighbour[] {
     const scope = this.#leaving?.scope ?? (this.location ? scopeOf(this.location) : "");

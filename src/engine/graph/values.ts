@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import { type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import type { ObservedResource } from "../../model/kind.ts";
+import { unconcealed } from "../../model/observation.ts";
 import { describeChoices } from "../../model/outputs.ts";
 import type { Resource } from "../../model/resource.ts";
 import { SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
@@ -10,8 +11,6 @@ import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
 
 type Outputs = Pick<ObservedResource, "atProvider" | "concealed">;
-
-export const unconcealed = ({ atProvider, concealed }: Outputs): JsonObject => concealed?.reveal() ?? atProvider;
 
 /** Whether stored outputs lack values that only a read can give. */
 export const hasConcealed = (value: Json | undefined): boolean => JSON.stringify(value ?? null).includes(SENSITIVE);

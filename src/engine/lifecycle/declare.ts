@@ -21,8 +21,8 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   const sensitive = sensitivityOf(record, resource);
   const values = resource.sensitive?.reveal().values ?? [];
   const secrets = sensitive && values.length > 0 ? [saltedDigest(sensitive.salt, values)] : [];
-  const specDigest =
-    record && incomplete ? record.specDigest : digestOf([spec, initial, management, providerConfig, ...secrets]);
+  const wanted = [spec, initial, management, providerConfig, ...secrets, ...(resource.exclusivePaths ?? [])];
+  const specDigest = record && incomplete ? record.specDigest : digestOf(wanted);
   const settings = { manifest, providerConfig, policies, retryPolicy, dependsOn };
   const declared = { address, kind, ...settings, specDigest, ...(sensitive && { sensitive }) };
   if (record?.external && !record.external.dependsOn && !sameJson(record.dependsOn, dependsOn))
@@ -53,7 +53,11 @@ export function declareRemoval(record: ResourceRecord, retryPolicy: RetryPolicy 
 
 /** Lifts every wait and every stop that earlier failures have earned. */
 export function resetBackoff(record: ResourceRecord): ResourceRecord {
-  return { ...record, failures: {}, external: record.external && { ...record.external, unseen: undefined } };
+  return {
+    ...record,
+    failures: {},
+    external: record.external && { ...record.external, unseen: undefined, removedMembers: undefined },
+  };
 }
 
 /** Makes failed steps due, since their cause may just have been fixed. A time that the user or the API set stands. */

@@ -13,6 +13,7 @@ import type { StateCache } from "../state-cache.ts";
 /** What the user has allowed one resource. */
 export interface Authorization {
   readonly adopt?: boolean;
+  readonly mustAdopt?: boolean;
   readonly consent: Consent;
   /** An observation made a moment ago, to use in place of the first read. */
   readonly observed?: Observation;

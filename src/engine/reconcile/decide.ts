@@ -11,6 +11,7 @@ import { approvalDigestOf, type Consent, hasConsent, isDeletionAgreed, trackAppr
 import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
 import type { Job } from "../graph/job.ts";
+import { countRemovals } from "../lifecycle/contested-members.ts";
 import { after } from "../lifecycle/external-resource.ts";
 import { dropSettledCounts, followUp, futilityOf, withLateError } from "../lifecycle/in-flight.ts";
 import { nextFailure, OBSERVE, outcomeOfObstacles, pollDelay } from "../pacing/backoff.ts";
@@ -155,7 +156,8 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
     return blockedBy({ cause, remedy: "Find what else manages it." });
   }
   if (diff.successorFirst && record.external) return { type: "depose", external: record.external };
-  return { type: "write", step: next, external: targetOf(next, record, diff) };
+  const external = countRemovals(targetOf(next, record, diff), next.changes, job.resource?.exclusivePaths, now);
+  return { type: "write", step: next, external };
 }
 
 /** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */

@@ -173,6 +173,6 @@ export async function observeWithTool(
     ]),
   );
   const evidence = isUnrecorded ? ({ create: { result: "none" } } as const) : undefined;
-  const details = { connection, sensitiveOutputs: { outputs: connection } };
+  const details = { connection, withheldOutputs: { outputs: connection } };
   return { ...observed(request, live, next), isEmpty: isEmpty(state), evidence, adoptionWarning, ...details };
 }

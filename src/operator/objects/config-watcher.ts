@@ -10,22 +10,17 @@ import {
 import { withoutNulls } from "../../manifests/documents.ts";
 import { AddressIndex } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
-import type { Kube } from "../kube/client.ts";
-import { type Following, inform } from "../kube/informer.ts";
 import { CONFIG_MAPS, type KubeObject, pathOf, SECRETS } from "../kube/objects.ts";
-import { type Settings, scopesOf } from "../settings.ts";
-import type { Dependents, Track } from "./dependents.ts";
+import { scopesOf } from "../settings.ts";
+import type { Track } from "./dependents.ts";
 import { documentOf, Findings } from "./findings.ts";
+import { informAndLog, nameQuery, type WatchContext, type WatchState, watchWhileRead } from "./on-demand-watch.ts";
 
 /** One Secret or ConfigMap that is being watched. */
-interface Holder {
+interface Holder extends WatchState {
   content?: Record<string, unknown>;
   /** It outlasts a deletion, for as long as something names the Secret. */
   lastContent?: Record<string, unknown>;
-  /** Why it cannot be listed. */
-  refusal?: string;
-  /** Until its first list has been answered. */
-  arriving?: Promise<void>;
 }
 
 const configKeyOf = (name: string, namespace?: string): string => `ProviderConfig ${namespace ?? ""}/${name}`;
@@ -109,25 +104,20 @@ export class ObjectSources extends ConfigSources {
 
 /** Watches the ProviderConfigs, and just those Secrets and ConfigMaps that something names. No other Secret is read. */
 export class ConfigWatcher {
-  readonly #kube: Kube;
-  readonly #settings: Settings;
-  readonly #dependents: Dependents;
-  readonly #signal: AbortSignal;
+  readonly #context: WatchContext;
   readonly #configsByUid = new Map<string, { readonly spec: unknown; readonly config: ProviderConfig }>();
   readonly #uidsByName = new AddressIndex();
   readonly #holders = new Map<string, Holder>();
 
-  constructor(kube: Kube, settings: Settings, dependents: Dependents, signal: AbortSignal) {
-    this.#kube = kube;
-    this.#settings = settings;
-    this.#dependents = dependents;
-    this.#signal = signal;
+  constructor(context: WatchContext) {
+    this.#context = context;
   }
 
   /** Resolves once every kind of ProviderConfig has been listed. */
   async follow(): Promise<void> {
-    const lists = this.#settings.served.configs.flatMap(({ dialects: [dialect], ...api }) =>
-      scopesOf(this.#settings, api).map((namespace) => dialect && this.#followConfigs(dialect, pathOf(api, namespace))),
+    const { settings } = this.#context;
+    const lists = settings.served.configs.flatMap(({ dialects: [dialect], ...api }) =>
+      scopesOf(settings, api).map((namespace) => dialect && this.#followConfigs(dialect, pathOf(api, namespace))),
     );
     await Promise.all(lists);
   }
@@ -151,42 +141,27 @@ export class ConfigWatcher {
     const holder: Holder = {};
     const update = (change: Holder): void => {
       Object.assign(holder, change);
-      this.#dependents.changed(key);
-    };
-    const stop = new AbortController();
-    const end = (): void => {
-      stop.abort();
-      this.#signal.removeEventListener("abort", end);
-      this.#holders.delete(key);
+      this.#context.dependents.changed(key);
     };
     let currentUid: string | undefined;
-    const answered = new Promise<void>((resolve) => {
-      void this.#inform({
-        path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
-        query: { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` },
-        signal: this.#signal.aborted ? this.#signal : stop.signal,
-        onObject: ({ metadata, data, binaryData }) => {
-          const content = { metadata: { name, namespace }, data, binaryData };
-          currentUid = metadata.uid;
-          if (!sameJson(content, holder.content)) update({ content, lastContent: content });
-        },
-        onGone: (uid) => uid === currentUid && update({ content: undefined }),
-        onList: (error) => {
-          if (error?.message !== holder.refusal) update({ refusal: error?.message });
-          resolve();
-        },
-      }).then(resolve);
-    });
-    holder.arriving = answered.then(() => update({ arriving: undefined }));
     this.#holders.set(key, holder);
-    this.#signal.addEventListener("abort", end);
-    this.#dependents.whenUnread(key, end);
+    watchWhileRead(this.#context, key, holder, {
+      path: pathOf(kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace),
+      query: nameQuery(name),
+      onObject: ({ metadata, data, binaryData }) => {
+        const content = { metadata: { name, namespace }, data, binaryData };
+        currentUid = metadata.uid;
+        if (!sameJson(content, holder.content)) update({ content, lastContent: content });
+      },
+      onGone: (uid) => uid === currentUid && update({ content: undefined }),
+      onEnd: () => this.#holders.delete(key),
+    });
     return holder;
   }
 
   #followConfigs(dialect: ConfigDialect, path: string): Promise<void> {
     const drop = (uid: string): void => {
-      for (const key of this.#uidsByName.keysOf(uid)) this.#dependents.changed(key);
+      for (const key of this.#uidsByName.keysOf(uid)) this.#context.dependents.changed(key);
       this.#uidsByName.set(uid, []);
       this.#configsByUid.delete(uid);
     };
@@ -195,15 +170,8 @@ export class ConfigWatcher {
       if (sameJson(this.#configsByUid.get(uid)?.spec, spec)) return;
       this.#configsByUid.set(uid, { spec, config: parseConfig(dialect, object) });
       this.#uidsByName.set(uid, [configKeyOf(name, namespace)]);
-      this.#dependents.changed(configKeyOf(name, namespace));
+      this.#context.dependents.changed(configKeyOf(name, namespace));
     };
-    return this.#inform({ path, signal: this.#signal, onObject: take, onGone: drop });
-  }
-
-  #inform(following: Omit<Following, "onError">): Promise<void> {
-    return inform(this.#kube, {
-      ...following,
-      onError: ({ message }) => this.#settings.log("warn", "watch-failed", { path: following.path, message }),
-    });
+    return informAndLog(this.#context, { path, signal: this.#context.signal, onObject: take, onGone: drop });
   }
 }

@@ -1,5 +1,5 @@
+import { type ConnectionDetail, type ConnectionSource, connectionValuesOf } from "../../model/connection-details.ts";
 import { isObject, sameJson } from "../../model/json.ts";
-import type { ObservedResource } from "../../model/kind.ts";
 import { groupOf } from "../../model/resource.ts";
 import { type Kube, KubeError } from "../kube/client.ts";
 import { type KubeObject, pathOf, SECRETS, toBase64 } from "../kube/objects.ts";
@@ -9,14 +9,8 @@ const TYPE = "connection.crossplane.io/v1alpha1";
 
 export type SecretData = Readonly<Record<string, string>>;
 
-export function secretDataOf({
-  atProvider: { id, arn },
-  connection,
-}: Pick<ObservedResource, "atProvider" | "connection">): SecretData {
-  const entries = Object.entries({ id, arn, ...connection });
-  return Object.fromEntries(
-    entries.flatMap(([key, value]) => (typeof value === "string" ? [[key, toBase64(value)]] : [])),
-  );
+export function secretDataOf(found: ConnectionSource, chosen?: readonly ConnectionDetail[]): SecretData {
+  return Object.fromEntries(connectionValuesOf(found, chosen).map(([key, value]) => [key, toBase64(value)]));
 }
 
 export function connectionSecretOf({
@@ -49,7 +43,7 @@ export async function writeConnectionSecret(kube: Kube, object: ManagedObject, d
       `The Secret ${namespace}/${name} belongs to something else. Give another name in writeConnectionSecretToRef.`,
       403,
     );
-  if (sameJson(found.data, data) && owner?.uid === object.uid) return;
+  if (sameJson(found.data ?? {}, data) && owner?.uid === object.uid) return;
   await kube.send("PUT", pathOf(SECRETS, namespace, name), {
     body: { ...found, metadata: { ...found.metadata, ownerReferences }, data },
   });

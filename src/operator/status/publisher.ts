@@ -52,7 +52,7 @@ export class Publisher {
 
   publishSecret(address: Address, secret: SecretData): void {
     const object = this.#context.objectAt(address);
-    if (object && connectionSecretOf(object) && Object.keys(secret).length > 0) this.#note(object, { secret });
+    if (object && connectionSecretOf(object)) this.#note(object, { secret });
   }
 
   /** For what no record can say: that it cannot be written, or that its check has not ended. Undefined clears it. */

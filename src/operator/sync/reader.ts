@@ -8,11 +8,13 @@ import { DEEPEST, sameJson } from "../../model/json.ts";
 import type { Resource } from "../../model/resource.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { type ConfigWatcher, ObjectSources } from "../objects/config-watcher.ts";
+import type { CrossplaneWatcher } from "../objects/crossplane-watcher.ts";
 import type { Dependents, Track } from "../objects/dependents.ts";
 import { documentOf, Findings, type Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Settings } from "../settings.ts";
 import type { ShardRecords } from "../store/shard-records.ts";
+import { crossplaneLookup } from "./crossplane-references.ts";
 import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
 
 /** One object as a resource, or why it is none. */
@@ -34,6 +36,7 @@ interface Parsed {
 interface Parts {
   readonly dependents: Dependents;
   readonly configWatcher: ConfigWatcher;
+  readonly crossplaneWatcher: CrossplaneWatcher;
   readonly settings: Settings;
   readonly shard: ShardRecords;
 }
@@ -120,6 +123,14 @@ export class Reader {
       inCluster: true,
       missingSecrets: "accept",
       configSources: sources,
+      lookUpSkipped: crossplaneLookup({
+        watcher: this.#parts.crossplaneWatcher,
+        readGroups: this.#parts.settings.readGroups ?? [],
+        address: object.address,
+        track,
+        report: findings.report,
+        arriving: sources.arriving,
+      }),
       earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
     } as const;
     // An object that this one refers to reports its own faults when it is read.
