@@ -23,10 +23,47 @@ const ACCOUNTS = "organizations/accounts";
 const UNITS = "organizations/organizationalunits";
 
 describe.skipIf(!prefix)("the operator", () => {
-  const setupOf = withCluster({ values: PLUGIN_VALUES });
+  const setupOf = withCluster({ values: [...PLUGIN_VALUES, "readGroups={kms.aws.m.upbound.io}"] });
   const outsider = ({ environment }) => new DynamoDB({ endpoint: environment.AWS_ENDPOINT_URL, region: REGION });
 
   describe.concurrent("keeps an object", () => {
+    it("that selects one of Crossplane's Keys, by the chart's grant, and publishes the key that it chooses", async (test) => {
+      const { sandbox, kubectl, ...setup } = await setupOf(test);
+      const group = "kms.aws.m.upbound.io";
+      const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+      const versions = [{ name: "v1beta1", served: true, storage: true, schema }];
+      await setup.apply({
+        apiVersion: "apiextensions.k8s.io/v1",
+        kind: "CustomResourceDefinition",
+        metadata: { name: `keys.${group}` },
+        spec: { group, scope: "Namespaced", names: { kind: "Key", plural: "keys" }, versions },
+      });
+      await kubectl(`wait --for=condition=Established crd/keys.${group}`);
+      const arnOf = (digit: number) =>
+        `arn:aws:kms:${REGION}:123456789012:key/${digit}234abcd-12ab-34cd-56ef-1234567890ab`;
+      const key = (digit: number, purpose: string) => ({
+        apiVersion: `${group}/v1beta1`,
+        kind: "Key",
+        metadata: { name: `key-${digit}`, labels: { team: "a", purpose } },
+        status: { atProvider: { arn: arnOf(digit) } },
+      });
+      const serverSideEncryption = {
+        enabled: true,
+        kmsKeyArnSelector: { matchLabels: { team: "a", purpose: "carts" } },
+      };
+      const annotations = { "evenkeel.dev/connection-details": "key=serverSideEncryption.kmsKeyArn" };
+      const spec = { writeConnectionSecretToRef: { name: "carts" } };
+      setup.start(["--read-group", group]);
+      await setup.apply(table("carts", { serverSideEncryption }, { annotations, spec }));
+      for (const digit of [1, 2]) {
+        await setup.apply(key(3 - digit, "other"), key(digit, "carts"));
+        await eventually(async () => {
+          expect(JSON.parse(await kubectl("get secret carts -o json")).data).toEqual({ key: btoa(arnOf(digit)) });
+        });
+      }
+      expect(sandbox.table(REGION, "carts")?.description.SSEDescription?.KMSMasterKeyArn).toBe(arnOf(2));
+    });
+
     it("settled with no write to AWS or Kubernetes, though it is applied again and the operator restarts", async (test) => {
       const setup = await setupOf(test);
       const orders = table(
