@@ -62,6 +62,20 @@ describe("a Table that is given a new name and a source", () => {
     expect(left).toEqual(before.filter((thing) => !thing.startsWith("AWS::")));
   });
 
+  it("makes one copy and leaves the old table as it was, though it is killed after any write", async () => {
+    const start = await running(service(), new Rig({ quirks: { restoreDuration: 0 } }));
+    const [before, old] = [everythingIn(start.sandbox), start.table()];
+    for (let fatal = 1, killed = true; killed; fatal++) {
+      const rig = start.fork();
+      const writes = new Set<unknown>();
+      ({ killed } = await rig.apply(SWITCHED, { killAfter: (call) => call.write && writes.add(call).size === fatal }));
+      await rig.settle(SWITCHED);
+      expect(rig.table(), `killed after write ${fatal}`).toEqual(old);
+      expectBoth(rig, before);
+      expect(mappingsIn(rig)).toEqual([rig.table("copy").description.LatestStreamArn]);
+    }
+  });
+
   it("stays with the old table if AWS refuses the restore", async () => {
     const rig = await running();
     const error = { code: "AccessDeniedException", message: "not allowed", status: 400 };

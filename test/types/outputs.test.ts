@@ -80,6 +80,13 @@ const EVERYTHING = [
     streamViewType: "NEW_AND_OLD_IMAGES",
     serverSideEncryption: { enabled: true },
   }),
+  resource("dynamodb.Table/strong", {
+    hashKey: "id",
+    attribute: attribute.slice(0, 1),
+    billingMode: "PAY_PER_REQUEST",
+    replica: [{ regionName: "eu-west-2", consistencyMode: "STRONG" }],
+    globalTableWitness: { regionName: "eu-west-3" },
+  }),
   resource("dynamodb.TableReplica/a", {
     region: "us-east-1",
     globalTableArnRef: { name: "global" },

@@ -35,7 +35,7 @@ export function remedyFor(status: string, key: string | undefined, backupArn?: s
       return `Enable ${theKey}, or restore DynamoDB's access to it, before DynamoDB gives the table up. The status follows within about an hour.`;
     case "ARCHIVING":
     case "ARCHIVED":
-      return `It cannot be used again. To keep its items, enable ${theKey} and restore ${backupArn ?? "the backup that DynamoDB took"} to a new table. Then destroy this one.`;
+      return `It cannot be used again. To keep its items, enable ${theKey}, set restoreBackupArn to ${backupArn ?? "the backup that DynamoDB took"}, and give the table a new name.`;
     case "REPLICATION_NOT_AUTHORIZED":
       return "Remove the policy that denies the role AWSServiceRoleForDynamoDBReplication access to the table or its key.";
     case "REGION_DISABLED":
