@@ -24,6 +24,11 @@ export function byFlag(withFlag: string, without: string): string {
   return current === "cli" ? withFlag : without;
 }
 
+/** For a remedy that writes to the state. A watch holds its lock, and an operator's is reached through the cluster. */
+export function byCommand({ cli, cluster }: Readonly<Record<"cli" | "cluster", string>>): string {
+  return worded({ cli, watch: `stop the watch and ${cli}`, clusterPlan: cluster, cluster });
+}
+
 /** Completes "X is not ...". */
 export function inTheFiles(): string {
   return worded({ cli: "in the files", cluster: "among this operator's objects" });
@@ -31,8 +36,7 @@ export function inTheFiles(): string {
 
 /** How to stop managing a resource and leave it as it is. `what` is an address, or words such as "the table". */
 export function forget(what: string): string {
-  const cluster = "delete this object with deletionPolicy: Orphan";
-  return worded({ cli: `forget ${what}`, watch: `stop watch and forget ${what}`, clusterPlan: cluster, cluster });
+  return byCommand({ cli: `forget ${what}`, cluster: "delete this object with deletionPolicy: Orphan" });
 }
 
 /** How to ask for a retry. `cli` is the command line's way, such as "run again with --retry-now". */

@@ -1,5 +1,6 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import type { ApplyRequest } from "../../src/engine/apply.ts";
+import { Approvals } from "../../src/engine/diff/approvals.ts";
 import { forget } from "../../src/engine/edit-records.ts";
 import type { Runtime } from "../../src/engine/runtime.ts";
 import { StateCache } from "../../src/engine/state-cache.ts";
@@ -51,7 +52,13 @@ export class Rig extends BareRig {
     const onEvent = options.onEvent ?? (() => undefined);
     const state = await StateCache.open(store, runtime.kinds);
     const onFault = (error: unknown) => faults.push(error);
-    const watcher = new Watcher(runtime, state, { poll: 10 * MINUTE, strictStart: true, onEvent, onFault });
+    const watcher = new Watcher(runtime, state, {
+      poll: 10 * MINUTE,
+      strictStart: true,
+      approvals: new Approvals(options.approvals),
+      onEvent,
+      onFault,
+    });
     const update = (next: Manifests, newCredentials = false) => {
       if (newCredentials) watcher.engine.renewCredentials(undefined, () => undefined);
       return watcher.update(setOf(load(next), options.prune ? state : undefined));

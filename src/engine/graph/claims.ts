@@ -4,7 +4,7 @@ import { describeLocation, type Location, locationKey } from "../../model/locati
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
-import { forget, inTheFiles, worded } from "../../model/wording.ts";
+import { byCommand, forget, inTheFiles } from "../../model/wording.ts";
 import type { Declaration } from "./node.ts";
 
 // A claim is an identity in a location. Only one manifest may manage what it stands for.
@@ -64,8 +64,8 @@ export function locationMismatch(record: ResourceRecord | undefined, location: L
     cause: `it was made in ${was}, but this run would look for it in ${is}`,
     remedy:
       scopeOf(held) === scopeOf(location)
-        ? `Nothing moves between regions. Put the region back, or ${worded({ cli: `first destroy or forget ${record.address}`, cluster: "delete this object and make a new one" })}.`
-        : `Use the credentials and endpoint that it was made with, or ${worded({ cli: "give this run its own --state", cluster: forget(record.address) })}.`,
+        ? `Nothing moves between regions. Put the region back, or ${byCommand({ cli: `first destroy or forget ${record.address}`, cluster: "delete this object and make a new one" })}.`
+        : `Use the credentials and endpoint that it was made with, or ${byCommand({ cli: "give this run its own --state", cluster: forget(record.address) })}.`,
   };
 }
 

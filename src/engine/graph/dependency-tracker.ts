@@ -3,7 +3,7 @@ import { abridged, cached } from "../../model/collections.ts";
 import type { Need } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
 import type { Problem, Step } from "../../model/step.ts";
-import { forget, worded } from "../../model/wording.ts";
+import { byCommand, forget } from "../../model/wording.ts";
 import type { Diff } from "../diff/diff.ts";
 import { linkKeyOf } from "./claims.ts";
 import type { Job } from "./job.ts";
@@ -35,7 +35,7 @@ export interface Progress extends Pick<Diff, "disowned" | "foreign" | "pendingNa
 const FEW = 10;
 
 const keptRemedy = (): string =>
-  `Fix that, or ${worded({ cli: "destroy this one by its own address", cluster: forget("it") })}.`;
+  `Fix that, or ${byCommand({ cli: "destroy this one by its own address", cluster: forget("it") })}.`;
 
 export function keptWithParent(parent: Address): Problem {
   return { cause: `it is part of ${parent}, which cannot be removed`, remedy: keptRemedy() };
@@ -154,12 +154,15 @@ export class DependencyTracker {
     const uncreated = this.#unsettled(step.effect === "delete" ? job.possibleRenames() : []);
     const [failed] = this.#in(uncreated, "stuck");
     if (failed) {
+      const parties = `${address} ${failed}`;
+      const move = byCommand({
+        cli: `run "evenkeel move ${parties}"`,
+        cluster: `run "evenkeel move --cluster ${parties}"`,
+      });
+      const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete it" });
       return {
         cause: `${failed}, of the same type, could not be created, and may be meant for this resource`,
-        remedy: worded({
-          cli: `If it is, run "evenkeel move ${address} ${failed}". If not, fix that one, or run "evenkeel destroy ${address}".`,
-          cluster: `If it is, run "evenkeel move --cluster ${address} ${failed}". If not, fix that one, or delete it.`,
-        }),
+        remedy: `If it is, ${move}. If not, fix that one, or ${destroy}.`,
       };
     }
     if (uncreated.length > 0) return this.#waitFor(uncreated, "to be created, since it may be meant for this resource");

@@ -2,9 +2,11 @@ import type { Address } from "../../model/address.ts";
 import type { Kind } from "../../model/kind.ts";
 import type { Need, Neighbour } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
+import type { ResourceRecord } from "../../model/record.ts";
 import { type Resource, unknownInputs } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { problemOfFence } from "../../model/transfer.ts";
+import { declare } from "../lifecycle/declare.ts";
 import { concealingKind } from "../sensitive/concealing-kind.ts";
 import { knownNameOf } from "./claim-index.ts";
 import { claimOf, heldClaimOf, type Located, locationMismatch, scopeOf, typeKeyOf } from "./claims.ts";
@@ -117,6 +119,13 @@ export class Job {
   partsOf(provides: readonly string[]): Address[] {
     const scope = this.location ? scopeOf(this.location) : "";
     return addressesOf(this.#graph.declared.partsOf({ address: this.address, scope, links: { provides } }));
+  }
+
+  /** For a deposed instance: the record of its successor, as the successor's own pass would store it. */
+  successorRecord(): ResourceRecord | undefined {
+    const { nodeOf, recordOf } = this.#graph;
+    const [record, resource] = [recordOf(this.successor ?? ""), nodeOf(this.successor ?? "")?.declaration?.resource];
+    return record && resource ? declare(record, resource) : record;
   }
 
   /** For a deposed instance: its successor, and all that may still use the old one. */

@@ -4,7 +4,7 @@ import type { Kind } from "../../model/kind.ts";
 import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { byFlag, forget, worded } from "../../model/wording.ts";
+import { byCommand, byFlag, forget } from "../../model/wording.ts";
 import type { Job } from "../graph/job.ts";
 import { READ_LAG } from "./ownership.ts";
 
@@ -38,10 +38,11 @@ export function unconfirmedProblem(kind: Kind, record: ResourceRecord, external:
   const made =
     externalName === undefined ? `returned no id${error ? ` (${error})` : ""}` : `returned the id ${externalName}`;
   const check = isAcceptedUnseen(lifecycle) ? "Check that the kind can read what it creates." : "Check by other means.";
-  const deleting = unconfirmedDeletion(kind, external) ? ` To delete it, run "evenkeel destroy ${address}".` : "";
+  const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete this object" });
+  const deleting = unconfirmedDeletion(kind, external) ? ` To delete it, ${destroy}.` : "";
   return {
     cause: `its create ${made}, but no read has found it, so it may exist`,
-    remedy: `${check}${deleting} If it is gone, ${worded({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) })}.`,
+    remedy: `${check}${deleting} If it is gone, ${byCommand({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) })}.`,
   };
 }
 
@@ -53,13 +54,7 @@ export function unknownOwnerProblem({ address, kind }: Job, external: ExternalRe
   const flag = removing
     ? `apply the manifest that it was made from with --adopt ${address} first`
     : `pass --adopt ${address}`;
-  const anew = "adopt it with a new object";
-  const otherwise = worded({
-    cli: flag,
-    watch: `stop the watch, and apply with --adopt ${address}`,
-    clusterPlan: anew,
-    cluster: anew,
-  });
+  const otherwise = byCommand({ cli: `apply with --adopt ${address}`, cluster: "adopt it with a new object" });
   if (wasSeen(lifecycle))
     return {
       cause: `${what} went missing after its create, and what has that name now may be someone else's`,

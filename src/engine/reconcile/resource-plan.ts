@@ -54,8 +54,8 @@ export function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: 
   return { steps: diff.steps.filter(({ id }) => !dropped.has(id)), problems: [...problems.values()] };
 }
 
-function isApproved({ job, state, authorization }: Pass, record: ResourceRecord, diff: Diff): boolean {
-  if (job.successor !== undefined && isDeletionAgreed(record, state.get(job.successor))) return true;
+function isApproved({ job, authorization }: Pass, record: ResourceRecord, diff: Diff): boolean {
+  if (isDeletionAgreed(record, job.successorRecord())) return true;
   return authorization.consent.digests.some((digest) => isApprovalOf(digest, diff));
 }
 

@@ -26,6 +26,12 @@ const stampedRevisionOf = (record: ResourceRecord): string => digestOf([revision
 
 const hasWork = ({ steps, action }: ReviewedResource): boolean => steps.length > 0 || action === "adopt";
 
+/** The deletion of a replaced instance was shown with its successor, where it may not have counted as a loss. */
+function removalOfDeposed(successor: ReviewedResource): ReviewedResource {
+  const steps = successor.steps.map((step) => (step.effect === "delete" ? { ...step, loses: step.loses ?? "" } : step));
+  return { ...successor, manifest: undefined, steps };
+}
+
 function stopped(causes: readonly string[], remedy = REMEDY): Outcome {
   const more = causes.length - MOST_DIFFERENCES;
   const shown = [...causes.slice(0, MOST_DIFFERENCES), ...(more > 0 ? [`and ${more} more differences`] : [])];
@@ -69,7 +75,7 @@ export class PlanGuard {
     const own = this.#planned.get(job.address);
     // The old instance of a replacement gets its record only during the apply.
     const successor = this.#progressOf(stored) && this.#planned.get(stored?.replacedBy ?? "");
-    const planned = own ?? (successor && { ...successor, manifest: undefined });
+    const planned = own ?? (successor && removalOfDeposed(successor));
     const edit = planned ? declarationDifference(planned, now) : NOT_PLANNED;
     const objection = edit ?? this.#stalenessOf(job.address, stored, planned?.record);
     const differences = isProvisional(decision) ? [] : this.#differences(pass, decision, planned, now);

@@ -8,7 +8,7 @@ import { Failure, type FailureDetails } from "../../model/failure.ts";
 import { digestOf, isObject } from "../../model/json.ts";
 import type { Kind, Observation, ObserveRequest, StateUpdate } from "../../model/kind.ts";
 import { messageOf } from "../../model/user-error.ts";
-import { forget, worded } from "../../model/wording.ts";
+import { byCommand, forget } from "../../model/wording.ts";
 import type { ApiError } from "../../program/api-error.ts";
 import { API_ERROR, type PluginKind } from "../../program/symbols.ts";
 import { type CustomSpec, kindNameOf } from "./dialect.ts";
@@ -145,7 +145,7 @@ export function customKind(
         tally.failedWrites++;
         if (action !== "delete" || !(error instanceof Failure) || error.details.class !== "permanent") throw error;
         // Where no read has ever found the resource, none can show that it has gone.
-        const drop = worded({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) });
+        const drop = byCommand({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) });
         const { remedy = `If it no longer exists, ${drop}.` } = error.details;
         throw new Failure({ ...error.details, remedy });
       }

@@ -42,7 +42,7 @@ const STALE =
 /** These may be transient, until an earlier write has taken effect. */
 const REMEDIES_IF_LASTING: Readonly<Record<string, string>> = {
   MAX_POLICY_TYPE_ATTACHMENT_LIMIT_EXCEEDED:
-    "Detach another policy of that type from the target: remove its PolicyAttachment, and pass --prune.",
+    "Detach another policy of that type from the target: remove its PolicyAttachment. On the command line, pass --prune too.",
   SERVICE_ACCESS_NOT_ENABLED: "List the policy type's service in awsServiceAccessPrincipals.",
   POLICY_TYPE_ENABLED_FOR_THIS_SERVICE: "Disable the service's policy type first.",
   PolicyInUseException: "Detach the policy from its targets first.",
