@@ -52,7 +52,7 @@ function kindPage(kind: KindSummary): string {
     "These are in `status.atProvider`, and other resources can refer to them.",
     fieldTable("Output", outputs ?? []),
     "## Connection details",
-    "The operator writes these keys to the Secret that `writeConnectionSecretToRef` names.",
+    "The operator writes these keys to the Secret that `writeConnectionSecretToRef` names, unless you [choose others](../operator.md#connection-secrets).",
     table(
       ["Key", "Value"],
       Object.entries(connectionDetails).map(([key, value]) => [code(key), escaped(value)]),

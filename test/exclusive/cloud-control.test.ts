@@ -214,6 +214,29 @@ describe("a member that another resource of the stack adds", () => {
     expect((await rig.settle(manifests)).writes).toEqual([]);
   });
 
+  it.for([[[]], [[{ Protocol: "email", Endpoint: "own@example.com" }]]])(
+    "stays in a list that is one value, beside %j",
+    async ([own = []]) => {
+      const rig = new Rig();
+      const subscriber = (name: string) => ({ Protocol: "email", Endpoint: `${name}@example.com` });
+      const manifests = [
+        resource(
+          "news",
+          "AWS::SNS::Topic",
+          { TopicName: "news", Subscription: own.length > 0 ? own : undefined },
+          exclusive("Subscription"),
+        ),
+        resource("ops", "AWS::SNS::Subscription", { TopicArn: ref("news#id"), ...subscriber("ops") }),
+      ];
+      await rig.settle(manifests);
+      rig.sandbox.editCloudResource("AWS::SNS::Topic", rig.record("news")?.external?.externalName ?? "", (found) =>
+        Object.assign(found, { Subscription: [subscriber("rogue"), subscriber("ops"), ...own] }),
+      );
+      expect((await rig.settle(manifests)).writes).toEqual(["UpdateResource"]);
+      expect(propertiesOf(rig, { typeName: "AWS::SNS::Topic" })[0]?.Subscription).toEqual([...own, subscriber("ops")]);
+    },
+  );
+
   it("stays in a security group, even before the group's id is known to the rule", async () => {
     const rig = new Rig();
     const rule = (port: number) => ({ IpProtocol: "tcp", FromPort: port, ToPort: port, CidrIp: "10.0.0.0/8" });

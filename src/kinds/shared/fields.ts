@@ -4,7 +4,9 @@ import { referenceFields, stringMap, text } from "../../manifests/field-schemas.
 
 // The fields that kinds of several services have.
 
-export const tagsField = stringMap.describe("Tags to set. Those that others set are left alone.");
+export const tagsField = stringMap.describe(
+  "Tags to set. Those that others set are left alone, unless evenkeel.dev/exclusive names this field.",
+);
 export const skipDestroyField = z.boolean().describe("Leaves it in place when its object is deleted.");
 
 export const kmsKeyFields = {

@@ -1,7 +1,7 @@
 import { type Exclusive, excludes, isExclusive } from "../../../model/exclusive.ts";
 import type { Json } from "../../../model/json.ts";
 import { pairOf } from "../schema/lists.ts";
-import { isReservedKey, pathsTo } from "../schema/paths.ts";
+import { isReservedKey, memberPath, pathsTo } from "../schema/paths.ts";
 import { type Context, changed, kept, type Position, unlessLeftAlone, type ValueDiff } from "./value-diff.ts";
 
 // The members of exclusive lists and maps that the manifest does not declare.
@@ -12,6 +12,11 @@ const NOT_SHOWN = "(not shown)";
 
 export function leadsToExclusive(exclusive: Exclusive | undefined, path: string): boolean {
   return exclusive?.paths.some((one) => pathsTo(one).includes(path)) ?? false;
+}
+
+/** For a list that is one value: the positions of the members that something else manages. */
+export function sparedPositions({ path }: Position, live: readonly Json[], { exclusive }: Context): number[] {
+  return live.flatMap((_, at) => (exclusive?.spared?.includes(memberPath(path, at)) ? at : []));
 }
 
 /** Removes one undeclared member of `holder`, or the whole of it if it is one value. Undefined unless it is exclusive. */

@@ -4,7 +4,7 @@ import { isKeyed } from "../schema/lists.ts";
 import { isReservedTag } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { entriesOf, isList, isMap, isPolicy } from "../schema/values.ts";
-import { compareExcluded, leadsToExclusive } from "./exclusive.ts";
+import { compareExcluded, leadsToExclusive, sparedPositions } from "./exclusive.ts";
 import { compareKeyedList } from "./keyed-lists.ts";
 import { equalsUnset } from "./omissions.ts";
 import {
@@ -43,8 +43,10 @@ function compareWithEmpty(position: Position, live: Json, context: Context): Val
   if (isMap(live) && !isPolicy(live)) return assemble(undeclaredParts(position, entriesOf(live), context));
   if (!isList(live)) return kept(live);
   if (isKeyed(position.shape, [])) return withoutMembers(position, live, context);
-  const isEmpty = hasNoDifferences(context.compare(position, [], live, context));
-  return (isEmpty ? undefined : compareExcluded(position, position, undefined, live, context)) ?? kept(live);
+  const diff = context.compare(position, [], live, context);
+  if (hasNoDifferences(diff)) return kept(live);
+  if (sparedPositions(position, live, context).length > 0) return diff;
+  return compareExcluded(position, position, undefined, live, context) ?? kept(live);
 }
 
 function withoutMembers(position: Position, live: readonly Json[], context: Context): ValueDiff {

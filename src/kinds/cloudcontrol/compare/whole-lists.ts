@@ -3,6 +3,7 @@ import { labelOf, listRuleOf } from "../schema/lists.ts";
 import { memberPath, memberPaths } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { entriesOf, fieldOf, isList, isMap } from "../schema/values.ts";
+import { sparedPositions } from "./exclusive.ts";
 import { matches, pairMembers } from "./pairing.ts";
 import {
   ALL_PATHS,
@@ -51,8 +52,11 @@ export function compareWholeList(
   const isAllSettings = context.inWriteOnly === true && position.shape.items.propertyNames.includes("Value");
   const isFilled =
     isDefault || isAllSettings || (!hasShrunk && live.length <= (position.shape.correction.filledTo ?? 0));
+  const spared = sparedPositions(position, live, context).filter((at) => !partners.includes(at));
   const extras = live.flatMap((value, at) =>
-    isFilled || partners.includes(at) ? [] : changed(memberPosition(position, position.path, at), value, undefined),
+    isFilled || partners.includes(at) || spared.includes(at)
+      ? []
+      : changed(memberPosition(position, position.path, at), value, undefined),
   );
   const inside = findingsOf([...parts, ...extras]);
   const unchanged = (): Json => live.map((value, at) => parts[partners.indexOf(at)]?.patched(() => false) ?? value);
@@ -60,7 +64,7 @@ export function compareWholeList(
   if (hasNoDifferences(inside) && isInOrder)
     return { ...inside, unverified: isDefault ? [position.path] : inside.unverified, patched: unchanged };
 
-  const wanted = parts.map((part) => part.patched(ALL_PATHS) ?? null);
+  const wanted = [...parts.map((part) => part.patched(ALL_PATHS) ?? null), ...spared.map((at) => live[at] ?? null)];
   const { differences } = changed(position, live, wanted, inside.differences);
   return { ...inside, differences, patched: (chosen) => (chosen(position.path) ? wanted : unchanged()) };
 }

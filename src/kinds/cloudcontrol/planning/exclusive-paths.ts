@@ -17,7 +17,11 @@ const isListShape = ({ types }: Shape): boolean => types.has("array");
 function isMapShape(shape: Shape): boolean {
   if (!shape.types.has("object") || shape.propertyNames.length > 0) return false;
   const hasEntries = shape.keyword("patternProperties") !== undefined || shape.keyword("additionalProperties");
-  return shape.holdsTags || Boolean(hasEntries) || !(shape.types.has("string") || /Policy|Document/.test(shape.name));
+  return (
+    shape.holdsTags ||
+    Boolean(hasEntries) ||
+    !(shape.types.has("string") || /Policy|Policies|Document/.test(shape.name))
+  );
 }
 
 function whyFixed(shape: Shape, { handlers }: TypeSchema): string | undefined {

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../../model/json.ts";
 import type { Neighbour, Neighbours } from "../../../model/links.ts";
 import { isKnown } from "../../../model/values.ts";
 import { sameScalar } from "../compare/scalars.ts";
-import { labelOf, listRuleOf } from "../schema/lists.ts";
+import { isKeyed, labelOf, listRuleOf } from "../schema/lists.ts";
 import { memberPath } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";
@@ -17,10 +17,11 @@ interface Attachment {
   readonly holders: readonly string[];
   readonly holderType: string;
   readonly list: string;
+  /** Whether it declares this member. By default, it does if it has the values of the list's keys. */
+  declares?(member: Json, state: JsonObject, externalName: string | undefined, list: Shape): boolean;
 }
 
 interface AttachmentSpec {
-  readonly typeName: string;
   readonly state: JsonObject;
   readonly initialState?: JsonObject;
 }
@@ -30,11 +31,18 @@ const MANAGED_POLICY = "AWS::IAM::ManagedPolicy";
 const ANY = "*";
 
 const ATTACHMENTS: readonly Attachment[] = [
-  ...["Role", "User", "Group"].flatMap((noun) => {
+  ...["Role", "User", "Group"].flatMap((noun): Attachment[] => {
     const holderType = `AWS::IAM::${noun}`;
     return [
       { typeName: `${holderType}Policy`, holders: [`${noun}Name`], holderType, list: "Policies" },
-      { typeName: MANAGED_POLICY, holders: [`${noun}s`], holderType, list: "ManagedPolicyArns" },
+      { typeName: MANAGED_POLICY, holders: [`${noun}s`], holderType, list: "ManagedPolicyArns", declares: isPolicyArn },
+      {
+        typeName: holderType,
+        holders: ["ManagedPolicyArns"],
+        holderType: MANAGED_POLICY,
+        list: `${noun}s`,
+        declares: (member, state, externalName) => member === (externalName ?? state[`${noun}Name`]),
+      },
     ];
   }),
   ...["SecurityGroupIngress", "SecurityGroupEgress"].map((list) => ({
@@ -43,6 +51,19 @@ const ATTACHMENTS: readonly Attachment[] = [
     holderType: "AWS::EC2::SecurityGroup",
     list,
   })),
+  {
+    typeName: "AWS::EC2::VolumeAttachment",
+    holders: ["InstanceId"],
+    holderType: "AWS::EC2::Instance",
+    list: "Volumes",
+  },
+  {
+    typeName: "AWS::SNS::Subscription",
+    holders: ["TopicArn"],
+    holderType: "AWS::SNS::Topic",
+    list: "Subscription",
+    declares: (member, state, _externalName, list) => hasKeys(member, state, list, ["Protocol", "Endpoint"]),
+  },
 ];
 
 /** IAM ignores the case of a name. */
@@ -60,7 +81,8 @@ export function listsAddedTo(typeName: string, state: JsonObject): string[] {
 }
 
 /** Until AWS has named it, any policy of the account's own may be this one. */
-function isPolicyArn(arn: string, state: JsonObject, externalName: string | undefined): boolean {
+function isPolicyArn(member: Json, state: JsonObject, externalName: string | undefined): boolean {
+  const arn = String(member);
   if (arn === externalName) return true;
   if (arn.includes("::aws:policy/")) return false;
   const name = textIn(state, "ManagedPolicyName");
@@ -68,16 +90,19 @@ function isPolicyArn(arn: string, state: JsonObject, externalName: string | unde
   return arn.toLowerCase().endsWith(`/${name.toLowerCase()}`);
 }
 
-function declaresMember(list: Shape, member: Json, { spec, externalName }: Neighbour): boolean {
-  const { typeName, state: enforced, initialState: state = enforced } = spec as AttachmentSpec;
-  if (typeName === MANAGED_POLICY) return isPolicyArn(String(member), state, externalName);
-  return (listRuleOf(list).keys ?? []).every((key) => {
+function hasKeys(member: Json, state: JsonObject, list: Shape, keys = listRuleOf(list).keys ?? []): boolean {
+  return keys.every((key) => {
     const [declared, live, shape] = [fieldOf(state, key), fieldOf(member, key), list.items.property(key)];
     if (!isScalar(declared) || shape.is("writeOnly")) return true;
     // A rule for all protocols reads back without its ports.
     if (!isScalar(live)) return key.endsWith("Port");
     return !isKnown(declared) || sameScalar(shape, declared, live);
   });
+}
+
+function isDeclaredBy({ spec, externalName }: Neighbour, { declares }: Attachment, member: Json, list: Shape): boolean {
+  const { state: enforced, initialState: state = enforced } = spec as AttachmentSpec;
+  return declares ? declares(member, state, externalName, list) : hasKeys(member, state, list);
 }
 
 /** By path, the members of these lists that the stack's other resources manage, each with that resource. */
@@ -95,8 +120,12 @@ export function attachedMembers(
     if (holderType !== typeName || !lists.includes(list) || !isList(members)) continue;
     const others = [...new Set(names)].flatMap((name) => neighbours(keyOf(attachment, name)));
     for (const [at, member] of members.entries()) {
-      const manager = others.find((other) => declaresMember(shape, member, other));
-      if (manager) attached.set(memberPath(list, labelOf(member, listRuleOf(shape).keys) ?? at), manager.address);
+      const manager = others.find((other) => isDeclaredBy(other, attachment, member, shape));
+      if (manager)
+        attached.set(
+          memberPath(list, (isKeyed(shape, []) ? labelOf(member, listRuleOf(shape).keys) : undefined) ?? at),
+          manager.address,
+        );
     }
   }
   return attached;

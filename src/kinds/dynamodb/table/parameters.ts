@@ -106,7 +106,8 @@ export const deletionProtectionEnabled = z
 /** For the fields whose shapes differ between the providers. */
 export const DESCRIPTIONS = {
   attributes: "The type of each attribute that is a key of the table or of an index.",
-  globalIndexes: "Global indexes. Those that others add are left alone.",
+  globalIndexes:
+    "Global indexes. Those that others add are left alone, unless evenkeel.dev/exclusive names this field.",
   localIndexes: "Local indexes. Changing them makes a new table.",
   recovery: "Continuous backups. Only an explicit false switches them off, and that needs consent.",
   encryption: "Encryption with a KMS key of the account, in place of one that AWS owns.",
@@ -181,7 +182,11 @@ export function tableFields(block: Block): z.ZodObject & z.ZodType<Omit<TablePar
     tableClass,
     deletionProtectionEnabled,
     tags: tagsField,
-    replica: z.array(replica).describe("Replicas in other regions. Those that others add are left alone."),
+    replica: z
+      .array(replica)
+      .describe(
+        "Replicas in other regions. Those that others add are left alone, unless evenkeel.dev/exclusive names this field.",
+      ),
     globalTableWitness: block(witness).describe("A third region that holds no table, beside one STRONG replica."),
     ...dataSourceFields(block),
   });

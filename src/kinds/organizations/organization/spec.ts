@@ -23,10 +23,14 @@ export const organizationFields = fields({
   ),
   awsServiceAccessPrincipals: z
     .array(z.string().min(1))
-    .describe("Services to give trusted access. Those that others enable are left alone."),
+    .describe(
+      "Services to give trusted access. Those that others enable are left alone, unless evenkeel.dev/exclusive names this field.",
+    ),
   enabledPolicyTypes: z
     .array(z.enum(Object.values(PolicyType)))
-    .describe("Policy types to enable on the root. Those that others enable are left alone."),
+    .describe(
+      "Policy types to enable on the root. Those that others enable are left alone, unless evenkeel.dev/exclusive names this field.",
+    ),
   returnOrganizationOnly: z.boolean().describe("Has no effect: the status never lists accounts."),
 });
 
