@@ -124,12 +124,13 @@ describe.concurrent("a program", () => {
     const config = 'const prod = new aws.ClusterProviderConfig("prod", { credentials: { source: "IRSA" } });';
     // biome-ignore-start lint/suspicious/noTemplateCurlyInString: this text must not be taken for a template
     const options =
-      '{ dependsOn: [orders], protect: true, retain: true, retryAfter: "5m", providerConfig: prod, initial: { tags: { a: "${ref:x}" } } }';
+      '{ dependsOn: [orders], exclusive: ["tags", "replica"], protect: true, retain: true, retryAfter: "5m", providerConfig: prod, initial: { tags: { a: "${ref:x}" } } }';
     cli.write("infra.ts", PRELUDE + config + optioned(options));
     expect(JSON.parse((await cli.ok("synth", "-f", "infra.ts", "--json")).stdout).items[2]).toMatchObject({
       metadata: {
         annotations: {
           "evenkeel.dev/depends-on": "dynamodb.Table/orders",
+          "evenkeel.dev/exclusive": "tags, replica",
           "evenkeel.dev/protect": "true",
           "evenkeel.dev/retry-after": "5m",
         },
