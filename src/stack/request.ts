@@ -1,6 +1,7 @@
 import type { ApplyRequest } from "../engine/apply.ts";
+import { adoptionsOf } from "../engine/lifecycle/adoption-request.ts";
 import type { PlanRequest } from "../engine/plan.ts";
-import { type Address, resolvePatterns } from "../model/address.ts";
+import { resolvePatterns } from "../model/address.ts";
 import type { Resource } from "../model/resource.ts";
 import type { StoreReader } from "../model/store.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
@@ -28,17 +29,6 @@ function stateFlagsOf({ state, sandbox, profile, endpointUrl }: Settings): strin
     ...(shared && endpointUrl !== undefined ? ["--endpoint-url", withoutPassword(endpointUrl)] : []),
   ];
   return words.map((word) => ` ${quoted(word)}`).join("");
-}
-
-export function adoptionsOf(
-  patterns: readonly string[],
-  declared: readonly Address[],
-): Pick<ApplyRequest, "adopt" | "mustAdopt"> {
-  const named = patterns.filter((pattern) => !pattern.includes("*"));
-  return {
-    adopt: resolvePatterns(patterns, declared, "in the files"),
-    mustAdopt: resolvePatterns(named, declared, "in the files"),
-  };
 }
 
 /** What the flags of `plan` and `apply` ask for. */

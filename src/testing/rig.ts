@@ -1,6 +1,7 @@
 import { Accounts } from "../aws/accounts.ts";
 import { type ApplyRequest, apply } from "../engine/apply.ts";
 import type { UnusedApproval } from "../engine/diff/approvals.ts";
+import { adoptionsOf } from "../engine/lifecycle/adoption-request.ts";
 import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import { plan, planForReview } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
@@ -19,7 +20,6 @@ import { describeProblems, type Outcome } from "../model/outcome.ts";
 import type { Store } from "../model/store.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { type Call, type RequestHandler, Sandbox, type SandboxOptions } from "../sandbox/index.ts";
-import { adoptionsOf } from "../stack/request.ts";
 import { KillableProcess } from "./killable-process.ts";
 import { withCallsLogged } from "./logged-plugin.ts";
 import { MemoryStore } from "./memory-store.ts";

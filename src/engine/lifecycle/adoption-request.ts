@@ -1,6 +1,19 @@
+import { type Address, resolvePatterns } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Job } from "../graph/job.ts";
 import type { Pass } from "../reconcile/context.ts";
+
+/** What the values of `--adopt` ask for. */
+export function adoptionsOf(
+  patterns: readonly string[],
+  declared: readonly Address[],
+): Record<"adopt" | "mustAdopt", ReadonlySet<Address>> {
+  const named = patterns.filter((pattern) => !pattern.includes("*"));
+  return {
+    adopt: resolvePatterns(patterns, declared, "in the files"),
+    mustAdopt: resolvePatterns(named, declared, "in the files"),
+  };
+}
 
 /** Whether a create has been sent or a resource held. A request to adopt is then over, though its annotation may stay. */
 function hasHadResource(job: Job, { external, history }: ResourceRecord): boolean {
