@@ -1,10 +1,11 @@
 import { isObject, type Json } from "./json.ts";
+import { SENSITIVE } from "./sensitive.ts";
 import type { Change } from "./step.ts";
 import { isPlaceholder } from "./values.ts";
 
 export function formatValue(value: Json | undefined): string {
   if (value === null || value === undefined) return "(none)";
-  if (isPlaceholder(value)) return value;
+  if (isPlaceholder(value) || value === SENSITIVE) return value;
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);
