@@ -5,7 +5,7 @@ import { isPlaceholder } from "./values.ts";
 
 export function formatValue(value: Json | undefined): string {
   if (value === null || value === undefined) return "(none)";
-  if (isPlaceholder(value) || value === SENSITIVE) return value;
+  if (value === SENSITIVE || isPlaceholder(value)) return value;
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, member]) => `${key}: ${formatValue(member as Json)}`);

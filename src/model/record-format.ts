@@ -6,6 +6,7 @@ import { fenceSchema } from "./transfer.ts";
 // Version 1 of a stored record. Its member names are fixed, so they are translated here, on every read and write.
 
 const texts = z.array(z.string());
+const routes = z.array(z.array(z.union([z.string(), texts])));
 const changes = z.array(z.object({ path: z.string() }));
 
 const holding = z.object({
@@ -41,6 +42,9 @@ const record = z.object({
   generation: z.number(),
   holding: holding.optional(),
   fence: fenceSchema.optional(),
+  sensitive: z
+    .object({ salt: z.string(), fields: z.array(z.object({ changes: routes, outputs: routes, privateState: routes })) })
+    .optional(),
   failures: z.record(z.string(), z.object({ class: z.string(), message: z.string(), attempts: z.number() })),
   status: z.object({
     conditions: z.array(z.object({ type: z.string(), status: z.string(), reason: z.string() })),

@@ -8,6 +8,9 @@ export const SENSITIVE = "(sensitive)";
 /** What a kind shows in place of a value that its API calls write-only. */
 export const WRITE_ONLY = "(write-only)";
 
+/** Whether stored outputs lack values that only a read can give. */
+export const hasConcealed = (value: Json | undefined): boolean => JSON.stringify(value ?? null).includes(SENSITIVE);
+
 const OPENING = "(known later: secret ";
 const KEY_PLACEHOLDER = /^\(known later: secret ([^\s#]+)#([^\s)]+)\)$/;
 

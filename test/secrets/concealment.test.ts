@@ -3,6 +3,7 @@ import { plan } from "../../src/engine/plan.ts";
 import { catalogue } from "../../src/kinds/registry.ts";
 import { loadManifests } from "../../src/manifests/load.ts";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
+import { digestOf } from "../../src/model/json.ts";
 import { DATABASE, database, LINK, link, propertiesOf, ref, resource } from "../support/cloud-control.ts";
 import { thing, thingsApi } from "../support/things.ts";
 import { leaksIn, marker, quoting, secretOf, slot } from "./marker.ts";
@@ -79,6 +80,10 @@ describe("a sensitive property", () => {
     expect((await rig.plan(manifests))[0]?.changes).toEqual([{ path: "Variables.URL", ...CHANGED }]);
     rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: quoting(THEIRS) });
     expect((await rig.apply(manifests)).problems).toContain("Invalid value: (sensitive)");
+    // The next process has never read that value.
+    rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: quoting(THEIRS) });
+    await rig.apply(manifests, { retryNow: true, killAfter: ({ action }) => action === "GetResourceRequestStatus" });
+    expect((await rig.apply(manifests)).problems).toContain("A request of an earlier run or manifest failed");
     await rig.settle(manifests, { retryNow: true });
     expect(liveOf(rig)?.Variables).toEqual({ URL: `pg://app:${OLD}@db/shop` });
     expect(leaksIn(rig.seen)).toEqual([]);
@@ -104,7 +109,7 @@ describe("a sensitive property", () => {
       secretOf({ engine: "postgres", value: "in-git-so-far" }),
     ];
     expect((await rig.settle(moved)).writes).toEqual([]);
-    expect(shownOf(rig, "db").Engine).toBe("(sensitive)");
+    expect(JSON.stringify(rig.store.records())).not.toMatch(new RegExp(`postgres|${digestOf("postgres")}`));
   });
 
   it("is concealed wherever AWS copies it, even with no Secret at hand", async () => {
@@ -139,7 +144,7 @@ describe("a sensitive property", () => {
     rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: quoting(OLD) });
     await rig.apply([declared, secret(OLD)], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
     await rig.apply([declared, secret(NEW)]);
-    expect(JSON.stringify(rig.seen)).toContain("A request for an earlier manifest failed");
+    expect(JSON.stringify(rig.seen)).toContain("A request of an earlier run or manifest failed");
     expect(leaksIn(rig.seen)).toEqual([]);
   });
 

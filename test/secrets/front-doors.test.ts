@@ -27,7 +27,8 @@ describe.concurrent("a marker", () => {
     for (const schema of [DATABASE, LINK]) sandbox.addSchema(schema);
     const declared = [
       database({ Password: slot("value"), Tags: [{ Key: "token", Value: slot("value") }] }),
-      link({ Target: ref("db#properties.Tags[0].Value") }),
+      link({ Target: slot("value") }, "source"),
+      link({ Target: `to ${ref("source#properties.Target")}` }),
     ];
     const withValue = (value: string) => cli.declare(...declared, secretOf({ value }));
     withValue(OLD);
@@ -46,7 +47,10 @@ describe.concurrent("a marker", () => {
     expect(sandbox.cloudResources(DATABASE.typeName)[0]?.properties.Password).toBe(OLD);
     withValue(NEW);
     printed.push(await cli.ok("apply", "-f", "tables.yaml", "--plan", "saved.json"));
-    expect(sandbox.cloudResources(LINK.typeName)[0]?.properties.Target).toBe(NEW);
+    expect(sandbox.cloudResources(LINK.typeName).map(({ properties }) => properties.Target)).toEqual([
+      NEW,
+      `to ${NEW}`,
+    ]);
     const files = filesIn(cli.folder);
 
     cli.declare(...declared);
@@ -102,7 +106,7 @@ describe.concurrent("secret()", () => {
       twice: OLD,
     });
     expect(applied.outputs).toMatchObject({
-      tags: { around: "orders:(sensitive)", literal: "plain" },
+      tags: { around: "(sensitive)", literal: "plain" },
       echoed: "(sensitive)",
     });
     expect(leaksIn([planned, applied, events])).toEqual([]);

@@ -4,16 +4,13 @@ import type { ObservedResource } from "../../model/kind.ts";
 import { unconcealed } from "../../model/observation.ts";
 import { describeChoices } from "../../model/outputs.ts";
 import type { Resource } from "../../model/resource.ts";
-import { SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
+import { hasConcealed, SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { Problem } from "../../model/step.ts";
 import { type Input, isKnown, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
 
 type Outputs = Pick<ObservedResource, "atProvider" | "concealed">;
-
-/** Whether stored outputs lack values that only a read can give. */
-export const hasConcealed = (value: Json | undefined): boolean => JSON.stringify(value ?? null).includes(SENSITIVE);
 
 /** The part of the outputs that a path leads to, or the concealed value that it leads into. */
 function shownIn(shown: JsonObject | undefined, keys: readonly (string | number)[]): Json | undefined {

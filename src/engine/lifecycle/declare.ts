@@ -3,7 +3,7 @@ import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import { missingSecrets, type Resource, type RetryPolicy, unknownInputs } from "../../model/resource.ts";
 import { saltedDigest } from "../../model/sensitive.ts";
 import { withUserDelay } from "../pacing/backoff.ts";
-import { sensitivityOf } from "../sensitive/sensitivity.ts";
+import { concealedHistory, sensitivityOf } from "../sensitive/sensitivity.ts";
 
 function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {
   const failures = Object.entries(record.failures).map(([id, failure]) => [id, change(failure)] as const);
@@ -24,7 +24,8 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   const wanted = [spec, initial, management, providerConfig, ...secrets, ...(resource.exclusivePaths ?? [])];
   const specDigest = record && incomplete ? record.specDigest : digestOf(wanted);
   const settings = { manifest, providerConfig, policies, retryPolicy, dependsOn };
-  const declared = { address, kind, ...settings, specDigest, ...(sensitive && { sensitive }) };
+  const concealing = sensitive && { sensitive, history: record ? concealedHistory(record, sensitive) : [] };
+  const declared = { address, kind, ...settings, specDigest, ...concealing };
   if (record?.external && !record.external.dependsOn && !sameJson(record.dependsOn, dependsOn))
     return declare({ ...record, external: { ...record.external, dependsOn: record.dependsOn } }, resource);
   if (!record) return { ...declared, generation: 1, failures: {}, status: { conditions: [] }, history: [] };

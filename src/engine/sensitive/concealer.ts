@@ -16,7 +16,7 @@ import {
   WRITE_ONLY,
 } from "../../model/sensitive.ts";
 import type { Change } from "../../model/step.ts";
-import { labelsIn, meetingOf, replaceAt, valuesAt } from "./routes.ts";
+import { concealedAt, labelsIn, meetingOf, replaceAt, valuesAt } from "./routes.ts";
 import { distinctFields } from "./sensitivity.ts";
 
 /** A copy with `change` applied to each scalar, and without the keys that `keeps` refuses. */
@@ -114,15 +114,11 @@ export class Concealer implements Digests {
     };
   }
 
-  change({ path, from, to, ...rest }: Change): Change {
-    const routes = this.#routes("changes").flatMap((route) => {
-      const meeting = meetingOf(route, path);
-      return meeting ? [meeting.rest] : [];
-    });
-    const conceal = (value: Json): Json => this.value(replaceAt(value, routes, () => SENSITIVE));
-    const [before, after] = [conceal(from), conceal(to)];
-    const isSensitive = after === SENSITIVE && before !== null;
-    return { ...rest, path: this.path(path), from: isSensitive ? SENSITIVE : before, to: after };
+  change(change: Change): Change {
+    const byRoute = concealedAt(change, this.#routes("changes"));
+    const to = this.value(byRoute.to);
+    const from = to === SENSITIVE && change.from !== null ? SENSITIVE : this.value(byRoute.from);
+    return { ...change, path: this.path(change.path), from, to };
   }
 
   /** A path that leads into a sensitive document ends where that begins. */

@@ -3,7 +3,8 @@
 import { isObject, type Json, type JsonObject, leavesOf } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
 import { NAMING_KEY } from "../../model/routes.ts";
-import type { Route } from "../../model/sensitive.ts";
+import { type Route, SENSITIVE } from "../../model/sensitive.ts";
+import type { Change } from "../../model/step.ts";
 
 type Names = readonly string[];
 
@@ -97,4 +98,14 @@ export function meetingOf(route: Route, path: string): Meeting | undefined {
     depth++;
   }
   return { shared: path.slice(0, at), rest: route.slice(depth) };
+}
+
+/** A change with whatever the routes lead to concealed on both sides. */
+export function concealedAt(change: Change, routes: readonly Route[]): Change {
+  const rests = routes.flatMap((route) => {
+    const meeting = meetingOf(route, change.path);
+    return meeting ? [meeting.rest] : [];
+  });
+  const conceal = (value: Json): Json => replaceAt(value, rests, () => SENSITIVE);
+  return { ...change, from: conceal(change.from), to: conceal(change.to) };
 }

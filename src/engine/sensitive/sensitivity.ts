@@ -1,11 +1,12 @@
 // What a record remembers of its sensitive values, and where it cannot have one.
 
-import { canonicalJson, leavesOf } from "../../model/json.ts";
+import { canonicalJson, leavesOf, sameJson } from "../../model/json.ts";
 import type { Kind, Observation } from "../../model/kind.ts";
-import type { ResourceRecord } from "../../model/record.ts";
+import type { ResourceRecord, WriteEntry } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import { holdsSecretPlaceholder, privateDigest, type SensitiveField, type Sensitivity } from "../../model/sensitive.ts";
 import type { Change, Problem } from "../../model/step.ts";
+import { concealedAt } from "./routes.ts";
 
 export function distinctFields(...lists: (readonly SensitiveField[] | undefined)[]): SensitiveField[] {
   return [...new Map(lists.flatMap((fields = []) => fields.map((field) => [canonicalJson(field), field]))).values()];
@@ -20,6 +21,13 @@ export function sensitivityOf(record: ResourceRecord | undefined, resource?: Res
     salt: stored?.salt ?? privateDigest(["salt", resource?.address]),
     fields: distinctFields(stored?.fields, declared),
   };
+}
+
+/** A value that has moved from the manifest into a Secret is still in the writes that were made before. */
+export function concealedHistory({ history, sensitive }: ResourceRecord, now: Sensitivity): readonly WriteEntry[] {
+  if (sameJson(sensitive, now)) return history;
+  const routes = now.fields.flatMap(({ changes }) => changes);
+  return history.map((entry) => ({ ...entry, changes: entry.changes.map((change) => concealedAt(change, routes)) }));
 }
 
 /** Adds the fields that a read has found. The others are dropped only once no change can show their old values. */
