@@ -160,7 +160,9 @@ describe.concurrent("in virtual time, with AWS's delays and rates", () => {
     setup.sandbox.addFault({ match: { action: "DeleteTable", region: AWAY }, effect: DENIED, times: Infinity });
     const { code, output } = await setup.run(ACCOUNT, "--only", "occupied-region");
     expect(code).toBe(EXIT.leftBehind);
-    expect(output).toMatch(/NOT REMOVED:\n {2}table \S+-occupied-region-1 in us-west-2 \(AccessDenied.*\nFix the cause/);
+    expect(output).toMatch(
+      /NOT REMOVED:\n {2}table \S+-occupied-region-1 in us-west-2 \(AccessDenied.*\nFix the cause/,
+    );
     expect(setup.sandbox.tables().map(({ region }) => region)).toEqual([HOME, AWAY]);
   });
 
