@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { systemClock } from "../model/clock.ts";
-import { type ProjectKey, withProjectDefaults } from "../stack/project/defaults.ts";
+import { type Flags, withProjectDefaults } from "../stack/project/defaults.ts";
+import type { ProjectKey } from "../stack/project/schema.ts";
 import { unreadProjectFiles } from "../stack/project/unread.ts";
 import { finish } from "./finish.ts";
 import { jsonLog } from "./json-log.ts";
@@ -19,6 +20,10 @@ const FLAG_OF: Readonly<Record<ProjectKey, string>> = {
   approvals: "--approve",
 };
 
+function usesOwnState({ sandbox, cluster, move, graph }: Options & Flags): boolean {
+  return !sandbox && !graph && (!cluster || move === true);
+}
+
 function fillIn(command: Command, options: Options): void {
   const flags = new Set(command.options.map(({ long }) => long));
   const taken = (Object.keys(FLAG_OF) as ProjectKey[]).filter((key) => flags.has(FLAG_OF[key]));
@@ -26,7 +31,11 @@ function fillIn(command: Command, options: Options): void {
   for (const [name, value] of Object.entries(settings)) command.setOptionValue(name, value);
 
   const { file } = settings.project;
-  const warnings = unreadProjectFiles(options.file ?? [], file !== undefined).map(formatDiagnostic);
+  const isDefault = taken.includes("state") && settings.state === undefined && usesOwnState(options);
+  const unread = unreadProjectFiles(options.file ?? [], file !== undefined, isDefault);
+  if (unread.some(({ severity }) => severity === "error"))
+    throw new InvalidInput("This may not be the state that you mean. Nothing was done.", unread);
+  const warnings = unread.map(formatDiagnostic);
   // A watch logs JSON lines, and names the file each time that it loads it.
   if (command.name() === "watch")
     for (const message of warnings) jsonLog(systemClock)("warn", "diagnostic", { message });

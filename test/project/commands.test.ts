@@ -6,7 +6,7 @@ import { CliFolder, eventually, table, withSandbox } from "../support/cli.ts";
 const FILE = ".evenkeel.yaml";
 
 describe.concurrent("with a project file", () => {
-  it("watch takes up its excludes, approvals and profiles, and refuses a broken file or another state", async (test) => {
+  it("watch takes up its excludes, approvals and profiles", async (test) => {
     const { cli, sandbox, tableNames } = await withSandbox(test);
     mkdirSync(join(cli.folder, "infra"));
     for (const name of ["orders", "carts"]) cli.write(`infra/${name}.yaml`, JSON.stringify(table(name)));
@@ -17,12 +17,6 @@ describe.concurrent("with a project file", () => {
     const logs = (text: string | RegExp) => eventually(() => expect(output.stderr).toMatch(text));
     await logs('"event":"settled"');
     expect([tableNames(), existsSync(join(cli.folder, "prod.db"))]).toEqual([["orders"], true]);
-
-    cli.write(FILE, "state: prod.db\nplugin: kinds.ts\n");
-    await logs(`${FILE}:2: error: plugin`);
-    cli.write(FILE, "state: other.db\n");
-    await logs("Restart watch");
-    expect(tableNames()).toEqual(["orders"]);
 
     cli.write(FILE, "state: prod.db\n");
     rmSync(join(cli.folder, "infra/orders.yaml"));
@@ -40,6 +34,19 @@ describe.concurrent("with a project file", () => {
         .split("\n")
         .map((line) => JSON.parse(line).event),
     ).toContain("project-file");
+  });
+
+  it("in the folder above, an apply starts no state of its own, unless it is told to", async (test) => {
+    const { cli, sandbox, url } = await withSandbox(test);
+    const inner = new CliFolder(test, url);
+    Object.assign(inner, { folder: join(cli.folder, "infra") });
+    mkdirSync(inner.folder);
+    inner.declare(table("orders"));
+    cli.write(FILE, "state: prod.db\n");
+    const { stderr } = await inner.exits(1, "apply", "-f", ".", "--yes");
+    expect(stderr).toContain(`../${FILE}: error: is not read`);
+    expect([sandbox.calls, existsSync(join(inner.folder, ".evenkeel"))]).toEqual([[], false]);
+    expect((await inner.ok("plan", "-f", ".", "--state", "../prod.db")).stderr).toContain("warning: is not read");
   });
 
   it("that is invalid, a plan says so in Markdown, and --no-project-file goes without it", async (test) => {

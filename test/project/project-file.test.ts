@@ -6,8 +6,9 @@ import { describe, expect, it } from "vitest";
 import { formatDiagnostic, InvalidInput } from "../../src/manifests/diagnostic.ts";
 import { type Flags, withProjectDefaults } from "../../src/stack/project/defaults.ts";
 import { unreadProjectFiles } from "../../src/stack/project/unread.ts";
+import { WatchedInput } from "../../src/stack/watched-input.ts";
 import { table } from "../support/cli.ts";
-import { read, workIn } from "./working-folder.ts";
+import { read, workIn, write } from "./working-folder.ts";
 
 const FILE = ".evenkeel.yaml";
 const DIGEST = "41f591f52ca8a4d5";
@@ -79,6 +80,20 @@ describe("the project file", () => {
     ["excludes: [a]", ':2: error: excludes: unknown field. Did you mean "exclude"?'],
     ["exclude:\n  - a\n  - ./b", ":4: error: exclude[1]: begins with ./"],
     ["approvals:\n  orders: all", ":3: error: approvals.orders: expected the 16 characters"],
+    ...Object.entries({
+      state: ["stateUrl", "backend"],
+      stack: ["stackName"],
+      serve: ["servedGroups", "groups", "allowedGroups"],
+      providerConfigs: ["provider-config", "providers", "profiles"],
+      exclude: ["ignore"],
+      approvals: ["approve"],
+    }).flatMap(([key, guesses]) => guesses.map((guess) => [`${guess}: x`, `Did you mean "${key}"?`])),
+    ["state: { table: states }", "Write it as state: dynamodb://TABLE/STACK"],
+    ["exclude: charts/", "Write it as exclude: [charts/]"],
+    ["providerConfigs: { a: { profile: b } }", "Write it as providerConfigs: { NAME: PROFILE }"],
+    [`approvals: [orders=${DIGEST}]`, 'Write it as approvals: { ADDRESS: "DIGEST" }'],
+    ["approvals: { orders: 1234567890123456 }", "Put it in quotes."],
+    ["state: $STAGE.db", "state: cannot hold a variable"],
     ["stack: a\nstack: b", ":3: error: not valid YAML"],
     ["stack: a\n---\nstack: b", ":4: error: expected one mapping"],
     ["state:", ":2: error: state: has no value"],
@@ -205,9 +220,32 @@ describe("the project file", () => {
   it("gets a warning where it lies unread: above the working folder, beside the manifests, or misnamed", () => {
     workIn({ "../.git": "", [`../${FILE}`]: "", [`prod/${FILE}`]: "", ".evenkeel.yml": "" });
     const unread = (hasOwn: boolean) =>
-      unreadProjectFiles(["prod", "prod/a.yaml", "."], hasOwn).map(({ file }) => file);
+      unreadProjectFiles(["prod", "prod/a.yaml", "."], hasOwn, false).map(({ file }) => file);
     expect(unread(false)).toEqual([".evenkeel.yml", `prod/${FILE}`, `../${FILE}`]);
     expect(unread(true)).toEqual([".evenkeel.yml", `prod/${FILE}`]);
+  });
+
+  it("is not needed for a warning that a parent folder has the state, until this folder has its own", () => {
+    workIn({ "../.git": "", "../.evenkeel/state.db": "" });
+    expect(unreadProjectFiles([], false, true)).toMatchObject([{ severity: "warning", file: "../.evenkeel/state.db" }]);
+    write({ ".evenkeel/state.db": "" });
+    expect(unreadProjectFiles([], false, true)).toEqual([]);
+  });
+
+  it.for([
+    ["state: prod.db\nplugin: kinds.ts\n", "has 1 error", [expect.stringContaining(`${FILE}:2: error: plugin`)]],
+    ["state: other.db\n", "Restart watch", []],
+  ])("is refused by a running watch once it is %j", async ([text, error, logged]) => {
+    workIn({ [FILE]: "state: prod.db\n", "a.yaml": table("orders") });
+    const messages: string[] = [];
+    const log = { diagnostic: (found) => messages.push(formatDiagnostic(found)), skipped: () => undefined };
+    const input = new WatchedInput(settingsWith({ file: ["."] }), log);
+    const { signal } = new AbortController();
+    await input.read(signal);
+    write({ [FILE]: text });
+    expect(input.stamp()).not.toBe(input.readStamp);
+    await expect(input.read(signal)).rejects.toThrow(error);
+    expect(messages).toEqual(logged);
   });
 
   it("has a JSON Schema in the package", () => {

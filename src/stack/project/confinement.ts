@@ -41,6 +41,8 @@ function checkStatePath(path: string): string | undefined {
 /** What is wrong with a project's `state`. No message quotes a URL, since it may hold a password. */
 export function checkState(state: string): string | undefined {
   if (state.length > 1024) return "may have at most 1024 characters";
+  // Taken as it is, it would name a new, empty state.
+  if (/\$|\{\{/.test(state)) return `cannot hold a variable, since none is expanded here. ${USE_FLAG}`;
   if (/^(dynamodb:\/\/)?arn(:|%3a)/i.test(state))
     return "cannot be an ARN, which could lead to another account. Give dynamodb://TABLE/STACK.";
   try {

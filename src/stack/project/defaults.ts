@@ -3,9 +3,8 @@ import { append } from "../../model/collections.ts";
 import { nameOf, sharedLocationOf } from "../../stores/state-url.ts";
 import type { Project, ProjectSettings, Settings } from "../settings.ts";
 import { readProjectFile } from "./file.ts";
-import { PROJECT_FILE_NAME, type ProjectKeys } from "./schema.ts";
+import { PROJECT_FILE_NAME, type ProjectKey, type ProjectKeys } from "./schema.ts";
 
-export type ProjectKey = Exclude<keyof ProjectKeys, "version">;
 export type Flags = Settings & { readonly cluster?: boolean; readonly move?: boolean };
 
 /** The file's stack belongs to the file's state, or to a state that names no stack of its own. */

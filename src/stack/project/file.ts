@@ -8,15 +8,13 @@ import { parseYaml } from "../../manifests/yaml.ts";
 import { isObject } from "../../model/json.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
 import { checkState, isLinkOutward } from "./confinement.ts";
+import { explained } from "./errors.ts";
 import { PROJECT_FILE_NAME as FILE, PROJECT_FORMAT, type ProjectKeys, projectSchema } from "./schema.ts";
 
 const LARGEST = 1024 * 1024;
 const MOST_ERRORS = 100;
 /** These are left with no value when their last entry is removed. */
 const COLLECTIONS = ["serve", "providerConfigs", "exclude", "approvals"];
-/** Keys that someone may expect, and that would run code, choose credentials or give standing consent. */
-const FLAG_ONLY =
-  /plugin|binar|tofu|program|function|^files?$|endpoint|^profile$|aws-?provider|kube|allow|adopt|prune/i;
 
 export interface ProjectFile {
   readonly keys: ProjectKeys;
@@ -54,12 +52,6 @@ function readDocument(): Document | undefined {
   }
   const given = Object.entries(value).filter(([key, member]) => member !== null || !COLLECTIONS.includes(key));
   return { ...last, value: Object.fromEntries(given) };
-}
-
-function explained({ path, message }: FieldError): FieldError {
-  const isFlagOnly = path.length === 1 && message.startsWith("unknown field") && FLAG_ONLY.test(String(path[0]));
-  const reason = "cannot be set here, since a pull request can edit this file. Pass it as a flag.";
-  return { path, message: isFlagOnly ? reason : message };
 }
 
 /** The rules that the schema does not state. */

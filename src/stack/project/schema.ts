@@ -36,6 +36,7 @@ export const projectSchema = z
   .partial();
 
 export type ProjectKeys = z.infer<typeof projectSchema>;
+export type ProjectKey = Exclude<keyof ProjectKeys, "version">;
 
 export function projectJsonSchema(): object {
   return { ...z.toJSONSchema(projectSchema, { io: "input", target: "draft-07" }), title: "evenkeel project file" };

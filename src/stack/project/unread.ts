@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { Diagnostic } from "../../manifests/diagnostic.ts";
+import { statePathOf } from "../settings.ts";
 import { PROJECT_FILE_NAME } from "./schema.ts";
 
 /** The folders above this one, up to the root of its Git repository. */
@@ -9,19 +10,32 @@ function parentsOf(folder: string): string[] {
   return parent === folder || existsSync(join(folder, ".git")) ? [] : [parent, ...parentsOf(parent)];
 }
 
-/** A warning for each project file that the user may expect to be read. Without it, the run has another state. */
-export function unreadProjectFiles(named: readonly string[], hasOwn: boolean): Diagnostic[] {
-  const warning = (file: string, remedy: string): Diagnostic[] =>
-    existsSync(file) ? [{ severity: "warning", file, message: `is not read. ${remedy}` }] : [];
+const DEFAULT_STATE = statePathOf({});
+
+/**
+ * The project files and the state that the user may expect to be read. `isDefault` says that the run would use the
+ * default state, and so could take the project's resources for new ones. An unread project file is then an error.
+ */
+export function unreadProjectFiles(named: readonly string[], hasOwn: boolean, isDefault: boolean): Diagnostic[] {
+  const unread = (file: string, remedy: string): Diagnostic[] => {
+    if (!existsSync(file)) return [];
+    if (!isDefault) return [{ severity: "warning", file, message: `is not read. ${remedy}` }];
+    const message = `is not read, so this run would use the state ${DEFAULT_STATE} in the working folder. ${remedy} To go without it, pass --state or --no-project-file.`;
+    return [{ severity: "error", file, message }];
+  };
+  const parents = hasOwn ? [] : parentsOf(process.cwd()).map((folder) => relative(".", folder));
   const beside = named.filter((path) => path !== "-").map((path) => (existsSync(`${path}/.`) ? path : dirname(path)));
-  const folders = new Set(
-    [...beside, ...(hasOwn ? [] : parentsOf(process.cwd()))].map((one) => relative(".", resolve(one))),
-  );
+  const folders = new Set([...beside.map((folder) => relative(".", folder)), ...parents]);
   folders.delete("");
-  return [
-    ...warning(".evenkeel.yml", `Rename it to ${PROJECT_FILE_NAME}.`),
+  const found = [
+    ...unread(".evenkeel.yml", `Rename it to ${PROJECT_FILE_NAME}.`),
     ...[...folders].flatMap((folder) =>
-      warning(join(folder, PROJECT_FILE_NAME), "To use it, run evenkeel in its folder."),
+      unread(join(folder, PROJECT_FILE_NAME), "To use it, run evenkeel in its folder."),
     ),
   ];
+  if (found.length > 0 || !isDefault || existsSync(DEFAULT_STATE)) return found;
+  // A folder for each stack is a released way to work, so this is only a warning.
+  const file = parents.map((folder) => join(folder, DEFAULT_STATE)).find((path) => existsSync(path));
+  const message = "is not used, and the working folder has no state yet. To use it, pass it to --state.";
+  return file === undefined ? [] : [{ severity: "warning", file, message }];
 }
