@@ -224,9 +224,8 @@ program
     finish({}, async () => (await import("./commands/schema.ts")).printSchema(options)),
   );
 
-withCluster(
-  withFiles(program.command("synth")).option("--cluster", "keep the object names that the operator's records have"),
-)
+withClusterChoice(withFiles(program.command("synth")), "keep the object names that the operator's records have")
+  .addOption(namespaceOption("with --cluster: for objects that name none (default: the context's)"))
   .description("print a program as manifests, for GitOps and the operator; offline but for --cluster")
   .option("--json", "print them as a List in JSON")
   .addOption(pluginOption())

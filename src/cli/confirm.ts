@@ -3,10 +3,12 @@ import type { ApplyRequest } from "../engine/apply.ts";
 import { planForReview } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { UserError } from "../model/user-error.ts";
+import { exportWarnings } from "../stack/program-outputs.ts";
+import type { Request } from "../stack/results.ts";
 import { needsConsent } from "./render-consent.ts";
 import { locationLines, planLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
-import { printLog, printResult } from "./terminal.ts";
+import { printLog, printResult, warningLines } from "./terminal.ts";
 
 async function ask(question: string, stop: AbortController): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
@@ -26,13 +28,14 @@ async function ask(question: string, stop: AbortController): Promise<string> {
 /** Shows the plan and asks about it. Returns the request with the consent that was given, or throws if refused. */
 export async function confirm(
   { runtime, store, options, stop, started }: Session,
-  request: ApplyRequest,
+  request: Request,
 ): Promise<ApplyRequest> {
   const planned = await planForReview(runtime, store, request);
   stop.signal.throwIfAborted();
   started();
   printLog(locationLines(planned.locations, options.sandbox));
   (options.json ? printLog : printResult)(planLines(planned));
+  printLog(warningLines(exportWarnings(runtime, request, planned)));
 
   const declared = new Set(request.resources.map(({ address }) => address));
   const lacksConsent = (resource: ResourcePlan): boolean =>

@@ -11,7 +11,7 @@ import { showProgress } from "./progress.ts";
 import { unusedApprovalLines } from "./render-consent.ts";
 import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
-import { count, type Line, printJson, printLog, printResult } from "./terminal.ts";
+import { count, type Line, printJson, printLog, printResult, warningLines } from "./terminal.ts";
 
 type Timed = Report & { readonly elapsed: number };
 
@@ -86,7 +86,7 @@ export async function execute(session: Session, request: Request, verb: "settled
   const { options, stop } = session;
   const report = await run(session, options.yes ? request : await confirm(session, request));
   const leftAlone = verb === "settled" ? report.leftAlone : [];
-  printLog(report.outputs.warnings.map((warning) => ({ text: `warning: ${warning}`, style: "yellow" })));
+  printLog(warningLines(report.outputs.warnings));
   printLog(unusedApprovalLines(report));
   if (options.json) printJson(summaryOf(session, { ...report, leftAlone }));
   else

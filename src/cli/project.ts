@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { systemClock } from "../model/clock.ts";
-import { type Flags, withProjectDefaults } from "../stack/project/defaults.ts";
+import { withProjectDefaults } from "../stack/project/defaults.ts";
 import type { ProjectKey } from "../stack/project/schema.ts";
 import { unreadProjectFiles } from "../stack/project/unread.ts";
 import { finish } from "./finish.ts";
 import { jsonLog } from "./json-log.ts";
-import type { Options } from "./options.ts";
+import type { Options, StateOptions } from "./options.ts";
 import { markdownErrorLines } from "./render-markdown.ts";
 import { printLog, printResult } from "./terminal.ts";
 
@@ -20,7 +20,7 @@ const FLAG_OF: Readonly<Record<ProjectKey, string>> = {
   approvals: "--approve",
 };
 
-function usesOwnState({ sandbox, cluster, move, graph }: Options & Flags): boolean {
+function usesOwnState({ sandbox, cluster, move, graph }: StateOptions): boolean {
   return !sandbox && !graph && (!cluster || move === true);
 }
 

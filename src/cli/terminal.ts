@@ -49,3 +49,7 @@ export function columns(rows: readonly (readonly string[])[], indent = ""): stri
   for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
   return rows.map((row) => (indent + row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ")).trimEnd());
 }
+
+export function warningLines(warnings: readonly string[]): Line[] {
+  return warnings.map((warning) => ({ text: `warning: ${warning}`, style: "yellow" }));
+}

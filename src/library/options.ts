@@ -5,7 +5,7 @@ import type { Described } from "../manifests/sources.ts";
 import { parseDuration } from "../model/duration.ts";
 import { UserError } from "../model/user-error.ts";
 import { collect, placeIn } from "../program/collect.ts";
-import { exportsOf } from "../program/exports.ts";
+import { exportsOfResult } from "../program/exports.ts";
 import { ProgramError } from "../program/tokens.ts";
 import type { Settings } from "../stack/settings.ts";
 import { STACK_NAME } from "../stores/state-url.ts";
@@ -94,7 +94,7 @@ async function describedBy(
   const run = async (): Promise<void> => {
     returned = await program?.();
   };
-  return { described: [...given, ...(await declaredBy(run, fail))], exported: exportsOf(returned) };
+  return { described: [...given, ...(await declaredBy(run, fail))], exported: exportsOfResult(returned) };
 }
 
 /** A misspelt `sandbox` would reach real AWS, and JavaScript has no compiler to catch it. */

@@ -37,6 +37,8 @@ export interface Loaded {
   readonly skipped: ReadonlyMap<string, number>;
   /** The same with their API groups, the commonest first. */
   readonly skippedKinds: readonly SkippedKind[];
+  /** Why a resource can never have a value at a path, as far as that is known offline. */
+  checkOutput(from: Address, path: string): string | undefined;
 }
 
 /** Kustomize lets this one file go without apiVersion and kind. */
@@ -213,5 +215,6 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
     diagnostics: findings.flat(),
     skipped: skipped.byKind(),
     skippedKinds: skipped.sorted(),
+    checkOutput: (from, path) => translator.checkOutput(from, path),
   };
 }

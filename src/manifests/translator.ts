@@ -130,7 +130,7 @@ export class Translator {
 
   #translateWith(object: ParsedObject, collector: InputCollector): Resource | undefined {
     const { address, kind, dialect, document, valid } = object;
-    const envelope = valid && collector.envelope(this.#directory, (from, path) => this.#checkOutput(from, path));
+    const envelope = valid && collector.envelope(this.#directory, (from, path) => this.checkOutput(from, path));
     if (!valid || !envelope) return undefined;
     const { report, inputs } = collector;
     const { metadata } = envelope;
@@ -216,7 +216,7 @@ export class Translator {
   }
 
   /** A translation with values has passed this check without them. */
-  #checkOutput(from: Address, path: string): string | undefined {
+  checkOutput(from: Address, path: string): string | undefined {
     const shape = this.#values === NO_VALUES ? this.#outputsOf(from) : undefined;
     return shape && checkOutput(shape, from, path);
   }

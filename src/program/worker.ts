@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
 import { collect } from "./collect.ts";
 import { startExitDeadline } from "./exit-deadline.ts";
-import { exportsOf } from "./exports.ts";
+import { exportsOfModule } from "./exports.ts";
 import { diagnosticOf, importModule, wrongProgramOf } from "./modules.ts";
 import type { ProgramResult } from "./run.ts";
 
@@ -20,7 +20,7 @@ collect(async () => {
     process.once("beforeExit", (code) =>
       code
         ? fail(`it set the exit code ${code}, so some resources may be missing.`)
-        : send({ described, exported: exportsOf(namespace) }),
+        : send({ described, exported: exportsOfModule(namespace) }),
     );
     startExitDeadline(fail);
   },

@@ -68,7 +68,6 @@ export async function readInput(
   const read = await gatherSources(options, exclusions, signal);
   const readRecords = async (): Promise<ResourceRecord[]> => (options.offline ? [] : storedRecords(options));
   const sources = await resolveSharedNames(read.sources, readRecords, options.operator?.namespace);
-  const { exports, diagnostics: unshown } = exportsIn(sources);
   const parsed = parseSources(sources);
   const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
   const catalogue = await catalogueFor(objects, custom);
@@ -95,6 +94,7 @@ export async function readInput(
     const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
     loaded = loadDocuments(parsed, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
   }
+  const { exports, diagnostics: unshown } = exportsIn(sources, loaded.checkOutput);
   const diagnostics = [
     ...checkProjectAgainst(loaded, catalogue, options),
     ...idlePatterns(options, exclusions),

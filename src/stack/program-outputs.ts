@@ -1,15 +1,35 @@
 import type { ApplyResult } from "../engine/apply.ts";
 import { Values } from "../engine/graph/values.ts";
+import type { StackPlan } from "../engine/plan.ts";
+import type { Runtime } from "../engine/runtime.ts";
 import { type Diagnostic, SILENT } from "../manifests/diagnostic.ts";
+import type { Loaded } from "../manifests/load.ts";
 import type { Source } from "../manifests/sources.ts";
-import { fill, partsOf } from "../manifests/templates.ts";
-import { isObject, type Json } from "../model/json.ts";
+import { fill, isSecretSlot, partsOf } from "../manifests/templates.ts";
+import { isObject, type Json, leavesOf } from "../model/json.ts";
+import type { Kind } from "../model/kind.ts";
+import { checkOutput, type DescribesOutputs } from "../model/outputs.ts";
+import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
+import { parseValuePath, valueAt } from "../model/values.ts";
 
 /** What the programs export, by name, in a manifest's notation. */
 export type Exports = ReadonlyMap<string, Json>;
 
-export function exportsIn(sources: readonly Source[]): { exports: Exports; diagnostics: Diagnostic[] } {
+type OutputCheck = Loaded["checkOutput"];
+
+/** What is wrong with the first output in a value that its resource cannot have. */
+function misspellingIn(value: Json, check: OutputCheck): string | undefined {
+  return leavesOf(value)
+    .flatMap((text) => partsOf(text, [], SILENT))
+    .flatMap((part) => (typeof part === "string" || isSecretSlot(part) ? [] : (check(part.target, part.path) ?? [])))
+    .at(0);
+}
+
+export function exportsIn(
+  sources: readonly Source[],
+  check: OutputCheck,
+): { exports: Exports; diagnostics: Diagnostic[] } {
   const exports = new Map<string, Json>();
   const diagnostics: Diagnostic[] = [];
   for (const { file, exported = [] } of sources)
@@ -20,11 +40,37 @@ export function exportsIn(sources: readonly Source[]): { exports: Exports; diagn
           file: file || "(program)",
           message: `the export ${one.name} is not shown: ${problem}`,
         });
+      const misspelling = "value" in one ? misspellingIn(one.value, check) : undefined;
       if ("problem" in one) warn(one.problem);
+      else if (misspelling !== undefined) warn(misspelling);
       else if (exports.has(one.name)) warn("another program exports the same name. Rename one of them.");
       else exports.set(one.name, one.value);
     }
   return { exports, diagnostics };
+}
+
+/** The misspellings that only AWS's schemas show. The plan has loaded those. */
+export function exportWarnings(
+  { kinds }: Runtime,
+  { resources, exports }: { readonly resources: readonly Resource[]; readonly exports?: Exports },
+  { observed }: StackPlan,
+): string[] {
+  const byAddress = new Map(resources.map((resource) => [resource.address, resource]));
+  const check: OutputCheck = (from, path) => {
+    const source = byAddress.get(from);
+    const live = observed.get(from);
+    // AWS returns some properties that their schemas leave out.
+    const isReturned =
+      live && "atProvider" in live && valueAt(live.atProvider, parseValuePath(path) ?? []) !== undefined;
+    if (!source || isReturned) return undefined;
+    const kind: Kind & Partial<DescribesOutputs> = kinds.require(source.kind);
+    const shape = kind.outputsOf?.(source.spec);
+    return shape && checkOutput(shape, from, path);
+  };
+  return [...(exports ?? [])].flatMap(([name, value]) => {
+    const misspelling = misspellingIn(value, check);
+    return misspelling === undefined ? [] : `the export ${name} will be null: ${misspelling}`;
+  });
 }
 
 export interface Outputs {

@@ -152,6 +152,28 @@ describe.skipIf(!prefix)("the operator", () => {
       expect(setup.writes()).toEqual(["CreateTable", "DeleteTable", "CreateTable"]);
     });
 
+    it("whose name synth --cluster keeps when another resource comes to share it", async (test) => {
+      const setup = await setupOf(test);
+      setup.start();
+      const synth = async (...types: string[]) => {
+        const declare = (typeName: string) =>
+          `new cloudcontrol.Resource("jobs", { region: "eu-west-1", typeName: "${typeName}", desiredState: {} });`;
+        const lines = ['import { cloudcontrol } from "evenkeel";', ...types.map(declare)];
+        writeFileSync(join(setup.folder, "infra.ts"), lines.join("\n"));
+        const args = [PROGRAM, "synth", "--cluster", "-n", setup.namespace, "--json", "-f", "infra.ts"];
+        const options = { cwd: setup.folder, env: setup.environment };
+        return JSON.parse((await promisify(execFile)(process.execPath, args, options)).stdout).items;
+      };
+      const forProvider = { region: "eu-west-1", typeName: "AWS::SQS::Queue", desiredState: {} };
+      await setup.apply(object("cloudcontrol", "Resource", "jobs", forProvider));
+      await setup.settled("jobs", "resources.cloudcontrol.evenkeel.dev");
+      const items = await synth("AWS::SNS::Topic", "AWS::SQS::Queue");
+      expect(items.map(({ metadata }) => metadata.name)).toEqual(["jobs.sns-topic", "jobs"]);
+      await setup.apply(...items);
+      await setup.settled("jobs.sns-topic", "resources.cloudcontrol.evenkeel.dev");
+      expect(setup.writes()).toEqual(["CreateResource", "CreateResource"]);
+    });
+
     it("that plan --cluster can preview a change to, and does not hand to another namespace", async (test) => {
       const setup = await setupOf(test);
       setup.start();

@@ -8,7 +8,7 @@ const KEYS = { hashKey: "id", attribute: [{ name: "id", type: "S" }], billingMod
 const ARN = "arn:aws:dynamodb:eu-west-1:123456789012:table/orders";
 
 describe.concurrent("a program's exports", () => {
-  it("are printed by apply as text and as JSON, but for those that are code", async (test) => {
+  it("are printed by apply as text and as JSON, but for code, constants and what looks like a password", async (test) => {
     const { cli } = await withSandbox(test);
     cli.write(
       "infra.ts",
@@ -16,20 +16,38 @@ describe.concurrent("a program's exports", () => {
       setRegion("eu-west-1");
       export const orders = new dynamodb.Table("orders", ${JSON.stringify(KEYS)});
       export const tables = [orders], make = () => orders, cache = new Map();
-      export const arn = orders.arn, misspelt = orders.arnn, escape = "\\u001b[2J";
+      export const arn = orders.arn, misspelt = orders.arnn, escape = \`\\u001b[2J\${orders.id}\`;
+      export const pin = "hunter2", login = { host: orders.id, user: "app", password: pin, url: \`pg://app:\${pin}@\${orders.id}\` };
       export default { details: { path: \`table/\${orders.id}\`, replicas: [0] } };`,
     );
     const { stdout, stderr } = await cli.ok("apply", "-f", "infra.ts", "--yes", "--json");
     const details = { path: "table/orders", replicas: [0] };
-    expect(JSON.parse(stdout).outputs).toEqual({ arn: ARN, misspelt: null, escape: "\u001b[2J", details });
-    expect(stderr.match(/warning: .*/g)).toEqual([
+    const login = { host: "orders", user: "app", password: "(sensitive)", url: "(sensitive)" };
+    expect(JSON.parse(stdout).outputs).toEqual({ arn: ARN, escape: "\u001b[2Jorders", details, login });
+    expect(stdout + stderr).not.toContain("hunter2");
+    expect(stderr.match(/warning: .*/g).sort()).toEqual([
       expect.stringContaining("the export cache is not shown"),
-      expect.stringMatching(/The output misspelt .* Did you mean "arn"\?/),
+      expect.stringMatching(/the export misspelt is not shown: .* Did you mean "arn"\?/),
+      expect.stringContaining("the export pin is not shown: it holds no output"),
     ]);
     // With nothing to change there is no prompt, and the outputs are printed all the same.
     const again = await cli.ok("apply", "-f", "infra.ts");
     expect(again.stdout).toContain(`\n  arn: "${ARN}"\n`);
     expect(again.stdout).not.toContain("\u001b");
+  });
+
+  it("that a Cloud Control schema rules out are reported before anything is written", async (test) => {
+    const { cli, writes } = await withSandbox(test);
+    cli.write(
+      "infra.ts",
+      `import { Queue } from "evenkeel/aws/sqs";
+      const jobs = new Queue("jobs", {}, { region: "eu-west-1" });
+      export const arn = jobs.Arn, links = { url: jobs.QueueUrll };`,
+    );
+    // With no terminal, an apply stops at its prompt.
+    for (const { stderr } of [await cli.ok("plan", "-f", "infra.ts"), await cli.exits(1, "apply", "-f", "infra.ts")])
+      expect(stderr.match(/warning: .*/g)).toEqual([expect.stringMatching(/export links .* Did you mean "QueueUrl"/)]);
+    expect(writes()).toEqual([]);
   });
 
   it("conceal a secret, text that holds it, and an output that has taken it", async (test) => {

@@ -6,11 +6,14 @@ import { Queue } from "evenkeel/aws/sqs";
 import { describe, expect, it, type TestContext } from "vitest";
 import { collect } from "../../src/program/collect.ts";
 import { readResources } from "../../src/stack/input.ts";
+import { OperatorRig } from "../operator/operator-rig.ts";
 import { withSandbox } from "../support/cli.ts";
 
 const PLAIN = "cloudcontrol.Resource/jobs";
 const QUEUE = `${PLAIN}.sqs-queue`;
 const TOPIC = `${PLAIN}.sns-topic`;
+const HEAD = `import { setRegion } from "evenkeel"; import { Topic } from "evenkeel/aws/sns"; import { Queue } from "evenkeel/aws/sqs";
+setRegion("eu-west-1");`;
 
 // Neither has a name in AWS, so nothing but its address ties it to its record.
 const queue = () => new Queue("jobs", {});
@@ -107,19 +110,38 @@ describe.concurrent("Cloud Control resources that share a name", () => {
     await expect(plan(optionsOf([queue, topic, topic]))).rejects.toThrow(`${TOPIC} is already declared`);
   });
 
-  it("are given names that Kubernetes takes by synth, with a warning", async (test) => {
+  it("are refused by an offline synth if none of them would keep the name", async (test) => {
     const { cli } = await bed(test);
-    const declarations = ["jobs", "a".repeat(253)].map((name) => `new Queue("${name}", {}); new Topic("${name}", {});`);
-    cli.write(
-      "infra.ts",
-      `import { setRegion } from "evenkeel"; import { Topic } from "evenkeel/aws/sns"; import { Queue } from "evenkeel/aws/sqs";
-      setRegion("eu-west-1");\n${declarations.join("\n")}\nnew Queue("My_Queue", {});`,
-    );
-    const { stdout, stderr } = await cli.ok("synth", "-f", "infra.ts", "--json");
-    const names = JSON.parse(stdout).items.map(({ metadata }) => metadata.name);
+    cli.write("infra.ts", `${HEAD}\nnew Queue("jobs", {});\nnew Topic("jobs", {});`);
+    const { stdout, stderr } = await cli.exits(1, "synth", "-f", "infra.ts");
+    expect([stdout, stderr]).toEqual(["", expect.stringMatching(/infra\.ts:4: error: .*--cluster.*"jobs\.sns-topic"/)]);
+  });
+
+  it("get names that Kubernetes takes from synth, and a cluster deletes nothing when such a name changes", async (test) => {
+    const { cli } = await bed(test);
+    const synth = async (...lines: string[]) => {
+      cli.write("infra.ts", [HEAD, ...lines].join("\n"));
+      const { stdout, stderr } = await cli.ok("synth", "-f", "infra.ts", "--json");
+      return { items: JSON.parse(stdout).items, stderr };
+    };
+    const pair = (name: string) => `new Topic("${name}", { DisplayName: new Queue("${name}", {}).QueueName });`;
+    const { items, stderr } = await synth(pair("jobs"), pair("a".repeat(253)), 'new Queue("My_Queue", {});');
     const subdomain = expect.stringMatching(/^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/);
-    expect([...new Set(names)]).toEqual(["jobs.sqs-queue", "jobs.sns-topic", subdomain, subdomain, "My_Queue"]);
+    const names = new Set(items.map(({ metadata }) => metadata.name));
+    expect([...names]).toEqual(["jobs", "jobs.sns-topic", subdomain, subdomain, "My_Queue"]);
     expect(stderr).toMatch(/infra\.ts:3: warning: .*"jobs\.sns-topic"/);
     expect(stderr).toMatch(/infra\.ts:5: warning: Kubernetes refuses the name "My_Queue"/);
+
+    const rig = new OperatorRig();
+    test.onTestFinished(() => rig.stop());
+    rig.start();
+    rig.apply(items[0], items[1]);
+    await rig.wait();
+    // The queue goes, so the topic takes the plain name, and its old object is pruned.
+    rig.apply(...(await synth('new Topic("jobs", {});')).items);
+    rig.remove(items[1]);
+    await rig.wait();
+    expect(rig.writes()).toEqual(["CreateResource", "CreateResource"]);
+    expect(rig.stateOf(items[1])).toContain("evenkeel.dev/protect");
   });
 });

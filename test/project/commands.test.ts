@@ -36,17 +36,15 @@ describe.concurrent("with a project file", () => {
     ).toContain("project-file");
   });
 
-  it("in the folder above, an apply starts no state of its own, unless it is told to", async (test) => {
-    const { cli, sandbox, url } = await withSandbox(test);
-    const inner = new CliFolder(test, url);
-    Object.assign(inner, { folder: join(cli.folder, "infra") });
-    mkdirSync(inner.folder);
-    inner.declare(table("orders"));
-    cli.write(FILE, "state: prod.db\n");
-    const { stderr } = await inner.exits(1, "apply", "-f", ".", "--yes");
-    expect(stderr).toContain(`../${FILE}: error: is not read`);
-    expect([sandbox.calls, existsSync(join(inner.folder, ".evenkeel"))]).toEqual([[], false]);
-    expect((await inner.ok("plan", "-f", ".", "--state", "../prod.db")).stderr).toContain("warning: is not read");
+  it("in another folder, an apply starts no state of its own", async (test) => {
+    const { cli, sandbox } = await withSandbox(test);
+    mkdirSync(join(cli.folder, "prod"));
+    cli.write("prod/orders.yaml", JSON.stringify(table("orders")));
+    cli.write(`prod/${FILE}`, "state: prod.db\n");
+    const { stderr } = await cli.exits(1, "apply", "-f", "prod", "--yes");
+    expect(stderr).toContain(`prod/${FILE}: error: is not read`);
+    expect([sandbox.calls, existsSync(join(cli.folder, ".evenkeel"))]).toEqual([[], false]);
+    expect((await cli.ok("plan", "-f", "prod", "--state", "prod/prod.db")).stderr).toContain("warning: is not read");
   });
 
   it("that is invalid, a plan says so in Markdown, and --no-project-file goes without it", async (test) => {

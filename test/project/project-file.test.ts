@@ -223,6 +223,7 @@ describe("the project file", () => {
       unreadProjectFiles(["prod", "prod/a.yaml", "."], hasOwn, false).map(({ file }) => file);
     expect(unread(false)).toEqual([".evenkeel.yml", `prod/${FILE}`, `../${FILE}`]);
     expect(unread(true)).toEqual([".evenkeel.yml", `prod/${FILE}`]);
+    expect(unreadProjectFiles([], false, true)).toMatchObject([{ severity: "error" }, { severity: "error" }]);
   });
 
   it("is not needed for a warning that a parent folder has the state, until this folder has its own", () => {

@@ -1,5 +1,6 @@
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { setFrontDoor } from "../../model/wording.ts";
+import { exportWarnings } from "../../stack/program-outputs.ts";
 import { summaryOfApprovals } from "../../stack/results.ts";
 import { planAndSave } from "../../stack/saved-plan/runs.ts";
 import { type InputFindings, inputSummaryOf, readResources } from "../input.ts";
@@ -9,7 +10,7 @@ import { graphLines } from "../render-graph.ts";
 import { markdownErrorLines, markdownLines } from "../render-markdown.ts";
 import { leftAloneLines, locationLines, planLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
-import { printJson, printLog, printResult } from "../terminal.ts";
+import { printJson, printLog, printResult, warningLines } from "../terminal.ts";
 
 async function printPlan(flags: StateOptions, findings: InputFindings): Promise<number> {
   if (flags.namespace !== undefined && !flags.cluster) throw new UserError("--namespace needs --cluster.");
@@ -45,6 +46,7 @@ async function printPlan(flags: StateOptions, findings: InputFindings): Promise<
         ...leftAloneLines(planned.leftAlone),
       ]);
     printLog(unusedApprovalLines(planned));
+    printLog(warningLines(exportWarnings(session.runtime, loaded, planned)));
     if (options.out !== undefined)
       printLog([`Saved the plan. To apply it, pass --plan ${options.out} to apply, with the same files and flags.`]);
 
