@@ -1,8 +1,12 @@
+import { SECOND } from "../../src/model/clock.ts";
 import { ON_DEMAND, table } from "../support/manifests.ts";
 import { copy, FROM_S3, RECOVERABLE } from "../support/restores.ts";
 import type { Sample } from "./suite.ts";
 
 const strong = (regionName: string) => ({ regionName, consistencyMode: "STRONG" });
+
+/** Each poll adds points to kill at, and one poll is like the next. */
+const quirks = { restoreDuration: 10 * SECOND, importDuration: 45 * SECOND };
 
 export const restoreSamples: Sample[] = [
   {
@@ -10,8 +14,9 @@ export const restoreSamples: Sample[] = [
     versions: [
       [table(RECOVERABLE), copy({ tags: { team: "shop" }, ttl: { enabled: true, attributeName: "expires" } })],
     ],
+    quirks,
   },
-  { name: "a table that is imported", versions: [[table({ ...ON_DEMAND, ...FROM_S3 })]] },
+  { name: "a table that is imported", versions: [[table({ ...ON_DEMAND, ...FROM_S3 })]], quirks },
   {
     name: "a strongly consistent table with a witness",
     versions: [

@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import type { SandboxOptions } from "../../src/sandbox/index.ts";
 import { type ConformanceCase, suiteOf } from "../../src/testing/checks.ts";
 import { LeastPrivilegeRig } from "../support/least-privilege.ts";
 
@@ -6,10 +7,11 @@ export interface Sample extends Omit<ConformanceCase, "newRig"> {
   name: string;
   /** Cloud Control types that the sandbox does not have by itself. */
   schemas?: readonly object[];
+  quirks?: SandboxOptions["quirks"];
 }
 
-export function conform({ name, schemas = [], ...testCase }: Sample) {
-  const newRig = () => LeastPrivilegeRig.create(schemas);
+export function conform({ name, schemas = [], quirks, ...testCase }: Sample) {
+  const newRig = () => LeastPrivilegeRig.create(schemas, { quirks });
   describe(name, () => {
     for (const test of suiteOf(testCase.versions.length, () => ({ ...testCase, newRig }))) it(test.name, test.run);
   });
