@@ -76,9 +76,9 @@ function lossLines(plans: readonly ResourcePlan[]): string[] {
 
 /** A plan for a pull request. What loses data or is blocked comes first, so that it is never what is cut. */
 export function markdownLines(
-  { resources, locations, leftAlone, unusedApprovals }: StackPlan,
+  { resources, locations, leftAlone, unusedApprovals = [] }: StackPlan,
   findings: InputFindings,
-  options: ConsentContext & { readonly sandbox?: boolean },
+  options: ConsentContext & { readonly sandbox?: boolean } = {},
 ): string[] {
   const asides = findingLines(findings, unusedApprovals.map(describeUnusedApproval));
   const remedies = (plan: ResourcePlan): string[] =>

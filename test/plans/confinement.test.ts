@@ -100,6 +100,14 @@ describe("an apply that is confined to a plan", () => {
     expect([(await fresh.apply()).settled, rig.record()?.external?.lifecycle.phase]).toEqual([true, "managed"]);
   });
 
+  it("does not adopt a table that has taken the name, even where it could change nothing in it", async () => {
+    const rig = new Rig();
+    const kept = table({ ...ON_DEMAND, hashKey: "key" }, { spec: { deletionPolicy: "Orphan" } });
+    const saved = await save(rig, [kept], { adopt: "*" });
+    await rig.outsider((db) => db.createTable(foreignTable()));
+    expect([(await saved.apply()).problems, rig.record()]).toEqual([expect.stringContaining("adoption"), undefined]);
+  });
+
   it("moves a record only as the plan showed", async () => {
     const named = (name: string) =>
       table(ON_DEMAND, { name, annotations: { "crossplane.io/external-name": TableName } });

@@ -5,7 +5,7 @@ import type { Outcome } from "../../model/outcome.ts";
 import type { AppliedPlan, ResourceRecord } from "../../model/record.ts";
 import type { Problem } from "../../model/step.ts";
 import type { StateMetadata } from "../../model/store.ts";
-import { diffOf } from "../diff/diff.ts";
+import { type Diff, diffOf } from "../diff/diff.ts";
 import type { Move } from "../graph/moves.ts";
 import type { LocatedResource } from "../graph/node.ts";
 import type { Pass } from "../reconcile/context.ts";
@@ -30,6 +30,12 @@ const hasWork = ({ steps, action }: ReviewedResource): boolean => steps.length >
 function removalOfDeposed(successor: ReviewedResource): ReviewedResource {
   const steps = successor.steps.map((step) => (step.effect === "delete" ? { ...step, loses: step.loses ?? "" } : step));
   return { ...successor, manifest: undefined, steps };
+}
+
+/** A resource that is blocked once it has been adopted is stored as adopted too. */
+function adopts({ action, external, unadopted }: Diff, stored: ResourceRecord | undefined): boolean {
+  if (!external || unadopted) return false;
+  return action === "adopt" || (action === "blocked" && external.intentId !== stored?.external?.intentId);
 }
 
 function stopped(causes: readonly string[], remedy = REMEDY): Outcome {
@@ -79,8 +85,10 @@ export class PlanGuard {
     const edit = planned ? declarationDifference(planned, now) : NOT_PLANNED;
     const objection = edit ?? this.#stalenessOf(job.address, stored, planned?.record);
     const differences = isProvisional(decision) ? [] : this.#differences(pass, decision, planned, now);
-    const isAdopting = diff.action === "adopt" && !diff.unadopted && diff.external !== undefined;
-    if (isAdopting && planned?.action !== "adopt") differences.unshift("the plan did not show its adoption");
+    const isAdopting = adopts(diff, stored);
+    const isShown =
+      planned?.action === "adopt" || (planned?.action === diff.action && planned.instance === now.instance);
+    if (isAdopting && !isShown) differences.unshift("the plan did not show its adoption");
     if (!objection) return differences.length > 0 ? stopped(differences) : this.#stamped(pass, decision);
 
     // Others may have applied it since. That is no obstacle, as long as nothing about it would change now.
