@@ -38,7 +38,7 @@ function lacksSecret({ shape }: Position, declared: Json): boolean {
 export function compareValue(position: Position, declared: Json, live: Json | undefined, context: Context): ValueDiff {
   if (position.shape.is("readOnly")) return kept(live);
   if (lacksSecret(position, declared) && (live !== undefined || context.ownedPaths.reaches(position.path)))
-    return unverified(position, live);
+    return kept(live);
   if (position.shape.is("writeOnly")) {
     if (!context.inWriteOnly)
       return unlessLeftAlone(position, compareWriteOnly(position, declared, live, context), context);
