@@ -10,7 +10,11 @@ export function servableGroupsOf({ index, configs }: Catalogue): string[] {
 }
 
 export function describeUnservable(group: string, known: readonly string[]): string {
-  const meant = closestTo(group, known);
+  // s3.aws.upbound.io is near to aws.upbound.io, but is no misspelling of it.
+  const meant = closestTo(
+    group,
+    known.filter((one) => !group.endsWith(`.${one}`)),
+  );
   const choice = known.filter((one) => !one.endsWith(".evenkeel.dev")).join(", ");
   return `evenkeel cannot serve "${group}". ${meant ? `Did you mean "${meant}"?` : `It can serve ${choice}.`}`;
 }

@@ -29,14 +29,17 @@ export function templateHint(
   errors: readonly Diagnostic[],
 ): string {
   const failed = new Set(errors.map(({ file }) => file));
-  const patterns = sources.flatMap(({ file, text, inFolder }) => {
-    if (!inFolder || !failed.has(file) || !text.includes("{{")) return [];
-    const folder = named.find((path) => namesBelow(path, file));
+  const templates = sources.filter(({ file, text }) => failed.has(file) && text.includes("{{"));
+  const patterns = templates.flatMap(({ file, inFolder }) => {
+    const folder = inFolder ? named.find((path) => namesBelow(path, file)) : undefined;
     return folder === undefined ? [] : exclusions.patternForTemplate(folder, file);
   });
   const flags = [...new Set(patterns)].map((pattern) => `--exclude '${pattern}'`);
-  return flags.length > 0
-    ? ` If some are templates, such as a Helm chart's, leave them out with ${flags.join(" ")}`
+  const opening = " If some are templates, such as a Helm chart's,";
+  if (flags.length > 0) return `${opening} leave them out with ${flags.join(" ")}`;
+  // No pattern applies to a file that is named itself.
+  return templates.some(({ file }) => /(^|[/\\])templates[/\\]/.test(file))
+    ? `${opening} pipe "helm template" into -f -, or name their folder and leave them out with --exclude.`
     : "";
 }
 

@@ -166,11 +166,11 @@ describe.skipIf(!prefix)("the operator", () => {
       };
       const forProvider = { region: "eu-west-1", typeName: "AWS::SQS::Queue", desiredState: {} };
       await setup.apply(object("cloudcontrol", "Resource", "jobs", forProvider));
-      await setup.settled("jobs", "resources.cloudcontrol.evenkeel.dev");
+      await setup.settled("jobs", "cloudcontrol/resources");
       const items = await synth("AWS::SNS::Topic", "AWS::SQS::Queue");
       expect(items.map(({ metadata }) => metadata.name)).toEqual(["jobs.sns-topic", "jobs"]);
       await setup.apply(...items);
-      await setup.settled("jobs.sns-topic", "resources.cloudcontrol.evenkeel.dev");
+      await setup.settled("jobs.sns-topic", "cloudcontrol/resources");
       expect(setup.writes()).toEqual(["CreateResource", "CreateResource"]);
     });
 

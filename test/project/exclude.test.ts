@@ -82,7 +82,7 @@ describe("--exclude", () => {
   });
 });
 
-describe("the error for a template in a folder", () => {
+describe("the error for a template", () => {
   it.for([
     ["in a chart", "infra", "infra/app", "infra/app/"],
     ["in a chart at the top", ".", "app", "/app/"],
@@ -99,6 +99,12 @@ describe("the error for a template in a folder", () => {
     expect(messages.at(-1)?.match(/--exclude .*/)?.[0]).toBe(`--exclude '${pattern}'`);
     const { names, messages: after } = await read({ file: [folder], exclude: [pattern] });
     expect([names?.length, after]).toEqual([folder === "../other" ? 2 : 4, []]);
+  });
+
+  it("says to render a template that is named itself, since no pattern applies to that", async () => {
+    workIn({ "app/templates/a.yaml": table("{{ .Release.Name }}") });
+    const { messages } = await read({ file: ["app/templates/a.yaml"] });
+    expect(messages.at(-1)).toContain('pipe "helm template" into -f -');
   });
 });
 
