@@ -22,6 +22,8 @@ export interface OperatorAccess {
   readonly name: string;
   readonly editor: RecordEditor;
   readonly findObject: FindObject;
+  /** Where kubectl would put an object that names no namespace. */
+  readonly defaultNamespace: string;
 }
 
 export async function withOperator<Result>(
@@ -39,7 +41,7 @@ export async function withOperator<Result>(
     const editor = new RecordEditor(secrets, stackId);
     editor.onWait = (address) => printLog([`Waiting for AWS to answer the operator's write to ${address}.`]);
     const name = `the operator in ${secrets.namespace} at ${kube.origin}`;
-    return await work({ name, editor, findObject: objectFinder(kube) });
+    return await work({ name, editor, findObject: objectFinder(kube), defaultNamespace: kube.namespace ?? "default" });
   } finally {
     kube.close();
   }

@@ -135,13 +135,13 @@ export function namespaceOption(description: string): Option {
   return new Option("-n, --namespace <name>", description).argParser(namespaceName);
 }
 
-/** For a command that works on the state or, with `--cluster`, on the operator's records. A move works on both. */
+/** For a command that works on the state or, with `--cluster`, on the operator's records. */
 export function withClusterChoice(command: Command, description: string): Command {
   return withCluster(command.option("--cluster", description)).hook("preAction", () => {
     // As they were given, without the project file's defaults.
     const flags = command.opts().project?.flags ?? command.opts();
-    const { cluster, move } = flags;
-    const idle = move ? [] : cluster ? ["state", "stack", "sandbox"] : ["kubeconfig", "context", "operatorNamespace"];
+    const { cluster } = flags;
+    const idle = cluster ? ["state", "stack", "sandbox"] : ["kubeconfig", "context", "operatorNamespace"];
     const given = command.options.find(
       (option) => idle.includes(option.attributeName()) && flags[option.attributeName()],
     );

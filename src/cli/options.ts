@@ -22,7 +22,6 @@ export interface Options extends Settings {
 
 export interface StateOptions extends Options {
   readonly output?: string;
-  readonly move?: boolean;
   readonly force?: boolean;
   /** In the cluster, of the objects that name none. */
   readonly namespace?: string;

@@ -1,11 +1,11 @@
-import type { Address } from "../model/address.ts";
+import { type Address, addressOf } from "../model/address.ts";
 import { formatTime } from "../model/duration.ts";
 import type { ExternalResource, ResourceRecord } from "../model/record.ts";
 import type { Transfer } from "../model/transfer.ts";
 import { hasSpentGuard, unguardedPolicies } from "./lifecycle/deletion-guard.ts";
 import { ownerTagOf } from "./lifecycle/ownership.ts";
 
-// A record as it is at another address, or in another stack. Both are pure.
+// A record as it is at another address, or in another stack. All of this is pure.
 
 const IMPORTED = "Imported";
 
@@ -63,6 +63,7 @@ export function imported(
     ...record,
     fence: undefined,
     transferId: id,
+    mayOmitNamespace: undefined,
     external: external && takenFrom(external, stackId),
     policies: hasSpentGuard(record) ? unguardedPolicies(policies) : policies,
     status: { ...status, conditions: [...status.conditions.filter(({ type }) => type !== "Synced"), synced] },
@@ -72,4 +73,12 @@ export function imported(
 /** Whether no pass has run on it since its import. Each pass stores a new status before any write to AWS. */
 export function isAsImported({ status }: ResourceRecord): boolean {
   return status.conditions.some(({ reason }) => reason === IMPORTED);
+}
+
+export const withoutNamespace = ({ kind, manifest }: ResourceRecord): Address =>
+  addressOf(kind, manifest.metadata.name);
+
+/** Where else an operator's record may find its manifest, until one has been applied to it. */
+export function otherAddressOf(record: ResourceRecord | undefined): Address | undefined {
+  return record?.mayOmitNamespace && isAsImported(record) ? withoutNamespace(record) : undefined;
 }

@@ -31,6 +31,8 @@ export interface ResourceRecord {
   readonly fence?: Fence;
   /** The move that brought it from another stack. */
   readonly transferId?: string;
+  /** Set by a move from an operator, which cannot tell whether the namespace came from the manifest or from kubectl. */
+  readonly mayOmitNamespace?: boolean;
   /** Whose credentials it was last worked on with. */
   readonly principal?: string;
   /** The last reviewed plan that changed it. */

@@ -15,7 +15,7 @@ export const transferSchema = z.object({
   /** The stack id of the side that is an operator. */
   operator: z.string(),
   /** The namespace, in the cluster, of the manifests that name none. */
-  namespace: z.string().optional(),
+  namespace: z.string(),
 });
 
 /** One move of resources between a state and an operator. */
@@ -24,7 +24,9 @@ export type Transfer = z.infer<typeof transferSchema>;
 export const sealSchema = z.object({
   /** The move that took its resources away. */
   left: transferSchema.optional(),
-  /** The move whose import it waits for. */
+  /** True once the operator has reserved every address of that move. A record that it lacks after that was removed. */
+  isReserved: z.boolean().optional(),
+  /** The move whose import has begun, and has not ended. */
   awaited: transferSchema.optional(),
   /** True while the awaited move is being undone. */
   isUndoing: z.boolean().optional(),
@@ -47,16 +49,21 @@ export type Fence = z.infer<typeof fenceSchema>;
 
 const UNDO = '"evenkeel state undo-move"';
 
-export function problemOfSeal({ left, awaited, isUndoing }: Seal): Problem {
+export function problemOfSeal({ left, isReserved, awaited, isUndoing }: Seal): Problem {
   if (isUndoing) return { cause: "the undoing of a move was interrupted", remedy: `Run ${UNDO} again.` };
   if (awaited)
     return {
       cause: `it waits for resources from ${awaited.from}`,
-      remedy: `Finish the move with "evenkeel state import", or cancel it with ${UNDO}.`,
+      remedy: `Run "evenkeel state import" again, or cancel the move with ${UNDO}.`,
+    };
+  if (!isReserved)
+    return {
+      cause: `a move to ${left?.to} has not ended`,
+      remedy: `Run "evenkeel state import --cluster" again, or cancel the move with ${UNDO}.`,
     };
   return {
     cause: `its resources were moved to ${left?.to} at ${formatTime(left?.at ?? 0)}`,
-    remedy: `Manage them there. If they were never imported, ${UNDO} takes them back.`,
+    remedy: `Manage them there. Until the operator has begun to, ${UNDO} takes them back.`,
   };
 }
 
@@ -71,7 +78,7 @@ export function problemOfFence(address: string, fence: Fence): Problem {
     case "awaited":
       return {
         cause: `it waits for its record from ${fence.transfer.from}`,
-        remedy: 'Finish the move with "evenkeel state import --cluster".',
+        remedy: 'If "evenkeel state import --cluster" was interrupted, run it again.',
       };
     case "leaving": {
       const command = fence.successor ? `move --cluster ${address} ${fence.successor}` : `forget --cluster ${address}`;

@@ -1,28 +1,46 @@
+import * as z from "zod";
 import { isObject, sameJson } from "../model/json.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { decodeRecord, encodeRecord } from "../model/record-format.ts";
 import { type Store, StoreError } from "../model/store.ts";
-import { type Transfer, transferSchema } from "../model/transfer.ts";
 import { messageOf } from "../model/user-error.ts";
-import { FORMAT_VERSION, newerFormat, SEALED_FORMAT_VERSION, type StateWriter } from "./opening.ts";
+import { FORMAT_VERSION, newerFormat, SEALED_FORMAT_VERSION } from "./opening.ts";
 import { STACK_NAME } from "./state-url.ts";
 
 const KIND = "evenkeel-state";
+
+/** Release 0.1.0 refuses this kind. It would otherwise import the records, and become their second manager. */
+const OPERATOR_KIND = "evenkeel-operator-state";
+
+const flagsSchema = z
+  .object({
+    state: z.string(),
+    kubeconfig: z.string(),
+    context: z.string(),
+    operatorNamespace: z.string(),
+    namespace: z.string(),
+  })
+  .partial();
+
+/** The flags of an export that say where the two sides of a move are. */
+export type ExportFlags = z.infer<typeof flagsSchema>;
 
 /** A whole stack, in a form that is the same for every store. */
 export interface StateExport {
   readonly stackId: string;
   readonly records: readonly ResourceRecord[];
-  /** For a move. The records are then in the form in which the destination is to store them. */
-  readonly transfer?: Transfer;
-  /** For a backup of resources that an operator manages. */
+  /** The operator whose records these are. */
+  readonly operator?: string;
+  /** For a sealed state, the operator that has its resources. */
   readonly managedBy?: string;
+  readonly flags?: ExportFlags;
 }
 
-/** A release that knows neither of the optional members would import the records as a second manager's. */
-export function exportOf({ stackId, records, transfer, managedBy }: StateExport): object {
-  const format = transfer || managedBy ? SEALED_FORMAT_VERSION : FORMAT_VERSION;
-  return { kind: KIND, format, stackId, transfer, managedBy, records: records.map(encodeRecord) };
+const formatOf = (managedBy: string | undefined): number => (managedBy ? SEALED_FORMAT_VERSION : FORMAT_VERSION);
+
+export function exportOf({ stackId, records, operator, managedBy, flags }: StateExport): object {
+  const [kind, format] = [operator ? OPERATOR_KIND : KIND, formatOf(managedBy)];
+  return { kind, format, stackId, operator, managedBy, flags, records: records.map(encodeRecord) };
 }
 
 function jsonOf(text: string): unknown {
@@ -38,14 +56,21 @@ export function parseExport(text: string, file: string): StateExport {
   const refusal = (cause: string): StoreError => new StoreError(`Cannot import ${file}: ${cause}.`);
   const value = jsonOf(text);
   if (value === undefined) throw refusal("it is not JSON, or was cut short");
-  if (!isObject(value) || value.kind !== KIND) throw refusal('it was not written by "evenkeel state export"');
+  if (!isObject(value) || (value.kind !== KIND && value.kind !== OPERATOR_KIND))
+    throw refusal('it was not written by "evenkeel state export"');
   const { format, stackId, records } = value;
   if (typeof format === "number" && format > SEALED_FORMAT_VERSION)
     throw newerFormat(file, format, SEALED_FORMAT_VERSION);
-  const transfer = transferSchema.safeParse(value.transfer).data;
+  const operator = value.kind === OPERATOR_KIND ? String(value.operator || "an operator") : undefined;
   const managedBy = typeof value.managedBy === "string" ? value.managedBy : undefined;
-  const expected = transfer || managedBy ? SEALED_FORMAT_VERSION : FORMAT_VERSION;
-  if (format !== expected || typeof stackId !== "string" || !STACK_NAME.test(stackId) || !Array.isArray(records))
+  const { data: flags, error } = flagsSchema.optional().safeParse(value.flags);
+  if (error) throw refusal("its flags are wrong");
+  if (
+    format !== formatOf(managedBy) ||
+    typeof stackId !== "string" ||
+    !STACK_NAME.test(stackId) ||
+    !Array.isArray(records)
+  )
     throw refusal("its format, stackId or records are missing or wrong");
   const byAddress = new Map<string, ResourceRecord>();
   for (const [at, record] of (records as unknown[]).entries()) {
@@ -57,7 +82,7 @@ export function parseExport(text: string, file: string): StateExport {
       throw refusal(messageOf(error));
     }
   }
-  return { stackId, records: [...byAddress.values()], transfer, managedBy };
+  return { stackId, records: [...byAddress.values()], operator, managedBy, flags };
 }
 
 /** The store may hold nothing but a part of this same export. Returns how many records were written. */
@@ -75,28 +100,4 @@ export async function importInto(store: Store, { stackId, records }: StateExport
   }
   for (const record of missing.values()) await store.put(record, undefined);
   return missing.size;
-}
-
-/** Replaces the records of the state that a move's export has sealed, and unseals it. Returns how many were written. */
-export async function finishMoveInto(
-  store: StateWriter,
-  transfer: Transfer,
-  records: readonly ResourceRecord[],
-  state: string,
-): Promise<number> {
-  const stored = new Map((await store.list()).map((entry) => [entry.record.address, entry]));
-  if (store.seal?.awaited?.id !== transfer.id || store.seal.isUndoing) {
-    if (!store.seal && [...stored.values()].some(({ record }) => record.transferId === transfer.id)) return 0;
-    throw new StoreError(
-      `The state ${state} does not wait for this export, which was made for ${transfer.to}. ` +
-        "Check --state. If the move was undone, export again.",
-    );
-  }
-  for (const record of records) {
-    await store.put(record, stored.get(record.address)?.revision);
-    stored.delete(record.address);
-  }
-  for (const [address, { revision }] of stored) await store.remove(address, revision);
-  await store.setSeal(undefined);
-  return records.length;
 }

@@ -73,7 +73,15 @@ describe("state export and import", () => {
 });
 
 describe("a sealed state", () => {
-  const left = { id: "1", at: 0, destination: "operator", from: "here", to: "the operator", operator: "x" } as const;
+  const left = {
+    id: "1",
+    at: 0,
+    destination: "operator",
+    from: "here",
+    to: "the operator",
+    operator: "x",
+    namespace: "shop",
+  } as const;
 
   it.for(["SQLite", "DynamoDB"])(
     "in %s is refused, by earlier releases too, until it is unsealed",
@@ -92,7 +100,7 @@ describe("a sealed state", () => {
         // SQLite keeps user_version at this offset of its header.
         return meta ? Number(meta.Item.format.N) : readFileSync(options.state).readInt32BE(60);
       };
-      expect(await formatWith({ left })).toBe(2);
+      expect(await formatWith({ left, isReserved: true })).toBe(2);
       await expect(openState(options)).rejects.toThrow("its resources were moved to the operator");
       await expect(openState(options, "another")).rejects.toThrow("is sealed");
       const reader = await readUnsealedState(options);
@@ -104,17 +112,20 @@ describe("a sealed state", () => {
 });
 
 describe("a move to or from the operator", () => {
-  it("cannot be made with a backup, which would leave two managers", async (test) => {
+  it("is refused where the import cannot reach the source, which would leave two managers", async (test) => {
     const cli = new CliFolder(test);
+    cli.write("kubeconfig", "{}");
+    cli.environment.KUBECONFIG = join(cli.folder, "kubeconfig");
     cli.write("state.json", backup());
-    cli.write("operator.json", backup({ format: 2, managedBy: "the operator" }));
+    cli.write("operator.json", backup({ kind: "evenkeel-operator-state", operator: "the operator" }));
     const [toCluster, toState] = await Promise.all([
       cli.exits(1, "state", "import", "state.json", "--cluster"),
       cli.exits(1, "state", "import", "operator.json"),
     ]);
-    expect([toCluster.stderr, toState.stderr]).toEqual([
-      expect.stringContaining("state export --move"),
-      expect.stringContaining("state export --cluster --move"),
+    expect([toCluster.stderr, toState.stderr, existsSync(join(cli.folder, ".evenkeel"))]).toEqual([
+      expect.stringContaining("Pass its --state"),
+      expect.stringContaining("Pass its --kubeconfig"),
+      false,
     ]);
     expect((await cli.ok("state", "import", "operator.json", "--force")).stdout).toContain("Imported 2 records");
   });
@@ -122,7 +133,6 @@ describe("a move to or from the operator", () => {
   it.for([
     ["forget orders --context prod", "--context needs --cluster"],
     ["status --cluster --state x.db", "--state cannot be used with --cluster"],
-    ["state export --namespace shop", "--namespace needs --move"],
   ])("is not guessed at: %s", async ([line, message], test) => {
     expect((await new CliFolder(test).exits(1, ...line.split(" "))).stderr).toContain(message);
   });

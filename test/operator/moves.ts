@@ -84,6 +84,10 @@ export function describeMoves(setupOf: SetupOf) {
       const role = JSON.parse((await cli.ok("describe", "--cluster", `${namespace}/orders-role`, "--json")).stdout);
       expect(role.status.atProvider.id).toBe("orders-fn");
 
+      await cli.ok("state", "export", "--cluster", "-o", "backup.json");
+      expect((await cli.ok("state", "import", "backup.json", "--cluster")).stdout).toContain("12 were not needed");
+      expect((await cli.exits(1, "state", "import", "move.json", "--state", "copy.db")).stderr).toContain("have moved");
+
       await follow("Move back");
       expect([owners(), contents(), JSON.parse(await setup.kubectl("get evenkeel -o json")).items]).toEqual([
         first,
@@ -110,7 +114,7 @@ export function describeMoves(setupOf: SetupOf) {
       const address = `workspace/${setup.namespace}/app`;
       cli.declare(app(traced("a")));
       await Promise.all([cli.apply("--tofu-binary", TOFU), operator.logs("started")]);
-      const { stdout } = await cli.ok("state", "export", "--move", "-n", setup.namespace);
+      const { stdout } = await cli.ok("state", "export", "-n", setup.namespace);
       expect((await cli.start(["state", "import", "-", "--cluster"], stdout).ended).code).toBe(0);
 
       await setup.apply(app(traced("a") + traced("b", HOLD)));

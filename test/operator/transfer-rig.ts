@@ -1,6 +1,6 @@
 import type { TestContext } from "vitest";
-import { exportToOperator, undoExportToOperator } from "../../src/cli/transfer/to-operator.ts";
-import { exportToState, undoExportToState } from "../../src/cli/transfer/to-state.ts";
+import { moveToOperator, undoMoveToOperator } from "../../src/cli/transfer/to-operator.ts";
+import { moveToState, undoMoveToState } from "../../src/cli/transfer/to-state.ts";
 import { OWNER_TAG } from "../../src/model/kind.ts";
 import type { Seal } from "../../src/model/transfer.ts";
 import type { Kube } from "../../src/operator/kube/client.ts";
@@ -8,8 +8,7 @@ import { objectFinder } from "../../src/operator/objects/find-object.ts";
 import { forgetInCluster, moveInCluster } from "../../src/operator/store/edit-records.ts";
 import { RecordEditor } from "../../src/operator/store/record-editor.ts";
 import { SecretClient } from "../../src/operator/store/secret-client.ts";
-import { receive } from "../../src/operator/store/transfer.ts";
-import { exportOf, finishMoveInto, parseExport } from "../../src/stores/transfer.ts";
+import { exportOf, parseExport } from "../../src/stores/transfer.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { load, Rig } from "../support/rig.ts";
 import { OperatorRig } from "./operator-rig.ts";
@@ -71,25 +70,33 @@ export class TransferRig {
     return this.editor().list();
   }
 
-  async export(namespace = "shop", state = this.cli.store) {
-    return asFile(await exportToOperator(this.#sides(state), namespace));
+  export(state = this.cli.store) {
+    return asFile({ stackId: state.stackId, records: state.records() });
   }
 
-  import({ transfer, records }) {
-    return receive(this.editor(), transfer, records);
+  /** Returns how many records were written. */
+  async import(file = this.export(), { namespace = undefined, state = this.cli.store } = {}) {
+    return (await moveToOperator(this.#sides(state), file, namespace)).written;
   }
 
-  async exportBack(manifests: object[], state = this.cli.store) {
-    return asFile(await exportToState(this.#sides(state), load(manifests), "shop"));
+  async exportBack() {
+    const { killAt } = this;
+    const records = await this.records();
+    this.killAt = killAt;
+    return asFile({ stackId: "stack-a", records, operator: "the operator" });
   }
 
-  importBack({ transfer, records }, state = this.cli.store) {
-    return finishMoveInto(this.#sides(state).state, transfer, records, "state.db");
+  async importBack(file, { manifests = undefined, namespace = undefined, state = this.cli.store } = {}) {
+    return (await moveToState(this.#sides(state), file, { declared: manifests && load(manifests), namespace })).written;
+  }
+
+  async moveBack(options = {}) {
+    return this.importBack(await this.exportBack(), options);
   }
 
   undo(state = this.cli.store) {
     const { awaited, left } = state.seal;
-    return awaited ? undoExportToState(this.#sides(state), awaited) : undoExportToOperator(this.#sides(state), left);
+    return awaited ? undoMoveToState(this.#sides(state), awaited) : undoMoveToOperator(this.#sides(state), left);
   }
 
   async forget(address: string) {
@@ -135,7 +142,7 @@ export class TransferRig {
       ...Object.fromEntries(["put", "remove", "setSeal"].map((name) => [name, mortal(store[name].bind(store))])),
     };
     const editor = new RecordEditor(new SecretClient(kube, "evenkeel-system"), "stack-a");
-    const operator = { name: "the operator", editor, findObject: objectFinder(kube) };
+    const operator = { name: "the operator", editor, findObject: objectFinder(kube), defaultNamespace: "shop" };
     return { state, stateName: `${store.stackId}.db`, operator };
   }
 }

@@ -42,7 +42,7 @@ describe("a move to the operator", () => {
   it("keeps records that have no objects yet, and then changes only the owner tags", async (test) => {
     const { rig, states } = await applied(test);
     const copy = rig.cli.store.copy();
-    await rig.import(await rig.export());
+    await rig.import();
     await rig.operator.stop();
     rig.operator.start();
     await rig.operator.wait(HOUR);
@@ -56,24 +56,86 @@ describe("a move to the operator", () => {
     expect(rig.operator.sandbox.cloudResources()).toEqual([]);
   });
 
-  it("is finished by running it again after a kill at any point, with objects that came before the import", async (test) => {
+  it("is finished by running it again after a kill at any point, and never has two managers", async (test) => {
     const points = await atEachPoint(async (point) => {
       const { rig, states } = await applied(test);
+      const file = rig.export();
       rig.killAt = point;
-      const killed = [await wasKilled(rig.export())];
-      const file = await rig.export();
-      await rig.apply(...both);
-      expect(states(key)).toEqual([says("waits for its record")]);
-      rig.killAt = point;
-      killed.push(await wasKilled(rig.import(file)));
-      await rig.operator.wait();
+      const killed = await wasKilled(rig.import(file));
+      expect(rig.cli.store.seal !== undefined || (await rig.records()).length === 0).toBe(true);
+      // Objects that come once their addresses are reserved wait for their records.
+      if (rig.cli.store.seal?.isReserved) await rig.apply(...both);
       await rig.import(file);
-      await rig.operator.wait();
+      await rig.apply(...both);
       expect([states(...both), rig.newWrites(), await rig.import(file)]).toEqual([["settled", "settled"], [], 0]);
       await rig.operator.stop();
-      return killed.includes(true);
+      return killed;
     });
-    expect(points).toBe(6);
+    expect(points).toBe(12);
+  });
+
+  it("refuses an export that the state has gone past, and changes neither side", async (test) => {
+    const { rig } = await applied(test);
+    const file = rig.export();
+    await rig.cli.settle([keyOf("key", "two"), alias, keyOf("new")]);
+    await expect(rig.import(file)).rejects.toThrow(/Resource\/key.*Resource\/new changed in the state/);
+    expect([rig.cli.store.seal, await rig.records()]).toEqual([undefined, []]);
+  });
+
+  it("does not bring back the record of a resource that the operator has deleted", async (test) => {
+    const { rig } = await applied(test, [key]);
+    await rig.import();
+    await rig.apply(key);
+    await rig.remove(key);
+    await expect(rig.import()).rejects.toThrow("has been removed since");
+    expect(await rig.records()).toEqual([]);
+  });
+
+  it("recovers as the guide says from objects that were applied first", async (test) => {
+    const adopting = { ...alias, metadata: { ...alias.metadata, annotations: { "evenkeel.dev/adopt": "true" } } };
+    const { rig, states } = await applied(test);
+    const contents = () =>
+      rig.operator.sandbox.cloudResources().map(({ properties }) => [properties.KeyId, properties.TargetKeyId]);
+    const before = contents();
+    await rig.apply(key, adopting);
+    expect(contents()).toHaveLength(3);
+    await expect(rig.import()).rejects.toThrow(/The operator already (has|manages)/);
+
+    await rig.forget("cloudcontrol.Resource/shop/alias");
+    await rig.cli.settle(both, { adopt: "alias" });
+    await rig.remove(key, adopting);
+    await rig.import();
+    await rig.apply(...both);
+    expect([states(...both), contents()]).toEqual([["settled", "settled"], before]);
+  });
+
+  it("gives each shard its own records, and takes them back from both", async (test) => {
+    const manifests = [key, inNamespace("team")(keyOf("other"))];
+    const { rig, states } = await applied(test, manifests);
+    await rig.operator.stop();
+    await rig.import();
+    rig.operator.apply(...manifests);
+    const runShard = async (namespace: string) => {
+      rig.operator.start({ namespaces: [namespace] });
+      await rig.operator.wait();
+      await rig.operator.stop();
+    };
+    await runShard("shop");
+    expect([states(...manifests), rig.keyOwners().sort()]).toEqual([
+      ["settled", "not answered"],
+      ["laptop", "stack-a"],
+    ]);
+    await runShard("team");
+    expect(states(...manifests)).toEqual(["settled", "settled"]);
+    await rig.moveBack();
+    await rig.cli.settle(manifests);
+    rig.operator.remove(...manifests);
+    for (const namespace of ["shop", "team"]) await runShard(namespace);
+    expect([states(...manifests), rig.newWrites(), rig.keyOwners()]).toEqual([
+      ["gone", "gone"],
+      [],
+      ["laptop", "laptop"],
+    ]);
   });
 
   it.for([
@@ -89,7 +151,7 @@ describe("a move to the operator", () => {
       if (records[0]?.external?.externalName !== undefined && records[0].history.length > 0) return false;
       if (records.length === 0) return true;
       rig.operator.start();
-      await rig.import(await rig.export());
+      await rig.import();
       rig.operator.apply(manifest);
       await rig.operator.wait(HOUR / 4);
       expect([rig.operator.stateOf(manifest), rig.operator.sandbox.cloudResources().length]).toEqual(["settled", 1]);
@@ -101,8 +163,11 @@ describe("a move to the operator", () => {
 
   it("reaches a leader that is loading its records at that moment", async (test) => {
     const { rig, states } = await applied(test);
-    const file = await rig.export();
+    const file = rig.export();
+    rig.killAt = 8;
+    await wasKilled(rig.import(file));
     await rig.apply(...both);
+    expect(states(key)).toEqual([says("waits for its record")]);
     await rig.operator.stop();
     const { kube } = rig.operator;
     const send = kube.send.bind(kube);
@@ -138,7 +203,7 @@ describe("a move to the operator", () => {
     });
     rig.newWrites();
     rig.operator.start();
-    await rig.import(await rig.export());
+    await rig.import();
     const records = await rig.records();
     expect(records.map(({ replacedBy, providerConfig }) => [replacedBy, providerConfig])).toEqual([
       [undefined, "shop/prod@aws.evenkeel.dev"],
@@ -157,12 +222,14 @@ describe("a move to the operator", () => {
     const { rig, states } = await applied(test, [key]);
     const second = new SealableStore("other");
     await rig.cli.settle([key], { store: second });
-    await rig.import(await rig.export());
+    await rig.import();
     await rig.apply(key);
-    await expect(rig.export("shop", second)).rejects.toThrow(`already has another resource as ${KEY}`);
+    await expect(rig.import(rig.export(second), { state: second })).rejects.toThrow(
+      `already has another resource as ${KEY}`,
+    );
     expect(second.seal).toBeUndefined();
     rig.newWrites();
-    await rig.import(await rig.export("team", second));
+    await rig.import(rig.export(second), { state: second, namespace: "team" });
     await rig.apply(inNamespace("team")(key));
     expect([states(key, inNamespace("team")(key)), rig.newWrites()]).toEqual([["settled", "settled"], []]);
     expect(rig.keyOwners()).toEqual(["stack-a", "stack-a"]);
@@ -172,25 +239,25 @@ describe("a move to the operator", () => {
     const { rig } = await applied(test);
     const copy = new SealableStore("laptop");
     for (const record of rig.cli.store.records()) await copy.put(record, undefined);
-    await rig.import(await rig.export());
-    await expect(rig.export("team", copy)).rejects.toThrow("already manages the resource");
+    await rig.import();
+    await expect(rig.import(rig.export(copy), { state: copy, namespace: "team" })).rejects.toThrow(
+      "already manages the resource",
+    );
   });
 
   it("can be undone, after a kill too, until the operator has worked with a record", async (test) => {
     const { rig } = await applied(test);
     await atEachPoint(async (point) => {
-      const file = await rig.export();
-      rig.killAt = 2;
-      await wasKilled(rig.import(file));
+      rig.killAt = 10;
+      await wasKilled(rig.import());
       rig.killAt = point;
       const killed = await wasKilled(rig.undo());
       if (rig.cli.store.seal) await rig.undo();
-      await expect(rig.import(file)).rejects.toThrow("does not wait for");
       expect([await rig.records(), rig.cli.store.seal]).toEqual([[], undefined]);
       return killed;
     });
     expect((await rig.cli.settle(both)).writes).toEqual([]);
-    await rig.import(await rig.export());
+    await rig.import();
     await rig.apply(key);
     await expect(rig.undo()).rejects.toThrow(`has taken over ${KEY}`);
     expect([rig.cli.store.seal?.left, (await rig.records()).filter(({ fence }) => fence)]).toEqual([
@@ -204,7 +271,7 @@ describe("a move back", () => {
   it("leaves the operator nothing to do when the objects are edited, deleted and applied again", async (test) => {
     const other = keyOf("other");
     const { rig, states } = await running(test, [...both, other]);
-    await rig.importBack(await rig.exportBack(both));
+    await rig.moveBack({ manifests: both });
     await rig.cli.settle(both);
     await rig.apply(keyOf("key", "two"));
     expect(states(key, other)).toEqual([says("was moved to the state laptop.db"), "settled"]);
@@ -219,7 +286,7 @@ describe("a move back", () => {
       ["laptop", "stack-a"],
     ]);
 
-    await rig.import(await rig.export());
+    await rig.import();
     await rig.operator.wait();
     expect([states(...both), rig.newWrites()]).toEqual([["settled", "settled"], []]);
   });
@@ -227,42 +294,106 @@ describe("a move back", () => {
   it("is finished by running it again after a kill at any point", async (test) => {
     const points = await atEachPoint(async (point) => {
       const { rig } = await running(test);
+      const file = await rig.exportBack();
       rig.killAt = point;
-      const killed = [await wasKilled(rig.exportBack(both))];
+      const killed = await wasKilled(rig.importBack(file));
       await rig.operator.wait();
-      const file = await rig.exportBack(both);
-      rig.killAt = point;
-      killed.push(await wasKilled(rig.importBack(file)));
       // Until it has every record, the state is sealed.
-      expect(rig.cli.store.seal !== undefined || rig.cli.store.records().length === 2).toBe(true);
-      await rig.importBack(file);
+      const isStopped = (await rig.records()).some(({ fence }) => fence);
+      expect(!isStopped || rig.cli.store.seal !== undefined || rig.cli.store.records().length === 2).toBe(true);
+      // A pipe exports again.
+      await rig.importBack(point % 2 ? file : await rig.exportBack());
+      expect(await rig.importBack(file)).toBe(0);
       await rig.cli.settle(both);
       await rig.remove(...both);
       expect([rig.newWrites(), rig.keyOwners()]).toEqual([[], ["laptop"]]);
       await rig.operator.stop();
-      return killed.includes(true);
+      return killed;
     });
-    expect(points).toBe(6);
+    expect(points).toBe(12);
+  });
+
+  it.for([
+    ["name no namespace", both],
+    ["name their namespace", both.map(inNamespace("shop"))],
+  ])("needs no -f for manifests that %s, after a kill of the first apply too", async ([, manifests], test) => {
+    const points = await atEachPoint(async (killAt) => {
+      const { rig } = await running(test);
+      await rig.moveBack();
+      await rig.operator.stop();
+      const { killed } = await rig.cli.apply(manifests, { killAt, prune: true });
+      await rig.cli.settle(manifests, { prune: true });
+      expect([rig.newWrites(), rig.keyOwners(), rig.cli.store.records().length]).toEqual([[], ["laptop"], 2]);
+      return killed && killAt < 10;
+    });
+    expect(points).toBeGreaterThan(2);
+  });
+
+  it("takes a deposed instance to the manifest that names no namespace", async (test) => {
+    const link = (Zone: string) => cloud("link", LINK.typeName, { Zone });
+    const rig = new TransferRig(test);
+    rig.operator.sandbox.addSchema(LINK);
+    await rig.cli.settle([link("a")]);
+    await rig.cli.apply([link("b")], { allowDestroy: "*", killAfter: ({ action }) => action === "CreateResource" });
+    await rig.import();
+    await rig.moveBack();
+    await rig.cli.settle([link("b")], { allowDestroy: "*" });
+    const zones = rig.operator.sandbox.cloudResources().map(({ properties }) => properties.Zone);
+    expect([zones, rig.cli.store.records().map(({ address }) => address)]).toEqual([
+      ["b"],
+      ["cloudcontrol.Resource/link"],
+    ]);
+  });
+
+  it("gives a manifest with no namespace the record from --namespace, among those of its name", async (test) => {
+    const { rig } = await running(test, [key, inNamespace("team")(keyOf("key", "two"))]);
+    await rig.moveBack({ namespace: "team" });
+    await rig.cli.settle([inNamespace("shop")(key), keyOf("key", "two")]);
+    const descriptions = rig.operator.sandbox.cloudResources().map(({ properties }) => properties.Description);
+    expect([descriptions.sort(), rig.newWrites(), rig.keyOwners()]).toEqual([["one", "two"], [], ["laptop", "laptop"]]);
+  });
+
+  it("refuses an export that the operator has gone past, but not for a check, and moves to one state only", async (test) => {
+    const { rig, states } = await running(test);
+    const early = await rig.exportBack();
+    await rig.apply(keyOf("new"));
+    await expect(rig.importBack(early)).rejects.toThrow("shop/new changed in the operator");
+    expect([states(...both), rig.cli.store.seal]).toEqual([["settled", "settled"], undefined]);
+    const file = await rig.exportBack();
+    await rig.operator.wait(HOUR);
+    expect(await rig.importBack(file)).toBe(3);
+    const state = new SealableStore("second");
+    await expect(rig.importBack(file, { state })).rejects.toThrow("was moved to the state laptop.db");
+    expect([state.records(), state.seal]).toEqual([[], undefined]);
+  });
+
+  it("does not overwrite the state of a move that has not reached the operator", async (test) => {
+    const { rig } = await applied(test);
+    await rig.apply(keyOf("other"));
+    rig.killAt = 2;
+    await wasKilled(rig.import());
+    await expect(rig.moveBack()).rejects.toThrow("has not ended");
+    expect(rig.cli.store.records()).toHaveLength(2);
   });
 
   it("knows the first stack's owner tag, where the operator never rewrote it", async (test) => {
     const { rig } = await applied(test);
-    await rig.import(await rig.export());
+    await rig.import();
     const store = new SealableStore("third");
-    await rig.importBack(await rig.exportBack(both, store), store);
+    await rig.moveBack({ state: store });
     await rig.cli.settle(both, { store });
     expect([rig.newWrites(), rig.keyOwners()]).toEqual([[], ["third"]]);
   });
 
   it("can be undone after an import that was interrupted, and the operator goes on", async (test) => {
     const { rig, states } = await running(test);
-    const file = await rig.exportBack(both);
-    await rig.apply(keyOf("key", "two"));
-    rig.killAt = 2;
+    const file = await rig.exportBack();
+    rig.killAt = 8;
     await wasKilled(rig.importBack(file));
+    await rig.apply(keyOf("key", "two"));
     rig.killAt = 4;
     await wasKilled(rig.undo());
-    await expect(rig.importBack(file)).rejects.toThrow("does not wait for this export");
+    await expect(rig.importBack(file)).rejects.toThrow("the undoing of a move was interrupted");
     await rig.undo();
     await rig.operator.wait();
     const [{ properties }] = rig.operator.sandbox.cloudResources("AWS::KMS::Key");
@@ -272,12 +403,12 @@ describe("a move back", () => {
 
   it("refuses a state that is in use, manifests with no record, and leaving part of a stack behind", async (test) => {
     const { rig } = await applied(test);
-    await expect(rig.exportBack(both)).rejects.toThrow("never overwrites");
-    await rig.import(await rig.export());
-    await expect(rig.exportBack([...both, keyOf("new")])).rejects.toThrow(
+    await expect(rig.moveBack()).rejects.toThrow("never overwrites");
+    await rig.import();
+    await expect(rig.moveBack({ manifests: [...both, keyOf("new")] })).rejects.toThrow(
       "no record of cloudcontrol.Resource/shop/new",
     );
-    await expect(rig.exportBack([key])).rejects.toThrow("shop/alias came from this state");
+    await expect(rig.moveBack({ manifests: [key] })).rejects.toThrow("shop/alias came from this state");
     expect((await rig.records()).filter(({ fence }) => fence)).toEqual([]);
   });
 });

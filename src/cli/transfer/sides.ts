@@ -5,6 +5,7 @@ import { isNamespaced } from "../../manifests/envelope.ts";
 import { type Address, addressOf } from "../../model/address.ts";
 import { abridged } from "../../model/collections.ts";
 import { systemRandom } from "../../model/random.ts";
+import type { ResourceRecord } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Transfer } from "../../model/transfer.ts";
 import { UserError } from "../../model/user-error.ts";
@@ -12,7 +13,7 @@ import { lockState } from "../../stack/open-state.ts";
 import { stateNameOf } from "../../stack/settings.ts";
 import type { StateWriter } from "../../stores/opening.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
-import { type OperatorAccess, withOperator } from "../cluster.ts";
+import type { OperatorAccess } from "../cluster.ts";
 import type { Options } from "../options.ts";
 import { warningOfFragileState } from "../session.ts";
 
@@ -26,19 +27,30 @@ export interface Sides {
 
 export type Declared = Pick<Resource, "address" | "manifest">;
 
-export function withSides<Result>(options: Options, work: (sides: Sides) => Promise<Result>): Promise<Result> {
+export async function withLockedState<Result>(
+  options: Options,
+  operator: OperatorAccess,
+  work: (sides: Sides) => Promise<Result>,
+): Promise<Result> {
   const name = stateNameOf(options);
   const stateName = sharedLocationOf(name) ? name : `${resolve(name)} on ${hostname()}`;
-  return withOperator(options, async (operator) => {
-    const state = await lockState(warningOfFragileState(options));
-    return work({ state, stateName, operator }).finally(() => state.close());
-  });
+  const state = await lockState(warningOfFragileState(options));
+  return work({ state, stateName, operator }).finally(() => state.close());
+}
+
+/** What a move did. */
+export interface Moved {
+  readonly transfer: Transfer;
+  /** As the destination stores them. */
+  readonly records: readonly ResourceRecord[];
+  /** How many of them an earlier run had not written. */
+  readonly written: number;
 }
 
 export function newTransfer(
-  { stateName, operator }: Sides,
+  { stateName, operator }: Omit<Sides, "state">,
   destination: Transfer["destination"],
-  namespace: string | undefined,
+  namespace = operator.defaultNamespace,
 ): Transfer {
   const state = `the state ${stateName}`;
   const [from, to] = destination === "state" ? [operator.name, state] : [state, operator.name];
@@ -49,7 +61,7 @@ export function newTransfer(
 export function resumed(transfer: Transfer, namespace: string | undefined): Transfer {
   if (namespace === undefined || namespace === transfer.namespace) return transfer;
   throw new UserError(
-    `A move ${transfer.namespace ? `with --namespace ${transfer.namespace}` : "with no --namespace"} has begun. ` +
+    `A move with --namespace ${transfer.namespace} has begun. ` +
       'Run that again, or cancel it with "evenkeel state undo-move".',
   );
 }
@@ -60,10 +72,27 @@ export function checkOperator(transfer: Transfer, { editor }: OperatorAccess): v
     throw new UserError(`The move was made with ${name}. Check --context and --operator-namespace.`);
 }
 
+/** A check that found nothing to do changes only a record's status, so that is left out. */
+const essenceOf = ({ specDigest, external }: ResourceRecord): string => `${specDigest} ${external?.intentId}`;
+
+/** Throws unless the source holds the resources that were exported. It is the source's records that then move. */
+export function checkUnchanged(
+  exported: readonly ResourceRecord[],
+  current: readonly ResourceRecord[],
+  source: string,
+): void {
+  const essences = (records: readonly ResourceRecord[]): Map<Address, string> =>
+    new Map(records.map((record) => [record.address, essenceOf(record)]));
+  const [before, now] = [essences(exported), essences(current)];
+  const changed = [...new Set([...before.keys(), ...now.keys()])].filter((one) => before.get(one) !== now.get(one));
+  if (changed.length > 0)
+    throw new UserError(`Since the export, ${abridged(changed)} changed in ${source}. Export again, and import that.`);
+}
+
 /** The addresses that change when `kubectl apply --namespace` is given these manifests. */
 export async function addressesInCluster(
   declared: readonly Declared[],
-  namespace: string | undefined,
+  namespace: string,
 ): Promise<Map<Address, Address>> {
   const { dialects } = await catalogueFor(declared.map(({ manifest }) => manifest));
   // A plugin's kinds are not in the catalogue, and are all namespaced.
@@ -71,12 +100,6 @@ export async function addressesInCluster(
   const unplaced = declared.filter(
     ({ manifest: { apiVersion, metadata } }) => metadata.namespace === undefined && !clusterScoped.has(apiVersion),
   );
-  // The context's namespace is no default here: a wrong guess would have the operator create everything again.
-  if (namespace === undefined && unplaced.length > 0)
-    throw new UserError(
-      `No namespace is given for ${abridged(unplaced.map(({ address }) => address))}. ` +
-        "Pass --namespace, with the namespace of those objects in the cluster.",
-    );
   return new Map(
     unplaced.map(({ address, manifest }) => [
       address,

@@ -8,6 +8,7 @@ import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
+import { otherAddressOf } from "../readdress.ts";
 import { claimOf, heldClaimOf, heldIdentityOf, type Located, linkKeyOf, typeKeyOf } from "./claims.ts";
 import type { Declaration, Node } from "./node.ts";
 
@@ -20,7 +21,7 @@ export interface Lookup {
 }
 
 /** The keys that the two parties to a move have in common. */
-const MOVE_PREFIXES = ["claim", "intent", "name", "alias", "instance", "provides", "embedded"] as const;
+const MOVE_PREFIXES = ["claim", "intent", "name", "alias", "instance", "imported", "provides", "embedded"] as const;
 
 /** The others hold a type key: for records, and for manifests that are unprepared, have an unknown name, or are new. */
 type Prefix = (typeof MOVE_PREFIXES)[number] | "type" | "unprepared" | "unnamed" | "new";
@@ -54,7 +55,7 @@ export class ClaimIndex {
   update(address: Address): Located | undefined {
     const { kinds, nodeOf, recordOf } = this.#lookup;
     const [declaration, record] = [nodeOf(address)?.declaration, recordOf(address)];
-    const keys = keyed("instance", record?.replacedBy);
+    const keys = [...keyed("instance", record?.replacedBy), ...keyed("imported", otherAddressOf(record))];
     if (record?.external) {
       const { spec, location, links, intentId } = record.external;
       const kind = kinds.get(record.kind);
@@ -106,14 +107,15 @@ export class ClaimIndex {
 
   /** Those that could take a resource from this address, or give it one. A key in `visited` is not followed again. */
   counterpartsOf(address: Address, visited: Set<string>): Address[] {
-    const keys = [`instance ${address}`, ...this.#index.keysOf(address)].flatMap((own) => {
+    const keys = [`instance ${address}`, `imported ${address}`, ...this.#index.keysOf(address)].flatMap((own) => {
       const prefix = MOVE_PREFIXES.find((one) => own.startsWith(`${one} `));
       // A field's counterpart is the resource that it is embedded in.
       const wanted = prefix === "provides" ? "embedded" : prefix === "embedded" ? "provides" : prefix;
       const key = prefix && wanted + own.slice(prefix.length);
       return key && !visited.has(key) && visited.add(key) ? key : [];
     });
-    return keys.flatMap((key) => this.#index.get(key)).concat(this.#lookup.recordOf(address)?.replacedBy ?? []);
+    const record = this.#lookup.recordOf(address);
+    return keys.flatMap((key) => this.#index.get(key)).concat(record?.replacedBy ?? [], otherAddressOf(record) ?? []);
   }
 
   /** Why a manifest loses its claim to another. The one whose record holds the resource wins, or else the first. */

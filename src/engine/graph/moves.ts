@@ -9,6 +9,7 @@ import { declare } from "../lifecycle/declare.ts";
 import { guardedRecord, guardedSince, hasSpentGuard, unguardedPolicies } from "../lifecycle/deletion-guard.ts";
 import { deposedRecordOf, newExternal } from "../lifecycle/external-resource.ts";
 import { formerAfter } from "../lifecycle/switchover.ts";
+import { otherAddressOf, readdressed } from "../readdress.ts";
 import type { Runtime } from "../runtime.ts";
 import { claimOf, heldClaimOf, type Located, linkKeyOf } from "./claims.ts";
 
@@ -55,6 +56,7 @@ export class MoveFinder {
 
   /** In the order in which they must be stored. */
   find(): Move[] {
+    if (!this.#multiTenant) this.#dropNamespaces();
     this.#reinstateDeposed();
     this.#finishInterrupted();
     this.#reverseReplacements();
@@ -97,6 +99,21 @@ export class MoveFinder {
 
   #reinstate({ address, external, status }: ResourceRecord, main: ResourceRecord): void {
     this.#move(address, { ...main, external, status: { ...main.status, atProvider: status.atProvider } });
+  }
+
+  /** A record from an operator goes to the manifest of its kind and name that names no namespace. */
+  #dropNamespaces(): void {
+    const addresses = new Map<Address, Address>();
+    for (const record of this.#undeclared()) {
+      const other = otherAddressOf(record);
+      if (other !== undefined && this.#declared.has(other) && !this.#records.get(other)?.external)
+        addresses.set(record.address, other);
+    }
+    if (addresses.size === 0) return;
+    const moving = this.#undeclared().filter(({ address, replacedBy }) => addresses.has(replacedBy ?? address));
+    // Deposed instances go first, since after a kill they are found only through a record that has yet to move.
+    for (const record of moving.sort((a, b) => Number(!a.replacedBy) - Number(!b.replacedBy)))
+      this.#move(record.address, { ...readdressed(record, addresses), mayOmitNamespace: undefined });
   }
 
   /** A deposed instance whose successor was never made goes back to its manifest, which may since have been put back. */

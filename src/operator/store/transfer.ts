@@ -5,10 +5,10 @@ import { abridged } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { type Fence, problemOfFence, type Transfer } from "../../model/transfer.ts";
 import { UserError } from "../../model/user-error.ts";
-import { dropRecord, type FindObject, stubOf } from "./fencing.ts";
+import { stubOf } from "./fencing.ts";
 import type { RecordEditor } from "./record-editor.ts";
 
-// The operator's side of a move that brings resources to it. The export reserves each address, and the import fills it.
+// The operator's side of a move that brings resources to it. The import reserves every address, and then fills each.
 
 export const isAwaited = (record: ResourceRecord | undefined, { id }: Transfer): boolean =>
   record?.fence?.type === "awaited" && record.fence.transfer.id === id;
@@ -84,15 +84,11 @@ export async function receive(
   transfer: Transfer,
   records: readonly ResourceRecord[],
 ): Promise<number> {
-  if (transfer.destination === "state") throw new UserError(`The export is for ${transfer.to}. Leave out --cluster.`);
-  if (transfer.operator !== editor.stackId)
-    throw new UserError(`The export is for ${transfer.to}. Check --context and --operator-namespace.`);
   const isDue = (address: Address, occupant: ResourceRecord | undefined): boolean => {
     if (isAwaited(occupant, transfer)) return true;
     if (occupant?.transferId === transfer.id) return false;
     throw new UserError(
-      `The operator does not wait for ${address}. The move was undone, or its export was interrupted, or it ended ` +
-        "earlier and the record has been removed since.",
+      `These resources were moved to the operator earlier, and its record of ${address} has been removed since.`,
     );
   };
   const occupants = byAddress(await editor.list());
@@ -103,21 +99,20 @@ export async function receive(
   return due.length;
 }
 
-/** Takes back the reservations and the imported records, unless the operator has begun to work with any. */
-export async function withdraw(editor: RecordEditor, findObject: FindObject, transfer: Transfer): Promise<void> {
+/** Turns the imported records into reservations again, unless the operator has begun to work with any. Returns them all. */
+export async function withdraw(editor: RecordEditor, transfer: Transfer): Promise<ResourceRecord[]> {
   const isOurs = (record: ResourceRecord): boolean => record.transferId === transfer.id || isAwaited(record, transfer);
   const check = (records: readonly ResourceRecord[]): void => {
     const used = records.filter((record) => !isAwaited(record, transfer) && (record.fence || !isAsImported(record)));
     if (used.length === 0) return;
     throw new UserError(
       `The move cannot be undone, because the operator has taken over ${abridged(used.map(({ address }) => address))}. ` +
-        'Finish the import if it was interrupted. "evenkeel state export --cluster --move" then moves them back.',
+        'Finish the import if it was interrupted. To move them back, import an "evenkeel state export --cluster".',
     );
   };
   const records = (await editor.list()).filter(isOurs);
   check(records);
   const fence: Fence = { type: "awaited", transfer };
-  // No reservation goes until all are reservations again, so that a refusal leaves an import that can be finished.
   await editor.each(records, ({ address }) =>
     editor.edit(address, (record) => {
       if (!record || !isOurs(record)) return record;
@@ -125,7 +120,7 @@ export async function withdraw(editor: RecordEditor, findObject: FindObject, tra
       return stubOf(record, fence);
     }),
   );
-  await editor.each(records, async (record) => dropRecord(editor, record, await findObject(record)));
+  return records;
 }
 
 /** Writes the records that the operator lacks. Returns how many those were. */
