@@ -5,7 +5,7 @@ import { OWNER_TAG } from "../../src/model/kind.ts";
 import { exportOf } from "../../src/stores/transfer.ts";
 import { codeBlocksOf, read } from "../docs/markdown.ts";
 import { CliFolder, eventually } from "../support/cli.ts";
-import { Rig } from "../support/rig.ts";
+import { REGION, Rig } from "../support/rig.ts";
 import { HOLD, linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
 import { LONG_LEASE, WORKSPACES } from "./deletions.ts";
 import { isSettled, object, type SetupOf } from "./setup.ts";
@@ -49,7 +49,9 @@ export function describeMoves(setupOf: SetupOf) {
         const printed: string[] = [];
         for (const line of codeBlocksOf(section).flatMap(({ text }) => text.trim().split("\n"))) {
           const [program, ...args] = line.trim().replace("shop", namespace).replace("infra/", infra).split(" ");
-          const more = ["plan", "apply"].includes(args[0]) ? limits : [];
+          // The other tests' records share the operator's namespace, and must stay.
+          const isBack = args[1] === "import" && !args.includes("--cluster");
+          const more = isBack ? ["-f", infra, "--namespace", namespace] : ["plan", "apply"].includes(args[0]) ? limits : [];
           printed.push(program === "kubectl" ? await cluster.kubectl(args) : (await cli.ok(...args, ...more)).stdout);
         }
         return printed;
@@ -84,10 +86,6 @@ export function describeMoves(setupOf: SetupOf) {
       const role = JSON.parse((await cli.ok("describe", "--cluster", `${namespace}/orders-role`, "--json")).stdout);
       expect(role.status.atProvider.id).toBe("orders-fn");
 
-      await cli.ok("state", "export", "--cluster", "-o", "backup.json");
-      expect((await cli.ok("state", "import", "backup.json", "--cluster")).stdout).toContain("12 were not needed");
-      expect((await cli.exits(1, "state", "import", "move.json", "--state", "copy.db")).stderr).toContain("have moved");
-
       await follow("Move back");
       expect([owners(), contents(), JSON.parse(await setup.kubectl("get evenkeel -o json")).items]).toEqual([
         first,
@@ -101,6 +99,44 @@ export function describeMoves(setupOf: SetupOf) {
           ({ input }) => !JSON.stringify(input).includes(OWNER_TAG) && !/"\/Tags/.test(input.PatchDocument),
         ),
       ).toEqual([]);
+    });
+
+    it("a plain export and import move a key there and back, and restore the operator's records", async (test) => {
+      const setup = await setupOf(test);
+      const { cluster, namespace, sandbox } = setup;
+      // An operator of its own, since a plain move back takes all its records.
+      const home = ["--operator-namespace", namespace];
+      const operator = setup.start([...LONG_LEASE, "--kubeconfig", cluster.kubeconfig, ...home]);
+      const cli = new CliFolder(test, setup.environment.AWS_ENDPOINT_URL);
+      const config = readFileSync(cluster.kubeconfig, "utf8");
+      cli.write("kubeconfig", config.replace(/(namespace"?: ?"?)default/, `$1${namespace}`));
+      const reach = ["--kubeconfig", "kubeconfig", ...home];
+      const key = object("cloudcontrol", "Resource", "key", { region: REGION, typeName: "AWS::KMS::Key", desiredState: {} });
+      cli.declare(key);
+      await Promise.all([cli.apply("--state", "old.db"), operator.logs("started")]);
+
+      await cli.ok("state", "export", "--state", "old.db", "-o", "move.json");
+      await cli.ok("state", "import", "move.json", "--cluster", ...reach);
+      await setup.apply(key);
+      await setup.settled("key", "cloudcontrol/resources");
+      const [destroyed, copied, { stdout }] = await Promise.all([
+        cli.exits(1, "destroy", "--yes", "--state", "old.db"),
+        cli.exits(1, "state", "import", "move.json", "--state", "copy.db"),
+        cli.ok("state", "export", "--cluster", ...reach),
+      ]);
+      for (const { stderr } of [destroyed, copied]) expect(stderr).toContain("moved to the operator");
+      expect(JSON.parse(stdout).format).toBe(1);
+
+      const piped = async (...flags: string[]) => cli.start(["state", "import", "-", ...flags], stdout).ended;
+      expect((await piped("--cluster", ...reach)).stdout).toContain("1 were not needed");
+      expect(await piped("--state", "new.db")).toMatchObject({ code: 0 });
+      await cli.apply("--state", "new.db", "--prune");
+      await setup.remove("key", "cloudcontrol/resources");
+      await setup.gone("key", "cloudcontrol/resources");
+      expect([setup.writes(), sandbox.cloudResources().length]).toEqual([
+        ["CreateResource", "UpdateResource", "UpdateResource"],
+        1,
+      ]);
     });
 
     it.skipIf(!tofu)("a Workspace keeps its state, and is not taken from a run", async (test) => {

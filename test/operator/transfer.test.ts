@@ -369,6 +369,9 @@ describe("a move back", () => {
 
   it("does not overwrite the state of a move that has not reached the operator", async (test) => {
     const { rig } = await applied(test);
+    // Both rigs draw the same ids, so the operator's first ones are used up.
+    await rig.apply(...both.map(inNamespace("team")));
+    await rig.remove(...both.map(inNamespace("team")));
     await rig.apply(keyOf("other"));
     rig.killAt = 2;
     await wasKilled(rig.import());
