@@ -51,7 +51,11 @@ export function describeMoves(setupOf: SetupOf) {
           const [program, ...args] = line.trim().replace("shop", namespace).replace("infra/", infra).split(" ");
           // The other tests' records share the operator's namespace, and must stay.
           const isBack = args[1] === "import" && !args.includes("--cluster");
-          const more = isBack ? ["-f", infra, "--namespace", namespace] : ["plan", "apply"].includes(args[0]) ? limits : [];
+          const more = isBack
+            ? ["-f", infra, "--namespace", namespace]
+            : ["plan", "apply"].includes(args[0])
+              ? limits
+              : [];
           printed.push(program === "kubectl" ? await cluster.kubectl(args) : (await cli.ok(...args, ...more)).stdout);
         }
         return printed;
@@ -111,7 +115,11 @@ export function describeMoves(setupOf: SetupOf) {
       const config = readFileSync(cluster.kubeconfig, "utf8");
       cli.write("kubeconfig", config.replace(/(namespace"?: ?"?)default/, `$1${namespace}`));
       const reach = ["--kubeconfig", "kubeconfig", ...home];
-      const key = object("cloudcontrol", "Resource", "key", { region: REGION, typeName: "AWS::KMS::Key", desiredState: {} });
+      const key = object("cloudcontrol", "Resource", "key", {
+        region: REGION,
+        typeName: "AWS::KMS::Key",
+        desiredState: {},
+      });
       cli.declare(key);
       await Promise.all([cli.apply("--state", "old.db"), operator.logs("started")]);
 
