@@ -6,7 +6,7 @@ import type { ProjectKey } from "../stack/project/schema.ts";
 import { unreadProjectFiles } from "../stack/project/unread.ts";
 import { finish } from "./finish.ts";
 import { jsonLog } from "./json-log.ts";
-import type { Options, StateOptions } from "./options.ts";
+import type { Options } from "./options.ts";
 import { markdownErrorLines } from "./render-markdown.ts";
 import { printLog, printResult } from "./terminal.ts";
 
@@ -20,14 +20,15 @@ const FLAG_OF: Readonly<Record<ProjectKey, string>> = {
   approvals: "--approve",
 };
 
-function usesOwnState({ sandbox, cluster, move, graph }: StateOptions): boolean {
-  return !sandbox && !graph && (!cluster || move === true);
+function usesOwnState({ sandbox, cluster, graph }: Options): boolean {
+  return !sandbox && !graph && !cluster;
 }
 
 function fillIn(command: Command, options: Options): void {
   const flags = new Set(command.options.map(({ long }) => long));
   const taken = (Object.keys(FLAG_OF) as ProjectKey[]).filter((key) => flags.has(FLAG_OF[key]));
-  const settings = withProjectDefaults({ ...options }, taken);
+  const mayMove = command.parent?.name() === "state" && command.name() === "import";
+  const settings = withProjectDefaults({ ...options, ...(mayMove && { mayMove }) }, taken);
   for (const [name, value] of Object.entries(settings)) command.setOptionValue(name, value);
 
   const { file } = settings.project;

@@ -130,6 +130,13 @@ describe("a move to or from the operator", () => {
     expect((await cli.ok("state", "import", "operator.json", "--force")).stdout).toContain("Imported 2 records");
   });
 
+  it("looks for the state that the project file names", async (test) => {
+    const cli = new CliFolder(test);
+    cli.write(".evenkeel.yaml", "state: shop.db\n");
+    cli.write("state.json", backup());
+    expect((await cli.exits(1, "state", "import", "state.json", "--cluster")).stderr).toContain("in the state shop.db");
+  });
+
   it.for([
     ["forget orders --context prod", "--context needs --cluster"],
     ["status --cluster --state x.db", "--state cannot be used with --cluster"],

@@ -5,7 +5,7 @@ import type { Project, ProjectSettings, Settings } from "../settings.ts";
 import { readProjectFile } from "./file.ts";
 import { PROJECT_FILE_NAME, type ProjectKey, type ProjectKeys } from "./schema.ts";
 
-export type Flags = Settings & { readonly cluster?: boolean; readonly move?: boolean };
+export type Flags = Settings & { readonly cluster?: boolean; readonly mayMove?: boolean };
 
 /** The file's stack belongs to the file's state, or to a state that names no stack of its own. */
 function isOtherState(flag: string, own: string | undefined): boolean {
@@ -16,7 +16,7 @@ function isOtherState(flag: string, own: string | undefined): boolean {
 function overridingFlag(key: ProjectKey, { state }: ProjectKeys, flags: Flags): string | undefined {
   if (flags.sandbox && ["state", "stack", "providerConfigs"].includes(key)) return "--sandbox";
   // A move has the state for its other side.
-  if (flags.cluster && !flags.move && ["state", "stack", "approvals"].includes(key)) return "--cluster";
+  if (flags.cluster && !flags.mayMove && ["state", "stack", "approvals"].includes(key)) return "--cluster";
   if (key === "stack" && flags.stack !== undefined) return "--stack";
   if (flags.state === undefined) return undefined;
   return key === "state" || (key === "stack" && isOtherState(flags.state, state)) ? "--state" : undefined;
