@@ -155,6 +155,16 @@ describe("an approval that fits no loss", () => {
   });
 });
 
+describe("a plan against the operator's records", () => {
+  it("offers the annotation alone, which works for an engine that takes no flags", async () => {
+    const rig = await applied(indexed);
+    const text = (await rig.plan([table()])).flatMap((plan) => waysToApprove(plan, { cluster: true })).join("\n");
+    const ways = waysIn(text, [table()]);
+    await problemsUnderWatch(rig, ways[0]?.manifests ?? []);
+    expect([ways.length, indexNames(rig)]).toEqual([1, []]);
+  });
+});
+
 describe("a remedy under watch", () => {
   it("offers adoption by the annotation alone, which works", async ({ onTestFinished }) => {
     const before = setFrontDoor("watch");

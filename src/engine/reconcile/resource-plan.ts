@@ -4,11 +4,11 @@ import { formatTime } from "../../model/duration.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Change, Problem, Step } from "../../model/step.ts";
-import { approvalDigestOf, isApprovalOf, isDeletionAgreed } from "../diff/consent.ts";
+import { approvalDigestOf, type Consent, isApprovalOf, isDeletionAgreed } from "../diff/consent.ts";
 import type { Action, Diff } from "../diff/diff.ts";
 import type { Job } from "../graph/job.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
-import type { Pass } from "./context.ts";
+import type { Runtime } from "../runtime.ts";
 
 interface PlannedStep {
   readonly call: string;
@@ -54,12 +54,19 @@ export function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: 
   return { steps: diff.steps.filter(({ id }) => !dropped.has(id)), problems: [...problems.values()] };
 }
 
-function isApproved({ job, authorization }: Pass, record: ResourceRecord, diff: Diff): boolean {
+/** The part of a pass that a plan needs. */
+interface PlanContext {
+  readonly job: Job;
+  readonly runtime: Runtime;
+  readonly authorization: { readonly consent: Consent };
+}
+
+function isApproved({ job, authorization }: PlanContext, record: ResourceRecord, diff: Diff): boolean {
   if (isDeletionAgreed(record, job.successorRecord())) return true;
   return authorization.consent.digests.some((digest) => isApprovalOf(digest, diff));
 }
 
-export function resourcePlanOf(pass: Pass, record: ResourceRecord, diff: Diff): ResourcePlan {
+export function resourcePlanOf(pass: PlanContext, record: ResourceRecord, diff: Diff): ResourcePlan {
   const [{ job }, now] = [pass, pass.runtime.clock.now()];
   const { action, changes, waitingFor, unadopted } = diff;
   const { steps, problems } = feasibleSteps(job, diff);
