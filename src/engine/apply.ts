@@ -27,7 +27,7 @@ export interface ApplyRequest {
   /** Records with no manifest whose resources are to go. */
   readonly remove?: ReadonlySet<Address>;
   readonly adopt?: ReadonlySet<Address>;
-  /** Those of them that were named one by one, and not by a pattern that also matches new resources. */
+  /** Those of them that were named one by one, and so are worth a search by name. A pattern also matches new resources. */
   readonly mustAdopt?: ReadonlySet<Address>;
   /** Consent to any loss of data. */
   readonly allowDestroy?: ReadonlySet<Address>;

@@ -13,8 +13,9 @@ const ids = (rig: Rig) => rig.sandbox.cloudResources().map(({ identifier }) => i
 describe("a resource whose id AWS chooses, and that has no unique name,", () => {
   it.for([
     ["the annotation", ADOPTING, {}, "remove the annotation evenkeel.dev/adopt"],
-    ["--adopt", {}, { adopt: "link" }, "leave out --adopt cloudcontrol.Resource/link"],
-    ["the annotation and a pattern", ADOPTING, { adopt: "*" }, "remove the annotation evenkeel.dev/adopt."],
+    ["--adopt", {}, { adopt: "link" }, "apply with no --adopt that matches cloudcontrol.Resource/link"],
+    ["a pattern", {}, { adopt: "*" }, "apply with no --adopt that matches cloudcontrol.Resource/link"],
+    ["the annotation and a pattern", ADOPTING, { adopt: "*" }, "evenkeel.dev/adopt and apply with no --adopt"],
   ] as const)("is blocked when %s asks to adopt it without its id", async ([, extras, options, remedy]) => {
     const rig = rigWithTypes();
     await rig.settle([link()]);
@@ -44,11 +45,16 @@ describe("a resource whose id AWS chooses, and that has no unique name,", () => 
     expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("is to be adopted")]);
   });
 
-  it("is created under a pattern, and the plan says so", async () => {
+  it("is created once the pattern no longer matches it, and any pattern may match it from then on", async () => {
     const rig = rigWithTypes();
-    const [plan] = await rig.plan([link()], { adopt: "*" });
-    expect(plan?.notes).toEqual([expect.stringContaining("no id to adopt it by, so it is created")]);
-    expect((await rig.settle([link()], { adopt: "*" })).writes).toEqual(["CreateResource"]);
+    await rig.settle([database()]);
+    const manifests = [database(), link()];
+    const run = await rig.apply(manifests, { adopt: "*" });
+    expect([run.writes, run.outcomes.map((outcome) => outcome?.type)]).toEqual([[], ["settled", "blocked"]]);
+    expect((await rig.settle(manifests, { adopt: "d*" })).writes).toEqual(["CreateResource"]);
+    expect((await rig.settle(manifests, { adopt: "*" })).writes).toEqual([]);
+    const replaced = await rig.settle([database(), link({}, "b")], { adopt: "*", allowDestroy: "*" });
+    expect(replaced.writes).toEqual(["CreateResource", "DeleteResource"]);
   });
 
   it("is still replaced, and made again, with the annotation left on, once it is in the state", async () => {
@@ -65,10 +71,10 @@ describe("a resource whose id AWS chooses, and that has no unique name,", () => 
     expect((await rig.settle([link(ADOPTING, "b")])).writes).toEqual(["CreateResource"]);
   });
 
-  it("finishes a create whose reply was lost", async () => {
+  it.for(["link", "*"])("finishes a create whose reply was lost, with --adopt %s", async (adopt) => {
     const rig = rigWithTypes();
     await dropAndDie(rig, "CreateResource", [link()]);
-    await rig.settle([link(ADOPTING)], { adopt: "link" });
+    await rig.settle([link(ADOPTING)], { adopt });
     expect(ids(rig)).toHaveLength(1);
   });
 });
