@@ -1,5 +1,5 @@
 import { addressOf } from "../model/address.ts";
-import { asText, isObject, type JsonObject, mappingIn } from "../model/json.ts";
+import { asText, type JsonObject, mappingIn } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
 import { IDENTITY, LAST_APPLIED } from "./annotations.ts";
 import { checkFilled } from "./check-filled.ts";
@@ -9,7 +9,7 @@ import type { Document } from "./documents.ts";
 import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
 import { explainGenerateName } from "./metadata.ts";
 import { checkSize } from "./object-size.ts";
-import type { Referent } from "./references.ts";
+import { controllerOf, type Referent } from "./references.ts";
 import { refusalOfSecret } from "./secret-fields.ts";
 import { fill, isSecretSlot, type Template, templatesIn } from "./templates.ts";
 
@@ -21,13 +21,6 @@ export interface ParsedObject extends Referent {
   readonly report: Report;
   readonly templates: readonly Template[];
   readonly valid?: { readonly envelope: Envelope; readonly manifest: Manifest };
-}
-
-function controllerOf(owners: unknown): string | undefined {
-  const owner: unknown = Array.isArray(owners)
-    ? owners.find((other) => isObject(other) && other.controller)
-    : undefined;
-  return isObject(owner) ? asText(owner.uid ?? `${asText(owner.kind)}/${asText(owner.name)}`) : undefined;
 }
 
 export function parseObject(document: Document, dialect: Dialect, report: Report): ParsedObject {

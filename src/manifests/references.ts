@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { type Address, AddressResolver, addressOf, describeAmbiguity } from "../model/address.ts";
 import { append, cached } from "../model/collections.ts";
+import { asText, isObject } from "../model/json.ts";
 import { SortedTexts } from "../model/sorted-texts.ts";
 import { inTheFiles } from "../model/wording.ts";
 import type { objectRef, objectSelector } from "./field-schemas.ts";
@@ -30,6 +31,13 @@ export interface Referent {
   readonly labels: Readonly<Record<string, string>>;
   /** The object that controls it, such as a composite resource. */
   readonly controller: string | undefined;
+}
+
+export function controllerOf(owners: unknown): string | undefined {
+  const owner: unknown = Array.isArray(owners)
+    ? owners.find((other) => isObject(other) && other.controller)
+    : undefined;
+  return isObject(owner) ? asText(owner.uid ?? `${asText(owner.kind)}/${asText(owner.name)}`) : undefined;
 }
 
 /** `matches` is sorted. */

@@ -1,7 +1,7 @@
 import { addressOf } from "../model/address.ts";
 import { asText, isObject, mappingIn } from "../model/json.ts";
 import type { Dialect, ReferenceTarget } from "./dialect.ts";
-import { Directory, type Referent, type Referring, referringIn } from "./references.ts";
+import { controllerOf, Directory, type Referent, type Referring, referringIn } from "./references.ts";
 
 interface SkippedObject extends Referent {
   readonly atProvider: Readonly<Record<string, unknown>>;
@@ -43,7 +43,10 @@ function valueIn(directory: Directory<SkippedObject>, reference: SkippedReferenc
   const wanted = {
     value: undefined,
     ref: ref && { name: ref.name, policy: { resolution: "Optional" as const } },
-    selector: selector && { matchLabels: mappingIn(selector, "matchLabels") as Record<string, string> },
+    selector: selector && {
+      matchLabels: mappingIn(selector, "matchLabels") as Record<string, string>,
+      matchControllerRef: selector.matchControllerRef,
+    },
   };
   const [match, second] = [...namespaces].flatMap(
     (namespace) => directory.lookUp({ ...from, namespace }, [target.kind], wanted)?.matches.slice(0, 2) ?? [],
@@ -68,7 +71,8 @@ export function lookupAmong(objects: readonly unknown[]): SkippedLookup | undefi
     const labels = mappingIn(metadata, "labels") as Record<string, string>;
     // Two objects with one address are ambiguous, so neither gives a value.
     const atProvider = entries.has(address) ? {} : mappingIn(mappingIn(object, "status"), "atProvider");
-    entries.set(address, { address, kind, namespace, labels, controller: undefined, atProvider });
+    const controller = controllerOf(metadata.ownerReferences);
+    entries.set(address, { address, kind, namespace, labels, controller, atProvider });
   }
   const directory = new Directory(entries.values());
   return entries.size > 0 ? (reference) => valueIn(directory, reference) : undefined;

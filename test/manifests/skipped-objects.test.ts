@@ -10,13 +10,15 @@ function key(id: string, metadata: object = {}, apiVersion = "kms.aws.upbound.io
   return { apiVersion, kind: "Key", metadata: named, status: { atProvider: { arn: arnOf(id) } } };
 }
 
-/** The key of a table in the namespace `shop`. */
+const ownedBy = (uid: string) => ({ ownerReferences: [{ kind: "XApp", name: uid, uid, controller: true }] });
+
+/** The key of a table in the namespace `shop`, whose controller is `ours`. */
 function keyTaken(reference: object, ...keys: object[]) {
   const { spec } = table({ ...ON_DEMAND, serverSideEncryption: { enabled: true, ...reference } });
   const user = {
     apiVersion: "dynamodb.evenkeel.dev/v1beta1",
     kind: "Table",
-    metadata: { name: "orders", namespace: "shop" },
+    metadata: { name: "orders", namespace: "shop", ...ownedBy("ours") },
     spec,
   };
   return (load([user, ...keys])[0]?.spec as TableSpec | undefined)?.encryption?.key;
@@ -38,6 +40,13 @@ describe("a reference to a skipped object", () => {
     expect(keyTaken(BY_LABELS, key("a"), key("b", { name: "other" }))).toBeUndefined();
     expect(keyTaken(BY_NAME, key("a"), key("b", { namespace: "shop" }))).toBeUndefined();
     expect(keyTaken(BY_NAME, key("a"), key("b", {}, "kms.aws.crossplane.io/v1alpha1"))).toBeUndefined();
+  });
+
+  it("obeys matchControllerRef", () => {
+    const selector = { kmsKeyArnSelector: { matchControllerRef: true } };
+    const theirs = key("theirs", { name: "other", ...ownedBy("theirs") });
+    expect(keyTaken(selector, theirs)).toBeUndefined();
+    expect(keyTaken(selector, theirs, key("ours", ownedBy("ours")))).toBe(arnOf("ours"));
   });
 
   it("takes nothing from another cloud's kind of the same name", () => {
