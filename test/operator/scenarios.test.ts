@@ -151,6 +151,14 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
       await shows("hush-first");
       await setup.apply(words("hush-second"));
       await shows("hush-second");
+      await setup.kubectl(
+        "annotate workspaces.tf.evenkeel.dev app evenkeel.dev/connection-details=PASSWORD=outputs.shut",
+      );
+      await eventually(async () =>
+        expect(JSON.parse(await setup.kubectl("get secret app -o json")).data).toEqual({
+          PASSWORD: btoa("hush-second"),
+        }),
+      );
       expect(JSON.stringify([await setup.settled("app", kind), await setup.events(), first.log])).not.toContain(
         "hush-",
       );
