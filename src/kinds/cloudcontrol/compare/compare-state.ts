@@ -35,7 +35,7 @@ export interface StateComparison {
   readonly replace: readonly Change[];
   /** The changes that the type's handler may refuse to make in place. */
   readonly conditional: readonly Change[];
-  /** The changes that remove, from an exclusive list, a member that may hold data. */
+  /** The changes that remove something that may hold data. */
   readonly losingData: readonly Change[];
   /** The changes in which the read lacks or contradicts a declared value. */
   readonly readDifferences: readonly Change[];

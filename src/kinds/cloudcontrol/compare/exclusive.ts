@@ -6,8 +6,9 @@ import { type Context, changed, kept, type Position, unlessLeftAlone, type Value
 
 // The members of exclusive lists and maps that the manifest does not declare.
 
-/** No schema says which members hold data, so the name of their list decides. It errs toward asking for consent. */
-const HOLDS_DATA = /Replica|Witness|Index|Column|Volume|BlockDevice|Shard|Partition|Regions|RegionList|Members/;
+/** No schema says which members hold data, so beyond the known lists, the name decides. It errs toward asking for consent. */
+const HOLDS_DATA =
+  /Replica|Witness|Index|Column|Volume|Disk|BlockDevice|Shard|Partition|(Instance|Node)Group|Regions|RegionList|StackSetAccounts|Members/;
 const NOT_SHOWN = "(not shown)";
 
 export function leadsToExclusive(exclusive: Exclusive | undefined, path: string): boolean {
@@ -17,6 +18,13 @@ export function leadsToExclusive(exclusive: Exclusive | undefined, path: string)
 /** For a list that is one value: the positions of the members that something else manages. */
 export function sparedPositions({ path }: Position, live: readonly Json[], { exclusive }: Context): number[] {
   return live.flatMap((_, at) => (exclusive?.spared?.includes(memberPath(path, at)) ? at : []));
+}
+
+/** Removes a member of `holder`. If that is exclusive, the member may be anyone's, so its data is presumed. */
+export function withoutMember(holder: Position, member: Position, live: Json, { exclusive }: Context): ValueDiff {
+  const removal = changed(member, live, undefined);
+  if (!isExclusive(exclusive, holder.path) || !HOLDS_DATA.test(holder.shape.name)) return removal;
+  return { ...removal, differences: removal.differences.map((difference) => ({ ...difference, losesData: true })) };
 }
 
 /** Removes one undeclared member of `holder`, or the whole of it if it is one value. Undefined unless it is exclusive. */
@@ -35,13 +43,12 @@ export function compareExcluded(
   if (isReserved || ownedPaths.isInitial(member.path) || !excludes(exclusive, holder.path, member.path))
     return kept(live);
 
-  const removal = changed(member, live, undefined);
+  const removal = withoutMember(holder, member, live, context);
   // Someone else's setting, such as an environment variable, may be a secret that we cannot recognize.
   const isSetting = !holdsTags && (!shape.types.has("array") || pairOf(shape.items) !== undefined);
   const differences = removal.differences.map((difference) => ({
     ...difference,
     change: isSetting ? { ...difference.change, from: NOT_SHOWN } : difference.change,
-    losesData: HOLDS_DATA.test(shape.name),
   }));
   return unlessLeftAlone(member, { ...removal, differences }, context);
 }

@@ -62,7 +62,7 @@ export interface Difference {
   readonly conditional: boolean;
   /** True if a write-only value's hash shows it, and not the read. */
   readonly byHash?: boolean;
-  /** True if it removes a member that may hold data from an exclusive list. */
+  /** True if it removes something that may hold data. */
   readonly losesData?: boolean;
 }
 
@@ -126,7 +126,9 @@ export function changed(
       : [from, to].some((value) => shape.holds(value, (inner) => inner.is(trait)));
   const sent = to === undefined ? undefined : coerce(shape, to);
   const byHash = causes?.some((cause) => cause.byHash);
-  const losesData = causes?.some((cause) => cause.losesData);
+  const losesData = causes
+    ? causes.some((cause) => cause.losesData)
+    : to === undefined && shape.holds(from, (inner) => inner.holdsData);
   const change = { path, from: redact(shape, from ?? null, false), to: redact(shape, to ?? null) };
   return {
     ...kept(from),

@@ -3,7 +3,7 @@ import { labelOf, listRuleOf } from "../schema/lists.ts";
 import { memberPath, memberPaths } from "../schema/paths.ts";
 import type { Shape } from "../schema/shape.ts";
 import { entriesOf, fieldOf, isList, isMap } from "../schema/values.ts";
-import { sparedPositions } from "./exclusive.ts";
+import { sparedPositions, withoutMember } from "./exclusive.ts";
 import { matches, pairMembers } from "./pairing.ts";
 import {
   ALL_PATHS,
@@ -39,7 +39,8 @@ export function compareWholeList(
     (index, at) => ordered && index === at && isMatch(index, at),
     isMatch,
     hasSameKey,
-    (index, at) => resembles(...member(index), live[at], context),
+    // Under another name, a replica or an index is a new one, however alike the two are.
+    (index, at) => !position.shape.items.holdsData && resembles(...member(index), live[at], context),
   ]);
 
   const parts = partners.map((at, index) => {
@@ -56,7 +57,7 @@ export function compareWholeList(
   const extras = live.flatMap((value, at) =>
     isFilled || partners.includes(at) || spared.includes(at)
       ? []
-      : changed(memberPosition(position, position.path, at), value, undefined),
+      : withoutMember(position, memberPosition(position, position.path, at), value, context),
   );
   const inside = findingsOf([...parts, ...extras]);
   const unchanged = (): Json => live.map((value, at) => parts[partners.indexOf(at)]?.patched(() => false) ?? value);

@@ -34,6 +34,8 @@ export class Shape {
   readonly transform: string | undefined;
   readonly correction: Correction;
   readonly holdsTags: boolean;
+  /** True if removing it is known to delete data. Of a list, that is said of the members. */
+  readonly holdsData: boolean;
   /** True for a property that its object, which has named ones, does not have. */
   readonly isUnknownProperty: boolean;
 
@@ -75,6 +77,7 @@ export class Shape {
     // A member shares its list's route, and must not take what is said of the list as a whole.
     const isMember = parent?.route === route;
     this.correction = (isMember ? undefined : source.corrections.get(route)) ?? {};
+    this.holdsData = source.corrections.get(route)?.holdsData === true && !this.types.has("array");
     this.transform = isMember ? undefined : source.transforms.get(route);
     this.isUnknownProperty = !isMember && nodes.length === 0 && (parent?.propertyNames.length ?? 0) > 0;
     this.holdsTags = !isMember && (route === source.tagRoute || (name === "Items" && parent?.holdsTags === true));
