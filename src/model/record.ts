@@ -90,7 +90,7 @@ export interface ExternalResource {
   readonly sideEffects?: readonly SideEffect[];
   /** For each change, how many accepted writes in a row have had no visible effect. */
   readonly unseen?: Readonly<Record<string, number>>;
-  /** By path, the undeclared members of exclusive lists and maps that have been removed lately. */
+  /** By path, the undeclared members of exclusive lists and maps that are to be removed, or were lately. */
   readonly removedMembers?: Readonly<Record<string, RemovedMember>>;
   /** How many writes have lost data. It is part of each digest, so that no approval works twice. */
   readonly losses: number;
@@ -101,12 +101,10 @@ export interface ExternalResource {
 }
 
 export interface RemovedMember {
-  /** How many times in a row. */
-  readonly count: number;
-  /** When it was last removed. */
-  readonly at: number;
-  /** True once it has come back too often, and is left in place. */
-  readonly isContested?: boolean;
+  /** How many times in a row it has come back. */
+  readonly returns: number;
+  /** When a read first lacked it. Undefined while it is there. */
+  readonly goneAt?: number;
 }
 
 export interface FormerResource extends Pick<ExternalResource, "identity" | "intentId" | "fingerprint"> {

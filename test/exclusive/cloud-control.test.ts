@@ -28,6 +28,7 @@ const APP = {
     Containers: listOf({ Name: string, Settings: listOf({ Name: string, Value: string }) }, true),
     Replicas: listOf({ Region: string }),
     Layers: { type: "array", items: string },
+    Volumes: { type: "array", items: string },
     Zones: { type: "array", items: string },
     Policy: { type: "object" },
   },
@@ -159,20 +160,92 @@ describe("a member that keeps coming back", () => {
     return rig;
   }
 
-  it("is left in place and reported after five removals, while others still go, until a retry is asked for", async () => {
-    const rig = await afterRounds(5, HOUR);
-    expect((await rig.apply(manifests)).problems).toContain("Tags[theirs] has been removed 5 times and is back");
-    expect(tagKeys(rig)).toEqual([OWNER, "theirs"]);
-    rig.clock.advance(7 * DAY);
-    expect((await rig.apply(manifests)).writes).toEqual([]);
-    await rig.settle(manifests, { retryNow: true });
-    expect(tagKeys(rig)).toEqual([OWNER]);
+  const reported = expect.stringContaining("Tags[theirs] has come back 7 times");
+
+  it("is removed every time, and reported until it has stayed away for a day", async () => {
+    const rig = await afterRounds(7, HOUR);
+    expect((await rig.plan(manifests))[0]?.notes).toEqual([reported]);
+    await rig.settle(manifests);
+    expect([tagKeys(rig), notesOf(rig, "db")]).toEqual([[OWNER], [reported]]);
+    rig.clock.advance(DAY);
+    expect([(await rig.settle(manifests)).writes, notesOf(rig, "db")]).toEqual([[], []]);
   });
 
-  it("is removed each time if it stays away for a day", async () => {
+  it("is not reported if it stays away for a day each time", async () => {
     const rig = await afterRounds(6, DAY);
     await rig.settle(manifests);
-    expect(tagKeys(rig)).toEqual([OWNER]);
+    expect([tagKeys(rig), notesOf(rig, "db")]).toEqual([[OWNER], []]);
+  });
+
+  it("is not one whose removal has only been refused", async () => {
+    const rig = await afterRounds(0, HOUR);
+    for (let round = 0; round < 6; round++) {
+      rig.sandbox.failNextRequest({ errorCode: "InvalidRequest" });
+      await rig.apply(manifests);
+      rig.clock.advance(2 * HOUR);
+    }
+    await rig.settle(manifests);
+    expect([tagKeys(rig), notesOf(rig, "db")]).toEqual([[OWNER], []]);
+  });
+});
+
+describe("a member that AWS keeps", () => {
+  it("is not removed for ever, and the message says to declare it", async () => {
+    const manifests = [app({}, exclusive("Tags"))];
+    const rig = await applied(manifests);
+    const putBack = () => tagKeys(rig).includes("default") || edit(rig, ({ Tags }) => Tags.push(...tags("default")));
+    const receive = rig.sandbox.receive.bind(rig.sandbox);
+    rig.sandbox.receive = (request) => {
+      putBack();
+      return receive(request);
+    };
+    const run = await rig.apply(manifests);
+    expect([run.writes.length, run.problems]).toEqual([3, expect.stringMatching(/Tags\[default\].*declare it/)]);
+    rig.clock.advance(7 * DAY);
+    expect((await rig.apply(manifests)).writes).toEqual([]);
+    expect((await rig.settle([app({ Tags: tags("default") }, exclusive("Tags"))])).writes).toEqual([]);
+  });
+});
+
+describe("a member that holds data", () => {
+  const KeySchema = [{ AttributeName: "id", KeyType: "HASH" }];
+  const replicas = (...regions: string[]) => ({
+    Replicas: regions.map((Region) => ({ Region, TableClass: "STANDARD", DeletionProtectionEnabled: false })),
+  });
+  const indexes = (...names: string[]) => ({
+    GlobalSecondaryIndexes: names.map((IndexName) => ({ IndexName, KeySchema, Projection: { ProjectionType: "ALL" } })),
+  });
+  const globalTable = (state: object) =>
+    resource("orders", "AWS::DynamoDB::GlobalTable", {
+      TableName: "orders",
+      KeySchema,
+      AttributeDefinitions: [{ AttributeName: "id", AttributeType: "S" }],
+      ...replicas("eu-west-1"),
+      ...state,
+    });
+
+  it.for([
+    ["a replica", replicas("eu-west-1", "us-east-1"), {}],
+    ["a replica that gives way to another", replicas("eu-west-1", "us-east-1"), replicas("eu-west-1", "us-west-2")],
+    ["an index", indexes("by-a", "by-b"), indexes("by-a")],
+    ["a renamed index", indexes("by-a"), indexes("by-b")],
+    ["the last index", indexes("by-a"), {}],
+    ["the stream", { StreamSpecification: { StreamViewType: "KEYS_ONLY" } }, {}],
+  ] as const)("needs consent without the annotation too: %s of a GlobalTable", async ([, before, after]) => {
+    const rig = new Rig();
+    await rig.settle([globalTable({})]);
+    expect((await rig.settle([globalTable(before)])).writes).toEqual(["UpdateResource"]);
+    const asked = await rig.apply([globalTable(after)]);
+    expect([asked.writes, asked.problems]).toEqual([[], expect.stringContaining("any data in")]);
+    expect((await rig.settle([globalTable(after)], { allowDestroy: "*" })).writes).toEqual(["UpdateResource"]);
+  });
+
+  it("needs consent in an exclusive list that is one value, beside a declared member", async () => {
+    const manifests = [app({ Volumes: ["ours"] }, exclusive("Volumes"))];
+    const rig = await applied(manifests);
+    edit(rig, ({ Volumes }) => Volumes.push("theirs"));
+    const asked = await rig.apply(manifests);
+    expect([asked.writes, asked.problems]).toEqual([[], expect.stringContaining("any data in Volumes")]);
   });
 });
 

@@ -104,7 +104,6 @@ export async function planFor(
   external: ExternalResource | undefined,
   live: unknown,
   creationContext?: unknown,
-  spared?: readonly string[],
 ): Promise<Plan> {
   const { runtime, state, job, record, resource } = context;
   const mayTag =
@@ -117,7 +116,7 @@ export async function planFor(
     neighbours: neighboursOf(context),
     parentComing: context.parentComing,
     owned: external?.owned ?? [],
-    exclusive: resource.exclusivePaths && { paths: resource.exclusivePaths, spared },
+    exclusive: resource.exclusivePaths && { paths: resource.exclusivePaths },
     privateState: external?.privateState,
     intentId: external?.intentId,
     source: resource.source,

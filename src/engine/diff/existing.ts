@@ -4,10 +4,10 @@ import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Plan, Problem } from "../../model/step.ts";
 import { byFlag, worded } from "../../model/wording.ts";
-import { contestedPaths, contestedProblem, withContested } from "../lifecycle/contested-members.ts";
 import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
 import type { Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
+import { returnNotes, withReturnsCounted } from "../lifecycle/returning-members.ts";
 import { unknownOwnerProblem } from "../lifecycle/unconfirmed-create.ts";
 import { withApprovalSalt } from "./consent.ts";
 import { type DeclaredContext, nameOf, ownerOf, planFor } from "./context.ts";
@@ -89,23 +89,6 @@ export async function diffExisting(
   return { ...adoption, external: ownership.external, unadopted: unknownOwnerProblem(context.job, ownership.external) };
 }
 
-/** With what the first plan has shown. Contested members are spared, and stay as differences. */
-async function planAgain(
-  context: DeclaredContext,
-  held: ExternalResource | undefined,
-  found: ObservedResource,
-  first: Plan,
-  contested: readonly string[],
-): Promise<Plan> {
-  const plan = await planFor(context, held, found.live, undefined, contested);
-  const { problems = [], unplanned = [] } = plan;
-  return {
-    ...plan,
-    problems: [...problems, ...contested.map(contestedProblem)],
-    unplanned: [...unplanned, ...changesOf(first).filter(({ path }) => contested.includes(path))],
-  };
-}
-
 async function diffFields(
   context: DeclaredContext,
   known: ExternalResource | undefined,
@@ -115,12 +98,9 @@ async function diffFields(
   const first = await planFor(context, known, found.live);
   // While a value is unknown, the digest is that of an earlier spec.
   const isComplete = unknownInputs(context.resource).length === 0;
-  const judged = known && isComplete ? withSurvivors(known, specDigest, first.replace) : known;
-  const held = judged && withContested(judged, first, context.runtime.clock.now());
-  const contested = contestedPaths(held);
-  const plan =
-    judged === known && contested.length === 0 ? first : await planAgain(context, held, found, first, contested);
-  const { problems = [], notes = [], waitingFor } = plan;
+  const held = known && isComplete ? withSurvivors(known, specDigest, first.replace) : known;
+  const plan = held === known ? first : await planFor(context, held, found.live);
+  const { problems = [], waitingFor } = plan;
   const changes = changesOf(plan);
   if (!held || policies.observeOnly) return forbidden(held, plan);
   if (plan.replace?.some((change) => !survivedCreation(held, change))) {
@@ -134,8 +114,10 @@ async function diffFields(
 
   const completing = plan.steps.filter((step) => step.completesCreation);
   const creating = isCreating(held.lifecycle) && (completing.length > 0 || waitingFor !== undefined);
-  const external = { ...(creating ? held : after(held, { type: "initialized" })), owned: plan.owned ?? held.owned };
-  if (!policies.update && !creating) return forbidden(external, plan);
+  const current = { ...(creating ? held : after(held, { type: "initialized" })), owned: plan.owned ?? held.owned };
+  if (!policies.update && !creating) return forbidden(current, plan);
+  const external = withReturnsCounted(current, changes, context.resource.exclusivePaths, context.runtime.clock.now());
+  const notes = [...(plan.notes ?? []), ...returnNotes(external)];
   const steps = policies.update ? plan.steps : completing;
   const action = steps.length > 0 ? "update" : problems.length > 0 ? "blocked" : "none";
   const changing = steps.length > 0 ? plan.changing : undefined;

@@ -57,7 +57,7 @@ export function resetBackoff(record: ResourceRecord): ResourceRecord {
   return {
     ...record,
     failures: {},
-    external: record.external && { ...record.external, unseen: undefined, removedMembers: undefined },
+    external: record.external && { ...record.external, unseen: undefined },
   };
 }
 

@@ -81,10 +81,12 @@ export function futilityOf(step: Step, external: ExternalResource | undefined): 
   const excused = survivors.map((change) => keyOf(step, change));
   const futile = (key: string): boolean => (unseen[key] ?? 0) >= UNSEEN_LIMIT && !excused.includes(key);
   if (!changeKeysOf(step).some(futile)) return undefined;
-  const paths = changes.filter((change) => futile(keyOf(step, change))).map((change) => change.path);
+  const stuck = changes.filter((change) => futile(keyOf(step, change)));
+  const paths = stuck.map((change) => change.path);
+  const ifDefault = stuck.some(({ to }) => to === null) ? " If it is a default that AWS keeps, declare it." : "";
   return {
     cause: `${step.call} was accepted ${UNSEEN_LIMIT} times, yet ${paths.length > 0 ? `${paths.join(", ")} did not change` : `failed to ${step.summary}`}`,
-    remedy: `Find out what ignores or undoes the write. Then change the spec, or ${retryNow("run again with --retry-now")}.`,
+    remedy: `Find out what ignores or undoes the write. Then change the spec, or ${retryNow("run again with --retry-now")}.${ifDefault}`,
   };
 }
 

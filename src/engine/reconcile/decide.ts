@@ -11,7 +11,6 @@ import { approvalDigestOf, type Consent, hasConsent, isDeletionAgreed, trackAppr
 import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
 import type { Job } from "../graph/job.ts";
-import { countRemovals } from "../lifecycle/contested-members.ts";
 import { after } from "../lifecycle/external-resource.ts";
 import { dropSettledCounts, followUp, futilityOf, withLateError } from "../lifecycle/in-flight.ts";
 import { nextFailure, OBSERVE, outcomeOfObstacles, pollDelay } from "../pacing/backoff.ts";
@@ -156,8 +155,7 @@ function chooseAction(input: DecisionInput, record: ResourceRecord, diff: Diff):
     return blockedBy({ cause, remedy: "Find what else manages it." });
   }
   if (diff.successorFirst && record.external) return { type: "depose", external: record.external };
-  const external = countRemovals(targetOf(next, record, diff), next.changes, job.resource?.exclusivePaths, now);
-  return { type: "write", step: next, external };
+  return { type: "write", step: next, external: targetOf(next, record, diff) };
 }
 
 /** The first step that nothing stands in the way of, or else the outcome that explains why there is none. */
