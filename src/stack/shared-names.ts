@@ -1,6 +1,6 @@
 // A Cloud Control resource's address has no type in it, so a program's resources that share a name need other names.
 
-import { RESOURCE } from "../kinds/cloudcontrol/spec.ts";
+import { RESOURCE } from "../kinds/cloudcontrol/name.ts";
 import { DEPENDS_ON } from "../manifests/annotations.ts";
 import type { Described, GivenName, Source } from "../manifests/sources.ts";
 import { SIGN } from "../manifests/templates.ts";

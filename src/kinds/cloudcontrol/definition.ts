@@ -3,7 +3,8 @@ import { upjetDialects } from "../shared/dialects.ts";
 import { IAM_ROLE, KEY_AND_ROLE } from "../shared/fields.ts";
 import { textOutput } from "../shared/outputs.ts";
 import { resourceKind } from "./kind.ts";
-import { RESOURCE, type ResourceParameters, type ResourceSpec, resourceFields, translateResource } from "./spec.ts";
+import { RESOURCE } from "./name.ts";
+import { type ResourceParameters, type ResourceSpec, resourceFields, translateResource } from "./spec.ts";
 
 const CLOUD_CONTROL_REPLIES = {
   GetResource: "ResourceDescription",

@@ -5,6 +5,7 @@ import { Failure } from "../../model/failure.ts";
 import type { Kind } from "../../model/kind.ts";
 import type { Digests } from "../../model/sensitive.ts";
 import { identityOf } from "./identity.ts";
+import { RESOURCE } from "./name.ts";
 import { type LiveResource, observeResource } from "./observe.ts";
 import { outputsFrom } from "./outputs.ts";
 import { resourcePermissions } from "./permissions.ts";
@@ -16,7 +17,7 @@ import type { TypeSchema } from "./schema/type-schema.ts";
 import { Schemas } from "./schemas.ts";
 import { concealer } from "./secrets.ts";
 import { CLOUD_CONTROL } from "./service.ts";
-import { RESOURCE, type ResourceSpec, wholeStateOf } from "./spec.ts";
+import { type ResourceSpec, wholeStateOf } from "./spec.ts";
 import type { Write } from "./types/overrides.ts";
 import { overridesOf } from "./types/registry.ts";
 

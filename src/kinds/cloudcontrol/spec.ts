@@ -11,8 +11,6 @@ import { IAM_ROLE, roleFields } from "../shared/fields.ts";
 import { listsAddedTo } from "./types/attachments.ts";
 import { overridesOf } from "./types/registry.ts";
 
-export const RESOURCE = "cloudcontrol.Resource";
-
 export interface ResourceSpec {
   readonly region: string;
   readonly typeName: string;

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { declare } from "../../engine/lifecycle/declare.ts";
 import { ownerTagOf } from "../../engine/lifecycle/ownership.ts";
+import { RESOURCE } from "../../kinds/cloudcontrol/name.ts";
 import { privateStateOf } from "../../kinds/cloudcontrol/private-state.ts";
-import { RESOURCE } from "../../kinds/cloudcontrol/spec.ts";
 import { IDENTITY } from "../../manifests/annotations.ts";
 import { canonicalJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
