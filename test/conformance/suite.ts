@@ -8,10 +8,11 @@ export interface Sample extends Omit<ConformanceCase, "newRig"> {
   /** Cloud Control types that the sandbox does not have by itself. */
   schemas?: readonly object[];
   quirks?: SandboxOptions["quirks"];
+  speed?: number;
 }
 
-export function conform({ name, schemas = [], quirks, ...testCase }: Sample) {
-  const newRig = () => LeastPrivilegeRig.create(schemas, { quirks });
+export function conform({ name, schemas = [], quirks, speed, ...testCase }: Sample) {
+  const newRig = () => LeastPrivilegeRig.create(schemas, { quirks, speed });
   describe(name, () => {
     for (const test of suiteOf(testCase.versions.length, () => ({ ...testCase, newRig }))) it(test.name, test.run);
   });
