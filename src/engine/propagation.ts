@@ -20,7 +20,7 @@ export function notePrepared({ graph, policy, readmit }: Run, { address, kind, l
   else if (unprepared.length > 0) for (const other of [address, ...unprepared]) readmit(other);
 }
 
-/** Publishes a resource's progress and outputs. Returns those whose inputs have changed as a result. */
+/** Publishes a resource's progress and outputs. Returns those that have to be planned again as a result. */
 export function publish(run: Run, { address, resource }: Job, diff: Diff, ready: boolean): Address[] {
   const { graph, policy, values, tracker } = run;
   const { action, disowned, foreign, pendingName } = diff;
@@ -31,6 +31,8 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   const observation = observationOf(diff);
   const found = observation?.state === "present" ? observation : undefined;
   const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
+  // In a watch, a part may be blocked on consent to a replacement that is now a switchover.
+  const startsSwitchover = policy.mode === "watch" && diff.former && !tracker.of(address).former;
   // A resource that is about to be replaced is nothing to build on, however healthy.
   tracker.update(address, { ready: ready && !coming, coming, former: diff.former, awaitedRemovals: undefined });
   // Clients go on with the old resource of a switchover until the new one can serve them.
@@ -39,10 +41,13 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
 
   if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
   const isUsable = found?.readiness !== "Deleting" && action !== "replace";
-  if (!observation || !values.learn(address, isUsable ? found : undefined)) return [];
+  const hasNewValues = observation && values.learn(address, isUsable ? found : undefined);
   const vertex = graph.declared.get(address);
-  const users = addressesOf(vertex ? graph.declared.usersOf(vertex) : []);
-  const changed = users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user));
+  const users = addressesOf(vertex && hasNewValues ? graph.declared.usersOf(vertex) : []);
+  const changed = [
+    ...users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user)),
+    ...addressesOf(vertex && startsSwitchover ? graph.declared.dependantsOf(vertex) : []),
+  ];
   for (const user of changed)
     if (["settled", "stuck"].includes(tracker.of(user).phase)) tracker.update(user, { phase: "working" });
   return changed;

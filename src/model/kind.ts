@@ -179,6 +179,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
    * copies its data from, in the words of `Identity.name`. A new name is then a switchover even before it exists.
    */
   sourceOf?(spec: Spec): string | undefined;
+  /** For such a kind: what a manifest sets in order to copy the resource of this spec. */
+  howToCopy?(spec: Spec): string;
   /** The outputs that the spec alone decides, such as a name. Others can plan with them before the resource exists. */
   knownOutputs?(spec: Spec): JsonObject;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */

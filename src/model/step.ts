@@ -66,6 +66,13 @@ export interface Step<Request = unknown> {
 }
 
 /** Everything between the live state and the declared one. */
+export interface EventSource {
+  /** The link key of the resource that is read. */
+  readonly key: string;
+  /** The field that names it. */
+  readonly path: string;
+}
+
 export interface Plan<Request = unknown> {
   /** In an order that the API accepts. */
   readonly steps: readonly Step<Request>[];
@@ -77,8 +84,8 @@ export interface Plan<Request = unknown> {
   readonly replaceHashes?: Json;
   /** In the plan of a deletion: the replacement can exist beside it, and is therefore created first. */
   readonly allowsSuccessor?: boolean;
-  /** In the plan of a deletion: it holds no data, so replacing it in order to follow a switchover needs no consent. */
-  readonly holdsNoData?: boolean;
+  /** In the plan of a deletion: it holds no data, and only reads this. Following its switchover needs no consent. */
+  readonly eventSource?: EventSource;
   /** The paths in `atProvider` that the steps will change, so that no plan builds on their present values. */
   readonly changing?: readonly string[];
   /** Work in progress on the resource. Nothing is sent until it ends. */

@@ -226,8 +226,11 @@ describe("a renamed object", () => {
     await rig.outsider((aws) => aws.createTable(foreignTable()));
     await rig.settle([naming("mine", "first")]);
     expect((await rig.apply([naming("mine", "orders")], { allowDestroy: "*" })).writes).toEqual([]);
-    const adoption = await rig.apply([naming("mine", "orders")], { allowDestroy: "*", adopt: "*" });
-    expect([adoption.writes, rig.sandbox.tables().length]).toEqual([["TagResource"], 2]);
+    const first = rig.table("first");
+    const adoption = await rig.settle([naming("mine", "orders")], { allowDestroy: "*", adopt: "*" });
+    expect(adoption.writes).toEqual(["TagResource"]);
+    await rig.destroy();
+    expect(rig.table("first")).toEqual(first);
   });
 });
 

@@ -1,21 +1,23 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { HOUR, MINUTE } from "../../src/model/clock.ts";
+import { DAY, MINUTE } from "../../src/model/clock.ts";
 import { copy, FROM_LATEST, pointedAt, service } from "../support/restores.ts";
 import { REGION } from "../support/rig.ts";
 import { type Manifest, OperatorRig } from "./operator-rig.ts";
 
 const CONNECTION = { apiVersion: "v1", kind: "Secret", metadata: { name: "orders-conn" } };
+/** A poll would hide a dependent that was not woken. */
+const NO_POLLS = { poll: DAY };
 const WRITES_SECRET = { spec: { writeConnectionSecretToRef: { name: "orders-conn" } } };
 const objectsOf = (fields: object = {}, extras: object = {}) =>
   service(fields, { ...WRITES_SECRET, ...extras }) as Manifest[];
 const tableNameIn = (rig: OperatorRig) => Buffer.from(rig.get(CONNECTION).data.tableName, "base64").toString();
 
 async function operating(...more: Manifest[]) {
-  const rig = new OperatorRig({ sandbox: { quirks: { restoreDuration: 20 * MINUTE } } });
+  const rig = new OperatorRig({ sandbox: { quirks: { restoreDuration: 4 * MINUTE } } });
   onTestFinished(() => rig.stop());
-  rig.start();
+  rig.start(NO_POLLS);
   rig.apply(...objectsOf(), ...more);
-  await rig.wait(30 * MINUTE);
+  await rig.wait(15 * MINUTE);
   return rig;
 }
 
@@ -33,12 +35,25 @@ describe("pointing a Table at its restored copy", () => {
   it("takes one edit, and changes the connection Secret only once the copy can be used", async () => {
     const rig = await operating();
     rig.apply(...objectsOf(FROM_LATEST, pointedAt("copy")));
-    await rig.wait(10 * MINUTE);
+    await rig.wait();
     expect(rig.sandbox.table(REGION, "copy")?.description.TableStatus).toBe("CREATING");
     expect(tableNameIn(rig)).toBe("orders");
     await rig.stop();
-    rig.start();
-    await rig.wait(HOUR / 2);
+    rig.start(NO_POLLS);
+    await rig.wait(15 * MINUTE);
+    expectSwitched(rig);
+  });
+
+  it("takes the dependents along at once when a first edit was incomplete", async () => {
+    const rig = await operating();
+    rig.apply(...objectsOf({}, pointedAt("copy")));
+    await rig.wait();
+    rig.apply(...objectsOf({ ...FROM_LATEST, restoreSourceName: "odrers" }, pointedAt("copy")));
+    await rig.wait();
+    rig.apply(...objectsOf(FROM_LATEST, pointedAt("copy")));
+    await rig.wait();
+    expect(objectsOf().map((object) => rig.stateOf(object))).not.toContainEqual(expect.stringContaining("consent"));
+    await rig.wait(15 * MINUTE);
     expectSwitched(rig);
   });
 

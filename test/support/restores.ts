@@ -22,7 +22,7 @@ export function copy(fields: object = {}, extras: Extras = {}, source: object = 
   return table({ ...ON_DEMAND, ...source, ...fields }, { name: "copy", ...extras });
 }
 
-const outputOf = (path: string) => `\${ref:table/orders#${path}}`;
+export const outputOf = (path: string) => `\${ref:table/orders#${path}}`;
 
 export const pointedAt = (name: string): Extras => ({ annotations: { "crossplane.io/external-name": name } });
 

@@ -1,11 +1,13 @@
 import { describe, expect, it } from "vitest";
-import { HOUR } from "../../src/model/clock.ts";
+import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { everythingIn } from "../../src/testing/inventory.ts";
-import { OWNER, policy, table, target } from "../support/manifests.ts";
-import { copy, FROM_LATEST, pointedAt, RECOVERABLE, running, service } from "../support/restores.ts";
-import { illegal, Rig } from "../support/rig.ts";
+import { manifest, OWNER, policy, table, target } from "../support/manifests.ts";
+import { copy, FROM_LATEST, outputOf, pointedAt, RECOVERABLE, running, service } from "../support/restores.ts";
+import { illegal, REGION, Rig } from "../support/rig.ts";
 
 const ANY_LOSS = { allowDestroy: "*", prune: true };
+/** Each wait then takes a poll or two. */
+const QUICK = { speed: 100 };
 const SWITCHED = service(FROM_LATEST, pointedAt("copy"));
 const mappingsIn = (rig: Rig) =>
   rig.sandbox.cloudResources("AWS::Lambda::EventSourceMapping").map(({ properties }) => properties.EventSourceArn);
@@ -27,7 +29,7 @@ function expectBoth(rig: Rig, before: readonly string[]) {
 
 describe("a Table that is given a new name and a source", () => {
   it("keeps the old table whole, takes its dependents along, and can be pointed back", async () => {
-    const rig = await running(service(), new Rig({ quirks: { restoreDuration: HOUR } }));
+    const rig = await running(service(), new Rig({ ...QUICK, quirks: { restoreDuration: QUICK.speed * 20 * MINUTE } }));
     const [before, old] = [everythingIn(rig.sandbox), rig.table()];
     const plans = await rig.plan(SWITCHED);
     expect(plans.map(({ action, destructive, problems }) => [action, destructive, problems])).toEqual(
@@ -51,7 +53,7 @@ describe("a Table that is given a new name and a source", () => {
   });
 
   it("deletes nothing of the old table with every consent, though it is pointed elsewhere in mid-restore", async () => {
-    const rig = await running(service());
+    const rig = await running(service(), new Rig(QUICK));
     const before = everythingIn(rig.sandbox);
     const mistaken = service(FROM_LATEST, pointedAt("mistake"));
     await rig.apply(mistaken, { ...ANY_LOSS, killAfter: ({ action }) => action.startsWith("Restore") });
@@ -63,10 +65,10 @@ describe("a Table that is given a new name and a source", () => {
   });
 
   it("makes one copy and leaves the old table as it was, though it is killed after any write", async () => {
-    const start = await running(service(), new Rig({ quirks: { restoreDuration: 0 } }));
+    const start = await running(service(), new Rig(QUICK));
     const [before, old] = [everythingIn(start.sandbox), start.table()];
     for (let fatal = 1, killed = true; killed; fatal++) {
-      const rig = start.fork();
+      const rig = new Rig(QUICK, start);
       const writes = new Set<unknown>();
       ({ killed } = await rig.apply(SWITCHED, { killAfter: (call) => call.write && writes.add(call).size === fatal }));
       await rig.settle(SWITCHED);
@@ -95,11 +97,63 @@ describe("a Table that is given a new name and a source", () => {
   });
 });
 
+describe("a Table that is given a new name and no source", () => {
+  it.each([{}, { deletionProtectionEnabled: true }])("says how to keep its items: %j", async (fields) => {
+    const rig = await running([table({ ...RECOVERABLE, ...fields })]);
+    const [plan] = await rig.plan([table({ ...RECOVERABLE, ...fields }, pointedAt("copy"))]);
+    expect(JSON.stringify([plan?.notes, plan?.problems])).toMatch(/copy does not exist.*restoreSourceName: orders/);
+  });
+});
+
+describe("an event source mapping", () => {
+  const STREAMING = { ...RECOVERABLE, streamEnabled: true, streamViewType: "NEW_IMAGE" };
+  const [before, after] = [table(STREAMING), table({ ...STREAMING, ...FROM_LATEST }, pointedAt("copy"))];
+  const [STREAM, NAME] = [outputOf("streamArn"), outputOf("id")];
+  const QUEUE = `arn:aws:sqs:${REGION}:123456789012:jobs`;
+  const mapping = (EventSourceArn: string, more: object = {}) => {
+    const desiredState = { FunctionName: "orders", EventSourceArn, Tags: [{ Key: "table", Value: NAME }], ...more };
+    const fields = { region: REGION, typeName: "AWS::Lambda::EventSourceMapping", desiredState };
+    return manifest("cloudcontrol.evenkeel.dev/v1beta1", "Resource", fields, { name: "consumer" });
+  };
+
+  it.each([
+    ["from a queue to another", mapping(QUEUE), mapping(`${QUEUE}-2`)],
+    ["from a queue to the copy's stream", mapping(QUEUE), mapping(STREAM)],
+    ["from the old stream to a queue", mapping(STREAM), mapping(QUEUE)],
+    ["to the copy's stream and another position", mapping(STREAM), mapping(STREAM, { StartingPosition: "LATEST" })],
+  ])("needs consent to move %s in a switchover", async (_, old, changed) => {
+    const rig = await running([before, old]);
+    const sources = mappingsIn(rig);
+    expect((await rig.apply([after, changed])).problems).toContain("consent is needed");
+    expect(mappingsIn(rig)).toEqual(sources);
+  });
+
+  it("shows the loss of one whose replacement was agreed to", async () => {
+    const rig = await running([before, mapping(QUEUE)]);
+    const changed = [before, mapping(`${QUEUE}-2`)];
+    await rig.apply(changed, { ...ANY_LOSS, killAfter: ({ action }) => action === "CreateResource" });
+    expect((await rig.plan(changed)).filter(({ destructive }) => destructive)).toHaveLength(1);
+  });
+
+  it("stays on the old stream until its role may read the new one", async () => {
+    const rig = await running([before, mapping(STREAM)]);
+    const message = "Invalid request provided: Cannot access stream. Please ensure the role can perform the GetRecords";
+    for (let refusals = 0; refusals < 3; refusals++)
+      rig.sandbox.failNextRequest({ operation: "CREATE", errorCode: "InvalidRequest", message });
+    const { writes } = await rig.settle([after, mapping(STREAM)]);
+    expect(writes.filter((call) => /(Create|Delete)Resource/.test(call))).toEqual([
+      ...Array(4).fill("CreateResource"),
+      "DeleteResource",
+    ]);
+    expect(mappingsIn(rig)).toEqual([rig.table("copy").description.LatestStreamArn]);
+  });
+});
+
 describe("a Table that is pointed at a copy that exists", () => {
   const pointed = table(RECOVERABLE, pointedAt("copy"));
 
   it("needs adoption for one that was restored by hand", async () => {
-    const rig = await running(service());
+    const rig = await running(service(), new Rig(QUICK));
     const before = everythingIn(rig.sandbox);
     await restoreByHand(rig);
     const stack = service({}, pointedAt("copy"));
@@ -109,6 +163,15 @@ describe("a Table that is pointed at a copy that exists", () => {
     expectBoth(rig, before);
     expect(rig.table("copy").tags).toHaveProperty([OWNER]);
     expect(mappingsIn(rig)).toEqual([rig.table("copy").description.LatestStreamArn]);
+  });
+
+  it("does not replace one whose keys differ, whatever the consent", async () => {
+    const rig = await running();
+    await restoreByHand(rig);
+    const rekeyed = table({ ...RECOVERABLE, hashKey: "k", attribute: [{ name: "k", type: "S" }] }, pointedAt("copy"));
+    const run = await rig.apply([rekeyed], { ...ANY_LOSS, adopt: "*" });
+    expect([run.writes, run.problems]).toEqual([[], expect.stringContaining("hashKey")]);
+    expect((await rig.settle([table(RECOVERABLE)], ANY_LOSS)).writes).toEqual([]);
   });
 
   it("takes it from a second object that is pruned in the same run", async () => {

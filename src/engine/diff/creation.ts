@@ -84,7 +84,7 @@ export async function diffReplacement(
   const isExact = hashes === undefined ? lossKey && isKnown(changes) : unknownInputs(resource).length === 0;
   const lossValues = isExact ? [changes, hashes] : undefined;
   const loses = successorFirst ? "the old one, once its successor is made" : "the old one, until its successor is made";
-  const losesNothing = deletion.holdsNoData && followsSwitchover(context, external);
+  const losesNothing = followsSwitchover(context, deletion, changes);
   const deleting = deletion.steps.map((step) =>
     step.effect === "delete"
       ? {

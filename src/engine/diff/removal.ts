@@ -10,9 +10,9 @@ import {
   unconfirmedProblem,
   unknownOwnerProblem,
 } from "../lifecycle/unconfirmed-create.ts";
-import { isDeletionAgreed } from "./consent.ts";
 import { type DiffContext, neighboursOf, ownerOf, prepareKind, readResource } from "./context.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
+import { hasFollowed } from "./switchover.ts";
 
 type Recorded =
   | { readonly is: "ours"; readonly external: ExternalResource; readonly found: ObservedResource }
@@ -121,9 +121,7 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
   const release = policies.update && runtime.useOwnerTag && !job.otherHolder() ? job.kind.planRelease : undefined;
   const plan = kept ? (release?.(request) ?? { steps: [] }) : job.kind.planDeletion(request);
   const { problems = [], notes = [], waitingFor } = plan;
-  const isSucceeded = job.successor !== undefined && isDeletionAgreed(record, context.state.get(job.successor));
-  const steps =
-    plan.holdsNoData && isSucceeded ? plan.steps.map((step) => ({ ...step, loses: undefined })) : plan.steps;
+  const steps = hasFollowed(context, plan) ? plan.steps.map((step) => ({ ...step, loses: undefined })) : plan.steps;
   const pendingName = kept ? undefined : job.pendingName();
   const leftBehind = kept && `it stays in AWS: ${kept}`;
   const unless = pendingName && `it stays if ${pendingName.address}, whose name is not known yet, turns out to name it`;

@@ -17,7 +17,7 @@ import { diffCreation, diffReplacement } from "./creation.ts";
 import { blocked, type Diff, diffOf } from "./diff.ts";
 import { diffExisting } from "./existing.ts";
 import { diffRemoval, findRecorded } from "./removal.ts";
-import { asSwitchover, isSwitchover, takenBack, withSwitchoverNotes } from "./switchover.ts";
+import { asSwitchover, isSwitchover, takenBack, withSwitchoverHint, withSwitchoverNotes } from "./switchover.ts";
 
 /** Observes one resource and plans for it. It sends and stores nothing. */
 export async function diffResource(context: DiffContext): Promise<Diff> {
@@ -161,5 +161,5 @@ async function diffNewIdentity(context: DeclaredContext, external: ExternalResou
     return blocked(old.external, { cause, remedy }, { changes, observation: old.found });
   }
   const replacement = await diffReplacement(context, old.external, old.found, changes, wanted.creationContext);
-  return { ...replacement, observation: old.found };
+  return { ...withSwitchoverHint(context, old.external, replacement), observation: old.found };
 }

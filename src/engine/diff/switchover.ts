@@ -1,14 +1,18 @@
 import type { Address } from "../../model/address.ts";
+import type { Json } from "../../model/json.ts";
 import type { Observation } from "../../model/kind.ts";
 import { isCreating } from "../../model/lifecycle.ts";
 import type { ExternalResource, FormerResource } from "../../model/record.ts";
+import type { Change, Plan } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
 import { newExternal } from "../lifecycle/external-resource.ts";
 import { formerAfter } from "../lifecycle/switchover.ts";
-import { type DeclaredContext, nameOf } from "./context.ts";
-import type { Diff } from "./diff.ts";
+import { isDeletionAgreed } from "./consent.ts";
+import { type DeclaredContext, type DiffContext, nameOf } from "./context.ts";
+import { blocked, type Diff } from "./diff.ts";
 
 /** What these dependencies have left by a switchover, or are about to. */
-function leftBy({ tracker, state }: DeclaredContext, addresses: readonly Address[]): FormerResource[] {
+function leftBy({ tracker, state }: DiffContext, addresses: readonly Address[]): FormerResource[] {
   return addresses.flatMap((address) => tracker.of(address).former ?? state.get(address)?.external?.former ?? []);
 }
 
@@ -17,10 +21,28 @@ function isPartOfKept(context: DeclaredContext, { links: { partOf = [] } }: Exte
   return leftBy(context, context.job.dependencies).some(({ provides }) => provides.some((key) => partOf.includes(key)));
 }
 
-/** Whether it was made from the values of a resource that has been left by a switchover since. */
-export function followsSwitchover(context: DeclaredContext, external: ExternalResource): boolean {
-  const sources = context.resource.inputs.map(({ from }) => from);
-  return leftBy(context, sources).some(({ leftAt }) => external.since <= leftAt);
+function hasLeft(context: DiffContext, address: Address, key: string): boolean {
+  return leftBy(context, [address]).some(({ provides }) => provides.includes(key));
+}
+
+/** Whether all that a replacement changes is its event source, from what a resource has left to what that has now. */
+export function followsSwitchover(
+  context: DeclaredContext,
+  { eventSource }: Plan,
+  changes: readonly Change[],
+): boolean {
+  if (!eventSource) return false;
+  const inputs = context.resource.inputs.filter(({ from }) => hasLeft(context, from, eventSource.key));
+  const isInput = (to: Json): boolean =>
+    inputs.some(({ value }) => (value === undefined ? !isKnown(to) : value === to));
+  return changes.every(({ path, to }) => path === eventSource.path && isInput(to));
+}
+
+/** For the removal of the instance that such a replacement has deposed. */
+export function hasFollowed(context: DiffContext, { eventSource }: Plan): boolean {
+  const successor = context.state.get(context.job.successor ?? "");
+  if (!eventSource || !successor || !isDeletionAgreed(context.record, successor)) return false;
+  return successor.dependsOn.some((address) => hasLeft(context, address, eventSource.key));
 }
 
 /** For a manifest that names `wanted`, while its record holds `old`. */
@@ -49,6 +71,12 @@ export function takenBack(
 export function asSwitchover(context: DeclaredContext, old: ExternalResource, diff: Diff): Diff {
   const { kind, resource, runtime } = context;
   const former = formerAfter(old, kind.identify(resource.spec).name, runtime.clock.now());
+  if (!diff.unadopted && diff.steps.some(({ effect }) => effect === "delete")) {
+    const fields = diff.changes.map(({ path }) => path).join(", ");
+    const cause = `${nameOf(context)} differs from the manifest in ${fields}, which cannot change in place`;
+    const problem = { cause, remedy: "Check the external name, or declare those fields as they are." };
+    return blocked(old, problem, { changes: diff.changes, former });
+  }
   const taken = diff.unadopted || diff.action === "blocked" ? undefined : diff.external;
   return {
     ...diff,
@@ -57,6 +85,18 @@ export function asSwitchover(context: DeclaredContext, old: ExternalResource, di
     intent: diff.intent && { ...diff.intent, former },
     former,
   };
+}
+
+/** For a replacement under a new name, which may have been meant as a switchover. */
+export function withSwitchoverHint(context: DeclaredContext, old: ExternalResource, replacement: Diff): Diff {
+  const how = context.kind.howToCopy?.(old.spec);
+  if (how === undefined) return replacement;
+  const hint = `${nameOf(context)} does not exist, and would start empty. To keep ${old.identity} and copy its data, ${how}`;
+  const problems = replacement.problems.map((problem) => ({
+    ...problem,
+    cause: `${hint}. It cannot be replaced, since ${problem.cause}`,
+  }));
+  return { ...replacement, problems, notes: problems.length > 0 ? replacement.notes : [...replacement.notes, hint] };
 }
 
 /** Says what is kept while a switchover is under way, and for as long as another manifest still names that. */
@@ -73,7 +113,7 @@ export function withSwitchoverNotes(context: DeclaredContext, diff: Diff): Diff 
   );
   const stayingParts = isDeclared ? [] : job.partsOf(left.provides);
   const notes = [
-    ...(isUnderWay
+    ...(isUnderWay && diff.action !== "replace"
       ? [`it switches to ${nameOf(context)}. Nothing is deleted: ${old} is kept as it is, and is no longer managed`]
       : []),
     ...stayingParts.map((part) => `${part} still names ${old}, and follows only if you change that`),

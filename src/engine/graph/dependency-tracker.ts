@@ -70,9 +70,9 @@ export class DependencyTracker {
     return this.#progress.get(address) ?? { phase: "new", changedAt: this.#lastDrop };
   }
 
-  /** Makes a resource one that has yet to be read. */
+  /** Makes a resource one that has yet to be read. Until it is, a switchover that it had planned still stands. */
   reset(address: Address): void {
-    this.#progress.set(address, { phase: "new", changedAt: ++this.#tick });
+    this.#progress.set(address, { phase: "new", former: this.of(address).former, changedAt: ++this.#tick });
     this.#notifyWaitersOf(address);
   }
 

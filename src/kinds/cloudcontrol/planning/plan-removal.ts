@@ -28,7 +28,7 @@ export function planResourceDeletion(
 ): Plan<Write> {
   const { found, inspection = {} } = live;
   if (!found) return { steps: [] };
-  const { fallback, removal, holdsNoData } = overridesOf(spec.typeName);
+  const { fallback, removal, eventSourceOf } = overridesOf(spec.typeName);
   const {
     afterwards = [],
     unprotects,
@@ -53,7 +53,7 @@ export function planResourceDeletion(
     steps: problems.length > 0 ? [] : [...before, step, ...afterwards],
     problems,
     waitingFor: inspection.busyWith,
-    holdsNoData,
+    eventSource: eventSourceOf?.(found.properties),
     allowsSuccessor: replacement !== undefined && canCoexist(schema, { ...spec, ...held }, replacement),
   };
 }

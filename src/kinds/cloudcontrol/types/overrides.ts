@@ -11,7 +11,7 @@ import type {
   StateUpdate,
 } from "../../../model/kind.ts";
 import type { Links, Neighbours } from "../../../model/links.ts";
-import type { Change, Problem, Step } from "../../../model/step.ts";
+import type { Change, EventSource, Problem, Step } from "../../../model/step.ts";
 import type { Scalers } from "../../appautoscaling/held-capacity.ts";
 import type { StateComparison, StateInput } from "../compare/compare-state.ts";
 import type { PatchOperation } from "../compare/patch.ts";
@@ -119,8 +119,8 @@ export interface TypeOverrides {
   readonly readable?: boolean;
   /** By path, why a list cannot be exclusive. */
   readonly neverExclusive?: Readonly<Record<string, string>>;
-  /** True if it only connects other resources. */
-  readonly holdsNoData?: boolean;
+  /** For a type that holds no data, and only passes on the events of another resource. */
+  eventSourceOf?(properties: JsonObject): EventSource | undefined;
   /** These two give the same text as the native kind, so that the two kinds cannot manage one resource. */
   identify?(state: JsonObject): string | undefined;
   claimForIdentifier?(identifier: string): string | undefined;

@@ -1,4 +1,5 @@
 import { autoscaledTypes } from "./autoscaled.ts";
+import { eventSourceMappingOverrides } from "./event-source-mapping.ts";
 import { accountOverrides, unitOverrides } from "./organizations.ts";
 import type { TypeOverrides } from "./overrides.ts";
 import { scalableTargetOverrides, scalingPolicyOverrides } from "./scaling.ts";
@@ -9,7 +10,7 @@ const OVERRIDES: ReadonlyMap<string, TypeOverrides> = new Map([
   ["AWS::DynamoDB::Table", tableOverrides],
   ["AWS::ApplicationAutoScaling::ScalableTarget", scalableTargetOverrides],
   ["AWS::ApplicationAutoScaling::ScalingPolicy", scalingPolicyOverrides],
-  ["AWS::Lambda::EventSourceMapping", { holdsNoData: true }],
+  ["AWS::Lambda::EventSourceMapping", eventSourceMappingOverrides],
   ["AWS::Organizations::Account", accountOverrides],
   ["AWS::Organizations::OrganizationalUnit", unitOverrides],
 ]);

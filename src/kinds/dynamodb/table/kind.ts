@@ -19,6 +19,7 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable | Missi
     knownOutputs: ({ name }) => ({ id: name }),
     sourceOf: ({ dataSource: source }) =>
       source && (source.type === "import" ? describeSource(source) : `table ${source.table}`),
+    howToCopy: ({ name }) => `set restoreSourceName: ${name} and restoreDateTime`,
     observe: (request: ObserveRequest<TableSpec, LiveTable>) =>
       observeWithDataSource(accounts.of(request.providerConfig), request),
     plan: notingIgnored<TableSpec, LiveTable, Write>(planWithDataSource),
