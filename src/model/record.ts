@@ -110,7 +110,8 @@ export interface RemovedMember {
 export interface FormerResource extends Pick<ExternalResource, "identity" | "intentId" | "fingerprint"> {
   /** Its link keys, by which its parts are known. */
   readonly provides: readonly string[];
-  readonly leftAt: number;
+  /** True if it had been deleted by then. */
+  readonly wasGone?: boolean;
 }
 
 /** A write that has left, or is about to, and has not been seen to take effect. */

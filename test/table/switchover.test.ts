@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { everythingIn } from "../../src/testing/inventory.ts";
 import { manifest, OWNER, policy, table, target } from "../support/manifests.ts";
-import { copy, FROM_LATEST, outputOf, pointedAt, RECOVERABLE, running, service } from "../support/restores.ts";
+import { copy, FROM_LATEST, FROM_S3, outputOf, pointedAt, RECOVERABLE, running, service } from "../support/restores.ts";
 import { illegal, REGION, Rig } from "../support/rig.ts";
 
 const ANY_LOSS = { allowDestroy: "*", prune: true };
@@ -76,6 +76,13 @@ describe("a Table that is given a new name and a source", () => {
       expectBoth(rig, before);
       expect(mappingsIn(rig)).toEqual([rig.table("copy").description.LatestStreamArn]);
     }
+  });
+
+  it("does not say that it keeps a table which has been deleted", async () => {
+    const rig = await running();
+    await rig.outsider((dynamodb) => dynamodb.deleteTable({ TableName: "orders" }));
+    const [plan] = await rig.plan([table({ ...RECOVERABLE, ...FROM_S3 }, pointedAt("copy"))]);
+    expect([plan?.action, plan?.notes]).toEqual(["create", []]);
   });
 
   it("stays with the old table if AWS refuses the restore", async () => {

@@ -136,8 +136,9 @@ async function diffNewIdentity(context: DeclaredContext, external: ExternalResou
     return blocked(external, unconfirmedProblem(context.job.kind, context.record, external));
   if (old.is === "unknown") return blocked(old.external, unknownOwnerProblem(context.job, old.external));
   const wanted = await readResource(context, context.resource.spec, undefined);
+  const wasGone = old.is === "gone" || undefined;
   const switchOver = async (from: ExternalResource): Promise<Diff> =>
-    asSwitchover(context, from, await diffObserved(context, takenBack(context, from, wanted), wanted));
+    asSwitchover(context, from, await diffObserved(context, takenBack(context, from, wanted), wanted), wasGone);
   if (old.is !== "ours")
     return isSwitchover(context, external, wanted) ? switchOver(external) : diffObserved(context, undefined, wanted);
 

@@ -68,9 +68,9 @@ export function takenBack(
 }
 
 /** `diff` is that of the wanted resource. The record keeps `old` until the other is ours, or its create is sent. */
-export function asSwitchover(context: DeclaredContext, old: ExternalResource, diff: Diff): Diff {
-  const { kind, resource, runtime } = context;
-  const former = formerAfter(old, kind.identify(resource.spec).name, runtime.clock.now());
+export function asSwitchover(context: DeclaredContext, old: ExternalResource, diff: Diff, wasGone?: true): Diff {
+  const { kind, resource } = context;
+  const former = formerAfter(old, kind.identify(resource.spec).name, wasGone);
   if (!diff.unadopted && diff.steps.some(({ effect }) => effect === "delete")) {
     const fields = diff.changes.map(({ path }) => path).join(", ");
     const cause = `${nameOf(context)} differs from the manifest in ${fields}, which cannot change in place`;
@@ -113,7 +113,7 @@ export function withSwitchoverNotes(context: DeclaredContext, diff: Diff): Diff 
   );
   const stayingParts = isDeclared ? [] : job.partsOf(left.provides);
   const notes = [
-    ...(isUnderWay && diff.action !== "replace"
+    ...(isUnderWay && !left.wasGone && diff.action !== "replace"
       ? [`it switches to ${nameOf(context)}. Nothing is deleted: ${old} is kept as it is, and is no longer managed`]
       : []),
     ...stayingParts.map((part) => `${part} still names ${old}, and follows only if you change that`),

@@ -195,7 +195,7 @@ export class MoveFinder {
       const isOwnCopy =
         kind.sourceOf?.(giver.external.spec) === own.external.identity && this.#isSameTenant(resource, giver);
       if (this.#declared.get(giver.address)?.claim === claim && !isOwnCopy) continue;
-      const external = { ...giver.external, former: formerAfter(own.external, identity, this.#runtime.clock.now()) };
+      const external = { ...giver.external, former: formerAfter(own.external, identity) };
       this.#move(giver.address, this.#guarded({ ...giver, address: resource.address, external }, giver));
     }
   }

@@ -5,8 +5,8 @@ import type { ExternalResource, FormerResource } from "../../model/record.ts";
 const MOST_REMEMBERED = 10;
 
 /** What the record remembers once it has left `old` for the resource that has this identity. */
-export function formerAfter(old: ExternalResource, identity: string | undefined, now: number): FormerResource[] {
+export function formerAfter(old: ExternalResource, identity: string | undefined, wasGone?: true): FormerResource[] {
   const { intentId, fingerprint, links, former = [] } = old;
-  const left = { identity: old.identity, intentId, fingerprint, provides: links.provides, leftAt: now };
+  const left = { identity: old.identity, intentId, fingerprint, provides: links.provides, wasGone };
   return [...former.filter((one) => one.identity !== identity), left].slice(-MOST_REMEMBERED);
 }
