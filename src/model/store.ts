@@ -14,7 +14,7 @@ export interface StoredRecord {
 export interface StateMetadata {
   /** A random key for the hashes of secrets in a saved plan. It is never shown. The first writer makes it. */
   readonly planKey?: string;
-  /** For each address whose record has ever been removed, a value that is new at each removal. */
+  /** For each address whose record has been removed lately, a value that is new at each removal. */
   readonly tombstones: ReadonlyMap<Address, string>;
 }
 

@@ -40,6 +40,9 @@ export interface WriterOptions {
   readonly renameIfEmpty?: boolean;
 }
 
+/** A store keeps the newest. A plan that is older than so many removals could create again what one of them removed. */
+export const MOST_TOMBSTONES = 10_000;
+
 export const newPlanKey = (): string => systemRandom.id() + systemRandom.id();
 
 export const RESTORE = "Restore it from a backup, or choose another --state.";

@@ -12,6 +12,7 @@ import { acquireLock } from "./file-lock.ts";
 import {
   changedByAnother,
   FORMAT_VERSION,
+  MOST_TOMBSTONES,
   newerFormat,
   newPlanKey,
   parseSeal,
@@ -107,6 +108,9 @@ function addMetadata(database: Connection): void {
     BEGIN;
     CREATE TABLE plan_key (value TEXT NOT NULL);
     CREATE TABLE tombstones (address TEXT PRIMARY KEY, id TEXT NOT NULL);
+    CREATE TRIGGER prune_tombstones AFTER INSERT ON tombstones BEGIN
+      DELETE FROM tombstones WHERE rowid <= NEW.rowid - ${MOST_TOMBSTONES};
+    END;
   `);
   database.prepare("INSERT INTO plan_key VALUES (?)").run([newPlanKey()]);
   database.exec("COMMIT");

@@ -9,7 +9,10 @@ import type { Lease } from "./lease.ts";
 import { changeOfMeta, type Meta, writeMeta } from "./meta.ts";
 import { failedCondition, type Partition } from "./partition.ts";
 import { chunkKeysOf, HEAD, listRecords, pack } from "./records.ts";
-import { readMetadata, writeTombstone } from "./tombstones.ts";
+import { pruneTombstones, readMetadata, writeTombstone } from "./tombstones.ts";
+
+/** Tombstones are pruned at a writer's first removal, and again after this many. */
+const REMOVALS_PER_PRUNING = 1000;
 
 export class DynamoStore implements StateWriter {
   readonly stackId: string;
@@ -21,6 +24,7 @@ export class DynamoStore implements StateWriter {
   readonly #meta: Meta;
   /** False once a chunk may have been left with no head. */
   #isClean = true;
+  #removals = 0;
 
   constructor(items: Partition, lease: Lease, meta: Meta) {
     this.stackId = meta.stackId;
@@ -79,6 +83,8 @@ export class DynamoStore implements StateWriter {
         if (!doneBefore) throw error;
       }
       await this.#dropChunks(items, expected);
+      // The removal has succeeded by now, so what cannot be pruned is left to the next holder.
+      if (this.#removals++ % REMOVALS_PER_PRUNING === 0) await pruneTombstones(items).catch(() => undefined);
     });
   }
 
