@@ -105,9 +105,13 @@ withAws(
 ).action((options: Options) => finish(options, async () => (await import("./commands/plan.ts")).showPlan(options)));
 
 withAws(
-  withRun(withOwnership(withFiles(program.command("apply"))))
+  withRun(withOwnership(withFiles(program.command("apply"), "plan")))
     .description("make AWS match the manifests")
-    .option("--plan <file>", "make only the changes that this saved plan showed, without asking", filePath)
+    .option(
+      "--plan <file>",
+      "make only the changes that this saved plan showed, without asking; -f is optional",
+      filePath,
+    )
     .addOption(approveOption())
     .option("--allow-destroy <address>", "consent to steps that lose data; repeatable, takes *", repeated),
 )

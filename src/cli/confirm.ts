@@ -2,6 +2,7 @@ import { createInterface } from "node:readline/promises";
 import type { ApplyRequest } from "../engine/apply.ts";
 import { planForReview } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
+import { forPrompt } from "../engine/review/prompt.ts";
 import { UserError } from "../model/user-error.ts";
 import { exportWarnings } from "../stack/program-outputs.ts";
 import type { Request } from "../stack/results.ts";
@@ -43,7 +44,8 @@ export async function confirm(
   // Dropping a record is a change too, though it makes no call.
   const acts = ({ address, action, calls, awaitsAdoption }: ResourcePlan): boolean =>
     !awaitsAdoption && (calls.length > 0 || (action !== "blocked" && (action !== "none" || !declared.has(address))));
-  const agreed: ApplyRequest = { ...request, reviewed: planned.reviewed, observed: planned.observed };
+  const reviewed = forPrompt(planned.reviewed, planned.resources);
+  const agreed: ApplyRequest = { ...request, reviewed, observed: planned.observed };
   if (!planned.resources.some(acts)) return agreed;
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.");

@@ -106,13 +106,17 @@ export function withFilters(command: Command): Command {
   );
 }
 
-export function withFiles(command: Command): Command {
-  return withFilters(
-    command.requiredOption(
-      "-f, --file <path...>",
-      "manifests, folders of them, programs (.ts, .js), or - for standard input",
-    ),
-  ).option("--strict", "refuse kinds that evenkeel does not serve, in place of skipping them");
+/** `-f` is required, unless the option that `unless` names is given. */
+export function withFiles(command: Command, unless?: "plan"): Command {
+  const file = new Option(
+    "-f, --file <path...>",
+    "manifests, folders of them, programs (.ts, .js), or - for standard input",
+  ).makeOptionMandatory();
+  if (unless) command.on(`option:${unless}`, () => file.makeOptionMandatory(false));
+  return withFilters(command.addOption(file)).option(
+    "--strict",
+    "refuse kinds that evenkeel does not serve, in place of skipping them",
+  );
 }
 
 export function namespaceName(value: string): string {

@@ -76,11 +76,17 @@ function lossLines(plans: readonly ResourcePlan[]): string[] {
 
 /** A plan for a pull request. What loses data or is blocked comes first, so that it is never what is cut. */
 export function markdownLines(
-  { resources, locations, leftAlone, unusedApprovals = [] }: StackPlan,
+  {
+    resources,
+    locations,
+    leftAlone,
+    unusedApprovals = [],
+    warnings = [],
+  }: StackPlan & { readonly warnings?: readonly string[] },
   findings: InputFindings,
   options: ConsentContext & { readonly sandbox?: boolean } = {},
 ): string[] {
-  const asides = findingLines(findings, unusedApprovals.map(describeUnusedApproval));
+  const asides = findingLines(findings, [...warnings, ...unusedApprovals.map(describeUnusedApproval)]);
   const remedies = (plan: ResourcePlan): string[] =>
     needsConsent(plan) ? ["  Consent with:", ...waysToApprove(plan, options).map((line) => `  ${line}`)] : [];
   const longest = LONGEST - sizeOf(asides);

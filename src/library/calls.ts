@@ -2,9 +2,9 @@ import type { RunEvent } from "../engine/events.ts";
 import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { UserError } from "../model/user-error.ts";
 import { destructionOf } from "../stack/destruction.ts";
-import { readInput, readResources } from "../stack/input.ts";
+import { type Input, readInput, readResources } from "../stack/input.ts";
 import { applyAndReport, type Request, summaryOf, summaryOfApprovals, summaryOfOutcome } from "../stack/results.ts";
-import { applyRequestOf, planAndSave, savedPlanOf } from "../stack/saved-plan/runs.ts";
+import { applyRequestOf, planAndSave, readApplyInput } from "../stack/saved-plan/runs.ts";
 import { reading, type Session, writing } from "../stack/session.ts";
 import type { Settings } from "../stack/settings.ts";
 import { existingState } from "../stack/stored.ts";
@@ -100,6 +100,7 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
     const loaded = await readResources(settings, log, stop.signal);
     return reading(settings, loaded.configSources, stop, async (session) => {
       const planned = await planAndSave(session, loaded);
+      for (const warning of planned.warnings ?? []) log.warn(warning);
       options.signal?.throwIfAborted();
       return { resources: planned.resources, leftAlone: planned.leftAlone, ...summaryOfApprovals(planned) };
     });
@@ -107,9 +108,9 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
 }
 
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
-  return run("apply", options, async ({ settings, log, stop }) => {
-    const loaded = await readResources(settings, log, stop.signal);
-    const saved = await savedPlanOf(settings, loaded);
+  return run("apply", options, async ({ settings: given, log, stop }) => {
+    const read = (from: Settings): Promise<Input> => readResources(from, log, stop.signal);
+    const { options: settings, loaded, saved } = await readApplyInput(given, read, log.warn);
     return writing(settings, loaded.configSources, stop, async (session) =>
       execute(session, await applyRequestOf(session, loaded, saved), log),
     );

@@ -159,7 +159,7 @@ export interface PlanOptions extends StackOptions {
 export interface ApplyOptions extends PlanOptions {
   /** Consents to any loss of data on these. */
   readonly allowDestroy?: readonly string[];
-  /** The path of a saved plan. The apply makes no change that it did not show. */
+  /** The path of a saved plan. The apply makes no change that it did not show. With no other input, it reads the plan's files. */
   readonly plan?: string;
 }
 
@@ -177,4 +177,6 @@ export interface WatchOptions extends StackOptions {
 export interface DestroyOptions extends StackOptions {
   /** What to delete. `["*"]` is all that the state holds. */
   readonly addresses: readonly string[];
+  /** With any of these, only the data that they cover is lost. Otherwise the call itself is the consent. */
+  readonly approvals?: Readonly<Record<string, string>>;
 }

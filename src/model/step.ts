@@ -33,6 +33,8 @@ export interface Step<Request = unknown> {
   readonly provisional?: boolean;
   /** A hash of all that it writes, where `changes` hides or shortens values. It is never stored or shown. */
   readonly contentHash?: string;
+  /** The commit of the code that computes what it writes, where the manifest does not fix that. */
+  readonly commit?: string;
   /** The fields that evenkeel manages after this write. */
   readonly claims?: readonly string[];
   /** What is lost, if anything. Such a step needs consent. */

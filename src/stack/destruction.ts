@@ -41,6 +41,9 @@ export async function destructionOf(
   refuseUnappliedSafeguards(files, records);
   const remove =
     patterns.length > 0 ? resolvePatterns(patterns, stored, `in the state ${stateNameOf(options)}`) : new Set(stored);
+  const request = { resources: [], remove, retryNow: options.retryNow };
+  // Someone who gives a digest means that loss and no other. The project file's are there for other runs.
+  if ((options.project?.flags ?? options).approve?.size) return { ...request, approvals: options.approve };
   // The command itself is the consent, for what it names and for the parts of that.
-  return { resources: [], remove, allowDestroy: new Set(stored), retryNow: options.retryNow };
+  return { ...request, allowDestroy: new Set(stored) };
 }

@@ -8,7 +8,8 @@ import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-u
 import type { Settings } from "./settings.ts";
 
 /** For a person to paste into a POSIX shell. */
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const quoted = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** A plan may be posted, so a password in a URL is left out. */
 function withoutPassword(url: string): string {

@@ -135,6 +135,16 @@ describe("an apply that is confined to a plan", () => {
     expect([(await (await save(rig, [orders(5)])).apply()).settled, rig.store.writes]).toEqual([true, writes]);
   });
 
+  it("still compares every old value after a write that AWS refused", async () => {
+    const rig = await applied(orders(5));
+    const saved = await save(rig, [table(capacity(20, 9))]);
+    const error = { code: "AccessDeniedException", message: "no" };
+    rig.sandbox.addFault({ match: { action: "UpdateTable" }, effect: { error } });
+    expect((await saved.apply()).refused).toHaveLength(1);
+    await setCapacity(rig, 9);
+    expect([(await saved.apply()).problems, readsOf(rig)]).toEqual([expect.stringContaining("now 9 -> 20"), 9]);
+  });
+
   it("finishes a replacement after a kill at any point", async () => {
     const start = await applied(link());
     const { confined } = await save(start, [link({ Zone: "b" })]);

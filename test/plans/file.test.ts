@@ -2,7 +2,9 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
 import { apply, destroy, plan } from "../../src/library/api.ts";
+import type { StackEvent } from "../../src/library/types.ts";
 import { eventually, table, withSandbox } from "../support/cli.ts";
+import { secret, workspace } from "../workspace/setup.ts";
 
 async function bed(test: TestContext) {
   const sandbox = await withSandbox(test);
@@ -55,11 +57,74 @@ describe("a saved plan, in the library", () => {
     expect([writes(), other.writes()]).toEqual([[], []]);
   });
 
+  it("warns that it cannot notice a changed Secret, until the state has its key", async (test) => {
+    const { stack, file } = await bed(test);
+    const tagged = table("orders", { tags: { token: `\${secret:db#value}` } });
+    const manifests = [
+      secret("db", { value: "hush-value" }),
+      { ...tagged, apiVersion: "dynamodb.evenkeel.dev/v1beta1" },
+    ];
+    const warnings = async () => {
+      const events: StackEvent[] = [];
+      await plan({ ...stack, manifests, out: file, onEvent: (event) => events.push(event) });
+      return JSON.stringify(events);
+    };
+    expect(await warnings()).toContain("cannot notice");
+    await apply({ ...stack, manifests, plan: file });
+    expect(await warnings()).not.toContain("cannot notice");
+  });
+
   it("overwrites no other file", async (test) => {
     const { stack, cli, at } = await bed(test);
     cli.write("notes.json", "{}");
     await expect(plan({ ...stack, out: at("notes.json") })).rejects.toThrow("is not a saved plan");
     expect(readFileSync(at("notes.json"), "utf8")).toBe("{}");
+  });
+});
+
+it("narrows the library's destroy to the losses that approvals name", async (test) => {
+  const { stack, tableNames } = await bed(test);
+  await apply(stack);
+  const refused = await destroy({ ...stack, addresses: ["*"], approvals: { orders: "0123456789abcdef" } });
+  expect([tableNames(), refused.unusedApprovals?.length]).toEqual([["orders"], 1]);
+  const orders = refused.resources[0]?.problems?.[0]?.approvalDigest ?? "";
+  await destroy({ ...stack, addresses: ["*"], approvals: { orders } });
+  expect(tableNames()).toEqual([]);
+});
+
+describe.concurrent("apply --plan with no -f", () => {
+  it("takes the plan's files and --prune, which -f does not", async (test) => {
+    const { cli, tableNames } = await withSandbox(test);
+    cli.declare(table("orders"), table("carts"));
+    await cli.apply();
+    cli.declare(table("carts"));
+    await cli.ok("plan", "-f", "tables.yaml", "--prune", "--out", "plan.json");
+    const applying = ["apply", "--plan", "plan.json", "--allow-destroy", "*"];
+    expect((await cli.exits(1, ...applying, "-f", "tables.yaml")).stdout).toContain("Pass --prune");
+    expect(tableNames()).toEqual(["carts", "orders"]);
+    expect((await cli.ok(...applying)).stderr).toContain("-f tables.yaml --prune");
+    expect(tableNames()).toEqual(["carts"]);
+  });
+
+  it("runs no code and reads nothing outside the working folder, and says what to pass", async (test) => {
+    const { stack, file, writes, cli, at } = await bed(test);
+    await plan({ ...stack, out: file });
+    const saved = JSON.parse(readFileSync(file, "utf8"));
+    cli.write("tables.json", JSON.stringify(table("orders")));
+    for (const [inputs, message] of [
+      [{ files: [] }, "in no file. To apply it, give apply the same input"],
+      [{ files: ["stack.ts"], prune: true }, "the program stack.ts. To apply it, pass -f stack.ts --prune."],
+      [{ files: ["-"] }, "standard input"],
+      [{ files: ["examples"], plugins: ["kind.ts"] }, "pass -f examples --plugin kind.ts."],
+      [{ files: [at("tables.json")] }, "outside the working folder"],
+    ] as const) {
+      writeFileSync(file, JSON.stringify({ ...saved, inputs }));
+      await expect(apply({ ...stack, manifests: undefined, plan: file })).rejects.toThrow(message);
+    }
+    cli.write("app.json", JSON.stringify(workspace('output "a" { value = 1 }')));
+    writeFileSync(file, JSON.stringify({ ...saved, inputs: { files: ["app.json"] } }));
+    expect((await cli.exits(1, "apply", "--plan", "plan.json")).stderr).toContain("which runs code");
+    expect(writes()).toEqual([]);
   });
 });
 

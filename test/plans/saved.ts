@@ -7,6 +7,7 @@ const ENVELOPE = {
   format: 1,
   version: "0",
   target: { state: "", sandbox: false, endpoint: "0".repeat(16), providerConfigs: {} },
+  inputs: { files: [] },
 };
 
 export const approvalsOf = (plans: readonly ResourcePlan[]) =>

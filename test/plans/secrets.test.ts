@@ -1,5 +1,7 @@
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { forPrompt } from "../../src/engine/review/prompt.ts";
 import { apply, plan } from "../../src/library/api.ts";
 import { table, withSandbox } from "../support/cli.ts";
 import { database, LINK, link, propertiesOf, ref, rigWithTypes } from "../support/cloud-control.ts";
@@ -52,6 +54,16 @@ describe("a saved plan", () => {
     }
   });
 
+  it("stops if a write-only property would take another value from its source", async () => {
+    const rig = rigWithTypes();
+    const db = database({ Password: ref("link#properties.Target") });
+    await rig.settle([link({ Target: "one" })]);
+    const saved = await save(rig, [link({ Target: "one" }), db]);
+    await rig.settle([link({ Target: "other" })]);
+    const run = await saved.apply([link({ Target: "other" }), db]);
+    expect([run.problems, run.writes]).toEqual([expect.stringContaining("Target has changed"), []]);
+  });
+
   it("lets a value that was known later turn out to be sensitive", async () => {
     const rig = rigWithTypes();
     const user = (Target: string) => link({ Target }, "user");
@@ -86,5 +98,33 @@ describe.skipIf(!prefix)("a Workspace's saved plan", () => {
     expect(runs()).not.toContain("apply");
     git("revert", "--no-edit", "HEAD");
     expect([(await saved.apply()).problems, runs().includes("apply")]).toEqual(["", true]);
+  });
+
+  it("goes on after a failure only with the same commit of the module", async (test) => {
+    const [rig, { workspaces, cli, runs }] = [new Rig(), hostOf(test)];
+    const { url, commit } = repositoryIn(cli.folder);
+    const moduleOf = (body: string) => ({
+      "main.tf": `resource "terraform_data" "a" {}\nresource "terraform_data" "b" { ${body} }\n`,
+    });
+    // This fails once the id is known, so only the first resource is created.
+    commit(moduleOf("input = tonumber(terraform_data.a.id)"));
+    const app = [workspace(url, { source: "Remote" })];
+    const saved = await save(rig, app, { workspaces });
+    await saved.apply();
+    commit(moduleOf('input = "unreviewed"'));
+    const run = await saved.apply(app, { retryNow: true });
+    expect(run.problems).toContain("was made from commit");
+    expect(runs().filter((command) => command === "apply")).toHaveLength(1);
+  });
+
+  it("is applied after the prompt although a value differs in each plan", async (test) => {
+    const [rig, { workspaces }] = [new Rig(), hostOf(test)];
+    const module =
+      'resource "terraform_data" "a" {\n input = plantimestamp()\n lifecycle { ignore_changes = [input] }\n}';
+    const { reviewed, resources } = await rig.planForReview([workspace(module)], { workspaces });
+    // The timestamp is in whole seconds.
+    await setTimeout(1000);
+    const run = await rig.apply([workspace(module)], { workspaces, reviewed: forPrompt(reviewed, resources) });
+    expect([run.problems, run.settled]).toEqual(["", true]);
   });
 });

@@ -46,9 +46,8 @@ async function printPlan(flags: StateOptions, findings: InputFindings): Promise<
         ...leftAloneLines(planned.leftAlone),
       ]);
     printLog(unusedApprovalLines(planned));
-    printLog(warningLines(exportWarnings(session.runtime, loaded, planned)));
-    if (options.out !== undefined)
-      printLog([`Saved the plan. To apply it, pass --plan ${options.out} to apply, with the same files and flags.`]);
+    printLog(warningLines([...exportWarnings(session.runtime, loaded, planned), ...(planned.warnings ?? [])]));
+    if (options.out !== undefined) printLog([`Saved the plan. To apply it, pass --plan ${options.out} to apply.`]);
 
     if (planned.resources.some(({ action }) => action === "blocked")) return EXIT.failed;
     const differs = planned.resources.some(({ action, changes }) => action !== "none" || changes.length > 0);

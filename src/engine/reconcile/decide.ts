@@ -5,7 +5,7 @@ import { CREATION_WINDOW } from "../../model/kind.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { Random } from "../../model/random.ts";
-import type { ExternalResource, ResourceRecord, StoredFailure } from "../../model/record.ts";
+import type { AppliedPlan, ExternalResource, ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Problem, Step } from "../../model/step.ts";
 import { approvalDigestOf, type Consent, hasConsent, isDeletionAgreed, trackApproval } from "../diff/consent.ts";
 import type { Diff } from "../diff/diff.ts";
@@ -57,7 +57,13 @@ export type Action =
   | { readonly type: "removeRecord" }
   /** Move the resource to a record of its own, so that its successor can be created first. */
   | { readonly type: "depose"; readonly external: ExternalResource }
-  | { readonly type: "write"; readonly step: Step; readonly external: ExternalResource };
+  | {
+      readonly type: "write";
+      readonly step: Step;
+      readonly external: ExternalResource;
+      /** What the record notes of a reviewed plan, unless the write is refused. */
+      readonly appliedPlan?: AppliedPlan;
+    };
 
 export interface Decision {
   readonly record: ResourceRecord;

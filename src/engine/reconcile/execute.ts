@@ -114,11 +114,12 @@ async function writeInTurn(pass: Pass, decision: Write, readAt: number): Promise
 /** Stores the intent, sends one step, and stores the result. */
 async function write(
   pass: Pass,
-  { record, action: { step, external } }: Write,
+  { record: unsent, action: { step, external, appliedPlan } }: Write,
   api: Api,
 ): Promise<{ readonly entry: WriteEntry; readonly lookAgainAt?: number }> {
   const { state, job, caller } = pass;
   const { clock } = pass.runtime;
+  const record = appliedPlan ? { ...unsent, appliedPlan } : unsent;
   const { address, providerConfig } = record;
   const goal = goalOf(job, record);
   let sending: ExternalResource = {
@@ -171,7 +172,8 @@ async function write(
     const isInUse = step.effect === "create" && details.class === "busy" && !checkpointed;
     if (isInUse && refused && isAcceptedUnseen(refused.lifecycle)) refused = { ...refused, since: clock.now() };
     const unknown = { ...sending, sent: sentStepOf(step, goal, false, clock.now()) };
-    result = { ...failed(pass, record, step, details).record, external: details.outcomeUnknown ? unknown : refused };
+    const before = details.outcomeUnknown || checkpointed ? record : unsent;
+    result = { ...failed(pass, before, step, details).record, external: details.outcomeUnknown ? unknown : refused };
   }
   await state.save({ ...result, history: withEntry(record.history, entry) });
   return { entry, lookAgainAt };

@@ -46,16 +46,17 @@ const describeStep = ({ summary, loses }: ReviewedStep): string =>
 
 function instanceDifference(planned: ReviewedResource, now: ReviewedResource, hasWritten: boolean): string | undefined {
   if (planned.instance === undefined || planned.instance === now.instance) return undefined;
+  const creates = planned.steps.some(({ effect }) => effect === "create");
   if (now.instance === undefined)
-    return now.manifest && !hasWritten ? "it has been deleted since the plan was made" : undefined;
-  const isSuccessor = hasWritten && planned.steps.some(({ effect }) => effect === "create");
+    return now.manifest && !hasWritten && !creates ? "it has been deleted since the plan was made" : undefined;
+  const isSuccessor = hasWritten && creates;
   const deletes = now.steps.some(({ effect }) => effect === "delete");
   return isSuccessor && !deletes ? undefined : "it is another instance than the one that the plan read";
 }
 
 /** Empty if the plan showed every step, and every value in them. */
 export function stepDifferences(planned: ReviewedResource, now: ReviewedResource, progress: Progress): string[] {
-  if (now.steps.length === 0 && now.action !== "adopt") return [];
+  if (planned.allowsAnyStep || (now.steps.length === 0 && now.action !== "adopt")) return [];
   const { hasWritten, inputs } = progress;
   const instance = instanceDifference(planned, now, hasWritten);
   if (instance) return [instance];
@@ -76,7 +77,11 @@ export function stepDifferences(planned: ReviewedResource, now: ReviewedResource
     if (step.changes.length === 0 && !same && !isNew) return describeStep(step);
     const others = step.changes.filter((change) => !changes.includes(change, same));
     if (others.length > 0) return others.map((change) => describeChange(change, changes.at(change.path)));
-    const isOtherContent = !hasWritten && same?.content !== undefined && same.content !== step.content;
+    // A write that got halfway leaves other content, and a state with no key has no hash of it. The commit must then do.
+    const isComparable = !hasWritten && same?.content !== undefined;
+    if (!isComparable && same?.commit !== undefined && same.commit !== step.commit)
+      return `the plan was made from commit ${same.commit} of its module, and that is now ${step.commit}`;
+    const isOtherContent = isComparable && same.content !== step.content;
     return isOtherContent ? "a value that the plan conceals or shortens has changed since the plan was made" : [];
   });
   return [...new Set(differences)];

@@ -168,8 +168,12 @@ export class PlanGuard {
     const { record, action } = decision;
     const stored = state.get(job.address);
     const progress = this.#progressOf(stored);
-    if (action.type === "write" || action.type === "depose")
-      return { ...decision, record: this.#stamp(record, "writing") };
+    const writing = this.#stamp(record, "writing");
+    if (action.type === "depose") return { ...decision, record: writing };
+    if (action.type === "write") {
+      const unsent = this.#stamp(record, progress ?? "declared");
+      return { ...decision, record: unsent, action: { ...action, appliedPlan: writing.appliedPlan } };
+    }
     const isSame =
       stored && revisionOf(stored) === revisionOf(record) && stored.external?.intentId === record.external?.intentId;
     if (isSame && !progress) return decision;

@@ -3,7 +3,7 @@ import { digestOf } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import { describeLocation } from "../../model/location.ts";
 import { type Resource, unknownInputs } from "../../model/resource.ts";
-import { SensitiveValue } from "../../model/sensitive.ts";
+import { SENSITIVE, SensitiveValue, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { Change, Step } from "../../model/step.ts";
 import type { StateMetadata } from "../../model/store.ts";
 import type { Input } from "../../model/values.ts";
@@ -22,8 +22,13 @@ function withoutIntentId(change: Change): Change {
   return { path, from: typeof from === "string" ? from.replace(/\/.*/s, "") : from, to: to && "(this stack)" };
 }
 
+function concealsNewValue({ to }: Change): boolean {
+  const text = JSON.stringify(to);
+  return text.includes(WRITE_ONLY) || text.includes(SENSITIVE);
+}
+
 function reviewedStepOf(step: Step, steps: readonly Step[], digests: PlanDigests): ReviewedStep {
-  const { id, effect, call, summary, changes, loses, provisional, contentHash } = step;
+  const { id, effect, call, summary, changes, loses, provisional, commit, contentHash } = step;
   return {
     // The later steps of a replacement lose their prefix once the earlier ones are done.
     id: id.replace(/^(new|old):/, ""),
@@ -33,6 +38,7 @@ function reviewedStepOf(step: Step, steps: readonly Step[], digests: PlanDigests
     changes: changes.map(withoutIntentId),
     loses,
     provisional,
+    commit,
     follows: steps.some((other) => step.after?.includes(other.id)) || undefined,
     content: contentHash && digests.ofSecret(contentHash),
   };
@@ -51,7 +57,10 @@ export function knownInputsOf({ inputs }: Resource, digests: PlanDigests): Recor
 export function reviewedResourceOf({ job, state }: Pass, diff: Diff, digests: PlanDigests): ReviewedResource {
   const { address, kind, resource, location } = job;
   const hasUnknownInputs = unknownInputs(resource).length > 0;
-  const hidesInputs = hasUnknownInputs || resource?.inputs.some(({ value }) => value instanceof SensitiveValue);
+  const hidesInputs =
+    hasUnknownInputs ||
+    resource?.inputs.some(({ value }) => value instanceof SensitiveValue) ||
+    (resource?.inputs.length && diff.steps.some(({ changes }) => changes.some(concealsNewValue)));
   return {
     address,
     action: diff.action,

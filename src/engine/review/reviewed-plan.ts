@@ -5,7 +5,10 @@ import type { Action } from "../diff/diff.ts";
 // A plan as the user was shown it, at the prompt or in a saved plan. It can only narrow what an apply does.
 // These are the members of the saved plan's format too, so their names are fixed.
 
-export type ReviewedStep = Pick<Step, "id" | "effect" | "call" | "summary" | "changes" | "loses" | "provisional"> & {
+export type ReviewedStep = Pick<
+  Step,
+  "id" | "effect" | "call" | "summary" | "changes" | "loses" | "provisional" | "commit"
+> & {
   /** True if it waits for another of the planned steps, which may alter what it starts from. */
   readonly follows?: boolean;
   /** The step's `contentHash`, under the state's key. */
@@ -41,6 +44,8 @@ export interface ReviewedResource {
   readonly record: string;
   /** A digest of the identity of the instance that was read. Undefined if there was none. */
   readonly instance?: string;
+  /** Only at the prompt, and never in a file: the user has agreed to the steps that the plan could not list. */
+  readonly allowsAnyStep?: boolean;
 }
 
 export interface ReviewedMove {

@@ -52,6 +52,7 @@ export function planWorkspace({
     changes: saved.changes,
     provisional: saved.provisional,
     contentHash: saved.contentHash,
+    commit: saved.commit,
     loses: saved.destroys.length > 0 ? abridged(saved.destroys) : undefined,
     lossKey: saved.lossKey,
     completesCreation: !privateStateOf(privateState).applied,

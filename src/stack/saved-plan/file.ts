@@ -1,7 +1,6 @@
 import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
-import type { ReviewedPlan } from "../../engine/review/reviewed-plan.ts";
 import { formatDiagnostic, formatPath } from "../../manifests/diagnostic.ts";
 import { parseDocuments } from "../../manifests/documents.ts";
 import { check } from "../../manifests/schema-errors.ts";
@@ -10,7 +9,7 @@ import { isObject } from "../../model/json.ts";
 import { describeExcess, excessInJson, FILE_LIMIT } from "../../model/limits.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { newerFormat } from "../../stores/opening.ts";
-import { isSavedPlan, PLAN_FORMAT, PLAN_KIND, type PlanTarget, type SavedPlan, savedPlanSchema } from "./format.ts";
+import { isSavedPlan, PLAN_FORMAT, PLAN_KIND, type SavedPlan, savedPlanSchema } from "./format.ts";
 
 const MOST_ERRORS = 10;
 const PLAN_AGAIN = 'Make it again with "evenkeel plan --out".';
@@ -41,8 +40,8 @@ export function checkDestination(file: string): void {
     throw new UserError(`${file} exists, and is not a saved plan. Remove it, or give --out another path.`);
 }
 
-export function writePlanFile(file: string, plan: ReviewedPlan, target: PlanTarget): void {
-  const saved: SavedPlan = { kind: PLAN_KIND, format: PLAN_FORMAT, version: manifest.version, target, ...plan };
+export function writePlanFile(file: string, plan: Omit<SavedPlan, "kind" | "format" | "version">): void {
+  const saved: SavedPlan = { kind: PLAN_KIND, format: PLAN_FORMAT, version: manifest.version, ...plan };
   const text = `${JSON.stringify(saved, null, 2)}\n`;
   if (Buffer.byteLength(text) > FILE_LIMIT.characters || excessInJson(text, FILE_LIMIT.values))
     throw new UserError("The plan is too large to save. Split the stack, or apply it without a saved plan.");

@@ -15,15 +15,27 @@ export interface PlanTarget {
   readonly providerConfigs: Readonly<Record<string, string>>;
 }
 
+/** The flags that chose what a plan covers. Paths are relative to the working folder. */
+export interface PlanInputs {
+  /** Empty if some of the input was in no file. */
+  readonly files: readonly string[];
+  readonly plugins?: readonly string[];
+  readonly exclude?: readonly string[];
+  readonly prune?: boolean;
+  readonly adopt?: readonly string[];
+}
+
 export interface SavedPlan extends ReviewedPlan {
   readonly kind: typeof PLAN_KIND;
   readonly format: typeof PLAN_FORMAT;
   /** Of the evenkeel that made it. Another may plan other steps for the same manifests. */
   readonly version: string;
   readonly target: PlanTarget;
+  readonly inputs: PlanInputs;
 }
 
 const digest = z.string().regex(/^[\da-f]{16,64}$/, "expected a digest");
+const texts = z.array(z.string());
 const value = z.custom<null>((given) => given !== undefined, "is required");
 
 const step = z.strictObject({
@@ -34,6 +46,7 @@ const step = z.strictObject({
   changes: z.array(z.strictObject({ path: z.string(), from: value, to: value })),
   loses: z.string().optional(),
   provisional: z.boolean().optional(),
+  commit: z.string().optional(),
   follows: z.boolean().optional(),
   content: digest.optional(),
 });
@@ -63,6 +76,13 @@ export const savedPlanSchema: z.ZodType<SavedPlan> = z.strictObject({
     sandbox: z.boolean(),
     endpoint: digest,
     providerConfigs: z.record(z.string(), digest),
+  }),
+  inputs: z.strictObject({
+    files: texts,
+    plugins: texts.optional(),
+    exclude: texts.optional(),
+    prune: z.boolean().optional(),
+    adopt: texts.optional(),
   }),
   resources: z.array(resource),
   moves: z.array(z.strictObject({ from: z.string(), to: z.string(), record: digest })),

@@ -9,29 +9,48 @@ import type { Session } from "../session.ts";
 import type { Settings } from "../settings.ts";
 import { checkDestination, readPlanFile, writePlanFile } from "./file.ts";
 import type { SavedPlan } from "./format.ts";
+import { flagsOf, inputsOf, refuseWorkspaces, withInputsOf } from "./inputs.ts";
 import { checkTarget, targetOf } from "./target.ts";
+import { warningsOf } from "./warnings.ts";
 
 /** Plans, and saves the plan if the settings say where. A plan that was stopped is not saved. */
 export async function planAndSave(
   { runtime, store, options }: Session<StoreReader>,
-  loaded: Loaded,
-): Promise<StackPlan> {
-  const request = await requestOf(loaded.resources, store, options);
+  { resources, configSources }: Loaded,
+): Promise<StackPlan & { readonly warnings?: readonly string[] }> {
+  const request = await requestOf(resources, store, options);
   if (options.out === undefined) return plan(runtime, store, request);
   checkDestination(options.out);
-  const planned = await planForReview(runtime, store, request);
-  if (!runtime.signal.aborted)
-    writePlanFile(options.out, planned.reviewed, targetOf(options, loaded.configSources, store.stackId));
-  return planned;
+  const { reviewed, ...planned } = await planForReview(runtime, store, request);
+  const [target, inputs] = [targetOf(options, configSources, store.stackId), inputsOf(options)];
+  if (!runtime.signal.aborted) writePlanFile(options.out, { target, inputs, ...reviewed });
+  return { ...planned, warnings: warningsOf(planned, reviewed, resources) };
 }
 
-/** The saved plan that the settings name, if any. It is checked before the state is opened for writing, which would make one. */
-export async function savedPlanOf(options: Settings, { configSources }: Loaded): Promise<SavedPlan | undefined> {
-  if (options.plan === undefined) return undefined;
-  const saved = readPlanFile(options.plan);
+/** What an apply starts from. */
+interface ApplyInput<Given> {
+  /** With the saved plan's inputs, if they had none of their own. */
+  readonly options: Given;
+  readonly loaded: Input;
+  readonly saved?: SavedPlan;
+}
+
+/** Reads the manifests, and the saved plan if there is one. That is checked before the state is opened for writing, which would make one. */
+export async function readApplyInput<Given extends Settings>(
+  given: Given,
+  read: (options: Given) => Promise<Input>,
+  note: (message: string) => void,
+): Promise<ApplyInput<Given>> {
+  if (given.plan === undefined) return { options: given, loaded: await read(given) };
+  const saved = readPlanFile(given.plan);
+  const hasInput = given.file !== undefined || given.described !== undefined;
+  const options = hasInput ? given : withInputsOf(saved, given);
+  if (!hasInput) note(`Using the flags of the plan: ${flagsOf(saved.inputs)}`);
+  const loaded = await read(options);
+  if (!hasInput) refuseWorkspaces(saved, options, loaded);
   const store = await readState(options);
-  await checkTarget(saved, options, configSources, store).finally(() => store.close());
-  return saved;
+  await checkTarget(saved, options, loaded.configSources, store).finally(() => store.close());
+  return { options, loaded, saved };
 }
 
 /** What the settings ask for, confined to the saved plan if there is one. */

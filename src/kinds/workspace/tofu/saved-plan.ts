@@ -42,9 +42,10 @@ interface PlanJson {
 
 export interface SavedPlan {
   readonly changes: readonly Change[];
-  /** These two are as in a `Step`. */
+  /** These three are as in a `Step`. */
   readonly provisional?: boolean;
   readonly contentHash?: string;
+  readonly commit?: string;
   /** The addresses of the resources that it destroys or replaces. */
   readonly destroys: readonly string[];
   /** Identifies this plan for an approval, if it destroys anything. */
@@ -223,6 +224,7 @@ export function readSavedPlan(json: string, dir: WorkingDir, privateState: Priva
   const exactChange = exactChangeOf(resources, plan, dir);
   return {
     contentHash: digestOf(exactChange),
+    commit: dir.folder.metadata.commit,
     changes: [...resources.flatMap((resource) => changesOf(resource, scrubber)), ...outputChanges],
     destroys: destroys.map(({ address }) => scrubber.scrubAddress(address)),
     lossKey: destroys.length > 0 ? lossKeyOf(exactChange, privateState, state) : undefined,
