@@ -64,6 +64,9 @@ const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
   [/\{\{/, ". If it is a template, render it first"],
 ];
 
+/** The parser's reasons that quote the text, which may be a password without quotes. */
+const QUOTING_REASON = /(alias|tag|handle|characters)(?: ["!]|: ).*/s;
+
 /** `firstLine` is that of the part that was being read. */
 function syntaxError({ file, text }: Source, error: unknown, firstLine: number): Diagnostic {
   if (!(error instanceof YAMLException)) return { severity: "error", file, message: messageOf(error) };
@@ -73,7 +76,7 @@ function syntaxError({ file, text }: Source, error: unknown, firstLine: number):
     severity: "error",
     file,
     line,
-    message: `not valid YAML: ${error.reason.replace(/(alias|tag) ["!].*/, "$1. Quote a value that begins with * or !")}${hint}`,
+    message: `not valid YAML: ${error.reason.replace(QUOTING_REASON, "$1. Quote a value that begins with * or !")}${hint}`,
   };
 }
 

@@ -74,14 +74,14 @@ export class InputCollector {
     const fillings = templates.map((template) => {
       const { at } = template;
       let takesSensitive = false;
-      const lookUp: Parameters<typeof fill>[1] = ({ target, path }) => {
+      const lookUp: Parameters<typeof fill>[1] = ({ target, path }, escaped) => {
         const found = directory.resolve(this.#object, target, "give the value itself");
         const error = "address" in found ? checkOutput(found.address, path) : found.error;
         if (error === undefined && "address" in found) {
           const taken = this.#take(found.address, path, at);
           if (!(taken instanceof SensitiveValue)) return taken;
           takesSensitive = true;
-          return this.#secrets ? this.#secrets.take(taken) : taken.concealed;
+          return escaped(this.#secrets ? this.#secrets.take(taken) : taken.concealed);
         }
         this.#unfilteredReport.error(at, error ?? "");
         resolved = false;

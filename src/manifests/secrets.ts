@@ -68,7 +68,8 @@ export class SecretCollector {
     const { dialect } = this.#object;
     const places = dialect.readsSecrets ? [] : sensitivePlacesIn(concealed, dialect);
     const { spec, initial } = translation;
-    const revealed = { spec, initial, secrets: this.#secrets, values: places.map(({ at }) => valueAt(real, at)) };
+    const values = dialect.readsSecrets ? this.#secrets : places.map(({ at }) => valueAt(real, at));
+    const revealed = { spec, initial, secrets: this.#secrets, values };
     return {
       inputs: places.map((place) => ({
         path: nameOfPlace(place),

@@ -104,8 +104,10 @@ export function templatesIn(object: unknown, allowed: boolean, report: Report): 
     return texts.map(([text, at]) => ({ at, parts: partsOf(text, at, report) }));
   }
   for (const [text, at] of texts) {
-    const sign = text.includes(SECRET_SIGN) ? SECRET_SIGN : SIGN;
-    report.warn(at, `is taken as plain text: ${sign}…} works only in the evenkeel.dev API groups`);
+    const [sign, remedy] = text.includes(SECRET_SIGN)
+      ? [SECRET_SIGN, ". Change its apiVersion to one of those, or give the value itself."]
+      : [SIGN, ""];
+    report.warn(at, `is taken as plain text: ${sign}…} works only in the evenkeel.dev API groups${remedy}`);
   }
   return [];
 }
@@ -132,18 +134,27 @@ function quotingsOf(parts: readonly Part[]): number[] {
 const quoted = (text: string, times: number): string =>
   times === 0 ? text : quoted(JSON.stringify(text).slice(1, -1), times - 1);
 
-/** A template that is one slot keeps the type of its value. A slot that is given no value gets its placeholder. */
+const textOf = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));
+
+/**
+ * A template that is one slot keeps the type of its value. A slot that is given no value gets its placeholder. `lookUp`
+ * passes a sensitive value through `escaped`, since nobody can see whether that fits the JSON text around it.
+ */
 export function fill(
   { parts }: Template,
-  lookUp: (slot: Slot) => Json | undefined,
+  lookUp: (slot: Slot, escaped: (value: Json) => Json) => Json | undefined,
   readSecret: (slot: SecretSlot) => string | undefined = () => undefined,
 ): Json {
-  const quotings = parts.some(isSecretSlot) ? quotingsOf(parts) : [];
+  let quotings: number[] | undefined;
   const values = parts.map((part, at) => {
     if (typeof part === "string") return part;
-    if (!isSecretSlot(part)) return lookUp(part) ?? placeholderFor(part);
-    return quoted(readSecret(part) ?? secretPlaceholder(`${part.name}#${part.key}`), quotings[at] ?? 0);
+    const escaped = (value: Json): Json => {
+      quotings ??= quotingsOf(parts);
+      return quotings[at] ? quoted(textOf(value), quotings[at]) : value;
+    };
+    if (!isSecretSlot(part)) return lookUp(part, escaped) ?? placeholderFor(part);
+    return escaped(readSecret(part) ?? secretPlaceholder(`${part.name}#${part.key}`));
   });
   const [only = ""] = values;
-  return values.length === 1 ? only : values.map((v) => (typeof v === "string" ? v : JSON.stringify(v))).join("");
+  return values.length === 1 ? only : values.map(textOf).join("");
 }

@@ -187,6 +187,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
   /** True if a concealed manifest may still hold a secret, such as a variable that only a module marks as sensitive. */
   readonly hasUnmarkedSecrets?: boolean;
+  /** True if it reads its Secrets and conceals their values itself. The engine then leaves what it reports as it is. */
+  readonly readsSecrets?: boolean;
   /** The paths in `atProvider` that are sensitive whatever the manifest holds, such as a token that the server makes. */
   sensitiveOutputs?(spec: Spec): readonly string[];
   /** Reads the resource. */

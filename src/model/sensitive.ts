@@ -82,7 +82,7 @@ export interface SensitiveInput {
 export interface Revealed<Spec = unknown> {
   readonly spec: Spec;
   readonly initial: Spec;
-  /** That of each input, in their order. */
+  /** That of each input, in their order. A kind that reads its Secrets itself has no inputs, and has its secrets here. */
   readonly values: readonly (Json | undefined)[];
   /** What those were made from: the keys of Secrets, and the sensitive parts of outputs. */
   readonly secrets: readonly Json[];

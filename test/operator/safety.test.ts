@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { leaksIn, marker, secretOf, slot, unpacked } from "../secrets/marker.ts";
 import { eventually } from "../support/cli.ts";
 import { AWS_HOST, forwardTo, makeCertificate, serveTls, startProxy } from "../support/proxy.ts";
 import { prefix } from "./cluster.ts";
@@ -106,6 +107,28 @@ describe.skipIf(!prefix)("the operator is safe", () => {
         expect.stringContaining(OURS),
       ]);
       expect(JSON.stringify([operator.log, await setup.events()])).not.toContain("hush-");
+    });
+
+    it("sends a Secret's value as it comes and changes, only from the object's namespace, and stores it nowhere", async (test) => {
+      const [setup, other] = [await setupOf(test), await setupOf(test)];
+      const [OLD, NEW] = [marker("old"), marker("new")];
+      const operator = setup.start(["--namespace", other.namespace]);
+      await other.apply(secretOf({ value: marker("theirs") }));
+      await setup.apply(table("orders", { tags: { token: slot("value") } }));
+      await setup.says("orders", `the key value of the Secret ${setup.namespace}/app`);
+      expect(setup.writes()).toEqual([]);
+      for (const value of [OLD, NEW]) {
+        await setup.apply(secretOf({ value }));
+        await eventually(() => expect(setup.sandbox.tables()[0]?.tags.token).toBe(value));
+        await setup.settled("orders");
+      }
+
+      await setup.kubectl("delete secret app");
+      await other.kubectl("delete secret app");
+      const secrets = (await setup.cluster.request("GET", "/api/v1/secrets")).body.items;
+      const shown = [await setup.get("orders"), await setup.events(), secrets, operator.log];
+      expect(unpacked(JSON.stringify(secrets)).join()).toContain('"token":"(sensitive)"');
+      expect([setup.writes(), leaksIn(shown, [OLD, NEW])]).toEqual([["CreateTable", "TagResource"], []]);
     });
 
     it("lets no invalid or unreachable object harm another, and deletes nothing of one that turns invalid", async (test) => {

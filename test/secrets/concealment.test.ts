@@ -5,7 +5,6 @@ import { loadManifests } from "../../src/manifests/load.ts";
 import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { digestOf } from "../../src/model/json.ts";
 import { DATABASE, database, LINK, link, propertiesOf, ref, resource } from "../support/cloud-control.ts";
-import { thing, thingsApi } from "../support/things.ts";
 import { leaksIn, marker, quoting, secretOf, slot } from "./marker.ts";
 import { RecordingRig } from "./recording-rig.ts";
 
@@ -144,8 +143,32 @@ describe("a sensitive property", () => {
     rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: quoting(OLD) });
     await rig.apply([declared, secret(OLD)], { killAfter: ({ action }) => action === "GetResourceRequestStatus" });
     await rig.apply([declared, secret(NEW)]);
-    expect(JSON.stringify(rig.seen)).toContain("A request of an earlier run or manifest failed");
+    expect(JSON.stringify(rig.seen)).toMatch(/A request of an earlier run or manifest failed.*The next try shows why/);
     expect(leaksIn(rig.seen)).toEqual([]);
+  });
+
+  it("withholds no late error of a resource beside it that has no secret", async () => {
+    const rig = newRig();
+    const hidden = [fn({ Variables: { TOKEN: VALUE } }), secret(OLD)];
+    await rig.settle([...hidden, link({ Target: "a" })]);
+    rig.sandbox.failNextRequest({ errorCode: "InvalidRequest", message: "b is no target" });
+    const killAfter = ({ action }) => action === "GetResourceRequestStatus";
+    await rig.apply([...hidden, link({ Target: "b" })], { killAfter });
+    await rig.apply([...hidden, link({ Target: "c" })]);
+    expect(JSON.stringify(rig.seen)).toContain("b is no target");
+  });
+
+  it("leaves an ARN alone whose own words are the same as a secret", async () => {
+    const rig = newRig();
+    const Storage = "arn:aws:secretsmanager:eu-west-1:123456789012:secret:other";
+    const manifests = [fn({ Password: VALUE }), secret("secretsmanager")];
+    await rig.settle(manifests);
+    edit(rig, { Storage });
+    await rig.settle(manifests);
+    expect(shownOf(rig)).toMatchObject({ Storage });
+    edit(rig, { Variables: { COPY: `${Storage}/secretsmanager` } });
+    await rig.settle(manifests);
+    expect(shownOf(rig)).toMatchObject({ Storage, Variables: { COPY: "(sensitive)" } });
   });
 
   it("gives no hint of an invalid value", async () => {
@@ -227,6 +250,15 @@ describe("a reference to a sensitive output", () => {
     expect(rig.sent()).not.toMatch(/\(sensitive|known later/);
   });
 
+  it("is escaped inside JSON text, as a secret is", async () => {
+    const rig = newRig();
+    const awkward = `", "admin": "\\$&é\n${OLD}`;
+    const inJson = link({ Target: JSON.stringify({ token: ref("fn#properties.Variables.TOKEN") }) });
+    await rig.settle([source, inJson, secret(awkward)]);
+    expect(propertiesOf(rig, LINK)).toMatchObject([{ Target: JSON.stringify({ token: awkward }) }]);
+    expect(leaksIn(rig.seen)).toEqual([]);
+  });
+
   it("is blocked while its source is paused, since the state does not have the value", async () => {
     const rig = newRig();
     await rig.settle([source, user, secret(OLD)]);
@@ -300,43 +332,5 @@ describe("with no Secret at hand", () => {
       notes: expect.arrayContaining([expect.stringContaining("the key value of the Secret app is missing")]),
     });
     expect(leaksIn(planned)).toEqual([]);
-  });
-});
-
-describe("a plugin's kind", () => {
-  it("conceals its fields and its errors with no code of its own", async () => {
-    const rig = newRig();
-    let refusal: string | undefined;
-    const { things, kinds } = thingsApi((sound) => ({
-      fields: { size: { type: "integer" }, token: string },
-      update: (request) => (refusal ? Promise.reject(new Error(refusal)) : sound.update(request)),
-    }));
-    const declared = thing({ size: slot("size"), token: VALUE });
-    await rig.settle([declared, secretOf({ size: "7", value: OLD })], { kinds });
-    expect([...things.values()]).toMatchObject([{ fields: { size: 7, token: OLD } }]);
-    expect(rig.record("one")?.status.atProvider).toEqual({ id: "t-1", size: "(sensitive)", token: "(sensitive)" });
-    refusal = quoting(NEW);
-    const rotated = [declared, secretOf({ size: "7", value: NEW })];
-    expect((await rig.apply(rotated, { kinds })).problems).toContain("Invalid value: (sensitive)");
-    await rig.destroy({ kinds });
-    expect([things.size, leaksIn(rig.seen, [OLD, NEW])]).toEqual([0, []]);
-  });
-
-  it("sends a write-only field when it changes, and passes on a sensitive output", async () => {
-    const rig = newRig();
-    const { things, calls, kinds } = thingsApi((sound) => ({
-      fields: { password: { ...string, writeOnly: true } },
-      sensitiveOutputs: ["key"],
-      read: async (request) => {
-        const found = await sound.read(request);
-        return found && { id: found.id, fields: {}, outputs: { key: THEIRS } };
-      },
-    }));
-    const declared = [thing({ password: VALUE }), link({ Target: ref("one#key") })];
-    for (const value of [OLD, OLD, NEW, NEW]) await rig.settle([...declared, secret(value)], { kinds });
-    expect(calls).toEqual(["create t-1", "update t-1"]);
-    expect([...things.values()]).toMatchObject([{ fields: { password: NEW } }]);
-    expect(propertiesOf(rig, LINK)).toMatchObject([{ Target: THEIRS }]);
-    expect(leaksIn(rig.seen, [OLD, NEW])).toEqual([]);
   });
 });

@@ -33,19 +33,36 @@ describe("a secret in a manifest", () => {
     });
     expect(load([table({ billingMode: "PAY_PER_REQUEST", tags: { a: VALUE } }), SECRET])).toMatchObject({
       messages: [
-        expect.stringMatching(/warning: .* is taken as plain text: \$\{secret:…\} works only in the evenkeel.dev/),
+        expect.stringMatching(
+          /warning: .* is taken as plain text: \$\{secret:…\} works only in the evenkeel.dev.* Change its apiVersion/,
+        ),
       ],
       specs: [{ tags: { a: VALUE } }],
     });
   });
 
-  it("means the same as secretKeyRef in a Workspace", () => {
+  it("means the same as secretKeyRef in a Workspace, but leaves no digest in the spec", () => {
     const secretKeyRef = { name: "app", key: "value" };
     const short = workspace({ env: [{ name: "TOKEN", value: VALUE }], vars: [{ key: "password", value: VALUE }] });
     const long = workspace({ env: ["TOKEN", "TF_VAR_password"].map((name) => ({ name, secretKeyRef })) });
     const { messages, specs } = load([short, SECRET]);
-    expect([messages, specs]).toEqual([[], load([long, SECRET]).specs]);
+    expect([messages, specs]).toEqual([[], [{ ...load([long, SECRET]).specs[0], secretsDigest: undefined }]]);
   });
+
+  it.each(["*", "!", "!!", "!x{", "!<", "!x%"])(
+    "is not quoted by the YAML error for a value that begins with %s",
+    (start) => {
+      for (const value of [`${start}zq7Marker9xv`, `${start}zq7Marker9xv!a`]) {
+        const { messages } = load(
+          `apiVersion: v1\nkind: Secret\nmetadata: { name: app }\nstringData:\n  value: ${value}\n`,
+        );
+        expect([messages, leaksIn(messages)]).toEqual([
+          [expect.stringMatching(/^a.yaml:\d: error: not valid YAML/)],
+          [],
+        ]);
+      }
+    },
+  );
 
   it.each([
     [

@@ -7,6 +7,9 @@ import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { SAMPLES } from "../conformance/samples.ts";
 import { load } from "../manifests/load.ts";
 import { type Manifest, OperatorRig } from "../operator/operator-rig.ts";
+import { LINK, link, propertiesOf, ref } from "../support/cloud-control.ts";
+import { thing, thingsApi } from "../support/things.ts";
+import { hostOf, prefix, workspace } from "../workspace/setup.ts";
 import { leaksIn, marker, quoting, secretOf, slot, unpacked } from "./marker.ts";
 import { RecordingRig } from "./recording-rig.ts";
 
@@ -14,7 +17,7 @@ import { RecordingRig } from "./recording-rig.ts";
 
 type Declared = Manifest & { spec: { forProvider: Record<string, unknown> } };
 
-const [OLD, NEW] = [marker("old"), marker("new")];
+const [OLD, NEW, THEIRS] = [marker("old"), marker("new"), marker("theirs")];
 const VALUE = slot("value");
 const secret = (value: string) => secretOf({ value });
 
@@ -72,7 +75,7 @@ const refusing = (value: string) => ({
   effect: { error: { code: "ValidationException", message: quoting(value) } },
 });
 
-/** A Workspace reads its Secrets itself, and test/workspace searches its outputs. */
+/** A Workspace reads its Secrets itself, and has a case of its own. */
 const TAKING_SECRETS = DEFINITIONS.filter(({ secretFields, readsSecrets }) => secretFields && !readsSecrets);
 
 it("finds a marker in each form that it searches for", () => {
@@ -144,4 +147,81 @@ describe.each(DEFINITIONS.filter(({ readsSecrets }) => !readsSecrets))("$name", 
       expect(leaksIn(messages)).toEqual([]);
     }
   });
+});
+
+describe("a marker in a plugin's kind", () => {
+  it("is concealed in its fields and its errors, with no code of its own", async () => {
+    const rig = new RecordingRig();
+    let refusal: string | undefined;
+    const { things, kinds } = thingsApi((sound) => ({
+      fields: { size: { type: "integer" }, token: { type: "string" } },
+      update: (request) => (refusal ? Promise.reject(new Error(refusal)) : sound.update(request)),
+    }));
+    const declared = thing({ size: slot("size"), token: VALUE });
+    await rig.settle([declared, secretOf({ size: "7", value: OLD })], { kinds });
+    expect([...things.values()]).toMatchObject([{ fields: { size: 7, token: OLD } }]);
+    expect(rig.record("one")?.status.atProvider).toEqual({ id: "t-1", size: "(sensitive)", token: "(sensitive)" });
+    refusal = quoting(NEW);
+    const rotated = [declared, secretOf({ size: "7", value: NEW })];
+    expect((await rig.apply(rotated, { kinds })).problems).toContain("Invalid value: (sensitive)");
+    await rig.destroy({ kinds });
+    expect([things.size, leaksIn(rig.seen, [OLD, NEW])]).toEqual([0, []]);
+  });
+
+  it("is sent to a write-only field when it changes, and is passed on from a sensitive output", async () => {
+    const rig = new RecordingRig();
+    const { things, calls, kinds } = thingsApi((sound) => ({
+      fields: { password: { type: "string", writeOnly: true } },
+      sensitiveOutputs: ["key"],
+      read: async (request) => {
+        const found = await sound.read(request);
+        return found && { id: found.id, fields: {}, outputs: { key: THEIRS } };
+      },
+    }));
+    const declared = [thing({ password: VALUE }), link({ Target: ref("one#key") })];
+    for (const value of [OLD, OLD, NEW, NEW]) await rig.settle([...declared, secret(value)], { kinds });
+    expect(calls).toEqual(["create t-1", "update t-1"]);
+    expect([...things.values()]).toMatchObject([{ fields: { password: NEW } }]);
+    expect(propertiesOf(rig, LINK)).toMatchObject([{ Target: THEIRS }]);
+    expect(leaksIn(rig.seen, [OLD, NEW])).toEqual([]);
+  });
+});
+
+it("a marker in a ProviderConfig's credentials is in no plan, event, outcome or record", async () => {
+  const rig = new RecordingRig();
+  const credentials = { source: "Secret", secretRef: { name: "app", key: "value" } };
+  const metadata = { name: "default" };
+  const declared = [
+    link(),
+    { apiVersion: "aws.evenkeel.dev/v1beta1", kind: "ProviderConfig", metadata, spec: { credentials } },
+  ];
+  const ini = `[default]\naws_access_key_id = team\naws_secret_access_key = ${OLD}\naws_session_token = ${NEW}\n`;
+  const refusal = await rig.apply([...declared, secret(OLD)]).catch(String);
+  expect([refusal, leaksIn(refusal)]).toEqual([expect.stringContaining("Give INI text"), []]);
+  await rig.plan([...declared, secret(ini)]);
+  expect((await rig.settle([...declared, secret(ini)])).accepted).toMatchObject([{ accessKeyId: "team" }]);
+  expect(leaksIn(rig.seen, [OLD, NEW, ini])).toEqual([]);
+});
+
+it.skipIf(!prefix)("a marker in a Workspace reaches OpenTofu, and no plan, event, outcome or record", async (test) => {
+  const rig = new RecordingRig();
+  const keys = { value: OLD };
+  const { workspaces, trace } = hostOf(test, keys);
+  // It keeps the values out of OpenTofu's own state, which is stored as it is.
+  const module = `
+    variable "token" {}
+    resource "terraform_data" "a" {
+      provisioner "local-exec" {
+        command = "echo $WORD \${var.token} >> $TRACE; test $(wc -l < $TRACE) = 2"
+      }
+    }`;
+  const fields = { vars: [{ key: "token", value: VALUE }], env: [{ name: "WORD", value: VALUE }], retryAfter: "never" };
+  const declared = workspace(module, fields);
+  expect((await rig.apply([declared, secret(OLD)], { workspaces })).problems).toContain("exit status 1");
+
+  // A corrected Secret is a change of spec, and so earns another try.
+  keys.value = NEW;
+  await rig.settle([declared, secret(NEW)], { workspaces });
+  expect(trace()).toEqual([`${OLD} ${OLD}`, `${NEW} ${NEW}`]);
+  expect(leaksIn(rig.seen, [OLD, NEW])).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { canonicalJson, digestOf, isObject, type Json, type JsonObject, leavesOf } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
-import { DISTINCTIVE, printedFormsOf } from "../../model/redaction/printed-forms.ts";
+import { DISTINCTIVE, printedFormsOf, shortestFormOf } from "../../model/redaction/printed-forms.ts";
 import { Redactor } from "../../model/redaction/redactor.ts";
 import { TextSet } from "../../model/redaction/text-set.ts";
 import { routesTo } from "../../model/routes.ts";
@@ -18,6 +18,9 @@ import {
 import type { Change } from "../../model/step.ts";
 import { concealedAt, labelsIn, meetingOf, replaceAt, valuesAt } from "./routes.ts";
 import { distinctFields } from "./sensitivity.ts";
+
+/** The start of an ARN, up to the word for its type. AWS chose those words, even if a weak password is one of them. */
+const ARN_START = /\barn:[\w-]+:[\w-]+:([\w-]*:\d{12}:[a-z]+[:/])?/g;
 
 /** A copy with `change` applied to each scalar, and without the keys that `keeps` refuses. */
 function mapLeaves(value: Json, change: (leaf: Json) => Json, keeps: (key: string) => boolean = () => true): Json {
@@ -83,7 +86,9 @@ export class Concealer implements Digests {
   addSecret(text: string): void {
     this.#messages.add(text);
     if (text.trim().length < DISTINCTIVE || this.#publicText.includes(text)) return;
-    for (const form of printedFormsOf(text.trim())) if (!this.#publicText.includes(form)) this.#distinctive.add(form);
+    this.#distinctive.defer(shortestFormOf(text.trim()), () => {
+      for (const form of printedFormsOf(text.trim())) if (!this.#publicText.includes(form)) this.#distinctive.add(form);
+    });
   }
 
   text(message: string): string {
@@ -173,7 +178,11 @@ export class Concealer implements Digests {
   }
 
   #holdsSecret(leaf: Json): boolean {
-    return leaf !== null && this.#distinctive.rangesIn(String(leaf)).length > 0;
+    const text = String(leaf ?? "");
+    const found = this.#distinctive.rangesIn(text).map((range) => text.slice(...range));
+    if (found.length === 0) return false;
+    const areWords = found.every((one) => /^[a-z]+$/.test(one));
+    return !areWords || this.#distinctive.rangesIn(text.replace(ARN_START, " ")).length > 0;
   }
 
   /** Whether it has a live value that the manifest does not now give in the open, under the same key. */

@@ -19,7 +19,7 @@ export function concealingKind(kind: Kind, subject: Subject): Kind {
   const declared = resource?.spec ?? record?.external?.spec;
   const marked = declared === undefined ? [] : (kind.sensitiveOutputs?.(declared) ?? []).map(routeOf);
   const sensitivity = sensitivityOf(record, resource);
-  if (!sensitivity && marked.length === 0) return kind;
+  if (kind.readsSecrets || (!sensitivity && marked.length === 0)) return kind;
 
   const known = [location?.account, location?.region, record?.external?.externalName];
   const digests = new Concealer(sensitivity ?? { salt: "", fields: [] }, resource?.sensitive, declared, known);

@@ -7,6 +7,7 @@ import type { Resource } from "../../model/resource.ts";
 import { hasConcealed, type Route, SENSITIVE, saltedDigest } from "../../model/sensitive.ts";
 import type { Change, Plan, Problem, Step } from "../../model/step.ts";
 import { StoreError } from "../../model/store.ts";
+import { retryNow } from "../../model/wording.ts";
 import { declare } from "../lifecycle/declare.ts";
 import { noteHiddenValue } from "../lifecycle/perpetual-diff.ts";
 import type { Concealer } from "./concealer.ts";
@@ -135,7 +136,8 @@ export class Reports {
     // The kind may have copied it into its private state.
     this.#concealer.addSecret(failure.message);
     const message = `A request of an earlier run or manifest failed${failure.code ? `: ${failure.code}` : ""} ${SENSITIVE}`;
-    return { ...this.#failure(failure), message };
+    const retry = `The next try shows why. To try now, ${retryNow("run again with --retry-now")}.`;
+    return { ...failure, message, remedy: this.#optional(failure.remedy) ?? retry };
   }
 
   #failure(failure: FailureDetails): FailureDetails {

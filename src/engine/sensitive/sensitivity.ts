@@ -15,10 +15,10 @@ export function distinctFields(...lists: (readonly SensitiveField[] | undefined)
 /** A field that the manifest no longer marks stays, until a read shows that its value has gone. The salt stays for good. */
 export function sensitivityOf(record: ResourceRecord | undefined, resource?: Resource): Sensitivity | undefined {
   const stored = record?.sensitive;
-  const declared = resource?.sensitive?.inputs.map(({ field }) => field) ?? [];
-  if (declared.length === 0) return stored;
+  if (!resource?.sensitive) return stored;
+  const declared = resource.sensitive.inputs.map(({ field }) => field);
   return {
-    salt: stored?.salt ?? privateDigest(["salt", resource?.address]),
+    salt: stored?.salt ?? privateDigest(["salt", resource.address]),
     fields: distinctFields(stored?.fields, declared),
   };
 }

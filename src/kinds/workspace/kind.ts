@@ -52,6 +52,7 @@ export function workspaceKind(
     identify: (spec) => ({ alias: digestOf(spec), description: `the state of the workspace ${spec.name}` }),
     conceal: { manifest: concealManifest, spec: (spec) => spec },
     hasUnmarkedSecrets: true,
+    readsSecrets: true,
     observe: (request) => runner?.observe(request) ?? refuse(),
     plan: planWorkspace,
     planDeletion: planDestruction,

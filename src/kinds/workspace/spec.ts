@@ -42,7 +42,7 @@ export interface WorkspaceSpec {
   readonly env: readonly Named[];
   readonly arguments: Arguments;
   readonly pluginCache: boolean;
-  /** Of the secrets that it uses, so that a change to one is a change of spec. */
+  /** So that a changed Secret is a change of spec. It has no salt, so it leaves each `${secret:…}` to the engine's digest. */
   readonly secretsDigest?: string;
 }
 
@@ -143,7 +143,8 @@ export function translateWorkspace(
     declaration.reportName("is the name of the tool's workspace: use letters, digits, dots, hyphens and underscores");
   const source = sourceOf(declaration);
   const [files, varFiles, env] = [[...source.files, ...filesOf(config)], varFilesOf(declaration), envOf(declaration)];
-  const secrets = [...files, ...varFiles, ...env].flatMap(({ content }) =>
+  const byKeyRef = (forProvider.env ?? []).flatMap(({ value }, at) => (secretKeyIn(value) ? [] : (env[at] ?? [])));
+  const secrets = [...files, ...varFiles, ...byKeyRef].flatMap(({ content }) =>
     "secret" in content ? [configSources.text("Secret", content.secret)] : [],
   );
   const spec: WorkspaceSpec = {

@@ -65,3 +65,6 @@ export function printedFormsOf(value: string): Set<string> {
   const cases = distinctive.flatMap((text) => [text.toUpperCase(), text.toLowerCase()]);
   return new Set([...forms, ...cases, ...urlForms(value), ...xmlForms(value), ...base64Forms(value)]);
 }
+
+/** None of a value's printed forms is shorter than this. */
+export const shortestFormOf = (value: string): number => Math.min(value.length, value.normalize().length);

@@ -1,6 +1,6 @@
 import { leavesOf } from "../json.ts";
 import { documentIn } from "../json-text.ts";
-import { DISTINCTIVE, printedFormsOf } from "./printed-forms.ts";
+import { DISTINCTIVE, printedFormsOf, shortestFormOf } from "./printed-forms.ts";
 import { SHORTEST, TextSet } from "./text-set.ts";
 
 /** A service may quote only the start of a long value, so that start is also looked for in pieces of this length. */
@@ -35,16 +35,7 @@ export class Redactor {
   add(secret: string): void {
     if (this.#added.has(secret)) return;
     this.#added.add(secret);
-    for (const part of partsOf(secret)) {
-      const isCommon = part.length < SHORTEST || /^(true|false|null)$/i.test(part) || this.#isPublic(part);
-      const isDistinctive = !isCommon && part.length >= DISTINCTIVE;
-      for (const form of printedFormsOf(part)) {
-        if (form !== part && this.#isPublic(form)) continue;
-        if (isDistinctive || (!isCommon && form !== part)) this.#anywhere.add(form);
-        else if (!isCommon) this.#patterns.add(`(?<![a-zA-Z\\d])${literally(form)}`);
-        else if (part === secret) this.#patterns.add(`(?<=["'\`([{=]|: )${literally(form)}`);
-      }
-    }
+    for (const part of partsOf(secret)) this.#anywhere.defer(shortestFormOf(part), () => this.#addPart(part, secret));
   }
 
   redact(message: string, mask: string): string {
@@ -53,5 +44,16 @@ export class Redactor {
     const longestFirst = [...this.#patterns].sort((a, b) => b.length - a.length);
     const pattern = new RegExp(`(?:${longestFirst.join("|")})(?![a-zA-Z\\d])`, "g");
     return blanked.replace(pattern, () => mask);
+  }
+
+  #addPart(part: string, secret: string): void {
+    const isCommon = part.length < SHORTEST || /^(true|false|null)$/i.test(part) || this.#isPublic(part);
+    const isDistinctive = !isCommon && part.length >= DISTINCTIVE;
+    for (const form of printedFormsOf(part)) {
+      if (form !== part && this.#isPublic(form)) continue;
+      if (isDistinctive || (!isCommon && form !== part)) this.#anywhere.add(form);
+      else if (!isCommon) this.#patterns.add(`(?<![a-zA-Z\\d])${literally(form)}`);
+      else if (part === secret) this.#patterns.add(`(?<=["'\`([{=]|: )${literally(form)}`);
+    }
   }
 }
