@@ -100,6 +100,14 @@ describe.skipIf(!prefix)("a Workspace's saved plan", () => {
     expect([(await saved.apply()).problems, runs().includes("apply")]).toEqual(["", true]);
   });
 
+  it("stops if a Secret in its environment has changed, which OpenTofu's own plan does not show", async (test) => {
+    const [rig, { workspaces, runs }] = [new Rig(), hostOf(test, { value: "hush-word" })];
+    const app = workspace('resource "terraform_data" "a" {}', { env: [{ name: "WORD", value: FROM_SECRET }] });
+    const saved = await save(rig, withSecret("hush-word", app), { workspaces });
+    expect((await saved.apply(withSecret("hush-other", app))).problems).toContain("a secret value");
+    expect(runs()).not.toContain("apply");
+  });
+
   it("goes on after a failure only with the same commit of the module", async (test) => {
     const [rig, { workspaces, cli, runs }] = [new Rig(), hostOf(test)];
     const { url, commit } = repositoryIn(cli.folder);

@@ -69,7 +69,9 @@ export class PlanDigests {
     return cached(this.#manifests, resource.address, () => {
       const { manifest, policies, providerConfig, inputs } = resource;
       const unbound = resource.bind?.(() => undefined) ?? resource;
-      const { spec, initial } = unbound.sensitive?.reveal() ?? unbound;
+      const revealed = unbound.sensitive?.reveal();
+      const { spec, initial } = revealed ?? unbound;
+      const real = [manifest.spec, spec, initial, revealed?.values ?? []];
       const annotations = Object.entries(manifest.metadata.annotations ?? {}).filter(([name]) =>
         WRITE_ANNOTATION.test(name),
       );
@@ -79,7 +81,7 @@ export class PlanDigests {
         policies: digestOf([unguardedPolicies(policies), providerConfig]),
         sources: digestOf(inputs.map((input) => `${input.field} ${sourceOf(input)}`).sort()),
         // A plan that went without a Secret cannot vouch for its value.
-        secrets: missingSecrets(resource).length > 0 ? undefined : this.ofSecret([manifest.spec, spec, initial]),
+        secrets: missingSecrets(resource).length > 0 ? undefined : this.ofSecret(real),
       };
     });
   }
