@@ -122,7 +122,8 @@ export function destroy(options: DestroyOptions): Promise<ApplyResult> {
     if (!options.addresses?.length) throw new UserError('destroy needs addresses. ["*"] is all that the state holds.');
     const { resources, configSources } = await readInput(settings, "refuse", log, stop.signal);
     await existingState(settings);
-    return writing(settings, configSources, stop, async (session) => ({
+    // One options object may serve for apply too, and its approvals are meant for that.
+    return writing({ ...settings, approve: undefined }, configSources, stop, async (session) => ({
       ...(await execute(session, await destructionOf(options.addresses, resources, session), log)),
       leftAlone: [],
     }));

@@ -177,6 +177,4 @@ export interface WatchOptions extends StackOptions {
 export interface DestroyOptions extends StackOptions {
   /** What to delete. `["*"]` is all that the state holds. */
   readonly addresses: readonly string[];
-  /** With any of these, only the data that they cover is lost. Otherwise the call itself is the consent. */
-  readonly approvals?: Readonly<Record<string, string>>;
 }

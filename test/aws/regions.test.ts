@@ -114,10 +114,10 @@ describe("the home region", () => {
     readonly environment?: Record<string, string>;
     readonly profile?: string;
     readonly spec?: object;
-    readonly standIn?: string;
+    readonly profileOverride?: string;
   }
 
-  function connect(test: TestContext, { config = "", environment, profile, spec, standIn }: Case) {
+  function connect(test: TestContext, { config = "", environment, profile, spec, profileOverride }: Case) {
     const files = new CliFolder(test);
     files.write("config", config);
     vi.stubEnv("AWS_CONFIG_FILE", join(files.folder, "config"));
@@ -127,9 +127,9 @@ describe("the home region", () => {
     const sandbox = new Sandbox({ clock: systemClock, quirks });
     const { configSources, resources } = loadAll([providerConfig(spec ?? {}), tableIn(REGION, "orders", USES_PROD)]);
     const key = resources[0]?.providerConfig ?? "";
-    const standIns = new Map(standIn ? [["prod", standIn]] : []);
+    const profileOverrides = new Map(profileOverride ? [["prod", profileOverride]] : []);
     const options = { clock: systemClock, profile, endpointUrl: ENDPOINT, requestHandler: sandbox.requestHandler };
-    const aws = new Accounts(options, () => findAccess(key, configSources, standIns)).of(spec && key);
+    const aws = new Accounts(options, () => findAccess(key, configSources, profileOverrides)).of(spec && key);
     const answered = () => sandbox.calls.filter(({ error }) => !error).map((call) => `${call.action} ${call.region}`);
     return { aws, sandbox, answered };
   }
@@ -155,7 +155,7 @@ describe("the home region", () => {
       config: named("cn", "cn-northwest-1"),
       environment: { AWS_REGION: REGION },
       spec: {},
-      standIn: "cn",
+      profileOverride: "cn",
       is: "cn-northwest-1",
     },
     { of: "a role in the profile's partition", config: GOV, spec: assuming("aws-us-gov"), is: "us-gov-east-1" },

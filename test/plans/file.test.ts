@@ -82,13 +82,12 @@ describe("a saved plan, in the library", () => {
   });
 });
 
-it("narrows the library's destroy to the losses that approvals name", async (test) => {
+it("lets the library's destroy share its options with an apply that has approvals", async (test) => {
   const { stack, tableNames } = await bed(test);
-  await apply(stack);
-  const refused = await destroy({ ...stack, addresses: ["*"], approvals: { orders: "0123456789abcdef" } });
-  expect([tableNames(), refused.unusedApprovals?.length]).toEqual([["orders"], 1]);
-  const orders = refused.resources[0]?.problems?.[0]?.approvalDigest ?? "";
-  await destroy({ ...stack, addresses: ["*"], approvals: { orders } });
+  const shared = { ...stack, approvals: { orders: "0123456789abcdef" } };
+  await apply(shared);
+  expect(tableNames()).toEqual(["orders"]);
+  await destroy({ ...shared, addresses: ["*"] });
   expect(tableNames()).toEqual([]);
 });
 

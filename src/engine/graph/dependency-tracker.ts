@@ -167,7 +167,7 @@ export class DependencyTracker {
     }
     if (uncreated.length > 0) return this.#waitFor(uncreated, "to be created, since it may be meant for this resource");
     // The other parts matter only while the whole has yet to be removed.
-    const siblings = this.#unsettled(parents).length > 0 ? job.siblings() : [];
+    const siblings = job.siblings(this.#unsettled(parents));
     const [stuckSibling] = this.#in(siblings, "stuck");
     if (stuckSibling)
       return { cause: `what it is part of cannot be removed, because ${stuckSibling} cannot`, remedy: keptRemedy() };

@@ -102,9 +102,9 @@ export class Job {
   }
 
   /** For the removal of a part, the other parts of the same whole, when that is being deleted. */
-  siblings(): Address[] {
+  siblings(parents: readonly Address[]): Address[] {
     const { leaving } = this.#graph;
-    const wholes = this.parents.flatMap((parent) => leaving.get(parent) ?? []);
+    const wholes = parents.flatMap((parent) => leaving.get(parent) ?? []);
     const parts = wholes.flatMap((whole) => (whole.disposition === "removing" ? leaving.partsOf(whole) : []));
     return this.#others(addressesOf(parts));
   }

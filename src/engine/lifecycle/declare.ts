@@ -4,6 +4,7 @@ import { missingSecrets, type Resource, type RetryPolicy, unknownInputs } from "
 import { saltedDigest } from "../../model/sensitive.ts";
 import { withUserDelay } from "../pacing/backoff.ts";
 import { concealedHistory, sensitivityOf } from "../sensitive/sensitivity.ts";
+import { unguardedPolicies } from "./deletion-guard.ts";
 
 function withFailures(record: ResourceRecord, change: (failure: StoredFailure) => StoredFailure): ResourceRecord {
   const failures = Object.entries(record.failures).map(([id, failure]) => [id, change(failure)] as const);
@@ -13,8 +14,8 @@ function withFailures(record: ResourceRecord, change: (failure: StoredFailure) =
 /** The record brought up to date with its manifest. A changed spec, or a request, earns a fresh try of what had failed. */
 export function declare(record: ResourceRecord | undefined, resource: Resource): ResourceRecord {
   const { address, kind, manifest, providerConfig, policies, retryPolicy, dependsOn, spec, initial } = resource;
-  // Pausing or protecting a resource changes nothing about what it should be.
-  const { paused: _paused, protect: _protect, ...management } = policies;
+  // Pausing, protecting or guarding a resource changes nothing about what it should be.
+  const { paused: _paused, protect: _protect, ...management } = unguardedPolicies(policies);
   // A value that is missing for the moment is no change of mind.
   const incomplete =
     resource.fault !== undefined || unknownInputs(resource).length > 0 || missingSecrets(resource).length > 0;

@@ -106,17 +106,17 @@ function rolesOf({ assumeRoleChain, assumeRole, assumeRoleARN, externalID }: Aws
 }
 
 /**
- * The access that a resource's `providerConfig` stands for. Undefined means the SDK's own chain. `standIns` maps the name
+ * The access that a resource's `providerConfig` stands for. Undefined means the SDK's own chain. `profileOverrides` maps the name
  * of a ProviderConfig to the profile that replaces its identity.
  */
 export function findAccess(
   key: string,
   configSources: ConfigSources,
-  standIns: ReadonlyMap<string, string> = new Map(),
+  profileOverrides: ReadonlyMap<string, string> = new Map(),
 ): Access | undefined {
   const config = configSources.configAt("aws", key) as Config | undefined;
   const { name, namespace } = nameIn(key);
-  const profile = standIns.get(`${namespace}/${name}`) ?? standIns.get(name);
+  const profile = profileOverrides.get(`${namespace}/${name}`) ?? profileOverrides.get(name);
   if (!config && profile === undefined) {
     // A stored key with a group says that there was such a ProviderConfig, which may have led elsewhere.
     if (key === "default") return undefined;
