@@ -117,7 +117,8 @@ export class Admission {
       this.#faults.set(address, fault?.type === "location" ? fault : { type: step === "idle" ? "busy" : "locating" });
       this.#slowCalls.delete(address);
     }
-    return runtime.signal.aborted ? new Map() : results;
+    // A command that is stopped this early still says which call it was waiting for.
+    return runtime.signal.aborted && !this.#isStrict ? new Map() : results;
   }
 
   #endsInTime(work: Promise<unknown>): Promise<boolean> {

@@ -35,7 +35,7 @@ describe.concurrent("the command", () => {
     const { cli, sandbox } = await withSandbox(test);
     cli.declare(table("orders"));
     sandbox.addFault({ match: {}, effect: "stall", times: Infinity });
-    const { stderr } = await cli.exits(1, ...APPLY, "--timeout", "4s");
+    const { stderr } = await cli.exits(1, ...APPLY, "--timeout", "2s");
     test.expect(stderr).toMatch(/timed out before it could start.*\n.*GetCallerIdentity.*the run was stopped/);
   });
 

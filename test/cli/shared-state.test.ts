@@ -116,7 +116,8 @@ describe("a shared state", () => {
     expect(await state.keys()).toContainEqual(expect.stringMatching(/^chunk#/));
     expect(existsSync(join(here.cli.folder, ".evenkeel/dynamodb-shop.workspaces"))).toBe(true);
     await there.cli.ok("destroy", "--yes", "--state", state.url);
-    expect([here.trace(), there.trace(), await state.keys()]).toEqual([["+a"], ["-a"], ["lease", "meta"]]);
+    expect([here.trace(), there.trace()]).toEqual([["+a"], ["-a"]]);
+    expect(await state.keys()).toEqual(["lease", "meta", "removed#tf.Workspace/app"]);
   });
 
   it.for([

@@ -1,6 +1,6 @@
 import type { Json } from "../../model/json.ts";
 import type { ObservedResource } from "../../model/kind.ts";
-import { isCreating, wasSeen } from "../../model/lifecycle.ts";
+import { isAcceptedUnseen, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Change, Step } from "../../model/step.ts";
@@ -26,8 +26,8 @@ export async function diffCreation(
     return blocked(external, unconfirmedProblem(job.kind, record, external));
   const earlier = wasSeen(external?.lifecycle) ? undefined : external;
   const created = newExternal(runtime, context, { type: "createSent", specDigest: record.specDigest }, earlier);
-  // An earlier try may be the one that worked, so what it set stays ours.
-  const owned = earlier && !certain && isCreating(earlier.lifecycle) ? earlier.owned : [];
+  // An earlier try that was accepted may show after all, so what it set stays ours.
+  const owned = earlier && !certain && isAcceptedUnseen(earlier.lifecycle) ? earlier.owned : [];
   // What the server made because of an earlier instance can outlive it, and is still ours.
   const intent = { ...created, owned, sideEffects: external?.sideEffects };
   // A kind that resumes the earlier create claims what that one set.
