@@ -133,14 +133,13 @@ describe("a reference to an object that Crossplane manages", () => {
   it("asks only for what it names, writes nothing after a restart, and ends its watch with its last user", async (test) => {
     const rig = started(test, [NAMESPACED]);
     await rig.wait();
-    const watches = rig.kube.openWatches;
     addKey(rig, 1, { namespace: "shop" });
     rig.apply(BY_NAME, { ...BY_NAME, metadata: { name: "other" } });
     await rig.wait();
     const lists = rig.kube.requests.filter((request) => request.includes("/keys"));
-    expect([lists, rig.kube.openWatches]).toEqual([
+    expect([lists, rig.kube.openWatchesOf("keys")]).toEqual([
       [expect.stringContaining("fieldSelector=metadata.name%3Dcarts")],
-      watches + 1,
+      1,
     ]);
 
     await rig.stop();
@@ -150,7 +149,7 @@ describe("a reference to an object that Crossplane manages", () => {
     expect(rig.kube.requests.slice(before).filter((request) => !request.startsWith("GET"))).toEqual([]);
     rig.remove(BY_NAME, { ...BY_NAME, metadata: { name: "other" } });
     await rig.wait(5 * MINUTE);
-    expect([rig.tableNames(), rig.kube.openWatches]).toEqual([[], watches]);
+    expect([rig.tableNames(), rig.kube.openWatchesOf("keys")]).toEqual([[], 0]);
   });
 });
 

@@ -66,7 +66,7 @@ export class FakeKube implements Kube {
   readonly #collections = new Map<string, Map<string, Stored>>();
   /** The change at index N made version N + 1. */
   readonly #changes: Change[] = [];
-  readonly #watches = new Set<(change: Change) => void>();
+  readonly #watches = new Map<(change: Change) => void, string>();
 
   constructor(clock: Clock) {
     this.clock = clock;
@@ -89,7 +89,7 @@ export class FakeKube implements Kube {
         queueMicrotask(() => signal?.aborted || take(copyOf({ type, object })));
     };
     for (const change of this.#changes.slice(Number(target.query.get("resourceVersion")))) watch(change);
-    this.#watches.add(watch);
+    this.#watches.set(watch, target.collection);
     await this.clock.sleep(Number(target.query.get("timeoutSeconds")) * 1000, signal);
     this.#watches.delete(watch);
     const object = { metadata: { resourceVersion: String(this.#changes.length) } };
@@ -98,6 +98,10 @@ export class FakeKube implements Kube {
 
   get openWatches(): number {
     return this.#watches.size;
+  }
+
+  openWatchesOf(plural: string): number {
+    return [...this.#watches.values()].filter((collection) => collection.endsWith(plural)).length;
   }
 
   /** An administrator's read. */
@@ -160,7 +164,7 @@ export class FakeKube implements Kube {
     if (type === "DELETED") objects.delete(key);
     else objects.set(key, object);
     this.#changes.push({ type, collection, object });
-    for (const watch of this.#watches) watch({ type, collection, object });
+    for (const watch of this.#watches.keys()) watch({ type, collection, object });
     return object;
   }
 }

@@ -277,22 +277,6 @@ describe.skipIf(!prefix)("the operator", () => {
       expect([new Set(leases).size, shards.map((shard) => shard.entries("write").length)]).toEqual([2, [2, 1]]);
       expect(setup.writes()).toEqual(["CreateTable", "UpdateTable", "UpdateTable"]);
     });
-
-    it("and stops only the one object whose record is from a later evenkeel", async (test) => {
-      const setup = await setupOf(test);
-      const first = setup.start();
-      await setup.apply(table("orders"));
-      await setup.settled("orders");
-      await first.stop();
-      await setup.kubectl(
-        `-n evenkeel-system annotate secret ${secretNameOf(`dynamodb.Table/${setup.namespace}/orders`)} evenkeel.dev/format=3 --overwrite`,
-      );
-      await setup.apply(table("other"));
-      await setup.remove("orders");
-      setup.start();
-      await Promise.all([setup.says("orders", "has format 3"), setup.settled("other")]);
-      expect(setup.tableNames()).toEqual(["orders", "other"]);
-    });
   });
 
   describe.concurrent("when an object is deleted", () => {
@@ -328,6 +312,23 @@ describe.skipIf(!prefix)("the operator", () => {
         ["Create", "Create", "Delete", "Delete"].map((verb) => `${verb}OrganizationalUnit`),
       );
     });
+  });
+
+  // It runs alone, because a command that reads every record refuses while this one is there.
+  it("stops only the one object whose record is from a later evenkeel", async (test) => {
+    const setup = await setupOf(test);
+    const first = setup.start();
+    await setup.apply(table("orders"));
+    await setup.settled("orders");
+    await first.stop();
+    const secret = secretNameOf(`dynamodb.Table/${setup.namespace}/orders`);
+    await setup.kubectl(`-n evenkeel-system annotate secret ${secret} evenkeel.dev/format=3 --overwrite`);
+    test.onTestFinished(async () => void (await setup.kubectl(`-n evenkeel-system delete secret ${secret}`)));
+    await setup.apply(table("other"));
+    await setup.remove("orders");
+    setup.start();
+    await Promise.all([setup.says("orders", "has format 3"), setup.settled("other")]);
+    expect(setup.tableNames()).toEqual(["orders", "other"]);
   });
 
   // These share this file's cluster, since another would take longer to start than they take to run.

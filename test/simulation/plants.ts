@@ -95,8 +95,8 @@ export const PLANTS: Plant[] = [
     edits: [
       [
         "engine/lifecycle/declare.ts",
-        "manifest, providerConfig, policies, retryPolicy, dependsOn, specDigest }",
-        "manifest, providerConfig, policies: { ...policies, protect: false }, retryPolicy, dependsOn, specDigest }",
+        "settings = { manifest, providerConfig, policies, retryPolicy",
+        "settings = { manifest, providerConfig, policies: { ...policies, protect: false }, retryPolicy",
       ],
     ],
   },
@@ -131,8 +131,8 @@ export const PLANTS: Plant[] = [
     edits: [
       [
         "kinds/shared/comparison.ts",
-        "return this.#owned.has(path) &&",
-        "return (this.#owned.has(path) || /^tags\\.\\w+$/.test(path)) &&",
+        "return this.#owned.has(path) ||",
+        "return this.#owned.has(path) || /^tags\\.\\w+$/.test(path) ||",
       ],
     ],
   },
@@ -176,7 +176,10 @@ export const PLANTS: Plant[] = [
     fault: "a renamed queue is not known by its name",
     breaks: "neighbourly",
     from: 41,
-    edits: [["kinds/cloudcontrol/identity.ts", "uniqueName: uniqueNameOf(spec, schema),\n    mayConflict: true,", ""]],
+    edits: [
+      ["kinds/cloudcontrol/identity.ts", "    uniqueName,\n", ""],
+      ["kinds/cloudcontrol/identity.ts", "mayConflict: true,", ""],
+    ],
   },
   {
     fault: "a property that reads leave out causes a replacement",
