@@ -135,13 +135,15 @@ describe("a reference to an object that Crossplane manages", () => {
     await rig.wait();
     addKey(rig, 1, { namespace: "shop" });
     rig.apply(BY_NAME, { ...BY_NAME, metadata: { name: "other" } });
-    await rig.wait();
+    // A watch lasts at least a minute, and is then closed for a moment.
+    await rig.wait(MINUTE / 2);
     const lists = rig.kube.requests.filter((request) => request.includes("/keys"));
     expect([lists, rig.kube.openWatchesOf("keys")]).toEqual([
       [expect.stringContaining("fieldSelector=metadata.name%3Dcarts")],
       1,
     ]);
 
+    await rig.wait();
     await rig.stop();
     const before = rig.kube.requests.length;
     rig.start({ readGroups: [NAMESPACED] });
