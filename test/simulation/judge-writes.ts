@@ -167,7 +167,7 @@ export class WriteJudge {
     const mayPropagate = () =>
       deniedSince !== undefined &&
       at >= (failedAt ?? at) + SECOND &&
-      at < deniedSince + PROPAGATION &&
+      call.at < deniedSince + PROPAGATION &&
       upstreamOf(call, slot).some((other) => this.recentlyChanged.has(other)) &&
       this.#history.allow(slot, "a denial came just after a dependency had changed");
     if (at < until && !wasLost() && !mayPropagate())
@@ -188,7 +188,7 @@ export class WriteJudge {
       untilIfWhole: at + wait,
       lasts: isSlow && !isOfPart,
       // The user's own interval holds even then.
-      deniedSince: fault === "deny" && !isSlow ? (deniedSince ?? at) : undefined,
+      deniedSince: fault === "deny" && !isSlow ? (deniedSince ?? call.at) : undefined,
     };
     // That a token is taken is the answer that a repeated create asks for, and no failure.
     if (call.error && call.error.code !== "ClientTokenConflictException") this.#failures.set(key, failure);

@@ -1,3 +1,4 @@
+import { SECOND } from "../../model/clock.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
 import { wasSeen } from "../../model/lifecycle.ts";
@@ -8,6 +9,8 @@ import type { Diff } from "../diff/diff.ts";
 
 const UNSEEN_LIMIT = 3;
 const HISTORY_LENGTH = 20;
+/** Longer than the longest delay between two reads of a busy resource. */
+const AFTER_BUSY = 30 * SECOND;
 
 function keyOf(step: Step, change?: Change): string {
   return digestOf([step.id, change?.path, change?.to]);
@@ -43,6 +46,9 @@ export function followUp(external: ExternalResource, diff: Diff, goal: string, n
   const lingering = sent.changes.filter((key) => planned.has(key));
   // A plan for another goal says nothing about whether the write has shown.
   const unproven = lingering.length > 0 || sent.goal !== goal || sent.effect === "create";
+  // An unanswered write may be what keeps the resource busy, and may have more to do once that ends.
+  if (sent.effect === "update" && !sent.accepted && sent.goal !== goal && diff.waitingFor !== undefined)
+    return { ...external, sent: { ...sent, showBy: Math.max(sent.showBy, now + AFTER_BUSY) } };
   if (unproven && now < sent.showBy) return external;
   if (lingering.length > 0 && diff.waitingFor !== undefined) return external;
 
