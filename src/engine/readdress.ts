@@ -1,6 +1,6 @@
 import { type Address, addressOf } from "../model/address.ts";
 import { formatTime } from "../model/duration.ts";
-import type { ExternalResource, ResourceRecord } from "../model/record.ts";
+import type { ExternalResource, FormerResource, ResourceRecord } from "../model/record.ts";
 import type { Transfer } from "../model/transfer.ts";
 import { hasSpentGuard, unguardedPolicies } from "./lifecycle/deletion-guard.ts";
 import { ownerTagOf } from "./lifecycle/ownership.ts";
@@ -35,7 +35,7 @@ export function readdressed(record: ResourceRecord, addresses: ReadonlyMap<Addre
 }
 
 /** The tag that the source was allowed to overwrite may still be there, if the source never came to do so. */
-function takenFrom(external: ExternalResource, stackId: string): ExternalResource {
+function takenFrom<Held extends ExternalResource | FormerResource>(external: Held, stackId: string): Held {
   const { adoptedFrom, formerOwnerTags = [], intentId } = external;
   return {
     ...external,
@@ -64,7 +64,10 @@ export function imported(
     fence: undefined,
     transferId: id,
     mayOmitNamespace: undefined,
-    external: external && takenFrom(external, stackId),
+    external: external && {
+      ...takenFrom(external, stackId),
+      former: external.former?.map((left) => takenFrom(left, stackId)),
+    },
     policies: hasSpentGuard(record) ? unguardedPolicies(policies) : policies,
     status: { ...status, conditions: [...status.conditions.filter(({ type }) => type !== "Synced"), synced] },
   };

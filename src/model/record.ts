@@ -107,7 +107,8 @@ export interface RemovedMember {
   readonly goneAt?: number;
 }
 
-export interface FormerResource extends Pick<ExternalResource, "identity" | "intentId" | "fingerprint"> {
+export interface FormerResource
+  extends Pick<ExternalResource, "identity" | "intentId" | "fingerprint" | "adoptedFrom" | "formerOwnerTags"> {
   /** Its link keys, by which its parts are known. */
   readonly provides: readonly string[];
   /** True if it had been deleted by then. */

@@ -3,6 +3,7 @@ import { DAY, MINUTE } from "../../src/model/clock.ts";
 import { copy, FROM_LATEST, pointedAt, service } from "../support/restores.ts";
 import { REGION } from "../support/rig.ts";
 import { type Manifest, OperatorRig } from "./operator-rig.ts";
+import { TransferRig } from "./transfer-rig.ts";
 
 const CONNECTION = { apiVersion: "v1", kind: "Secret", metadata: { name: "orders-conn" } };
 /** A poll would hide a dependent that was not woken. */
@@ -73,5 +74,31 @@ describe("pointing a Table at its restored copy", () => {
     await rig.wait();
     expect(rig.stateOf(second)).toBe("gone");
     expectSwitched(rig);
+  });
+});
+
+describe("a Table that has switched over, and has then moved", () => {
+  it("takes back the table that it left on the other side, with its replica and scaling", async (test) => {
+    const rig = new TransferRig(test);
+    const at = (name: string, fields = {}) => service(fields, pointedAt(name)) as Manifest[];
+    const streams = () => rig.operator.sandbox.cloudResources().map(({ properties }) => properties.EventSourceArn);
+    await rig.cli.settle(service());
+    await rig.operator.wait(15 * MINUTE);
+    await rig.cli.settle(at("copy", FROM_LATEST));
+    rig.operator.start();
+    await rig.import();
+    await rig.apply(...at("copy"));
+    rig.newWrites();
+
+    await rig.apply(...at("orders"));
+    await rig.operator.wait(15 * MINUTE);
+    expect(at("orders").map((object) => rig.operator.stateOf(object))).toEqual(Array(5).fill("settled"));
+    expect(streams()).toEqual([expect.stringContaining("table/orders/")]);
+    expect(rig.newWrites()).toEqual(["CreateResource", "DeleteResource"]);
+
+    await rig.moveBack();
+    await rig.cli.settle(at("copy"));
+    expect(streams()).toEqual([expect.stringContaining("table/copy/")]);
+    expect(rig.newWrites()).toEqual(["CreateResource", "DeleteResource"]);
   });
 });

@@ -62,9 +62,10 @@ export function takenBack(
 ): ExternalResource | undefined {
   const fingerprint = wanted.state === "present" ? wanted.stateUpdate.fingerprint : undefined;
   const former = fingerprint === undefined ? undefined : old.former?.find((one) => one.fingerprint === fingerprint);
-  return (
-    former && { ...newExternal(context.runtime, context, { type: "adopted" }), intentId: former.intentId, fingerprint }
-  );
+  if (!former) return undefined;
+  const { intentId, adoptedFrom, formerOwnerTags } = former;
+  const fresh = newExternal(context.runtime, context, { type: "adopted" });
+  return { ...fresh, intentId, fingerprint, adoptedFrom, formerOwnerTags };
 }
 
 /** `diff` is that of the wanted resource. The record keeps `old` until the other is ours, or its create is sent. */

@@ -6,7 +6,8 @@ const MOST_REMEMBERED = 10;
 
 /** What the record remembers once it has left `old` for the resource that has this identity. */
 export function formerAfter(old: ExternalResource, identity: string | undefined, wasGone?: true): FormerResource[] {
-  const { intentId, fingerprint, links, former = [] } = old;
-  const left = { identity: old.identity, intentId, fingerprint, provides: links.provides, wasGone };
+  const { intentId, fingerprint, adoptedFrom, formerOwnerTags, links, former = [] } = old;
+  const ownership = { intentId, fingerprint, adoptedFrom, formerOwnerTags };
+  const left = { identity: old.identity, ...ownership, provides: links.provides, wasGone };
   return [...former.filter((one) => one.identity !== identity), left].slice(-MOST_REMEMBERED);
 }
