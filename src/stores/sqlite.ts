@@ -155,6 +155,8 @@ export function openSqliteStore(path: string, options: StackOptions & WriterOpti
     if (!hasMetadata(database)) addMetadata(database);
     // The record of a pending create must survive a power cut, or the created resource would be untracked.
     database.exec("PRAGMA synchronous = FULL");
+    // A value that has moved from a manifest into a Secret would otherwise stay in the file's free pages.
+    database.exec("PRAGMA secure_delete = ON");
     return new SqliteStore(database, path, stackId, release);
   } catch (error) {
     release?.();

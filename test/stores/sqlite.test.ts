@@ -151,3 +151,13 @@ describe("the lock", () => {
     await store.close();
   });
 });
+
+describe("a record that is rewritten", () => {
+  it("leaves none of its old values in the file, since one may have moved into a Secret", async () => {
+    const store = open();
+    const revision = await store.put({ ...record(1), specDigest: "hunter2-".repeat(2000) }, undefined);
+    await store.put(record(2), revision);
+    await store.close();
+    expect(readFileSync(path).includes("hunter2")).toBe(false);
+  });
+});
