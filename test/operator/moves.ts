@@ -66,6 +66,9 @@ export function describeMoves(setupOf: SetupOf) {
           [...tags.matchAll(/evenkeel\.dev\/owner"(?::|,"Value":)"([\w-]+)\//g)].map(([, stack]) => stack),
         );
       };
+      // Cluster-scoped objects are other tests'.
+      const objects = async () =>
+        JSON.parse(await setup.kubectl("get evenkeel -o json")).items.filter(({ metadata }) => metadata.namespace);
       const contents = () =>
         JSON.stringify(sandbox.cloudResources().map(({ properties }) => properties)).replace(/"[\w-]+\/\w{16}"/g, "");
 
@@ -74,10 +77,7 @@ export function describeMoves(setupOf: SetupOf) {
       const { stack } = await operator.logs("started");
       const [, , plan] = await follow("Move to the operator");
       expect(plan).not.toMatch(/CreateResource|CreateTable|Delete/);
-      await eventually(async () => {
-        const { items } = JSON.parse(await setup.kubectl("get evenkeel -o json"));
-        expect(items.filter(isSettled)).toHaveLength(12);
-      });
+      await eventually(async () => expect((await objects()).filter(isSettled)).toHaveLength(12));
       expect(owners()).toEqual(new Set([stack]));
       const refusals = await Promise.all([
         cli.exits(1, "destroy", "--yes"),
@@ -91,11 +91,7 @@ export function describeMoves(setupOf: SetupOf) {
       expect(role.status.atProvider.id).toBe("orders-fn");
 
       await follow("Move back");
-      expect([owners(), contents(), JSON.parse(await setup.kubectl("get evenkeel -o json")).items]).toEqual([
-        first,
-        before,
-        [],
-      ]);
+      expect([owners(), contents(), await objects()]).toEqual([first, before, []]);
       const writes = sandbox.calls.slice(made).filter(({ write }) => write);
       expect(new Set(writes.map(({ action }) => action))).toEqual(new Set(["TagResource", "UpdateResource"]));
       expect(
