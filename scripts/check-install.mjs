@@ -59,7 +59,7 @@ function checkPrograms(project) {
   );
 
   rmSync(join(project, ".evenkeel"), { recursive: true });
-  assert.match(run(project, process.execPath, "out/main.js"), /^true 1$/m);
+  assert.match(run(project, process.execPath, "out/main.js"), /^true 1 arn:aws:dynamodb:\S+:table\/orders$/m);
   console.log("A program, a plugin and a use of the library type-check and run.");
 }
 
