@@ -25,8 +25,8 @@ export function newAttempt({ runtime, state, policy, activity }: Run, job: Job, 
     rateLimiters: runtime.rateLimiters,
     signal: stop.signal,
     scope: location ? scopeOf(location) : "",
-    idle: (waiting) => scheduler.untimed(address, scheduler.idle(waiting)),
-    away: (work) => scheduler.idle(activity.long(address, work)),
+    idle: (waiting) => scheduler.untimed(address, scheduler.idle(address, waiting)),
+    away: (work) => scheduler.idle(address, activity.long(address, work)),
     untimed: (waiting) => scheduler.untimed(address, waiting),
   });
   stop.signal.addEventListener("abort", () => caller.finish());

@@ -35,7 +35,8 @@ export class Scheduler {
   readonly #entries = new Map<string, Entry>();
   /** For each running key: when it began or last ended an untimed wait, and how many such waits it is in. */
   readonly #running = new Map<string, { since: number; waits: number }>();
-  #idle = 0;
+  /** The running keys that hold no worker, each with the number of its waits. */
+  readonly #idle = new Map<string, number>();
   #scheduled = 0;
   #started = 0;
   #wake: (() => void) | undefined;
@@ -71,7 +72,7 @@ export class Scheduler {
       running.set(key, now - since);
       lag = Math.max(lag, now - since);
     }
-    return { depth: due.length + this.#idle, lag, running };
+    return { depth: due.length + this.#idle.size, lag, running };
   }
 
   /** Leaves a wait out of the lag, because it may be long without the key being stuck. */
@@ -86,11 +87,15 @@ export class Scheduler {
     }
   }
 
-  /** Frees the caller's worker during a wait. */
-  idle<T>(waiting: Promise<T>): Promise<T> {
-    this.#idle++;
+  /** Frees a key's worker during a wait. Several waits at once free the same worker. */
+  idle<T>(key: string, waiting: Promise<T>): Promise<T> {
+    this.#idle.set(key, (this.#idle.get(key) ?? 0) + 1);
     this.#wake?.();
-    return waiting.finally(() => this.#idle--);
+    return waiting.finally(() => {
+      const waits = (this.#idle.get(key) ?? 1) - 1;
+      if (waits > 0) this.#idle.set(key, waits);
+      else this.#idle.delete(key);
+    });
   }
 
   /** Runs until no key is left, unless `endless`. After an abort or an error, it waits only for the running keys. */
@@ -123,7 +128,7 @@ export class Scheduler {
 
   /** Returns when the next key is due. Undefined if there is none, or no worker is free. */
   #startDue(): number | undefined {
-    while (this.#running.size - this.#idle < this.#parallel) {
+    while (this.#running.size - this.#idle.size < this.#parallel) {
       const heaps =
         this.#started % ROUTINE_SHARE === ROUTINE_SHARE - 1
           ? [this.#routine, this.#urgent]
