@@ -140,6 +140,7 @@ function configOf({
 export class Aws {
   readonly tally: Tally;
   readonly clock: Clock;
+  readonly transport: Transport;
   /** For a manifest that names no region. It only has to be in the right partition. */
   readonly homeRegion: string;
   readonly #options: AwsOptions;
@@ -152,6 +153,7 @@ export class Aws {
   constructor(options: AwsOptions) {
     this.clock = options.clock;
     this.tally = options.tally;
+    this.transport = options.requestHandler;
     this.#options = options;
     this.#config = configOf(options);
     this.homeRegion =

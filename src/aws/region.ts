@@ -25,3 +25,14 @@ export function isUnknownToken(code: string | undefined): boolean {
 
 /** Every commercial account has it, and cannot deactivate STS in it. */
 export const DEFAULT_REGION = "us-east-1";
+
+const GLOBAL_REGIONS: Readonly<Record<string, string>> = {
+  aws: DEFAULT_REGION,
+  cn: "cn-northwest-1",
+  "us-gov": "us-gov-west-1",
+};
+
+/** The region whose tagging API lists the resources of global services, in the partition of the given one. */
+export function regionOfGlobalServices(region: string): string {
+  return GLOBAL_REGIONS[partitionKeyOf(region)] ?? region;
+}

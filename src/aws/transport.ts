@@ -56,14 +56,18 @@ export class Transport {
   }
 
   async handle(request: HttpRequest, options?: { abortSignal?: object }): Promise<{ response: HttpReply }> {
-    const given = options?.abortSignal;
-    const response = await withDeadline(this.deadline, (expired) => {
+    const response = await this.send(request, options?.abortSignal);
+    checkReply(request, response);
+    return { response };
+  }
+
+  /** For a caller that checks the reply itself. */
+  send(request: HttpRequest, given?: object): Promise<HttpReply> {
+    return withDeadline(this.deadline, (expired) => {
       const signal = given instanceof AbortSignal ? AbortSignal.any([expired, given]) : expired;
       const send = (pool: HttpHandler): Promise<HttpReply> => this.#exchange(pool, request, signal);
       return isLimitedPerConnection(request) ? this.#limited.use(request, send) : send(this.#shared);
     });
-    checkReply(request, response);
-    return { response };
   }
 
   /** Ends idle connections and any call that was given up. */

@@ -6,6 +6,7 @@ import type { SchemaNode } from "../manifests/json-schema.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Kind, Permissions } from "../model/kind.ts";
 import type { OutputShape } from "../model/outputs.ts";
+import type { ProviderPool } from "./provider/process/pool.ts";
 import type { ImportSource } from "./shared/import/context.ts";
 import type { WorkspaceHost } from "./workspace/host.ts";
 
@@ -39,6 +40,8 @@ export interface KindOptions {
   /** The folder for copies of Cloud Control's schemas. Without one they are kept in memory only. */
   readonly schemaCache?: string;
   readonly workspaces?: WorkspaceHost;
+  /** The processes of terraform-provider-aws. */
+  readonly providers?: ProviderPool;
 }
 
 export interface Definition<Spec = unknown> {

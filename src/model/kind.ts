@@ -85,6 +85,9 @@ export interface PlanRequest<Spec, Live> {
   readonly spec: Spec;
   /** `spec` with the values that apply only when something is first made. */
   readonly initial: Spec;
+  /** These two are for a kind that must read in order to plan. */
+  readonly providerConfig: string;
+  readonly caller: Caller;
   /** Undefined when the resource does not exist. */
   readonly live: Live | undefined;
   /** For one that does not exist: what its observation gave under this name. */

@@ -7,6 +7,7 @@ import { kindsOnDemand } from "../kinds/catalogue/on-demand.ts";
 import { pluginDefinitionsOf } from "../kinds/custom/definition.ts";
 import type { Calls } from "../kinds/definition.ts";
 import { CALLS } from "../kinds/generated/calls.ts";
+import { ProviderPool } from "../kinds/provider/process/pool.ts";
 import { ConfigSources } from "../manifests/config-sources.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
@@ -16,7 +17,7 @@ import { UserError } from "../model/user-error.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import { openState, readUnsealedState, stackNameOf } from "./open-state.ts";
 import { customKindsOf } from "./plugins.ts";
-import { cacheFolder, type Settings } from "./settings.ts";
+import { cacheFolder, providerOptionsOf, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;
@@ -130,12 +131,15 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
       store.instanceId,
     );
     cleanUps.push(host.close);
+    const providers = new ProviderPool(providerOptionsOf(options));
+    cleanUps.push(() => providers.close());
     const runtime = runtimeOf(options, {
       kinds: kindsOnDemand(
         accounts,
         {
           schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
           workspaces: options.workspaces === false ? undefined : host,
+          providers,
         },
         custom,
       ),

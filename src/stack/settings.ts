@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { PoolOptions } from "../kinds/provider/process/pool.ts";
 import type { SecretOptions } from "../manifests/secrets.ts";
 import type { Described, Exported } from "../manifests/sources.ts";
 import type { RateLimit } from "../model/api.ts";
@@ -46,6 +47,8 @@ export interface Settings {
   readonly ownerTag?: boolean;
   readonly workspaces?: boolean;
   readonly tofuBinary?: string;
+  /** The path of terraform-provider-aws, in place of the installed one. */
+  readonly awsProvider?: string;
   readonly parallelWorkspaces?: number;
   readonly adopt?: readonly string[];
   readonly allowDestroy?: readonly string[];
@@ -101,4 +104,9 @@ export function stateNameOf(options: Settings): string {
 /** For what can be fetched again. */
 export function cacheFolder(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "evenkeel");
+}
+
+export function providerOptionsOf({ awsProvider, sandbox }: Settings): PoolOptions {
+  const binary = awsProvider ?? (process.env.EVENKEEL_AWS_PROVIDER || undefined);
+  return { binary, cacheFolder: cacheFolder(), isSandboxed: sandbox };
 }

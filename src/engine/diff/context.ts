@@ -111,6 +111,8 @@ export async function planFor(
   return job.kind.plan({
     spec: resource.spec,
     initial: resource.initial,
+    providerConfig: record.providerConfig,
+    caller: context.caller,
     live,
     creationContext,
     neighbours: neighboursOf(context),

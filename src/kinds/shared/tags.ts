@@ -11,7 +11,7 @@ export type Tags = Readonly<Record<string, string>>;
 const TAG_LIMIT = 50;
 const PREFIX = "tags.";
 /** Stands for the owner tag's value in plans, which would otherwise differ from run to run. */
-const THIS_STACK = "(this stack)";
+export const THIS_STACK = "(this stack)";
 
 const isReserved = (key: string): boolean => key.startsWith("aws:");
 

@@ -1,0 +1,174 @@
+// Finds resources by their tags, which the provider cannot do for most types.
+
+import { parseXML } from "@aws-sdk/xml-builder";
+import type { Aws } from "../../aws/aws.ts";
+import { regionOfGlobalServices } from "../../aws/region.ts";
+import { SECOND } from "../../model/clock.ts";
+import { cached } from "../../model/collections.ts";
+import { Failure } from "../../model/failure.ts";
+import { mappingIn } from "../../model/json.ts";
+import { documentIn } from "../../model/json-text.ts";
+import type { Tags } from "../shared/tags.ts";
+import { sendLimited } from "./proxy/operation.ts";
+import type { AwsCall } from "./proxy/request.ts";
+import { sendUpstream } from "./proxy/upstream.ts";
+import type { ResourceClient } from "./resource-client.ts";
+
+export interface Tagged {
+  /** For EC2, its id. */
+  readonly arn: string;
+  readonly tags: Tags;
+}
+
+interface Search {
+  readonly client: ResourceClient;
+  readonly region: string;
+}
+
+export const CROSSPLANE_KIND = "crossplane-kind";
+export const CROSSPLANE_NAME = "crossplane-name";
+
+/** One listing serves all the objects of a run. */
+const LISTING_LIFETIME = 30 * SECOND;
+const listings = new WeakMap<
+  Aws,
+  Map<string, { readonly at: number; readonly byName: Promise<Map<string, Tagged[]>> }>
+>();
+
+/** EC2's own search covers all its types, and lags far less than the tagging API. */
+export const isEc2 = ({ facts }: ResourceClient): boolean => facts.name.startsWith("ec2.");
+
+async function post(
+  { client, region }: Search,
+  call: Pick<AwsCall, "service" | "serviceId" | "action">,
+  headers: Record<string, string>,
+  body: string,
+): Promise<string> {
+  const hostname = `${call.service}.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`;
+  const request = {
+    method: "POST",
+    hostname,
+    path: "/",
+    headers: { ...headers, "content-length": String(Buffer.byteLength(body)) },
+    body: Buffer.from(body),
+  };
+  const whole = { ...call, request, region, isWrite: false, isRest: false };
+  const { reply, failure } = await sendLimited(client.caller, whole, () => sendUpstream(client.aws, whole));
+  if (failure) throw new Failure(failure);
+  return reply.body.toString();
+}
+
+/** Taking such a reply for an empty list could make a duplicate. */
+const incomplete = (action: string): Failure =>
+  new Failure({ class: "transient", message: `${action} gave a reply that has no list` });
+
+async function describeTags(search: Search, keys: readonly string[], value?: string): Promise<Tagged[]> {
+  const byId = new Map<string, Record<string, string>>();
+  const query = new URLSearchParams({
+    Action: "DescribeTags",
+    Version: "2016-11-15",
+    MaxResults: "1000",
+    "Filter.1.Name": "key",
+  });
+  for (const [at, key] of keys.entries()) query.set(`Filter.1.Value.${at + 1}`, key);
+  if (value !== undefined)
+    for (const [name, text] of [
+      ["Name", "value"],
+      ["Value.1", value],
+    ])
+      query.set(`Filter.2.${name}`, text ?? "");
+  do {
+    const headers = { "content-type": "application/x-www-form-urlencoded" };
+    const text = await post(
+      search,
+      { service: "ec2", serviceId: "EC2", action: "DescribeTags" },
+      headers,
+      String(query),
+    );
+    if (!text.trimEnd().endsWith("</DescribeTagsResponse>")) throw incomplete("DescribeTags");
+    const page = mappingIn(parseXML(text), "DescribeTagsResponse");
+    const items = [mappingIn(page, "tagSet").item ?? []].flat() as { resourceId: string; key: string; value: string }[];
+    for (const item of items) byId.set(item.resourceId, { ...byId.get(item.resourceId), [item.key]: item.value });
+    query.set("NextToken", String(page.nextToken ?? "").trim());
+  } while (query.get("NextToken"));
+  return [...byId].map(([arn, tags]) => ({ arn, tags }));
+}
+
+async function getResources(search: Search, Key: string, Values: readonly string[]): Promise<Tagged[]> {
+  const found: Tagged[] = [];
+  const call = { service: "tagging", serviceId: "Resource Groups Tagging API", action: "GetResources" };
+  const headers = {
+    "content-type": "application/x-amz-json-1.1",
+    "x-amz-target": "ResourceGroupsTaggingAPI_20170126.GetResources",
+  };
+  let PaginationToken: string | undefined;
+  do {
+    const text = await post(
+      search,
+      call,
+      headers,
+      JSON.stringify({ TagFilters: [{ Key, Values }], ResourcesPerPage: 100, PaginationToken }),
+    );
+    const page = (documentIn(text) ?? {}) as {
+      PaginationToken?: string;
+      ResourceTagMappingList?: { ResourceARN: string; Tags?: { Key: string; Value: string }[] }[];
+    };
+    if (!page.ResourceTagMappingList) throw incomplete(call.action);
+    for (const { ResourceARN: arn, Tags = [] } of page.ResourceTagMappingList)
+      found.push({ arn, tags: Object.fromEntries(Tags.map((tag) => [tag.Key, tag.Value])) });
+    PaginationToken = page.PaginationToken || undefined;
+  } while (PaginationToken);
+  return found;
+}
+
+function searchOf(client: ResourceClient, region: string | undefined): Search {
+  return { client, region: region ?? regionOfGlobalServices(client.aws.homeRegion) };
+}
+
+/** The IAM action that a search needs. */
+export const searchActionOf = (client: ResourceClient): string =>
+  isEc2(client) ? "ec2:DescribeTags" : "tag:GetResources";
+
+export function findByTag(
+  client: ResourceClient,
+  region: string | undefined,
+  key: string,
+  value: string,
+): Promise<Tagged[]> {
+  const search = searchOf(client, region);
+  return isEc2(client) ? describeTags(search, [key], value) : getResources(search, key, [value]);
+}
+
+/** The values of `crossplane-kind` for a kind's cluster-scoped and namespaced objects. */
+export function crossplaneKindsOf({ facts }: ResourceClient): string[] {
+  const [service, kind] = facts.name.toLowerCase().split(".");
+  return ["aws", "aws.m"].map((scope) => `${kind}.${service}.${scope}.upbound.io`);
+}
+
+/** The resources that Crossplane has tagged as made for an object of this kind and name. */
+export async function findByCrossplaneTags(
+  client: ResourceClient,
+  region: string | undefined,
+  objectName: string,
+): Promise<Tagged[]> {
+  const { aws } = client;
+  const [search, kinds] = [searchOf(client, region), crossplaneKindsOf(client)];
+  const list = async (): Promise<Map<string, Tagged[]>> => {
+    const all = await (isEc2(client)
+      ? describeTags(search, [CROSSPLANE_KIND, CROSSPLANE_NAME])
+      : getResources(search, CROSSPLANE_KIND, kinds));
+    const byName = new Map<string, Tagged[]>();
+    for (const one of all) cached(byName, one.tags[CROSSPLANE_NAME] ?? "", () => []).push(one);
+    return byName;
+  };
+  const known = listings.get(aws) ?? new Map();
+  listings.set(aws, known);
+  const key = `${search.region} ${isEc2(client) ? "ec2" : client.facts.name}`;
+  if (aws.clock.now() >= (known.get(key)?.at ?? 0) + LISTING_LIFETIME) {
+    const byName = list();
+    known.set(key, { at: aws.clock.now(), byName });
+    byName.catch(() => known.delete(key));
+  }
+  const named: Tagged[] = (await known.get(key).byName).get(objectName) ?? [];
+  return named.filter(({ tags }) => kinds.includes(tags[CROSSPLANE_KIND] ?? ""));
+}
