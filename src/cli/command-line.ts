@@ -4,6 +4,7 @@ import { addCrdsCommand } from "./crds-command.ts";
 import { finish } from "./finish.ts";
 import {
   approveOption,
+  awsProviderOption,
   duration,
   filePath,
   NO_PROJECT_FILE,
@@ -66,6 +67,7 @@ withFiles(program.command("validate"))
   .option("--json", "print the result as JSON")
   .option("--sandbox", "accept any providerConfigRef, as the sandbox does")
   .option("--no-workspaces", "refuse Workspaces")
+  .addOption(awsProviderOption())
   .addOption(pluginOption())
   .action((options: Options) =>
     finish(options, async () => (await import("./commands/validate.ts")).validate(options)),

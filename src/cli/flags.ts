@@ -169,12 +169,20 @@ export function withState(command: Command): Command {
   );
 }
 
+export function awsProviderOption(): Option {
+  return new Option(
+    "--aws-provider <path>",
+    "the terraform-provider-aws to run (also EVENKEEL_AWS_PROVIDER; default: the installed one)",
+  ).argParser(filePath);
+}
+
 export function withEngine(command: Command): Command {
   return command
     .addOption(pluginOption())
     .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default limit; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
+    .addOption(awsProviderOption())
     .option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)")
     .option("--parallel-workspaces <n>", "Workspaces to run at once (default: 4)", wholeNumber(1, 100))
     .option(

@@ -28,6 +28,7 @@ const common = {
   // An empty one, as from an unset variable, would mean the default account in real AWS.
   profile: z.string().min(1),
   endpointUrl: z.string().min(1),
+  awsProvider: z.string().min(1),
   sandbox: z.boolean(),
   parallel: z.int().min(1),
   rateLimits: z.array(

@@ -132,6 +132,8 @@ export interface StackOptions extends StackSources {
   readonly stack?: string;
   readonly profile?: string;
   readonly endpointUrl?: string;
+  /** The path of terraform-provider-aws. By default, `EVENKEEL_AWS_PROVIDER`, or the one that `evenkeel provider install` installed. */
+  readonly awsProvider?: string;
   readonly sandbox?: boolean;
   readonly parallel?: number;
   readonly rateLimits?: readonly { readonly service: string; readonly action?: string; readonly perSecond: number }[];
