@@ -2,6 +2,7 @@
 #
 #   docker build -t evenkeel .
 #   docker build -t evenkeel --build-arg PACKAGES="opentofu git" .     # for Workspaces
+#   docker build -t evenkeel --target with-provider .                  # for provider-backed kinds; 1.4 GB larger
 
 ARG BASE=node:20-alpine
 
@@ -15,7 +16,7 @@ COPY scripts scripts
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM ${BASE}
+FROM ${BASE} AS plain
 # Further packages of Alpine's.
 ARG PACKAGES=""
 # tini reaps the processes that a Workspace leaves behind.
@@ -32,3 +33,17 @@ WORKDIR /work
 EXPOSE 8080
 ENTRYPOINT ["/sbin/tini", "--", "evenkeel"]
 CMD ["--help"]
+
+# To use a mirror, add --secret id=tofurc,src=FILE with your CLI configuration.
+FROM build AS provider
+RUN apk add --no-cache opentofu
+RUN --mount=type=secret,id=tofurc,target=/root/.tofurc \
+    XDG_CACHE_HOME=/cache node dist/evenkeel.js provider install \
+    && mv /cache/evenkeel/providers/aws/*/terraform-provider-aws_* /terraform-provider-aws
+
+FROM plain AS with-provider
+COPY --from=provider /terraform-provider-aws /usr/local/bin/terraform-provider-aws
+ENV EVENKEEL_AWS_PROVIDER=/usr/local/bin/terraform-provider-aws
+
+# The last stage is the default target.
+FROM plain

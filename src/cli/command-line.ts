@@ -27,6 +27,7 @@ import { addImportCommand } from "./import-command.ts";
 import { addOperatorCommand } from "./operator-command.ts";
 import type { KindsOptions, Options, SandboxServerOptions } from "./options.ts";
 import { flushAndExit } from "./output.ts";
+import { addProviderCommand } from "./provider-command.ts";
 import { markdownErrorLines } from "./render-markdown.ts";
 import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog, printResult } from "./terminal.ts";
@@ -210,6 +211,7 @@ withAws(
 );
 
 addCrdsCommand(program);
+addProviderCommand(program);
 
 program
   .command("kinds")

@@ -28,7 +28,7 @@ export function duration(value: string): number {
 }
 
 function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit[] {
-  const [, service, action, rate] = /^([a-z][a-z\d.-]*)(?::([A-Za-z]+))?=([\d.]+)\/s$/.exec(value) ?? [];
+  const [, service, action, rate] = /^([a-z][a-z\d.-]*)(?::([A-Za-z][A-Za-z\d]*))?=([\d.]+)\/s$/.exec(value) ?? [];
   if (service !== undefined && Number(rate) > 0) return [...earlier, { service, action, perSecond: Number(rate) }];
   throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }
@@ -176,6 +176,10 @@ export function awsProviderOption(): Option {
   ).argParser(filePath);
 }
 
+export function tofuBinaryOption(): Option {
+  return new Option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)");
+}
+
 export function withEngine(command: Command): Command {
   return command
     .addOption(pluginOption())
@@ -183,7 +187,7 @@ export function withEngine(command: Command): Command {
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default limit; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
     .addOption(awsProviderOption())
-    .option("--tofu-binary <path>", "the tofu or terraform to run (default: the one on PATH)")
+    .addOption(tofuBinaryOption())
     .option("--parallel-workspaces <n>", "Workspaces to run at once (default: 4)", wholeNumber(1, 100))
     .option(
       "--workspace-timeout <duration>",

@@ -62,6 +62,10 @@ export interface OperatorOptions extends Options {
   readonly listen?: Listen;
 }
 
+export interface InstallOptions extends Pick<Options, "tofuBinary" | "json"> {
+  readonly source?: string;
+}
+
 export interface KindsOptions {
   readonly plugin?: readonly string[];
   readonly json?: boolean;

@@ -28,7 +28,7 @@ function limitStartup({ timeout, sandbox }: Options, stop: AbortController, star
   void systemClock.sleep(timeout, started).then(() => started.aborted || stop.abort("timed out"));
 }
 
-async function untilSignalled(
+export async function untilSignalled(
   options: Options,
   command: (stop: AbortController, started: () => void) => Promise<number>,
 ): Promise<number> {

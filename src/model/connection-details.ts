@@ -12,12 +12,18 @@ export interface ConnectionDetail {
   readonly path: string;
 }
 
-export type ConnectionSource = Pick<ObservedResource, "atProvider" | "concealed" | "connection" | "withheldOutputs">;
+export type ConnectionSource = Pick<
+  ObservedResource,
+  "atProvider" | "concealed" | "connection" | "unknownConnectionKeys" | "withheldOutputs"
+>;
 
 function textAt(found: ConnectionSource, path: string): string | undefined {
   const keys = parseValuePath(path) ?? [];
   const value =
-    valueAt(found.withheldOutputs, keys) ?? valueAt(unconcealed(found), keys) ?? valueAt(found.connection, keys);
+    valueAt(found.withheldOutputs, keys) ??
+    valueAt(unconcealed(found), keys) ??
+    valueAt(found.connection, [path]) ??
+    valueAt(found.connection, keys);
   if (typeof value === "string") return value === WRITE_ONLY ? undefined : value;
   return value === undefined ? undefined : canonicalJson(value);
 }
@@ -34,10 +40,17 @@ export function connectionValuesOf(
   return entries.filter((entry): entry is [string, string] => typeof entry[1] === "string");
 }
 
+export function isUnknownKey(
+  { unknownConnectionKeys = [] }: Pick<ConnectionSource, "unknownConnectionKeys">,
+  key: string,
+): boolean {
+  return unknownConnectionKeys.some((unknown) => key === unknown || key.startsWith(`${unknown}.`));
+}
+
 /** A problem for each chosen key that has no value. */
 export function missingConnectionDetails(found: ConnectionSource, chosen: readonly ConnectionDetail[]): Problem[] {
   return chosen.flatMap(({ key, path }) => {
-    if (textAt(found, path) !== undefined) return [];
+    if (textAt(found, path) !== undefined || isUnknownKey(found, path)) return [];
     const { wanted, names } = keysNear(found.atProvider, parseValuePath(path) ?? []);
     const others = names.filter((name) => name !== wanted);
     return {

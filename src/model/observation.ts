@@ -66,6 +66,11 @@ export interface ObservedResource<Live = unknown> {
   readonly concealed?: { readonly fields: readonly SensitiveField[]; reveal(): JsonObject };
   /** For a connection Secret, besides the `id` and `arn` of `atProvider`. They are never stored or shown. */
   readonly connection?: Readonly<Record<string, string | undefined>>;
+  /**
+   * The keys of `connection` that have no value, though the resource may have one that AWS returned only once. Each also
+   * stands for the keys below it, such as `attribute.keys.0`. A connection Secret keeps what it has for them.
+   */
+  readonly unknownConnectionKeys?: readonly string[];
   /** What `atProvider` leaves out, in the same shape, for a connection Secret alone. */
   readonly withheldOutputs?: JsonObject;
 }

@@ -2,6 +2,7 @@ import type { AccessFinder, Accounts } from "../aws/accounts.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { RunEvent } from "../engine/events.ts";
 import type { Runtime } from "../engine/runtime.ts";
+import type { ProviderPool } from "../kinds/provider/process/pool.ts";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
 import type { Kube } from "./kube/client.ts";
@@ -27,6 +28,8 @@ export interface Host {
 interface Opened {
   readonly runtime: Runtime;
   readonly accounts: Accounts;
+  /** Closed when the term ends, so that a standby runs no provider. */
+  readonly providers?: Pick<ProviderPool, "close">;
 }
 
 /** What outlasts a term. */

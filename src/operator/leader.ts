@@ -16,7 +16,7 @@ import { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import { ObjectCache } from "./objects/object-cache.ts";
 import { destroyKeyOf } from "./objects/workspace-records.ts";
-import { secretDataOf } from "./status/connection-secret.ts";
+import { secretContentOf } from "./status/connection-secret.ts";
 import { EventRecorder, leftBehindMessage } from "./status/event-recorder.ts";
 import { Publisher } from "./status/publisher.ts";
 import { ClusterStore } from "./store/cluster-store.ts";
@@ -68,7 +68,7 @@ export class Leader {
       signal,
       secret: (ref) => configWatcher.secret(ref, dependents.isRead(destroyKeyOf(ref))),
     };
-    const { runtime, accounts } = host.open((key) => credentials.find(key), workspaces, signal);
+    const { runtime, accounts, providers } = host.open((key) => credentials.find(key), workspaces, signal);
     runtime.rateLimiters.onCall = (api, failure) => metrics.noteCall(api, failure);
 
     const shard = new ShardRecords(this.#openStore(secrets, stackId), runtime.kinds, (address) => {
@@ -83,9 +83,9 @@ export class Leader {
       consentOf: (job) => deletionLimit.consentOf(job),
       onEvent: (event) => this.#onEvent(event),
       onConnection: (address, found, chosen) => {
-        const data = secretDataOf(found, chosen);
+        const secret = secretContentOf(found, chosen);
         // Where the keys are chosen, an empty Secret takes the place of values that have gone.
-        if (chosen || Object.keys(data).length > 0) this.#publisher.publishSecret(address, data);
+        if (chosen || Object.keys(secret.data).length > 0) this.#publisher.publishSecret(address, secret);
       },
       onFault,
     });
@@ -95,6 +95,7 @@ export class Leader {
       ...operator,
       runtime,
       accounts,
+      providers,
       engine,
       secrets,
       shard,
@@ -127,7 +128,7 @@ export class Leader {
 
   /** Ends once it has been stopped, and every write that had left is recorded or can no longer be. */
   async run(): Promise<void> {
-    const { kube, settings, runtime, accounts, engine, cache, configWatcher, events } = this.#context;
+    const { kube, settings, runtime, accounts, providers, engine, cache, configWatcher, events } = this.#context;
     const { clock, kinds, signal } = runtime;
     await Promise.all([
       clock.hold(kinds.load(settings.served.managed.flatMap(({ dialects }) => dialects.map(({ target }) => target)))),
@@ -141,7 +142,7 @@ export class Leader {
       reportStalls(this.#context, (address, message) => this.#publisher.noteFault(address, "stall", message)),
     ];
     await Promise.all(loops.map((loop) => loop.catch((error: unknown) => this.#fail(error))));
-    await engine.stop();
+    await engine.stop().finally(() => providers?.close());
     accounts.close();
     if (this.#fault) throw this.#fault.error;
   }

@@ -4,19 +4,15 @@ import { RateLimiters } from "../engine/pacing/rate-limiters.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { findAccess } from "../kinds/aws-config/access.ts";
 import { kindsOnDemand } from "../kinds/catalogue/on-demand.ts";
-import { pluginDefinitionsOf } from "../kinds/custom/definition.ts";
-import type { Calls } from "../kinds/definition.ts";
-import { CALLS } from "../kinds/generated/calls.ts";
 import { ProviderPool } from "../kinds/provider/process/pool.ts";
 import { ConfigSources } from "../manifests/config-sources.ts";
 import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import type { Store, StoreReader } from "../model/store.ts";
-import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
-import type { CustomKind } from "../program/custom-kind.ts";
 import { openState, readUnsealedState, stackNameOf } from "./open-state.ts";
 import { customKindsOf } from "./plugins.ts";
+import { checkRateLimits } from "./rate-limits.ts";
 import { cacheFolder, providerOptionsOf, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
@@ -32,21 +28,6 @@ export interface Session<Access extends StoreReader = Store> {
   supply(configSources: ConfigSources, profiles: Settings["providerConfig"]): void;
   /** Its reason is "interrupted" for Ctrl-C. */
   readonly stop: AbortController;
-}
-
-export function checkRateLimits({ rateLimit = [] }: Settings, custom: readonly CustomKind[]): void {
-  const calls: Calls = Object.assign({}, CALLS, ...pluginDefinitionsOf(custom).map((plugin) => plugin.calls));
-  const check = (name: string, known: readonly string[]): void => {
-    if (known.includes(name)) return;
-    const meant = closestTo(name, known);
-    throw new UserError(
-      `--rate-limit names "${name}", which evenkeel never calls. ${meant ? `Did you mean "${meant}"?` : `It calls ${known.join(", ")}.`}`,
-    );
-  };
-  for (const { service, action } of rateLimit) {
-    check(service, Object.keys(calls));
-    if (action !== undefined) check(action, calls[service] ?? []);
-  }
 }
 
 export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "parallel" | "useOwnerTag">): Runtime {
@@ -87,7 +68,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
   command: (session: Session<Access>) => Promise<Result>,
 ): Promise<Result> {
   const custom = await customKindsOf(options);
-  checkRateLimits(options, custom);
+  await checkRateLimits(options, custom);
   if (options.schemas !== undefined && !options.sandbox) {
     throw new UserError("--schemas needs --sandbox. AWS supplies its own schemas.");
   }

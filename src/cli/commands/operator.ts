@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
 import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
 import { kindsOnDemand, loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
+import { ProviderPool } from "../../kinds/provider/process/pool.ts";
 import type { Catalogue } from "../../manifests/catalogue.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
 import { setFrontDoor } from "../../model/wording.ts";
@@ -12,8 +13,9 @@ import { KubeClient } from "../../operator/kube/client.ts";
 import { operate } from "../../operator/operate.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
-import { checkRateLimits, runtimeOf } from "../../stack/session.ts";
-import { DEFAULT_POLL } from "../../stack/settings.ts";
+import { checkRateLimits } from "../../stack/rate-limits.ts";
+import { runtimeOf } from "../../stack/session.ts";
+import { DEFAULT_POLL, providerOptionsOf } from "../../stack/settings.ts";
 import { toolSettingsOf } from "../../stack/workspaces.ts";
 import { homeOf } from "../cluster.ts";
 import { collectGarbageSooner } from "../heap.ts";
@@ -44,7 +46,7 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
   collectGarbageSooner();
   setFrontDoor("cluster");
   const custom = await customKindsOf(options);
-  checkRateLimits(options, custom);
+  await checkRateLimits(options, custom);
   const log = jsonLog(clock);
   const catalogue = await loadCatalogue(custom, (names) => isServed(names, options.serve));
   const settings = settingsOf(options, catalogue, log);
@@ -55,9 +57,14 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
         { clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal },
         find,
       );
-      const kinds = kindsOnDemand(accounts, { workspaces }, custom);
+      const providers = new ProviderPool(providerOptionsOf(options));
+      const kinds = kindsOnDemand(accounts, { workspaces, providers }, custom);
       // Another shard's resources carry the same stack's name, so the owner tag alone must prove nothing.
-      return { accounts, runtime: runtimeOf(options, { kinds, clock, rateLimiters, signal, stackIsNamed: false }) };
+      return {
+        accounts,
+        providers,
+        runtime: runtimeOf(options, { kinds, clock, rateLimiters, signal, stackIsNamed: false }),
+      };
     },
     onEvent: eventLogger(log),
   };

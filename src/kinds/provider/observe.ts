@@ -154,7 +154,15 @@ export async function observeResource(
       : instance.state;
   const [externalName, activity] = [rules.externalNameOf(state), activityOf(client, instance)];
   const { ownerTag, adoptionWarning } = ownershipFromTags(facts.isTaggable ? tagsOf(instance) : {});
-  const details = Object.entries(rules.connectionDetails ?? {}).map(([key, valueIn]) => [key, valueIn(state)]);
+  const details = Object.entries(rules.connectionDetails ?? {}).map(([key, valueIn]) => [
+    key,
+    valueIn(state) || undefined,
+  ]);
+  const connection = { ...sensitiveAttributesOf(fields, state), ...Object.fromEntries(details) };
+  const connectionKeys = [
+    ...fields.flatMap(({ key, isSecret }) => (isSecret ? `attribute.${key}` : [])),
+    ...Object.keys(rules.connectionDetails ?? {}),
+  ];
   const hasSecrets = isSeeded && secretsIn(fields, request.spec.arguments).length > 0;
   return {
     state: "present",
@@ -175,6 +183,7 @@ export async function observeResource(
     evidence: evidence && { ...evidence, ownerTag },
     unverified: hasSecrets ? "a secret that AWS does not return is taken to be as declared" : undefined,
     atProvider: { ...outputsOf(names, withoutSecrets(fields, state)), externalName },
-    connection: { ...sensitiveAttributesOf(fields, state), ...Object.fromEntries(details) },
+    connection,
+    unknownConnectionKeys: connectionKeys.filter((key) => connection[key] === undefined),
   };
 }

@@ -14,7 +14,7 @@ import { FINALIZER, type ManagedObject, objectPathOf } from "../objects/managed-
 import { isTerminating, isUnmanaged } from "../sync/deletion.ts";
 import { type Disposition, failing, type Notice, retrying } from "../sync/disposition.ts";
 import { noticeOf } from "../sync/faults.ts";
-import { connectionSecretOf, type SecretData, writeConnectionSecret } from "./connection-secret.ts";
+import { connectionSecretOf, type SecretContent, writeConnectionSecret } from "./connection-secret.ts";
 import { objectStatusOf, syncedOf } from "./object-status.ts";
 import { STALLED_AFTER } from "./progress.ts";
 
@@ -27,7 +27,7 @@ const CROSSPLANES_FINALIZER = "finalizer.managedresource.crossplane.io";
 /** What is pending for one object, and cannot be worked out again from its record. */
 interface Pending {
   failures?: number;
-  secret?: SecretData;
+  secret?: SecretContent;
   secretFault?: Notice;
   storeFault?: string;
   stall?: string;
@@ -50,7 +50,7 @@ export class Publisher {
     if (object) this.queue.schedule(object.uid, this.#context.kube.clock.now() + COALESCING_DELAY);
   }
 
-  publishSecret(address: Address, secret: SecretData): void {
+  publishSecret(address: Address, secret: SecretContent): void {
     const object = this.#context.objectAt(address);
     if (object && connectionSecretOf(object)) this.#note(object, { secret });
   }

@@ -18,7 +18,7 @@ import { type AwsRequest, callOf } from "../proxy/request.ts";
 import { startProxy } from "../proxy/server.ts";
 import { sendUpstream } from "../proxy/upstream.ts";
 import { type Binary, type BinaryOptions, findBinary, unusable } from "./binary.ts";
-import { loadSchemas, type SchemaLookup } from "./schema-cache.ts";
+import { cachedSchemas, loadSchemas, type SchemaLookup } from "./schema-cache.ts";
 
 /** The provider adds this to the user agent of each call that it makes for an operation. */
 const OPERATION_PRODUCT = "evenkeel-operation";
@@ -64,6 +64,14 @@ export async function startProvider(
       `the AWS provider ${binary.path} ${error instanceof LaunchError ? error.message : "gave no schema"}`,
     );
   }
+}
+
+/** Throws what `startProvider` would. Only a build that has never run is started to find out. */
+export async function checkProvider(options: BinaryOptions): Promise<void> {
+  const binary = await findBinary(options);
+  const schemas = cachedSchemas(options.cacheFolder, binary.cacheKey);
+  if (schemas) checkSupported(binary, schemas);
+  else await (await startProvider(options)).stop();
 }
 
 function checkSupported({ path }: Binary, schemas: SchemaLookup): void {

@@ -1,6 +1,6 @@
 // Finds the provider's binary.
 
-import { readdir, stat } from "node:fs/promises";
+import { access, constants, readdir, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { Failure } from "../../../model/failure.ts";
 import { worded } from "../../../model/wording.ts";
@@ -44,7 +44,7 @@ function isSupported(version: string): boolean {
 async function installedIn(cacheFolder: string): Promise<string> {
   const folder = installFolderOf(cacheFolder);
   const name = (await readdir(folder).catch(() => [])).find((file) => file.startsWith("terraform-provider-aws"));
-  if (name === undefined) throw unusable("this kind needs terraform-provider-aws, which is not installed");
+  if (name === undefined) throw unusable("terraform-provider-aws is not installed");
   return join(folder, name);
 }
 
@@ -53,6 +53,9 @@ export async function findBinary({ binary, cacheFolder }: BinaryOptions): Promis
   const path = binary === undefined ? await installedIn(cacheFolder) : resolve(binary);
   const file = await stat(path).catch(() => undefined);
   if (!file?.isFile()) throw unusable(`the AWS provider ${path} ${file ? "is not a file" : "does not exist"}`);
+  await access(path, constants.X_OK).catch(() =>
+    Promise.reject(unusable(`the AWS provider ${path} is not executable`)),
+  );
   const version = /_v(\d+\.\d+\.\d+)/.exec(basename(path))?.[1];
   if (version !== undefined && !isSupported(version))
     throw unusable(

@@ -25,22 +25,31 @@ function store(folder: string, schemas: ReadonlyMap<string, Schema>): void {
   }
 }
 
-export async function loadSchemas(
-  cacheFolder: string,
-  cacheKey: string,
-  ask: () => Promise<ProviderSchemas>,
-): Promise<SchemaLookup> {
-  const folder = join(cacheFolder, "provider-schemas", `${cacheKey}-${FORMAT}`);
-  if (!existsSync(folder)) {
-    const { provider, providerMeta, resources } = await ask();
-    const all = new Map([...resources, ["provider", provider], ["providerMeta", providerMeta]]);
-    store(folder, all);
-    if (!existsSync(folder)) return (name) => all.get(name);
-  }
+function folderOf(cacheFolder: string, cacheKey: string): string {
+  return join(cacheFolder, "provider-schemas", `${cacheKey}-${FORMAT}`);
+}
+
+/** Undefined if this build has not been asked yet. */
+export function cachedSchemas(cacheFolder: string, cacheKey: string): SchemaLookup | undefined {
+  const folder = folderOf(cacheFolder, cacheKey);
+  if (!existsSync(folder)) return undefined;
   const read = new Map<string, Schema | undefined>();
   return (name) =>
     cached(read, name, () => {
       const file = join(folder, `${name}.json`);
       return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Schema) : undefined;
     });
+}
+
+export async function loadSchemas(
+  cacheFolder: string,
+  cacheKey: string,
+  ask: () => Promise<ProviderSchemas>,
+): Promise<SchemaLookup> {
+  const known = cachedSchemas(cacheFolder, cacheKey);
+  if (known) return known;
+  const { provider, providerMeta, resources } = await ask();
+  const all = new Map([...resources, ["provider", provider], ["providerMeta", providerMeta]]);
+  store(folderOf(cacheFolder, cacheKey), all);
+  return cachedSchemas(cacheFolder, cacheKey) ?? ((name) => all.get(name));
 }

@@ -40,7 +40,10 @@ export function findProgram(name: string, { PATH = "" }: NodeJS.ProcessEnv): str
   return folders.map((folder) => resolve(folder, name)).find(isProgram);
 }
 
-export function findTool({ binary, environment }: WorkspaceHost, { prefers }: WorkspaceSpec): string {
+export function findTool(
+  { binary, environment }: Pick<WorkspaceHost, "binary" | "environment">,
+  { prefers }: Pick<WorkspaceSpec, "prefers">,
+): string {
   const [found] = (binary === undefined ? [prefers, "tofu", "terraform"] : [binary]).flatMap(
     (name) => findProgram(name, environment) ?? [],
   );
