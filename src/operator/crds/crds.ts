@@ -3,7 +3,7 @@ import { type SchemaNode, specSchemaOf } from "../../manifests/json-schema.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { type ApiKind, crdNameOf, DEFINED_BY } from "./served.ts";
 import { CONFIG_STATUS, MANAGED_STATUS } from "./status-schema.ts";
-import { admittingTemplates, eitherOf, structuralSchemaOf } from "./structural-schema.ts";
+import { admittingTemplates, cutToFit, eitherOf, structuralSchemaOf } from "./structural-schema.ts";
 
 const COLUMNS = [
   { name: "SYNCED", type: "string", jsonPath: ".status.conditions[?(@.type=='Synced')].status" },
@@ -13,6 +13,9 @@ const COLUMNS = [
   { name: "NEXT-ATTEMPT", type: "string", jsonPath: ".status.retry.nextAttemptAt" },
   { name: "AGE", type: "date", jsonPath: ".metadata.creationTimestamp" },
 ];
+
+/** For the specs of all versions together. `kubectl apply` on the client's side, as Argo CD's, takes 256 KiB in all. */
+const MOST_SPEC_SIZE = 220_000;
 
 const isManaged = ({ dialects }: ApiKind): boolean => dialects.some((dialect) => "target" in dialect);
 const takesTemplates = ({ dialects }: ApiKind): boolean =>
@@ -33,7 +36,10 @@ function categoriesOf(kind: ApiKind): string[] {
 /** The same for every version, since the API server prunes by both the one that is asked for and the stored one. */
 function schemaOf(kind: ApiKind): SchemaNode {
   const typed = kind.dialects.map((dialect) => structuralSchemaOf(specSchemaOf(dialect))).reduce(eitherOf);
-  const spec = takesTemplates(kind) ? admittingTemplates(typed) : typed;
+  const spec = cutToFit(
+    takesTemplates(kind) ? admittingTemplates(typed) : typed,
+    MOST_SPEC_SIZE / kind.dialects.length,
+  );
   return {
     description: spec.description,
     type: "object",

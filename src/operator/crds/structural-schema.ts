@@ -33,6 +33,25 @@ export function structuralSchemaOf(schema: SchemaNode): SchemaNode {
   return mapSchema(schema, structural);
 }
 
+/** Below `depth`, a block is kept whatever it holds. */
+function cutAt(node: SchemaNode, depth: number): SchemaNode {
+  const { description, type, properties, items } = node;
+  if (items) return { ...node, items: cutAt(items, depth) };
+  if (!properties) return node;
+  if (depth === 0) return { description, type, [KEEP_UNKNOWN]: true };
+  const inner = Object.entries(properties).map(([name, field]) => [name, cutAt(field, depth - 1)]);
+  return { ...node, properties: Object.fromEntries(inner) };
+}
+
+/** The schema, with as many levels as fit in `size` characters of JSON. */
+export function cutToFit(schema: SchemaNode, size: number): SchemaNode {
+  const fits = (node: SchemaNode): boolean => JSON.stringify(node).length <= size;
+  if (fits(schema)) return schema;
+  let depth = 1;
+  while (fits(cutAt(schema, depth + 1))) depth++;
+  return cutAt(schema, depth);
+}
+
 /** Kubernetes has a type for "integer or text", but none for a flag, a fraction or a list that may be text. */
 export function admittingTemplates(spec: SchemaNode): SchemaNode {
   const { pattern } = TEMPLATE;
