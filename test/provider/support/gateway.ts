@@ -5,6 +5,9 @@ import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 
+/** A fault may change the body. */
+const FRAMING = /^(connection|transfer-encoding|content-length)$/;
+
 export interface LoggedCall {
   readonly service: string;
   readonly region: string;
@@ -24,14 +27,26 @@ export interface Reply {
 }
 
 /** `forward` sends the call to moto. Undefined leaves the call to the next fault, and "drop" closes the connection. */
-export type Fault = (call: LoggedCall, forward: () => Promise<Reply>) => Promise<Reply | "drop" | undefined> | Reply | "drop" | undefined;
+export type Fault = (
+  call: LoggedCall,
+  forward: () => Promise<Reply>,
+) => Promise<Reply | "drop" | undefined> | Reply | "drop" | undefined;
 
 /** An error in the protocol of EC2 or IAM, which also has the header that the JSON protocols read. */
 export function awsError({ service }: LoggedCall, code: string, status = 400): Reply {
   const error = `<Error><Code>${code}</Code><Message>injected</Message></Error>`;
-  const xml = service === "ec2" ? `<Response><Errors>${error}</Errors></Response>` : service === "s3" ? error : `<ErrorResponse>${error}</ErrorResponse>`;
+  const xml =
+    service === "ec2"
+      ? `<Response><Errors>${error}</Errors></Response>`
+      : service === "s3"
+        ? error
+        : `<ErrorResponse>${error}</ErrorResponse>`;
   const isXml = /^(ec2|iam|s3|sns|rds|sts)$/.test(service);
-  return { status, headers: { "x-amzn-errortype": code }, body: isXml ? xml : JSON.stringify({ __type: code, message: "injected" }) };
+  return {
+    status,
+    headers: { "x-amzn-errortype": code },
+    body: isXml ? xml : JSON.stringify({ __type: code, message: "injected" }),
+  };
 }
 
 export async function startGateway(motoUrl: string) {
@@ -41,11 +56,19 @@ export async function startGateway(motoUrl: string) {
     const { method = "", url: path = "", headers } = incoming;
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;
-    const [, accessKeyId = "", region = "", service = ""] = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)/.exec(headers.authorization ?? "") ?? [];
+    const [, accessKeyId = "", region = "", service = ""] =
+      /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)/.exec(headers.authorization ?? "") ?? [];
     const isForm = headers["content-type"]?.startsWith("application/x-www-form-urlencoded");
     const form = isForm ? new URLSearchParams(body.toString()) : undefined;
-    const named = String(headers["x-amz-target"] ?? "").split(".").at(-1) || form?.get("Action") || /\/operation\/(\w+)/.exec(path)?.[1];
-    const isWrite = named ? !/^(BatchGet|Get|List|Describe|Validate|Search|AssumeRole)/.test(named) : !/^(GET|HEAD)$/.test(method);
+    const named =
+      String(headers["x-amz-target"] ?? "")
+        .split(".")
+        .at(-1) ||
+      form?.get("Action") ||
+      /\/operation\/(\w+)/.exec(path)?.[1];
+    const isWrite = named
+      ? !/^(BatchGet|Get|List|Describe|Validate|Search|AssumeRole)/.test(named)
+      : !/^(GET|HEAD)$/.test(method);
     const text = `${path} ${form ? [...form].map((pair) => pair.join("=")).join("&") : body}`;
     const call: LoggedCall = { service, region, accessKeyId, action: named ?? `${method} ${path}`, isWrite, text };
     calls.push(call);
@@ -53,9 +76,14 @@ export async function startGateway(motoUrl: string) {
     const forward = () =>
       new Promise<Reply>((resolve, reject) => {
         const outgoing = request(motoUrl + path, { method, headers, agent: false }, async (reply) => {
-          const { connection: _, "transfer-encoding": __, ...kept } = reply.headers;
+          const kept = Object.fromEntries(
+            Object.entries(reply.headers).filter(([name]) => !FRAMING.test(name) || method === "HEAD"),
+          );
           call.status = reply.statusCode;
-          buffer(reply).then((bytes) => resolve({ status: reply.statusCode ?? 502, headers: kept, body: bytes }), reject);
+          buffer(reply).then(
+            (bytes) => resolve({ status: reply.statusCode ?? 502, headers: kept, body: bytes }),
+            reject,
+          );
         });
         outgoing.on("error", reject).end(body);
       });

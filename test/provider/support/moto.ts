@@ -30,7 +30,11 @@ export async function startMoto(environment: Record<string, string> = {}) {
   const env = loopbackEnvironment({ MOTO_EC2_LOAD_DEFAULT_AMIS: "false", ...environment });
   const server = spawn(join(bin, "python"), args, { env, stdio: "ignore" });
   const ended = once(server, "exit");
-  const answers = () => fetch(`${url}/moto-api/data.json`).then((reply) => reply.text().then(() => true), () => false);
+  const answers = () =>
+    fetch(`${url}/moto-api/data.json`).then(
+      (reply) => reply.text().then(() => true),
+      () => false,
+    );
   while (!(await answers())) {
     if (server.exitCode !== null) throw new Error("moto did not start");
     await sleep(100);

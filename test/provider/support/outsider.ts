@@ -5,7 +5,13 @@ import { parseXML } from "@aws-sdk/xml-builder";
 const VERSIONS: Record<string, string> = { ec2: "2016-11-15", iam: "2010-05-08", sns: "2010-03-31", rds: "2014-10-31" };
 
 export function outsiderOf(motoUrl: string, region: string) {
-  async function send(service: string, method: string, path: string, body?: string, headers: Record<string, string> = {}) {
+  async function send(
+    service: string,
+    method: string,
+    path: string,
+    body?: string,
+    headers: Record<string, string> = {},
+  ) {
     const authorization = `AWS4-HMAC-SHA256 Credential=outsider/20260101/${region}/${service}/aws4_request, SignedHeaders=host, Signature=0`;
     const reply = await fetch(motoUrl + path, { method, body, headers: { authorization, ...headers } });
     const text = await reply.text();
@@ -31,4 +37,5 @@ export function outsiderOf(motoUrl: string, region: string) {
 }
 
 /** The members of a list in parsed XML, which gives one member without a list. */
-export const members = (list: { item?: unknown; member?: unknown } | undefined) => [list?.item ?? list?.member ?? []].flat() as Record<string, string>[];
+export const members = (list: { item?: unknown; member?: unknown } | undefined) =>
+  [list?.item ?? list?.member ?? []].flat() as Record<string, string>[];

@@ -31,12 +31,19 @@ function renamed(names: FieldNames | undefined, object: JsonObject): JsonObject 
   return Object.fromEntries(entries);
 }
 
-function collect(path: string, from: Json | undefined, to: Json | undefined, changes: Change[]): void {
+interface Found {
+  readonly changes: Change[];
+  /** A create shows a declared `false` or 0, which is otherwise the same as no value. */
+  readonly isCreate: boolean;
+}
+
+function collect(path: string, from: Json | undefined, to: Json | undefined, found: Found): void {
+  const { changes, isCreate } = found;
   const before = changes.length;
   if ((isObject(from) || isObject(to)) && typeof from !== "string" && typeof to !== "string") {
     const [a, b] = [objectIn(from), objectIn(to)];
     for (const key of new Set([...Object.keys(b), ...Object.keys(a)]))
-      collect(pathTo(path, key), a[key], b[key], changes);
+      collect(pathTo(path, key), a[key], b[key], found);
     if (isObject(from) && isObject(to)) return;
   } else if ([...listIn(from), ...listIn(to)].every(isObject) && typeof to !== "string") {
     const [a, b] = [listIn(from).map(objectIn), listIn(to).map(objectIn)];
@@ -46,22 +53,22 @@ function collect(path: string, from: Json | undefined, to: Json | undefined, cha
     );
     for (const name of new Set([...(next?.keys() ?? []), ...(old?.keys() ?? [])])) {
       const [was, is] = [old?.get(name), next?.get(name)];
-      if (was && is) collect(`${path}[${name}]`, was, is, changes);
+      if (was && is) collect(`${path}[${name}]`, was, is, found);
       else changes.push({ path: `${path}[${name}]`, from: shown(was), to: shown(is) });
     }
   }
   // A list may differ in its order alone, and a block in being there at all.
-  const isNew = from === undefined && (to === false || to === 0);
+  const isNew = isCreate && (to === false || to === 0);
   if (changes.length === before && (isNew || !isSame(from, to)))
     changes.push({ path, from: shown(from), to: shown(to) });
 }
 
-function changesOf(names: FieldNames, from: JsonObject, to: JsonObject): Change[] {
+function changesOf(names: FieldNames, from: JsonObject, to: JsonObject, isCreate = false): Change[] {
   const changes: Change[] = [];
   const [a, b] = [from, to].map((object) =>
     renamed(names, Object.fromEntries(Object.entries(object).filter(([key]) => !DERIVED.includes(key)))),
   );
-  collect("", a, b, changes);
+  collect("", a, b, { changes, isCreate });
   // The owner tag's value would differ from one plan to the next.
   return changes.map((change) =>
     change.path === `tags.${OWNER_TAG}` && change.to !== null ? { ...change, to: THIS_STACK } : change,
@@ -70,20 +77,15 @@ function changesOf(names: FieldNames, from: JsonObject, to: JsonObject): Change[
 
 /** For a create. It needs no schema, so that a plan in the sandbox needs no provider. */
 export function additionsOf(names: FieldNames, declared: JsonObject): Change[] {
-  return changesOf(names, {}, declared);
+  return changesOf(names, {}, declared, true);
 }
 
 export function changesBetween(fields: Fields, names: FieldNames, from: JsonObject, to: JsonObject): Change[] {
   const [a = {}, b = {}] = [from, to].map((state) =>
     mapFields(fields, argumentsIn(fields, state), ({ sensitive }, value) => (sensitive ? hidden(value) : value)),
   );
-  return changesOf(names, a, b).filter(
-    (change) =>
-      !isSame(change.from, change.to) || JSON.stringify(change.to).includes(SENSITIVE) || isMemberOrBlock(change),
-  );
+  return changesOf(names, a, b);
 }
-
-const isMemberOrBlock = ({ from, to }: Change): boolean => isObject(from) !== isObject(to);
 
 /** A diagnostic's path, as the manifest has it. */
 export function manifestPathOf(names: FieldNames | undefined, [key, ...rest]: AttributePath): (string | number)[] {

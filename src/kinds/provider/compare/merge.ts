@@ -72,7 +72,14 @@ class Merge {
       if (fields && type.kind === "object") return this.#block(fields, declared, live, at);
       if (fields && isSingleton)
         return [this.#block(fields, listIn(declared)[0], listIn(live)[0] ?? null, at)].filter(Boolean);
-      if (fields) return this.#blocks(fields, listIn(declared).map(objectIn), listIn(live).map(objectIn), at);
+      if (fields)
+        return this.#blocks(
+          fields,
+          listIn(declared).map(objectIn),
+          listIn(live).map(objectIn),
+          at,
+          type.kind === "list",
+        );
       if (type.kind === "map") return this.#map(objectIn(declared), objectIn(live), path);
       if (type.kind === "set") return this.#set(listIn(declared), listIn(live), path);
     }
@@ -98,13 +105,19 @@ class Merge {
     return isIncomplete || !holdsValue(config) ? null : config;
   }
 
-  #blocks(fields: Fields, declared: readonly JsonObject[], live: readonly JsonObject[], at: Position): Json[] {
+  #blocks(
+    fields: Fields,
+    declared: readonly JsonObject[],
+    live: readonly JsonObject[],
+    at: Position,
+    isOrdered: boolean,
+  ): Json[] {
     const { path } = at;
     const prefix = `${path}[`;
     const labels = this.#options.owned.flatMap((one) =>
       one.startsWith(prefix) && /^[^\]]*]$/.test(one.slice(prefix.length)) ? one.slice(prefix.length, -1) : [],
     );
-    const pairs = pairBlocks(fields, declared, live, new Set(labels));
+    const pairs = pairBlocks(fields, declared, live, new Set(labels), isOrdered);
     const blocks = pairs.flatMap(({ declared: given, live: found, label }): JsonObject[] => {
       if (!given) return [];
       this.declared.push(`${path}[${label}]`);

@@ -39,18 +39,17 @@ function digestLabelOf(fields: Fields, block: JsonObject): string {
   return `#${digestOf(comparisonKeyOf(open)).slice(0, 8)}`;
 }
 
-/** How many of its declared attributes a live block has, and whether that is all of them. */
-function agreement(fields: Fields, declared: JsonObject, live: JsonObject): { count: number; isWhole: boolean } {
-  const given = fields.filter(({ key }) => declared[key] !== undefined);
-  const count = given.filter((field) => {
+/** How many of a block's declared arguments a live block lacks. */
+function differencesOf(fields: Fields, declared: JsonObject, live: JsonObject): number {
+  return fields.filter((field) => {
+    if (declared[field.key] === undefined) return false;
     const [mine, theirs] = [declared, live].map((block) => argumentsIn([field], block)[field.key]);
     const inner = field.fields;
-    if (!inner || !Array.isArray(mine)) return isSame(mine, theirs);
-    return mine.every((member) =>
-      listIn(theirs).some((other) => agreement(inner, objectIn(member), objectIn(other)).isWhole),
+    if (!inner || !Array.isArray(mine)) return !isSame(mine, theirs);
+    return mine.some((member) =>
+      listIn(theirs).every((other) => differencesOf(inner, objectIn(member), objectIn(other)) > 0),
     );
   }).length;
-  return { count, isWhole: count === given.length };
 }
 
 function pairByName(
@@ -71,6 +70,7 @@ function pairByContent(
   declared: readonly JsonObject[],
   live: readonly JsonObject[],
   owned: ReadonlySet<string>,
+  isOrdered: boolean,
 ): Map<JsonObject, JsonObject> {
   const partners = new Map<JsonObject, JsonObject>();
   const labels = new Map(live.map((block) => [block, digestLabelOf(fields, block)]));
@@ -86,18 +86,21 @@ function pairByContent(
   for (const block of unpaired())
     take(
       block,
-      [...free].find((other) => agreement(fields, block, other).isWhole),
+      [...free].find((other) => differencesOf(fields, block, other) === 0),
     );
 
-  // What is left was edited. In the manifest, if a block of ours is still there. In AWS, if one of ours has gone.
-  // A list's only block is also taken for the declared one, since many types allow just one.
-  const isOnly = owned.size === 0 && declared.length === 1 && live.length === 1;
-  let missing = isOnly ? 1 : [...owned].filter((label) => label.startsWith("#") && !byLabel.has(label)).length;
+  // What is left may have been edited: in the manifest, if a block of ours is still there, or in AWS, if one has gone.
+  // Another's block is taken for an edit only if it differs in one argument, or is all that an ordered list holds.
+  const isOnly = declared.length === 1 && live.length === 1;
+  const gone = [...owned].filter((label) => label.startsWith("#") && !byLabel.has(label));
+  let edits = isOnly ? 1 : gone.length;
   for (const block of unpaired()) {
-    const ours = [...free].filter(isOurs);
-    const candidates = ours.length > 0 ? ours : missing-- > 0 ? [...free] : [];
-    const scored = candidates.map((other) => ({ other, count: agreement(fields, block, other).count }));
-    take(block, scored.sort((a, b) => b.count - a.count)[0]?.other);
+    const nearest = [...free]
+      .map((other) => ({ other, count: differencesOf(fields, block, other) }))
+      .sort((a, b) => a.count - b.count);
+    const ours = nearest.find(({ other }) => isOurs(other));
+    const edited = nearest.find(({ count }) => count === 1 || (isOnly && isOrdered));
+    take(block, (ours ?? (edited && edits-- > 0 ? edited : undefined))?.other);
   }
   return partners;
 }
@@ -108,6 +111,7 @@ export function pairBlocks(
   declared: readonly JsonObject[],
   live: readonly JsonObject[],
   owned: ReadonlySet<string>,
+  isOrdered: boolean,
 ): Pair[] {
   const keys = NAMING_KEYS.filter((key) =>
     fields.some((field) => field.key === key && !field.isSecret && !field.readOnly),
@@ -120,7 +124,8 @@ export function pairBlocks(
           live.filter((block) => keys.some((one) => !isZero(block[one]))),
         )
       : undefined;
-  const partners = key === undefined ? pairByContent(fields, declared, live, owned) : pairByName(key, declared, live);
+  const partners =
+    key === undefined ? pairByContent(fields, declared, live, owned, isOrdered) : pairByName(key, declared, live);
   const labelOf = (block: JsonObject): string =>
     key === undefined ? digestLabelOf(fields, block) : String(block[key]);
   const paired = new Set(partners.values());
