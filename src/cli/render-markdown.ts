@@ -2,7 +2,7 @@ import { describeUnusedApproval } from "../engine/diff/approvals.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
-import { formatSkipped } from "../manifests/skipped.ts";
+import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
 import { type ConsentContext, needsConsent, waysToApprove } from "./render-consent.ts";
 import { isNotable, leftAloneLines, locationLines, resourcePlanLines, summaryOf } from "./render-plan.ts";
@@ -52,6 +52,7 @@ function findingLines({ diagnostics, skippedKinds }: InputFindings, others: read
       `**${counted(skipped, "object")} skipped.** evenkeel does not serve these kinds:`,
       skippedKinds.map(formatSkipped),
     ),
+    ...section("To serve Crossplane's AWS kinds among them, pass:", [serveFlagsFor(skippedKinds)].filter(Boolean)),
     ...section(`**${counted(warnings.length, "warning")}:**`, warnings),
   ];
 }

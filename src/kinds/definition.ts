@@ -24,7 +24,8 @@ export type Calls = Readonly<Record<string, readonly string[]>>;
 export type Replies = Readonly<Record<string, string | null>>;
 
 /** The test suites that run a kind. `summary.ts` says what each is. */
-export type TestSuite = "conformance" | "simulation" | "dynalite" | "moto" | "opentofu" | "aws";
+export type TestSuite =
+  "conformance" | "simulation" | "dynalite" | "moto" | "moto-life-cycle" | "moto-kills" | "opentofu" | "aws";
 
 /** What `evenkeel import WHAT` runs. */
 export interface Importer {
@@ -51,7 +52,11 @@ export interface Definition<Spec = unknown> {
   readonly description?: string;
   /** For a name whose plural is irregular. */
   readonly plural?: string;
-  readonly backEnd: "native" | "Cloud Control" | "OpenTofu" | "plugin";
+  readonly backEnd: "native" | "Cloud Control" | "OpenTofu" | "Terraform provider" | "plugin";
+  /** For a kind that terraform-provider-aws implements: `aws_iam_role`. */
+  readonly terraformType?: string;
+  /** Why evenkeel cannot serve the kind, if it cannot. An object of it is then an error. */
+  readonly refusal?: string;
   readonly testedBy: readonly TestSuite[];
   /** One for each apiVersion, with its scope and its schema. The one in evenkeel's own group comes first. */
   readonly dialects: readonly Dialect<Spec>[];

@@ -140,6 +140,12 @@ export class ConfigSources {
     return plain ?? (encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString());
   }
 
+  /** The keys of a Secret. Undefined if it is missing. */
+  keysOf(ref: Omit<KeyRef, "key">): string[] | undefined {
+    const holder = this.#holderOf("Secret", ref);
+    return holder && Object.keys({ ...mappingIn(holder, "data"), ...mappingIn(holder, "stringData") });
+  }
+
   /** Why the value of a Secret's key is not what its author meant, if that shows. It quotes none of the value. */
   flawIn(ref: KeyRef): string | undefined {
     const holder = this.#holderOf("Secret", ref);
@@ -157,16 +163,18 @@ export class ConfigSources {
       : "is not UTF-8 text. Give it text, such as its base64 form.";
   }
 
-  remedyForMissing(ref: KeyRef): string {
-    const holder = this.#holderOf("Secret", ref);
-    if (!holder) return "Add that Secret, in the object's own namespace, or name its file with -f.";
-    const keys = Object.keys({ ...mappingIn(holder, "data"), ...mappingIn(holder, "stringData") });
+  remedyForMissing(ref: KeyRef, where = "the object's own namespace"): string {
+    const keys = this.keysOf(ref);
+    if (!keys) return `Add that Secret, in ${where}, or name its file with -f.`;
     const meant = closestTo(ref.key, keys);
     return meant ? `Did you mean "${meant}"?` : "Add that key to the Secret.";
   }
 
   /** An object that names no namespace stands for any, as it does to `kubectl apply -n`. */
-  #holderOf(kind: KeyHolder, { namespace = "default", name }: KeyRef): Record<string, unknown> | undefined {
+  #holderOf(
+    kind: KeyHolder,
+    { namespace = "default", name }: Omit<KeyRef, "key">,
+  ): Record<string, unknown> | undefined {
     return this.#holders.get([kind, namespace, name].join("/")) ?? this.#holders.get([kind, "", name].join("/"));
   }
 

@@ -1,8 +1,10 @@
 import type * as z from "zod";
+import type { Json } from "../model/json.ts";
 import type { OutputShape } from "../model/outputs.ts";
 import type { Resource, RetryPolicy } from "../model/resource.ts";
+import type { Route } from "../model/sensitive.ts";
 import type { ConfigSources, Provider, ProviderConfig } from "./config-sources.ts";
-import type { Report } from "./diagnostic.ts";
+import type { FieldPath, Report } from "./diagnostic.ts";
 
 export type { Report };
 
@@ -15,8 +17,12 @@ export interface ReferenceTarget {
   readonly kind: string;
   /** Where the value is in the target's `status.atProvider`. Without it, the value comes from the target's manifest. */
   readonly output?: string;
-  /** True if evenkeel skips objects of this kind. The value then comes from the status that is in the files. */
+  /** True if evenkeel may skip objects of this kind. The value then comes from the status that is in the files. */
   readonly skipped?: boolean;
+  /** For a generated kind, whose field gets its value before `translate`: the names of the two fields beside it. */
+  readonly via?: { readonly ref: string; readonly selector: string; readonly isList: boolean };
+  /** Text that goes before the value. */
+  readonly prefix?: string;
 }
 
 /** By the path of the field below `forProvider`, with no list positions: `replica.kmsKeyArn`. */
@@ -34,6 +40,22 @@ export interface SecretField {
 
 /** By the name of a field of `forProvider`. No other field takes a secret. */
 export type SecretFields = Readonly<Record<string, SecretField>>;
+
+/** What a `SecretRef` field names: one key, or else the whole Secret, as a map. */
+export interface SecretRef {
+  readonly name: string;
+  /** It counts only for a cluster-scoped object. */
+  readonly namespace?: string;
+  readonly key?: string;
+  /** A sentence for the message that it is missing. */
+  readonly ifMissing?: string;
+}
+
+/** Where a `SecretRef` is, and where changes have its value. */
+export interface SecretPlace {
+  readonly path: FieldPath;
+  readonly route: Route;
+}
 
 /** What a dialect's `translate` is given: one object that has passed its schema. */
 export interface Declaration<Parameters> {
@@ -66,6 +88,8 @@ export interface Declaration<Parameters> {
    * a placeholder until the resource exists.
    */
   idOf(field: string): string | undefined;
+  /** A placeholder, and in a second translation the value, which the resource holds aside. The path is below `forProvider`. */
+  secret(ref: SecretRef, place: SecretPlace): Json;
 }
 
 export type Translation<Spec> = Pick<Resource<Spec>, "spec" | "initial" | "unresolved" | "links"> & {
@@ -95,6 +119,7 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
 
   readonly description?: string;
   readonly plural?: string;
+  readonly refusal?: string;
   readonly references?: References;
   readonly nestedReferences?: References;
   readonly defaultToExternalName?: readonly string[];

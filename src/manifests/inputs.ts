@@ -6,13 +6,13 @@ import { type Input, isKnown, type ValueSource } from "../model/values.ts";
 import { EXTERNAL_NAME } from "./annotations.ts";
 import { checkFilled, NEEDED_AT_ONCE, PathSet, withValues } from "./check-filled.ts";
 import { type FieldPath, formatDiagnostic, formatPath } from "./diagnostic.ts";
-import type { Report } from "./dialect.ts";
+import type { Report, SecretPlace, SecretRef } from "./dialect.ts";
 import { type Envelope, objectSchemaOf } from "./envelope.ts";
 import { checkSize } from "./object-size.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import type { Directory } from "./references.ts";
 import { refusalOfSecret } from "./secret-fields.ts";
-import type { SecretCollector } from "./secrets.ts";
+import { placeholderOf, type SecretCollector } from "./secrets.ts";
 import { fill, isSecretSlot, placeholderFor } from "./templates.ts";
 
 /** Why a resource can never have an output, if that is known. */
@@ -56,7 +56,7 @@ export class InputCollector {
     };
   }
 
-  /** Whether `envelope` has met a secret, or a sensitive output. */
+  /** Whether it has met a secret, or a sensitive output. */
   get hasSensitive(): boolean {
     return this.#hasSensitive;
   }
@@ -106,6 +106,12 @@ export class InputCollector {
     if ("data" in checked) return resolved ? checked.data : undefined;
     for (const { path, message } of checked.errors) this.#unfilteredReport.error(path, message);
     return undefined;
+  }
+
+  /** What a `SecretRef` field names, or its placeholder. */
+  secret(ref: SecretRef, place: SecretPlace): Json {
+    this.#hasSensitive = true;
+    return this.#secrets?.readRef(ref, place) ?? placeholderOf(ref);
   }
 
   /** An id that AWS chose, or its placeholder. */

@@ -9,6 +9,7 @@ import type { Diagnostic } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
 import { isNamespaced } from "./envelope.ts";
+import { candidateOf, isInGroup, isNamedBy } from "./opt-in.ts";
 import { describeFile } from "./other-tools.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { recogniserOf } from "./recognise.ts";
@@ -18,7 +19,7 @@ import { lookupAmong } from "./skipped-objects.ts";
 import { mayConcernUs, type Source } from "./sources.ts";
 import { type TranslateOptions, Translator } from "./translator.ts";
 
-export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "lookUpSkipped"> {
+export interface LoadOptions extends Omit<TranslateOptions, "configSources" | "lookUpSkipped" | "serves"> {
   readonly catalogue: Catalogue;
   /** Whether an object of a kind that evenkeel does not serve is an error. */
   readonly strict?: boolean;
@@ -37,6 +38,8 @@ export interface Loaded {
   readonly skipped: ReadonlyMap<string, number>;
   /** The same with their API groups, the commonest first. */
   readonly skippedKinds: readonly SkippedKind[];
+  /** The addresses that the skipped objects would have under `--serve`. They must not be pruned. */
+  readonly skippedAddresses: ReadonlySet<Address>;
   /** Why a resource can never have a value at a path, as far as that is known offline. */
   checkOutput(from: Address, path: string): string | undefined;
 }
@@ -154,6 +157,9 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
   // A list for each document, since its errors are found in several rounds.
   const findings: (readonly Diagnostic[])[] = [];
   const skipped = new SkippedKinds();
+  const skippedAddresses = new Set<Address>();
+  const { kinds: servable = [], patterns = [] } = options.catalogue.optIn ?? {};
+  const servableByName = new Map(servable.map((names) => [names.name, names]));
 
   for (const { source, documents, diagnostics } of parsed) {
     const wrongFile = describeWrongFile(source, documents, diagnostics);
@@ -173,14 +179,18 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
       const what = other ? { foreign: other } : recognise(document.value);
       if ("error" in what) report.error(what.error.path, what.error.message);
       if ("foreign" in what) {
-        skipped.add(what.foreign, isObject(document.value) && document.value.apiVersion);
+        const candidate = candidateOf(document.value, options.namespace);
+        const names = candidate && servableByName.get(candidate.name);
+        const isServable = candidate !== undefined && names !== undefined && isInGroup(names, candidate.group);
+        if (isServable) skippedAddresses.add(candidate.address);
+        skipped.add(what.foreign, isObject(document.value) && document.value.apiVersion, isServable);
         foreign.push(document.value);
         if (source.described?.[0]?.fieldsAt)
           report.error([], `${what.foreign} is a custom kind. Name its module with --plugin.`);
         else if (options.strict)
           report.error(
             other ? [] : ["kind"],
-            `evenkeel does not serve this ${what.foreign}. Take it out, or drop --strict.`,
+            `evenkeel does not serve this ${what.foreign}. ${isServable ? `Pass --serve ${candidate.group}` : "Take it out"}, or drop --strict.`,
           );
       }
       if ("config" in what)
@@ -206,7 +216,13 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
   }
 
   const lookUpSkipped = lookupAmong(foreign);
-  const translator = new Translator(new Directory(objects.values()), { ...options, configSources, lookUpSkipped });
+  const serves = (name: string, group: string): boolean => isNamedBy(patterns, { name, group });
+  const translator = new Translator(new Directory(objects.values()), {
+    ...options,
+    configSources,
+    lookUpSkipped,
+    serves,
+  });
   const resources = [...objects.values()].flatMap((object) => translator.resourceOf(object) ?? []);
   for (const check of [checkCycles, checkEmbeddings]) check(resources, (address) => objects.get(address)?.report);
   return {
@@ -215,6 +231,7 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
     diagnostics: findings.flat(),
     skipped: skipped.byKind(),
     skippedKinds: skipped.sorted(),
+    skippedAddresses,
     checkOutput: (from, path) => translator.checkOutput(from, path),
   };
 }

@@ -40,6 +40,11 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     report,
     templates: excess ? [] : templatesIn(document.value, dialect.family === "evenkeel", report),
   };
+  if (dialect.refusal !== undefined) {
+    const remedy = "Take it out, or leave its kind out of --serve.";
+    report.error(["kind"], `evenkeel cannot serve ${dialect.target}: ${dialect.refusal.replace(/\.$/, "")}. ${remedy}`);
+    return parsed;
+  }
   if (excess) {
     report.error(excess.path, excess.message);
     return parsed;

@@ -6,6 +6,7 @@ import { closestTo } from "../model/suggest.ts";
 import type { Catalogue, KindNames } from "./catalogue.ts";
 import type { ConfigDialect, KeyHolder } from "./config-sources.ts";
 import type { Dialect } from "./dialect.ts";
+import { candidateOf, isInGroup, isNamedBy, isOptedIn } from "./opt-in.ts";
 import type { FieldError } from "./schema-errors.ts";
 
 type Recognition =
@@ -34,10 +35,10 @@ function recogniseUnserved(apiVersion: string, kind: string, catalogue: Catalogu
   ];
   const versionsOf = (kinds: typeof served): string[] => unique(kinds.flatMap(({ apiVersions }) => apiVersions));
   const prefix = `${group}/`;
-  const isInGroup = (version: string): boolean => version.startsWith(prefix);
+  const hasGroup = (version: string): boolean => version.startsWith(prefix);
 
-  const inGroup = served.filter(({ apiVersions }) => apiVersions.some(isInGroup));
-  const versions = versionsOf(inGroup.filter((candidate) => candidate.kind === kind)).filter(isInGroup);
+  const inGroup = served.filter(({ apiVersions }) => apiVersions.some(hasGroup));
+  const versions = versionsOf(inGroup.filter((candidate) => candidate.kind === kind)).filter(hasGroup);
   if (versions.length > 0) return errorIn("apiVersion", `is not a version of ${kind}. Use ${versions.join(" or ")}.`);
   if (inGroup.length > 0) {
     const kinds = unique(inGroup.map((candidate) => candidate.kind));
@@ -65,18 +66,49 @@ function recogniseUnserved(apiVersion: string, kind: string, catalogue: Catalogu
   return errorIn("apiVersion", `unknown API group. evenkeel's own are ${ours.join(", ")}.`);
 }
 
-function recogniseKind(apiVersion: string, kind: string, catalogue: Catalogue): Recognition {
+/** For a kind that is asked for and has no such version, or a group that is asked for and has no such kind. */
+function recogniseAskedFor(apiVersion: string, kind: string, catalogue: Catalogue): Recognition {
+  const inGroup = catalogue.optIn?.kinds.filter((names) => isInGroup(names, groupOf(apiVersion))) ?? [];
+  if (inGroup.length === 0) return recogniseUnasked(apiVersion, kind, catalogue);
+  return recogniseUnserved(apiVersion, kind, {
+    ...catalogue,
+    index: [...catalogue.index, ...inGroup],
+    unservedKinds: [],
+  });
+}
+
+/** A group that does not exist is an error if a kind that is asked for has one nearly like it. */
+function recogniseUnasked(apiVersion: string, kind: string, catalogue: Catalogue): Recognition {
+  const [{ kinds = [], patterns = [] } = {}, group] = [catalogue.optIn, groupOf(apiVersion)];
+  const isMeant = (name: string, other: string): boolean =>
+    distance(other, group) <= 2 && isNamedBy(patterns, { name, group: other });
+  const meant = kinds
+    .filter((names) => names.kind === kind)
+    .flatMap(({ name, apiVersions }) => apiVersions.map(groupOf).filter((other) => isMeant(name, other)));
+  return meant[0] !== undefined && !kinds.some((names) => isInGroup(names, group))
+    ? errorIn("apiVersion", `unknown API group. Did you mean "${closestTo(group, meant) ?? meant[0]}"?`)
+    : recogniseUnserved(apiVersion, kind, catalogue);
+}
+
+/** `isAsked` is undefined for an object that needs no opt-in, or that none could turn on. */
+function recogniseKind(
+  apiVersion: string,
+  kind: string,
+  catalogue: Catalogue,
+  isAsked: boolean | undefined,
+): Recognition {
   const isIt = (candidate: Dialect | ConfigDialect): boolean =>
     candidate.apiVersion === apiVersion && candidate.kind === kind;
   const dialect = catalogue.dialects.find(isIt);
-  if (dialect) return { dialect };
+  const isSkipped = isAsked === false && !catalogue.index.some(({ name }) => name === dialect?.target);
+  if (dialect && !isSkipped) return { dialect };
   const config = catalogue.configs.find(isIt);
   if (config) return { config };
   if (apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap")) return { holder: kind };
   // Skipping it would have its resource pruned.
   if (catalogue.index.some((entry) => entry.kind === kind && entry.apiVersions.includes(apiVersion)))
     throw new Error(`The definition of ${kind} in ${apiVersion} has not been loaded`);
-  return recogniseUnserved(apiVersion, kind, catalogue);
+  return (isAsked ? recogniseAskedFor : recogniseUnasked)(apiVersion, kind, catalogue);
 }
 
 /**
@@ -88,8 +120,13 @@ export function recogniserOf(catalogue: Catalogue): (value: unknown) => Recognit
   return (value) => {
     if (!isObject(value)) return errorIn("", "expected a Kubernetes object, with apiVersion, kind, metadata and spec");
     const { apiVersion, kind } = value;
-    if (typeof apiVersion === "string" && typeof kind === "string")
-      return cached(seen, JSON.stringify([apiVersion, kind]), () => recogniseKind(apiVersion, kind, catalogue));
+    if (typeof apiVersion === "string" && typeof kind === "string") {
+      const { optIn } = catalogue;
+      const candidate = optIn && candidateOf(value, optIn.namespace);
+      const isAsked = candidate && isOptedIn(optIn, candidate);
+      const key = JSON.stringify([apiVersion, kind, isAsked]);
+      return cached(seen, key, () => recogniseKind(apiVersion, kind, catalogue, isAsked));
+    }
     const missing = typeof apiVersion === "string" ? "kind" : "apiVersion";
     const meant = closestTo(
       missing,

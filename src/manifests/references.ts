@@ -45,7 +45,11 @@ export type Lookup =
   { readonly suffix: "Ref" | "Selector"; readonly matches: readonly Address[]; readonly missing?: string } | undefined;
 
 /** Crossplane's precedence: the value, then the reference, then the selector, unless a policy says `Always`. */
-function activeOf({ value, ref, selector }: Referring): { ref: ObjectRef } | { selector: ObjectSelector } | undefined {
+export function activeOf({
+  value,
+  ref,
+  selector,
+}: Referring): { ref: ObjectRef } | { selector: ObjectSelector } | undefined {
   if (selector?.policy?.resolve === "Always") return { selector };
   if (ref && (value === undefined || ref.policy?.resolve === "Always")) return { ref };
   return selector && !ref && value === undefined ? { selector } : undefined;

@@ -20,7 +20,8 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodOptional) return unwrap(schema.unwrap());
-  return schema instanceof z.ZodPipe ? unwrap(schema.in) : schema;
+  if (!(schema instanceof z.ZodPipe)) return schema;
+  return unwrap(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
 }
 
 function childOf(schema: z.core.$ZodType | undefined, key: string | number): z.core.$ZodType | undefined {

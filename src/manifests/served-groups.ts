@@ -2,10 +2,16 @@ import { matchesWildcards } from "../model/address.ts";
 import { groupOf } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { Catalogue } from "./catalogue.ts";
+import { isUpjetGroup } from "./opt-in.ts";
+
+const MOST_GROUPS = 40;
+const UPJET_GROUPS =
+  'and SERVICE.aws.upbound.io or SERVICE.aws.m.upbound.io for each service that "evenkeel kinds" lists';
 
 /** The API groups that `--serve` can name. */
-export function servableGroupsOf({ index, configs }: Catalogue): string[] {
-  const versions = [...index.flatMap(({ apiVersions }) => apiVersions), ...configs.map(({ apiVersion }) => apiVersion)];
+export function servableGroupsOf({ index, configs, optIn }: Catalogue): string[] {
+  const kinds = [...index, ...(optIn?.kinds ?? [])];
+  const versions = [...kinds.flatMap(({ apiVersions }) => apiVersions), ...configs.map(({ apiVersion }) => apiVersion)];
   return [...new Set(versions.map(groupOf))];
 }
 
@@ -15,12 +21,20 @@ export function describeUnservable(group: string, known: readonly string[]): str
     group,
     known.filter((one) => !group.endsWith(`.${one}`)),
   );
-  const choice = known.filter((one) => !one.endsWith(".evenkeel.dev")).join(", ");
+  const theirs = known.filter((one) => !one.endsWith(".evenkeel.dev"));
+  const listed = theirs.length > MOST_GROUPS ? [...theirs.filter((one) => !isUpjetGroup(one)), UPJET_GROUPS] : theirs;
+  const choice = listed.join(", ");
   return `evenkeel cannot serve "${group}". ${meant ? `Did you mean "${meant}"?` : `It can serve ${choice}.`}`;
 }
 
-/** What is wrong with a pattern that matches no group. Accepted, it would start to manage more after some upgrade. */
+/** What is wrong with a pattern that matches no group or kind. Accepted, it would start to manage more after some upgrade. */
 export function checkGroupPattern(pattern: string, catalogue: Catalogue): string | undefined {
-  const known = servableGroupsOf(catalogue);
-  return known.some((group) => matchesWildcards(pattern, group)) ? undefined : describeUnservable(pattern, known);
+  const groups = servableGroupsOf(catalogue);
+  const kinds = [...catalogue.index, ...(catalogue.optIn?.kinds ?? [])].map(({ name }) => name);
+  if ([...groups, ...kinds].some((one) => matchesWildcards(pattern, one))) return undefined;
+  const isKind = /^\w+\.\w+$/.test(pattern);
+  const meant = groups.some((group) => group.startsWith(`${pattern}.`))
+    ? `${pattern}.*`
+    : isKind && closestTo(pattern, kinds);
+  return meant ? `evenkeel cannot serve "${pattern}". Did you mean "${meant}"?` : describeUnservable(pattern, groups);
 }

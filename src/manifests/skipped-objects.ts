@@ -1,7 +1,8 @@
 import { addressOf } from "../model/address.ts";
 import { asText, isObject, mappingIn } from "../model/json.ts";
-import type { Dialect, ReferenceTarget } from "./dialect.ts";
-import { controllerOf, Directory, type Referent, type Referring, referringIn } from "./references.ts";
+import { EXTERNAL_NAME } from "./annotations.ts";
+import type { ReferenceTarget } from "./dialect.ts";
+import { controllerOf, Directory, type Referent, type Referring } from "./references.ts";
 
 interface SkippedObject extends Referent {
   readonly atProvider: Readonly<Record<string, unknown>>;
@@ -14,32 +15,16 @@ export interface SkippedReference extends Pick<Referring, "ref" | "selector"> {
   readonly target: ReferenceTarget;
 }
 
-/** Gives the value in the status of the one object that a reference leads to. */
-export type SkippedLookup = (reference: SkippedReference) => string | undefined;
-
-type Change = (block: Record<string, unknown>) => object;
-
-/** A copy of `value` in which `change` has been applied to the mapping at `path`, and to each item of a list on the way. */
-function changeAt(value: unknown, path: readonly string[], change: Change): unknown {
-  if (Array.isArray(value)) return value.map((item) => changeAt(item, path, change));
-  if (!isObject(value)) return value;
-  const [key, ...rest] = path;
-  if (key === undefined) return change(value);
-  return key in value ? { ...value, [key]: changeAt(value[key], rest, change) } : value;
-}
-
-/** The same for every mapping in `value`. */
-function changeAll(value: unknown, change: Change): unknown {
-  if (Array.isArray(value)) return value.map((item) => changeAll(item, change));
-  if (!isObject(value)) return value;
-  return change(Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, changeAll(inner, change)])));
-}
+/** Gives the value of the one object that a reference leads to. For a list's selector, it gives those of all the matches. */
+export type SkippedLookup = (reference: SkippedReference) => string | readonly string[] | undefined;
 
 /** Several matches give nothing, since guessing a key is worse than leaving it unverified. */
-function valueIn(directory: Directory<SkippedObject>, reference: SkippedReference): string | undefined {
+function valueIn(directory: Directory<SkippedObject>, reference: SkippedReference): ReturnType<SkippedLookup> {
   const { from, target, ref, selector } = reference;
-  // The target may be cluster-scoped even where the object that refers to it is not.
-  const namespaces = new Set([undefined, (ref ?? selector)?.namespace ?? from.namespace]);
+  const own = (ref ?? selector)?.namespace ?? from.namespace;
+  // A hand-written kind's target may be cluster-scoped even where the object that refers to it is not.
+  const namespaces = new Set(target.via ? [own] : [undefined, own]);
+  const takesAll = selector !== undefined && target.via?.isList;
   const wanted = {
     value: undefined,
     ref: ref && { name: ref.name, policy: { resolution: "Optional" as const } },
@@ -48,11 +33,14 @@ function valueIn(directory: Directory<SkippedObject>, reference: SkippedReferenc
       matchControllerRef: selector.matchControllerRef,
     },
   };
-  const [match, second] = [...namespaces].flatMap(
-    (namespace) => directory.lookUp({ ...from, namespace }, [target.kind], wanted)?.matches.slice(0, 2) ?? [],
-  );
-  const value = match !== undefined && second === undefined && directory.get(match)?.atProvider[target.output ?? "id"];
-  return typeof value === "string" ? value : undefined;
+  const values = [...namespaces]
+    .flatMap((namespace) => {
+      const matches = directory.lookUp({ ...from, namespace }, [target.kind], wanted)?.matches ?? [];
+      return takesAll ? matches : matches.slice(0, 2);
+    })
+    .map((match) => directory.get(match)?.atProvider[target.output ?? "id"]);
+  if (!values.every((value) => typeof value === "string")) return undefined;
+  return takesAll ? values : values.length === 1 ? values[0] : undefined;
 }
 
 /**
@@ -70,39 +58,13 @@ export function lookupAmong(objects: readonly unknown[]): SkippedLookup | undefi
     const address = addressOf(kind, asText(metadata.name), namespace);
     const labels = mappingIn(metadata, "labels") as Record<string, string>;
     // Two objects with one address are ambiguous, so neither gives a value.
-    const atProvider = entries.has(address) ? {} : mappingIn(mappingIn(object, "status"), "atProvider");
+    const externalName = mappingIn(metadata, "annotations")[EXTERNAL_NAME] || undefined;
+    const atProvider = entries.has(address)
+      ? {}
+      : { ...mappingIn(mappingIn(object, "status"), "atProvider"), externalName };
     const controller = controllerOf(metadata.ownerReferences);
     entries.set(address, { address, kind, namespace, labels, controller, atProvider });
   }
   const directory = new Directory(entries.values());
   return entries.size > 0 ? (reference) => valueIn(directory, reference) : undefined;
-}
-
-/** A copy of `forProvider` or `initProvider` in which each unset field that refers to a skipped object has its value. */
-export function fillFromSkipped(
-  parameters: unknown,
-  from: Referent,
-  dialect: Pick<Dialect, "references" | "nestedReferences">,
-  lookUp: SkippedLookup | undefined,
-): unknown {
-  if (!lookUp) return parameters;
-  const filler =
-    (field: string, targets: readonly ReferenceTarget[]): Change =>
-    (block) => {
-      const { ref, selector } = referringIn(block, field);
-      // In a free-form field, no schema has checked them.
-      if (!isObject(ref ?? selector)) return block;
-      let value = block[field];
-      for (const target of targets) if (target.skipped) value ??= lookUp({ from, field, target, ref, selector });
-      return value === undefined || value === null ? block : { ...block, [field]: value };
-    };
-  let filled = parameters;
-  for (const [path, targets] of Object.entries(dialect.references ?? {})) {
-    const blocks = path.split(".");
-    const field = blocks.pop() ?? "";
-    filled = changeAt(filled, blocks, filler(field, targets));
-  }
-  for (const [field, targets] of Object.entries(dialect.nestedReferences ?? {}))
-    filled = changeAll(filled, filler(field, targets));
-  return filled;
 }

@@ -4,15 +4,18 @@ export interface SkippedKind {
   readonly group: string;
   readonly kind: string;
   readonly count: number;
+  /** True if `--serve` with its group would serve it. */
+  readonly servable?: true;
 }
 
 export class SkippedKinds {
   readonly #entries = new Map<string, SkippedKind>();
 
-  add(kind: string, apiVersion?: unknown): void {
+  add(kind: string, apiVersion?: unknown, isServable = false): void {
     const group = typeof apiVersion === "string" ? apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/"))) : "";
     const key = `${kind} ${group}`;
-    this.#entries.set(key, { group, kind, count: (this.#entries.get(key)?.count ?? 0) + 1 });
+    const count = (this.#entries.get(key)?.count ?? 0) + 1;
+    this.#entries.set(key, { group, kind, count, ...(isServable && { servable: true }) });
   }
 
   /** The commonest first, and then by name. */
@@ -27,6 +30,15 @@ export class SkippedKinds {
     for (const { kind, count } of this.#entries.values()) counts.set(kind, (counts.get(kind) ?? 0) + count);
     return counts;
   }
+}
+
+/** The flags that would serve those that can be. Empty if there are none. */
+export function serveFlagsFor(kinds: readonly SkippedKind[]): string {
+  const groups = new Set(kinds.filter(({ servable }) => servable).map(({ group }) => group));
+  return [...groups]
+    .sort()
+    .map((group) => `--serve ${group}`)
+    .join(" ");
 }
 
 export function formatSkipped({ group, kind, count }: SkippedKind): string {

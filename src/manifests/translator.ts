@@ -1,5 +1,5 @@
 import type { Address } from "../model/address.ts";
-import { abridged, cached, partitionPoint } from "../model/collections.ts";
+import { cached } from "../model/collections.ts";
 import { checkOutput, type OutputShape } from "../model/outputs.ts";
 import type { Resource } from "../model/resource.ts";
 import { knownLater, type ValueSource } from "../model/values.ts";
@@ -12,24 +12,21 @@ import { formatDiagnostic, SILENT } from "./diagnostic.ts";
 import type { ReferenceTarget, Report } from "./dialect.ts";
 import type { Envelope } from "./envelope.ts";
 import { readExclusivePaths } from "./exclusive.ts";
+import { chooseAmong, ReferenceFiller, type ReferenceOptions } from "./fill-references.ts";
 import { fillGaps } from "./init-provider.ts";
 import { InputCollector } from "./inputs.ts";
 import { parameterPath, parameterReport } from "./parameter-report.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import { type Directory, type Referring, referringIn } from "./references.ts";
 import { pairedReports, SecretCollector, type SecretOptions } from "./secrets.ts";
-import { fillFromSkipped, type SkippedLookup } from "./skipped-objects.ts";
 
-export interface TranslateOptions extends SecretOptions {
+export interface TranslateOptions extends SecretOptions, ReferenceOptions {
   /** What to do with a `providerConfigRef`, other than `default`, to a ProviderConfig that is not in the files. */
   readonly otherProviderConfigs: "refuse" | "warn" | "accept";
   /** The names of ProviderConfigs that need not be in the files, since `--provider-config` gives a profile for them. */
   readonly profileOverrides?: readonly string[];
   /** Whether the objects are, or are meant for, an operator's. */
   readonly inCluster?: boolean;
-  readonly lookUpSkipped?: SkippedLookup;
-  /** What an object depended on at the last run, so that a selector with several matches keeps its choice. */
-  earlierDependencies?(address: Address): readonly Address[];
 }
 
 export function readProviderConfig(
@@ -134,9 +131,9 @@ export class Translator {
     if (!valid || !envelope) return undefined;
     const { report, inputs } = collector;
     const { metadata } = envelope;
-    const [forProvider, initProvider] = [envelope.spec.forProvider, envelope.spec.initProvider].map((given) =>
-      fillFromSkipped(given, object, dialect, this.#options.lookUpSkipped),
-    );
+    const filler = new ReferenceFiller(object, this.#directory, this.#options, collector);
+    const forProvider = filler.fill(envelope.spec.forProvider, "forProvider");
+    const initProvider = filler.fill(envelope.spec.initProvider, "initProvider");
     const merged = fillGaps(forProvider, initProvider) as object;
     const controls = readControls(envelope, report);
     const { inCluster = false } = this.#options;
@@ -181,6 +178,7 @@ export class Translator {
         if (!choice) return referringIn(merged, field).value;
         return collector.id(choice.target.address, choice.output ?? "id", parameterPath(envelope, [choice.by]));
       },
+      secret: (ref, { path, route }) => collector.secret(ref, { path: parameterPath(envelope, path), route }),
     });
     if (!translation) {
       collector.reportSuppressed();
@@ -255,11 +253,12 @@ export class Translator {
     if (!found) return undefined;
     const { suffix, matches, missing } = found;
     if (missing !== undefined) report.error([field + suffix], missing);
-    const earlier = matches.length > 1 ? this.#options.earlierDependencies?.(object.address) : undefined;
-    const isMatch = (other: Address): boolean => matches[partitionPoint(matches, (match) => match < other)] === other;
-    const address = earlier?.filter(isMatch).sort()[0] ?? matches[0];
+    const address = chooseAmong(
+      matches,
+      () => this.#options.earlierDependencies?.(object.address),
+      (message) => report.warn([field + suffix], message),
+    );
     if (address === undefined) return missing === undefined ? undefined : "invalid";
-    if (matches.length > 1) report.warn([field + suffix], `matches ${abridged(matches)}. It takes ${address}.`);
     const target = this.#directory.get(address);
     return target && { target, by: field + suffix, output: targets.find(({ kind }) => kind === target.kind)?.output };
   }

@@ -47,12 +47,14 @@ export interface RetryPolicy {
   readonly requestedAt?: string;
 }
 
-/** A field that is to take its value from an object of a kind that evenkeel does not serve. */
+/** A field that is to take its value from an object of a kind that is not served. */
 export interface Reference {
   /** The field as plans name it. */
   readonly field: string;
   /** For messages: `kms.Key/main`, or a selector. */
   readonly target: string;
+  /** The target's kind: `kms.Key`. */
+  readonly kind?: string;
 }
 
 /** One validated declaration, in its kind's single model whatever the dialect. */

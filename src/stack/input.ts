@@ -4,8 +4,9 @@ import type { Catalogue } from "../manifests/catalogue.ts";
 import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { Exclusions } from "../manifests/exclusions.ts";
 import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../manifests/load.ts";
+import { candidateOf } from "../manifests/opt-in.ts";
 import { checkGroupPattern } from "../manifests/served-groups.ts";
-import { formatSkipped, type SkippedKind } from "../manifests/skipped.ts";
+import { formatSkipped, type SkippedKind, serveFlagsFor } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { closestTo } from "../model/suggest.ts";
@@ -70,7 +71,13 @@ export async function readInput(
   const sources = await resolveSharedNames(read.sources, readRecords, options.operator?.namespace);
   const parsed = parseSources(sources);
   const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
-  const catalogue = await catalogueFor(objects, custom);
+  const catalogue = await catalogueFor(objects, custom, {
+    patterns: options.serve ?? [],
+    namespace: options.operator?.namespace,
+    // A plugin's kind may have the same name as one of Crossplane's.
+    readStored: async () =>
+      new Set((await readRecords()).flatMap(({ address, manifest }) => (candidateOf(manifest) ? address : []))),
+  });
   checkServedGroups(options, catalogue);
   const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
   const settings = {
@@ -106,7 +113,10 @@ export async function readInput(
 
   const skipped = loaded.skippedKinds.map(formatSkipped);
   log.skippedKinds?.(loaded.skippedKinds);
-  if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.`);
+  const flags = serveFlagsFor(loaded.skippedKinds);
+  const howToServe = flags && ` To serve Crossplane's AWS kinds among them, pass ${flags}`;
+  if (skipped.length > 0)
+    log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.${howToServe}`);
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const hint = loaded.skipped.has("Kustomization")
     ? ' If some are patches, pipe "kustomize build" into -f - instead.'

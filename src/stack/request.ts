@@ -1,8 +1,8 @@
 import type { ApplyRequest } from "../engine/apply.ts";
 import { adoptionsOf } from "../engine/lifecycle/adoption-request.ts";
 import type { PlanRequest } from "../engine/plan.ts";
+import type { Loaded } from "../manifests/load.ts";
 import { resolvePatterns } from "../model/address.ts";
-import type { Resource } from "../model/resource.ts";
 import type { StoreReader } from "../model/store.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
 import type { Settings } from "./settings.ts";
@@ -34,12 +34,14 @@ function stateFlagsOf({ state, sandbox, profile, endpointUrl }: Settings): strin
 
 /** What the flags of `plan` and `apply` ask for. */
 export async function requestOf(
-  resources: readonly Resource[],
+  { resources, skippedAddresses }: Pick<Loaded, "resources" | "skippedAddresses">,
   store: StoreReader,
   options: Settings,
 ): Promise<ApplyRequest & PlanRequest> {
   const declared = resources.map(({ address }) => address);
   const remove = new Set(options.prune ? (await store.list()).map(({ record }) => record.address) : []);
+  // Another run may have added one of them since the manifests were read.
+  for (const address of skippedAddresses) remove.delete(address);
   const known = [...new Set([...declared, ...remove])];
   return {
     resources,

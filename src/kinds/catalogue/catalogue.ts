@@ -28,7 +28,7 @@ export function dialectsOf(definition: Definition): readonly Dialect[] {
   const known = completed.get(definition);
   if (known) return known;
   const { name, description, references, nestedReferences, defaultToExternalName } = definition;
-  const { connectionDetails, exclusivePaths, secretFields, readsSecrets } = definition;
+  const { connectionDetails, exclusivePaths, secretFields, readsSecrets, refusal } = definition;
   const outputs = outputShapeOf(definition);
   const shared = {
     description,
@@ -39,6 +39,7 @@ export function dialectsOf(definition: Definition): readonly Dialect[] {
     exclusivePaths,
     secretFields,
     readsSecrets,
+    refusal,
     outputs,
   };
   const dialects = definition.dialects.map((dialect) => {
@@ -50,6 +51,14 @@ export function dialectsOf(definition: Definition): readonly Dialect[] {
   return dialects;
 }
 
+export function refuseSameName(kind: KindNames, others: readonly KindNames[]): void {
+  const other = others.find(({ name }) => name === kind.name);
+  if (other)
+    throw new UserError(
+      `Two kinds would have the address ${kind.name}: that of ${kind.apiVersions[0]} and that of ${other.apiVersions[0]}. Rename one.`,
+    );
+}
+
 /** `index` lists every built-in kind, and `loaded` has the definitions of those that manifests may use. */
 export function catalogueOf(
   index: readonly KindNames[],
@@ -58,11 +67,7 @@ export function catalogueOf(
 ): Catalogue {
   const all = [...index];
   for (const plugin of plugins.flatMap(namesOf)) {
-    const other = all.find(({ name }) => name === plugin.name);
-    if (other)
-      throw new UserError(
-        `Two kinds would have the address ${plugin.name}: that of ${plugin.apiVersions[0]} and that of ${other.apiVersions[0]}. Rename one.`,
-      );
+    refuseSameName(plugin, all);
     all.push(plugin);
   }
   return {

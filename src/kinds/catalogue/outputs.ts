@@ -39,6 +39,8 @@ function shapeOf({ type, properties, items, additionalProperties }: SchemaNode):
   return type === "boolean" || type === "number" || type === "integer" ? SINGLE_VALUE : ANY_OUTPUT;
 }
 
+export const shapeOfOutputs = (outputs: Outputs): OutputShape => mappingShape(shapesOf(outputs));
+
 /** What `validate` checks a `${ref:…}` against. */
 export function outputShapeOf(definition: Definition): Dialect["outputs"] {
   if (!definition.outputs) return undefined;

@@ -12,6 +12,8 @@ export const TEST_SUITES: Readonly<Record<TestSuite, string>> = {
   simulation: "random edits, faults and outside changes, on the sandbox",
   dynalite: "created, changed and destroyed on dynalite",
   moto: "created and destroyed on moto",
+  "moto-life-cycle": "created, quiet, changed by an outsider, adopted and deleted on moto",
+  "moto-kills": "killed at every write on moto, and then finished without a duplicate",
   opentofu: "modules applied and destroyed by OpenTofu itself",
   aws: "run against AWS itself",
 };
@@ -27,9 +29,10 @@ export interface FieldSummary {
   readonly refersTo?: readonly string[];
 }
 
-export interface KindSummary extends Pick<Definition, "name" | "description" | "backEnd" | "testedBy" | "calls"> {
+export interface KindSummary
+  extends Pick<Definition, "name" | "description" | "backEnd" | "terraformType" | "refusal" | "testedBy" | "calls"> {
   readonly versions: readonly { readonly apiVersion: string; readonly kind: string; readonly scope: string }[];
-  /** Those of `forProvider`, in evenkeel's own group. */
+  /** Those of `forProvider`, in the first of the versions. */
   readonly fields: readonly FieldSummary[];
   /** Those of `status.atProvider`. Null for a plugin, which does not declare them. */
   readonly outputs: readonly FieldSummary[] | null;
@@ -46,9 +49,16 @@ type TargetsOf = (path: string) => readonly ReferenceTarget[] | undefined;
 
 function flatten(node: SchemaNode, prefix: string, targetsOf: TargetsOf): FieldSummary[] {
   if (node.items) return flatten(node.items, `${prefix}[]`, targetsOf);
+  const pathOf = (name: string): string => (prefix ? `${prefix}.${name}` : name);
+  const referring = Object.keys(node.properties ?? {}).flatMap((name) =>
+    (targetsOf(pathOf(name)) ?? []).flatMap(({ via }) => [
+      via?.ref ?? `${name}Ref`,
+      via?.selector ?? `${name}Selector`,
+    ]),
+  );
   return Object.entries(node.properties ?? {}).flatMap(([name, child]): FieldSummary[] => {
-    const path = prefix ? `${prefix}.${name}` : name;
-    if (/(Ref|Selector)$/.test(name) && targetsOf(path.replace(/(Ref|Selector)$/, ""))) return [];
+    const path = pathOf(name);
+    if (referring.includes(name)) return [];
     const { enum: values } = child.items ?? child;
     const field: FieldSummary = {
       path,
@@ -63,7 +73,7 @@ function flatten(node: SchemaNode, prefix: string, targetsOf: TargetsOf): FieldS
 }
 
 export function summaryOf(definition: Definition): KindSummary {
-  const { name, description, backEnd, testedBy, dialects, references, calls } = definition;
+  const { name, description, backEnd, terraformType, refusal, testedBy, dialects, references, calls } = definition;
   const fields = fieldSchemaOf(definition);
   const outputs = outputsOf(definition, fields);
   const fromOutputs = ["id", "arn"].flatMap((key) => (outputs[key] ? [[key, outputs[key].description]] : []));
@@ -71,6 +81,8 @@ export function summaryOf(definition: Definition): KindSummary {
     name,
     description,
     backEnd,
+    ...(terraformType !== undefined && { terraformType }),
+    ...(refusal !== undefined && { refusal }),
     testedBy,
     versions: dialects.map(({ apiVersion, kind, family }) => ({
       apiVersion,

@@ -50,16 +50,17 @@ export function upjetDialects<Spec, Parameters>({
   ];
 }
 
-/** A reference to a kind that evenkeel does not serve, unless the field has its own value or may go without. */
+/** A reference to a kind that is not served, unless the field has its own value or may go without. */
 export function unservedReference(field: string, kind: string, { value, ref, selector }: Referring): Reference[] {
   const given = ref ?? selector;
   if (value !== undefined || !given || given.policy?.resolution === "Optional") return [];
-  return [{ field, target: ref ? `${kind}/${ref.name}` : `a ${kind} chosen by labels` }];
+  return [{ field, kind, target: ref ? `${kind}/${ref.name}` : `a ${kind} chosen by labels` }];
 }
 
-export function unresolvedProblem({ field, target }: Reference): Problem {
+export function unresolvedProblem({ field, target, kind }: Reference): Problem {
   const orRead = ", or see status.notes. The operator reads only the groups in the chart's value readGroups";
-  const remedy = `Set ${field} itself${worded({ cli: "", cluster: orRead })}.`;
+  const orServe = kind === undefined ? "" : `, or have evenkeel manage that object with --serve ${kind}`;
+  const remedy = `Set ${field} itself${worded({ cli: orServe, cluster: orRead })}.`;
   return { cause: `${field} is to come from ${target}, which has no value here`, remedy };
 }
 

@@ -73,20 +73,30 @@ export class ObjectSources extends ConfigSources {
   }
 
   override text(kind: KeyHolder, ref: KeyRef): string | undefined {
-    const key = holderKeyOf(kind, ref);
-    if (this.#isFirstRead(key)) {
-      const { content, refusal, arriving } = this.#watcher.watch(kind, ref);
-      if (content) this.addHolder(kind, content);
-      else if (refusal !== undefined) this.refusal = `The operator cannot read that ${key}. ${refusal}`;
-      if (arriving) this.arriving.push(arriving);
-    }
+    this.#copyHolder(kind, ref);
     const text = super.text(kind, ref);
     this.lacksKey ||= text === undefined;
     return text;
   }
 
+  override keysOf(ref: Omit<KeyRef, "key">): string[] | undefined {
+    this.#copyHolder("Secret", { ...ref, key: "" });
+    const keys = super.keysOf(ref);
+    this.lacksKey ||= keys === undefined;
+    return keys;
+  }
+
   withRefusal(message: string): string {
     return this.refusal === undefined ? message : `${message} ${this.refusal}`;
+  }
+
+  #copyHolder(kind: KeyHolder, ref: KeyRef): void {
+    const key = holderKeyOf(kind, ref);
+    if (!this.#isFirstRead(key)) return;
+    const { content, refusal, arriving } = this.#watcher.watch(kind, ref);
+    if (content) this.addHolder(kind, content);
+    else if (refusal !== undefined) this.refusal = `The operator cannot read that ${key}. ${refusal}`;
+    if (arriving) this.arriving.push(arriving);
   }
 
   #copyConfigs(name: string, namespace: string | undefined): void {

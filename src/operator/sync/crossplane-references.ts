@@ -49,7 +49,11 @@ function search(reader: ReferenceReader, reference: SkippedReference): Answer {
   const query = queryOf(reference);
   if (!query) return { reason: "its matchLabels are not valid labels" };
 
-  const apis = READABLE_KINDS.filter((api) => api.target.kind === target.kind && (namespace || !api.namespaced));
+  const apis = READABLE_KINDS.filter(
+    (api) => api.target.kind === target.kind && api.target.output === target.output && (namespace || !api.namespaced),
+  );
+  if (apis.length === 0 || target.via?.isList)
+    return { reason: `it leads to no ${target.kind} that the operator serves. Name that kind's group with --serve` };
   const controller = !ref && selector?.matchControllerRef ? (from.controller ?? "") : undefined;
   const results = apis
     .filter(({ group }) => reader.readGroups.includes(group))

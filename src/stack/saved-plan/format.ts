@@ -21,6 +21,7 @@ export interface PlanInputs {
   readonly files: readonly string[];
   readonly plugins?: readonly string[];
   readonly exclude?: readonly string[];
+  readonly serve?: readonly string[];
   readonly prune?: boolean;
   readonly adopt?: readonly string[];
 }
@@ -81,6 +82,7 @@ export const savedPlanSchema: z.ZodType<SavedPlan> = z.strictObject({
     files: texts,
     plugins: texts.optional(),
     exclude: texts.optional(),
+    serve: texts.optional(),
     prune: z.boolean().optional(),
     adopt: texts.optional(),
   }),

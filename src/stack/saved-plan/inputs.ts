@@ -20,18 +20,20 @@ export function inputsOf(options: Settings): PlanInputs {
     plugins: plugin?.map(portable),
     // The apply reads the project file for itself.
     exclude: (options.project?.flags ?? options).exclude,
+    serve: (options.project?.flags ?? options).serve,
     prune,
     adopt,
   };
 }
 
 /** As a person would type them. */
-export function flagsOf({ files, plugins = [], exclude = [], prune, adopt = [] }: PlanInputs): string {
+export function flagsOf({ files, plugins = [], exclude = [], serve = [], prune, adopt = [] }: PlanInputs): string {
   const each = (flag: string, values: readonly string[]): string[] => values.map((value) => `${flag} ${quoted(value)}`);
   return [
     ...each("-f", files),
     ...each("--plugin", plugins),
     ...each("--exclude", exclude),
+    ...each("--serve", serve),
     ...(prune ? ["--prune"] : []),
     ...each("--adopt", adopt),
   ].join(" ");
@@ -55,7 +57,7 @@ function refusal({ plan }: Settings, { inputs }: SavedPlan, source: string): Use
 
 /** The settings, with the plan's manifests and the flags that chose among them. */
 export function withInputsOf<Given extends Settings>(saved: SavedPlan, options: Given): Given {
-  const { files, plugins = [], exclude = [], prune, adopt = [] } = saved.inputs;
+  const { files, plugins = [], exclude = [], serve = [], prune, adopt = [] } = saved.inputs;
   const obstacle =
     files.length === 0
       ? "input that is in no file"
@@ -67,6 +69,7 @@ export function withInputsOf<Given extends Settings>(saved: SavedPlan, options: 
     ...options,
     file: files,
     exclude: [...(options.exclude ?? []), ...exclude],
+    serve: [...(options.serve ?? []), ...serve],
     prune: options.prune ?? prune,
     adopt: options.adopt ?? adopt,
   };

@@ -16,9 +16,10 @@ import { warningsOf } from "./warnings.ts";
 /** Plans, and saves the plan if the settings say where. A plan that was stopped is not saved. */
 export async function planAndSave(
   { runtime, store, options }: Session<StoreReader>,
-  { resources, configSources }: Loaded,
+  loaded: Loaded,
 ): Promise<StackPlan & { readonly warnings?: readonly string[] }> {
-  const request = await requestOf(resources, store, options);
+  const { resources, configSources } = loaded;
+  const request = await requestOf(loaded, store, options);
   if (options.out === undefined) return plan(runtime, store, request);
   checkDestination(options.out);
   const { reviewed, ...planned } = await planForReview(runtime, store, request);
@@ -56,10 +57,10 @@ export async function readApplyInput<Given extends Settings>(
 /** What the settings ask for, confined to the saved plan if there is one. */
 export async function applyRequestOf(
   { store, options }: Session,
-  { resources, configSources, exports }: Loaded & Partial<Input>,
+  loaded: Loaded & Partial<Input>,
   saved: SavedPlan | undefined,
 ): Promise<Request> {
   // The state may have been replaced while this run waited for its lock.
-  if (saved) await checkTarget(saved, options, configSources, store);
-  return { ...(await requestOf(resources, store, options)), exports, reviewed: saved };
+  if (saved) await checkTarget(saved, options, loaded.configSources, store);
+  return { ...(await requestOf(loaded, store, options)), exports: loaded.exports, reviewed: saved };
 }
