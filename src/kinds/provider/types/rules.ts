@@ -31,6 +31,8 @@ export interface TypeRules {
   locate(declared: JsonObject, externalName: string | undefined, place: Place): JsonObject | undefined;
   /** The same for a resource that a search has found, by its ARN or its EC2 id. Each is tried until a read confirms one. */
   locateFound(arn: string): readonly JsonObject[];
+  /** For a type that can also be read by its name: the attribute that then holds its true id. */
+  readonly idAttribute?: string;
   /** As Crossplane would write it. */
   externalNameOf(state: JsonObject): string;
   /** The attribute that tells a resource from an earlier one of the same name. */
