@@ -1,7 +1,7 @@
 // Writes what each type's create calls first, and how it composes its id, by running the provider offline.
 // Usage: jiti scripts/provider/write-creates.ts PATH/TO/provider-upjet-aws PATH/TO/PROVIDER PATH/TO/botocore/data
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,6 +11,7 @@ import { modelsIn } from "./api-models.ts";
 import { type Probe, Prober } from "./probe/prober.ts";
 import { writeTable } from "./table-file.ts";
 
+const TABLE = "src/kinds/provider/types/generated/creates.json";
 /** A create that takes longer is sleeping, so the next one starts beside it. */
 const QUICK_CREATE = 150;
 
@@ -56,7 +57,11 @@ const full = await probeAll(
   true,
 );
 await prober.stop();
+// A busy machine makes some creates run out of time, so what an earlier run found is kept. For a new version of the
+// provider, delete the table and run this until it no longer changes.
+const earlier: Record<string, CreateFacts> = existsSync(TABLE) ? JSON.parse(readFileSync(TABLE, "utf8")) : {};
+const found = (facts: CreateFacts): CreateFacts => JSON.parse(JSON.stringify(facts));
 writeTable(
-  "src/kinds/provider/types/generated/creates.json",
-  [...least].map(([type, probe]) => [type, factsOf(probe, full.get(type))]),
+  TABLE,
+  [...least].map(([type, probe]) => [type, { ...earlier[type], ...found(factsOf(probe, full.get(type))) }]),
 );

@@ -12,7 +12,7 @@ const LEFT_OUT = /Token$|Marker$|Error|Fail|Unsuccessful|Unprocessed|^position$/
 
 type Value = string | number | boolean | readonly [string, Value][] | { readonly item: string; readonly value: Value };
 
-function valueOf(model: Model, name: string, { shape }: Member, depth: number): Value | undefined {
+function madeUp(model: Model, name: string, { shape }: Member, depth: number): Value | undefined {
   const { type, members = {}, member, enum: choices, union } = model.shapes[shape] ?? { type: "" };
   if (LEFT_OUT.test(name) || union || depth > DEEPEST) return undefined;
   if (type === "string")
@@ -20,12 +20,12 @@ function valueOf(model: Model, name: string, { shape }: Member, depth: number): 
   if (type === "integer" || type === "long") return REPLY_NUMBER;
   if (type === "boolean") return name === "Return" || undefined;
   if (member) {
-    const value = valueOf(model, name, member, depth + 1);
+    const value = madeUp(model, name, member, depth + 1);
     return value === undefined ? undefined : { item: member.locationName ?? "member", value };
   }
   if (type !== "structure") return undefined;
   return Object.entries(members).flatMap(([key, inner]): [string, Value][] => {
-    const value = inner.location ? undefined : valueOf(model, key, inner, depth + 1);
+    const value = inner.location ? undefined : madeUp(model, key, inner, depth + 1);
     return value === undefined ? [] : [[inner.locationName ?? key, value]];
   });
 }
@@ -48,7 +48,7 @@ export function madeUpReply(model: Model | undefined, { action, request, isRest 
   const output = model?.operations[action]?.output;
   if (!model || !output) return reply("");
   const { members = {}, payload = "" } = model.shapes[output.shape] ?? {};
-  const value = valueOf(model, action.toLowerCase().slice(0, 3), members[payload] ?? output, 0) ?? [];
+  const value = madeUp(model, action.toLowerCase().slice(0, 3), members[payload] ?? output, 0) ?? [];
   const { protocol } = model.metadata;
   if (protocol === "ec2" || protocol === "rest-xml") return reply(xmlOf(`${action}Response`, value));
   const isQuery = !isRest && request.headers["x-amz-target"] === undefined;

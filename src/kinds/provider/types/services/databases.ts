@@ -82,7 +82,10 @@ export const DATABASES: IrregularTypes = {
   aws_rds_global_cluster: { connectionDetails: published("endpoint") },
   aws_rds_instance_state: { key: "{identifier}", externalName: "{identifier}", isDefault: isAt("state", "available") },
 
-  aws_docdb_cluster: { connectionDetails: published("endpoint", "arn", "password=master_password") },
+  aws_docdb_cluster: {
+    createAction: "rds:CreateDBCluster",
+    connectionDetails: published("endpoint", "arn", "password=master_password"),
+  },
   aws_docdb_cluster_parameter_group: PARAMETER_GROUP,
   aws_docdb_global_cluster: { id: "{global_cluster_identifier}" },
   aws_neptune_cluster_parameter_group: PARAMETER_GROUP,
