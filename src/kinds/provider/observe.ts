@@ -1,5 +1,5 @@
-import { MINUTE } from "../../model/clock.ts";
 import type { Evidence } from "../../model/evidence.ts";
+import { PROPAGATION_TIME } from "../../model/failure.ts";
 import { type Observation, type ObserveRequest, OWNER_TAG } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
 import type { Instance } from "../../tfplugin/client.ts";
@@ -33,13 +33,13 @@ type Request = ObserveRequest<ProviderSpec, Live>;
 
 interface Reading extends Live {
   readonly certain?: boolean;
+  /** True if it was not found, and a later read can be certain. */
+  readonly mayStillAppear?: boolean;
   readonly evidence?: Evidence;
   /** True if it was read from the manifest's values, and not from a stored state. */
   readonly isSeeded?: boolean;
 }
 
-/** After this long, a direct read or EC2's search that shows no sign of a write is believed. */
-const LONGEST_LAG = MINUTE;
 const STATUS_KEYS = ["status", "state"];
 const BUSY =
   /^(creating|modifying|updating|upgrading|deleting|rebooting|renaming|provisioning|resetting-.*|configuring-.*|(create|update|delete)_in_progress)$/i;
@@ -113,14 +113,17 @@ async function readByJournal(client: ResourceClient, request: Request, journal: 
   const locator =
     (await finder.locatorOf(request.externalName ?? spec.externalName)) ??
     (isAccepted ? await finder.locatorInJournal(journal) : undefined);
-  const isOld = client.aws.clock.now() > last.at + LONGEST_LAG;
   if (isAccepted && !locator && !removing) return { journal, certain: true };
   const instance = locator
     ? await finder.read(locator)
     : journal.ownerTag === undefined
       ? undefined
       : await finder.byOwnerTag(journal.ownerTag);
-  const certain = isOld && (locator !== undefined || (journal.ownerTag !== undefined && isEc2(client)));
+  const isConclusive = locator !== undefined || (journal.ownerTag !== undefined && isEc2(client));
+  const certain = isConclusive && client.aws.clock.now() > last.at + PROPAGATION_TIME;
+  // A create that has a name need not wait, since AWS would refuse a second one.
+  const mayRepeat = !isAccepted && !removing && client.rules.keyOf(spec.arguments) !== undefined;
+  if (!instance && isConclusive && !certain && !mayRepeat) return { mayStillAppear: true };
   if (isAccepted) return { instance, journal: instance && journal, certain };
   const create = { result: "unanswered", at: first.at, tagged: journal.ownerTag !== undefined } as const;
   return { instance: unlessDefault(client, instance), isRecovered: true, certain, evidence: { create } };
@@ -143,8 +146,9 @@ export async function observeResource(
   store: InstanceStore,
 ): Promise<Observation<Live>> {
   const { facts, rules, fields, names } = client;
-  const { certain, evidence, isSeeded, ...live } = await read(client, request, store);
+  const { certain, mayStillAppear, evidence, isSeeded, ...live } = await read(client, request, store);
   const { instance, journal, isRecovered } = live;
+  if (mayStillAppear) return { state: "pending", waitingFor: "an interrupted create to show in reads" };
   if (!instance) return { state: "absent", certain, creationContext: live };
 
   // A secret may not have been part of the one write that is known to have been made.
