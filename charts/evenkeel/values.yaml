@@ -26,9 +26,15 @@ namespaces: []
 # Rate limits belong to one operator, so split by AWS account. References stay within a shard.
 selector: ""
 
-# Groups of Crossplane's to serve in their provider's place, such as dynamodb.aws.upbound.io.
-# Give the same ones to `evenkeel crds --serve`. kinds.yaml lists them all.
+# Crossplane's groups or kinds to serve in their provider's place, such as iam.aws.upbound.io, buckets.s3.aws.upbound.io
+# or "*.aws.m.upbound.io". Give the same ones to `evenkeel crds --serve`. all-kinds.yaml lists them all.
+# A group that kinds.yaml lists stands for its native kinds alone. For the rest too, write "*.dynamodb.aws.upbound.io".
 serve: []
+
+# The path of terraform-provider-aws in the pod. Every kind that kinds.yaml does not list needs it. Leave this empty for an
+# image that is built with --target with-provider. Raise the memory limit too: it takes 400 MiB for each set of credentials
+# in use, and 200 MiB more when it first starts.
+awsProvider: ""
 
 # Groups of Crossplane's whose Keys or Roles a kmsKeyArnRef or roleArnRef may read, such as kms.aws.m.upbound.io.
 # The operator may only list and watch them. Every namespace can refer to a cluster-scoped one. kinds.yaml lists them all.

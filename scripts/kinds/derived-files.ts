@@ -1,5 +1,5 @@
 import type { Files } from "../typings/files.ts";
-import { chartKinds } from "./chart.ts";
+import { allChartKinds, chartKinds } from "./chart.ts";
 import { loadKindModules } from "./modules.ts";
 import { referencePages } from "./reference.ts";
 import { sourceFiles } from "./sources.ts";
@@ -11,6 +11,7 @@ export async function derivedFiles(): Promise<Files> {
   return {
     ...sourceFiles(modules),
     "charts/evenkeel/kinds.yaml": chartKinds(definitions),
+    "charts/evenkeel/all-kinds.yaml": await allChartKinds(definitions),
     ...referencePages(definitions),
   };
 }

@@ -7,7 +7,11 @@ export function addCrdsCommand(program: Command): void {
   program
     .command("crds")
     .description("print the CustomResourceDefinitions that the operator needs; offline")
-    .option("--serve <group>", "also define this group of Crossplane's, in its provider's place; repeatable", repeated)
+    .option(
+      "--serve <name>",
+      "also define this group or kind of Crossplane's, as for the operator; repeatable, takes *",
+      repeated,
+    )
     .addOption(pluginOption())
     .option("--json", "print them as a List in JSON")
     .addHelpText("after", "\nInstall or upgrade them:\n  evenkeel crds | kubectl apply --server-side -f -")

@@ -34,7 +34,11 @@ export function addOperatorCommand(program: Command): void {
       repeated(namespaceName(name), earlier),
     )
     .option("--selector <labels>", "only the objects with these labels, such as account=prod")
-    .option("--serve <group>", "serve a Crossplane group too, in its provider's place; repeatable", repeated)
+    .option(
+      "--serve <name>",
+      "serve this group or kind of Crossplane's too, in its provider's place; repeatable, takes *",
+      repeated,
+    )
     .option(
       "--read-group <group>",
       "let references read Crossplane's Keys or Roles in this group; repeatable",

@@ -7,6 +7,7 @@ import type { JsonObject } from "../model/json.ts";
 import type { Kind, Permissions } from "../model/kind.ts";
 import type { OutputShape } from "../model/outputs.ts";
 import type { ProviderPool } from "./provider/process/pool.ts";
+import type { ProviderKindFacts } from "./provider/spec.ts";
 import type { ImportSource } from "./shared/import/context.ts";
 import type { WorkspaceHost } from "./workspace/host.ts";
 
@@ -55,6 +56,8 @@ export interface Definition<Spec = unknown> {
   readonly backEnd: "native" | "Cloud Control" | "OpenTofu" | "Terraform provider" | "plugin";
   /** For a kind that terraform-provider-aws implements: `aws_iam_role`. */
   readonly terraformType?: string;
+  /** For such a kind: what is needed to ask the provider about it outside a run. */
+  readonly providerFacts?: ProviderKindFacts;
   /** Why evenkeel cannot serve the kind, if it cannot. An object of it is then an error. */
   readonly refusal?: string;
   readonly testedBy: readonly TestSuite[];

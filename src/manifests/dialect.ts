@@ -72,6 +72,8 @@ export interface Declaration<Parameters> {
   readonly config: ProviderConfig | undefined;
   readonly configSources: ConfigSources;
   readonly family: Family;
+  /** Whether the object is an operator's, so that its author may not read the files where evenkeel runs. */
+  readonly inCluster: boolean;
   /** Whether the policies allow creation, and so whether the declaration must be complete. */
   readonly mayCreate: boolean;
   readonly mayDelete: boolean;

@@ -5,12 +5,13 @@ import type { Resource } from "../model/resource.ts";
 import { DEPENDS_ON } from "./annotations.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { ConfigSources } from "./config-sources.ts";
-import type { Diagnostic } from "./diagnostic.ts";
+import type { Diagnostic, FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
 import { isNamespaced } from "./envelope.ts";
-import { candidateOf, isInGroup, isNamedBy } from "./opt-in.ts";
+import { candidateOf, isInGroup, isNamedBy, patternFor } from "./opt-in.ts";
 import { describeFile } from "./other-tools.ts";
+import { namePathOf, parameterReport } from "./parameter-report.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { recogniserOf } from "./recognise.ts";
 import { Directory } from "./references.ts";
@@ -42,6 +43,8 @@ export interface Loaded {
   readonly skippedAddresses: ReadonlySet<Address>;
   /** Why a resource can never have a value at a path, as far as that is known offline. */
   checkOutput(from: Address, path: string): string | undefined;
+  /** An error that is found later, in a resource's name or in a field below its `forProvider`. */
+  diagnose(address: Address, at: FieldPath | "name", message: string): Diagnostic[];
 }
 
 /** Kustomize lets this one file go without apiVersion and kind. */
@@ -92,6 +95,15 @@ function reportInto(found: Diagnostic[], document: Document): Report {
         );
     };
   return { error: reporter("error"), warn: reporter("warning") };
+}
+
+function diagnose(object: ParsedObject | undefined, at: FieldPath | "name", message: string): Diagnostic[] {
+  if (!object?.valid) return [];
+  const [{ envelope }, found] = [object.valid, [] as Diagnostic[]];
+  const report = reportInto(found, object.document);
+  if (at !== "name") parameterReport(envelope, object.dialect, report).error(at, message);
+  else report.error(namePathOf(envelope), message);
+  return found;
 }
 
 type ResourceNode = Resource & GraphNode;
@@ -190,7 +202,7 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
         else if (options.strict)
           report.error(
             other ? [] : ["kind"],
-            `evenkeel does not serve this ${what.foreign}. ${isServable ? `Pass --serve ${candidate.group}` : "Take it out"}, or drop --strict.`,
+            `evenkeel does not serve this ${what.foreign}. ${isServable ? `Pass --serve ${patternFor(candidate.group, what.foreign)}` : "Take it out"}, or drop --strict.`,
           );
       }
       if ("config" in what)
@@ -233,5 +245,6 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
     skippedKinds: skipped.sorted(),
     skippedAddresses,
     checkOutput: (from, path) => translator.checkOutput(from, path),
+    diagnose: (address, at, message) => diagnose(objects.get(address), at, message),
   };
 }

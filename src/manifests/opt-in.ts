@@ -28,9 +28,29 @@ export function candidateOf(object: unknown, namespace?: string): Candidate | un
   return { name, group, address: addressOf(name, asText(metadata.name), isNamespaced ? own : undefined) };
 }
 
-/** A pattern of `--serve` names an API group, or a kind such as `iam.Role` in both of its groups. */
+/** `--serve` could name these before they had provider-backed kinds. Their names go on meaning their native kinds alone. */
+const NATIVE_GROUP = /^(appautoscaling|cloudcontrol|dynamodb|organizations)\.aws\.(m\.)?upbound\.io$/;
+
+/** Whether a pattern matches a kind's group, or its name as kubectl takes it: `Role.iam.aws.upbound.io`. */
+export function matchesKind(
+  pattern: string,
+  { group, kind, plural = kind }: { readonly group: string; readonly kind: string; readonly plural?: string },
+): boolean {
+  const names = [group, `${kind}.${group}`, `${plural}.${group}`];
+  return names.some((name) => matchesWildcards(pattern.toLowerCase(), name.toLowerCase()));
+}
+
+export const isNativeOnly = (pattern: string): boolean => NATIVE_GROUP.test(pattern.toLowerCase());
+
+/** What `--serve` takes in order to serve a provider-backed kind: its group, where that is enough. */
+export const patternFor = (group: string, kind: string): string => (isNativeOnly(group) ? `${kind}.${group}` : group);
+
+/** For a provider-backed kind. On the command line, a pattern may also name it in both of its groups, as `iam.Role`. */
 export function isNamedBy(patterns: readonly string[], { name, group }: Omit<Candidate, "address">): boolean {
-  return patterns.some((pattern) => matchesWildcards(pattern, group) || matchesWildcards(pattern, name));
+  const kind = name.slice(name.indexOf(".") + 1);
+  return patterns.some(
+    (pattern) => !isNativeOnly(pattern) && (matchesKind(pattern, { group, kind }) || matchesWildcards(pattern, name)),
+  );
 }
 
 /** What the state holds is served whatever the patterns say, since `--prune` would remove it if it were skipped. */

@@ -19,6 +19,11 @@ export function parameterPath({ spec }: Envelope, path: FieldPath): FieldPath {
   ];
 }
 
+/** Where the resource's name comes from. */
+export function namePathOf({ metadata }: Envelope): FieldPath {
+  return metadata.annotations?.[EXTERNAL_NAME] ? ["metadata", "annotations", EXTERNAL_NAME] : ["metadata", "name"];
+}
+
 /** For a field that the manifest does not have, the reference, selector or annotation that supplies its value. */
 function originOf(envelope: Envelope, { defaultToExternalName = [] }: Dialect, path: FieldPath): FieldPath | undefined {
   const isWritten = (at: FieldPath): boolean => has(envelope, parameterPath(envelope, at));

@@ -2,7 +2,7 @@ import { matchesWildcards } from "../model/address.ts";
 import { groupOf } from "../model/resource.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { Catalogue } from "./catalogue.ts";
-import { isUpjetGroup } from "./opt-in.ts";
+import { isUpjetGroup, matchesKind } from "./opt-in.ts";
 
 const MOST_GROUPS = 40;
 const UPJET_GROUPS =
@@ -30,8 +30,13 @@ export function describeUnservable(group: string, known: readonly string[]): str
 /** What is wrong with a pattern that matches no group or kind. Accepted, it would start to manage more after some upgrade. */
 export function checkGroupPattern(pattern: string, catalogue: Catalogue): string | undefined {
   const groups = servableGroupsOf(catalogue);
-  const kinds = [...catalogue.index, ...(catalogue.optIn?.kinds ?? [])].map(({ name }) => name);
+  const all = [...catalogue.index, ...(catalogue.optIn?.kinds ?? [])];
+  const kinds = all.map(({ name }) => name);
   if ([...groups, ...kinds].some((one) => matchesWildcards(pattern, one))) return undefined;
+  if (
+    all.some(({ kind, apiVersions }) => apiVersions.some((one) => matchesKind(pattern, { group: groupOf(one), kind })))
+  )
+    return undefined;
   const isKind = /^\w+\.\w+$/.test(pattern);
   const meant = groups.some((group) => group.startsWith(`${pattern}.`))
     ? `${pattern}.*`

@@ -1,10 +1,12 @@
+import { patternFor } from "./opt-in.ts";
+
 /** The objects of one kind that evenkeel does not serve. Programs depend on these names. */
 export interface SkippedKind {
   /** Empty for Kubernetes's core group, and for what is no Kubernetes object. */
   readonly group: string;
   readonly kind: string;
   readonly count: number;
-  /** True if `--serve` with its group would serve it. */
+  /** True if `--serve` would serve it. */
   readonly servable?: true;
 }
 
@@ -34,7 +36,7 @@ export class SkippedKinds {
 
 /** The flags that would serve those that can be. Empty if there are none. */
 export function serveFlagsFor(kinds: readonly SkippedKind[]): string {
-  const groups = new Set(kinds.filter(({ servable }) => servable).map(({ group }) => group));
+  const groups = new Set(kinds.filter(({ servable }) => servable).map(({ group, kind }) => patternFor(group, kind)));
   return [...groups]
     .sort()
     .map((group) => `--serve ${group}`)

@@ -15,7 +15,7 @@ import { readExclusivePaths } from "./exclusive.ts";
 import { chooseAmong, ReferenceFiller, type ReferenceOptions } from "./fill-references.ts";
 import { fillGaps } from "./init-provider.ts";
 import { InputCollector } from "./inputs.ts";
-import { parameterPath, parameterReport } from "./parameter-report.ts";
+import { namePathOf, parameterPath, parameterReport } from "./parameter-report.ts";
 import type { ParsedObject } from "./parse-object.ts";
 import { type Directory, type Referring, referringIn } from "./references.ts";
 import { pairedReports, SecretCollector, type SecretOptions } from "./secrets.ts";
@@ -160,11 +160,11 @@ export class Translator {
       objectName: metadata.name,
       address,
       family: dialect.family,
+      inCluster,
       mayDelete: controls.policies.delete,
       mayCreate: controls.policies.create,
       report: parameters,
-      reportName: (message) =>
-        report.error(externalName ? ["metadata", "annotations", EXTERNAL_NAME] : ["metadata", "name"], message),
+      reportName: (message) => report.error(namePathOf(envelope), message),
       follow: (field) => {
         const choice = choose(field);
         if (typeof choice !== "object") return choice;

@@ -40,6 +40,7 @@ export class Leader {
   readonly #recordWatch: RecordWatch;
   readonly #reconciler: Reconciler;
   readonly #publisher: Publisher;
+  readonly #deletionLimit: DeletionLimit;
   readonly #lastInSync = new Map<Address, number>();
   /** True once the first batch, which has all the objects, has reached the engine. */
   #hasLoaded = false;
@@ -80,7 +81,7 @@ export class Leader {
       poll: settings.poll,
       spread: true,
       multiTenant: true,
-      consentOf: (job) => deletionLimit.consentOf(job),
+      consentOf: (job) => this.#deletionLimit.consentOf(job),
       onEvent: (event) => this.#onEvent(event),
       onConnection: (address, found, chosen) => {
         const secret = secretContentOf(found, chosen);
@@ -108,7 +109,7 @@ export class Leader {
       objectAt: (address) => primaryOf(cache.at(objectAddressOf(address)), shard.state.get(objectAddressOf(address))),
       dispositionOf: (object) => this.#reconciler.dispositionOf(object),
     };
-    const deletionLimit = new DeletionLimit(this.#context);
+    this.#deletionLimit = new DeletionLimit(this.#context);
     this.#publisher = new Publisher(this.#context);
     this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
     this.#reconciler = new Reconciler(this.#context, {
@@ -251,6 +252,7 @@ export class Leader {
       this.#reconciler.noteOutcome(address);
       this.#publisher.request(object);
     } else if (event.type === "wrote") {
+      if (event.effect === "delete" && event.write.error === undefined) this.#deletionLimit.noteDeletion(object);
       const lastInSync = this.#lastInSync.get(address);
       this.#lastInSync.delete(address);
       if (lastInSync !== undefined) metrics.noteDrift(object, lastInSync);

@@ -3,6 +3,7 @@ import { resolvePatterns } from "../model/address.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { UserError } from "../model/user-error.ts";
+import { requireProvider } from "./provider/require.ts";
 import type { Session } from "./session.ts";
 import { stateNameOf } from "./settings.ts";
 
@@ -42,6 +43,11 @@ export async function destructionOf(
   const remove =
     patterns.length > 0 ? resolvePatterns(patterns, stored, `in the state ${stateNameOf(options)}`) : new Set(stored);
   const request = { resources: [], remove, retryNow: options.retryNow };
+  await requireProvider(
+    options,
+    [],
+    records.filter(({ address }) => remove.has(address)),
+  );
   // Someone who gives a digest means that loss and no other. The project file's are there for other runs.
   if ((options.project?.flags ?? options).approve?.size) return { ...request, approvals: options.approve };
   // The command itself is the consent, for what it names and for the parts of that.

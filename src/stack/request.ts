@@ -5,6 +5,7 @@ import type { Loaded } from "../manifests/load.ts";
 import { resolvePatterns } from "../model/address.ts";
 import type { StoreReader } from "../model/store.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
+import { requireProvider } from "./provider/require.ts";
 import type { Settings } from "./settings.ts";
 
 /** For a person to paste into a POSIX shell. */
@@ -39,9 +40,16 @@ export async function requestOf(
   options: Settings,
 ): Promise<ApplyRequest & PlanRequest> {
   const declared = resources.map(({ address }) => address);
-  const remove = new Set(options.prune ? (await store.list()).map(({ record }) => record.address) : []);
+  const records = options.prune ? (await store.list()).map(({ record }) => record) : [];
+  const remove = new Set(records.map(({ address }) => address));
   // Another run may have added one of them since the manifests were read.
   for (const address of skippedAddresses) remove.delete(address);
+  const kept = new Set(declared);
+  await requireProvider(
+    options,
+    resources,
+    records.filter(({ address }) => remove.has(address) && !kept.has(address)),
+  );
   const known = [...new Set([...declared, ...remove])];
   return {
     resources,

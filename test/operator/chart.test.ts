@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { catalogue } from "../../src/kinds/registry.ts";
 import { crdsOf } from "../../src/operator/crds/crds.ts";
+import { loadServed } from "../../src/operator/crds/load-served.ts";
 import { READABLE_KINDS } from "../../src/operator/crds/readable.ts";
 import { crdNameOf, groupsOf, servedOf } from "../../src/operator/crds/served.ts";
 import { eventually } from "../support/cli.ts";
@@ -14,6 +15,7 @@ import { Cluster, prefix } from "./cluster.ts";
 const CHART = fileURLToPath(new URL("../../charts/evenkeel", import.meta.url));
 const GROUPS = groupsOf([...catalogue.dialects, ...catalogue.configs]);
 const CROSSPLANES = GROUPS.filter((group) => !group.endsWith(".evenkeel.dev"));
+const ROOMY = { limits: { memory: "1536Mi" } };
 const chartFile = (name) => load(readFileSync(join(CHART, name), "utf8"));
 
 /** One line for each verb on each resource. `*` is the whole cluster. */
@@ -34,8 +36,8 @@ function grantedBy(objects) {
   return granted.sort();
 }
 
-function neededFor({ serve = [], readGroups = [], namespaces, workspaces }) {
-  const { managed, configs, defined } = servedOf(catalogue, serve);
+async function neededFor({ serve = [], readGroups = [], namespaces, workspaces }) {
+  const { managed, configs, defined } = await loadServed([], serve);
   const watched = namespaces ?? ["*"];
   return [
     ...managed.flatMap(({ group, plural, namespaced }) =>
@@ -112,10 +114,12 @@ describe.skipIf(!prefix)("the chart", () => {
     { serve: ["dynamodb.aws.upbound.io"] },
     { serve: ["dynamodb.aws.m.upbound.io", "database.aws.crossplane.io"], namespaces: ["shop"] },
     { serve: CROSSPLANES },
+    { serve: ["iam.aws.upbound.io", "Role.iam.aws.upbound.io", "tables.dynamodb.aws.upbound.io"], resources: ROOMY },
+    { serve: ["*.dynamodb.aws.m.upbound.io", "Bucket*.s3.aws.m.upbound.io"], namespaces: ["shop"], resources: ROOMY },
     { readGroups: ["kms.aws.m.upbound.io", "iam.aws.upbound.io"], namespaces: ["shop"] },
     { serve: CROSSPLANES, namespaces: ["shop", "ops"], workspaces: { enabled: true } },
   ])("grants exactly what the operator needs with %j", async (values) => {
-    expect(grantedBy(await render(values))).toEqual(neededFor(values));
+    expect(grantedBy(await render(values))).toEqual(await neededFor(values));
   });
 
   it("grants a plugin's kinds the same, and adds extra rules", async () => {
@@ -126,7 +130,7 @@ describe.skipIf(!prefix)("the chart", () => {
         extraRules: [{ apiGroups: [""], resources: ["services"], verbs: ["get"] }],
       }),
     );
-    const usual = neededFor({ namespaces: ["shop"] });
+    const usual = await neededFor({ namespaces: ["shop"] });
     expect(granted.filter((line) => !usual.includes(line))).toEqual([
       "* get customresourcedefinitions.apiextensions.k8s.io queues.queues.example.com",
       "shop get services.",
@@ -145,11 +149,12 @@ describe.skipIf(!prefix)("the chart", () => {
       workspaces: { enabled: true },
       poll: "1h30m",
       stack: "prod",
+      awsProvider: "/opt/aws",
       extraArgs: ["--parallel", "4"],
     });
     expect(pod.containers[0].args.join(" ")).toBe(
       "operator --listen 0.0.0.0:8080 --operator-namespace ops --namespace shop --namespace bank " +
-        "--selector account=prod --serve tf.m.upbound.io --workspaces --poll 1h30m --deletion-brake 5/10m " +
+        "--selector account=prod --serve tf.m.upbound.io --aws-provider /opt/aws --workspaces --poll 1h30m --deletion-brake 5/10m " +
         "--stack prod --parallel 4",
     );
     expect(pod.terminationGracePeriodSeconds).toBe(1800);
@@ -192,7 +197,8 @@ describe.skipIf(!prefix)("the chart", () => {
     [{ poll: "often" }, "poll"],
     [{ caBundle: { configMap: "a", secret: "b" } }, "not both"],
     [{ deletionBrake: "5" }, "deletionBrake"],
-    [{ serve: ["s3.aws.upbound.io"] }, 'cannot serve "s3.aws.upbound.io"'],
+    [{ serve: ["s4.aws.upbound.io"] }, 'cannot serve "s4.aws.upbound.io"'],
+    [{ serve: ["s3.aws.upbound.io"] }, "resources.limits.memory"],
   ])("refuses %j", async ([values, words]) => {
     await expect(render(values)).rejects.toThrow(new RegExp(`Error:.*${words}`, "s"));
   });

@@ -1,5 +1,7 @@
 import { Accounts } from "../../src/aws/accounts.ts";
 import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
+import { kindsOnDemand } from "../../src/kinds/catalogue/on-demand.ts";
+import { type PoolOptions, ProviderPool } from "../../src/kinds/provider/process/pool.ts";
 import { catalogueWith, createKinds } from "../../src/kinds/registry.ts";
 import type { RateLimit } from "../../src/model/api.ts";
 import { MINUTE, SECOND, VirtualClock } from "../../src/model/clock.ts";
@@ -29,6 +31,8 @@ export interface Manifest {
 
 interface Options {
   readonly serve?: string[];
+  /** For provider-backed kinds: what `loadServed` gives, the provider, and an emulator in place of the sandbox. */
+  readonly provider?: PoolOptions & { readonly served: Served; readonly endpointUrl: string };
   readonly sandbox?: Partial<SandboxOptions>;
   readonly rateLimits?: RateLimit[];
 }
@@ -44,12 +48,14 @@ export class OperatorRig {
   awsDelay = 0;
   readonly #served: Served;
   readonly #rateLimits: Options["rateLimits"];
+  readonly #provider: Options["provider"];
   #stop: (() => Promise<void>) | undefined;
   #draws = 0;
 
-  constructor({ serve, sandbox, rateLimits }: Options = {}) {
+  constructor({ serve, sandbox, rateLimits, provider }: Options = {}) {
     this.sandbox = new Sandbox({ clock: this.clock, ...sandbox });
-    this.#served = servedOf(catalogueWith([]), serve);
+    this.#provider = provider;
+    this.#served = provider?.served ?? servedOf(catalogueWith([]), serve);
     this.#rateLimits = rateLimits;
     for (const api of this.#served.defined)
       this.kube.handle("POST", pathOf(DEFINITIONS), { metadata: { name: crdNameOf(api) } });
@@ -161,9 +167,11 @@ export class OperatorRig {
         };
         const requestHandler = { ...this.sandbox.requestHandler, handle };
         const options = { clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler, inProcess: true };
-        const accounts = new Accounts(options, find);
+        const { endpointUrl } = this.#provider ?? {};
+        const accounts = new Accounts(endpointUrl ? { clock, endpointUrl, credentials } : options, find);
+        const providers = this.#provider && new ProviderPool(this.#provider);
         const runtime = {
-          kinds: createKinds(accounts, {}),
+          kinds: providers ? kindsOnDemand(accounts, { providers }, []) : createKinds(accounts, {}),
           clock,
           random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
           rateLimiters: new RateLimiters(clock, this.#rateLimits),
@@ -172,7 +180,7 @@ export class OperatorRig {
           stackIsNamed: false,
           signal,
         };
-        return { accounts, runtime };
+        return { accounts, runtime, providers };
       },
     };
   }

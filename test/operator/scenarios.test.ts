@@ -1,6 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { CACHE_HOME, hasPrograms, providerBinary, startMoto } from "../provider/support/moto.ts";
+import { members, outsiderOf } from "../provider/support/outsider.ts";
 import { eventually, example } from "../support/cli.ts";
 import { illegal } from "../support/rig.ts";
 import { linesOf, TOFU, prefix as tofu, traced } from "../workspace/setup.ts";
@@ -13,11 +15,12 @@ const SERVED = [
   "dynamodb.aws.upbound.io",
   "cloudcontrol.aws.upbound.io",
   "tf.upbound.io",
+  "roles.iam.aws.m.upbound.io",
 ];
 const WORKSPACES = ["--workspaces", "--tofu-binary", TOFU];
 
 describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
-  const setupOf = withCluster({ serve: SERVED });
+  const setupOf = withCluster({ serve: SERVED, values: ["resources.limits.memory=1536Mi"] });
 
   it("gives each scenario its right result, and on deletion leaves only what the policies keep", async (test) => {
     const { sandbox, kubectl, cluster, namespace, ...setup } = await setupOf(test, { speed: 100 });
@@ -89,6 +92,38 @@ describe.skipIf(!prefix || !tofu)("in a provider's place, the operator", () => {
   });
 
   describe.concurrent("besides", () => {
+    it.skipIf(!hasPrograms)(
+      "makes and deletes a Role through the AWS provider, with the chart's rules",
+      async (test) => {
+        const [setup, moto] = await Promise.all([setupOf(test), startMoto()]);
+        test.onTestFinished(moto.stop);
+        Object.assign(setup.environment, { AWS_ENDPOINT_URL: moto.url, XDG_CACHE_HOME: CACHE_HOME });
+        const operator = setup.start(["--aws-provider", providerBinary()]);
+        const roles = async () =>
+          members((await outsiderOf(moto.url, "us-east-1").query("iam", "ListRoles")).Roles).map(
+            ({ RoleName }) => RoleName,
+          );
+        const assumeRolePolicy = JSON.stringify({
+          Version: "2012-10-17",
+          Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }],
+        });
+        await setup.apply({
+          apiVersion: "iam.aws.m.upbound.io/v1beta1",
+          kind: "Role",
+          metadata: { name: "app" },
+          spec: { forProvider: { assumeRolePolicy } },
+        });
+        await setup.kubectl("wait --for=condition=Ready --timeout=90s roles.iam.aws.m.upbound.io/app");
+        expect(await roles()).toEqual(["app"]);
+        expect(await setup.kubectl("get roles.iam.aws.m.upbound.io/app -o jsonpath={.status.atProvider.arn}")).toMatch(
+          /:role\/app$/,
+        );
+        await setup.kubectl("delete --timeout=90s roles.iam.aws.m.upbound.io/app");
+        expect(await roles()).toEqual([]);
+        expect(await operator.stop()).toBe(0);
+      },
+    );
+
     it("reads an older version's shape, and hands the table to our own group with no write", async (test) => {
       const setup = await setupOf(test);
       const operator = setup.start(["--selector", "older"], []);

@@ -1,13 +1,52 @@
+{{/* As YAML: by group, the plurals that a name or a pattern of `serve` stands for. Takes name, and all, as in all-kinds.yaml. */}}
+{{- define "evenkeel.matching" -}}
+{{- $pattern := printf "^%s$" (regexQuoteMeta .name | replace "\\*" ".*") }}
+{{- $suffix := splitList "*" .name | last }}
+{{- $found := dict }}
+{{- range $group, $lists := .all }}
+  {{- if or (hasSuffix $group $suffix) (hasSuffix $suffix $group) }}
+    {{- range $key, $kinds := $lists }}
+      {{- range $kind, $plural := $kinds }}
+        {{- $isNamed := false }}
+        {{- range list $group (printf "%s.%s" $plural $group) (printf "%s.%s" $kind $group) }}
+          {{- $isNamed = or $isNamed (regexMatch $pattern (lower .)) }}
+        {{- end }}
+        {{- if $isNamed }}
+          {{- $_ := merge $found (dict $group (dict $key list)) }}
+          {{- $_ := set (get $found $group) $key (append (dig $group $key list $found) $plural) }}
+        {{- end }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- toYaml $found }}
+{{- end }}
+
 {{/* As YAML: the groups that are served, those whose configs they can name, and those that references read. */}}
 {{- define "evenkeel.groups" -}}
 {{- $kinds := .Files.Get "kinds.yaml" | fromYaml }}
 {{- $known := merge (dict) $kinds.own $kinds.crossplane (deepCopy .Values.extraGroups) }}
 {{- $served := dict }}
+{{- $all := ternary (.Files.Get "all-kinds.yaml") "" (not (empty .Values.serve)) | fromYaml }}
+{{- $needsProvider := false }}
 {{- range concat (keys $kinds.own .Values.extraGroups) .Values.serve }}
-  {{- if not (hasKey $known .) }}
-    {{- fail (printf "evenkeel cannot serve %q. It can serve %s." . (keys $kinds.crossplane | sortAlpha | join ", ")) }}
+  {{- /* The name of a group that has native kinds stands for those alone. */}}
+  {{- $chosen := pick $known (lower .) | default (include "evenkeel.matching" (dict "name" (lower .) "all" (ternary dict $all (hasKey $known (lower .)))) | fromYaml) }}
+  {{- if not $chosen }}
+    {{- fail (printf "evenkeel cannot serve %q. The chart's all-kinds.yaml lists the groups and kinds that it can." .) }}
   {{- end }}
-  {{- $_ := set $served . (get $known .) }}
+  {{- range $group, $lists := $chosen }}
+    {{- $_ := set $served $group (get $served $group | default dict) }}
+    {{- range $key, $plurals := $lists }}
+      {{- $_ := set (get $served $group) $key (concat (dig $group $key list $served) $plurals | uniq) }}
+      {{- range $plurals }}
+        {{- $needsProvider = or $needsProvider (not (has . (dig $group $key list $known))) }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- if and $needsProvider (eq (dig "limits" "memory" "" (.Values.resources | default dict) | toString) "512Mi") }}
+  {{- fail "serve names provider-backed kinds, and the AWS provider does not fit in the default memory limit. Set resources.limits.memory to 1536Mi." }}
 {{- end }}
 {{- $read := dict }}
 {{- range $group, $plurals := $known }}

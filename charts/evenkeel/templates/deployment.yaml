@@ -2,6 +2,7 @@
 {{- range .Values.namespaces }}{{ $args = concat $args (list "--namespace" .) }}{{ end }}
 {{- with .Values.selector }}{{ $args = concat $args (list "--selector" .) }}{{ end }}
 {{- range .Values.serve }}{{ $args = concat $args (list "--serve" .) }}{{ end }}
+{{- with .Values.awsProvider }}{{ $args = concat $args (list "--aws-provider" .) }}{{ end }}
 {{- range .Values.readGroups }}{{ $args = concat $args (list "--read-group" .) }}{{ end }}
 {{- if .Values.workspaces.enabled }}{{ $args = append $args "--workspaces" }}{{ end }}
 {{- with .Values.poll }}{{ $args = concat $args (list "--poll" .) }}{{ end }}

@@ -1,5 +1,6 @@
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { MANAGED_POLICY_SIZE, type PolicyDocument, policyFor, sizeOf, splitPolicy } from "../../stack/iam-policy.ts";
+import { providerPermissionLines } from "../../stack/provider/permissions.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
 import { readInput } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
@@ -30,6 +31,7 @@ export async function iamPolicy(options: PolicyFlags): Promise<number> {
     });
     if (resources.some(({ kind }) => kind === WORKSPACE))
       printLog(["What Workspaces need depends on their modules, and is left out."]);
+    printLog(await providerPermissionLines(resources, options.readOnly));
     if (leftOut.length > 0) {
       printLog([
         `Cloud Control may need these to read, but they allow more than reading, so they are left out: ${leftOut.join(", ")}.`,

@@ -2,8 +2,11 @@ import { catalogueFor, loadDefinitions } from "../../kinds/catalogue/on-demand.t
 import { IMPORTERS } from "../../kinds/generated/importers.ts";
 import type { ImportSource } from "../../kinds/shared/import/context.ts";
 import { manifestsOf } from "../../kinds/shared/import/manifests.ts";
+import type { KindNames } from "../../manifests/catalogue.ts";
 import { ConfigSources } from "../../manifests/config-sources.ts";
+import { isNamedBy } from "../../manifests/opt-in.ts";
 import type { JsonObject } from "../../model/json.ts";
+import { groupOf } from "../../model/resource.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
 import { IMPORT_CHOICES } from "../import/choices.ts";
@@ -15,10 +18,24 @@ import { locationLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
 import { count, type Line, printJson, printLog } from "../terminal.ts";
 
+async function refuseProviderBacked(what: string): Promise<void> {
+  const { PROVIDER_KINDS } = await import("../../kinds/provider/catalogue/kinds.ts");
+  const words = [what, what.replace(/s$/, "")].map((word) => word.toLowerCase());
+  const isNamed = ({ name, kind, apiVersions }: KindNames): boolean =>
+    words.includes(kind.toLowerCase()) ||
+    apiVersions.some((apiVersion) => isNamedBy(words, { name, group: groupOf(apiVersion) }));
+  if (what.includes("*") || !PROVIDER_KINDS.some(isNamed)) return;
+  throw new UserError(
+    `Cannot import "${what}": evenkeel writes no manifests for provider-backed kinds.\n` +
+      `Write one with the annotation crossplane.io/external-name, and apply it with --adopt. Or give ${IMPORT_CHOICES}.`,
+  );
+}
+
 async function sourceOf(what: string, { listInput }: ImportOptions): Promise<ImportSource> {
   const entry = IMPORTERS.find(({ argument, pattern }) => pattern?.test(what) ?? argument === what);
   const [{ importer } = {}] = await loadDefinitions(({ name }) => name === entry?.name);
   if (!importer) {
+    await refuseProviderBacked(what);
     const meant = closestTo(
       what,
       IMPORTERS.flatMap(({ argument, pattern }) => (pattern ? [] : argument)),

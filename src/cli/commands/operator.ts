@@ -1,14 +1,16 @@
 import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
 import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
-import { kindsOnDemand, loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
+import { kindsOnDemand } from "../../kinds/catalogue/on-demand.ts";
+import { findBinary } from "../../kinds/provider/process/binary.ts";
 import { ProviderPool } from "../../kinds/provider/process/pool.ts";
-import type { Catalogue } from "../../manifests/catalogue.ts";
 import { systemClock as clock, MINUTE, SECOND } from "../../model/clock.ts";
+import { detailsOf } from "../../model/failure.ts";
 import { setFrontDoor } from "../../model/wording.ts";
 import type { Host } from "../../operator/context.ts";
+import { loadServed } from "../../operator/crds/load-served.ts";
 import { checkReadGroups } from "../../operator/crds/readable.ts";
-import { isServed, servedOf } from "../../operator/crds/served.ts";
+import type { Served } from "../../operator/crds/served.ts";
 import { KubeClient } from "../../operator/kube/client.ts";
 import { operate } from "../../operator/operate.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
@@ -23,10 +25,10 @@ import { eventLogger, jsonLog } from "../json-log.ts";
 import { EXIT, type OperatorOptions } from "../options.ts";
 import { stopOnSignals } from "../session.ts";
 
-function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): Settings {
+function settingsOf(options: OperatorOptions, served: Served, log: Log): Settings {
   const { deletionBrake = { deletions: 5, window: 10 * MINUTE } } = options;
   return {
-    served: servedOf(catalogue, options.serve),
+    served,
     home: homeOf(options),
     namespaces: [...new Set(options.namespace)],
     selector: options.selector,
@@ -42,14 +44,22 @@ function settingsOf(options: OperatorOptions, catalogue: Catalogue, log: Log): S
   };
 }
 
+/** It stops only the objects that need it, and may yet be mounted. */
+async function warnOfUnusableProvider(options: OperatorOptions, log: Log): Promise<void> {
+  await findBinary(providerOptionsOf(options)).catch((error: unknown) => {
+    const { message, remedy } = detailsOf(error);
+    log("warn", "provider-unusable", { message: `${message}. ${remedy}` });
+  });
+}
+
 export async function runOperator(options: OperatorOptions): Promise<number> {
   collectGarbageSooner();
   setFrontDoor("cluster");
   const custom = await customKindsOf(options);
   await checkRateLimits(options, custom);
   const log = jsonLog(clock);
-  const catalogue = await loadCatalogue(custom, (names) => isServed(names, options.serve));
-  const settings = settingsOf(options, catalogue, log);
+  const settings = settingsOf(options, await loadServed(custom, options.serve), log);
+  if (settings.served.providerBacked.length > 0) await warnOfUnusableProvider(options, log);
   const rateLimiters = new RateLimiters(clock, options.rateLimit);
   const host: Host = {
     open: (find, workspaces, signal) => {

@@ -1,4 +1,5 @@
 import { imported } from "../../engine/readdress.ts";
+import { isProviderBacked } from "../../kinds/catalogue/provider-facts.ts";
 import { abridged } from "../../model/collections.ts";
 import { systemRandom } from "../../model/random.ts";
 import type { ResourceRecord } from "../../model/record.ts";
@@ -53,7 +54,9 @@ const namespacesOf = (records: readonly ResourceRecord[]): string[] => [
 ];
 
 function adviceForOperator({ records, transfer }: Moved): string[] {
-  const groups = new Set(records.map(({ manifest }) => groupOf(manifest.apiVersion)));
+  const nameOf = (record: ResourceRecord): string =>
+    `${isProviderBacked(record) ? `${record.manifest.kind}.` : ""}${groupOf(record.manifest.apiVersion)}`;
+  const groups = new Set(records.map(nameOf));
   const foreign = [...groups].filter((group) => /\.(upbound|crossplane)\.io$/.test(group));
   const flag = namespacesOf(records).includes(transfer.namespace) ? ` --namespace ${transfer.namespace}` : "";
   const other =
@@ -64,6 +67,7 @@ function adviceForOperator({ records, transfer }: Moved): string[] {
     ...foreign.map(
       (group) => `The operator must run with --serve ${group}. In another group, an object has another address.`,
     ),
+    ...(records.some(isProviderBacked) ? ["Its image must hold the AWS provider."] : []),
   ];
 }
 

@@ -36,7 +36,7 @@ const listings = new WeakMap<
 >();
 
 /** EC2's own search covers all its types, and lags far less than the tagging API. */
-export const isEc2 = ({ facts }: ResourceClient): boolean => facts.name.startsWith("ec2.");
+export const isEc2 = ({ facts }: Pick<ResourceClient, "facts">): boolean => facts.name.startsWith("ec2.");
 
 async function post(
   { client, region }: Search,
@@ -126,7 +126,7 @@ function searchOf(client: ResourceClient, region: string | undefined): Search {
 }
 
 /** The IAM action that a search needs. */
-export const searchActionOf = (client: ResourceClient): string =>
+export const searchActionOf = (client: Pick<ResourceClient, "facts">): string =>
   isEc2(client) ? "ec2:DescribeTags" : "tag:GetResources";
 
 export function findByTag(

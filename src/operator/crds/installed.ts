@@ -27,14 +27,16 @@ export function uninstallCheck(kube: Kube): (api: ApiKind) => Promise<boolean> {
     });
 }
 
-/** What makes `evenkeel crds` print that group. */
-function flagFor(group: string): string {
-  if (group.endsWith(".evenkeel.dev")) return "";
-  return /\.(upbound|crossplane)\.io$/.test(group) ? ` --serve ${group}` : " --plugin PATH";
+/** What makes `evenkeel crds` print that kind, and no other that Crossplane may still serve. */
+function flagFor(api: ApiKind, { asked }: Served): string {
+  if (api.group.endsWith(".evenkeel.dev")) return "";
+  const pattern = asked.get(api);
+  if (pattern === undefined) return " --plugin PATH";
+  return ` --serve ${pattern.includes("*") ? `'${pattern}'` : pattern}`;
 }
 
-function errorOf(api: ApiKind, crd: KubeObject | undefined): string | undefined {
-  const [name, flag] = [crdNameOf(api), flagFor(api.group)];
+function errorOf(api: ApiKind, crd: KubeObject | undefined, served: Served): string | undefined {
+  const [name, flag] = [crdNameOf(api), flagFor(api, served)];
   const install = `evenkeel crds${flag} | kubectl apply --server-side --force-conflicts -f -`;
   if (!crd) return `The CustomResourceDefinition ${name} is not installed. Run: ${install}`;
   const { ownerReferences = [], labels } = crd.metadata;
@@ -42,7 +44,7 @@ function errorOf(api: ApiKind, crd: KubeObject | undefined): string | undefined 
   if (owner) {
     return (
       `${name} belongs to Crossplane's ${owner.kind} ${owner.name}, and two controllers would fight over its objects.\n` +
-      `Leave out --serve ${api.group} and use evenkeel's own groups beside it, or remove that provider first: see "Replace a provider with the operator" in docs/how-to/migrate-from-crossplane.md.`
+      `Leave out${flag} and use evenkeel's own groups beside it, or remove that provider first: see "Replace a provider with the operator" in docs/how-to/migrate-from-crossplane.md.`
     );
   }
   const { conversion } = isObject(crd.spec) ? crd.spec : { conversion: undefined };
@@ -50,8 +52,8 @@ function errorOf(api: ApiKind, crd: KubeObject | undefined): string | undefined 
   return isOurs ? undefined : `${name} is not evenkeel's definition. Once nothing else serves it, run: ${install}`;
 }
 
-export async function checkCrds(kube: Kube, { defined }: Served): Promise<void> {
-  const errors = await Promise.all(defined.map(async (api) => errorOf(api, await findCrd(kube, api))));
+export async function checkCrds(kube: Kube, served: Served): Promise<void> {
+  const errors = await Promise.all(served.defined.map(async (api) => errorOf(api, await findCrd(kube, api), served)));
   // A CRD that belongs to Crossplane is reported first, since installing ours would not fix that.
   const error = errors.find((text) => text?.includes("belongs to")) ?? errors.find(Boolean);
   if (error) throw new UserError(error);

@@ -1,9 +1,12 @@
-import type { Catalogue, KindNames } from "../../manifests/catalogue.ts";
+import type { Catalogue } from "../../manifests/catalogue.ts";
 import type { ConfigDialect } from "../../manifests/config-sources.ts";
 import type { Dialect } from "../../manifests/dialect.ts";
 import { isNamespaced } from "../../manifests/envelope.ts";
+import { isNativeOnly, isUpjetGroup, matchesKind } from "../../manifests/opt-in.ts";
 import { describeUnservable, servableGroupsOf } from "../../manifests/served-groups.ts";
+import { cached } from "../../model/collections.ts";
 import { groupOf } from "../../model/resource.ts";
+import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
 
 /** What one CustomResourceDefinition stands for. */
@@ -22,8 +25,12 @@ export interface Served {
   readonly managed: readonly ApiKind<Dialect>[];
   /** The ProviderConfigs that those can name. Their CRDs may be Crossplane's, or missing. */
   readonly configs: readonly ApiKind<ConfigDialect>[];
-  /** All that evenkeel defines: `managed`, and the configs whose own group is served. */
+  /** All that evenkeel defines: `managed`, and the configs that are asked for. */
   readonly defined: readonly ApiKind[];
+  /** Those of `managed` that need terraform-provider-aws. */
+  readonly providerBacked: readonly ApiKind<Dialect>[];
+  /** For each of Crossplane's kinds, a pattern of `--serve` that names it. */
+  readonly asked: ReadonlyMap<ApiKind, string>;
 }
 
 /** Every CRD that `evenkeel crds` prints has this label, with the value `evenkeel`. */
@@ -41,35 +48,67 @@ export function pluralOf(kind: string): string {
 }
 
 function apiKindsOf<Spelling extends Dialect | ConfigDialect>(all: readonly Spelling[]): ApiKind<Spelling>[] {
-  const newestFirst = all.toSorted((a, b) => b.apiVersion.localeCompare(a.apiVersion));
-  return all.flatMap((dialect) => {
-    const [group, { kind, apiVersion }] = [groupOf(dialect.apiVersion), dialect];
-    const dialects = newestFirst.filter((other) => groupOf(other.apiVersion) === group && other.kind === kind);
-    if (dialects[0] !== dialect) return [];
-    const plural = ("plural" in dialect && dialect.plural) || pluralOf(kind);
-    const namespaced = "family" in dialect ? isNamespaced(dialect.family) : dialect.namespaced;
-    return { group, kind, plural, namespaced, version: apiVersion.slice(group.length + 1), dialects };
+  const byKind = new Map<string, Spelling[]>();
+  for (const dialect of all) cached(byKind, `${dialect.kind}.${groupOf(dialect.apiVersion)}`, () => []).push(dialect);
+  return [...byKind.values()].flatMap((versions) => {
+    const dialects = versions.toSorted((a, b) => b.apiVersion.localeCompare(a.apiVersion));
+    return dialects.slice(0, 1).map((dialect) => {
+      const [group, { kind, apiVersion }] = [groupOf(dialect.apiVersion), dialect];
+      const plural = ("plural" in dialect && dialect.plural) || pluralOf(kind);
+      const namespaced = "family" in dialect ? isNamespaced(dialect.family) : dialect.namespaced;
+      return { group, kind, plural, namespaced, version: apiVersion.slice(group.length + 1), dialects };
+    });
   });
 }
 
-/** Whether a kind is served when Crossplane's groups `asked` are, so that its definition must be loaded. */
-export function isServed({ apiVersions }: KindNames, asked: readonly string[] = []): boolean {
-  return apiVersions.map(groupOf).some((group) => group.endsWith(".evenkeel.dev") || asked.includes(group));
+/** As in an address: `iam.Role`. A ProviderConfig has none. */
+export const targetOf = ({ dialects: [dialect] }: ApiKind): string =>
+  dialect && "target" in dialect ? dialect.target : "";
+
+const refusalOf = ({ dialects: [dialect] }: ApiKind): string | undefined =>
+  dialect && "target" in dialect ? dialect.refusal : undefined;
+
+/** `refused` has the kinds that the pattern does name. */
+function unservable(
+  pattern: string,
+  refused: readonly ApiKind[],
+  all: readonly ApiKind[],
+  catalogue: Catalogue,
+): UserError {
+  const [first] = refused;
+  if (first) return new UserError(`evenkeel cannot serve ${crdNameOf(first)}: ${refusalOf(first)}.`);
+  const ungrouped = all.filter((api) => targetOf(api) === pattern && isUpjetGroup(api.group)).map(crdNameOf);
+  if (ungrouped.length > 0) return new UserError(`Name ${pattern} with its group: ${ungrouped.join(" or ")}.`);
+  const groups = servableGroupsOf(catalogue);
+  const siblings = all.filter(({ group }) => pattern.slice(pattern.indexOf(".") + 1) === group && isUpjetGroup(group));
+  if (siblings.length === 0) return new UserError(describeUnservable(pattern, groups));
+  const meant = closestTo(pattern.toLowerCase(), siblings.map(crdNameOf));
+  return new UserError(`evenkeel cannot serve "${pattern}". Did you mean "${meant ?? siblings[0]?.group}"?`);
 }
 
-/** evenkeel's own groups, and those of Crossplane's that are asked for. */
+/** evenkeel's own groups, and those of Crossplane's kinds that are asked for. The catalogue must have loaded them. */
 export function servedOf(catalogue: Catalogue, asked: readonly string[] = []): Served {
-  const own = [
+  const [allManaged, allConfigs] = [apiKindsOf(catalogue.dialects), apiKindsOf(catalogue.configs)];
+  const all = [...allManaged, ...allConfigs];
+  const unasked = new Set(catalogue.index.map(({ name }) => name));
+  const needsProvider = (api: ApiKind): boolean => targetOf(api) !== "" && !unasked.has(targetOf(api));
+  const own = new Set([
     ...groupsOf(catalogue.dialects.filter(({ family }) => family === "evenkeel")),
     ...groupsOf(catalogue.configs).filter((group) => group.endsWith(".evenkeel.dev")),
-  ];
-  const known = servableGroupsOf(catalogue);
-  const unknown = asked.find((group) => !known.includes(group));
-  if (unknown !== undefined) throw new UserError(describeUnservable(unknown, known));
-  const groups = [...own, ...asked];
-  const managed = apiKindsOf(catalogue.dialects).filter(({ group }) => groups.includes(group));
-  const configs = apiKindsOf(catalogue.configs).filter(({ group }) =>
+  ]);
+  const chosen = new Map<ApiKind, string>();
+  for (const pattern of asked) {
+    const named = all.filter((api) => matchesKind(pattern, api) && !(isNativeOnly(pattern) && needsProvider(api)));
+    const usable = named.filter((api) => refusalOf(api) === undefined);
+    if (usable.length === 0) throw unservable(pattern, named, all, catalogue);
+    for (const api of usable) if (!own.has(api.group)) chosen.set(api, pattern);
+  }
+  const isChosen = (api: ApiKind): boolean => own.has(api.group) || chosen.has(api);
+  const groups = [...new Set(all.filter(isChosen).map(({ group }) => group))];
+  const managed = allManaged.filter(isChosen);
+  const configs = allConfigs.filter(({ group }) =>
     groups.some((served) => served === group || served.endsWith(`.${group}`)),
   );
-  return { managed, configs, defined: [...managed, ...configs.filter(({ group }) => groups.includes(group))] };
+  const defined = [...managed, ...configs.filter(isChosen)];
+  return { managed, configs, defined, providerBacked: managed.filter(needsProvider), asked: chosen };
 }

@@ -4,6 +4,7 @@ import type { Job } from "../../engine/graph/job.ts";
 import { APPROVE } from "../../manifests/annotations.ts";
 import { formatDuration } from "../../model/duration.ts";
 import { isObject } from "../../model/json.ts";
+import { messageOf } from "../../model/user-error.ts";
 import type { Context } from "../context.ts";
 import { kubectlNameOf, type ManagedObject } from "../objects/managed-object.ts";
 import { type DeletionLimitSetting, shardNameOf } from "../settings.ts";
@@ -30,7 +31,7 @@ export class DeletionLimit {
       ask: async () => {
         const object = objectAt(address);
         if (!object || !isDeleted(object)) return false;
-        return !limit || this.#oneAtATime(() => this.#allows(object, limit));
+        return !limit || this.#oneAtATime(() => this.#count(object.uid, object.deletedAt ?? 0, limit));
       },
       remedy: (digest) => {
         const object = objectAt(address);
@@ -41,7 +42,19 @@ export class DeletionLimit {
     };
   }
 
-  async #allows({ uid, deletedAt = 0 }: ManagedObject, { deletions, window }: DeletionLimitSetting): Promise<boolean> {
+  /** A replacement has had an approval of its own. Deleting the old resource still leaves less room for deletions. */
+  noteDeletion(object: ManagedObject): void {
+    const { deletionLimit: limit, served, log } = this.#context.settings;
+    if (!limit || isTerminating(object) || !served.providerBacked.includes(object.api)) return;
+    const now = this.#context.kube.clock.now();
+    const unlimited = { ...limit, deletions: Number.POSITIVE_INFINITY };
+    this.#oneAtATime(() => this.#count(`${object.uid}@${now}`, now, unlimited)).catch((error: unknown) =>
+      log("warn", "not-counted", { address: object.address, message: messageOf(error) }),
+    );
+  }
+
+  /** Returns false, and counts nothing, if the window around `deletedAt` is full. */
+  async #count(uid: string, deletedAt: number, { deletions, window }: DeletionLimitSetting): Promise<boolean> {
     const { secrets, settings, cache } = this.#context;
     const name = `${shardNameOf(settings)}-brake`;
     const note = await readNote(secrets, name);

@@ -7,6 +7,7 @@ import { AddressIndex, cached } from "../../model/collections.ts";
 import { DEEPEST, sameJson } from "../../model/json.ts";
 import type { Resource } from "../../model/resource.ts";
 import { messageOf } from "../../model/user-error.ts";
+import { targetOf } from "../crds/served.ts";
 import { type ConfigWatcher, ObjectSources } from "../objects/config-watcher.ts";
 import type { CrossplaneWatcher } from "../objects/crossplane-watcher.ts";
 import type { Dependents, Track } from "../objects/dependents.ts";
@@ -65,6 +66,8 @@ const providerKeyOf = (config: string | undefined, key: string): string => `prov
 export class Reader {
   readonly #parts: Parts;
   readonly #index: ObjectIndex;
+  /** Each kind that is served, with its group. */
+  readonly #served: ReadonlySet<string>;
   readonly #parsed = new Map<Address, Parsed>();
   readonly #readings = new Map<Address, Reading>();
   /** Each object's last translation, and the objects by what they provide, to find what is declared twice. */
@@ -73,6 +76,7 @@ export class Reader {
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#served = new Set(parts.settings.served.managed.map((api) => `${targetOf(api)} ${api.group}`));
     this.#index = new ObjectIndex(parts.dependents);
   }
 
@@ -131,6 +135,7 @@ export class Reader {
         report: findings.report,
         arriving: sources.arriving,
       }),
+      serves: (kind: string, group: string) => this.#served.has(`${kind} ${group}`),
       earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
     } as const;
     // An object that this one refers to reports its own faults when it is read.

@@ -11,6 +11,7 @@ import type { Definition } from "../../definition.ts";
 import { providerKind } from "../kind.ts";
 import { PINNED_VERSION } from "../process/binary.ts";
 import type { FieldNames, ProviderKindFacts, ProviderSpec } from "../spec.ts";
+import { searchActionOf } from "../tag-search.ts";
 import { rulesOf } from "../types/registry.ts";
 import type { TypeRules } from "../types/rules.ts";
 import { exclusivePathsOf, fieldNamesOf, outputsOf, referencesOf } from "./fields.ts";
@@ -87,6 +88,7 @@ export function providerDefinition({ name, kind, apiVersions }: KindNames, table
     name,
     plural,
     terraformType: table.typeName,
+    providerFacts: facts,
     backEnd: "Terraform provider",
     testedBy: testSuitesOf(name),
     calls: {},
@@ -109,5 +111,10 @@ export function providerDefinition({ name, kind, apiVersions }: KindNames, table
     references: referencesOf(fieldsOf(newest)),
     outputs: () => outputsOf(fieldsOf(newest)),
     connectionDetails: connectionDetailsOf(table, rules),
+    // Only evenkeel's own search. What the provider calls is not known.
+    permissions: (spec) => {
+      const maySearch = facts.isTaggable && rules.keyOf(spec.arguments) === undefined;
+      return { read: maySearch ? [searchActionOf({ facts })] : [], write: [], delete: [] };
+    },
   };
 }

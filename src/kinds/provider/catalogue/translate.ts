@@ -67,6 +67,15 @@ function checkGenerator(fields: readonly TableField[], { merged, report }: Decla
     report.warn([generator], `has no effect: evenkeel does not generate one. Name a Secret in ${secrets[0]}.`);
 }
 
+/** The provider would read the operator's own files, such as its ServiceAccount's token. */
+function refuseFiles({ fields, rules }: KindVersion, given: JsonObject, { report }: Declaration<JsonObject>): void {
+  for (const key of rules.fileArguments?.filter((one) => given[one] !== undefined) ?? [])
+    report.error(
+      [fields.find((field) => field.key === key)?.name ?? key],
+      "is not allowed in a cluster, where it would read a file of the operator's pod. Give the content itself, or its place in S3.",
+    );
+}
+
 export function translate(version: KindVersion, declaration: Declaration<JsonObject>): Translation<ProviderSpec> {
   const { facts, rules, apiVersion, fields } = version;
   const { forProvider, merged, externalName, objectName, mayCreate, report } = declaration;
@@ -83,5 +92,6 @@ export function translate(version: KindVersion, declaration: Declaration<JsonObj
   const all = [...occurrencesIn(fields, merged)];
   if (mayCreate) checkRequired(all, initial.arguments, declaration);
   checkGenerator(fields, declaration);
+  if (declaration.inCluster) refuseFiles(version, initial.arguments, declaration);
   return { spec, initial, unresolved: all.flatMap(unresolvedAt), links: linksOf(facts.name, fields, rules, initial) };
 }
