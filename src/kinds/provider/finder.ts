@@ -6,13 +6,14 @@ import { Failure } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
-import { isKnown } from "../../model/values.ts";
+import { isKnown, knownLater } from "../../model/values.ts";
 import type { Instance } from "../../tfplugin/client.ts";
 import type { Tags } from "../shared/tags.ts";
 import { mapFields, objectIn } from "./compare/fields.ts";
 import type { Journal } from "./private-state.ts";
 import { JournalRecorder } from "./proxy/journal.ts";
 import type { ResourceClient } from "./resource-client.ts";
+import { lookUp, searchOf } from "./search.ts";
 import type { ProviderSpec } from "./spec.ts";
 import { CROSSPLANE_NAME, findByCrossplaneTags, findByTag, searchActionOf, type Tagged } from "./tag-search.ts";
 
@@ -35,7 +36,13 @@ export class Finder {
     const { aws, rules } = this.#client;
     const region = this.#spec.region ?? aws.homeRegion;
     const { partition = "aws", account = "" } = await aws.locate(STS, region);
-    return rules.locate(this.#spec.arguments, externalName, { partition, account, region });
+    const declared = this.#spec.arguments;
+    const locator = rules.locate(declared, externalName, { partition, account, region });
+    const lookup = locator ? undefined : rules.lookupOf?.(declared);
+    if (!lookup) return locator;
+    const id = isKnown(lookup.input) ? await lookUp(searchOf(this.#client, region), lookup) : undefined;
+    // If there is none, the create will give it an id.
+    return { id: id ?? knownLater() };
   }
 
   /**
@@ -45,7 +52,9 @@ export class Finder {
   async read(locator: JsonObject): Promise<Instance | undefined> {
     if (!isKnown(locator)) return undefined;
     this.#seed ??= this.#plannedState();
-    return this.#client.read({ state: { ...(await this.#seed), ...locator } });
+    const found = await this.#client.read({ state: { ...(await this.#seed), ...locator } });
+    const id = found?.state[this.#client.rules.idAttribute ?? "id"];
+    return found && id ? { ...found, state: { ...found.state, id } } : found;
   }
 
   /** Runs a create again with its stored replies and nothing else. Most types then give their id. */

@@ -69,7 +69,9 @@ async function readByManifest(client: ResourceClient, request: Request, maySearc
   if (!maySearch) return {};
   if (!client.facts.isTaggable) return { isUnchecked: !request.adopting };
   const { found, problem } = await finder.byCrossplaneTags(({ state }) => isHeld(claimOf(client, state)));
-  return { instance: found, problem, isSeeded: true };
+  // A create that takes over what is there, as a default VPC's does, would also take over what has no tags.
+  const isUnchecked = !found && client.rules.overwrites && !request.adopting;
+  return { instance: found, problem, isUnchecked, isSeeded: true };
 }
 
 async function readStored(

@@ -2,27 +2,18 @@
 
 import { parseXML } from "@aws-sdk/xml-builder";
 import type { Aws } from "../../aws/aws.ts";
-import { regionOfGlobalServices } from "../../aws/region.ts";
 import { SECOND } from "../../model/clock.ts";
 import { cached } from "../../model/collections.ts";
-import { Failure } from "../../model/failure.ts";
 import { mappingIn } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
 import type { Tags } from "../shared/tags.ts";
-import { sendLimited } from "./proxy/operation.ts";
-import type { AwsCall } from "./proxy/request.ts";
-import { sendUpstream } from "./proxy/upstream.ts";
 import type { ResourceClient } from "./resource-client.ts";
+import { incomplete, post, type Search, searchOf } from "./search.ts";
 
 export interface Tagged {
   /** For EC2, its id. */
   readonly arn: string;
   readonly tags: Tags;
-}
-
-interface Search {
-  readonly client: ResourceClient;
-  readonly region: string;
 }
 
 export const CROSSPLANE_KIND = "crossplane-kind";
@@ -37,30 +28,6 @@ const listings = new WeakMap<
 
 /** EC2's own search covers all its types, and lags far less than the tagging API. */
 export const isEc2 = ({ facts }: Pick<ResourceClient, "facts">): boolean => facts.name.startsWith("ec2.");
-
-async function post(
-  { client, region }: Search,
-  call: Pick<AwsCall, "service" | "serviceId" | "action">,
-  headers: Record<string, string>,
-  body: string,
-): Promise<string> {
-  const hostname = `${call.service}.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`;
-  const request = {
-    method: "POST",
-    hostname,
-    path: "/",
-    headers: { ...headers, "content-length": String(Buffer.byteLength(body)) },
-    body: Buffer.from(body),
-  };
-  const whole = { ...call, request, region, isWrite: false, isRest: false };
-  const { reply, failure } = await sendLimited(client.caller, whole, () => sendUpstream(client.aws, whole));
-  if (failure) throw new Failure(failure);
-  return reply.body.toString();
-}
-
-/** Taking such a reply for an empty list could make a duplicate. */
-const incomplete = (action: string): Failure =>
-  new Failure({ class: "transient", message: `${action} gave a reply that has no list` });
 
 async function describeTags(search: Search, keys: readonly string[], value?: string): Promise<Tagged[]> {
   const byId = new Map<string, Record<string, string>>();
@@ -119,10 +86,6 @@ async function getResources(search: Search, Key: string, Values: readonly string
     PaginationToken = page.PaginationToken || undefined;
   } while (PaginationToken);
   return found;
-}
-
-function searchOf(client: ResourceClient, region: string | undefined): Search {
-  return { client, region: region ?? regionOfGlobalServices(client.aws.homeRegion) };
 }
 
 /** The IAM action that a search needs. */

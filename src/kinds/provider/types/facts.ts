@@ -35,7 +35,7 @@ export interface CreateFacts {
 export interface IrregularRules extends Partial<TypeRules> {
   /** Null if a read cannot find it from its arguments, whatever the generated facts suggest. */
   readonly id?: Template | null;
-  /** By default, the arguments of its id and of its read. A type that has a key and no id is read by its arguments. */
+  /** By default, the arguments of its id and of its read. With a key, and no id or lookup, it is read by its arguments. */
   readonly key?: Template;
   readonly externalName?: Template;
   readonly attribute?: string;

@@ -15,6 +15,18 @@ export interface ObjectNames {
   readonly objectName: string;
 }
 
+/** A read that gives the id of the one resource that some arguments can stand for. */
+export interface Lookup {
+  /** `version` is for the query protocols, and `target` for the JSON ones. */
+  readonly api: { readonly service: string; readonly serviceId: string } & (
+    | { readonly version: string }
+    | { readonly target: string }
+  );
+  readonly action: string;
+  readonly input: Readonly<Record<string, string>>;
+  idIn(page: JsonObject): string | undefined;
+}
+
 /** Arguments and states are in the provider's names and shapes. */
 export interface TypeRules {
   /** Why evenkeel does not serve the type, if it does not. */
@@ -29,7 +41,9 @@ export interface TypeRules {
   readonly isRenamable?: boolean;
   /** What a read needs besides the arguments, usually the `id`. Undefined if the manifest does not tell. */
   locate(declared: JsonObject, externalName: string | undefined, place: Place): JsonObject | undefined;
-  /** The same for a resource that a search has found, by its ARN or its EC2 id. Each is tried until a read confirms one. */
+  /** For where `locate` gives nothing. */
+  lookupOf?(declared: JsonObject): Lookup | undefined;
+  /** As `locate`, for a resource that a search has found, by its ARN or its EC2 id. Each is tried until a read confirms one. */
   locateFound(arn: string): readonly JsonObject[];
   /** For a type that can also be read by its name: the attribute that then holds its true id. */
   readonly idAttribute?: string;

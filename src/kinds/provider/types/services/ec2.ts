@@ -3,6 +3,7 @@
 import type { IrregularRules, IrregularTypes } from "../facts.ts";
 import { SINGLETON } from "../naming.ts";
 import { either, withChecksum } from "../templates.ts";
+import { routeTableAssociation } from "./lookups.ts";
 import { isAt, lacks } from "./shared.ts";
 
 const DESTINATION = ["{destination_cidr_block}", "{destination_ipv6_cidr_block|lower}", "{destination_prefix_list_id}"];
@@ -50,6 +51,7 @@ export const EC2: IrregularTypes = {
     id: withChecksum("r-{route_table_id}", either(...DESTINATION)),
     key: either(...DESTINATION.map((destination) => `{route_table_id} ${destination}`)),
   },
+  aws_route_table_association: { key: either("{subnet_id}", "{gateway_id}"), lookupOf: routeTableAssociation },
   aws_snapshot_create_volume_permission: { id: "{snapshot_id}-{account_id}" },
   aws_volume_attachment: {
     id: withChecksum("vai-", "{device_name}-{instance_id}-{volume_id}-"),

@@ -6,6 +6,7 @@ import { listIn, objectIn } from "../../compare/fields.ts";
 import type { IrregularTypes } from "../facts.ts";
 import { SINGLETON } from "../naming.ts";
 import { arnOf, either, render } from "../templates.ts";
+import { subscription } from "./lookups.ts";
 import { lacks, positions, published, READ_BY_NAME, withLivePolicyVersion } from "./shared.ts";
 
 function queueUrlOf(values: JsonObject): string | undefined {
@@ -51,6 +52,7 @@ export const MESSAGING: IrregularTypes = {
     isDefault: lacks("default_sender_id", "default_sms_type", "delivery_status_iam_role_arn", "usage_report_s3_bucket"),
   },
   aws_sns_topic: { ignoreDifferences: withLivePolicyVersion, connectionDetails: published("arn") },
+  aws_sns_topic_subscription: { key: "{topic_arn} {protocol} {endpoint}", lookupOf: subscription },
   aws_sns_topic_policy: { isDefault: hasDefaultTopicPolicy, ignoreDifferences: withLivePolicyVersion },
 
   aws_cloudwatch_event_bus_policy: { key: either("{event_bus_name}", "default") },

@@ -2,6 +2,7 @@
 
 import type { IrregularTypes } from "../facts.ts";
 import { arnOf, render, textIn, withChecksum } from "../templates.ts";
+import { secretVersion } from "./lookups.ts";
 import { isAt, lacks, published, READ_BY_NAME, UNREADABLE } from "./shared.ts";
 
 const ALIAS = /^alias\//;
@@ -33,7 +34,7 @@ export const OPERATIONS: IrregularTypes = {
   aws_secretsmanager_secret_policy: { id: "{secret_arn}", isDefault: lacks("policy") },
   aws_secretsmanager_secret_rotation: { id: "{secret_id}", isDefault: lacks("rotation_enabled") },
   // A version outlives its delete, which only takes its stages away.
-  aws_secretsmanager_secret_version: { isDefault: lacks("version_stages") },
+  aws_secretsmanager_secret_version: { lookupOf: secretVersion, isDefault: lacks("version_stages") },
 
   aws_ssm_default_patch_baseline: { id: "{operating_system}" },
   aws_ssm_service_setting: {

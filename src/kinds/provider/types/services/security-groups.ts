@@ -3,6 +3,7 @@
 import type { JsonObject } from "../../../../model/json.ts";
 import type { IrregularTypes } from "../facts.ts";
 import { render, textIn, withChecksum } from "../templates.ts";
+import { defaultSecurityGroup } from "./lookups.ts";
 import { blocksIn, lacks } from "./shared.ts";
 
 const PROTOCOLS: Readonly<Record<string, string>> = { all: "-1", 1: "icmp", 6: "tcp", 17: "udp", 58: "icmpv6" };
@@ -40,6 +41,8 @@ export const SECURITY_GROUPS: IrregularTypes = {
     wholeValues: ["ingress", "egress"],
   },
   aws_default_security_group: {
+    key: "{vpc_id}",
+    lookupOf: defaultSecurityGroup,
     isDefault: (state) =>
       lacks("tags_all")(state) &&
       blocksIn(state, "ingress").every(isDefaultIngress) &&
