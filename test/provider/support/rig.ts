@@ -24,7 +24,7 @@ import { CACHE_HOME, providerBinary, startMoto } from "./moto.ts";
 import { outsiderOf } from "./outsider.ts";
 
 /** Those in which moto has EC2. */
-const REGIONS =
+export const REGIONS =
   `eu-west-1 eu-west-2 eu-west-3 eu-central-1 eu-north-1 us-east-2 us-west-1 us-west-2 ca-central-1 sa-east-1 ap-south-1
   ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-southeast-1 ap-southeast-2 af-south-1 ap-east-1 eu-south-1 me-south-1
   ap-south-2 ap-southeast-3 ap-southeast-4 eu-central-2 eu-south-2 me-central-1`.split(/\s+/);
@@ -235,7 +235,7 @@ export class ProviderRig {
     const known = [...new Set([...resources.map(({ address }) => address), ...stored])];
     return {
       resources,
-      remove: new Set(prune ? stored : []),
+      remove: new Set(prune ? stored.filter((one) => !resources.some(({ address }) => address === one)) : []),
       ...adoptionsOf(adopt ? [adopt] : [], known),
       allowDestroy: new Set(allowDestroy ? known : []),
       onEvent,
