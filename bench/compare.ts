@@ -8,6 +8,7 @@ import { loopbackEnvironment } from "../test/support/programs.ts";
 import { bareSdk, evenkeel, namesOf, openTofu, REGIONS, type Workload } from "./contenders.ts";
 import { type Command, type Measurement, type Medians, measure, median, mediansOf } from "./measure.ts";
 import { PROGRAM, type SandboxProcess, startSandbox } from "./processes.ts";
+import { reportRoles } from "./provider-roles.ts";
 import { reportQuotas } from "./quotas.ts";
 import { reportThrottles } from "./throttles.ts";
 
@@ -124,6 +125,7 @@ const PARTS: Readonly<Record<string, () => Promise<void>>> = {
   "plan-1000": () => plan(1000),
   create: () => create(100),
   scale,
+  roles: () => reportRoles(scratch),
   quotas: reportQuotas,
   throttles: () => reportThrottles(scratch),
 };

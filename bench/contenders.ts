@@ -81,10 +81,22 @@ export function bareSdk({ scratch, endpoint, names }: Workload): Command {
 }
 
 /** With `exist`, its apply imports the tables. */
-export function openTofu(
+export function openTofu(workload: Workload, prefix: string, exist: boolean): ReturnType<typeof openTofuWith> {
+  const table = {
+    hash_key: "id",
+    attribute: [{ name: "id", type: "S" }],
+    billing_mode: "PAY_PER_REQUEST",
+    tags: { team: "shop" },
+  };
+  return openTofuWith(workload, prefix, exist, "aws_dynamodb_table", table);
+}
+
+export function openTofuWith(
   { scratch, endpoint, names }: Workload,
   prefix: string,
   exist: boolean,
+  type: string,
+  fields: object,
 ): Contender & { readonly init: Command } {
   const cwd = mkdtempSync(join(scratch, "opentofu-"));
   const aws = {
@@ -94,17 +106,11 @@ export function openTofu(
     ignore_tags: { keys: ["evenkeel.dev/owner"] },
     endpoints: Object.fromEntries(["dynamodb", "sts", "iam", "kms"].map((service) => [service, endpoint])),
   };
-  const table = {
-    hash_key: "id",
-    attribute: [{ name: "id", type: "S" }],
-    billing_mode: "PAY_PER_REQUEST",
-    tags: { team: "shop" },
-  };
   const configuration = {
     terraform: { required_providers: { aws: { source: "registry.terraform.io/hashicorp/aws" } } },
     provider: { aws },
-    resource: { aws_dynamodb_table: Object.fromEntries(names.map((name) => [name, { name, ...table }])) },
-    import: exist ? names.map((name) => ({ to: `aws_dynamodb_table.${name}`, id: name })) : undefined,
+    resource: { [type]: Object.fromEntries(names.map((name) => [name, { name, ...fields }])) },
+    import: exist ? names.map((name) => ({ to: `${type}.${name}`, id: name })) : undefined,
   };
   writeFileSync(join(cwd, "main.tf.json"), JSON.stringify(configuration));
   const mirror = JSON.stringify(join(prefix, "plugins"));
