@@ -280,7 +280,7 @@ describe.skipIf(!hasPrograms).concurrent("a provider-backed resource", () => {
         expect(run.problems).toContain("consent is needed");
         expect(run.writes).toEqual([]);
       }
-      expect((await rig.settle(moved, { allowDestroy: true })).writes).toEqual(["DeleteVpc", "CreateVpc"]);
+      expect((await rig.settle(moved, { allowDestroy: true })).writes).toEqual(["CreateVpc", "DeleteVpc"]);
       expect((await vpcsOf(rig)).map(({ cidrBlock }) => cidrBlock)).toEqual(["10.8.0.0/16"]);
     });
   });

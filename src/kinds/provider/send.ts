@@ -111,7 +111,9 @@ async function apply(
 ): Promise<StateUpdate> {
   if (write.type === "create") return create(client, write, context, store);
   if (write.type === "update") return update(client, write, store);
-  await client.apply(write.prior, undefined, { allows: "writes" });
+  // The engine retries this too, and says why. Only a group that is to revoke others' rules needs the provider's retries.
+  const stopsAt = write.prior.state.revoke_rules_on_delete ? undefined : "DependencyViolation";
+  await client.apply(write.prior, undefined, { allows: "writes", stopsAt });
   store.keepSecretsOf(undefined);
   return { privateState: storable({ isDeleted: true }) };
 }

@@ -13,12 +13,16 @@ export function waitingFor({ activity }: Live): string | undefined {
   return activity && `it to finish ${activity}`;
 }
 
-export function planDeletion({ facts, rules }: KindRules, { live }: Request): Plan<Write> {
+export function planDeletion({ facts, rules }: KindRules, { live, replacement }: Request): Plan<Write> {
   const { instance: prior } = live;
   if (!prior) return { steps: [] };
   const summary = `delete the ${facts.name} ${rules.externalNameOf(prior.state)}`;
   const loses = rules.losesNothing ? undefined : "the resource, and any data that it holds";
-  return { steps: [stepOf({ type: "delete", prior }, { summary, changes: [], loses })], waitingFor: waitingFor(live) };
+  return {
+    steps: [stepOf({ type: "delete", prior }, { summary, changes: [], loses })],
+    waitingFor: waitingFor(live),
+    allowsSuccessor: replacement && rules.canCoexist?.(prior.state, replacement.arguments),
+  };
 }
 
 export function planRelease({ live }: Request): Plan<Write> {

@@ -22,6 +22,8 @@ export interface OperationOptions {
   /** Which calls are sent. The rest are refused, unless the recorder answers them. */
   readonly allows: "nothing" | "reads" | "writes";
   readonly recorder?: Recorder;
+  /** The code of a refused write that ends the operation, where the provider would retry it without a word. */
+  readonly stopsAt?: string;
 }
 
 /** The rates that AWS publishes for a whole service. The others adapt when they are throttled. */
@@ -129,7 +131,8 @@ export class Operation {
     this.#note(call, failure);
     if (!call.isWrite) return reply;
     this.mayHaveWritten ||= !failure || failure.outcomeUnknown === true;
-    if (!failure?.outcomeUnknown) return reply;
+    const isFinal = failure?.code !== undefined && failure.code === this.#options.stopsAt;
+    if (!failure || !(failure.outcomeUnknown || isFinal)) return reply;
     // The provider has loops of its own that would send it again.
     this.#fatal ??= new Failure(failure);
     return refusal(call);

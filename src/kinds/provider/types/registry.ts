@@ -9,6 +9,7 @@ import externalNames from "./generated/external-names.json" with { type: "json" 
 import { namingOf } from "./naming.ts";
 import type { TypeRules } from "./rules.ts";
 import { IRREGULAR } from "./services/all.ts";
+import { COEXISTENCE } from "./successors.ts";
 
 export const NAMING = externalNames as Readonly<Record<string, NamingFacts>>;
 export const CREATES = creates as Readonly<Record<string, CreateFacts>>;
@@ -26,6 +27,7 @@ export function rulesOf(typeName: string): TypeRules {
       createAction: create.action,
       overwrites: overwrites(typeName, create.action),
       losesNothing: losesNothing(typeName),
+      canCoexist: COEXISTENCE.get(typeName),
       ...irregular,
     };
   });

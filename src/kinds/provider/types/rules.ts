@@ -62,8 +62,10 @@ export interface TypeRules {
   finishCreate?(state: JsonObject): JsonObject;
   /** True if deleting it loses nothing that applying its manifest again would not bring back. */
   readonly losesNothing?: boolean;
+  /** Whether a replacement with these arguments can be created while the old one exists, and so is created first. */
+  canCoexist?(old: JsonObject, declared: JsonObject): boolean;
 
-  /** The sets and maps that are one value, so that an undeclared member is removed. Each is a path such as `alias.records`. */
+  /** The sets, maps and lists of blocks that are one value, so that an undeclared member is removed. Each is a path such as `alias.records`. */
   readonly wholeValues?: readonly string[];
   /** The declared arguments, with the live value wherever a difference from it means nothing. */
   ignoreDifferences?(declared: JsonObject, state: JsonObject): JsonObject;

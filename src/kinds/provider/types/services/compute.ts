@@ -61,10 +61,12 @@ export const COMPUTE: IrregularTypes = {
   aws_ecs_cluster_capacity_providers: {
     id: "{cluster_name}",
     isDefault: lacks("capacity_providers", "default_capacity_provider_strategy"),
+    wholeValues: ["default_capacity_provider_strategy"],
   },
   aws_ecs_service: {
     id: either(arnOf("ecs", "service/{cluster|last}/{name}"), arnOf("ecs", "service/default/{name}")),
     key: either("{cluster|last}/{name}", "default/{name}"),
+    wholeValues: ["capacity_provider_strategy", "ordered_placement_strategy"],
     ignoreDifferences: withLiveTaskDefinition,
   },
   aws_ecs_task_definition: {

@@ -33,7 +33,7 @@ export const EC2: IrregularTypes = {
     isRenamable: true,
     isDefault: lacks("group_names"),
   },
-  aws_autoscaling_policy: { id: "{name}", key: "{autoscaling_group_name}/{name}" },
+  aws_autoscaling_policy: { id: "{name}", key: "{autoscaling_group_name}/{name}", wholeValues: ["step_adjustment"] },
   aws_default_route_table: {
     id: "{default_route_table_id}",
     isDefault: lacks("route", "propagating_vgws", "tags_all"),

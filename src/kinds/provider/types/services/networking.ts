@@ -33,6 +33,8 @@ export const NETWORKING: IrregularTypes = {
   aws_route53_zone_association: { id: "{zone_id}:{vpc_id}[:{vpc_region}]", key: "{zone_id}/{vpc_id}" },
 
   aws_elb_attachment: { id: "{elb}-{instance}" },
+  aws_lb_listener: { wholeValues: ["default_action"] },
+  aws_lb_listener_rule: { wholeValues: ["action", "condition"] },
   aws_lb_target_group_attachment: {
     id: "{target_group_arn},{target_id}[,{port}][,{availability_zone}]",
     key: "{target_group_arn}/{target_id}[/{port}]",

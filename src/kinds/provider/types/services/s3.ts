@@ -36,7 +36,7 @@ export const S3: IrregularTypes = {
   aws_s3_bucket_ownership_controls: { isDefault: isAt("rule.object_ownership", "BucketOwnerEnforced") },
   aws_s3_bucket_public_access_block: { isDefault: (state) => BLOCKS.every((key) => state[key] === true) },
   aws_s3_bucket_request_payment_configuration: { isDefault: isAt("payer", "BucketOwner") },
-  aws_s3_bucket_server_side_encryption_configuration: { isDefault: hasS3Encryption },
+  aws_s3_bucket_server_side_encryption_configuration: { isDefault: hasS3Encryption, wholeValues: ["rule"] },
   // A bucket that has had versioning can only go back to Suspended.
   aws_s3_bucket_versioning: { isDefault: isAt("versioning_configuration.status", "Disabled", "Suspended") },
   aws_s3_bucket_website_configuration: { id: BUCKET_SETTING },
