@@ -45,8 +45,9 @@ async function putsRight(subject: Subject, made: unknown[]): Promise<void> {
   expect(writes, "a plan's writes").toEqual([]);
   expect(planned, "the plan after the outsider").toMatchObject({ action: change ? "update" : "create" });
   if (change) {
-    const shown = new Set(planned?.changes.map(({ path }) => /^\w+/.exec(path)?.[0]));
-    expect([...shown].sort(), "the fields in the plan").toEqual(Object.keys(change).sort());
+    const shown = new Set(planned?.changes.map(({ path }) => /^\w+/.exec(path)?.[0].replace(/SecretRef$/, "")));
+    const changed = new Set(Object.keys(change).map((field) => field.replace(/(Secret)?Ref$/, "")));
+    expect(shown, "the fields in the plan").toEqual(changed);
   }
   await rig.settle(subject.manifests());
   expect(await subject.read(), "after the repair").toEqual(made);

@@ -24,7 +24,12 @@ export const samples: Sample[] = [
   {
     kind: "dynamodb.TableItem",
     needs: table,
-    fields: ({ region, name }) => ({ region, tableNameRef: { name }, hashKey: "id", item: JSON.stringify(item("ours")) }),
+    fields: ({ region, name }) => ({
+      region,
+      tableNameRef: { name },
+      hashKey: "id",
+      item: JSON.stringify(item("ours")),
+    }),
     read: async (c) => (await dynamodb(c, "Scan", { TableName: c.name })).Items,
     change: () => ({ item: JSON.stringify(item("theirs")) }),
     tamper: (c) => dynamodb(c, "PutItem", { TableName: c.name, Item: item("theirs") }),
@@ -34,7 +39,8 @@ export const samples: Sample[] = [
     kind: "dynamodb.Tag",
     needs: table,
     fields: (c) => ({ region: c.region, resourceArn: arnOf(c), key: "cost", value: "ours" }),
-    read: async (c) => named((await dynamodb(c, "ListTagsOfResource", { ResourceArn: arnOf(c) })).Tags, "Key", "cost", "Value"),
+    read: async (c) =>
+      named((await dynamodb(c, "ListTagsOfResource", { ResourceArn: arnOf(c) })).Tags, "Key", "cost", "Value"),
     change: () => ({ value: "theirs" }),
     tamper: (c) => dynamodb(c, "TagResource", { ResourceArn: arnOf(c), Tags: [{ Key: "cost", Value: "theirs" }] }),
   },

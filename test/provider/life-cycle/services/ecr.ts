@@ -5,10 +5,17 @@ import type { Context, Sample } from "../samples.ts";
 
 const ecr = jsonApi("ecr", "AmazonEC2ContainerRegistry_V20150921");
 const repository = ({ name, region }: Context) => [object("ecr.Repository", name, { region })];
-const allowing = (Action: string) => policyOf({ Sid: "one", Action, Resource: "*", Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
+const allowing = (Action: string) =>
+  policyOf({ Sid: "one", Action, Resource: "*", Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
 const keeping = (countNumber: number) =>
   JSON.stringify({
-    rules: [{ rulePriority: 1, selection: { tagStatus: "any", countType: "imageCountMoreThan", countNumber }, action: { type: "expire" } }],
+    rules: [
+      {
+        rulePriority: 1,
+        selection: { tagStatus: "any", countType: "imageCountMoreThan", countNumber },
+        action: { type: "expire" },
+      },
+    ],
   });
 const replicating = (region: string) => () => ({
   replicationConfiguration: [{ rule: [{ destination: [{ region, registryId: ACCOUNT }] }] }],
@@ -18,7 +25,8 @@ export const samples: Sample[] = [
   {
     kind: "ecr.Repository",
     fields: ({ region }) => ({ region, imageTagMutability: "IMMUTABLE", tags: { team: "a" } }),
-    read: (c) => valueAt(ecr(c, "DescribeRepositories", { repositoryNames: [c.name] }), "repositories.0.imageTagMutability"),
+    read: (c) =>
+      valueAt(ecr(c, "DescribeRepositories", { repositoryNames: [c.name] }), "repositories.0.imageTagMutability"),
     change: () => ({ imageTagMutability: "MUTABLE" }),
     tamper: (c) => ecr(c, "PutImageTagMutability", { repositoryName: c.name, imageTagMutability: "MUTABLE" }),
     kills: true,

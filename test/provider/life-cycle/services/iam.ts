@@ -102,9 +102,10 @@ export const samples: Sample[] = [
     kind: "iam.InstanceProfile",
     needs: ({ name }) => [role(name), role(`${name}-other`)],
     fields: ({ name }) => ({ roleRef: { name }, tags }),
-    read: (c) => valueAt(iam(c, "GetInstanceProfile", { InstanceProfileName: c.name }), "InstanceProfile").then((found) =>
-      found.map((profile) => named(members((profile as { Roles: object }).Roles), "RoleName", c.name)),
-    ),
+    read: (c) =>
+      valueAt(iam(c, "GetInstanceProfile", { InstanceProfileName: c.name }), "InstanceProfile").then((found) =>
+        found.map((profile) => named(members((profile as { Roles: object }).Roles), "RoleName", c.name)),
+      ),
     change: ({ name }) => ({ role: `${name}-other`, roleRef: undefined }),
     kills: true,
   },

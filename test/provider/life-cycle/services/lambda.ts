@@ -6,7 +6,11 @@ import { type Context, type Sample, unlessMissing } from "../samples.ts";
 const EMPTY_ZIP = "UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==";
 
 const lambda = async ({ outsider }: Context, method: string, path: string, input?: object) =>
-  JSON.parse((await outsider.send("lambda", method, path, input && JSON.stringify(input), { "content-type": "application/json" })) || "{}");
+  JSON.parse(
+    (await outsider.send("lambda", method, path, input && JSON.stringify(input), {
+      "content-type": "application/json",
+    })) || "{}",
+  );
 const pathOf = ({ name }: Context, version = "2015-03-31") => `/${version}/functions/${name}`;
 
 const code = ({ name, region }: Context) => [
@@ -26,7 +30,10 @@ const functionFields = ({ name, region }: Context) => ({
   timeout: 10,
   tags: { team: "a" },
 });
-const withFunction = (c: Context) => [...code(c), object("lambda.Function", c.name, { ...functionFields(c), s3Key: undefined, s3KeyRef: { name: c.name } })];
+const withFunction = (c: Context) => [
+  ...code(c),
+  object("lambda.Function", c.name, { ...functionFields(c), s3Key: undefined, s3KeyRef: { name: c.name } }),
+];
 
 export const samples: Sample[] = [
   {
@@ -40,7 +47,12 @@ export const samples: Sample[] = [
   {
     kind: "lambda.Alias",
     needs: withFunction,
-    fields: ({ region, name }) => ({ region, functionNameRef: { name }, functionVersion: "$LATEST", description: "ours" }),
+    fields: ({ region, name }) => ({
+      region,
+      functionNameRef: { name },
+      functionVersion: "$LATEST",
+      description: "ours",
+    }),
     read: (c) => valueAt(lambda(c, "GET", `${pathOf(c)}/aliases/${c.name}`), "Description"),
     change: () => ({ description: "theirs" }),
     tamper: (c) => lambda(c, "PUT", `${pathOf(c)}/aliases/${c.name}`, { Description: "theirs" }),
@@ -48,28 +60,54 @@ export const samples: Sample[] = [
   {
     kind: "lambda.Permission",
     needs: withFunction,
-    fields: ({ region, name }) => ({ region, functionNameRef: { name }, statementId: "sns", action: "lambda:InvokeFunction", principal: "sns.amazonaws.com" }),
-    read: async (c) => (await valueAt(lambda(c, "GET", `${pathOf(c)}/policy`), "Policy")).flatMap((text) => JSON.parse(String(text)).Statement),
+    fields: ({ region, name }) => ({
+      region,
+      functionNameRef: { name },
+      statementId: "sns",
+      action: "lambda:InvokeFunction",
+      principal: "sns.amazonaws.com",
+    }),
+    read: async (c) =>
+      (await valueAt(lambda(c, "GET", `${pathOf(c)}/policy`), "Policy")).flatMap(
+        (text) => JSON.parse(String(text)).Statement,
+      ),
     tamper: (c) => lambda(c, "DELETE", `${pathOf(c)}/policy/sns`),
   },
   {
     kind: "lambda.FunctionURL",
     needs: withFunction,
-    fields: ({ region, name }) => ({ region, functionNameRef: { name }, authorizationType: "AWS_IAM", cors: [{ maxAge: 60 }] }),
+    fields: ({ region, name }) => ({
+      region,
+      functionNameRef: { name },
+      authorizationType: "AWS_IAM",
+      cors: [{ maxAge: 60 }],
+    }),
     read: (c) => valueAt(lambda(c, "GET", `${pathOf(c, "2021-10-31")}/url`), "Cors.MaxAge"),
     change: () => ({ cors: [{ maxAge: 5 }] }),
   },
   {
     kind: "lambda.FunctionEventInvokeConfig",
     needs: withFunction,
-    fields: ({ region, name }) => ({ region, functionName: name, maximumRetryAttempts: 1, maximumEventAgeInSeconds: 600 }),
-    read: (c) => valueAt(lambda(c, "GET", `${pathOf(c, "2019-09-25")}/event-invoke-config`), "MaximumEventAgeInSeconds"),
+    fields: ({ region, name }) => ({
+      region,
+      functionName: name,
+      maximumRetryAttempts: 1,
+      maximumEventAgeInSeconds: 600,
+    }),
+    read: (c) =>
+      valueAt(lambda(c, "GET", `${pathOf(c, "2019-09-25")}/event-invoke-config`), "MaximumEventAgeInSeconds"),
     change: () => ({ maximumEventAgeInSeconds: 60 }),
   },
   {
     kind: "lambda.LayerVersion",
     needs: code,
-    fields: ({ region, name }) => ({ region, layerName: name, s3BucketRef: { name }, s3Key: "code.zip", description: name }),
+    fields: ({ region, name }) => ({
+      region,
+      layerName: name,
+      s3BucketRef: { name },
+      s3Key: "code.zip",
+      description: name,
+    }),
     read: async (c) => {
       const [reply] = await unlessMissing(lambda(c, "GET", `/2018-10-31/layers/${c.name}/versions`));
       return named((reply as { LayerVersions?: [] } | undefined)?.LayerVersions, "Description", c.name);

@@ -14,7 +14,8 @@ const arnOf = (service: string, { region, name }: Context, prefix = "") =>
 const allowing = (Action: string, Resource: string) =>
   policyOf({ Sid: "one", Action, Resource, Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
 
-const queue = ({ name, region }: Context, suffix = "") => object("sqs.Queue", name + suffix, { region, name: name + suffix });
+const queue = ({ name, region }: Context, suffix = "") =>
+  object("sqs.Queue", name + suffix, { region, name: name + suffix });
 async function queueAttribute(c: Context, attribute: string) {
   const [QueueUrl] = ((await sqs(c, "ListQueues")).QueueUrls ?? []).filter((url: string) => url.endsWith(c.name));
   if (!QueueUrl) return [];
@@ -33,7 +34,9 @@ async function topicAttribute(c: Context, attribute: string) {
 const bus = ({ name, region }: Context) => object("cloudwatchevents.Bus", name, { region });
 const pattern = (source: string) => JSON.stringify({ source: [source] });
 const busPolicy = async (c: Context) =>
-  (await valueAt(events(c, "DescribeEventBus", { Name: c.name }), "Policy")).flatMap((text) => JSON.parse(String(text)).Statement);
+  (await valueAt(events(c, "DescribeEventBus", { Name: c.name }), "Policy")).flatMap(
+    (text) => JSON.parse(String(text)).Statement,
+  );
 
 export const samples: Sample[] = [
   {
@@ -46,10 +49,15 @@ export const samples: Sample[] = [
   {
     kind: "sqs.QueuePolicy",
     needs: (c) => [queue(c)],
-    fields: (c) => ({ region: c.region, queueUrlRef: { name: c.name }, policy: allowing("sqs:SendMessage", arnOf("sqs", c)) }),
+    fields: (c) => ({
+      region: c.region,
+      queueUrlRef: { name: c.name },
+      policy: allowing("sqs:SendMessage", arnOf("sqs", c)),
+    }),
     read: (c) => queueAttribute(c, "Policy"),
     change: (c) => ({ policy: allowing("sqs:*", arnOf("sqs", c)) }),
-    tamper: (c) => sqs(c, "SetQueueAttributes", { QueueUrl: c.name, Attributes: { Policy: allowing("sqs:*", arnOf("sqs", c)) } }),
+    tamper: (c) =>
+      sqs(c, "SetQueueAttributes", { QueueUrl: c.name, Attributes: { Policy: allowing("sqs:*", arnOf("sqs", c)) } }),
   },
   {
     kind: "sqs.QueueRedrivePolicy",
@@ -57,7 +65,8 @@ export const samples: Sample[] = [
     fields: (c) => ({ region: c.region, queueUrlRef: { name: c.name }, ...redrive(c, 3) }),
     read: (c) => queueAttribute(c, "RedrivePolicy"),
     change: (c) => redrive(c, 9),
-    tamper: (c) => sqs(c, "SetQueueAttributes", { QueueUrl: c.name, Attributes: { RedrivePolicy: redrive(c, 9).redrivePolicy } }),
+    tamper: (c) =>
+      sqs(c, "SetQueueAttributes", { QueueUrl: c.name, Attributes: { RedrivePolicy: redrive(c, 9).redrivePolicy } }),
   },
   {
     kind: "sns.Topic",
@@ -65,7 +74,11 @@ export const samples: Sample[] = [
     read: (c) => topicAttribute(c, "DisplayName"),
     change: () => ({ displayName: "theirs" }),
     tamper: (c) =>
-      c.outsider.query("sns", "SetTopicAttributes", { TopicArn: arnOf("sns", c), AttributeName: "DisplayName", AttributeValue: "theirs" }),
+      c.outsider.query("sns", "SetTopicAttributes", {
+        TopicArn: arnOf("sns", c),
+        AttributeName: "DisplayName",
+        AttributeValue: "theirs",
+      }),
     kills: true,
     quick: true,
   },
@@ -73,30 +86,47 @@ export const samples: Sample[] = [
     kind: "sns.TopicPolicy",
     needs: (c) => [topic(c)],
     fields: (c) => ({ region: c.region, arnRef: { name: c.name }, policy: allowing("sns:Publish", arnOf("sns", c)) }),
-    read: async (c) => (await topicAttribute(c, "Policy")).filter((text) => !String(text).includes("__default_statement_ID")),
+    read: async (c) =>
+      (await topicAttribute(c, "Policy")).filter((text) => !String(text).includes("__default_statement_ID")),
     change: (c) => ({ policy: allowing("sns:Subscribe", arnOf("sns", c)) }),
   },
   {
     kind: "sns.TopicSubscription",
     needs: (c) => [topic(c)],
-    fields: (c) => ({ region: c.region, topicArnRef: { name: c.name }, protocol: "sqs", endpoint: arnOf("sqs", c), rawMessageDelivery: true }),
+    fields: (c) => ({
+      region: c.region,
+      topicArnRef: { name: c.name },
+      protocol: "sqs",
+      endpoint: arnOf("sqs", c),
+      rawMessageDelivery: true,
+    }),
     read: async (c) => {
-      const { Subscriptions } = await c.outsider.query("sns", "ListSubscriptionsByTopic", { TopicArn: arnOf("sns", c) });
+      const { Subscriptions } = await c.outsider.query("sns", "ListSubscriptionsByTopic", {
+        TopicArn: arnOf("sns", c),
+      });
       const replies = members(Subscriptions).map(({ SubscriptionArn = "" }) =>
         c.outsider.query("sns", "GetSubscriptionAttributes", { SubscriptionArn }),
       );
-      return (await Promise.all(replies)).map(({ Attributes }) => named(Attributes.entry, "key", "RawMessageDelivery", "value"));
+      return (await Promise.all(replies)).map(({ Attributes }) =>
+        named(Attributes.entry, "key", "RawMessageDelivery", "value"),
+      );
     },
     change: () => ({ rawMessageDelivery: false }),
     tamper: (c, SubscriptionArn) =>
-      c.outsider.query("sns", "SetSubscriptionAttributes", { SubscriptionArn, AttributeName: "RawMessageDelivery", AttributeValue: "false" }),
+      c.outsider.query("sns", "SetSubscriptionAttributes", {
+        SubscriptionArn,
+        AttributeName: "RawMessageDelivery",
+        AttributeValue: "false",
+      }),
   },
   {
     kind: "cloudwatchevents.Bus",
     fields: ({ region }) => ({ region, tags }),
     read: async (c) => {
       const found = await valueAt(events(c, "DescribeEventBus", { Name: c.name }), "Arn");
-      return found.length === 0 ? [] : [named((await events(c, "ListTagsForResource", { ResourceARN: found[0] })).Tags, "Key", "team", "Value")];
+      return found.length === 0
+        ? []
+        : [named((await events(c, "ListTagsForResource", { ResourceARN: found[0] })).Tags, "Key", "team", "Value")];
     },
     change: () => ({ tags: { team: "b" } }),
   },
@@ -110,24 +140,44 @@ export const samples: Sample[] = [
   },
   {
     kind: "cloudwatchevents.Target",
-    needs: ({ name, region }) => [object("cloudwatchevents.Rule", name, { region, eventBusName: "default", eventPattern: pattern("ours") })],
-    fields: (c) => ({ region: c.region, ruleRef: { name: c.name }, eventBusName: "default", targetId: "one", arn: arnOf("sns", c), inputPath: "$.ours" }),
-    read: async (c) => named((await events(c, "ListTargetsByRule", { Rule: c.name })).Targets, "Arn", c.name, "InputPath"),
+    needs: ({ name, region }) => [
+      object("cloudwatchevents.Rule", name, { region, eventBusName: "default", eventPattern: pattern("ours") }),
+    ],
+    fields: (c) => ({
+      region: c.region,
+      ruleRef: { name: c.name },
+      eventBusName: "default",
+      targetId: "one",
+      arn: arnOf("sns", c),
+      inputPath: "$.ours",
+    }),
+    read: async (c) =>
+      named((await events(c, "ListTargetsByRule", { Rule: c.name })).Targets, "Arn", c.name, "InputPath"),
     change: () => ({ inputPath: "$.theirs" }),
-    tamper: (c) => events(c, "PutTargets", { Rule: c.name, Targets: [{ Id: "one", Arn: arnOf("sns", c), InputPath: "$.theirs" }] }),
+    tamper: (c) =>
+      events(c, "PutTargets", { Rule: c.name, Targets: [{ Id: "one", Arn: arnOf("sns", c), InputPath: "$.theirs" }] }),
     quick: true,
   },
   {
     kind: "cloudwatchevents.BusPolicy",
     needs: (c) => [bus(c)],
-    fields: (c) => ({ region: c.region, eventBusNameRef: { name: c.name }, policy: allowing("events:PutEvents", arnOf("events", c, "event-bus/")) }),
+    fields: (c) => ({
+      region: c.region,
+      eventBusNameRef: { name: c.name },
+      policy: allowing("events:PutEvents", arnOf("events", c, "event-bus/")),
+    }),
     read: busPolicy,
     change: (c) => ({ policy: allowing("events:PutRule", arnOf("events", c, "event-bus/")) }),
   },
   {
     kind: "cloudwatchevents.Permission",
     needs: (c) => [bus(c)],
-    fields: ({ region, name }) => ({ region, eventBusNameRef: { name }, statementId: "one", principal: "111111111111" }),
+    fields: ({ region, name }) => ({
+      region,
+      eventBusNameRef: { name },
+      statementId: "one",
+      principal: "111111111111",
+    }),
     read: busPolicy,
     change: () => ({ principal: "222222222222" }),
   },

@@ -10,9 +10,11 @@ const kms = jsonApi("kms", "TrentService");
 const logs = jsonApi("logs", "Logs_20140328");
 const secrets = jsonApi("secretsmanager", "secretsmanager");
 const ssm = jsonApi("ssm", "AmazonSSM");
-const allowing = (Action: string) => policyOf({ Action, Resource: "*", Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
+const allowing = (Action: string) =>
+  policyOf({ Action, Resource: "*", Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
 
-const key = ({ name, region }: Context, suffix = "") => object("kms.Key", name + suffix, { region, description: name + suffix });
+const key = ({ name, region }: Context, suffix = "") =>
+  object("kms.Key", name + suffix, { region, description: name + suffix });
 async function keysOf(c: Context) {
   const { Keys } = await kms(c, "ListKeys");
   const replies = await Promise.all(Keys.map(({ KeyId }: { KeyId: string }) => kms(c, "DescribeKey", { KeyId })));
@@ -25,10 +27,12 @@ const logGroup = ({ name, region }: Context) => object("cloudwatchlogs.Group", n
 const cloudWatch = (c: Context, Action: string, parameters: Record<string, string> = {}) =>
   c.outsider.query("monitoring", Action, { Version: "2010-08-01", ...parameters });
 const dashboard = (markdown: string) => JSON.stringify({ widgets: [{ type: "text", properties: { markdown } }] });
-const storedSecret = ({ name, region }: Context) => object("secretsmanager.Secret", name, { region, name, recoveryWindowInDays: 0 });
+const storedSecret = ({ name, region }: Context) =>
+  object("secretsmanager.Secret", name, { region, name, recoveryWindowInDays: 0 });
 const fromSecret = (name: string, key = "ours") => ({ namespace: "default", name, key });
 const values = ({ name }: Context) => secret(name, { ours: "first", theirs: "second" }) as { kind: "Secret" };
-const baseline = ({ name, region }: Context) => object("ssm.PatchBaseline", name, { region, name, approvedPatches: ["KB1"] });
+const baseline = ({ name, region }: Context) =>
+  object("ssm.PatchBaseline", name, { region, name, approvedPatches: ["KB1"] });
 
 export const samples: Sample[] = [
   {
@@ -49,14 +53,27 @@ export const samples: Sample[] = [
   {
     kind: "kms.Grant",
     needs: (c) => [key(c), role(c.name)],
-    fields: ({ region, name }) => ({ region, name, keyIdRef: { name }, granteePrincipalRef: { name }, operations: ["Decrypt"] }),
-    read: async (c) => named((await kms(c, "ListGrants", { KeyId: (await keysOf(c))[0].KeyId })).Grants, "Name", c.name),
+    fields: ({ region, name }) => ({
+      region,
+      name,
+      keyIdRef: { name },
+      granteePrincipalRef: { name },
+      operations: ["Decrypt"],
+    }),
+    read: async (c) =>
+      named((await kms(c, "ListGrants", { KeyId: (await keysOf(c))[0].KeyId })).Grants, "Name", c.name),
     idFromAws: true,
   },
   {
     kind: "cloudwatchlogs.Group",
     fields: ({ region }) => ({ region, retentionInDays: 30, tags }),
-    read: async (c) => named((await logs(c, "DescribeLogGroups", { logGroupNamePrefix: c.name })).logGroups, "logGroupName", c.name, "retentionInDays"),
+    read: async (c) =>
+      named(
+        (await logs(c, "DescribeLogGroups", { logGroupNamePrefix: c.name })).logGroups,
+        "logGroupName",
+        c.name,
+        "retentionInDays",
+      ),
     change: () => ({ retentionInDays: 1 }),
     tamper: (c) => logs(c, "PutRetentionPolicy", { logGroupName: c.name, retentionInDays: 1 }),
     kills: true,
@@ -66,7 +83,8 @@ export const samples: Sample[] = [
     kind: "cloudwatchlogs.Stream",
     needs: (c) => [logGroup(c)],
     fields: ({ region, name }) => ({ region, name, logGroupNameRef: { name } }),
-    read: async (c) => named((await logs(c, "DescribeLogStreams", { logGroupName: c.name })).logStreams, "logStreamName", c.name),
+    read: async (c) =>
+      named((await logs(c, "DescribeLogStreams", { logGroupName: c.name })).logStreams, "logStreamName", c.name),
     tamper: (c) => logs(c, "DeleteLogStream", { logGroupName: c.name, logStreamName: c.name }),
   },
   {
@@ -78,21 +96,39 @@ export const samples: Sample[] = [
       pattern: "ours",
       metricTransformation: [{ name: "errors", namespace: "app", value: "1" }],
     }),
-    read: async (c) => named((await logs(c, "DescribeMetricFilters", { logGroupName: c.name })).metricFilters, "filterName", c.name, "filterPattern"),
+    read: async (c) =>
+      named(
+        (await logs(c, "DescribeMetricFilters", { logGroupName: c.name })).metricFilters,
+        "filterName",
+        c.name,
+        "filterPattern",
+      ),
     change: () => ({ pattern: "theirs" }),
   },
   {
     kind: "cloudwatchlogs.ResourcePolicy",
     fields: ({ region }) => ({ region, policyDocument: allowing("logs:PutLogEvents") }),
-    read: async (c) => named((await logs(c, "DescribeResourcePolicies")).resourcePolicies, "policyName", c.name, "policyDocument"),
+    read: async (c) =>
+      named((await logs(c, "DescribeResourcePolicies")).resourcePolicies, "policyName", c.name, "policyDocument"),
     change: () => ({ policyDocument: allowing("logs:*") }),
     tamper: (c) => logs(c, "PutResourcePolicy", { policyName: c.name, policyDocument: allowing("logs:*") }),
   },
   {
     kind: "cloudwatchlogs.Destination",
     needs: ({ name }) => [role(name)],
-    fields: ({ region, name }) => ({ region, roleArnRef: { name }, targetArn: `arn:aws:kinesis:${region}:${ACCOUNT}:stream/ours`, tags }),
-    read: async (c) => named((await logs(c, "DescribeDestinations", { DestinationNamePrefix: c.name })).destinations, "destinationName", c.name, "targetArn"),
+    fields: ({ region, name }) => ({
+      region,
+      roleArnRef: { name },
+      targetArn: `arn:aws:kinesis:${region}:${ACCOUNT}:stream/ours`,
+      tags,
+    }),
+    read: async (c) =>
+      named(
+        (await logs(c, "DescribeDestinations", { DestinationNamePrefix: c.name })).destinations,
+        "destinationName",
+        c.name,
+        "targetArn",
+      ),
     change: ({ region }) => ({ targetArn: `arn:aws:kinesis:${region}:${ACCOUNT}:stream/theirs` }),
   },
   {
@@ -108,7 +144,8 @@ export const samples: Sample[] = [
       threshold: 5,
       tags,
     }),
-    read: (c) => valueAt(cloudWatch(c, "DescribeAlarms", { "AlarmNames.member.1": c.name }), "MetricAlarms.member.Threshold"),
+    read: (c) =>
+      valueAt(cloudWatch(c, "DescribeAlarms", { "AlarmNames.member.1": c.name }), "MetricAlarms.member.Threshold"),
     change: () => ({ threshold: 50 }),
   },
   {
@@ -135,7 +172,11 @@ export const samples: Sample[] = [
   {
     kind: "secretsmanager.SecretPolicy",
     needs: (c) => [storedSecret(c)],
-    fields: ({ region, name }) => ({ region, secretArnRef: { name }, policy: allowing("secretsmanager:GetSecretValue") }),
+    fields: ({ region, name }) => ({
+      region,
+      secretArnRef: { name },
+      policy: allowing("secretsmanager:GetSecretValue"),
+    }),
     read: (c) => valueAt(secrets(c, "GetResourcePolicy", { SecretId: c.name }), "ResourcePolicy"),
     change: () => ({ policy: allowing("secretsmanager:*") }),
     tamper: (c) => secrets(c, "PutResourcePolicy", { SecretId: c.name, ResourcePolicy: allowing("secretsmanager:*") }),
@@ -155,7 +196,11 @@ export const samples: Sample[] = [
     fields: ({ region }) => ({
       region,
       documentType: "Command",
-      content: JSON.stringify({ schemaVersion: "2.2", description: "ours", mainSteps: [{ action: "aws:runShellScript", name: "one", inputs: { runCommand: ["true"] } }] }),
+      content: JSON.stringify({
+        schemaVersion: "2.2",
+        description: "ours",
+        mainSteps: [{ action: "aws:runShellScript", name: "one", inputs: { runCommand: ["true"] } }],
+      }),
     }),
     read: async (c) => named((await ssm(c, "ListDocuments")).DocumentIdentifiers, "Name", c.name),
     tamper: (c) => ssm(c, "DeleteDocument", { Name: c.name }),
@@ -170,7 +215,13 @@ export const samples: Sample[] = [
   {
     kind: "ssm.PatchBaseline",
     fields: (c) => baseline(c).spec.forProvider as Record<string, unknown>,
-    read: async (c) => named((await ssm(c, "DescribePatchBaselines", { Filters: [{ Key: "NAME_PREFIX", Values: [c.name] }] })).BaselineIdentities, "BaselineName", c.name),
+    read: async (c) =>
+      named(
+        (await ssm(c, "DescribePatchBaselines", { Filters: [{ Key: "NAME_PREFIX", Values: [c.name] }] }))
+          .BaselineIdentities,
+        "BaselineName",
+        c.name,
+      ),
     idFromAws: true,
   },
 ];

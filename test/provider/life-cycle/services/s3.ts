@@ -38,13 +38,25 @@ const replication = (status: string) => (c: Context) => ({
 });
 const retention = (days: number) => () => ({ rule: [{ defaultRetention: [{ mode: "GOVERNANCE", days }] }] });
 const versioned = ({ name, region }: Context) =>
-  object("s3.BucketVersioning", name, { region, bucketRef: { name }, versioningConfiguration: [{ status: "Enabled" }] });
+  object("s3.BucketVersioning", name, {
+    region,
+    bucketRef: { name },
+    versioningConfiguration: [{ status: "Enabled" }],
+  });
 
 const storedObject = (kind: string): Sample => ({
   kind,
   needs: (c) => [bucket(c)],
-  fields: ({ region, name }) => ({ region, bucketRef: { name }, key: "a/b.txt", content: "text", contentType: "text/plain", tags: { team: "a" } }),
-  read: async (c) => (await get(c, "/a/b.txt?tagging")).map((text) => /team<\/Key>\s*<Value>(\w+)/.exec(String(text))?.[1]),
+  fields: ({ region, name }) => ({
+    region,
+    bucketRef: { name },
+    key: "a/b.txt",
+    content: "text",
+    contentType: "text/plain",
+    tags: { team: "a" },
+  }),
+  read: async (c) =>
+    (await get(c, "/a/b.txt?tagging")).map((text) => /team<\/Key>\s*<Value>(\w+)/.exec(String(text))?.[1]),
   change: () => ({ tags: { team: "b" } }),
 });
 
@@ -60,7 +72,13 @@ export const samples: Sample[] = [
     kills: true,
   },
   {
-    ...setting("Policy", "policy", /Statement/, (c) => ({ policy: readable(c, "ours") }), (c) => ({ policy: readable(c, "*") })),
+    ...setting(
+      "Policy",
+      "policy",
+      /Statement/,
+      (c) => ({ policy: readable(c, "ours") }),
+      (c) => ({ policy: readable(c, "*") }),
+    ),
     tamper: (c) => c.outsider.send("s3", "PUT", `/${c.name}?policy`, readable(c, "*")),
     kills: true,
   },
@@ -78,7 +96,13 @@ export const samples: Sample[] = [
   },
   setting("CorsConfiguration", "cors", /CORSRule/, cors(60), cors(5)),
   setting("LifecycleConfiguration", "lifecycle", /Rule/, expiry(30), expiry(1)),
-  setting("ServerSideEncryptionConfiguration", "encryption", /aws:kms/, encryption("alias/ours"), encryption("alias/theirs")),
+  setting(
+    "ServerSideEncryptionConfiguration",
+    "encryption",
+    /aws:kms/,
+    encryption("alias/ours"),
+    encryption("alias/theirs"),
+  ),
   setting(
     "OwnershipControls",
     "ownershipControls",
@@ -95,7 +119,13 @@ export const samples: Sample[] = [
   ),
   setting("AccelerateConfiguration", "accelerate", /Enabled/, () => ({ status: "Enabled" })),
   {
-    ...setting("Logging", "logging", /TargetBucket/, ({ name }) => ({ targetBucketRef: { name: `${name}-logs` }, targetPrefix: "ours/" }), () => ({ targetPrefix: "theirs/" })),
+    ...setting(
+      "Logging",
+      "logging",
+      /TargetBucket/,
+      ({ name }) => ({ targetBucketRef: { name: `${name}-logs` }, targetPrefix: "ours/" }),
+      () => ({ targetPrefix: "theirs/" }),
+    ),
     needs: (c) => [
       bucket(c),
       bucket(c, "-logs"),
@@ -115,7 +145,13 @@ export const samples: Sample[] = [
     needs: (c) => [bucket(c), object("sns.Topic", c.name, { region: c.region })],
   },
   {
-    ...setting("ReplicationConfiguration", "replication", /Rule/, (c) => ({ roleRef: { name: c.name }, ...replication("Enabled")(c) }), replication("Disabled")),
+    ...setting(
+      "ReplicationConfiguration",
+      "replication",
+      /Rule/,
+      (c) => ({ roleRef: { name: c.name }, ...replication("Enabled")(c) }),
+      replication("Disabled"),
+    ),
     needs: (c) => [bucket(c), versioned(c), role(c.name)],
   },
   {
