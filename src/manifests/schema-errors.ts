@@ -39,7 +39,7 @@ function unknownField(root: z.ZodType, path: FieldPath, key: string): string {
   const schemaAt = (at: FieldPath): z.core.$ZodType | undefined => at.reduce(childOf, root);
   const here = schemaAt(path);
   const fields = fieldsOf(here);
-  const home = fields.find((field) => childOf(childOf(here, field), key));
+  const home = fields.find((field) => !field.endsWith("Ref") && childOf(childOf(here, field), key));
   const meant = closestTo(key, fields) ?? fields.find((field) => key.length > 3 && field.startsWith(key));
   if (meant) return `unknown field. Did you mean "${meant}"?`;
   if (home) return `unknown field here. It belongs under ${home}.`;

@@ -13,6 +13,25 @@ describe("evenkeel kinds", () => {
     expect(stdout.match(/^\w+\.[A-Z]\w+/gm)).toEqual(DEFINITIONS.map(({ name }) => name));
     expect(stdout).toMatch(/^cloudcontrol\.Resource +Cloud Control +\d+ +\d+ +conformance, simulation$/m);
     expect(stdout).toContain("No built-in kind has been tested against AWS itself.");
+    expect(stdout).toMatch(/^ +iam +AccessKey\** .* Role\** /m);
+  });
+
+  it("gives several provider-backed kinds a line each, and one of them in full", async (test) => {
+    const cli = new CliFolder(test);
+    const [service, one] = await Promise.all([cli.ok("kinds", "eks"), cli.ok("kinds", "rds.instance", "--json")]);
+    expect(service.stdout).toMatch(/^eks\.NodeGroup +aws_eks_node_group +\d+ +\d+ /m);
+    expect(service.stdout).toMatch(/^eks\.ClusterAuth +- +- +- +refused$/m);
+    const { kinds, providerKinds } = JSON.parse(one.stdout);
+    expect(kinds).toEqual([]);
+    expect(providerKinds).toMatchObject([{ backEnd: "Terraform provider", terraformType: "aws_db_instance" }]);
+    const [{ fields, outputs, connectionDetails }] = providerKinds;
+    expect(fields).toContainEqual({
+      path: "vpcSecurityGroupIds",
+      type: "list of string",
+      refersTo: ["ec2.SecurityGroup"],
+    });
+    expect(outputs).toContainEqual({ path: "endpoint", type: "string" });
+    expect(connectionDetails).toHaveProperty(["attribute.password"]);
   });
 
   it("shows the versions, fields, references and outputs of a kind that is named in any case", async (test) => {

@@ -19,7 +19,7 @@ async function read(object: object, loadedFrom: unknown[] = [object]) {
 
 describe("the catalogue for some objects", () => {
   it("has only their kinds", async () => {
-    const others = [null, "text", { apiVersion: "iam.aws.upbound.io/v1beta1", kind: "Policy" }];
+    const others = [null, "text", { apiVersion: "kyverno.io/v1", kind: "Policy" }];
     expect(
       await loadedFor([...others, { apiVersion: "organizations.aws.upbound.io/v1beta1", kind: "Policy" }]),
     ).toEqual(["organizations.Policy"]);
@@ -65,17 +65,20 @@ it("the built command loads the kinds of its manifests and its state, and no oth
       // The bundler breaks long lines within a text.
       .replaceAll("\\\n", "");
     const kinds = DEFINITIONS.filter(({ description = "" }) => code.includes(description)).map(({ name }) => name);
-    return { kinds, hasOrganizationsSdk: code.includes("OrganizationsServiceException") };
+    const hasProviderKinds = /accessanalyzer.*ArchiveRule|plural=roles/.test(code);
+    return { kinds, hasProviderKinds, hasOrganizationsSdk: code.includes("OrganizationsServiceException") };
   };
 
   cli.declare(table("orders"));
   expect(await loadedBy("apply", "-f", "tables.yaml", "--yes")).toEqual({
     kinds: ["dynamodb.Table"],
+    hasProviderKinds: false,
     hasOrganizationsSdk: false,
   });
   cli.declare(unit("apps"));
   expect(await loadedBy("plan", "-f", "tables.yaml", "--prune")).toEqual({
     kinds: ["dynamodb.Table", "organizations.OrganizationalUnit"],
+    hasProviderKinds: false,
     hasOrganizationsSdk: true,
   });
 });

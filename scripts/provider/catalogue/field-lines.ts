@@ -80,8 +80,15 @@ function providerWords({ type }: Attribute): string[] {
   ];
 }
 
+/** An old version may have a `Ref` whose target only the newest one names. */
+function withMarkers(field: GoField, siblings: readonly GoField[], { version, structs }: Block): GoField {
+  if (field.markers.includes("reference:type") || !siblings.some(({ name }) => name === `${field.name}Ref`)) return field;
+  const current = version.structs.get(structs[0] ?? "")?.find(({ name }) => name === field.name);
+  return { ...field, markers: current?.markers ?? "" };
+}
+
 /** `type` is undefined inside a block that is converted. */
-function variantsOf({ version, structs }: Block, type: ObjectType | undefined, context: Context): Variant[] {
+function variantsOf({ version, structs }: Block, newest: Block, type: ObjectType | undefined, context: Context): Variant[] {
   const { service, kind, outputOf, depth } = context;
   const lists = structs.map((name) => version.structs.get(name ?? "") ?? []);
   const all = lists.flat().filter((field) => !isReference(field));
@@ -104,6 +111,7 @@ function variantsOf({ version, structs }: Block, type: ObjectType | undefined, c
     const isLacking = isArgument && !isLocal && type !== undefined && (!attribute || attribute.readOnly);
     // A CRD requires no field that has a reference, nor most of those inside blocks.
     const isRequired = attribute?.required || (depth === 0 && version.required.includes(field.name));
+    const siblings = lists[members.findIndex(Boolean)] ?? [];
     const words = [
       key,
       valueType,
@@ -112,7 +120,7 @@ function variantsOf({ version, structs }: Block, type: ObjectType | undefined, c
       ...(renamed === undefined ? [] : ["renamed"]),
       ...(isLocal ? ["local"] : isLacking ? ["lacking"] : isArgument && isRequired ? ["required"] : []),
       ...(attribute ? providerWords(attribute) : []),
-      ...referenceWords(field, lists[members.findIndex(Boolean)] ?? [], service, outputOf),
+      ...referenceWords(withMarkers(field, siblings, newest), siblings, service, outputOf),
     ];
     const element = attribute && "element" in attribute.type ? attribute.type.element : undefined;
     return [
@@ -130,7 +138,7 @@ function variantsOf({ version, structs }: Block, type: ObjectType | undefined, c
 /** A field has one line for all the versions that agree on it. */
 function linesOf(blocks: readonly Block[], type: ObjectType | undefined, context: Context): string[] {
   const groups = new Map<string, Variant[]>();
-  for (const variant of blocks.flatMap((block) => variantsOf(block, type, context)))
+  for (const variant of blocks.flatMap((block) => variantsOf(block, blocks.at(-1) ?? block, type, context)))
     append(groups, variant.words.join(" "), variant);
   const labelsOf = (some: readonly Block[]): string => some.map(({ version }) => version.label).join();
   const depth = context.depth + 1;

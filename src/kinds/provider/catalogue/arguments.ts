@@ -2,6 +2,7 @@
 
 import type { FieldPath } from "../../../manifests/diagnostic.ts";
 import type { Declaration, SecretRef } from "../../../manifests/dialect.ts";
+import { fillGaps } from "../../../manifests/init-provider.ts";
 import { cached } from "../../../model/collections.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../../model/json.ts";
 import type { Route } from "../../../model/sensitive.ts";
@@ -25,7 +26,9 @@ export function blocksIn(field: TableField, block: JsonObject, { path, route }: 
   const value = field.type === "block" ? block[name] : undefined;
   const inner = isSingleton ? [...route, name] : [...route, name, []];
   if (isObject(value)) return [[value as JsonObject, { path: [...path, name], route: inner }]];
-  return listIn(value).map((member, at) => [objectIn(member), { path: [...path, name, at], route: inner }]);
+  // `fillGaps` keeps both blocks if `forProvider` and `initProvider` give them different names.
+  const members = isSingleton && listIn(value).length > 1 ? [listIn(value).reduce((a, b) => fillGaps(a, b) as Json)] : listIn(value);
+  return members.map((member, at) => [objectIn(member), { path: [...path, name, at], route: inner }]);
 }
 
 /** The arguments of one object. Each Secret is read once, though `forProvider` is converted alone and with `initProvider`. */

@@ -105,8 +105,7 @@ ReplicationGroup plural=replicationgroups type=aws_elasticache_replication_group
  engine_version string fio
  engine_version_actual string o
  final_snapshot_identifier string fio
- global_replication_group_id string fio in=v1beta1
- global_replication_group_id string fio to=elasticache.GlobalReplicationGroup output=globalReplicationGroupId in=v1beta2,m/v1beta1
+ global_replication_group_id string fio to=elasticache.GlobalReplicationGroup output=globalReplicationGroupId
  id string o
  ip_discovery string fio
  kms_key_id string fio to=kms.Key

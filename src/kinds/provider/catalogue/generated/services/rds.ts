@@ -327,8 +327,7 @@ Instance plural=instances type=aws_db_instance sensitive=password
  nchar_character_set_name string fio
  network_type string fio
  option_group_name string fio
- parameter_group_name string fio in=v1beta1
- parameter_group_name string fio to=rds.ParameterGroup in=v1beta2,v1beta3,m/v1beta1
+ parameter_group_name string fio to=rds.ParameterGroup
  password secret fi
  password_wo secret fi
  password_wo_version number fio
