@@ -102,7 +102,7 @@ export function withFilters(command: Command): Command {
   return withProjectFile(
     command
       .option("--exclude <pattern>", "leave this out of folders, in gitignore syntax; repeatable", repeated)
-      .option("--serve <group>", "serve this API group, or fail if evenkeel cannot; repeatable, takes *", repeated),
+      .option("--serve <group>", "also manage this API group or kind of Crossplane's; repeatable, takes *", repeated),
   );
 }
 

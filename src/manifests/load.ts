@@ -9,7 +9,7 @@ import type { Diagnostic, FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
 import { isNamespaced } from "./envelope.ts";
-import { candidateOf, isInGroup, isNamedBy, patternFor } from "./opt-in.ts";
+import { candidateOf, isInGroup, isNamedBy, lastMatch, patternFor } from "./opt-in.ts";
 import { describeFile } from "./other-tools.ts";
 import { namePathOf, parameterReport } from "./parameter-report.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
@@ -193,8 +193,9 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
       if ("foreign" in what) {
         const candidate = candidateOf(document.value, options.namespace);
         const names = candidate && servableByName.get(candidate.name);
-        const isServable = candidate !== undefined && names !== undefined && isInGroup(names, candidate.group);
-        if (isServable) skippedAddresses.add(candidate.address);
+        const isKnownKind = candidate !== undefined && names !== undefined && isInGroup(names, candidate.group);
+        if (isKnownKind) skippedAddresses.add(candidate.address);
+        const isServable = isKnownKind && lastMatch(patterns, candidate) === undefined;
         skipped.add(what.foreign, isObject(document.value) && document.value.apiVersion, isServable);
         foreign.push(document.value);
         if (source.described?.[0]?.fieldsAt)

@@ -36,7 +36,9 @@ export function matchesKind(
   pattern: string,
   { group, kind, plural = kind }: { readonly group: string; readonly kind: string; readonly plural?: string },
 ): boolean {
-  const names = [group, `${kind}.${group}`, `${plural}.${group}`];
+  // `account.*` is a service's groups, and not every service's kind Account.
+  const mayNameKind = /^[^.]+\.[^.*]+\./.test(pattern);
+  const names = mayNameKind ? [group, `${kind}.${group}`, `${plural}.${group}`] : [group];
   return names.some((name) => matchesWildcards(pattern.toLowerCase(), name.toLowerCase()));
 }
 
@@ -45,12 +47,22 @@ export const isNativeOnly = (pattern: string): boolean => NATIVE_GROUP.test(patt
 /** What `--serve` takes in order to serve a provider-backed kind: its group, where that is enough. */
 export const patternFor = (group: string, kind: string): string => (isNativeOnly(group) ? `${kind}.${group}` : group);
 
-/** For a provider-backed kind. On the command line, a pattern may also name it in both of its groups, as `iam.Role`. */
-export function isNamedBy(patterns: readonly string[], { name, group }: Omit<Candidate, "address">): boolean {
+/**
+ * The last pattern that matches a provider-backed kind, which decides. On the command line, a pattern may also name the
+ * kind in both of its groups, as `iam.Role`, and one that begins with `!` leaves it out.
+ */
+export function lastMatch(
+  patterns: readonly string[],
+  { name, group }: Omit<Candidate, "address">,
+): string | undefined {
   const kind = name.slice(name.indexOf(".") + 1);
-  return patterns.some(
-    (pattern) => !isNativeOnly(pattern) && (matchesKind(pattern, { group, kind }) || matchesWildcards(pattern, name)),
-  );
+  const matches = (pattern: string): boolean =>
+    matchesKind(pattern, { group, kind }) || matchesWildcards(pattern, name);
+  return patterns.findLast((pattern) => !isNativeOnly(pattern) && matches(pattern.replace(/^!/, "")));
+}
+
+export function isNamedBy(patterns: readonly string[], kind: Omit<Candidate, "address">): boolean {
+  return lastMatch(patterns, kind)?.startsWith("!") === false;
 }
 
 /** What the state holds is served whatever the patterns say, since `--prune` would remove it if it were skipped. */

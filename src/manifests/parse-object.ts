@@ -1,6 +1,7 @@
 import { addressOf } from "../model/address.ts";
 import { asText, type JsonObject, mappingIn } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
+import { worded } from "../model/wording.ts";
 import { IDENTITY, LAST_APPLIED } from "./annotations.ts";
 import { checkFilled } from "./check-filled.ts";
 import { checkAnnotationNames } from "./controls.ts";
@@ -41,7 +42,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     templates: excess ? [] : templatesIn(document.value, dialect.family === "evenkeel", report),
   };
   if (dialect.refusal !== undefined) {
-    const remedy = "Take it out, or leave its kind out of --serve.";
+    const remedy = `Take it out${worded({ cli: `, or skip it with --serve '!${dialect.target}'`, cluster: "" })}.`;
     report.error(["kind"], `evenkeel cannot serve ${dialect.target}: ${dialect.refusal.replace(/\.$/, "")}. ${remedy}`);
     return parsed;
   }

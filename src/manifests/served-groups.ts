@@ -28,7 +28,8 @@ export function describeUnservable(group: string, known: readonly string[]): str
 }
 
 /** What is wrong with a pattern that matches no group or kind. Accepted, it would start to manage more after some upgrade. */
-export function checkGroupPattern(pattern: string, catalogue: Catalogue): string | undefined {
+export function checkGroupPattern(given: string, catalogue: Catalogue): string | undefined {
+  const pattern = given.replace(/^!/, "");
   const groups = servableGroupsOf(catalogue);
   const all = [...catalogue.index, ...(catalogue.optIn?.kinds ?? [])];
   const kinds = all.map(({ name }) => name);

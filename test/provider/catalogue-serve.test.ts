@@ -33,6 +33,10 @@ describe("--serve", () => {
     [["iam.*"], [ROLE, NAMESPACED, USER]],
     [["iam.Role"], [ROLE, NAMESPACED]],
     [["*.aws.upbound.io"], [ROLE, USER, VPC]],
+    [
+      ["*", "!iam.User"],
+      [ROLE, NAMESPACED, VPC],
+    ],
     [["*"], [ROLE, NAMESPACED, USER, VPC]],
   ])("%j serves %j, besides the native kinds", async (serve, served) => {
     const { addresses, messages } = await readObjects(OBJECTS, { serve });
@@ -48,6 +52,11 @@ describe("--serve", () => {
     const objects = [{ ...role("app"), ...change }];
     expect((await readObjects(objects, { serve: ["iam.aws.upbound.io"] })).messages).toEqual([`error: ${message}`]);
     for (const serve of [[], ["ec2.*"]]) expect((await readObjects(objects, { serve })).messages).toEqual([]);
+  });
+
+  it("takes a service's name for that service, though other services have a kind of that name", async () => {
+    const { addresses, skipped } = await readObjects([object("apigateway.Account", "a")], { serve: ["account.*"] });
+    expect([addresses, skipped.get("Account")]).toEqual([[], 1]);
   });
 
   it("leaves other providers' kinds of the same names skipped", async () => {

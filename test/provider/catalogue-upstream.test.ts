@@ -56,7 +56,7 @@ function fullValueOf(node: SchemaNode, path: (string | number)[], omitted: Set<s
 
 /** Those that give no argument of their own: references beside a value, a Secret's namespace, and a list's merge key. */
 const NO_ARGUMENT =
-  /(?<!Secret)(Refs?|Selector)\.(0\.)?(name|namespace|matchLabels\.key)$|SecretRef\.(0\.)?namespace$|\.index$/;
+  /((?<!Secret)|AccountSecret)(Refs?|Selector)\.(0\.)?(name|namespace|matchLabels\.key)$|SecretRef\.(0\.)?namespace$|\.index$/;
 
 describe.skipIf(!CRDS)("Crossplane's CRDs", () => {
   it("have no field that is neither read nor refused by name", { timeout: 120_000 }, async () => {

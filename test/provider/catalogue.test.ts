@@ -164,7 +164,7 @@ describe("fields", () => {
 });
 
 it("refuses a kind that the provider does not implement, by name", async () => {
-  const { messages } = await readObjects([object("eks.ClusterAuth", "a"), object("mq.User", "a")]);
+  const { messages } = await readObjects([object("eks.ClusterAuth", "a"), object("mq.User/v1alpha1", "a")]);
   expect(messages).toEqual([
     expect.stringContaining("error: kind: evenkeel cannot serve eks.ClusterAuth: it is no resource of"),
     expect.stringMatching(/cannot serve mq.User: .* has no aws_mq_user/),
@@ -344,9 +344,7 @@ describe("a SecretRef", () => {
     const [first, rotated] = [await read("first-password"), await read("second-password")];
     expect(JSON.stringify(first)).not.toContain("first-password");
     expect(first.sensitive?.reveal().spec.arguments.password).toBe("first-password");
-    expect(first.sensitive?.inputs).toMatchObject([
-      { path: "forProvider.passwordSecretRef", field: { changes: [["password"]] } },
-    ]);
+    expect(first.sensitive?.inputs).toMatchObject([{ path: "passwordSecretRef", field: { changes: [["password"]] } }]);
     expect(rotated.spec).toEqual(first.spec);
     expect(rotated.sensitive?.version).not.toBe(first.sensitive?.version);
   });

@@ -21,7 +21,7 @@ export const projectSchema = z
       .string()
       .regex(STACK_NAME, "may hold up to 64 letters, digits, dots, hyphens and underscores")
       .describe("As --stack: the stack's name in owner tags."),
-    serve: patterns.describe("As --serve: API groups to serve. They take * patterns."),
+    serve: patterns.describe("As --serve: API groups or kinds to serve. They take * patterns."),
     providerConfigs: z
       .record(z.string(), z.string().min(1))
       .describe("As --provider-config: the AWS profile to use in place of each ProviderConfig, by its name."),
