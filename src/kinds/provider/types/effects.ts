@@ -61,7 +61,7 @@ const REPRODUCIBLE = new Set(
     vpn_connection_route vpn_gateway_route_propagation wafv2_web_acl_association`),
 );
 
-export const LISTED_TYPES: readonly string[] = [...OVERWRITING, ...ADDING, ...REPRODUCIBLE];
+export const TYPES_WITH_LISTED_EFFECTS: readonly string[] = [...OVERWRITING, ...ADDING, ...REPRODUCIBLE];
 
 export function overwrites(typeName: string, createAction = ""): boolean {
   return OVERWRITING.has(typeName) || (UPSERT.test(createAction) && !ADDING.has(typeName));

@@ -15,6 +15,9 @@ const ID_IS_ARN = new Set(
 const ID_ENDS_ARN = new Set(
   typesIn(`amplify_app api_gateway_api_key api_gateway_client_certificate api_gateway_rest_api api_gateway_usage_plan
     api_gateway_vpc_link apigatewayv2_api apigatewayv2_vpc_link appconfig_application appsync_graphql_api
+    bedrockagent_agent connect_instance dx_connection dx_gateway dx_lag emrserverless_application kendra_index
+    pinpoint_app sagemaker_domain servicecatalog_portfolio servicecatalog_product ssm_association transfer_connector
+    transfer_workflow vpclattice_service vpclattice_service_network vpclattice_target_group
     cloudfront_distribution cognito_identity_pool cognito_user_pool directory_service_directory dlm_lifecycle_policy
     dsql_cluster efs_access_point efs_file_system fsx_lustre_file_system fsx_ontap_file_system fsx_windows_file_system
     grafana_workspace guardduty_detector kms_external_key kms_key kms_replica_external_key kms_replica_key
@@ -24,6 +27,8 @@ const ID_ENDS_ARN = new Set(
     ssm_maintenance_window ssm_patch_baseline transfer_server wafv2_ip_set wafv2_regex_pattern_set wafv2_rule_group
     wafv2_web_acl`),
 );
+
+export const TYPES_WITH_KNOWN_ARNS: readonly string[] = [...ID_IS_ARN, ...ID_ENDS_ARN];
 
 function idsIn(typeName: string, { id = "", fullId = id }: CreateFacts, arn: string): string[] {
   if (!arn.startsWith("arn:") || ID_IS_ARN.has(typeName) || /^<\w*arn>$/i.test(fullId)) return [arn];

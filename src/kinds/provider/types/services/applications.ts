@@ -57,6 +57,7 @@ export const APPLICATIONS: IrregularTypes = {
   aws_connect_contact_flow: { fileArguments: ["filename"] },
   aws_connect_contact_flow_module: { fileArguments: ["filename"] },
   aws_connect_user_hierarchy_structure: { isDefault: lacks("hierarchy_structure.level_one") },
+  aws_media_package_channel: { id: "{channel_id}" },
   aws_gamelift_script: { fileArguments: ["zip_file"] },
 
   aws_iot_indexing_configuration: {

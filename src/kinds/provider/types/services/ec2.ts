@@ -55,10 +55,10 @@ export const EC2: IrregularTypes = {
   aws_snapshot_create_volume_permission: { id: "{snapshot_id}-{account_id}" },
   aws_volume_attachment: {
     id: withChecksum("vai-", "{device_name}-{instance_id}-{volume_id}-"),
-    key: "{instance_id}/{volume_id}",
+    key: "{instance_id}/{volume_id}/{device_name}",
   },
-  // An update changes the options, and with them the id.
-  aws_vpc_dhcp_options_association: { key: "{vpc_id}" },
+  // Its read finds only the declared options, and so would miss others that its create displaces.
+  aws_vpc_dhcp_options_association: { id: null },
   aws_vpc_endpoint_route_table_association: endpointAssociation("route_table_id"),
   aws_vpc_endpoint_security_group_association: { ...endpointAssociation("security_group_id"), externalName: undefined },
   aws_vpc_endpoint_service_allowed_principal: {

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../../../../model/json.ts";
 import type { IrregularTypes } from "../facts.ts";
-import { arnOf, either, render } from "../templates.ts";
+import { arnOf, either, render, textIn } from "../templates.ts";
 import { lacks, NAMED_ONCE } from "./shared.ts";
 
 function withLiveRecordName(declared: JsonObject, state: JsonObject): JsonObject {
@@ -57,6 +57,12 @@ export const NETWORKING: IrregularTypes = {
     isRenamable: true,
   },
   aws_api_gateway_deployment: { wholeValues: ["triggers"] },
+  // AWS adds an id of its own to a private one's.
+  aws_api_gateway_domain_name: {
+    key: (values) =>
+      textIn(values, "endpoint_configuration.types") === "PRIVATE" ? undefined : textIn(values, "domain_name"),
+    id: "{domain_name}",
+  },
   aws_api_gateway_rest_api_policy: { isDefault: lacks("policy") },
   aws_api_gateway_usage_plan_key: { id: "{key_id}" },
 
