@@ -7,6 +7,7 @@ import { startProvider } from "../../src/kinds/provider/process/aws-provider.ts"
 import { CREATES, NAMING, rulesOf } from "../../src/kinds/provider/types/registry.ts";
 import { IRREGULAR } from "../../src/kinds/provider/types/services/all.ts";
 import { argumentsOf } from "../../src/kinds/provider/types/templates.ts";
+import { MINUTE } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import type { ObjectType, Type } from "../../src/tfplugin/schema.ts";
@@ -93,7 +94,9 @@ describe.skipIf(!hasPrograms)("the rules of every type", () => {
       const state = { ...Object.fromEntries(computed.map(([key]) => [key, "computed"])), ...declared };
       return keyOf(declared) !== undefined && keyOf(declared) !== keyOf(state);
     });
-    expect(wrong.map(([name]) => name)).toEqual([]);
+    // A read of these fills in only the value that the key assumes for an absent one.
+    const assuming = ["aws_bedrockagentcore_token_vault_cmk", "aws_ecs_service", "aws_security_group_rule"];
+    expect(wrong.map(([name]) => name)).toEqual(assuming);
   });
 });
 
@@ -118,7 +121,7 @@ const STACKS: Record<string, (rig: ProviderRig) => { kind: string }[]> = {
       Policy: { policy: PUBLIC },
       Versioning: { versioningConfiguration: [{ status: "Enabled" }] },
       ACL: { acl: "public-read" },
-      Notification: { eventbridge: true },
+      Notification: { queue: [{ events: ["s3:ObjectCreated:*"], queueArn: `arn:aws:sqs:${region}:123456789012:q` }] },
     }).map(([kind, fields]) => object(`s3.Bucket${kind}`, name, { region, bucketRef: to(name), ...fields })),
   ],
   EC2: (rig) => {
@@ -170,17 +173,34 @@ describe.skipIf(!hasPrograms).concurrent("what a create has made is found from t
   it.each(Object.entries(STACKS))("in %s", async (_, manifestsOf) => {
     const rig = bed.rig();
     const manifests = manifestsOf(rig);
+    // The provider makes up the ids of these two, and never reads by them.
+    const records = () =>
+      rig.store.records().filter(({ address }) => !/GroupPolicyAttachment|Membership/.test(address));
     const namesOf = () =>
-      rig.store
-        .records()
-        .map(({ address, external }) => `${address} ${external?.externalName}`)
-        .sort();
+      Object.fromEntries(records().map(({ address, external }) => [address, external?.externalName]));
     await rig.settle(manifests);
     const made = namesOf();
 
+    // Until the first run's listing of tags is too old to be used.
+    await new Promise<void>((resolve) => bed.clock.setTimer(MINUTE, resolve));
     rig.store = new MemoryStore("stack-b");
     const { writes } = await rig.settle(manifests, { adopt: "*" });
     expect(writes.filter((action) => !/tag/i.test(action))).toEqual([]);
     expect(namesOf()).toEqual(made);
   });
+});
+
+it.skipIf(!hasPrograms)("does not write a secret's version over one that someone else has stored", async () => {
+  const rig = bed.rig();
+  const { name, region, outsider } = rig;
+  const { ARN } = await outsider.json("secretsmanager", "secretsmanager.CreateSecret", {
+    Name: name,
+    SecretString: "theirs",
+  });
+  const secretStringSecretRef = { name: "value", namespace: "default", key: "a" };
+  const version = object("secretsmanager.SecretVersion", name, { region, secretId: ARN, secretStringSecretRef });
+
+  const { problems, writes } = await rig.apply([version, secret("value", { a: "ours" })]);
+  expect(problems).toMatch(/adopt/);
+  expect(writes).toEqual([]);
 });

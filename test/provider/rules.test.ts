@@ -163,3 +163,20 @@ it("finishes a security group by removing only AWS's own egress rule", () => {
   const [all, theirs] = ["0.0.0.0/0", "10.0.0.0/8"].map((range) => ({ protocol: "-1", cidr_blocks: [range] }));
   expect(rules("security_group").finishCreate?.({ egress: [all ?? {}, theirs ?? {}] })).toEqual({ egress: [theirs] });
 });
+
+it.each<[string, JsonObject, JsonObject]>([
+  [
+    "s3_bucket_versioning",
+    { versioning_configuration: [{ status: "Disabled" }] },
+    { versioning_configuration: [{ status: "Enabled" }] },
+  ],
+  [
+    "s3_bucket_ownership_controls",
+    { rule: [{ object_ownership: "BucketOwnerEnforced" }] },
+    { rule: [{ object_ownership: "ObjectWriter" }] },
+  ],
+  ["s3_bucket_notification", { eventbridge: false, queue: [] }, { queue: [{ id: "a" }] }],
+  ["default_route_table", { route: [], tags_all: {} }, { route: [], tags_all: { team: "a" } }],
+])("tells a %s that is as AWS leaves it from one that a person has set", (type, untouched, set) => {
+  expect([untouched, set].map((state) => rules(type).isDefault?.(state))).toEqual([true, false]);
+});

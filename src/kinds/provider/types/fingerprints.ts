@@ -3,9 +3,10 @@
 import { typesIn } from "./facts.ts";
 
 const TYPES_BY_ATTRIBUTE: Readonly<Record<string, string>> = {
+  access_entry_arn: "eks_access_entry",
   application_id: "codedeploy_app",
   // These end with a random part.
-  arn: `autoscaling_group cloudwatch_event_connection db_proxy eks_access_entry eks_addon eks_fargate_profile
+  arn: `autoscaling_group cloudwatch_event_connection db_proxy eks_addon eks_fargate_profile
     eks_node_group secretsmanager_secret`,
   cluster_resource_id: "docdb_cluster neptune_cluster rds_cluster",
   create_time: "elasticache_serverless_cache location_geofence_collection location_place_index location_tracker",

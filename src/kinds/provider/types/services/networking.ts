@@ -97,6 +97,7 @@ export const NETWORKING: IrregularTypes = {
     externalName: either(
       `${RULE},custom,{rule_group_reference.arn}`,
       `${RULE},managed,{managed_rule_group.vendor_name}:{managed_rule_group.name}[:{managed_rule_group.version}]`,
+      RULE,
     ),
   },
 };

@@ -1,6 +1,6 @@
 // The parts that the rules of several services are made of.
 
-import type { JsonObject } from "../../../../model/json.ts";
+import { isObject, type JsonObject } from "../../../../model/json.ts";
 import { documentIn } from "../../../../model/json-text.ts";
 import { isZero } from "../../compare/equality.ts";
 import { listIn, objectIn } from "../../compare/fields.ts";
@@ -14,7 +14,9 @@ type StateTest = (state: JsonObject) => boolean;
 export const lacks =
   (...paths: readonly string[]): StateTest =>
   (state) =>
-    paths.map((path) => valueIn(state, path)).every((value) => isZero(value) || JSON.stringify(value) === "{}");
+    paths
+      .map((path) => valueIn(state, path))
+      .every((value) => isZero(value) || (isObject(value) && Object.keys(value).length === 0));
 
 /** True if it has one of these values, or none. */
 export const isAt =
