@@ -41,12 +41,13 @@ async function putsRight(subject: Subject, made: unknown[]): Promise<void> {
   expect(tampered, "after the outsider").not.toEqual(made);
 
   const { resources, writes } = await rig.plan(subject.manifests());
+  const differing = sample.resets ? [sample.resets] : Object.keys(change ?? {});
+  const changed = new Set(differing.map((field) => field.replace(/(Secret)?Ref$/, "")));
   const planned = resources.find((resource) => resource.address === address);
   expect(writes, "a plan's writes").toEqual([]);
-  expect(planned, "the plan after the outsider").toMatchObject({ action: change ? "update" : "create" });
-  if (change) {
+  expect(planned, "the plan after the outsider").toMatchObject({ action: changed.size > 0 ? "update" : "create" });
+  if (changed.size > 0) {
     const shown = new Set(planned?.changes.map(({ path }) => /^\w+/.exec(path)?.[0].replace(/SecretRef$/, "")));
-    const changed = new Set(Object.keys(change).map((field) => field.replace(/(Secret)?Ref$/, "")));
     expect(shown, "the fields in the plan").toEqual(changed);
   }
   await rig.settle(subject.manifests());
@@ -73,7 +74,7 @@ async function adopts(subject: Subject, made: unknown[]) {
   const { calls } = await rig.settle(manifests, { adopt: "*" });
   const others = calls.filter(({ isWrite, text }) => isWrite && !text.includes(OWNER_TAG));
   expect(others, "an adoption's writes, other than the owner tag").toEqual([]);
-  expect(subject.externalNameOf(), "what was adopted").toBe(id);
+  if (!sample.idIsInvented) expect(subject.externalNameOf(), "what was adopted").toBe(id);
   expect(await subject.read(), "after adoption").toEqual(made);
   await expectQuiet(subject, manifests, "after adoption");
   return manifests;

@@ -26,6 +26,10 @@ export interface Sample {
   change?(context: Context): Record<string, unknown>;
   /** Makes that change, or that deletion, directly in moto. Without this, a run on a discarded copy of the state does. */
   tamper?: Outsider;
+  /** For a setting whose deletion leaves a default, so that an update puts it back: the field that the plan shows. */
+  readonly resets?: string;
+  /** True if the provider invents an id that AWS never sees, so that adoption cannot find the same one. */
+  readonly idIsInvented?: boolean;
   /** True if adoption needs the annotation `crossplane.io/external-name`. */
   readonly idFromAws?: boolean;
   /** True to kill the run at each of its writes too. */

@@ -41,8 +41,8 @@ export const samples: Sample[] = [
     fields: (c) => ({ region: c.region, resourceArn: arnOf(c), key: "cost", value: "ours" }),
     read: async (c) =>
       named((await dynamodb(c, "ListTagsOfResource", { ResourceArn: arnOf(c) })).Tags, "Key", "cost", "Value"),
-    change: () => ({ value: "theirs" }),
-    tamper: (c) => dynamodb(c, "TagResource", { ResourceArn: arnOf(c), Tags: [{ Key: "cost", Value: "theirs" }] }),
+    // moto adds a second tag with the same key, instead of changing the first.
+    tamper: (c) => dynamodb(c, "UntagResource", { ResourceArn: arnOf(c), TagKeys: ["cost"] }),
   },
   {
     kind: "dynamodb.ResourcePolicy",

@@ -12,8 +12,6 @@ const user = (name: string) => object("iam.User", name, {});
 const group = (name: string) => object("iam.Group", name, {});
 const iam = ({ outsider }: Context, action: string, parameters?: Record<string, string>) =>
   outsider.query("iam", action, parameters);
-const metadata = (entity: string) =>
-  `<EntityDescriptor xmlns="urn:oasis:names:tc:SAML:2.0:metadata" entityID="${entity}"><!--${"x".repeat(1000)}--></EntityDescriptor>`;
 
 function attachment(holder: "Role" | "User" | "Group", make: (name: string) => ReturnType<typeof object>): Sample {
   return {
@@ -72,31 +70,38 @@ export const samples: Sample[] = [
   },
   { ...attachment("Role", role), kills: true, quick: true },
   attachment("User", user),
-  attachment("Group", group),
+  { ...attachment("Group", group), idIsInvented: true },
   {
     kind: "iam.User",
     fields: () => ({ path: "/ours/", tags }),
-    read: (c) => valueAt(iam(c, "GetUser", { UserName: c.name }), "User.Path"),
-    change: () => ({ path: "/theirs/" }),
-    tamper: (c) => iam(c, "UpdateUser", { UserName: c.name, NewPath: "/theirs/" }),
+    read: (c) =>
+      valueAt(iam(c, "GetUser", { UserName: c.name }), "User.Tags").then((found) =>
+        found.map((list) => named(members(list as object), "Key", "team", "Value")),
+      ),
+    // moto loses a user's tags when its path changes.
+    change: () => ({ tags: { team: "b" } }),
+    tamper: (c) => iam(c, "TagUser", { UserName: c.name, "Tags.member.1.Key": "team", "Tags.member.1.Value": "b" }),
     kills: true,
   },
   {
     kind: "iam.Group",
     fields: () => ({ path: "/ours/" }),
     read: (c) => valueAt(iam(c, "GetGroup", { GroupName: c.name }), "Group.Path"),
-    change: () => ({ path: "/theirs/" }),
-    tamper: (c) => iam(c, "UpdateGroup", { GroupName: c.name, NewPath: "/theirs/" }),
+    // moto changes a group's path only together with its name.
+    tamper: (c) => iam(c, "DeleteGroup", { GroupName: c.name }),
   },
   {
     kind: "iam.GroupMembership",
     ...membership,
     fields: ({ name }) => ({ name, groupRef: { name }, userRefs: [{ name }] }),
+    resets: "users",
   },
   {
     kind: "iam.UserGroupMembership",
     ...membership,
     fields: ({ name }) => ({ userRef: { name }, groupRefs: [{ name }] }),
+    resets: "groups",
+    idIsInvented: true,
   },
   {
     kind: "iam.InstanceProfile",
@@ -150,14 +155,5 @@ export const samples: Sample[] = [
     read: async (c) => members((await iam(c, "ListAccountAliases")).AccountAliases),
     tamper: (c) => iam(c, "DeleteAccountAlias", { AccountAlias: c.name }),
   },
-  {
-    kind: "iam.SAMLProvider",
-    fields: () => ({ samlMetadataDocument: metadata("ours") }),
-    read: async (c) => {
-      const [SAMLProviderArn] = named(members((await iam(c, "ListSAMLProviders")).SAMLProviderList), "Arn", c.name);
-      if (!SAMLProviderArn) return [];
-      return valueAt(iam(c, "GetSAMLProvider", { SAMLProviderArn: String(SAMLProviderArn) }), "SAMLMetadataDocument");
-    },
-    change: () => ({ samlMetadataDocument: metadata("theirs") }),
-  },
+  // SAMLProvider is left out: moto lacks TagSAMLProvider, which adoption needs.
 ];

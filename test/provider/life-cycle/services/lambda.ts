@@ -1,6 +1,6 @@
 import { object } from "../../support/rig.ts";
 import { policyOf } from "../../support/samples.ts";
-import { named, valueAt } from "../reads.ts";
+import { ACCOUNT, named, valueAt } from "../reads.ts";
 import { type Context, type Sample, unlessMissing } from "../samples.ts";
 
 const EMPTY_ZIP = "UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==";
@@ -16,10 +16,11 @@ const pathOf = ({ name }: Context, version = "2015-03-31") => `/${version}/funct
 const code = ({ name, region }: Context) => [
   object("s3.Bucket", name, { region }),
   object("s3.Object", name, { region, bucketRef: { name }, key: "code.zip", contentBase64: EMPTY_ZIP }),
+];
+const lambdaRole = ({ name }: Context) =>
   object("iam.Role", name, {
     assumeRolePolicy: policyOf({ Action: "sts:AssumeRole", Principal: { Service: "lambda.amazonaws.com" } }),
-  }),
-];
+  });
 const functionFields = ({ name, region }: Context) => ({
   region,
   roleRef: { name },
@@ -31,14 +32,19 @@ const functionFields = ({ name, region }: Context) => ({
   tags: { team: "a" },
 });
 const withFunction = (c: Context) => [
-  ...code(c),
-  object("lambda.Function", c.name, { ...functionFields(c), s3Key: undefined, s3KeyRef: { name: c.name } }),
+  lambdaRole(c),
+  object("lambda.Function", c.name, {
+    region: c.region,
+    roleRef: { name: c.name },
+    packageType: "Image",
+    imageUri: `${ACCOUNT}.dkr.ecr.${c.region}.amazonaws.com/app:1`,
+  }),
 ];
 
 export const samples: Sample[] = [
   {
     kind: "lambda.Function",
-    needs: code,
+    needs: (c) => [...code(c), lambdaRole(c)],
     fields: functionFields,
     read: (c) => valueAt(lambda(c, "GET", pathOf(c)), "Configuration.Timeout"),
     change: () => ({ timeout: 99 }),

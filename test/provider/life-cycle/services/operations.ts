@@ -31,8 +31,6 @@ const storedSecret = ({ name, region }: Context) =>
   object("secretsmanager.Secret", name, { region, name, recoveryWindowInDays: 0 });
 const fromSecret = (name: string, key = "ours") => ({ namespace: "default", name, key });
 const values = ({ name }: Context) => secret(name, { ours: "first", theirs: "second" }) as { kind: "Secret" };
-const baseline = ({ name, region }: Context) =>
-  object("ssm.PatchBaseline", name, { region, name, approvedPatches: ["KB1"] });
 
 export const samples: Sample[] = [
   {
@@ -103,7 +101,8 @@ export const samples: Sample[] = [
         c.name,
         "filterPattern",
       ),
-    change: () => ({ pattern: "theirs" }),
+    // moto adds a second filter with the same name, instead of changing the first.
+    tamper: (c) => logs(c, "DeleteMetricFilter", { logGroupName: c.name, filterName: c.name }),
   },
   {
     kind: "cloudwatchlogs.ResourcePolicy",
@@ -160,14 +159,31 @@ export const samples: Sample[] = [
     fields: ({ region, name }) => ({ region, name, description: "ours", recoveryWindowInDays: 0, tags }),
     read: async (c) => named((await secrets(c, "ListSecrets")).SecretList, "Name", c.name, "Description"),
     change: () => ({ description: "theirs" }),
-    tamper: (c) => secrets(c, "UpdateSecret", { SecretId: c.name, Description: "theirs" }),
+    tamper: (c) =>
+      secrets(c, "UpdateSecret", { SecretId: c.name, Description: "theirs", ClientRequestToken: "t".repeat(32) }),
     kills: true,
   },
   {
     kind: "secretsmanager.SecretVersion",
-    needs: (c) => [values(c), storedSecret(c)],
-    fields: ({ region, name }) => ({ region, secretIdRef: { name }, secretStringSecretRef: fromSecret(name) }),
-    read: (c) => valueAt(secrets(c, "GetSecretValue", { SecretId: c.name }), "SecretString"),
+    // Nothing can delete the current version, so this is a second one, with a stage of its own.
+    needs: (c) => [
+      values(c),
+      storedSecret(c),
+      object("secretsmanager.SecretVersion", `${c.name}-current`, {
+        region: c.region,
+        secretIdRef: { name: c.name },
+        secretStringSecretRef: fromSecret(c.name, "theirs"),
+      }),
+    ],
+    fields: ({ region, name }) => ({
+      region,
+      secretIdRef: { name },
+      secretStringSecretRef: fromSecret(name),
+      versionStages: ["NEXT"],
+    }),
+    resets: "versionStages",
+    idFromAws: true,
+    read: (c) => valueAt(secrets(c, "GetSecretValue", { SecretId: c.name, VersionStage: "NEXT" }), "SecretString"),
   },
   {
     kind: "secretsmanager.SecretPolicy",
@@ -212,16 +228,5 @@ export const samples: Sample[] = [
     tamper: (c, WindowId) => ssm(c, "DeleteMaintenanceWindow", { WindowId }),
     idFromAws: true,
   },
-  {
-    kind: "ssm.PatchBaseline",
-    fields: (c) => baseline(c).spec.forProvider as Record<string, unknown>,
-    read: async (c) =>
-      named(
-        (await ssm(c, "DescribePatchBaselines", { Filters: [{ Key: "NAME_PREFIX", Values: [c.name] }] }))
-          .BaselineIdentities,
-        "BaselineName",
-        c.name,
-      ),
-    idFromAws: true,
-  },
+  // PatchBaseline is left out: moto cannot list its tags.
 ];

@@ -91,8 +91,7 @@ export const samples: Sample[] = [
   ),
   {
     ...setting("Versioning", "versioning", /Enabled/, () => ({ versioningConfiguration: [{ status: "Enabled" }] })),
-    // Suspended is as near as a bucket can come to its default again.
-    read: async (c) => (await get(c, "?versioning")).filter((text) => /Enabled/.test(String(text))),
+    resets: "versioningConfiguration",
   },
   setting("CorsConfiguration", "cors", /CORSRule/, cors(60), cors(5)),
   setting("LifecycleConfiguration", "lifecycle", /Rule/, expiry(30), expiry(1)),
@@ -117,7 +116,7 @@ export const samples: Sample[] = [
     () => ({ indexDocument: [{ suffix: "ours.html" }] }),
     () => ({ indexDocument: [{ suffix: "theirs.html" }] }),
   ),
-  setting("AccelerateConfiguration", "accelerate", /Enabled/, () => ({ status: "Enabled" })),
+  { ...setting("AccelerateConfiguration", "accelerate", /Enabled/, () => ({ status: "Enabled" })), resets: "status" },
   {
     ...setting(
       "Logging",
