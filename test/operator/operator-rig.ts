@@ -1,6 +1,8 @@
 import { Accounts } from "../../src/aws/accounts.ts";
+import type { Aws } from "../../src/aws/aws.ts";
 import { RateLimiters } from "../../src/engine/pacing/rate-limiters.ts";
 import { kindsOnDemand } from "../../src/kinds/catalogue/on-demand.ts";
+import type { AwsProvider } from "../../src/kinds/provider/process/aws-provider.ts";
 import { type PoolOptions, ProviderPool } from "../../src/kinds/provider/process/pool.ts";
 import { catalogueWith, createKinds } from "../../src/kinds/registry.ts";
 import type { RateLimit } from "../../src/model/api.ts";
@@ -35,6 +37,13 @@ interface Options {
   readonly provider?: PoolOptions & { readonly served: Served; readonly endpointUrl: string };
   readonly sandbox?: Partial<SandboxOptions>;
   readonly rateLimits?: RateLimit[];
+}
+
+/** The provider is a real process, so the virtual clock must not run ahead of it. */
+class RealTimePool extends ProviderPool {
+  override use<T>(aws: Aws, region: string, work: (provider: AwsProvider) => Promise<T>): Promise<T> {
+    return aws.clock.inRealTime(super.use(aws, region, work));
+  }
 }
 
 /** The real operator, engine and kinds in this process, with a fake API server, the sandbox and a virtual clock. */
@@ -169,7 +178,7 @@ export class OperatorRig {
         const options = { clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler, inProcess: true };
         const { endpointUrl } = this.#provider ?? {};
         const accounts = new Accounts(endpointUrl ? { clock, endpointUrl, credentials } : options, find);
-        const providers = this.#provider && new ProviderPool(this.#provider);
+        const providers = this.#provider && new RealTimePool(this.#provider);
         const runtime = {
           kinds: providers ? kindsOnDemand(accounts, { providers }, []) : createKinds(accounts, {}),
           clock,
