@@ -5,6 +5,7 @@ import { MINUTE } from "../../src/model/clock.ts";
 import { loadServed } from "../../src/operator/crds/load-served.ts";
 import { startGateway } from "../provider/support/gateway.ts";
 import { CACHE_HOME, hasPrograms, providerBinary, startMoto } from "../provider/support/moto.ts";
+import { outsiderOf } from "../provider/support/outsider.ts";
 import { OperatorRig } from "./operator-rig.ts";
 import { table } from "./setup.ts";
 
@@ -124,13 +125,22 @@ describe.skipIf(!hasPrograms)("with provider-backed kinds, the operator", () => 
     ]);
   });
 
-  it("takes a reference from a Key that it serves, though it may also read that group", async () => {
-    await open();
-    const orders = table("sealed", { serverSideEncryption: { enabled: true, kmsKeyArnRef: { name: "main" } } });
-    const key = object("kms.Key", "main", { region });
-    rig.apply(orders, key);
-    rig.start({ readGroups: ["kms.aws.m.upbound.io"] });
-    await rig.wait();
-    expect(sent("CreateTable")).toEqual([expect.stringContaining(rig.get(key).status.atProvider.arn)]);
-  });
+  it.for([{ readGroups: [] }, { readGroups: ["kms.aws.m.upbound.io"] }])(
+    "takes a reference from a Key that it serves, with %j",
+    async (settings) => {
+      await open();
+      const orders = table(`sealed-${settings.readGroups.length}`, {
+        serverSideEncryption: { enabled: true, kmsKeyArnRef: { name: "main" } },
+      });
+      const { KeyId, Arn } = (await outsiderOf(moto.url, region).json("kms", "TrentService.CreateKey")).KeyMetadata;
+      const key = {
+        ...object("kms.Key", "main", { region }, { managementPolicies: ["Observe"] }),
+        metadata: { name: "main", annotations: { "crossplane.io/external-name": KeyId } },
+      };
+      rig.apply(orders, key);
+      rig.start(settings);
+      await rig.wait();
+      expect(sent("CreateTable")).toEqual([expect.stringContaining(Arn)]);
+    },
+  );
 });

@@ -46,10 +46,12 @@ describe("--serve", () => {
     await expect(namesFor(pattern)).rejects.toThrow(words);
   });
 
-  it("cuts a very large definition to fit in kubectl's annotation, and prunes nothing below the cut", async () => {
-    const { providerBacked } = await loadServed([], ["channels.medialive.aws.upbound.io"]);
-    const [crd] = crdsOf(providerBacked);
-    expect(JSON.stringify(JSON.stringify(crd)).length).toBeLessThan(2 * 262_144);
-    expect(JSON.stringify(crd).length).toBeLessThan(262_144);
+  it("defines the largest kinds within what kubectl apply can put in an annotation", async () => {
+    const largest = ["channels.medialive", "deliverystreams.firehose", "webacls.wafv2"];
+    const { providerBacked } = await loadServed(
+      [],
+      largest.map((name) => `${name}.aws.upbound.io`),
+    );
+    expect(crdsOf(providerBacked).map((crd) => JSON.stringify(crd).length < 256 * 1024)).toEqual([true, true, true]);
   });
 });

@@ -12,6 +12,8 @@ import { nameQuery } from "../objects/on-demand-watch.ts";
 export interface ReferenceReader {
   readonly watcher: CrossplaneWatcher;
   readonly readGroups: readonly string[];
+  /** Whether the operator serves a kind in a group. Its own objects have been searched already. */
+  serves(kind: string, group: string): boolean;
   /** The object that is being read. One that it refers to reports its own faults. */
   readonly address: Address;
   readonly track: Track;
@@ -71,11 +73,13 @@ function search(reader: ReferenceReader, reference: SkippedReference): Answer {
     const reason = `the operator cannot list ${api.plural}.${api.group}, which the chart's value readGroups grants. ${refusal}`;
     return { reason, isUnreadable: true };
   }
-  const unread = apis.map(({ group }) => group).filter((group) => !reader.readGroups.includes(group));
+  const groups = apis.map(({ group }) => group);
+  const isSearched = (group: string): boolean => reader.readGroups.includes(group) || reader.serves(target.kind, group);
+  const [searched, unread] = [groups.filter(isSearched), groups.filter((group) => !isSearched(group))];
   const remedy = `add its group to the chart's value readGroups, or to --read-group: ${unread.join(" or ")}`;
-  if (results.length === 0)
+  if (searched.length === 0)
     return { reason: `the operator does not read Crossplane's ${target.kind} objects. To let it, ${remedy}` };
-  const missing = `no such ${target.kind} is in ${results.map(({ api }) => api.group).join(" or ")}`;
+  const missing = `no such ${target.kind} is in ${searched.join(" or ")}`;
   return { reason: unread.length > 0 ? `${missing}. If it is elsewhere, ${remedy}` : missing };
 }
 

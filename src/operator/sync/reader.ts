@@ -122,6 +122,7 @@ export class Reader {
   }
 
   #translate(object: ParsedObject, sources: ObjectSources, track: Track, findings: Findings): Resource | undefined {
+    const serves = (kind: string, group: string): boolean => this.#served.has(`${kind} ${group}`);
     const options = {
       otherProviderConfigs: "refuse",
       inCluster: true,
@@ -130,12 +131,13 @@ export class Reader {
       lookUpSkipped: crossplaneLookup({
         watcher: this.#parts.crossplaneWatcher,
         readGroups: this.#parts.settings.readGroups ?? [],
+        serves,
         address: object.address,
         track,
         report: findings.report,
         arriving: sources.arriving,
       }),
-      serves: (kind: string, group: string) => this.#served.has(`${kind} ${group}`),
+      serves,
       earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
     } as const;
     // An object that this one refers to reports its own faults when it is read.
