@@ -71,6 +71,7 @@ describe.skipIf(!hasPrograms)("the rules of every type", () => {
   it("locate a resource by the external name that they give it", () => {
     const wrong = types.filter(([name, type]) => {
       const rules = rulesOf(name);
+      if (rules.lookupOf) return false;
       const { config } = new Markers(type, true);
       const declared = rules.completeArguments(config, { objectName: "app" });
       const locator = rules.locate(declared, undefined, PLACE) ?? rules.locate(declared, "given,1", PLACE);
@@ -203,4 +204,17 @@ it.skipIf(!hasPrograms)("does not write a secret's version over one that someone
   const { problems, writes } = await rig.apply([version, secret("value", { a: "ours" })]);
   expect(problems).toMatch(/adopt/);
   expect(writes).toEqual([]);
+});
+
+it.skipIf(!hasPrograms)("asks once whether a queue exists, and once whether it has a policy", async () => {
+  const rig = bed.rig();
+  const { name, region, outsider } = rig;
+  const { QueueUrl: queueUrl } = await outsider.json("sqs", "AmazonSQS.CreateQueue", { QueueName: `${name}-theirs` });
+  const { calls, resources } = await rig.plan([
+    object("sqs.Queue", name, { region, name }),
+    object("sqs.QueuePolicy", name, { region, queueUrl, policy: PUBLIC }),
+  ]);
+  const actions = calls.filter(({ service }) => service === "sqs").map(({ action }) => action);
+  expect(actions.sort()).toEqual(["GetQueueAttributes", "GetQueueUrl"]);
+  expect(resources.map(({ action }) => action)).toEqual(["create", "create"]);
 });

@@ -48,8 +48,6 @@ describe("a resource is located", () => {
     ["iam_policy", {}, "arn:aws:iam::123456789012:policy/app"],
     ["iam_policy", { path: "/team/" }, "arn:aws:iam::123456789012:policy/team/app"],
     ["kms_alias", {}, "alias/app"],
-    ["sqs_queue", { name: "jobs" }, "https://sqs.eu-west-1.amazonaws.com/123456789012/jobs"],
-    ["sqs_queue", {}, undefined],
     ["s3_bucket_versioning", { bucket: "b" }, "b"],
     ["s3_bucket_versioning", { bucket: "b", expected_bucket_owner: "1" }, "b,1"],
     ["s3_bucket_acl", { bucket: "b", acl: "private" }, "b,private"],

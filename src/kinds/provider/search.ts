@@ -53,7 +53,7 @@ async function pageOf(search: Search, { api, action }: Lookup, input: Lookup["in
     if (!page) throw incomplete(action);
     return objectIn(page);
   }
-  const query = new URLSearchParams({ Action: action, Version: api.version, ...input });
+  const query = new URLSearchParams({ Action: action, Version: api.version, ...(input as Record<string, string>) });
   const text = await post(search, call, { "content-type": "application/x-www-form-urlencoded" }, String(query));
   if (!text.trimEnd().endsWith(`</${action}Response>`)) throw incomplete(action);
   const response = mappingIn(parseXML(text), `${action}Response`) as JsonObject;
@@ -71,7 +71,7 @@ export async function lookUp(search: Search, lookup: Lookup): Promise<string | u
       NextToken = String(page.NextToken ?? page.nextToken ?? "").trim();
     } while (NextToken);
   } catch (error) {
-    if (!(error instanceof Failure) || !/NotFound/.test(error.details.code ?? "")) throw error;
+    if (!(error instanceof Failure) || !/NotFound|NonExistent|DoesNotExist/.test(error.details.code ?? "")) throw error;
   }
   return undefined;
 }

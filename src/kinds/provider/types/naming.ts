@@ -78,7 +78,7 @@ export function namingOf(facts: NamingFacts, create: CreateFacts, irregular: Irr
       const values = { ...withoutDefaults(declared), "@partition": partition, "@account": account, "@region": region };
       const name = keyOf(declared);
       if (!isKnown(name)) return { [attribute]: name };
-      if (name !== undefined && !composition?.id && !irregular.lookupOf) return {};
+      if (name !== undefined && !composition?.id) return irregular.lookupOf ? undefined : {};
       const id =
         (name === undefined ? undefined : render(composition?.id, values)) ??
         (idWithName ? render(idWithName, { ...values, "@name": externalName }) : externalName);

@@ -23,7 +23,7 @@ export interface Lookup {
     | { readonly target: string }
   );
   readonly action: string;
-  readonly input: Readonly<Record<string, string>>;
+  readonly input: JsonObject;
   idIn(page: JsonObject): string | undefined;
 }
 

@@ -1,4 +1,4 @@
-// Finds the resources whose ids AWS chooses, and which have no tags or exist before their create.
+// Finds the resources that the provider cannot read from their arguments, or cannot read quickly.
 
 import type { Json, JsonObject } from "../../../../model/json.ts";
 import { objectIn } from "../../compare/fields.ts";
@@ -7,6 +7,7 @@ import { textIn } from "../templates.ts";
 
 const EC2 = { service: "ec2", serviceId: "EC2", version: "2016-11-15" };
 const SNS = { service: "sns", serviceId: "SNS", version: "2010-03-31" };
+const SQS = { service: "sqs", serviceId: "SQS", target: "AmazonSQS" };
 const SECRETS_MANAGER = { service: "secretsmanager", serviceId: "Secrets Manager", target: "secretsmanager" };
 
 /** XML gives one member without a list. */
@@ -81,5 +82,26 @@ export function secretVersion(declared: JsonObject): Lookup | undefined {
         versions.find(([, stages]) => [stages].flat().some((one) => wanted.includes(String(one)))) ?? [];
       return version && `${SecretId}|${version}`;
     },
+  };
+}
+
+/** The provider would try for 20 seconds to read a queue that is not there. */
+export function queue(declared: JsonObject): Lookup | undefined {
+  const QueueName = textIn(declared, "name");
+  if (QueueName === undefined) return undefined;
+  return { api: SQS, action: "GetQueueUrl", input: { QueueName }, idIn: (page) => textIn(page, "QueueUrl") };
+}
+
+/** It would do the same for a setting that a queue lacks. */
+export function queueSetting(attribute: string): (declared: JsonObject) => Lookup | undefined {
+  return (declared) => {
+    const QueueUrl = textIn(declared, "queue_url");
+    if (QueueUrl === undefined) return undefined;
+    return {
+      api: SQS,
+      action: "GetQueueAttributes",
+      input: { QueueUrl, AttributeNames: [attribute] },
+      idIn: (page) => textIn(page, `Attributes.${attribute}`) && QueueUrl,
+    };
   };
 }

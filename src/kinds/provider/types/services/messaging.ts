@@ -3,20 +3,19 @@
 import type { JsonObject } from "../../../../model/json.ts";
 import { documentIn } from "../../../../model/json-text.ts";
 import { listIn, objectIn } from "../../compare/fields.ts";
-import type { IrregularTypes } from "../facts.ts";
+import type { IrregularRules, IrregularTypes } from "../facts.ts";
 import { SINGLETON } from "../naming.ts";
-import { arnOf, either, render } from "../templates.ts";
-import { subscription } from "./lookups.ts";
+import { arnOf, either } from "../templates.ts";
+import { queue, queueSetting, subscription } from "./lookups.ts";
 import { lacks, positions, published, READ_BY_NAME, withLivePolicyVersion } from "./shared.ts";
-
-function queueUrlOf(values: JsonObject): string | undefined {
-  const domain = values["@partition"] === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com";
-  return render(`https://sqs.{@region}.${domain}/{@account}/{name}`, values);
-}
 
 function locateQueue(arn: string): JsonObject[] {
   const [, partition, , region, account, name] = arn.split(":");
-  return [{ id: queueUrlOf({ "@partition": partition, "@region": region, "@account": account, name }) }];
+  return [{ id: `https://sqs.${region}.amazonaws.com${partition === "aws-cn" ? ".cn" : ""}/${account}/${name}` }];
+}
+
+function queueAttribute(attribute: string, argument: string): IrregularRules {
+  return { id: null, key: "{queue_url}", lookupOf: queueSetting(attribute), isDefault: lacks(argument) };
 }
 
 /** The one statement that SNS gives a new topic lets only its own account in. */
@@ -37,22 +36,27 @@ const ON_DEFAULT_BUS = { event_bus_name: "default" };
 
 export const MESSAGING: IrregularTypes = {
   aws_sqs_queue: {
-    id: queueUrlOf,
     key: "{name}",
+    lookupOf: queue,
     locateFound: locateQueue,
     ignoreDifferences: withLivePolicyVersion,
     connectionDetails: published("url"),
   },
-  aws_sqs_queue_policy: { isDefault: lacks("policy"), ignoreDifferences: withLivePolicyVersion },
-  aws_sqs_queue_redrive_allow_policy: { isDefault: lacks("redrive_allow_policy") },
-  aws_sqs_queue_redrive_policy: { isDefault: lacks("redrive_policy") },
+  aws_sqs_queue_policy: { ...queueAttribute("Policy", "policy"), ignoreDifferences: withLivePolicyVersion },
+  aws_sqs_queue_redrive_allow_policy: queueAttribute("RedriveAllowPolicy", "redrive_allow_policy"),
+  aws_sqs_queue_redrive_policy: queueAttribute("RedrivePolicy", "redrive_policy"),
 
   aws_sns_platform_application: { id: arnOf("sns", "app/{platform}/{name}") },
   aws_sns_sms_preferences: {
     isDefault: lacks("default_sender_id", "default_sms_type", "delivery_status_iam_role_arn", "usage_report_s3_bucket"),
   },
   aws_sns_topic: { ignoreDifferences: withLivePolicyVersion, connectionDetails: published("arn") },
-  aws_sns_topic_subscription: { key: "{topic_arn} {protocol} {endpoint}", lookupOf: subscription },
+  aws_sns_topic_subscription: {
+    key: "{topic_arn} {protocol} {endpoint}",
+    // A listing lacks the ARN of one that is not confirmed yet, so an external name comes first.
+    locate: (_, id) => (id === undefined ? undefined : { id }),
+    lookupOf: subscription,
+  },
   aws_sns_topic_policy: { isDefault: hasDefaultTopicPolicy, ignoreDifferences: withLivePolicyVersion },
 
   aws_cloudwatch_event_bus_policy: { key: either("{event_bus_name}", "default") },
