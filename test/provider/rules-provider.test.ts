@@ -218,3 +218,18 @@ it.skipIf(!hasPrograms)("asks once whether a queue exists, and once whether it h
   expect(actions.sort()).toEqual(["GetQueueAttributes", "GetQueueUrl"]);
   expect(resources.map(({ action }) => action)).toEqual(["create", "create"]);
 });
+
+it.skipIf(!hasPrograms)("finds a queue and its policy that someone else has made", async () => {
+  const rig = bed.rig();
+  const { name, region, outsider } = rig;
+  const input = { QueueName: name, Attributes: { Policy: PUBLIC } };
+  const { QueueUrl: queueUrl } = await outsider.json("sqs", "AmazonSQS.CreateQueue", input);
+  const { resources } = await rig.plan(
+    [
+      object("sqs.Queue", name, { region, name }),
+      object("sqs.QueuePolicy", name, { region, queueUrl, policy: PUBLIC }),
+    ],
+    { adopt: "*" },
+  );
+  expect(resources.map(({ action }) => action)).toEqual(["adopt", "adopt"]);
+});
