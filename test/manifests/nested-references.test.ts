@@ -40,7 +40,7 @@ describe.for(Object.entries(DECLARE))("a reference to a skipped role in %s", ([,
   async function specOf(access: object) {
     const objects = [declare(access), ROLE];
     const sources = objects.map((object, index) => ({ file: `${index}.json`, text: JSON.stringify(object) }));
-    const catalogue = await catalogueFor(objects, [Job]);
+    const catalogue = await catalogueFor(objects, [Job], { patterns: [], readStored: async () => new Set() });
     const { resources, diagnostics } = loadManifests(sources, { catalogue, otherProviderConfigs: "refuse" });
     expect([resources.length, diagnostics]).toEqual([1, []]);
     return JSON.stringify(resources[0]?.spec);
