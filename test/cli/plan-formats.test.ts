@@ -124,8 +124,8 @@ describe("a move", () => {
 
   it("names a shared state without its password", async () => {
     const state = "dynamodb://states/prod?region=eu-west-1&endpoint=http%3A%2F%2Fme%3Asecret%40127.0.0.1";
-    expect((await requestOf([], new MemoryStore("a"), { state })).stateFlags).toBe(
-      " --state 'dynamodb://states/prod?region=eu-west-1&endpoint=http://127.0.0.1'",
-    );
+    expect(
+      (await requestOf({ resources: [], skippedAddresses: new Set() }, new MemoryStore("a"), { state })).stateFlags,
+    ).toBe(" --state 'dynamodb://states/prod?region=eu-west-1&endpoint=http://127.0.0.1'");
   });
 });

@@ -54,7 +54,7 @@ describe("a document within a text", () => {
     const api = { group: "cloudcontrol.evenkeel.dev", version: "v1beta1", kind: "Resource", dialects };
     const objects = [queue(nested(5000)), link()].map((object) => managedObjectOf(api, object));
     const reader = new Reader({
-      settings: {},
+      settings: { served: { managed: [] } },
       dependents: new Dependents(() => undefined),
       configWatcher: { configsNamed: () => [] },
     });

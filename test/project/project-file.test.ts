@@ -209,7 +209,7 @@ describe("the project file", () => {
     await expect(read({ file: ["."], serve: ["dynamodb.aws.upbound.com"] })).rejects.toThrow(
       'Did you mean "dynamodb.aws.upbound.io"?',
     );
-    await expect(read({ file: ["."], serve: ["s3.aws.upbound.io"] })).rejects.toThrow("It can serve ");
+    await expect(read({ file: ["."], serve: ["s3.aws.crossplane.io"] })).rejects.toThrow("It can serve ");
   });
 
   it("is not a manifest, and is not read by the library", async () => {
