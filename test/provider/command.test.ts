@@ -76,7 +76,7 @@ describe.skipIf(!hasPrograms || process.platform !== "linux").concurrent("the co
     await cli.ok(...APPLY);
     expect(writes().filter((action) => action === "CreateVpc")).toHaveLength(2);
     // What is in the state needs no --serve.
-    await cli.ok("destroy", "--all", "--yes");
+    await cli.ok("destroy", "*", "--yes");
     expect(writes().filter((action) => action === "DeleteVpc")).toHaveLength(2);
   });
 

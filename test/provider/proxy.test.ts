@@ -47,7 +47,7 @@ describe("telling reads from writes", () => {
     ["lambda", "POST /2015-03-31/functions/get-users/aliases", {}, "", "CreateAlias", true],
     ["lambda", "POST /2999-01-01/list-something-new", {}, "", "POST", true],
     ["s3", "PUT /logs?versioning=", {}, "", "PutBucketVersioning", true],
-    ["s3", "PUT /logs/form", FORM, "Action=GetRole", "PutObject", true],
+    ["s3", "PUT /logs/form?x-id=PutObject", FORM, "Action=GetRole", "PutObject", true],
   ] as const)("%s %s", async ([sdkPackage, line, headers, body, action, isWrite]) => {
     expect(await callTo(sdkPackage, line, headers, body)).toMatchObject({ action, isWrite, region: "eu-west-1" });
   });

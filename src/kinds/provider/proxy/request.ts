@@ -57,6 +57,8 @@ async function restActionOf(sdkPackage: string, { method, hostname, path }: AwsR
   const [pathname = "", search] = path.split("?");
   const bucket = sdkPackage === "s3" && !/^s3[.-](?!.*\.s3[.-])/.test(hostname) ? "/bucket" : "";
   const given = new URLSearchParams(search);
+  // The SDK adds this where several of S3's actions have one route.
+  if (sdkPackage === "s3" && given.has("x-id")) return given.get("x-id") ?? undefined;
   // The most specific routes come first.
   return routes.find(
     (route) =>
