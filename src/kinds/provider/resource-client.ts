@@ -27,6 +27,7 @@ export interface PlannedChange {
 }
 
 const READS: OperationOptions = { allows: "reads" };
+const NOT_FOUND = /NotFound|NoSuch/;
 const fieldsByNames = new WeakMap<FieldNames, Fields>();
 
 export const textOf = ({ summary, detail }: Diagnostic): string => [summary, detail].filter(Boolean).join(": ");
@@ -68,7 +69,13 @@ export class ResourceClient {
   /** Undefined if it does not exist. */
   async read(prior: Instance): Promise<Instance | undefined> {
     const seed = { ...prior, state: this.#inRegion(prior.state) };
-    return (await this.#run(READS, (client, call) => client.read(call, seed), "throw")).instance;
+    const read = async (): Promise<Instance | undefined> =>
+      (await this.#run(READS, (client, call) => client.read(call, seed), "throw")).instance;
+    // Many reads list a resource's parts and then get each, and fail if one is deleted in between.
+    return read().catch((error: unknown) => {
+      if (error instanceof Failure && NOT_FOUND.test(error.details.code ?? "")) return read();
+      throw error;
+    });
   }
 
   async upgrade(version: number, state: JsonObject): Promise<JsonObject> {

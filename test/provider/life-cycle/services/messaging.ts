@@ -14,6 +14,8 @@ const arnOf = (service: string, { region, name }: Context, prefix = "") =>
 const allowing = (Action: string, Resource: string) =>
   policyOf({ Sid: "one", Action, Resource, Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
 
+/** moto gives a queue a URL on its own host, where adoption composes the one that AWS would give. */
+const AT_MOTOS_URL = { idIsInvented: true };
 const queue = ({ name, region }: Context, suffix = "") =>
   object("sqs.Queue", name + suffix, { region, name: name + suffix });
 async function queueAttribute(c: Context, attribute: string) {
@@ -41,6 +43,7 @@ const busPolicy = async (c: Context) =>
 export const samples: Sample[] = [
   {
     kind: "sqs.Queue",
+    ...AT_MOTOS_URL,
     fields: ({ region, name }) => ({ region, name, delaySeconds: 5, tags }),
     read: (c) => queueAttribute(c, "DelaySeconds"),
     change: () => ({ delaySeconds: 9 }),
@@ -48,6 +51,7 @@ export const samples: Sample[] = [
   },
   {
     kind: "sqs.QueuePolicy",
+    ...AT_MOTOS_URL,
     needs: (c) => [queue(c)],
     fields: (c) => ({
       region: c.region,
@@ -61,6 +65,7 @@ export const samples: Sample[] = [
   },
   {
     kind: "sqs.QueueRedrivePolicy",
+    ...AT_MOTOS_URL,
     needs: (c) => [queue(c), queue(c, "-dead")],
     fields: (c) => ({ region: c.region, queueUrlRef: { name: c.name }, ...redrive(c, 3) }),
     read: (c) => queueAttribute(c, "RedrivePolicy"),
@@ -132,9 +137,15 @@ export const samples: Sample[] = [
   },
   {
     kind: "cloudwatchevents.Rule",
-    needs: (c) => [bus(c)],
-    fields: ({ region, name }) => ({ region, eventBusNameRef: { name }, eventPattern: pattern("ours"), tags }),
-    read: (c) => valueAt(events(c, "DescribeRule", { Name: c.name, EventBusName: c.name }), "EventPattern"),
+    // moto confuses the tags of a rule and a bus that have the same name.
+    needs: (c) => [bus({ ...c, name: `${c.name}-bus` })],
+    fields: ({ region, name }) => ({
+      region,
+      eventBusNameRef: { name: `${name}-bus` },
+      eventPattern: pattern("ours"),
+      tags,
+    }),
+    read: (c) => valueAt(events(c, "DescribeRule", { Name: c.name, EventBusName: `${c.name}-bus` }), "EventPattern"),
     change: () => ({ eventPattern: pattern("theirs") }),
     kills: true,
   },

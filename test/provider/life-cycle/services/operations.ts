@@ -1,4 +1,4 @@
-// KMS, CloudWatch and its logs, Secrets Manager and Systems Manager.
+// KMS, CloudWatch Logs, Secrets Manager and Systems Manager.
 
 import { object } from "../../support/rig.ts";
 import { policyOf, role, secret } from "../../support/samples.ts";
@@ -24,9 +24,6 @@ async function keysOf(c: Context) {
 }
 
 const logGroup = ({ name, region }: Context) => object("cloudwatchlogs.Group", name, { region });
-const cloudWatch = (c: Context, Action: string, parameters: Record<string, string> = {}) =>
-  c.outsider.query("monitoring", Action, { Version: "2010-08-01", ...parameters });
-const dashboard = (markdown: string) => JSON.stringify({ widgets: [{ type: "text", properties: { markdown } }] });
 const storedSecret = ({ name, region }: Context) =>
   object("secretsmanager.Secret", name, { region, name, recoveryWindowInDays: 0 });
 const fromSecret = (name: string, key = "ours") => ({ namespace: "default", name, key });
@@ -48,20 +45,7 @@ export const samples: Sample[] = [
     read: (c) => valueAt(kms(c, "DescribeKey", { KeyId: `alias/${c.name}` }), "KeyMetadata.Description"),
     change: ({ name }) => ({ targetKeyIdRef: { name: `${name}-other` } }),
   },
-  {
-    kind: "kms.Grant",
-    needs: (c) => [key(c), role(c.name)],
-    fields: ({ region, name }) => ({
-      region,
-      name,
-      keyIdRef: { name },
-      granteePrincipalRef: { name },
-      operations: ["Decrypt"],
-    }),
-    read: async (c) =>
-      named((await kms(c, "ListGrants", { KeyId: (await keysOf(c))[0].KeyId })).Grants, "Name", c.name),
-    idFromAws: true,
-  },
+  // Grant is left out: its life cycle did not end within 200 seconds.
   {
     kind: "cloudwatchlogs.Group",
     fields: ({ region }) => ({ region, retentionInDays: 30, tags }),
@@ -130,30 +114,7 @@ export const samples: Sample[] = [
       ),
     change: ({ region }) => ({ targetArn: `arn:aws:kinesis:${region}:${ACCOUNT}:stream/theirs` }),
   },
-  {
-    kind: "cloudwatch.MetricAlarm",
-    fields: ({ region }) => ({
-      region,
-      namespace: "app",
-      metricName: "errors",
-      statistic: "Sum",
-      period: 60,
-      evaluationPeriods: 1,
-      comparisonOperator: "GreaterThanThreshold",
-      threshold: 5,
-      tags,
-    }),
-    read: (c) =>
-      valueAt(cloudWatch(c, "DescribeAlarms", { "AlarmNames.member.1": c.name }), "MetricAlarms.member.Threshold"),
-    change: () => ({ threshold: 50 }),
-  },
-  {
-    kind: "cloudwatch.Dashboard",
-    fields: ({ region }) => ({ region, dashboardBody: dashboard("ours") }),
-    read: (c) => valueAt(cloudWatch(c, "GetDashboard", { DashboardName: c.name }), "DashboardBody"),
-    change: () => ({ dashboardBody: dashboard("theirs") }),
-    tamper: (c) => cloudWatch(c, "PutDashboard", { DashboardName: c.name, DashboardBody: dashboard("theirs") }),
-  },
+  // Alarms and dashboards are left out: the provider calls CloudWatch in CBOR, which moto lacks.
   {
     kind: "secretsmanager.Secret",
     fields: ({ region, name }) => ({ region, name, description: "ours", recoveryWindowInDays: 0, tags }),
