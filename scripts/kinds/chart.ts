@@ -31,7 +31,7 @@ export async function allChartKinds(definitions: readonly Definition[]): Promise
   const groups: Record<string, Record<string, Record<string, string>>> = {};
   for (const { group, list, kind, plural } of entriesOf(servedOf(catalogue, ["*"])))
     groups[group] = { ...groups[group], [list]: { ...groups[group]?.[list], [kind]: plural } };
-  return ALL_HEADER + dump(groups, { flowLevel: 2, lineWidth: -1 });
+  return ALL_HEADER + dump(groups);
 }
 
 /** The chart's `kinds.yaml`. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
 import { apply, destroy, plan } from "../../src/library/calls.ts";
 import { checkRateLimits } from "../../src/stack/rate-limits.ts";
-import { CliFolder, table } from "../support/cli.ts";
+import { CliFolder, eventually, table, withSandbox } from "../support/cli.ts";
 import { startGateway } from "./support/gateway.ts";
 import { CACHE_HOME, hasPrograms, providerBinary, startMoto } from "./support/moto.ts";
 
@@ -31,6 +31,18 @@ describe.concurrent("with no provider", () => {
       ),
     ]);
     expect((await cli.ok("plan", ...INPUT, "--sandbox")).stdout).toContain("3 to create");
+  });
+
+  it("watch reports it on the resources that need it, and goes on with the others", async (test) => {
+    const { cli, tableNames } = await withSandbox(test);
+    cli.write("infra.yaml", `${user("a")}---\n${JSON.stringify(table("orders"))}`);
+    const { output } = cli.start(["watch", ...INPUT, "--aws-provider", "none"]);
+    await eventually(() =>
+      expect([tableNames(), output.stderr]).toEqual([
+        ["orders"],
+        expect.stringMatching(/iam\.User\/a.*none does not exist/),
+      ]),
+    );
   });
 
   it("validate says that values were not checked", async (test) => {
@@ -80,12 +92,18 @@ describe.skipIf(!hasPrograms).concurrent("with the provider", () => {
         "p",
         "  forProvider: { region: eu-west-1, type: String, valueSecretRef: { namespace: a, name: b, key: c } }",
       ),
+      manifest(
+        "ec2.Route",
+        "nowhere",
+        "  forProvider: { region: eu-west-1, routeTableId: rtb-1, destinationCidrBlock: 0.0.0.0/0 }",
+      ),
     );
     Object.assign(cli.environment, { XDG_CACHE_HOME: CACHE_HOME, EVENKEEL_AWS_PROVIDER: providerBinary() });
     const { diagnostics } = JSON.parse((await cli.exits(1, "validate", ...INPUT, "--json")).stdout);
     expect(diagnostics.filter(({ severity }) => severity === "error")).toMatchObject([
       { file: "infra.yaml", line: 8, field: "spec.forProvider.cidrBlock" },
       { file: "infra.yaml", line: 15, field: 'metadata.annotations["crossplane.io/external-name"]' },
+      { field: "spec.forProvider", message: expect.stringMatching(/one of .*natGatewayId.* must be specified/) },
     ]);
   });
 

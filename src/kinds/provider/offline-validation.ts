@@ -30,6 +30,15 @@ export interface Validator {
   stop(): Promise<void>;
 }
 
+/** The provider reports a choice among several fields once for each of them. */
+function withoutRepeats(errors: readonly Diagnostic[]): Diagnostic[] {
+  const distinct = errors.map((error) => {
+    const [, choice] = /^"[\w.]+": ((?:only )?one of `.*)/s.exec(error.detail) ?? [];
+    return choice === undefined ? error : { ...error, detail: choice, path: error.path.slice(0, -1) };
+  });
+  return [...new Map(distinct.map((error) => [JSON.stringify(error), error])).values()];
+}
+
 async function validate(
   { client, schemas }: Started,
   { typeName, fieldNamesOf }: ProviderKindFacts,
@@ -49,7 +58,7 @@ async function validate(
   const names = fieldNamesOf(initial.apiVersion);
   // A reference that leads to no value leaves a gap too.
   const mayBeIncomplete = !policies.create || unresolved.length > 0;
-  return errors
+  return withoutRepeats(errors)
     .filter((error) => !(mayBeIncomplete && INCOMPLETE.test(textOf(error))))
     .map((error) => ({
       path: manifestPathOf(names, error.path),

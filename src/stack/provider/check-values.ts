@@ -29,9 +29,9 @@ async function check(options: Settings, loaded: Loaded): Promise<ValueCheck> {
     return { count };
   const validator = await (await import("../../kinds/provider/offline-validation.ts")).startValidator(provider);
   const found = pLimit(AT_ONCE).map(backed, async ({ kind, resource }) =>
-    (await validator.validate(kind, resource)).flatMap(({ path, message, isName }) =>
-      loaded.diagnose(resource.address, isName ? "name" : path, message),
-    ),
+    (await validator.validate(kind, resource))
+      .flatMap(({ path, message, isName }) => loaded.diagnose(resource.address, isName ? "name" : path, message))
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
   );
   return { count, errors: (await found.finally(validator.stop)).flat() };
 }
