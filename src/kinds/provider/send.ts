@@ -75,10 +75,15 @@ async function create(
     if (!(error instanceof Failure) || !wasAccepted(recorder.journal)) throw error;
     const { message, remedy = "Correct the cause." } = error.details;
     const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete this object" });
+    // With no AWS call to blame, the provider has found fault with a stored reply, and will do so every time.
+    const { class: errorClass, code, remedy: known } = error.details;
+    const lacksReply = journal && wasAccepted(journal) && errorClass === "permanent" && !code && !known;
     throw new Failure({
       ...error.details,
       message: `its create stopped halfway, so it is tainted: ${message}`,
-      remedy: `${remedy} The next try finishes the create. To start afresh instead, ${destroy}.`,
+      remedy: lacksReply
+        ? `If it needs a secret that AWS gave only once, it cannot be finished, since evenkeel stores none. To start afresh, ${destroy}.`
+        : `${remedy} The next try finishes the create. To start afresh instead, ${destroy}.`,
     });
   }
 }

@@ -1,6 +1,7 @@
 // Kills the run at each write of a create, an update and a delete, both before and after AWS acts on it.
 
 import { expect } from "vitest";
+import { canonicalJson, type Json } from "../../../src/model/json.ts";
 import type { RunOptions } from "../support/rig.ts";
 import { expectQuiet } from "./cycle.ts";
 import { DELETE, type Subject } from "./subject.ts";
@@ -22,7 +23,7 @@ function stagesOf(subject: Subject): Stage[] {
 
 /** What moto holds, in a form that is the same for every run of the sample. */
 const contentsOf = async (subject: Subject) =>
-  JSON.stringify(await subject.read()).replaceAll(subject.rig.name, "NAME");
+  canonicalJson((await subject.read()) as Json).replaceAll(subject.rig.name, "NAME");
 
 /** `fresh` gives the sample under a new name. */
 export async function killAtEveryWrite(fresh: () => Subject): Promise<void> {
@@ -50,7 +51,17 @@ export async function killAtEveryWrite(fresh: () => Subject): Promise<void> {
         const { killed } = await subject.rig.apply(manifests, { ...options, killAt });
         expect(killed, `killed ${place}`).toBe(fatal < writes.length);
 
-        const next = await subject.rig.apply(manifests, options);
+        let next = await subject.rig.apply(manifests, options);
+        if (/tainted.*cannot be finished.*destroy/.test(next.problems)) {
+          expect(await subject.read(), place).toHaveLength(1);
+          await subject.rig.settle(subject.needs, DELETE);
+          next = await subject.rig.apply(manifests, options);
+        }
+        // moto ignores the tags in CreateBucket, so the bucket rightly looks like someone else's.
+        if (subject.sample.kind === "s3.Bucket" && name === "create" && /already exists.*--adopt/.test(next.problems)) {
+          expect(next.writes, place).toEqual([]);
+          next = await subject.rig.apply(manifests, { adopt: subject.address });
+        }
         if (!next.settled && name === "create") {
           expect(next.problems, place).toMatch(/may exist.*forget/);
           expect(next.writes, place).toEqual([]);

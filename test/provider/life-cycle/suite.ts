@@ -6,9 +6,12 @@ import { killAtEveryWrite } from "./kills.ts";
 import type { Sample } from "./samples.ts";
 import { Subject } from "./subject.ts";
 
+/** moto's GetResources fails in these. */
+const WITHOUT_TAGGING_API = ["ap-east-1", "ap-southeast-4", "eu-south-2"];
+
 export function describeSamples(samples: readonly Sample[], killed: readonly Sample[]): void {
   let bed: Bed;
-  const free = [...REGIONS];
+  const free = REGIONS.filter((region) => !WITHOUT_TAGGING_API.includes(region));
 
   beforeAll(async () => {
     if (!hasPrograms) return undefined;

@@ -5,8 +5,8 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ["test/provider/life-cycle/all.suite.ts"],
-    // The provider mostly sleeps. Each running sample has a region to itself, and there are 26.
-    maxConcurrency: 24,
+    // The provider mostly sleeps. Each running sample has a region to itself, and there are 23.
+    maxConcurrency: 23,
     testTimeout: 1_200_000,
   },
 });

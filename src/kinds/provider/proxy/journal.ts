@@ -9,8 +9,8 @@ import type { Recorder } from "./operation.ts";
 import type { AwsCall } from "./request.ts";
 import type { Answer } from "./upstream.ts";
 
-/** How a repeated write is refused if the first try had worked. */
-const ALREADY_DONE = /Already|Duplicate|Exists|InvalidPermission\.NotFound/;
+/** How a repeated write is refused if the first try had worked. IAM's limit is that of one role in a profile. */
+const ALREADY_DONE = /Already|Duplicate|Exists|^LimitExceeded$|InvalidPermission\.NotFound/;
 const MOST_READS = 20;
 const EMPTY_SUCCESS: HttpReply = { statusCode: 200, headers: {}, body: Buffer.alloc(0) };
 

@@ -102,7 +102,8 @@ export const samples: Sample[] = [
     }),
     read: (c) =>
       valueAt(lambda(c, "GET", `${pathOf(c, "2019-09-25")}/event-invoke-config`), "MaximumEventAgeInSeconds"),
-    change: () => ({ maximumEventAgeInSeconds: 60 }),
+    // moto keeps the first configuration, whatever is put later.
+    tamper: (c) => lambda(c, "DELETE", `${pathOf(c, "2019-09-25")}/event-invoke-config`),
   },
   {
     kind: "lambda.LayerVersion",
