@@ -59,6 +59,22 @@ async function putsRight(subject: Subject, made: unknown[]): Promise<void> {
   expect(paths.join(), "the outsider's tag").not.toContain("theirs");
 }
 
+/** `annotated` has the ids of its prerequisites. */
+async function isFoundByTags(subject: Subject, annotated: readonly unknown[]): Promise<void> {
+  const { rig, sample, fields, address } = subject;
+  const [service, kind] = sample.kind.toLowerCase().split(".");
+  const tags = { "crossplane-kind": `${kind}.${service}.aws.upbound.io`, "crossplane-name": rig.name };
+  await withStore(rig, rig.store.copy(), () =>
+    rig.settle(subject.manifests({ tags: { ...(fields.tags ?? {}), ...tags } })),
+  );
+  // A listing of tags is kept for a while.
+  await rig.wait(60_000);
+  const manifests = [...annotated.slice(0, -1), subject.manifests().at(-1)];
+  const { resources } = await withStore(rig, new MemoryStore("stack-c"), () => rig.plan(manifests));
+  const { action, problems } = resources.find((resource) => resource.address === address) ?? {};
+  expect.soft(action, `a plan from its manifest alone: ${JSON.stringify(problems)}`).toBe("adopt");
+}
+
 /** Returns the manifests that the new state was given. */
 async function adopts(subject: Subject, made: unknown[]) {
   const { rig, sample } = subject;
@@ -70,6 +86,7 @@ async function adopts(subject: Subject, made: unknown[]) {
     const annotations = { "crossplane.io/external-name": subject.externalNameOf(address) };
     return { ...manifest, metadata: { ...manifest.metadata, annotations } };
   });
+  if (sample.idFromAws && subject.fields.tags && !sample.unsearchable) await isFoundByTags(subject, manifests);
   rig.store = new MemoryStore("stack-b");
   const { calls } = await rig.settle(manifests, { adopt: "*" });
   const others = calls.filter(({ isWrite, text }) => isWrite && !text.includes(OWNER_TAG));

@@ -32,6 +32,8 @@ export interface Sample {
   readonly idIsInvented?: boolean;
   /** True if adoption needs the annotation `crossplane.io/external-name`. */
   readonly idFromAws?: boolean;
+  /** For such a kind that has tags: why moto cannot show that Crossplane's tags find it too. */
+  readonly unsearchable?: string;
   /** True to kill the run at each of its writes too. */
   readonly kills?: boolean;
   /** True if `npm test` runs it. The provider must not sleep for it. */

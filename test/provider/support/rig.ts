@@ -126,6 +126,11 @@ export class ProviderRig {
     return () => void this.#bed.gateway.faults.delete(own);
   }
 
+  /** Lets this much time pass for the engine. */
+  wait(milliseconds: number): Promise<void> {
+    return new Promise((resolve) => this.#bed.clock.setTimer(milliseconds, resolve));
+  }
+
   /** All that the state holds, as text. */
   stored(): string {
     return JSON.stringify(this.store.records());

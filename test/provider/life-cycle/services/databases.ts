@@ -1,0 +1,154 @@
+import { object } from "../../support/rig.ts";
+import { secret } from "../../support/samples.ts";
+import { type Item, listed, ref, retag, subnetRefs, subnets, tagged } from "../network.ts";
+import type { Context, Sample } from "../samples.ts";
+
+/** The items of a list whose members have their own element name. */
+const itemsIn = (reply: Record<string, Record<string, Item>>, list: string, member: string): Item[] =>
+  [reply[list]?.[member] ?? []].flat();
+
+/** The sample's own resources, by the list, the member and the name of RDS's or ElastiCache's reply. */
+const named =
+  (service: string, action: string, path: string, view: (item: Item, context: Context) => unknown) =>
+  async (context: Context) => {
+    const [list = "", member = "", key = ""] = path.split(".");
+    const reply = await context.outsider.query(service, action, service === "rds" ? {} : { Version: "2015-02-02" });
+    const own = itemsIn(reply, list, member).filter((item) => item[key] === context.name);
+    return Promise.all(own.map((item) => view(item, context)));
+  };
+
+const stageAt = (arn: string) => async (item: Item, { outsider }: Context) => {
+  const reply = await outsider.query("rds", "ListTagsForResource", { ResourceName: item[arn] ?? "" });
+  return itemsIn(reply, "TagList", "Tag").find(({ Key }) => Key === "stage")?.Value;
+};
+
+const parametersBy = (action: string, key: string) => async (_: Item, { outsider, name }: Context) => {
+  const reply = await outsider.query("rds", action, { [key]: name, Source: "user" });
+  return itemsIn(reply, "Parameters", "Parameter").map((one) => `${one.ParameterName}=${one.ParameterValue}`);
+};
+
+const password = ({ name }: Context) => secret(name, { password: "a-sample-password" }) as { kind: "Secret" };
+const passwordRef = ({ name }: Context) => ({ name, namespace: "default", key: "password" });
+const workMemory = (value: string) => ({ parameter: [{ name: "work_mem", value }] });
+
+const cluster = (context: Context) => ({
+  ...tagged(context),
+  engine: "aurora-postgresql",
+  masterUsername: "app",
+  masterPasswordSecretRef: passwordRef(context),
+  backupRetentionPeriod: 7,
+  skipFinalSnapshot: true,
+  applyImmediately: true,
+});
+
+export const samples: Sample[] = [
+  {
+    kind: "rds.Instance",
+    version: "v1beta3",
+    needs: (context) => [password(context)],
+    fields: (context) => ({
+      ...tagged(context),
+      identifier: context.name,
+      engine: "postgres",
+      instanceClass: "db.t4g.micro",
+      allocatedStorage: 20,
+      username: "app",
+      passwordSecretRef: passwordRef(context),
+      skipFinalSnapshot: true,
+      applyImmediately: true,
+    }),
+    change: retag,
+    read: named("rds", "DescribeDBInstances", "DBInstances.DBInstance.DBInstanceIdentifier", stageAt("DBInstanceArn")),
+  },
+  {
+    kind: "rds.Cluster",
+    needs: (context) => [password(context)],
+    fields: cluster,
+    change: retag,
+    read: named("rds", "DescribeDBClusters", "DBClusters.DBCluster.DBClusterIdentifier", stageAt("DBClusterArn")),
+  },
+  {
+    kind: "rds.ClusterInstance",
+    needs: (context) => [password(context), object("rds.Cluster", ref(context, "cluster").name, cluster(context))],
+    fields: (context) => ({
+      ...tagged(context),
+      clusterIdentifierRef: ref(context, "cluster"),
+      engine: "aurora-postgresql",
+      instanceClass: "db.r6g.large",
+    }),
+    change: retag,
+    read: named("rds", "DescribeDBInstances", "DBInstances.DBInstance.DBInstanceIdentifier", stageAt("DBInstanceArn")),
+  },
+  {
+    kind: "rds.SubnetGroup",
+    needs: subnets,
+    fields: (context) => ({ ...tagged(context), description: "ours", subnetIdRefs: subnetRefs(context) }),
+    change: () => ({ description: "theirs" }),
+    read: named(
+      "rds",
+      "DescribeDBSubnetGroups",
+      "DBSubnetGroups.DBSubnetGroup.DBSubnetGroupName",
+      (item) => item.DBSubnetGroupDescription,
+    ),
+    kills: true,
+  },
+  {
+    kind: "rds.ParameterGroup",
+    fields: (context) => ({ ...tagged(context), family: "postgres16", ...workMemory("8192") }),
+    change: () => workMemory("4096"),
+    read: named(
+      "rds",
+      "DescribeDBParameterGroups",
+      "DBParameterGroups.DBParameterGroup.DBParameterGroupName",
+      parametersBy("DescribeDBParameters", "DBParameterGroupName"),
+    ),
+    kills: true,
+  },
+  {
+    kind: "rds.ClusterParameterGroup",
+    fields: (context) => ({ ...tagged(context), family: "aurora-postgresql16", ...workMemory("8192") }),
+    change: () => workMemory("4096"),
+    read: named(
+      "rds",
+      "DescribeDBClusterParameterGroups",
+      "DBClusterParameterGroups.DBClusterParameterGroup.DBClusterParameterGroupName",
+      parametersBy("DescribeDBClusterParameters", "DBClusterParameterGroupName"),
+    ),
+  },
+  {
+    kind: "rds.OptionGroup",
+    fields: (context) => ({ ...tagged(context), engineName: "mysql", majorEngineVersion: "8.0" }),
+    change: retag,
+    read: named(
+      "rds",
+      "DescribeOptionGroups",
+      "OptionGroupsList.OptionGroup.OptionGroupName",
+      stageAt("OptionGroupArn"),
+    ),
+  },
+  {
+    kind: "elasticache.SubnetGroup",
+    needs: subnets,
+    fields: (context) => ({ region: context.region, description: "ours", subnetIdRefs: subnetRefs(context) }),
+    read: named(
+      "elasticache",
+      "DescribeCacheSubnetGroups",
+      "CacheSubnetGroups.CacheSubnetGroup.CacheSubnetGroupName",
+      (item) => item.CacheSubnetGroupDescription,
+    ),
+  },
+  {
+    kind: "elasticache.User",
+    fields: ({ region, name }) => ({
+      region,
+      userName: name,
+      engine: "redis",
+      accessString: "on ~app:* +@read",
+      noPasswordRequired: true,
+    }),
+    read: async ({ outsider, name }) =>
+      listed(await outsider.query("elasticache", "DescribeUsers", { Version: "2015-02-02" }), "Users")
+        .filter(({ UserId }) => UserId === name)
+        .map(({ AccessString }) => AccessString),
+  },
+];
