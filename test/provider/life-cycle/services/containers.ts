@@ -117,7 +117,11 @@ export const samples: Sample[] = [
   },
   {
     kind: "efs.FileSystem",
-    fields: (context) => ({ ...tagged(context), encrypted: true, lifecyclePolicy: [{ transitionToIa: "AFTER_30_DAYS" }] }),
+    fields: (context) => ({
+      ...tagged(context),
+      encrypted: true,
+      lifecyclePolicy: [{ transitionToIa: "AFTER_30_DAYS" }],
+    }),
     change: () => ({ lifecyclePolicy: [{ transitionToIa: "AFTER_7_DAYS" }] }),
     read: async (context) =>
       Promise.all(

@@ -17,15 +17,19 @@ const named =
     return Promise.all(own.map((item) => view(item, context)));
   };
 
-const stageAt = (arn: string) => async (item: Item, { outsider }: Context) => {
-  const reply = await outsider.query("rds", "ListTagsForResource", { ResourceName: item[arn] ?? "" });
-  return itemsIn(reply, "TagList", "Tag").find(({ Key }) => Key === "stage")?.Value;
-};
+const stageAt =
+  (arn: string) =>
+  async (item: Item, { outsider }: Context) => {
+    const reply = await outsider.query("rds", "ListTagsForResource", { ResourceName: item[arn] ?? "" });
+    return itemsIn(reply, "TagList", "Tag").find(({ Key }) => Key === "stage")?.Value;
+  };
 
-const parametersBy = (action: string, key: string) => async (_: Item, { outsider, name }: Context) => {
-  const reply = await outsider.query("rds", action, { [key]: name, Source: "user" });
-  return itemsIn(reply, "Parameters", "Parameter").map((one) => `${one.ParameterName}=${one.ParameterValue}`);
-};
+const parametersBy =
+  (action: string, key: string) =>
+  async (_: Item, { outsider, name }: Context) => {
+    const reply = await outsider.query("rds", action, { [key]: name, Source: "user" });
+    return itemsIn(reply, "Parameters", "Parameter").map((one) => `${one.ParameterName}=${one.ParameterValue}`);
+  };
 
 const password = ({ name }: Context) => secret(name, { password: "a-sample-password" }) as { kind: "Secret" };
 const passwordRef = ({ name }: Context) => ({ name, namespace: "default", key: "password" });

@@ -1,4 +1,17 @@
-import { described, each, within, inVpc, listed, oneSubnet, part, ref, retag, stageOf, tagged, vpc } from "../network.ts";
+import {
+  described,
+  each,
+  inVpc,
+  listed,
+  oneSubnet,
+  part,
+  ref,
+  retag,
+  stageOf,
+  tagged,
+  vpc,
+  within,
+} from "../network.ts";
 import type { Context, Sample } from "../samples.ts";
 
 const inside = (context: Context, kind: string, suffix: string, fields: object = {}) =>
