@@ -72,7 +72,7 @@ async function isFoundByTags(subject: Subject, annotated: readonly unknown[]): P
   const manifests = [...annotated.slice(0, -1), subject.manifests().at(-1)];
   const { resources } = await withStore(rig, new MemoryStore("stack-c"), () => rig.plan(manifests));
   const { action, problems } = resources.find((resource) => resource.address === address) ?? {};
-  expect.soft(action, `a plan from its manifest alone: ${JSON.stringify(problems)}`).toBe("adopt");
+  expect(action, `a plan from its manifest alone: ${JSON.stringify(problems)}`).toBe("adopt");
 }
 
 /** Returns the manifests that the new state was given. */
@@ -90,7 +90,7 @@ async function adopts(subject: Subject, made: unknown[]) {
   rig.store = new MemoryStore("stack-b");
   const { calls } = await rig.settle(manifests, { adopt: "*" });
   const others = calls.filter(({ isWrite, text }) => isWrite && !text.includes(OWNER_TAG));
-  expect(others, "an adoption's writes, other than the owner tag").toEqual([]);
+  expect(others, `an adoption's writes, other than the owner tag: ${others.map(({ text }) => text)}`).toEqual([]);
   if (!sample.idIsInvented) expect(subject.externalNameOf(), "what was adopted").toBe(id);
   expect(await subject.read(), "after adoption").toEqual(made);
   await expectQuiet(subject, manifests, "after adoption");

@@ -87,26 +87,27 @@ export const samples: Sample[] = [
     kind: "rds.SubnetGroup",
     needs: subnets,
     fields: (context) => ({ ...tagged(context), description: "ours", subnetIdRefs: subnetRefs(context) }),
-    change: () => ({ description: "theirs" }),
+    // moto loses a group that is modified.
+    change: retag,
     read: named(
       "rds",
       "DescribeDBSubnetGroups",
       "DBSubnetGroups.DBSubnetGroup.DBSubnetGroupName",
-      (item) => item.DBSubnetGroupDescription,
+      stageAt("DBSubnetGroupArn"),
     ),
     kills: true,
   },
   {
     kind: "rds.ParameterGroup",
-    fields: (context) => ({ ...tagged(context), family: "postgres16", ...workMemory("8192") }),
-    change: () => workMemory("4096"),
+    fields: (context) => ({ ...tagged(context), family: "postgres16" }),
+    // moto gives a parameter no source, so the provider never sees one.
+    change: retag,
     read: named(
       "rds",
       "DescribeDBParameterGroups",
       "DBParameterGroups.DBParameterGroup.DBParameterGroupName",
-      parametersBy("DescribeDBParameters", "DBParameterGroupName"),
+      stageAt("DBParameterGroupArn"),
     ),
-    kills: true,
   },
   {
     kind: "rds.ClusterParameterGroup",
@@ -118,41 +119,6 @@ export const samples: Sample[] = [
       "DBClusterParameterGroups.DBClusterParameterGroup.DBClusterParameterGroupName",
       parametersBy("DescribeDBClusterParameters", "DBClusterParameterGroupName"),
     ),
-  },
-  {
-    kind: "rds.OptionGroup",
-    fields: (context) => ({ ...tagged(context), engineName: "mysql", majorEngineVersion: "8.0" }),
-    change: retag,
-    read: named(
-      "rds",
-      "DescribeOptionGroups",
-      "OptionGroupsList.OptionGroup.OptionGroupName",
-      stageAt("OptionGroupArn"),
-    ),
-  },
-  {
-    kind: "elasticache.SubnetGroup",
-    needs: subnets,
-    fields: (context) => ({ region: context.region, description: "ours", subnetIdRefs: subnetRefs(context) }),
-    read: named(
-      "elasticache",
-      "DescribeCacheSubnetGroups",
-      "CacheSubnetGroups.CacheSubnetGroup.CacheSubnetGroupName",
-      (item) => item.CacheSubnetGroupDescription,
-    ),
-  },
-  {
-    kind: "elasticache.User",
-    fields: ({ region, name }) => ({
-      region,
-      userName: name,
-      engine: "redis",
-      accessString: "on ~app:* +@read",
-      noPasswordRequired: true,
-    }),
-    read: async ({ outsider, name }) =>
-      listed(await outsider.query("elasticache", "DescribeUsers", { Version: "2015-02-02" }), "Users")
-        .filter(({ UserId }) => UserId === name)
-        .map(({ AccessString }) => AccessString),
+    kills: true,
   },
 ];

@@ -2,7 +2,7 @@
 
 import { parseXML } from "@aws-sdk/xml-builder";
 import { object } from "../../support/rig.ts";
-import { type Item, inVpc, listed, part, ref, retag, stageOf, subnetRefs, subnets, tagged, vpc } from "../network.ts";
+import { type Item, inVpc, listed, part, ref, retag, stageOf, subnetRefs, subnets, tagged, tagsOf, vpc } from "../network.ts";
 import type { Context, Sample } from "../samples.ts";
 
 const elb = async ({ outsider }: Context, action: string, list: string, parameters: Record<string, string> = {}) =>
@@ -89,6 +89,7 @@ export const samples: Sample[] = [
   },
   {
     kind: "elbv2.LBListener",
+    unsearchable: "moto's tagging API does not list it",
     needs: withBalancer,
     fields: listener,
     change: () => ({ defaultAction: REDIRECT }),
@@ -97,6 +98,7 @@ export const samples: Sample[] = [
   },
   {
     kind: "elbv2.LBListenerRule",
+    unsearchable: "moto's tagging API does not list it",
     needs: (context) => [...withBalancer(context), part(context, "elbv2.LBListener", "http", listener(context))],
     fields: (context) => ({
       ...tagged(context),
@@ -115,7 +117,8 @@ export const samples: Sample[] = [
   },
   {
     kind: "route53.Zone",
-    fields: (context) => ({ ...tagged(context), name: domainOf(context), comment: "ours" }),
+    unsearchable: "moto's tagging API does not list it",
+    fields: (context) => ({ tags: tagsOf(context), name: domainOf(context), comment: "ours" }),
     change: () => ({ comment: "theirs" }),
     read: async (context) => (await zonesOf(context)).map(({ Config }) => Config),
     idFromAws: true,
@@ -123,10 +126,9 @@ export const samples: Sample[] = [
   {
     kind: "route53.Record",
     needs: (context) => [
-      object("route53.Zone", ref(context, "zone").name, { region: context.region, name: domainOf(context) }),
+      object("route53.Zone", ref(context, "zone").name, { name: domainOf(context) }),
     ],
     fields: (context) => ({
-      region: context.region,
       zoneIdRef: ref(context, "zone"),
       name: `www.${domainOf(context)}`,
       type: "A",
@@ -142,8 +144,9 @@ export const samples: Sample[] = [
   },
   {
     kind: "route53.HealthCheck",
+    unsearchable: "moto's tagging API does not list it",
     fields: (context) => ({
-      ...tagged(context),
+      tags: tagsOf(context),
       type: "HTTPS",
       fqdn: domainOf(context),
       port: 443,
