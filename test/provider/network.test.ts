@@ -113,6 +113,20 @@ describe.skipIf(!hasPrograms).concurrent("a network", () => {
   });
 });
 
+describe.skipIf(!hasPrograms).concurrent("an update", () => {
+  it("does not send the provider's defaults for attributes that AWS has not returned", async () => {
+    const rig = bed.rig();
+    const fields = { region: rig.region, name: "web", port: 80, protocol: "HTTP", vpcIdRef: { name: "main" } };
+    const manifests = (stage: string) => [
+      vpc(rig),
+      object("elbv2.LBTargetGroup", "web", { ...fields, tags: { stage } }, { spec: { deletionPolicy: "Orphan" } }),
+    ];
+    await rig.settle(manifests("first"));
+    expect((await rig.settle(manifests("second"))).writes).toEqual(["AddTags"]);
+    expect((await rig.settle([vpc(rig)], { prune: true })).writes).toEqual(["RemoveTags"]);
+  });
+});
+
 describe.skipIf(!hasPrograms).concurrent("a list of blocks that is one value", () => {
   it("is put right in a bucket's encryption, with no second rule", async () => {
     const rig = bed.rig();

@@ -10,9 +10,10 @@ import type { Instance } from "../../tfplugin/client.ts";
 import { merge } from "./compare/merge.ts";
 import { claimOf } from "./identity.ts";
 import type { InstanceStore } from "./instance-store.ts";
+import { withPlannedDefaults } from "./planning/defaults.ts";
 import { type Journal, storable } from "./private-state.ts";
 import { JournalRecorder, wasAccepted } from "./proxy/journal.ts";
-import { type ResourceClient, textOf } from "./resource-client.ts";
+import { type PlannedChange, type ResourceClient, textOf } from "./resource-client.ts";
 import { withoutSecrets } from "./secrets.ts";
 import type { ProviderSpec } from "./spec.ts";
 import type { Write } from "./write.ts";
@@ -93,19 +94,14 @@ async function update(
   { prior, config: given, planned: change }: Writing<"update">,
   store: InstanceStore,
 ): Promise<StateUpdate> {
+  const applied = async (from: Instance, next: PlannedChange): Promise<StateUpdate> =>
+    stateUpdateOf(client, store, await client.apply(from, next, { allows: "writes" }));
+  if (change) return applied(prior, { planned: change, config: given });
   // With no plan yet, the configuration has only what is to change.
-  const config = change
-    ? given
-    : { ...merge(client.fields, {}, prior.state, { owned: [] }).config, id: null, tags_all: null, ...given };
-  return stateUpdateOf(
-    client,
-    store,
-    await client.apply(
-      prior,
-      { planned: change ?? (await planned(client, prior, config)), config },
-      { allows: "writes" },
-    ),
-  );
+  const config = { ...merge(client.fields, {}, prior.state, { owned: [] }).config, id: null, tags_all: null, ...given };
+  const next = await planned(client, prior, config);
+  const from = withPlannedDefaults(client.fields, prior, next, ({ key }) => key in given);
+  return applied(from, { planned: next, config });
 }
 
 async function apply(

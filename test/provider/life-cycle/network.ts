@@ -53,7 +53,8 @@ export const subnets = (context: Context, zones = ["a", "b"]) => [
     part(context, "ec2.Subnet", zone, {
       ...inVpc(context),
       cidrBlock: `10.20.${index}.0/24`,
-      availabilityZone: context.region + zone,
+      // Tokyo has no zone b.
+      availabilityZone: (context.region + zone).replace("ap-northeast-1b", "ap-northeast-1c"),
     }),
   ),
 ];

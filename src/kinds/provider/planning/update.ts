@@ -16,6 +16,7 @@ import { type ResourceClient, textOf } from "../resource-client.ts";
 import { secretsIn } from "../secrets.ts";
 import { stepOf, type Write } from "../write.ts";
 import type { Request } from "./creation.ts";
+import { withPlannedDefaults } from "./defaults.ts";
 import { problemsOf } from "./problems.ts";
 
 interface Attempt extends Result {
@@ -168,10 +169,11 @@ export async function planUpdate(
   const summary = `set ${[...new Set(changes.map(({ path }) => topOf(path)))].join(", ")}`;
   const isChanging = (key: string): boolean => canonicalJson(planned?.state[key]) !== canonicalJson(prior.state[key]);
   const changed = new Set(changes.map(({ path }) => topOf(path)));
+  const from = withPlannedDefaults(fields, prior, planned, ({ name }) => changed.has(name) || tops.has(name));
   return {
     steps: [
       stepOf(
-        { type: "update", prior, planned, config },
+        { type: "update", prior: from, planned, config },
         { summary, changes, claims: declared, completesCreation: isFinishing },
       ),
     ],

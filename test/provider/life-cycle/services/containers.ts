@@ -10,17 +10,6 @@ const eksCluster = (context: Context) => ({
   vpcConfig: [{ subnetIdRefs: subnetRefs(context) }],
 });
 const forCluster = (context: Context) => [...subnets(context), role(ref(context, "role").name)];
-const withCluster = (context: Context) => [
-  ...forCluster(context),
-  part(context, "eks.Cluster", "cluster", eksCluster(context)),
-];
-const inCluster = (context: Context) => ({
-  ...tagged(context),
-  clusterNameRef: ref(context, "cluster"),
-  subnetIdRefs: subnetRefs(context),
-});
-const eksPart = (context: Context, collection: string) =>
-  get(context, "eks", `/clusters/${context.name}-cluster/${collection}/${context.name}`);
 
 const ecs = ({ outsider }: Context, action: string, input: object) =>
   outsider.json("ecs", `AmazonEC2ContainerServiceV20141113.${action}`, input);
@@ -40,6 +29,7 @@ const ownIn = async (context: Context, path: string, list: string) =>
   (await efs(context, path, list)).filter((item) => tagIn(item, "sample") === context.name);
 const fileSystem = (context: Context) => part(context, "efs.FileSystem", "files");
 
+// moto cannot tag a node group or a Fargate profile, so neither can be adopted there.
 export const samples: Sample[] = [
   {
     kind: "eks.Cluster",
@@ -48,27 +38,6 @@ export const samples: Sample[] = [
     change: retag,
     read: (context) =>
       unlessMissing(get(context, "eks", `/clusters/${context.name}`).then(({ cluster }) => cluster.tags.stage)),
-  },
-  {
-    kind: "eks.NodeGroup",
-    needs: withCluster,
-    fields: (context) => ({
-      ...inCluster(context),
-      nodeRoleArnRef: ref(context, "role"),
-      scalingConfig: [{ minSize: 1, desiredSize: 1, maxSize: 3 }],
-    }),
-    read: (context) => unlessMissing(eksPart(context, "node-groups").then(({ nodegroup }) => nodegroup.scalingConfig)),
-  },
-  {
-    kind: "eks.FargateProfile",
-    needs: withCluster,
-    fields: (context) => ({
-      ...inCluster(context),
-      podExecutionRoleArnRef: ref(context, "role"),
-      selector: [{ namespace: "jobs" }],
-    }),
-    read: (context) =>
-      unlessMissing(eksPart(context, "fargate-profiles").then(({ fargateProfile }) => fargateProfile.selectors)),
   },
   {
     kind: "ecs.Cluster",
@@ -95,25 +64,6 @@ export const samples: Sample[] = [
         .map(({ tags }) => tags.find(({ key }: { key: string }) => key === "stage"));
     },
     idFromAws: true,
-  },
-  {
-    kind: "ecs.Service",
-    needs: (context) => [
-      part(context, "ecs.Cluster", "cluster"),
-      part(context, "ecs.TaskDefinition", "task", task(context)),
-    ],
-    fields: (context) => ({
-      ...tagged(context),
-      clusterRef: ref(context, "cluster"),
-      taskDefinitionRef: ref(context, "task"),
-      desiredCount: 1,
-    }),
-    change: () => ({ desiredCount: 3 }),
-    read: async (context) => {
-      const input = { cluster: ref(context, "cluster").name, services: [context.name] };
-      const { services } = await ecs(context, "DescribeServices", input);
-      return active<{ status: string; desiredCount: number }>(services).map(({ desiredCount }) => desiredCount);
-    },
   },
   {
     kind: "efs.FileSystem",

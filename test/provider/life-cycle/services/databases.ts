@@ -1,18 +1,17 @@
 import { object } from "../../support/rig.ts";
 import { secret } from "../../support/samples.ts";
-import { type Item, listed, ref, retag, subnetRefs, subnets, tagged } from "../network.ts";
+import { type Item, ref, retag, subnetRefs, subnets, tagged } from "../network.ts";
 import type { Context, Sample } from "../samples.ts";
 
 /** The items of a list whose members have their own element name. */
 const itemsIn = (reply: Record<string, Record<string, Item>>, list: string, member: string): Item[] =>
   [reply[list]?.[member] ?? []].flat();
 
-/** The sample's own resources, by the list, the member and the name of RDS's or ElastiCache's reply. */
+/** The sample's own resources, by the list, the member and the name of RDS's reply. */
 const named =
-  (service: string, action: string, path: string, view: (item: Item, context: Context) => unknown) =>
-  async (context: Context) => {
+  (action: string, path: string, view: (item: Item, context: Context) => unknown) => async (context: Context) => {
     const [list = "", member = "", key = ""] = path.split(".");
-    const reply = await context.outsider.query(service, action, service === "rds" ? {} : { Version: "2015-02-02" });
+    const reply = await context.outsider.query("rds", action);
     const own = itemsIn(reply, list, member).filter((item) => item[key] === context.name);
     return Promise.all(own.map((item) => view(item, context)));
   };
@@ -62,14 +61,14 @@ export const samples: Sample[] = [
       applyImmediately: true,
     }),
     change: retag,
-    read: named("rds", "DescribeDBInstances", "DBInstances.DBInstance.DBInstanceIdentifier", stageAt("DBInstanceArn")),
+    read: named("DescribeDBInstances", "DBInstances.DBInstance.DBInstanceIdentifier", stageAt("DBInstanceArn")),
   },
   {
     kind: "rds.Cluster",
     needs: (context) => [password(context)],
     fields: cluster,
     change: retag,
-    read: named("rds", "DescribeDBClusters", "DBClusters.DBCluster.DBClusterIdentifier", stageAt("DBClusterArn")),
+    read: named("DescribeDBClusters", "DBClusters.DBCluster.DBClusterIdentifier", stageAt("DBClusterArn")),
   },
   {
     kind: "rds.ClusterInstance",
@@ -81,7 +80,7 @@ export const samples: Sample[] = [
       instanceClass: "db.r6g.large",
     }),
     change: retag,
-    read: named("rds", "DescribeDBInstances", "DBInstances.DBInstance.DBInstanceIdentifier", stageAt("DBInstanceArn")),
+    read: named("DescribeDBInstances", "DBInstances.DBInstance.DBInstanceIdentifier", stageAt("DBInstanceArn")),
   },
   {
     kind: "rds.SubnetGroup",
@@ -90,7 +89,6 @@ export const samples: Sample[] = [
     // moto loses a group that is modified.
     change: retag,
     read: named(
-      "rds",
       "DescribeDBSubnetGroups",
       "DBSubnetGroups.DBSubnetGroup.DBSubnetGroupName",
       stageAt("DBSubnetGroupArn"),
@@ -103,7 +101,6 @@ export const samples: Sample[] = [
     // moto gives a parameter no source, so the provider never sees one.
     change: retag,
     read: named(
-      "rds",
       "DescribeDBParameterGroups",
       "DBParameterGroups.DBParameterGroup.DBParameterGroupName",
       stageAt("DBParameterGroupArn"),
@@ -114,7 +111,6 @@ export const samples: Sample[] = [
     fields: (context) => ({ ...tagged(context), family: "aurora-postgresql16", ...workMemory("8192") }),
     change: () => workMemory("4096"),
     read: named(
-      "rds",
       "DescribeDBClusterParameterGroups",
       "DBClusterParameterGroups.DBClusterParameterGroup.DBClusterParameterGroupName",
       parametersBy("DescribeDBClusterParameters", "DBClusterParameterGroupName"),

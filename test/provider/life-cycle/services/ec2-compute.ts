@@ -19,9 +19,13 @@ const scalingGroup = (context: Context) => ({
   launchTemplate: [{ idRef: ref(context, "template"), version: "$Latest" }],
 });
 /** moto never shows a change in a template's tags, so it is no sample, and adoption must not give it an owner tag. */
-const launchTemplate = (context: Context) => object("ec2.LaunchTemplate", ref(context, "template").name,
-  { region: context.region, name: context.name, imageId: IMAGE, instanceType: "t3.small" },
-  { spec: { managementPolicies: ["Observe", "Create", "Delete"] } });
+const launchTemplate = (context: Context) =>
+  object(
+    "ec2.LaunchTemplate",
+    ref(context, "template").name,
+    { region: context.region, name: context.name, imageId: IMAGE, instanceType: "t3.small" },
+    { spec: { managementPolicies: ["Observe", "Create", "Delete"] } },
+  );
 const inGroup = (context: Context) => ({ region: context.region, autoscalingGroupNameRef: ref(context, "group") });
 const withGroup = (context: Context) => [
   launchTemplate(context),

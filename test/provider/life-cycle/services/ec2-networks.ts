@@ -192,7 +192,7 @@ export const samples: Sample[] = [
     change: retag,
     read: each("DescribeNetworkAcls", "networkAclSet"),
     idFromAws: true,
-    kills: true,
+    // No kills: moto reports a deleted one with the error code of a route table.
   },
   {
     kind: "ec2.NetworkACLRule",

@@ -2,7 +2,20 @@
 
 import { parseXML } from "@aws-sdk/xml-builder";
 import { object } from "../../support/rig.ts";
-import { type Item, inVpc, listed, part, ref, retag, stageOf, subnetRefs, subnets, tagged, tagsOf, vpc } from "../network.ts";
+import {
+  type Item,
+  inVpc,
+  listed,
+  part,
+  ref,
+  retag,
+  stageOf,
+  subnetRefs,
+  subnets,
+  tagged,
+  tagsOf,
+  vpc,
+} from "../network.ts";
 import type { Context, Sample } from "../samples.ts";
 
 const elb = async ({ outsider }: Context, action: string, list: string, parameters: Record<string, string> = {}) =>
@@ -125,9 +138,7 @@ export const samples: Sample[] = [
   },
   {
     kind: "route53.Record",
-    needs: (context) => [
-      object("route53.Zone", ref(context, "zone").name, { name: domainOf(context) }),
-    ],
+    needs: (context) => [object("route53.Zone", ref(context, "zone").name, { name: domainOf(context) })],
     fields: (context) => ({
       zoneIdRef: ref(context, "zone"),
       name: `www.${domainOf(context)}`,
