@@ -34,6 +34,7 @@ export const samples: Sample[] = [
     change: () => ({ item: JSON.stringify(item("theirs")) }),
     tamper: (c) => dynamodb(c, "PutItem", { TableName: c.name, Item: item("theirs") }),
     kills: true,
+    quick: true,
   },
   {
     kind: "dynamodb.Tag",

@@ -39,6 +39,7 @@ export const samples: Sample[] = [
     read: (c) => valueAt(ecr(c, "GetRepositoryPolicy", { repositoryName: c.name }), "policyText"),
     change: () => ({ policy: allowing("ecr:*") }),
     tamper: (c) => ecr(c, "SetRepositoryPolicy", { repositoryName: c.name, policyText: allowing("ecr:*") }),
+    quick: true,
   },
   {
     kind: "ecr.LifecyclePolicy",

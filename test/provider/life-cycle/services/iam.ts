@@ -67,6 +67,7 @@ export const samples: Sample[] = [
     change: () => ({ policy: allowing("s3:*") }),
     tamper: (c) => iam(c, "PutRolePolicy", { RoleName: c.name, PolicyName: c.name, PolicyDocument: allowing("s3:*") }),
     kills: true,
+    quick: true,
   },
   { ...attachment("Role", role), kills: true, quick: true },
   attachment("User", user),

@@ -70,6 +70,7 @@ export const samples: Sample[] = [
     },
     change: () => ({ tags: { team: "b" } }),
     kills: true,
+    quick: true,
   },
   {
     ...setting(
