@@ -127,6 +127,34 @@ describe.skipIf(!hasPrograms).concurrent("an update", () => {
   });
 });
 
+describe.skipIf(!hasPrograms).concurrent("an ECS service", () => {
+  it("that is missing is planned as a create after few reads, whether or not it was ever made", async () => {
+    const rig = bed.rig();
+    const { region } = rig;
+    const ecs = (action: string, input: object) =>
+      rig.outsider.json("ecs", `AmazonEC2ContainerServiceV20141113.${action}`, input);
+    await ecs("CreateCluster", { clusterName: "main" });
+    await ecs("RegisterTaskDefinition", {
+      family: "web",
+      containerDefinitions: [{ name: "web", image: "web", memory: 128 }],
+    });
+    const [{ subnetId } = {}] = members((await rig.outsider.query("ec2", "DescribeSubnets")).subnetSet);
+    const [{ groupId } = {}] = members((await rig.outsider.query("ec2", "DescribeSecurityGroups")).securityGroupInfo);
+    const networkConfiguration = [{ subnets: [subnetId], securityGroups: [groupId] }];
+    const manifests = [
+      object("ecs.Service", "web", { region, cluster: "main", taskDefinition: "web:1", networkConfiguration }),
+    ];
+    expect((await rig.settle(manifests)).writes).toEqual(["CreateService"]);
+
+    // ECS lists a deleted service as inactive for a while, and then as missing.
+    const body = JSON.stringify({ services: [], failures: [{ reason: "MISSING" }] });
+    rig.inject(({ action }) => (action === "DescribeServices" ? { status: 200, body } : undefined));
+    const { resources, calls } = await rig.plan(manifests);
+    expect(resources.find(({ address }) => address === "ecs.Service/web")?.action).toBe("create");
+    expect(calls.filter(({ action }) => action === "DescribeServices")).toHaveLength(2);
+  });
+});
+
 describe.skipIf(!hasPrograms).concurrent("a list of blocks that is one value", () => {
   it("is put right in a bucket's encryption, with no second rule", async () => {
     const rig = bed.rig();

@@ -2,6 +2,7 @@ import type { Evidence } from "../../model/evidence.ts";
 import { PROPAGATION_TIME } from "../../model/failure.ts";
 import { type Observation, type ObserveRequest, OWNER_TAG } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
+import { isKnown } from "../../model/values.ts";
 import type { Instance } from "../../tfplugin/client.ts";
 import { ownershipFromTags } from "../shared/tags.ts";
 import { outputsOf } from "./compare/changes.ts";
@@ -81,7 +82,9 @@ async function readStored(
   store: InstanceStore,
 ): Promise<Reading> {
   const prior = await store.restore(stored);
-  const instance = await client.read(prior);
+  const recorded = new Finder(client, { ...request.spec, arguments: prior.state });
+  const isGone = client.rules.looksUpFirst && !isKnown(await recorded.locatorOf(undefined));
+  const instance = isGone ? undefined : await client.read(prior);
   if (instance) {
     // With nothing else to tell instances apart, one that has lost the owner tag may be a later one of the same name.
     const isNamed = client.rules.keyOf(request.spec.arguments) !== undefined && client.rules.fingerprint === undefined;

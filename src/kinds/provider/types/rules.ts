@@ -43,6 +43,8 @@ export interface TypeRules {
   locate(declared: JsonObject, externalName: string | undefined, place: Place): JsonObject | undefined;
   /** For where `locate` gives nothing. */
   lookupOf?(declared: JsonObject): Lookup | undefined;
+  /** True if the provider must not read even a stored one until that lookup has found it. */
+  readonly looksUpFirst?: boolean;
   /** As `locate`, for a resource that a search has found, by its ARN or its EC2 id. Each is tried until a read confirms one. */
   locateFound(arn: string): readonly JsonObject[];
   /** For a type that can also be read by its name: the attribute that then holds its true id. */

@@ -1,5 +1,5 @@
 import { role } from "../../support/samples.ts";
-import { oneSubnet, part, ref, retag, subnetRefs, subnets, tagged } from "../network.ts";
+import { inVpc, oneSubnet, part, ref, retag, subnetRefs, subnets, tagged } from "../network.ts";
 import { type Context, type Sample, unlessMissing } from "../samples.ts";
 
 const get = async ({ outsider }: Context, service: string, path: string) =>
@@ -64,6 +64,29 @@ export const samples: Sample[] = [
         .map(({ tags }) => tags.find(({ key }: { key: string }) => key === "stage"));
     },
     idFromAws: true,
+  },
+  {
+    kind: "ecs.Service",
+    needs: (context) => [
+      ...oneSubnet(context),
+      part(context, "ec2.SecurityGroup", "group", inVpc(context)),
+      part(context, "ecs.Cluster", "cluster"),
+      part(context, "ecs.TaskDefinition", "task", task(context)),
+    ],
+    fields: (context) => ({
+      ...tagged(context),
+      clusterRef: ref(context, "cluster"),
+      taskDefinitionRef: ref(context, "task"),
+      desiredCount: 1,
+      // Without this, moto returns an empty one, on which the provider crashes.
+      networkConfiguration: [{ subnetRefs: [ref(context, "a")], securityGroupRefs: [ref(context, "group")] }],
+    }),
+    change: () => ({ desiredCount: 3 }),
+    read: async (context) => {
+      const input = { cluster: ref(context, "cluster").name, services: [context.name] };
+      const { services } = await ecs(context, "DescribeServices", input);
+      return active<{ status: string; desiredCount: number }>(services).map(({ desiredCount }) => desiredCount);
+    },
   },
   {
     kind: "efs.FileSystem",

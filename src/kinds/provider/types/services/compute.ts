@@ -4,6 +4,7 @@ import type { JsonObject } from "../../../../model/json.ts";
 import { listIn, objectIn } from "../../compare/fields.ts";
 import type { IrregularTypes } from "../facts.ts";
 import { arnOf, either, lastSegmentOf, textIn } from "../templates.ts";
+import { ecsService } from "./lookups.ts";
 import { isAt, lacks, UNREADABLE } from "./shared.ts";
 
 /** A task definition can be named by its ARN, by `family:revision`, or by its family for whichever revision runs. */
@@ -63,8 +64,11 @@ export const COMPUTE: IrregularTypes = {
     isDefault: lacks("capacity_providers", "default_capacity_provider_strategy"),
     wholeValues: ["default_capacity_provider_strategy"],
   },
+  // The provider reads a missing one for two minutes, and may then crash.
   aws_ecs_service: {
-    id: either(arnOf("ecs", "service/{cluster|last}/{name}"), arnOf("ecs", "service/default/{name}")),
+    id: null,
+    lookupOf: ecsService,
+    looksUpFirst: true,
     key: either("{cluster|last}/{name}", "default/{name}"),
     wholeValues: ["capacity_provider_strategy", "ordered_placement_strategy"],
     ignoreDifferences: withLiveTaskDefinition,

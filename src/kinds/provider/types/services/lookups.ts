@@ -6,6 +6,7 @@ import type { Lookup } from "../rules.ts";
 import { textIn } from "../templates.ts";
 
 const EC2 = { service: "ec2", serviceId: "EC2", version: "2016-11-15" };
+const ECS = { service: "ecs", serviceId: "ECS", target: "AmazonEC2ContainerServiceV20141113" };
 const SNS = { service: "sns", serviceId: "SNS", version: "2010-03-31" };
 const SQS = { service: "sqs", serviceId: "SQS", target: "AmazonSQS" };
 const SECRETS_MANAGER = { service: "secretsmanager", serviceId: "Secrets Manager", target: "secretsmanager" };
@@ -103,5 +104,14 @@ export function queueSetting(attribute: string): (declared: JsonObject) => Looku
       input: { QueueUrl, AttributeNames: [attribute] },
       idIn: (page) => textIn(page, `Attributes.${attribute}`) && QueueUrl,
     };
+  };
+}
+
+export function ecsService({ cluster, name = "" }: JsonObject): Lookup {
+  return {
+    api: ECS,
+    action: "DescribeServices",
+    input: { cluster: cluster || "default", services: [name] },
+    idIn: (page) => (textIn(page, "services.status") === "ACTIVE" ? textIn(page, "services.serviceArn") : undefined),
   };
 }
