@@ -58,6 +58,7 @@ export const LIFE_CYCLE_TESTED: readonly string[] = [
   "ecr.Repository",
   "ecr.RepositoryPolicy",
   "ecs.Cluster",
+  "ecs.Service",
   "ecs.TaskDefinition",
   "efs.AccessPoint",
   "efs.FileSystem",
