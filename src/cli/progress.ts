@@ -2,6 +2,7 @@ import type { RunEvent } from "../engine/events.ts";
 import type { Address } from "../model/address.ts";
 import type { Clock } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
+import { describeCall } from "../model/step.ts";
 import { columns, type Line, printLog, render } from "./terminal.ts";
 
 const FRAME_INTERVAL = 200;
@@ -30,11 +31,11 @@ function follow(activity: Activity, event: RunEvent, now: number): Line | undefi
   if (event.type === "planned") return undefined;
   if (event.type === "progress") return say(event.text);
   if (event.type === "wrote") {
-    const { call, summary, error } = event.write;
+    const { summary, error } = event.write;
     activity.step = summary;
     if (error !== undefined) return undefined;
     activity.detail = undefined;
-    return `${event.address}: ${call}: ${summary}`;
+    return `${event.address}: ${describeCall(event.write)}`;
   }
   const { outcome, final } = event;
   if (outcome.type === "waiting") return say(`waiting for ${outcome.reason}`);

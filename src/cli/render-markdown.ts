@@ -5,7 +5,14 @@ import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
 import { type ConsentContext, needsConsent, waysToApprove } from "./render-consent.ts";
-import { isNotable, leftAloneLines, locationLines, resourcePlanLines, summaryOf } from "./render-plan.ts";
+import {
+  isNotable,
+  leftAloneLines,
+  locationLines,
+  resourcePlanLines,
+  sandboxLimitLines,
+  summaryOf,
+} from "./render-plan.ts";
 import { count as counted, type Line } from "./terminal.ts";
 
 /** GitHub takes a comment of up to 65,536 characters. */
@@ -116,6 +123,7 @@ export function markdownLines(
       ...locationLines(locations, options.sandbox)
         .slice(0, 10)
         .map((line) => clipped(textOf(line))),
+      ...sandboxLimitLines(resources),
       ...leftAloneLines(leftAlone).map((line) => clipped(textOf(line), 3000)),
     ]),
   ];

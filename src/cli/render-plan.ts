@@ -1,10 +1,11 @@
 import type { Action } from "../engine/diff/diff.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
+import { SANDBOX_LIMIT, USE_AN_EMULATOR } from "../kinds/provider/sandbox-limit.ts";
 import type { Address } from "../model/address.ts";
 import { formatChange, formatValue } from "../model/change-text.ts";
 import { describeLocation, type Location } from "../model/location.ts";
-import type { Problem } from "../model/step.ts";
+import { describeCall, type Problem } from "../model/step.ts";
 import type { Line, Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -40,13 +41,13 @@ export function resourcePlanLines(plan: ResourcePlan): Line[] {
     ...(steps.length > 0 && after.length > 0 ? [`    after ${after.join(", ")}`] : []),
     ...(waitingFor ? [`    waits for ${waitingFor}`] : []),
     ...steps.map(({ call, summary, loses, notBefore }, at): Line => {
-      const text = `    ${at + 1}. ${call}: ${summary}${notBefore ? `, not before ${notBefore}` : ""}`;
+      const text = `    ${at + 1}. ${describeCall({ call, summary })}${notBefore ? `, not before ${notBefore}` : ""}`;
       return loses
         ? { text: `${text}. LOSES DATA${plan.approved ? " (approved)" : ""}: ${loses}`, style: "red" }
         : { text, style: "dim" };
     }),
     ...problemLines(problems),
-    ...notes.map((note) => `    note: ${note}`),
+    ...notes.filter((note) => note !== SANDBOX_LIMIT).map((note) => `    note: ${note}`),
     "",
   ];
 }
@@ -73,6 +74,16 @@ export function summaryOf(plans: readonly ResourcePlan[]): string {
   return `Plan: ${parts.join(", ") || "nothing to do"}.`;
 }
 
+/** Said once, since it holds for every provider-backed resource. */
+export function sandboxLimitLines(plans: readonly ResourcePlan[]): Line[] {
+  const { length } = plans.filter(({ notes }) => notes.includes(SANDBOX_LIMIT));
+  return length === 0 ? [] : [`The sandbox can only plan ${length} of these. To apply them, ${USE_AN_EMULATOR}.`];
+}
+
 export function planLines({ resources }: StackPlan): Line[] {
-  return [...resources.filter(isNotable).flatMap(resourcePlanLines), { text: summaryOf(resources), style: "bold" }];
+  return [
+    ...resources.filter(isNotable).flatMap(resourcePlanLines),
+    { text: summaryOf(resources), style: "bold" },
+    ...sandboxLimitLines(resources),
+  ];
 }

@@ -99,3 +99,8 @@ export interface Plan<Request = unknown> {
   /** What was left alone, or could not be checked. */
   readonly notes?: readonly string[];
 }
+
+/** A step or a write in one line. A call that is only the summary's verb is not said twice. */
+export function describeCall({ call, summary }: Pick<Step, "call" | "summary">): string {
+  return summary.startsWith(`${call} `) ? summary : `${call}: ${summary}`;
+}

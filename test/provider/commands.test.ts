@@ -30,7 +30,10 @@ describe.concurrent("with no provider", () => {
         /^error: Cannot manage ec2\.VPC, iam\.User: .* is not installed.*\nRun "evenkeel provider install".*\n$/,
       ),
     ]);
-    expect((await cli.ok("plan", ...INPUT, "--sandbox")).stdout).toContain("3 to create");
+    const planned = (await cli.ok("plan", ...INPUT, "--sandbox")).stdout;
+    expect(planned).toContain("    1. create the iam.User a\n");
+    expect(planned).toContain("3 to create.\nThe sandbox can only plan 3 of these.");
+    expect(planned.match(/moto/g)).toHaveLength(1);
   });
 
   it("watch reports it on the resources that need it, and goes on with the others", async (test) => {
@@ -51,10 +54,21 @@ describe.concurrent("with no provider", () => {
   });
 
   it("iam-policy prints what it knows, and lists the rest", async (test) => {
-    const cli = folderWith(test, vpc("10.0.0.0/16"), JSON.stringify(table("orders")));
+    const queue = manifest("sqs.Queue", "jobs", "  forProvider: { region: eu-west-1, name: jobs }");
+    const policy = manifest(
+      "sqs.QueuePolicy",
+      "jobs",
+      "  forProvider: { region: eu-west-1, policy: '{}', queueUrlRef: { name: jobs } }",
+    );
+    const cli = folderWith(test, vpc("10.0.0.0/16"), queue, policy, JSON.stringify(table("orders")));
     const { stdout, stderr } = await cli.ok("iam-policy", ...INPUT);
     expect(JSON.parse(stdout).Statement[0].Action).toEqual(
-      expect.arrayContaining(["ec2:DescribeTags", "dynamodb:DescribeTable"]),
+      expect.arrayContaining([
+        "ec2:DescribeTags",
+        "sqs:GetQueueUrl",
+        "sqs:GetQueueAttributes",
+        "dynamodb:DescribeTable",
+      ]),
     );
     expect(stderr).toMatch(/this policy is incomplete.*\n {2}ec2\.VPC \(aws_vpc\): ec2: actions/);
   });

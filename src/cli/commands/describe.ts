@@ -3,6 +3,7 @@ import { formatChange } from "../../model/change-text.ts";
 import { formatTime } from "../../model/duration.ts";
 import { describeLocation } from "../../model/location.ts";
 import type { ResourceRecord } from "../../model/record.ts";
+import { describeCall } from "../../model/step.ts";
 import { EXIT, type Options } from "../options.ts";
 import { shownState } from "../shown-state.ts";
 import { objectOf } from "../stored.ts";
@@ -24,7 +25,7 @@ function describeLines({ address, manifest, policies, external, status, history 
   ];
   const conditions = status.conditions.map((c) => [c.type, c.status, c.reason, c.lastTransitionTime, c.message ?? ""]);
   const writes = history.flatMap(({ at, call, summary, changes, error, requestId }) => [
-    `${formatTime(at)}  ${call}: ${summary}`,
+    `${formatTime(at)}  ${describeCall({ call, summary })}`,
     ...(error === undefined
       ? changes.map(formatChange)
       : [`not accepted: ${error}${requestId ? ` (request ${requestId})` : ""}`]

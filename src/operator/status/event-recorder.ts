@@ -4,6 +4,7 @@ import type { Address } from "../../model/address.ts";
 import { formatTime } from "../../model/duration.ts";
 import { digestOf } from "../../model/json.ts";
 import type { ResourceRecord } from "../../model/record.ts";
+import { describeCall } from "../../model/step.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { hasStatus, type Kube } from "../kube/client.ts";
 import { EVENTS, MERGE_PATCH, pathOf } from "../kube/objects.ts";
@@ -87,7 +88,7 @@ export class EventRecorder {
         ? write.changes.map(({ path, from, to }) => `${path}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`)
         : [];
     const detail = changes.length > 0 ? ` (${changes.join(", ")})` : "";
-    this.record(object, "Normal", `${VERBS[effect]}dExternalResource`, `${write.call}: ${write.summary}${detail}`);
+    this.record(object, "Normal", `${VERBS[effect]}dExternalResource`, `${describeCall(write)}${detail}`);
   }
 
   /** Makes it an Event about the Namespace itself. Kubernetes keeps those in `default`. */

@@ -111,10 +111,12 @@ export function providerDefinition({ name, kind, apiVersions }: KindNames, table
     references: referencesOf(fieldsOf(newest)),
     outputs: () => outputsOf(fieldsOf(newest)),
     connectionDetails: connectionDetailsOf(table, rules),
-    // Only evenkeel's own search. What the provider calls is not known.
+    // Only evenkeel's own searches. What the provider calls is not known.
     permissions: (spec) => {
       const maySearch = facts.isTaggable && rules.keyOf(spec.arguments) === undefined;
-      return { read: maySearch ? [searchActionOf({ facts })] : [], write: [], delete: [] };
+      const lookup = rules.lookupOf?.(spec.arguments);
+      const read = [maySearch ? searchActionOf({ facts }) : [], lookup ? `${lookup.api.service}:${lookup.action}` : []];
+      return { read: read.flat(), write: [], delete: [] };
     },
   };
 }

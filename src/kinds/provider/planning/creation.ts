@@ -11,14 +11,12 @@ import { identityOf, type KindRules } from "../identity.ts";
 import type { Live } from "../observe.ts";
 import { type Journal, storable } from "../private-state.ts";
 import type { ResourceClient } from "../resource-client.ts";
+import { SANDBOX_LIMIT } from "../sandbox-limit.ts";
 import type { ProviderSpec } from "../spec.ts";
 import { stepOf, type Write } from "../write.ts";
 import { problemsOf } from "./problems.ts";
 
 export type Request = PlanRequest<ProviderSpec, Live>;
-
-export const SANDBOX_LIMIT =
-  "the sandbox only plans this kind. To apply it, pass --endpoint-url with an emulator such as moto";
 
 function configOf({ initial, ownerTag }: Request): JsonObject {
   const declared = initial.arguments;
