@@ -1,5 +1,5 @@
 # A small service, as Crossplane's AWS provider spells it. Plan it with:
-#   evenkeel plan -f examples/service.yaml --serve '*.aws.upbound.io' --sandbox
+#   evenkeel plan -f examples/service.yaml --serve '*' --sandbox
 apiVersion: s3.aws.upbound.io/v1beta2
 kind: Bucket
 metadata:

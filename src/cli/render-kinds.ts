@@ -1,4 +1,5 @@
 import { describeField, type FieldSummary, type KindSummary, TEST_SUITES } from "../kinds/catalogue/summary.ts";
+import { CLUSTER_AUTH } from "../manifests/opt-in.ts";
 import { append } from "../model/collections.ts";
 import { columns, type Line } from "./terminal.ts";
 
@@ -57,10 +58,11 @@ export function kindListLines(kinds: readonly KindSummary[], providerKinds: read
 }
 
 function providerListLines(kinds: readonly KindSummary[]): Line[] {
+  const unserved = ({ name }: KindSummary): string[] => ["-", "-", name === CLUSTER_AUTH ? "skipped" : "refused"];
   const rows = kinds.map((kind) => [
     kind.name,
     kind.terraformType ?? "-",
-    ...(kind.refusal === undefined ? [...countsOf(kind), kind.testedBy.join(", ") || "-"] : ["-", "-", "refused"]),
+    ...(kind.refusal === undefined ? [...countsOf(kind), kind.testedBy.join(", ") || "-"] : unserved(kind)),
   ]);
   return [
     ...columns([["KIND", "TERRAFORM TYPE", "FIELDS", "OUTPUTS", "TESTED BY"], ...rows]),

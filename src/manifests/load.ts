@@ -9,7 +9,7 @@ import type { Diagnostic, FieldPath } from "./diagnostic.ts";
 import type { Report } from "./dialect.ts";
 import { type Document, newAliasAllowance, parseDocuments } from "./documents.ts";
 import { isNamespaced } from "./envelope.ts";
-import { candidateOf, isInGroup, isNamedBy, lastMatch, patternFor } from "./opt-in.ts";
+import { CLUSTER_AUTH, candidateOf, isInGroup, isNamedBy, lastMatch, patternFor } from "./opt-in.ts";
 import { describeFile } from "./other-tools.ts";
 import { namePathOf, parameterReport } from "./parameter-report.ts";
 import { type ParsedObject, parseObject } from "./parse-object.ts";
@@ -195,7 +195,8 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
         const names = candidate && servableByName.get(candidate.name);
         const isKnownKind = candidate !== undefined && names !== undefined && isInGroup(names, candidate.group);
         if (isKnownKind) skippedAddresses.add(candidate.address);
-        const isServable = isKnownKind && lastMatch(patterns, candidate) === undefined;
+        const isClusterAuth = candidate?.name === CLUSTER_AUTH;
+        const isServable = isKnownKind && !isClusterAuth && lastMatch(patterns, candidate) === undefined;
         skipped.add(what.foreign, isObject(document.value) && document.value.apiVersion, isServable);
         foreign.push(document.value);
         if (source.described?.[0]?.fieldsAt)
@@ -204,6 +205,11 @@ export function loadDocuments(parsed: readonly ParsedSource[], options: LoadOpti
           report.error(
             other ? [] : ["kind"],
             `evenkeel does not serve this ${what.foreign}. ${isServable ? `Pass --serve ${patternFor(candidate.group, what.foreign)}` : "Take it out"}, or drop --strict.`,
+          );
+        else if (isClusterAuth && isNamedBy(patterns, candidate))
+          report.warn(
+            ["kind"],
+            `${candidate.address} is skipped: it makes nothing in AWS, and evenkeel writes no kubeconfig. Use "aws eks update-kubeconfig".`,
           );
       }
       if ("config" in what)

@@ -65,9 +65,12 @@ export function isNamedBy(patterns: readonly string[], kind: Omit<Candidate, "ad
   return lastMatch(patterns, kind)?.startsWith("!") === false;
 }
 
+/** It only writes a kubeconfig to a Secret. Nothing in AWS goes unmanaged without it, so it is skipped and not refused. */
+export const CLUSTER_AUTH = "eks.ClusterAuth";
+
 /** What the state holds is served whatever the patterns say, since `--prune` would remove it if it were skipped. */
 export function isOptedIn({ patterns, stored }: Pick<OptIn, "patterns" | "stored">, candidate: Candidate): boolean {
-  return stored.has(candidate.address) || isNamedBy(patterns, candidate);
+  return candidate.name !== CLUSTER_AUTH && (stored.has(candidate.address) || isNamedBy(patterns, candidate));
 }
 
 export const isInGroup = ({ apiVersions }: KindNames, group: string): boolean =>

@@ -1,4 +1,4 @@
-import { patternFor } from "./opt-in.ts";
+import { matchesKind, patternFor } from "./opt-in.ts";
 
 /** The objects of one kind that evenkeel does not serve. Programs depend on these names. */
 export interface SkippedKind {
@@ -41,6 +41,19 @@ export function serveFlagsFor(kinds: readonly SkippedKind[]): string {
     .sort()
     .map((group) => `--serve ${group}`)
     .join(" ");
+}
+
+/** The end of the line that lists them. It is empty if no flag would serve any. */
+export function howToServe(kinds: readonly SkippedKind[], patterns: readonly string[]): string {
+  const flags = serveFlagsFor(kinds);
+  const nearMiss = patterns.find((pattern) =>
+    kinds.some(
+      ({ group, kind, servable }) =>
+        servable && group.includes(".m.") && matchesKind(pattern, { group: group.replace(".m.", "."), kind }),
+    ),
+  );
+  const why = nearMiss ? ` "${nearMiss}" does not match the namespaced groups, which end in .aws.m.upbound.io.` : "";
+  return flags && `${why} To serve Crossplane's AWS kinds among them, ${patterns.length > 0 ? "add" : "pass"} ${flags}`;
 }
 
 export function formatSkipped({ group, kind, count }: SkippedKind): string {

@@ -6,7 +6,7 @@ import { Exclusions } from "../manifests/exclusions.ts";
 import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../manifests/load.ts";
 import { candidateOf } from "../manifests/opt-in.ts";
 import { checkGroupPattern } from "../manifests/served-groups.ts";
-import { formatSkipped, type SkippedKind, serveFlagsFor } from "../manifests/skipped.ts";
+import { formatSkipped, howToServe, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { closestTo } from "../model/suggest.ts";
@@ -113,10 +113,8 @@ export async function readInput(
 
   const skipped = loaded.skippedKinds.map(formatSkipped);
   log.skippedKinds?.(loaded.skippedKinds);
-  const flags = serveFlagsFor(loaded.skippedKinds);
-  const howToServe = flags && ` To serve Crossplane's AWS kinds among them, pass ${flags}`;
-  if (skipped.length > 0)
-    log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.${howToServe}`);
+  const remedy = howToServe(loaded.skippedKinds, options.serve ?? []);
+  if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.${remedy}`);
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const hint = loaded.skipped.has("Kustomization")
     ? ' If some are patches, pipe "kustomize build" into -f - instead.'

@@ -20,7 +20,7 @@ describe("evenkeel kinds", () => {
     const cli = new CliFolder(test);
     const [service, one] = await Promise.all([cli.ok("kinds", "eks"), cli.ok("kinds", "rds.instance", "--json")]);
     expect(service.stdout).toMatch(/^eks\.NodeGroup +aws_eks_node_group +\d+ +\d+ /m);
-    expect(service.stdout).toMatch(/^eks\.ClusterAuth +- +- +- +refused$/m);
+    expect(service.stdout).toMatch(/^eks\.ClusterAuth +- +- +- +skipped$/m);
     const { kinds, providerKinds } = JSON.parse(one.stdout);
     expect(kinds).toEqual([]);
     expect(providerKinds).toMatchObject([{ backEnd: "Terraform provider", terraformType: "aws_db_instance" }]);

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
+import { howToServe } from "../../src/manifests/skipped.ts";
 import type { StoreReader } from "../../src/model/store.ts";
 import { readResources } from "../../src/stack/input.ts";
 import { requestOf } from "../../src/stack/request.ts";
@@ -57,6 +58,25 @@ describe("--serve", () => {
   it("takes a service's name for that service, though other services have a kind of that name", async () => {
     const { addresses, skipped } = await readObjects([object("apigateway.Account", "a")], { serve: ["account.*"] });
     expect([addresses, skipped.get("Account")]).toEqual([[], 1]);
+  });
+
+  it.each([
+    [[], []],
+    [["*", "!eks.ClusterAuth"], []],
+    [["*"], [expect.stringMatching(/^warning: kind: eks.ClusterAuth\/shop is skipped: it makes nothing in AWS/)]],
+  ])("%j skips a ClusterAuth, and offers no flag for it", async (serve, expected) => {
+    const { messages, skippedKinds } = await readObjects([object("eks.ClusterAuth", "shop")], { serve });
+    expect(messages).toEqual(expected);
+    expect(skippedKinds).toEqual([{ group: "eks.aws.upbound.io", kind: "ClusterAuth", count: 1 }]);
+  });
+
+  it("says so when a pattern misses only because an object is namespaced", async () => {
+    const hintFor = async (...serve: string[]) =>
+      howToServe((await readObjects(OBJECTS, { serve })).skippedKinds, serve);
+    expect(await hintFor("*.aws.upbound.io")).toMatch(
+      /"\*.aws.upbound.io" does not match the namespaced groups.* add --serve iam.aws.m.upbound.io$/,
+    );
+    expect(await hintFor("ec2.aws.upbound.io")).not.toContain("namespaced");
   });
 
   it("leaves other providers' kinds of the same names skipped", async () => {

@@ -164,11 +164,8 @@ describe("fields", () => {
 });
 
 it("refuses a kind that the provider does not implement, by name", async () => {
-  const { messages } = await readObjects([object("eks.ClusterAuth", "a"), object("mq.User/v1alpha1", "a")]);
-  expect(messages).toEqual([
-    expect.stringContaining("error: kind: evenkeel cannot serve eks.ClusterAuth: it is no resource of"),
-    expect.stringMatching(/cannot serve mq.User: .* has no aws_mq_user/),
-  ]);
+  const { messages } = await readObjects([object("mq.User/v1alpha1", "a")]);
+  expect(messages).toEqual([expect.stringMatching(/cannot serve mq.User: .* has no aws_mq_user/)]);
 });
 
 it("lists only real kinds as tested", async () => {
