@@ -2,6 +2,7 @@
 const LAYERS = {
   model: [],
   manifests: ["model"],
+  compose: ["model", "manifests"],
   engine: ["model"],
   aws: ["model"],
   tfplugin: ["model"],
@@ -10,10 +11,10 @@ const LAYERS = {
   sandbox: ["model/clock"],
   operator: ["model", "manifests", "engine", "aws", "kinds"],
   program: ["model", "manifests"],
-  stack: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox", "program"],
+  stack: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "program"],
   library: ["model", "manifests", "engine", "stores", "program", "stack"],
   testing: ["model", "manifests", "engine", "aws", "kinds", "sandbox", "program", "library"],
-  cli: ["model", "manifests", "engine", "aws", "stores", "kinds", "sandbox", "operator", "stack"],
+  cli: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "operator", "stack"],
 };
 
 module.exports = {
@@ -33,7 +34,7 @@ module.exports = {
     {
       name: "sdk-only-in-aws-and-kinds",
       severity: "error",
-      from: { path: "^src/(model|manifests|engine|cli|operator|program|stack|library)/" },
+      from: { path: "^src/(model|manifests|compose|engine|cli|operator|program|stack|library)/" },
       to: { path: "node_modules/@(aws-sdk|smithy)/" },
     },
     {

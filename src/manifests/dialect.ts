@@ -114,6 +114,8 @@ export interface Dialect<Spec = unknown, Parameters = unknown> {
   readonly parameters: z.ZodType<Parameters>;
   /** The schema of `initProvider`, where there is one. */
   readonly initialParameters?: z.ZodType;
+  /** The names that its own provider has in `status.atProvider`, each with the kind's name for that output. */
+  readonly outputAliases?: Readonly<Record<string, string>>;
   /** Undefined only after an error has been reported. */
   translate(declaration: Declaration<Parameters>): Translation<Spec> | undefined;
 

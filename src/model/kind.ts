@@ -194,6 +194,11 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   readonly readsSecrets?: boolean;
   /** The paths in `atProvider` that are sensitive whatever the manifest holds, such as a token that the server makes. */
   sensitiveOutputs?(spec: Spec): readonly string[];
+  /**
+   * The names of the objects for which Crossplane may have made a resource of this type, in the spec's location. It throws
+   * if the search is denied or incomplete. Undefined if resources of this type cannot be listed.
+   */
+  listObjectNames?(target: Pick<Target<Spec>, "spec" | "providerConfig" | "caller">): Promise<string[] | undefined>;
   /** Reads the resource. */
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   /** The steps from the live state to the declared one. It may be asynchronous, to ask a provider process. */
