@@ -3,14 +3,14 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest
 import { ProviderPool } from "../../src/kinds/provider/process/pool.ts";
 import { MINUTE } from "../../src/model/clock.ts";
 import { loadServed } from "../../src/operator/crds/load-served.ts";
-import { startGateway } from "../provider/support/gateway.ts";
+import { awsError, startGateway } from "../provider/support/gateway.ts";
 import { CACHE_HOME, hasPrograms, providerBinary, startMoto } from "../provider/support/moto.ts";
 import { outsiderOf } from "../provider/support/outsider.ts";
 import { OperatorRig } from "./operator-rig.ts";
 import { table } from "./setup.ts";
 
 const region = "eu-west-1";
-const SERVE = ["iam", "ssm", "s3", "kms"].map((service) => `${service}.aws.m.upbound.io`);
+const SERVE = ["iam", "ssm", "s3", "kms", "glue"].map((service) => `${service}.aws.m.upbound.io`);
 
 function object(type: string, name: string, forProvider: object, spec: object = {}) {
   const [service, kind] = type.split(".");
@@ -109,6 +109,39 @@ describe.skipIf(!hasPrograms)("with provider-backed kinds, the operator", () => 
       ["gone", expect.stringContaining("It is held")].reverse(),
     );
     expect(sent("DeleteParameter")).toHaveLength(2);
+  });
+
+  it("waits for a whole Secret, sends each of its keys, follows a new one, and shows none", async () => {
+    await open();
+    const connection = object("glue.Connection", "shop", {
+      region,
+      catalogId: "123456789012",
+      connectionType: "JDBC",
+      connectionPropertiesSecretRef: { name: "jdbc" },
+    });
+    const values = { JDBC_CONNECTION_URL: "jdbc:mysql://db/a-secret", USERNAME: "b-secret", PASSWORD: "c-secret" };
+    const secretsIn = (text: string) => text.match(/\b\w-secret/g)?.sort() ?? [];
+    // moto leaves the type out of its reply, and has no UpdateConnection.
+    gateway.faults.add(async (call, forward) => {
+      if (call.action === "UpdateConnection") return awsError(call, "AccessDenied");
+      if (call.action !== "GetConnection") return undefined;
+      const reply = await forward();
+      return { ...reply, body: String(reply.body).replace('"Name":', '"ConnectionType": "JDBC", "Name":') };
+    });
+    rig.apply(connection);
+    rig.start();
+    await rig.wait();
+    expect([rig.stateOf(connection), sent("CreateConnection")]).toEqual([expect.stringContaining("jdbc"), []]);
+
+    rig.apply(secret("jdbc", values));
+    await rig.wait();
+    expect(sent("CreateConnection").map(secretsIn)).toEqual([["a-secret", "b-secret", "c-secret"]]);
+    expect(rig.stateOf(connection)).toBe("settled");
+
+    rig.apply(secret("jdbc", { ...values, CUSTOM_JDBC_CERT_STRING: "d-secret" }));
+    await rig.wait();
+    expect(sent("UpdateConnection").map(secretsIn)[0]).toEqual(["a-secret", "b-secret", "c-secret", "d-secret"]);
+    expect(secretsIn(JSON.stringify(rig.get(connection)))).toEqual([]);
   });
 
   it("refuses a field that names a local file, and stops only what needs a missing provider", async () => {
