@@ -199,6 +199,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
    * if the search is denied or incomplete. Undefined if resources of this type cannot be listed.
    */
   listObjectNames?(target: Pick<Target<Spec>, "spec" | "providerConfig" | "caller">): Promise<string[] | undefined>;
+  /** The IAM actions that `listObjectNames` needs. `permissionsOf` leaves them out. */
+  listingActions?(spec: Spec): readonly string[];
   /** Reads the resource. */
   observe(request: ObserveRequest<Spec, Live>): Promise<Observation<Live>>;
   /** The steps from the live state to the declared one. It may be asynchronous, to ask a provider process. */

@@ -7,6 +7,7 @@ import {
   DynamoDBClient,
   ImportTableCommand,
   type ImportTableInput,
+  ListTablesCommand,
   RestoreTableFromBackupCommand,
   type RestoreTableFromBackupInput,
   RestoreTableToPointInTimeCommand,
@@ -24,6 +25,7 @@ import {
   type UpdateTimeToLiveInput,
 } from "@aws-sdk/client-dynamodb";
 import { type Aws, apiOf, type Channel, type Service, unlessMissing } from "../../aws/aws.ts";
+import { allPages } from "../../aws/paging.ts";
 import type { Api, Caller } from "../../model/api.ts";
 import { AUTO_SCALING, type ScalingWrite, sendScalingWrite } from "../appautoscaling/service.ts";
 import { classify } from "./classify.ts";
@@ -76,6 +78,16 @@ export async function describeTable(
   const command = new DescribeTableCommand({ TableName });
   const describing = aws.channel(DYNAMODB, region).read("DescribeTable", caller, (client) => client.send(command));
   return (await unlessMissing(describing, "ResourceNotFoundException"))?.Table;
+}
+
+export async function listTables(aws: Aws, region: string, caller: Caller): Promise<string[]> {
+  const read = async (ExclusiveStartTableName?: string): Promise<{ names?: string[]; NextToken?: string }> => {
+    const command = new ListTablesCommand({ ExclusiveStartTableName });
+    const page = await aws.channel(DYNAMODB, region).read("ListTables", caller, (client) => client.send(command));
+    return { names: page.TableNames, NextToken: page.LastEvaluatedTableName };
+  };
+  const names = await allPages(read, (page) => page.names);
+  return names.sort();
 }
 
 /** What the reply to a create says of the new table. */

@@ -9,6 +9,7 @@ import { isKnown } from "../../model/values.ts";
 import type { KindOptions } from "../definition.ts";
 import { identityOf } from "./identity.ts";
 import { type GeneratedSecrets, InstanceStore } from "./instance-store.ts";
+import { listingActionsOf, listObjectNames } from "./object-names.ts";
 import { type Live, observeResource } from "./observe.ts";
 import { createStep, planCreation, type Request } from "./planning/creation.ts";
 import { planDeletion, planRelease, waitingFor } from "./planning/removal.ts";
@@ -76,6 +77,9 @@ export function providerKind(
         ? { externalName: rules.externalNameOf({ ...declared, id: name }) }
         : {};
     },
+    listObjectNames: async ({ spec, providerConfig, caller }) =>
+      pool ? listObjectNames({ facts, aws: accounts.of(providerConfig), caller }, spec.region) : [],
+    listingActions: () => listingActionsOf(facts),
     observe: async (request) =>
       pool
         ? withClient(request, (client) =>

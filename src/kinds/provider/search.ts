@@ -12,13 +12,22 @@ import { sendUpstream } from "./proxy/upstream.ts";
 import type { ResourceClient } from "./resource-client.ts";
 import type { Lookup } from "./types/rules.ts";
 
+/** A search needs no provider process. */
+export type Searcher = Pick<ResourceClient, "facts" | "aws" | "caller">;
+
 export interface Search {
-  readonly client: ResourceClient;
+  readonly client: Searcher;
   readonly region: string;
 }
 
-export function searchOf(client: ResourceClient, region: string | undefined): Search {
+export function searchOf(client: Searcher, region: string | undefined): Search {
   return { client, region: region ?? regionOfGlobalServices(client.aws.homeRegion) };
+}
+
+function hostnameOf(service: string, region: string): string {
+  const domain = region.startsWith("cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+  if (service !== "iam" || region.startsWith("cn-")) return `${service}.${region}.${domain}`;
+  return region.startsWith("us-gov-") ? `iam.us-gov.${domain}` : `iam.${domain}`;
 }
 
 export async function post(
@@ -27,7 +36,7 @@ export async function post(
   headers: Record<string, string>,
   body: string,
 ): Promise<string> {
-  const hostname = `${call.service}.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`;
+  const hostname = hostnameOf(call.service, region);
   const request = {
     method: "POST",
     hostname,
@@ -45,7 +54,11 @@ export async function post(
 export const incomplete = (action: string): Failure =>
   new Failure({ class: "transient", message: `${action} gave a reply that has no list` });
 
-async function pageOf(search: Search, { api, action }: Lookup, input: Lookup["input"]): Promise<JsonObject> {
+export async function pageOf(
+  search: Search,
+  { api, action }: Pick<Lookup, "api" | "action">,
+  input: Lookup["input"],
+): Promise<JsonObject> {
   const call = { service: api.service, serviceId: api.serviceId, action };
   if ("target" in api) {
     const headers = { "content-type": "application/x-amz-json-1.1", "x-amz-target": `${api.target}.${action}` };

@@ -8,7 +8,7 @@ import { mappingIn } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
 import type { Tags } from "../shared/tags.ts";
 import type { ResourceClient } from "./resource-client.ts";
-import { incomplete, post, type Search, searchOf } from "./search.ts";
+import { incomplete, post, type Search, type Searcher, searchOf } from "./search.ts";
 
 export interface Tagged {
   /** For EC2, its id. */
@@ -103,17 +103,13 @@ export function findByTag(
 }
 
 /** The values of `crossplane-kind` for a kind's cluster-scoped and namespaced objects. */
-export function crossplaneKindsOf({ facts }: ResourceClient): string[] {
+export function crossplaneKindsOf({ facts }: Searcher): string[] {
   const [service, kind] = facts.name.toLowerCase().split(".");
   return ["aws", "aws.m"].map((scope) => `${kind}.${service}.${scope}.upbound.io`);
 }
 
-/** The resources that Crossplane has tagged as made for an object of this kind and name. */
-export async function findByCrossplaneTags(
-  client: ResourceClient,
-  region: string | undefined,
-  objectName: string,
-): Promise<Tagged[]> {
+/** By the value of `crossplane-name`. EC2's listing has the resources of all its kinds. */
+function crossplaneListingOf(client: Searcher, region: string | undefined): Promise<Map<string, Tagged[]>> {
   const { aws } = client;
   const [search, kinds] = [searchOf(client, region), crossplaneKindsOf(client)];
   const list = async (): Promise<Map<string, Tagged[]>> => {
@@ -132,6 +128,25 @@ export async function findByCrossplaneTags(
     known.set(key, { at: aws.clock.now(), byName });
     byName.catch(() => known.delete(key));
   }
-  const named: Tagged[] = (await known.get(key).byName).get(objectName) ?? [];
-  return named.filter(({ tags }) => kinds.includes(tags[CROSSPLANE_KIND] ?? ""));
+  return known.get(key).byName;
+}
+
+function ofKind(client: Searcher, resources: readonly Tagged[] = []): Tagged[] {
+  const kinds = crossplaneKindsOf(client);
+  return resources.filter(({ tags }) => kinds.includes(tags[CROSSPLANE_KIND] ?? ""));
+}
+
+/** The resources that Crossplane has tagged as made for an object of this kind and name. */
+export async function findByCrossplaneTags(
+  client: Searcher,
+  region: string | undefined,
+  objectName: string,
+): Promise<Tagged[]> {
+  return ofKind(client, (await crossplaneListingOf(client, region)).get(objectName));
+}
+
+/** The names of all the objects of this kind for which Crossplane has tagged a resource. */
+export async function namesInCrossplaneTags(client: Searcher, region: string | undefined): Promise<string[]> {
+  const listing = await crossplaneListingOf(client, region);
+  return [...listing.keys()].filter((name) => name !== "" && ofKind(client, listing.get(name)).length > 0);
 }

@@ -1,9 +1,8 @@
-import { ListTablesCommand, type TableDescription } from "@aws-sdk/client-dynamodb";
-import { allPages } from "../../../aws/paging.ts";
+import type { TableDescription } from "@aws-sdk/client-dynamodb";
 import { Failure } from "../../../model/failure.ts";
 import type { ImportContext, ImportSource } from "../../shared/import/context.ts";
 import type { ImportedResource } from "../../shared/import/manifests.ts";
-import { DYNAMODB, describeTable } from "../service.ts";
+import { DYNAMODB, describeTable, listTables } from "../service.ts";
 import { isArchived, statusProblemOf } from "../table/activity.ts";
 import { type LiveTable, liveTableFrom } from "../table/live.ts";
 import { readRecovery, readTags, readTtl } from "../table/read.ts";
@@ -15,16 +14,6 @@ import { TableScalings } from "./table-scaling.ts";
 
 const NOT_READ =
   "vector indexes, resource policies, Kinesis destinations, Contributor Insights and scheduled scaling actions are not read, and stay as they are";
-
-async function listTables({ aws, region, caller }: ImportContext): Promise<string[]> {
-  const read = async (ExclusiveStartTableName?: string): Promise<{ names?: string[]; NextToken?: string }> => {
-    const command = new ListTablesCommand({ ExclusiveStartTableName });
-    const page = await aws.channel(DYNAMODB, region).read("ListTables", caller, (client) => client.send(command));
-    return { names: page.TableNames, NextToken: page.LastEvaluatedTableName };
-  };
-  const names = await allPages(read, (page) => page.names);
-  return names.sort();
-}
 
 /** Declaring an index that is being deleted would build it again. */
 function withoutLeavingIndexes(context: ImportContext, table: TableDescription, subject: string): TableDescription {
@@ -89,7 +78,7 @@ export const tablesSource: ImportSource = {
   async read(context): Promise<ImportedResource[]> {
     const scalings = new TableScalings(context);
     const resources = await context.each(
-      (await listTables(context)).filter((name) => context.wantsName(name)),
+      (await listTables(context.aws, context.region, context.caller)).filter((name) => context.wantsName(name)),
       (name) => `table ${name}`,
       (name, subject) => importTable(context, scalings, name, subject),
     );

@@ -5,7 +5,7 @@ import { type MissingTable, observeWithDataSource } from "../data-source/observe
 import { planWithDataSource } from "../data-source/plan.ts";
 import { privateStateOf } from "../data-source/private-state.ts";
 import { describeSource } from "../data-source/spec.ts";
-import { apiOfWrite, DYNAMODB, sendWrite, type Write } from "../service.ts";
+import { apiOfWrite, DYNAMODB, listTables, sendWrite, type Write } from "../service.ts";
 import { fingerprintOf, type LiveTable } from "./live.ts";
 import { planTableDeletion, planTableRelease } from "./plan-removal.ts";
 import { TABLE, type TableSpec } from "./spec.ts";
@@ -20,6 +20,8 @@ export function tableKind(accounts: Accounts): Kind<TableSpec, LiveTable | Missi
     sourceOf: ({ dataSource: source }) =>
       source && (source.type === "import" ? describeSource(source) : `table ${source.table}`),
     howToCopy: ({ name }) => `set restoreSourceName: ${name} and restoreDateTime`,
+    listObjectNames: ({ spec, providerConfig, caller }) => listTables(accounts.of(providerConfig), spec.region, caller),
+    listingActions: () => ["dynamodb:ListTables"],
     observe: (request: ObserveRequest<TableSpec, LiveTable>) =>
       observeWithDataSource(accounts.of(request.providerConfig), request),
     plan: notingIgnored<TableSpec, LiveTable, Write>(planWithDataSource),
