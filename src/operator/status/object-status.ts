@@ -1,5 +1,6 @@
 import { formatPath } from "../../manifests/diagnostic.ts";
 import { formatTime } from "../../model/duration.ts";
+import type { JsonObject } from "../../model/json.ts";
 import type { Condition, ResourceRecord, Status } from "../../model/record.ts";
 import type { Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
@@ -30,6 +31,12 @@ function notesOf(warnings: readonly Warning[], notes: readonly string[] = []): s
     ...warnings.map(({ path, message }) => `${formatPath(path)}: ${message}`),
     ...notes.filter((note) => !warned.has(note)),
   ];
+}
+
+/** Compositions patch from the names that the object's own provider has for these outputs. */
+function withAliases({ api }: ManagedObject, atProvider: JsonObject): JsonObject {
+  const aliases = Object.entries(api.dialects[0]?.outputAliases ?? {});
+  return { ...atProvider, ...Object.fromEntries(aliases.map(([alias, name]) => [alias, atProvider[name]])) };
 }
 
 /** The record's status, in the object's generation, with whatever the operator has to add. */
@@ -73,6 +80,7 @@ export function objectStatusOf(
   const { retry } = status;
   return {
     ...status,
+    atProvider: status.atProvider && withAliases(object, status.atProvider),
     conditions: [own.ready, own.synced, progress].filter((condition) => condition !== undefined),
     notes: notes.length > 0 ? notes : undefined,
     retry: retry && !given ? { ...retry, lastSyncFailedCondition: stamped(retry.lastSyncFailedCondition) } : undefined,

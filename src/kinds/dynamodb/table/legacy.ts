@@ -124,6 +124,13 @@ export const contribTable: Dialect<TableSpec, Table> = {
   kind: "Table",
   family: "contrib",
   parameters: tableParameters,
+  outputAliases: {
+    tableName: "id",
+    tableARN: "arn",
+    latestStreamARN: "streamArn",
+    latestStreamLabel: "streamLabel",
+    replicas: "replica",
+  },
   translate: (declaration) => translate(declaration, declaration.forProvider, TABLE_NAMES),
 };
 
@@ -133,6 +140,7 @@ export const dynamoTable: Dialect<TableSpec, DynamoTable> = {
   kind: "DynamoTable",
   family: "contrib-early",
   parameters: dynamoTableParameters,
+  outputAliases: { tableName: "id", tableArn: "arn" },
   translate: (declaration) => {
     const { forProvider } = declaration;
     return translate(declaration, tableOf(forProvider), DYNAMO_TABLE_NAMES, forProvider.tag?.length);
