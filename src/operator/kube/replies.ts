@@ -35,7 +35,10 @@ export function parseObject(body: string): Record<string, unknown> | undefined {
 }
 
 /** Whether it is an object or a list as the API server sends them. A deletion may be answered with a Status. */
-export function isWhole(method: string, { kind, metadata, items }: Record<string, unknown>): boolean {
+export function isWhole(method: string, { kind, metadata, items, ...others }: Record<string, unknown>): boolean {
+  // The replies of API discovery have no metadata.
+  if (kind === "APIResourceList") return Array.isArray(others.resources);
+  if (kind === "APIGroup") return Array.isArray(others.versions);
   if (typeof kind !== "string" || !isObject(metadata)) return false;
   // An empty list of metadata has null for its items.
   if (kind.endsWith("List") && items !== null && !Array.isArray(items)) return false;
