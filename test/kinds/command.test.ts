@@ -34,6 +34,12 @@ describe("evenkeel kinds", () => {
     expect(connectionDetails).toHaveProperty(["attribute.password"]);
   });
 
+  it("prints a provider-backed kind in full", async (test) => {
+    const { stdout } = await new CliFolder(test).ok("kinds", "iam.Role");
+    expect(stdout).toMatch(/^ +assumeRolePolicy +string$/m);
+    expect(stdout).toMatch(/^Connection details\n +id +The output id\.$/m);
+  });
+
   it("shows the versions, fields, references and outputs of a kind that is named in any case", async (test) => {
     const { stdout } = await new CliFolder(test).ok("kinds", "table");
     expect(stdout).toMatch(/database\.aws\.crossplane\.io\/v1alpha1 +DynamoTable +Cluster/);

@@ -76,7 +76,9 @@ export function summaryOf(definition: Definition): KindSummary {
   const { name, description, backEnd, terraformType, refusal, testedBy, dialects, references, calls } = definition;
   const fields = fieldSchemaOf(definition);
   const outputs = outputsOf(definition, fields);
-  const fromOutputs = ["id", "arn"].flatMap((key) => (outputs[key] ? [[key, outputs[key].description]] : []));
+  const fromOutputs = ["id", "arn"].flatMap((key): [string, string][] =>
+    outputs[key] ? [[key, outputs[key].description ?? `The output ${key}.`]] : [],
+  );
   return {
     name,
     description,
