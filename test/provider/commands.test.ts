@@ -122,12 +122,18 @@ describe.skipIf(!hasPrograms).concurrent("with the provider", () => {
   });
 
   it("only the commands that reach AWS need it, for what is in the state", async (test) => {
-    const [cli, moto] = [folderWith(test, user("a")), await startMoto()];
+    const [cli, moto] = [folderWith(test, user("a"), vpc("10.0.0.0/16")), await startMoto()];
     const gateway = await startGateway(moto.url);
     test.onTestFinished(() => Promise.all([gateway.stop(), moto.stop()]).then());
     Object.assign(cli.environment, { AWS_ENDPOINT_URL: gateway.url, XDG_CACHE_HOME: CACHE_HOME });
     await cli.ok("apply", ...INPUT, "--yes", "--aws-provider", providerBinary());
     gateway.calls.length = 0;
+
+    const forgotten = await cli.ok("forget", "vpc/main", "iam.*");
+    expect(forgotten.stdout).toMatch(
+      /^Forgot ec2.VPC\/main: .* set crossplane.io\/external-name to "vpc-\w+"\.\nNothing/,
+    );
+    expect(forgotten.stderr).toContain('"iam.*" matches no resource. Did you mean "iam.*/*"?');
 
     const options = {
       state: join(cli.folder, ".evenkeel/state.db"),

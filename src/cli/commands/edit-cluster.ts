@@ -3,6 +3,7 @@ import { abridged } from "../../model/collections.ts";
 import { forgetInCluster, moveInCluster } from "../../operator/store/edit-records.ts";
 import { withOperator } from "../cluster.ts";
 import { EXIT, type Options } from "../options.ts";
+import { warnOfUnmatched } from "../unmatched-patterns.ts";
 import { fullAddress, printForgotten, printMoved } from "./edit-state.ts";
 
 export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
@@ -10,6 +11,7 @@ export function forgetResources(patterns: readonly string[], options: Options): 
     const all = await editor.list();
     const known = all.map(({ address }) => address);
     const named = resolvePatterns(patterns, known, `among the records of ${name}`);
+    warnOfUnmatched(patterns, known);
     const records = all.filter(({ address }) => named.has(address));
     const { notes, held } = await forgetInCluster(editor, findObject, records);
     const advice = `The operator holds the object of ${abridged(held)} until you delete it, which changes nothing in AWS.`;

@@ -1,7 +1,10 @@
 import { forget, move } from "../../engine/edit-records.ts";
+import { isProviderBacked } from "../../kinds/catalogue/provider-facts.ts";
 import { exportWorkspaceState } from "../../kinds/workspace/kind.ts";
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
+import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
 import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
+import type { ResourceRecord } from "../../model/record.ts";
 import type { Store } from "../../model/store.ts";
 import { UserError } from "../../model/user-error.ts";
 import { openState } from "../../stack/open-state.ts";
@@ -9,6 +12,7 @@ import { existingState } from "../../stack/stored.ts";
 import { stateKeeper } from "../../stack/workspaces.ts";
 import { EXIT, type Options } from "../options.ts";
 import { printJson, printResult } from "../terminal.ts";
+import { warnOfUnmatched } from "../unmatched-patterns.ts";
 
 async function editing(
   options: Options,
@@ -52,11 +56,24 @@ export function printMoved(from: Address, to: Address, options: Options, advice:
     ]);
 }
 
+/** The record may be the only place that has an id which AWS chose. Without it, the next apply makes a second resource. */
+function externalNameNote(record: ResourceRecord): string | undefined {
+  const { name, annotations } = record.manifest.metadata;
+  const externalName = record.external?.externalName;
+  const isKnown = externalName === undefined || externalName === (annotations?.[EXTERNAL_NAME] ?? name);
+  return isKnown || !isProviderBacked(record)
+    ? undefined
+    : `to manage it again, set ${EXTERNAL_NAME} to "${externalName}"`;
+}
+
 export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
   return editing(options, async (store, known, among) => {
     const forgotten = [...resolvePatterns(patterns, known, among)];
-    const notes = await forget(store, forgotten, async ({ address, kind, external }) =>
-      kind === WORKSPACE ? exportWorkspaceState(stateKeeper(options), address, external?.privateState) : undefined,
+    warnOfUnmatched(patterns, known);
+    const notes = await forget(store, forgotten, async (record) =>
+      record.kind === WORKSPACE
+        ? exportWorkspaceState(stateKeeper(options), record.address, record.external?.privateState)
+        : externalNameNote(record),
     );
     printForgotten(notes, options);
   });
