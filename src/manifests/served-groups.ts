@@ -38,6 +38,7 @@ export function checkGroupPattern(given: string, catalogue: Catalogue): string |
     all.some(({ kind, apiVersions }) => apiVersions.some((one) => matchesKind(pattern, { group: groupOf(one), kind })))
   )
     return undefined;
+  if (pattern.includes(",")) return `"${given}" has a comma. Give each pattern by itself.`;
   const isKind = /^\w+\.\w+$/.test(pattern);
   const meant = groups.some((group) => group.startsWith(`${pattern}.`))
     ? `${pattern}.*`

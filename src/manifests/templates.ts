@@ -105,7 +105,7 @@ export function templatesIn(object: unknown, allowed: boolean, report: Report): 
   }
   for (const [text, at] of texts) {
     const [sign, remedy] = text.includes(SECRET_SIGN)
-      ? [SECRET_SIGN, ". Change its apiVersion to one of those, or give the value itself."]
+      ? [SECRET_SIGN, ". Change its apiVersion if the kind has such a group, or use a SecretRef field."]
       : [SIGN, ""];
     report.warn(at, `is taken as plain text: ${sign}…} works only in the evenkeel.dev API groups${remedy}`);
   }

@@ -18,6 +18,7 @@ import { type Exports, exportsIn } from "./program-outputs.ts";
 import { checkProjectAgainst, configNamesIn, namesOfConfig } from "./project/check-input.ts";
 import type { Settings } from "./settings.ts";
 import { resolveSharedNames } from "./shared-names.ts";
+import { refusePruningSkipped } from "./skipped-kinds.ts";
 import { gatherSources } from "./sources.ts";
 import { storedRecords } from "./stored.ts";
 
@@ -152,6 +153,7 @@ export async function readResources(options: Settings, log: InputLog, signal?: A
   const missingSecrets = options.allowMissingSecrets || options.operator ? "warn" : "refuse";
   const loaded = await readInput({ ...options, missingSecrets }, "refuse", log, signal);
   await refusePruningExcluded(options, loaded, log);
+  await refusePruningSkipped(options, loaded);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));
   if (loaded.resources.length > 0 || (options.prune && !options.realTime && isFromFiles)) return loaded;
   throw new InvalidInput(

@@ -79,6 +79,11 @@ describe("--serve", () => {
     expect(await hintFor("ec2.aws.upbound.io")).not.toContain("namespaced");
   });
 
+  it("takes no list with commas", () =>
+    expect(readResources({ file: [], serve: ["iam.*,s3.*"] }, { diagnostic() {}, skipped() {} })).rejects.toThrow(
+      "Give each pattern by itself",
+    ));
+
   it("leaves other providers' kinds of the same names skipped", async () => {
     const others = ["iam.aws.crossplane.io/v1beta1", "iam.gcp.upbound.io/v1beta1", "rbac.authorization.k8s.io/v1"];
     const { messages, skipped } = await readObjects(others.map((apiVersion) => ({ ...role("app"), apiVersion })));
@@ -106,7 +111,8 @@ describe("--serve", () => {
 
 describe("an object that is in the state", () => {
   const stateWith = (...stored: [string, object][]) => {
-    const list = async () => stored.map(([address, manifest]) => ({ record: { address, manifest } }));
+    const list = async () =>
+      stored.map(([address, manifest]) => ({ record: { address, kind: address.split("/")[0], manifest } }));
     return { list, close: async () => undefined } as unknown as StateReader & StoreReader;
   };
 
@@ -138,6 +144,14 @@ describe("an object that is in the state", () => {
   it("is not pruned when its file is excluded", async (test) => {
     const reading = read(test, stateWith([ROLE, role("app")]), [role("app")], { prune: true, exclude: ["a.json"] });
     await expect(reading).rejects.toThrow("--prune does not remove what an excluded file declares");
+  });
+
+  it("is not pruned while a skipped object may be its new name", async (test) => {
+    const state = stateWith([ROLE, role("app")], [USER, object("iam.User", "ann")]);
+    const prune = (...serve: string[]) => read(test, state, [role("renamed")], { prune: true, serve });
+    await expect(prune()).rejects.toThrow(/^--prune would remove iam.Role\/app, but .* Pass --serve iam.Role to/);
+    expect((await prune("iam.Role")).resources).toHaveLength(2);
+    expect((await prune("!iam.Role")).resources).toHaveLength(1);
   });
 
   it("is not pruned when it got there after the manifests were read", async (test) => {
