@@ -1,5 +1,5 @@
 import { digestOf, type JsonObject } from "../../model/json.ts";
-import type { Identity } from "../../model/kind.ts";
+import type { Identity, StateUpdate } from "../../model/kind.ts";
 import type { ProviderKindFacts, ProviderSpec } from "./spec.ts";
 import type { TypeRules } from "./types/rules.ts";
 
@@ -15,6 +15,20 @@ const textOf = ({ facts }: KindRules, name: string): string => `${facts.name} ${
 export function claimOf(kind: KindRules, state: JsonObject): string {
   const { rules } = kind;
   return textOf(kind, (rules.isRenamable ? undefined : rules.keyOf(state)) ?? rules.externalNameOf(state));
+}
+
+/** What a record keeps in order to recognize this instance. */
+export function identifiersOf(
+  kind: KindRules,
+  state: JsonObject,
+): Pick<StateUpdate, "externalName" | "claim" | "fingerprint"> {
+  const { rules } = kind;
+  const fingerprint = rules.fingerprint && state[rules.fingerprint];
+  return {
+    externalName: rules.externalNameOf(state),
+    claim: claimOf(kind, state),
+    fingerprint: fingerprint ? String(fingerprint) : undefined,
+  };
 }
 
 export function identityOf(kind: KindRules, { arguments: declared, externalName, objectName }: ProviderSpec): Identity {

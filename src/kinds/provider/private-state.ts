@@ -24,7 +24,9 @@ export interface Journal {
   readonly calls: readonly JournalEntry[];
   /** The owner tag, if the first write carried it. */
   readonly ownerTag?: string;
-  /** Of the arguments that the first write was made from. */
+  /** The arguments that the first write was made from, without their secrets. */
+  readonly arguments?: JsonObject;
+  /** Of the same, with their secrets. */
   readonly digest?: string;
 }
 

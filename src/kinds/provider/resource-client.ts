@@ -2,7 +2,8 @@
 
 import type { Aws } from "../../aws/aws.ts";
 import type { Caller } from "../../model/api.ts";
-import { Failure } from "../../model/failure.ts";
+import { SECOND } from "../../model/clock.ts";
+import { detailsOf, Failure, type FailureDetails } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Diagnostic, Instance, ProviderClient, ResourceCall, Result } from "../../tfplugin/client.ts";
 import type { Schema } from "../../tfplugin/schema.ts";
@@ -27,7 +28,10 @@ export interface PlannedChange {
 }
 
 const READS: OperationOptions = { allows: "reads" };
+/** A call to the provider that takes longer is mostly waiting, in a loop of the provider's own. */
+const QUICK_CALL = 3 * SECOND;
 const NOT_FOUND = /NotFound|NoSuch/;
+const NO_CREDENTIALS = /failed to refresh cached credentials/;
 const fieldsByNames = new WeakMap<FieldNames, Fields>();
 
 export const textOf = ({ summary, detail }: Diagnostic): string => [summary, detail].filter(Boolean).join(": ");
@@ -115,22 +119,43 @@ export class ResourceClient {
     work: (client: ProviderClient, call: ResourceCall) => Promise<Result>,
     onErrors?: "throw",
   ): Promise<Result> {
-    const { signal } = this.caller;
     const operation = new Operation(this.aws, this.caller, options);
-    const result = await this.#provider
-      .run(this.facts.typeName, operation, signal, work)
-      .catch(async (error: unknown) => {
-        // A value that does not fit its type is found before the provider is called.
-        if (error instanceof TypeError)
-          throw new Failure({ class: "permanent", message: error.message, remedy: "Correct that field." });
-        const message = signal.aborted
-          ? "the run was stopped"
-          : `the AWS provider ${await this.#provider.whyUnanswered(error)}`;
-        throw new Failure({ class: "transient", message, outcomeUnknown: operation.mayHaveWritten });
-      });
+    const running = this.#provider.run(this.facts.typeName, operation, this.caller.signal, work);
+    const result = await this.#freeWorkerIfSlow(operation, running).catch(async (error: unknown) => {
+      throw await this.#whyNoResult(operation, error);
+    });
     const errors = result.errors.map(textOf);
     operation.check(errors, result.instance === undefined);
+    if (errors.some((text) => NO_CREDENTIALS.test(text))) throw await this.#whyNoCredentials(operation);
     if (errors.length > 0 && onErrors) throw operation.failureOf(errors);
     return result;
+  }
+
+  /** The engine counts a wait that begins during an AWS call as a stall, so this one begins between two. */
+  #freeWorkerIfSlow<T>(operation: Operation, running: Promise<T>): Promise<T> {
+    const free = async (): Promise<void> => {
+      await operation.betweenCalls();
+      await this.caller.idle(running);
+    };
+    return running.finally(this.aws.clock.setTimer(QUICK_CALL, () => void free().catch(() => undefined)));
+  }
+
+  async #whyNoResult({ mayHaveWritten }: Operation, error: unknown): Promise<Failure> {
+    // A value that does not fit its type is found before the provider is called.
+    if (error instanceof TypeError)
+      return new Failure({ class: "permanent", message: error.message, remedy: "Correct that field." });
+    const message = this.caller.signal.aborted
+      ? "the run was stopped"
+      : `the AWS provider ${await this.#provider.whyUnanswered(error)}`;
+    return new Failure({ class: "transient", message, outcomeUnknown: mayHaveWritten });
+  }
+
+  /** The provider knows only that the proxy gave it none. */
+  async #whyNoCredentials({ mayHaveWritten }: Operation): Promise<Failure> {
+    const details = await this.aws.keys().then(
+      (): FailureDetails => ({ class: "transient", message: "the AWS provider could not fetch its credentials" }),
+      (error: unknown) => ({ ...detailsOf(error), needsLogin: true }),
+    );
+    return new Failure({ ...details, outcomeUnknown: mayHaveWritten });
   }
 }

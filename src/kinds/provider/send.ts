@@ -8,10 +8,11 @@ import type { SendContext, StateUpdate } from "../../model/kind.ts";
 import { byCommand } from "../../model/wording.ts";
 import type { Instance } from "../../tfplugin/client.ts";
 import { merge } from "./compare/merge.ts";
-import { claimOf } from "./identity.ts";
+import { identifiersOf } from "./identity.ts";
 import type { InstanceStore } from "./instance-store.ts";
+import { formerNameOf, formerValuesOf } from "./interrupted-create.ts";
 import { withPlannedDefaults } from "./planning/defaults.ts";
-import { type Journal, storable } from "./private-state.ts";
+import { storable } from "./private-state.ts";
 import { JournalRecorder, wasAccepted } from "./proxy/journal.ts";
 import { type PlannedChange, type ResourceClient, textOf } from "./resource-client.ts";
 import { withoutSecrets } from "./secrets.ts";
@@ -21,8 +22,6 @@ import type { Write } from "./write.ts";
 type Context = SendContext<ProviderSpec>;
 type Writing<Type extends Write["type"]> = Extract<Write, { type: Type }>;
 
-/** An apply that takes longer is mostly waiting, so it gives up its worker. */
-const QUICK_APPLY = 3 * SECOND;
 const PROGRESS_INTERVAL = 30 * SECOND;
 const VERBS = { create: "creating", update: "updating", delete: "deleting" } as const;
 
@@ -39,53 +38,51 @@ async function planned(
 function stateUpdateOf(client: ResourceClient, store: InstanceStore, instance: Instance | undefined): StateUpdate {
   if (!instance)
     throw new Failure({ class: "transient", message: "it could not be read after the write", outcomeUnknown: true });
-  const { state } = instance;
-  return {
-    externalName: client.rules.externalNameOf(state),
-    claim: claimOf(client, state),
-    privateState: storable(store.conceal(instance)),
-  };
+  // An update may change the fingerprint, as a blue/green deployment of a database does.
+  return { ...identifiersOf(client, instance.state), privateState: storable(store.conceal(instance)) };
+}
+
+/** For a create that failed after AWS had accepted one of its writes. */
+function tainted({ details }: Failure, address: string, wasResumed: boolean): Failure {
+  const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete this object" });
+  // With no AWS call to blame, the provider has found fault with a stored reply, and will do so every time.
+  const lacksReply = wasResumed && details.class === "permanent" && !details.code && !details.remedy;
+  return new Failure({
+    ...details,
+    message: `its create stopped halfway, so it is tainted: ${details.message}`,
+    remedy: lacksReply
+      ? `If it needs a secret that AWS gave only once, it cannot be finished, since evenkeel stores none. To start afresh, ${destroy}.`
+      : `${details.remedy ?? "Correct the cause."} The next try finishes the create. To start afresh instead, ${destroy}.`,
+  });
 }
 
 async function create(
   client: ResourceClient,
-  { config, ownerTag, journal }: Writing<"create">,
-  context: Context,
+  { config: declared, ownerTag, journal: earlier }: Writing<"create">,
+  { address, digests, checkpoint }: Context,
   store: InstanceStore,
 ): Promise<StateUpdate> {
-  const { address, digests, checkpoint } = context;
-  const digest = digests?.of(config) ?? digestOf(config);
-  const save = (latest: Journal): Promise<void> =>
-    checkpoint({ privateState: storable({ journal: latest }), accepted: wasAccepted(latest) });
-  const recorder = new JournalRecorder(journal ?? { calls: [], digest }, {
+  const { fields } = client;
+  const digest = digests?.of(declared) ?? digestOf(declared);
+  const journal = earlier ?? { calls: [], arguments: withoutSecrets(fields, declared), digest };
+  const recorder = new JournalRecorder(journal, {
     ownerTag,
     now: () => client.aws.clock.now(),
-    save,
+    save: (latest) => checkpoint({ privateState: storable({ journal: latest }), accepted: wasAccepted(latest) }),
   });
+  // The remaining writes take the edited values, since an edit may be what corrects a refused write.
+  const config = { ...declared, ...formerNameOf(client, journal, declared) };
   try {
-    const made = await client.apply(
-      undefined,
-      { planned: await planned(client, undefined, config), config },
-      { allows: "writes", recorder },
-    );
+    const change = { planned: await planned(client, undefined, config), config };
+    const made = await client.apply(undefined, change, { allows: "writes", recorder });
     store.keepSecretsOf(made);
-    // The replayed writes sent the secrets of their time, so an update must send those of now.
-    const isStale = made && recorder.journal.digest !== digest;
-    return stateUpdateOf(client, store, isStale ? { ...made, state: withoutSecrets(client.fields, made.state) } : made);
+    if (!made || journal.digest === digest) return stateUpdateOf(client, store, made);
+    // The replayed writes sent the values of their time. An update follows for each that the next read does not correct.
+    const state = { ...withoutSecrets(fields, made.state), ...formerValuesOf(client, journal, config) };
+    return { ...stateUpdateOf(client, store, made), privateState: storable(store.conceal({ ...made, state })) };
   } catch (error) {
     if (!(error instanceof Failure) || !wasAccepted(recorder.journal)) throw error;
-    const { message, remedy = "Correct the cause." } = error.details;
-    const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete this object" });
-    // With no AWS call to blame, the provider has found fault with a stored reply, and will do so every time.
-    const { class: errorClass, code, remedy: known } = error.details;
-    const lacksReply = journal && wasAccepted(journal) && errorClass === "permanent" && !code && !known;
-    throw new Failure({
-      ...error.details,
-      message: `its create stopped halfway, so it is tainted: ${message}`,
-      remedy: lacksReply
-        ? `If it needs a secret that AWS gave only once, it cannot be finished, since evenkeel stores none. To start afresh, ${destroy}.`
-        : `${remedy} The next try finishes the create. To start afresh instead, ${destroy}.`,
-    });
+    throw tainted(error, address, wasAccepted(journal));
   }
 }
 
@@ -127,15 +124,10 @@ export async function sendWrite(
 ): Promise<StateUpdate> {
   const { clock } = client.aws;
   const started = clock.now();
-  const applying = apply(client, write, context, store);
-  let cancel: () => void;
   const report = (): void => {
     context.progress(`still ${VERBS[write.type]}, after ${formatDuration(clock.now() - started)}`);
     cancel = clock.setTimer(PROGRESS_INTERVAL, report);
   };
-  cancel = clock.setTimer(QUICK_APPLY, () => {
-    void context.caller.idle(applying).catch(() => undefined);
-    cancel = clock.setTimer(PROGRESS_INTERVAL - QUICK_APPLY, report);
-  });
-  return applying.finally(() => cancel());
+  let cancel = clock.setTimer(PROGRESS_INTERVAL, report);
+  return apply(client, write, context, store).finally(() => cancel());
 }

@@ -27,7 +27,8 @@ export function blocksIn(field: TableField, block: JsonObject, { path, route }: 
   const inner = isSingleton ? [...route, name] : [...route, name, []];
   if (isObject(value)) return [[value as JsonObject, { path: [...path, name], route: inner }]];
   // `fillGaps` keeps both blocks if `forProvider` and `initProvider` give them different names.
-  const members = isSingleton && listIn(value).length > 1 ? [listIn(value).reduce((a, b) => fillGaps(a, b) as Json)] : listIn(value);
+  const members =
+    isSingleton && listIn(value).length > 1 ? [listIn(value).reduce((a, b) => fillGaps(a, b) as Json)] : listIn(value);
   return members.map((member, at) => [objectIn(member), { path: [...path, name, at], route: inner }]);
 }
 

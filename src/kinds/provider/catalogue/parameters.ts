@@ -42,7 +42,9 @@ const NAMESPACED: Schemas = { ...PLAIN, ...secretSchemas(true) };
 
 const lacking = refused(`terraform-provider-aws ${PINNED_VERSION}, which evenkeel uses, lacks it. Take it out.`);
 
-const initialSecrets = refused("in initProvider, Crossplane's CRD takes plain text here, and no Secret. Move it to forProvider.");
+const initialSecrets = refused(
+  "in initProvider, Crossplane's CRD takes plain text here, and no Secret. Move it to forProvider.",
+);
 
 function valueSchemaOf({ type, fields, isMapping, isSingleton }: TableField, options: Options): z.ZodType {
   if (options.isInitial && (type === "secret[]" || type === "secret{}")) return initialSecrets;

@@ -8,7 +8,7 @@ import { additionsOf } from "../compare/changes.ts";
 import { objectIn } from "../compare/fields.ts";
 import { merge } from "../compare/merge.ts";
 import { identityOf, type KindRules } from "../identity.ts";
-import type { Live } from "../observe.ts";
+import type { Live } from "../live.ts";
 import { type Journal, storable } from "../private-state.ts";
 import type { ResourceClient } from "../resource-client.ts";
 import { SANDBOX_LIMIT } from "../sandbox-limit.ts";

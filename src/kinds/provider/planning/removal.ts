@@ -3,7 +3,7 @@ import type { Plan } from "../../../model/step.ts";
 import { THIS_STACK } from "../../shared/tags.ts";
 import { objectIn } from "../compare/fields.ts";
 import type { KindRules } from "../identity.ts";
-import type { Live } from "../observe.ts";
+import type { Live } from "../live.ts";
 import type { ProviderSpec } from "../spec.ts";
 import { stepOf, type Write } from "../write.ts";
 

@@ -5,24 +5,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Aws, endpointKindOf, STS } from "../../../aws/aws.ts";
-import type { HttpReply } from "../../../aws/replies.ts";
 import { SECOND } from "../../../model/clock.ts";
-import { detailsOf, Failure, type FailureDetails } from "../../../model/failure.ts";
+import { Failure } from "../../../model/failure.ts";
+import type { JsonObject } from "../../../model/json.ts";
 import { messageOf } from "../../../model/user-error.ts";
 import type { ProviderClient, ResourceCall } from "../../../tfplugin/client.ts";
 import { LaunchError, launch, type ProviderProcess } from "../../../tfplugin/process.ts";
 import type { ObjectType, Schema } from "../../../tfplugin/schema.ts";
-import { refusal } from "../proxy/errors.ts";
 import type { Operation } from "../proxy/operation.ts";
-import { type AwsRequest, callOf } from "../proxy/request.ts";
-import { startProxy } from "../proxy/server.ts";
-import { sendUpstream } from "../proxy/upstream.ts";
+import { Router } from "../proxy/router.ts";
+import { type LoopbackProxy, startProxy } from "../proxy/server.ts";
 import { type Binary, type BinaryOptions, findBinary, unusable } from "./binary.ts";
 import { cachedSchemas, loadSchemas, type SchemaLookup } from "./schema-cache.ts";
-
-/** The provider adds this to the user agent of each call that it makes for an operation. */
-const OPERATION_PRODUCT = "evenkeel-operation";
-const OPERATION_ID = new RegExp(` ${OPERATION_PRODUCT}/(\\d+)`);
 
 /** It gets nothing of this process's environment, so it has no other credentials and no other way out. */
 function environmentOf(folder: string): Record<string, string> {
@@ -79,68 +73,59 @@ function checkSupported({ path }: Binary, schemas: SchemaLookup): void {
   if (!schemas("providerMeta")?.type.attributes.user_agent) throw unusable(`the AWS provider ${path} is too old`);
 }
 
+/** Starts it behind a proxy of its own, which ends when it does. */
+async function startBehindProxy(options: BinaryOptions, aws: Aws, router: Router): Promise<Started> {
+  let proxy: LoopbackProxy | undefined;
+  try {
+    const started = await startProvider(options, async (folder) => {
+      proxy = await startProxy({ folder, keys: () => aws.keys(), handle: (request) => router.handle(request) });
+      return proxy.environment;
+    });
+    void started.ended.then(() => proxy?.close());
+    return started;
+  } catch (error) {
+    proxy?.close();
+    throw error;
+  }
+}
+
+async function settingsOf(aws: Aws, region: string): Promise<JsonObject> {
+  return {
+    region,
+    // One attempt. The engine schedules every retry, and a hidden resend could create twice.
+    max_retries: 1,
+    skip_metadata_api_check: true,
+    skip_region_validation: true,
+    // An emulator has no host for each bucket.
+    s3_use_path_style: endpointKindOf(await aws.endpointOf(STS, region)) === "local",
+  };
+}
+
 export class AwsProvider {
   readonly ended: Promise<string>;
   readonly stop: () => Promise<void>;
   readonly #started: Started;
-  readonly #operations: Map<string, Operation>;
-  #lastId = 0;
+  readonly #router: Router;
 
-  private constructor(started: Started, operations: Map<string, Operation>) {
+  private constructor(started: Started, router: Router) {
     this.#started = started;
-    this.#operations = operations;
+    this.#router = router;
     this.ended = started.ended;
     this.stop = started.stop;
   }
 
   /** `region` is only a default, since each resource names its own. */
   static async start(options: BinaryOptions, aws: Aws, region: string): Promise<AwsProvider> {
-    const operations = new Map<string, Operation>();
-    let lastFailure: FailureDetails | undefined;
-    // A call that belongs to no operation may only read. One whose operation has ended is not sent at all.
-    const handle = async (request: AwsRequest): Promise<HttpReply> => {
-      const call = await callOf(request, region);
-      const id = OPERATION_ID.exec(request.headers["user-agent"] ?? "")?.[1];
-      if (id !== undefined || call.isWrite) return operations.get(id ?? "")?.handle(call) ?? refusal(call);
-      const answer = await sendUpstream(aws, call).catch((error: unknown) => ({
-        reply: refusal(call),
-        failure: detailsOf(error),
-      }));
-      lastFailure = answer.failure;
-      return answer.reply;
-    };
-    let closeProxy = (): void => undefined;
-    const started = await startProvider(options, async (folder) => {
-      const proxy = await startProxy({ folder, keys: () => aws.keys(), handle });
-      closeProxy = proxy.close;
-      return proxy.environment;
-    }).catch((error: unknown) => {
-      closeProxy();
-      throw error;
-    });
-    void started.ended.then(closeProxy);
+    const settings = await settingsOf(aws, region);
+    const router = new Router(aws, region);
+    const started = await startBehindProxy(options, aws, router);
+    const { type } = started.schemas("provider") as Schema;
+    const errors = await started.client.configure(type, settings).catch(() => undefined);
+    if (errors?.length === 0) return new AwsProvider(started, router);
 
-    try {
-      const [error] = await started.client.configure((started.schemas("provider") as Schema).type, {
-        region,
-        // One attempt. The engine schedules every retry, and a hidden resend could create twice.
-        max_retries: 1,
-        skip_metadata_api_check: true,
-        skip_region_validation: true,
-        // An emulator has no host for each bucket.
-        s3_use_path_style: endpointKindOf(await aws.endpointOf(STS, region)) === "local",
-      });
-      if (error)
-        throw new Failure(
-          lastFailure ?? { class: "transient", message: `the AWS provider could not be configured: ${error.summary}` },
-        );
-    } catch (error) {
-      await started.stop();
-      throw error instanceof Failure
-        ? error
-        : new Failure({ class: "transient", message: `the AWS provider ${await started.ended}` });
-    }
-    return new AwsProvider(started, operations);
+    await started.stop();
+    const reason = errors ? `could not be configured: ${errors[0]?.summary}` : await started.ended;
+    throw new Failure(router.lastFailure ?? { class: "transient", message: `the AWS provider ${reason}` });
   }
 
   schemaOf(typeName: string): Schema {
@@ -161,15 +146,11 @@ export class AwsProvider {
     signal: AbortSignal,
     work: (client: ProviderClient, call: ResourceCall) => Promise<T>,
   ): Promise<T> {
-    const id = String(++this.#lastId);
-    const type = this.#started.schemas("providerMeta")?.type as ObjectType;
-    const providerMeta = { type, value: { user_agent: [`${OPERATION_PRODUCT}/${id}`] } };
-    this.#operations.set(id, operation);
-    try {
-      return await work(this.#started.client, { typeName, type: this.schemaOf(typeName).type, providerMeta, signal });
-    } finally {
-      this.#operations.delete(id);
-      await operation.drain();
-    }
+    const { client, schemas } = this.#started;
+    const { type } = this.schemaOf(typeName);
+    const metaType = schemas("providerMeta")?.type as ObjectType;
+    return this.#router.during(operation, (userAgent) =>
+      work(client, { typeName, type, providerMeta: { type: metaType, value: { user_agent: [userAgent] } }, signal }),
+    );
   }
 }

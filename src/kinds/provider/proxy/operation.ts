@@ -57,7 +57,8 @@ export class Operation {
   readonly #options: OperationOptions;
   /** The failure of each action whose latest call failed, the latest last. */
   readonly #failures = new Map<string, FailureDetails>();
-  readonly #writes = new Set<Promise<unknown>>();
+  /** The calls that have not been answered yet. */
+  readonly #inFlight = new Map<AwsCall, Promise<unknown>>();
   /** Once it is set, nothing more is sent. */
   #fatal: Error | undefined;
 
@@ -78,13 +79,18 @@ export class Operation {
       return refusal(call);
     }
     const sending = this.#send(call);
-    if (call.isWrite) this.#writes.add(sending);
-    return sending.finally(() => this.#writes.delete(sending));
+    this.#inFlight.set(call, sending);
+    return sending.finally(() => this.#inFlight.delete(call));
   }
 
   /** Resolves when every write that has left has been answered and recorded. */
   async drain(): Promise<void> {
-    await Promise.all(this.#writes);
+    await Promise.all([...this.#inFlight].filter(([call]) => call.isWrite).map(([, sending]) => sending));
+  }
+
+  /** Resolves at the next moment when no call is in flight. */
+  async betweenCalls(): Promise<void> {
+    while (this.#inFlight.size > 0) await Promise.allSettled(this.#inFlight.values());
   }
 
   /**
