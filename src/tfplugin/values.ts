@@ -7,6 +7,8 @@ import { isKnown, knownLater } from "../model/values.ts";
 import type { Attribute, Type } from "./schema.ts";
 
 const UNKNOWN = new ExtData(0, Uint8Array.of(0));
+/** JavaScript would also take `0x10` and `Infinity`. */
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 function mapEntries<From, To>(
   object: Readonly<Record<string, From>>,
@@ -26,7 +28,7 @@ function primitiveOf(kind: string, value: unknown): unknown {
   const text = String(value);
   if (kind === "string") return text;
   if (kind === "bool") return text === "true" || text === "false" ? text === "true" : undefined;
-  return text.trim() === "" || Number.isNaN(Number(text)) ? undefined : Number(text);
+  return DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
 }
 
 function toWire(type: Type, value: unknown, mayBeUnknown: boolean, path: string): unknown {
