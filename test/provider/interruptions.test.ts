@@ -138,6 +138,23 @@ describe.skipIf(!hasPrograms).concurrent("an update", () => {
     expect(JSON.stringify(await vpcsOf(rig))).toContain("size (known later)");
   });
 
+  it("removes a role's last inline policy", async () => {
+    const rig = bed.rig();
+    await rig.settle([role(rig.name, inline("only"))]);
+    await rig.settle([role(rig.name)]);
+    expect(await inlinePoliciesOf(rig)).toEqual([]);
+    const { first } = await rig.plan([role(rig.name)]);
+    expect(first).toMatchObject({ action: "none", notes: [] });
+  });
+
+  it("leaves what initProvider declares in an exclusive list or map", async () => {
+    const rig = bed.rig();
+    const annotations = { "evenkeel.dev/exclusive": "tags, inlinePolicy" };
+    const initProvider = { tags: { seed: "1" }, ...inline("seed") };
+    const manifests = [role(rig.name, { tags: { a: "1" } }, { annotations, spec: { initProvider } })];
+    expect((await rig.settle(manifests)).writes).toEqual(["CreateRole", "PutRolePolicy"]);
+  });
+
   it("is followed when it gives the resource another fingerprint", async () => {
     const rig = bed.rig();
     await rig.settle([role(rig.name)]);

@@ -12,9 +12,10 @@ import { identifiersOf } from "./identity.ts";
 import type { InstanceStore } from "./instance-store.ts";
 import { formerNameOf, formerValuesOf } from "./interrupted-create.ts";
 import { withPlannedDefaults } from "./planning/defaults.ts";
+import { withoutEmptyBlocks } from "./planning/empty-blocks.ts";
 import { storable } from "./private-state.ts";
 import { JournalRecorder, wasAccepted } from "./proxy/journal.ts";
-import { type PlannedChange, type ResourceClient, textOf } from "./resource-client.ts";
+import { type ResourceClient, textOf } from "./resource-client.ts";
 import { withoutSecrets } from "./secrets.ts";
 import type { ProviderSpec } from "./spec.ts";
 import type { Write } from "./write.ts";
@@ -23,7 +24,7 @@ type Context = SendContext<ProviderSpec>;
 type Writing<Type extends Write["type"]> = Extract<Write, { type: Type }>;
 
 const PROGRESS_INTERVAL = 30 * SECOND;
-const VERBS = { create: "creating", update: "updating", delete: "deleting" } as const;
+const VERBS = { create: "creating", update: "updating", patch: "updating", delete: "deleting" } as const;
 
 async function planned(
   client: ResourceClient,
@@ -86,19 +87,28 @@ async function create(
   }
 }
 
+/** It is planned again, because a plan's private data can make the provider send what only its own prior state lacked. */
 async function update(
   client: ResourceClient,
-  { prior, config: given, planned: change }: Writing<"update">,
+  { prior, config }: Writing<"update">,
   store: InstanceStore,
 ): Promise<StateUpdate> {
-  const applied = async (from: Instance, next: PlannedChange): Promise<StateUpdate> =>
-    stateUpdateOf(client, store, await client.apply(from, next, { allows: "writes" }));
-  if (change) return applied(prior, { planned: change, config: given });
-  // With no plan yet, the configuration has only what is to change.
-  const config = { ...merge(client.fields, {}, prior.state, { owned: [] }).config, id: null, tags_all: null, ...given };
-  const next = await planned(client, prior, config);
-  const from = withPlannedDefaults(client.fields, prior, next, ({ key }) => key in given);
-  return applied(from, { planned: next, config });
+  const change = { planned: await planned(client, prior, config), config };
+  const updated = await client.apply(prior, change, { allows: "writes" });
+  return stateUpdateOf(
+    client,
+    store,
+    updated && { ...updated, state: withoutEmptyBlocks(client.rules, updated.state) },
+  );
+}
+
+async function updateFor(client: ResourceClient, patch: Writing<"patch">): Promise<Writing<"update">> {
+  const { fields } = client;
+  const live = merge(fields, {}, patch.prior.state, { owned: [] }).config;
+  const config = { ...live, id: null, tags_all: null, ...patch.arguments };
+  const next = await planned(client, patch.prior, config);
+  const prior = withPlannedDefaults(fields, patch.prior, next, ({ key }) => key in patch.arguments);
+  return { type: "update", prior, config };
 }
 
 async function apply(
@@ -109,6 +119,7 @@ async function apply(
 ): Promise<StateUpdate> {
   if (write.type === "create") return create(client, write, context, store);
   if (write.type === "update") return update(client, write, store);
+  if (write.type === "patch") return update(client, await updateFor(client, write), store);
   // The engine retries this too, and says why. Only a group that is to revoke others' rules needs the provider's retries.
   const stopsAt = write.prior.state.revoke_rules_on_delete ? undefined : "DependencyViolation";
   await client.apply(write.prior, undefined, { allows: "writes", stopsAt });

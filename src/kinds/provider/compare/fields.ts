@@ -22,6 +22,8 @@ export const camelCase = (key: string): string => key.replace(/_(.)/g, (_, lette
 export const objectIn = (value: Json | undefined): JsonObject => (isObject(value) ? (value as JsonObject) : {});
 export const listIn = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? value : []);
 export const pathTo = (path: string, name: string): string => (path === "" ? name : `${path}.${name}`);
+/** The field of `forProvider` that a path is in. */
+export const topOf = (path: string): string => path.replace(/[.[].*/, "");
 
 function objectTypeIn(type: Type): ObjectType | undefined {
   const inner = type.kind === "list" || type.kind === "set" ? type.element : type;

@@ -7,7 +7,7 @@ import type { Json, JsonObject } from "../../../model/json.ts";
 import { holdsSecretPlaceholder } from "../../../model/sensitive.ts";
 import { isZero } from "./equality.ts";
 import { type Field, type Fields, listIn, mapFields, objectIn, pathTo } from "./fields.ts";
-import { pairBlocks } from "./pairing.ts";
+import { labelsOf, pairBlocks } from "./pairing.ts";
 
 export interface MergeOptions {
   /** The paths of the fields and members that evenkeel manages, in the manifest's names. */
@@ -36,6 +36,15 @@ interface Position {
   readonly path: string;
   /** In the provider's names, with no members. */
   readonly keyPath: string;
+}
+
+const withoutReadOnly = (fields: Fields, object: JsonObject): JsonObject =>
+  mapFields(fields, object, ({ readOnly }, value) => (readOnly ? undefined : value));
+
+/** The label in each of these paths that is `list[label]`. */
+function labelsIn(list: string, paths: readonly string[]): Set<string> {
+  const rests = paths.filter((path) => path.startsWith(`${list}[`)).map((path) => path.slice(list.length + 1));
+  return new Set(rests.filter((rest) => /^[^\]]*]$/.test(rest)).map((rest) => rest.slice(0, -1)));
 }
 
 class Merge {
@@ -89,10 +98,7 @@ class Merge {
 
   #unmanaged(field: Field, live: Json): Json {
     if (this.#options.isSparse && (field.computed || isZero(live))) return null;
-    return (
-      mapFields([field], { [field.key]: live }, ({ readOnly }, value) => (readOnly ? undefined : value))[field.key] ??
-      null
-    );
+    return withoutReadOnly([field], { [field.key]: live })[field.key] ?? null;
   }
 
   /** A block that is no longer declared goes, unless someone else has set something in it that can stand alone. */
@@ -113,26 +119,19 @@ class Merge {
     isOrdered: boolean,
   ): Json[] {
     const { path } = at;
-    const prefix = `${path}[`;
-    const labels = this.#options.owned.flatMap((one) =>
-      one.startsWith(prefix) && /^[^\]]*]$/.test(one.slice(prefix.length)) ? one.slice(prefix.length, -1) : [],
-    );
-    const pairs = pairBlocks(fields, declared, live, new Set(labels), isOrdered);
-    const blocks = pairs.flatMap(({ declared: given, live: found, label }): JsonObject[] => {
-      if (!given) return [];
+    const owned = labelsIn(path, this.#options.owned);
+    const { pairs, others } = pairBlocks(fields, declared, live, owned, isOrdered);
+    const blocks = pairs.map(({ declared: given, live: found = {}, label }) => {
       this.declared.push(`${path}[${label}]`);
-      return [this.object(fields, given, found ?? {}, { ...at, path: `${path}[${label}]` })];
+      return this.object(fields, given, found, { ...at, path: `${path}[${label}]` });
     });
-    // Other people's blocks keep their positions, since the order of a list may matter.
-    const positions = new Map(live.map((block, position) => [block, position]));
-    for (const { live: found = {}, label } of pairs.slice(declared.length)) {
-      const name = String(found.name ?? found.id ?? `number ${(positions.get(found) ?? 0) + 1}`);
-      if (this.#stays(path, `${path}[${label}]`, name))
-        blocks.splice(
-          positions.get(found) ?? 0,
-          0,
-          mapFields(fields, found, ({ readOnly }, value) => (readOnly ? undefined : value)),
-        );
+    const known = new Set([...owned, ...labelsIn(path, this.#options.exclusive?.spared ?? [])]);
+    for (const [position, block] of live.entries()) {
+      if (!others.has(block)) continue;
+      const label = labelsOf(fields, block).find((one) => known.has(one)) ?? "";
+      const name = String(block.name ?? block.id ?? `number ${position + 1}`);
+      // Other people's blocks keep their positions, since the order of a list may matter.
+      if (this.#stays(path, `${path}[${label}]`, name)) blocks.splice(position, 0, withoutReadOnly(fields, block));
     }
     return blocks;
   }

@@ -20,11 +20,25 @@ export const NAMING_KEYS = [
 ];
 
 export interface Pair {
-  readonly declared?: JsonObject;
+  readonly declared: JsonObject;
+  /** Undefined if the block is to be added. */
   readonly live?: JsonObject;
   /** For its path: its name, or else a digest of its arguments. */
   readonly label: string;
 }
+
+export interface Pairing {
+  /** The declared blocks, in their order. */
+  readonly pairs: readonly Pair[];
+  /** The live blocks that no declared one stands for. */
+  readonly others: ReadonlySet<JsonObject>;
+}
+
+/** The live block of each declared block that has one. */
+type Partners = Map<JsonObject, JsonObject | undefined>;
+
+const namingKeysIn = (fields: Fields): string[] =>
+  NAMING_KEYS.filter((key) => fields.some((field) => field.key === key && !field.isSecret && !field.readOnly));
 
 /** The first attribute that every block has a value for, and no two share. */
 export function namingKeyOf(keys: readonly string[], ...lists: (readonly JsonObject[])[]): string | undefined {
@@ -37,6 +51,11 @@ export function namingKeyOf(keys: readonly string[], ...lists: (readonly JsonObj
 function digestLabelOf(fields: Fields, block: JsonObject): string {
   const open = mapFields(fields, argumentsIn(fields, block), ({ isSecret }, value) => (isSecret ? undefined : value));
   return `#${digestOf(comparisonKeyOf(open)).slice(0, 8)}`;
+}
+
+/** Each label that a live block may have been recorded under, since an earlier manifest may have named its blocks otherwise. */
+export function labelsOf(fields: Fields, block: JsonObject): string[] {
+  return [...namingKeysIn(fields).map((key) => String(block[key])), digestLabelOf(fields, block)];
 }
 
 /** How many of a block's declared arguments a live block lacks. */
@@ -52,17 +71,9 @@ function differencesOf(fields: Fields, declared: JsonObject, live: JsonObject): 
   }).length;
 }
 
-function pairByName(
-  key: string,
-  declared: readonly JsonObject[],
-  live: readonly JsonObject[],
-): Map<JsonObject, JsonObject> {
+function pairByName(key: string, declared: readonly JsonObject[], live: readonly JsonObject[]): Partners {
   const byName = new Map(live.map((block) => [String(block[key]), block]));
-  return new Map(
-    declared.flatMap((block) =>
-      byName.has(String(block[key])) ? [[block, byName.get(String(block[key])) ?? {}]] : [],
-    ),
-  );
+  return new Map(declared.map((block) => [block, byName.get(String(block[key]))]));
 }
 
 function pairByContent(
@@ -71,73 +82,61 @@ function pairByContent(
   live: readonly JsonObject[],
   owned: ReadonlySet<string>,
   isOrdered: boolean,
-): Map<JsonObject, JsonObject> {
-  const partners = new Map<JsonObject, JsonObject>();
-  const labels = new Map(live.map((block) => [block, digestLabelOf(fields, block)]));
-  const isOurs = (block: JsonObject): boolean => owned.has(labels.get(block) ?? "");
+): Partners {
+  const labelled = live.map((block) => [digestLabelOf(fields, block), block] as const);
+  const byLabel = new Map(labelled);
+  const ours = new Set(labelled.filter(([label]) => owned.has(label)).map(([, block]) => block));
   // Ours come first, and so win a tie.
-  const free = new Set([...live.filter(isOurs), ...live]);
-  const take = (block: JsonObject, partner: JsonObject | undefined): void => {
-    if (partner && free.delete(partner)) partners.set(block, partner);
+  const free = new Set([...ours, ...live]);
+  const partners: Partners = new Map();
+  const pairEach = (choose: (block: JsonObject) => JsonObject | undefined): void => {
+    for (const block of declared.filter((one) => !partners.has(one))) {
+      const partner = choose(block);
+      if (partner && free.delete(partner)) partners.set(block, partner);
+    }
   };
-  const unpaired = (): JsonObject[] => declared.filter((block) => !partners.has(block));
-  const byLabel = new Map([...labels].map(([block, label]) => [label, block]));
-  for (const block of declared) take(block, byLabel.get(digestLabelOf(fields, block)));
-  for (const block of unpaired())
-    take(
-      block,
-      [...free].find((other) => differencesOf(fields, block, other) === 0),
-    );
 
-  // What is left may have been edited: in the manifest, if a block of ours is still there, or in AWS, if one has gone.
-  // Another's block is taken for an edit only if it differs in one argument, or is all that an ordered list holds.
+  // 1. A block that has the declared values and no others.
+  pairEach((block) => byLabel.get(digestLabelOf(fields, block)));
+  // 2. A block that has the declared values, and more.
+  pairEach((block) => [...free].find((other) => differencesOf(fields, block, other) === 0));
+
+  // 3. A block that has been edited: in the manifest, if a block of ours is still there, or in AWS, if one has gone.
   const isOnly = declared.length === 1 && live.length === 1;
   const gone = [...owned].filter((label) => label.startsWith("#") && !byLabel.has(label));
-  let edits = isOnly ? 1 : gone.length;
-  for (const block of unpaired()) {
-    const nearest = [...free]
-      .map((other) => ({ other, count: differencesOf(fields, block, other) }))
-      .sort((a, b) => a.count - b.count);
-    const ours = nearest.find(({ other }) => isOurs(other));
-    const edited = nearest.find(({ count }) => count === 1 || (isOnly && isOrdered));
-    take(block, (ours ?? (edited && edits-- > 0 ? edited : undefined))?.other);
-  }
+  let editsInAws = isOnly ? 1 : gone.length;
+  pairEach((block) => {
+    const nearestFirst = [...free]
+      .map((other) => ({ other, differences: differencesOf(fields, block, other) }))
+      .sort((a, b) => a.differences - b.differences);
+    const own = nearestFirst.find(({ other }) => ours.has(other));
+    if (own || editsInAws === 0) return own?.other;
+    // Another's block is taken for an edit only if it differs in one argument, or is all that an ordered list holds.
+    const edited = nearestFirst.find(({ differences }) => differences === 1 || (isOnly && isOrdered));
+    if (edited) editsInAws--;
+    return edited?.other;
+  });
   return partners;
 }
 
-/** The declared blocks in their order, and then the other live ones. `owned` has the labels of those that evenkeel manages. */
+/** `owned` has the labels of the blocks that evenkeel manages. */
 export function pairBlocks(
   fields: Fields,
   declared: readonly JsonObject[],
   live: readonly JsonObject[],
   owned: ReadonlySet<string>,
   isOrdered: boolean,
-): Pair[] {
-  const keys = NAMING_KEYS.filter((key) =>
-    fields.some((field) => field.key === key && !field.isSecret && !field.readOnly),
-  );
-  const key =
-    declared.length > 0
-      ? namingKeyOf(
-          keys,
-          declared,
-          live.filter((block) => keys.some((one) => !isZero(block[one]))),
-        )
-      : undefined;
+): Pairing {
+  const keys = namingKeysIn(fields);
+  const named = live.filter((block) => keys.some((key) => !isZero(block[key])));
+  const key = namingKeyOf(keys, declared, named);
   const partners =
     key === undefined ? pairByContent(fields, declared, live, owned, isOrdered) : pairByName(key, declared, live);
-  const labelOf = (block: JsonObject): string =>
-    key === undefined ? digestLabelOf(fields, block) : String(block[key]);
+  const pairs = declared.map((block) => {
+    const partner = partners.get(block);
+    const label = key === undefined ? digestLabelOf(fields, partner ?? block) : String(block[key]);
+    return { declared: block, live: partner, label };
+  });
   const paired = new Set(partners.values());
-  // The manifest may have named its blocks otherwise when evenkeel added one.
-  const ownedLabelOf = (block: JsonObject): string =>
-    [...keys.map((one) => String(block[one])), digestLabelOf(fields, block)].find((label) => owned.has(label)) ?? "";
-  return [
-    ...declared.map((block) => ({
-      declared: block,
-      live: partners.get(block),
-      label: labelOf(partners.get(block) ?? block),
-    })),
-    ...live.filter((block) => !paired.has(block)).map((block) => ({ live: block, label: ownedLabelOf(block) })),
-  ];
+  return { pairs, others: new Set(live.filter((block) => !paired.has(block))) };
 }

@@ -31,7 +31,7 @@ export function planRelease({ live }: Request): Plan<Write> {
   if (!prior || ownerTag === undefined) return { steps: [] };
   const changes = [{ path: `tags.${OWNER_TAG}`, from: THIS_STACK, to: null }];
   const step = stepOf(
-    { type: "update", prior, config: { tags } },
+    { type: "patch", prior, arguments: { tags } },
     { id: "release", summary: "remove the owner tag", changes },
   );
   return { steps: [step], waitingFor: waitingFor(live) };

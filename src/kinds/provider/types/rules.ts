@@ -69,6 +69,8 @@ export interface TypeRules {
 
   /** The sets, maps and lists of blocks that are one value, so that an undeclared member is removed. Each is a path such as `alias.records`. */
   readonly wholeValues?: readonly string[];
+  /** The lists of blocks that the provider leaves alone when they are empty, and empties when given one empty block. */
+  readonly emptiedByBlock?: readonly string[];
   /** The declared arguments, with the live value wherever a difference from it means nothing. */
   ignoreDifferences?(declared: JsonObject, state: JsonObject): JsonObject;
   /** The keys of its connection Secret that Crossplane adds to the sensitive attributes. */

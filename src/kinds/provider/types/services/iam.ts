@@ -50,6 +50,7 @@ export const IAM: IrregularTypes = {
     id: either(iamArn("policy{path}{name}"), iamArn("policy/{name}")),
     key: "{name}",
   },
+  aws_iam_role: { emptiedByBlock: ["inline_policy"] },
   aws_iam_user_login_profile: { id: "{user}" },
   aws_iam_virtual_mfa_device: {
     id: either(iamArn("mfa{path}{virtual_mfa_device_name}"), iamArn("mfa/{virtual_mfa_device_name}")),
