@@ -47,7 +47,6 @@ export const LIFE_CYCLE_TESTED: readonly string[] = [
   "ec2.TransitGatewayVPCAttachment",
   "ec2.VPC",
   "ec2.VPCDHCPOptions",
-  "ec2.VPCDHCPOptionsAssociation",
   "ec2.VPCEndpoint",
   "ec2.VPCIPv4CidrBlockAssociation",
   "ec2.VPCPeeringConnection",

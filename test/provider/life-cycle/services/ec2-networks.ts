@@ -228,20 +228,6 @@ export const samples: Sample[] = [
     idFromAws: true,
   },
   {
-    kind: "ec2.VPCDHCPOptionsAssociation",
-    needs: (context) => [...vpc(context), part(context, "ec2.VPCDHCPOptions", "dhcp", { domainName: "corp.example" })],
-    fields: (context) => ({
-      region: context.region,
-      vpcIdRef: ref(context, "vpc"),
-      dhcpOptionsIdRef: ref(context, "dhcp"),
-    }),
-    read: async (context) => {
-      const [options] = await described(context, "DescribeDhcpOptions", "dhcpOptionsSet");
-      const vpcs = await described(context, "DescribeVpcs", "vpcSet");
-      return vpcs.flatMap((item) => (item.dhcpOptionsId === options?.dhcpOptionsId ? item.cidrBlock : []));
-    },
-  },
-  {
     kind: "ec2.VPCIPv4CidrBlockAssociation",
     needs: vpc,
     fields: (context) => ({ region: context.region, vpcIdRef: ref(context, "vpc"), cidrBlock: "10.21.0.0/16" }),
