@@ -48,7 +48,11 @@ export class Unknown {
   required(): Unknown {
     const read = this.#read;
     const origins = this.origins.map((origin) => ({ ...origin, isRequired: true }));
-    return new Unknown(origins, this.text, read);
+    const readRequired = (keys: FieldPath): Value | undefined => {
+      const found = read?.(keys);
+      return found instanceof Unknown ? found.required() : found;
+    };
+    return new Unknown(origins, this.text, read && readRequired);
   }
 
   /** Equal unknowns give equal JSON, so that `sameJson` and `digestOf` work on values. */

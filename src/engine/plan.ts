@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatTime } from "../model/duration.ts";
 import { detailsOf } from "../model/failure.ts";
-import type { Observation } from "../model/kind.ts";
+import type { Observation, ObservedResource } from "../model/kind.ts";
 import type { Location } from "../model/location.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { ResourceRecord, StoredFailure } from "../model/record.ts";
@@ -37,6 +37,8 @@ export interface PlanRequest
   readonly stateFlags?: string | null;
   /** True for the operator's records, where a resource passes between namespaces only by adoption. */
   readonly multiTenant?: boolean;
+  /** Told of each resource that a read finds. */
+  onFound?(address: Address, found: ObservedResource): void;
 }
 
 export interface StackPlan {
@@ -68,9 +70,11 @@ class Planner {
   readonly observed = new Map<Address, Observation>();
   readonly #failures = new Map<Address, StoredFailure>();
   readonly #recorder: PlanRecorder | undefined;
+  readonly #onFound: PlanRequest["onFound"];
 
-  constructor(recorder: PlanRecorder | undefined) {
+  constructor(recorder: PlanRecorder | undefined, onFound: PlanRequest["onFound"]) {
     this.#recorder = recorder;
+    this.#onFound = onFound;
   }
 
   async reconcile(pass: Pass, record: ResourceRecord): Promise<Outcome> {
@@ -92,6 +96,7 @@ class Planner {
     if (stuck && diff.steps.length > 0) diff = blocked(record.external, keptWithParent(stuck));
     this.plans.set(address, resourcePlanOf(pass, record, diff));
     this.#recorder?.noteDiff(pass, diff);
+    if (diff.observation?.state === "present") this.#onFound?.(address, diff.observation);
     if (diff.action === "none" && diff.observation) this.observed.set(address, diff.observation);
     return { type: "settled" };
   }
@@ -99,7 +104,8 @@ class Planner {
   /** An input that has no value, from a source that is to stay as it is. */
   #missingInput({ job, tracker, values }: Pass): Problem | undefined {
     const input = unknownInputs(job.resource).find(
-      ({ from }) => this.plans.get(from)?.action === "none" && !tracker.of(from).coming,
+      ({ from, isOptional, awaitsRender }) =>
+        !isOptional && !awaitsRender && this.plans.get(from)?.action === "none" && !tracker.of(from).coming,
     );
     return input && values.lackOf(input);
   }
@@ -120,7 +126,7 @@ export async function plan(
     remove: async () => {},
     close: async () => {},
   };
-  const planner = new Planner(recorder);
+  const planner = new Planner(recorder, request.onFound);
   const approvals = new Approvals(request.approvals);
   const policy: RunPolicy = {
     mode: "plan",

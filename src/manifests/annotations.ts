@@ -15,6 +15,8 @@ export const PROTECT = "evenkeel.dev/protect";
 
 /** The operator's copy of the identity of an object's external resource. */
 export const IDENTITY = "evenkeel.dev/identity";
+/** In a record only: the claim that a composed resource belongs to, and the names that were found for it. */
+export const COMPOSED = "evenkeel.dev/composed";
 /** Holds a whole copy of the spec, and kubectl alone has a use for it. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { isObject, type Json } from "../model/json.ts";
 import { isKnown } from "../model/values.ts";
 import { type FieldPath, formatPath } from "./diagnostic.ts";
-import { check, type FieldError } from "./schema-errors.ts";
+import { check, type FieldError, isUnknownField } from "./schema-errors.ts";
 
 /** A template's value, and where it goes. */
 interface FilledTemplate {
@@ -46,6 +46,10 @@ function withoutGaps(value: unknown): unknown {
   return Object.fromEntries(present.map(([key, member]) => [key, withoutGaps(member)]));
 }
 
+export function withoutFields(object: unknown, paths: readonly FieldPath[]): unknown {
+  return withoutGaps(withValues(object, paths.map((at) => ({ at, value: undefined }))));
+}
+
 /** What to try when a field refuses a value: text for a number, a number for text, and nothing for a placeholder. */
 function secondTry(value: Json | undefined): Json | undefined {
   if (!isKnown(value)) return undefined;
@@ -64,7 +68,7 @@ export function checkFilled<T>(
     check(schema, withoutGaps(withValues(object, tried)));
   const first = checkWith(filled);
   if ("data" in first) return first;
-  const isAboutValue = ({ message }: FieldError): boolean => !message.startsWith("unknown field");
+  const isAboutValue = (error: FieldError): boolean => !isUnknownField(error);
   const refused = new Set(first.errors.filter(isAboutValue).flatMap(({ path }) => prefixesOf(path)));
   const isRefused = ({ at }: FilledTemplate): boolean => refused.has(formatPath(at));
   const second = checkWith(filled.map((one) => (isRefused(one) ? { ...one, value: secondTry(one.value) } : one)));

@@ -10,7 +10,9 @@ import {
   subtractSize,
   tooManyValues,
 } from "../model/limits.ts";
+import type { Problem } from "../model/step.ts";
 import { messageOf } from "../model/user-error.ts";
+import type { Input, ValueSource } from "../model/values.ts";
 import { type Diagnostic, type FieldPath, formatPath } from "./diagnostic.ts";
 import { LineFinder } from "./lines.ts";
 import type { Described, Source } from "./sources.ts";
@@ -21,9 +23,23 @@ export interface Document {
   readonly value: unknown;
   /** True if a constructor made it. */
   readonly isFromProgram?: boolean;
+  readonly composed?: Composed;
   /** `file:line`. */
   source(): string;
   diagnose(severity: Diagnostic["severity"], path: FieldPath, message: string): Diagnostic;
+}
+
+/** What a document has beside its value, if a Composition rendered it. Its `metadata.name` is that of its address. */
+export interface Composed {
+  /** The name that Crossplane gives it. References use that, and so does AWS unless it has an external name. */
+  readonly objectName: string;
+  /** True if the API server would drop a field that the kind lacks, instead of refusing the object. */
+  readonly dropsUnknownFields: boolean;
+  readonly inputs: readonly (Omit<Input, "field" | "formatError"> & { readonly at: FieldPath })[];
+  /** Why it must not be created or changed. */
+  readonly problem?: Problem;
+  /** The same resource, rendered with other values for its inputs. */
+  withValues(values: ValueSource): Document;
 }
 
 /** The parser needs far more memory than its result does, so a document has a limit below that of its file. */

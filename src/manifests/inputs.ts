@@ -49,6 +49,10 @@ export class InputCollector {
     this.#unfilteredReport = report;
     const isPremature = (path: FieldPath, message: string): boolean =>
       !this.#unknown.isEmpty && (!isKnown(message) || this.#unknown.covers(path));
+    for (const { at, ...input } of object.document.composed?.inputs ?? []) {
+      const field = at[0] === "metadata" ? EXTERNAL_NAME_FIELD : formatPath(at.slice(2));
+      this.inputs.push({ ...input, field, formatError: errorFormatter(object, at) });
+    }
     this.report = {
       error: (path, message) =>
         isPremature(path, message) ? this.#suppressed.push(path) : report.error(path, message),

@@ -2,8 +2,8 @@ import { addressOf } from "../model/address.ts";
 import { asText, type JsonObject, mappingIn } from "../model/json.ts";
 import type { Manifest } from "../model/resource.ts";
 import { worded } from "../model/wording.ts";
-import { IDENTITY, LAST_APPLIED } from "./annotations.ts";
-import { checkFilled } from "./check-filled.ts";
+import { COMPOSED, IDENTITY, LAST_APPLIED } from "./annotations.ts";
+import { checkFilled, withoutFields } from "./check-filled.ts";
 import { checkAnnotationNames } from "./controls.ts";
 import type { Dialect, Report } from "./dialect.ts";
 import type { Document } from "./documents.ts";
@@ -11,8 +11,9 @@ import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
 import { explainGenerateName } from "./metadata.ts";
 import { checkSize } from "./object-size.ts";
 import { controllerOf, type Referent } from "./references.ts";
+import { isUnknownField } from "./schema-errors.ts";
 import { refusalOfSecret } from "./secret-fields.ts";
-import { fill, isSecretSlot, type Template, templatesIn } from "./templates.ts";
+import { fill, isSecretSlot, placeholdersIn, type Template, templatesIn } from "./templates.ts";
 
 /** An object of one of our kinds. `valid` is undefined if it failed its schema; references still find it. */
 export interface ParsedObject extends Referent {
@@ -30,8 +31,11 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
   const namespace = namespaced && typeof metadata.namespace === "string" ? metadata.namespace : undefined;
   const blocks = Object.entries(mappingIn(document.value, "spec"));
   const excess = checkSize(blocks.map(([key, value]) => ({ at: ["spec", key], value })));
+  const { composed } = document;
+  const templates = excess ? [] : templatesIn(document.value, dialect.family === "evenkeel", report);
   const parsed: ParsedObject = {
     address: addressOf(dialect.target, asText(metadata.name), namespace),
+    alias: composed && addressOf(dialect.target, composed.objectName, namespace),
     kind: dialect.target,
     namespace,
     labels: mappingIn(metadata, "labels") as Record<string, string>,
@@ -39,7 +43,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     document,
     dialect,
     report,
-    templates: excess ? [] : templatesIn(document.value, dialect.family === "evenkeel", report),
+    templates: composed && !excess ? [...placeholdersIn(document.value), ...templates] : templates,
   };
   if (dialect.refusal !== undefined) {
     const remedy = `Take it out${worded({ cli: `, or skip it with --serve '!${dialect.target}'`, cluster: "" })}.`;
@@ -51,7 +55,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     return parsed;
   }
   checkAnnotationNames(
-    Object.keys(mappingIn(metadata, "annotations")).filter((name) => name !== IDENTITY),
+    Object.keys(mappingIn(metadata, "annotations")).filter((name) => name !== IDENTITY && !(composed && name === COMPOSED)),
     report,
   );
   if (metadata.namespace !== undefined && !namespaced) {
@@ -75,6 +79,12 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
   const checked =
     refusals.length > 0 ? { errors: refusals } : checkFilled(objectSchemaOf(dialect), document.value, placeholders);
   if ("errors" in checked) {
+    const dropped = composed?.dropsUnknownFields ? checked.errors.filter(isUnknownField) : [];
+    for (const { path, message } of dropped) report.warn(path, `${message} It is dropped, as it is under Crossplane.`);
+    if (dropped.length > 0) {
+      const value = withoutFields(document.value, dropped.map(({ path }) => path));
+      return parseObject({ ...document, value }, dialect, report);
+    }
     for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);
     return parsed;
   }

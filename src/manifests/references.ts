@@ -26,6 +26,8 @@ export function referringIn(block: object, field: string): Referring {
 /** What a reference can tell of an object without translating it. */
 export interface Referent {
   readonly address: Address;
+  /** For a composed resource: the address by its object's name, which is the one that a `Ref` gives. */
+  readonly alias?: Address;
   readonly kind: string;
   readonly namespace: string | undefined;
   readonly labels: Readonly<Record<string, string>>;
@@ -60,6 +62,7 @@ const nameIn = (address: Address): string => address.slice(address.lastIndexOf("
 /** The objects of one set of manifests, as references see them. Each index is built when it is first needed. */
 export class Directory<Entry extends Referent = Referent> {
   readonly #byAddress = new Map<Address, Entry>();
+  readonly #aliases = new Map<Address, Address>();
   readonly #byKind = new Map<string, Entry[]>();
   readonly #labels = new Map<string, LabelIndex<Address>>();
   readonly #selected = new Map<string, readonly Address[]>();
@@ -73,6 +76,7 @@ export class Directory<Entry extends Referent = Referent> {
   constructor(entries: Iterable<Entry>) {
     for (const entry of entries) {
       this.#byAddress.set(entry.address, entry);
+      if (entry.alias !== undefined) this.#aliases.set(entry.alias, entry.address);
       append(this.#byKind, entry.kind, entry);
     }
   }
@@ -89,7 +93,7 @@ export class Directory<Entry extends Referent = Referent> {
     const required = policy?.resolution !== "Optional";
     if ("ref" in active) {
       const wanted = kinds.map((kind) => addressOf(kind, active.ref.name, namespace));
-      const matches = wanted.filter((address) => this.#byAddress.has(address));
+      const matches = wanted.flatMap((address) => (this.#byAddress.has(address) ? address : (this.#aliases.get(address) ?? [])));
       if (matches.length === 1) return { suffix: "Ref", matches };
       if (matches.length > 1)
         return { suffix: "Ref", matches: [], missing: `could mean ${matches.join(" or ")}. Give its kind.` };

@@ -48,6 +48,8 @@ function unknownField(root: z.ZodType, path: FieldPath, key: string): string {
   return `unknown field. The fields here are ${fields.join(", ")}.`;
 }
 
+export const isUnknownField = ({ message }: FieldError): boolean => message.startsWith("unknown field");
+
 function describe(value: unknown): string {
   if (typeof value === "string") return `the text ${JSON.stringify(value.slice(0, 60))}`;
   if (Array.isArray(value)) return "a list";

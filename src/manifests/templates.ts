@@ -1,7 +1,7 @@
 import { isObject, type Json, leavesOf } from "../model/json.ts";
 import { documentIn } from "../model/json-text.ts";
 import { secretPlaceholder } from "../model/sensitive.ts";
-import { knownLater, parseValuePath } from "../model/values.ts";
+import { isKnown, knownLater, parseValuePath } from "../model/values.ts";
 import { EXTERNAL_NAME } from "./annotations.ts";
 import type { FieldPath, Report } from "./diagnostic.ts";
 
@@ -60,11 +60,31 @@ export function partsOf(text: string, at: FieldPath, report: Report): Part[] {
     });
 }
 
-function* textsWithSign(value: unknown, at: FieldPath): Generator<readonly [string, FieldPath]> {
-  if (typeof value === "string" && (value.includes(SIGN) || value.includes(SECRET_SIGN))) yield [value, at];
+/** The parts of an object that can take values from others. */
+export const TEMPLATE_PLACES: readonly FieldPath[] = [
+  ["spec", "forProvider"],
+  ["spec", "initProvider"],
+  ["metadata", "annotations", EXTERNAL_NAME],
+];
+
+type IsWanted = (text: string) => boolean;
+
+function* textsIn(value: unknown, isWanted: IsWanted, at: FieldPath): Generator<readonly [string, FieldPath]> {
+  if (typeof value === "string" && isWanted(value)) yield [value, at];
   if (typeof value !== "object" || value === null) return;
   for (const [key, member] of Object.entries(value))
-    yield* textsWithSign(member, [...at, Array.isArray(value) ? Number(key) : key]);
+    yield* textsIn(member, isWanted, [...at, Array.isArray(value) ? Number(key) : key]);
+}
+
+const memberOf = (outer: unknown, key: FieldPath[number]): unknown => (isObject(outer) ? outer[key] : undefined);
+
+function textsInPlaces(object: unknown, isWanted: IsWanted): (readonly [string, FieldPath])[] {
+  return TEMPLATE_PLACES.flatMap((at) => [...textsIn(at.reduce(memberOf, object), isWanted, at)]);
+}
+
+/** The fields of a composed resource that are not known yet. As templates, they are spared the checks that need a value. */
+export function placeholdersIn(object: unknown): Template[] {
+  return textsInPlaces(object, (text) => !isKnown(text)).map(([text, at]) => ({ at, parts: [text] }));
 }
 
 const hasSecretSlot = (text: string): boolean => /(?<!\$)\$\{secret:/.test(text);
@@ -92,15 +112,9 @@ export function checkStraySecrets(
 
 /** Takes a whole object. Only evenkeel's own groups have templates, so that no manifest means two things. */
 export function templatesIn(object: unknown, allowed: boolean, report: Report): Template[] {
-  const member = (outer: unknown, key: string): unknown => (isObject(outer) ? outer[key] : undefined);
-  const places = [
-    ["spec", "forProvider"],
-    ["spec", "initProvider"],
-    ["metadata", "annotations", EXTERNAL_NAME],
-  ];
-  const texts = places.flatMap((at) => [...textsWithSign(at.reduce(member, object), at)]);
+  const texts = textsInPlaces(object, (text) => text.includes(SIGN) || text.includes(SECRET_SIGN));
   if (allowed) {
-    checkStraySecrets(member(object, "spec"), report, places, ["spec"]);
+    checkStraySecrets(memberOf(object, "spec"), report, TEMPLATE_PLACES, ["spec"]);
     return texts.map(([text, at]) => ({ at, parts: partsOf(text, at, report) }));
   }
   for (const [text, at] of texts) {

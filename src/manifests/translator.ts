@@ -16,7 +16,7 @@ import { chooseAmong, ReferenceFiller, type ReferenceOptions } from "./fill-refe
 import { fillGaps } from "./init-provider.ts";
 import { InputCollector } from "./inputs.ts";
 import { namePathOf, parameterPath, parameterReport } from "./parameter-report.ts";
-import type { ParsedObject } from "./parse-object.ts";
+import { type ParsedObject, parseObject } from "./parse-object.ts";
 import { type Directory, type Referring, referringIn } from "./references.ts";
 import { pairedReports, SecretCollector, type SecretOptions } from "./secrets.ts";
 
@@ -105,14 +105,23 @@ export class Translator {
       const bound = new Translator(this.#directory, this.#options, values, reportOf).resourceOf(object);
       if (bound && errors.length === 0) return { ...bound, bind };
       const cause = `a value from another resource does not fit: ${errors.join("; ")}`;
-      const inputs = unbound.inputs.map((input) => ({ ...input, value: values(input.from, input.path) }));
+      const inputs = unbound.inputs.map((input) => ({ ...input, value: values(input.from, input.path, input.isOptional) }));
       return { ...unbound, inputs, bind, fault: { cause } };
     };
     return { ...unbound, bind };
   }
 
+  /** A composed resource takes its values by being rendered again. Its manifest stays the same, as a template's does. */
+  #withValues(object: ParsedObject): ParsedObject {
+    const { document, dialect, valid: unbound } = object;
+    if (this.#values === NO_VALUES || !document.composed?.inputs.length || !unbound) return object;
+    const bound = parseObject(document.composed.withValues(this.#values), dialect, this.#reportOf(object));
+    return { ...bound, valid: bound.valid && { ...bound.valid, manifest: unbound.manifest } };
+  }
+
   /** An object with sensitive values is translated twice. The resource has placeholders, and holds the real spec aside. */
-  #translate(object: ParsedObject): Resource | undefined {
+  #translate(given: ParsedObject): Resource | undefined {
+    const object = this.#withValues(given);
     const reports = pairedReports(this.#reportOf(object));
     const concealed = new InputCollector(object, this.#values, reports.concealed);
     const resource = this.#translateWith(object, concealed);
@@ -157,7 +166,7 @@ export class Translator {
       initProvider: initProvider as object | undefined,
       merged,
       externalName,
-      objectName: metadata.name,
+      objectName: document.composed?.objectName ?? metadata.name,
       address,
       family: dialect.family,
       inCluster,
@@ -199,7 +208,9 @@ export class Translator {
       source: document.source,
       providerConfig,
       inputs,
-      dependsOn: [...new Set([...dependsOn, ...inputs.map(({ from }) => from)])],
+      // A composite resource, whose uid may be an input, is no resource to wait for.
+      dependsOn: [...new Set([...dependsOn, ...inputs.flatMap(({ from }) => (this.#directory.get(from) ? from : []))])],
+      fault: document.composed?.problem,
       ...translated,
       ...controls,
       connectionDetails,

@@ -75,7 +75,7 @@ export interface Resource<Spec = unknown> {
   readonly sensitive?: SensitiveInputs<Spec>;
   /** The same declaration with other values for its inputs. */
   bind?(values: ValueSource): Resource<Spec>;
-  /** Why the values that it was offered make it invalid. The spec then has none of them. */
+  /** Why it must not be acted on, as when the values that it was offered make it invalid. The spec then has none of them. */
   readonly fault?: Problem;
   readonly links: Links;
   /** What it refers to, and what `evenkeel.dev/depends-on` names. */

@@ -31,13 +31,19 @@ export interface Input {
   readonly path: string;
   /** The field that takes it. */
   readonly field: string;
-  /** Undefined while there is none. */
+  /** Undefined while there is none. Null if it is optional, and its source has turned out to lack it. */
   readonly value?: Json | SensitiveValue;
+  /** True if the resource goes on without it. */
+  readonly isOptional?: boolean;
+  /** True if the resource cannot take the value until its composite resource has been rendered again. */
+  readonly awaitsRender?: boolean;
+  /** A digest of what is done to the value on its way, such as a Composition's transforms. */
+  readonly revision?: string;
   /** Adds the file, the line and the field to a message about it. */
   formatError(message: string): string;
 }
 
-export type ValueSource = (from: Address, path: string) => Input["value"];
+export type ValueSource = (from: Address, path: string, isOptional?: boolean) => Input["value"];
 
 const KEY = /(?:^|\.)([^.[\]"\s]+)|\[(\d+)\]|\["([^"]*)"\]/g;
 

@@ -61,12 +61,17 @@ export class Locator {
 
   /** Lets a kind load what it needs, such as a schema. */
   async prepare(resource: Locatable, location: Location): Promise<Unavailable | undefined> {
-    const { kinds, rateLimiters, signal } = this.#runtime;
     const { spec, providerConfig } = resource;
-    const kind = kinds.require(resource.kind);
-    const caller = new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (wait) => wait });
+    const [kind, caller] = [this.#runtime.kinds.require(resource.kind), this.#callerIn(location)];
     const work = async (): Promise<undefined> => void (await kind.prepare?.(spec, providerConfig, caller));
     return this.#ask(resource, `prepare ${kind.identify(spec).type}`, ATTEMPTS, work);
+  }
+
+  /** The names that Crossplane may have given to resources like this one. Undefined if they cannot be listed. */
+  listObjectNames(resource: Locatable, location: Location): Promise<string[] | undefined | Unavailable> {
+    const { spec, providerConfig } = resource;
+    const [kind, caller] = [this.#runtime.kinds.require(resource.kind), this.#callerIn(location)];
+    return this.#ask(resource, "list", ATTEMPTS, async () => kind.listObjectNames?.({ spec, providerConfig, caller }));
   }
 
   /** Both steps, for a caller that has no engine. It throws if the credentials do not work. */
@@ -82,6 +87,11 @@ export class Locator {
     if (providerConfig === undefined) this.#queues.clear();
     else this.#queues.delete(providerConfig);
     this.#renewals.set(providerConfig, renewal);
+  }
+
+  #callerIn(location: Location): RateLimitedCaller {
+    const { rateLimiters, signal } = this.#runtime;
+    return new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (wait) => wait });
   }
 
   #ask<T>(resource: Locatable, step: string, attempts: number, work: () => Promise<T>): Promise<T | Unavailable> {

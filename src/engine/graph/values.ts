@@ -6,11 +6,11 @@ import { describeChoices } from "../../model/outputs.ts";
 import type { Resource } from "../../model/resource.ts";
 import { hasConcealed, SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { Problem } from "../../model/step.ts";
-import { type Input, isKnown, keysNear, parseValuePath, valueAt } from "../../model/values.ts";
+import { type Input, isKnown, keysNear, parseValuePath, type ValueSource, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
 
-type Outputs = Pick<ObservedResource, "atProvider" | "concealed">;
+type Outputs = Pick<ObservedResource, "atProvider" | "concealed" | "readiness">;
 
 /** The part of the outputs that a path leads to, or the concealed value that it leads into. */
 function shownIn(shown: JsonObject | undefined, keys: readonly (string | number)[]): Json | undefined {
@@ -35,7 +35,10 @@ export class Values {
   /** Notes a resource's outputs, or that it has none, and says whether that is news. */
   learn(address: Address, after: Outputs | undefined): boolean {
     const before = [this.#of(address), this.#realOf(address)];
-    this.#seen.set(address, after && { atProvider: after.atProvider, concealed: after.concealed });
+    this.#seen.set(
+      address,
+      after && { atProvider: after.atProvider, concealed: after.concealed, readiness: after.readiness },
+    );
     return !sameJson(before, [this.#of(address), this.#realOf(address)]);
   }
 
@@ -56,8 +59,13 @@ export class Values {
 
   /** The resource with its inputs as they now stand. */
   bind(resource: Resource): Resource {
-    const current = resource.inputs.every(({ from, path, value }) => sameJson(value, this.#at(from, path)));
-    return current ? resource : (resource.bind?.((from, path) => this.#at(from, path)) ?? resource);
+    const values: ValueSource = (from, path, isOptional) =>
+      this.#at(from, path) ?? (isOptional && this.#lacks(from, path) ? null : undefined);
+    const isCurrent = ({ from, path, isOptional, value }: Input): boolean => {
+      const now = values(from, path, isOptional);
+      return now === null || value === null ? now === value : sameJson(value, now);
+    };
+    return resource.inputs.every(isCurrent) ? resource : (resource.bind?.(values) ?? resource);
   }
 
   /** An output as it may be shown. */
@@ -93,13 +101,24 @@ export class Values {
     return seen ? unconcealed(seen) : this.#of(address);
   }
 
+  #isChanging(from: Address, path: string): boolean {
+    const keys = parseValuePath(path) ?? [];
+    const overlaps = (other: string): boolean =>
+      (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);
+    return this.#changing.get(from)?.some(overlaps) ?? false;
+  }
+
+  /** For an output that has no value: whether a read has shown that none is on its way. */
+  #lacks(from: Address, path: string): boolean {
+    const seen = this.#seen.get(from);
+    return seen !== undefined && seen.readiness !== "Creating" && !this.#isChanging(from, path);
+  }
+
   #at(from: Address, path: string): Input["value"] {
     const keys = parseValuePath(path) ?? [];
     const declared = valueAt(this.#declared.get(from), keys);
     if (declared !== undefined) return declared;
-    const overlaps = (other: string): boolean =>
-      (parseValuePath(other) ?? []).every((key, depth) => depth >= keys.length || keys[depth] === key);
-    const shown = this.#changing.get(from)?.some(overlaps) ? undefined : this.shownAt(from, path);
+    const shown = this.#isChanging(from, path) ? undefined : this.shownAt(from, path);
     if (!hasConcealed(shown)) return shown;
     // The stored status has no sensitive value, so that waits for the source to be read.
     const value = this.#seen.has(from) ? valueAt(this.#realOf(from), keys) : undefined;

@@ -49,6 +49,8 @@ function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceR
   const sources = unknown.map(({ from }) => from);
   const wait = tracker.untilSettled(sources, "to have the values that it needs");
   if (wait) return { type: "waiting", ...wait };
+  if (unknown.some(({ awaitsRender }) => awaitsRender))
+    return { type: "waiting", reason: "its composite resource to be rendered with the new values" };
   return { type: "blocked", problems: unknown.map((input) => values.lackOf(input)) };
 }
 

@@ -79,7 +79,7 @@ export class PlanDigests {
       return {
         spec: kind.hasUnmarkedSecrets ? this.#ofPossibleSecret(shown) : digestOf(shown),
         policies: digestOf([unguardedPolicies(policies), providerConfig]),
-        sources: digestOf(inputs.map((input) => `${input.field} ${sourceOf(input)}`).sort()),
+        sources: digestOf(inputs.map((input) => `${input.field} ${sourceOf(input)}${input.revision ?? ""}`).sort()),
         // A plan that went without a Secret cannot vouch for its value.
         secrets: missingSecrets(resource).length > 0 ? undefined : this.ofSecret(real),
       };

@@ -1,0 +1,70 @@
+// The object that Crossplane would apply for one desired resource, and the one that it would then observe.
+
+import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
+import type { Identity, Wanted } from "../identity/identities.ts";
+import {
+  CLAIM_NAME_LABEL,
+  CLAIM_NAMESPACE_LABEL,
+  COMPOSITE_LABEL,
+  labelOf,
+  RESOURCE_NAME,
+  textIn,
+} from "../identity/metadata.ts";
+import { isValueObject, Unknown, type Value, type ValueObject } from "../value.ts";
+
+export function objectIn(outer: ValueObject, key: string): ValueObject {
+  const member = outer[key];
+  return isValueObject(member) ? member : {};
+}
+
+/** A copy with these members added to `metadata.labels` or `metadata.annotations`. */
+export function withMetadata(object: ValueObject, key: "labels" | "annotations", added: ValueObject): ValueObject {
+  const metadata = objectIn(object, "metadata");
+  const members = Object.entries({ ...objectIn(metadata, key), ...added }).filter(([, value]) => value !== undefined);
+  return { ...object, metadata: { ...metadata, [key]: Object.fromEntries(members) } };
+}
+
+export function wantedBy(desired: ValueObject, isComposite: boolean): Wanted {
+  const metadata = objectIn(desired, "metadata");
+  return {
+    kind: textIn(desired, "kind") ?? "",
+    name: metadata.name instanceof Unknown ? metadata.name : textIn(metadata, "name"),
+    generateName: textIn(metadata, "generateName"),
+    isComposite,
+  };
+}
+
+/** A namespaced composite resource composes only in its own namespace. */
+export function composedObject(desired: ValueObject, identity: Identity, composite: ValueObject): ValueObject {
+  const { status: _status, ...rest } = desired;
+  const { generateName: _generateName, ...metadata } = objectIn(desired, "metadata");
+  const { name: ownerName, namespace = metadata.namespace } = objectIn(composite, "metadata");
+  // Its uid may not be known, and `matchControllerRef` only compares it.
+  const owner = { apiVersion: composite.apiVersion, kind: composite.kind, name: ownerName, controller: true };
+  const ownerReferences = [{ ...owner, uid: identity.parent?.id }];
+  const named = { ...rest, metadata: { ...metadata, name: identity.name, namespace, ownerReferences } };
+  const labels = [COMPOSITE_LABEL, CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL].map((key) => [key, labelOf(composite, key)]);
+  return withMetadata(withMetadata(named, "labels", Object.fromEntries(labels)), "annotations", {
+    [RESOURCE_NAME]: identity.path.at(-1),
+    [EXTERNAL_NAME]: objectIn(metadata, "annotations")[EXTERNAL_NAME] || identity.externalName,
+  });
+}
+
+/** Mappings are merged, and anything else is replaced. */
+export function merged(base: Value | undefined, overlay: Value | undefined): Value | undefined {
+  if (overlay === undefined) return base;
+  if (!isValueObject(base) || !isValueObject(overlay)) return overlay;
+  const members = Object.entries(overlay).map(([key, member]) => [
+    key,
+    merged(Object.hasOwn(base, key) ? base[key] : undefined, member),
+  ]);
+  return { ...base, ...Object.fromEntries(members) };
+}
+
+export function withReadiness(composite: ValueObject, isReady: boolean): ValueObject {
+  const conditions = [
+    { type: "Synced", status: "True" },
+    { type: "Ready", status: isReady ? "True" : "False" },
+  ];
+  return { ...composite, status: { ...objectIn(composite, "status"), conditions } };
+}
