@@ -12,7 +12,7 @@ import {
   type Scope,
   UPDATE_POLICIES,
 } from "./generated-schema.ts";
-import { parseSchema, type SchemaReport } from "./parse-schema.ts";
+import { parseRootSchema, type SchemaReport } from "./parse-schema.ts";
 
 export interface DefinedVersion extends GeneratedSchemas {
   readonly apiVersion: string;
@@ -100,7 +100,7 @@ function readVersions({ spec }: Written, scope: Scope, report: Report): DefinedV
   };
   const versions = spec.versions.map((version, index) => {
     const path = ["spec", "versions", index, "schema", "openAPIV3Schema"];
-    const authored = parseSchema(version.schema.openAPIV3Schema, path, schemaReport);
+    const authored = parseRootSchema(version.schema.openAPIV3Schema, path, schemaReport);
     const schemas = generateSchemas(authored, { ...spec, scope });
     return { ...schemas, apiVersion: `${spec.group}/${version.name}`, isServed: version.served };
   });

@@ -4,7 +4,7 @@ import { RE2JS } from "re2js";
 import * as z from "zod";
 import type { FieldPath, Report } from "../../manifests/diagnostic.ts";
 import { check } from "../../manifests/schema-errors.ts";
-import { canonicalJson, mappingIn } from "../../model/json.ts";
+import { canonicalJson, isObject, mappingIn } from "../../model/json.ts";
 import { describeExcess, OBJECT_LIMIT, subtractSize } from "../../model/limits.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { messageOf } from "../../model/user-error.ts";
@@ -67,6 +67,13 @@ const EMBEDDED_FIELDS = Object.entries({
   metadata: { ...ANYTHING, type: "object" } as const,
 });
 
+/** `additionalProperties: true` allows any key, but Kubernetes still prunes the fields of a mapping under one. */
+const ANY_SCALAR: Schema = { nullable: true };
+
+/** Keywords that would change an object or refuse it, and that Crossplane does not copy from `spec` or `status`. */
+const NOT_COPIED = ["default", "additionalProperties", "allOf", "anyOf", "not", "minProperties", "maxProperties"];
+const NOT_COPIED_FROM = { spec: NOT_COPIED, status: [...NOT_COPIED, "x-kubernetes-preserve-unknown-fields"] };
+
 export interface SchemaReport extends Report {
   /** Called for each `x-kubernetes-validations`. */
   onRules(path: FieldPath): void;
@@ -102,7 +109,7 @@ function withDefault(schema: Schema, given: Value, path: FieldPath, report: Repo
   return { ...schema, default: value };
 }
 
-export function parseSchema(value: unknown, path: FieldPath, report: SchemaReport): Schema {
+function parseSchema(value: unknown, path: FieldPath, report: SchemaReport): Schema {
   const checked = check(keywords, value);
   if ("errors" in checked) {
     for (const error of checked.errors) report.error([...path, ...error.path], error.message);
@@ -137,7 +144,7 @@ export function parseSchema(value: unknown, path: FieldPath, report: SchemaRepor
     listType: node["x-kubernetes-list-type"],
     listMapKeys: node["x-kubernetes-list-map-keys"],
     properties: new Map(isEmbedded ? withEmbeddedFields(properties) : properties),
-    additionalProperties: others === true ? ANYTHING : others === false ? undefined : child("additionalProperties"),
+    additionalProperties: others === true ? ANY_SCALAR : others === false ? undefined : child("additionalProperties"),
     preservesUnknownFields,
     allOf: children("allOf"),
     anyOf: children("anyOf"),
@@ -150,4 +157,21 @@ export function parseSchema(value: unknown, path: FieldPath, report: SchemaRepor
 /** An embedded resource keeps its apiVersion, kind and all of its metadata, whatever the schema lists. */
 function withEmbeddedFields(properties: readonly (readonly [string, Schema])[]): (readonly [string, Schema])[] {
   return [...EMBEDDED_FIELDS, ...properties.filter(([key]) => key !== "metadata")];
+}
+
+/** The schema of a whole object. What Crossplane leaves out never reaches the API server, so it cannot be at fault. */
+export function parseRootSchema(value: unknown, path: FieldPath, report: SchemaReport): Schema {
+  if (!isObject(value) || !isObject(value.properties)) return parseSchema(value, path, report);
+  const properties = { ...value.properties };
+  for (const [field, ignored] of Object.entries(NOT_COPIED_FROM)) {
+    const node = properties[field];
+    if (!isObject(node)) continue;
+    for (const keyword of ignored.filter((keyword) => node[keyword] !== undefined && node[keyword] !== false))
+      report.warn(
+        [...path, "properties", field, keyword],
+        `has no effect, because Crossplane ignores it on ${field} itself. Put it on a field of ${field}.`,
+      );
+    properties[field] = Object.fromEntries(Object.entries(node).filter(([keyword]) => !ignored.includes(keyword)));
+  }
+  return parseSchema({ ...value, properties }, path, report);
 }

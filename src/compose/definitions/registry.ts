@@ -129,7 +129,7 @@ export class CompositionRegistry {
   }
 }
 
-/** Kinds in one group are often alike, as SQSQueue and SNSQueue are, so only a slip of one letter or of case counts. */
+/** A group may have kinds that are not in the files, so only one wrong letter, two swapped ones or the case counts. */
 const isMisspelling = (kind: string, known: string): boolean =>
   distance(kind.toLowerCase(), known.toLowerCase()) <= 1 || isTransposition(kind, known);
 

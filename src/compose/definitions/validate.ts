@@ -12,7 +12,7 @@ import { fieldOf, fieldSchema, fieldsOf, type Schema } from "./schema.ts";
 const LONGEST_QUOTED = 60;
 const shortened = (text: string): string =>
   text.length > LONGEST_QUOTED ? `${text.slice(0, LONGEST_QUOTED)}...` : text;
-const hasUnknowns = (value: Value): boolean => unknownsIn(value).length > 0;
+const hasUnknowns = (value: Value): boolean => unknownsIn(value).length > 0 || !isKnown(value);
 
 /** `wording` is only for the message, so that it is the one that a managed resource gets. */
 const TYPE_CHECKS: Readonly<Record<NonNullable<Schema["type"]>, { is(value: Value): boolean; wording: z.ZodType }>> = {
