@@ -1,4 +1,4 @@
-// The formats of text that the API server checks. It ignores any other, and so does evenkeel.
+// The formats of text that the API server checks, except isbn, creditcard, ssn and rgbcolor. Any other is ignored.
 
 import { isIP } from "node:net";
 import * as z from "zod";
