@@ -155,6 +155,40 @@ describe.skipIf(!hasPrograms).concurrent("an update", () => {
     expect((await rig.settle(manifests)).writes).toEqual(["CreateRole", "PutRolePolicy"]);
   });
 
+  it("is undone by a rollback after it was interrupted, though AWS never returns the value", async () => {
+    const rig = bed.rig();
+    const { region, name } = rig;
+    const file = (content: string) => [
+      object("s3.Bucket", name, { region }),
+      object("s3.Object", "file", { region, bucket: name, key: "file", content }),
+    ];
+    await rig.settle(file("good"));
+    expect((await rig.apply(file("bad"), { killAt: ({ isWrite }) => isWrite && "after" })).killed).toBe(true);
+    const { calls } = await rig.settle(file("good"));
+    expect(calls.filter(({ isWrite }) => isWrite).map(({ text }) => text)).toEqual([expect.stringContaining("good")]);
+    expect((await rig.settle(file("good"))).writes).toEqual([]);
+  });
+
+  it("puts a secret back after its rotation was interrupted, and quotes neither value in an error", async () => {
+    const rig = bed.rig();
+    const valueSecretRef = { namespace: "default", name: "db", key: "password" };
+    const parameter = (password: string) => [
+      secret("db", { password }),
+      object("ssm.Parameter", "db", { region: rig.region, type: "SecureString", valueSecretRef }),
+    ];
+    await rig.settle(parameter("first-Zq81"));
+    await rig.apply(parameter("second-Zq82"), { killAt: ({ isWrite }) => isWrite && "after" });
+    const lift = rig.inject((call) => {
+      const reply = awsError(call, "ValidationException");
+      return call.isWrite ? { ...reply, body: String(reply.body).replace("injected", "bad: first-Zq81") } : undefined;
+    });
+    const { problems } = await rig.apply(parameter("first-Zq81"));
+    expect(problems).toContain("bad: (sensitive)");
+    expect(problems + rig.stored()).not.toContain("Zq8");
+    lift();
+    expect((await rig.settle(parameter("first-Zq81"), { retryNow: true })).writes).toEqual(["PutParameter"]);
+  });
+
   it("is followed when it gives the resource another fingerprint", async () => {
     const rig = bed.rig();
     await rig.settle([role(rig.name)]);

@@ -49,7 +49,7 @@ export async function observeResource(
   store: InstanceStore,
 ): Promise<Observation<Live>> {
   const { facts, fields, names } = client;
-  const { certain, mayStillAppear, evidence, isSeeded, ...found } = await readResource(client, request, store);
+  const { certain, mayStillAppear, evidence, isSeeded, sent, ...found } = await readResource(client, request, store);
   const { instance, journal, isRecovered } = found;
   if (mayStillAppear) return { state: "pending", waitingFor: "an interrupted create to show in reads" };
   if (!instance) return { state: "absent", certain, creationContext: found };
@@ -58,7 +58,7 @@ export async function observeResource(
   const live = { ...found, activity: activityOf(client, state) };
   const identifiers = identifiersOf(client, state);
   // The journal stays in the record until its create is finished.
-  const privateState = journal ? undefined : storable({ ...store.conceal(instance), isRecovered });
+  const privateState = journal ? undefined : storable({ ...store.conceal(instance), isRecovered, sent });
   const { ownerTag, adoptionWarning } = ownershipFromTags(facts.isTaggable ? tagsOf(instance) : {});
   const assumesSecrets = isSeeded && secretsIn(fields, request.spec.arguments).length > 0;
   return {

@@ -38,6 +38,8 @@ export interface PrivateState {
   /** The provider's own data, in base64. */
   readonly private?: string;
   readonly journal?: Journal;
+  /** The values of an update that began, and is not known to have ended. */
+  readonly sent?: JsonObject;
   /** True if the reply to its create was lost, and no update has yet made sure that the rest of that create was done. */
   readonly isRecovered?: boolean;
   /** True once the provider has deleted it. Some types can still be read after that. */

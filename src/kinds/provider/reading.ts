@@ -9,6 +9,7 @@ import { Finder, tagsOf } from "./finder.ts";
 import { claimOf } from "./identity.ts";
 import type { InstanceStore } from "./instance-store.ts";
 import { formerNameOf, formerValuesOf } from "./interrupted-create.ts";
+import { partitionSent } from "./interrupted-update.ts";
 import type { Live } from "./live.ts";
 import { type Journal, type PrivateState, privateStateOf } from "./private-state.ts";
 import { wasAccepted, writesIn } from "./proxy/journal.ts";
@@ -27,6 +28,8 @@ export interface Reading extends Live {
   readonly evidence?: Evidence;
   /** True if it was read from the manifest's values, and not from a stored state. */
   readonly isSeeded?: boolean;
+  /** What the record is to keep of an interrupted update. */
+  readonly sent?: PrivateState["sent"];
 }
 
 /** Ours had the owner tag, so one without it is a later resource of the same name. */
@@ -70,14 +73,17 @@ async function readStored(
   store: InstanceStore,
 ): Promise<Reading> {
   const { rules } = client;
-  const prior = await store.restore(stored);
+  const restored = await store.restore(stored);
+  // Each abandoned value is taken to have been written. The read corrects those that AWS returns.
+  const { abandoned, stillDeclared } = partitionSent(stored.sent ?? {}, request.spec.arguments);
+  const prior = request.removing ? restored : { ...restored, state: { ...restored.state, ...abandoned } };
   const recorded = new Finder(client, { ...request.spec, arguments: prior.state });
   const isGone = rules.looksUpFirst && !isKnown(await recorded.locatorOf(undefined));
   const instance = isGone ? undefined : await client.read(prior);
   if (instance) {
     const reliesOnTag = hasName(client, request.spec) && rules.fingerprint === undefined;
     const evidence = reliesOnTag && tagsOf(prior)[OWNER_TAG] !== undefined ? HAD_OWNER_TAG : undefined;
-    return { instance, isRecovered: stored.isRecovered, evidence };
+    return { instance, isRecovered: stored.isRecovered, evidence, sent: stillDeclared };
   }
   // Something else may have its name now.
   const finder = new Finder(client, request.spec);

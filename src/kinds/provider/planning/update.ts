@@ -6,6 +6,8 @@ import type { Instance } from "../../../tfplugin/client.ts";
 import { proposedState } from "../../../tfplugin/proposed-state.ts";
 import { changesBetween } from "../compare/changes.ts";
 import { type Field, type Fields, topOf } from "../compare/fields.ts";
+import { valuesSentBy } from "../interrupted-update.ts";
+import { privateStateOf, storable } from "../private-state.ts";
 import type { ResourceClient } from "../resource-client.ts";
 import { secretsIn } from "../secrets.ts";
 import { stepOf, type Write } from "../write.ts";
@@ -73,9 +75,17 @@ export async function planUpdate(
   const changes = plan.changes.filter((change) => isWanted(change) || change.from !== null);
   const changedFields = new Set(pathsOf(changes).map(topOf));
   const isChanging = ({ name }: Field): boolean => changedFields.has(name) || wantedFields.has(name);
+  const sent = valuesSentBy(client, prior.state, request.spec.arguments);
+  const privateState = storable({ ...privateStateOf(request.privateState), sent });
   const step = stepOf(
     { type: "update", prior: withPlannedDefaults(fields, prior, plan.instance, isChanging), config: plan.config },
-    { summary: `set ${[...changedFields].join(", ")}`, changes, claims: declared, completesCreation: isFinishing },
+    {
+      summary: `set ${[...changedFields].join(", ")}`,
+      changes,
+      claims: declared,
+      completesCreation: isFinishing,
+      privateState,
+    },
   );
   return {
     steps: [step],
