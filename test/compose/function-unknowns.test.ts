@@ -55,6 +55,23 @@ describe("a function whose request holds unknown values", () => {
     expect(fieldsOf(run)).toEqual({ name: uid, key: arn, both: Unknown.from([uid, arn]) });
   });
 
+  it("is shown the known parts of an unknown structure", async () => {
+    const { settle } = await serving((request, response) => {
+      const { size, id } = compositeOf(request).spec.key;
+      compose(response, "main", queue({ size, id: hash(id) }));
+    });
+    const key = new Unknown(arn.origins, undefined, () => ({ size: 1, id: new Unknown(arn.origins) }));
+    expect(fieldsOf(await settle(only, observing({ metadata, spec: { key } })))).toEqual({ size: 1, id: arn });
+  });
+
+  it("blocks a step that reads an environment whose keys it has made of one", async () => {
+    const { settle } = await serving((request, response) => {
+      response.context = { "apiextensions.crossplane.io/environment": { [compositeOf(request).metadata.uid]: 1 } };
+    });
+    const { results } = await settle(pipeline(step("fn"), patching()), observing({ metadata }));
+    expect(results).toMatchObject([{ severity: "fatal", at: ["spec", "pipeline", 1, "input"] }]);
+  });
+
   it("passes on what an earlier step has patched, and sees its known parts", async () => {
     const { settle, requests } = await serving(() => undefined);
     const alias = new Unknown(arn.origins, "alias/(known later)");
@@ -118,7 +135,7 @@ describe("a function's credentials", () => {
     }, objects);
     const run = await settle(pipeline(withLogin), observing({ spec: { region: "eu-west-1" } }));
     const sent = Object.values(requests[0]?.credentials.login?.credentialData?.data ?? {});
-    expect(sent.map(String)).toEqual([PASSWORD, "eu-west-1"]);
+    expect(sent.map((bytes) => Buffer.from(bytes).toString())).toEqual([PASSWORD, "eu-west-1"]);
     expect(run.desired.resources.size).toBe(2);
     expect(run.results).toMatchObject([{ message: expect.stringContaining("used (sensitive) and (sensitive)") }]);
     expect(JSON.stringify(run.desired.composite)).toContain("as (sensitive)");

@@ -39,11 +39,11 @@ function textOf({ unknown, tokens }: StandIn, isSecond: boolean): string {
 /** A copy in which each unknown that has a value by now is that value. */
 export function mapStillUnknown(
   value: Value | undefined,
-  replace: (unknown: Unknown, at: FieldPath) => Value | undefined,
+  replace: (unknown: Unknown) => Value | undefined,
 ): Value | undefined {
-  return mapUnknowns(value, (unknown, at) => {
+  return mapUnknowns(value, (unknown) => {
     const read = unknown.at([]);
-    return read instanceof Unknown ? replace(unknown, at) : mapStillUnknown(read, replace);
+    return read instanceof Unknown ? replace(unknown) : mapStillUnknown(read, replace);
   });
 }
 
@@ -51,13 +51,16 @@ export function mapStillUnknown(
 export class StandIns {
   readonly #byUnknown = new Map<Unknown, StandIn>();
   readonly #byToken = new Map<string, StandIn>();
+  /** Reading an unknown can make new ones, and every variant must meet the same. */
+  readonly #read = new Map<ValueObject, Value | undefined>();
 
   get all(): StandIn[] {
     return [...this.#byUnknown.values()];
   }
 
   substitute(value: ValueObject, variant: Variant): JsonObject {
-    return mapStillUnknown(value, (unknown, at) => {
+    const read = cached(this.#read, value, () => mapStillUnknown(value, (unknown) => unknown));
+    return mapUnknowns(read, (unknown, at) => {
       const standIn = cached(this.#byUnknown, unknown, () => this.#add(unknown, at));
       return textOf(standIn, variant(standIn));
     }) as JsonObject;
