@@ -39,7 +39,7 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     kind: dialect.target,
     namespace,
     labels: mappingIn(metadata, "labels") as Record<string, string>,
-    controller: controllerOf(metadata.ownerReferences),
+    controller: controllerOf(metadata),
     document,
     dialect,
     report,
@@ -55,7 +55,9 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     return parsed;
   }
   checkAnnotationNames(
-    Object.keys(mappingIn(metadata, "annotations")).filter((name) => name !== IDENTITY && !(composed && name === COMPOSED)),
+    Object.keys(mappingIn(metadata, "annotations")).filter(
+      (name) => name !== IDENTITY && !(composed && name === COMPOSED),
+    ),
     report,
   );
   if (metadata.namespace !== undefined && !namespaced) {
@@ -82,7 +84,10 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
     const dropped = composed?.dropsUnknownFields ? checked.errors.filter(isUnknownField) : [];
     for (const { path, message } of dropped) report.warn(path, `${message} It is dropped, as it is under Crossplane.`);
     if (dropped.length > 0) {
-      const value = withoutFields(document.value, dropped.map(({ path }) => path));
+      const value = withoutFields(
+        document.value,
+        dropped.map(({ path }) => path),
+      );
       return parseObject({ ...document, value }, dialect, report);
     }
     for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);

@@ -35,11 +35,21 @@ export interface Referent {
   readonly controller: string | undefined;
 }
 
-export function controllerOf(owners: unknown): string | undefined {
+/**
+ * Deleting a composite resource with `--cascade=orphan` takes the owner off what it composed. The label that is left keeps
+ * `matchControllerRef` from choosing among the orphans of other composite resources.
+ */
+export function controllerOf(metadata: {
+  readonly ownerReferences?: unknown;
+  readonly labels?: unknown;
+}): string | undefined {
+  const owners = metadata.ownerReferences;
   const owner: unknown = Array.isArray(owners)
     ? owners.find((other) => isObject(other) && other.controller)
     : undefined;
-  return isObject(owner) ? asText(owner.uid ?? `${asText(owner.kind)}/${asText(owner.name)}`) : undefined;
+  if (isObject(owner)) return asText(owner.uid ?? `${asText(owner.kind)}/${asText(owner.name)}`);
+  const composite = isObject(metadata.labels) ? metadata.labels["crossplane.io/composite"] : undefined;
+  return composite ? `orphans of ${asText(composite)}` : undefined;
 }
 
 /** `matches` is sorted. */
@@ -93,7 +103,9 @@ export class Directory<Entry extends Referent = Referent> {
     const required = policy?.resolution !== "Optional";
     if ("ref" in active) {
       const wanted = kinds.map((kind) => addressOf(kind, active.ref.name, namespace));
-      const matches = wanted.flatMap((address) => (this.#byAddress.has(address) ? address : (this.#aliases.get(address) ?? [])));
+      const matches = wanted.flatMap((address) =>
+        this.#byAddress.has(address) ? address : (this.#aliases.get(address) ?? []),
+      );
       if (matches.length === 1) return { suffix: "Ref", matches };
       if (matches.length > 1)
         return { suffix: "Ref", matches: [], missing: `could mean ${matches.join(" or ")}. Give its kind.` };

@@ -62,7 +62,7 @@ export function lookupAmong(objects: readonly unknown[]): SkippedLookup | undefi
     const atProvider = entries.has(address)
       ? {}
       : { ...mappingIn(mappingIn(object, "status"), "atProvider"), externalName };
-    const controller = controllerOf(metadata.ownerReferences);
+    const controller = controllerOf(metadata);
     entries.set(address, { address, kind, namespace, labels, controller, atProvider });
   }
   const directory = new Directory(entries.values());

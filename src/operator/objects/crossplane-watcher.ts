@@ -1,3 +1,4 @@
+import { controllerOf } from "../../manifests/references.ts";
 import { AddressIndex } from "../../model/collections.ts";
 import { asText, mappingIn, sameJson } from "../../model/json.ts";
 import type { ReadableKind } from "../crds/readable.ts";
@@ -65,9 +66,10 @@ export class CrossplaneWatcher {
       uids.set(uid, keys);
       for (const changed of new Set([...before, ...keys])) this.#context.dependents.changed(changed);
     };
-    const onObject = ({ metadata: { uid, name, ownerReferences }, status }: KubeObject): void => {
+    const onObject = ({ metadata, status }: KubeObject): void => {
+      const { uid, name } = metadata;
       const output = mappingIn(status, "atProvider")[target.output ?? "id"];
-      const controller = ownerReferences?.find((owner) => owner.controller)?.uid ?? "";
+      const controller = controllerOf(metadata) ?? "";
       set(uid, { name, value: output ? asText(output) : undefined }, [matchKeyOf(key), matchKeyOf(key, controller)]);
     };
     this.#watches.set(key, watch);
