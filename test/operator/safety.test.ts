@@ -3,6 +3,7 @@ import { leaksIn, marker, secretOf, slot, unpacked } from "../secrets/marker.ts"
 import { eventually } from "../support/cli.ts";
 import { AWS_HOST, forwardTo, makeCertificate, serveTls, startProxy } from "../support/proxy.ts";
 import { prefix } from "./cluster.ts";
+import { describeCompositions } from "./compositions.ts";
 import { describeDeletions } from "./deletions.ts";
 import { describeLostRecords } from "./lost-records.ts";
 import { describeMoves } from "./moves.ts";
@@ -246,7 +247,8 @@ describe.skipIf(!prefix)("the operator is safe", () => {
 
   // These share this file's cluster, since another would take longer to start than they take to run.
   describe.concurrent("when", () => {
-    for (const add of [describeDeletions, describeLostRecords, describeMoves, describeStalls]) add(setupOf);
+    for (const add of [describeCompositions, describeDeletions, describeLostRecords, describeMoves, describeStalls])
+      add(setupOf);
   });
 
   it("deletes nothing in AWS when its definitions and its chart are removed, and knows it all when they are back", async (test) => {

@@ -11,6 +11,7 @@ import { MINUTE } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import type { ObjectType, Type } from "../../src/tfplugin/schema.ts";
+import { describeObjectNames } from "./object-names.ts";
 import { CACHE_HOME, hasPrograms, providerBinary } from "./support/moto.ts";
 import { type Bed, object, type ProviderRig, startBed } from "./support/rig.ts";
 import { policyOf, role, secret, vpc } from "./support/samples.ts";
@@ -233,3 +234,5 @@ it.skipIf(!hasPrograms)("finds a queue and its policy that someone else has made
   );
   expect(resources.map(({ action }) => action)).toEqual(["adopt", "adopt"]);
 });
+
+describeObjectNames(() => bed);
