@@ -116,6 +116,7 @@ describe.skipIf(!prefix)("the chart", () => {
     { serve: CROSSPLANES },
     { serve: ["iam.aws.upbound.io", "Role.iam.aws.upbound.io", "tables.dynamodb.aws.upbound.io"], resources: ROOMY },
     { serve: ["*.dynamodb.aws.m.upbound.io", "Bucket*.s3.aws.m.upbound.io"], namespaces: ["shop"], resources: ROOMY },
+    { serve: ["account.*"], resources: ROOMY },
     { readGroups: ["kms.aws.m.upbound.io", "iam.aws.upbound.io"], namespaces: ["shop"] },
     { serve: CROSSPLANES, namespaces: ["shop", "ops"], workspaces: { enabled: true } },
   ])("grants exactly what the operator needs with %j", async (values) => {

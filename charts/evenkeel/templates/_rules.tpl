@@ -2,13 +2,15 @@
 {{- define "evenkeel.matching" -}}
 {{- $pattern := printf "^%s$" (regexQuoteMeta .name | replace "\\*" ".*") }}
 {{- $suffix := splitList "*" .name | last }}
+{{- /* `account.*` is a service's groups, and not every service's kind Account. */}}
+{{- $mayNameKind := regexMatch "^[^.]+\\.[^.*]+\\." .name }}
 {{- $found := dict }}
 {{- range $group, $lists := .all }}
   {{- if or (hasSuffix $group $suffix) (hasSuffix $suffix $group) }}
     {{- range $key, $kinds := $lists }}
       {{- range $kind, $plural := $kinds }}
         {{- $isNamed := false }}
-        {{- range list $group (printf "%s.%s" $plural $group) (printf "%s.%s" $kind $group) }}
+        {{- range ternary (list $group (printf "%s.%s" $plural $group) (printf "%s.%s" $kind $group)) (list $group) $mayNameKind }}
           {{- $isNamed = or $isNamed (regexMatch $pattern (lower .)) }}
         {{- end }}
         {{- if $isNamed }}
