@@ -163,6 +163,15 @@ describe("fields", () => {
   });
 });
 
+it.each([
+  [false, undefined],
+  [true, true],
+])("reads a rule's self: %s as %s, since the provider refuses false beside another source", async (self, expected) => {
+  const rule = { type: "ingress", protocol: "tcp", fromPort: 1, toPort: 1, securityGroupId: "sg-1", self };
+  const { resource } = await readObjects([object("ec2.SecurityGroupRule", "a", rule)]);
+  expect(resource("a").spec.arguments.self).toBe(expected);
+});
+
 it("refuses a kind that the provider does not implement, by name", async () => {
   const { messages } = await readObjects([object("mq.User/v1alpha1", "a")]);
   expect(messages).toEqual([expect.stringMatching(/cannot serve mq.User: .* has no aws_mq_user/)]);

@@ -18,6 +18,9 @@ export interface Position {
   readonly route: Route;
 }
 
+/** The provider refuses these beside another field even when they are false. Crossplane does not. */
+const UNSET_IF_FALSE = new Set(["ec2.SecurityGroupRule.self"]);
+
 export const ROOT: Position = { path: [], route: [] };
 
 /** Each block that a field holds, whether its version writes a mapping or a list. */
@@ -69,6 +72,7 @@ export class ArgumentReader {
     if (field.isSecret) return this.#secretOf(field, value, generatorIn(siblings, block), at);
     // A reference gives text.
     if (field.type === "number" && typeof value === "string" && isKnown(value)) return Number(value);
+    if (value === false && UNSET_IF_FALSE.has(`${this.#kind}.${field.name}`)) return undefined;
     // Crossplane writes an empty string where Terraform has no value.
     return value === "" && !field.isRequired ? undefined : value;
   }
