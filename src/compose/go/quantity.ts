@@ -25,6 +25,7 @@ export function parseQuantity(text: string): number {
   const isShort = binary ? fraction === "" && whole.length + (bits * 3) / 10 <= 14 : (whole + fraction).length <= 18;
   if (isShort && power >= -9) return signed(approximate(digits, power));
 
+  if (written + fraction === "") throw new Fault(`the quantity ${quoted(text)} has no digits`);
   // Any other is rounded up to a whole number of billionths.
   const scale = 10n ** BigInt(Math.abs(power + 9));
   const billionths = power >= -9 ? digits * scale : (digits + scale - 1n) / scale;

@@ -45,14 +45,22 @@ export class Fields {
     return this.get(key) !== undefined;
   }
 
-  /** The function refuses any other field. In the legacy form, the API server drops it. */
-  only(keys: readonly string[], remedies: Readonly<Record<string, string>> = {}): this {
+  /**
+   * The function refuses any other field. In the legacy form, the API server drops it.
+   * `leftovers` has the remedies for fields that working Compositions still carry, which only get a warning.
+   */
+  only(keys: readonly string[], leftovers: Readonly<Record<string, string>> = {}): this {
     for (const key of Object.keys(this.object)) {
       if (keys.includes(key)) continue;
-      const remedy = Object.hasOwn(remedies, key) ? ` ${remedies[key]}` : didYouMean(key, keys);
-      const advice = remedy || ` The fields here are ${keys.join(", ")}.`;
-      if (this.form === "function") this.invalid(key, `unknown field.${advice}`);
-      else this.warn(key, `unknown field, which Crossplane ignores.${advice}`);
+      const remedy = Object.hasOwn(leftovers, key) ? ` ${leftovers[key]}` : undefined;
+      const advice = remedy ?? (didYouMean(key, keys) || ` The fields here are ${keys.join(", ")}.`);
+      if (this.form === "legacy") this.warn(key, `unknown field, which Crossplane ignores.${advice}`);
+      else if (remedy === undefined) this.invalid(key, `unknown field.${advice}`);
+      else
+        this.warn(
+          key,
+          `unknown field, which function-patch-and-transform ignores before v0.4 and refuses since.${advice}`,
+        );
     }
     return this;
   }

@@ -20,12 +20,13 @@ function mergeMember(current: Value | undefined, patch: Value, options: MergeOpt
   if (patch === null) return options.keepMapValues ? current : null;
   if (current === undefined || current === null) return patch;
   if (current instanceof Unknown || patch instanceof Unknown) return Unknown.from(unknownsIn([current, patch]));
-  if (isValueObject(current) && isValueObject(patch) && !isEmpty(current)) {
+  if (isValueObject(current) && isValueObject(patch)) {
     const members = Object.entries(patch).flatMap(([key, member]) => {
-      const merged = member === undefined ? undefined : mergeMember(memberOf(current, key), member, options);
-      return merged === undefined ? [] : [[key, merged] as const];
+      const value = member === undefined ? undefined : mergeMember(memberOf(current, key), member, options);
+      return value === undefined ? [] : [[key, value] as const];
     });
-    return { ...current, ...Object.fromEntries(members) };
+    const merged = { ...current, ...Object.fromEntries(members) };
+    return isEmpty(merged) ? patch : merged;
   }
   if (isValueList(patch) && options.appendSlice) {
     if (!isValueList(current)) throw new Fault("a list cannot be appended to a value that is not a list");
@@ -37,6 +38,8 @@ function mergeMember(current: Value | undefined, patch: Value, options: MergeOpt
 export function merge(current: Value | undefined, patch: Value, options: MergeOptions): Value {
   if (current === undefined || current === null || patch === null) return patch;
   if (options.appendSlice && isValueList(current) && isValueList(patch)) {
+    // Two empty lists make a nil slice in Go.
+    if (current.length + patch.length === 0) return null;
     // Only the outermost list leaves out the items that it already has.
     const held = new Set(current.filter((item) => unknownsIn(item).length === 0).map(canonicalJson));
     return [...current, ...patch.filter((item) => !held.has(canonicalJson(item)))];

@@ -92,7 +92,7 @@ function readCombine(patch: Fields): { sources: FieldPath[]; transform: Transfor
   if (!combine) return undefined;
   combine.requireFilled("variables").require("strategy", "string").choice("strategy", ["string"]);
   const sources = combine.list("variables").map((variable) => readSource(variable.only(["fromFieldPath"])));
-  const template = combine.child("string")?.only(["fmt"]).require("fmt").text("fmt") ?? "";
+  const template = combine.child("string")?.only(["fmt"], { type: "Remove it." }).require("fmt").text("fmt") ?? "";
   const transform: Transform = {
     at: combine.at,
     keepsText: true,
