@@ -82,7 +82,7 @@ function describeWrongFile(
 /** One long list can have an error in every item. */
 const MOST_FINDINGS = 100;
 
-function reportInto(found: Diagnostic[], document: Document): Report {
+export function reportInto(found: Diagnostic[], document: Document): Report {
   const counts = { error: 0, warning: 0 };
   const reporter =
     (severity: Diagnostic["severity"]): Report["error"] =>

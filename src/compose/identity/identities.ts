@@ -96,7 +96,9 @@ export class Identities {
   }
 
   withSalt(salt: string): Identities {
-    return new Identities(this.#subject, this.#sources, salt);
+    const salted = new Identities(this.#subject, this.#sources, salt);
+    for (const [id, suffix] of this.#confirmedSuffixes) salted.#confirmedSuffixes.set(id, suffix);
+    return salted;
   }
 
   confirmNew(): void {

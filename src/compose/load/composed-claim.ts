@@ -1,0 +1,108 @@
+// One claim through a run: its names, what has been seen of its resources, and its latest rendering.
+
+import type { Address } from "../../model/address.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { Problem } from "../../model/step.ts";
+import { Identities, type Identity, type Sources } from "../identity/identities.ts";
+import { ClaimRenderer, type Lookup, NOTHING_KNOWN, type Rendering } from "../render/claim-renderer.ts";
+import type { AdmittedClaim } from "../render/claims.ts";
+import { isReadyObject, Observations } from "../render/observations.ts";
+import type { RenderContext } from "../render/renderer.ts";
+import { compositesIn, describeFinding } from "../render/rendering.ts";
+import type { Adjustment } from "./documents.ts";
+import type { Served } from "./inputs.ts";
+
+const UNRENDERED: Rendering = { resources: new Map(), findings: [], callsFunctions: false };
+
+export class ComposedClaim {
+  readonly claim: AdmittedClaim;
+  readonly sources: Sources;
+  readonly identities: Identities;
+  readonly renderer: ClaimRenderer;
+  readonly observations: Observations;
+  /** As if none of its resources existed. */
+  initial = UNRENDERED;
+  /** What is loaded. It has placeholders for all outputs, unless the claim calls a function that is not built in. */
+  rendering = UNRENDERED;
+  /** These three are by id. */
+  served: ReadonlyMap<string, Served> = new Map();
+  readonly adjustments = new Map<string, Adjustment>();
+  /** The resources that depend on a name which Crossplane generated, and which could not be found. */
+  readonly unidentified = new Map<string, Problem>();
+  /** A digest of the files that it is rendered from. */
+  revision = "";
+  #ids: ReadonlyMap<Address, string> = new Map();
+  #compositions: ReadonlyMap<string, string> = new Map();
+
+  constructor(claim: AdmittedClaim, sources: Sources, context: Pick<RenderContext, "registry" | "pipelines">) {
+    this.claim = claim;
+    this.sources = sources;
+    this.identities = new Identities(claim.subject, sources);
+    this.renderer = new ClaimRenderer(claim, { ...context, identities: this.identities });
+    this.observations = new Observations(claim.address);
+  }
+
+  /** Whether a function has yet to answer. */
+  get isPending(): boolean {
+    return !this.rendering.root && !this.rendering.failure;
+  }
+
+  get isNewToCluster(): boolean {
+    return this.sources.isWholeCluster && this.identities.isNew;
+  }
+
+  /** A function may be holding back a resource for as long as this is false. */
+  get isAllReady(): boolean {
+    return [...this.rendering.resources.values()].every(({ identity }) => isReadyObject(this.observations.of(identity)));
+  }
+
+  /** Why none of its resources can be worked on. */
+  get problem(): Problem | undefined {
+    const { failure } = this.rendering;
+    return failure ? { cause: describeFinding(failure) } : this.identities.problem;
+  }
+
+  /** Whether its resources can change in ways that the engine cannot follow, so that it must be loaded again. */
+  get followsObservations(): boolean {
+    const isAdjusted = ({ unawaited, needsValues, postponed }: Adjustment): boolean =>
+      unawaited.size > 0 || needsValues === true || postponed !== undefined;
+    return this.rendering.callsFunctions || [...this.adjustments.values()].some(isAdjusted);
+  }
+
+  render(): void {
+    this.initial = this.renderer.withValues(NOTHING_KNOWN);
+    this.rendering = this.initial.callsFunctions ? this.renderer.asObserved(this.observations) : this.initial;
+    const composites = this.rendering.root ? compositesIn(this.rendering.root) : [];
+    this.#compositions = new Map(composites.map(({ identity, composition }) => [identity.id, composition.name]));
+  }
+
+  serve(served: ReadonlyMap<string, Served>): void {
+    this.served = served;
+    this.#ids = new Map([...served].map(([id, { address }]) => [address, id]));
+  }
+
+  /** For all but the outputs of a served resource, which the engine reads. */
+  readonly lookUpOffline: Lookup = (identity, path) => {
+    const isReadByEngine = this.served.has(identity.id) || path[1] === "conditions";
+    return isReadByEngine ? NOTHING_KNOWN(identity, path) : this.observations.at(identity, path);
+  };
+
+  identityAt(address: Address): Identity | undefined {
+    return this.rendering.resources.get(this.#ids.get(address) ?? "")?.identity;
+  }
+
+  compositionOf(id: string): string | undefined {
+    return this.#compositions.get(id);
+  }
+
+  problemOf(id: string): Problem | undefined {
+    return this.unidentified.get(id);
+  }
+
+  *existing(): Generator<readonly [Served, JsonObject]> {
+    for (const [id, { identity }] of this.rendering.resources) {
+      const [served, object] = [this.served.get(id), this.observations.of(identity)];
+      if (served && object) yield [served, object];
+    }
+  }
+}

@@ -1,0 +1,71 @@
+// Finds what Crossplane has made for the claims that neither an export nor the state accounts for.
+
+import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
+import type { Address } from "../../model/address.ts";
+import { sameJson } from "../../model/json.ts";
+import type { Problem } from "../../model/step.ts";
+import { GIVE_EXPORT } from "../identity/identities.ts";
+import { annotationOf } from "../identity/metadata.ts";
+import { type Listing, NameMatcher, type Search } from "../identity/search.ts";
+import type { Rendering } from "../render/claim-renderer.ts";
+import type { RenderedResource } from "../render/rendering.ts";
+import type { ComposedClaim } from "./composed-claim.ts";
+import { CHOOSE_UID, objectNameOf } from "./documents.ts";
+import { withoutConnectionSecret } from "./manifest.ts";
+
+/** What AWS and the kinds can tell of a loaded resource. */
+export interface Finder {
+  listingFor(address: Address): Promise<Listing>;
+  /** Whether the object's name decides which external resource it stands for. */
+  dependsOnName(address: Address, objectName: string): boolean;
+}
+
+async function searchOf(claim: ComposedClaim, finder: Finder): Promise<Search> {
+  const { identities, rendering, served } = claim;
+  const guessed = [...served].flatMap(([id, { address }]) => {
+    const resource = rendering.resources.get(id);
+    if (!resource) return [];
+    const [objectName, externalName] = [objectNameOf(resource.identity), annotationOf(resource.object, EXTERNAL_NAME)];
+    const hasGuess = identities.guessesIn(`${objectName} ${externalName ?? ""}`).length > 0;
+    return hasGuess ? { id, address, objectName, externalName } : [];
+  });
+  const resources = await Promise.all(guessed.map(async (one) => ({ ...one, listing: await finder.listingFor(one.address) })));
+  return { identities, resources };
+}
+
+/** Returns the reasons why some guesses remain, for each claim by the ids concerned. `taken` has the names that are known. */
+export async function confirmNames(
+  claims: readonly ComposedClaim[],
+  taken: ReadonlySet<string>,
+  finder: Finder,
+): Promise<Map<ComposedClaim, ReadonlyMap<string, Problem>>> {
+  const searches = new Map(await Promise.all(claims.map(async (claim) => [claim, await searchOf(claim, finder)] as const)));
+  const matcher = new NameMatcher(
+    [...searches.values()],
+    (name, { objectName, externalName }) => taken.has(name) && name !== objectName && name !== externalName,
+  );
+  return new Map([...searches].map(([claim, search]) => [claim, matcher.resolve(search, claim.claim.address)]));
+}
+
+const UNKNOWN_NAME: Problem = {
+  cause: "AWS shows no sign of whether Crossplane has made it",
+  remedy: `${GIVE_EXPORT} ${CHOOSE_UID}`,
+};
+
+const sentToAws = ({ object }: RenderedResource): unknown => [withoutConnectionSecret(object).spec, annotationOf(object, EXTERNAL_NAME)];
+
+/** Blocks each resource that would be different with other guesses, since it might be a duplicate of Crossplane's. */
+export function blockGuessed(
+  claim: ComposedClaim,
+  [guessed, guessedOtherwise]: readonly [Rendering, Rendering],
+  reasons: ReadonlyMap<string, Problem> | undefined,
+  dependsOnName: (id: string) => boolean,
+): void {
+  for (const [id, resource] of guessed.resources) {
+    const other = guessedOtherwise.resources.get(id);
+    const isRenamed = other && !sameJson(other.identity.name, resource.identity.name) && dependsOnName(id);
+    if (other && !isRenamed && sameJson(sentToAws(other), sentToAws(resource))) continue;
+    const { cause, remedy } = reasons?.get(id) ?? reasons?.get(claim.claim.address) ?? UNKNOWN_NAME;
+    claim.unidentified.set(id, { cause: `it needs a name that Crossplane generates, which is not known: ${cause}`, remedy });
+  }
+}
