@@ -12,7 +12,7 @@ const LAYERS = {
   operator: ["model", "manifests", "engine", "aws", "kinds"],
   program: ["model", "manifests"],
   stack: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "program"],
-  library: ["model", "manifests", "engine", "stores", "program", "stack"],
+  library: ["model", "manifests", "compose", "engine", "stores", "program", "stack"],
   testing: ["model", "manifests", "engine", "aws", "kinds", "sandbox", "program", "library"],
   cli: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "operator", "stack"],
 };

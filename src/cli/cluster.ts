@@ -7,10 +7,15 @@ import { readStackId } from "../operator/store/notes.ts";
 import { RecordEditor } from "../operator/store/record-editor.ts";
 import { SecretClient } from "../operator/store/secret-client.ts";
 import type { StateReader } from "../stores/opening.ts";
+import { readComposedObjects } from "./cluster-objects.ts";
 import type { Options, StateOptions } from "./options.ts";
 import { printLog } from "./terminal.ts";
 
 const USUAL_HOME = "evenkeel-system";
+
+class NoOperator extends UserError {}
+
+const NO_RECORDS: StateReader = { stackId: undefined, exists: false, list: async () => [], close: async () => undefined };
 
 export function homeOf({ operatorNamespace = USUAL_HOME }: Options): string {
   return operatorNamespace;
@@ -35,7 +40,7 @@ export async function withOperator<Result>(
     const secrets = new SecretClient(kube, homeOf(options));
     const stackId = await readStackId(secrets);
     if (stackId === undefined)
-      throw new UserError(
+      throw new NoOperator(
         `No operator has run in the namespace ${secrets.namespace}. Check --operator-namespace and --context.`,
       );
     const editor = new RecordEditor(secrets, stackId);
@@ -54,6 +59,11 @@ export function operatorStateOf(options: StateOptions): Options["operator"] {
       // A plan writes to no store, so it needs no revisions.
       const stored = (await editor.list()).map((record) => ({ record, revision: "" }));
       return { stackId: editor.stackId, exists: true, list: async () => stored, close: async () => undefined };
+    }).catch((error: unknown) => {
+      // The cluster may have only Crossplane.
+      if (error instanceof NoOperator && options.compose) return NO_RECORDS;
+      throw error;
     });
-  return { namespace: options.namespace ?? new KubeClient(options, systemClock).namespace ?? "default", read };
+  const namespace = options.namespace ?? new KubeClient(options, systemClock).namespace ?? "default";
+  return { namespace, read, readComposed: (claims) => readComposedObjects(options, claims) };
 }

@@ -79,7 +79,7 @@ withAws(
     withOwnership(withFiles(program.command("plan")))
       .description("show what apply would change; only reads, and needs no state")
       .addOption(
-        new Option("--cluster", "plan against the operator's records").conflicts([
+        new Option("--cluster", "plan against the operator's records, and what Crossplane has composed").conflicts([
           "state",
           "stack",
           "sandbox",
@@ -234,7 +234,7 @@ program
 
 withClusterChoice(withFiles(program.command("synth")), "keep the object names that the operator's records have")
   .addOption(namespaceOption("with --cluster: for objects that name none (default: the context's)"))
-  .description("print a program as manifests, for GitOps and the operator; offline but for --cluster")
+  .description("print a program as manifests, or with --compose what claims render; offline but for --cluster")
   .option("--json", "print them as a List in JSON")
   .addOption(pluginOption())
   .action((options: Options) => finish(options, async () => (await import("./commands/synth.ts")).synth(options)));

@@ -1,5 +1,4 @@
 import { createInterface } from "node:readline/promises";
-import type { ApplyRequest } from "../engine/apply.ts";
 import { planForReview } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { forPrompt } from "../engine/review/prompt.ts";
@@ -30,12 +29,12 @@ async function ask(question: string, stop: AbortController): Promise<string> {
 export async function confirm(
   { runtime, store, options, stop, started }: Session,
   request: Request,
-): Promise<ApplyRequest> {
+): Promise<Request> {
   const planned = await planForReview(runtime, store, request);
   stop.signal.throwIfAborted();
   started();
   printLog(locationLines(planned.locations, options.sandbox));
-  (options.json ? printLog : printResult)(planLines(planned));
+  (options.json ? printLog : printResult)(planLines(planned, request.composites));
   printLog(warningLines(exportWarnings(runtime, request, planned)));
 
   const declared = new Set(request.resources.map(({ address }) => address));
@@ -45,7 +44,7 @@ export async function confirm(
   const acts = ({ address, action, calls, awaitsAdoption }: ResourcePlan): boolean =>
     !awaitsAdoption && (calls.length > 0 || (action !== "blocked" && (action !== "none" || !declared.has(address))));
   const reviewed = forPrompt(planned.reviewed, planned.resources);
-  const agreed: ApplyRequest = { ...request, reviewed, observed: planned.observed };
+  const agreed: Request = { ...request, reviewed, observed: planned.observed };
   if (!planned.resources.some(acts)) return agreed;
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.");

@@ -4,10 +4,12 @@ import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
-import { applyAndReport, type Report, type Request, summaryOf } from "../stack/results.ts";
+import { applyAndReport, isSettled, type Report, type Request, summaryOf } from "../stack/results.ts";
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
+import { compositeLines, hasNews } from "./render-composites.ts";
+import { inRounds } from "../stack/compose/rounds.ts";
 import { unusedApprovalLines } from "./render-consent.ts";
 import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
@@ -15,10 +17,10 @@ import { count, type Line, printJson, printLog, printResult, warningLines } from
 
 type Timed = Report & { readonly elapsed: number };
 
-async function run(session: Session, request: Request): Promise<Timed> {
+/** `spent` is the time that earlier rounds have taken. */
+async function run(session: Session, request: Request, spent: number): Promise<Report> {
   const { runtime, options, stop } = session;
   const { clock } = runtime;
-  const startedAt = clock.now();
   const progress = await showProgress(clock);
   const onEvent = (event: RunEvent): void => {
     // Without --yes the plan has been shown already.
@@ -30,15 +32,14 @@ async function run(session: Session, request: Request): Promise<Timed> {
   const ended = new AbortController();
   const onStart: ApplyRequest["onStart"] = ({ locations }) => {
     session.started();
-    if (options.yes) progress.aside(() => printLog(locationLines(locations, options.sandbox)));
+    if (options.yes && spent === 0) progress.aside(() => printLog(locationLines(locations, options.sandbox)));
     if (options.timeout === undefined) return;
-    void clock.sleep(options.timeout, ended.signal).then(() => ended.signal.aborted || stop.abort("timed out"));
+    void clock.sleep(Math.max(0, options.timeout - spent), ended.signal).then(() => ended.signal.aborted || stop.abort("timed out"));
   };
   const onStop = (): void => progress.aside(() => printLog(["Stopping once the calls in progress have ended."]));
   stop.signal.addEventListener("abort", onStop, { signal: ended.signal });
   try {
-    const result = await applyAndReport(session, { ...request, onStart, onEvent });
-    return { ...result, elapsed: clock.now() - startedAt };
+    return await applyAndReport(session, { ...request, onStart, onEvent });
   } finally {
     ended.abort();
     progress.close();
@@ -66,7 +67,9 @@ function reportLines({ accounts, options, stop }: Session, report: Timed, verb: 
   const time = `${formatDuration(report.elapsed)}${options.sandbox ? " of sandbox time" : ""}`;
   const calls = `${count(reads, "read")}, ${count(writes, "write")}${failedWrites > 0 ? ` (${failedWrites} not accepted)` : ""}`;
   return [
+    ...(report.composites ?? []).filter(hasNews).flatMap(compositeLines),
     ...outcomes.flatMap(([address, outcome]) => outcomeLines(address, outcome)),
+    ...(report.unfinished === undefined ? [] : [{ text: report.unfinished, style: "red" as const }]),
     ...(stop.signal.aborted
       ? [
           `The run ${stop.signal.reason === "interrupted" ? "was interrupted" : "timed out"}. Run the command again to go on from here.`,
@@ -84,7 +87,16 @@ function outputLines({ values }: Report["outputs"]): Line[] {
 /** Asks unless told not to, runs, and reports. `verb` says what became of the resources that settled. */
 export async function execute(session: Session, request: Request, verb: "settled" | "removed"): Promise<number> {
   const { options, stop } = session;
-  const report = await run(session, options.yes ? request : await confirm(session, request));
+  const { clock, signal } = session.runtime;
+  let elapsed = 0;
+  const result = await inRounds(request, signal, async (round) => {
+    const agreed = options.yes ? round : await confirm(session, round);
+    const startedAt = clock.now();
+    return run(session, agreed, elapsed).finally(() => {
+      elapsed += clock.now() - startedAt;
+    });
+  });
+  const report = { ...result, elapsed };
   const leftAlone = verb === "settled" ? report.leftAlone : [];
   printLog(warningLines(report.outputs.warnings));
   printLog(unusedApprovalLines(report));
@@ -92,5 +104,5 @@ export async function execute(session: Session, request: Request, verb: "settled
   else
     printResult([...leftAloneLines(leftAlone), ...reportLines(session, report, verb), ...outputLines(report.outputs)]);
   if (stop.signal.reason === "interrupted") return EXIT.interrupted;
-  return [...report.outcomes.values()].every((outcome) => outcome?.type === "settled") ? EXIT.done : EXIT.failed;
+  return isSettled(report) ? EXIT.done : EXIT.failed;
 }

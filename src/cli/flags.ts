@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { checkFunctionAddress } from "../compose/pipeline/address.ts";
 import type { RateLimit } from "../model/api.ts";
 import { parseDuration } from "../model/duration.ts";
 import { messageOf } from "../model/user-error.ts";
@@ -37,6 +38,14 @@ function profileOverride(value: string, earlier: ReadonlyMap<string, string> = n
   const [, name, profile] = /^([^=]+)=(.+)$/.exec(value) ?? [];
   if (name && profile) return new Map([...earlier, [name, profile]]);
   throw new InvalidArgumentError("Give NAME=PROFILE, such as production=prod-read-only.");
+}
+
+function functionAddress(value: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  const [, name, address] = /^([^=]+)=(.+)$/.exec(value) ?? [];
+  if (!name || !address) throw new InvalidArgumentError("Give NAME=ADDRESS, such as function-kcl=localhost:9443.");
+  const problem = checkFunctionAddress(address);
+  if (problem) throw new InvalidArgumentError(`The address ${problem}`);
+  return new Map([...earlier, [name, address]]);
 }
 
 function approval(
@@ -102,7 +111,9 @@ export function withFilters(command: Command): Command {
   return withProjectFile(
     command
       .option("--exclude <pattern>", "leave this out of folders, in gitignore syntax; repeatable", repeated)
-      .option("--serve <group>", "also manage this API group or kind of Crossplane's; repeatable, takes *", repeated),
+      .option("--serve <group>", "also manage this API group or kind of Crossplane's; repeatable, takes *", repeated)
+      .option("--compose", "render claims and composite resources through their Compositions")
+      .option("--function <name=address>", "where a composition function is running; repeatable", functionAddress),
   );
 }
 

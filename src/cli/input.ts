@@ -1,10 +1,11 @@
-import { type Diagnostic, formatDiagnostic } from "../manifests/diagnostic.ts";
-import type { Loaded, LoadOptions } from "../manifests/load.ts";
+import { type Diagnostic, formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
+import type { LoadOptions } from "../manifests/load.ts";
 import type { SkippedKind } from "../manifests/skipped.ts";
+import { describeProblems } from "../model/outcome.ts";
 import * as stack from "../stack/input.ts";
 import { collectGarbageSooner } from "./heap.ts";
 import type { Options } from "./options.ts";
-import { printLog } from "./terminal.ts";
+import { count, printLog } from "./terminal.ts";
 
 /** Above this many resources, memory is worth more than the time that it takes to collect. */
 const LARGE_STACK = 2000;
@@ -46,6 +47,15 @@ export async function readResources(options: Options, findings?: InputFindings):
 }
 
 /** The members that `validate --json` and `plan --json` have in common. */
-export function inputSummaryOf({ diagnostics, skipped, skippedKinds }: Loaded): object {
-  return { diagnostics, skipped: Object.fromEntries(skipped), skippedKinds };
+export function inputSummaryOf({ diagnostics, skipped, skippedKinds, composites }: stack.Input): object {
+  return { diagnostics, skipped: Object.fromEntries(skipped), skippedKinds, composites };
+}
+
+/** For a command that shows no plan, and so has no other way to say that a claim could not be rendered. */
+export function refuseBlockedClaims({ claims, diagnostics }: stack.Input): void {
+  const errors = (claims?.composer.claims ?? []).flatMap(({ claim, problem }) =>
+    problem ? claim.document.diagnose("error", [], describeProblems([problem])) : [],
+  );
+  for (const error of errors) PLAIN_LOG.diagnostic(error);
+  if (errors.length > 0) throw new InvalidInput(`${count(errors.length, "claim")} could not be rendered.`, [...diagnostics, ...errors]);
 }

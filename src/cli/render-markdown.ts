@@ -4,9 +4,11 @@ import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
+import type { CompositeReport } from "../compose/load/report.ts";
+import { compositeLines, type Group } from "./render-composites.ts";
 import { type ConsentContext, needsConsent, waysToApprove } from "./render-consent.ts";
 import {
-  isNotable,
+  notableGroups,
   leftAloneLines,
   locationLines,
   resourcePlanLines,
@@ -74,6 +76,16 @@ export function markdownErrorLines(message: string, findings: InputFindings): st
 
 const gravityOf = ({ destructive, action }: ResourcePlan): number => (destructive ? 2 : action === "blocked" ? 1 : 0);
 
+function gravityOfGroup({ composite, plans }: Group): number {
+  const own = composite?.deletions.some(({ destructive }) => destructive) ? 2 : Number(Boolean(composite?.problems.length));
+  return plans.reduce((most, plan) => Math.max(most, gravityOf(plan)), own);
+}
+
+function deletionLines(composites: readonly CompositeReport[] = []): string[] {
+  const { length } = composites.flatMap(({ deletions }) => deletions).filter(({ destructive }) => destructive);
+  return length === 0 ? [] : [`**Crossplane would delete ${counted(length, "resource")}**, and does not ask first.`, ""];
+}
+
 function lossLines(plans: readonly ResourcePlan[]): string[] {
   const [losing, waiting] = [plans.filter(({ destructive }) => destructive).length, plans.filter(needsConsent).length];
   if (losing === 0) return [];
@@ -90,7 +102,8 @@ export function markdownLines(
     leftAlone,
     unusedApprovals = [],
     warnings = [],
-  }: StackPlan & { readonly warnings?: readonly string[] },
+    composites,
+  }: StackPlan & { readonly warnings?: readonly string[]; readonly composites?: readonly CompositeReport[] },
   findings: InputFindings,
   options: ConsentContext & { readonly sandbox?: boolean } = {},
 ): string[] {
@@ -98,8 +111,12 @@ export function markdownLines(
   const remedies = (plan: ResourcePlan): string[] =>
     needsConsent(plan) ? ["  Consent with:", ...waysToApprove(plan, options).map((line) => `  ${line}`)] : [];
   const longest = LONGEST - sizeOf(asides);
-  const notable = resources.filter(isNotable).toSorted((a, b) => gravityOf(b) - gravityOf(a));
-  const whole = notable.map((plan) => [...resourcePlanLines(plan), ...remedies(plan)].map(textOf));
+  const groups = notableGroups(resources, composites).toSorted((a, b) => gravityOfGroup(b) - gravityOfGroup(a));
+  const whole = groups.flatMap(({ composite, plans }) => {
+    const sorted = plans.toSorted((a, b) => gravityOf(b) - gravityOf(a));
+    const [first = [], ...rest] = sorted.map((plan) => [...resourcePlanLines(plan), ...remedies(plan)]);
+    return [[...(composite ? compositeLines(composite) : []), ...first], ...rest].map((lines) => lines.map(textOf));
+  });
   // The end of a long line is the new value of a policy, so it goes only where there is no room.
   const entries = sizeOf(whole.flat()) <= longest ? whole : whole.map((lines) => lines.map((line) => clipped(line)));
   const shown: Line[] = [];
@@ -111,12 +128,13 @@ export function markdownLines(
     count++;
   }
   return [
-    `### ${summaryOf(resources)}`,
+    `### ${summaryOf(resources, composites)}`,
     "",
     ...lossLines(resources),
+    ...deletionLines(composites),
     ...fenced(shown, "diff"),
-    ...(count < notable.length
-      ? [`${notable.length - count} more are not shown. Run \`evenkeel plan\` for all of them.`, ""]
+    ...(count < whole.length
+      ? [`${whole.length - count} more are not shown. Run \`evenkeel plan\` for all of them.`, ""]
       : []),
     ...asides,
     ...fenced([

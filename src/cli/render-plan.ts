@@ -1,3 +1,4 @@
+import type { CompositeReport } from "../compose/load/report.ts";
 import type { Action } from "../engine/diff/diff.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
@@ -6,6 +7,7 @@ import type { Address } from "../model/address.ts";
 import { formatChange, formatValue } from "../model/change-text.ts";
 import { describeLocation, type Location } from "../model/location.ts";
 import { describeCall, type Problem } from "../model/step.ts";
+import { compositeLines, compositeTotals, type Group, groupsOf, hasNews } from "./render-composites.ts";
 import type { Line, Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -65,13 +67,13 @@ export function leftAloneLines(addresses: readonly Address[]): Line[] {
   return [`In the state but not in the files, and left alone: ${shown.join(", ")}.`];
 }
 
-export function summaryOf(plans: readonly ResourcePlan[]): string {
+export function summaryOf(plans: readonly ResourcePlan[], composites?: readonly CompositeReport[]): string {
   const parts = (Object.keys(LOOKS) as Action[]).flatMap((action) => {
     const amount = plans.filter((plan) => plan.action === action).length;
     const label = action === "none" ? "unchanged" : action === "blocked" ? "blocked" : `to ${action}`;
     return amount > 0 ? `${amount} ${label}` : [];
   });
-  return `Plan: ${parts.join(", ") || "nothing to do"}.`;
+  return `Plan: ${[...parts, ...compositeTotals(composites)].join(", ") || "nothing to do"}.`;
 }
 
 /** Said once, since it holds for every provider-backed resource. */
@@ -80,10 +82,19 @@ export function sandboxLimitLines(plans: readonly ResourcePlan[]): Line[] {
   return length === 0 ? [] : [`The sandbox can only plan ${length} of these. To apply them, ${USE_AN_EMULATOR}.`];
 }
 
-export function planLines({ resources }: StackPlan): Line[] {
+/** The groups that have anything to print, each with only those of its resources. */
+export function notableGroups(plans: readonly ResourcePlan[], composites?: readonly CompositeReport[]): Group[] {
+  const groups = groupsOf(plans.filter(isNotable), composites);
+  return groups.filter(({ composite, plans: own }) => own.length > 0 || (composite && hasNews(composite)));
+}
+
+export function planLines({ resources }: StackPlan, composites?: readonly CompositeReport[]): Line[] {
   return [
-    ...resources.filter(isNotable).flatMap(resourcePlanLines),
-    { text: summaryOf(resources), style: "bold" },
+    ...notableGroups(resources, composites).flatMap(({ composite, plans }) => [
+      ...(composite ? compositeLines(composite) : []),
+      ...plans.flatMap(resourcePlanLines),
+    ]),
+    { text: summaryOf(resources, composites), style: "bold" },
     ...sandboxLimitLines(resources),
   ];
 }

@@ -5,6 +5,7 @@ import type { Catalogue } from "../manifests/catalogue.ts";
 import type { Diagnostic } from "../manifests/diagnostic.ts";
 import type { Document } from "../manifests/documents.ts";
 import { type Loaded, type ParsedSource, reportInto } from "../manifests/load.ts";
+import type { ManifestLoader } from "../manifests/loader.ts";
 import { cached } from "../model/collections.ts";
 import { digestOf, type JsonObject, leavesOf } from "../model/json.ts";
 import { formatCount, MOST_OBJECTS } from "../model/limits.ts";
@@ -13,11 +14,10 @@ import { UserError } from "../model/user-error.ts";
 import { type Composition, CompositionRegistry } from "./definitions/registry.ts";
 import { annotationOf, nameOf } from "./identity/metadata.ts";
 import { idOf } from "./identity/names.ts";
-import { storedClaimsIn } from "./identity/stored.ts";
+import { StoredClaim, storedClaimsIn } from "./identity/stored.ts";
 import { ComposedClaim } from "./load/composed-claim.ts";
-import { objectNameOf } from "./load/documents.ts";
 import { blockGuessed, confirmNames, type Finder } from "./load/identify.ts";
-import { assignAddresses, headerOf, loadComposed, type ManifestLoader, withoutRepeats } from "./load/loader.ts";
+import { assignAddresses, headerOf, loadComposed, withoutRepeats } from "./load/loader.ts";
 import { type CompositeReport, reportOf, retainedBy } from "./load/report.ts";
 import { RemoteFunctions } from "./pipeline/remote.ts";
 import { Pipelines } from "./pipeline/run.ts";
@@ -48,7 +48,6 @@ export class Composer {
   readonly #pipelines: Pipelines;
   readonly #documents: readonly Document[];
   readonly #diagnostics: Diagnostic[] = [];
-  readonly #checked = new Map<Composition, { readonly digest: string; readonly diagnostics: Diagnostic[] }>();
   #plain: readonly ParsedSource[];
   #catalogue: Catalogue | undefined;
 
@@ -83,7 +82,14 @@ export class Composer {
     }
     // What Crossplane has composed for these claims shows what exists, and declares nothing.
     const isPlain = (document: Document): boolean => !taken.has(document) && !exported.has(document.value);
-    this.#plain = this.#plain.map((one) => ({ ...one, documents: one.documents.filter(isPlain) }));
+    // A folder's unreadable files are skipped unless they may concern us. To skip a claim would be to prune its resources.
+    const mayHoldClaim = ({ source, diagnostics }: ParsedSource): boolean =>
+      diagnostics.length > 0 && this.#registry.groups.some((group) => source.text.includes(group));
+    this.#plain = this.#plain.map((one) => ({
+      ...one,
+      source: mayHoldClaim(one) ? { ...one.source, inFolder: false } : one.source,
+      documents: one.documents.filter(isPlain),
+    }));
   }
 
   /** Whether `load` can give other resources once more has been seen. */
@@ -92,7 +98,7 @@ export class Composer {
   }
 
   async load(): Promise<Composed> {
-    const { loader, records } = this.#options;
+    const { loader, records, readCluster } = this.#options;
     const plain = this.#plain.flatMap(({ documents }) => documents.map(({ value }) => value));
     if (!this.#catalogue) {
       const composed = this.claims.flatMap(({ sources }) => sources.stored?.records ?? []);
@@ -103,75 +109,64 @@ export class Composer {
     const headers = this.claims.flatMap((claim) => [...claim.rendering.resources.values()].map((one) => headerOf(claim, one)));
     const catalogue = await loader.catalogueFor([...plain, ...headers]);
     this.#catalogue = catalogue;
-    assignAddresses(this.claims, catalogue, loader);
-    const diagnostics = this.#diagnose();
+    assignAddresses(this.claims, catalogue, loader, new Set(readCluster ? records.map(({ address }) => address) : []));
+    this.#revise();
     const loaded = await loadComposed(this.claims, this.#plain, catalogue, loader);
     return {
       ...loaded,
       catalogue,
-      diagnostics: [...diagnostics, ...loaded.diagnostics],
+      diagnostics: [...this.#diagnose(), ...loaded.diagnostics],
       skippedAddresses: new Set([...loaded.skippedAddresses, ...this.claims.flatMap(retainedBy)]),
       composites: this.claims.map((claim) => reportOf(claim, this.#registry)),
     };
   }
 
-  /** Searches AWS for the names that are only guessed. Says whether there were any, and so whether to load again. */
+  /** Searches AWS for the names that are only guessed. Says whether that has changed what `load` would give. */
   async identify(finder: Finder): Promise<boolean> {
-    const claims = this.claims.filter((claim) => claim.identities.guesses.size > 0 && !claim.problem);
-    if (claims.length === 0) return false;
-    const named = new Set(
-      claims.flatMap(({ served, rendering }) =>
-        [...rendering.resources].filter(([id, { identity }]) => finder.dependsOnName(served.get(id)?.address ?? "", objectNameOf(identity))).map(([id]) => id),
-      ),
-    );
-    const reasons = await confirmNames(claims, this.#takenNames(), finder);
-    for (const claim of claims) {
-      claim.renderer.forget();
-      claim.unidentified.clear();
-    }
-    await this.#untilAnswered(
-      claims.filter(({ identities }) => identities.guesses.size > 0),
-      (claim) => {
-        const { renderer, observations, identities } = claim;
-        const both = [renderer.asObserved(observations), renderer.asObserved(observations, identities.withSalt("other"))] as const;
-        claim.unidentified.clear();
-        blockGuessed(claim, both, reasons.get(claim), (id) => named.has(id));
-      },
-    );
-    return true;
+    const claims = this.claims.filter(({ identities, problem }) => identities.guesses.size > 0 && !problem);
+    const unsearched = claims.filter(({ identities, searched }) => [...identities.guesses.values()].some((id) => !searched.has(id)));
+    const blocked = (): string => digestOf(claims.map(({ unidentified }) => [...unidentified]));
+    const before = blocked();
+    if (unsearched.length > 0) await confirmNames(unsearched, this.#takenNames(), finder);
+    await this.#untilAnswered(claims, (claim) => blockGuessed(claim, finder));
+    return unsearched.length > 0 || blocked() !== before;
   }
 
-  observeRecords(records: readonly ResourceRecord[]): void {
+  /** Says whether any of it is news. */
+  observeRecords(records: readonly ResourceRecord[]): boolean {
     const stored = storedClaimsIn(records);
-    for (const claim of this.claims) {
-      const own = stored.get(claim.claim.address);
-      claim.sources.stored?.records.splice(0, Infinity, ...(own?.records ?? []));
-      for (const { record, path } of own?.records ?? []) {
-        const { manifest, status, external, replacedBy } = record;
-        if (!external || !status.atProvider || replacedBy !== undefined) continue;
+    const news = this.claims.flatMap((claim) => {
+      const own = stored.get(claim.claim.address) ?? new StoredClaim();
+      claim.records = own.records;
+      return own.records.map(({ record: { manifest, status, external, replacedBy }, path }) => {
+        if (!external || !status.atProvider || replacedBy !== undefined) return false;
         const isReady = status.conditions.some((one) => one.type === "Ready" && one.status === "True");
-        const objectName = own?.members.get(idOf(claim.claim.address, path))?.name;
-        this.observe(claim, path, { manifest, objectName, atProvider: status.atProvider, isReady });
-      }
-    }
+        const objectName = own.members.get(idOf(claim.claim.address, path))?.name;
+        return this.observe(claim, path, { manifest, objectName, atProvider: status.atProvider, isReady });
+      });
+    });
+    return news.includes(true);
   }
 
-  observe(claim: ComposedClaim, path: readonly string[], seen: Seen): void {
+  observe(claim: ComposedClaim, path: readonly string[], seen: Seen): boolean {
     const { apiVersion, kind } = seen.manifest;
-    claim.observations.set(path, seen, this.#catalogue?.dialects.find((one) => one.apiVersion === apiVersion && one.kind === kind));
+    return claim.observations.set(path, seen, this.#catalogue?.dialects.find((one) => one.apiVersion === apiVersion && one.kind === kind));
   }
 
-  /** Calls the functions afresh at the next load. */
-  forgetReplies(): void {
+  /** Has the next load call the functions again, and search again where a search has failed. */
+  retry(): void {
     this.#remote.forget();
-    for (const claim of this.claims) if (claim.rendering.callsFunctions) claim.renderer.forget();
+    for (const claim of this.claims) {
+      if (claim.rendering.isDynamic) claim.renderer.forget();
+      if (claim.unidentified.size > 0) claim.searched.clear();
+    }
   }
 
   /** Rendering never waits. It notes what it needs from a function, and is repeated once that has answered. */
   async #untilAnswered(claims: readonly ComposedClaim[], render: (claim: ComposedClaim) => void): Promise<void> {
     const { signal } = this.#options;
     try {
-      for (let left = claims; ; left = left.filter(({ rendering }) => rendering.callsFunctions)) {
+      for (let left = claims; ; left = left.filter(({ rendering }) => rendering.isDynamic)) {
         let total = 0;
         for (const claim of left) {
           render(claim);
@@ -183,7 +178,7 @@ export class Composer {
         signal?.throwIfAborted();
       }
     } finally {
-      this.#remote.close();
+      this.#remote.disconnect();
     }
   }
 
@@ -194,27 +189,28 @@ export class Composer {
     return new Set([...stored, ...[...objects, ...rendered].flatMap((one) => [nameOf(one).name, annotationOf(one, EXTERNAL_NAME) ?? ""])]);
   }
 
-  /** Also gives each claim its revision, since both need the Compositions that it uses. */
-  #diagnose(): Diagnostic[] {
+  /** Gives each claim a digest of the files that it is rendered from. */
+  #revise(): void {
     const environment = digestOf(this.#documents.map(({ value }) => value).filter((value) => nameOf(value).kind === "EnvironmentConfig"));
-    const found = this.claims.flatMap((composed) => {
-      const { claim, rendering } = composed;
-      const used = (rendering.root ? compositesIn(rendering.root) : []).map(({ composition }) => this.#check(composition).digest);
+    const digests = new Map<Composition, string>();
+    for (const composed of this.claims) {
+      const { claim, rendering: { root } } = composed;
+      const used = (root ? compositesIn(root) : []).map(({ composition }) => cached(digests, composition, () => digestOf(composition.value)));
       composed.revision = digestOf([claim.object.spec, used, environment]);
-      const findings = [...rendering.findings, rendering.failure ?? []].flat();
-      const shown = findings.filter(({ severity, withheld }) => severity === "invalid" || (severity === "warning" && !withheld));
-      return shown.map((finding) => diagnose(claim, finding));
-    });
-    const ofCompositions = [...this.#checked.values()].flatMap(({ diagnostics }) => diagnostics);
-    return [...this.#diagnostics, ...ofCompositions, ...withoutRepeats(found, () => true)];
+    }
   }
 
-  #check(composition: Composition): { readonly digest: string } {
-    return cached(this.#checked, composition, () => ({
-      digest: digestOf(composition.value),
-      diagnostics: this.#pipelines
-        .check(composition.value)
-        .map(({ severity, at, message }) => composition.document.diagnose(severity === "invalid" ? "error" : "warning", at, message)),
-    }));
+  /** A fault in a Composition is an error for the claims that use it. Where none does, it is only a warning. */
+  #diagnose(): Diagnostic[] {
+    const findings = this.claims.flatMap(({ claim, rendering }) =>
+      [rendering.findings, rendering.failure ?? []].flat().map((finding) => ({ claim, finding })),
+    );
+    const shown = findings.filter(({ finding: { severity, withheld } }) => severity === "invalid" || (severity === "warning" && !withheld));
+    const reported = new Set(shown.map(({ finding }) => finding.message));
+    const ofCompositions = this.#registry.compositions.flatMap(({ value, document }) =>
+      this.#pipelines.check(value).flatMap(({ at, message }) => (reported.has(message) ? [] : document.diagnose("warning", at, message))),
+    );
+    const ofClaims = withoutRepeats(shown.map(({ claim, finding }) => diagnose(claim, finding)), () => true);
+    return [...this.#diagnostics, ...ofCompositions, ...ofClaims];
   }
 }

@@ -1,9 +1,10 @@
 import type { RunEvent } from "../engine/events.ts";
 import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { UserError } from "../model/user-error.ts";
+import { inRounds } from "../stack/compose/rounds.ts";
 import { destructionOf } from "../stack/destruction.ts";
 import { type Input, readInput, readResources } from "../stack/input.ts";
-import { applyAndReport, type Request, summaryOf, summaryOfApprovals, summaryOfOutcome } from "../stack/results.ts";
+import { applyAndReport, isSettled, type Request, summaryOf, summaryOfApprovals, summaryOfOutcome } from "../stack/results.ts";
 import { applyRequestOf, planAndSave, readApplyInput } from "../stack/saved-plan/runs.ts";
 import { reading, type Session, writing } from "../stack/session.ts";
 import type { Settings } from "../stack/settings.ts";
@@ -63,6 +64,7 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
     diagnostic: (diagnostic) => emit({ type: "diagnostic", diagnostic }),
     skipped: warn,
     notLoaded: warn,
+    claimWaiting: (address, message) => warn(`${address}: ${message}`),
     unusedApproval: warn,
     removalPending: ({ message }) => warn(message),
     removalCancelled: (_address, message) => warn(message),
@@ -89,10 +91,9 @@ async function run<T>(name: CallName, options: StackOptions, work: (call: Call) 
 }
 
 async function execute(session: Session, request: Request, { onEvent, warn }: Call["log"]): Promise<ApplyResult> {
-  const report = await applyAndReport(session, { ...request, onEvent });
+  const report = await inRounds(request, session.runtime.signal, (one) => applyAndReport(session, { ...one, onEvent }));
   for (const warning of report.outputs.warnings) warn(warning);
-  const summary = summaryOf(session, report);
-  return { ...summary, settled: summary.resources.every(({ outcome }) => outcome === "settled") };
+  return { ...summaryOf(session, report), settled: isSettled(report) };
 }
 
 export function plan(options: PlanOptions): Promise<PlanResult> {
@@ -102,7 +103,8 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
       const planned = await planAndSave(session, loaded);
       for (const warning of planned.warnings ?? []) log.warn(warning);
       options.signal?.throwIfAborted();
-      return { resources: planned.resources, leftAlone: planned.leftAlone, ...summaryOfApprovals(planned) };
+      const { resources, leftAlone, input: { composites } } = planned;
+      return { resources, leftAlone, ...summaryOfApprovals(planned), ...(composites && { composites }) };
     });
   });
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { checkFunctionAddress } from "../compose/pipeline/address.ts";
 import { formatDiagnostic, formatPath } from "../manifests/diagnostic.ts";
 import { check } from "../manifests/schema-errors.ts";
 import type { Described } from "../manifests/sources.ts";
@@ -20,6 +21,11 @@ const common = {
   files: texts,
   exclude: texts,
   serve: texts,
+  compose: z.boolean(),
+  functions: z.record(
+    z.string(),
+    z.string().refine((address) => !checkFunctionAddress(address), "must be HOST:PORT, such as localhost:9443"),
+  ),
   program: callback,
   manifests: z.array(z.unknown()),
   kinds: z.array(z.unknown()),
@@ -111,12 +117,13 @@ export async function settingsOf(name: CallName, options: ApplyOptions & WatchOp
     throw new UserError("options.out: only plan saves a plan. To apply that file, give it as options.plan.");
   if (options.sandbox && options.endpointUrl !== undefined)
     throw new UserError("options.endpointUrl: sandbox opens no connection. Leave out one of the two.");
-  const { files: file, rateLimits: rateLimit, poll, gracePeriod, approvals = {}, ...rest } = options;
+  const { files: file, rateLimits: rateLimit, poll, gracePeriod, approvals = {}, functions = {}, ...rest } = options;
   return {
     ...rest,
     allowMissingSecrets: name === "plan" && options.allowMissingSecrets,
     file,
     rateLimit,
+    function: new Map(Object.entries(functions)),
     approve: new Map(Object.entries(approvals).map(([address, digest]) => [address, [digest]])),
     poll: poll === undefined ? undefined : parseDuration(poll),
     gracePeriod: gracePeriod === undefined ? undefined : parseDuration(gracePeriod),

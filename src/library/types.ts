@@ -61,11 +61,29 @@ export interface UnusedApproval {
   readonly reason: string;
 }
 
+/** A claim, or a composite resource that has none. */
+export interface Composite {
+  readonly address: string;
+  readonly composition?: string;
+  /** The addresses of the resources that it composes. */
+  readonly resources: readonly string[];
+  /** What it composes of kinds that evenkeel does not serve. `name` is the one in the Composition. */
+  readonly skipped: readonly { readonly apiVersion: string; readonly kind: string; readonly name: string }[];
+  /** The objects that Crossplane has made for it, and would now delete. */
+  readonly deletions: readonly { readonly apiVersion: string; readonly kind: string; readonly name: string; readonly destructive: boolean }[];
+  /** What blocks the whole of it. */
+  readonly problems: readonly Problem[];
+  readonly waitingFor: readonly string[];
+  readonly notes: readonly string[];
+}
+
 export interface PlanResult {
   readonly resources: readonly ResourcePlan[];
   /** In the state, and no longer declared. */
   readonly leftAlone: readonly string[];
   readonly unusedApprovals?: readonly UnusedApproval[];
+  /** With `compose`. */
+  readonly composites?: readonly Composite[];
 }
 
 export interface ResourceOutcome {
@@ -85,6 +103,10 @@ export interface ApplyResult {
   /** What the programs export, or `program` returns. Null stands for a value that a resource does not have. */
   readonly outputs: { readonly [name: string]: JsonValue };
   readonly unusedApprovals?: readonly UnusedApproval[];
+  /** With `compose`. */
+  readonly composites?: readonly Composite[];
+  /** Why the claims could not be rendered or applied to the end. */
+  readonly unfinished?: string;
   readonly reads: number;
   readonly writes: number;
   readonly failedWrites: number;
@@ -129,6 +151,9 @@ export interface StackSources {
 export interface StackOptions extends StackSources {
   readonly state?: string;
   readonly serve?: readonly string[];
+  readonly compose?: boolean;
+  /** The `HOST:PORT` of each running composition function, by its name. */
+  readonly functions?: Readonly<Record<string, string>>;
   readonly stack?: string;
   readonly profile?: string;
   readonly endpointUrl?: string;

@@ -56,6 +56,12 @@ export function howToServe(kinds: readonly SkippedKind[], patterns: readonly str
   return flags && `${why} To serve Crossplane's AWS kinds among them, ${patterns.length > 0 ? "add" : "pass"} ${flags}`;
 }
 
+/** Claims are of the user's own kinds, so what shows that there are any is a Composition or a definition. */
+export function howToCompose(kinds: readonly SkippedKind[]): string {
+  const hasAny = kinds.some(({ group, kind }) => group === "apiextensions.crossplane.io" && kind.startsWith("Composit") && kind !== "CompositionRevision");
+  return hasAny ? " To render claims through their Compositions, pass --compose." : "";
+}
+
 export function formatSkipped({ group, kind, count }: SkippedKind): string {
   return `${count} ${kind}${group && ` (${group})`}`;
 }

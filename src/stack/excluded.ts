@@ -7,8 +7,9 @@ import { parseSources } from "../manifests/load.ts";
 import { parseObject } from "../manifests/parse-object.ts";
 import { recogniserOf } from "../manifests/recognise.ts";
 import { MANIFEST_NAME, readSources, type Source } from "../manifests/sources.ts";
-import type { Address } from "../model/address.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
+import { claimKeyOf, claimKeysOf } from "./compose/unrendered.ts";
 import type { Settings } from "./settings.ts";
 
 /** A project's patterns may be for folders that this run does not read. A flag's are for this run. */
@@ -45,18 +46,23 @@ export function templateHint(
 
 /** An error for each of these addresses that an excluded file declares. To exclude a file is not to ask for a deletion. */
 export async function excludedFromPruning(
-  pruned: ReadonlySet<Address>,
+  records: readonly ResourceRecord[],
   excluded: readonly string[],
   custom: readonly CustomKind[],
 ): Promise<Diagnostic[]> {
-  if (pruned.size === 0) return [];
+  if (records.length === 0) return [];
+  const pruned = new Set(records.map(({ address }) => address));
+  const byClaim = new Map(records.map((record) => [claimKeyOf(record), record.address]));
   const { sources } = readSources(excluded.filter((path) => MANIFEST_NAME.test(path) || isFolder(path)));
   const documents = parseSources(sources).flatMap((parsed) => parsed.documents);
   const objects = documents.map(({ value }) => value);
   const recognise = recogniserOf(await catalogueFor(objects, custom));
   return documents.flatMap((document) => {
     const what = recognise(document.value);
-    const address = "dialect" in what ? parseObject(document, what.dialect, SILENT).address : undefined;
+    const [address] =
+      "dialect" in what
+        ? [parseObject(document, what.dialect, SILENT).address]
+        : claimKeysOf(document.value).flatMap((key) => byClaim.get(key) ?? []);
     if (address === undefined || !pruned.has(address)) return [];
     const message =
       `this file is excluded, so --prune would remove ${address}. Stop excluding the file, or leave out --prune. ` +

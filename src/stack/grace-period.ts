@@ -88,7 +88,8 @@ export class GracePeriod {
       if (absence.until > this.#updatedAt) this.#absences.set(address, { ...absence, until: NEVER });
   }
 
-  async update({ resources }: Pick<ResourceSet, "resources">): Promise<void> {
+  /** `kept` are not among the resources, and are not missing either. */
+  async update({ resources, kept = [] }: Pick<ResourceSet, "resources"> & { readonly kept?: Iterable<Address> }): Promise<void> {
     const { clock, kinds } = this.#runtime;
     const unloaded = resources.flatMap(({ kind }) => (kinds.get(kind) ? [] : kind));
     if (unloaded.length > 0) await clock.hold(kinds.load(unloaded));
@@ -99,7 +100,7 @@ export class GracePeriod {
       if (fields.length > 0) absences.set(resource.address, this.#absenceOf(resource.address, fields, now));
     }
     const held = new Set([...absences].flatMap(([address, { until }]) => (until > now ? address : [])));
-    const declared = new Set(resources.map(({ address }) => address));
+    const declared = new Set([...resources.map(({ address }) => address), ...kept]);
     await this.#watcher.update({
       resources: resources.filter(({ address }) => !held.has(address)),
       remove: this.#removals(declared, now),

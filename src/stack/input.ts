@@ -1,17 +1,19 @@
-import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
-import { WORKSPACE } from "../kinds/workspace/spec.ts";
+import type { Composed } from "../compose/composer.ts";
+import type { Address } from "../model/address.ts";
+import type { CompositeReport } from "../compose/load/report.ts";
 import type { Catalogue } from "../manifests/catalogue.ts";
-import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
+import { type Diagnostic, formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { Exclusions } from "../manifests/exclusions.ts";
-import { type Loaded, type LoadOptions, loadDocuments, parseSources } from "../manifests/load.ts";
-import { candidateOf } from "../manifests/opt-in.ts";
+import { type Loaded, type LoadOptions, parseSources } from "../manifests/load.ts";
 import { checkGroupPattern } from "../manifests/served-groups.ts";
-import { formatSkipped, howToServe, type SkippedKind } from "../manifests/skipped.ts";
+import { formatSkipped, howToCompose, howToServe, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
-import type { ResourceRecord } from "../model/record.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import { isProgram } from "../program/run.ts";
+import type { Claims } from "./compose/claims.ts";
+import { unrenderedAddresses } from "./compose/unrendered.ts";
+import { loadPlain, manifestLoaderOf } from "./loader.ts";
 import { excludedFromPruning, idlePatterns, templateHint } from "./excluded.ts";
 import { customKindsOf } from "./plugins.ts";
 import { type Exports, exportsIn } from "./program-outputs.ts";
@@ -20,7 +22,7 @@ import type { Settings } from "./settings.ts";
 import { resolveSharedNames } from "./shared-names.ts";
 import { refusePruningSkipped } from "./skipped-kinds.ts";
 import { gatherSources } from "./sources.ts";
-import { storedRecords } from "./stored.ts";
+import { recordsUnlessOffline, storedRecords } from "./stored.ts";
 
 export interface InputLog {
   diagnostic(diagnostic: Diagnostic): void;
@@ -34,6 +36,11 @@ export interface Input extends Loaded {
   /** The files and folders that were left out. */
   readonly excluded: readonly string[];
   readonly exports: Exports;
+  /** Under `--prune`: the composed resources in the state whose claims were skipped. */
+  readonly unrendered: readonly Address[];
+  /** With `--compose`. The resources are then provisional until `claims.prepare` has asked AWS. */
+  readonly claims?: Claims;
+  readonly composites?: readonly CompositeReport[];
 }
 
 /** A misspelt name would leave its resources with the wrong credentials. */
@@ -65,43 +72,17 @@ export async function readInput(
   log: InputLog,
   signal?: AbortSignal,
 ): Promise<Input> {
+  if (options.function?.size && !options.compose) throw new UserError("--function needs --compose.");
   const custom = await customKindsOf(options);
   const exclusions = new Exclusions(options.exclude);
   const read = await gatherSources(options, exclusions, signal);
-  const readRecords = async (): Promise<ResourceRecord[]> => (options.offline ? [] : storedRecords(options));
-  const sources = await resolveSharedNames(read.sources, readRecords, options.operator?.namespace);
+  const sources = await resolveSharedNames(read.sources, () => recordsUnlessOffline(options), options.operator?.namespace);
   const parsed = parseSources(sources);
-  const objects = parsed.flatMap(({ documents }) => documents.map(({ value }) => value));
-  const catalogue = await catalogueFor(objects, custom, {
-    patterns: options.serve ?? [],
-    namespace: options.operator?.namespace,
-    // A plugin's kind may have the same name as one of Crossplane's.
-    readStored: async () =>
-      new Set((await readRecords()).flatMap(({ address, manifest }) => (candidateOf(manifest) ? address : []))),
-  });
+  const loader = manifestLoaderOf(options, otherProviderConfigs, custom);
+  const claims = options.compose ? await (await import("./compose/claims.ts")).Claims.open(options, parsed, loader, log, signal) : undefined;
+  const loaded = claims?.loaded ?? (await loadPlain(parsed, loader));
+  const { catalogue } = loaded;
   checkServedGroups(options, catalogue);
-  const refused = new Map(options.workspaces === false ? [[WORKSPACE, "is refused, by --no-workspaces"]] : []);
-  const settings = {
-    catalogue,
-    refused,
-    strict: options.strict,
-    missingSecrets: options.missingSecrets ?? "accept",
-    inCluster: options.operator !== undefined,
-    namespace: options.operator?.namespace,
-    profileOverrides: [...(options.providerConfig?.keys() ?? [])],
-    otherProviderConfigs: options.sandbox ? "accept" : otherProviderConfigs,
-  } as const;
-  let hadChoice = false;
-  const noteChoice = (): [] => {
-    hadChoice = true;
-    return [];
-  };
-  let loaded = loadDocuments(parsed, { ...settings, earlierDependencies: noteChoice });
-  // The state is read only when some selector has several matches, to keep the one that it took before.
-  if (hadChoice) {
-    const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
-    loaded = loadDocuments(parsed, { ...settings, earlierDependencies: (address) => earlier.get(address) ?? [] });
-  }
   const { exports, diagnostics: unshown } = exportsIn(sources, loaded.checkOutput);
   const diagnostics = [
     ...checkProjectAgainst(loaded, catalogue, options),
@@ -114,7 +95,7 @@ export async function readInput(
 
   const skipped = loaded.skippedKinds.map(formatSkipped);
   log.skippedKinds?.(loaded.skippedKinds);
-  const remedy = howToServe(loaded.skippedKinds, options.serve ?? []);
+  const remedy = howToServe(loaded.skippedKinds, options.serve ?? []) + howToCompose(loaded.skippedKinds);
   if (skipped.length > 0) log.skipped(`Skipped kinds that evenkeel does not serve: ${skipped.join(", ")}.${remedy}`);
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const hint = loaded.skipped.has("Kustomization")
@@ -126,18 +107,28 @@ export async function readInput(
       diagnostics,
     );
   await checkProfileOverrides(options, loaded);
-  return { ...loaded, diagnostics, sources, exports, excluded: exclusions.paths };
+  const unrendered = await unrenderedAddresses(options, parsed, claims?.addresses);
+  const skippedAddresses = new Set([...loaded.skippedAddresses, ...unrendered]);
+  return { ...loaded, diagnostics, skippedAddresses, unrendered, sources, exports, excluded: exclusions.paths, claims };
+}
+
+/** The input with a later rendering of its claims. */
+export function withRendering<Given extends Input>(input: Given, rendered: Composed | undefined): Given {
+  if (!rendered) return input;
+  const diagnostics = new Map([...input.diagnostics, ...rendered.diagnostics].map((one) => [formatDiagnostic(one), one]));
+  const skippedAddresses = new Set([...rendered.skippedAddresses, ...input.unrendered]);
+  return { ...input, ...rendered, diagnostics: [...diagnostics.values()], skippedAddresses };
 }
 
 /** Excluded paths are read only here, and only if the state has something to prune. */
 async function refusePruningExcluded(
   options: Settings,
-  { resources, diagnostics, excluded }: Input,
+  { resources, skippedAddresses, diagnostics, excluded }: Input,
   log: InputLog,
 ): Promise<void> {
   if (!options.prune || excluded.length === 0) return;
-  const pruned = new Set((await storedRecords(options)).map(({ address }) => address));
-  for (const { address } of resources) pruned.delete(address);
+  const declared = new Set([...resources.map(({ address }) => address), ...skippedAddresses]);
+  const pruned = (await storedRecords(options)).filter(({ address }) => !declared.has(address));
   const errors = await excludedFromPruning(pruned, excluded, await customKindsOf(options));
   for (const error of errors) log.diagnostic(error);
   if (errors.length > 0)
@@ -155,7 +146,7 @@ export async function readResources(options: Settings, log: InputLog, signal?: A
   await refusePruningExcluded(options, loaded, log);
   await refusePruningSkipped(options, loaded);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));
-  if (loaded.resources.length > 0 || (options.prune && !options.realTime && isFromFiles)) return loaded;
+  if (loaded.resources.length > 0 || loaded.composites?.length || (options.prune && !options.realTime && isFromFiles)) return loaded;
   throw new InvalidInput(
     `No resource that evenkeel serves was found in ${options.file?.join(", ") || "what was declared"}.`,
     loaded.diagnostics,

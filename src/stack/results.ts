@@ -1,4 +1,5 @@
 import type { Tally } from "../aws/aws.ts";
+import type { CompositeReport } from "../compose/load/report.ts";
 import { type ApplyRequest, type ApplyResult, apply } from "../engine/apply.ts";
 import type { UnusedApproval } from "../engine/diff/approvals.ts";
 import { checkOutputs } from "../engine/plan.ts";
@@ -14,9 +15,22 @@ export interface Report extends ApplyResult {
   /** The accepted writes of each resource. */
   readonly calls: ReadonlyMap<Address, readonly string[]>;
   readonly outputs: Outputs;
+  readonly composites?: readonly CompositeReport[];
+  /** Why the claims could not be rendered or applied to the end. */
+  readonly unfinished?: string;
 }
 
-export type Request = ApplyRequest & { readonly exports?: Exports };
+export interface Request extends ApplyRequest {
+  readonly exports?: Exports;
+  readonly composites?: readonly CompositeReport[];
+  /** Renders the claims again. It gives a request if their resources have changed. */
+  nextRound?(): Promise<{ readonly composites: readonly CompositeReport[]; readonly request?: Request }>;
+}
+
+export function isSettled({ outcomes, composites = [], unfinished }: Report): boolean {
+  const isWhole = composites.every(({ problems, waitingFor }) => problems.length + waitingFor.length === 0);
+  return isWhole && unfinished === undefined && [...outcomes.values()].every((one) => one?.type === "settled");
+}
 
 interface OutcomeSummary {
   readonly outcome: Outcome["type"];
@@ -32,6 +46,8 @@ interface Summary extends Tally {
   readonly leftAlone: readonly Address[];
   readonly outputs: Outputs["values"];
   readonly unusedApprovals?: readonly UnusedApproval[];
+  readonly composites?: readonly CompositeReport[];
+  readonly unfinished?: string;
   readonly stopped?: string;
 }
 
@@ -46,7 +62,8 @@ export async function applyAndReport({ runtime, store }: Session, request: Reque
       request.onEvent?.(event);
     },
   });
-  return { ...result, calls, outputs: await outputsOf(request.exports ?? new Map(), store, result) };
+  const outputs = await outputsOf(request.exports ?? new Map(), store, result);
+  return { ...result, calls, outputs, composites: request.composites };
 }
 
 /** The member is there only if it has something to say. */
@@ -67,7 +84,7 @@ export function summaryOfOutcome(outcome: Outcome | undefined): OutcomeSummary {
 }
 
 export function summaryOf({ accounts, stop, store }: Session, report: Report): Summary {
-  const { outcomes, calls, leftAlone, outputs } = report;
+  const { outcomes, calls, leftAlone, outputs, composites, unfinished } = report;
   const resources = [...outcomes].map(([address, outcome]) => ({
     address,
     calls: calls.get(address) ?? [],
@@ -78,6 +95,8 @@ export function summaryOf({ accounts, stop, store }: Session, report: Report): S
     leftAlone,
     outputs: outputs.values,
     ...summaryOfApprovals(report),
+    ...(composites && { composites }),
+    ...(unfinished !== undefined && { unfinished }),
     ...accounts.tally,
     stopped: store.lost?.aborted ? "lease lost" : stop.signal.reason,
   };

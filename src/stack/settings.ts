@@ -5,6 +5,7 @@ import type { SecretOptions } from "../manifests/secrets.ts";
 import type { Described, Exported } from "../manifests/sources.ts";
 import type { RateLimit } from "../model/api.ts";
 import { MINUTE } from "../model/clock.ts";
+import type { JsonObject } from "../model/json.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import type { StateReader } from "../stores/opening.ts";
 import { nameOf, sharedLocationOf } from "../stores/state-url.ts";
@@ -17,6 +18,10 @@ export interface Settings {
   readonly exclude?: readonly string[];
   /** Patterns of API groups. */
   readonly serve?: readonly string[];
+  /** Whether claims are rendered through their Compositions. */
+  readonly compose?: boolean;
+  /** The address of each running composition function, by its name. */
+  readonly function?: ReadonlyMap<string, string>;
   /** Set where the project file supplies defaults for the other settings. */
   readonly project?: Project;
   /** Manifests that are in no file. */
@@ -30,7 +35,7 @@ export interface Settings {
   readonly kinds?: readonly CustomKind[];
   readonly state?: string;
   /** For a state that is an operator's: how to read it, and the namespace of objects that name none. */
-  readonly operator?: { readonly namespace: string; read(): Promise<StateReader> };
+  readonly operator?: { readonly namespace: string; read(): Promise<StateReader>; readComposed?(claims: readonly ClaimName[]): Promise<readonly JsonObject[]> };
   readonly stack?: string;
   readonly profile?: string;
   /** The profile to use in place of each ProviderConfig, by its name. */
@@ -71,6 +76,14 @@ export interface Settings {
   readonly realTime?: boolean;
   /** Told that a new local state may not last. */
   onFragileState?(message: string): void;
+}
+
+/** A claim, or a composite resource that has none. */
+export interface ClaimName {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
 }
 
 export interface Project {

@@ -39,3 +39,7 @@ export async function storedState(options: Settings): Promise<StoredState> {
 export async function storedRecords(options: Settings): Promise<ResourceRecord[]> {
   return (await storedState(options)).records;
 }
+
+export async function recordsUnlessOffline(options: Settings): Promise<ResourceRecord[]> {
+  return options.offline ? [] : storedRecords(options);
+}

@@ -1,8 +1,7 @@
 import { InvalidInput } from "../manifests/diagnostic.ts";
-import type { Loaded } from "../manifests/load.ts";
 import { sameJson } from "../model/json.ts";
 import { UserError } from "../model/user-error.ts";
-import { type InputLog, readResources } from "./input.ts";
+import { type Input, type InputLog, readResources } from "./input.ts";
 import { PROJECT_FILE_NAME } from "./project/schema.ts";
 import type { Settings } from "./settings.ts";
 import { stampOfSources } from "./sources.ts";
@@ -13,7 +12,7 @@ export interface WatchedInputLog extends InputLog {
 }
 
 /** A set of manifests, and the settings that the project file gave when it was read. */
-export type Snapshot = Loaded & { readonly settings: Settings };
+export type Snapshot = Input & { readonly settings: Settings };
 
 /** The manifests and the project file of a watch. */
 export class WatchedInput {

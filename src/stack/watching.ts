@@ -9,19 +9,20 @@ import type { Address } from "../model/address.ts";
 import { SECOND, systemClock } from "../model/clock.ts";
 import { digestOf } from "../model/json.ts";
 import { UserError } from "../model/user-error.ts";
+import { WatchedClaims, type WatchedClaimsLog } from "./compose/watched-claims.ts";
 import { GracePeriod, type PendingRemoval } from "./grace-period.ts";
+import type { Input } from "./input.ts";
 import type { Session } from "./session.ts";
 import { DEFAULT_POLL } from "./settings.ts";
 import { WatchApprovals } from "./watch-approvals.ts";
 import { type Snapshot, WatchedInput, type WatchedInputLog } from "./watched-input.ts";
 
-export interface WatchLog extends WatchedInputLog {
+export interface WatchLog extends WatchedInputLog, WatchedClaimsLog {
   loaded(set: {
     readonly resources: number;
     readonly accounts: readonly string[];
     readonly leftAlone: readonly Address[];
   }): void;
-  notLoaded(message: string): void;
   removalPending(removal: PendingRemoval): void;
   removalCancelled(address: Address, message: string): void;
   unusedApproval(message: string): void;
@@ -48,10 +49,8 @@ const accessOf = ({ configSources, settings }: Snapshot): string =>
   digestOf([accessDigestOf(configSources), [...(settings.providerConfig ?? [])]]);
 
 /** Keeps a stack reconciled until it is stopped, and takes up changes to its files and credentials. */
-export async function keepWatching(
-  { options, runtime, accounts, store, stop, supply }: Session,
-  log: WatchLog,
-): Promise<void> {
+export async function keepWatching(session: Session, log: WatchLog): Promise<void> {
+  const { options, runtime, accounts, store, stop, supply } = session;
   if (options.file?.includes("-"))
     throw new UserError("watch reads its files again when they change, so it cannot take standard input.");
   let fault: { readonly error: unknown } | undefined;
@@ -61,6 +60,7 @@ export async function keepWatching(
   };
   const state = await StateCache.open(store, runtime.kinds);
   const approvals = new WatchApprovals(options);
+  const claims = new WatchedClaims(session, state, log);
   // The watcher prunes nothing by itself: it is given each removal once its grace period has ended.
   const watcher = new Watcher(runtime, state, {
     poll: options.poll ?? DEFAULT_POLL,
@@ -68,6 +68,7 @@ export async function keepWatching(
     ...approvals.watchOptions(),
     onEvent: (event) => {
       approvals.noteEvent(event);
+      claims.noteEvent(event);
       log.onEvent(event);
     },
     onFault,
@@ -79,9 +80,14 @@ export async function keepWatching(
     onCancelled: log.removalCancelled,
   });
   const { engine } = watcher;
-  const takeUp = async ({ resources, settings }: Snapshot): Promise<void> => {
-    approvals.update(engine, settings.approve);
-    await grace.update({ resources });
+  let given: Input["resources"] | undefined;
+  /** `isForClaims` says that only the claims' own resources have changed, which may render nothing new. */
+  const takeUp = async (snapshot: Snapshot, isForClaims = false): Promise<void> => {
+    const { resources, skippedAddresses } = await claims.render(snapshot);
+    if (isForClaims && resources === given) return;
+    given = resources;
+    approvals.update(engine, snapshot.settings.approve);
+    await grace.update({ resources, kept: skippedAddresses });
     const reached = [...new Set(engine.locations().flatMap(({ account }) => account ?? []))];
     log.loaded({ resources: resources.length, accounts: reached, leftAlone: engine.graph.leftAlone() });
   };
@@ -122,6 +128,7 @@ export async function keepWatching(
         });
       } else supplyFrom(good);
       if (good !== taken || hasNewCredentials || grace.isDue) await takeUp(good);
+      else if (claims.isDue && !isBroken) await takeUp(good, true);
     }
   } finally {
     await engine.stop();

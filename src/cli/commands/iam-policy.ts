@@ -2,7 +2,7 @@ import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { MANAGED_POLICY_SIZE, type PolicyDocument, policyFor, sizeOf, splitPolicy } from "../../stack/iam-policy.ts";
 import { providerPermissionLines } from "../../stack/provider/permissions.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
-import { readInput } from "../input.ts";
+import { readInput, refuseBlockedClaims } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog } from "../terminal.ts";
@@ -21,7 +21,9 @@ function warnIfTooLarge(document: PolicyDocument): void {
 }
 
 export async function iamPolicy(options: PolicyFlags): Promise<number> {
-  const { resources, configSources } = await readInput({ ...options, offline: true }, "accept");
+  const input = await readInput({ ...options, offline: true }, "accept");
+  refuseBlockedClaims(input);
+  const { resources, configSources } = input;
   // The state plays no part, and may not be readable until this policy is in place.
   return reading({ ...options, state: undefined, stack: undefined }, configSources, async ({ runtime }) => {
     const stateTable = sharedLocationOf(options.state ?? "")?.table;

@@ -30,27 +30,31 @@ async function printPlan(flags: StateOptions, findings: InputFindings): Promise<
   return reading(options, configSources, async (session) => {
     const planned = await planAndSave(session, loaded);
     session.stop.signal.throwIfAborted();
+    const { composites } = planned.input;
     printLog(locationLines(planned.locations, options.sandbox));
     if (options.json)
       printJson({
         resources: planned.resources,
         leftAlone: planned.leftAlone,
         ...summaryOfApprovals(planned),
-        ...inputSummaryOf(loaded),
+        ...inputSummaryOf(planned.input),
       });
-    else if (options.markdown) printResult(markdownLines(planned, findings, options));
+    else if (options.markdown) printResult(markdownLines({ ...planned, composites }, findings, options));
     else
       printResult([
-        ...planLines(planned),
+        ...planLines(planned, composites),
         ...consentLines(planned.resources, options),
         ...leftAloneLines(planned.leftAlone),
       ]);
     printLog(unusedApprovalLines(planned));
-    printLog(warningLines([...exportWarnings(session.runtime, loaded, planned), ...(planned.warnings ?? [])]));
+    printLog(warningLines([...exportWarnings(session.runtime, planned.input, planned), ...(planned.warnings ?? [])]));
     if (options.out !== undefined) printLog([`Saved the plan. To apply it, pass --plan ${options.out} to apply.`]);
 
     if (planned.resources.some(({ action }) => action === "blocked")) return EXIT.failed;
-    const differs = planned.resources.some(({ action, changes }) => action !== "none" || changes.length > 0);
+    if (composites?.some(({ problems }) => problems.length > 0)) return EXIT.failed;
+    const differs =
+      planned.resources.some(({ action, changes }) => action !== "none" || changes.length > 0) ||
+      composites?.some(({ deletions, waitingFor }) => deletions.length + waitingFor.length > 0);
     return options.detailedExitcode && differs ? EXIT.changes : EXIT.done;
   });
 }

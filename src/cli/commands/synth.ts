@@ -5,6 +5,7 @@ import { UserError } from "../../model/user-error.ts";
 import { yamlOf } from "../import/output.ts";
 import { readInput } from "../input.ts";
 import { EXIT, type StateOptions } from "../options.ts";
+import { composedObjectsOf } from "../synth-composed.ts";
 import { checkNames, withRenamedProtected } from "../synth-names.ts";
 import { isSecret, neededSecretLines } from "../synth-secrets.ts";
 import { printJson, printLog, printResult } from "../terminal.ts";
@@ -13,8 +14,9 @@ import { printJson, printLog, printResult } from "../terminal.ts";
 export async function synth(options: StateOptions): Promise<number> {
   if (options.namespace !== undefined && !options.cluster) throw new UserError("--namespace needs --cluster.");
   const operator = options.cluster ? (await import("../cluster.ts")).operatorStateOf(options) : undefined;
-  const { sources } = await readInput({ ...options, operator, offline: !operator }, "accept");
-  const programs = sources.filter(({ described }) => described?.length);
+  const input = await readInput({ ...options, operator, offline: !operator }, "accept");
+  if (input.claims) return print(composedObjectsOf(input, input.claims), options);
+  const programs = input.sources.filter(({ described }) => described?.length);
   if (programs.length === 0)
     throw new UserError("No program that declares anything was given. Name a .ts or .js file with -f.");
   const found = checkNames(programs, operator !== undefined);
@@ -26,6 +28,10 @@ export async function synth(options: StateOptions): Promise<number> {
   );
   const items = objects.filter((object) => !isSecret(object));
   printLog(neededSecretLines(items));
+  return print(items, options);
+}
+
+function print(items: readonly JsonObject[], options: StateOptions): number {
   if (options.json) printJson({ apiVersion: "v1", kind: "List", items });
   else printResult(yamlOf(items).replace(/\n$/, "").split("\n"));
   return EXIT.done;

@@ -1,11 +1,12 @@
 import { formatDiagnostic, InvalidInput } from "../../manifests/diagnostic.ts";
 import { checkValues } from "../../stack/provider/check-values.ts";
-import { inputSummaryOf, readInput } from "../input.ts";
+import { inputSummaryOf, readInput, refuseBlockedClaims } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { count, printJson, printLog, printResult } from "../terminal.ts";
 
 export async function validate(options: Options): Promise<number> {
   const loaded = await readInput({ ...options, offline: true, missingSecrets: "warn" }, "warn");
+  refuseBlockedClaims(loaded);
   const { resources, diagnostics } = loaded;
   const { count: providerBacked, errors } = await checkValues(options, loaded);
   if (errors?.length) {

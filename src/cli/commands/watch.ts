@@ -17,6 +17,7 @@ export function watch(options: Options): Promise<number> {
       skipped: (message) => log("info", "skipped", { message }),
       projectFile: (message) => log("info", "project-file", { message }),
       notLoaded: (message) => log("error", "not-loaded", { message }),
+      claimWaiting: (address, message) => log("warn", "claim-waiting", { address, message }),
       unusedApproval: (message) => log("warn", "unused-approval", { message }),
       loaded: (set) => log("info", "loaded", set),
       removalPending: (removal) => log("warn", "removal-pending", { ...removal }),

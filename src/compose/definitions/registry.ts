@@ -84,6 +84,15 @@ export class CompositionRegistry {
     }
   }
 
+  get compositions(): Composition[] {
+    return [...this.#compositions.values(), ...this.#revisions.values()].flat();
+  }
+
+  /** The API groups that the definitions are in. */
+  get groups(): string[] {
+    return [...this.#kinds.keys()];
+  }
+
   /** Undefined for an object that is neither a claim nor a composite resource, and does not look like one. */
   recognise(value: unknown): Recognition {
     if (!isObject(value)) return undefined;

@@ -4,6 +4,7 @@ import type { Address } from "../../model/address.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/step.ts";
 import { Identities, type Identity, type Sources } from "../identity/identities.ts";
+import type { StoredClaim } from "../identity/stored.ts";
 import { ClaimRenderer, type Lookup, NOTHING_KNOWN, type Rendering } from "../render/claim-renderer.ts";
 import type { AdmittedClaim } from "../render/claims.ts";
 import { isReadyObject, Observations } from "../render/observations.ts";
@@ -12,7 +13,7 @@ import { compositesIn, describeFinding } from "../render/rendering.ts";
 import type { Adjustment } from "./documents.ts";
 import type { Served } from "./inputs.ts";
 
-const UNRENDERED: Rendering = { resources: new Map(), findings: [], callsFunctions: false };
+const UNRENDERED: Rendering = { resources: new Map(), findings: [], isDynamic: false };
 
 export class ComposedClaim {
   readonly claim: AdmittedClaim;
@@ -20,15 +21,20 @@ export class ComposedClaim {
   readonly identities: Identities;
   readonly renderer: ClaimRenderer;
   readonly observations: Observations;
+  /** What the state holds for it now. */
+  records: StoredClaim["records"] = [];
   /** As if none of its resources existed. */
   initial = UNRENDERED;
-  /** What is loaded. It has placeholders for all outputs, unless the claim calls a function that is not built in. */
+  /** What is loaded. It has placeholders for all outputs, unless it is dynamic. */
   rendering = UNRENDERED;
   /** These three are by id. */
   served: ReadonlyMap<string, Served> = new Map();
   readonly adjustments = new Map<string, Adjustment>();
   /** The resources that depend on a name which Crossplane generated, and which could not be found. */
   readonly unidentified = new Map<string, Problem>();
+  /** The ids whose names AWS has been searched for, and why some were not found. */
+  readonly searched = new Set<string>();
+  readonly searchProblems = new Map<string, Problem>();
   /** A digest of the files that it is rendered from. */
   revision = "";
   #ids: ReadonlyMap<Address, string> = new Map();
@@ -66,12 +72,12 @@ export class ComposedClaim {
   get followsObservations(): boolean {
     const isAdjusted = ({ unawaited, needsValues, postponed }: Adjustment): boolean =>
       unawaited.size > 0 || needsValues === true || postponed !== undefined;
-    return this.rendering.callsFunctions || [...this.adjustments.values()].some(isAdjusted);
+    return this.rendering.isDynamic || [...this.adjustments.values()].some(isAdjusted);
   }
 
   render(): void {
     this.initial = this.renderer.withValues(NOTHING_KNOWN);
-    this.rendering = this.initial.callsFunctions ? this.renderer.asObserved(this.observations) : this.initial;
+    this.rendering = this.initial.isDynamic ? this.renderer.asObserved(this.observations) : this.initial;
     const composites = this.rendering.root ? compositesIn(this.rendering.root) : [];
     this.#compositions = new Map(composites.map(({ identity, composition }) => [identity.id, composition.name]));
   }

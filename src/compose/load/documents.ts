@@ -75,9 +75,9 @@ export class ClaimDocuments {
 
   /** Undefined if a value that it cannot do without is not known. */
   ofServed(given: RenderedResource, served: Served, adjustment: Adjustment): Document | undefined {
-    const { callsFunctions } = this.#claim.rendering;
-    if (callsFunctions || usesIn(given.object).some(({ from }) => from === given.identity.id)) adjustment.unawaited.add(served.address);
-    const resource = callsFunctions ? given : this.#renderedWith(NO_VALUES, given, adjustment).resource;
+    const { isDynamic } = this.#claim.rendering;
+    if (isDynamic || usesIn(given.object).some(({ from }) => from === given.identity.id)) adjustment.unawaited.add(served.address);
+    const resource = isDynamic ? given : this.#renderedWith(NO_VALUES, given, adjustment).resource;
     if (!resource) return undefined;
     const uses = usesIn(resource.object);
     const blocking = uses.find((use) => !this.#inputOf(use));
@@ -87,13 +87,13 @@ export class ClaimDocuments {
       problem: this.#claim.problemOf(given.identity.id) ?? (blocking && this.#problemOf(blocking, resource)),
     };
     const draftWith = (values: ValueSource): Draft =>
-      callsFunctions ? this.#confirmed(base, values) : this.#bound(base, values, adjustment);
+      isDynamic ? this.#confirmed(base, values) : this.#bound(base, values, adjustment);
     const documentOf = (draft: Draft): Document => this.#servedDocumentOf(draft, served, (values) => documentOf(draftWith(values)));
 
     const fits = ({ resource: { object } }: Draft): boolean => usesIn(object).every(({ at }) => acceptsPlaceholder(at));
     if (fits(base) && !adjustment.needsValues) return documentOf(base);
     adjustment.needsValues = true;
-    const seen = callsFunctions ? base : draftWith(this.#lastSeen);
+    const seen = isDynamic ? base : draftWith(this.#lastSeen);
     return fits(seen) ? documentOf(seen) : undefined;
   }
 
@@ -123,7 +123,7 @@ export class ClaimDocuments {
     const source = claim.served.get(from);
     const output = source && outputPathOf(source, path);
     if (source && output !== undefined)
-      return claim.rendering.callsFunctions
+      return claim.rendering.isDynamic
         ? { from: source.address, path: output, at, awaitsRender: true }
         : { from: source.address, path: output, at, isOptional: !isRequired, revision: claim.revision };
     // Only a plan has the whole cluster, and Crossplane will supply the value once the claim is applied.
@@ -138,7 +138,7 @@ export class ClaimDocuments {
   /** The outputs that a function has put in a resource. They were not there when nothing existed. */
   #recognizedIn({ identity: { id }, object }: RenderedResource): ComposedInput[] {
     const claim = this.#claim;
-    if (!claim.rendering.callsFunctions) return [];
+    if (!claim.rendering.isDynamic) return [];
     this.#outputs ??= recognizableOutputs(claim.existing());
     const before = claim.initial.resources.get(id)?.object;
     const [text, textBefore] = [object, before].map((one) => JSON.stringify(one?.spec ?? ""));

@@ -7,7 +7,6 @@ import type { Problem } from "../../model/step.ts";
 import { GIVE_EXPORT } from "../identity/identities.ts";
 import { annotationOf } from "../identity/metadata.ts";
 import { type Listing, NameMatcher, type Search } from "../identity/search.ts";
-import type { Rendering } from "../render/claim-renderer.ts";
 import type { RenderedResource } from "../render/rendering.ts";
 import type { ComposedClaim } from "./composed-claim.ts";
 import { CHOOSE_UID, objectNameOf } from "./documents.ts";
@@ -17,7 +16,7 @@ import { withoutConnectionSecret } from "./manifest.ts";
 export interface Finder {
   listingFor(address: Address): Promise<Listing>;
   /** Whether the object's name decides which external resource it stands for. */
-  dependsOnName(address: Address, objectName: string): boolean;
+  dependsOnName(address: Address): boolean;
 }
 
 async function searchOf(claim: ComposedClaim, finder: Finder): Promise<Search> {
@@ -33,18 +32,23 @@ async function searchOf(claim: ComposedClaim, finder: Finder): Promise<Search> {
   return { identities, resources };
 }
 
-/** Returns the reasons why some guesses remain, for each claim by the ids concerned. `taken` has the names that are known. */
+/** `taken` has the names that are known to be those of other objects. */
 export async function confirmNames(
   claims: readonly ComposedClaim[],
   taken: ReadonlySet<string>,
   finder: Finder,
-): Promise<Map<ComposedClaim, ReadonlyMap<string, Problem>>> {
+): Promise<void> {
   const searches = new Map(await Promise.all(claims.map(async (claim) => [claim, await searchOf(claim, finder)] as const)));
   const matcher = new NameMatcher(
     [...searches.values()],
     (name, { objectName, externalName }) => taken.has(name) && name !== objectName && name !== externalName,
   );
-  return new Map([...searches].map(([claim, search]) => [claim, matcher.resolve(search, claim.claim.address)]));
+  for (const [claim, search] of searches) {
+    for (const id of claim.identities.guesses.values()) claim.searched.add(id);
+    claim.searchProblems.clear();
+    for (const [id, problem] of matcher.resolve(search, claim.claim.address)) claim.searchProblems.set(id, problem);
+    claim.renderer.forget();
+  }
 }
 
 const UNKNOWN_NAME: Problem = {
@@ -55,17 +59,17 @@ const UNKNOWN_NAME: Problem = {
 const sentToAws = ({ object }: RenderedResource): unknown => [withoutConnectionSecret(object).spec, annotationOf(object, EXTERNAL_NAME)];
 
 /** Blocks each resource that would be different with other guesses, since it might be a duplicate of Crossplane's. */
-export function blockGuessed(
-  claim: ComposedClaim,
-  [guessed, guessedOtherwise]: readonly [Rendering, Rendering],
-  reasons: ReadonlyMap<string, Problem> | undefined,
-  dependsOnName: (id: string) => boolean,
-): void {
-  for (const [id, resource] of guessed.resources) {
-    const other = guessedOtherwise.resources.get(id);
-    const isRenamed = other && !sameJson(other.identity.name, resource.identity.name) && dependsOnName(id);
-    if (other && !isRenamed && sameJson(sentToAws(other), sentToAws(resource))) continue;
-    const { cause, remedy } = reasons?.get(id) ?? reasons?.get(claim.claim.address) ?? UNKNOWN_NAME;
-    claim.unidentified.set(id, { cause: `it needs a name that Crossplane generates, which is not known: ${cause}`, remedy });
+export function blockGuessed(claim: ComposedClaim, finder: Finder): void {
+  const { renderer, observations, identities, searchProblems, unidentified, served } = claim;
+  unidentified.clear();
+  if (identities.guesses.size === 0) return;
+  const otherwise = renderer.asObserved(observations, identities.withSalt("other")).resources;
+  for (const [id, resource] of renderer.asObserved(observations).resources) {
+    const [other, address] = [otherwise.get(id), served.get(id)?.address];
+    const isRenamed = other && !sameJson(other.identity.name, resource.identity.name);
+    const isSame = other && sameJson(sentToAws(other), sentToAws(resource));
+    if (address === undefined || (isSame && !(isRenamed && finder.dependsOnName(address)))) continue;
+    const { cause, remedy } = searchProblems.get(id) ?? searchProblems.get(claim.claim.address) ?? UNKNOWN_NAME;
+    unidentified.set(id, { cause: `it needs a name that Crossplane generates, which is not known: ${cause}`, remedy });
   }
 }

@@ -7,6 +7,7 @@ import type { Diagnostic } from "../../manifests/diagnostic.ts";
 import type { Document } from "../../manifests/documents.ts";
 import { isNamespaced } from "../../manifests/envelope.ts";
 import { graphOf, type Loaded, type ParsedSource } from "../../manifests/load.ts";
+import type { ManifestLoader } from "../../manifests/loader.ts";
 import { recogniserOf } from "../../manifests/recognise.ts";
 import { type Address, addressOf } from "../../model/address.ts";
 import { append, cached } from "../../model/collections.ts";
@@ -19,23 +20,14 @@ import { type Adjustment, ClaimDocuments, objectNameOf } from "./documents.ts";
 import type { Served } from "./inputs.ts";
 import { nameInAddress } from "./manifest.ts";
 
-/** How the stack reads manifests. */
-export interface ManifestLoader {
-  catalogueFor(objects: readonly unknown[]): Promise<Catalogue>;
-  load(parsed: readonly ParsedSource[], catalogue: Catalogue): Promise<Loaded>;
-  /** Of the objects that name none. */
-  readonly namespace?: string;
-  /** Whether an operator has a record at this address. Such a resource is planned under it. */
-  isOperators(address: Address): boolean;
-}
-
 /** Enough of a rendered resource to tell its kind, and the address that it would have. */
 export function headerOf({ claim }: ComposedClaim, { identity, object }: RenderedResource): object {
   const metadata = { name: nameInAddress(claim, identity, object), namespace: nameOf(object).namespace };
   return { apiVersion: object.apiVersion, kind: object.kind, metadata };
 }
 
-export function assignAddresses(claims: readonly ComposedClaim[], catalogue: Catalogue, loader: ManifestLoader): void {
+/** A resource that an operator has a record of, at an address in `operators`, is planned under that address. */
+export function assignAddresses(claims: readonly ComposedClaim[], catalogue: Catalogue, loader: ManifestLoader, operators: ReadonlySet<Address>): void {
   const recognise = recogniserOf(catalogue);
   for (const claim of claims) {
     const served = new Map<string, Served>();
@@ -46,7 +38,7 @@ export function assignAddresses(claims: readonly ComposedClaim[], catalogue: Cat
       const { dialect } = what;
       const namespace = isNamespaced(dialect.family) ? (nameOf(header).namespace ?? loader.namespace) : undefined;
       const objectName = objectNameOf(resource.identity);
-      const name = loader.isOperators(addressOf(dialect.target, objectName, namespace)) ? objectName : nameOf(header).name;
+      const name = operators.has(addressOf(dialect.target, objectName, namespace)) ? objectName : nameOf(header).name;
       served.set(id, { address: addressOf(dialect.target, name, namespace), name, dialect });
     }
     claim.serve(served);
@@ -135,10 +127,10 @@ class Attempt {
 
 /** Whether every resource that it will have is among its documents. */
 function isWhole(claim: ComposedClaim): boolean {
-  const { callsFunctions, findings } = claim.rendering;
+  const { isDynamic, findings } = claim.rendering;
   if (findings.some(({ withheld }) => withheld)) return false;
   if ([...claim.adjustments.values()].some(({ postponed }) => postponed !== undefined)) return false;
-  return !callsFunctions || claim.isAllReady;
+  return !isDynamic || claim.isAllReady;
 }
 
 /** A thousand claims share a fault in their Composition, and it is said once. */

@@ -30,15 +30,15 @@ export interface CompositeReport {
   readonly deletions: readonly Deletion[];
   /** What blocks the whole of it. */
   readonly problems: readonly Problem[];
-  /** Why some of its resources are not rendered yet. */
+  /** Its resources that cannot be planned yet, and why. */
   readonly waitingFor: readonly string[];
   readonly notes: readonly string[];
 }
 
 /** Whether the resource at a path may be missing only for now. */
 function mayReturn(claim: ComposedClaim, path: readonly string[]): boolean {
-  const { callsFunctions, findings } = claim.rendering;
-  if (claim.problem || (callsFunctions && !claim.isAllReady)) return true;
+  const { isDynamic, findings } = claim.rendering;
+  if (claim.problem || (isDynamic && !claim.isAllReady)) return true;
   if (claim.adjustments.get(idOf(claim.claim.address, path))?.postponed !== undefined) return true;
   return findings.some(({ withheld }) => withheld?.every((name, depth) => path[depth] === name));
 }
@@ -46,8 +46,7 @@ function mayReturn(claim: ComposedClaim, path: readonly string[]): boolean {
 /** The records that `--prune` must leave, although their resources are not among the loaded ones. */
 export function retainedBy(claim: ComposedClaim): Address[] {
   const loaded = new Set(loadedAddressesOf(claim));
-  const { records = [] } = claim.sources.stored ?? {};
-  return records.flatMap(({ record: { address, replacedBy }, path }) =>
+  return claim.records.flatMap(({ record: { address, replacedBy }, path }) =>
     !loaded.has(replacedBy ?? address) && mayReturn(claim, path) ? address : [],
   );
 }
@@ -92,20 +91,20 @@ function notesOf(claim: ComposedClaim): string[] {
       const identity = claim.identityAt(address);
       return identity && !claim.observations.of(identity);
     });
-    return unseen.length > 0 && !rendering.callsFunctions ? `${claim.served.get(id)?.address} is updated once ${abridged(unseen)} exists, since it takes a value from there` : [];
+    return unseen.length > 0 && !rendering.isDynamic ? `${claim.served.get(id)?.address} is updated once ${abridged(unseen)} exists, since it takes a value from there` : [];
   });
   return [
     ...(isNamedNow ? [naming] : []),
-    ...(rendering.callsFunctions && !claim.problem && !claim.isAllReady ? ["its functions may render more once these resources are Ready"] : []),
+    ...(rendering.isDynamic && !claim.problem && !claim.isAllReady ? ["more may be rendered once its resources are Ready"] : []),
     ...cyclic,
     ...(retained.length > 0 ? [`not rendered now, and not pruned: ${abridged(retained)}`] : []),
-    ...rendering.findings.filter(({ severity }) => severity === "normal").map(describeFinding),
+    ...rendering.findings.filter(({ severity, withheld }) => severity === "normal" || withheld).map(describeFinding),
   ];
 }
 
 export function reportOf(claim: ComposedClaim, registry: CompositionRegistry): CompositeReport {
-  const { rendering, served, adjustments, sources, problem } = claim;
-  const stored = sources.stored?.records.map(({ record }) => record.address) ?? [];
+  const { rendering, served, adjustments, records, problem } = claim;
+  const stored = records.map(({ record }) => record.address);
   const skipped = [...rendering.resources].filter(([id]) => !served.has(id));
   return {
     address: claim.claim.address,
@@ -118,10 +117,7 @@ export function reportOf(claim: ComposedClaim, registry: CompositionRegistry): C
     })),
     deletions: deletionsOf(claim, registry),
     problems: problem ? [problem] : [],
-    waitingFor: [
-      ...rendering.findings.filter(({ withheld }) => withheld).map(describeFinding),
-      ...[...adjustments].flatMap(([id, { postponed }]) => (postponed === undefined ? [] : `${served.get(id)?.address} waits for ${postponed}`)),
-    ],
+    waitingFor: [...adjustments].flatMap(([id, { postponed }]) => (postponed === undefined ? [] : `${served.get(id)?.address} waits for ${postponed}`)),
     notes: notesOf(claim),
   };
 }

@@ -70,10 +70,15 @@ export class RemoteFunctions {
     this.#pending.clear();
   }
 
-  close(): void {
-    this.forget();
+  /** Ends the connections, and keeps the answers. The next call connects again. */
+  disconnect(): void {
     for (const client of this.#clients.values()) client.close();
     this.#clients.clear();
+  }
+
+  close(): void {
+    this.forget();
+    this.disconnect();
   }
 
   async #fetch(digest: string, call: Call, signal?: AbortSignal): Promise<void> {

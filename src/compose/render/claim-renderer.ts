@@ -20,7 +20,8 @@ export interface Rendering {
   /** By id. */
   readonly resources: ReadonlyMap<string, RenderedResource>;
   readonly findings: readonly Finding[];
-  readonly callsFunctions: boolean;
+  /** Whether what it composes can depend on what exists, so that placeholders cannot stand for that. */
+  readonly isDynamic: boolean;
 }
 
 interface Memo {
@@ -88,10 +89,10 @@ export class ClaimRenderer {
       const root = renderer.render();
       const all = compositesIn(root);
       const resources = new Map(all.flatMap((one) => one.resources).map((one) => [one.identity.id, one]));
-      return { root, resources, findings: all.flatMap((one) => one.findings), callsFunctions: renderer.callsFunctions };
+      return { root, resources, findings: all.flatMap((one) => one.findings), isDynamic: renderer.isDynamic };
     } catch (error) {
       if (!(error instanceof Stopped)) throw error;
-      return { failure: error.finding, resources: new Map(), findings: [], callsFunctions: renderer.callsFunctions };
+      return { failure: error.finding, resources: new Map(), findings: [], isDynamic: renderer.isDynamic };
     }
   }
 }

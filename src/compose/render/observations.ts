@@ -4,7 +4,7 @@ import { COMPOSED, EXTERNAL_NAME } from "../../manifests/annotations.ts";
 import type { FieldPath } from "../../manifests/diagnostic.ts";
 import type { Dialect } from "../../manifests/dialect.ts";
 import { cached } from "../../model/collections.ts";
-import { type Json, type JsonObject, mappingIn } from "../../model/json.ts";
+import { type Json, type JsonObject, mappingIn, sameJson } from "../../model/json.ts";
 import type { Manifest } from "../../model/resource.ts";
 import { hasConcealed } from "../../model/sensitive.ts";
 import { valueAt } from "../../model/values.ts";
@@ -49,9 +49,12 @@ export class Observations {
     this.#claim = claim;
   }
 
-  set(path: readonly string[], seen: Seen, dialect: Dialect | undefined): void {
+  /** Says whether that is news. */
+  set(path: readonly string[], seen: Seen, dialect: Dialect | undefined): boolean {
     const siblings = cached(this.#seen, idOf(this.#claim, path.slice(0, -1)), () => new Map());
-    siblings.set(path.at(-1), objectOf(seen, dialect));
+    const [before, after] = [siblings.get(path.at(-1)), objectOf(seen, dialect)];
+    siblings.set(path.at(-1), after);
+    return !sameJson(before, after);
   }
 
   /** Undefined if it is not known to exist. */

@@ -7,10 +7,10 @@ import { sameJson } from "../../model/json.ts";
 import { formatCount } from "../../model/limits.ts";
 import { admit, admitStatus } from "../definitions/admit.ts";
 import { compositeOf } from "../definitions/claim.ts";
+import { configure } from "../definitions/configure.ts";
 import type { CompositeDefinition } from "../definitions/definition.ts";
 import type { Composition, CompositionRegistry } from "../definitions/registry.ts";
 import { type Identities, type Identity, UID } from "../identity/identities.ts";
-import { COMPOSITE_LABEL } from "../identity/metadata.ts";
 import type { Pipelines } from "../pipeline/run.ts";
 import { type Desired, MOST_COMPOSED, type Result } from "../step.ts";
 import type { Value, ValueObject } from "../value.ts";
@@ -52,8 +52,8 @@ interface Request {
 }
 
 export class Renderer {
-  /** Whether any step, at any depth, is one that is not built in. */
-  callsFunctions = false;
+  /** Whether what it composes can depend on what exists: a step is not built in, or an output chooses a Composition. */
+  isDynamic = false;
   readonly #claim: AdmittedClaim;
   readonly #context: RenderContext;
   readonly #nested = new Map<string, { readonly object: ValueObject; readonly rendered: RenderedComposite }>();
@@ -75,14 +75,15 @@ export class Renderer {
     const own = withMetadata(declared, "annotations", { [UID]: undefined });
     const composite = isClaim
       ? compositeOf(definition, own, { name, uid })
-      : withMetadata({ ...own, metadata: { ...objectIn(own, "metadata"), uid } }, "labels", { [COMPOSITE_LABEL]: name });
+      : { ...own, metadata: { ...objectIn(own, "metadata"), uid } };
     return this.#renderComposite({ identity, definition, object: composite, ancestors: [] });
   }
 
-  #renderComposite(request: Request): RenderedComposite {
-    const { identity, object } = request;
+  #renderComposite(given: Request): RenderedComposite {
     const selection: Finding[] = [];
-    const composition = this.#select(request, selection);
+    const composition = this.#select(given, selection);
+    const request = { ...given, object: configure(given.definition, given.object, composition) };
+    const { identity, object } = request;
     const existing = this.#context.observer.existingIn(identity);
     // A function may keep values in the status, so it starts from what Crossplane has there.
     const status = existing.size > 0 ? (identity.live?.object?.status as Value | undefined) : undefined;
@@ -90,7 +91,7 @@ export class Renderer {
     let [last, idleRuns] = [undefined as RenderedComposite | undefined, 0];
     for (let runs = 0; runs < MOST_RUNS; runs++) {
       const run = this.#context.pipelines.run(composition.value, seen);
-      this.callsFunctions ||= run.callsRemote;
+      this.isDynamic ||= run.callsRemote;
       const findings = [...selection, ...run.results.map((result) => findingOf(result, composition, identity))];
       const failure = findings.find(({ severity }) => severity === "invalid" || severity === "fatal");
       if (run.isPending || failure) throw new Stopped(run.isPending ? undefined : failure);
@@ -148,7 +149,7 @@ export class Renderer {
       this.#count(own, place);
       const composed = composedObject(one.resource, own, observed);
       if (own.unusedName !== undefined) findings.push(unusedNameFinding(own, place));
-      if (inner) nested.push(this.#renderNested(request, { identity: own, definition: inner, object: composed, place }, findings));
+      if (inner) nested.push(...this.#renderNested(request, { identity: own, definition: inner, object: composed, place }, findings));
       else resources.push({ identity: own, object: composed, place });
       isReady &&= one.ready === true;
     }
@@ -160,19 +161,26 @@ export class Renderer {
     return { identity, composition, composite, resources, nested, findings, isReady: desired.ready ?? isReady };
   }
 
-  #renderNested(parent: Request, given: Omit<Request, "ancestors"> & { place: Place }, findings: Finding[]): RenderedComposite {
+  /** It gives none while the choice of its Composition waits for a value. */
+  #renderNested(parent: Request, given: Omit<Request, "ancestors"> & { place: Place }, findings: Finding[]): RenderedComposite[] {
     const { identity, definition, place } = given;
     const unknownFields = place.composition.isLegacy ? "prune" : "refuse";
     const admitted = admit(definition, given.object, { isClaim: false, unknownFields, report: reportInto(findings, place) });
     const invalid = findings.find(({ severity }) => severity === "invalid");
     if (invalid) throw new Stopped(invalid);
     const object = { ...admitted, metadata: { ...objectIn(admitted, "metadata"), uid: identity.uid } };
+    const selected = this.#context.registry.select(definition, object, identity.boundComposition);
+    if ("unknown" in selected) {
+      this.isDynamic = true;
+      findings.push({ severity: "warning", message: selected.problem.message, place, withheld: identity.path });
+      return [];
+    }
     const earlier = this.#nested.get(identity.id);
-    if (earlier && sameJson(earlier.object, object)) return earlier.rendered;
+    if (earlier && sameJson(earlier.object, object)) return [earlier.rendered];
     const ancestors = [...parent.ancestors, { composition: place.composition, spec: parent.object.spec }];
     const rendered = this.#renderComposite({ ...given, object, ancestors });
     this.#nested.set(identity.id, { object, rendered });
-    return rendered;
+    return [rendered];
   }
 
   #count({ id }: Identity, place: Place): void {

@@ -22,6 +22,8 @@ export interface PlanInputs {
   readonly plugins?: readonly string[];
   readonly exclude?: readonly string[];
   readonly serve?: readonly string[];
+  /** The addresses of functions are not kept, since a plan must not say what to dial. */
+  readonly compose?: boolean;
   readonly prune?: boolean;
   readonly adopt?: readonly string[];
 }
@@ -83,6 +85,7 @@ export const savedPlanSchema: z.ZodType<SavedPlan> = z.strictObject({
     plugins: texts.optional(),
     exclude: texts.optional(),
     serve: texts.optional(),
+    compose: z.boolean().optional(),
     prune: z.boolean().optional(),
     adopt: texts.optional(),
   }),

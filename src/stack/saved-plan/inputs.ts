@@ -13,7 +13,7 @@ import type { PlanInputs, SavedPlan } from "./format.ts";
 // plain manifests in the working folder.
 
 export function inputsOf(options: Settings): PlanInputs {
-  const { file = [], plugin, described, kinds, prune, adopt } = options;
+  const { file = [], plugin, described, kinds, compose, prune, adopt } = options;
   const portable = (path: string): string => relative(".", path).replaceAll("\\", "/") || ".";
   return {
     files: described || kinds ? [] : file.map(portable),
@@ -21,19 +21,21 @@ export function inputsOf(options: Settings): PlanInputs {
     // The apply reads the project file for itself.
     exclude: (options.project?.flags ?? options).exclude,
     serve: (options.project?.flags ?? options).serve,
+    compose,
     prune,
     adopt,
   };
 }
 
 /** As a person would type them. */
-export function flagsOf({ files, plugins = [], exclude = [], serve = [], prune, adopt = [] }: PlanInputs): string {
+export function flagsOf({ files, plugins = [], exclude = [], serve = [], compose, prune, adopt = [] }: PlanInputs): string {
   const each = (flag: string, values: readonly string[]): string[] => values.map((value) => `${flag} ${quoted(value)}`);
   return [
     ...each("-f", files),
     ...each("--plugin", plugins),
     ...each("--exclude", exclude),
     ...each("--serve", serve),
+    ...(compose ? ["--compose"] : []),
     ...(prune ? ["--prune"] : []),
     ...each("--adopt", adopt),
   ].join(" ");
@@ -57,7 +59,7 @@ function refusal({ plan }: Settings, { inputs }: SavedPlan, source: string): Use
 
 /** The settings, with the plan's manifests and the flags that chose among them. */
 export function withInputsOf<Given extends Settings>(saved: SavedPlan, options: Given): Given {
-  const { files, plugins = [], exclude = [], serve = [], prune, adopt = [] } = saved.inputs;
+  const { files, plugins = [], exclude = [], serve = [], compose, prune, adopt = [] } = saved.inputs;
   const obstacle =
     files.length === 0
       ? "input that is in no file"
@@ -70,6 +72,7 @@ export function withInputsOf<Given extends Settings>(saved: SavedPlan, options: 
     file: files,
     exclude: [...(options.exclude ?? []), ...exclude],
     serve: [...(options.serve ?? []), ...serve],
+    compose: options.compose ?? compose,
     prune: options.prune ?? prune,
     adopt: options.adopt ?? adopt,
   };

@@ -1,7 +1,7 @@
 import { plan, planForReview, type StackPlan } from "../../engine/plan.ts";
-import type { Loaded } from "../../manifests/load.ts";
 import type { StoreReader } from "../../model/store.ts";
-import type { Input } from "../input.ts";
+import { isSameSet } from "../compose/rounds.ts";
+import { type Input, withRendering } from "../input.ts";
 import { readState } from "../open-state.ts";
 import { requestOf } from "../request.ts";
 import type { Request } from "../results.ts";
@@ -15,17 +15,19 @@ import { warningsOf } from "./warnings.ts";
 
 /** Plans, and saves the plan if the settings say where. A plan that was stopped is not saved. */
 export async function planAndSave(
-  { runtime, store, options }: Session<StoreReader>,
-  loaded: Loaded,
-): Promise<StackPlan & { readonly warnings?: readonly string[] }> {
-  const { resources, configSources } = loaded;
-  const request = await requestOf(loaded, store, options);
-  if (options.out === undefined) return plan(runtime, store, request);
+  session: Session<StoreReader>,
+  given: Input,
+): Promise<StackPlan & { readonly warnings?: readonly string[]; readonly input: Input }> {
+  const { runtime, store, options } = session;
+  const input = withRendering(given, await given.claims?.prepare(session));
+  const { resources, configSources } = input;
+  const request = await requestOf(input, store, options);
+  if (options.out === undefined) return { ...(await plan(runtime, store, request)), input };
   checkDestination(options.out);
   const { reviewed, ...planned } = await planForReview(runtime, store, request);
   const [target, inputs] = [targetOf(options, configSources, store.stackId), inputsOf(options)];
   if (!runtime.signal.aborted) writePlanFile(options.out, { target, inputs, ...reviewed });
-  return { ...planned, warnings: warningsOf(planned, reviewed, resources) };
+  return { ...planned, input, warnings: warningsOf(planned, reviewed, resources) };
 }
 
 /** What an apply starts from. */
@@ -55,12 +57,21 @@ export async function readApplyInput<Given extends Settings>(
 }
 
 /** What the settings ask for, confined to the saved plan if there is one. */
-export async function applyRequestOf(
-  { store, options }: Session,
-  loaded: Loaded & Partial<Input>,
-  saved: SavedPlan | undefined,
-): Promise<Request> {
+export async function applyRequestOf(session: Session, given: Input, saved: SavedPlan | undefined): Promise<Request> {
+  const [{ store, options }, { claims }] = [session, given];
   // The state may have been replaced while this run waited for its lock.
-  if (saved) await checkTarget(saved, options, loaded.configSources, store);
-  return { ...(await requestOf(loaded, store, options)), exports: loaded.exports, reviewed: saved };
+  if (saved) await checkTarget(saved, options, given.configSources, store);
+  const requestFor = async (input: Input): Promise<Request> => {
+    session.supply(input.configSources, options.providerConfig);
+    return { ...(await requestOf(input, store, options)), exports: input.exports, composites: input.composites };
+  };
+  if (!claims) return { ...(await requestFor(given)), reviewed: saved };
+  let applied = await claims.prepare(session);
+  const nextRound: Request["nextRound"] = async () => {
+    const before = applied;
+    applied = await claims.renderAgain(session, (await store.list()).map(({ record }) => record));
+    const request = isSameSet(before, applied) ? undefined : await requestFor(withRendering(given, applied));
+    return { composites: applied.composites, request };
+  };
+  return { ...(await requestFor(withRendering(given, applied))), reviewed: saved, nextRound };
 }
