@@ -127,6 +127,27 @@ describe.skipIf(!hasPrograms).concurrent("a long create", () => {
   });
 });
 
+describe.skipIf(!hasPrograms).concurrent("a role's policies", () => {
+  it("are left to the stack's attachments and inline policies, even when they are exclusive", async () => {
+    const rig = bed.rig();
+    const { name } = rig;
+    const all = [
+      role(name, inline("own"), { annotations: { "evenkeel.dev/exclusive": "managedPolicyArns, inlinePolicy" } }),
+      object("iam.Policy", name, { policy: POLICY }),
+      object("iam.RolePolicyAttachment", "extra", { roleRef: { name }, policyArnRef: { name } }),
+      object("iam.RolePolicy", "separate", { roleRef: { name }, policy: POLICY }),
+    ];
+    await rig.settle(all);
+    await rig.outsider.query("iam", "PutRolePolicy", { RoleName: name, PolicyName: "stray", PolicyDocument: POLICY });
+    expect((await rig.settle(all)).writes).not.toContain("DetachRolePolicy");
+    expect(await inlinePoliciesOf(rig)).toEqual(["own", "separate"]);
+    const { resources, writes } = await rig.plan(all);
+    expect(resources.flatMap(({ changes }) => changes)).toEqual([]);
+    expect(JSON.stringify(resources)).toContain("inlinePolicy[separate] is left for iam.RolePolicy/separate");
+    expect(writes).toEqual([]);
+  });
+});
+
 describe.skipIf(!hasPrograms).concurrent("an update", () => {
   it("keeps another's tag that reads like a placeholder", async () => {
     const rig = bed.rig();

@@ -6,6 +6,7 @@ import { isKnown } from "../../../model/values.ts";
 import { tableKey, targetKey } from "../../shared/link-keys.ts";
 import { listIn, objectIn } from "../compare/fields.ts";
 import type { ProviderSpec } from "../spec.ts";
+import { listsAddedTo } from "../types/attachments.ts";
 import type { TypeRules } from "../types/rules.ts";
 import type { TableField } from "./table.ts";
 
@@ -52,5 +53,6 @@ export function linksOf(kind: string, fields: readonly TableField[], rules: Type
   // A name is only a hint, so it must not make a cycle.
   const preferablyAfter = [...new Set([...targets, ...nativeKeysOf(kind, spec).filter(isKnown)])];
   const provides = [...new Set(names)].map((name) => nameKey(kind, name));
-  return preferablyAfter.length > 0 ? { provides, preferablyAfter } : { provides };
+  const addsTo = listsAddedTo(kind, given);
+  return { provides, ...(preferablyAfter.length > 0 && { preferablyAfter }), ...(addsTo.length > 0 && { addsTo }) };
 }

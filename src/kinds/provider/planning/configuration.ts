@@ -10,6 +10,7 @@ import { DERIVED } from "../compare/changes.ts";
 import { objectIn, topOf } from "../compare/fields.ts";
 import { merge } from "../compare/merge.ts";
 import type { ResourceClient } from "../resource-client.ts";
+import { attachedMembers } from "../types/attachments.ts";
 import type { Request } from "./creation.ts";
 
 export interface Configuration {
@@ -47,7 +48,8 @@ export function configurationOf(
   const owned = request.owned.filter((path) => !initialOnly.has(path) && !unresolved.has(path));
 
   const paths = request.exclusive?.paths ?? [];
-  const exclusive = { paths, spared: [`tags.${OWNER_TAG}`, ...initialOnly] };
+  const attached = attachedMembers(facts.name, paths, state, request.neighbours);
+  const exclusive = { paths, spared: [`tags.${OWNER_TAG}`, ...initialOnly, ...attached.keys()] };
   const options = { wholeValues, owned, exclusive };
 
   const given = isFinishing ? initial.arguments : spec.arguments;
@@ -71,6 +73,7 @@ export function configurationOf(
     notes: [
       ...request.unresolved.map(unresolvedNote),
       ...[...foreign].flatMap(([path, members]) => foreignMemberNotes(path, members)),
+      ...[...attached].map(([path, address]) => `${path} is left for ${address}`),
     ],
   };
 }
