@@ -15,7 +15,12 @@ const USUAL_HOME = "evenkeel-system";
 
 class NoOperator extends UserError {}
 
-const NO_RECORDS: StateReader = { stackId: undefined, exists: false, list: async () => [], close: async () => undefined };
+const NO_RECORDS: StateReader = {
+  stackId: undefined,
+  exists: false,
+  list: async () => [],
+  close: async () => undefined,
+};
 
 export function homeOf({ operatorNamespace = USUAL_HOME }: Options): string {
   return operatorNamespace;

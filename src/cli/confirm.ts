@@ -26,10 +26,7 @@ async function ask(question: string, stop: AbortController): Promise<string> {
 }
 
 /** Shows the plan and asks about it. Returns the request with the consent that was given, or throws if refused. */
-export async function confirm(
-  { runtime, store, options, stop, started }: Session,
-  request: Request,
-): Promise<Request> {
+export async function confirm({ runtime, store, options, stop, started }: Session, request: Request): Promise<Request> {
   const planned = await planForReview(runtime, store, request);
   stop.signal.throwIfAborted();
   started();

@@ -4,12 +4,12 @@ import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
+import { inRounds } from "../stack/compose/rounds.ts";
 import { applyAndReport, isSettled, type Report, type Request, summaryOf } from "../stack/results.ts";
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
 import { compositeLines, hasNews } from "./render-composites.ts";
-import { inRounds } from "../stack/compose/rounds.ts";
 import { unusedApprovalLines } from "./render-consent.ts";
 import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
@@ -34,7 +34,9 @@ async function run(session: Session, request: Request, spent: number): Promise<R
     session.started();
     if (options.yes && spent === 0) progress.aside(() => printLog(locationLines(locations, options.sandbox)));
     if (options.timeout === undefined) return;
-    void clock.sleep(Math.max(0, options.timeout - spent), ended.signal).then(() => ended.signal.aborted || stop.abort("timed out"));
+    void clock
+      .sleep(Math.max(0, options.timeout - spent), ended.signal)
+      .then(() => ended.signal.aborted || stop.abort("timed out"));
   };
   const onStop = (): void => progress.aside(() => printLog(["Stopping once the calls in progress have ended."]));
   stop.signal.addEventListener("abort", onStop, { signal: ended.signal });

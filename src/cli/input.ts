@@ -57,5 +57,6 @@ export function refuseBlockedClaims({ claims, diagnostics }: stack.Input): void 
     problem ? claim.document.diagnose("error", [], describeProblems([problem])) : [],
   );
   for (const error of errors) PLAIN_LOG.diagnostic(error);
-  if (errors.length > 0) throw new InvalidInput(`${count(errors.length, "claim")} could not be rendered.`, [...diagnostics, ...errors]);
+  if (errors.length > 0)
+    throw new InvalidInput(`${count(errors.length, "claim")} could not be rendered.`, [...diagnostics, ...errors]);
 }

@@ -12,7 +12,10 @@ export interface Group {
 
 export function groupsOf(plans: readonly ResourcePlan[], composites: readonly CompositeReport[] = []): Group[] {
   const left = new Map(plans.map((plan) => [plan.address, plan]));
-  const claims = composites.map((composite) => ({ composite, plans: composite.resources.flatMap((one) => left.get(one) ?? []) }));
+  const claims = composites.map((composite) => ({
+    composite,
+    plans: composite.resources.flatMap((one) => left.get(one) ?? []),
+  }));
   for (const address of composites.flatMap(({ resources }) => resources)) left.delete(address);
   return [...[...left.values()].map((plan) => ({ plans: [plan] })), ...claims];
 }
@@ -22,7 +25,15 @@ export function hasNews({ problems, waitingFor, deletions, notes }: CompositeRep
 }
 
 /** The signs stay in the first column, where a diff in Markdown colours them. */
-export function compositeLines({ address, composition, problems, waitingFor, skipped, deletions, notes }: CompositeReport): Line[] {
+export function compositeLines({
+  address,
+  composition,
+  problems,
+  waitingFor,
+  skipped,
+  deletions,
+  notes,
+}: CompositeReport): Line[] {
   const red = (text: string): Line => ({ text, style: "red" });
   const skippedNames = skipped.map(({ kind, name }) => `${name} (${kind})`);
   return [
@@ -30,9 +41,15 @@ export function compositeLines({ address, composition, problems, waitingFor, ski
     ...notes.map((note) => `    note: ${note}`),
     ...waitingFor.map((text) => `    ${text}`),
     ...(skipped.length > 0 ? [`    skipped: ${skippedNames.join(", ")}`] : []),
-    ...problems.flatMap(({ cause, remedy }) => [red(`! ${address}: blocked`), red(`    ${cause}`), ...(remedy ? [`      ${remedy}`] : [])]),
+    ...problems.flatMap(({ cause, remedy }) => [
+      red(`! ${address}: blocked`),
+      red(`    ${cause}`),
+      ...(remedy ? [`      ${remedy}`] : []),
+    ]),
     ...deletions.map(({ kind, name, destructive }) =>
-      red(`- ${kind} ${name}: no longer composed, so Crossplane deletes it${destructive ? ", and its resource in AWS. MAY LOSE DATA" : ". Its resource in AWS is kept"}`),
+      red(
+        `- ${kind} ${name}: no longer composed, so Crossplane deletes it${destructive ? ", and its resource in AWS. MAY LOSE DATA" : ". Its resource in AWS is kept"}`,
+      ),
     ),
     "",
   ];
@@ -41,7 +58,10 @@ export function compositeLines({ address, composition, problems, waitingFor, ski
 /** What the line of totals says beside the resources. */
 export function compositeTotals(composites: readonly CompositeReport[] = []): string[] {
   const blocked = composites.filter(({ problems }) => problems.length > 0).length;
-  const [deletions, waiting] = [composites.flatMap((one) => one.deletions), composites.flatMap((one) => one.waitingFor)];
+  const [deletions, waiting] = [
+    composites.flatMap((one) => one.deletions),
+    composites.flatMap((one) => one.waitingFor),
+  ];
   return [
     ...(deletions.length > 0 ? [`${deletions.length} for Crossplane to delete`] : []),
     ...(waiting.length > 0 ? [`${waiting.length} to plan later`] : []),

@@ -1,16 +1,16 @@
+import type { CompositeReport } from "../compose/load/report.ts";
 import { describeUnusedApproval } from "../engine/diff/approvals.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
-import type { CompositeReport } from "../compose/load/report.ts";
 import { compositeLines, type Group } from "./render-composites.ts";
 import { type ConsentContext, needsConsent, waysToApprove } from "./render-consent.ts";
 import {
-  notableGroups,
   leftAloneLines,
   locationLines,
+  notableGroups,
   resourcePlanLines,
   sandboxLimitLines,
   summaryOf,
@@ -77,13 +77,17 @@ export function markdownErrorLines(message: string, findings: InputFindings): st
 const gravityOf = ({ destructive, action }: ResourcePlan): number => (destructive ? 2 : action === "blocked" ? 1 : 0);
 
 function gravityOfGroup({ composite, plans }: Group): number {
-  const own = composite?.deletions.some(({ destructive }) => destructive) ? 2 : Number(Boolean(composite?.problems.length));
+  const own = composite?.deletions.some(({ destructive }) => destructive)
+    ? 2
+    : Number(Boolean(composite?.problems.length));
   return plans.reduce((most, plan) => Math.max(most, gravityOf(plan)), own);
 }
 
 function deletionLines(composites: readonly CompositeReport[] = []): string[] {
   const { length } = composites.flatMap(({ deletions }) => deletions).filter(({ destructive }) => destructive);
-  return length === 0 ? [] : [`**Crossplane would delete ${counted(length, "resource")}**, and does not ask first.`, ""];
+  return length === 0
+    ? []
+    : [`**Crossplane would delete ${counted(length, "resource")}**, and does not ask first.`, ""];
 }
 
 function lossLines(plans: readonly ResourcePlan[]): string[] {

@@ -11,19 +11,28 @@ import { count, printLog, warningLines } from "./terminal.ts";
 
 /** What the claims render, with the values that an export has. It says on standard error what is left out or guessed. */
 export function composedObjectsOf(input: Input, { composer: { claims } }: Claims): JsonObject[] {
-  if (claims.length === 0) throw new UserError("No claim or composite resource was found. Give its definition with -f too.");
+  if (claims.length === 0)
+    throw new UserError("No claim or composite resource was found. Give its definition with -f too.");
   refuseBlockedClaims(input);
   const renderings = claims.map(({ renderer, observations }) => renderer.asObserved(observations));
   const [failure] = renderings.flatMap((one) => one.failure ?? []);
   if (failure) throw new UserError(describeFinding(failure));
-  const objects = renderings.flatMap(({ resources }) => [...resources.values()].map(({ object }) => plainObject(object)));
+  const objects = renderings.flatMap(({ resources }) =>
+    [...resources.values()].map(({ object }) => plainObject(object)),
+  );
   const items = objects.filter((object) => !isSecret(object));
   const guessed = claims.flatMap(({ claim, identities }) => (identities.guesses.size > 0 ? claim.address : []));
   printLog(
     warningLines([
       ...renderings.flatMap(({ findings }) => findings.filter(({ withheld }) => withheld).map(describeFinding)),
-      ...(guessed.length > 0 ? [`the names that Crossplane generates are not known for ${abridged(guessed)}. Those shown are the ones that evenkeel gives to a new claim.`] : []),
-      ...(items.length < objects.length ? [`${count(objects.length - items.length, "composed Secret")} not printed.`] : []),
+      ...(guessed.length > 0
+        ? [
+            `the names that Crossplane generates are not known for ${abridged(guessed)}. Those shown are the ones that evenkeel gives to a new claim.`,
+          ]
+        : []),
+      ...(items.length < objects.length
+        ? [`${count(objects.length - items.length, "composed Secret")} not printed.`]
+        : []),
     ]),
   );
   return items;

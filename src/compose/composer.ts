@@ -70,7 +70,10 @@ export class Composer {
     const { loader, records, readCluster } = this.#options;
     const reportOf = (document: Document): ReturnType<typeof reportInto> => reportInto(this.#diagnostics, document);
     const { claims, taken } = findClaims(this.#documents, this.#registry, loader.namespace ?? "default", reportOf);
-    const objects = liveObjectsIn([...this.#documents.map(({ value }) => value), ...((await readCluster?.(claims)) ?? [])]);
+    const objects = liveObjectsIn([
+      ...this.#documents.map(({ value }) => value),
+      ...((await readCluster?.(claims)) ?? []),
+    ]);
     const stored = storedClaimsIn(records);
     const exported = new Set<unknown>();
     for (const claim of claims) {
@@ -78,7 +81,10 @@ export class Composer {
       const { live } = admitted?.subject ?? {};
       for (const object of live ? objects.familyOf(live) : []) exported.add(object);
       const sources = { objects, stored: stored.get(claim.address), isWholeCluster: readCluster !== undefined };
-      if (admitted) this.claims.push(new ComposedClaim(admitted, sources, { registry: this.#registry, pipelines: this.#pipelines }));
+      if (admitted)
+        this.claims.push(
+          new ComposedClaim(admitted, sources, { registry: this.#registry, pipelines: this.#pipelines }),
+        );
     }
     // What Crossplane has composed for these claims shows what exists, and declares nothing.
     const isPlain = (document: Document): boolean => !taken.has(document) && !exported.has(document.value);
@@ -106,7 +112,9 @@ export class Composer {
       this.observeRecords(records);
     }
     await this.#untilAnswered(this.claims, (claim) => claim.render());
-    const headers = this.claims.flatMap((claim) => [...claim.rendering.resources.values()].map((one) => headerOf(claim, one)));
+    const headers = this.claims.flatMap((claim) =>
+      [...claim.rendering.resources.values()].map((one) => headerOf(claim, one)),
+    );
     const catalogue = await loader.catalogueFor([...plain, ...headers]);
     this.#catalogue = catalogue;
     assignAddresses(this.claims, catalogue, loader, new Set(readCluster ? records.map(({ address }) => address) : []));
@@ -124,7 +132,9 @@ export class Composer {
   /** Searches AWS for the names that are only guessed. Says whether that has changed what `load` would give. */
   async identify(finder: Finder): Promise<boolean> {
     const claims = this.claims.filter(({ identities, problem }) => identities.guesses.size > 0 && !problem);
-    const unsearched = claims.filter(({ identities, searched }) => [...identities.guesses.values()].some((id) => !searched.has(id)));
+    const unsearched = claims.filter(({ identities, searched }) =>
+      [...identities.guesses.values()].some((id) => !searched.has(id)),
+    );
     const blocked = (): string => digestOf(claims.map(({ unidentified }) => [...unidentified]));
     const before = blocked();
     if (unsearched.length > 0) await confirmNames(unsearched, this.#takenNames(), finder);
@@ -150,7 +160,11 @@ export class Composer {
 
   observe(claim: ComposedClaim, path: readonly string[], seen: Seen): boolean {
     const { apiVersion, kind } = seen.manifest;
-    return claim.observations.set(path, seen, this.#catalogue?.dialects.find((one) => one.apiVersion === apiVersion && one.kind === kind));
+    return claim.observations.set(
+      path,
+      seen,
+      this.#catalogue?.dialects.find((one) => one.apiVersion === apiVersion && one.kind === kind),
+    );
   }
 
   /** Has the next load call the functions again, and search again where a search has failed. */
@@ -171,7 +185,10 @@ export class Composer {
         for (const claim of left) {
           render(claim);
           total += claim.rendering.resources.size;
-          if (total > MOST_OBJECTS) throw new UserError(`With ${claim.claim.document.source()}, the claims compose more than ${formatCount(MOST_OBJECTS)} resources. Split them into several stacks.`);
+          if (total > MOST_OBJECTS)
+            throw new UserError(
+              `With ${claim.claim.document.source()}, the claims compose more than ${formatCount(MOST_OBJECTS)} resources. Split them into several stacks.`,
+            );
         }
         if (!this.#remote.hasPending) return;
         await this.#remote.fetchPending(signal);
@@ -183,19 +200,36 @@ export class Composer {
   }
 
   #takenNames(): Set<string> {
-    const objects = [...this.#documents.map(({ value }) => value), ...this.#options.records.map(({ manifest }) => manifest)];
-    const rendered = this.claims.flatMap(({ rendering }) => [...rendering.resources.values()].map(({ object }) => object));
-    const stored = [...storedClaimsIn(this.#options.records).values()].flatMap(({ members }) => leavesOf([...members.values()]));
-    return new Set([...stored, ...[...objects, ...rendered].flatMap((one) => [nameOf(one).name, annotationOf(one, EXTERNAL_NAME) ?? ""])]);
+    const objects = [
+      ...this.#documents.map(({ value }) => value),
+      ...this.#options.records.map(({ manifest }) => manifest),
+    ];
+    const rendered = this.claims.flatMap(({ rendering }) =>
+      [...rendering.resources.values()].map(({ object }) => object),
+    );
+    const stored = [...storedClaimsIn(this.#options.records).values()].flatMap(({ members }) =>
+      leavesOf([...members.values()]),
+    );
+    return new Set([
+      ...stored,
+      ...[...objects, ...rendered].flatMap((one) => [nameOf(one).name, annotationOf(one, EXTERNAL_NAME) ?? ""]),
+    ]);
   }
 
   /** Gives each claim a digest of the files that it is rendered from. */
   #revise(): void {
-    const environment = digestOf(this.#documents.map(({ value }) => value).filter((value) => nameOf(value).kind === "EnvironmentConfig"));
+    const environment = digestOf(
+      this.#documents.map(({ value }) => value).filter((value) => nameOf(value).kind === "EnvironmentConfig"),
+    );
     const digests = new Map<Composition, string>();
     for (const composed of this.claims) {
-      const { claim, rendering: { root } } = composed;
-      const used = (root ? compositesIn(root) : []).map(({ composition }) => cached(digests, composition, () => digestOf(composition.value)));
+      const {
+        claim,
+        rendering: { root },
+      } = composed;
+      const used = (root ? compositesIn(root) : []).map(({ composition }) =>
+        cached(digests, composition, () => digestOf(composition.value)),
+      );
       composed.revision = digestOf([claim.object.spec, used, environment]);
     }
   }
@@ -205,12 +239,19 @@ export class Composer {
     const findings = this.claims.flatMap(({ claim, rendering }) =>
       [rendering.findings, rendering.failure ?? []].flat().map((finding) => ({ claim, finding })),
     );
-    const shown = findings.filter(({ finding: { severity, withheld } }) => severity === "invalid" || (severity === "warning" && !withheld));
+    const shown = findings.filter(
+      ({ finding: { severity, withheld } }) => severity === "invalid" || (severity === "warning" && !withheld),
+    );
     const reported = new Set(shown.map(({ finding }) => finding.message));
     const ofCompositions = this.#registry.compositions.flatMap(({ value, document }) =>
-      this.#pipelines.check(value).flatMap(({ at, message }) => (reported.has(message) ? [] : document.diagnose("warning", at, message))),
+      this.#pipelines
+        .check(value)
+        .flatMap(({ at, message }) => (reported.has(message) ? [] : document.diagnose("warning", at, message))),
     );
-    const ofClaims = withoutRepeats(shown.map(({ claim, finding }) => diagnose(claim, finding)), () => true);
+    const ofClaims = withoutRepeats(
+      shown.map(({ claim, finding }) => diagnose(claim, finding)),
+      () => true,
+    );
     return [...this.#diagnostics, ...ofCompositions, ...ofClaims];
   }
 }

@@ -12,7 +12,9 @@ const kindOf = (runtime: Runtime, { kind }: Resource): Kind & Partial<DescribesO
 export function outputErrors(runtime: Runtime, resources: readonly Resource[]): string[] {
   const byAddress = new Map(resources.map((resource) => [resource.address, resource]));
   const active = resources.filter(({ policies }) => !policies.paused);
-  const inputs = active.flatMap((resource) => resource.inputs).filter(({ value, isOptional }) => value === undefined && !isOptional);
+  const inputs = active
+    .flatMap((resource) => resource.inputs)
+    .filter(({ value, isOptional }) => value === undefined && !isOptional);
   const errors = inputs.flatMap(({ from, path, formatError }) => {
     const source = byAddress.get(from);
     const shape = source && kindOf(runtime, source).outputsOf?.(source.spec);

@@ -11,7 +11,11 @@ interface Needed {
   readonly toDelete: readonly string[];
 }
 
-export async function permissionsFor(runtime: Runtime, resources: readonly Resource[], isComposed: (resource: Resource) => boolean = () => false): Promise<Needed> {
+export async function permissionsFor(
+  runtime: Runtime,
+  resources: readonly Resource[],
+  isComposed: (resource: Resource) => boolean = () => false,
+): Promise<Needed> {
   const [toPlan, toApply, toDelete] = [new Set<string>(), new Set<string>(), new Set<string>()];
   await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
   const locator = new Locator(runtime);

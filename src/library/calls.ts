@@ -4,7 +4,14 @@ import { UserError } from "../model/user-error.ts";
 import { inRounds } from "../stack/compose/rounds.ts";
 import { destructionOf } from "../stack/destruction.ts";
 import { type Input, readInput, readResources } from "../stack/input.ts";
-import { applyAndReport, isSettled, type Request, summaryOf, summaryOfApprovals, summaryOfOutcome } from "../stack/results.ts";
+import {
+  applyAndReport,
+  isSettled,
+  type Request,
+  summaryOf,
+  summaryOfApprovals,
+  summaryOfOutcome,
+} from "../stack/results.ts";
 import { applyRequestOf, planAndSave, readApplyInput } from "../stack/saved-plan/runs.ts";
 import { reading, type Session, writing } from "../stack/session.ts";
 import type { Settings } from "../stack/settings.ts";
@@ -103,7 +110,11 @@ export function plan(options: PlanOptions): Promise<PlanResult> {
       const planned = await planAndSave(session, loaded);
       for (const warning of planned.warnings ?? []) log.warn(warning);
       options.signal?.throwIfAborted();
-      const { resources, leftAlone, input: { composites } } = planned;
+      const {
+        resources,
+        leftAlone,
+        input: { composites },
+      } = planned;
       return { resources, leftAlone, ...summaryOfApprovals(planned), ...(composites && { composites }) };
     });
   });

@@ -70,7 +70,12 @@ export interface Composite {
   /** What it composes of kinds that evenkeel does not serve. `name` is the one in the Composition. */
   readonly skipped: readonly { readonly apiVersion: string; readonly kind: string; readonly name: string }[];
   /** The objects that Crossplane has made for it, and would now delete. */
-  readonly deletions: readonly { readonly apiVersion: string; readonly kind: string; readonly name: string; readonly destructive: boolean }[];
+  readonly deletions: readonly {
+    readonly apiVersion: string;
+    readonly kind: string;
+    readonly name: string;
+    readonly destructive: boolean;
+  }[];
   /** What blocks the whole of it. */
   readonly problems: readonly Problem[];
   readonly waitingFor: readonly string[];

@@ -47,7 +47,12 @@ function withoutGaps(value: unknown): unknown {
 }
 
 export function withoutFields(object: unknown, paths: readonly FieldPath[]): unknown {
-  return withoutGaps(withValues(object, paths.map((at) => ({ at, value: undefined }))));
+  return withoutGaps(
+    withValues(
+      object,
+      paths.map((at) => ({ at, value: undefined })),
+    ),
+  );
 }
 
 /** What to try when a field refuses a value: text for a number, a number for text, and nothing for a placeholder. */

@@ -58,7 +58,10 @@ export function howToServe(kinds: readonly SkippedKind[], patterns: readonly str
 
 /** Claims are of the user's own kinds, so what shows that there are any is a Composition or a definition. */
 export function howToCompose(kinds: readonly SkippedKind[]): string {
-  const hasAny = kinds.some(({ group, kind }) => group === "apiextensions.crossplane.io" && kind.startsWith("Composit") && kind !== "CompositionRevision");
+  const hasAny = kinds.some(
+    ({ group, kind }) =>
+      group === "apiextensions.crossplane.io" && kind.startsWith("Composit") && kind !== "CompositionRevision",
+  );
   return hasAny ? " To render claims through their Compositions, pass --compose." : "";
 }
 

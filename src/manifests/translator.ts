@@ -105,7 +105,10 @@ export class Translator {
       const bound = new Translator(this.#directory, this.#options, values, reportOf).resourceOf(object);
       if (bound && errors.length === 0) return { ...bound, bind };
       const cause = `a value from another resource does not fit: ${errors.join("; ")}`;
-      const inputs = unbound.inputs.map((input) => ({ ...input, value: values(input.from, input.path, input.isOptional) }));
+      const inputs = unbound.inputs.map((input) => ({
+        ...input,
+        value: values(input.from, input.path, input.isOptional),
+      }));
       return { ...unbound, inputs, bind, fault: { cause } };
     };
     return { ...unbound, bind };

@@ -89,7 +89,10 @@ export class GracePeriod {
   }
 
   /** `kept` are not among the resources, and are not missing either. */
-  async update({ resources, kept = [] }: Pick<ResourceSet, "resources"> & { readonly kept?: Iterable<Address> }): Promise<void> {
+  async update({
+    resources,
+    kept = [],
+  }: Pick<ResourceSet, "resources"> & { readonly kept?: Iterable<Address> }): Promise<void> {
     const { clock, kinds } = this.#runtime;
     const unloaded = resources.flatMap(({ kind }) => (kinds.get(kind) ? [] : kind));
     if (unloaded.length > 0) await clock.hold(kinds.load(unloaded));

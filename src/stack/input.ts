@@ -1,5 +1,4 @@
 import type { Composed } from "../compose/composer.ts";
-import type { Address } from "../model/address.ts";
 import type { CompositeReport } from "../compose/load/report.ts";
 import type { Catalogue } from "../manifests/catalogue.ts";
 import { type Diagnostic, formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
@@ -8,13 +7,14 @@ import { type Loaded, type LoadOptions, parseSources } from "../manifests/load.t
 import { checkGroupPattern } from "../manifests/served-groups.ts";
 import { formatSkipped, howToCompose, howToServe, type SkippedKind } from "../manifests/skipped.ts";
 import type { Source } from "../manifests/sources.ts";
+import type { Address } from "../model/address.ts";
 import { closestTo } from "../model/suggest.ts";
 import { UserError } from "../model/user-error.ts";
 import { isProgram } from "../program/run.ts";
 import type { Claims } from "./compose/claims.ts";
 import { unrenderedAddresses } from "./compose/unrendered.ts";
-import { loadPlain, manifestLoaderOf } from "./loader.ts";
 import { excludedFromPruning, idlePatterns, templateHint } from "./excluded.ts";
+import { loadPlain, manifestLoaderOf } from "./loader.ts";
 import { customKindsOf } from "./plugins.ts";
 import { type Exports, exportsIn } from "./program-outputs.ts";
 import { checkProjectAgainst, configNamesIn, namesOfConfig } from "./project/check-input.ts";
@@ -76,10 +76,16 @@ export async function readInput(
   const custom = await customKindsOf(options);
   const exclusions = new Exclusions(options.exclude);
   const read = await gatherSources(options, exclusions, signal);
-  const sources = await resolveSharedNames(read.sources, () => recordsUnlessOffline(options), options.operator?.namespace);
+  const sources = await resolveSharedNames(
+    read.sources,
+    () => recordsUnlessOffline(options),
+    options.operator?.namespace,
+  );
   const parsed = parseSources(sources);
   const loader = manifestLoaderOf(options, otherProviderConfigs, custom);
-  const claims = options.compose ? await (await import("./compose/claims.ts")).Claims.open(options, parsed, loader, log, signal) : undefined;
+  const claims = options.compose
+    ? await (await import("./compose/claims.ts")).Claims.open(options, parsed, loader, log, signal)
+    : undefined;
   const loaded = claims?.loaded ?? (await loadPlain(parsed, loader));
   const { catalogue } = loaded;
   checkServedGroups(options, catalogue);
@@ -115,7 +121,9 @@ export async function readInput(
 /** The input with a later rendering of its claims. */
 export function withRendering<Given extends Input>(input: Given, rendered: Composed | undefined): Given {
   if (!rendered) return input;
-  const diagnostics = new Map([...input.diagnostics, ...rendered.diagnostics].map((one) => [formatDiagnostic(one), one]));
+  const diagnostics = new Map(
+    [...input.diagnostics, ...rendered.diagnostics].map((one) => [formatDiagnostic(one), one]),
+  );
   const skippedAddresses = new Set([...rendered.skippedAddresses, ...input.unrendered]);
   return { ...input, ...rendered, diagnostics: [...diagnostics.values()], skippedAddresses };
 }
@@ -146,7 +154,8 @@ export async function readResources(options: Settings, log: InputLog, signal?: A
   await refusePruningExcluded(options, loaded, log);
   await refusePruningSkipped(options, loaded);
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));
-  if (loaded.resources.length > 0 || loaded.composites?.length || (options.prune && !options.realTime && isFromFiles)) return loaded;
+  if (loaded.resources.length > 0 || loaded.composites?.length || (options.prune && !options.realTime && isFromFiles))
+    return loaded;
   throw new InvalidInput(
     `No resource that evenkeel serves was found in ${options.file?.join(", ") || "what was declared"}.`,
     loaded.diagnostics,

@@ -27,7 +27,9 @@ export function manifestLoaderOf(
   } as const;
   // A plugin's kind may have the same name as one of Crossplane's.
   const readStored = async (): Promise<Set<string>> =>
-    new Set((await recordsUnlessOffline(options)).flatMap(({ address, manifest }) => (candidateOf(manifest) ? address : [])));
+    new Set(
+      (await recordsUnlessOffline(options)).flatMap(({ address, manifest }) => (candidateOf(manifest) ? address : [])),
+    );
   return {
     namespace,
     catalogueFor: (objects) => catalogueFor(objects, custom, { patterns: options.serve ?? [], namespace, readStored }),
@@ -41,12 +43,19 @@ export function manifestLoaderOf(
       if (!hadChoice) return loaded;
       // The state is read only when some selector has several matches, to keep the one that it took before.
       const earlier = new Map((await storedRecords(options)).map(({ address, dependsOn }) => [address, dependsOn]));
-      return loadDocuments(parsed, { ...settings, catalogue, earlierDependencies: (address) => earlier.get(address) ?? [] });
+      return loadDocuments(parsed, {
+        ...settings,
+        catalogue,
+        earlierDependencies: (address) => earlier.get(address) ?? [],
+      });
     },
   };
 }
 
-export async function loadPlain(parsed: readonly ParsedSource[], loader: ManifestLoader): Promise<Loaded & { readonly catalogue: Catalogue }> {
+export async function loadPlain(
+  parsed: readonly ParsedSource[],
+  loader: ManifestLoader,
+): Promise<Loaded & { readonly catalogue: Catalogue }> {
   const catalogue = await loader.catalogueFor(parsed.flatMap(({ documents }) => documents.map(({ value }) => value)));
   return { ...(await loader.load(parsed, catalogue)), catalogue };
 }

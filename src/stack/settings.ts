@@ -35,7 +35,11 @@ export interface Settings {
   readonly kinds?: readonly CustomKind[];
   readonly state?: string;
   /** For a state that is an operator's: how to read it, and the namespace of objects that name none. */
-  readonly operator?: { readonly namespace: string; read(): Promise<StateReader>; readComposed?(claims: readonly ClaimName[]): Promise<readonly JsonObject[]> };
+  readonly operator?: {
+    readonly namespace: string;
+    read(): Promise<StateReader>;
+    readComposed?(claims: readonly ClaimName[]): Promise<readonly JsonObject[]>;
+  };
   readonly stack?: string;
   readonly profile?: string;
   /** The profile to use in place of each ProviderConfig, by its name. */

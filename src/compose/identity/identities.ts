@@ -153,7 +153,8 @@ export class Identities {
       path,
       parent,
       name: earlier ?? wanted.name ?? this.#generate(id, prefix, this.#lacks(parent, wanted.kind)),
-      unusedName: earlier !== undefined && typeof wanted.name === "string" && wanted.name !== earlier ? wanted.name : undefined,
+      unusedName:
+        earlier !== undefined && typeof wanted.name === "string" && wanted.name !== earlier ? wanted.name : undefined,
       uid: live?.uid ?? stored?.uid ?? (chosenUid !== undefined && !live ? derivedUid(chosenUid, id) : unknownUid(id)),
       externalName: annotationOf(live?.object, EXTERNAL_NAME) ?? stored?.externalName,
       boundComposition: textIn(crossplaneSpecOf(live?.object).compositionRef, "name"),
@@ -190,7 +191,9 @@ export class Identities {
     const { objects } = this.#sources;
     const owners = objects
       .ownersIn(root, kind)
-      .filter((owner) => owner.name !== root.name && !objects.composite({ ...owner, namespace: root.namespace })?.object)
+      .filter(
+        (owner) => owner.name !== root.name && !objects.composite({ ...owner, namespace: root.namespace })?.object,
+      )
       .filter((owner) => typeof name !== "string" || owner.name === name);
     const [owner] = owners;
     if (!owner) return undefined;

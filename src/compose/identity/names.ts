@@ -34,7 +34,9 @@ function plainPart(part: string): string {
 
 /** The last part of a composed resource's address: `database.team-a.orders.table`. */
 export function stableNameOf(claim: Omit<ObjectName, "uid">, path: readonly string[]): string {
-  const name = [claim.kind.toLowerCase(), claim.namespace, claim.name, ...path.map(plainPart)].filter(Boolean).join(".");
+  const name = [claim.kind.toLowerCase(), claim.namespace, claim.name, ...path.map(plainPart)]
+    .filter(Boolean)
+    .join(".");
   return name.length <= LONGEST_NAME ? name : `${name.slice(0, LONGEST_NAME - 17)}-${digestOf(name)}`;
 }
 

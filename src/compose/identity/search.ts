@@ -66,10 +66,19 @@ export class NameMatcher {
     for (const search of searches)
       for (const sought of search.resources) {
         const { listing, objectName, externalName = "" } = sought;
-        const all = isListed(listing) ? [objectName, externalName].flatMap((name) => matchesOf(name, search.identities, listing)) : [];
-        const matches = [...new Map(all.filter(({ name }) => !isTaken(name, sought)).map((one) => [one.name, one])).values()];
+        const all = isListed(listing)
+          ? [objectName, externalName].flatMap((name) => matchesOf(name, search.identities, listing))
+          : [];
+        const matches = [
+          ...new Map(all.filter(({ name }) => !isTaken(name, sought)).map((one) => [one.name, one])).values(),
+        ];
         this.#matches.set(sought, matches);
-        for (const { name } of matches) append(cached(this.#takers, listing, () => new Map()), name, { search });
+        for (const { name } of matches)
+          append(
+            cached(this.#takers, listing, () => new Map()),
+            name,
+            { search },
+          );
       }
   }
 
@@ -77,13 +86,15 @@ export class NameMatcher {
   resolve(search: Search, rootId: string): Map<string, Problem> {
     const { identities, resources } = search;
     const matchesFor = (sought: Sought): Match[] => this.#matches.get(sought) ?? [];
-    const takersOf = ({ listing }: Sought, { name }: Match): { search: Search }[] => this.#takers.get(listing)?.get(name) ?? [];
+    const takersOf = ({ listing }: Sought, { name }: Match): { search: Search }[] =>
+      this.#takers.get(listing)?.get(name) ?? [];
     const all = resources.flatMap(matchesFor);
     const failure = resources.map(({ listing }) => listing).find((one) => one !== undefined && "cause" in one);
     const forAll = (problem: Problem): Map<string, Problem> => new Map([[rootId, problem]]);
 
     // A name that is exactly the guess is evenkeel's own, from a state that has been lost.
-    const isOurs = ({ suffixes }: Match): boolean => [...(suffixes ?? [["", "cut"]])].every(([guess, real]) => guess === real);
+    const isOurs = ({ suffixes }: Match): boolean =>
+      [...(suffixes ?? [["", "cut"]])].every(([guess, real]) => guess === real);
     if (all.every(isOurs) && !identities.isCrossplanes) {
       if (failure) return forAll(failure);
       if (resources.some((sought) => isConclusive(sought, identities))) identities.confirmNew();
@@ -92,9 +103,12 @@ export class NameMatcher {
 
     const rootGuess = [...identities.guesses].find(([, id]) => id === rootId)?.[0];
     const roots = new Set(all.map(({ suffixes }) => suffixes?.get(rootGuess ?? "")));
-    const isShared = resources.some((one) => matchesFor(one).some((match) => takersOf(one, match).some((taker) => taker.search !== search)));
+    const isShared = resources.some((one) =>
+      matchesFor(one).some((match) => takersOf(one, match).some((taker) => taker.search !== search)),
+    );
     const [root] = roots;
-    if (isShared || (rootGuess !== undefined && (roots.size > 1 || root === undefined))) return forAll(ambiguity(all.map(({ name }) => name)));
+    if (isShared || (rootGuess !== undefined && (roots.size > 1 || root === undefined)))
+      return forAll(ambiguity(all.map(({ name }) => name)));
 
     const problems = new Map<string, Problem>();
     const confirmed = new Map(rootGuess === undefined || root === undefined ? [] : [[rootGuess, root]]);

@@ -4,8 +4,8 @@ import * as z from "zod";
 import { COMPOSED } from "../../manifests/annotations.ts";
 import type { Address } from "../../model/address.ts";
 import { cached } from "../../model/collections.ts";
-import { documentIn } from "../../model/json-text.ts";
 import { mappingIn } from "../../model/json.ts";
+import { documentIn } from "../../model/json-text.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { UserError } from "../../model/user-error.ts";
 import { idOf } from "./names.ts";
@@ -33,7 +33,8 @@ const lineageSchema = z.object({
 export type StoredMember = z.infer<typeof memberSchema>;
 export type Lineage = z.infer<typeof lineageSchema>;
 
-export const formatLineage = (lineage: Omit<Lineage, "format">): string => JSON.stringify({ format: FORMAT, ...lineage });
+export const formatLineage = (lineage: Omit<Lineage, "format">): string =>
+  JSON.stringify({ format: FORMAT, ...lineage });
 
 /** Undefined for a record that was not composed. */
 export function lineageOf({ address, manifest }: ResourceRecord): Lineage | undefined {

@@ -59,7 +59,9 @@ export class ComposedClaim {
 
   /** A function may be holding back a resource for as long as this is false. */
   get isAllReady(): boolean {
-    return [...this.rendering.resources.values()].every(({ identity }) => isReadyObject(this.observations.of(identity)));
+    return [...this.rendering.resources.values()].every(({ identity }) =>
+      isReadyObject(this.observations.of(identity)),
+    );
   }
 
   /** Why none of its resources can be worked on. */

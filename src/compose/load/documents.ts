@@ -52,7 +52,9 @@ function rewritten(value: Json | undefined, rewrite: (text: string) => string): 
   if (typeof value === "string") return rewrite(value);
   if (Array.isArray(value)) return value.map((item) => rewritten(item, rewrite) as Json);
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value as JsonObject).map(([key, member]) => [key, rewritten(member, rewrite)]));
+  return Object.fromEntries(
+    Object.entries(value as JsonObject).map(([key, member]) => [key, rewritten(member, rewrite)]),
+  );
 }
 
 export class ClaimDocuments {
@@ -69,14 +71,16 @@ export class ClaimDocuments {
   ofSkipped(resource: RenderedResource): Document | undefined {
     const { object, identity } = resource;
     // These would be read as they are, placeholders and all.
-    if (/^(Secret|ConfigMap)$|ProviderConfig$/.test(nameOf(object).kind) && unknownsIn(object).length > 0) return undefined;
+    if (/^(Secret|ConfigMap)$|ProviderConfig$/.test(nameOf(object).kind) && unknownsIn(object).length > 0)
+      return undefined;
     return this.#documentOf(resource, { ...plainObject(object), status: identity.live?.object?.status });
   }
 
   /** Undefined if a value that it cannot do without is not known. */
   ofServed(given: RenderedResource, served: Served, adjustment: Adjustment): Document | undefined {
     const { isDynamic } = this.#claim.rendering;
-    if (isDynamic || usesIn(given.object).some(({ from }) => from === given.identity.id)) adjustment.unawaited.add(served.address);
+    if (isDynamic || usesIn(given.object).some(({ from }) => from === given.identity.id))
+      adjustment.unawaited.add(served.address);
     const resource = isDynamic ? given : this.#renderedWith(NO_VALUES, given, adjustment).resource;
     if (!resource) return undefined;
     const uses = usesIn(resource.object);
@@ -88,7 +92,8 @@ export class ClaimDocuments {
     };
     const draftWith = (values: ValueSource): Draft =>
       isDynamic ? this.#confirmed(base, values) : this.#bound(base, values, adjustment);
-    const documentOf = (draft: Draft): Document => this.#servedDocumentOf(draft, served, (values) => documentOf(draftWith(values)));
+    const documentOf = (draft: Draft): Document =>
+      this.#servedDocumentOf(draft, served, (values) => documentOf(draftWith(values)));
 
     const fits = ({ resource: { object } }: Draft): boolean => usesIn(object).every(({ at }) => acceptsPlaceholder(at));
     if (fits(base) && !adjustment.needsValues) return documentOf(base);
@@ -99,11 +104,16 @@ export class ClaimDocuments {
 
   readonly #lastSeen: ValueSource = (from, path, isOptional) => {
     const identity = this.#claim.identityAt(from);
-    const value = identity && this.#claim.observations.at(identity, ["status", "atProvider", ...(parseValuePath(path) ?? [])]);
+    const value =
+      identity && this.#claim.observations.at(identity, ["status", "atProvider", ...(parseValuePath(path) ?? [])]);
     return value === null && !isOptional ? undefined : value;
   };
 
-  #renderedWith(values: ValueSource, { identity: { id } }: RenderedResource, { unawaited }: Adjustment): { readonly resource?: RenderedResource; readonly problem?: Problem } {
+  #renderedWith(
+    values: ValueSource,
+    { identity: { id } }: RenderedResource,
+    { unawaited }: Adjustment,
+  ): { readonly resource?: RenderedResource; readonly problem?: Problem } {
     const claim = this.#claim;
     const lookUp: Lookup = (identity, path) => {
       const source = claim.served.get(identity.id);
@@ -131,7 +141,10 @@ export class ClaimDocuments {
   }
 
   #inputsOf(uses: readonly Use[], resource: RenderedResource, { unawaited }: Adjustment): ComposedInput[] {
-    const all = [...uses.flatMap((use) => this.#inputOf(use) ?? []), ...this.#recognizedIn(resource).filter(({ from }) => !unawaited.has(from))];
+    const all = [
+      ...uses.flatMap((use) => this.#inputOf(use) ?? []),
+      ...this.#recognizedIn(resource).filter(({ from }) => !unawaited.has(from)),
+    ];
     return [...new Map(all.map((input) => [JSON.stringify([input.from, input.path, input.at]), input])).values()];
   }
 
@@ -174,18 +187,28 @@ export class ClaimDocuments {
     const { resource = base.resource, problem } = this.#renderedWith(values, base.resource, adjustment);
     // A placeholder must never be sent, so a resource that still has one must have an input to wait for.
     const isStranded = usesIn(resource.object).length > 0 && inputs.every(({ value }) => value !== undefined);
-    const stranded = { cause: "a patch with the policy Required has no value to copy, so Crossplane would not render it" };
+    const stranded = {
+      cause: "a patch with the policy Required has no value to copy, so Crossplane would not render it",
+    };
     return { resource, inputs, problem: base.problem ?? problem ?? (isStranded ? stranded : undefined) };
   }
 
   /** A function cannot be called in the middle of a pass. What it has computed from an outdated value must wait. */
   #confirmed(base: Draft, values: ValueSource): Draft {
-    const outdated = base.inputs.filter(({ from, path, value }) => value !== undefined && !sameJson(value, values(from, path)));
-    const texts = outdated.filter(({ value }) => typeof value === "string").sort((a, b) => String(b.value).length - String(a.value).length);
+    const outdated = base.inputs.filter(
+      ({ from, path, value }) => value !== undefined && !sameJson(value, values(from, path)),
+    );
+    const texts = outdated
+      .filter(({ value }) => typeof value === "string")
+      .sort((a, b) => String(b.value).length - String(a.value).length);
     return {
       ...base,
       inputs: base.inputs.map((input) => (outdated.includes(input) ? { ...input, value: undefined } : input)),
-      rewrite: (text) => texts.reduce((result, { from, path, value }) => result.replaceAll(String(value), placeholderFor({ target: from, path })), text),
+      rewrite: (text) =>
+        texts.reduce(
+          (result, { from, path, value }) => result.replaceAll(String(value), placeholderFor({ target: from, path })),
+          text,
+        ),
     };
   }
 
@@ -207,7 +230,12 @@ export class ClaimDocuments {
       value,
       source: claim.document.source,
       diagnose: (severity, field: FieldPath, message) => {
-        const found = diagnose(claim, { severity: severity === "error" ? "invalid" : "warning", message, field, place });
+        const found = diagnose(claim, {
+          severity: severity === "error" ? "invalid" : "warning",
+          message,
+          field,
+          place,
+        });
         this.#onDiagnostic(found, identity.id);
         return found;
       },

@@ -28,7 +28,9 @@ async function searchOf(claim: ComposedClaim, finder: Finder): Promise<Search> {
     const hasGuess = identities.guessesIn(`${objectName} ${externalName ?? ""}`).length > 0;
     return hasGuess ? { id, address, objectName, externalName } : [];
   });
-  const resources = await Promise.all(guessed.map(async (one) => ({ ...one, listing: await finder.listingFor(one.address) })));
+  const resources = await Promise.all(
+    guessed.map(async (one) => ({ ...one, listing: await finder.listingFor(one.address) })),
+  );
   return { identities, resources };
 }
 
@@ -38,7 +40,9 @@ export async function confirmNames(
   taken: ReadonlySet<string>,
   finder: Finder,
 ): Promise<void> {
-  const searches = new Map(await Promise.all(claims.map(async (claim) => [claim, await searchOf(claim, finder)] as const)));
+  const searches = new Map(
+    await Promise.all(claims.map(async (claim) => [claim, await searchOf(claim, finder)] as const)),
+  );
   const matcher = new NameMatcher(
     [...searches.values()],
     (name, { objectName, externalName }) => taken.has(name) && name !== objectName && name !== externalName,
@@ -56,7 +60,10 @@ const UNKNOWN_NAME: Problem = {
   remedy: `${GIVE_EXPORT} ${CHOOSE_UID}`,
 };
 
-const sentToAws = ({ object }: RenderedResource): unknown => [withoutConnectionSecret(object).spec, annotationOf(object, EXTERNAL_NAME)];
+const sentToAws = ({ object }: RenderedResource): unknown => [
+  withoutConnectionSecret(object).spec,
+  annotationOf(object, EXTERNAL_NAME),
+];
 
 /** Blocks each resource that would be different with other guesses, since it might be a duplicate of Crossplane's. */
 export function blockGuessed(claim: ComposedClaim, finder: Finder): void {

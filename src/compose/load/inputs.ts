@@ -71,8 +71,10 @@ export function recognizableOutputs(existing: Iterable<readonly [Served, JsonObj
   for (const [{ address: from, dialect }, object] of existing) {
     const declared = new Set(Object.values(mappingIn(mappingIn(object, "spec"), "forProvider")));
     for (const [path, value] of Object.entries(mappingIn(mappingIn(object, "status"), "atProvider"))) {
-      const isOwn = (IDENTIFYING.has(path) || !declared.has(value)) && !Object.hasOwn(dialect.outputAliases ?? {}, path);
-      if (typeof value === "string" && value.length >= SHORTEST_OUTPUT && isOwn) append(byValue, value, { from, path, value });
+      const isOwn =
+        (IDENTIFYING.has(path) || !declared.has(value)) && !Object.hasOwn(dialect.outputAliases ?? {}, path);
+      if (typeof value === "string" && value.length >= SHORTEST_OUTPUT && isOwn)
+        append(byValue, value, { from, path, value });
     }
   }
   return [...byValue.values()].flatMap(

@@ -27,7 +27,12 @@ export function headerOf({ claim }: ComposedClaim, { identity, object }: Rendere
 }
 
 /** A resource that an operator has a record of, at an address in `operators`, is planned under that address. */
-export function assignAddresses(claims: readonly ComposedClaim[], catalogue: Catalogue, loader: ManifestLoader, operators: ReadonlySet<Address>): void {
+export function assignAddresses(
+  claims: readonly ComposedClaim[],
+  catalogue: Catalogue,
+  loader: ManifestLoader,
+  operators: ReadonlySet<Address>,
+): void {
   const recognise = recogniserOf(catalogue);
   for (const claim of claims) {
     const served = new Map<string, Served>();
@@ -73,7 +78,11 @@ class Attempt {
 
   /** Says whether anything was adjusted. */
   adjust({ diagnostics, resources }: Loaded): boolean {
-    const changes = [this.#postponePremature(diagnostics), this.#postponeUsers(resources), this.#breakCycles(resources)];
+    const changes = [
+      this.#postponePremature(diagnostics),
+      this.#postponeUsers(resources),
+      this.#breakCycles(resources),
+    ];
     return changes.includes(true);
   }
 
@@ -134,9 +143,13 @@ function isWhole(claim: ComposedClaim): boolean {
 }
 
 /** A thousand claims share a fault in their Composition, and it is said once. */
-export function withoutRepeats(diagnostics: readonly Diagnostic[], isComposed: (one: Diagnostic) => boolean): Diagnostic[] {
+export function withoutRepeats(
+  diagnostics: readonly Diagnostic[],
+  isComposed: (one: Diagnostic) => boolean,
+): Diagnostic[] {
   const groups = new Map<unknown, Diagnostic[]>();
-  for (const one of diagnostics) append(groups, isComposed(one) ? `${one.severity} ${one.field} ${one.message}` : one, one);
+  for (const one of diagnostics)
+    append(groups, isComposed(one) ? `${one.severity} ${one.field} ${one.message}` : one, one);
   return [...groups.values()].flatMap(([first, ...others]) => {
     const more = new Set(others.map(({ file, line }) => `${file}:${line}`));
     more.delete(`${first?.file}:${first?.line}`);
@@ -155,7 +168,11 @@ export async function loadComposed(
   for (;;) {
     const attempt = new Attempt();
     for (const claim of claims) if (!claim.problem) attempt.add(claim);
-    const rendered = { source: { file: "(composed)", text: "", described: [] }, documents: attempt.documents, diagnostics: [] };
+    const rendered = {
+      source: { file: "(composed)", text: "", described: [] },
+      documents: attempt.documents,
+      diagnostics: [],
+    };
     const loaded = await loader.load([...plain, rendered], catalogue);
     // Each adjustment is made once, so this ends.
     if (attempt.adjust(loaded)) continue;

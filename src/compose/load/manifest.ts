@@ -38,7 +38,8 @@ export function withoutConnectionSecret(object: ValueObject): ValueObject {
 
 /** The address of a namespaced resource has its namespace already. */
 export function nameInAddress({ name }: Claim, { path }: Identity, object: ValueObject): string {
-  const isRepeated = /\.m\.|evenkeel/.test(String(object.apiVersion)) && objectIn(object, "metadata").namespace === name.namespace;
+  const isRepeated =
+    /\.m\.|evenkeel/.test(String(object.apiVersion)) && objectIn(object, "metadata").namespace === name.namespace;
   return stableNameOf(isRepeated ? { ...name, namespace: undefined } : name, path);
 }
 
@@ -58,7 +59,12 @@ export function lineageAnnotation(
       externalName,
     });
   }
-  return formatLineage({ claim: claim.address, isNamedByUs: identities.isNew || undefined, path: [...identity.path], members });
+  return formatLineage({
+    claim: claim.address,
+    isNamedByUs: identities.isNew || undefined,
+    path: [...identity.path],
+    members,
+  });
 }
 
 export function manifestOf(object: ValueObject, name: string, added: Record<string, unknown>): JsonObject {

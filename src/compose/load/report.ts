@@ -52,7 +52,9 @@ export function retainedBy(claim: ComposedClaim): Address[] {
 }
 
 function loadedAddressesOf({ problem, served, adjustments }: ComposedClaim): Address[] {
-  return problem ? [] : [...served].flatMap(([id, { address }]) => (adjustments.get(id)?.postponed === undefined ? address : []));
+  return problem
+    ? []
+    : [...served].flatMap(([id, { address }]) => (adjustments.get(id)?.postponed === undefined ? address : []));
 }
 
 function deletionOf(object: JsonObject): Deletion {
@@ -64,12 +66,23 @@ function deletionOf(object: JsonObject): Deletion {
 
 /** What the state holds is left to `--prune`. */
 function deletionsOf(claim: ComposedClaim, registry: CompositionRegistry): Deletion[] {
-  const { rendering, identities, sources, claim: { subject, address } } = claim;
+  const {
+    rendering,
+    identities,
+    sources,
+    claim: { subject, address },
+  } = claim;
   if (!rendering.root || !subject.live) return [];
   const composites = compositesIn(rendering.root).map(({ identity }) => identity);
-  const kept = new Set([...composites, ...[...rendering.resources.values()].map(({ identity }) => identity)].map(({ live }) => live?.object));
+  const kept = new Set(
+    [...composites, ...[...rendering.resources.values()].map(({ identity }) => identity)].map(
+      ({ live }) => live?.object,
+    ),
+  );
   const below = (object: JsonObject): JsonObject[] =>
-    registry.recognise(object) && subject.live ? [...sources.objects.composedBy(subject.live, nameOf(object)).values()].flatMap(below) : [object];
+    registry.recognise(object) && subject.live
+      ? [...sources.objects.composedBy(subject.live, nameOf(object)).values()].flatMap(below)
+      : [object];
   return composites.flatMap((composite) =>
     [...identities.composedBy(composite)].flatMap(([key, object]) => {
       const path = [...composite.path, key];
@@ -91,11 +104,15 @@ function notesOf(claim: ComposedClaim): string[] {
       const identity = claim.identityAt(address);
       return identity && !claim.observations.of(identity);
     });
-    return unseen.length > 0 && !rendering.isDynamic ? `${claim.served.get(id)?.address} is updated once ${abridged(unseen)} exists, since it takes a value from there` : [];
+    return unseen.length > 0 && !rendering.isDynamic
+      ? `${claim.served.get(id)?.address} is updated once ${abridged(unseen)} exists, since it takes a value from there`
+      : [];
   });
   return [
     ...(isNamedNow ? [naming] : []),
-    ...(rendering.isDynamic && !claim.problem && !claim.isAllReady ? ["more may be rendered once its resources are Ready"] : []),
+    ...(rendering.isDynamic && !claim.problem && !claim.isAllReady
+      ? ["more may be rendered once its resources are Ready"]
+      : []),
     ...cyclic,
     ...(retained.length > 0 ? [`not rendered now, and not pruned: ${abridged(retained)}`] : []),
     ...rendering.findings.filter(({ severity, withheld }) => severity === "normal" || withheld).map(describeFinding),
@@ -117,7 +134,9 @@ export function reportOf(claim: ComposedClaim, registry: CompositionRegistry): C
     })),
     deletions: deletionsOf(claim, registry),
     problems: problem ? [problem] : [],
-    waitingFor: [...adjustments].flatMap(([id, { postponed }]) => (postponed === undefined ? [] : `${served.get(id)?.address} waits for ${postponed}`)),
+    waitingFor: [...adjustments].flatMap(([id, { postponed }]) =>
+      postponed === undefined ? [] : `${served.get(id)?.address} waits for ${postponed}`,
+    ),
     notes: notesOf(claim),
   };
 }

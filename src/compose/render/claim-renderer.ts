@@ -1,8 +1,8 @@
 // Renders one claim under different assumptions about its resources' outputs, and reuses a rendering where it can.
 
 import { type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
-import { type Json, sameJson } from "../../model/json.ts";
 import { placeholderFor } from "../../manifests/templates.ts";
+import { type Json, sameJson } from "../../model/json.ts";
 import type { Identities, Identity } from "../identity/identities.ts";
 import { Unknown, type Value } from "../value.ts";
 import type { AdmittedClaim } from "./claims.ts";
@@ -55,7 +55,8 @@ export class ClaimRenderer {
 
   /** No resource is taken to exist, and `lookUp` gives the values that patches read. */
   withValues(lookUp: Lookup): Rendering {
-    const isSame = ([identity, path, value]: Memo["reads"][number]): boolean => sameJson({ value: lookUp(identity, path) }, { value });
+    const isSame = ([identity, path, value]: Memo["reads"][number]): boolean =>
+      sameJson({ value: lookUp(identity, path) }, { value });
     const memo = this.#memos.find(({ reads }) => reads.every(isSame));
     if (memo) return memo.rendering;
     const reads = new Map<string, Memo["reads"][number]>();
@@ -64,7 +65,8 @@ export class ClaimRenderer {
       reads.set(`${identity.id} ${JSON.stringify(path)}`, [identity, path, value]);
       return value;
     });
-    if (rendering.root || rendering.failure) this.#memos = [...this.#memos.slice(0, 1), { rendering, reads: [...reads.values()] }];
+    if (rendering.root || rendering.failure)
+      this.#memos = [...this.#memos.slice(0, 1), { rendering, reads: [...reads.values()] }];
     return rendering;
   }
 

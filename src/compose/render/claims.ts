@@ -103,5 +103,9 @@ export function admitClaim(claim: Claim, objects: LiveObjects, given: Report): A
   const composite = isClaim ? { kind } : { kind, name: own.name, namespace };
   const live = isClaim ? objects.compositeOf(name, declared, kind) : objects.composite({ ...own, namespace });
   const chosenUid = annotationOf(declared, UID);
-  return { ...claim, object, subject: { address, composite, claimName: isClaim ? name.name : undefined, live, chosenUid } };
+  return {
+    ...claim,
+    object,
+    subject: { address, composite, claimName: isClaim ? name.name : undefined, live, chosenUid },
+  };
 }

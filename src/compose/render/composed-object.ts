@@ -43,7 +43,10 @@ export function composedObject(desired: ValueObject, identity: Identity, composi
   const owner = { apiVersion: composite.apiVersion, kind: composite.kind, name: ownerName, controller: true };
   const ownerReferences = [{ ...owner, uid: identity.parent?.id }];
   const named = { ...rest, metadata: { ...metadata, name: identity.name, namespace, ownerReferences } };
-  const labels = [COMPOSITE_LABEL, CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL].map((key) => [key, labelOf(composite, key)]);
+  const labels = [COMPOSITE_LABEL, CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL].map((key) => [
+    key,
+    labelOf(composite, key),
+  ]);
   return withMetadata(withMetadata(named, "labels", Object.fromEntries(labels)), "annotations", {
     [RESOURCE_NAME]: identity.path.at(-1),
     [EXTERNAL_NAME]: objectIn(metadata, "annotations")[EXTERNAL_NAME] || identity.externalName,

@@ -30,7 +30,9 @@ function objectOf({ manifest, objectName, atProvider, isReady }: Seen, dialect: 
     { type: "Ready", status: isReady ? "True" : "False", reason: isReady ? "Available" : "Creating" },
   ];
   const metadata = { ...manifest.metadata, name: objectName ?? manifest.metadata.name, annotations };
-  return JSON.parse(JSON.stringify({ ...manifest, metadata, status: { atProvider: Object.fromEntries(outputs), conditions } }));
+  return JSON.parse(
+    JSON.stringify({ ...manifest, metadata, status: { atProvider: Object.fromEntries(outputs), conditions } }),
+  );
 }
 
 export function isReadyObject(object: JsonObject | undefined): boolean {

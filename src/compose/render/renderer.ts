@@ -149,7 +149,10 @@ export class Renderer {
       this.#count(own, place);
       const composed = composedObject(one.resource, own, observed);
       if (own.unusedName !== undefined) findings.push(unusedNameFinding(own, place));
-      if (inner) nested.push(...this.#renderNested(request, { identity: own, definition: inner, object: composed, place }, findings));
+      if (inner)
+        nested.push(
+          ...this.#renderNested(request, { identity: own, definition: inner, object: composed, place }, findings),
+        );
       else resources.push({ identity: own, object: composed, place });
       isReady &&= one.ready === true;
     }
@@ -162,10 +165,18 @@ export class Renderer {
   }
 
   /** It gives none while the choice of its Composition waits for a value. */
-  #renderNested(parent: Request, given: Omit<Request, "ancestors"> & { place: Place }, findings: Finding[]): RenderedComposite[] {
+  #renderNested(
+    parent: Request,
+    given: Omit<Request, "ancestors"> & { place: Place },
+    findings: Finding[],
+  ): RenderedComposite[] {
     const { identity, definition, place } = given;
     const unknownFields = place.composition.isLegacy ? "prune" : "refuse";
-    const admitted = admit(definition, given.object, { isClaim: false, unknownFields, report: reportInto(findings, place) });
+    const admitted = admit(definition, given.object, {
+      isClaim: false,
+      unknownFields,
+      report: reportInto(findings, place),
+    });
     const invalid = findings.find(({ severity }) => severity === "invalid");
     if (invalid) throw new Stopped(invalid);
     const object = { ...admitted, metadata: { ...objectIn(admitted, "metadata"), uid: identity.uid } };
@@ -243,7 +254,9 @@ function reportInto(findings: Finding[], place: Finding["place"], subject?: stri
     (severity: Finding["severity"]): Report["error"] =>
     (field, message) =>
       findings.push(
-        subject ? { severity, message: `${subject}${formatPath(field)}: ${message}`, place } : { severity, message, field, place },
+        subject
+          ? { severity, message: `${subject}${formatPath(field)}: ${message}`, place }
+          : { severity, message, field, place },
       );
   return { error: reporter("invalid"), warn: reporter("warning") };
 }

@@ -57,7 +57,8 @@ export function compositesIn(composite: RenderedComposite): RenderedComposite[] 
   return [composite, ...composite.nested.flatMap(compositesIn)];
 }
 
-const overlaps = (a: FieldPath, b: FieldPath): boolean => a.every((key, depth) => depth >= b.length || b[depth] === key);
+const overlaps = (a: FieldPath, b: FieldPath): boolean =>
+  a.every((key, depth) => depth >= b.length || b[depth] === key);
 
 /** The last patch that set a field, or else the resource's base or step. */
 function sourceOf(place: NonNullable<Finding["place"]>, field: FieldPath = []): FieldPath {

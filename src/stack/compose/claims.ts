@@ -45,7 +45,13 @@ export class Claims {
   }
 
   /** The caller reports the diagnostics of this first rendering. */
-  static async open(options: Settings, parsed: readonly ParsedSource[], loader: ManifestLoader, log: Log, signal?: AbortSignal): Promise<Claims> {
+  static async open(
+    options: Settings,
+    parsed: readonly ParsedSource[],
+    loader: ManifestLoader,
+    log: Log,
+    signal?: AbortSignal,
+  ): Promise<Claims> {
     const { readComposed } = options.operator ?? {};
     const composer = await Composer.open(parsed, {
       loader,
@@ -53,7 +59,13 @@ export class Claims {
       records: await recordsUnlessOffline(options),
       readCluster:
         readComposed &&
-        ((claims) => readComposed(claims.map(({ document, name }) => ({ ...name, apiVersion: (document.value as { apiVersion: string }).apiVersion })))),
+        ((claims) =>
+          readComposed(
+            claims.map(({ document, name }) => ({
+              ...name,
+              apiVersion: (document.value as { apiVersion: string }).apiVersion,
+            })),
+          )),
       signal,
     });
     return new Claims(composer, await composer.load(), log);
@@ -76,7 +88,11 @@ export class Claims {
   }
 
   /** After some work. With `retry`, what has failed is tried again too. */
-  async renderAgain(session: Session<StoreReader>, records: readonly ResourceRecord[], retry = false): Promise<Composed> {
+  async renderAgain(
+    session: Session<StoreReader>,
+    records: readonly ResourceRecord[],
+    retry = false,
+  ): Promise<Composed> {
     if (retry) this.composer.retry();
     const hasNews = this.composer.followsObservations && this.composer.observeRecords(records);
     if (hasNews || retry) await this.#reload(session);
@@ -100,7 +116,9 @@ export class Claims {
 
   /** Reads the resources that the renderings depend on, by planning them. Says whether that has shown anything new. */
   async #read({ runtime, store }: Session<StoreReader>): Promise<boolean> {
-    const wanted = new Map(this.#served().flatMap((one) => (one.claim.followsObservations ? [[one.address, one] as const] : [])));
+    const wanted = new Map(
+      this.#served().flatMap((one) => (one.claim.followsObservations ? [[one.address, one] as const] : [])),
+    );
     const resources = withDependencies(wanted.keys(), this.loaded.resources);
     const manifests = new Map(resources.map(({ address, manifest }) => [address, manifest]));
     let hasNews = false;
@@ -110,7 +128,12 @@ export class Claims {
       onFound: (address, { atProvider, readiness }) => {
         const [one, manifest] = [wanted.get(address), manifests.get(address)];
         if (!one || !manifest) return;
-        const seen = { manifest, objectName: objectNameOf(one.identity), atProvider, isReady: readiness === "Available" };
+        const seen = {
+          manifest,
+          objectName: objectNameOf(one.identity),
+          atProvider,
+          isReady: readiness === "Available",
+        };
         if (this.composer.observe(one.claim, one.identity.path, seen)) hasNews = true;
       },
     });
@@ -133,7 +156,10 @@ export class Claims {
       this.#reported.add(text);
     }
     if (loaded.diagnostics.some(({ severity }) => severity === "error"))
-      throw new InvalidInput("With the names and values that AWS has, the Compositions render invalid resources.", loaded.diagnostics);
+      throw new InvalidInput(
+        "With the names and values that AWS has, the Compositions render invalid resources.",
+        loaded.diagnostics,
+      );
     this.loaded = loaded;
   }
 }

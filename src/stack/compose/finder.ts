@@ -1,7 +1,7 @@
 // Answers the composer's questions about what AWS has, through the kinds.
 
-import type { Listing } from "../../compose/identity/search.ts";
 import { GIVE_EXPORT } from "../../compose/identity/identities.ts";
+import type { Listing } from "../../compose/identity/search.ts";
 import type { Finder } from "../../compose/load/identify.ts";
 import { errorOf, Locator } from "../../engine/graph/locator.ts";
 import type { Runtime } from "../../engine/runtime.ts";
@@ -26,7 +26,10 @@ export async function finderFor(
     const names = await locator.listObjectNames(resource, location);
     if (names === undefined || Array.isArray(names)) return names && new SortedTexts(names);
     const actions = runtime.kinds.require(resource.kind).listingActions?.(resource.spec) ?? [];
-    return { cause: `the search for it failed: ${names.failure.message}`, remedy: `Allow ${actions.join(" and ")}. Or: ${GIVE_EXPORT}` };
+    return {
+      cause: `the search for it failed: ${names.failure.message}`,
+      remedy: `Allow ${actions.join(" and ")}. Or: ${GIVE_EXPORT}`,
+    };
   }
 
   return {

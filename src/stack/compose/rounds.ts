@@ -25,14 +25,22 @@ function joined(earlier: Report, later: Report): Report {
 }
 
 /** `round` applies one request. What goes wrong between two rounds is reported with what the earlier ones did. */
-export async function inRounds(first: Request, signal: AbortSignal, round: (request: Request) => Promise<Report>): Promise<Report> {
+export async function inRounds(
+  first: Request,
+  signal: AbortSignal,
+  round: (request: Request) => Promise<Report>,
+): Promise<Report> {
   let report = await round(first);
   for (let rounds = 1; first.nextRound && !signal.aborted; rounds++) {
     try {
       const next = await first.nextRound();
       if (!next.request) return { ...report, composites: next.composites };
-      if (first.reviewed) throw new UserError("The claims now render more than the saved plan showed. Make a new plan, and review that.");
-      if (rounds === MOST_ROUNDS) throw new UserError(`The claims still render something new after ${MOST_ROUNDS} rounds. Check that their functions give the same result twice.`);
+      if (first.reviewed)
+        throw new UserError("The claims now render more than the saved plan showed. Make a new plan, and review that.");
+      if (rounds === MOST_ROUNDS)
+        throw new UserError(
+          `The claims still render something new after ${MOST_ROUNDS} rounds. Check that their functions give the same result twice.`,
+        );
       report = joined(report, await round(next.request));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -53,7 +53,9 @@ export class WatchedClaims {
     this.#hasNews = false;
     let hasFailed = false;
     try {
-      const rendered = await (claims === this.#prepared ? claims.renderAgain(session, this.#state.all(), retry) : claims.prepare(session));
+      const rendered = await (claims === this.#prepared
+        ? claims.renderAgain(session, this.#state.all(), retry)
+        : claims.prepare(session));
       this.#prepared = claims;
       this.#last = withRendering(input, rendered);
       hasFailed = claims.composer.claims.some(({ problem, unidentified }) => problem || unidentified.size > 0);
@@ -69,8 +71,14 @@ export class WatchedClaims {
   }
 
   #report({ composites = [] }: Input): void {
-    const said = new Map(composites.map(({ address, problems, waitingFor }) => [address, [describeProblems(problems), ...waitingFor].join(" ").trim()]));
-    for (const [address, message] of said) if (message && message !== this.#said.get(address)) this.#log.claimWaiting(address, message);
+    const said = new Map(
+      composites.map(({ address, problems, waitingFor }) => [
+        address,
+        [describeProblems(problems), ...waitingFor].join(" ").trim(),
+      ]),
+    );
+    for (const [address, message] of said)
+      if (message && message !== this.#said.get(address)) this.#log.claimWaiting(address, message);
     this.#said = said;
   }
 }

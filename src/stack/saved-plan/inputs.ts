@@ -28,7 +28,15 @@ export function inputsOf(options: Settings): PlanInputs {
 }
 
 /** As a person would type them. */
-export function flagsOf({ files, plugins = [], exclude = [], serve = [], compose, prune, adopt = [] }: PlanInputs): string {
+export function flagsOf({
+  files,
+  plugins = [],
+  exclude = [],
+  serve = [],
+  compose,
+  prune,
+  adopt = [],
+}: PlanInputs): string {
   const each = (flag: string, values: readonly string[]): string[] => values.map((value) => `${flag} ${quoted(value)}`);
   return [
     ...each("-f", files),

@@ -69,7 +69,10 @@ export async function applyRequestOf(session: Session, given: Input, saved: Save
   let applied = await claims.prepare(session);
   const nextRound: Request["nextRound"] = async () => {
     const before = applied;
-    applied = await claims.renderAgain(session, (await store.list()).map(({ record }) => record));
+    applied = await claims.renderAgain(
+      session,
+      (await store.list()).map(({ record }) => record),
+    );
     const request = isSameSet(before, applied) ? undefined : await requestFor(withRendering(given, applied));
     return { composites: applied.composites, request };
   };
