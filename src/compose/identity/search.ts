@@ -92,16 +92,17 @@ export class NameMatcher {
     const failure = resources.map(({ listing }) => listing).find((one) => one !== undefined && "cause" in one);
     const forAll = (problem: Problem): Map<string, Problem> => new Map([[rootId, problem]]);
 
-    // A name that is exactly the guess is evenkeel's own, from a state that has been lost.
+    const rootGuess = [...identities.guesses].find(([, id]) => id === rootId)?.[0];
+    // A name that has the guess itself is evenkeel's own, from a state that has been lost.
     const isOurs = ({ suffixes }: Match): boolean =>
-      [...(suffixes ?? [["", "cut"]])].every(([guess, real]) => guess === real);
+      suffixes !== undefined &&
+      (rootGuess === undefined ? [...suffixes.keys()] : [rootGuess]).every((guess) => suffixes.get(guess) === guess);
     if (all.every(isOurs) && !identities.isCrossplanes) {
       if (failure) return forAll(failure);
       if (resources.some((sought) => isConclusive(sought, identities))) identities.confirmNew();
       return new Map();
     }
 
-    const rootGuess = [...identities.guesses].find(([, id]) => id === rootId)?.[0];
     const roots = new Set(all.map(({ suffixes }) => suffixes?.get(rootGuess ?? "")));
     const isShared = resources.some((one) =>
       matchesFor(one).some((match) => takersOf(one, match).some((taker) => taker.search !== search)),

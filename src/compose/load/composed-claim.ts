@@ -10,8 +10,17 @@ import type { AdmittedClaim } from "../render/claims.ts";
 import { isReadyObject, Observations } from "../render/observations.ts";
 import type { RenderContext } from "../render/renderer.ts";
 import { compositesIn, describeFinding } from "../render/rendering.ts";
-import type { Adjustment } from "./documents.ts";
 import type { Served } from "./inputs.ts";
+
+/** How the loader has had to treat one resource. */
+export interface Adjustment {
+  /** The resources whose outputs it takes as they were last seen, since waiting for them would close a cycle. */
+  readonly unawaited: Set<Address>;
+  /** True if it cannot be planned with placeholders, and so starts from the outputs that were last seen. */
+  needsValues?: boolean;
+  /** Why it is left out for now. */
+  postponed?: string;
+}
 
 const UNRENDERED: Rendering = { resources: new Map(), findings: [], isDynamic: false };
 

@@ -5,7 +5,6 @@ import { COMPOSED } from "../../manifests/annotations.ts";
 import { type Diagnostic, type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
 import type { Composed, Document } from "../../manifests/documents.ts";
 import { placeholderFor } from "../../manifests/templates.ts";
-import type { Address } from "../../model/address.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import { SensitiveValue } from "../../model/sensitive.ts";
 import type { Problem } from "../../model/step.ts";
@@ -15,7 +14,7 @@ import { nameOf } from "../identity/metadata.ts";
 import type { Lookup } from "../render/claim-renderer.ts";
 import { describeFinding, describePlace, diagnose, type RenderedResource } from "../render/rendering.ts";
 import { unknownsIn } from "../value.ts";
-import type { ComposedClaim } from "./composed-claim.ts";
+import type { Adjustment, ComposedClaim } from "./composed-claim.ts";
 import {
   acceptsPlaceholder,
   type ComposedInput,
@@ -27,16 +26,6 @@ import {
   usesIn,
 } from "./inputs.ts";
 import { inheritedAnnotationsOf, lineageAnnotation, manifestOf, plainObject } from "./manifest.ts";
-
-/** How the loader has had to treat one resource. */
-export interface Adjustment {
-  /** The resources whose outputs it takes as they were last seen, since waiting for them would close a cycle. */
-  readonly unawaited: Set<Address>;
-  /** True if it cannot be planned with placeholders, and so starts from the outputs that were last seen. */
-  needsValues?: boolean;
-  /** Why it is left out for now. */
-  postponed?: string;
-}
 
 export const CHOOSE_UID = `If Crossplane has never composed this claim, set its annotation ${UID} to a new UUID.`;
 const NO_VALUES: ValueSource = () => undefined;

@@ -15,8 +15,8 @@ import type { Resource } from "../../model/resource.ts";
 import { inTheFiles } from "../../model/wording.ts";
 import { nameOf } from "../identity/metadata.ts";
 import type { RenderedResource } from "../render/rendering.ts";
-import type { ComposedClaim } from "./composed-claim.ts";
-import { type Adjustment, ClaimDocuments, objectNameOf } from "./documents.ts";
+import type { Adjustment, ComposedClaim } from "./composed-claim.ts";
+import { ClaimDocuments, objectNameOf } from "./documents.ts";
 import type { Served } from "./inputs.ts";
 import { nameInAddress } from "./manifest.ts";
 

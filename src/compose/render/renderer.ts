@@ -48,7 +48,7 @@ interface Request {
   readonly object: ValueObject;
   /** Where its parent has declared it. Undefined for the claim's own. */
   readonly place?: Place;
-  readonly ancestors: readonly { readonly composition: Composition; readonly spec: Value | undefined }[];
+  readonly ancestors: readonly Composition[];
 }
 
 export class Renderer {
@@ -119,11 +119,7 @@ export class Renderer {
     if ("problem" in selected) throw refuse(selected.problem.message, selected.problem.path);
     const { composition, warning } = selected;
     if (warning) findings.push({ severity: "warning", message: warning, field: ["spec"], place });
-    const chain = [...ancestors.map((one) => one.composition.name), composition.name].join(" -> ");
-    if (ancestors.some((one) => one.composition === composition && sameJson(one.spec, object.spec)))
-      throw refuse(`these Compositions compose each other without end: ${chain}. Remove one link.`);
-    if (ancestors.length === DEEPEST_NESTING)
-      throw refuse(`composite resources may be nested ${DEEPEST_NESTING} deep, and these go deeper: ${chain}`);
+    if (ancestors.length === DEEPEST_NESTING) throw refuse(describeNesting([...ancestors, composition]));
     return composition;
   }
 
@@ -188,7 +184,7 @@ export class Renderer {
     }
     const earlier = this.#nested.get(identity.id);
     if (earlier && sameJson(earlier.object, object)) return [earlier.rendered];
-    const ancestors = [...parent.ancestors, { composition: place.composition, spec: parent.object.spec }];
+    const ancestors = [...parent.ancestors, place.composition];
     const rendered = this.#renderComposite({ ...given, object, ancestors });
     this.#nested.set(identity.id, { object, rendered });
     return [rendered];
@@ -229,6 +225,18 @@ interface Seen {
   readonly composite: ValueObject;
   readonly resources: ReadonlyMap<string, ValueObject>;
   readonly existing: Set<string>;
+}
+
+/** A Composition may use itself, as long as that ends. */
+function describeNesting(chain: readonly Composition[]): string {
+  const end = chain.findIndex((one, at) => chain.indexOf(one) < at);
+  const names = (end < 0 ? chain : chain.slice(chain.indexOf(chain[end] as Composition), end + 1)).map(
+    ({ name }) => name,
+  );
+  const limit = `composite resources may be nested ${DEEPEST_NESTING} deep`;
+  return end < 0
+    ? `${limit}, and these go deeper: ${names.join(" -> ")}`
+    : `${limit}, and these Compositions form a cycle: ${names.join(" -> ")}. Remove one link.`;
 }
 
 function isSameObservation(a: Seen, b: Seen): boolean {
