@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Call } from "../src/sandbox/index.ts";
 import { prefix } from "../test/support/opentofu.ts";
 import { loopbackEnvironment } from "../test/support/programs.ts";
+import { reportClaims } from "./claims.ts";
 import { bareSdk, evenkeel, namesOf, openTofu, REGIONS, type Workload } from "./contenders.ts";
 import { type Command, type Measurement, type Medians, measure, median, mediansOf } from "./measure.ts";
 import { PROGRAM, type SandboxProcess, startSandbox } from "./processes.ts";
@@ -126,6 +127,7 @@ const PARTS: Readonly<Record<string, () => Promise<void>>> = {
   create: () => create(100),
   scale,
   roles: () => reportRoles(scratch),
+  claims: () => reportClaims(scratch),
   quotas: reportQuotas,
   throttles: () => reportThrottles(scratch),
 };

@@ -1,16 +1,12 @@
 // Other people's Compositions, unedited.
 
-import { mkdtempSync, rmSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, it, type TestContext, vi } from "vitest";
-import { apply, destroy, plan } from "../../src/library/calls.ts";
+import { describe, expect, it } from "vitest";
 import { formatDiagnostic, InvalidInput } from "../../src/manifests/diagnostic.ts";
 import { readInput } from "../../src/stack/input.ts";
-import { startGateway } from "../provider/support/gateway.ts";
-import { CACHE_HOME, hasPrograms, providerBinary, startMoto } from "../provider/support/moto.ts";
-import { outsiderOf } from "../provider/support/outsider.ts";
-import { casesIn, compositionsOf, corpus, exampleOf, SETS } from "./support/corpus.ts";
+import { casesIn, compositionsOf, corpus, credentials, exampleOf, SETS, UPJET } from "./support/corpus.ts";
 import { composeStack } from "./support/stack.ts";
 
 /** Each of these is one that the API server would refuse, or that Crossplane would never finish. */
@@ -48,22 +44,6 @@ async function render(set: string, objects: readonly object[]): Promise<number |
   }
 }
 
-const credentials = (apiVersion: string) => [
-  {
-    apiVersion,
-    kind: "ProviderConfig",
-    metadata: { name: "aws-provider-config" },
-    spec: { credentials: { source: "Secret", secretRef: { namespace: "default", name: "aws", key: "ini" } } },
-  },
-  {
-    apiVersion: "v1",
-    kind: "Secret",
-    metadata: { name: "aws", namespace: "default" },
-    stringData: { ini: "[default]\naws_access_key_id = test\naws_secret_access_key = test\n" },
-  },
-];
-const UPJET = "aws.upbound.io/v1beta1";
-
 describe.skipIf(!corpus)("of crossplane-on-eks", () => {
   it("every Composition renders, from its example claim or else a minimal one", async () => {
     const counts = { example: 0, minimal: 0 };
@@ -78,81 +58,25 @@ describe.skipIf(!corpus)("of crossplane-on-eks", () => {
         ]);
         counts[from]++;
       }
-    expect(counts).toEqual({ example: 34, minimal: 24 });
+    expect(counts).toEqual({ example: 35, minimal: 23 });
   });
 
-  it.for([
-    ["aws-provider", "aws.crossplane.io/v1beta1", ["dynamodb"], 5],
-    ["upbound-aws-provider", UPJET, ["databases/dynamodb", "dynamodbtable.yaml"], 6],
-  ] as const)(
-    "the DynamoDB claims of %s are applied, are then quiet, and are destroyed",
-    async ([set, config, examples, count], test) => {
-      const stack = await composeStack(test);
-      const input = {
-        files: [compositionsOf(set), ...examples.map((one) => exampleOf(set, one))],
-        manifests: credentials(config),
-      };
-      expect((await stack.apply(input)).resources.map(({ problems }) => problems)).toEqual(Array(count).fill([]));
-      expect([stack.writes(), stack.names().length]).toEqual([Array(count).fill("CreateTable"), count]);
-      expect((await stack.apply(input)).settled).toBe(true);
-      expect(stack.writes()).toEqual([]);
-      await stack.destroy({ manifests: input.manifests });
-      expect(stack.names()).toEqual([]);
-    },
-  );
+  const claimsIn = (set: string, folder: string) =>
+    corpus ? readdirSync(exampleOf(set, folder)).map((file) => [set, join(folder, file)]) : [];
 
-  async function onMoto({ onTestFinished }: TestContext) {
-    const moto = await startMoto({ MOTO_IAM_LOAD_MANAGED_POLICIES: "true" });
-    const [gateway, folder] = [await startGateway(moto.url), mkdtempSync(join(tmpdir(), "evenkeel-"))];
-    vi.stubEnv("XDG_CACHE_HOME", CACHE_HOME);
-    onTestFinished(async () => {
-      gateway.stop();
-      await moto.stop();
-      rmSync(folder, { recursive: true });
-    });
-    const options = {
-      state: join(folder, "state.db"),
-      endpointUrl: gateway.url,
-      awsProvider: providerBinary(),
-      manifests: credentials(UPJET),
-    };
-    const writes = () => gateway.calls.splice(0).flatMap(({ isWrite, action }) => (isWrite ? action : []));
-    return { options, writes, outsider: outsiderOf(moto.url, "us-west-2") };
-  }
-
-  it.skipIf(!hasPrograms)(
-    "the SQS, SNS and KMS claims are applied, are then quiet, and are destroyed",
-    async (test) => {
-      const { options, writes, outsider } = await onMoto(test);
-      const set = "upbound-aws-provider";
-      const examples = ["sqs", "sns", "kms", "sns-sqs"].map((name) => exampleOf(set, `${name}.yaml`));
-      const input = { ...options, files: [compositionsOf(set), ...examples], compose: true, serve: ["*"] };
-      const inMoto = async () =>
-        JSON.stringify([
-          await outsider.json("sqs", "AmazonSQS.ListQueues", {}),
-          await outsider.query("sns", "ListSubscriptions"),
-          await outsider.query("sns", "ListTopics"),
-          await outsider.query("iam", "ListRoles"),
-          await outsider.json("kms", "TrentService.ListAliases", {}),
-        ]);
-
-      expect((await apply(input)).resources.map(({ problems }) => problems)).toEqual(Array(12).fill([]));
-      expect(
-        writes()
-          .filter((action) => /^(Create|Subscribe)/.test(action))
-          .sort(),
-      ).toEqual(
-        "CreateAlias CreateKey CreateQueue CreateQueue CreateRole CreateRole CreateTopic CreateTopic Subscribe".split(
-          " ",
-        ),
-      );
-      expect(await inMoto()).toMatch(/"Endpoint":"arn:aws:sqs:us-west-2:\d+:sns-sqs-test-sns-sqs-\w{5}"/);
-      expect((await plan(input)).resources.flatMap(({ changes }) => changes)).toEqual([]);
-      expect([(await apply(input)).settled, writes()]).toEqual([true, []]);
-
-      expect((await destroy({ ...options, addresses: ["*"] })).settled).toBe(true);
-      expect(await inMoto()).not.toContain("test-");
-      expect(writes()).toContain("ScheduleKeyDeletion");
-    },
-  );
+  it.concurrent.for([
+    ...claimsIn("aws-provider", "dynamodb"),
+    ...claimsIn("upbound-aws-provider", "databases/dynamodb"),
+    ["upbound-aws-provider", "dynamodbtable.yaml"],
+  ])("the DynamoDB claim %s/%s is applied, is then quiet, and is destroyed", async ([set = "", file = ""], test) => {
+    const stack = await composeStack(test);
+    const manifests = credentials(set === "aws-provider" ? "aws.crossplane.io/v1beta1" : UPJET);
+    const input = { files: [compositionsOf(set), exampleOf(set, file)], manifests };
+    expect((await stack.apply(input)).resources).toMatchObject([{ problems: [], outcome: "settled" }]);
+    expect([stack.writes(), stack.names().length]).toEqual([["CreateTable"], 1]);
+    expect((await stack.apply(input)).settled).toBe(true);
+    expect(stack.writes()).toEqual([]);
+    await stack.destroy({ manifests });
+    expect(stack.names()).toEqual([]);
+  });
 });

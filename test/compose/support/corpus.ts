@@ -89,3 +89,20 @@ export function casesIn(set: string) {
       };
     });
 }
+
+/** The examples name this ProviderConfig. */
+export const credentials = (apiVersion: string) => [
+  {
+    apiVersion,
+    kind: "ProviderConfig",
+    metadata: { name: "aws-provider-config" },
+    spec: { credentials: { source: "Secret", secretRef: { namespace: "default", name: "aws", key: "ini" } } },
+  },
+  {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: "aws", namespace: "default" },
+    stringData: { ini: "[default]\naws_access_key_id = test\naws_secret_access_key = test\n" },
+  },
+];
+export const UPJET = "aws.upbound.io/v1beta1";
