@@ -30,7 +30,11 @@ spec:
                   streamViewType: NEW_IMAGE
             patches:
               - { type: PatchSet, patchSetName: common }
-              - { type: ToCompositeFieldPath, fromFieldPath: status.atProvider.streamArn, toFieldPath: status.streamArn }
+              - {
+                  type: ToCompositeFieldPath,
+                  fromFieldPath: status.atProvider.streamArn,
+                  toFieldPath: status.streamArn,
+                }
           # Holds how far the consumers of the stream have read.
           - name: checkpoints
             base:

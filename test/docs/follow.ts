@@ -3,7 +3,7 @@ import { codeBlocksOf } from "./markdown.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** A line of only `...` stands for any number of lines. Within a line, `...` stands for any text. */
-function patternOf(shown: readonly string[]): RegExp {
+export function patternOf(shown: readonly string[]): RegExp {
   const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const lines = shown.map((line) => (line === "..." ? "(.*\\n)*" : `${line.split("...").map(literal).join(".*")}\\n`));
   return new RegExp(`^${lines.join("")}$`);

@@ -1,8 +1,11 @@
 // The built command with the real provider: its process, its credentials and its way to AWS.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, it, type TestContext } from "vitest";
+import { patternOf } from "../docs/follow.ts";
+import { codeBlocksOf, ROOT, read } from "../docs/markdown.ts";
 import { CliFolder, eventually } from "../support/cli.ts";
 import { AWS_HOST, forwardTo, makeCertificate, serveTls, startProxy } from "../support/proxy.ts";
 import { startGateway } from "./support/gateway.ts";
@@ -52,6 +55,30 @@ describe.skipIf(!hasPrograms || process.platform !== "linux").concurrent("the co
     Object.assign(cli.environment, { XDG_CACHE_HOME: CACHE_HOME, EVENKEEL_AWS_PROVIDER: providerBinary() });
     return { cli, gateway, writes: () => gateway.calls.filter(({ isWrite }) => isWrite).map(({ action }) => action) };
   }
+
+  it("prints the plan that the README shows, for a service that Crossplane has partly made", async (test) => {
+    const own = await startMoto();
+    test.onTestFinished(own.stop);
+    const { query } = outsiderOf(own.url, "eu-west-1");
+    const AssumeRolePolicyDocument = policyOf({
+      Action: "sts:AssumeRole",
+      Principal: { Service: "ec2.amazonaws.com" },
+    });
+    await query("iam", "CreateRole", { RoleName: "shop", AssumeRolePolicyDocument, MaxSessionDuration: "7200" });
+    const { vpc } = await query("ec2", "CreateVpc", { CidrBlock: "10.0.0.0/16" });
+    for (const [key, value] of Object.entries({
+      "crossplane-kind": "vpc.ec2.aws.upbound.io",
+      "crossplane-name": "shop",
+    }))
+      await query("ec2", "CreateTags", { "ResourceId.1": vpc.vpcId, "Tag.1.Key": key, "Tag.1.Value": value });
+    const { cli, writes } = await setUp(test, own.url);
+    const block = codeBlocksOf(read("README.md")).find(({ language }) => language === "console");
+    const [command = "", ...shown] = block?.text.trimEnd().split("\n") ?? [];
+    const args = command.replaceAll("'", "").split(" ").slice(2);
+    const { stdout } = await cli.ok(...args.map((word) => (word.startsWith("examples/") ? join(ROOT, word) : word)));
+    expect(stdout.replaceAll(vpc.vpcId, "vpc-0a1b2c3d")).toMatch(patternOf(shown));
+    expect(writes()).toEqual([]);
+  });
 
   it("has one provider for all regions, restarts it if it dies, and does not leave it behind when killed", async (test) => {
     const { cli, gateway, writes } = await setUp(test);

@@ -82,13 +82,19 @@ function providerWords({ type }: Attribute): string[] {
 
 /** An old version may have a `Ref` whose target only the newest one names. */
 function withMarkers(field: GoField, siblings: readonly GoField[], { version, structs }: Block): GoField {
-  if (field.markers.includes("reference:type") || !siblings.some(({ name }) => name === `${field.name}Ref`)) return field;
+  if (field.markers.includes("reference:type") || !siblings.some(({ name }) => name === `${field.name}Ref`))
+    return field;
   const current = version.structs.get(structs[0] ?? "")?.find(({ name }) => name === field.name);
   return { ...field, markers: current?.markers ?? "" };
 }
 
 /** `type` is undefined inside a block that is converted. */
-function variantsOf({ version, structs }: Block, newest: Block, type: ObjectType | undefined, context: Context): Variant[] {
+function variantsOf(
+  { version, structs }: Block,
+  newest: Block,
+  type: ObjectType | undefined,
+  context: Context,
+): Variant[] {
   const { service, kind, outputOf, depth } = context;
   const lists = structs.map((name) => version.structs.get(name ?? "") ?? []);
   const all = lists.flat().filter((field) => !isReference(field));

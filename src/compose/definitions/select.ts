@@ -94,9 +94,10 @@ function byName(
 
 function bySelector(definition: CompositeDefinition, candidates: Candidates, selector: Value | undefined): Selection {
   const wanted = mappingAt(selector, "matchLabels");
-  const [composition, ...others] = candidates.compositions.filter(
-    (candidate) => isCompatible(definition, candidate) && matches(candidate.labels, wanted),
-  );
+  // The one with the fewest other labels is the likeliest to be meant.
+  const [composition, ...others] = candidates.compositions
+    .filter((candidate) => isCompatible(definition, candidate) && matches(candidate.labels, wanted))
+    .sort((a, b) => fieldsOf(a.labels).length - fieldsOf(b.labels).length);
   if (!composition) {
     const labels = formatLabels(wanted);
     const path = labels ? pathOfSetting(definition, "compositionSelector") : ["kind"];
