@@ -13,8 +13,9 @@ const LAYERS = {
   program: ["model", "manifests"],
   stack: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "program"],
   library: ["model", "manifests", "compose", "engine", "stores", "program", "stack"],
+  pulumi: ["model", "manifests", "engine", "aws", "stores", "kinds", "stack"],
   testing: ["model", "manifests", "engine", "aws", "kinds", "sandbox", "program", "library"],
-  cli: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "operator", "stack"],
+  cli: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "operator", "pulumi", "stack"],
 };
 
 module.exports = {

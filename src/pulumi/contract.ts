@@ -1,0 +1,96 @@
+// Pulumi's resource provider protocol, as calls on decoded values. All names are Pulumi's.
+
+import { UserError } from "../model/user-error.ts";
+import type { PropertyMap } from "./values.ts";
+
+export interface Failure {
+  /** A property path, or empty for the whole. */
+  readonly property: string;
+  readonly reason: string;
+}
+
+export interface Checked {
+  readonly inputs: PropertyMap;
+  readonly failures: readonly Failure[];
+}
+
+export type DiffKind = "add" | "add-replace" | "delete" | "delete-replace" | "update" | "update-replace";
+
+export interface Diff {
+  readonly hasChanges: boolean;
+  /** By property path. */
+  readonly detailedDiff: Readonly<Record<string, DiffKind>>;
+  readonly deleteBeforeReplace?: boolean;
+}
+
+export interface ResourceCall {
+  readonly urn: string;
+  /** Such as `aws-native:dynamodb:Table`. */
+  readonly token: string;
+  readonly name: string;
+  /** From `customTimeouts`, in milliseconds. */
+  readonly timeout?: number;
+}
+
+/** A resource that Pulumi's state holds. */
+export interface Existing {
+  readonly id: string;
+  readonly outputs: PropertyMap;
+  readonly inputs?: PropertyMap;
+}
+
+/** The call has failed, but the resource exists. Pulumi stores it, and calls Update at the next `up`. */
+export class PartialFailure extends UserError {
+  readonly resource: Existing;
+
+  constructor(message: string, resource: Existing) {
+    super(message);
+    this.resource = resource;
+  }
+}
+
+/** Pulumi's engine, as a provider sees it. */
+export interface Host {
+  /** A `status` is shown only while the resource is in progress. */
+  log(severity: "status" | "info" | "warning", urn: string, message: string): Promise<void>;
+}
+
+/** The message of a `UserError` goes to the user as it is. */
+export interface ResourceProvider {
+  checkConfig(request: { readonly urn: string; readonly news: PropertyMap }): Promise<Checked>;
+  diffConfig(request: { readonly urn: string; readonly olds: PropertyMap; readonly news: PropertyMap }): Promise<Diff>;
+  configure(args: PropertyMap): Promise<void>;
+  check(
+    request: ResourceCall & { readonly olds: PropertyMap; readonly news: PropertyMap; readonly randomSeed: Uint8Array },
+  ): Promise<Checked>;
+  diff(
+    request: ResourceCall & {
+      readonly old: Existing;
+      readonly news: PropertyMap;
+      readonly ignoreChanges: readonly string[];
+    },
+  ): Promise<Diff>;
+  /** In a preview, the id is empty. */
+  create(request: ResourceCall & { readonly news: PropertyMap; readonly preview: boolean }): Promise<Existing>;
+  /** For an import, `old` has only the id. Undefined if the resource is gone. */
+  read(request: ResourceCall & { readonly old: Existing }): Promise<Existing | undefined>;
+  update(
+    request: ResourceCall & {
+      readonly old: Existing;
+      readonly news: PropertyMap;
+      readonly ignoreChanges: readonly string[];
+      readonly preview: boolean;
+    },
+  ): Promise<PropertyMap>;
+  delete(request: ResourceCall & { readonly old: Existing }): Promise<void>;
+  invoke(
+    token: string,
+    args: PropertyMap,
+  ): Promise<{ readonly result: PropertyMap; readonly failures: readonly Failure[] }>;
+  /** As JSON, in the format of a Pulumi package's schema. */
+  getSchema(): Promise<string>;
+  /** The calls in progress end soon, and report what they have made. */
+  cancel(): void;
+  /** Resolves once every write that has been sent is recorded. */
+  close(): Promise<void>;
+}
