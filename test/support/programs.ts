@@ -47,17 +47,41 @@ function findOnPath(program: string): string | undefined {
   return folders.map((folder) => join(folder, program)).find((path) => existsSync(path));
 }
 
+// The receipt is written last, so that a half-finished install, or one of other versions, is started afresh.
+const receiptOf = (name: string): string => join(TOOLS, name, ".installed");
+
+async function isInstalled(name: string, wanted: string): Promise<boolean> {
+  return (await readFile(receiptOf(name), "utf8").catch(() => "")) === wanted;
+}
+
+/** Returns a folder of `.tools` that holds what `wanted` describes. One process at a time calls `install` to make it. */
+export async function installOnce(
+  name: string,
+  wanted: string,
+  install: (folder: string) => Promise<unknown>,
+): Promise<string> {
+  const folder = join(TOOLS, name);
+  if (await isInstalled(name, wanted)) return folder;
+  await mkdir(TOOLS, { recursive: true });
+  const lock = await acquireLock(name);
+  try {
+    if (await isInstalled(name, wanted)) return folder;
+    await rm(folder, { recursive: true, force: true });
+    await install(folder);
+    await writeFile(receiptOf(name), wanted);
+    return folder;
+  } finally {
+    await rm(lock);
+  }
+}
+
 /**
  * Returns a conda prefix that holds the packages, such as `opentofu=1.11.5`, and installs them on first use.
  * Without micromamba it says what is skipped and returns undefined, except in CI, where a skip would hide a failure.
  */
 export async function findPrograms(name: string, packages: string[]): Promise<string | undefined> {
-  const prefix = join(TOOLS, name);
-  // Written last, so that a half-finished install, or one of other versions, is started afresh.
-  const receipt = join(prefix, ".installed");
   const wanted = packages.toSorted().join(" ");
-  const isInstalled = async (): Promise<boolean> => (await readFile(receipt, "utf8").catch(() => "")) === wanted;
-  if (await isInstalled()) return prefix;
+  if (await isInstalled(name, wanted)) return join(TOOLS, name);
 
   const micromamba = findOnPath("micromamba");
   if (!micromamba) {
@@ -66,18 +90,9 @@ export async function findPrograms(name: string, packages: string[]): Promise<st
     process.stderr.write(`Skipped: ${problem}\n`);
     return undefined;
   }
-
-  await mkdir(TOOLS, { recursive: true });
-  const lock = await acquireLock(name);
-  try {
-    if (await isInstalled()) return prefix;
-    await rm(prefix, { recursive: true, force: true });
-    await promisify(execFile)(micromamba, ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages]);
-    await writeFile(receipt, wanted);
-    return prefix;
-  } finally {
-    await rm(lock);
-  }
+  return installOnce(name, wanted, (prefix) =>
+    promisify(execFile)(micromamba, ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages]),
+  );
 }
 
 /** It is not in conda-forge. Where it is missing, this too says what is skipped, and fails in CI. */
