@@ -16,7 +16,7 @@ export async function findPulumiSdk(): Promise<string> {
   return installOnce("pulumi-sdk", createHash("sha256").update(lockFile).digest("hex"), async (folder) => {
     await cp(PACKAGE, folder, { recursive: true });
     // An install script would download the real plugin.
-    const args = ["ci", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"];
+    const args = ["ci", "--ignore-scripts", "--no-audit", "--no-fund"];
     await promisify(execFile)("npm", args, { cwd: folder });
   });
 }
