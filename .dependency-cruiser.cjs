@@ -2,7 +2,8 @@
 const LAYERS = {
   model: [],
   manifests: ["model"],
-  compose: ["model", "manifests"],
+  protobuf: ["model"],
+  compose: ["model", "manifests", "protobuf"],
   engine: ["model"],
   aws: ["model"],
   tfplugin: ["model"],
@@ -13,7 +14,7 @@ const LAYERS = {
   program: ["model", "manifests"],
   stack: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "program"],
   library: ["model", "manifests", "compose", "engine", "stores", "program", "stack"],
-  pulumi: ["model", "manifests", "engine", "aws", "stores", "kinds", "stack"],
+  pulumi: ["model", "manifests", "protobuf", "engine", "aws", "stores", "kinds", "stack"],
   testing: ["model", "manifests", "engine", "aws", "kinds", "sandbox", "program", "library"],
   cli: ["model", "manifests", "compose", "engine", "aws", "stores", "kinds", "sandbox", "operator", "pulumi", "stack"],
 };

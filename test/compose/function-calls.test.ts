@@ -2,7 +2,7 @@ import { FunctionRunnerServiceService, normal, to, warning } from "@crossplane-o
 import { Server } from "@grpc/grpc-js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { checkFunctionAddress } from "../../src/compose/pipeline/address.ts";
-import { decodeStruct, encodeStruct } from "../../src/compose/pipeline/struct.ts";
+import { decodeStruct, encodeStruct } from "../../src/protobuf/struct.ts";
 import {
   fieldsOf,
   observing,

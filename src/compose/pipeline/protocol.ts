@@ -2,8 +2,8 @@
 
 import protobuf from "protobufjs";
 import type { JsonObject } from "../../model/json.ts";
+import { decodeStruct, type Entries, encodeStruct, fromEntries, toEntries } from "../../protobuf/struct.ts";
 import type { FunctionReply, FunctionRequest, ResourceMessage, ResourceSelector, State } from "./messages.ts";
-import { decodeStruct, type Entries, encodeStruct, fromEntries, toEntries } from "./struct.ts";
 
 /** A map, as it is on the wire. */
 const entry = (type: string): string => `message ${type}Entry { string key = 1; ${type} value = 2; }`;

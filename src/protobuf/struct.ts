@@ -2,9 +2,8 @@
 // Nested values are declared as bytes, so that the limit on depth is that of a manifest.
 
 import protobuf from "protobufjs";
-import { DEEPEST, isObject, type Json, type JsonObject } from "../../model/json.ts";
-import { TOO_DEEP } from "../../model/limits.ts";
-import type { ByName } from "./messages.ts";
+import { DEEPEST, isObject, type Json, type JsonObject } from "../model/json.ts";
+import { TOO_DEEP } from "../model/limits.ts";
 
 const { root } = protobuf.parse(`
 syntax = "proto3";
@@ -22,6 +21,8 @@ interface ValueMessage {
   readonly struct?: Uint8Array;
   readonly list?: Uint8Array;
 }
+
+type ByName<Item> = Readonly<Record<string, Item>>;
 
 export type Entries<Item> = readonly { readonly key?: string; readonly value?: Item }[];
 
