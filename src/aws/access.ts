@@ -13,6 +13,11 @@ import { defaultRegionIn } from "./profile.ts";
 export interface Role {
   readonly arn: string;
   readonly externalId?: string;
+  readonly sessionName?: string;
+  readonly durationSeconds?: number;
+  /** Session policies, which narrow what the role allows. */
+  readonly policy?: string;
+  readonly policyArns?: readonly string[];
   readonly tags?: readonly { readonly key: string; readonly value: string }[];
   readonly transitiveTagKeys?: readonly string[];
 }
@@ -152,11 +157,15 @@ function firstProvider({ identity, name, endpointUrl }: Access, options: AwsOpti
   };
 }
 
-function assuming(from: Aws, { arn, externalId, tags, transitiveTagKeys }: Role, name: string): Provider {
+function assuming(from: Aws, role: Role, name: string): Provider {
+  const { arn, externalId, tags, transitiveTagKeys } = role;
   const Tags = tags?.map(({ key, value }) => ({ Key: key, Value: value }));
   const input = {
     RoleArn: arn,
-    RoleSessionName: SESSION_NAME,
+    RoleSessionName: role.sessionName ?? SESSION_NAME,
+    DurationSeconds: role.durationSeconds,
+    Policy: role.policy,
+    PolicyArns: role.policyArns?.map((policyArn) => ({ arn: policyArn })),
     ExternalId: externalId,
     Tags,
     TransitiveTagKeys: transitiveTagKeys?.slice(),

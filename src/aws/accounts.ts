@@ -7,7 +7,7 @@ import { Transport } from "./transport.ts";
 /** From sending a request to the end of its reply. */
 const CALL_TIMEOUT = 30 * SECOND;
 
-interface AccountsOptions extends Omit<AwsOptions, "tally" | "requestHandler"> {
+export interface AccountsOptions extends Omit<AwsOptions, "tally" | "requestHandler"> {
   /** A sandbox in this process, in place of the network. */
   readonly requestHandler?: HttpHandler;
   /** Aborts when the run is asked to stop, which shortens the deadline of every call. */

@@ -51,6 +51,10 @@ export interface AwsOptions {
   readonly profile?: string;
   /** Covers every service. Without it the SDK's own settings apply, `AWS_ENDPOINT_URL` among them. */
   readonly endpointUrl?: string;
+  /** By the service's name. These outrank `endpointUrl`. */
+  readonly serviceEndpoints?: Readonly<Record<string, string>>;
+  /** In place of `~/.aws/credentials`. */
+  readonly credentialsFile?: string;
   /** Gives each service `PROTOCOL://SERVICE.REGION.HOST`. */
   readonly endpointPattern?: { readonly protocol: string; readonly host: string };
   /** Replaces the SDK's credential chain. */
@@ -120,16 +124,19 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 function configOf({
   profile,
   endpointUrl: endpoint,
+  serviceEndpoints,
+  credentialsFile,
   credentials,
   requestHandler,
   inProcess,
 }: AwsOptions): ClientConfig {
+  const chain = { profile, credentialsFile, endpoint: endpoint && (serviceEndpoints?.sts ?? endpoint) };
   // The engine schedules every retry, and a hidden resend could create twice.
   return {
     ...(inProcess && IN_PROCESS_SETTINGS),
     endpoint,
     profile,
-    credentials: credentials ?? credentialChain({ profile, endpoint, transport: requestHandler }),
+    credentials: credentials ?? credentialChain({ ...chain, transport: requestHandler }),
     requestHandler,
     maxAttempts: 1,
     cacheMiddleware: true,
@@ -285,7 +292,9 @@ export class Aws {
     const key = `${service.name}:${region}`;
     let connection = this.#connections.get(key) as Connection<Client> | undefined;
     if (!connection) {
-      const endpoint = this.#config.endpoint ?? this.#patternedUrl(service, region);
+      const { serviceEndpoints: named = {} } = this.#options;
+      const own = named[service.name] ?? named[service.hostPrefix ?? service.name];
+      const endpoint = own ?? this.#config.endpoint ?? this.#patternedUrl(service, region);
       const client = service.createClient({ ...this.#config, region, endpoint });
       for (const name of this.#options.inProcess ? IN_PROCESS_IDLE_STEPS : []) client.middlewareStack.remove(name);
       connection = { service, region, endpoint, client, hasAnswered: false };

@@ -28,6 +28,7 @@ const SILENT = { debug(): void {}, info(): void {}, warn(): void {}, error(): vo
 
 export interface ChainOptions {
   readonly profile?: string;
+  readonly credentialsFile?: string;
   /** It goes to the chain too, or a profile's AssumeRole would bypass it. */
   readonly endpoint?: string;
   readonly transport: Transport;
@@ -91,14 +92,14 @@ async function isRefusedByRegion(
 export class CredentialsTimeout extends Error {}
 
 /** The SDK's chain, with a deadline on each fetch. STS and SSO are called through the transport. */
-export function credentialChain({ profile, endpoint, transport }: ChainOptions): Provider {
+export function credentialChain({ profile, credentialsFile: filepath, endpoint, transport }: ChainOptions): Provider {
   let networkError: NetworkError | undefined;
   const requestHandler = watching(transport, (error) => {
     networkError = error;
   });
   const clientConfig = { requestHandler, ...(endpoint && { endpoint }) };
   // The SDK takes a profile that was asked for by name for a stray AWS_PROFILE, and warns of it at length.
-  const settings = { profile, logger: profile ? SILENT : undefined, ignoreCache: true, clientConfig };
+  const settings = { profile, filepath, logger: profile ? SILENT : undefined, ignoreCache: true, clientConfig };
   const deadline = { ...transport.deadline, timeout: CREDENTIALS_TIMEOUT };
   let chain = defaultProvider(settings);
   let current: Credentials | undefined;

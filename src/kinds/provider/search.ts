@@ -20,6 +20,12 @@ export interface Search {
   readonly region: string;
 }
 
+/** Enough to send one read. */
+export interface Sender {
+  readonly client: Pick<Searcher, "aws" | "caller">;
+  readonly region: string;
+}
+
 export function searchOf(client: Searcher, region: string | undefined): Search {
   return { client, region: region ?? regionOfGlobalServices(client.aws.homeRegion) };
 }
@@ -31,7 +37,7 @@ function hostnameOf(service: string, region: string): string {
 }
 
 export async function post(
-  { client, region }: Search,
+  { client, region }: Sender,
   call: Pick<AwsCall, "service" | "serviceId" | "action">,
   headers: Record<string, string>,
   body: string,
@@ -55,7 +61,7 @@ export const incomplete = (action: string): Failure =>
   new Failure({ class: "transient", message: `${action} gave a reply that has no list` });
 
 export async function pageOf(
-  search: Search,
+  search: Sender,
   { api, action }: Pick<Lookup, "api" | "action">,
   input: Lookup["input"],
 ): Promise<JsonObject> {

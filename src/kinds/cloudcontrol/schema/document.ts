@@ -12,6 +12,8 @@ export interface SchemaNode {
   readonly items?: SchemaNode;
   readonly insertionOrder?: boolean;
   readonly uniqueItems?: boolean;
+  readonly minLength?: number;
+  readonly maxLength?: number;
   readonly enum?: readonly Json[];
   readonly default?: Json;
   readonly allOf?: readonly SchemaNode[];

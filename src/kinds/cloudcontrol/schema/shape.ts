@@ -92,6 +92,19 @@ export class Shape {
     return this.#nodes.find((node) => node[name] !== undefined)?.[name];
   }
 
+  /** The type's whole schema. */
+  get document(): SchemaDocument {
+    return this.#source.document;
+  }
+
+  /** The values of a map, whatever their keys. Undefined unless the schema gives them one form. */
+  get entries(): Shape | undefined {
+    const nodes = this.#nodes.flatMap(({ patternProperties = {}, additionalProperties }) =>
+      typeof additionalProperties === "object" ? [additionalProperties] : Object.values(patternProperties),
+    );
+    return nodes.length === 1 ? new Shape(this.#source, nodes, "", this.route, this) : undefined;
+  }
+
   /** Whether the schema says anything here. Inside a JSON document it does not. */
   get isDescribed(): boolean {
     return this.#nodes.length > 0;

@@ -1,0 +1,2 @@
+export { type Connection, connectionOf, verifyAccount } from "./access.ts";
+export { checkConfig, diffConfig, readConfig, type Settings } from "./settings.ts";
