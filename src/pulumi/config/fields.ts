@@ -1,6 +1,6 @@
 // The provider's settings. The SDKs and `pulumi config` send everything but text as JSON text.
 
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../../model/json.ts";
 
 function parsed(value: unknown): unknown {

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import type { z } from "zod";
+import type * as z from "zod";
 import { endpointKindOf } from "../../aws/aws.ts";
 import { isRegion } from "../../aws/region.ts";
 import { sameJson } from "../../model/json.ts";
@@ -101,8 +101,8 @@ export function checkConfig(news: PropertyMap, environment: Environment = proces
 /** As in Pulumi's provider, no change replaces the provider, which would replace all its resources. */
 export function diffConfig(olds: PropertyMap, news: PropertyMap): Diff {
   const changed = Object.keys({ ...olds, ...news }).filter((key) => {
-    const [before, after] = [olds[key] ?? null, news[key] ?? null];
-    return holdsUnknown(after) || !sameJson(withoutSecrets(before), withoutSecrets(after));
+    const after = news[key] ?? null;
+    return holdsUnknown(after) || !sameJson(withoutSecrets(olds[key] ?? null), withoutSecrets(after));
   });
   const kindOf = (key: string): Diff["detailedDiff"][string] => {
     if (olds[key] === undefined) return "add";

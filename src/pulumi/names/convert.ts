@@ -8,7 +8,7 @@ import type { Failure } from "../contract.ts";
 import { isPropertyList, isPropertyMap, type PropertyMap, type PropertyValue, Secret } from "../values.ts";
 import { formatPath, type Path } from "./paths.ts";
 import { entriesOf, memberOf, plainJsonOf, revealed } from "./plain.ts";
-import { cloudFormationNameIn, isInput, type NamedSchema, pulumiNameIn } from "./properties.ts";
+import { cloudFormationNameIn, isInput, type NamedSchema, pulumiNameIn, shapeIn } from "./properties.ts";
 
 type Report = (path: Path, reason: string) => void;
 
@@ -25,7 +25,7 @@ function mapToCloudFormation(shape: Shape, map: PropertyMap, path: Path, report:
     const at = [...path, key];
     if (name === undefined) report(at, `is not a known property.${suggestionFor(shape, key)}`);
     else if (converted.has(name)) report(at, `sets ${name} a second time. Remove one of the two.`);
-    else converted.set(name, valueToCloudFormation(shape.property(name), value, at, report));
+    else converted.set(name, valueToCloudFormation(shapeIn(shape, name), value, at, report));
   }
   return Object.fromEntries(converted);
 }
@@ -79,7 +79,7 @@ function mapToPulumi(shape: Shape, map: PropertyMap, declared: PropertyValue | u
     entriesOf(map).map(([name, value]) => {
       const keepsSpelling = memberOf(declared, name) !== undefined && cloudFormationNameIn(shape, name) === name;
       const key = keepsSpelling && name !== "id" ? name : pulumiNameIn(shape, name);
-      return [key, valueToPulumi(shape.property(name), value, memberOf(declared, key))];
+      return [key, valueToPulumi(shapeIn(shape, name), value, memberOf(declared, key))];
     }),
   );
 }

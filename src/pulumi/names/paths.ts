@@ -2,7 +2,7 @@
 
 import type { Shape } from "../../kinds/cloudcontrol/schema/shape.ts";
 import { UserError } from "../../model/user-error.ts";
-import { cloudFormationNameIn, type NamedSchema, pulumiNameIn } from "./properties.ts";
+import { cloudFormationNameIn, type NamedSchema, pulumiNameIn, shapeIn } from "./properties.ts";
 
 /** Names and list positions. `*` stands for any one of them. */
 export type Path = readonly (string | number)[];
@@ -29,7 +29,7 @@ export function formatPath(path: Path): string {
 }
 
 function shapeUnder(shape: Shape, key: string | number): Shape {
-  return typeof key === "number" || (key === "*" && shape.types.has("array")) ? shape.items : shape.property(key);
+  return typeof key === "number" || (key === "*" && shape.types.has("array")) ? shape.items : shapeIn(shape, key);
 }
 
 /** Undefined if the type has no such property. */

@@ -16,6 +16,12 @@ export function isKey(shape: Shape, name: string): boolean {
   return !shape.propertyNames.includes(name) && shape.property(name).isDescribed;
 }
 
+/** A key that breaks a map's pattern is for validation to report, and its value is converted like the others. */
+export function shapeIn(shape: Shape, name: string): Shape {
+  const member = shape.property(name);
+  return member.isDescribed || shape.propertyNames.length > 0 ? member : (shape.entries ?? member);
+}
+
 export function pulumiNameIn(shape: Shape, name: string): string {
   if (isKey(shape, name)) return name;
   const pulumiName = camelCase(name);
