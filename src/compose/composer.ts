@@ -1,29 +1,30 @@
 // Renders all the claims in a set of files, and loads their resources. Start here.
 
-import { EXTERNAL_NAME } from "../manifests/annotations.ts";
 import type { Catalogue } from "../manifests/catalogue.ts";
 import type { Diagnostic } from "../manifests/diagnostic.ts";
 import type { Document } from "../manifests/documents.ts";
 import { type Loaded, type ParsedSource, reportInto } from "../manifests/load.ts";
 import type { ManifestLoader } from "../manifests/loader.ts";
-import { cached } from "../model/collections.ts";
-import { digestOf, type JsonObject, leavesOf } from "../model/json.ts";
+import { digestOf, type JsonObject } from "../model/json.ts";
 import { formatCount, MOST_OBJECTS } from "../model/limits.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { UserError } from "../model/user-error.ts";
-import { type Composition, CompositionRegistry } from "./definitions/registry.ts";
-import { annotationOf, nameOf } from "./identity/metadata.ts";
+import { CompositionRegistry } from "./definitions/registry.ts";
+import { typeOf } from "./identity/metadata.ts";
 import { idOf } from "./identity/names.ts";
 import { StoredClaim, storedClaimsIn } from "./identity/stored.ts";
+import { assignAddresses, headerOf } from "./load/addresses.ts";
 import { ComposedClaim } from "./load/composed-claim.ts";
-import { blockGuessed, confirmNames, type Finder } from "./load/identify.ts";
-import { assignAddresses, headerOf, loadComposed, withoutRepeats } from "./load/loader.ts";
+import { diagnoseRenderings } from "./load/diagnostics.ts";
+import { blockGuessed, confirmNames, type Finder, takenNames } from "./load/identify.ts";
+import { loadComposed } from "./load/loader.ts";
+import { plainSources } from "./load/plain-sources.ts";
 import { type CompositeReport, reportOf, retainedBy } from "./load/report.ts";
+import { assignRevisions } from "./load/revisions.ts";
 import { RemoteFunctions } from "./pipeline/remote.ts";
 import { Pipelines } from "./pipeline/run.ts";
 import { admitClaim, type Claim, findClaims, liveObjectsIn } from "./render/claims.ts";
 import type { Seen } from "./render/observations.ts";
-import { compositesIn, diagnose } from "./render/rendering.ts";
 
 export interface ComposerOptions {
   readonly loader: ManifestLoader;
@@ -47,6 +48,8 @@ export class Composer {
   readonly #registry: CompositionRegistry;
   readonly #pipelines: Pipelines;
   readonly #documents: readonly Document[];
+  /** The values of those documents. */
+  readonly #objects: readonly unknown[];
   readonly #diagnostics: Diagnostic[] = [];
   #plain: readonly ParsedSource[];
   #catalogue: Catalogue | undefined;
@@ -55,9 +58,10 @@ export class Composer {
     this.#options = options;
     this.#plain = parsed;
     this.#documents = parsed.flatMap(({ documents }) => documents);
+    this.#objects = this.#documents.map(({ value }) => value);
     this.#remote = new RemoteFunctions(options.functions);
     this.#registry = new CompositionRegistry(this.#documents, (document) => reportInto(this.#diagnostics, document));
-    this.#pipelines = new Pipelines({ objects: this.#documents.map(({ value }) => value), remote: this.#remote });
+    this.#pipelines = new Pipelines({ objects: this.#objects, remote: this.#remote });
   }
 
   static async open(parsed: readonly ParsedSource[], options: ComposerOptions): Promise<Composer> {
@@ -70,32 +74,15 @@ export class Composer {
     const { loader, records, readCluster } = this.#options;
     const reportOf = (document: Document): ReturnType<typeof reportInto> => reportInto(this.#diagnostics, document);
     const { claims, taken } = findClaims(this.#documents, this.#registry, loader.namespace ?? "default", reportOf);
-    const objects = liveObjectsIn([
-      ...this.#documents.map(({ value }) => value),
-      ...((await readCluster?.(claims)) ?? []),
-    ]);
+    const objects = liveObjectsIn([...this.#objects, ...((await readCluster?.(claims)) ?? [])]);
     const stored = storedClaimsIn(records);
-    const exported = new Set<unknown>();
+    const context = { registry: this.#registry, pipelines: this.#pipelines };
     for (const claim of claims) {
       const admitted = admitClaim(claim, objects, reportOf(claim.document));
-      const { live } = admitted?.subject ?? {};
-      for (const object of live ? objects.familyOf(live) : []) exported.add(object);
       const sources = { objects, stored: stored.get(claim.address), isWholeCluster: readCluster !== undefined };
-      if (admitted)
-        this.claims.push(
-          new ComposedClaim(admitted, sources, { registry: this.#registry, pipelines: this.#pipelines }),
-        );
+      if (admitted) this.claims.push(new ComposedClaim(admitted, sources, context));
     }
-    // What Crossplane has composed for these claims shows what exists, and declares nothing.
-    const isPlain = (document: Document): boolean => !taken.has(document) && !exported.has(document.value);
-    // A folder's unreadable files are skipped unless they may concern us. To skip a claim would be to prune its resources.
-    const mayHoldClaim = ({ source, diagnostics }: ParsedSource): boolean =>
-      diagnostics.length > 0 && this.#registry.groups.some((group) => source.text.includes(group));
-    this.#plain = this.#plain.map((one) => ({
-      ...one,
-      source: mayHoldClaim(one) ? { ...one.source, inFolder: false } : one.source,
-      documents: one.documents.filter(isPlain),
-    }));
+    this.#plain = plainSources(this.#plain, taken, this.claims, this.#registry.groups);
   }
 
   /** Whether `load` can give other resources once more has been seen. */
@@ -118,12 +105,16 @@ export class Composer {
     const catalogue = await loader.catalogueFor([...plain, ...headers]);
     this.#catalogue = catalogue;
     assignAddresses(this.claims, catalogue, loader, new Set(readCluster ? records.map(({ address }) => address) : []));
-    this.#revise();
+    assignRevisions(this.claims, this.#objects);
     const loaded = await loadComposed(this.claims, this.#plain, catalogue, loader);
     return {
       ...loaded,
       catalogue,
-      diagnostics: [...this.#diagnose(), ...loaded.diagnostics],
+      diagnostics: [
+        ...this.#diagnostics,
+        ...diagnoseRenderings(this.claims, this.#registry, this.#pipelines),
+        ...loaded.diagnostics,
+      ],
       skippedAddresses: new Set([...loaded.skippedAddresses, ...this.claims.flatMap(retainedBy)]),
       composites: this.claims.map((claim) => reportOf(claim, this.#registry)),
     };
@@ -133,11 +124,12 @@ export class Composer {
   async identify(finder: Finder): Promise<boolean> {
     const claims = this.claims.filter(({ identities, problem }) => identities.guesses.size > 0 && !problem);
     const unsearched = claims.filter(({ identities, searched }) =>
-      [...identities.guesses.values()].some((id) => !searched.has(id)),
+      identities.guesses.ids.some((id) => !searched.has(id)),
     );
     const blocked = (): string => digestOf(claims.map(({ unidentified }) => [...unidentified]));
     const before = blocked();
-    if (unsearched.length > 0) await confirmNames(unsearched, this.#takenNames(), finder);
+    if (unsearched.length > 0)
+      await confirmNames(unsearched, takenNames(this.#objects, this.#options.records, this.claims), finder);
     await this.#untilAnswered(claims, (claim) => blockGuessed(claim, finder));
     return unsearched.length > 0 || blocked() !== before;
   }
@@ -151,7 +143,7 @@ export class Composer {
       return own.records.map(({ record: { manifest, status, external, replacedBy }, path }) => {
         if (!external || !status.atProvider || replacedBy !== undefined) return false;
         const isReady = status.conditions.some((one) => one.type === "Ready" && one.status === "True");
-        const objectName = own.members.get(idOf(claim.claim.address, path))?.name;
+        const objectName = own.member(idOf(claim.claim.address, path), typeOf(manifest))?.name;
         return this.observe(claim, path, { manifest, objectName, atProvider: status.atProvider, isReady });
       });
     });
@@ -197,61 +189,5 @@ export class Composer {
     } finally {
       this.#remote.disconnect();
     }
-  }
-
-  #takenNames(): Set<string> {
-    const objects = [
-      ...this.#documents.map(({ value }) => value),
-      ...this.#options.records.map(({ manifest }) => manifest),
-    ];
-    const rendered = this.claims.flatMap(({ rendering }) =>
-      [...rendering.resources.values()].map(({ object }) => object),
-    );
-    const stored = [...storedClaimsIn(this.#options.records).values()].flatMap(({ members }) =>
-      leavesOf([...members.values()]),
-    );
-    return new Set([
-      ...stored,
-      ...[...objects, ...rendered].flatMap((one) => [nameOf(one).name, annotationOf(one, EXTERNAL_NAME) ?? ""]),
-    ]);
-  }
-
-  /** Gives each claim a digest of the files that it is rendered from. */
-  #revise(): void {
-    const environment = digestOf(
-      this.#documents.map(({ value }) => value).filter((value) => nameOf(value).kind === "EnvironmentConfig"),
-    );
-    const digests = new Map<Composition, string>();
-    for (const composed of this.claims) {
-      const {
-        claim,
-        rendering: { root },
-      } = composed;
-      const used = (root ? compositesIn(root) : []).map(({ composition }) =>
-        cached(digests, composition, () => digestOf(composition.value)),
-      );
-      composed.revision = digestOf([claim.object.spec, used, environment]);
-    }
-  }
-
-  /** A fault in a Composition is an error for the claims that use it. Where none does, it is only a warning. */
-  #diagnose(): Diagnostic[] {
-    const findings = this.claims.flatMap(({ claim, rendering }) =>
-      [rendering.findings, rendering.failure ?? []].flat().map((finding) => ({ claim, finding })),
-    );
-    const shown = findings.filter(
-      ({ finding: { severity, withheld } }) => severity === "invalid" || (severity === "warning" && !withheld),
-    );
-    const reported = new Set(shown.map(({ finding }) => finding.message));
-    const ofCompositions = this.#registry.compositions.flatMap(({ value, document }) =>
-      this.#pipelines
-        .check(value)
-        .flatMap(({ at, message }) => (reported.has(message) ? [] : document.diagnose("warning", at, message))),
-    );
-    const ofClaims = withoutRepeats(
-      shown.map(({ claim, finding }) => diagnose(claim, finding)),
-      () => true,
-    );
-    return [...this.#diagnostics, ...ofCompositions, ...ofClaims];
   }
 }

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { isObject, type Json } from "../model/json.ts";
 import { isKnown } from "../model/values.ts";
 import { type FieldPath, formatPath } from "./diagnostic.ts";
-import { check, type FieldError, isUnknownField } from "./schema-errors.ts";
+import { check, type FieldError } from "./schema-errors.ts";
 
 /** A template's value, and where it goes. */
 interface FilledTemplate {
@@ -73,7 +73,7 @@ export function checkFilled<T>(
     check(schema, withoutGaps(withValues(object, tried)));
   const first = checkWith(filled);
   if ("data" in first) return first;
-  const isAboutValue = (error: FieldError): boolean => !isUnknownField(error);
+  const isAboutValue = (error: FieldError): boolean => !error.isUnknownField;
   const refused = new Set(first.errors.filter(isAboutValue).flatMap(({ path }) => prefixesOf(path)));
   const isRefused = ({ at }: FilledTemplate): boolean => refused.has(formatPath(at));
   const second = checkWith(filled.map((one) => (isRefused(one) ? { ...one, value: secondTry(one.value) } : one)));
@@ -81,7 +81,9 @@ export function checkFilled<T>(
   const unknown = new PathSet();
   for (const { at, value } of filled) if (!isKnown(value)) unknown.add(at);
   const reworded = (error: FieldError): FieldError =>
-    unknown.covers(error.path) && isAboutValue(error) ? { ...error, message: NEEDED_AT_ONCE } : error;
+    unknown.covers(error.path) && isAboutValue(error)
+      ? { ...error, message: NEEDED_AT_ONCE, reason: "neededAtOnce" }
+      : error;
   return { errors: second.errors.map(reworded) };
 }
 

@@ -12,6 +12,9 @@ export interface Diagnostic {
   readonly message: string;
 }
 
+export const startsWith = (path: FieldPath, start: FieldPath): boolean =>
+  start.every((key, depth) => path[depth] === key);
+
 export function formatPath(path: FieldPath): string {
   const segment = (key: string | number): string =>
     typeof key === "number" ? `[${key}]` : /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
@@ -31,9 +34,12 @@ export class InvalidInput extends UserError {
   }
 }
 
+/** Marks the errors that a composed resource can have only because a sibling does not exist yet. */
+export type ErrorReason = "neededAtOnce" | "missingTarget";
+
 /** Takes a field's path, and finds the file and line. A dialect's paths start below `forProvider`. */
 export interface Report {
-  error(path: FieldPath, message: string): void;
+  error(path: FieldPath, message: string, reason?: ErrorReason): void;
   warn(path: FieldPath, message: string): void;
 }
 

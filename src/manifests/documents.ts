@@ -13,7 +13,7 @@ import {
 import type { Problem } from "../model/step.ts";
 import { messageOf } from "../model/user-error.ts";
 import type { Input, ValueSource } from "../model/values.ts";
-import { type Diagnostic, type FieldPath, formatPath } from "./diagnostic.ts";
+import { type Diagnostic, type ErrorReason, type FieldPath, formatPath } from "./diagnostic.ts";
 import { LineFinder } from "./lines.ts";
 import type { Described, Source } from "./sources.ts";
 import { countMatches, DOCUMENT_MARKER, parseYaml, partStarts, seemsLargerThan } from "./yaml.ts";
@@ -26,7 +26,7 @@ export interface Document {
   readonly composed?: Composed;
   /** `file:line`. */
   source(): string;
-  diagnose(severity: Diagnostic["severity"], path: FieldPath, message: string): Diagnostic;
+  diagnose(severity: Diagnostic["severity"], path: FieldPath, message: string, reason?: ErrorReason): Diagnostic;
 }
 
 /** What a document has beside its value, if a Composition rendered it. Its `metadata.name` is that of its address. */

@@ -123,7 +123,7 @@ export class ReferenceFiller {
     if (this.#isServed(target)) {
       if (served.length > 0 || isOptional(request)) return served;
       const { missing } = this.#directory.lookUp(from, [target.kind], { value: undefined, ref, selector }) ?? {};
-      collector.report.error(at, missing ?? "matches only this object itself. Give the value itself.");
+      collector.report.error(at, missing ?? "matches only this object itself. Give the value itself.", "missingTarget");
       return [knownLater()];
     }
     const { lookUpSkipped } = this.#options;

@@ -53,9 +53,10 @@ export class InputCollector {
       const field = at[0] === "metadata" ? EXTERNAL_NAME_FIELD : formatPath(at.slice(2));
       this.inputs.push({ ...input, field, formatError: errorFormatter(object, at) });
     }
+    if (!isKnown(object.document.composed?.objectName)) this.#unknown.add(["metadata", "name"]);
     this.report = {
-      error: (path, message) =>
-        isPremature(path, message) ? this.#suppressed.push(path) : report.error(path, message),
+      error: (path, message, reason) =>
+        isPremature(path, message) ? this.#suppressed.push(path) : report.error(path, message, reason),
       warn: (path, message) => isPremature(path, message) || report.warn(path, message),
     };
   }
@@ -87,7 +88,7 @@ export class InputCollector {
           takesSensitive = true;
           return escaped(this.#secrets ? this.#secrets.take(taken) : taken.concealed);
         }
-        this.#unfilteredReport.error(at, error ?? "");
+        this.#unfilteredReport.error(at, error ?? "", "address" in found ? undefined : "missingTarget");
         resolved = false;
         return undefined;
       };
@@ -108,7 +109,7 @@ export class InputCollector {
     }
     const checked = checkFilled(objectSchemaOf(dialect), document.value, fillings);
     if ("data" in checked) return resolved ? checked.data : undefined;
-    for (const { path, message } of checked.errors) this.#unfilteredReport.error(path, message);
+    for (const { path, message, reason } of checked.errors) this.#unfilteredReport.error(path, message, reason);
     return undefined;
   }
 
@@ -142,7 +143,7 @@ export class InputCollector {
 
   /** For when the translation could not do without a value that is not known yet. */
   reportSuppressed(): void {
-    for (const path of this.#suppressed) this.#unfilteredReport.error(path, NEEDED_AT_ONCE);
+    for (const path of this.#suppressed) this.#unfilteredReport.error(path, NEEDED_AT_ONCE, "neededAtOnce");
   }
 
   #take(from: Address, path: string, at: FieldPath): Input["value"] {

@@ -86,9 +86,9 @@ export function reportInto(found: Diagnostic[], document: Document): Report {
   const counts = { error: 0, warning: 0 };
   const reporter =
     (severity: Diagnostic["severity"]): Report["error"] =>
-    (path, message) => {
+    (path, message, reason) => {
       const count = ++counts[severity];
-      if (count <= MOST_FINDINGS) found.push(document.diagnose(severity, path, message));
+      if (count <= MOST_FINDINGS) found.push(document.diagnose(severity, path, message, reason));
       if (count === MOST_FINDINGS + 1)
         found.push(
           document.diagnose(severity, [], `this object has more ${severity}s than the ${MOST_FINDINGS} shown.`),

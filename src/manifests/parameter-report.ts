@@ -39,10 +39,10 @@ function originOf(envelope: Envelope, { defaultToExternalName = [] }: Dialect, p
 export function parameterReport(envelope: Envelope, dialect: Dialect, report: Report): Report {
   const reporter =
     (severity: keyof Report): Report["error"] =>
-    (path, message) => {
+    (path, message, reason) => {
       const origin = message.startsWith("is required") ? undefined : originOf(envelope, dialect, path);
-      if (origin) report[severity](origin, `the ${path.at(-1)} that it gives: ${message}`);
-      else report[severity](parameterPath(envelope, path), message);
+      if (origin) report[severity](origin, `the ${path.at(-1)} that it gives: ${message}`, reason);
+      else report[severity](parameterPath(envelope, path), message, reason);
     };
   return { error: reporter("error"), warn: reporter("warn") };
 }

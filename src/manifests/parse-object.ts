@@ -11,7 +11,7 @@ import { type Envelope, isNamespaced, objectSchemaOf } from "./envelope.ts";
 import { explainGenerateName } from "./metadata.ts";
 import { checkSize } from "./object-size.ts";
 import { controllerOf, type Referent } from "./references.ts";
-import { isUnknownField } from "./schema-errors.ts";
+import type { FieldError } from "./schema-errors.ts";
 import { refusalOfSecret } from "./secret-fields.ts";
 import { fill, isSecretSlot, placeholdersIn, type Template, templatesIn } from "./templates.ts";
 
@@ -81,7 +81,8 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
   const checked =
     refusals.length > 0 ? { errors: refusals } : checkFilled(objectSchemaOf(dialect), document.value, placeholders);
   if ("errors" in checked) {
-    const dropped = composed?.dropsUnknownFields ? checked.errors.filter(isUnknownField) : [];
+    const errors: readonly FieldError[] = checked.errors;
+    const dropped = composed?.dropsUnknownFields ? errors.filter(({ isUnknownField }) => isUnknownField) : [];
     for (const { path, message } of dropped) report.warn(path, `${message} It is dropped, as it is under Crossplane.`);
     if (dropped.length > 0) {
       const value = withoutFields(
@@ -90,7 +91,8 @@ export function parseObject(document: Document, dialect: Dialect, report: Report
       );
       return parseObject({ ...document, value }, dialect, report);
     }
-    for (const { path, message } of explainGenerateName(checked.errors, document.value)) report.error(path, message);
+    for (const { path, message, reason } of explainGenerateName(errors, document.value))
+      report.error(path, message, reason);
     return parsed;
   }
   const envelope = checked.data;

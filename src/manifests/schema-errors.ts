@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { isObject } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
-import type { FieldPath } from "./diagnostic.ts";
+import type { ErrorReason, FieldPath } from "./diagnostic.ts";
 
 export interface FieldError {
   readonly path: FieldPath;
   readonly message: string;
+  readonly isUnknownField?: boolean;
+  readonly reason?: ErrorReason;
 }
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
@@ -47,8 +49,6 @@ function unknownField(root: z.ZodType, path: FieldPath, key: string): string {
     return "unknown field here. It belongs one level up.";
   return `unknown field. The fields here are ${fields.join(", ")}.`;
 }
-
-export const isUnknownField = ({ message }: FieldError): boolean => message.startsWith("unknown field");
 
 function describe(value: unknown): string {
   if (typeof value === "string") return `the text ${JSON.stringify(value.slice(0, 60))}`;
@@ -110,7 +110,11 @@ export function check<T>(
   const errors = result.error.issues.flatMap((issue): FieldError[] => {
     const path = issue.path.filter((key) => typeof key !== "symbol");
     if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
-    return issue.keys.map((key) => ({ path: [...path, key], message: unknownField(schema, path, key) }));
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: unknownField(schema, path, key),
+      isUnknownField: true,
+    }));
   });
   return { errors };
 }

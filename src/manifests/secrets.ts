@@ -114,7 +114,7 @@ export class SecretCollector {
       ? "secret() was given no value. Set the variable that it comes from."
       : [`${which} is not ${inTheFiles()}.`, ref.ifMissing, remedy].filter(Boolean).join(" ");
     const orPlan = worded({ cli: " To plan without it, pass --allow-missing-secrets.", watch: "", cluster: "" });
-    if (missingSecrets === "refuse") this.#report.error(at, message + orPlan);
+    if (missingSecrets === "refuse") this.#report.error(at, message + orPlan, "missingTarget");
     if (missingSecrets === "warn") this.#report.warn(at, message);
   }
 }
@@ -128,9 +128,9 @@ const EXPECTATION = /^(expected [^"]*?)(?=, but found )|^(must|may|a tag value m
  */
 export function pairedReports(report: Report): { readonly concealed: Report; readonly revealed: Report } {
   const reported = new Set<string>();
-  const error: Report["error"] = (path, message) => {
+  const error: Report["error"] = (path, message, reason) => {
     reported.add(formatPath(path));
-    report.error(path, message);
+    report.error(path, message, reason);
   };
   const revealed: Report = {
     warn: () => undefined,

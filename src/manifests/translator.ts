@@ -49,7 +49,8 @@ export function readProviderConfig(
   if (!config && !mayBeMissing && otherProviderConfigs !== "accept" && !(isAws && profileOverrides?.includes(name))) {
     const alternative = isAws ? orUseProfile(name) : ", or take this out";
     const message = `the ${ref.kind ?? "ProviderConfig"} "${name}" is not ${inTheFiles()}. Add it${alternative}`;
-    report[otherProviderConfigs === "refuse" ? "error" : "warn"](["spec", field, "name"], message);
+    if (otherProviderConfigs === "refuse") report.error(["spec", field, "name"], message, "missingTarget");
+    else report.warn(["spec", field, "name"], message);
   }
   return { key: config ? keyOf(config) : name, config };
 }
@@ -252,7 +253,7 @@ export class Translator {
       .filter(Boolean)
       .flatMap((text) => {
         const found = this.#directory.resolve(object, text, "remove this entry");
-        if ("error" in found) report.error(["metadata", "annotations", DEPENDS_ON], found.error);
+        if ("error" in found) report.error(["metadata", "annotations", DEPENDS_ON], found.error, "missingTarget");
         return "address" in found ? found.address : [];
       });
   }
@@ -266,7 +267,7 @@ export class Translator {
     const found = this.#directory.lookUp(object, kinds, referring);
     if (!found) return undefined;
     const { suffix, matches, missing } = found;
-    if (missing !== undefined) report.error([field + suffix], missing);
+    if (missing !== undefined) report.error([field + suffix], missing, "missingTarget");
     const address = chooseAmong(
       matches,
       () => this.#options.earlierDependencies?.(object.address),

@@ -24,6 +24,10 @@ export interface LiveComposite extends ObjectName {
 
 const keyOf = ({ kind, namespace = "", name }: ObjectName): string => `${kind}/${namespace}/${name}`;
 
+type Root = Pick<ObjectName, "name" | "namespace">;
+const familyKey = ({ namespace = "", name }: Root): string => `${namespace}/${name}`;
+const ownerKey = (root: Root, { kind, name }: ObjectName): string => `${familyKey(root)} ${kind}/${name}`;
+
 export function resourceRefsOf(composite: JsonObject | undefined): ObjectName[] | undefined {
   const { resourceRefs } = crossplaneSpecOf(composite);
   if (!Array.isArray(resourceRefs)) return undefined;
@@ -34,6 +38,8 @@ export class LiveObjects {
   readonly #byName = new Map<string, JsonObject>();
   /** By the label that names the outermost composite resource. */
   readonly #families = new Map<string, JsonObject[]>();
+  /** By that label, and the kind and name of the owner. */
+  readonly #owned = new Map<string, JsonObject[]>();
   /** The names of composite resources, by the namespace and name of their claims. */
   readonly #claimed = new Map<string, Set<string>>();
 
@@ -41,8 +47,16 @@ export class LiveObjects {
     for (const object of objects) {
       const name = nameOf(object);
       this.#byName.set(keyOf(name), object);
-      const family = ownerOf(object) && labelOf(object, COMPOSITE_LABEL);
-      if (family !== undefined) append(this.#families, family, object);
+      const owner = ownerOf(object);
+      const family = owner && labelOf(object, COMPOSITE_LABEL);
+      if (owner && family !== undefined) {
+        // A cluster-scoped composite resource composes in any namespace, and a namespaced one only in its own.
+        for (const namespace of new Set([undefined, name.namespace])) {
+          const root = { name: family, namespace };
+          append(this.#families, familyKey(root), object);
+          append(this.#owned, ownerKey(root, owner), object);
+        }
+      }
       const { claimRef } = mappingIn(object, "spec");
       const claim = textIn(claimRef, "name") ?? labelOf(object, CLAIM_NAME_LABEL);
       const namespace = textIn(claimRef, "namespace") ?? labelOf(object, CLAIM_NAMESPACE_LABEL);
@@ -51,9 +65,12 @@ export class LiveObjects {
   }
 
   /** All that a composite resource has composed, at any depth. */
-  familyOf({ name, namespace }: ObjectName): JsonObject[] {
-    const family = this.#families.get(name) ?? [];
-    return namespace === undefined ? family : family.filter((object) => nameOf(object).namespace === namespace);
+  familyOf(root: Root): readonly JsonObject[] {
+    return this.#families.get(familyKey(root)) ?? [];
+  }
+
+  has(name: ObjectName): boolean {
+    return this.#byName.has(keyOf(name));
   }
 
   composite(name: ObjectName): LiveComposite | undefined {
@@ -78,20 +95,18 @@ export class LiveObjects {
     const [found] = names.flatMap((name) => this.composite({ kind, name }) ?? []);
     if (found) return found;
     // One that composes only other composite resources owns no managed resource, so nothing shows its kind.
-    const unseen = names.filter((name) => !this.familyOf({ kind, name }).some((one) => ownerOf(one)?.name === name));
-    const [only] = unseen.filter((name) => this.#families.has(name));
+    const unseen = names.filter((name) => !this.familyOf({ name }).some((one) => ownerOf(one)?.name === name));
+    const [only] = unseen.filter((name) => this.familyOf({ name }).length > 0);
     return only !== undefined && unseen.length === 1 ? { kind, name: only } : undefined;
   }
 
   /** What a composite resource has composed, by the names in its Composition. An unnamed resource goes by its position. */
   composedBy(root: ObjectName, composite: LiveComposite): Map<string, JsonObject> {
-    const refs = resourceRefsOf(composite.object) ?? [];
+    const positions = new Map(resourceRefsOf(composite.object)?.map((ref, at) => [keyOf(ref), at]));
     const composed = new Map<string, JsonObject>();
-    for (const object of this.familyOf(root)) {
-      const [owner, { kind, name }] = [ownerOf(object), nameOf(object)];
-      if (owner?.kind !== composite.kind || owner.name !== composite.name) continue;
-      const position = (): string => String(refs.findIndex((ref) => ref.kind === kind && ref.name === name));
-      composed.set(annotationOf(object, RESOURCE_NAME) ?? position(), object);
+    for (const object of this.#owned.get(ownerKey(root, composite)) ?? []) {
+      const position = positions.get(keyOf({ ...nameOf(object), namespace: undefined })) ?? -1;
+      composed.set(annotationOf(object, RESOURCE_NAME) ?? String(position), object);
     }
     return composed;
   }

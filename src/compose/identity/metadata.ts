@@ -1,6 +1,7 @@
 // What Crossplane writes in the metadata of what it composes.
 
 import { asText, isObject, mappingIn } from "../../model/json.ts";
+import { groupOf } from "../../model/resource.ts";
 
 export const COMPOSITE_LABEL = "crossplane.io/composite";
 export const CLAIM_NAME_LABEL = "crossplane.io/claim-name";
@@ -34,6 +35,11 @@ export function nameOf(object: unknown): ObjectName {
     namespace: textIn(metadata, "namespace"),
     uid: textIn(metadata, "uid"),
   };
+}
+
+/** Such as `rds.Cluster`. It stays the same when a resource moves to another provider's API group. */
+export function typeOf(object: unknown): string {
+  return `${groupOf(textIn(object, "apiVersion") ?? "").replace(/\..*/, "")}.${textIn(object, "kind")}`;
 }
 
 /** The composite resource that has composed an object, if one has. */

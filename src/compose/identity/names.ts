@@ -42,7 +42,7 @@ export function stableNameOf(claim: Omit<ObjectName, "uid">, path: readonly stri
 
 /** Kubernetes leaves out vowels, so that a suffix spells no word. */
 const SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789";
-const SUFFIX_LENGTH = 5;
+export const SUFFIX_LENGTH = 5;
 const LONGEST_GENERATED = 63;
 
 /** Kubernetes' random suffix, or the digest that later versions of Crossplane use. */

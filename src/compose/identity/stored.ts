@@ -8,6 +8,7 @@ import { mappingIn } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { UserError } from "../../model/user-error.ts";
+import { typeOf } from "./metadata.ts";
 import { idOf } from "./names.ts";
 
 const FORMAT = 1;
@@ -51,12 +52,23 @@ export function lineageOf({ address, manifest }: ResourceRecord): Lineage | unde
   );
 }
 
+const keyOf = (id: string, type = ""): string => `${id} ${type}`;
+
 /** What the state holds for one claim. */
 export class StoredClaim {
-  /** By id. */
-  readonly members = new Map<string, StoredMember>();
+  readonly #members = new Map<string, StoredMember>();
   readonly records: { readonly record: ResourceRecord; readonly path: readonly string[] }[] = [];
   isNamedByUs = false;
+
+  /** The object names and external names of all its members. */
+  get names(): string[] {
+    return [...this.#members.values()].flatMap(({ name, externalName }) => [name ?? [], externalName ?? []].flat());
+  }
+
+  /** A composite resource has no `type`. A resource of another type under the same id is another resource. */
+  member(id: string, type?: string): StoredMember | undefined {
+    return this.#members.get(keyOf(id, type));
+  }
 
   add(record: ResourceRecord, { claim, path, members, isNamedByUs }: Lineage): void {
     this.records.push({ record, path });
@@ -64,8 +76,9 @@ export class StoredClaim {
     if (!record.external || record.replacedBy !== undefined) return;
     this.isNamedByUs ||= isNamedByUs === true;
     for (const [depth, member] of members.entries()) {
-      const id = idOf(claim, path.slice(0, depth));
-      this.members.set(id, { ...this.members.get(id), ...member });
+      const type = depth === path.length ? typeOf(record.manifest) : undefined;
+      const key = keyOf(idOf(claim, path.slice(0, depth)), type);
+      this.#members.set(key, { ...this.#members.get(key), ...member });
     }
   }
 }

@@ -1,9 +1,12 @@
 // One claim through a run: its names, what has been seen of its resources, and its latest rendering.
 
 import type { Address } from "../../model/address.ts";
+import { cached } from "../../model/collections.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/step.ts";
-import { Identities, type Identity, type Sources } from "../identity/identities.ts";
+import { parseValuePath, type ValueSource } from "../../model/values.ts";
+import { Identities } from "../identity/identities.ts";
+import type { Identity, Sources } from "../identity/identity.ts";
 import type { StoredClaim } from "../identity/stored.ts";
 import { ClaimRenderer, type Lookup, NOTHING_KNOWN, type Rendering } from "../render/claim-renderer.ts";
 import type { AdmittedClaim } from "../render/claims.ts";
@@ -57,9 +60,12 @@ export class ComposedClaim {
     this.observations = new Observations(claim.address);
   }
 
-  /** Whether a function has yet to answer. */
-  get isPending(): boolean {
-    return !this.rendering.root && !this.rendering.failure;
+  /** Whether every resource that it will have is among its documents. */
+  get isComplete(): boolean {
+    const { isDynamic, findings } = this.rendering;
+    if (findings.some(({ withheld }) => withheld)) return false;
+    if ([...this.adjustments.values()].some(({ postponed }) => postponed !== undefined)) return false;
+    return !isDynamic || this.isAllReady;
   }
 
   get isNewToCluster(): boolean {
@@ -76,7 +82,7 @@ export class ComposedClaim {
   /** Why none of its resources can be worked on. */
   get problem(): Problem | undefined {
     const { failure } = this.rendering;
-    return failure ? { cause: describeFinding(failure) } : this.identities.problem;
+    return failure ? { cause: describeFinding(failure) } : this.identities.exported.problem;
   }
 
   /** Whether its resources can change in ways that the engine cannot follow, so that it must be loaded again. */
@@ -104,6 +110,13 @@ export class ComposedClaim {
     return isReadByEngine ? NOTHING_KNOWN(identity, path) : this.observations.at(identity, path);
   };
 
+  /** The outputs of its served resources, as they were last seen. */
+  readonly lastSeen: ValueSource = (from, path, isOptional) => {
+    const identity = this.identityAt(from);
+    const value = identity && this.observations.at(identity, ["status", "atProvider", ...(parseValuePath(path) ?? [])]);
+    return value === null && !isOptional ? undefined : value;
+  };
+
   identityAt(address: Address): Identity | undefined {
     return this.rendering.resources.get(this.#ids.get(address) ?? "")?.identity;
   }
@@ -112,8 +125,8 @@ export class ComposedClaim {
     return this.#compositions.get(id);
   }
 
-  problemOf(id: string): Problem | undefined {
-    return this.unidentified.get(id);
+  adjustmentOf(id: string): Adjustment {
+    return cached(this.adjustments, id, () => ({ unawaited: new Set() }));
   }
 
   *existing(): Generator<readonly [Served, JsonObject]> {

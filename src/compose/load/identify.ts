@@ -3,13 +3,14 @@
 import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
 import type { Address } from "../../model/address.ts";
 import { sameJson } from "../../model/json.ts";
+import type { ResourceRecord } from "../../model/record.ts";
 import type { Problem } from "../../model/step.ts";
-import { GIVE_EXPORT } from "../identity/identities.ts";
-import { annotationOf } from "../identity/metadata.ts";
+import { CHOOSE_UID, GIVE_EXPORT, objectNameOf } from "../identity/identity.ts";
+import { annotationOf, nameOf } from "../identity/metadata.ts";
 import { type Listing, NameMatcher, type Search } from "../identity/search.ts";
+import { storedClaimsIn } from "../identity/stored.ts";
 import type { RenderedResource } from "../render/rendering.ts";
 import type { ComposedClaim } from "./composed-claim.ts";
-import { CHOOSE_UID, objectNameOf } from "./documents.ts";
 import { withoutConnectionSecret } from "./manifest.ts";
 
 /** What AWS and the kinds can tell of a loaded resource. */
@@ -24,17 +25,31 @@ async function searchOf(claim: ComposedClaim, finder: Finder): Promise<Search> {
   const guessed = [...served].flatMap(([id, { address }]) => {
     const resource = rendering.resources.get(id);
     if (!resource) return [];
-    const [objectName, externalName] = [objectNameOf(resource.identity), annotationOf(resource.object, EXTERNAL_NAME)];
-    const hasGuess = identities.guessesIn(`${objectName} ${externalName ?? ""}`).length > 0;
-    return hasGuess ? { id, address, objectName, externalName } : [];
+    const objectName = objectNameOf(resource.identity);
+    const externalName = annotationOf(resource.object, EXTERNAL_NAME);
+    const hasGuess = identities.guesses.foundIn(`${objectName} ${externalName ?? ""}`).length > 0;
+    return hasGuess ? { id, address, objectName, externalName, nameInVersion1: resource.identity.nameInVersion1 } : [];
   });
   const resources = await Promise.all(
     guessed.map(async (one) => ({ ...one, listing: await finder.listingFor(one.address) })),
   );
-  return { identities, resources };
+  return { rootId: claim.claim.address, identities, resources };
 }
 
-/** `taken` has the names that are known to be those of other objects. */
+/** The names that the objects in the files, in the state and in the renderings are known to have. */
+export function takenNames(
+  objects: readonly unknown[],
+  records: readonly ResourceRecord[],
+  claims: readonly ComposedClaim[],
+): Set<string> {
+  const rendered = claims.flatMap(({ rendering }) => [...rendering.resources.values()].map(({ object }) => object));
+  const all = [...objects, ...records.map(({ manifest }) => manifest), ...rendered];
+  return new Set([
+    ...all.flatMap((object) => [nameOf(object).name, annotationOf(object, EXTERNAL_NAME) ?? ""]),
+    ...[...storedClaimsIn(records).values()].flatMap(({ names }) => names),
+  ]);
+}
+
 export async function confirmNames(
   claims: readonly ComposedClaim[],
   taken: ReadonlySet<string>,
@@ -43,14 +58,11 @@ export async function confirmNames(
   const searches = new Map(
     await Promise.all(claims.map(async (claim) => [claim, await searchOf(claim, finder)] as const)),
   );
-  const matcher = new NameMatcher(
-    [...searches.values()],
-    (name, { objectName, externalName }) => taken.has(name) && name !== objectName && name !== externalName,
-  );
+  const matcher = new NameMatcher([...searches.values()], taken);
   for (const [claim, search] of searches) {
-    for (const id of claim.identities.guesses.values()) claim.searched.add(id);
+    for (const id of claim.identities.guesses.ids) claim.searched.add(id);
     claim.searchProblems.clear();
-    for (const [id, problem] of matcher.resolve(search, claim.claim.address)) claim.searchProblems.set(id, problem);
+    for (const [id, problem] of matcher.resolve(search)) claim.searchProblems.set(id, problem);
     claim.renderer.forget();
   }
 }
@@ -70,7 +82,7 @@ export function blockGuessed(claim: ComposedClaim, finder: Finder): void {
   const { renderer, observations, identities, searchProblems, unidentified, served } = claim;
   unidentified.clear();
   if (identities.guesses.size === 0) return;
-  const otherwise = renderer.asObserved(observations, identities.withSalt("other")).resources;
+  const otherwise = renderer.asObserved(observations, identities.withOtherGuesses()).resources;
   for (const [id, resource] of renderer.asObserved(observations).resources) {
     const [other, address] = [otherwise.get(id), served.get(id)?.address];
     const isRenamed = other && !sameJson(other.identity.name, resource.identity.name);

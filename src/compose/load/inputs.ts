@@ -1,13 +1,11 @@
 // Which outputs of its siblings a composed resource takes. The engine orders the resources by them.
 
-import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
-import { type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
+import { EXTERNAL_NAME, OURS, PAUSED } from "../../manifests/annotations.ts";
+import { type FieldPath, formatPath, startsWith } from "../../manifests/diagnostic.ts";
 import type { Dialect } from "../../manifests/dialect.ts";
 import type { Composed } from "../../manifests/documents.ts";
 import { TEMPLATE_PLACES } from "../../manifests/templates.ts";
 import type { Address } from "../../model/address.ts";
-import { append } from "../../model/collections.ts";
-import { type JsonObject, mappingIn } from "../../model/json.ts";
 import { mapUnknowns, type Origin, type ValueObject } from "../value.ts";
 import { withoutConnectionSecret } from "./manifest.ts";
 
@@ -26,18 +24,23 @@ export interface Use extends Origin {
   readonly at: FieldPath;
 }
 
-const startsWith = (path: FieldPath, start: FieldPath): boolean => start.every((key, depth) => path[depth] === key);
-
 /** Whether a plan can do with a placeholder there. */
 export function acceptsPlaceholder(at: FieldPath): boolean {
-  return [...TEMPLATE_PLACES, ["metadata", "name"]].some((place) => at.length >= place.length && startsWith(at, place));
+  return [...TEMPLATE_PLACES, ["metadata", "name"]].some((place) => startsWith(at, place));
 }
 
-/** Labels and other annotations never reach AWS, so nothing waits for them. */
+const CONTROLS: ReadonlySet<unknown> = new Set([...OURS, PAUSED]);
+
+/** Labels and most annotations neither reach AWS nor decide what is done there. */
+function hasEffect(at: FieldPath): boolean {
+  return at[0] !== "metadata" || acceptsPlaceholder(at) || (at[1] === "annotations" && CONTROLS.has(at[2]));
+}
+
+/** The values that a resource must wait for. */
 export function usesIn(object: ValueObject): Use[] {
   const uses: Use[] = [];
   mapUnknowns(withoutConnectionSecret(object), ({ origins }, at) => {
-    if (at[0] !== "metadata" || acceptsPlaceholder(at)) uses.push(...origins.map((origin) => ({ ...origin, at })));
+    if (hasEffect(at)) uses.push(...origins.map((origin) => ({ ...origin, at })));
     return undefined;
   });
   return uses;
@@ -54,30 +57,4 @@ export function outputPathOf({ dialect }: Served, path: FieldPath): string | und
   if (first === undefined) return "";
   const aliases = dialect.outputAliases ?? {};
   return formatPath([Object.hasOwn(aliases, first) ? (aliases[first] ?? first) : first, ...rest]);
-}
-
-/** Shorter texts turn up by chance. */
-const SHORTEST_OUTPUT = 6;
-const IDENTIFYING = new Set(["id", "arn", "externalName", "url"]);
-
-export type KnownOutput = Pick<ComposedInput, "from" | "path"> & { readonly value: string };
-
-/**
- * A function does not say what it has read. These are the outputs that can be recognized in its results: the texts that
- * identify a resource, and any other that only one resource has.
- */
-export function recognizableOutputs(existing: Iterable<readonly [Served, JsonObject]>): KnownOutput[] {
-  const byValue = new Map<string, KnownOutput[]>();
-  for (const [{ address: from, dialect }, object] of existing) {
-    const declared = new Set(Object.values(mappingIn(mappingIn(object, "spec"), "forProvider")));
-    for (const [path, value] of Object.entries(mappingIn(mappingIn(object, "status"), "atProvider"))) {
-      const isOwn =
-        (IDENTIFYING.has(path) || !declared.has(value)) && !Object.hasOwn(dialect.outputAliases ?? {}, path);
-      if (typeof value === "string" && value.length >= SHORTEST_OUTPUT && isOwn)
-        append(byValue, value, { from, path, value });
-    }
-  }
-  return [...byValue.values()].flatMap(
-    (holders) => holders.find(({ path }) => IDENTIFYING.has(path)) ?? (holders.length === 1 ? holders : []),
-  );
 }

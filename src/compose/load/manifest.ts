@@ -3,7 +3,8 @@
 import * as annotations from "../../manifests/annotations.ts";
 import { withoutNulls } from "../../manifests/documents.ts";
 import { type JsonObject, mappingIn } from "../../model/json.ts";
-import type { Identities, Identity } from "../identity/identities.ts";
+import type { Identities } from "../identity/identities.ts";
+import type { Identity } from "../identity/identity.ts";
 import { stableNameOf } from "../identity/names.ts";
 import { formatLineage, type StoredMember } from "../identity/stored.ts";
 import type { Claim } from "../render/claims.ts";
@@ -53,7 +54,7 @@ export function lineageAnnotation(
   for (let one: Identity | undefined = identity; one; one = one.parent) {
     const { id, name, uid, externalName } = one;
     members.unshift({
-      name: typeof name === "string" && identities.guessesIn(name).length === 0 ? name : undefined,
+      name: typeof name === "string" && identities.guesses.foundIn(name).length === 0 ? name : undefined,
       uid: typeof uid === "string" ? uid : undefined,
       composition: compositionOf(id),
       externalName,

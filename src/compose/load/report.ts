@@ -1,11 +1,13 @@
 // What a plan says of a claim itself, and which of its records must outlast an incomplete rendering.
 
+import { PAUSED } from "../../manifests/annotations.ts";
+import { startsWith } from "../../manifests/diagnostic.ts";
 import type { Address } from "../../model/address.ts";
 import { abridged } from "../../model/collections.ts";
 import { type JsonObject, mappingIn } from "../../model/json.ts";
 import type { Problem } from "../../model/step.ts";
 import type { CompositionRegistry } from "../definitions/registry.ts";
-import { nameOf } from "../identity/metadata.ts";
+import { annotationOf, nameOf, typeOf } from "../identity/metadata.ts";
 import { idOf } from "../identity/names.ts";
 import { compositesIn, describeFinding } from "../render/rendering.ts";
 import type { ComposedClaim } from "./composed-claim.ts";
@@ -40,15 +42,23 @@ function mayReturn(claim: ComposedClaim, path: readonly string[]): boolean {
   const { isDynamic, findings } = claim.rendering;
   if (claim.problem || (isDynamic && !claim.isAllReady)) return true;
   if (claim.adjustments.get(idOf(claim.claim.address, path))?.postponed !== undefined) return true;
-  return findings.some(({ withheld }) => withheld?.every((name, depth) => path[depth] === name));
+  return findings.some(({ withheld }) => withheld && startsWith(path, withheld));
+}
+
+/** Whether the resource at a path is rendered, but is of a kind that this run does not serve. */
+function isSkipped({ claim, rendering, served }: ComposedClaim, path: readonly string[]): boolean {
+  const id = idOf(claim.address, path);
+  return rendering.resources.has(id) && !served.has(id);
 }
 
 /** The records that `--prune` must leave, although their resources are not among the loaded ones. */
 export function retainedBy(claim: ComposedClaim): Address[] {
   const loaded = new Set(loadedAddressesOf(claim));
-  return claim.records.flatMap(({ record: { address, replacedBy }, path }) =>
-    !loaded.has(replacedBy ?? address) && mayReturn(claim, path) ? address : [],
-  );
+  const isPaused = annotationOf(claim.claim.object, PAUSED) === "true";
+  return claim.records
+    .filter(({ record }) => !loaded.has(record.replacedBy ?? record.address))
+    .filter(({ path }) => isPaused || isSkipped(claim, path) || mayReturn(claim, path))
+    .map(({ record }) => record.address);
 }
 
 function loadedAddressesOf({ problem, served, adjustments }: ComposedClaim): Address[] {
@@ -84,9 +94,9 @@ function deletionsOf(claim: ComposedClaim, registry: CompositionRegistry): Delet
       ? [...sources.objects.composedBy(subject.live, nameOf(object)).values()].flatMap(below)
       : [object];
   return composites.flatMap((composite) =>
-    [...identities.composedBy(composite)].flatMap(([key, object]) => {
+    [...identities.exported.composedBy(composite)].flatMap(([key, object]) => {
       const path = [...composite.path, key];
-      const isStored = sources.stored?.members.has(idOf(address, path));
+      const isStored = sources.stored?.member(idOf(address, path), typeOf(object));
       return kept.has(object) || isStored || mayReturn(claim, path) ? [] : below(object).map(deletionOf);
     }),
   );

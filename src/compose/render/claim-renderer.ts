@@ -3,8 +3,9 @@
 import { type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
 import { placeholderFor } from "../../manifests/templates.ts";
 import { type Json, sameJson } from "../../model/json.ts";
-import type { Identities, Identity } from "../identity/identities.ts";
-import { Unknown, type Value } from "../value.ts";
+import type { Identities } from "../identity/identities.ts";
+import type { Identity } from "../identity/identity.ts";
+import { type Origin, Unknown, type Value } from "../value.ts";
 import type { AdmittedClaim } from "./claims.ts";
 import type { Observations } from "./observations.ts";
 import { type RenderContext, Renderer } from "./renderer.ts";
@@ -24,9 +25,32 @@ export interface Rendering {
   readonly isDynamic: boolean;
 }
 
+/** One answer of a `Lookup`. */
+interface Read {
+  readonly identity: Identity;
+  readonly path: FieldPath;
+  readonly value: Json | undefined;
+}
+
 interface Memo {
   readonly rendering: Rendering;
-  readonly reads: readonly (readonly [Identity, FieldPath, Json | undefined])[];
+  /** By `keyOf`. */
+  readonly reads: ReadonlyMap<string, Read>;
+}
+
+const keyOf = ({ from, path }: Origin): string => `${from} ${JSON.stringify(path)}`;
+
+/** Whether rendering again would give the same, or at least the same for what is computed from `needed`. */
+function isCurrent({ rendering, reads }: Memo, lookUp: Lookup, needed: readonly Origin[] | undefined): boolean {
+  const isSame = ({ identity, path, value }: Read): boolean => sameJson({ value: lookUp(identity, path) }, { value });
+  if (needed && !rendering.failure) {
+    // A uid is never looked up, and is the same in every rendering.
+    const own = needed.filter(({ path }) => path[1] !== "uid").map((origin) => reads.get(keyOf(origin)));
+    if (own.some((read) => read && !isSame(read))) return false;
+    // A patch that has no value is skipped, and the field then depends on the earlier patches too.
+    if (own.every((read) => read && read.value !== null)) return true;
+  }
+  return [...reads.values()].every(isSame);
 }
 
 export const NOTHING_KNOWN: Lookup = (_identity, path) => (path[1] === "conditions" ? null : undefined);
@@ -53,20 +77,20 @@ export class ClaimRenderer {
     this.#memos = [];
   }
 
-  /** No resource is taken to exist, and `lookUp` gives the values that patches read. */
-  withValues(lookUp: Lookup): Rendering {
-    const isSame = ([identity, path, value]: Memo["reads"][number]): boolean =>
-      sameJson({ value: lookUp(identity, path) }, { value });
-    const memo = this.#memos.find(({ reads }) => reads.every(isSame));
+  /**
+   * No resource is taken to exist, and `lookUp` gives the values that patches read. With `needed`, only what is computed
+   * from those values is sure to be current, which spares a large claim a rendering for each of its resources.
+   */
+  withValues(lookUp: Lookup, needed?: readonly Origin[]): Rendering {
+    const memo = this.#memos.find((one) => isCurrent(one, lookUp, needed));
     if (memo) return memo.rendering;
-    const reads = new Map<string, Memo["reads"][number]>();
+    const reads = new Map<string, Read>();
     const rendering = this.#render((identity, path) => {
       const value = lookUp(identity, path);
-      reads.set(`${identity.id} ${JSON.stringify(path)}`, [identity, path, value]);
+      reads.set(keyOf({ from: identity.id, path }), { identity, path, value });
       return value;
     });
-    if (rendering.root || rendering.failure)
-      this.#memos = [...this.#memos.slice(0, 1), { rendering, reads: [...reads.values()] }];
+    if (rendering.root || rendering.failure) this.#memos = [...this.#memos.slice(0, 1), { rendering, reads }];
     return rendering;
   }
 
@@ -86,9 +110,9 @@ export class ClaimRenderer {
       const origins = [{ from: identity.id, path }];
       return new Unknown(origins, placeholderOf(identity, path), (keys) => read(identity, [...path, ...keys]));
     };
-    const renderer = new Renderer(this.#claim, { ...this.#context, identities, observer: { read, existingIn } });
+    const renderer = new Renderer({ ...this.#context, identities, observer: { read, existingIn } });
     try {
-      const root = renderer.render();
+      const root = renderer.render(this.#claim);
       const all = compositesIn(root);
       const resources = new Map(all.flatMap((one) => one.resources).map((one) => [one.identity.id, one]));
       return { root, resources, findings: all.flatMap((one) => one.findings), isDynamic: renderer.isDynamic };

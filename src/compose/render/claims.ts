@@ -8,7 +8,7 @@ import { type JsonObject, mappingIn } from "../../model/json.ts";
 import { admit } from "../definitions/admit.ts";
 import type { CompositeDefinition } from "../definitions/definition.ts";
 import { type CompositionRegistry, isCompositionInput } from "../definitions/registry.ts";
-import { type Subject, UID } from "../identity/identities.ts";
+import { type Subject, UID } from "../identity/identity.ts";
 import { LiveObjects } from "../identity/live-objects.ts";
 import { annotationOf, isExported, nameOf, type ObjectName, ownerOf, textIn } from "../identity/metadata.ts";
 import { compositeAddress } from "../identity/names.ts";

@@ -1,7 +1,7 @@
 // The object that Crossplane would apply for one desired resource, and the one that it would then observe.
 
 import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
-import type { Identity, Wanted } from "../identity/identities.ts";
+import type { Identity, Wanted } from "../identity/identity.ts";
 import {
   CLAIM_NAME_LABEL,
   CLAIM_NAMESPACE_LABEL,
@@ -9,8 +9,10 @@ import {
   labelOf,
   RESOURCE_NAME,
   textIn,
+  typeOf,
 } from "../identity/metadata.ts";
 import { isValueObject, Unknown, type Value, type ValueObject } from "../value.ts";
+import type { Place } from "./rendering.ts";
 
 export function objectIn(outer: ValueObject, key: string): ValueObject {
   const member = outer[key];
@@ -24,14 +26,24 @@ export function withMetadata(object: ValueObject, key: "labels" | "annotations",
   return { ...object, metadata: { ...metadata, [key]: Object.fromEntries(members) } };
 }
 
-export function wantedBy(desired: ValueObject, isComposite: boolean): Wanted {
-  const metadata = objectIn(desired, "metadata");
+export function wantedBy({ desired: { resource }, composition }: Place, isComposite: boolean): Wanted {
+  const metadata = objectIn(resource, "metadata");
   return {
-    kind: textIn(desired, "kind") ?? "",
+    kind: textIn(resource, "kind") ?? "",
+    type: typeOf(resource),
     name: metadata.name instanceof Unknown ? metadata.name : textIn(metadata, "name"),
-    generateName: textIn(metadata, "generateName"),
+    // Only version 1 of Crossplane has the legacy mode, and it overwrites this field.
+    generateName: composition.isLegacy ? undefined : textIn(metadata, "generateName"),
     isComposite,
   };
+}
+
+/** Annotations that are unknown as a whole may turn out to have one. */
+function externalNameIn(metadata: ValueObject): Value | undefined {
+  const { annotations } = metadata;
+  return annotations instanceof Unknown
+    ? Unknown.from([annotations])
+    : objectIn(metadata, "annotations")[EXTERNAL_NAME];
 }
 
 /** A namespaced composite resource composes only in its own namespace. */
@@ -49,7 +61,7 @@ export function composedObject(desired: ValueObject, identity: Identity, composi
   ]);
   return withMetadata(withMetadata(named, "labels", Object.fromEntries(labels)), "annotations", {
     [RESOURCE_NAME]: identity.path.at(-1),
-    [EXTERNAL_NAME]: objectIn(metadata, "annotations")[EXTERNAL_NAME] || identity.externalName,
+    [EXTERNAL_NAME]: externalNameIn(metadata) || identity.externalName,
   });
 }
 

@@ -8,8 +8,10 @@ import { type Json, type JsonObject, mappingIn, sameJson } from "../../model/jso
 import type { Manifest } from "../../model/resource.ts";
 import { hasConcealed } from "../../model/sensitive.ts";
 import { valueAt } from "../../model/values.ts";
-import type { Identities, Identity } from "../identity/identities.ts";
+import type { Identities } from "../identity/identities.ts";
+import type { Identity } from "../identity/identity.ts";
 import { hasStatus } from "../identity/live-objects.ts";
+import { typeOf } from "../identity/metadata.ts";
 import { idOf } from "../identity/names.ts";
 
 export interface Seen {
@@ -60,8 +62,9 @@ export class Observations {
   }
 
   /** Undefined if it is not known to exist. */
-  of({ parent, path, live }: Identity): JsonObject | undefined {
-    return this.#seen.get(parent?.id ?? "")?.get(path.at(-1) ?? "") ?? live?.object;
+  of({ parent, path, type, live }: Identity): JsonObject | undefined {
+    const seen = this.#seen.get(parent?.id ?? "")?.get(path.at(-1) ?? "");
+    return seen && typeOf(seen) === type ? seen : live?.object;
   }
 
   /** Null if it has been seen without that value. */
@@ -71,6 +74,6 @@ export class Observations {
   }
 
   existingIn(composite: Identity, identities: Identities): Map<string, JsonObject> {
-    return new Map([...identities.composedBy(composite), ...(this.#seen.get(composite.id) ?? [])]);
+    return new Map([...identities.exported.composedBy(composite), ...(this.#seen.get(composite.id) ?? [])]);
   }
 }

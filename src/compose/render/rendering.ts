@@ -1,8 +1,8 @@
 // What rendering a claim gives, and how a fault in it is traced to its Composition.
 
-import { type Diagnostic, type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
+import { type Diagnostic, type FieldPath, formatPath, startsWith } from "../../manifests/diagnostic.ts";
 import type { Composition } from "../definitions/registry.ts";
-import type { Identity } from "../identity/identities.ts";
+import type { Identity } from "../identity/identity.ts";
 import type { DesiredResource, Result } from "../step.ts";
 import type { ValueObject } from "../value.ts";
 import type { Claim } from "./claims.ts";
@@ -57,14 +57,10 @@ export function compositesIn(composite: RenderedComposite): RenderedComposite[] 
   return [composite, ...composite.nested.flatMap(compositesIn)];
 }
 
-const overlaps = (a: FieldPath, b: FieldPath): boolean =>
-  a.every((key, depth) => depth >= b.length || b[depth] === key);
-
 /** The last patch that set a field, or else the resource's base or step. */
 function sourceOf(place: NonNullable<Finding["place"]>, field: FieldPath = []): FieldPath {
   if (!("desired" in place) || field.length === 0) return place.at;
-  const sets = (other: FieldPath): boolean => other.length <= field.length && overlaps(other, field);
-  return place.desired.patches.findLast((patch) => sets(patch.field))?.at ?? place.at;
+  return place.desired.patches.findLast((patch) => startsWith(field, patch.field))?.at ?? place.at;
 }
 
 /** Such as `resource "table" of Composition tables, at tables.yaml:31, spec.resources[0].patches[2]`. */

@@ -3,9 +3,8 @@
 // the claims that it cannot follow are rendered once more after each round of work.
 
 import { type Composed, Composer } from "../../compose/composer.ts";
-import type { Identity } from "../../compose/identity/identities.ts";
+import { type Identity, objectNameOf } from "../../compose/identity/identity.ts";
 import type { ComposedClaim } from "../../compose/load/composed-claim.ts";
-import { objectNameOf } from "../../compose/load/documents.ts";
 import { plan } from "../../engine/plan.ts";
 import { type Diagnostic, formatDiagnostic, InvalidInput } from "../../manifests/diagnostic.ts";
 import type { ParsedSource } from "../../manifests/load.ts";

@@ -1,6 +1,6 @@
 // Answers the composer's questions about what AWS has, through the kinds.
 
-import { GIVE_EXPORT } from "../../compose/identity/identities.ts";
+import { GIVE_EXPORT } from "../../compose/identity/identity.ts";
 import type { Listing } from "../../compose/identity/search.ts";
 import type { Finder } from "../../compose/load/identify.ts";
 import { errorOf, Locator } from "../../engine/graph/locator.ts";
