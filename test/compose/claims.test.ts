@@ -154,6 +154,21 @@ describe.concurrent("--prune", () => {
     expect(stack.names()).toEqual([expect.stringMatching(/^kept-/), "plain"]);
   });
 
+  it("leaves a resource that is rendered but not served, and what a paused claim has dropped", async (test) => {
+    const stack = await composeStack(test);
+    stack.declare(...files, claim());
+    await stack.apply();
+    stack.writes();
+    const misspelt = { name: "a", base: { ...tableBase(), apiVersion: "dynamodb.example.org/v1" } };
+    stack.declare(definition(), legacy([misspelt]), ...files.slice(2), claim());
+    await stack.apply(PRUNE);
+    expect(stack.writes()).toEqual([]);
+    const paused = claim("orders", {}, { annotations: { "crossplane.io/paused": "true" } });
+    stack.declare(definition(), legacy([table("b")]), ...files.slice(2), paused);
+    await stack.apply(PRUNE);
+    expect(stack.writes()).toEqual([]);
+  });
+
   it("leaves those of a claim that is skipped, excluded or unreadable", async (test) => {
     const stack = await composeStack(test);
     stack.declare(...files, claim());

@@ -9,6 +9,9 @@ import {
   definition,
   keyed,
   legacy,
+  patchStep,
+  pipeline,
+  publish,
   REGION,
   table,
   tableBase,
@@ -161,6 +164,73 @@ describe.concurrent("a composed table", () => {
       "create",
       "create",
     ]);
+  });
+
+  it("is not duplicated because of a generateName, which version 1 of Crossplane ignores", async (test) => {
+    const stack = await composeStack(test);
+    await stack.create(`${XR}-aaaaa`);
+    const resources = [{ name: "a", base: tableBase({}, { generateName: "data-" }) }];
+    stack.declare(definition(), legacy(resources), claim());
+    expect(actionsOf(await stack.plan())).toEqual({ a: "adopt" });
+    stack.declare(definition(), pipeline([patchStep(resources)]), claim());
+    expect(causeOf(await stack.plan())).toContain(`${XR}-aaaaa`);
+  });
+
+  it("does not take the names of another kind of resource that had its place in the Composition", async (test) => {
+    const stack = await composeStack(test);
+    await stack.create(`${XR}-aaaaa`);
+    stack.declare(definition(), legacy([table("a")]), claim(), exported("a", `${XR}-aaaaa`));
+    await stack.apply({ adopt: ["*"] });
+    const forProvider = {
+      region: REGION,
+      tableName: `${XR}-aaaaa`,
+      streamArn: `arn:aws:kinesis:${REGION}:123456789012:stream/s`,
+    };
+    const base = {
+      apiVersion: "dynamodb.aws.upbound.io/v1beta1",
+      kind: "KinesisStreamingDestination",
+      spec: { forProvider },
+    };
+    const readBack = { type: "ToCompositeFieldPath", fromFieldPath: "metadata.name", toFieldPath: "status.a" };
+    stack.declare(
+      definition(),
+      legacy([{ name: "a", base, patches: [readBack] }, table("b", [tagFrom("status.a")])]),
+      claim("orders", {}, { annotations: { "evenkeel.dev/uid": UID } }),
+    );
+    await stack.apply();
+    const [created = ""] = stack.names().filter((name) => name !== `${XR}-aaaaa`);
+    expect((await stack.tagsOf(created)).from).toMatch(new RegExp(`^${XR}-(?!aaaaa)`));
+  });
+
+  it("is not taken for new when a sibling has been adopted, and its composite resource has no claim", async (test) => {
+    const stack = await composeStack(test);
+    await stack.create("orders-aaaaa");
+    const composite = { ...claim(), kind: "XStore", metadata: { name: "orders" } };
+    stack.declare(definition(), legacy([table("a")]), composite);
+    await stack.apply({ adopt: ["*"] });
+    const transforms = [{ type: "string", string: { type: "Convert", convert: "ToSha256" } }];
+    const readBack = { type: "ToCompositeFieldPath", fromFieldPath: "metadata.name", toFieldPath: "status.a" };
+    const release = {
+      name: "chart",
+      base: { apiVersion: "helm.crossplane.io/v1beta1", kind: "Release" },
+      patches: [readBack],
+    };
+    const hashed = table("c", [{ ...nameFromUid, fromFieldPath: "status.a", transforms }]);
+    stack.declare(definition(), legacy([table("a"), table("b"), hashed, release]), composite);
+    expect(actionsOf(await stack.plan())).toEqual({ a: "none", b: "create", c: "blocked" });
+  });
+
+  it("is not created under a guessed name when the sibling that should name it has no value", async (test) => {
+    const stack = await composeStack(test);
+    await stack.create(`${XR}-aaaaa`);
+    const fixed = tableBase({}, { annotations: { "crossplane.io/external-name": "fixed" } });
+    const resources = [
+      table("a", [{ fromFieldPath: "status.a", toFieldPath: "metadata.name" }]),
+      { name: "fixed", base: fixed, patches: [publish("streamLabel", "a")] },
+    ];
+    stack.declare(definition(), legacy(resources), claim());
+    await stack.apply();
+    expect(stack.names()).toEqual(["fixed", `${XR}-aaaaa`]);
   });
 
   it("is listed for Crossplane to delete when its Composition drops it", async (test) => {

@@ -16,6 +16,7 @@ import {
   publish,
   REQUIRED,
   table,
+  tableBase,
   tagFrom,
 } from "./support/stack.ts";
 
@@ -145,6 +146,44 @@ describe.concurrent("a value", () => {
     expect(await stack.tagsOf(stack.keyedBy("right"))).toEqual({
       from: stack.described(stack.keyedBy("left"))?.TableArn,
     });
+  });
+
+  it("comes from an earlier patch's source when a later patch has none", async (test) => {
+    const stack = await composeStack(test);
+    const resources = [
+      table("user", [tagFrom("status.a"), tagFrom("status.b")], keyed("user")),
+      table("preferred", [publish("streamArn", "b")]),
+      table("fallback", [publish("arn", "a"), tagFrom("status.b")], keyed("fallback")),
+    ];
+    stack.declare(definition(), legacy(resources), claim());
+    expect((await stack.apply()).settled).toBe(true);
+    expect(await stack.tagsOf(stack.keyedBy("user"))).toEqual({
+      from: stack.described(stack.keyedBy("fallback"))?.TableArn,
+    });
+  });
+
+  it("is awaited where it may hold the external name, or pause the resource", async (test) => {
+    const stack = await composeStack(test);
+    const toAnnotations = {
+      fromFieldPath: "status.all",
+      toFieldPath: "metadata.annotations",
+      policy: { mergeOptions: { keepMapValues: true } },
+    };
+    const transforms = [{ type: "map", map: { ACTIVE: "true", CREATING: "true" } }];
+    const toPaused = {
+      fromFieldPath: "status.a",
+      toFieldPath: "metadata.annotations[crossplane.io/paused]",
+      transforms,
+    };
+    const base = tableBase({}, { annotations: { "crossplane.io/external-name": "fixed" } });
+    const resources = [
+      table("first", [publish("tags", "all"), publish("tableStatus", "a")], { ...keyed("first"), tags: { team: "a" } }),
+      { name: "named", base, patches: [toAnnotations] },
+      table("paused", [toPaused], keyed("paused")),
+    ];
+    stack.declare(definition(), legacy(resources), claim());
+    await stack.apply();
+    expect(stack.names()).toEqual(["fixed", stack.keyedBy("first")]);
   });
 
   it("is filled in by the apply of a saved plan, which refuses a transform that has changed since", async (test) => {
