@@ -8,7 +8,7 @@ import type { Failure } from "../contract.ts";
 import { isPropertyList, isPropertyMap, type PropertyMap, type PropertyValue, Secret } from "../values.ts";
 import { formatPath, type Path } from "./paths.ts";
 import { entriesOf, memberOf, plainJsonOf, revealed } from "./plain.ts";
-import { cloudFormationNameIn, isInput, type NamedSchema, pulumiNameIn, shapeIn } from "./properties.ts";
+import { cloudFormationNameIn, isInput, isKey, type NamedSchema, pulumiNameIn, shapeIn } from "./properties.ts";
 
 type Report = (path: Path, reason: string) => void;
 
@@ -16,6 +16,12 @@ function suggestionFor(shape: Shape, name: string): string {
   const names = shape.propertyNames.map((other) => pulumiNameIn(shape, other));
   const closest = closestTo(name, names);
   return closest === undefined ? "" : ` Did you mean ${closest}?`;
+}
+
+/** Where the schema offers either named properties or a map, one key that only the map allows makes it a map. */
+function isMapByChoice(shape: Shape, map: PropertyMap): boolean {
+  const isMapKey = (key: string): boolean => isKey(shape, key) && cloudFormationNameIn(shape, key) === key;
+  return shape.propertyNames.length > 0 && Object.keys(map).some(isMapKey);
 }
 
 function mapToCloudFormation(shape: Shape, map: PropertyMap, path: Path, report: Report): PropertyMap {
@@ -40,7 +46,8 @@ function valueToCloudFormation(shape: Shape, value: PropertyValue, path: Path, r
   if (isPropertyList(value)) {
     return value.map((member, index) => valueToCloudFormation(shape.items, member, [...path, index], report));
   }
-  return isPropertyMap(value) ? mapToCloudFormation(shape, value, path, report) : value;
+  if (!isPropertyMap(value) || isMapByChoice(shape, value)) return value;
+  return mapToCloudFormation(shape, value, path, report);
 }
 
 /** Properties that the schema lacks are left out. `checkNames` reports them. */

@@ -84,6 +84,14 @@ describe("values", () => {
     expect(toPulumi(schema, toCloudFormation(schema, inputs), inputs)).toEqual(inputs);
   });
 
+  it("takes an object for a map where the schema allows either, and one key is not a property", () => {
+    const anyOf = [{ properties: { SourceColumn: TEXT } }, { patternProperties: { ".+": TEXT } }];
+    const either = schemaOf("AWS::Test::Thing", { Parameters: { anyOf } });
+    const sent = (parameters: Record<string, string>) => toCloudFormation(either, { parameters }).Parameters;
+    expect(sent({ sourceColumn: "a" })).toEqual({ SourceColumn: "a" });
+    expect(sent({ sourceColumn: "a", other: "b" })).toEqual({ sourceColumn: "a", other: "b" });
+  });
+
   it("reads the older id as awsId", () => {
     expect(toCloudFormation(schema, { id: "a" })).toEqual({ Id: "a" });
     expect(withAwsId(schema, { id: "a" })).toEqual({ awsId: "a" });

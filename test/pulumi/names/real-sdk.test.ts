@@ -73,7 +73,7 @@ function samplesOf(document: SchemaDocument, top: Members) {
     const entries = nodes.flatMap(({ patternProperties = {}, additionalProperties: others }) =>
       [...Object.values(patternProperties), typeof others === "object" ? others : undefined].flatMap(expand),
     );
-    if (entries.length > 0 && type.includes("{ map")) {
+    if (entries.length > 0 && type.includes("{ map") && !nodes.some((node) => node.properties)) {
       const [pulumi, cloud] = value(type, entries, [...at, MAP_KEY], [...to, MAP_KEY]);
       return [{ [MAP_KEY]: pulumi }, { [MAP_KEY]: cloud }];
     }
