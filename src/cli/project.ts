@@ -15,6 +15,7 @@ const FLAG_OF: Readonly<Record<ProjectKey, string>> = {
   state: "--state",
   stack: "--stack",
   serve: "--serve",
+  compose: "--compose",
   providerConfigs: "--exclude",
   exclude: "--exclude",
   approvals: "--approve",
@@ -26,6 +27,8 @@ function usesOwnState({ sandbox, cluster, graph }: Options): boolean {
 
 function fillIn(command: Command, options: Options): void {
   const flags = new Set(command.options.map(({ long }) => long));
+  // There the flag chooses what is printed: the claims' resources, in place of the programs'.
+  if (command.name() === "synth") flags.delete("--compose");
   const taken = (Object.keys(FLAG_OF) as ProjectKey[]).filter((key) => flags.has(FLAG_OF[key]));
   const mayMove = command.parent?.name() === "state" && command.name() === "import";
   const settings = withProjectDefaults({ ...options, ...(mayMove && { mayMove }) }, taken);

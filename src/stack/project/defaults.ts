@@ -44,6 +44,7 @@ function merged(used: ProjectKeys, flags: Flags): Omit<ProjectSettings, "project
     state,
     stack,
     serve: serve ? [...serve, ...(flags.serve ?? [])] : flags.serve,
+    compose: flags.compose ?? used.compose,
     // The last pattern that matches decides, so a flag can bring back what the file excludes.
     exclude: exclude ? [...exclude, ...(flags.exclude ?? [])] : flags.exclude,
     providerConfig: providerConfigs ? new Map([...profiles, ...(flags.providerConfig ?? [])]) : flags.providerConfig,

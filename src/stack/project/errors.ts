@@ -12,6 +12,7 @@ const KEYS: Readonly<Record<ProjectKey, { readonly guesses: RegExp; readonly exa
   state: { guesses: /state|backend/i, example: "dynamodb://TABLE/STACK?region=REGION" },
   stack: { guesses: /stack|^name$/i, example: "prod" },
   serve: { guesses: /serve|group/i, example: "[dynamodb.aws.upbound.io]" },
+  compose: { guesses: /compos|claim/i, example: "true" },
   providerConfigs: { guesses: /provider|profiles/i, example: "{ NAME: PROFILE }" },
   exclude: { guesses: /exclu|ignore|skip/i, example: "[charts/]" },
   approvals: { guesses: /approv|consent/i, example: '{ ADDRESS: "DIGEST" }' },

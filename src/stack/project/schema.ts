@@ -22,6 +22,7 @@ export const projectSchema = z
       .regex(STACK_NAME, "may hold up to 64 letters, digits, dots, hyphens and underscores")
       .describe("As --stack: the stack's name in owner tags."),
     serve: patterns.describe("As --serve: API groups or kinds to serve. They take * patterns."),
+    compose: z.boolean().describe("As --compose: render claims through their Compositions."),
     providerConfigs: z
       .record(z.string(), z.string().min(1))
       .describe("As --provider-config: the AWS profile to use in place of each ProviderConfig, by its name."),
