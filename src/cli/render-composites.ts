@@ -2,6 +2,8 @@
 
 import type { CompositeReport } from "../compose/load/report.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
+import type { Address } from "../model/address.ts";
+import { abridged } from "../model/collections.ts";
 import { count, type Line } from "./terminal.ts";
 
 /** A claim and its resources, or one resource that has no claim. */
@@ -18,6 +20,28 @@ export function groupsOf(plans: readonly ResourcePlan[], composites: readonly Co
   }));
   for (const address of composites.flatMap(({ resources }) => resources)) left.delete(address);
   return [...[...left.values()].map((plan) => ({ plans: [plan] })), ...claims];
+}
+
+/** Where Crossplane manages a platform, that is nearly all of it, and would bury what a pull request changes. */
+export function unchangedOfOthers(
+  plans: readonly ResourcePlan[],
+  composites: readonly CompositeReport[] = [],
+): Set<Address> {
+  const composed = new Set(composites.flatMap(({ resources }) => resources));
+  // The one step is for the owner tag.
+  const isUnchanged = ({ changes, steps, problems, destructive, waitingFor }: ResourcePlan): boolean =>
+    changes.length === 0 && steps.length <= 1 && problems.length === 0 && !destructive && waitingFor === undefined;
+  const matching = plans.filter((plan) => plan.action === "adopt" && plan.awaitsAdoption && isUnchanged(plan));
+  return new Set(matching.map(({ address }) => address).filter((address) => composed.has(address)));
+}
+
+export function unchangedLines(plans: readonly ResourcePlan[], composites?: readonly CompositeReport[]): string[] {
+  const addresses = [...unchangedOfOthers(plans, composites)];
+  if (addresses.length === 0) return [];
+  return [
+    `Already as composed, but not managed by this stack: ${abridged(addresses)}.`,
+    "To manage such a resource from here, stop what manages it now, and pass --adopt.",
+  ];
 }
 
 export function hasNews({ problems, waitingFor, deletions, notes }: CompositeReport): boolean {

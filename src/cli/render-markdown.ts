@@ -5,8 +5,8 @@ import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
 import type { InputFindings } from "./input.ts";
-import { compositeLines, type Group } from "./render-composites.ts";
-import { type ConsentContext, needsConsent, waysToApprove } from "./render-consent.ts";
+import { compositeLines, type Group, unchangedLines } from "./render-composites.ts";
+import { type ConsentContext, needsConsent, waysToApproveIn } from "./render-consent.ts";
 import {
   leftAloneLines,
   locationLines,
@@ -112,8 +112,9 @@ export function markdownLines(
   options: ConsentContext & { readonly sandbox?: boolean } = {},
 ): string[] {
   const asides = findingLines(findings, [...warnings, ...unusedApprovals.map(describeUnusedApproval)]);
+  const waysFor = waysToApproveIn(resources, composites, options);
   const remedies = (plan: ResourcePlan): string[] =>
-    needsConsent(plan) ? ["  Consent with:", ...waysToApprove(plan, options).map((line) => `  ${line}`)] : [];
+    needsConsent(plan) ? ["  Consent with:", ...waysFor(plan).map((line) => `  ${line}`)] : [];
   const longest = LONGEST - sizeOf(asides);
   const groups = notableGroups(resources, composites).toSorted((a, b) => gravityOfGroup(b) - gravityOfGroup(a));
   const whole = groups.flatMap(({ composite, plans }) => {
@@ -145,6 +146,7 @@ export function markdownLines(
       ...locationLines(locations, options.sandbox)
         .slice(0, 10)
         .map((line) => clipped(textOf(line))),
+      ...unchangedLines(resources, composites).map((line) => clipped(line, 3000)),
       ...sandboxLimitLines(resources),
       ...leftAloneLines(leftAlone).map((line) => clipped(textOf(line), 3000)),
     ]),

@@ -7,7 +7,15 @@ import type { Address } from "../model/address.ts";
 import { formatChange, formatValue } from "../model/change-text.ts";
 import { describeLocation, type Location } from "../model/location.ts";
 import { describeCall, type Problem } from "../model/step.ts";
-import { compositeLines, compositeTotals, type Group, groupsOf, hasNews } from "./render-composites.ts";
+import {
+  compositeLines,
+  compositeTotals,
+  type Group,
+  groupsOf,
+  hasNews,
+  unchangedLines,
+  unchangedOfOthers,
+} from "./render-composites.ts";
 import type { Line, Style } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { readonly sign: string; readonly style?: Style }>> = {
@@ -84,7 +92,11 @@ export function sandboxLimitLines(plans: readonly ResourcePlan[]): Line[] {
 
 /** The groups that have anything to print, each with only those of its resources. */
 export function notableGroups(plans: readonly ResourcePlan[], composites?: readonly CompositeReport[]): Group[] {
-  const groups = groupsOf(plans.filter(isNotable), composites);
+  const unchanged = unchangedOfOthers(plans, composites);
+  const groups = groupsOf(
+    plans.filter((plan) => isNotable(plan) && !unchanged.has(plan.address)),
+    composites,
+  );
   return groups.filter(({ composite, plans: own }) => own.length > 0 || (composite && hasNews(composite)));
 }
 
@@ -95,6 +107,7 @@ export function planLines({ resources }: StackPlan, composites?: readonly Compos
       ...plans.flatMap(resourcePlanLines),
     ]),
     { text: summaryOf(resources, composites), style: "bold" },
+    ...unchangedLines(resources, composites),
     ...sandboxLimitLines(resources),
   ];
 }

@@ -1,5 +1,6 @@
 import { plainObject } from "../compose/load/manifest.ts";
 import { describeFinding } from "../compose/render/rendering.ts";
+import { unknownsIn } from "../compose/value.ts";
 import { abridged } from "../model/collections.ts";
 import type { JsonObject } from "../model/json.ts";
 import { UserError } from "../model/user-error.ts";
@@ -8,6 +9,13 @@ import type { Input } from "../stack/input.ts";
 import { refuseBlockedClaims } from "./input.ts";
 import { isSecret } from "./synth-secrets.ts";
 import { count, printLog, warningLines } from "./terminal.ts";
+
+const inUsualOrder = ({ apiVersion, kind, metadata, ...rest }: JsonObject): JsonObject => ({
+  apiVersion,
+  kind,
+  metadata,
+  ...rest,
+});
 
 /** What the claims render, with the values that an export has. It says on standard error what is left out or guessed. */
 export function composedObjectsOf(input: Input, { composer: { claims } }: Claims): JsonObject[] {
@@ -18,7 +26,7 @@ export function composedObjectsOf(input: Input, { composer: { claims } }: Claims
   const [failure] = renderings.flatMap((one) => one.failure ?? []);
   if (failure) throw new UserError(describeFinding(failure));
   const objects = renderings.flatMap(({ resources }) =>
-    [...resources.values()].map(({ object }) => plainObject(object)),
+    [...resources.values()].map(({ object }) => inUsualOrder(plainObject(object))),
   );
   const items = objects.filter((object) => !isSecret(object));
   const guessed = claims.flatMap(({ claim, identities }) => (identities.guesses.size > 0 ? claim.address : []));
@@ -29,6 +37,11 @@ export function composedObjectsOf(input: Input, { composer: { claims } }: Claims
         ? [
             `the names that Crossplane generates are not known for ${abridged(guessed)}. Those shown are the ones that evenkeel gives to a new claim.`,
           ]
+        : []),
+      ...(renderings.some(({ resources }) =>
+        [...resources.values()].some(({ object }) => unknownsIn(object.spec).length > 0),
+      )
+        ? ['some values are shown as "(known later…)", so do not apply this output.']
         : []),
       ...(items.length < objects.length
         ? [`${count(objects.length - items.length, "composed Secret")} not printed.`]

@@ -31,16 +31,23 @@ export function checkMove(record: ResourceRecord, to: Address, occupant: Resourc
 }
 
 /** Gives a record another address. The new one is written before the old one goes, so a kill loses nothing. */
-export async function move(store: Store, from: Address, to: Address): Promise<void> {
+export async function move(
+  store: Store,
+  from: Address,
+  to: Address,
+  annotations?: Readonly<Record<string, string>>,
+): Promise<void> {
   const state = await StateCache.open(store);
   const record = state.get(from);
   if (!record) throw new UserError(`No resource "${from}" is in the state.`);
   checkMove(record, to, state.get(to));
   const [name = "", namespace] = to.split("/").slice(1).toReversed();
+  const { metadata } = record.manifest;
+  const annotated = annotations && { annotations: { ...metadata.annotations, ...annotations } };
   await state.save({
     ...record,
     address: to,
-    manifest: { ...record.manifest, metadata: { ...record.manifest.metadata, name, namespace } },
+    manifest: { ...record.manifest, metadata: { ...metadata, ...annotated, name, namespace } },
   });
   const moved = (address: Address): Address => (address === from ? to : address);
   for (const other of state.all()) {

@@ -3,6 +3,7 @@ import { resolvePatterns } from "../model/address.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Resource } from "../model/resource.ts";
 import { UserError } from "../model/user-error.ts";
+import { withClaimsExpanded } from "./compose/claim-records.ts";
 import { requireProvider } from "./provider/require.ts";
 import type { Session } from "./session.ts";
 import { stateNameOf } from "./settings.ts";
@@ -41,7 +42,9 @@ export async function destructionOf(
   if (patterns.length === 0) refuseMistakenScope(files, records);
   refuseUnappliedSafeguards(files, records);
   const remove =
-    patterns.length > 0 ? resolvePatterns(patterns, stored, `in the state ${stateNameOf(options)}`) : new Set(stored);
+    patterns.length > 0
+      ? resolvePatterns(withClaimsExpanded(patterns, records), stored, `in the state ${stateNameOf(options)}`)
+      : new Set(stored);
   const request = { resources: [], remove, retryNow: options.retryNow };
   await requireProvider(
     options,

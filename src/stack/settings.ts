@@ -22,6 +22,8 @@ export interface Settings {
   readonly compose?: boolean;
   /** The address of each running composition function, by its name. */
   readonly function?: ReadonlyMap<string, string>;
+  /** Whether to show the warnings about Compositions that no claim uses. */
+  readonly allWarnings?: boolean;
   /** Set where the project file supplies defaults for the other settings. */
   readonly project?: Project;
   /** Manifests that are in no file. */
@@ -99,7 +101,10 @@ export interface Project {
   reread(): ProjectSettings;
 }
 
-export type ProjectSettings = Pick<Settings, "state" | "stack" | "serve" | "exclude" | "providerConfig" | "approve"> & {
+export type ProjectSettings = Pick<
+  Settings,
+  "state" | "stack" | "serve" | "compose" | "exclude" | "providerConfig" | "approve"
+> & {
   readonly project: Project;
 };
 

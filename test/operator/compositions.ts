@@ -1,25 +1,27 @@
+import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
 import { composedObjectsIn, readComposedObjects } from "../../src/cli/cluster-objects.ts";
 import { systemClock } from "../../src/model/clock.ts";
 import { KubeClient } from "../../src/operator/kube/client.ts";
-import { eventually } from "../support/cli.ts";
+import * as files from "../compose/support/stack.ts";
+import { CliFolder, eventually, REGION } from "../support/cli.ts";
 import { composed } from "./composed.ts";
 import { type SetupOf, table } from "./setup.ts";
 
 const GROUP = "example.org";
 const apiVersion = `${GROUP}/v1`;
 
-function definition(kind: string, plural: string, scope: string) {
+function definition(kind: string, plural: string, scope: string, group = GROUP, version = "v1") {
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${GROUP}` },
+    metadata: { name: `${plural}.${group}` },
     spec: {
-      group: GROUP,
+      group,
       scope,
       names: { kind, plural },
-      versions: [{ name: "v1", served: true, storage: true, schema }],
+      versions: [{ name: version, served: true, storage: true, schema }],
     },
   };
 }
@@ -70,6 +72,87 @@ export function describeCompositions(setupOf: SetupOf) {
       await kubectl("delete configmap shop-x7k2p --cascade=foreground --timeout=60s");
       await eventually(async () => expect(await kubectl("get tables.dynamodb.evenkeel.dev,secrets -o name")).toBe(""));
       expect([setup.writes(), setup.tableNames()]).toEqual([["CreateTable", "DeleteTable"], []]);
+    });
+
+    it("plans a pull request against what Crossplane has composed, where there is no operator", async (test) => {
+      const { cluster, kubectl, namespace, apply, ...setup } = await setupOf(test);
+      const definitions = [
+        definition("Store", "stores", "Namespaced"),
+        definition("XStore", "xstores", "Cluster"),
+        definition("Table", "tables", "Cluster", "dynamodb.aws.upbound.io", "v1beta2"),
+      ];
+      await apply(...definitions);
+      await kubectl("wait --for=condition=Established -f -", definitions);
+      const endpoint = String(setup.environment.AWS_ENDPOINT_URL);
+      const dynamodb = new DynamoDB({ region: REGION, endpoint });
+      test.onTestFinished(() => dynamodb.destroy());
+      const bare = custom("XStore", "orders-x7k2p");
+      const { uid } = JSON.parse(await kubectl("create -o json -f -", [bare])).metadata;
+      // No search of AWS could tell these apart.
+      const tables = Object.entries({ a: "zzzzz", b: "bbbbb", old: "ddddd" }).map(([name, suffix]) =>
+        composed({ apiVersion, kind: "XStore", name: "orders-x7k2p", uid }, suffix, files.tableBase({}, { name })),
+      );
+      const claimRef = { apiVersion, kind: "Store", name: "orders", namespace };
+      await apply(
+        ...tables,
+        { ...bare, spec: { claimRef, resourceRefs: tables.map((one) => refTo(one)) } },
+        custom("Store", "orders", { resourceRef: refTo(bare) }),
+      );
+      for (const { metadata } of tables)
+        await dynamodb.createTable({
+          TableName: metadata.name,
+          KeySchema: [{ AttributeName: "id", KeyType: "HASH" }],
+          AttributeDefinitions: [{ AttributeName: "id", AttributeType: "S" }],
+          BillingMode: "PAY_PER_REQUEST",
+        });
+
+      const cli = new CliFolder(test, endpoint);
+      const resources = [files.table("a", [], files.keyed("sku")), files.table("b", [files.tagFrom("metadata.uid")])];
+      cli.declare(files.definition(), files.legacy(resources), custom("Store", "orders"), custom("Store", "new"));
+      const reach = ["--cluster", "--kubeconfig", cluster.kubeconfig, "-n", namespace, "--operator-namespace", "none"];
+      const planned = JSON.parse((await cli.ok("plan", "-f", "tables.yaml", "--compose", "--json", ...reach)).stdout);
+      const planOf = (name: string) =>
+        planned.resources.find(({ address }) => address === `dynamodb.Table/store.${namespace}.${name}`);
+      expect(planOf("orders.a").steps).toMatchObject([
+        { summary: expect.stringContaining("delete table orders-x7k2p-zzzzz"), loses: expect.any(String) },
+        { call: "CreateTable" },
+      ]);
+      expect(planOf("orders.b").changes).toMatchObject([{ path: "tags.from", to: uid }]);
+      expect(planOf("new.b").changes).toContainEqual({ path: "tags.from", from: null, to: "(known later: uid)" });
+      expect(planned.composites[0].deletions).toMatchObject([{ name: "orders-x7k2p-ddddd", destructive: true }]);
+      expect(setup.writes()).toEqual(Array(3).fill("CreateTable"));
+    });
+
+    it("plans a version 2 composite resource against the records of the operator that serves its table", async (test) => {
+      const { cluster, kubectl, namespace, apply, ...setup } = await setupOf(test);
+      const installed = definition("XShelf", "xshelfs", "Namespaced");
+      setup.start();
+      await apply(installed);
+      await kubectl("wait --for=condition=Established -f -", [installed]);
+      const shelf = custom("XShelf", "books");
+      const { uid } = JSON.parse(await kubectl("create -o json -f -", [shelf])).metadata;
+      const made = composed({ apiVersion, kind: "XShelf", name: "books", uid }, "b4n8z", table("a"));
+      await apply(made, { ...shelf, spec: { crossplane: { resourceRefs: [refTo(made)] } } });
+      await setup.settled("books-b4n8z");
+
+      const cli = new CliFolder(test, String(setup.environment.AWS_ENDPOINT_URL));
+      const { metadata: _name, ...base } = table("a", { readCapacity: 2 });
+      const v2 = files.definition("Shelf", { scope: "Namespaced", claimNames: undefined });
+      cli.declare(
+        { ...v2, apiVersion: "apiextensions.crossplane.io/v2" },
+        files.pipeline([files.patchStep([{ name: "a", base }])], "Shelf"),
+        shelf,
+      );
+      const reach = ["--cluster", "--kubeconfig", cluster.kubeconfig, "-n", namespace];
+      const planned = JSON.parse((await cli.ok("plan", "-f", "tables.yaml", "--compose", "--json", ...reach)).stdout);
+      expect(planned.resources).toMatchObject([
+        {
+          address: `dynamodb.Table/${namespace}/books-b4n8z`,
+          action: "update",
+          changes: [{ path: "readCapacity", from: 1, to: 2 }],
+        },
+      ]);
+      expect(setup.writes()).toEqual(["CreateTable"]);
     });
 
     it("reads all that claims and composites have composed, but no Secret", async (test) => {

@@ -1,4 +1,4 @@
-import { forget, move } from "../../engine/edit-records.ts";
+import { checkMove, forget, move } from "../../engine/edit-records.ts";
 import { isProviderBacked } from "../../kinds/catalogue/provider-facts.ts";
 import { exportWorkspaceState } from "../../kinds/workspace/kind.ts";
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
@@ -7,6 +7,7 @@ import { type Address, resolveAddress, resolvePatterns } from "../../model/addre
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Store } from "../../model/store.ts";
 import { UserError } from "../../model/user-error.ts";
+import { type Move, moveOfResource, movesOfClaim, withClaimsExpanded } from "../../stack/compose/claim-records.ts";
 import { openState } from "../../stack/open-state.ts";
 import { existingState } from "../../stack/stored.ts";
 import { stateKeeper } from "../../stack/workspaces.ts";
@@ -16,15 +17,17 @@ import { warnOfUnmatched } from "../unmatched-patterns.ts";
 
 async function editing(
   options: Options,
-  edit: (store: Store, known: Address[], among: string) => Promise<void>,
+  edit: (store: Store, known: Address[], among: string, records: ResourceRecord[]) => Promise<void>,
 ): Promise<number> {
   const path = await existingState(options);
   const store = await openState(options);
   try {
+    const records = (await store.list()).map(({ record }) => record);
     await edit(
       store,
-      (await store.list()).map(({ record }) => record.address),
+      records.map(({ address }) => address),
       `in the state ${path}`,
+      records,
     );
     return EXIT.done;
   } finally {
@@ -67,8 +70,8 @@ function externalNameNote(record: ResourceRecord): string | undefined {
 }
 
 export function forgetResources(patterns: readonly string[], options: Options): Promise<number> {
-  return editing(options, async (store, known, among) => {
-    const forgotten = [...resolvePatterns(patterns, known, among)];
+  return editing(options, async (store, known, among, records) => {
+    const forgotten = [...resolvePatterns(withClaimsExpanded(patterns, records), known, among)];
     warnOfUnmatched(patterns, known);
     const notes = await forget(store, forgotten, async (record) =>
       record.kind === WORKSPACE
@@ -95,11 +98,28 @@ export function fullAddress(text: string, old: Address, namespace?: string): Add
   return [otherKind ? first : kind, ...scope, ...names].join("/");
 }
 
+/** A composed resource keeps its name in AWS by itself. */
+function printMoves(moves: readonly Move[], options: Options): void {
+  const [first] = moves;
+  if (first && !first.annotations) printMoved(first.from, first.to, options);
+  else if (options.json)
+    printJson({ from: first?.from, to: first?.to, moves: moves.map(({ from, to }) => ({ from, to })) });
+  else printResult([...moves.map(({ from, to }) => `Moved ${from} to ${to}.`), "Nothing in AWS was changed."]);
+}
+
 export function moveResource(old: string, wanted: string, options: Options): Promise<number> {
-  return editing(options, async (store, known, among) => {
-    const from = resolveAddress(old, known, among);
-    const to = fullAddress(wanted, from);
-    await move(store, from, to);
-    printMoved(from, to, options);
+  return editing(options, async (store, known, among, records) => {
+    const byAddress = new Map(records.map((record) => [record.address, record]));
+    const moves = movesOfClaim(old, wanted, records);
+    if (moves.length === 0) {
+      const record = byAddress.get(resolveAddress(old, known, among));
+      if (record) moves.push(moveOfResource(record, fullAddress(wanted, record.address)));
+    }
+    for (const { from, to } of moves) {
+      const record = byAddress.get(from);
+      if (record) checkMove(record, to, byAddress.get(to));
+    }
+    for (const { from, to, annotations } of moves) await move(store, from, to, annotations);
+    printMoves(moves, options);
   });
 }

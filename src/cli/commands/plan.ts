@@ -43,7 +43,7 @@ async function printPlan(flags: StateOptions, findings: InputFindings): Promise<
     else
       printResult([
         ...planLines(planned, composites),
-        ...consentLines(planned.resources, options),
+        ...consentLines(planned.resources, options, composites),
         ...leftAloneLines(planned.leftAlone),
       ]);
     printLog(unusedApprovalLines(planned));

@@ -5,7 +5,7 @@ import { EXIT, type Options } from "../options.ts";
 import { count, printJson, printLog, printResult } from "../terminal.ts";
 
 export async function validate(options: Options): Promise<number> {
-  const loaded = await readInput({ ...options, offline: true, missingSecrets: "warn" }, "warn");
+  const loaded = await readInput({ ...options, offline: true, allWarnings: true, missingSecrets: "warn" }, "warn");
   refuseBlockedClaims(loaded);
   const { resources, diagnostics } = loaded;
   const { count: providerBacked, errors } = await checkValues(options, loaded);

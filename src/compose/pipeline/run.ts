@@ -1,4 +1,5 @@
 import type { FieldPath } from "../../manifests/diagnostic.ts";
+import { append } from "../../model/collections.ts";
 import type { Desired, Observed, Result } from "../step.ts";
 import { isValueList, isValueObject, type ValueObject } from "../value.ts";
 import { SecretGuard } from "./credentials.ts";
@@ -44,6 +45,20 @@ function withholdAbsent(observed: Observed, desired: Desired, results: readonly 
     }));
 }
 
+/** One habit of an author shows in every resource, and is said once. */
+function withoutRepeatedWarnings(results: readonly Result[]): Result[] {
+  const groups = new Map<unknown, Result[]>();
+  for (const one of results) append(groups, one.severity === "warning" ? `${one.at.at(-1)} ${one.message}` : one, one);
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first || others.length === 0) return first ?? [];
+    const places = others.length === 1 ? "1 more place" : `${others.length} more places`;
+    return {
+      ...first,
+      message: `${first.message.replace(/\.$/, "")}. The same holds in ${places} in this Composition.`,
+    };
+  });
+}
+
 /** Runs Compositions, each time for one composite resource. */
 export class Pipelines {
   readonly #objects: ObjectIndex;
@@ -58,7 +73,7 @@ export class Pipelines {
 
   /** What is wrong with a Composition whatever its composite resource. `run` repeats the faults, but not the warnings. */
   check(composition: ValueObject): Result[] {
-    return [...this.#prepare(composition).results];
+    return withoutRepeatedWarnings(this.#prepare(composition).results);
   }
 
   run(composition: ValueObject, observed: Observed): PipelineRun {

@@ -17,6 +17,7 @@ import { requireProvider } from "../provider/require.ts";
 import type { Session } from "../session.ts";
 import type { Settings } from "../settings.ts";
 import { recordsUnlessOffline } from "../stored.ts";
+import { checkClaims, withoutUnusedWarnings } from "./checks.ts";
 import { finderFor } from "./finder.ts";
 import { isSameSet, MOST_ROUNDS } from "./rounds.ts";
 
@@ -33,11 +34,13 @@ export class Claims {
   readonly composer: Composer;
   /** The latest rendering that had no error, or else the first. */
   loaded: Composed;
+  readonly #load: () => Promise<Composed>;
   readonly #log: Log;
   readonly #reported: Set<string>;
 
-  private constructor(composer: Composer, loaded: Composed, log: Log) {
+  private constructor(composer: Composer, load: () => Promise<Composed>, loaded: Composed, log: Log) {
     this.composer = composer;
+    this.#load = load;
     this.loaded = loaded;
     this.#log = log;
     this.#reported = new Set(loaded.diagnostics.map(formatDiagnostic));
@@ -67,7 +70,16 @@ export class Claims {
           )),
       signal,
     });
-    return new Claims(composer, await composer.load(), log);
+    const checked = checkClaims(options, parsed, composer.claims);
+    const load = async (): Promise<Composed> => {
+      const loaded = await composer.load();
+      const all = [...checked, ...loaded.diagnostics];
+      return {
+        ...loaded,
+        diagnostics: options.allWarnings ? all : withoutUnusedWarnings(all, parsed, composer.claims),
+      };
+    };
+    return new Claims(composer, load, await load(), log);
   }
 
   get addresses(): Address[] {
@@ -99,7 +111,7 @@ export class Claims {
   }
 
   async #reload(session: Session<StoreReader>): Promise<void> {
-    this.#accept(await this.composer.load());
+    this.#accept(await this.#load());
     await this.#identify(session);
   }
 
@@ -109,7 +121,7 @@ export class Claims {
       const names = new Map(this.#served().map(({ address, identity }) => [address, objectNameOf(identity)]));
       const finder = await finderFor(runtime, this.loaded.resources, (address) => names.get(address));
       hasChanged = await this.composer.identify(finder);
-      if (hasChanged) this.#accept(await this.composer.load());
+      if (hasChanged) this.#accept(await this.#load());
     }
   }
 

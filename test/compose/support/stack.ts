@@ -130,6 +130,7 @@ export async function composeStack({ onTestFinished }: Pick<TestContext, "onTest
   };
   return {
     sandbox,
+    url: server.url,
     dynamodb,
     folder,
     events,
