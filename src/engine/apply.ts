@@ -1,5 +1,4 @@
 import type { Address } from "../model/address.ts";
-import { MINUTE } from "../model/clock.ts";
 import { cached } from "../model/collections.ts";
 import type { Observation } from "../model/kind.ts";
 import type { Location } from "../model/location.ts";
@@ -11,16 +10,13 @@ import { UsedConsent } from "./diff/consent.ts";
 import { Engine } from "./engine.ts";
 import type { RunEvent } from "./events.ts";
 import { makeDue, resetBackoff } from "./lifecycle/declare.ts";
-import { PATIENCE } from "./pacing/backoff.ts";
+import { Patience } from "./pacing/patience.ts";
 import { runPass } from "./reconcile/pass.ts";
 import { PlanGuard } from "./review/guard.ts";
 import type { ReviewedPlan } from "./review/reviewed-plan.ts";
 import type { RunPolicy } from "./run.ts";
 import type { Runtime } from "./runtime.ts";
 import { StateCache } from "./state-cache.ts";
-
-/** A quota that ends sooner than this is sat out. */
-const SHORT_QUOTA = 2 * MINUTE;
 
 export interface ApplyRequest {
   readonly resources: readonly Resource[];
@@ -60,10 +56,9 @@ interface Tracking {
 
 function applyPolicy({ clock }: Runtime, request: ApplyRequest, { written, approvals, guard }: Tracking): RunPolicy {
   const { adopt, allowDestroy, observed, retryNow } = request;
-  const startedAt = clock.now();
+  const patience = new Patience(clock);
   const announced = new Set<Address>();
   const used = new Map<Address, UsedConsent>();
-  let lastProgressAt = startedAt;
   return {
     mode: "apply",
     strictStart: true,
@@ -82,17 +77,10 @@ function applyPolicy({ clock }: Runtime, request: ApplyRequest, { written, appro
       };
     },
     onFirstReconcile: (record) => (retryNow ? resetBackoff(record) : makeDue(record, clock.now())),
-    retryAt: ({ at, class: kind, since, byUser }) => {
-      if (byUser || kind === "permanent") return undefined;
-      if (kind === "quota") return at - clock.now() <= SHORT_QUOTA ? at : undefined;
-      // Throttling is worth waiting out for as long as others are getting through.
-      const from = Math.max(since, kind === "transient" ? startedAt : lastProgressAt);
-      return at - from <= (kind === "transient" ? PATIENCE : 2 * PATIENCE) ? at : undefined;
-    },
+    retryAt: (outcome) => patience.retryAt(outcome),
     onEvent: (event) => {
-      const accepted = event.type === "wrote" && event.write.error === undefined;
-      if (accepted) written.add(event.address);
-      if (accepted || (event.type === "outcome" && event.outcome.type === "settled")) lastProgressAt = clock.now();
+      if (event.type === "wrote" && event.write.error === undefined) written.add(event.address);
+      patience.note(event);
       if (event.type === "planned" && announced.has(event.address)) return;
       if (event.type === "planned") announced.add(event.address);
       request.onEvent?.(event);

@@ -15,7 +15,7 @@ export interface SensitivePlace {
   readonly field: SensitiveField;
 }
 
-function secretFieldAt({ secretFields = {} }: Dialect, [spec, block, name]: FieldPath): SecretField | undefined {
+function secretFieldAt({ secretFields = {} }: Pick<Dialect, "secretFields">, [spec, block, name]: FieldPath): SecretField | undefined {
   const isParameter = spec === "spec" && BLOCKS.includes(String(block));
   return isParameter && name !== undefined && Object.hasOwn(secretFields, name) ? secretFields[name] : undefined;
 }
@@ -51,7 +51,7 @@ function routeOf(path: string): Route {
 }
 
 /** Takes an object whose templates have been filled, with placeholders for what is sensitive. */
-export function sensitivePlacesIn(object: unknown, dialect: Dialect): SensitivePlace[] {
+export function sensitivePlacesIn(object: unknown, dialect: Pick<Dialect, "secretFields">): SensitivePlace[] {
   const spec = isObject(object) && isObject(object.spec) ? object.spec : {};
   return BLOCKS.flatMap((block) =>
     Object.entries(isObject(spec[block]) ? spec[block] : {}).flatMap(([name, given]) => {

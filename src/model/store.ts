@@ -44,3 +44,6 @@ export interface Store extends StoreReader {
 }
 
 export class StoreError extends UserError {}
+
+/** Another process has the lock or the lease. */
+export class StoreBusy extends StoreError {}

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import Database from "libsql";
-import { StoreError } from "../model/store.ts";
+import { StoreBusy } from "../model/store.ts";
 import { messageOf } from "../model/user-error.ts";
 
 function holderOf(path: string): string {
@@ -26,7 +26,7 @@ export function acquireLock(path: string, shownAs: string): () => void {
   } catch (error) {
     database.close();
     if (!/locked|busy/i.test(messageOf(error))) throw error;
-    throw new StoreError(
+    throw new StoreBusy(
       `Another evenkeel${holderOf(holderFile)} is writing to the state ${shownAs}. Wait for it to end, or stop it. ` +
         '"evenkeel status" works meanwhile.',
     );

@@ -36,7 +36,11 @@ export function resourceKind(
   accounts: Accounts,
   { schemaCache }: { readonly schemaCache?: string },
 ): Kind<ResourceSpec, LiveResource, Write> {
-  const schemas = new Schemas(schemaCache);
+  return resourceKindWith(accounts, new Schemas(schemaCache));
+}
+
+/** For a caller that needs the schemas too. */
+export function resourceKindWith(accounts: Accounts, schemas: Schemas): Kind<ResourceSpec, LiveResource, Write> {
   const schemaOf = (spec: ResourceSpec): TypeSchema => schemas.require(spec).schema;
   const schemaFor = ({ spec, digests }: { readonly spec: ResourceSpec; readonly digests?: Digests }): TypeSchema =>
     digests ? { ...schemaOf(spec), digests } : schemaOf(spec);

@@ -4,6 +4,7 @@ import { fields, refused, text } from "../../manifests/field-schemas.ts";
 import { fillGaps } from "../../manifests/init-provider.ts";
 import { referringIn } from "../../manifests/references.ts";
 import { isObject, type JsonObject } from "../../model/json.ts";
+import type { Links } from "../../model/links.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { isKnown } from "../../model/values.ts";
 import { unservedReference } from "../shared/dialects.ts";
@@ -30,6 +31,12 @@ export interface ResourceSpec {
 
 export function wholeStateOf({ state, initialState }: ResourceSpec): JsonObject {
   return initialState ?? state;
+}
+
+export function linksOf(spec: ResourceSpec): Links {
+  const links = overridesOf(spec.typeName).links?.(spec.region, wholeStateOf(spec)) ?? { provides: [] };
+  const addsTo = listsAddedTo(spec.typeName, wholeStateOf(spec));
+  return addsTo.length > 0 ? { ...links, addsTo } : links;
 }
 
 export const resourceFields = fields({
@@ -95,12 +102,10 @@ export function translateResource(declaration: Declaration<ResourceParameters>):
     initialState: initial ? (fillGaps(declared ?? {}, initial) as JsonObject) : undefined,
     unfinished: ([declared, initial].includes(null) && !isKnown(texts)) || undefined,
   };
-  const links = overridesOf(typeName).links?.(region, wholeStateOf(spec)) ?? { provides: [] };
-  const addsTo = listsAddedTo(typeName, wholeStateOf(spec));
   return {
     spec,
     initial: spec,
     unresolved: unservedReference("roleArn", IAM_ROLE.kind, referringIn(merged, "roleArn")),
-    links: addsTo.length > 0 ? { ...links, addsTo } : links,
+    links: linksOf(spec),
   };
 }

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { type Clock, SECOND, systemClock } from "../../model/clock.ts";
 import { formatTime } from "../../model/duration.ts";
 import { systemRandom } from "../../model/random.ts";
-import { StoreError } from "../../model/store.ts";
+import { StoreBusy, StoreError } from "../../model/store.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { RESTORE, stateLost } from "../opening.ts";
 import { isNamed } from "./client.ts";
@@ -61,7 +61,7 @@ export class Lease {
       if (!Number.isSafeInteger(epoch) || Number.isNaN(new Date(expiresAt).getTime()))
         throw new StoreError(`Cannot write to the state ${items.name}: its lease is malformed. ${RESTORE}`);
       if (expiresAt > clock.now()) {
-        throw new StoreError(
+        throw new StoreBusy(
           `Another evenkeel (${found?.holder?.S}) is writing to the state ${items.name}. Its lease expires at ` +
             `${formatTime(expiresAt)} unless it is renewed. Wait for it to end, or stop it. "evenkeel status" works meanwhile.`,
         );

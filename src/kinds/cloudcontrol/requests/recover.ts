@@ -16,7 +16,7 @@ const REQUESTS_KEPT = 7 * DAY - HOUR;
 /** Each costs a read, and among so many a match by properties alone says little. */
 const MOST_UNTAGGED = 50;
 
-async function createsSince(client: ResourceClient, since: number): Promise<ProgressEvent[]> {
+export async function createsSince(client: ResourceClient, since: number): Promise<ProgressEvent[]> {
   const ResourceRequestStatusFilter = { Operations: ["CREATE" as const] };
   const events = await allPages(
     (NextToken) =>

@@ -1,0 +1,134 @@
+// Pulumi's resource provider, as one more front door to the engine.
+
+import { setMaxListeners } from "node:events";
+import { STS } from "../aws/aws.ts";
+import { systemClock } from "../model/clock.ts";
+import { Failure } from "../model/failure.ts";
+import { describeProblems } from "../model/outcome.ts";
+import { systemRandom } from "../model/random.ts";
+import { UserError } from "../model/user-error.ts";
+import { checkConfig, diffConfig, readConfig, verifyAccount } from "./config/index.ts";
+import type { Existing, Host, ResourceCall, ResourceProvider } from "./contract.ts";
+import { type FunctionContext, getSchema, invoke } from "./functions/index.ts";
+import { checkNames, typeNameOf } from "./names/index.ts";
+import { check } from "./resources/check.ts";
+import { create } from "./resources/create.ts";
+import type { Subject } from "./resources/declaration.ts";
+import { deleteResource } from "./resources/delete.ts";
+import { compareInputs } from "./resources/diff.ts";
+import { inPulumiWords } from "./resources/messages.ts";
+import { previewOf } from "./resources/outputs.ts";
+import { INPUTS, type Prior, priorOf } from "./resources/prior.ts";
+import { importResource, refresh } from "./resources/read.ts";
+import { Session, type Surroundings } from "./resources/session.ts";
+import { previewUpdate, update } from "./resources/update.ts";
+import { stackIdIn, withoutStackId, withStackId } from "./state/stack-id.ts";
+import type { PropertyMap } from "./values.ts";
+
+function functionContextOf(session: Session): FunctionContext {
+  const { region } = session.settings;
+  return {
+    region,
+    accountId: async () => (await session.reading(() => session.aws.locate(STS, region))).account ?? "",
+    schemaOf: (typeName) => session.schemaOf(typeName),
+    read: async (typeName, identifier) => {
+      const found = await session.withClient(await session.schemaOf(typeName), (client) => client.read(identifier));
+      return found?.properties;
+    },
+    withAws: (work) => session.reading((caller) => work({ aws: session.aws, caller, region })),
+  };
+}
+
+/** The store is only tidied here, so a call goes on even if that cannot be written to. */
+async function priorIn({ session, schema }: Subject, old: Existing): Promise<Prior> {
+  await session.pending.confirm(session.specOf(schema.typeName), old.id).catch(() => undefined);
+  return priorOf(schema, old);
+}
+
+function asUserError(error: unknown): never {
+  if (!(error instanceof Failure)) throw error;
+  throw new UserError(describeProblems([inPulumiWords({ cause: error.message, remedy: error.details.remedy })]));
+}
+
+export function createProvider(host: Host, given: Partial<Surroundings> = {}): ResourceProvider {
+  const outside: Surroundings = { clock: systemClock, random: systemRandom, environment: process.env, ...given };
+  const { clock, random, environment } = outside;
+  const stop = new AbortController();
+  const inProgress = new Set<Promise<unknown>>();
+  let session: Session | undefined;
+  let newStackId: string | undefined;
+
+  function configured(): Session {
+    if (!session) throw new UserError("The provider has not been configured.");
+    return session;
+  }
+
+  /** The signal aborts on Cancel, and at the call's custom timeout. */
+  function serve<T>(call: ResourceCall & { readonly news?: PropertyMap }, work: (subject: Subject, signal: AbortSignal) => Promise<T>): Promise<T> {
+    const ended = new AbortController();
+    const cancel = (): void => ended.abort("cancelled");
+    const cancelTimer = call.timeout ? clock.setTimer(call.timeout, () => ended.abort("timeout")) : undefined;
+    stop.signal.addEventListener("abort", cancel);
+    const run = async (): Promise<T> => {
+      if (stop.signal.aborted) throw new UserError("It was cancelled before it began.");
+      const schema = await configured().schemaOf(typeNameOf(call.token), (one) => checkNames(one, call.news ?? {}).length > 0);
+      return work({ session: configured(), call, schema }, ended.signal);
+    };
+    const serving = run().catch(asUserError).finally(() => {
+      cancelTimer?.();
+      stop.signal.removeEventListener("abort", cancel);
+      inProgress.delete(serving);
+    });
+    inProgress.add(serving);
+    return serving;
+  }
+
+  setMaxListeners(0, stop.signal);
+  return {
+    async checkConfig({ olds = {}, news }) {
+      const { inputs, failures } = checkConfig(withoutStackId(news), environment);
+      const identified = withStackId(inputs, olds, random);
+      if (stackIdIn(olds) === undefined) newStackId = stackIdIn(identified);
+      return { inputs: identified, failures };
+    },
+    diffConfig: async ({ olds, news }) => diffConfig(withoutStackId(olds), withoutStackId(news)),
+    async configure(args) {
+      const settings = readConfig(withoutStackId(args), environment);
+      const id = stackIdIn(args) ?? "";
+      const next = new Session(host, settings, { id, isNew: id === newStackId }, outside, stop.signal);
+      session = next;
+      await verifyAccount(settings, next.aws).catch(asUserError);
+    },
+    check: (call) => serve(call, (subject) => check(subject, call.olds, call.news)),
+    diff: (call) =>
+      serve(call, async (subject) => {
+        const prior = await priorIn(subject, call.old);
+        subject.session.instances.noteDeclared(call, prior);
+        return (await compareInputs(subject, prior, call.news, call.ignoreChanges)).diff;
+      }),
+    create: (call) =>
+      serve(call, async (subject, signal) =>
+        call.preview ? { id: "", outputs: previewOf(subject.schema, call.news) } : create(subject, call.news, signal),
+      ),
+    read: (call) =>
+      serve(call, async (subject) => {
+        const { old } = call;
+        if (old.outputs[INPUTS] === undefined) return importResource(subject, old.id);
+        return refresh(subject, old, await priorIn(subject, old));
+      }),
+    update: (call) =>
+      serve(call, async (subject, signal) => {
+        const edit = { ...call, prior: await priorIn(subject, call.old) };
+        return call.preview ? previewUpdate(subject, edit) : update(subject, edit, signal);
+      }),
+    delete: (call) => serve(call, async (subject, signal) => deleteResource(subject, await priorIn(subject, call.old), signal)),
+    invoke: async (token, args) => invoke(token, args, functionContextOf(configured())).catch(asUserError),
+    getSchema: async () => getSchema(),
+    cancel: () => stop.abort("interrupted"),
+    async close() {
+      stop.abort("interrupted");
+      await Promise.allSettled(inProgress);
+      await session?.close();
+    },
+  };
+}

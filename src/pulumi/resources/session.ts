@@ -1,0 +1,147 @@
+// What the calls of one configured provider share: credentials, schemas, rate limiters, the engine and the store.
+
+import { join } from "node:path";
+import { Accounts } from "../../aws/accounts.ts";
+import type { Aws } from "../../aws/aws.ts";
+import type { HttpHandler } from "../../aws/network/http-handler.ts";
+import { scopeOf } from "../../engine/graph/claims.ts";
+import { nextFailure } from "../../engine/pacing/backoff.ts";
+import { RateLimitedCaller } from "../../engine/pacing/caller.ts";
+import { Patience } from "../../engine/pacing/patience.ts";
+import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
+import type { Runtime } from "../../engine/runtime.ts";
+import { resourceKindWith } from "../../kinds/cloudcontrol/kind.ts";
+import { ResourceClient } from "../../kinds/cloudcontrol/resource-client.ts";
+import type { TypeSchema } from "../../kinds/cloudcontrol/schema/type-schema.ts";
+import { Schemas } from "../../kinds/cloudcontrol/schemas.ts";
+import { CLOUD_CONTROL } from "../../kinds/cloudcontrol/service.ts";
+import type { ResourceSpec } from "../../kinds/cloudcontrol/spec.ts";
+import type { Caller } from "../../model/api.ts";
+import type { Clock } from "../../model/clock.ts";
+import { Failure } from "../../model/failure.ts";
+import type { Kind } from "../../model/kind.ts";
+import { KindRegistry } from "../../model/kind-registry.ts";
+import type { Location } from "../../model/location.ts";
+import type { Random } from "../../model/random.ts";
+import type { StoredFailure } from "../../model/record.ts";
+import { UserError } from "../../model/user-error.ts";
+import { openState, readUnsealedState } from "../../stack/open-state.ts";
+import { runtimeOf } from "../../stack/session.ts";
+import { cacheFolder } from "../../stack/settings.ts";
+import { connectionOf, type Settings } from "../config/index.ts";
+import type { Host } from "../contract.ts";
+import { PendingCreates, type StoreAccess } from "../state/pending-creates.ts";
+import { Instances } from "./instances.ts";
+import { withPulumiOwnerTag } from "./owner-tag.ts";
+import { Reconciler } from "./reconciler.ts";
+
+/** The name that `evenkeel destroy` takes for the credentials of its environment. */
+export const PROVIDER_CONFIG = "default";
+
+/** Everything from outside, so that a test can supply its own. */
+export interface Surroundings {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly environment: Readonly<Record<string, string | undefined>>;
+  /** A sandbox in this process, in place of the network. */
+  readonly requestHandler?: HttpHandler;
+  readonly store?: StoreAccess;
+}
+
+export interface StackIdentity {
+  readonly id: string;
+  /** True if this process has just made the id, so that no earlier create can have used it. */
+  readonly isNew: boolean;
+}
+
+function storeAt(state: string | undefined): StoreAccess {
+  const options = { state: state || undefined };
+  return { read: () => readUnsealedState(options), write: () => openState(options) };
+}
+
+function usesOwnerTag(setting: string | undefined): boolean {
+  if (setting && !/^(true|false)$/.test(setting)) throw new UserError("Set EVENKEEL_PULUMI_OWNER_TAG to true or false.");
+  return setting !== "false";
+}
+
+export class Session {
+  readonly host: Host;
+  readonly settings: Settings;
+  readonly stack: StackIdentity;
+  readonly runtime: Runtime;
+  readonly kind: Kind<ResourceSpec>;
+  readonly pending: PendingCreates;
+  readonly reconciler: Reconciler;
+  readonly instances = new Instances();
+  /** By type, the identifier for each owner tag. */
+  readonly recentCreates = new Map<string, Promise<ReadonlyMap<string, string>>>();
+  readonly #accounts: Accounts;
+  readonly #schemas: Schemas;
+
+  constructor(host: Host, settings: Settings, stack: StackIdentity, outside: Surroundings, signal: AbortSignal) {
+    const { clock, random, environment, requestHandler } = outside;
+    const { options, access } = connectionOf(settings);
+    const transport = requestHandler && { requestHandler, inProcess: true };
+    this.host = host;
+    this.settings = settings;
+    this.stack = stack;
+    this.#accounts = new Accounts({ clock, ...options, ...transport, stop: signal }, () => access);
+    this.#schemas = new Schemas(requestHandler ? undefined : join(cacheFolder(), "schemas"));
+    this.kind = withPulumiOwnerTag(resourceKindWith(this.#accounts, this.#schemas));
+    const kinds = new KindRegistry(async () => this.kind);
+    const parts = { kinds, clock, rateLimiters: new RateLimiters(clock), stackIsNamed: false, signal };
+    this.runtime = { ...runtimeOf({ ownerTag: usesOwnerTag(environment.EVENKEEL_PULUMI_OWNER_TAG) }, parts), random };
+    this.pending = new PendingCreates(outside.store ?? storeAt(environment.EVENKEEL_PULUMI_STATE), clock, stack.id);
+    this.reconciler = new Reconciler(this.runtime);
+  }
+
+  get aws(): Aws {
+    return this.#accounts.of(PROVIDER_CONFIG);
+  }
+
+  /** A spec with no properties. */
+  specOf(typeName: string): ResourceSpec {
+    return { region: this.settings.region, typeName, roleArn: this.settings.roleArn, state: {} };
+  }
+
+  locate(typeName: string): Promise<Location> {
+    return this.reading(() => this.kind.locate(this.specOf(typeName), PROVIDER_CONFIG));
+  }
+
+  /** `isStale` says whether a copy from the disk may lack a property that AWS has added since. */
+  schemaOf(typeName: string, isStale?: (schema: TypeSchema) => boolean): Promise<TypeSchema> {
+    const spec = this.specOf(typeName);
+    return this.reading(async (caller) => {
+      await this.kind.prepare?.(spec, PROVIDER_CONFIG, caller);
+      const { schema, fromDisk } = this.#schemas.require(spec);
+      return fromDisk && isStale?.(schema) ? (await this.#schemas.load(this.aws, spec, caller, true)).schema : schema;
+    });
+  }
+
+  withClient<T>(schema: TypeSchema, work: (client: ResourceClient) => Promise<T>): Promise<T> {
+    return this.reading((caller) => work(new ResourceClient(this.aws, caller, this.specOf(schema.typeName), schema)));
+  }
+
+  /** For reads outside the engine. They share its rate limits, and are retried for as long as its own would be. */
+  async reading<T>(work: (caller: Caller) => Promise<T>): Promise<T> {
+    const { clock, random, rateLimiters, signal } = this.runtime;
+    const patience = new Patience(clock);
+    for (let last: StoredFailure | undefined; ; await clock.sleep(last.notBefore - last.at, signal)) {
+      try {
+        const scope = scopeOf(await this.aws.locate(CLOUD_CONTROL, this.settings.region));
+        return await work(new RateLimitedCaller({ rateLimiters, signal, scope, idle: (wait) => wait }));
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        last = nextFailure(last, error.details, clock.now(), random);
+        const retry = { type: "retry", at: last.notBefore, class: last.class, since: last.since, problems: [] } as const;
+        if (signal.aborted || patience.retryAt(retry) === undefined) throw error;
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.reconciler.stop();
+    await this.pending.close();
+    this.#accounts.close();
+  }
+}

@@ -1,0 +1,58 @@
+// What evenkeel keeps in Pulumi's state, as one secret output. Pulumi's own provider ignores it, and drops it at its next
+// update or refresh, so everything must also work without it.
+
+import * as z from "zod";
+import { isObject } from "../../model/json.ts";
+import { documentIn } from "../../model/json-text.ts";
+import type { ExternalResource } from "../../model/record.ts";
+import { decodeExternal, encodeExternal } from "../../model/record-format.ts";
+import type { Sensitivity } from "../../model/sensitive.ts";
+import { UserError } from "../../model/user-error.ts";
+import { revealed } from "../names/plain.ts";
+import { type PropertyMap, Secret } from "../values.ts";
+
+export const MEMO = "__evenkeel";
+const VERSION = 1;
+
+/** The parts of a record that do not follow from the id and the inputs. */
+type Remembered = Omit<ExternalResource, "spec" | "links" | "location" | "identity">;
+
+export interface Memo {
+  /** New for each Create and each import. It tells two entries of Pulumi's state that have the same id apart. */
+  readonly instance: string;
+  /** True while the stored inputs are all that an import read, and not what a program declared. */
+  readonly imported?: boolean;
+  /** Its owner tag when it was imported. */
+  readonly ownerTag?: string;
+  readonly external?: Remembered;
+  readonly sensitive?: Sensitivity;
+}
+
+const stored = z.object({
+  version: z.literal(VERSION),
+  instance: z.string(),
+  imported: z.boolean().optional(),
+  ownerTag: z.string().optional(),
+  holding: z.looseObject({ intentId: z.string(), stage: z.string(), owned: z.array(z.string()) }).optional(),
+  sensitive: z.looseObject({ salt: z.string(), fields: z.array(z.custom<Sensitivity["fields"][0]>()) }).optional(),
+});
+
+export function memoIn(outputs: PropertyMap): Memo | undefined {
+  const text = revealed(outputs[MEMO]);
+  if (text === undefined) return undefined;
+  const document = typeof text === "string" ? documentIn(text) : undefined;
+  const version = isObject(document) ? Number(document.version) : Number.NaN;
+  if (version > VERSION) {
+    throw new UserError(`Its output ${MEMO} has format ${version}, and this evenkeel reads up to ${VERSION}. Upgrade evenkeel.`);
+  }
+  const { data } = stored.safeParse(document);
+  if (!data) throw new UserError(`Its output ${MEMO} is malformed. Remove that from Pulumi's state with "pulumi state edit".`);
+  const { version: _version, holding, ...memo } = data;
+  return { ...memo, external: holding && decodeExternal(holding) };
+}
+
+export function memoOutput({ external, ...memo }: Memo): Secret {
+  const encoded = external && encodeExternal(external as ExternalResource);
+  const holding = encoded && { ...encoded, spec: undefined, links: undefined, place: undefined, identity: undefined };
+  return new Secret(JSON.stringify({ version: VERSION, ...memo, holding }));
+}
