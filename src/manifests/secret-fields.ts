@@ -15,7 +15,10 @@ export interface SensitivePlace {
   readonly field: SensitiveField;
 }
 
-function secretFieldAt({ secretFields = {} }: Pick<Dialect, "secretFields">, [spec, block, name]: FieldPath): SecretField | undefined {
+function secretFieldAt(
+  { secretFields = {} }: Pick<Dialect, "secretFields">,
+  [spec, block, name]: FieldPath,
+): SecretField | undefined {
   const isParameter = spec === "spec" && BLOCKS.includes(String(block));
   return isParameter && name !== undefined && Object.hasOwn(secretFields, name) ? secretFields[name] : undefined;
 }

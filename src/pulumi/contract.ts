@@ -57,7 +57,11 @@ export interface Host {
 
 /** The message of a `UserError` goes to the user as it is. */
 export interface ResourceProvider {
-  checkConfig(request: { readonly urn: string; readonly olds?: PropertyMap; readonly news: PropertyMap }): Promise<Checked>;
+  checkConfig(request: {
+    readonly urn: string;
+    readonly olds?: PropertyMap;
+    readonly news: PropertyMap;
+  }): Promise<Checked>;
   diffConfig(request: { readonly urn: string; readonly olds: PropertyMap; readonly news: PropertyMap }): Promise<Diff>;
   configure(args: PropertyMap): Promise<void>;
   check(

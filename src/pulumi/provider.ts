@@ -8,7 +8,7 @@ import { describeProblems } from "../model/outcome.ts";
 import { systemRandom } from "../model/random.ts";
 import { UserError } from "../model/user-error.ts";
 import { checkConfig, diffConfig, readConfig, verifyAccount } from "./config/index.ts";
-import type { Existing, Host, ResourceCall, ResourceProvider } from "./contract.ts";
+import type { Checked, Existing, Host, ResourceCall, ResourceProvider } from "./contract.ts";
 import { type FunctionContext, getSchema, invoke } from "./functions/index.ts";
 import { checkNames, typeNameOf } from "./names/index.ts";
 import { check } from "./resources/check.ts";
@@ -35,7 +35,7 @@ function functionContextOf(session: Session): FunctionContext {
       const found = await session.withClient(await session.schemaOf(typeName), (client) => client.read(identifier));
       return found?.properties;
     },
-    withAws: (work) => session.reading((caller) => work({ aws: session.aws, caller, region })),
+    withAws: (work) => session.reading((caller) => work({ aws: session.aws, caller })),
   };
 }
 
@@ -64,35 +64,43 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
   }
 
   /** The signal aborts on Cancel, and at the call's custom timeout. */
-  function serve<T>(call: ResourceCall & { readonly news?: PropertyMap }, work: (subject: Subject, signal: AbortSignal) => Promise<T>): Promise<T> {
+  function serve<T>(
+    call: ResourceCall & { readonly news?: PropertyMap },
+    work: (subject: Subject, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     const ended = new AbortController();
     const cancel = (): void => ended.abort("cancelled");
     const cancelTimer = call.timeout ? clock.setTimer(call.timeout, () => ended.abort("timeout")) : undefined;
     stop.signal.addEventListener("abort", cancel);
     const run = async (): Promise<T> => {
       if (stop.signal.aborted) throw new UserError("It was cancelled before it began.");
-      const schema = await configured().schemaOf(typeNameOf(call.token), (one) => checkNames(one, call.news ?? {}).length > 0);
+      const schema = await configured().schemaOf(
+        typeNameOf(call.token),
+        (one) => checkNames(one, call.news ?? {}).length > 0,
+      );
       return work({ session: configured(), call, schema }, ended.signal);
     };
-    const serving = run().catch(asUserError).finally(() => {
-      cancelTimer?.();
-      stop.signal.removeEventListener("abort", cancel);
-      inProgress.delete(serving);
-    });
+    const serving = run()
+      .catch(asUserError)
+      .finally(() => {
+        cancelTimer?.();
+        stop.signal.removeEventListener("abort", cancel);
+        inProgress.delete(serving);
+      });
     inProgress.add(serving);
     return serving;
   }
 
   setMaxListeners(0, stop.signal);
   return {
-    async checkConfig({ olds = {}, news }) {
+    async checkConfig({ olds = {}, news }): Promise<Checked> {
       const { inputs, failures } = checkConfig(withoutStackId(news), environment);
       const identified = withStackId(inputs, olds, random);
       if (stackIdIn(olds) === undefined) newStackId = stackIdIn(identified);
       return { inputs: identified, failures };
     },
     diffConfig: async ({ olds, news }) => diffConfig(withoutStackId(olds), withoutStackId(news)),
-    async configure(args) {
+    async configure(args): Promise<void> {
       const settings = readConfig(withoutStackId(args), environment);
       const id = stackIdIn(args) ?? "";
       const next = new Session(host, settings, { id, isNew: id === newStackId }, outside, stop.signal);
@@ -121,11 +129,12 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
         const edit = { ...call, prior: await priorIn(subject, call.old) };
         return call.preview ? previewUpdate(subject, edit) : update(subject, edit, signal);
       }),
-    delete: (call) => serve(call, async (subject, signal) => deleteResource(subject, await priorIn(subject, call.old), signal)),
+    delete: (call) =>
+      serve(call, async (subject, signal) => deleteResource(subject, await priorIn(subject, call.old), signal)),
     invoke: async (token, args) => invoke(token, args, functionContextOf(configured())).catch(asUserError),
     getSchema: async () => getSchema(),
     cancel: () => stop.abort("interrupted"),
-    async close() {
+    async close(): Promise<void> {
       stop.abort("interrupted");
       await Promise.allSettled(inProgress);
       await session?.close();

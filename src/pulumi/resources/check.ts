@@ -4,7 +4,16 @@ import type { ResourceSpec } from "../../kinds/cloudcontrol/spec.ts";
 import { canonicalJson, type JsonObject } from "../../model/json.ts";
 import { valueAt } from "../../model/values.ts";
 import type { Checked, Failure } from "../contract.ts";
-import { checkNames, formatPath, namePropertyOf, pathToPulumi, toPulumi, withAutoName, withDefaultTags, withoutNulls } from "../names/index.ts";
+import {
+  checkNames,
+  formatPath,
+  namePropertyOf,
+  pathToPulumi,
+  toPulumi,
+  withAutoName,
+  withDefaultTags,
+  withoutNulls,
+} from "../names/index.ts";
 import { holdsSecret, holdsUnknown } from "../names/plain.ts";
 import type { PropertyMap } from "../values.ts";
 import type { Subject } from "./declaration.ts";
@@ -27,7 +36,8 @@ async function named(subject: Subject, olds: PropertyMap, news: PropertyMap): Pr
 
 function violationsIn(schema: TypeSchema, olds: PropertyMap, news: PropertyMap): Failure[] {
   const [before, after] = [stateOf(schema, olds), stateOf(schema, news)];
-  const keyIn = (state: JsonObject, { path, message }: Violation): string => canonicalJson([path, message, valueAt(state, path)]);
+  const keyIn = (state: JsonObject, { path, message }: Violation): string =>
+    canonicalJson([path, message, valueAt(state, path)]);
   // AWS has accepted these values, whatever the schema says of them today.
   const accepted = Object.keys(before).length > 0 ? schema.validate(before, { complete: true }) : [];
   const tolerated = new Set(accepted.map((violation) => keyIn(before, violation)));
@@ -37,7 +47,9 @@ function violationsIn(schema: TypeSchema, olds: PropertyMap, news: PropertyMap):
     if (tolerated.has(keyIn(after, violation)) || (path.length === 0 && holdsUnknown(news))) return [];
     // A key inside a secret is part of it, and the nearest valid value would hint at it.
     const property = formatPath(holdsSecret(input) ? path.slice(0, 1) : path);
-    const text = holdsSecret(input) ? `holds a secret, and a part of it ${violation.message}.` : `${violation.message}. ${violation.remedy}`;
+    const text = holdsSecret(input)
+      ? `holds a secret, and a part of it ${violation.message}.`
+      : `${violation.message}. ${violation.remedy}`;
     return { property, reason: `${property || schema.typeName} ${text}` };
   });
 }

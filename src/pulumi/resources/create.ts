@@ -24,7 +24,11 @@ import { stateOf } from "./values.ts";
 const UNSENT = 0;
 
 /** With it, the engine takes an existing resource only if that has this intent's owner tag. */
-async function unsentIntent({ session, schema }: Subject, { spec, links }: Resource<ResourceSpec>, intentId: string): Promise<ExternalResource> {
+async function unsentIntent(
+  { session, schema }: Subject,
+  { spec, links }: Resource<ResourceSpec>,
+  intentId: string,
+): Promise<ExternalResource> {
   const location = { ...(await session.locate(schema.typeName)), principal: undefined };
   const identity = session.kind.identify(spec).name;
   const nothing = { lifecycle: { phase: "absent" }, since: UNSENT, privateState: {}, owned: [], losses: 0 } as const;
@@ -32,10 +36,17 @@ async function unsentIntent({ session, schema }: Subject, { spec, links }: Resou
 }
 
 /** The id of a resource that an earlier run created, where the engine has no name to look for. */
-async function findLost(subject: Subject, spec: ResourceSpec, { intentId, mayBeLost }: CreateIdentity, messages: Messages, signal: AbortSignal): Promise<string | undefined> {
+async function findLost(
+  subject: Subject,
+  spec: ResourceSpec,
+  { intentId, mayBeLost }: CreateIdentity,
+  messages: Messages,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const { session, schema } = subject;
   const { kind, runtime, recentCreates } = session;
-  if (!mayBeLost || !runtime.useOwnerTag || !kind.identify(spec).needsIdToAdopt || !kind.isTaggable(spec)) return undefined;
+  if (!mayBeLost || !runtime.useOwnerTag || !kind.identify(spec).needsIdToAdopt || !kind.isTaggable(spec))
+    return undefined;
   messages.progress("checking whether an earlier run has created it");
   const search = cached(recentCreates, schema.typeName, () => session.withClient(schema, recentCreatesByOwnerTag));
   const stopped = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
@@ -70,7 +81,10 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
   const messages = new Messages(subject, news);
   const identity = await identityOfCreate(subject, news);
   const { namespace, address, intentId, stored } = identity;
-  const { resource, mayBeStored } = declarationOf(subject, news, { namespace, may: { create: true, update: true, delete: true } });
+  const { resource, mayBeStored } = declarationOf(subject, news, {
+    namespace,
+    may: { create: true, update: true, delete: true },
+  });
   await warnOfOtherTries(subject, address, messages);
 
   const intent = await unsentIntent(subject, resource, intentId);
@@ -83,7 +97,9 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
     const isSending = record.external.sent?.accepted === false;
     if (keepsRecord && record.external.externalName === stored.external?.externalName) return;
     // Once a write has left, the id must reach Pulumi even if the store fails.
-    await pending.save(listingOwnTag(record)).catch((error: unknown) => (isSending ? Promise.reject(error) : undefined));
+    await pending
+      .save(listingOwnTag(record))
+      .catch((error: unknown) => (isSending ? Promise.reject(error) : undefined));
   };
   const result = await session.reconciler.run({
     record: stored ? resetBackoff(stored) : { ...declare(undefined, resource), external },
@@ -95,7 +111,10 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
     // The engine would draw a random intent for each new try.
     runPass: (pass, record) => {
       const random = { ...runtime.random, id: () => intentId };
-      return runPass({ ...pass, runtime: { ...pass.runtime, random } }, listingOwnTag({ ...record, external: record.external ?? intent }));
+      return runPass(
+        { ...pass, runtime: { ...pass.runtime, random } },
+        listingOwnTag({ ...record, external: record.external ?? intent }),
+      );
     },
   });
 

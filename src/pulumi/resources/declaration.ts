@@ -35,10 +35,15 @@ interface Terms {
 
 const objectNameOf = ({ name }: ResourceCall): string => name.replace(/[^\w.-]/g, "-").slice(0, LONGEST_NAME) || "-";
 
-export const addressIn = (namespace: string, call: ResourceCall): string => addressOf(RESOURCE, objectNameOf(call), namespace);
+export const addressIn = (namespace: string, call: ResourceCall): string =>
+  addressOf(RESOURCE, objectNameOf(call), namespace);
 
 /** What is ignored is applied only at creation, as under `initProvider`. */
-export function specFor({ session, schema }: Subject, whole: JsonObject, ignoreChanges: readonly string[] = []): ResourceSpec {
+export function specFor(
+  { session, schema }: Subject,
+  whole: JsonObject,
+  ignoreChanges: readonly string[] = [],
+): ResourceSpec {
   const state = withoutIgnored(schema, whole, ignoreChanges);
   return { ...session.specOf(schema.typeName), state, initialState: ignoreChanges.length > 0 ? whole : undefined };
 }
@@ -54,11 +59,20 @@ function manifestOf({ session, call }: Subject, namespace: string, spec: Resourc
   };
 }
 
-function sensitiveInputsOf(concealed: Manifest, real: Manifest, spec: ResourceSpec, secrets: string[]): SensitiveInputs<ResourceSpec> {
+function sensitiveInputsOf(
+  concealed: Manifest,
+  real: Manifest,
+  spec: ResourceSpec,
+  secrets: string[],
+): SensitiveInputs<ResourceSpec> {
   const places = sensitivePlacesIn(concealed, definition);
   const revealed = { spec, initial: spec, secrets, values: places.map(({ at }) => valueAt(real, at)) };
   return {
-    inputs: places.map((place) => ({ path: nameOfPlace(place), concealed: String(place.concealed), field: place.field })),
+    inputs: places.map((place) => ({
+      path: nameOfPlace(place),
+      concealed: String(place.concealed),
+      field: place.field,
+    })),
     missing: [],
     version: privateDigest(secrets),
     reveal: () => revealed,
@@ -71,7 +85,11 @@ export interface Declared {
   readonly mayBeStored: boolean;
 }
 
-export function declarationOf(subject: Subject, inputs: PropertyMap, { namespace, may, ignoreChanges }: Terms): Declared {
+export function declarationOf(
+  subject: Subject,
+  inputs: PropertyMap,
+  { namespace, may, ignoreChanges }: Terms,
+): Declared {
   const { session, call, schema } = subject;
   const resourceOf = (spec: ResourceSpec): Resource<ResourceSpec> => ({
     address: addressIn(namespace, call),
@@ -94,5 +112,7 @@ export function declarationOf(subject: Subject, inputs: PropertyMap, { namespace
   const sensitive = sensitiveInputsOf(concealed.manifest, real.manifest, real.spec, secretsIn(inputs));
   if (sensitive.inputs.length === 0) return { resource: real, mayBeStored: true };
   const resource = { ...concealed, sensitive };
-  return secretInName(session.kind, resource) ? { resource: real, mayBeStored: false } : { resource, mayBeStored: true };
+  return secretInName(session.kind, resource)
+    ? { resource: real, mayBeStored: false }
+    : { resource, mayBeStored: true };
 }

@@ -19,6 +19,8 @@ export async function deleteResource(subject: Subject, prior: Prior, signal: Abo
     onProgress: (text) => messages.progress(text),
   });
   if (outcome?.type !== "settled") throw new UserError(messages.failure(outcome, signal));
-  if (diff?.leftBehind) throw new UserError(`${prior.id} was not deleted, because another resource of this stack names it too.`);
-  if (diff?.foreign) await messages.log("warning", `What has the id ${prior.id} now is someone else's, so it was not deleted.`);
+  if (diff?.leftBehind)
+    throw new UserError(`${prior.id} was not deleted, because another resource of this stack names it too.`);
+  if (diff?.foreign)
+    await messages.log("warning", `What has the id ${prior.id} now is someone else's, so it was not deleted.`);
 }

@@ -10,7 +10,14 @@ import { fieldOf, isList, isMap } from "../../kinds/cloudcontrol/schema/values.t
 import { type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import { isKnown, knownLater, valueAt } from "../../model/values.ts";
 import type { Diff, DiffKind } from "../contract.ts";
-import { cloudFormationNameIn, formatPath, namePropertyOf, type Path, pathToPulumi, pulumiNameIn } from "../names/index.ts";
+import {
+  cloudFormationNameIn,
+  formatPath,
+  namePropertyOf,
+  type Path,
+  pathToPulumi,
+  pulumiNameIn,
+} from "../names/index.ts";
 import { holdsSecret } from "../names/plain.ts";
 import type { PropertyMap } from "../values.ts";
 import { type Subject, specFor } from "./declaration.ts";
@@ -33,7 +40,13 @@ export interface Comparison {
 }
 
 /** `isSecret` ends a path at a secret, whose keys are part of it. */
-function editsOf(shape: Shape, path: Path, old: Json | undefined, next: Json | undefined, isSecret: (path: Path) => boolean): Edit[] {
+function editsOf(
+  shape: Shape,
+  path: Path,
+  old: Json | undefined,
+  next: Json | undefined,
+  isSecret: (path: Path) => boolean,
+): Edit[] {
   if (sameJson(old, next)) return [];
   if (isMap(old) && isMap(next) && !isSecret(path)) {
     return Object.keys({ ...old, ...next }).flatMap((name) =>
@@ -68,7 +81,8 @@ function judged(edits: readonly Edit[], name: string, prior: Prior, forecast: Fo
   }
   if (undecided.has(name)) return edits.map((edit) => [edit, edit.isCreateOnly]);
   // What an import read and the program leaves out is not a difference.
-  if (prior.isAsImported) return changed.has(name) ? edits.filter(({ kind }) => kind !== "delete").map((edit) => [edit, false]) : [];
+  if (prior.isAsImported)
+    return changed.has(name) ? edits.filter(({ kind }) => kind !== "delete").map((edit) => [edit, false]) : [];
   // The SDKs replace a resource for any difference in a create-only property, so one that the resource already has is
   // left out. Removing one replaces it, as in Pulumi's provider.
   return edits.flatMap((edit): (readonly [Edit, boolean])[] => {
@@ -83,10 +97,19 @@ function mustDeleteFirst(subject: Subject, prior: Prior, wanted: JsonObject): bo
   const property = session.instances.autoNamed.has(call.urn) ? namePropertyOf(schema)?.name : undefined;
   const name = property && cloudFormationNameIn(schema.root, property);
   const successor = name ? { ...wanted, [name]: knownLater() } : wanted;
-  return !canCoexist(schema, specFor(subject, { ...stateOf(schema, prior.outputs), ...prior.state }), specFor(subject, successor));
+  return !canCoexist(
+    schema,
+    specFor(subject, { ...stateOf(schema, prior.outputs), ...prior.state }),
+    specFor(subject, successor),
+  );
 }
 
-export async function compareInputs(subject: Subject, prior: Prior, news: PropertyMap, ignoreChanges: readonly string[]): Promise<Comparison> {
+export async function compareInputs(
+  subject: Subject,
+  prior: Prior,
+  news: PropertyMap,
+  ignoreChanges: readonly string[],
+): Promise<Comparison> {
   const { schema } = subject;
   const wanted = stateOf(schema, news);
   const forecast = await forecastOf(subject, prior, wanted, ignoreChanges);
@@ -97,16 +120,24 @@ export async function compareInputs(subject: Subject, prior: Prior, news: Proper
   const edited = new Set<string>();
 
   for (const name of Object.keys({ ...prior.state, ...wanted })) {
-    const [shape, key, old, next] = [schema.root.property(name), pulumiNameIn(schema.root, name), prior.state[name], wanted[name]];
+    const [shape, key, old, next] = [
+      schema.root.property(name),
+      pulumiNameIn(schema.root, name),
+      prior.state[name],
+      wanted[name],
+    ];
     const edits = editsOf(shape, [name], old, next, isSecret).filter(({ path }) => !isIgnored(ignored, path));
-    const isSame = edits.length === 0 || (old !== undefined && next !== undefined && (await areEquivalent(schema, { [name]: old }, { [name]: next })));
+    const isSame =
+      edits.length === 0 ||
+      (old !== undefined && next !== undefined && (await areEquivalent(schema, { [name]: old }, { [name]: next })));
     for (const [{ path, kind }, replaces] of isSame ? [] : judged(edits, name, prior, forecast)) {
       detailedDiff[formatPath(pathToPulumi(schema, path))] = replaces ? `${kind}-replace` : kind;
       edited.add(name);
     }
     // An update that writes nothing then makes the output secret too.
     const hasBecomeSecret = isSame && !prior.isAsImported && holdsSecret(news[key]) && !holdsSecret(prior.inputs[key]);
-    if (hasBecomeSecret && !shape.holds(next, (inner) => inner.is("createOnly"))) detailedDiff[formatPath([key])] = "update";
+    if (hasBecomeSecret && !shape.holds(next, (inner) => inner.is("createOnly")))
+      detailedDiff[formatPath([key])] = "update";
   }
   const hasChanges = Object.keys(detailedDiff).length > 0;
   // It also applies when the option `replaceOnChanges` turns an update into a replacement.

@@ -34,15 +34,25 @@ function withKnownParts(shape: Shape, value: Json, old: Json | undefined, onUnkn
     return old;
   }
   if (isList(value)) {
-    const members = value.map((member, at) => withKnownParts(shape.items, member, isList(old) ? old[at] : undefined, onUnknown));
+    const members = value.map((member, at) =>
+      withKnownParts(shape.items, member, isList(old) ? old[at] : undefined, onUnknown),
+    );
     return members.filter((member) => member !== undefined);
   }
   if (!isMap(value)) return value;
-  const entries = entriesOf(value).map(([name, inner]) => [name, withKnownParts(shape.property(name), inner, fieldOf(old, name), onUnknown)]);
+  const entries = entriesOf(value).map(([name, inner]) => [
+    name,
+    withKnownParts(shape.property(name), inner, fieldOf(old, name), onUnknown),
+  ]);
   return Object.fromEntries(entries.filter(([, inner]) => inner !== undefined));
 }
 
-export async function forecastOf(subject: Subject, prior: Prior, wanted: JsonObject, ignoreChanges: readonly string[]): Promise<Forecast> {
+export async function forecastOf(
+  subject: Subject,
+  prior: Prior,
+  wanted: JsonObject,
+  ignoreChanges: readonly string[],
+): Promise<Forecast> {
   const { session, call, schema } = subject;
   const undecided = new Set<string>();
   const known = entriesOf(wanted).map(([name, value]) => [
@@ -79,7 +89,8 @@ export async function forecastOf(subject: Subject, prior: Prior, wanted: JsonObj
 export function isForeseen({ plan }: Forecast, { id, loses, changes }: Step): boolean {
   return plan.steps.some((shown) => {
     if (shown.loses === undefined || shown.id !== id) return false;
-    const isShown = ({ path }: Step["changes"][0]): boolean => shown.changes.some((change) => overlaps(change.path, path));
+    const isShown = ({ path }: Step["changes"][0]): boolean =>
+      shown.changes.some((change) => overlaps(change.path, path));
     return shown.loses === loses || changes.every(isShown);
   });
 }

@@ -4,7 +4,8 @@ import { entriesOf, isList, isMap } from "../../kinds/cloudcontrol/schema/values
 import type { Json, JsonObject } from "../../model/json.ts";
 import { type Path, parsePath, pathToCloudFormation } from "../names/index.ts";
 
-const matches = (pattern: string | number | undefined, key: string | number): boolean => pattern === "*" || pattern === key;
+const matches = (pattern: string | number | undefined, key: string | number): boolean =>
+  pattern === "*" || pattern === key;
 
 export function ignoredPathsOf(schema: TypeSchema, ignoreChanges: readonly string[]): Path[] {
   const paths = ignoreChanges.map((text) => pathToCloudFormation(schema, parsePath(text)));
@@ -24,7 +25,10 @@ function without(shape: Shape, value: Json, path: Path, ignored: readonly Path[]
     return members.filter((member) => member !== undefined);
   }
   if (!isMap(value)) return value;
-  const entries = entriesOf(value).map(([name, inner]) => [name, without(shape.property(name), inner, [...path, name], ignored)]);
+  const entries = entriesOf(value).map(([name, inner]) => [
+    name,
+    without(shape.property(name), inner, [...path, name], ignored),
+  ]);
   return Object.fromEntries(entries.filter(([, inner]) => inner !== undefined));
 }
 

@@ -9,19 +9,32 @@ import type { PropertyValue } from "../values.ts";
 import type { Subject } from "./declaration.ts";
 import { secretsIn } from "./values.ts";
 
-const IMPORT = 'To manage it from this stack, give it the "import" option or run "pulumi import". Otherwise choose another name.';
+const IMPORT =
+  'To manage it from this stack, give it the "import" option or run "pulumi import". Otherwise choose another name.';
 const REFRESH = 'Run "pulumi refresh", and then "pulumi up".';
 const REPLACE = 'Undo the change, or replace it with "pulumi up --replace URN".';
 
 /** By a problem's cause: what to say instead, and the remedy. */
 const CAUSES: readonly (readonly [RegExp, string, string])[] = [
-  [/^(.*) already exists and (was not made by this stack|belongs to stack).*/s, "$1 already exists, and is not this resource's", IMPORT],
+  [
+    /^(.*) already exists and (was not made by this stack|belongs to stack).*/s,
+    "$1 already exists, and is not this resource's",
+    IMPORT,
+  ],
   [/^(.*) was deleted and made again;.*/s, "$1 was deleted and made again by someone else", `${REFRESH} ${IMPORT}`],
   [/^stack \S+ has adopted (.*), as its/s, "another stack has taken over $1, as its", REFRESH],
   [/^(.*) does not exist, and managementPolicies.*/s, "$1 does not exist", REFRESH],
   [/^(.*) cannot change in place, and it cannot be replaced.*/s, "$1 cannot change in place", REPLACE],
-  [/^consent is needed to (.*)/s, "the preview did not show that it would have to $1", `To see and confirm that: ${REFRESH}`],
-  [/^(.*which has no owner tag|.*may be someone else's)$/s, "$1", 'If it is yours, give it the "import" option. If not, run "evenkeel forget ADDRESS".'],
+  [
+    /^consent is needed to (.*)/s,
+    "the preview did not show that it would have to $1",
+    `To see and confirm that: ${REFRESH}`,
+  ],
+  [
+    /^(.*which has no owner tag|.*may be someone else's)$/s,
+    "$1",
+    'If it is yours, give it the "import" option. If not, run "evenkeel forget ADDRESS".',
+  ],
   [/^Another object in this stack/, "Another resource of this stack", IMPORT],
 ];
 
@@ -85,7 +98,11 @@ export class Messages {
     const { schema, call } = this.#subject;
     const worded = problems.map(inPulumiWords).map(({ cause, remedy }) => ({
       cause: /^[A-Z]\w+: /.test(cause) ? cause : withPulumiNames(schema, cause),
-      remedy: remedy && withPulumiNames(schema, remedy).replace(/\bURN\b/, () => `'${call.urn}'`).replace("ADDRESS", address),
+      remedy:
+        remedy &&
+        withPulumiNames(schema, remedy)
+          .replace(/\bURN\b/, () => `'${call.urn}'`)
+          .replace("ADDRESS", address),
     }));
     return this.#redacted(describeProblems(worded));
   }
@@ -94,7 +111,11 @@ export class Messages {
   failure(outcome: Outcome | undefined, signal: AbortSignal, address?: string): string {
     const problems = outcome && "problems" in outcome ? outcome.problems : [];
     if (!signal.aborted && problems.length > 0) return this.describe(problems, address);
-    const ending = signal.aborted ? (signal.reason === "timeout" ? "It reached its custom timeout" : "It was cancelled") : "It gave up";
+    const ending = signal.aborted
+      ? signal.reason === "timeout"
+        ? "It reached its custom timeout"
+        : "It was cancelled"
+      : "It gave up";
     const cause = outcome?.type === "waiting" ? `${ending} while waiting for ${outcome.reason}` : ending;
     return this.describe([{ cause, remedy: 'The next "pulumi up" goes on from here.' }, ...problems], address);
   }

@@ -22,7 +22,10 @@ function withWriteOnly(shape: Shape, live: Json | undefined, declared: Json | un
     return isAligned ? live.map((member, at) => withWriteOnly(shape.items, member, declared[at]) ?? member) : live;
   }
   if (!isMap(declared)) return live;
-  const filled = entriesOf(declared).map(([name, inner]) => [name, withWriteOnly(shape.property(name), fieldOf(live, name), inner)]);
+  const filled = entriesOf(declared).map(([name, inner]) => [
+    name,
+    withWriteOnly(shape.property(name), fieldOf(live, name), inner),
+  ]);
   return { ...(isMap(live) && live), ...Object.fromEntries(filled.filter(([, value]) => value !== undefined)) };
 }
 
@@ -30,7 +33,10 @@ function withWriteOnly(shape: Shape, live: Json | undefined, declared: Json | un
 export function secretLike(model: PropertyValue | undefined, value: PropertyValue): PropertyValue {
   if (!holdsSecret(model)) return value;
   if (!isPropertyMap(model) || !isPropertyMap(value)) return new Secret(withoutSecrets(value));
-  const entries = Object.entries(value).map(([key, inner]) => [key, inner === undefined ? inner : secretLike(memberOf(model, key), inner)]);
+  const entries = Object.entries(value).map(([key, inner]) => [
+    key,
+    inner === undefined ? inner : secretLike(memberOf(model, key), inner),
+  ]);
   return Object.fromEntries(entries);
 }
 
@@ -40,7 +46,9 @@ function withSecrets(outputs: PropertyMap, inputs: PropertyMap): PropertyMap {
   const isCopy = (value: PropertyValue | undefined): boolean =>
     leavesOf(value).some((leaf) => secrets.some((secret) => leaf.includes(secret)));
   const marked = Object.entries(secretLike(inputs, outputs) as PropertyMap);
-  return Object.fromEntries(marked.map(([key, value = null]) => [key, isCopy(value) ? new Secret(withoutSecrets(value)) : value]));
+  return Object.fromEntries(
+    marked.map(([key, value = null]) => [key, isCopy(value) ? new Secret(withoutSecrets(value)) : value]),
+  );
 }
 
 /** Pulumi's provider compares a program with the outputs, and would take the owner tag for a difference. */
@@ -67,7 +75,12 @@ const STABLE = /(Arn|ARN|Id|ID|Url|URL|Name)$/;
 const VERSIONED = /Stream|Version|Revision|Latest|Deployment/;
 
 /** In a preview, an output is unknown only if the step may change it. A create has no `prior`. */
-export function previewOf({ root }: TypeSchema, inputs: PropertyMap, prior?: Prior, changed: readonly string[] = []): PropertyMap {
+export function previewOf(
+  { root }: TypeSchema,
+  inputs: PropertyMap,
+  prior?: Prior,
+  changed: readonly string[] = [],
+): PropertyMap {
   const previewed = (name: string): PropertyValue | undefined => {
     const key = pulumiNameIn(root, name);
     const isDeclared = (revealed(inputs[key]) ?? null) !== null;
@@ -78,5 +91,7 @@ export function previewOf({ root }: TypeSchema, inputs: PropertyMap, prior?: Pri
     return mayChange ? UNKNOWN : prior.outputs[key];
   };
   const outputs = root.propertyNames.map((name) => [pulumiNameIn(root, name), previewed(name)] as const);
-  return Object.fromEntries(outputs.flatMap(([key, value]) => (value === undefined ? [] : [[key, secretLike(inputs[key], value)]])));
+  return Object.fromEntries(
+    outputs.flatMap(([key, value]) => (value === undefined ? [] : [[key, secretLike(inputs[key], value)]])),
+  );
 }

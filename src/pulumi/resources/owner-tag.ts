@@ -23,5 +23,7 @@ export function withPulumiOwnerTag<Spec, Live, Request>(kind: Kind<Spec, Live, R
 /** This also lets `evenkeel destroy` recognize the resource, whatever the stack id of its state. */
 export function listingOwnTag(record: ResourceRecord): ResourceRecord {
   const { external } = record;
-  return external ? { ...record, external: { ...external, formerOwnerTags: [pulumiOwnerTag(external.intentId)] } } : record;
+  return external
+    ? { ...record, external: { ...external, formerOwnerTags: [pulumiOwnerTag(external.intentId)] } }
+    : record;
 }

@@ -63,7 +63,11 @@ function rememberedPrivateState({ lifecycle, privateState }: NonNullable<Memo["e
   return wasSeen(lifecycle) ? { ...stored, marked: undefined, markShown: undefined } : stored;
 }
 
-export async function recordOf({ session, schema }: Subject, prior: Prior, resource: Resource<ResourceSpec>): Promise<ResourceRecord> {
+export async function recordOf(
+  { session, schema }: Subject,
+  prior: Prior,
+  resource: Resource<ResourceSpec>,
+): Promise<ResourceRecord> {
   const { id, memo } = prior;
   const remembered = memo?.external;
   const intentId = session.runtime.random.id();

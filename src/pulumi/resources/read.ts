@@ -56,7 +56,12 @@ function withDrift(shape: Shape, path: string, declared: Json, live: Json | unde
   return live === undefined ? undefined : writable(shape, live);
 }
 
-function refreshedInputs(schema: TypeSchema, { inputs, state }: Prior, live: JsonObject, paths: readonly string[]): PropertyMap {
+function refreshedInputs(
+  schema: TypeSchema,
+  { inputs, state }: Prior,
+  live: JsonObject,
+  paths: readonly string[],
+): PropertyMap {
   const drift = { paths: new Set(paths), leading: new Set(paths.flatMap(pathsTo)) };
   const refreshed = withDrift(schema.root, "", state, live, drift) as JsonObject;
   const converted = toPulumi(schema, refreshed, inputs);
@@ -64,7 +69,7 @@ function refreshedInputs(schema: TypeSchema, { inputs, state }: Prior, live: Jso
   const keys = new Set(drifted.map((name) => pulumiNameIn(schema.root, name)));
   const entries = Object.entries(inputs).map(([key, value]) => {
     const now = converted[key];
-    return [key, keys.has(key) ? now !== undefined && now !== null ? secretLike(value, now) : undefined : value];
+    return [key, keys.has(key) ? (now !== undefined && now !== null ? secretLike(value, now) : undefined) : value];
   });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
@@ -80,10 +85,18 @@ export async function importResource(subject: Subject, id: string): Promise<Exis
   if (!found) return undefined;
   const messages = new Messages(subject);
   if (found.problem) throw new UserError(messages.describe([found.problem]));
-  const inputs = toPulumi(schema, desiredStateOf(schema, withoutReservedTags(schema, found.properties), () => {}));
+  const inputs = toPulumi(
+    schema,
+    desiredStateOf(schema, withoutReservedTags(schema, found.properties), () => {}),
+  );
   const writeOnly = schema.writeOnlyPaths.map((path) => fieldToPulumi(schema, path));
-  if (writeOnly.length > 0) await messages.log("info", `AWS does not return these properties, so they are not read: ${writeOnly.join(", ")}`);
-  const memo = { instance: session.runtime.random.id(), imported: true, ownerTag: schema.tagsOf(found.properties)[OWNER_TAG] };
+  if (writeOnly.length > 0)
+    await messages.log("info", `AWS does not return these properties, so they are not read: ${writeOnly.join(", ")}`);
+  const memo = {
+    instance: session.runtime.random.id(),
+    imported: true,
+    ownerTag: schema.tagsOf(found.properties)[OWNER_TAG],
+  };
   return { id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, memo) };
 }
 
@@ -106,7 +119,10 @@ export async function refresh(subject: Subject, old: Existing, prior: Prior): Pr
   const { action, changes, problems, waitingFor, awaitsAdoption } = planned;
   const unchanged = { ...old, inputs: prior.inputs };
   if (awaitsAdoption) {
-    await messages.log("warning", `What has the id ${prior.id} now is not the resource that this stack had, so that counts as deleted.`);
+    await messages.log(
+      "warning",
+      `What has the id ${prior.id} now is not the resource that this stack had, so that counts as deleted.`,
+    );
     return undefined;
   }
   const { found, unreadable } = seen.live ?? {};
@@ -114,13 +130,20 @@ export async function refresh(subject: Subject, old: Existing, prior: Prior): Pr
     // A create or an update that an earlier run left unfinished is for the next Update to follow.
     if (waitingFor !== undefined) return unchanged;
     // Inputs that no create would accept block the plan of one, though the read has worked.
-    const isGone = action === "create" || (wasSeen(record.external?.lifecycle) && !(await session.withClient(schema, (client) => client.read(prior.id))));
+    const isGone =
+      action === "create" ||
+      (wasSeen(record.external?.lifecycle) && !(await session.withClient(schema, (client) => client.read(prior.id))));
     if (isGone) return undefined;
     throw new UserError(messages.describe(problems));
   }
   if (unreadable || found.problem || seen.isDeleting) return unchanged;
   const live = withoutReservedTags(schema, found.properties);
-  const inputs = refreshedInputs(schema, prior, live, changes.map(({ path }) => path));
+  const inputs = refreshedInputs(
+    schema,
+    prior,
+    live,
+    changes.map(({ path }) => path),
+  );
   const memo = prior.memo && { ...prior.memo, imported: prior.isAsImported || undefined };
   return { id: prior.id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, memo) };
 }

@@ -53,7 +53,8 @@ interface Call {
   end(): void;
 }
 
-const waitsForOthers = ({ result: { outcome } }: Call): boolean => outcome?.type === "waiting" && outcome.until === undefined;
+const waitsForOthers = ({ result: { outcome } }: Call): boolean =>
+  outcome?.type === "waiting" && outcome.until === undefined;
 
 export class Reconciler {
   readonly #runtime: Runtime;
@@ -126,7 +127,8 @@ export class Reconciler {
       if (!call) return;
       const { observation, unadopted, foreign } = diff;
       call.result.diff = diff;
-      if (observation?.state === "present" && !unadopted && !foreign) call.result.live = observation.live as LiveResource;
+      if (observation?.state === "present" && !unadopted && !foreign)
+        call.result.live = observation.live as LiveResource;
     };
     const ask = async (): Promise<boolean> =>
       call?.result.diff?.steps.every((step) => step.loses === undefined || call.work.mayLose(step)) ?? false;
@@ -154,7 +156,8 @@ export class Reconciler {
   #watchForDeadlock(): void {
     this.#cancelDeadlockTimer?.();
     const isStuck = (): boolean => {
-      for (const [address, call] of this.#calls) if (!waitsForOthers(call) || this.#engine.isBusy(address)) return false;
+      for (const [address, call] of this.#calls)
+        if (!waitsForOthers(call) || this.#engine.isBusy(address)) return false;
       return true;
     };
     const check = (): void => {

@@ -60,7 +60,8 @@ function storeAt(state: string | undefined): StoreAccess {
 }
 
 function usesOwnerTag(setting: string | undefined): boolean {
-  if (setting && !/^(true|false)$/.test(setting)) throw new UserError("Set EVENKEEL_PULUMI_OWNER_TAG to true or false.");
+  if (setting && !/^(true|false)$/.test(setting))
+    throw new UserError("Set EVENKEEL_PULUMI_OWNER_TAG to true or false.");
   return setting !== "false";
 }
 
@@ -133,7 +134,13 @@ export class Session {
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         last = nextFailure(last, error.details, clock.now(), random);
-        const retry = { type: "retry", at: last.notBefore, class: last.class, since: last.since, problems: [] } as const;
+        const retry = {
+          type: "retry",
+          at: last.notBefore,
+          class: last.class,
+          since: last.since,
+          problems: [],
+        } as const;
         if (signal.aborted || patience.retryAt(retry) === undefined) throw error;
       }
     }

@@ -21,18 +21,26 @@ export async function previewUpdate(subject: Subject, { prior, news, ignoreChang
   const { forecast, edited } = await compareInputs(subject, prior, news, ignoreChanges);
   const { steps, problems = [] } = forecast.plan;
   for (const { summary, loses } of steps) {
-    if (loses !== undefined) await messages.log("warning", withPulumiNames(schema, `This update loses data: to ${summary} loses ${loses}.`));
+    if (loses !== undefined)
+      await messages.log("warning", withPulumiNames(schema, `This update loses data: to ${summary} loses ${loses}.`));
   }
   for (const name of forecast.undecided) {
-    const holdsData = schema.root.property(name).holds(prior.state[name], (shape) => shape.holdsData || shape.is("conditional"));
+    const holdsData = schema.root
+      .property(name)
+      .holds(prior.state[name], (shape) => shape.holdsData || shape.is("conditional"));
     const text = `This update may lose data in ${pulumiNameIn(schema.root, name)}, whose new value is not known yet.`;
     if (holdsData || /Indexes$|^Replicas$/.test(name)) await messages.log("warning", text);
   }
-  if (problems.length > 0 && forecast.undecided.size === 0) await messages.log("warning", `This update may fail: ${messages.describe(problems)}`);
+  if (problems.length > 0 && forecast.undecided.size === 0)
+    await messages.log("warning", `This update may fail: ${messages.describe(problems)}`);
   return previewOf(schema, news, prior, edited);
 }
 
-export async function update(subject: Subject, { prior, news, ignoreChanges }: Edit, signal: AbortSignal): Promise<PropertyMap> {
+export async function update(
+  subject: Subject,
+  { prior, news, ignoreChanges }: Edit,
+  signal: AbortSignal,
+): Promise<PropertyMap> {
   const { session, schema } = subject;
   const { random } = session.runtime;
   const messages = new Messages(subject, prior.inputs, news);
@@ -54,7 +62,8 @@ export async function update(subject: Subject, { prior, news, ignoreChanges }: E
     checkpointOf(found ? propertiesOf(schema, found, inputs) : prior.outputs, inputs, memo);
   const hasWritten = record?.external?.sent !== undefined || record?.history.some(({ error }) => error === undefined);
   const wasUnfinished = prior.memo?.external?.sent !== undefined;
-  if (outcome?.type !== "settled" && !hasWritten && !wasUnfinished) throw new UserError(messages.failure(outcome, signal));
+  if (outcome?.type !== "settled" && !hasWritten && !wasUnfinished)
+    throw new UserError(messages.failure(outcome, signal));
   session.instances.noteReported(subject.call, { id: prior.id, memo });
   if (outcome?.type !== "settled") {
     // With the old inputs, the next preview shows the same difference, and warns of the same losses.

@@ -43,10 +43,13 @@ export function memoIn(outputs: PropertyMap): Memo | undefined {
   const document = typeof text === "string" ? documentIn(text) : undefined;
   const version = isObject(document) ? Number(document.version) : Number.NaN;
   if (version > VERSION) {
-    throw new UserError(`Its output ${MEMO} has format ${version}, and this evenkeel reads up to ${VERSION}. Upgrade evenkeel.`);
+    throw new UserError(
+      `Its output ${MEMO} has format ${version}, and this evenkeel reads up to ${VERSION}. Upgrade evenkeel.`,
+    );
   }
   const { data } = stored.safeParse(document);
-  if (!data) throw new UserError(`Its output ${MEMO} is malformed. Remove that from Pulumi's state with "pulumi state edit".`);
+  if (!data)
+    throw new UserError(`Its output ${MEMO} is malformed. Remove that from Pulumi's state with "pulumi state edit".`);
   const { version: _version, holding, ...memo } = data;
   return { ...memo, external: holding && decodeExternal(holding) };
 }

@@ -134,7 +134,12 @@ export class PendingCreates {
 
   async #load(): Promise<Contents> {
     return this.#reading(async (reader) => {
-      const contents: Contents = { records: new Map(), byId: new Map(), byUrn: new Map(), tombstones: await tombstonesOf(reader) };
+      const contents: Contents = {
+        records: new Map(),
+        byId: new Map(),
+        byUrn: new Map(),
+        tombstones: await tombstonesOf(reader),
+      };
       // Another stack's record may have the same URN, or the same id in another account.
       for (const stored of (await reader.list()).filter(({ record }) => this.#isOurs(record))) {
         this.#note(contents, stored);
