@@ -5,7 +5,7 @@ import { checkAnnotationNames } from "../../manifests/controls.ts";
 import type { Report } from "../../manifests/diagnostic.ts";
 import { mappingIn } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
-import { UID } from "../identity/identities.ts";
+import { UID } from "../identity/identity.ts";
 
 /** They are about one resource, so a claim does not pass them on. */
 const NOT_INHERITED = [annotations.CONNECTION_DETAILS, annotations.DEPENDS_ON, annotations.EXCLUSIVE];

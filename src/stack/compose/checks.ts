@@ -3,7 +3,7 @@
 import { checkClaimAnnotations, checkClaimSecrets } from "../../compose/definitions/controls.ts";
 import { isExported, nameOf, textIn } from "../../compose/identity/metadata.ts";
 import type { ComposedClaim } from "../../compose/load/composed-claim.ts";
-import { withoutRepeats } from "../../compose/load/loader.ts";
+import { withoutRepeats } from "../../compose/load/diagnostics.ts";
 import { compositesIn } from "../../compose/render/rendering.ts";
 import type { Diagnostic } from "../../manifests/diagnostic.ts";
 import { type ParsedSource, reportInto } from "../../manifests/load.ts";
