@@ -21,6 +21,7 @@ export const PACKAGE_BUNDLING = {
     testing: "src/testing/index.ts",
     worker: "src/program/worker.ts",
     "lease-worker": "src/operator/kube/lease-worker.ts",
+    "pulumi-plugin": "src/pulumi/main.ts",
     // The generated modules import these two.
     "chunks/library": "src/index.ts",
     "chunks/constructors": "src/program/constructors.ts",

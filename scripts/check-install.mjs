@@ -1,6 +1,7 @@
 // Installs evenkeel outside the checkout, from the packed tarball and from a git URL, and runs its main job each way.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -63,9 +64,20 @@ function checkPrograms(project) {
   console.log("A program, a plugin and a use of the library type-check and run.");
 }
 
+async function checkPulumiPlugin(project) {
+  const { launcher } = JSON.parse(run(project, commandIn(project), "pulumi-plugin", "plugin", "--json"));
+  const plugin = spawn(launcher, { cwd: project, stdio: ["ignore", "pipe", "inherit"] });
+  const [firstOutput] = await Promise.race([once(plugin.stdout, "data"), once(plugin, "close")]);
+  plugin.kill();
+  assert.match(String(firstOutput), /^\d+\n$/);
+  console.log("The launcher for Pulumi starts the plugin.");
+}
+
 try {
   const tarball = run(checkout, "npm", "pack", "--silent", "--pack-destination", scratch).trim().split("\n").at(-1);
-  checkPrograms(check("the-tarball", join(scratch, tarball)));
+  const project = check("the-tarball", join(scratch, tarball));
+  checkPrograms(project);
+  await checkPulumiPlugin(project);
   check("a-git-url", `git+${pathToFileURL(checkout)}`);
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -214,6 +214,15 @@ addCrdsCommand(program);
 addProviderCommand(program);
 
 program
+  .command("pulumi-plugin")
+  .description("write the launcher by which Pulumi runs evenkeel as its aws-native provider; offline")
+  .argument("<dir>", "the folder to write it in, which Pulumi.yaml then names")
+  .option("--json", "print the result as JSON")
+  .action((folder: string, options: Pick<Options, "json">) =>
+    finish(options, async () => (await import("./commands/pulumi-plugin.ts")).writeLauncher(folder, options)),
+  );
+
+program
   .command("kinds")
   .description("list the kinds, or show the fields, outputs and testing of some; offline")
   .argument("[pattern]", "a kind, a service or an API group, such as Table or dynamodb; takes *")
