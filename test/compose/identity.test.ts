@@ -1,6 +1,7 @@
 // Finding what Crossplane has already made for a claim, under names that it chose at random.
 
 import { describe, expect, it } from "vitest";
+import { idOf, suffixOf } from "../../src/compose/identity/names.ts";
 import {
   actionsOf,
   addressOf,
@@ -164,6 +165,18 @@ describe.concurrent("a composed table", () => {
       "create",
       "create",
     ]);
+  });
+
+  it("has a name of its own where a sibling's would be derived the same", async (test) => {
+    const stack = await composeStack(test);
+    const names = ["t1679", "t6235"] as const;
+    const [first, second] = names.map((name) => suffixOf(idOf("example.Store/shop/orders", [name])));
+    expect(first).toBe(second);
+    stack.declare(definition(), legacy([table(names[1])]), claim());
+    await stack.apply();
+    stack.declare(definition(), legacy(names.map((name) => table(name))), claim());
+    await stack.apply();
+    expect(stack.names()).toHaveLength(2);
   });
 
   it("is not duplicated because of a generateName, which version 1 of Crossplane ignores", async (test) => {

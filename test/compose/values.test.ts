@@ -162,6 +162,25 @@ describe.concurrent("a value", () => {
     });
   });
 
+  it("that is a whole mapping is shown as known later, and is not reset, while its source is replaced", async (test) => {
+    const stack = await composeStack(test);
+    const copy = {
+      fromFieldPath: "status.all",
+      toFieldPath: "spec.forProvider.tags",
+      policy: { mergeOptions: { keepMapValues: true } },
+    };
+    const second = table("second", [copy], { ...keyed("second"), tags: { own: "x" } });
+    const declare = (key: string) =>
+      stack.declare(definition(), legacy([table("first", [publish("tags", "all")], keyed(key)), second]), claim());
+    declare("id");
+    await stack.apply();
+    stack.writes();
+    declare("other");
+    expect((await stack.plan()).resources[1]?.changes).toEqual([{ path: "tags.own", from: "x", to: "(known later)" }]);
+    await stack.apply({ allowDestroy: ["*"] });
+    expect(stack.writes()).toEqual(["DeleteTable", "CreateTable"]);
+  });
+
   it("is awaited where it may hold the external name, or pause the resource", async (test) => {
     const stack = await composeStack(test);
     const toAnnotations = {

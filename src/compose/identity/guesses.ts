@@ -1,5 +1,6 @@
 // The suffixes of a claim's generated names. Until a search of AWS has confirmed one, it is only a guess.
 
+import { cached } from "../../model/collections.ts";
 import { SUFFIX_LENGTH, suffixOf } from "./names.ts";
 
 export class Guesses {
@@ -8,6 +9,9 @@ export class Guesses {
   readonly #ids = new Map<string, string>();
   /** By id. */
   readonly #confirmed: Map<string, string>;
+  /** Those that evenkeel has derived, by id, and as a set. */
+  readonly #derived = new Map<string, string>();
+  readonly #used = new Set<string>();
 
   constructor(salt = "", confirmed: ReadonlyMap<string, string> = new Map()) {
     this.#salt = salt;
@@ -32,18 +36,26 @@ export class Guesses {
   }
 
   /** The suffix of an object that Crossplane has not made needs no confirming. */
-  suffixFor(id: string, isNew: boolean): string {
+  suffixFor(id: string, isNew: boolean, isTaken: (suffix: string) => boolean = () => false): string {
     const confirmed = this.#confirmed.get(id);
-    if (confirmed !== undefined || isNew) return confirmed ?? suffixOf(id);
-    const guess = suffixOf(id + this.#salt);
-    this.#ids.set(guess, id);
-    return guess;
+    if (confirmed !== undefined) return confirmed;
+    const suffix = cached(this.#derived, id, () => this.#derive(isNew ? id : id + this.#salt, isTaken));
+    if (!isNew) this.#ids.set(suffix, id);
+    return suffix;
+  }
+
+  /** Among 2,000 suffixes, two are equal one time in eight. */
+  #derive(seed: string, isTaken: (suffix: string) => boolean): string {
+    const suffix = suffixOf(seed);
+    if (this.#used.has(suffix) || isTaken(suffix)) return this.#derive(`${seed} again`, isTaken);
+    this.#used.add(suffix);
+    return suffix;
   }
 
   /** Undefined if the object's suffix is not a guess. */
   of(id: string): string | undefined {
-    const guess = suffixOf(id + this.#salt);
-    return this.#ids.get(guess) === id ? guess : undefined;
+    const guess = this.#derived.get(id);
+    return guess !== undefined && this.#ids.has(guess) ? guess : undefined;
   }
 
   foundIn(text: string): string[] {

@@ -22,6 +22,7 @@ export class Identities {
   readonly exported: ExportedClaim;
   readonly #subject: Subject;
   readonly #sources: Sources;
+  readonly #storedNames: ReadonlySet<string>;
   #isNew: boolean;
 
   constructor(subject: Subject, sources: Sources, guesses = new Guesses()) {
@@ -29,6 +30,7 @@ export class Identities {
     this.exported = new ExportedClaim(subject.live, sources.objects);
     this.#subject = subject;
     this.#sources = sources;
+    this.#storedNames = new Set(sources.stored?.objectNames);
     const isSaidToBeNew = sources.isWholeCluster || sources.stored?.isNamedByUs || subject.chosenUid !== undefined;
     this.#isNew = subject.live === undefined && isSaidToBeNew;
   }
@@ -46,7 +48,7 @@ export class Identities {
     // A composite resource with no claim has its name from the files, so only what else was found for it is a sign.
     const wasFound =
       claimName === undefined
-        ? root?.uid !== undefined || stored?.names.some((name) => name.startsWith(`${root?.name}-`))
+        ? root?.uid !== undefined || stored?.objectNames.some((name) => name.startsWith(`${root?.name}-`))
         : root?.name !== undefined;
     return !this.#isNew && (live !== undefined || wasFound === true || this.guesses.hasConfirmed);
   }
@@ -101,9 +103,12 @@ export class Identities {
   }
 
   #generateName(id: string, parent: Identity, wanted: Wanted): Pick<Identity, "name" | "nameInVersion1"> {
-    const suffix = this.guesses.suffixFor(id, this.#isNew || this.exported.hasAll(parent, wanted.kind));
-    const usual = generatedName(`${objectNameOf(rootOf(parent))}-`, suffix);
-    const name = wanted.generateName === undefined ? usual : generatedName(wanted.generateName, suffix);
+    const usualPrefix = `${objectNameOf(rootOf(parent))}-`;
+    const prefix = wanted.generateName ?? usualPrefix;
+    const isNew = this.#isNew || this.exported.hasAll(parent, wanted.kind);
+    const suffix = this.guesses.suffixFor(id, isNew, (one) => this.#storedNames.has(generatedName(prefix, one)));
+    const name = generatedName(prefix, suffix);
+    const usual = generatedName(usualPrefix, suffix);
     return name === usual ? { name } : { name, nameInVersion1: usual };
   }
 }

@@ -60,9 +60,12 @@ export class StoredClaim {
   readonly records: { readonly record: ResourceRecord; readonly path: readonly string[] }[] = [];
   isNamedByUs = false;
 
-  /** The object names and external names of all its members. */
-  get names(): string[] {
-    return [...this.#members.values()].flatMap(({ name, externalName }) => [name ?? [], externalName ?? []].flat());
+  get objectNames(): string[] {
+    return [...this.#members.values()].flatMap(({ name }) => name ?? []);
+  }
+
+  get externalNames(): string[] {
+    return [...this.#members.values()].flatMap(({ externalName }) => externalName ?? []);
   }
 
   /** A composite resource has no `type`. A resource of another type under the same id is another resource. */

@@ -46,7 +46,7 @@ export function takenNames(
   const all = [...objects, ...records.map(({ manifest }) => manifest), ...rendered];
   return new Set([
     ...all.flatMap((object) => [nameOf(object).name, annotationOf(object, EXTERNAL_NAME) ?? ""]),
-    ...[...storedClaimsIn(records).values()].flatMap(({ names }) => names),
+    ...[...storedClaimsIn(records).values()].flatMap((stored) => [...stored.objectNames, ...stored.externalNames]),
   ]);
 }
 

@@ -9,6 +9,7 @@ import type { Action, Diff } from "../diff/diff.ts";
 import type { Job } from "../graph/job.ts";
 import { futilityOf } from "../lifecycle/in-flight.ts";
 import type { Runtime } from "../runtime.ts";
+import { withUnknownFields } from "./unknown-changes.ts";
 
 interface PlannedStep {
   readonly call: string;
@@ -81,7 +82,7 @@ export function resourcePlanOf(pass: PlanContext, record: ResourceRecord, diff: 
   return {
     address: record.address,
     action: steps.length === 0 && problems.length > 0 ? "blocked" : action,
-    changes,
+    changes: withUnknownFields(changes, job.resource),
     calls: steps.map((step) => step.call),
     destructive,
     steps: steps.map(planned),
