@@ -2,7 +2,9 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
+import { UserError } from "../../src/model/user-error.ts";
+import { inRounds } from "../../src/stack/compose/rounds.ts";
 import { CliFolder, withSandbox } from "../support/cli.ts";
 import {
   addressOf,
@@ -36,6 +38,12 @@ describe.concurrent("a claim's input", () => {
     expect(stack.sandbox.calls).toEqual([]);
   });
 
+  it("with its kind in the wrong case is told the claim's kind, and not the composite resource's", async (test) => {
+    const stack = await composeStack(test);
+    stack.declare(definition(), legacy([table("a")]), { ...claim(), kind: "store" });
+    await expect(stack.plan()).rejects.toThrow('Did you mean "Store"?');
+  });
+
   it("gets a warning for each part that has no effect", async (test) => {
     const stack = await composeStack(test);
     const annotations = { "evenkeel.dev/depends-on": "other", "crossplane.io/pased": "true" };
@@ -58,6 +66,15 @@ describe.concurrent("a claim's input", () => {
     );
   });
 
+  it("gets a warning for an annotation that a nested composite resource does not pass on", async (test) => {
+    const stack = await composeStack(test);
+    const metadata = { annotations: { "evenkeel.dev/protect": "true" } };
+    const inner = { name: "inner", base: { apiVersion: "example.org/v1", kind: "XPart", metadata, spec: {} } };
+    stack.declare(definition(), definition("Part"), legacy([inner]), legacy([table("a")], "Part"), claim());
+    await stack.plan();
+    expect(warningsOf(stack)).toEqual([expect.stringMatching(/protect has no effect on the nested .* "inner"/)]);
+  });
+
   it("is not buried in repeated warnings, or in those about other Compositions", async (test) => {
     const stack = await composeStack(test);
     const named = ["a", "b", "c"].map((name) => ({ name, base: tableBase({}, { name }) }));
@@ -73,6 +90,13 @@ describe.concurrent("a claim's input", () => {
       expect.stringMatching(/^--compose: 2 warnings are about .* run validate/),
     ]);
   });
+});
+
+it("a refusal of a later round does not say that nothing was changed", async () => {
+  const request = { resources: [], nextRound: async () => ({ composites: [], request: { resources: [] } }) };
+  const round = vi.fn().mockResolvedValueOnce({}).mockRejectedValue(new UserError("Cancelled. Nothing was changed."));
+  const { unfinished } = await inRounds(request, new AbortController().signal, round);
+  expect(unfinished).toBe("Cancelled. Nothing more was changed.");
 });
 
 describe.concurrent("the command", () => {

@@ -150,7 +150,9 @@ function isTransposition(kind: string, known: string): boolean {
 function recogniseIn(kinds: ReadonlyMap<string, Recognised>, apiVersion: string, kind: string): Recognition {
   const found = kinds.get(kind);
   if (!found) {
-    const meant = [...kinds.keys()].find((known) => isMisspelling(kind, known));
+    // A claim's kind is often one letter from its composite resource's.
+    const near = [...kinds.keys()].filter((known) => isMisspelling(kind, known));
+    const meant = near.find((known) => known.toLowerCase() === kind.toLowerCase()) ?? near[0];
     if (meant === undefined) return undefined;
     const message = `unknown kind in ${groupOf(apiVersion)}. Did you mean "${meant}"? If not, add its CompositeResourceDefinition.`;
     return { problem: { path: ["kind"], message } };

@@ -51,7 +51,25 @@ export function checkClaims(
     checkClaimAnnotations(document.value, report);
     if (!options.operator) checkClaimSecrets(document.value, report);
   }
-  return [...idleFunctions(options, parsed), ...withoutRepeats(found, () => true), ...onlyExported(claims)];
+  return [...idleFunctions(options, parsed), ...withoutRepeats(found), ...onlyExported(claims)];
+}
+
+const annotationsOf = (object: unknown): string[] =>
+  Object.keys(mappingIn(mappingIn(object, "metadata"), "annotations"));
+
+/** Only the claim passes annotations on to resources, and one of them may be what protects a table. */
+export function checkNested(claims: readonly ComposedClaim[]): Diagnostic[] {
+  const found = claims.flatMap(({ claim: { document }, rendering: { root } }) =>
+    (root?.nested.flatMap(compositesIn) ?? []).flatMap(({ composite, identity }) =>
+      annotationsOf(composite)
+        .filter((name) => name.startsWith("evenkeel.") && !annotationsOf(document.value).includes(name))
+        .map((name) => {
+          const message = `${name} has no effect on the nested composite resource "${identity.path.join(".")}", unless a patch copies it. Set it on the claim, or on a resource.`;
+          return document.diagnose("warning", [], message);
+        }),
+    ),
+  );
+  return withoutRepeats(found);
 }
 
 /** The files that hold nothing but definitions and Compositions which no claim uses. */

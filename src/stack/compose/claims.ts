@@ -17,7 +17,7 @@ import { requireProvider } from "../provider/require.ts";
 import type { Session } from "../session.ts";
 import type { Settings } from "../settings.ts";
 import { recordsUnlessOffline } from "../stored.ts";
-import { checkClaims, withoutUnusedWarnings } from "./checks.ts";
+import { checkClaims, checkNested, withoutUnusedWarnings } from "./checks.ts";
 import { finderFor } from "./finder.ts";
 import { isSameSet, MOST_ROUNDS } from "./rounds.ts";
 
@@ -73,7 +73,7 @@ export class Claims {
     const checked = checkClaims(options, parsed, composer.claims);
     const load = async (): Promise<Composed> => {
       const loaded = await composer.load();
-      const all = [...checked, ...loaded.diagnostics];
+      const all = [...checked, ...checkNested(composer.claims), ...loaded.diagnostics];
       return {
         ...loaded,
         diagnostics: options.allWarnings ? all : withoutUnusedWarnings(all, parsed, composer.claims),

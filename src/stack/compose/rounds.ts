@@ -24,6 +24,9 @@ function joined(earlier: Report, later: Report): Report {
   };
 }
 
+/** A refusal is worded for a run that has yet to start. */
+const afterWork = (message: string): string => message.replace(/Nothing was (changed|done)/, "Nothing more was $1");
+
 /** `round` applies one request. What goes wrong between two rounds is reported with what the earlier ones did. */
 export async function inRounds(
   first: Request,
@@ -44,7 +47,7 @@ export async function inRounds(
       report = joined(report, await round(next.request));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      return { ...report, unfinished: error.message };
+      return { ...report, unfinished: afterWork(error.message) };
     }
   }
   return report;
