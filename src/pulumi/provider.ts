@@ -121,7 +121,8 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
     read: (call) =>
       serve(call, async (subject) => {
         const { old } = call;
-        if (old.outputs[INPUTS] === undefined) return importResource(subject, old.id);
+        const isNew = old.outputs[INPUTS] === undefined && Object.keys(old.inputs ?? {}).length === 0;
+        if (isNew) return importResource(subject, old.id);
         return refresh(subject, old, await priorIn(subject, old));
       }),
     update: (call) =>

@@ -56,7 +56,8 @@ export async function update(
     onProgress: (text) => messages.progress(text),
   });
 
-  const memo = memoAfter(prior.memo?.instance ?? random.id(), record);
+  const imported = (outcome?.type !== "settled" && prior.isAsImported) || undefined;
+  const memo = { ...memoAfter(prior.memo?.instance ?? random.id(), record), imported };
   const found = live?.found?.properties;
   const outputsWith = (inputs: PropertyMap): PropertyMap =>
     checkpointOf(found ? propertiesOf(schema, found, inputs) : prior.outputs, inputs, memo);
@@ -67,7 +68,7 @@ export async function update(
   session.instances.noteReported(subject.call, { id: prior.id, memo });
   if (outcome?.type !== "settled") {
     // With the old inputs, the next preview shows the same difference, and warns of the same losses.
-    const inputs = prior.isAsImported ? {} : prior.inputs;
+    const { inputs } = prior;
     throw new PartialFailure(messages.failure(outcome, signal), { id: prior.id, inputs, outputs: outputsWith(inputs) });
   }
   for (const note of diff?.notes ?? []) await messages.log("info", messages.describe([{ cause: note }]));

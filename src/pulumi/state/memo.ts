@@ -2,7 +2,7 @@
 // update or refresh, so everything must also work without it.
 
 import * as z from "zod";
-import { isObject } from "../../model/json.ts";
+import { canonicalJson, isObject } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { decodeExternal, encodeExternal } from "../../model/record-format.ts";
@@ -57,5 +57,5 @@ export function memoIn(outputs: PropertyMap): Memo | undefined {
 export function memoOutput({ external, ...memo }: Memo): Secret {
   const encoded = external && encodeExternal(external as ExternalResource);
   const holding = encoded && { ...encoded, spec: undefined, links: undefined, place: undefined, identity: undefined };
-  return new Secret(JSON.stringify({ version: VERSION, ...memo, holding }));
+  return new Secret(canonicalJson({ version: VERSION, ...memo, holding }));
 }
