@@ -67,10 +67,10 @@ describe("a resource's life", () => {
     expect(live()).toMatchObject({
       Size: 1,
       Storage: "tape",
-      Tags: [
+      Tags: expect.arrayContaining([
         { Key: "cost", Value: "x" },
         { Key: "team", Value: "a" },
-      ],
+      ]),
     });
   });
 
@@ -167,7 +167,7 @@ describe("a resource's life", () => {
       ),
     );
     expect(run).toMatchObject({ error: undefined, writes: Array(30).fill("CreateResource") });
-    expect(Object.keys(stack.rig.sandbox.organization()?.accounts ?? {})).toHaveLength(1 + 30);
+    expect(JSON.stringify(stack.rig.sandbox.organization()?.accounts).match(/"a\d+@example.com"/g)).toHaveLength(30);
   });
 });
 

@@ -25,7 +25,7 @@ it.skipIf(!file || !schemas)(
     class Replay extends PulumiRig {
       override async transmit(request) {
         if (!request.headers["x-amz-target"]?.endsWith("GetResource")) return super.transmit(request);
-        const { Identifier } = JSON.parse(Buffer.from(request.body).toString());
+        const { Identifier } = JSON.parse(new TextDecoder().decode(request.body));
         const live = recordings[Identifier]?.live;
         const reply = live
           ? { ResourceDescription: { Identifier, Properties: JSON.stringify(live) } }
@@ -66,19 +66,8 @@ it.skipIf(!file || !schemas)(
     });
     expect(error).toBeUndefined();
     const real = (flagged: number[]) => flagged.filter((at) => recordings[at].drifted.length > 0);
-    console.log(
-      "COUNTS",
-      recordings.length,
-      recordings.filter((r) => r.drifted.length).length,
-      [byPlan, byRefresh, byDiff].map((f) => [f.length, real(f).length]),
-      JSON.stringify(
-        byPlan
-          .filter((at) => !byDiff.includes(at))
-          .map((at) => [at, recordings[at].typeName, recordings[at].drifted, plans[at].changes]),
-      ).slice(0, 4000),
-    );
     expect(byRefresh.filter((at) => !byPlan.includes(at))).toEqual([]);
     expect(byDiff).toEqual(byRefresh);
-    expect(real(byDiff)).toEqual(real(byPlan));
+    expect(real(byDiff)).toEqual(real([...recordings.keys()]));
   },
 );
