@@ -11,11 +11,7 @@ interface Needed {
   readonly toDelete: readonly string[];
 }
 
-export async function permissionsFor(
-  runtime: Runtime,
-  resources: readonly Resource[],
-  isComposed: (resource: Resource) => boolean = () => false,
-): Promise<Needed> {
+export async function permissionsFor(runtime: Runtime, resources: readonly Resource[]): Promise<Needed> {
   const [toPlan, toApply, toDelete] = [new Set<string>(), new Set<string>(), new Set<string>()];
   await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
   const locator = new Locator(runtime);
@@ -23,7 +19,7 @@ export async function permissionsFor(
     const kind = runtime.kinds.require(resource.kind);
     const { failure } = (await locator.locateAndPrepare(resource)) ?? {};
     if (failure) throw errorOf({ ...failure, message: `${resource.address}: ${failure.message}` });
-    if (isComposed(resource)) for (const action of kind.listingActions?.(resource.spec) ?? []) toPlan.add(action);
+    if (resource.isComposed) for (const action of kind.listingActions?.(resource.spec) ?? []) toPlan.add(action);
     const needed = kind.permissionsOf?.(resource.initial, resource.exclusivePaths);
     if (!needed) continue;
     const { observeOnly, delete: deletes } = resource.policies;

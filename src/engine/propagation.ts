@@ -30,7 +30,8 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   }
   const observation = observationOf(diff);
   const found = observation?.state === "present" ? observation : undefined;
-  const coming = action === "create" || action === "replace" || found?.readiness === "Creating";
+  const isReplaced = action === "replace" || (policy.mode === "plan" && diff.isThenReplaced === true);
+  const coming = action === "create" || isReplaced || found?.readiness === "Creating";
   // In a watch, a part may be blocked on consent to a replacement that is now a switchover.
   const startsSwitchover = policy.mode === "watch" && diff.former && !tracker.of(address).former;
   // A resource that is about to be replaced is nothing to build on, however healthy.
@@ -40,7 +41,7 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   if (found && !diff.unadopted && !isPremature) policy.onConnection?.(address, found, resource.connectionDetails);
 
   if (policy.mode === "plan") values.expectChange(address, diff.changing ?? []);
-  const isUsable = found?.readiness !== "Deleting" && action !== "replace";
+  const isUsable = found?.readiness !== "Deleting" && !isReplaced;
   const hasNewValues = observation && values.learn(address, isUsable ? found : undefined);
   const vertex = graph.declared.get(address);
   const users = addressesOf(vertex && hasNewValues ? graph.declared.usersOf(vertex) : []);

@@ -1,7 +1,6 @@
 import { permissionsFor } from "../engine/permissions.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { isRead, passedRoleOf } from "../kinds/shared/permissions.ts";
-import { COMPOSED } from "../manifests/annotations.ts";
 import type { Resource } from "../model/resource.ts";
 import { DYNAMODB_STATE_ACTIONS } from "../stores/permissions.ts";
 
@@ -52,14 +51,12 @@ function distinct(actions: readonly string[], granted: readonly string[] = []): 
   return actions.toSorted().filter((action) => !seen.has(action.toLowerCase()) && seen.add(action.toLowerCase()));
 }
 
-const isComposed = ({ manifest }: Resource): boolean => manifest.metadata.annotations?.[COMPOSED] !== undefined;
-
 export async function policyFor(
   runtime: Runtime,
   resources: readonly Resource[],
   { readOnly = false, stateTable }: PolicyOptions = {},
 ): Promise<Policy> {
-  const { toPlan, toApply, toDelete } = await permissionsFor(runtime, resources, isComposed);
+  const { toPlan, toApply, toDelete } = await permissionsFor(runtime, resources);
   const needed = readOnly ? toPlan : [...toPlan, ...toApply];
   const actionsIn = (permissions: readonly string[]): string[] => permissions.filter((one) => !passedRoleOf(one));
   const reads = distinct(actionsIn(toPlan).filter(isRead));

@@ -14,8 +14,10 @@ import {
   legacy,
   patchStep,
   pipeline,
+  publish,
   table,
   tableBase,
+  tagFrom,
 } from "./support/stack.ts";
 
 const PRUNE = { prune: true, allowDestroy: ["*"] };
@@ -54,6 +56,22 @@ describe.concurrent("a Composition", () => {
       ["DeleteTable", "CreateTable"],
       expect.stringMatching(/^orders/),
       expect.stringMatching(/^returns/),
+    ]);
+  });
+
+  it("whose key schema is edited shows Crossplane's table as replaced, and what takes from it as known later", async (test) => {
+    const stack = await composeStack(test);
+    const composition = (key: string) =>
+      legacy([
+        table("a", [publish("streamArn", "a")], { ...keyed(key), streamEnabled: true, streamViewType: "KEYS_ONLY" }),
+        table("b", [tagFrom("status.a")], keyed("b")),
+      ]);
+    stack.declare(definition(), composition("id"), claim());
+    await stack.apply({ ownerTag: false });
+    stack.declare(definition(), composition("sku"), claim());
+    expect((await stack.plan({ ownerTag: false, state: join(stack.folder, "none.db") })).resources).toMatchObject([
+      { action: "replace", destructive: true, approved: false, awaitsAdoption: true },
+      { changes: [{ path: "tags.from", to: expect.stringContaining("(known later") }] },
     ]);
   });
 

@@ -59,7 +59,7 @@ const NO_ARGUMENT =
   /((?<!Secret)|AccountSecret)(Refs?|Selector)\.(0\.)?(name|namespace|matchLabels\.key)$|SecretRef\.(0\.)?namespace$|\.index$/;
 
 describe.skipIf(!CRDS)("Crossplane's CRDs", () => {
-  it("have no field that is neither read nor refused by name", { timeout: 120_000 }, async () => {
+  it("have no field that is neither read nor refused by name", async () => {
     const faults: string[] = [];
     const refusedFields = new Set<string>();
     const unread: string[] = [];

@@ -91,7 +91,7 @@ describe.skipIf(!hasPrograms).concurrent("a network", () => {
     expect(destroyed.writes.at(-1)).toBe("DeleteVpc");
     expect(await vpcsOf(rig)).toEqual([]);
     expect(await partsOf(rig)).toEqual({ subnets: [], tables: [], groups: [], gateways: [] });
-  }, 60_000);
+  });
 
   it.for([
     ["10.7.2.0/24", ["CreateSubnet", "DeleteSubnet"]],

@@ -34,6 +34,8 @@ export interface Diff {
   readonly approvalSalt?: string;
   /** For a switchover: what the record has left once it is made. */
   readonly former?: ExternalResource["former"];
+  /** For an adoption: what is adopted must then be replaced. */
+  readonly isThenReplaced?: boolean;
   /** For a replacement: the successor is made first. */
   readonly successorFirst?: boolean;
   readonly changing?: readonly string[];

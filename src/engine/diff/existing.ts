@@ -82,7 +82,7 @@ export async function diffExisting(
   const namedById = !stackId && id !== undefined && found.stateUpdate.externalName === id;
   const allowed = context.authorization.adopt || found.isEmpty || namedById || (resource.adopt && history !== "taken");
   const action = compared.action === "blocked" || found.isEmpty ? compared.action : "adopt";
-  const adoption: Diff = { ...compared, action, notes };
+  const adoption: Diff = { ...compared, action, notes, isThenReplaced: compared.action === "replace" };
   if (allowed) return adoption;
   if (ownership.is === "foreign")
     return { ...adoption, external: stored, unadopted: adoptionProblem(context, ownership) };

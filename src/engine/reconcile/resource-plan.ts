@@ -79,9 +79,10 @@ export function resourcePlanOf(pass: PlanContext, record: ResourceRecord, diff: 
   const vanished =
     action === "create" && !diff.former && diff.observation?.state === "absent" && wasSeen(record.external?.lifecycle);
   const destructive = steps.some((step) => step.loses !== undefined);
+  const shown = diff.isThenReplaced && job.resource?.isComposed ? "replace" : action;
   return {
     address: record.address,
-    action: steps.length === 0 && problems.length > 0 ? "blocked" : action,
+    action: steps.length === 0 && problems.length > 0 ? "blocked" : shown,
     changes: withUnknownFields(changes, job.resource),
     calls: steps.map((step) => step.call),
     destructive,
