@@ -41,7 +41,8 @@ function functionContextOf(session: Session): FunctionContext {
 
 /** The store is only tidied here, so a call goes on even if that cannot be written to. */
 async function priorIn({ session, schema }: Subject, old: Existing): Promise<Prior> {
-  await session.pending.confirm(session.specOf(schema.typeName), old.id).catch(() => undefined);
+  const location = await session.locate(schema.typeName);
+  await session.pending.confirm(location, schema.typeName, old.id).catch(() => undefined);
   return priorOf(schema, old);
 }
 

@@ -118,6 +118,7 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
     },
   });
 
+  await messages.endProgress();
   const { outcome, live } = result;
   const [id, record] = [idOfCreated(result), result.record && listingOwnTag(result.record)];
   if (id === undefined || !record) {

@@ -1,6 +1,8 @@
 // A resource's inputs, as the `Resource` that the engine takes. No manifest is parsed, so a user's text is only text.
 
+import { Concealer } from "../../engine/sensitive/concealer.ts";
 import { secretInName } from "../../engine/sensitive/sensitivity.ts";
+import { declaredPaths } from "../../kinds/cloudcontrol/compare/owned-paths.ts";
 import definition from "../../kinds/cloudcontrol/definition.ts";
 import { RESOURCE } from "../../kinds/cloudcontrol/name.ts";
 import type { TypeSchema } from "../../kinds/cloudcontrol/schema/type-schema.ts";
@@ -81,7 +83,7 @@ function sensitiveInputsOf(
 
 export interface Declared {
   readonly resource: Resource<ResourceSpec>;
-  /** False if a secret names the resource. The engine cannot conceal that, so its record must stay in memory. */
+  /** False if a secret names the resource or a list's member. The engine cannot conceal that, so the record stays in memory. */
   readonly mayBeStored: boolean;
 }
 
@@ -112,7 +114,13 @@ export function declarationOf(
   const sensitive = sensitiveInputsOf(concealed.manifest, real.manifest, real.spec, secretsIn(inputs));
   if (sensitive.inputs.length === 0) return { resource: real, mayBeStored: true };
   const resource = { ...concealed, sensitive };
-  return secretInName(session.kind, resource)
-    ? { resource: real, mayBeStored: false }
-    : { resource, mayBeStored: true };
+  const concealer = new Concealer(
+    { salt: "", fields: sensitive.inputs.map(({ field }) => field) },
+    sensitive,
+    concealed.spec,
+    [],
+  );
+  const namesMember = declaredPaths(schema, wholeStateOf(real.spec)).some((path) => concealer.isNamedBySecret(path));
+  const mayBeStored = !namesMember && secretInName(session.kind, resource) === undefined;
+  return { resource: mayBeStored ? resource : real, mayBeStored };
 }

@@ -18,6 +18,7 @@ export async function deleteResource(subject: Subject, prior: Prior, signal: Abo
     mayLose: () => true,
     onProgress: (text) => messages.progress(text),
   });
+  await messages.endProgress();
   if (outcome?.type !== "settled") throw new UserError(messages.failure(outcome, signal));
   if (diff?.leftBehind)
     throw new UserError(`${prior.id} was not deleted, because another resource of this stack names it too.`);

@@ -88,6 +88,11 @@ export class Messages {
     this.#lastProgress = text;
   }
 
+  /** Pulumi would otherwise go on showing the last status. */
+  async endProgress(): Promise<void> {
+    if (this.#lastProgress !== "") await this.log("status", "");
+  }
+
   /** A message that cannot be delivered must not fail the call. */
   async log(severity: "status" | "info" | "warning", text: string): Promise<void> {
     const { session, call } = this.#subject;

@@ -56,6 +56,7 @@ export async function update(
     onProgress: (text) => messages.progress(text),
   });
 
+  await messages.endProgress();
   const imported = (outcome?.type !== "settled" && prior.isAsImported) || undefined;
   const memo = { ...memoAfter(prior.memo?.instance ?? random.id(), record), imported };
   const found = live?.found?.properties;

@@ -5,6 +5,7 @@ import type { Address } from "../../model/address.ts";
 import type { Clock } from "../../model/clock.ts";
 import { append } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
+import { type Location, locationKey } from "../../model/location.ts";
 import { once } from "../../model/once.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Store, StoredRecord, StoreReader } from "../../model/store.ts";
@@ -30,9 +31,8 @@ interface Contents {
   tombstones: ReadonlyMap<Address, string>;
 }
 
-type TypeInRegion = Pick<ResourceSpec, "typeName" | "region">;
-
-const idKeyOf = ({ typeName, region }: TypeInRegion, id: string): string => `${typeName} ${region} ${id}`;
+const idKeyOf = (location: Location, typeName: string, id: string): string =>
+  `${locationKey(location)} ${typeName} ${id}`;
 
 async function tombstonesOf(reader: StoreReader): Promise<Contents["tombstones"]> {
   return (await reader.metadata?.())?.tombstones ?? new Map();
@@ -97,8 +97,8 @@ export class PendingCreates {
   }
 
   /** For an id that Pulumi has named in a call, and so has stored. */
-  async confirm(type: TypeInRegion, id: string): Promise<void> {
-    const address = (await this.#contents()).byId.get(idKeyOf(type, id));
+  async confirm(location: Location, typeName: string, id: string): Promise<void> {
+    const address = (await this.#contents()).byId.get(idKeyOf(location, typeName, id));
     if (address !== undefined) await this.remove(address);
   }
 
@@ -129,7 +129,7 @@ export class PendingCreates {
     const { address, external } = stored.record;
     records.set(address, stored);
     if (external?.externalName !== undefined)
-      byId.set(idKeyOf(external.spec as ResourceSpec, external.externalName), address);
+      byId.set(idKeyOf(external.location, (external.spec as ResourceSpec).typeName, external.externalName), address);
   }
 
   async #load(): Promise<Contents> {
@@ -140,10 +140,10 @@ export class PendingCreates {
         byUrn: new Map(),
         tombstones: await tombstonesOf(reader),
       };
-      // Another stack's record may have the same URN, or the same id in another account.
-      for (const stored of (await reader.list()).filter(({ record }) => this.#isOurs(record))) {
+      for (const stored of (await reader.list()).filter(({ record }) => urnOf(record) !== undefined)) {
         this.#note(contents, stored);
-        append(contents.byUrn, urnOf(stored.record), stored.record.address);
+        // Another stack may have the same URN.
+        if (this.#isOurs(stored.record)) append(contents.byUrn, urnOf(stored.record), stored.record.address);
       }
       return contents;
     });

@@ -362,9 +362,12 @@ describe("secrets", () => {
     expect(JSON.stringify([records, read, error, stack.logs])).not.toMatch(/hidden|horse/);
   });
 
-  it("may name a resource, which is then not stored", async () => {
+  it.for([
+    ["the resource", { name: new Secret("hidden-name") }],
+    ["a tag", { tags: [{ key: new Secret("hidden-name"), value: "a" }] }],
+  ] as const)("may name %s, and nothing is then stored", async ([, named]) => {
     const stack = new Stack();
-    const inputs = { ...shop, name: new Secret("hidden-name") };
+    const inputs = { ...shop, ...named };
     expect((await stack.up("db", TOKENS.db, inputs)).error).toBeUndefined();
     expect(JSON.stringify([stack.rig.store.records(), stack.logs, stack.old("db").outputs])).not.toContain("hidden");
     expect((await stack.destroy("db")).writes).toEqual(["DeleteResource"]);

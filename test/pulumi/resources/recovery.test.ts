@@ -3,8 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { HOUR, SECOND } from "../../../src/model/clock.ts";
+import { openState } from "../../../src/stack/open-state.ts";
 import { storedRecords } from "../../../src/stack/stored.ts";
-import { openSqliteStore } from "../../../src/stores/sqlite.ts";
+import { withStateTable } from "../../stores/dynalite.ts";
 import { DB, NAMELESS, Stack, TOKENS } from "./stack.ts";
 
 const CASES = [
@@ -113,25 +114,47 @@ it("warns of an unfinished create whose inputs the program no longer has", async
   expect(stack.warnings).toEqual([expect.stringContaining(`evenkeel destroy ${address}`)]);
 });
 
-it("lets two providers, and a command that holds the lock, take turns at one file", async (test) => {
+it("finds an account again after a kill that also loses the store", async () => {
+  const stack = new Stack();
+  const inputs = { accountName: "prod", email: "prod@example.com" };
+  await stack.up("main", TOKENS.organization, { featureSet: "ALL" });
+  expect((await stack.up("prod", TOKENS.account, inputs, { killAt: 3 })).writes).toEqual(["CreateResource"]);
+  stack.store = stack.rig.store.emptied();
+  expect((await stack.up("prod", TOKENS.account, inputs)).error).toBeUndefined();
+  expect(stack.rig.sandbox.organization()?.accounts).toHaveLength(1);
+  expect(JSON.stringify(stack.rig.sandbox.organization()?.accounts)).toContain(stack.old("prod").id);
+});
+
+function fileState(test) {
   const folder = mkdtempSync(join(tmpdir(), "evenkeel-"));
   test.onTestFinished(() => rmSync(folder, { recursive: true }));
-  const state = join(folder, "state.db");
-  const one = new Stack();
-  const stacks = [one, new Stack(one.rig)];
-  for (const stack of stacks) Object.assign(stack, { store: undefined, environment: { EVENKEEL_PULUMI_STATE: state } });
-  const command = openSqliteStore(state, { newStackId: "other" });
-  setTimeout(() => command.close(), SECOND / 4);
-  const runs = await Promise.all(stacks.map((stack) => stack.up("db", TOKENS.db, { engine: "pg" })));
-  expect(runs.map(({ error }) => error)).toEqual([undefined, undefined]);
-  const recorded = (await storedRecords({ state })).map(({ external }) => external?.externalName);
-  expect(recorded.sort()).toEqual(
-    one
-      .properties(DB.typeName)
-      .map(({ Name }) => Name)
-      .sort(),
-  );
-  expect(recorded).toHaveLength(2);
-  for (const stack of stacks) await stack.up("db", TOKENS.db, { engine: "pg" });
-  expect(await storedRecords({ state })).toEqual([]);
-});
+  return join(folder, "state.db");
+}
+
+it.for([
+  ["file", fileState],
+  ["table", async (test) => (await withStateTable(test)).url],
+] as const)(
+  "lets two providers, and a command that holds the lock, take turns at one %s",
+  async ([, stateFor], test) => {
+    const state = await stateFor(test);
+    const one = new Stack();
+    const stacks = [one, new Stack(one.rig)];
+    for (const stack of stacks)
+      Object.assign(stack, { store: undefined, environment: { EVENKEEL_PULUMI_STATE: state } });
+    const command = await openState({ state });
+    setTimeout(() => command.close(), SECOND / 4);
+    const runs = await Promise.all(stacks.map((stack) => stack.up("db", TOKENS.db, { engine: "pg" })));
+    expect(runs.map(({ error }) => error)).toEqual([undefined, undefined]);
+    const recorded = (await storedRecords({ state })).map(({ external }) => external?.externalName);
+    expect(recorded.sort()).toEqual(
+      one
+        .properties(DB.typeName)
+        .map(({ Name }) => Name)
+        .sort(),
+    );
+    expect(recorded).toHaveLength(2);
+    for (const stack of stacks) await stack.up("db", TOKENS.db, { engine: "pg" });
+    expect(await storedRecords({ state })).toEqual([]);
+  },
+);
