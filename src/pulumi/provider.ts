@@ -18,7 +18,7 @@ import { deleteResource } from "./resources/delete.ts";
 import { compareInputs } from "./resources/diff.ts";
 import { inPulumiWords } from "./resources/messages.ts";
 import { previewOf } from "./resources/outputs.ts";
-import { INPUTS, type Prior, priorOf } from "./resources/prior.ts";
+import { INPUTS, knownOwnerTagOf, type Prior, priorOf } from "./resources/prior.ts";
 import { importResource, refresh } from "./resources/read.ts";
 import { Session, type Surroundings } from "./resources/session.ts";
 import { previewUpdate, update } from "./resources/update.ts";
@@ -41,9 +41,10 @@ function functionContextOf(session: Session): FunctionContext {
 
 /** The store is only tidied here, so a call goes on even if that cannot be written to. */
 async function priorIn({ session, schema }: Subject, old: Existing): Promise<Prior> {
-  const location = await session.locate(schema.typeName);
-  await session.pending.confirm(location, schema.typeName, old.id).catch(() => undefined);
-  return priorOf(schema, old);
+  const prior = priorOf(schema, old);
+  const ownerTag = prior.memo?.external?.formerOwnerTags?.[0] ?? knownOwnerTagOf(schema, prior);
+  if (ownerTag !== undefined) await session.pending.confirm(ownerTag).catch(() => undefined);
+  return prior;
 }
 
 function asUserError(error: unknown): never {
@@ -122,9 +123,12 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
     read: (call) =>
       serve(call, async (subject) => {
         const { old } = call;
-        const isNew = old.outputs[INPUTS] === undefined && Object.keys(old.inputs ?? {}).length === 0;
-        if (isNew) return importResource(subject, old.id);
-        return refresh(subject, old, await priorIn(subject, old));
+        if (old.outputs[INPUTS] !== undefined) return refresh(subject, old, await priorIn(subject, old));
+        const imported = await importResource(subject, old.id);
+        // After `refresh --import-pending-creates`, Pulumi has inputs and no outputs.
+        return imported && Object.keys(old.inputs ?? {}).length > 0
+          ? refresh(subject, imported, priorOf(subject.schema, { ...imported, inputs: old.inputs }))
+          : imported;
       }),
     update: (call) =>
       serve(call, async (subject, signal) => {

@@ -57,6 +57,11 @@ export function assumedPrivateState(schema: TypeSchema, { state, isAsImported }:
 export const ownedBy = (schema: TypeSchema, { state, isAsImported }: Prior): string[] =>
   isAsImported ? [] : declaredPaths(schema, state);
 
+/** The tag that an import saw, or that Pulumi's own provider has put in the outputs. */
+export function knownOwnerTagOf(schema: TypeSchema, { memo, outputs }: Prior): string | undefined {
+  return memo?.ownerTag ?? schema.tagsOf(stateOf(schema, outputs))[OWNER_TAG];
+}
+
 /** Pulumi's state is the proof that it is ours, so an owner tag that someone has taken off says nothing. */
 function rememberedPrivateState({ lifecycle, privateState }: NonNullable<Memo["external"]>): PrivateState {
   const stored = privateStateOf(privateState);
@@ -77,7 +82,7 @@ export async function recordOf(
     since: 0,
     tagged: false,
     losses: 0,
-    adoptedFrom: memo?.ownerTag ?? schema.tagsOf(stateOf(schema, prior.outputs))[OWNER_TAG],
+    adoptedFrom: knownOwnerTagOf(schema, prior),
     ...remembered,
     unseen: undefined,
     location: { ...(await session.locate(schema.typeName)), principal: undefined },

@@ -1,4 +1,5 @@
 import { plan } from "../../engine/plan.ts";
+import { claimForIdentifier } from "../../kinds/cloudcontrol/identity.ts";
 import { desiredStateOf } from "../../kinds/cloudcontrol/import/desired-state.ts";
 import type { LiveResource } from "../../kinds/cloudcontrol/observe.ts";
 import { isKeyed, labelsOf } from "../../kinds/cloudcontrol/schema/lists.ts";
@@ -97,6 +98,11 @@ export async function importResource(subject: Subject, id: string): Promise<Exis
     imported: true,
     ownerTag: schema.tagsOf(found.properties)[OWNER_TAG],
   };
+  const [location, claim] = [
+    await session.locate(schema.typeName),
+    claimForIdentifier(schema.typeName, found.identifier),
+  ];
+  await session.pending.markImported(location, claim, memo.ownerTag);
   return { id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, memo) };
 }
 

@@ -1,11 +1,11 @@
 // evenkeel's own store holds a create from before it is sent until Pulumi is seen to have stored its id.
 
-import type { ResourceSpec } from "../../kinds/cloudcontrol/spec.ts";
+import { claimOf, heldClaimOf } from "../../engine/graph/claims.ts";
 import type { Address } from "../../model/address.ts";
 import type { Clock } from "../../model/clock.ts";
 import { append } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
-import { type Location, locationKey } from "../../model/location.ts";
+import type { Location } from "../../model/location.ts";
 import { once } from "../../model/once.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Store, StoredRecord, StoreReader } from "../../model/store.ts";
@@ -26,13 +26,11 @@ export interface StoreAccess {
 
 interface Contents {
   readonly records: Map<Address, StoredRecord>;
-  readonly byId: Map<string, Address>;
+  readonly byOwnerTag: Map<string, Address>;
+  readonly byClaim: Map<string | undefined, Address>;
   readonly byUrn: Map<string | undefined, Address[]>;
   tombstones: ReadonlyMap<Address, string>;
 }
-
-const idKeyOf = (location: Location, typeName: string, id: string): string =>
-  `${locationKey(location)} ${typeName} ${id}`;
 
 async function tombstonesOf(reader: StoreReader): Promise<Contents["tombstones"]> {
   return (await reader.metadata?.())?.tombstones ?? new Map();
@@ -96,10 +94,18 @@ export class PendingCreates {
     return this.#put({ ...record, policies, status: { conditions: [], notes: [REPORTED] } });
   }
 
-  /** For an id that Pulumi has named in a call, and so has stored. */
-  async confirm(location: Location, typeName: string, id: string): Promise<void> {
-    const address = (await this.#contents()).byId.get(idKeyOf(location, typeName, id));
+  /** For an entry of Pulumi's state. Its id is no proof, since an unfinished replacement may have the same. */
+  async confirm(ownerTag: string): Promise<void> {
+    const address = (await this.#contents()).byOwnerTag.get(ownerTag);
     if (address !== undefined) await this.remove(address);
+  }
+
+  /** For a resource that Pulumi is importing. Its record may lack the id, if the reply to the create was lost. */
+  async markImported(location: Location, claim: string, ownerTag: string | undefined): Promise<void> {
+    const { records, byOwnerTag, byClaim } = await this.#contents();
+    const address = byOwnerTag.get(ownerTag ?? "") ?? byClaim.get(claimOf(location, claim));
+    const record = records.get(address ?? "")?.record;
+    if (record && !isReported(record)) await this.markReported(record);
   }
 
   async remove(address: Address): Promise<void> {
@@ -125,18 +131,19 @@ export class PendingCreates {
     });
   }
 
-  #note({ records, byId }: Contents, stored: StoredRecord): void {
+  #note({ records, byOwnerTag, byClaim }: Contents, stored: StoredRecord): void {
     const { address, external } = stored.record;
     records.set(address, stored);
-    if (external?.externalName !== undefined)
-      byId.set(idKeyOf(external.location, (external.spec as ResourceSpec).typeName, external.externalName), address);
+    byClaim.set(heldClaimOf(stored.record), address);
+    for (const tag of external?.formerOwnerTags ?? []) byOwnerTag.set(tag, address);
   }
 
   async #load(): Promise<Contents> {
     return this.#reading(async (reader) => {
       const contents: Contents = {
         records: new Map(),
-        byId: new Map(),
+        byOwnerTag: new Map(),
+        byClaim: new Map(),
         byUrn: new Map(),
         tombstones: await tombstonesOf(reader),
       };

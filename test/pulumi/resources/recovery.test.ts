@@ -50,26 +50,25 @@ describe.each(CASES)("a create of a resource with $what", ({ token, typeName, in
 
   it("is finished with no duplicate after a kill at any write", () => atEachPoint("killAt", expectOne));
 
-  it.runIf(token === TOKENS.vpc)("is finished with no duplicate after a Cancel at any write", () =>
-    atEachPoint("cancelAt", expectOne),
-  );
+  if (token === TOKENS.vpc)
+    it("is finished with no duplicate after a Cancel at any write", () => atEachPoint("cancelAt", expectOne));
 
-  it.runIf(isTagged)("is found again when the store is lost too", () =>
-    atEachPoint("killAt", (stack, point) => {
-      stack.store = stack.rig.store.emptied();
-      return expectOne(stack, point);
-    }),
-  );
+  if (isTagged)
+    it("is found again when the store is lost too", () =>
+      atEachPoint("killAt", (stack, point) => {
+        stack.store = stack.rig.store.emptied();
+        return expectOne(stack, point);
+      }));
 
-  it.runIf(isTagged)("is deleted by evenkeel destroy only if it was never reported", () =>
-    atEachPoint("killAt", async (stack, point) => {
-      const wasReported = stack.rig.store.records().some(({ policies }) => !policies.delete);
-      expect(wasReported || !stack.state.has("it")).toBe(true);
-      expect((await stack.rig.destroy()).problems, `point ${point}`).toBe("");
-      stack.rig.clock.advance(HOUR);
-      expect(stack.properties(typeName), `point ${point}`).toHaveLength(wasReported ? 1 : 0);
-    }),
-  );
+  if (isTagged)
+    it("is deleted by evenkeel destroy only if it was never reported", () =>
+      atEachPoint("killAt", async (stack, point) => {
+        const wasReported = stack.rig.store.records().some(({ policies }) => !policies.delete);
+        expect(wasReported || !stack.state.has("it")).toBe(true);
+        expect((await stack.rig.destroy()).problems, `point ${point}`).toBe("");
+        stack.rig.clock.advance(HOUR);
+        expect(stack.properties(typeName), `point ${point}`).toHaveLength(wasReported ? 1 : 0);
+      }));
 
   it("is its own in each of two stacks of one name, and in each replacement", async () => {
     const one = new Stack();
@@ -103,6 +102,35 @@ it("finishes an update and a deletion after a kill at any write", async () => {
     if (stack.state.has("db")) expect((await stack.destroy("db")).error).toBeUndefined();
     expect(stack.properties(DB.typeName)).toEqual([]);
   }
+});
+
+it("finishes a replacement that keeps its name after a kill at any write", async () => {
+  for (let killAt = 0, isDone = false; !isDone; killAt++) {
+    const stack = new Stack();
+    await stack.up("db", TOKENS.db, { name: "shop", engine: "pg" });
+    isDone = (await stack.up("db", TOKENS.db, { name: "shop", engine: "my" }, { killAt })).points <= killAt;
+    expect((await stack.up("db", TOKENS.db, { name: "shop", engine: "my" })).error, `point ${killAt}`).toBeUndefined();
+    expect(stack.properties(DB.typeName)).toMatchObject([{ Engine: "my" }]);
+    expect(stack.rig.sandbox.calls.filter(({ action }) => action === "CreateResource")).toHaveLength(2);
+  }
+});
+
+it("keeps evenkeel destroy from an unfinished create that Pulumi has imported", async () => {
+  const stack = new Stack();
+  const inputs = { cidrBlock: "10.0.0.0/16" };
+  await stack.up("net", TOKENS.vpc, inputs, { killAt: 3 });
+  stack.rig.clock.advance(HOUR);
+  stack.state.set("net", {
+    id: String(stack.properties("AWS::EC2::VPC")[0]?.VpcId),
+    token: TOKENS.vpc,
+    inputs,
+    outputs: {},
+  });
+  expect((await stack.refresh("net")).value?.inputs).toEqual(inputs);
+  expect(stack.rig.store.records()).toHaveLength(1);
+  expect((await stack.rig.destroy()).writes).toEqual([]);
+  expect(await stack.up("net", TOKENS.vpc, inputs)).toMatchObject({ value: "same", writes: [] });
+  expect((await stack.destroy("net")).writes).toEqual(["DeleteResource"]);
 });
 
 it("warns of an unfinished create whose inputs the program no longer has", async () => {
