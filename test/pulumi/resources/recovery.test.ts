@@ -111,7 +111,9 @@ it("finishes a replacement that keeps its name after a kill at any write", async
     isDone = (await stack.up("db", TOKENS.db, { name: "shop", engine: "my" }, { killAt })).points <= killAt;
     expect((await stack.up("db", TOKENS.db, { name: "shop", engine: "my" })).error, `point ${killAt}`).toBeUndefined();
     expect(stack.properties(DB.typeName)).toMatchObject([{ Engine: "my" }]);
-    expect(stack.rig.sandbox.calls.filter(({ action }) => action === "CreateResource")).toHaveLength(2);
+    // A create whose reply was lost is sent again under its own token.
+    const creates = stack.rig.sandbox.calls.filter(({ action }) => action === "CreateResource");
+    expect(new Set(creates.map(({ input }) => input.ClientToken)).size, `point ${killAt}`).toBe(2);
   }
 });
 
