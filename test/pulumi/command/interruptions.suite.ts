@@ -130,7 +130,8 @@ describe.skipIf(!hasPulumi).concurrent("an interrupted pulumi up", () => {
   });
 
   it("leaves a create that Pulumi never heard of to evenkeel status and destroy", async (test) => {
-    const bed = await withPulumi(test, SLOW);
+    // The command's clock is the real one.
+    const bed = await withPulumi(test, { ...SLOW, speed: 1 });
     await interruptedUp(bed, () => void vpc("main"), KILL);
     await bed.up(() => undefined);
     expect(networks(bed)).toHaveLength(1);

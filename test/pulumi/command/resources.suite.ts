@@ -123,6 +123,17 @@ describe.skipIf(!hasPulumi)("resources under Pulumi", () => {
     expect(bed.resource("main").outputs.vpcId).toBe(bed.resource("main").id);
   });
 
+  it("are reported to Pulumi after a failure, however large their inputs", async (test) => {
+    const bed = await withPulumi(test);
+    const error = { code: "AccessDeniedException", message: "not authorized to perform GetResource" };
+    const match = { action: "GetResource", when: () => bed.sandbox.cloudRequests().length > 0 };
+    bed.sandbox.addFault({ match, times: Number.POSITIVE_INFINITY, effect: { error } });
+    // Pulumi gets them in a header of the reply, where HTTP/2 has limits of its own.
+    const inputs = { name: "large", type: "String", value: "x".repeat(60_000) };
+    await expect(bed.up(() => void new aws.ssm.Parameter("large", inputs))).rejects.toThrow("not authorized");
+    expect(bed.resource("large")).toMatchObject({ id: "large", inputs });
+  });
+
   it("need no import from a state in the real provider's shape, and keep that shape", async (test) => {
     const bed = await withPulumi(test);
     const tags = [{ key: "team", value: "shop" }];
