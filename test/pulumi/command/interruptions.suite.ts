@@ -78,7 +78,8 @@ const counts = ({ sandbox }: Bed) =>
     ({ length }) => length,
   );
 
-describe.skipIf(!hasPulumi).concurrent("an interrupted pulumi up", () => {
+// Not concurrent: the SDK blames each unhandled error of a killed run on every program that runs in the process.
+describe.skipIf(!hasPulumi)("an interrupted pulumi up", () => {
   it.for(INTERRUPTIONS)("leaves no duplicate and no orphan after $name each write", async (interruption, test) => {
     const bed = await withPulumi(test, SLOW);
     async function converge(program: Program) {
