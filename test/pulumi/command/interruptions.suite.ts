@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Call, Fault } from "../../../src/sandbox/index.ts";
+import { eventually } from "../../support/cli.ts";
 import { aws, type Bed, hasPulumi, type Program, QUIET, withPulumi } from "../support/bed.ts";
 import { table, VPC, vpc } from "../support/programs.ts";
 
@@ -110,7 +111,7 @@ describe.skipIf(!hasPulumi)("an interrupted pulumi up", () => {
   it("tells Pulumi of a create that Ctrl-C interrupted, so that destroy removes it", async (test) => {
     const bed = await withPulumi(test, { speed: 4, sandbox: { speed: 1 } });
     await interruptedUp(bed, () => void table("orders"), CANCEL);
-    expect(bed.sandbox.tables()).toHaveLength(1);
+    await eventually(() => expect(bed.sandbox.tables()).toHaveLength(1));
     bed.removeOurFiles();
     await bed.destroy();
     expect(bed.sandbox.tables()).toEqual([]);
