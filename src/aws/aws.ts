@@ -9,6 +9,7 @@ import type { Clock } from "../model/clock.ts";
 import { Failure } from "../model/failure.ts";
 import type { Location } from "../model/location.ts";
 import type { Problem } from "../model/step.ts";
+import { endpointSetting } from "../model/wording.ts";
 import { credentialChain } from "./credential-chain.ts";
 import { withDeadline } from "./deadline.ts";
 import { DisabledRegions, mayWorkElsewhere } from "./disabled-regions.ts";
@@ -237,7 +238,7 @@ export class Aws {
   async locate<Client extends SdkClient>(service: Service<Client>, region: string): Promise<Location> {
     const url = await this.endpointOf(service, region);
     if (url !== undefined && !(/^https?:/.test(url) && URL.canParse(url))) {
-      const remedy = "Give --endpoint-url or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.";
+      const remedy = `Give ${endpointSetting()} or AWS_ENDPOINT_URL in full, such as http://127.0.0.1:4566.`;
       throw new Failure({ class: "permanent", message: `The endpoint "${url}" is not an HTTP URL`, remedy });
     }
     const endpoint = endpointKindOf(url);

@@ -2,7 +2,7 @@ import { SECOND } from "../model/clock.ts";
 import type { FailureDetails } from "../model/failure.ts";
 import { isObject } from "../model/json.ts";
 import { messageOf } from "../model/user-error.ts";
-import { worded } from "../model/wording.ts";
+import { endpointSetting, worded } from "../model/wording.ts";
 import { CredentialsTimeout } from "./credential-chain.ts";
 import { InvalidReply } from "./replies.ts";
 
@@ -78,7 +78,11 @@ function generalVerdict({ code, message, action }: AwsError, status: number, ser
       remedy: "Allow what the message names. evenkeel iam-policy prints all that is needed.",
     };
   if (BAD_CREDENTIALS.test(code)) {
-    const remedy = worded({ cli: "Renew the credentials, or check --profile.", cluster: "Renew the credentials." });
+    const remedy = worded({
+      cli: "Renew the credentials, or check --profile.",
+      cluster: "Renew the credentials.",
+      pulumi: "Renew the credentials, or check aws-native:profile.",
+    });
     return { class: "permanent", remedy, needsLogin: true };
   }
   return { class: "permanent" };
@@ -99,6 +103,7 @@ function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: 
         : worded({
             cli: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or try it without AWS: --sandbox.",
             cluster: "Give the operator's ServiceAccount a role, or name a ProviderConfig.",
+            pulumi: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or aws-native:profile.",
           }),
     };
   }
@@ -107,7 +112,7 @@ function unanswered(error: unknown, { action, endpoint, hasAnswered, profile }: 
     return {
       class: hasAnswered ? "transient" : "permanent",
       message: `Cannot reach ${endpoint} (${cause})`,
-      remedy: "Check the network, the region, and --endpoint-url or AWS_ENDPOINT_URL.",
+      remedy: `Check the network, the region, and ${endpointSetting()} or AWS_ENDPOINT_URL.`,
     };
   }
   return { class: "transient", message: `${action} got no reply from ${endpoint} (${cause})`, outcomeUnknown: true };
@@ -121,7 +126,7 @@ function invalid({ message, status }: InvalidReply, { action, isFirstContact }: 
   return {
     ...details,
     class: isMisdirected ? "permanent" : "transient",
-    remedy: "Check any proxy or firewall on the way to AWS, and --endpoint-url or AWS_ENDPOINT_URL.",
+    remedy: `Check any proxy or firewall on the way to AWS, and ${endpointSetting()} or AWS_ENDPOINT_URL.`,
     outcomeUnknown: true,
   };
 }

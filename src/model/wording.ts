@@ -1,7 +1,7 @@
-// A remedy names flags and files on the command line, and annotations and objects in a cluster.
+// A remedy names flags and files on the command line, annotations and objects in a cluster, and Pulumi's commands under Pulumi.
 
 /** `watch` and `plan --cluster` are commands, but the flags of `apply` are of no use to their users. */
-export type FrontDoor = "cli" | "watch" | "clusterPlan" | "cluster";
+export type FrontDoor = "cli" | "watch" | "clusterPlan" | "cluster" | "pulumi";
 
 type Texts = Readonly<Record<"cli" | "cluster", string> & Partial<Record<FrontDoor, string>>>;
 
@@ -17,6 +17,31 @@ export function setFrontDoor(frontDoor: FrontDoor): FrontDoor {
 /** Call it when the message is made. A module's constant would be worded before the front door is known. */
 export function worded(texts: Texts): string {
   return texts[current] ?? texts.cli;
+}
+
+/** The provider puts the resource's own in place of the word URN. */
+export function underPulumi(pulumi: string, otherwise: string): string {
+  return current === "pulumi" ? pulumi : otherwise;
+}
+
+export const PULUMI_IMPORT = 'give it the "import" option or run "pulumi import"';
+export const PULUMI_REFRESH = 'Run "pulumi refresh", and then "pulumi up".';
+
+/** How to get a new resource from the same declaration. `what` is words such as "the resource". */
+export function makeAnew(what: string): string {
+  return underPulumi(`replace ${what} with "pulumi up --replace URN"`, `destroy ${what} and apply again`);
+}
+
+export function undoOrMakeAnew(): string {
+  return `Undo the change, or ${makeAnew("the resource")}.`;
+}
+
+export function endpointSetting(): string {
+  return underPulumi("aws-native:endpoints", "--endpoint-url");
+}
+
+export function goWithoutOwnerTag(): string {
+  return underPulumi("set EVENKEEL_PULUMI_OWNER_TAG=false", "pass --no-owner-tag");
 }
 
 /** For a remedy that names a flag of `apply`. */
@@ -36,12 +61,14 @@ export function inTheFiles(): string {
 
 /** How to stop managing a resource and leave it as it is. `what` is an address, or words such as "the table". */
 export function forget(what: string): string {
-  return byCommand({ cli: `forget ${what}`, cluster: "delete this object with deletionPolicy: Orphan" });
+  const command = byCommand({ cli: `forget ${what}`, cluster: "delete this object with deletionPolicy: Orphan" });
+  return underPulumi('run "pulumi state delete URN"', command);
 }
 
 /** How to ask for a retry. `cli` is the command line's way, such as "run again with --retry-now". */
 export function retryNow(cli: string): string {
-  return byFlag(cli, "give the annotation crossplane.io/reconcile-requested-at a new value");
+  const annotate = "give the annotation crossplane.io/reconcile-requested-at a new value";
+  return underPulumi('run "pulumi up" again', byFlag(cli, annotate));
 }
 
 /** The end of a remedy for a ProviderConfig, from its comma on. A cluster has no such alternative. */

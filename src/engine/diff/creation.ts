@@ -5,6 +5,7 @@ import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Change, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
+import { makeAnew, PULUMI_REFRESH, underPulumi } from "../../model/wording.ts";
 import { newExternal } from "../lifecycle/external-resource.ts";
 import { isUnconfirmed, mayStillAppear, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
 import { type DeclaredContext, nameOf, neighboursOf, planFor } from "./context.ts";
@@ -35,8 +36,9 @@ export async function diffCreation(
   const { steps, problems = [], notes = [] } = plan;
   const changes = changesOf(plan);
   if (!record.policies.create) {
-    const cause = `${nameOf(context)} does not exist, and managementPolicies does not allow Create`;
-    return blocked(external, { cause, remedy: "Check its name and region, or allow Create." }, { changes });
+    const cause = `${nameOf(context)} does not exist${underPulumi("", ", and managementPolicies does not allow Create")}`;
+    const remedy = underPulumi(PULUMI_REFRESH, "Check its name and region, or allow Create.");
+    return blocked(external, { cause, remedy }, { changes });
   }
   const action = steps.length > 0 || plan.waitingFor !== undefined ? "create" : "blocked";
   const waitingFor = mayAppear ? "the new resource to show in reads" : plan.waitingFor;
@@ -57,8 +59,9 @@ export async function diffReplacement(
   const obstacle =
     record.policies.create && record.policies.update ? whyKept(context) : "managementPolicies forbids it";
   if (obstacle !== undefined) {
-    const cause = `${fields} cannot change in place, and it cannot be replaced: ${obstacle}`;
-    return blocked(external, { cause, remedy: "Undo the change, or lift what keeps it." }, { changes });
+    const cause = `${fields} cannot change in place${underPulumi("", `, and it cannot be replaced: ${obstacle}`)}`;
+    const remedy = `Undo the change, or ${underPulumi(makeAnew("it"), "lift what keeps it")}.`;
+    return blocked(external, { cause, remedy }, { changes });
   }
 
   const creation = await diffCreation(context, undefined, creationContext);

@@ -3,7 +3,7 @@ import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { byFlag, worded } from "../../model/wording.ts";
+import { byFlag, PULUMI_IMPORT, PULUMI_REFRESH, underPulumi, worded } from "../../model/wording.ts";
 import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
 import type { Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
@@ -19,19 +19,23 @@ function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership,
   const flag = `--adopt ${context.job.address}`;
   if (ownership.history === "taken") {
     return {
-      cause: `stack ${ownership.stackId} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
+      cause: `${underPulumi("another stack", `stack ${ownership.stackId}`)} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
       remedy: worded({
         cli: `Remove the manifest, or take it back with ${flag}.`,
         watch: `Remove the manifest. To take it back, stop the watch, and apply with ${flag}.`,
         clusterPlan: "Remove the manifest, which leaves it as it is.",
         cluster: "Delete this object, which leaves it as it is.",
+        pulumi: PULUMI_REFRESH,
       }),
     };
   }
-  const whose = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
+  const stack = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
+  // Under Pulumi, an owner tag names a create and not a stack.
+  const whose = underPulumi("is not this resource's", stack);
+  const annotate = `${byFlag(`pass ${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true"`;
   return {
     cause: `${name} ${ownership.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
-    remedy: `To manage it from here, ${byFlag(`pass ${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true". Otherwise choose another name.`,
+    remedy: `To manage it from here, ${underPulumi(PULUMI_IMPORT, annotate)}. Otherwise choose another name.`,
   };
 }
 

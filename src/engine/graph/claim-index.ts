@@ -8,6 +8,7 @@ import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
+import { underPulumi } from "../../model/wording.ts";
 import { otherAddressOf } from "../readdress.ts";
 import { claimOf, heldClaimOf, heldIdentityOf, type Located, linkKeyOf, typeKeyOf } from "./claims.ts";
 import type { Declaration, Node } from "./node.ts";
@@ -127,9 +128,12 @@ export class ClaimIndex {
     declarers.sort((a, b) => orderOf(a) - orderOf(b));
     const winner = (declarers.findLast((one) => holders.includes(one.resource.address)) ?? declarers[0])?.resource;
     if (!winner || winner.address === resource.address) return undefined;
+    const [first, second] = [winner, resource].map((one) =>
+      underPulumi(one.source(), `${one.address} (${one.source()})`),
+    );
     return {
-      cause: `${winner.address} (${winner.source()}) and ${resource.address} (${resource.source()}) both declare ${identity}`,
-      remedy: "Remove one of them, give it another name, or make it observe-only.",
+      cause: `${first} and ${second} both declare ${identity}`,
+      remedy: `Remove one of them, ${underPulumi("or give it another name", "give it another name, or make it observe-only")}.`,
     };
   }
 

@@ -4,7 +4,7 @@ import type { Kind } from "../../model/kind.ts";
 import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { byCommand, byFlag, forget } from "../../model/wording.ts";
+import { byCommand, byFlag, forget, PULUMI_IMPORT, underPulumi } from "../../model/wording.ts";
 import type { Job } from "../graph/job.ts";
 import { READ_LAG } from "./ownership.ts";
 
@@ -55,16 +55,17 @@ export function unknownOwnerProblem({ address, kind }: Job, external: ExternalRe
     ? `apply the manifest that it was made from with --adopt ${address} first`
     : `pass --adopt ${address}`;
   const otherwise = byCommand({ cli: `apply with --adopt ${address}`, cluster: "adopt it with a new object" });
+  const importing = `If it is yours, ${PULUMI_IMPORT}. If not, run "evenkeel forget ${address}".`;
   if (wasSeen(lifecycle))
     return {
       cause: `${what} went missing after its create, and what has that name now may be someone else's`,
-      remedy: `If it is yours, ${byFlag(flag, otherwise)}. If not, ${forget(address)}.`,
+      remedy: `If it is yours, ${underPulumi(PULUMI_IMPORT, byFlag(flag, otherwise))}. If not, ${forget(address)}.`,
     };
   const adopt = removing
     ? byFlag(flag, otherwise)
     : `${byFlag(`${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true"`;
   return {
     cause: `a create that ${isAcceptedUnseen(lifecycle) ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`,
-    remedy: `If it did, ${adopt}. If not, ${forget(address)}.`,
+    remedy: underPulumi(importing, `If it did, ${adopt}. If not, ${forget(address)}.`),
   };
 }

@@ -4,7 +4,7 @@ import { digestOf } from "../../model/json.ts";
 import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { byCommand } from "../../model/wording.ts";
+import { byCommand, makeAnew, underPulumi } from "../../model/wording.ts";
 import { ownershipFromTags } from "../shared/tags.ts";
 import { arnOf } from "./arn.ts";
 import { baselineAfterRead } from "./compare/baseline.ts";
@@ -175,7 +175,13 @@ async function observeRecorded(
   const cause = privateState.halfBuilt
     ? "its create failed, and what that left cannot be read"
     : "Cloud Control made it, and can neither read nor list it";
-  const problem = { cause, remedy: "Destroy it and apply again, to have a new one made." };
+  const problem = {
+    cause,
+    remedy: underPulumi(
+      `To have a new one made, ${makeAnew("it")}.`,
+      "Destroy it and apply again, to have a new one made.",
+    ),
+  };
   return { ...seen, readiness: "Unavailable", live: { ...seen.live, problem } };
 }
 
@@ -220,12 +226,15 @@ async function observeInstance(client: ResourceClient, request: Request): Promis
     };
   if (conflict && request.isHeld(claimForIdentifier(client.spec.typeName, found.identifier))) {
     // A failed create leaves no external resource in the record, so `move` can give it the other record.
-    const message = `Another object in this stack already manages ${found.identifier}, which has the declared name`;
+    const message = `Another ${underPulumi("resource", "object")} in this stack already manages ${found.identifier}, which has the declared name`;
     const move = byCommand({
       cli: 'run "evenkeel move"',
       cluster: `run "evenkeel move --cluster OTHER ${request.address}"`,
     });
-    const remedy = `If this object takes its place, ${move}. Otherwise give it another name.`;
+    const remedy = underPulumi(
+      "Give it another name, or an alias.",
+      `If this object takes its place, ${move}. Otherwise give it another name.`,
+    );
     return { state: "absent", failure: { class: "permanent", message, remedy } };
   }
   // Our create ran into it, or made a resource with another identifier.

@@ -1,6 +1,7 @@
 import { sparing } from "../../model/exclusive.ts";
 import { OWNER_TAG } from "../../model/kind.ts";
 import type { Change, Plan, Step } from "../../model/step.ts";
+import { undoOrMakeAnew } from "../../model/wording.ts";
 import { unresolvedProblem } from "../shared/dialects.ts";
 import { compareState } from "./compare/compare-state.ts";
 import { comparisonInput } from "./compare/comparison-input.ts";
@@ -115,7 +116,7 @@ function planChanges(request: Request, schema: TypeSchema, live: LiveResource, f
   if (live.problem) blockers.push(live.problem);
   if (live.unreadable && changes.length > 0) {
     const cause = `${pathsOf(changes)} cannot be changed, since Cloud Control patches only what it can read`;
-    blockers.push({ cause, remedy: "Undo the change, or destroy the resource and apply again." });
+    blockers.push({ cause, remedy: undoOrMakeAnew() });
   }
   if (blockers.length > 0)
     return {

@@ -4,6 +4,7 @@ import { type AwsError, stableMessage, type Verdict } from "../../aws/errors.ts"
 import { notVisibleYet, ROLE_NOT_ASSUMED, verdictOfMessage } from "../../aws/transient-messages.ts";
 import type { Api } from "../../model/api.ts";
 import type { FailureDetails } from "../../model/failure.ts";
+import { goWithoutOwnerTag, undoOrMakeAnew } from "../../model/wording.ts";
 import type { ResourceSpec } from "./spec.ts";
 import type { Operation } from "./types/overrides.ts";
 import { overridesOf } from "./types/registry.ts";
@@ -28,10 +29,17 @@ const VERDICTS: Readonly<Record<string, Verdict>> = {
     class: "permanent",
     remedy: "Allow the action that the message names, for these credentials or roleArn.",
   },
-  UnauthorizedTaggingOperation: { class: "permanent", remedy: "Allow tagging, or pass --no-owner-tag." },
+  UnauthorizedTaggingOperation: {
+    class: "permanent",
+    get remedy(): string {
+      return `Allow tagging, or ${goWithoutOwnerTag()}.`;
+    },
+  },
   NotUpdatable: {
     class: "permanent",
-    remedy: "Undo the change, or destroy the resource and apply again.",
+    get remedy(): string {
+      return undoOrMakeAnew();
+    },
     isFinal: true,
   },
   // These are not refusals: the handler's work may be going on, or someone has stopped it.

@@ -3,6 +3,7 @@ import { isExclusive } from "../../model/exclusive.ts";
 import type { Json } from "../../model/json.ts";
 import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
+import { goWithoutOwnerTag } from "../../model/wording.ts";
 import type { Comparison, Managed } from "./comparison.ts";
 import { foreignMemberNotes } from "./foreign-members.ts";
 
@@ -62,7 +63,7 @@ export function tagLimitProblem(count: number): Problem | undefined {
   if (count <= TAG_LIMIT) return undefined;
   return {
     cause: `it would have ${count} tags, counting other owners' and ${OWNER_TAG}, and AWS allows ${TAG_LIMIT}`,
-    remedy: "Remove a tag, or pass --no-owner-tag.",
+    remedy: `Remove a tag, or ${goWithoutOwnerTag()}.`,
   };
 }
 

@@ -23,8 +23,10 @@ import {
 /** Removing a protection from the manifest does not switch it off. That takes an explicit value. */
 const PROTECTION = /(Delet(e|ion)|Termination)Protect|DisableApiTermination|PointInTimeRecovery|Encrypt|K[Mm][Ss]|^SSE/;
 
+export const isProtection = ({ name }: Shape): boolean => PROTECTION.test(name);
+
 function mustStay(shape: Shape): boolean {
-  return shape.is("readOnly") || shape.is("writeOnly") || shape.is("createOnly") || PROTECTION.test(shape.name);
+  return shape.is("readOnly") || shape.is("writeOnly") || shape.is("createOnly") || isProtection(shape);
 }
 
 /** Takes what we set out of a live value that is no longer declared, and leaves the rest. */

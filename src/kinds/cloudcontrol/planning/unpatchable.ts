@@ -1,14 +1,13 @@
 import type { FailureDetails } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Change, Problem } from "../../../model/step.ts";
+import { undoOrMakeAnew } from "../../../model/wording.ts";
 import { unsendableMembers } from "../compare/patch.ts";
 import { pathsTo } from "../schema/paths.ts";
 import { writeOnlyLeaves } from "../schema/secrets.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";
 
 // Explains the values that no patch can carry, because their object has a member that `unsendableMembers` names.
-
-const REMEDY = "Undo the change, or destroy the resource and apply again.";
 
 export interface Unpatchable {
   readonly path: string;
@@ -34,7 +33,7 @@ export function unpatchableProblems(values: readonly Unpatchable[], changes: rea
     .filter(({ path }) => changes.some((change) => pathsTo(change.path).includes(path)))
     .map(({ path, member }) => ({
       cause: `${path} cannot be changed, since Cloud Control refuses its object in a patch both with ${member} and without it`,
-      remedy: REMEDY,
+      remedy: undoOrMakeAnew(),
     }));
 }
 
@@ -42,7 +41,10 @@ export function unpatchableProblems(values: readonly Unpatchable[], changes: rea
 export function withUnpatchableRemedy(failure: FailureDetails, { root }: TypeSchema): FailureDetails {
   const member = unsendableMembers(root).find((name) => failure.message.includes(`required key [${name}] not found`));
   if (member === undefined) return failure;
-  return { ...failure, remedy: `Cloud Control refuses a patch that has ${member} too, so none can pass. ${REMEDY}` };
+  return {
+    ...failure,
+    remedy: `Cloud Control refuses a patch that has ${member} too, so none can pass. ${undoOrMakeAnew()}`,
+  };
 }
 
 /** Whether a patch that only sets or removes the owner tag can pass, and loses no write-only value (C12). */
