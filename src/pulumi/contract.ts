@@ -53,6 +53,8 @@ export class PartialFailure extends UserError {
 export interface Host {
   /** A `status` is shown only while the resource is in progress. */
   log(severity: "status" | "info" | "warning", urn: string, message: string): Promise<void>;
+  /** False only if Pulumi has certainly gone. */
+  isListening(): Promise<boolean>;
 }
 
 /** The message of a `UserError` goes to the user as it is. */

@@ -1,5 +1,6 @@
 // The process that Pulumi starts, through the launcher, for each aws-native provider of a program.
 
+import { setFrontDoor } from "../model/wording.ts";
 import { EngineClient } from "./protocol/engine.ts";
 import { describeUnexpected } from "./protocol/errors.ts";
 import { handlersOf } from "./protocol/handlers.ts";
@@ -12,6 +13,7 @@ const LONGEST_EXIT_MILLISECONDS = 30_000;
 // The SDK is pinned and bundled, so its notice about future releases does not concern our users.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
+setFrontDoor("pulumi");
 const engine = new EngineClient(() => void exit());
 const provider = createProvider(engine);
 let isExiting = false;

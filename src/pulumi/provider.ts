@@ -16,9 +16,9 @@ import { create } from "./resources/create.ts";
 import type { Subject } from "./resources/declaration.ts";
 import { deleteResource } from "./resources/delete.ts";
 import { compareInputs } from "./resources/diff.ts";
-import { inPulumiWords } from "./resources/messages.ts";
 import { previewOf } from "./resources/outputs.ts";
-import { INPUTS, knownOwnerTagOf, type Prior, priorOf } from "./resources/prior.ts";
+import { checkPlace } from "./resources/place.ts";
+import { INPUTS, ownerTagIn, type Prior, priorOf } from "./resources/prior.ts";
 import { importResource, refresh } from "./resources/read.ts";
 import { Session, type Surroundings } from "./resources/session.ts";
 import { previewUpdate, update } from "./resources/update.ts";
@@ -42,14 +42,23 @@ function functionContextOf(session: Session): FunctionContext {
 /** The store is only tidied here, so a call goes on even if that cannot be written to. */
 async function priorIn({ session, schema }: Subject, old: Existing): Promise<Prior> {
   const prior = priorOf(schema, old);
-  const ownerTag = prior.memo?.external?.formerOwnerTags?.[0] ?? knownOwnerTagOf(schema, prior);
-  if (ownerTag !== undefined) await session.pending.confirm(ownerTag).catch(() => undefined);
+  const ownerTag = ownerTagIn(schema, prior);
+  if (ownerTag === undefined) return prior;
+  session.instances.ownerTags.add(ownerTag);
+  await session.pending.confirm(ownerTag).catch(() => undefined);
+  return prior;
+}
+
+/** For a call that reads or writes the resource. */
+async function reachablePriorIn(subject: Subject, old: Existing): Promise<Prior> {
+  const prior = await priorIn(subject, old);
+  await checkPlace(subject, prior);
   return prior;
 }
 
 function asUserError(error: unknown): never {
   if (!(error instanceof Failure)) throw error;
-  throw new UserError(describeProblems([inPulumiWords({ cause: error.message, remedy: error.details.remedy })]));
+  throw new UserError(describeProblems([{ cause: error.message, remedy: error.details.remedy }]));
 }
 
 export function createProvider(host: Host, given: Partial<Surroundings> = {}): ResourceProvider {
@@ -105,7 +114,8 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
     async configure(args): Promise<void> {
       const settings = readConfig(withoutStackId(args), environment);
       const id = stackIdIn(args) ?? "";
-      const next = new Session(host, settings, { id, isNew: id === newStackId }, outside, stop.signal);
+      const stack = { id, isNew: id === newStackId, sdkVersion: typeof args.version === "string" ? args.version : "" };
+      const next = new Session(host, settings, stack, outside, stop.signal);
       session = next;
       await verifyAccount(settings, next.aws).catch(asUserError);
     },
@@ -123,7 +133,7 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
     read: (call) =>
       serve(call, async (subject) => {
         const { old } = call;
-        if (old.outputs[INPUTS] !== undefined) return refresh(subject, old, await priorIn(subject, old));
+        if (old.outputs[INPUTS] !== undefined) return refresh(subject, old, await reachablePriorIn(subject, old));
         const imported = await importResource(subject, old.id);
         // After `refresh --import-pending-creates`, Pulumi has inputs and no outputs.
         return imported && Object.keys(old.inputs ?? {}).length > 0
@@ -132,11 +142,13 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
       }),
     update: (call) =>
       serve(call, async (subject, signal) => {
-        const edit = { ...call, prior: await priorIn(subject, call.old) };
+        const edit = { ...call, prior: await reachablePriorIn(subject, call.old) };
         return call.preview ? previewUpdate(subject, edit) : update(subject, edit, signal);
       }),
     delete: (call) =>
-      serve(call, async (subject, signal) => deleteResource(subject, await priorIn(subject, call.old), signal)),
+      serve(call, async (subject, signal) =>
+        deleteResource(subject, await reachablePriorIn(subject, call.old), signal),
+      ),
     invoke: async (token, args) => invoke(token, args, functionContextOf(configured())).catch(asUserError),
     getSchema: async () => getSchema(),
     cancel: () => stop.abort("interrupted"),

@@ -1,4 +1,4 @@
-import { Client, connectivityState, credentials } from "@grpc/grpc-js";
+import { Client, connectivityState, credentials, status } from "@grpc/grpc-js";
 import type { Host } from "../contract.ts";
 import { encode } from "./messages.ts";
 
@@ -45,6 +45,18 @@ export class EngineClient implements Host {
     const options = { deadline: Date.now() + LOG_TIMEOUT_MILLISECONDS };
     return new Promise((resolve) => {
       client.makeUnaryRequest("/pulumirpc.Engine/Log", asIs, asIs, request, options, () => resolve());
+    });
+  }
+
+  /** Any answer shows that it is there, even the refusal of this empty request. */
+  isListening(): Promise<boolean> {
+    const client = this.#client;
+    if (!client) return Promise.resolve(true);
+    const options = { deadline: Date.now() + LOG_TIMEOUT_MILLISECONDS };
+    return new Promise((resolve) => {
+      client.makeUnaryRequest("/pulumirpc.Engine/GetRootResource", asIs, asIs, Buffer.alloc(0), options, (error) =>
+        resolve(error?.code !== status.UNAVAILABLE),
+      );
     });
   }
 

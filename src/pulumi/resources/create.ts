@@ -11,9 +11,10 @@ import { type Existing, PartialFailure } from "../contract.ts";
 import { isReported } from "../state/pending-creates.ts";
 import type { PropertyMap } from "../values.ts";
 import { declarationOf, type Subject } from "./declaration.ts";
-import { type CreateIdentity, identityOfCreate } from "./identity.ts";
+import { identityOfCreate, NO_RECOVERY } from "./identity.ts";
 import { recentCreatesByOwnerTag } from "./lost-creates.ts";
 import { Messages } from "./messages.ts";
+import { checkOtherTries } from "./other-tries.ts";
 import { checkpointOf, propertiesOf } from "./outputs.ts";
 import { listingOwnTag, pulumiOwnerTag } from "./owner-tag.ts";
 import { memoAfter } from "./prior.ts";
@@ -29,7 +30,7 @@ async function unsentIntent(
   { spec, links }: Resource<ResourceSpec>,
   intentId: string,
 ): Promise<ExternalResource> {
-  const location = { ...(await session.locate(schema.typeName)), principal: undefined };
+  const location = await session.locate(schema.typeName);
   const identity = session.kind.identify(spec).name;
   const nothing = { lifecycle: { phase: "absent" }, since: UNSENT, privateState: {}, owned: [], losses: 0 } as const;
   return { ...nothing, intentId, location, identity, spec, links, tagged: true };
@@ -39,14 +40,13 @@ async function unsentIntent(
 async function findLost(
   subject: Subject,
   spec: ResourceSpec,
-  { intentId, mayBeLost }: CreateIdentity,
+  intentId: string,
   messages: Messages,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const { session, schema } = subject;
   const { kind, runtime, recentCreates } = session;
-  if (!mayBeLost || !runtime.useOwnerTag || !kind.identify(spec).needsIdToAdopt || !kind.isTaggable(spec))
-    return undefined;
+  if (!runtime.useOwnerTag || !kind.identify(spec).needsIdToAdopt || !kind.isTaggable(spec)) return undefined;
   messages.progress("checking whether an earlier run has created it");
   const search = cached(recentCreates, schema.typeName, () => session.withClient(schema, recentCreatesByOwnerTag));
   const stopped = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
@@ -67,14 +67,6 @@ function mayHaveCreated({ record, diff }: Result): boolean {
   return !diff?.unadopted || external.lifecycle.phase === "createUnknown";
 }
 
-async function warnOfOtherTries({ session, call }: Subject, address: string, messages: Messages): Promise<void> {
-  for (const other of await session.pending.recordsOf(call.urn)) {
-    if (other.address === address || isReported(other)) continue;
-    const remedy = `To delete what it made, run "evenkeel destroy ${other.address}".`;
-    await messages.log("warning", `An earlier create with other inputs was never finished. ${remedy}`);
-  }
-}
-
 export async function create(subject: Subject, news: PropertyMap, signal: AbortSignal): Promise<Existing> {
   const { session, schema } = subject;
   const { pending, runtime } = session;
@@ -85,15 +77,20 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
     namespace,
     may: { create: true, update: true, delete: true },
   });
-  await warnOfOtherTries(subject, address, messages);
+  await checkOtherTries(subject, address, messages);
 
   const intent = await unsentIntent(subject, resource, intentId);
-  const lost = await findLost(subject, resource.spec, identity, messages, signal);
+  const mayBeLost = identity.mayBeRepeated && !stored && !(identity.isKnownToStore && mayBeStored);
+  const lost = mayBeLost ? await findLost(subject, resource.spec, intentId, messages, signal) : undefined;
   const external = lost === undefined ? intent : { ...intent, externalName: lost };
   // Pulumi may have stored one that was reported, and be replacing it, so it must not become destroyable again.
   const keepsRecord = stored !== undefined && isReported(stored);
+  let hasSent = false;
   const save = async (record: ResourceRecord): Promise<void> => {
+    hasSent ||= record.external?.lifecycle.phase === "createPending";
     if (!mayBeStored || !record.external || record.external.since === UNSENT) return;
+    // One that was found by its tag alone may be in Pulumi's state, so it must not become destroyable.
+    if (!stored && !hasSent) return;
     const isSending = record.external.sent?.accepted === false;
     if (keepsRecord && record.external.externalName === stored.external?.externalName) return;
     // Once a write has left, the id must reach Pulumi even if the store fails.
@@ -123,9 +120,14 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
   const [id, record] = [idOfCreated(result), result.record && listingOwnTag(result.record)];
   if (id === undefined || !record) {
     if (!mayHaveCreated(result)) await pending.remove(address).catch(() => undefined);
-    throw new UserError(messages.failure(outcome, signal, address));
+    throw new UserError(messages.failure(outcome, signal));
   }
-  if (mayBeStored) {
+  if (keepsRecord ? id === stored.external?.externalName : !stored && !hasSent) {
+    const cause = `An earlier run created ${id} for this URN, so it is taken and not created again.`;
+    await messages.log("warning", `${cause} For a new resource, use "pulumi up --replace" with ${NO_RECOVERY}.`);
+  }
+  // A plugin outlives a Pulumi that is killed. No one then gets this reply, so the create must stay destroyable.
+  if (mayBeStored && (await session.host.isListening())) {
     await pending.markReported(record).catch((error: unknown) => {
       const remedy = `Run "evenkeel forget ${address}", so that "evenkeel destroy" cannot delete it.`;
       return messages.log("warning", `evenkeel could not record that Pulumi has it. ${messageOf(error)} ${remedy}`);
@@ -135,6 +137,6 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
   session.instances.noteReported(subject.call, { id, memo });
   const properties = propertiesOf(schema, live?.found?.properties ?? stateOf(schema, news), news);
   const created = { id, inputs: news, outputs: checkpointOf(properties, news, memo) };
-  if (outcome?.type !== "settled") throw new PartialFailure(messages.failure(outcome, signal, address), created);
+  if (outcome?.type !== "settled") throw new PartialFailure(messages.failure(outcome, signal), created);
   return created;
 }

@@ -14,7 +14,7 @@ import type { Manifest, Policies, Resource } from "../../model/resource.ts";
 import { privateDigest, type SensitiveInputs } from "../../model/sensitive.ts";
 import { valueAt } from "../../model/values.ts";
 import type { ResourceCall } from "../contract.ts";
-import { STACK_ANNOTATION, URN_ANNOTATION } from "../state/pending-creates.ts";
+import { SDK_ANNOTATION, STACK_ANNOTATION, URN_ANNOTATION } from "../state/pending-creates.ts";
 import type { PropertyMap } from "../values.ts";
 import { withoutIgnored } from "./ignored.ts";
 import { PROVIDER_CONFIG, type Session } from "./session.ts";
@@ -52,7 +52,11 @@ export function specFor(
 
 function manifestOf({ session, call }: Subject, namespace: string, spec: ResourceSpec): Manifest {
   const { region, typeName, roleArn } = spec;
-  const annotations = { [URN_ANNOTATION]: call.urn, [STACK_ANNOTATION]: session.stack.id };
+  const annotations = {
+    [URN_ANNOTATION]: call.urn,
+    [STACK_ANNOTATION]: session.stack.id,
+    [SDK_ANNOTATION]: session.stack.sdkVersion,
+  };
   return {
     apiVersion: "cloudcontrol.evenkeel.dev/v1beta1",
     kind: "Resource",

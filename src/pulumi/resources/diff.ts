@@ -2,6 +2,7 @@
 
 import { compareState } from "../../kinds/cloudcontrol/compare/compare-state.ts";
 import { declaredPaths } from "../../kinds/cloudcontrol/compare/owned-paths.ts";
+import { isProtection } from "../../kinds/cloudcontrol/compare/removals.ts";
 import { recordOfCreate } from "../../kinds/cloudcontrol/compare/write-only-record.ts";
 import { canCoexist } from "../../kinds/cloudcontrol/identity.ts";
 import type { Shape } from "../../kinds/cloudcontrol/schema/shape.ts";
@@ -30,6 +31,7 @@ interface Edit {
   readonly path: Path;
   readonly kind: "add" | "delete" | "update";
   readonly isCreateOnly: boolean;
+  readonly removesProtection: boolean;
 }
 
 export interface Comparison {
@@ -37,6 +39,8 @@ export interface Comparison {
   readonly forecast: Forecast;
   /** The top-level properties in the diff, in CloudFormation's names. */
   readonly edited: readonly string[];
+  /** The protections that the program no longer declares, and that no update switches off. */
+  readonly keptProtections: readonly string[];
 }
 
 /** `isSecret` ends a path at a secret, whose keys are part of it. */
@@ -58,7 +62,9 @@ function editsOf(
     return longer.flatMap((_, at) => editsOf(shape.items, [...path, at], old[at], next[at], isSecret));
   }
   const isCreateOnly = [old, next].some((value) => shape.holds(value, (inner) => inner.is("createOnly")));
-  return [{ path, kind: old === undefined ? "add" : next === undefined ? "delete" : "update", isCreateOnly }];
+  const kind = old === undefined ? "add" : next === undefined ? "delete" : "update";
+  const removesProtection = kind === "delete" && old !== false && shape.holds(old, isProtection);
+  return [{ path, kind, isCreateOnly, removesProtection }];
 }
 
 /** By the kind's own comparison, such as of tags in another order, or a policy in another notation. */
@@ -118,6 +124,7 @@ export async function compareInputs(
   const isSecret = (path: Path): boolean => concealed.some((state) => valueAt(state, path) === SECRET_PLACEHOLDER);
   const detailedDiff: Record<string, DiffKind> = {};
   const edited = new Set<string>();
+  const keptProtections: string[] = [];
 
   for (const name of Object.keys({ ...prior.state, ...wanted })) {
     const [shape, key, old, next] = [
@@ -130,8 +137,11 @@ export async function compareInputs(
     const isSame =
       edits.length === 0 ||
       (old !== undefined && next !== undefined && (await areEquivalent(schema, { [name]: old }, { [name]: next })));
-    for (const [{ path, kind }, replaces] of isSame ? [] : judged(edits, name, prior, forecast)) {
-      detailedDiff[formatPath(pathToPulumi(schema, path))] = replaces ? `${kind}-replace` : kind;
+    for (const [{ path, kind, removesProtection }, replaces] of isSame ? [] : judged(edits, name, prior, forecast)) {
+      const property = formatPath(pathToPulumi(schema, path));
+      detailedDiff[property] = replaces ? `${kind}-replace` : kind;
+      // A list's member goes whole, with the protections in it.
+      if (removesProtection && typeof path.at(-1) === "string") keptProtections.push(property);
       edited.add(name);
     }
     // An update that writes nothing then makes the output secret too.
@@ -142,5 +152,5 @@ export async function compareInputs(
   const hasChanges = Object.keys(detailedDiff).length > 0;
   // It also applies when the option `replaceOnChanges` turns an update into a replacement.
   const deleteBeforeReplace = hasChanges && mustDeleteFirst(subject, prior, wanted);
-  return { diff: { hasChanges, detailedDiff, deleteBeforeReplace }, forecast, edited: [...edited] };
+  return { diff: { hasChanges, detailedDiff, deleteBeforeReplace }, forecast, edited: [...edited], keptProtections };
 }

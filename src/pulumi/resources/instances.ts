@@ -1,20 +1,30 @@
+import { cached } from "../../model/collections.ts";
+import { digestOf } from "../../model/json.ts";
 import type { ResourceCall } from "../contract.ts";
+import { withoutSecrets } from "../names/plain.ts";
 import type { Memo } from "../state/memo.ts";
+import type { PropertyMap } from "../values.ts";
 
 interface Entry {
   readonly id: string;
   readonly memo?: Memo;
+  readonly outputs?: PropertyMap;
 }
 
 const keyOf = ({ token }: ResourceCall, id: string): string => `${token} ${id}`;
 
-/** What the calls so far have shown of Pulumi's state. Pulumi always calls Check and Diff before it replaces or deletes. */
+/** Pulumi's own provider writes no memo, so only the outputs tell two of its entries apart. */
+const instanceOf = ({ memo, outputs = {} }: Entry): string => memo?.instance ?? digestOf(withoutSecrets(outputs));
+
+/** What the calls so far have shown of Pulumi's state. Pulumi calls Diff for each entry that stays, unless it is not targeted. */
 export class Instances {
   /** The URNs whose name the program leaves to the provider. */
   readonly autoNamed = new Set<string>();
+  /** The owner tags of its entries. No create of this run can be one of theirs. */
+  readonly ownerTags = new Set<string>();
   readonly #idByUrn = new Map<string, string>();
-  /** By type and id: the instance that the program has now. */
-  readonly #current = new Map<string, string | undefined>();
+  /** By type and id: the entries that the program has. */
+  readonly #current = new Map<string, Set<string>>();
 
   /** For a resource that the program still has. */
   noteDeclared(call: ResourceCall, entry: Entry): void {
@@ -22,8 +32,12 @@ export class Instances {
     this.noteReported(call, entry);
   }
 
-  noteReported(call: ResourceCall, { id, memo }: Entry): void {
-    this.#current.set(keyOf(call, id), memo?.instance);
+  noteReported(call: ResourceCall, entry: Entry): void {
+    this.#sharing(call, entry).add(instanceOf(entry));
+  }
+
+  noteDeleted(call: ResourceCall, entry: Entry): void {
+    this.#sharing(call, entry).delete(instanceOf(entry));
   }
 
   /** The id of what a Create of this URN would replace. */
@@ -31,9 +45,12 @@ export class Instances {
     return this.#idByUrn.get(urn);
   }
 
-  /** Whether another entry of Pulumi's state, which is to stay, has the same id. */
-  hasSuccessor(call: ResourceCall, { id, memo }: Entry): boolean {
-    const key = keyOf(call, id);
-    return this.#current.has(key) && this.#current.get(key) !== memo?.instance;
+  /** Whether an entry of Pulumi's state that is to stay has this id. */
+  isInUse(call: ResourceCall, entry: Entry): boolean {
+    return this.#sharing(call, entry).size > 0;
+  }
+
+  #sharing(call: ResourceCall, { id }: Entry): Set<string> {
+    return cached(this.#current, keyOf(call, id), () => new Set());
   }
 }

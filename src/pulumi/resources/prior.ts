@@ -58,8 +58,13 @@ export const ownedBy = (schema: TypeSchema, { state, isAsImported }: Prior): str
   isAsImported ? [] : declaredPaths(schema, state);
 
 /** The tag that an import saw, or that Pulumi's own provider has put in the outputs. */
-export function knownOwnerTagOf(schema: TypeSchema, { memo, outputs }: Prior): string | undefined {
+function knownOwnerTagOf(schema: TypeSchema, { memo, outputs }: Prior): string | undefined {
   return memo?.ownerTag ?? schema.tagsOf(stateOf(schema, outputs))[OWNER_TAG];
+}
+
+export function ownerTagIn(schema: TypeSchema, prior: Prior): string | undefined {
+  const { formerOwnerTags, adoptedFrom } = prior.memo?.external ?? {};
+  return formerOwnerTags?.[0] ?? adoptedFrom ?? knownOwnerTagOf(schema, prior);
 }
 
 /** Pulumi's state is the proof that it is ours, so an owner tag that someone has taken off says nothing. */
@@ -85,7 +90,7 @@ export async function recordOf(
     adoptedFrom: knownOwnerTagOf(schema, prior),
     ...remembered,
     unseen: undefined,
-    location: { ...(await session.locate(schema.typeName)), principal: undefined },
+    location: await session.locate(schema.typeName),
     identity: session.kind.identify(resource.spec).name,
     spec: resource.spec,
     links: resource.links,
@@ -100,5 +105,5 @@ export async function recordOf(
 
 /** The memo after a call that wrote, or tried to. */
 export function memoAfter(instance: string, record: ResourceRecord | undefined): Memo {
-  return { instance, external: record?.external, sensitive: record?.sensitive };
+  return { instance, place: record?.external?.location, external: record?.external, sensitive: record?.sensitive };
 }

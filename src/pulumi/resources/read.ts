@@ -93,16 +93,14 @@ export async function importResource(subject: Subject, id: string): Promise<Exis
   const writeOnly = schema.writeOnlyPaths.map((path) => fieldToPulumi(schema, path));
   if (writeOnly.length > 0)
     await messages.log("info", `AWS does not return these properties, so they are not read: ${writeOnly.join(", ")}`);
+  const place = await session.locate(schema.typeName);
   const memo = {
     instance: session.runtime.random.id(),
+    place,
     imported: true,
     ownerTag: schema.tagsOf(found.properties)[OWNER_TAG],
   };
-  const [location, claim] = [
-    await session.locate(schema.typeName),
-    claimForIdentifier(schema.typeName, found.identifier),
-  ];
-  await session.pending.markImported(location, claim, memo.ownerTag);
+  await session.pending.markImported(place, claimForIdentifier(schema.typeName, found.identifier), memo.ownerTag);
   return { id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, memo) };
 }
 

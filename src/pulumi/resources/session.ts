@@ -52,6 +52,8 @@ export interface StackIdentity {
   readonly id: string;
   /** True if this process has just made the id, so that no earlier create can have used it. */
   readonly isNew: boolean;
+  /** Pulumi makes another default provider for each version of the SDK, and that gets another id. */
+  readonly sdkVersion: string;
 }
 
 function storeAt(state: string | undefined): StoreAccess {
@@ -59,9 +61,9 @@ function storeAt(state: string | undefined): StoreAccess {
   return { read: () => readUnsealedState(options), write: () => openState(options) };
 }
 
-function usesOwnerTag(setting: string | undefined): boolean {
-  if (setting && !/^(true|false)$/.test(setting))
-    throw new UserError("Set EVENKEEL_PULUMI_OWNER_TAG to true or false.");
+function isOn(environment: Surroundings["environment"], variable: string): boolean {
+  const setting = environment[variable];
+  if (setting && !/^(true|false)$/.test(setting)) throw new UserError(`Set ${variable} to true or false.`);
   return setting !== "false";
 }
 
@@ -69,6 +71,9 @@ export class Session {
   readonly host: Host;
   readonly settings: Settings;
   readonly stack: StackIdentity;
+  /** Whether a Create takes a resource of an earlier run that Pulumi may have been told of. */
+  readonly recovers: boolean;
+  readonly runId: string;
   readonly runtime: Runtime;
   readonly kind: Kind<ResourceSpec>;
   readonly pending: PendingCreates;
@@ -86,13 +91,15 @@ export class Session {
     this.host = host;
     this.settings = settings;
     this.stack = stack;
+    this.recovers = isOn(environment, "EVENKEEL_PULUMI_RECOVER");
+    this.runId = random.id();
     this.#accounts = new Accounts({ clock, ...options, ...transport, stop: signal }, () => access);
     this.#schemas = new Schemas(requestHandler ? undefined : join(cacheFolder(), "schemas"));
     this.kind = withPulumiOwnerTag(resourceKindWith(this.#accounts, this.#schemas));
     const kinds = new KindRegistry(async () => this.kind);
     const parts = { kinds, clock, rateLimiters: new RateLimiters(clock), stackIsNamed: false, signal };
-    this.runtime = { ...runtimeOf({ ownerTag: usesOwnerTag(environment.EVENKEEL_PULUMI_OWNER_TAG) }, parts), random };
-    this.pending = new PendingCreates(outside.store ?? storeAt(environment.EVENKEEL_PULUMI_STATE), clock, stack.id);
+    this.runtime = { ...runtimeOf({ ownerTag: isOn(environment, "EVENKEEL_PULUMI_OWNER_TAG") }, parts), random };
+    this.pending = new PendingCreates(outside.store ?? storeAt(environment.EVENKEEL_PULUMI_STATE), clock);
     this.reconciler = new Reconciler(this.runtime);
   }
 
@@ -105,8 +112,9 @@ export class Session {
     return { region: this.settings.region, typeName, roleArn: this.settings.roleArn, state: {} };
   }
 
-  locate(typeName: string): Promise<Location> {
-    return this.reading(() => this.kind.locate(this.specOf(typeName), PROVIDER_CONFIG));
+  async locate(typeName: string): Promise<Location> {
+    const location = await this.reading(() => this.kind.locate(this.specOf(typeName), PROVIDER_CONFIG));
+    return { ...location, principal: undefined };
   }
 
   /** `isStale` says whether a copy from the disk may lack a property that AWS has added since. */

@@ -15,10 +15,18 @@ export interface Edit {
   readonly ignoreChanges: readonly string[];
 }
 
+async function warnOfKept(protections: readonly string[], messages: Messages): Promise<void> {
+  for (const property of protections) {
+    const cause = `Removing ${property} does not switch off the protection or encryption that it set.`;
+    await messages.log("warning", `${cause} To do that, declare the value that you want.`);
+  }
+}
+
 export async function previewUpdate(subject: Subject, { prior, news, ignoreChanges }: Edit): Promise<PropertyMap> {
   const { schema } = subject;
   const messages = new Messages(subject, prior.inputs, news);
-  const { forecast, edited } = await compareInputs(subject, prior, news, ignoreChanges);
+  const { forecast, edited, keptProtections } = await compareInputs(subject, prior, news, ignoreChanges);
+  await warnOfKept(keptProtections, messages);
   const { steps, problems = [] } = forecast.plan;
   for (const { summary, loses } of steps) {
     if (loses !== undefined)
@@ -44,7 +52,8 @@ export async function update(
   const { session, schema } = subject;
   const { random } = session.runtime;
   const messages = new Messages(subject, prior.inputs, news);
-  const { forecast } = await compareInputs(subject, prior, news, ignoreChanges);
+  const { forecast, keptProtections } = await compareInputs(subject, prior, news, ignoreChanges);
+  await warnOfKept(keptProtections, messages);
   // Only Pulumi replaces, by a Create and a Delete that its preview has shown.
   const may = { create: false, update: true, delete: false };
   const { resource } = declarationOf(subject, news, { namespace: random.id(), may, ignoreChanges });

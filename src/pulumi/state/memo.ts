@@ -4,6 +4,7 @@
 import * as z from "zod";
 import { canonicalJson, isObject } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
+import type { Location } from "../../model/location.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { decodeExternal, encodeExternal } from "../../model/record-format.ts";
 import type { Sensitivity } from "../../model/sensitive.ts";
@@ -17,6 +18,8 @@ const VERSION = 1;
 /** The parts of a record that do not follow from the id and the inputs. */
 type Remembered = Omit<ExternalResource, "spec" | "links" | "location" | "identity">;
 
+export type Place = Pick<Location, "account" | "region">;
+
 export interface Memo {
   /** New for each Create and each import. It tells two entries of Pulumi's state that have the same id apart. */
   readonly instance: string;
@@ -24,6 +27,7 @@ export interface Memo {
   readonly imported?: boolean;
   /** Its owner tag when it was imported. */
   readonly ownerTag?: string;
+  readonly place?: Place;
   readonly external?: Remembered;
   readonly sensitive?: Sensitivity;
 }
@@ -33,6 +37,7 @@ const stored = z.object({
   instance: z.string(),
   imported: z.boolean().optional(),
   ownerTag: z.string().optional(),
+  place: z.object({ account: z.string().optional(), region: z.string().optional() }).optional(),
   holding: z.looseObject({ intentId: z.string(), stage: z.string(), owned: z.array(z.string()) }).optional(),
   sensitive: z.looseObject({ salt: z.string(), fields: z.array(z.custom<Sensitivity["fields"][0]>()) }).optional(),
 });
@@ -54,8 +59,9 @@ export function memoIn(outputs: PropertyMap): Memo | undefined {
   return { ...memo, external: holding && decodeExternal(holding) };
 }
 
-export function memoOutput({ external, ...memo }: Memo): Secret {
+export function memoOutput({ external, place, ...memo }: Memo): Secret {
   const encoded = external && encodeExternal(external as ExternalResource);
   const holding = encoded && { ...encoded, spec: undefined, links: undefined, place: undefined, identity: undefined };
-  return new Secret(canonicalJson({ version: VERSION, ...memo, holding }));
+  const where = place && { account: place.account, region: place.region };
+  return new Secret(canonicalJson({ version: VERSION, ...memo, place: where, holding }));
 }

@@ -13,6 +13,7 @@ import { ShortLocks } from "./short-locks.ts";
 
 export const URN_ANNOTATION = "evenkeel.dev/pulumi-urn";
 export const STACK_ANNOTATION = "evenkeel.dev/pulumi-stack-id";
+export const SDK_ANNOTATION = "evenkeel.dev/pulumi-sdk-version";
 
 const UNREPORTED = 'Pulumi has not been told of it. "pulumi up" finishes it, and "evenkeel destroy" deletes it';
 const REPORTED = "it has been reported to Pulumi, which manages it";
@@ -43,29 +44,23 @@ export const isReported = ({ policies }: ResourceRecord): boolean => !policies.d
 export class PendingCreates {
   readonly #access: StoreAccess;
   readonly #clock: Clock;
-  readonly #stackId: string;
   readonly #locks: ShortLocks;
   /** Read once. Every write is conditional, so a record that someone has changed since is not overwritten. */
   readonly #contents = once(() => this.#load());
   /** The addresses whose tombstones are newer than those in the contents. */
   readonly #removed = new Set<Address>();
 
-  constructor(access: StoreAccess, clock: Clock, stackId: string) {
+  constructor(access: StoreAccess, clock: Clock) {
     this.#access = access;
     this.#clock = clock;
-    this.#stackId = stackId;
     this.#locks = new ShortLocks(() => access.write(), clock);
-  }
-
-  #isOurs({ manifest }: ResourceRecord): boolean {
-    return manifest.metadata.annotations?.[STACK_ANNOTATION] === this.#stackId;
   }
 
   async get(address: Address): Promise<ResourceRecord | undefined> {
     return (await this.#contents()).records.get(address)?.record;
   }
 
-  /** Those that earlier runs left. */
+  /** Those that earlier runs left, in any stack that has this URN. */
   async recordsOf(urn: string): Promise<ResourceRecord[]> {
     const { records, byUrn } = await this.#contents();
     return (byUrn.get(urn) ?? []).flatMap((address) => records.get(address)?.record ?? []);
@@ -96,24 +91,26 @@ export class PendingCreates {
 
   /** For an entry of Pulumi's state. Its id is no proof, since an unfinished replacement may have the same. */
   async confirm(ownerTag: string): Promise<void> {
-    const address = (await this.#contents()).byOwnerTag.get(ownerTag);
-    if (address !== undefined) await this.remove(address);
+    const record = await this.#tagged(ownerTag);
+    if (record) await this.remove(record.address);
   }
 
   /** For a resource that Pulumi is importing. Its record may lack the id, if the reply to the create was lost. */
   async markImported(location: Location, claim: string, ownerTag: string | undefined): Promise<void> {
-    const { records, byOwnerTag, byClaim } = await this.#contents();
-    const address = byOwnerTag.get(ownerTag ?? "") ?? byClaim.get(claimOf(location, claim));
-    const record = records.get(address ?? "")?.record;
+    const { byClaim } = await this.#contents();
+    const record =
+      (await this.#tagged(ownerTag ?? "")) ?? (await this.get(byClaim.get(claimOf(location, claim)) ?? ""));
     if (record && !isReported(record)) await this.markReported(record);
   }
 
   async remove(address: Address): Promise<void> {
     const { records } = await this.#contents();
-    if (!records.has(address)) return;
+    const stored = records.get(address);
+    if (!stored) return;
     await this.#locks.use(async (store) => {
-      const stored = records.get(address);
-      if (stored) await store.remove(address, stored.revision);
+      // A new create may have taken the address while this waited for the lock.
+      if (records.get(address) !== stored) return;
+      await store.remove(address, stored.revision);
       records.delete(address);
       this.#removed.add(address);
     });
@@ -121,6 +118,12 @@ export class PendingCreates {
 
   close(): Promise<void> {
     return this.#locks.idle();
+  }
+
+  /** A later create at the same address has another tag. */
+  async #tagged(ownerTag: string): Promise<ResourceRecord | undefined> {
+    const record = await this.get((await this.#contents()).byOwnerTag.get(ownerTag) ?? "");
+    return record?.external?.formerOwnerTags?.includes(ownerTag) ? record : undefined;
   }
 
   async #put(record: ResourceRecord): Promise<void> {
@@ -149,8 +152,7 @@ export class PendingCreates {
       };
       for (const stored of (await reader.list()).filter(({ record }) => urnOf(record) !== undefined)) {
         this.#note(contents, stored);
-        // Another stack may have the same URN.
-        if (this.#isOurs(stored.record)) append(contents.byUrn, urnOf(stored.record), stored.record.address);
+        append(contents.byUrn, urnOf(stored.record), stored.record.address);
       }
       return contents;
     });

@@ -46,10 +46,11 @@ const CANCEL: Interruption = {
     bed.signalPulumi("SIGINT");
   },
 };
+const PULUMI_KILLED: Interruption = { name: "kill -9 of Pulumi alone at", act: (bed) => bed.signalPulumi("SIGKILL") };
 const INTERRUPTIONS: Interruption[] = [
   KILL,
   { name: "kill -9 before", effect: "drop", act: (bed) => bed.kill() },
-  { name: "kill -9 of Pulumi alone at", act: (bed) => bed.signalPulumi("SIGKILL") },
+  PULUMI_KILLED,
   CANCEL,
 ];
 
@@ -129,6 +130,15 @@ describe.skipIf(!hasPulumi)("an interrupted pulumi up", () => {
     await expect(bed.up(program)).rejects.toThrow(/the scalable target .* already exists.*"import"/);
     expect(counts(bed)).toEqual([1, 1, 1, 0]);
     expect(networks(bed)).toEqual([bed.resource("main").id]);
+  });
+
+  it("leaves a create to evenkeel destroy when only Pulumi was killed", async (test) => {
+    const bed = await withPulumi(test, { ...SLOW, speed: 1 });
+    await interruptedUp(bed, () => void table("orders"), PULUMI_KILLED);
+    await bed.pluginsEnded();
+    await eventually(() => expect(bed.sandbox.tables()).toHaveLength(1));
+    await bed.cli.ok("destroy", "--yes");
+    expect(bed.sandbox.tables()).toEqual([]);
   });
 
   it("leaves a create that Pulumi never heard of to evenkeel status and destroy", async (test) => {

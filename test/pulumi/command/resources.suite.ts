@@ -86,9 +86,11 @@ describe.skipIf(!hasPulumi)("resources under Pulumi", () => {
     expect(old[1]).toMatch(/^orders-\w{7}$/);
 
     // Straight after the create, Pulumi's calls are the same as those of a run that recovers from a kill.
-    expect(await bed.up(program, { replace })).toContain("If you asked for it to be replaced, ask again.");
+    expect(await bed.up(program, { replace })).toContain("ask again with EVENKEEL_PULUMI_RECOVER=false");
     expect(live().flat()).toEqual(old);
 
+    bed.removeOurFiles();
+    bed.environment.EVENKEEL_PULUMI_RECOVER = "false";
     await bed.up(program, { replace });
     expect(ids().filter((id) => old.includes(id))).toEqual([]);
     expect(live().flat()).toEqual(ids());

@@ -83,7 +83,10 @@ describe.each(CASES)("a create of a resource with $what", ({ token, typeName, in
     const stack = new Stack();
     await stack.up("it", token, inputs);
     expect(await stack.up("it", token, inputs, { replace: true })).toMatchObject({ error: undefined, writes: [] });
-    expect(stack.warnings).toEqual([expect.stringContaining("ask again")]);
+    expect(stack.warnings).toEqual([
+      expect.stringContaining("not created again"),
+      expect.stringContaining("ask again"),
+    ]);
     expect((await stack.up("it", token, inputs, { replace: true })).writes).toEqual([
       "CreateResource",
       "DeleteResource",

@@ -2,6 +2,7 @@
 
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { digestOf } from "../../../src/model/json.ts";
+import { setFrontDoor } from "../../../src/model/wording.ts";
 import { type Existing, PartialFailure, type ResourceProvider } from "../../../src/pulumi/contract.ts";
 import { createProvider } from "../../../src/pulumi/provider.ts";
 import type { PropertyMap } from "../../../src/pulumi/values.ts";
@@ -42,6 +43,8 @@ function newRig() {
 export interface Options {
   killAt?: number;
   cancelAt?: number;
+  /** Pulumi has been killed, and the plugin has not. */
+  isPulumiGone?: boolean;
   timeout?: number;
   ignoreChanges?: string[];
   /** As `--replace` does, with no old inputs for Check, and no Diff. */
@@ -106,7 +109,10 @@ export class Stack {
       remove: (address, expected) => life.during(() => store.remove(address, expected)),
     };
     const provider = createProvider(
-      { log: async (severity, _urn, message) => void this.logs.push(`${severity}: ${message}`) },
+      {
+        log: async (severity, _urn, message) => void this.logs.push(`${severity}: ${message}`),
+        isListening: async () => !options.isPulumiGone,
+      },
       {
         clock,
         random: { id: () => digestOf(draws++), fraction: () => 0.5 },
@@ -122,11 +128,13 @@ export class Stack {
     await provider.configure(this.providerInputs);
     const [first, startedAt] = [sandbox.calls.length, clock.now()];
     let [value, error]: [T | undefined, string | undefined] = [undefined, undefined];
+    setFrontDoor("pulumi");
     try {
       value = await work(provider, life);
     } catch (thrown) {
       error = (thrown as Error).message;
     }
+    setFrontDoor("cli");
     await provider.close();
     const writes = sandbox.calls.slice(first).filter(({ write }) => write);
     const elapsed = clock.now() - startedAt;
