@@ -65,7 +65,7 @@ function checkPrograms(project) {
 }
 
 async function checkPulumiPlugin(project) {
-  const { launcher } = JSON.parse(run(project, commandIn(project), "pulumi-plugin", "plugin", "--json"));
+  const { launcher } = JSON.parse(run(project, commandIn(project), "pulumi-plugin", "a plugin", "--json"));
   const plugin = spawn(launcher, { cwd: project, stdio: ["ignore", "pipe", "inherit"] });
   const [firstOutput] = await Promise.race([once(plugin.stdout, "data"), once(plugin, "close")]);
   plugin.kill();

@@ -1,7 +1,8 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Call, Fault } from "../../../src/sandbox/index.ts";
+import { withStateTable } from "../../stores/dynalite.ts";
 import { eventually } from "../../support/cli.ts";
 import { aws, type Bed, hasPulumi, type Program, QUIET, withPulumi } from "../support/bed.ts";
 import { table, VPC, vpc } from "../support/programs.ts";
@@ -141,14 +142,25 @@ describe.skipIf(!hasPulumi)("an interrupted pulumi up", () => {
     expect(bed.sandbox.tables()).toEqual([]);
   });
 
-  it("leaves a create that Pulumi never heard of to evenkeel status and destroy", async (test) => {
-    // The command's clock is the real one.
-    const bed = await withPulumi(test, { ...SLOW, speed: 1 });
-    await interruptedUp(bed, () => void vpc("main"), KILL);
-    await bed.up(() => undefined);
-    expect(networks(bed)).toHaveLength(1);
-    expect((await bed.cli.run("status")).stdout).toContain("main");
-    await bed.cli.ok("destroy", "--yes");
-    expect(networks(bed)).toEqual([]);
+  it("recovers on a new runner from a shared state, and leaves to evenkeel what Pulumi never heard of", async (test) => {
+    // With no owner tag, only the state can tell whose a VPC is.
+    const [bed, shared] = [await withPulumi(test, { speed: 4, sandbox: SLOW.sandbox }), await withStateTable(test)];
+    Object.assign(bed.environment, { EVENKEEL_PULUMI_STATE: shared.url, EVENKEEL_PULUMI_OWNER_TAG: "false" });
+    const kept = () => void vpc("kept");
+    await interruptedUp(bed, kept, KILL);
+    bed.removeOurFiles();
+    await bed.up(kept);
+    expect(networks(bed)).toEqual([bed.resource("kept").id]);
+
+    await interruptedUp(bed, () => void [kept(), vpc("dropped", { cidrBlock: "10.1.0.0/16" })], KILL);
+    await bed.up(kept);
+    expect(networks(bed)).toHaveLength(2);
+    // The command gets the plugin's clock, since it waits 30 s for a create whose reply was lost to show.
+    Object.assign(bed.cli.environment, bed.environment);
+    const { stdout } = await bed.cli.run("status", "--state", shared.url);
+    const [address = ""] = /cloudcontrol\.Resource\/\S+\/dropped/.exec(stdout) ?? [];
+    await bed.cli.ok("destroy", address, "--yes", "--state", shared.url);
+    expect(networks(bed)).toEqual([bed.resource("kept").id]);
+    expect(existsSync(join(bed.cli.folder, ".evenkeel/state.db"))).toBe(false);
   });
 });
