@@ -32,6 +32,13 @@ export interface ResourceCall {
   readonly timeout?: number;
 }
 
+/** What the stack's setting `pulumi:autonaming` says of one resource. */
+export interface EngineNaming {
+  /** A provider may adapt a name that is proposed, but not one that is enforced. */
+  readonly mode: "propose" | "enforce" | "disable";
+  readonly name: string;
+}
+
 /** A resource that Pulumi's state holds. */
 export interface Existing {
   readonly id: string;
@@ -67,7 +74,7 @@ export interface ResourceProvider {
   diffConfig(request: { readonly urn: string; readonly olds: PropertyMap; readonly news: PropertyMap }): Promise<Diff>;
   configure(args: PropertyMap): Promise<void>;
   check(
-    request: ResourceCall & { readonly olds: PropertyMap; readonly news: PropertyMap; readonly randomSeed: Uint8Array },
+    request: ResourceCall & { readonly olds: PropertyMap; readonly news: PropertyMap; readonly naming?: EngineNaming },
   ): Promise<Checked>;
   diff(
     request: ResourceCall & {

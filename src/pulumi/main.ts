@@ -40,10 +40,9 @@ const server = await serve(handlersOf(provider, (address) => engine.connect(addr
 const address = process.argv.slice(2).findLast((argument) => /^[^-].*:\d+$/.test(argument));
 if (address !== undefined) engine.connect(address);
 
-// After Ctrl-C, Pulumi sends Cancel, and needs the replies that say what was created.
-process.on("SIGINT", () => {
-  if (address === undefined || server.isFinished()) void exit();
-});
+// Pulumi ends a plugin by closing its connection and sending SIGINT. After Ctrl-C it stays connected, since it needs
+// the replies that say what was created.
+process.on("SIGINT", () => void server.close().then(exit));
 for (const signal of ["SIGTERM", "SIGHUP"]) process.on(signal, () => void exit());
 
 process.stdout.write(`${server.port}\n`);

@@ -117,9 +117,10 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
       const stack = { id, isNew: id === newStackId, sdkVersion: typeof args.version === "string" ? args.version : "" };
       const next = new Session(host, settings, stack, outside, stop.signal);
       session = next;
+      for (const warning of settings.warnings) await host.log("warning", "", warning);
       await verifyAccount(settings, next.aws).catch(asUserError);
     },
-    check: (call) => serve(call, (subject) => check(subject, call.olds, call.news)),
+    check: (call) => serve(call, (subject) => check(subject, call.olds, call.news, call.naming)),
     diff: (call) =>
       serve(call, async (subject) => {
         const prior = await priorIn(subject, call.old);

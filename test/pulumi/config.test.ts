@@ -56,7 +56,7 @@ describe("the provider's settings", () => {
     [{ endpoints: { sts: "http://127.0.0.1:1" } }, "endpoints.cloudcontrol"],
     [{ ignoreTags: "{}" }, "ignoreTags"],
     [{ insecure: "true" }, "insecure"],
-    [{ maxRetries: "30" }, "maxRetries"],
+    [{ maxRetries: "hush" }, "maxRetries"],
     [{ skipRequestingAccountId: "true" }, "skipRequestingAccountId"],
   ])("refuses %j, names %s and quotes no value", ([args, property]) => {
     const { failures } = checkConfig({ region, ...args }, {});

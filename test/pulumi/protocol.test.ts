@@ -2,6 +2,7 @@
 
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { expect, it, type TestContext, vi } from "vitest";
 import { UserError } from "../../src/model/user-error.ts";
 import { PartialFailure, type ResourceProvider } from "../../src/pulumi/contract.ts";
@@ -27,7 +28,7 @@ async function clientOf(test: TestContext, provider: Partial<ResourceProvider>) 
   const client = new ResourceProviderClient(`127.0.0.1:${server.port}`, grpc.credentials.createInsecure(), options);
   test.onTestFinished(() => {
     client.close();
-    server.stop();
+    return server.close();
   });
   const call = (method: string, request: unknown) =>
     new Promise<ReturnType<typeof load>>((resolve, reject) => {
@@ -38,7 +39,7 @@ async function clientOf(test: TestContext, provider: Partial<ResourceProvider>) 
       "create",
       new messages.CreateRequest().setUrn(URN).setTimeout(1.5).setProperties(Struct.fromJavaScript(properties)),
     );
-  return { call, create };
+  return { call, create, port: server.port };
 }
 
 it("passes secrets, unknowns, outputs and references both ways", async (test) => {
@@ -117,6 +118,20 @@ it("gives a diff's paths, and the properties that replace", async (test) => {
       ["tags[0].value", { kind: Kind.ADD }],
     ],
   });
+});
+
+it("asks for the names of pulumi:autonaming, and passes them on", async (test) => {
+  const check = vi.fn(async (_request) => ({ inputs: {}, failures: [] }));
+  const { call, port } = await clientOf(test, { check, configure: async () => undefined });
+  // The pinned SDK's messages are older than these fields, so they are given as bytes.
+  const raw = new grpc.Client(`127.0.0.1:${port}`, grpc.credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+  test.onTestFinished(() => raw.close());
+  const send = (method: string, bytes: number[]) =>
+    promisify(raw.makeUnaryRequest.bind(raw))(`/pulumirpc.ResourceProvider/${method}`, Buffer.from, Buffer.from, bytes);
+  expect([...(await send("Configure", []))]).toEqual([1 << 3, 1, 2 << 3, 1, 5 << 3, 1]);
+  await send("Check", [(8 << 3) | 2, 5, (1 << 3) | 2, 1, "a".charCodeAt(0), 2 << 3, 1]);
+  await call("check", new messages.CheckRequest());
+  expect(check.mock.calls.map(([{ naming }]) => naming)).toEqual([{ mode: "enforce", name: "a" }, undefined]);
 });
 
 it("answers a call that it does not serve with UNIMPLEMENTED", async (test) => {

@@ -10,9 +10,12 @@ const SHORT_QUOTA = 2 * MINUTE;
 export class Patience {
   readonly #clock: Clock;
   readonly #startedAt: number;
+  readonly #forThrottling: number;
   #lastProgressAt: number;
 
-  constructor(clock: Clock) {
+  /** `forThrottling` can only lengthen the wait for a call that is throttled while nothing gets through. */
+  constructor(clock: Clock, forThrottling = 0) {
+    this.#forThrottling = forThrottling;
     this.#clock = clock;
     this.#startedAt = clock.now();
     this.#lastProgressAt = this.#startedAt;
@@ -30,6 +33,7 @@ export class Patience {
     if (kind === "quota") return at - this.#clock.now() <= SHORT_QUOTA ? at : undefined;
     // Throttling is worth waiting out for as long as others are getting through.
     const from = Math.max(since, kind === "transient" ? this.#startedAt : this.#lastProgressAt);
+    if (kind === "throttled" && at - from <= this.#forThrottling) return at;
     return at - from <= (kind === "transient" ? PATIENCE : 2 * PATIENCE) ? at : undefined;
   }
 }

@@ -20,6 +20,7 @@ export const URL_REMEDY = "must be a whole URL, such as http://127.0.0.1:4566";
 const text = z.string("must be text");
 const filled = text.min(1, "must not be empty");
 const flag = z.preprocess(parsed, z.boolean("must be true or false"));
+const integer = z.preprocess(parsed, z.int("must be a whole number"));
 const count = z.preprocess(parsed, z.int("must be a whole number").min(0, "must not be negative"));
 const texts = z.array(filled, "must be a list");
 const arn = text.regex(/^arn:[\w-]+:iam::\d{12}:role\/./, "must be the ARN of a role");
@@ -102,9 +103,10 @@ export const FIELDS = z
     skipGetEc2Platforms: flag.refine((skips) => skips, "is served only as true. Remove it"),
     skipRequestingAccountId: flag.refine((skips) => !skips, "is not served: evenkeel needs the account. Remove it"),
     insecure: flag.refine((isSet) => !isSet, "is not served. Name the certificate in AWS_CA_BUNDLE instead"),
+    // Pulumi's provider refuses it too.
     ignoreTags: z.never("is not served: evenkeel leaves other people's tags alone without it. Remove it"),
-    maxRetries: z.never("is not served: evenkeel retries until the resource's timeout. Remove it"),
-    maxRetryRateTokens: z.never("is not served: evenkeel paces its own calls. Remove it"),
+    maxRetries: count,
+    maxRetryRateTokens: integer,
   })
   .partial();
 

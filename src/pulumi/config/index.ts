@@ -1,2 +1,2 @@
-export { type Connection, connectionOf, verifyAccount } from "./access.ts";
+export { connectionOf, verifyAccount } from "./access.ts";
 export { checkConfig, diffConfig, readConfig, type Settings } from "./settings.ts";

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import type * as z from "zod";
 import { endpointKindOf } from "../../aws/aws.ts";
 import { isRegion } from "../../aws/region.ts";
+import { SECOND } from "../../model/clock.ts";
 import { sameJson } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
@@ -29,11 +30,19 @@ export interface Settings
   /** For the other services, once one endpoint is not AWS's. */
   readonly fallbackEndpoint?: string;
   readonly skipCredentialsValidation: boolean;
+  /** The least time for which throttling is waited out, in milliseconds. */
+  readonly throttlingTimeout: number;
+  readonly warnings: readonly string[];
 }
 
 /** Pulumi's engine adds these for itself. */
 const ENGINE_KEYS = /^(version|pluginDownloadURL|__\w+)$/;
 const ENDPOINT_VARIABLE = /^AWS_ENDPOINT_URL(_(CLOUDCONTROL|CLOUDFORMATION|STS|EC2|SSM))?$/;
+
+/** What each of `maxRetries` is worth: the delay that a throttled call's backoff grows to. */
+const TIME_PER_RETRY = 30 * SECOND;
+const NO_RETRY_TOKENS =
+  "The setting aws-native:maxRetryRateTokens has no effect, since evenkeel's retries never run out of tokens. You can remove it.";
 
 function failureAt(path: Path, problem: string): Failure {
   const property = formatPath(path);
@@ -139,5 +148,8 @@ export function readConfig(args: PropertyMap, environment: Environment = process
     forbiddenAccountIds: fields.forbiddenAccountIds,
     skipCredentialsValidation:
       fields.skipCredentialsValidation ?? environment.AWS_SKIP_CREDENTIALS_VALIDATION === "true",
+    throttlingTimeout: (fields.maxRetries ?? 0) * TIME_PER_RETRY,
+    // Zero and less mean no limit in Pulumi's provider too.
+    warnings: (fields.maxRetryRateTokens ?? 0) > 0 ? [NO_RETRY_TOKENS] : [],
   };
 }

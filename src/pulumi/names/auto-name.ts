@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { UserError } from "../../model/user-error.ts";
+import type { EngineNaming } from "../contract.ts";
 import type { PropertyMap } from "../values.ts";
 import { tokenOf } from "./case.ts";
 import { revealed } from "./plain.ts";
@@ -19,7 +20,7 @@ const MAX_LENGTHS: Readonly<Record<string, number>> = {
 };
 
 /** The provider's setting `autoNaming`. */
-export interface AutoNaming {
+interface AutoNaming {
   readonly autoTrim?: boolean;
   readonly randomSuffixMinLength?: number;
 }
@@ -39,6 +40,7 @@ export interface NameRequest {
   /** The same seed gives the same suffix. */
   readonly seed: string | Uint8Array;
   readonly autoNaming?: AutoNaming;
+  readonly naming?: EngineNaming;
 }
 
 /** `Name`, else `<Type>Name`, else the only `…Name` whose prefix ends the type's name. */
@@ -87,11 +89,22 @@ function generate(property: NameProperty, ending: string, { name, seed, autoNami
   return prefix + suffix + ending;
 }
 
+/** Undefined if the stack has turned automatic names off. */
+function newName(property: NameProperty, ending: string, request: NameRequest): string | undefined {
+  const { naming, autoNaming } = request;
+  if (!naming) return generate(property, ending, request);
+  if (autoNaming) throw new UserError("Both pulumi:autonaming and aws-native:autoNaming are set. Remove one of them.");
+  if (naming.mode === "disable") return undefined;
+  if (naming.mode === "enforce" || naming.name.endsWith(ending)) return naming.name;
+  return naming.name + ending;
+}
+
 /** The inputs with a name: the program's, else the one from before, else a new one. */
 export function withAutoName(schema: NamedSchema, request: NameRequest): PropertyMap {
   const { olds, news } = request;
   const property = namePropertyOf(schema);
   if (!property || (news[property.name] ?? null) !== null) return news;
   const isFifo = schema.typeName === "AWS::SQS::Queue" && revealed(news.fifoQueue) === true;
-  return { ...news, [property.name]: olds[property.name] ?? generate(property, isFifo ? ".fifo" : "", request) };
+  const name = olds[property.name] ?? newName(property, isFifo ? ".fifo" : "", request);
+  return name === undefined ? news : { ...news, [property.name]: name };
 }

@@ -1,7 +1,7 @@
-export { type AutoNaming, namePropertyOf, withAutoName } from "./auto-name.ts";
+export { namePropertyOf, withAutoName } from "./auto-name.ts";
 export { tokenOf } from "./case.ts";
 export { checkNames, toCloudFormation, toPulumi, withAwsId } from "./convert.ts";
-export { type DefaultTags, tagsPropertyOf, withDefaultTags } from "./default-tags.ts";
+export { withDefaultTags } from "./default-tags.ts";
 export { fieldToPulumi, formatPath, type Path, parsePath, pathToCloudFormation, pathToPulumi } from "./paths.ts";
 export { withoutNulls } from "./plain.ts";
 export { cloudFormationNameIn, isInput, type NamedSchema, pulumiNameIn } from "./properties.ts";

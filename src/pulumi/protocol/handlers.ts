@@ -2,7 +2,7 @@
 
 import { UserError } from "../../model/user-error.ts";
 import { toEntries } from "../../protobuf/struct.ts";
-import type { Checked, Diff, DiffKind, Existing, ResourceCall, ResourceProvider } from "../contract.ts";
+import type { Checked, Diff, DiffKind, EngineNaming, Existing, ResourceCall, ResourceProvider } from "../contract.ts";
 import type { PropertyMap } from "../values.ts";
 import type { Method, Request } from "./messages.ts";
 import { decodeProperties, encodeProperties } from "./properties.ts";
@@ -14,6 +14,7 @@ const PLUGIN_VERSION = "1.9999.0";
 
 /** In the order of their numbers on the wire. */
 const DIFF_KINDS: readonly DiffKind[] = ["add", "add-replace", "delete", "delete-replace", "update", "update-replace"];
+const NAMING_MODES: readonly EngineNaming["mode"][] = ["propose", "enforce", "disable"];
 const [NO_CHANGES, SOME_CHANGES] = [1, 2];
 
 /** A URN is `urn:pulumi:STACK::PROJECT::PARENT_TYPE$TYPE::NAME`, and the name may hold `::` too. */
@@ -29,6 +30,14 @@ function oldOf({ id = "", olds, oldInputs }: Request): Existing {
 
 function comparisonOf(request: Request): ResourceCall & { olds: PropertyMap; news: PropertyMap } {
   return { ...callOf(request), olds: decodeProperties(request.olds), news: decodeProperties(request.news) };
+}
+
+function namingOf({ naming }: Request): EngineNaming | undefined {
+  if (!naming) return undefined;
+  const mode = NAMING_MODES[naming.mode ?? 0];
+  if (!mode)
+    throw new UserError("This version of evenkeel does not know that mode of pulumi:autonaming. Upgrade evenkeel.");
+  return { mode, name: naming.name ?? "" };
 }
 
 function changeOf(request: Request): Parameters<ResourceProvider["diff"]>[0] {
@@ -75,16 +84,13 @@ export function handlersOf(provider: ResourceProvider, attach: (address: string)
     DiffConfig: async (request) => diffReply(await provider.diffConfig(comparisonOf(request))),
     Configure: async ({ args }) => {
       await provider.configure(decodeProperties(args));
-      return { acceptSecrets: true, supportsPreview: true };
+      return { acceptSecrets: true, supportsPreview: true, supportsAutonaming: true };
     },
     Invoke: async ({ token = "", args }) => {
       const { result, failures } = await provider.invoke(token, decodeProperties(args));
       return { result: encodeProperties(result), failures };
     },
-    Check: async (request) => {
-      const { randomSeed = new Uint8Array() } = request;
-      return checkReply(await provider.check({ ...comparisonOf(request), randomSeed }));
-    },
+    Check: async (request) => checkReply(await provider.check({ ...comparisonOf(request), naming: namingOf(request) })),
     Diff: async (request) => diffReply(await provider.diff(changeOf(request))),
     Create: async (request) => {
       const { news, preview = false } = request;

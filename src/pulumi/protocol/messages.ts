@@ -13,11 +13,14 @@ message AttachRequest { string address = 1; }
 message GetSchemaRequest { int32 version = 1; }
 message GetSchemaReply { string schema = 1; }
 message ConfigureRequest { optional bytes args = 2; }
-message ConfigureReply { bool accept_secrets = 1; bool supports_preview = 2; }
+message ConfigureReply { bool accept_secrets = 1; bool supports_preview = 2; bool supports_autonaming = 5; }
 message InvokeRequest { string token = 1; optional bytes args = 2; }
 message InvokeReply { optional bytes result = 1; repeated Failure failures = 2; }
 
-message CheckRequest { string urn = 1; optional bytes olds = 2; optional bytes news = 3; bytes random_seed = 5; }
+message CheckRequest {
+  message Naming { string name = 1; int32 mode = 2; }
+  string urn = 1; optional bytes olds = 2; optional bytes news = 3; Naming naming = 8;
+}
 message CheckReply { optional bytes inputs = 1; repeated Failure failures = 2; }
 message DiffRequest {
   string id = 1; string urn = 2; optional bytes olds = 3; optional bytes news = 4; repeated string ignore_changes = 5;
@@ -79,7 +82,7 @@ export interface Request {
   readonly olds?: Uint8Array;
   readonly oldInputs?: Uint8Array;
   readonly news?: Uint8Array;
-  readonly randomSeed?: Uint8Array;
+  readonly naming?: { readonly name?: string; readonly mode?: number };
   readonly ignoreChanges?: readonly string[];
   /** In seconds. */
   readonly timeout?: number;

@@ -1,4 +1,5 @@
-import { promisify } from "node:util";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
 import { Server, ServerCredentials, type ServerUnaryCall, type sendUnaryData } from "@grpc/grpc-js";
 import { statusOf } from "./errors.ts";
 import type { Handlers } from "./handlers.ts";
@@ -11,27 +12,20 @@ const asIs = (bytes: Buffer): Buffer => bytes;
 
 export interface ProviderServer {
   readonly port: number;
-  /** Whether Pulumi has sent Cancel, and has had the reply to every call. */
-  isFinished(): boolean;
-  stop(): void;
+  /** Takes no new connection, and resolves once Pulumi has closed those that it has. */
+  close(): Promise<void>;
 }
 
 /** Serves Pulumi's provider protocol on a free port of the loopback interface. */
 export async function serve(handlers: Handlers): Promise<ProviderServer> {
   const server = new Server({ "grpc.max_receive_message_length": LARGEST_MESSAGE, "grpc.enable_channelz": 0 });
-  let callsInProgress = 0;
-  let isCancelled = false;
 
   async function answer(method: Method, bytes: Buffer, reply: sendUnaryData<Buffer>): Promise<void> {
     const [requestType, replyType] = METHODS[method];
-    callsInProgress++;
-    isCancelled ||= method === "Cancel";
     try {
       reply(null, encode(replyType, await handlers[method](decode(requestType, bytes))));
     } catch (error) {
       reply(statusOf(error));
-    } finally {
-      callsInProgress--;
     }
   }
 
@@ -40,6 +34,10 @@ export async function serve(handlers: Handlers): Promise<ProviderServer> {
       void answer(method, call.request, reply);
     server.register(`/pulumirpc.ResourceProvider/${method}`, handle, asIs, asIs, "unary");
   }
-  const port = await promisify(server.bindAsync.bind(server))("127.0.0.1:0", ServerCredentials.createInsecure());
-  return { port, isFinished: () => isCancelled && callsInProgress === 0, stop: () => server.forceShutdown() };
+  // gRPC's own listener does not tell when its connections have ended.
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
+  const listener = createServer({ noDelay: true }, (socket) => injector.injectConnection(socket));
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  const { port } = listener.address() as AddressInfo;
+  return { port, close: () => new Promise((resolve) => listener.close(() => resolve())) };
 }

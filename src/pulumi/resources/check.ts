@@ -3,7 +3,7 @@ import type { Violation } from "../../kinds/cloudcontrol/schema/violations.ts";
 import type { ResourceSpec } from "../../kinds/cloudcontrol/spec.ts";
 import { canonicalJson, type JsonObject } from "../../model/json.ts";
 import { valueAt } from "../../model/values.ts";
-import type { Checked, Failure } from "../contract.ts";
+import type { Checked, EngineNaming, Failure } from "../contract.ts";
 import {
   checkNames,
   formatPath,
@@ -20,7 +20,12 @@ import type { Subject } from "./declaration.ts";
 import { identityOfCreate } from "./identity.ts";
 import { stateOf } from "./values.ts";
 
-async function named(subject: Subject, olds: PropertyMap, news: PropertyMap): Promise<PropertyMap> {
+async function named(
+  subject: Subject,
+  olds: PropertyMap,
+  news: PropertyMap,
+  naming?: EngineNaming,
+): Promise<PropertyMap> {
   const { session, call, schema } = subject;
   const property = namePropertyOf(schema)?.name;
   if (property === undefined || news[property] !== undefined) {
@@ -31,7 +36,14 @@ async function named(subject: Subject, olds: PropertyMap, news: PropertyMap): Pr
   if (olds[property] !== undefined) return { ...news, [property]: olds[property] };
   const { stored, intentId: seed } = await identityOfCreate(subject, news);
   const sent = toPulumi(schema, (stored?.external?.spec as ResourceSpec | undefined)?.state ?? {});
-  return withAutoName(schema, { name: call.name, olds: sent, news, seed, autoNaming: session.settings.autoNaming });
+  return withAutoName(schema, {
+    name: call.name,
+    olds: sent,
+    news,
+    seed,
+    naming,
+    autoNaming: session.settings.autoNaming,
+  });
 }
 
 function violationsIn(schema: TypeSchema, olds: PropertyMap, news: PropertyMap): Failure[] {
@@ -54,11 +66,16 @@ function violationsIn(schema: TypeSchema, olds: PropertyMap, news: PropertyMap):
   });
 }
 
-export async function check(subject: Subject, olds: PropertyMap, given: PropertyMap): Promise<Checked> {
+export async function check(
+  subject: Subject,
+  olds: PropertyMap,
+  given: PropertyMap,
+  naming?: EngineNaming,
+): Promise<Checked> {
   const { session, schema } = subject;
   const misnamed = checkNames(schema, withoutNulls(given));
   if (misnamed.length > 0) return { inputs: given, failures: misnamed };
   const tagged = withDefaultTags(schema, withoutNulls(given), session.settings.defaultTags);
-  const inputs = await named(subject, withoutNulls(olds), tagged);
+  const inputs = await named(subject, withoutNulls(olds), tagged, naming);
   return { inputs, failures: violationsIn(schema, olds, inputs) };
 }

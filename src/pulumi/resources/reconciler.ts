@@ -5,7 +5,7 @@ import { UsedConsent } from "../../engine/diff/consent.ts";
 import type { Diff } from "../../engine/diff/diff.ts";
 import { Engine } from "../../engine/engine.ts";
 import type { RunEvent } from "../../engine/events.ts";
-import { Patience } from "../../engine/pacing/patience.ts";
+import type { Patience } from "../../engine/pacing/patience.ts";
 import type { Authorization, Pass } from "../../engine/reconcile/context.ts";
 import { runPass } from "../../engine/reconcile/pass.ts";
 import type { Runtime } from "../../engine/runtime.ts";
@@ -66,7 +66,7 @@ export class Reconciler {
   #fault: Outcome | undefined;
   #cancelDeadlockTimer: (() => void) | undefined;
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, patience: Patience) {
     const store: Store = {
       stackId: ENGINE_STACK_ID,
       list: async () => [],
@@ -78,7 +78,7 @@ export class Reconciler {
       close: async () => {},
     };
     this.#runtime = runtime;
-    this.#patience = new Patience(runtime.clock);
+    this.#patience = patience;
     this.#state = new StateCache(store, [], runtime.kinds);
     this.#engine = new Engine(runtime, this.#state, {
       mode: "watch",

@@ -100,7 +100,7 @@ export class Session {
     const parts = { kinds, clock, rateLimiters: new RateLimiters(clock), stackIsNamed: false, signal };
     this.runtime = { ...runtimeOf({ ownerTag: isOn(environment, "EVENKEEL_PULUMI_OWNER_TAG") }, parts), random };
     this.pending = new PendingCreates(outside.store ?? storeAt(environment.EVENKEEL_PULUMI_STATE), clock);
-    this.reconciler = new Reconciler(this.runtime);
+    this.reconciler = new Reconciler(this.runtime, new Patience(clock, settings.throttlingTimeout));
   }
 
   get aws(): Aws {
@@ -134,7 +134,7 @@ export class Session {
   /** For reads outside the engine. They share its rate limits, and are retried for as long as its own would be. */
   async reading<T>(work: (caller: Caller) => Promise<T>): Promise<T> {
     const { clock, random, rateLimiters, signal } = this.runtime;
-    const patience = new Patience(clock);
+    const patience = new Patience(clock, this.settings.throttlingTimeout);
     for (let last: StoredFailure | undefined; ; await clock.sleep(last.notBefore - last.at, signal)) {
       try {
         const scope = scopeOf(await this.aws.locate(CLOUD_CONTROL, this.settings.region));

@@ -39,6 +39,19 @@ describe("automatic names", () => {
     expect(() => withAutoName(role, { ...REQUEST, name: "x".repeat(63) })).toThrow("Set roleName, or set autoTrim");
   });
 
+  it.for([
+    ["propose", "shop", "shop.fifo"],
+    ["propose", "shop.fifo", "shop.fifo"],
+    ["enforce", "shop", "shop"],
+    ["disable", "", undefined],
+  ] as const)("follows pulumi:autonaming, which says to %s %j, for a new resource only", ([mode, name, expected]) => {
+    const queue = schemaOf("AWS::SQS::Queue", { QueueName: TEXT });
+    const request = { ...REQUEST, news: { fifoQueue: true }, naming: { mode, name } };
+    expect(withAutoName(queue, request).queueName).toBe(expected);
+    expect(withAutoName(queue, { ...request, olds: { queueName: "old" } }).queueName).toBe("old");
+    expect(() => withAutoName(queue, { ...request, autoNaming: {} })).toThrow("Remove one of them");
+  });
+
   it("ends a FIFO queue's name as SQS demands", () => {
     const queue = schemaOf("AWS::SQS::Queue", { QueueName: TEXT });
     const named = withAutoName(queue, { ...REQUEST, news: { fifoQueue: true } });

@@ -3,7 +3,12 @@
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { digestOf } from "../../../src/model/json.ts";
 import { setFrontDoor } from "../../../src/model/wording.ts";
-import { type Existing, PartialFailure, type ResourceProvider } from "../../../src/pulumi/contract.ts";
+import {
+  type EngineNaming,
+  type Existing,
+  PartialFailure,
+  type ResourceProvider,
+} from "../../../src/pulumi/contract.ts";
 import { createProvider } from "../../../src/pulumi/provider.ts";
 import type { PropertyMap } from "../../../src/pulumi/values.ts";
 import { KillableProcess } from "../../../src/testing/killable-process.ts";
@@ -59,6 +64,8 @@ export class Stack {
   store: MemoryStore | undefined;
   environment: Record<string, string> = {};
   settings: PropertyMap = {};
+  /** As `pulumi:autonaming`, for each Check. */
+  naming: (() => EngineNaming) | undefined;
   providerInputs: PropertyMap = {};
   readonly state = new Map<string, Existing & { token: string; isUnfinished?: boolean }>();
   readonly logs: string[] = [];
@@ -142,7 +149,7 @@ export class Stack {
   }
 
   async #check(provider: ResourceProvider, call, olds: PropertyMap, news: PropertyMap) {
-    const { inputs, failures } = await provider.check({ ...call, olds, news, randomSeed: new Uint8Array([draws++]) });
+    const { inputs, failures } = await provider.check({ ...call, olds, news, naming: this.naming?.() });
     if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
     return inputs;
   }
