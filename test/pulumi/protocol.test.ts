@@ -120,6 +120,15 @@ it("gives a diff's paths, and the properties that replace", async (test) => {
   });
 });
 
+it("points no failure at a property, since Pulumi would print its value", async (test) => {
+  const check = async () => ({ inputs: {}, failures: [{ property: "password", reason: "password is too short." }] });
+  const { call } = await clientOf(test, { check, checkConfig: check });
+  for (const method of ["check", "checkConfig"]) {
+    const { failuresList } = (await call(method, new messages.CheckRequest())).toObject();
+    expect(failuresList).toEqual([{ property: "", reason: "password is too short." }]);
+  }
+});
+
 it("asks for the names of pulumi:autonaming, and passes them on", async (test) => {
   const check = vi.fn(async (_request) => ({ inputs: {}, failures: [] }));
   const { call, port } = await clientOf(test, { check, configure: async () => undefined });

@@ -45,7 +45,11 @@ function changeOf(request: Request): Parameters<ResourceProvider["diff"]>[0] {
   return { ...callOf(request), old: oldOf(request), news: decodeProperties(news), ignoreChanges };
 }
 
-const checkReply = ({ inputs, failures }: Checked): object => ({ inputs: encodeProperties(inputs), failures });
+/** Pulumi prints the value of a failure's property, even a secret. Each reason names its property anyway. */
+const checkReply = ({ inputs, failures }: Checked): object => ({
+  inputs: encodeProperties(inputs),
+  failures: failures.map(({ reason }) => ({ reason })),
+});
 
 const resourceReply = ({ id, outputs, inputs }: Existing): object => ({
   id,

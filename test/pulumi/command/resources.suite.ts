@@ -45,6 +45,13 @@ describe.skipIf(!hasPulumi)("resources under Pulumi", () => {
     shown.push(await bed.up(parameter("hunter-three")).catch(String));
     expect(shown.at(-1)).toContain("is not allowed");
 
+    // Pulumi prints the value of an input that a failure points at.
+    const secret = pulumi.secret("hunter-four");
+    shown.push(await bed.up(() => void new aws.sqs.Queue("jobs", { delaySeconds: secret })).catch(String));
+    expect(shown.at(-1)).toContain("delaySeconds holds a secret");
+    shown.push(await bed.up(() => void new aws.Provider("other", { region: REGION, roleArn: secret })).catch(String));
+    expect(shown.at(-1)).toContain("roleArn must be the ARN of a role");
+
     expect(shown.join("\n")).not.toContain("hunter-");
     const files = readdirSync(bed.cli.folder, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
     const holding = files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes("hunter-"));
