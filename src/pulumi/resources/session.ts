@@ -58,7 +58,11 @@ export interface StackIdentity {
 
 function storeAt(state: string | undefined): StoreAccess {
   const options = { state: state || undefined };
-  return { read: () => readUnsealedState(options), write: () => openState(options) };
+  const explain = (error: unknown): never => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`${error.message} Under Pulumi, EVENKEEL_PULUMI_STATE names evenkeel's state.`);
+  };
+  return { read: () => readUnsealedState(options).catch(explain), write: () => openState(options) };
 }
 
 function isOn(environment: Surroundings["environment"], variable: string): boolean {

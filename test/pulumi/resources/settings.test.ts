@@ -39,3 +39,11 @@ it("keeps the name of a killed create, though pulumi:autonaming then proposes an
   expect(stack.properties(QUEUE)).toMatchObject([{ QueueName: "jobs-1" }]);
   expect(stack.old("jobs").inputs).toEqual({ queueName: "jobs-1" });
 });
+
+it("names the variable of a state that it cannot read, and creates nothing", async () => {
+  const stack = new Stack();
+  stack.store = undefined;
+  stack.environment = { EVENKEEL_PULUMI_STATE: "s3://states/shop" };
+  const { error, writes } = await stack.up("jobs", TOKENS.queue, {});
+  expect([error, writes]).toEqual([expect.stringContaining("EVENKEEL_PULUMI_STATE"), []]);
+});
