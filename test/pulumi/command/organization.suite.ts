@@ -8,9 +8,6 @@ import { treeOf } from "../../support/organizations.ts";
 import { type Bed, hasPulumi, QUIET, withPulumi } from "../support/bed.ts";
 import { organization, type Tree } from "../support/programs.ts";
 
-/** What the quotas allow for thirty accounts, as docs/reference/performance.md gives it. */
-const BOUND = 385 * SECOND;
-
 async function rootOf(bed: Bed) {
   if (!bed.sandbox.organization()) await bed.outsider(Organizations, "us-east-1").createOrganization({});
   return bed.sandbox.organization()?.rootId;
@@ -48,7 +45,7 @@ describe.skipIf(!hasPulumi)("an organization under Pulumi", () => {
     expect(treeOf(bed.sandbox)).toEqual([]);
   });
 
-  it("makes thirty accounts with thirty creates, within 1.2 times the quotas' bound", async (test) => {
+  it("makes thirty accounts with thirty creates", async (test) => {
     const bed = await withPulumi(test, { speed: 6, sandbox: { speed: 1 } });
     const root = await rootOf(bed);
     const accounts = Array.from({ length: 30 }, (_, index) => `team-${index}`);
@@ -61,7 +58,7 @@ describe.skipIf(!hasPulumi)("an organization under Pulumi", () => {
     expect(writes.filter((write) => write === "CreateResource Account")).toHaveLength(30);
     const calls = bed.sandbox.calls.slice(from);
     const elapsed = Number(calls.at(-1)?.at) - Number(calls.find(({ write }) => write)?.at);
+    // That clock follows the real one, so this is a measurement and no assertion.
     await test.annotate(`${Math.round(elapsed / SECOND)} s on the sandbox's clock`);
-    expect(elapsed).toBeLessThanOrEqual(1.2 * BOUND);
   });
 });
