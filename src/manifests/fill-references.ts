@@ -132,7 +132,7 @@ export class ReferenceFiller {
     return all.length > 0 ? all : undefined;
   }
 
-  /** A hand-written kind's target may be in any of Crossplane's groups, and so is never known to be served. */
+  /** A native kind's target may be in any of Crossplane's groups, and so is never known to be served. */
   #isServed({ kind, skipped, via }: ReferenceTarget): boolean {
     const group = groupOf(this.#object.dialect.apiVersion).replace(/^\w+/, kind.replace(/\..*/, ""));
     return !skipped || (via !== undefined && this.#options.serves?.(kind, group) === true);

@@ -22,7 +22,7 @@ export type SkippedLookup = (reference: SkippedReference) => string | readonly s
 function valueIn(directory: Directory<SkippedObject>, reference: SkippedReference): ReturnType<SkippedLookup> {
   const { from, target, ref, selector } = reference;
   const own = (ref ?? selector)?.namespace ?? from.namespace;
-  // A hand-written kind's target may be cluster-scoped even where the object that refers to it is not.
+  // A native kind's target may be cluster-scoped even where the object that refers to it is not.
   const namespaces = new Set(target.via ? [own] : [undefined, own]);
   const takesAll = selector !== undefined && target.via?.isList;
   const wanted = {
