@@ -20,7 +20,7 @@ function definition(kind: string, plural: string, scope: string, group = GROUP, 
     spec: {
       group,
       scope,
-      names: { kind, plural },
+      names: { kind, plural, singular: `one${plural}` },
       versions: [{ name: version, served: true, storage: true, schema }],
     },
   };
@@ -79,7 +79,8 @@ export function describeCompositions(setupOf: SetupOf) {
       const definitions = [
         definition("Store", "stores", "Namespaced"),
         definition("XStore", "xstores", "Cluster"),
-        definition("Table", "tables", "Cluster", "dynamodb.aws.upbound.io", "v1beta2"),
+        // The other tests in this cluster mean evenkeel's kind by "tables".
+        definition("Table", "upjettables", "Cluster", "dynamodb.aws.upbound.io", "v1beta2"),
       ];
       await apply(...definitions);
       await kubectl("wait --for=condition=Established -f -", definitions);

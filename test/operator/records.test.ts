@@ -75,7 +75,7 @@ describe("what the operator writes on an object", () => {
     const message = "has no effect while billingMode is PAY_PER_REQUEST";
     const warnings = [{ path: ["spec", "forProvider", "readCapacity"], message }];
     const notesWith = (disposition: object) =>
-      objectStatusOf({ generation: 1, createdAt: 0 }, disposition, [rig.record()], 0).notes;
+      objectStatusOf({ generation: 1, createdAt: 0, api: { dialects: [] } }, disposition, [rig.record()], 0).notes;
     expect([notesWith({ warnings }), notesWith({})]).toEqual([
       [`spec.forProvider.readCapacity: ${message}`],
       [expect.stringContaining("readCapacity")],

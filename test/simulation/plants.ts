@@ -209,8 +209,8 @@ export const PLANTS: Plant[] = [
     edits: [
       [
         "aws/transport.ts",
-        "await withDeadline(this.deadline, ",
-        "await ((work) => work(new AbortController().signal))(",
+        "return withDeadline(this.deadline, ",
+        "return ((work) => work(new AbortController().signal))(",
       ],
     ],
   },

@@ -35,7 +35,8 @@ async function sourceOf(what: string, { listInput }: ImportOptions): Promise<Imp
   const entry = IMPORTERS.find(({ argument, pattern }) => pattern?.test(what) ?? argument === what);
   const [{ importer } = {}] = await loadDefinitions(({ name }) => name === entry?.name);
   if (!importer) {
-    await refuseProviderBacked(what);
+    // Other services have a kind named Table too.
+    if (!IMPORTERS.some(({ argument }) => argument === `${what.toLowerCase()}s`)) await refuseProviderBacked(what);
     const meant = closestTo(
       what,
       IMPORTERS.flatMap(({ argument, pattern }) => (pattern ? [] : argument)),
