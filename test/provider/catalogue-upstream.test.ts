@@ -79,7 +79,16 @@ describe.skipIf(!CRDS)("Crossplane's CRDs", () => {
           const warned = diagnostics
             .filter(({ message }) => message.startsWith("has no effect"))
             .map(({ field }) => field);
-          return { leaves, resources, warned, errors: diagnostics.filter(({ severity }) => severity === "error") };
+          const refusals = diagnostics.filter(({ message }) =>
+            /^evenkeel cannot serve |^\S+ is skipped: /.test(message),
+          );
+          return {
+            leaves,
+            resources,
+            warned,
+            refusals,
+            errors: diagnostics.filter(({ severity }) => severity === "error"),
+          };
         };
         const first = await read(new Set());
         const describeError = ({ field, message }: Diagnostic) => `${head.apiVersion} ${kind} ${field}: ${message}`;
@@ -88,7 +97,7 @@ describe.skipIf(!CRDS)("Crossplane's CRDs", () => {
           faults.push(...first.errors.filter(({ message }) => message.startsWith("unknown")).map(describeError));
           continue;
         }
-        if (first.errors[0]?.message.startsWith(`evenkeel cannot serve ${kind}: `)) continue;
+        if (first.refusals.some(({ message }) => message.includes(kind))) continue;
         const refused = first.errors.flatMap(({ field = "", message }) =>
           /^is not supported: /.test(message) ? field : [],
         );

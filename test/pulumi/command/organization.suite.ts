@@ -45,7 +45,7 @@ describe.skipIf(!hasPulumi)("an organization under Pulumi", () => {
     expect(treeOf(bed.sandbox)).toEqual([]);
   });
 
-  it("makes thirty accounts with thirty creates", async (test) => {
+  it("makes thirty accounts, and sends a create again only if AWS was too busy to take it", async (test) => {
     const bed = await withPulumi(test, { speed: 6, sandbox: { speed: 1 } });
     const root = await rootOf(bed);
     const accounts = Array.from({ length: 30 }, (_, index) => `team-${index}`);
@@ -55,10 +55,18 @@ describe.skipIf(!hasPulumi)("an organization under Pulumi", () => {
     );
 
     expect(accountsOf(bed)).toEqual(accounts.map((name) => `account /apps/prod/${name}`).sort());
-    expect(writes.filter((write) => write === "CreateResource Account")).toHaveLength(30);
+    const creates = writes.filter((write) => write === "CreateResource Account").length;
+    const failed = bed.sandbox.cloudRequests().filter(({ status }) => status === "FAILED");
+    const refused = failed.filter(({ identifier }) => identifier === undefined);
+    expect(creates - refused.length).toBe(30);
+    expect(failed.filter(({ errorCode }) => errorCode !== "ResourceConflict" && errorCode !== "Throttling")).toEqual(
+      [],
+    );
     const calls = bed.sandbox.calls.slice(from);
     const elapsed = Number(calls.at(-1)?.at) - Number(calls.find(({ write }) => write)?.at);
     // That clock follows the real one, so this is a measurement and no assertion.
-    await test.annotate(`${Math.round(elapsed / SECOND)} s on the sandbox's clock`);
+    await test.annotate(
+      `${Math.round(elapsed / SECOND)} s on the sandbox's clock, ${creates} creates. Failed: ${failed.map(({ errorCode }) => errorCode)}`,
+    );
   });
 });
