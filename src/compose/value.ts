@@ -67,6 +67,16 @@ export function isValueObject(value: Value | undefined): value is ValueObject {
 
 export const isValueList = (value: Value | undefined): value is readonly Value[] => Array.isArray(value);
 
+/** A field of the object's own, so that `constructor` is a key like any other. */
+export function fieldOf(object: Value | undefined, key: string): Value | undefined {
+  return isValueObject(object) && Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+export function mappingAt(object: Value | undefined, key: string): ValueObject {
+  const field = fieldOf(object, key);
+  return isValueObject(field) ? field : {};
+}
+
 /** A copy in which each unknown is replaced. A member whose replacement is undefined is left out. */
 export function mapUnknowns(
   value: Value | undefined,

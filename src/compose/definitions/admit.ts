@@ -3,10 +3,10 @@
 import type { Report } from "../../manifests/diagnostic.ts";
 import { explainGenerateName, metadataSchema } from "../../manifests/metadata.ts";
 import { check } from "../../manifests/schema-errors.ts";
-import { isValueObject, type ValueObject } from "../value.ts";
+import { fieldOf, isValueObject, type ValueObject } from "../value.ts";
 import type { CompositeDefinition, DefinedVersion } from "./definition.ts";
 import { normaliseObject, type Pruning } from "./normalise.ts";
-import { fieldOf, type Schema, without } from "./schema.ts";
+import { type Schema, without } from "./schema.ts";
 import { validate } from "./validate.ts";
 
 export interface AdmitOptions {

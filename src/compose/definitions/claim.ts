@@ -1,8 +1,9 @@
 // The composite resource that Crossplane makes for a claim.
 
-import type { Value, ValueObject } from "../value.ts";
+import { CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL, COMPOSITE_LABEL } from "../identity/metadata.ts";
+import { mappingAt, type Value, type ValueObject } from "../value.ts";
 import type { CompositeDefinition } from "./definition.ts";
-import { fieldsOf, mappingAt, without } from "./schema.ts";
+import { fieldsOf, without } from "./schema.ts";
 
 const CLAIM_ONLY = ["compositeDeletePolicy", "resourceRef", "writeConnectionSecretToRef", "publishConnectionDetailsTo"];
 
@@ -35,10 +36,10 @@ export function compositeOf(
       ...(typeof name === "string" && { generateName: `${name}-` }),
       uid: identity.uid,
       labels: {
-        "crossplane.io/composite": identity.name,
+        [COMPOSITE_LABEL]: identity.name,
         ...propagated(mappingAt(metadata, "labels")),
-        "crossplane.io/claim-name": name,
-        "crossplane.io/claim-namespace": namespace,
+        [CLAIM_NAME_LABEL]: name,
+        [CLAIM_NAMESPACE_LABEL]: namespace,
       },
       ...(Object.keys(annotations).length > 0 && { annotations }),
     },

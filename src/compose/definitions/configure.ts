@@ -1,9 +1,7 @@
-import type { ValueObject } from "../value.ts";
+import { COMPOSITE_LABEL } from "../identity/metadata.ts";
+import { mappingAt, type ValueObject } from "../value.ts";
 import type { Composition } from "./composition.ts";
 import type { CompositeDefinition } from "./definition.ts";
-import { mappingAt } from "./schema.ts";
-
-const COMPOSITE_LABEL = "crossplane.io/composite";
 
 /** The composite resource with what Crossplane writes to it between choosing its Composition and running that. */
 export function configure(

@@ -1,7 +1,7 @@
 // The part of OpenAPI that Kubernetes allows in a CustomResourceDefinition, ready for use.
 
 import type { RE2JS } from "re2js";
-import { isValueObject, type Value, type ValueObject } from "../value.ts";
+import type { Value, ValueObject } from "../value.ts";
 
 export const TYPES = ["string", "integer", "number", "boolean", "array", "object"] as const;
 
@@ -53,16 +53,6 @@ export function mappingOf(properties: Readonly<Record<string, Schema>>, required
 
 export function fieldSchema(schema: Schema, key: string): Schema | undefined {
   return schema.properties?.get(key) ?? schema.additionalProperties;
-}
-
-/** A field of the object's own, so that `constructor` is a key like any other. */
-export function fieldOf(object: Value | undefined, key: string): Value | undefined {
-  return isValueObject(object) && Object.hasOwn(object, key) ? object[key] : undefined;
-}
-
-export function mappingAt(object: Value | undefined, key: string): ValueObject {
-  const field = fieldOf(object, key);
-  return isValueObject(field) ? field : {};
 }
 
 export function fieldsOf(object: ValueObject): [string, Value][] {

@@ -5,10 +5,10 @@ import type { FieldError } from "../../manifests/schema-errors.ts";
 import { abridged } from "../../model/collections.ts";
 import { asText } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
-import type { Value, ValueObject } from "../value.ts";
+import { fieldOf, mappingAt, type Value, type ValueObject } from "../value.ts";
 import { COMPOSITION_NAME_LABEL, type Composition } from "./composition.ts";
 import type { CompositeDefinition } from "./definition.ts";
-import { fieldOf, fieldsOf, mappingAt } from "./schema.ts";
+import { fieldsOf } from "./schema.ts";
 
 export type Selection =
   { readonly composition: Composition; readonly warning?: string } | { readonly problem: FieldError };

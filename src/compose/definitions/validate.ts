@@ -5,9 +5,9 @@ import { abridged } from "../../model/collections.ts";
 import { asText, canonicalJson } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { isKnown } from "../../model/values.ts";
-import { isValueList, isValueObject, Unknown, unknownsIn, type Value, type ValueObject } from "../value.ts";
+import { fieldOf, isValueList, isValueObject, Unknown, unknownsIn, type Value, type ValueObject } from "../value.ts";
 import { formatNamed } from "./formats.ts";
-import { fieldOf, fieldSchema, fieldsOf, type Schema } from "./schema.ts";
+import { fieldSchema, fieldsOf, type Schema } from "./schema.ts";
 
 const LONGEST_QUOTED = 60;
 const shortened = (text: string): string =>

@@ -8,8 +8,8 @@ import type { Identity } from "../identity/identity.ts";
 import { stableNameOf } from "../identity/names.ts";
 import { formatLineage, type StoredMember } from "../identity/stored.ts";
 import type { Claim } from "../render/claims.ts";
-import { objectIn, withMetadata } from "../render/composed-object.ts";
-import { mapUnknowns, type ValueObject } from "../value.ts";
+import { withMetadata } from "../render/composed-object.ts";
+import { mappingAt, mapUnknowns, type ValueObject } from "../value.ts";
 
 /** On a claim, these hold for all its resources. */
 const INHERITED = [
@@ -33,14 +33,18 @@ export function plainObject(object: ValueObject): JsonObject {
 
 /** The command line writes no connection Secret, and the name of one is often made from a uid that it does not know. */
 export function withoutConnectionSecret(object: ValueObject): ValueObject {
-  const { writeConnectionSecretToRef: _secret, publishConnectionDetailsTo: _store, ...spec } = objectIn(object, "spec");
+  const {
+    writeConnectionSecretToRef: _secret,
+    publishConnectionDetailsTo: _store,
+    ...spec
+  } = mappingAt(object, "spec");
   return { ...object, spec };
 }
 
 /** The address of a namespaced resource has its namespace already. */
 export function nameInAddress({ name }: Claim, { path }: Identity, object: ValueObject): string {
   const isRepeated =
-    /\.m\.|evenkeel/.test(String(object.apiVersion)) && objectIn(object, "metadata").namespace === name.namespace;
+    /\.m\.|evenkeel/.test(String(object.apiVersion)) && mappingAt(object, "metadata").namespace === name.namespace;
   return stableNameOf(isRepeated ? { ...name, namespace: undefined } : name, path);
 }
 
@@ -70,5 +74,5 @@ export function lineageAnnotation(
 
 export function manifestOf(object: ValueObject, name: string, added: Record<string, unknown>): JsonObject {
   const annotated = withMetadata(withoutConnectionSecret(object), "annotations", added as ValueObject);
-  return plainObject({ ...annotated, metadata: { ...objectIn(annotated, "metadata"), name } });
+  return plainObject({ ...annotated, metadata: { ...mappingAt(annotated, "metadata"), name } });
 }

@@ -11,23 +11,18 @@ import {
   textIn,
   typeOf,
 } from "../identity/metadata.ts";
-import { isValueObject, Unknown, type Value, type ValueObject } from "../value.ts";
+import { fieldOf, isValueObject, mappingAt, Unknown, type Value, type ValueObject } from "../value.ts";
 import type { Place } from "./rendering.ts";
-
-export function objectIn(outer: ValueObject, key: string): ValueObject {
-  const member = outer[key];
-  return isValueObject(member) ? member : {};
-}
 
 /** A copy with these members added to `metadata.labels` or `metadata.annotations`. */
 export function withMetadata(object: ValueObject, key: "labels" | "annotations", added: ValueObject): ValueObject {
-  const metadata = objectIn(object, "metadata");
-  const members = Object.entries({ ...objectIn(metadata, key), ...added }).filter(([, value]) => value !== undefined);
+  const metadata = mappingAt(object, "metadata");
+  const members = Object.entries({ ...mappingAt(metadata, key), ...added }).filter(([, value]) => value !== undefined);
   return { ...object, metadata: { ...metadata, [key]: Object.fromEntries(members) } };
 }
 
 export function wantedBy({ desired: { resource }, composition }: Place, isComposite: boolean): Wanted {
-  const metadata = objectIn(resource, "metadata");
+  const metadata = mappingAt(resource, "metadata");
   return {
     kind: textIn(resource, "kind") ?? "",
     type: typeOf(resource),
@@ -43,14 +38,14 @@ function externalNameIn(metadata: ValueObject): Value | undefined {
   const { annotations } = metadata;
   return annotations instanceof Unknown
     ? Unknown.from([annotations])
-    : objectIn(metadata, "annotations")[EXTERNAL_NAME];
+    : mappingAt(metadata, "annotations")[EXTERNAL_NAME];
 }
 
 /** A namespaced composite resource composes only in its own namespace. */
 export function composedObject(desired: ValueObject, identity: Identity, composite: ValueObject): ValueObject {
   const { status: _status, ...rest } = desired;
-  const { generateName: _generateName, ...metadata } = objectIn(desired, "metadata");
-  const { name: ownerName, namespace = metadata.namespace } = objectIn(composite, "metadata");
+  const { generateName: _generateName, ...metadata } = mappingAt(desired, "metadata");
+  const { name: ownerName, namespace = metadata.namespace } = mappingAt(composite, "metadata");
   // Its uid may not be known, and `matchControllerRef` only compares it.
   const owner = { apiVersion: composite.apiVersion, kind: composite.kind, name: ownerName, controller: true };
   const ownerReferences = [{ ...owner, uid: identity.parent?.id }];
@@ -69,10 +64,7 @@ export function composedObject(desired: ValueObject, identity: Identity, composi
 export function merged(base: Value | undefined, overlay: Value | undefined): Value | undefined {
   if (overlay === undefined) return base;
   if (!isValueObject(base) || !isValueObject(overlay)) return overlay;
-  const members = Object.entries(overlay).map(([key, member]) => [
-    key,
-    merged(Object.hasOwn(base, key) ? base[key] : undefined, member),
-  ]);
+  const members = Object.entries(overlay).map(([key, member]) => [key, merged(fieldOf(base, key), member)]);
   return { ...base, ...Object.fromEntries(members) };
 }
 
@@ -81,5 +73,5 @@ export function withReadiness(composite: ValueObject, isReady: boolean): ValueOb
     { type: "Synced", status: "True" },
     { type: "Ready", status: isReady ? "True" : "False" },
   ];
-  return { ...composite, status: { ...objectIn(composite, "status"), conditions } };
+  return { ...composite, status: { ...mappingAt(composite, "status"), conditions } };
 }

@@ -5,8 +5,8 @@ import type { FieldPath } from "../../manifests/diagnostic.ts";
 import { sameJson } from "../../model/json.ts";
 import type { Identity } from "../identity/identity.ts";
 import type { Observed } from "../step.ts";
-import type { Value, ValueObject } from "../value.ts";
-import { objectIn, withMetadata, withReadiness } from "./composed-object.ts";
+import { mappingAt, type Value, type ValueObject } from "../value.ts";
+import { withMetadata, withReadiness } from "./composed-object.ts";
 import type { RenderedComposite, RenderedResource } from "./rendering.ts";
 
 /** What is known of the composed resources. */
@@ -26,10 +26,10 @@ export function observedAtFirst({ live }: Identity, object: ValueObject, existin
 }
 
 function onceCreated({ identity, object }: RenderedResource, observer: Observer): ValueObject {
-  const declared = objectIn(objectIn(object, "metadata"), "annotations")[EXTERNAL_NAME];
+  const declared = mappingAt(mappingAt(object, "metadata"), "annotations")[EXTERNAL_NAME];
   const externalName = declared ?? observer.read(identity, ["metadata", "annotations", EXTERNAL_NAME]);
   const named = withMetadata(object, "annotations", { [EXTERNAL_NAME]: externalName });
-  const metadata = { ...objectIn(named, "metadata"), uid: identity.uid };
+  const metadata = { ...mappingAt(named, "metadata"), uid: identity.uid };
   return { ...named, metadata, status: observer.read(identity, ["status"]) };
 }
 

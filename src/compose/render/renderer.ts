@@ -11,9 +11,9 @@ import type { Identities } from "../identity/identities.ts";
 import { type Identity, objectNameOf, UID } from "../identity/identity.ts";
 import type { Pipelines } from "../pipeline/run.ts";
 import type { Observed } from "../step.ts";
-import type { ValueObject } from "../value.ts";
+import { mappingAt, type ValueObject } from "../value.ts";
 import type { AdmittedClaim } from "./claims.ts";
-import { composedObject, merged, objectIn, wantedBy, withMetadata } from "./composed-object.ts";
+import { composedObject, merged, wantedBy, withMetadata } from "./composed-object.ts";
 import { compositeReport, findingOf, isFailure, resourceReport, unusedNameFinding } from "./findings.ts";
 import { checkNesting, MOST_RUNS, ResourceCounter, tooManyRuns } from "./limits.ts";
 import { hasSameResources, isSameObservation, type Observer, observedAfter, observedAtFirst } from "./next-run.ts";
@@ -128,7 +128,7 @@ export class Renderer {
     // Only the legacy mode lets a patch change more of the composite resource than its status.
     const updated = (composition.isLegacy ? merged(object, desired.composite) : object) as ValueObject;
     const report = compositeReport(findings, composition);
-    const status = admitStatus(definition, String(object.apiVersion), objectIn(desired.composite, "status"), report);
+    const status = admitStatus(definition, String(object.apiVersion), mappingAt(desired.composite, "status"), report);
     const composite = { ...updated, status };
     return { identity, composition, composite, resources, nested, findings, isReady: desired.ready ?? isReady };
   }
@@ -168,7 +168,7 @@ export class Renderer {
 }
 
 function withUid(object: ValueObject, uid: Identity["uid"]): ValueObject {
-  return { ...object, metadata: { ...objectIn(object, "metadata"), uid } };
+  return { ...object, metadata: { ...mappingAt(object, "metadata"), uid } };
 }
 
 function stopAtFailure(findings: readonly Finding[]): void {
