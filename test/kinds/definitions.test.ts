@@ -59,7 +59,7 @@ describe("the built-in definitions", () => {
   });
 
   it("claim the simulation exactly where it declares the kind", () => {
-    const source = readFileSync(new URL("../simulation/declared.ts", import.meta.url), "utf8");
+    const source = readFileSync(new URL("../simulation/stack/declared.ts", import.meta.url), "utf8");
     const declared = DEFINITIONS.map(({ name }) => name).filter((name) => source.includes(`"${name}"`));
     expect(testedBy("simulation")).toEqual(declared.sort());
   });

@@ -20,11 +20,12 @@ function planting(edits) {
   return { name: "plant", setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, plant) };
 }
 
-/** Bundles the simulation as the command is bundled, perhaps with a planted fault, and returns the file. */
-export async function bundleSimulation(name, edits = []) {
-  const outfile = join(ROOT, ".tools", "simulation", `${name}.mjs`);
+/** Bundles a suite as the command is bundled, perhaps with a planted fault, and returns the file. */
+export async function bundleSimulation(suite, name, edits = []) {
+  const outfile = join(ROOT, ".tools", "simulation", `${suite}-${name}.mjs`);
+  const contents = `import { main } from "./main.ts"; import suite from "./${suite}/suite.ts"; await main("${suite}", suite);`;
   await build({
-    entryPoints: [join(ROOT, "test/simulation/main.ts")],
+    stdin: { contents, resolveDir: join(ROOT, "test/simulation") },
     outfile,
     ...BUNDLING,
     plugins: edits.length > 0 ? [planting(edits)] : [],

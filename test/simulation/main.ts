@@ -1,10 +1,9 @@
-// The command behind `npm run simulate`.
-import { randomInt } from "node:crypto";
+// Plays the seeds of one suite. `bundle.mjs` makes a program of it for each suite.
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
-import { scenarioOf } from "./scenario.ts";
-import { attempt, shrink, transcriptOf } from "./search.ts";
+import { attempt, shrink } from "./search.ts";
+import type { Suite } from "./suite.ts";
 import { summaryOf } from "./totals.ts";
 
 interface Share {
@@ -13,24 +12,19 @@ interface Share {
   step: number;
 }
 
-async function playShare({ from, to, step }: Share) {
+async function playShare(suite: Suite, { from, to, step }: Share) {
   for (let seed = from; seed <= to; seed += step) {
-    const { play, error } = await attempt(scenarioOf(seed));
-    const counts = [
-      ...play.rig.struck,
-      ...[...play.endings, ...play.allowances()].map((name) => [name, 1]),
-      ["slots", play.endings.length],
-      ["calls", play.rig.sandbox.calls.length],
-    ];
-    parentPort?.postMessage({ seed, counts, failure: error?.message });
+    const { history, error } = await attempt(suite, suite.scenarioOf(seed));
+    parentPort?.postMessage({ seed, counts: [...history.counts()], failure: error?.message });
   }
 }
 
-async function replay(seed: number, { reads = false, whole = false }) {
-  const first = await attempt(scenarioOf(seed));
-  const scenario = first.error && !whole ? await shrink(scenarioOf(seed), first.error) : scenarioOf(seed);
-  const { play, error } = await attempt(scenario);
-  console.log([JSON.stringify(scenario), ...transcriptOf(play, reads)].join("\n"));
+async function replay(suite: Suite, seed: number, { reads = false, whole = false }) {
+  const given = suite.scenarioOf(seed);
+  const first = await attempt(suite, given);
+  const scenario = first.error && !whole ? await shrink(suite, given, first.error) : given;
+  const { history, error } = await attempt(suite, scenario);
+  console.log([JSON.stringify(scenario), ...history.transcript(reads)].join("\n"));
   console.log(
     error
       ? `Seed ${seed} fails. ${error.name === "Error" && "promise" in error ? error.message : error.stack}`
@@ -39,7 +33,7 @@ async function replay(seed: number, { reads = false, whole = false }) {
   return !error;
 }
 
-async function search(from: number, count: number, workers: number, mostFailures: number) {
+async function search(name: string, suite: Suite, from: number, count: number, workers: number, mostFailures: number) {
   const [totals, failures] = [new Map<string, number>(), [] as number[]];
   let played = 0;
   const threads = Array.from({ length: workers }, (_, at) => {
@@ -55,10 +49,11 @@ async function search(from: number, count: number, workers: number, mostFailures
   await Promise.all(
     threads.map((thread) => new Promise((resolve, reject) => thread.on("exit", resolve).on("error", reject))),
   );
-  const { lines, isWithinCeilings } = summaryOf(totals, played);
+  const { lines, isWithinCeilings } = summaryOf(suite, totals, played);
   if (failures.length === 0) console.log(lines.join("\n"));
   console.log(`From seed ${from}, ${played} of ${count} seeds were played, and ${failures.length} failed.`);
-  if (failures.length > 0) console.log(`To shrink and replay one: npm run simulate -- --replay ${failures[0]}`);
+  if (failures.length > 0)
+    console.log(`To shrink and replay one: npm run simulate -- --suite ${name} --replay ${failures[0]}`);
   return failures.length === 0 && played === count && isWithinCeilings;
 }
 
@@ -67,7 +62,7 @@ function wholeNumber(text: string | undefined, name: string) {
   throw new Error(`${name} must be a whole number above 0, not "${text}".`);
 }
 
-async function main() {
+async function command(name: string, suite: Suite) {
   const text = (value?: string) => ({ type: "string", default: value }) as const;
   const { values, positionals } = parseArgs({
     allowPositionals: true,
@@ -81,14 +76,18 @@ async function main() {
     },
   });
   const number = (name: "from" | "workers" | "max-failures" | "replay") => wholeNumber(values[name], `--${name}`);
-  if (values.replay !== undefined) return replay(number("replay"), values);
+  if (values.replay !== undefined) return replay(suite, number("replay"), values);
   return search(
-    values.from === "random" ? randomInt(1_000_000, 2 ** 30) : number("from"),
+    name,
+    suite,
+    number("from"),
     wholeNumber(positionals[0] ?? "1000", "The count"),
     number("workers"),
     number("max-failures"),
   );
 }
 
-if (isMainThread) process.exitCode = (await main()) ? 0 : 1;
-else await playShare(workerData);
+export async function main(name: string, suite: Suite) {
+  if (isMainThread) process.exitCode = (await command(name, suite)) ? 0 : 1;
+  else await playShare(suite, workerData);
+}

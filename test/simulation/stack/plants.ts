@@ -1,13 +1,4 @@
-import type { BrokenPromise } from "./violation.ts";
-
-interface Plant {
-  fault: string;
-  breaks: BrokenPromise;
-  /** The search starts here. It is the first seed that was seen to catch the fault, which keeps the test quick. */
-  from: number;
-  /** A file below `src`, a text that it has once, and what replaces that. */
-  edits: [file: string, from: string, to: string][];
-}
+import type { Plant } from "../suite.ts";
 
 /** The first five are the failures that evenkeel exists to end. */
 export const PLANTS: Plant[] = [

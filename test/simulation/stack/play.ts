@@ -1,20 +1,21 @@
 // Plays one scenario with the real engine, kinds and SDK, and throws at the first broken promise.
-import type { RunEvent } from "../../src/engine/events.ts";
-import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
-import { OWNER_TAG } from "../../src/model/kind.ts";
-import { describeProblems } from "../../src/model/outcome.ts";
-import { UserError } from "../../src/model/user-error.ts";
-import type { Call } from "../../src/sandbox/index.ts";
-import type { RunOptions } from "../support/rig.ts";
+import type { RunEvent } from "../../../src/engine/events.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../../src/model/clock.ts";
+import { OWNER_TAG } from "../../../src/model/kind.ts";
+import { describeProblems } from "../../../src/model/outcome.ts";
+import { UserError } from "../../../src/model/user-error.ts";
+import type { Call } from "../../../src/sandbox/index.ts";
+import type { RunOptions } from "../../support/rig.ts";
+import { type StoryLine, transcriptOf } from "../transcript.ts";
+import { Violation } from "../violation.ts";
 import { HOME, slotAt } from "./declared.ts";
-import type { Allowance, Excuse } from "./excuses.ts";
+import type { Excuse } from "./excuses.ts";
 import { factsOf } from "./facts.ts";
 import { FaultyRig, STALENESS } from "./faulty-rig.ts";
 import { History } from "./history.ts";
 import { judgeEnd, judgeForeign, judgeStatus } from "./judge-state.ts";
 import { slotIn, WriteJudge } from "./judge-writes.ts";
 import { edited, type Round, type Scenario, type Slot, type Stack } from "./scenario.ts";
-import { Violation } from "./violation.ts";
 
 const WATCHED_FOR = 15 * MINUTE;
 /** The longest that any quota here can hold a step up is a day. */
@@ -29,7 +30,7 @@ const isCreate = ({ action }: Call) => /^(Create|Register|Put)/.test(action);
 export class Play {
   readonly rig: FaultyRig;
   /** What happened, for people. */
-  readonly story: { call: number; text: string }[] = [];
+  readonly story: StoryLine[] = [];
   /** How each slot ended: `converged`, or the reason why it could not. */
   readonly endings: (Excuse | "converged")[] = [];
   readonly #scenario: Scenario;
@@ -79,8 +80,15 @@ export class Play {
     }
   }
 
-  allowances(): Allowance[] {
-    return [...this.#history.allowed.values()];
+  *counts(): Iterable<readonly [string, number]> {
+    yield* this.rig.struck;
+    for (const name of [...this.endings, ...this.#history.allowed.values()]) yield [name, 1];
+    yield ["slots", this.endings.length];
+    yield ["calls", this.rig.sandbox.calls.length];
+  }
+
+  transcript(withReads: boolean) {
+    return transcriptOf(this.story, this.rig.sandbox.calls, withReads);
   }
 
   #tell(text: string) {

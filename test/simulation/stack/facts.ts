@@ -1,6 +1,6 @@
 // What is true in the sandbox, in the words of declared.ts. It shares no code with the kinds.
-import type { OrganizationState, Sandbox, TableState } from "../../src/sandbox/index.ts";
-import { DATABASE } from "../support/cloud-control.ts";
+import type { OrganizationState, Sandbox, TableState } from "../../../src/sandbox/index.ts";
+import { DATABASE } from "../../support/cloud-control.ts";
 import { HOME, SERVICE_SCALING } from "./declared.ts";
 import type { Slot } from "./scenario.ts";
 import { QUEUE, SERVICE, SERVICE_TARGET } from "./types.ts";

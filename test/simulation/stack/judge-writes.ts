@@ -1,6 +1,7 @@
 // The rules that every single write must keep.
-import { HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
-import type { Call } from "../../src/sandbox/index.ts";
+import { HOUR, MINUTE, SECOND } from "../../../src/model/clock.ts";
+import type { Call } from "../../../src/sandbox/index.ts";
+import { Violation } from "../violation.ts";
 import { AWAY, HOME, RETRY_AFTER_MINUTES, SERVICE_SCALING } from "./declared.ts";
 import { type Facts, scalingFactOf } from "./facts.ts";
 import type { Sent } from "./faulty-rig.ts";
@@ -8,7 +9,6 @@ import type { History } from "./history.ts";
 import { THEIR_INDEX } from "./outsider.ts";
 import { isTable, type Slot } from "./scenario.ts";
 import { SERVICE } from "./types.ts";
-import { Violation } from "./violation.ts";
 
 /** No API lets a write be conditional on what was read, so one that closely follows an outsider's may undo it. */
 const RACE = 10 * SECOND;

@@ -1,5 +1,5 @@
 // What the user and the outsider have done so far, from which the judges know what evenkeel may do.
-import type { Sandbox } from "../../src/sandbox/index.ts";
+import type { Sandbox } from "../../../src/sandbox/index.ts";
 import { type Declared, declaredBy } from "./declared.ts";
 import type { Allowance } from "./excuses.ts";
 import { type Facts, factsOf, slotOf, thingsOf } from "./facts.ts";

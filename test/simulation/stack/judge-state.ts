@@ -1,13 +1,13 @@
 // The rules for what stands in the sandbox after a run.
-import { SECOND } from "../../src/model/clock.ts";
-import type { ResourceRecord } from "../../src/model/record.ts";
+import { SECOND } from "../../../src/model/clock.ts";
+import type { ResourceRecord } from "../../../src/model/record.ts";
+import { Violation } from "../violation.ts";
 import { AWAY, type Declared, HOME, SERVICE_SCALING, slotAt } from "./declared.ts";
 import type { Excuse } from "./excuses.ts";
 import { type Facts, indexScaledByDefault, slotOf, thingsOf } from "./facts.ts";
 import type { History } from "./history.ts";
 import { THEIR_INDEX, THEIR_REGION } from "./outsider.ts";
 import { isTable, type Slot } from "./scenario.ts";
-import { Violation } from "./violation.ts";
 
 const SCALING_READ_LAG = 3 * SECOND;
 

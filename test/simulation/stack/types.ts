@@ -1,5 +1,5 @@
 // The Cloud Control types of the simulation. The last two have real names, so that evenkeel's rules for them apply.
-import { DATABASE, LINK } from "../support/cloud-control.ts";
+import { DATABASE, LINK } from "../../support/cloud-control.ts";
 
 const [string, integer] = [{ type: "string" }, { type: "integer" }];
 const { handlers, properties } = DATABASE;

@@ -1,6 +1,6 @@
 // All that a seed decides, as plain data, so that a failure can be shrunk, printed and played again.
 import fc from "fast-check";
-import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../../src/model/clock.ts";
 
 const pick = fc.constantFrom;
 const rarely = <T>(rare: fc.Arbitrary<T>, oneIn = 4) =>

@@ -1,6 +1,6 @@
 // What a stack says: its manifests, and beside each the facts that must hold once it has settled.
-import { cloudIndex, DATABASE, LINK, ref, units } from "../support/cloud-control.ts";
-import { denying, emailOf } from "../support/organizations.ts";
+import { cloudIndex, DATABASE, LINK, ref, units } from "../../support/cloud-control.ts";
+import { denying, emailOf } from "../../support/organizations.ts";
 import { type Settings, type Slot, type Stack, TABLES } from "./scenario.ts";
 import { QUEUE, SERVICE, SERVICE_TARGET } from "./types.ts";
 

@@ -1,8 +1,8 @@
 // The rig, with a round's faults between the engine and both the sandbox and the store.
-import { MINUTE, SECOND } from "../../src/model/clock.ts";
-import { StoreError } from "../../src/model/store.ts";
-import type { Call, Fault as SandboxFault } from "../../src/sandbox/index.ts";
-import { Rig } from "../support/rig.ts";
+import { MINUTE, SECOND } from "../../../src/model/clock.ts";
+import { StoreError } from "../../../src/model/store.ts";
+import type { Call, Fault as SandboxFault } from "../../../src/sandbox/index.ts";
+import { Rig } from "../../support/rig.ts";
 import { type Facts, factsOf } from "./facts.ts";
 import type { Fault, Round, Scenario } from "./scenario.ts";
 import { TYPES, UNRETURNED } from "./types.ts";

@@ -1,8 +1,8 @@
 // Someone else in the same account, and the autoscaler. AWS may refuse what they try, and then nothing has happened.
-import type { Sandbox } from "../../src/sandbox/index.ts";
-import { DATABASE } from "../support/cloud-control.ts";
-import { foreignIndex, foreignTable } from "../support/manifests.ts";
-import { denying } from "../support/organizations.ts";
+import type { Sandbox } from "../../../src/sandbox/index.ts";
+import { DATABASE } from "../../support/cloud-control.ts";
+import { foreignIndex, foreignTable } from "../../support/manifests.ts";
+import { denying } from "../../support/organizations.ts";
 import { HOME, SERVICE_SCALING } from "./declared.ts";
 import type { Facts } from "./facts.ts";
 import { type Act, isTable, type Slot } from "./scenario.ts";
