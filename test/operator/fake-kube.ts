@@ -5,7 +5,7 @@ import { type Kube, KubeError } from "../../src/operator/kube/client.ts";
 // Nothing here imports vitest, so that a benchmark can use it too.
 
 /** Objects are as loosely typed here as the JSON that a test reads from a real cluster. */
-type Stored = ReturnType<typeof JSON.parse>;
+export type Stored = ReturnType<typeof JSON.parse>;
 
 interface Target {
   /** `GROUP/PLURAL`. */
@@ -15,7 +15,7 @@ interface Target {
   readonly query: URLSearchParams;
 }
 
-interface Change {
+export interface Change {
   readonly type: "ADDED" | "MODIFIED" | "DELETED";
   readonly collection: string;
   readonly object: Stored;
@@ -23,14 +23,14 @@ interface Change {
 
 const PATH = /^\/(?:api|apis\/([^/]+))\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?/;
 
-function targetOf(url: string): Target {
+export function targetOf(url: string): Target {
   const [path = "", query] = url.split("?");
   const [, group = "", namespace, plural, name] = PATH.exec(path) ?? [];
   return { collection: `${group}/${plural}`, namespace, name, query: new URLSearchParams(query) };
 }
 
 /** Knows the selectors that the operator uses for Secrets: one label, a name or a type. */
-function matches({ namespace, query }: Target, { metadata, type }: Stored): boolean {
+export function matches({ namespace, query }: Target, { metadata, type }: Stored): boolean {
   const [label, wanted] = query.get("labelSelector")?.split("=") ?? [];
   const field = query.get("fieldSelector");
   const value = label === undefined ? "" : metadata.labels?.[label];
@@ -53,7 +53,7 @@ function merged(target: unknown, patch: unknown): Stored {
   return result;
 }
 
-const copyOf = (value: unknown): Stored => JSON.parse(JSON.stringify(value ?? {}));
+export const copyOf = (value: unknown): Stored => JSON.parse(JSON.stringify(value ?? {}));
 const refusal = (status: number, message: string) => new KubeError(`Kubernetes answered ${status}: ${message}`, status);
 
 /** An API server in memory, with versions, generations, finalizers and watches. It checks no schema and no permission. */
@@ -63,6 +63,8 @@ export class FakeKube implements Kube {
   readonly requests: string[] = [];
   /** Runs before each of the operator's requests. It may delay the request, or throw to refuse it. */
   intercept: ((request: string) => unknown) | undefined;
+  /** Told of each change as it is made. */
+  onChange: ((change: Change) => void) | undefined;
   readonly #collections = new Map<string, Map<string, Stored>>();
   /** The change at index N made version N + 1. */
   readonly #changes: Change[] = [];
@@ -164,6 +166,7 @@ export class FakeKube implements Kube {
     if (type === "DELETED") objects.delete(key);
     else objects.set(key, object);
     this.#changes.push({ type, collection, object });
+    this.onChange?.({ type, collection, object });
     for (const watch of this.#watches.keys()) watch({ type, collection, object });
     return object;
   }

@@ -11,6 +11,7 @@ import { digestOf, type JsonObject } from "../../src/model/json.ts";
 import { setFrontDoor } from "../../src/model/wording.ts";
 import type { Host } from "../../src/operator/context.ts";
 import { crdNameOf, type Served, servedOf } from "../../src/operator/crds/served.ts";
+import type { Kube } from "../../src/operator/kube/client.ts";
 import { DEFINITIONS, EVENTS, pathOf, SECRETS, toBase64 } from "../../src/operator/kube/objects.ts";
 import { Leader } from "../../src/operator/leader.ts";
 import { Metrics } from "../../src/operator/monitoring/metrics.ts";
@@ -22,7 +23,7 @@ import { FakeKube } from "./fake-kube.ts";
 
 // Nothing here imports vitest, so that a benchmark can use it too.
 
-const HOME = "evenkeel-system";
+export const HOME = "evenkeel-system";
 
 export interface Manifest {
   readonly apiVersion: string;
@@ -37,6 +38,15 @@ interface Options {
   readonly provider?: PoolOptions & { readonly served: Served; readonly endpointUrl: string };
   readonly sandbox?: Partial<SandboxOptions>;
   readonly rateLimits?: RateLimit[];
+}
+
+/** What stands between one leader and the world, for a test that makes it fail. */
+interface Connections {
+  readonly kube?: Kube;
+  /** Aborts when the leader loses its Lease. */
+  readonly lost?: AbortSignal;
+  /** Every call to AWS passes here. */
+  readonly transmit?: RequestHandler["handle"];
 }
 
 /** The provider is a real process, so the virtual clock must not run ahead of it. */
@@ -71,8 +81,9 @@ export class OperatorRig {
   }
 
   /** Starts a leader, whose term lasts until `stop`. */
-  start(given: Partial<Settings> = {}): void {
-    const { clock, kube } = this;
+  start(given: Partial<Settings> = {}, connections: Connections = {}): void {
+    const { clock } = this;
+    const { kube = this.kube, lost = new AbortController().signal, transmit } = connections;
     const settings: Settings = {
       served: this.#served,
       home: HOME,
@@ -82,8 +93,13 @@ export class OperatorRig {
       log: (level, event, fields) => this.log.push({ level, event, ...fields }),
       ...given,
     };
-    const [stop, term] = [new AbortController(), { lost: new AbortController().signal, check: () => undefined }];
-    const operator = { settings, host: this.#host(), kube, metrics: new Metrics(settings.served.managed, clock) };
+    const [stop, term] = [new AbortController(), { lost, check: () => undefined }];
+    const operator = {
+      settings,
+      host: this.#host(transmit),
+      kube,
+      metrics: new Metrics(settings.served.managed, clock),
+    };
     const frontDoor = setFrontDoor("cluster");
     this.leader = new Leader(operator, new SecretClient(kube, HOME, term), "stack-a", stop.signal);
     const running = this.leader.run();
@@ -163,7 +179,7 @@ export class OperatorRig {
     return pathOf(api ?? SECRETS, api?.namespaced === false ? undefined : namespace, name);
   }
 
-  #host(): Host {
+  #host(transmit = this.sandbox.requestHandler.handle): Host {
     const { clock } = this;
     const id = (): string => digestOf(this.#draws++);
     return {
@@ -172,7 +188,7 @@ export class OperatorRig {
         const credentials = { accessKeyId: "evenkeel", secretAccessKey: "test" };
         const handle: RequestHandler["handle"] = async (request) => {
           if (this.awsDelay > 0) await clock.release(clock.sleep(this.awsDelay));
-          return this.sandbox.requestHandler.handle(request);
+          return transmit(request);
         };
         const requestHandler = { ...this.sandbox.requestHandler, handle };
         const options = { clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler, inProcess: true };
