@@ -12,6 +12,7 @@ import type { Problem } from "../model/step.ts";
 import { endpointSetting } from "../model/wording.ts";
 import { credentialChain } from "./credential-chain.ts";
 import { withDeadline } from "./deadline.ts";
+import { type JsonClient, sendDirectly } from "./direct-reads.ts";
 import { DisabledRegions, mayWorkElsewhere } from "./disabled-regions.ts";
 import { type AwsError, failureOf, responseOf, type Verdict } from "./errors.ts";
 import { homeRegionOf, homeRegionOfProfile, regionInEnvironment } from "./home-region.ts";
@@ -26,7 +27,10 @@ type ClientConfig = Pick<
 > & { readonly endpoint?: string };
 
 interface SdkClient {
-  readonly config: { readonly serviceId?: string; serviceConfiguredEndpoint?(): Promise<string | undefined> };
+  readonly config: JsonClient["config"] & {
+    readonly serviceId?: string;
+    serviceConfiguredEndpoint?(): Promise<string | undefined>;
+  };
   readonly middlewareStack: { remove(name: string): boolean };
   destroy(): void;
 }
@@ -42,6 +46,8 @@ export interface Service<Client extends SdkClient> {
   /** True if one endpoint serves every region of a partition. */
   readonly global?: boolean;
   createClient(config: ClientConfig): Client;
+  /** Reads that a large plan repeats for each resource, and that meet the conditions of `sendDirectly`. */
+  readonly directReads?: readonly string[];
   /** Where an action shares a limit, or AWS publishes one. */
   limitsOf?(action: string): Pick<Api, "rate" | "queues">;
   classify?(error: AwsError, now: number): Verdict | undefined;
@@ -298,6 +304,7 @@ export class Aws {
       const endpoint = own ?? this.#config.endpoint ?? this.#patternedUrl(service, region);
       const client = service.createClient({ ...this.#config, region, endpoint });
       for (const name of this.#options.inProcess ? IN_PROCESS_IDLE_STEPS : []) client.middlewareStack.remove(name);
+      if (service.directReads) sendDirectly(client, this.transport, service.directReads);
       connection = { service, region, endpoint, client, hasAnswered: false };
       this.#connections.set(key, connection);
     }

@@ -25,10 +25,13 @@ function connectionTo(handler: HttpHandler): ConnectionPool {
   };
 }
 
-async function collect(body: Readable, signal: AbortSignal): Promise<Buffer> {
+/** By events, since `stream/consumers` and async iteration cost as much as the rest of a small call. */
+function collect(body: Readable): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  for await (const chunk of addAbortSignal(signal, body)) chunks.push(chunk);
-  return Buffer.concat(chunks);
+  return new Promise((resolve, reject) => {
+    body.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", reject);
+    body.on("end", () => resolve(Buffer.concat(chunks)));
+  });
 }
 
 /**
@@ -86,8 +89,9 @@ export class Transport {
   async #exchange(pool: HttpHandler, request: HttpRequest, abortSignal: AbortSignal): Promise<HttpReply> {
     const { statusCode, headers, body = Buffer.alloc(0) } = (await pool.handle(request, { abortSignal })).response;
     if (Buffer.isBuffer(body)) return { statusCode, headers, body };
-    const reading = collect(body, abortSignal);
     // A sandbox in this process streams only a stalled reply, which nothing but the passing of time can end.
-    return { statusCode, headers, body: await (this.#isInProcess ? this.#clock.release(reading) : reading) };
+    // On a network, the handler destroys the request when the signal aborts.
+    const reading = this.#isInProcess ? this.#clock.release(collect(addAbortSignal(abortSignal, body))) : collect(body);
+    return { statusCode, headers, body: await reading };
   }
 }

@@ -17,11 +17,19 @@ export function mappingIn(outer: unknown, key: string): Record<string, unknown> 
   return isObject(outer) && isObject(outer[key]) ? outer[key] : {};
 }
 
+/** A copy, since `JSON.stringify` is several times slower with a replacer. */
+function withSortedKeys(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if ("toJSON" in value && typeof value.toJSON === "function") return withSortedKeys(value.toJSON());
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  const sorted: Record<string, unknown> = Object.hasOwn(value, "__proto__") ? Object.create(null) : {};
+  for (const key of Object.keys(value).sort()) sorted[key] = withSortedKeys((value as Record<string, unknown>)[key]);
+  return sorted;
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value ?? null, (_key, member: unknown) =>
-    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
-  );
+  return JSON.stringify(withSortedKeys(value ?? null));
 }
 
 const isWritten = (member: unknown): boolean => member !== undefined && typeof member !== "function";
@@ -33,6 +41,7 @@ const sameMember = (a: unknown, b: unknown): boolean =>
 /** Whether two values would be written as the same JSON. It avoids writing them, since every pass asks it of a whole record. */
 export function sameJson(a: unknown, b: unknown): boolean {
   if (a === b) return true;
+  if (typeof a === "string" && typeof b === "string") return false;
   if (Array.isArray(a) && Array.isArray(b))
     return a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
   if (!isPlain(a) || !isPlain(b)) return canonicalJson([a]) === canonicalJson([b]);

@@ -18,7 +18,8 @@ export const MOST_OBJECTS = 200_000;
 
 export const TOO_DEEP = `is nested more than ${DEEPEST} levels deep, or contains itself`;
 
-export const formatCount = (count: number): string => count.toLocaleString("en-US");
+// `toLocaleString` would load ICU's number formats at every start, which takes 15 ms.
+export const formatCount = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 export const tooManyValues = (most: number): string => `has more than ${formatCount(most)} values`;
 
 /** Which limit a value is over, and where. */

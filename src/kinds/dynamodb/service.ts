@@ -61,6 +61,7 @@ export const DYNAMODB: Service<DynamoDBClient> = {
   name: "dynamodb",
   createClient: (config) => withOneEndpoint(new DynamoDBClient(config)),
   classify,
+  directReads: ["DescribeTable", "ListTagsOfResource", "DescribeTimeToLive", "DescribeContinuousBackups"],
   // Changes to tables share one rate in each account and region (D22).
   limitsOf: (action) => (/^(Create|Update|Delete)/.test(action) ? { rate: { name: "table changes" } } : {}),
 };
