@@ -193,6 +193,7 @@ program
     positiveNumber,
     1,
   )
+  .option("--latency <duration>", "hold back each reply for this long, such as 30ms", duration)
   .option("--no-rate-limits", "never throttle")
   .addOption(schemasOption())
   .option("--policy <file>", "deny whatever this IAM policy, or list of policies, does not allow; repeatable", repeated)

@@ -194,7 +194,11 @@ export function tofuBinaryOption(): Option {
 export function withEngine(command: Command): Command {
   return command
     .addOption(pluginOption())
-    .option("--parallel <n>", "resources to work on at once (default: 10)", wholeNumber(1, 1000))
+    .option(
+      "--parallel <n>",
+      "resources to work on at once (default: 10 for writes, and more for reads while AWS keeps up)",
+      wholeNumber(1, 1000),
+    )
     .option("--rate-limit <limit>", "service[:Action]=N/s, in place of the default limit; repeatable", rateLimit)
     .option("--no-owner-tag", "do not add the evenkeel.dev/owner tag")
     .addOption(awsProviderOption())

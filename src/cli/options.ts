@@ -29,6 +29,8 @@ export interface StateOptions extends Options {
 
 export interface SandboxServerOptions {
   readonly port: number;
+  /** In milliseconds. */
+  readonly latency?: number;
   readonly speed: number;
   readonly rateLimits: boolean;
   readonly schemas?: string;

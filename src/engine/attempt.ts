@@ -5,6 +5,7 @@ import { scopeOf } from "./graph/claims.ts";
 import type { Job } from "./graph/job.ts";
 import { declare, declareRemoval, makeDue, resetBackoff } from "./lifecycle/declare.ts";
 import { RateLimitedCaller } from "./pacing/caller.ts";
+import type { ReadConcurrency } from "./pacing/read-concurrency.ts";
 import type { Scheduler } from "./pacing/scheduler.ts";
 import type { Pass } from "./reconcile/context.ts";
 import type { Run } from "./run.ts";
@@ -16,7 +17,12 @@ export interface Attempt extends Pick<Pass, "runtime" | "caller" | "authorizatio
   readonly initial: ResourceRecord | undefined;
 }
 
-export function newAttempt({ runtime, state, policy, activity }: Run, job: Job, scheduler: Scheduler): Attempt {
+export function newAttempt(
+  { runtime, state, policy, activity }: Run,
+  job: Job,
+  scheduler: Scheduler,
+  reads: ReadConcurrency | undefined,
+): Attempt {
   const { address, location } = job;
   const stop = new AbortController();
   // One observation may make many reads at once.
@@ -28,6 +34,8 @@ export function newAttempt({ runtime, state, policy, activity }: Run, job: Job, 
     idle: (waiting) => scheduler.untimed(address, scheduler.idle(address, waiting)),
     away: (work) => scheduler.idle(address, activity.long(address, work)),
     untimed: (waiting) => scheduler.untimed(address, waiting),
+    onRead: (api) => reads?.begin(api),
+    beforeWrite: () => scheduler.confine(address),
   });
   stop.signal.addEventListener("abort", () => caller.finish());
   return {

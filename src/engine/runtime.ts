@@ -11,6 +11,8 @@ export interface Runtime {
   readonly rateLimiters: RateLimiters;
   /** How many resources may be read or written at once. */
   readonly parallel: number;
+  /** Whether more than `parallel` may be read at once, while AWS keeps up. */
+  readonly adaptsReads?: boolean;
   /** False in accounts that forbid extra tags. */
   readonly useOwnerTag: boolean;
   /** Whether the user named the stack, so that its owner tags may be older than its state. */

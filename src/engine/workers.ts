@@ -12,6 +12,7 @@ import { type Fault, outcomeOfFault } from "./graph/node.ts";
 import { declare } from "./lifecycle/declare.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
 import { isBlameless } from "./pacing/backoff.ts";
+import { ReadConcurrency } from "./pacing/read-concurrency.ts";
 import { Scheduler } from "./pacing/scheduler.ts";
 import { bindInputs, notePrepared, publish, readmitIfFreed } from "./propagation.ts";
 import type { Pass } from "./reconcile/context.ts";
@@ -35,14 +36,19 @@ interface Entry extends Restart {
 export class Workers {
   readonly scheduler: Scheduler;
   readonly #run: Run;
+  readonly #reads: ReadConcurrency | undefined;
   readonly #entries = new Map<Address, Entry>();
   readonly #blocked = new Set<Address>();
 
   constructor(run: Run) {
-    const { clock, parallel, signal } = run.runtime;
+    const { clock, parallel, adaptsReads, signal } = run.runtime;
     this.#run = run;
-    this.scheduler = new Scheduler(clock, parallel, (key, isUrgent) =>
-      run.activity.track(key, this.#work(key, isUrgent)),
+    this.#reads = adaptsReads ? new ReadConcurrency(clock, parallel) : undefined;
+    this.scheduler = new Scheduler(
+      clock,
+      parallel,
+      (key, isUrgent) => run.activity.track(key, this.#work(key, isUrgent)),
+      this.#reads?.limit.bind(this.#reads),
     );
     signal.addEventListener("abort", () => {
       for (const { attempt } of this.#entries.values()) attempt?.stop.abort(signal.reason);
@@ -177,7 +183,7 @@ export class Workers {
         return tracker.await(address, predecessors, startTick);
       }
 
-      entry.attempt ??= newAttempt(this.#run, job, this.scheduler);
+      entry.attempt ??= newAttempt(this.#run, job, this.scheduler, this.#reads);
       const { attempt } = entry;
       const { caller, memory } = attempt;
       memory.startTick = startTick;

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Sandbox } from "./sandbox.ts";
 import { connectionOf } from "./wire.ts";
 
@@ -28,7 +29,12 @@ function sendJson(response: ServerResponse, status: number, body: unknown): void
   response.writeHead(status, { "content-type": "application/json" }).end(text);
 }
 
-async function answer(sandbox: Sandbox, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function answer(
+  sandbox: Sandbox,
+  latency: number,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   if (request.method === "GET" && request.url?.split("?")[0] === "/_sandbox/calls") {
     return sendJson(response, 200, sandbox.calls);
   }
@@ -39,15 +45,16 @@ async function answer(sandbox: Sandbox, request: IncomingMessage, response: Serv
   }
   const headers = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)]));
   const reply = sandbox.receive({ headers, body, connection: connectionOf(request.socket) });
+  if (latency > 0) await sleep(latency, undefined, { ref: false });
   if (reply?.stalls) response.writeHead(reply.statusCode, reply.headers).flushHeaders();
   else if (reply) response.writeHead(reply.statusCode, reply.headers).end(reply.body);
   else request.socket.destroy();
 }
 
-/** Serves the sandbox on loopback only. Port 0 takes a free one. */
-export async function serveSandbox(sandbox: Sandbox, port: number): Promise<SandboxServer> {
+/** Serves the sandbox on loopback only. Port 0 takes a free one. Each reply is held back for `latency` milliseconds. */
+export async function serveSandbox(sandbox: Sandbox, port: number, latency = 0): Promise<SandboxServer> {
   const server = createServer((request, response) => {
-    answer(sandbox, request, response).catch((error: unknown) => {
+    answer(sandbox, latency, request, response).catch((error: unknown) => {
       sendJson(response, 500, { __type: "InternalFailure", message: `The sandbox failed: ${String(error)}` });
     });
   });

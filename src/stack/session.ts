@@ -35,6 +35,7 @@ export function runtimeOf(options: Settings, parts: Omit<Runtime, "random" | "pa
     ...parts,
     random: systemRandom,
     parallel: options.parallel ?? DEFAULT_PARALLEL,
+    adaptsReads: options.parallel === undefined,
     useOwnerTag: options.ownerTag ?? true,
   };
 }

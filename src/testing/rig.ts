@@ -174,6 +174,7 @@ export class Rig {
       random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
       rateLimiters: new RateLimiters(clock, options.rateLimits),
       parallel: 10,
+      adaptsReads: true,
       useOwnerTag: options.ownerTag ?? true,
       stackIsNamed: options.stackIsNamed ?? false,
       signal: stop.signal,

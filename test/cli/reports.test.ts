@@ -150,15 +150,18 @@ describe.concurrent("escape characters", () => {
 });
 
 describe.concurrent("evenkeel sandbox", () => {
-  it("prints its URL, serves any client, and keeps a call log", async (test) => {
-    const running = new CliFolder(test).start(["sandbox", "--speed", "100"]);
+  it("prints its URL, serves any client after its latency, and keeps a call log", async (test) => {
+    const running = new CliFolder(test).start(["sandbox", "--speed", "100", "--latency", "200ms"]);
     await eventually(() => expect(running.output.stdout).toMatch(/^listening on http:\/\/127\.0\.0\.1:\d+\n$/));
     const endpoint = running.output.stdout.replace("listening on", "").trim();
 
     const client = new DynamoDB({ endpoint, region: REGION });
     expect((await client.listTables({})).TableNames).toEqual([]);
+    const answeredAt = Date.now();
     client.destroy();
-    expect(await (await fetch(`${endpoint}/_sandbox/calls`)).json()).toMatchObject([{ action: "ListTables" }]);
+    const calls = await (await fetch(`${endpoint}/_sandbox/calls`)).json();
+    expect(calls).toMatchObject([{ action: "ListTables" }]);
+    expect(answeredAt - calls[0].at).toBeGreaterThan(190);
     running.child.kill("SIGTERM");
     expect((await running.ended).code).toBe(0);
   });

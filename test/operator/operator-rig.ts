@@ -201,6 +201,7 @@ export class OperatorRig {
           random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
           rateLimiters: new RateLimiters(clock, this.#rateLimits),
           parallel: 10,
+          adaptsReads: true,
           useOwnerTag: true,
           stackIsNamed: false,
           signal,

@@ -20,10 +20,18 @@ function readPolicies(path: string): unknown[] {
   }
 }
 
-export async function serve({ port, speed, rateLimits, schemas, policy, json }: SandboxServerOptions): Promise<number> {
+export async function serve({
+  port,
+  latency,
+  speed,
+  rateLimits,
+  schemas,
+  policy,
+  json,
+}: SandboxServerOptions): Promise<number> {
   const policies = policy?.flatMap(readPolicies);
   const sandbox = new Sandbox({ clock: systemClock, speed, rateLimits, schemas, policies });
-  const server = await serveSandbox(sandbox, port).catch((error: unknown) => {
+  const server = await serveSandbox(sandbox, port, latency).catch((error: unknown) => {
     throw new UserError(`Cannot listen on port ${port}: ${messageOf(error)}. Choose another, or --port 0.`);
   });
   const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));

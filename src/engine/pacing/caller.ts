@@ -4,6 +4,7 @@ import { detailsOf, Failure, type FailureDetails } from "../../model/failure.ts"
 import type { Priority } from "./circuit-breaker.ts";
 import type { Permit, RateLimiter } from "./rate-limiter.ts";
 import type { RateLimiters } from "./rate-limiters.ts";
+import type { EndRead } from "./read-concurrency.ts";
 
 type Wait = <T>(waiting: Promise<T>) => Promise<T>;
 
@@ -17,6 +18,10 @@ export interface CallerOptions {
   readonly away?: Wait;
   /** Leaves a wait out of the scheduler's lag, because it does not mean that the resource is stuck. */
   readonly untimed?: Wait;
+  /** Told of each read as it is sent. */
+  readonly onRead?: (api: Api) => EndRead | undefined;
+  /** Waits until few enough other resources are being written. */
+  readonly beforeWrite?: () => Promise<void>;
 }
 
 /** A call that takes this long gives up its worker, so that stalled resources hold up no others. */
@@ -27,7 +32,7 @@ export class RateLimitedCaller implements Caller {
   readonly signal: AbortSignal;
   priority: Priority = { urgent: false, healthy: true };
   readonly #limiters: RateLimiters;
-  readonly #options: Required<CallerOptions>;
+  readonly #options: CallerOptions & Required<Pick<CallerOptions, "away" | "untimed">>;
   /** The permits for the next write. */
   readonly #reserved = new Map<RateLimiter, Permit>();
   /** The permits of asynchronous writes, which count as in progress until the resource is Ready. */
@@ -52,12 +57,16 @@ export class RateLimitedCaller implements Caller {
       throw new Failure({ class: "transient", message: "the run was stopped" });
     }
     this.#readsInFlight++;
+    const endRead = this.#options.onRead?.(api);
     try {
       const output = await this.#freeWorkerIfSlow(api, send(), this.#options.away);
+      endRead?.(undefined);
       this.#record(api, permit, undefined);
       return output;
     } catch (error) {
-      this.#record(api, permit, detailsOf(error));
+      const failure = detailsOf(error);
+      endRead?.(failure);
+      this.#record(api, permit, failure);
       throw error;
     } finally {
       this.#readsInFlight--;
@@ -87,6 +96,7 @@ export class RateLimitedCaller implements Caller {
    * wait, after which the resource is read again. `quick` takes the rest, just before the write is sent.
    */
   async reserve(api: Api, part: "slow" | "quick", onWait?: () => Promise<void>): Promise<void> {
+    if (part === "slow") await this.#options.beforeWrite?.();
     const limits =
       part === "slow"
         ? [...(api.queues ?? []).filter((limit) => limit.untilReady), this.#limiters.rateOf(api)]

@@ -29,6 +29,7 @@ export class Scheduler {
   readonly #clock: Clock;
   readonly #parallel: number;
   readonly #work: (key: string, urgent: boolean) => Promise<void>;
+  readonly #wider: (() => number) | undefined;
   readonly #urgent = new Heap<Entry>(byTime);
   readonly #routine = new Heap<Entry>(byTime);
   // The heaps may hold superseded entries; this says which one counts.
@@ -37,12 +38,22 @@ export class Scheduler {
   readonly #running = new Map<string, { since: number; waits: number }>();
   /** The running keys that hold no worker, each with the number of its waits. */
   readonly #idle = new Map<string, number>();
+  /** The running keys that are confined to `parallel`, and those that wait to be. */
+  readonly #confined = new Set<string>();
+  readonly #toConfine = new Map<string, () => void>();
   #scheduled = 0;
   #started = 0;
   #wake: (() => void) | undefined;
   #crash: { readonly error: unknown } | undefined;
 
-  constructor(clock: Clock, parallel: number, work: (key: string, urgent: boolean) => Promise<void>) {
+  /** `wider` may allow more keys at once than `parallel`, for as long as none of them is confined. */
+  constructor(
+    clock: Clock,
+    parallel: number,
+    work: (key: string, urgent: boolean) => Promise<void>,
+    wider?: () => number,
+  ) {
+    this.#wider = wider;
     this.#clock = clock;
     this.#parallel = parallel;
     this.#work = work;
@@ -90,12 +101,23 @@ export class Scheduler {
   /** Frees a key's worker during a wait. Several waits at once free the same worker. */
   idle<T>(key: string, waiting: Promise<T>): Promise<T> {
     this.#idle.set(key, (this.#idle.get(key) ?? 0) + 1);
+    this.#leaveConfinement(key);
     this.#wake?.();
     return waiting.finally(() => {
       const waits = (this.#idle.get(key) ?? 1) - 1;
       if (waits > 0) this.#idle.set(key, waits);
       else this.#idle.delete(key);
     });
+  }
+
+  /**
+   * Waits until fewer than `parallel` keys are confined. The key then is too, until it ends or frees its worker. It keeps its
+   * worker during this wait, so that no more keys are started only to join it.
+   */
+  async confine(key: string): Promise<void> {
+    if (!this.#wider || this.#confined.has(key)) return;
+    if (this.#confined.size < this.#parallel) this.#confined.add(key);
+    else await new Promise<void>((resolve) => this.#toConfine.set(key, resolve));
   }
 
   /** Runs until no key is left, unless `endless`. After an abort or an error, it waits only for the running keys. */
@@ -114,6 +136,15 @@ export class Scheduler {
     if (this.#crash) throw this.#crash.error;
   }
 
+  #leaveConfinement(key: string): void {
+    const [next] = this.#toConfine;
+    if (!this.#confined.delete(key) || !next) return;
+    const [nextKey, resume] = next;
+    this.#toConfine.delete(nextKey);
+    this.#confined.add(nextKey);
+    resume();
+  }
+
   #enqueue(entry: Entry): void {
     (entry.urgent ? this.#urgent : this.#routine).push(entry);
   }
@@ -128,7 +159,8 @@ export class Scheduler {
 
   /** Returns when the next key is due. Undefined if there is none, or no worker is free. */
   #startDue(): number | undefined {
-    while (this.#running.size - this.#idle.size < this.#parallel) {
+    const limit = this.#wider && this.#confined.size === 0 ? this.#wider() : this.#parallel;
+    while (this.#running.size - this.#idle.size < limit) {
       const heaps =
         this.#started % ROUTINE_SHARE === ROUTINE_SHARE - 1
           ? [this.#routine, this.#urgent]
@@ -151,6 +183,7 @@ export class Scheduler {
       this.#crash ??= { error };
     }
     this.#running.delete(key);
+    this.#leaveConfinement(key);
     const next = this.#entries.get(key);
     if (next) this.#enqueue(next);
     this.#wake?.();
