@@ -7,6 +7,7 @@ import { bundleSimulation, ENVIRONMENT } from "../test/simulation/bundle.mjs";
 /** The folders of test/simulation, each with its weight. */
 const SUITES = {
   stack: 4,
+  operator: 1,
 };
 
 const [text, flag] = [{ type: "string" }, { type: "boolean" }];
