@@ -50,6 +50,10 @@ export function hasSpentGuard(record: ResourceRecord): boolean {
   return guardOf(record.policies) !== undefined && guardedSince(record) === undefined;
 }
 
+export function withoutSpentGuard(record: ResourceRecord): ResourceRecord {
+  return hasSpentGuard(record) ? { ...record, policies: unguardedPolicies(record.policies) } : record;
+}
+
 /** The resource as its record's guard allows it to be. */
 export function guardedResource(resource: Resource, record: ResourceRecord | undefined): Resource {
   const since = record && guardedSince(record);

@@ -7,6 +7,7 @@ import type { Outcome } from "../../model/outcome.ts";
 import type { ExternalResource, ResourceRecord, WriteEntry } from "../../model/record.ts";
 import type { Step } from "../../model/step.ts";
 import { StoreError } from "../../model/store.ts";
+import { withoutSpentGuard } from "../lifecycle/deletion-guard.ts";
 import { after, deposedRecordOf, withStateUpdate } from "../lifecycle/external-resource.ts";
 import { sentStepOf, withEntry } from "../lifecycle/in-flight.ts";
 import { isRoutine } from "../pacing/backoff.ts";
@@ -60,7 +61,7 @@ export async function execute(pass: Pass, decision: Decision, readAt: number): P
       }
       const awaitedRemovals = waits?.flatMap(({ on, isForRoom }) => (isForRoom ? on : []));
       if (awaitedRemovals?.length) tracker.update(job.address, { awaitedRemovals });
-      await state.save({ ...record, status: statusOf(record, diff, outcome, runtime.clock.now()) });
+      await state.save(withoutSpentGuard({ ...record, status: statusOf(record, diff, outcome, runtime.clock.now()) }));
       return outcome;
     }
   }
