@@ -133,7 +133,9 @@ export class Publisher {
   #isAnswered({ address, written }: ManagedObject, record: ResourceRecord | undefined): boolean {
     const { engine } = this.#context;
     if (engine.faultOf(address)) return false;
-    if (engine.outcomeOf(address)) return true;
+    const outcome = engine.outcomeOf(address);
+    // A pass that could not store its result has left the status of an earlier one.
+    if (outcome) return outcome.type !== "blocked" || !record || syncedOf(record.status)?.status !== "True";
     if (!record || syncedOf(record.status)?.status !== "False") return false;
     return sameJson(record.manifest.spec, written.spec);
   }
