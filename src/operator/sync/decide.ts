@@ -107,7 +107,7 @@ function keep(context: Context, subject: Subject): Disposition {
     return held(sources.refusal === undefined ? waiting(message) : failing(sources.withRefusal(message)));
   }
   // Nothing is created until the object's deletion could not go unnoticed.
-  if (!record && !object.finalizers.includes(FINALIZER)) return held();
+  if (!object.finalizers.includes(FINALIZER) && !(record && isTerminating(object))) return held();
   return { role: "declared", resource: isTerminating(object) ? withoutCreate(resource) : resource };
 }
 
