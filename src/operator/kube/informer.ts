@@ -6,7 +6,7 @@ import { retryDelay } from "./retry.ts";
 
 /** A quiet watch cannot be told from a dead one until it should have ended, so it is kept short. */
 const WATCH_SECONDS = 60;
-const METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
+export const METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
 /** A watch that ends sooner than this counts as a failure, or a server that keeps closing it would be hammered. */
 const SHORT_WATCH = 5 * SECOND;
 

@@ -54,9 +54,16 @@ export class ObjectSources extends ConfigSources {
   readonly #watcher: ConfigWatcher;
   readonly #track: Track;
   readonly #copied = new Set<string>();
+  readonly #lastConfig: string | undefined;
 
-  constructor(watcher: ConfigWatcher, track: Track) {
+  /**
+   * `lastConfig` is given for an object that is being deleted, and is the ProviderConfig in its record. The last copies
+   * of that, and of any Secret or ConfigMap, then stand in for those that have gone.
+   */
+  constructor(watcher: ConfigWatcher, track: Track, lastConfig?: string) {
     super();
+    const { name, namespace } = nameIn(lastConfig ?? "");
+    this.#lastConfig = lastConfig && configKeyOf(name, namespace);
     this.#watcher = watcher;
     this.#track = track;
   }
@@ -86,6 +93,11 @@ export class ObjectSources extends ConfigSources {
     return keys;
   }
 
+  /** The sources that the same object will have once it is being deleted. */
+  withLastCopies(lastConfig: string): ObjectSources {
+    return new ObjectSources(this.#watcher, this.#track, lastConfig);
+  }
+
   withRefusal(message: string): string {
     return this.refusal === undefined ? message : `${message} ${this.refusal}`;
   }
@@ -93,7 +105,8 @@ export class ObjectSources extends ConfigSources {
   #copyHolder(kind: KeyHolder, ref: KeyRef): void {
     const key = holderKeyOf(kind, ref);
     if (!this.#isFirstRead(key)) return;
-    const { content, refusal, arriving } = this.#watcher.watch(kind, ref);
+    const { content: present, lastContent, refusal, arriving } = this.#watcher.watch(kind, ref);
+    const content = this.#lastConfig === undefined ? present : lastContent;
     if (content) this.addHolder(kind, content);
     else if (refusal !== undefined) this.refusal = `The operator cannot read that ${key}. ${refusal}`;
     if (arriving) this.arriving.push(arriving);
@@ -101,7 +114,7 @@ export class ObjectSources extends ConfigSources {
 
   #copyConfigs(name: string, namespace: string | undefined): void {
     const key = configKeyOf(name, namespace);
-    if (this.#isFirstRead(key)) this.configs.push(...this.#watcher.configsNamed(key));
+    if (this.#isFirstRead(key)) this.configs.push(...this.#watcher.configsNamed(key, key === this.#lastConfig));
   }
 
   #isFirstRead(key: string): boolean {
@@ -117,6 +130,8 @@ export class ConfigWatcher {
   readonly #context: WatchContext;
   readonly #configsByUid = new Map<string, { readonly spec: unknown; readonly config: ProviderConfig }>();
   readonly #uidsByName = new AddressIndex();
+  /** By name, the ProviderConfigs that have gone, for as long as something names them. */
+  readonly #lastConfigs = new Map<string, ProviderConfig>();
   readonly #holders = new Map<string, Holder>();
 
   constructor(context: WatchContext) {
@@ -132,8 +147,14 @@ export class ConfigWatcher {
     await Promise.all(lists);
   }
 
-  configsNamed(key: string): ProviderConfig[] {
-    return this.#uidsByName.get(key).flatMap((uid) => this.#configsByUid.get(uid)?.config ?? []);
+  hasConfig(uid: string): boolean {
+    return this.#configsByUid.has(uid);
+  }
+
+  configsNamed(key: string, orLast = false): ProviderConfig[] {
+    const configs = this.#uidsByName.get(key).flatMap((uid) => this.#configsByUid.get(uid)?.config ?? []);
+    const last = this.#lastConfigs.get(key);
+    return orLast && last && configs.length === 0 ? [last] : configs;
   }
 
   /** With `orLast`, a deleted Secret gives its last value. Deleting a namespace deletes its Secrets first. */
@@ -171,7 +192,12 @@ export class ConfigWatcher {
 
   #followConfigs(dialect: ConfigDialect, path: string): Promise<void> {
     const drop = (uid: string): void => {
-      for (const key of this.#uidsByName.keysOf(uid)) this.#context.dependents.changed(key);
+      const [{ dependents }, config] = [this.#context, this.#configsByUid.get(uid)?.config];
+      for (const key of this.#uidsByName.keysOf(uid)) {
+        if (config && config.fault === undefined) this.#lastConfigs.set(key, config);
+        dependents.whenUnread(key, () => this.#lastConfigs.delete(key));
+        dependents.changed(key);
+      }
       this.#uidsByName.set(uid, []);
       this.#configsByUid.delete(uid);
     };

@@ -29,6 +29,8 @@ export class ObjectCache {
   readonly #uids = new AddressIndex();
   /** By uid, when each object that is being deleted was deleted. */
   readonly #deletions = new Map<string, number>();
+  /** By uid, the digest of each such object as its watch last gave it. */
+  readonly #watchedDeletions = new Map<string, string>();
   readonly #onChange: OnObjectChange;
   /** By path. */
   readonly #refusals = new Map<string, string>();
@@ -47,7 +49,10 @@ export class ObjectCache {
           path: pathOf(api, namespace),
           query: { labelSelector: selector },
           signal,
-          onObject: (object, isListed) => this.#take(api, object, isListed),
+          onObject: (object, isListed) => {
+            this.#take(api, object, isListed);
+            if (!isListed) this.#noteWatched(object);
+          },
           onGone: (uid) => this.#drop(uid),
           onList: (error) => {
             if (error) this.#refusals.set(pathOf(api, namespace), error.message);
@@ -83,6 +88,11 @@ export class ObjectCache {
     return [...this.#deletions.values()].reduce((oldest, at) => Math.min(oldest, at), Number.POSITIVE_INFINITY);
   }
 
+  /** Whether its watch has brought this version, and so all that happened to its kind before. A reply can overtake that. */
+  hasWatchedDeletion({ uid, digest }: ManagedObject): boolean {
+    return this.#watchedDeletions.get(uid) === digest;
+  }
+
   /** Takes the reply to one of our own writes, so that nothing is written twice while the watch catches up. */
   noteReply(object: KubeObject): void {
     const known = this.#objects.get(object.metadata.uid);
@@ -103,11 +113,18 @@ export class ObjectCache {
     this.#onChange(now, before);
   }
 
+  #noteWatched({ metadata: { uid, resourceVersion } }: KubeObject): void {
+    const object = this.#objects.get(uid);
+    if (object?.deletedAt !== undefined && object.resourceVersion === resourceVersion)
+      this.#watchedDeletions.set(uid, object.digest);
+  }
+
   #drop(uid: string): void {
     const before = this.#objects.get(uid);
     if (!before) return;
     this.#objects.delete(uid);
     this.#deletions.delete(uid);
+    this.#watchedDeletions.delete(uid);
     this.#uids.set(uid, []);
     this.#onChange(undefined, before);
   }

@@ -63,6 +63,8 @@ export class Credentials {
       else this.#dependents.whenUnread(key, () => this.#versions.delete(providerConfig) && this.#renew(providerConfig));
     }
     if (!("failure" in version)) return undefined;
+    // Reading them keeps the last copy of a Secret that only a deleted ProviderConfig names.
+    versionOf(providerConfig, sources.withLastCopies(providerConfig));
     return describeProblems([{ cause: version.failure.message, remedy: version.failure.remedy }]);
   }
 }

@@ -32,6 +32,7 @@ interface Parsed {
   readonly written: ManagedObject["written"];
   readonly object: ParsedObject;
   readonly findings: Findings;
+  readonly isTerminating: boolean;
 }
 
 interface Parts {
@@ -44,6 +45,7 @@ interface Parts {
 
 /** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
 function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
+  const isTerminating = deletedAt !== undefined;
   const tries = api.dialects.map((dialect) => {
     const findings = new Findings();
     const { report } = findings;
@@ -55,7 +57,7 @@ function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspa
       );
     const parsed = parseObject(documentOf({ ...written, apiVersion: dialect.apiVersion }), dialect, report);
     // No selector should choose an object that is being deleted.
-    return { written, object: deletedAt === undefined ? parsed : { ...parsed, labels: {} }, findings };
+    return { written, object: isTerminating ? { ...parsed, labels: {} } : parsed, findings, isTerminating };
   });
   return tries.reduce((best, other) => (other.findings.errors.length < best.findings.errors.length ? other : best));
 }
@@ -108,9 +110,12 @@ export class Reader {
     return parsed && cached(this.#readings, address, () => this.#read(parsed));
   }
 
-  #read({ object, findings: parsing }: Parsed): Reading {
-    const track = this.#parts.dependents.track(object.address);
-    const [sources, findings] = [new ObjectSources(this.#parts.configWatcher, track), new Findings()];
+  #read({ object, findings: parsing, isTerminating }: Parsed): Reading {
+    const { dependents, configWatcher, shard } = this.#parts;
+    const track = dependents.track(object.address);
+    // Its last edits may be what allows its deletion, so they must not depend on what went with its namespace.
+    const lastConfig = isTerminating ? shard.state.get(object.address)?.providerConfig : undefined;
+    const [sources, findings] = [new ObjectSources(configWatcher, track, lastConfig), new Findings()];
     const translated = parsing.errors.length === 0 ? this.#translate(object, sources, track, findings) : undefined;
     const resource = findings.errors.length === 0 ? translated : undefined;
     this.#setTranslated(object.address, resource);

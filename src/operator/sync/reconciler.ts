@@ -12,6 +12,7 @@ import { isTerminating } from "./deletion.ts";
 import { type Disposition, type Notice, retrying } from "./disposition.ts";
 import { dispositionOfDuplicate } from "./duplicates.ts";
 import { RecordWriter } from "./record-writer.ts";
+import { WatchLag } from "./watch-lag.ts";
 import { LONGEST_WAIT, WorkQueue } from "./work-queue.ts";
 
 interface Listener {
@@ -29,6 +30,7 @@ export class Reconciler {
   readonly #context: Context;
   readonly #listener: Listener;
   readonly #writer: RecordWriter;
+  readonly #watchLag: WatchLag;
   readonly #isBeingUninstalled: ReturnType<typeof uninstallCheck>;
   /** Which deletions wait for the changes and outcomes of which objects. */
   readonly #waits = new Dependents((address) => this.queue.add(address));
@@ -46,6 +48,7 @@ export class Reconciler {
     this.#context = context;
     this.#listener = listener;
     this.#writer = new RecordWriter(context);
+    this.#watchLag = new WatchLag(context);
     this.#isBeingUninstalled = uninstallCheck(kube);
     this.queue = new WorkQueue(runtime, {
       begin: (address) => reader.update(address, objectAt(address)),
@@ -111,6 +114,7 @@ export class Reconciler {
       if (!object || !shard.isLoaded(address)) return {};
       if (!this.#trusted.has(address)) reader.invalidate(address);
       if (isTerminating(object) && (await this.#isUninstalled(object))) return { object, isUninstalled: true };
+      await this.#watchLag.check(object);
 
       let disposition = this.#decide(object);
       const arriving = (): Promise<void>[] => reader.read(address)?.sources.arriving ?? [];
