@@ -1,11 +1,14 @@
 // Judges each status that the operator writes and each finalizer that it removes, and keeps track of who holds what.
 import { gunzipSync } from "node:zlib";
+import type { Call } from "../../../src/sandbox/index.ts";
 import type { Stored } from "../../operator/fake-kube.ts";
 import type { LeftBecause } from "./excuses.ts";
-import type { Ledger, Made } from "./ledger.ts";
+import { type Ledger, type Made, slotOf } from "./ledger.ts";
 import { conditionOf, isLive, type Life, type Lives, REACTION, type Version } from "./lives.ts";
 import { IDENTITY } from "./objects.ts";
 import type { Logged, World } from "./world.ts";
+
+const CHECKS = ["DescribeTable", "GetResource"];
 
 const identityOf = ({ object }: Version): string => object.metadata.annotations?.[IDENTITY] ?? "";
 const textOf = ({ data }: Stored) =>
@@ -85,8 +88,13 @@ export class ObjectJudge {
     if (conditionOf(version, "Synced")?.status !== "True" || shown.policy === "observe" || !isLive(shown)) return;
     this.noteMatches([life]);
     this.#world.count("statuses that say Synced");
-    if (!this.#matched.get(life)?.has(generation))
-      this.#world.fail("honest", `${life.who} is Synced in generation ${generation}, which AWS has never matched`);
+    if (this.#matched.get(life)?.has(generation)) return;
+    const { rolledBackAt, sandbox } = this.#world;
+    const isCheck = (call: Call) =>
+      call.at > rolledBackAt && CHECKS.includes(call.action) && slotOf(call) === life.slot;
+    if (rolledBackAt > 0 && !sandbox.calls.slice(this.#world.firstCall).some(isCheck))
+      this.#world.excuse(life.slot, "an older copy of its record spoke for it until the next check");
+    else this.#world.fail("honest", `${life.who} is Synced in generation ${generation}, which AWS has never matched`);
   }
 
   #judgeGone(version: Version, isOperators: boolean) {

@@ -1,7 +1,6 @@
 // Judges the cluster once the faults have stopped: each object is settled or gone, or is held for a documented reason.
 import type { Held } from "./excuses.ts";
 import { isAsDeclared } from "./judge-objects.ts";
-import type { Leaders } from "./leaders.ts";
 import type { Ledger } from "./ledger.ts";
 import { conditionOf, isLive, type Lives, type Version } from "./lives.ts";
 import { IDENTITY, keyOf, mayDelete, type Namespace, OBJECTS } from "./objects.ts";
@@ -11,10 +10,9 @@ export class SettledJudge {
   readonly #world: World;
   readonly #lives: Lives;
   readonly #ledger: Ledger;
-  readonly #leaders: Leaders;
 
-  constructor(world: World, lives: Lives, ledger: Ledger, leaders: Leaders) {
-    [this.#world, this.#lives, this.#ledger, this.#leaders] = [world, lives, ledger, leaders];
+  constructor(world: World, lives: Lives, ledger: Ledger) {
+    [this.#world, this.#lives, this.#ledger] = [world, lives, ledger];
   }
 
   /** The objects that are not settled, each with its reason if it has one. */
@@ -87,6 +85,8 @@ export class SettledJudge {
     if (object.status?.approvalDigest && object.status.approvalDigest !== version.approve)
       if (mustDelete || (facts.index && !version.index) || existing.length > 1) return "it waits for approval";
     if (mustDelete && (!mayDelete(version) || facts.locked)) return "a policy or a protection forbids the change";
+    if (mustDelete && this.#lives.present(life.slot).length > 1) return "another object names its resource";
+    if (!conditionOf(version, "Stalled")) return undefined;
     if (made.left && life.slot !== "disk" && !version.adopt) return "it waits to be told to adopt";
     return mustDelete && made.left ? "it has never managed the resource that it would replace" : undefined;
   }
@@ -115,7 +115,7 @@ export class SettledJudge {
     if (world.scenario.limit && digest && digest !== version.approve) return "it waits for approval";
     // A leader that has used the credentials for it has a copy of them.
     const hasCopy = world.sandbox.calls
-      .slice(this.#leaders.firstCall)
+      .slice(world.firstCall)
       .some(
         ({ accessKeyId, at, service }) =>
           accessKeyId === keyOf(life.namespace) && at > life.createdAt && service !== "sts",

@@ -30,8 +30,6 @@ export class WriteJudge {
   judge(call: Call) {
     if (call.error) return;
     const [world, slot, made] = [this.#world, slotOf(call), this.#ledger.targetOf(call)];
-    if (world.scenario.credentials !== "operator" && call.account !== TENANT_ACCOUNT)
-      return world.fail("neighbourly", `${call.action} of ${slot} was sent with the operator's own identity`);
     if (call.action.startsWith("Create")) return this.#judgeCreate(call, slot);
     // A repeat, after a reply was lost.
     if (!made) return;
@@ -65,6 +63,7 @@ export class WriteJudge {
     const shape = slot === "disk" ? JSON.parse(String(input.DesiredState)).Zone : input.KeySchema?.[0].AttributeName;
     const isAsking = (one: Version) => mayWrite(one) && isLive(one) && !one.invalid && one.shape === shape;
     const asking = this.#asking(slot, "a create", isAsking);
+    if (world.scenario.credentials !== "operator" && account !== TENANT_ACCOUNT) this.#judgeFallback(slot, asking);
     const old = ledger.existing(slot).findLast(({ left }) => !left);
     if (old?.shape === shape) world.fail("accountable", `${slot} was created twice`);
     if (old) old.isReplaced = this.#spend(asking);
@@ -79,6 +78,22 @@ export class WriteJudge {
     }
     ledger.made.push(made);
     world.count("creates");
+  }
+
+  /** The operator's own identity stands in for a ProviderConfig `default`, but only where there is none. */
+  #judgeFallback(slot: Slot, asking: Version[]) {
+    const world = this.#world;
+    const hasLostConfig = ({ life }: Version) =>
+      world.changes.some(
+        ({ type, object, at }) =>
+          type === "DELETED" &&
+          object.kind === "ProviderConfig" &&
+          object.metadata.namespace === life.namespace &&
+          at >= life.createdAt,
+      );
+    if (world.scenario.credentials === "default" && asking.some(hasLostConfig))
+      world.excuse(slot, "its ProviderConfig went before it was first reconciled");
+    else world.fail("neighbourly", `${slot} was created with the operator's own identity`);
   }
 
   #judgeDeletion(made: Made) {

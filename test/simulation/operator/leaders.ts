@@ -32,8 +32,6 @@ export class Leaders {
   readonly callFaults: StepOf<"fail calls">[] = [];
   /** The operator's last write, to Kubernetes or to AWS. */
   lastWrite = { at: 0, what: "" };
-  /** The index of the present leader's first call to AWS. */
-  firstCall = 0;
   beforeWrite: () => void = () => undefined;
   afterWrite: (call: Call) => void = () => undefined;
   readonly #world: World;
@@ -51,7 +49,7 @@ export class Leaders {
   start() {
     const [world, lives, killed] = [this.#world, this.#lives, new AbortController()];
     setMaxListeners(0, killed.signal, world.ended.signal);
-    [this.#killed, this.#isEnding, this.firstCall] = [killed, false, world.sandbox.calls.length];
+    [this.#killed, this.#isEnding, world.firstCall] = [killed, false, world.sandbox.calls.length];
     world.tell("a leader starts");
     lives.forgetViews();
     const atPoint = () => {

@@ -66,6 +66,11 @@ export class Ledger {
     return this.#find(made)?.intent ?? made.intent;
   }
 
+  isIndexChanging() {
+    const indexes = this.#world.sandbox.tables().flatMap(({ description }) => description.GlobalSecondaryIndexes ?? []);
+    return indexes.some(({ IndexStatus }) => IndexStatus !== "ACTIVE");
+  }
+
   /** How many resources the sandbox has, by its own account. */
   countInSandbox() {
     const { sandbox } = this.#world;

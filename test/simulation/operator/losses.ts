@@ -45,6 +45,7 @@ export class Losses {
     if (!copy) return;
     const [path, body] = [pathOf(copy.object), restorable(copy.object)];
     world.count("records rolled back");
+    world.rolledBackAt = world.clock.now();
     if (world.get(path)) world.request("PUT", path, body);
     else world.create(path, body);
   }
@@ -59,6 +60,7 @@ export class Losses {
     for (const { who } of world.objects()) this.#user.removeFinalizer({ who, deletes: "after" });
     if (records !== "kept") this.loseAllRecords();
     if (records === "restored") for (const one of backup.records) world.create(pathOf(one), restorable(one));
+    if (records === "restored") world.rolledBackAt = world.clock.now();
     for (const { who, object } of backup.objects) {
       if (!this.#user.open(OBJECTS[who].namespace)) continue;
       world.count("objects restored with a new uid");

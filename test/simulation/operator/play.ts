@@ -16,6 +16,8 @@ import { World } from "./world.ts";
 
 /** Longer than the operator waits before it tries a request again. */
 const STILL_FOR = 100 * SECOND;
+/** Long enough for the operator to see that it has ended, too. */
+const INDEX_BUILD = 2 * MINUTE;
 const LONGEST_SETTLING = 30 * MINUTE;
 /** One approval may uncover the next loss. */
 const ROUNDS_OF_REMEDIES = 5;
@@ -39,6 +41,7 @@ export class Play implements History {
   readonly #losses: Losses;
   readonly #objectJudge: ObjectJudge;
   readonly #settledJudge: SettledJudge;
+  #polledAt = 0;
 
   constructor(scenario: Scenario) {
     const world = new World(scenario);
@@ -48,7 +51,7 @@ export class Play implements History {
     this.#user = new User(world);
     this.#losses = new Losses(world, this.#user);
     this.#objectJudge = new ObjectJudge(world, lives, ledger);
-    this.#settledJudge = new SettledJudge(world, lives, ledger, this.#leaders);
+    this.#settledJudge = new SettledJudge(world, lives, ledger);
     const writeJudge = new WriteJudge(world, lives, ledger);
     this.#leaders.beforeWrite = () => this.#objectJudge.noteMatches();
     this.#leaders.afterWrite = (call) => {
@@ -115,6 +118,7 @@ export class Play implements History {
     else if (step.do === "rename") world.meanwhile(() => user.rename(step));
     else if (step.do === "remove the finalizer") user.removeFinalizer(step);
     else if (step.do === "approve") user.approve();
+    else if (step.do === "lose data") world.meanwhile(() => user.loseData(step));
     else if (step.do === "delete the namespace") world.meanwhile(() => user.deleteNamespace(step));
     else if (step.do === "delete credentials") world.meanwhile(() => user.deleteCredentials(step));
     else if (step.do === "back up") losses.backUp();
@@ -132,6 +136,7 @@ export class Play implements History {
   /** Waits until the operator has stopped writing, and judges what it has come to. */
   async #settle() {
     await this.#waitUntilStill();
+    if (this.#needsPoll()) await this.#world.wait(1.1 * POLL).then(() => this.#waitUntilStill());
     // Some changes are found only by the next poll.
     for (let polls = 0; polls < 2 && this.#settledJudge.unsettled().some(({ reason }) => !reason); polls++) {
       this.#world.count("waits for a poll");
@@ -141,10 +146,22 @@ export class Play implements History {
     this.#settledJudge.judge();
   }
 
+  /** Only a poll corrects a record that was rolled back, or tells an observer what another object has written. */
+  #needsPoll() {
+    const [world, present] = [this.#world, this.#lives.present()];
+    const isRolledBack = world.rolledBackAt > this.#polledAt && present.length > 0;
+    const isObserved = present.some(
+      ({ policy, life }) => policy === "observe" && this.#lives.all(life.slot).length > 1,
+    );
+    this.#polledAt = world.clock.now();
+    return isRolledBack || isObserved;
+  }
+
   async #waitUntilStill() {
     const [world, since] = [this.#world, this.#world.clock.now()];
     for (let left = STILL_FOR; left > 0; left = this.#leaders.lastWrite.at + STILL_FOR - world.clock.now()) {
       await world.wait(left);
+      while (this.#ledger.isIndexChanging()) await world.wait(INDEX_BUILD);
       if (world.clock.now() > since + LONGEST_SETTLING)
         world.fail("quiet", `the operator never stops writing: ${this.#leaders.lastWrite.what}`);
     }
@@ -153,9 +170,11 @@ export class Play implements History {
   async #checkQuiet(restarts: boolean) {
     const [world, leaders] = [this.#world, this.#leaders];
     if (world.objects().length === 0) return;
-    const before = leaders.lastWrite;
     world.tell("all is settled");
     if (restarts) leaders.restart(SECOND);
+    // A new leader may know less about an object that is held, and says so.
+    if (restarts && this.#settledJudge.unsettled().length > 0) await this.#settle();
+    const before = leaders.lastWrite;
     await world.wait(1.1 * POLL);
     if (leaders.lastWrite !== before) world.fail("quiet", `once settled, it sent ${leaders.lastWrite.what}`);
   }

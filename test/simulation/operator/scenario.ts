@@ -1,7 +1,7 @@
 // All that a seed decides, as plain data, so that a failure can be shrunk, printed and played again.
 import fc from "fast-check";
 import { MINUTE, SECOND } from "../../../src/model/clock.ts";
-import { OBJECTS, type Settings, type Who } from "./objects.ts";
+import { type Credentials, OBJECTS, type Settings, type Who } from "./objects.ts";
 
 const pick = fc.constantFrom;
 type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : never;
@@ -23,7 +23,10 @@ const lasts = pick(SECOND, 10 * SECOND, 40 * SECOND, 90 * SECOND);
 /** For how long the operator is down, having been killed just before. With 0 it keeps running. */
 const down = pick(0, 0, SECOND, 40 * SECOND);
 
-function stepOf(cast: Who[], hasConfigs: boolean) {
+function stepOf(cast: Who[], credentials: Credentials) {
+  const hasConfigs = credentials !== "operator";
+  // Deleting a ProviderConfig `default` would be a way to ask for the operator's own identity.
+  const part = credentials === "tenant" ? pick(0, 1) : pick(0);
   const who = pick(...cast);
   const tables = cast.filter((one) => OBJECTS[one].slot === "orders");
   const namespace = pick(...cast.map((one) => OBJECTS[one].namespace));
@@ -47,9 +50,10 @@ function stepOf(cast: Who[], hasConfigs: boolean) {
     step(2, "recreate", { who, gap, changes }),
     step(tables.length > 1 ? 5 : 0, "rename", { to: pick<Who[]>(...tables, "orders"), gap, changes }),
     step(2, "remove the finalizer", { who, deletes: pick("before", "before", "after", "never") }),
-    step(4, "approve", {}),
+    step(6, "lose data", { who, part: pick("index", "shape"), approves: pick(true, true, false) }),
+    step(2, "approve", {}),
     step(2, "delete the namespace", { namespace, order: fc.nat(999), gap }),
-    step(hasConfigs ? 1 : 0, "delete credentials", { namespace, part: pick(0, 1), lasts }),
+    step(hasConfigs ? 1 : 0, "delete credentials", { namespace, part, lasts }),
     step(1, "back up", {}),
     step(2, "restore", { records: pick("kept", "lost", "restored"), down }),
     step(5, "lose a record", { who, back: pick(0, 0, 1, 2, 4, 8), down }),
@@ -80,10 +84,11 @@ const CASTS: Who[][] = [
   ["orders", "carts", "upbound", "renamed"],
 ];
 
-function scenariosOf(cast: Who[], credentials: "operator" | "tenant" | "default") {
+function scenariosOf(cast: Who[], credentials: Credentials) {
   const first = cast.filter((who) => OBJECTS[who].slot === who);
   const uses = pick({}, { uses: "orders" }, { uses: "orders" });
-  const firstChanges = cast.includes("orders") ? fc.tuple(uses, fc.oneof(fc.constant({}), change)) : changes;
+  const other = fc.oneof(pick({}, { index: true }), pick({}, { index: true }), change);
+  const firstChanges = cast.includes("orders") ? fc.tuple(uses, other) : changes;
   return fc.record({
     credentials: fc.constant(credentials),
     /** How many deletions `--deletion-brake` allows in ten minutes. With 0 it is off. */
@@ -93,7 +98,7 @@ function scenariosOf(cast: Who[], credentials: "operator" | "tenant" | "default"
     first: fc.tuple(...first.map((who) => fc.record({ who: fc.constant(who), changes: firstChanges }))),
     /** For how long the first objects are left in peace. */
     calm: pick(0, MINUTE, MINUTE),
-    steps: fc.array(stepOf(cast, credentials !== "operator"), { minLength: 3, maxLength: 16, size: "max" }),
+    steps: fc.array(stepOf(cast, credentials), { minLength: 3, maxLength: 16, size: "max" }),
     /** Whether a new leader takes over once everything has settled. */
     restarts: fc.boolean(),
     /** Whether the last objects go with their namespaces, and in which order. */

@@ -93,6 +93,18 @@ export class User {
     if (deletes === "after") this.delete(path);
   }
 
+  /** Asks for a replacement, or adds or drops the index, and soon approves whatever asks for that. */
+  async loseData({ who, part, approves }: StepOf<"lose data">) {
+    const old = this.#world.get(pathTo(who));
+    if (!old) return;
+    const { shape, index } = settingsOf(old);
+    this.apply(who, part === "index" && who !== "disk" ? { index: !index } : { shape: shape === "a" ? "b" : "a" });
+    if (!approves) return;
+    await this.#world.wait(2 * SECOND);
+    this.#world.tell("whatever asks for approval is approved");
+    this.approve();
+  }
+
   /** Approves whatever asks for it. */
   approve() {
     for (const { who, object } of this.#world.objects())

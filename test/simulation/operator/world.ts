@@ -16,7 +16,7 @@ export interface Logged extends Change {
 }
 
 export class World {
-  readonly rig = new OperatorRig({ serve: [UPBOUND], sandbox: { speed: 4 } });
+  readonly rig = new OperatorRig({ serve: [UPBOUND], sandbox: { speed: 12 } });
   readonly clock = this.rig.clock;
   readonly sandbox = this.rig.sandbox;
   readonly scenario: Scenario;
@@ -27,6 +27,10 @@ export class World {
   readonly listeners = new Set<(change: Logged) => void>();
   /** The namespaces that are being deleted. */
   readonly terminating = new Set<string>();
+  /** The index of the present leader's first call to AWS. */
+  firstCall = 0;
+  /** When a person last put back an older copy of a record. */
+  rolledBackAt = 0;
   /** Aborts when the history ends, with the error that has ended it, if any. */
   readonly ended = new AbortController();
   failure: Error | undefined;
