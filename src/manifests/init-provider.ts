@@ -1,4 +1,4 @@
-import { isObject } from "../model/json.ts";
+import { isObject, ownMember } from "../model/json.ts";
 
 const ENTRY_NAMES = ["name", "regionName"];
 
@@ -27,8 +27,6 @@ export function fillGaps(declared: unknown, initial: unknown): unknown {
   if (declared === undefined) return initial;
   if (Array.isArray(declared) && Array.isArray(initial)) return mergeLists(declared, initial);
   if (!isObject(declared) || !isObject(initial)) return declared;
-  const own = (object: Record<string, unknown>, key: string): unknown =>
-    Object.hasOwn(object, key) ? object[key] : undefined;
   const keys = new Set([...Object.keys(declared), ...Object.keys(initial)]);
-  return Object.fromEntries([...keys].map((key) => [key, fillGaps(own(declared, key), own(initial, key))]));
+  return Object.fromEntries([...keys].map((key) => [key, fillGaps(ownMember(declared, key), ownMember(initial, key))]));
 }

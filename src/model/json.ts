@@ -12,6 +12,11 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** So that `constructor` is a key like any other. */
+export function ownMember<Member>(object: Readonly<Record<string, Member>>, key: string): Member | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
 /** The mapping under a key of a value that has not been checked yet, or else an empty one. */
 export function mappingIn(outer: unknown, key: string): Record<string, unknown> {
   return isObject(outer) && isObject(outer[key]) ? outer[key] : {};

@@ -8,8 +8,7 @@ import { isKnown, knownLater } from "../../src/model/values.ts";
 import type { Type } from "../../src/tfplugin/schema.ts";
 import { decodeValue, encodeValue } from "../../src/tfplugin/values.ts";
 
-/** The MessagePack library refuses the key `__proto__`. */
-const keys = fc.string({ unit: "grapheme" }).filter((key) => key !== "__proto__");
+const keys = fc.string({ unit: "grapheme" });
 
 const { type: types } = fc.letrec<{ type: Type }>((tie) => ({
   type: fc.oneof(
