@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
 import { apply, destroy, plan } from "../../src/library/api.ts";
 import type { StackEvent } from "../../src/library/types.ts";
+import { readPlanFile, writePlanFile } from "../../src/stack/saved-plan/file.ts";
 import { eventually, table, withSandbox } from "../support/cli.ts";
 import { secret, workspace } from "../workspace/setup.ts";
 
@@ -38,6 +39,8 @@ describe("a saved plan, in the library", () => {
       [edited({ plugin: "./kind.ts" }), /plan.json:\d+: error: plugin: unknown field/],
       [edited({ resources: [{ ...entry, steps: 1 }] }), /plan.json:\d+: error: resources\[0\].steps: expected a list/],
       [edited({ resources: [entry, entry] }), "lists dynamodb.Table/orders twice"],
+      [edited({ resources: [{ ...entry, location: undefined }] }), "has been edited or damaged"],
+      [edited({ checksum: undefined }), "has been edited or damaged"],
     ] as const) {
       writeFileSync(file, content);
       await expect(apply({ ...stack, plan: file })).rejects.toThrow(message);
@@ -108,7 +111,7 @@ describe.concurrent("apply --plan with no -f", () => {
   it("runs no code and reads nothing outside the working folder, and says what to pass", async (test) => {
     const { stack, file, writes, cli, at } = await bed(test);
     await plan({ ...stack, out: file });
-    const saved = JSON.parse(readFileSync(file, "utf8"));
+    const saved = readPlanFile(file);
     cli.write("tables.json", JSON.stringify(table("orders")));
     for (const [inputs, message] of [
       [{ files: [] }, "in no file. To apply it, give apply the same input"],
@@ -117,11 +120,11 @@ describe.concurrent("apply --plan with no -f", () => {
       [{ files: ["examples"], plugins: ["kind.ts"] }, "pass -f examples --plugin kind.ts."],
       [{ files: [at("tables.json")] }, "outside the working folder"],
     ] as const) {
-      writeFileSync(file, JSON.stringify({ ...saved, inputs }));
+      writePlanFile(file, { ...saved, inputs });
       await expect(apply({ ...stack, manifests: undefined, plan: file })).rejects.toThrow(message);
     }
     cli.write("app.json", JSON.stringify(workspace('output "a" { value = 1 }')));
-    writeFileSync(file, JSON.stringify({ ...saved, inputs: { files: ["app.json"] } }));
+    writePlanFile(file, { ...saved, inputs: { files: ["app.json"] } });
     expect((await cli.exits(1, "apply", "--plan", "plan.json")).stderr).toContain("which runs code");
     expect(writes()).toEqual([]);
   });

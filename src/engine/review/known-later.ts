@@ -1,5 +1,5 @@
 import { matchesParts } from "../../model/address.ts";
-import { isObject, sameJson } from "../../model/json.ts";
+import { isObject, ownMember, sameJson } from "../../model/json.ts";
 import { SENSITIVE } from "../../model/sensitive.ts";
 import { isKnown, isPlaceholder, knownPartsOf } from "../../model/values.ts";
 
@@ -24,5 +24,5 @@ export function fits(planned: unknown, actual: unknown): boolean {
   if (typeof planned === "string") return typeof actual === "string" && matchesParts(knownPartsOf(planned), actual);
   if (Array.isArray(planned)) return Array.isArray(actual) && fitsList(planned, actual);
   if (!isObject(planned) || !isObject(actual)) return false;
-  return Object.keys({ ...planned, ...actual }).every((key) => fits(planned[key], actual[key]));
+  return Object.keys({ ...planned, ...actual }).every((key) => fits(ownMember(planned, key), ownMember(actual, key)));
 }

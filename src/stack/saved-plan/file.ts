@@ -5,7 +5,7 @@ import { formatDiagnostic, formatPath } from "../../manifests/diagnostic.ts";
 import { parseDocuments } from "../../manifests/documents.ts";
 import { check } from "../../manifests/schema-errors.ts";
 import { readSources } from "../../manifests/sources.ts";
-import { isObject } from "../../model/json.ts";
+import { digestOf, isObject } from "../../model/json.ts";
 import { describeExcess, excessInJson, FILE_LIMIT } from "../../model/limits.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { newerFormat } from "../../stores/opening.ts";
@@ -42,7 +42,7 @@ export function checkDestination(file: string): void {
 
 export function writePlanFile(file: string, plan: Omit<SavedPlan, "kind" | "format" | "version">): void {
   const saved: SavedPlan = { kind: PLAN_KIND, format: PLAN_FORMAT, version: manifest.version, ...plan };
-  const text = `${JSON.stringify(saved, null, 2)}\n`;
+  const text = `${JSON.stringify({ ...saved, checksum: digestOf(saved) }, null, 2)}\n`;
   if (Buffer.byteLength(text) > FILE_LIMIT.characters || excessInJson(text, FILE_LIMIT.values))
     throw new UserError("The plan is too large to save. Split the stack, or apply it without a saved plan.");
   // A rename leaves no half-written plan, and does not follow a link that a pull request has put there.
@@ -71,7 +71,8 @@ export function readPlanFile(file: string): SavedPlan {
   if (!isObject(value) || value.kind !== PLAN_KIND) throw refusal("is not a saved plan");
   if (typeof value.format === "number" && value.format > PLAN_FORMAT)
     throw newerFormat(`The plan ${file}`, value.format, PLAN_FORMAT);
-  const checked = check(savedPlanSchema, value);
+  const { checksum, ...plan } = value;
+  const checked = check(savedPlanSchema, plan);
   if ("errors" in checked) {
     const [document] = parseDocuments({ file, text }).documents;
     const lines = checked.errors
@@ -87,5 +88,7 @@ export function readPlanFile(file: string): SavedPlan {
   const seen = new Set<string>();
   const repeated = resources.find(({ address }) => seen.has(address) || !seen.add(address));
   if (repeated) throw refusal(`lists ${repeated.address} twice`);
+  // Many members are optional, so a plan that has lost a line could be valid, and allow more than was reviewed.
+  if (checksum !== digestOf(plan)) throw refusal("has been edited or damaged since it was saved");
   return checked.data;
 }
