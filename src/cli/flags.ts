@@ -30,7 +30,9 @@ export function duration(value: string): number {
 
 function rateLimit(value: string, earlier: readonly RateLimit[] = []): RateLimit[] {
   const [, service, action, rate] = /^([a-z][a-z\d.-]*)(?::([A-Za-z][A-Za-z\d]*))?=([\d.]+)\/s$/.exec(value) ?? [];
-  if (service !== undefined && Number(rate) > 0) return [...earlier, { service, action, perSecond: Number(rate) }];
+  const perSecond = Number(rate);
+  if (service !== undefined && perSecond > 0 && Number.isFinite(perSecond))
+    return [...earlier, { service, action, perSecond }];
   throw new InvalidArgumentError("Give service[:Action]=N/s, such as dynamodb:CreateTable=0.5/s.");
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, leavesOf } from "../model/json.ts";
+import { digestOf, isObject, type Json } from "../model/json.ts";
 import { documentIn } from "../model/json-text.ts";
 import { secretPlaceholder } from "../model/sensitive.ts";
 import { isKnown, knownLater, parseValuePath } from "../model/values.ts";
@@ -58,6 +58,11 @@ export function partsOf(text: string, at: FieldPath, report: Report): Part[] {
       );
       return piece;
     });
+}
+
+/** The template that gives this text. An escaped reference reaches to its closing brace, so nothing inside it is escaped. */
+export function escapedText(text: string): string {
+  return text.replace(/\$\{ref:[^}]*\}?|\$\{secret:/g, (sign) => `$${sign}`);
 }
 
 /** The parts of an object that can take values from others. */
@@ -131,17 +136,19 @@ export function placeholderFor({ target, path }: Slot): string {
   return knownLater(`${target.slice(target.lastIndexOf("/") + 1)}#${path}`.replace(/[/()"\\]/g, ""));
 }
 
-/** A number, so that it is valid JSON both inside a string and outside one. */
-const MARK = /7391000(\d+)e0/g;
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** For each part, how many JSON strings it is inside. A password may have any character, and must not end one of them. */
 function quotingsOf(parts: readonly Part[]): number[] {
+  // A slot is marked by a number, which is valid JSON both inside a string and outside one. No text has its own digest in it.
+  const start = `1${BigInt(`0x${digestOf(parts)}`)}`;
+  const mark = new RegExp(`${start}(\\d+)e0`, "g");
   const quotings = parts.map(() => 0);
   const visit = (text: string, depth: number): void => {
-    for (const [, at] of text.matchAll(MARK)) quotings[Number(at)] = depth;
-    for (const inner of leavesOf(documentIn(text))) visit(inner, depth + 1);
+    for (const [, at] of text.matchAll(mark)) quotings[Number(at)] = depth;
+    if (documentIn(text)) for (const [string] of text.matchAll(JSON_STRING)) visit(JSON.parse(string), depth + 1);
   };
-  visit(parts.map((part, at) => (typeof part === "string" ? part : `7391000${at}e0`)).join(""), 0);
+  visit(parts.map((part, at) => (typeof part === "string" ? part : `${start}${at}e0`)).join(""), 0);
   return quotings;
 }
 

@@ -21,7 +21,10 @@ export function isPlaceholder(value: unknown): value is string {
 
 /** The pieces of a text around its placeholders. */
 export function knownPartsOf(text: string): string[] {
-  return text.split(/\(known later[^)]*\)/);
+  // Past the last bracket, each opening would be searched to the end of the text.
+  const end = text.lastIndexOf(")") + 1;
+  const parts = text.slice(0, end).split(/\(known later[^)]*\)/);
+  return parts.with(-1, parts.at(-1) + text.slice(end));
 }
 
 /** A value that one resource takes from the `status.atProvider` of another. */

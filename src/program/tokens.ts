@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { inspect } from "node:util";
-import { SECRET_SIGN, SIGN } from "../manifests/templates.ts";
+import { escapedText, SECRET_SIGN, SIGN } from "../manifests/templates.ts";
 
 const OPENING = "\u27e6EvenkeelOutput ";
 /** Splitting an ARN at its colons must give pieces of the token, and not undefined, which would leave a field out. */
@@ -99,7 +99,11 @@ export function templateOf(text: string, field: string): string {
       throw new ProgramError(
         `${field} has a $ just before an output, which a manifest cannot say. Put something between them.`,
       );
-    return piece.replaceAll(SIGN, () => `$${SIGN}`).replaceAll(SECRET_SIGN, () => `$${SECRET_SIGN}`);
+    if (piece.lastIndexOf(SIGN) > piece.lastIndexOf("}") && at < all.length - 1)
+      throw new ProgramError(
+        `${field} has an output inside the text ${SIGN}…}, which a manifest cannot say. Give the output by itself.`,
+      );
+    return escapedText(piece);
   });
   return pieces.join("");
 }

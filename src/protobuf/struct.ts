@@ -26,8 +26,13 @@ type ByName<Item> = Readonly<Record<string, Item>>;
 
 export type Entries<Item> = readonly { readonly key?: string; readonly value?: Item }[];
 
+/** protobufjs would write half of a surrogate pair as invalid UTF-8, for which the reader refuses the whole message. */
+const wellFormed = (text: string): string => text.replace(/\p{Cs}/gu, "\ufffd");
+
 export function toEntries<From, To>(items: ByName<From | undefined>, convert: (item: From) => To): Entries<To> {
-  return Object.entries(items).flatMap(([key, item]) => (item === undefined ? [] : [{ key, value: convert(item) }]));
+  return Object.entries(items).flatMap(([key, item]) =>
+    item === undefined ? [] : [{ key: wellFormed(key), value: convert(item) }],
+  );
 }
 
 /** Sorted, since Go writes a map in a different order each time. */
@@ -40,7 +45,7 @@ export function fromEntries<From, To>(
 }
 
 function encodeValue(value: Json): ValueMessage {
-  if (typeof value === "string") return { text: value };
+  if (typeof value === "string") return { text: wellFormed(value) };
   if (typeof value === "number") return { number: value };
   if (typeof value === "boolean") return { flag: value };
   if (Array.isArray(value)) return { list: LIST.encode({ values: value.map(encodeValue) }).finish() };

@@ -29,7 +29,9 @@ export function sharedLocationOf(state: string): SharedLocation | undefined {
     throw new UserError("For STACK, use up to 64 letters, digits, dots, hyphens and underscores.");
   const settings = new URLSearchParams(query);
   for (const [name, value] of settings) {
-    if (!SETTINGS.includes(name)) throw new UserError(`It takes ${SETTINGS.join(", ")}, and not "${name}".`);
+    // An "&" in an endpoint's password makes the rest of that look like a name.
+    const other = state.includes("@") ? 'no others. Write an "&" in a password as %26' : `not "${name}"`;
+    if (!SETTINGS.includes(name)) throw new UserError(`It takes ${SETTINGS.join(", ")}, and ${other}.`);
     if (value === "" || settings.getAll(name).length > 1) throw new UserError(`Give ${name} one value.`);
   }
   const { region, profile, endpoint } = Object.fromEntries(settings);

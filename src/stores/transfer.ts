@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject, sameJson } from "../model/json.ts";
+import { asText, isObject, sameJson } from "../model/json.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import { decodeRecord, encodeRecord } from "../model/record-format.ts";
 import { type Store, StoreError } from "../model/store.ts";
@@ -61,7 +61,7 @@ export function parseExport(text: string, file: string): StateExport {
   const { format, stackId, records } = value;
   if (typeof format === "number" && format > SEALED_FORMAT_VERSION)
     throw newerFormat(file, format, SEALED_FORMAT_VERSION);
-  const operator = value.kind === OPERATOR_KIND ? String(value.operator || "an operator") : undefined;
+  const operator = value.kind === OPERATOR_KIND ? asText(value.operator || "an operator") : undefined;
   const managedBy = typeof value.managedBy === "string" ? value.managedBy : undefined;
   const { data: flags, error } = flagsSchema.optional().safeParse(value.flags);
   if (error) throw refusal("its flags are wrong");

@@ -1,4 +1,5 @@
 import type { FieldPath } from "../../manifests/diagnostic.ts";
+import { asText } from "../../model/json.ts";
 import { isSlice } from "../go/value.ts";
 import { HIGHEST_INDEX } from "./field-path.ts";
 import type { Fields } from "./fields.ts";
@@ -115,7 +116,7 @@ export function readPatch(fields: Fields, routes: Routes, otherTypes: readonly s
   if (!isCombine && fields.get("toFieldPath") === "") fields.warn("toFieldPath", "is empty, so the patch sets nothing");
   if (target.some((key) => typeof key === "number" && key > HIGHEST_INDEX))
     fields.invalid(targetKey, `has an index above Crossplane's limit of ${HIGHEST_INDEX}`);
-  const hasWildcards = String(fields.get(targetKey)).includes("[*]");
+  const hasWildcards = asText(fields.get(targetKey)).includes("[*]");
   if (isCombine && hasWildcards)
     fields.warn(targetKey, "a Combine patch does not expand wildcards. It sets the key *.");
 

@@ -1,6 +1,7 @@
 // Reads a function's input, or a legacy Composition's spec, once.
 
 import type { FieldPath } from "../../manifests/diagnostic.ts";
+import { asText } from "../../model/json.ts";
 import { quoted } from "../go/fault.ts";
 import { MOST_COMPOSED, type Result } from "../step.ts";
 import { isValueObject, type ValueObject } from "../value.ts";
@@ -118,7 +119,7 @@ function checkNames(resources: readonly Fields[]): void {
     if (resource.form === "legacy" && Boolean(name) !== isFirstNamed)
       resource.invalid("name", "either every resource must have a name, or none");
     if (name && seen.has(name)) {
-      const message = `an earlier resource is named ${quoted(String(name))} too`;
+      const message = `an earlier resource is named ${quoted(asText(name))} too`;
       if (resource.form === "legacy") resource.invalid("name", `${message}. Rename one.`);
       else if (resource.has("base")) resource.warn("name", `${message}, and this one replaces it`);
     }

@@ -4,7 +4,7 @@ import { ownerTagOf } from "../../engine/lifecycle/ownership.ts";
 import { RESOURCE } from "../../kinds/cloudcontrol/name.ts";
 import { privateStateOf } from "../../kinds/cloudcontrol/private-state.ts";
 import { IDENTITY } from "../../manifests/annotations.ts";
-import { canonicalJson } from "../../model/json.ts";
+import { asText, canonicalJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import { isIntentOnly } from "../../model/lifecycle.ts";
 import { describeLocation, type Location, locationKey } from "../../model/location.ts";
@@ -66,7 +66,7 @@ export function parseIdentity(text: string | undefined): Identity | undefined {
 }
 
 export function isFromLaterVersion(text: string | undefined): boolean {
-  return text !== undefined && Number(parseObject(text)?.format) > FORMAT;
+  return text !== undefined && Number(asText(parseObject(text)?.format)) > FORMAT;
 }
 
 function readBackOf({ kind, external }: ResourceRecord): z.infer<typeof readBack> | undefined {

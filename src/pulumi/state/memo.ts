@@ -2,7 +2,7 @@
 // update or refresh, so everything must also work without it.
 
 import * as z from "zod";
-import { canonicalJson, isObject } from "../../model/json.ts";
+import { asText, canonicalJson, isObject } from "../../model/json.ts";
 import { documentIn } from "../../model/json-text.ts";
 import type { Location } from "../../model/location.ts";
 import type { ExternalResource } from "../../model/record.ts";
@@ -46,7 +46,7 @@ export function memoIn(outputs: PropertyMap): Memo | undefined {
   const text = revealed(outputs[MEMO]);
   if (text === undefined) return undefined;
   const document = typeof text === "string" ? documentIn(text) : undefined;
-  const version = isObject(document) ? Number(document.version) : Number.NaN;
+  const version = isObject(document) ? Number(asText(document.version)) : Number.NaN;
   if (version > VERSION) {
     throw new UserError(
       `Its output ${MEMO} has format ${version}, and this evenkeel reads up to ${VERSION}. Upgrade evenkeel.`,

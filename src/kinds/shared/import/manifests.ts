@@ -1,4 +1,5 @@
 import { EXTERNAL_NAME } from "../../../manifests/annotations.ts";
+import { escapedText } from "../../../manifests/templates.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { type Nameable, nameKey, objectNamesOf } from "./names.ts";
 
@@ -47,7 +48,7 @@ function policiesOf({ dialect, observeOnly }: Style): JsonObject {
 
 /** A live text that looks like a reference or a secret must stay text. */
 function escapingReferences(_key: string, value: unknown): unknown {
-  return typeof value === "string" ? value.replace(/\$\{ref:[^}]*\}?|\$\{secret:/g, (sign) => `$${sign}`) : value;
+  return typeof value === "string" ? escapedText(value) : value;
 }
 
 export function manifestsOf(resources: readonly ImportedResource[], style: Style): JsonObject[] {

@@ -49,6 +49,14 @@ function endOfString(text: string, from: number): number {
   return at;
 }
 
+/** The first line that has only the marker. */
+function endOfHeredoc(text: string, from: number, marker: string): RegExpExecArray | null {
+  const lineOfOneWord = /^[ \t]*(\S+)[ \t]*$/gm;
+  let line = matchFrom(lineOfOneWord, text, from);
+  while (line && line[1] !== marker) line = lineOfOneWord.exec(text);
+  return line;
+}
+
 function* spansOf(text: string): Generator<Span> {
   const opening = /"|<<-?([\p{L}_][\p{L}\p{N}_-]*)\r?\n|#.*|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/gu;
   for (let match = opening.exec(text), end = 0; match; match = matchFrom(opening, text, end)) {
@@ -58,7 +66,7 @@ function* spansOf(text: string): Generator<Span> {
       end = endOfString(text, inner);
       yield { start, end, value: decoded(text.slice(inner, end).replace(/"$/, "")) };
     } else if (marker !== undefined) {
-      const closing = matchFrom(new RegExp(`^[ \\t]*${marker}[ \\t]*$`, "gm"), text, inner);
+      const closing = endOfHeredoc(text, inner, marker);
       end = closing ? closing.index + closing[0].length : text.length;
       yield { start, end, value: withoutTemplateEscapes(text.slice(inner, closing?.index)) };
     } else {

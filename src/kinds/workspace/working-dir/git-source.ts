@@ -8,6 +8,7 @@ export interface GitSource {
 /** Reads the Git forms of a Terraform module address: `git::URL//FOLDER?ref=REF`, and the shorthands for it. */
 export function parseGitSource(address: string): GitSource | string {
   const [, forced, location = "", query = ""] = /^(git::)?([^?]*)\??(.*)$/s.exec(address.trim()) ?? [];
+  if (!/^.+$/.test(location)) return "has no URL, or has a line break in it. Write git::URL, on one line.";
   const [, repository = "", folder = ""] = /^((?:[a-z+]+:\/\/\/?)?.+?)(?:\/\/(.*))?$/.exec(location) ?? [];
   const [, hosted, within = ""] =
     /^(?:https:\/\/)?((?:github\.com|bitbucket\.org|gitlab\.com)\/[^/]+\/[^/]+)\/?(.*)$/.exec(
@@ -17,7 +18,8 @@ export function parseGitSource(address: string): GitSource | string {
     return "is not supported: only Git sources are. Write git::URL, or wrap it in an inline module block.";
   const { ref, depth: _depth, ...others } = Object.fromEntries(new URLSearchParams(query));
   const [unknown] = Object.keys(others);
-  if (unknown?.includes("@") || (unknown !== undefined && /:\/\/[^/@]*:[^/@]*$/.test(location)))
+  const unread = Object.entries(others).join();
+  if (unknown !== undefined && (unread.includes("@") || /:\/\/[^/@]*:[^/@]*$/.test(location)))
     return 'seems to have a "?" in its password. Write it as %3F.';
   if (unknown !== undefined) return `has the parameter "${unknown}", which is not supported. Only ref and depth are.`;
   if (repository.startsWith("-") || ref?.startsWith("-")) return "has a URL or a ref that starts with a hyphen";
