@@ -3,10 +3,9 @@ import fc from "fast-check";
 import { loadAll } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { formatTime, parseDuration } from "../../src/model/duration.ts";
+import { runs } from "../support/fuzz.ts";
 import { example } from "../support/manifests.ts";
 import { load } from "./load.ts";
-
-const runs = (usual: number) => ({ seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? usual) });
 
 const TEXTS = readdirSync(new URL("../../examples", import.meta.url))
   .filter((name) => name.endsWith(".yaml"))
