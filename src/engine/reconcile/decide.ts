@@ -125,7 +125,9 @@ function updatedRecord({ job, record, authorization, now }: DecisionInput, diff:
   let { external } = diff;
   if (external && diff.observation && !diff.unadopted) {
     external = followUp(external, diff, goalOf(job, record), now);
-    external = trackApproval(dropSettledCounts(external, diff), diff, authorization.consent);
+    external = dropSettledCounts(external, diff);
+    // While a request is pending there is no plan, so nothing shows which of the approved losses are still to come.
+    if (!pending) external = trackApproval(external, diff, authorization.consent);
     // While a write is in flight, a read that does not show its fields is no reason to stop managing them.
     if (external.sent && !pending) external = { ...external, owned: record.external?.owned ?? external.owned };
   }
