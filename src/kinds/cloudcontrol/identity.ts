@@ -6,6 +6,7 @@ import type { TypeSchema } from "./schema/type-schema.ts";
 import { isOwnName } from "./schema/unique-names.ts";
 import { isScalar, valueAt } from "./schema/values.ts";
 import { type ResourceSpec, wholeStateOf } from "./spec.ts";
+import type { Found } from "./types/overrides.ts";
 import { overridesOf } from "./types/registry.ts";
 
 /** The claim for an identifier. It equals the native kind's claim, where there is one, so that both never manage one resource. */
@@ -35,6 +36,15 @@ function uniqueNameOf(spec: ResourceSpec, schema: TypeSchema | undefined): Ident
   const names = schema.uniqueName?.[0]?.split("/") ?? [];
   const name = String(valueAt(wholeStateOf(spec), names));
   return { name, text, updatable: !names.reduce((shape, name) => shape.property(name), schema.root).is("createOnly") };
+}
+
+/** An identifier that AWS chose tells instances apart, unless AWS makes it from the name, as it does a queue's URL. */
+export function fingerprintOf(schema: TypeSchema, { identifier, properties }: Found): string | undefined {
+  if (!schema.identifierIsGenerated) return undefined;
+  const route = schema.uniqueName?.[0];
+  const name = route === undefined ? undefined : valueAt(properties, route.split("/"));
+  const endsWithName = (part: string): boolean => part.endsWith(`/${name}`) || part.endsWith(`:${name}`);
+  return isScalar(name) && identifier.split("|").some(endsWithName) ? undefined : identifier;
 }
 
 export function identityOf(spec: ResourceSpec, schema: TypeSchema | undefined): Identity {

@@ -10,7 +10,7 @@ import { arnOf } from "./arn.ts";
 import { baselineAfterRead } from "./compare/baseline.ts";
 import { comparisonInput } from "./compare/comparison-input.ts";
 import { recordAfterRead } from "./compare/write-only-record.ts";
-import { claimForIdentifier } from "./identity.ts";
+import { claimForIdentifier, fingerprintOf } from "./identity.ts";
 import { checkTagsAreReadable, withheldTagsNote } from "./planning/notes.ts";
 import { type PrivateState, privateStateOf } from "./private-state.ts";
 import { findByUniqueName } from "./requests/find-by-name.ts";
@@ -77,7 +77,7 @@ async function observed(
     ...(!unreadable && { sent: undefined, endedAt: undefined, missed: undefined }),
     markShown: client.ownerTagOf(found) !== null || undefined,
   };
-  const fingerprint = inspection?.fingerprint ?? (schema.identifierIsGenerated ? identifier : undefined);
+  const fingerprint = inspection?.fingerprint ?? fingerprintOf(schema, found);
   return {
     state: "present",
     live: {
