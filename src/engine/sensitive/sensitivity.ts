@@ -30,19 +30,23 @@ export function concealedHistory({ history, sensitive }: ResourceRecord, now: Se
   return history.map((entry) => ({ ...entry, changes: entry.changes.map((change) => concealedAt(change, routes)) }));
 }
 
+interface Reading {
+  readonly observation?: Observation;
+  readonly action: string;
+  readonly changes: readonly Change[];
+  readonly waitingFor?: string;
+}
+
 /** Adds the fields that a read has found. The others are dropped only once no change can show their old values. */
 export function withFieldsInUse(
   record: ResourceRecord,
-  {
-    observation,
-    action,
-    changes,
-  }: { readonly observation?: Observation; readonly action: string; readonly changes: readonly Change[] },
+  { observation, action, changes, waitingFor }: Reading,
 ): ResourceRecord {
   const { sensitive } = record;
   const inUse = observation?.state === "present" ? observation.concealed?.fields : undefined;
   if (!sensitive || !inUse) return record;
-  const isSettled = action === "none" && changes.length === 0 && !record.external?.sent;
+  // A read of a busy resource may lack some fields, as that of a new table lacks its tags.
+  const isSettled = action === "none" && changes.length === 0 && waitingFor === undefined && !record.external?.sent;
   return { ...record, sensitive: { ...sensitive, fields: distinctFields(isSettled ? [] : sensitive.fields, inUse) } };
 }
 
