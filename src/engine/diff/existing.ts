@@ -14,12 +14,18 @@ import { type DeclaredContext, nameOf, ownerOf, planFor } from "./context.ts";
 import { diffReplacement } from "./creation.ts";
 import { blocked, changesOf, type Diff, diffOf } from "./diff.ts";
 
+/** Whether another stack has adopted the resource in the record, or has put one of its own in its place. */
+function isLostToAnotherStack(ownership: Ownership): boolean {
+  return ownership.is === "foreign" && ownership.history !== undefined && ownership.stackId !== undefined;
+}
+
 function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership, { is: "foreign" }>): Problem {
   const name = nameOf(context);
   const flag = `--adopt ${context.job.address}`;
-  if (ownership.history === "taken") {
+  if (isLostToAnotherStack(ownership)) {
+    const deed = ownership.history === "taken" ? "adopted" : "replaced";
     return {
-      cause: `${underPulumi("another stack", `stack ${ownership.stackId}`)} has adopted ${name}, as its ${OWNER_TAG} tag shows`,
+      cause: `${underPulumi("another stack", `stack ${ownership.stackId}`)} has ${deed} ${name}, as its ${OWNER_TAG} tag shows`,
       remedy: worded({
         cli: `Remove the manifest, or take it back with ${flag}.`,
         watch: `Remove the manifest. To take it back, stop the watch, and apply with ${flag}.`,
@@ -82,9 +88,10 @@ export async function diffExisting(
   const notes = found.adoptionWarning ? [found.adoptionWarning, ...compared.notes] : compared.notes;
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const id = context.job.kind.identify(resource.spec).id;
-  const { stackId, history } = ownership.is === "foreign" ? ownership : {};
+  const { stackId } = ownership.is === "foreign" ? ownership : {};
   const namedById = !stackId && id !== undefined && found.stateUpdate.externalName === id;
-  const allowed = context.authorization.adopt || found.isEmpty || namedById || (resource.adopt && history !== "taken");
+  const isAnnotated = resource.adopt && !isLostToAnotherStack(ownership);
+  const allowed = context.authorization.adopt || found.isEmpty || namedById || isAnnotated;
   const action = compared.action === "blocked" || found.isEmpty ? compared.action : "adopt";
   const adoption: Diff = { ...compared, action, notes, isThenReplaced: compared.action === "replace" };
   if (allowed) return adoption;
