@@ -33,6 +33,8 @@ export interface FailureDetails {
   readonly needsLogin?: boolean;
   /** True if nothing at all may be read or sent for the resource until its next try. */
   readonly holdsAll?: boolean;
+  /** True if the request that failed is an earlier try, which was sent with other values than the latest. */
+  readonly isOfEarlierTry?: boolean;
   readonly requestId?: string;
   /** True when a write may have taken effect all the same, as after a lost reply. */
   readonly outcomeUnknown?: boolean;

@@ -130,7 +130,8 @@ export class Reports {
     const [sent, shown] = [record?.external?.sent, record?.status.atProvider];
     const live = shown && realOutputs.get(shown);
     if (live) this.#concealer.outputs(live, marked);
-    const isCurrent = !sent || sent.goal === (resource ? declare(record, resource).specDigest : "removal");
+    const goal = resource ? declare(record, resource).specDigest : "removal";
+    const isCurrent = !failure.isOfEarlierTry && (!sent || sent.goal === goal);
     const isKnown = (isCurrent || !record?.sensitive?.fields.length) && (live || !hasConcealed(shown));
     if (isKnown) return this.#failure(failure);
     // The kind may have copied it into its private state.

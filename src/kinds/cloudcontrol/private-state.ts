@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../model/json.ts";
 
-type Hashes = Readonly<Record<string, string>>;
+export type Hashes = Readonly<Record<string, string>>;
 
 /** What to store if a request succeeds. */
 export type OnSuccess = {
@@ -24,6 +24,8 @@ export type PrivateState = {
     readonly at: number;
     /** For an update: how far our clock was ahead of the server's when it was accepted. */
     readonly clockOffset?: number;
+    /** For a create: true if Cloud Control is working on an earlier try, which had another state. */
+    readonly isEarlierTry?: boolean;
   };
   /** When a create ended with something made. */
   readonly madeAt?: number;

@@ -4,6 +4,7 @@ import { Failure } from "../../model/failure.ts";
 import { digestOf, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Step } from "../../model/step.ts";
 import type { PatchOperation } from "./compare/patch.ts";
+import { recordWhileSending } from "./compare/write-only-record.ts";
 import { refusalIn, withPromptRetry } from "./owner-tag.ts";
 import { withUnpatchableRemedy } from "./planning/unpatchable.ts";
 import { type OnSuccess, type PrivateState, privateStateOf } from "./private-state.ts";
@@ -84,7 +85,7 @@ function mutation(
         return {
           privateState: {
             ...withoutRefusedState(schema, privateState, creating),
-            request: { token: named, operation, at },
+            request: { token: named, operation, at, isEarlierTry: true },
           },
         };
       if (named && operation !== "create")
@@ -127,7 +128,7 @@ export function creation(
     ]),
   ];
   const stored = earlier
-    ? { ...earlier, ...(names.length > 0 && { resentWithChanges: names, resentAs }) }
+    ? { ...recordWhileSending(earlier, privateState), ...(names.length > 0 && { resentWithChanges: names, resentAs }) }
     : privateState;
   return { ...mutation(subject, "create", submit, {}, privateState), privateState: stored };
 }

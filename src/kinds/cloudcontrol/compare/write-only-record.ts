@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../model/json.ts";
-import type { PrivateState } from "../private-state.ts";
+import type { Hashes, PrivateState } from "../private-state.ts";
 import { leafHashesOf, writeOnlyLeaves } from "../schema/secrets.ts";
 import type { TypeSchema } from "../schema/type-schema.ts";
 
@@ -30,10 +30,12 @@ export function recordAfterRead(
   const leaves = writeOnlyLeaves(schema.root, state);
   if (leaves.length === 0) return {};
   const isFirstRead = privateState.createdWith === undefined;
+  // The record of our own create has a hash of each value that it carried.
+  const mayHaveThem = isFirstRead && !privateState.sent;
   const assumed = leaves.filter(
     ({ root }) =>
       privateState.hashes?.[root.path] === undefined &&
-      (root.shape.is("createOnly") || (isFirstRead && (owned.length === 0 || owned.includes(root.path)))),
+      (root.shape.is("createOnly") || (mayHaveThem && (owned.length === 0 || owned.includes(root.path)))),
   );
   const declared = schema.writeOnlyHashes(state, salt);
   const hashes = { ...privateState.hashes };
@@ -49,6 +51,30 @@ export function recordAfterRead(
     hashes,
     leafHashes: unlessEmpty({ ...Object.fromEntries(unchanged), ...privateState.leafHashes }),
     unsent: unlessEmpty([...new Set([...(privateState.unsent ?? []), ...unsent])]),
+  };
+}
+
+/** Matches no value. */
+const UNKNOWN = "";
+
+function unknownWhereOther(stored: Hashes, sent: Hashes = {}): Hashes {
+  return Object.fromEntries(Object.entries(stored).map(([key, hash]) => [key, sent[key] === hash ? hash : UNKNOWN]));
+}
+
+/**
+ * What to store before a request is sent. If its reply is lost, or it fails halfway, AWS may have either value. So the
+ * value is sent again even if the manifest goes back to the old one.
+ */
+export function recordWhileSending(stored: PrivateState, sent: WriteOnlyRecord): PrivateState {
+  const { hashes, leafHashes } = stored;
+  const leaves = Object.entries(leafHashes ?? {}).map(([path, own]) => [
+    path,
+    unknownWhereOther(own, sent.leafHashes?.[path] ?? own),
+  ]);
+  return {
+    ...stored,
+    ...(hashes && { hashes: unknownWhereOther(hashes, { ...hashes, ...sent.hashes }) }),
+    ...(leafHashes && { leafHashes: Object.fromEntries(leaves) }),
   };
 }
 

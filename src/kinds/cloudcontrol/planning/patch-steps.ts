@@ -4,7 +4,7 @@ import type { Change, Step } from "../../../model/step.ts";
 import { retryNow } from "../../../model/wording.ts";
 import { propertyDigests } from "../compare/baseline.ts";
 import { digestOfChange } from "../compare/unreturned.ts";
-import { recordAfterPatch } from "../compare/write-only-record.ts";
+import { recordAfterPatch, recordWhileSending } from "../compare/write-only-record.ts";
 import type { TagRefusal } from "../owner-tag.ts";
 import { type PrivateState, privateStateOf } from "../private-state.ts";
 import { propertyOf } from "../schema/paths.ts";
@@ -16,7 +16,7 @@ import type { Edit, Edits, Found, Write } from "../types/overrides.ts";
 import { overridesOf } from "../types/registry.ts";
 import { update } from "../writes.ts";
 import type { Request } from "./plan-creation.ts";
-import { canPatchTagsAlone } from "./unpatchable.ts";
+import { canPatchTags, canPatchTagsAlone } from "./unpatchable.ts";
 
 // Turns the edits of an existing resource into steps.
 
@@ -75,6 +75,7 @@ export function stepFor(
     ...update({ spec, schema }, found.identifier, patch, promised),
     ...described,
     claims,
+    privateState: recordWhileSending(privateState, writeOnly),
     survivedWrite: survivedWrite(schema, edit, privateState),
   };
 }
@@ -99,12 +100,10 @@ export function ownerTagStep(
     // Stored before the patch is sent, or the missing tag would suggest another resource of the same name.
     return { ...stepFor(request, schema, found, edit, planned, null), privateState: { ...privateState, tagRefusal } };
   }
-  if (
-    ownerTag === undefined ||
-    from === ownerTag ||
-    !canPatchTagsAlone(schema) ||
-    (privateState.marked && from === null)
-  )
+  // The stack in the tag would undo the edits, for ever. They send the write-only values anyway, so nothing more is lost.
+  const warnsOff = from !== null && canPatchTags(schema) && planned.edits.some(({ loses }) => loses === undefined);
+  const canPatch = canPatchTagsAlone(schema) || warnsOff;
+  if (ownerTag === undefined || from === ownerTag || !canPatch || (privateState.marked && from === null))
     return undefined;
   const edit = { id: "mark", summary: "set the owner tag", changes: [{ path, from, to: "(this stack)" }] };
   return stepFor(request, schema, found, edit, planned, ownerTag);

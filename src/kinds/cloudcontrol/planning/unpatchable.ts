@@ -48,6 +48,10 @@ export function withUnpatchableRemedy(failure: FailureDetails, { root }: TypeSch
 }
 
 /** Whether a patch that only sets or removes the owner tag can pass, and loses no write-only value (C12). */
-export function canPatchTagsAlone({ tagging, hasUpdatableWriteOnly, root }: TypeSchema): boolean {
-  return tagging?.updatable === true && !hasUpdatableWriteOnly && unsendableMembers(root).length === 0;
+export function canPatchTagsAlone(schema: TypeSchema): boolean {
+  return canPatchTags(schema) && !schema.hasUpdatableWriteOnly;
+}
+
+export function canPatchTags({ tagging, root }: TypeSchema): boolean {
+  return tagging?.updatable === true && unsendableMembers(root).length === 0;
 }

@@ -164,7 +164,10 @@ export async function followRequest(
   const privateState = { ...stored, request: undefined };
   if (operation === "other") return pendingUpdate(client, { privateState });
   if (event.OperationStatus === "SUCCESS") return afterSuccess(client, event, request, privateState);
-  const reported = failureIn(event, client.spec.typeName, operation, client.now());
+  const reported = {
+    ...failureIn(event, client.spec.typeName, operation, client.now()),
+    ...(request.isEarlierTry && { isOfEarlierTry: true }),
+  };
   const sentHashes = operation === "delete" ? {} : (request.hashes ?? stored.hashes);
   const failure = scrubbed(reported, client.schema, client.state, {
     salt: stored.salt,
