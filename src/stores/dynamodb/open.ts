@@ -1,3 +1,4 @@
+import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { systemRandom } from "../../model/random.ts";
 import { newPlanKey, type StateReader, type StateWriter, type WriterOptions } from "../opening.ts";
 import type { SharedLocation } from "../state-url.ts";
@@ -45,12 +46,15 @@ async function prepare(items: Partition, lease: Lease, { newStackId, renameIfEmp
   return meta;
 }
 
+interface OpeningOptions extends ClientOptions, WriterOptions {
+  readonly clock?: LeaseClock;
+  /** In place of one that is made from the location. The store destroys it when it is closed. */
+  readonly stateClient?: DynamoDBClient;
+}
+
 /** Opens a state for writing, making it and its table if need be. It holds the lease until it is closed. */
-export async function openDynamoStore(
-  location: SharedLocation,
-  options: ClientOptions & WriterOptions & { readonly clock?: LeaseClock },
-): Promise<StateWriter> {
-  const client = await clientFor(location, options);
+export async function openDynamoStore(location: SharedLocation, options: OpeningOptions): Promise<StateWriter> {
+  const client = options.stateClient ?? (await clientFor(location, options));
   const items = new Partition(client, location);
   let lease: Lease | undefined;
   try {

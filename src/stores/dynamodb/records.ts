@@ -1,5 +1,4 @@
-import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import type { Address } from "../../model/address.ts";
 import { systemRandom } from "../../model/random.ts";
 import type { ResourceRecord } from "../../model/record.ts";
@@ -29,8 +28,8 @@ export function chunkKeysOf(revision: Revision | undefined): string[] {
   return Array.from({ length }, (_, at) => `${CHUNK}${revision}#${at}`);
 }
 
-export async function pack(record: ResourceRecord): Promise<Packed> {
-  const bytes = await promisify(gzip)(serializeRecord(record));
+export function pack(record: ResourceRecord): Packed {
+  const bytes = gzipSync(serializeRecord(record));
   const piece = (at: number): Uint8Array => bytes.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES);
   const revision = `${systemRandom.id()}.${Math.ceil(bytes.length / PIECE_BYTES) - 1}`;
   return { revision, first: piece(0), chunks: new Map(chunkKeysOf(revision).map((key, at) => [key, piece(at + 1)])) };
@@ -38,6 +37,14 @@ export async function pack(record: ResourceRecord): Promise<Packed> {
 
 export function addressOf(head: Item): Address {
   return head.key?.S?.slice(HEAD.length) ?? "";
+}
+
+function decompressed(address: Address, pieces: readonly Uint8Array[]): string {
+  try {
+    return gunzipSync(Buffer.concat(pieces)).toString();
+  } catch {
+    throw new MalformedRecord(address, "it cannot be decompressed");
+  }
 }
 
 /** Undefined if the record was removed while it was being read. */
@@ -56,10 +63,7 @@ async function unpack(items: Partition, head: Item): Promise<StoredRecord | unde
     }
     pieces.push(piece);
   }
-  const text = await promisify(gunzip)(Buffer.concat(pieces)).catch(() => {
-    throw new MalformedRecord(address, "it cannot be decompressed");
-  });
-  return { record: parseRecord(text.toString(), address), revision };
+  return { record: parseRecord(decompressed(address, pieces), address), revision };
 }
 
 export async function listRecords(items: Partition): Promise<StoredRecord[]> {

@@ -53,7 +53,7 @@ export class DynamoStore implements StateWriter {
         await Promise.all([this.#verifyMeta(items), this.#lease.verify(items)]);
         this.#lease.check();
       }
-      const { revision, first, chunks } = await pack(record);
+      const { revision, first, chunks } = pack(record);
       const firstOf = expected === undefined ? address : undefined;
       for (const [key, data] of chunks) {
         await items.put(key, { data, epoch, firstOf });
