@@ -8,6 +8,9 @@ import { bundleSimulation, ENVIRONMENT } from "../test/simulation/bundle.mjs";
 const SUITES = {
   stack: 4,
   operator: 1,
+  secrets: 1,
+  consent: 1,
+  writers: 1,
 };
 
 const [text, flag] = [{ type: "string" }, { type: "boolean" }];

@@ -1,4 +1,5 @@
-export type BrokenPromise = "quiet" | "neighbourly" | "accountable" | "polite" | "honest" | "consent" | "converges";
+export type BrokenPromise =
+  "quiet" | "neighbourly" | "accountable" | "polite" | "honest" | "consent" | "secrecy" | "converges";
 
 export class Violation extends Error {
   readonly promise: BrokenPromise;

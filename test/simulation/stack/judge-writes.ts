@@ -48,7 +48,7 @@ function lossesOfPatch(slot: Slot, patch: { op: string; path: string; value }[],
 }
 
 /** The facts that stand for the data which a write would lose. */
-function lossesOf({ action, input }: Call & { input }, slot: Slot, facts: Facts): string[] {
+export function lossesOf({ action, input }: Call & { input }, slot: Slot, facts: Facts): string[] {
   switch (action) {
     case "DeleteTable":
     case "CloseAccount":
