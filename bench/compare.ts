@@ -5,26 +5,35 @@ import { join } from "node:path";
 import type { Call } from "../src/sandbox/index.ts";
 import { prefix } from "../test/support/opentofu.ts";
 import { loopbackEnvironment } from "../test/support/programs.ts";
-import { reportClaims } from "./claims.ts";
-import { bareSdk, evenkeel, namesOf, openTofu, REGIONS, type Workload } from "./contenders.ts";
-import { type Command, type Measurement, type Medians, measure, median, mediansOf } from "./measure.ts";
+import { bareSdk, evenkeel, namesOf, openTofu, PARALLEL, REGIONS, type Workload, withArguments } from "./contenders.ts";
+import { reportClaims, reportReferences, reportRoles } from "./growth.ts";
+import {
+  type Command,
+  describe,
+  type Measurement,
+  measure,
+  measureInTurn,
+  median,
+  mediansOf,
+  reportLead,
+} from "./measure.ts";
+import { reportMixed } from "./mixed.ts";
 import { PROGRAM, type SandboxProcess, startSandbox } from "./processes.ts";
-import { reportRoles } from "./provider-roles.ts";
 import { reportQuotas } from "./quotas.ts";
 import { reportThrottles } from "./throttles.ts";
 
 const RUNS = 3;
 /** Plans are short, so a noisy machine moves them more. */
-const PLAN_RUNS = 7;
+const PLAN_RUNS = 5;
+const LATENCY = 30;
+const WIDE = "-parallelism=50";
 const scratch = mkdtempSync(join(tmpdir(), "evenkeel-bench-"));
-
-const describe = ({ seconds, mebibytes, calls }: Medians): string =>
-  `${seconds.toFixed(2)} s, ${Math.round(mebibytes)} MiB, ${calls} calls`;
 
 async function withSandbox(
   work: (sandbox: SandboxProcess, workload: (names: string[]) => Workload) => Promise<void>,
+  latency = 0,
 ): Promise<void> {
-  const sandbox = await startSandbox();
+  const sandbox = await startSandbox(latency);
   await work(sandbox, (names) => ({ scratch, endpoint: sandbox.url, names })).finally(() => sandbox.stop());
 }
 
@@ -35,14 +44,11 @@ async function initialisedTofu(workload: Workload, exist: boolean): Promise<Retu
   return tofu;
 }
 
-/** From its start to its first call about a table. */
-const startUpOf = ({ calls, startedAt }: Measurement): number =>
-  ((calls.find(({ service }) => service === "dynamodb")?.at ?? startedAt) - startedAt) / 1000;
-
 /** The sandbox has no delays, so a long gap between two calls about one table is the client's own wait. */
 function waitingOf({ calls }: Measurement): number {
   const lastAt = new Map<unknown, number>();
-  const tableOf = ({ input }: Call): unknown => input.TableName ?? String(input.ResourceArn).split("/")[1];
+  const tableOf = ({ input }: Pick<Call, "input">): unknown =>
+    input.TableName ?? String(input.ResourceArn).split("/")[1];
   let waited = 0;
   for (const call of calls.filter(({ service }) => service === "dynamodb")) {
     const gap = call.at - (lastAt.get(tableOf(call)) ?? call.at);
@@ -52,45 +58,43 @@ function waitingOf({ calls }: Measurement): number {
   return waited / lastAt.size;
 }
 
-async function inTurn(
-  work: string,
-  sandbox: SandboxProcess,
-  runs: number,
-  commandsOf: (run: number) => Promise<[Command, Command]>,
-): Promise<void> {
-  const [ours, theirs]: [Measurement[], Measurement[]] = [[], []];
-  for (let run = 0; run < runs; run++) {
-    const [own, other] = await commandsOf(run);
-    ours.push(await measure(own, sandbox));
-    theirs.push(await measure(other, sandbox));
-  }
-  const [own, other] = [mediansOf(ours), mediansOf(theirs)];
-  const [startUp, waiting] = [startUpOf, waitingOf].map((of) => median(theirs.map(of)).toFixed(1));
-  console.log(`${work}: ${(other.seconds / own.seconds).toFixed(1)} times faster
-  evenkeel  ${describe(own)}
-  OpenTofu  ${describe(other)}; ${startUp} s to start, and ${waiting} s of waiting a table`);
-}
-
+/** Ten resources at a time, from a server with no latency. */
 function plan(tables: number): Promise<void> {
   return withSandbox(async (sandbox, workloadOf) => {
     const workload = workloadOf(namesOf("table", tables));
     const [own, other] = [evenkeel(workload), await initialisedTofu(workload, true)];
-    await measure(own.apply);
-    await measure(other.apply);
-    await inTurn(`No-change plan, ${tables} tables`, sandbox, PLAN_RUNS, async () => [own.plan, other.plan]);
-    const [bare, floors]: [Command, Measurement[]] = [bareSdk(workload), []];
-    for (let run = 0; run < PLAN_RUNS; run++) floors.push(await measure(bare, sandbox));
-    console.log(`  SDK alone ${describe(mediansOf(floors))}`);
+    for (const { apply } of [own, other]) await measure(apply);
+    const commands = [withArguments(own.plan, "--parallel", String(PARALLEL)), other.plan, bareSdk(workload)];
+    const [ours = [], theirs = [], bare = []] = await measureInTurn(PLAN_RUNS, () => commands, sandbox);
+    reportLead(`No-change plan, ${tables} tables`, ours, theirs);
+    console.log(`  SDK alone ${describe(mediansOf(bare))}`);
   });
 }
 
+/** Each tool at its defaults, and then OpenTofu with more at a time. */
+function distantPlan(tables: number): Promise<void> {
+  return withSandbox(async (sandbox, workloadOf) => {
+    const workload = workloadOf(namesOf("table", tables));
+    const [own, other] = [evenkeel(workload), await initialisedTofu(workload, true)];
+    await measure(own.apply);
+    await measure(withArguments(other.apply, WIDE));
+    const commands = [own.plan, other.plan, withArguments(other.plan, WIDE)];
+    const [ours = [], theirs = [], wide = []] = await measureInTurn(PLAN_RUNS, () => commands, sandbox);
+    reportLead(`No-change plan, ${tables} tables, ${LATENCY} ms a call`, ours, theirs);
+    reportLead(`The same, with ${WIDE}`, ours, wide);
+  }, LATENCY);
+}
+
 function create(tables: number): Promise<void> {
-  return withSandbox((sandbox, workloadOf) =>
-    inTurn(`Create ${tables} tables`, sandbox, RUNS, async (run) => [
+  return withSandbox(async (sandbox, workloadOf) => {
+    const commandsOf = async (run: number): Promise<Command[]> => [
       evenkeel(workloadOf(namesOf(`own-${run}`, tables))).apply,
       (await initialisedTofu(workloadOf(namesOf(`other-${run}`, tables)), false)).apply,
-    ]),
-  );
+    ];
+    const [ours = [], theirs = []] = await measureInTurn(RUNS, commandsOf, sandbox);
+    reportLead(`Create ${tables} tables`, ours, theirs);
+    console.log(`  OpenTofu waits ${median(theirs.map(waitingOf)).toFixed(1)} s for each table`);
+  });
 }
 
 async function scale(): Promise<void> {
@@ -124,10 +128,13 @@ const PARTS: Readonly<Record<string, () => Promise<void>>> = {
   version,
   "plan-1": () => plan(1),
   "plan-1000": () => plan(1000),
+  latency: () => distantPlan(1000),
   create: () => create(100),
   scale,
-  roles: () => reportRoles(scratch),
+  mixed: () => reportMixed(scratch),
+  references: () => reportReferences(scratch),
   claims: () => reportClaims(scratch),
+  roles: () => reportRoles(scratch),
   quotas: reportQuotas,
   throttles: () => reportThrottles(scratch),
 };

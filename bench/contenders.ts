@@ -8,8 +8,8 @@ import { loopbackEnvironment } from "../test/support/programs.ts";
 import type { Command } from "./measure.ts";
 import { PROGRAM } from "./processes.ts";
 
-const PARALLEL = 10;
-const REGION = "eu-west-1";
+export const PARALLEL = 10;
+export const REGION = "eu-west-1";
 /** An account has at most 2,500 tables in one region. */
 export const REGIONS = [REGION, "eu-west-2", "us-east-1", "us-east-2", "us-west-2"];
 
@@ -18,6 +18,19 @@ export interface Workload {
   readonly endpoint: string;
   readonly names: readonly string[];
 }
+
+/** A resource as OpenTofu declares it. With an id, its apply imports it. */
+export interface TofuResource {
+  readonly type: string;
+  readonly name: string;
+  readonly fields: object;
+  readonly id?: string;
+}
+
+export const withArguments = (command: Command, ...more: string[]): Command => ({
+  ...command,
+  args: [...command.args, ...more],
+});
 
 interface Contender {
   readonly plan: Command;
@@ -61,7 +74,7 @@ export function evenkeel(
   );
   const command = (...args: string[]): Command => ({
     program: process.execPath,
-    args: [PROGRAM, ...args, "-f", "tables.yaml", "--parallel", String(PARALLEL)],
+    args: [PROGRAM, ...args, "-f", "tables.yaml"],
     cwd,
     env: loopbackEnvironment({ AWS_ENDPOINT_URL: endpoint }),
   });
@@ -88,15 +101,19 @@ export function openTofu(workload: Workload, prefix: string, exist: boolean): Re
     billing_mode: "PAY_PER_REQUEST",
     tags: { team: "shop" },
   };
-  return openTofuWith(workload, prefix, exist, "aws_dynamodb_table", table);
+  const resources = workload.names.map((name) => ({
+    type: "aws_dynamodb_table",
+    name,
+    fields: { name, ...table },
+    id: exist ? name : undefined,
+  }));
+  return openTofuWith(workload, prefix, resources);
 }
 
 export function openTofuWith(
-  { scratch, endpoint, names }: Workload,
+  { scratch, endpoint }: Omit<Workload, "names">,
   prefix: string,
-  exist: boolean,
-  type: string,
-  fields: object,
+  resources: readonly TofuResource[],
 ): Contender & { readonly init: Command } {
   const cwd = mkdtempSync(join(scratch, "opentofu-"));
   const aws = {
@@ -104,13 +121,15 @@ export function openTofuWith(
     skip_metadata_api_check: true,
     skip_credentials_validation: true,
     ignore_tags: { keys: ["evenkeel.dev/owner"] },
-    endpoints: Object.fromEntries(["dynamodb", "sts", "iam", "kms"].map((service) => [service, endpoint])),
+    endpoints: Object.fromEntries(
+      ["dynamodb", "sts", "iam", "kms", "ec2", "sqs"].map((service) => [service, endpoint]),
+    ),
   };
   const configuration = {
     terraform: { required_providers: { aws: { source: "registry.terraform.io/hashicorp/aws" } } },
     provider: { aws },
-    resource: { [type]: Object.fromEntries(names.map((name) => [name, { name, ...fields }])) },
-    import: exist ? names.map((name) => ({ to: `${type}.${name}`, id: name })) : undefined,
+    resource: resources.map(({ type, name, fields }) => ({ [type]: { [name]: fields } })),
+    import: resources.flatMap(({ type, name, id }) => (id === undefined ? [] : { to: `${type}.${name}`, id })),
   };
   writeFileSync(join(cwd, "main.tf.json"), JSON.stringify(configuration));
   const mirror = JSON.stringify(join(prefix, "plugins"));
@@ -121,10 +140,9 @@ export function openTofuWith(
     cwd,
     env: loopbackEnvironment({ TF_CLI_CONFIG_FILE: join(cwd, "tofurc"), AWS_ENDPOINT_URL: endpoint }),
   });
-  const parallel = `-parallelism=${PARALLEL}`;
   return {
     init: command("init"),
-    plan: command("plan", "-detailed-exitcode", parallel),
-    apply: command("apply", "-auto-approve", parallel),
+    plan: command("plan", "-detailed-exitcode"),
+    apply: command("apply", "-auto-approve"),
   };
 }

@@ -1,100 +1,156 @@
-// One operator, a real API server and many tables: how long until all are Ready, in how much memory, and is it then quiet?
+// One operator, a real API server and many tables: its memory, the delay of an edit, and whether a poll is quiet.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
+import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { systemClock } from "../src/model/clock.ts";
+import { type Call, Sandbox, serveSandbox } from "../src/sandbox/index.ts";
 import { Cluster } from "../test/operator/cluster.ts";
-import { loopbackEnvironment } from "../test/support/programs.ts";
-import { REGIONS } from "./contenders.ts";
-import { PROGRAM, peakMemoryOf, startSandbox } from "./processes.ts";
+import { namesOf, REGIONS } from "./contenders.ts";
+import { median } from "./measure.ts";
+import { type OperatorProcess, startOperator, sumOf } from "./operator-process.ts";
+import { PROGRAM } from "./processes.ts";
 
-const TABLES = Number(process.argv[2] ?? 10_000);
-const POLL_SECONDS = Math.max(10, TABLES / 40);
-const PATH = "/apis/dynamodb.evenkeel.dev/v1beta1/namespaces/default/tables";
+const [SMALL, LARGE] = [1000, Number(process.argv[2] ?? 10_000)];
+/** At 100,000 tables this is the default poll. */
+const POLL_SECONDS = Math.max(30, Math.round(LARGE * 0.006));
+const EDITS = 41;
+/** An account has at most 2,500 tables in a region. */
+const ACCOUNTS = namesOf("account", 11);
+const TEAMS = 97;
+const TABLES = "/apis/dynamodb.evenkeel.dev/v1beta1/namespaces/default/tables";
 
+const cluster = await Cluster.start();
+const sandbox = new Sandbox({ clock: systemClock, speed: Number.POSITIVE_INFINITY, rateLimits: false });
+const server = await serveSandbox(sandbox, 0);
+
+/** The whole log would not fit in memory, so each call is given to this and dropped. */
+let onCall = (_call: Call): unknown => undefined;
+const draining = setInterval(() => {
+  for (const call of sandbox.calls.splice(0)) onCall(call);
+}, 20);
+
+async function post(path: string, object: object): Promise<void> {
+  const { status, body } = await cluster.request("POST", path, object);
+  assert.equal(status, 201, body.message);
+}
+
+async function addAccount(name: string, at: number): Promise<void> {
+  const ini = `[default]\naws_access_key_id = ${100_000_000_000 + at}\naws_secret_access_key = bench\n`;
+  await post("/api/v1/namespaces/default/secrets", { metadata: { name }, stringData: { ini } });
+  await post("/apis/aws.evenkeel.dev/v1beta1/namespaces/default/providerconfigs", {
+    apiVersion: "aws.evenkeel.dev/v1beta1",
+    kind: "ProviderConfig",
+    metadata: { name },
+    spec: { credentials: { source: "Secret", secretRef: { name, key: "ini" } } },
+  });
+}
+
+/** No two tables have the same spec, and neighbours differ in account, region and team. */
 function tableOf(number: number): object {
-  const keys = { hashKey: "id", attribute: [{ name: "id", type: "S" }] };
+  const name = `table-${number}`;
   const forProvider = {
     region: REGIONS[number % REGIONS.length],
-    ...keys,
+    hashKey: "id",
+    attribute: [{ name: "id", type: "S" }],
     billingMode: "PAY_PER_REQUEST",
-    tags: { team: "shop" },
+    tags: { team: `team-${number % TEAMS}`, name },
   };
+  const providerConfigRef = { kind: "ProviderConfig", name: ACCOUNTS[number % ACCOUNTS.length] };
   return {
     apiVersion: "dynamodb.evenkeel.dev/v1beta1",
     kind: "Table",
-    metadata: { name: `table-${number}` },
-    spec: { forProvider },
+    metadata: { name },
+    spec: { providerConfigRef, forProvider },
   };
 }
 
-async function startOperator(cluster: Cluster, endpoint: string) {
-  const env = loopbackEnvironment({ AWS_ENDPOINT_URL: endpoint, KUBECONFIG: cluster.kubeconfig });
-  const args = [
-    PROGRAM,
-    "operator",
-    "--listen",
-    "127.0.0.1:0",
-    "--poll",
-    `${POLL_SECONDS}s`,
-    "--operator-namespace",
-    "default",
-  ];
-  const child = spawn(process.execPath, args, { env, stdio: ["ignore", "ignore", "pipe"] });
-  process.on("exit", () => child.kill("SIGKILL"));
-  const lines = createInterface({ input: child.stderr });
-  const { url } = JSON.parse((await once(lines, "line"))[0]);
-  lines.on("line", (line) => line.includes('"level":"info"') || console.error(line));
-  const until = async (metric: RegExp, least: (first: number) => number): Promise<void> => {
-    const read = async (): Promise<number> =>
-      Number(metric.exec(await (await fetch(`${url}/metrics`)).text())?.[1] ?? 0);
-    for (const goal = least(await read()); (await read()) < goal; ) await sleep(2000);
-  };
-  return { child, until };
+async function grow(operator: OperatorProcess, from: number, to: number): Promise<void> {
+  const startedAt = Date.now();
+  await pLimit(8).map(Array(to - from).keys(), (at) => post(TABLES, tableOf(from + at)));
+  for (const gauge of ["ready", "synced"])
+    await operator.until(new RegExp(`^crossplane_managed_resource_${gauge}.*Kind=Table"`), to);
+  console.log(
+    `${to} tables were Ready after ${Math.round((Date.now() - startedAt) / 1000)} s, in ${operator.peakMebibytes()} MiB.`,
+  );
+  // Events are sent after the statuses.
+  for (
+    let before = -1, now = await writesToKubernetes();
+    now !== before;
+    [before, now] = [now, await writesToKubernetes()]
+  )
+    await sleep(5000);
 }
 
-const cluster = await Cluster.start();
-const sandbox = await startSandbox();
+/** The median time, in milliseconds, from sending an edit until AWS has its first write. */
+async function editDelay(size: number): Promise<number> {
+  const delays: number[] = [];
+  for (let edit = 0; edit < EDITS; edit++) {
+    const name = `table-${Math.floor((edit * size) / EDITS)}`;
+    const written = new Promise<number>((resolve) => {
+      onCall = ({ at, write, input }) => write && String(input.ResourceArn).endsWith(`/${name}`) && resolve(at);
+    });
+    const sentAt = Date.now();
+    await cluster.request("PATCH", `${TABLES}/${name}`, { spec: { forProvider: { tags: { edit: `${size}` } } } });
+    delays.push((await written) - sentAt);
+    await sleep(500);
+  }
+  console.log(
+    `  An edit reaches AWS after ${median(delays)} ms; the slowest of ${EDITS} took ${Math.max(...delays)} ms.`,
+  );
+  return median(delays);
+}
+
+async function writesToKubernetes(): Promise<number> {
+  const { body } = await cluster.request("GET", "/metrics");
+  return sumOf(
+    body,
+    /^apiserver_request_total.*resource="(tables|secrets|events)".*verb="(POST|PUT|PATCH|APPLY|DELETE)"/,
+  );
+}
+
+/** Waits until every table has been read, and fails if anything is written meanwhile. */
+async function poll(operator: OperatorProcess): Promise<void> {
+  const [startedAt, before, read] = [Date.now(), await writesToKubernetes(), new Set<unknown>()];
+  let writes = 0;
+  onCall = ({ action, write, input }) => (write ? writes++ : action === "DescribeTable" && read.add(input.TableName));
+  while (read.size < LARGE && Date.now() < startedAt + 3000 * POLL_SECONDS) await sleep(1000);
+  const toKubernetes = (await writesToKubernetes()) - before;
+  console.log(
+    `  A poll read ${read.size} in ${Math.round((Date.now() - startedAt) / 1000)} s, with ${writes} writes to AWS and ${toKubernetes} to Kubernetes.`,
+  );
+  const hasLostLease = operator.warnings.includes("deposed");
+  console.log(`  Peak memory: ${operator.peakMebibytes()} MiB. The Lease was ${hasLostLease ? "LOST" : "never lost"}.`);
+  if (read.size < LARGE || writes + toKubernetes > 0 || hasLostLease) process.exitCode = 1;
+}
+
 try {
   await cluster.kubectl(
     ["apply", "--server-side", "-f", "-"],
     execFileSync(process.execPath, [PROGRAM, "crds"], { encoding: "utf8" }),
   );
   await cluster.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
-  const operator = await startOperator(cluster, sandbox.url);
-  const startedAt = Date.now();
-  await pLimit(8).map(Array(TABLES).keys(), async (number) =>
-    assert.equal((await cluster.request("POST", PATH, tableOf(number))).status, 201),
-  );
-  const gauge = (name: string): RegExp => new RegExp(`^crossplane_managed_resource_${name}.*Kind=Table"} (\\d+)`, "m");
-  for (const name of ["ready", "synced"]) await operator.until(gauge(name), () => TABLES);
-  console.log(
-    `${TABLES} tables were Ready after ${Math.round((Date.now() - startedAt) / 1000)} s, in ${Math.round(peakMemoryOf(operator.child.pid))} MiB.`,
-  );
+  await Promise.all(ACCOUNTS.map(addAccount));
+  const operator = await startOperator(cluster.kubeconfig, server.url, POLL_SECONDS);
+  await grow(operator, 0, SMALL);
+  const small = await editDelay(SMALL);
+  await grow(operator, SMALL, LARGE);
+  console.log(`  That is ${((await editDelay(LARGE)) / small).toFixed(2)} times as long as with ${SMALL}.`);
+  await sleep(10_000);
+  await poll(operator);
+  await operator.stop();
 
-  const versions = (): Promise<string> =>
-    cluster.kubectl(["get", "tables,secrets", "-o", "jsonpath={..metadata.resourceVersion}"]);
-  const [before, from] = [await versions(), (await sandbox.calls()).length];
-  await sleep(POLL_SECONDS * 1100);
-  const [after, calls] = [await versions(), (await sandbox.calls()).slice(from)];
-  const read = new Set(calls.filter(({ action }) => action === "DescribeTable").map(({ input }) => input.TableName));
-  const writes = calls.filter(({ write }) => write).length;
+  const restartedAt = Date.now();
+  const successor = await startOperator(cluster.kubeconfig, server.url, POLL_SECONDS);
+  await successor.until(/action="DescribeTable",result="ok"/, 1);
   console.log(
-    `In the next poll, ${read.size} were read, with ${calls.length} calls and ${writes} writes. Objects and records ${before === after ? "did not change" : "CHANGED"}.`,
+    `After a restart, it was polling within ${Math.round((Date.now() - restartedAt) / 1000)} s, in ${successor.peakMebibytes()} MiB.`,
   );
-  console.log(`Peak memory: ${Math.round(peakMemoryOf(operator.child.pid))} MiB.`);
-  operator.child.kill();
-  await once(operator.child, "close");
-
-  const successor = await startOperator(cluster, sandbox.url);
-  await successor.until(/action="DescribeTable",result="ok"} (\d+)/, () => TABLES / 10);
-  console.log(`After a restart, and a tenth of a poll: ${Math.round(peakMemoryOf(successor.child.pid))} MiB.`);
-  successor.child.kill();
-  assert.deepEqual([read.size, writes, before === after], [TABLES, 0, true]);
+  await poll(successor);
+  await successor.stop();
 } finally {
-  sandbox.stop();
+  clearInterval(draining);
+  await server.close();
   await cluster.stop();
 }

@@ -17,9 +17,10 @@ export interface SandboxProcess {
   stop(): void;
 }
 
-/** With no delays and no rate limits, in a process of its own. */
-export async function startSandbox(): Promise<SandboxProcess> {
-  const child = spawn(process.execPath, [PROGRAM, "sandbox", "--speed", "Infinity", "--no-rate-limits"], {
+/** With no delays and no rate limits, in a process of its own. `latency` is in milliseconds. */
+export async function startSandbox(latency = 0): Promise<SandboxProcess> {
+  const flags = ["--speed", "Infinity", "--no-rate-limits", ...(latency > 0 ? ["--latency", `${latency}ms`] : [])];
+  const child = spawn(process.execPath, [PROGRAM, "sandbox", ...flags], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const [line] = await once(child.stdout, "data");
