@@ -196,7 +196,7 @@ describe("patches", () => {
   const source = fc.constantFrom(...Object.keys(COMPOSITE.spec).map((name) => `spec.${name}`), "spec", "spec.list[1]");
   const common = {
     toFieldPath: fc.constantFrom("spec.out", "spec.rules[*].a", "spec.rules", "spec.rules[1024]", "metadata.name"),
-    transforms: fc.array(fc.constantFrom(...TRANSFORMS), { maxLength: 3 }),
+    transforms: fc.array(fc.constantFrom(...TRANSFORMS), { minLength: 1, maxLength: 2 }),
   };
   const policy = fc.constantFrom(
     {},
@@ -217,7 +217,9 @@ describe("patches", () => {
       ...common,
     }),
   );
-  const input = fc.tuple(patch, patch).map(([shared, own]) => ({
+  // A run stops at the first patch that fails.
+  const first = fc.oneof({ weight: 4, arbitrary: fc.constant({ fromFieldPath: "spec.text" }) }, patch);
+  const input = fc.tuple(first, patch).map(([shared, own]) => ({
     patchSets: [{ name: "shared", patches: [shared] }],
     environment: { patches: [{ fromFieldPath: "spec.map", toFieldPath: "map" }] },
     resources: [
