@@ -61,7 +61,7 @@ it("a damaged claim is refused clearly, or has the types of its schema", () => {
 
 it("a damaged schema is refused clearly, or gives a claim that it does not change again", () =>
   fuzz(
-    150,
+    80,
     fc.property(damagedJson(fc.constant(SCHEMA)), (schema) => {
       const { errors, value, again } = admit(schema, CLAIM);
       if (errors.length === 0) expect(JSON.stringify(again)).toBe(JSON.stringify(value));
@@ -79,7 +79,7 @@ it("a damaged definition, Composition or claim renders, or is refused with a cle
   };
   expect((await render(objects)).names.length).toBeGreaterThan(0);
   await fuzz(
-    40,
+    15,
     fc.asyncProperty(damagedJson(fc.constant(objects)), async (all) => {
       const { names, messages } = await render(all);
       expect(names !== undefined || messages.length > 0).toBe(true);

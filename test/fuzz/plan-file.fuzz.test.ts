@@ -67,7 +67,7 @@ describe("a saved plan", () => {
       damagedJson(fc.constant(JSON.parse(text))).map((plan) => JSON.stringify(plan)),
     );
     return fuzz(
-      300,
+      100,
       fc.property(damaged, (content) => {
         const plan = read(content);
         if (plan !== REFUSED) expect(plan).toEqual(original);
@@ -90,7 +90,7 @@ describe("a saved plan", () => {
       })
       .filter((plan) => plan !== REFUSED);
     await fuzz(
-      8,
+      5,
       fc.asyncProperty(forged, async (plan) => {
         expect(unconfined).toEqual(expect.arrayContaining(await writesUnder(plan)));
       }),

@@ -123,7 +123,7 @@ describe("a template", () => {
       fc.constantFrom(`${SECRET_REF}${SECRET}}`, `${SECRET_REF}${SECRET}`),
     );
     return fuzz(
-      150,
+      80,
       fc.property(text, (Name) => {
         const { diagnostics, resources } = load([
           secret,

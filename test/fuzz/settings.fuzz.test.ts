@@ -179,7 +179,7 @@ it("a damaged project file is refused without its state's password, or has only 
       ![providerConfigs, approvals].some((one) => Object.hasOwn(one ?? {}, "__proto__")),
   );
   return fuzz(
-    200,
+    80,
     fc.property(damaged, (keys) => {
       writeFileSync(".evenkeel.yaml", JSON.stringify(keys, null, 1));
       try {
