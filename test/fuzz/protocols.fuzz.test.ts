@@ -62,10 +62,11 @@ describe("a protobuf Struct", () => {
       300,
       fc.property(damagedBytes(struct.map(encodeStruct)), (bytes) => {
         const object = attempt(() => decodeStruct(bytes), Error);
-        if (object !== REFUSED)
-          expect(JSON.stringify(decodeStruct(encodeStruct(JSON.parse(JSON.stringify(object)))))).toBe(
-            JSON.stringify(object),
-          );
+        if (object === REFUSED) return;
+        const strictly = (_, one) =>
+          one === undefined || (typeof one === "number" && !Number.isFinite(one)) ? "not JSON" : one;
+        const again = decodeStruct(encodeStruct(JSON.parse(JSON.stringify(object))));
+        expect(JSON.stringify(again)).toBe(JSON.stringify(object, strictly));
       }),
     ));
 });

@@ -19,6 +19,8 @@ import { sharedLocationOf } from "../../src/stores/state-url.ts";
 import { parseExport } from "../../src/stores/transfer.ts";
 import { DecodingError, decodeValue, encodeValue } from "../../src/tfplugin/values.ts";
 import { BASE } from "../compose/patches-support.ts";
+import { read, workIn } from "../project/working-folder.ts";
+import { example } from "../support/manifests.ts";
 
 const [REF, SECRET_REF] = ["${ref:", "${secret:"];
 /** Neither `String` nor `Number` can convert it. */
@@ -97,6 +99,19 @@ it("a mapping in place of a text or a number is refused like any other wrong val
   expect(() => parseExport(exported, "a.json")).toThrow("Cannot import a.json");
   expect(() => memoIn({ [MEMO]: JSON.stringify({ version: OPAQUE }) })).toThrow("is malformed");
   expect(isFromLaterVersion(JSON.stringify({ format: OPAQUE }))).toBe(false);
+});
+
+it("a composed resource whose apiVersion is a mapping is refused at its line", async () => {
+  const [definition, composition, claim] = ["definition", "composition", "claim"].map((name) =>
+    example(`compositions/${name}.yaml`),
+  );
+  const damaged = composition.replace("dynamodb.aws.upbound.io/v1beta2", JSON.stringify(OPAQUE));
+  workIn({ "definition.yaml": definition, "composition.yaml": damaged, "claim.yaml": claim });
+  const { names, messages } = await read({ file: ["."], compose: true, offline: true });
+  expect([names, messages.join("\n")]).toEqual([
+    undefined,
+    expect.stringMatching(/apiVersion: is required, as text .*composition.yaml:\d+/),
+  ]);
 });
 
 it("a rate limit must be finite", () => {

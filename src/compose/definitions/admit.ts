@@ -3,6 +3,7 @@
 import type { Report } from "../../manifests/diagnostic.ts";
 import { explainGenerateName, metadataSchema } from "../../manifests/metadata.ts";
 import { check } from "../../manifests/schema-errors.ts";
+import { asText } from "../../model/json.ts";
 import { fieldOf, isValueObject, type ValueObject } from "../value.ts";
 import type { CompositeDefinition, DefinedVersion } from "./definition.ts";
 import { normaliseObject, type Pruning } from "./normalise.ts";
@@ -19,7 +20,7 @@ export interface AdmitOptions {
 const namesSchema = metadataSchema.pick({ name: true, namespace: true }).loose();
 
 function versionOf(definition: CompositeDefinition, apiVersion: unknown): DefinedVersion {
-  return definition.versions.get(String(apiVersion)) ?? definition.referenceable;
+  return definition.versions.get(asText(apiVersion)) ?? definition.referenceable;
 }
 
 const dropping = (report: Report): Pruning => ({

@@ -3,7 +3,7 @@
 import * as annotations from "../../manifests/annotations.ts";
 import { checkAnnotationNames } from "../../manifests/controls.ts";
 import type { Report } from "../../manifests/diagnostic.ts";
-import { mappingIn } from "../../model/json.ts";
+import { asText, mappingIn } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UID } from "../identity/identity.ts";
 
@@ -15,7 +15,7 @@ const pathOf = (name: string): string[] => ["metadata", "annotations", name];
 
 export function checkClaimAnnotations(claim: unknown, report: Report): void {
   const { [UID]: uid, ...others } = mappingIn(mappingIn(claim, "metadata"), "annotations");
-  if (uid !== undefined && !UUID.test(String(uid)))
+  if (uid !== undefined && !UUID.test(asText(uid)))
     report.error(pathOf(UID), "must be a UUID in lower case, such as 3f2b8c1e-7a54-4d09-9b6e-52c0a1d4e8f7");
   for (const name of Object.keys(others)) {
     if (NOT_INHERITED.includes(name))

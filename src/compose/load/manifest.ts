@@ -2,7 +2,7 @@
 
 import * as annotations from "../../manifests/annotations.ts";
 import { withoutNulls } from "../../manifests/documents.ts";
-import { type JsonObject, mappingIn } from "../../model/json.ts";
+import { asText, type JsonObject, mappingIn } from "../../model/json.ts";
 import type { Identities } from "../identity/identities.ts";
 import type { Identity } from "../identity/identity.ts";
 import { stableNameOf } from "../identity/names.ts";
@@ -44,7 +44,7 @@ export function withoutConnectionSecret(object: ValueObject): ValueObject {
 /** The address of a namespaced resource has its namespace already. */
 export function nameInAddress({ name }: Claim, { path }: Identity, object: ValueObject): string {
   const isRepeated =
-    /\.m\.|evenkeel/.test(String(object.apiVersion)) && mappingAt(object, "metadata").namespace === name.namespace;
+    /\.m\.|evenkeel/.test(asText(object.apiVersion)) && mappingAt(object, "metadata").namespace === name.namespace;
   return stableNameOf(isRepeated ? { ...name, namespace: undefined } : name, path);
 }
 

@@ -4,7 +4,7 @@ import { PAUSED } from "../../manifests/annotations.ts";
 import { startsWith } from "../../manifests/diagnostic.ts";
 import type { Address } from "../../model/address.ts";
 import { abridged } from "../../model/collections.ts";
-import { type JsonObject, mappingIn } from "../../model/json.ts";
+import { asText, type JsonObject, mappingIn } from "../../model/json.ts";
 import type { Problem } from "../../model/step.ts";
 import type { CompositionRegistry } from "../definitions/registry.ts";
 import { annotationOf, nameOf, typeOf } from "../identity/metadata.ts";
@@ -71,7 +71,7 @@ function deletionOf(object: JsonObject): Deletion {
   const { deletionPolicy, managementPolicies = ["*"] } = mappingIn(object, "spec");
   const mayDelete = [managementPolicies].flat().some((policy) => policy === "*" || policy === "Delete");
   const { kind, name } = nameOf(object);
-  return { apiVersion: String(object.apiVersion), kind, name, destructive: mayDelete && deletionPolicy !== "Orphan" };
+  return { apiVersion: asText(object.apiVersion), kind, name, destructive: mayDelete && deletionPolicy !== "Orphan" };
 }
 
 /** What the state holds is left to `--prune`. */
@@ -138,8 +138,8 @@ export function reportOf(claim: ComposedClaim, registry: CompositionRegistry): C
     composition: claim.compositionOf(claim.claim.address),
     resources: [...new Set([...loadedAddressesOf(claim), ...stored])],
     skipped: skipped.map(([, { object, identity }]) => ({
-      apiVersion: String(object.apiVersion),
-      kind: String(object.kind),
+      apiVersion: asText(object.apiVersion),
+      kind: asText(object.kind),
       name: identity.path.join("."),
     })),
     deletions: deletionsOf(claim, registry),

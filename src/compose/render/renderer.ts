@@ -1,7 +1,7 @@
 // Renders one claim: its composite resource, and those nested in it. Each pipeline is run until nothing changes, as
 // Crossplane's reconciles would run it.
 
-import { sameJson } from "../../model/json.ts";
+import { asText, sameJson } from "../../model/json.ts";
 import { admit, admitStatus } from "../definitions/admit.ts";
 import { compositeOf } from "../definitions/claim.ts";
 import { configure } from "../definitions/configure.ts";
@@ -128,7 +128,7 @@ export class Renderer {
     // Only the legacy mode lets a patch change more of the composite resource than its status.
     const updated = (composition.isLegacy ? merged(object, desired.composite) : object) as ValueObject;
     const report = compositeReport(findings, composition);
-    const status = admitStatus(definition, String(object.apiVersion), mappingAt(desired.composite, "status"), report);
+    const status = admitStatus(definition, asText(object.apiVersion), mappingAt(desired.composite, "status"), report);
     const composite = { ...updated, status };
     return { identity, composition, composite, resources, nested, findings, isReady: desired.ready ?? isReady };
   }
