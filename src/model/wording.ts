@@ -1,4 +1,5 @@
-// A remedy names flags and files on the command line, annotations and objects in a cluster, and Pulumi's commands under Pulumi.
+// A remedy names flags and files on the command line, and annotations and objects in a cluster. A front door that reads no
+// manifests supplies its own terms.
 
 /** `watch` and `plan --cluster` are commands, but the flags of `apply` are of no use to their users. */
 export type FrontDoor = "cli" | "watch" | "clusterPlan" | "cluster" | "pulumi";
@@ -19,31 +20,6 @@ export function worded(texts: Texts): string {
   return texts[current] ?? texts.cli;
 }
 
-/** The provider puts the resource's own in place of the word URN. */
-export function underPulumi(pulumi: string, otherwise: string): string {
-  return current === "pulumi" ? pulumi : otherwise;
-}
-
-export const PULUMI_IMPORT = 'give it the "import" option or run "pulumi import"';
-export const PULUMI_REFRESH = 'Run "pulumi refresh", and then "pulumi up".';
-
-/** How to get a new resource from the same declaration. `what` is words such as "the resource". */
-export function makeAnew(what: string): string {
-  return underPulumi(`replace ${what} with "pulumi up --replace URN"`, `destroy ${what} and apply again`);
-}
-
-export function undoOrMakeAnew(): string {
-  return `Undo the change, or ${makeAnew("the resource")}.`;
-}
-
-export function endpointSetting(): string {
-  return underPulumi("aws-native:endpoints", "--endpoint-url");
-}
-
-export function goWithoutOwnerTag(): string {
-  return underPulumi("set EVENKEEL_PULUMI_OWNER_TAG=false", "pass --no-owner-tag");
-}
-
 /** For a remedy that names a flag of `apply`. */
 export function byFlag(withFlag: string, without: string): string {
   return current === "cli" ? withFlag : without;
@@ -59,19 +35,56 @@ export function inTheFiles(): string {
   return worded({ cli: "in the files", cluster: "among this operator's objects" });
 }
 
-/** How to stop managing a resource and leave it as it is. `what` is an address, or words such as "the table". */
-export function forget(what: string): string {
-  const command = byCommand({ cli: `forget ${what}`, cluster: "delete this object with deletionPolicy: Orphan" });
-  return underPulumi('run "pulumi state delete URN"', command);
-}
-
-/** How to ask for a retry. `cli` is the command line's way, such as "run again with --retry-now". */
-export function retryNow(cli: string): string {
-  const annotate = "give the annotation crossplane.io/reconcile-requested-at a new value";
-  return underPulumi('run "pulumi up" again', byFlag(cli, annotate));
-}
-
 /** The end of a remedy for a ProviderConfig, from its comma on. A cluster has no such alternative. */
 export function orUseProfile(name: string, what = "it"): string {
   return worded({ cli: `, or stand in for ${what} with --provider-config ${name}=PROFILE`, cluster: "" });
 }
+
+/** The parts of remedies that depend on how resources are declared. */
+export interface Terms {
+  /** What the user writes, and the place in it that has a resource's properties. */
+  readonly declaration: string;
+  readonly declaredProperties: string;
+  readonly apply: string;
+  readonly adoptById: string;
+  /** How to delete a resource that cannot be shown to be ours. */
+  readonly deleteUnowned: string;
+  readonly endpointSetting: string;
+  readonly goWithoutOwnerTag: string;
+  /** How to get a new resource from the same declaration. `what` is words such as "the resource". */
+  makeAnew(what: string): string;
+  forget(what: string): string;
+  retryNow(cli: string): string;
+}
+
+const FOR_MANIFESTS: Terms = {
+  declaration: "manifest",
+  declaredProperties: "desiredState",
+  apply: "apply the manifest",
+  adoptById: "give its identifier in crossplane.io/external-name and adopt it",
+  deleteUnowned: "adopt it to have it deleted",
+  endpointSetting: "--endpoint-url",
+  goWithoutOwnerTag: "pass --no-owner-tag",
+  makeAnew: (what) => `destroy ${what} and apply again`,
+  forget: (what) => byCommand({ cli: `forget ${what}`, cluster: "delete this object with deletionPolicy: Orphan" }),
+  retryNow: (cli) => byFlag(cli, "give the annotation crossplane.io/reconcile-requested-at a new value"),
+};
+
+let currentTerms = FOR_MANIFESTS;
+
+/** With no argument, it restores the default. */
+export function setTerms(own: Terms = FOR_MANIFESTS): void {
+  currentTerms = own;
+}
+
+export const terms = (): Terms => currentTerms;
+
+export const endpointSetting = (): string => currentTerms.endpointSetting;
+
+export const undoOrMakeAnew = (): string => `Undo the change, or ${currentTerms.makeAnew("the resource")}.`;
+
+/** How to stop managing a resource and leave it as it is. `what` is an address, or words such as "the table". */
+export const forget = (what: string): string => currentTerms.forget(what);
+
+/** How to ask for a retry. `cli` is the command line's way, such as "run again with --retry-now". */
+export const retryNow = (cli: string): string => currentTerms.retryNow(cli);

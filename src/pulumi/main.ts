@@ -1,11 +1,11 @@
 // The process that Pulumi starts, through the launcher, for each aws-native provider of a program.
 
-import { setFrontDoor } from "../model/wording.ts";
 import { EngineClient } from "./protocol/engine.ts";
 import { describeUnexpected } from "./protocol/errors.ts";
 import { handlersOf } from "./protocol/handlers.ts";
 import { serve } from "./protocol/server.ts";
 import { createProvider } from "./provider.ts";
+import { usePulumiWording } from "./wording.ts";
 
 /** A write's intent is stored before it is sent, so one that outlasts this is recovered by the next run. */
 const LONGEST_EXIT_MILLISECONDS = 30_000;
@@ -13,7 +13,7 @@ const LONGEST_EXIT_MILLISECONDS = 30_000;
 // The SDK is pinned and bundled, so its notice about future releases does not concern our users.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
-setFrontDoor("pulumi");
+usePulumiWording();
 const engine = new EngineClient(() => void exit());
 const provider = createProvider(engine);
 let isExiting = false;

@@ -3,9 +3,9 @@ import type { ObservedResource } from "../../model/kind.ts";
 import { isAcceptedUnseen, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
+import { situations } from "../../model/situations.ts";
 import type { Change, Step } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { makeAnew, PULUMI_REFRESH, underPulumi } from "../../model/wording.ts";
 import { newExternal } from "../lifecycle/external-resource.ts";
 import { isUnconfirmed, mayStillAppear, unconfirmedProblem } from "../lifecycle/unconfirmed-create.ts";
 import { type DeclaredContext, nameOf, neighboursOf, planFor } from "./context.ts";
@@ -35,11 +35,7 @@ export async function diffCreation(
   const plan = await planFor(context, { ...intent, owned: earlier?.owned ?? [] }, undefined, creationContext);
   const { steps, problems = [], notes = [] } = plan;
   const changes = changesOf(plan);
-  if (!record.policies.create) {
-    const cause = `${nameOf(context)} does not exist${underPulumi("", ", and managementPolicies does not allow Create")}`;
-    const remedy = underPulumi(PULUMI_REFRESH, "Check its name and region, or allow Create.");
-    return blocked(external, { cause, remedy }, { changes });
-  }
+  if (!record.policies.create) return blocked(external, situations().mayNotCreate(nameOf(context)), { changes });
   const action = steps.length > 0 || plan.waitingFor !== undefined ? "create" : "blocked";
   const waitingFor = mayAppear ? "the new resource to show in reads" : plan.waitingFor;
   return { action, steps, changes, problems, notes, waitingFor, external, intent };
@@ -58,11 +54,7 @@ export async function diffReplacement(
   const fields = changes.map((change) => change.path).join(", ");
   const obstacle =
     record.policies.create && record.policies.update ? whyKept(context) : "managementPolicies forbids it";
-  if (obstacle !== undefined) {
-    const cause = `${fields} cannot change in place${underPulumi("", `, and it cannot be replaced: ${obstacle}`)}`;
-    const remedy = `Undo the change, or ${underPulumi(makeAnew("it"), "lift what keeps it")}.`;
-    return blocked(external, { cause, remedy }, { changes });
-  }
+  if (obstacle !== undefined) return blocked(external, situations().mayNotReplace(fields, obstacle), { changes });
 
   const creation = await diffCreation(context, undefined, creationContext);
   const deletion = job.kind.planDeletion({

@@ -1,9 +1,9 @@
-import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
+import type { ObservedResource } from "../../model/kind.ts";
 import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
+import { situations } from "../../model/situations.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { byFlag, PULUMI_IMPORT, PULUMI_REFRESH, underPulumi, worded } from "../../model/wording.ts";
 import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
 import type { Ownership } from "../lifecycle/ownership.ts";
 import { perpetualDiffProblem, survivedCreation, withSurvivors } from "../lifecycle/perpetual-diff.ts";
@@ -20,29 +20,12 @@ function isLostToAnotherStack(ownership: Ownership): boolean {
 }
 
 function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership, { is: "foreign" }>): Problem {
-  const name = nameOf(context);
-  const flag = `--adopt ${context.job.address}`;
-  if (isLostToAnotherStack(ownership)) {
-    const deed = ownership.history === "taken" ? "adopted" : "replaced";
-    return {
-      cause: `${underPulumi("another stack", `stack ${ownership.stackId}`)} has ${deed} ${name}, as its ${OWNER_TAG} tag shows`,
-      remedy: worded({
-        cli: `Remove the manifest, or take it back with ${flag}.`,
-        watch: `Remove the manifest. To take it back, stop the watch, and apply with ${flag}.`,
-        clusterPlan: "Remove the manifest, which leaves it as it is.",
-        cluster: "Delete this object, which leaves it as it is.",
-        pulumi: PULUMI_REFRESH,
-      }),
-    };
-  }
-  const stack = ownership.stackId ? `belongs to stack ${ownership.stackId}` : "was not made by this stack";
-  // Under Pulumi, an owner tag names a create and not a stack.
-  const whose = underPulumi("is not this resource's", stack);
-  const annotate = `${byFlag(`pass ${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true"`;
-  return {
-    cause: `${name} ${ownership.history === "recreated" ? "was deleted and made again; the new one" : "already exists and"} ${whose}`,
-    remedy: `To manage it from here, ${underPulumi(PULUMI_IMPORT, annotate)}. Otherwise choose another name.`,
-  };
+  const { stackId, history } = ownership;
+  const resource = { address: context.job.address, name: nameOf(context), stackId };
+  if (isLostToAnotherStack(ownership))
+    return situations().lostToAnotherStack(resource, history === "taken" ? "adopted" : "replaced");
+  const found = history === "recreated" ? "was deleted and made again; the new one" : "already exists and";
+  return situations().needsAdoption(resource, `${resource.name} ${found}`);
 }
 
 /** For a resource that exists: whose it is, and how it differs from its manifest. */

@@ -6,9 +6,9 @@ import type { Links } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
+import { situations } from "../../model/situations.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { underPulumi } from "../../model/wording.ts";
 import { otherAddressOf } from "../readdress.ts";
 import { claimOf, heldClaimOf, heldIdentityOf, type Located, linkKeyOf, typeKeyOf } from "./claims.ts";
 import type { Declaration, Node } from "./node.ts";
@@ -128,13 +128,7 @@ export class ClaimIndex {
     declarers.sort((a, b) => orderOf(a) - orderOf(b));
     const winner = (declarers.findLast((one) => holders.includes(one.resource.address)) ?? declarers[0])?.resource;
     if (!winner || winner.address === resource.address) return undefined;
-    const [first, second] = [winner, resource].map((one) =>
-      underPulumi(one.source(), `${one.address} (${one.source()})`),
-    );
-    return {
-      cause: `${first} and ${second} both declare ${identity}`,
-      remedy: `Remove one of them, ${underPulumi("or give it another name", "give it another name, or make it observe-only")}.`,
-    };
+    return situations().declaredTwice(winner, resource, identity);
   }
 
   losesClaim(address: Address): boolean {

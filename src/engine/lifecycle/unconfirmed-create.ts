@@ -3,8 +3,9 @@
 import type { Kind } from "../../model/kind.ts";
 import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import { situations } from "../../model/situations.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { byCommand, byFlag, forget, PULUMI_IMPORT, underPulumi } from "../../model/wording.ts";
+import { byCommand, forget } from "../../model/wording.ts";
 import type { Job } from "../graph/job.ts";
 import { READ_LAG } from "./ownership.ts";
 
@@ -51,21 +52,13 @@ export function unknownOwnerProblem({ address, kind }: Job, external: ExternalRe
   const { spec, externalName, lifecycle } = external;
   const { description } = kind.identify(spec);
   const what = description && externalName ? `${description} (${externalName})` : description || externalName || "";
-  const flag = removing
-    ? `apply the manifest that it was made from with --adopt ${address} first`
-    : `pass --adopt ${address}`;
-  const otherwise = byCommand({ cli: `apply with --adopt ${address}`, cluster: "adopt it with a new object" });
-  const importing = `If it is yours, ${PULUMI_IMPORT}. If not, run "evenkeel forget ${address}".`;
   if (wasSeen(lifecycle))
     return {
       cause: `${what} went missing after its create, and what has that name now may be someone else's`,
-      remedy: `If it is yours, ${underPulumi(PULUMI_IMPORT, byFlag(flag, otherwise))}. If not, ${forget(address)}.`,
+      remedy: situations().mayBeRecreated(address, removing),
     };
-  const adopt = removing
-    ? byFlag(flag, otherwise)
-    : `${byFlag(`${flag} or set`, "set")} the annotation evenkeel.dev/adopt: "true"`;
   return {
     cause: `a create that ${isAcceptedUnseen(lifecycle) ? "failed" : "was never answered"} may have made ${what}, which has no owner tag`,
-    remedy: underPulumi(importing, `If it did, ${adopt}. If not, ${forget(address)}.`),
+    remedy: situations().mayBeOurs(address, removing),
   };
 }

@@ -6,8 +6,8 @@ import { wasSeen } from "../../model/lifecycle.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";
 import type { Random } from "../../model/random.ts";
 import type { AppliedPlan, ExternalResource, ResourceRecord, StoredFailure } from "../../model/record.ts";
+import { situations } from "../../model/situations.ts";
 import type { Problem, Step } from "../../model/step.ts";
-import { underPulumi } from "../../model/wording.ts";
 import { approvalDigestOf, type Consent, hasConsent, isDeletionAgreed, trackApproval } from "../diff/consent.ts";
 import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
@@ -209,7 +209,7 @@ function applyRemedy({ address, resource, successor }: Job, digest: string): str
 function consentProblem(job: Job, diff: Diff, steps: readonly Step[], consent: Consent): Problem {
   const digest = approvalDigestOf(diff) ?? "";
   const again = (step: Step): string => (consent.used?.has(step) ? " a second time in this run" : "");
-  const lacking = underPulumi("the preview did not show that it would have", "consent is needed");
+  const lacking = situations().lacksConsent();
   return {
     cause: `${lacking} to ${steps.map((step) => `${step.summary}${again(step)} (loses ${step.loses})`).join(", and to ")}`,
     remedy: consent.remedy?.(digest) ?? applyRemedy(job, digest),

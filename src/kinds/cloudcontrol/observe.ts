@@ -2,9 +2,9 @@ import { HOUR } from "../../model/clock.ts";
 import type { Evidence } from "../../model/evidence.ts";
 import { digestOf } from "../../model/json.ts";
 import type { Observation, ObservedResource, ObserveRequest } from "../../model/kind.ts";
+import { situations } from "../../model/situations.ts";
 import type { Problem } from "../../model/step.ts";
 import { isKnown } from "../../model/values.ts";
-import { byCommand, makeAnew, underPulumi } from "../../model/wording.ts";
 import { ownershipFromTags } from "../shared/tags.ts";
 import { arnOf } from "./arn.ts";
 import { baselineAfterRead } from "./compare/baseline.ts";
@@ -175,13 +175,7 @@ async function observeRecorded(
   const cause = privateState.halfBuilt
     ? "its create failed, and what that left cannot be read"
     : "Cloud Control made it, and can neither read nor list it";
-  const problem = {
-    cause,
-    remedy: underPulumi(
-      `To have a new one made, ${makeAnew("it")}.`,
-      "Destroy it and apply again, to have a new one made.",
-    ),
-  };
+  const problem = { cause, remedy: situations().unreadable() };
   return { ...seen, readiness: "Unavailable", live: { ...seen.live, problem } };
 }
 
@@ -226,15 +220,7 @@ async function observeInstance(client: ResourceClient, request: Request): Promis
     };
   if (conflict && request.isHeld(claimForIdentifier(client.spec.typeName, found.identifier))) {
     // A failed create leaves no external resource in the record, so `move` can give it the other record.
-    const message = `Another ${underPulumi("resource", "object")} in this stack already manages ${found.identifier}, which has the declared name`;
-    const move = byCommand({
-      cli: 'run "evenkeel move"',
-      cluster: `run "evenkeel move --cluster OTHER ${request.address}"`,
-    });
-    const remedy = underPulumi(
-      "Give it another name, or an alias.",
-      `If this object takes its place, ${move}. Otherwise give it another name.`,
-    );
+    const { cause: message, remedy } = situations().nameIsHeld(request.address, found.identifier);
     return { state: "absent", failure: { class: "permanent", message, remedy } };
   }
   // Our create ran into it, or made a resource with another identifier.

@@ -4,7 +4,7 @@ import { type AwsError, stableMessage, type Verdict } from "../../aws/errors.ts"
 import { notVisibleYet, ROLE_NOT_ASSUMED, verdictOfMessage } from "../../aws/transient-messages.ts";
 import type { Api } from "../../model/api.ts";
 import type { FailureDetails } from "../../model/failure.ts";
-import { goWithoutOwnerTag, undoOrMakeAnew } from "../../model/wording.ts";
+import { terms, undoOrMakeAnew } from "../../model/wording.ts";
 import type { ResourceSpec } from "./spec.ts";
 import type { Operation } from "./types/overrides.ts";
 import { overridesOf } from "./types/registry.ts";
@@ -32,7 +32,7 @@ const VERDICTS: Readonly<Record<string, Verdict>> = {
   UnauthorizedTaggingOperation: {
     class: "permanent",
     get remedy(): string {
-      return `Allow tagging, or ${goWithoutOwnerTag()}.`;
+      return `Allow tagging, or ${terms().goWithoutOwnerTag}.`;
     },
   },
   NotUpdatable: {

@@ -3,7 +3,7 @@ import { isExclusive } from "../../model/exclusive.ts";
 import type { Json } from "../../model/json.ts";
 import { type ObservedResource, OWNER_TAG } from "../../model/kind.ts";
 import type { Plan, Problem, Step } from "../../model/step.ts";
-import { goWithoutOwnerTag } from "../../model/wording.ts";
+import { terms } from "../../model/wording.ts";
 import type { Comparison, Managed } from "./comparison.ts";
 import { foreignMemberNotes } from "./foreign-members.ts";
 
@@ -63,7 +63,7 @@ export function tagLimitProblem(count: number): Problem | undefined {
   if (count <= TAG_LIMIT) return undefined;
   return {
     cause: `it would have ${count} tags, counting other owners' and ${OWNER_TAG}, and AWS allows ${TAG_LIMIT}`,
-    remedy: `Remove a tag, or ${goWithoutOwnerTag()}.`,
+    remedy: `Remove a tag, or ${terms().goWithoutOwnerTag}.`,
   };
 }
 

@@ -1,4 +1,4 @@
-// The engine's messages, with Pulumi's names for properties. Its remedies are worded in model/wording.ts.
+// The engine's messages, with Pulumi's names for properties. Its remedies are worded in ../wording.ts.
 
 import type { TypeSchema } from "../../kinds/cloudcontrol/schema/type-schema.ts";
 import { describeProblems, type Outcome } from "../../model/outcome.ts";

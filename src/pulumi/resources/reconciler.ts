@@ -19,7 +19,7 @@ import type { Resource } from "../../model/resource.ts";
 import { describeCall, type Step } from "../../model/step.ts";
 import type { Store } from "../../model/store.ts";
 import { messageOf } from "../../model/user-error.ts";
-import { PULUMI_REFRESH } from "../../model/wording.ts";
+import { REFRESH } from "../wording.ts";
 import { ENGINE_STACK_ID } from "./owner-tag.ts";
 
 /** Calls that have only waited for each other for this long will never go on. */
@@ -133,7 +133,7 @@ export class Reconciler {
     };
     const ask = async (): Promise<boolean> =>
       call?.result.diff?.steps.every((step) => step.loses === undefined || call.work.mayLose(step)) ?? false;
-    const remedy = (): string => `${PULUMI_REFRESH} That shows it, and asks you to confirm it.`;
+    const remedy = (): string => `${REFRESH} That shows it, and asks you to confirm it.`;
     return { consent: { blanket: false, digests: [], used: new UsedConsent(), onDiff, ask, remedy } };
   }
 

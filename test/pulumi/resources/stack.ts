@@ -2,7 +2,6 @@
 
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { digestOf } from "../../../src/model/json.ts";
-import { setFrontDoor } from "../../../src/model/wording.ts";
 import {
   type EngineNaming,
   type Existing,
@@ -11,6 +10,7 @@ import {
 } from "../../../src/pulumi/contract.ts";
 import { createProvider } from "../../../src/pulumi/provider.ts";
 import type { PropertyMap } from "../../../src/pulumi/values.ts";
+import { usePulumiWording } from "../../../src/pulumi/wording.ts";
 import { KillableProcess } from "../../../src/testing/killable-process.ts";
 import type { MemoryStore } from "../../../src/testing/memory-store.ts";
 import { DATABASE, LINK } from "../../support/cloud-control.ts";
@@ -135,13 +135,13 @@ export class Stack {
     await provider.configure(this.providerInputs);
     const [first, startedAt] = [sandbox.calls.length, clock.now()];
     let [value, error]: [T | undefined, string | undefined] = [undefined, undefined];
-    setFrontDoor("pulumi");
+    const restoreWording = usePulumiWording();
     try {
       value = await work(provider, life);
     } catch (thrown) {
       error = (thrown as Error).message;
     }
-    setFrontDoor("cli");
+    restoreWording();
     await provider.close();
     const writes = sandbox.calls.slice(first).filter(({ write }) => write);
     const elapsed = clock.now() - startedAt;

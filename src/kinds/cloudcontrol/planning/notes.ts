@@ -2,7 +2,7 @@ import { formatPath } from "../../../manifests/diagnostic.ts";
 import type { Address } from "../../../model/address.ts";
 import { Failure } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import { forget, underPulumi } from "../../../model/wording.ts";
+import { forget, terms } from "../../../model/wording.ts";
 import type { UndeclaredMember } from "../compare/value-diff.ts";
 import type { PrivateState } from "../private-state.ts";
 import { isReservedKey } from "../schema/paths.ts";
@@ -126,7 +126,7 @@ export function checkTagsAreReadable(schema: TypeSchema, found: Found): void {
   throw new Failure({
     class: "permanent",
     message: `Cannot tell whether this stack made ${found.identifier}: ${withheldTagsNote(schema, found)}`,
-    remedy: `If it really has none, ${underPulumi("delete it by other means", "adopt it to have it deleted")}, or ${forget("it")} to leave it in AWS.`,
+    remedy: `If it really has none, ${terms().deleteUnowned}, or ${forget("it")} to leave it in AWS.`,
   });
 }
 

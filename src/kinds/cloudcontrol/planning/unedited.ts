@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../model/json.ts";
 import type { Change, Problem } from "../../../model/step.ts";
-import { makeAnew, underPulumi } from "../../../model/wording.ts";
+import { terms } from "../../../model/wording.ts";
 import type { StateComparison } from "../compare/compare-state.ts";
 import { createOnlyDigests } from "../compare/unreturned.ts";
 import type { PrivateState } from "../private-state.ts";
@@ -32,8 +32,8 @@ export function uneditedProblems(changes: readonly Change[]): Problem[] {
   const fields = changes.map(({ path }) => path).join(", ");
   return [
     {
-      cause: `${fields} does not read as declared and cannot change in place. The ${underPulumi("program", "manifest")}'s value was not edited, so the resource is not replaced`,
-      remedy: `Declare the value that reads show. To have a new resource instead, ${makeAnew("this one")}.`,
+      cause: `${fields} does not read as declared and cannot change in place. The ${terms().declaration}'s value was not edited, so the resource is not replaced`,
+      remedy: `Declare the value that reads show. To have a new resource instead, ${terms().makeAnew("this one")}.`,
     },
   ];
 }

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from "../../../model/clock.ts";
 import type { Evidence } from "../../../model/evidence.ts";
 import type { FailureDetails } from "../../../model/failure.ts";
 import { CREATION_WINDOW, type Observation, type StateUpdate } from "../../../model/kind.ts";
-import { forget, PULUMI_IMPORT, underPulumi } from "../../../model/wording.ts";
+import { forget, terms } from "../../../model/wording.ts";
 import { claimForIdentifier } from "../identity.ts";
 import type { PrivateState } from "../private-state.ts";
 import type { ResourceClient } from "../resource-client.ts";
@@ -66,7 +66,7 @@ async function afterAlreadyExists(
   const found =
     (identifier === undefined ? undefined : await client.read(identifier)) ?? (await findByUniqueName(client));
   if (!found) {
-    const remedy = `Choose another name, or ${underPulumi(PULUMI_IMPORT, "give its identifier in crossplane.io/external-name and adopt it")}.`;
+    const remedy = `Choose another name, or ${terms().adoptById}.`;
     return { state: "absent", failure: { ...failure, remedy } };
   }
   if (rule.madeByOurCreate({ create: { result: "rejected" }, ownerTag: client.ownerTagOf(found) }) === "yes")

@@ -4,8 +4,8 @@ import type { ProgressEvent } from "@aws-sdk/client-cloudcontrol";
 import { HOUR } from "../../../model/clock.ts";
 import type { Evidence, SearchMatch } from "../../../model/evidence.ts";
 import { Failure } from "../../../model/failure.ts";
+import { situations } from "../../../model/situations.ts";
 import type { Change } from "../../../model/step.ts";
-import { forget, underPulumi } from "../../../model/wording.ts";
 import { compareState } from "../compare/compare-state.ts";
 import { uniqueNameIn } from "../identity.ts";
 import { checkTagsAreReadable } from "../planning/notes.ts";
@@ -26,10 +26,7 @@ export function isLate({ EventTime }: ProgressEvent, sentAt: number): boolean {
 /** With no single resource to offer for adoption, the user must name it. */
 export function ambiguousCreate(client: ResourceClient, identifiers: readonly string[]): Failure {
   const what = identifiers.length > 0 ? identifiers.join(" or ") : `a ${client.spec.typeName}`;
-  const remedy = underPulumi(
-    'Check by other means. Import what it made, or drop its record with "evenkeel forget".',
-    `Check by other means. Then ${forget("this resource")}, and give what it made in crossplane.io/external-name.`,
-  );
+  const remedy = situations().ambiguousCreate();
   return new Failure({ class: "permanent", message: `A create whose reply was lost may have made ${what}`, remedy });
 }
 

@@ -2,7 +2,7 @@
 
 import jsonPatch from "fast-json-patch";
 import type { JsonObject } from "../../../model/json.ts";
-import { underPulumi } from "../../../model/wording.ts";
+import { terms } from "../../../model/wording.ts";
 import type { PlannerInput } from "../../dynamodb/planner/input.ts";
 import { fieldsOf } from "../../dynamodb/table/fields.ts";
 import { named, type TableSpec } from "../../dynamodb/table/spec.ts";
@@ -63,6 +63,6 @@ export function plannerInputOf(draft: Draft, comparison: StateComparison): Plann
     initial: { ...spec, globalIndexes: declared.globalIndexes },
     comparison: new Comparison(specFields, specFields, liveFields, { owned: removed }),
     neighbours,
-    terms: { pathOf: propertyPaths([live, spec]), capacityIn: underPulumi("the program", "desiredState") },
+    terms: { pathOf: propertyPaths([live, spec]), capacityIn: terms().declaredProperties },
   };
 }

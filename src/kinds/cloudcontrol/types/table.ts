@@ -1,7 +1,7 @@
 import { apiOf, askIfAllowed } from "../../../aws/aws.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import type { Problem } from "../../../model/step.ts";
-import { underPulumi } from "../../../model/wording.ts";
+import { terms } from "../../../model/wording.ts";
 import { readScalers } from "../../appautoscaling/held-capacity.ts";
 import { SCALING_READS } from "../../appautoscaling/permissions.ts";
 import { planDeletion } from "../../dynamodb/planner/deletion.ts";
@@ -84,7 +84,7 @@ function removal(
     successorUnprotects: successor.TableName === name && String(successor[PROTECTION]) === "false",
     howToUnprotect: problem
       ? "Switch it off in DynamoDB, since Cloud Control cannot read the table."
-      : `To lift it, ${underPulumi('run "pulumi up"', "apply the manifest")} with ${PROTECTION}: false.`,
+      : `To lift it, ${terms().apply} with ${PROTECTION}: false.`,
     replicaRegions: inspection.replicas ?? [],
   });
   return { ...deletion, unprotects: isProtected ? PROTECTION : undefined };
