@@ -19,7 +19,7 @@ export async function permissionsFor(runtime: Runtime, resources: readonly Resou
     const kind = runtime.kinds.require(resource.kind);
     const { failure } = (await locator.locateAndPrepare(resource)) ?? {};
     if (failure) throw errorOf({ ...failure, message: `${resource.address}: ${failure.message}` });
-    if (resource.isComposed) for (const action of kind.listingActions?.(resource.spec) ?? []) toPlan.add(action);
+    if (resource.isFoundByListing) for (const action of kind.listingActions?.(resource.spec) ?? []) toPlan.add(action);
     const needed = kind.permissionsOf?.(resource.initial, resource.exclusivePaths);
     if (!needed) continue;
     const { observeOnly, delete: deletes } = resource.policies;

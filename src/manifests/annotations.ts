@@ -1,4 +1,7 @@
-export const EXTERNAL_NAME = "crossplane.io/external-name";
+import { EXCLUSIVE, EXTERNAL_NAME } from "../model/write-annotations.ts";
+
+export { EXCLUSIVE, EXTERNAL_NAME };
+
 export const PAUSED = "crossplane.io/paused";
 
 export const POLL_INTERVAL = "crossplane.io/poll-interval";
@@ -10,7 +13,6 @@ export const ADOPT = "evenkeel.dev/adopt";
 export const APPROVE = "evenkeel.dev/approve";
 export const CONNECTION_DETAILS = "evenkeel.dev/connection-details";
 export const DEPENDS_ON = "evenkeel.dev/depends-on";
-export const EXCLUSIVE = "evenkeel.dev/exclusive";
 export const PROTECT = "evenkeel.dev/protect";
 
 /** The operator's copy of the identity of an object's external resource. */

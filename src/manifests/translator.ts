@@ -214,7 +214,7 @@ export class Translator {
       inputs,
       // A composite resource, whose uid may be an input, is no resource to wait for.
       dependsOn: [...new Set([...dependsOn, ...inputs.flatMap(({ from }) => (this.#directory.get(from) ? from : []))])],
-      ...(document.composed && { isComposed: true, fault: document.composed.problem }),
+      ...(document.composed && { isUsuallyForeign: true, isFoundByListing: true, fault: document.composed.problem }),
       ...translated,
       ...controls,
       connectionDetails,

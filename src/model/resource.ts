@@ -83,8 +83,10 @@ export interface Resource<Spec = unknown> {
   readonly providerConfig: string;
   readonly policies: Policies;
   readonly retryPolicy: RetryPolicy;
-  /** True if a Composition rendered it. Crossplane usually manages it, so a plan says more of its replacement than of its adoption. */
-  readonly isComposed?: boolean;
+  /** True if another controller usually manages it, so that a plan says more of its replacement than of its adoption. */
+  readonly isUsuallyForeign?: boolean;
+  /** True if its name may have been generated, and is then found by `Kind.listObjectNames`. */
+  readonly isFoundByListing?: boolean;
   /** Whether an existing resource may be adopted. */
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */

@@ -7,6 +7,7 @@ import { type Address, resolveAddress, resolvePatterns } from "../../model/addre
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Store } from "../../model/store.ts";
 import { UserError } from "../../model/user-error.ts";
+import { givenNameOf } from "../../model/write-annotations.ts";
 import { type Move, moveOfResource, movesOfClaim, withClaimsExpanded } from "../../stack/compose/claim-records.ts";
 import { openState } from "../../stack/open-state.ts";
 import { existingState } from "../../stack/stored.ts";
@@ -61,9 +62,8 @@ export function printMoved(from: Address, to: Address, options: Options, advice:
 
 /** The record may be the only place that has an id which AWS chose. Without it, the next apply makes a second resource. */
 function externalNameNote(record: ResourceRecord): string | undefined {
-  const { name, annotations } = record.manifest.metadata;
   const externalName = record.external?.externalName;
-  const isKnown = externalName === undefined || externalName === (annotations?.[EXTERNAL_NAME] ?? name);
+  const isKnown = externalName === undefined || externalName === givenNameOf(record.manifest.metadata);
   return isKnown || !isProviderBacked(record)
     ? undefined
     : `to manage it again, set ${EXTERNAL_NAME} to "${externalName}"`;

@@ -1,3 +1,4 @@
+import { toAdoptOrCreate } from "../../model/remedies.ts";
 import { adoptionRequestOf } from "../lifecycle/adoption-request.ts";
 import { type DeclaredContext, nameOf } from "./context.ts";
 import { blocked, type Diff } from "./diff.ts";
@@ -12,12 +13,8 @@ export function checkAdoption(context: DeclaredContext, creation: Diff): Diff {
     return request === "named" ? { ...creation, notes: [note, ...creation.notes] } : creation;
   }
 
-  const withdraw = [
-    ...(resource.adopt ? ["remove the annotation evenkeel.dev/adopt"] : []),
-    ...(context.authorization.adopt ? [`apply with no --adopt that matches ${resource.address}`] : []),
-  ];
   return blocked(creation.external, {
     cause: `${nameOf(context)} is to be adopted, but its id is not given, and nothing else can identify it`,
-    remedy: `To adopt it, set the annotation crossplane.io/external-name to its id. To create a new one, ${withdraw.join(" and ")}.`,
+    remedy: toAdoptOrCreate(resource.address, { annotation: resource.adopt, flag: context.authorization.adopt }),
   });
 }

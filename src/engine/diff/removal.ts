@@ -1,6 +1,7 @@
 import type { CleanupStep, ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
-import { inTheFiles, worded } from "../../model/wording.ts";
+import { toRemoveProtected } from "../../model/remedies.ts";
+import { inTheFiles } from "../../model/wording.ts";
 import { missedMoveProblem } from "../graph/claims.ts";
 import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import {
@@ -75,9 +76,7 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
   if (!record.external) return diffOf(undefined, { notes: ["it holds nothing in AWS, so only its record goes"] });
   if (policies.paused || policies.protect) {
     const cause = policies.paused ? "it is paused" : "it has the annotation evenkeel.dev/protect";
-    const cli = "Put its manifest back without that, and apply it, before removing it.";
-    const remedy = worded({ cli, cluster: "Lift that, and the deletion goes on." });
-    return blocked(record.external, { cause, remedy });
+    return blocked(record.external, { cause, remedy: toRemoveProtected() });
   }
 
   if (job.parents.some((parent) => context.tracker.of(parent).disowned))

@@ -2,9 +2,10 @@ import type { Address } from "../../model/address.ts";
 import type { Identity, Kind } from "../../model/kind.ts";
 import { describeLocation, type Location, locationKey } from "../../model/location.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import { toRestoreAccount, toRestoreRegion } from "../../model/remedies.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Problem } from "../../model/step.ts";
-import { byCommand, forget, inTheFiles } from "../../model/wording.ts";
+import { inTheFiles } from "../../model/wording.ts";
 import type { Declaration } from "./node.ts";
 
 // A claim is an identity in a location. Only one manifest may manage what it stands for.
@@ -62,10 +63,7 @@ export function locationMismatch(record: ResourceRecord | undefined, location: L
   );
   return {
     cause: `it was made in ${was}, but this run would look for it in ${is}`,
-    remedy:
-      scopeOf(held) === scopeOf(location)
-        ? `Nothing moves between regions. Put the region back, or ${byCommand({ cli: `first destroy or forget ${record.address}`, cluster: "delete this object and make a new one" })}.`
-        : `Use the credentials and endpoint that it was made with, or ${byCommand({ cli: "give this run its own --state", cluster: forget(record.address) })}.`,
+    remedy: scopeOf(held) === scopeOf(location) ? toRestoreRegion(record.address) : toRestoreAccount(record.address),
   };
 }
 

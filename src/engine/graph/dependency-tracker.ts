@@ -2,8 +2,8 @@ import type { Address } from "../../model/address.ts";
 import { abridged, cached } from "../../model/collections.ts";
 import type { Need } from "../../model/links.ts";
 import type { Location } from "../../model/location.ts";
+import { toMoveOrRemove, toRemovePart } from "../../model/remedies.ts";
 import type { Problem, Step } from "../../model/step.ts";
-import { byCommand, forget } from "../../model/wording.ts";
 import type { Diff } from "../diff/diff.ts";
 import { linkKeyOf } from "./claims.ts";
 import type { Job } from "./job.ts";
@@ -34,11 +34,8 @@ export interface Progress extends Pick<Diff, "disowned" | "foreign" | "pendingNa
 /** A job that waits for more than this many is not woken by each of them. */
 const FEW = 10;
 
-const keptRemedy = (): string =>
-  `Fix that, or ${byCommand({ cli: "destroy this one by its own address", cluster: forget("it") })}.`;
-
 export function keptWithParent(parent: Address): Problem {
-  return { cause: `it is part of ${parent}, which cannot be removed`, remedy: keptRemedy() };
+  return { cause: `it is part of ${parent}, which cannot be removed`, remedy: toRemovePart() };
 }
 
 /**
@@ -154,15 +151,9 @@ export class DependencyTracker {
     const uncreated = this.#unsettled(step.effect === "delete" ? job.possibleRenames() : []);
     const [failed] = this.#in(uncreated, "stuck");
     if (failed) {
-      const parties = `${address} ${failed}`;
-      const move = byCommand({
-        cli: `run "evenkeel move ${parties}"`,
-        cluster: `run "evenkeel move --cluster ${parties}"`,
-      });
-      const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete it" });
       return {
         cause: `${failed}, of the same type, could not be created, and may be meant for this resource`,
-        remedy: `If it is, ${move}. If not, fix that one, or ${destroy}.`,
+        remedy: toMoveOrRemove(address, failed),
       };
     }
     if (uncreated.length > 0) return this.#waitFor(uncreated, "to be created, since it may be meant for this resource");
@@ -170,7 +161,7 @@ export class DependencyTracker {
     const siblings = job.siblings(this.#unsettled(parents));
     const [stuckSibling] = this.#in(siblings, "stuck");
     if (stuckSibling)
-      return { cause: `what it is part of cannot be removed, because ${stuckSibling} cannot`, remedy: keptRemedy() };
+      return { cause: `what it is part of cannot be removed, because ${stuckSibling} cannot`, remedy: toRemovePart() };
     return (
       this.#waitFor(this.#in(siblings, "new"), "to be read") ??
       this.untilSettled(job.users(), "to settle, so that nothing uses the old one") ??

@@ -67,7 +67,7 @@ export class Locator {
     return this.#ask(resource, `prepare ${kind.identify(spec).type}`, ATTEMPTS, work);
   }
 
-  /** The names that Crossplane may have given to resources like this one. Undefined if they cannot be listed. */
+  /** The names that another controller may have given to resources like this one. Undefined if they cannot be listed. */
   listObjectNames(resource: Locatable, location: Location): Promise<string[] | undefined | Unavailable> {
     const { spec, providerConfig } = resource;
     const [kind, caller] = [this.#runtime.kinds.require(resource.kind), this.#callerIn(location)];

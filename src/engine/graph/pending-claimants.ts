@@ -1,5 +1,6 @@
 import type { ResourceRecord } from "../../model/record.ts";
 import { isKnown } from "../../model/values.ts";
+import { givenNameOf } from "../../model/write-annotations.ts";
 import type { Lookup } from "./claim-index.ts";
 import type { Claimant, Node } from "./node.ts";
 
@@ -25,7 +26,7 @@ export function claimantKeysOf({ kinds, multiTenant, recordOf }: Lookup, node?: 
   const isNamed = name !== undefined && isKnown(name);
   const external = recordOf(node.address)?.external;
   if (external && (!isNamed || name === external.identity)) return [];
-  const given = metadata.annotations?.["crossplane.io/external-name"] ?? metadata.name;
+  const given = givenNameOf(metadata);
   const names = [isNamed ? `identity ${name}` : `name ${given}`, ...(uniqueName ? [`unique ${uniqueName.text}`] : [])];
   // One namespace's mistake must not hold up another's deletion.
   const near = metadata.namespace === undefined ? [ANY] : [metadata.namespace, ""];

@@ -3,9 +3,9 @@
 import type { Kind } from "../../model/kind.ts";
 import { isAcceptedUnseen, isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "../../model/record.ts";
+import { toDeleteUnconfirmed, toForgetIfGone } from "../../model/remedies.ts";
 import { situations } from "../../model/situations.ts";
 import type { Plan, Problem } from "../../model/step.ts";
-import { byCommand, forget } from "../../model/wording.ts";
 import type { Job } from "../graph/job.ts";
 import { READ_LAG } from "./ownership.ts";
 
@@ -39,11 +39,10 @@ export function unconfirmedProblem(kind: Kind, record: ResourceRecord, external:
   const made =
     externalName === undefined ? `returned no id${error ? ` (${error})` : ""}` : `returned the id ${externalName}`;
   const check = isAcceptedUnseen(lifecycle) ? "Check that the kind can read what it creates." : "Check by other means.";
-  const destroy = byCommand({ cli: `run "evenkeel destroy ${address}"`, cluster: "delete this object" });
-  const deleting = unconfirmedDeletion(kind, external) ? ` To delete it, ${destroy}.` : "";
+  const deleting = unconfirmedDeletion(kind, external) ? ` ${toDeleteUnconfirmed(address)}` : "";
   return {
     cause: `its create ${made}, but no read has found it, so it may exist`,
-    remedy: `${check}${deleting} If it is gone, ${byCommand({ cli: `run "evenkeel forget ${address}"`, cluster: forget(address) })}.`,
+    remedy: `${check}${deleting} ${toForgetIfGone(address)}`,
   };
 }
 

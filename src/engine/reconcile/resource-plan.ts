@@ -79,7 +79,7 @@ export function resourcePlanOf(pass: PlanContext, record: ResourceRecord, diff: 
   const vanished =
     action === "create" && !diff.former && diff.observation?.state === "absent" && wasSeen(record.external?.lifecycle);
   const destructive = steps.some((step) => step.loses !== undefined);
-  const shown = diff.isThenReplaced && job.resource?.isComposed ? "replace" : action;
+  const shown = diff.isThenReplaced && job.resource?.isUsuallyForeign ? "replace" : action;
   return {
     address: record.address,
     action: steps.length === 0 && problems.length > 0 ? "blocked" : shown,

@@ -8,12 +8,10 @@ import { missingSecrets, type Resource } from "../../model/resource.ts";
 import { saltedDigest } from "../../model/sensitive.ts";
 import type { StateMetadata } from "../../model/store.ts";
 import type { Input } from "../../model/values.ts";
+import { writeAnnotationsOf } from "../../model/write-annotations.ts";
 import type { Diff } from "../diff/diff.ts";
 import { unguardedPolicies } from "../lifecycle/deletion-guard.ts";
 import type { ManifestDigests } from "./reviewed-plan.ts";
-
-/** Other annotations are consent, pacing or someone else's, and may change between a plan and its apply. */
-const WRITE_ANNOTATION = /^(crossplane\.io\/external-name|evenkeel\.dev\/exclusive)$/;
 
 export const sourceOf = ({ from, path }: Input): string => `${from}#${path}`;
 
@@ -72,10 +70,7 @@ export class PlanDigests {
       const revealed = unbound.sensitive?.reveal();
       const { spec, initial } = revealed ?? unbound;
       const real = [manifest.spec, spec, initial, revealed?.values ?? []];
-      const annotations = Object.entries(manifest.metadata.annotations ?? {}).filter(([name]) =>
-        WRITE_ANNOTATION.test(name),
-      );
-      const shown = [(kind.conceal?.manifest(manifest) ?? manifest).spec, Object.fromEntries(annotations)];
+      const shown = [(kind.conceal?.manifest(manifest) ?? manifest).spec, writeAnnotationsOf(manifest.metadata)];
       return {
         spec: kind.hasUnmarkedSecrets ? this.#ofPossibleSecret(shown) : digestOf(shown),
         policies: digestOf([unguardedPolicies(policies), providerConfig]),
