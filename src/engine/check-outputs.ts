@@ -1,12 +1,9 @@
-import type { Kind } from "../model/kind.ts";
-import { checkOutput, type DescribesOutputs } from "../model/outputs.ts";
+import { checkOutput } from "../model/outputs.ts";
 import type { Resource } from "../model/resource.ts";
 import type { StoreReader } from "../model/store.ts";
 import { isResting, Locator } from "./graph/locator.ts";
 import { Values } from "./graph/values.ts";
 import type { Runtime } from "./runtime.ts";
-
-const kindOf = (runtime: Runtime, { kind }: Resource): Kind & Partial<DescribesOutputs> => runtime.kinds.require(kind);
 
 /** An error for each input that has no value, and that its source's schema rules out. The kinds must be prepared. */
 export function outputErrors(runtime: Runtime, resources: readonly Resource[]): string[] {
@@ -17,7 +14,7 @@ export function outputErrors(runtime: Runtime, resources: readonly Resource[]): 
     .filter(({ value, isOptional }) => value === undefined && !isOptional);
   const errors = inputs.flatMap(({ from, path, formatError }) => {
     const source = byAddress.get(from);
-    const shape = source && kindOf(runtime, source).outputsOf?.(source.spec);
+    const shape = source && runtime.kinds.require(source.kind).outputsOf?.(source.spec);
     const message = shape && checkOutput(shape, from, path);
     return message ? formatError(message) : [];
   });
@@ -32,7 +29,9 @@ export async function storedOutputErrors(
 ): Promise<string[]> {
   const wanted = new Set(resources.flatMap(({ inputs }) => inputs.map(({ from }) => from)));
   await runtime.clock.hold(runtime.kinds.load(resources.map(({ kind }) => kind)));
-  const sources = resources.filter((resource) => wanted.has(resource.address) && kindOf(runtime, resource).outputsOf);
+  const sources = resources.filter(
+    (resource) => wanted.has(resource.address) && runtime.kinds.require(resource.kind).outputsOf,
+  );
   if (sources.length === 0) return [];
   const records = new Map((await store.list()).map(({ record }) => [record.address, record]));
   const locator = new Locator(runtime);

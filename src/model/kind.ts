@@ -9,6 +9,7 @@ import type { Json, JsonObject } from "./json.ts";
 import type { Neighbours } from "./links.ts";
 import type { Location } from "./location.ts";
 import type { Observation, StateUpdate } from "./observation.ts";
+import type { OutputShape } from "./outputs.ts";
 import type { Manifest, Reference } from "./resource.ts";
 import type { Digests } from "./sensitive.ts";
 import type { SideEffect } from "./side-effect.ts";
@@ -60,9 +61,9 @@ export interface ObserveRequest<Spec, Live> extends Target<Spec> {
   readonly needsOwnerTag: boolean;
   /**
    * Set while a create has been sent and no read has found its resource, so the kind may need to search for it.
-   * `at` is when it was sent, and `marked` is whether it carried the owner tag.
+   * `at` is when it was sent, and `tagged` is whether it carried the owner tag.
    */
-  readonly intent?: { readonly id: string; readonly at: number; readonly marked: boolean };
+  readonly intent?: { readonly id: string; readonly at: number; readonly tagged: boolean };
   /** Whether another record manages the resource that has this identity or claim. */
   isHeld(identity: string): boolean;
   /** The engine's ownership rule, for a kind that must choose among candidates or decide what to read next. */
@@ -186,6 +187,8 @@ export interface Kind<Spec = unknown, Live = unknown, Request = unknown> {
   howToCopy?(spec: Spec): string;
   /** The outputs that the spec alone decides, such as a name. Others can plan with them before the resource exists. */
   knownOutputs?(spec: Spec): JsonObject;
+  /** For a kind that learns the shape of its outputs in `prepare`. Those known offline belong on its dialects. */
+  outputsOf?(spec: Spec): OutputShape | undefined;
   /** Takes secrets out of what is about to be stored. Doing it twice must change nothing more. */
   readonly conceal?: { manifest(manifest: Manifest): Manifest; spec(spec: Spec): Spec };
   /** True if a concealed manifest may still hold a secret, such as a variable that only a module marks as sensitive. */

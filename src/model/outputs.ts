@@ -12,11 +12,6 @@ export interface OutputShape {
   member(key: string | number): OutputShape | undefined;
 }
 
-/** A `Kind` may implement this, if it learns its outputs in `prepare`. Those known offline belong on its dialects. */
-export interface DescribesOutputs<Spec = unknown> {
-  outputsOf(spec: Spec): OutputShape | undefined;
-}
-
 export const ANY_OUTPUT: OutputShape = { member: () => ANY_OUTPUT };
 
 export function mappingShape(members: ReadonlyMap<string, OutputShape>): OutputShape {

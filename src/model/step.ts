@@ -67,7 +67,6 @@ export interface Step<Request = unknown> {
   readonly exclusive?: string;
 }
 
-/** Everything between the live state and the declared one. */
 export interface EventSource {
   /** The link key of the resource that is read. */
   readonly key: string;
@@ -75,6 +74,7 @@ export interface EventSource {
   readonly path: string;
 }
 
+/** Everything between the live state and the declared one. */
 export interface Plan<Request = unknown> {
   /** In an order that the API accepts. */
   readonly steps: readonly Step<Request>[];

@@ -7,8 +7,7 @@ import type { Loaded } from "../manifests/load.ts";
 import type { Source } from "../manifests/sources.ts";
 import { fill, isSecretSlot, partsOf } from "../manifests/templates.ts";
 import { isObject, type Json, leavesOf } from "../model/json.ts";
-import type { Kind } from "../model/kind.ts";
-import { checkOutput, type DescribesOutputs } from "../model/outputs.ts";
+import { checkOutput } from "../model/outputs.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Store } from "../model/store.ts";
 import { parseValuePath, valueAt } from "../model/values.ts";
@@ -63,8 +62,7 @@ export function exportWarnings(
     const isReturned =
       live && "atProvider" in live && valueAt(live.atProvider, parseValuePath(path) ?? []) !== undefined;
     if (!source || isReturned) return undefined;
-    const kind: Kind & Partial<DescribesOutputs> = kinds.require(source.kind);
-    const shape = kind.outputsOf?.(source.spec);
+    const shape = kinds.require(source.kind).outputsOf?.(source.spec);
     return shape && checkOutput(shape, from, path);
   };
   return [...(exports ?? [])].flatMap(([name, value]) => {

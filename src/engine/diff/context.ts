@@ -93,7 +93,7 @@ export function readResource(
     isHeld: (identity) => job.isHeld(identity),
     madeByOurCreate: (evidence) => madeByOurCreate(evidence, external?.intentId, runtime.clock.now()),
     needsOwnerTag: !record.policies.observeOnly && (runtime.useOwnerTag || removing || !seen || external.tagged),
-    intent: external && !seen ? { id: external.intentId, at: external.since, marked: external.tagged } : undefined,
+    intent: external && !seen ? { id: external.intentId, at: external.since, tagged: external.tagged } : undefined,
     earlier: seen && live !== undefined ? { live, touched: external.sent?.touches ?? [] } : undefined,
     caller: context.caller,
   });

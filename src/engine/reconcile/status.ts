@@ -8,7 +8,7 @@ import { namesAnother } from "../graph/claims.ts";
 import type { Job } from "../graph/job.ts";
 import { isRoutine } from "../pacing/backoff.ts";
 
-type Verdict = Pick<Condition, "status" | "reason" | "message">;
+type ConditionState = Pick<Condition, "status" | "reason" | "message">;
 
 /** A request that is changing an existing resource says nothing new about it. */
 export function observationOf(diff: Diff | undefined): Diff["observation"] {
@@ -16,7 +16,7 @@ export function observationOf(diff: Diff | undefined): Diff["observation"] {
   return observation?.state === "pending" && wasSeen(external?.lifecycle) ? undefined : observation;
 }
 
-function readiness(record: ResourceRecord, diff: Diff | undefined): Verdict {
+function readyOf(record: ResourceRecord, diff: Diff | undefined): ConditionState {
   const observation = observationOf(diff);
   const before = record.status.conditions.find(({ type }) => type === "Ready");
   // If nothing was read, what was last seen still stands.
@@ -32,7 +32,7 @@ export function isReady({ kind, resource, refusal }: Job, record: ResourceRecord
   if (!record || refusal) return false;
   const external = diff ? diff.external : record.external;
   const movedOn = resource && external && namesAnother(kind, resource, external);
-  return !movedOn && readiness(record, diff).status === "True";
+  return !movedOn && readyOf(record, diff).status === "True";
 }
 
 function realFailures({ failures }: ResourceRecord): StoredFailure[] {
@@ -55,7 +55,7 @@ function retryOf(record: ResourceRecord, outcome: Outcome, lastSyncFailedConditi
   };
 }
 
-function synchrony(record: ResourceRecord, diff: Diff | undefined, outcome: Outcome): Verdict {
+function syncedOf(record: ResourceRecord, diff: Diff | undefined, outcome: Outcome): ConditionState {
   const errors = realFailures(record).map(({ message, remedy }) => ({ cause: message, remedy }));
   // Until a failed step has worked, its error says more than whatever is being waited for.
   if (outcome.type === "waiting" && errors.length > 0)
@@ -78,13 +78,13 @@ function synchrony(record: ResourceRecord, diff: Diff | undefined, outcome: Outc
 
 /** The status after a pass. `diff` is undefined when the pass read nothing. */
 export function statusOf(record: ResourceRecord, diff: Diff | undefined, outcome: Outcome, now: number): Status {
-  const condition = (type: Condition["type"], { status, reason, message }: Verdict): Condition => {
+  const condition = (type: Condition["type"], { status, reason, message }: ConditionState): Condition => {
     const before = record.status.conditions.find((other) => other.type === type);
     const lastTransitionTime = before?.status === status ? before.lastTransitionTime : formatTime(now);
     return { type, status, reason, message, lastTransitionTime, observedGeneration: record.generation };
   };
-  const synced = condition("Synced", synchrony(record, diff, outcome));
-  const conditions = [condition("Ready", readiness(record, diff)), synced];
+  const synced = condition("Synced", syncedOf(record, diff, outcome));
+  const conditions = [condition("Ready", readyOf(record, diff)), synced];
   const retry = retryOf(record, outcome, synced);
   const lastHandledReconcileAt = record.retryPolicy.requestedAt;
 

@@ -228,7 +228,7 @@ async function observeInstance(client: ResourceClient, request: Request): Promis
     return { ...(await observed(client, request, {}, found)), evidence: { create: { result: "none" } } };
   const seen = await observed(client, request, privateState, found);
   // An intent with no private state is that of a create which failed, and may have left what reads did not show yet.
-  if (!intent || intent.marked || request.privateState !== undefined) return seen;
+  if (!intent || intent.tagged || request.privateState !== undefined) return seen;
   const create = { result: "timedOut", at: intent.at, tagged: false } as const;
   return { ...seen, evidence: await evidenceOf(client, request, found, create) };
 }

@@ -1,4 +1,5 @@
-import { ANY_OUTPUT, type DescribesOutputs, type OutputShape } from "../../model/outputs.ts";
+import type { Kind } from "../../model/kind.ts";
+import { ANY_OUTPUT, type OutputShape } from "../../model/outputs.ts";
 import type { Shape } from "./schema/shape.ts";
 import type { Schemas } from "./schemas.ts";
 import type { ResourceSpec } from "./spec.ts";
@@ -25,7 +26,7 @@ export function propertiesShape(shape: Shape): OutputShape {
 }
 
 /** The keys beside `properties` are checked offline, by the dialects. */
-export function outputsFrom(schemas: Schemas): DescribesOutputs<ResourceSpec> {
+export function outputsFrom(schemas: Schemas): Pick<Kind<ResourceSpec>, "outputsOf"> {
   return {
     outputsOf: (spec) => {
       const root = schemas.known(spec)?.schema.root;

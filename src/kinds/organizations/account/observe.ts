@@ -88,7 +88,7 @@ async function observed(reader: Reader, request: Request, found: Account): Promi
 async function observeCreation(
   reader: Reader,
   request: Request,
-  { at: since, marked: tagged }: NonNullable<Request["intent"]>,
+  { at: since, tagged }: NonNullable<Request["intent"]>,
 ): Promise<Seen> {
   const { spec, privateState, externalName } = request;
   const now = (): number => reader.aws.clock.now();
