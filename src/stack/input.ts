@@ -22,7 +22,7 @@ import type { Settings } from "./settings.ts";
 import { resolveSharedNames } from "./shared-names.ts";
 import { refusePruningSkipped } from "./skipped-kinds.ts";
 import { gatherSources } from "./sources.ts";
-import { recordsUnlessOffline, storedRecords } from "./stored.ts";
+import { recordsUnlessOffline, storedRecords, withOneRead } from "./stored.ts";
 
 export interface InputLog {
   diagnostic(diagnostic: Diagnostic): void;
@@ -66,7 +66,16 @@ function checkServedGroups(options: Settings, catalogue: Catalogue): void {
 }
 
 /** Loads the `-f` paths, reports every warning and error, and throws if there was an error. */
-export async function readInput(
+export function readInput(
+  options: Settings,
+  otherProviderConfigs: LoadOptions["otherProviderConfigs"],
+  log: InputLog,
+  signal?: AbortSignal,
+): Promise<Input> {
+  return withOneRead(options, (shared) => load(shared, otherProviderConfigs, log, signal));
+}
+
+async function load(
   options: Settings,
   otherProviderConfigs: LoadOptions["otherProviderConfigs"],
   log: InputLog,
@@ -150,9 +159,12 @@ async function refusePruningExcluded(
 export async function readResources(options: Settings, log: InputLog, signal?: AbortSignal): Promise<Input> {
   // The operator's objects have their Secrets in the cluster.
   const missingSecrets = options.allowMissingSecrets || options.operator ? "warn" : "refuse";
-  const loaded = await readInput({ ...options, missingSecrets }, "refuse", log, signal);
-  await refusePruningExcluded(options, loaded, log);
-  await refusePruningSkipped(options, loaded);
+  const loaded = await withOneRead({ ...options, missingSecrets }, async (shared) => {
+    const input = await load(shared, "refuse", log, signal);
+    await refusePruningExcluded(shared, input, log);
+    await refusePruningSkipped(shared, input);
+    return input;
+  });
   const isFromFiles = options.file?.length && options.file.every((path) => path !== "-" && !isProgram(path));
   if (loaded.resources.length > 0 || loaded.composites?.length || (options.prune && !options.realTime && isFromFiles))
     return loaded;

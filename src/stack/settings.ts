@@ -6,6 +6,7 @@ import type { Described, Exported } from "../manifests/sources.ts";
 import type { RateLimit } from "../model/api.ts";
 import { MINUTE } from "../model/clock.ts";
 import type { JsonObject } from "../model/json.ts";
+import type { ResourceRecord } from "../model/record.ts";
 import type { CustomKind } from "../program/custom-kind.ts";
 import type { StateReader } from "../stores/opening.ts";
 import { nameOf, sharedLocationOf } from "../stores/state-url.ts";
@@ -42,6 +43,8 @@ export interface Settings {
     read(): Promise<StateReader>;
     readComposed?(claims: readonly ClaimName[]): Promise<readonly JsonObject[]>;
   };
+  /** In place of a new read of the state's records. */
+  readRecords?(): Promise<readonly ResourceRecord[]>;
   readonly stack?: string;
   readonly profile?: string;
   /** The profile to use in place of each ProviderConfig, by its name. */

@@ -1,3 +1,4 @@
+import { once } from "../model/once.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Seal } from "../model/transfer.ts";
 import { UserError } from "../model/user-error.ts";
@@ -36,10 +37,24 @@ export async function storedState(options: Settings): Promise<StoredState> {
   }
 }
 
-export async function storedRecords(options: Settings): Promise<ResourceRecord[]> {
-  return (await storedState(options)).records;
+export async function storedRecords(options: Settings): Promise<readonly ResourceRecord[]> {
+  return options.readRecords ? options.readRecords() : (await storedState(options)).records;
 }
 
-export async function recordsUnlessOffline(options: Settings): Promise<ResourceRecord[]> {
+/** Until `work` ends, all that it asks of the records is answered from one read. What it has kept reads afresh after that. */
+export async function withOneRead<Result>(
+  options: Settings,
+  work: (options: Settings) => Promise<Result>,
+): Promise<Result> {
+  const readAfresh = (): Promise<readonly ResourceRecord[]> => storedRecords(options);
+  let read = once(readAfresh);
+  try {
+    return await work({ ...options, readRecords: () => read() });
+  } finally {
+    read = readAfresh;
+  }
+}
+
+export async function recordsUnlessOffline(options: Settings): Promise<readonly ResourceRecord[]> {
   return options.offline ? [] : storedRecords(options);
 }
