@@ -4,6 +4,7 @@ import type { Address } from "../model/address.ts";
 import { NEVER } from "../model/clock.ts";
 import { formatDuration, formatTime } from "../model/duration.ts";
 import type { Outcome } from "../model/outcome.ts";
+import { count } from "../model/text.ts";
 import { inRounds } from "../stack/compose/rounds.ts";
 import { applyAndReport, isSettled, type Report, type Request, summaryOf } from "../stack/results.ts";
 import { confirm } from "./confirm.ts";
@@ -13,7 +14,7 @@ import { compositeLines, hasNews } from "./render-composites.ts";
 import { unusedApprovalLines } from "./render-consent.ts";
 import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
 import type { Session } from "./session.ts";
-import { count, type Line, printJson, printLog, printResult, warningLines } from "./terminal.ts";
+import { type Line, printJson, printLog, printResult, warningLines } from "./terminal.ts";
 
 type Timed = Report & { readonly elapsed: number };
 

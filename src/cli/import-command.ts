@@ -2,8 +2,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { isRegion } from "../aws/region.ts";
 import type { Filter } from "../kinds/shared/import/context.ts";
 import { isObject, type JsonObject } from "../model/json.ts";
+import { parsedJson } from "../model/json-text.ts";
 import { finish } from "./finish.ts";
-import { repeated, withAws } from "./flags.ts";
+import { namespaceName, repeated, withAws } from "./flags.ts";
 import { IMPORT_CHOICES } from "./import/choices.ts";
 import type { ImportOptions } from "./options.ts";
 
@@ -18,20 +19,10 @@ function tag(text: string, earlier: Filter["tags"] = []): Filter["tags"] {
   throw new InvalidArgumentError("Give KEY or KEY=VALUE, such as team=shop.");
 }
 
-function namespace(value: string): string {
-  if (/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(value)) return value;
-  throw new InvalidArgumentError("Use up to 63 lower-case letters, digits and hyphens.");
-}
-
 function jsonObject(text: string): JsonObject {
-  const refusal = new InvalidArgumentError(`Give a JSON object, such as '{"ServiceNamespace":"dynamodb"}'.`);
-  try {
-    const value: unknown = JSON.parse(text);
-    if (isObject(value)) return value as JsonObject;
-  } catch {
-    throw refusal;
-  }
-  throw refusal;
+  const value = parsedJson(text);
+  if (isObject(value)) return value as JsonObject;
+  throw new InvalidArgumentError(`Give a JSON object, such as '{"ServiceNamespace":"dynamodb"}'.`);
 }
 
 export function addImportCommand(program: Command): void {
@@ -47,7 +38,7 @@ export function addImportCommand(program: Command): void {
         .choices(["evenkeel", "crossplane", "crossplane-v2"])
         .default("evenkeel"),
     )
-    .option("--namespace <name>", "put the objects in this namespace", namespace)
+    .option("--namespace <name>", "put the objects in this namespace", namespaceName)
     .option("--observe-only", "write manifests that never change or claim anything")
     .option("--list-input <json>", "the properties that Cloud Control needs in order to list the type", jsonObject)
     .option("-o, --output <file>", "write to this new file (default: standard output)");

@@ -1,18 +1,18 @@
-import { type Diagnostic, formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
+import { type Diagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import type { LoadOptions } from "../manifests/load.ts";
 import type { SkippedKind } from "../manifests/skipped.ts";
 import { describeProblems } from "../model/outcome.ts";
+import { count } from "../model/text.ts";
 import * as stack from "../stack/input.ts";
 import { collectGarbageSooner } from "./heap.ts";
 import type { Options } from "./options.ts";
-import { count, printLog } from "./terminal.ts";
+import { diagnosticLine, printLog } from "./terminal.ts";
 
 /** Above this many resources, memory is worth more than the time that it takes to collect. */
 const LARGE_STACK = 2000;
 
 const PLAIN_LOG: stack.InputLog = {
-  diagnostic: (found) =>
-    printLog([{ text: formatDiagnostic(found), style: found.severity === "error" ? "red" : "yellow" }]),
+  diagnostic: (found) => printLog([diagnosticLine(found)]),
   skipped: (message) => printLog([message]),
 };
 

@@ -3,9 +3,10 @@ import { describeUnusedApproval } from "../engine/diff/approvals.ts";
 import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { APPROVE } from "../manifests/annotations.ts";
+import { count } from "../model/text.ts";
 import { PROJECT_FILE_NAME } from "../stack/project/schema.ts";
 import type { Options } from "./options.ts";
-import { count, type Line } from "./terminal.ts";
+import { type Line, warningLines } from "./terminal.ts";
 
 /** What decides which ways to consent the reader of a plan has. */
 export type ConsentContext = Pick<Options, "cluster" | "out" | "project">;
@@ -59,5 +60,5 @@ export function consentLines(
 }
 
 export function unusedApprovalLines({ unusedApprovals }: Pick<StackPlan, "unusedApprovals">): Line[] {
-  return unusedApprovals.map((unused) => ({ text: `warning: ${describeUnusedApproval(unused)}`, style: "yellow" }));
+  return warningLines(unusedApprovals.map(describeUnusedApproval));
 }

@@ -4,6 +4,7 @@ import type { StackPlan } from "../engine/plan.ts";
 import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { formatDiagnostic } from "../manifests/diagnostic.ts";
 import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
+import { count as counted } from "../model/text.ts";
 import type { InputFindings } from "./input.ts";
 import { compositeLines, type Group, unchangedLines } from "./render-composites.ts";
 import { type ConsentContext, needsConsent, waysToApproveIn } from "./render-consent.ts";
@@ -15,7 +16,7 @@ import {
   sandboxLimitLines,
   summaryOf,
 } from "./render-plan.ts";
-import { count as counted, type Line } from "./terminal.ts";
+import type { Line } from "./terminal.ts";
 
 /** GitHub takes a comment of up to 65,536 characters. */
 const LONGEST = 60_000;

@@ -5,6 +5,7 @@ import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
 import { SANDBOX_LIMIT, USE_AN_EMULATOR } from "../kinds/provider/sandbox-limit.ts";
 import type { Address } from "../model/address.ts";
 import { formatChange, formatValue } from "../model/change-text.ts";
+import { abridged } from "../model/collections.ts";
 import { describeLocation, type Location } from "../model/location.ts";
 import { describeCall, type Problem } from "../model/step.ts";
 import {
@@ -71,8 +72,7 @@ export function locationLines(locations: readonly Location[], sandbox: boolean |
 
 export function leftAloneLines(addresses: readonly Address[]): Line[] {
   if (addresses.length === 0) return [];
-  const shown = [...addresses.slice(0, 10), ...(addresses.length > 10 ? [`and ${addresses.length - 10} more`] : [])];
-  return [`In the state but not in the files, and left alone: ${shown.join(", ")}.`];
+  return [`In the state but not in the files, and left alone: ${abridged(addresses)}.`];
 }
 
 export function summaryOf(plans: readonly ResourcePlan[], composites?: readonly CompositeReport[]): string {

@@ -3,8 +3,9 @@ import { systemClock } from "../model/clock.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
 import * as stack from "../stack/session.ts";
+import { jsonLog } from "./json-log.ts";
 import { EXIT, type Options } from "./options.ts";
-import { printError, printLog } from "./terminal.ts";
+import { printError, printLog, warningLines } from "./terminal.ts";
 
 export type Session<Access extends StoreReader = Store> = stack.Session<Access> & {
   readonly options: Options;
@@ -51,8 +52,8 @@ export async function untilSignalled(
 export function warningOfFragileState(options: Options): Options {
   const onFragileState = (message: string): void => {
     // A command that never ends logs JSON lines.
-    const entry = { time: new Date().toISOString(), level: "warn", event: "new-state", message };
-    printLog([options.realTime ? JSON.stringify(entry) : { text: `warning: ${message}`, style: "yellow" }]);
+    if (options.realTime) jsonLog(systemClock)("warn", "new-state", { message });
+    else printLog(warningLines([message]));
   };
   return { ...options, onFragileState };
 }

@@ -5,7 +5,7 @@ import { type StoredState, storedState } from "../stack/stored.ts";
 import { describeSeal } from "../stores/opening.ts";
 import type { Options } from "./options.ts";
 import { conditionOf } from "./stored.ts";
-import { printLog } from "./terminal.ts";
+import { printLog, warningLines } from "./terminal.ts";
 
 interface ShownState extends StoredState {
   /** Completes "in". */
@@ -36,6 +36,6 @@ export async function shownState(options: Options): Promise<ShownState> {
       records: (await editor.list()).map(withFenceShown),
     }));
   const [state, name] = [await storedState(options), stateNameOf(options)];
-  if (state.seal) printLog([{ text: `warning: ${describeSeal(name, state.seal)}`, style: "yellow" }]);
+  if (state.seal) printLog(warningLines([describeSeal(name, state.seal)]));
   return { ...state, where: `the state ${name}` };
 }

@@ -1,3 +1,5 @@
+import { type Diagnostic, formatDiagnostic } from "../manifests/diagnostic.ts";
+
 /** Controls, and the marks that reorder text: either could make a plan look like something that it is not. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
@@ -39,10 +41,6 @@ export function printError(message: string): void {
   printLog([{ text: `error: ${first}`, style: "red" }, ...rest]);
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 /** Pads every column but the last to its widest cell. */
 export function columns(rows: readonly (readonly string[])[], indent = ""): string[] {
   const widths: number[] = [];
@@ -52,4 +50,8 @@ export function columns(rows: readonly (readonly string[])[], indent = ""): stri
 
 export function warningLines(warnings: readonly string[]): Line[] {
   return warnings.map((warning) => ({ text: `warning: ${warning}`, style: "yellow" }));
+}
+
+export function diagnosticLine(diagnostic: Diagnostic): Line {
+  return { text: formatDiagnostic(diagnostic), style: diagnostic.severity === "error" ? "red" : "yellow" };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../model/json.ts";
+import { isObject, ownMember } from "../model/json.ts";
 import { closestTo } from "../model/suggest.ts";
 import type { ErrorReason, FieldPath } from "./diagnostic.ts";
 
@@ -29,7 +29,7 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
 function childOf(schema: z.core.$ZodType | undefined, key: string | number): z.core.$ZodType | undefined {
   const inner = schema && unwrap(schema);
   if (inner instanceof z.ZodArray) return typeof key === "number" ? inner.element : undefined;
-  return inner instanceof z.ZodObject && Object.hasOwn(inner.shape, key) ? inner.shape[key] : undefined;
+  return inner instanceof z.ZodObject ? ownMember(inner.shape, String(key)) : undefined;
 }
 
 function fieldsOf(schema: z.core.$ZodType | undefined): string[] {

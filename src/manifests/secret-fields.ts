@@ -1,5 +1,5 @@
 // Where a manifest may have a sensitive value, and where its kind then reports that value.
-import { isObject, type Json } from "../model/json.ts";
+import { isObject, type Json, ownMember } from "../model/json.ts";
 import { documentIn } from "../model/json-text.ts";
 import { routesTo } from "../model/routes.ts";
 import { holdsSecretPlaceholder, type Route, type SensitiveField, secretKeyIn } from "../model/sensitive.ts";
@@ -20,7 +20,7 @@ function secretFieldAt(
   [spec, block, name]: FieldPath,
 ): SecretField | undefined {
   const isParameter = spec === "spec" && BLOCKS.includes(String(block));
-  return isParameter && name !== undefined && Object.hasOwn(secretFields, name) ? secretFields[name] : undefined;
+  return isParameter && name !== undefined ? ownMember(secretFields, String(name)) : undefined;
 }
 
 /** Whether the field's own keys are the paths of changes, as a Cloud Control resource's properties are. */

@@ -1,3 +1,5 @@
+import { isWithinPath } from "./values.ts";
+
 /** The lists and maps of one resource that hold only what its manifest declares. Paths are spelt as plans show them. */
 export interface Exclusive {
   readonly paths: readonly string[];
@@ -20,5 +22,5 @@ export function sparing(exclusive: Exclusive | undefined, members: readonly stri
 
 /** Whether a path is that of an exclusive list or map, or of something inside one. */
 export function isWithinExclusive(paths: readonly string[], path: string): boolean {
-  return paths.some((holder) => path.startsWith(holder) && /^($|[.[])/.test(path.slice(holder.length)));
+  return paths.some((holder) => isWithinPath(path, holder));
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { parsedJson } from "./json-text.ts";
 import { isAcceptedUnseen, isCreating, type Lifecycle, wasSeen } from "./lifecycle.ts";
 import type { ExternalResource, ResourceRecord } from "./record.ts";
 import { fenceSchema } from "./transfer.ts";
@@ -139,11 +140,7 @@ export function decodeRecord(value: unknown, address: string): ResourceRecord {
 }
 
 export function parseRecord(text: string, address: string): ResourceRecord {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new MalformedRecord(address, "it is not JSON");
-  }
+  const value = parsedJson(text);
+  if (value === undefined) throw new MalformedRecord(address, "it is not JSON");
   return decodeRecord(value, address);
 }

@@ -43,6 +43,10 @@ export interface Store extends StoreReader {
   remove(address: Address, expected: Revision): Promise<void>;
 }
 
+export async function recordsIn(store: Pick<StoreReader, "list">): Promise<ResourceRecord[]> {
+  return (await store.list()).map(({ record }) => record);
+}
+
 export class StoreError extends UserError {}
 
 /** Another process has the lock or the lease. */

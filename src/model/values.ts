@@ -1,5 +1,6 @@
 import type { Address } from "./address.ts";
 import { isObject, type Json } from "./json.ts";
+import { parsedJson } from "./json-text.ts";
 import { excessInJson } from "./limits.ts";
 import type { SensitiveValue } from "./sensitive.ts";
 
@@ -57,14 +58,14 @@ export function parseValuePath(path: string): (string | number)[] | undefined {
   return keys.map(([, name, index, quoted]) => name ?? quoted ?? Number(index));
 }
 
+/** Whether a path is `outer` itself, or leads into it. */
+export function isWithinPath(path: string, outer: string): boolean {
+  return path === outer || path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
+}
+
 function parsedIfText(value: unknown): unknown {
   if (typeof value !== "string") return value;
-  if (excessInJson(value)) return undefined;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return undefined;
-  }
+  return excessInJson(value) ? undefined : parsedJson(value);
 }
 
 /** Text that holds JSON is looked into, since some providers publish whole documents that way, unless it is over the limits. */

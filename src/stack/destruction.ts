@@ -1,12 +1,13 @@
 import type { ApplyRequest } from "../engine/apply.ts";
 import { resolvePatterns } from "../model/address.ts";
 import type { ResourceRecord } from "../model/record.ts";
-import type { Resource } from "../model/resource.ts";
+import { isDeletable, type Resource } from "../model/resource.ts";
+import { recordsIn } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
 import { withClaimsExpanded } from "./compose/claim-records.ts";
 import { requireProvider } from "./provider/require.ts";
 import type { Session } from "./session.ts";
-import { stateNameOf } from "./settings.ts";
+import { givenFlagsOf, stateNameOf } from "./settings.ts";
 
 /** `kubectl delete -f` deletes what is in the files. Someone who expects that here must not lose everything else. */
 function refuseMistakenScope(files: readonly Resource[], records: readonly ResourceRecord[]): void {
@@ -21,10 +22,8 @@ function refuseMistakenScope(files: readonly Resource[], records: readonly Resou
 
 /** The policies in the state decide. A safeguard that is only in the files must not be passed over in silence. */
 function refuseUnappliedSafeguards(files: readonly Resource[], records: readonly ResourceRecord[]): void {
-  const keeps = ({ policies }: Resource | ResourceRecord): boolean =>
-    policies.protect || policies.paused || !policies.delete;
-  const exposed = new Set(records.filter((record) => !keeps(record)).map(({ address }) => address));
-  const guarded = files.find((resource) => keeps(resource) && exposed.has(resource.address));
+  const exposed = new Set(records.filter(isDeletable).map(({ address }) => address));
+  const guarded = files.find((resource) => !isDeletable(resource) && exposed.has(resource.address));
   if (!guarded) return;
   throw new UserError(
     `${guarded.source()} keeps ${guarded.address} from deletion, but that has not been applied. Apply it first.`,
@@ -37,7 +36,7 @@ export async function destructionOf(
   files: readonly Resource[],
   { store, options }: Session,
 ): Promise<ApplyRequest> {
-  const records = (await store.list()).map(({ record }) => record);
+  const records = await recordsIn(store);
   const stored = records.map(({ address }) => address);
   if (patterns.length === 0) refuseMistakenScope(files, records);
   refuseUnappliedSafeguards(files, records);
@@ -52,7 +51,7 @@ export async function destructionOf(
     records.filter(({ address }) => remove.has(address)),
   );
   // Someone who gives a digest means that loss and no other. The project file's are there for other runs.
-  if ((options.project?.flags ?? options).approve?.size) return { ...request, approvals: options.approve };
+  if (givenFlagsOf(options).approve?.size) return { ...request, approvals: options.approve };
   // The command itself is the consent, for what it names and for the parts of that.
   return { ...request, allowDestroy: new Set(stored) };
 }

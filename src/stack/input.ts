@@ -9,6 +9,7 @@ import { formatSkipped, howToCompose, howToServe, type SkippedKind } from "../ma
 import type { Source } from "../manifests/sources.ts";
 import type { Address } from "../model/address.ts";
 import { closestTo } from "../model/suggest.ts";
+import { count } from "../model/text.ts";
 import { UserError } from "../model/user-error.ts";
 import { isProgram } from "../program/run.ts";
 import type { Claims } from "./compose/claims.ts";
@@ -18,7 +19,7 @@ import { loadPlain, manifestLoaderOf } from "./loader.ts";
 import { customKindsOf } from "./plugins.ts";
 import { type Exports, exportsIn } from "./program-outputs.ts";
 import { checkProjectAgainst, configNamesIn, namesOfConfig } from "./project/check-input.ts";
-import type { Settings } from "./settings.ts";
+import { givenFlagsOf, type Settings } from "./settings.ts";
 import { resolveSharedNames } from "./shared-names.ts";
 import { refusePruningSkipped } from "./skipped-kinds.ts";
 import { gatherSources } from "./sources.ts";
@@ -46,7 +47,7 @@ export interface Input extends Loaded {
 /** A misspelt name would leave its resources with the wrong credentials. */
 async function checkProfileOverrides(options: Settings, loaded: Loaded): Promise<void> {
   const known = configNamesIn(loaded);
-  const { providerConfig } = options.project?.flags ?? options;
+  const { providerConfig } = givenFlagsOf(options);
   const unknown = (): string | undefined => [...(providerConfig?.keys() ?? [])].find((name) => !known.includes(name));
   if (unknown() !== undefined)
     known.push(...(await storedRecords(options)).flatMap((record) => namesOfConfig(record.providerConfig)));
@@ -59,7 +60,7 @@ async function checkProfileOverrides(options: Settings, loaded: Loaded): Promise
 }
 
 function checkServedGroups(options: Settings, catalogue: Catalogue): void {
-  for (const pattern of (options.project?.flags ?? options).serve ?? []) {
+  for (const pattern of givenFlagsOf(options).serve ?? []) {
     const problem = checkGroupPattern(pattern, catalogue);
     if (problem) throw new UserError(`--serve: ${problem}`);
   }
@@ -118,7 +119,7 @@ async function load(
     : "";
   if (errors.length > 0)
     throw new InvalidInput(
-      `The manifests have ${errors.length} ${errors.length === 1 ? "error" : "errors"}. Nothing was done.${hint}${templateHint(options, exclusions, sources, errors)}`,
+      `The manifests have ${count(errors.length, "error")}. Nothing was done.${hint}${templateHint(options, exclusions, sources, errors)}`,
       diagnostics,
     );
   await checkProfileOverrides(options, loaded);

@@ -3,14 +3,11 @@ import { adoptionsOf } from "../engine/lifecycle/adoption-request.ts";
 import type { PlanRequest } from "../engine/plan.ts";
 import type { Loaded } from "../manifests/load.ts";
 import { resolvePatterns } from "../model/address.ts";
-import type { StoreReader } from "../model/store.ts";
+import { recordsIn, type StoreReader } from "../model/store.ts";
+import { shellQuoted } from "../model/text.ts";
 import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
 import { requireProvider } from "./provider/require.ts";
 import type { Settings } from "./settings.ts";
-
-/** For a person to paste into a POSIX shell. */
-export const quoted = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** A plan may be posted, so a password in a URL is left out. */
 function withoutPassword(url: string): string {
@@ -30,7 +27,7 @@ function stateFlagsOf({ state, sandbox, profile, endpointUrl }: Settings): strin
     ...(shared && profile !== undefined ? ["--profile", profile] : []),
     ...(shared && endpointUrl !== undefined ? ["--endpoint-url", withoutPassword(endpointUrl)] : []),
   ];
-  return words.map((word) => ` ${quoted(word)}`).join("");
+  return words.map((word) => ` ${shellQuoted(word)}`).join("");
 }
 
 /** What the flags of `plan` and `apply` ask for. */
@@ -40,7 +37,7 @@ export async function requestOf(
   options: Settings,
 ): Promise<ApplyRequest & PlanRequest> {
   const declared = resources.map(({ address }) => address);
-  const records = options.prune ? (await store.list()).map(({ record }) => record) : [];
+  const records = options.prune ? await recordsIn(store) : [];
   const remove = new Set(records.map(({ address }) => address));
   // Another run may have added one of them since the manifests were read.
   for (const address of skippedAddresses) remove.delete(address);

@@ -135,3 +135,6 @@ export function providerOptionsOf({ awsProvider, sandbox }: Settings): PoolOptio
   const binary = awsProvider ?? (process.env.EVENKEEL_AWS_PROVIDER || undefined);
   return { binary, cacheFolder: cacheFolder(), isSandboxed: sandbox };
 }
+
+/** The settings without the project file's defaults. */
+export const givenFlagsOf = (options: Settings): Settings => options.project?.flags ?? options;

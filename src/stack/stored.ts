@@ -1,5 +1,6 @@
 import { once } from "../model/once.ts";
 import type { ResourceRecord } from "../model/record.ts";
+import { recordsIn } from "../model/store.ts";
 import type { Seal } from "../model/transfer.ts";
 import { UserError } from "../model/user-error.ts";
 import { sharedLocationOf } from "../stores/state-url.ts";
@@ -30,7 +31,7 @@ export interface StoredState {
 export async function storedState(options: Settings): Promise<StoredState> {
   const store = await readState(options);
   try {
-    const records = (await store.list()).map(({ record }) => record);
+    const records = await recordsIn(store);
     return { stackId: store.exists ? store.stackId : undefined, records, seal: store.seal };
   } finally {
     await store.close();

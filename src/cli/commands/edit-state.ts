@@ -5,7 +5,7 @@ import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
 import { type Address, resolveAddress, resolvePatterns } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
-import type { Store } from "../../model/store.ts";
+import { recordsIn, type Store } from "../../model/store.ts";
 import { UserError } from "../../model/user-error.ts";
 import { givenNameOf } from "../../model/write-annotations.ts";
 import { type Move, moveOfResource, movesOfClaim, withClaimsExpanded } from "../../stack/compose/claim-records.ts";
@@ -23,7 +23,7 @@ async function editing(
   const path = await existingState(options);
   const store = await openState(options);
   try {
-    const records = (await store.list()).map(({ record }) => record);
+    const records = await recordsIn(store);
     await edit(
       store,
       records.map(({ address }) => address),

@@ -5,7 +5,7 @@ import { sharedLocationOf } from "../../stores/state-url.ts";
 import { readInput, refuseBlockedClaims } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
 import { reading } from "../session.ts";
-import { printJson, printLog } from "../terminal.ts";
+import { printJson, printLog, warningLines } from "../terminal.ts";
 
 interface PolicyFlags extends Options {
   readonly readOnly?: boolean;
@@ -40,8 +40,7 @@ export async function iamPolicy(options: PolicyFlags): Promise<number> {
         "If a read is denied or incomplete, allow the action on the resource concerned.",
       ]);
     }
-    for (const risk of risks)
-      printLog([{ text: `warning: this policy allows ${risk}. Narrow it, or add a Deny.`, style: "yellow" }]);
+    printLog(warningLines(risks.map((risk) => `this policy allows ${risk}. Narrow it, or add a Deny.`)));
     if (!options.split) warnIfTooLarge(document);
     printJson(options.split ? splitPolicy(document) : document);
     return EXIT.done;

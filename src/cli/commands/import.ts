@@ -7,7 +7,9 @@ import { ConfigSources } from "../../manifests/config-sources.ts";
 import { isNamedBy } from "../../manifests/opt-in.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { groupOf } from "../../model/resource.ts";
+import { recordsIn } from "../../model/store.ts";
 import { closestTo } from "../../model/suggest.ts";
+import { count, shellQuoted } from "../../model/text.ts";
 import { UserError } from "../../model/user-error.ts";
 import { IMPORT_CHOICES } from "../import/choices.ts";
 import { checkNewFile, validationErrorsIn, writeNewFile, yamlOf } from "../import/output.ts";
@@ -16,7 +18,7 @@ import { withoutSensitive } from "../import/sensitive.ts";
 import { EXIT, type ImportOptions } from "../options.ts";
 import { locationLines } from "../render-plan.ts";
 import { reading } from "../session.ts";
-import { count, type Line, printJson, printLog } from "../terminal.ts";
+import { type Line, printJson, printLog, warningLines } from "../terminal.ts";
 
 async function refuseProviderBacked(what: string): Promise<void> {
   const { PROVIDER_KINDS } = await import("../../kinds/provider/catalogue/kinds.ts");
@@ -47,19 +49,15 @@ async function sourceOf(what: string, { listInput }: ImportOptions): Promise<Imp
   return importer.load(what, listInput);
 }
 
-function quoted(word: string): string {
-  return /^[\w./@:=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 function summaryLines(manifests: readonly JsonObject[], options: ImportOptions): Line[] {
   const { output, observeOnly, sandbox, profile } = options;
   const kinds = manifests.map(({ kind }) => kind);
   const counts = [...new Set(kinds)].map((kind) => `${kinds.filter((other) => other === kind).length} ${kind}`);
   // The next command must reach the same account and endpoint. An endpoint's URL may hold a password, so it is not repeated.
   const flags = [
-    `-f ${quoted(output ?? "FILE")}`,
+    `-f ${shellQuoted(output ?? "FILE")}`,
     ...(sandbox ? ["--sandbox"] : []),
-    ...(profile ? [`--profile ${quoted(profile)}`] : []),
+    ...(profile ? [`--profile ${shellQuoted(profile)}`] : []),
     ...(options.endpointUrl ? ["--endpoint-url URL"] : []),
   ].join(" ");
   return [
@@ -85,7 +83,7 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     // Looking the region up may ask the instance, and the sandbox opens no connection.
     const region = options.region ?? (options.sandbox ? aws.homeRegion : await aws.configuredRegion());
     const live = await readLive(runtime, aws, source, { region, filter: { names, tags } });
-    const records = (await store.list()).map(({ record }) => record);
+    const records = await recordsIn(store);
     const { location, resources, warnings, ...found } = withoutSensitive(live, records);
     const items = manifestsOf(resources, options);
     const text = yamlOf(items);
@@ -98,7 +96,7 @@ export async function importLive(what: string, options: ImportOptions): Promise<
     const nothing = failures.length > 0 ? "Nothing was written." : "Found nothing to import, so nothing was written.";
     printLog([
       ...locationLines([location], options.sandbox),
-      ...warnings.map(({ subject, message }): Line => ({ text: `warning: ${subject}: ${message}`, style: "yellow" })),
+      ...warningLines(warnings.map(({ subject, message }) => `${subject}: ${message}`)),
       ...failures.map(({ subject, message }): Line => ({ text: `error: ${subject}: ${message}`, style: "red" })),
       ...(items.length > 0 ? summaryLines(items, options) : [nothing]),
       ...(failures.length > 0 ? [`The import is incomplete: ${count(failures.length, "error")}.`] : []),

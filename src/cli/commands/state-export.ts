@@ -1,11 +1,12 @@
 import { existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { systemRandom } from "../../model/random.ts";
+import { count } from "../../model/text.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { statePathOf } from "../../stack/settings.ts";
 import { noState, storedState } from "../../stack/stored.ts";
 import { exportOf, type StateExport } from "../../stores/transfer.ts";
 import { EXIT, type StateOptions } from "../options.ts";
-import { count, printJson, printResult } from "../terminal.ts";
+import { printJson, printResult } from "../terminal.ts";
 import { flagsToRemember } from "../transfer/remembered-flags.ts";
 
 /** A new file takes the old one's place, so that it is private from the start and a failure spoils no backup. */

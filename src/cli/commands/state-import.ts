@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { count } from "../../model/text.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { openState } from "../../stack/open-state.ts";
 import { stateNameOf } from "../../stack/settings.ts";
@@ -7,7 +8,7 @@ import { storedState } from "../../stack/stored.ts";
 import { importInto, parseExport, type StateExport } from "../../stores/transfer.ts";
 import { EXIT, type StateOptions } from "../options.ts";
 import { warningOfFragileState } from "../session.ts";
-import { count, printJson, printResult } from "../terminal.ts";
+import { printJson, printResult } from "../terminal.ts";
 import { rememberedState } from "../transfer/remembered-flags.ts";
 import type { Imported } from "./transfer.ts";
 

@@ -1,4 +1,4 @@
-import { formatDiagnostic, InvalidInput } from "../../manifests/diagnostic.ts";
+import { InvalidInput } from "../../manifests/diagnostic.ts";
 import { parseDocuments } from "../../manifests/documents.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { UserError } from "../../model/user-error.ts";
@@ -8,7 +8,7 @@ import { EXIT, type StateOptions } from "../options.ts";
 import { composedObjectsOf } from "../synth-composed.ts";
 import { checkNames, withRenamedProtected } from "../synth-names.ts";
 import { isSecret, neededSecretLines } from "../synth-secrets.ts";
-import { printJson, printLog, printResult } from "../terminal.ts";
+import { diagnosticLine, printJson, printLog, printResult } from "../terminal.ts";
 
 /** Other files may be given too, for the programs to refer to. They are only checked, since they may hold Secrets. */
 export async function synth(options: StateOptions): Promise<number> {
@@ -20,7 +20,7 @@ export async function synth(options: StateOptions): Promise<number> {
   if (programs.length === 0)
     throw new UserError("No program that declares anything was given. Name a .ts or .js file with -f.");
   const found = checkNames(programs, operator !== undefined);
-  printLog(found.map((one) => ({ text: formatDiagnostic(one), style: one.severity === "error" ? "red" : "yellow" })));
+  printLog(found.map(diagnosticLine));
   if (found.some(({ severity }) => severity === "error"))
     throw new InvalidInput("A new name would make the operator delete a resource. Nothing was printed.", found);
   const objects = programs.flatMap((source) =>

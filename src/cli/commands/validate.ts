@@ -1,8 +1,9 @@
 import { formatDiagnostic, InvalidInput } from "../../manifests/diagnostic.ts";
+import { count } from "../../model/text.ts";
 import { checkValues } from "../../stack/provider/check-values.ts";
 import { inputSummaryOf, readInput, refuseBlockedClaims } from "../input.ts";
 import { EXIT, type Options } from "../options.ts";
-import { count, printJson, printLog, printResult } from "../terminal.ts";
+import { printJson, printLog, printResult } from "../terminal.ts";
 
 export async function validate(options: Options): Promise<number> {
   const loaded = await readInput({ ...options, offline: true, allWarnings: true, missingSecrets: "warn" }, "warn");

@@ -1,17 +1,15 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
+import { givenFlagsOf } from "../../stack/settings.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
 import type { ExportFlags } from "../../stores/transfer.ts";
 import type { StateOptions } from "../options.ts";
 
 // An export remembers the flags that say where the two sides are, so that the import of a move need not repeat them.
 
-/** Without the project file's defaults, which the import finds by itself. */
-const givenOf = (options: StateOptions): Pick<StateOptions, "state" | "stack"> => options.project?.flags ?? options;
-
 export function flagsToRemember(options: StateOptions, isToFile: boolean): ExportFlags | undefined {
   const { kubeconfig, context, operatorNamespace, namespace, cluster } = options;
-  const { state } = givenOf(options);
+  const { state } = givenFlagsOf(options);
   const ofCluster = { kubeconfig: kubeconfig && resolve(kubeconfig), context, operatorNamespace, namespace };
   const isAny = (flags: object): boolean => Object.values(flags).some((value) => value !== undefined);
   // What a plain export prints is the same for every store, so that two can be compared.
@@ -28,7 +26,7 @@ export function rememberedState({ state }: ExportFlags = {}): string | undefined
 
 /** The import's own flags come first. */
 export function withRememberedFlags(options: StateOptions, flags: ExportFlags = {}): StateOptions {
-  const given = givenOf(options);
+  const given = givenFlagsOf(options);
   const state = given.state === undefined ? rememberedState(flags) : undefined;
   const { kubeconfig, context } = flags;
   const namesCluster = options.kubeconfig !== undefined || options.context !== undefined;

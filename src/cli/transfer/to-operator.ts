@@ -3,6 +3,7 @@ import type { Address } from "../../model/address.ts";
 import { abridged } from "../../model/collections.ts";
 import { digestOf } from "../../model/json.ts";
 import type { ResourceRecord } from "../../model/record.ts";
+import { recordsIn } from "../../model/store.ts";
 import type { Transfer } from "../../model/transfer.ts";
 import { UserError } from "../../model/user-error.ts";
 import { dropRecord } from "../../operator/store/fencing.ts";
@@ -52,7 +53,7 @@ async function arrivalOf({ stackId, records: own }: StateExport, transfer: Trans
 export async function moveToOperator(sides: Sides, exported: StateExport, namespace?: string): Promise<Moved> {
   const { state, operator } = sides;
   const transfer = transferOf(sides, namespace);
-  const own = (await state.list()).map(({ record }) => record);
+  const own = await recordsIn(state);
   checkUnchanged(exported.records, own, transfer.from);
   const arrival = await arrivalOf({ stackId: state.stackId, records: own }, transfer);
   // Reserving again would bring back the record of a resource that the operator has deleted since.

@@ -2,6 +2,7 @@ import { imported, readdressed, withoutNamespace } from "../../engine/readdress.
 import type { Address } from "../../model/address.ts";
 import { abridged, append } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";
+import { recordsIn } from "../../model/store.ts";
 import type { Fence, Seal, Transfer } from "../../model/transfer.ts";
 import { UserError } from "../../model/user-error.ts";
 import { fencedError, fenceRecords, unfenceRecords } from "../../operator/store/fencing.ts";
@@ -95,7 +96,7 @@ async function finishedMove(
   { declared }: Selection,
 ): Promise<Moved | undefined> {
   if (state.seal || (!declared && all.some(({ fence }) => !fence))) return undefined;
-  const records = (await state.list()).map(({ record }) => record);
+  const records = await recordsIn(state);
   const held = new Map(records.map(({ address, transferId }) => [address, transferId]));
   if (declared?.some(({ address }) => held.get(address) === undefined)) return undefined;
   const ids = new Set(held.values());

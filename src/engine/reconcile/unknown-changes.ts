@@ -3,10 +3,7 @@
 
 import { type Resource, unknownInputs } from "../../model/resource.ts";
 import type { Change } from "../../model/step.ts";
-import { isKnown, isPlaceholder, parseValuePath, valueAt } from "../../model/values.ts";
-
-const isWithin = (path: string, field: string): boolean =>
-  path === field || path.startsWith(`${field}.`) || path.startsWith(`${field}[`);
+import { isKnown, isPlaceholder, isWithinPath, parseValuePath, valueAt } from "../../model/values.ts";
 
 export function withUnknownFields(changes: readonly Change[], resource: Resource | undefined): readonly Change[] {
   const unknown = unknownInputs(resource).flatMap(({ field }) => {
@@ -14,7 +11,7 @@ export function withUnknownFields(changes: readonly Change[], resource: Resource
     return isPlaceholder(placeholder) ? { field, placeholder } : [];
   });
   return changes.map((change) => {
-    const found = unknown.find(({ field }) => isWithin(change.path, field));
+    const found = unknown.find(({ field }) => isWithinPath(change.path, field));
     return found && isKnown(change.to) ? { ...change, to: found.placeholder } : change;
   });
 }

@@ -1,6 +1,6 @@
 // Reading values in which any part may be secret or unknown.
 
-import type { Json } from "../../model/json.ts";
+import { type Json, ownMember } from "../../model/json.ts";
 import { isPropertyList, isPropertyMap, type PropertyMap, type PropertyValue, Secret, UNKNOWN } from "../values.ts";
 
 export function entriesOf(map: PropertyMap): [string, PropertyValue][] {
@@ -14,7 +14,7 @@ export function revealed(value: PropertyValue | undefined): Exclude<PropertyValu
 
 export function memberOf(value: PropertyValue | undefined, key: string | number): PropertyValue | undefined {
   if (typeof key === "number") return isPropertyList(value) ? value[key] : undefined;
-  return isPropertyMap(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  return isPropertyMap(value) ? ownMember(value, key) : undefined;
 }
 
 function holds(value: PropertyValue | undefined, test: (part: PropertyValue | undefined) => boolean): boolean {

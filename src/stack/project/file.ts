@@ -6,6 +6,7 @@ import { check, type FieldError } from "../../manifests/schema-errors.ts";
 import { readSources } from "../../manifests/sources.ts";
 import { parseYaml } from "../../manifests/yaml.ts";
 import { isObject } from "../../model/json.ts";
+import { count } from "../../model/text.ts";
 import { sharedLocationOf } from "../../stores/state-url.ts";
 import { checkState, isLinkOutward } from "./confinement.ts";
 import { explained } from "./errors.ts";
@@ -22,9 +23,8 @@ export interface ProjectFile {
 }
 
 function invalid(diagnostics: readonly Diagnostic[]): InvalidInput {
-  const count = `${diagnostics.length} ${diagnostics.length === 1 ? "error" : "errors"}`;
   const shown = diagnostics.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0)).slice(0, MOST_ERRORS);
-  return new InvalidInput(`${FILE} has ${count}. Nothing was done.`, shown);
+  return new InvalidInput(`${FILE} has ${count(diagnostics.length, "error")}. Nothing was done.`, shown);
 }
 
 const refusal = (message: string): InvalidInput => invalid([{ severity: "error", file: FILE, message }]);

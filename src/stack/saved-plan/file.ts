@@ -6,6 +6,7 @@ import { parseDocuments } from "../../manifests/documents.ts";
 import { check } from "../../manifests/schema-errors.ts";
 import { readSources } from "../../manifests/sources.ts";
 import { digestOf, isObject } from "../../model/json.ts";
+import { parsedJson } from "../../model/json-text.ts";
 import { describeExcess, excessInJson, FILE_LIMIT } from "../../model/limits.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { newerFormat } from "../../stores/opening.ts";
@@ -61,13 +62,8 @@ export function readPlanFile(file: string): SavedPlan {
   const refusal = (cause: string): UserError => new UserError(`The plan ${file} ${cause}. ${PLAN_AGAIN}`);
   const excess = excessInJson(text, FILE_LIMIT.values);
   if (excess) throw refusal(describeExcess({ of: excess }, FILE_LIMIT));
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    // The parser's message quotes the text, and the wrong file may hold secrets.
-    throw refusal("is not JSON, or was cut short");
-  }
+  const value: unknown = parsedJson(text);
+  if (value === undefined) throw refusal("is not JSON, or was cut short");
   if (!isObject(value) || value.kind !== PLAN_KIND) throw refusal("is not a saved plan");
   if (typeof value.format === "number" && value.format > PLAN_FORMAT)
     throw newerFormat(`The plan ${file}`, value.format, PLAN_FORMAT);

@@ -3,10 +3,10 @@ import { relative } from "node:path";
 import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { namesBelow } from "../../manifests/exclusions.ts";
 import type { Loaded } from "../../manifests/load.ts";
+import { shellQuoted } from "../../model/text.ts";
 import { UserError } from "../../model/user-error.ts";
 import { isProgram } from "../../program/run.ts";
-import { quoted } from "../request.ts";
-import type { Settings } from "../settings.ts";
+import { givenFlagsOf, type Settings } from "../settings.ts";
 import type { PlanInputs, SavedPlan } from "./format.ts";
 
 // An apply that is given no manifests takes the plan's. A pull request may have made that plan, so it can only name
@@ -19,8 +19,8 @@ export function inputsOf(options: Settings): PlanInputs {
     files: described || kinds ? [] : file.map(portable),
     plugins: plugin?.map(portable),
     // The apply reads the project file for itself.
-    exclude: (options.project?.flags ?? options).exclude,
-    serve: (options.project?.flags ?? options).serve,
+    exclude: givenFlagsOf(options).exclude,
+    serve: givenFlagsOf(options).serve,
     compose,
     prune,
     adopt,
@@ -37,7 +37,8 @@ export function flagsOf({
   prune,
   adopt = [],
 }: PlanInputs): string {
-  const each = (flag: string, values: readonly string[]): string[] => values.map((value) => `${flag} ${quoted(value)}`);
+  const each = (flag: string, values: readonly string[]): string[] =>
+    values.map((value) => `${flag} ${shellQuoted(value)}`);
   return [
     ...each("-f", files),
     ...each("--plugin", plugins),

@@ -1,5 +1,5 @@
 import { plan, planForReview, type StackPlan } from "../../engine/plan.ts";
-import type { StoreReader } from "../../model/store.ts";
+import { recordsIn, type StoreReader } from "../../model/store.ts";
 import { isSameSet } from "../compose/rounds.ts";
 import { type Input, withRendering } from "../input.ts";
 import { readState } from "../open-state.ts";
@@ -69,10 +69,7 @@ export async function applyRequestOf(session: Session, given: Input, saved: Save
   let applied = await claims.prepare(session);
   const nextRound: Request["nextRound"] = async () => {
     const before = applied;
-    applied = await claims.renderAgain(
-      session,
-      (await store.list()).map(({ record }) => record),
-    );
+    applied = await claims.renderAgain(session, await recordsIn(store));
     const request = isSameSet(before, applied) ? undefined : await requestFor(withRendering(given, applied));
     return { composites: applied.composites, request };
   };

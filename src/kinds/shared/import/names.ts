@@ -8,7 +8,8 @@ export interface Nameable {
   readonly label: string;
 }
 
-const OBJECT_NAME = /^[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
+/** What Kubernetes accepts: a DNS subdomain. The command line takes capitals and underscores too. */
+export const OBJECT_NAME = /^[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
 /** Kubernetes allows 253 characters, and a suffix may have to follow. */
 const LONGEST = 240;
 
