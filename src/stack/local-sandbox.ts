@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Clock, systemClock, VirtualClock } from "../model/clock.ts";
 import { isObject } from "../model/json.ts";
 import { messageOf, UserError } from "../model/user-error.ts";
 import { Sandbox } from "../sandbox/index.ts";
 import { acquireLock } from "../stores/file-lock.ts";
+import { writeAtomically } from "./atomic-write.ts";
 import { SANDBOX_FOLDER } from "./settings.ts";
 
 const FORMAT_VERSION = 1;
@@ -33,12 +34,9 @@ function restore(realTime: boolean, schemas: string | undefined): Pick<LocalSand
 }
 
 function save(text: string): void {
-  const draft = `${WORLD_FILE}.new`;
   try {
-    writeFileSync(draft, text, { mode: 0o600 });
-    renameSync(draft, WORLD_FILE);
+    writeAtomically(WORLD_FILE, text, { mode: 0o600 });
   } catch (error) {
-    rmSync(draft, { force: true });
     throw new UserError(`Cannot save the sandbox ${WORLD_FILE}: ${messageOf(error)}. Check the free space.`);
   }
 }

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { systemRandom } from "../../model/random.ts";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { count } from "../../model/text.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
+import { writeAtomically } from "../../stack/atomic-write.ts";
 import { statePathOf } from "../../stack/settings.ts";
 import { noState, storedState } from "../../stack/stored.ts";
 import { exportOf, type StateExport } from "../../stores/transfer.ts";
@@ -14,13 +14,7 @@ function writePrivately(file: string, text: string, statePath: string): void {
   const target = existsSync(file) ? realpathSync(file) : file;
   if (existsSync(target) && !statSync(target).isFile()) throw new Error("it is not a regular file");
   if (existsSync(statePath) && realpathSync(statePath) === target) throw new Error("it is the state itself");
-  const draft = `${target}.${systemRandom.id()}`;
-  try {
-    writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });
-    renameSync(draft, target);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  writeAtomically(target, text, { mode: 0o600, flush: true });
 }
 
 async function backupOf(options: StateOptions): Promise<StateExport> {

@@ -1,8 +1,8 @@
 import type { Aws } from "../../aws/aws.ts";
-import { scopeOf } from "../../engine/graph/claims.ts";
-import { isRoutine, nextFailure } from "../../engine/pacing/backoff.ts";
-import { RateLimitedCaller } from "../../engine/pacing/caller.ts";
+import { errorOf } from "../../engine/graph/locator.ts";
+import { isRoutine } from "../../engine/pacing/backoff.ts";
 import type { Runtime } from "../../engine/runtime.ts";
+import { callerIn, withBackoff } from "../../engine/standalone-reads.ts";
 import {
   type Filter,
   ImportContext,
@@ -12,10 +12,8 @@ import {
 } from "../../kinds/shared/import/context.ts";
 import type { ImportedResource } from "../../kinds/shared/import/manifests.ts";
 import type { Caller } from "../../model/api.ts";
-import { detailsOf, Failure } from "../../model/failure.ts";
+import { Failure } from "../../model/failure.ts";
 import type { Location } from "../../model/location.ts";
-import type { StoredFailure } from "../../model/record.ts";
-import { UserError } from "../../model/user-error.ts";
 
 type Pacing = Pick<Runtime, "rateLimiters" | "clock" | "random" | "signal" | "parallel">;
 
@@ -29,26 +27,17 @@ export interface ImportResult {
 const TRANSIENT_ATTEMPTS = 4;
 
 /** Waits out throttling for as long as a run would, and retries a transient error a few times. */
-async function withRetries<T>({ clock, random, signal }: Pacing, attempt: () => Promise<T>): Promise<T> {
-  let failure: StoredFailure | undefined;
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      failure = nextFailure(failure, detailsOf(error), clock.now(), random);
-      const mayRetry =
-        failure.class === "throttled"
-          ? isRoutine(failure)
-          : failure.class === "transient" && failure.attempts - (failure.throttles ?? 0) < TRANSIENT_ATTEMPTS;
-      if (!mayRetry || signal.aborted) throw error;
-      await clock.sleep(failure.notBefore - failure.at, signal);
-    }
-  }
+function withRetries<T>(pacing: Pacing, attempt: () => Promise<T>): Promise<T> {
+  return withBackoff(pacing, attempt, (failure) =>
+    failure.class === "throttled"
+      ? isRoutine(failure)
+      : failure.class === "transient" && failure.attempts - (failure.throttles ?? 0) < TRANSIENT_ATTEMPTS,
+  );
 }
 
 function callerAt(pacing: Pacing, location: Location): Caller {
-  const { rateLimiters, signal } = pacing;
-  const caller = new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (waiting) => waiting });
+  const { signal } = pacing;
+  const caller = callerIn(pacing, location);
   // Every read counts as new work, so that the failures of other reads do not delay it.
   caller.priority = { urgent: true, healthy: true };
   return { signal, idle: (work) => work, read: (api, send) => withRetries(pacing, () => caller.read(api, send)) };
@@ -77,6 +66,6 @@ export async function readLive(
     return { location, resources, warnings: inOrder(context.warnings), failures: inOrder(context.failures) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    throw new UserError([error.message, error.details.remedy].filter(Boolean).join("\n"));
+    throw errorOf(error.details);
   }
 }

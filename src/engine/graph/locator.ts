@@ -8,9 +8,8 @@ import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import type { Resource } from "../../model/resource.ts";
 import { UserError } from "../../model/user-error.ts";
 import { nextFailure, OBSERVE } from "../pacing/backoff.ts";
-import { RateLimitedCaller } from "../pacing/caller.ts";
 import type { Runtime } from "../runtime.ts";
-import { scopeOf } from "./claims.ts";
+import { callerIn } from "../standalone-reads.ts";
 
 export type Locatable = Pick<Resource, "kind" | "spec" | "providerConfig">;
 
@@ -62,7 +61,7 @@ export class Locator {
   /** Lets a kind load what it needs, such as a schema. */
   async prepare(resource: Locatable, location: Location): Promise<Unavailable | undefined> {
     const { spec, providerConfig } = resource;
-    const [kind, caller] = [this.#runtime.kinds.require(resource.kind), this.#callerIn(location)];
+    const [kind, caller] = [this.#runtime.kinds.require(resource.kind), callerIn(this.#runtime, location)];
     const work = async (): Promise<undefined> => void (await kind.prepare?.(spec, providerConfig, caller));
     return this.#ask(resource, `prepare ${kind.identify(spec).type}`, ATTEMPTS, work);
   }
@@ -70,7 +69,7 @@ export class Locator {
   /** The names that another controller may have given to resources like this one. Undefined if they cannot be listed. */
   listObjectNames(resource: Locatable, location: Location): Promise<string[] | undefined | Unavailable> {
     const { spec, providerConfig } = resource;
-    const [kind, caller] = [this.#runtime.kinds.require(resource.kind), this.#callerIn(location)];
+    const [kind, caller] = [this.#runtime.kinds.require(resource.kind), callerIn(this.#runtime, location)];
     return this.#ask(resource, "list", ATTEMPTS, async () => kind.listObjectNames?.({ spec, providerConfig, caller }));
   }
 
@@ -87,11 +86,6 @@ export class Locator {
     if (providerConfig === undefined) this.#queues.clear();
     else this.#queues.delete(providerConfig);
     this.#renewals.set(providerConfig, renewal);
-  }
-
-  #callerIn(location: Location): RateLimitedCaller {
-    const { rateLimiters, signal } = this.#runtime;
-    return new RateLimitedCaller({ rateLimiters, signal, scope: scopeOf(location), idle: (wait) => wait });
   }
 
   #ask<T>(resource: Locatable, step: string, attempts: number, work: () => Promise<T>): Promise<T | Unavailable> {

@@ -4,12 +4,10 @@ import { join } from "node:path";
 import { Accounts } from "../../aws/accounts.ts";
 import type { Aws } from "../../aws/aws.ts";
 import type { HttpHandler } from "../../aws/network/http-handler.ts";
-import { scopeOf } from "../../engine/graph/claims.ts";
-import { nextFailure } from "../../engine/pacing/backoff.ts";
-import { RateLimitedCaller } from "../../engine/pacing/caller.ts";
 import { Patience } from "../../engine/pacing/patience.ts";
 import { RateLimiters } from "../../engine/pacing/rate-limiters.ts";
 import type { Runtime } from "../../engine/runtime.ts";
+import { callerIn, withBackoff } from "../../engine/standalone-reads.ts";
 import { resourceKindWith } from "../../kinds/cloudcontrol/kind.ts";
 import { ResourceClient } from "../../kinds/cloudcontrol/resource-client.ts";
 import type { TypeSchema } from "../../kinds/cloudcontrol/schema/type-schema.ts";
@@ -18,12 +16,10 @@ import { CLOUD_CONTROL } from "../../kinds/cloudcontrol/service.ts";
 import type { ResourceSpec } from "../../kinds/cloudcontrol/spec.ts";
 import type { Caller } from "../../model/api.ts";
 import type { Clock } from "../../model/clock.ts";
-import { Failure } from "../../model/failure.ts";
 import type { Kind } from "../../model/kind.ts";
 import { KindRegistry } from "../../model/kind-registry.ts";
 import type { Location } from "../../model/location.ts";
 import type { Random } from "../../model/random.ts";
-import type { StoredFailure } from "../../model/record.ts";
 import { UserError } from "../../model/user-error.ts";
 import { openState, readUnsealedState } from "../../stack/open-state.ts";
 import { runtimeOf } from "../../stack/session.ts";
@@ -136,26 +132,15 @@ export class Session {
   }
 
   /** For reads outside the engine. They share its rate limits, and are retried for as long as its own would be. */
-  async reading<T>(work: (caller: Caller) => Promise<T>): Promise<T> {
-    const { clock, random, rateLimiters, signal } = this.runtime;
-    const patience = new Patience(clock, this.settings.throttlingTimeout);
-    for (let last: StoredFailure | undefined; ; await clock.sleep(last.notBefore - last.at, signal)) {
-      try {
-        const scope = scopeOf(await this.aws.locate(CLOUD_CONTROL, this.settings.region));
-        return await work(new RateLimitedCaller({ rateLimiters, signal, scope, idle: (wait) => wait }));
-      } catch (error) {
-        if (!(error instanceof Failure)) throw error;
-        last = nextFailure(last, error.details, clock.now(), random);
-        const retry = {
-          type: "retry",
-          at: last.notBefore,
-          class: last.class,
-          since: last.since,
-          problems: [],
-        } as const;
-        if (signal.aborted || patience.retryAt(retry) === undefined) throw error;
-      }
-    }
+  reading<T>(work: (caller: Caller) => Promise<T>): Promise<T> {
+    const { runtime, settings } = this;
+    const patience = new Patience(runtime.clock, settings.throttlingTimeout);
+    return withBackoff(
+      runtime,
+      async () => work(callerIn(runtime, await this.aws.locate(CLOUD_CONTROL, settings.region))),
+      ({ notBefore: at, class: kind, since }) =>
+        patience.retryAt({ type: "retry", at, class: kind, since, problems: [] }) !== undefined,
+    );
   }
 
   async close(): Promise<void> {

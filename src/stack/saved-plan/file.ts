@@ -1,4 +1,4 @@
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { formatDiagnostic, formatPath } from "../../manifests/diagnostic.ts";
@@ -10,6 +10,7 @@ import { parsedJson } from "../../model/json-text.ts";
 import { describeExcess, excessInJson, FILE_LIMIT } from "../../model/limits.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { newerFormat } from "../../stores/opening.ts";
+import { writeAtomically } from "../atomic-write.ts";
 import { isSavedPlan, PLAN_FORMAT, PLAN_KIND, type SavedPlan, savedPlanSchema } from "./format.ts";
 
 const MOST_ERRORS = 10;
@@ -46,13 +47,10 @@ export function writePlanFile(file: string, plan: Omit<SavedPlan, "kind" | "form
   const text = `${JSON.stringify({ ...saved, checksum: digestOf(saved) }, null, 2)}\n`;
   if (Buffer.byteLength(text) > FILE_LIMIT.characters || excessInJson(text, FILE_LIMIT.values))
     throw new UserError("The plan is too large to save. Split the stack, or apply it without a saved plan.");
-  // A rename leaves no half-written plan, and does not follow a link that a pull request has put there.
-  const partial = `${file}.${plan.id}.partial`;
+  // A pull request may have put a link there.
   try {
-    writeFileSync(partial, text, { flag: "wx" });
-    renameSync(partial, file);
+    writeAtomically(file, text);
   } catch (error) {
-    rmSync(partial, { force: true });
     throw new UserError(`Cannot save the plan to ${file}: ${messageOf(error)}`);
   }
 }
