@@ -75,13 +75,13 @@ export function markdownErrorLines(message: string, findings: InputFindings): st
   return ["### Plan failed.", "", ...fencedWithin(lines, LONGEST - sizeOf(asides), LONGEST_ASIDE), ...asides];
 }
 
-const gravityOf = ({ destructive, action }: ResourcePlan): number => (destructive ? 2 : action === "blocked" ? 1 : 0);
+const severityOf = ({ destructive, action }: ResourcePlan): number => (destructive ? 2 : action === "blocked" ? 1 : 0);
 
-function gravityOfGroup({ composite, plans }: Group): number {
+function severityOfGroup({ composite, plans }: Group): number {
   const own = composite?.deletions.some(({ destructive }) => destructive)
     ? 2
     : Number(Boolean(composite?.problems.length));
-  return plans.reduce((most, plan) => Math.max(most, gravityOf(plan)), own);
+  return plans.reduce((most, plan) => Math.max(most, severityOf(plan)), own);
 }
 
 function deletionLines(composites: readonly CompositeReport[] = []): string[] {
@@ -117,9 +117,9 @@ export function markdownLines(
   const remedies = (plan: ResourcePlan): string[] =>
     needsConsent(plan) ? ["  Consent with:", ...waysFor(plan).map((line) => `  ${line}`)] : [];
   const longest = LONGEST - sizeOf(asides);
-  const groups = notableGroups(resources, composites).toSorted((a, b) => gravityOfGroup(b) - gravityOfGroup(a));
+  const groups = notableGroups(resources, composites).toSorted((a, b) => severityOfGroup(b) - severityOfGroup(a));
   const whole = groups.flatMap(({ composite, plans }) => {
-    const sorted = plans.toSorted((a, b) => gravityOf(b) - gravityOf(a));
+    const sorted = plans.toSorted((a, b) => severityOf(b) - severityOf(a));
     const [first = [], ...rest] = sorted.map((plan) => [...resourcePlanLines(plan), ...remedies(plan)]);
     return [[...(composite ? compositeLines(composite) : []), ...first], ...rest].map((lines) => lines.map(textOf));
   });

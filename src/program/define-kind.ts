@@ -25,7 +25,7 @@ const SETTINGS = [
 const KEYWORDS = ["mandatory", "immutable", "writeOnly"];
 
 /** Nothing checks a plugin's types, and a misspelt `loses` or `findCreated` would cost data or make duplicates. */
-function slipIn(settings: object, fields: object): string | undefined {
+function mistakeIn(settings: object, fields: object): string | undefined {
   const unknown = Object.keys(settings).find((key) => !SETTINGS.some((known) => known === key));
   if (unknown !== undefined) {
     const meant = closestTo(unknown, SETTINGS);
@@ -54,7 +54,7 @@ function errorOf({ group, kind, fields, ...rest }: KindDefinition<object, object
   const reserved = RESERVED_FIELDS.find((name) => name in fields);
   if (reserved) return `no field can be called ${reserved}, which every resource has`;
   const missing = (["read", "create", "update", "delete"] as const).find((name) => typeof rest[name] !== "function");
-  return missing ? `${missing} must be a function` : slipIn(rest, fields);
+  return missing ? `${missing} must be a function` : mistakeIn(rest, fields);
 }
 
 /** Adds a kind for your own API. Export the result from a module, and name that module with `--plugin`. */

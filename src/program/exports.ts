@@ -12,7 +12,7 @@ const URL_PASSWORD = /:\/\/[^/\s:]*:[^/\s]+@/;
 const CREDENTIAL_NAME = /(pass(word|wd|phrase)?|secret|token|credentials?|(secret|access|private|api)[_-]?key)$/i;
 
 /** Whether to conceal the text that an export has under a key. */
-type Judge = (key: string, text: string) => boolean;
+type IsSecret = (key: string, text: string) => boolean;
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   isObject(value) && !(DECLARED in value) && [null, Object.prototype].includes(Object.getPrototypeOf(value));
@@ -28,15 +28,15 @@ function isForOtherModules(value: unknown): boolean {
 }
 
 /** A whole text is concealed, since `secret` may have been given one of the outputs in it. */
-const isMarked: Judge = (_key, text) => holdsSecret(text);
+const isMarked: IsSecret = (_key, text) => holdsSecret(text);
 
 /** A program that was written before exports were printed has marked no password. */
-const seemsSecret: Judge = (key, text) =>
+const seemsSecret: IsSecret = (key, text) =>
   holdsSecret(text) ||
   URL_PASSWORD.test(text.replace(/\$\{ref:[^}]*\}/g, "x")) ||
   (CREDENTIAL_NAME.test(key) && !OUTPUT.test(text));
 
-function concealed(value: Json, isSecret: Judge): Json {
+function concealed(value: Json, isSecret: IsSecret): Json {
   return JSON.parse(JSON.stringify(value), (key, member: unknown) =>
     typeof member !== "object" && isSecret(key, String(member)) ? SENSITIVE : member,
   );

@@ -16,11 +16,11 @@ import { create } from "./resources/create.ts";
 import type { Subject } from "./resources/declaration.ts";
 import { deleteResource } from "./resources/delete.ts";
 import { compareInputs } from "./resources/diff.ts";
+import { checkLocation } from "./resources/location.ts";
 import { previewOf } from "./resources/outputs.ts";
-import { checkPlace } from "./resources/place.ts";
 import { INPUTS, ownerTagIn, type Prior, priorOf } from "./resources/prior.ts";
 import { importResource, refresh } from "./resources/read.ts";
-import { Session, type Surroundings } from "./resources/session.ts";
+import { type Dependencies, Session } from "./resources/session.ts";
 import { previewUpdate, update } from "./resources/update.ts";
 import { stackIdIn, withoutStackId, withStackId } from "./state/stack-id.ts";
 import type { PropertyMap } from "./values.ts";
@@ -52,7 +52,7 @@ async function priorIn({ session, schema }: Subject, old: Existing): Promise<Pri
 /** For a call that reads or writes the resource. */
 async function reachablePriorIn(subject: Subject, old: Existing): Promise<Prior> {
   const prior = await priorIn(subject, old);
-  await checkPlace(subject, prior);
+  await checkLocation(subject, prior);
   return prior;
 }
 
@@ -61,9 +61,9 @@ function asUserError(error: unknown): never {
   throw new UserError(describeProblems([{ cause: error.message, remedy: error.details.remedy }]));
 }
 
-export function createProvider(host: Host, given: Partial<Surroundings> = {}): ResourceProvider {
-  const outside: Surroundings = { clock: systemClock, random: systemRandom, environment: process.env, ...given };
-  const { clock, random, environment } = outside;
+export function createProvider(host: Host, given: Partial<Dependencies> = {}): ResourceProvider {
+  const dependencies: Dependencies = { clock: systemClock, random: systemRandom, environment: process.env, ...given };
+  const { clock, random, environment } = dependencies;
   const stop = new AbortController();
   const inProgress = new Set<Promise<unknown>>();
   let session: Session | undefined;
@@ -115,7 +115,7 @@ export function createProvider(host: Host, given: Partial<Surroundings> = {}): R
       const settings = readConfig(withoutStackId(args), environment);
       const id = stackIdIn(args) ?? "";
       const stack = { id, isNew: id === newStackId, sdkVersion: typeof args.version === "string" ? args.version : "" };
-      const next = new Session(host, settings, stack, outside, stop.signal);
+      const next = new Session(host, settings, stack, dependencies, stop.signal);
       session = next;
       for (const warning of settings.warnings) await host.log("warning", "", warning);
       await verifyAccount(settings, next.aws).catch(asUserError);

@@ -14,7 +14,7 @@ import { knownLater, knownPartsOf } from "../../src/model/values.ts";
 import { isFromLaterVersion } from "../../src/operator/objects/identity.ts";
 import { outputAt, templateOf, textOfOutput } from "../../src/program/tokens.ts";
 import { decodeStruct, encodeStruct } from "../../src/protobuf/struct.ts";
-import { MEMO, memoIn } from "../../src/pulumi/state/memo.ts";
+import { PRIVATE_OUTPUT, privateOutputIn } from "../../src/pulumi/state/private-output.ts";
 import { sharedLocationOf } from "../../src/stores/state-url.ts";
 import { parseExport } from "../../src/stores/transfer.ts";
 import { DecodingError, decodeValue, encodeValue } from "../../src/tfplugin/values.ts";
@@ -97,7 +97,7 @@ it("a mapping in place of a text or a number is refused like any other wrong val
   expect(refused).toEqual(expect.arrayContaining(["resources.1.name", "resources.0.patches.0.fromFieldPath"]));
   const exported = JSON.stringify({ kind: "evenkeel-operator-state", operator: OPAQUE });
   expect(() => parseExport(exported, "a.json")).toThrow("Cannot import a.json");
-  expect(() => memoIn({ [MEMO]: JSON.stringify({ version: OPAQUE }) })).toThrow("is malformed");
+  expect(() => privateOutputIn({ [PRIVATE_OUTPUT]: JSON.stringify({ version: OPAQUE }) })).toThrow("is malformed");
   expect(isFromLaterVersion(JSON.stringify({ format: OPAQUE }))).toBe(false);
 });
 

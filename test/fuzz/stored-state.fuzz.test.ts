@@ -9,7 +9,7 @@ import { StoreError } from "../../src/model/store.ts";
 import { UserError } from "../../src/model/user-error.ts";
 import { isFromLaterVersion, parseIdentity } from "../../src/operator/objects/identity.ts";
 import { pack, unpack } from "../../src/operator/store/packing.ts";
-import { MEMO, memoIn, memoOutput } from "../../src/pulumi/state/memo.ts";
+import { encodePrivateOutput, PRIVATE_OUTPUT, privateOutputIn } from "../../src/pulumi/state/private-output.ts";
 import { exportOf, parseExport } from "../../src/stores/transfer.ts";
 import {
   anyScalar,
@@ -126,15 +126,17 @@ it("a damaged identity annotation is ignored, or has the address that it names",
   );
 });
 
-it("a damaged memo in Pulumi's state is refused without being quoted, or has the instance that it names", () => {
+it("a damaged private output in Pulumi's state is refused without being quoted, or has the instance that it names", () => {
   const valid = record.map(({ external }) =>
-    JSON.parse(memoOutput({ instance: "one", external: { ...external, owned: [], privateState: SECRET } }).reveal()),
+    JSON.parse(
+      encodePrivateOutput({ instance: "one", external: { ...external, owned: [], privateState: SECRET } }).reveal(),
+    ),
   );
   return fuzz(
     300,
     fc.property(damaged(valid), (text) => {
-      const memo = attempt(() => memoIn({ [MEMO]: text }), UserError);
-      if (memo !== REFUSED) expect(memo.instance).toBe(JSON.parse(text).instance);
+      const privateOutput = attempt(() => privateOutputIn({ [PRIVATE_OUTPUT]: text }), UserError);
+      if (privateOutput !== REFUSED) expect(privateOutput.instance).toBe(JSON.parse(text).instance);
     }),
   );
 });

@@ -73,7 +73,7 @@ export function checkOperator(transfer: Transfer, { editor }: OperatorAccess): v
 }
 
 /** A check that found nothing to do changes only a record's status, so that is left out. */
-const essenceOf = ({ specDigest, external }: ResourceRecord): string => `${specDigest} ${external?.intentId}`;
+const versionOf = ({ specDigest, external }: ResourceRecord): string => `${specDigest} ${external?.intentId}`;
 
 /** Throws unless the source holds the resources that were exported. It is the source's records that then move. */
 export function checkUnchanged(
@@ -81,9 +81,9 @@ export function checkUnchanged(
   current: readonly ResourceRecord[],
   source: string,
 ): void {
-  const essences = (records: readonly ResourceRecord[]): Map<Address, string> =>
-    new Map(records.map((record) => [record.address, essenceOf(record)]));
-  const [before, now] = [essences(exported), essences(current)];
+  const versions = (records: readonly ResourceRecord[]): Map<Address, string> =>
+    new Map(records.map((record) => [record.address, versionOf(record)]));
+  const [before, now] = [versions(exported), versions(current)];
   const changed = [...new Set([...before.keys(), ...now.keys()])].filter((one) => before.get(one) !== now.get(one));
   if (changed.length > 0)
     throw new UserError(`Since the export, ${abridged(changed)} changed in ${source}. Export again, and import that.`);

@@ -23,7 +23,7 @@ import {
   type Sides,
 } from "./sides.ts";
 
-// From a state to an operator. The state is sealed before the operator hears of the move, and unsealed after it has let go.
+// From a state to an operator. The state is sealed before the operator hears of the move, and unsealed after it has given the records back.
 
 function transferOf(sides: Sides, namespace: string | undefined): Transfer {
   const { state, stateName, operator } = sides;

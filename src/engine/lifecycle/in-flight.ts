@@ -72,7 +72,7 @@ export function dropSettledCounts(external: ExternalResource, diff: Diff): Exter
  * The stop on a difference that survives its writes. One write is enough where the kind knows that it succeeded and
  * was not undone. Such a difference does not hold up the step's other changes.
  */
-export function futilityOf(step: Step, external: ExternalResource | undefined): Problem | undefined {
+export function ineffectiveWriteOf(step: Step, external: ExternalResource | undefined): Problem | undefined {
   const unseen = external?.unseen;
   if (!unseen) return undefined;
   const { call, changes, survivedWrite } = step;
@@ -85,9 +85,9 @@ export function futilityOf(step: Step, external: ExternalResource | undefined): 
   }
 
   const excused = survivors.map((change) => keyOf(step, change));
-  const futile = (key: string): boolean => (unseen[key] ?? 0) >= UNSEEN_LIMIT && !excused.includes(key);
-  if (!changeKeysOf(step).some(futile)) return undefined;
-  const stuck = changes.filter((change) => futile(keyOf(step, change)));
+  const isIneffective = (key: string): boolean => (unseen[key] ?? 0) >= UNSEEN_LIMIT && !excused.includes(key);
+  if (!changeKeysOf(step).some(isIneffective)) return undefined;
+  const stuck = changes.filter((change) => isIneffective(keyOf(step, change)));
   const paths = stuck.map((change) => change.path);
   const ifDefault = stuck.some(({ to }) => to === null) ? " If it is a default that AWS keeps, declare it." : "";
   return {

@@ -13,7 +13,7 @@ import type { Diff } from "../diff/diff.ts";
 import type { Wait } from "../graph/dependency-tracker.ts";
 import type { Job } from "../graph/job.ts";
 import { after } from "../lifecycle/external-resource.ts";
-import { dropSettledCounts, followUp, futilityOf, withLateError } from "../lifecycle/in-flight.ts";
+import { dropSettledCounts, followUp, ineffectiveWriteOf, withLateError } from "../lifecycle/in-flight.ts";
 import { nextFailure, OBSERVE, outcomeOfObstacles, pollDelay } from "../pacing/backoff.ts";
 import { withFieldsInUse } from "../sensitive/sensitivity.ts";
 import type { Pass, PassMemory } from "./context.ts";
@@ -182,7 +182,7 @@ function nextStep(input: DecisionInput, record: ResourceRecord, diff: Diff, cons
   const planned = new Set(steps.map((step) => step.id));
   for (const step of steps) {
     if (unconsented.includes(step) || step.after?.some((id) => planned.has(id))) continue;
-    const obstacle = futilityOf(step, record.external) ?? input.obstacleTo(step);
+    const obstacle = ineffectiveWriteOf(step, record.external) ?? input.obstacleTo(step);
     const failure = quotaOf(step, input.now) ?? record.failures[step.id];
     if (obstacle && "on" in obstacle) waits.push(obstacle);
     else if (obstacle) problems.push(obstacle);

@@ -7,7 +7,7 @@ import type { Change, Problem, Step } from "../../model/step.ts";
 import { approvalDigestOf, type Consent, isApprovalOf, isDeletionAgreed } from "../diff/consent.ts";
 import type { Action, Diff } from "../diff/diff.ts";
 import type { Job } from "../graph/job.ts";
-import { futilityOf } from "../lifecycle/in-flight.ts";
+import { ineffectiveWriteOf } from "../lifecycle/in-flight.ts";
 import type { Runtime } from "../runtime.ts";
 import { withUnknownFields } from "./unknown-changes.ts";
 
@@ -48,7 +48,7 @@ export function feasibleSteps(job: Job, diff: Diff): { steps: Step[]; problems: 
   const dropped = new Set<string>();
   for (const step of diff.steps) {
     const unmet = step.needs?.find((need) => job.providersOf(need).length === 0);
-    const problem = futilityOf(step, diff.external) ?? (unmet && { cause: unmet.cause, remedy: unmet.remedy });
+    const problem = ineffectiveWriteOf(step, diff.external) ?? (unmet && { cause: unmet.cause, remedy: unmet.remedy });
     if (problem) problems.set(problem.cause, problem);
     if (problem || step.after?.some((id) => dropped.has(id))) dropped.add(step.id);
   }

@@ -27,40 +27,41 @@ const UNKNOWNS = new Set([
 ]);
 
 /** The keys inside a secret are secret too, so a path ends where a secret starts. */
-interface Place {
+interface Position {
   readonly path: string;
   readonly isSecret?: boolean;
 }
 
-const step = (place: Place, text: string): Place => (place.isSecret ? place : { path: place.path + text });
+const step = (position: Position, text: string): Position =>
+  position.isSecret ? position : { path: position.path + text };
 
-function fromSigned(object: JsonObject, signature: Json, place: Place): PropertyValue {
+function fromSigned(object: JsonObject, signature: Json, position: Position): PropertyValue {
   const { value, id, urn = null } = object;
-  if (signature === SECRET) return new Secret(fromJson(value ?? null, { ...place, isSecret: true }));
+  if (signature === SECRET) return new Secret(fromJson(value ?? null, { ...position, isSecret: true }));
   if (signature === OUTPUT) {
     const isSecret = object.secret === true;
-    const known = value === undefined ? UNKNOWN : fromJson(value, isSecret ? { ...place, isSecret } : place);
+    const known = value === undefined ? UNKNOWN : fromJson(value, isSecret ? { ...position, isSecret } : position);
     return isSecret ? new Secret(known) : known;
   }
   // A reference stands for its resource's id. That is empty until the resource exists, and a component has none.
-  if (signature === RESOURCE_REFERENCE) return id === "" ? UNKNOWN : fromJson(id ?? urn, place);
+  if (signature === RESOURCE_REFERENCE) return id === "" ? UNKNOWN : fromJson(id ?? urn, position);
   const what = REFUSED.get(signature) ?? "a special value of Pulumi's";
-  throw new UserError(`${place.path} holds ${what}, which evenkeel does not take. Pass its content as a string.`);
+  throw new UserError(`${position.path} holds ${what}, which evenkeel does not take. Pass its content as a string.`);
 }
 
-function fromJson(value: Json, place: Place): PropertyValue {
+function fromJson(value: Json, position: Position): PropertyValue {
   if (typeof value === "string") return UNKNOWNS.has(value) ? UNKNOWN : value;
-  if (Array.isArray(value)) return value.map((item, index) => fromJson(item, step(place, `[${index}]`)));
+  if (Array.isArray(value)) return value.map((item, index) => fromJson(item, step(position, `[${index}]`)));
   if (!isObject(value)) return value;
   const object = value as JsonObject;
   const signature = object[SIGNATURE];
-  return signature === undefined ? fromObject(object, place) : fromSigned(object, signature, place);
+  return signature === undefined ? fromObject(object, position) : fromSigned(object, signature, position);
 }
 
-function fromObject(object: JsonObject, place: Place): PropertyMap {
-  const dot = place.path === "" ? "" : ".";
+function fromObject(object: JsonObject, position: Position): PropertyMap {
+  const dot = position.path === "" ? "" : ".";
   return Object.fromEntries(
-    Object.entries(object).map(([key, item]) => [key, fromJson(item ?? null, step(place, dot + key))]),
+    Object.entries(object).map(([key, item]) => [key, fromJson(item ?? null, step(position, dot + key))]),
   );
 }
 

@@ -17,7 +17,7 @@ import { Messages } from "./messages.ts";
 import { checkOtherTries } from "./other-tries.ts";
 import { checkpointOf, propertiesOf } from "./outputs.ts";
 import { listingOwnTag, pulumiOwnerTag } from "./owner-tag.ts";
-import { memoAfter } from "./prior.ts";
+import { privateOutputAfter } from "./prior.ts";
 import type { Result } from "./reconciler.ts";
 import { stateOf } from "./values.ts";
 
@@ -133,10 +133,10 @@ export async function create(subject: Subject, news: PropertyMap, signal: AbortS
       return messages.log("warning", `evenkeel could not record that Pulumi has it. ${messageOf(error)} ${remedy}`);
     });
   }
-  const memo = memoAfter(runtime.random.id(), record);
-  session.instances.noteReported(subject.call, { id, memo });
+  const privateOutput = privateOutputAfter(runtime.random.id(), record);
+  session.instances.noteReported(subject.call, { id, privateOutput });
   const properties = propertiesOf(schema, live?.found?.properties ?? stateOf(schema, news), news);
-  const created = { id, inputs: news, outputs: checkpointOf(properties, news, memo) };
+  const created = { id, inputs: news, outputs: checkpointOf(properties, news, privateOutput) };
   if (outcome?.type !== "settled") throw new PartialFailure(messages.failure(outcome, signal), created);
   return created;
 }

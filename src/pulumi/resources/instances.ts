@@ -2,19 +2,20 @@ import { cached } from "../../model/collections.ts";
 import { digestOf } from "../../model/json.ts";
 import type { ResourceCall } from "../contract.ts";
 import { withoutSecrets } from "../names/plain.ts";
-import type { Memo } from "../state/memo.ts";
+import type { PrivateOutput } from "../state/private-output.ts";
 import type { PropertyMap } from "../values.ts";
 
 interface Entry {
   readonly id: string;
-  readonly memo?: Memo;
+  readonly privateOutput?: PrivateOutput;
   readonly outputs?: PropertyMap;
 }
 
 const keyOf = ({ token }: ResourceCall, id: string): string => `${token} ${id}`;
 
-/** Pulumi's own provider writes no memo, so only the outputs tell two of its entries apart. */
-const instanceOf = ({ memo, outputs = {} }: Entry): string => memo?.instance ?? digestOf(withoutSecrets(outputs));
+/** Pulumi's own provider writes no private output, so only the outputs tell two of its entries apart. */
+const instanceOf = ({ privateOutput, outputs = {} }: Entry): string =>
+  privateOutput?.instance ?? digestOf(withoutSecrets(outputs));
 
 /** What the calls so far have shown of Pulumi's state. Pulumi calls Diff for each entry that stays, unless it is not targeted. */
 export class Instances {

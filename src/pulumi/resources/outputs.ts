@@ -8,7 +8,7 @@ import { OWNER_TAG } from "../../model/kind.ts";
 import { DISTINCTIVE } from "../../model/redaction/printed-forms.ts";
 import { pulumiNameIn, toPulumi } from "../names/index.ts";
 import { holdsSecret, memberOf, revealed, withoutSecrets } from "../names/plain.ts";
-import { MEMO, type Memo, memoOutput } from "../state/memo.ts";
+import { encodePrivateOutput, PRIVATE_OUTPUT, type PrivateOutput } from "../state/private-output.ts";
 import { isPropertyMap, type PropertyMap, type PropertyValue, Secret, UNKNOWN } from "../values.ts";
 import { INPUTS, type Prior } from "./prior.ts";
 import { secretsIn, stateOf } from "./values.ts";
@@ -59,8 +59,16 @@ export function withoutOwnerTag(schema: TypeSchema, live: JsonObject, declared: 
   return Object.fromEntries(untagged.filter((entry) => !wasOnlyTag(entry)));
 }
 
-export function checkpointOf(properties: PropertyMap, inputs: PropertyMap, memo: Memo | undefined): PropertyMap {
-  return { ...properties, [INPUTS]: new Secret(inputs), ...(memo && { [MEMO]: memoOutput(memo) }) };
+export function checkpointOf(
+  properties: PropertyMap,
+  inputs: PropertyMap,
+  privateOutput: PrivateOutput | undefined,
+): PropertyMap {
+  return {
+    ...properties,
+    [INPUTS]: new Secret(inputs),
+    ...(privateOutput && { [PRIVATE_OUTPUT]: encodePrivateOutput(privateOutput) }),
+  };
 }
 
 export function propertiesOf(schema: TypeSchema, live: JsonObject, inputs: PropertyMap): PropertyMap {

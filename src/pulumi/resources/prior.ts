@@ -16,7 +16,7 @@ import type { Resource } from "../../model/resource.ts";
 import type { Existing } from "../contract.ts";
 import { withAwsId } from "../names/index.ts";
 import { revealed } from "../names/plain.ts";
-import { type Memo, memoIn } from "../state/memo.ts";
+import { type PrivateOutput, privateOutputIn } from "../state/private-output.ts";
 import { isPropertyMap, type PropertyMap } from "../values.ts";
 import type { Subject } from "./declaration.ts";
 import { stateOf } from "./values.ts";
@@ -30,21 +30,21 @@ export interface Prior {
   /** Those in CloudFormation's names. */
   readonly state: JsonObject;
   readonly outputs: PropertyMap;
-  readonly memo?: Memo;
+  readonly privateOutput?: PrivateOutput;
   /** True if the inputs are only what an import read. None of them is then ours to remove. */
   readonly isAsImported: boolean;
 }
 
 export function priorOf(schema: TypeSchema, { id, outputs, inputs: given = {} }: Existing): Prior {
-  const memo = memoIn(outputs);
+  const privateOutput = privateOutputIn(outputs);
   const embedded = revealed(outputs[INPUTS]);
   const stored = isPropertyMap(embedded) ? embedded : given;
   // After an import, Pulumi has the program's inputs and `__inputs` has all that was read. After a failed update of
   // ours, Pulumi may have inputs that were never applied.
-  const inputs = Object.keys(given).length > 0 && (!memo || memo.imported) ? given : stored;
+  const inputs = Object.keys(given).length > 0 && (!privateOutput || privateOutput.imported) ? given : stored;
   const state = stateOf(schema, inputs);
-  const isAsImported = memo?.imported === true && sameJson(state, stateOf(schema, stored));
-  return { id, inputs, state, outputs: withAwsId(schema, outputs), memo, isAsImported };
+  const isAsImported = privateOutput?.imported === true && sameJson(state, stateOf(schema, stored));
+  return { id, inputs, state, outputs: withAwsId(schema, outputs), privateOutput, isAsImported };
 }
 
 /** As if evenkeel had created it from these inputs. It works, so its create-only values are right however they read. */
@@ -58,17 +58,17 @@ export const ownedBy = (schema: TypeSchema, { state, isAsImported }: Prior): str
   isAsImported ? [] : declaredPaths(schema, state);
 
 /** The tag that an import saw, or that Pulumi's own provider has put in the outputs. */
-function knownOwnerTagOf(schema: TypeSchema, { memo, outputs }: Prior): string | undefined {
-  return memo?.ownerTag ?? schema.tagsOf(stateOf(schema, outputs))[OWNER_TAG];
+function knownOwnerTagOf(schema: TypeSchema, { privateOutput, outputs }: Prior): string | undefined {
+  return privateOutput?.ownerTag ?? schema.tagsOf(stateOf(schema, outputs))[OWNER_TAG];
 }
 
 export function ownerTagIn(schema: TypeSchema, prior: Prior): string | undefined {
-  const { formerOwnerTags, adoptedFrom } = prior.memo?.external ?? {};
+  const { formerOwnerTags, adoptedFrom } = prior.privateOutput?.external ?? {};
   return formerOwnerTags?.[0] ?? adoptedFrom ?? knownOwnerTagOf(schema, prior);
 }
 
 /** Pulumi's state is the proof that it is ours, so an owner tag that someone has taken off says nothing. */
-function rememberedPrivateState({ lifecycle, privateState }: NonNullable<Memo["external"]>): PrivateState {
+function rememberedPrivateState({ lifecycle, privateState }: NonNullable<PrivateOutput["external"]>): PrivateState {
   const stored = privateStateOf(privateState);
   return wasSeen(lifecycle) ? { ...stored, marked: undefined, markShown: undefined } : stored;
 }
@@ -78,8 +78,8 @@ export async function recordOf(
   prior: Prior,
   resource: Resource<ResourceSpec>,
 ): Promise<ResourceRecord> {
-  const { id, memo } = prior;
-  const remembered = memo?.external;
+  const { id, privateOutput } = prior;
+  const remembered = privateOutput?.external;
   const intentId = session.runtime.random.id();
   const external: ExternalResource = {
     intentId,
@@ -100,10 +100,10 @@ export async function recordOf(
     privateState: remembered ? rememberedPrivateState(remembered) : assumedPrivateState(schema, prior, intentId),
   };
   const record = declare(undefined, resource);
-  return { ...record, external, sensitive: memo?.sensitive ?? record.sensitive };
+  return { ...record, external, sensitive: privateOutput?.sensitive ?? record.sensitive };
 }
 
-/** The memo after a call that wrote, or tried to. */
-export function memoAfter(instance: string, record: ResourceRecord | undefined): Memo {
-  return { instance, place: record?.external?.location, external: record?.external, sensitive: record?.sensitive };
+/** The private output after a call that wrote, or tried to. */
+export function privateOutputAfter(instance: string, record: ResourceRecord | undefined): PrivateOutput {
+  return { instance, location: record?.external?.location, external: record?.external, sensitive: record?.sensitive };
 }

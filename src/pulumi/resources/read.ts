@@ -93,15 +93,19 @@ export async function importResource(subject: Subject, id: string): Promise<Exis
   const writeOnly = schema.writeOnlyPaths.map((path) => fieldToPulumi(schema, path));
   if (writeOnly.length > 0)
     await messages.log("info", `AWS does not return these properties, so they are not read: ${writeOnly.join(", ")}`);
-  const place = await session.locate(schema.typeName);
-  const memo = {
+  const location = await session.locate(schema.typeName);
+  const privateOutput = {
     instance: session.runtime.random.id(),
-    place,
+    location,
     imported: true,
     ownerTag: schema.tagsOf(found.properties)[OWNER_TAG],
   };
-  await session.pending.markImported(place, claimForIdentifier(schema.typeName, found.identifier), memo.ownerTag);
-  return { id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, memo) };
+  await session.pending.markImported(
+    location,
+    claimForIdentifier(schema.typeName, found.identifier),
+    privateOutput.ownerTag,
+  );
+  return { id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, privateOutput) };
 }
 
 /** Plans the old inputs as `evenkeel plan` would. Each change in that plan is drift. */
@@ -148,6 +152,10 @@ export async function refresh(subject: Subject, old: Existing, prior: Prior): Pr
     live,
     changes.map(({ path }) => path),
   );
-  const memo = prior.memo && { ...prior.memo, imported: prior.isAsImported || undefined };
-  return { id: prior.id, inputs, outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, memo) };
+  const privateOutput = prior.privateOutput && { ...prior.privateOutput, imported: prior.isAsImported || undefined };
+  return {
+    id: prior.id,
+    inputs,
+    outputs: checkpointOf(propertiesOf(schema, found.properties, inputs), inputs, privateOutput),
+  };
 }

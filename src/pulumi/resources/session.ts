@@ -35,7 +35,7 @@ import { Reconciler } from "./reconciler.ts";
 export const PROVIDER_CONFIG = "default";
 
 /** Everything from outside, so that a test can supply its own. */
-export interface Surroundings {
+export interface Dependencies {
   readonly clock: Clock;
   readonly random: Random;
   readonly environment: Readonly<Record<string, string | undefined>>;
@@ -61,7 +61,7 @@ function storeAt(state: string | undefined): StoreAccess {
   return { read: () => readUnsealedState(options).catch(explain), write: () => openState(options) };
 }
 
-function isOn(environment: Surroundings["environment"], variable: string): boolean {
+function isOn(environment: Dependencies["environment"], variable: string): boolean {
   const setting = environment[variable];
   if (setting && !/^(true|false)$/.test(setting)) throw new UserError(`Set ${variable} to true or false.`);
   return setting !== "false";
@@ -84,8 +84,8 @@ export class Session {
   readonly #accounts: Accounts;
   readonly #schemas: Schemas;
 
-  constructor(host: Host, settings: Settings, stack: StackIdentity, outside: Surroundings, signal: AbortSignal) {
-    const { clock, random, environment, requestHandler } = outside;
+  constructor(host: Host, settings: Settings, stack: StackIdentity, dependencies: Dependencies, signal: AbortSignal) {
+    const { clock, random, environment, requestHandler } = dependencies;
     const { options, access } = connectionOf(settings);
     const transport = requestHandler && { requestHandler, inProcess: true };
     this.host = host;
@@ -99,7 +99,7 @@ export class Session {
     const kinds = new KindRegistry(async () => this.kind);
     const parts = { kinds, clock, rateLimiters: new RateLimiters(clock), stackIsNamed: false, signal };
     this.runtime = { ...runtimeOf({ ownerTag: isOn(environment, "EVENKEEL_PULUMI_OWNER_TAG") }, parts), random };
-    this.pending = new PendingCreates(outside.store ?? storeAt(environment.EVENKEEL_PULUMI_STATE), clock);
+    this.pending = new PendingCreates(dependencies.store ?? storeAt(environment.EVENKEEL_PULUMI_STATE), clock);
     this.reconciler = new Reconciler(this.runtime, new Patience(clock, settings.throttlingTimeout));
   }
 

@@ -7,7 +7,7 @@ import { compareInputs } from "./diff.ts";
 import { isForeseen } from "./forecast.ts";
 import { Messages, withPulumiNames } from "./messages.ts";
 import { checkpointOf, previewOf, propertiesOf } from "./outputs.ts";
-import { memoAfter, type Prior, recordOf } from "./prior.ts";
+import { type Prior, privateOutputAfter, recordOf } from "./prior.ts";
 
 export interface Edit {
   readonly prior: Prior;
@@ -67,15 +67,15 @@ export async function update(
 
   await messages.endProgress();
   const imported = (outcome?.type !== "settled" && prior.isAsImported) || undefined;
-  const memo = { ...memoAfter(prior.memo?.instance ?? random.id(), record), imported };
+  const privateOutput = { ...privateOutputAfter(prior.privateOutput?.instance ?? random.id(), record), imported };
   const found = live?.found?.properties;
   const outputsWith = (inputs: PropertyMap): PropertyMap =>
-    checkpointOf(found ? propertiesOf(schema, found, inputs) : prior.outputs, inputs, memo);
+    checkpointOf(found ? propertiesOf(schema, found, inputs) : prior.outputs, inputs, privateOutput);
   const hasWritten = record?.external?.sent !== undefined || record?.history.some(({ error }) => error === undefined);
-  const wasUnfinished = prior.memo?.external?.sent !== undefined;
+  const wasUnfinished = prior.privateOutput?.external?.sent !== undefined;
   if (outcome?.type !== "settled" && !hasWritten && !wasUnfinished)
     throw new UserError(messages.failure(outcome, signal));
-  session.instances.noteReported(subject.call, { id: prior.id, memo });
+  session.instances.noteReported(subject.call, { id: prior.id, privateOutput });
   if (outcome?.type !== "settled") {
     // With the old inputs, the next preview shows the same difference, and warns of the same losses.
     const { inputs } = prior;

@@ -143,7 +143,7 @@ it("does not lift a protection that someone else has set, to delete a table", as
   expect(await stack.destroy("orders")).toMatchObject({ writes: [], error: expect.stringContaining("protection") });
 });
 
-it("takes the place of an entry with no memo from its ARN", async () => {
+it("takes the location of an entry with no private output from its ARN", async () => {
   const stack = new Stack();
   await stack.up("jobs", TOKENS.queue, {});
   const { __evenkeel, ...outputs } = stack.old("jobs").outputs;
