@@ -5,7 +5,7 @@ import type { Problem } from "./step.ts";
 
 // What a move between a state and an operator stores on each side. All of these names are part of the stored formats.
 
-export const transferSchema = z.object({
+const transferSchema = z.object({
   id: z.string(),
   at: z.number(),
   destination: z.enum(["operator", "state"]),

@@ -3,9 +3,8 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, it } from "vitest";
-import { CliFolder, eventually, table, withSandbox } from "../support/cli.ts";
+import { CliFolder, eventually, PROGRAM, table, withSandbox } from "../support/cli.ts";
 
-const PROGRAM = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
 const APPLY = ["apply", "-f", "tables.yaml", "--yes"];
 
 /** Only a shell can set a limit on the size of files. `"$@"` in the script is the command. */

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { loadAll } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { formatTime, parseDuration } from "../../src/model/duration.ts";
-import { runs } from "../support/fuzz.ts";
+import { containersOf, runs } from "../support/fuzz.ts";
 import { example } from "../support/manifests.ts";
 import { load } from "./load.ts";
 
@@ -66,8 +66,6 @@ function expectClear(input: string | object) {
 }
 
 /** Every mapping and list in a value. */
-const containersOf = (value) =>
-  typeof value === "object" && value ? [value, ...Object.values(value).flatMap(containersOf)] : [];
 
 describe("the manifest reader gives a result or a clear error", () => {
   it("for any text", () => {

@@ -12,7 +12,7 @@ const lua = await findPrograms("lua", ["lua=5.1.5"]);
 const ARGOCD = new URL("../../charts/evenkeel/argocd-cm.yaml", import.meta.url);
 
 /** The rules of kstatus for a custom resource, in their order: `status.Compute` in kubernetes-sigs/cli-utils. */
-export function kstatusOf(found): string {
+function kstatusOf(found): string {
   const { metadata, status = {} } = found;
   if (metadata.deletionTimestamp) return "Terminating";
   if ((status.observedGeneration ?? metadata.generation) !== metadata.generation) return "InProgress";

@@ -10,7 +10,7 @@ const ENVELOPE = {
   inputs: { files: [] },
 };
 
-export const approvalsOf = (plans: readonly ResourcePlan[]) =>
+const approvalsOf = (plans: readonly ResourcePlan[]) =>
   new Map(plans.flatMap(({ address, approvalDigest }) => (approvalDigest ? [[address, [approvalDigest]]] : [])));
 
 /** Plans, and takes the plan through the file's format. `apply` is confined to it, and has the consent that it asked for. */

@@ -9,7 +9,7 @@ import { systemClock } from "../../src/model/clock.ts";
 import { Sandbox, type SandboxOptions, serveSandbox } from "../../src/sandbox/index.ts";
 import { loopbackEnvironment } from "./programs.ts";
 
-const PROGRAM = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
+export const PROGRAM = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
 
 export const REGION = "eu-west-1";
 

@@ -68,7 +68,7 @@ const awkwardValue = fc.oneof(
   fc.constantFrom([], {}, [null], [[]], { toString: 1, valueOf: 1 }, JSON.parse('{"__proto__":{"a":1}}'), deep(150)),
 );
 
-const containersOf = (value) =>
+export const containersOf = (value) =>
   typeof value === "object" && value ? [value, ...Object.values(value).flatMap(containersOf)] : [];
 
 const edit = fc.record({

@@ -2,7 +2,7 @@
 const ACRONYM = /[A-Z0-9]{2,}(?=$|s$|s[A-Z0-9])|[A-Z0-9]{2,}(?=[A-Z0-9])/g;
 
 /** `TargetGroupARNs` becomes `TargetGroupArns`. */
-export function lowerAcronyms(name: string): string {
+function lowerAcronyms(name: string): string {
   return name.replace(ACRONYM, (run) => run.charAt(0) + run.slice(1).toLowerCase());
 }
 

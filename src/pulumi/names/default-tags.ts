@@ -24,7 +24,7 @@ function isPair(shape: Shape): boolean {
 }
 
 /** Undefined for tags that are nested, untyped or of another form. */
-export function tagsPropertyOf({ root }: NamedSchema): TagsProperty | undefined {
+function tagsPropertyOf({ root }: NamedSchema): TagsProperty | undefined {
   const stated = root.document.tagging?.tagProperty?.replace(/^#?\/properties\//, "") ?? "Tags";
   if (!root.propertyNames.includes(stated) || !isInput(root, stated)) return undefined;
   const shape = root.property(stated);

@@ -4,5 +4,5 @@ export { checkNames, toCloudFormation, toPulumi, withAwsId } from "./convert.ts"
 export { withDefaultTags } from "./default-tags.ts";
 export { fieldToPulumi, formatPath, type Path, parsePath, pathToCloudFormation, pathToPulumi } from "./paths.ts";
 export { withoutNulls } from "./plain.ts";
-export { cloudFormationNameIn, isInput, type NamedSchema, pulumiNameIn } from "./properties.ts";
+export { cloudFormationNameIn, pulumiNameIn } from "./properties.ts";
 export { typeNameOf } from "./tokens.ts";

@@ -52,7 +52,7 @@ function withSecrets(outputs: PropertyMap, inputs: PropertyMap): PropertyMap {
 }
 
 /** Pulumi's provider compares a program with the outputs, and would take the owner tag for a difference. */
-export function withoutOwnerTag(schema: TypeSchema, live: JsonObject, declared: JsonObject): JsonObject {
+function withoutOwnerTag(schema: TypeSchema, live: JsonObject, declared: JsonObject): JsonObject {
   const untagged = entriesOf(schema.withTag(live, OWNER_TAG, null));
   const wasOnlyTag = ([name, value]: [string, Json]): boolean =>
     declared[name] === undefined && leavesOf(value).length === 0 && !sameJson(value, live[name]);

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { declaredPaths } from "../../../src/kinds/cloudcontrol/compare/owned-paths.ts";
-import { memberOf } from "../../../src/kinds/cloudcontrol/schema/paths.ts";
 import { compileSchema } from "../../../src/kinds/cloudcontrol/schema/type-schema.ts";
 import { knownLater } from "../../../src/model/values.ts";
 import { list, object, tags, text, WIDGET, widget } from "./widget.ts";
@@ -61,7 +60,6 @@ describe("a compiled schema", () => {
       ...["Indexes[i]", "Indexes[i].IndexName", "Indexes[i].Read"],
       ...['Tags["a b"]', 'Tags["a b"].Key', 'Tags["a b"].Value'],
     ]);
-    expect(memberOf("Indexes[a.b].Keys[#0].Name")).toBe("Indexes[a.b]");
   });
 });
 

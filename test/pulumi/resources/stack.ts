@@ -230,7 +230,7 @@ export class Stack {
   }
 }
 
-export const index = (attribute: string) => ({
+const index = (attribute: string) => ({
   indexName: `by-${attribute}`,
   keySchema: [{ attributeName: attribute, keyType: "HASH" }],
   projection: { projectionType: "ALL" },

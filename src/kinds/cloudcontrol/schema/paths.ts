@@ -38,11 +38,6 @@ export function propertyOf(path: string): string {
   return pathsTo(path)[0] ?? path;
 }
 
-/** The outermost list member that a path is in, for sending one member's changes together. */
-export function memberOf(path: string): string | undefined {
-  return pathsTo(path).find((prefix) => prefix.endsWith("]"));
-}
-
 /** AWS's tags and the owner tag cannot be set or removed by a manifest. */
 export function isReservedTag(holder: Shape, key: string | undefined): boolean {
   return holder.holdsTags && key !== undefined && isReservedKey(key);
