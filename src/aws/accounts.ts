@@ -12,6 +12,8 @@ export interface AccountsOptions extends Omit<AwsOptions, "tally" | "requestHand
   readonly requestHandler?: HttpHandler;
   /** Aborts when the run is asked to stop, which shortens the deadline of every call. */
   readonly stop?: AbortSignal;
+  /** Called just before each request leaves. It throws to keep the request back. */
+  readonly beforeSend?: () => void;
 }
 
 /** Undefined stands for the SDK's own chain. It throws a `Failure` for a name that it does not know. */
@@ -60,10 +62,10 @@ export class Accounts {
   }
 
   #optionsFor(profile: string | undefined = this.#options.profile): AwsOptions {
-    const { requestHandler: handler, stop, ...options } = this.#options;
+    const { requestHandler: handler, stop, beforeSend, ...options } = this.#options;
     let transport = this.#transports.get(profile);
     if (!transport) {
-      transport = new Transport({ clock: this.clock, timeout: CALL_TIMEOUT, stop, handler, profile });
+      transport = new Transport({ clock: this.clock, timeout: CALL_TIMEOUT, stop, handler, profile, beforeSend });
       this.#transports.set(profile, transport);
       this.#opened.push(transport);
     }

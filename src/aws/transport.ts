@@ -14,6 +14,8 @@ export interface TransportOptions extends Deadline {
   readonly maxSockets?: number;
   /** Whose `ca_bundle` is trusted. */
   readonly profile?: string;
+  /** Called just before each request leaves. It throws to keep the request back. */
+  readonly beforeSend?: () => void;
 }
 
 /** A sandbox in this process has no sockets, so it is told which connection a request would have used. */
@@ -42,13 +44,15 @@ export class Transport {
   readonly deadline: Deadline;
   readonly #clock: Clock;
   readonly #isInProcess: boolean;
+  readonly #beforeSend: TransportOptions["beforeSend"];
   readonly #shared: ConnectionPool;
   readonly #limited: LimitedConnections<ConnectionPool>;
 
   /** By default the pool has no limit, so that no call queues behind stalled ones. The engine limits the calls. */
-  constructor({ handler, profile, maxSockets = Number.POSITIVE_INFINITY, ...deadline }: TransportOptions) {
+  constructor({ handler, profile, beforeSend, maxSockets = Number.POSITIVE_INFINITY, ...deadline }: TransportOptions) {
     this.deadline = deadline;
     this.#clock = deadline.clock;
+    this.#beforeSend = beforeSend;
     const network = new Network(profile, maxSockets);
     const open = (): ConnectionPool => (handler ? connectionTo(handler) : network.openPool());
     this.#isInProcess = handler !== undefined;
@@ -87,6 +91,7 @@ export class Transport {
   }
 
   async #exchange(pool: HttpHandler, request: HttpRequest, abortSignal: AbortSignal): Promise<HttpReply> {
+    this.#beforeSend?.();
     const { statusCode, headers, body = Buffer.alloc(0) } = (await pool.handle(request, { abortSignal })).response;
     if (Buffer.isBuffer(body)) return { statusCode, headers, body };
     // A sandbox in this process streams only a stalled reply, which nothing but the passing of time can end.

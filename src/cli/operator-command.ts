@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { SECOND } from "../model/clock.ts";
 import { parseDuration } from "../model/duration.ts";
 import type { Listen } from "../operator/monitoring/probes.ts";
@@ -34,6 +34,11 @@ export function addOperatorCommand(program: Command): void {
       repeated(namespaceName(name), earlier),
     )
     .option("--selector <labels>", "only the objects with these labels, such as account=prod")
+    .addOption(
+      new Option("--shard-by <unit>", "let the replicas divide the objects, in place of electing one leader").choices([
+        "account",
+      ]),
+    )
     .option(
       "--serve <name>",
       "serve this group or kind of Crossplane's too, in its provider's place; repeatable, takes *",

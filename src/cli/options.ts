@@ -60,6 +60,7 @@ export interface OperatorOptions extends Options {
   readonly readGroup?: readonly string[];
   readonly workspaces?: boolean;
   readonly deletionBrake?: DeletionLimitSetting | "off";
+  readonly shardBy?: "account";
   readonly leaseDuration?: number;
   readonly listen?: Listen;
 }

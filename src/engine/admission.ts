@@ -144,7 +144,7 @@ export class Admission {
 
   /** Finds the account of each manifest, lets its kind load what it needs, and puts it in the graph. */
   async #declare(): Promise<void> {
-    const { runtime, state, graph, values, locator, readmit } = this.#parts;
+    const { runtime, state, graph, values, locator, policy, readmit } = this.#parts;
     for (const [address, desired] of this.#batch) {
       const { kind = "", spec } = desired?.type === "present" ? desired.resource : {};
       values.declare(address, runtime.kinds.get(kind)?.knownOutputs?.(spec));
@@ -156,7 +156,9 @@ export class Admission {
     const located = new Map<Address, LocatedResource>();
     for (const [address, resource] of resources) {
       const location = locations.get(address);
-      if (location) located.set(address, { resource, location, kind: runtime.kinds.require(resource.kind) });
+      if (location && policy.partition?.isElsewhere(address, location))
+        this.#faults.set(address, { type: "elsewhere" });
+      else if (location) located.set(address, { resource, location, kind: runtime.kinds.require(resource.kind) });
     }
     // One that cannot be prepared says so in its first pass.
     const unprepared = [...located].filter(
@@ -175,7 +177,7 @@ export class Admission {
       if (found && !fault) {
         const isPrepared = !found.kind.prepare || graph.prepared.has(typeOf(found));
         declaration = { ...found, isPrepared, isNew: this.#isNew(address) };
-      } else if (resources.has(address) && fault && !("problem" in fault)) {
+      } else if (resources.has(address) && (fault?.type === "busy" || fault?.type === "locating")) {
         // Until a slow call has ended, the others see the manifest as it was.
         declaration = graph.nodeOf(address)?.declaration;
       }
@@ -321,7 +323,7 @@ export class Admission {
     for (const address of addresses.filter(isDeclared)) workers.start(address, maySkip);
     for (const address of addresses.filter((one) => !isDeclared(one))) {
       if (graph.nodeOf(address)?.removing) workers.start(address);
-      else workers.drop(address);
+      else if (this.#batch.get(address)?.type !== "remote") workers.drop(address);
     }
     for (const address of addresses) this.#noteRelated(address);
     for (const [address, hasClaimChanged] of this.#related)

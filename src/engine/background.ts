@@ -38,6 +38,10 @@ export class Activity {
     return this.#working.has(address);
   }
 
+  addresses(onlyLong: boolean): Address[] {
+    return [...(onlyLong ? this.#long : this.#working).keys()];
+  }
+
   /** Waits until none of these is being worked on, or with `butLong`, until all that are have gone on to long work. */
   async quiet(addresses: Iterable<Address>, butLong: boolean): Promise<void> {
     for (const address of addresses)

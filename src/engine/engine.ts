@@ -8,9 +8,10 @@ import type { Resource } from "../model/resource.ts";
 import { Admission, type AdmissionParts } from "./admission.ts";
 import { Activity } from "./background.ts";
 import type { RunEvent } from "./events.ts";
-import { DependencyTracker } from "./graph/dependency-tracker.ts";
+import { DependencyTracker, type Progress } from "./graph/dependency-tracker.ts";
 import { Locator } from "./graph/locator.ts";
 import type { Claimant, DesiredState, Fault, Removal } from "./graph/node.ts";
+import type { RemoteResource } from "./graph/remote.ts";
 import { ResourceGraph } from "./graph/resource-graph.ts";
 import { Values } from "./graph/values.ts";
 import { type Backlog, Scheduler } from "./pacing/scheduler.ts";
@@ -54,7 +55,7 @@ export class Engine {
       graph: this.graph,
       policy: { ...given, onEvent: (event) => this.#onEvent(event, given) },
       tracker: new DependencyTracker((address) => this.#workers.wake(address)),
-      values: new Values(state),
+      values: new Values(state, given.partition),
       activity: new Activity(),
       readmit: (address) => this.#enqueue(address),
     };
@@ -90,6 +91,12 @@ export class Engine {
   /** For a manifest that exists and cannot be used. Work on it stops, and its record is neither moved nor removed. */
   hold(address: Address, claimant?: Claimant): void {
     this.#desire(address, { type: "held", claimant });
+  }
+
+  /** For a resource that another engine reconciles. Those here wait for it, and take its outputs, as it is reported. */
+  mirror(address: Address, remote: RemoteResource): void {
+    this.#desire(address, { type: "remote", dependsOn: remote.dependsOn });
+    this.#workers.mirror(address, remote);
   }
 
   /** Stops managing an address. Its record stays. */
@@ -153,6 +160,16 @@ export class Engine {
   /** The reason for an outcome that is in no record, because the resource could not be reconciled at all. */
   faultOf(address: Address): Fault | undefined {
     return this.#workers.resultOf(address).fault;
+  }
+
+  /** What other resources go by when they wait for this one. */
+  progressOf(address: Address): Progress {
+    return this.#parts.tracker.of(address);
+  }
+
+  /** All that a call or a store write is under way for. With `onlyLong`, just those that wait for a child process. */
+  busy(onlyLong = false): Address[] {
+    return this.#parts.activity.addresses(onlyLong);
   }
 
   /** The resources and removals that it is working on, in the order in which they came. */

@@ -5,6 +5,7 @@ import type { Resource } from "../model/resource.ts";
 import type { Diff } from "./diff/diff.ts";
 import { heldClaimOf, typeKeyOf } from "./graph/claims.ts";
 import type { Job } from "./graph/job.ts";
+import type { RemoteResource } from "./graph/remote.ts";
 import { addressesOf } from "./graph/resource-graph.ts";
 import { observationOf } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
@@ -45,10 +46,27 @@ export function publish(run: Run, { address, resource }: Job, diff: Diff, ready:
   const hasNewValues = observation && values.learn(address, isUsable ? found : undefined);
   const vertex = graph.declared.get(address);
   const users = addressesOf(vertex && hasNewValues ? graph.declared.usersOf(vertex) : []);
-  const changed = [
-    ...users.filter((user) => graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user)),
-    ...addressesOf(vertex && startsSwitchover ? graph.declared.dependantsOf(vertex) : []),
-  ];
+  const dependants = addressesOf(vertex && startsSwitchover ? graph.declared.dependantsOf(vertex) : []);
+  // Another engine's resource reports its own progress.
+  const local = dependants.filter((user) => graph.nodeOf(user)?.desired?.type !== "remote");
+  return markChanged(run, [...withNewInputs(run, users), ...local]);
+}
+
+/** Publishes what another engine has reported. Returns those that have to be planned again as a result. */
+export function publishRemote(run: Run, address: Address, remote: RemoteResource): Address[] {
+  const { graph, values, tracker } = run;
+  const { phase, ready, failing, writtenAt, outputs } = remote;
+  tracker.reset(address);
+  tracker.update(address, { phase, ready, failing, writtenAt, former: undefined });
+  values.learnRemote(address, outputs);
+  return markChanged(run, withNewInputs(run, graph.referrersOf(address)));
+}
+
+function withNewInputs(run: Run, users: readonly Address[]): Address[] {
+  return users.filter((user) => run.graph.nodeOf(user)?.declaration?.resource !== bindInputs(run, user));
+}
+
+function markChanged({ tracker }: Run, changed: Address[]): Address[] {
   for (const user of changed)
     if (["settled", "stuck"].includes(tracker.of(user).phase)) tracker.update(user, { phase: "working" });
   return changed;

@@ -9,6 +9,7 @@ import type { RunEvent } from "./events.ts";
 import type { Job } from "./graph/job.ts";
 import type { Move } from "./graph/moves.ts";
 import type { LocatedResource } from "./graph/node.ts";
+import type { Partition } from "./graph/remote.ts";
 import type { ResourceGraph } from "./graph/resource-graph.ts";
 import type { Authorization, Pass } from "./reconcile/context.ts";
 import type { StateCache } from "./state-cache.ts";
@@ -34,6 +35,8 @@ export interface RunPolicy {
   pollAt?(resource: Resource | undefined, outcome: Outcome, isFirst: boolean): number | undefined;
   /** Whether what is stored as settled waits for its first poll, so that a restart does not read everything at once. */
   readonly spread?: boolean;
+  /** Set where other engines have some of the accounts. */
+  readonly partition?: Partition;
   /** Whether a fault goes in the stored status. The operator shows it on the object instead. */
   readonly storesFaults?: boolean;
   onEvent?(event: RunEvent): void;

@@ -12,7 +12,7 @@ import type { Runtime } from "./runtime.ts";
 import type { StateCache } from "./state-cache.ts";
 
 export interface WatchOptions
-  extends Pick<RunPolicy, "multiTenant" | "strictStart" | "spread" | "onEvent" | "onConnection"> {
+  extends Pick<RunPolicy, "multiTenant" | "strictStart" | "spread" | "partition" | "onEvent" | "onConnection"> {
   /** How often a resource that has nothing to do is checked, unless its manifest says otherwise. */
   readonly poll: number;
   /** Beside those in annotations. */

@@ -9,12 +9,13 @@ import { StoreError } from "../model/store.ts";
 import { type Attempt, newAttempt, nextRecordOf, type Restart } from "./attempt.ts";
 import { Job } from "./graph/job.ts";
 import { type Fault, outcomeOfFault } from "./graph/node.ts";
+import type { RemoteResource } from "./graph/remote.ts";
 import { declare } from "./lifecycle/declare.ts";
 import { guardedResource } from "./lifecycle/deletion-guard.ts";
 import { isBlameless } from "./pacing/backoff.ts";
 import { ReadConcurrency } from "./pacing/read-concurrency.ts";
 import { Scheduler } from "./pacing/scheduler.ts";
-import { bindInputs, notePrepared, publish, readmitIfFreed } from "./propagation.ts";
+import { bindInputs, notePrepared, publish, publishRemote, readmitIfFreed } from "./propagation.ts";
 import type { Pass } from "./reconcile/context.ts";
 import { isReady, statusOf } from "./reconcile/status.ts";
 import type { Run } from "./run.ts";
@@ -67,7 +68,7 @@ export class Workers {
 
   /** Takes a resource up as if it had never been seen. With `maySkip`, one that is stored as settled waits for a poll. */
   start(address: Address, maySkip = false): void {
-    const { state, graph, tracker } = this.#run;
+    const { state, graph, tracker, policy } = this.#run;
     const stored = state.get(address);
     const before = this.#entries.get(address);
     // A write that an earlier run sent may not show yet, and must still keep the others off.
@@ -79,7 +80,8 @@ export class Workers {
     const declaration = graph.nodeOf(address)?.declaration;
     const resource = declaration && guardedResource(declaration.resource, stored);
     const declared = resource && stored && declare(stored, resource);
-    if (maySkip && declared && this.#isStoredAsSettled(declared, resource)) {
+    const isHandedOver = policy.partition?.isHandedOver(address);
+    if ((maySkip || isHandedOver) && declared && this.#isStoredAsSettled(declared, resource)) {
       entry.outcome = { type: "settled" };
       tracker.update(address, { phase: "settled", ready: true });
       this.#schedulePoll(address, entry, resource, entry.outcome);
@@ -107,6 +109,13 @@ export class Workers {
     for (const kept of [this.#entries, this.#blocked]) kept.delete(address);
     this.#run.values.forget(address);
     this.#run.tracker.drop(address);
+  }
+
+  /** Takes another engine's word for a resource, in place of reading it. */
+  mirror(address: Address, remote: RemoteResource): void {
+    this.suspend(address);
+    for (const kept of [this.#entries, this.#blocked]) kept.delete(address);
+    for (const user of publishRemote(this.#run, address, remote)) this.#schedule(user);
   }
 
   /** For a resource whose relations have changed. One that has settled is left alone, unless it now has a fault. */

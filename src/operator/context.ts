@@ -12,6 +12,7 @@ import type { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import type { ObjectCache } from "./objects/object-cache.ts";
 import type { Settings } from "./settings.ts";
+import type { Sharding } from "./sharding/sharding.ts";
 import type { EventRecorder } from "./status/event-recorder.ts";
 import type { SecretClient } from "./store/secret-client.ts";
 import type { ShardRecords } from "./store/shard-records.ts";
@@ -21,7 +22,7 @@ import type { Reader } from "./sync/reader.ts";
 
 /** What the command that starts the operator supplies. Each term opens a runtime of its own, which `signal` ends. */
 export interface Host {
-  open(find: AccessFinder, workspaces: WorkspaceHost | undefined, signal: AbortSignal): Opened;
+  open(find: AccessFinder, workspaces: WorkspaceHost | undefined, signal: AbortSignal, beforeSend?: () => void): Opened;
   onEvent(event: RunEvent): void;
 }
 
@@ -51,6 +52,8 @@ export interface Context extends Operator, Opened {
   readonly reader: Reader;
   readonly credentials: Credentials;
   readonly events: EventRecorder;
+  /** Set under `--shard-by`, where this is one of several replicas that work at once. */
+  sharding?: Sharding;
   /** The object that a record belongs to. */
   objectAt(address: Address): ManagedObject | undefined;
   /** Undefined until this version of the object has been decided on. */

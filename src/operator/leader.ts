@@ -7,6 +7,7 @@ import type { Address } from "../model/address.ts";
 import { MINUTE } from "../model/clock.ts";
 import { UserError } from "../model/user-error.ts";
 import type { Context, Operator } from "./context.ts";
+import type { KubeObject } from "./kube/objects.ts";
 import { retryDelay } from "./kube/retry.ts";
 import { type Health, healthOf, reportStalls, stallLimitOf } from "./monitoring/health.ts";
 import type { LeaderStats } from "./monitoring/metrics.ts";
@@ -16,6 +17,8 @@ import { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import { ObjectCache } from "./objects/object-cache.ts";
 import { destroyKeyOf } from "./objects/workspace-records.ts";
+import type { Replica } from "./sharding/replica.ts";
+import { partitionOf, Sharding } from "./sharding/sharding.ts";
 import { secretContentOf } from "./status/connection-secret.ts";
 import { EventRecorder, leftBehindMessage } from "./status/event-recorder.ts";
 import { Publisher } from "./status/publisher.ts";
@@ -36,6 +39,8 @@ import { Reconciler } from "./sync/reconciler.ts";
 /** All that runs for one term of leadership, and how its parts tell each other of changes. */
 export class Leader {
   readonly #ended = new AbortController();
+  /** Aborts once every write that had left is recorded. */
+  readonly #drained = new AbortController();
   readonly #context: Context;
   readonly #recordWatch: RecordWatch;
   readonly #reconciler: Reconciler;
@@ -46,15 +51,17 @@ export class Leader {
   #hasLoaded = false;
   /** Since when the records could not be listed, and why not. */
   #failure: { readonly since: number; readonly message: string } | undefined;
+  #balancing: Promise<void> | undefined;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(operator: Operator, secrets: SecretClient, stackId: string, stop: AbortSignal) {
+  /** With `replica`, it is one of several that divide the objects by account. */
+  constructor(operator: Operator, secrets: SecretClient, stackId: string, stop: AbortSignal, replica?: Replica) {
     const { settings, host, kube, metrics } = operator;
     const signal = AbortSignal.any([stop, this.#ended.signal]);
     setMaxListeners(0, signal);
     const onFault = (error: unknown): void => this.#fail(error);
 
-    const cache = new ObjectCache((now, before) => this.#onObject(now, before));
+    const cache = new ObjectCache((now, before, latest) => this.#onObject(now, before, latest));
     const dependents = new Dependents((address) => {
       reader.invalidate(address);
       this.#reconciler.queue.add(address);
@@ -69,18 +76,27 @@ export class Leader {
       signal,
       secret: (ref) => configWatcher.secret(ref, dependents.isRead(destroyKeyOf(ref))),
     };
-    const { runtime, accounts, providers } = host.open((key) => credentials.find(key), workspaces, signal);
+    const { runtime, accounts, providers } = host.open(
+      (key) => credentials.find(key),
+      workspaces,
+      signal,
+      replica?.term.check,
+    );
     runtime.rateLimiters.onCall = (api, failure) => metrics.noteCall(api, failure);
 
     const shard = new ShardRecords(this.#openStore(secrets, stackId), runtime.kinds, (address) => {
+      this.#context.sharding?.remote.noteRecords(address);
       this.#reconciler.noteRecordWrite(this.#context.objectAt(address));
       this.#publisher.request(this.#context.objectAt(address));
     });
-    const reader = new Reader({ settings, dependents, configWatcher, crossplaneWatcher, shard });
+    const earlierDependencies = (address: Address): readonly Address[] =>
+      shard.state.get(address)?.dependsOn ?? this.#context.sharding?.remote.dependenciesOf(address) ?? [];
+    const reader = new Reader({ settings, dependents, configWatcher, crossplaneWatcher, earlierDependencies });
     const policy = watchPolicy(runtime, {
       poll: settings.poll,
       spread: true,
       multiTenant: true,
+      partition: replica && partitionOf(() => this.#context),
       consentOf: (job) => this.#deletionLimit.consentOf(job),
       onEvent: (event) => this.#onEvent(event),
       onConnection: (address, found, chosen) => {
@@ -114,6 +130,7 @@ export class Leader {
     this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
     this.#reconciler = new Reconciler(this.#context, {
       onDisposition: (object) => {
+        this.#context.sharding?.remote.noteRecords(object.address);
         this.#recordWatch.compare(object.address);
         this.#publisher.request(object);
         // What is stored as settled gets its outcome when it is admitted, with no event.
@@ -121,10 +138,13 @@ export class Leader {
       },
       onBatchEnd: () => {
         if (!this.#hasLoaded && !signal.aborted) settings.log("info", "loaded", { objects: cache.all().length });
+        // Accounts are taken only once the objects of the other replicas are known.
+        this.#balancing ??= this.#context.sharding?.run(this.#drained.signal).catch(onFault);
         this.#hasLoaded = true;
       },
       onFault,
     });
+    if (replica) this.#context.sharding = this.#openSharding(replica);
   }
 
   /** Ends once it has been stopped, and every write that had left is recorded or can no longer be. */
@@ -137,19 +157,25 @@ export class Leader {
       configWatcher.follow(),
       this.#recordWatch.follow(),
     ]);
+    // A sharded replica loads the records of each account when it acquires it.
+    const loading = this.#context.sharding
+      ? undefined
+      : this.#loadRecords(new Set(cache.all().map(({ address }) => address)));
     const loops = [
-      this.#loadRecords().then(() => this.#reconciler.queue.run()),
+      Promise.resolve(loading).then(() => this.#reconciler.queue.run()),
       ...[this.#publisher, events, this.#recordWatch].map(({ queue }) => queue.run(signal, true)),
       reportStalls(this.#context, (address, message) => this.#publisher.noteFault(address, "stall", message)),
     ];
     await Promise.all(loops.map((loop) => loop.catch((error: unknown) => this.#fail(error))));
     await engine.stop().finally(() => providers?.close());
+    this.#drained.abort("stopped");
+    await this.#balancing;
     accounts.close();
     if (this.#fault) throw this.#fault.error;
   }
 
   whyNotReady(): string | undefined {
-    const refusal = this.#context.cache.refusal() ?? this.#failure?.message;
+    const refusal = this.#context.cache.refusal() ?? this.#failure?.message ?? this.#context.sharding?.whyNotReady();
     return refusal ?? (this.#hasLoaded ? this.health().whyNotReady : "It is reading the objects.");
   }
 
@@ -166,8 +192,9 @@ export class Leader {
   }
 
   stats(): LeaderStats {
-    const { kube, engine, cache, shard } = this.#context;
-    const [objects, { depth, lag }, now] = [cache.all(), engine.backlog(), kube.clock.now()];
+    const { kube, engine, cache, shard, sharding } = this.#context;
+    const objects = sharding ? cache.all().filter((object) => sharding.counts(object)) : cache.all();
+    const [{ depth, lag }, now] = [engine.backlog(), kube.clock.now()];
     const isBlocked = (object: ManagedObject): boolean => {
       const outcome = engine.outcomeOf(object.address);
       const needsPerson = outcome?.type === "blocked" || (outcome?.type === "retry" && outcome.class === "permanent");
@@ -182,6 +209,7 @@ export class Leader {
       objects,
       blocked: objects.filter(isBlocked).length,
       held: objects.filter(awaitsApproval).length,
+      shards: sharding?.stats(),
     };
   }
 
@@ -204,11 +232,31 @@ export class Leader {
     return store;
   }
 
-  async #loadRecords(): Promise<void> {
-    const [{ settings, cache, shard }, { clock, signal }] = [this.#context, this.#context.runtime];
+  #openSharding(replica: Replica): Sharding {
+    const [{ cache, shard }, reconciler, publisher] = [this.#context, this.#reconciler, this.#publisher];
+    const sharding = new Sharding(this.#context, replica, {
+      loadRecords: (addresses) => this.#loadRecords(addresses),
+      stop: (address) => {
+        this.#lastInSync.delete(address);
+        reconciler.stop(address);
+      },
+      requeue: (address, afresh) => (afresh ? reconciler.loadAgain(address) : reconciler.queue.add(address)),
+      wake: (address) => reconciler.wake(address),
+      publish: (address) => {
+        for (const object of cache.at(address)) publisher.request(object);
+      },
+      isPublishing: (address) => cache.at(address).some((object) => publisher.isBusy(object)),
+      onFault: (error) => this.#fail(error),
+    });
+    shard.store.guard = (address, record, write) => sharding.handover.guard(address, record, write);
+    return sharding;
+  }
+
+  async #loadRecords(addresses: ReadonlySet<Address>): Promise<void> {
+    const [{ settings, shard }, { clock, signal }] = [this.#context, this.#context.runtime];
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        await shard.loadAll(new Set(cache.all().map(({ address }) => address)));
+        await shard.loadAll(addresses);
         this.#failure = undefined;
         return;
       } catch (error) {
@@ -220,13 +268,15 @@ export class Leader {
     }
   }
 
-  #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
-    this.#context.metrics.noteChange(now, before);
-    const object = now ?? before;
+  #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined, latest?: KubeObject): void {
+    const [{ metrics, sharding }, object] = [this.#context, now ?? before];
     if (!object) return;
+    if (sharding?.counts(object) === false) metrics.forget(object);
+    else metrics.noteChange(now, before);
     if (!now) this.#onGone(object);
     if (now?.digest !== before?.digest) this.#lastInSync.delete(object.address);
     this.#reconciler.noteChange(now, before);
+    sharding?.noteChange(now, before, latest);
     this.#publisher.request(object);
   }
 

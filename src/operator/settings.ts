@@ -17,6 +17,8 @@ export interface Settings {
   /** Empty for the whole cluster. */
   readonly namespaces: readonly string[];
   readonly selector?: string;
+  /** Set where the replicas divide the objects between them, and do not elect one leader. */
+  readonly shardBy?: "account";
   /** The groups of Crossplane's whose objects a reference may read. */
   readonly readGroups?: readonly string[];
   readonly stack?: string;

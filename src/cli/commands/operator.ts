@@ -32,6 +32,7 @@ function settingsOf(options: OperatorOptions, served: Served, log: Log): Setting
     home: homeOf(options),
     namespaces: [...new Set(options.namespace)],
     selector: options.selector,
+    shardBy: options.shardBy,
     readGroups: checkReadGroups(options.readGroup),
     stack: options.stack,
     poll: options.poll ?? DEFAULT_POLL,
@@ -62,9 +63,9 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
   if (settings.served.providerBacked.length > 0) await warnOfUnusableProvider(options, log);
   const rateLimiters = new RateLimiters(clock, options.rateLimit);
   const host: Host = {
-    open: (find, workspaces, signal) => {
+    open: (find, workspaces, signal, beforeSend) => {
       const accounts = new Accounts(
-        { clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal },
+        { clock, profile: options.profile, endpointUrl: options.endpointUrl, stop: signal, beforeSend },
         find,
       );
       const providers = new ProviderPool(providerOptionsOf(options));

@@ -27,6 +27,8 @@ export interface Progress extends Pick<Diff, "disowned" | "foreign" | "pendingNa
   readonly awaitedRemovals?: readonly Address[];
   /** Whether its last pass ended in a failure that is to be tried again. */
   readonly failing?: boolean;
+  /** For another engine's resource, which has no record here: when it was last created or changed. */
+  readonly writtenAt?: number;
   /** The tick of the last change that a waiter might care about. */
   readonly changedAt: number;
 }

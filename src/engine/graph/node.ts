@@ -25,12 +25,16 @@ export type DesiredState =
   | { readonly type: "present"; readonly resource: Resource }
   | { readonly type: "absent"; readonly removal: Removal }
   /** Its manifest exists and cannot be used. Its record is neither moved nor removed. */
-  | { readonly type: "held"; readonly claimant?: Claimant };
+  | { readonly type: "held"; readonly claimant?: Claimant }
+  /** Another engine reconciles it. */
+  | { readonly type: "remote"; readonly dependsOn: readonly Address[] };
 
 /** Why a resource cannot be reconciled. No unrelated resource is affected. */
 export type Fault =
   /** A slow call must end first: one of its own, or the one that finds its account or its schema. */
   | { readonly type: "busy" | "locating" }
+  /** Its account is another engine's. */
+  | { readonly type: "elsewhere" }
   | {
       readonly type: "location" | "store" | "cycle" | "move";
       readonly problem: Problem;
@@ -42,6 +46,7 @@ export type Fault =
 export function outcomeOfFault(fault: Fault): Outcome {
   if ("problem" in fault) return { type: "blocked", problems: [fault.problem] };
   if (fault.type === "busy") return { type: "waiting", reason: "a slow call to end" };
+  if (fault.type === "elsewhere") return { type: "waiting", reason: "the owner of its account to take it" };
   if (!("on" in fault)) return { type: "waiting", reason: "its account or schema to be known" };
   const why = fault.type === "claimant" ? "may name the same resource" : "is not being reconciled";
   return { type: "waiting", on: [fault.on], reason: `${fault.on}, which ${why}` };

@@ -14,6 +14,8 @@ import { claimantKeysOf, keysAwaitedBy } from "./pending-claimants.ts";
 
 export type Vertex = GraphNode & Neighbour;
 
+const NO_LINKS: Vertex["links"] = { provides: [] };
+
 export const addressesOf = (vertices: readonly Neighbour[]): Address[] => vertices.map(({ address }) => address);
 
 function declaredVertex({ resource, location }: Declaration): Vertex {
@@ -28,6 +30,13 @@ function declaredVertex({ resource, location }: Declaration): Vertex {
     updatable: policies.update && !policies.paused,
     spec: initial,
   };
+}
+
+/** Link keys match only within an account, so another engine's resource is related to others only by its address. */
+function remoteVertex({ address, desired, fault }: Node): Vertex | undefined {
+  if (desired?.type !== "remote" || fault) return undefined;
+  const { dependsOn } = desired;
+  return { address, scope: "", links: NO_LINKS, dependsOn, disposition: "observed", spec: undefined };
 }
 
 export function storedVertex(record: ResourceRecord | undefined, wanted: Vertex["disposition"]): Vertex | undefined {
@@ -105,7 +114,7 @@ export class ResourceGraph implements Lookup {
     const node = this.#nodes.get(address);
     const located = this.claims.update(address);
     this.#claimants.set(address, claimantKeysOf(this, node));
-    this.declared.set(address, located && declaredVertex(located));
+    this.declared.set(address, located ? declaredVertex(located) : node && remoteVertex(node));
     const isNamed = located !== undefined && located.claim === heldClaimOf(record);
     const disposition = located ? "replacing" : node?.removing ? "removing" : "kept";
     const stored = isNamed ? undefined : storedVertex(record, disposition);
@@ -129,7 +138,7 @@ export class ResourceGraph implements Lookup {
   /** Whether a record must stay where it is, because what its manifest wants is not known. */
   isFrozen(address: Address): boolean {
     const { desired, fault } = this.#nodes.get(address) ?? {};
-    if (desired || fault) return desired?.type === "held" || fault !== undefined;
+    if (desired || fault) return desired?.type === "held" || desired?.type === "remote" || fault !== undefined;
     const { replacedBy = "" } = this.recordOf(address) ?? {};
     return this.#nodes.get(replacedBy)?.desired ? this.isFrozen(replacedBy) : this.multiTenant;
   }
@@ -155,6 +164,11 @@ export class ResourceGraph implements Lookup {
       const whole = this.recordOf(parent);
       return whole !== undefined && isDeletable(whole) && this.isToBeRemoved(parent, asking);
     });
+  }
+
+  /** The manifests that refer to this address, or depend on it by name. */
+  referrersOf(address: Address): Address[] {
+    return addressesOf(this.declared.usersOf({ address, scope: "", links: NO_LINKS }));
   }
 
   /** Those whose relations include this address. */

@@ -9,6 +9,7 @@ import type { Problem } from "../../model/step.ts";
 import { type Input, isKnown, keysNear, parseValuePath, type ValueSource, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
+import type { Partition } from "./remote.ts";
 
 type Outputs = Pick<ObservedResource, "atProvider" | "concealed" | "readiness">;
 
@@ -23,23 +24,33 @@ function shownIn(shown: JsonObject | undefined, keys: readonly (string | number)
 /** What the resources of one run have been seen to be, for those that take values from them. */
 export class Values {
   readonly #records: Pick<StateCache, "get">;
+  readonly #partition: Partition | undefined;
+  readonly #remote = new Map<Address, JsonObject>();
   readonly #seen = new Map<Address, Outputs | undefined>();
   readonly #declared = new Map<Address, JsonObject>();
   readonly #changing = new Map<Address, readonly string[]>();
 
   /** Until a resource has been read, its stored status stands. */
-  constructor(records: Pick<StateCache, "get">) {
+  constructor(records: Pick<StateCache, "get">, partition?: Partition) {
     this.#records = records;
+    this.#partition = partition;
   }
 
   /** Notes a resource's outputs, or that it has none, and says whether that is news. */
   learn(address: Address, after: Outputs | undefined): boolean {
     const before = [this.#of(address), this.#realOf(address)];
+    this.#remote.delete(address);
     this.#seen.set(
       address,
       after && { atProvider: after.atProvider, concealed: after.concealed, readiness: after.readiness },
     );
     return !sameJson(before, [this.#of(address), this.#realOf(address)]);
+  }
+
+  /** Notes the outputs of another engine's resource. They count as a stored status does, and not as a read. */
+  learnRemote(address: Address, outputs: JsonObject | undefined): void {
+    this.forget(address);
+    if (outputs) this.#remote.set(address, outputs);
   }
 
   /** Notes the outputs that a manifest decides. They outrank what was read, which may be of the resource that it named before. */
@@ -50,6 +61,7 @@ export class Values {
 
   forget(address: Address): void {
     this.#seen.delete(address);
+    this.#remote.delete(address);
   }
 
   /** For a plan: hides the values that the planned steps would change. */
@@ -60,7 +72,7 @@ export class Values {
   /** The resource with its inputs as they now stand. */
   bind(resource: Resource): Resource {
     const values: ValueSource = (from, path, isOptional) =>
-      this.#at(from, path) ?? (isOptional && this.#lacks(from, path) ? null : undefined);
+      this.#at(from, path, resource.address) ?? (isOptional && this.#lacks(from, path) ? null : undefined);
     const isCurrent = ({ from, path, isOptional, value }: Input): boolean => {
       const now = values(from, path, isOptional);
       return now === null || value === null ? now === value : sameJson(value, now);
@@ -75,7 +87,12 @@ export class Values {
   }
 
   /** For an input whose source has settled without it. */
-  lackOf({ from, path, field }: Input): Problem {
+  lackOf({ from, path, field }: Input, user?: Address): Problem {
+    if (user !== undefined && !this.#mayReveal(from, user) && hasConcealed(this.shownAt(from, path)))
+      return {
+        cause: `${field} is to come from ${path} of ${from}, which is sensitive, and is in another account's shard`,
+        remedy: `Write it to the connection Secret of ${from}, and refer to that Secret instead.`,
+      };
     if (!this.#seen.has(from) && hasConcealed(this.shownAt(from, path)))
       return {
         cause: `${field} is to come from ${path} of ${from}, which is sensitive, and so is known only from a read`,
@@ -93,7 +110,11 @@ export class Values {
   #of(address: Address): JsonObject | undefined {
     return this.#seen.has(address)
       ? this.#seen.get(address)?.atProvider
-      : this.#records.get(address)?.status.atProvider;
+      : (this.#records.get(address)?.status.atProvider ?? this.#remote.get(address));
+  }
+
+  #mayReveal(from: Address, user: Address): boolean {
+    return this.#partition?.areTogether(from, user) ?? true;
   }
 
   #realOf(address: Address): JsonObject | undefined {
@@ -114,14 +135,14 @@ export class Values {
     return seen !== undefined && seen.readiness !== "Creating" && !this.#isChanging(from, path);
   }
 
-  #at(from: Address, path: string): Input["value"] {
+  #at(from: Address, path: string, user: Address): Input["value"] {
     const keys = parseValuePath(path) ?? [];
     const declared = valueAt(this.#declared.get(from), keys);
     if (declared !== undefined) return declared;
     const shown = this.#isChanging(from, path) ? undefined : this.shownAt(from, path);
     if (!hasConcealed(shown)) return shown;
     // The stored status has no sensitive value, so that waits for the source to be read.
-    const value = this.#seen.has(from) ? valueAt(this.#realOf(from), keys) : undefined;
+    const value = this.#seen.has(from) && this.#mayReveal(from, user) ? valueAt(this.#realOf(from), keys) : undefined;
     if (value === undefined || value === WRITE_ONLY) return undefined;
     if (sameJson(value, shown)) return value;
     const placeholder = secretPlaceholder(`from ${from}`);

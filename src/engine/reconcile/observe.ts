@@ -16,13 +16,13 @@ export type Observed =
   | { readonly type: "diff"; readonly diff: Diff };
 
 /** When evenkeel last created or changed one of the dependencies. It is read from the state, so it survives a kill. */
-export function lastDependencyChange({ job, state }: Pass): number | undefined {
+export function lastDependencyChange({ job, state, tracker }: Pass): number | undefined {
   const times = job.dependencies.flatMap((address) => {
     const { history = [], status } = state.get(address) ?? {};
     const write = history.findLast(({ error }) => error === undefined);
     // A create may end long after it was accepted, so becoming Ready counts too.
     const ready = status?.conditions.find((condition) => condition.type === "Ready" && condition.status === "True");
-    return write ? [write.at, ready ? Date.parse(ready.lastTransitionTime) : 0] : [];
+    return write ? [write.at, ready ? Date.parse(ready.lastTransitionTime) : 0] : (tracker.of(address).writtenAt ?? []);
   });
   return times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : undefined;
 }
@@ -51,7 +51,7 @@ function reasonToSkip({ runtime, tracker, values, job }: Pass, record: ResourceR
   if (wait) return { type: "waiting", ...wait };
   if (unknown.some(({ awaitsRender }) => awaitsRender))
     return { type: "waiting", reason: "its composite resource to be rendered with the new values" };
-  return { type: "blocked", problems: unknown.map((input) => values.lackOf(input)) };
+  return { type: "blocked", problems: unknown.map((input) => values.lackOf(input, job.address)) };
 }
 
 /** The first part of a pass. It reads, and writes nothing to AWS or to the state. */

@@ -1,9 +1,12 @@
 import { cached } from "../../model/collections.ts";
 import { isObject } from "../../model/json.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
+import { valueAt } from "../../model/values.ts";
 import type { Kube } from "../kube/client.ts";
 import { DEFINITIONS, type KubeObject, pathOf } from "../kube/objects.ts";
-import { type ApiKind, crdNameOf, DEFINED_BY, type Served } from "./served.ts";
+import { type ApiKind, crdNameOf, DEFINED_BY, type Served, targetOf } from "./served.ts";
+
+const SHARD_SCHEMA = ["versions", 0, "schema", "openAPIV3Schema", "properties", "status", "properties", "shard"];
 
 function findCrd(kube: Kube, api: ApiKind): Promise<KubeObject | undefined> {
   return kube.find(pathOf(DEFINITIONS, undefined, crdNameOf(api)));
@@ -35,7 +38,7 @@ function flagFor(api: ApiKind, { asked }: Served): string {
   return ` --serve ${pattern.includes("*") ? `'${pattern}'` : pattern}`;
 }
 
-function errorOf(api: ApiKind, crd: KubeObject | undefined, served: Served): string | undefined {
+function errorOf(api: ApiKind, crd: KubeObject | undefined, served: Served, isSharded: boolean): string | undefined {
   const [name, flag] = [crdNameOf(api), flagFor(api, served)];
   const install = `evenkeel crds${flag} | kubectl apply --server-side --force-conflicts -f -`;
   if (!crd) return `The CustomResourceDefinition ${name} is not installed. Run: ${install}`;
@@ -49,11 +52,15 @@ function errorOf(api: ApiKind, crd: KubeObject | undefined, served: Served): str
   }
   const { conversion } = isObject(crd.spec) ? crd.spec : { conversion: undefined };
   const isOurs = labels?.[DEFINED_BY] === "evenkeel" && !(isObject(conversion) && conversion.strategy === "Webhook");
-  return isOurs ? undefined : `${name} is not evenkeel's definition. Once nothing else serves it, run: ${install}`;
+  if (!isOurs) return `${name} is not evenkeel's definition. Once nothing else serves it, run: ${install}`;
+  const lacksShard = isSharded && targetOf(api) !== "" && valueAt(crd.spec, SHARD_SCHEMA) === undefined;
+  return lacksShard ? `${name} is an earlier release's, which --shard-by cannot use. Run: ${install}` : undefined;
 }
 
-export async function checkCrds(kube: Kube, served: Served): Promise<void> {
-  const errors = await Promise.all(served.defined.map(async (api) => errorOf(api, await findCrd(kube, api), served)));
+export async function checkCrds(kube: Kube, served: Served, isSharded = false): Promise<void> {
+  const errors = await Promise.all(
+    served.defined.map(async (api) => errorOf(api, await findCrd(kube, api), served, isSharded)),
+  );
   // A CRD that belongs to Crossplane is reported first, since installing ours would not fix that.
   const error = errors.find((text) => text?.includes("belongs to")) ?? errors.find(Boolean);
   if (error) throw new UserError(error);

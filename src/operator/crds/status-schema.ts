@@ -1,6 +1,7 @@
 import type { SchemaNode } from "../../manifests/json-schema.ts";
 import type { Condition, Status } from "../../model/record.ts";
 import type { Change } from "../../model/step.ts";
+import type { ShardStatus } from "../sharding/shard-status.ts";
 import { ANY_MAPPING, ANY_VALUE } from "./structural-schema.ts";
 
 /** The API server prunes a field that the schema lacks, so the compiler is made to demand each one. */
@@ -27,7 +28,7 @@ const condition = (description: string): SchemaNode =>
 /** kstatus takes an object that has no `status.observedGeneration` to be healthy. The API server fills this in. */
 const UNOBSERVED = -1;
 
-const STATUS: SchemaNode = mapping<Status & { observedGeneration: number; approvalDigest: string }>(
+const STATUS: SchemaNode = mapping<Status & { observedGeneration: number; approvalDigest: string; shard: ShardStatus }>(
   "What evenkeel last found.",
   {
     conditions: {
@@ -58,6 +59,14 @@ const STATUS: SchemaNode = mapping<Status & { observedGeneration: number; approv
     }),
     approvalDigest: text("The value of the annotation evenkeel.dev/approve that lets the waiting step go ahead."),
     lastHandledReconcileAt: text("The last value of crossplane.io/reconcile-requested-at that was acted on."),
+    shard: mapping<ShardStatus>("Written only under --shard-by account, for the operator's other replicas.", {
+      format: integer("The version of these fields."),
+      account: text("The AWS account whose replica reconciles the object, or none."),
+      phase: text("How far that replica has got with it."),
+      ready: { description: "Whether other resources may be built on it.", type: "boolean" },
+      instance: text("Identifies its external resource."),
+      dependsOn: { description: "The objects that it depends on.", type: "array", items: ANY_MAPPING },
+    }),
   },
 );
 

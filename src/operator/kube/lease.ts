@@ -7,8 +7,10 @@ const STANDBY_CHECK = SECOND;
 /** The leader stops after this share of the duration, and the others wait for all of it. The rest is the margin. */
 const TRUSTED_SHARE = 2 / 3;
 const RENEWALS_PER_DURATION = 6;
+/** How often a write to a shared Lease is repeated at once, when another holder has just renewed it. */
+const SHARED_RETRIES = 5;
 
-interface Lease extends KubeObject {
+export interface Lease extends KubeObject {
   readonly spec: {
     readonly holderIdentity?: string;
     readonly leaseDurationSeconds?: number;
@@ -20,9 +22,13 @@ interface Lease extends KubeObject {
 export interface LeaseOptions {
   readonly namespace: string;
   readonly name: string;
-  /** Unique to this process. */
+  /** Unique to this process, unless the Lease is shared. */
   readonly identity: string;
   readonly duration: number;
+  /** What a new Lease is made with. */
+  readonly metadata?: Pick<KubeObject["metadata"], "labels" | "annotations">;
+  /** Several processes renew it under one identity, and each has a term of its own. Resigning does not release it. */
+  readonly isShared?: boolean;
 }
 
 interface ElectionOptions extends LeaseOptions {
@@ -30,6 +36,8 @@ interface ElectionOptions extends LeaseOptions {
   onRenewal(until: number): void;
   /** Told of each request: undefined when it was answered. */
   onContact(error: KubeError | undefined): void;
+  /** In place of `monotonicNow`. */
+  readonly now?: () => number;
 }
 
 /** One unbroken time as the leader. */
@@ -47,25 +55,27 @@ export const monotonicNow = (): number => Number(process.hrtime.bigint() / 1000n
 
 export const deposed = (): StoreError => new StoreError("This operator is no longer the leader.");
 
-const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
+export const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 
 /** Leader election by a Lease. No two machines' clocks are compared: each times the Lease from when it saw it change. */
 export class Election {
   readonly #kube: Kube;
   readonly #options: ElectionOptions;
   readonly #path: string;
+  readonly #now: () => number;
   #seen: { readonly version: string; readonly at: number } | undefined;
 
   constructor(kube: Kube, options: ElectionOptions) {
     this.#kube = kube;
     this.#options = options;
+    this.#now = options.now ?? monotonicNow;
     this.#path = pathOf(LEASES, options.namespace, options.name);
   }
 
   /** Waits to become the leader. Undefined if it is stopped first. */
   async win(signal: AbortSignal): Promise<Omit<Term, "check"> | undefined> {
     while (!signal.aborted) {
-      const askedAt = monotonicNow();
+      const askedAt = this.#now();
       if ((await this.#claim(true, signal)) === "held") return this.#hold(askedAt);
       await this.#kube.clock.sleep(STANDBY_CHECK, signal);
     }
@@ -79,14 +89,14 @@ export class Election {
     onRenewal(until);
     const lose = (): void => ended.abort(deposed());
     const lasts = (): boolean => {
-      if (monotonicNow() >= until) lose();
+      if (this.#now() >= until) lose();
       return !ended.signal.aborted;
     };
     const watchdog = setInterval(lasts, duration / 30);
     const renewing = (async (): Promise<void> => {
       for (;;) {
         await this.#kube.clock.sleep(duration / RENEWALS_PER_DURATION, ended.signal);
-        const askedAt = monotonicNow();
+        const askedAt = this.#now();
         if (!lasts()) return clearInterval(watchdog);
         const result = await this.#claim(false, ended.signal);
         if (result === "another's") lose();
@@ -101,13 +111,13 @@ export class Election {
         lose();
         await renewing;
         // If this fails, the Lease runs out by itself.
-        await this.#release().catch(() => undefined);
+        if (!this.#options.isShared) await this.#release().catch(() => undefined);
       },
     };
   }
 
-  async #claim(mayTakeOver: boolean, signal: AbortSignal): Promise<"held" | "another's" | "unknown"> {
-    const { namespace, name, identity, duration, onContact } = this.#options;
+  async #claim(mayTakeOver: boolean, signal: AbortSignal, retries = 0): Promise<"held" | "another's" | "unknown"> {
+    const { namespace, name, identity, duration, metadata, isShared, onContact } = this.#options;
     const sending = { signal, timeout: duration / 3 };
     try {
       const lease = await this.#kube.find<Lease>(this.#path, sending);
@@ -116,19 +126,27 @@ export class Election {
         onContact(undefined);
         return "another's";
       }
+      // It must outlast the term of every holder, whatever duration each was given.
+      const shortest = isShared && isOurs ? (lease.spec.leaseDurationSeconds ?? 0) : 0;
       const spec = {
         holderIdentity: identity,
-        leaseDurationSeconds: Math.ceil(duration / SECOND),
+        leaseDurationSeconds: Math.max(shortest, Math.ceil(duration / SECOND)),
         acquireTime: isOurs ? lease.spec.acquireTime : microTime(),
         renewTime: microTime(),
         leaseTransitions: (lease?.spec.leaseTransitions ?? 0) + (isOurs || !lease ? 0 : 1),
       };
       if (lease) await this.#kube.send("PUT", this.#path, { ...sending, body: { ...lease, spec } });
-      else await this.#kube.send("POST", pathOf(LEASES, namespace), { ...sending, body: { metadata: { name }, spec } });
+      else
+        await this.#kube.send("POST", pathOf(LEASES, namespace), {
+          ...sending,
+          body: { metadata: { name, ...metadata }, spec },
+        });
       onContact(undefined);
       return "held";
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
+      if (isShared && hasStatus(error, 409) && retries < SHARED_RETRIES)
+        return this.#claim(mayTakeOver, signal, retries + 1);
       if (!hasStatus(error, 409) && !signal.aborted) onContact(error);
       return "unknown";
     }
@@ -136,7 +154,7 @@ export class Election {
 
   /** A Lease that has been deleted may still have a holder who believes in it, so it has to run out too. */
   #isFree(lease: Lease | undefined): boolean {
-    const [version = "", now] = [lease?.metadata.resourceVersion, monotonicNow()];
+    const [version = "", now] = [lease?.metadata.resourceVersion, this.#now()];
     if (lease ? !lease.spec.holderIdentity : !this.#seen) return true;
     if (this.#seen?.version !== version) this.#seen = { version, at: now };
     const seconds = lease?.spec.leaseDurationSeconds;

@@ -73,7 +73,7 @@ export async function listEach(
   path: string,
   query: Query,
   take: (object: KubeObject) => unknown,
-  sending: { readonly signal?: AbortSignal; readonly accept?: string },
+  sending: { readonly signal?: AbortSignal; readonly accept?: string; readonly timeout?: number },
 ): Promise<string> {
   for (let next: string | undefined; ; ) {
     const page: Page = await kube.send("GET", withQuery(path, { ...query, limit: PAGE_SIZE, continue: next }), sending);

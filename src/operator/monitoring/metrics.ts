@@ -9,11 +9,18 @@ import type { ManagedObject } from "../objects/managed-object.ts";
 const MANAGED = "crossplane_managed_resource_";
 const BUCKETS = [1, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
+export interface ShardStats {
+  /** The accounts that this replica has, each with the number of its objects. */
+  readonly accounts: ReadonlyMap<string, number>;
+  readonly unassigned: number;
+}
+
 /** What the leader knows at one moment. */
 export interface LeaderStats extends Pick<Backlog, "depth" | "lag"> {
   readonly objects: readonly ManagedObject[];
   readonly blocked: number;
   readonly held: number;
+  readonly shards?: ShardStats;
 }
 
 const gvkOf = ({ group, version, kind }: ApiKind): string => `${group}/${version}, Kind=${kind}`;
@@ -44,7 +51,11 @@ export class Metrics {
   );
   readonly #blocked = this.#gauge("evenkeel_blocked_resources", "Objects that will not settle until a person acts");
   readonly #held = this.#gauge("evenkeel_held_deletions", "Deletions that wait for approval under --deletion-brake");
-  readonly #leader = this.#gauge("evenkeel_leader", "1 on the leader, and 0 on a standby");
+  readonly #leader = this.#gauge("evenkeel_leader", "1 on the leader and on each sharded replica, and 0 on a standby");
+  readonly #accounts = this.#gauge("evenkeel_account_objects", "Objects in each account that this replica has", [
+    "account",
+  ]);
+  readonly #unassigned = this.#gauge("evenkeel_unassigned_accounts", "Accounts that no replica has, under --shard-by");
   /** The uids of objects that were seen without a status, and have not been Ready yet. */
   readonly #neverReady = new Set<string>();
 
@@ -69,19 +80,26 @@ export class Metrics {
     if (before.deletedAt !== undefined) this.#since(this.#deletion, before, before.deletedAt);
   }
 
+  /** For an object that another replica counts. */
+  forget({ uid }: ManagedObject): void {
+    this.#neverReady.delete(uid);
+  }
+
   noteDrift(object: ManagedObject, lastInSync: number): void {
     this.#since(this.#drift, object, lastInSync);
   }
 
   /** A standby has no stats. */
   async render(stats: LeaderStats | undefined): Promise<{ readonly type: string; readonly text: string }> {
-    for (const gauge of [this.#exists, this.#ready, this.#synced]) gauge.reset();
+    for (const gauge of [this.#exists, this.#ready, this.#synced, this.#accounts]) gauge.reset();
     for (const api of stats ? this.#kinds : []) {
       const [objects = [], labels] = [stats?.objects.filter((object) => object.api === api), { gvk: gvkOf(api) }];
       this.#exists.set(labels, objects.length);
       this.#ready.set(labels, objects.filter(({ isReady }) => isReady).length);
       this.#synced.set(labels, objects.filter(({ synced }) => synced?.status === "True").length);
     }
+    for (const [account, count] of stats?.shards?.accounts ?? []) this.#accounts.set({ account }, count);
+    this.#unassigned.set(stats?.shards?.unassigned ?? 0);
     this.#leader.set(stats ? 1 : 0);
     this.#depth.set(stats?.depth ?? 0);
     this.#lag.set((stats?.lag ?? 0) / SECOND);

@@ -7,6 +7,7 @@ import type { Condition } from "../../model/record.ts";
 import type { Manifest } from "../../model/resource.ts";
 import { type ApiKind, crdNameOf } from "../crds/served.ts";
 import { type KubeObject, type OwnerReference, pathOf } from "../kube/objects.ts";
+import { parseShardStatus, type ShardStatus } from "../sharding/shard-status.ts";
 import { isProgress, type Progress } from "../status/progress.ts";
 import { parseIdentity } from "./identity.ts";
 
@@ -37,6 +38,7 @@ export interface ManagedObject {
   readonly synced: Condition | undefined;
   readonly progress: Progress | undefined;
   readonly isReady: boolean;
+  readonly shard: ShardStatus | undefined;
 }
 
 const orNothing = <T extends object>(map: T | undefined): T | undefined =>
@@ -90,6 +92,7 @@ export function managedObjectOf(
     synced: conditions.find(({ type }) => type === "Synced"),
     progress: (conditions as readonly { type: string }[]).find(isProgress),
     isReady: conditions.some((condition) => condition.type === "Ready" && condition.status === "True"),
+    shard: parseShardStatus(isObject(status) ? status.shard : undefined),
   };
 }
 

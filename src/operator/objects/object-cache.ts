@@ -9,7 +9,8 @@ import { type KubeObject, pathOf, withQuery } from "../kube/objects.ts";
 import { type Settings, scopesOf } from "../settings.ts";
 import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
 
-type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined) => void;
+/** `latest` is `now` as the API server sent it. */
+type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined, latest?: KubeObject) => void;
 
 /** Any other failure may be transient, and is left to the watches. */
 export async function checkSelector(kube: Kube, settings: Settings): Promise<void> {
@@ -110,7 +111,7 @@ export class ObjectCache {
     this.#objects.set(uid, now);
     if (now.deletedAt !== undefined) this.#deletions.set(uid, now.deletedAt);
     this.#uids.set(uid, [now.address]);
-    this.#onChange(now, before);
+    this.#onChange(now, before, object);
   }
 
   #noteWatched({ metadata: { uid, resourceVersion } }: KubeObject): void {

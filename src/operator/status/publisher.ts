@@ -40,6 +40,7 @@ export class Publisher {
   readonly queue: Scheduler;
   readonly #context: Context;
   readonly #pending = new Map<string, Pending>();
+  readonly #running = new Set<string>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -47,7 +48,8 @@ export class Publisher {
   }
 
   request(object: ManagedObject | undefined): void {
-    if (object) this.queue.schedule(object.uid, this.#context.kube.clock.now() + COALESCING_DELAY);
+    if (!object || (this.#context.sharding?.isRemote(object.address) && !this.#pending.has(object.uid))) return;
+    this.queue.schedule(object.uid, this.#context.kube.clock.now() + COALESCING_DELAY);
   }
 
   publishSecret(address: Address, secret: SecretContent): void {
@@ -59,6 +61,12 @@ export class Publisher {
   noteFault(address: Address, type: "storeFault" | "stall", message: string | undefined): void {
     const object = this.#context.objectAt(address);
     if (object && message !== this.#pending.get(object.uid)?.[type]) this.#note(object, { [type]: message });
+  }
+
+  /** Whether a write is under way, or a connection Secret has yet to be tried. Its values may be in memory alone. */
+  isBusy({ uid }: ManagedObject): boolean {
+    const { secret, failures } = this.#pending.get(uid) ?? {};
+    return this.#running.has(uid) || (secret !== undefined && !failures && !this.#context.runtime.signal.aborted);
   }
 
   #note(object: ManagedObject, change: Pending): void {
@@ -73,12 +81,15 @@ export class Publisher {
     const { cache, kube, settings } = this.#context;
     const [object, pending] = [cache.get(uid), cached(this.#pending, uid, (): Pending => ({}))];
     let isDone = false;
+    this.#running.add(uid);
     try {
       isDone = !object || (await this.#publish(object, pending));
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       if (!hasStatus(error, 404, 409))
         settings.log("warn", "not-published", { address: object?.address, message: error.message });
+    } finally {
+      this.#running.delete(uid);
     }
     pending.failures = isDone ? undefined : (pending.failures ?? 0) + 1;
     if (pending.failures) this.queue.schedule(uid, kube.clock.now() + retryDelay(pending.failures, MINUTE), false);
@@ -87,10 +98,12 @@ export class Publisher {
 
   /** Returns false if something is left for later. */
   async #publish(object: ManagedObject, pending: Pending): Promise<boolean> {
-    const { engine, shard, dispositionOf } = this.#context;
+    const { engine, shard, sharding, dispositionOf } = this.#context;
+    if (sharding?.isRemote(object.address)) return this.#leave(object, pending);
     if (!isTerminating(object) && !object.finalizers.includes(FINALIZER)) return this.#addFinalizer(object);
     const disposition = dispositionOf(object);
     if (!disposition) return true;
+    if (sharding?.isMisplaced(object.address)) return sharding.move(object);
     const records = disposition.role === "duplicate" ? [] : shard.of(object.address);
     if (disposition.role === "released") return this.#release(object);
     if (disposition.role === "removing" && records.length === 0)
@@ -116,6 +129,13 @@ export class Publisher {
     const notice = this.#escalated(object.uid, pending, given);
     if (notice || isAnswered) await this.#writeStatus(object, { ...disposition, notice }, records);
     return pending.secretFault === undefined;
+  }
+
+  /** For another replica's object. */
+  async #leave(object: ManagedObject, pending: Pending): Promise<true> {
+    if (this.#context.sharding?.isDraining(object.address)) await this.#writeSecret(object, pending);
+    this.#pending.delete(object.uid);
+    return true;
   }
 
   /** A transient error that lasts is shown as any other. */
@@ -173,15 +193,19 @@ export class Publisher {
 
   async #writeStatus(
     object: ManagedObject,
-    disposition: Pick<Disposition, "notice" | "warnings">,
+    disposition: Partial<Disposition>,
     records: readonly ResourceRecord[],
   ): Promise<void> {
-    const { kube, cache, events } = this.#context;
-    const status = objectStatusOf(object, disposition, records, kube.clock.now());
+    const { kube, cache, events, sharding } = this.#context;
+    if (sharding?.isRemote(object.address)) return;
+    const shard = sharding?.statusOf(object, disposition);
+    const status = { ...objectStatusOf(object, disposition, records, kube.clock.now()), shard };
     if (digestOf(status) === object.statusDigest) return;
     const body = [
       { op: "test", path: "/metadata/uid", value: object.uid },
       { op: "add", path: "/status", value: status },
+      // Another replica may have been given the object since this version.
+      ...(shard ? [{ op: "replace", path: "/metadata/resourceVersion", value: object.resourceVersion }] : []),
     ];
     cache.noteReply(await kube.send("PATCH", `${objectPathOf(object)}/status`, { body, contentType: JSON_PATCH }));
     const { reason, message } = syncedOf(status) ?? {};

@@ -49,6 +49,12 @@ export class ClusterStore implements Store {
   /** Told how each write went. */
   onWrite: ((address: Address, error: StoreError | undefined) => void) | undefined;
   rewritePolicy: RewritePolicy | undefined;
+  /** Makes each write, or throws to refuse it. It is given the record that is stored or removed. */
+  guard: <T>(address: Address, record: ResourceRecord | undefined, write: () => Promise<T>) => Promise<T> = (
+    _address,
+    _record,
+    write,
+  ) => write();
   readonly #secrets: SecretClient;
   readonly #known = new Map<Address, Known>();
   /** The last work that was queued for each record. */
@@ -105,7 +111,9 @@ export class ClusterStore implements Store {
 
   remove(address: Address, expected: Revision): Promise<void> {
     return this.#change(address, expected, async (version) => {
-      if (version !== undefined) await this.#secrets.remove(secretNameOf(address), version);
+      const record = this.#known.get(address)?.record;
+      if (version !== undefined)
+        await this.guard(address, record, () => this.#secrets.remove(secretNameOf(address), version));
       const parts = this.#known.get(address)?.parts ?? [];
       this.#known.delete(address);
       await this.#sweep(parts);
@@ -156,8 +164,12 @@ export class ClusterStore implements Store {
     return { record, revision: version };
   }
 
+  #write(record: ResourceRecord, expected: string | undefined, revision?: Revision): Promise<string> {
+    return this.guard(record.address, record, () => this.#writeSecrets(record, expected, revision));
+  }
+
   /** The serial follows the clock too, so that it still rises after a record has been removed and made again. */
-  async #write(record: ResourceRecord, expected: string | undefined, revision?: Revision): Promise<string> {
+  async #writeSecrets(record: ResourceRecord, expected: string | undefined, revision?: Revision): Promise<string> {
     const old = this.#known.get(record.address);
     const serial = Math.max(this.#secrets.clock.now(), (old?.serial ?? 0) + 1);
     const { head, parts } = pack(record, serial);

@@ -56,6 +56,8 @@ export interface Restoration {
 
 export function decide(context: Context, subject: Subject): Disposition {
   const { object, reading, waitFor } = subject;
+  if (context.sharding?.isMisplaced(object.address)) return held();
+  context.sharding?.remote.requireOutputs(reading);
   const fence = context.shard.fenceOf(object.address);
   if (fence) return dispositionOfFenced(object, fence);
   // Deleting a namespace deletes Secrets and ProviderConfigs too, so whatever a removal needs is kept at hand.
@@ -76,7 +78,11 @@ export function decide(context: Context, subject: Subject): Disposition {
   if (recovery) return recovery;
   const users = stayingUsersOf(context, object, waitFor, new Map());
   if (users.length > 0) {
-    const message = `Its deletion waits for ${abridged(users)}, which still uses it. Delete that too, or point it elsewhere.`;
+    const remote = context.sharding?.remote.usersOf(object.address) ?? [];
+    const message =
+      remote.filter(isTerminating).length === users.length
+        ? `Its deletion waits for ${abridged(users)} to be removed.`
+        : `Its deletion waits for ${abridged(users)}, which still uses it. Delete that too, or point it elsewhere.`;
     return { ...keep(context, subject), notice: waiting(message) };
   }
   // Last edits that cannot be applied must not keep an object from being removed.
@@ -181,7 +187,12 @@ function stayingUsersOf(
       return stayingUsersOf(context, user, waitFor, stays).length > 0;
     });
   };
-  return context.shard.usersOf(used.address).filter(isStaying).sort();
+  // The engine orders the removals of its own resources only, so another replica's holds this one up until it has gone.
+  const remote = (context.sharding?.remote.usersOf(used.address) ?? [])
+    .filter((user) => user.namespace === undefined || user.namespace === used.namespace || isTerminating(user))
+    .map(({ address }) => address);
+  for (const address of remote) waitFor(address);
+  return [...new Set([...context.shard.usersOf(used.address).filter(isStaying), ...remote])].sort();
 }
 
 /** Whether an object that is being deleted has edits that the engine has yet to finish with. */

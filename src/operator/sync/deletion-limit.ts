@@ -9,6 +9,7 @@ import type { Context } from "../context.ts";
 import { kubectlNameOf, type ManagedObject } from "../objects/managed-object.ts";
 import { type DeletionLimitSetting, shardNameOf } from "../settings.ts";
 import { readNote, writeNote } from "../store/notes.ts";
+import { Conflict } from "../store/secret-client.ts";
 import { isTerminating } from "./deletion.ts";
 
 /**
@@ -54,7 +55,18 @@ export class DeletionLimit {
   }
 
   /** Returns false, and counts nothing, if the window around `deletedAt` is full. */
-  async #count(uid: string, deletedAt: number, { deletions, window }: DeletionLimitSetting): Promise<boolean> {
+  async #count(uid: string, deletedAt: number, limit: DeletionLimitSetting): Promise<boolean> {
+    for (;;) {
+      try {
+        return await this.#countOnce(uid, deletedAt, limit);
+      } catch (error) {
+        // Sharded replicas keep one count between them, and another has just added to it.
+        if (!(error instanceof Conflict)) throw error;
+      }
+    }
+  }
+
+  async #countOnce(uid: string, deletedAt: number, { deletions, window }: DeletionLimitSetting): Promise<boolean> {
     const { secrets, settings, cache } = this.#context;
     const name = `${shardNameOf(settings)}-brake`;
     const note = await readNote(secrets, name);

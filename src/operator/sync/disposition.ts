@@ -1,6 +1,7 @@
-import type { Removal } from "../../engine/graph/node.ts";
+import type { Claimant, Removal } from "../../engine/graph/node.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Warning } from "../objects/findings.ts";
+import type { ManagedObject } from "../objects/managed-object.ts";
 
 /** Why an object is not Synced, where its record cannot say. */
 export interface Notice {
@@ -42,3 +43,11 @@ export const failing = (message: string): Notice => ({ reason: "ReconcileError",
 export const retrying = (message: string): Notice => ({ ...failing(message), isTransient: true });
 export const waiting = (message: string): Notice => ({ reason: "Reconciling", message });
 export const held = (notice?: Notice): Disposition => ({ role: "held", notice });
+
+export function claimantOf(
+  { api, written }: ManagedObject,
+  resource: Resource | undefined,
+  isImminent: boolean,
+): Claimant {
+  return { kind: api.dialects[0]?.target ?? "", metadata: written.metadata, resource, isImminent };
+}

@@ -16,7 +16,7 @@ export function noticeOf(context: Context, object: ManagedObject): Notice | unde
   return failing(withoutCredentials(object, describeProblems([fault.problem])));
 }
 
-function noticeOfFault({ engine, objectAt, dispositionOf }: Context, fault: Fault): Notice | undefined {
+function noticeOfFault({ engine, sharding, objectAt, dispositionOf }: Context, fault: Fault): Notice | undefined {
   if (fault.type === "cycle") return failing(`It is not reconciled, because ${describeProblems([fault.problem])}`);
   if ("problem" in fault) return { ...failing(describeProblems([fault.problem])), isTransient: fault.isTransient };
   if (fault.type === "locating") return waiting("Waiting for AWS to identify its account, or to send its schema.");
@@ -29,6 +29,7 @@ function noticeOfFault({ engine, objectAt, dispositionOf }: Context, fault: Faul
   if (other && isTerminating(other))
     return failing(`It refers to ${fault.on}, which is being deleted. Point it elsewhere, or make that again.`);
   // A dependency that has nothing to report is only waiting for a call to end.
-  if (!other || !(dispositionOf(other)?.notice ?? engine.faultOf(fault.on))) return undefined;
+  const report = other && (dispositionOf(other)?.notice ?? engine.faultOf(fault.on));
+  if (!report && !sharding?.remote.isStopped(fault.on)) return undefined;
   return waiting(`It waits for ${fault.on}, which cannot be reconciled. See that object's status.`);
 }

@@ -14,7 +14,6 @@ import type { Dependents, Track } from "../objects/dependents.ts";
 import { documentOf, Findings, type Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Settings } from "../settings.ts";
-import type { ShardRecords } from "../store/shard-records.ts";
 import { crossplaneLookup } from "./crossplane-references.ts";
 import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
 
@@ -40,7 +39,8 @@ interface Parts {
   readonly configWatcher: ConfigWatcher;
   readonly crossplaneWatcher: CrossplaneWatcher;
   readonly settings: Settings;
-  readonly shard: ShardRecords;
+  /** What an object depended on when it was last reconciled. */
+  earlierDependencies(address: Address): readonly Address[];
 }
 
 /** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
@@ -91,9 +91,15 @@ export class Reader {
     if (parsed) this.#parsed.set(address, parsed);
     else {
       this.#parsed.delete(address);
-      this.#setTranslated(address, undefined);
-      this.#parts.dependents.forget(address);
+      this.release(address);
     }
+  }
+
+  /** Drops an object's reading, and stops watching what only that needed. Others can still refer to the object. */
+  release(address: Address): void {
+    this.invalidate(address);
+    this.#setTranslated(address, undefined);
+    this.#parts.dependents.forget(address);
   }
 
   has({ address, written }: ManagedObject): boolean {
@@ -143,7 +149,7 @@ export class Reader {
         arriving: sources.arriving,
       }),
       serves,
-      earlierDependencies: (address: Address) => this.#parts.shard.state.get(address)?.dependsOn ?? [],
+      earlierDependencies: this.#parts.earlierDependencies,
     } as const;
     // An object that this one refers to reports its own faults when it is read.
     const reportOf = (other: ParsedObject): Findings["report"] => (other === object ? findings : new Findings()).report;

@@ -9,7 +9,7 @@ import type { ManagedObject } from "../objects/managed-object.ts";
 import { objectAddressOf } from "../store/packing.ts";
 import { decide, type Prepared } from "./decide.ts";
 import { isTerminating } from "./deletion.ts";
-import { type Disposition, type Notice, retrying } from "./disposition.ts";
+import { claimantOf, type Disposition, type Notice, retrying } from "./disposition.ts";
 import { dispositionOfDuplicate } from "./duplicates.ts";
 import { RecordWriter } from "./record-writer.ts";
 import { WatchLag } from "./watch-lag.ts";
@@ -101,8 +101,24 @@ export class Reconciler {
     this.queue.add(objectAddressOf(address));
   }
 
+  /** Wakes the deletions that wait for an object. */
+  wake(address: Address): void {
+    this.#waits.changed(address);
+  }
+
+  /** For an object that is no longer this replica's. A write that has left is still recorded. */
+  stop(address: Address): void {
+    const { engine, shard, cache, sharding } = this.#context;
+    for (const record of shard.of(address)) if (record.address !== address) engine.release(record.address);
+    for (const { uid } of cache.at(address)) this.#dispositions.delete(uid);
+    sharding?.remote.mirror(address);
+    this.#waits.forget(address);
+    this.#waits.changed(address);
+  }
+
   async #prepare(address: Address): Promise<Prepared> {
-    const { engine, shard, reader, objectAt } = this.#context;
+    const { engine, shard, sharding, reader, objectAt } = this.#context;
+    if (sharding?.isRemote(address)) return this.#prepareRemote(address);
     try {
       if (this.#deleted.delete(address)) await this.#dropForgotten(address);
       if (this.#stale.has(address) || !objectAt(address)) await this.#unload(address);
@@ -136,10 +152,22 @@ export class Reconciler {
     }
   }
 
+  /** Takes the records of another replica's object out of memory, once its status can stand in for them. */
+  async #prepareRemote(address: Address): Promise<Prepared> {
+    const { engine, sharding } = this.#context;
+    await sharding?.remote.fetchOutputs(address);
+    if (!sharding?.isRemote(address) || sharding.isDraining(address) || engine.isBusy(address)) return {};
+    this.#deleted.delete(address);
+    this.#forgetRecords(address);
+    sharding.remote.mirror(address);
+    return {};
+  }
+
   #commit(address: Address, prepared: Prepared = {}): "done" | "retry" {
-    const { cache, shard, objectAt } = this.#context;
+    const { cache, shard, sharding, objectAt } = this.#context;
     const object = objectAt(address);
-    if (!object) return shard.isLoaded(address) ? "retry" : "done";
+    if (sharding?.isRemote(address)) this.stop(address);
+    if (!object || sharding?.isRemote(address)) return shard.isLoaded(address) ? "retry" : "done";
     for (const other of cache.at(address))
       if (other !== object) this.#record(other, dispositionOfDuplicate(other, object));
 
@@ -153,7 +181,7 @@ export class Reconciler {
   #decide(object: ManagedObject, prepared: Prepared = {}): Disposition | undefined {
     const [{ address, uid }, { reader, objectAt }] = [object, this.#context];
     const reading = objectAt(address)?.written === object.written && reader.has(object) && reader.read(address);
-    if (!reading) return undefined;
+    if (!reading || this.#context.sharding?.isRemote(address)) return undefined;
     const [last, isRecordTrusted] = [this.#dispositions.get(uid), this.#trusted.has(address)];
     const waitFor = this.#waits.track(address);
     const disposition = decide(this.#context, { ...prepared, object, reading, last, isRecordTrusted, waitFor });
@@ -187,8 +215,7 @@ export class Reconciler {
   /** An object that is held may be the new name of one that is being deleted, whose resource must then not be deleted. */
   #claimantOf(object: ManagedObject, notice: Notice | undefined): Claimant | undefined {
     if (isTerminating(object)) return undefined;
-    const [kind, { metadata }] = [object.api.dialects[0]?.target ?? "", object.written];
-    return { kind, metadata, resource: this.#context.reader.read(object.address)?.resource, isImminent: !notice };
+    return claimantOf(object, this.#context.reader.read(object.address)?.resource, !notice);
   }
 
   /** While a call is slow or failing, the object is held, and what has been found out about its record still counts. */
@@ -219,7 +246,11 @@ export class Reconciler {
     await engine.idle(address);
     // A child process that is still running has yet to store its result.
     if (!object && engine.isBusy(address)) return;
-    shard.unload(address);
+    this.#forgetRecords(address);
+  }
+
+  #forgetRecords(address: Address): void {
+    this.#context.shard.unload(address);
     this.#waits.forget(address);
     for (const set of [this.#stale, this.#trusted]) set.delete(address);
   }

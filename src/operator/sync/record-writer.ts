@@ -39,7 +39,7 @@ export class RecordWriter {
 
   /** Makes a record again from the object's identity annotation, unless another record has that resource. */
   async restore(object: ManagedObject, resource: Resource): Promise<Restoration> {
-    const [{ runtime, engine, shard, settings }, { address, identity }] = [this.#context, object];
+    const [{ runtime, engine, shard, sharding, settings }, { address, identity }] = [this.#context, object];
     // Objects that stay go first, since this one's resource may have been moved to one of them.
     if (isTerminating(object)) await runtime.clock.sleep(LONGEST_WAIT / 2);
     const location = await engine.locator.locate(resource, 1);
@@ -47,6 +47,7 @@ export class RecordWriter {
       const { message: cause, remedy, class: kind } = location.failure;
       return { failure: { ...failing(describeProblems([{ cause, remedy }])), isTransient: kind !== "permanent" } };
     }
+    if (sharding?.isElsewhere(address, location)) return {};
     const record = restoredRecord(identity, resource, runtime.kinds.require(resource.kind), location);
     if (typeof record !== "object") return { refusal: record };
     const [claim, intentId] = [heldClaimOf(record), record.external?.intentId];

@@ -1,0 +1,91 @@
+import type { Address } from "../../model/address.ts";
+import { AddressIndex } from "../../model/collections.ts";
+import type { Context } from "../context.ts";
+import type { KubeObject } from "../kube/objects.ts";
+import type { ManagedObject } from "../objects/managed-object.ts";
+import { isTerminating } from "../sync/deletion.ts";
+import { claimantOf } from "../sync/disposition.ts";
+import type { Reading } from "../sync/reader.ts";
+import { RemoteOutputs } from "./remote-outputs.ts";
+import { currentPhaseOf, dependenciesOf, remoteResourceOf, reporterAt } from "./reports.ts";
+
+/** Shows the engine the objects of other replicas, by their status, so that references and ordering cross shards. */
+export class RemoteObjects {
+  readonly #context: Context;
+  readonly #isRemote: (address: Address) => boolean;
+  readonly #outputs: RemoteOutputs;
+  /** The objects of every shard, by the dependencies that their status lists. */
+  readonly #users = new AddressIndex();
+
+  constructor(context: Context, isRemote: (address: Address) => boolean) {
+    this.#context = context;
+    this.#isRemote = isRemote;
+    this.#outputs = new RemoteOutputs(context, (address) => this.mirror(address));
+  }
+
+  /** Takes a change that the cache already has. */
+  noteChange({ address, uid }: ManagedObject, latest: KubeObject | undefined): void {
+    const reporter = reporterAt(this.#context, address);
+    this.#users.set(address, reporter ? dependenciesOf(reporter) : []);
+    if (!reporter || reporter.uid === uid) this.#outputs.note(address, latest);
+    this.mirror(address);
+  }
+
+  /** Makes an object's decision wait until the outputs that it takes from other replicas' objects are at hand. */
+  requireOutputs(reading: Reading): void {
+    for (const { from } of reading.resource?.inputs ?? []) {
+      this.#outputs.track(from, reading);
+      const arriving = this.fetchOutputs(from);
+      if (arriving && !reading.sources.arriving.includes(arriving)) reading.sources.arriving.push(arriving);
+    }
+  }
+
+  fetchOutputs(address: Address): Promise<void> | undefined {
+    const object = this.#remoteAt(address);
+    return object && this.#outputs.fetch(object);
+  }
+
+  /** Tells the engine how another replica's object stands. It does nothing for one of this replica's. */
+  mirror(address: Address): void {
+    const [{ engine, reader }, object] = [this.#context, this.#remoteAt(address)];
+    if (!object) return;
+    const phase = currentPhaseOf(object);
+    const isStopped = phase === "NotReconciled";
+    // One that has no resource, and is not reconciled yet, may be the new name of an object that is being deleted here.
+    if ((isStopped || !phase) && !object.shard?.instance && !isTerminating(object)) {
+      engine.hold(address, claimantOf(object, reader.read(address)?.resource, !isStopped));
+      return;
+    }
+    reader.release(address);
+    if (isStopped) engine.hold(address);
+    else engine.mirror(address, { ...remoteResourceOf(this.#context, object), outputs: this.#outputs.of(address) });
+  }
+
+  /** A deposed instance is deleted only once its users in other shards have settled on its successor. */
+  noteRecords(address: Address): void {
+    if (this.#context.shard.of(address).length > 1) for (const user of this.#users.get(address)) this.mirror(user);
+  }
+
+  /** The objects whose external resources were built on this one's, and whose records this replica is not working with. */
+  usersOf(used: Address): ManagedObject[] {
+    const { shard } = this.#context;
+    const unknown = this.#users.get(used).filter((address) => this.#isRemote(address) || !shard.isLoaded(address));
+    return unknown
+      .flatMap((address) => reporterAt(this.#context, address) ?? [])
+      .filter((user) => user.shard?.instance);
+  }
+
+  dependenciesOf(address: Address): readonly Address[] {
+    return this.#users.keysOf(address);
+  }
+
+  /** Whether another replica has said that it cannot reconcile this object. */
+  isStopped(address: Address): boolean {
+    const object = this.#remoteAt(address);
+    return object !== undefined && currentPhaseOf(object) === "NotReconciled";
+  }
+
+  #remoteAt(address: Address): ManagedObject | undefined {
+    return this.#isRemote(address) ? reporterAt(this.#context, address) : undefined;
+  }
+}
