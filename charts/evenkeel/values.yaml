@@ -1,6 +1,6 @@
 # The definitions are not in this chart, so that uninstalling never removes them. Install them first:
 #   evenkeel crds | kubectl apply --server-side -f -
-# Everything is named after the release. Install one release for each shard.
+# Everything is named after the release. Install one release for each set of namespaces or selector.
 
 image:
   # No image is published. Build the project's Dockerfile, push the result, and name it here.
@@ -10,8 +10,12 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# One replica leads. The others wait to take over, and add no throughput.
+# Without shardBy, one replica leads. The others wait to take over, and add no throughput.
 replicas: 2
+
+# With "account", the replicas divide the objects between them by AWS account. A rolling update can turn it on or off.
+# Apply this release's definitions first. Each replica needs the memory to take over the accounts of one that stops.
+shardBy: ""
 
 serviceAccount:
   # For IRSA:
@@ -22,8 +26,8 @@ serviceAccount:
 # With some, it gets a Role in each, and does not serve cluster-scoped managed kinds.
 namespaces: []
 
-# A label selector for the objects of this shard, such as "account=prod". No two shards may overlap.
-# Rate limits belong to one operator, so split by AWS account. References stay within a shard.
+# A label selector for the objects of this release, such as "account=prod". No two releases may overlap.
+# Rate limits belong to one release, so split by AWS account. References stay within a release.
 selector: ""
 
 # Crossplane's groups or kinds to serve in their provider's place, such as iam.aws.upbound.io, buckets.s3.aws.upbound.io

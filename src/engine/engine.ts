@@ -94,8 +94,8 @@ export class Engine {
   }
 
   /** For a resource that another engine reconciles. Those here wait for it, and take its outputs, as it is reported. */
-  mirror(address: Address, remote: RemoteResource): void {
-    this.#desire(address, { type: "remote", dependsOn: remote.dependsOn });
+  mirror(address: Address, remote: RemoteResource, claimant?: Claimant): void {
+    this.#desire(address, { type: "remote", dependsOn: remote.dependsOn, claimant });
     this.#workers.mirror(address, remote);
   }
 

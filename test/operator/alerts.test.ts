@@ -36,6 +36,19 @@ const FIRING: [number, string[]][] = [
   [END, ["EvenkeelHasNoLeader"]],
 ];
 
+const firingAt = ([minute, names]: [number, string[]]) => ({
+  expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
+  eval_time: `${minute}m`,
+  exp_samples: names.map((name) => ({ labels: `{alertname="${name}"}`, value: 1 })),
+});
+
+/** One pod's metrics as Prometheus labels them, each with its value. */
+const seriesOf = (pod: string, text: string) =>
+  [...text.matchAll(/^((?:evenkeel|crossplane)\w+)(?:\{(.*)\})? (\S+)$/gm)].map(([, name, own, value]) => [
+    `${name}{${[`job="evenkeel-metrics",namespace="ops",pod="${pod}"`, own ?? []].flat()}}`,
+    value,
+  ]);
+
 /** What the operator's own exporter gives on a leader and on a standby: each series, with its value at each minute. */
 async function history(): Promise<Map<string, (string | undefined)[]>> {
   const kinds = servedOf(catalogue).managed.slice(0, 1);
@@ -55,10 +68,8 @@ async function history(): Promise<Map<string, (string | undefined)[]>> {
       : { objects, depth: 501, lag: 11 * MINUTE, blocked: 1, held: 1 };
     const replicas = { first: await first.render(minute < LEADER_LOST ? stats : undefined), standby };
     for (const [pod, { text }] of Object.entries(replicas))
-      for (const [, name, own, value] of text.matchAll(/^((?:evenkeel|crossplane)\w+)(?:\{(.*)\})? (\S+)$/gm)) {
-        const key = `${name}{${[`job="evenkeel-metrics",namespace="ops",pod="${pod}"`, own ?? []].flat()}}`;
+      for (const [key, value] of seriesOf(pod, text))
         series.set(key, Object.assign(series.get(key) ?? [], { [minute]: value }));
-      }
   }
   return series;
 }
@@ -69,11 +80,21 @@ describe.skipIf(!kubernetes || !promtool)("the chart's alerts", () => {
   const run = async (program: string, ...args: string[]) =>
     (await promisify(execFile)(program, args, options())).stdout;
 
+  async function writeRules(file: string, ...values: string[]) {
+    const flags = [
+      "-n",
+      "ops",
+      "--set=prometheusRule.enabled=true",
+      "--show-only=templates/prometheus-rule.yaml",
+      ...values,
+    ];
+    const { spec } = load(await run(join(kubernetes ?? "", "bin", "helm"), "template", "evenkeel", CHART, ...flags));
+    writeFileSync(join(folder, file), dump(spec));
+  }
+
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "evenkeel-alerts-"));
-    const flags = ["-n", "ops", "--set=prometheusRule.enabled=true", "--show-only=templates/prometheus-rule.yaml"];
-    const { spec } = load(await run(join(kubernetes ?? "", "bin", "helm"), "template", "evenkeel", CHART, ...flags));
-    writeFileSync(join(folder, "rules.yaml"), dump(spec));
+    await writeRules("rules.yaml");
   });
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
@@ -89,13 +110,30 @@ describe.skipIf(!kubernetes || !promtool)("the chart's alerts", () => {
         series: key,
         values: Array.from(values, (value) => value ?? "_").join(" "),
       })),
-      promql_expr_test: FIRING.map(([minute, names]) => ({
-        expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
-        eval_time: `${minute}m`,
-        exp_samples: names.map((name) => ({ labels: `{alertname="${name}"}`, value: 1 })),
-      })),
+      promql_expr_test: FIRING.map(firingAt),
     };
     writeFileSync(join(folder, "test.yaml"), dump({ rule_files: ["rules.yaml"], tests: [test] }));
     expect(await run(promtool ?? "", "test", "rules", "test.yaml")).toContain("SUCCESS");
+  });
+
+  it("add up the objects of sharded replicas, and report an account that none has", async () => {
+    await writeRules("sharded.yaml", "--set=shardBy=account");
+    const kinds = servedOf(catalogue).managed.slice(0, 1);
+    const objectsOf = (...ready: boolean[]) =>
+      ready.map((isReady) => ({ api: kinds[0], isReady, synced: { status: "True" } }));
+    const shards = { accounts: new Map(), unassigned: 1 };
+    // The largest count of objects equals the largest count of Ready ones.
+    const replicas = Object.entries({ a: objectsOf(true, true), b: objectsOf(false) }).map(async ([pod, objects]) => {
+      const { text } = await new Metrics(kinds).render({ objects, shards, depth: 0, lag: 0, blocked: 0, held: 0 });
+      return seriesOf(pod, text).map(([series, value]) => ({ series, values: `${value}x70` }));
+    });
+    const firing = ["EvenkeelAccountsUnassigned", "EvenkeelResourcesNotReady"];
+    const test = {
+      interval: "1m",
+      input_series: (await Promise.all(replicas)).flat(),
+      promql_expr_test: [firingAt([65, firing])],
+    };
+    writeFileSync(join(folder, "sharded-test.yaml"), dump({ rule_files: ["sharded.yaml"], tests: [test] }));
+    expect(await run(promtool ?? "", "test", "rules", "sharded-test.yaml")).toContain("SUCCESS");
   });
 });

@@ -36,7 +36,7 @@ function grantedBy(objects) {
   return granted.sort();
 }
 
-async function neededFor({ serve = [], readGroups = [], namespaces, workspaces }) {
+async function neededFor({ serve = [], readGroups = [], namespaces, workspaces, shardBy }) {
   const { managed, configs, defined } = await loadServed([], serve);
   const watched = namespaces ?? ["*"];
   return [
@@ -60,6 +60,7 @@ async function neededFor({ serve = [], readGroups = [], namespaces, workspaces }
     ]),
     ...lines("ops", "", "secrets", ["get", "list", "watch", "create", "update", "delete"]),
     ...lines("ops", "coordination.k8s.io", "leases", ["get", "create", "update"]),
+    ...lines("ops", "coordination.k8s.io", "leases", shardBy ? ["list", "watch", "delete"] : []),
   ].sort();
 }
 
@@ -111,6 +112,7 @@ describe.skipIf(!prefix)("the chart", () => {
   it.for([
     {},
     { workspaces: { enabled: true } },
+    { shardBy: "account" },
     { serve: ["dynamodb.aws.upbound.io"] },
     { serve: ["dynamodb.aws.m.upbound.io", "database.aws.crossplane.io"], namespaces: ["shop"] },
     { serve: CROSSPLANES },
@@ -146,6 +148,7 @@ describe.skipIf(!prefix)("the chart", () => {
     const pod = await podOf({
       namespaces: ["shop", "bank"],
       selector: "account=prod",
+      shardBy: "account",
       serve: ["tf.m.upbound.io"],
       workspaces: { enabled: true },
       poll: "1h30m",

@@ -136,7 +136,8 @@ export class FakeKube implements Kube {
       return this.#update(target, old, merged(body, { metadata }));
     }
     if (!Array.isArray(body)) return this.#update(target, old, merged(old, body));
-    // The operator's only JSON patch tests the uid, and replaces the status.
+    // The operator's only JSON patch tests the uid, and replaces the status. A sharded replica adds the version.
+    if (body[2] && body[2].value !== old.metadata.resourceVersion) throw refusal(409, "it has been modified");
     if (body[0].value !== old.metadata.uid) throw refusal(422, "the test failed");
     return this.#update(target, old, { ...old, status: body[1].value });
   }

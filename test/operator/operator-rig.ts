@@ -6,7 +6,7 @@ import type { AwsProvider } from "../../src/kinds/provider/process/aws-provider.
 import { type PoolOptions, ProviderPool } from "../../src/kinds/provider/process/pool.ts";
 import { catalogueWith, createKinds } from "../../src/kinds/registry.ts";
 import type { RateLimit } from "../../src/model/api.ts";
-import { MINUTE, SECOND, VirtualClock } from "../../src/model/clock.ts";
+import { type Clock, MINUTE, SECOND, VirtualClock } from "../../src/model/clock.ts";
 import { digestOf, type JsonObject } from "../../src/model/json.ts";
 import { setFrontDoor } from "../../src/model/wording.ts";
 import type { Host } from "../../src/operator/context.ts";
@@ -84,19 +84,11 @@ export class OperatorRig {
   start(given: Partial<Settings> = {}, connections: Connections = {}): void {
     const { clock } = this;
     const { kube = this.kube, lost = new AbortController().signal, transmit } = connections;
-    const settings: Settings = {
-      served: this.#served,
-      home: HOME,
-      namespaces: [],
-      poll: 10 * MINUTE,
-      leaseDuration: 30 * SECOND,
-      log: (level, event, fields) => this.log.push({ level, event, ...fields }),
-      ...given,
-    };
+    const settings = this.settingsWith(given);
     const [stop, term] = [new AbortController(), { lost, check: () => undefined }];
     const operator = {
       settings,
-      host: this.#host(transmit),
+      host: this.host(transmit),
       kube,
       metrics: new Metrics(settings.served.managed, clock),
     };
@@ -179,19 +171,37 @@ export class OperatorRig {
     return pathOf(api ?? SECRETS, api?.namespaced === false ? undefined : namespace, name);
   }
 
-  #host(transmit = this.sandbox.requestHandler.handle): Host {
-    const { clock } = this;
+  settingsWith(given: Partial<Settings>): Settings {
+    return {
+      served: this.#served,
+      home: HOME,
+      namespaces: [],
+      poll: 10 * MINUTE,
+      leaseDuration: 30 * SECOND,
+      log: (level, event, fields) => this.log.push({ level, event, ...fields }),
+      ...given,
+    };
+  }
+
+  host(transmit = this.sandbox.requestHandler.handle, clock: Clock = this.clock): Host {
     const id = (): string => digestOf(this.#draws++);
     return {
       onEvent: () => undefined,
-      open: (find, _workspaces, signal) => {
+      open: (find, _workspaces, signal, beforeSend) => {
         const credentials = { accessKeyId: "evenkeel", secretAccessKey: "test" };
         const handle: RequestHandler["handle"] = async (request) => {
           if (this.awsDelay > 0) await clock.release(clock.sleep(this.awsDelay));
           return transmit(request);
         };
         const requestHandler = { ...this.sandbox.requestHandler, handle };
-        const options = { clock, endpointUrl: "http://127.0.0.1", credentials, requestHandler, inProcess: true };
+        const options = {
+          clock,
+          endpointUrl: "http://127.0.0.1",
+          credentials,
+          requestHandler,
+          inProcess: true,
+          beforeSend,
+        };
         const { endpointUrl } = this.#provider ?? {};
         const accounts = new Accounts(endpointUrl ? { clock, endpointUrl, credentials } : options, find);
         const providers = this.#provider && new RealTimePool(this.#provider);

@@ -11,8 +11,8 @@ import { loopbackEnvironment } from "../support/programs.ts";
 import { Cluster } from "./cluster.ts";
 
 export const PROGRAM = fileURLToPath(new URL("../../dist/evenkeel.js", import.meta.url));
-const CHART = fileURLToPath(new URL("../../charts/evenkeel", import.meta.url));
-const HOME = "evenkeel-system";
+export const CHART = fileURLToPath(new URL("../../charts/evenkeel", import.meta.url));
+export const HOME = "evenkeel-system";
 
 export function table(name: string, fields: object = {}, { spec = {}, ...metadata }: Record<string, object> = {}) {
   const keys = { hashKey: "id", attribute: [{ name: "id", type: "S" }] };
@@ -139,11 +139,11 @@ export function withCluster({ serve = [] as string[], controllers = false, value
       kubectl,
       get,
       until,
-      start(flags: string[] = [], shard = ["--namespace", namespace]) {
+      start(flags: string[] = [], shard = ["--namespace", namespace], variables: NodeJS.ProcessEnv = {}) {
         const operator = new Operator(
           ["--listen", "127.0.0.1:0", "--lease-duration", "6s", ...serving, ...shard, ...flags],
           folder,
-          environment,
+          { ...environment, ...variables },
         );
         started.push(operator);
         return operator;

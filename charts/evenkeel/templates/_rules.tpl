@@ -173,5 +173,5 @@ subjects:
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get, create, update]
+  verbs: [get, create, update{{ if .Values.shardBy }}, list, watch, delete{{ end }}]
 {{- end }}

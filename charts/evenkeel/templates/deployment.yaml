@@ -1,6 +1,7 @@
 {{- $args := list "operator" "--listen" "0.0.0.0:8080" "--operator-namespace" .Release.Namespace }}
 {{- range .Values.namespaces }}{{ $args = concat $args (list "--namespace" .) }}{{ end }}
 {{- with .Values.selector }}{{ $args = concat $args (list "--selector" .) }}{{ end }}
+{{- with .Values.shardBy }}{{ $args = concat $args (list "--shard-by" .) }}{{ end }}
 {{- range .Values.serve }}{{ $args = concat $args (list "--serve" .) }}{{ end }}
 {{- with .Values.awsProvider }}{{ $args = concat $args (list "--aws-provider" .) }}{{ end }}
 {{- range .Values.readGroups }}{{ $args = concat $args (list "--read-group" .) }}{{ end }}

@@ -1,6 +1,7 @@
 {{- if .Values.prometheusRule.enabled }}
 {{- $ours := printf "job=%q,namespace=%q" (include "evenkeel.serviceName" .) .Release.Namespace }}
 {{- $who := printf "%s/%s" .Release.Namespace .Release.Name }}
+{{- $total := ternary "max" "sum" (empty .Values.shardBy) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -13,7 +14,7 @@ metadata:
     {{- end }}
 spec:
   groups:
-    # Gauges are taken with max, since only the leader's mean anything.
+    # Only the leader's gauges mean anything. Sharded replicas each count their own objects, so those are added up.
     - name: evenkeel
       rules:
         - alert: EvenkeelHasNoLeader
@@ -22,29 +23,37 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: No replica of {{ $who }} leads, so nothing is reconciled.
+        {{- if .Values.shardBy }}
+        - alert: EvenkeelAccountsUnassigned
+          expr: max by (namespace, job) (evenkeel_unassigned_accounts{ {{- $ours -}} }) > 0
+          for: 10m
+          labels: {severity: critical}
+          annotations:
+            summary: No replica of {{ $who }} has taken {{ "{{ $value }}" }} accounts, so their objects are not reconciled.
+        {{- end }}
         - alert: EvenkeelHoldsDeletions
-          expr: max by (namespace, job) (evenkeel_held_deletions{ {{- $ours -}} }) > 0
+          expr: {{ $total }} by (namespace, job) (evenkeel_held_deletions{ {{- $ours -}} }) > 0
           labels: {severity: critical}
           annotations:
             summary: The brake of {{ $who }} holds {{ "{{ $value }}" }} deletions. Find out why before approving them.
         - alert: EvenkeelResourcesBlocked
-          expr: max by (namespace, job) (evenkeel_blocked_resources{ {{- $ours -}} }) > 0
+          expr: {{ $total }} by (namespace, job) (evenkeel_blocked_resources{ {{- $ours -}} }) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
             summary: In {{ $who }}, {{ "{{ $value }}" }} resources wait for a person. Their status gives the remedy.
         - alert: EvenkeelResourcesNotSynced
           expr: >-
-            max by (namespace, job, gvk) (crossplane_managed_resource_exists{ {{- $ours -}} })
-            - max by (namespace, job, gvk) (crossplane_managed_resource_synced{ {{- $ours -}} }) > 0
+            {{ $total }} by (namespace, job, gvk) (crossplane_managed_resource_exists{ {{- $ours -}} })
+            - {{ $total }} by (namespace, job, gvk) (crossplane_managed_resource_synced{ {{- $ours -}} }) > 0
           for: 30m
           labels: {severity: warning}
           annotations:
             summary: In {{ $who }}, {{ "{{ $value }} of {{ $labels.gvk }}" }} are not as declared.
         - alert: EvenkeelResourcesNotReady
           expr: >-
-            max by (namespace, job, gvk) (crossplane_managed_resource_exists{ {{- $ours -}} })
-            - max by (namespace, job, gvk) (crossplane_managed_resource_ready{ {{- $ours -}} }) > 0
+            {{ $total }} by (namespace, job, gvk) (crossplane_managed_resource_exists{ {{- $ours -}} })
+            - {{ $total }} by (namespace, job, gvk) (crossplane_managed_resource_ready{ {{- $ours -}} }) > 0
           for: 1h
           labels: {severity: warning}
           annotations:

@@ -27,7 +27,7 @@ export type DesiredState =
   /** Its manifest exists and cannot be used. Its record is neither moved nor removed. */
   | { readonly type: "held"; readonly claimant?: Claimant }
   /** Another engine reconciles it. */
-  | { readonly type: "remote"; readonly dependsOn: readonly Address[] };
+  | { readonly type: "remote"; readonly dependsOn: readonly Address[]; readonly claimant?: Claimant };
 
 /** Why a resource cannot be reconciled. No unrelated resource is affected. */
 export type Fault =

@@ -10,7 +10,7 @@ import type { Claimant, Node } from "./node.ts";
 const ANY = "*";
 
 function claimantOf({ desired, fault }: Partial<Node>, multiTenant: boolean): Claimant | undefined {
-  if (desired?.type === "held") return desired.claimant;
+  if (desired?.type === "held" || desired?.type === "remote") return desired.claimant;
   if (desired?.type !== "present" || !fault) return undefined;
   const { resource } = desired;
   const isImminent = !multiTenant || !("problem" in fault);

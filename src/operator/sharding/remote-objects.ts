@@ -52,13 +52,12 @@ export class RemoteObjects {
     const phase = currentPhaseOf(object);
     const isStopped = phase === "NotReconciled";
     // One that has no resource, and is not reconciled yet, may be the new name of an object that is being deleted here.
-    if ((isStopped || !phase) && !object.shard?.instance && !isTerminating(object)) {
-      engine.hold(address, claimantOf(object, reader.read(address)?.resource, !isStopped));
-      return;
-    }
-    reader.release(address);
-    if (isStopped) engine.hold(address);
-    else engine.mirror(address, { ...remoteResourceOf(this.#context, object), outputs: this.#outputs.of(address) });
+    const mayClaim = (isStopped || !phase) && !object.shard?.instance && !isTerminating(object);
+    const claimant = mayClaim ? claimantOf(object, reader.read(address)?.resource, !isStopped) : undefined;
+    if (!mayClaim) reader.release(address);
+    const outputs = this.#outputs.of(address);
+    if (isStopped) engine.hold(address, claimant);
+    else engine.mirror(address, { ...remoteResourceOf(this.#context, object), outputs }, claimant);
   }
 
   /** A deposed instance is deleted only once its users in other shards have settled on its successor. */
