@@ -271,8 +271,7 @@ export class Leader {
   #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined, latest?: KubeObject): void {
     const [{ metrics, sharding }, object] = [this.#context, now ?? before];
     if (!object) return;
-    if (sharding?.counts(object) === false) metrics.forget(object);
-    else metrics.noteChange(now, before);
+    metrics.noteChange(now, before, sharding?.counts(object));
     if (!now) this.#onGone(object);
     if (now?.digest !== before?.digest) this.#lastInSync.delete(object.address);
     this.#reconciler.noteChange(now, before);

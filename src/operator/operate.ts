@@ -71,7 +71,7 @@ export async function operate(
   };
   const leadWithOthers = async (): Promise<void> => {
     for (let terms = 1; !signal.aborted; terms++) {
-      const candidate = { kube, settings, identity: `${identity}_${terms}`, now: monotonicNow, electorFor };
+      const candidate = { kube, settings, identity: `${identity}-${terms}`, now: monotonicNow, electorFor };
       await serveAsReplica(candidate, signal, (replica) => lead(replica.term, replica));
     }
   };

@@ -158,7 +158,7 @@ describe.skipIf(!prefix)("the chart", () => {
     });
     expect(pod.containers[0].args.join(" ")).toBe(
       "operator --listen 0.0.0.0:8080 --operator-namespace ops --namespace shop --namespace bank " +
-        "--selector account=prod --serve tf.m.upbound.io --aws-provider /opt/aws --workspaces --poll 1h30m --deletion-brake 5/10m " +
+        "--selector account=prod --shard-by account --serve tf.m.upbound.io --aws-provider /opt/aws --workspaces --poll 1h30m --deletion-brake 5/10m " +
         "--stack prod --parallel 4",
     );
     expect(pod.terminationGracePeriodSeconds).toBe(1800);

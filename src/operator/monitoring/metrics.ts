@@ -71,18 +71,15 @@ export class Metrics {
     this.#throttles.inc({ service }, throttled ? 1 : 0);
   }
 
-  noteChange(now: ManagedObject | undefined, before: ManagedObject | undefined): void {
+  /** An object that another replica counts is still followed, since it may come to this one. */
+  noteChange(now: ManagedObject | undefined, before: ManagedObject | undefined, isCounted = true): void {
     if (now && !now.synced) this.#neverReady.add(now.uid);
+    const isFirstReady = now?.isReady && this.#neverReady.delete(now.uid);
+    if (!now && before) this.#neverReady.delete(before.uid);
+    if (!isCounted) return;
     if (now?.synced && before && !before.synced) this.#since(this.#firstReconcile, now, now.createdAt);
-    if (now?.isReady && this.#neverReady.delete(now.uid)) this.#since(this.#firstReady, now, now.createdAt);
-    if (now || !before) return;
-    this.#neverReady.delete(before.uid);
-    if (before.deletedAt !== undefined) this.#since(this.#deletion, before, before.deletedAt);
-  }
-
-  /** For an object that another replica counts. */
-  forget({ uid }: ManagedObject): void {
-    this.#neverReady.delete(uid);
+    if (isFirstReady) this.#since(this.#firstReady, now, now.createdAt);
+    if (!now && before?.deletedAt !== undefined) this.#since(this.#deletion, before, before.deletedAt);
   }
 
   noteDrift(object: ManagedObject, lastInSync: number): void {

@@ -120,14 +120,16 @@ export class Handover {
 
   /** One list serves all the accounts that have been acquired since the last. */
   async #load(): Promise<void> {
-    const { shard, objectAt } = this.#context;
+    const { cache, shard, objectAt } = this.#context;
     this.#isLoading = true;
     while (this.#unloaded.size > 0) {
       const accounts = [...this.#unloaded];
       this.#unloaded.clear();
       const all = (): Address[] => accounts.flatMap((account) => this.#placement.addressesIn(account));
       const fresh = new Set(all().filter((address) => !shard.isLoaded(address)));
-      if (fresh.size > 0) await this.#hooks.loadRecords(fresh);
+      // A new account's objects are all new, and it would be wasteful to list every record for them.
+      const isKnown = (address: Address): boolean => cache.at(address).some((one) => one.synced ?? one.shard?.instance);
+      if ([...fresh].some(isKnown)) await this.#hooks.loadRecords(fresh);
       for (const account of accounts) {
         if (this.stateOf(account) === "loading") this.#states.set(account, "active");
         else this.#drain(account, "lost");

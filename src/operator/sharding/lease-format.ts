@@ -1,4 +1,3 @@
-import { digestOf } from "../../model/json.ts";
 import type { Lease, LeaseOptions } from "../kube/lease.ts";
 import { FORMAT_KEY } from "../store/packing.ts";
 
@@ -14,8 +13,10 @@ export const ACCEPTING_KEY = "evenkeel.dev/accepts-accounts";
 
 export const selectorOf = (group: string): string => `${GROUP_LABEL}=${group}`;
 export const accountLeaseName = (group: string, account: string): string => `${group}-account-${account}`;
+
+/** An identity is `HOST_ID`. */
 export const replicaLeaseName = (group: string, identity: string): string =>
-  `${group}-replica-${digestOf(identity).slice(0, 10)}`;
+  `${group}-replica-${identity.slice(identity.lastIndexOf("_") + 1)}`;
 
 export function metadataOf(group: string): NonNullable<LeaseOptions["metadata"]> {
   return { labels: { [GROUP_LABEL]: group }, annotations: { [FORMAT_KEY]: FORMAT } };

@@ -6,19 +6,23 @@ import type { ManagedObject } from "../objects/managed-object.ts";
 import { isTerminating } from "../sync/deletion.ts";
 import { claimantOf } from "../sync/disposition.ts";
 import type { Reading } from "../sync/reader.ts";
+import type { Placement } from "./placement.ts";
 import { RemoteOutputs } from "./remote-outputs.ts";
 import { currentPhaseOf, dependenciesOf, remoteResourceOf, reporterAt } from "./reports.ts";
+import { NO_ACCOUNT } from "./shard-status.ts";
 
 /** Shows the engine the objects of other replicas, by their status, so that references and ordering cross shards. */
 export class RemoteObjects {
   readonly #context: Context;
+  readonly #placement: Placement;
   readonly #isRemote: (address: Address) => boolean;
   readonly #outputs: RemoteOutputs;
   /** The objects of every shard, by the dependencies that their status lists. */
   readonly #users = new AddressIndex();
 
-  constructor(context: Context, isRemote: (address: Address) => boolean) {
+  constructor(context: Context, placement: Placement, isRemote: (address: Address) => boolean) {
     this.#context = context;
+    this.#placement = placement;
     this.#isRemote = isRemote;
     this.#outputs = new RemoteOutputs(context, (address) => this.mirror(address));
   }
@@ -52,7 +56,8 @@ export class RemoteObjects {
     const phase = currentPhaseOf(object);
     const isStopped = phase === "NotReconciled";
     // One that has no resource, and is not reconciled yet, may be the new name of an object that is being deleted here.
-    const mayClaim = (isStopped || !phase) && !object.shard?.instance && !isTerminating(object);
+    const isUnplaced = this.#placement.accountOf(address) === NO_ACCOUNT && phase !== "Settled";
+    const mayClaim = (isStopped || !phase || isUnplaced) && !object.shard?.instance && !isTerminating(object);
     const claimant = mayClaim ? claimantOf(object, reader.read(address)?.resource, !isStopped) : undefined;
     if (!mayClaim) reader.release(address);
     const outputs = this.#outputs.of(address);
@@ -65,13 +70,16 @@ export class RemoteObjects {
     if (this.#context.shard.of(address).length > 1) for (const user of this.#users.get(address)) this.mirror(user);
   }
 
-  /** The objects whose external resources were built on this one's, and whose records this replica is not working with. */
+  /**
+   * The objects in other shards whose external resources were built on this one's. It includes those that this replica
+   * has, since their accounts may move at any moment.
+   */
   usersOf(used: Address): ManagedObject[] {
-    const { shard } = this.#context;
-    const unknown = this.#users.get(used).filter((address) => this.#isRemote(address) || !shard.isLoaded(address));
-    return unknown
-      .flatMap((address) => reporterAt(this.#context, address) ?? [])
-      .filter((user) => user.shard?.instance);
+    const [placement, { shard }] = [this.#placement, this.#context];
+    const isApart = (user: Address): boolean =>
+      placement.accountOf(user) !== placement.accountOf(used) || !shard.isLoaded(user);
+    const users = this.#users.get(used).filter(isApart);
+    return users.flatMap((user) => reporterAt(this.#context, user) ?? []).filter((user) => user.shard?.instance);
   }
 
   dependenciesOf(address: Address): readonly Address[] {

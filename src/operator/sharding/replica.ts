@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { SECOND } from "../../model/clock.ts";
 import { messageOf } from "../../model/user-error.ts";
-import { type Kube, KubeError } from "../kube/client.ts";
+import { hasStatus, type Kube, KubeError } from "../kube/client.ts";
 import type { Lease, LeaseOptions, Term } from "../kube/lease.ts";
 import { LEASES, listEach, pathOf } from "../kube/objects.ts";
 import { type Settings, shardNameOf } from "../settings.ts";
@@ -113,7 +113,7 @@ export async function serveAsReplica(
     if (signal.aborted)
       await closeGroupIfEmpty(candidate).catch((error: unknown) => {
         // The group's Lease then runs out by itself.
-        settings.log("warn", "lease-failed", { message: messageOf(error) });
+        if (!hasStatus(error, 404, 409)) settings.log("warn", "lease-failed", { message: messageOf(error) });
       });
   }
 }

@@ -58,8 +58,10 @@ export function shardStatusOf(
   const [{ engine }, placed] = [context, placedStatusOf(context, object, account)];
   if (role === "duplicate") return placed;
   const { phase, ready = false, failing } = engine.progressOf(object.address);
-  const isStopped = role === "declared" ? engine.faultOf(object.address)?.type === "location" : notice !== undefined;
+  const fault = engine.faultOf(object.address)?.type;
+  const isStopped = role === "declared" ? fault === "location" : notice !== undefined;
   if (isStopped || role === "removing") return { ...placed, phase: "NotReconciled", ready: false };
+  if (fault === "locating") return placed;
   // Until it has been read again, as after a handover, what was last said of this spec still stands.
   if (phase === "new" && currentPhaseOf(object))
     return { ...placed, phase: object.shard?.phase, ready: object.shard?.ready };

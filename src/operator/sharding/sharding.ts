@@ -62,7 +62,7 @@ export class Sharding {
       onDrained: () => this.#balancer.request(),
     });
     this.#balancer = new Balancer(context, replica, this.#placement, this.handover);
-    this.remote = new RemoteObjects(context, (address) => this.isRemote(address));
+    this.remote = new RemoteObjects(context, this.#placement, (address) => this.isRemote(address));
     context.runtime.signal.addEventListener("abort", () => this.#balancer.request(0));
   }
 
@@ -108,7 +108,8 @@ export class Sharding {
     if (!object) return;
     const { address } = object;
     const { from, to } = this.#placement.noteChange(object, now, before);
-    if (from !== to) this.#balancer.request();
+    const isFirstOrLast = (to && this.#placement.count(to) === 1) || (from && this.#placement.count(from) === 0);
+    if (from !== to && isFirstOrLast) this.#balancer.request();
     if (from !== to && from !== undefined && to !== undefined) {
       if (this.isRemote(address)) hooks.stop(address);
       hooks.requeue(address, true);
@@ -116,8 +117,8 @@ export class Sharding {
     this.remote.noteChange(object, latest);
     if (reportedBy(now) !== reportedBy(before))
       for (const user of this.#context.engine.graph.referrersOf(address)) hooks.publish(user);
-    if (this.isRemote(address) || !now)
-      for (const awaited of [address, ...(now ? dependenciesOf(now) : [])]) hooks.wake(awaited);
+    if (now?.shard?.dependsOn || before?.shard?.dependsOn)
+      for (const awaited of [address, ...dependenciesOf(object)]) hooks.wake(awaited);
   }
 
   statusOf(object: ManagedObject, disposition: Partial<Disposition>): ShardStatus {

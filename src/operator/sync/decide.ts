@@ -187,7 +187,7 @@ function stayingUsersOf(
       return stayingUsersOf(context, user, waitFor, stays).length > 0;
     });
   };
-  // The engine orders the removals of its own resources only, so another replica's holds this one up until it has gone.
+  // The engine orders the removals of its own resources only, so a user in another shard holds this one up until it has gone.
   const remote = (context.sharding?.remote.usersOf(used.address) ?? [])
     .filter((user) => user.namespace === undefined || user.namespace === used.namespace || isTerminating(user))
     .map(({ address }) => address);

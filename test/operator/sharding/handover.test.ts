@@ -1,7 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../../src/model/clock.ts";
+import { crdsOf } from "../../../src/operator/crds/crds.ts";
+import { checkCrds } from "../../../src/operator/crds/installed.ts";
 import { KubeError } from "../../../src/operator/kube/client.ts";
-import { LEASES, pathOf } from "../../../src/operator/kube/objects.ts";
+import { DEFINITIONS, LEASES, pathOf } from "../../../src/operator/kube/objects.ts";
+import { table } from "../setup.ts";
 import { accountId, callerOf, keysOf, tableIn, vpcIn, writersTo } from "./accounts.ts";
 import { running, SHARDED } from "./rigs.ts";
 
@@ -228,6 +231,30 @@ describe("an object", () => {
     expect(rig.writes()).toEqual(["CreateTable", "CreateTable"]);
   });
 
+  it("that is renamed keeps its resource while AWS is slow to identify the new object's account", async (test) => {
+    const { rig, change, states } = await running(test, 2, TABLES.slice(0, 2));
+    const placer = rig.processes.find((process) => process.leader?.stats().shards?.accounts.has("none"));
+    const number = rig.holderOf(1) === placer ? 2 : 1;
+    const renamed = tableIn(number, "renamed", {}, { "crossplane.io/external-name": `table-${number}` });
+    rig.sandbox.addFault({ match: { action: "GetCallerIdentity" }, effect: "stall" });
+    await change(() => rig.apply(renamed), 5 * SECOND);
+    expect(states(renamed)).toEqual([expect.stringContaining("Waiting for AWS to identify its account")]);
+    await change(() => rig.remove(TABLES[number - 1]), 2 * MINUTE);
+    expect(states(TABLES[number - 1], renamed)).toEqual(["gone", "settled"]);
+    expect(rig.writes()).toEqual(["CreateTable", "CreateTable"]);
+  });
+
+  it("that has the address of one in another API group shares its shard, and can take its resource", async (test) => {
+    const { rig, change, states } = await running(test, 3, [], {}, ["dynamodb.aws.m.upbound.io"]);
+    const ours = table("orders");
+    const theirs = { ...ours, apiVersion: "dynamodb.aws.m.upbound.io/v1beta1" };
+    await change(() => rig.apply(ours));
+    await change(() => rig.apply(theirs));
+    expect(states(ours, theirs)).toEqual(["settled", expect.stringContaining("is already declared by")]);
+    await change(() => rig.remove(ours));
+    expect([...states(ours, theirs), ...rig.writes()]).toEqual(["gone", "settled", "CreateTable"]);
+  });
+
   it("that names another's resource is refused, as under one leader", async (test) => {
     const { rig, change, states } = await running(test, 3, TABLES);
     const twin = tableIn(1, "twin", {}, { "crossplane.io/external-name": "table-1" });
@@ -267,6 +294,31 @@ describe("a rolling update", () => {
     expect(states(...TABLES)).toEqual(settled(TABLES));
     expect(TABLES.flatMap((one) => rig.get(one).status.shard ?? [])).toEqual([]);
     expect(rig.writes()).toEqual(TABLES.map(() => "CreateTable"));
+  });
+
+  it("back to one leader ends though the replicas may no longer list or delete Leases", async (test) => {
+    const { rig, change, states } = await running(test, 2, TABLES.slice(0, 2));
+    const isRevoked = (request: string) => /^GET .*\/leases\?|^DELETE .*\/leases/.test(request);
+    rig.kube.intercept = (request) => isRevoked(request) && Promise.reject(new KubeError("forbidden", 403));
+    const back = rig.spawn(SINGLE);
+    await change(() => rig.processes[0].stop());
+    await change(() => rig.processes[1].stop(), 20 * SECOND);
+    expect(back.leader).toBeUndefined();
+    await change(() => rig.apply(TABLES[2]));
+    expect([...states(TABLES[2]), ...writersTo(rig.sandbox.calls, accountId(3))]).toEqual(["settled", back.name]);
+  });
+
+  it("is refused while the definitions are an earlier release's", async (test) => {
+    const { rig } = await running(test, 0, []);
+    const { served } = rig.settingsWith({});
+    const crds = crdsOf(served.defined);
+    for (const crd of crds) rig.kube.handle("PUT", pathOf(DEFINITIONS, undefined, crd.metadata.name), crd);
+    await checkCrds(rig.kube, served, true);
+    const [earlier] = crds;
+    delete earlier.spec.versions[0].schema.openAPIV3Schema.properties.status.properties.shard;
+    rig.kube.handle("PUT", pathOf(DEFINITIONS, undefined, earlier.metadata.name), earlier);
+    await checkCrds(rig.kube, served);
+    await expect(checkCrds(rig.kube, served, true)).rejects.toThrow("which --shard-by cannot use. Run: evenkeel crds");
   });
 
   it("lets no deletion go ahead of a user that has not been placed yet", async (test) => {

@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../../src/model/clock.ts";
-import { accountId, cloudResourceIn, tableIn, vpcIn } from "./accounts.ts";
+import { REGION } from "../../support/cli.ts";
+import { object } from "../setup.ts";
+import { accountId, cloudResourceIn, inAccount, tableIn, vpcIn } from "./accounts.ts";
 import { running, SHARDED } from "./rigs.ts";
 
 const says = (text: string) => expect.stringContaining(text);
@@ -54,6 +56,38 @@ describe.for([
     expect(tagOf(rig, "user")).toBe("red");
     await change(() => rig.apply(parameter(1, "blue")));
     expect(tagOf(rig, "user")).toBe("blue");
+  });
+
+  it("finds it by a selector, and waits for it", async (test) => {
+    const scaled = {
+      serviceNamespace: "dynamodb",
+      scalableDimension: "dynamodb:table:ReadCapacityUnits",
+      region: REGION,
+    };
+    const target = object("appautoscaling", "Target", "reads", {
+      ...scaled,
+      resourceId: "table/source",
+      minCapacity: 1,
+      maxCapacity: 5,
+    });
+    const labels = { role: "reads" };
+    const tracking = {
+      targetValue: 70,
+      predefinedMetricSpecification: { predefinedMetricType: "DynamoDBReadCapacityUtilization" },
+    };
+    const policy = object("appautoscaling", "Policy", "reads", {
+      ...scaled,
+      resourceIdSelector: { matchLabels: labels },
+      policyType: "TargetTrackingScaling",
+      targetTrackingScalingPolicyConfiguration: tracking,
+    });
+    const { rig } = await start(test, [
+      source,
+      inAccount(1, { ...target, metadata: { name: "reads", labels } }),
+      inAccount(2, policy),
+    ]);
+    expect(writesOf(rig).slice(0, 3)).toEqual(["CreateTable 1", "RegisterScalableTarget 1", "PutScalingPolicy 2"]);
+    expect(rig.sandbox.calls.find(({ action }) => action === "PutScalingPolicy").input.ResourceId).toBe("table/source");
   });
 
   it("waits while that one is invalid, says so, and goes on when it is fixed", async (test) => {

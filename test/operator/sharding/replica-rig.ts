@@ -21,7 +21,7 @@ export class Process {
   /** Runs before each of those, and may throw to refuse it. */
   intercept: ((request: string) => unknown) | undefined;
   leader: Leader | undefined;
-  readonly #rig: OperatorRig;
+  readonly #rig: ReplicaRig;
   readonly #stop = new AbortController();
   readonly #clock: Clock;
   readonly #kube: Kube;
@@ -30,7 +30,7 @@ export class Process {
   /** While it is frozen: the timers that have fired and the replies that have come. */
   #backlog: (() => void)[] | undefined;
 
-  constructor(rig: OperatorRig, name: string, given: Partial<Settings>) {
+  constructor(rig: ReplicaRig, name: string, given: Partial<Settings>) {
     this.name = name;
     this.#rig = rig;
     this.#clock = this.#freezableClock();
@@ -46,10 +46,11 @@ export class Process {
     return true;
   }
 
-  thaw(): void {
+  thaw(): true {
     const backlog = this.#backlog ?? [];
     this.#backlog = undefined;
     for (const resume of backlog) resume();
+    return true;
   }
 
   stop(): Promise<void> {
@@ -75,6 +76,7 @@ export class Process {
     const [{ signal }, kube, { home, leaseDuration: duration }] = [this.#stop, this.#kube, settings];
     const host = this.#rig.host(async (request) => {
       const reply = await this.#rig.sandbox.requestHandler.handle(signedBy(this.name, request));
+      if (this.#rig.replyDelay > 0) await this.#clock.release(this.#clock.sleep(this.#rig.replyDelay));
       if (this.#backlog) await this.#clock.release(this.#thawed());
       return reply;
     }, this.#clock);
@@ -87,7 +89,7 @@ export class Process {
     };
     const electorFor = (options: LeaseOptions): Elector => this.#electorFor(options);
     for (let terms = 1; !signal.aborted; terms++) {
-      const identity = `${this.name}_${terms}`;
+      const identity = `${this.name}_${this.name}${terms}`;
       if (settings.shardBy) {
         const candidate = { kube, settings, identity, now: this.#clock.now, electorFor };
         await serveAsReplica(candidate, signal, (replica) => lead(replica.term, replica));
@@ -164,11 +166,13 @@ export class Process {
 /** Several processes on one fake API server and one sandbox. */
 export class ReplicaRig extends OperatorRig {
   readonly processes: Process[] = [];
+  /** For how long each reply from AWS is on its way. */
+  replyDelay = 0;
   readonly #frontDoor = setFrontDoor("cluster");
 
   /** They are named a, b, c and so on. */
   spawn(settings: Partial<Settings> = { shardBy: "account" }): Process {
-    const process = new Process(this, String.fromCharCode(97 + this.processes.length), settings);
+    const process = new Process(this, (10 + this.processes.length).toString(36), settings);
     this.processes.push(process);
     return process;
   }

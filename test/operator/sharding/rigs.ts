@@ -7,8 +7,14 @@ import { ReplicaRig } from "./replica-rig.ts";
 export const SHARDED = { shardBy: "account", poll: 99 * HOUR } as const;
 
 /** Replicas that have had time to act on these objects. There are ProviderConfigs for accounts 1 to 6. */
-export async function running(test: TestContext, replicas: number, objects, settings: Partial<Settings> = {}) {
-  const rig = new ReplicaRig();
+export async function running(
+  test: TestContext,
+  replicas: number,
+  objects,
+  settings: Partial<Settings> = {},
+  serve?: string[],
+) {
+  const rig = new ReplicaRig({ serve });
   test.onTestFinished(() => rig.stop());
   for (let started = 0; started < replicas; started++) rig.spawn({ ...SHARDED, ...settings });
   const change = async (make: () => unknown, time = MINUTE) => {
