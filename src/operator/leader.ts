@@ -91,7 +91,7 @@ export class Leader {
     });
     const earlierDependencies = (address: Address): readonly Address[] =>
       shard.state.get(address)?.dependsOn ?? this.#context.sharding?.remote.dependenciesOf(address) ?? [];
-    const reader = new Reader({ settings, dependents, configWatcher, crossplaneWatcher, earlierDependencies });
+    const reader = new Reader({ settings, dependents, configWatcher, crossplaneWatcher, shard, earlierDependencies });
     const policy = watchPolicy(runtime, {
       poll: settings.poll,
       spread: true,

@@ -14,6 +14,7 @@ import type { Dependents, Track } from "../objects/dependents.ts";
 import { documentOf, Findings, type Warning } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Settings } from "../settings.ts";
+import type { ShardRecords } from "../store/shard-records.ts";
 import { crossplaneLookup } from "./crossplane-references.ts";
 import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
 
@@ -39,6 +40,7 @@ interface Parts {
   readonly configWatcher: ConfigWatcher;
   readonly crossplaneWatcher: CrossplaneWatcher;
   readonly settings: Settings;
+  readonly shard: ShardRecords;
   /** What an object depended on when it was last reconciled. */
   earlierDependencies(address: Address): readonly Address[];
 }

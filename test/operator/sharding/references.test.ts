@@ -81,12 +81,12 @@ describe.for([
       policyType: "TargetTrackingScaling",
       targetTrackingScalingPolicyConfiguration: tracking,
     });
-    const { rig } = await start(test, [
-      source,
-      inAccount(1, { ...target, metadata: { name: "reads", labels } }),
-      inAccount(2, policy),
-    ]);
-    expect(writesOf(rig).slice(0, 3)).toEqual(["CreateTable 1", "RegisterScalableTarget 1", "PutScalingPolicy 2"]);
+    // The policy's own account needs a table and a target of the same names.
+    const twin = tableIn(2, "twin", {}, { "crossplane.io/external-name": "source" });
+    const { rig, change } = await start(test, [twin, inAccount(2, target)]);
+    const selected = inAccount(1, { ...target, metadata: { name: "selected", labels } });
+    await change(() => rig.apply(source, selected, inAccount(2, policy)));
+    expect(writesOf(rig).slice(2)).toEqual(["CreateTable 1", "RegisterScalableTarget 1", "PutScalingPolicy 2"]);
     expect(rig.sandbox.calls.find(({ action }) => action === "PutScalingPolicy").input.ResourceId).toBe("table/source");
   });
 
