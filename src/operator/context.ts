@@ -12,7 +12,7 @@ import type { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import type { ObjectCache } from "./objects/object-cache.ts";
 import type { Settings } from "./settings.ts";
-import type { Sharding } from "./sharding/sharding.ts";
+import type { Shards } from "./sharding/contract.ts";
 import type { EventRecorder } from "./status/event-recorder.ts";
 import type { SecretClient } from "./store/secret-client.ts";
 import type { ShardRecords } from "./store/shard-records.ts";
@@ -53,7 +53,7 @@ export interface Context extends Operator, Opened {
   readonly credentials: Credentials;
   readonly events: EventRecorder;
   /** Set under `--shard-by`, where this is one of several replicas that work at once. */
-  sharding?: Sharding;
+  sharding?: Shards;
   /** The object that a record belongs to. */
   objectAt(address: Address): ManagedObject | undefined;
   /** Undefined until this version of the object has been decided on. */

@@ -46,6 +46,7 @@ export class Leader {
   readonly #reconciler: Reconciler;
   readonly #publisher: Publisher;
   readonly #deletionLimit: DeletionLimit;
+  readonly #sharding: Sharding | undefined;
   readonly #lastInSync = new Map<Address, number>();
   /** True once the first batch, which has all the objects, has reached the engine. */
   #hasLoaded = false;
@@ -85,18 +86,18 @@ export class Leader {
     runtime.rateLimiters.onCall = (api, failure) => metrics.noteCall(api, failure);
 
     const shard = new ShardRecords(this.#openStore(secrets, stackId), runtime.kinds, (address) => {
-      this.#context.sharding?.remote.noteRecords(address);
+      this.#sharding?.remote.noteRecords(address);
       this.#reconciler.noteRecordWrite(this.#context.objectAt(address));
       this.#publisher.request(this.#context.objectAt(address));
     });
     const earlierDependencies = (address: Address): readonly Address[] =>
-      shard.state.get(address)?.dependsOn ?? this.#context.sharding?.remote.dependenciesOf(address) ?? [];
+      shard.state.get(address)?.dependsOn ?? this.#sharding?.remote.dependenciesOf(address) ?? [];
     const reader = new Reader({ settings, dependents, configWatcher, crossplaneWatcher, shard, earlierDependencies });
     const policy = watchPolicy(runtime, {
       poll: settings.poll,
       spread: true,
       multiTenant: true,
-      partition: replica && partitionOf(() => this.#context),
+      partition: replica && partitionOf(() => this.#sharding),
       consentOf: (job) => this.#deletionLimit.consentOf(job),
       onEvent: (event) => this.#onEvent(event),
       onConnection: (address, found, chosen) => {
@@ -130,7 +131,7 @@ export class Leader {
     this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
     this.#reconciler = new Reconciler(this.#context, {
       onDisposition: (object) => {
-        this.#context.sharding?.remote.noteRecords(object.address);
+        this.#sharding?.remote.noteRecords(object.address);
         this.#recordWatch.compare(object.address);
         this.#publisher.request(object);
         // What is stored as settled gets its outcome when it is admitted, with no event.
@@ -139,12 +140,13 @@ export class Leader {
       onBatchEnd: () => {
         if (!this.#hasLoaded && !signal.aborted) settings.log("info", "loaded", { objects: cache.all().length });
         // Accounts are taken only once the objects of the other replicas are known.
-        this.#balancing ??= this.#context.sharding?.run(this.#drained.signal).catch(onFault);
+        this.#balancing ??= this.#sharding?.run(this.#drained.signal).catch(onFault);
         this.#hasLoaded = true;
       },
       onFault,
     });
-    if (replica) this.#context.sharding = this.#openSharding(replica);
+    this.#sharding = replica && this.#openSharding(replica);
+    this.#context.sharding = this.#sharding;
   }
 
   /** Ends once it has been stopped, and every write that had left is recorded or can no longer be. */
@@ -158,9 +160,7 @@ export class Leader {
       this.#recordWatch.follow(),
     ]);
     // A sharded replica loads the records of each account when it acquires it.
-    const loading = this.#context.sharding
-      ? undefined
-      : this.#loadRecords(new Set(cache.all().map(({ address }) => address)));
+    const loading = this.#sharding ? undefined : this.#loadRecords(new Set(cache.all().map(({ address }) => address)));
     const loops = [
       Promise.resolve(loading).then(() => this.#reconciler.queue.run()),
       ...[this.#publisher, events, this.#recordWatch].map(({ queue }) => queue.run(signal, true)),
@@ -175,7 +175,7 @@ export class Leader {
   }
 
   whyNotReady(): string | undefined {
-    const refusal = this.#context.cache.refusal() ?? this.#failure?.message ?? this.#context.sharding?.whyNotReady();
+    const refusal = this.#context.cache.refusal() ?? this.#failure?.message ?? this.#sharding?.whyNotReady();
     return refusal ?? (this.#hasLoaded ? this.health().whyNotReady : "It is reading the objects.");
   }
 
@@ -192,7 +192,7 @@ export class Leader {
   }
 
   stats(): LeaderStats {
-    const { kube, engine, cache, shard, sharding } = this.#context;
+    const [{ kube, engine, cache, shard }, sharding] = [this.#context, this.#sharding];
     const objects = sharding ? cache.all().filter((object) => sharding.counts(object)) : cache.all();
     const [{ depth, lag }, now] = [engine.backlog(), kube.clock.now()];
     const isBlocked = (object: ManagedObject): boolean => {
@@ -269,7 +269,7 @@ export class Leader {
   }
 
   #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined, latest?: KubeObject): void {
-    const [{ metrics, sharding }, object] = [this.#context, now ?? before];
+    const [{ metrics }, sharding, object] = [this.#context, this.#sharding, now ?? before];
     if (!object) return;
     metrics.noteChange(now, before, sharding?.counts(object));
     if (!now) this.#onGone(object);

@@ -6,13 +6,14 @@ import type { ManagedObject } from "../objects/managed-object.ts";
 import { isTerminating } from "../sync/deletion.ts";
 import { claimantOf } from "../sync/disposition.ts";
 import type { Reading } from "../sync/reader.ts";
+import type { Remotes } from "./contract.ts";
 import type { Placement } from "./placement.ts";
 import { RemoteOutputs } from "./remote-outputs.ts";
 import { currentPhaseOf, dependenciesOf, remoteResourceOf, reporterAt } from "./reports.ts";
 import { NO_ACCOUNT } from "./shard-status.ts";
 
 /** Shows the engine the objects of other replicas, by their status, so that references and ordering cross shards. */
-export class RemoteObjects {
+export class RemoteObjects implements Remotes {
   readonly #context: Context;
   readonly #placement: Placement;
   readonly #isRemote: (address: Address) => boolean;
@@ -35,7 +36,6 @@ export class RemoteObjects {
     this.mirror(address);
   }
 
-  /** Makes an object's decision wait until the outputs that it takes from other replicas' objects are at hand. */
   requireOutputs(reading: Reading): void {
     for (const { from } of reading.resource?.inputs ?? []) {
       this.#outputs.track(from, reading);
@@ -49,7 +49,6 @@ export class RemoteObjects {
     return object && this.#outputs.fetch(object);
   }
 
-  /** Tells the engine how another replica's object stands. It does nothing for one of this replica's. */
   mirror(address: Address): void {
     const [{ engine, reader }, object] = [this.#context, this.#remoteAt(address)];
     if (!object) return;
@@ -70,10 +69,6 @@ export class RemoteObjects {
     if (this.#context.shard.of(address).length > 1) for (const user of this.#users.get(address)) this.mirror(user);
   }
 
-  /**
-   * The objects in other shards whose external resources were built on this one's. It includes those that this replica
-   * has, since their accounts may move at any moment.
-   */
   usersOf(used: Address): ManagedObject[] {
     const [placement, { shard }] = [this.#placement, this.#context];
     const isApart = (user: Address): boolean =>
@@ -86,7 +81,6 @@ export class RemoteObjects {
     return this.#users.keysOf(address);
   }
 
-  /** Whether another replica has said that it cannot reconcile this object. */
   isStopped(address: Address): boolean {
     const object = this.#remoteAt(address);
     return object !== undefined && currentPhaseOf(object) === "NotReconciled";

@@ -8,6 +8,7 @@ import type { ShardStats } from "../monitoring/metrics.ts";
 import { type ManagedObject, objectPathOf } from "../objects/managed-object.ts";
 import type { Disposition } from "../sync/disposition.ts";
 import { Balancer } from "./balancer.ts";
+import type { Shards } from "./contract.ts";
 import { Handover, type HandoverHooks } from "./handover.ts";
 import { Placement } from "./placement.ts";
 import { RemoteObjects } from "./remote-objects.ts";
@@ -26,12 +27,12 @@ export interface ShardingHooks extends Omit<HandoverHooks, "onDrained"> {
 const reportedBy = (object: ManagedObject | undefined): string =>
   [object?.shard?.account, object?.shard?.instance, object && currentPhaseOf(object) === "NotReconciled"].join();
 
-/** The engine is made before the context that holds it, so this looks the context up at each call. */
-export function partitionOf(context: () => Context): Partition {
+/** The engine is made before its sharding is, so this looks that up at each call. */
+export function partitionOf(sharding: () => Sharding | undefined): Partition {
   return {
-    isElsewhere: (address, location) => context().sharding?.isElsewhere(address, location) ?? false,
-    areTogether: (a, b) => context().sharding?.areTogether(a, b) ?? true,
-    isHandedOver: (address) => context().sharding?.handover.isHandedOver(address) ?? false,
+    isElsewhere: (address, location) => sharding()?.isElsewhere(address, location) ?? false,
+    areTogether: (a, b) => sharding()?.areTogether(a, b) ?? true,
+    isHandedOver: (address) => sharding()?.handover.isHandedOver(address) ?? false,
   };
 }
 
@@ -39,7 +40,7 @@ export function partitionOf(context: () => Context): Partition {
  * `--shard-by account`. Every replica watches all the objects, and has one engine. It reconciles the objects of the
  * accounts whose Leases it holds, and knows the others by their status.
  */
-export class Sharding {
+export class Sharding implements Shards {
   readonly handover: Handover;
   readonly remote: RemoteObjects;
   readonly #context: Context;
@@ -71,13 +72,11 @@ export class Sharding {
     return this.#balancer.run(AbortSignal.any([ended, this.#replica.term.lost]));
   }
 
-  /** Whether there is an object at this address that this replica is not to reconcile now. */
   isRemote(address: Address): boolean {
     const account = this.#placement.accountOf(address);
     return account !== undefined && this.handover.stateOf(account) !== "active";
   }
 
-  /** Whether its account is being given up, so that only what is in memory alone is still to be written. */
   isDraining(address: Address): boolean {
     return this.handover.stateOf(this.#placement.accountOf(address)) === "draining";
   }
@@ -87,7 +86,6 @@ export class Sharding {
     return this.handover.stateOf(this.#placement.accountOf(address) ?? shard?.account ?? NO_ACCOUNT) === "active";
   }
 
-  /** Whether it belongs in another account's shard. Nothing is then done for it but to `move` it. */
   isMisplaced(address: Address): boolean {
     return this.#placement.destinationOf(address) !== undefined;
   }
@@ -125,7 +123,6 @@ export class Sharding {
     return shardStatusOf(this.#context, object, this.#placement.accountOf(object.address) ?? NO_ACCOUNT, disposition);
   }
 
-  /** Passes a misplaced object to its account's shard. Returns false if a call for it has to end first. */
   async move(object: ManagedObject): Promise<boolean> {
     const [{ kube, cache, engine }, { address, resourceVersion }] = [this.#context, object];
     const account = this.#placement.destinationOf(address);
