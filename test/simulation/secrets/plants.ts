@@ -4,17 +4,15 @@ export const PLANTS: Plant[] = [
   {
     fault: "a record forgets where its earlier secrets were",
     breaks: "secrecy",
-    from: 1,
+    from: 3,
     edits: [
       ["engine/sensitive/sensitivity.ts", "fields: distinctFields(stored?.fields, declared),", "fields: declared,"],
     ],
   },
   {
-    fault: "a late failure is shown although the secret has been rotated since",
+    fault: "an error from AWS is shown as it came",
     breaks: "secrecy",
     from: 1,
-    edits: [
-      ["engine/sensitive/reports.ts", "if (isKnown) return this.#failure(failure);", "return this.#failure(failure);"],
-    ],
+    edits: [["engine/sensitive/reports.ts", "new Failure(this.#failure(detailsOf(error)))", "error"]],
   },
 ];

@@ -34,7 +34,7 @@ export class LeaseJudge {
   /** Those who have taken the lease since this process did. */
   successorsOf(process: Process): Process[] {
     const holders = this.#holders.get(process.stack) ?? [];
-    return holders.slice(holders.indexOf(process) + 1);
+    return holders.slice(holders.lastIndexOf(process) + 1);
   }
 
   /** It gives true if the change takes the lease from a holder that had not released it. */
@@ -43,7 +43,7 @@ export class LeaseJudge {
     const { key, stack, before, after } = change;
     if (key !== "lease" || before?.epoch.N === after?.epoch.N) return false;
     const holders = this.#holders.get(stack) ?? [];
-    if (holders.includes(process)) throw new Violation("accountable", `${process.name} wrote over another's lease`);
+    if (process.hasOpened || Number(after?.epoch.N) < Number(before?.epoch.N)) throw new Violation("accountable", `${process.name} wrote over another's lease`);
     const expiresAt = Number(before?.expiresAt.N ?? 0);
     if (expiresAt > now) throw new Violation("accountable", `${process.name} took a lease that had not expired`);
     this.#holders.set(stack, [...holders, process]);
