@@ -146,7 +146,7 @@ export class ResourceClient {
       return new Failure({ class: "permanent", message: error.message, remedy: "Correct that field." });
     const message = this.caller.signal.aborted
       ? "the run was stopped"
-      : `the AWS provider ${await this.#provider.whyUnanswered(error)}`;
+      : `the AWS provider ${await this.#provider.whyUnanswered(error, this.aws.clock)}`;
     return new Failure({ class: "transient", message, outcomeUnknown: mayHaveWritten });
   }
 

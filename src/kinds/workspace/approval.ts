@@ -1,5 +1,5 @@
-import { scryptSync } from "node:crypto";
 import { canonicalJson } from "../../model/json.ts";
+import type { Machine } from "./machine.ts";
 import type { PrivateState } from "./private-state.ts";
 import type { State } from "./state/state-file.ts";
 
@@ -8,6 +8,11 @@ import type { State } from "./state/state-file.ts";
  * salt is never shown: nobody can test a guess at a secret against it. Until an apply has given the record a salt, its state
  * serves as one.
  */
-export function lossKeyOf(change: unknown, { salt, state }: PrivateState, { lineage }: State): string {
-  return scryptSync(canonicalJson(change), canonicalJson(salt ?? [state, lineage]), 16).toString("hex");
+export function lossKeyOf(
+  machine: Machine,
+  change: unknown,
+  { salt, state }: PrivateState,
+  { lineage }: State,
+): string {
+  return machine.slowHash(canonicalJson(change), canonicalJson(salt ?? [state, lineage]));
 }

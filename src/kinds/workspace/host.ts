@@ -1,5 +1,6 @@
 import type { KeyRef } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
+import type { Machine } from "./machine.ts";
 import type { NotedVersion, StateVersion } from "./state/state-version.ts";
 
 /** A state that an earlier record of the same address left behind. */
@@ -35,6 +36,8 @@ export interface WorkspaceHost {
   readonly sandboxed: boolean;
   /** Interrupts an apply. It aborts only when the process is to end, which a reload of the manifests is not. */
   readonly signal: AbortSignal;
+  /** By default, this one. */
+  readonly machine?: Machine;
   secret(ref: KeyRef): string | undefined;
   /** Puts a state where it will outlast its record, and says where that is. */
   keep(address: Address, state: string): Promise<string>;

@@ -1,4 +1,3 @@
-import { hostname } from "node:os";
 import type { Accounts } from "../../aws/accounts.ts";
 import { endpointKindOf } from "../../aws/aws.ts";
 import type { Address } from "../../model/address.ts";
@@ -7,6 +6,7 @@ import { digestOf } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import { UserError } from "../../model/user-error.ts";
 import type { WorkspaceHost } from "./host.ts";
+import { thisMachine } from "./machine.ts";
 import type { LiveWorkspace } from "./observe.ts";
 import { planDestruction, planWorkspace, type Write } from "./plan.ts";
 import { privateStateOf } from "./private-state.ts";
@@ -27,10 +27,12 @@ export async function exportWorkspaceState(
   keep: WorkspaceHost["keep"],
   address: Address,
   stored: unknown,
+  machine = thisMachine,
 ): Promise<string | undefined> {
   const { running } = privateStateOf(stored);
-  const here = running?.host === hostname() ? running : undefined;
-  if (here && isStillRunning(here)) throw new UserError(`An apply of ${address} is still running. Wait for it to end.`);
+  const here = running?.host === machine.hostname() ? running : undefined;
+  if (here && isStillRunning(machine, here))
+    throw new UserError(`An apply of ${address} is still running. Wait for it to end.`);
   const { state, backend } = here ? afterRun(privateStateOf(stored), here) : privateStateOf(stored);
   if (state !== undefined && !isEmpty(parseState(state) ?? NO_STATE))
     return `its state is kept in ${await keep(address, state)}`;
@@ -56,7 +58,8 @@ export function workspaceKind(
     observe: (request) => runner?.observe(request) ?? refuse(),
     plan: planWorkspace,
     planDeletion: planDestruction,
-    exportState: async (address, privateState) => host && exportWorkspaceState(host.keep, address, privateState),
+    exportState: async (address, privateState) =>
+      host && exportWorkspaceState(host.keep, address, privateState, host.machine),
     apiOf: ({ call }) => ({ service: "workspace", action: call, isLocal: true }),
     send: ({ request }, context) => runner?.send(request, context) ?? refuse(),
   };

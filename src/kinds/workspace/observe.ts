@@ -148,7 +148,7 @@ export async function observeWithTool(
   // With no plan to say which outputs are out of date, any may be.
   const changing = removing ? Object.keys(state.outputs) : (saved?.outputs ?? []);
   const { shown: outputs, withheld, digests } = outputsOf(state, changing, privateState, scrubber);
-  const destructionKey = removing ? lossKeyOf(state.instances, privateState, state) : undefined;
+  const destructionKey = removing ? lossKeyOf(dir.cli.machine, state.instances, privateState, state) : undefined;
   const live = { toolName, saved, resources: state.resources, destructionKey, withheld, scrubber };
   if (isEmpty(state) && (removing || (isNew && saved)))
     return { state: "absent", creationContext: live, certain: true };

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import { type Clock, SECOND } from "../../model/clock.ts";
 import type { SendContext, StateUpdate } from "../../model/kind.ts";
@@ -83,6 +82,7 @@ export async function runOperation(
   { progress, plan, creates }: Pick<SendContext<unknown>, "progress"> & Pick<Write, "plan" | "creates">,
 ): Promise<StateUpdate> {
   const { folder, scrubber } = dir;
+  const { machine } = dir.cli;
   await dir.prepare(before);
   await dir.initialise(before);
   if (operation === "push") return push(dir, before);
@@ -90,11 +90,11 @@ export async function runOperation(
   if (plan) folder.write(folder.plan, plan);
   rmSync(folder.log, { force: true });
   const running: Running = {
-    host: hostname(),
+    host: machine.hostname(),
     folder: folder.root,
     stateFile: dir.stateFile,
-    // Not the injected clock: this is compared with the time that OpenTofu writes in its lock.
-    startedAt: Date.now(),
+    // Not the engine's clock: this is compared with the time that OpenTofu writes in its lock.
+    startedAt: machine.now(),
     creates,
   };
   const { backend, location, spec, lock } = dir;
@@ -111,19 +111,19 @@ export async function runOperation(
   };
   let saving = save(privateState);
   await saving;
-  const timer = setInterval(() => {
+  const stopSaving = machine.every(SAVE_INTERVAL, () => {
     const state = newerState(running.stateFile, privateState.state);
     if (state === privateState.state) return;
     privateState = { ...privateState, state };
     // If this fails, so will the last one, which is reported.
     saving = saving.then(() => save(privateState)).catch(() => undefined);
-  }, SAVE_INTERVAL);
+  });
 
   let result: Result | undefined;
   try {
     result = await perform(dir, operation, privateState, throttled(dir.clock, progress));
   } finally {
-    clearInterval(timer);
+    stopSaving();
     await saving;
     const succeeded = result?.code === 0;
     const dead = succeeded

@@ -6,6 +6,7 @@ import { Failure } from "../../model/failure.ts";
 import type { Observation, SendContext, StateUpdate } from "../../model/kind.ts";
 import { isKnown } from "../../model/values.ts";
 import type { LeftState, WorkspaceHost } from "./host.ts";
+import { thisMachine } from "./machine.ts";
 import {
   goalOf,
   type LiveWorkspace,
@@ -51,7 +52,8 @@ export class TofuRunner {
     const privateState = privateStateOf(request.privateState);
     if (privateState.running) {
       const running = relocated(privateState.running, this.#host.folder());
-      return recover(privateState, running, this.#scrubberFor(spec, privateState), goalOf(request), this.#clock.now());
+      const [machine, scrubber] = [this.#host.machine ?? thisMachine, this.#scrubberFor(spec, privateState)];
+      return recover(machine, privateState, running, scrubber, goalOf(request), this.#clock.now());
     }
     if (kept || !isKnown(spec) || (request.removing && request.privateState === undefined))
       return observeFromPrivateState(request, privateState);

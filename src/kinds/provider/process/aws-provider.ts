@@ -3,9 +3,8 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Aws, endpointKindOf, STS } from "../../../aws/aws.ts";
-import { SECOND } from "../../../model/clock.ts";
+import { type Clock, SECOND } from "../../../model/clock.ts";
 import { Failure } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { messageOf } from "../../../model/user-error.ts";
@@ -73,6 +72,9 @@ function checkSupported({ path }: Binary, schemas: SchemaLookup): void {
   if (!schemas("providerMeta")?.type.attributes.user_agent) throw unusable(`the AWS provider ${path} is too old`);
 }
 
+/** Starts a provider whose calls to AWS all go to `router`. */
+export type Launcher = (options: BinaryOptions, aws: Aws, router: Router) => Promise<Started>;
+
 /** Starts it behind a proxy of its own, which ends when it does. */
 async function startBehindProxy(options: BinaryOptions, aws: Aws, router: Router): Promise<Started> {
   let proxy: LoopbackProxy | undefined;
@@ -115,10 +117,15 @@ export class AwsProvider {
   }
 
   /** `region` is only a default, since each resource names its own. */
-  static async start(options: BinaryOptions, aws: Aws, region: string): Promise<AwsProvider> {
+  static async start(
+    options: BinaryOptions,
+    aws: Aws,
+    region: string,
+    launcher: Launcher = startBehindProxy,
+  ): Promise<AwsProvider> {
     const settings = await settingsOf(aws, region);
     const router = new Router(aws, region);
-    const started = await startBehindProxy(options, aws, router);
+    const started = await launcher(options, aws, router);
     const { type } = started.schemas("provider") as Schema;
     const errors = await started.client.configure(type, settings).catch(() => undefined);
     if (errors?.length === 0) return new AwsProvider(started, router);
@@ -135,8 +142,8 @@ export class AwsProvider {
   }
 
   /** For a call that got no reply. The process has usually died, and its end is noticed a moment later. */
-  whyUnanswered(error: unknown): Promise<string> {
-    return Promise.race([this.ended, sleep(SECOND, `did not answer (${messageOf(error)})`)]);
+  whyUnanswered(error: unknown, clock: Clock): Promise<string> {
+    return Promise.race([this.ended, clock.sleep(SECOND).then(() => `did not answer (${messageOf(error)})`)]);
   }
 
   /** Makes one call to the provider, and gives the AWS calls that it causes to `operation`. */

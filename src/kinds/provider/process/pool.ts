@@ -2,7 +2,7 @@ import type { Aws } from "../../../aws/aws.ts";
 import { partitionKeyOf } from "../../../aws/region.ts";
 import { MINUTE } from "../../../model/clock.ts";
 import { Failure } from "../../../model/failure.ts";
-import type { AwsProvider } from "./aws-provider.ts";
+import type { AwsProvider, Launcher } from "./aws-provider.ts";
 import type { BinaryOptions } from "./binary.ts";
 
 /** A process takes 300 MB, and an operator may have one for each of many accounts. */
@@ -11,6 +11,8 @@ const IDLE_TIME = 2 * MINUTE;
 export interface PoolOptions extends BinaryOptions {
   /** True if no process may start, because nothing may reach AWS. */
   readonly isSandboxed?: boolean;
+  /** By default, it starts the binary behind a proxy on loopback. */
+  readonly launch?: Launcher;
 }
 
 interface Entry {
@@ -53,7 +55,7 @@ export class ProviderPool {
 
   #start(aws: Aws, region: string): Entry {
     const provider = import("./aws-provider.ts").then(({ AwsProvider }) =>
-      AwsProvider.start(this.options, aws, region),
+      AwsProvider.start(this.options, aws, region, this.options.launch),
     );
     const entry = { aws, partition: partitionKeyOf(region), provider, users: 0 };
     this.#entries.add(entry);

@@ -1,11 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { hostname, userInfo } from "node:os";
+import { existsSync, statSync } from "node:fs";
+import { userInfo } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import { NEVER, SECOND } from "../../../model/clock.ts";
 import type { FailureDetails } from "../../../model/failure.ts";
 import type { Observation } from "../../../model/kind.ts";
 import { retryNow } from "../../../model/wording.ts";
+import type { Machine } from "../machine.ts";
 import type { DeadRun, PrivateState, Running } from "../private-state.ts";
 import type { Scrubber } from "../secrets/scrubber.ts";
 import { Transcript } from "../tofu/transcript.ts";
@@ -13,30 +13,16 @@ import { Folder } from "../working-dir/folder.ts";
 import { isEmpty, newerState, parseState, readIfThere } from "./state-file.ts";
 import { creationsBegun, namesOf } from "./untracked.ts";
 
-function commandLines(): string[] {
-  if (!existsSync("/proc/self/cmdline"))
-    return execFileSync("ps", ["-axww", "-o", "command"], { encoding: "utf8" }).split("\n");
-  return readdirSync("/proc")
-    .filter((name) => /^\d+$/.test(name))
-    .map((id) => {
-      try {
-        return readIfThere(`/proc/${id}/cmdline`) ?? "";
-      } catch {
-        return "";
-      }
-    });
-}
-
 /** The process is found by its command line, not by a process id: an id is known only after the start, and may be reused. */
-export function isStillRunning({ folder }: Running): boolean {
+export function isStillRunning(machine: Machine, { folder }: Running): boolean {
   const { scratch } = new Folder(folder);
-  return commandLines().some((line) => line.includes(scratch) && /[\0 ]apply[\0 ]/.test(line));
+  return machine.commandLines().some((line) => line.includes(scratch) && /[\0 ]apply[\0 ]/.test(line));
 }
 
 /** A run that held the state lock, and printed neither a result nor an error, cannot have released it. */
-export function deadRunOf({ folder, startedAt }: Running, transcript: Transcript): DeadRun | undefined {
+export function deadRunOf({ host, folder, startedAt }: Running, transcript: Transcript): DeadRun | undefined {
   if (!transcript.began || transcript.hasErrors || transcript.completed) return undefined;
-  return { who: `${userInfo().username}@${hostname()}`, from: startedAt, to: statSync(new Folder(folder).log).mtimeMs };
+  return { who: `${userInfo().username}@${host}`, from: startedAt, to: statSync(new Folder(folder).log).mtimeMs };
 }
 
 /** The private state once a run has ended, with whatever state it left. */
@@ -60,6 +46,7 @@ export function relocated(running: Running, parent: string): Running {
 
 /** Recovers the result of an apply whose evenkeel process was killed before the apply ended. */
 export function recover(
+  machine: Machine,
   privateState: PrivateState,
   running: Running,
   scrubber: Scrubber,
@@ -76,7 +63,7 @@ export function recover(
       failure,
     };
   };
-  if (running.host !== hostname() || !existsSync(running.folder)) {
+  if (running.host !== machine.hostname() || !existsSync(running.folder)) {
     const { reported, reportedFor, creates: resources = [] } = running;
     const untracked = resources.length > 0 ? { resources, reportedFor } : undefined;
     if (reported) return pending({ ...privateState, running: undefined, untracked });
@@ -92,7 +79,7 @@ export function recover(
       },
     );
   }
-  if (isStillRunning(running))
+  if (isStillRunning(machine, running))
     return {
       state: "pending",
       waitingFor: "an apply that an earlier run left running",

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
@@ -6,6 +6,7 @@ import { MINUTE, SECOND } from "../../../model/clock.ts";
 import { formatDuration } from "../../../model/duration.ts";
 import { Failure } from "../../../model/failure.ts";
 import { messageOf } from "../../../model/user-error.ts";
+import { type Machine, thisMachine } from "../machine.ts";
 
 /** In milliseconds. */
 export interface Limits {
@@ -36,6 +37,7 @@ export interface Command {
   limits(): Limits;
   /** True if it must run on, to save its state, when evenkeel exits. */
   readonly changesState?: boolean;
+  readonly machine?: Machine;
 }
 
 export interface Exit {
@@ -57,51 +59,32 @@ const LONGEST_STDERR = 16 * 1024;
 const LARGEST_LOG = 16 * 1024 * 1024;
 const TAIL_INTERVAL = 100;
 
-/** The children that change no state, and so are killed when evenkeel exits. */
-const READ_ONLY_CHILDREN = new Set<ChildProcess>();
-
-/** Its helpers, such as providers and `git-remote-https`, are in its process group, and may hold its pipes open. */
-function killGroup(child: ChildProcess): void {
-  try {
-    if (child.pid !== undefined) process.kill(-child.pid, "SIGKILL");
-  } catch {
-    // The whole group has ended already.
-  }
-  child.stdout?.destroy();
-  child.stderr?.destroy();
-}
-
-function killReadOnlyChildren(): void {
-  for (const child of READ_ONLY_CHILDREN) killGroup(child);
-}
-
 /** Waits for the child to exit. It is interrupted by the signal or at its deadline, and killed once its grace period is over. */
-async function awaitEnd(child: ChildProcess, { signal, limits, changesState }: Command): Promise<Exit> {
-  const startedAt = performance.now();
+async function awaitEnd(child: ChildProcess, command: Command): Promise<Exit> {
+  const { signal, limits, changesState, machine = thisMachine } = command;
+  const startedAt = machine.uptime();
   let interruptedAt: number | undefined;
   let timedOutAfter: number | undefined;
   const interrupt = (): void => {
     if (interruptedAt === undefined) child.kill("SIGINT");
-    interruptedAt ??= performance.now();
+    interruptedAt ??= machine.uptime();
   };
-  const timer = setInterval(() => {
-    const [{ deadline, grace }, now] = [limits(), performance.now()];
+  const cancel = machine.every(TAIL_INTERVAL, () => {
+    const [{ deadline, grace }, now] = [limits(), machine.uptime()];
     const hasExited = child.exitCode !== null || child.signalCode !== null;
-    if (interruptedAt !== undefined && (hasExited || now - interruptedAt >= grace)) killGroup(child);
+    if (interruptedAt !== undefined && (hasExited || now - interruptedAt >= grace)) machine.killGroup(child);
     if (interruptedAt !== undefined || now - startedAt < deadline) return;
     timedOutAfter = deadline;
     interrupt();
-  }, TAIL_INTERVAL);
+  });
   signal.addEventListener("abort", interrupt);
-  if (!changesState && READ_ONLY_CHILDREN.add(child).size === 1) process.on("exit", killReadOnlyChildren);
   try {
     const [code] = await once(child, "close");
-    if (interruptedAt !== undefined && !changesState) killGroup(child);
+    if (interruptedAt !== undefined && !changesState) machine.killGroup(child);
     return { code, timedOutAfter };
   } finally {
-    clearInterval(timer);
+    cancel();
     signal.removeEventListener("abort", interrupt);
-    if (READ_ONLY_CHILDREN.delete(child) && READ_ONLY_CHILDREN.size === 0) process.off("exit", killReadOnlyChildren);
   }
 }
 
@@ -111,10 +94,15 @@ async function supervise(
   output: "pipe" | number,
   attach: (child: ChildProcess) => void,
 ): Promise<Exit> {
-  const { program, args, cwd, env, signal } = command;
+  const { program, args, cwd, env, signal, changesState = false, machine = thisMachine } = command;
   if (signal.aborted) return { code: null };
   try {
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] });
+    const child = machine.spawn(
+      program,
+      args,
+      { cwd, env, detached: true, stdio: ["ignore", output, output] },
+      changesState,
+    );
     attach(child);
     return await awaitEnd(child, command);
   } catch (error) {
@@ -161,11 +149,11 @@ export async function follow(command: Command, logFile: string, onLine: (line: s
       position = 0;
     }
   };
-  const timer = setInterval(drain, TAIL_INTERVAL);
+  const cancel = (command.machine ?? thisMachine).every(TAIL_INTERVAL, drain);
   try {
     return await supervise(command, log, () => undefined);
   } finally {
-    clearInterval(timer);
+    cancel();
     drain();
     onLine(partial);
     closeSync(log);

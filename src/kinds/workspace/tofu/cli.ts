@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import { EXTERNAL_NAME } from "../../../manifests/annotations.ts";
 import { Failure } from "../../../model/failure.ts";
 import type { WorkspaceHost } from "../host.ts";
+import { type Machine, thisMachine } from "../machine.ts";
 import type { Scrubber } from "../secrets/scrubber.ts";
 import type { WorkspaceSpec } from "../spec.ts";
 import { backendRecordIn } from "../working-dir/backend.ts";
@@ -39,6 +40,7 @@ export class TofuCli {
   readonly program: string;
   /** git gets it too. */
   readonly env: NodeJS.ProcessEnv;
+  readonly machine: Machine;
   readonly #folder: Folder;
   readonly #spec: WorkspaceSpec;
   readonly #entry: string;
@@ -49,6 +51,7 @@ export class TofuCli {
   constructor(host: WorkspaceHost, folder: Folder, spec: WorkspaceSpec, signal: AbortSignal, scrubber: Scrubber) {
     this.program = findTool(host, spec);
     this.env = { ...environmentOf(host, spec, scrubber), TF_DATA_DIR: folder.data };
+    this.machine = host.machine ?? thisMachine;
     this.#folder = folder;
     this.#spec = spec;
     this.#entry = join(folder.module, spec.entrypoint);
@@ -141,7 +144,8 @@ export class TofuCli {
       if (changesState) return this.#limited(transcript.began ? LIMITS.apply : LIMITS.startingApply);
       return this.#limited(verb === "plan" ? LIMITS.plan : LIMITS.init);
     };
-    return { program: this.program, args, cwd: this.#entry, env, signal: this.#signal, limits, changesState };
+    const { program, machine } = this;
+    return { program, machine, args, cwd: this.#entry, env, signal: this.#signal, limits, changesState };
   }
 
   #limited({ deadline, grace }: Limits): Limits {

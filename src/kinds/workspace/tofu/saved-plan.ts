@@ -227,7 +227,7 @@ export function readSavedPlan(json: string, dir: WorkingDir, privateState: Priva
     commit: dir.folder.metadata.commit,
     changes: [...resources.flatMap((resource) => changesOf(resource, scrubber)), ...outputChanges],
     destroys: destroys.map(({ address }) => scrubber.scrubAddress(address)),
-    lossKey: destroys.length > 0 ? lossKeyOf(exactChange, privateState, state) : undefined,
+    lossKey: destroys.length > 0 ? lossKeyOf(dir.cli.machine, exactChange, privateState, state) : undefined,
     creates: having("create").map(({ address, change }) => ({
       key: digestOf(address),
       name: scrubber.scrubAddress(address),
