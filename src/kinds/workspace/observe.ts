@@ -6,7 +6,7 @@ import { isKnown, knownLater } from "../../model/values.ts";
 import { lossKeyOf } from "./approval.ts";
 import type { LeftState, StateVersions } from "./host.ts";
 import { outputsOf } from "./outputs.ts";
-import { type PrivateState, storable } from "./private-state.ts";
+import type { PrivateState } from "./private-state.ts";
 import type { Scrubber } from "./secrets/scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
 import { isEmpty, NO_STATE, parseState, type State } from "./state/state-file.ts";
@@ -121,7 +121,7 @@ export async function observeWithTool(
   const isNew = request.privateState === undefined;
   await dir.prepare(stored);
   await dir.initialise(stored);
-  const { backend, toolName, scrubber, folder } = dir;
+  const { backend, toolName, scrubber } = dir;
   const left = isNew && backend === undefined ? await findLeft() : undefined;
   const privateState: PrivateState = left ? { state: left.state, restoredFrom: left.where } : stored;
   if (left) await dir.initialise(privateState);
@@ -163,7 +163,8 @@ export async function observeWithTool(
     lineage: isEmpty(state) ? undefined : state.lineage,
     location: undefined,
     applied: privateState.applied || matches || isNew,
-    ...(matches && { commit: folder.metadata.commit, spec: storable(dir.spec), lock: dir.lock }),
+    // The module that was last applied cannot reach a state that has moved to another backend.
+    ...((matches || backend !== privateState.backend) && dir.appliedModule),
   };
   const adoptionWarning = left && `its state was left in ${left.where}. To start afresh instead, remove that`;
   const connection = Object.fromEntries(

@@ -18,6 +18,8 @@ export type Running = {
   /** Where OpenTofu writes the state that evenkeel keeps, or one that its backend would not take. */
   readonly stateFile: string;
   readonly startedAt: number;
+  /** Tells whether a later run has the same secrets. */
+  readonly secretsHash?: string;
   /** Whether the user has been told that it was on another machine. */
   readonly reported?: boolean;
   /** `goalOf` the request for which that was reported. */
@@ -50,6 +52,8 @@ export type PrivateState = {
   readonly applied?: boolean;
   /** Whether the last run did not succeed. */
   readonly failed?: boolean;
+  /** Digests of the addresses whose creates the failed runs began and did not finish. An earlier release stored none. */
+  readonly unfinished?: readonly string[];
   /** The outputs last read that may be shown. */
   readonly outputs?: JsonObject;
   readonly running?: Running;

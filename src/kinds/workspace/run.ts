@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { type Clock, SECOND } from "../../model/clock.ts";
 import type { SendContext, StateUpdate } from "../../model/kind.ts";
 import type { Operation, Write } from "./plan.ts";
-import { type PrivateState, type Running, storable } from "./private-state.ts";
+import type { PrivateState, Running } from "./private-state.ts";
 import { afterRun, deadRunOf } from "./state/recover.ts";
 import { newerState } from "./state/state-file.ts";
+import { resultOf } from "./state/unfinished.ts";
 import { creationsBegun } from "./state/untracked.ts";
 import type { Result, RunOptions } from "./tofu/cli.ts";
 import { partitionValues } from "./tofu/variables.ts";
@@ -65,12 +66,19 @@ async function perform(
   return failedEarly ? dir.cli.run("apply", [...args, "-refresh=false"], { values, onProgress }) : result;
 }
 
-async function push(dir: WorkingDir, privateState: PrivateState): Promise<StateUpdate> {
+async function push(
+  dir: WorkingDir,
+  before: PrivateState,
+  save: (privateState: PrivateState) => Promise<void>,
+): Promise<StateUpdate> {
+  const privateState = { ...before, ...dir.appliedModule, location: dir.location };
+  // A run that is killed after the push then recognizes the state there, and a destroy can reach it.
+  await save(privateState);
   const file = join(dir.folder.scratch, "pushed.tfstate");
   dir.folder.write(file, privateState.state ?? "");
   await dir.cli.capture("state push", file).finally(() => rmSync(file));
   // A backend that was empty gives the state a lineage of its own.
-  return { privateState: { ...privateState, state: undefined, lineage: undefined, location: dir.location } };
+  return { privateState: { ...privateState, state: undefined, lineage: undefined, backend: dir.backend } };
 }
 
 /** Runs the operation to its end, and stores whatever state it leaves, however it ends. `save` is durable when it resolves. */
@@ -85,29 +93,29 @@ export async function runOperation(
   const { machine } = dir.cli;
   await dir.prepare(before);
   await dir.initialise(before);
-  if (operation === "push") return push(dir, before);
+  if (operation === "push") return push(dir, before, save);
 
   if (plan) folder.write(folder.plan, plan);
   rmSync(folder.log, { force: true });
+  // Not the engine's clock: this is compared with the time that OpenTofu writes in its lock.
+  const startedAt = machine.now();
   const running: Running = {
     host: machine.hostname(),
     folder: folder.root,
     stateFile: dir.stateFile,
-    // Not the engine's clock: this is compared with the time that OpenTofu writes in its lock.
-    startedAt: machine.now(),
+    startedAt,
+    secretsHash: dir.secretsHash(startedAt),
     creates,
   };
-  const { backend, location, spec, lock } = dir;
+  const { backend, location } = dir;
   const derived = [...new Set([...scrubber.formerlyDerived, ...scrubber.derived])];
   let privateState: PrivateState = {
     ...before,
     derived,
     running,
-    lock,
     backend,
     location,
-    spec: storable(spec),
-    commit: folder.metadata.commit,
+    ...dir.appliedModule,
   };
   let saving = save(privateState);
   await saving;
@@ -136,7 +144,7 @@ export async function runOperation(
       untracked:
         result && result.code !== 0 && result.code !== 1 ? creationsBegun(running, result.transcript, true) : undefined,
       ...(succeeded && { derived: [...scrubber.derived], salt: privateState.salt ?? randomUUID() }),
-      failed: !succeeded,
+      ...resultOf(privateState, succeeded, result?.transcript),
       applied: privateState.applied || (succeeded && operation === "apply"),
     });
   }

@@ -18,14 +18,12 @@ import {
 import type { Write } from "./plan.ts";
 import { type PrivateState, privateStateOf, specToDestroyWith } from "./private-state.ts";
 import { runOperation } from "./run.ts";
-import { addDeclaredCredentials } from "./secrets/conceal.ts";
-import { Scrubber } from "./secrets/scrubber.ts";
+import { knownSecretsOf } from "./secrets/known-secrets.ts";
 import type { WorkspaceSpec } from "./spec.ts";
 import { recover, relocated } from "./state/recover.ts";
 import { parseState } from "./state/state-file.ts";
 import { versionOf } from "./state/state-version.ts";
 import { withReportWithdrawn } from "./state/untracked.ts";
-import { textOf } from "./tofu/environment.ts";
 import { stateClaim } from "./whose-state.ts";
 import { Folder } from "./working-dir/folder.ts";
 import { serverOf } from "./working-dir/git-source.ts";
@@ -52,8 +50,8 @@ export class TofuRunner {
     const privateState = privateStateOf(request.privateState);
     if (privateState.running) {
       const running = relocated(privateState.running, this.#host.folder());
-      const [machine, scrubber] = [this.#host.machine ?? thisMachine, this.#scrubberFor(spec, privateState)];
-      return recover(machine, privateState, running, scrubber, goalOf(request), this.#clock.now());
+      const [machine, secrets] = [this.#host.machine ?? thisMachine, knownSecretsOf(spec, privateState, this.#host)];
+      return recover(machine, privateState, running, secrets, goalOf(request), this.#clock.now());
     }
     if (kept || !isKnown(spec) || (request.removing && request.privateState === undefined))
       return observeFromPrivateState(request, privateState);
@@ -137,19 +135,5 @@ export class TofuRunner {
     const limit = this.#fetches.get(server) ?? pLimit(this.#host.concurrency);
     this.#fetches.set(server, limit);
     return limit;
-  }
-
-  #scrubberFor(spec: WorkspaceSpec, { derived = [] }: PrivateState): Scrubber {
-    const [scrubber, { files, varFiles, env }] = [new Scrubber(), spec];
-    addDeclaredCredentials(spec, scrubber);
-    for (const reference of derived) scrubber.formerlyDerived.add(reference);
-    for (const { content } of [...files, ...varFiles, ...env]) {
-      try {
-        textOf(content, this.#host, scrubber);
-      } catch {
-        // A secret that has since been deleted cannot be scrubbed, and must not block the recovery of the state.
-      }
-    }
-    return scrubber;
   }
 }

@@ -1,9 +1,10 @@
 import type { Address } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
+import { sameJson } from "../../model/json.ts";
 import { forget } from "../../model/wording.ts";
 import type { PrivateState } from "./private-state.ts";
-import { isEmpty, type State } from "./state/state-file.ts";
-import type { WorkingDir } from "./working-dir/working-dir.ts";
+import { isEmpty, parseState, type State } from "./state/state-file.ts";
+import { OWN_STORE, type WorkingDir } from "./working-dir/working-dir.ts";
 
 /** Many Workspaces may share a name, so the claim is the state itself, where a backend lets others reach it. */
 export function stateClaim(address: Address, { backend, lineage }: PrivateState): string {
@@ -16,13 +17,18 @@ export function stateClaim(address: Address, { backend, lineage }: PrivateState)
  */
 export function isUnrecordedState(
   found: State,
-  { lineage, location, backend, state }: PrivateState,
+  { lineage, location: lastLocation, backend, state }: PrivateState,
   dir: WorkingDir,
 ): boolean {
+  // A run with no backend has left all that it made in the record.
+  const location = lastLocation === OWN_STORE ? undefined : lastLocation;
   const isToBePushed = state !== undefined && isEmpty(found);
   // A run's lineage is learnt only at the next read. Until then, the location that it ran in stands for it.
   const isThere = lineage === undefined ? (location ?? dir.location) === dir.location : found.lineage === lineage;
-  if (isThere || isToBePushed) return dir.backend !== undefined && !isEmpty(found) && !lineage && !location;
+  // A push that was not seen to end has given the state a new lineage.
+  const wasPushed = location === dir.location && sameJson(parseState(state)?.instances, found.instances);
+  if (isThere || isToBePushed || wasPushed)
+    return dir.backend !== undefined && !isEmpty(found) && !lineage && !location;
   const [was, is] = [backend, dir.backend].map((type) => (type ? `the ${type} backend` : "evenkeel's own store"));
   throw new Failure({
     class: "permanent",

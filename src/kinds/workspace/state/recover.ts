@@ -7,10 +7,11 @@ import type { Observation } from "../../../model/kind.ts";
 import { retryNow } from "../../../model/wording.ts";
 import type { Machine } from "../machine.ts";
 import type { DeadRun, PrivateState, Running } from "../private-state.ts";
-import type { Scrubber } from "../secrets/scrubber.ts";
+import type { KnownSecrets } from "../secrets/known-secrets.ts";
 import { Transcript } from "../tofu/transcript.ts";
 import { Folder } from "../working-dir/folder.ts";
 import { isEmpty, newerState, parseState, readIfThere } from "./state-file.ts";
+import { resultOf } from "./unfinished.ts";
 import { creationsBegun, namesOf } from "./untracked.ts";
 
 /** The process is found by its command line, not by a process id: an id is known only after the start, and may be reused. */
@@ -49,7 +50,7 @@ export function recover(
   machine: Machine,
   privateState: PrivateState,
   running: Running,
-  scrubber: Scrubber,
+  secrets: KnownSecrets,
   goal: string,
   now: number,
 ): Observation<never> {
@@ -66,7 +67,7 @@ export function recover(
   if (running.host !== machine.hostname() || !existsSync(running.folder)) {
     const { reported, reportedFor, creates: resources = [] } = running;
     const untracked = resources.length > 0 ? { resources, reportedFor } : undefined;
-    if (reported) return pending({ ...privateState, running: undefined, untracked });
+    if (reported) return pending({ ...privateState, running: undefined, untracked, unfinished: [] });
     const atRisk = untracked ? `. These resources may exist, untracked: ${namesOf(resources)}` : "";
     return pending(
       { ...privateState, running: { ...running, reported: true, reportedFor: goal } },
@@ -86,19 +87,19 @@ export function recover(
       stateUpdate: { lookAgainAt: now + SECOND },
     };
 
-  const [transcript, log] = [new Transcript(scrubber), readIfThere(new Folder(running.folder).log)];
+  const [transcript, log] = [new Transcript(secrets.scrubber), readIfThere(new Folder(running.folder).log)];
   for (const line of log?.split("\n") ?? []) transcript.note(line);
   const wasKilled = log !== undefined && !transcript.completed && !transcript.hasErrors;
   const next = {
     ...afterRun(privateState, running),
     dead: deadRunOf(running, transcript) ?? privateState.dead,
     untracked: wasKilled ? creationsBegun(running, transcript, transcript.started) : undefined,
-    failed: !transcript.completed,
+    ...resultOf(privateState, transcript.completed, transcript),
     applied: privateState.applied || transcript.completed,
   };
-  const failed = transcript.hasErrors && !transcript.interrupted;
-  return pending(
-    next,
-    failed ? { class: "permanent", holdsAll: true, message: `An apply failed: ${transcript.errorText}` } : undefined,
-  );
+  if (!transcript.hasErrors || transcript.interrupted) return pending(next);
+  const error = secrets.isComplete()
+    ? transcript.errorText
+    : "its error is not shown, since it may hold a secret that evenkeel no longer has";
+  return pending(next, { class: "permanent", holdsAll: true, message: `An apply failed: ${error}` });
 }

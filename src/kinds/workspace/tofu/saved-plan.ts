@@ -7,6 +7,7 @@ import { isWithheld } from "../outputs.ts";
 import type { Creation, PrivateState } from "../private-state.ts";
 import type { Scrubber } from "../secrets/scrubber.ts";
 import { type State, withoutKeys } from "../state/state-file.ts";
+import { isLeftByFailure } from "../state/unfinished.ts";
 import type { WorkingDir } from "../working-dir/working-dir.ts";
 
 interface Difference {
@@ -197,6 +198,12 @@ function exactChangeOf(resources: readonly ResourceChange[], { variables }: Plan
   return [writes, expressions];
 }
 
+/** A resource that someone has deleted is planned as a plain create, and stays in the state until the apply saves that. */
+function replacedBy(address: string, { before }: Difference, { instances }: State): string | undefined {
+  if (before) return digestOf(memberOf(before, "id"));
+  return Object.hasOwn(instances, address) ? digestOf(instances[address]) : undefined;
+}
+
 export function readSavedPlan(json: string, dir: WorkingDir, privateState: PrivateState, state: State): SavedPlan {
   const plan: PlanJson = JSON.parse(json);
   const { scrubber, secretVariables } = dir;
@@ -218,8 +225,8 @@ export function readSavedPlan(json: string, dir: WorkingDir, privateState: Priva
       (before !== undefined && isWithheld(name, before, true, privateState, scrubber));
     return changesWithin(`outputs.${name}`, isSecret ? allSensitive(change) : change, scrubber);
   });
-  // Replacing a resource that our own failed apply tainted needs no approval.
-  const unfinished = new Set(privateState.failed ? taintedIn(plan.prior_state?.values?.root_module) : []);
+  const tainted = taintedIn(plan.prior_state?.values?.root_module);
+  const unfinished = new Set(tainted.filter((address) => isLeftByFailure(privateState, address)));
   const destroys = having("delete").filter(({ address }) => !unfinished.has(address));
   const exactChange = exactChangeOf(resources, plan, dir);
   return {
@@ -231,7 +238,7 @@ export function readSavedPlan(json: string, dir: WorkingDir, privateState: Priva
     creates: having("create").map(({ address, change }) => ({
       key: digestOf(address),
       name: scrubber.scrubAddress(address),
-      replaces: change.before ? digestOf(memberOf(change.before, "id")) : undefined,
+      replaces: replacedBy(address, change, state),
     })),
     imports: resources.flatMap(({ address, change }) => (change.importing ? digestOf(address) : [])),
     summary: `${having("create").length} to add, ${having("update").length} to change, ${having("delete").length} to destroy`,

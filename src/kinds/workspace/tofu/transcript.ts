@@ -51,6 +51,8 @@ export class Transcript {
   started = false;
   /** What it has begun to create: each address as it may be shown, by a digest of the real one. */
   readonly creating = new Map<string, string>();
+  /** The digests of those that it has finished creating. */
+  readonly created = new Set<string>();
   readonly #errors = new Set<string>();
   /** Not scrubbed yet, since a secret may be wrapped over several lines. */
   readonly #plain: string[] = [];
@@ -93,8 +95,9 @@ export class Transcript {
     this.started ||= type === "version";
     if (!PROGRESS.test(String(type))) return undefined;
     const address = String(mappingIn(hook, "resource").addr);
-    if (type === "apply_start" && isObject(hook) && (hook.action === "create" || hook.action === "replace"))
-      this.creating.set(digestOf(address), this.#scrubber.scrubAddress(address));
+    const isCreate = isObject(hook) && (hook.action === "create" || hook.action === "replace");
+    if (isCreate && type === "apply_start") this.creating.set(digestOf(address), this.#scrubber.scrubAddress(address));
+    if (isCreate && type === "apply_complete") this.created.add(digestOf(address));
     return clipped(this.#progressOf(address, String(event["@message"]), type === "provision_progress"));
   }
 

@@ -68,6 +68,11 @@ export class Folder {
     rmSync(this.root, { recursive: true, force: true });
   }
 
+  emptyScratch(): void {
+    for (const name of existsSync(this.scratch) ? readdirSync(this.scratch) : [])
+      rmSync(join(this.scratch, name), { recursive: true, force: true });
+  }
+
   get metadata(): Metadata {
     try {
       return JSON.parse(readIfThere(join(this.root, "notes.json")) ?? "{}");

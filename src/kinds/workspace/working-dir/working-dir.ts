@@ -4,10 +4,11 @@ import type { Clock } from "../../../model/clock.ts";
 import { Failure } from "../../../model/failure.ts";
 import { digestOf } from "../../../model/json.ts";
 import type { WorkspaceHost } from "../host.ts";
-import type { PrivateState } from "../private-state.ts";
+import { type PrivateState, storable } from "../private-state.ts";
 import { References } from "../references.ts";
 import { addDeclaredCredentials } from "../secrets/conceal.ts";
 import { removeSecretsOfInit } from "../secrets/init-secrets.ts";
+import { secretsHashOf } from "../secrets/known-secrets.ts";
 import { Scrubber } from "../secrets/scrubber.ts";
 import { variablesIn } from "../secrets/secret-values.ts";
 import type { WorkspaceSpec } from "../spec.ts";
@@ -21,6 +22,9 @@ import { checkOut, configuredCaFiles, restoreFile } from "./checkout.ts";
 import type { Folder } from "./folder.ts";
 import { conflictsIn, LOCK_FILE, LockFile, pins } from "./lock-file.ts";
 import { withPluginCache } from "./plugin-cache.ts";
+
+/** The location of a state that no backend holds. */
+export const OWN_STORE = digestOf(null);
 
 /** One Workspace's working directory, with OpenTofu set up to run there. Secrets are on disk only until `cleanUp`. */
 export class WorkingDir {
@@ -79,14 +83,23 @@ export class WorkingDir {
     return type === "local" && this.folder.contains(this.#localStateFile()) ? undefined : String(type);
   }
 
+  /** What the record keeps, so that a destroy can run this module again. */
+  get appliedModule(): Pick<PrivateState, "spec" | "commit" | "lock"> {
+    return { commit: this.folder.metadata.commit, spec: storable(this.spec), lock: this.lock };
+  }
+
   /** A digest of where the state is kept. */
   get location(): string {
-    return digestOf(this.backend === undefined ? null : [backendRecordIn(this.folder), this.spec.name]);
+    return this.backend === undefined ? OWN_STORE : digestOf([backendRecordIn(this.folder), this.spec.name]);
   }
 
   /** With a backend, this is where OpenTofu leaves a state that it could not save. */
   get stateFile(): string {
     return this.backend === undefined ? this.#localStateFile() : join(this.entry, "errored.tfstate");
+  }
+
+  secretsHash(startedAt: number): string | undefined {
+    return secretsHashOf(this.spec, this.#host, startedAt);
   }
 
   /** Writes the module and its files. `fetch` is the ref to check out; without it, an existing checkout is reused. */
@@ -171,9 +184,10 @@ export class WorkingDir {
 
   /** Deletes secrets and state files. `stored` is the state that the store is known to hold. */
   cleanUp(stored: string | undefined): void {
-    const { folder, spec } = this;
-    const varFiles = spec.varFiles.map(({ name }) => join(folder.scratch, name));
-    for (const file of [...this.#secretFiles, ...varFiles, folder.plan, folder.log]) rmSync(file, { force: true });
+    const { folder } = this;
+    for (const file of this.#secretFiles) rmSync(file, { force: true });
+    // A run that was killed may have left files that this spec does not name.
+    folder.emptyScratch();
     if (existsSync(folder.module)) folder.clearState(this.stateFile, stored);
     if (this.scrubber.hasSecrets) removeSecretsOfInit(this);
   }
