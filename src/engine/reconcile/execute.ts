@@ -138,7 +138,8 @@ async function write(
 
   let checkpointed = false;
   const checkpoint = (stateUpdate: StateUpdate): Promise<void> => {
-    checkpointed = true;
+    // While nothing has been accepted, a refusal leaves nothing to remember.
+    checkpointed = stateUpdate.accepted !== false;
     sending = withStateUpdate(sending, stateUpdate);
     return state.save({ ...record, external: sending });
   };

@@ -2,6 +2,7 @@
 
 import type { JsonObject } from "../../model/json.ts";
 import type { Observation, ObservedResource } from "../../model/kind.ts";
+import { holdsSecretPlaceholder } from "../../model/sensitive.ts";
 import { ownershipFromTags } from "../shared/tags.ts";
 import { outputsOf } from "./compare/changes.ts";
 import { tagsOf } from "./finder.ts";
@@ -57,8 +58,11 @@ export async function observeResource(
   const { state } = instance;
   const live = { ...found, activity: activityOf(client, state) };
   const identifiers = identifiersOf(client, state);
+  // A run that lacks a secret, as a removal does, would drop its digest, and the next would write it again.
+  const keepsDigests = !isSeeded && !isRecovered && holdsSecretPlaceholder(request.spec.arguments);
   // The journal stays in the record until its create is finished.
-  const privateState = journal ? undefined : storable({ ...store.conceal(instance), isRecovered, sent });
+  const privateState =
+    journal || keepsDigests ? undefined : storable({ ...store.conceal(instance), isRecovered, sent });
   const { ownerTag, adoptionWarning } = ownershipFromTags(facts.isTaggable ? tagsOf(instance) : {});
   const assumesSecrets = isSeeded && secretsIn(fields, request.spec.arguments).length > 0;
   return {

@@ -44,6 +44,9 @@ export interface PrivateState {
   readonly isRecovered?: boolean;
   /** True once the provider has deleted it. Some types can still be read after that. */
   readonly isDeleted?: boolean;
+  /** These two tell the deleted resource from a later one of its name. An earlier release stored neither. */
+  readonly deletedAt?: number;
+  readonly hadOwnerTag?: boolean;
 }
 
 export function privateStateOf(stored: Json | undefined): PrivateState {

@@ -152,11 +152,20 @@ async function readByJournal(client: ResourceClient, request: Request, journal: 
   return certain ? { instance, isSeeded: true, evidence: HAD_OWNER_TAG } : { mayStillAppear: true };
 }
 
+/** Its own id may still be readable, as a key that is pending deletion is. Only its name matters to a successor. */
+async function readDeleted(client: ResourceClient, request: Request, stored: PrivateState): Promise<Reading> {
+  if (request.removing || client.rules.isDefault) return { certain: true };
+  const { hadOwnerTag, deletedAt = Number.POSITIVE_INFINITY } = stored;
+  // For a while, a read may still show the one that was deleted.
+  const isLate = client.aws.clock.now() > deletedAt + PROPAGATION_TIME;
+  const evidence = hadOwnerTag ? HAD_OWNER_TAG : isLate ? NOT_FROM_OUR_CREATE : undefined;
+  return { ...(await readByName(client, request)), evidence };
+}
+
 export async function readResource(client: ResourceClient, request: Request, store: InstanceStore): Promise<Reading> {
   const stored = privateStateOf(request.privateState);
   if (stored.journal) return readByJournal(client, request, stored.journal);
   if (stored.state) return readStored(client, request, stored, store);
-  if (!stored.isDeleted) return readByManifest(client, request, !request.removing);
-  // Its own id may still be readable, as a key that is pending deletion is. Only its name matters to a successor.
-  return request.removing || client.rules.isDefault ? { certain: true } : readByName(client, request);
+  if (stored.isDeleted) return readDeleted(client, request, stored);
+  return readByManifest(client, request, !request.removing);
 }

@@ -4,10 +4,11 @@ import { SECOND } from "../../model/clock.ts";
 import { formatDuration } from "../../model/duration.ts";
 import { Failure } from "../../model/failure.ts";
 import { digestOf } from "../../model/json.ts";
-import type { SendContext, StateUpdate } from "../../model/kind.ts";
+import { OWNER_TAG, type SendContext, type StateUpdate } from "../../model/kind.ts";
 import { byCommand } from "../../model/wording.ts";
 import type { Instance } from "../../tfplugin/client.ts";
 import { merge } from "./compare/merge.ts";
+import { tagsOf } from "./finder.ts";
 import { identifiersOf } from "./identity.ts";
 import type { InstanceStore } from "./instance-store.ts";
 import { formerNameOf, formerValuesOf } from "./interrupted-create.ts";
@@ -124,7 +125,8 @@ async function apply(
   const stopsAt = write.prior.state.revoke_rules_on_delete ? undefined : "DependencyViolation";
   await client.apply(write.prior, undefined, { allows: "writes", stopsAt });
   store.keepSecretsOf(undefined);
-  return { privateState: storable({ isDeleted: true }) };
+  const hadOwnerTag = tagsOf(write.prior)[OWNER_TAG] !== undefined;
+  return { privateState: storable({ isDeleted: true, deletedAt: client.aws.clock.now(), hadOwnerTag }) };
 }
 
 export async function sendWrite(
