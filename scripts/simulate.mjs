@@ -11,6 +11,8 @@ const SUITES = {
   secrets: 1,
   consent: 1,
   writers: 1,
+  provider: 1,
+  workspaces: 1,
 };
 
 const [text, flag] = [{ type: "string" }, { type: "boolean" }];

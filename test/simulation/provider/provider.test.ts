@@ -1,0 +1,11 @@
+import { describeSuite } from "../describe-suite.ts";
+import { PLANTS } from "./plants.ts";
+import regressions from "./regressions.json" with { type: "json" };
+import suite from "./suite.ts";
+
+describeSuite("provider", suite, {
+  seeds: 30,
+  regressions,
+  plants: PLANTS,
+  page: "explanation/simulation/provider.md",
+});
