@@ -6,7 +6,7 @@ import { stateOf } from "../account/search.ts";
 import { ACCOUNT, UNIT } from "../dialects.ts";
 import type { Reader } from "../service.ts";
 import { isRoot, readOrganizationTags } from "../tree.ts";
-import { listUnits } from "../unit/observe.ts";
+import { listAccounts, listUnits } from "../unit/observe.ts";
 
 /** A unit or an account. */
 export interface Member {
@@ -26,11 +26,7 @@ async function readChildren(reader: Reader, { id: ParentId, path }: Parent): Pro
   const memberOf = ({ Id: id = "", Name: name = "" }: Pick<Account, "Id" | "Name">): Member => {
     return { id, name, parentId: ParentId, path: [...path, name] };
   };
-  const accounts = await reader.list(
-    "ListAccountsForParent",
-    (client, NextToken) => client.listAccountsForParent({ ParentId, NextToken }),
-    (page) => page.Accounts,
-  );
+  const accounts = await listAccounts(reader, ParentId);
   const units = await listUnits(reader, ParentId);
   return [...units.map(memberOf), ...accounts.map((account) => ({ ...memberOf(account), account }))];
 }

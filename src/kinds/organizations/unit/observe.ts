@@ -1,4 +1,4 @@
-import type { OrganizationalUnit } from "@aws-sdk/client-organizations";
+import type { Account, OrganizationalUnit } from "@aws-sdk/client-organizations";
 import type { Observation, ObserveRequest } from "../../../model/kind.ts";
 import { isKnown } from "../../../model/values.ts";
 import type { Tags } from "../../shared/tags.ts";
@@ -30,12 +30,16 @@ export function listUnits(reader: Reader, ParentId: string): Promise<Organizatio
   );
 }
 
-async function readChildren(reader: Reader, ParentId: string): Promise<Child[]> {
-  const accounts = await reader.list(
+export function listAccounts(reader: Reader, ParentId: string): Promise<Account[]> {
+  return reader.list(
     "ListAccountsForParent",
     (client, NextToken) => client.listAccountsForParent({ ParentId, NextToken }),
     (page) => page.Accounts,
   );
+}
+
+async function readChildren(reader: Reader, ParentId: string): Promise<Child[]> {
+  const accounts = await listAccounts(reader, ParentId);
   const units = await listUnits(reader, ParentId);
   return [
     ...accounts.map(({ Id, Name, Email = "" }) => ({
