@@ -28,7 +28,7 @@ import { addOperatorCommand } from "./operator-command.ts";
 import type { KindsOptions, Options, SandboxServerOptions } from "./options.ts";
 import { flushAndExit } from "./output.ts";
 import { addProviderCommand } from "./provider-command.ts";
-import { markdownErrorLines } from "./render-markdown.ts";
+import { markdownErrorLines } from "./render/markdown.ts";
 import { addStateCommands } from "./state-commands.ts";
 import { printJson, printLog, printResult } from "./terminal.ts";
 

@@ -5,8 +5,8 @@ import { forPrompt } from "../engine/review/prompt.ts";
 import { UserError } from "../model/user-error.ts";
 import { exportWarnings } from "../stack/program-outputs.ts";
 import type { Request } from "../stack/results.ts";
-import { needsConsent } from "./render-consent.ts";
-import { locationLines, planLines } from "./render-plan.ts";
+import { needsConsent } from "./render/consent.ts";
+import { locationLines, planLines } from "./render/plan.ts";
 import type { Session } from "./session.ts";
 import { printLog, printResult, warningLines } from "./terminal.ts";
 

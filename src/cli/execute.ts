@@ -10,9 +10,9 @@ import { applyAndReport, isSettled, type Report, type Request, summaryOf } from 
 import { confirm } from "./confirm.ts";
 import { EXIT } from "./options.ts";
 import { showProgress } from "./progress.ts";
-import { compositeLines, hasNews } from "./render-composites.ts";
-import { unusedApprovalLines } from "./render-consent.ts";
-import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render-plan.ts";
+import { compositeLines, hasNews } from "./render/composites.ts";
+import { unusedApprovalLines } from "./render/consent.ts";
+import { isNotable, leftAloneLines, locationLines, problemLines, resourcePlanLines } from "./render/plan.ts";
 import type { Session } from "./session.ts";
 import { type Line, printJson, printLog, printResult, warningLines } from "./terminal.ts";
 

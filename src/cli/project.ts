@@ -7,7 +7,7 @@ import { unreadProjectFiles } from "../stack/project/unread.ts";
 import { finish } from "./finish.ts";
 import { jsonLog } from "./json-log.ts";
 import type { Options } from "./options.ts";
-import { markdownErrorLines } from "./render-markdown.ts";
+import { markdownErrorLines } from "./render/markdown.ts";
 import { printLog, printResult } from "./terminal.ts";
 
 /** A command takes a key if it has that flag. Any that reads manifests needs to know which ProviderConfigs have a profile. */

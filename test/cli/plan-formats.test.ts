@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { markdownErrorLines, markdownLines } from "../../src/cli/render-markdown.ts";
+import { markdownErrorLines, markdownLines } from "../../src/cli/render/markdown.ts";
 import { requestOf } from "../../src/stack/request.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { callsDuring } from "../support/call-count.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { waysToApprove } from "../../src/cli/render-consent.ts";
+import { waysToApprove } from "../../src/cli/render/consent.ts";
 import type { RunEvent } from "../../src/engine/events.ts";
 import { MINUTE } from "../../src/model/clock.ts";
 import { describeProblems } from "../../src/model/outcome.ts";

@@ -16,7 +16,7 @@ import { checkNewFile, validationErrorsIn, writeNewFile, yamlOf } from "../impor
 import { readLive } from "../import/read-live.ts";
 import { withoutSensitive } from "../import/sensitive.ts";
 import { EXIT, type ImportOptions } from "../options.ts";
-import { locationLines } from "../render-plan.ts";
+import { locationLines } from "../render/plan.ts";
 import { reading } from "../session.ts";
 import { type Line, printJson, printLog, warningLines } from "../terminal.ts";
 

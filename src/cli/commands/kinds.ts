@@ -12,7 +12,7 @@ import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
 import { customKindsOf } from "../../stack/plugins.ts";
 import { EXIT, type KindsOptions } from "../options.ts";
-import { kindListLines, matchLines, type ProviderKindListing } from "../render-kinds.ts";
+import { kindListLines, matchLines, type ProviderKindListing } from "../render/kinds.ts";
 import { printJson, printResult } from "../terminal.ts";
 
 /** All that a pattern is compared with: `dynamodb.Table`, `Table`, `dynamodb` and each API group. */

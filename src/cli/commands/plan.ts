@@ -5,10 +5,10 @@ import { summaryOfApprovals } from "../../stack/results.ts";
 import { planAndSave } from "../../stack/saved-plan/runs.ts";
 import { type InputFindings, inputSummaryOf, readResources } from "../input.ts";
 import { EXIT, type Options, type StateOptions } from "../options.ts";
-import { consentLines, unusedApprovalLines } from "../render-consent.ts";
-import { graphLines } from "../render-graph.ts";
-import { markdownErrorLines, markdownLines } from "../render-markdown.ts";
-import { leftAloneLines, locationLines, planLines } from "../render-plan.ts";
+import { consentLines, unusedApprovalLines } from "../render/consent.ts";
+import { graphLines } from "../render/graph.ts";
+import { markdownErrorLines, markdownLines } from "../render/markdown.ts";
+import { leftAloneLines, locationLines, planLines } from "../render/plan.ts";
 import { reading } from "../session.ts";
 import { printJson, printLog, printResult, warningLines } from "../terminal.ts";
 

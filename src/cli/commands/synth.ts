@@ -5,9 +5,9 @@ import { UserError } from "../../model/user-error.ts";
 import { yamlOf } from "../import/output.ts";
 import { readInput } from "../input.ts";
 import { EXIT, type StateOptions } from "../options.ts";
-import { composedObjectsOf } from "../synth-composed.ts";
-import { checkNames, withRenamedProtected } from "../synth-names.ts";
-import { isSecret, neededSecretLines } from "../synth-secrets.ts";
+import { composedObjectsOf } from "../synth/composed.ts";
+import { checkNames, withRenamedProtected } from "../synth/names.ts";
+import { isSecret, neededSecretLines } from "../synth/secrets.ts";
 import { diagnosticLine, printJson, printLog, printResult } from "../terminal.ts";
 
 /** Other files may be given too, for the programs to refer to. They are only checked, since they may hold Secrets. */

@@ -1,13 +1,14 @@
-import type { CompositeReport } from "../compose/load/report.ts";
-import { describeUnusedApproval } from "../engine/diff/approvals.ts";
-import type { StackPlan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
-import { formatDiagnostic } from "../manifests/diagnostic.ts";
-import { formatSkipped, serveFlagsFor } from "../manifests/skipped.ts";
-import { count as counted } from "../model/text.ts";
-import type { InputFindings } from "./input.ts";
-import { compositeLines, type Group, unchangedLines } from "./render-composites.ts";
-import { type ConsentContext, needsConsent, waysToApproveIn } from "./render-consent.ts";
+import type { CompositeReport } from "../../compose/load/report.ts";
+import { describeUnusedApproval } from "../../engine/diff/approvals.ts";
+import type { StackPlan } from "../../engine/plan.ts";
+import type { ResourcePlan } from "../../engine/reconcile/resource-plan.ts";
+import { formatDiagnostic } from "../../manifests/diagnostic.ts";
+import { formatSkipped, serveFlagsFor } from "../../manifests/skipped.ts";
+import { count as counted } from "../../model/text.ts";
+import type { InputFindings } from "../input.ts";
+import type { Line } from "../terminal.ts";
+import { compositeLines, type Group, unchangedLines } from "./composites.ts";
+import { type ConsentContext, needsConsent, waysToApproveIn } from "./consent.ts";
 import {
   leftAloneLines,
   locationLines,
@@ -15,8 +16,7 @@ import {
   resourcePlanLines,
   sandboxLimitLines,
   summaryOf,
-} from "./render-plan.ts";
-import type { Line } from "./terminal.ts";
+} from "./plan.ts";
 
 /** GitHub takes a comment of up to 65,536 characters. */
 const LONGEST = 60_000;

@@ -1,11 +1,11 @@
 // Groups a plan's resources under their claims.
 
-import type { CompositeReport } from "../compose/load/report.ts";
-import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
-import type { Address } from "../model/address.ts";
-import { abridged } from "../model/collections.ts";
-import { count } from "../model/text.ts";
-import type { Line } from "./terminal.ts";
+import type { CompositeReport } from "../../compose/load/report.ts";
+import type { ResourcePlan } from "../../engine/reconcile/resource-plan.ts";
+import type { Address } from "../../model/address.ts";
+import { abridged } from "../../model/collections.ts";
+import { count } from "../../model/text.ts";
+import type { Line } from "../terminal.ts";
 
 /** A claim and its resources, or one resource that has no claim. */
 export interface Group {

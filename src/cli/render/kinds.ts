@@ -1,7 +1,7 @@
-import { describeField, type FieldSummary, type KindSummary, TEST_SUITES } from "../kinds/catalogue/summary.ts";
-import { CLUSTER_AUTH } from "../manifests/opt-in.ts";
-import { append } from "../model/collections.ts";
-import { columns, type Line } from "./terminal.ts";
+import { describeField, type FieldSummary, type KindSummary, TEST_SUITES } from "../../kinds/catalogue/summary.ts";
+import { CLUSTER_AUTH } from "../../manifests/opt-in.ts";
+import { append } from "../../model/collections.ts";
+import { columns, type Line } from "../terminal.ts";
 
 /** Programs depend on these names. */
 export interface ProviderKindListing extends Pick<KindSummary, "name" | "testedBy"> {

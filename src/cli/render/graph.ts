@@ -1,5 +1,5 @@
-import { graphOf } from "../manifests/load.ts";
-import type { Resource } from "../model/resource.ts";
+import { graphOf } from "../../manifests/load.ts";
+import type { Resource } from "../../model/resource.ts";
 
 /** Mermaid reads entities inside a quoted label, which keeps any name as plain text. */
 function label(text: string): string {

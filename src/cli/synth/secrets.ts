@@ -1,7 +1,7 @@
-import { SILENT } from "../manifests/diagnostic.ts";
-import { isSecretSlot, templatesIn } from "../manifests/templates.ts";
-import { cached } from "../model/collections.ts";
-import { type JsonObject, mappingIn } from "../model/json.ts";
+import { SILENT } from "../../manifests/diagnostic.ts";
+import { isSecretSlot, templatesIn } from "../../manifests/templates.ts";
+import { cached } from "../../model/collections.ts";
+import { type JsonObject, mappingIn } from "../../model/json.ts";
 
 /** A program's secrets are among its objects, as Secrets. */
 export const isSecret = ({ apiVersion, kind }: JsonObject): boolean => apiVersion === "v1" && kind === "Secret";

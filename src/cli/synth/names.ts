@@ -1,11 +1,11 @@
 // A cluster takes a new name for a new resource, and deletes the resource of an object that is pruned. So a name that
 // evenkeel chose, and that may differ in the next `synth`, must not be able to cause a deletion.
 
-import { OBJECT_NAME } from "../kinds/shared/import/names.ts";
-import { PROTECT } from "../manifests/annotations.ts";
-import type { Diagnostic } from "../manifests/diagnostic.ts";
-import type { Described, Source } from "../manifests/sources.ts";
-import { mappingIn } from "../model/json.ts";
+import { OBJECT_NAME } from "../../kinds/shared/import/names.ts";
+import { PROTECT } from "../../manifests/annotations.ts";
+import type { Diagnostic } from "../../manifests/diagnostic.ts";
+import type { Described, Source } from "../../manifests/sources.ts";
+import { mappingIn } from "../../model/json.ts";
 
 const nameOf = ({ value }: Described): string => String(mappingIn(value, "metadata").name);
 const isRenamed = (one: Described): boolean => one.given !== undefined && one.given.name !== nameOf(one);

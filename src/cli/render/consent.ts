@@ -1,12 +1,12 @@
-import type { CompositeReport } from "../compose/load/report.ts";
-import { describeUnusedApproval } from "../engine/diff/approvals.ts";
-import type { StackPlan } from "../engine/plan.ts";
-import type { ResourcePlan } from "../engine/reconcile/resource-plan.ts";
-import { APPROVE } from "../manifests/annotations.ts";
-import { count } from "../model/text.ts";
-import { PROJECT_FILE_NAME } from "../stack/project/schema.ts";
-import type { Options } from "./options.ts";
-import { type Line, warningLines } from "./terminal.ts";
+import type { CompositeReport } from "../../compose/load/report.ts";
+import { describeUnusedApproval } from "../../engine/diff/approvals.ts";
+import type { StackPlan } from "../../engine/plan.ts";
+import type { ResourcePlan } from "../../engine/reconcile/resource-plan.ts";
+import { APPROVE } from "../../manifests/annotations.ts";
+import { count } from "../../model/text.ts";
+import { PROJECT_FILE_NAME } from "../../stack/project/schema.ts";
+import type { Options } from "../options.ts";
+import { type Line, warningLines } from "../terminal.ts";
 
 /** What decides which ways to consent the reader of a plan has. */
 export type ConsentContext = Pick<Options, "cluster" | "out" | "project">;
