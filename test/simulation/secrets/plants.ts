@@ -12,7 +12,7 @@ export const PLANTS: Plant[] = [
   {
     fault: "an error from AWS is shown as it came",
     breaks: "secrecy",
-    from: 1,
+    from: 3,
     edits: [["engine/sensitive/reports.ts", "new Failure(this.#failure(detailsOf(error)))", "error"]],
   },
 ];

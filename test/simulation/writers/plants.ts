@@ -2,15 +2,15 @@ import type { Plant } from "../suite.ts";
 
 export const PLANTS: Plant[] = [
   {
-    fault: "a holder that takes over does not stamp the records",
+    fault: "a holder does not check its lease again after a write to the state",
     breaks: "accountable",
-    from: 1,
-    edits: [["stores/dynamodb/open.ts", "await fence(items, lease.epoch);", ""]],
+    from: 14,
+    edits: [["stores/dynamodb/store.ts", "this.#lease.check();\n      return result;", "return result;"]],
   },
   {
     fault: "another stack's owner tag counts as our own",
     breaks: "neighbourly",
-    from: 1,
+    from: 11,
     edits: [
       [
         "engine/lifecycle/ownership.ts",
