@@ -11,7 +11,7 @@ import type { Scrubber } from "./secrets/scrubber.ts";
 import type { WorkspaceSpec } from "./spec.ts";
 import { isEmpty, NO_STATE, parseState, type State } from "./state/state-file.ts";
 import { checkIsLatest, versionOf } from "./state/state-version.ts";
-import { notInState, reportUntracked } from "./state/untracked.ts";
+import { notInState, onlyInHeld, reportUntracked } from "./state/untracked.ts";
 import { readSavedPlan, type SavedPlan } from "./tofu/saved-plan.ts";
 import { partitionValues } from "./tofu/variables.ts";
 import { isUnrecordedState, stateClaim } from "./whose-state.ts";
@@ -139,10 +139,12 @@ export async function observeWithTool(
 
   const saved = removing ? undefined : await makePlan(dir, privateState, state);
   const imports = new Set(saved?.imports);
-  const missing = notInState(privateState.untracked?.resources ?? [], state);
+  const unpushed = held ? onlyInHeld(held, state, scrubber) : [];
+  const begun = notInState(privateState.untracked?.resources ?? [], state);
+  const missing = [...begun, ...unpushed.filter(({ key }) => !begun.some((one) => one.key === key))];
   const untracked = missing.filter(({ key }) => !imports.has(key));
   if (untracked.length > 0 && privateState.untracked?.reportedFor !== goalOf(request))
-    return reportUntracked(privateState, missing, untracked, goalOf(request));
+    return reportUntracked(privateState, missing, untracked, goalOf(request), unpushed.length > 0);
   const importing = missing.filter(({ key }) => imports.has(key));
 
   // With no plan to say which outputs are out of date, any may be.

@@ -1,7 +1,5 @@
 // Plays one scenario, and throws at the first broken promise.
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { DAY } from "../../../src/model/clock.ts";
 import { describeProblems } from "../../../src/model/outcome.ts";
 import { loadAll } from "../../../src/testing/rig.ts";
@@ -16,12 +14,11 @@ import { Judge, judgeRecord, judgeSecrecy, type Permission } from "./judge.ts";
 import { ScriptedMachine } from "./machine.ts";
 import { runEvenkeel } from "./run.ts";
 import { type Act, type Round, type Scenario, SLOTS, type Stack } from "./scenario.ts";
+import { temporaryFolder } from "./temporary.ts";
 import { Tofu } from "./tofu.ts";
 import { User } from "./user.ts";
 import { World } from "./world.ts";
 
-/** It is in memory, which is much quicker. */
-const TEMPORARY = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 const MOST_APPLIES = 5;
 const FREELY = { pause: DAY, consent: true, prune: true };
 
@@ -46,7 +43,7 @@ export class Play {
 
   async run() {
     const { sharedState } = this.#scenario;
-    this.#folder = mkdtempSync(join(TEMPORARY, "evenkeel-simulation-"));
+    this.#folder = temporaryFolder();
     try {
       const names = sharedState ? ["here", "there"] : ["here"];
       this.#machines = names.map((name) => new ScriptedMachine(name, this.#folder, this.#bed.clock, sharedState));

@@ -3,6 +3,7 @@ import type { Bed } from "../evenkeel-process.ts";
 import { addressOf } from "./declared.ts";
 import { UNLOCKED, UNTRACKED } from "./excuses.ts";
 import type { Judge } from "./judge.ts";
+import { parseState } from "./planning.ts";
 import type { Stack } from "./scenario.ts";
 import type { World } from "./world.ts";
 
@@ -45,7 +46,11 @@ export class User {
     for (const thing of this.#world.things) {
       const { workspace: slot, address, attributes } = thing;
       const held = this.#bed.store.record(addressOf(slot))?.external?.privateState?.state;
-      const isTracked = [held, this.#world.states.get(slot)].some((state) => state?.includes(attributes.id));
+      const states = [held, this.#world.states.get(slot)].map((text) => ({ text, ...parseState(text) }));
+      // Of two states, the backend's counts unless it is the older.
+      const [own, backend] = states;
+      const latest = own.lineage === backend.lineage && own.serial <= backend.serial ? [backend] : states;
+      const isTracked = latest.some(({ text }) => text?.includes(attributes.id));
       if (isTracked || !this.#heard.get(addressOf(slot))?.includes(address)) continue;
       this.#bed.tell(`the user deletes ${address} of ${slot}`);
       this.#judge.excuse(slot, UNTRACKED);

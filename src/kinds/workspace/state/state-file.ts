@@ -12,7 +12,7 @@ export interface State {
   readonly outputs: Readonly<Record<string, { readonly value: Json; readonly sensitive?: boolean }>>;
 }
 
-const ENCRYPTED = "(encrypted)";
+export const ENCRYPTED = "(encrypted)";
 
 export const NO_STATE: State = { serial: 0, resources: [], instances: {}, outputs: {} };
 

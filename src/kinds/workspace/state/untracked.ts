@@ -1,12 +1,13 @@
 import { NEVER } from "../../../model/clock.ts";
 import { abridged } from "../../../model/collections.ts";
 import { Failure } from "../../../model/failure.ts";
-import { digestOf } from "../../../model/json.ts";
+import { digestOf, sameJson } from "../../../model/json.ts";
 import type { Observation } from "../../../model/kind.ts";
 import { retryNow } from "../../../model/wording.ts";
 import type { Creation, PrivateState, Running } from "../private-state.ts";
+import type { Scrubber } from "../secrets/scrubber.ts";
 import type { Transcript } from "../tofu/transcript.ts";
-import type { State } from "./state-file.ts";
+import { ENCRYPTED, type State } from "./state-file.ts";
 
 // OpenTofu saves its state only now and then, so one that is killed may have created resources that no state has.
 
@@ -30,6 +31,13 @@ export function notInState(creations: readonly Creation[], { instances }: State)
   return creations.filter(({ key, replaces }) => !ids.has(key) || ids.get(key) === replaces);
 }
 
+/** What the state that evenkeel holds has, and the backend's lacks. Someone else may have written to that meanwhile. */
+export function onlyInHeld(held: State, { instances }: State, scrubber: Scrubber): Creation[] {
+  return Object.entries(held.instances)
+    .filter(([address, id]) => address !== ENCRYPTED && !sameJson(instances[address], id))
+    .map(([address]) => ({ key: digestOf(address), name: scrubber.scrubAddress(address) }));
+}
+
 /**
  * Any edit ends the wait after a failure, but only a requested retry confirms that the user wants to go on. So the report is
  * made again unless `goal`, a digest of what is being asked for, is the one that it was last made for.
@@ -39,17 +47,21 @@ export function reportUntracked(
   resources: readonly Creation[],
   unimported: readonly Creation[],
   goal: string,
+  hasDiverged: boolean,
 ): Observation<never> {
+  const [culprit, cause] = hasDiverged
+    ? ["a change in its backend", "Its backend has a state that lacks part of the one that evenkeel holds"]
+    : ["a killed apply", "An apply was killed before it saved its state"];
   const names = namesOf(unimported);
   return {
     state: "pending",
-    waitingFor: `a decision on what a killed apply may have left untracked: ${names}`,
+    waitingFor: `a decision on what ${culprit} may have left untracked: ${names}`,
     stateUpdate: { privateState: { ...privateState, untracked: { resources, reportedFor: goal } } },
     failure: {
       class: "permanent",
       holdsAll: true,
       retryAt: NEVER,
-      message: `An apply was killed before it saved its state. These resources may exist, untracked: ${names}`,
+      message: `${cause}. These resources may exist, untracked: ${names}`,
       remedy: `Add import blocks for those that exist, or delete them. Then ask for a retry (${retryNow("--retry-now")}), which goes on without the rest.`,
     },
   };
