@@ -98,3 +98,12 @@ describe("a plugin call that never ends", () => {
     },
   );
 });
+
+describe("a plugin that throws a value with no text", () => {
+  it("is retried, and the status says what it threw", async () => {
+    const rig = new Rig();
+    const { kinds } = thingsApi(() => ({ read: () => Promise.reject(Object.create(null)) }));
+    const { outcome, problems } = await rig.apply([thing()], { kinds });
+    expect([outcome?.type, problems]).toEqual(["retry", expect.stringContaining("read: a value with no text")]);
+  });
+});

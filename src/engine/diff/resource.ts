@@ -67,7 +67,8 @@ async function diffLostCreate(context: DeclaredContext, intent: ExternalResource
   // A name that the manifest has given up is weak evidence, and weaker the longer others have had to take it.
   const { found, external } = sought;
   const create = { result: "unanswered", at: intent.since, tagged: intent.tagged } as const;
-  const evidence = { create, createdAt: found.createdAt, match: { by: "formerName" } } as const;
+  const match = found.evidence?.match?.by === "returnedId" ? found.evidence.match : ({ by: "formerName" } as const);
+  const evidence = { create, createdAt: found.createdAt, match };
   const isUnknown = !found.ownerTag && madeByOurCreate(evidence, intent.intentId, runtime.clock.now()) === "unknown";
   if (isUnknown && !context.authorization.adopt && !resource.adopt) {
     const problem = unknownOwnerProblem(job, { ...external, lifecycle: intent.lifecycle });

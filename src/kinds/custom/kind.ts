@@ -4,6 +4,7 @@ import type { Api } from "../../model/api.ts";
 import { type Clock, MINUTE, NEVER, systemClock } from "../../model/clock.ts";
 import { withoutCredentials } from "../../model/credentials-in-text.ts";
 import { millisecondsOf } from "../../model/duration.ts";
+import type { Evidence } from "../../model/evidence.ts";
 import { Failure, type FailureDetails } from "../../model/failure.ts";
 import { digestOf, isObject } from "../../model/json.ts";
 import type { Kind, Observation, ObserveRequest, StateUpdate } from "../../model/kind.ts";
@@ -12,10 +13,20 @@ import { byCommand, forget } from "../../model/wording.ts";
 import type { ApiError } from "../../program/api-error.ts";
 import { API_ERROR, type PluginKind } from "../../program/symbols.ts";
 import { type CustomSpec, kindNameOf } from "./dialect.ts";
-import { idOf, type Live, planCustom, planCustomDeletion, planCustomRelease, type Write } from "./plan.ts";
+import {
+  idOf,
+  type Live,
+  planCustom,
+  planCustomDeletion,
+  planCustomRelease,
+  showsWithinOf,
+  type Write,
+} from "./plan.ts";
+import { privateStateOf } from "./private-state.ts";
 
 /** A call that never ends would hold a worker for good. */
 const LONGEST_CALL = 2 * MINUTE;
+const NEW_RESOURCE = "the new resource to show in reads";
 
 function detailsOf(error: unknown, action: string, now: number): FailureDetails {
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : "";
@@ -62,6 +73,11 @@ function liveOf(definition: PluginKind, found: unknown): Live {
   throw new Failure({ class: "permanent", message, remedy: "Fix the plugin." });
 }
 
+/** What `findCreated` returns is as sure as a reply, however late it is asked. */
+function foundByToken({ at, marked }: { readonly at: number; readonly marked: boolean }): Evidence {
+  return { create: { result: "unanswered", at, tagged: marked }, match: { by: "returnedId" } };
+}
+
 /** Builds a `Kind` from a plugin's read, create, update and delete functions. */
 export function customKind(
   definition: PluginKind,
@@ -76,6 +92,7 @@ export function customKind(
     spec,
     externalName,
     intent,
+    privateState,
     caller,
     removing,
   }: ObserveRequest<CustomSpec, Live>): Promise<Observation<Live>> {
@@ -89,22 +106,29 @@ export function customKind(
     const known = externalName ?? (findCreated ? spec.id : spec.name);
     const created =
       known === undefined && intent
-        ? await ask((signal) => definition.findCreated?.({ token: intent.id, fields: spec.fields, signal }))
+        ? await ask((signal) =>
+            definition.findCreated?.({ token: intent.id, fields: structuredClone(spec.fields), signal }),
+          )
         : undefined;
     const id = known ?? created?.id;
     // Every later read is by `read`, so only that can confirm a create.
     const live = id === undefined ? undefined : await ask((signal) => definition.read({ id, signal }));
     if (!live && created) {
       const stateUpdate = { externalName: created.id, claim: claimForId(created.id), accepted: true };
-      return { state: "pending", waitingFor: "the new resource to show in reads", stateUpdate };
+      return { state: "pending", waitingFor: NEW_RESOURCE, stateUpdate };
     }
+    const stored = privateStateOf(privateState);
+    // The reads of a replicated API can go back in time, and a second create could make a duplicate.
+    if (!live && clock.now() < (stored.shownBy ?? 0)) return { state: "pending", waitingFor: NEW_RESOURCE };
     if (!live) return { state: "absent" };
+    const firstSeen = intent && { ...stored, shownBy: clock.now() + showsWithinOf(definition) };
     return {
       state: "present",
       live,
-      stateUpdate: { externalName: live.id, claim: claimForId(live.id) },
+      stateUpdate: { externalName: live.id, claim: claimForId(live.id), privateState: firstSeen },
       readiness: live.busy ? (intent && !removing ? "Creating" : "Unavailable") : "Available",
       ownerTag: storesOwner ? (live.owner ?? null) : null,
+      evidence: created && intent && foundByToken(intent),
       atProvider: { ...live.fields, ...live.outputs, id: live.id },
     };
   }

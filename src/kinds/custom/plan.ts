@@ -10,7 +10,7 @@ import type { CustomSpec } from "./dialect.ts";
 import { afterSending, writeOnlyValues } from "./write-only.ts";
 
 export type Live = Found<JsonObject, JsonObject>;
-/** Takes the idempotency token. */
+/** Takes the idempotency token. It gives the plugin copies, which the plugin may change. */
 export type Write = (token: string, signal: AbortSignal) => Promise<StateUpdate>;
 
 const fieldsOf = (values: JsonObject): Fields => fieldsFrom(Object.entries(values));
@@ -21,11 +21,13 @@ export function idOf(reply: unknown): string | undefined {
   return typeof id === "number" || (typeof id === "string" && id !== "") ? String(id) : undefined;
 }
 
+export const showsWithinOf = ({ showsWithin }: PluginKind): number => millisecondsOf(showsWithin) ?? 10 * SECOND;
+
 function stepOf(
-  { showsWithin }: PluginKind,
+  definition: PluginKind,
   step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "request">,
 ): Step<Write> {
-  return { id: step.effect, call: step.effect, showsWithin: millisecondsOf(showsWithin) ?? 10 * SECOND, ...step };
+  return { id: step.effect, call: step.effect, showsWithin: showsWithinOf(definition), ...step };
 }
 
 function updateOf(
@@ -45,8 +47,8 @@ function updateOf(
   const request: Write = async (_token, signal) => {
     await definition.update({
       id: live.id,
-      changes: changed,
-      current: live.fields,
+      changes: structuredClone(changed),
+      current: structuredClone(live.fields),
       owner: ownerChange[0]?.to,
       signal,
     });
@@ -73,7 +75,13 @@ export function planCustom(definition: PluginKind, planned: PlanRequest<CustomSp
   if (!live) {
     const request: Write = async (token, signal) => ({
       externalName: idOf(
-        await definition.create({ name: spec.name, fields: initial.fields, token, owner: ownerTag, signal }),
+        await definition.create({
+          name: spec.name,
+          fields: structuredClone(initial.fields),
+          token,
+          owner: ownerTag,
+          signal,
+        }),
       ),
       privateState: afterSending(definition, planned, initial.fields),
     });
@@ -119,7 +127,8 @@ export function planCustomDeletion(definition: PluginKind, { id, busy }: Pick<Li
   const { kind, loses } = definition;
   const request: Write = async (_token, signal) => {
     await definition.delete({ id, signal });
-    return {};
+    // From now on, "not found" is believed at once.
+    return { privateState: {} };
   };
   return {
     steps: [stepOf(definition, { effect: "delete", summary: `delete the ${kind} ${id}`, changes: [], loses, request })],

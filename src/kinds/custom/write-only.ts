@@ -1,12 +1,10 @@
 // No read shows a write-only field, so it is compared with a salted digest of what was last sent.
-import { type Json, type JsonObject, mappingIn } from "../../model/json.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
 import type { PlanRequest } from "../../model/kind.ts";
 import { saltedDigest, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { PluginKind } from "../../program/symbols.ts";
 import type { CustomSpec } from "./dialect.ts";
-
-/** What is stored between passes. Its names are part of the state's format. */
-type PrivateState = { readonly hashes: JsonObject };
+import { type PrivateState, privateStateOf } from "./private-state.ts";
 
 type Request = Pick<PlanRequest<CustomSpec, unknown>, "privateState" | "intentId">;
 
@@ -20,12 +18,13 @@ const hashOf = ({ intentId = "" }: Request, name: string, value: Json | undefine
 export function afterSending(definition: PluginKind, request: Request, sent: JsonObject): PrivateState | undefined {
   const hashes = namesIn(definition, sent).map((name) => [name, hashOf(request, name, sent[name])]);
   if (hashes.length === 0) return undefined;
-  return { hashes: { ...(mappingIn(request.privateState, "hashes") as JsonObject), ...Object.fromEntries(hashes) } };
+  const before = privateStateOf(request.privateState);
+  return { ...before, hashes: { ...before.hashes, ...Object.fromEntries(hashes) } };
 }
 
 /** Stands in for a read of the declared write-only fields. One that has never been sent is left out. */
 export function writeOnlyValues(definition: PluginKind, request: Request, declared: JsonObject): JsonObject {
-  const hashes = mappingIn(request.privateState, "hashes");
+  const { hashes = {} } = privateStateOf(request.privateState);
   const values = namesIn(definition, declared)
     .filter((name) => hashes[name] !== undefined)
     .map((name) => {
