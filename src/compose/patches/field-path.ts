@@ -1,8 +1,9 @@
 // Crossplane's field paths, such as `spec.rules[0].name` and `metadata.labels[example.org/team]`.
 // Each function throws a `Fault` where Crossplane returns an error other than "not found".
 
-import { type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
+import { type FieldPath, formatPath, startsWith } from "../../manifests/diagnostic.ts";
 import { DEEPEST } from "../../model/json.ts";
+import { valueAt } from "../../model/values.ts";
 import { Fault, quoted } from "../go/fault.ts";
 import { isValueList, isValueObject, Unknown, unknownsIn, type Value, type ValueObject } from "../value.ts";
 
@@ -11,6 +12,7 @@ export { Fault } from "../go/fault.ts";
 /** Crossplane's limit on an index that is written to. */
 export const HIGHEST_INDEX = 1024;
 const MOST_WILDCARD_FIELDS = 1024;
+const OUTPUTS = ["status", "atProvider"];
 
 function unquoted(name: string): string {
   let [start, end] = [0, name.length];
@@ -62,6 +64,8 @@ export function getValue(root: Value | undefined, keys: FieldPath): Value | unde
   let value = root;
   for (let depth = 0; depth < keys.length && value !== undefined; depth++) {
     if (value instanceof Unknown) return value.at(keys.slice(depth));
+    // As in the engine, an output that holds JSON is looked into.
+    if (typeof value === "string" && startsWith(keys, OUTPUTS)) return valueAt(value, keys.slice(depth));
     value = childOf(value, keys, depth);
   }
   return value instanceof Unknown ? value.at([]) : value;
