@@ -14,6 +14,7 @@ import { isReadyObject, Observations } from "../render/observations.ts";
 import type { RenderContext } from "../render/renderer.ts";
 import { compositesIn, describeFinding } from "../render/rendering.ts";
 import type { Served } from "./inputs.ts";
+import { sourcesToSkip } from "./optional-cycles.ts";
 
 /** How the loader has had to treat one resource. */
 export interface Adjustment {
@@ -94,9 +95,17 @@ export class ComposedClaim {
 
   render(): void {
     this.initial = this.renderer.withValues(NOTHING_KNOWN);
-    this.rendering = this.initial.isDynamic ? this.renderer.asObserved(this.observations) : this.initial;
+    this.rendering = this.initial.isDynamic ? this.#renderAsObserved() : this.initial;
     const composites = this.rendering.root ? compositesIn(this.rendering.root) : [];
     this.#compositions = new Map(composites.map(({ identity, composition }) => [identity.id, composition.name]));
+  }
+
+  #renderAsObserved(): Rendering {
+    const { skippedSources } = this.renderer;
+    const rendering = this.renderer.asObserved(this.observations);
+    const more = sourcesToSkip(rendering).filter((id) => !skippedSources.has(id));
+    for (const id of more) skippedSources.add(id);
+    return more.length > 0 ? this.#renderAsObserved() : rendering;
   }
 
   serve(served: ReadonlyMap<string, Served>): void {

@@ -66,6 +66,8 @@ export class ClaimRenderer {
   readonly #context: Omit<RenderContext, "observer">;
   /** The first, which has the placeholders, and the latest. */
   #memos: Memo[] = [];
+  /** The ids of the resources whose outputs `asObserved` leaves out until they exist, and gives no placeholders for. */
+  readonly skippedSources = new Set<string>();
 
   constructor(claim: AdmittedClaim, context: Omit<RenderContext, "observer">) {
     this.#claim = claim;
@@ -96,7 +98,9 @@ export class ClaimRenderer {
 
   /** As Crossplane would render it now. */
   asObserved(observations: Observations, identities = this.#context.identities): Rendering {
-    return this.#render(NOTHING_KNOWN, identities, (composite) => observations.existingIn(composite, identities));
+    const lookUp: Lookup = (identity, path) =>
+      this.skippedSources.has(identity.id) ? null : NOTHING_KNOWN(identity, path);
+    return this.#render(lookUp, identities, (composite) => observations.existingIn(composite, identities));
   }
 
   #render(
