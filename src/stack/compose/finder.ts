@@ -38,6 +38,8 @@ export async function finderFor(
       if (!resource) return undefined;
       const location = await locator.locate(resource);
       if ("failure" in location) throw errorOf(location.failure);
+      // A kind may need its schema to say which field names a resource.
+      if (!resource.policies.paused) await locator.prepare(resource, location);
       return cached(listings, `${resource.kind} ${locationKey(location)}`, () => list(resource, location));
     },
     dependsOnName: (address) => {
