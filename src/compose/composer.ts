@@ -21,7 +21,7 @@ import { loadComposed } from "./load/loader.ts";
 import { plainSources } from "./load/plain-sources.ts";
 import { type CompositeReport, reportOf, retainedBy } from "./load/report.ts";
 import { assignRevisions } from "./load/revisions.ts";
-import { RemoteFunctions } from "./pipeline/remote.ts";
+import { type Connect, RemoteFunctions } from "./pipeline/remote.ts";
 import { Pipelines } from "./pipeline/run.ts";
 import { admitClaim, type Claim, findClaims, liveObjectsIn } from "./render/claims.ts";
 import type { Seen } from "./render/observations.ts";
@@ -30,6 +30,7 @@ export interface ComposerOptions {
   readonly loader: ManifestLoader;
   /** The address of each running function, by its name. */
   readonly functions: ReadonlyMap<string, string>;
+  readonly connect?: Connect;
   readonly records: readonly ResourceRecord[];
   /** Gives all that the cluster has for these claims. */
   readCluster?(claims: readonly Claim[]): Promise<readonly JsonObject[]>;
@@ -59,7 +60,7 @@ export class Composer {
     this.#plain = parsed;
     this.#documents = parsed.flatMap(({ documents }) => documents);
     this.#objects = this.#documents.map(({ value }) => value);
-    this.#remote = new RemoteFunctions(options.functions);
+    this.#remote = new RemoteFunctions(options.functions, undefined, options.connect);
     this.#registry = new CompositionRegistry(this.#documents, (document) => reportInto(this.#diagnostics, document));
     this.#pipelines = new Pipelines({ objects: this.#objects, remote: this.#remote });
   }

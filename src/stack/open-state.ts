@@ -24,6 +24,7 @@ export function stackNameOf(options: Settings): string | undefined {
 }
 
 export async function readState(options: Settings, stop?: AbortSignal): Promise<StateReader> {
+  if (options.readState) return options.readState();
   if (options.operator) return options.operator.read();
   const shared = sharedStateOf(options);
   if (!shared) return readSqliteStore(statePathOf(options), options);

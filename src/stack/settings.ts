@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Connect } from "../compose/pipeline/remote.ts";
 import type { PoolOptions } from "../kinds/provider/process/pool.ts";
 import type { SecretOptions } from "../manifests/secrets.ts";
 import type { Described, Exported } from "../manifests/sources.ts";
@@ -23,6 +24,8 @@ export interface Settings {
   readonly compose?: boolean;
   /** The address of each running composition function, by its name. */
   readonly function?: ReadonlyMap<string, string>;
+  /** The transport to those functions, in place of gRPC. */
+  readonly connectToFunction?: Connect;
   /** Whether to show the warnings about Compositions that no claim uses. */
   readonly allWarnings?: boolean;
   /** Set where the project file supplies defaults for the other settings. */
@@ -37,6 +40,8 @@ export interface Settings {
   readonly plugin?: readonly string[];
   readonly kinds?: readonly CustomKind[];
   readonly state?: string;
+  /** For a caller that holds the store itself: how to read it, in place of opening `state`. */
+  readState?(): Promise<StateReader>;
   /** For a state that is an operator's: how to read it, and the namespace of objects that name none. */
   readonly operator?: {
     readonly namespace: string;

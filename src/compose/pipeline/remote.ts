@@ -7,6 +7,9 @@ import type { Answer, FunctionRequest } from "./messages.ts";
 const MOST_AT_ONCE = 8;
 const TIMEOUT_MS = 30_000;
 
+export type FunctionConnection = Pick<FunctionClient, "run" | "close">;
+export type Connect = (address: string) => FunctionConnection;
+
 interface Call {
   readonly address: string;
   readonly request: FunctionRequest;
@@ -14,20 +17,27 @@ interface Call {
   done?: Promise<void>;
 }
 
+async function overGrpc(timeoutMs: number): Promise<Connect> {
+  const { FunctionClient } = await import("./client.ts");
+  return (address) => new FunctionClient(address, timeoutMs);
+}
+
 /** The functions that `--function` names. Rendering is synchronous, so it reads answers from a cache that `fetchPending` fills. */
 export class RemoteFunctions {
   readonly #addresses: ReadonlyMap<string, string>;
   readonly #timeoutMs: number;
+  readonly #connect: Connect | undefined;
   readonly #limit = pLimit(MOST_AT_ONCE);
-  readonly #clients = new Map<string, FunctionClient>();
+  readonly #clients = new Map<string, FunctionConnection>();
   /** Both by the digest of a call. */
   readonly #answers = new Map<string, Answer>();
   readonly #pending = new Map<string, Call>();
   /** By address. */
   readonly #unreachable = new Map<string, Answer>();
 
-  /** `addresses` are by the name in a step's `functionRef`. */
-  constructor(addresses: ReadonlyMap<string, string>, timeoutMs = TIMEOUT_MS) {
+  /** `addresses` are by the name in a step's `functionRef`. Without `connect`, they are called over gRPC. */
+  constructor(addresses: ReadonlyMap<string, string>, timeoutMs = TIMEOUT_MS, connect?: Connect) {
+    this.#connect = connect;
     this.#addresses = addresses;
     this.#timeoutMs = timeoutMs;
   }
@@ -82,11 +92,11 @@ export class RemoteFunctions {
   }
 
   async #fetch(digest: string, call: Call, signal?: AbortSignal): Promise<void> {
-    const { FunctionClient } = await import("./client.ts");
+    const connect = this.#connect ?? (await overGrpc(this.#timeoutMs));
     const { address, request } = call;
     const isForgotten = (): boolean => this.#pending.get(digest) !== call;
     if (isForgotten()) return;
-    const client = cached(this.#clients, address, () => new FunctionClient(address, this.#timeoutMs));
+    const client = cached(this.#clients, address, () => connect(address));
     const answer = this.#unreachable.get(address) ?? (await client.run(request, digest, signal));
     if (isForgotten()) return;
     this.#pending.delete(digest);

@@ -58,6 +58,7 @@ export class Claims {
     const composer = await Composer.open(parsed, {
       loader,
       functions: options.function ?? new Map(),
+      connect: options.connectToFunction,
       records: await recordsUnlessOffline(options),
       readCluster:
         readComposed &&
