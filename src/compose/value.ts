@@ -77,6 +77,17 @@ export function mappingAt(object: Value | undefined, key: string): ValueObject {
   return isValueObject(field) ? field : {};
 }
 
+/** Mappings are merged, and any other member is replaced. An overlay that is no mapping adds nothing. */
+export function merged(base: ValueObject, overlay: Value | undefined): ValueObject {
+  const members = new Map(Object.entries(base));
+  for (const [key, value] of isValueObject(overlay) ? Object.entries(overlay) : []) {
+    if (value === undefined) continue;
+    const before = members.get(key);
+    members.set(key, isValueObject(before) && isValueObject(value) ? merged(before, value) : value);
+  }
+  return Object.fromEntries(members);
+}
+
 /** A copy in which each unknown is replaced. A member whose replacement is undefined is left out. */
 export function mapUnknowns(
   value: Value | undefined,

@@ -3,22 +3,12 @@
 import type { FieldPath } from "../../manifests/diagnostic.ts";
 import { setValue } from "../patches/field-path.ts";
 import { ENVIRONMENT_KEY, type Result, type StepRequest, type StepResponse } from "../step.ts";
-import { isValueList, isValueObject, type Value, type ValueObject } from "../value.ts";
+import { isValueList, isValueObject, merged, type Value, type ValueObject } from "../value.ts";
 import type { EnvironmentSpec } from "./environment-schema.ts";
 import type { ObjectIndex } from "./objects.ts";
 import { configsNamed, configsSelected, located, type Selection, SelectionFault } from "./select-configs.ts";
 
 const TYPE = { apiVersion: "internal.crossplane.io/v1alpha1", kind: "Environment" };
-
-/** Mappings are merged, and anything else is replaced. */
-function merged(under: ValueObject, over: Value | undefined): ValueObject {
-  const members = new Map(Object.entries(under));
-  for (const [key, value] of isValueObject(over) ? Object.entries(over) : []) {
-    const before = members.get(key);
-    members.set(key, isValueObject(before) && isValueObject(value) ? merged(before, value) : value);
-  }
-  return Object.fromEntries(members);
-}
 
 /** The data of each EnvironmentConfig, in order. Undefined if nothing was looked for. */
 function dataOf(spec: EnvironmentSpec, at: FieldPath, selection: Selection): (Value | undefined)[] | undefined {

@@ -11,7 +11,7 @@ import {
   textIn,
   typeOf,
 } from "../identity/metadata.ts";
-import { fieldOf, isValueObject, mappingAt, Unknown, type Value, type ValueObject } from "../value.ts";
+import { mappingAt, Unknown, type Value, type ValueObject } from "../value.ts";
 import type { Place } from "./rendering.ts";
 
 /** A copy with these members added to `metadata.labels` or `metadata.annotations`. */
@@ -58,14 +58,6 @@ export function composedObject(desired: ValueObject, identity: Identity, composi
     [RESOURCE_NAME]: identity.path.at(-1),
     [EXTERNAL_NAME]: externalNameIn(metadata) || identity.externalName,
   });
-}
-
-/** Mappings are merged, and anything else is replaced. */
-export function merged(base: Value | undefined, overlay: Value | undefined): Value | undefined {
-  if (overlay === undefined) return base;
-  if (!isValueObject(base) || !isValueObject(overlay)) return overlay;
-  const members = Object.entries(overlay).map(([key, member]) => [key, merged(fieldOf(base, key), member)]);
-  return { ...base, ...Object.fromEntries(members) };
 }
 
 export function withReadiness(composite: ValueObject, isReady: boolean): ValueObject {

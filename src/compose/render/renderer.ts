@@ -11,9 +11,9 @@ import type { Identities } from "../identity/identities.ts";
 import { type Identity, objectNameOf, UID } from "../identity/identity.ts";
 import type { Pipelines } from "../pipeline/run.ts";
 import type { Observed } from "../step.ts";
-import { mappingAt, type ValueObject } from "../value.ts";
+import { mappingAt, merged, type ValueObject } from "../value.ts";
 import type { AdmittedClaim } from "./claims.ts";
-import { composedObject, merged, wantedBy, withMetadata } from "./composed-object.ts";
+import { composedObject, wantedBy, withMetadata } from "./composed-object.ts";
 import { compositeReport, findingOf, isFailure, resourceReport, unusedNameFinding } from "./findings.ts";
 import { checkNesting, MOST_RUNS, ResourceCounter, tooManyRuns } from "./limits.ts";
 import { hasSameResources, isSameObservation, type Observer, observedAfter, observedAtFirst } from "./next-run.ts";
@@ -126,7 +126,7 @@ export class Renderer {
     }
 
     // Only the legacy mode lets a patch change more of the composite resource than its status.
-    const updated = (composition.isLegacy ? merged(object, desired.composite) : object) as ValueObject;
+    const updated = composition.isLegacy ? merged(object, desired.composite) : object;
     const report = compositeReport(findings, composition);
     const status = admitStatus(definition, asText(object.apiVersion), mappingAt(desired.composite, "status"), report);
     const composite = { ...updated, status };
