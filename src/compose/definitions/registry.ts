@@ -7,6 +7,7 @@ import type { FieldError } from "../../manifests/schema-errors.ts";
 import { abridged, append, cached } from "../../model/collections.ts";
 import { isObject, mappingIn } from "../../model/json.ts";
 import { groupOf } from "../../model/resource.ts";
+import { isExported } from "../identity/metadata.ts";
 import { Unknown, unknownsIn, type ValueObject } from "../value.ts";
 import { type Composition, readComposition } from "./composition.ts";
 import { type CompositeDefinition, readDefinition } from "./definition.ts";
@@ -38,8 +39,6 @@ export function isCompositionInput(value: unknown): boolean {
   );
 }
 
-const isExport = ({ value }: Document): boolean => mappingIn(value, "metadata").resourceVersion !== undefined;
-
 /** The documents of one kind, one for each name. What is in Git replaces what was exported from a cluster. */
 function distinct(documents: readonly Document[], kind: string, reportOf: ReportOf): Document[] {
   const byName = new Map<unknown, Document[]>();
@@ -47,7 +46,7 @@ function distinct(documents: readonly Document[], kind: string, reportOf: Report
     if (isObject(document.value) && document.value.kind === kind)
       append(byName, mappingIn(document.value, "metadata").name ?? document, document);
   return [...byName.values()].flatMap((namesakes) => {
-    const written = namesakes.filter((document) => !isExport(document));
+    const written = namesakes.filter(({ value }) => !isExported(value));
     const [first, ...others] = written.length > 0 ? written : namesakes;
     if (!first) return [];
     for (const other of others)
