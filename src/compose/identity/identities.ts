@@ -22,7 +22,8 @@ export class Identities {
   readonly exported: ExportedClaim;
   readonly #subject: Subject;
   readonly #sources: Sources;
-  readonly #storedNames: ReadonlySet<string>;
+  /** The id that has each name in the state. */
+  readonly #holders: ReadonlyMap<string, string>;
   #isNew: boolean;
 
   constructor(subject: Subject, sources: Sources, guesses = new Guesses()) {
@@ -30,7 +31,7 @@ export class Identities {
     this.exported = new ExportedClaim(subject.live, sources.objects);
     this.#subject = subject;
     this.#sources = sources;
-    this.#storedNames = new Set(sources.stored?.objectNames);
+    this.#holders = sources.stored?.holders ?? new Map();
     const isSaidToBeNew = sources.isWholeCluster || sources.stored?.isNamedByUs || subject.chosenUid !== undefined;
     this.#isNew = subject.live === undefined && isSaidToBeNew;
   }
@@ -106,7 +107,9 @@ export class Identities {
     const usualPrefix = `${objectNameOf(rootOf(parent))}-`;
     const prefix = wanted.generateName ?? usualPrefix;
     const isNew = this.#isNew || this.exported.hasAll(parent, wanted.kind);
-    const suffix = this.guesses.suffixFor(id, isNew, (one) => this.#storedNames.has(generatedName(prefix, one)));
+    // A resource that changes its kind keeps its derived name, since no other could be derived again without the state.
+    const isTaken = (one: string): boolean => (this.#holders.get(generatedName(prefix, one)) ?? id) !== id;
+    const suffix = this.guesses.suffixFor(id, isNew, isTaken);
     const name = generatedName(prefix, suffix);
     const usual = generatedName(usualPrefix, suffix);
     return name === usual ? { name } : { name, nameInVersion1: usual };

@@ -58,6 +58,8 @@ const keyOf = (id: string, type = ""): string => `${id} ${type}`;
 export class StoredClaim {
   readonly #members = new Map<string, StoredMember>();
   readonly records: { readonly record: ResourceRecord; readonly path: readonly string[] }[] = [];
+  /** The id that has each object name. */
+  readonly holders = new Map<string, string>();
   isNamedByUs = false;
 
   get objectNames(): string[] {
@@ -80,7 +82,9 @@ export class StoredClaim {
     this.isNamedByUs ||= isNamedByUs === true;
     for (const [depth, member] of members.entries()) {
       const type = depth === path.length ? typeOf(record.manifest) : undefined;
-      const key = keyOf(idOf(claim, path.slice(0, depth)), type);
+      const id = idOf(claim, path.slice(0, depth));
+      const key = keyOf(id, type);
+      if (member.name !== undefined) this.holders.set(member.name, id);
       this.#members.set(key, { ...this.#members.get(key), ...member });
     }
   }
