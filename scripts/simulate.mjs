@@ -13,6 +13,8 @@ const SUITES = {
   writers: 1,
   provider: 1,
   workspaces: 1,
+  compositions: 1,
+  plugins: 1,
 };
 
 const [text, flag] = [{ type: "string" }, { type: "boolean" }];

@@ -1,0 +1,26 @@
+// Every reason for which a judge lets something pass. docs/explanation/simulation/compositions.md names each.
+
+export const EXCUSES = {
+  "not rendered": {
+    ceiling: 15,
+    names: ["a required patch has no value", "its claim is not complete, so nothing is pruned"],
+  },
+  "stopped for a person": {
+    ceiling: 10,
+    names: [
+      "nothing of its claim can be searched for",
+      "its name could be its namesake's",
+      "it was removed while it was paused",
+    ],
+  },
+  "lost with the state": {
+    ceiling: 5,
+    names: [
+      "it could not be found again",
+      "the edit that would replace it was not seen",
+      "a field that it no longer declares was not known to be ours",
+    ],
+  },
+} as const;
+
+export type Excuse = (typeof EXCUSES)[keyof typeof EXCUSES]["names"][number];

@@ -1,0 +1,24 @@
+import type { Plant } from "../suite.ts";
+
+export const PLANTS: Plant[] = [
+  {
+    fault: "the resources of a claim whose function has failed are pruned",
+    breaks: "consent",
+    from: 1,
+    edits: [["compose/load/report.ts", "if (claim.problem || (isDynamic", "if ((isDynamic"]],
+  },
+  {
+    fault: "a resource is pruned while its function waits for another one",
+    breaks: "consent",
+    from: 1,
+    edits: [["compose/load/report.ts", "claim.problem || (isDynamic && !claim.isAllReady)", "claim.problem"]],
+  },
+  {
+    fault: "a resource that has been moved gets a new name",
+    breaks: "consent",
+    from: 1,
+    edits: [
+      ["compose/identity/identities.ts", "live?.name ?? stored?.name;\n    const name", "live?.name;\n    const name"],
+    ],
+  },
+];
