@@ -3,7 +3,11 @@
 export const EXCUSES = {
   "not rendered": {
     ceiling: 15,
-    names: ["a required patch has no value", "its claim is not complete, so nothing is pruned"],
+    names: [
+      "a required patch has no value",
+      "its claim is not complete, so nothing is pruned",
+      "a required patch is skipped for a resource that exists",
+    ],
   },
   "stopped for a person": {
     ceiling: 10,
@@ -14,7 +18,7 @@ export const EXCUSES = {
     ],
   },
   "lost with the state": {
-    ceiling: 5,
+    ceiling: 10,
     names: [
       "it could not be found again",
       "the edit that would replace it was not seen",

@@ -1,6 +1,6 @@
 // What has happened so far, from which the judges know what evenkeel may do.
 import type { Excuse } from "./excuses.ts";
-import { callsFunction, isBroken, type Wanted, wantedIn } from "./model.ts";
+import { callsFunction, isBroken, partIn, type Wanted, wantedIn } from "./model.ts";
 import { type ClaimName, type Files, NO_FILES } from "./scenario.ts";
 import type { Thing } from "./world.ts";
 
@@ -40,6 +40,14 @@ export class History {
     const claim = this.files.claims[name];
     if (!claim) return false;
     return claim.paused || isBroken(this.files, claim) || (this.isFunctionDown && callsFunction(this.files, claim));
+  }
+
+  /** Whether Crossplane's function would skip a required patch that has no value. Call it only where the seed would fail. */
+  allowsSkip({ slot, claim, part, byFunction }: Wanted) {
+    const hasExisted = [...this.holders.values()].some((one) => this.slots.get(one) === claim && partIn(one) === part);
+    const isAllowed = hasExisted && !byFunction && callsFunction(this.files, this.files.claims[claim] ?? {});
+    if (isAllowed) this.allowed.set(slot, "a required patch is skipped for a resource that exists");
+    return isAllowed;
   }
 
   /** The claims of which a resource has left the files while its record may still say that it is paused. */

@@ -2,7 +2,7 @@
 import { Violation } from "../violation.ts";
 import type { Excuse } from "./excuses.ts";
 import type { History } from "./history.ts";
-import { callsFunction, type Wanted } from "./model.ts";
+import { callsFunction, partIn, type Wanted } from "./model.ts";
 import type { ClaimName } from "./scenario.ts";
 import type { Thing } from "./world.ts";
 
@@ -73,8 +73,10 @@ function whyLeft(thing: Thing, things: Thing[], history: History): Excuse | unde
   if (history.removedWhilePaused().includes(thing.claim)) return "it was removed while it was paused";
   const claim = history.files.claims[thing.claim];
   if (!claim) return undefined;
-  const isWhole = [...history.wanted.values()].every((one) => one.claim !== thing.claim || isRendered(one));
-  if (!isWhole && callsFunction(history.files, claim)) return "its claim is not complete, so nothing is pruned";
+  const withheld = [...history.wanted.values()].filter((one) => one.claim === thing.claim && !isRendered(one));
+  if (withheld.some(({ part }) => part === partIn(thing.slot))) return "a required patch has no value";
+  if (withheld.length > 0 && callsFunction(history.files, claim))
+    return "its claim is not complete, so nothing is pruned";
   return whyBlocked(thing.claim, things, history);
 }
 

@@ -16,21 +16,24 @@ function judgeValue({ slot, claim }: Thing, value: string, { outputs }: History)
 function judgeCreate(thing: Thing, history: History) {
   const { slot, kind, name, from } = thing;
   const wanted = history.wanted.get(slot);
-  if (!wanted || wanted.isWithheld) throw new Violation("honest", `${slot} was created, though no claim yields it`);
+  if (!wanted || (wanted.isWithheld && !history.allowsSkip(wanted)))
+    throw new Violation("honest", `${slot} was created, though no claim yields it`);
   if (from !== undefined) judgeValue(thing, from, history);
-  else if (wanted.required) throw new Violation("honest", `${slot} was created without the value that it requires`);
+  else if (wanted.required && !history.allowsSkip(wanted))
+    throw new Violation("honest", `${slot} was created without the value that it requires`);
   if (kind !== "table") return;
   if (!GENERATED_NAME.test(name)) throw new Violation("honest", `${slot} was created as "${name}"`);
   if ((history.tableNames.get(slot) ?? name) !== name)
     throw new Violation("accountable", `${slot} was created under a second name, ${name}`);
 }
 
-function judgeDelete({ slot, kind, claim, shape }: Thing, { wanted, prune, consent }: History) {
+function judgeDelete({ slot, kind, claim, shape }: Thing, history: History) {
+  const { wanted, prune, consent } = history;
   const own = wanted.get(slot);
   // The two Cloud Control types share addresses, so that one may replace the other.
   const hasSuccessor =
     kind !== "table" && [...wanted.values()].some((one) => one.claim === claim && one.kind !== "table");
-  if (own && (own.shape === shape || own.isWithheld))
+  if (own && (own.shape === shape || (own.isWithheld && !history.allowsSkip(own))))
     throw new Violation("consent", `${slot} was deleted, though its claim still has it`);
   if (!own && !prune && !hasSuccessor) throw new Violation("consent", `${slot} was deleted without pruning`);
   if (!consent) throw new Violation("consent", `${slot} was deleted without consent`);
@@ -50,10 +53,7 @@ export function judgeWrite(call: Call, things: Thing[], history: History) {
   if (created) judgeCreate(created, history);
   else if (isDelete) judgeDelete(thing, history);
   for (const value of valuesIn(call)) judgeValue(thing, value, history);
-  if (
-    call.action === "UntagResource" &&
-    history.wanted.get(thing.slot)?.required &&
-    call.input.TagKeys.includes("from")
-  )
+  const wanted = history.wanted.get(thing.slot);
+  if (wanted?.required && call.input.TagKeys?.includes("from") && !history.allowsSkip(wanted))
     throw new Violation("honest", `${thing.slot} lost the value that it requires`);
 }

@@ -69,6 +69,8 @@ function wantedBy(claim: ClaimName, settings: Claim, files: Files): Wanted[] {
   return all.map((one) => ({ ...one, from: sourceOf(one)?.slot }));
 }
 
+export const partIn = (slot: string) => slot.split(".").at(-1)?.[0];
+
 export const claimsIn = (files: Files) => Object.entries(files.claims) as [ClaimName, Claim][];
 
 /** By slot. */

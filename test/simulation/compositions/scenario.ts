@@ -22,22 +22,22 @@ const PART = {
   kind: pick("table", "table", "database", "key"),
   /** Its name in the Composition changes, and the user does not move it. */
   renamed: fc.boolean(),
-  nested: fc.boolean(),
+  nested: pick(false, false, true),
   /** A setting that only a replacement can change. */
   reshaped: fc.boolean(),
   /** The part whose output it takes, through the composite resource's status. */
-  source: pick("", ...PARTS, "a", "b"),
+  source: pick("", ...PARTS, "a", "a", "b"),
   /** Whether it must have that value. It holds only if the source comes earlier, so that every cycle can be broken. */
   required: fc.boolean(),
   /** The function composes it, once its source exists. */
   byFunction: pick(true, true, false),
   /** How it takes the claim's note. A map has no entry for one of the notes. */
-  note: pick("optional", "required", "map"),
+  note: pick("optional", "optional", "required", "map"),
 };
 const COMPOSITION = { mode: pick("legacy", "pipeline", "function", "function"), reversed: fc.boolean() };
 const CLAIM = {
   composition: pick("main", ...COMPOSITIONS),
-  note: pick("x", "x", "y", "y", "", "unmapped"),
+  note: pick("x", "x", "x", "y", "y", "y", "", "unmapped"),
   hasUid: fc.boolean(),
   paused: pick(false, false, false, true),
 };
@@ -60,6 +60,8 @@ const changesTo = (settings: object, most: number) =>
     maxLength: most,
     size: "max",
   });
+const everyOneOf = (settings: object) =>
+  fc.tuple(...Object.entries(settings).map(([key, value]) => fc.record({ [key]: value })));
 const changesOrRemoval = (settings: object) =>
   fc.oneof({ arbitrary: changesTo(settings, 3), weight: 3 }, fc.constant("remove" as const));
 
@@ -83,7 +85,7 @@ function roundOf(cast: ClaimName[], losesState: boolean) {
     losesState: losesState ? pick(false, false, true) : fc.constant(false),
     move: losesState ? fc.constant(undefined) : rarely(pick(...cast, ...PARTS), 4),
     /** The outsider deletes the nth resource. */
-    deletion: rarely(fc.nat(5), 4),
+    deletion: rarely(fc.nat(3), 3),
     edits: fc.array(edit, { maxLength: 3 }),
     consent: pick(true, true, false),
     prune: pick(true, true, false),
@@ -97,9 +99,9 @@ function roundOf(cast: ClaimName[], losesState: boolean) {
 
 function scenariosOf(cast: ClaimName[], losesState: boolean) {
   const partsOf = (composition: CompositionName) => [
-    fc.record({ composition: fc.constant(composition), changes: changesTo(COMPOSITION, 4) }),
+    fc.record({ composition: fc.constant(composition), changes: everyOneOf(COMPOSITION) }),
     ...PARTS.map((part) =>
-      fc.record({ composition: fc.constant(composition), part: fc.constant(part), changes: changesTo(PART, 10) }),
+      fc.record({ composition: fc.constant(composition), part: fc.constant(part), changes: everyOneOf(PART) }),
     ),
   ];
   const claims = cast.map((claim) => fc.record({ claim: fc.constant(claim), changes: changesTo(CLAIM, 3) }));

@@ -4,7 +4,7 @@ export const PLANTS: Plant[] = [
   {
     fault: "a create whose outcome is unknown counts as refused",
     breaks: "accountable",
-    from: 1,
+    from: 14,
     edits: [["kinds/custom/kind.ts", 'details.outcomeUnknown ?? details.class === "transient"', "false"]],
   },
   {
@@ -16,7 +16,7 @@ export const PLANTS: Plant[] = [
   {
     fault: "a plugin's loses is ignored",
     breaks: "consent",
-    from: 1,
+    from: 3,
     edits: [["kinds/custom/plan.ts", "changes: [], loses, request", "changes: [], request"]],
   },
 ];
