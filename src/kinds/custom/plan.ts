@@ -7,7 +7,7 @@ import type { Found } from "../../program/custom-kind.ts";
 import type { PluginKind } from "../../program/symbols.ts";
 import { additionsOf, Comparison, type Fields, fieldsFrom } from "../shared/comparison.ts";
 import type { CustomSpec } from "./dialect.ts";
-import { afterSending, writeOnlyValues } from "./write-only.ts";
+import { afterSending, whileSending, writeOnlyValues } from "./write-only.ts";
 
 export type Live = Found<JsonObject, JsonObject>;
 /** Takes the idempotency token. It gives the plugin copies, which the plugin may change. */
@@ -25,7 +25,7 @@ export const showsWithinOf = ({ showsWithin }: PluginKind): number => millisecon
 
 function stepOf(
   definition: PluginKind,
-  step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "request">,
+  step: Pick<Step<Write>, "effect" | "summary" | "changes" | "claims" | "loses" | "privateState" | "request">,
 ): Step<Write> {
   return { id: step.effect, call: step.effect, showsWithin: showsWithinOf(definition), ...step };
 }
@@ -56,7 +56,9 @@ function updateOf(
   };
   const summary =
     changes.length > 0 ? `set ${Object.keys(changed).join(", ")}` : `${owner === null ? "take off" : "set"} its owner`;
-  return [stepOf(definition, { effect: "update", summary, changes: [...changes, ...ownerChange], claims, request })];
+  const privateState = planned && whileSending(definition, planned, changed);
+  const all = [...changes, ...ownerChange];
+  return [stepOf(definition, { effect: "update", summary, changes: all, claims, privateState, request })];
 }
 
 export function planCustom(definition: PluginKind, planned: PlanRequest<CustomSpec, Live>): Plan<Write> {

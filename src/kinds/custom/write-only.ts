@@ -14,12 +14,21 @@ const namesIn = ({ fields }: PluginKind, values: JsonObject): string[] =>
 const hashOf = ({ intentId = "" }: Request, name: string, value: Json | undefined): string =>
   saltedDigest(intentId, [name, value]);
 
+function withHashes(request: Request, names: string[], hashFor: (name: string) => string): PrivateState | undefined {
+  if (names.length === 0) return undefined;
+  const before = privateStateOf(request.privateState);
+  const hashes = Object.fromEntries(names.map((name) => [name, hashFor(name)]));
+  return { ...before, hashes: { ...before.hashes, ...hashes } };
+}
+
+/** The private state until the reply has come. The API may have either value by then, so no declared one matches. */
+export function whileSending(definition: PluginKind, request: Request, sent: JsonObject): PrivateState | undefined {
+  return withHashes(request, namesIn(definition, sent), () => "unknown");
+}
+
 /** The private state once these values have been sent. Undefined if none is write-only. */
 export function afterSending(definition: PluginKind, request: Request, sent: JsonObject): PrivateState | undefined {
-  const hashes = namesIn(definition, sent).map((name) => [name, hashOf(request, name, sent[name])]);
-  if (hashes.length === 0) return undefined;
-  const before = privateStateOf(request.privateState);
-  return { ...before, hashes: { ...before.hashes, ...Object.fromEntries(hashes) } };
+  return withHashes(request, namesIn(definition, sent), (name) => hashOf(request, name, sent[name]));
 }
 
 /** Stands in for a read of the declared write-only fields. One that has never been sent is left out. */
