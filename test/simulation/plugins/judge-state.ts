@@ -14,12 +14,13 @@ function differenceIn(slot: Slot, { service, stack, drifted, isReleasing }: Hist
 }
 
 /** `settled` has the declared slots that the run has called settled, and `misread` those that had a stale read. */
-export function judgeSettled(settled: Iterable<Slot>, misread: ReadonlySet<Slot | undefined>, history: History) {
+export function judgeSettled(settled: ReadonlySet<Slot>, misread: ReadonlySet<Slot | undefined>, history: History) {
   for (const slot of settled) {
     const difference = differenceIn(slot, history);
-    if (!difference) continue;
-    if (misread.has(slot) || misread.has(sourceOf(history.stack, slot)))
-      history.allow(slot, "a stale read hid the truth");
+    const source = sourceOf(history.stack, slot);
+    // The id of a topic that has not settled is the one that was last seen.
+    if (!difference || (difference === "target" && source && !settled.has(source))) continue;
+    if (misread.has(slot) || misread.has(source)) history.allow(slot, "a stale read hid the truth");
     else throw new Violation("honest", `${slot} has settled, but differs: ${difference}`);
   }
 }
