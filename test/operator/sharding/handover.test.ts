@@ -286,8 +286,13 @@ describe("a rolling update", () => {
     await change(() => single.stop(), 10 * SECOND);
     expect(replicas.map((replica) => replica.accounts().length)).toEqual([3, 3]);
     const back = rig.spawn(SINGLE);
-    await change(() => replicas[0].stop(), 2 * MINUTE);
-    expect([back.leader, replicas[1].accounts().length]).toEqual([undefined, 6]);
+    await rig.wait(1500);
+    await change(() => replicas[0].stop());
+    expect([back.leader, replicas[1].accounts().length, replicas[1].logged("loaded").length]).toEqual([
+      undefined,
+      6,
+      1,
+    ]);
 
     await change(() => replicas[1].stop(), 5 * SECOND);
     expect(back.logged("loaded")).toHaveLength(1);

@@ -1,7 +1,5 @@
-import type { Clock } from "../../../src/model/clock.ts";
 import type { JsonObject } from "../../../src/model/json.ts";
 import { setFrontDoor } from "../../../src/model/wording.ts";
-import { type Kube, KubeError } from "../../../src/operator/kube/client.ts";
 import { deposed, Election, type LeaseOptions } from "../../../src/operator/kube/lease.ts";
 import { LEASES, pathOf } from "../../../src/operator/kube/objects.ts";
 import { Leader } from "../../../src/operator/leader.ts";
@@ -11,6 +9,7 @@ import { type Elector, type Replica, serveAsReplica } from "../../../src/operato
 import { SecretClient } from "../../../src/operator/store/secret-client.ts";
 import { OperatorRig } from "../operator-rig.ts";
 import { accountId, signedBy } from "./accounts.ts";
+import { Freezer } from "./freezer.ts";
 
 /** One process of the operator, sharded or not, with real elections on the virtual clock. */
 export class Process {
@@ -23,39 +22,43 @@ export class Process {
   leader: Leader | undefined;
   readonly #rig: ReplicaRig;
   readonly #stop = new AbortController();
-  readonly #clock: Clock;
-  readonly #kube: Kube;
+  readonly #main: Freezer;
+  readonly #leaseThread: Freezer;
   readonly #metrics: Metrics;
   readonly #running: Promise<void>;
-  /** While it is frozen: the timers that have fired and the replies that have come. */
-  #backlog: (() => void)[] | undefined;
 
   constructor(rig: ReplicaRig, name: string, given: Partial<Settings>) {
     this.name = name;
     this.#rig = rig;
-    this.#clock = this.#freezableClock();
-    this.#kube = this.#freezableKube();
+    const onRequest = (request: string): unknown => {
+      this.requests.push(request);
+      return this.intercept?.(request);
+    };
+    this.#main = new Freezer(rig.kube, onRequest);
+    this.#leaseThread = new Freezer(rig.kube, onRequest);
     const settings = rig.settingsWith({ log: (_, event, fields) => this.log.push({ event, ...fields }), ...given });
-    this.#metrics = new Metrics(settings.served.managed, this.#clock);
+    this.#metrics = new Metrics(settings.served.managed, this.#main.clock);
     this.#running = this.#run(settings);
   }
 
   /** As SIGSTOP. One that is never thawed has been killed. */
   freeze(): true {
-    this.#backlog ??= [];
+    this.#main.freeze();
+    this.#leaseThread.freeze();
     return true;
   }
 
+  /** The main thread goes on first, so only the clock can tell it that its term has ended. */
   thaw(): true {
-    const backlog = this.#backlog ?? [];
-    this.#backlog = undefined;
-    for (const resume of backlog) resume();
+    this.#main.thaw();
+    this.#rig.clock.setTimer(500, () => this.#main.frozenAt === undefined && this.#leaseThread.thaw());
     return true;
   }
 
   stop(): Promise<void> {
     this.#stop.abort("stopped");
-    this.thaw();
+    this.#main.thaw();
+    this.#leaseThread.thaw();
     return this.#running;
   }
 
@@ -73,13 +76,13 @@ export class Process {
   }
 
   async #run(settings: Settings): Promise<void> {
-    const [{ signal }, kube, { home, leaseDuration: duration }] = [this.#stop, this.#kube, settings];
+    const [{ signal }, kube, { home, leaseDuration: duration }] = [this.#stop, this.#main.kube, settings];
     const host = this.#rig.host(async (request) => {
       const reply = await this.#rig.sandbox.requestHandler.handle(signedBy(this.name, request));
-      if (this.#rig.replyDelay > 0) await this.#clock.release(this.#clock.sleep(this.#rig.replyDelay));
-      if (this.#backlog) await this.#clock.release(this.#thawed());
+      if (this.#rig.replyDelay > 0) await this.#main.clock.release(this.#main.clock.sleep(this.#rig.replyDelay));
+      if (this.#main.frozenAt !== undefined) await this.#main.clock.release(this.#main.thawed());
       return reply;
-    }, this.#clock);
+    }, this.#main.clock);
     const lead = async (term: Replica["term"], replica?: Replica): Promise<void> => {
       const operator = { settings, host, kube: replica?.kube ?? kube, metrics: this.#metrics };
       const stop = AbortSignal.any([signal, term.lost]);
@@ -91,7 +94,7 @@ export class Process {
     for (let terms = 1; !signal.aborted; terms++) {
       const identity = `${this.name}_${this.name}${terms}`;
       if (settings.shardBy) {
-        const candidate = { kube, settings, identity, now: this.#clock.now, electorFor };
+        const candidate = { kube, settings, identity, now: this.#main.clock.now, electorFor };
         await serveAsReplica(candidate, signal, (replica) => lead(replica.term, replica));
       } else {
         const term = await electorFor({ namespace: home, name: "evenkeel", identity, duration }).win(signal);
@@ -100,65 +103,25 @@ export class Process {
     }
   }
 
-  /** Stands in for the thread. Its term ends only when it is checked or renewed, as just after a thaw. */
+  /** Stands in for `LeaseThread`. */
   #electorFor(options: LeaseOptions): Elector {
-    const { now } = this.#clock;
+    const [{ clock }, thread] = [this.#rig, this.#leaseThread];
+    // Its watchdog runs on a real timer, which cannot be frozen.
+    const now = (): number => thread.frozenAt ?? clock.now();
     let deadline = 0;
     const onRenewal = (until: number): void => {
       deadline = until;
     };
-    const election = new Election(this.#kube, { ...options, now, onRenewal, onContact: () => undefined });
+    const election = new Election(thread.kube, { ...options, now, onRenewal, onContact: () => undefined });
     return {
       close: async () => undefined,
       win: async (signal) => {
         const term = await election.win(signal);
         const check = (): void => {
-          if (now() >= deadline || term?.lost.aborted) throw deposed();
+          if (clock.now() >= deadline || term?.lost.aborted) throw deposed();
         };
         return term && { ...term, check };
       },
-    };
-  }
-
-  #whenRunning(resume: () => void): void {
-    if (this.#backlog) this.#backlog.push(resume);
-    else resume();
-  }
-
-  #thawed(): Promise<void> {
-    return new Promise((resolve) => this.#whenRunning(resolve));
-  }
-
-  #freezableClock(): Clock {
-    const { clock } = this.#rig;
-    return {
-      now: () => clock.now(),
-      sleep: (milliseconds, signal) => clock.sleep(milliseconds, signal).then(() => this.#thawed()),
-      setTimer: (milliseconds, wake) => clock.setTimer(milliseconds, () => this.#whenRunning(wake)),
-      hold: (work) => clock.hold(work),
-      release: (waiting) => clock.release(waiting),
-      inRealTime: (work) => clock.inRealTime(work),
-    };
-  }
-
-  #freezableKube(): Kube {
-    const { kube } = this.#rig;
-    const send: Kube["send"] = async (method, path, sending) => {
-      await this.#thawed();
-      if (sending?.signal?.aborted) throw new KubeError("it was stopped");
-      this.requests.push(`${method} ${path}`);
-      await this.intercept?.(`${method} ${path}`);
-      return kube.send(method, path, sending).finally(() => this.#thawed()) as never;
-    };
-    return {
-      clock: this.#clock,
-      send,
-      find: (path, sending) =>
-        send("GET", path, sending).catch((error) =>
-          error.status === 404 ? undefined : Promise.reject(error),
-        ) as never,
-      stream: (path, sending, take) =>
-        kube.stream(path, sending, (event) => this.#whenRunning(() => take(event as never))).then(() => this.#thawed()),
     };
   }
 }
