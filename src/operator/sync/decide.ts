@@ -16,13 +16,14 @@ import {
   isTerminating,
   isUndeleted,
   namesSameConfig,
+  policiesOf,
   removalOf,
   withoutCreate,
   withoutCredentials,
 } from "./deletion.ts";
 import { type Disposition, failing, held, type Notice, waiting } from "./disposition.ts";
 import type { Reading } from "./reader.ts";
-import { recoveryOf, unrecoverable } from "./recovery.ts";
+import { lacksAnnotatedResource, recoveryOf, unrecoverable, wouldMissResource } from "./recovery.ts";
 
 // Decides what the engine is to do with one object. Nothing here waits for a call, and only `Reconciler` acts on it.
 
@@ -157,10 +158,11 @@ function recover(context: Context, subject: Subject): Disposition | undefined {
   const fault = credentialsFaultOf(context, subject, resource.providerConfig);
   const failure = fault ? failing(fault) : restoration?.failure;
   if (failure && !isTerminating(object)) return held(failure);
-  if (failure && record) return held(failing(withoutCredentials(object, failure.message)));
+  if (failure && record)
+    return isKept(policiesOf(object)) ? undefined : held(failing(withoutCredentials(object, failure.message)));
   if (!failure && !restoration) return { role: "held", isPostponed: true, restoring: resource };
   const why = failure?.message ?? restoration?.refusal;
-  return why !== undefined && !record ? unrecoverable(object, why) : undefined;
+  return why !== undefined && (!record || wouldMissResource(object, record)) ? unrecoverable(object, why) : undefined;
 }
 
 function credentialsFaultOf(context: Context, { object, reading }: Subject, key: string): string | undefined {
@@ -192,7 +194,16 @@ function stayingUsersOf(
     .filter((user) => user.namespace === undefined || user.namespace === used.namespace || isTerminating(user))
     .map(({ address }) => address);
   for (const address of remote) waitFor(address);
-  return [...new Set([...context.shard.usersOf(used.address).filter(isStaying), ...remote])].sort();
+  const users = [...context.shard.usersOf(used.address), ...unrecordedUsersOf(context, used)];
+  return [...new Set([...users.filter(isStaying), ...remote])].sort();
+}
+
+/** The objects that refer to this one, and whose lost records have yet to be restored. */
+function unrecordedUsersOf({ dependents, shard, objectAt }: Context, used: ManagedObject): Address[] {
+  return dependents.readersOf(used.address).filter((address) => {
+    const user = address === used.address ? undefined : objectAt(address);
+    return user && !shard.state.get(address)?.external && lacksAnnotatedResource(user, undefined);
+  });
 }
 
 /** Whether an object that is being deleted has edits that the engine has yet to finish with. */

@@ -56,9 +56,23 @@ export function recoveryOf(
     return keepsState ? undefined : unrecoverable(object, found.message);
   }
   if (resource) return "restore";
-  return isDeletedWithoutRecord
-    ? unrecoverable(object, `Its record is missing, and cannot be made again from this spec. ${fault}`)
+  return isDeletedWithoutRecord || wouldMissResource(object, record)
+    ? unrecoverable(
+        object,
+        `Its record is ${record ? "an older copy" : "missing"}, and cannot be made again from this spec. ${fault}`,
+      )
     : undefined;
+}
+
+/** Whether the annotation names a resource that the record does not have. */
+export function lacksAnnotatedResource(object: ManagedObject, record: ResourceRecord | undefined): boolean {
+  const copy = parseIdentity(object.identity);
+  return copy?.address === object.address && copy.external.intentId !== record?.external?.intentId;
+}
+
+/** Whether a deletion that went by this older record would leave behind a resource that is to go. */
+export function wouldMissResource(object: ManagedObject, record: ResourceRecord | undefined): boolean {
+  return isTerminating(object) && !isKept(policiesOf(object)) && lacksAnnotatedResource(object, record);
 }
 
 /** Undefined if the record knows all that the annotation does. A message says why it cannot be made to. */
