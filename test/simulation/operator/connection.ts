@@ -109,6 +109,8 @@ export class Connection implements Kube {
     const fault = faults.find(isDue);
     if (!fault || fault.skip-- > 0) return undefined;
     if (fault.how === "outage") fault.until ??= now + OUTAGE;
+    // A record that could not be written for a minute is tried again at the next poll.
+    if (fault.how === "outage" && sort === "record") world.pollNeededAt = now;
     fault.times--;
     world.count(`requests struck: ${fault.how}`);
     return fault.how;

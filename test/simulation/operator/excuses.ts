@@ -10,6 +10,8 @@ export const HELD = [
   "it has never managed the resource that it would replace",
   "it waits for approval",
   "it waits to be told to adopt",
+  "its lost record cannot be rebuilt from its spec",
+  "an older record has a create that no read confirms",
 ] as const;
 
 /** Why a resource may stay in AWS with no object that answers for it. */

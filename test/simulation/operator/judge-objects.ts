@@ -32,7 +32,6 @@ export class ObjectJudge {
   readonly #ledger: Ledger;
   /** The generations of each object that AWS has matched, at some time since they were written. */
   readonly #matched = new Map<Life, Set<number>>();
-  #hasLostAnything = false;
 
   constructor(world: World, lives: Lives, ledger: Ledger) {
     [this.#world, this.#lives, this.#ledger] = [world, lives, ledger];
@@ -54,9 +53,8 @@ export class ObjectJudge {
   }
 
   /** After a loss, a resource that no stored byte names cannot be found again once the leader's memory has gone. */
-  noteUntraceable(isLoss: boolean) {
-    this.#hasLostAnything ||= isLoss;
-    if (!this.#hasLostAnything) return;
+  noteUntraceable() {
+    if (!this.#world.hasLostRecords) return;
     const stored = [...this.#world.records().map(textOf), ...this.#lives.present().map(identityOf)].join();
     for (const made of this.#ledger.existing())
       if (!made.left && !stored.includes(this.#ledger.intentOf(made)))

@@ -80,6 +80,8 @@ export class SettledJudge {
     const existing = this.#ledger.existing(life.slot);
     const made = this.#resourceOf(version) ?? existing.at(-1);
     const facts = made && this.#ledger.factsOf(made);
+    if (life.slot === "disk" && this.#world.rolledBackAt > 0 && this.#namesDeleted(version))
+      return "an older record has a create that no read confirms";
     if (!made || !facts) return undefined;
     const mustDelete = facts.shape !== version.shape || existing.filter(({ left }) => !left).length > 1;
     if (object.status?.approvalDigest && object.status.approvalDigest !== version.approve)
@@ -89,6 +91,12 @@ export class SettledJudge {
     if (!conditionOf(version, "Stalled")) return undefined;
     if (made.left && life.slot !== "disk" && !version.adopt) return "it waits to be told to adopt";
     return mustDelete && made.left ? "it has never managed the resource that it would replace" : undefined;
+  }
+
+  #namesDeleted({ object }: Version) {
+    return this.#ledger.made.some(
+      ({ id, isDeleted }) => isDeleted && object.metadata.annotations?.[IDENTITY]?.includes(id),
+    );
   }
 
   #lacksTarget({ uses, life }: Version) {
@@ -109,10 +117,6 @@ export class SettledJudge {
       ).some(({ uses }) => uses === OBJECTS[life.who].name);
     if (this.#lives.present().some(isUser)) return "another object still uses it";
     if (version.policy !== "manage") return undefined;
-    if (existing.some((made) => this.#ledger.factsOf(made)?.locked))
-      return "a policy or a protection forbids the change";
-    const digest = object.status?.approvalDigest;
-    if (world.scenario.limit && digest && digest !== version.approve) return "it waits for approval";
     // A leader that has used the credentials for it has a copy of them.
     const hasCopy = world.sandbox.calls
       .slice(world.firstCall)
@@ -121,6 +125,12 @@ export class SettledJudge {
           accessKeyId === keyOf(life.namespace) && at > life.createdAt && service !== "sts",
       );
     if (!world.hasCredentials(life.namespace as Namespace) && !hasCopy) return "its credentials are gone";
+    if ((version.invalid || this.#lacksTarget(version)) && world.hasLostRecords)
+      return "its lost record cannot be rebuilt from its spec";
+    if (existing.some((made) => this.#ledger.factsOf(made)?.locked))
+      return "a policy or a protection forbids the change";
+    const digest = object.status?.approvalDigest;
+    if (world.scenario.limit && digest && digest !== version.approve) return "it waits for approval";
     return undefined;
   }
 

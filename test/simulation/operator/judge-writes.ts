@@ -64,7 +64,7 @@ export class WriteJudge {
     const isAsking = (one: Version) => mayWrite(one) && isLive(one) && !one.invalid && one.shape === shape;
     const asking = this.#asking(slot, "a create", isAsking);
     if (world.scenario.credentials !== "operator" && account !== TENANT_ACCOUNT) this.#judgeFallback(slot, asking);
-    const old = ledger.existing(slot).findLast(({ left }) => !left);
+    const old = ledger.existing(slot).findLast((one) => !one.left && one.account === account);
     if (old?.shape === shape) world.fail("accountable", `${slot} was created twice`);
     if (old) old.isReplaced = this.#spend(asking);
     if (!asking.some(({ life }) => life.versions.some((one) => one.hasFinalizer)))
@@ -98,7 +98,7 @@ export class WriteJudge {
 
   #judgeDeletion(made: Made) {
     const [world, { slot }] = [this.#world, made];
-    const isDeposed = this.#ledger.existing(slot).at(-1) !== made;
+    const isDeposed = this.#ledger.existing(slot).findLast(({ account }) => account === made.account) !== made;
     const isReplacing = (one: Version) =>
       made.isReplaced || ((isDeposed || one.shape !== made.shape) && this.#unspent.has(one.approve));
     const asking = this.#asking(slot, "its deletion", (one) => mayDelete(one) && (!isLive(one) || isReplacing(one)));

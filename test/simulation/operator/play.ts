@@ -9,7 +9,7 @@ import { Leaders, POLL } from "./leaders.ts";
 import { Ledger } from "./ledger.ts";
 import { Lives } from "./lives.ts";
 import { Losses } from "./losses.ts";
-import { pathTo } from "./objects.ts";
+import { OBJECTS, pathTo } from "./objects.ts";
 import type { Scenario, Step } from "./scenario.ts";
 import { User } from "./user.ts";
 import { World } from "./world.ts";
@@ -56,7 +56,7 @@ export class Play implements History {
     this.#leaders.beforeWrite = () => this.#objectJudge.noteMatches();
     this.#leaders.afterWrite = (call) => {
       writeJudge.judge(call);
-      if (call.action.startsWith("Create")) this.#objectJudge.noteUntraceable(false);
+      if (call.action.startsWith("Create")) this.#objectJudge.noteUntraceable();
     };
   }
 
@@ -130,7 +130,9 @@ export class Play implements History {
     else if (step.do === "restart") leaders.restart(step.lasts);
     else if (step.do === "kill") leaders.killAtPoint(step);
     else leaders.watches.disturb(step);
-    if ("down" in step) this.#objectJudge.noteUntraceable(true);
+    if (!("down" in step)) return;
+    world.hasLostRecords = true;
+    this.#objectJudge.noteUntraceable();
   }
 
   /** Waits until the operator has stopped writing, and judges what it has come to. */
@@ -149,7 +151,7 @@ export class Play implements History {
   /** Only a poll corrects a record that was rolled back, or tells an observer what another object has written. */
   #needsPoll() {
     const [world, present] = [this.#world, this.#lives.present()];
-    const isRolledBack = world.rolledBackAt > this.#polledAt && present.length > 0;
+    const isRolledBack = Math.max(world.rolledBackAt, world.pollNeededAt) > this.#polledAt && present.length > 0;
     const isObserved = present.some(
       ({ policy, life }) => policy === "observe" && this.#lives.all(life.slot).length > 1,
     );
@@ -198,7 +200,11 @@ export class Play implements History {
   async #deleteEverything() {
     const [world, user, order] = [this.#world, this.#user, this.#world.scenario.lastOrder];
     world.tell("everything is to go");
-    for (const { who } of world.objects()) user.apply(who, UNHINDERED);
+    for (const { who } of world.objects()) {
+      // An edit that needs a replacement would hold back the one that lifts a deletion protection.
+      const locked = this.#ledger.existing(OBJECTS[who].slot).find((made) => this.#ledger.factsOf(made)?.locked);
+      user.apply(who, UNHINDERED, locked ? { shape: locked.shape } : {});
+    }
     if (order === undefined) for (const { who } of world.objects()) user.delete(pathTo(who));
     else for (const namespace of ["shop", "lab"] as const) await user.deleteNamespace({ namespace, order, gap: 400 });
     await this.#settle();

@@ -29,6 +29,9 @@ export class World {
   readonly terminating = new Set<string>();
   /** The index of the present leader's first call to AWS. */
   firstCall = 0;
+  /** When something last happened that only a poll corrects. */
+  pollNeededAt = 0;
+  hasLostRecords = false;
   /** When a person last put back an older copy of a record. */
   rolledBackAt = 0;
   /** Aborts when the history ends, with the error that has ended it, if any. */
