@@ -299,7 +299,7 @@ export class Leader {
     if (event.type === "outcome") {
       if (event.outcome.type === "settled" && record) this.#lastInSync.set(address, kube.clock.now());
       this.#reconciler.noteOutcome(address);
-      this.#publisher.request(object);
+      this.#publisher.noteOutcome(object, event.outcome);
     } else if (event.type === "wrote") {
       if (event.effect === "delete" && event.write.error === undefined) this.#deletionLimit.noteDeletion(object);
       const lastInSync = this.#lastInSync.get(address);

@@ -4,6 +4,7 @@ import type { Address } from "../../model/address.ts";
 import { MINUTE } from "../../model/clock.ts";
 import { cached } from "../../model/collections.ts";
 import { digestOf, sameJson } from "../../model/json.ts";
+import type { Outcome } from "../../model/outcome.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Context } from "../context.ts";
 import { hasStatus, KubeError } from "../kube/client.ts";
@@ -67,6 +68,14 @@ export class Publisher {
   isBusy({ uid }: ManagedObject): boolean {
     const { secret, failures } = this.#pending.get(uid) ?? {};
     return this.#running.has(uid) || (secret !== undefined && !failures && !this.#context.runtime.signal.aborted);
+  }
+
+  /** A pass may end well without another write, which would otherwise be what clears the fault. */
+  noteOutcome(object: ManagedObject, outcome: Outcome): void {
+    const fault = this.#pending.get(object.uid)?.storeFault;
+    const isItsCause = "problems" in outcome && outcome.problems.some(({ cause }) => cause === fault);
+    if (fault !== undefined && !isItsCause) this.#note(object, { storeFault: undefined });
+    else this.request(object);
   }
 
   #note(object: ManagedObject, change: Pending): void {
