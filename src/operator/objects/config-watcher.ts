@@ -131,7 +131,7 @@ export class ConfigWatcher {
   readonly #configsByUid = new Map<string, { readonly spec: unknown; readonly config: ProviderConfig }>();
   readonly #uidsByName = new AddressIndex();
   /** By name, the ProviderConfigs that have gone, for as long as something names them. */
-  readonly #lastConfigs = new Map<string, ProviderConfig>();
+  readonly #lastConfigs = new Map<string, { readonly config: ProviderConfig; readonly goneAt: number }>();
   readonly #holders = new Map<string, Holder>();
 
   constructor(context: WatchContext) {
@@ -147,6 +147,11 @@ export class ConfigWatcher {
     await Promise.all(lists);
   }
 
+  /** When a namespace's ProviderConfig of this name was last seen to go, if it was. */
+  goneAt(name: string, namespace: string): number | undefined {
+    return this.#lastConfigs.get(configKeyOf(name, namespace))?.goneAt;
+  }
+
   hasConfig(uid: string): boolean {
     return this.#configsByUid.has(uid);
   }
@@ -154,7 +159,7 @@ export class ConfigWatcher {
   configsNamed(key: string, orLast = false): ProviderConfig[] {
     const configs = this.#uidsByName.get(key).flatMap((uid) => this.#configsByUid.get(uid)?.config ?? []);
     const last = this.#lastConfigs.get(key);
-    return orLast && last && configs.length === 0 ? [last] : configs;
+    return orLast && last && configs.length === 0 ? [last.config] : configs;
   }
 
   /** With `orLast`, a deleted Secret gives its last value. Deleting a namespace deletes its Secrets first. */
@@ -192,9 +197,9 @@ export class ConfigWatcher {
 
   #followConfigs(dialect: ConfigDialect, path: string): Promise<void> {
     const drop = (uid: string): void => {
-      const [{ dependents }, config] = [this.#context, this.#configsByUid.get(uid)?.config];
+      const [{ dependents, kube }, config] = [this.#context, this.#configsByUid.get(uid)?.config];
       for (const key of this.#uidsByName.keysOf(uid)) {
-        if (config && config.fault === undefined) this.#lastConfigs.set(key, config);
+        if (config && config.fault === undefined) this.#lastConfigs.set(key, { config, goneAt: kube.clock.now() });
         dependents.whenUnread(key, () => this.#lastConfigs.delete(key));
         dependents.changed(key);
       }

@@ -1,4 +1,4 @@
-import { describeKey } from "../../manifests/config-sources.ts";
+import { describeKey, nameIn } from "../../manifests/config-sources.ts";
 import type { Address } from "../../model/address.ts";
 import { abridged, cached } from "../../model/collections.ts";
 import type { ResourceRecord } from "../../model/record.ts";
@@ -15,6 +15,7 @@ import {
   isKept,
   isTerminating,
   isUndeleted,
+  namesConfigKind,
   namesSameConfig,
   policiesOf,
   removalOf,
@@ -102,7 +103,7 @@ function keep(context: Context, subject: Subject): Disposition {
   const { object, reading } = subject;
   const [{ resource, fault = "", sources }, record] = [reading, context.shard.state.get(object.address)];
   if (!resource) return held(failing(sources.withRefusal(fault)));
-  if (record && hasLostConfig(object, resource, record)) {
+  if (hasLostConfig(context, object, resource, record)) {
     const remedy = "Put it back, or name a ClusterProviderConfig in spec.providerConfigRef.";
     return held(failing(`The ProviderConfig in its namespace is gone. ${remedy}`));
   }
@@ -119,9 +120,18 @@ function keep(context: Context, subject: Subject): Disposition {
 }
 
 /** An unchanged `default` that no longer finds its ProviderConfig must not fall back on a wider identity. */
-function hasLostConfig({ written }: ManagedObject, resource: Resource, record: ResourceRecord): boolean {
-  const isWider = record.providerConfig.includes("/") && !resource.providerConfig.includes("/");
-  return isWider && namesSameConfig(written, record.manifest);
+function hasLostConfig(
+  { configWatcher }: Context,
+  object: ManagedObject,
+  { providerConfig }: Resource,
+  record: ResourceRecord | undefined,
+): boolean {
+  const { name, namespace } = nameIn(providerConfig);
+  if (namespace !== undefined) return false;
+  if (record) return record.providerConfig.includes("/") && namesSameConfig(object.written, record.manifest);
+  // Deleting a namespace may take the ProviderConfig of an object that has yet to create anything.
+  if (object.namespace === undefined || namesConfigKind(object)) return false;
+  return (configWatcher.goneAt(name, object.namespace) ?? 0) >= object.createdAt;
 }
 
 function remove(context: Context, subject: Subject): Disposition {

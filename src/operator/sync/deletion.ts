@@ -4,7 +4,7 @@ import type { ConfigSources } from "../../manifests/config-sources.ts";
 import { readControls } from "../../manifests/controls.ts";
 import type { Envelope } from "../../manifests/envelope.ts";
 import { readProviderConfig } from "../../manifests/translator.ts";
-import { sameJson } from "../../model/json.ts";
+import { isObject, sameJson } from "../../model/json.ts";
 import type { Kind } from "../../model/kind.ts";
 import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
@@ -36,6 +36,11 @@ export function isKept({ delete: mayDelete, protect, paused }: Policies): boolea
 /** For an object whose spec may be invalid, and which has no record to go by. */
 export function policiesOf({ written }: ManagedObject): Policies {
   return readControls(written as unknown as Envelope, new Findings().report).policies;
+}
+
+/** Without a kind, a `providerConfigRef` means the namespace's own ProviderConfig, or else a wider one. */
+export function namesConfigKind({ written: { spec } }: ManagedObject): boolean {
+  return isObject(spec.providerConfigRef) && spec.providerConfigRef.kind !== undefined;
 }
 
 export function namesSameConfig(a: Pick<Manifest, "spec">, b: Pick<Manifest, "spec">): boolean {

@@ -2,7 +2,6 @@ import pLimit from "p-limit";
 import { EXTERNAL_NAME } from "../../manifests/annotations.ts";
 import { nameIn } from "../../manifests/config-sources.ts";
 import { cached } from "../../model/collections.ts";
-import { isObject } from "../../model/json.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import type { Context } from "../context.ts";
 import { type ApiKind, crdNameOf, targetOf } from "../crds/served.ts";
@@ -11,7 +10,7 @@ import { METADATA } from "../kube/informer.ts";
 import { type KubeObject, listEach, pathOf, type Query, withQuery } from "../kube/objects.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import { nameQuery } from "../objects/on-demand-watch.ts";
-import { isTerminating } from "./deletion.ts";
+import { isTerminating, namesConfigKind } from "./deletion.ts";
 
 const LISTS_AT_ONCE = 16;
 
@@ -58,8 +57,8 @@ export class WatchLag {
   /** With no kind given, the namespace's own ProviderConfig comes before a wider identity, which may be another account. */
   async #checkProviderConfig(object: ManagedObject): Promise<void> {
     const { settings, reader, configWatcher } = this.#context;
-    const [key, ref] = [reader.read(object.address)?.resource?.providerConfig, object.written.spec.providerConfigRef];
-    if (key === undefined || object.namespace === undefined || (isObject(ref) && ref.kind !== undefined)) return;
+    const key = reader.read(object.address)?.resource?.providerConfig;
+    if (key === undefined || object.namespace === undefined || namesConfigKind(object)) return;
     const [{ name, namespace }, provider] = [nameIn(key), object.api.dialects[0]?.provider ?? "aws"];
     if (namespace !== undefined) return;
     const isUnseen = ({ metadata }: KubeObject): boolean => !configWatcher.hasConfig(metadata.uid);
