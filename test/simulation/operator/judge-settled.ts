@@ -125,8 +125,9 @@ export class SettledJudge {
           accessKeyId === keyOf(life.namespace) && at > life.createdAt && service !== "sts",
       );
     if (!world.hasCredentials(life.namespace as Namespace) && !hasCopy) return "its credentials are gone";
-    if ((version.invalid || this.#lacksTarget(version)) && world.hasLostRecords)
-      return "its lost record cannot be rebuilt from its spec";
+    const isUnreadable =
+      version.invalid || this.#lacksTarget(version) || !world.hasCredentials(life.namespace as Namespace);
+    if (isUnreadable && world.hasLostRecords) return "its lost record cannot be rebuilt from its spec";
     if (existing.some((made) => this.#ledger.factsOf(made)?.locked))
       return "a policy or a protection forbids the change";
     const digest = object.status?.approvalDigest;
@@ -134,12 +135,12 @@ export class SettledJudge {
     return undefined;
   }
 
-  /** Of the objects that name one resource, one at least must be settled or have a reason of its own. */
+  /** Of the objects that name one resource, one at least must be settled, have a reason of its own, or have a stale record. */
   #rivalry(version: Version): Held | undefined {
     const rivals = this.#lives.present(version.life.slot).filter((other) => other !== version);
     const isInTheWay = (other: Version) =>
       isLive(version)
-        ? this.#isSettled(other) || this.#ownReason(other)
+        ? this.#isSettled(other) || this.#ownReason(other) || this.#namesDeleted(other) || this.#namesDeleted(version)
         : isLive(other) && other.life.namespace === version.life.namespace && this.#ownReason(other);
     return rivals.some(isInTheWay) ? "another object names its resource" : undefined;
   }

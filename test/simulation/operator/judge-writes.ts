@@ -124,7 +124,10 @@ export class WriteJudge {
     const keeper = others.find(
       (one) => one.life.slot === slot && (one.life.versions[0].number < askedIn || isKnown(one)),
     );
-    if (keeper) return world.fail("consent", `${slot} was deleted, though the live object ${keeper.life.who} names it`);
+    // Without its ProviderConfig, an object may name a table of the operator's own account.
+    const isElsewhere = world.scenario.credentials === "default" && world.terminating.has(keeper?.life.namespace ?? "");
+    if (keeper && !isElsewhere)
+      return world.fail("consent", `${slot} was deleted, though the live object ${keeper.life.who} names it`);
     const hasAlwaysUsed = ({ life }: Version) =>
       life.versions.every(({ uses }) => asking.every((one) => uses === OBJECTS[one.life.who].name));
     const isBuilt = ({ life }: Version) =>

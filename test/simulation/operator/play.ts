@@ -176,9 +176,17 @@ export class Play implements History {
     if (restarts) leaders.restart(SECOND);
     // A new leader may know less about an object that is held, and says so.
     if (restarts && this.#settledJudge.unsettled().length > 0) await this.#settle();
-    const before = leaders.lastWrite;
-    await world.wait(1.1 * POLL);
-    if (leaders.lastWrite !== before) world.fail("quiet", `once settled, it sent ${leaders.lastWrite.what}`);
+    const [firstCall, isHeld] = [world.sandbox.calls.length, this.#settledJudge.unsettled().length > 0];
+    // An object that is held has the status of its last read, which one poll may bring up to date.
+    const isQuiet = (await this.#isPollQuiet()) || (isHeld && (await this.#isPollQuiet()));
+    const sent = world.sandbox.calls.slice(firstCall).find(({ write }) => write)?.action;
+    if (sent || !isQuiet) world.fail("quiet", `once settled, it sent ${sent ?? leaders.lastWrite.what}`);
+  }
+
+  async #isPollQuiet() {
+    const before = this.#leaders.lastWrite;
+    await this.#world.wait(1.1 * POLL);
+    return this.#leaders.lastWrite === before;
   }
 
   /** A person does what each status asks for. Where the credentials cannot come back, that is to orphan the resource. */
