@@ -19,6 +19,9 @@ import { statusOf } from "./status.ts";
 /** A write is not sent on the strength of an older read than this, unless that has just been repeated. */
 const STALE_READ = 5 * SECOND;
 
+/** After a write to the store that took longer, it is checked again that the step is still wanted. */
+const SLOW_STORE = SECOND;
+
 const MOST_SIDE_EFFECTS = 50;
 
 type Write = Decision & { readonly action: { readonly type: "write" } };
@@ -73,6 +76,11 @@ function failed(pass: Pass, record: ResourceRecord, step: Step, details: Failure
   return withFailure(context, record, step.id, details);
 }
 
+/** Since the pass began, its manifest may have changed, or one that names the same resource may have come. */
+function isOvertaken({ runtime, job }: Pass): boolean {
+  return runtime.signal.aborted || job.hasFault();
+}
+
 /** Waits for the rate limits, and then writes, unless the read has grown too old meanwhile. */
 async function writeInTurn(pass: Pass, decision: Write, readAt: number): Promise<Outcome | undefined> {
   const { runtime, state, tracker, job, caller, memory } = pass;
@@ -93,8 +101,7 @@ async function writeInTurn(pass: Pass, decision: Write, readAt: number): Promise
   memory.reread = !memory.reread && clock.now() - readAt > STALE_READ;
   if (memory.reread) return state.save(record).then(() => undefined);
   await caller.reserve(api, "quick");
-  // A manifest that names the same resource may have come since the pass began.
-  if (runtime.signal.aborted || job.hasFault()) return undefined;
+  if (isOvertaken(pass)) return undefined;
   try {
     caller.checkService(api);
   } catch (error) {
@@ -102,6 +109,7 @@ async function writeInTurn(pass: Pass, decision: Write, readAt: number): Promise
   }
 
   const { entry, lookAgainAt = NEVER } = await write(pass, { ...decision, record }, api);
+  if (!entry) return undefined;
   memory.waiting = undefined;
   pass.authorization.consent.used?.noteSent(step);
   // A refusal often means that what we read was out of date.
@@ -112,12 +120,12 @@ async function writeInTurn(pass: Pass, decision: Write, readAt: number): Promise
   return { type: "waiting", until: lookAgainAt, reason: `the last write to show (${step.summary})` };
 }
 
-/** Stores the intent, sends one step, and stores the result. */
+/** Stores the intent, sends one step, and stores the result. There is no entry if the step was not sent after all. */
 async function write(
   pass: Pass,
   { record: unsent, action: { step, external, appliedPlan } }: Write,
   api: Api,
-): Promise<{ readonly entry: WriteEntry; readonly lookAgainAt?: number }> {
+): Promise<{ readonly entry?: WriteEntry; readonly lookAgainAt?: number }> {
   const { state, job, caller } = pass;
   const { clock } = pass.runtime;
   const record = appliedPlan ? { ...unsent, appliedPlan } : unsent;
@@ -134,7 +142,9 @@ async function write(
     approvalSalt: step.loses === undefined ? external.approvalSalt : String(clock.now()),
     sent: sentStepOf(step, goal, false, clock.now()),
   };
+  const storingAt = clock.now();
   await state.save({ ...record, external: sending });
+  if (clock.now() - storingAt > SLOW_STORE && isOvertaken(pass)) return state.save(unsent).then(() => ({}));
 
   let checkpointed = false;
   const checkpoint = (stateUpdate: StateUpdate): Promise<void> => {
