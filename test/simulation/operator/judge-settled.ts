@@ -2,8 +2,8 @@
 import type { Held } from "./excuses.ts";
 import { isAsDeclared } from "./judge-objects.ts";
 import type { Ledger } from "./ledger.ts";
-import { conditionOf, isLive, type Lives, type Version } from "./lives.ts";
-import { IDENTITY, keyOf, mayDelete, type Namespace, OBJECTS } from "./objects.ts";
+import { conditionOf, isLive, type Life, type Lives, type Version } from "./lives.ts";
+import { IDENTITY, keyOf, mayDelete, OBJECTS } from "./objects.ts";
 import type { World } from "./world.ts";
 
 export class SettledJudge {
@@ -74,7 +74,7 @@ export class SettledJudge {
   #whyUnsettled(version: Version): Held | undefined {
     const { life, object } = version;
     if (version.invalid) return "it is invalid";
-    if (!this.#world.hasCredentials(life.namespace as Namespace)) return "its credentials are gone";
+    if (!this.#world.hasCredentials(life.namespace)) return "its credentials are gone";
     if (this.#lacksTarget(version)) return "what it refers to is missing or unsettled";
     if (version.policy === "observe") return "a policy or a protection forbids the change";
     const existing = this.#ledger.existing(life.slot);
@@ -107,7 +107,6 @@ export class SettledJudge {
 
   #whyNotGone(version: Version): Held | undefined {
     const [{ life, object }, world] = [version, this.#world];
-    const existing = this.#ledger.existing(life.slot);
     if (version.protect) return "a policy or a protection forbids the change";
     const isUser = (other: Version) =>
       other.life.namespace === life.namespace &&
@@ -117,22 +116,21 @@ export class SettledJudge {
       ).some(({ uses }) => uses === OBJECTS[life.who].name);
     if (this.#lives.present().some(isUser)) return "another object still uses it";
     if (version.policy !== "manage") return undefined;
-    // A leader that has used the credentials for it has a copy of them.
-    const hasCopy = world.sandbox.calls
-      .slice(world.firstCall)
-      .some(
-        ({ accessKeyId, at, service }) =>
-          accessKeyId === keyOf(life.namespace) && at > life.createdAt && service !== "sts",
-      );
-    if (!world.hasCredentials(life.namespace as Namespace) && !hasCopy) return "its credentials are gone";
-    const isUnreadable =
-      version.invalid || this.#lacksTarget(version) || !world.hasCredentials(life.namespace as Namespace);
-    if (isUnreadable && world.hasLostRecords) return "its lost record cannot be rebuilt from its spec";
-    if (existing.some((made) => this.#ledger.factsOf(made)?.locked))
-      return "a policy or a protection forbids the change";
+    const hasCredentials = world.hasCredentials(life.namespace);
+    if (!hasCredentials && !this.#hasCopyOfCredentials(life)) return "its credentials are gone";
     const digest = object.status?.approvalDigest;
     if (world.scenario.limit && digest && digest !== version.approve) return "it waits for approval";
-    return undefined;
+    const isUnreadable = version.invalid || this.#lacksTarget(version) || !hasCredentials;
+    const isLost = world.rolledBackAt > 0 || world.recordsOf(life.who).length === 0;
+    if (isUnreadable && isLost) return "its lost record cannot be rebuilt from its spec";
+    const isLocked = this.#ledger.existing(life.slot).some((made) => this.#ledger.factsOf(made)?.locked);
+    return isLocked ? "a policy or a protection forbids the change" : undefined;
+  }
+
+  /** A leader that has used them since the object was created has. */
+  #hasCopyOfCredentials({ namespace, createdAt }: Life) {
+    const calls = this.#world.sandbox.calls.slice(this.#world.firstCall).filter(({ service }) => service !== "sts");
+    return calls.some(({ accessKeyId, at }) => accessKeyId === keyOf(namespace) && at > createdAt);
   }
 
   /** Of the objects that name one resource, one at least must be settled, have a reason of its own, or have a stale record. */

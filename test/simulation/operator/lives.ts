@@ -1,7 +1,16 @@
 // Every version that each object has had, and which of them the leader has been given.
 import { SECOND } from "../../../src/model/clock.ts";
 import type { Stored } from "../../operator/fake-kube.ts";
-import { FINALIZER, OBJECTS, type Settings, type Slot, settingsOf, type Who, whoIs } from "./objects.ts";
+import {
+  FINALIZER,
+  type Namespace,
+  OBJECTS,
+  type Settings,
+  type Slot,
+  settingsOf,
+  type Who,
+  whoIs,
+} from "./objects.ts";
 import type { Logged, World } from "./world.ts";
 
 /** A batch waits 2 s for quiet and 2 s for its slowest object, so the engine may hear of a change that much later. */
@@ -11,7 +20,7 @@ export const REACTION = 5 * SECOND;
 export interface Life {
   who: Who;
   slot: Slot;
-  namespace: string;
+  namespace: Namespace;
   versions: Version[];
   latest: Version;
   createdAt: number;

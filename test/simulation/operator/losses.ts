@@ -3,7 +3,7 @@ import type { Stored } from "../../operator/fake-kube.ts";
 import { OBJECTS, pathTo, type Who } from "./objects.ts";
 import type { StepOf } from "./scenario.ts";
 import type { User } from "./user.ts";
-import { RECORDS, type World } from "./world.ts";
+import { addressIn, RECORDS, type World } from "./world.ts";
 
 /** An object as a backup tool writes it back: with its annotations and finalizers, and with no uid and no status. */
 function restorable({
@@ -34,12 +34,10 @@ export class Losses {
   /** Deletes an object's records, or puts back the copy of so many writes ago. */
   loseRecord({ who, back }: StepOf<"lose a record">) {
     const [world, { namespace, name }] = [this.#world, OBJECTS[who]];
-    const addressOf = ({ metadata }: Stored): string => metadata.annotations?.["evenkeel.dev/address"] ?? "";
-    if (back === 0)
-      return this.#delete(world.records().filter((one) => addressOf(one).includes(`/${namespace}/${name}`)));
+    if (back === 0) return this.#delete(world.recordsOf(who));
     const copies = world.changes.filter(
       ({ object, type, isOperators }) =>
-        isOperators && type !== "DELETED" && addressOf(object).endsWith(`/${namespace}/${name}`),
+        isOperators && type !== "DELETED" && addressIn(object).endsWith(`/${namespace}/${name}`),
     );
     const copy = copies.at(-1 - back) ?? copies[0];
     if (!copy) return;

@@ -189,7 +189,7 @@ export class Play implements History {
     return this.#leaders.lastWrite === before;
   }
 
-  /** A person does what each status asks for. Where the credentials cannot come back, that is to orphan the resource. */
+  /** A person does what each status asks for. Where a deletion cannot go on, that is to orphan the resource. */
   async #remedy() {
     const [world, user] = [this.#world, this.#user];
     for (let round = 0; round < ROUNDS_OF_REMEDIES; round++) {
@@ -197,7 +197,8 @@ export class Play implements History {
       for (const { version, reason } of this.#settledJudge.unsettled()) {
         if (reason === "it waits for approval") user.approve();
         if (reason === "it waits to be told to adopt") user.apply(version.life.who, { adopt: true });
-        if (reason === "its credentials are gone") user.apply(version.life.who, { policy: "orphan" });
+        if (reason === "its credentials are gone" || reason === "its lost record cannot be rebuilt from its spec")
+          user.apply(version.life.who, { policy: "orphan" });
       }
       if (world.changes.length === before) return;
       world.tell("a person has done what was asked");

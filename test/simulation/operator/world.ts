@@ -10,6 +10,8 @@ import type { Scenario } from "./scenario.ts";
 
 export const RECORDS = `/api/v1/namespaces/${HOME}/secrets`;
 
+export const addressIn = ({ metadata }: Stored): string => metadata.annotations?.["evenkeel.dev/address"] ?? "";
+
 export interface Logged extends Change {
   at: number;
   isOperators: boolean;
@@ -63,6 +65,12 @@ export class World {
   /** The operator's Secrets. */
   records(): Stored[] {
     return this.request("GET", RECORDS).items;
+  }
+
+  /** An object's own record, and those of its deposed resources. */
+  recordsOf(who: Who): Stored[] {
+    const { namespace, name } = OBJECTS[who];
+    return this.records().filter((one) => addressIn(one).includes(`/${namespace}/${name}`));
   }
 
   hasCredentials(namespace: Namespace) {
