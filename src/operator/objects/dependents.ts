@@ -42,10 +42,6 @@ export class Dependents {
     for (const address of this.#readers.get(key) ?? []) this.#onAffected(address);
   }
 
-  readersOf(key: string): Address[] {
-    return [...(this.#readers.get(key) ?? [])];
-  }
-
   isRead(key: string): boolean {
     return this.#readers.has(key);
   }

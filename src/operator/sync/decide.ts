@@ -209,9 +209,9 @@ function stayingUsersOf(
 }
 
 /** The objects that refer to this one, and whose lost records have yet to be restored. */
-function unrecordedUsersOf({ dependents, shard, objectAt }: Context, used: ManagedObject): Address[] {
-  return dependents.readersOf(used.address).filter((address) => {
-    const user = address === used.address ? undefined : objectAt(address);
+function unrecordedUsersOf({ reader, shard, sharding, objectAt }: Context, used: ManagedObject): Address[] {
+  return reader.referrersOf(used.address).filter((address) => {
+    const user = sharding?.isRemote(address) ? undefined : objectAt(address);
     return user && !shard.state.get(address)?.external && lacksAnnotatedResource(user, undefined);
   });
 }

@@ -77,6 +77,7 @@ export class Reader {
   /** Each object's last translation, and the objects by what they provide, to find what is declared twice. */
   readonly #translated = new Map<Address, Resource>();
   readonly #providers = new AddressIndex();
+  readonly #referrers = new AddressIndex();
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -106,6 +107,11 @@ export class Reader {
 
   has({ address, written }: ManagedObject): boolean {
     return this.#parsed.get(address)?.written === written;
+  }
+
+  /** The objects whose last translations depend on this one. */
+  referrersOf(address: Address): Address[] {
+    return this.#referrers.get(address);
   }
 
   invalidate(address: Address): void {
@@ -175,6 +181,7 @@ export class Reader {
     const before = this.#providers.keysOf(address);
     const provided = resource && !resource.policies.observeOnly ? resource.links.provides : [];
     const now = provided.map((key) => providerKeyOf(resource?.providerConfig, key));
+    this.#referrers.set(address, resource?.dependsOn ?? []);
     if (resource) this.#translated.set(address, resource);
     else this.#translated.delete(address);
     if (sameJson(before, now)) return;
