@@ -136,9 +136,10 @@ export class SettledJudge {
   /** Of the objects that name one resource, one at least must be settled, have a reason of its own, or have a stale record. */
   #rivalry(version: Version): Held | undefined {
     const rivals = this.#lives.present(version.life.slot).filter((other) => other !== version);
+    const isStale = (one: Version) => this.#namesDeleted(one) || this.#world.rolledBack.has(one.life.who);
     const isInTheWay = (other: Version) =>
       isLive(version)
-        ? this.#isSettled(other) || this.#ownReason(other) || this.#namesDeleted(other) || this.#namesDeleted(version)
+        ? this.#isSettled(other) || this.#ownReason(other) || isStale(other) || isStale(version)
         : isLive(other) && other.life.namespace === version.life.namespace && this.#ownReason(other);
     return rivals.some(isInTheWay) ? "another object names its resource" : undefined;
   }

@@ -133,7 +133,11 @@ export class WriteJudge {
     const isBuilt = ({ life }: Version) =>
       this.#ledger.existing(life.slot).some(({ holders, wasLeft }) => holders.includes(life.who) && !wasLeft);
     const user = others.find((one) => hasAlwaysUsed(one) && isBuilt(one) && one.life.versions[0].number < askedIn);
-    if (user) world.fail("consent", `${slot} was deleted, though the live object ${user.life.who} uses it`);
+    if (!user) return;
+    const wasInvalid =
+      !world.hasCredentials(user.life.namespace) || lives.inView(user.life.slot).some((one) => one.invalid);
+    if (world.hasLostRecords && wasInvalid) world.excuse(slot, "its user was invalid, and had lost its record");
+    else world.fail("consent", `${slot} was deleted, though the live object ${user.life.who} uses it`);
   }
 
   #checkLimit(asking: Version[]) {

@@ -43,6 +43,9 @@ export class Losses {
     if (!copy) return;
     const [path, body] = [pathOf(copy.object), restorable(copy.object)];
     world.count("records rolled back");
+    // Objects of two API groups share an address.
+    for (const [one, other] of Object.entries(OBJECTS))
+      if (other.namespace === namespace && other.name === name) world.rolledBack.add(one as Who);
     world.rolledBackAt = world.clock.now();
     if (world.get(path)) world.request("PUT", path, body);
     else world.create(path, body);

@@ -10,7 +10,7 @@ import { Ledger } from "./ledger.ts";
 import { Lives } from "./lives.ts";
 import { Losses } from "./losses.ts";
 import { OBJECTS, pathTo } from "./objects.ts";
-import type { Scenario, Step } from "./scenario.ts";
+import { type Scenario, type Step, watchOfObject } from "./scenario.ts";
 import { User } from "./user.ts";
 import { World } from "./world.ts";
 
@@ -112,6 +112,8 @@ export class Play implements History {
   #take(step: Step) {
     const [world, user, leaders, losses] = [this.#world, this.#user, this.#leaders, this.#losses];
     if ("down" in step && step.down > 0) leaders.kill(step.down);
+    if (step.do === "rename" && step.lag > 0)
+      leaders.watches.disturb({ after: 0, do: "delay a watch", watch: watchOfObject(step.to), by: step.lag });
     if (step.do === "apply") user.apply(step.who, ...step.changes);
     else if (step.do === "delete") user.delete(pathTo(step.who));
     else if (step.do === "recreate") world.meanwhile(() => user.recreate(step));

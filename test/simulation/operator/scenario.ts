@@ -9,6 +9,9 @@ type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : 
 /** What has a watch of its own. `secrets` are the tenants', and `records` the operator's. */
 export const WATCHES = ["tables", "upbound", "resources", "configs", "secrets", "records"] as const;
 
+export const watchOfObject = (who: Who): (typeof WATCHES)[number] =>
+  ({ disk: "resources", upbound: "upbound" })[who] ?? "tables";
+
 const change = pick<Partial<Settings>[]>(
   ...[{ version: "1" }, { version: "2" }, { version: "3" }, { shape: "a" }, { shape: "b" }, { shape: "b" }],
   ...[{ index: true }, { index: true }, { index: false }, { index: false }, { locked: true }, { locked: false }],
@@ -31,7 +34,7 @@ function stepOf(cast: Who[], credentials: Credentials) {
   const tables = cast.filter((one) => OBJECTS[one].slot === "orders");
   const namespace = pick(...cast.map((one) => OBJECTS[one].namespace));
   const watch = pick(
-    ...cast.map((one) => ({ disk: "resources", upbound: "upbound" })[one] ?? "tables"),
+    ...cast.map(watchOfObject),
     ...(hasConfigs ? ["configs", "secrets"] : []),
     "records",
   ) as fc.Arbitrary<(typeof WATCHES)[number]>;
@@ -48,7 +51,12 @@ function stepOf(cast: Who[], credentials: Credentials) {
     step(12, "apply", { who, changes }),
     step(5, "delete", { who }),
     step(2, "recreate", { who, gap, changes }),
-    step(tables.length > 1 ? 5 : 0, "rename", { to: pick<Who[]>(...tables, "orders"), gap, changes }),
+    step(tables.length > 1 ? 5 : 0, "rename", {
+      to: pick<Who[]>(...tables, "orders"),
+      gap,
+      changes,
+      lag: pick(0, 10 * SECOND),
+    }),
     step(2, "remove the finalizer", { who, deletes: pick("before", "before", "after", "never") }),
     step(6, "lose data", { who, part: pick("index", "shape"), approves: pick(true, true, false) }),
     step(2, "approve", {}),

@@ -9,7 +9,7 @@ const suite: Suite<Scenario, Play> = {
   excuses: EXCUSES,
   plainest: {
     ...{ credentials: "operator", limit: 0, calm: 60_000, restarts: false, lastOrder: undefined },
-    ...{ after: 40_000, gap: 0, down: 0, skip: 0, times: 1 },
+    ...{ after: 40_000, gap: 0, lag: 0, down: 0, skip: 0, times: 1 },
   },
 };
 

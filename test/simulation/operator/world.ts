@@ -36,6 +36,8 @@ export class World {
   hasLostRecords = false;
   /** When a person last put back an older copy of a record. */
   rolledBackAt = 0;
+  /** The objects whose own records were rolled back. */
+  readonly rolledBack = new Set<Who>();
   /** Aborts when the history ends, with the error that has ended it, if any. */
   readonly ended = new AbortController();
   failure: Error | undefined;
