@@ -2,7 +2,7 @@
 import { Violation } from "../violation.ts";
 import type { Excuse } from "./excuses.ts";
 import type { History } from "./history.ts";
-import { callsFunction, partIn, type Wanted } from "./model.ts";
+import { callsFunction, claimsIn, partIn, type Wanted } from "./model.ts";
 import type { ClaimName } from "./scenario.ts";
 import type { Thing } from "./world.ts";
 
@@ -71,13 +71,16 @@ function whyBlocked(claim: ClaimName, things: Thing[], history: History): Excuse
 function whyLeft(thing: Thing, things: Thing[], history: History): Excuse | undefined {
   if (history.forgotten.has(thing.name)) return "it could not be found again";
   if (history.removedWhilePaused().includes(thing.claim)) return "it was removed while it was paused";
+  // A resource that cannot be created may be this one's new name, whatever its claim, so the removal waits.
+  const blocked = claimsIn(history.files).flatMap(([name]) => whyBlocked(name, things, history) ?? []);
+  if (blocked.length > 0) return blocked[0];
   const claim = history.files.claims[thing.claim];
   if (!claim) return undefined;
   const withheld = [...history.wanted.values()].filter((one) => one.claim === thing.claim && !isRendered(one));
   if (withheld.some(({ part }) => part === partIn(thing.slot))) return "a required patch has no value";
   if (withheld.length > 0 && callsFunction(history.files, claim))
     return "its claim is not complete, so nothing is pruned";
-  return whyBlocked(thing.claim, things, history);
+  return undefined;
 }
 
 /** Once the faults have stopped. It gives the excuse of each slot that is not as the model says. */

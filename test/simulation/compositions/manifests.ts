@@ -75,8 +75,9 @@ function patched(template: Template, moved: Files["moved"]) {
   const patches = [
     copy("spec.owner", slotField, { transforms: [format] }),
     publish(`status.atProvider.${OUTPUTS[kind]}`, part),
-    source && copy(`${nested ? "spec.values" : "status"}.${source}`, fromField, required ? { policy: REQUIRED } : {}),
+    // It comes first, since no patch runs after a required one that has no value.
     note && copy("spec.note", noteField, notePatches[note]),
+    source && copy(`${nested ? "spec.values" : "status"}.${source}`, fromField, required ? { policy: REQUIRED } : {}),
   ];
   return { name: keyOf(template, moved), base: resourceOf(template), patches: patches.filter(Boolean) };
 }
