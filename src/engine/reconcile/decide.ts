@@ -119,8 +119,10 @@ function afterLateFailure(input: DecisionInput, diff: Diff, held: ExternalResour
 function updatedRecord({ job, record, authorization, now }: DecisionInput, diff: Diff): ResourceRecord {
   const planned = new Set(diff.steps.map((step) => step.id));
   const pending = diff.observation?.state === "pending";
+  // Until it is clear what exists there is no plan, and a step that has failed may come back.
+  const isUnplanned = pending || (!diff.observation && diff.waitingFor !== undefined && planned.size === 0);
   const failures = Object.fromEntries(
-    Object.entries(record.failures).filter(([id]) => planned.has(id) || (pending && id !== OBSERVE)),
+    Object.entries(record.failures).filter(([id]) => planned.has(id) || (isUnplanned && id !== OBSERVE)),
   );
   let { external } = diff;
   if (external && diff.observation && !diff.unadopted) {
