@@ -1,6 +1,6 @@
 // Plays one scenario with the real engine and the plugin API, and throws at the first broken promise.
 import type { RunEvent } from "../../../src/engine/events.ts";
-import { DAY, systemClock } from "../../../src/model/clock.ts";
+import { DAY, MINUTE, systemClock } from "../../../src/model/clock.ts";
 import { describeProblems } from "../../../src/model/outcome.ts";
 import { UserError } from "../../../src/model/user-error.ts";
 import type { CustomKind } from "../../../src/program/custom-kind.ts";
@@ -13,7 +13,7 @@ import { History } from "./history.ts";
 import { judgeEnd, judgeSettled } from "./judge-state.ts";
 import { WriteJudge } from "./judge-writes.ts";
 import { pluginOf } from "./plugin.ts";
-import { edited, type Fault, type Round, type Scenario, type Slot, type Stack } from "./scenario.ts";
+import { edited, type Fault, kindOf, type Round, type Scenario, type Slot, type Stack } from "./scenario.ts";
 import { Service } from "./service.ts";
 
 /** A history that makes more calls than this will never end. */
@@ -105,6 +105,8 @@ export class Play {
     for (const act of meddling.filter((one) => history.meddle(one))) {
       this.#tell(`the outsider: ${act.act} ${act.slot}`);
       rig.note(`outsider: ${act.act}`);
+      // Without an owner, a namesake that no read shows yet cannot be told from the result of a lost create.
+      if (act.act === "squat" && !history.apis[kindOf(act.slot)].storesOwner) rig.clock.advance(2 * MINUTE);
     }
     history.declare(stack);
     Object.assign(history, { consent, prune });
