@@ -11,11 +11,7 @@ export const EXCUSES = {
   },
   "stopped for a person": {
     ceiling: 10,
-    names: [
-      "nothing of its claim can be searched for",
-      "its name could be its namesake's",
-      "it was removed while it was paused",
-    ],
+    names: ["nothing of its claim can be searched for", "it was removed while it was paused"],
   },
   "lost with the state": {
     ceiling: 10,

@@ -60,8 +60,6 @@ function whyBlocked(claim: ClaimName, things: Thing[], history: History): Excuse
     kind === "database" && history.survivors.has(name) && own.some((one) => one.slot === slot && one.shape !== shape);
   if (things.some(isUnedited)) return "the edit that would replace it was not seen";
   if (history.files.claims[claim]?.hasUid) return undefined;
-  const hasNamesake = things.some((one) => one.kind === "table" && one.claim !== claim && one.claim !== "carts");
-  if (claim !== "carts" && hasNamesake && history.survivors.size > 0) return "its name could be its namesake's";
   const canBeSought = own.some((one) => one.kind === "table" && isRendered(one) && !one.required);
   return !canBeSought && own.some(({ kind }) => kind === "key")
     ? "nothing of its claim can be searched for"

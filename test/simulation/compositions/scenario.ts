@@ -114,7 +114,10 @@ function scenariosOf(cast: ClaimName[], losesState: boolean) {
 }
 
 const CASTS: ClaimName[][] = [["orders"], ["orders"], ["orders"], ["orders", "carts"], ["orders", "namesake"]];
-const anyScenario = fc.oneof(...CASTS.flatMap((cast) => [false, false, true].map((loses) => scenariosOf(cast, loses))));
+/** Without the state, a claim may take its namesake's table for one that Crossplane has made, as the docs warn. */
+const anyScenario = fc.oneof(
+  ...CASTS.flatMap((cast) => [false, false, !cast.includes("namesake")].map((loses) => scenariosOf(cast, loses))),
+);
 
 export const scenarioOf = (seed: number): Scenario => fc.sample(anyScenario, { seed, numRuns: 1, unbiased: true })[0];
 
