@@ -43,7 +43,8 @@ function onModelled({ sandbox }: FaultyRig, { slot, act }: Act, wait: Wait): boo
 }
 
 /** During a run, there is no time to make a resource again. It gives whether AWS accepted the act. */
-export function meddle(rig: FaultyRig, act: Act, isDuringRun: boolean): boolean {
+export function meddle(rig: FaultyRig, given: Act, isDuringRun: boolean): boolean {
+  const act: Act = isDuringRun && /^re/.test(given.act) ? { ...given, act: "delete" } : given;
   const wait = () => rig.clock.advance(isDuringRun ? 0 : 5 * MINUTE);
   const isDone = (act.slot === "orders" || act.slot === "ledger" ? onTable : onModelled)(rig, act, wait);
   wait();

@@ -16,11 +16,12 @@ import { ConsentJudge, type Given } from "./judge.ts";
 import { meddle } from "./outsider.ts";
 import { type Act, CASTS, type Change, type Round, type Scenario, type Slot } from "./scenario.ts";
 import { User, wantedBy } from "./user.ts";
-import { type Data, WHOLE, World } from "./world.ts";
+import { WHOLE, World } from "./world.ts";
 
 const TRIES = 4;
 
 export const ADOPTED_UNLIKE = "an adopted resource has another create-only value";
+export const NAME_TAKEN = "someone else has the name that it moves to";
 
 /** What a plan leaves for its apply. */
 interface Review {
@@ -58,12 +59,12 @@ export class Play {
     this.#declare(edited({}, this.#scenario.first));
     await this.#apply({ command: "apply" });
     for (const round of this.#scenario.rounds) await this.#playRound(round);
-    const stuck = this.#slots.filter((slot) => this.#isAdoptedUnlike(slot));
-    if (stuck.length === 0) await this.#converge();
+    const [excuse] = this.#slots.flatMap((slot) => this.#excuseFor(slot) ?? []);
+    if (!excuse) await this.#converge();
     this.#declare({});
     await this.#converge();
     this.#chronicle.count("slots", this.#slots.length);
-    this.#chronicle.count(stuck.length > 0 ? ADOPTED_UNLIKE : "converged", this.#slots.length);
+    this.#chronicle.count(excuse ?? "converged", this.#slots.length);
   }
 
   counts() {
@@ -79,14 +80,14 @@ export class Play {
     this.#chronicle.tell(`the files say ${JSON.stringify(stack)}`);
   }
 
-  /** Whether a Cloud Control resource that this state did not create differs from its manifest in a create-only value. */
-  #isAdoptedUnlike(slot: Slot) {
+  /** Why a Cloud Control resource that this state did not create keeps the manifest from converging, if it does. */
+  #excuseFor(slot: Slot) {
     const { wanted } = this.#judge;
-    const differs = ({ part, fact }: Data) =>
-      part === WHOLE && fact in wanted && this.#world.factAt(fact) !== wanted[fact];
-    return (
-      slot !== "orders" && this.#world.dataOf(slot).some((data) => this.#foreign.has(data.instance) && differs(data))
-    );
+    const instances = this.#world.dataOf(slot).filter(({ part }) => part === WHOLE);
+    const named = instances.find(({ instance, fact }) => this.#foreign.has(instance) && fact in wanted);
+    if (!named || slot === "orders") return undefined;
+    if (this.#world.factAt(named.fact) !== wanted[named.fact]) return ADOPTED_UNLIKE;
+    return instances.length > 1 ? NAME_TAKEN : undefined;
   }
 
   #noteForeign(slots: readonly Slot[]) {
@@ -154,7 +155,7 @@ export class Play {
     this.#judge.look(this.#slots);
     const isDone = meddle(this.#rig, act, isDuringRun);
     if (isDone) this.#chronicle.count(`outsider: ${act.act}`);
-    if (isDone && /^re/.test(act.act)) this.#noteForeign([act.slot]);
+    if (isDone && !isDuringRun && /^re/.test(act.act)) this.#noteForeign([act.slot]);
     this.#judge.look(this.#slots);
   }
 

@@ -43,7 +43,8 @@ export class LeaseJudge {
     const { key, stack, before, after } = change;
     if (key !== "lease" || before?.epoch.N === after?.epoch.N) return false;
     const holders = this.#holders.get(stack) ?? [];
-    if (process.hasOpened || Number(after?.epoch.N) < Number(before?.epoch.N)) throw new Violation("accountable", `${process.name} wrote over another's lease`);
+    if (process.hasOpened || Number(after?.epoch.N) < Number(before?.epoch.N))
+      throw new Violation("accountable", `${process.name} wrote over another's lease`);
     const expiresAt = Number(before?.expiresAt.N ?? 0);
     if (expiresAt > now) throw new Violation("accountable", `${process.name} took a lease that had not expired`);
     this.#holders.set(stack, [...holders, process]);
