@@ -3,7 +3,7 @@ import type { Sandbox } from "../../../src/sandbox/index.ts";
 import type { Declared } from "../stack/declared.ts";
 import { type Facts, factsOf } from "../stack/facts.ts";
 import { Violation } from "../violation.ts";
-import { ADOPTED_UNLIKE, LATE_CREATE, LEFT_WITH_TABLE, NO_TABLE } from "./excuses.ts";
+import { ADOPTED_UNLIKE, LATE_CREATE, LEFT_WITH_TABLE, NEVER_READ, NO_TABLE } from "./excuses.ts";
 import { slotOfSort, sortOfAddress, type Thing, thingsIn } from "./resources.ts";
 
 /** What the history did, as far as an excuse rests on it. */
@@ -12,6 +12,8 @@ interface Past {
   unrecorded: ReadonlySet<string>;
   /** The sorts that one stack has adopted from the other. */
   adopted: ReadonlySet<string>;
+  /** The sorts of which a record has a Cloud Control create that no read of its own has confirmed. */
+  unread: ReadonlySet<string>;
   allow(slot: string, excuse: string): void;
 }
 
@@ -42,7 +44,8 @@ function verdictOn(sort: string, sandbox: Sandbox, all: readonly Claim[], isAlon
   const table = things.find((one) => one.sort === "orders");
   const lacksTable = !table || all.some((one) => one.sort === "orders" && one.stack !== table.owner);
   const waits = isScaling && lacksTable && NO_TABLE;
-  if (!thing) return [new Violation("converges", `there is no ${sort}`), late || waits];
+  const unread = past.adopted.has(sort) && past.unread.has(sort) && NEVER_READ;
+  if (!thing) return [new Violation("converges", `there is no ${sort}`), late || waits || unread];
   const differences = claims.map((claim) => differenceOf(claim, facts, things, isAlone));
   if (differences.includes(undefined)) return undefined;
   const unlike = differences[0] === "database one" && past.adopted.has(sort) && ADOPTED_UNLIKE;

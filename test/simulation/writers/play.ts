@@ -13,7 +13,7 @@ import { LeaseJudge } from "./lease-judge.ts";
 import { Machine } from "./machine.ts";
 import { NeighbourJudge } from "./neighbour-judge.ts";
 import { Process, type Surroundings } from "./process.ts";
-import { thingsIn } from "./resources.ts";
+import { sortOfAddress, thingsIn } from "./resources.ts";
 import { type Run, type Scenario, SIDES, type Side, type Trouble } from "./scenario.ts";
 import { StateTable } from "./state-table.ts";
 
@@ -77,7 +77,11 @@ export class Play {
   #judgeEnd(sides: readonly Side[]) {
     const stacks = sides.map((side) => ({ stack: this.#stackOf(side), declared: this.#declaredBy(side) }));
     const { unrecorded } = this.#lease;
-    judgeEnd(this.#sandbox, stacks, { unrecorded, adopted: this.#neighbours.adopted, allow: this.#allow });
+    const records = stacks.flatMap(({ stack }) => this.#lease.recordsOf(stack));
+    const unread = new Set(
+      records.flatMap(({ address, holding }) => (holding?.memo?.sent ? sortOfAddress(address) : [])),
+    );
+    judgeEnd(this.#sandbox, stacks, { unrecorded, unread, adopted: this.#neighbours.adopted, allow: this.#allow });
   }
 
   #stackOf(side: Side) {
