@@ -380,6 +380,12 @@ describe("an object whose ProviderConfig has gone", () => {
     expect(new Set(rig.sandbox.calls.map(({ account }) => account))).toEqual(new Set([OURS]));
   });
 
+  it("does not create its table with the operator's own identity, though it has no record yet", async (test) => {
+    const { rig, change, states } = await running(test, [config("default"), orders]);
+    await change(() => rig.remove(config("default")));
+    expect([states(orders), rig.writes()]).toEqual([[says("in its namespace is gone")], []]);
+  });
+
   it("is told how to end its deletion if this operator has never seen the credentials", async (test) => {
     const { rig, change, states } = await running(test, objects);
     await rig.stop();

@@ -4,13 +4,13 @@ export const PLANTS: Plant[] = [
   {
     fault: "a deletion trusts watches that lag",
     breaks: "consent",
-    from: 1,
+    from: 11,
     edits: [["operator/sync/watch-lag.ts", "if (last && !last.isPostponed) return;", "if (object) return;"]],
   },
   {
     fault: "a lost record is not restored",
     breaks: "accountable",
-    from: 1,
+    from: 3,
     edits: [["operator/sync/recovery.ts", 'if (resource) return "restore";', "if (resource) return undefined;"]],
   },
   {

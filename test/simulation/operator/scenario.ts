@@ -31,7 +31,7 @@ function stepOf(cast: Who[], credentials: Credentials) {
   // Deleting a ProviderConfig `default` would be a way to ask for the operator's own identity.
   const part = credentials === "tenant" ? pick(0, 1) : pick(0);
   const who = pick(...cast);
-  const tables = cast.filter((one) => OBJECTS[one].slot === "orders");
+  const others = cast.filter((one) => OBJECTS[one].slot !== one);
   const namespace = pick(...cast.map((one) => OBJECTS[one].namespace));
   const watch = pick(
     ...cast.map(watchOfObject),
@@ -51,8 +51,8 @@ function stepOf(cast: Who[], credentials: Credentials) {
     step(12, "apply", { who, changes }),
     step(5, "delete", { who }),
     step(2, "recreate", { who, gap, changes }),
-    step(tables.length > 1 ? 5 : 0, "rename", {
-      to: pick<Who[]>(...tables, "orders"),
+    step(others.length > 0 ? 10 : 0, "rename", {
+      to: pick<Who[]>(...others, ...others, ...others, "orders"),
       gap,
       changes,
       lag: pick(0, 10 * SECOND),
