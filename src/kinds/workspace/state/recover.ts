@@ -65,7 +65,9 @@ export function recover(
     };
   };
   if (running.host !== machine.hostname() || !existsSync(running.folder)) {
-    const { reported, reportedFor, creates: resources = [] } = running;
+    const { reported, creates: resources = [] } = running;
+    // An edit is no retry, and neither is undoing it.
+    const reportedFor = running.reportedFor === goal ? goal : undefined;
     const untracked = resources.length > 0 ? { resources, reportedFor } : undefined;
     if (reported) return pending({ ...privateState, running: undefined, untracked, unfinished: [] });
     const atRisk = untracked ? `. These resources may exist, untracked: ${namesOf(resources)}` : "";
