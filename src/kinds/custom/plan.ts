@@ -132,8 +132,11 @@ export function planCustomDeletion(definition: PluginKind, { id, busy }: Pick<Li
     // From now on, "not found" is believed at once.
     return { privateState: {} };
   };
+  const summary = `delete the ${kind} ${id}`;
+  const step = stepOf(definition, { effect: "delete", summary, changes: [], loses, request });
   return {
-    steps: [stepOf(definition, { effect: "delete", summary: `delete the ${kind} ${id}`, changes: [], loses, request })],
+    // After a kill in the middle of a rename, two records hold it.
+    steps: [{ ...step, exclusive: `${definition.group}/${kind}/${id}` }],
     waitingFor: busy ? "its API to finish" : undefined,
   };
 }
