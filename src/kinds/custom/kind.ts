@@ -74,8 +74,8 @@ function liveOf(definition: PluginKind, found: unknown): Live {
 }
 
 /** What `findCreated` returns is as sure as a reply, however late it is asked. */
-function foundByToken({ at, marked }: { readonly at: number; readonly marked: boolean }): Evidence {
-  return { create: { result: "unanswered", at, tagged: marked }, match: { by: "returnedId" } };
+function foundByToken({ at, tagged }: { readonly at: number; readonly tagged: boolean }): Evidence {
+  return { create: { result: "unanswered", at, tagged }, match: { by: "returnedId" } };
 }
 
 /** Builds a `Kind` from a plugin's read, create, update and delete functions. */
