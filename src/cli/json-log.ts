@@ -39,7 +39,8 @@ export function eventLogger(log: Log): (event: RunEvent) => void {
           ? describeProblems(outcome.problems)
           : outcome.note;
     const nextAttemptAt = outcome.type === "retry" && outcome.at !== NEVER ? formatTime(outcome.at) : undefined;
-    const digest = digestOf([outcome.type, message, nextAttemptAt]);
+    const digest =
+      (message ?? nextAttemptAt) === undefined ? outcome.type : digestOf([outcome.type, message, nextAttemptAt]);
     if (last.get(address) === digest) return;
     last.set(address, digest);
     log("problems" in outcome ? "error" : "info", outcome.type, { address, message, nextAttemptAt });

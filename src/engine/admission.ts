@@ -9,7 +9,7 @@ import { messageOf, UserError } from "../model/user-error.ts";
 import { endsWithin } from "./background.ts";
 import { typeKeyOf } from "./graph/claims.ts";
 import { errorOf, isResting, type Locatable, type Locator } from "./graph/locator.ts";
-import { type Move, MoveFinder, withCounterparts } from "./graph/moves.ts";
+import { type Move, MoveFinder, mayMoveAlone, withCounterparts } from "./graph/moves.ts";
 import type { Declaration, DesiredState, Fault, LocatedResource, Node } from "./graph/node.ts";
 import type { Run } from "./run.ts";
 import type { Workers } from "./workers.ts";
@@ -225,10 +225,18 @@ export class Admission {
   #findMoves(): Move[] {
     const { runtime, graph, isQueued } = this.#parts;
     const involved = new Set(this.#batch.keys());
-    const visited = new Set<string>();
+    const [visited, linked] = [new Set<string>(), new Set<Address>()];
     for (const address of involved)
-      for (const other of graph.claims.counterpartsOf(address, visited)) involved.add(other);
-    const movable = [...involved].filter((address) => !graph.isFrozen(address) && !isQueued(address));
+      for (const other of graph.claims.counterpartsOf(address, visited)) {
+        involved.add(other);
+        if (other !== address) linked.add(address).add(other);
+      }
+    // Leaving out the rest keeps a large batch from needing all its records in memory at once.
+    const mayMove = (address: Address): boolean =>
+      linked.has(address) || mayMoveAlone(graph.claims.locatedAt(address), graph.recordOf(address));
+    const movable = [...involved].filter(
+      (address) => !graph.isFrozen(address) && !isQueued(address) && mayMove(address),
+    );
     const located = movable.flatMap((address) => graph.claims.update(address) ?? []);
     const records = movable.flatMap((address) => graph.recordOf(address) ?? []);
     return new MoveFinder(runtime, located, records, graph.multiTenant).find();

@@ -45,7 +45,9 @@ export class StateCache {
     const record = this.#concealed(given);
     const stored = this.#stored.get(record.address);
     if (stored && sameJson(stored.record, record)) return;
-    this.#set(record.address, { record, revision: await this.#store.put(record, stored?.revision) }, true);
+    const revision = await this.#store.put(record, stored?.revision);
+    const compact = this.#store.compact?.(record.address);
+    this.#set(record.address, compact?.revision === revision ? compact : { record, revision }, true);
   }
 
   async remove(address: Address): Promise<void> {

@@ -30,45 +30,68 @@ export function abridged(texts: readonly string[], separator = ", "): string {
   return texts.slice(0, MOST_LISTED).join(separator) + (more > 0 ? `, and ${more} more` : "");
 }
 
-/** Finds addresses by key. Most keys have one address, which is stored without a set to save memory. */
+/** A set of texts under each key. Most keys have one text, which is stored without a set to save memory. */
+export class MultiMap {
+  readonly #values = new Map<string, string | Set<string>>();
+
+  add(key: string, value: string): void {
+    const found = this.#values.get(key) ?? value;
+    if (typeof found === "object") found.add(value);
+    else this.#values.set(key, found === value ? value : new Set([found, value]));
+  }
+
+  delete(key: string, value: string): void {
+    const found = this.#values.get(key);
+    if (typeof found === "object") found.delete(value);
+    if (typeof found === "object" ? found.size === 0 : found === value) this.#values.delete(key);
+  }
+
+  get(key: string): string[] {
+    const found = this.#values.get(key) ?? [];
+    return typeof found === "string" ? [found] : [...found];
+  }
+
+  count(key: string): number {
+    const found = this.#values.get(key);
+    return typeof found === "object" ? found.size : Number(found !== undefined);
+  }
+
+  first(key: string): string | undefined {
+    const found = this.#values.get(key);
+    return typeof found === "object" ? found.values().next().value : found;
+  }
+}
+
+/** Finds addresses by key, and the keys of an address. */
 export class AddressIndex {
-  readonly #keys = new Map<string, readonly string[]>();
-  readonly #addresses = new Map<string, string | Set<string>>();
+  /** A single key is stored without an array, to save memory. */
+  readonly #keys = new Map<string, string | readonly string[]>();
+  readonly #addresses = new MultiMap();
 
   /** Replaces the keys of an address. */
   set(address: string, keys: readonly string[]): void {
     const before = this.keysOf(address);
     if (before.length === keys.length && before.every((key, at) => key === keys[at])) return;
-    for (const key of before) {
-      const found = this.#addresses.get(key);
-      if (typeof found === "object") found.delete(address);
-      if (typeof found === "object" ? found.size === 0 : found === address) this.#addresses.delete(key);
-    }
-    for (const key of keys) {
-      const found = this.#addresses.get(key) ?? address;
-      if (typeof found === "object") found.add(address);
-      else this.#addresses.set(key, found === address ? address : new Set([found, address]));
-    }
-    if (keys.length > 0) this.#keys.set(address, keys);
-    else this.#keys.delete(address);
+    for (const key of before) this.#addresses.delete(key, address);
+    for (const key of keys) this.#addresses.add(key, address);
+    if (keys[0] === undefined) this.#keys.delete(address);
+    else this.#keys.set(address, keys.length === 1 ? keys[0] : keys.slice());
   }
 
   keysOf(address: string): readonly string[] {
-    return this.#keys.get(address) ?? [];
+    const keys = this.#keys.get(address) ?? [];
+    return typeof keys === "string" ? [keys] : keys;
   }
 
   get(key: string): string[] {
-    const found = this.#addresses.get(key) ?? [];
-    return typeof found === "string" ? [found] : [...found];
+    return this.#addresses.get(key);
   }
 
   count(key: string): number {
-    const found = this.#addresses.get(key);
-    return typeof found === "object" ? found.size : Number(found !== undefined);
+    return this.#addresses.count(key);
   }
 
   first(key: string): string | undefined {
-    const found = this.#addresses.get(key);
-    return typeof found === "object" ? found.values().next().value : found;
+    return this.#addresses.first(key);
   }
 }

@@ -56,7 +56,8 @@ export function sameJson(a: unknown, b: unknown): boolean {
 }
 
 export function digestOf(value: unknown): string {
-  return createHash("sha256").update(canonicalJson(value)).digest("hex").slice(0, 16);
+  // A slice of the whole hex text would keep all of it in memory.
+  return createHash("sha256").update(canonicalJson(value)).digest().toString("hex", 0, 8);
 }
 
 /** For a value that has not been checked yet. `String` throws on a mapping that has the key `toString`. */

@@ -40,6 +40,8 @@ export interface Store extends StoreReader {
   /** For a store whose right to write can lapse, or whose data can be deleted under it. It aborts with the `StoreError` that every later write throws. */
   readonly lost?: AbortSignal;
   put(record: ResourceRecord, expected: Revision | undefined): Promise<Revision>;
+  /** What to hold in memory for a record that has just been put, if the store has a smaller form of it. */
+  compact?(address: Address): StoredRecord | undefined;
   remove(address: Address, expected: Revision): Promise<void>;
 }
 

@@ -17,6 +17,7 @@ import { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import { ObjectCache } from "./objects/object-cache.ts";
 import { destroyKeyOf } from "./objects/workspace-records.ts";
+import type { Settings } from "./settings.ts";
 import type { Replica } from "./sharding/replica.ts";
 import { partitionOf, Sharding } from "./sharding/sharding.ts";
 import { secretContentOf } from "./status/connection-secret.ts";
@@ -25,6 +26,7 @@ import { Publisher } from "./status/publisher.ts";
 import { ClusterStore } from "./store/cluster-store.ts";
 import { keptStates } from "./store/kept-states.ts";
 import { objectAddressOf } from "./store/packing.ts";
+import { RecordCache } from "./store/record-cache.ts";
 import { RecordWatch } from "./store/record-watch.ts";
 import { Conflict, type SecretClient } from "./store/secret-client.ts";
 import { ShardRecords } from "./store/shard-records.ts";
@@ -85,7 +87,7 @@ export class Leader {
     );
     runtime.rateLimiters.onCall = (api, failure) => metrics.noteCall(api, failure);
 
-    const shard = new ShardRecords(this.#openStore(secrets, stackId), runtime.kinds, (address) => {
+    const shard = new ShardRecords(this.#openStore(secrets, stackId, settings), runtime.kinds, (address) => {
       this.#sharding?.remote.noteRecords(address);
       this.#reconciler.noteRecordWrite(this.#context.objectAt(address));
       this.#publisher.request(this.#context.objectAt(address));
@@ -213,8 +215,8 @@ export class Leader {
     };
   }
 
-  #openStore(secrets: SecretClient, stackId: string): ClusterStore {
-    const store = new ClusterStore(secrets, stackId);
+  #openStore(secrets: SecretClient, stackId: string, settings: Settings): ClusterStore {
+    const store = new ClusterStore(secrets, stackId, new RecordCache(settings.uncompressedRecords));
     store.onWrite = (address, error) => {
       if (error instanceof Conflict) this.#reconciler.loadAgain(address);
       else this.#publisher.noteFault(address, "storeFault", error?.message);

@@ -27,6 +27,8 @@ export interface Settings {
   readonly deletionLimit?: DeletionLimitSetting;
   /** Undefined while Workspaces are off. */
   readonly workspaces?: Pick<WorkspaceHost, "folder" | "pluginCache" | "binary" | "concurrency" | "environment">;
+  /** How many records are held in memory without compression. */
+  readonly uncompressedRecords?: number;
   readonly log: Log;
 }
 

@@ -178,6 +178,8 @@ export class OperatorRig {
       namespaces: [],
       poll: 10 * MINUTE,
       leaseDuration: 30 * SECOND,
+      // So that small tests use compressed records too.
+      uncompressedRecords: 2,
       log: (level, event, fields) => this.log.push({ level, event, ...fields }),
       ...given,
     };

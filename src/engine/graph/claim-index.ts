@@ -72,6 +72,11 @@ export class ClaimIndex {
     return located;
   }
 
+  /** As of its last update. */
+  locatedAt(address: Address): Located | undefined {
+    return this.#located.get(address);
+  }
+
   find(prefix: Prefix, key: string | undefined): Address[] {
     return key === undefined ? [] : this.#index.get(`${prefix} ${key}`);
   }
@@ -106,14 +111,16 @@ export class ClaimIndex {
     return this.#index.keysOf(address).flatMap((key) => (/^(claim|name) /.test(key) ? this.#index.get(key) : []));
   }
 
-  /** Those that could take a resource from this address, or give it one. A key in `visited` is not followed again. */
+  /** Those that could take a resource from this address, or give it one. A shared key is followed once. */
   counterpartsOf(address: Address, visited: Set<string>): Address[] {
     const keys = [`instance ${address}`, `imported ${address}`, ...this.#index.keysOf(address)].flatMap((own) => {
       const prefix = MOVE_PREFIXES.find((one) => own.startsWith(`${one} `));
       // A field's counterpart is the resource that it is embedded in.
       const wanted = prefix === "provides" ? "embedded" : prefix === "embedded" ? "provides" : prefix;
       const key = prefix && wanted + own.slice(prefix.length);
-      return key && !visited.has(key) && visited.add(key) ? key : [];
+      if (!key || visited.has(key)) return [];
+      if (this.#index.count(key) > 1) visited.add(key);
+      return key;
     });
     const record = this.#lookup.recordOf(address);
     return keys.flatMap((key) => this.#index.get(key)).concat(record?.replacedBy ?? [], otherAddressOf(record) ?? []);

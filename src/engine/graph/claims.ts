@@ -34,8 +34,8 @@ export function typeKeyOf(kind: Kind, { type }: Identity, location: Location): s
 }
 
 /** The account that a location is in. */
-export function scopeOf(location: Location): string {
-  return locationKey({ ...location, region: undefined });
+export function scopeOf({ endpoint, partition, account }: Location): string {
+  return locationKey({ endpoint, partition, account });
 }
 
 /** Link keys match only within one account. */

@@ -44,6 +44,8 @@ export function isResting({ policies }: Resource, record: ResourceRecord | undef
 export class Locator {
   readonly #runtime: Runtime;
   readonly #queues = new Map<string, Map<string, Queue>>();
+  /** Resources share these, to save memory. */
+  readonly #locations = new Map<string, Location>();
   readonly #renewals = new Map<string | undefined, Promise<void>>();
 
   constructor(runtime: Runtime) {
@@ -54,7 +56,8 @@ export class Locator {
     const { kind, spec, providerConfig } = resource;
     return this.#ask(resource, "locate", attempts, async () => {
       await Promise.all([this.#renewals.get(providerConfig), this.#renewals.get(undefined)]);
-      return this.#runtime.kinds.require(kind).locate(spec, providerConfig);
+      const location = await this.#runtime.kinds.require(kind).locate(spec, providerConfig);
+      return cached(this.#locations, JSON.stringify(location), () => location);
     });
   }
 

@@ -36,6 +36,13 @@ function isNamedBy({ kind, resource, claim }: Located, old: ResourceRecord, main
   return Boolean(wanted) && isKnown(wanted) && wanted === before && wanted !== now;
 }
 
+/** Whether an address that has no counterpart still matters. One whose record holds what its manifest names does not. */
+export function mayMoveAlone(entry: Located | undefined, record: ResourceRecord | undefined): boolean {
+  if (!entry || !record) return record !== undefined;
+  const isSameGroup = groupOf(record.manifest.apiVersion) === groupOf(entry.resource.manifest.apiVersion);
+  return !isSameGroup || heldClaimOf(record) !== entry.claim;
+}
+
 /** Finds the moves among some manifests and records. Each rule sees the records as the earlier moves have left them. */
 export class MoveFinder {
   readonly #runtime: Runtime;

@@ -11,7 +11,10 @@ import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
 import type { Partition } from "./remote.ts";
 
-type Outputs = Pick<ObservedResource, "atProvider" | "concealed" | "readiness">;
+type Outputs = Partial<Pick<ObservedResource, "atProvider" | "concealed" | "readiness">>;
+
+/** A read has found just what the stored status has, so no second copy is kept. */
+const AS_STORED: Outputs = { readiness: "Available" };
 
 /** The part of the outputs that a path leads to, or the concealed value that it leads into. */
 function shownIn(shown: JsonObject | undefined, keys: readonly (string | number)[]): Json | undefined {
@@ -40,10 +43,10 @@ export class Values {
   learn(address: Address, after: Outputs | undefined): boolean {
     const before = [this.#of(address), this.#realOf(address)];
     this.#remote.delete(address);
-    this.#seen.set(
-      address,
-      after && { atProvider: after.atProvider, concealed: after.concealed, readiness: after.readiness },
-    );
+    const { atProvider, concealed, readiness } = after ?? {};
+    const isStored =
+      readiness === "Available" && !concealed && sameJson(atProvider, this.#records.get(address)?.status.atProvider);
+    this.#seen.set(address, isStored ? AS_STORED : after && { atProvider, concealed, readiness });
     return !sameJson(before, [this.#of(address), this.#realOf(address)]);
   }
 
@@ -108,7 +111,7 @@ export class Values {
   }
 
   #of(address: Address): JsonObject | undefined {
-    return this.#seen.has(address)
+    return this.#seen.has(address) && this.#seen.get(address) !== AS_STORED
       ? this.#seen.get(address)?.atProvider
       : (this.#records.get(address)?.status.atProvider ?? this.#remote.get(address));
   }
@@ -119,7 +122,7 @@ export class Values {
 
   #realOf(address: Address): JsonObject | undefined {
     const seen = this.#seen.get(address);
-    return seen ? unconcealed(seen) : this.#of(address);
+    return seen?.atProvider ? unconcealed({ ...seen, atProvider: seen.atProvider }) : this.#of(address);
   }
 
   #isChanging(from: Address, path: string): boolean {

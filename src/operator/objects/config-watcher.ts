@@ -98,6 +98,11 @@ export class ObjectSources extends ConfigSources {
     return new ObjectSources(this.#watcher, this.#track, lastConfig);
   }
 
+  /** Whether all that was asked for was there, and none of it may be a last copy. */
+  isComplete(): boolean {
+    return !this.lacksKey && this.refusal === undefined && this.arriving.length === 0 && this.#lastConfig === undefined;
+  }
+
   withRefusal(message: string): string {
     return this.refusal === undefined ? message : `${message} ${this.refusal}`;
   }

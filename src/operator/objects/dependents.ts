@@ -4,11 +4,19 @@ import { cached } from "../../model/collections.ts";
 /** Records that an object has read whatever this key stands for. */
 export type Track = (key: string) => void;
 
+/** One key, and the objects that have read it. */
+interface Readers {
+  readonly key: string;
+  readonly addresses: Set<Address>;
+}
+
+const NOTHING: Readers[] = [];
+
 /** Which objects have read what, so that a change finds the objects that it affects without visiting the others. */
 export class Dependents {
   readonly #onAffected: (address: Address) => void;
-  readonly #readers = new Map<string, Set<Address>>();
-  readonly #keys = new Map<Address, Set<string>>();
+  readonly #readers = new Map<string, Readers>();
+  readonly #reads = new Map<Address, { of: Readers[] }>();
   readonly #cleanUps = new Map<string, () => void>();
   /** Keys that have a clean-up, and have lost a reader since the last sweep. */
   readonly #released = new Set<string>();
@@ -20,26 +28,29 @@ export class Dependents {
   /** Replaces all that the object has read before. An earlier `Track` of the same object no longer has any effect. */
   track(address: Address): Track {
     this.forget(address);
-    const keys = new Set<string>();
-    this.#keys.set(address, keys);
+    const reads = { of: NOTHING };
+    this.#reads.set(address, reads);
     return (key) => {
-      if (this.#keys.get(address) !== keys) return;
-      keys.add(key);
-      cached(this.#readers, key, () => new Set()).add(address);
+      if (this.#reads.get(address) !== reads) return;
+      const readers = cached(this.#readers, key, () => ({ key, addresses: new Set<Address>() }));
+      if (readers.addresses.has(address)) return;
+      readers.addresses.add(address);
+      // `push` would reserve room for 16 more, which is a waste for a short list.
+      if (reads.of.length < 16) reads.of = reads.of.concat(readers);
+      else reads.of.push(readers);
     };
   }
 
   forget(address: Address): void {
-    for (const key of this.#keys.get(address) ?? []) {
-      const readers = this.#readers.get(key);
-      if (readers?.delete(address) && readers.size === 0) this.#readers.delete(key);
+    for (const { key, addresses } of this.#reads.get(address)?.of ?? []) {
+      if (addresses.delete(address) && addresses.size === 0) this.#readers.delete(key);
       if (this.#cleanUps.has(key)) this.#released.add(key);
     }
-    this.#keys.delete(address);
+    this.#reads.delete(address);
   }
 
   changed(key: string): void {
-    for (const address of this.#readers.get(key) ?? []) this.#onAffected(address);
+    for (const address of this.#readers.get(key)?.addresses ?? []) this.#onAffected(address);
   }
 
   isRead(key: string): boolean {

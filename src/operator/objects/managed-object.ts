@@ -10,6 +10,7 @@ import { type KubeObject, type OwnerReference, pathOf } from "../kube/objects.ts
 import { parseShardStatus, type ShardStatus } from "../sharding/shard-status.ts";
 import { isProgress, type Progress } from "../status/progress.ts";
 import { parseIdentity } from "./identity.ts";
+import { Sharer } from "./share-equal.ts";
 
 export const FINALIZER = "evenkeel.dev/finalizer";
 
@@ -53,6 +54,7 @@ export function managedObjectOf(
   api: ApiKind<Dialect>,
   { metadata, spec, status }: KubeObject,
   earlier?: ManagedObject,
+  sharer = new Sharer(),
 ): ManagedObject {
   const { uid, name, namespace, generation = 1, labels, ownerReferences, deletionTimestamp } = metadata;
   const { [LAST_APPLIED]: _lastApplied, [IDENTITY]: identity, ...given } = metadata.annotations ?? {};
@@ -82,14 +84,18 @@ export function managedObjectOf(
     generation,
     createdAt: Date.parse(metadata.creationTimestamp),
     deletedAt: deletionTimestamp === undefined ? undefined : Date.parse(deletionTimestamp),
-    finalizers: metadata.finalizers ?? [],
-    written: earlier?.digest === digest ? earlier.written : written,
+    finalizers: sharer.share("finalizers", metadata.finalizers ?? []),
+    // A new version is a new value, even if only its generation has changed.
+    written: earlier?.digest === digest ? earlier.written : Object.assign(written, sharer.share(api, { ...written })),
     tooDeep: orNothing(tooDeep),
     digest,
     identity,
     externalName,
     statusDigest: isTooDeep(status) ? "" : digestOf(status),
-    synced: conditions.find(({ type }) => type === "Synced"),
+    synced: sharer.share(
+      "synced",
+      conditions.find(({ type }) => type === "Synced"),
+    ),
     progress: (conditions as readonly { type: string }[]).find(isProgress),
     isReady: conditions.some((condition) => condition.type === "Ready" && condition.status === "True"),
     shard: parseShardStatus(isObject(status) ? status.shard : undefined),

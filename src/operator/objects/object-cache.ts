@@ -8,6 +8,7 @@ import { inform } from "../kube/informer.ts";
 import { type KubeObject, pathOf, withQuery } from "../kube/objects.ts";
 import { type Settings, scopesOf } from "../settings.ts";
 import { type ManagedObject, managedObjectOf } from "./managed-object.ts";
+import { Sharer } from "./share-equal.ts";
 
 /** `latest` is `now` as the API server sent it. */
 type OnObjectChange = (now: ManagedObject | undefined, before: ManagedObject | undefined, latest?: KubeObject) => void;
@@ -32,6 +33,7 @@ export class ObjectCache {
   readonly #deletions = new Map<string, number>();
   /** By uid, the digest of each such object as its watch last gave it. */
   readonly #watchedDeletions = new Map<string, string>();
+  readonly #sharer = new Sharer();
   readonly #onChange: OnObjectChange;
   /** By path. */
   readonly #refusals = new Map<string, string>();
@@ -105,7 +107,7 @@ export class ObjectCache {
     const before = this.#objects.get(uid);
     if (before?.resourceVersion === resourceVersion) return;
     if (before && !isListed && Number(resourceVersion) < Number(before.resourceVersion)) return;
-    const now = managedObjectOf(api, object, before);
+    const now = managedObjectOf(api, object, before, this.#sharer);
     // A list can bring an object that was made again before it shows that the old one has gone.
     for (const old of before ? [] : this.at(now.address)) if (old.api === api) this.#drop(old.uid);
     this.#objects.set(uid, now);

@@ -2,7 +2,7 @@ import type { Address } from "../../model/address.ts";
 import type { Location } from "../../model/location.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Disposition } from "../sync/disposition.ts";
-import type { Reading } from "../sync/reader.ts";
+import type { Reading } from "../sync/reading.ts";
 import type { ShardStatus } from "./shard-status.ts";
 
 // What the reconciler and the publisher ask of sharding.

@@ -5,7 +5,7 @@ import type { KubeObject } from "../kube/objects.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import { isTerminating } from "../sync/deletion.ts";
 import { claimantOf } from "../sync/disposition.ts";
-import type { Reading } from "../sync/reader.ts";
+import type { Reading } from "../sync/reading.ts";
 import type { Remotes } from "./contract.ts";
 import type { Placement } from "./placement.ts";
 import { RemoteOutputs } from "./remote-outputs.ts";

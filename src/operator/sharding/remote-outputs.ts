@@ -7,7 +7,7 @@ import { type KubeObject, listEach, pathOf } from "../kube/objects.ts";
 import { retryDelay } from "../kube/retry.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import { nameQuery } from "../objects/on-demand-watch.ts";
-import type { Reading } from "../sync/reader.ts";
+import type { Reading } from "../sync/reading.ts";
 
 const READS_AT_ONCE = 16;
 

@@ -14,13 +14,15 @@ import {
   serialOf,
   unpack,
 } from "./packing.ts";
+import { RecordCache } from "./record-cache.ts";
 import { Conflict, type SecretClient } from "./secret-client.ts";
 
 /** The records of each object, or why they cannot be read. */
 type Found = Map<Address, StoredRecord[] | StoreError>;
 
 /** A record as it was last read or written. */
-interface Known extends StoredRecord {
+interface Known {
+  readonly stored: StoredRecord;
   /** The Secret's version. It differs from the revision that the caller has once the record has been rewritten. */
   readonly version: string;
   readonly serial: number;
@@ -56,11 +58,13 @@ export class ClusterStore implements Store {
     write,
   ) => write();
   readonly #secrets: SecretClient;
+  readonly #cache: RecordCache;
   readonly #known = new Map<Address, Known>();
   /** The last work that was queued for each record. */
   readonly #turns = new Map<Address, Promise<unknown>>();
 
-  constructor(secrets: SecretClient, stackId: string) {
+  constructor(secrets: SecretClient, stackId: string, cache = new RecordCache()) {
+    this.#cache = cache;
     this.#secrets = secrets;
     this.stackId = stackId;
   }
@@ -109,9 +113,13 @@ export class ClusterStore implements Store {
     return this.#change(record.address, expected, (version) => this.#write(record, version));
   }
 
+  compact(address: Address): StoredRecord | undefined {
+    return this.#known.get(address)?.stored;
+  }
+
   remove(address: Address, expected: Revision): Promise<void> {
     return this.#change(address, expected, async (version) => {
-      const record = this.#known.get(address)?.record;
+      const record = this.#known.get(address)?.stored.record;
       if (version !== undefined)
         await this.guard(address, record, () => this.#secrets.remove(secretNameOf(address), version));
       const parts = this.#known.get(address)?.parts ?? [];
@@ -142,7 +150,7 @@ export class ClusterStore implements Store {
       const head = await this.#secrets.find(secretNameOf(address));
       const loss = known && (await this.#lossOf(known, head));
       if (!loss) return head?.metadata.resourceVersion === known?.version ? "current" : "changed";
-      await this.#write(known.record, loss.version, known.revision);
+      await this.#write(known.stored.record, loss.version, known.stored.revision);
       this.rewritePolicy?.onRewrite(address, loss.how);
       return "current";
     });
@@ -160,8 +168,9 @@ export class ClusterStore implements Store {
       if (latest?.metadata.resourceVersion !== version) return latest && this.#open(latest);
     }
     const record = unpack(head, pieces);
-    this.#known.set(record.address, { record, revision: version, version, serial: serialOf(head), parts });
-    return { record, revision: version };
+    const stored = this.#cache.add(record, version);
+    this.#known.set(record.address, { stored, version, serial: serialOf(head), parts });
+    return stored;
   }
 
   #write(record: ResourceRecord, expected: string | undefined, revision?: Revision): Promise<string> {
@@ -178,7 +187,9 @@ export class ClusterStore implements Store {
       if (error instanceof Conflict) await this.#sweep(partsOf(head));
       throw error;
     });
-    this.#known.set(record.address, { record, revision: revision ?? version, version, serial, parts: partsOf(head) });
+    // A rewrite keeps the revision, and so the copy that the caller has.
+    const stored = old && old.stored.revision === revision ? old.stored : this.#cache.add(record, revision ?? version);
+    this.#known.set(record.address, { stored, version, serial, parts: partsOf(head) });
     await this.#sweep(old?.parts ?? []);
     return version;
   }
@@ -191,7 +202,7 @@ export class ClusterStore implements Store {
   ): Promise<T> {
     const attempt = async (): Promise<T> => {
       const known = this.#known.get(address);
-      if (!known || known.revision !== expected) return make(expected);
+      if (!known || known.stored.revision !== expected) return make(expected);
       try {
         return await make(known.version);
       } catch (error) {

@@ -6,7 +6,7 @@ import { sameJson } from "../../model/json.ts";
 import { describeProblems } from "../../model/outcome.ts";
 import type { ObjectSources } from "../objects/config-watcher.ts";
 import type { Dependents } from "../objects/dependents.ts";
-import type { Reading } from "./reader.ts";
+import type { Reading } from "./reading.ts";
 
 /** What one version of a ProviderConfig and its Secret comes to. */
 type Version = { readonly digest: string; readonly access: Access | undefined } | { readonly failure: FailureDetails };

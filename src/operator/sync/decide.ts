@@ -23,7 +23,7 @@ import {
   withoutCredentials,
 } from "./deletion.ts";
 import { type Disposition, failing, held, type Notice, waiting } from "./disposition.ts";
-import type { Reading } from "./reader.ts";
+import type { Reading } from "./reading.ts";
 import { lacksAnnotatedResource, recoveryOf, unrecoverable, wouldMissResource } from "./recovery.ts";
 
 // Decides what the engine is to do with one object. Nothing here waits for a call, and only `Reconciler` acts on it.

@@ -1,39 +1,24 @@
-import { WORKSPACE } from "../../kinds/workspace/spec.ts";
 import { checkEmbeddings } from "../../manifests/load.ts";
-import { type ParsedObject, parseObject } from "../../manifests/parse-object.ts";
+import type { ParsedObject } from "../../manifests/parse-object.ts";
 import { Translator } from "../../manifests/translator.ts";
 import type { Address } from "../../model/address.ts";
-import { AddressIndex, cached } from "../../model/collections.ts";
-import { DEEPEST, sameJson } from "../../model/json.ts";
+import { AddressIndex } from "../../model/collections.ts";
+import { sameJson } from "../../model/json.ts";
 import type { Resource } from "../../model/resource.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { targetOf } from "../crds/served.ts";
 import { type ConfigWatcher, ObjectSources } from "../objects/config-watcher.ts";
 import type { CrossplaneWatcher } from "../objects/crossplane-watcher.ts";
 import type { Dependents, Track } from "../objects/dependents.ts";
-import { documentOf, Findings, type Warning } from "../objects/findings.ts";
+import { Findings } from "../objects/findings.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
+import { Sharer } from "../objects/share-equal.ts";
 import type { Settings } from "../settings.ts";
 import type { ShardRecords } from "../store/shard-records.ts";
 import { crossplaneLookup } from "./crossplane-references.ts";
-import { ObjectIndex, TenantDirectory } from "./tenant-directory.ts";
-
-/** One object as a resource, or why it is none. */
-export interface Reading {
-  readonly resource?: Resource;
-  readonly fault?: string;
-  readonly warnings: readonly Warning[];
-  /** Whatever else is read through these two is also a reason to read the object again when it changes. */
-  readonly sources: ObjectSources;
-  readonly track: Track;
-}
-
-interface Parsed {
-  readonly written: ManagedObject["written"];
-  readonly object: ParsedObject;
-  readonly findings: Findings;
-  readonly isTerminating: boolean;
-}
+import { ObjectIndex, type Parsed } from "./object-index.ts";
+import { Reading } from "./reading.ts";
+import { TenantDirectory } from "./tenant-directory.ts";
 
 interface Parts {
   readonly dependents: Dependents;
@@ -45,25 +30,6 @@ interface Parts {
   earlierDependencies(address: Address): readonly Address[];
 }
 
-/** With no conversion between versions, an object keeps the shape that it was written in, and that tells its dialect. */
-function parse({ api, written, deletedAt, tooDeep = [] }: ManagedObject, workspacesOn: boolean): Parsed {
-  const isTerminating = deletedAt !== undefined;
-  const tries = api.dialects.map((dialect) => {
-    const findings = new Findings();
-    const { report } = findings;
-    for (const member of tooDeep) report.error(["spec", member], `is nested more than ${DEEPEST} levels deep`);
-    if (dialect.target === WORKSPACE && !workspacesOn)
-      report.error(
-        ["kind"],
-        "Workspaces are off, since they run their authors' code. Start the operator with --workspaces.",
-      );
-    const parsed = parseObject(documentOf({ ...written, apiVersion: dialect.apiVersion }), dialect, report);
-    // No selector should choose an object that is being deleted.
-    return { written, object: isTerminating ? { ...parsed, labels: {} } : parsed, findings, isTerminating };
-  });
-  return tries.reduce((best, other) => (other.findings.errors.length < best.findings.errors.length ? other : best));
-}
-
 const providerKeyOf = (config: string | undefined, key: string): string => `providers ${config} ${key}`;
 
 /** Turns objects into resources, one at a time. A fault stays with its own object, and with those that refer to it. */
@@ -72,30 +38,25 @@ export class Reader {
   readonly #index: ObjectIndex;
   /** Each kind that is served, with its group. */
   readonly #served: ReadonlySet<string>;
-  readonly #parsed = new Map<Address, Parsed>();
   readonly #readings = new Map<Address, Reading>();
   /** Each object's last translation, and the objects by what they provide, to find what is declared twice. */
   readonly #translated = new Map<Address, Resource>();
   readonly #providers = new AddressIndex();
   readonly #referrers = new AddressIndex();
+  readonly #sharer = new Sharer();
 
   constructor(parts: Parts) {
     this.#parts = parts;
     this.#served = new Set(parts.settings.served.managed.map((api) => `${targetOf(api)} ${api.group}`));
-    this.#index = new ObjectIndex(parts.dependents);
+    this.#index = new ObjectIndex(parts.dependents, parts.settings.workspaces !== undefined);
   }
 
   /** Takes the version of an object that is to be read, and that others are to see. Undefined once it has gone. */
   update(address: Address, object: ManagedObject | undefined): void {
-    if (this.#parsed.get(address)?.written === object?.written) return;
-    const parsed = object && parse(object, this.#parts.settings.workspaces !== undefined);
+    if (this.#index.writtenAt(address) === object?.written) return;
     this.invalidate(address);
-    this.#index.set(address, parsed?.object);
-    if (parsed) this.#parsed.set(address, parsed);
-    else {
-      this.#parsed.delete(address);
-      this.release(address);
-    }
+    this.#index.set(address, object);
+    if (!object) this.release(address);
   }
 
   /** Drops an object's reading, and stops watching what only that needed. Others can still refer to the object. */
@@ -106,7 +67,7 @@ export class Reader {
   }
 
   has({ address, written }: ManagedObject): boolean {
-    return this.#parsed.get(address)?.written === written;
+    return this.#index.writtenAt(address) === written;
   }
 
   /** The objects whose last translations depend on this one. */
@@ -120,8 +81,9 @@ export class Reader {
 
   /** Undefined for an address that has no object. */
   read(address: Address): Reading | undefined {
-    const parsed = this.#parsed.get(address);
-    return parsed && cached(this.#readings, address, () => this.#read(parsed));
+    const parsed = this.#readings.has(address) ? undefined : this.#index.parsedAt(address);
+    if (parsed) this.#readings.set(address, this.#read(parsed));
+    return this.#readings.get(address);
   }
 
   #read({ object, findings: parsing, isTerminating }: Parsed): Reading {
@@ -131,13 +93,15 @@ export class Reader {
     const lastConfig = isTerminating ? shard.state.get(object.address)?.providerConfig : undefined;
     const [sources, findings] = [new ObjectSources(configWatcher, track, lastConfig), new Findings()];
     const translated = parsing.errors.length === 0 ? this.#translate(object, sources, track, findings) : undefined;
-    const resource = findings.errors.length === 0 ? translated : undefined;
+    const resource =
+      findings.errors.length === 0 ? translated && this.#sharer.share(object.kind, translated) : undefined;
     this.#setTranslated(object.address, resource);
     if (resource) this.#checkEmbeddings(resource, track, findings);
     const errors = [...parsing.errors, ...findings.errors];
-    const reading = { warnings: [...parsing.warnings, ...findings.warnings], sources, track };
-    if (resource && errors.length === 0) return { ...reading, resource };
-    return { ...reading, fault: errors.join(" ") || "It refers to an object that is invalid. Fix that one." };
+    const reading = { warnings: [...parsing.warnings, ...findings.warnings], track };
+    if (resource && errors.length === 0) return new Reading({ ...reading, resource }, configWatcher, sources);
+    const fault = errors.join(" ") || "It refers to an object that is invalid. Fix that one.";
+    return new Reading({ ...reading, fault }, configWatcher, sources);
   }
 
   #translate(object: ParsedObject, sources: ObjectSources, track: Track, findings: Findings): Resource | undefined {
@@ -160,7 +124,8 @@ export class Reader {
       earlierDependencies: this.#parts.earlierDependencies,
     } as const;
     // An object that this one refers to reports its own faults when it is read.
-    const reportOf = (other: ParsedObject): Findings["report"] => (other === object ? findings : new Findings()).report;
+    const reportOf = (other: ParsedObject): Findings["report"] =>
+      (other.address === object.address ? findings : new Findings()).report;
     try {
       return new Translator(new TenantDirectory(this.#index, track), options, undefined, reportOf).resourceOf(object);
     } catch (error) {

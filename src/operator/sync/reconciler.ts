@@ -133,7 +133,7 @@ export class Reconciler {
       await this.#watchLag.check(object);
 
       let disposition = this.#decide(object);
-      const arriving = (): Promise<void>[] => reader.read(address)?.sources.arriving ?? [];
+      const arriving = (): readonly Promise<void>[] => reader.read(address)?.arriving ?? [];
       while (arriving().length > 0) {
         await Promise.all(arriving());
         disposition = this.#decide(object);
@@ -185,7 +185,8 @@ export class Reconciler {
     const [last, isRecordTrusted] = [this.#dispositions.get(uid), this.#trusted.has(address)];
     const waitFor = this.#waits.track(address);
     const disposition = decide(this.#context, { ...prepared, object, reading, last, isRecordTrusted, waitFor });
-    return reading.sources.arriving.length > 0 ? undefined : { ...disposition, warnings: reading.warnings };
+    reading.compact();
+    return reading.arriving.length > 0 ? undefined : { ...disposition, warnings: reading.warnings };
   }
 
   #apply(object: ManagedObject, disposition: Disposition): void {

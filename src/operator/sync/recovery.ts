@@ -7,7 +7,7 @@ import { stateShortfall, untrackedSince } from "../objects/workspace-records.ts"
 import { secretNameOf } from "../store/packing.ts";
 import { howToOrphan, isKept, isTerminating, policiesOf } from "./deletion.ts";
 import { type Disposition, failing } from "./disposition.ts";
-import type { Reading } from "./reader.ts";
+import type { Reading } from "./reading.ts";
 
 // The identity annotation is written after the record. So a record that knows less than it has been lost or rolled back.
 

@@ -2,63 +2,9 @@ import { labelTerms, termOf } from "../../manifests/label-index.ts";
 import type { ParsedObject } from "../../manifests/parse-object.ts";
 import { Directory, type Lookup, type Referent, type Referring } from "../../manifests/references.ts";
 import type { Address } from "../../model/address.ts";
-import { AddressIndex, cached } from "../../model/collections.ts";
-import { sameJson } from "../../model/json.ts";
-import type { Dependents, Track } from "../objects/dependents.ts";
-
-/** Stands for every namespace, and the cluster's scope too. */
-const ANYWHERE = "*";
-/** Every object has this term. */
-const ANY_OBJECT = "object";
-
-const keyOf = (namespace: string | undefined, term: string): string => `objects ${namespace ?? ""} ${term}`;
-const nameTermOf = (text: string): string => `name ${text.slice(text.lastIndexOf("/") + 1).toLowerCase()}`;
-
-/** The keys that a reference or selector can find it under. */
-function keysOf({ address, namespace, labels, controller }: Referent): string[] {
-  const terms = [ANY_OBJECT, nameTermOf(address)];
-  return [
-    ...terms.map((term) => keyOf(ANYWHERE, term)),
-    ...[...terms, termOf("controller", controller), ...labelTerms(labels)].map((term) => keyOf(namespace, term)),
-  ];
-}
-
-/** The parsed objects of one shard, indexed by name and label. It reports each change to the objects that it affects. */
-export class ObjectIndex {
-  readonly #dependents: Dependents;
-  readonly #objects = new Map<Address, ParsedObject>();
-  readonly #byKey = new AddressIndex();
-  readonly #directories = new Map<string, Directory>();
-
-  constructor(dependents: Dependents) {
-    this.#dependents = dependents;
-  }
-
-  get(address: Address): ParsedObject | undefined {
-    return this.#objects.get(address);
-  }
-
-  set(address: Address, object: ParsedObject | undefined): void {
-    const [before, now] = [this.#byKey.keysOf(address), object ? keysOf(object) : []];
-    if (object) this.#objects.set(address, object);
-    else this.#objects.delete(address);
-    this.#dependents.changed(address);
-    if (sameJson(before, now)) return;
-    this.#byKey.set(address, now);
-    for (const key of new Set([...before, ...now])) this.#dependents.changed(key);
-    this.#directories.clear();
-  }
-
-  count(key: string): number {
-    return this.#byKey.count(key);
-  }
-
-  directoryOf(keys: readonly string[]): Directory {
-    const members = (): Referent[] =>
-      keys.flatMap((key) => this.#byKey.get(key).flatMap((address) => this.get(address) ?? []));
-    return cached(this.#directories, keys.join(), () => new Directory(members()));
-  }
-}
+import { cached } from "../../model/collections.ts";
+import type { Track } from "../objects/dependents.ts";
+import { ANY_OBJECT, ANYWHERE, keyOf, nameTermOf, type ObjectIndex } from "./object-index.ts";
 
 /**
  * The other objects, as one object's references see them. A namespaced object sees its own namespace and what is
@@ -79,7 +25,7 @@ export class TenantDirectory extends Directory<ParsedObject> {
 
   override get(address: Address): ParsedObject | undefined {
     this.#track(address);
-    return cached(this.#objects, address, () => this.#index.get(address));
+    return cached(this.#objects, address, () => this.#index.parsedAt(address)?.object);
   }
 
   override lookUp(from: Referent, kinds: readonly string[], referring: Referring): Lookup {

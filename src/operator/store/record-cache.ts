@@ -1,0 +1,63 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { LRUCache } from "lru-cache";
+import { cached } from "../../model/collections.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import type { Revision, StoredRecord } from "../../model/store.ts";
+
+const MOST_UNCOMPRESSED = 2000;
+/** The most that deflate can use. */
+const DICTIONARY_BYTES = 32 * 1024;
+
+/** A stored record that may be compressed in memory. Each read of `record` may return another copy. */
+export class CachedRecord implements StoredRecord {
+  readonly revision: Revision;
+  readonly #cache: RecordCache;
+  /** Set once the record has been evicted. A string takes far less room than a small Buffer. */
+  compressed: string | undefined;
+  dictionary: Buffer | undefined;
+
+  constructor(cache: RecordCache, revision: Revision) {
+    this.#cache = cache;
+    this.revision = revision;
+  }
+
+  get record(): ResourceRecord {
+    return this.#cache.read(this);
+  }
+}
+
+/** Keeps all but the records that were used last in compressed form, which takes about a tenth of the memory. */
+export class RecordCache {
+  readonly #recent: LRUCache<CachedRecord, ResourceRecord>;
+  /** For each kind, the first record that was compressed. The others have most of their text in common with it. */
+  readonly #dictionaries = new Map<string, Buffer>();
+
+  constructor(max = MOST_UNCOMPRESSED) {
+    this.#recent = new LRUCache({ max, dispose: (record, entry) => this.#compress(entry, record) });
+  }
+
+  add(record: ResourceRecord, revision: Revision): CachedRecord {
+    const entry = new CachedRecord(this, revision);
+    this.#recent.set(entry, record);
+    return entry;
+  }
+
+  read(entry: CachedRecord): ResourceRecord {
+    let record = this.#recent.get(entry);
+    if (record) return record;
+    const { compressed = "", dictionary } = entry;
+    record = JSON.parse(
+      inflateRawSync(Buffer.from(compressed, "latin1"), { dictionary, chunkSize: 4000 }).toString(),
+    ) as ResourceRecord;
+    this.#recent.set(entry, record);
+    return record;
+  }
+
+  #compress(entry: CachedRecord, record: ResourceRecord): void {
+    if (entry.compressed !== undefined) return;
+    const text = JSON.stringify(record);
+    const dictionary = cached(this.#dictionaries, record.kind, () => Buffer.from(text.slice(0, DICTIONARY_BYTES)));
+    entry.dictionary = dictionary;
+    entry.compressed = deflateRawSync(text, { dictionary, chunkSize: 1000, memLevel: 4 }).toString("latin1");
+  }
+}
