@@ -3,6 +3,7 @@ import type { Address } from "../../model/address.ts";
 import type { Context } from "../context.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
 import type { Disposition } from "../sync/disposition.ts";
+import { lacksAnnotatedResource } from "../sync/recovery.ts";
 import { type Phase, type ShardStatus, STATUS_FORMAT } from "./shard-status.ts";
 
 // What a replica says of its own objects in `status.shard`, and what the other replicas make of that.
@@ -35,9 +36,11 @@ export const dependenciesOf = ({ shard }: ManagedObject): Address[] =>
 export function placedStatusOf(context: Context, object: ManagedObject, account: string): ShardStatus {
   const [{ engine, shard, objectAt, dispositionOf }, { address }] = [context, object];
   if (objectAt(address)?.uid !== object.uid) return { format: STATUS_FORMAT, account };
-  if (!shard.isLoaded(address))
-    return { format: STATUS_FORMAT, account, instance: object.shard?.instance, dependsOn: object.shard?.dependsOn };
   const record = shard.state.get(address);
+  // What a lost record was built on must not be deleted before that record has been restored.
+  const isLost = !record && !shard.fenceOf(address) && lacksAnnotatedResource(object, undefined);
+  if (!shard.isLoaded(address) || isLost)
+    return { format: STATUS_FORMAT, account, instance: object.shard?.instance, dependsOn: object.shard?.dependsOn };
   // A deposed instance that is yet to be deleted may still use the old instance of a dependency.
   const hasDeposed = engine.graph.claims.deposedOf(address).some((one) => engine.graph.nodeOf(one)?.removing);
   const addresses = new Set([...(record?.dependsOn ?? []), ...(dispositionOf(object)?.resource?.dependsOn ?? [])]);

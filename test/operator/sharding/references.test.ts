@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { MINUTE, SECOND } from "../../../src/model/clock.ts";
 import { REGION } from "../../support/cli.ts";
 import { object } from "../setup.ts";
-import { accountId, cloudResourceIn, inAccount, tableIn, vpcIn } from "./accounts.ts";
+import { accountId, cloudResourceIn, inAccount, keysOf, tableIn, vpcIn } from "./accounts.ts";
 import { running, SHARDED } from "./rigs.ts";
 
 const says = (text: string) => expect.stringContaining(text);
@@ -171,3 +171,13 @@ it.for([1, 2])(
     expect(rig.sandbox.cloudResources().map(({ properties }) => properties.Value)).toEqual(["hunter2-x", "hunter2-x"]);
   },
 );
+
+it("a user whose record is lost, and cannot be restored yet, holds up a deletion in another account", async (test) => {
+  const { rig, change, states } = await running(test, 2, [source, user]);
+  await Promise.all(rig.processes.map((process) => process.stop()));
+  rig.remove(rig.recordOf("dynamodb.Table/shop/user"), keysOf(2));
+  await change(() => [rig.spawn(SHARDED), rig.spawn(SHARDED)], 10 * SECOND);
+  await change(() => rig.remove(source));
+  expect(states(source, user)).toEqual([says("waits for dynamodb.Table/shop/user"), says("keys-2")]);
+  expect(rig.tableNames()).toEqual(["source", "user"]);
+});
