@@ -6,5 +6,5 @@ export const RACED = "the outsider's change came during the run";
 
 export const EXCUSES = {
   "stopped for a person": { names: [UNTRACKED, UNLOCKED], ceiling: 35 },
-  allowed: { names: [UNFINISHED, RACED, UNSTORED], ceiling: 25 },
+  allowed: { names: [UNFINISHED, RACED, UNSTORED], ceiling: 10 },
 };
