@@ -18,7 +18,8 @@ const textOf = ({ data }: Stored) =>
 export function isAsDeclared(ledger: Ledger, made: Made, wanted: Version) {
   const facts = ledger.factsOf(made);
   const isSame = (key: "version" | "shape" | "locked") => facts?.[key] === wanted[key];
-  const hasPart = (has: boolean, wants: boolean) => has === wants || (has && made.wasLeft);
+  const hasChangedHands = made.wasLeft || wanted.life.versions.some(({ adopt }) => adopt);
+  const hasPart = (has: boolean, wants: boolean) => has === wants || (has && hasChangedHands);
   return (
     (["version", "shape", "locked"] as const).every(isSame) &&
     hasPart(facts?.index === true, wanted.index) &&
