@@ -15,7 +15,12 @@ export const HELD = [
 ] as const;
 
 /** Why a resource may stay in AWS with no object that answers for it. */
-export const LEFT = ["its policy kept it", "another object named it", "its object went without its finalizer"] as const;
+export const LEFT = [
+  "its policy kept it",
+  "another object named it",
+  "its object went without its finalizer",
+  "an older copy of its record predates its takeover",
+] as const;
 
 /** What the operator cannot know. */
 export const UNKNOWABLE = [

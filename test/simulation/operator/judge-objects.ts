@@ -103,6 +103,8 @@ export class ObjectJudge {
     for (const made of this.#ledger.existing(slot).filter(({ holders }) => holders.includes(who))) {
       made.holders = made.holders.filter((holder) => holder !== who);
       if (why) this.#leave(made, why);
+      else if (made.wasLeft && this.#world.rolledBack.has(who))
+        this.#leave(made, "an older copy of its record predates its takeover");
       else if (made.holders.length === 0 && !made.left)
         this.#world.fail("accountable", `the finalizer of ${who} was removed, and its resource is still there`);
     }
