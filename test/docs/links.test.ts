@@ -31,8 +31,9 @@ describe("the docs", () => {
     expect(links.filter(({ link }) => !resolves("README.md", link))).toEqual([]);
   });
 
-  it("are all in the README's index, apart from the generated pages", () => {
-    const indexed = new Set(relativeLinksOf(read("README.md")));
+  it("are all in the README's index or the simulation's, apart from the generated pages", () => {
+    const suites = relativeLinksOf(read("docs/explanation/simulation.md")).map((link) => `docs/explanation/${link}`);
+    const indexed = new Set([...relativeLinksOf(read("README.md")), ...suites]);
     const written = PAGES.filter((page) => page.startsWith("docs/") && !page.startsWith("docs/reference/kinds/"));
     expect(written.filter((page) => !indexed.has(page))).toEqual([]);
   });

@@ -1,4 +1,4 @@
-// Every reason for which a judge lets something pass. docs/explanation/simulation.md names each, and a run counts each.
+// Every reason for which a judge lets something pass. docs/explanation/simulation/stack.md names each, and a run counts each.
 
 /** Why a slot did not become what the files say, or was not destroyed. */
 export const ENDINGS = {

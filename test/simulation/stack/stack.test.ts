@@ -9,7 +9,7 @@ import regressions from "./regressions.json" with { type: "json" };
 import { scenarioOf } from "./scenario.ts";
 import suite from "./suite.ts";
 
-describeSuite("stack", suite, { seeds: 60, regressions, plants: PLANTS, page: "explanation/simulation.md" });
+describeSuite("stack", suite, { seeds: 60, regressions, plants: PLANTS, page: "explanation/simulation/stack.md" });
 
 describe("the simulation", () => {
   it("answers a stale read with an earlier reply, and a late server fault with a 503", async () => {
