@@ -27,6 +27,7 @@ export const UNKNOWABLE = [
   "its record was lost, and no annotation named it",
   "the operator had not yet heard of an edit",
   "the count of deletions was lost",
+  "its record was lost, and with it the ownership of an index",
   "its user was invalid, and had lost its record",
   "an older copy of its record spoke for it until the next check",
   "its ProviderConfig went before it was first reconciled",

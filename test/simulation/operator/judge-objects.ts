@@ -9,6 +9,7 @@ import { IDENTITY } from "./objects.ts";
 import type { Logged, World } from "./world.ts";
 
 const CHECKS = ["DescribeTable", "GetResource"];
+const OWNS_INDEX = /"owned":\[("[^"]*",)*"[^"]*by-x/;
 
 const identityOf = ({ object }: Version): string => object.metadata.annotations?.[IDENTITY] ?? "";
 const textOf = ({ data }: Stored) =>
@@ -18,8 +19,8 @@ const textOf = ({ data }: Stored) =>
 export function isAsDeclared(ledger: Ledger, made: Made, wanted: Version) {
   const facts = ledger.factsOf(made);
   const isSame = (key: "version" | "shape" | "locked") => facts?.[key] === wanted[key];
-  const hasChangedHands = made.wasLeft || wanted.life.versions.some(({ adopt }) => adopt);
-  const hasPart = (has: boolean, wants: boolean) => has === wants || (has && hasChangedHands);
+  const mayBeUnowned = made.wasLeft || made.hasUnownedIndex || wanted.life.versions.some(({ adopt }) => adopt);
+  const hasPart = (has: boolean, wants: boolean) => has === wants || (has && mayBeUnowned);
   return (
     (["version", "shape", "locked"] as const).every(isSame) &&
     hasPart(facts?.index === true, wanted.index) &&
@@ -60,6 +61,18 @@ export class ObjectJudge {
     for (const made of this.#ledger.existing())
       if (!made.left && !stored.includes(this.#ledger.intentOf(made)))
         this.#leave(made, "its record was lost, and no annotation named it");
+      else if (this.#ledger.factsOf(made)?.index) this.#noteUnownedIndex(made);
+  }
+
+  /** The annotation speaks for an object only if it has no record. */
+  #noteUnownedIndex(made: Made) {
+    const isOwner = (version: Version) => {
+      const records = this.#world.recordsOf(version.life.who).map(textOf);
+      return OWNS_INDEX.test(records.join() || identityOf(version));
+    };
+    if (made.left || this.#lives.present(made.slot).some(isOwner)) return;
+    made.hasUnownedIndex = true;
+    this.#world.excuse(made.slot, "its record was lost, and with it the ownership of an index");
   }
 
   #judge(version: Version, before: Version | undefined, { isOperators }: Logged) {

@@ -19,6 +19,7 @@ export interface Made {
   left?: LeftBecause;
   /** Whether it has ever been without an object, so that its fields may be no manifest's. */
   wasLeft?: boolean;
+  hasUnownedIndex?: boolean;
   /** Whether its replacement was approved. */
   isReplaced?: boolean;
 }

@@ -56,7 +56,7 @@ export class Play implements History {
     this.#leaders.beforeWrite = () => this.#objectJudge.noteMatches();
     this.#leaders.afterWrite = (call) => {
       writeJudge.judge(call);
-      if (call.action.startsWith("Create")) this.#objectJudge.noteUntraceable();
+      if (/^(Create|UpdateTable)/.test(call.action)) this.#objectJudge.noteUntraceable();
     };
   }
 
