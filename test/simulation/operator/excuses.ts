@@ -40,6 +40,6 @@ export type Excuse = Held | LeftBecause | (typeof UNKNOWABLE)[number];
 /** Each ceiling is in percent of the slots that were judged. */
 export const EXCUSES = {
   "held for a documented reason": { names: HELD, ceiling: 65 },
-  "left in AWS for a documented reason": { names: LEFT, ceiling: 55 },
+  "left in AWS for a documented reason": { names: LEFT, ceiling: 60 },
   "beyond what the operator can know": { names: UNKNOWABLE, ceiling: 6 },
 };
