@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { isObject, type Json } from "../model/json.ts";
 import { isKnown } from "../model/values.ts";
 import { type FieldPath, formatPath } from "./diagnostic.ts";
-import { check, type FieldError } from "./schema-errors.ts";
+import { checkManifest, type FieldError } from "./schema-errors.ts";
 
 /** A template's value, and where it goes. */
 interface FilledTemplate {
@@ -68,9 +68,9 @@ export function checkFilled<T>(
   object: unknown,
   filled: readonly FilledTemplate[],
 ): { readonly data: T } | { readonly errors: FieldError[] } {
-  if (filled.length === 0) return check(schema, object);
-  const checkWith = (tried: readonly FilledTemplate[]): ReturnType<typeof check<T>> =>
-    check(schema, withoutGaps(withValues(object, tried)));
+  if (filled.length === 0) return checkManifest(schema, object);
+  const checkWith = (tried: readonly FilledTemplate[]): ReturnType<typeof checkManifest<T>> =>
+    checkManifest(schema, withoutGaps(withValues(object, tried)));
   const first = checkWith(filled);
   if ("data" in first) return first;
   const isAboutValue = (error: FieldError): boolean => !error.isUnknownField;

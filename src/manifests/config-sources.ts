@@ -7,7 +7,7 @@ import { closestTo } from "../model/suggest.ts";
 import type { FieldPath, Report } from "./diagnostic.ts";
 import type { Document } from "./documents.ts";
 import { explainGenerateName, metadataSchema } from "./metadata.ts";
-import { check } from "./schema-errors.ts";
+import { checkManifest } from "./schema-errors.ts";
 import { checkStraySecrets } from "./templates.ts";
 
 // The objects that manage nothing themselves, and that resources take their settings from.
@@ -94,7 +94,7 @@ export class ConfigSources {
       metadata: metadataSchema,
       status: z.unknown().optional(),
     };
-    const checked = check(z.strictObject({ ...whole, spec: dialect.spec }), {
+    const checked = checkManifest(z.strictObject({ ...whole, spec: dialect.spec }), {
       spec: {},
       ...(document.value as object),
     });

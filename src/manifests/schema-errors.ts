@@ -118,3 +118,25 @@ export function check<T>(
   });
   return { errors };
 }
+
+const PROTO = "__proto__";
+
+/** Where the input has that key and the output does not. What a schema passes on as it is has lost nothing. */
+function droppedKeys(input: unknown, output: unknown): FieldPath[] {
+  if (input === output || typeof input !== "object" || typeof output !== "object" || !input || !output) return [];
+  // A block that is written as a list of one is parsed to that one.
+  const isUnwrapped = Array.isArray(input) && !Array.isArray(output);
+  return Object.entries(input).flatMap(([key, member]) => {
+    if (key === PROTO && !Object.hasOwn(output, key)) return [[key]];
+    const inner = droppedKeys(member, isUnwrapped ? output : Reflect.get(output, key));
+    return inner.map((path) => [Array.isArray(input) ? Number(key) : key, ...path]);
+  });
+}
+
+/** Like `check`, but it refuses the key `__proto__` where zod would leave it out of a mapping without a word. */
+export function checkManifest<T>(schema: z.ZodType<T>, value: unknown): ReturnType<typeof check<T>> {
+  const checked = check(schema, value);
+  const dropped = "data" in checked ? droppedKeys(value, checked.data) : [];
+  const message = "cannot be a key here, since JavaScript reserves it. Use another key.";
+  return dropped.length > 0 ? { errors: dropped.map((path) => ({ path, message })) } : checked;
+}

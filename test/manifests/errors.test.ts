@@ -41,6 +41,30 @@ describe("an error names the file, the line, the field and the remedy", () => {
       "spec.forProvider.deletionPolicy",
       "one level up",
     ],
+    [
+      "a tag that would be lost",
+      withField("tags:\n      __proto__: a"),
+      14,
+      "spec.forProvider.tags.__proto__",
+      "another key",
+    ],
+    [
+      "a label that would be lost",
+      ORDERS.replace("spec:", "  labels:\n    __proto__: a\nspec:"),
+      6,
+      "metadata.labels.__proto__",
+      "another key",
+    ],
+    [
+      "a selector that would lose a label, in a block that is a list",
+      withField("serverSideEncryption:\n      - kmsKeyArnSelector:\n          matchLabels: { __proto__: a }").replace(
+        "v1beta2",
+        "v1beta1",
+      ),
+      15,
+      "spec.forProvider.serverSideEncryption[0].kmsKeyArnSelector.matchLabels.__proto__",
+      "another key",
+    ],
     ["a number as a tag", withField("tags:\n      version: 1.10"), 14, "spec.forProvider.tags.version", "in quotes"],
     [
       "a block of another version",
