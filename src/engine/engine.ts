@@ -72,6 +72,7 @@ export class Engine {
       retryAt: (address, at) => retries.schedule(address, at),
     };
     for (const { address } of state.all()) this.#queued.add(address);
+    state.subscribe((address, _isOwnWrite, before) => run.values.noteStored(address, before));
     state.subscribe((address, isOwnWrite) => (isOwnWrite ? this.graph.claims.update(address) : this.#change(address)));
     if (given.mode !== "watch") return;
     const loops = [this.#workers.scheduler, retries].map((scheduler) => scheduler.run(runtime.signal, true));

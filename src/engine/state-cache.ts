@@ -4,7 +4,7 @@ import type { KindRegistry } from "../model/kind-registry.ts";
 import type { ResourceRecord } from "../model/record.ts";
 import type { Store, StoredRecord } from "../model/store.ts";
 
-type Listener = (address: Address, isOwnWrite: boolean) => void;
+type Listener = (address: Address, isOwnWrite: boolean, before: StoredRecord | undefined) => void;
 
 /** The store's records, in memory. It writes only what has changed, so a settled resource costs no write. */
 export class StateCache {
@@ -67,9 +67,10 @@ export class StateCache {
   }
 
   #set(address: Address, stored: StoredRecord | undefined, isOwnWrite: boolean): void {
+    const before = this.#stored.get(address);
     if (stored) this.#stored.set(address, stored);
     else this.#stored.delete(address);
-    for (const listener of this.#listeners) listener(address, isOwnWrite);
+    for (const listener of this.#listeners) listener(address, isOwnWrite, before);
   }
 
   /** Every record passes here on its way to the store, so no secret can take another. */

@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { callsDuring } from "../support/call-count.ts";
+import { ON_DEMAND, table } from "../support/manifests.ts";
+import { load } from "../support/rig.ts";
 import { addressOf, after, EngineRig, resource } from "./engine-rig.ts";
 
 describe("an engine that is given one change at a time", () => {
@@ -23,6 +25,29 @@ describe("an engine that is given one change at a time", () => {
       ]);
     });
     expect([rig.tableNames(), rig.store.records()]).toEqual([[], []]);
+  });
+
+  it("passes on a new value before the next poll, though a move brought it and a read only confirmed it", async () => {
+    const rig = new EngineRig();
+    const tags = { team: `\${ref:dynamodb.Table/one#tagsAll.team}` };
+    const manifest = {
+      ...table({ ...ON_DEMAND, tags }, { name: "user" }),
+      apiVersion: "dynamodb.evenkeel.dev/v1beta1",
+    };
+    const user = load([table(ON_DEMAND, { name: "one" }), manifest]).find(({ inputs }) => inputs.length > 0);
+    const teamOfUser = () => rig.sandbox.tables().find(({ description }) => description.TableName === "user").tags.team;
+    await rig.withEngine(async (engine) => {
+      for (const name of ["one", "two"]) engine.upsert(resource(name, {}, { tags: { team: name } }));
+      engine.upsert(user);
+      await rig.clock.sleep(5 * MINUTE);
+      engine.recheck(addressOf("one"));
+      await rig.clock.sleep(MINUTE);
+      expect(teamOfUser()).toBe("one");
+      engine.remove(addressOf("two"));
+      engine.upsert(resource("one", {}, { tags: { team: "two" } }, "two"));
+      await rig.clock.sleep(5 * MINUTE);
+      expect(teamOfUser()).toBe("two");
+    });
   });
 
   it("stops only the users of bad credentials and their dependants, asks seldom, and goes on once they are renewed", async () => {

@@ -6,6 +6,7 @@ import { describeChoices } from "../../model/outputs.ts";
 import type { Resource } from "../../model/resource.ts";
 import { hasConcealed, SENSITIVE, SensitiveValue, secretPlaceholder, WRITE_ONLY } from "../../model/sensitive.ts";
 import type { Problem } from "../../model/step.ts";
+import type { StoredRecord } from "../../model/store.ts";
 import { type Input, isKnown, keysNear, parseValuePath, type ValueSource, valueAt } from "../../model/values.ts";
 import { worded } from "../../model/wording.ts";
 import type { StateCache } from "../state-cache.ts";
@@ -48,6 +49,13 @@ export class Values {
       readiness === "Available" && !concealed && sameJson(atProvider, this.#records.get(address)?.status.atProvider);
     this.#seen.set(address, isStored ? AS_STORED : after && { atProvider, concealed, readiness });
     return !sameJson(before, [this.#of(address), this.#realOf(address)]);
+  }
+
+  /** A move or a reload may change a status with no read. What was read still stands, so that the next read is news. */
+  noteStored(address: Address, before: StoredRecord | undefined): void {
+    if (this.#seen.get(address) !== AS_STORED) return;
+    const atProvider = before?.record.status.atProvider;
+    if (!sameJson(atProvider, this.#of(address))) this.#seen.set(address, { ...AS_STORED, atProvider });
   }
 
   /** Notes the outputs of another engine's resource. They count as a stored status does, and not as a read. */
