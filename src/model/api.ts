@@ -22,6 +22,8 @@ export interface Api {
   readonly region?: string;
   /** True if it runs locally and calls no shared service, so that one resource's failures say nothing of another's. */
   readonly isLocal?: boolean;
+  /** True if it is not AWS's, and so may not stand more reads at once than `parallel`, or say so by throttling. */
+  readonly isThirdParty?: boolean;
   /** The API that the call goes through, such as Cloud Control, which `--rate-limit` may name as well. */
   readonly via?: Pick<Api, "service" | "action">;
   /** The rate that it counts against. By default, one of its own. */

@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { Scheduler } from "../../src/engine/pacing/scheduler.ts";
 import { SECOND } from "../../src/model/clock.ts";
 import { ON_DEMAND, table } from "../support/manifests.ts";
 import { Rig } from "../support/rig.ts";
+import { thing, thingsApi } from "../support/things.ts";
 
 const LATENCY = 30;
 const THROTTLED = { error: { code: "ThrottlingException", message: "Rate exceeded" } };
@@ -75,5 +77,39 @@ describe("the number of reads at once", { sequential: true }, () => {
   it("leaves writes at ten at once, though many resources turn out to need one together", async () => {
     const run = await rig.settle([...tables(200), ...tables(100, { team: "b" }, 200)]);
     expect([rig.most(false), rig.most(true), run.writes.length]).toEqual([64, 10, 100]);
+  });
+
+  it("stays at ten for a plugin's API, however promptly it answers", async () => {
+    const own = new Rig();
+    const reads = { inFlight: 0, most: 0 };
+    const { kinds } = thingsApi((sound) => ({
+      read: async (request) => {
+        reads.most = Math.max(reads.most, ++reads.inFlight);
+        await own.clock.release(own.clock.sleep(LATENCY));
+        reads.inFlight--;
+        return sound.read(request);
+      },
+    }));
+    const things = Array.from({ length: 60 }, (_, size) => thing({ size }, undefined, `thing-${size}`));
+    await own.settle(things, { kinds });
+    reads.most = 0;
+    await own.settle(things, { kinds });
+    expect(reads.most).toBe(10);
+  });
+
+  it("does not send a service that nobody has read yet the burst that another has earned", async () => {
+    const { clock } = new Rig();
+    const reads = { limit: 64, inFlight: 0, most: 0 };
+    const work = async () => {
+      await Promise.resolve();
+      reads.limit = 10;
+      reads.most = Math.max(reads.most, ++reads.inFlight);
+      await clock.sleep(LATENCY);
+      reads.inFlight--;
+    };
+    const scheduler = new Scheduler(clock, 10, work, () => reads.limit);
+    for (let key = 0; key < 100; key++) scheduler.schedule(String(key), 0);
+    await scheduler.run(new AbortController().signal);
+    expect(reads.most).toBe(10);
   });
 });

@@ -1,5 +1,5 @@
 import type { Api } from "../../model/api.ts";
-import { type Clock, SECOND } from "../../model/clock.ts";
+import { type Clock, NEVER, SECOND } from "../../model/clock.ts";
 import { cached } from "../../model/collections.ts";
 import type { FailureDetails } from "../../model/failure.ts";
 
@@ -49,12 +49,12 @@ export class ReadConcurrency {
     return limits.length === 0 ? this.#least : Math.floor(Math.min(...limits));
   }
 
-  begin({ service, region, action }: Api): EndRead {
+  begin({ service, region, action, isThirdParty }: Api): EndRead {
     const load = cached(this.#services, service, () => ({
       limit: this.#least,
       inFlight: 0,
       answeredAt: 0,
-      growsFrom: 0,
+      growsFrom: isThirdParty ? NEVER : 0,
     }));
     const [key, sentAt] = [`${service} ${region} ${action}`, this.#clock.now()];
     const isLightLoad = ++this.#inFlight <= this.#least;
@@ -66,7 +66,7 @@ export class ReadConcurrency {
       load.inFlight--;
       load.answeredAt = now;
       if (failure?.class === "throttled" || failure?.class === "transient") {
-        load.growsFrom = now + COOLDOWN;
+        load.growsFrom = Math.max(load.growsFrom, now + COOLDOWN);
         return this.#set(load, load.limit / 2);
       }
       const [time, usual = time] = [now - sentAt, this.#usualTimes.get(key)];

@@ -157,10 +157,16 @@ export class Scheduler {
     return undefined;
   }
 
+  #busyWorkers(): number {
+    return this.#running.size - this.#idle.size;
+  }
+
   /** Returns when the next key is due. Undefined if there is none, or no worker is free. */
   #startDue(): number | undefined {
-    const limit = this.#wider && this.#confined.size === 0 ? this.#wider() : this.#parallel;
-    while (this.#running.size - this.#idle.size < limit) {
+    const widest = this.#wider && this.#confined.size === 0 ? this.#wider() : this.#parallel;
+    // `wider` goes by the keys that have begun their work, and the next ones may call a service that has earned less.
+    const limit = Math.min(widest, this.#busyWorkers() + this.#parallel);
+    while (this.#busyWorkers() < limit) {
       const heaps =
         this.#started % ROUTINE_SHARE === ROUTINE_SHARE - 1
           ? [this.#routine, this.#urgent]

@@ -84,7 +84,12 @@ export function customKind(
   { clock, tally }: { readonly clock: Clock; readonly tally: Tally },
 ): Kind<CustomSpec, Live, Write> {
   const { group, kind, findCreated, callsPerSecond: perSecond, storesOwner = false } = definition;
-  const apiOf = (action: string): Api => ({ service: group, action, rate: { name: "all", perSecond } });
+  const apiOf = (action: string): Api => ({
+    service: group,
+    action,
+    isThirdParty: true,
+    rate: { name: "all", perSecond },
+  });
 
   const claimForId = (id: string): string => `the ${kindNameOf(definition)} ${id}`;
 
