@@ -14,7 +14,7 @@ import {
   serialOf,
   unpack,
 } from "./packing.ts";
-import { RecordCache } from "./record-cache.ts";
+import { type CachedRecord, RecordCache } from "./record-cache.ts";
 import { Conflict, type SecretClient } from "./secret-client.ts";
 
 /** The records of each object, or why they cannot be read. */
@@ -22,7 +22,7 @@ type Found = Map<Address, StoredRecord[] | StoreError>;
 
 /** A record as it was last read or written. */
 interface Known {
-  readonly stored: StoredRecord;
+  readonly stored: CachedRecord;
   /** The Secret's version. It differs from the revision that the caller has once the record has been rewritten. */
   readonly version: string;
   readonly serial: number;
@@ -123,14 +123,14 @@ export class ClusterStore implements Store {
       if (version !== undefined)
         await this.guard(address, record, () => this.#secrets.remove(secretNameOf(address), version));
       const parts = this.#known.get(address)?.parts ?? [];
-      this.#known.delete(address);
+      this.forget(address);
       await this.#sweep(parts);
     });
   }
 
   /** Drops a record from memory. */
   forget(address: Address): void {
-    this.#known.delete(address);
+    this.#remember(address, undefined);
   }
 
   /** Whether this version of a record's first Secret is later than what this store has read or written. */
@@ -158,6 +158,13 @@ export class ClusterStore implements Store {
 
   async close(): Promise<void> {}
 
+  #remember(address: Address, known: Known | undefined): void {
+    const old = this.#known.get(address)?.stored;
+    if (old && old !== known?.stored) this.#cache.drop(old);
+    if (known) this.#known.set(address, known);
+    else this.#known.delete(address);
+  }
+
   /** Undefined if the record was removed while it was being read. */
   async #open(head: KubeObject): Promise<StoredRecord | undefined> {
     const [parts, version] = [partsOf(head), head.metadata.resourceVersion];
@@ -169,7 +176,7 @@ export class ClusterStore implements Store {
     }
     const record = unpack(head, pieces);
     const stored = this.#cache.add(record, version);
-    this.#known.set(record.address, { stored, version, serial: serialOf(head), parts });
+    this.#remember(record.address, { stored, version, serial: serialOf(head), parts });
     return stored;
   }
 
@@ -189,7 +196,7 @@ export class ClusterStore implements Store {
     });
     // A rewrite keeps the revision, and so the copy that the caller has.
     const stored = old && old.stored.revision === revision ? old.stored : this.#cache.add(record, revision ?? version);
-    this.#known.set(record.address, { stored, version, serial, parts: partsOf(head) });
+    this.#remember(record.address, { stored, version, serial, parts: partsOf(head) });
     await this.#sweep(old?.parts ?? []);
     return version;
   }
