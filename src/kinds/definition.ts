@@ -44,6 +44,8 @@ export interface KindOptions {
   readonly workspaces?: WorkspaceHost;
   /** The processes of terraform-provider-aws. */
   readonly providers?: ProviderPool;
+  /** What a plan notes and an apply reports, where there are no `providers`. */
+  readonly whyNoProviders?: string;
 }
 
 export interface Definition<Spec = unknown> {

@@ -12,6 +12,7 @@ import type { Store, StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
 import { openState, readUnsealedState, stackNameOf } from "./open-state.ts";
 import { customKindsOf } from "./plugins.ts";
+import { SANDBOX_LIMIT } from "./provider/sandbox-limit.ts";
 import { checkRateLimits } from "./rate-limits.ts";
 import { cacheFolder, providerOptionsOf, type Settings } from "./settings.ts";
 import { workspaceHostOf } from "./workspaces.ts";
@@ -113,8 +114,9 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
       store.instanceId,
     );
     cleanUps.push(host.close);
-    const providers = new ProviderPool(providerOptionsOf(options));
-    cleanUps.push(() => providers.close());
+    // The provider would open connections, which the sandbox promises not to.
+    const providers = local ? undefined : new ProviderPool(providerOptionsOf(options));
+    cleanUps.push(() => providers?.close());
     const runtime = runtimeOf(options, {
       kinds: kindsOnDemand(
         accounts,
@@ -122,6 +124,7 @@ async function inSession<Access extends StoreReader & Pick<Store, "lost" | "inst
           schemaCache: local ? undefined : join(cacheFolder(), "schemas"),
           workspaces: options.workspaces === false ? undefined : host,
           providers,
+          whyNoProviders: SANDBOX_LIMIT,
         },
         custom,
       ),

@@ -136,9 +136,9 @@ export function cacheFolder(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "evenkeel");
 }
 
-export function providerOptionsOf({ awsProvider, sandbox }: Settings): PoolOptions {
+export function providerOptionsOf({ awsProvider }: Settings): PoolOptions {
   const binary = awsProvider ?? (process.env.EVENKEEL_AWS_PROVIDER || undefined);
-  return { binary, cacheFolder: cacheFolder(), isSandboxed: sandbox };
+  return { binary, cacheFolder: cacheFolder() };
 }
 
 /** The settings without the project file's defaults. */

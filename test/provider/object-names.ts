@@ -15,9 +15,11 @@ const POLICY = JSON.stringify({
 /** These share another file's moto. */
 export function describeObjectNames(bedOf: () => Bed) {
   /** The provider cannot start, which a listing must not need. */
-  function listing(name: string, region?: string, isSandboxed = false) {
+  function listing(name: string, region?: string, hasProvider = true) {
     const { accounts, folder } = bedOf();
-    const providers = new ProviderPool({ binary: `${folder}/no-provider`, cacheFolder: folder, isSandboxed });
+    const providers = hasProvider
+      ? new ProviderPool({ binary: `${folder}/no-provider`, cacheFolder: folder })
+      : undefined;
     return listingOf(kindsOnDemand(accounts, { providers }, []), name, region);
   }
   const namesOf = async (name: string, region?: string) => (await listing(name, region)).list();
@@ -129,7 +131,7 @@ export function describeObjectNames(bedOf: () => Bed) {
       const before = bedOf().gateway.calls.length;
       const untagged = await listing("iam.RolePolicyAttachment");
       expect([await untagged.list(), untagged.actions]).toEqual([undefined, []]);
-      expect(await (await listing("iam.Role", undefined, true)).list()).toEqual([]);
+      expect(await (await listing("iam.Role", undefined, false)).list()).toEqual([]);
       expect(bedOf().gateway.calls).toHaveLength(before);
     });
   });

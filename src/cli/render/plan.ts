@@ -2,12 +2,12 @@ import type { CompositeReport } from "../../compose/load/report.ts";
 import type { Action } from "../../engine/diff/diff.ts";
 import type { StackPlan } from "../../engine/plan.ts";
 import type { ResourcePlan } from "../../engine/reconcile/resource-plan.ts";
-import { SANDBOX_LIMIT, USE_AN_EMULATOR } from "../../kinds/provider/sandbox-limit.ts";
 import type { Address } from "../../model/address.ts";
 import { formatChange, formatValue } from "../../model/change-text.ts";
 import { abridged } from "../../model/collections.ts";
 import { describeLocation, type Location } from "../../model/location.ts";
 import { describeCall, type Problem } from "../../model/step.ts";
+import { SANDBOX_LIMIT, USE_AN_EMULATOR } from "../../stack/provider/sandbox-limit.ts";
 import type { Line, Style } from "../terminal.ts";
 import {
   compositeLines,

@@ -12,11 +12,10 @@ import { type GeneratedSecrets, InstanceStore } from "./instance-store.ts";
 import type { Live } from "./live.ts";
 import { listingActionsOf, listObjectNames } from "./object-names.ts";
 import { observeResource } from "./observe.ts";
-import { createStep, planCreation, type Request } from "./planning/creation.ts";
+import { createStep, planCreation, planWithoutProvider, type Request } from "./planning/creation.ts";
 import { planDeletion, planRelease, waitingFor } from "./planning/removal.ts";
 import { planUpdate } from "./planning/update.ts";
 import { ResourceClient } from "./resource-client.ts";
-import { SANDBOX_LIMIT } from "./sandbox-limit.ts";
 import { sendWrite } from "./send.ts";
 import type { ProviderKindFacts, ProviderSpec } from "./spec.ts";
 import { rulesOf } from "./types/registry.ts";
@@ -24,7 +23,7 @@ import type { Write } from "./write.ts";
 
 async function plan(client: ResourceClient, request: Request): Promise<Plan<Write>> {
   const { live, createdAt } = request;
-  if (!live?.instance) return planCreation(client, client, request);
+  if (!live?.instance) return planCreation(client, request);
   // It has the create's id, so that the create's failures and their backoff carry over.
   const planned = live.journal
     ? {
@@ -41,22 +40,21 @@ async function plan(client: ResourceClient, request: Request): Promise<Plan<Writ
   return { ...planned, waitingFor: waitingFor(live) };
 }
 
-/** Without a pool of providers, as in the sandbox, every resource is absent and can only be planned. */
+/** Without a pool of providers, every resource is absent and can only be planned. */
 export function providerKind(
   facts: ProviderKindFacts,
   accounts: Accounts,
-  { providers }: KindOptions,
+  { providers: pool, whyNoProviders = "no AWS provider can run here, so this kind is only planned" }: KindOptions,
 ): Kind<ProviderSpec, Live, Write> {
   const rules = rulesOf(facts.typeName);
   const kind = { facts, rules };
   const generated: GeneratedSecrets = new Map();
-  const pool = providers?.options.isSandboxed ? undefined : providers;
 
   async function withClient<T>(
     { spec, providerConfig, caller }: Pick<Target<ProviderSpec>, "spec" | "providerConfig" | "caller">,
     work: (client: ResourceClient) => Promise<T>,
   ): Promise<T> {
-    if (!pool) throw new Failure({ class: "permanent", message: SANDBOX_LIMIT });
+    if (!pool) throw new Failure({ class: "permanent", message: whyNoProviders });
     const aws = accounts.of(providerConfig);
     return pool.use(aws, spec.region ?? aws.homeRegion, (provider) =>
       work(new ResourceClient({ ...kind, spec, provider, aws, caller })),
@@ -88,7 +86,9 @@ export function providerKind(
           )
         : { state: "absent", certain: true },
     plan: (request) =>
-      pool ? withClient(request, (client) => plan(client, request)) : planCreation(kind, undefined, request),
+      pool
+        ? withClient(request, (client) => plan(client, request))
+        : planWithoutProvider(kind, request, whyNoProviders),
     planDeletion: (request) => planDeletion(kind, request),
     planRelease,
     // The calls that an apply makes are rate limited one by one, as they pass the proxy.

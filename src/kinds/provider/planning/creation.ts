@@ -11,7 +11,6 @@ import { identityOf, type KindRules } from "../identity.ts";
 import type { Live } from "../live.ts";
 import { type Journal, storable } from "../private-state.ts";
 import type { ResourceClient } from "../resource-client.ts";
-import { SANDBOX_LIMIT } from "../sandbox-limit.ts";
 import type { ProviderSpec } from "../spec.ts";
 import { stepOf, type Write } from "../write.ts";
 import { problemsOf } from "./problems.ts";
@@ -66,16 +65,17 @@ function obstaclesOf(
   return problems;
 }
 
-/** `client` is undefined in the sandbox, where no provider runs. */
-export async function planCreation(
-  kind: KindRules,
-  client: ResourceClient | undefined,
-  request: Request,
-): Promise<Plan<Write>> {
+/** It checks only what needs no schema. `note` says why no provider runs. */
+export function planWithoutProvider(kind: KindRules, request: Request, note: string): Plan<Write> {
+  const [step, problems] = [createStep(kind, undefined, request), obstaclesOf(kind, request)];
+  return problems.length > 0 ? { steps: [], problems, unplanned: step.changes } : { steps: [step], notes: [note] };
+}
+
+export async function planCreation(client: ResourceClient, request: Request): Promise<Plan<Write>> {
   const { creationContext = {}, source } = request;
-  const step = createStep(kind, client, request, creationContext.instance ? undefined : creationContext.journal);
-  let problems = obstaclesOf(kind, request);
-  if (client && problems.length === 0) {
+  const step = createStep(client, client, request, creationContext.instance ? undefined : creationContext.journal);
+  let problems = obstaclesOf(client, request);
+  if (problems.length === 0) {
     const config = configOf(request);
     const invalid = await client.validate(config);
     problems = problemsOf(
@@ -86,5 +86,5 @@ export async function planCreation(
   }
   if (problems.length > 0) return { steps: [], problems, unplanned: step.changes };
   const unchecked = "nothing can show whether it exists already. If it does, set crossplane.io/external-name to its id";
-  return { steps: [step], notes: !client ? [SANDBOX_LIMIT] : creationContext.isUnchecked ? [unchecked] : [] };
+  return { steps: [step], notes: creationContext.isUnchecked ? [unchecked] : [] };
 }

@@ -9,8 +9,6 @@ import type { BinaryOptions } from "./binary.ts";
 const IDLE_TIME = 2 * MINUTE;
 
 export interface PoolOptions extends BinaryOptions {
-  /** True if no process may start, because nothing may reach AWS. */
-  readonly isSandboxed?: boolean;
   /** By default, it starts the binary behind a proxy on loopback. */
   readonly launch?: Launcher;
 }
@@ -34,8 +32,7 @@ export class ProviderPool {
   }
 
   async use<T>(aws: Aws, region: string, work: (provider: AwsProvider) => Promise<T>): Promise<T> {
-    if (this.#isClosed || this.options.isSandboxed)
-      throw new Failure({ class: "transient", message: "the run was stopped" });
+    if (this.#isClosed) throw new Failure({ class: "transient", message: "the run was stopped" });
     const partition = partitionKeyOf(region);
     const entry =
       [...this.#entries].find((one) => one.aws === aws && one.partition === partition) ?? this.#start(aws, region);
