@@ -66,6 +66,9 @@ function pruned(value: unknown, keepNulls = false): unknown {
   return Object.fromEntries(members.map(([key, member]) => [key, pruned(member, TEXT_MAPS.has(key))]));
 }
 
+export const isSecret = ({ apiVersion, kind }: Readonly<Record<string, unknown>>): boolean =>
+  apiVersion === "v1" && kind === "Secret";
+
 export function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (!isObject(value)) return value;

@@ -1,5 +1,5 @@
 import { InvalidInput } from "../../manifests/diagnostic.ts";
-import { parseDocuments } from "../../manifests/documents.ts";
+import { isSecret, parseDocuments } from "../../manifests/documents.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { UserError } from "../../model/user-error.ts";
 import { yamlOf } from "../import/output.ts";
@@ -7,7 +7,7 @@ import { readInput } from "../input.ts";
 import { EXIT, type StateOptions } from "../options.ts";
 import { composedObjectsOf } from "../synth/composed.ts";
 import { checkNames, withRenamedProtected } from "../synth/names.ts";
-import { isSecret, neededSecretLines } from "../synth/secrets.ts";
+import { neededSecretLines } from "../synth/secrets.ts";
 import { diagnosticLine, printJson, printLog, printResult } from "../terminal.ts";
 
 /** Other files may be given too, for the programs to refer to. They are only checked, since they may hold Secrets. */

@@ -1,6 +1,7 @@
 import { plainObject } from "../../compose/load/manifest.ts";
 import { describeFinding } from "../../compose/render/rendering.ts";
 import { unknownsIn } from "../../compose/value.ts";
+import { isSecret } from "../../manifests/documents.ts";
 import { abridged } from "../../model/collections.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { count } from "../../model/text.ts";
@@ -9,7 +10,6 @@ import type { Claims } from "../../stack/compose/claims.ts";
 import type { Input } from "../../stack/input.ts";
 import { refuseBlockedClaims } from "../input.ts";
 import { printLog, warningLines } from "../terminal.ts";
-import { isSecret } from "./secrets.ts";
 
 const inUsualOrder = ({ apiVersion, kind, metadata, ...rest }: JsonObject): JsonObject => ({
   apiVersion,

@@ -3,9 +3,6 @@ import { isSecretSlot, templatesIn } from "../../manifests/templates.ts";
 import { cached } from "../../model/collections.ts";
 import { type JsonObject, mappingIn } from "../../model/json.ts";
 
-/** A program's secrets are among its objects, as Secrets. */
-export const isSecret = ({ apiVersion, kind }: JsonObject): boolean => apiVersion === "v1" && kind === "Secret";
-
 /** Says which Secrets the printed manifests read, with a command that creates each. */
 export function neededSecretLines(manifests: readonly JsonObject[]): string[] {
   const needed = new Map<string, Set<string>>();

@@ -25,7 +25,6 @@ export interface CompositeDefinition {
   readonly kind: string;
   readonly plural: string;
   readonly claimKind?: string;
-  readonly claimPlural?: string;
   readonly scope: Scope;
   readonly document: Document;
   /** By apiVersion. */
@@ -131,7 +130,6 @@ export function readDefinition(document: Document, report: Report): CompositeDef
     kind: spec.names.kind,
     plural: spec.names.plural,
     claimKind: spec.claimNames?.kind,
-    claimPlural: spec.claimNames?.plural,
     scope,
     document,
     versions: new Map(versions.map((version) => [version.apiVersion, version])),

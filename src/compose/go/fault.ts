@@ -2,7 +2,7 @@
 export class Fault extends Error {}
 
 /** About the most that Kubernetes stores in one object, so no working Composition makes more. */
-export const LARGEST_VALUE = 1_500_000;
+const LARGEST_VALUE = 1_500_000;
 
 export function checkSize(size: number): void {
   if (size > LARGEST_VALUE)

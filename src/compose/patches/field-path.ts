@@ -2,7 +2,7 @@
 // Each function throws a `Fault` where Crossplane returns an error other than "not found".
 
 import { type FieldPath, formatPath, startsWith } from "../../manifests/diagnostic.ts";
-import { DEEPEST } from "../../model/json.ts";
+import { DEEPEST, ownMember } from "../../model/json.ts";
 import { valueAt } from "../../model/values.ts";
 import { Fault, quoted } from "../go/fault.ts";
 import { isValueList, isValueObject, Unknown, unknownsIn, type Value, type ValueObject } from "../value.ts";
@@ -43,9 +43,6 @@ export function parseFieldPath(text: string): FieldPath {
   return keys;
 }
 
-export const memberOf = (object: ValueObject, key: string): Value | undefined =>
-  Object.hasOwn(object, key) ? object[key] : undefined;
-
 function wrongType(keys: FieldPath, depth: number): Fault {
   const wanted = typeof keys[depth] === "number" ? "a list" : "an object";
   return new Fault(`${formatPath(keys.slice(0, depth)) || "the resource"} is not ${wanted}`);
@@ -54,7 +51,7 @@ function wrongType(keys: FieldPath, depth: number): Fault {
 function childOf(parent: Value, keys: FieldPath, depth: number): Value | undefined {
   const key = keys[depth];
   if (typeof key === "number" && isValueList(parent)) return parent[key];
-  if (typeof key === "string" && isValueObject(parent)) return memberOf(parent, key);
+  if (typeof key === "string" && isValueObject(parent)) return ownMember(parent, key);
   if (typeof key === "string" && parent === null) return undefined;
   throw wrongType(keys, depth);
 }
@@ -77,7 +74,7 @@ function withValue(parent: Value | undefined, keys: FieldPath, depth: number, va
   if (parent instanceof Unknown) return Unknown.from([parent, ...unknownsIn(value)]);
   if (typeof key === "string") {
     if (parent !== undefined && !isValueObject(parent)) throw wrongType(keys, depth);
-    return { ...parent, [key]: withValue(parent && memberOf(parent, key), keys, depth + 1, value) };
+    return { ...parent, [key]: withValue(parent && ownMember(parent, key), keys, depth + 1, value) };
   }
   if (parent !== undefined && !isValueList(parent)) throw wrongType(keys, depth);
   if (key > HIGHEST_INDEX) throw new Fault(`the index ${key} is above Crossplane's limit of ${HIGHEST_INDEX}`);

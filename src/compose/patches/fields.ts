@@ -1,11 +1,12 @@
 // Reads the objects of a Composition field by field, and records what is wrong with them.
 
 import type { FieldPath } from "../../manifests/diagnostic.ts";
+import { ownMember } from "../../model/json.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { Fault, quoted } from "../go/fault.ts";
 import type { Result } from "../step.ts";
 import { isValueList, isValueObject, type Value, type ValueObject } from "../value.ts";
-import { memberOf, parseFieldPath } from "./field-path.ts";
+import { parseFieldPath } from "./field-path.ts";
 
 /** function-patch-and-transform, or the `Resources` mode of Crossplane 1. */
 export type Form = "function" | "legacy";
@@ -38,7 +39,7 @@ export class Fields {
   }
 
   get(key: string): Value | undefined {
-    return memberOf(this.object, key) ?? undefined;
+    return ownMember(this.object, key) ?? undefined;
   }
 
   has(key: string): boolean {

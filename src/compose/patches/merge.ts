@@ -1,9 +1,8 @@
 // Crossplane merges with the Go library mergo. These are its results for JSON, odd ones included.
 
-import { canonicalJson } from "../../model/json.ts";
+import { canonicalJson, ownMember } from "../../model/json.ts";
 import { Fault } from "../go/fault.ts";
 import { isValueList, isValueObject, Unknown, unknownsIn, type Value } from "../value.ts";
-import { memberOf } from "./field-path.ts";
 
 export interface MergeOptions {
   readonly keepMapValues: boolean;
@@ -22,7 +21,7 @@ function mergeMember(current: Value | undefined, patch: Value, options: MergeOpt
   if (current instanceof Unknown || patch instanceof Unknown) return Unknown.from(unknownsIn([current, patch]));
   if (isValueObject(current) && isValueObject(patch)) {
     const members = Object.entries(patch).flatMap(([key, member]) => {
-      const value = member === undefined ? undefined : mergeMember(memberOf(current, key), member, options);
+      const value = member === undefined ? undefined : mergeMember(ownMember(current, key), member, options);
       return value === undefined ? [] : [[key, value] as const];
     });
     const merged = { ...current, ...Object.fromEntries(members) };

@@ -1,10 +1,11 @@
 import { type FieldPath, formatPath } from "../../manifests/diagnostic.ts";
+import { isSecret } from "../../manifests/documents.ts";
 import { type JsonObject, leavesOf } from "../../model/json.ts";
 import { Redactor } from "../../model/redaction/redactor.ts";
 import { SHORTEST } from "../../model/redaction/text-set.ts";
 import type { Desired } from "../step.ts";
 import { Unknown, type Value } from "../value.ts";
-import { isSecret, secretDataOf } from "./objects.ts";
+import { secretDataOf } from "./objects.ts";
 
 const MASK = "(sensitive)";
 const LONGEST_MESSAGE = 2000;

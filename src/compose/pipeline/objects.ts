@@ -1,3 +1,4 @@
+import { isSecret } from "../../manifests/documents.ts";
 import { LabelIndex, labelTerms, termOf } from "../../manifests/label-index.ts";
 import { append, cached } from "../../model/collections.ts";
 import { asText, isObject, type JsonObject, mappingIn } from "../../model/json.ts";
@@ -19,9 +20,6 @@ const ANY = termOf("any");
 const kindKey = (apiVersion: string, kind: unknown): string => termOf(apiVersion.replace(/\/?[^/]*$/, ""), kind);
 const metadataText = (object: JsonObject, key: string): string => asText(mappingIn(object, "metadata")[key] ?? "");
 const nameKey = (object: JsonObject): string => `${metadataText(object, "namespace")}/${metadataText(object, "name")}`;
-
-export const isSecret = (object: { readonly [key: string]: unknown }): boolean =>
-  object.apiVersion === "v1" && object.kind === "Secret";
 
 /** In base64, with `stringData` folded in as an API server does. */
 export function secretDataOf(secret: JsonObject): ByName<string> {

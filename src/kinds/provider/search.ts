@@ -26,6 +26,8 @@ export interface Sender {
   readonly region: string;
 }
 
+export const EC2_API: Lookup["api"] = { service: "ec2", serviceId: "EC2", version: "2016-11-15" };
+
 export function searchOf(client: Searcher, region: string | undefined): Search {
   return { client, region: region ?? regionOfGlobalServices(client.aws.homeRegion) };
 }
@@ -36,7 +38,7 @@ function hostnameOf(service: string, region: string): string {
   return region.startsWith("us-gov-") ? `iam.us-gov.${domain}` : `iam.${domain}`;
 }
 
-export async function post(
+async function post(
   { client, region }: Sender,
   call: Pick<AwsCall, "service" | "serviceId" | "action">,
   headers: Record<string, string>,

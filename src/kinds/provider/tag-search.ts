@@ -1,14 +1,12 @@
 // Finds resources by their tags, which the provider cannot do for most types.
 
-import { parseXML } from "@aws-sdk/xml-builder";
 import type { Aws } from "../../aws/aws.ts";
 import { SECOND } from "../../model/clock.ts";
 import { cached } from "../../model/collections.ts";
 import { mappingIn } from "../../model/json.ts";
-import { documentIn } from "../../model/json-text.ts";
 import type { Tags } from "../shared/tags.ts";
 import type { ResourceClient } from "./resource-client.ts";
-import { incomplete, post, type Search, type Searcher, searchOf } from "./search.ts";
+import { EC2_API, incomplete, pageOf, type Search, type Searcher, searchOf } from "./search.ts";
 
 export interface Tagged {
   /** For EC2, its id. */
@@ -16,7 +14,7 @@ export interface Tagged {
   readonly tags: Tags;
 }
 
-export const CROSSPLANE_KIND = "crossplane-kind";
+const CROSSPLANE_KIND = "crossplane-kind";
 export const CROSSPLANE_NAME = "crossplane-name";
 
 /** One listing serves all the objects of a run. */
@@ -29,58 +27,45 @@ const listings = new WeakMap<
 /** EC2's own search covers all its types, and lags far less than the tagging API. */
 export const isEc2 = ({ facts }: Pick<ResourceClient, "facts">): boolean => facts.name.startsWith("ec2.");
 
+const TAGGING = {
+  service: "tagging",
+  serviceId: "Resource Groups Tagging API",
+  target: "ResourceGroupsTaggingAPI_20170126",
+};
+
 async function describeTags(search: Search, keys: readonly string[], value?: string): Promise<Tagged[]> {
   const byId = new Map<string, Record<string, string>>();
-  const query = new URLSearchParams({
-    Action: "DescribeTags",
-    Version: "2016-11-15",
+  const input = {
     MaxResults: "1000",
     "Filter.1.Name": "key",
-  });
-  for (const [at, key] of keys.entries()) query.set(`Filter.1.Value.${at + 1}`, key);
-  if (value !== undefined)
-    for (const [name, text] of [
-      ["Name", "value"],
-      ["Value.1", value],
-    ])
-      query.set(`Filter.2.${name}`, text ?? "");
+    ...Object.fromEntries(keys.map((key, at) => [`Filter.1.Value.${at + 1}`, key])),
+    ...(value !== undefined && { "Filter.2.Name": "value", "Filter.2.Value.1": value }),
+  };
+  let NextToken = "";
   do {
-    const headers = { "content-type": "application/x-www-form-urlencoded" };
-    const text = await post(
+    const page = await pageOf(
       search,
-      { service: "ec2", serviceId: "EC2", action: "DescribeTags" },
-      headers,
-      String(query),
+      { api: EC2_API, action: "DescribeTags" },
+      { ...input, ...(NextToken && { NextToken }) },
     );
-    if (!text.trimEnd().endsWith("</DescribeTagsResponse>")) throw incomplete("DescribeTags");
-    const page = mappingIn(parseXML(text), "DescribeTagsResponse");
     const items = [mappingIn(page, "tagSet").item ?? []].flat() as { resourceId: string; key: string; value: string }[];
     for (const item of items) byId.set(item.resourceId, { ...byId.get(item.resourceId), [item.key]: item.value });
-    query.set("NextToken", String(page.nextToken ?? "").trim());
-  } while (query.get("NextToken"));
+    NextToken = String(page.nextToken ?? "").trim();
+  } while (NextToken);
   return [...byId].map(([arn, tags]) => ({ arn, tags }));
 }
 
 async function getResources(search: Search, Key: string, Values: readonly string[]): Promise<Tagged[]> {
   const found: Tagged[] = [];
-  const call = { service: "tagging", serviceId: "Resource Groups Tagging API", action: "GetResources" };
-  const headers = {
-    "content-type": "application/x-amz-json-1.1",
-    "x-amz-target": "ResourceGroupsTaggingAPI_20170126.GetResources",
-  };
+  const action = "GetResources";
   let PaginationToken: string | undefined;
   do {
-    const text = await post(
-      search,
-      call,
-      headers,
-      JSON.stringify({ TagFilters: [{ Key, Values }], ResourcesPerPage: 100, PaginationToken }),
-    );
-    const page = (documentIn(text) ?? {}) as {
+    const input = { TagFilters: [{ Key, Values }], ResourcesPerPage: 100, PaginationToken };
+    const page = (await pageOf(search, { api: TAGGING, action }, input)) as {
       PaginationToken?: string;
       ResourceTagMappingList?: { ResourceARN: string; Tags?: { Key: string; Value: string }[] }[];
     };
-    if (!page.ResourceTagMappingList) throw incomplete(call.action);
+    if (!page.ResourceTagMappingList) throw incomplete(action);
     for (const { ResourceARN: arn, Tags = [] } of page.ResourceTagMappingList)
       found.push({ arn, tags: Object.fromEntries(Tags.map((tag) => [tag.Key, tag.Value])) });
     PaginationToken = page.PaginationToken || undefined;
@@ -103,7 +88,7 @@ export function findByTag(
 }
 
 /** The values of `crossplane-kind` for a kind's cluster-scoped and namespaced objects. */
-export function crossplaneKindsOf({ facts }: Searcher): string[] {
+function crossplaneKindsOf({ facts }: Searcher): string[] {
   const [service, kind] = facts.name.toLowerCase().split(".");
   return ["aws", "aws.m"].map((scope) => `${kind}.${service}.${scope}.upbound.io`);
 }

@@ -1,6 +1,6 @@
 // The functions that read from other APIs than Cloud Control.
 
-import { incomplete, pageOf } from "../../kinds/provider/search.ts";
+import { EC2_API, incomplete, pageOf } from "../../kinds/provider/search.ts";
 import type { Lookup } from "../../kinds/provider/types/rules.ts";
 import { Failure } from "../../model/failure.ts";
 import { isObject, type JsonObject, mappingIn } from "../../model/json.ts";
@@ -9,7 +9,6 @@ import type { PropertyMap } from "../values.ts";
 import { shownArgument, textArgument } from "./arguments.ts";
 import type { FunctionContext } from "./context.ts";
 
-const EC2: Lookup["api"] = { service: "ec2", serviceId: "EC2", version: "2016-11-15" };
 const SSM: Lookup["api"] = { service: "ssm", serviceId: "SSM", target: "AmazonSSM" };
 const CLOUD_FORMATION: Lookup["api"] = {
   service: "cloudformation",
@@ -32,7 +31,7 @@ const membersOf = (list: unknown): Record<string, unknown>[] => [list].flat().fi
 export async function getAzs(args: PropertyMap, context: FunctionContext): Promise<PropertyMap> {
   const region = args.region ? textArgument(args, "region") : context.region;
   const filter = { "Filter.1.Name": "region-name", "Filter.1.Value.1": region };
-  const page = await call(context, EC2, "DescribeAvailabilityZones", filter);
+  const page = await call(context, EC2_API, "DescribeAvailabilityZones", filter);
   if (page.availabilityZoneInfo === undefined) throw incomplete("DescribeAvailabilityZones");
   return { azs: membersOf(mappingIn(page, "availabilityZoneInfo").item).map(({ zoneName }) => String(zoneName)) };
 }

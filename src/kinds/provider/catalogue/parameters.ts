@@ -1,8 +1,9 @@
 // The schemas of `forProvider` and `initProvider`, from a kind's table.
 
 import * as z from "zod";
+import { withoutNulls } from "../../../manifests/documents.ts";
 import { objectRef, objectSelector, refName, refNamespace, refused } from "../../../manifests/field-schemas.ts";
-import { isObject, type JsonObject } from "../../../model/json.ts";
+import type { JsonObject } from "../../../model/json.ts";
 import { region } from "../../shared/region.ts";
 import { PINNED_VERSION } from "../process/binary.ts";
 import { type TableField, type ValueType, writtenName } from "./table.ts";
@@ -69,18 +70,11 @@ function shapeOf(fields: readonly TableField[], options: Options): Record<string
   return shape;
 }
 
-/** An API server drops a field that is null, so manifests that work in a cluster may have such fields. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isObject(value)) return value;
-  const present = Object.entries(value).filter(([, member]) => member !== null);
-  return Object.fromEntries(present.map(([key, member]) => [key, withoutNulls(member)]));
-}
-
 /** Other required fields depend on the policies, so `translate` checks them. */
 export function parametersOf(fields: readonly TableField[], options: Options): z.ZodType<JsonObject> {
   const shape = shapeOf(fields, options);
   const schema = z.strictObject(shape.region && !options.isInitial ? { ...shape, region } : shape);
+  // An API server drops a field that is null, so manifests that work in a cluster may have such fields.
   return z.preprocess(
     (given) => withoutNulls(given === null ? {} : given),
     schema,

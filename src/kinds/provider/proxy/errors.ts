@@ -58,7 +58,7 @@ export function errorIn(call: AwsCall, request: HttpRequest, reply: HttpReply): 
 }
 
 /** The code of an error that the proxy itself gives to the provider. None of the provider's own loops retries it. */
-export const REFUSED = "RefusedByEvenkeel";
+const REFUSED = "RefusedByEvenkeel";
 
 export function refusal({ request, isRest }: AwsCall): HttpReply {
   const isXml = !isRest && request.headers["x-amz-target"] === undefined;
