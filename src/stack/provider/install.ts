@@ -6,7 +6,7 @@ import { basename, dirname, extname, join, resolve, sep } from "node:path";
 import { errorOf } from "../../engine/graph/locator.ts";
 import { findBinary, installFolderOf, PINNED_VERSION } from "../../kinds/provider/process/binary.ts";
 import { capture, describeTimeout, LIMITS } from "../../kinds/workspace/tofu/child.ts";
-import { findTool } from "../../kinds/workspace/tofu/environment.ts";
+import { findTool, NOT_INHERITED } from "../../kinds/workspace/tofu/environment.ts";
 import { MINUTE } from "../../model/clock.ts";
 import { Failure } from "../../model/failure.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
@@ -41,7 +41,7 @@ export interface Installed {
 /** The tool runs in another folder, on a module that is not the user's. */
 function environmentOf(given: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv {
   const kept = Object.entries(given)
-    .filter(([name]) => !/^TF_(WORKSPACE|CLI_ARGS.*|LOG.*)$/.test(name))
+    .filter(([name]) => !NOT_INHERITED.test(name))
     .map(([name, value]) => [
       name,
       value && /^TF_(CLI_CONFIG_FILE|PLUGIN_CACHE_DIR)$/.test(name) ? resolve(value) : value,

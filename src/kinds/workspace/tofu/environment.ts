@@ -11,6 +11,8 @@ import { CREDENTIAL_NAME, urlCredentialsIn } from "../secrets/secret-values.ts";
 import type { Content, WorkspaceSpec } from "../spec.ts";
 import { asProxyUrl, proxyVariables } from "./network.ts";
 
+/** The variables that are meant for the user's own runs of the tool. */
+export const NOT_INHERITED = /^TF_(WORKSPACE|CLI_ARGS.*|LOG.*)$/;
 const DUMMY = "sandbox";
 /** A shorter value in the environment is a switch, or a dummy such as `test`. */
 const SHORTEST_CREDENTIAL = 8;
@@ -107,7 +109,7 @@ export function environmentOf(host: WorkspaceHost, spec: WorkspaceSpec, scrubber
   const { AWS_CA_BUNDLE: bundle } = host.environment;
   // OpenTofu runs in another folder.
   const inherited = Object.entries({ ...host.environment, ...(bundle && { AWS_CA_BUNDLE: resolve(bundle) }) }).filter(
-    ([name]) => !/^TF_(WORKSPACE|CLI_ARGS.*|LOG.*)$/.test(name),
+    ([name]) => !NOT_INHERITED.test(name),
   );
   const declared = spec.env.map(({ name, content }) => [name, textOf(content, host, scrubber)] as const);
   for (const [name, value = ""] of [...inherited, ...declared]) {

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { digestOf, isObject, mappingIn } from "../../../model/json.ts";
+import { parsedJson } from "../../../model/json-text.ts";
 import { SENSITIVE } from "../../../model/sensitive.ts";
 import type { Scrubber } from "../secrets/scrubber.ts";
 import { withoutKeys } from "../state/state-file.ts";
@@ -23,12 +24,8 @@ interface LockInfo {
 }
 
 function parsed(line: string): Record<string, unknown> | undefined {
-  try {
-    const event: unknown = JSON.parse(line);
-    return isObject(event) ? event : undefined;
-  } catch {
-    return undefined;
-  }
+  const event = parsedJson(line);
+  return isObject(event) ? event : undefined;
 }
 
 /** Keeps the start, which says what failed, and the end, where a command's own error is. */
