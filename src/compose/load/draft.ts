@@ -6,7 +6,7 @@ import type { Problem } from "../../model/step.ts";
 import type { ValueSource } from "../../model/values.ts";
 import { CHOOSE_UID, GIVE_EXPORT } from "../identity/identity.ts";
 import { nameOf } from "../identity/metadata.ts";
-import { describePlace, type RenderedResource } from "../render/rendering.ts";
+import { describePosition, type RenderedResource } from "../render/rendering.ts";
 import type { ComposedClaim } from "./composed-claim.ts";
 import { type ComposedInput, outputPathOf, type Use, usesIn } from "./inputs.ts";
 
@@ -43,7 +43,7 @@ export function distinct(inputs: readonly ComposedInput[]): ComposedInput[] {
 
 function whyUnavailable(claim: ComposedClaim, { from, path, at }: Use, { place }: RenderedResource): Problem {
   const field = formatPath(at);
-  const where = describePlace(place, at);
+  const where = describePosition(place, at);
   const source = claim.rendering.resources.get(from);
   if (!source) {
     const cause = `${field} needs the uid of its composite resource, which is not known (${where})`;

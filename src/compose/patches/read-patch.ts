@@ -7,13 +7,13 @@ import type { MergeOptions } from "./merge.ts";
 import { readTransform } from "./transforms/read.ts";
 import { format, type Transform } from "./transforms/transform.ts";
 
-export type Place = "composite" | "composed" | "environment";
-type Route = readonly [from: Place, to: Place];
+export type PatchedObject = "composite" | "composed" | "environment";
+type Route = readonly [from: PatchedObject, to: PatchedObject];
 
 export interface Patch {
   readonly at: FieldPath;
-  readonly from: Place;
-  readonly to: Place;
+  readonly from: PatchedObject;
+  readonly to: PatchedObject;
   /** One field, or the variables of a Combine patch. */
   readonly sources: readonly FieldPath[];
   /** If so, the first transform takes the list of the variables. */

@@ -168,8 +168,8 @@ const cache = new WeakMap<ValueObject, Map<string, Templates>>();
 export function readTemplates(input: ValueObject, at: FieldPath, form: Form): Templates {
   // A YAML alias can put one object in several places.
   const key = JSON.stringify([form, at]);
-  const byPlace = cache.get(input) ?? new Map<string, Templates>();
-  const templates = byPlace.get(key) ?? read(new Fields(input, at, form, []));
-  cache.set(input, byPlace.set(key, templates));
+  const byPath = cache.get(input) ?? new Map<string, Templates>();
+  const templates = byPath.get(key) ?? read(new Fields(input, at, form, []));
+  cache.set(input, byPath.set(key, templates));
   return templates;
 }

@@ -11,14 +11,14 @@ import {
 } from "../step.ts";
 import { isValueObject, type ValueObject } from "../value.ts";
 import { applyPatch, type Outcome, type Source } from "./apply-patch.ts";
-import type { Patch, Place } from "./read-patch.ts";
+import type { Patch, PatchedObject } from "./read-patch.ts";
 import type { Template } from "./read-templates.ts";
 import { isReady } from "./readiness.ts";
 
 /** In characters, for all the patches of one run. */
 const MOST_WRITTEN = 20_000_000;
 
-const PLACES: Readonly<Record<Place, string>> = {
+const OBJECT_NAMES: Readonly<Record<PatchedObject, string>> = {
   composite: "the composite resource",
   composed: "the composed resource",
   environment: "the environment",
@@ -38,7 +38,7 @@ export function draftOf(template: Template, base: ValueObject): Draft {
 export function waitsFor(patch: Patch, field: FieldPath): string {
   // The field is the target when a wildcard meets null.
   const place = field === patch.target && patch.hasWildcards ? patch.to : patch.from;
-  return `the patch to ${formatPath(patch.target)} requires ${formatPath(field)}, which ${PLACES[place]} does not have`;
+  return `the patch to ${formatPath(patch.target)} requires ${formatPath(field)}, which ${OBJECT_NAMES[place]} does not have`;
 }
 
 export class Run {

@@ -32,7 +32,7 @@ interface Read {
   readonly value: Json | undefined;
 }
 
-interface Memo {
+interface CachedRendering {
   readonly rendering: Rendering;
   /** By `keyOf`. */
   readonly reads: ReadonlyMap<string, Read>;
@@ -41,7 +41,11 @@ interface Memo {
 const keyOf = ({ from, path }: Origin): string => `${from} ${JSON.stringify(path)}`;
 
 /** Whether rendering again would give the same, or at least the same for what is computed from `needed`. */
-function isCurrent({ rendering, reads }: Memo, lookUp: Lookup, needed: readonly Origin[] | undefined): boolean {
+function isCurrent(
+  { rendering, reads }: CachedRendering,
+  lookUp: Lookup,
+  needed: readonly Origin[] | undefined,
+): boolean {
   const isSame = ({ identity, path, value }: Read): boolean => sameJson({ value: lookUp(identity, path) }, { value });
   if (needed && !rendering.failure) {
     // A uid is never looked up, and is the same in every rendering.
@@ -65,7 +69,7 @@ export class ClaimRenderer {
   readonly #claim: AdmittedClaim;
   readonly #context: Omit<RenderContext, "observer">;
   /** The first, which has the placeholders, and the latest. */
-  #memos: Memo[] = [];
+  #cache: CachedRendering[] = [];
   /** The ids of the resources whose outputs `asObserved` leaves out until they exist, and gives no placeholders for. */
   readonly skippedSources = new Set<string>();
 
@@ -76,7 +80,7 @@ export class ClaimRenderer {
 
   /** For when the names have changed, or a function's replies have. */
   forget(): void {
-    this.#memos = [];
+    this.#cache = [];
   }
 
   /**
@@ -84,15 +88,15 @@ export class ClaimRenderer {
    * from those values is sure to be current, which spares a large claim a rendering for each of its resources.
    */
   withValues(lookUp: Lookup, needed?: readonly Origin[]): Rendering {
-    const memo = this.#memos.find((one) => isCurrent(one, lookUp, needed));
-    if (memo) return memo.rendering;
+    const earlier = this.#cache.find((one) => isCurrent(one, lookUp, needed));
+    if (earlier) return earlier.rendering;
     const reads = new Map<string, Read>();
     const rendering = this.#render((identity, path) => {
       const value = lookUp(identity, path);
       reads.set(keyOf({ from: identity.id, path }), { identity, path, value });
       return value;
     });
-    if (rendering.root || rendering.failure) this.#memos = [...this.#memos.slice(0, 1), { rendering, reads }];
+    if (rendering.root || rendering.failure) this.#cache = [...this.#cache.slice(0, 1), { rendering, reads }];
     return rendering;
   }
 

@@ -12,7 +12,7 @@ import {
   typeOf,
 } from "../identity/metadata.ts";
 import { mappingAt, Unknown, type Value, type ValueObject } from "../value.ts";
-import type { Place } from "./rendering.ts";
+import type { Position } from "./rendering.ts";
 
 /** A copy with these members added to `metadata.labels` or `metadata.annotations`. */
 export function withMetadata(object: ValueObject, key: "labels" | "annotations", added: ValueObject): ValueObject {
@@ -21,7 +21,7 @@ export function withMetadata(object: ValueObject, key: "labels" | "annotations",
   return { ...object, metadata: { ...metadata, [key]: Object.fromEntries(members) } };
 }
 
-export function wantedBy({ desired: { resource }, composition }: Place, isComposite: boolean): Wanted {
+export function wantedBy({ desired: { resource }, composition }: Position, isComposite: boolean): Wanted {
   const metadata = mappingAt(resource, "metadata");
   return {
     kind: textIn(resource, "kind") ?? "",

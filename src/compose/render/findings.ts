@@ -4,7 +4,7 @@ import { formatPath, type Report } from "../../manifests/diagnostic.ts";
 import type { Composition } from "../definitions/registry.ts";
 import type { Identity } from "../identity/identity.ts";
 import type { Result } from "../step.ts";
-import type { Finding, Place } from "./rendering.ts";
+import type { Finding, Position } from "./rendering.ts";
 
 export const isFailure = ({ severity }: Finding): boolean => severity === "invalid" || severity === "fatal";
 
@@ -12,13 +12,13 @@ export function findingOf({ at, withheld, ...rest }: Result, composition: Compos
   return { ...rest, place: { composition, at }, withheld: withheld === undefined ? undefined : [...path, withheld] };
 }
 
-export function unusedNameFinding({ name, unusedName }: Identity, place: Place): Finding {
+export function unusedNameFinding({ name, unusedName }: Identity, place: Position): Finding {
   const message = `is "${unusedName}", but the object exists as "${name}". It keeps that name, as it would under Crossplane.`;
   return { severity: "warning", message, field: ["metadata", "name"], place };
 }
 
 /** For the fields of a composed resource. */
-export function resourceReport(findings: Finding[], place: Place): Report {
+export function resourceReport(findings: Finding[], place: Position): Report {
   return {
     error: (field, message) => findings.push({ severity: "invalid", message, field, place }),
     warn: (field, message) => findings.push({ severity: "warning", message, field, place }),

@@ -3,7 +3,7 @@
 import { formatCount } from "../../model/limits.ts";
 import type { Composition } from "../definitions/registry.ts";
 import { MOST_COMPOSED } from "../step.ts";
-import { type Finding, type Place, Stopped } from "./rendering.ts";
+import { type Finding, type Position, Stopped } from "./rendering.ts";
 
 const DEEPEST_NESTING = 20;
 /** A value takes two runs to pass from one resource to the next. */
@@ -20,7 +20,7 @@ export function tooManyRuns(composition: Composition): Stopped {
 }
 
 /** `chain` goes from the claim's Composition down. One may use itself, as long as that ends. */
-export function checkNesting(chain: readonly Composition[], place: Place | undefined): void {
+export function checkNesting(chain: readonly Composition[], place: Position | undefined): void {
   if (chain.length <= DEEPEST_NESTING) return;
   const limit = `composite resources may be nested ${DEEPEST_NESTING} deep`;
   const names = chain.map(({ name }) => name);
@@ -38,7 +38,7 @@ export class ResourceCounter {
   readonly #ids = new Set<string>();
   #work = 0;
 
-  add(id: string, place: Place): void {
+  add(id: string, place: Position): void {
     if (this.#ids.add(id).size > MOST_COMPOSED) {
       const most = formatCount(MOST_COMPOSED);
       throw refusal(`a claim may compose ${most} resources, and this one composes more. Split it.`, place);

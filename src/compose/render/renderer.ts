@@ -17,7 +17,7 @@ import { composedObject, wantedBy, withMetadata } from "./composed-object.ts";
 import { compositeReport, findingOf, isFailure, resourceReport, unusedNameFinding } from "./findings.ts";
 import { checkNesting, MOST_RUNS, ResourceCounter, tooManyRuns } from "./limits.ts";
 import { hasSameResources, isSameObservation, type Observer, observedAfter, observedAtFirst } from "./next-run.ts";
-import { type Finding, type Place, type RenderedComposite, type RenderedResource, Stopped } from "./rendering.ts";
+import { type Finding, type Position, type RenderedComposite, type RenderedResource, Stopped } from "./rendering.ts";
 
 /** A function may put the time in the status, which then never stops changing. */
 const RUNS_WITHOUT_EFFECT = 4;
@@ -35,7 +35,7 @@ interface Request {
   readonly definition: CompositeDefinition;
   readonly object: ValueObject;
   /** Where its parent has declared it. Undefined for the claim's own. */
-  readonly place?: Place;
+  readonly place?: Position;
   readonly ancestors: readonly Composition[];
 }
 
@@ -134,7 +134,7 @@ export class Renderer {
   }
 
   /** Undefined unless the resource is itself a composite resource. */
-  #definitionOf(place: Place): CompositeDefinition | undefined {
+  #definitionOf(place: Position): CompositeDefinition | undefined {
     const found = this.#context.registry.recognise(place.desired.resource);
     if (found && "problem" in found)
       throw new Stopped({ severity: "invalid", message: found.problem.message, field: found.problem.path, place });

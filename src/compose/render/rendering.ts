@@ -8,7 +8,7 @@ import type { ValueObject } from "../value.ts";
 import type { Claim } from "./claims.ts";
 
 /** One resource of a Composition. */
-export interface Place {
+export interface Position {
   readonly composition: Composition;
   readonly at: FieldPath;
   /** Its name there. */
@@ -21,7 +21,7 @@ export interface Finding {
   readonly message: string;
   /** Of the composed resource, or without a place, of the claim. */
   readonly field?: FieldPath;
-  readonly place?: Place | Pick<Place, "composition" | "at">;
+  readonly place?: Position | Pick<Position, "composition" | "at">;
   /** The path of the resource that is not rendered because of this. */
   readonly withheld?: readonly string[];
 }
@@ -39,7 +39,7 @@ export class Stopped extends Error {
 export interface RenderedResource {
   readonly identity: Identity;
   readonly object: ValueObject;
-  readonly place: Place;
+  readonly place: Position;
 }
 
 export interface RenderedComposite {
@@ -64,7 +64,7 @@ function sourceOf(place: NonNullable<Finding["place"]>, field: FieldPath = []): 
 }
 
 /** Such as `resource "table" of Composition tables, at tables.yaml:31, spec.resources[0].patches[2]`. */
-export function describePlace(place: NonNullable<Finding["place"]>, field?: FieldPath): string {
+export function describePosition(place: NonNullable<Finding["place"]>, field?: FieldPath): string {
   const { name, document } = place.composition;
   const { file, line, field: where } = document.diagnose("error", sourceOf(place, field), "");
   const resource = "key" in place ? `resource ${JSON.stringify(place.key)} of ` : "";
@@ -73,13 +73,13 @@ export function describePlace(place: NonNullable<Finding["place"]>, field?: Fiel
 
 export function describeFinding({ message, field, place }: Finding): string {
   const text = [field && formatPath(field), message].filter(Boolean).join(": ");
-  return place ? `${text} (${describePlace(place, field)})` : text;
+  return place ? `${text} (${describePosition(place, field)})` : text;
 }
 
 /** It is at the claim's line, and names the Composition's in its message. */
 export function diagnose({ document }: Claim, { severity: given, message, field = [], place }: Finding): Diagnostic {
   const severity = given === "invalid" || given === "fatal" ? "error" : "warning";
   if (!place) return document.diagnose(severity, field, message);
-  const atClaim = document.diagnose(severity, [], `${message} (${describePlace(place, field)})`);
+  const atClaim = document.diagnose(severity, [], `${message} (${describePosition(place, field)})`);
   return { ...atClaim, field: formatPath(field) || undefined };
 }

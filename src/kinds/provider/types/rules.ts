@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../../model/json.ts";
 
 /** Where a resource is, for the ids that are ARNs or URLs. */
-export interface Place {
+export interface ArnScope {
   readonly partition: string;
   readonly account: string;
   readonly region: string;
@@ -40,7 +40,7 @@ export interface TypeRules {
   /** True if an update can change that key. */
   readonly isRenamable?: boolean;
   /** What a read needs besides the arguments, usually the `id`. Undefined if the manifest does not tell. */
-  locate(declared: JsonObject, externalName: string | undefined, place: Place): JsonObject | undefined;
+  locate(declared: JsonObject, externalName: string | undefined, scope: ArnScope): JsonObject | undefined;
   /** For where `locate` gives nothing. */
   lookupOf?(declared: JsonObject): Lookup | undefined;
   /** True if the provider must not read even a stored one until that lookup has found it. */
