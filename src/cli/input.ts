@@ -3,7 +3,7 @@ import type { LoadOptions } from "../manifests/load.ts";
 import type { SkippedKind } from "../manifests/skipped.ts";
 import { describeProblems } from "../model/outcome.ts";
 import { count } from "../model/text.ts";
-import * as stack from "../stack/input.ts";
+import * as stack from "../stack/input/read.ts";
 import { collectGarbageSooner } from "./heap.ts";
 import type { Options } from "./options.ts";
 import { diagnosticLine, printLog } from "./terminal.ts";

@@ -1,7 +1,7 @@
 import type { ResourceRecord } from "../model/record.ts";
 import { describeFence } from "../model/transfer.ts";
 import { stateNameOf } from "../stack/settings.ts";
-import { type StoredState, storedState } from "../stack/stored.ts";
+import { type StoredState, storedState } from "../stack/state/stored.ts";
 import { describeSeal } from "../stores/opening.ts";
 import type { Options } from "./options.ts";
 import { conditionOf } from "./stored.ts";

@@ -3,7 +3,7 @@ import { formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
 import { UserError } from "../model/user-error.ts";
 import { inRounds } from "../stack/compose/rounds.ts";
 import { destructionOf } from "../stack/destruction.ts";
-import { type Input, readInput, readResources } from "../stack/input.ts";
+import { type Input, readInput, readResources } from "../stack/input/read.ts";
 import {
   applyAndReport,
   isSettled,
@@ -15,8 +15,8 @@ import {
 import { applyRequestOf, planAndSave, readApplyInput } from "../stack/saved-plan/runs.ts";
 import { reading, type Session, writing } from "../stack/session.ts";
 import type { Settings } from "../stack/settings.ts";
-import { existingState } from "../stack/stored.ts";
-import { keepWatching, type WatchLog } from "../stack/watching.ts";
+import { existingState } from "../stack/state/stored.ts";
+import { keepWatching, type WatchLog } from "../stack/watch/watching.ts";
 import { EvenkeelError } from "./error.ts";
 import { type CallName, settingsOf } from "./options.ts";
 import type {

@@ -10,11 +10,11 @@ import { systemClock } from "../model/clock.ts";
 import { systemRandom } from "../model/random.ts";
 import type { Store, StoreReader } from "../model/store.ts";
 import { UserError } from "../model/user-error.ts";
-import { openState, readUnsealedState, stackNameOf } from "./open-state.ts";
-import { customKindsOf } from "./plugins.ts";
+import { customKindsOf } from "./input/plugins.ts";
 import { SANDBOX_LIMIT } from "./provider/sandbox-limit.ts";
 import { checkRateLimits } from "./rate-limits.ts";
 import { cacheFolder, providerOptionsOf, type Settings } from "./settings.ts";
+import { openState, readUnsealedState, stackNameOf } from "./state/open.ts";
 import { workspaceHostOf } from "./workspaces.ts";
 
 const DEFAULT_PARALLEL = 10;

@@ -3,7 +3,7 @@ import { StateCache } from "../../src/engine/state-cache.ts";
 import { Watcher } from "../../src/engine/watch.ts";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import type { JsonObject } from "../../src/model/json.ts";
-import { GracePeriod, type PendingRemoval } from "../../src/stack/grace-period.ts";
+import { GracePeriod, type PendingRemoval } from "../../src/stack/watch/grace-period.ts";
 import { eventually, withSandbox } from "../support/cli.ts";
 import { capacity, index, ON_DEMAND, policy, table, target } from "../support/manifests.ts";
 import { load, Rig } from "../support/rig.ts";

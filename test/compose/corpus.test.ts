@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { formatDiagnostic, InvalidInput } from "../../src/manifests/diagnostic.ts";
-import { readInput } from "../../src/stack/input.ts";
+import { readInput } from "../../src/stack/input/read.ts";
 import { casesIn, compositionsOf, corpus, credentials, exampleOf, SETS, UPJET } from "./support/corpus.ts";
 import { composeStack } from "./support/stack.ts";
 

@@ -5,7 +5,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { Engine } from "../../src/engine/engine.ts";
 import type { ConfigSources } from "../../src/manifests/config-sources.ts";
 import { writing } from "../../src/stack/session.ts";
-import { keepWatching, type WatchLog } from "../../src/stack/watching.ts";
+import { keepWatching, type WatchLog } from "../../src/stack/watch/watching.ts";
 import { ON_DEMAND, table } from "../support/manifests.ts";
 
 it("keeps a watch's newest Secrets when a change of credentials takes effect late", async () => {

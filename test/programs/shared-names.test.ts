@@ -5,7 +5,7 @@ import { Topic } from "evenkeel/aws/sns";
 import { Queue } from "evenkeel/aws/sqs";
 import { describe, expect, it, type TestContext } from "vitest";
 import { collect } from "../../src/program/collect.ts";
-import { readResources } from "../../src/stack/input.ts";
+import { readResources } from "../../src/stack/input/read.ts";
 import { OperatorRig } from "../operator/operator-rig.ts";
 import { withSandbox } from "../support/cli.ts";
 

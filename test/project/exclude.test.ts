@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { apply } from "evenkeel";
 import { startSandbox } from "evenkeel/testing";
 import { describe, expect, it } from "vitest";
-import { stampOfSources } from "../../src/stack/sources.ts";
+import { stampOfSources } from "../../src/stack/input/sources.ts";
 import { table } from "../support/cli.ts";
 import { read, workIn, write } from "./working-folder.ts";
 

@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest";
 import { formatDiagnostic, InvalidInput } from "../../src/manifests/diagnostic.ts";
 import { type Flags, withProjectDefaults } from "../../src/stack/project/defaults.ts";
 import { unreadProjectFiles } from "../../src/stack/project/unread.ts";
-import { WatchedInput } from "../../src/stack/watched-input.ts";
+import { WatchedInput } from "../../src/stack/watch/watched-input.ts";
 import { table } from "../support/cli.ts";
 import { read, workIn, write } from "./working-folder.ts";
 

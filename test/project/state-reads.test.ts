@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { readResources } from "../../src/stack/input.ts";
-import { storedRecords, withOneRead } from "../../src/stack/stored.ts";
+import { readResources } from "../../src/stack/input/read.ts";
+import { storedRecords, withOneRead } from "../../src/stack/state/stored.ts";
 
 const TABLE = {
   apiVersion: "dynamodb.evenkeel.dev/v1beta1",

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { formatDiagnostic, InvalidInput } from "../../src/manifests/diagnostic.ts";
-import { readResources } from "../../src/stack/input.ts";
+import { readResources } from "../../src/stack/input/read.ts";
 import type { Settings } from "../../src/stack/settings.ts";
 
 type Entry = string | Uint8Array | { readonly link: string } | { readonly apiVersion?: string };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, type TestContext } from "vitest";
 import { howToServe } from "../../src/manifests/skipped.ts";
 import type { StoreReader } from "../../src/model/store.ts";
-import { readResources } from "../../src/stack/input.ts";
+import { readResources } from "../../src/stack/input/read.ts";
 import { requestOf } from "../../src/stack/request.ts";
 import type { Settings } from "../../src/stack/settings.ts";
 import type { StateReader } from "../../src/stores/opening.ts";

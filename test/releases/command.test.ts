@@ -9,7 +9,7 @@ import { HOUR, MINUTE } from "../../src/model/clock.ts";
 import { encodeRecord } from "../../src/model/record-format.ts";
 import type { Store } from "../../src/model/store.ts";
 import { Sandbox } from "../../src/sandbox/index.ts";
-import { customKindsOf } from "../../src/stack/plugins.ts";
+import { customKindsOf } from "../../src/stack/input/plugins.ts";
 import { systemLeaseClock } from "../../src/stores/dynamodb/lease.ts";
 import { openDynamoStore } from "../../src/stores/dynamodb/open.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";

@@ -1,6 +1,6 @@
 import { crdsOf } from "../../operator/crds/crds.ts";
 import { loadServed } from "../../operator/crds/load-served.ts";
-import { customKindsOf } from "../../stack/plugins.ts";
+import { customKindsOf } from "../../stack/input/plugins.ts";
 import { yamlOf } from "../import/output.ts";
 import { type CrdsOptions, EXIT } from "../options.ts";
 import { printJson, printResult } from "../terminal.ts";

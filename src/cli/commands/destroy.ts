@@ -1,5 +1,5 @@
 import { destructionOf } from "../../stack/destruction.ts";
-import { existingState } from "../../stack/stored.ts";
+import { existingState } from "../../stack/state/stored.ts";
 import { execute } from "../execute.ts";
 import { readInput } from "../input.ts";
 import type { Options } from "../options.ts";

@@ -10,7 +10,7 @@ import { matchesWildcards } from "../../model/address.ts";
 import { groupOf } from "../../model/resource.ts";
 import { closestTo } from "../../model/suggest.ts";
 import { UserError } from "../../model/user-error.ts";
-import { customKindsOf } from "../../stack/plugins.ts";
+import { customKindsOf } from "../../stack/input/plugins.ts";
 import { EXIT, type KindsOptions } from "../options.ts";
 import { kindListLines, matchLines, type ProviderKindListing } from "../render/kinds.ts";
 import { printJson, printResult } from "../terminal.ts";

@@ -14,7 +14,7 @@ import type { Served } from "../../operator/crds/served.ts";
 import { KubeClient } from "../../operator/kube/client.ts";
 import { operate } from "../../operator/operate.ts";
 import type { Log, Settings } from "../../operator/settings.ts";
-import { customKindsOf } from "../../stack/plugins.ts";
+import { customKindsOf } from "../../stack/input/plugins.ts";
 import { checkRateLimits } from "../../stack/rate-limits.ts";
 import { runtimeOf } from "../../stack/session.ts";
 import { DEFAULT_POLL, providerOptionsOf } from "../../stack/settings.ts";

@@ -1,6 +1,6 @@
 import { loadCatalogue } from "../../kinds/catalogue/on-demand.ts";
 import { editorSchemaOf } from "../../manifests/json-schema.ts";
-import { customKindsOf } from "../../stack/plugins.ts";
+import { customKindsOf } from "../../stack/input/plugins.ts";
 import { projectJsonSchema } from "../../stack/project/schema.ts";
 import { EXIT, type Options } from "../options.ts";
 import { printJson } from "../terminal.ts";

@@ -3,7 +3,7 @@ import { count } from "../../model/text.ts";
 import { messageOf, UserError } from "../../model/user-error.ts";
 import { writeAtomically } from "../../stack/atomic-write.ts";
 import { statePathOf } from "../../stack/settings.ts";
-import { noState, storedState } from "../../stack/stored.ts";
+import { noState, storedState } from "../../stack/state/stored.ts";
 import { exportOf, type StateExport } from "../../stores/transfer.ts";
 import { EXIT, type StateOptions } from "../options.ts";
 import { printJson, printResult } from "../terminal.ts";

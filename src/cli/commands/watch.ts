@@ -1,6 +1,6 @@
 import { formatDiagnostic } from "../../manifests/diagnostic.ts";
 import { setFrontDoor } from "../../model/wording.ts";
-import { keepWatching } from "../../stack/watching.ts";
+import { keepWatching } from "../../stack/watch/watching.ts";
 import { collectGarbageSooner } from "../heap.ts";
 import { eventLogger, jsonLog } from "../json-log.ts";
 import { EXIT, type Options } from "../options.ts";

@@ -7,7 +7,7 @@ import type { JsonObject } from "../../model/json.ts";
 import { count } from "../../model/text.ts";
 import { UserError } from "../../model/user-error.ts";
 import type { Claims } from "../../stack/compose/claims.ts";
-import type { Input } from "../../stack/input.ts";
+import type { Input } from "../../stack/input/read.ts";
 import { refuseBlockedClaims } from "../input.ts";
 import { printLog, warningLines } from "../terminal.ts";
 

@@ -16,7 +16,7 @@ import type { StoreReader } from "../../model/store.ts";
 import { requireProvider } from "../provider/require.ts";
 import type { Session } from "../session.ts";
 import type { Settings } from "../settings.ts";
-import { recordsUnlessOffline } from "../stored.ts";
+import { recordsUnlessOffline } from "../state/stored.ts";
 import { checkClaims, checkNested, withoutUnusedWarnings } from "./checks.ts";
 import { finderFor } from "./finder.ts";
 import { isSameSet, MOST_ROUNDS } from "./rounds.ts";

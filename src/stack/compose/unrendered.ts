@@ -6,7 +6,7 @@ import type { ParsedSource } from "../../manifests/load.ts";
 import type { Address } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import type { Settings } from "../settings.ts";
-import { recordsUnlessOffline } from "../stored.ts";
+import { recordsUnlessOffline } from "../state/stored.ts";
 
 /** Without its group, so that a misspelt `apiVersion` does not count as a removal. */
 const keyOf = (claim: Address): string => claim.slice(claim.indexOf(".") + 1);

@@ -5,7 +5,7 @@ import type { StateCache } from "../../engine/state-cache.ts";
 import { SECOND } from "../../model/clock.ts";
 import { describeProblems } from "../../model/outcome.ts";
 import { UserError } from "../../model/user-error.ts";
-import { type Input, withRendering } from "../input.ts";
+import { type Input, withRendering } from "../input/read.ts";
 import type { Session } from "../session.ts";
 import type { Claims } from "./claims.ts";
 

@@ -1,12 +1,12 @@
 import { plan, planForReview, type StackPlan } from "../../engine/plan.ts";
 import { recordsIn, type StoreReader } from "../../model/store.ts";
 import { isSameSet } from "../compose/rounds.ts";
-import { type Input, withRendering } from "../input.ts";
-import { readState } from "../open-state.ts";
+import { type Input, withRendering } from "../input/read.ts";
 import { requestOf } from "../request.ts";
 import type { Request } from "../results.ts";
 import type { Session } from "../session.ts";
 import type { Settings } from "../settings.ts";
+import { readState } from "../state/open.ts";
 import { checkDestination, readPlanFile, writePlanFile } from "./file.ts";
 import type { SavedPlan } from "./format.ts";
 import { flagsOf, inputsOf, refuseWorkspaces, withInputsOf } from "./inputs.ts";

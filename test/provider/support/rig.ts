@@ -17,7 +17,7 @@ import { type Clock, systemClock } from "../../../src/model/clock.ts";
 import { describeProblems } from "../../../src/model/outcome.ts";
 import { systemRandom } from "../../../src/model/random.ts";
 import { type Store, StoreError } from "../../../src/model/store.ts";
-import { readInput } from "../../../src/stack/input.ts";
+import { readInput } from "../../../src/stack/input/read.ts";
 import { MemoryStore } from "../../../src/testing/memory-store.ts";
 import { type Fault, type LoggedCall, startGateway } from "./gateway.ts";
 import { CACHE_HOME, providerBinary, startMoto } from "./moto.ts";

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { HOUR, SECOND } from "../../../src/model/clock.ts";
-import { openState } from "../../../src/stack/open-state.ts";
-import { storedRecords } from "../../../src/stack/stored.ts";
+import { openState } from "../../../src/stack/state/open.ts";
+import { storedRecords } from "../../../src/stack/state/stored.ts";
 import { withStateTable } from "../../stores/dynalite.ts";
 import { DB, NAMELESS, Stack, TOKENS } from "./stack.ts";
 

@@ -4,7 +4,7 @@ import { forget, move } from "../../../src/engine/edit-records.ts";
 import { type Move, moveOfResource, movesOfClaim } from "../../../src/stack/compose/claim-records.ts";
 import { inRounds } from "../../../src/stack/compose/rounds.ts";
 import { destructionOf } from "../../../src/stack/destruction.ts";
-import { readInput } from "../../../src/stack/input.ts";
+import { readInput } from "../../../src/stack/input/read.ts";
 import { applyAndReport, type Report, type Request } from "../../../src/stack/results.ts";
 import { applyRequestOf } from "../../../src/stack/saved-plan/runs.ts";
 import type { Session } from "../../../src/stack/session.ts";

@@ -1,13 +1,13 @@
-import { storedVertex } from "../engine/graph/resource-graph.ts";
-import type { Runtime } from "../engine/runtime.ts";
-import type { StateCache } from "../engine/state-cache.ts";
-import type { ResourceSet, Watcher } from "../engine/watch.ts";
-import type { Address } from "../model/address.ts";
-import { NEVER } from "../model/clock.ts";
-import { formatTime } from "../model/duration.ts";
-import { Graph } from "../model/graph.ts";
-import { isObject } from "../model/json.ts";
-import type { Manifest, Resource } from "../model/resource.ts";
+import { storedVertex } from "../../engine/graph/resource-graph.ts";
+import type { Runtime } from "../../engine/runtime.ts";
+import type { StateCache } from "../../engine/state-cache.ts";
+import type { ResourceSet, Watcher } from "../../engine/watch.ts";
+import type { Address } from "../../model/address.ts";
+import { NEVER } from "../../model/clock.ts";
+import { formatTime } from "../../model/duration.ts";
+import { Graph } from "../../model/graph.ts";
+import { isObject } from "../../model/json.ts";
+import type { Manifest, Resource } from "../../model/resource.ts";
 
 /** A resource, or some fields of it, that the files no longer have. */
 export interface PendingRemoval {

@@ -1,10 +1,10 @@
-import { InvalidInput } from "../manifests/diagnostic.ts";
-import { sameJson } from "../model/json.ts";
-import { UserError } from "../model/user-error.ts";
-import { type Input, type InputLog, readResources } from "./input.ts";
-import { PROJECT_FILE_NAME } from "./project/schema.ts";
-import type { Settings } from "./settings.ts";
-import { stampOfSources } from "./sources.ts";
+import { InvalidInput } from "../../manifests/diagnostic.ts";
+import { sameJson } from "../../model/json.ts";
+import { UserError } from "../../model/user-error.ts";
+import { type Input, type InputLog, readResources } from "../input/read.ts";
+import { stampOfSources } from "../input/sources.ts";
+import { PROJECT_FILE_NAME } from "../project/schema.ts";
+import type { Settings } from "../settings.ts";
 
 export interface WatchedInputLog extends InputLog {
   /** Says what was taken from the project file. */

@@ -1,9 +1,9 @@
-import { isProviderBacked } from "../kinds/catalogue/provider-facts.ts";
-import { InvalidInput } from "../manifests/diagnostic.ts";
-import type { Loaded } from "../manifests/load.ts";
-import { abridged } from "../model/collections.ts";
-import type { Settings } from "./settings.ts";
-import { storedRecords } from "./stored.ts";
+import { isProviderBacked } from "../../kinds/catalogue/provider-facts.ts";
+import { InvalidInput } from "../../manifests/diagnostic.ts";
+import type { Loaded } from "../../manifests/load.ts";
+import { abridged } from "../../model/collections.ts";
+import type { Settings } from "../settings.ts";
+import { storedRecords } from "../state/stored.ts";
 
 /** A renamed object is no longer at an address in the state, so without `--serve` it is skipped and its resource looks removed. */
 export async function refusePruningSkipped(options: Settings, loaded: Loaded): Promise<void> {

@@ -1,11 +1,11 @@
-import { once } from "../model/once.ts";
-import type { ResourceRecord } from "../model/record.ts";
-import { recordsIn } from "../model/store.ts";
-import type { Seal } from "../model/transfer.ts";
-import { UserError } from "../model/user-error.ts";
-import { sharedLocationOf } from "../stores/state-url.ts";
-import { readState } from "./open-state.ts";
-import { type Settings, stateNameOf } from "./settings.ts";
+import { once } from "../../model/once.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import { recordsIn } from "../../model/store.ts";
+import type { Seal } from "../../model/transfer.ts";
+import { UserError } from "../../model/user-error.ts";
+import { sharedLocationOf } from "../../stores/state-url.ts";
+import { type Settings, stateNameOf } from "../settings.ts";
+import { readState } from "./open.ts";
 
 export function noState(options: Settings): UserError {
   const name = stateNameOf(options);

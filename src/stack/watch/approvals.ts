@@ -1,10 +1,10 @@
-import { Approvals, describeUnusedApproval, type GivenApprovals } from "../engine/diff/approvals.ts";
-import type { Engine } from "../engine/engine.ts";
-import type { RunEvent } from "../engine/events.ts";
-import { type WatchOptions, watchRemedy } from "../engine/watch.ts";
-import { sameJson } from "../model/json.ts";
-import { PROJECT_FILE_NAME } from "./project/schema.ts";
-import type { Settings } from "./settings.ts";
+import { Approvals, describeUnusedApproval, type GivenApprovals } from "../../engine/diff/approvals.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { RunEvent } from "../../engine/events.ts";
+import { type WatchOptions, watchRemedy } from "../../engine/watch.ts";
+import { sameJson } from "../../model/json.ts";
+import { PROJECT_FILE_NAME } from "../project/schema.ts";
+import type { Settings } from "../settings.ts";
 
 /** The approvals of a watch. They change with the project file, and each that has no effect is reported once. */
 export class WatchApprovals {

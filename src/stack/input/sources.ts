@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Diagnostic } from "../manifests/diagnostic.ts";
-import { Exclusions } from "../manifests/exclusions.ts";
-import { describeFile, describeProgram, PROJECT_FILE } from "../manifests/other-tools.ts";
-import { readSources, type Source } from "../manifests/sources.ts";
-import { digestOf } from "../model/json.ts";
-import { isProgram, type ProgramResult, runProgram } from "../program/run.ts";
-import { PROJECT_FILE_NAME } from "./project/schema.ts";
-import { isSavedPlan } from "./saved-plan/format.ts";
-import type { Settings } from "./settings.ts";
+import type { Diagnostic } from "../../manifests/diagnostic.ts";
+import { Exclusions } from "../../manifests/exclusions.ts";
+import { describeFile, describeProgram, PROJECT_FILE } from "../../manifests/other-tools.ts";
+import { readSources, type Source } from "../../manifests/sources.ts";
+import { digestOf } from "../../model/json.ts";
+import { isProgram, type ProgramResult, runProgram } from "../../program/run.ts";
+import { PROJECT_FILE_NAME } from "../project/schema.ts";
+import { isSavedPlan } from "../saved-plan/format.ts";
+import type { Settings } from "../settings.ts";
 
 /** What a program might import or read. */
 const PROGRAM_INPUT = /\.([cm]?[jt]s|json|ya?ml)$/;

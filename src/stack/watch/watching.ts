@@ -1,20 +1,20 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { RunEvent } from "../engine/events.ts";
-import { StateCache } from "../engine/state-cache.ts";
-import { Watcher } from "../engine/watch.ts";
-import { accessDigestOf } from "../kinds/aws-config/access.ts";
-import type { Address } from "../model/address.ts";
-import { SECOND, systemClock } from "../model/clock.ts";
-import { digestOf } from "../model/json.ts";
-import { UserError } from "../model/user-error.ts";
-import { WatchedClaims, type WatchedClaimsLog } from "./compose/watched-claims.ts";
+import type { RunEvent } from "../../engine/events.ts";
+import { StateCache } from "../../engine/state-cache.ts";
+import { Watcher } from "../../engine/watch.ts";
+import { accessDigestOf } from "../../kinds/aws-config/access.ts";
+import type { Address } from "../../model/address.ts";
+import { SECOND, systemClock } from "../../model/clock.ts";
+import { digestOf } from "../../model/json.ts";
+import { UserError } from "../../model/user-error.ts";
+import { WatchedClaims, type WatchedClaimsLog } from "../compose/watched-claims.ts";
+import type { Input } from "../input/read.ts";
+import type { Session } from "../session.ts";
+import { DEFAULT_POLL } from "../settings.ts";
+import { WatchApprovals } from "./approvals.ts";
 import { GracePeriod, type PendingRemoval } from "./grace-period.ts";
-import type { Input } from "./input.ts";
-import type { Session } from "./session.ts";
-import { DEFAULT_POLL } from "./settings.ts";
-import { WatchApprovals } from "./watch-approvals.ts";
 import { type Snapshot, WatchedInput, type WatchedInputLog } from "./watched-input.ts";
 
 export interface WatchLog extends WatchedInputLog, WatchedClaimsLog {

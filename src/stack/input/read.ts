@@ -1,29 +1,29 @@
-import type { Composed } from "../compose/composer.ts";
-import type { CompositeReport } from "../compose/load/report.ts";
-import type { Catalogue } from "../manifests/catalogue.ts";
-import { type Diagnostic, formatDiagnostic, InvalidInput } from "../manifests/diagnostic.ts";
-import { Exclusions } from "../manifests/exclusions.ts";
-import { type Loaded, type LoadOptions, parseSources } from "../manifests/load.ts";
-import { checkGroupPattern } from "../manifests/served-groups.ts";
-import { formatSkipped, howToCompose, howToServe, type SkippedKind } from "../manifests/skipped.ts";
-import type { Source } from "../manifests/sources.ts";
-import type { Address } from "../model/address.ts";
-import { closestTo } from "../model/suggest.ts";
-import { count } from "../model/text.ts";
-import { UserError } from "../model/user-error.ts";
-import { isProgram } from "../program/run.ts";
-import type { Claims } from "./compose/claims.ts";
-import { unrenderedAddresses } from "./compose/unrendered.ts";
+import type { Composed } from "../../compose/composer.ts";
+import type { CompositeReport } from "../../compose/load/report.ts";
+import type { Catalogue } from "../../manifests/catalogue.ts";
+import { type Diagnostic, formatDiagnostic, InvalidInput } from "../../manifests/diagnostic.ts";
+import { Exclusions } from "../../manifests/exclusions.ts";
+import { type Loaded, type LoadOptions, parseSources } from "../../manifests/load.ts";
+import { checkGroupPattern } from "../../manifests/served-groups.ts";
+import { formatSkipped, howToCompose, howToServe, type SkippedKind } from "../../manifests/skipped.ts";
+import type { Source } from "../../manifests/sources.ts";
+import type { Address } from "../../model/address.ts";
+import { closestTo } from "../../model/suggest.ts";
+import { count } from "../../model/text.ts";
+import { UserError } from "../../model/user-error.ts";
+import { isProgram } from "../../program/run.ts";
+import type { Claims } from "../compose/claims.ts";
+import { unrenderedAddresses } from "../compose/unrendered.ts";
+import { type Exports, exportsIn } from "../program-outputs.ts";
+import { checkProjectAgainst, configNamesIn, namesOfConfig } from "../project/check-input.ts";
+import { givenFlagsOf, type Settings } from "../settings.ts";
+import { recordsUnlessOffline, storedRecords, withOneRead } from "../state/stored.ts";
 import { excludedFromPruning, idlePatterns, templateHint } from "./excluded.ts";
 import { loadPlain, manifestLoaderOf } from "./loader.ts";
 import { customKindsOf } from "./plugins.ts";
-import { type Exports, exportsIn } from "./program-outputs.ts";
-import { checkProjectAgainst, configNamesIn, namesOfConfig } from "./project/check-input.ts";
-import { givenFlagsOf, type Settings } from "./settings.ts";
 import { resolveSharedNames } from "./shared-names.ts";
 import { refusePruningSkipped } from "./skipped-kinds.ts";
 import { gatherSources } from "./sources.ts";
-import { recordsUnlessOffline, storedRecords, withOneRead } from "./stored.ts";
 
 export interface InputLog {
   diagnostic(diagnostic: Diagnostic): void;
@@ -94,7 +94,7 @@ async function load(
   const parsed = parseSources(sources);
   const loader = manifestLoaderOf(options, otherProviderConfigs, custom);
   const claims = options.compose
-    ? await (await import("./compose/claims.ts")).Claims.open(options, parsed, loader, log, signal)
+    ? await (await import("../compose/claims.ts")).Claims.open(options, parsed, loader, log, signal)
     : undefined;
   const loaded = claims?.loaded ?? (await loadPlain(parsed, loader));
   const { catalogue } = loaded;

@@ -1,14 +1,14 @@
 // How the flags decide which kinds are served, and what is refused.
 
-import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
-import { WORKSPACE } from "../kinds/workspace/spec.ts";
-import type { Catalogue } from "../manifests/catalogue.ts";
-import { type Loaded, type LoadOptions, loadDocuments, type ParsedSource } from "../manifests/load.ts";
-import type { ManifestLoader } from "../manifests/loader.ts";
-import { candidateOf } from "../manifests/opt-in.ts";
-import type { CustomKind } from "../program/custom-kind.ts";
-import type { Settings } from "./settings.ts";
-import { recordsUnlessOffline, storedRecords } from "./stored.ts";
+import { catalogueFor } from "../../kinds/catalogue/on-demand.ts";
+import { WORKSPACE } from "../../kinds/workspace/spec.ts";
+import type { Catalogue } from "../../manifests/catalogue.ts";
+import { type Loaded, type LoadOptions, loadDocuments, type ParsedSource } from "../../manifests/load.ts";
+import type { ManifestLoader } from "../../manifests/loader.ts";
+import { candidateOf } from "../../manifests/opt-in.ts";
+import type { CustomKind } from "../../program/custom-kind.ts";
+import type { Settings } from "../settings.ts";
+import { recordsUnlessOffline, storedRecords } from "../state/stored.ts";
 
 export function manifestLoaderOf(
   options: Settings,

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { formatDiagnostic } from "../manifests/diagnostic.ts";
-import { UserError } from "../model/user-error.ts";
-import type { CustomKind } from "../program/custom-kind.ts";
-import { pluginKindOf } from "../program/symbols.ts";
-import type { Settings } from "./settings.ts";
+import { formatDiagnostic } from "../../manifests/diagnostic.ts";
+import { UserError } from "../../model/user-error.ts";
+import type { CustomKind } from "../../program/custom-kind.ts";
+import { pluginKindOf } from "../../program/symbols.ts";
+import type { Settings } from "../settings.ts";
 
 async function kindsIn(path: string): Promise<CustomKind[]> {
-  const { diagnosticOf, importModule } = await import("../program/modules.ts");
+  const { diagnosticOf, importModule } = await import("../../program/modules.ts");
   const exported = await importModule(resolve(path)).catch((error: unknown) => {
     throw new UserError(`Cannot load the plugin ${path}.\n${formatDiagnostic(diagnosticOf(error, path))}`);
   });

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { systemRandom } from "../model/random.ts";
-import { type Store, StoreError } from "../model/store.ts";
-import { UserError } from "../model/user-error.ts";
-import { describeSeal, type StateReader, type StateWriter } from "../stores/opening.ts";
-import { openSqliteStore, readSqliteStore } from "../stores/sqlite.ts";
-import { nameOf, type SharedLocation, sharedLocationOf } from "../stores/state-url.ts";
-import { type Settings, stateNameOf, statePathOf } from "./settings.ts";
+import { systemRandom } from "../../model/random.ts";
+import { type Store, StoreError } from "../../model/store.ts";
+import { UserError } from "../../model/user-error.ts";
+import { describeSeal, type StateReader, type StateWriter } from "../../stores/opening.ts";
+import { openSqliteStore, readSqliteStore } from "../../stores/sqlite.ts";
+import { nameOf, type SharedLocation, sharedLocationOf } from "../../stores/state-url.ts";
+import { type Settings, stateNameOf, statePathOf } from "../settings.ts";
 
 function sharedStateOf(options: Settings): SharedLocation | undefined {
   const shared = sharedLocationOf(statePathOf(options));
@@ -28,7 +28,7 @@ export async function readState(options: Settings, stop?: AbortSignal): Promise<
   if (options.operator) return options.operator.read();
   const shared = sharedStateOf(options);
   if (!shared) return readSqliteStore(statePathOf(options), options);
-  return (await import("../stores/dynamodb/open.ts")).readDynamoStore(shared, { ...options, stop });
+  return (await import("../../stores/dynamodb/open.ts")).readDynamoStore(shared, { ...options, stop });
 }
 
 const fragility = (path: string): string =>
@@ -40,7 +40,7 @@ export async function lockState(options: Settings, importedId?: string, stop?: A
   const shared = sharedStateOf(options);
   const newStackId = importedId ?? stackNameOf(options) ?? systemRandom.id();
   const opening = { ...options, stop, newStackId, renameIfEmpty: importedId !== undefined };
-  if (shared) return (await import("../stores/dynamodb/open.ts")).openDynamoStore(shared, opening);
+  if (shared) return (await import("../../stores/dynamodb/open.ts")).openDynamoStore(shared, opening);
   if (options.stack !== undefined && options.stack !== newStackId)
     throw new UserError(`The export is of stack "${newStackId}", not "${options.stack}". Leave out --stack.`);
   const path = statePathOf(options);

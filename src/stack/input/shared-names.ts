@@ -1,14 +1,14 @@
 // A Cloud Control resource's address has no type in it, so a program's resources that share a name need other names.
 
-import { RESOURCE } from "../kinds/cloudcontrol/name.ts";
-import { DEPENDS_ON } from "../manifests/annotations.ts";
-import type { Described, GivenName, Source } from "../manifests/sources.ts";
-import { SIGN } from "../manifests/templates.ts";
-import { type Address, addressOf } from "../model/address.ts";
-import { append } from "../model/collections.ts";
-import { mappingIn } from "../model/json.ts";
-import type { ResourceRecord } from "../model/record.ts";
-import { qualifiedName } from "../program/object-name.ts";
+import { RESOURCE } from "../../kinds/cloudcontrol/name.ts";
+import { DEPENDS_ON } from "../../manifests/annotations.ts";
+import type { Described, GivenName, Source } from "../../manifests/sources.ts";
+import { SIGN } from "../../manifests/templates.ts";
+import { type Address, addressOf } from "../../model/address.ts";
+import { append } from "../../model/collections.ts";
+import { mappingIn } from "../../model/json.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import { qualifiedName } from "../../program/object-name.ts";
 
 const SLOT_TARGET = /(?<!\$)\$\{ref:([^#\s]+)#/g;
 

@@ -1,16 +1,16 @@
 // What the user is told about the paths that `--exclude` leaves out, or could.
 
-import { catalogueFor } from "../kinds/catalogue/on-demand.ts";
-import { type Diagnostic, SILENT } from "../manifests/diagnostic.ts";
-import { type Exclusions, isFolder, namesBelow } from "../manifests/exclusions.ts";
-import { parseSources } from "../manifests/load.ts";
-import { parseObject } from "../manifests/parse-object.ts";
-import { recogniserOf } from "../manifests/recognise.ts";
-import { MANIFEST_NAME, readSources, type Source } from "../manifests/sources.ts";
-import type { ResourceRecord } from "../model/record.ts";
-import type { CustomKind } from "../program/custom-kind.ts";
-import { claimKeyOf, claimKeysOf } from "./compose/unrendered.ts";
-import type { Settings } from "./settings.ts";
+import { catalogueFor } from "../../kinds/catalogue/on-demand.ts";
+import { type Diagnostic, SILENT } from "../../manifests/diagnostic.ts";
+import { type Exclusions, isFolder, namesBelow } from "../../manifests/exclusions.ts";
+import { parseSources } from "../../manifests/load.ts";
+import { parseObject } from "../../manifests/parse-object.ts";
+import { recogniserOf } from "../../manifests/recognise.ts";
+import { MANIFEST_NAME, readSources, type Source } from "../../manifests/sources.ts";
+import type { ResourceRecord } from "../../model/record.ts";
+import type { CustomKind } from "../../program/custom-kind.ts";
+import { claimKeyOf, claimKeysOf } from "../compose/unrendered.ts";
+import type { Settings } from "../settings.ts";
 
 /** A project's patterns may be for folders that this run does not read. A flag's are for this run. */
 export function idlePatterns({ exclude = [], project }: Settings, exclusions: Exclusions): Diagnostic[] {
