@@ -189,7 +189,7 @@ export class OperatorRig {
     const id = (): string => digestOf(this.#draws++);
     return {
       onEvent: () => undefined,
-      open: (find, _workspaces, signal, beforeSend) => {
+      open: (find, workspaces, signal, beforeSend) => {
         const credentials = { accessKeyId: "evenkeel", secretAccessKey: "test" };
         const handle: RequestHandler["handle"] = async (request) => {
           if (this.awsDelay > 0) await clock.release(clock.sleep(this.awsDelay));
@@ -208,7 +208,7 @@ export class OperatorRig {
         const accounts = new Accounts(endpointUrl ? { clock, endpointUrl, credentials } : options, find);
         const providers = this.#provider && new RealTimePool(this.#provider);
         const runtime = {
-          kinds: providers ? kindsOnDemand(accounts, { providers }, []) : createKinds(accounts, {}),
+          kinds: providers ? kindsOnDemand(accounts, { providers }, []) : createKinds(accounts, { workspaces }),
           clock,
           random: { id, fraction: () => Number.parseInt(id().slice(0, 8), 16) / 2 ** 32 },
           rateLimiters: new RateLimiters(clock, this.#rateLimits),

@@ -8,6 +8,7 @@ import {
   type ProviderConfig,
 } from "../../manifests/config-sources.ts";
 import { withoutNulls } from "../../manifests/documents.ts";
+import type { Address } from "../../model/address.ts";
 import { AddressIndex } from "../../model/collections.ts";
 import { sameJson } from "../../model/json.ts";
 import { CONFIG_MAPS, type KubeObject, pathOf, SECRETS } from "../kube/objects.ts";
@@ -155,6 +156,15 @@ export class ConfigWatcher {
   /** When a namespace's ProviderConfig of this name was last seen to go, if it was. */
   goneAt(name: string, namespace: string): number | undefined {
     return this.#lastConfigs.get(configKeyOf(name, namespace))?.goneAt;
+  }
+
+  /** The objects that name a ProviderConfig, Secret or ConfigMap of which only the last copy is left. */
+  readersOfLastCopies(): Address[] {
+    const configs = [...this.#lastConfigs.keys()].filter((key) => this.#uidsByName.get(key).length === 0);
+    const holders = [...this.#holders].flatMap(([key, { content, lastContent }]) =>
+      lastContent && !content ? key : [],
+    );
+    return [...configs, ...holders].flatMap((key) => this.#context.dependents.readersOf(key));
   }
 
   hasConfig(uid: string): boolean {

@@ -53,6 +53,10 @@ export class Dependents {
     for (const address of this.#readers.get(key)?.addresses ?? []) this.#onAffected(address);
   }
 
+  readersOf(key: string): Address[] {
+    return [...(this.#readers.get(key)?.addresses ?? [])];
+  }
+
   isRead(key: string): boolean {
     return this.#readers.has(key);
   }

@@ -19,6 +19,11 @@ export interface Shards {
   isMisplaced(address: Address): boolean;
   /** Passes a misplaced object to its account's shard. Returns false if a call for it has to end first. */
   move(object: ManagedObject): Promise<boolean>;
+  /**
+   * Makes the object that has taken over this one's resource say so. That comes before this one stops saying so, or what
+   * the resource was built on would seem unused in between.
+   */
+  reportSuccessors(object: ManagedObject): Promise<void>;
   statusOf(object: ManagedObject, disposition: Partial<Disposition>): ShardStatus;
 }
 

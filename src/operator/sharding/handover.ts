@@ -28,6 +28,7 @@ export interface HandoverHooks {
   /** Whether its status or its connection Secret is being written. */
   isPublishing(address: Address): boolean;
   onDrained(): void;
+  endTerm(): void;
   onFault(error: unknown): void;
 }
 
@@ -79,18 +80,28 @@ export class Handover {
     if (!this.#isLoading) this.#load().catch(this.#hooks.onFault);
   }
 
-  /** An account in which a child process is at work stays for now, or all its objects would wait for that to end. */
+  /**
+   * An account in which a child process is at work stays for now, or all its objects would wait for that to end.
+   * So does one whose deletions need a deleted Secret, of which no other replica has a copy.
+   */
   giveUp(accounts: readonly string[]): void {
-    const occupied = new Set(this.#context.engine.busy(true).flatMap((address) => this.#accountsOf(address)));
-    for (const account of accounts)
-      if (this.stateOf(account) === "active" && !occupied.has(account)) this.#drain(account, "draining");
+    const active = accounts.filter((account) => this.stateOf(account) === "active");
+    if (active.length === 0) return;
+    const { engine, runtime, configWatcher } = this.#context;
+    const needCopies = runtime.signal.aborted ? [] : configWatcher.readersOfLastCopies();
+    const staying = new Set([...engine.busy(true), ...needCopies].flatMap((address) => this.#accountsOf(address)));
+    for (const account of active) if (!staying.has(account)) this.#drain(account, "draining");
   }
 
   /** For an account whose Lease does not name this replica. */
   lose(account: string): void {
     const state = this.stateOf(account);
+    if (state === undefined) return;
     if (state === "active") this.#drain(account, "lost");
-    else if (state) this.#states.set(account, "lost");
+    else this.#states.set(account, "lost");
+    // A child process stores no intent before each call, so only the end of the term stops it.
+    if (this.#context.engine.busy(true).some((address) => this.#accountsOf(address).includes(account)))
+      this.#hooks.endTerm();
   }
 
   /**

@@ -3,7 +3,7 @@ import { cached } from "../../model/collections.ts";
 import type { Location } from "../../model/location.ts";
 import type { Context } from "../context.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
-import { isTerminating } from "../sync/deletion.ts";
+import { isFinalized, isTerminating } from "../sync/deletion.ts";
 import { accountAt, NO_ACCOUNT } from "./shard-status.ts";
 
 /** In Lease durations: for how long the accounts wait when no further object of a single leader's is being placed. */
@@ -16,8 +16,9 @@ function accountAmong(objects: readonly ManagedObject[]): string | undefined {
   return oldest?.shard?.account ?? (objects.length > 0 ? NO_ACCOUNT : undefined);
 }
 
-/** Whether a single leader wrote its status. */
-const isInherited = (object: ManagedObject | undefined): boolean => object?.synced !== undefined && !object.shard;
+/** Whether a single leader wrote its status, and it has yet to be placed. */
+const isInherited = (object: ManagedObject | undefined): boolean =>
+  object?.synced !== undefined && !object.shard && !isFinalized(object);
 
 /**
  * Which account's shard each object is in. The object's status says so, and so every replica has the same answer with no

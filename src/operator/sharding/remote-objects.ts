@@ -3,7 +3,7 @@ import { AddressIndex } from "../../model/collections.ts";
 import type { Context } from "../context.ts";
 import type { KubeObject } from "../kube/objects.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
-import { isTerminating } from "../sync/deletion.ts";
+import { isFinalized, isTerminating } from "../sync/deletion.ts";
 import { claimantOf } from "../sync/disposition.ts";
 import type { Reading } from "../sync/reading.ts";
 import type { Remotes } from "./contract.ts";
@@ -73,8 +73,14 @@ export class RemoteObjects implements Remotes {
     const [placement, { shard }] = [this.#placement, this.#context];
     const isApart = (user: Address): boolean =>
       placement.accountOf(user) !== placement.accountOf(used) || !shard.isLoaded(user);
-    const users = this.#users.get(used).filter(isApart);
-    return users.flatMap((user) => reporterAt(this.#context, user) ?? []).filter((user) => user.shard?.instance);
+    const users = this.#users
+      .get(used)
+      .filter(isApart)
+      .flatMap((user) => reporterAt(this.#context, user) ?? [])
+      .filter((user) => user.shard?.instance && !isFinalized(user));
+    // Deletions that wait for each other would never end.
+    const waiting = users.some(isTerminating) ? this.#deletionsAfter(used) : undefined;
+    return users.filter(({ address }) => !waiting?.has(address));
   }
 
   dependenciesOf(address: Address): readonly Address[] {
@@ -84,6 +90,18 @@ export class RemoteObjects implements Remotes {
   isStopped(address: Address): boolean {
     const object = this.#remoteAt(address);
     return object !== undefined && currentPhaseOf(object) === "NotReconciled";
+  }
+
+  /** The deletions that wait for this one, directly or not, by statuses that were written since they began. */
+  #deletionsAfter(first: Address): Set<Address> {
+    const isBeingDeleted = (address: Address): boolean => {
+      const object = reporterAt(this.#context, address);
+      return object !== undefined && isTerminating(object) && currentPhaseOf(object) !== undefined;
+    };
+    const found = new Set([first].filter(isBeingDeleted));
+    for (const address of found)
+      for (const used of this.dependenciesOf(address).filter(isBeingDeleted)) found.add(used);
+    return found;
   }
 
   #remoteAt(address: Address): ManagedObject | undefined {

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { SECOND } from "../../model/clock.ts";
 import { messageOf } from "../../model/user-error.ts";
 import { hasStatus, type Kube, KubeError } from "../kube/client.ts";
-import type { Lease, LeaseOptions, Term } from "../kube/lease.ts";
+import { deposed, type Lease, type LeaseOptions, type Term } from "../kube/lease.ts";
 import { LEASES, listEach, pathOf } from "../kube/objects.ts";
 import { type Settings, shardNameOf } from "../settings.ts";
 import { accountOfLease, GROUP_IDENTITY, metadataOf, refusalOf, replicaLeaseName, selectorOf } from "./lease-format.ts";
@@ -29,14 +29,17 @@ export interface Replica extends Pick<Candidate, "identity" | "now"> {
   readonly term: Pick<Term, "lost" | "check">;
   /** Sends no write after the term has ended. */
   readonly kube: Kube;
+  /** Has the effect of losing its own Lease. */
+  endTerm(): void;
 }
 
-function bothOf(terms: readonly Term[]): Replica["term"] {
-  const lost = AbortSignal.any(terms.map((term) => term.lost));
+function bothOf(terms: readonly Term[], ended: AbortSignal): Replica["term"] {
+  const lost = AbortSignal.any([ended, ...terms.map((term) => term.lost)]);
   setMaxListeners(0, lost);
   return {
     lost,
     check: () => {
+      ended.throwIfAborted();
       for (const term of terms) term.check();
     },
   };
@@ -105,8 +108,9 @@ export async function serveAsReplica(
       if (!term) return;
       terms.push(term);
     }
-    const term = bothOf(terms);
-    await work({ identity, now, term, kube: fenced(kube, term) });
+    const ended = new AbortController();
+    const term = bothOf(terms, ended.signal);
+    await work({ identity, now, term, kube: fenced(kube, term), endTerm: () => ended.abort(deposed()) });
   } finally {
     for (const term of terms.toReversed()) await term.resign();
     await Promise.all(electors.map((elector) => elector.close()));

@@ -2,6 +2,7 @@ import type { RemoteResource } from "../../engine/graph/remote.ts";
 import type { Address } from "../../model/address.ts";
 import type { Context } from "../context.ts";
 import type { ManagedObject } from "../objects/managed-object.ts";
+import { isFinalized, isTerminating } from "../sync/deletion.ts";
 import type { Disposition } from "../sync/disposition.ts";
 import { lacksAnnotatedResource } from "../sync/recovery.ts";
 import { type Phase, type ShardStatus, STATUS_FORMAT } from "./shard-status.ts";
@@ -21,7 +22,8 @@ const PROGRESS: Record<Phase, Pick<RemoteResource, "phase" | "failing">> = {
 
 /** Of the objects at one address, the one that speaks for it. A duplicate's status has only its account. */
 export function reporterAt({ cache, objectAt }: Context, address: Address): ManagedObject | undefined {
-  return cache.at(address).find(({ shard }) => shard?.phase ?? shard?.instance) ?? objectAt(address);
+  const reporters = cache.at(address).filter(({ shard }) => shard?.phase ?? shard?.instance);
+  return reporters.find((object) => !isFinalized(object)) ?? objectAt(address);
 }
 
 /** Undefined until its replica has seen its latest spec. */
@@ -43,7 +45,9 @@ export function placedStatusOf(context: Context, object: ManagedObject, account:
     return { format: STATUS_FORMAT, account, instance: object.shard?.instance, dependsOn: object.shard?.dependsOn };
   // A deposed instance that is yet to be deleted may still use the old instance of a dependency.
   const hasDeposed = engine.graph.claims.deposedOf(address).some((one) => engine.graph.nodeOf(one)?.removing);
-  const addresses = new Set([...(record?.dependsOn ?? []), ...(dispositionOf(object)?.resource?.dependsOn ?? [])]);
+  // Deletions go in the order in which the resources were built. A link that was never applied may be part of a cycle.
+  const declared = isTerminating(object) ? undefined : dispositionOf(object)?.resource?.dependsOn;
+  const addresses = new Set([...(record?.dependsOn ?? []), ...(declared ?? [])]);
   const dependsOn = [...addresses].sort().map((other) => {
     const theirs = reporterAt(context, other)?.shard;
     return { address: other, instance: hasDeposed || theirs?.account === account ? undefined : theirs?.instance };

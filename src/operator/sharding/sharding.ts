@@ -16,7 +16,7 @@ import type { Replica } from "./replica.ts";
 import { currentPhaseOf, dependenciesOf, placedStatusOf, shardStatusOf } from "./reports.ts";
 import { NO_ACCOUNT, type ShardStatus } from "./shard-status.ts";
 
-export interface ShardingHooks extends Omit<HandoverHooks, "onDrained"> {
+export interface ShardingHooks extends Omit<HandoverHooks, "onDrained" | "endTerm"> {
   /** Brings the status of the objects at an address up to date. */
   publish(address: Address): void;
   /** Wakes the deletions that wait for an object. */
@@ -61,6 +61,7 @@ export class Sharding implements Shards {
         hooks.stop(address);
       },
       onDrained: () => this.#balancer.request(),
+      endTerm: () => replica.endTerm(),
     });
     this.#balancer = new Balancer(context, replica, this.#placement, this.handover);
     this.remote = new RemoteObjects(context, this.#placement, (address) => this.isRemote(address));
@@ -124,16 +125,29 @@ export class Sharding implements Shards {
   }
 
   async move(object: ManagedObject): Promise<boolean> {
-    const [{ kube, cache, engine }, { address, resourceVersion }] = [this.#context, object];
-    const account = this.#placement.destinationOf(address);
+    const { cache, engine } = this.#context;
+    const account = this.#placement.destinationOf(object.address);
     if (account === undefined || account === object.shard?.account) return true;
-    if (engine.isBusy(address)) return false;
-    const { instance = null, dependsOn = null, ...placed } = placedStatusOf(this.#context, object, account);
-    const shard = { ...placed, instance, dependsOn, phase: null, ready: null };
-    const body = { metadata: { resourceVersion }, status: { shard } };
-    cache.noteReply(await kube.send("PATCH", `${objectPathOf(object)}/status`, { body, contentType: MERGE_PATCH }));
-    if (cache.get(object.uid)?.resourceVersion !== resourceVersion) return true;
+    if (engine.isBusy(object.address)) return false;
+    await this.#place(object, account);
+    if (cache.get(object.uid)?.resourceVersion !== object.resourceVersion) return true;
     throw new KubeError(`Its definition has no status.shard. Apply this release's "evenkeel crds".`);
+  }
+
+  async reportSuccessors({ uid, shard: status }: ManagedObject): Promise<void> {
+    const { engine, shard, objectAt } = this.#context;
+    if (status?.instance === undefined || !status.dependsOn) return;
+    for (const address of engine.graph.claims.find("intent", status.instance)) {
+      const { external, replacedBy } = shard.state.get(address) ?? {};
+      const successor = external?.intentId === status.instance && !replacedBy ? objectAt(address) : undefined;
+      if (
+        successor &&
+        successor.uid !== uid &&
+        successor.shard?.instance !== status.instance &&
+        !this.isRemote(address)
+      )
+        await this.#place(successor, this.#placement.accountOf(address) ?? NO_ACCOUNT);
+    }
   }
 
   whyNotReady(): string | undefined {
@@ -143,5 +157,14 @@ export class Sharding implements Shards {
   stats(): ShardStats {
     const accounts = new Map(this.handover.active().map((account) => [account, this.#placement.count(account)]));
     return { accounts, unassigned: this.#balancer.unassigned() };
+  }
+
+  /** Writes all of `status.shard` but the progress, which is not known yet. */
+  async #place(object: ManagedObject, account: string): Promise<void> {
+    const { kube, cache } = this.#context;
+    const { instance = null, dependsOn = null, ...placed } = placedStatusOf(this.#context, object, account);
+    const shard = { ...placed, instance, dependsOn, phase: null, ready: null };
+    const body = { metadata: { resourceVersion: object.resourceVersion }, status: { shard } };
+    cache.noteReply(await kube.send("PATCH", `${objectPathOf(object)}/status`, { body, contentType: MERGE_PATCH }));
   }
 }

@@ -113,6 +113,7 @@ export class Publisher {
     const disposition = dispositionOf(object);
     if (!disposition) return true;
     if (sharding?.isMisplaced(object.address)) return sharding.move(object);
+    if (sharding) await sharding.reportSuccessors(object);
     const records = disposition.role === "duplicate" ? [] : shard.of(object.address);
     if (disposition.role === "released") return this.#release(object);
     if (disposition.role === "removing" && records.length === 0)

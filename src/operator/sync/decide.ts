@@ -187,10 +187,13 @@ function stayingUsersOf(
   stays: Map<Address, boolean>,
 ): Address[] {
   if (!isUndeleted(context.shard.state.get(used.address))) return [];
+  const hasNewUser = context.reader.referrersOf(used.address).some((address) => isNew(context, address));
   const isStaying = (address: Address): boolean => {
     const user = context.objectAt(address);
     if (!user || (user.namespace !== undefined && user.namespace !== used.namespace)) return false;
     waitFor(address);
+    // One that is being deleted may yet pass its resource on, as in a rename.
+    if (hasNewUser || context.engine.faultOf(address)?.type === "claimant") return true;
     // A user whose deletion belongs to a later batch is still being reconciled by the engine.
     if (!isTerminating(user) || !context.reader.has(user) || isApplyingLastEdits(context, user)) return true;
     return cached(stays, address, () => {
@@ -206,6 +209,12 @@ function stayingUsersOf(
   for (const address of remote) waitFor(address);
   const users = [...context.shard.usersOf(used.address), ...unrecordedUsersOf(context, used)];
   return [...new Set([...users.filter(isStaying), ...remote])].sort();
+}
+
+/** Whether an object stays, and has no resource yet. */
+function isNew({ shard, sharding, objectAt }: Context, address: Address): boolean {
+  const object = sharding?.isRemote(address) ? undefined : objectAt(address);
+  return object !== undefined && !isTerminating(object) && !shard.state.get(address)?.external;
 }
 
 /** The objects that refer to this one, and whose lost records have yet to be restored. */

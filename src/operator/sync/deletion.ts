@@ -10,12 +10,16 @@ import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ResourceRecord } from "../../model/record.ts";
 import { groupOf, type Manifest, type Policies, type Resource } from "../../model/resource.ts";
 import { Findings } from "../objects/findings.ts";
-import { kubectlNameOf, type ManagedObject } from "../objects/managed-object.ts";
+import { FINALIZER, kubectlNameOf, type ManagedObject } from "../objects/managed-object.ts";
 import { hasRunModule } from "../objects/workspace-records.ts";
 
 // The rules for objects that are being deleted.
 
 export const isTerminating = ({ deletedAt }: ManagedObject): boolean => deletedAt !== undefined;
+
+/** Whether only someone else's finalizer keeps it. Its status is no longer written. */
+export const isFinalized = (object: ManagedObject): boolean =>
+  isTerminating(object) && !object.finalizers.includes(FINALIZER);
 
 /** The one way out of any deletion that cannot go on. Kubernetes allows it in a namespace that is being deleted too. */
 export function howToOrphan(object: ManagedObject): string {
