@@ -70,6 +70,7 @@ export class Balancer {
         });
       await Promise.all(items.map((item) => this.#limit(attempt, item)));
     };
+    await each(leases.unconfirmed(), (lease) => leases.confirm(lease));
     await each([!runtime.signal.aborted], (isAccepting) => leases.announce(isAccepting));
     await each(leases.expired(), async (lease) => {
       if (await leases.vacate(lease)) settings.log("warn", "replica-expired", { identity: lease.spec.holderIdentity });

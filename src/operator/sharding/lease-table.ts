@@ -107,6 +107,21 @@ export class LeaseTable {
     ];
   }
 
+  /**
+   * The Leases to read directly, because the watch has stopped bringing this replica's own renewals. It must learn that
+   * an account's Lease has been deleted before the others have waited that out.
+   */
+  unconfirmed(): Lease[] {
+    const { identity } = this.#replica;
+    const own = this.#leases.get(replicaLeaseName(this.#group, identity));
+    if (own && this.#replica.now() - own.since < this.#settings.leaseDuration / 2) return [];
+    return this.#all().filter(({ spec }) => spec.holderIdentity === identity);
+  }
+
+  confirm({ metadata: { name } }: Lease): Promise<void> {
+    return this.#reread(name);
+  }
+
   /** For an account that is free. Returns whether this replica now holds it. */
   async acquire(account: string): Promise<boolean> {
     const [name, { identity }] = [accountLeaseName(this.#group, account), this.#replica];

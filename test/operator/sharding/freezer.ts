@@ -7,6 +7,8 @@ export class Freezer {
   readonly kube: Kube;
   /** When it was frozen, for as long as it is. */
   frozenAt: number | undefined;
+  /** Whether the watch of this path brings its events. */
+  hears = (_path: string): boolean => true;
   #backlog: (() => void)[] = [];
 
   /** `onRequest` is told of each request to Kubernetes, as `METHOD PATH`. It may delay that, or throw to refuse it. */
@@ -32,7 +34,9 @@ export class Freezer {
       send,
       find: (path, sending) => send("GET", path, sending).catch(unlessMissing) as never,
       stream: (path, sending, take) =>
-        kube.stream(path, sending, (event) => this.#whenRunning(() => take(event as never))).then(() => this.thawed()),
+        kube
+          .stream(path, sending, (event) => this.hears(path) && this.#whenRunning(() => take(event as never)))
+          .then(() => this.thawed()),
     };
   }
 

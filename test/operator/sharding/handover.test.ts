@@ -176,6 +176,16 @@ describe("an account", () => {
     expect(["loaded", "account-lost"].map((event) => rig.processes[0].logged(event).length)).toEqual([1, 1]);
   });
 
+  it("whose Lease is deleted is left before another takes it, though its replica's watch has stalled", async (test) => {
+    const { rig, change } = await running(test, 2, TABLES.slice(0, 2), { poll: SECOND });
+    const [former, from] = [rig.holderOf(2), rig.sandbox.calls.length];
+    former.stallWatchOf("leases");
+    rig.kube.handle("DELETE", leasePath(`evenkeel-account-${accountId(2)}`));
+    await change(() => undefined, 25 * SECOND);
+    const calls = rig.sandbox.calls.slice(from).filter(({ account }) => account === accountId(2));
+    expect(rig.clock.now() - calls.at(-1).at).toBeGreaterThan(5 * SECOND);
+  });
+
   it("that is lost while a create's intent is being stored is sent nothing", async (test) => {
     const { rig, change } = await running(test, 1, TABLES.slice(0, 1));
     const path = leasePath(`evenkeel-account-${accountId(1)}`);
@@ -262,6 +272,17 @@ describe("an object", () => {
     expect(states(TABLES[0], twin)).toEqual(["settled", expect.stringContaining("both declare")]);
   });
 
+  it("that is restored without its record, and with a status that names another account, keeps its resource", async (test) => {
+    const vpc = vpcIn(1, "vpc");
+    const { rig, change, states } = await running(test, 2, [vpc]);
+    await Promise.all(rig.processes.map((process) => process.stop()));
+    rig.remove(rig.recordOf("cloudcontrol.Resource/shop/vpc"));
+    rig.patch(vpc, { status: { shard: { account: accountId(5) } } });
+    await change(() => [rig.spawn(SHARDED), rig.spawn(SHARDED)]);
+    expect([...states(vpc), rig.get(vpc).status.shard.account]).toEqual(["settled", accountId(1)]);
+    expect(rig.writes()).toEqual(["CreateResource"]);
+  });
+
   it("that is restored without its record or status keeps its resource", async (test) => {
     const vpc = vpcIn(1, "vpc");
     const { rig, change, states } = await running(test, 2, [vpc]);
@@ -272,6 +293,27 @@ describe("an object", () => {
     expect([...states(vpc), rig.sandbox.cloudResources().length]).toEqual(["settled", 1]);
     expect(rig.holderOf(1).logged("record-restored")).toHaveLength(1);
   });
+});
+
+describe("a replacement", () => {
+  it.for(["CreateResource", "DeleteResource"])(
+    "is finished by another replica after a death at %s",
+    async (action, test) => {
+      const user = tableIn(2, "user", { tags: { vpc: `\${ref:resource/vpc#id}` } });
+      const { rig, change, states } = await running(test, 3, [vpcIn(1, "vpc"), user]);
+      const [wider, dying] = [vpcIn(1, "vpc", "10.1.0.0/16"), rig.holderOf(1)];
+      await change(() => rig.apply(wider));
+      rig.sandbox.addFault({
+        match: { action, when: (call) => callerOf(call) === dying.name && !dying.freeze() },
+        effect: "drop",
+      });
+      const annotations = { "evenkeel.dev/approve": rig.get(wider).status.approvalDigest };
+      await change(() => rig.patch(wider, { metadata: { annotations } }), 5 * MINUTE);
+      expect([rig.holderOf(1) === dying, ...states(wider, user)]).toEqual([false, "settled", "settled"]);
+      const vpcs = rig.sandbox.cloudResources().map(({ identifier, properties }) => [identifier, properties.CidrBlock]);
+      expect(vpcs).toEqual([[rig.sandbox.tables()[0].tags.vpc, "10.1.0.0/16"]]);
+    },
+  );
 });
 
 describe("a rolling update", () => {

@@ -55,6 +55,10 @@ export class Process {
     return true;
   }
 
+  stallWatchOf(plural: string): void {
+    this.#main.hears = (path) => !path.includes(`/${plural}?`);
+  }
+
   stop(): Promise<void> {
     this.#stop.abort("stopped");
     this.#main.thaw();
