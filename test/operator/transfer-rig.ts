@@ -22,17 +22,16 @@ export class SealableStore extends MemoryStore {
 
 /** A command line and a running operator, with one sandbox. The commands run in this process. */
 export class TransferRig {
-  readonly operator = new OperatorRig();
-  readonly cli = Object.assign(new Rig(), {
-    clock: this.operator.clock,
-    sandbox: this.operator.sandbox,
-    store: new SealableStore("laptop"),
-  });
+  readonly operator: OperatorRig;
+  readonly cli: Rig & { store: SealableStore };
   /** The next command dies at this point. There is one before and one after each of its writes. */
   killAt = Number.POSITIVE_INFINITY;
   #mark = 0;
 
-  constructor(test: Pick<TestContext, "onTestFinished">) {
+  constructor(test: Pick<TestContext, "onTestFinished">, operator = new OperatorRig()) {
+    const { clock, sandbox } = operator;
+    this.operator = operator;
+    this.cli = Object.assign(new Rig(), { clock, sandbox, store: new SealableStore("laptop") });
     test.onTestFinished(() => this.operator.stop());
   }
 

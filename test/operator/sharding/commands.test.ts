@@ -4,6 +4,7 @@ import { RecordEditor } from "../../../src/operator/store/record-editor.ts";
 import { SecretClient } from "../../../src/operator/store/secret-client.ts";
 import { receive, reserve } from "../../../src/operator/store/transfer.ts";
 import { HOME } from "../operator-rig.ts";
+import { TransferRig } from "../transfer-rig.ts";
 import { accountId, tableIn, vpcIn, writersTo } from "./accounts.ts";
 import { running } from "./rigs.ts";
 
@@ -26,6 +27,18 @@ describe("beside sharded replicas", () => {
     await change(() => rig.remove(vpc));
     expect(states(vpc, rig.recordOf("cloudcontrol.Resource/shop/vpc"))).toEqual(["gone", "gone"]);
     expect(rig.writes().sort()).toEqual(["CreateResource", "CreateTable"]);
+  });
+
+  it("a state takes the export of every account, and the replicas then leave those resources alone", async (test) => {
+    const { rig, change, states } = await running(test, 2, [vpc, other]);
+    const transfer = new TransferRig(test, rig);
+    await change(() => transfer.moveBack());
+    expect(transfer.cli.store.records().map(({ external }) => external?.location.account)).toEqual(
+      [1, 2].map(accountId),
+    );
+    await change(() => rig.apply(tableIn(2, "other", { readCapacity: 2 })));
+    await change(() => rig.remove(vpc, other));
+    expect([...states(vpc, other), ...rig.writes().sort()]).toEqual(["gone", "gone", "CreateResource", "CreateTable"]);
   });
 
   it("an object waits for its import, and then goes to its account's replica with its resource", async (test) => {
