@@ -137,15 +137,12 @@ export class Sharding implements Shards {
   async reportSuccessors({ uid, shard: status }: ManagedObject): Promise<void> {
     const { engine, shard, objectAt } = this.#context;
     if (status?.instance === undefined || !status.dependsOn) return;
-    for (const address of engine.graph.claims.find("intent", status.instance)) {
-      const { external, replacedBy } = shard.state.get(address) ?? {};
-      const successor = external?.intentId === status.instance && !replacedBy ? objectAt(address) : undefined;
-      if (
-        successor &&
-        successor.uid !== uid &&
-        successor.shard?.instance !== status.instance &&
-        !this.isRemote(address)
-      )
+    const { instance } = status;
+    for (const address of engine.graph.claims.find("intent", instance)) {
+      const [record, successor] = [shard.state.get(address), objectAt(address)];
+      const hasTaken = record?.external?.intentId === instance && record.replacedBy === undefined;
+      if (!hasTaken || !successor || successor.uid === uid || this.isRemote(address)) continue;
+      if (successor.shard?.instance !== instance)
         await this.#place(successor, this.#placement.accountOf(address) ?? NO_ACCOUNT);
     }
   }
