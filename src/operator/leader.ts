@@ -4,37 +4,35 @@ import type { RunEvent } from "../engine/events.ts";
 import { watchPolicy } from "../engine/watch.ts";
 import type { WorkspaceHost } from "../kinds/workspace/host.ts";
 import type { Address } from "../model/address.ts";
-import { MINUTE } from "../model/clock.ts";
-import { UserError } from "../model/user-error.ts";
 import type { Context, Operator } from "./context.ts";
 import type { KubeObject } from "./kube/objects.ts";
-import { retryDelay } from "./kube/retry.ts";
+import { DriftTimer } from "./monitoring/drift-timer.ts";
 import { type Health, healthOf, reportStalls, stallLimitOf } from "./monitoring/health.ts";
 import type { LeaderStats } from "./monitoring/metrics.ts";
+import { statsOf } from "./monitoring/stats.ts";
 import { ConfigWatcher } from "./objects/config-watcher.ts";
 import { CrossplaneWatcher } from "./objects/crossplane-watcher.ts";
 import { Dependents } from "./objects/dependents.ts";
 import type { ManagedObject } from "./objects/managed-object.ts";
 import { ObjectCache } from "./objects/object-cache.ts";
 import { destroyKeyOf } from "./objects/workspace-records.ts";
-import type { Settings } from "./settings.ts";
 import type { Replica } from "./sharding/replica.ts";
 import { partitionOf, Sharding } from "./sharding/sharding.ts";
 import { secretContentOf } from "./status/connection-secret.ts";
-import { EventRecorder, leftBehindMessage } from "./status/event-recorder.ts";
+import { EventRecorder } from "./status/event-recorder.ts";
+import { announceIfLeftBehind } from "./status/left-behind.ts";
 import { Publisher } from "./status/publisher.ts";
 import { ClusterStore } from "./store/cluster-store.ts";
 import { keptStates } from "./store/kept-states.ts";
 import { objectAddressOf } from "./store/packing.ts";
 import { RecordCache } from "./store/record-cache.ts";
-import { RecordWatch } from "./store/record-watch.ts";
+import { RecordLoader } from "./store/record-loader.ts";
+import { RecordWatch, rewritePolicyOf } from "./store/record-watch.ts";
 import { Conflict, type SecretClient } from "./store/secret-client.ts";
 import { ShardRecords } from "./store/shard-records.ts";
 import { Credentials } from "./sync/credentials.ts";
-import { isTerminating } from "./sync/deletion.ts";
 import { DeletionLimit } from "./sync/deletion-limit.ts";
 import { primaryOf } from "./sync/duplicates.ts";
-import { noticeOf } from "./sync/faults.ts";
 import { Reader } from "./sync/reader.ts";
 import { Reconciler } from "./sync/reconciler.ts";
 
@@ -49,11 +47,10 @@ export class Leader {
   readonly #publisher: Publisher;
   readonly #deletionLimit: DeletionLimit;
   readonly #sharding: Sharding | undefined;
-  readonly #lastInSync = new Map<Address, number>();
+  readonly #loader: RecordLoader;
+  readonly #drift: DriftTimer;
   /** True once the first batch, which has all the objects, has reached the engine. */
   #hasLoaded = false;
-  /** Since when the records could not be listed, and why not. */
-  #failure: { readonly since: number; readonly message: string } | undefined;
   #balancing: Promise<void> | undefined;
   #fault: { readonly error: unknown } | undefined;
 
@@ -87,7 +84,12 @@ export class Leader {
     );
     runtime.rateLimiters.onCall = (api, failure) => metrics.noteCall(api, failure);
 
-    const shard = new ShardRecords(this.#openStore(secrets, stackId, settings), runtime.kinds, (address) => {
+    const store = new ClusterStore(secrets, stackId, new RecordCache(settings.uncompressedRecords));
+    store.onWrite = (address, error) => {
+      if (error instanceof Conflict) this.#reconciler.loadAgain(address);
+      else this.#publisher.noteFault(address, "storeFault", error?.message);
+    };
+    const shard = new ShardRecords(store, runtime.kinds, (address) => {
       this.#sharding?.remote.noteRecords(address);
       this.#reconciler.noteRecordWrite(this.#context.objectAt(address));
       this.#publisher.request(this.#context.objectAt(address));
@@ -128,6 +130,9 @@ export class Leader {
       objectAt: (address) => primaryOf(cache.at(objectAddressOf(address)), shard.state.get(objectAddressOf(address))),
       dispositionOf: (object) => this.#reconciler.dispositionOf(object),
     };
+    store.rewritePolicy = rewritePolicyOf(this.#context);
+    this.#loader = new RecordLoader(this.#context);
+    this.#drift = new DriftTimer(operator);
     this.#deletionLimit = new DeletionLimit(this.#context);
     this.#publisher = new Publisher(this.#context);
     this.#recordWatch = new RecordWatch(this.#context, (address) => this.#reconciler.loadAgain(address));
@@ -162,7 +167,7 @@ export class Leader {
       this.#recordWatch.follow(),
     ]);
     // A sharded replica loads the records of each account when it acquires it.
-    const loading = this.#sharding ? undefined : this.#loadRecords(new Set(cache.all().map(({ address }) => address)));
+    const loading = this.#sharding ? undefined : this.#loader.load(new Set(cache.all().map(({ address }) => address)));
     const loops = [
       Promise.resolve(loading).then(() => this.#reconciler.queue.run()),
       ...[this.#publisher, events, this.#recordWatch].map(({ queue }) => queue.run(signal, true)),
@@ -177,7 +182,7 @@ export class Leader {
   }
 
   whyNotReady(): string | undefined {
-    const refusal = this.#context.cache.refusal() ?? this.#failure?.message ?? this.#sharding?.whyNotReady();
+    const refusal = this.#context.cache.refusal() ?? this.#loader.failure() ?? this.#sharding?.whyNotReady();
     return refusal ?? (this.#hasLoaded ? this.health().whyNotReady : "It is reading the objects.");
   }
 
@@ -194,52 +199,16 @@ export class Leader {
   }
 
   stats(): LeaderStats {
-    const [{ kube, engine, cache, shard }, sharding] = [this.#context, this.#sharding];
-    const objects = sharding ? cache.all().filter((object) => sharding.counts(object)) : cache.all();
-    const [{ depth, lag }, now] = [engine.backlog(), kube.clock.now()];
-    const isBlocked = (object: ManagedObject): boolean => {
-      const outcome = engine.outcomeOf(object.address);
-      const needsPerson = outcome?.type === "blocked" || (outcome?.type === "retry" && outcome.class === "permanent");
-      return needsPerson || noticeOf(this.#context, object)?.reason === "ReconcileError";
-    };
-    const awaitsApproval = (object: ManagedObject): boolean =>
-      isTerminating(object) && shard.of(object.address).some(({ status }) => status.approvalDigest);
-    const failingFor = now - (this.#failure?.since ?? now);
-    return {
-      depth,
-      lag: Math.max(lag, this.#reconciler.queue.backlog().lag, this.#publisher.queue.backlog().lag, failingFor),
-      objects,
-      blocked: objects.filter(isBlocked).length,
-      held: objects.filter(awaitsApproval).length,
-      shards: sharding?.stats(),
-    };
-  }
-
-  #openStore(secrets: SecretClient, stackId: string, settings: Settings): ClusterStore {
-    const store = new ClusterStore(secrets, stackId, new RecordCache(settings.uncompressedRecords));
-    store.onWrite = (address, error) => {
-      if (error instanceof Conflict) this.#reconciler.loadAgain(address);
-      else this.#publisher.noteFault(address, "storeFault", error?.message);
-    };
-    store.rewritePolicy = {
-      covers: (address) =>
-        this.#context.shard.isLoaded(objectAddressOf(address)) && this.#context.objectAt(address) !== undefined,
-      onRewrite: (address, how) => {
-        const message = `Its record's Secret was ${how}, and has been written again from the operator's memory.`;
-        const [{ settings, events }, object] = [this.#context, this.#context.objectAt(address)];
-        settings.log("warn", "record-rewritten", { address, message });
-        if (object) events.record(object, "Warning", "RecordRewritten", message);
-      },
-    };
-    return store;
+    const lags = [this.#reconciler.queue, this.#publisher.queue].map((queue) => queue.backlog().lag);
+    return statsOf(this.#context, this.#sharding, Math.max(...lags, this.#loader.failingFor()));
   }
 
   #openSharding(replica: Replica): Sharding {
     const [{ cache, shard }, reconciler, publisher] = [this.#context, this.#reconciler, this.#publisher];
     const sharding = new Sharding(this.#context, replica, {
-      loadRecords: (addresses) => this.#loadRecords(addresses),
+      loadRecords: (addresses) => this.#loader.load(addresses),
       stop: (address) => {
-        this.#lastInSync.delete(address);
+        this.#drift.forget(address);
         reconciler.stop(address);
       },
       requeue: (address, afresh) => (afresh ? reconciler.loadAgain(address) : reconciler.queue.add(address)),
@@ -254,60 +223,29 @@ export class Leader {
     return sharding;
   }
 
-  async #loadRecords(addresses: ReadonlySet<Address>): Promise<void> {
-    const [{ settings, shard }, { clock, signal }] = [this.#context, this.#context.runtime];
-    for (let failures = 1; !signal.aborted; failures++) {
-      try {
-        await shard.loadAll(addresses);
-        this.#failure = undefined;
-        return;
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        this.#failure = { since: this.#failure?.since ?? clock.now(), message: error.message };
-        if (!signal.aborted) settings.log("error", "not-loaded", { message: error.message });
-        await clock.sleep(retryDelay(failures, MINUTE), signal);
-      }
-    }
-  }
-
   #onObject(now: ManagedObject | undefined, before: ManagedObject | undefined, latest?: KubeObject): void {
     const [{ metrics }, sharding, object] = [this.#context, this.#sharding, now ?? before];
     if (!object) return;
     metrics.noteChange(now, before, sharding?.counts(object));
-    if (!now) this.#onGone(object);
-    if (now?.digest !== before?.digest) this.#lastInSync.delete(object.address);
+    if (!now) announceIfLeftBehind(this.#context, object);
+    if (now?.digest !== before?.digest) this.#drift.forget(object.address);
     this.#reconciler.noteChange(now, before);
     sharding?.noteChange(now, before, latest);
     this.#publisher.request(object);
   }
 
-  /** An object that goes while its record has an external resource has had its finalizer removed by someone else. */
-  #onGone(object: ManagedObject): void {
-    const { settings, cache, shard, events, dispositionOf } = this.#context;
-    const [record, role] = [shard.state.get(object.address), dispositionOf(object)?.role];
-    // One that no longer matches the selector has only moved to another shard.
-    const isDeleted = isTerminating(object) || settings.selector === undefined;
-    if (!record?.external || !isDeleted || role === "released" || cache.at(object.address).length > 0) return;
-    const why = "it stays in AWS, with its record, since the object was removed without its finalizer";
-    events.announceLeftBehind(object, leftBehindMessage(record, why));
-  }
-
   #onEvent(event: RunEvent): void {
-    const [{ address }, { host, metrics, kube, shard, events, objectAt }] = [event, this.#context];
+    const [{ address }, { host, shard, events, objectAt }] = [event, this.#context];
     const [object, record] = [objectAt(address), shard.state.get(address)];
     host.onEvent(event);
     if (!object) return;
     events.noteRunEvent(object, event, record);
+    this.#drift.noteRunEvent(object, event, record);
     if (event.type === "outcome") {
-      if (event.outcome.type === "settled" && record) this.#lastInSync.set(address, kube.clock.now());
       this.#reconciler.noteOutcome(address);
       this.#publisher.noteOutcome(object, event.outcome);
-    } else if (event.type === "wrote") {
-      if (event.effect === "delete" && event.write.error === undefined) this.#deletionLimit.noteDeletion(object);
-      const lastInSync = this.#lastInSync.get(address);
-      this.#lastInSync.delete(address);
-      if (lastInSync !== undefined) metrics.noteDrift(object, lastInSync);
-    }
+    } else if (event.type === "wrote" && event.effect === "delete" && event.write.error === undefined)
+      this.#deletionLimit.noteDeletion(object);
   }
 
   #fail(error: unknown): void {

@@ -36,7 +36,7 @@ interface Loss {
 }
 
 /** Which lost records are written again from memory. Without this, a lost record is a conflict like any other. */
-interface RewritePolicy {
+export interface RewritePolicy {
   /** Whether the record belongs to one of this operator's objects, and has been read. */
   covers(address: Address): boolean;
   onRewrite(address: Address, how: Loss["how"]): void;

@@ -6,10 +6,24 @@ import type { Context } from "../context.ts";
 import { inform } from "../kube/informer.ts";
 import { pathOf, SECRETS } from "../kube/objects.ts";
 import { retryDelay } from "../kube/retry.ts";
+import type { RewritePolicy } from "./cluster-store.ts";
 import { claimStackId, STACK } from "./notes.ts";
-import { addressIn, SECRET_TYPE, secretNameOf } from "./packing.ts";
+import { addressIn, objectAddressOf, SECRET_TYPE, secretNameOf } from "./packing.ts";
 
 const CHECKS_AT_ONCE = 8;
+
+/** The lost records of this operator's own objects are written again, and that is reported. */
+export function rewritePolicyOf({ settings, shard, events, objectAt }: Context): RewritePolicy {
+  return {
+    covers: (address) => shard.isLoaded(objectAddressOf(address)) && objectAt(address) !== undefined,
+    onRewrite: (address, how) => {
+      const message = `Its record's Secret was ${how}, and has been written again from the operator's memory.`;
+      const object = objectAt(address);
+      settings.log("warn", "record-rewritten", { address, message });
+      if (object) events.record(object, "Warning", "RecordRewritten", message);
+    },
+  };
+}
 
 /** Notices when the operator's Secrets are deleted or replaced. A settled object writes nothing, so it would not. */
 export class RecordWatch {

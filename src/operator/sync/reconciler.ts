@@ -1,5 +1,4 @@
 import { endsWithin } from "../../engine/background.ts";
-import type { Claimant } from "../../engine/graph/node.ts";
 import type { Address } from "../../model/address.ts";
 import { UserError } from "../../model/user-error.ts";
 import type { Context } from "../context.ts";
@@ -9,7 +8,8 @@ import type { ManagedObject } from "../objects/managed-object.ts";
 import { objectAddressOf } from "../store/packing.ts";
 import { decide, type Prepared } from "./decide.ts";
 import { isTerminating } from "./deletion.ts";
-import { claimantOf, type Disposition, type Notice, retrying } from "./disposition.ts";
+import { type Disposition, retrying } from "./disposition.ts";
+import { Dispositions } from "./dispositions.ts";
 import { dispositionOfDuplicate } from "./duplicates.ts";
 import { RecordWriter } from "./record-writer.ts";
 import { WatchLag } from "./watch-lag.ts";
@@ -23,19 +23,17 @@ interface Listener {
 
 /**
  * Hands the cluster's objects to the engine, which does the work in AWS. For each address in the work queue, `#prepare`
- * makes the calls, `decide` chooses a disposition, and `#apply` tells the engine.
+ * makes the calls, `decide` chooses a disposition, and `Dispositions` tells the engine.
  */
 export class Reconciler {
   readonly queue: WorkQueue<Prepared>;
   readonly #context: Context;
-  readonly #listener: Listener;
+  readonly #dispositions: Dispositions;
   readonly #writer: RecordWriter;
   readonly #watchLag: WatchLag;
   readonly #isBeingUninstalled: ReturnType<typeof uninstallCheck>;
   /** Which deletions wait for the changes and outcomes of which objects. */
   readonly #waits = new Dependents((address) => this.queue.add(address));
-  /** By uid, with the digest of the version that each is for. */
-  readonly #dispositions = new Map<string, Disposition & { readonly digest: string }>();
   /** Objects whose records someone else has written. */
   readonly #stale = new Set<Address>();
   /** Addresses whose object has gone by deletion, and not to another shard. */
@@ -46,7 +44,10 @@ export class Reconciler {
   constructor(context: Context, listener: Listener) {
     const { runtime, kube, reader, dependents, objectAt } = context;
     this.#context = context;
-    this.#listener = listener;
+    this.#dispositions = new Dispositions(context, (object, isNews) => {
+      if (isNews) this.#waits.changed(object.address);
+      listener.onDisposition(object);
+    });
     this.#writer = new RecordWriter(context);
     this.#watchLag = new WatchLag(context);
     this.#isBeingUninstalled = uninstallCheck(kube);
@@ -63,9 +64,8 @@ export class Reconciler {
     });
   }
 
-  dispositionOf({ uid, digest }: ManagedObject): Disposition | undefined {
-    const disposition = this.#dispositions.get(uid);
-    return disposition?.digest === digest ? disposition : undefined;
+  dispositionOf(object: ManagedObject): Disposition | undefined {
+    return this.#dispositions.of(object);
   }
 
   /** A status that the operator has written is no reason to decide again. */
@@ -75,11 +75,10 @@ export class Reconciler {
     // One that is held may be waiting for its finalizer, or for its annotation to be fixed.
     const isOursChanged = now?.finalizers.length !== before?.finalizers.length || now?.identity !== before?.identity;
     if (now?.digest === before?.digest && (!isOursChanged || this.dispositionOf(object)?.role === "declared")) return;
-    if (!now) this.#dispositions.delete(object.uid);
+    if (!now) this.#dispositions.forget(object);
     if (!now && isTerminating(object)) this.#deleted.add(object.address);
     // A deletion must not go ahead while its successor is in the queue, and an object that is created again starts afresh.
-    if (!before && this.#context.objectAt(object.address) === object)
-      this.#context.engine.hold(object.address, this.#claimantOf(object, undefined));
+    if (!before && this.#context.objectAt(object.address) === object) this.#dispositions.hold(object, undefined);
     this.queue.addAndWaitForMore(object.address);
     this.#waits.changed(object.address);
   }
@@ -110,7 +109,7 @@ export class Reconciler {
   stop(address: Address): void {
     const { engine, shard, cache, sharding } = this.#context;
     for (const record of shard.of(address)) if (record.address !== address) engine.release(record.address);
-    for (const { uid } of cache.at(address)) this.#dispositions.delete(uid);
+    for (const object of cache.at(address)) this.#dispositions.forget(object);
     sharding?.remote.mirror(address);
     this.#waits.forget(address);
     this.#waits.changed(address);
@@ -169,20 +168,20 @@ export class Reconciler {
     if (sharding?.isRemote(address)) this.stop(address);
     if (!object || sharding?.isRemote(address)) return shard.isLoaded(address) ? "retry" : "done";
     for (const other of cache.at(address))
-      if (other !== object) this.#record(other, dispositionOfDuplicate(other, object));
+      if (other !== object) this.#dispositions.record(other, dispositionOfDuplicate(other, object));
 
     const isCurrent = prepared.object?.written === object.written && !this.#stale.has(address);
     const decided = isCurrent ? this.#decide(object, prepared) : undefined;
-    this.#apply(object, decided ?? this.#postponed(object, prepared.failure));
+    this.#apply(object, decided ?? this.#dispositions.postponed(object, prepared.failure));
     return prepared.failure || prepared.restoration?.failure || decided?.isPostponed ? "retry" : "done";
   }
 
   /** Undefined if the object has changed or gone meanwhile, or a Secret that it names has yet to be listed. */
   #decide(object: ManagedObject, prepared: Prepared = {}): Disposition | undefined {
-    const [{ address, uid }, { reader, objectAt }] = [object, this.#context];
+    const [{ address }, { reader, objectAt }] = [object, this.#context];
     const reading = objectAt(address)?.written === object.written && reader.has(object) && reader.read(address);
     if (!reading || this.#context.sharding?.isRemote(address)) return undefined;
-    const [last, isRecordTrusted] = [this.#dispositions.get(uid), this.#trusted.has(address)];
+    const [last, isRecordTrusted] = [this.#dispositions.last(object), this.#trusted.has(address)];
     const waitFor = this.#waits.track(address);
     const disposition = decide(this.#context, { ...prepared, object, reading, last, isRecordTrusted, waitFor });
     reading.compact();
@@ -190,45 +189,8 @@ export class Reconciler {
   }
 
   #apply(object: ManagedObject, disposition: Disposition): void {
-    const [{ engine, shard }, { address }, { resource, removal }] = [this.#context, object, disposition];
-    // A deposed instance follows its object, unless it is given terms of its own.
-    for (const record of shard.of(address)) {
-      if (removal) engine.remove(record.address, removal);
-      else if (record.address !== address) engine.release(record.address);
-    }
-    if (resource) engine.upsert(resource);
-    else if (!removal || !shard.state.get(address)) engine.hold(address, this.#claimantOf(object, disposition.notice));
-    if (resource || removal) this.#trusted.add(address);
-    this.#record(object, disposition);
-  }
-
-  #record(object: ManagedObject, disposition: Disposition): void {
-    const { uid, digest } = object;
-    const last = this.#dispositions.get(uid);
-    const hasBegunRemoval = last?.hasBegunRemoval || disposition.role === "removing" || disposition.isAbandoned;
-    this.#dispositions.set(uid, { ...disposition, hasBegunRemoval, digest });
-    if (disposition.leftBehind && disposition.role !== last?.role)
-      this.#context.events.announceLeftBehind(object, disposition.leftBehind);
-    if (disposition.role !== last?.role || digest !== last.digest) this.#waits.changed(object.address);
-    this.#listener.onDisposition(object);
-  }
-
-  /** An object that is held may be the new name of one that is being deleted, whose resource must then not be deleted. */
-  #claimantOf(object: ManagedObject, notice: Notice | undefined): Claimant | undefined {
-    if (isTerminating(object)) return undefined;
-    return claimantOf(object, this.#context.reader.read(object.address)?.resource, !notice);
-  }
-
-  /** While a call is slow or failing, the object is held, and what has been found out about its record still counts. */
-  #postponed(object: ManagedObject, notice: Notice | undefined): Disposition {
-    const [last, current] = [this.#dispositions.get(object.uid), this.dispositionOf(object)];
-    return {
-      role: "held",
-      isPostponed: true,
-      notice,
-      isRecordLost: last?.isRecordLost,
-      isAbandoned: current?.isAbandoned,
-    };
+    if (disposition.resource || disposition.removal) this.#trusted.add(object.address);
+    this.#dispositions.apply(object, disposition);
   }
 
   #dropForgotten(address: Address): Promise<void> {
@@ -242,7 +204,7 @@ export class Reconciler {
   /** Stops the engine's work on an object, and takes its records out of memory. */
   async #unload(address: Address): Promise<void> {
     const [{ engine, shard }, object] = [this.#context, this.#context.objectAt(address)];
-    if (object) this.#apply(object, this.#postponed(object, undefined));
+    if (object) this.#apply(object, this.#dispositions.postponed(object, undefined));
     else for (const record of [{ address }, ...shard.of(address)]) engine.release(record.address);
     await engine.idle(address);
     // A child process that is still running has yet to store its result.
