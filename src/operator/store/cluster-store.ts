@@ -72,7 +72,7 @@ export class ClusterStore implements Store {
   async list(): Promise<StoredRecord[]> {
     return [...(await this.scan(() => true)).values()].flatMap((records) => {
       if (records instanceof StoreError) throw records;
-      return records;
+      return records.map(({ record, revision }) => ({ record, revision }));
     });
   }
 
