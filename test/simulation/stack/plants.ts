@@ -149,7 +149,7 @@ export const PLANTS: Plant[] = [
     fault: "a create is sent before its intent is stored",
     breaks: "accountable",
     from: 4,
-    edits: [["engine/reconcile/execute.ts", "  await state.save({ ...record, external: sending });\n\n", ""]],
+    edits: [["engine/reconcile/execute.ts", "  await state.save({ ...record, external: sending });\n  if", "  if"]],
   },
   {
     fault: "an empty page ends a list",
