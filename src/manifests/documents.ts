@@ -38,6 +38,8 @@ export interface Composed {
   readonly inputs: readonly (Omit<Input, "field" | "formatError"> & { readonly at: FieldPath })[];
   /** Why it must not be created or changed. */
   readonly problem?: Problem;
+  /** Why its name may be that of another claim's resource. */
+  readonly nameDoubt?: Problem;
   /** The same resource, rendered with other values for its inputs. */
   withValues(values: ValueSource): Document;
 }

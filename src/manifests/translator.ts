@@ -215,6 +215,7 @@ export class Translator {
       // A composite resource, whose uid may be an input, is no resource to wait for.
       dependsOn: [...new Set([...dependsOn, ...inputs.flatMap(({ from }) => (this.#directory.get(from) ? from : []))])],
       ...(document.composed && { isUsuallyForeign: true, isFoundByListing: true, fault: document.composed.problem }),
+      ...(document.composed?.nameDoubt && { nameDoubt: document.composed.nameDoubt }),
       ...translated,
       ...controls,
       connectionDetails,

@@ -87,6 +87,8 @@ export interface Resource<Spec = unknown> {
   readonly isUsuallyForeign?: boolean;
   /** True if its name may have been generated, and is then found by `Kind.listObjectNames`. */
   readonly isFoundByListing?: boolean;
+  /** Why its name may be that of another declaration's resource. This stack's owner tag is then no proof by itself. */
+  readonly nameDoubt?: Problem;
   /** Whether an existing resource may be adopted. */
   readonly adopt: boolean;
   /** The digest of the one loss of data that the author has agreed to. */

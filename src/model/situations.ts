@@ -38,7 +38,7 @@ export interface Situations {
   unreadable(): string;
 }
 
-const annotateToAdopt = (address: Address): string =>
+export const annotateToAdopt = (address: Address): string =>
   `${byFlag(`pass --adopt ${address} or set`, "set")} the annotation evenkeel.dev/adopt: "true"`;
 
 /** For a resource that the annotation cannot adopt. */

@@ -1,6 +1,6 @@
 // Finding what Crossplane has already made for a claim, under names that it chose at random.
 
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, type TestContext } from "vitest";
 import { idOf, suffixOf } from "../../src/compose/identity/names.ts";
 import {
   actionsOf,
@@ -165,6 +165,49 @@ describe.concurrent("a composed table", () => {
       "create",
       "create",
     ]);
+  });
+
+  describe("that a named stack has made for a namesake, before it lost its state,", () => {
+    const files = [definition(), legacy([table("a", [tagFrom("spec.claimRef.namespace")])])];
+    const namesake = (metadata: object = {}) => claim("orders", {}, { namespace: "depot", ...metadata });
+
+    async function afterLoss(test: TestContext, ...claims: object[]) {
+      const stack = await composeStack(test);
+      stack.declare(...files, ...claims);
+      await stack.apply({ stack: "shops" });
+      stack.writes();
+      const applyOnly = (one: object, more: object = {}) => {
+        stack.declare(...files, one);
+        return stack.apply({ stack: "shops", state: `${stack.folder}/lost.db`, ...more });
+      };
+      const owners = async () => (await Promise.all(stack.names().map(stack.tagsOf))).map(({ from }) => from).sort();
+      return { ...stack, applyOnly, owners };
+    }
+
+    it("is left alone at every run, until it is adopted", async (test) => {
+      const { applyOnly, writes, owners } = await afterLoss(test, claim());
+      for (let run = 0; run < 2; run++)
+        expect((await applyOnly(namesake())).resources[0]?.problems[0]).toMatchObject({
+          cause: expect.stringContaining("has this stack's owner tag"),
+          remedy: expect.stringMatching(/--adopt.*evenkeel.dev\/uid/),
+        });
+      expect(writes()).toEqual([]);
+      await applyOnly(namesake(), { adopt: ["*"] });
+      expect((await applyOnly(namesake())).settled).toBe(true);
+      expect(await owners()).toEqual(["depot"]);
+    });
+
+    it("is left alone by a claim that is then given a uid", async (test) => {
+      const { applyOnly, owners } = await afterLoss(test, claim());
+      await applyOnly(namesake());
+      await applyOnly(namesake({ annotations: { "evenkeel.dev/uid": UID } }));
+      expect(await owners()).toEqual(["depot", "shop"]);
+    });
+
+    it("does not keep a claim from finding its own", async (test) => {
+      const { applyOnly, writes } = await afterLoss(test, claim(), namesake());
+      expect([(await applyOnly(namesake())).settled, writes()]).toEqual([true, []]);
+    });
   });
 
   it("has a name of its own where a sibling's would be derived the same", async (test) => {

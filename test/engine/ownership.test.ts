@@ -112,7 +112,7 @@ describe("whose a resource is", () => {
     ["another stack's tag", { ownerTag: THEIRS }, intent, {}, { ...foreign, stackId: "other" }],
     ["our tag, and an intent", { ownerTag: OURS }, intent, {}, ours],
     ["our tag, and no record", { ownerTag: OURS }, undefined, {}, foreign],
-    ["our tag, in a named stack", { ownerTag: OURS }, undefined, { stackIsNamed: true }, ours],
+    ["our tag, in a named stack", { ownerTag: OURS }, undefined, { tagIsProof: true }, ours],
     ["another record's tag", { ownerTag: OURS }, intent, { isAnothersIntent: () => true }, foreign],
     ["unread tags", { ownerTag: undefined, readiness: "Creating" }, undefined, {}, { is: "awaitingTags" }],
     ["only the name", {}, undefined, {}, foreign],
@@ -125,7 +125,7 @@ describe("whose a resource is", () => {
       ownershipOf({ ownerTag: null, readiness: "Available", stateUpdate: {}, ...found }, stored, {
         now: LATE,
         stackId: "stack",
-        stackIsNamed: false,
+        tagIsProof: false,
         confirmed: false,
         isAnothersIntent: () => false,
         ...context,

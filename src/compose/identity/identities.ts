@@ -8,7 +8,7 @@ import { Guesses } from "./guesses.ts";
 import { type Identity, objectNameOf, type Sources, type Subject, type Wanted } from "./identity.ts";
 import type { LiveComposite } from "./live-objects.ts";
 import { annotationOf, crossplaneSpecOf, textIn } from "./metadata.ts";
-import { derivedUid, generatedName, idOf } from "./names.ts";
+import { derivedUid, generatedName, idOf, suffixOf } from "./names.ts";
 
 const unknownUid = (id: string): Unknown => new Unknown([{ from: id, path: ["metadata", "uid"] }], knownLater("uid"));
 
@@ -52,6 +52,16 @@ export class Identities {
         ? root?.uid !== undefined || stored?.objectNames.some((name) => name.startsWith(`${root?.name}-`))
         : root?.name !== undefined;
     return !this.#isNew && (live !== undefined || wasFound === true || this.guesses.hasConfirmed);
+  }
+
+  /** A generated name has no namespace in it. Only an export, or deriving it again, shows that it is this claim's. */
+  mayBeNamesakes(identity: Identity): boolean {
+    if (identity.live) return false;
+    const { address, claimName } = this.#subject;
+    // The state keeps a composite resource's name that a search has found, even if the claim is then said to be new.
+    const isDerived =
+      claimName === undefined || rootOf(identity).name === generatedName(`${claimName}-`, suffixOf(address));
+    return this.isCrossplanes || !isDerived;
   }
 
   /** Rendering with these shows what depends on a guess. */

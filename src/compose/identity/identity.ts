@@ -1,6 +1,7 @@
 // What identifies one object of a claim, and what that is worked out from.
 
 import type { Address } from "../../model/address.ts";
+import type { Problem } from "../../model/step.ts";
 import type { Unknown } from "../value.ts";
 import type { LiveComposite, LiveObjects } from "./live-objects.ts";
 import type { ObjectName } from "./metadata.ts";
@@ -12,6 +13,12 @@ export const UID = "evenkeel.dev/uid";
 export const GIVE_EXPORT =
   'Add the output of "kubectl get claim,composite,managed -A -o yaml" to the files, or plan with --cluster.';
 export const CHOOSE_UID = `If Crossplane has never composed this claim, set its annotation ${UID} to a new UUID.`;
+
+export const NAMESAKE: Problem = {
+  cause:
+    "its generated name does not show whether it was made for this claim, or for one of the same name in another namespace",
+  remedy: `If it is another claim's, set this claim's annotation ${UID} to a new UUID.`,
+};
 
 export interface Identity {
   readonly id: string;

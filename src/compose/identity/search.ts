@@ -91,7 +91,10 @@ export class NameMatcher {
     const matches = resources.flatMap((sought) => this.#matchesOf(sought));
     const rootGuess = guesses.of(rootId);
 
-    if (!identities.isCrossplanes && matches.every((match) => isOurs(match, rootGuess))) {
+    // One name with the suffix that is derived for this claim shows that the others are those of a namesake.
+    const ours = matches.filter((match) => isOurs(match, rootGuess));
+    const isNamedByUs = ours.length === matches.length || (rootGuess !== undefined && ours.length > 0);
+    if (!identities.isCrossplanes && isNamedByUs) {
       const failure = resources.map(({ listing }) => listing).find(isFailure);
       if (failure) return new Map([[rootId, failure]]);
       if (resources.some((sought) => isConclusive(sought, guesses))) identities.confirmNew();

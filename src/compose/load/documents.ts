@@ -6,7 +6,7 @@ import type { Diagnostic, ErrorReason } from "../../manifests/diagnostic.ts";
 import type { Document } from "../../manifests/documents.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { ValueSource } from "../../model/values.ts";
-import { objectNameOf } from "../identity/identity.ts";
+import { NAMESAKE, objectNameOf } from "../identity/identity.ts";
 import { nameOf } from "../identity/metadata.ts";
 import { diagnose, type RenderedResource } from "../render/rendering.ts";
 import { unknownsIn } from "../value.ts";
@@ -73,6 +73,7 @@ export class ClaimDocuments {
         dropsUnknownFields: place.composition.isLegacy,
         inputs,
         problem,
+        nameDoubt: identities.mayBeNamesakes(identity) ? NAMESAKE : undefined,
         withValues: (values) => this.#servedDocumentOf(bind(values), served, bind),
       },
     };

@@ -33,7 +33,7 @@ export function ownerOf(found: ObservedResource, stored: ExternalResource | unde
   return ownershipOf(found, stored, {
     now: runtime.clock.now(),
     stackId: state.stackId,
-    stackIsNamed: runtime.stackIsNamed,
+    tagIsProof: runtime.stackIsNamed && !job.resource?.nameDoubt,
     confirmed: authorization.adopt || (job.resource?.adopt === true && !wasSeen(stored?.lifecycle)),
     isAnothersIntent: (intentId) => job.isAnothersIntent(intentId),
   });

@@ -2,7 +2,7 @@ import type { ObservedResource } from "../../model/kind.ts";
 import { isCreating, wasSeen } from "../../model/lifecycle.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { unknownInputs } from "../../model/resource.ts";
-import { situations } from "../../model/situations.ts";
+import { annotateToAdopt, situations } from "../../model/situations.ts";
 import type { Plan, Problem } from "../../model/step.ts";
 import { after, newExternal, withStateUpdate } from "../lifecycle/external-resource.ts";
 import type { Ownership } from "../lifecycle/ownership.ts";
@@ -17,6 +17,17 @@ import { blocked, changesOf, type Diff, diffOf } from "./diff.ts";
 /** Whether another stack has adopted the resource in the record, or has put one of its own in its place. */
 function isLostToAnotherStack(ownership: Ownership): boolean {
   return ownership.is === "foreign" && ownership.history !== undefined && ownership.stackId !== undefined;
+}
+
+/** For a resource that this stack has tagged, though perhaps for another manifest than this one. */
+function doubtProblem(context: DeclaredContext, found: ObservedResource, ownership: Ownership): Problem | undefined {
+  const { nameDoubt, address } = context.resource;
+  if (!nameDoubt || !found.ownerTag || ownership.is !== "foreign" || ownership.stackId || ownership.history)
+    return undefined;
+  return {
+    cause: `${nameOf(context)} already exists and has this stack's owner tag, but ${nameDoubt.cause}`,
+    remedy: `To manage it from here, ${annotateToAdopt(address)}. ${nameDoubt.remedy}`,
+  };
 }
 
 function adoptionProblem(context: DeclaredContext, ownership: Extract<Ownership, { is: "foreign" }>): Problem {
@@ -72,14 +83,15 @@ export async function diffExisting(
   // Two stacks that both carry the annotation would otherwise take the resource from each other forever.
   const id = context.job.kind.identify(resource.spec).id;
   const { stackId } = ownership.is === "foreign" ? ownership : {};
-  const namedById = !stackId && id !== undefined && found.stateUpdate.externalName === id;
+  const doubt = doubtProblem(context, found, ownership);
+  const namedById = !stackId && !doubt && id !== undefined && found.stateUpdate.externalName === id;
   const isAnnotated = resource.adopt && !isLostToAnotherStack(ownership);
   const allowed = context.authorization.adopt || found.isEmpty || namedById || isAnnotated;
   const action = compared.action === "blocked" || found.isEmpty ? compared.action : "adopt";
   const adoption: Diff = { ...compared, action, notes, isThenReplaced: compared.action === "replace" };
   if (allowed) return adoption;
   if (ownership.is === "foreign")
-    return { ...adoption, external: stored, unadopted: adoptionProblem(context, ownership) };
+    return { ...adoption, external: stored, unadopted: doubt ?? adoptionProblem(context, ownership) };
   return { ...adoption, external: ownership.external, unadopted: unknownOwnerProblem(context.job, ownership.external) };
 }
 

@@ -79,8 +79,8 @@ export type Ownership =
 export interface OwnershipContext {
   readonly now: number;
   readonly stackId: string;
-  /** Whether the stack's id comes from a name, and so outlives its state. */
-  readonly stackIsNamed: boolean;
+  /** Whether this stack's tag needs no record: its id comes from a name, and the resource's name is not in doubt. */
+  readonly tagIsProof: boolean;
   /** Whether the user has said that the resource is ours. */
   readonly confirmed: boolean;
   isAnothersIntent(intentId: string): boolean;
@@ -118,7 +118,7 @@ export function ownershipOf(
   // A create that was sent before its record moved here carried the former stack's.
   if (otherStack !== undefined && !(external && mayOverwrite)) return { is: "foreign", stackId: otherStack };
   if (found.ownerTag) {
-    const isProof = (external !== undefined || context.stackIsNamed) && !context.isAnothersIntent(tagIntent);
+    const isProof = (external !== undefined || context.tagIsProof) && !context.isAnothersIntent(tagIntent);
     return isProof ? { is: "ours", intentId: tagIntent } : { is: "foreign" };
   }
 

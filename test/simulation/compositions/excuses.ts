@@ -11,7 +11,11 @@ export const EXCUSES = {
   },
   "stopped for a person": {
     ceiling: 10,
-    names: ["nothing of its claim can be searched for", "it was removed while it was paused"],
+    names: [
+      "nothing of its claim can be searched for",
+      "it was removed while it was paused",
+      "its namesake's table could be its own",
+    ],
   },
   "lost with the state": {
     ceiling: 10,

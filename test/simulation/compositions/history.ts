@@ -4,6 +4,11 @@ import { callsFunction, isBroken, partIn, type Wanted, wantedIn } from "./model.
 import { type ClaimName, type Files, NO_FILES } from "./scenario.ts";
 import type { Thing } from "./world.ts";
 
+const NAMESAKES = [
+  ["orders", "namesake"],
+  ["namesake", "orders"],
+] as const;
+
 export class History {
   files = NO_FILES;
   wanted = new Map<string, Wanted>();
@@ -25,6 +30,8 @@ export class History {
   readonly paused = new Set<string>();
   /** The names of what existed when the state was lost, whether or not it has settled since. */
   readonly survivors = new Set<string>();
+  /** The claims that have had no uid while only AWS knew of a table of their namesake. */
+  readonly inDoubt = new Set<ClaimName>();
   /** The slots that an allowance has kept from failing the seed. */
   readonly allowed = new Map<string, Excuse>();
 
@@ -33,6 +40,10 @@ export class History {
     for (const { slot, claim } of this.wanted.values()) this.slots.set(slot, claim);
     for (const { slot, claim } of this.wanted.values()) if (files.claims[claim]?.paused) this.paused.add(slot);
     for (const slot of this.tableNames.keys()) if (prune && !this.wanted.has(slot)) this.tableNames.delete(slot);
+    for (const [claim, namesake] of NAMESAKES) {
+      const hasLostTable = [...this.forgotten].some((name) => this.holders.get(name)?.startsWith(`table ${namesake}.`));
+      if (hasLostTable && files.claims[claim] && !files.claims[claim].hasUid) this.inDoubt.add(claim);
+    }
   }
 
   /** Whether nothing of the claim may be written to. */

@@ -59,6 +59,7 @@ function whyBlocked(claim: ClaimName, things: Thing[], history: History): Excuse
   const isUnedited = ({ slot, kind, name, shape }: Thing) =>
     kind === "database" && history.survivors.has(name) && own.some((one) => one.slot === slot && one.shape !== shape);
   if (things.some(isUnedited)) return "the edit that would replace it was not seen";
+  if (history.inDoubt.has(claim)) return "its namesake's table could be its own";
   if (history.files.claims[claim]?.hasUid) return undefined;
   const canBeSought = own.some((one) => one.kind === "table" && isRendered(one) && !one.required);
   return !canBeSought && own.some(({ kind }) => kind === "key")

@@ -14,6 +14,12 @@ export const PLANTS: Plant[] = [
     edits: [["compose/load/report.ts", "claim.problem || (isDynamic && !claim.isAllReady)", "claim.problem"]],
   },
   {
+    fault: "the owner tag is proof for a name that a search has found",
+    breaks: "neighbourly",
+    from: 10872,
+    edits: [["engine/diff/context.ts", " && !job.resource?.nameDoubt", ""]],
+  },
+  {
     fault: "a resource that has been moved gets a new name",
     breaks: "consent",
     from: 10,

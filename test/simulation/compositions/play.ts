@@ -15,7 +15,7 @@ import { judgeEnd, judgeSettled, judgeThings } from "./judge-state.ts";
 import { judgeWrite } from "./judge-writes.ts";
 import { claimAt, manifestsOf } from "./manifests.ts";
 import { claimsIn, isBroken } from "./model.ts";
-import { CLAIMS, edited, type Files, NO_FILES, type Round, type Scenario } from "./scenario.ts";
+import { CLAIMS, edited, type Files, NO_FILES, type Round, type Scenario, swapped } from "./scenario.ts";
 import { deleteFrom, thingsIn } from "./world.ts";
 
 /** A history that makes more calls than this will never end. */
@@ -91,8 +91,8 @@ export class Play {
     return things;
   }
 
-  /** What happens between two runs. It gives the files, which a move changes. */
-  async #prepare({ losesState, deletion, move }: Round): Promise<Files> {
+  /** What happens between two runs. It gives the files, which a move or a swap changes. */
+  async #prepare({ losesState, deletion, move, swaps }: Round): Promise<Files> {
     const [rig, { files }] = [this.#rig, this.#history];
     rig.clock.advance(MINUTE);
     const things = this.#things();
@@ -107,6 +107,7 @@ export class Play {
       this.#history.loseState(things);
       await rig.loseState();
     }
+    if (swaps) return swapped(files);
     if (!move || files.moved.includes(move) || rig.store.records().length === 0) return files;
     this.#note("move", move);
     const moved = [...files.moved, move];

@@ -83,6 +83,8 @@ function roundOf(cast: ClaimName[], losesState: boolean) {
     pause: pick(MINUTE, MINUTE, 2 * DAY),
     /** A moved resource keeps its names only in the state, so no history has both. */
     losesState: losesState ? pick(false, false, true) : fc.constant(false),
+    /** The two claims of one name change places, so that one may come as the other leaves. */
+    ...(losesState && cast.includes("namesake") && { swaps: fc.boolean() }),
     move: losesState ? fc.constant(undefined) : rarely(pick(...cast, ...PARTS), 4),
     /** The outsider deletes the nth resource. */
     deletion: rarely(fc.nat(3), 3),
@@ -104,7 +106,11 @@ function scenariosOf(cast: ClaimName[], losesState: boolean) {
       fc.record({ composition: fc.constant(composition), part: fc.constant(part), changes: everyOneOf(PART) }),
     ),
   ];
-  const claims = cast.map((claim) => fc.record({ claim: fc.constant(claim), changes: changesTo(CLAIM, 3) }));
+  const firstChangesOf = (claim: ClaimName) =>
+    losesState && claim === "namesake"
+      ? fc.oneof(changesTo(CLAIM, 3), fc.constant("remove" as const))
+      : changesTo(CLAIM, 3);
+  const claims = cast.map((claim) => fc.record({ claim: fc.constant(claim), changes: firstChangesOf(claim) }));
   return fc.record({
     first: fc.tuple(...COMPOSITIONS.flatMap(partsOf), ...claims),
     rounds: fc.array(roundOf(cast, losesState), { minLength: 1, maxLength: 4, size: "max" }),
@@ -114,15 +120,16 @@ function scenariosOf(cast: ClaimName[], losesState: boolean) {
 }
 
 const CASTS: ClaimName[][] = [["orders"], ["orders"], ["orders"], ["orders", "carts"], ["orders", "namesake"]];
-/** Without the state, a claim may take its namesake's table for one that Crossplane has made, as the docs warn. */
-const anyScenario = fc.oneof(
-  ...CASTS.flatMap((cast) => [false, false, !cast.includes("namesake")].map((loses) => scenariosOf(cast, loses))),
-);
+const anyScenario = fc.oneof(...CASTS.flatMap((cast) => [false, false, true].map((loses) => scenariosOf(cast, loses))));
 
 export const scenarioOf = (seed: number): Scenario => fc.sample(anyScenario, { seed, numRuns: 1, unbiased: true })[0];
 
 export type Scenario = ValueOf<typeof anyScenario>;
 export type Round = Scenario["rounds"][number];
+
+export function swapped({ claims: { orders, namesake }, ...rest }: Files): Files {
+  return { ...rest, claims: { ...(namesake && { orders: namesake }), ...(orders && { namesake: orders }) } };
+}
 
 export function edited(files: Files, edits: Round["edits"]): Files {
   const next = structuredClone(files);
