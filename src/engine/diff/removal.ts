@@ -2,7 +2,7 @@ import type { CleanupStep, ObservedResource } from "../../model/kind.ts";
 import type { ExternalResource } from "../../model/record.ts";
 import { toRemoveProtected } from "../../model/remedies.ts";
 import { inTheFiles } from "../../model/wording.ts";
-import { missedMoveProblem } from "../graph/claims.ts";
+import { missedMoveProblem, postponedMoveProblem } from "../graph/claims.ts";
 import { after, withStateUpdate } from "../lifecycle/external-resource.ts";
 import {
   isUnconfirmed,
@@ -96,6 +96,8 @@ export async function diffRemoval(context: DiffContext): Promise<Diff> {
   if (held.is === "foreign") return notOurs("what has its name now is someone else's", held.taken);
   const taker = job.missedMove();
   if (taker !== undefined) return blocked(record.external, missedMoveProblem(job.address, taker));
+  const nextHolder = job.postponedMove();
+  if (nextHolder !== undefined) return blocked(record.external, postponedMoveProblem(nextHolder));
   const kept = whyKept(context);
   if (held.is === "unconfirmed" || held.is === "unknown") {
     const leftBehind = `whatever its create made stays: ${kept}`;

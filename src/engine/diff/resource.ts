@@ -140,8 +140,14 @@ async function diffNewIdentity(context: DeclaredContext, external: ExternalResou
   const wasGone = old.is === "gone" || undefined;
   const switchOver = async (from: ExternalResource): Promise<Diff> =>
     asSwitchover(context, from, await diffObserved(context, takenBack(context, from, wanted), wanted), wasGone);
-  if (old.is !== "ours")
-    return isSwitchover(context, external, wanted) ? switchOver(external) : diffObserved(context, undefined, wanted);
+  const { address } = context.job;
+  const holder = wanted.state === "present" ? context.job.postponedMove() : undefined;
+  if (old.is !== "ours") {
+    if (isSwitchover(context, external, wanted)) return switchOver(external);
+    // Its record now holds nothing, so the next admission gives it the holder's.
+    if (holder !== undefined) return blocked(undefined, missedMoveProblem(holder, address));
+    return diffObserved(context, undefined, wanted);
+  }
 
   const { name: identity, type, id } = context.kind.identify(context.resource.spec);
   const keyOf = ({ stateUpdate }: ObservedResource): string | undefined => stateUpdate.claim ?? stateUpdate.fingerprint;
@@ -158,8 +164,9 @@ async function diffNewIdentity(context: DeclaredContext, external: ExternalResou
   const [from = null, to = null] = namings.find(([held, named]) => named !== undefined && named !== held) ?? [];
   const changes = [{ path: "externalName", from, to }];
   if (wanted.state !== "absent") {
-    const cause = `it holds ${from}, but now names ${to}, which already exists`;
-    const remedy = `Put the name back, or ${forget(context.job.address)} and then adopt the other.`;
+    const cause = `it holds ${from}, but now names ${to}, which ${holder ? `${holder} holds` : "already exists"}`;
+    const next = holder ? `, which leaves ${from} in AWS. It then takes ${to} over` : " and then adopt the other";
+    const remedy = `Put the name back, or ${forget(address)}${next}.`;
     return blocked(old.external, { cause, remedy }, { changes, observation: old.found });
   }
   const replacement = await diffReplacement(context, old.external, old.found, changes, wanted.creationContext);

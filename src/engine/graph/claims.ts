@@ -67,6 +67,13 @@ export function locationMismatch(record: ResourceRecord | undefined, location: L
   };
 }
 
+export function postponedMoveProblem(taker: Address): Problem {
+  return {
+    cause: `${taker} now names its resource, and has yet to take it over`,
+    remedy: `Once ${taker} holds no other resource, run the command again.`,
+  };
+}
+
 export function missedMoveProblem(holder: Address, taker: Address): Problem {
   return {
     cause: `${taker} has turned out to name the resource that ${holder} holds`,

@@ -171,6 +171,21 @@ export class Job {
     return this.#others(claims.holdersOf(own.claim, claims.externalNamed(own)?.intentId))[0];
   }
 
+  /**
+   * The other party to a move that is put off, because the manifest's own record held another resource when it was
+   * admitted. There is none in a cluster, where one object's mistake must not hold up the deletion of another.
+   */
+  postponedMove(): Address | undefined {
+    const { claims, multiTenant, recordOf } = this.#graph;
+    if (multiTenant) return undefined;
+    const isTaker = ({ kind, policies }: Resource, giver: Address): boolean =>
+      !policies.observeOnly && kind === recordOf(giver)?.kind;
+    const own = this.resource && claims.update(this.address);
+    if (own) return this.#others(claims.holdersOf(own.claim)).find((giver) => isTaker(own.resource, giver));
+    if (this.otherHolder()) return undefined;
+    return this.#otherDeclarers().find(({ resource }) => isTaker(resource, this.address))?.resource.address;
+  }
+
   /** For a removal, a manifest that may yet turn out to name its resource. */
   pendingName(): PendingName | undefined {
     const resource = this.#graph.claims.firstUnnamed(this.removedType())?.resource;
