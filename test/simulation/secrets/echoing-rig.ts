@@ -54,7 +54,10 @@ export class EchoingRig extends FaultyRig {
     const readable = Object.values({ ...live, password: undefined });
     const declared = Object.values(this.wanted[slot] ?? {});
     const isAsDeclared = Object.entries(live ?? {}).every(([field, value]) => this.wanted[slot]?.[field] === value);
-    if (/^(Get|Describe)/.test(action)) return isAsDeclared && slot !== "link" ? readable.filter(isSecret) : [];
+    // The read may be that of the app's former record, which has no manifest and so no Secret.
+    const hasFormer = this.store.records().filter(({ address }) => /\/app(-renamed)?$/.test(address)).length > 1;
+    if (/^(Get|Describe)/.test(action))
+      return isAsDeclared && !hasFormer && slot !== "link" ? readable.filter(isSecret) : [];
     const sent = declared.filter((value) => body.includes(/\w+\+zq7/.exec(value ?? "")?.[0] ?? "\0"));
     return [...new Set([...sent, ...readable])].filter(isSecret);
   }

@@ -4,7 +4,7 @@ export const PLANTS: Plant[] = [
   {
     fault: "a record forgets where its earlier secrets were",
     breaks: "secrecy",
-    from: 3,
+    from: 16,
     edits: [
       ["engine/sensitive/sensitivity.ts", "fields: distinctFields(stored?.fields, declared),", "fields: declared,"],
     ],
@@ -12,7 +12,13 @@ export const PLANTS: Plant[] = [
   {
     fault: "an error from AWS is shown as it came",
     breaks: "secrecy",
-    from: 3,
+    from: 11,
     edits: [["engine/sensitive/reports.ts", "new Failure(this.#failure(detailsOf(error)))", "error"]],
+  },
+  {
+    fault: "a late error is shown after a rotation",
+    breaks: "secrecy",
+    from: 30,
+    edits: [["engine/sensitive/reports.ts", "!failure.isOfEarlierTry && (!sent || sent.goal === goal)", "true"]],
   },
 ];

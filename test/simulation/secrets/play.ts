@@ -1,6 +1,7 @@
 // Plays one scenario, and throws at the first broken promise.
 import type { RunEvent } from "../../../src/engine/events.ts";
 import { DAY, MINUTE, SECOND } from "../../../src/model/clock.ts";
+import type { Call } from "../../../src/sandbox/index.ts";
 import type { RunOptions } from "../../support/rig.ts";
 import type { Mishaps } from "../small/arbitraries.ts";
 import { Chronicle } from "../small/chronicle.ts";
@@ -143,7 +144,10 @@ export class Play {
       this.#chronicle.tellOutcome(event);
     };
     const mishaps = { ...round, fault: round.echo ? undefined : round.fault };
-    const ended = await runWith(rig, this.#chronicle, mishaps, (options) => run({ ...options, onEvent }));
+    const isLeftNow = ({ action }: Call) => round.echo?.isLeft && !rig.echo && action === "GetResourceRequestStatus";
+    const ended = await runWith(rig, this.#chronicle, mishaps, (options) =>
+      run({ ...options, onEvent, killAfter: (call) => Boolean(options.killAfter?.(call) || isLeftNow(call)) }),
+    );
     // A result has the sandbox's own log too, and a plan the reads that it hands to its apply.
     const { outcomes, resources, reviewed } = (ended.result ?? {}) as Record<string, unknown>;
     rig.show(`the result of ${name}`, [outcomes, resources, reviewed, ended.error?.message]);
@@ -160,9 +164,20 @@ export class Play {
     }
   }
 
+  /** The app may hold one resource, and name that of its former address. The user then destroys the one that it holds. */
+  async #freeApp() {
+    const { sandbox, store, wanted } = this.#rig;
+    const only = this.#stack.app?.renamed ? "app-renamed" : "app";
+    const held = store.records().find(({ address }) => address.endsWith(`/${only}`))?.external?.externalName;
+    if (!wanted.app || !held || held === wanted.app.name || liveOf(sandbox, "app").length < 2) return;
+    this.#chronicle.count("apps that named another record's resource");
+    await this.#play(`destroy ${only}`, {}, (options) => this.#rig.destroy({ ...options, only, retryNow: true }));
+  }
+
   async #converge(name: string, run: (options: RunOptions) => Promise<{ settled: boolean }>) {
     for (let tries = 0; tries < TRIES; tries++) {
       this.#rig.clock.advance(DAY / 4);
+      if (tries > 0) await this.#freeApp();
       const { result } = await this.#play(name, {}, (options) => run({ ...options, retryNow: true }));
       if (result?.settled) return this.#judgeValues("converges", true);
     }

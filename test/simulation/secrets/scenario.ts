@@ -37,20 +37,19 @@ export type Stack = {
 const CASTS: Slot[][] = [["app"], ["app"], ["app"], ["app", "link"], ["app", "link"], ["orders"]];
 
 /** AWS refuses the nth write of a run, or its first read, and quotes what it was sent and what the resource has. */
-const echo = fc.record({ at: pick(0, 0, 1), as: pick("refusal", "server fault", "late", "half-built", "read") });
+const echo = fc.record({
+  at: pick(0, 0, 1),
+  as: pick("refusal", "server fault", "late", "half-built", "read"),
+  /** Whether the process is killed while a request that is to fail is under way, so that a later run hears of it. */
+  isLeft: fc.boolean(),
+});
 
-/** The app changes either its address or its name. With both, it could be pointed at another record's resource. */
-function slotsWith(fixed: "name" | "renamed") {
-  const { [fixed]: _fixed, ...app } = SLOTS.app;
-  return { ...SLOTS, app };
-}
-
-function roundOf(cast: Slot[], slots: ReturnType<typeof slotsWith>) {
+function roundOf(cast: Slot[]) {
   return fc.record({
     pause: pick(SECOND, 10 * SECOND, 5 * MINUTE, HOUR),
     /** Someone else puts values of their own where the slot has secrets. */
     drift: rarely(pick(...cast), 5),
-    edits: upTo(2, editOf(cast, slots)),
+    edits: upTo(2, editOf(cast, SLOTS)),
     /** A key may return to an earlier value. */
     rotations: upTo(3, fc.record({ key: pick(...KEYS), version: fc.nat(2) }), 1),
     /** Whether the user then puts the files back as they were, and applies them. */
@@ -62,20 +61,18 @@ function roundOf(cast: Slot[], slots: ReturnType<typeof slotsWith>) {
   });
 }
 
-const scenariosOf = (cast: Slot[], slots: ReturnType<typeof slotsWith>) =>
+const scenariosOf = (cast: Slot[]) =>
   fc.record({
     /** Whether the first files are applied before the first round changes them. */
     startsSettled: pick(true, true, false),
-    first: fc.tuple(...cast.map((slot) => changesTo(slot, slots[slot], 12))),
-    rounds: upTo(3, roundOf(cast, slots), 1),
+    first: fc.tuple(...cast.map((slot) => changesTo(slot, SLOTS[slot], 12))),
+    rounds: upTo(3, roundOf(cast), 1),
     /** Whether the stack is destroyed as the last round left it, and does not converge first. */
     isAbrupt: pick(false, false, true),
     removalEcho: rarely(echo, 2),
   });
 
-const anyScenario = fc.oneof(
-  ...[slotsWith("name"), slotsWith("renamed")].flatMap((slots) => CASTS.map((cast) => scenariosOf(cast, slots))),
-);
+const anyScenario = fc.oneof(...CASTS.map(scenariosOf));
 
 export type Scenario = ValueOf<typeof anyScenario>;
 export type Round = Scenario["rounds"][number];

@@ -15,6 +15,7 @@ const suite: Suite<Scenario, Play> = {
       prune: true,
       isAbrupt: false,
       undoes: false,
+      isLeft: false,
       startsSettled: false,
       times: 1,
     },

@@ -8,6 +8,12 @@ export const PLANTS: Plant[] = [
     edits: [["stores/dynamodb/store.ts", "this.#lease.check();\n      return result;", "return result;"]],
   },
   {
+    fault: "a holder that takes over does not stamp the records",
+    breaks: "accountable",
+    from: 63693,
+    edits: [["stores/dynamodb/open.ts", "await fence(items, lease.epoch);", ""]],
+  },
+  {
     fault: "another stack's owner tag counts as our own",
     breaks: "neighbourly",
     from: 11,
