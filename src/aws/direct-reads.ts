@@ -49,7 +49,7 @@ interface Template {
 }
 
 const SIGNATURE_SCOPE = /^AWS4-HMAC-SHA256 Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\/aws4_request/;
-const HEADER_OF_ONE_CALL = /^(authorization|content-length|x-amz-(date|content-sha256)|amz-sdk-invocation-id)$/i;
+const HEADER_OF_ONE_CALL = /^(authorization|content-length|x-amz-(date|content-sha256)|amz-sdk-.*)$/i;
 
 function templateOf(request: SignedRequest, credentials: Credentials): Template | undefined {
   const [, keyId, region, service] = SIGNATURE_SCOPE.exec(request.headers.authorization ?? "") ?? [];

@@ -13,6 +13,7 @@ const observed = organization({}, { spec: { managementPolicies: ["Observe"] } })
 export const cloudControlSamples: Sample[] = [
   {
     name: "scaling policies that Cloud Control cannot read",
+    isLong: true,
     versions: [example("unreadable-policy.yaml")],
   },
   {
@@ -32,6 +33,7 @@ export const cloudControlSamples: Sample[] = [
   },
   {
     name: "an account in a unit, through Cloud Control",
+    isLong: true,
     makes: 2,
     keeps: 0,
     versions: [

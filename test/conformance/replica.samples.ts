@@ -4,7 +4,7 @@ import type { Sample } from "./suite.ts";
 const inline = (...entries: object[]) => ({ replica: entries });
 
 export const replicaSamples: Sample[] = [
-  { name: "a table with a separate replica", versions: [example("table-with-replica.yaml")] },
+  { name: "a table with a separate replica", isLong: true, versions: [example("table-with-replica.yaml")] },
   {
     name: "a replica whose settings change, and which then moves inline",
     versions: [
@@ -16,6 +16,7 @@ export const replicaSamples: Sample[] = [
   },
   {
     name: "a provisioned table with an inline replica, which then gets a manifest of its own",
+    isLong: true,
     versions: [
       [
         table({ ...capacity(1), ...inline({ regionName: "us-east-1", pointInTimeRecovery: true }) }),

@@ -76,6 +76,7 @@ export const scalingSamples: Sample[] = [
   },
   {
     name: "an autoscaled table that is replaced",
+    isLong: true,
     unverifiable: ["RegisterScalableTarget", "PutScalingPolicy"],
     versions: [
       [table(capacity(1)), ...autoscaling("Read")],

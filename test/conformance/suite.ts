@@ -9,11 +9,15 @@ export interface Sample extends Omit<ConformanceCase, "newRig"> {
   schemas?: readonly object[];
   quirks?: SandboxOptions["quirks"];
   speed?: number;
+  /** Its tests with kills take long, and so belong to `npm run test:long`. */
+  isLong?: boolean;
 }
 
-export function conform({ name, schemas = [], quirks, speed, ...testCase }: Sample) {
+export function conform({ name, schemas = [], quirks, speed, isLong, ...testCase }: Sample, inLongRun = false) {
   const newRig = () => LeastPrivilegeRig.create(schemas, { quirks, speed });
+  const tests = suiteOf(testCase.versions.length, () => ({ ...testCase, newRig }));
   describe(name, () => {
-    for (const test of suiteOf(testCase.versions.length, () => ({ ...testCase, newRig }))) it(test.name, test.run);
+    // The first is the one without kills.
+    for (const test of isLong && !inLongRun ? tests.slice(0, 1) : tests) it(test.name, test.run);
   });
 }

@@ -27,6 +27,7 @@ export const tableSamples: Sample[] = [
   },
   {
     name: "a table that swaps an index and its billing mode",
+    isLong: true,
     versions: [
       [table({ ...ON_DEMAND, globalSecondaryIndex: [index("old")] })],
       [table({ ...capacity(3), globalSecondaryIndex: [index("new", capacity(1))] })],

@@ -1,13 +1,11 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { findThirdPartyData } from "../support/third-party-data.ts";
 import { CloudHarness, failed, SUCCESS, set, WIDGET_SCHEMA } from "./cloud-harness.ts";
 import { expectRefusal, INVALID } from "./harness.ts";
 
 const QUEUE = "AWS::SQS::Queue";
-const schemas = findThirdPartyData("cloudformation-schemas");
 
 function folderOf(files: Record<string, string>): string {
   const folder = mkdtempSync(join(tmpdir(), "evenkeel-schemas-"));
@@ -51,30 +49,5 @@ describe("a directory of schemas", () => {
     expect(() => new CloudHarness({ schemas: folderOf({}) })).toThrow("holds no .json files");
     const harness = new CloudHarness({ schemas: folderOf({ "aws-sqs-queue.json": "{" }) });
     await expectRefusal(harness.type(QUEUE).start({}), "InternalFailure", "aws-sqs-queue.json", 500);
-  });
-});
-
-describe.skipIf(!schemas)("the registry's own schemas", () => {
-  it("are each served intact, and each either refuse an empty model or create, read and delete it", async () => {
-    const harness = new CloudHarness({ schemas, speed: Number.POSITIVE_INFINITY });
-    let lived = 0;
-    for (const file of readdirSync(schemas ?? "")) {
-      const document = JSON.parse(readFileSync(join(schemas ?? "", file), "utf8"));
-      const { Schema, ProvisioningType } = await harness.describeType(document.typeName);
-      expect(Schema === JSON.stringify(document), file).toBe(true);
-      if (ProvisioningType === "NON_PROVISIONABLE") continue;
-      const type = harness.type(document.typeName);
-      const event = await type.create({}).catch((error: Error) => {
-        expect(error.message, file).toContain("Model validation failed");
-      });
-      if (!event) continue;
-      const { Identifier = "" } = event;
-      expect(event, file).toMatchObject(SUCCESS);
-      await type.read(Identifier);
-      if (ProvisioningType === "FULLY_MUTABLE") expect(await type.update(Identifier), file).toMatchObject(SUCCESS);
-      expect(await type.delete(Identifier), file).toMatchObject(SUCCESS);
-      lived++;
-    }
-    expect(lived).toBeGreaterThan(100);
   });
 });

@@ -46,7 +46,7 @@ export function table(name: string, fields: object = {}, rest: { annotations?: o
 }
 
 export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
-  return vi.waitFor(check, { timeout: 90_000, interval: 50 });
+  return vi.waitFor(check, { timeout: 90_000, interval: 100 });
 }
 
 /** An empty folder in which to run the built program. It goes, with any process still running, when the test ends. */

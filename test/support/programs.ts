@@ -109,7 +109,7 @@ export function findPromtool(): string | undefined {
 /** The environment for a child process that must find no real credentials, instance metadata, proxy or update check. */
 export function loopbackEnvironment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(AWS|TF)_|^(XDG_CACHE_HOME|CI|KUBECONFIG)$|_proxy$/i.test(name),
+    ([name]) => !/^(AWS|TF)_|^(XDG_CACHE_HOME|CI|KUBECONFIG|NODE_EXTRA_CA_CERTS)$|_proxy$/i.test(name),
   );
   return {
     ...Object.fromEntries(inherited),
