@@ -314,7 +314,10 @@ export class Admission {
     const locations = await this.#locate(held);
     for (const address of this.#batch.keys()) {
       const removing = removals.has(address) ? { location: locations.get(address) } : undefined;
-      graph.patch(address, { removing, fault: this.#faults.get(address) });
+      const [node, fault] = [graph.nodeOf(address), this.#faults.get(address)];
+      // A manifest that was admitted without a fault has just been indexed.
+      if (node?.declaration && !(node.removing ?? removing ?? node.fault ?? fault)) continue;
+      graph.patch(address, { removing, fault });
       graph.index(address);
     }
   }

@@ -11,6 +11,15 @@ function withFailures(record: ResourceRecord, change: (failure: StoredFailure) =
   return { ...record, failures: Object.fromEntries(failures) };
 }
 
+const digests = new WeakMap<Resource, string>();
+
+/** Every pass asks for it. */
+function digestOnce(resource: Resource, wanted: unknown): string {
+  const digest = digests.get(resource) ?? digestOf(wanted);
+  digests.set(resource, digest);
+  return digest;
+}
+
 /** The record brought up to date with its manifest. A changed spec, or a request, earns a fresh try of what had failed. */
 export function declare(record: ResourceRecord | undefined, resource: Resource): ResourceRecord {
   const { address, kind, manifest, providerConfig, policies, retryPolicy, dependsOn, spec, initial } = resource;
@@ -23,7 +32,8 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   const values = resource.sensitive?.reveal().values ?? [];
   const secrets = sensitive && values.length > 0 ? [saltedDigest(sensitive.salt, values)] : [];
   const wanted = [spec, initial, management, providerConfig, ...secrets, ...(resource.exclusivePaths ?? [])];
-  const specDigest = record && incomplete ? record.specDigest : digestOf(wanted);
+  const specDigest =
+    record && incomplete ? record.specDigest : secrets.length > 0 ? digestOf(wanted) : digestOnce(resource, wanted);
   const settings = { manifest, providerConfig, policies, retryPolicy, dependsOn };
   const concealing = sensitive && { sensitive, history: record ? concealedHistory(record, sensitive) : [] };
   const declared = { address, kind, ...settings, specDigest, ...concealing };
