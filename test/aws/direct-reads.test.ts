@@ -29,6 +29,7 @@ function clientOf(isDirect: boolean, credentials = async () => KEYS) {
     requestHandler,
     maxAttempts: 1,
     cacheMiddleware: true,
+    ignoreConfiguredEndpointUrls: true,
   });
   if (isDirect) sendDirectly(client, requestHandler, ACTIONS);
   const call = (action = "DescribeTable", input: object = { TableName: "orders" }) =>
