@@ -5,8 +5,15 @@ export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
   else lists.set(key, [value]);
 }
 
+/** A `Map` or a `WeakMap`. */
+interface Cache<Key, Value> {
+  has(key: Key): boolean;
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): unknown;
+}
+
 /** The value under a key, which is computed the first time that it is asked for. */
-export function cached<Key, Value>(cache: Map<Key, Value>, key: Key, compute: () => Value): Value {
+export function cached<Key, Value>(cache: Cache<Key, Value>, key: Key, compute: () => Value): Value {
   if (!cache.has(key)) cache.set(key, compute());
   return cache.get(key) as Value;
 }

@@ -1,3 +1,4 @@
+import { cached } from "../../model/collections.ts";
 import { digestOf, sameJson } from "../../model/json.ts";
 import type { ResourceRecord, StoredFailure } from "../../model/record.ts";
 import { missingSecrets, type Resource, type RetryPolicy, unknownInputs } from "../../model/resource.ts";
@@ -11,14 +12,8 @@ function withFailures(record: ResourceRecord, change: (failure: StoredFailure) =
   return { ...record, failures: Object.fromEntries(failures) };
 }
 
+/** Every pass asks for the digest. With secrets it depends on the record's salt too, and so is not kept. */
 const digests = new WeakMap<Resource, string>();
-
-/** Every pass asks for it. */
-function digestOnce(resource: Resource, wanted: unknown): string {
-  const digest = digests.get(resource) ?? digestOf(wanted);
-  digests.set(resource, digest);
-  return digest;
-}
 
 /** The record brought up to date with its manifest. A changed spec, or a request, earns a fresh try of what had failed. */
 export function declare(record: ResourceRecord | undefined, resource: Resource): ResourceRecord {
@@ -32,8 +27,9 @@ export function declare(record: ResourceRecord | undefined, resource: Resource):
   const values = resource.sensitive?.reveal().values ?? [];
   const secrets = sensitive && values.length > 0 ? [saltedDigest(sensitive.salt, values)] : [];
   const wanted = [spec, initial, management, providerConfig, ...secrets, ...(resource.exclusivePaths ?? [])];
-  const specDigest =
-    record && incomplete ? record.specDigest : secrets.length > 0 ? digestOf(wanted) : digestOnce(resource, wanted);
+  const digest = (): string =>
+    secrets.length > 0 ? digestOf(wanted) : cached(digests, resource, () => digestOf(wanted));
+  const specDigest = record && incomplete ? record.specDigest : digest();
   const settings = { manifest, providerConfig, policies, retryPolicy, dependsOn };
   const concealing = sensitive && { sensitive, history: record ? concealedHistory(record, sensitive) : [] };
   const declared = { address, kind, ...settings, specDigest, ...concealing };
