@@ -127,7 +127,8 @@ export class Leader {
       reader,
       credentials,
       events: new EventRecorder(kube, settings.log),
-      objectAt: (address) => primaryOf(cache.at(objectAddressOf(address)), shard.state.get(objectAddressOf(address))),
+      objectAt: (address) =>
+        primaryOf(cache.at(objectAddressOf(address)), () => shard.state.get(objectAddressOf(address))),
       dispositionOf: (object) => this.#reconciler.dispositionOf(object),
     };
     store.rewritePolicy = rewritePolicyOf(this.#context);

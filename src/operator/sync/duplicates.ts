@@ -10,8 +10,11 @@ import { type Disposition, failing } from "./disposition.ts";
  */
 export function primaryOf(
   objects: readonly ManagedObject[],
-  record: ResourceRecord | undefined,
+  readRecord: () => ResourceRecord | undefined,
 ): ManagedObject | undefined {
+  // Reading a record may decompress it, and nearly every address has one object.
+  if (objects.length < 2) return objects[0];
+  const record = readRecord();
   const madeRecord = ({ api }: ManagedObject): boolean =>
     record !== undefined && api.group === groupOf(record.manifest.apiVersion);
   const rank = (object: ManagedObject): number => (isTerminating(object) ? 2 : 0) + (madeRecord(object) ? 0 : 1);
